@@ -1,0 +1,110 @@
+"""An error is stored as a code and its parameters, and put into words when someone reads it."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from enum import Enum, StrEnum
+from typing import Any
+
+from shelfgate.i18n import _
+
+
+class Layer(StrEnum):
+    """The check that found a problem, in the order in which checks run."""
+
+    FILE = "FILE"
+    SCHEMA = "SCHEMA"
+    TEMPLATE = "TEMPLATE"
+    MASTER_DATA = "MASTER_DATA"
+    MODEL = "MODEL"
+    CONTRACT = "CONTRACT"
+    SELLABLE = "SELLABLE"
+    RISK = "RISK"
+    REVIEW = "REVIEW"
+    PUBLISH = "PUBLISH"
+    JSONLD = "JSONLD"
+    SYSTEM = "SYSTEM"
+
+
+_BY_NAME: dict[str, Code] = {}
+
+
+class Code(Enum):
+    """Base of the error-code enums. Names are stored, so a released name is never removed.
+
+    `message` may hold `%(name)s` places, `%(field)s` among them. `title` and `remedy` hold none, since
+    they also stand for a whole group of rows.
+    """
+
+    def __init__(self, layer: Layer, title: str, message: str, remedy: str) -> None:
+        self.layer = layer
+        self.title = title
+        self.message = message
+        self.remedy = remedy
+        if _BY_NAME.setdefault(self.name, self) is not self:
+            raise TypeError(f"the error code {self.name} is declared twice")
+
+    def error(self, field: str | None = None, /, **params: Any) -> Problem:
+        return Problem(self, field, params)
+
+    def warning(self, field: str | None = None, /, **params: Any) -> Problem:
+        return Problem(self, field, params, is_warning=True)
+
+    def refusal(self, field: str | None = None, /, **params: Any) -> Refusal:
+        return Refusal(self.error(field, **params))
+
+
+def code_named(name: str) -> Code:
+    return _BY_NAME[name]
+
+
+def all_codes() -> list[Code]:
+    return list(_BY_NAME.values())
+
+
+class _Places(dict[str, Any]):
+    """A problem stored before its message gained a place must still be readable."""
+
+    def __missing__(self, key: str) -> str:
+        return "?"
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Problem:
+    code: Code
+    field: str | None = None
+    params: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # JSON values
+    is_warning: bool = False
+
+    @property
+    def title(self) -> str:
+        return _(self.code.title)
+
+    @property
+    def message(self) -> str:
+        return _(self.code.message) % _Places({"field": self.field, **self.params})
+
+    @property
+    def remedy(self) -> str:
+        return _(self.code.remedy)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "code": self.code.name,
+            "field": self.field,
+            "params": dict(self.params),
+            "is_warning": self.is_warning,
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Problem:
+        return cls(code_named(data["code"]), data["field"], data["params"], bool(data["is_warning"]))
+
+
+class Refusal(Exception):
+    """A request that cannot be met, for a cause that its user can act on."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(f"{problem.code.name}: {problem.message}")
+        self.problem = problem

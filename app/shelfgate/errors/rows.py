@@ -1,0 +1,202 @@
+"""What the catalog has to say about a row that was read: validation, risk, review and publishing."""
+
+from shelfgate.errors.problem import Code, Layer
+from shelfgate.i18n import N_
+
+
+class RowCode(Code):
+    REQUIRED_FIELD_MISSING = (
+        Layer.TEMPLATE,
+        N_("A required field is empty"),
+        N_("The category %(category)s requires %(field)s."),
+        N_("Fill in the field."),
+    )
+    FIELD_NOT_IN_CATEGORY = (
+        Layer.TEMPLATE,
+        N_("A field of another category"),
+        N_("The category %(category)s has no field %(field)s, so the value was left out."),
+        N_("Remove the column, or choose the category that has it."),
+    )
+    VALUE_INVALID = (
+        Layer.TEMPLATE,
+        N_("A value does not fit its field"),
+        N_("“%(value)s” is not a valid value for %(field)s."),
+        N_("Use a value that the template's help sheet lists for the field."),
+    )
+    VALUE_TOO_LONG = (
+        Layer.SCHEMA,
+        N_("A value is too long"),
+        N_("The %(field)s is longer than %(limit)s characters."),
+        N_("Shorten the value."),
+    )
+    CATEGORY_UNKNOWN = (
+        Layer.MASTER_DATA,
+        N_("Unknown category"),
+        N_("“%(value)s” is not a category here, so the product is in %(category)s."),
+        N_("Use a category code if the product belongs elsewhere."),
+    )
+    TITLE_MISSING = (
+        Layer.MODEL,
+        N_("No title"),
+        N_("The product has no title."),
+        N_("Fill in the title. If the product should already exist, check its SKU or key."),
+    )
+    PRICE_MISSING = (
+        Layer.MODEL,
+        N_("No price"),
+        N_("The SKU has no price."),
+        N_("Fill in the price."),
+    )
+    CURRENCY_MISSING = (
+        Layer.MODEL,
+        N_("No currency"),
+        N_("The price has no currency."),
+        N_("Fill in the currency, or choose one for the whole file."),
+    )
+    CURRENCY_WITHOUT_PRICE = (
+        Layer.MODEL,
+        N_("A new currency for an old amount"),
+        N_("The currency changes from %(before)s to %(after)s, but the row does not restate %(field)s."),
+        N_("Give every amount of the SKU in the new currency, or [clear] those that no longer apply."),
+    )
+    SKU_MISSING = (
+        Layer.MODEL,
+        N_("A product without a SKU"),
+        N_("The product is new, and no row gives it a SKU with a price."),
+        N_("Add a row with the price, or check the product key."),
+    )
+    SKU_NOT_FOUND = (
+        Layer.MODEL,
+        N_("Unknown SKU"),
+        N_("“%(key)s” is not in the catalog, and this import only updates."),
+        N_("Check the code, or import in a mode that also creates."),
+    )
+    SKU_EXISTS = (
+        Layer.MODEL,
+        N_("The SKU already exists"),
+        N_("“%(key)s” is already in the catalog, and this import only creates."),
+        N_("Use another code, or import in a mode that also updates."),
+    )
+    AMBIGUOUS_SKU = (
+        Layer.MODEL,
+        N_("Several SKUs match"),
+        N_("“%(key)s” matches several SKUs: %(matches)s."),
+        N_("Add the product key and the options, to say which one is meant."),
+    )
+    DUPLICATE_KEY = (
+        Layer.MODEL,
+        N_("One SKU, different rows"),
+        N_("“%(key)s” is also in row %(rows)s, with other values."),
+        N_("Keep one row for the SKU and delete the others."),
+    )
+    DUPLICATE_ROW = (
+        Layer.MODEL,
+        N_("A repeated row"),
+        N_("The row repeats row %(row)s, so it was skipped."),
+        N_("Nothing to do; the first of the two was read."),
+    )
+    CODE_IN_USE = (
+        Layer.MODEL,
+        N_("A SKU code that another product has"),
+        N_("The code “%(code)s” is also used by the product %(product)s."),
+        N_("Give each SKU a code of its own, or later files will need the product key to tell them apart."),
+    )
+    OPTIONS_REPEATED = (
+        Layer.MODEL,
+        N_("Two variants with the same options"),
+        N_("Another variant of this product also has the options %(options)s."),
+        N_("Add an option that tells them apart, or take one of them offline."),
+    )
+    PRODUCT_FIELD_DIFFERS = (
+        Layer.MODEL,
+        N_("Rows of one product disagree"),
+        N_("The %(field)s differs from that in row %(row)s, which was used."),
+        N_("Give the field the same value in all the rows of a product, or fill it in only once."),
+    )
+    TOO_MANY_VARIANTS = (
+        Layer.MODEL,
+        N_("Too many variants"),
+        N_("The product would have more than %(limit)s variants."),
+        N_("Check the product key column, or split the product."),
+    )
+    PARENT_FAILED = (
+        Layer.MODEL,
+        N_("Another row of the product failed"),
+        N_("Row %(row)s failed, and the product cannot be created without it."),
+        N_("Fix that row, and upload the rows of the product together."),
+    )
+    SALE_WINDOW_INVALID = (
+        Layer.MODEL,
+        N_("A sale ends before it starts"),
+        N_("The sale ends before it starts."),
+        N_("Correct the first or the last day of the sale."),
+    )
+    SALE_NOT_LOWER = (
+        Layer.MODEL,
+        N_("A sale price that is no lower"),
+        N_(
+            "The sale price %(sale)s is not below the regular price %(price)s, so the regular price "
+            "applies."
+        ),
+        N_("Lower the sale price, or [clear] it."),
+    )
+    OBJECT_MISSING = (
+        Layer.CONTRACT,
+        N_("A required rule is missing"),
+        N_("The category %(category)s requires %(field)s, so the product cannot be online."),
+        N_("Add it to the product."),
+    )
+    PRICE_TOO_LOW = (
+        Layer.RISK,
+        N_("Price at or below the floor"),
+        N_("The price %(price)s is not above the category's floor of %(floor)s."),
+        N_("Enter a price above the floor. To stop selling a SKU, set its status to offline."),
+    )
+    REJECTED = (
+        Layer.REVIEW,
+        N_("Rejected by a reviewer"),
+        N_("%(reviewer)s rejected the change: %(reason)s"),
+        N_("Follow the reviewer's reason, and upload the rows again."),
+    )
+    REJECTED_BEFORE = (
+        Layer.REVIEW,
+        N_("Rejected once before"),
+        N_("%(reviewer)s rejected the same change before: %(reason)s"),
+        N_("Correct the values if the reason still holds. The change waits for review again."),
+    )
+    SUPERSEDED = (
+        Layer.REVIEW,
+        N_("Replaced by a newer value"),
+        N_("Task %(task)s brought a newer value while this one waited for review."),
+        N_("Nothing to do; the newer value counts."),
+    )
+    VERSION_CONFLICT = (
+        Layer.PUBLISH,
+        N_("Changed by someone else"),
+        N_(
+            "The %(field)s was “%(base)s”, someone changed it to “%(live)s”, and this row proposes "
+            "“%(proposed)s”."
+        ),
+        N_(
+            "Look at the live value. If yours should win, send it again from a fresh export or a plain "
+            "sheet."
+        ),
+    )
+    LATER_COUNT_KEPT = (
+        Layer.PUBLISH,
+        N_("A later stock count exists"),
+        N_("The stock was counted again after this file was uploaded, so %(count)s was not applied."),
+        N_("Upload the count again if it is the right one."),
+    )
+    CANCELLED = (
+        Layer.SYSTEM,
+        N_("Cancelled"),
+        N_("The task was cancelled before this row was published."),
+        N_("Upload the row again if it is still wanted."),
+    )
+    PROCESSING_FAILED = (
+        Layer.SYSTEM,
+        N_("Could not be processed"),
+        N_("The work failed on each attempt: %(cause)s"),
+        N_("Send it again. If it fails once more, give the task's trace id to an operator."),
+    )

@@ -1,0 +1,1 @@
+"""The product document and the pure rules over it. Nothing here does I/O."""

@@ -1,0 +1,167 @@
+"""The whole state of a product: what patches apply to, snapshots keep and JSON-LD is made from."""
+
+from datetime import UTC, date, datetime
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+
+from shelfgate.model.money import Money
+
+# Stored beside each snapshot. Snapshots leave out values that equal their default, so changing a default
+# below, like renaming a field, needs a new format number and a conversion.
+FORMAT = 1
+MAX_VARIANTS = 2048
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC)
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
+# A category's own field. Decimals and dates are text, spelled by `decimal_text` and `isoformat`.
+Attribute = bool | int | str
+
+
+class Status(StrEnum):
+    ONLINE = "online"
+    OFFLINE = "offline"
+    PREORDER = "preorder"
+
+
+class Availability(StrEnum):
+    """What holds when stock is not counted, or is not positive."""
+
+    IN_STOCK = "in_stock"
+    OUT_OF_STOCK = "out_of_stock"
+    BACKORDER = "backorder"
+
+
+class StockKind(StrEnum):
+    """How a SKU's stock is kept. Whether it is counted at all is the ledger's knowledge."""
+
+    QUANTITY = "quantity"
+    PER_STORE = "per_store"
+    PER_DATE = "per_date"
+    CODE_POOL = "code_pool"
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Resource(Part):
+    """The place that a product sells access to, such as a hotel or a store."""
+
+    kind: str
+    name: str
+    city_code: str | None = None
+    address: str | None = None
+    latitude: str | None = None
+    longitude: str | None = None
+
+
+class RatePlan(Part):
+    name: str
+    price: Money
+    breakfast: bool = False
+    refundable: bool = False
+    min_nights: int = 1
+
+
+class SellableRule(Part):
+    countries: tuple[str, ...] = ()
+    min_quantity: int | None = None
+    max_quantity: int | None = None
+
+
+class FulfilmentRule(Part):
+    """A copy of a fulfilment template, so that a snapshot stands on its own."""
+
+    code: str
+    method: Literal["shipping", "pickup", "code", "top_up", "booking"]
+    countries: tuple[str, ...] = ()
+    fee: Money | None = None
+    currency: str | None = None
+    handling_days: tuple[int, int] | None = None
+    transit_days: tuple[int, int] | None = None
+
+
+class RefundRule(Part):
+    """A copy of a refund template, so that a snapshot stands on its own."""
+
+    code: str
+    policy: Literal["none", "window", "unlimited"]
+    countries: tuple[str, ...] = ()
+    days: int | None = None
+    free_returns: bool | None = None
+
+
+class InputField(Part):
+    """Something a buyer must type when ordering, such as the number to top up."""
+
+    name: str
+    label: str
+    kind: Literal["text", "phone", "email", "number"] = "text"
+    required: bool = True
+
+
+class Sku(Part):
+    id: int  # negative until the SKU is published
+    code: str | None = None
+    options: tuple[tuple[str, str], ...] = ()
+    status: Status = Status.ONLINE
+    gtin: str | None = None
+    mpn: str | None = None
+    image: str | None = None
+    url: str | None = None
+    attributes: dict[str, Attribute] = Field(default_factory=dict)
+    # The offer. `price` is the regular price; a sale runs from `sale_from` to just before `sale_until`.
+    price: Money | None = None
+    compare_at_price: Money | None = None
+    sale_price: Money | None = None
+    sale_from: Moment | None = None
+    sale_until: Moment | None = None
+    price_valid_until: date | None = None
+    currency: str | None = None
+    rate_plans: tuple[RatePlan, ...] = ()
+    # The stock configuration.
+    stock_kind: StockKind = StockKind.QUANTITY
+    availability: Availability | None = None
+
+    @property
+    def options_text(self) -> str:
+        return ", ".join(f"{name}: {value}" for name, value in self.options)
+
+    @property
+    def label(self) -> str:
+        return " · ".join(part for part in (self.code, self.options_text) if part)
+
+
+class Product(Part):
+    key: str
+    category: str
+    title: str | None = None
+    description: str | None = None  # as the merchant wrote it; may be HTML
+    brand: str | None = None
+    images: tuple[str, ...] = ()
+    url: str | None = None
+    status: Status = Status.ONLINE
+    attributes: dict[str, Attribute] = Field(default_factory=dict)
+    resource: Resource | None = None
+    sellable_rule: SellableRule | None = None
+    fulfilment_rule: FulfilmentRule | None = None
+    refund_rule: RefundRule | None = None
+    input_schema: tuple[InputField, ...] = ()
+    skus: tuple[Sku, ...] = ()
+
+    def sku(self, sku_id: int) -> Sku | None:
+        return next((sku for sku in self.skus if sku.id == sku_id), None)
+
+    def status_of(self, sku: Sku) -> Status:
+        """A SKU is no more on sale than its product."""
+        statuses = (self.status, sku.status)
+        return next((s for s in (Status.OFFLINE, Status.PREORDER) if s in statuses), Status.ONLINE)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)

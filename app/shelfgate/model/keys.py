@@ -1,0 +1,23 @@
+"""Identity. Keys are folded here and compared as bytes, so no collation decides what is the same."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+MAX_KEY_LENGTH = 255
+MAX_KEY_BYTES = 1020
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.strip().lower()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text.strip()).casefold())
+
+
+def key_fits(text: str) -> bool:
+    """Folding can lengthen a text, so the folded bytes are measured too."""
+    return len(text) <= MAX_KEY_LENGTH and len(fold(text).encode()) <= MAX_KEY_BYTES
+
+
+def fold_options(options: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
+    """Options as an identity: neither their order nor their case matters."""
+    return tuple(sorted((fold(name), fold(value)) for name, value in options))

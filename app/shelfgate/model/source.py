@@ -1,0 +1,48 @@
+"""What one row of any source says, once its cells are read. Sources end here and the catalog begins."""
+
+from dataclasses import dataclass, field
+from typing import Any, Final, Literal
+
+from shelfgate.errors import Problem
+
+UNCOUNTED: Final = "uncounted"
+Count = int | Literal["uncounted"]
+
+# Field name -> JSON value as a document spells it. A missing name is not mentioned, and None clears.
+# A category's own field is named `attributes.<name>`.
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ExportStamp:
+    """What an exported row was made from, so that only the cells edited since then apply."""
+
+    sku_id: int
+    version: int
+    stock: Count
+
+
+@dataclass(slots=True)
+class SourceRow:
+    row_no: int
+    # Who the row is about. Without a product key, the SKU code finds the product.
+    product_key: str | None = None
+    sku_code: str | None = None
+    options: tuple[tuple[str, str], ...] | None = None  # None: the row does not say; (): it has none
+    has_sku: bool = True  # False for a parent row or an image row
+    options_identify: bool = False  # the source tells variants apart by options, so a code may change
+    # What it says. A `status` under `sku` is the status that this one SKU should end up with.
+    product: Fields = field(default_factory=dict)
+    sku: Fields = field(default_factory=dict)
+    gallery: list[str] = field(default_factory=list)  # its share of an image list spread over rows
+    stock: Count | None = None
+    # The file holds only some of the product's rows, as a sheet of corrected rows does.
+    partial: bool = False
+    exported: ExportStamp | None = None
+    # A cell that could not be read leaves an error here and its field unmentioned.
+    problems: list[Problem] = field(default_factory=list)
+    skipped: Problem | None = None  # why the row is left out on purpose
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if not problem.is_warning]
