@@ -17,6 +17,12 @@ class ActionCode(Code):
         N_("The database cannot be used: %(cause)s"),
         N_("Check SHELFGATE_DATABASE_URL, and that the server runs."),
     )
+    REDIS_UNAVAILABLE = (
+        Layer.SYSTEM,
+        N_("Redis cannot be reached"),
+        N_("Redis cannot be used: %(cause)s"),
+        N_("Check SHELFGATE_REDIS_URL, or unset it to run the jobs without a broker."),
+    )
     DATABASE_TOO_NEW = (
         Layer.SYSTEM,
         N_("The database is newer than the program"),

@@ -113,6 +113,14 @@ class RowCode(Code):
         N_("The %(field)s differs from that in row %(row)s, which was used."),
         N_("Give the field the same value in all the rows of a product, or fill it in only once."),
     )
+    LEADING_ZEROS_KEPT = (
+        Layer.MODEL,
+        N_("Leading zeros were lost"),
+        N_(
+            "The %(field)s was exported as “%(exported)s” and came back as “%(value)s”, so it was left alone."
+        ),
+        N_("Edit the xlsx export, whose codes are text: spreadsheet programs drop leading zeros from a CSV."),
+    )
     TOO_MANY_VARIANTS = (
         Layer.MODEL,
         N_("Too many variants"),
@@ -134,10 +142,7 @@ class RowCode(Code):
     SALE_NOT_LOWER = (
         Layer.MODEL,
         N_("A sale price that is no lower"),
-        N_(
-            "The sale price %(sale)s is not below the regular price %(price)s, so the regular price "
-            "applies."
-        ),
+        N_("The sale price %(sale)s is not below the regular price %(price)s, so the regular price applies."),
         N_("Lower the sale price, or [clear] it."),
     )
     OBJECT_MISSING = (
@@ -178,8 +183,7 @@ class RowCode(Code):
             "“%(proposed)s”."
         ),
         N_(
-            "Look at the live value. If yours should win, send it again from a fresh export or a plain "
-            "sheet."
+            "Look at the live value. If yours should win, send it again from a fresh export or a plain sheet."
         ),
     )
     LATER_COUNT_KEPT = (

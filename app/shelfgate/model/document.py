@@ -29,6 +29,11 @@ class Status(StrEnum):
     PREORDER = "preorder"
 
 
+def combined(product: Status, sku: Status) -> Status:
+    """A SKU is no more on sale than its product."""
+    return next((s for s in (Status.OFFLINE, Status.PREORDER) if s in (product, sku)), Status.ONLINE)
+
+
 class Availability(StrEnum):
     """What holds when stock is not counted, or is not positive."""
 
@@ -159,9 +164,7 @@ class Product(Part):
         return next((sku for sku in self.skus if sku.id == sku_id), None)
 
     def status_of(self, sku: Sku) -> Status:
-        """A SKU is no more on sale than its product."""
-        statuses = (self.status, sku.status)
-        return next((s for s in (Status.OFFLINE, Status.PREORDER) if s in statuses), Status.ONLINE)
+        return combined(self.status, sku.status)
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -21,3 +21,10 @@ def key_fits(text: str) -> bool:
 def fold_options(options: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
     """Options as an identity: neither their order nor their case matters."""
     return tuple(sorted((fold(name), fold(value)) for name, value in options))
+
+
+def lost_zeros(original: object, returned: object) -> bool:
+    """True if `returned` is what a spreadsheet program makes of a code like `00731`."""
+    if not (isinstance(original, str) and isinstance(returned, str)):
+        return False
+    return original != returned and original.isdigit() and original.lstrip("0") == returned

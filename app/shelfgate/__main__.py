@@ -1,0 +1,3 @@
+from shelfgate.cli import main
+
+main(prog_name="shelfgate")

@@ -1,0 +1,66 @@
+"""Roles, the permissions that they grant, and whose data each can see."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import Any
+
+from sqlalchemy import ColumnElement, true
+
+
+class Role(StrEnum):
+    MERCHANT = "merchant"
+    REVIEWER = "reviewer"
+    OPERATOR = "operator"
+    SUPPORT = "support"
+    ADMIN = "admin"
+
+
+class Permission(Enum):
+    PUBLIC = auto()  # no sign-in
+    VIEW = auto()  # products, tasks and their files
+    SUBMIT = auto()  # upload, edit, confirm, cancel
+    REVIEW = auto()
+    OPERATE = auto()  # dead letters, releases, workers
+    ADMINISTER = auto()
+
+
+_GRANTS = {
+    Role.MERCHANT: {Permission.VIEW, Permission.SUBMIT},
+    Role.REVIEWER: {Permission.VIEW, Permission.REVIEW},
+    Role.OPERATOR: {Permission.VIEW, Permission.SUBMIT, Permission.OPERATE},
+    Role.SUPPORT: {Permission.VIEW},
+    Role.ADMIN: set(Permission),
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    roles: frozenset[Role]
+    merchant_id: int | None = None
+
+    @property
+    def is_admin(self) -> bool:
+        return Role.ADMIN in self.roles
+
+    @property
+    def is_staff(self) -> bool:
+        """Staff see every merchant."""
+        return bool(self.roles - {Role.MERCHANT})
+
+    def can(self, permission: Permission) -> bool:
+        return any(permission in _GRANTS[role] for role in self.roles)
+
+    def can_for(self, permission: Permission, merchant_id: int | None) -> bool:
+        """The merchant role grants its permissions for its own merchant only, whatever other roles add."""
+        own = merchant_id is not None and merchant_id == self.merchant_id
+        return any(permission in _GRANTS[role] and (own or role != Role.MERCHANT) for role in self.roles)
+
+    def sees(self, merchant_column: ColumnElement[Any]) -> ColumnElement[bool]:
+        """The condition that every list of merchants' data carries."""
+        return true() if self.is_staff else merchant_column == (self.merchant_id or 0)
+
+
+# User names cannot hold a space, so nobody can pass for these two.
+COMMAND_LINE = Actor("command line", frozenset({Role.ADMIN}))
+SYSTEM = Actor("Shelfgate itself", frozenset({Role.ADMIN}))

@@ -1,0 +1,67 @@
+"""Merchants."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select, update
+
+from shelfgate import clock
+from shelfgate.accounts import audit
+from shelfgate.accounts.actors import Actor
+from shelfgate.accounts.names import checked_name
+from shelfgate.db import Record
+from shelfgate.db.tables import merchant
+from shelfgate.errors import ActionCode
+from shelfgate.model.keys import fold
+from shelfgate.model.money import currencies
+
+
+def find(conn: Connection, code: str) -> Record | None:
+    return conn.execute(select(merchant).where(merchant.c.code_key == fold(code))).first()
+
+
+def named(conn: Connection, code: str) -> Record:
+    if found := find(conn, code):
+        return found
+    raise ActionCode.NOT_FOUND.refusal("merchant", kind="merchant", name=code)
+
+
+def get(conn: Connection, merchant_id: int) -> Record:
+    return conn.execute(select(merchant).where(merchant.c.id == merchant_id)).one()
+
+
+def visible_to(conn: Connection, actor: Actor) -> Sequence[Record]:
+    return conn.execute(select(merchant).where(actor.sees(merchant.c.id)).order_by(merchant.c.code_key)).all()
+
+
+def add(
+    conn: Connection, by: Actor, code: str, *, name: str = "", trusted: bool, currency: str | None = None
+) -> Record:
+    code = checked_name("code", code)
+    if find(conn, code):
+        raise ActionCode.NAME_TAKEN.refusal("code", value=code)
+    values = _details(name or code, trusted, currency)
+    conn.execute(merchant.insert().values(code=code, code_key=fold(code), created_at=clock.now(), **values))
+    audit.record(conn, by.name, "merchant.added", code=code, **values)
+    return named(conn, code)
+
+
+def find_or_add(conn: Connection, by: Actor, code: str) -> Record:
+    """For the command line, whose merchants are trusted."""
+    return find(conn, code) or add(conn, by, code, trusted=True)
+
+
+def change(conn: Connection, by: Actor, row: Record, *, name: str, trusted: bool, currency: str | None) -> None:
+    values = _details(name or row.code, trusted, currency)
+    conn.execute(update(merchant).where(merchant.c.id == row.id).values(values))
+    audit.record(conn, by.name, "merchant.changed", code=row.code, **values)
+
+
+def checked_currency(text: str | None) -> str | None:
+    code = (text or "").strip().upper()
+    if code and code not in currencies():
+        raise ActionCode.CURRENCY_INVALID.refusal("currency", value=code[:20])
+    return code or None
+
+
+def _details(name: str, trusted: bool, currency: str | None) -> dict[str, object]:
+    return {"name": name.strip()[:255], "trusted": trusted, "currency": checked_currency(currency)}

@@ -1,0 +1,21 @@
+"""What the rest of the program may assume of a blob store: no more than an object store can do."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+
+class BlobStore(Protocol):
+    """Keys are made by the program, never by a user, and look like `rows/17/0`."""
+
+    def create(self, key: str) -> AbstractContextManager[BinaryIO]:
+        """A file to write. The blob appears whole when the block ends well, and else not at all."""
+
+    def open(self, key: str) -> BinaryIO:
+        """Raises FileNotFoundError if there is no such blob."""
+
+    def local_path(self, key: str) -> AbstractContextManager[Path]:
+        """The blob as a file on this host, for readers that must seek."""
+
+    def delete(self, prefix: str) -> None:
+        """Remove a blob, or all those under `prefix/`."""

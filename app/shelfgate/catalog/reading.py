@@ -1,0 +1,98 @@
+"""Reading products. A whole product always comes from its snapshot, which one row holds consistently."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from shelfgate.db import Page, Query, Record, fetch_in, page_of
+from shelfgate.db.tables import change_log, sku, snapshot, spu, task
+from shelfgate.errors import Problem
+from shelfgate.model.document import Product, Sku, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Live:
+    id: int
+    merchant_id: int
+    key: str  # folded
+    version: int
+    product: Product
+    unsellable: tuple[Problem, ...] = ()
+
+    def status_of(self, variant: Sku) -> Status:
+        return Status.OFFLINE if self.unsellable else self.product.status_of(variant)
+
+
+_LIVE = select(
+    spu.c.id, spu.c.merchant_id, spu.c.product_key, spu.c.version, snapshot.c.document, spu.c.unsellable
+).join(snapshot, (snapshot.c.spu_id == spu.c.id) & (snapshot.c.version == spu.c.version))
+
+
+def _live(row: Record) -> Live:
+    spu_id, merchant_id, key, version, document, unsellable = row
+    reasons = tuple(map(Problem.from_json, unsellable or ()))
+    return Live(spu_id, merchant_id, key, version, Product.model_validate(document), reasons)
+
+
+def by_id(conn: Connection, spu_ids: Iterable[int]) -> dict[int, Live]:
+    return {row.id: _live(row) for row in fetch_in(conn, _LIVE, spu.c.id, spu_ids)}
+
+
+def by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[str, Live]:
+    query = _LIVE.where(spu.c.merchant_id == merchant_id)
+    return {row.product_key: _live(row) for row in fetch_in(conn, query, spu.c.product_key, keys)}
+
+
+def lock_by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[str, Live]:
+    """Lock the products, in key order, and read them. Their versions then hold until the commit."""
+    query = select(spu.c.id).where(spu.c.merchant_id == merchant_id).order_by(spu.c.product_key)
+    locked = fetch_in(conn, query.with_for_update(), spu.c.product_key, keys)
+    # A second statement, so that it sees the snapshot of whoever held the lock before.
+    return {live.key: live for live in by_id(conn, (row.id for row in locked)).values()}
+
+
+def by_code(conn: Connection, merchant_id: int, codes: Iterable[str]) -> dict[str, list[Record]]:
+    """The live SKUs with each folded code, with their product's keys. Real shops repeat codes."""
+    query = (
+        select(sku.c.id, sku.c.code_key, sku.c.code, sku.c.options, sku.c.spu_id)
+        .add_columns(spu.c.product_key, spu.c.display_key)
+        .join(spu)
+        .where(sku.c.merchant_id == merchant_id)
+    )
+    found = defaultdict(list)
+    for row in sorted(fetch_in(conn, query, sku.c.code_key, codes), key=lambda row: row.id):
+        found[row.code_key].append(row)
+    return dict(found)
+
+
+def documents(conn: Connection, versions: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Product]:
+    """Snapshots by (product id, version). Those that do not exist are left out."""
+    wanted = set(versions)
+    query = select(snapshot).where(snapshot.c.version.in_({version for _, version in wanted}))
+    return {
+        (row.spu_id, row.version): Product.model_validate(row.document)
+        for row in fetch_in(conn, query, snapshot.c.spu_id, (spu_id for spu_id, _ in wanted))
+        if (row.spu_id, row.version) in wanted
+    }
+
+
+def walk(conn: Connection, selection: Query, size: int = 200) -> Iterator[list[Live]]:
+    """One merchant's products in batches, by key. `selection` is `select(spu.c.id)` with conditions."""
+    query = selection.add_columns(spu.c.product_key).order_by(spu.c.product_key).limit(size)
+    rows = conn.execute(query).all()
+    while rows:
+        found = by_id(conn, (row.id for row in rows))
+        yield [found[row.id] for row in rows]
+        rows = conn.execute(query.where(spu.c.product_key > rows[-1].product_key)).all()
+
+
+def history(conn: Connection, spu_id: int, after: int | None = None) -> Page:
+    """A product's versions, newest first, each with the task that made it."""
+    query = (
+        select(change_log, task.c.public_id, task.c.title, task.c.task_type, task.c.trace_id)
+        .join(task, task.c.id == change_log.c.task_id)
+        .where(change_log.c.spu_id == spu_id)
+    )
+    return page_of(conn, query, change_log.c.version, after, newest_first=True)

@@ -1,0 +1,56 @@
+"""`shelfgate user`."""
+
+import sys
+
+import click
+from sqlalchemy import Connection
+
+from shelfgate.accounts import COMMAND_LINE, Role, merchants, users
+from shelfgate.errors import ActionCode
+from shelfgate.site import open_site
+
+password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+
+
+def _password_hash(from_stdin: bool) -> str:
+    if from_stdin:
+        return users.hash_password(sys.stdin.readline().rstrip("\r\n"))
+    return users.hash_password(click.prompt("Password", hide_input=True, confirmation_prompt=True))
+
+
+@click.group()
+def user() -> None:
+    """Manage users."""
+
+
+@user.command()
+@click.argument("name")
+@click.option("--role", "roles", required=True, multiple=True, type=click.Choice([role.value for role in Role]))
+@click.option("--merchant", metavar="CODE", help="For the merchant role. An unknown one is created, as a trusted one.")
+@password_option
+def add(name: str, roles: tuple[str, ...], merchant: str | None, password_stdin: bool) -> None:
+    """Add a user. Repeat --role for several roles."""
+    password_hash = _password_hash(password_stdin)
+
+    def work(conn: Connection) -> None:
+        merchant_id = merchants.find_or_add(conn, COMMAND_LINE, merchant).id if merchant else None
+        users.add(conn, COMMAND_LINE, name, password_hash, [Role(role) for role in roles], merchant_id)
+
+    open_site().db.transact(work)
+    click.echo(f"Added {name}.")
+
+
+@user.command()
+@click.argument("name")
+@password_option
+def password(name: str, password_stdin: bool) -> None:
+    """Set a user's password, and sign them out everywhere."""
+    password_hash = _password_hash(password_stdin)
+
+    def work(conn: Connection) -> None:
+        if not (row := users.find(conn, name)):
+            raise ActionCode.NOT_FOUND.refusal(kind="user", name=name)
+        users.set_password(conn, COMMAND_LINE, row, password_hash)
+
+    open_site().db.transact(work)
+    click.echo(f"Set the password of {name}.")

@@ -1,0 +1,107 @@
+"""`shelfgate import`."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shelfgate import files
+from shelfgate.accounts import COMMAND_LINE, merchants
+from shelfgate.categories import GENERAL
+from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
+from shelfgate.cli.waiting import json_option, print_summary, wait_for
+from shelfgate.errors import Problem
+from shelfgate.sheets import mappings, uploads
+from shelfgate.site import open_site
+from shelfgate.supply import tasks
+from shelfgate.supply.rows import file_context
+from shelfgate.supply.statuses import Mode
+from shelfgate.supply.summary import forecast, summary
+
+
+def _pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    """Split at the last `=`, since a header may hold one and a field cannot."""
+    if bad := next((text for text in texts if "=" not in text.strip("=")), None):
+        raise click.BadParameter(f"“{bad}” is not of the form {option.metavar}")
+    return tuple((left.strip(), right.strip()) for left, _, right in (text.rpartition("=") for text in texts))
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--merchant", required=True, metavar="CODE", help="An unknown merchant is created, as a trusted one.")
+@click.option("--category", default=GENERAL, show_default=True, metavar="CODE", help="For new products that name none.")
+@click.option("--currency", metavar="CODE", help="For prices that name none.")
+@click.option("--mode", type=click.Choice([mode.value for mode in Mode]), default=Mode.UPSERT.value, show_default=True)
+@click.option(
+    "--map",
+    "mapping",
+    multiple=True,
+    callback=_pairs,
+    metavar="COLUMN=FIELD",
+    help="COLUMN is a header or #3; FIELD may be ignore.",
+)
+@click.option("--dialect", type=click.Choice(list(files.DIALECTS)))
+@click.option("--sheet", metavar="NAME")
+@click.option("--header-row", type=click.IntRange(min=0), metavar="N", help="0 means that there is no header.")
+@click.option("--encoding", metavar="NAME")
+@click.option("--separator", metavar="CHARACTER")
+@click.option("--decimal", type=click.Choice([".", ","]))
+@click.option("--date-order", type=click.Choice(["dmy", "mdy"]))
+@click.option(
+    "--status-word",
+    "status_words",
+    multiple=True,
+    callback=_pairs,
+    metavar="WORD=STATUS",
+    help="STATUS is online, offline or preorder.",
+)
+@click.option("--image-base-url", metavar="URL", help="Put before image addresses that are only a path.")
+@click.option("--empty-clears", is_flag=True, help="An empty cell clears the value instead of keeping it.")
+@click.option("--dry-run", is_flag=True, help="Say what would happen; publish and queue nothing.")
+@click.option("--approve", is_flag=True, help="Also approve what would wait for review.")
+@json_option
+def import_file(
+    file: Path, merchant: str, category: str, mode: str, dry_run: bool, approve: bool, as_json: bool, **chosen: Any
+) -> None:
+    """Import a spreadsheet or a feed, and wait for the result.
+
+    Exit status: 0 if no row failed, 3 if some did, 2 if the file was refused or needs an answer.
+    """
+    chosen |= {"currency": merchants.checked_currency(chosen["currency"]), "status_words": dict(chosen["status_words"])}
+    site = open_site()
+    with site.db.read() as conn:
+        options = uploads.ImportOptions(files.Choices(**chosen), uploads.category_code(conn, category), Mode(mode))
+        known = merchants.find(conn, merchant)
+        context = file_context(site, conn, options.category, known.currency if known else None)
+    # A file that cannot be read at all is refused here, before it leaves any trace.
+    preview = files.preview(file, options.choices, context)
+    owner = known or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
+    if not options.choices.mapping:
+        with site.db.read() as conn:
+            options = replace(
+                options, choices=mappings.recall(conn, owner.id, preview.signature, options.choices) or options.choices
+            )
+    with file.open("rb") as stream:
+        upload = uploads.receive(site, COMMAND_LINE, owner.id, file.name, stream)
+    started = uploads.start_import(site, COMMAND_LINE, upload, options, confirmed=not dry_run, approve_all=approve)
+    task = wait_for(site, started)
+
+    if refusal := tasks.refusal_of(task):
+        for problem in [files.Question.from_json(asked).problem for asked in task.refusal["questions"]] or [refusal]:
+            complain(problem)
+        sys.exit(REFUSED)
+    if not as_json:
+        _print_reading(files.Reading.model_validate(task.reading) if task.reading else None, dry_run)
+    print_summary(task, forecast(task) if dry_run else summary(task), as_json)
+    sys.exit(ROWS_FAILED if task.failed_count else 0)
+
+
+def _print_reading(reading: files.Reading | None, dry_run: bool) -> None:
+    if reading and reading.unread:
+        click.echo(f"Columns left unread: {', '.join(reading.unread)}")
+    for notice in reading.notices if reading else ():
+        click.echo(Problem.from_json(notice).message)
+    if dry_run:
+        click.echo("Dry run: nothing was changed. This is what the import would do.")

@@ -1,0 +1,99 @@
+"""The commands that keep running: `serve`, `demo` and `worker`."""
+
+import gc
+import os
+import signal
+import socket
+from contextlib import suppress
+
+import click
+
+from shelfgate.accounts.sign_in import issue_setup_token
+from shelfgate.cli.base import log_as_a_service
+from shelfgate.runner import embedded, supervisor
+from shelfgate.settings import load_settings
+from shelfgate.site import Site, open_site, store_setting
+from shelfgate.work import Lane
+
+DEMO_HOME = "shelfgate-demo"
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@port_option
+def serve(host: str, port: int) -> None:
+    """Run the console, its workers and its schedule."""
+    site, listener, address = _open(host, port)
+    if token := site.db.transact(issue_setup_token):
+        click.echo(f"Create the first admin, once, at {address}/setup/{token}")
+    _run(site, listener, address)
+
+
+@click.command()
+@port_option
+def demo(port: int) -> None:
+    """Run the console on sample data in ./shelfgate-demo, with a sign-in for each role."""
+    from shelfgate import demo as sample
+
+    # Whatever the environment points at, the demo's known passwords must not end up there.
+    for name in ("DATABASE_URL", "REDIS_URL", "SITE_URL", "SECRET_KEY"):
+        os.environ.pop(f"SHELFGATE_{name}", None)
+    os.environ["SHELFGATE_HOME"] = DEMO_HOME
+    site, listener, address = _open("127.0.0.1", port)
+    sample.prepare(site)
+    click.echo(f"Sign in as {', '.join(sample.USERS)}; the password is {sample.PASSWORD}")
+    _run(site, listener, address)
+
+
+@click.command()
+@click.option("--burst", is_flag=True, help="Finish all that is due, abandoned work included, and exit.")
+@click.option(
+    "--lane", "names", multiple=True, type=click.Choice([lane.name.lower() for lane in Lane]), help="Default: all."
+)
+def worker(burst: bool, names: tuple[str, ...]) -> None:
+    """Run background jobs, through RQ if Redis is set."""
+    log_as_a_service()
+    lanes = [lane for lane in Lane if lane.name.lower() in names or not names]
+    _stop_on_signal()
+    gc.freeze()  # what is loaded by now lives for good, and the collector need not look at it again
+    with suppress(KeyboardInterrupt):
+        if load_settings().redis_url:
+            from shelfgate_jobs.worker import work
+
+            work(lanes, burst=burst)
+        else:
+            embedded.work(open_site(), lanes, burst=burst)
+
+
+def _open(host: str, port: int) -> tuple[Site, socket.socket, str]:
+    site = open_site()
+    site.secret_key()
+    listener = supervisor.listen(host, port)
+    shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    address = f"http://{shown}:{listener.getsockname()[1]}"
+    site.db.transact(lambda conn: store_setting(conn, "console_address", address))
+    return site, listener, address
+
+
+def _run(site: Site, listener: socket.socket, address: str) -> None:
+    log_as_a_service()
+    _stop_on_signal()
+    click.echo(f"Shelfgate is at {address} (Ctrl-C stops it)")
+    with listener, suppress(KeyboardInterrupt):
+        supervisor.supervise(site, listener)
+
+
+def _stop_on_signal() -> None:
+    """The first signal raises KeyboardInterrupt. Later ones must not interrupt the tidying up."""
+
+    def stop(_number: int, _frame: object) -> None:
+        for number in _STOP_SIGNALS:
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    for number in _STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, stop)

@@ -1,0 +1,80 @@
+"""`shelfgate task`."""
+
+import json
+from pathlib import Path
+
+import click
+from sqlalchemy import select
+
+from shelfgate.accounts import COMMAND_LINE
+from shelfgate.cli.base import output
+from shelfgate.cli.waiting import json_option, print_summary, summary_line, wait_for
+from shelfgate.db import Record, tables
+from shelfgate.sheets import error_files
+from shelfgate.site import Site, open_site
+from shelfgate.supply import review, tasks
+from shelfgate.supply.summary import summary
+
+task_argument = click.argument("task_id", metavar="TASK")
+
+
+def open_task(task_id: str) -> tuple[Site, Record]:
+    site = open_site()
+    with site.db.read() as conn:
+        return site, tasks.named(conn, task_id)
+
+
+@click.group()
+def task() -> None:
+    """Look into tasks, and approve them."""
+
+
+@task.command("list")
+@click.option("--limit", default=1000, show_default=True, type=click.IntRange(min=1))
+@json_option
+def list_tasks(limit: int, as_json: bool) -> None:
+    """The tasks, newest first."""
+    with open_site().db.read() as conn:
+        rows = conn.execute(select(tables.task).order_by(tables.task.c.id.desc()).limit(limit)).all()
+    if as_json:
+        click.echo(json.dumps([summary(row) for row in rows]))
+    else:
+        click.echo("\n".join(summary_line(row, summary(row)) for row in rows) or "No tasks yet.")
+
+
+@task.command()
+@task_argument
+@json_option
+def show(task_id: str, as_json: bool) -> None:
+    """One task's summary."""
+    _, row = open_task(task_id)
+    print_summary(row, summary(row), as_json)
+
+
+@task.command()
+@task_argument
+@click.option("--rows", is_flag=True, help="The failed rows in their original columns, to fix and upload.")
+@click.option("--warnings", is_flag=True, help="Report the warnings instead of the errors.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv or .xlsx file.")
+def errors(task_id: str, rows: bool, warnings: bool, out: Path | None) -> None:
+    """The error report, as CSV on standard output."""
+    if rows and warnings:
+        raise click.UsageError("--rows gives the failed rows, so it does not go with --warnings.")
+    site, row = open_task(task_id)
+    file_format: error_files.Format = "xlsx" if out and out.suffix.lower() == ".xlsx" else "csv"
+    with output(out) as file:
+        if rows:
+            error_files.write_failed_rows(site, row, file, file_format)
+        else:
+            error_files.write_report(site, row, file, file_format, warnings=warnings, bom=out is not None)
+
+
+@task.command()
+@task_argument
+@json_option
+def approve(task_id: str, as_json: bool) -> None:
+    """Approve all that waits for review, and wait until it is published."""
+    site, row = open_task(task_id)
+    review.approve_all(site, COMMAND_LINE, wait_for(site, row))
+    row = wait_for(site, row)
+    print_summary(row, summary(row), as_json)

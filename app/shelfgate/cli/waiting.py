@@ -1,0 +1,59 @@
+"""Waiting for a task, and saying how it went."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from shelfgate.db import Record
+from shelfgate.runner.embedded import finish_task
+from shelfgate.site import Site
+from shelfgate.supply import items, tasks
+from shelfgate.supply.progress import progress
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else on standard output.")
+
+
+def wait_for(site: Site, task: Record) -> Record:
+    def current() -> Record:
+        with site.db.read() as conn:
+            return tasks.get(conn, task.id)
+
+    if not sys.stderr.isatty():
+        finish_task(site, task.id)
+        return current()
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bars:
+        bar = bars.add_task("Reading", total=None)
+
+        def redraw() -> None:
+            now = progress(current())
+            bars.update(bar, description=now.label, completed=now.done, total=now.total)
+
+        finish_task(site, task.id, redraw)
+    return current()
+
+
+def print_summary(task: Record, summary: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(summary))
+        return
+    click.echo(summary_line(task, summary))
+    for cause in items.causes(task):
+        kind = "warning" if cause.is_warning else "failed"
+        click.echo(f"  {cause.rows:>7,} {kind:<7} {cause.code.name}: {cause.code.title}. {cause.code.remedy}")
+    if without_image := task.figures.get("plan:no_image"):
+        click.echo(f"  {without_image:>7,} of the products have no image, and so get no JSON-LD.")
+    if summary["failed"]:
+        click.echo(f"Row by row: shelfgate task errors {task.public_id}")
+
+
+def summary_line(task: Record, summary: dict[str, Any]) -> str:
+    names = ("published", "unchanged", "in_review", "failed", "working")
+    counts = ", ".join(f"{summary[name]:,} {name.replace('_', ' ')}" for name in names if summary[name])
+    return (
+        f"{task.public_id}  {summary['status']}  {task.title}  {summary['total']:,} rows{': ' * bool(counts)}{counts}"
+    )

@@ -1,0 +1,32 @@
+"""The schema, and access to it that behaves alike on SQLite and MySQL."""
+
+from shelfgate.db.bulk import (
+    Query,
+    Record,
+    advance_counter,
+    chunks,
+    counter_value,
+    delete_in,
+    fetch_in,
+    insert_many,
+    upsert_many,
+)
+from shelfgate.db.engine import Database, is_transient, retrying
+from shelfgate.db.paging import Page, page_of
+
+__all__ = [
+    "Database",
+    "Page",
+    "Query",
+    "Record",
+    "advance_counter",
+    "chunks",
+    "counter_value",
+    "delete_in",
+    "fetch_in",
+    "insert_many",
+    "is_transient",
+    "page_of",
+    "retrying",
+    "upsert_many",
+]

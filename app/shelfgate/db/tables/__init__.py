@@ -1,0 +1,8 @@
+"""Every table. Alembic owns the schema: a change here needs a migration, and a test holds the two alike."""
+
+from shelfgate.db.tables.accounts import *  # noqa: F403
+from shelfgate.db.tables.base import metadata as metadata
+from shelfgate.db.tables.catalog import *  # noqa: F403
+from shelfgate.db.tables.jsonld import *  # noqa: F403
+from shelfgate.db.tables.supply import *  # noqa: F403
+from shelfgate.db.tables.system import *  # noqa: F403

@@ -1,0 +1,161 @@
+"""The live catalog with its history, the stock ledger, and category templates."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    ForeignKey,
+    Index,
+    Integer,
+    String,
+    Text,
+    UniqueConstraint,
+)
+
+from shelfgate.db.columns import Amount, Id, Key, LongText, Packed, Time
+from shelfgate.db.tables.base import key, needed, serial, table
+
+category_template = table(
+    "category_template",
+    key("code", String(32)),
+    key("version", Integer),
+    needed("definition", Packed),
+    needed("created_by", String(64)),
+    needed("created_at", Time),
+)
+
+brand = table(
+    "brand",
+    key("name_key", Key),
+    needed("name", String(255)),
+    needed("created_at", Time),
+)
+
+spu = table(
+    "product_spu_tab",
+    key("id", Id),
+    needed("merchant_id", Id, ForeignKey("merchant.id")),
+    needed("product_key", Key),
+    needed("display_key", String(255)),
+    needed("category_code", String(32)),
+    needed("title", Text),
+    needed("folded_title", Text),
+    Column("description", LongText),
+    Column("brand", String(255)),
+    needed("images", Packed),
+    Column("url", Text),
+    Column("attributes", Packed),
+    # What buyers get: offline also when the document says online but `unsellable` has reasons.
+    needed("status", String(16)),
+    Column("unsellable", Packed),
+    needed("version", Integer),
+    needed("updated_at", Time),
+    UniqueConstraint("merchant_id", "product_key"),
+)
+
+sku = table(
+    "product_sku_tab",
+    key("id", Id),
+    needed("spu_id", Id, ForeignKey("product_spu_tab.id"), index=True),
+    needed("merchant_id", Id),
+    needed("position", Integer),
+    Column("code", String(255)),
+    Column("code_key", Key),
+    Column("options", Packed),
+    needed("status", String(16)),
+    Column("gtin", String(64), index=True),
+    Column("mpn", String(255)),
+    Column("image", Text),
+    Column("url", Text),
+    Column("attributes", Packed),
+    Index(None, "code_key", "merchant_id"),
+)
+
+offer = table(
+    "product_offer_tab",
+    key("sku_id", Id, ForeignKey("product_sku_tab.id")),
+    needed("price", Amount),
+    Column("compare_at_price", Amount),
+    Column("sale_price", Amount),
+    Column("sale_from", Time),
+    Column("sale_until", Time),
+    Column("price_valid_until", Date),
+    needed("currency", String(3)),
+)
+
+# The tables from here to `input_schema` have a row only where the document has that part.
+rate_plan = table(
+    "rate_plan_tab",
+    key("sku_id", Id, ForeignKey("product_sku_tab.id")),
+    key("position", Integer),
+    needed("name", String(255)),
+    needed("price", Amount),
+    needed("breakfast", Boolean),
+    needed("refundable", Boolean),
+    needed("min_nights", Integer),
+)
+
+stock_config = table(
+    "stock_config_tab",
+    key("sku_id", Id, ForeignKey("product_sku_tab.id")),
+    needed("stock_kind", String(16)),
+    Column("availability", String(16)),
+)
+
+resource, sellable_rule, fulfilment_rule, refund_rule, input_schema = (
+    table(name, key("spu_id", Id, ForeignKey("product_spu_tab.id")), needed("definition", Packed))
+    for name in (
+        "resource_tab",
+        "sellable_rule_tab",
+        "fulfillment_rule_tab",
+        "refund_rule_tab",
+        "input_schema_tab",
+    )
+)
+
+snapshot = table(
+    "product_publish_snapshot",
+    key("spu_id", Id),
+    key("version", Integer),
+    needed("format", Integer),
+    needed("document", Packed),
+)
+
+change_log = table(
+    "product_change_log",
+    key("spu_id", Id),
+    key("version", Integer),
+    # [SKU id or null, field, before, after]. Empty for version 1, whose snapshot says it all.
+    needed("changes", Packed),
+    needed("task_id", Id, index=True),
+    needed("item_no", Integer),
+    needed("author", String(64)),
+    Column("approver", String(64)),
+    needed("created_at", Time),
+)
+
+# `slot` is empty for a plain quantity, and else names the store or the date that the stock is for.
+stock_balance = table(
+    "stock_balance",
+    key("sku_id", Id),
+    key("slot", String(64)),
+    needed("on_hand", BigInteger),
+    needed("locked", BigInteger),
+    needed("counted", Boolean),
+    needed("counted_at", Time),
+)
+
+stock_ledger = table(
+    "stock_ledger",
+    serial(),
+    needed("sku_id", Id, index=True),
+    needed("slot", String(64)),
+    needed("operation", String(16)),
+    needed("on_hand_change", BigInteger),
+    needed("locked_change", BigInteger),
+    needed("on_hand_after", BigInteger),
+    needed("task_id", Id, index=True),
+    needed("actor", String(64)),
+    needed("created_at", Time),
+)

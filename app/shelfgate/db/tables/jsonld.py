@@ -1,0 +1,1 @@
+"""JSON-LD artifacts by release."""

@@ -1,0 +1,14 @@
+"""Failures that need someone to act."""
+
+from shelfgate.deadletters.letters import (
+    OPEN,
+    ErrorType,
+    Letter,
+    LetterStatus,
+    Stage,
+    close,
+    post,
+    resolve_for_products,
+)
+
+__all__ = ["OPEN", "ErrorType", "Letter", "LetterStatus", "Stage", "close", "post", "resolve_for_products"]

@@ -1,0 +1,115 @@
+"""A patch: for each field a new value, a clearing, or nothing.
+
+SKUs are addressed by id, and a negative id adds one. Every other list is replaced whole. No patch removes
+a SKU.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from shelfgate.model.document import Product, Sku
+from shelfgate.model.source import Fields
+
+ATTRIBUTE = "attributes."
+PRICE_FIELDS = ("price", "compare_at_price", "sale_price")
+OFFER_FIELDS = (*PRICE_FIELDS, "sale_from", "sale_until", "price_valid_until", "currency")
+
+
+@dataclass(slots=True)
+class Patch:
+    product: Fields = field(default_factory=dict)
+    skus: dict[int, Fields] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.product or self.skus)
+
+    def entries(self) -> Iterator[tuple[int | None, str, Any]]:
+        """(SKU id or None, field, value) for all that the patch mentions."""
+        for name, value in self.product.items():
+            yield None, name, value
+        for sku_id, fields in self.skus.items():
+            for name, value in fields.items():
+                yield sku_id, name, value
+
+    def set(self, sku_id: int | None, name: str, value: Any) -> None:
+        (self.product if sku_id is None else self.skus.setdefault(sku_id, {}))[name] = value
+
+    @property
+    def new_sku_ids(self) -> list[int]:
+        return [sku_id for sku_id in self.skus if sku_id < 0]
+
+    def fingerprint(self) -> str:
+        text = orjson.dumps(self.to_json(), option=orjson.OPT_SORT_KEYS)
+        return hashlib.blake2b(text, digest_size=16).hexdigest()
+
+    def to_json(self) -> dict[str, Any]:
+        return {"product": self.product, "skus": list(self.skus.items())}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Patch:
+        return cls(data["product"], dict(data["skus"]))
+
+
+def fields_of(part: Product | Sku) -> Fields:
+    """A product's or a SKU's own fields, flat and as a patch spells them. Those at their default are absent."""
+    fields = part.model_dump(mode="json", exclude_defaults=True, exclude={"skus", "id"})
+    for name, value in fields.pop("attributes", {}).items():
+        fields[ATTRIBUTE + name] = value
+    return fields
+
+
+_DEFAULTS = {"status": "online", "stock_kind": "quantity"}
+
+
+def canonical(name: str, value: Any) -> Any:
+    """Setting a field to its default is the same as clearing it."""
+    return None if value in ([], "") or value == _DEFAULTS.get(name) else value
+
+
+def shown(name: str, value: Any) -> Any:
+    """The reverse of `canonical`, for people."""
+    return _DEFAULTS.get(name) if value is None else value
+
+
+def differing(current: Fields, wanted: Fields) -> Fields:
+    """The part of `wanted` that would change something."""
+    return {
+        name: value
+        for name, raw in wanted.items()
+        if (value := canonical(name, raw)) != current.get(name) or type(value) is not type(current.get(name))
+    }
+
+
+def apply(base: Product | None, patch: Patch) -> Product:
+    """The patched document. Raises pydantic's ValidationError if a value does not fit its field."""
+    document = base.to_json() if base else {}
+    _overwrite(document, patch.product)
+    skus = {sku["id"]: sku for sku in document.get("skus", ())}
+    for sku_id, fields in patch.skus.items():
+        _overwrite(skus.setdefault(sku_id, {"id": sku_id}) if sku_id < 0 else skus[sku_id], fields)
+    return Product.model_validate(document | {"skus": list(skus.values())})
+
+
+def _overwrite(target: dict[str, Any], fields: Fields) -> None:
+    for name, value in fields.items():
+        holder = target
+        if name.startswith(ATTRIBUTE):
+            holder, name = target.setdefault("attributes", {}), name.removeprefix(ATTRIBUTE)
+        if value is None:
+            holder.pop(name, None)
+        else:
+            holder[name] = value
+
+
+def renumber(product: Product, ids: Mapping[int, int]) -> Product:
+    """Give the new SKUs their lasting ids."""
+    if not ids:
+        return product
+    skus = tuple(sku.model_copy(update={"id": ids[sku.id]}) if sku.id in ids else sku for sku in product.skus)
+    return product.model_copy(update={"skus": skus})

@@ -1,0 +1,49 @@
+"""Which events a change of a product raises."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from shelfgate.model.patch import OFFER_FIELDS
+
+
+class EventType(StrEnum):
+    PUBLISHED = "ProductPublished"
+    CONTENT = "ProductContentChanged"
+    OFFER = "OfferChanged"
+    RATE_PLAN = "RatePlanChanged"
+    SELLABLE_RULE = "SellableRuleChanged"
+    FULFILMENT_RULE = "FulfillmentRuleChanged"
+    REFUND_RULE = "RefundRuleChanged"
+    SEARCH = "SearchIndexRefreshRequired"
+    CACHE = "ProductCacheInvalidationRequired"
+    STOCK = "StockChanged"
+    MARKETING = "MarketingEligibilityChanged"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    spu_id: int
+    version: int
+    types: frozenset[EventType]
+    trace_id: str
+
+
+_BY_FIELD = {
+    **dict.fromkeys(OFFER_FIELDS, (EventType.OFFER, EventType.MARKETING)),
+    "rate_plans": (EventType.RATE_PLAN,),
+    "status": (EventType.SELLABLE_RULE, EventType.MARKETING),
+    "sellable_rule": (EventType.SELLABLE_RULE,),
+    "category": (EventType.CONTENT, EventType.MARKETING),
+    "fulfilment_rule": (EventType.FULFILMENT_RULE,),
+    "input_schema": (EventType.FULFILMENT_RULE,),
+    "refund_rule": (EventType.REFUND_RULE,),
+    "availability": (EventType.STOCK,),
+    "stock_kind": (EventType.STOCK,),
+}
+STOCK_EVENTS = frozenset({EventType.STOCK, EventType.CACHE})
+
+
+def publish_events(changed_fields: Iterable[str]) -> frozenset[EventType]:
+    by_field = (kind for name in changed_fields for kind in _BY_FIELD.get(name, (EventType.CONTENT,)))
+    return frozenset({EventType.PUBLISHED, EventType.SEARCH, EventType.CACHE, *by_field})

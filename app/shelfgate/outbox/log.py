@@ -1,0 +1,57 @@
+"""Appending to the outbox and reading it by watermark."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock
+from shelfgate.db import Record, advance_counter, counter_value, insert_many, upsert_many
+from shelfgate.db.tables import outbox_consumer, outbox_event
+from shelfgate.outbox.events import Event
+
+
+def append(conn: Connection, events: Iterable[Event]) -> None:
+    """Write one row for each product. This must be the last step of its transaction.
+
+    The counter stays locked until the commit, so positions are in commit order and without gaps. An
+    auto-increment id would let a reader pass a lower id that commits later.
+    """
+    merged: dict[int, Event] = {}
+    for event in events:
+        if earlier := merged.get(event.spu_id):
+            version = max(earlier.version, event.version)
+            event = Event(event.spu_id, version, earlier.types | event.types, event.trace_id)
+        merged[event.spu_id] = event
+    positions = advance_counter(conn, "outbox", len(merged))
+    now = clock.now()
+    rows = [
+        {
+            "position": position,
+            "spu_id": event.spu_id,
+            "version": event.version,
+            "event_types": ",".join(sorted(event.types)),
+            "trace_id": event.trace_id,
+            "created_at": now,
+        }
+        for position, event in zip(positions, merged.values(), strict=True)
+    ]
+    insert_many(conn, outbox_event, rows)
+
+
+def head(conn: Connection) -> int:
+    return counter_value(conn, "outbox")
+
+
+def read(conn: Connection, after: int, limit: int) -> Sequence[Record]:
+    position = outbox_event.c.position
+    return conn.execute(select(outbox_event).where(position > after).order_by(position).limit(limit)).all()
+
+
+def watermark(conn: Connection, consumer: str) -> int:
+    query = select(outbox_consumer.c.watermark).where(outbox_consumer.c.name == consumer)
+    return int(conn.execute(query).scalar() or 0)
+
+
+def advance(conn: Connection, consumer: str, position: int) -> None:
+    """Move a watermark: after delivery, or in the same transaction."""
+    upsert_many(conn, outbox_consumer, [{"name": consumer, "watermark": position, "updated_at": clock.now()}])

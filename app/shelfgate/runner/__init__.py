@@ -1,0 +1,1 @@
+"""Runs jobs. RQ, the embedded worker and the commands that wait for a task all come through here."""

@@ -1,0 +1,66 @@
+"""Working without a broker: ask the job table what is due, and run it."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+from sqlalchemy.exc import DBAPIError
+
+from shelfgate.runner.execute import run_job
+from shelfgate.runner.sweeper import sweep
+from shelfgate.site import Site
+from shelfgate.work import Lane, has_jobs, ring
+from shelfgate.work.jobs import due_jobs
+from shelfgate.work.presence import Presence
+
+log = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.15
+
+
+def work(site: Site, lanes: Sequence[Lane] = tuple(Lane), *, burst: bool = False) -> None:
+    """With `burst`, return when nothing is left; that includes waiting for an abandoned job's lease to end."""
+    presence = Presence(site, lanes)
+    try:
+        while True:
+            try:
+                presence.beat()
+                sweep(site)
+                if run_next(site, lanes):
+                    continue
+                if burst and is_drained(site, lanes):
+                    return
+            except DBAPIError as error:
+                log.warning("the database is away: %s", error.orig)
+                time.sleep(1)
+            time.sleep(_IDLE_SECONDS)
+    finally:
+        presence.leave()
+
+
+def is_drained(site: Site, lanes: Sequence[Lane]) -> bool:
+    sweep(site)
+    with site.db.read() as conn:
+        return not has_jobs(conn, lanes=lanes)
+
+
+def run_next(site: Site, lanes: Sequence[Lane] = tuple(Lane), task_id: int | None = None) -> bool:
+    for lane in lanes:
+        with site.db.read() as conn:
+            due = due_jobs(conn, lane, 8, task_id)
+        if any(run_job(site, job.id) for job in due):
+            return True
+    return False
+
+
+def finish_task(site: Site, task_id: int, on_step: Callable[[], None] = lambda: None) -> None:
+    """Run a task's jobs until none is left. Workers that are running share them."""
+    while True:
+        if run_next(site, task_id=task_id):
+            ring(site)
+        else:
+            with site.db.read() as conn:
+                if not has_jobs(conn, task_id):
+                    return
+            time.sleep(_IDLE_SECONDS / 3)
+        on_step()

@@ -1,0 +1,82 @@
+"""Running one job, and what follows when it fails."""
+
+import errno
+import logging
+from contextlib import suppress
+
+from sqlalchemy.exc import DBAPIError
+
+from shelfgate.db import is_transient, retrying
+from shelfgate.errors import RowCode
+from shelfgate.runner.handlers import HANDLERS, Handler
+from shelfgate.site import Site
+from shelfgate.supply import batches
+from shelfgate.supply.books import TaskStopped
+from shelfgate.work import Lease, LeaseLost
+from shelfgate.work.presence import worker_id
+
+log = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 5
+_SPLIT_AFTER = 2  # attempts that ended with a dead worker
+_OUTAGE_SECONDS = 3
+_LONGEST_PAUSE = 300
+
+
+def run_job(site: Site, job_id: int) -> bool:
+    """False if the job is done, is not due, or is another worker's. Any job may be run any number of times."""
+    lease = Lease.claim(site, job_id, worker_id())
+    if lease is None:
+        return False
+    try:
+        with lease.kept_alive():
+            _run(HANDLERS[lease.kind], lease)
+    except LeaseLost:
+        log.info("job %s (%s) was cancelled, or has passed to another worker", job_id, lease.kind)
+    except TaskStopped:
+        site.db.transact(lease.finish)
+    except KeyboardInterrupt:
+        with suppress(DBAPIError):  # the lease would lapse by itself, only later
+            _release(lease, attempts=lease.attempts - 1)
+        raise
+    return True
+
+
+def _run(handler: Handler, lease: Lease) -> None:
+    if handler.splits and lease.attempts > _SPLIT_AFTER and batches.split(lease):
+        return
+    if handler.give_up and lease.attempts > MAX_ATTEMPTS:
+        cause = lease.last_error or "the worker stopped without a word"
+        handler.give_up(lease, RowCode.PROCESSING_FAILED.error(cause=cause))
+        return
+
+    def attempt() -> None:
+        lease.reload()
+        handler.run(lease)
+
+    try:
+        retrying(attempt)
+    except (LeaseLost, TaskStopped):
+        raise
+    except batches.BatchTooLarge:
+        batches.split(lease)
+    except Exception as error:
+        _after_failure(handler, lease, error)
+
+
+def _after_failure(handler: Handler, lease: Lease, error: Exception) -> None:
+    # A statement's text holds other rows' values, so only the driver's own words are kept.
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    words = f"{type(cause).__name__}: {cause}"[:300]
+    if is_transient(error) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
+        log.warning("job %s (%s) waits out an outage: %s", lease.job_id, lease.kind, words)
+        _release(lease, seconds=_OUTAGE_SECONDS, attempts=lease.attempts - 1, error=words)
+        return
+    log.error("job %s (%s) failed: %s", lease.job_id, lease.kind, words, exc_info=error)
+    if not (handler.splits and batches.split(lease)):
+        pause = min(0.1 * 2 ** min(lease.attempts, 12), _LONGEST_PAUSE)
+        _release(lease, seconds=pause, attempts=lease.attempts, error=words)
+
+
+def _release(lease: Lease, *, attempts: int, seconds: float = 0, error: str | None = None) -> None:
+    lease.site.db.transact(lambda conn: lease.release(conn, seconds=seconds, attempts=attempts, error=error))

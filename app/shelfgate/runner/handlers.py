@@ -1,0 +1,30 @@
+"""What each kind of job does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from shelfgate.errors import Problem
+from shelfgate.sheets import downloads, parsing
+from shelfgate.supply import endings
+from shelfgate.supply.applying.job import apply_batch, publish_batch
+from shelfgate.supply.planning.job import plan_batch
+from shelfgate.work import Lease
+
+
+@dataclass(frozen=True)
+class Handler:
+    """`run` ends by finishing or releasing its lease, in the transaction that holds its last write."""
+
+    run: Callable[[Lease], None]
+    give_up: Callable[[Lease, Problem], None] | None = None  # without one, it is tried until it works
+    splits: bool = False  # its arguments are a range of items
+
+
+HANDLERS = {
+    "parse": Handler(parsing.parse, endings.give_up_reading),
+    "plan": Handler(plan_batch, endings.give_up_batch, splits=True),
+    "apply": Handler(apply_batch, endings.give_up_batch, splits=True),
+    "publish": Handler(publish_batch, endings.give_up_batch, splits=True),
+    "cancel": Handler(endings.cancel_slice),
+    "download": Handler(downloads.write, downloads.give_up),
+}

@@ -1,0 +1,20 @@
+"""Finds the work that nobody has announced: consumers behind the outbox, and jobs whose message was lost."""
+
+from collections.abc import Callable, Iterable
+
+from sqlalchemy import Connection
+
+from shelfgate.site import Site
+from shelfgate.work import NewJob, ensure, ring
+
+# Each says, with a few cheap reads, which singleton jobs ought to exist now.
+WANTED: list[Callable[[Site, Connection], Iterable[NewJob]]] = []
+
+
+def sweep(site: Site) -> None:
+    """Every worker calls this between jobs. However many do, each singleton exists once."""
+    with site.db.read() as conn:
+        wanted = [job for ask in WANTED for job in ask(site, conn)]
+    for job in wanted:
+        ensure(site.db, job)
+    ring(site)

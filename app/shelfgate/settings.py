@@ -1,0 +1,81 @@
+"""Settings: `SHELFGATE_*` environment variables first, then `shelfgate.toml` in the home folder."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from shelfgate.errors import ActionCode
+
+DEFAULT_HOME = "shelfgate-data"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SHELFGATE_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Path(DEFAULT_HOME)
+    database_url: str | None = None
+    redis_url: str | None = None
+    site_url: str | None = None
+    lease_seconds: float = Field(default=60, ge=1)
+    time_zone: ZoneInfo = ZoneInfo("UTC")
+    secret_key: str | None = Field(default=None, min_length=32)
+    proxy_count: int = Field(default=0, ge=0)
+
+    @field_validator("site_url")
+    @classmethod
+    def _is_web_address(cls, url: str | None) -> str | None:
+        if url and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).netloc):
+            raise ValueError("it must start with http:// or https://")
+        return url and url.rstrip("/")
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_supported_database(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("sqlite:///", "mysql+pymysql://", "mariadb+pymysql://")):
+            raise ValueError("it must start with mysql+pymysql:// or sqlite:///")
+        return url
+
+    @field_validator("redis_url")
+    @classmethod
+    def _is_redis_address(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("redis://", "rediss://", "unix://")):
+            raise ValueError("it must start with redis://, rediss:// or unix://")
+        return url
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # The file's values arrive as arguments, and the environment outranks them.
+        return env_settings, init_settings
+
+
+def load_settings() -> Settings:
+    home = Path(os.environ.get("SHELFGATE_HOME") or DEFAULT_HOME)
+    try:
+        return Settings(**_read_file(home / "shelfgate.toml") | {"home": home})
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        name = str(first["loc"][0])
+        raise ActionCode.SETTING_INVALID.refusal(name, cause=cause.removeprefix("Value error, ")) from None
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise ActionCode.SETTING_INVALID.refusal("file shelfgate.toml", cause=str(error)) from None

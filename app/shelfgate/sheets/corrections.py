@@ -1,0 +1,36 @@
+"""Failed rows, corrected in the browser, go in again as a small sheet of their own."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePath
+
+from shelfgate import files
+from shelfgate.accounts import Actor
+from shelfgate.db import Record
+from shelfgate.sheets import uploads
+from shelfgate.site import Site
+from shelfgate.supply import rows
+
+
+def resend(site: Site, actor: Actor, task: Record, typed: Mapping[int, Mapping[int, str]], form_token: str) -> Record:
+    """`typed` has the rows to send by item number, each with its cells by column index."""
+    reading = files.Reading.model_validate(task.reading)
+    raw = rows.load_raw(site.blobs, task, typed)
+    sheet = io.BytesIO()
+    corrected = ((_corrected(raw[item_no], typed[item_no], len(reading.headers)), []) for item_no in sorted(typed))
+    files.write_failed_rows(sheet, "csv", reading, corrected)
+    sheet.seek(0)
+    name = f"{PurePath(task.title).stem.removesuffix(' (corrected)')} (corrected).csv"
+    upload = uploads.receive(site, actor, task.merchant_id, name, sheet, form_token)
+    options = replace(uploads.options_of(task), choices=files.Choices())
+    return uploads.start_import(site, actor, upload, options, confirmed=True)
+
+
+def _corrected(row: files.RawRow, typed: Mapping[int, str], width: int) -> files.RawRow:
+    """A cell that was not retyped stays what it was: a number cell must not turn into text."""
+    cells = [*row.cells, *[""] * (width - len(row.cells))]
+    for index, text in typed.items():
+        if 0 <= index < width and text.splitlines() != files.cell_text(cells[index]).splitlines():
+            cells[index] = text
+    return replace(row, cells=cells)

@@ -1,0 +1,91 @@
+"""The live catalog as a file."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any, BinaryIO
+
+import orjson
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog, clock, files, inventory, search
+from shelfgate.catalog import Live
+from shelfgate.categories import GENERAL
+from shelfgate.db import Query, page_of
+from shelfgate.db.tables import sku as sku_table
+from shelfgate.inventory import Balance
+from shelfgate.model.document import Sku
+from shelfgate.model.keys import fold
+from shelfgate.model.money import price_text
+from shelfgate.model.offer import availability, price_at
+from shelfgate.site import Site
+from shelfgate.supply.rows import file_context
+
+
+def write_export(site: Site, filters: search.Filters, out: BinaryIO, file_format: str) -> None:
+    """One merchant's products, as they were at one moment. The format is jsonl, csv or xlsx."""
+    selection = search.selection(filters)
+    with site.db.snapshot() as conn:
+        products = _with_stock(conn, selection)
+        if file_format == "jsonl":
+            now = clock.now()
+            for live, stock in products:
+                out.writelines(
+                    orjson.dumps(_line(live, sku, stock.get(sku.id), now)) + b"\n" for sku in live.product.skus
+                )
+            return
+        documents = (
+            (live.product, live.version, {sku.id: inventory.on_hand(stock, sku.id) for sku in live.product.skus})
+            for live, stock in products
+        )
+        context = file_context(site, conn, filters.category or GENERAL, None)
+        files.write_export(
+            out, "csv" if file_format == "csv" else "xlsx", documents, _option_names(conn, selection), context
+        )
+
+
+def _with_stock(conn: Connection, selection: Query) -> Iterator[tuple[Live, Mapping[int, Balance]]]:
+    for batch in catalog.walk(conn, selection):
+        stock = inventory.balances(conn, (sku.id for live in batch for sku in live.product.skus))
+        yield from ((live, stock) for live in batch)
+
+
+def _option_names(conn: Connection, selection: Query) -> list[str]:
+    columns = sku_table.c
+    query = select(columns.id, columns.options).where(columns.options.is_not(None), columns.spu_id.in_(selection))
+    names: dict[str, str] = {}
+    after: int | None = 0
+    while after is not None:
+        page = page_of(conn, query, columns.id, after, size=20_000)
+        for name, _ in (option for row in page.rows for option in row.options):
+            names.setdefault(fold(name), name)
+        after = page.next_after
+    return list(names.values())
+
+
+def _line(live: Live, sku: Sku, stock: Balance | None, now: datetime) -> dict[str, Any]:
+    product, price = live.product, price_at(sku, now)
+    return {
+        "product": product.key,
+        "sku": sku.code,
+        "sku_id": sku.id,
+        "title": product.title,
+        "description": product.description,
+        "brand": product.brand,
+        "options": dict(sku.options),
+        "price": price_text(price.amount, sku.currency),
+        "compare_at_price": price.struck_through and price_text(price.struck_through, sku.currency),
+        "price_valid_until": sku.price_valid_until,
+        "currency": sku.currency,
+        "stock": stock.on_hand if stock else None,
+        "available": stock.available if stock else None,
+        "availability": availability(sku, stock.available if stock else None),
+        "gtin": sku.gtin,
+        "mpn": sku.mpn,
+        "images": product.images or ([sku.image] if sku.image else []),
+        "variant_image": sku.image,
+        "url": sku.url or product.url,
+        "category": product.category,
+        "attributes": product.attributes | sku.attributes,
+        "status": live.status_of(sku),
+        "version": live.version,
+    }

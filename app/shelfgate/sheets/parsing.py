@@ -1,0 +1,59 @@
+"""The job that reads an upload into raw rows and items. It publishes nothing."""
+
+from itertools import islice
+
+from shelfgate import files
+from shelfgate.db import Record, chunks
+from shelfgate.errors import Refusal
+from shelfgate.sheets import uploads
+from shelfgate.supply import endings, intake, rows, stages, tasks
+from shelfgate.supply.books import Books, Step
+from shelfgate.supply.statuses import Stage
+from shelfgate.work import Lease
+
+
+def parse(lease: Lease) -> None:
+    site = lease.site
+    with site.db.read() as conn:
+        task = tasks.get(conn, lease.task_id)
+        upload = uploads.get(conn, task.upload_id)
+        context = rows.task_context(site, conn, task)
+    _alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
+    try:
+        with (
+            site.blobs.local_path(upload.blob_key) as path,
+            site.scratch() as scratch,
+            files.convert(path, uploads.options_of(task).choices, context, scratch) as conversion,
+        ):
+            reading = conversion.reading.model_dump(mode="json")
+            _alter_task(lease, lambda locked: locked.update(reading=reading, dialect=reading["dialect"]))
+            reader = files.RowReader(conversion.reading, context)
+            # The task's own count is the checkpoint: it commits with each batch of items.
+            item_no = task.total_count
+            for batch in chunks(islice(conversion.rows, item_no, None), stages.BATCH):
+                _add_batch(lease, task, item_no, batch, reader)
+                item_no += len(batch)
+    except Refusal as refusal:
+        questions = refusal.questions if isinstance(refusal, files.NeedsAnswer) else ()
+        endings.refuse(lease, refusal.problem, [question.to_json() for question in questions])
+        return
+    _alter_task(lease, intake.all_added, last=True)
+
+
+def _add_batch(lease: Lease, task: Record, item_no: int, batch: list[files.RawRow], reader: files.RowReader) -> None:
+    rows.store(lease.site.blobs, task, item_no, batch)
+    source_rows = [reader.read(raw) for raw in batch]
+    with lease.site.db.read() as conn:
+        arrivals = intake.place(conn, task.merchant_id, source_rows)
+    with lease.transaction() as conn:
+        books = Books(conn)
+        intake.add(books, task.id, item_no, arrivals)
+        books.close(working_on=task.id)
+        lease.save(conn, {"items": item_no + len(batch)})
+
+
+def _alter_task(lease: Lease, step: Step, *, last: bool = False) -> None:
+    with lease.last_transaction() if last else lease.transaction() as conn:
+        books = Books(conn)
+        books.then(lease.task_id, step)
+        books.close(working_on=lease.task_id)

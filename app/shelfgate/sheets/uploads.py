@@ -1,0 +1,127 @@
+"""Receiving a file, looking into it, and starting its import."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
+from typing import IO
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock, files
+from shelfgate.accounts import Actor, merchants
+from shelfgate.categories import GENERAL, current_templates
+from shelfgate.db import Record
+from shelfgate.db.tables import upload
+from shelfgate.errors import ActionCode, FileCode
+from shelfgate.site import Site
+from shelfgate.supply import rows, tasks
+from shelfgate.supply.statuses import Mode, TaskType
+from shelfgate.work import Lane, NewJob, enqueue, ring
+
+_SMALL_BYTES = 300_000  # read in a second or so, even if it is zipped
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    choices: files.Choices = field(default_factory=files.Choices)
+    category: str = GENERAL
+    mode: Mode = Mode.UPSERT
+
+
+def receive(
+    site: Site, actor: Actor, merchant_id: int, filename: str, stream: IO[bytes], form_token: str | None = None
+) -> Record:
+    """Store a file. The same file sent twice from one form is one upload."""
+    blob_key, digest, size = f"uploads/{secrets.token_hex(16)}", hashlib.sha256(), 0
+    with site.blobs.create(blob_key) as blob:
+        while block := stream.read(1 << 20):
+            size += len(block)
+            if size > files.MAX_BYTES:
+                raise FileCode.FILE_TOO_LARGE.refusal(limit=files.MAX_BYTES >> 20)
+            digest.update(block)
+            blob.write(block)
+    digest.update(f"|{actor.name}|{merchant_id}|{form_token or blob_key}".encode(errors="replace"))
+    public_id = f"u{digest.hexdigest()[:23]}"
+    # Some browsers send the whole path, and a shell may pass bytes that are no text.
+    name = PureWindowsPath(filename).name.encode(errors="replace").decode()[-255:] or "upload"
+
+    def work(conn: Connection) -> Record:
+        if not find(conn, public_id):
+            details = {"filename": name, "size": size, "created_by": actor.name, "created_at": clock.now()}
+            conn.execute(
+                upload.insert().values(public_id=public_id, merchant_id=merchant_id, blob_key=blob_key, **details)
+            )
+        return conn.execute(select(upload).where(upload.c.public_id == public_id)).one()
+
+    row = site.db.transact(work)
+    if row.blob_key != blob_key:
+        site.blobs.delete(blob_key)
+    return row
+
+
+def find(conn: Connection, public_id: str) -> Record | None:
+    return conn.execute(select(upload).where(upload.c.public_id == public_id)).first()
+
+
+def get(conn: Connection, upload_id: int) -> Record:
+    return conn.execute(select(upload).where(upload.c.id == upload_id)).one()
+
+
+def discard(site: Site, row: Record) -> None:
+    """Forget an upload that has no task."""
+    site.db.transact(lambda conn: conn.execute(upload.delete().where(upload.c.id == row.id)))
+    site.blobs.delete(row.blob_key)
+
+
+def category_code(conn: Connection, text: str) -> str:
+    if text.strip().upper() not in current_templates(conn):
+        raise ActionCode.NOT_FOUND.refusal("category", kind="category", name=text[:64])
+    return text.strip().upper()
+
+
+def preview(site: Site, row: Record, options: ImportOptions) -> files.Preview:
+    with site.db.read() as conn:
+        context = rows.file_context(site, conn, options.category, merchants.get(conn, row.merchant_id).currency)
+    with site.blobs.local_path(row.blob_key) as path:
+        return files.preview(path, options.choices, context)
+
+
+def start_import(
+    site: Site,
+    actor: Actor,
+    row: Record,
+    options: ImportOptions,
+    *,
+    confirmed: bool,
+    approve_all: bool = False,
+    form_token: str = "",
+) -> Record:
+    """Unless it is `confirmed`, the task stops at its plan. The same form sent twice makes one task."""
+    request = f"{form_token}|{options.category}|{options.mode}|{options.choices.model_dump_json()}"
+    new = tasks.NewTask(
+        TaskType.BATCH_IMPORT,
+        row.merchant_id,
+        row.filename,
+        options.category,
+        options.mode,
+        {"choices": options.choices.model_dump(mode="json", exclude_defaults=True)},
+        row.id,
+        trigger_id=f"{row.public_id}:{hashlib.sha256(request.encode()).hexdigest()}",
+        confirmed=confirmed,
+        approve_all=approve_all,
+    )
+
+    def work(conn: Connection) -> Record:
+        task, is_new = tasks.create(conn, actor, new)
+        if is_new:
+            enqueue(conn, [NewJob("parse", Lane.QUICK if row.size <= _SMALL_BYTES else Lane.LONG, task.id)])
+        return task
+
+    task = site.db.transact(work)
+    ring(site)
+    return task
+
+
+def options_of(task: Record) -> ImportOptions:
+    return ImportOptions(files.Choices.model_validate(task.options["choices"]), task.category_code, Mode(task.mode))

@@ -1,0 +1,1 @@
+"""From a stored plan to the live catalog or the review queue."""

@@ -1,0 +1,238 @@
+"""One publish transaction: live rows, snapshots, change log, stock, items and outbox commit together."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog, clock, deadletters, inventory, outbox
+from shelfgate.accounts import audit, merchants
+from shelfgate.catalog import Live, Publication
+from shelfgate.categories import current_templates
+from shelfgate.db import Record, fetch_in
+from shelfgate.db.tables import change_request
+from shelfgate.errors import RowCode
+from shelfgate.model.patch import renumber
+from shelfgate.outbox.events import STOCK_EVENTS, Event
+from shelfgate.supply import changes, staging
+from shelfgate.supply.applying.superseding import supersede
+from shelfgate.supply.applying.verdict import Verdict, judge
+from shelfgate.supply.books import Books
+from shelfgate.supply.risk import Assessment
+from shelfgate.supply.staging import Staged, StagedCount
+from shelfgate.supply.statuses import ChangeStatus, ItemStatus
+
+
+class Batch:
+    """Locks come in one order everywhere: the lease, products by key, their children, tasks, the outbox."""
+
+    def __init__(
+        self,
+        conn: Connection,
+        task: Record,
+        staged: Sequence[Staged],
+        ids: tuple[Iterator[int], Iterator[int]],
+    ) -> None:
+        self._conn, self._task, self._staged = conn, task, staged
+        self._spu_ids, self._sku_ids = ids
+        self._books = Books(conn)
+        self._templates = current_templates(conn)
+        self._trusted = merchants.get(conn, task.merchant_id).trusted
+        self._lives = catalog.lock_by_key(conn, task.merchant_id, (one.key for one in staged))
+        moved = [one for one in staged if one.spu_id and self._lives[one.key].version != one.base_version]
+        self._bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in moved))
+        self._publications: list[Publication] = []
+        self._requests: list[dict[str, Any]] = []
+        self._restaged: list[Staged] = []
+        self._letters: list[deadletters.Letter] = []
+        self._audit: list[audit.Entry] = []
+        self._counts: list[tuple[str, StagedCount]] = []  # with their product's key
+
+    def apply_plan(self, agreed_counts: Sequence[int]) -> None:
+        """Publish what is safe, and queue the rest for review."""
+        task = self._task
+        waiting = changes.waiting_for(self._conn, task.merchant_id, (one.key for one in self._staged), lock=True)
+        queued = {changes.proposal(row) for row in waiting}
+        joined, published = set(), set()
+        for one in self._staged:
+            # A count for a live SKU does not wait for the rest of its row.
+            self._counts += [(one.key, count) for count in one.counts if count.sku_id > 0]
+            if not one.patch:
+                continue
+            verdict = self._judge(one)
+            proposal = (
+                task.merchant_id,
+                one.key,
+                verdict.staged.base_version,
+                verdict.staged.patch.fingerprint(),
+            )
+            request = self._request(verdict, proposal[-1])
+            if verdict.errors:
+                self._fail(verdict, request, ItemStatus.STAGING)
+            elif verdict.assessment.needs_review and not task.approve_all:
+                self._queue(one, verdict, request, ItemStatus.STAGING, joins=proposal in queued)
+                joined.add(proposal)
+            else:
+                if verdict.assessment.needs_review:
+                    self._approve_as_asked(verdict, request)
+                self._publish(one, verdict, request, ItemStatus.STAGING)
+                published.add(proposal)
+        twins = [row for row in waiting if changes.proposal(row) in published]
+        changes.approve(self._conn, self._books, twins, task.operator_id)
+        others = [row for row in waiting if changes.proposal(row) not in joined | published]
+        supersede(self._conn, self._books, task, {one.key: one for one in self._staged}, others)
+        self._tell_of_earlier_rejections()
+        inventory.confirm_counts(self._conn, agreed_counts, task.created_at)
+        self._commit(settle_stock_rows=True)
+
+    def publish_approved(self) -> None:
+        rows = {row.item_no: row for row in changes.fetch(self._conn, self._staged, lock=True)}
+        for one in self._staged:
+            row = rows[one.item_no]
+            if row.status != ChangeStatus.APPROVED or row.payload_hash != one.patch.fingerprint():
+                continue  # another job has dealt with it since we read it
+            verdict = self._judge(one)
+            request = self._request(verdict, verdict.staged.patch.fingerprint())
+            if not verdict.errors and not verdict.assessment.within(Assessment.from_json(row.risk)):
+                self._queue(one, verdict, request, ItemStatus.PUBLISHING, joins=False)
+                continue
+            decided = (
+                "reviewer_id",
+                "review_note",
+                "queued_at",
+                "decided_at",
+                "review_policy",
+                "risk_level",
+                "risk",
+            )
+            request |= {name: getattr(row, name) for name in decided}
+            if verdict.errors:
+                self._fail(verdict, request, ItemStatus.PUBLISHING)
+            else:
+                self._publish(one, verdict, request, ItemStatus.PUBLISHING)
+        self._commit(settle_stock_rows=False)
+
+    def _judge(self, one: Staged) -> Verdict:
+        base = self._bases.get((one.spu_id or 0, one.base_version or 0))
+        held = self._task.held_by_rule is not None
+        return judge(one, base, self._lives.get(one.key), self._templates, trusted=self._trusted, task_held=held)
+
+    def _request(self, verdict: Verdict, fingerprint: str) -> dict[str, Any]:
+        staged, assessment, live = verdict.staged, verdict.assessment, self._lives.get(verdict.staged.key)
+        product = live.product if live else verdict.after
+        self._requests.append(
+            {
+                "task_id": staged.task_id,
+                "item_no": staged.item_no,
+                "merchant_id": self._task.merchant_id,
+                "product_key": staged.key,
+                "spu_id": live.id if live else None,
+                "title": ((product.title if product else None) or staged.key)[:255],
+                "base_version": staged.base_version,
+                "payload_hash": fingerprint,
+                "row_count": len(staged.items),
+                "risk_level": assessment.level,
+                "review_policy": "MANUAL_REVIEW" if assessment.needs_review else "AUTO_APPROVE",
+                "risk": assessment.to_json(),
+            }
+            | dict.fromkeys(("published_version", "reviewer_id", "review_note", "queued_at", "decided_at"))
+        )
+        return self._requests[-1]
+
+    def _fail(self, verdict: Verdict, request: dict[str, Any], old: ItemStatus) -> None:
+        task, staged = self._task, verdict.staged
+        request["status"] = ChangeStatus.FAILED
+        self._books.end(task.id, staged.items, old, ItemStatus.FAILED, *verdict.errors[:10])
+        kind = deadletters.ErrorType.VERSION_CONFLICT if verdict.conflicts else deadletters.ErrorType.NON_RETRYABLE
+        about = (staged.key, task.merchant_id, task.id, staged.item_no, request["spu_id"])
+        self._letters.append(deadletters.Letter(deadletters.Stage.PUBLISH, kind, verdict.errors[0], *about))
+
+    def _queue(
+        self, planned: Staged, verdict: Verdict, request: dict[str, Any], old: ItemStatus, *, joins: bool
+    ) -> None:
+        request |= {
+            "status": ChangeStatus.JOINED if joins else ChangeStatus.PENDING,
+            "queued_at": clock.now(),
+        }
+        self._restaged.append(verdict.staged)
+        self._count_new_skus(planned, verdict.staged, {})
+        self._books.move(self._task.id, verdict.staged.items, old, ItemStatus.REVIEWING)
+
+    def _approve_as_asked(self, verdict: Verdict, request: dict[str, Any]) -> None:
+        task = self._task
+        request |= {"reviewer_id": task.operator_id, "decided_at": clock.now()}
+        about = (task.merchant_id, task.id, verdict.staged.item_no, request["spu_id"], task.trace_id)
+        self._audit.append(audit.Entry(task.operator_id, "change.approved", {"own": True, "with_import": True}, *about))
+
+    def _publish(self, planned: Staged, verdict: Verdict, request: dict[str, Any], old: ItemStatus) -> None:
+        staged, before = verdict.staged, self._lives.get(planned.key)
+        ids = {sku_id: next(self._sku_ids) for sku_id in staged.patch.new_sku_ids}
+        if verdict.after:
+            product = renumber(verdict.after, ids)
+            reasons = tuple(catalog.unsellable_reasons(product, self._templates[product.category]))
+            spu_id, version = (before.id, before.version + 1) if before else (next(self._spu_ids), 1)
+            after = self._lives[staged.key] = Live(
+                spu_id, self._task.merchant_id, staged.key, version, product, reasons
+            )
+            self._publications.append(Publication(before, after, staged.item_no, request["reviewer_id"]))
+            request |= {"spu_id": spu_id, "published_version": version}
+        request["status"] = ChangeStatus.PUBLISHED
+        # With nothing left to change, someone else has published the very same meanwhile.
+        outcome = ItemStatus.SKIPPED if verdict.after is None and old == ItemStatus.STAGING else ItemStatus.SUCCESS
+        self._books.move(self._task.id, staged.items, old, outcome)
+        self._count_new_skus(planned, staged, ids)
+
+    def _count_new_skus(self, planned: Staged, rebased: Staged, ids: dict[int, int]) -> None:
+        """The count of a new SKU applies once that SKU is live, by this change or by another."""
+        for was, now in zip(planned.counts, rebased.counts, strict=True):
+            sku_id = ids.get(now.sku_id, now.sku_id)
+            if was.sku_id < 0 < sku_id:
+                self._counts.append((planned.key, now._replace(sku_id=sku_id)))
+
+    def _tell_of_earlier_rejections(self) -> None:
+        queued = {r["product_key"]: r for r in self._requests if r["queued_at"]}
+        query = select(change_request).where(change_request.c.merchant_id == self._task.merchant_id)
+        earlier = fetch_in(self._conn, query, change_request.c.product_key, queued)
+        rejections = {
+            row.product_key: row
+            for row in earlier
+            if row.status == ChangeStatus.REJECTED and row.payload_hash == queued[row.product_key]["payload_hash"]
+        }
+        for staged in self._restaged:
+            if row := rejections.get(staged.key):
+                warning = RowCode.REJECTED_BEFORE.warning(reviewer=row.reviewer_id, reason=row.review_note)
+                self._books.note(staged.task_id, staged.items[0], [warning])
+
+    def _commit(self, *, settle_stock_rows: bool) -> None:
+        conn, task = self._conn, self._task
+        events = catalog.publish(
+            conn, self._publications, task_id=task.id, author=task.operator_id, trace_id=task.trace_id
+        )
+        events += self._record_stock(settle_stock_rows)
+        staging.save(conn, self._restaged)
+        changes.save(conn, self._requests)
+        deadletters.post(conn, self._letters)
+        audit.record_all(conn, self._audit)
+        self._books.close(working_on=task.id)
+        outbox.append(conn, events)
+
+    def _record_stock(self, settle_rows: bool) -> list[Event]:
+        task = self._task
+        counts = {count.sku_id: count.on_hand for _, count in self._counts}
+        tallied = inventory.record_counts(
+            self._conn, counts, taken_at=task.created_at, task_id=task.id, actor=task.operator_id
+        )
+        in_patches = {item_no for one in self._staged for item_no in one.items}
+        effective = {count.item_no for _, count in self._counts if count.sku_id in tallied.changed}
+        events = []
+        for key, count in self._counts:
+            if count.sku_id in tallied.changed:
+                events.append(Event(self._lives[key].id, self._lives[key].version, STOCK_EVENTS, task.trace_id))
+            elif count.sku_id in tallied.outdated:
+                self._books.note(
+                    task.id, count.item_no, [RowCode.LATER_COUNT_KEPT.warning("stock", count=count.on_hand)]
+                )
+            if settle_rows and count.item_no not in in_patches:
+                outcome = ItemStatus.SUCCESS if count.item_no in effective else ItemStatus.SKIPPED
+                self._books.move(task.id, [count.item_no], ItemStatus.STAGING, outcome)
+        return events

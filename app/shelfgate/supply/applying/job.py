@@ -1,0 +1,46 @@
+"""The jobs that apply a range of a task's plan, and that publish a range of approved changes."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog
+from shelfgate.db.tables import change_request as change
+from shelfgate.supply import staging, tasks
+from shelfgate.supply.applying.batch import Batch
+from shelfgate.supply.staging import Staged
+from shelfgate.supply.statuses import ChangeStatus
+from shelfgate.work import Lease
+
+
+def apply_batch(lease: Lease) -> None:
+    where = (lease.task_id, lease.args["start"], lease.args["stop"])
+    with lease.site.db.read() as conn:
+        task = tasks.get(conn, lease.task_id)
+        staged, agreed_counts = staging.in_range(conn, *where), staging.agreed_counts(conn, *where)
+    ids = _reserve_ids(lease, staged)
+    with lease.last_transaction() as conn:
+        Batch(conn, task, staged, ids).apply_plan(agreed_counts)
+
+
+def publish_batch(lease: Lease) -> None:
+    with lease.site.db.read() as conn:
+        task = tasks.get(conn, lease.task_id)
+        staged = approved_in_range(conn, lease)
+    ids = _reserve_ids(lease, staged)
+    with lease.last_transaction() as conn:
+        Batch(conn, task, staged, ids).publish_approved()
+
+
+def approved_in_range(conn: Connection, lease: Lease) -> list[Staged]:
+    query = select(change.c.task_id, change.c.item_no).where(
+        change.c.status == ChangeStatus.APPROVED,
+        change.c.task_id == lease.task_id,
+        change.c.item_no.between(lease.args["start"], lease.args["stop"] - 1),
+    )
+    return [staged for _, staged in sorted(staging.of_changes(conn, conn.execute(query).all()).items())]
+
+
+def _reserve_ids(lease: Lease, staged: Sequence[Staged]) -> tuple[Iterator[int], Iterator[int]]:
+    products = sum(one.spu_id is None for one in staged)
+    return catalog.reserve_ids(lease.site.db, products, sum(len(one.patch.new_sku_ids) for one in staged))

@@ -1,0 +1,50 @@
+"""What becomes of a staged patch, given the product as it is now."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from shelfgate.catalog import Live
+from shelfgate.errors import Problem
+from shelfgate.model.document import Product
+from shelfgate.model.merge import Conflict, rebase
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.supply.risk import Assessment, assess
+from shelfgate.supply.staging import Staged
+from shelfgate.supply.validation import check, conflict_problem
+
+
+@dataclass
+class Verdict:
+    staged: Staged  # moved onto the live version, unless it conflicts
+    after: Product | None = None  # None if the patch gives no document, or no longer changes anything
+    assessment: Assessment = field(default_factory=Assessment)
+    conflicts: list[Conflict] = field(default_factory=list)
+    errors: list[Problem] = field(default_factory=list)
+
+
+def judge(
+    staged: Staged,
+    base: Product | None,
+    live: Live | None,
+    templates: Mapping[str, CategoryTemplate],
+    *,
+    trusted: bool,
+    task_held: bool,
+) -> Verdict:
+    """The version check. `base` is needed only if the product has moved on since the patch was made."""
+    verdict, patch = Verdict(staged), staged.patch
+    if live and live.version != staged.base_version:
+        rebased = rebase(base, live.product, patch)
+        patch, verdict.conflicts = rebased.patch, rebased.conflicts
+        verdict.errors += map(conflict_problem, rebased.conflicts)
+        if not rebased.conflicts:
+            counts = [c._replace(sku_id=rebased.adopted.get(c.sku_id, c.sku_id)) for c in staged.counts]
+            verdict.staged = replace(staged, spu_id=live.id, base_version=live.version, patch=patch, counts=counts)
+    if patch:
+        before = live.product if live else None
+        checked = check(before, patch, templates)
+        verdict.after = checked.after
+        verdict.errors += [finding.problem for finding in checked.errors]
+        if checked.after:
+            verdict.assessment = assess(before, checked.after, trusted=trusted, task_held=task_held)
+    return verdict

@@ -1,0 +1,71 @@
+"""Tasks whose rows are ready-made patches, one for each product, rather than the rows of a file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection
+
+from shelfgate.accounts import Actor
+from shelfgate.db import Record
+from shelfgate.errors import RowCode
+from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
+from shelfgate.model.patch import Patch
+from shelfgate.model.source import Count
+from shelfgate.site import Site
+from shelfgate.supply import intake, rows, tasks
+from shelfgate.supply.books import Books
+from shelfgate.supply.stages import BATCH
+from shelfgate.work import ring
+
+
+@dataclass(frozen=True)
+class Edit:
+    """It succeeds or fails as a whole. To create a product, leave `base_version` empty and set `key`."""
+
+    product_key: str
+    base_version: int | None
+    patch: Patch
+    counts: Mapping[int, Count] = field(default_factory=dict)  # by the SKU ids of the patch
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"patch": self.patch.to_json(), "counts": list(self.counts.items())}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Edit:
+        return cls(data["product_key"], data["base_version"], Patch.from_json(data["patch"]), dict(data["counts"]))
+
+
+def submit(site: Site, actor: Actor, new: tasks.NewTask, edits: Sequence[Edit]) -> Record:
+    """A task for one batch of edits at most. More go through a job that calls `add` batch by batch."""
+    if len(edits) > BATCH or len({fold(edit.product_key) for edit in edits}) < len(edits):
+        raise ValueError("one batch, with one edit for each product")
+    for edit in edits:
+        if not key_fits(edit.product_key):
+            raise RowCode.VALUE_TOO_LONG.refusal("product", limit=MAX_KEY_LENGTH)
+
+    def work(conn: Connection) -> Record:
+        task, is_new = tasks.create(conn, actor, new)
+        if is_new:
+            # The one blob written inside a transaction: it is small, and the task must not exist without it.
+            rows.store(site.blobs, task, 0, [edit.to_json() for edit in edits])
+            books = Books(conn)
+            add(books, task, 0, edits)
+            books.then(task.id, intake.all_added)
+            books.close()
+        return task
+
+    task = site.db.transact(work)
+    ring(site)
+    return task
+
+
+def add(books: Books, task: Record, first_item_no: int, edits: Sequence[Edit]) -> None:
+    """Add a batch of edits whose JSON `rows.store` has stored."""
+    arrivals = [
+        intake.Arrival(item_no + 1, edit.product_key, fold(edit.product_key))
+        for item_no, edit in enumerate(edits, first_item_no)
+    ]
+    intake.add(books, task.id, first_item_no, arrivals)

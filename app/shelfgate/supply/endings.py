@@ -1,0 +1,84 @@
+"""The ends that nobody hoped for: a cancelled task, a refused file, and work that failed on every attempt."""
+
+from typing import Any
+
+from sqlalchemy import select
+
+from shelfgate import clock, deadletters
+from shelfgate.db.tables import change_request, item
+from shelfgate.errors import Problem, RowCode
+from shelfgate.supply import batches, changes, stages, staging, tasks
+from shelfgate.supply.applying.job import approved_in_range
+from shelfgate.supply.books import Books
+from shelfgate.supply.planning.job import owned_items
+from shelfgate.supply.statuses import UNFINISHED, WAITING, ChangeStatus, ItemStatus
+from shelfgate.work import Lease, NewJob
+
+_SLICE = 2000
+
+
+def cancel_slice(lease: Lease) -> None:
+    """Withdraw the task's changes first, so that none is approved after its rows have ended."""
+    task_id = lease.task_id
+    undecided = (*WAITING, ChangeStatus.APPROVED)
+    open_changes = select(change_request).where(
+        change_request.c.status.in_(undecided), change_request.c.task_id == task_id
+    )
+    open_items = select(item.c.item_no, item.c.status).where(item.c.task_id == task_id, item.c.status.in_(UNFINISHED))
+    with lease.transaction() as conn:
+        if withdrawn := conn.execute(open_changes.limit(_SLICE).with_for_update()).all():
+            changes.set_status(conn, withdrawn, ChangeStatus.CANCELLED, decided_at=clock.now())
+            changes.promote_twins(conn, withdrawn)
+            lease.release(conn)
+            return
+        books = Books(conn)
+        reason = tasks.refusal_of(tasks.get(conn, task_id)) or RowCode.CANCELLED.error()
+        ending = conn.execute(open_items.limit(_SLICE).with_for_update()).all()
+        for item_no, status in ending:
+            books.end(task_id, [item_no], ItemStatus(status), ItemStatus.FAILED, reason)
+        books.close()
+        if len(ending) == _SLICE:
+            lease.release(conn)
+        else:
+            lease.finish(conn)
+
+
+def refuse(lease: Lease, problem: Problem, questions: list[dict[str, Any]], *, dead_letter: bool = False) -> None:
+    """End a task whose source cannot be read. Nothing of it has been applied."""
+
+    def step(task: dict[str, Any]) -> list[NewJob]:
+        task["refusal"] = {"problem": problem.to_json(), "questions": questions}
+        return stages.begin_cancelling(task)
+
+    with lease.last_transaction() as conn:
+        if dead_letter:
+            task = tasks.get(conn, lease.task_id)
+            batches.post_letter(conn, task, None, task.title, deadletters.Stage.PARSE, problem)
+        books = Books(conn)
+        books.then(lease.task_id, step)
+        books.close(working_on=lease.task_id)
+
+
+def give_up_reading(lease: Lease, problem: Problem) -> None:
+    refuse(lease, problem, [], dead_letter=True)
+
+
+def give_up_batch(lease: Lease, problem: Problem) -> None:
+    """The one product that is left of a split batch becomes a dead letter."""
+    task_id, start, stop = lease.task_id, lease.args["start"], lease.args["stop"]
+    with lease.last_transaction() as conn:
+        if lease.kind == "plan":
+            old, stuck = ItemStatus.PENDING, owned_items(conn, task_id, start, stop)
+        elif lease.kind == "apply":
+            old, staged = ItemStatus.STAGING, staging.in_range(conn, task_id, start, stop)
+            stuck = {one.key: sorted({*one.items, *(count.item_no for count in one.counts)}) for one in staged}
+        else:
+            old, staged = ItemStatus.PUBLISHING, approved_in_range(conn, lease)
+            stuck = {one.key: one.items for one in staged}
+            changes.set_status(conn, changes.fetch(conn, staged, lock=True), ChangeStatus.FAILED)
+        books, task = Books(conn), tasks.get(conn, task_id)
+        stage = deadletters.Stage.VALIDATION if lease.kind == "plan" else deadletters.Stage.PUBLISH
+        for key, item_nos in stuck.items():
+            books.end(task_id, item_nos, old, ItemStatus.DLQ, problem)
+            batches.post_letter(conn, task, start, key, stage, problem)
+        books.close(working_on=task_id)

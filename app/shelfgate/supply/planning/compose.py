@@ -1,0 +1,155 @@
+"""Joins the rows of a product into one patch, noting which rows each part of it came from."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from shelfgate.errors import Problem, RowCode
+from shelfgate.model.document import Product, Sku, Status, combined
+from shelfgate.model.keys import fold
+from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, Patch, canonical, differing, fields_of
+from shelfgate.model.source import Fields
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.supply.planning.lines import Facts, Line
+from shelfgate.supply.statuses import Mode
+from shelfgate.supply.validation import column_name
+
+
+@dataclass
+class Composed:
+    patch: Patch = field(default_factory=Patch)
+    authors: dict[str, list[Line]] = field(default_factory=lambda: defaultdict(list))  # by product field
+    changing: set[Line] = field(default_factory=set)
+    restated: list[tuple[int | None, str]] = field(default_factory=list)
+
+
+def compose(lines: Sequence[Line], live: Product | None, facts: Facts) -> Composed:
+    result = Composed()
+    wanted = _product_fields(lines, live, result)
+    template = _category(wanted, live, facts, result)
+    current = fields_of(live) if live else {}
+    if live is None:
+        wanted["key"] = lines[0].row.product_key or lines[0].row.sku_code
+    elif facts.mode == Mode.CREATE:
+        wanted = {}
+    for name in _foreign_attributes(wanted, template, "product"):
+        del wanted[name]
+        result.authors[name][0].report(_not_in_category(name, template))
+    result.patch.product = differing(current, wanted)
+    result.restated += [(None, name) for name in wanted if name not in result.patch.product]
+    result.changing.update(line for name in result.patch.product for line in result.authors[name])
+
+    live_skus = {sku.id: sku for sku in live.skus} if live else {}
+    sibling_currencies = {sku.currency for sku in live_skus.values()}
+    currency = sibling_currencies.pop() if len(sibling_currencies) == 1 else facts.default_currency
+    sku_lines = {line.sku_id: line for line in lines if line.sku_id is not None and line.counts}
+    for sku_id, line in sku_lines.items():
+        wanted = _sku_fields(line, live_skus.get(sku_id), template, currency)
+        fields = differing(fields_of(live_skus[sku_id]) if sku_id > 0 else {}, wanted)
+        result.restated += [(sku_id, name) for name in wanted if name not in fields]
+        if fields or sku_id < 0:
+            result.patch.skus[sku_id] = fields
+            result.changing.add(line)
+    _settle_status(sku_lines, live, result)
+    return result
+
+
+def _product_fields(lines: Sequence[Line], live: Product | None, result: Composed) -> Fields:
+    """The first row to give a field wins.
+
+    A failed variant's row still lends its product fields to a new product, or the first variant could not
+    fail alone. On a live product it lends none, yet no later row takes its place: the same file must give
+    the same result twice.
+    """
+    wanted: Fields = {}
+    for line in lines:
+        for name, value in line.row.product.items():
+            if wanted.setdefault(name, value) == value:
+                result.authors[name].append(line)
+            elif line.counts:
+                first = result.authors[name][0].row.row_no
+                line.report(RowCode.PRODUCT_FIELD_DIFFERS.warning(column_name(name), row=first))
+    pictured = [line for line in lines if line.row.gallery]
+    if pictured and "images" not in wanted:
+        whole = "title" in wanted and not any(line.row.partial for line in lines)
+        kept = [] if whole or live is None else live.images
+        wanted["images"] = list(dict.fromkeys([*kept, *(url for line in pictured for url in line.row.gallery)]))
+        result.authors["images"] = pictured
+    if live is None:
+        return wanted
+    return {name: value for name, value in wanted.items() if any(line.counts for line in result.authors[name])}
+
+
+def _category(wanted: Fields, live: Product | None, facts: Facts, result: Composed) -> CategoryTemplate:
+    """Replace what the rows call the category by its code. The task's category is only for new products."""
+    fallback = live.category if live else facts.category
+    named = wanted.pop("category", None)
+    code = named and next(
+        (t.code for t in facts.templates.values() if fold(named) in (fold(t.code), fold(t.name))), None
+    )
+    if named and not code and live is None:
+        problem = RowCode.CATEGORY_UNKNOWN.warning("category", value=named[:120], category=fallback)
+        result.authors["category"][0].report(problem)
+    if code or live is None:
+        wanted["category"] = code or fallback
+    return facts.templates[code or fallback]
+
+
+def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, currency: str | None) -> Fields:
+    wanted = {name: value for name, value in line.row.sku.items() if name != "status"}
+    for name in _foreign_attributes(wanted, template, "sku"):
+        del wanted[name]
+        line.report(_not_in_category(name, template))
+    if not wanted.get("currency"):
+        wanted.pop("currency", None)
+    if live is None:
+        return {"currency": currency, "stock_kind": template.stock_kind.value} | wanted
+    if wanted.get("currency", live.currency) != live.currency:
+        for name in PRICE_FIELDS:
+            if getattr(live, name) is not None and name not in wanted:
+                change = {"before": live.currency, "after": wanted["currency"]}
+                line.report(RowCode.CURRENCY_WITHOUT_PRICE.warning(name, **change))
+    return wanted
+
+
+def _foreign_attributes(wanted: Fields, template: CategoryTemplate, scope: str) -> list[str]:
+    named = [name for name, value in wanted.items() if name.startswith(ATTRIBUTE) and value is not None]
+    return [name for name in named if not any(s.path == name and s.scope == scope for s in template.fields)]
+
+
+def _not_in_category(name: str, template: CategoryTemplate) -> Problem:
+    return RowCode.FIELD_NOT_IN_CATEGORY.warning(column_name(name), category=template.code)
+
+
+def _settle_status(sku_lines: Mapping[int, Line], live: Product | None, result: Composed) -> None:
+    """A row gives the status that its SKU should end up with, which the product's own status bears on."""
+    asked = {
+        sku_id: Status(line.row.sku["status"] or Status.ONLINE)
+        for sku_id, line in sku_lines.items()
+        if "status" in line.row.sku
+    }
+    if not asked:
+        return
+    own = {sku.id: sku.status for sku in live.skus} if live else {}
+    own |= dict.fromkeys(result.patch.new_sku_ids, Status.ONLINE)
+    if result.authors.get("status"):
+        # The source has a status for the product as well, so each row's is the SKU's own.
+        statuses, changed = asked, [sku_id for sku_id in asked if asked[sku_id] != own[sku_id]]
+    else:
+        product_status = live.status if live else Status.ONLINE
+        now = {sku_id: combined(product_status, status) for sku_id, status in own.items()}
+        changed = [sku_id for sku_id in asked if asked[sku_id] != now[sku_id]]
+        result.restated += [(sku_id, "status") for sku_id in asked if sku_id not in changed]
+        if not changed:
+            return
+        statuses = now | asked
+        shared, *others = set(statuses.values())
+        wanted = Status.ONLINE if others else shared
+        if not others:
+            statuses = {} if shared == Status.OFFLINE else dict.fromkeys(own, Status.ONLINE)
+        if wanted != product_status:
+            result.patch.set(None, "status", canonical("status", wanted.value))
+    for sku_id, status in statuses.items():
+        if status != own[sku_id]:
+            result.patch.set(sku_id, "status", canonical("status", status.value))
+    result.changing.update(sku_lines[sku_id] for sku_id in changed)

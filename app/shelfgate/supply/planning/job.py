@@ -1,0 +1,150 @@
+"""The job that plans the products whose first row is in a range of items. It writes only to its task."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate import catalog, inventory
+from shelfgate.accounts import merchants
+from shelfgate.catalog import Live
+from shelfgate.categories import current_templates
+from shelfgate.db import Record, fetch_in
+from shelfgate.db.tables import item
+from shelfgate.errors import RowCode
+from shelfgate.model.document import MAX_VARIANTS
+from shelfgate.model.keys import fold
+from shelfgate.site import Site
+from shelfgate.supply import changes, risk, rows, staging, tasks
+from shelfgate.supply.batches import BatchTooLarge
+from shelfgate.supply.books import Books
+from shelfgate.supply.edits import Edit
+from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
+from shelfgate.supply.planning.product import plan_edit, plan_rows
+from shelfgate.supply.staging import Staged
+from shelfgate.supply.statuses import ItemStatus, Mode
+from shelfgate.work import Lease
+
+# Room for the most variants that a product may have, and their image rows.
+_MAX_ROWS = 2 * MAX_VARIANTS
+
+
+def plan_batch(lease: Lease) -> None:
+    site, start, stop = lease.site, lease.args["start"], lease.args["stop"]
+    with site.db.read() as conn:
+        task = tasks.get(conn, lease.task_id)
+        merchant = merchants.get(conn, task.merchant_id)
+        groups = owned_items(conn, task.id, start, stop)
+        oversized = [groups.pop(key) for key, item_nos in list(groups.items()) if len(item_nos) > _MAX_ROWS]
+        lives = catalog.by_key(conn, task.merchant_id, groups)
+        contested = {change.product_key for change in changes.waiting_for(conn, task.merchant_id, lives)}
+    plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, lives)
+
+    with lease.last_transaction() as conn:
+        books = Books(conn)
+        staged = []
+        for key, plan in plans.items():
+            live = lives.get(key)
+            _record_outcomes(books, task.id, plan)
+            _record_forecast(books, task.id, plan, live, merchant)
+            restated = plan.restated if key in contested else []
+            if plan.patch or plan.counts or restated:
+                spu_id, version = (live.id, live.version) if live else (None, None)
+                parts = (plan.patch, plan.patch_items, plan.counts, restated)
+                staged.append(Staged(task.id, plan.lines[0].item_no, key, spu_id, version, *parts))
+        for item_nos in oversized:
+            problem = RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
+            books.end(task.id, item_nos, ItemStatus.PENDING, ItemStatus.FAILED, problem)
+        staging.save(conn, staged)
+        staging.save_agreed_counts(conn, task.id, start, [s for p in plans.values() for s in p.agreed_counts])
+        books.close(working_on=task.id)
+
+
+def owned_items(conn: Connection, task_id: int, start: int, stop: int) -> dict[str, list[int]]:
+    """The item numbers of each product whose first item is in the range, by product key."""
+    in_task = item.c.task_id == task_id
+    in_range = select(item.c.product_key, item.c.status).where(in_task, item.c.item_no.between(start, stop - 1))
+    keys = {row.product_key for row in conn.execute(in_range) if row.status == ItemStatus.PENDING}
+    extent = select(item.c.product_key, func.min(item.c.item_no), func.count()).where(in_task)
+    found = fetch_in(conn, extent.group_by(item.c.product_key), item.c.product_key, keys)
+    sizes = {key: size for key, first, size in found if first >= start}
+    if len(sizes) > 1 and sum(sizes.values()) > _MAX_ROWS:
+        raise BatchTooLarge
+    groups = defaultdict(list)
+    members = select(item.c.item_no, item.c.product_key).where(in_task)
+    for item_no, key in sorted(map(tuple, fetch_in(conn, members, item.c.product_key, sizes))):
+        groups[key].append(item_no)
+    return dict(groups)
+
+
+def _plan_file_rows(
+    site: Site, task: Record, merchant: Record, groups: Mapping[str, list[int]], lives: Mapping[str, Live]
+) -> dict[str, ProductPlan]:
+    raw = rows.load_raw(site.blobs, task, (n for item_nos in groups.values() for n in item_nos))
+    with site.db.read() as conn:
+        reader = rows.reader(site, conn, task)
+    lines = {key: [Line(n, reader.read(raw[n])) for n in item_nos] for key, item_nos in groups.items()}
+    versions = {
+        (live.id, line.row.exported.version) for key, live in lives.items() for line in lines[key] if line.row.exported
+    }
+    known = {sku.code for live in lives.values() for sku in live.product.skus if len(live.product.skus) == 1}
+    codes = {line.row.sku_code for some in lines.values() for line in some if line.row.product_key} - known
+    facts = _facts(site, task, merchant, lives, versions, [fold(code) for code in codes if code])
+    return {key: plan_rows(some, lives.get(key), facts) for key, some in lines.items()}
+
+
+def _plan_edits(
+    site: Site, task: Record, merchant: Record, groups: Mapping[str, list[int]], lives: Mapping[str, Live]
+) -> dict[str, ProductPlan]:
+    stored = rows.load(site.blobs, task, (item_no for (item_no,) in groups.values()))
+    edits = {key: Edit.from_json(stored[item_no]) for key, (item_no,) in groups.items()}
+    versions = {(live.id, version) for key, live in lives.items() if (version := edits[key].base_version)}
+    facts = _facts(site, task, merchant, lives, versions, [])
+    return {key: plan_edit(groups[key][0], edit, lives.get(key), facts) for key, edit in edits.items()}
+
+
+def _facts(
+    site: Site,
+    task: Record,
+    merchant: Record,
+    lives: Mapping[str, Live],
+    versions: Iterable[tuple[int, int]],
+    codes: Sequence[str],
+) -> Facts:
+    current = {(live.id, live.version): live.product for live in lives.values()}
+    with site.db.read() as conn:
+        holders = catalog.by_code(conn, task.merchant_id, codes)
+        return Facts(
+            templates=current_templates(conn),
+            category=task.category_code,
+            mode=Mode(task.mode),
+            default_currency=merchant.currency,
+            stock=inventory.balances(conn, (sku.id for live in lives.values() for sku in live.product.skus)),
+            versions=current | catalog.documents(conn, set(versions) - current.keys()),
+            code_holders={code: held[0].display_key for code, held in holders.items()},
+        )
+
+
+def _record_outcomes(books: Books, task_id: int, plan: ProductPlan) -> None:
+    for line in plan.lines:
+        status = ItemStatus.FAILED if line.failed else ItemStatus.STAGING if line.action else ItemStatus.SKIPPED
+        books.move(task_id, [line.item_no], ItemStatus.PENDING, status, line.action)
+        books.note(task_id, line.item_no, line.row.problems)
+        if line.action:
+            books.figure(task_id, f"plan:{line.action}")
+
+
+def _record_forecast(books: Books, task_id: int, plan: ProductPlan, live: Live | None, merchant: Record) -> None:
+    """Applying assesses each change again. This is for the preview, and for the rule that holds a task."""
+    if plan.after is None:
+        return
+    assessment = risk.assess(live.product if live else None, plan.after, trusted=merchant.trusted)
+    size = len(plan.patch_items)
+    books.figure(task_id, "plan:changes", size)
+    books.figure(task_id, "plan:review", size if assessment.needs_review else 0)
+    books.figure(task_id, "plan:no_image", not (plan.after.images or any(sku.image for sku in plan.after.skus)))
+    tripped: Counter[str] = Counter()
+    for rule, sku_id in {(flag.rule, flag.sku_id) for flag in assessment.flags}:
+        tripped[rule] += size if sku_id is None else 1
+    for name, count in tripped.items():
+        books.figure(task_id, f"rule:{name}", min(count, size))

@@ -1,0 +1,61 @@
+"""What planning works on and what it returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from shelfgate.errors import Problem
+from shelfgate.inventory import Balance
+from shelfgate.model.document import Product
+from shelfgate.model.patch import Patch
+from shelfgate.model.source import SourceRow
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.supply.staging import StagedCount
+from shelfgate.supply.statuses import Action, Mode
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that planning may know besides the rows and the live product."""
+
+    templates: Mapping[str, CategoryTemplate]
+    category: str
+    mode: Mode = Mode.UPSERT
+    default_currency: str | None = None
+    stock: Mapping[int, Balance] = field(default_factory=dict)
+    versions: Mapping[tuple[int, int], Product] = field(default_factory=dict)  # those that rows refer to
+    code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    """One row on its way through planning."""
+
+    item_no: int
+    row: SourceRow
+    sku_id: int | None = None  # the SKU that it is about; negative for a new one
+    is_repeat: bool = False
+    action: Action | None = None  # None: it changes nothing
+
+    @property
+    def failed(self) -> bool:
+        return any(not problem.is_warning for problem in self.row.problems)
+
+    @property
+    def counts(self) -> bool:
+        """True while the row takes part in the patch."""
+        return not (self.failed or self.is_repeat)
+
+    def report(self, problem: Problem) -> None:
+        if problem not in self.row.problems:
+            self.row.problems.append(problem)
+
+
+@dataclass
+class ProductPlan:
+    lines: list[Line]
+    patch: Patch = field(default_factory=Patch)
+    after: Product | None = None  # None if the patch is empty
+    patch_items: list[int] = field(default_factory=list)
+    counts: list[StagedCount] = field(default_factory=list)
+    agreed_counts: list[int] = field(default_factory=list)  # SKU ids
+    restated: list[tuple[int | None, str]] = field(default_factory=list)

@@ -1,0 +1,39 @@
+"""How far a task has come, and how fast."""
+
+from dataclasses import dataclass
+
+from shelfgate import clock
+from shelfgate.db import Record
+from shelfgate.i18n import N_, _
+from shelfgate.supply.statuses import Stage
+
+_LABELS = {
+    Stage.QUEUED: N_("Waiting for a worker"),
+    Stage.PARSING: N_("Reading the file"),
+    Stage.PLANNING: N_("Checking rows"),
+    Stage.PLANNED: N_("Checked"),
+    Stage.APPLYING: N_("Publishing"),
+    Stage.CANCELLING: N_("Cancelling"),
+    Stage.DONE: N_("Finished"),
+}
+
+
+@dataclass(frozen=True)
+class Progress:
+    label: str
+    done: int
+    total: int | None  # unknown while the file is being read
+    rows_per_second: float | None
+
+
+def progress(task: Record) -> Progress:
+    """Of the present stage while work goes on, and of the whole task afterwards."""
+    stage, total = Stage(task.current_stage), task.total_count
+    left = task.pending_count + (0 if stage == Stage.PLANNING else task.staged_count + task.publishing_count)
+    reading = stage in (Stage.QUEUED, Stage.PARSING)
+    done = total if reading or stage == Stage.PLANNED else total - left
+    seconds = task.figures.get("worked_ms", 0) / 1000
+    if done < total or reading:
+        seconds = (clock.now() - (task.stage_started_at or task.created_at)).total_seconds()
+    rate = done / seconds if done and seconds > 0 else None
+    return Progress(_(_LABELS[stage]), done, None if reading else total, rate)

@@ -1,0 +1,73 @@
+"""When a task goes from one stage to the next, and the jobs that each stage begins with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from shelfgate import clock
+from shelfgate.errors import FileCode
+from shelfgate.supply import risk
+from shelfgate.supply.statuses import COUNTERS, UNFINISHED, Stage, task_status
+from shelfgate.work import Lane, NewJob
+
+BATCH = 500
+
+
+def advance(task: dict[str, Any]) -> list[NewJob]:
+    """Move a locked task on as far as its counts allow. Returns the jobs to enqueue with it."""
+    jobs = []
+    if task["current_stage"] == Stage.PLANNING and not task["pending_count"]:
+        jobs = _conclude_plan(task)
+    if task["current_stage"] == Stage.PLANNED and task["confirmed"]:
+        enter(task, Stage.APPLYING)
+        jobs = batch_jobs("apply", task)
+    if task["current_stage"] == Stage.APPLYING and not task["staged_count"] and "applied" not in task["figures"]:
+        _add_working_time(task)
+        task["figures"]["applied"] = 1
+    unfinished = any(task[COUNTERS[status]] for status in UNFINISHED)
+    if task["current_stage"] in (Stage.APPLYING, Stage.CANCELLING) and not unfinished:
+        enter(task, Stage.DONE)
+    task["status"] = task_status(task)
+    return jobs
+
+
+def enter(task: dict[str, Any], stage: Stage) -> None:
+    now = clock.now()
+    if task["current_stage"] in (Stage.PARSING, Stage.PLANNING):
+        _add_working_time(task)
+    task.update(current_stage=stage, stage_started_at=now, started_at=task["started_at"] or now)
+    if stage == Stage.DONE:
+        task["finished_at"] = now
+
+
+def begin_cancelling(task: dict[str, Any]) -> list[NewJob]:
+    enter(task, Stage.CANCELLING)
+    return [NewJob("cancel", Lane.QUICK if task["total_count"] <= BATCH else Lane.BULK, task["id"])]
+
+
+def batch_jobs(kind: str, task: Mapping[str, Any]) -> list[NewJob]:
+    """One job for each range of items. A product belongs to the range that holds its first item."""
+    total = task["total_count"]
+    lane = Lane.QUICK if total <= BATCH else Lane.BULK
+    return [
+        NewJob(kind, lane, task["id"], {"start": start, "stop": min(start + BATCH, total)})
+        for start in range(0, total, BATCH)
+    ]
+
+
+def _conclude_plan(task: dict[str, Any]) -> list[NewJob]:
+    figures = task["figures"]
+    # Only the plan can tell that a currency is needed: new prices for live SKUs need none.
+    if figures.get("error:CURRENCY_MISSING") and task["reading"] and not task["reading"]["names_currency"]:
+        task["refusal"] = {"problem": FileCode.CURRENCY_NEEDED.error("currency").to_json(), "questions": []}
+        return begin_cancelling(task)
+    tripped = {name.removeprefix("rule:"): rows for name, rows in figures.items() if name.startswith("rule:")}
+    tripped[risk.FLOOR] = figures.get(f"error:{risk.FLOOR}", 0)
+    task["held_by_rule"] = risk.holds_whole_task(tripped, task["total_count"])
+    enter(task, Stage.PLANNED)
+    return []
+
+
+def _add_working_time(task: dict[str, Any]) -> None:
+    """The time spent waiting for a person is left out of a task's rate."""
+    elapsed = round((clock.now() - task["stage_started_at"]).total_seconds() * 1000)
+    task["figures"]["worked_ms"] = task["figures"].get("worked_ms", 0) + elapsed

@@ -1,0 +1,99 @@
+"""What the plan stores for each product, and applying reads back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from shelfgate.db import Record, fetch_in, upsert_many
+from shelfgate.db.tables import staging
+from shelfgate.model.patch import Patch
+from shelfgate.model.source import Count
+
+PRODUCT = "SPU"
+AGREED_COUNTS = "STOCK"  # one for a whole batch: the SKUs whose count equals their balance
+
+
+class StagedCount(NamedTuple):
+    sku_id: int
+    on_hand: Count
+    item_no: int
+
+
+@dataclass
+class Staged:
+    task_id: int
+    item_no: int  # the product's first item in the task
+    key: str
+    spu_id: int | None
+    base_version: int | None
+    patch: Patch
+    items: list[int] = field(default_factory=list)  # the rows that share the patch's fate
+    counts: list[StagedCount] = field(default_factory=list)
+    # Fields that the rows restate at their live value. They change nothing, but outdate a waiting change.
+    restated: list[tuple[int | None, str]] = field(default_factory=list)
+
+    @classmethod
+    def from_row(cls, row: Record) -> Staged:
+        data = row.payload
+        return cls(
+            row.task_id,
+            row.item_no,
+            data["key"],
+            data["spu_id"],
+            data["base_version"],
+            Patch.from_json(data["patch"]),
+            data["items"],
+            [StagedCount(*count) for count in data["counts"]],
+            [(sku_id, name) for sku_id, name in data["restated"]],
+        )
+
+    def to_row(self) -> dict[str, Any]:
+        payload = {
+            "key": self.key,
+            "spu_id": self.spu_id,
+            "base_version": self.base_version,
+            "patch": self.patch.to_json(),
+            "items": self.items,
+            "counts": [tuple(count) for count in self.counts],
+            "restated": self.restated,
+        }
+        return {"task_id": self.task_id, "item_no": self.item_no, "object_type": PRODUCT, "payload": payload}
+
+
+def save(conn: Connection, staged: Iterable[Staged]) -> None:
+    upsert_many(conn, staging, [one.to_row() for one in staged])
+
+
+def save_agreed_counts(conn: Connection, task_id: int, item_no: int, sku_ids: list[int]) -> None:
+    if sku_ids:
+        row = {"task_id": task_id, "item_no": item_no, "object_type": AGREED_COUNTS, "payload": sku_ids}
+        upsert_many(conn, staging, [row])
+
+
+def in_range(conn: Connection, task_id: int, start: int, stop: int) -> list[Staged]:
+    query = select(staging).where(_within(task_id, start, stop, PRODUCT)).order_by(staging.c.item_no)
+    return [Staged.from_row(row) for row in conn.execute(query)]
+
+
+def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list[int]:
+    query = select(staging.c.payload).where(_within(task_id, start, stop, AGREED_COUNTS))
+    return [sku_id for sku_ids in conn.execute(query).scalars() for sku_id in sku_ids]
+
+
+def of_changes(conn: Connection, changes: Iterable[Record]) -> dict[tuple[int, int], Staged]:
+    """By (task id, item number). The changes may be of several tasks."""
+    wanted = {(change.task_id, change.item_no) for change in changes}
+    tasks = {task_id for task_id, _ in wanted}
+    query = select(staging).where(staging.c.task_id.in_(tasks), staging.c.object_type == PRODUCT)
+    found = fetch_in(conn, query, staging.c.item_no, (item_no for _, item_no in wanted))
+    return {(r.task_id, r.item_no): Staged.from_row(r) for r in found if (r.task_id, r.item_no) in wanted}
+
+
+def _within(task_id: int, start: int, stop: int, object_type: str) -> ColumnElement[bool]:
+    columns = staging.c
+    in_task = (columns.task_id == task_id) & (columns.object_type == object_type)
+    return in_task & (columns.item_no >= start) & (columns.item_no < stop)

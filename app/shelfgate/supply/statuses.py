@@ -1,0 +1,131 @@
+"""The states of tasks, items and change requests."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any
+
+
+class TaskType(StrEnum):
+    BATCH_IMPORT = "BATCH_IMPORT"
+    MANUAL_CREATE = "MANUAL_CREATE"
+    OPS_EDIT = "OPS_EDIT"
+
+
+class Mode(StrEnum):
+    UPSERT = "upsert"
+    CREATE = "create"
+    UPDATE = "update"
+
+
+class Stage(StrEnum):
+    """How far the work has come. The status is derived from this and the items."""
+
+    QUEUED = "QUEUED"
+    PARSING = "PARSING"
+    PLANNING = "PLANNING"
+    PLANNED = "PLANNED"  # waits to be confirmed
+    APPLYING = "APPLYING"
+    CANCELLING = "CANCELLING"
+    DONE = "DONE"
+
+
+class TaskStatus(StrEnum):
+    PENDING = "PENDING"
+    PARSING = "PARSING"
+    VALIDATING = "VALIDATING"
+    DRAFT = "DRAFT"
+    PUBLISHING = "PUBLISHING"
+    REVIEWING = "REVIEWING"
+    CANCELLING = "CANCELLING"
+    PUBLISHED = "PUBLISHED"
+    PARTIAL_FAILED = "PARTIAL_FAILED"
+    REJECTED = "REJECTED"
+    FAILED = "FAILED"
+    CANCELLED = "CANCELLED"
+
+
+class ItemStatus(StrEnum):
+    PENDING = "PENDING"
+    STAGING = "STAGING"
+    REVIEWING = "REVIEWING"
+    PUBLISHING = "PUBLISHING"
+    SUCCESS = "SUCCESS"
+    SKIPPED = "SKIPPED"
+    FAILED = "FAILED"
+    DLQ = "DLQ"
+
+
+class Action(StrEnum):
+    """What the plan found that a row does."""
+
+    CREATE = "CREATE"
+    UPDATE = "UPDATE"
+
+
+class ChangeStatus(StrEnum):
+    PENDING = "PENDING"
+    JOINED = "JOINED"  # an identical proposal is in the queue, and its verdict holds for this one too
+    APPROVED = "APPROVED"
+    PUBLISHED = "PUBLISHED"
+    REJECTED = "REJECTED"
+    SUPERSEDED = "SUPERSEDED"
+    CANCELLED = "CANCELLED"
+    FAILED = "FAILED"
+
+
+WAITING = (ChangeStatus.PENDING, ChangeStatus.JOINED)
+
+_I = ItemStatus
+ITEM_MOVES = {
+    _I.PENDING: {_I.STAGING, _I.SKIPPED, _I.FAILED, _I.DLQ},
+    _I.STAGING: {_I.REVIEWING, _I.SUCCESS, _I.SKIPPED, _I.FAILED, _I.DLQ},
+    _I.REVIEWING: {_I.PUBLISHING, _I.SKIPPED, _I.FAILED},
+    _I.PUBLISHING: {_I.REVIEWING, _I.SUCCESS, _I.FAILED, _I.DLQ},
+}
+UNFINISHED = tuple(ITEM_MOVES)
+
+# The column of the task that counts the items in each status.
+COUNTERS = {
+    _I.PENDING: "pending_count",
+    _I.STAGING: "staged_count",
+    _I.REVIEWING: "review_count",
+    _I.PUBLISHING: "publishing_count",
+    _I.SUCCESS: "success_count",
+    _I.SKIPPED: "skipped_count",
+    _I.FAILED: "failed_count",
+    _I.DLQ: "failed_count",
+}
+
+_BY_STAGE = {
+    Stage.QUEUED: TaskStatus.PENDING,
+    Stage.PARSING: TaskStatus.PARSING,
+    Stage.PLANNING: TaskStatus.VALIDATING,
+    Stage.PLANNED: TaskStatus.DRAFT,
+    Stage.CANCELLING: TaskStatus.CANCELLING,
+}
+# While a task has one of these, a worker has something to do for it.
+BUSY = (
+    TaskStatus.PENDING,
+    TaskStatus.PARSING,
+    TaskStatus.VALIDATING,
+    TaskStatus.PUBLISHING,
+    TaskStatus.CANCELLING,
+)
+
+
+def task_status(task: Mapping[str, Any]) -> TaskStatus:
+    if task["current_stage"] in _BY_STAGE:
+        return _BY_STAGE[task["current_stage"]]
+    if task["refusal"]:
+        return TaskStatus.FAILED
+    if task["cancel_requested"]:
+        return TaskStatus.CANCELLED
+    if task["staged_count"] or task["publishing_count"]:
+        return TaskStatus.PUBLISHING
+    if task["review_count"]:
+        return TaskStatus.REVIEWING
+    if not task["failed_count"]:
+        return TaskStatus.PUBLISHED
+    if task["failed_count"] < task["total_count"]:
+        return TaskStatus.PARTIAL_FAILED
+    return TaskStatus.REJECTED if task["figures"].get("error:REJECTED") else TaskStatus.FAILED

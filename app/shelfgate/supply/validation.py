@@ -1,0 +1,152 @@
+"""Checks of a patched document. Only what the patch touches is judged, so an old flaw blocks no new price."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import date
+from decimal import Decimal, InvalidOperation
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from shelfgate.errors import Problem, RowCode
+from shelfgate.model.document import MAX_VARIANTS, Attribute, Product, Sku
+from shelfgate.model.keys import MAX_KEY_LENGTH, fold_options, key_fits
+from shelfgate.model.merge import Conflict
+from shelfgate.model.money import currencies, price_text
+from shelfgate.model.patch import ATTRIBUTE, Patch, apply, shown
+from shelfgate.model.source import Fields
+from shelfgate.model.template import CategoryTemplate, FieldSpec
+
+_KEYS = ("key", "code", "brand")
+_MAX_LENGTH = {"title": 1000, "mpn": 255, "gtin": 64, "url": 4000, "image": 4000}
+_COLUMN_NAMES = {"key": "product", "code": "sku"}
+
+
+class Finding(NamedTuple):
+    sku_id: int | None
+    problem: Problem
+
+
+class Checked(NamedTuple):
+    after: Product | None  # None if the patch does not even give a document
+    findings: list[Finding]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.problem.is_warning]
+
+
+def check(before: Product | None, patch: Patch, templates: Mapping[str, CategoryTemplate]) -> Checked:
+    try:
+        after = apply(before, patch)
+    except ValidationError as error:
+        return Checked(None, list(_misfits(before, patch, error)))
+    template = templates.get(after.category)
+    if template is None:
+        return Checked(None, [Finding(None, RowCode.VALUE_INVALID.error("category", value=after.category))])
+    moved = before is None or before.category != after.category
+    findings = [Finding(None, problem) for problem in _product(after, patch.product, template, moved)]
+    option_sets = Counter(fold_options(sku.options) for sku in after.skus) if len(after.skus) > 1 else {}
+    for sku in after.skus:
+        if moved or sku.id in patch.skus:
+            fields = patch.skus.get(sku.id, {})
+            findings += (Finding(sku.id, problem) for problem in _sku(sku, fields, template, moved or sku.id < 0))
+            if "options" in fields and option_sets.get(fold_options(sku.options), 0) > 1:
+                findings.append(Finding(sku.id, RowCode.OPTIONS_REPEATED.warning(options=sku.options_text)))
+    return Checked(after, findings)
+
+
+def column_name(field: str) -> str:
+    """A patch's name for a field, as a sheet's header has it."""
+    return _COLUMN_NAMES.get(field) or field.removeprefix(ATTRIBUTE)
+
+
+def conflict_problem(conflict: Conflict) -> Problem:
+    def brief(value: Any) -> str:
+        text = "" if (value := shown(conflict.field, value)) is None else str(value)
+        return text if len(text) <= 120 else f"{text[:119]}…"
+
+    values = {
+        "base": brief(conflict.base),
+        "live": brief(conflict.live),
+        "proposed": brief(conflict.proposed),
+    }
+    return RowCode.VERSION_CONFLICT.error(column_name(conflict.field), **values)
+
+
+def _misfits(before: Product | None, patch: Patch, error: ValidationError) -> Iterator[Finding]:
+    sku_ids = [*(sku.id for sku in (before.skus if before else ())), *patch.new_sku_ids]
+    for detail in error.errors():
+        place = detail["loc"]
+        sku_id, name = (sku_ids[int(place[1])], place[2]) if place[0] == "skus" else (None, place[0])
+        yield Finding(sku_id, RowCode.VALUE_INVALID.error(str(name), value=str(detail["input"])[:120]))
+
+
+def _product(product: Product, fields: Fields, template: CategoryTemplate, whole: bool) -> Iterator[Problem]:
+    if not product.title:
+        yield RowCode.TITLE_MISSING.error("title")
+    if not product.skus:
+        yield RowCode.SKU_MISSING.error("sku")
+    if len(product.skus) > MAX_VARIANTS:
+        yield RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
+    yield from _lengths(fields)
+    yield from _attributes(product.attributes, fields, template, "product", whole)
+
+
+def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> Iterator[Problem]:
+    yield from _lengths(fields)
+    yield from _attributes(sku.attributes, fields, template, "sku", whole)
+    if sku.price is None:
+        yield RowCode.PRICE_MISSING.error("price")
+        return
+    if sku.currency is None:
+        yield RowCode.CURRENCY_MISSING.error("currency")
+    elif "currency" in fields and sku.currency not in currencies():
+        yield RowCode.VALUE_INVALID.error("currency", value=sku.currency)
+    amounts = [("price", sku.price), ("sale_price", sku.sale_price)]
+    for name, amount in amounts + [("rate_plans", plan.price) for plan in sku.rate_plans]:
+        if amount is not None and (whole or name in fields) and amount <= template.price_floor:
+            price, floor = price_text(amount, sku.currency), price_text(template.price_floor, sku.currency)
+            yield RowCode.PRICE_TOO_LOW.error(name, price=price, floor=floor)
+    window_changes = not fields.keys().isdisjoint(("sale_from", "sale_until"))
+    if window_changes and sku.sale_from and sku.sale_until and sku.sale_until <= sku.sale_from:
+        yield RowCode.SALE_WINDOW_INVALID.error("sale_until")
+    if sku.sale_price and sku.sale_price >= sku.price and not fields.keys().isdisjoint(("price", "sale_price")):
+        sale, price = price_text(sku.sale_price, sku.currency), price_text(sku.price, sku.currency)
+        yield RowCode.SALE_NOT_LOWER.warning("sale_price", sale=sale, price=price)
+
+
+def _lengths(fields: Fields) -> Iterator[Problem]:
+    for name, value in fields.items():
+        if name in _KEYS and value and not key_fits(value):
+            yield RowCode.VALUE_TOO_LONG.error(column_name(name), limit=MAX_KEY_LENGTH)
+        elif name in _MAX_LENGTH and value and len(value) > _MAX_LENGTH[name]:
+            yield RowCode.VALUE_TOO_LONG.error(name, limit=_MAX_LENGTH[name])
+
+
+def _attributes(
+    values: Mapping[str, Attribute], fields: Fields, template: CategoryTemplate, scope: str, whole: bool
+) -> Iterator[Problem]:
+    for spec in template.fields:
+        if spec.scope != scope or not (whole or spec.path in fields):
+            continue
+        if spec.name not in values:
+            if spec.required:
+                yield RowCode.REQUIRED_FIELD_MISSING.error(spec.name, category=template.code)
+        elif not _fits(spec, values[spec.name]):
+            yield RowCode.VALUE_INVALID.error(spec.name, value=str(values[spec.name])[:120])
+
+
+def _fits(spec: FieldSpec, value: Attribute) -> bool:
+    if spec.type in ("boolean", "integer"):
+        return type(value) is (bool if spec.type == "boolean" else int)
+    if not isinstance(value, str):
+        return False
+    try:
+        if spec.type == "decimal":
+            return Decimal(value).is_finite()
+        if spec.type == "date":
+            date.fromisoformat(value)
+    except (InvalidOperation, ValueError):
+        return False
+    return spec.type != "choice" or value in spec.choices

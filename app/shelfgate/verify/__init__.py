@@ -1,0 +1,28 @@
+"""Checks of the stored data against what Shelfgate promises. Each yields a sentence for every fault."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from shelfgate.site import Site
+from shelfgate.verify import catalog, tasks
+
+_SHOWN = 10
+
+CHECKS: dict[str, Callable[[Connection], Iterator[str]]] = {
+    "The live tables equal the newest snapshots": catalog.live_tables,
+    "Every version has its snapshot and change log, and they agree": catalog.history,
+    "Every version comes from an approved change of its own merchant": catalog.approvals,
+    "Every stock balance is the sum of its ledger": catalog.stock,
+    "The outbox has no gap, and an event for every version": catalog.outbox_log,
+    "Every row is accounted for": tasks.counts,
+    "Every failed row has its reason": tasks.reasons,
+    "Unfinished work has a job or a reviewer to finish it": tasks.nothing_stranded,
+}
+
+
+def run_checks(site: Site) -> dict[str, list[str]]:
+    """The first faults of each check, all in one consistent view, so that it is safe beside running work."""
+    with site.db.snapshot() as conn:
+        return {promise: list(islice(check(conn), _SHOWN)) for promise, check in CHECKS.items()}

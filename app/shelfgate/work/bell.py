@@ -1,0 +1,73 @@
+"""Tells RQ which job rows are due. Redis holds nothing else, so losing it only delays work."""
+
+from __future__ import annotations
+
+import logging
+from datetime import timedelta
+from functools import cache
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, update
+
+from shelfgate import clock
+from shelfgate.db.tables import job
+from shelfgate.site import Site
+from shelfgate.work.jobs import Lane, due_jobs
+
+if TYPE_CHECKING:
+    from redis import Redis
+    from rq import Queue
+
+log = logging.getLogger(__name__)
+
+# Only the head of each lane is in Redis; every finished job rings for the next ones.
+_HEAD = 16
+_RING_AGAIN_AFTER = timedelta(seconds=3)
+_LONGEST_JOB_SECONDS = 6 * 3600
+
+
+def queue(connection: Redis, lane: Lane) -> Queue:
+    from rq import Queue
+    from rq.serializers import JSONSerializer
+
+    return Queue(f"shelfgate-{lane.name.lower()}", connection=connection, serializer=JSONSerializer)
+
+
+def ring(site: Site) -> None:
+    """Call after a commit that enqueued jobs. Without Redis the workers poll, and this does nothing."""
+    if not site.settings.redis_url:
+        return
+    from redis import RedisError
+
+    try:
+        for lane in Lane:
+            _ring_lane(site, lane, queue(_connection(site.settings.redis_url), lane))
+    except RedisError as error:
+        log.warning("Redis cannot be reached, so jobs wait for a later sweep: %s", error)
+
+
+def _ring_lane(site: Site, lane: Lane, rq_queue: Queue) -> None:
+    now = clock.now()
+    with site.db.read() as conn:
+        due = due_jobs(conn, lane, _HEAD)
+    # A job that was rung and is still due has either lost its message or is waiting its turn.
+    lost = bool(due) and rq_queue.is_empty()
+    ids = [row.id for row in due if not row.rung_at or (lost and now - row.rung_at > _RING_AGAIN_AFTER)]
+    if not ids:
+        return
+
+    def mark(conn: Connection) -> None:
+        conn.execute(update(job).where(job.c.id.in_(ids), job.c.due_at <= now).values(rung_at=now))
+
+    site.db.transact(mark)
+    options = {"timeout": _LONGEST_JOB_SECONDS, "result_ttl": 0, "failure_ttl": 3600}
+    rq_queue.enqueue_many([rq_queue.prepare_data("shelfgate_jobs.run", (i,), **options) for i in ids])  # type: ignore[arg-type]
+
+
+@cache
+def _connection(url: str) -> Redis:
+    from redis import Redis
+    from redis.backoff import NoBackoff
+    from redis.retry import Retry
+
+    return Redis.from_url(url, socket_connect_timeout=1, socket_timeout=2, retry=Retry(NoBackoff(), 1))

@@ -1,0 +1,126 @@
+"""Claiming a job, and the fence that keeps a worker who has lost it from writing."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Update, select, update
+
+from shelfgate import clock
+from shelfgate.db import Record
+from shelfgate.db.tables import job
+from shelfgate.site import Site
+from shelfgate.work.jobs import Lane
+
+log = logging.getLogger(__name__)
+
+
+class LeaseLost(Exception):
+    """Another worker has the job now, or has finished it."""
+
+
+class Lease:
+    def __init__(self, site: Site, row: Record) -> None:
+        self.site = site
+        self.job_id: int = row.id
+        self.kind: str = row.kind
+        self.lane = Lane(row.lane)
+        self.task_id: int = row.task_id
+        self.args: dict[str, Any] = row.args
+        self.checkpoint: dict[str, Any] = row.checkpoint or {}
+        self.attempts: int = row.attempts
+        self.last_error: str | None = row.last_error
+        self._mine = (job.c.id == row.id) & (job.c.lease_token == row.lease_token)
+
+    @classmethod
+    def claim(cls, site: Site, job_id: int, worker_id: str) -> Lease | None:
+        """The attempt is counted here, so that a job which kills its worker also runs out of attempts."""
+
+        def take(conn: Connection) -> Record | None:
+            taken = conn.execute(
+                _extend(site)
+                .where(job.c.id == job_id, job.c.due_at <= clock.now())
+                .values(lease_token=secrets.token_hex(16), worker_id=worker_id, attempts=job.c.attempts + 1)
+            )
+            return conn.execute(select(job).where(job.c.id == job_id)).one() if taken.rowcount else None
+
+        row = site.db.transact(take)
+        return cls(site, row) if row else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """A transaction that holds the job's row from its first statement, and only if it is still ours."""
+        with self.site.db.write() as conn:
+            if not conn.execute(_extend(self.site).where(self._mine)).rowcount:
+                raise LeaseLost
+            yield conn
+
+    @contextmanager
+    def last_transaction(self) -> Iterator[Connection]:
+        """The same, and the job is done when it commits."""
+        with self.transaction() as conn:
+            self.finish(conn)
+            yield conn
+
+    def finish(self, conn: Connection) -> None:
+        conn.execute(job.delete().where(self._mine))
+
+    def save(self, conn: Connection, checkpoint: dict[str, Any]) -> None:
+        """Record progress. A job that gets on has not used up its attempts."""
+        conn.execute(update(job).where(self._mine).values(checkpoint=checkpoint, attempts=1))
+
+    def reload(self) -> None:
+        """Read the checkpoint again, before another try under the same lease."""
+        with self.site.db.read() as conn:
+            row = conn.execute(select(job.c.checkpoint).where(self._mine)).first()
+        if row is None:
+            raise LeaseLost
+        self.checkpoint = row.checkpoint or {}
+
+    def release(self, conn: Connection, *, seconds: float = 0, attempts: int = 0, error: str | None = None) -> None:
+        """Give the job back, to go on after the others have had their turn, or after `seconds`."""
+        conn.execute(
+            update(job)
+            .where(self._mine)
+            .values(
+                lease_token=None,
+                rung_at=None,
+                attempts=attempts,
+                last_error=error,
+                due_at=clock.now() + timedelta(seconds=seconds),
+            )
+        )
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        """Renew the lease from a thread, so that it lapses only when the process is dead or frozen."""
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.wait(min(self.site.settings.lease_seconds / 3, 5)):
+                try:
+                    with self.transaction():
+                        pass
+                except LeaseLost:
+                    return
+                except Exception as error:
+                    log.warning("could not renew the lease of job %s: %s", self.job_id, error)
+
+        thread = threading.Thread(target=beat, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+
+def _extend(site: Site) -> Update:
+    now = clock.now()
+    return update(job).values(heartbeat_at=now, due_at=now + timedelta(seconds=site.settings.lease_seconds))

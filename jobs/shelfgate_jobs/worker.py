@@ -1,0 +1,75 @@
+"""An RQ worker that also sweeps, so that it needs no scheduler beside it."""
+
+import logging
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from redis import Redis, RedisError
+from rq import Queue, Worker
+from rq.job import Job
+from rq.serializers import JSONSerializer
+from sqlalchemy.exc import DBAPIError
+
+from shelfgate.errors import ActionCode
+from shelfgate.runner.embedded import is_drained
+from shelfgate.runner.sweeper import sweep
+from shelfgate.work import Lane
+from shelfgate.work.bell import queue
+from shelfgate.work.presence import Presence
+from shelfgate_jobs import current_site
+
+log = logging.getLogger(__name__)
+
+
+class SweepingWorker(Worker):
+    def __init__(self, connection: Redis, lanes: Sequence[Lane], presence: Presence, until_drained: bool) -> None:
+        queues = [queue(connection, lane) for lane in lanes]
+        super().__init__(queues, connection=connection, serializer=JSONSerializer, job_monitoring_interval=5)
+        self._lanes, self._presence, self._until_drained = lanes, presence, until_drained
+        self.drained = False
+
+    def dequeue_job_and_maintain_ttl(
+        self, timeout: int | None, max_idle_time: int | None = None
+    ) -> tuple[Job, Queue] | None:
+        """Sweep after each job, and each second while there is none."""
+        while not self._stop_requested:
+            try:
+                self._presence.beat()
+                self.drained = self._until_drained and is_drained(current_site(), self._lanes)
+                if self.drained:
+                    break
+                sweep(current_site())
+            except DBAPIError as error:
+                log.warning("the database is away: %s", error.orig)
+            if found := super().dequeue_job_and_maintain_ttl(1, max_idle_time=1):
+                return found
+        return None
+
+    def main_work_horse(self, *args: Any, **kwargs: Any) -> None:
+        current_site().db.after_fork()
+        super().main_work_horse(*args, **kwargs)
+
+    @property
+    def was_stopped(self) -> bool:
+        return self.drained or self._shutdown_requested_date is not None
+
+
+def work(lanes: Sequence[Lane], *, burst: bool) -> None:
+    """RQ leaves its loop on some Redis errors; this one comes back until it is told to stop."""
+    site = current_site()
+    presence = Presence(site, lanes)
+    try:
+        while True:
+            try:
+                worker = SweepingWorker(Redis.from_url(site.settings.redis_url or ""), lanes, presence, burst)
+                worker.work(logging_level="WARNING")
+                if worker.was_stopped:
+                    return
+            except RedisError as error:
+                if burst:
+                    raise ActionCode.REDIS_UNAVAILABLE.refusal(cause=str(error)) from None
+                log.warning("Redis is away: %s", error)
+            time.sleep(1)
+    finally:
+        presence.leave()

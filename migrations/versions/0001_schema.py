@@ -1,0 +1,553 @@
+"""The tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+from shelfgate.db import columns
+
+revision = "0001"
+down_revision = None
+
+MYSQL = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
+
+
+def upgrade() -> None:
+    op.create_table(
+        "brand",
+        sa.Column("name_key", columns.Key(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.String(length=255), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("name_key"),
+        **MYSQL,
+    )
+    op.create_table(
+        "category_template",
+        sa.Column("code", sa.String(length=32), autoincrement=False, nullable=False),
+        sa.Column("version", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("definition", columns.Packed(), nullable=False),
+        sa.Column("created_by", sa.String(length=64), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("code", "version"),
+        **MYSQL,
+    )
+    op.create_table(
+        "counter",
+        sa.Column("name", sa.String(length=32), autoincrement=False, nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+        **MYSQL,
+    )
+    op.create_table(
+        "job",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("kind", sa.String(length=32), nullable=False),
+        sa.Column("lane", sa.Integer(), nullable=False),
+        sa.Column("singleton", sa.String(length=128)),
+        sa.Column("task_id", columns.Id),
+        sa.Column("args", columns.Packed(), nullable=False),
+        sa.Column("checkpoint", columns.Packed()),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("last_error", sa.Text()),
+        sa.Column("due_at", columns.Time(), nullable=False),
+        sa.Column("lease_token", sa.String(length=32)),
+        sa.Column("worker_id", sa.String(length=128)),
+        sa.Column("heartbeat_at", columns.Time()),
+        sa.Column("rung_at", columns.Time()),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("singleton", name="uq_job_singleton"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_job_lane_due_at", "job", ["lane", "due_at"])
+    op.create_index("ix_job_task_id", "job", ["task_id"])
+    op.create_table(
+        "merchant",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("code", sa.String(length=64), nullable=False),
+        sa.Column("code_key", columns.Key(), nullable=False),
+        sa.Column("name", sa.String(length=255), nullable=False),
+        sa.Column("trusted", sa.Boolean(), nullable=False),
+        sa.Column("currency", sa.String(length=3)),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("code_key", name="uq_merchant_code_key"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "outbox_consumer",
+        sa.Column("name", sa.String(length=64), autoincrement=False, nullable=False),
+        sa.Column("watermark", sa.BigInteger(), nullable=False),
+        sa.Column("paused", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("updated_at", columns.Time()),
+        sa.PrimaryKeyConstraint("name"),
+        **MYSQL,
+    )
+    op.create_table(
+        "product_audit_log",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("actor", sa.String(length=64), nullable=False),
+        sa.Column("action", sa.String(length=48), nullable=False),
+        sa.Column("merchant_id", columns.Id),
+        sa.Column("task_id", columns.Id),
+        sa.Column("item_no", columns.Id),
+        sa.Column("spu_id", columns.Id),
+        sa.Column("trace_id", sa.String(length=32)),
+        sa.Column("detail", columns.Packed(), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_product_audit_log_actor", "product_audit_log", ["actor"])
+    op.create_index("ix_product_audit_log_spu_id", "product_audit_log", ["spu_id"])
+    op.create_index("ix_product_audit_log_task_id_item_no", "product_audit_log", ["task_id", "item_no"])
+    op.create_index("ix_product_audit_log_trace_id", "product_audit_log", ["trace_id"])
+    op.create_table(
+        "product_change_log",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("version", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("changes", columns.Packed(), nullable=False),
+        sa.Column("task_id", columns.Id, nullable=False),
+        sa.Column("item_no", sa.Integer(), nullable=False),
+        sa.Column("author", sa.String(length=64), nullable=False),
+        sa.Column("approver", sa.String(length=64)),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("spu_id", "version"),
+        **MYSQL,
+    )
+    op.create_index("ix_product_change_log_task_id", "product_change_log", ["task_id"])
+    op.create_table(
+        "product_change_request",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("item_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("product_key", columns.Key(), nullable=False),
+        sa.Column("spu_id", columns.Id),
+        sa.Column("title", sa.String(length=255), nullable=False),
+        sa.Column("base_version", sa.Integer()),
+        sa.Column("published_version", sa.Integer()),
+        sa.Column("payload_hash", sa.String(length=32), nullable=False),
+        sa.Column("row_count", sa.Integer(), nullable=False),
+        sa.Column("risk_level", sa.String(length=8), nullable=False),
+        sa.Column("review_policy", sa.String(length=16), nullable=False),
+        sa.Column("risk", columns.Packed(), nullable=False),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("reviewer_id", sa.String(length=64)),
+        sa.Column("review_note", sa.Text()),
+        sa.Column("queued_at", columns.Time()),
+        sa.Column("decided_at", columns.Time()),
+        sa.PrimaryKeyConstraint("task_id", "item_no"),
+        **MYSQL,
+    )
+    op.create_index(
+        "ix_product_change_request_merchant_id_product_key",
+        "product_change_request",
+        ["merchant_id", "product_key"],
+    )
+    op.create_index(
+        "ix_product_change_request_status_task_id_item_no",
+        "product_change_request",
+        ["status", "task_id", "item_no"],
+    )
+    op.create_table(
+        "product_outbox_event",
+        sa.Column("position", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("spu_id", columns.Id, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("event_types", sa.String(length=400), nullable=False),
+        sa.Column("trace_id", sa.String(length=32), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("position"),
+        **MYSQL,
+    )
+    op.create_table(
+        "product_publish_snapshot",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("version", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("format", sa.Integer(), nullable=False),
+        sa.Column("document", columns.Packed(), nullable=False),
+        sa.PrimaryKeyConstraint("spu_id", "version"),
+        **MYSQL,
+    )
+    op.create_table(
+        "product_supply_dead_letter",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("task_id", columns.Id),
+        sa.Column("item_no", sa.Integer()),
+        sa.Column("merchant_id", columns.Id),
+        sa.Column("spu_id", columns.Id),
+        sa.Column("category_code", sa.String(length=32)),
+        sa.Column("object_key", sa.String(length=255), nullable=False),
+        sa.Column("error_stage", sa.String(length=16), nullable=False),
+        sa.Column("error_type", sa.String(length=24), nullable=False),
+        sa.Column("error_code", sa.String(length=64), nullable=False),
+        sa.Column("problem", columns.Packed(), nullable=False),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("retry_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("next_retry_at", columns.Time()),
+        sa.Column("assignee", sa.String(length=64)),
+        sa.Column("fix_note", sa.Text()),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.Column("resolved_at", columns.Time()),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_product_supply_dead_letter_spu_id", "product_supply_dead_letter", ["spu_id"])
+    op.create_index(
+        "ix_product_supply_dead_letter_status_error_code",
+        "product_supply_dead_letter",
+        ["status", "error_code"],
+    )
+    op.create_index(
+        "ix_product_supply_dead_letter_task_id_item_no", "product_supply_dead_letter", ["task_id", "item_no"]
+    )
+    op.create_table(
+        "product_supply_staging",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("item_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("object_type", sa.String(length=8), autoincrement=False, nullable=False),
+        sa.Column("payload", columns.Packed(), nullable=False),
+        sa.PrimaryKeyConstraint("task_id", "item_no", "object_type"),
+        **MYSQL,
+    )
+    op.create_table(
+        "product_supply_task_item",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("item_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("row_no", sa.Integer(), nullable=False),
+        sa.Column("product_key", columns.Key(), nullable=False),
+        sa.Column("object_key", sa.String(length=255), nullable=False),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("action", sa.String(length=16)),
+        sa.PrimaryKeyConstraint("task_id", "item_no"),
+        **MYSQL,
+    )
+    op.create_index(
+        "ix_product_supply_task_item_task_id_product_key",
+        "product_supply_task_item",
+        ["task_id", "product_key"],
+    )
+    op.create_index(
+        "ix_product_supply_task_item_task_id_status_item_no",
+        "product_supply_task_item",
+        ["task_id", "status", "item_no"],
+    )
+    op.create_table(
+        "product_validation_result",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("task_id", columns.Id, nullable=False),
+        sa.Column("item_no", sa.Integer(), nullable=False),
+        sa.Column("layer", sa.String(length=16), nullable=False),
+        sa.Column("code", sa.String(length=64), nullable=False),
+        sa.Column("field", sa.String(length=255)),
+        sa.Column("params", columns.Packed(), nullable=False),
+        sa.Column("is_warning", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_product_validation_result_task_id_code_item_no",
+        "product_validation_result",
+        ["task_id", "code", "item_no"],
+    )
+    op.create_index("ix_product_validation_result_task_id_item_no", "product_validation_result", ["task_id", "item_no"])
+    op.create_table(
+        "sign_in_attempt",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("name_key", columns.Key(), nullable=False),
+        sa.Column("address", sa.String(length=64), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_sign_in_attempt_address", "sign_in_attempt", ["address"])
+    op.create_index("ix_sign_in_attempt_name_key", "sign_in_attempt", ["name_key"])
+    op.create_table(
+        "site_setting",
+        sa.Column("name", sa.String(length=64), autoincrement=False, nullable=False),
+        sa.Column("value", columns.Packed(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+        **MYSQL,
+    )
+    op.create_table(
+        "stock_balance",
+        sa.Column("sku_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("slot", sa.String(length=64), autoincrement=False, nullable=False),
+        sa.Column("on_hand", sa.BigInteger(), nullable=False),
+        sa.Column("locked", sa.BigInteger(), nullable=False),
+        sa.Column("counted", sa.Boolean(), nullable=False),
+        sa.Column("counted_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("sku_id", "slot"),
+        **MYSQL,
+    )
+    op.create_table(
+        "stock_ledger",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("sku_id", columns.Id, nullable=False),
+        sa.Column("slot", sa.String(length=64), nullable=False),
+        sa.Column("operation", sa.String(length=16), nullable=False),
+        sa.Column("on_hand_change", sa.BigInteger(), nullable=False),
+        sa.Column("locked_change", sa.BigInteger(), nullable=False),
+        sa.Column("on_hand_after", sa.BigInteger(), nullable=False),
+        sa.Column("task_id", columns.Id, nullable=False),
+        sa.Column("actor", sa.String(length=64), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_stock_ledger_sku_id", "stock_ledger", ["sku_id"])
+    op.create_index("ix_stock_ledger_task_id", "stock_ledger", ["task_id"])
+    op.create_table(
+        "worker",
+        sa.Column("id", sa.String(length=128), autoincrement=False, nullable=False),
+        sa.Column("lanes", sa.String(length=64), nullable=False),
+        sa.Column("started_at", columns.Time(), nullable=False),
+        sa.Column("heartbeat_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+    )
+    op.create_table(
+        "download",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("public_id", sa.String(length=32), nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("task_id", columns.Id),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("format", sa.String(length=8), nullable=False),
+        sa.Column("args", columns.Packed(), nullable=False),
+        sa.Column("filename", sa.String(length=255), nullable=False),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("size", sa.BigInteger()),
+        sa.Column("fetch_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("created_by", sa.String(length=64), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_download_merchant_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("public_id", name="uq_download_public_id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_download_merchant_id", "download", ["merchant_id"])
+    op.create_index("ix_download_task_id", "download", ["task_id"])
+    op.create_table(
+        "product_spu_tab",
+        sa.Column("id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("product_key", columns.Key(), nullable=False),
+        sa.Column("display_key", sa.String(length=255), nullable=False),
+        sa.Column("category_code", sa.String(length=32), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("folded_title", sa.Text(), nullable=False),
+        sa.Column("description", columns.LongText),
+        sa.Column("brand", sa.String(length=255)),
+        sa.Column("images", columns.Packed(), nullable=False),
+        sa.Column("url", sa.Text()),
+        sa.Column("attributes", columns.Packed()),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("unsellable", columns.Packed()),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("updated_at", columns.Time(), nullable=False),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_product_spu_tab_merchant_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("merchant_id", "product_key", name="uq_product_spu_tab_merchant_id_product_key"),
+        **MYSQL,
+    )
+    op.create_table(
+        "product_supply_task",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("public_id", sa.String(length=32), nullable=False),
+        sa.Column("task_type", sa.String(length=32), nullable=False),
+        sa.Column("trigger_id", sa.String(length=128)),
+        sa.Column("trace_id", sa.String(length=32), nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("source_type", sa.String(length=16), nullable=False),
+        sa.Column("source_id", sa.String(length=64), nullable=False),
+        sa.Column("operator_id", sa.String(length=64), nullable=False),
+        sa.Column("title", sa.String(length=255), nullable=False),
+        sa.Column("category_code", sa.String(length=32), nullable=False),
+        sa.Column("mode", sa.String(length=16), nullable=False),
+        sa.Column("options", columns.Packed(), nullable=False),
+        sa.Column("upload_id", columns.Id),
+        sa.Column("reading", columns.Packed()),
+        sa.Column("dialect", sa.String(length=32)),
+        sa.Column("confirmed", sa.Boolean(), nullable=False),
+        sa.Column("approve_all", sa.Boolean(), nullable=False),
+        sa.Column("cancel_requested", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("current_stage", sa.String(length=16), nullable=False),
+        sa.Column("refusal", columns.Packed()),
+        sa.Column("total_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("pending_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("staged_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("publishing_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("review_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("success_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("skipped_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("failed_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("warning_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("figures", columns.Packed(), nullable=False),
+        sa.Column("held_by_rule", sa.String(length=32)),
+        sa.Column("heartbeat_at", columns.Time()),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.Column("started_at", columns.Time()),
+        sa.Column("stage_started_at", columns.Time()),
+        sa.Column("finished_at", columns.Time()),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_product_supply_task_merchant_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("public_id", name="uq_product_supply_task_public_id"),
+        sa.UniqueConstraint("task_type", "trigger_id", name="uq_product_supply_task_task_type_trigger_id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_product_supply_task_merchant_id", "product_supply_task", ["merchant_id"])
+    op.create_index("ix_product_supply_task_operator_id", "product_supply_task", ["operator_id"])
+    op.create_index("ix_product_supply_task_status", "product_supply_task", ["status"])
+    op.create_index("ix_product_supply_task_trace_id", "product_supply_task", ["trace_id"])
+    op.create_index("ix_product_supply_task_upload_id", "product_supply_task", ["upload_id"])
+    op.create_table(
+        "saved_mapping",
+        sa.Column("merchant_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("signature", sa.String(length=64), autoincrement=False, nullable=False),
+        sa.Column("choices", columns.Packed(), nullable=False),
+        sa.Column("updated_at", columns.Time(), nullable=False),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_saved_mapping_merchant_id"),
+        sa.PrimaryKeyConstraint("merchant_id", "signature"),
+        **MYSQL,
+    )
+    op.create_table(
+        "upload",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("public_id", sa.String(length=32), nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("filename", sa.String(length=255), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("blob_key", sa.String(length=128), nullable=False),
+        sa.Column("created_by", sa.String(length=64), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_upload_merchant_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("public_id", name="uq_upload_public_id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "user_account",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("name", sa.String(length=64), nullable=False),
+        sa.Column("name_key", columns.Key(), nullable=False),
+        sa.Column("password_hash", sa.String(length=255), nullable=False),
+        sa.Column("roles", sa.String(length=128), nullable=False),
+        sa.Column("merchant_id", columns.Id),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("session_key", sa.String(length=32), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_user_account_merchant_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("name_key", name="uq_user_account_name_key"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "fulfillment_rule_tab",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("definition", columns.Packed(), nullable=False),
+        sa.ForeignKeyConstraint(["spu_id"], ["product_spu_tab.id"], name="fk_fulfillment_rule_tab_spu_id"),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_table(
+        "input_schema_tab",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("definition", columns.Packed(), nullable=False),
+        sa.ForeignKeyConstraint(["spu_id"], ["product_spu_tab.id"], name="fk_input_schema_tab_spu_id"),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_table(
+        "product_sku_tab",
+        sa.Column("id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("spu_id", columns.Id, nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("code", sa.String(length=255)),
+        sa.Column("code_key", columns.Key()),
+        sa.Column("options", columns.Packed()),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("gtin", sa.String(length=64)),
+        sa.Column("mpn", sa.String(length=255)),
+        sa.Column("image", sa.Text()),
+        sa.Column("url", sa.Text()),
+        sa.Column("attributes", columns.Packed()),
+        sa.ForeignKeyConstraint(["spu_id"], ["product_spu_tab.id"], name="fk_product_sku_tab_spu_id"),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+    )
+    op.create_index("ix_product_sku_tab_code_key_merchant_id", "product_sku_tab", ["code_key", "merchant_id"])
+    op.create_index("ix_product_sku_tab_gtin", "product_sku_tab", ["gtin"])
+    op.create_index("ix_product_sku_tab_spu_id", "product_sku_tab", ["spu_id"])
+    op.create_table(
+        "refund_rule_tab",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("definition", columns.Packed(), nullable=False),
+        sa.ForeignKeyConstraint(["spu_id"], ["product_spu_tab.id"], name="fk_refund_rule_tab_spu_id"),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_table(
+        "resource_tab",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("definition", columns.Packed(), nullable=False),
+        sa.ForeignKeyConstraint(["spu_id"], ["product_spu_tab.id"], name="fk_resource_tab_spu_id"),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_table(
+        "sellable_rule_tab",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("definition", columns.Packed(), nullable=False),
+        sa.ForeignKeyConstraint(["spu_id"], ["product_spu_tab.id"], name="fk_sellable_rule_tab_spu_id"),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_table(
+        "product_offer_tab",
+        sa.Column("sku_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("price", columns.Amount(), nullable=False),
+        sa.Column("compare_at_price", columns.Amount()),
+        sa.Column("sale_price", columns.Amount()),
+        sa.Column("sale_from", columns.Time()),
+        sa.Column("sale_until", columns.Time()),
+        sa.Column("price_valid_until", sa.Date()),
+        sa.Column("currency", sa.String(length=3), nullable=False),
+        sa.ForeignKeyConstraint(["sku_id"], ["product_sku_tab.id"], name="fk_product_offer_tab_sku_id"),
+        sa.PrimaryKeyConstraint("sku_id"),
+        **MYSQL,
+    )
+    op.create_table(
+        "rate_plan_tab",
+        sa.Column("sku_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.String(length=255), nullable=False),
+        sa.Column("price", columns.Amount(), nullable=False),
+        sa.Column("breakfast", sa.Boolean(), nullable=False),
+        sa.Column("refundable", sa.Boolean(), nullable=False),
+        sa.Column("min_nights", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["sku_id"], ["product_sku_tab.id"], name="fk_rate_plan_tab_sku_id"),
+        sa.PrimaryKeyConstraint("sku_id", "position"),
+        **MYSQL,
+    )
+    op.create_table(
+        "stock_config_tab",
+        sa.Column("sku_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("stock_kind", sa.String(length=16), nullable=False),
+        sa.Column("availability", sa.String(length=16)),
+        sa.ForeignKeyConstraint(["sku_id"], ["product_sku_tab.id"], name="fk_stock_config_tab_sku_id"),
+        sa.PrimaryKeyConstraint("sku_id"),
+        **MYSQL,
+    )

@@ -1,0 +1,99 @@
+import os
+import shutil
+from datetime import timedelta
+
+import pytest
+
+from shelfgate import clock
+from shelfgate.settings import Settings
+from shelfgate.site import open_site
+from shelfgate.verify import run_checks
+from tests.support.processes import Commands
+from tests.support.servers import MysqlDatabase, RedisServer
+from tests.support.shop import Shop
+
+for name in list(os.environ):
+    if name.startswith("SHELFGATE_") and not name.startswith("SHELFGATE_TEST_"):
+        del os.environ[name]  # the tests must never find a real installation
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "only(database): run on 'sqlite' or on 'mysql' alone")
+    config.addinivalue_line("markers", "damages: leaves data behind that `verify` would object to")
+
+
+def pytest_generate_tests(metafunc):
+    if "database" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("only")
+        metafunc.parametrize("database", only.args if only else ["sqlite", "mysql"])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"in CI a skip is a failure: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("migrated")
+    open_site(Settings(home=home)).db.engine.dispose()
+    return home
+
+
+@pytest.fixture(scope="session")
+def mysql(tmp_path_factory):
+    database = MysqlDatabase(tmp_path_factory.mktemp("mysql"))
+    yield database
+    database.drop()
+
+
+@pytest.fixture
+def redis(tmp_path):
+    server = RedisServer(tmp_path)
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def site(request, database, tmp_path):
+    """An empty site, on each database in turn; with Redis if the test asks for that too. It is verified afterwards."""
+    settings = {"home": tmp_path / "home"}
+    if database == "sqlite":
+        shutil.copytree(request.getfixturevalue("migrated_home"), settings["home"])
+    else:
+        request.getfixturevalue("mysql").empty()
+        settings["database_url"] = request.getfixturevalue("mysql").url
+    if "redis" in request.fixturenames:
+        settings["redis_url"] = request.getfixturevalue("redis").url
+    opened = open_site(Settings(**settings))
+    yield opened
+    faults = [] if request.node.get_closest_marker("damages") else [f for fs in run_checks(opened).values() for f in fs]
+    opened.db.engine.dispose()
+    assert not faults
+
+
+@pytest.fixture
+def shop(site):
+    return Shop(site)
+
+
+@pytest.fixture
+def commands(site, tmp_path):
+    started = Commands(site.settings, tmp_path)
+    yield started
+    started.stop_all()
+
+
+@pytest.fixture
+def travel(monkeypatch):
+    """`travel(hours=2)` moves this process's clock on."""
+
+    def move(**delta):
+        now = clock.now
+        monkeypatch.setattr(clock, "now", lambda: now() + timedelta(**delta))
+
+    return move
