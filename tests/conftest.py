@@ -8,6 +8,8 @@ from shelfgate import clock
 from shelfgate.settings import Settings
 from shelfgate.site import open_site
 from shelfgate.verify import run_checks
+from tests.support.browser import open_browser
+from tests.support.console import Console
 from tests.support.processes import Commands
 from tests.support.servers import MysqlDatabase, RedisServer
 from tests.support.shop import Shop
@@ -97,3 +99,15 @@ def travel(monkeypatch):
         monkeypatch.setattr(clock, "now", lambda: now() + timedelta(**delta))
 
     return move
+
+
+@pytest.fixture
+def console(site):
+    return Console(site)
+
+
+@pytest.fixture
+def browser():
+    with open_browser() as opened:
+        yield opened
+    assert not opened.complaints

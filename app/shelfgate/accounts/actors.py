@@ -48,7 +48,7 @@ class Actor:
         """Staff see every merchant."""
         return bool(self.roles - {Role.MERCHANT})
 
-    def can(self, permission: Permission) -> bool:
+    def can(self, permission: Permission | None) -> bool:
         return any(permission in _GRANTS[role] for role in self.roles)
 
     def can_for(self, permission: Permission, merchant_id: int | None) -> bool:

@@ -86,12 +86,13 @@ def change(
     audit.record(conn, by.name, "user.changed", name=row.name, **values)
 
 
-def set_password(conn: Connection, by: Actor, row: Record, password_hash: str) -> None:
+def set_password(conn: Connection, by: Actor, row: Record, password_hash: str) -> Record:
     """This also ends the user's sessions and lifts their sign-in throttle."""
     values = {"password_hash": password_hash, "session_key": secrets.token_hex(16)}
     conn.execute(update(user).where(user.c.id == row.id).values(values))
     conn.execute(sign_in_attempt.delete().where(sign_in_attempt.c.name_key == row.name_key))
     audit.record(conn, by.name, "user.password_set", name=row.name)
+    return conn.execute(select(user).where(user.c.id == row.id)).one()
 
 
 def _rights(roles: Collection[Role], merchant_id: int | None) -> dict[str, object]:

@@ -78,11 +78,9 @@ def import_file(
     # A file that cannot be read at all is refused here, before it leaves any trace.
     preview = files.preview(file, options.choices, context)
     owner = known or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
-    if not options.choices.mapping:
-        with site.db.read() as conn:
-            options = replace(
-                options, choices=mappings.recall(conn, owner.id, preview.signature, options.choices) or options.choices
-            )
+    with site.db.read() as conn:
+        recalled = mappings.recall(conn, owner.id, preview.signature, options.choices)
+    options = replace(options, choices=recalled or options.choices, signature=preview.signature)
     with file.open("rb") as stream:
         upload = uploads.receive(site, COMMAND_LINE, owner.id, file.name, stream)
     started = uploads.start_import(site, COMMAND_LINE, upload, options, confirmed=not dry_run, approve_all=approve)
@@ -92,7 +90,11 @@ def import_file(
         for problem in [files.Question.from_json(asked).problem for asked in task.refusal["questions"]] or [refusal]:
             complain(problem)
         sys.exit(REFUSED)
+    if not dry_run:
+        uploads.remember_mapping(site, task)
     if not as_json:
+        if recalled and not chosen["mapping"]:
+            click.echo("The columns were mapped as last time.")
         _print_reading(files.Reading.model_validate(task.reading) if task.reading else None, dry_run)
     print_summary(task, forecast(task) if dry_run else summary(task), as_json)
     sys.exit(ROWS_FAILED if task.failed_count else 0)

@@ -7,8 +7,19 @@ from shelfgate.deadletters.letters import (
     LetterStatus,
     Stage,
     close,
+    open_letters,
     post,
     resolve_for_products,
 )
 
-__all__ = ["OPEN", "ErrorType", "Letter", "LetterStatus", "Stage", "close", "post", "resolve_for_products"]
+__all__ = [
+    "OPEN",
+    "ErrorType",
+    "Letter",
+    "LetterStatus",
+    "Stage",
+    "close",
+    "open_letters",
+    "post",
+    "resolve_for_products",
+]

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, Connection, update
+from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
-from shelfgate.db import insert_many
-from shelfgate.db.tables import dead_letter
+from shelfgate.db import Page, insert_many, page_of
+from shelfgate.db.tables import dead_letter, task
 from shelfgate.errors import Problem
 
 
@@ -77,6 +77,11 @@ def post(conn: Connection, letters: Iterable[Letter]) -> None:
         for letter in letters
     ]
     insert_many(conn, dead_letter, rows)
+
+
+def open_letters(conn: Connection, after: int | None) -> Page:
+    query = select(dead_letter, task.c.public_id).outerjoin(task, task.c.id == dead_letter.c.task_id)
+    return page_of(conn, query.where(dead_letter.c.status.in_(OPEN)), dead_letter.c.id, after, newest_first=True)
 
 
 def close(conn: Connection, which: ColumnElement[bool], status: LetterStatus, note: str | None = None) -> int:

@@ -71,6 +71,18 @@ class ActionCode(Code):
         N_("No merchant is chosen."),
         N_("Choose the merchant (--merchant CODE)."),
     )
+    FILE_NEEDED = (
+        Layer.SCHEMA,
+        N_("No file"),
+        N_("No file is chosen."),
+        N_("Choose the spreadsheet or feed to upload."),
+    )
+    NOTHING_CHOSEN = (
+        Layer.SCHEMA,
+        N_("Nothing is chosen"),
+        N_("Nothing is ticked."),
+        N_("Go back and tick at least one."),
+    )
     LAST_ADMIN = (
         Layer.SYSTEM,
         N_("The last admin"),

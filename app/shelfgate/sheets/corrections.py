@@ -1,16 +1,36 @@
 """Failed rows, corrected in the browser, go in again as a small sheet of their own."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 from shelfgate import files
 from shelfgate.accounts import Actor
 from shelfgate.db import Record
+from shelfgate.errors import Problem
 from shelfgate.sheets import uploads
 from shelfgate.site import Site
 from shelfgate.supply import rows
+
+
+class Cell(NamedTuple):
+    column: int  # from 0
+    header: str
+    text: str
+    is_read: bool
+    is_bad: bool
+
+
+def cells(reading: files.Reading, row: files.RawRow, problems: Iterable[Problem]) -> list[Cell]:
+    """A raw row under its headers, with the cells that its errors point at."""
+    bad = {i for p in problems if p.field and not p.is_warning for i in reading.columns_of(p.field)}
+    texts = [*map(files.cell_text, row.cells), *[""] * len(reading.headers)]
+    return [
+        Cell(index, header, texts[index], bool(reading.fields_of(index)), index in bad)
+        for index, header in enumerate(reading.headers)
+    ]
 
 
 def resend(site: Site, actor: Actor, task: Record, typed: Mapping[int, Mapping[int, str]], form_token: str) -> Record:

@@ -14,6 +14,7 @@ from shelfgate.categories import GENERAL, current_templates
 from shelfgate.db import Record
 from shelfgate.db.tables import upload
 from shelfgate.errors import ActionCode, FileCode
+from shelfgate.sheets import mappings
 from shelfgate.site import Site
 from shelfgate.supply import rows, tasks
 from shelfgate.supply.statuses import Mode, TaskType
@@ -27,6 +28,7 @@ class ImportOptions:
     choices: files.Choices = field(default_factory=files.Choices)
     category: str = GENERAL
     mode: Mode = Mode.UPSERT
+    signature: str = ""  # of the file's headers, under which its mapping is remembered
 
 
 def receive(
@@ -105,7 +107,7 @@ def start_import(
         row.filename,
         options.category,
         options.mode,
-        {"choices": options.choices.model_dump(mode="json", exclude_defaults=True)},
+        {"choices": options.choices.model_dump(mode="json", exclude_defaults=True), "signature": options.signature},
         row.id,
         trigger_id=f"{row.public_id}:{hashlib.sha256(request.encode()).hexdigest()}",
         confirmed=confirmed,
@@ -125,3 +127,13 @@ def start_import(
 
 def options_of(task: Record) -> ImportOptions:
     return ImportOptions(files.Choices.model_validate(task.options["choices"]), task.category_code, Mode(task.mode))
+
+
+def remember_mapping(site: Site, task: Record) -> None:
+    """For a confirmed import. A mapping that was only suggested will be suggested again anyway."""
+    if not (task.reading and task.options.get("signature")):
+        return
+    choices = options_of(task).choices
+    if choices.mapping or choices.status_words or choices.image_base_url:
+        whole = choices.model_copy(update={"mapping": files.Reading.model_validate(task.reading).mapping})
+        site.db.transact(lambda conn: mappings.remember(conn, task.merchant_id, task.options["signature"], whole))

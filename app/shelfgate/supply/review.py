@@ -11,6 +11,8 @@ from shelfgate.catalog import Live
 from shelfgate.categories import current_templates
 from shelfgate.db import Record, fetch_in, tables
 from shelfgate.errors import ActionCode, RowCode
+from shelfgate.model.document import Product
+from shelfgate.model.patch import apply
 from shelfgate.site import Site
 from shelfgate.supply import changes, staging
 from shelfgate.supply.applying.verdict import Verdict, judge
@@ -44,6 +46,17 @@ def examine(conn: Connection, task: Record, staged: Staged) -> Examined:
         task_held=task.held_by_rule is not None,
     )
     return Examined(live, verdict, f"{staged.patch.fingerprint()}-{live.version if live else 0}")
+
+
+def documents_of(conn: Connection, staged: Staged, change: Record | None) -> tuple[Product | None, Product | None]:
+    """The product before and after: as it was published, or else as it was proposed."""
+    if change and change.published_version:
+        versions = [(change.spu_id, change.published_version - 1), (change.spu_id, change.published_version)]
+        found = catalog.documents(conn, versions)
+        return found.get(versions[0]), found[versions[1]]
+    version = (staged.spu_id or 0, staged.base_version or 0)
+    base = catalog.documents(conn, [version]).get(version)
+    return base, apply(base, staged.patch) if staged.patch else None
 
 
 def earlier_rejection(conn: Connection, change: Record) -> Record | None:

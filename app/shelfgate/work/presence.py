@@ -5,13 +5,13 @@ import socket
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate import clock
-from shelfgate.db import Record, upsert_many
+from shelfgate.db import upsert_many
 from shelfgate.db.tables import job, worker
 from shelfgate.site import Site
 from shelfgate.work.jobs import Lane
@@ -56,5 +56,6 @@ def heard_from(conn: Connection, within: timedelta = SILENT_AFTER) -> set[str]:
     return set(conn.execute(idle.union(busy)).scalars())
 
 
-def workers(conn: Connection) -> Sequence[Record]:
-    return conn.execute(select(worker).order_by(worker.c.id)).all()
+def last_heard_on(conn: Connection, task_id: int) -> datetime | None:
+    """The latest heartbeat of a task's running jobs."""
+    return conn.execute(select(func.max(job.c.heartbeat_at)).where(job.c.task_id == task_id)).scalar()

@@ -1,0 +1,43 @@
+"""The sample site of `shelfgate demo`. Its sheets go through the real pipeline, and leave work for every role."""
+
+import io
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from shelfgate.accounts import SYSTEM, Actor, Role, merchants, users
+from shelfgate.db import Record
+from shelfgate.runner.embedded import finish_task
+from shelfgate.sheets import uploads
+from shelfgate.site import Site, store_setting, stored_setting
+
+USERS = tuple(role.value for role in Role)
+PASSWORD = "shelfgate-demo"
+
+
+def prepare(site: Site) -> None:
+    """Fill an empty site; one that is filled already is left as its user left it."""
+    with site.db.read() as conn:
+        if stored_setting(conn, "demo"):
+            return
+    password_hash = users.hash_password(PASSWORD)
+    kitchen, outdoor, people = site.db.transact(lambda conn: _add_accounts(conn, password_hash))
+    _import(site, people[Role.MERCHANT], kitchen, "kitchen-catalog.csv")
+    _import(site, people[Role.OPERATOR], outdoor, "outdoor-export.csv")
+    _import(site, people[Role.MERCHANT], kitchen, "spring-prices.csv")
+    _import(site, people[Role.MERCHANT], kitchen, "new-arrivals.csv", confirmed=False)
+
+
+def _add_accounts(conn: Connection, password_hash: str) -> tuple[Record, Record, dict[Role, Actor]]:
+    kitchen = merchants.add(conn, SYSTEM, "hearth", name="Hearth Kitchenware", trusted=True, currency="EUR")
+    outdoor = merchants.add(conn, SYSTEM, "northfell", name="Northfell Outdoor", trusted=False, currency="USD")
+    people = {role: users.as_actor(users.add(conn, SYSTEM, role, password_hash, [role], kitchen.id)) for role in Role}
+    store_setting(conn, "demo", {"users": USERS, "password": PASSWORD})
+    return kitchen, outdoor, people
+
+
+def _import(site: Site, actor: Actor, merchant: Record, name: str, *, confirmed: bool = True) -> None:
+    with site.db.read() as conn:
+        sheet = Path(__file__).with_name(name).read_text("utf-8").replace("{pictures}", f"{site.url(conn)}/static/demo")
+    upload = uploads.receive(site, actor, merchant.id, name, io.BytesIO(sheet.encode()))
+    finish_task(site, uploads.start_import(site, actor, upload, uploads.ImportOptions(), confirmed=confirmed).id)

@@ -1,0 +1,30 @@
+"""Web addresses, and lists of the hosts that they may name."""
+
+import re
+from collections.abc import Iterable
+
+_HOST = r"(?:[\w-]+\.)*[\w-]+\.?|\[[0-9a-f:.]+\]"
+_ADDRESS = re.compile(rf"(https?)://({_HOST})(?::(\d{{1,5}}))?(?:[/?#][^\s\x00-\x1f]*)?", re.IGNORECASE)
+_ENTRY = re.compile(rf"(?:\*\.)?(?:{_HOST})(?::\d{{1,5}})?", re.IGNORECASE)
+
+
+def is_web_address(url: str) -> bool:
+    """True for an absolute http or https address with no user name and no white space."""
+    return _ADDRESS.fullmatch(url) is not None
+
+
+def is_host_entry(text: str) -> bool:
+    return _ENTRY.fullmatch(text) is not None
+
+
+def is_listed(url: str, entries: Iterable[str]) -> bool:
+    """An entry is `host` or `*.domain`, with `:port` unless the port is the usual one."""
+    address = _ADDRESS.fullmatch(url)
+    if address is None:
+        return False
+    scheme, host, port = address.groups()
+    host, usual = host.lower().rstrip("."), "443" if scheme.lower() == "https" else "80"
+    names = (host, f"{host}:{usual}") if port in (None, usual) else (f"{host}:{port}",)
+    return any(
+        name.endswith(entry[1:]) if entry.startswith("*.") else name == entry for entry in entries for name in names
+    )

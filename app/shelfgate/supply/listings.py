@@ -1,0 +1,52 @@
+"""Lists of tasks and of waiting changes, limited to what a user may see."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Connection, func, or_, select
+
+from shelfgate.accounts import Actor
+from shelfgate.db import Page, Query, Record, page_of
+from shelfgate.db.tables import change_request as change
+from shelfgate.db.tables import merchant, task
+from shelfgate.supply.statuses import ChangeStatus
+
+Position = tuple[int, int]  # a change's task id and item number
+
+
+def tasks(
+    conn: Connection, actor: Actor, *conditions: ColumnElement[bool], after: int | None = None, size: int = 50
+) -> Page:
+    columns = [column for column in task.c if column.name not in ("reading", "options")]
+    query = select(*columns, merchant.c.name.label("merchant_name")).join(merchant)
+    visible = query.where(actor.sees(task.c.merchant_id), *conditions)
+    return page_of(conn, visible, task.c.id, after, newest_first=True, size=size)
+
+
+def queue(
+    conn: Connection, *conditions: ColumnElement[bool], after: Position | None = None, size: int = 50
+) -> Sequence[Record]:
+    """The changes that wait for review, oldest first."""
+    query = _with_origin().where(change.c.status == ChangeStatus.PENDING, *conditions)
+    if after:
+        # Spelled with OR: MySQL scans the whole table for a comparison of tuples.
+        task_id, item_no = after
+        query = query.where(change.c.task_id >= task_id, or_(change.c.task_id > task_id, change.c.item_no > item_no))
+    return conn.execute(query.order_by(change.c.task_id, change.c.item_no).limit(size)).all()
+
+
+def queue_length(conn: Connection, *conditions: ColumnElement[bool]) -> int:
+    return conn.execute(select(func.count()).where(change.c.status == ChangeStatus.PENDING, *conditions)).scalar_one()
+
+
+def waiting_for_product(conn: Connection, merchant_id: int, key: str) -> list[Record]:
+    query = _with_origin().where(change.c.merchant_id == merchant_id, change.c.product_key == key)
+    return [row for row in conn.execute(query) if row.status == ChangeStatus.PENDING]
+
+
+def _with_origin() -> Query:
+    origin = (task.c.public_id, task.c.title.label("task_title"), task.c.operator_id)
+    return (
+        select(change, *origin, merchant.c.name.label("merchant_name"))
+        .join(task, task.c.id == change.c.task_id)
+        .join(merchant, merchant.c.id == change.c.merchant_id)
+    )

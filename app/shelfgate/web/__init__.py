@@ -1,0 +1,66 @@
+"""The console. Views are thin: they authorise, call a service and render."""
+
+import os
+
+from flask import Flask
+from htmx_flask import Htmx
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from shelfgate import files, resources
+from shelfgate.site import Site, open_site
+from shelfgate.web import (
+    access,
+    auth,
+    dead_letters,
+    downloads,
+    failures,
+    health,
+    home,
+    merchants,
+    products,
+    rendering,
+    review,
+    rows,
+    security,
+    tasks,
+    uploads,
+    users,
+)
+
+_VIEWS = (
+    auth,
+    dead_letters,
+    downloads,
+    health,
+    home,
+    merchants,
+    products,
+    review,
+    rows,
+    tasks,
+    uploads,
+    users,
+)
+
+
+def create_app(site: Site | None = None) -> Flask:
+    if site is None:
+        site = open_site()
+        os.register_at_fork(after_in_child=site.db.after_fork)
+    app = Flask(__name__, template_folder=resources.TEMPLATES, static_folder=resources.STATIC)
+    app.extensions["site"] = site
+    app.config.update(
+        MAX_CONTENT_LENGTH=files.MAX_BYTES + (1 << 20),
+        MAX_FORM_MEMORY_SIZE=20 << 20,
+        SEND_FILE_MAX_AGE_DEFAULT=600,
+    )
+    if proxies := site.settings.proxy_count:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=proxies, x_host=proxies)  # type: ignore[method-assign]
+    Htmx(app)
+    rendering.install(app, site)
+    access.install(app)  # before the CSRF check, which would read a stranger's whole upload
+    security.install(app, site)
+    failures.install(app)
+    for module in _VIEWS:
+        app.register_blueprint(module.views)
+    return app

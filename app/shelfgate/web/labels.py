@@ -1,0 +1,136 @@
+"""Stored names in the user's words, with the colour that goes with each."""
+
+from collections.abc import Mapping
+
+from shelfgate.i18n import N_, _
+from shelfgate.model.patch import ATTRIBUTE
+
+STATUSES = {
+    "task": {
+        "PENDING": (N_("Queued"), "secondary"),
+        "PARSING": (N_("Reading"), "blue"),
+        "VALIDATING": (N_("Checking"), "blue"),
+        "DRAFT": (N_("Waits to be confirmed"), "purple"),
+        "PUBLISHING": (N_("Publishing"), "blue"),
+        "REVIEWING": (N_("Waits for review"), "yellow"),
+        "CANCELLING": (N_("Cancelling"), "secondary"),
+        "PUBLISHED": (N_("Published"), "green"),
+        "PARTIAL_FAILED": (N_("Some rows failed"), "orange"),
+        "REJECTED": (N_("Rejected"), "red"),
+        "FAILED": (N_("Failed"), "red"),
+        "CANCELLED": (N_("Cancelled"), "secondary"),
+    },
+    "item": {
+        "PENDING": (N_("Not checked yet"), "secondary"),
+        "STAGING": (N_("Ready"), "blue"),
+        "REVIEWING": (N_("In review"), "yellow"),
+        "PUBLISHING": (N_("Approved"), "blue"),
+        "SUCCESS": (N_("Published"), "green"),
+        "SKIPPED": (N_("Unchanged"), "secondary"),
+        "FAILED": (N_("Failed"), "red"),
+        "DLQ": (N_("Dead letter"), "red"),
+    },
+    "change": {
+        "PENDING": (N_("Waits for review"), "yellow"),
+        "JOINED": (N_("Waits with an identical change"), "yellow"),
+        "APPROVED": (N_("Approved"), "blue"),
+        "PUBLISHED": (N_("Published"), "green"),
+        "REJECTED": (N_("Rejected"), "red"),
+        "SUPERSEDED": (N_("Replaced by a newer value"), "secondary"),
+        "CANCELLED": (N_("Cancelled"), "secondary"),
+        "FAILED": (N_("Could not be published"), "red"),
+    },
+    "product": {
+        "online": (N_("Online"), "green"),
+        "offline": (N_("Offline"), "secondary"),
+        "preorder": (N_("Pre-order"), "purple"),
+    },
+}
+
+WORDS = {
+    "role": {
+        "merchant": N_("Merchant"),
+        "reviewer": N_("Reviewer"),
+        "operator": N_("Operator"),
+        "support": N_("Support"),
+        "admin": N_("Admin"),
+    },
+    "mode": {
+        "upsert": N_("Create and update"),
+        "create": N_("Only create"),
+        "update": N_("Only update"),
+    },
+    "availability": {
+        "in_stock": N_("In stock"),
+        "out_of_stock": N_("Out of stock"),
+        "backorder": N_("On back order"),
+    },
+    "layer": {
+        "FILE": N_("File"),
+        "SCHEMA": N_("Cell value"),
+        "TEMPLATE": N_("Category template"),
+        "MASTER_DATA": N_("Master data"),
+        "MODEL": N_("Product model"),
+        "CONTRACT": N_("Trade contract"),
+        "SELLABLE": N_("Sellable"),
+        "RISK": N_("Risk"),
+        "REVIEW": N_("Review"),
+        "PUBLISH": N_("Publishing"),
+        "JSONLD": N_("JSON-LD"),
+        "SYSTEM": N_("System"),
+    },
+    "action": {
+        "task.created": N_("started the task"),
+        "task.confirmed": N_("confirmed the plan"),
+        "task.cancelled": N_("cancelled the task"),
+        "change.approved": N_("approved the change"),
+        "change.rejected": N_("rejected the change"),
+    },
+    "field": {
+        "key": N_("Product key"),
+        "code": N_("SKU"),
+        "category": N_("Category"),
+        "title": N_("Title"),
+        "description": N_("Description"),
+        "brand": N_("Brand"),
+        "images": N_("Images"),
+        "image": N_("Image"),
+        "url": N_("Link"),
+        "status": N_("Status"),
+        "options": N_("Options"),
+        "gtin": N_("Barcode"),
+        "mpn": N_("Part number"),
+        "price": N_("Price"),
+        "compare_at_price": N_("Compare-at price"),
+        "sale_price": N_("Sale price"),
+        "sale_from": N_("Sale starts"),
+        "sale_until": N_("Sale ends"),
+        "price_valid_until": N_("Price valid until"),
+        "currency": N_("Currency"),
+        "rate_plans": N_("Rate plans"),
+        "stock": N_("Stock"),
+        "stock_kind": N_("Kind of stock"),
+        "availability": N_("Availability"),
+        "resource": N_("Resource"),
+        "sellable_rule": N_("Selling rule"),
+        "fulfilment_rule": N_("Fulfilment rule"),
+        "refund_rule": N_("Refund rule"),
+        "input_schema": N_("Buyer input"),
+    },
+}
+
+
+def status(value: str, kind: str) -> tuple[str, str]:
+    text, colour = STATUSES[kind][value]
+    return _(text), colour
+
+
+def word(value: str, kind: str) -> str:
+    """A name without words of its own, such as a category's field, is tidied instead."""
+    known = WORDS[kind].get(value)
+    return _(known) if known else value.removeprefix(ATTRIBUTE).replace("_", " ").capitalize()
+
+
+def pairs(table: Mapping[str, str | tuple[str, str]]) -> list[tuple[str, str]]:
+    """One of the tables above as the choices of a drop-down."""
+    return [(value, _(text if isinstance(text, str) else text[0])) for value, text in table.items()]

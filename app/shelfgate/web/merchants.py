@@ -1,0 +1,42 @@
+"""Administering merchants."""
+
+from flask import Blueprint, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from shelfgate.accounts import Permission, merchants
+from shelfgate.errors import Refusal
+from shelfgate.i18n import _
+from shelfgate.web.access import actor, go_to, merchant_chosen, needs, site
+
+views = Blueprint("merchants", __name__, url_prefix="/admin/merchants")
+
+
+@views.get("")
+@needs(Permission.ADMINISTER)
+def index() -> str:
+    with site().db.read() as conn:
+        return render_template("admin/merchants.html", merchants=merchants.visible_to(conn, actor()))
+
+
+@views.route("/new", methods=["GET", "POST"])
+@views.route("/named/<merchant_code>", methods=["GET", "POST"])
+@needs(Permission.ADMINISTER)
+def edit(merchant_code: str | None = None) -> ResponseReturnValue:
+    merchant, form = merchant_chosen(merchant_code), request.form
+    if request.method == "GET":
+        return render_template("admin/merchant.html", merchant=merchant, problem=None)
+
+    def save(conn: Connection) -> None:
+        name, trusted, currency = form.get("name", ""), "trusted" in form, form.get("currency")
+        if merchant:
+            merchants.change(conn, actor(), merchant, name=name, trusted=trusted, currency=currency)
+        else:
+            merchants.add(conn, actor(), form.get("code", ""), name=name, trusted=trusted, currency=currency)
+
+    try:
+        site().db.transact(save)
+    except Refusal as refusal:
+        return render_template("admin/merchant.html", merchant=merchant, problem=refusal.problem), 422
+    flash(_("The merchant is saved."))
+    return go_to(url_for(".index"))

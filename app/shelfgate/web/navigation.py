@@ -1,0 +1,47 @@
+"""The sidebar."""
+
+from typing import NamedTuple
+
+from flask import request
+
+from shelfgate.accounts import Actor
+from shelfgate.i18n import N_
+from shelfgate.web.access import permission_of
+
+
+class Link(NamedTuple):
+    label: str
+    icon: str
+    endpoint: str
+    also: tuple[str, ...] = ()  # other blueprints whose pages belong under it
+
+    @property
+    def is_current(self) -> bool:
+        return request.blueprint in (self.endpoint.partition(".")[0], *self.also)
+
+
+_SECTIONS = {
+    "": (
+        Link(N_("Home"), "home", "home.show"),
+        Link(N_("Upload"), "upload", "uploads.new"),
+        Link(N_("Tasks"), "list-check", "tasks.index", ("rows",)),
+        Link(N_("Review"), "git-pull-request", "review.queue"),
+        Link(N_("Products"), "package", "products.index"),
+        Link(N_("Exports"), "download", "downloads.exports"),
+    ),
+    N_("Operations"): (
+        Link(N_("Dead letters"), "mail-exclamation", "dead_letters.index"),
+    ),
+    N_("Admin"): (
+        Link(N_("Users"), "users", "users.index"),
+        Link(N_("Merchants"), "building-store", "merchants.index"),
+    ),
+}  # fmt: skip
+
+
+def sections(actor: Actor) -> dict[str, list[Link]]:
+    """Only the links that the user may follow."""
+    allowed = {
+        title: [link for link in links if actor.can(permission_of(link.endpoint))] for title, links in _SECTIONS.items()
+    }
+    return {title: links for title, links in allowed.items() if links}

@@ -1,0 +1,74 @@
+"""Finding a product, and its page with its versions."""
+
+from flask import Blueprint, abort, render_template, request
+
+from shelfgate import catalog, clock, inventory, search
+from shelfgate.accounts import Permission, merchants
+from shelfgate.categories import current_templates
+from shelfgate.db import tables
+from shelfgate.model.offer import availability, price_at
+from shelfgate.model.patch import fields_of
+from shelfgate.supply import listings
+from shelfgate.web import diffs
+from shelfgate.web.access import actor, merchant_chosen, needs, number, product_numbered, site
+
+views = Blueprint("products", __name__, url_prefix="/products")
+
+
+def filters_asked() -> search.Filters:
+    """From the query or the form."""
+    merchant, asked = merchant_chosen(request.values.get("merchant")), request.values
+    return search.Filters(
+        asked.get("q", ""), merchant.id if merchant else None, asked.get("status", ""), asked.get("category", "")
+    )
+
+
+@views.get("")
+@needs(Permission.VIEW)
+def index() -> str:
+    filters = filters_asked()
+    with site().db.read() as conn:
+        page, summaries = search.listing(conn, filters, actor().sees(tables.spu.c.merchant_id), number("after"))
+        return render_template(
+            "products/index.html",
+            page=page,
+            summaries=summaries,
+            filters=filters,
+            merchants=merchants.visible_to(conn, actor()),
+            categories=current_templates(conn),
+        )
+
+
+@views.get("/<int:spu_id>")
+@needs(Permission.VIEW)
+def show(spu_id: int) -> str:
+    live = product_numbered(spu_id)
+    product, now = live.product, clock.now()
+    with site().db.read() as conn:
+        stock = inventory.balances(conn, (sku.id for sku in product.skus))
+        available = {sku_id: balance.available for sku_id, balance in stock.items()}
+        details = {name: value for name, value in fields_of(product).items() if name not in ("title", "images", "key")}
+        return render_template(
+            "products/show.html",
+            live=live,
+            product=product,
+            details={name: diffs.value_text(name, value) for name, value in details.items()},
+            offers=[(sku, price_at(sku, now), availability(sku, available.get(sku.id))) for sku in product.skus],
+            stock=stock,
+            merchant=merchants.get(conn, live.merchant_id),
+            history=catalog.history(conn, spu_id, number("after")),
+            waiting=listings.waiting_for_product(conn, live.merchant_id, live.key),
+        )
+
+
+@views.get("/<int:spu_id>/versions/<int:version>")
+@needs(Permission.VIEW)
+def version(spu_id: int, version: int) -> str:
+    live = product_numbered(spu_id)
+    if not 1 <= version <= live.version:
+        abort(404)
+    with site().db.read() as conn:
+        documents = catalog.documents(conn, [(spu_id, version - 1), (spu_id, version)])
+        entry = catalog.history(conn, spu_id, version + 1).rows[0]
+    sections = diffs.sections(documents.get((spu_id, version - 1)), documents[spu_id, version])
+    return render_template("products/version.html", live=live, entry=entry, sections=sections)

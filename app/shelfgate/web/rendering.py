@@ -1,0 +1,94 @@
+"""What every template can use: translation, formats, icons and links."""
+
+import re
+import secrets
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+import flask_babel
+from flask import Flask, g, request, url_for
+from jinja2 import StrictUndefined
+from markupsafe import Markup
+
+from shelfgate import clock, i18n, resources
+from shelfgate.accounts import Permission
+from shelfgate.errors import Problem
+from shelfgate.model.money import price_text
+from shelfgate.site import Site
+from shelfgate.web import labels, navigation
+
+
+def install(app: Flask, site: Site) -> None:
+    flask_babel.Babel(app, timezone_selector=lambda: site.settings.time_zone)
+
+    @app.before_request
+    def translate() -> None:
+        i18n.translator.set(flask_babel.gettext)
+
+    environment = app.jinja_env
+    environment.undefined = StrictUndefined  # a misspelt name must fail, not print nothing
+    environment.trim_blocks = environment.lstrip_blocks = True
+    environment.filters.update(
+        number=number,
+        money=money,
+        moment=moment,
+        ago=ago,
+        status=labels.status,
+        word=labels.word,
+        problem=Problem.from_json,
+        named_codes=lambda things: [(thing.code, thing.name) for thing in things],
+        translated=labels.pairs,
+    )
+    environment.tests["web_address"] = is_web_address
+    environment.globals.update(
+        Permission=Permission,
+        icon=icon,
+        url_with=url_with,
+        form_token=lambda: secrets.token_hex(8),
+        navigation=navigation.sections,
+        statuses=labels.STATUSES,
+        words=labels.WORDS,
+        can=lambda permission, merchant_id=None: g.actor.can_for(permission, merchant_id or g.actor.merchant_id),
+    )
+
+
+def number(value: float) -> str:
+    return str(flask_babel.format_decimal(round(value)))
+
+
+def money(amount: Decimal | str | None, currency: str | None) -> str:
+    """With the currency's code: a symbol would hide a change from one dollar to another."""
+    return "" if amount is None else f"{price_text(Decimal(amount), currency)} {currency or ''}".strip()
+
+
+def moment(value: datetime | str) -> str:
+    when = datetime.fromisoformat(value) if isinstance(value, str) else value
+    return str(flask_babel.format_datetime(when, "d MMM y, HH:mm z"))
+
+
+def ago(value: datetime) -> str:
+    if abs((value - clock.now()).total_seconds()) < 2:
+        return i18n._("just now")
+    return str(flask_babel.format_timedelta(value - clock.now(), add_direction=True, threshold=1.5))
+
+
+def is_web_address(text: object) -> bool:
+    """Only these may become a link or a picture; `javascript:` and its kin stay text."""
+    return isinstance(text, str) and text.lower().startswith(("https://", "http://"))
+
+
+@cache
+def icon(name: str) -> Markup:
+    drawing = (resources.STATIC / "vendor/tabler/icons" / f"{name}.svg").read_text()
+    return Markup(re.sub(r"\s+", " ", drawing).replace("<svg", '<svg aria-hidden="true"', 1))
+
+
+def url_with(**changes: Any) -> str:
+    """This page with some of its query changed."""
+    kept: dict[str, Any] = {
+        name: value for name, value in request.args.items() if name.isidentifier() and name[0] != "_"
+    }
+    kept.pop("endpoint", None)
+    return url_for(request.endpoint or "", **(kept | changes | (request.view_args or {})))

@@ -1,0 +1,88 @@
+"""The rows behind a task's counts, one row in full, and correcting failed rows in the browser."""
+
+from flask import Blueprint, abort, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import files
+from shelfgate.accounts import Permission, audit
+from shelfgate.errors import ActionCode
+from shelfgate.sheets import corrections
+from shelfgate.supply import changes, items, review, rows, staging
+from shelfgate.supply.risk import Assessment
+from shelfgate.web import diffs
+from shelfgate.web.access import actor, go_to, needs, number, site, task_named
+
+views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
+
+MAX_CORRECTED = 20
+
+
+@views.get("/rows")
+@needs(Permission.VIEW)
+def index(task_id: str) -> str:
+    task, show, code = task_named(task_id), request.args.get("show", "all"), request.args.get("code")
+    with site().db.read() as conn:
+        page = items.page(conn, task.id, show, code, number("after"))
+        problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
+    cause = next((cause for cause in items.causes(task) if cause.code.name == code), None)
+    return render_template("tasks/rows.html", task=task, page=page, problems=problems, show=show, cause=cause)
+
+
+@views.get("/rows/<int:item_no>")
+@needs(Permission.VIEW)
+def show(task_id: str, item_no: int) -> str:
+    task = task_named(task_id)
+    with site().db.read() as conn:
+        item = items.find(conn, task.id, item_no) or abort(404)
+        siblings = items.of_product(conn, task.id, item.product_key) if item.product_key else [item]
+        first = siblings[0].item_no
+        staged = next(iter(staging.in_range(conn, task.id, first, first + 1)), None)
+        change = changes.find(conn, task.id, first)
+        before, after = review.documents_of(conn, staged, change) if staged else (None, None)
+        problems = items.problems(conn, task.id, [item_no])[item_no]
+        trail = audit.of_task(conn, task.id, first)
+        reader = rows.reader(site(), conn, task) if task.reading else None
+    reading = files.Reading.model_validate(task.reading) if reader else None
+    raw = rows.load_raw(site().blobs, task, [item_no])[item_no] if reader else None
+    return render_template(
+        "tasks/row.html",
+        task=task,
+        item=item,
+        siblings=siblings,
+        problems=problems,
+        cells=corrections.cells(reading, raw, problems) if reading and raw else [],
+        values=diffs.source_values(reader.read(raw)) if reader and raw else [],
+        change=change,
+        after=after,
+        flags=Assessment.from_json(change.risk).flags if change else (),
+        sections=diffs.sections(before, after) if after else [],
+        count=next((count for count in (staged.counts if staged else ()) if count.item_no == item_no), None),
+        spu_id=(change and change.spu_id) or (staged and staged.spu_id),
+        trail=trail,
+    )
+
+
+@views.get("/correct")
+@needs(Permission.SUBMIT)
+def correct(task_id: str) -> str:
+    task = task_named(task_id)
+    reading = files.Reading.model_validate(task.reading or abort(404))
+    with site().db.read() as conn:
+        page = items.page(conn, task.id, "failed", None, number("after"), size=MAX_CORRECTED)
+        problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
+    raw = rows.load_raw(site().blobs, task, (item.item_no for item in page.rows))
+    cells = {item_no: corrections.cells(reading, row, problems[item_no]) for item_no, row in raw.items()}
+    return render_template("tasks/correct.html", task=task, page=page, problems=problems, cells=cells)
+
+
+@views.post("/correct")
+@needs(Permission.SUBMIT)
+def resend(task_id: str) -> ResponseReturnValue:
+    task, form = task_named(task_id), request.form
+    width = len((task.reading or abort(404))["headers"])
+    chosen = [n for n in form.getlist("send", type=int) if 0 <= n < task.total_count][:MAX_CORRECTED]
+    if not chosen:
+        raise ActionCode.NOTHING_CHOSEN.refusal()
+    typed = {n: {i: form[f"cell-{n}-{i}"] for i in range(width) if f"cell-{n}-{i}" in form} for n in chosen}
+    resent = corrections.resend(site(), actor(), task, typed, form["token"])
+    return go_to(url_for("tasks.show", task_id=resent.public_id))

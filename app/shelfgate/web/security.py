@@ -1,0 +1,46 @@
+"""Cookies, CSRF and response headers."""
+
+import hashlib
+from datetime import timedelta
+
+from flask import Flask, Response, g, request
+from flask.sessions import SecureCookieSessionInterface
+from flask_wtf import CSRFProtect
+
+from shelfgate.site import Site
+
+# Product pictures live on the merchants' own hosts; nothing else comes from outside.
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data: https: http:; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+class _Sessions(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+
+def install(app: Flask, site: Site) -> None:
+    key = site.secret_key()
+    app.session_interface = _Sessions()
+    app.config.update(
+        SECRET_KEY=key,
+        # Cookies ignore the port, so two sites on one host would otherwise sign each other out.
+        SESSION_COOKIE_NAME=f"shelfgate-{hashlib.sha256(key.encode()).hexdigest()[:6]}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        PERMANENT_SESSION_LIFETIME=timedelta(days=7),
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    CSRFProtect(app)
+    app.after_request(_add_headers)
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = POLICY
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    if "actor" in g:
+        response.headers["Cache-Control"] = "private, no-store"
+        response.vary.add("HX-Request")
+    return response

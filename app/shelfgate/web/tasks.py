@@ -1,0 +1,79 @@
+"""The list of tasks, and the page of one."""
+
+from flask import Blueprint, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import clock, files
+from shelfgate.accounts import Permission, audit, merchants
+from shelfgate.db import tables
+from shelfgate.sheets import uploads
+from shelfgate.supply import items, listings, risk, tasks
+from shelfgate.supply.progress import progress
+from shelfgate.supply.statuses import BUSY
+from shelfgate.supply.summary import rows_to_review
+from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site, task_named
+from shelfgate.work import presence
+
+views = Blueprint("tasks", __name__, url_prefix="/tasks")
+
+
+@views.get("")
+@needs(Permission.VIEW)
+def index() -> str:
+    conditions = []
+    if status := request.args.get("status"):
+        conditions.append(tables.task.c.status == status)
+    if merchant := merchant_chosen(request.args.get("merchant")):
+        conditions.append(tables.task.c.merchant_id == merchant.id)
+    with site().db.read() as conn:
+        page = listings.tasks(conn, actor(), *conditions, after=number("after"))
+        return render_template("tasks/index.html", page=page, merchants=merchants.visible_to(conn, actor()))
+
+
+@views.get("/<task_id>")
+@needs(Permission.VIEW)
+def show(task_id: str) -> ResponseReturnValue:
+    task = task_named(task_id)
+    busy = task.status in BUSY
+    fingerprint = f"{task.status}-{task.review_count}"
+    if is_htmx() and not busy and request.args.get("was") == fingerprint:
+        return "", 204  # nothing new, so the reader keeps their place
+    with site().db.read() as conn:
+        heartbeat = max(filter(None, (task.heartbeat_at, presence.last_heard_on(conn, task.id))), default=None)
+        silent = clock.now() - (heartbeat or task.created_at) > presence.SILENT_AFTER
+        return render_template(
+            "tasks/_live.html" if is_htmx() else "tasks/show.html",
+            task=task,
+            busy=busy,
+            fingerprint=fingerprint,
+            heartbeat=heartbeat,
+            no_worker=busy and silent and not presence.heard_from(conn),
+            merchant=merchants.get(conn, task.merchant_id),
+            upload=uploads.get(conn, task.upload_id) if task.upload_id else None,
+            reading=files.Reading.model_validate(task.reading) if task.reading else None,
+            dialect=files.DIALECTS.get(task.dialect),
+            refusal=tasks.refusal_of(task),
+            progress=progress(task),
+            causes=items.causes(task),
+            to_review=rows_to_review(task),
+            held_by=risk.rule_title(task.held_by_rule) if task.held_by_rule else None,
+            trail=audit.of_task(conn, task.id),
+        )
+
+
+@views.post("/<task_id>/confirm")
+@needs(Permission.SUBMIT)
+def confirm(task_id: str) -> ResponseReturnValue:
+    task = task_named(task_id)
+    tasks.confirm(site(), actor(), task)
+    uploads.remember_mapping(site(), task)
+    return go_to(url_for(".show", task_id=task_id))
+
+
+@views.post("/<task_id>/cancel")
+@needs(Permission.SUBMIT)
+def cancel(task_id: str) -> ResponseReturnValue:
+    task = task_named(task_id)
+    if not task.cancel_requested:
+        tasks.cancel(site(), actor(), task)
+    return go_to(url_for(".show", task_id=task_id))

@@ -1,0 +1,168 @@
+"""The upload wizard: choose a file, see how it is read, and have its rows checked."""
+
+import io
+from contextlib import suppress
+from dataclasses import replace
+
+from flask import Blueprint, abort, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import files
+from shelfgate.accounts import Permission, merchants
+from shelfgate.categories import GENERAL, current_templates
+from shelfgate.db import Record
+from shelfgate.errors import ActionCode, FileCode, Problem, Refusal
+from shelfgate.sheets import mappings, uploads
+from shelfgate.sheets.uploads import ImportOptions
+from shelfgate.supply import tasks
+from shelfgate.supply.rows import file_context
+from shelfgate.web import wizard_form
+from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
+
+views = Blueprint("uploads", __name__)
+
+
+@views.get("/uploads/new")
+@needs(Permission.SUBMIT)
+def new() -> str:
+    return _first_step(None)
+
+
+@views.post("/uploads")
+@needs(Permission.SUBMIT)
+def receive() -> ResponseReturnValue:
+    merchant, file, upload = merchant_chosen(request.form.get("merchant")), request.files.get("file"), None
+    try:
+        if merchant is None:
+            raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
+        if file is None or not file.filename:
+            raise ActionCode.FILE_NEEDED.refusal("file")
+        options = _options(request.form.get("category"))
+        upload = uploads.receive(site(), actor(), merchant.id, file.filename, file.stream, request.form.get("token"))
+        uploads.preview(site(), upload, options)
+    except Refusal as refusal:
+        if upload:
+            uploads.discard(site(), upload)
+        return _first_step(refusal.problem), 422
+    return go_to(url_for(".columns", upload_id=upload.public_id, category=options.category))
+
+
+@views.get("/templates/<category>.<any(csv, xlsx):file_format>")
+@needs(Permission.VIEW)
+def template(category: str, file_format: str) -> ResponseReturnValue:
+    with site().db.read() as conn:
+        found = current_templates(conn).get(category) or abort(404)
+    sheet = io.BytesIO()
+    files.write_template(sheet, "csv" if file_format == "csv" else "xlsx", found)
+    sheet.seek(0)
+    name = f"shelfgate-{category.lower()}-v{found.version}.{file_format}"
+    return send_file(sheet, as_attachment=True, download_name=name)
+
+
+@views.get("/uploads/<upload_id>")
+@needs(Permission.SUBMIT)
+def columns(upload_id: str) -> str:
+    """With `?task=`, as that task read the file, and with the questions that the whole file raised."""
+    upload = _upload(upload_id)
+    if "task" not in request.args:
+        return _second_step(upload, _options(request.args.get("category")), recall=True)
+    task = task_named(request.args["task"])
+    if task.upload_id != upload.id:
+        abort(404)
+    return _second_step(upload, uploads.options_of(task), recall=False)
+
+
+@views.post("/uploads/<upload_id>/preview")
+@needs(Permission.SUBMIT)
+def reread(upload_id: str) -> str:
+    upload, options = _upload(upload_id), _submitted()
+    return _second_step(upload, options, recall=wizard_form.layout_changed(request.form))
+
+
+@views.post("/uploads/<upload_id>")
+@needs(Permission.SUBMIT)
+def check(upload_id: str) -> ResponseReturnValue:
+    upload, options = _upload(upload_id), _submitted()
+    preview, _problem = _look(upload, options)
+    if preview is None or _questions(upload, options, preview):
+        return _second_step(upload, options, recall=False), 422
+    options = replace(options, signature=preview.signature)
+    task = uploads.start_import(site(), actor(), upload, options, confirmed=False, form_token=request.form["token"])
+    if (earlier := _earlier_task()) and earlier.id != task.id and not earlier.confirmed:
+        with suppress(Refusal):  # it has ended already
+            tasks.cancel(site(), actor(), earlier)
+    return go_to(url_for("tasks.show", task_id=task.public_id))
+
+
+def _first_step(problem: Problem | None) -> str:
+    with site().db.read() as conn:
+        choices = [m for m in merchants.visible_to(conn, actor()) if actor().can_for(Permission.SUBMIT, m.id)]
+        categories = current_templates(conn)
+    name = "uploads/_problem.html" if is_htmx() else "uploads/new.html"
+    return render_template(name, merchants=choices, categories=categories, problem=problem)
+
+
+def _second_step(upload: Record, options: ImportOptions, *, recall: bool) -> str:
+    preview, problem = _look(upload, options)
+    with site().db.read() as conn:
+        merchant = merchants.get(conn, upload.merchant_id)
+        context = file_context(site(), conn, options.category, merchant.currency)
+        recalled = (
+            mappings.recall(conn, merchant.id, preview.signature, options.choices) if preview and recall else None
+        )
+    if recalled:
+        options = replace(options, choices=recalled)
+        preview, problem = _look(upload, options)
+    return render_template(
+        "uploads/_reading.html" if is_htmx() else "uploads/columns.html",
+        upload=upload,
+        merchant=merchant,
+        options=options,
+        preview=preview,
+        problem=problem,
+        questions=_questions(upload, options, preview) if preview else [],
+        recalled=bool(recalled),
+        categories=context.templates,
+        form=wizard_form.Shown(options.choices, preview, context),
+    )
+
+
+def _look(upload: Record, options: ImportOptions) -> tuple[files.Preview | None, Problem | None]:
+    try:
+        return uploads.preview(site(), upload, options), None
+    except Refusal as refusal:
+        return None, refusal.problem
+
+
+def _questions(upload: Record, options: ImportOptions, preview: files.Preview) -> list[files.Question]:
+    """Those of the first rows, and those from further down that an earlier check found and that are still open."""
+    earlier = _earlier_task()
+    later = [files.Question.from_json(q) for q in earlier.refusal["questions"]] if earlier and earlier.refusal else []
+    with site().db.read() as conn:
+        has_default = merchants.get(conn, upload.merchant_id).currency
+    could_create = {"title", "price"} <= {field for column in preview.columns for field in column.fields}
+    refusal = tasks.refusal_of(earlier) if earlier else None
+    lacked_one = refusal is not None and refusal.code is FileCode.CURRENCY_NEEDED
+    if lacked_one or (could_create and not (has_default or preview.names_currency)):
+        later.append(files.Question(FileCode.CURRENCY_NEEDED.error("currency"), "currency"))
+    still_open = [question for question in later if not wizard_form.is_answered(question, options.choices)]
+    return list({(q.choice, q.word, q.problem.code): q for q in (*still_open, *preview.questions)}.values())
+
+
+def _earlier_task() -> Record | None:
+    return task_named(request.values["task"]) if request.values.get("task") else None
+
+
+def _upload(upload_id: str) -> Record:
+    with site().db.read() as conn:
+        return owned(uploads.find(conn, upload_id))
+
+
+def _options(category: str | None) -> ImportOptions:
+    with site().db.read() as conn:
+        return ImportOptions(category=uploads.category_code(conn, category or GENERAL))
+
+
+def _submitted() -> ImportOptions:
+    choices, mode = wizard_form.read(request.form)
+    return replace(_options(request.form.get("category")), choices=choices, mode=mode)

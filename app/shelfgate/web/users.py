@@ -1,0 +1,57 @@
+"""Administering users."""
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from shelfgate.accounts import Permission, Role, merchants, users
+from shelfgate.db import Record
+from shelfgate.errors import Refusal
+from shelfgate.i18n import _
+from shelfgate.web.access import actor, go_to, merchant_chosen, needs, site
+
+views = Blueprint("users", __name__, url_prefix="/admin/users")
+
+
+@views.get("")
+@needs(Permission.ADMINISTER)
+def index() -> str:
+    with site().db.read() as conn:
+        return render_template("admin/users.html", users=users.listing(conn))
+
+
+@views.route("/new", methods=["GET", "POST"])
+@views.route("/named/<user_name>", methods=["GET", "POST"])
+@needs(Permission.ADMINISTER)
+def edit(user_name: str | None = None) -> ResponseReturnValue:
+    with site().db.read() as conn:
+        user = (users.find(conn, user_name[:65]) or abort(404)) if user_name else None
+        choices = merchants.visible_to(conn, actor())
+    problem = None
+    if request.method == "POST":
+        try:
+            _save(user)
+        except Refusal as refusal:
+            problem = refusal.problem
+        else:
+            flash(_("The user is saved."))
+            return go_to(url_for(".index"))
+    return render_template("admin/user.html", user=user, merchants=choices, problem=problem), 422 if problem else 200
+
+
+def _save(user: Record | None) -> None:
+    form = request.form
+    roles = [role for role in Role if role in form.getlist("roles")]
+    merchant = merchant_chosen(form.get("merchant"))
+    merchant_id = merchant.id if merchant else None
+    password_hash = users.hash_password(form.get("password", "")) if form.get("password") or not user else ""
+
+    def work(conn: Connection) -> None:
+        if user is None:
+            users.add(conn, actor(), form.get("name", ""), password_hash, roles, merchant_id)
+            return
+        users.change(conn, actor(), user, roles, merchant_id, active="active" in form)
+        if password_hash:
+            users.set_password(conn, actor(), user, password_hash)
+
+    site().db.transact(work)

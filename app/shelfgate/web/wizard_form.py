@@ -1,0 +1,96 @@
+"""The wizard's second step as form fields, and back.
+
+Only what the user changed becomes a choice. All else stays detected, and is detected anew when, say, the
+header row moves.
+"""
+
+from babel.numbers import get_territory_currencies
+from flask import abort
+from flask_babel import get_locale
+from werkzeug.datastructures import MultiDict
+
+from shelfgate import files
+from shelfgate.accounts.merchants import checked_currency
+from shelfgate.i18n import _
+from shelfgate.model.keys import fold
+from shelfgate.supply.statuses import Mode
+
+# A change of one of these gives other columns, to which the mapping so far does not apply.
+_LAYOUT = ("dialect", "encoding", "separator", "sheet", "header_row")
+_PLAIN = (*_LAYOUT, "decimal", "date_order", "image_base_url")
+_FED_BY_MANY = {files.IGNORE, files.AUTO, "images"}
+
+
+def read(form: MultiDict[str, str]) -> tuple[files.Choices, Mode]:
+    words = zip(form.getlist("word"), form.getlist("meaning"), strict=False)
+    chosen = {name: form[name] for name in _PLAIN if form.get(name)} | {
+        "currency": checked_currency(form.get("currency")),
+        "empty_clears": "empty_clears" in form,
+        "status_words": {word: meaning for word, meaning in words if meaning},
+    }
+    try:
+        mapping = () if layout_changed(form) else _mapping(form)
+        return files.Choices.model_validate(chosen | {"mapping": mapping}), Mode(form.get("mode", Mode.UPSERT))
+    except ValueError:
+        abort(400)
+
+
+def layout_changed(form: MultiDict[str, str]) -> bool:
+    return form.get("layout") != repr([form.get(name, "") for name in _LAYOUT])
+
+
+def is_answered(question: files.Question, choices: files.Choices) -> bool:
+    if question.word is not None:
+        return question.word in choices.status_words
+    return getattr(choices, question.choice) not in (None, ())
+
+
+def _mapping(form: MultiDict[str, str]) -> tuple[tuple[str, str], ...]:
+    now = {
+        int(number): [field for field in form.getlist(f"map-{number}") if field] for number in form.getlist("column")
+    }
+    just_changed = {number for number in now if now[number] != form.getlist(f"shown-{number}")}
+    taken = {field for number in just_changed for field in now[number]} - _FED_BY_MANY
+    mapping = []
+    for number in sorted(just_changed | (now.keys() & set(map(int, form.getlist("chosen"))))):
+        fields = [f for f in now[number] if f != files.IGNORE and (number in just_changed or f not in taken)]
+        mapping += [(f"#{number}", field) for field in dict.fromkeys(fields or [files.IGNORE])]
+    return tuple(mapping)
+
+
+class Shown:
+    """What the form's controls offer and hold."""
+
+    def __init__(self, choices: files.Choices, preview: files.Preview | None, context: files.Context) -> None:
+        self.choices = choices
+        self.layout = repr(["" if (value := getattr(choices, name)) is None else str(value) for name in _LAYOUT])
+        self._fields = dict(files.field_choices(context))
+        self._mapped = {fold(column) for column, _field in choices.mapping}
+        self.answers = {
+            "dialect": {name: _(label) for name, label in files.DIALECTS.items()},
+            "encoding": {name: _(label) for name, label in files.ENCODINGS.items()},
+            "separator": {",": _("Comma"), ";": _("Semicolon"), "\t": _("Tab"), "|": _("Pipe")},
+            "sheet": {name: name for name in (preview.sheets if preview else ())},
+            "decimal": {".": _("Point: 1,299.50"), ",": _("Comma: 1.299,50")},
+            "date_order": {"dmy": _("Day first: 31/12/2027"), "mdy": _("Month first: 12/31/2027")},
+            "currency": _currencies(choices.currency),
+        }
+
+    def is_chosen(self, column: files.Column) -> bool:
+        return not self._mapped.isdisjoint((f"#{column.number}", fold(column.header)))
+
+    def fields_for(self, column: files.Column) -> dict[str, str]:
+        """The fields that a column may feed; any column may be an option under its own header."""
+        extra = [
+            *column.fields,
+            *([f"option:{column.header}"] if not column.header.startswith(("#", "option:")) else []),
+        ]
+        options = {name: _("Option: %(name)s", name=name.removeprefix("option:")) for name in extra}
+        fields = {files.IGNORE: self._fields[files.IGNORE]} | self._fields | (options | self._fields)
+        return {name: label for name, label in fields.items() if name != files.AUTO or name in column.fields}
+
+
+def _currencies(chosen: str | None) -> dict[str, str]:
+    locale = get_locale()
+    in_use = {code for territory in locale.territories for code in get_territory_currencies(territory)}
+    return {code: f"{code} · {locale.currencies.get(code, code)}" for code in sorted(in_use | {chosen or "USD"})}

@@ -1,0 +1,98 @@
+"""The console through Flask's test client, with real sign-ins and CSRF tokens."""
+
+import re
+from functools import cache
+from html.parser import HTMLParser
+
+from werkzeug.security import generate_password_hash
+
+from shelfgate.accounts import COMMAND_LINE, Role, users
+from shelfgate.web import create_app
+
+PASSWORD = "a long password"
+
+
+@cache
+def _quick_hash():
+    return generate_password_hash(PASSWORD, "pbkdf2:sha256:1")
+
+
+def add_user(site, name, *roles, shop=None):
+    """Without roles, the user has the role that they are named after."""
+    with site.db.write() as conn:
+        chosen = [Role(role) for role in roles or [name]]
+        return users.as_actor(users.add(conn, COMMAND_LINE, name, _quick_hash(), chosen, shop and shop.merchant.id))
+
+
+class Console:
+    def __init__(self, site):
+        self.site = site
+        self.app = create_app(site)
+        self.app.testing = True
+
+    def visitor(self):
+        return Visitor(self.app)
+
+    def sign_in(self, name, *roles, shop=None):
+        """Add the user, and sign in as them."""
+        visitor = self.visitor()
+        visitor.actor = add_user(self.site, name, *roles, shop=shop)
+        assert visitor.post("/sign-in", name=name, password=PASSWORD).status_code == 303
+        return visitor
+
+
+class Visitor:
+    def __init__(self, app):
+        self.client = app.test_client()
+        self.get = self.client.get
+
+    @property
+    def csrf_token(self):
+        return re.search(r'name="csrf_token" value="([^"]+)"', self.get("/sign-in").text)[1]
+
+    def post(self, url, /, headers=None, **fields):
+        return self.client.post(url, data={"csrf_token": self.csrf_token} | fields, headers=headers)
+
+    def read(self, url):
+        """The words of a page that must exist."""
+        response = self.get(url, follow_redirects=True)
+        assert response.status_code == 200, (url, response.status_code)
+        return words(response)
+
+
+class _Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.texts, self.links, self.fields, self._select = [], [], [], None
+        self.feed(html)
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+    def handle_starttag(self, tag, attributes):
+        found = dict(attributes)
+        if tag == "a":
+            self.links.append(found["href"])
+        elif tag == "input" and "name" in found and (found.get("type") != "checkbox" or "checked" in found):
+            self.fields.append([found["name"], found.get("value", "")])
+        elif tag == "select":
+            self._select = [found["name"], None]
+            self.fields.append(self._select)
+        elif tag == "option" and (self._select[1] is None or "selected" in found):
+            self._select[1] = found["value"]
+
+
+def words(response):
+    return " ".join("".join(_Page(response.text).texts).split())
+
+
+def links(response):
+    return _Page(response.text).links
+
+
+def form_values(response):
+    """What a browser would send for the page's inputs and drop-downs, as a list for each name."""
+    values = {}
+    for name, value in _Page(response.text).fields:
+        values.setdefault(name, []).append(value)
+    return values
