@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     time_zone: ZoneInfo = ZoneInfo("UTC")
     secret_key: str | None = Field(default=None, min_length=32)
     proxy_count: int = Field(default=0, ge=0)
+    jsonld_mirror: Path | None = None
 
     @field_validator("site_url")
     @classmethod

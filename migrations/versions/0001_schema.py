@@ -62,6 +62,88 @@ def upgrade() -> None:
     op.create_index("ix_job_lane_due_at", "job", ["lane", "due_at"])
     op.create_index("ix_job_task_id", "job", ["task_id"])
     op.create_table(
+        "jsonld_artifact",
+        sa.Column("sku_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("first_release", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("end_release", sa.BigInteger()),
+        sa.Column("spu_id", columns.Id, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("category_code", sa.String(length=32), nullable=False),
+        sa.Column("price", columns.Amount(), nullable=False),
+        sa.Column("currency", sa.String(length=3), nullable=False),
+        sa.Column("etag", sa.String(length=32), nullable=False),
+        sa.Column("holder_id", columns.Id, nullable=False),
+        sa.Column("body", columns.LongBytes),
+        sa.PrimaryKeyConstraint("sku_id", "first_release"),
+        **MYSQL,
+    )
+    op.create_index("ix_jsonld_artifact_end_release", "jsonld_artifact", ["end_release"])
+    op.create_index("ix_jsonld_artifact_first_release", "jsonld_artifact", ["first_release"])
+    op.create_index("ix_jsonld_artifact_spu_id", "jsonld_artifact", ["spu_id"])
+    op.create_table(
+        "jsonld_pointer",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("current_release", sa.BigInteger(), nullable=False),
+        sa.Column("newest_release", sa.BigInteger(), nullable=False),
+        sa.Column("oldest_release", sa.BigInteger(), nullable=False),
+        sa.Column("accepted_release", sa.BigInteger(), nullable=False),
+        sa.Column("hold", columns.Packed()),
+        sa.Column("rolled_back_by", sa.String(length=64)),
+        sa.Column("rolled_back_at", columns.Time()),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+    )
+    op.create_table(
+        "jsonld_price",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("sku_id", columns.Id, nullable=False),
+        sa.Column("price", columns.Amount()),
+        sa.Column("currency", sa.String(length=3), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("release_number", sa.BigInteger(), nullable=False),
+        sa.Column("rolled_back_by", sa.String(length=64)),
+        sa.Column("served_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_jsonld_price_sku_id", "jsonld_price", ["sku_id"])
+    op.create_table(
+        "jsonld_product",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("stock_mark", sa.BigInteger(), nullable=False),
+        sa.Column("sku_count", sa.Integer(), nullable=False),
+        sa.Column("problem", columns.Packed()),
+        sa.Column("next_change_at", columns.Time()),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_index("ix_jsonld_product_next_change_at", "jsonld_product", ["next_change_at"])
+    op.create_table(
+        "jsonld_release",
+        sa.Column("number", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("cause", sa.String(length=16), nullable=False),
+        sa.Column("watermark", sa.BigInteger(), nullable=False),
+        sa.Column("sku_count", sa.Integer(), nullable=False),
+        sa.Column("changed_count", sa.Integer(), nullable=False),
+        sa.Column("style", columns.Packed(), nullable=False),
+        sa.Column("restyled_total", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.Column("served_at", columns.Time()),
+        sa.Column("retired_at", columns.Time()),
+        sa.PrimaryKeyConstraint("number"),
+        **MYSQL,
+    )
+    op.create_index("ix_jsonld_release_retired_at", "jsonld_release", ["retired_at"])
+    op.create_table(
+        "jsonld_rollout",
+        sa.Column("category_code", sa.String(length=32), autoincrement=False, nullable=False),
+        sa.Column("mode", sa.String(length=8), nullable=False),
+        sa.PrimaryKeyConstraint("category_code"),
+        **MYSQL,
+    )
+    op.create_table(
         "merchant",
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),
         sa.Column("code", sa.String(length=64), nullable=False),
@@ -142,14 +224,10 @@ def upgrade() -> None:
         **MYSQL,
     )
     op.create_index(
-        "ix_product_change_request_merchant_id_product_key",
-        "product_change_request",
-        ["merchant_id", "product_key"],
+        "ix_product_change_request_merchant_id_product_key", "product_change_request", ["merchant_id", "product_key"]
     )
     op.create_index(
-        "ix_product_change_request_status_task_id_item_no",
-        "product_change_request",
-        ["status", "task_id", "item_no"],
+        "ix_product_change_request_status_task_id_item_no", "product_change_request", ["status", "task_id", "item_no"]
     )
     op.create_table(
         "product_outbox_event",
@@ -197,9 +275,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_product_supply_dead_letter_spu_id", "product_supply_dead_letter", ["spu_id"])
     op.create_index(
-        "ix_product_supply_dead_letter_status_error_code",
-        "product_supply_dead_letter",
-        ["status", "error_code"],
+        "ix_product_supply_dead_letter_status_error_code", "product_supply_dead_letter", ["status", "error_code"]
     )
     op.create_index(
         "ix_product_supply_dead_letter_task_id_item_no", "product_supply_dead_letter", ["task_id", "item_no"]
@@ -226,9 +302,7 @@ def upgrade() -> None:
         **MYSQL,
     )
     op.create_index(
-        "ix_product_supply_task_item_task_id_product_key",
-        "product_supply_task_item",
-        ["task_id", "product_key"],
+        "ix_product_supply_task_item_task_id_product_key", "product_supply_task_item", ["task_id", "product_key"]
     )
     op.create_index(
         "ix_product_supply_task_item_task_id_status_item_no",
@@ -250,9 +324,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(
-        "ix_product_validation_result_task_id_code_item_no",
-        "product_validation_result",
-        ["task_id", "code", "item_no"],
+        "ix_product_validation_result_task_id_code_item_no", "product_validation_result", ["task_id", "code", "item_no"]
     )
     op.create_index("ix_product_validation_result_task_id_item_no", "product_validation_result", ["task_id", "item_no"])
     op.create_table(

@@ -1,6 +1,6 @@
 """The `shelfgate` command."""
 
-from shelfgate.cli import accounts, exports, imports, processes, tasks, verify
+from shelfgate.cli import accounts, exports, imports, jsonld, processes, tasks, verify
 from shelfgate.cli.base import main
 
 for command in (
@@ -11,6 +11,7 @@ for command in (
     imports.import_file,
     tasks.task,
     exports.export,
+    jsonld.jsonld,
     verify.verify,
 ):
     main.add_command(command)

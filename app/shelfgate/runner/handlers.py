@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from shelfgate.errors import Problem
+from shelfgate.jsonld import consumer, mirror
 from shelfgate.sheets import downloads, parsing
 from shelfgate.supply import endings
 from shelfgate.supply.applying.job import apply_batch, publish_batch
@@ -26,5 +27,7 @@ HANDLERS = {
     "apply": Handler(apply_batch, endings.give_up_batch, splits=True),
     "publish": Handler(publish_batch, endings.give_up_batch, splits=True),
     "cancel": Handler(endings.cancel_slice),
+    "jsonld": Handler(consumer.deliver),
+    "jsonld_mirror": Handler(mirror.update),
     "download": Handler(downloads.write, downloads.give_up),
 }

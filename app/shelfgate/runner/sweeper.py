@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 
 from sqlalchemy import Connection
 
+from shelfgate.jsonld import consumer, mirror
 from shelfgate.site import Site
 from shelfgate.work import NewJob, ensure, ring
 
 # Each says, with a few cheap reads, which singleton jobs ought to exist now.
-WANTED: list[Callable[[Site, Connection], Iterable[NewJob]]] = []
+WANTED: list[Callable[[Site, Connection], Iterable[NewJob]]] = [consumer.wanted, mirror.wanted]
 
 
 def sweep(site: Site) -> None:

@@ -6,7 +6,7 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from shelfgate.site import Site
-from shelfgate.verify import catalog, tasks
+from shelfgate.verify import catalog, jsonld, tasks
 
 _SHOWN = 10
 
@@ -16,6 +16,8 @@ CHECKS: dict[str, Callable[[Connection], Iterator[str]]] = {
     "Every version comes from an approved change of its own merchant": catalog.approvals,
     "Every stock balance is the sum of its ledger": catalog.stock,
     "The outbox has no gap, and an event for every version": catalog.outbox_log,
+    "Served JSON-LD is valid or absent": jsonld.served_is_valid,
+    "The JSON-LD has skipped no published version": jsonld.nothing_skipped,
     "Every row is accounted for": tasks.counts,
     "Every failed row has its reason": tasks.reasons,
     "Unfinished work has a job or a reviewer to finish it": tasks.nothing_stranded,

@@ -16,6 +16,8 @@ from shelfgate.web import (
     failures,
     health,
     home,
+    jsonld_preview,
+    jsonld_public,
     merchants,
     products,
     rendering,
@@ -33,6 +35,7 @@ _VIEWS = (
     downloads,
     health,
     home,
+    jsonld_preview,
     merchants,
     products,
     review,
@@ -63,4 +66,5 @@ def create_app(site: Site | None = None) -> Flask:
     failures.install(app)
     for module in _VIEWS:
         app.register_blueprint(module.views)
+    app.wsgi_app = jsonld_public.PublicRoutes(site, app.wsgi_app)  # type: ignore[method-assign]
     return app

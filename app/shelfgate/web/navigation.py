@@ -27,6 +27,7 @@ _SECTIONS = {
         Link(N_("Tasks"), "list-check", "tasks.index", ("rows",)),
         Link(N_("Review"), "git-pull-request", "review.queue"),
         Link(N_("Products"), "package", "products.index"),
+        Link(N_("JSON-LD preview"), "code", "jsonld_preview.find"),
         Link(N_("Exports"), "download", "downloads.exports"),
     ),
     N_("Operations"): (

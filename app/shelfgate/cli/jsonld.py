@@ -1,0 +1,103 @@
+"""`shelfgate jsonld`."""
+
+import sys
+
+import click
+
+from shelfgate.accounts import COMMAND_LINE
+from shelfgate.cli.base import complain, output
+from shelfgate.jsonld import differences, letters, releases, serving
+from shelfgate.runner.jsonld import build_now, mirror_now
+from shelfgate.site import Site, open_site
+
+NOT_SERVED = 3
+
+
+@click.group()
+def jsonld() -> None:
+    """Build and inspect the JSON-LD."""
+
+
+@jsonld.command()
+@click.option("--full", is_flag=True, help="Render every product again.")
+def build(full: bool) -> None:
+    """Bring the current release up to date. Exit status 3 if a hold or a rollback keeps an older one current."""
+    _build(open_site(), full=full)
+
+
+@jsonld.command()
+def dump() -> None:
+    """Print the document that is served for each SKU, one on a line."""
+    with open_site().db.snapshot() as conn, output(None) as out:
+        for body in serving.dump(conn):
+            out.write(body + b"\n")
+
+
+@jsonld.command()
+def diff() -> None:
+    """Show what differs between the current release and the newest."""
+    with open_site().db.snapshot() as conn:
+        pointer = releases.pointer(conn)
+        after: int | None = 0
+        while after is not None:
+            page, after = differences.of_releases(conn, pointer.current_release, pointer.newest_release, after, 500)
+            for product in page:
+                click.echo(f"{product.spu_id} {product.title}")
+                for path, *values in product.differences:
+                    for sign, value in zip("-+", values, strict=True):
+                        if value is not None:
+                            click.echo(f"  {sign} {path}: {' '.join(value.splitlines())}")
+
+
+@jsonld.command()
+@click.argument("number", type=int)
+def accept(number: int) -> None:
+    """Serve a release that is held."""
+    site = open_site()
+    site.db.transact(lambda conn: releases.accept(conn, COMMAND_LINE, number))
+    _build(site)
+
+
+@jsonld.command()
+@click.argument("number", type=click.IntRange(1, 2**62))
+def rollback(number: int) -> None:
+    """Serve an earlier release, until `resume`."""
+    site = open_site()
+    site.db.transact(lambda conn: releases.roll_back(conn, COMMAND_LINE, number))
+    mirror_now(site)
+    click.echo(f"Release {number} is served until you resume.")
+
+
+@jsonld.command()
+def resume() -> None:
+    """End a rollback."""
+    site = open_site()
+    site.db.transact(lambda conn: releases.resume(conn, COMMAND_LINE))
+    _build(site)
+
+
+@jsonld.command()
+def deadletters() -> None:
+    """Print deadletter.jsonl: each product whose JSON-LD failed a check."""
+    with output(None) as out:
+        out.writelines(letters.lines(open_site().db))
+
+
+def _build(site: Site, *, full: bool = False) -> None:
+    build_now(site, full=full)
+    with site.db.read() as conn:
+        pointer = releases.pointer(conn)
+        current, failed = releases.get(conn, pointer.current_release), letters.count(conn)
+    if current:
+        click.echo(f"Release {current.number} is served, with JSON-LD for {current.sku_count:,} SKUs.")
+    else:
+        click.echo("No product has JSON-LD yet. Each needs to be online, with an image.")
+    if failed:
+        click.echo(f"{failed:,} of the products failed a check. See: shelfgate jsonld deadletters")
+    if pointer.objection:
+        complain(pointer.objection)
+        click.echo(f"See: shelfgate jsonld diff. Then: shelfgate jsonld accept {pointer.newest_release}", err=True)
+    elif pointer.rolled_back_by:
+        click.echo(f"{pointer.rolled_back_by} rolled back to it. To go on: shelfgate jsonld resume", err=True)
+    if pointer.current_release != pointer.newest_release:
+        sys.exit(NOT_SERVED)

@@ -1,0 +1,152 @@
+"""The outbox consumer. Slice by slice it renders into a draft, and seals that as a release when it is complete."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate import clock, outbox
+from shelfgate.db import fetch_in
+from shelfgate.db.tables import jsonld_product, sku, spu
+from shelfgate.jsonld import artifacts, outcomes, progress, recipes, releases
+from shelfgate.jsonld.progress import CONSUMER, Cause, Progress
+from shelfgate.site import Site
+from shelfgate.work import Lease, NewJob
+
+JOB = NewJob("jsonld", singleton="jsonld")
+SLICE_PRODUCTS = 1000
+SLICE_SKUS = 3000
+
+
+@dataclass(frozen=True)
+class _Slice:
+    spu_ids: Sequence[int]
+    progress: Progress  # and the watermark: where things stand once the products are rendered
+    watermark: int
+    completes: bool
+
+
+def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+    recipes.announce(site)
+    if progress.is_paused(conn):
+        return
+    if is_behind(site, conn, outbox.head(conn), clock.now()) or artifacts.expired(
+        conn, releases.pointer(conn).oldest_release, limit=1
+    ):
+        yield JOB
+
+
+def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> bool:
+    """True until a finished release holds all that had happened by that position and that moment."""
+    state = progress.load(conn)
+    if not state.parts and not position:
+        return False  # nothing was ever published
+    return (
+        state.cursor is not None
+        or min(state.released, outbox.watermark(conn, CONSUMER)) < position
+        or (state.target is not None and state.target <= position)
+        or bool(_due(conn, moment, 1))
+        or state.parts != recipes.parts_of(recipes.load(site, conn))
+    )
+
+
+def deliver(lease: Lease) -> None:
+    site, now = lease.site, clock.now()
+    with site.db.read() as conn:
+        start = progress.load(conn), outbox.watermark(conn, CONSUMER)
+        recipe = recipes.load(site, conn)
+        part = _next_slice(conn, _following(start[0], recipes.parts_of(recipe)), start[1], now)
+        batch = outcomes.Batch.read(conn, part.spu_ids)
+    # The slice may hold the first product of a merchant or a category that was added a moment ago.
+    is_known = all(
+        live.merchant_id in recipe.shops and live.product.category in recipe.templates for live in batch.lives.values()
+    )
+    rendered = batch.render(recipe, now) if is_known else {}
+
+    with lease.transaction() as conn:
+        pointer = releases.lock(conn)
+        if not is_known or start != (progress.load(conn), outbox.watermark(conn, CONSUMER)):
+            lease.release(conn)  # or someone has sent the consumer back meanwhile
+            return
+        written = artifacts.write(conn, pointer.newest_release + 1, rendered)
+        as_before = outcomes.record(conn, batch, rendered, now)
+        restyled = len(written.products & as_before) if part.progress.cause == Cause.STYLE else 0
+        state = replace(
+            part.progress,
+            sku_count=part.progress.sku_count + written.growth,
+            changed_count=part.progress.changed_count + written.skus,
+            restyled_total=part.progress.restyled_total + restyled,
+        )
+        outbox.advance(conn, CONSUMER, part.watermark)
+        if part.completes:
+            progress.save(conn, _seal(conn, pointer, state, part.watermark))
+            artifacts.delete_expired(conn, pointer.oldest_release)
+            lease.finish(conn)
+        else:
+            progress.save(conn, state)
+            lease.release(conn)
+
+
+def _following(state: Progress, parts: recipes.Parts) -> Progress:
+    if not state.parts:
+        state = state.starting_over(Cause.FULL)
+    elif recipes.differs(recipes.style_of(state.parts), parts):
+        state = state.starting_over(Cause.STYLE)
+    elif recipes.differs(state.parts, parts):
+        state = state.starting_over(Cause.SITE)
+    return replace(state, parts=parts)
+
+
+def _next_slice(conn: Connection, state: Progress, watermark: int, now: datetime) -> _Slice:
+    # The target is fixed before any product is read, so that a steady flow of changes cannot keep a draft open.
+    target = outbox.head(conn) if state.target is None else state.target
+    state = replace(state, target=target)
+    if state.cursor is not None:
+        following = select(spu.c.id).where(spu.c.id > state.cursor).order_by(spu.c.id).limit(SLICE_PRODUCTS)
+        found = conn.scalars(following).all()
+        spu_ids = _affordable(conn, found)
+        if len(spu_ids) == len(found) < SLICE_PRODUCTS:
+            return _Slice(spu_ids, state, target, completes=True)
+        return _Slice(spu_ids, replace(state, cursor=spu_ids[-1]), watermark, completes=False)
+    events = outbox.read(conn, watermark, SLICE_PRODUCTS)
+    found = [event.spu_id for event in events] + _due(conn, now, SLICE_PRODUCTS - len(events))
+    spu_ids = _affordable(conn, found)
+    taken = events[: len(spu_ids)]
+    # An old event that is no longer in the log must not keep the consumer from ever arriving.
+    reached = taken[-1].position if taken else max(watermark, target)
+    is_last = len(spu_ids) == len(found) < SLICE_PRODUCTS or (reached >= target and not _due(conn, now, 1))
+    return _Slice(spu_ids, state, reached, completes=is_last)
+
+
+def _due(conn: Connection, now: datetime, limit: int) -> list[int]:
+    """Products whose documents the clock has changed."""
+    columns = jsonld_product.c
+    return list(conn.scalars(select(columns.spu_id).where(columns.next_change_at <= now).limit(limit)))
+
+
+def _affordable(conn: Connection, spu_ids: Sequence[int]) -> Sequence[int]:
+    """As many from the front as fit into a slice, and at least one."""
+    counted = select(sku.c.spu_id, func.count()).group_by(sku.c.spu_id)
+    sizes = {row[0]: row[1] for row in fetch_in(conn, counted, sku.c.spu_id, spu_ids)}
+    total = 0
+    for taken, spu_id in enumerate(spu_ids):
+        total += sizes.pop(spu_id, 0)
+        if total > SLICE_SKUS and taken:
+            return spu_ids[:taken]
+    return spu_ids
+
+
+def _seal(conn: Connection, pointer: releases.Pointer, state: Progress, watermark: int) -> Progress:
+    if state.changed_count:
+        releases.seal(
+            conn,
+            pointer,
+            cause=state.cause,
+            watermark=watermark,
+            sku_count=state.sku_count,
+            changed_count=state.changed_count,
+            style=recipes.style_of(state.parts),
+            restyled_total=state.restyled_total,
+        )
+    return replace(state, cause=Cause.CHANGES, cursor=None, target=None, released=watermark, changed_count=0)

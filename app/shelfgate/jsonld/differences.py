@@ -1,0 +1,89 @@
+"""What differs between two documents, and between two releases."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Connection, select
+
+from shelfgate.db import fetch_in
+from shelfgate.db.tables import jsonld_artifact as artifact
+from shelfgate.db.tables import spu
+from shelfgate.jsonld import artifacts
+
+
+class Difference(NamedTuple):
+    path: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class Changed:
+    """One product's documents in two releases."""
+
+    spu_id: int
+    title: str
+    is_new: bool
+    is_gone: bool
+    differences: list[Difference]
+
+
+def flatten(node: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    """Each value under its path. Variants go by their `sku`, so that removing one does not shift the others."""
+    if isinstance(node, dict):
+        for name, value in node.items():
+            yield from flatten(value, f"{path}.{name}" if path else name)
+    elif isinstance(node, list) and any(isinstance(member, dict) for member in node):
+        for index, member in enumerate(node):
+            yield from flatten(member, f"{path}[{member.get('sku', index) if isinstance(member, dict) else index}]")
+    else:
+        yield path, "\n".join(map(_text, node)) if isinstance(node, list) else _text(node)
+
+
+def between(before: Any, after: Any) -> list[Difference]:
+    old, new = (dict(flatten(document)) if document else {} for document in (before, after))
+    return [Difference(path, old.get(path), new.get(path)) for path in new | old if old.get(path) != new.get(path)]
+
+
+def of_product(before: Mapping[int, bytes], after: Mapping[int, bytes]) -> list[Difference]:
+    """Both are a product's bodies by SKU id."""
+    if max(len(set(before.values())), len(set(after.values()))) <= 1:
+        return between(*(orjson.loads(next(iter(bodies.values()), b"null")) for bodies in (before, after)))
+    found = []
+    for sku_id in sorted(before.keys() | after.keys()):
+        if before.get(sku_id) != after.get(sku_id):
+            pair = (orjson.loads(bodies.get(sku_id, b"null")) for bodies in (before, after))
+            found += [change._replace(path=f"[{sku_id}].{change.path}") for change in between(*pair)]
+    return found
+
+
+def of_releases(
+    conn: Connection, old: int, new: int, after: int = 0, size: int = 20
+) -> tuple[list[Changed], int | None]:
+    """A page of the products that differ, by id, and the `after` of the next page."""
+    following = select(artifact.c.spu_id).distinct().where(artifact.c.spu_id + 0 > after)
+    touched = sorted(
+        {
+            spu_id
+            for which in (artifacts.only_in(old, new), artifacts.only_in(new, old))
+            for spu_id in conn.scalars(following.where(which).order_by(artifact.c.spu_id).limit(size + 1))
+        }
+    )
+    spu_ids = touched[:size]
+    titles = {row.id: row.title for row in fetch_in(conn, select(spu.c.id, spu.c.title), spu.c.id, spu_ids)}
+    was, now = (_bodies(conn, number, spu_ids) for number in (old, new))
+    changed = [Changed(i, titles[i], not was[i], not now[i], of_product(was[i], now[i])) for i in spu_ids]
+    return [product for product in changed if product.differences], spu_ids[-1] if len(touched) > size else None
+
+
+def _bodies(conn: Connection, number: int, spu_ids: list[int]) -> dict[int, dict[int, bytes]]:
+    found: dict[int, dict[int, bytes]] = {spu_id: {} for spu_id in spu_ids}
+    for row in fetch_in(conn, artifacts.of_release(number), artifact.c.spu_id, spu_ids):
+        found[row.spu_id][row.sku_id] = row.body
+    return found
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else orjson.dumps(value).decode()

@@ -1,0 +1,180 @@
+"""What is served for a SKU, where each value comes from, and why it is missing or stale."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+import orjson
+from sqlalchemy import Connection
+
+from shelfgate import clock, inventory
+from shelfgate.catalog import Live, unsellable_reasons
+from shelfgate.db import Record
+from shelfgate.errors import Problem
+from shelfgate.i18n import _
+from shelfgate.jsonld import artifacts, differences, progress, recipes, releases, rollout
+from shelfgate.jsonld.differences import Difference
+from shelfgate.jsonld.mapping import Item
+from shelfgate.jsonld.mapping.products import FIXED_SOURCES
+from shelfgate.jsonld.rendering import Rendered, render
+from shelfgate.jsonld.rollout import Mode
+from shelfgate.model.document import Product, Sku, Status
+from shelfgate.site import Site
+from shelfgate.work.presence import heard_from
+
+State = Literal["current", "stale", "missing"]
+
+REQUIRED = ("name", "image", "price", "priceCurrency")
+RECOMMENDED = ("description", "brand", "sku", "gtin", "mpn", "url", "availability", "itemCondition")
+RECOMMENDED_FOR_GOODS = ("shippingDetails", "hasMerchantReturnPolicy")
+_GATHERED = ("@context", "@type", "offers", "hasVariant", "isVariantOf")
+
+
+class Property(NamedTuple):
+    name: str
+    need: Literal["required", "recommended", "optional"]
+    value: str | None
+    source: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    sku: Sku
+    state: State
+    sentence: str
+    remedy: str
+    mode: Mode
+    release: int
+    served_version: int | None
+    document: dict[str, Any] | None  # in the current release, whether or not its category is switched on
+    body: bytes | None
+    values: dict[str, Any]
+    properties: list[Property]
+    pending: list[Difference]  # from what is served to what the catalog says now
+
+
+def explain(site: Site, conn: Connection, live: Live, sku: Sku) -> Explanation:
+    pointer = releases.pointer(conn)
+    served = artifacts.by_sku(conn, pointer.current_release, [sku.id]).get(sku.id)
+    fresh = render(live, _available(conn, live.product), recipes.load(site, conn), clock.now())
+    due, item = next(((a, i) for a in fresh.artifacts for i in a.items if i.sku_id == sku.id), (None, None))
+    body, due_body = served.body if served else None, due.body if due else None
+    mode = rollout.modes(conn).get(served.category_code if served else live.product.category, Mode.INLINE)
+    state: State = "missing" if body is None or mode == Mode.OFF else "current" if body == due_body else "stale"
+    remedy = ""
+    if mode == Mode.OFF:
+        sentence, remedy = _("JSON-LD is switched off for this category."), _("An admin can switch it on.")
+    elif body != due_body:
+        sentence, remedy = _why_behind(conn, pointer)
+    elif body is None:
+        sentence, remedy = _why_absent(live, sku, fresh.problem)
+    else:
+        sentence = _("This JSON-LD is served, and matches the published product.")
+    document = orjson.loads(body) if body else None
+    values = values_of(document, _position(conn, served)) if served and document else {}
+    return Explanation(
+        sku=sku,
+        state=state,
+        sentence=sentence,
+        remedy=remedy,
+        mode=mode,
+        release=pointer.current_release,
+        served_version=None if served is None else live.version if body == due_body else served.version,
+        document=document,
+        body=body,
+        values=values,
+        properties=list(_properties(values, item)) if values else [],
+        pending=differences.between(document, orjson.loads(due_body or b"null")) if body else [],
+    )
+
+
+def first_served(conn: Connection, live: Live) -> Sku:
+    """The SKU that stands for a product."""
+    served = artifacts.sku_ids_of(conn, releases.pointer(conn).current_release, live.id)
+    skus = live.product.skus
+    online = (sku for sku in skus if live.status_of(sku) != Status.OFFLINE)
+    return next((sku for sku in skus if sku.id in served), None) or next(online, skus[0])
+
+
+def effect_of(
+    site: Site, conn: Connection, merchant_id: int, live: Live | None, after: Product
+) -> tuple[list[Difference], Problem | None]:
+    """What publishing `after` would do to the product's JSON-LD, and the problem that it would have."""
+    recipe, now = recipes.load(site, conn), clock.now()
+    available = _available(conn, after)
+    template = recipe.templates.get(after.category)
+    base = live or Live(0, merchant_id, after.key, 0, after)
+    proposed = replace(base, product=after, unsellable=tuple(unsellable_reasons(after, template) if template else ()))
+    was, would_be = (
+        render(live, available, recipe, now) if live else Rendered(),
+        render(proposed, available, recipe, now),
+    )
+    before, later = ({i.sku_id: a.body for a in r.artifacts for i in a.items} for r in (was, would_be))
+    return differences.of_product(before, later), would_be.problem
+
+
+def values_of(document: dict[str, Any], position: int = 0) -> dict[str, Any]:
+    """One SKU's properties, gathered from its group, itself and its first offer."""
+    group = document if "hasVariant" in document else document.get("isVariantOf", {})
+    product = document["hasVariant"][position] if "hasVariant" in document else document
+    offer = product["offers"][0] if isinstance(product["offers"], list) else product["offers"]
+    values = group | product | offer
+    return {"gtin" if name.startswith("gtin") else name: v for name, v in values.items() if name not in _GATHERED}
+
+
+def is_unattended(conn: Connection) -> bool:
+    return not heard_from(conn)
+
+
+def _available(conn: Connection, product: Product) -> dict[int, int]:
+    stock = inventory.balances(conn, (sku.id for sku in product.skus))
+    return {sku_id: balance.available for sku_id, balance in stock.items()}
+
+
+def _position(conn: Connection, served: Record) -> int:
+    """Of the SKU among the variants of its document, which stand in the order of their ids."""
+    return sorted(artifacts.sku_ids_of(conn, served.first_release, served.spu_id)).index(served.sku_id)
+
+
+def _why_absent(live: Live, sku: Sku, problem: Problem | None) -> tuple[str, str]:
+    if live.unsellable:
+        reason = live.unsellable[0]
+        return _("The product cannot be sold, so it has no JSON-LD: %(reason)s", reason=reason.message), reason.remedy
+    if live.status_of(sku) == Status.OFFLINE or problem is None:
+        return _("The SKU is offline, so it has no JSON-LD."), _("Put it online to bring the JSON-LD back.")
+    return problem.message, problem.remedy
+
+
+def _why_behind(conn: Connection, pointer: releases.Pointer) -> tuple[str, str]:
+    if pointer.rolled_back_by:
+        names = {"name": pointer.rolled_back_by, "number": pointer.current_release}
+        sentence = _("%(name)s rolled the JSON-LD back to release %(number)s, so later changes wait.", **names)
+        return sentence, _("An operator can resume.")
+    if problem := pointer.objection:
+        return _("The newest release is held: %(why)s", why=problem.message), _("An operator can accept it.")
+    if progress.is_paused(conn):
+        return _("Delivery of JSON-LD is paused, so the latest change waits."), _("An operator can resume it.")
+    if is_unattended(conn):
+        return _("No worker is running, so the latest change waits."), _("Start one, or run shelfgate jsonld build.")
+    if progress.load(conn).cursor is not None:
+        return _("All products are being rendered again, and the latest change goes out with them."), ""
+    return _("The latest change is on its way, and should be served within seconds."), ""
+
+
+def _properties(values: dict[str, Any], item: Item | None) -> Iterator[Property]:
+    sources = FIXED_SOURCES | (item.sources if item else {})
+    recommended = RECOMMENDED + (() if "containedInPlace" in values else RECOMMENDED_FOR_GOODS)
+    for name in dict.fromkeys((*REQUIRED, *recommended, *values)):
+        value = _in_words(values[name]) if name in values else None
+        source = _(sources[name]) if name in sources else ""
+        yield Property(
+            name,
+            "required" if name in REQUIRED else "recommended" if name in recommended else "optional",
+            value,
+            source,
+        )
+
+
+def _in_words(value: Any) -> str:
+    parts = (text for path, text in differences.flatten(value) if not path.endswith("@type"))
+    return " · ".join(parts).replace("https://schema.org/", "")

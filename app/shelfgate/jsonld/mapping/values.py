@@ -1,0 +1,130 @@
+"""What the mapping is given, and what it hands to the templates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from shelfgate.errors import Problem
+from shelfgate.model.document import Part
+from shelfgate.model.template import CategoryTemplate
+
+SCHEMA = "https://schema.org/"
+
+# Properties whose names a category or an option decides, with their values as JSON.
+Properties = dict[str, Any]
+
+
+class Options(Part):
+    """What an admin sets."""
+
+    sku_source: Literal["id", "code"] = "id"
+    image_hosts: tuple[str, ...] = ()
+    url_patterns: dict[str, str] = Field(default_factory=dict)  # by merchant code
+
+
+class Shop(NamedTuple):
+    code: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a document depends on, apart from its product, its stock and the time."""
+
+    address: str
+    zone: ZoneInfo
+    options: Options
+    templates: Mapping[str, CategoryTemplate]
+    shops: Mapping[int, Shop]
+
+
+@dataclass(slots=True)
+class Shipping:
+    fee: str
+    currency: str
+    countries: tuple[str, ...]
+    times: dict[str, tuple[int, int]]  # in days, by property
+
+
+@dataclass(slots=True)
+class Returns:
+    category: str
+    countries: tuple[str, ...]
+    days: int | None
+    fees: str | None
+
+
+@dataclass(slots=True)
+class Place:
+    type: str
+    name: str
+    address: str | None
+    coordinates: tuple[str, str] | None
+    more: Properties
+
+
+@dataclass(slots=True)
+class Offer:
+    url: str
+    price: str
+    currency: str
+    availability: str
+    valid_until: str | None
+    struck_through: str | None
+    per_night: bool
+    shipping: Shipping | None
+    returns: Returns | None
+    place: Place | None
+    more: Properties
+
+
+@dataclass(slots=True)
+class Item:
+    """One SKU."""
+
+    sku_id: int
+    amount: Decimal
+    type: str | list[str]
+    name: str
+    sku: str
+    url: str
+    images: list[str]
+    description: str | None
+    brand: str | None
+    gtin: tuple[str, str] | None  # the property and its value
+    mpn: str | None
+    lodging: Place | None
+    offers: list[Offer]
+    more: Properties
+    sources: dict[str, str]  # where each property's value comes from, for people
+
+
+@dataclass(slots=True)
+class Group:
+    id: str
+    name: str
+    url: str | None
+    images: list[str]
+    description: str | None
+    brand: str
+    varies_by: list[str]
+
+
+class Document(NamedTuple):
+    """A product alone, a group with all its variants, or one variant that points to its group."""
+
+    items: list[Item]
+    group: Group | None = None
+    is_group: bool = False
+
+
+@dataclass(slots=True)
+class Mapped:
+    documents: list[Document] = field(default_factory=list)
+    problem: Problem | None = None  # why a product that is online has no documents
+    next_change_at: datetime | None = None

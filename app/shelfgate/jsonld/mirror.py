@@ -1,0 +1,168 @@
+"""The served release as files, for a web server or a CDN.
+
+`current` is a link to one of a ring of folders. An update replays what changed into the folder that has been
+idle longest and then switches the link, so it costs what changed and a reader never sees half of it.
+"""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import orjson
+from filelock import FileLock
+from sqlalchemy import ColumnElement, Connection, select
+
+from shelfgate.db import chunks
+from shelfgate.db.tables import jsonld_artifact as artifact
+from shelfgate.db.tables import spu
+from shelfgate.jsonld import artifacts, releases, rollout
+from shelfgate.jsonld.rollout import Mode
+from shelfgate.jsonld.serving import script_element
+from shelfgate.site import Site
+from shelfgate.work import Lane, Lease, NewJob
+
+RING = ("a", "b", "c")
+STAMP = "release.json"
+_BATCH = 200
+_QUICK_SKUS = 2000
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What a folder holds. A folder without one is unfinished."""
+
+    release: int
+    built_at: str  # tells this release from one with the same number in a database that was replaced
+    modes: dict[str, str]
+
+
+def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+    root = site.settings.jsonld_mirror
+    if root is None or (target := _target(conn)) == stamp_of(root / "current"):
+        return
+    idle = stamp_of(_idle_folder(root))
+    is_small = idle is not None and idle.modes == target.modes and _differ_little(conn, idle.release, target.release)
+    yield NewJob("jsonld_mirror", Lane.QUICK if is_small else Lane.LONG, singleton="jsonld_mirror")
+
+
+def update(lease: Lease) -> None:
+    if root := lease.site.settings.jsonld_mirror:
+        root.mkdir(parents=True, exist_ok=True)
+        with FileLock(root / ".lock"):
+            with lease.site.db.read() as conn:
+                target = _target(conn)
+            folder = _idle_folder(root)
+            _bring_up(lease.site, folder, target)
+            with lease.transaction():
+                pass  # a worker that has lost its lease stops here
+            link = root / ".next"
+            link.unlink(missing_ok=True)
+            link.symlink_to(folder.name, target_is_directory=True)
+            link.replace(root / "current")
+            # Fill the rest of a new ring now, so that the next changes do not each cost a whole catalog.
+            for spare in (root / name for name in RING if not (root / name).exists()):
+                shutil.copytree(folder, spare, copy_function=_link, ignore=shutil.ignore_patterns(STAMP))
+                _write(spare / STAMP, orjson.dumps(asdict(target)))
+    with lease.last_transaction():
+        pass
+
+
+def stamp_of(folder: Path) -> Stamp | None:
+    try:
+        return Stamp(**orjson.loads((folder / STAMP).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _target(conn: Connection) -> Stamp:
+    number = releases.pointer(conn).current_release
+    return Stamp(number, _built_at(conn, number), dict(rollout.modes(conn)))
+
+
+def _built_at(conn: Connection, number: int) -> str:
+    row = releases.get(conn, number)
+    return row.created_at.isoformat() if row else ""
+
+
+def _idle_folder(root: Path) -> Path:
+    link = root / "current"
+    in_use = link.readlink().name if link.is_symlink() else None
+    return root / (RING[(RING.index(in_use) + 1) % len(RING)] if in_use in RING else RING[0])
+
+
+def _differ_little(conn: Connection, one: int, other: int) -> bool:
+    return all(
+        len(conn.execute(select(artifact.c.sku_id).where(which).limit(_QUICK_SKUS)).all()) < _QUICK_SKUS
+        for which in (artifacts.only_in(one, other), artifacts.only_in(other, one))
+    )
+
+
+def _bring_up(site: Site, folder: Path, target: Stamp) -> None:
+    held = stamp_of(folder)
+    with site.db.read() as conn:
+        if held and held.release and _built_at(conn, held.release) != held.built_at:
+            held = None  # that release is no longer kept, so there is no telling what has changed since
+        products = _products_to_write(conn, held, target)
+    (folder / STAMP).unlink(missing_ok=True)
+    if held is None and folder.exists():
+        shutil.rmtree(folder)
+    for mode in (Mode.INLINE, Mode.EDGE):
+        (folder / mode).mkdir(parents=True, exist_ok=True)
+    for spu_ids in chunks(products, _BATCH):
+        theirs = artifact.c.spu_id.in_(spu_ids)
+        with site.db.read() as conn:
+            rows = conn.execute(artifacts.of_release(target.release).where(theirs)).all()
+            had = select(artifact.c.sku_id).where(theirs, artifacts.in_release(held.release if held else 0))
+            stale = {path for sku_id in conn.scalars(had) for path in _paths(folder, sku_id)}
+        written: dict[tuple[str, str], Path] = {}
+        for row in rows:
+            if (mode := Mode(target.modes.get(row.category_code, Mode.INLINE))) == Mode.OFF:
+                continue
+            for path, content in (
+                (folder / f"{row.sku_id}.json", row.body),
+                (folder / mode / f"{row.sku_id}.html", script_element(row.body)),
+            ):
+                # The variants of a group share one file.
+                _write(path, written.get((row.etag, path.suffix), content))
+                written[row.etag, path.suffix] = path
+                stale.discard(path)
+        for path in stale:
+            path.unlink(missing_ok=True)
+    with site.db.read() as conn:
+        oldest = releases.pointer(conn).oldest_release
+    if oldest > min(target.release, held.release or target.release if held else target.release):
+        raise RuntimeError("a release expired while it was being mirrored")
+    _write(folder / STAMP, orjson.dumps(asdict(target)))
+
+
+def _products_to_write(conn: Connection, held: Stamp | None, target: Stamp) -> list[int]:
+    if held is None:
+        return list(conn.scalars(select(spu.c.id).order_by(spu.c.id)))
+    conditions: list[ColumnElement[bool]] = [
+        artifacts.only_in(held.release, target.release),
+        artifacts.only_in(target.release, held.release),
+    ]
+    if switched := {code for code, _mode in held.modes.items() ^ target.modes.items()}:
+        conditions.append(artifact.c.category_code.in_(switched) & artifacts.in_release(target.release))
+    return sorted({spu_id for which in conditions for spu_id in conn.scalars(select(artifact.c.spu_id).where(which))})
+
+
+def _paths(folder: Path, sku_id: int) -> Iterator[Path]:
+    yield folder / f"{sku_id}.json"
+    yield from (folder / mode / f"{sku_id}.html" for mode in (Mode.INLINE, Mode.EDGE))
+
+
+def _write(path: Path, content: bytes | Path) -> None:
+    """Always a new file: the old one may be linked into another folder of the ring."""
+    draft = path.with_name(".draft")
+    draft.unlink(missing_ok=True)
+    if isinstance(content, Path):
+        draft.hardlink_to(content)
+    else:
+        draft.write_bytes(content)
+    draft.replace(path)
+
+
+def _link(source: str, destination: str) -> None:
+    Path(destination).hardlink_to(source)

@@ -1,0 +1,93 @@
+"""How far the consumer has come, and the ways to send it back."""
+
+from bisect import bisect_left
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import Connection, select, update
+
+from shelfgate import clock, outbox
+from shelfgate.accounts import Actor, audit
+from shelfgate.db.tables import jsonld_product, outbox_consumer, outbox_event
+from shelfgate.jsonld import releases
+from shelfgate.jsonld.recipes import Parts
+from shelfgate.site import store_setting, stored_setting
+
+CONSUMER = "jsonld"
+_SETTING = "jsonld_progress"
+
+
+class Cause(StrEnum):
+    """What a release was built for."""
+
+    CHANGES = "changes"
+    FULL = "full"
+    SITE = "site"
+    STYLE = "style"
+
+
+@dataclass(frozen=True)
+class Progress:
+    parts: Parts = field(default_factory=dict)  # of the recipe that the draft is rendered with
+    cause: str = Cause.CHANGES
+    cursor: int | None = None  # while everything is rendered again: the last product done
+    target: int | None = None  # the outbox position at which the draft is complete
+    released: int = 0  # the position up to which all is in a finished release
+    sku_count: int = 0
+    changed_count: int = 0
+    restyled_total: int = 0
+
+    @property
+    def has_draft(self) -> bool:
+        return self.cursor is not None or self.target is not None
+
+    def starting_over(self, cause: Cause) -> "Progress":
+        """A change of style that is under way stays one, whatever else joins it."""
+        return replace(self, cursor=0, target=None, cause=self.cause if self.cause == Cause.STYLE else cause)
+
+
+def load(conn: Connection) -> Progress:
+    return Progress(**stored_setting(conn, _SETTING, {}))
+
+
+def save(conn: Connection, progress: Progress) -> None:
+    store_setting(conn, _SETTING, asdict(progress))
+
+
+def is_paused(conn: Connection) -> bool:
+    return bool(conn.scalar(select(outbox_consumer.c.paused).where(outbox_consumer.c.name == CONSUMER)))
+
+
+def rebuild(conn: Connection, by: Actor) -> None:
+    releases.lock(conn)
+    save(conn, load(conn).starting_over(Cause.FULL))
+    audit.record(conn, by.name, "jsonld.rebuilt")
+
+
+def rewind(conn: Connection, by: Actor, moment: datetime) -> int:
+    """Render all that changed since then again, from today's data. Says how many events that is."""
+    releases.lock(conn)
+    watermark = outbox.watermark(conn, CONSUMER)
+
+    def is_since(position: int) -> bool:
+        created_at = event_time(conn, position)
+        return created_at is not None and created_at >= moment
+
+    position = bisect_left(range(1, watermark + 1), True, key=is_since)  # the log has no index by time
+    progress = load(conn)
+    outbox.advance(conn, CONSUMER, position)
+    save(conn, replace(progress, released=min(progress.released, position)))
+    audit.record(conn, by.name, "jsonld.rewound", to=moment.isoformat(), position=position, was=watermark)
+    return watermark - position
+
+
+def render_again(conn: Connection, spu_ids: Collection[int]) -> None:
+    """For products whose failure may have passed although they have not changed."""
+    conn.execute(update(jsonld_product).where(jsonld_product.c.spu_id.in_(spu_ids)).values(next_change_at=clock.now()))
+
+
+def event_time(conn: Connection, position: int) -> datetime | None:
+    row = conn.execute(select(outbox_event.c.created_at).where(outbox_event.c.position == position)).first()
+    return row.created_at if row else None
