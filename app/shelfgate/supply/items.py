@@ -37,7 +37,7 @@ class Cause:
 
 def causes(task: Record) -> list[Cause]:
     """Errors before warnings, and the commonest first."""
-    figures = ((*name.split(":", 1), rows) for name, rows in task.figures.items())
+    figures = ((*name.partition(":")[::2], rows) for name, rows in task.figures.items())
     found = [
         Cause(code_named(code), rows, kind == "warning") for kind, code, rows in figures if kind in ("error", "warning")
     ]
