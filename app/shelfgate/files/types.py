@@ -1,15 +1,19 @@
 """What goes into reading a file, and what comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from shelfgate.errors import Problem
+from shelfgate.errors import Problem, Refusal
 from shelfgate.model.source import SourceRow
 from shelfgate.model.template import CategoryTemplate
+
+# What a column can be mapped to besides a field.
+IGNORE = "ignore"
+AUTO = "auto"  # the dialect reads it in its own way, as it does Shopify's `Option1 Name`
 
 
 class Choices(BaseModel):
@@ -49,6 +53,38 @@ class Reading(BaseModel):
     template_version: str | None = None
     names_currency: bool = False  # a column, a header, a cell or the user names one
     notices: list[dict[str, Any]] = Field(default_factory=list)  # `Problem`s about the whole file
+    # By column, from 0: the fields that it feeds, its decimal mark and its date order.
+    fields: list[list[str]] = Field(default_factory=list)
+    marks: list[str | None] = Field(default_factory=list)
+    orders: list[str | None] = Field(default_factory=list)
+    roles: dict[str, int] = Field(default_factory=dict)  # columns that the dialect reads in its own way
+    choices: Choices = Choices()
+    partial: bool = False  # a sheet of corrected rows
+
+    def fields_of(self, index: int) -> tuple[str, ...]:
+        if index >= len(self.fields):
+            return ()
+        return tuple(self.fields[index]) or ((AUTO,) if index in self.roles.values() else ())
+
+    def columns_of(self, field: str) -> list[int]:
+        """The columns, from 0, in which a problem with this field is to be corrected."""
+        if columns := [index for index, names in enumerate(self.fields) if field in names]:
+            return columns
+        if field.startswith("option:"):
+            return [index for role, index in self.roles.items() if role.startswith("option_value")]
+        role = "sale_period" if field in ("sale_from", "sale_until") else field
+        return [self.roles[role]] if role in self.roles else []
+
+    @property
+    def unread(self) -> list[str]:
+        return [header for index, header in enumerate(self.headers) if not self.fields_of(index)]
+
+    @property
+    def mapping(self) -> tuple[tuple[str, str], ...]:
+        """The whole mapping, by header, as `Choices.mapping` takes it."""
+        return tuple(
+            (header, name) for index, header in enumerate(self.headers) for name in self.fields_of(index) or (IGNORE,)
+        )
 
 
 @dataclass(slots=True)
@@ -68,6 +104,34 @@ class Question:
     choice: str  # the name of that `Choices` field
     answers: tuple[tuple[str, str], ...] = ()  # (value, label); empty when the answer is typed or mapped
     word: str | None = None  # for `status_words`, the word in question
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "problem": self.problem.to_json(),
+            "choice": self.choice,
+            "answers": [list(answer) for answer in self.answers],
+            "word": self.word,
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        answers = tuple((value, label) for value, label in data["answers"])
+        return cls(Problem.from_json(data["problem"]), data["choice"], answers, data["word"])
+
+
+class NeedsAnswer(Refusal):
+    """The file can be read once these questions are answered."""
+
+    def __init__(self, questions: tuple[Question, ...]) -> None:
+        super().__init__(questions[0].problem)
+        self.questions = questions
+
+
+@dataclass(frozen=True)
+class Conversion:
+    reading: Reading
+    rows: Iterator[RawRow]
+    total: int  # how many rows there are
 
 
 @dataclass(frozen=True)

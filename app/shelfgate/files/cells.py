@@ -1,0 +1,111 @@
+"""A raw cell, and how text is kept from being taken for a formula or a marker.
+
+A cell is a JSON value. Text is a string, and an empty cell the empty string. A workbook also has:
+
+    14.9                            a number
+    {"n": 731, "text": "00731"}     a number that its format pads
+    {"n": 14.9, "symbol": "€"}      a number that its format marks with a currency
+    {"date": "2027-04-03"}          a date, with the time after a space if it has one
+
+A formula error is the text that the spreadsheet program shows for it.
+"""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from shelfgate.model.money import decimal_text
+
+Cell = Any
+
+CLEAR = "[clear]"
+KEEP = "[keep]"
+NO_VALUE = "#NO_VALUE!"  # stands for a formula whose result was not saved
+
+_ERROR = re.compile(
+    r"#(N/A|NV|N/D|N/B|Н/Д|(?:DIV/0|ДЕЛ/0)!|¡?(?:VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|NO_VALUE|WERT|BEZUG|ZAHL"
+    r"|VALEUR|VALOR|NOMBRE|ЗНАЧ|ССЫЛКА|ЧИСЛО)!|¿?(?:NAME|NOM|NOMBRE|ИМЯ)\?|#{4,})"
+)
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_GUARDED_FORMULA = re.compile(r"'+(?:\s*[=+\-@＝＋－＠]|[\t\r])")
+# A spreadsheet program that opens a CSV file drops leading zeros, and shortens long numbers.
+_FRAGILE = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9.,]+[eE]\+?[0-9]+")
+_LINE_END = re.compile(r"(?:_x000[dD]_|\r)+\n|_x000[dD]_|\r")
+
+
+def number_of(cell: Cell) -> Decimal | None:
+    """A number cell's value, to the 15 digits that spreadsheet programs keep."""
+    value = cell.get("n") if isinstance(cell, dict) else cell
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return Decimal(value) if isinstance(value, int) else Decimal(f"{value:.15g}")
+
+
+def cell_text(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, dict) and (shown := cell.get("text") or cell.get("date")):
+        return str(shown)
+    number = number_of(cell)
+    if number is None:
+        return "" if cell is None else str(cell)
+    text = decimal_text(number) if abs(number) < 10**15 else f"{number:.5E}"
+    return f"{text} {cell['symbol']}" if isinstance(cell, dict) and "symbol" in cell else text
+
+
+def is_blank(cell: Cell) -> bool:
+    return isinstance(cell, str) and not cell.strip()
+
+
+def is_error(text: str) -> bool:
+    return _ERROR.fullmatch(text) is not None
+
+
+def is_formula(text: str) -> bool:
+    return _FORMULA.match(text) is not None
+
+
+def is_fragile(text: str) -> bool:
+    return _FRAGILE.fullmatch(text) is not None
+
+
+def clean(text: str) -> str:
+    """Text as it is meant: trimmed, with plain line ends, and without the apostrophe that guards it."""
+    if "\r" in text or "_x000" in text:
+        text = _LINE_END.sub("\n", text)
+    text = text.strip()
+    return text[1:].strip() if text[:1] == "'" and _GUARDED_FORMULA.match(text) else text
+
+
+def plain(cell: Cell) -> str:
+    return clean(cell if type(cell) is str else cell_text(cell))
+
+
+def defuse(text: str) -> str:
+    """Text for a CSV cell that no spreadsheet program will run. `clean` undoes it."""
+    return "'" + text if is_formula(text) else text
+
+
+def _is_delicate(text: str) -> bool:
+    core = text.lstrip("'")
+    return clean(core) != core or core.lower() in (CLEAR, KEEP) or is_error(core)
+
+
+def protect(text: str, *, typed_cells: bool) -> str:
+    """Text for an export, which must come back to the letter. `protected` undoes it.
+
+    A workbook's typed cells keep formulas and digits as text with no help.
+    """
+    core = text.lstrip("'")
+    at_risk = is_formula(core) or is_fragile(core)
+    return "'" + text if _is_delicate(text) or (at_risk and (core != text or not typed_cells)) else text
+
+
+def protected(text: str) -> bool:
+    """Whether an exported cell is an apostrophe followed by the exact text."""
+    core = text.lstrip("'")
+    return core != text and (_is_delicate(core) or is_formula(core) or is_fragile(core))
+
+
+def excerpt(text: str, length: int = 80) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,68 @@
+"""What every container offers."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from typing import NamedTuple
+
+from shelfgate.errors import Problem
+from shelfgate.files.cells import Cell, is_blank
+from shelfgate.files.limits import MAX_COLUMNS
+
+# How many of a row's cells are known column names. It helps to guess an encoding and a separator.
+HeaderScore = Callable[[Sequence[Cell]], int]
+
+
+class Line(NamedTuple):
+    row_no: int
+    cells: list[Cell]
+    fault: Problem | None = None  # why its cells cannot be trusted
+
+
+Lines = Generator[Line, None, None]
+
+
+class Merge(NamedTuple):
+    """Cells merged downwards."""
+
+    first_row: int
+    last_row: int
+    column: int
+
+
+class Book:
+    kind: str
+    sheets: tuple[str, ...] = ("",)
+    hidden: frozenset[str] = frozenset()
+    encoding: str | None = None
+    separator: str | None = None
+    headers: list[str] | None = None  # where the format names the columns, and no row does
+
+    def lines(self, sheet: str) -> Lines:
+        """The sheet's rows that are not empty. It can be called again."""
+        raise NotImplementedError
+
+    def may_exceed(self, rows: int) -> bool:
+        """Whether a cheap look suggests more rows than this, so that they are worth counting first."""
+        return False
+
+
+def has_content(cells: list[Cell]) -> bool:
+    return not all(map(is_blank, cells))
+
+
+def fill_merges(lines: Iterable[Line], merges: Iterable[Merge]) -> Lines:
+    """A cell merged over several rows speaks for each of them, though only the first one stores it."""
+    waiting = sorted((merge for merge in merges if merge.column < MAX_COLUMNS), reverse=True)
+    active: dict[int, tuple[int, Cell]] = {}
+    for line in lines:
+        cells = line.cells
+        for column, (last_row, value) in list(active.items()):
+            if last_row < line.row_no:
+                del active[column]
+            else:
+                cells.extend([""] * (column + 1 - len(cells)))
+                cells[column] = value
+        while waiting and waiting[-1].first_row <= line.row_no:
+            merge = waiting.pop()
+            if merge.first_row == line.row_no and merge.column < len(cells):
+                active[merge.column] = (merge.last_row, cells[merge.column])
+        yield line

@@ -1,0 +1,272 @@
+"""xlsx workbooks, streamed.
+
+openpyxl would load every shared string before the first row. It also shows a formula with no result as
+empty, gives East Asian dates as integers and, when streaming, knows no merged cells.
+"""
+
+import posixpath
+import re
+from array import array
+from collections.abc import Iterator
+from contextlib import ExitStack
+from datetime import datetime
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from shelfgate.errors import FileCode
+from shelfgate.files import limits
+from shelfgate.files.cells import NO_VALUE, Cell, is_blank, is_error
+from shelfgate.files.containers.archive import Archive
+from shelfgate.files.containers.book import Book, Line, Lines, Merge, fill_merges
+from shelfgate.files.containers.formats import NumberFormat, date_cell, number_cell, number_format
+from shelfgate.files.containers.markup import Elements, Handler, parse_part
+
+# Only what XML cannot hold is unescaped: many writers leave a name such as `img_x1200_.jpg` as it is.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
+_MERGE = re.compile(rb"ref=[\"']([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})")
+_MAX_MERGES = 1_000_000
+_MAX_STRINGS = 20_000_000
+_MAX_ELEMENTS = 500_000  # of the styles, or of the list of sheets
+_QUICK_SCAN = 32 * limits.MB
+
+
+def _unescape(text: str) -> str:
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
+
+
+@lru_cache(maxsize=2048)
+def _column(letters: str) -> int:
+    number = 0
+    for letter in letters[:4].upper():
+        number = number * 26 + ord(letter) - 64
+    return number - 1
+
+
+class Xlsx(Book):
+    kind = "xlsx"
+
+    def __init__(self, archive: Archive, stack: ExitStack, scratch: Path | None) -> None:
+        self._archive, self._whole = archive, scratch is not None
+        self.from_1904 = self.uncalculated = False
+        main = dict(self._relations("").values()).get("officeDocument", "xl/workbook.xml")
+        relations = self._relations(main)
+        self._parts: dict[str, str] = {}
+        for name, attributes in self._elements(main):
+            if name == "sheet":
+                kind, part = relations.get(attributes.get("id", ""), ("", ""))
+                title = attributes.get("name", "")
+                if kind == "worksheet":
+                    self._parts[title] = part
+                if attributes.get("state", "visible") != "visible":
+                    self.hidden |= {title}
+            elif name == "workbookPr":
+                self.from_1904 |= attributes.get("date1904") in ("1", "true")
+            elif name == "calcPr":
+                self.uncalculated = attributes.get("fullCalcOnLoad") in ("1", "true")
+        if not self._parts:
+            raise FileCode.FILE_DAMAGED.refusal()
+        self.sheets = tuple(self._parts)
+        parts = dict(relations.values())
+        self.formats = self._formats(parts.get("styles", "xl/styles.xml"))
+        strings = parts.get("sharedStrings", "xl/sharedStrings.xml")
+        folder = str(scratch) if scratch else None
+        spool = stack.enter_context(SpooledTemporaryFile(16 * limits.MB, dir=folder))  # noqa: SIM115
+        self.strings = _SharedStrings(parse_part(archive.chunks(strings), _Strings()), spool)
+
+    def _elements(self, part: str) -> Iterator[tuple[str, dict[str, str]]]:
+        if part in self._archive:
+            if self._archive.size(part) > 64 * limits.MB:
+                raise limits.too_dense()
+            yield from islice(parse_part(self._archive.chunks(part), Elements()), _MAX_ELEMENTS)
+
+    def _relations(self, part: str) -> dict[str, tuple[str, str]]:
+        """The kind and the path of each part that this one refers to, by id."""
+        folder, name = posixpath.split(part)
+        return {
+            found.get("Id", ""): (
+                found.get("Type", "").rpartition("/")[2],
+                posixpath.normpath(posixpath.join(folder, found["Target"])).lstrip("/"),
+            )
+            for _, found in self._elements(posixpath.join(folder, "_rels", name + ".rels"))
+            if "Target" in found
+        }
+
+    def _formats(self, part: str) -> dict[str, NumberFormat | None]:
+        codes: dict[str, str] = {}
+        formats: dict[str, NumberFormat | None] = {}
+        in_cell_styles = False
+        for name, attributes in self._elements(part):
+            number = attributes.get("numFmtId", "0")
+            if name == "numFmt":
+                codes.setdefault(number, attributes.get("formatCode", ""))
+            elif name in ("cellXfs", "cellStyleXfs"):
+                in_cell_styles = name == "cellXfs"
+            elif name == "xf" and in_cell_styles:
+                known = int(number[:9]) if number.isdecimal() else 0
+                formats[str(len(formats))] = number_format(known, codes.get(number))
+        return formats
+
+    def lines(self, sheet: str) -> Lines:
+        part = self._parts[sheet]
+        # Merges are listed after the last row, which the preview of a large sheet does not wait for.
+        scan = self._whole or self._archive.size(part) < _QUICK_SCAN
+        merges = list(islice(self._merges(part), _MAX_MERGES + 1)) if scan else []
+        if len(merges) > _MAX_MERGES:
+            raise limits.too_dense()
+        yield from fill_merges(parse_part(self._archive.chunks(part, 16 * 1024), _Sheet(self)), merges)
+
+    def _merges(self, part: str) -> Iterator[Merge]:
+        for tag in self._archive.tags(part, b"mergeCell "):
+            if (match := _MERGE.search(tag)) and int(match[3]) > int(match[2]):
+                yield Merge(int(match[2]), int(match[3]), _column(match[1].decode()))
+
+
+class _Strings(Handler[str]):
+    def __init__(self) -> None:
+        super().__init__()
+        self._text = ""
+        self._wanted = self._phonetic = False
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        self.depth += 1
+        name = self.local[name]
+        self._phonetic |= name == "rPh"
+        self._wanted = name == "t" and not self._phonetic
+
+    def text(self, data: str) -> None:
+        # An overlong string is kept just long enough to be refused where a cell uses it.
+        if self._wanted and len(self._text) <= limits.MAX_ROW:
+            self._text += data
+
+    def end(self, name: str) -> None:
+        self.depth -= 1
+        self._wanted = False
+        name = self.local[name]
+        if name == "si":
+            self.found.append(_unescape(self._text))
+            self._text = ""
+        elif name == "rPh":
+            self._phonetic = False
+
+
+class _SharedStrings:
+    """Parsed only as far as a cell needs, and kept in a file."""
+
+    def __init__(self, source: Iterator[str], spool: IO[bytes]) -> None:
+        self._source, self._spool = source, spool
+        self._ends = array("I", [0])
+        self._first: list[str] = []  # the strings that repeat most come early
+        self._room = 4 * limits.MB
+
+    def __getitem__(self, index: int) -> str:
+        if 0 <= index < len(self._first):
+            return self._first[index]
+        if not 0 <= index < _MAX_STRINGS:
+            raise FileCode.FILE_DAMAGED.refusal()
+        if index + 1 >= len(self._ends):
+            self._load(index + 1000)
+        start = self._ends[index]
+        self._spool.seek(start)
+        return self._spool.read(self._ends[index + 1] - start).decode()
+
+    def _load(self, count: int) -> None:
+        self._spool.seek(self._ends[-1])
+        for text in islice(self._source, count + 1 - len(self._ends)):
+            self._ends.append(self._ends[-1] + self._spool.write(text.encode()))
+            self._room -= len(text) + 30
+            if self._room > 0:
+                self._first.append(text)
+
+
+class _Sheet(Handler[Line]):
+    def __init__(self, book: Xlsx) -> None:
+        super().__init__()
+        self._book = book
+        self._row_no = self._size = 0
+        self._column = -1
+        self._cells: list[Cell] = []
+        self._cell: dict[str, str] = {}
+        self._text = ""
+        self._wanted = self._phonetic = self._formula = self._stored = False
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        self.depth += 1
+        name = self.local[name]
+        if name == "c":
+            self._cell, self._text = attributes, ""
+            self._formula = self._stored = False
+        elif name == "v" or name == "t":
+            self._wanted, self._stored = not self._phonetic, True
+        elif name == "f":
+            self._formula = True
+        elif name == "row":
+            self._row_no = int(attributes.get("r") or self._row_no + 1)
+            self._cells, self._column, self._size = [], -1, 0
+            if not 0 <= self._row_no < 2**31:
+                raise FileCode.FILE_DAMAGED.refusal()
+        elif name == "rPh":
+            self._phonetic = True
+
+    def text(self, data: str) -> None:
+        if self._wanted:
+            self._text += data
+            if len(self._text) > limits.MAX_ROW:
+                raise limits.cell_too_long(self._row_no)
+
+    def end(self, name: str) -> None:
+        self.depth -= 1
+        self._wanted = False
+        name = self.local[name]
+        if name == "c":
+            place = self._cell.get("r")
+            self._column = _column(place.rstrip("0123456789")) if place else self._column + 1
+            if self._text or self._formula:
+                self._put(self._value())
+        elif name == "row" and self._cells:
+            self.found.append(Line(self._row_no, self._cells))
+            self._cells = []
+        elif name == "rPh":
+            self._phonetic = False
+
+    def _value(self) -> Cell:
+        kind, text, book = self._cell.get("t", "n"), self._text, self._book
+        if self._formula:
+            if not text:
+                return "" if kind == "str" and self._stored else NO_VALUE
+            if text == "0" and book.uncalculated:
+                return NO_VALUE  # a library that cannot calculate stores this for every formula
+        if kind == "s":
+            return book.strings[int(text)]
+        if kind == "b":
+            return "TRUE" if text in ("1", "true") else "FALSE"
+        if kind == "e":
+            return text if is_error(text) else "#ERROR!"
+        try:
+            if kind == "n":
+                return number_cell(float(text), book.formats.get(self._cell.get("s", "0")), book.from_1904)
+            if kind == "d":
+                return date_cell(datetime.fromisoformat(text).replace(tzinfo=None))
+        except ValueError:
+            return text
+        return _unescape(text)
+
+    def _put(self, value: Cell) -> None:
+        if type(value) is str:
+            if is_blank(value):
+                return
+            self._size += len(value)
+            if len(value) > limits.MAX_CELL:
+                raise limits.cell_too_long(self._row_no)
+            if self._size > limits.MAX_ROW:
+                raise limits.row_too_long(self._row_no)
+        cells, column = self._cells, self._column
+        if not 0 <= column < limits.MAX_COLUMNS:
+            raise limits.too_many_columns(self._row_no)
+        if column == len(cells):
+            cells.append(value)
+        else:
+            cells.extend([""] * (column + 1 - len(cells)))
+            cells[column] = value

@@ -1,0 +1,142 @@
+"""The two ways into a file: a look at its first rows, and the whole of it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import orjson
+
+from shelfgate.errors import FileCode, Problem
+from shelfgate.files import limits
+from shelfgate.files.cells import CLEAR, cell_text, excerpt, is_blank
+from shelfgate.files.containers import open_book
+from shelfgate.files.dialects import header_score
+from shelfgate.files.fields import Field, field_named, known_fields
+from shelfgate.files.links import Links
+from shelfgate.files.mapping import lay_out
+from shelfgate.files.reader import RowReader
+from shelfgate.files.survey import Survey
+from shelfgate.files.table import Table
+from shelfgate.files.types import Choices, Column, Context, Conversion, NeedsAnswer, Preview, RawRow, Reading
+from shelfgate.model.keys import fold
+from shelfgate.model.source import SourceRow
+
+_SURVEYED_ROWS = 2000
+_SHOWN_ROWS = 20
+_SAMPLES = 3
+
+
+@contextmanager
+def convert(path: Path, choices: Choices, context: Context, scratch: Path) -> Iterator[Conversion]:
+    """Survey the whole file, and offer its rows. Every refusal and question comes before the first row."""
+    with TemporaryDirectory(dir=scratch) as name, closing(Links(Path(name))) as links:
+        spool_path = Path(name) / "rows"
+        with open_book(path, choices, header_score, Path(name)) as book, spool_path.open("wb") as spool:
+            layout = lay_out(book, choices, context)
+            if layout.questions:
+                # Limits come first: an answer would be wasted on a file that is refused anyway.
+                _count(layout.table)
+                raise NeedsAnswer(tuple(layout.questions))
+            if book.may_exceed(limits.MAX_ROWS + layout.table.header_row):
+                _count(layout.table)
+            survey, total, size = Survey(layout, context, links), 0, 0
+            for total, row in enumerate(layout.table.rows(survey.amounts), 1):
+                survey.see(row)
+                size += spool.write(orjson.dumps((row.row_no, row.cells, row.context)) + b"\n")
+                if total > limits.MAX_ROWS:
+                    raise limits.too_many_rows()
+                if size > limits.MAX_UNPACKED:  # a workbook can use one long text in any number of cells
+                    raise limits.too_dense()
+        reading, questions = survey.conclude()
+        if not total:
+            raise FileCode.FILE_NO_ROWS.refusal()
+        if questions:
+            raise NeedsAnswer(tuple(questions))
+        with spool_path.open("rb") as lines:
+            yield Conversion(reading, (survey.relate(RawRow(*orjson.loads(line))) for line in lines), total)
+
+
+def _count(table: Table) -> None:
+    """Refuse a file with too many rows, without the cost of reading their cells."""
+    if table.book.may_exceed(limits.MAX_ROWS):
+        with closing(table.book.lines(table.sheet)) as lines:
+            below = (line for line in lines if line.row_no > table.header_row)
+            if next(islice(below, limits.MAX_ROWS, None), None):
+                raise limits.too_many_rows()
+
+
+def preview(path: Path, choices: Choices, context: Context) -> Preview:
+    with open_book(path, choices, header_score) as book, closing(Links(None)) as links:
+        layout = lay_out(book, choices, context)
+        survey, first = Survey(layout, context, links), list[RawRow]()
+        with closing(layout.table.rows(survey.amounts)) as rows:
+            for row in islice(rows, _SURVEYED_ROWS):
+                survey.see(row)
+                if len(first) < _SHOWN_ROWS:
+                    first.append(row)
+        reading, questions = survey.conclude()
+        reader = RowReader(reading, context)
+        shown = tuple((raw, reader.read(raw)) for raw in map(survey.relate, first))
+    detected = {
+        "dialect": reading.dialect,
+        "encoding": book.encoding,
+        "separator": book.separator,
+        "sheet": layout.table.sheet or None,
+        "header_row": layout.table.header_row if book.headers is None else None,
+        "decimal": reading.choices.decimal or _agreed(reading.marks),
+        "date_order": reading.choices.date_order or _agreed(reading.orders),
+        "mapping": reading.mapping,
+    }
+    # What is still asked about is not in force, even if some other column has a notation.
+    detected |= {question.choice: None for question in questions if question.choice in ("decimal", "date_order")}
+    fields = known_fields(context)
+    return Preview(
+        container=book.kind,
+        detected=reading.choices.model_copy(update=detected),
+        sheets=tuple(filter(None, book.sheets)),
+        signature=hashlib.sha256(orjson.dumps(sorted(map(fold, reading.headers)))).hexdigest(),
+        columns=tuple(_column(index, reading, fields, shown) for index in range(len(reading.headers))),
+        rows=shown,
+        names_currency=reading.names_currency,
+        questions=tuple(questions),
+        notices=tuple(map(Problem.from_json, reading.notices)),
+    )
+
+
+def _agreed(notations: Iterable[str | None]) -> str | None:
+    used = set(filter(None, notations))
+    return used.pop() if len(used) == 1 else None
+
+
+def _column(index: int, reading: Reading, fields: dict[str, Field], rows: Iterable[tuple[RawRow, SourceRow]]) -> Column:
+    names = reading.fields[index]
+    field = field_named(names[0], fields) if names else None
+    samples = (
+        (
+            excerpt(cell_text(raw.cells[index])),
+            excerpt(_as_read(field, row)) if field else "",
+            next((p for p in row.problems if p.field and index in reading.columns_of(p.field)), None),
+        )
+        for raw, row in rows
+        if not is_blank(raw.cells[index])
+    )
+    return Column(index + 1, reading.headers[index], reading.fields_of(index), tuple(islice(samples, _SAMPLES)))
+
+
+def _as_read(field: Field, row: SourceRow) -> str:
+    """A field's value for display, wherever the dialect has put it."""
+    if field.scope == "option":
+        return dict(row.options or ()).get(field.path, "")
+    if field.scope == "row":
+        value = getattr(row, field.path)
+        return str(value) if value is not None else (row.product_key or "") if field.name == "sku" else ""
+    values = {"images": row.gallery or row.sku.get("image", ""), **row.sku, **row.product}
+    value = values.get(field.path, "")
+    if value is None:
+        return CLEAR
+    if value and field.kind == "money":
+        return f"{value} {row.sku.get('currency', '')}".strip()
+    return " | ".join(value) if isinstance(value, list) else str(value)

@@ -1,0 +1,194 @@
+"""Shelfgate's own sheets, and any other sheet: columns are told by their names, then by their values."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
+from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent, header_keys
+from shelfgate.files.dialects.synonyms import COST_WORD, NOT_A_PRICE, PRICE_WORD, SYNONYMS
+from shelfgate.files.fields import OPTION
+from shelfgate.files.stamps import STAMP_HEADER, template_named
+from shelfgate.files.values import words
+from shelfgate.files.values.currency import currencies_of, mark_in_header
+from shelfgate.files.values.images import is_picture_link
+from shelfgate.files.values.numbers import parse_number, unit_in_header
+from shelfgate.i18n import N_
+from shelfgate.model.gtin import is_valid_gtin
+from shelfgate.model.source import SourceRow
+
+_RANKS = {
+    key: (name, rank)
+    for name, lines in SYNONYMS.items()
+    for rank, line in enumerate(lines, 1)
+    for key in words.listed(line)
+}
+_OWN_NAME, _GUESS = 0, 9  # the best and the worst rank
+# A wrong column for one of these does such harm that a tie is put to the user.
+_NEVER_GUESSED = ("sku", "price", "sale_price", "stock")
+_AMOUNTS = ("price", "compare_at_price", "sale_price")
+_OPTION = re.compile(r"option\s*[:：](.+)", re.IGNORECASE | re.DOTALL)
+
+
+class Generic(Dialect):
+    name = "generic"
+    label = N_("Any other sheet")
+    columns = {name: "|".join(lines) for name, lines in SYNONYMS.items()}  # noqa: RUF012
+    made_by_hand = True
+
+    def recognises(self, sample: Sample) -> bool:
+        return True
+
+    def suggest(self, sample: Sample) -> Suggestion:
+        suggestion = Suggestion()
+        for index, header in enumerate(sample.headers):
+            if header.lower().startswith(STAMP_HEADER):
+                suggestion.roles.setdefault("stamp", index)
+            elif (option := _OPTION.fullmatch(header)) and not suggestion.feeds(OPTION + option[1].strip()):
+                suggestion.fields[index] = [OPTION + option[1].strip()]
+        suggest_by_name(sample, suggestion)
+        _reconsider(sample, suggestion)
+        _suggest_by_value(sample, suggestion)
+        return suggestion
+
+    def finish(self, row: SourceRow, cells: Cells) -> None:
+        says = any(value is not None for name, value in row.sku.items() if name not in ("status", "currency"))
+        if not (row.sku_code or row.options or row.exported or says or cells["stock"] or row.errors):
+            as_parent(row)
+
+
+class Shelfgate(Generic):
+    name = "shelfgate"
+    label = N_("Shelfgate")
+
+    def recognises(self, sample: Sample) -> bool:
+        return template_named(sample.headers) is not None or _has_only_own_names(sample)
+
+
+def _has_only_own_names(sample: Sample) -> bool:
+    own = {words.squash(name) for name in sample.fields}
+    named = [header for header in sample.headers if not header.startswith("#")]
+    return bool(named) and all(words.squash(header) in own or _OPTION.fullmatch(header) for header in named)
+
+
+def suggest_by_name(sample: Sample, suggestion: Suggestion) -> None:
+    """Give each field that has no column yet the free one whose header fits best."""
+    candidates: defaultdict[str, list[tuple[tuple[bool, bool, int], int]]] = defaultdict(list)
+    for index, header in enumerate(sample.headers):
+        if not suggestion.uses(index) and (meaning := _meaning(sample, index)):
+            name, rank = meaning
+            mark = mark_in_header(header) if name in _AMOUNTS and sample.currency else None
+            is_foreign = mark is not None and sample.currency not in currencies_of(mark)
+            is_empty = rank != _OWN_NAME and not sample.values(index)
+            candidates[name].append(((is_empty, is_foreign, rank), index))
+    for name, found in candidates.items():
+        if suggestion.feeds(name):
+            continue
+        best = [index for merit, index in found if merit == min(found)[0]]
+        if name == "images":
+            best = [index for _, index in found]
+        elif len(best) > 1 and name in _NEVER_GUESSED and len({tuple(sample.values(i)) for i in best}) > 1:
+            suggestion.ties[name] = best
+            continue
+        suggestion.fields.update({index: [name] for index in best[: None if name == "images" else 1]})
+
+
+def _meaning(sample: Sample, index: int) -> tuple[str, int] | None:
+    header = sample.headers[index]
+    if (name := header.strip("* ")) in sample.fields:
+        return name, _OWN_NAME
+    whole, stem = header_keys(header)
+    lower = header.lower()
+    meaning = _RANKS.get(whole) or _RANKS.get(stem) or _category_field(sample, stem)
+    if not meaning and _RANKS.get(stem.rstrip("0123456789"), ("",))[0] == "images":
+        meaning = "images", 1
+    if not meaning and PRICE_WORD.search(lower) and not NOT_A_PRICE.search(lower):
+        meaning = ("price", _GUESS) if _most(sample.values(index), parse_number) else None
+    if not meaning or (meaning[0] in _AMOUNTS and COST_WORD.search(lower)):
+        return None
+    name, rank = meaning
+    if name == "price" and whole != stem:  # as in `Price (MSRP)` and `价格（原价）`
+        hint = _RANKS.get(whole.replace(stem, "", 1)) or _RANKS.get(whole.replace(stem, "", 1) + stem)
+        name = hint[0] if hint and hint[0] in _AMOUNTS else name
+    known = name in sample.fields or name.startswith(OPTION)
+    return (name, rank) if known and _values_fit(sample, index, name) else None
+
+
+def _category_field(sample: Sample, key: str) -> tuple[str, int] | None:
+    for field in sample.fields.values():
+        if key and key in (words.squash(field.name), words.squash(field.label)):
+            return field.name, 1
+    return None
+
+
+def _values_fit(sample: Sample, index: int, name: str) -> bool:
+    """Some headers mean the field only if their values agree."""
+    values, header, field = sample.values(index), sample.headers[index], sample.fields.get(name)
+    if name == "sku" and header_keys(header)[1] in ("id", "编号", "編號"):
+        return values != [str(number) for number in range(1, len(values) + 1)]  # these only count the rows
+    if name == "availability":
+        return not values or _most(values, words.availability_of)
+    if name in ("images", "url"):
+        return not values or any("." in value or "/" in value or value[0] == "[" for value in values)
+    if field and field.unit == "GRM":
+        has_unit = _most(values, lambda value: (number := parse_number(value)) and number.words)
+        return has_unit or unit_in_header(header) is not None or _has_only_own_names(sample)
+    if field and field.kind == "choice":
+        choices = set(map(words.squash, field.choices))
+        return all(key in choices or key in words.CONDITIONS for key in map(words.squash, values))
+    return True
+
+
+def _most(values: list[str], test: Callable[[str], object]) -> bool:
+    return sum(bool(test(value)) for value in values) > len(values) / 2
+
+
+def _reconsider(sample: Sample, suggestion: Suggestion) -> None:
+    """Some headers take their meaning from the columns beside them."""
+    fields = suggestion.fields
+    spelled_otherwise = {
+        names[0]: index for index, names in fields.items() if sample.headers[index].strip("* ") != names[0]
+    }
+    index = spelled_otherwise.get("product")
+    if index is not None and header_keys(sample.headers[index])[1] == "product" and not suggestion.feeds("title"):
+        fields[index] = ["title"]
+    # With nothing to be a reduction of, a “sale price” is the price that the thing is sold at.
+    index = spelled_otherwise.get("sale_price")
+    is_price_list = suggestion.feeds("title") or suggestion.feeds("compare_at_price")
+    has_other = "price" in suggestion.ties or any(map(suggestion.feeds, ("price", "sale_from", "sale_until")))
+    if index is not None and is_price_list and not has_other:
+        fields[index] = ["price"]
+    # A price list that has no name for its items describes them in a few words instead.
+    index = spelled_otherwise.get("description")
+    if index is not None and suggestion.feeds("price") and not suggestion.feeds("title"):
+        is_brief = all(len(value) <= 100 and "<" not in value for value in sample.values(index))
+        if is_brief and not _has_only_own_names(sample):
+            fields[index] = ["title"]
+    # Without a product key there are no variants for a size or a colour to tell apart.
+    if not suggestion.feeds("product"):
+        for name, index in spelled_otherwise.items():
+            if name.startswith(OPTION) and not _OPTION.fullmatch(sample.headers[index]):
+                del fields[index]
+
+
+def _is_marked_amount(text: str) -> bool:
+    number = parse_number(text)
+    return number is not None and bool(number.words) and all(map(currencies_of, number.words))
+
+
+def _suggest_by_value(sample: Sample, suggestion: Suggestion) -> None:
+    tests: dict[str, Callable[[str], bool]] = {
+        "images": is_picture_link,
+        "gtin": lambda text: len(text) > 8 and is_valid_gtin(text),
+        "price": _is_marked_amount,
+    }
+    for name, test in tests.items():
+        fitting = [
+            index
+            for index, header in enumerate(sample.headers)
+            # An amount under a header that is not a price's is a cost, a fee or a tax.
+            if not suggestion.uses(index) and (name != "price" or header.startswith("#"))
+            if (values := sample.values(index)) and all(map(test, values))
+            if name != "gtin" or len(values) > 2
+        ]
+        if len(fitting) == 1 and not suggestion.feeds(name) and name not in suggestion.ties:
+            suggestion.fields[fitting[0]] = [name]

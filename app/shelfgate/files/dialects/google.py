@@ -1,0 +1,71 @@
+"""Google Merchant Center feeds, as text or as XML."""
+
+from typing import Any
+
+from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, as_variant
+from shelfgate.files.links import Links
+from shelfgate.i18n import N_
+from shelfgate.model.keys import fold
+from shelfgate.model.source import SourceRow
+
+# Unlike a colour or a size, these are options only in a group whose items differ in them.
+_TRAITS = ("material", "pattern", "gender", "age_group", "size_type")
+_TELLING = "item_group_id|image_link|google_product_category|sale_price_effective_date|identifier_exists"
+
+
+class Google(Dialect):
+    name = "google"
+    label = N_("Google Merchant")
+    columns = {  # noqa: RUF012
+        "sku": "id",
+        "product": "item_group_id",
+        "title": "title",
+        "description": "description|summary|content",
+        "url": "link",
+        "images": "image_link|additional_image_link",
+        "brand": "brand",
+        "price": "price",
+        "sale_price": "sale_price",
+        "currency": "currency",
+        "availability": "availability",
+        "stock": "quantity|quantity_to_sell_on_facebook|inventory|sell_on_google_quantity",
+        "gtin": "gtin",
+        "mpn": "mpn",
+        "condition": "condition",
+        "weight": "product_weight|shipping_weight",
+        "material": "material",
+        "option:Color": "color|colour",
+        "option:Size": "size",
+        "@sale_period": "sale_price_effective_date",
+        **{f"@{trait}": trait for trait in _TRAITS},
+    }
+
+    def recognises(self, sample: Sample) -> bool:
+        if sample.container == "feed":
+            return True
+        is_likely = len(sample.find("link|availability|condition")) > 1 and not sample.find("sku")
+        return bool(sample.find("id")) and (bool(sample.find(_TELLING)) or is_likely)
+
+    def note(self, cells: Cells, links: Links) -> None:
+        traits = [cells[trait] for trait in _TRAITS]
+        if any(traits) and (group := fold(cells["product"])):
+            first = links.first("traits " + group, traits)
+            if differing := {name for name, a, b in zip(_TRAITS, first, traits, strict=True) if a != b}:
+                links.put("varies " + group, sorted(differing.union(links.get("varies " + group) or ())))
+
+    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+        names = links.get("varies " + fold(cells["product"]))
+        return {"option_names": names} if names else {}
+
+    def finish(self, row: SourceRow, cells: Cells) -> None:
+        if not row.product_key:
+            row.options = None
+            return
+        product = row.product
+        as_variant(row)
+        row.gallery = product.get("images") or []
+        row.product = {name: value for name, value in product.items() if name not in ("images", "url")}
+        for trait in cells.context.get("option_names", ()):
+            row.product.pop(f"attributes.{trait}", None)
+            if value := cells[trait]:
+                row.options = (*(row.options or ()), (trait.replace("_", " ").capitalize(), value))

@@ -1,0 +1,126 @@
+"""Magento 2's catalog product CSV."""
+
+import re
+from typing import Any
+
+from shelfgate.errors import CellCode
+from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, as_parent, as_variant, settle_availability
+from shelfgate.files.links import Links
+from shelfgate.files.values.readers import code_text
+from shelfgate.i18n import N_
+from shelfgate.model.gtin import is_valid_gtin
+from shelfgate.model.keys import fold
+from shelfgate.model.source import UNCOUNTED, SourceRow
+
+_TELLING = {
+    "store_view_code",
+    "attribute_set_code",
+    "product_online",
+    "product_websites",
+    "configurable_variations",
+    "additional_attributes",
+    "special_price_from_date",
+    "base_image",
+    "is_in_stock",
+}
+_TYPES = {"simple", "configurable", "virtual", "downloadable", "grouped", "bundle", "giftcard"}
+_NOT_OPTIONS = ("sku", "price", "image", "display", "default")
+_NEXT_PAIR = re.compile(r",(?=\s*\w+=)")
+
+
+class Magento(Dialect):
+    name = "magento"
+    label = N_("Magento 2")
+    columns = {  # noqa: RUF012
+        "sku": "sku",
+        "title": "name",
+        "description": "description|short_description",
+        "brand": "brand|manufacturer",
+        "status": "product_online",
+        "price": "price",
+        "compare_at_price": "msrp_price",
+        "sale_price": "special_price",
+        "sale_from": "special_price_from_date|special_from_date",
+        "sale_until": "special_price_to_date|special_to_date",
+        "currency": "currency",
+        "stock": "qty",
+        "availability": "is_in_stock",
+        "gtin": "gtin|ean|upc|barcode",
+        "mpn": "mpn",
+        "images": "base_image|additional_images",
+        "@type": "product_type",
+        "@store_view": "store_view_code",
+        "@variations": "configurable_variations",
+        "@attributes": "additional_attributes",
+        "@manage_stock": "manage_stock",
+        "@shop_manage_stock": "use_config_manage_stock",
+        "@backorders": "allow_backorders",
+        "@shop_backorders": "use_config_backorders",
+    }
+    statuses = {"2": "offline"}  # noqa: RUF012
+    clear_word = "__empty__value__"
+
+    def recognises(self, sample: Sample) -> bool:
+        types = {value for index in sample.find("product_type") for value in sample.values(index)}
+        is_telling = any(header.lower() in _TELLING for header in sample.headers)
+        return bool(sample.find("sku")) and (is_telling or (bool(types) and types <= _TYPES))
+
+    def note(self, cells: Cells, links: Links) -> None:
+        code = code_text(cells["sku"])
+        if "store_view" in cells and not cells["store_view"]:
+            links.put("base " + fold(code), True)
+        for variation in filter(None, cells["variations"].split("|")):
+            pairs = _pairs(variation)
+            if child := pairs.get("sku"):
+                options = [
+                    [name.replace("_", " ").capitalize(), value]
+                    for name, value in pairs.items()
+                    if name not in _NOT_OPTIONS and value
+                ]
+                # Older exports list a child once for each of its options.
+                link = links.first("child " + fold(child), {"product": code, "options": options})
+                if link["product"] == code and link["options"] != options:
+                    link["options"] = [list(pair) for pair in dict(link["options"] + options).items()]
+                    links.put("child " + fold(child), link)
+
+    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+        code = fold(code_text(cells["sku"]))
+        context: dict[str, Any] = links.get("child " + code) or {}
+        if cells["store_view"] and links.get("base " + code):
+            context["has_base_row"] = True
+        return context
+
+    def finish(self, row: SourceRow, cells: Cells) -> None:
+        view, kind = cells["store_view"], cells["type"].lower()
+        # A shop with one store view may give all its values under that view's name.
+        if view and (view.lower() not in ("default", "admin") or cells.context.get("has_base_row")):
+            row.skipped = CellCode.STORE_VIEW_SKIPPED.warning(value=view[:80])
+            return
+        if kind in ("grouped", "bundle"):
+            row.skipped = CellCode.TYPE_NOT_SOLD.warning(value=kind)
+            return
+        _read_attributes(row, _pairs(cells["attributes"]))
+        if kind == "configurable" or cells["variations"]:
+            as_parent(row)
+            return
+        if cells["manage_stock"] == "0" and cells["shop_manage_stock"] != "1":
+            row.stock = UNCOUNTED
+        settle_availability(row, cells["backorders"] in ("1", "2") and cells["shop_backorders"] != "1")
+        if product := cells.context.get("product"):
+            as_variant(row)
+            row.product_key = product
+            row.options = tuple((name, value) for name, value in cells.context.get("options", ())) or None
+
+
+def _pairs(text: str) -> dict[str, str]:
+    parts = (part.partition("=") for part in _NEXT_PAIR.split(text))
+    return {name.strip(): value.strip().strip('"') for name, equals, value in parts if equals}
+
+
+def _read_attributes(row: SourceRow, attributes: dict[str, str]) -> None:
+    brand = attributes.get("brand") or attributes.get("manufacturer")
+    if brand and not row.product.get("brand"):
+        row.product["brand"] = None if brand.lower() == Magento.clear_word else brand
+    barcodes = (attributes.get(name, "") for name in ("gtin", "ean", "upc", "barcode"))
+    if (gtin := next(filter(is_valid_gtin, barcodes), None)) and not row.sku.get("gtin"):
+        row.sku["gtin"] = gtin

@@ -1,0 +1,105 @@
+"""Shopify's product CSV, with its classic and its newer headers."""
+
+from typing import Any
+
+from shelfgate.files.cells import CLEAR
+from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent
+from shelfgate.files.links import Links
+from shelfgate.files.values.words import yes_or_no
+from shelfgate.i18n import N_
+from shelfgate.model.keys import fold
+from shelfgate.model.source import UNCOUNTED, SourceRow
+
+_NAMES = ("option_name1", "option_name2", "option_name3")
+_VALUES = ("option_value1", "option_value2", "option_value3")
+_VARIANT_CELLS = (*_VALUES, "sku", "price", "compare_at_price", "stock", "gtin", "variant_image", "policy")
+_TELLING = (
+    "URL handle|Body (HTML)|Variant SKU|Variant Price|Image Src|Option1 Value|Variant Inventory Qty"
+    "|Variant Compare At Price|Variant Barcode|Product image URL|Vendor"
+)
+
+
+class Shopify(Dialect):
+    name = "shopify"
+    label = N_("Shopify")
+    columns = {  # noqa: RUF012
+        "product": "Handle|URL handle",
+        "title": "Title",
+        "description": "Body (HTML)|Description",
+        "brand": "Vendor",
+        "status": "Status|Published|Published on online store",
+        "sku": "Variant SKU|SKU",
+        "price": "Variant Price|Price",
+        "compare_at_price": "Variant Compare At Price|Compare-at price",
+        "currency": "Currency",
+        "stock": "Variant Inventory Qty|Inventory quantity|On hand (new)|On hand",
+        "gtin": "Variant Barcode|Barcode|Variant Barcodes|Barcodes",
+        "mpn": "Google Shopping / MPN|Google Shopping / Manufacturer part number (MPN)",
+        "condition": "Google Shopping / Condition",
+        "weight": "Variant Grams|Weight value (grams)",
+        "images": "Image Src|Product image URL",
+        "variant_image": "Variant Image|Variant image URL",
+        "@published": "Published|Published on online store",
+        "@tracker": "Variant Inventory Tracker|Inventory tracker",
+        "@policy": "Variant Inventory Policy|Continue selling when out of stock",
+        **{f"@option_name{n}": f"Option{n} Name" for n in (1, 2, 3)},
+        **{f"@option_value{n}": f"Option{n} Value" for n in (1, 2, 3)},
+    }
+    statuses = {"unlisted": "online"}  # noqa: RUF012
+
+    def recognises(self, sample: Sample) -> bool:
+        if sample.find("Handle|URL handle"):
+            return bool(sample.find(_TELLING))
+        return len(sample.find("Variant SKU|Variant Price|Variant Inventory Qty")) > 1
+
+    def suggest(self, sample: Sample) -> Suggestion:
+        suggestion = super().suggest(sample)
+        # An inventory export has a row for each location, and none of them is the SKU's whole count.
+        if any(len(set(sample.values(index))) > 1 for index in sample.find("Location")):
+            suggestion.fields = {i: names for i, names in suggestion.fields.items() if names != ["stock"]}
+        return suggestion
+
+    def note(self, cells: Cells, links: Links) -> None:
+        if cells[_NAMES[0]]:
+            links.first("names " + fold(cells["product"]), [cells[role] for role in _NAMES])
+
+    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+        names = cells["product"] and links.get("names " + fold(cells["product"]))
+        return {"option_names": names} if names else {}
+
+    def finish(self, row: SourceRow, cells: Cells) -> None:
+        row.options_identify = True
+        if "status" in row.sku:
+            row.product["status"] = row.sku.pop("status")
+        if (published := cells["published"]) and yes_or_no(published) is False:
+            row.product["status"] = "offline"
+        row.gallery = row.product.pop("images", None) or []
+        if not row.gallery and cells["images"].lower() == CLEAR:
+            row.product["images"] = None
+        if not any(cells[name] for name in _VARIANT_CELLS):
+            as_parent(row)
+            return
+        row.options = _options(cells) if row.options is None else row.options
+        if "tracker" in cells and "stock" in cells and not cells["tracker"]:
+            row.stock = UNCOUNTED
+        if policy := cells["policy"]:
+            continues = policy.lower() == "continue" or yes_or_no(policy)
+            row.sku.setdefault("availability", "backorder" if continues else None)
+        if row.sku.get("attributes.weight") == "0":  # Shopify's way to say that none was entered
+            del row.sku["attributes.weight"]
+
+
+def _options(cells: Cells) -> tuple[tuple[str, str], ...] | None:
+    values = [cells[role] for role in _VALUES]
+    if not any(values):
+        return () if cells["title"] and not cells["sku"] else None
+    if values[0].lower() == "default title" and not any(values[1:]):
+        return ()
+    first_names = [*cells.context.get("option_names", ()), "", "", ""]
+    options = tuple(
+        (cells[role] or name, value) for role, name, value in zip(_NAMES, first_names, values, strict=False) if value
+    )
+    if all(name for name, _ in options):
+        return options
+    # No row names the options. A code finds the variant without them; otherwise they are all there is.
+    return None if cells["sku"] else tuple((n or f"Option {i}", v) for i, (n, v) in enumerate(options, 1))

@@ -1,0 +1,112 @@
+"""The fields that a column can feed. Reading, templates and exports all follow this table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from shelfgate.files.types import AUTO, IGNORE, Context
+from shelfgate.i18n import N_, _
+from shelfgate.model.document import Availability, Status
+from shelfgate.model.template import CategoryTemplate, FieldSpec
+
+OPTION = "option:"
+NUMERIC_KINDS = frozenset({"money", "stock", "integer", "decimal"})
+DATE_KINDS = frozenset({"start", "end", "date"})
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    scope: Literal["row", "product", "sku", "option"]  # `row`: an attribute of the source row itself
+    kind: str  # names its reader in `values.readers`
+    label: str
+    help: str = ""
+    stored_as: str | None = None  # where that is not `name`
+    required: bool = False
+    clearable: bool = True
+    choices: tuple[str, ...] = ()
+    unit: str | None = None
+
+    @property
+    def path(self) -> str:
+        return self.stored_as or self.name
+
+
+# fmt: off
+_CORE = (
+    Field("product", "row", "code", N_("Product key"),
+          N_("The same key in several rows makes them variants of one product."),
+          stored_as="product_key", clearable=False),
+    Field("sku", "row", "code", N_("SKU"), N_("Your own code for the item."),
+          stored_as="sku_code", required=True, clearable=False),
+    Field("title", "product", "text", N_("Title"), N_("The product's name."), required=True),
+    Field("description", "product", "text", N_("Description"), N_("Plain text or HTML.")),
+    Field("brand", "product", "text", N_("Brand")),
+    Field("price", "sku", "money", N_("Price"), N_("The regular price, such as 14.90."), required=True),
+    Field("compare_at_price", "sku", "money", N_("Compare-at price"), N_("A higher price, struck through.")),
+    Field("sale_price", "sku", "money", N_("Sale price"), N_("The price during a sale.")),
+    Field("sale_from", "sku", "start", N_("Sale from"), N_("The sale's first day, such as 2027-04-03.")),
+    Field("sale_until", "sku", "end", N_("Sale until"), N_("The sale's last day.")),
+    Field("price_valid_until", "sku", "date", N_("Price valid until"), N_("The price's last day.")),
+    Field("currency", "sku", "currency", N_("Currency"), N_("A code such as USD, EUR or CNY."),
+          clearable=False),
+    Field("stock", "row", "stock", N_("Stock"), N_("The count on hand, or “not counted”.")),
+    Field("gtin", "sku", "gtin", N_("Barcode"), N_("A GTIN, EAN or UPC of 8, 12, 13 or 14 digits.")),
+    Field("mpn", "sku", "code", N_("Manufacturer's part number")),
+    Field("images", "product", "images", N_("Pictures"), N_("Full links, separated by |.")),
+    Field("url", "product", "link", N_("Link"), N_("The product's page in your shop.")),
+    Field("status", "sku", "status", N_("Status"), clearable=False, choices=tuple(Status)),
+    Field("availability", "sku", "availability", N_("Availability"),
+          N_("Applies when stock is not counted, or is not positive."), choices=tuple(Availability)),
+    Field("category", "product", "text", N_("Category"), N_("A category's code."), clearable=False),
+    Field("variant_image", "sku", "image", N_("Variant's picture"), stored_as="image"),
+    Field("variant_url", "sku", "link", N_("Variant's link"), stored_as="url"),
+)
+# fmt: on
+CORE = {field.name: field for field in _CORE}
+
+
+def _attribute(spec: FieldSpec) -> Field:
+    return Field(
+        spec.name,
+        spec.scope,
+        spec.type,
+        spec.label,
+        spec.help,
+        stored_as=spec.path,
+        required=spec.required,
+        choices=spec.choices,
+        unit=spec.unit,
+    )
+
+
+def fields_in(templates: Iterable[CategoryTemplate]) -> dict[str, Field]:
+    """Every field by name. Where templates share a name, the first one's field counts."""
+    fields = dict(CORE)
+    for template in templates:
+        for spec in template.fields:
+            fields.setdefault(spec.name, _attribute(spec))
+    return fields
+
+
+def known_fields(context: Context, category: str | None = None) -> dict[str, Field]:
+    first = category or context.category
+    return fields_in(sorted(context.templates.values(), key=lambda t: (t.code != first, t.code)))
+
+
+def field_named(name: str, fields: dict[str, Field]) -> Field | None:
+    if name.startswith(OPTION) and (option := name.removeprefix(OPTION)):
+        return Field(name, "option", "text", option, stored_as=option)
+    return fields.get(name)
+
+
+def field_choices(context: Context) -> list[tuple[str, str]]:
+    """What a column can be mapped to, with labels. Any other `option:<Name>` is accepted too."""
+    template = context.templates.get(context.category)
+    options = dict.fromkeys([*(template.options if template else ()), "Size", "Color"])
+    return [
+        *((field.name, _(field.label)) for field in known_fields(context).values()),
+        *((OPTION + name, _("Option: %(name)s", name=name)) for name in options),
+        (AUTO, _("As the file's format defines it")),
+        (IGNORE, _("Leave unread")),
+    ]

@@ -1,0 +1,187 @@
+"""From a raw row to what it says. It needs no other row, and a bad cell never raises."""
+
+from typing import Any
+
+from shelfgate.errors import CellCode, code_named
+from shelfgate.files.cells import CLEAR, KEEP, NO_VALUE, Cell, cell_text, clean, excerpt, is_blank, is_error, protected
+from shelfgate.files.dialects import BY_NAME
+from shelfgate.files.dialects.dialect import Cells, places_of
+from shelfgate.files.fields import CORE, OPTION, Field, field_named, known_fields
+from shelfgate.files.prices import check_compare_at, settle_currency
+from shelfgate.files.stamps import digest, parse_stamp
+from shelfgate.files.types import Context, RawRow, Reading
+from shelfgate.files.values.currency import mark_in_header
+from shelfgate.files.values.dates import split_period
+from shelfgate.files.values.numbers import unit_in_header
+from shelfgate.files.values.readers import READERS, UNMENTIONED, Draft, Reader, Source, Unreadable
+from shelfgate.files.values.words import is_sentence, is_total
+from shelfgate.model.keys import fold
+from shelfgate.model.source import UNCOUNTED, SourceRow
+
+_MARKER_STARTS = frozenset("'[#_")
+# A column's index, its source, its reader (None for plain text), and where the value goes.
+_Step = tuple[int, Source, Reader | None, str, str]
+
+
+class RowReader:
+    def __init__(self, reading: Reading, context: Context) -> None:
+        self._reading, self._context = reading, context
+        self._dialect, self._places = BY_NAME[reading.dialect], places_of(reading)
+        chosen_words = {fold(word): status for word, status in reading.choices.status_words.items()}
+        self._statuses = {**self._dialect.statuses, **chosen_words}
+        self._steps = self._plan(known_fields(context))
+        # Two categories may each have a field of one name, so a row that names its category gets its own.
+        self._steps_by_category = {
+            fold(code): self._plan(known_fields(context, code))
+            for code in context.templates
+            if "category" in self._places
+        }
+        self._header_marks = {s.field.name: s.currency for _, s, *_ in self._steps if s.currency}
+        self._options = [name for name in self._places if name.startswith(OPTION)]
+        period = reading.roles.get("sale_period")
+        self._period = [] if period is None else [self._source(period, CORE[n]) for n in ("sale_from", "sale_until")]
+
+    def _source(self, index: int, field: Field) -> Source:
+        reading, header = self._reading, self._reading.headers[index]
+        return Source(
+            index,
+            field,
+            self._context.zone,
+            mark=reading.marks[index] if reading.marks else None,
+            order=reading.orders[index] if reading.orders else None,
+            currency=mark_in_header(header) if field.kind == "money" else None,
+            grams=unit_in_header(header) if field.unit == "GRM" else None,
+            image_base=reading.choices.image_base_url,
+            statuses=self._statuses,
+        )
+
+    def _plan(self, fields: dict[str, Field]) -> list[_Step]:
+        steps = [
+            (
+                index,
+                self._source(index, field),
+                None if field.kind == "text" else READERS[field.kind],
+                field.scope,
+                field.path,
+            )
+            for index, names in enumerate(self._reading.fields)
+            for name in names
+            if (field := field_named(name, fields))
+        ]
+        # The main picture leads the list, wherever its column stands.
+        return sorted(steps, key=lambda step: "additional" in self._reading.headers[step[0]].lower())
+
+    def read(self, raw: RawRow) -> SourceRow:
+        row = SourceRow(raw.row_no, partial=self._reading.partial)
+        values = raw.cells + [""] * (len(self._reading.headers) - len(raw.cells))
+        cells = Cells(self._places, values, raw.context)
+        if stamp := cells["stamp"]:
+            row.exported = parse_stamp(stamp)
+            if row.exported is None:
+                row.problems.append(CellCode.STAMP_DAMAGED.error("stamp", value=excerpt(stamp)))
+        draft = Draft(row, row.exported is not None, [])
+        steps = self._steps_by_category.get(fold(cells["category"]), self._steps)
+        self._read_cells(steps, values, draft, cells)
+        self._read_roles(values, draft, cells)
+        self._dialect.finish(row, cells)
+        if row.skipped:
+            return SourceRow(raw.row_no, row.product_key, row.sku_code, has_sku=False, skipped=row.skipped)
+        if row.has_sku:
+            chosen = self._reading.choices.currency
+            settle_currency(draft, self._header_marks, chosen, self._context.default_currency)
+            check_compare_at(draft)
+        self._check_row(row, values, cells.context)
+        return row
+
+    def _read_cells(self, steps: list[_Step], values: list[Cell], draft: Draft, cells: Cells) -> None:
+        row = draft.row
+        found: dict[str, dict[str, Any]] = {"product": row.product, "sku": row.sku, "row": {}, "option": {}}
+        empty: list[Field] = []
+        for index, source, reader, scope, path in steps:
+            cell = values[index]
+            text = cell.strip() if type(cell) is str else cell_text(cell)
+            if not text:
+                empty.append(source.field)
+                continue
+            try:
+                if text[0] in _MARKER_STARTS or "\r" in text or "_x000" in text:
+                    value = self._read_marked(text, cell, source, draft)
+                else:
+                    value = text if reader is None else reader(text, cell, source, draft)
+            except Unreadable as fault:
+                row.problems.append(fault.code.error(source.field.name, value=excerpt(text)))
+                continue
+            if value is not UNMENTIONED:
+                if path == "images" and not draft.exact:
+                    value = list(dict.fromkeys((row.product.get(path) or []) + (value or []))) or None
+                found[scope][path] = value
+        if self._reading.choices.empty_clears:
+            # Variants leave the product's cells empty to inherit them, not to clear them.
+            inherits = "title" in cells and not cells["title"]
+            for field in empty:
+                if field.clearable and not (inherits and field.scope == "product"):
+                    found[field.scope].setdefault(field.path, None)
+        own = found["row"]
+        row.product_key, row.sku_code = own.get("product_key"), own.get("sku_code")
+        if "stock" in own:
+            row.stock = UNCOUNTED if own["stock"] is None else own["stock"]
+        # An export lists all of a SKU's options, so there, empty cells say that it has none.
+        if found["option"] or (draft.exact and self._options and not any(cells[n] for n in self._options)):
+            row.options = tuple(pair for pair in found["option"].items() if pair[1] is not None)
+
+    def _read_marked(self, text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+        """The slow way, for a cell that may hold a marker, an error, a guard or a foreign line end."""
+        if draft.exact and type(cell) is str and protected(cell):
+            text = cell[1:]
+        else:
+            text = clean(text)
+            if not text or text.lower() == KEEP:
+                return UNMENTIONED
+            if text.lower() in (CLEAR, self._dialect.clear_word):
+                if not source.field.clearable:
+                    raise Unreadable(CellCode.CANNOT_CLEAR)
+                return None
+            if is_error(text):
+                raise Unreadable(CellCode.FORMULA_NO_VALUE if text == NO_VALUE else CellCode.CELL_ERROR)
+        return READERS[source.field.kind](text, cell, source, draft)
+
+    def _read_roles(self, values: list[Cell], draft: Draft, cells: Cells) -> None:
+        row = draft.row
+        for role, index in self._reading.roles.items():
+            cell = values[index]
+            if type(cell) is str and cell[:1] == "#" and is_error(cell) and not self._reading.fields[index]:
+                row.problems.append(CellCode.CELL_ERROR.error(role, value=cell))
+        if self._period and (period := cells["sale_period"]) and period.lower() != KEEP:
+            ends = [period, period] if period.lower() == CLEAR else split_period(period)
+            try:
+                if not ends:
+                    raise Unreadable(CellCode.DATE_INVALID)
+                for source, text in zip(self._period, ends, strict=True):
+                    if (value := self._read_marked(text, text, source, draft)) is not UNMENTIONED:
+                        row.sku[source.field.path] = value
+            except Unreadable as fault:
+                row.problems.append(fault.code.error("sale_until", value=excerpt(period)))
+
+    def _check_row(self, row: SourceRow, values: list[Cell], context: dict[str, Any]) -> None:
+        key = row.sku_code or row.product_key
+        if "fault" in context and context.get("digest") == digest(values):
+            # Its cells may be in the wrong columns, so nothing that they say is passed on.
+            name, params = context["fault"]
+            row.problems = [code_named(name).error(**params)]
+            row.product, row.sku, row.gallery, row.stock = {}, {}, [], None
+        elif not key:
+            if not row.exported and not any(problem.field in ("sku", "product") for problem in row.errors):
+                row.problems = [CellCode.KEY_MISSING.error("sku")]
+        elif not row.exported and _is_note(row, key, values):
+            row.problems = [CellCode.ROW_IS_NOTE.error("sku", value=excerpt(key))]
+            row.product_key = row.sku_code = None
+        elif "code_also_in" in context and row.sku_code:
+            repeat = CellCode.CODE_REPEATED.warning("sku", code=excerpt(row.sku_code), row=context["code_also_in"])
+            row.problems.append(repeat)
+
+
+def _is_note(row: SourceRow, key: str, values: list[Cell]) -> bool:
+    if is_total(key):
+        return not row.product.get("title")
+    could_be = " " in key or not key.isascii() or key.endswith(":")
+    return could_be and is_sentence(key) and sum(not is_blank(cell) for cell in values) == 1

@@ -1,0 +1,32 @@
+"""Lists of pictures."""
+
+import re
+
+_EXTENSIONS = ("jpg", "jpeg", "png", "gif", "webp", "avif", "svg")
+_AFTER_A_NAME = "|".join(rf"(?<=\.{extension})" for extension in _EXTENSIONS)
+# Links may hold commas and paths may hold spaces, so these only separate where a name ends or a link begins.
+_BETWEEN = re.compile(rf"[|\n]|[,;，； ](?=(?:https?:)?//)|(?:{_AFTER_A_NAME}) ?[,;，；]|,(?= )", re.IGNORECASE)
+_PICTURE = re.compile(rf"https?://\S+\.(?:{'|'.join(_EXTENSIONS)})\b", re.IGNORECASE)
+
+
+def split_images(text: str) -> list[str]:
+    if text.count("/") > 1 and not any(separator in text for separator in "|\n,; ，；"):
+        return [text]
+    return [link for part in _BETWEEN.split(text) if (link := part.strip().strip(",;，；").strip())]
+
+
+def is_absolute(link: str) -> bool:
+    return link[:8].lower().startswith(("https://", "http://"))
+
+
+def is_picture_link(text: str) -> bool:
+    return _PICTURE.match(text[:2000]) is not None
+
+
+def absolute(link: str, base: str | None) -> str | None:
+    """None for a path with no base. A leading slash stays under the base, as Magento means it."""
+    if is_absolute(link):
+        return link
+    if link.startswith("//"):
+        return "https:" + link
+    return f"{base.rstrip('/')}/{link.lstrip('/')}" if base else None

@@ -1,0 +1,1 @@
+"""The files that Shelfgate hands out. In all of them, text stays text."""

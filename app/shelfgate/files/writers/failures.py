@@ -1,0 +1,63 @@
+"""The error report, and the sheet of failed rows that is corrected and uploaded again."""
+
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+from shelfgate.errors import Problem
+from shelfgate.files.cells import Cell, cell_text, excerpt, is_fragile, number_of
+from shelfgate.files.stamps import REASON_HEADER, Origin, context_text
+from shelfgate.files.types import RawRow, Reading
+from shelfgate.files.values.numbers import unmistakable
+from shelfgate.files.writers.sheet import Sheet, Value, open_sheet
+from shelfgate.i18n import _
+
+_REPORT_HEADERS = ("row_no", "object_key", "field", "error_code", "error_message", "suggestion")
+_CODES = {"sku", "product", "gtin", "mpn"}
+_MAX_MESSAGE = 4000
+
+
+def write_report(out: IO[bytes], format: str, lines: Iterable[tuple[int, str, Problem]], *, bom: bool = True) -> None:
+    with open_sheet(out, format, "Errors", bom=bom) as sheet:
+        sheet.header(_REPORT_HEADERS, widths={0: 9, 3: 26, 4: 80, 5: 80})
+        for row_no, key, problem in lines:
+            key, message = excerpt(key, _MAX_MESSAGE), excerpt(problem.message, _MAX_MESSAGE)
+            sheet.row([row_no, key, problem.field, problem.code.name, message, problem.remedy])
+
+
+def write_failed_rows(
+    out: IO[bytes], format: str, reading: Reading, rows: Iterable[tuple[RawRow, Sequence[Problem]]]
+) -> None:
+    width = len(reading.headers)
+    codes = [index for index in range(width) if _CODES.intersection(reading.fields_of(index))]
+    with open_sheet(out, format, "Failed rows") as sheet:
+        sheet.header([*reading.headers, REASON_HEADER, _origin(reading).header()], codes, widths={width: 90})
+        for raw, problems in rows:
+            cells = (raw.cells + [""] * width)[:width]
+            values = [_value(cell, index in codes, sheet) for index, cell in enumerate(cells)]
+            reasons = [_("Row %(row)s:", row=raw.row_no), *(f"{p.message} {p.remedy}" for p in problems)]
+            if not all(sheet.fits(value) for value in values if isinstance(value, str)):
+                reasons.append(_("[keep] stands for a text too long for a cell; the CSV download has it."))
+            bad = (p.field for p in problems if p.field and not p.is_warning)
+            marked = {index for field in bad for index in reading.columns_of(field)}
+            sheet.row([*values, excerpt(" ".join(reasons), _MAX_MESSAGE), context_text(raw.context)], marked)
+
+
+def _origin(reading: Reading) -> Origin:
+    def by_header(notations: list[str | None]) -> dict[str, str]:
+        return {header: found for header, found in zip(reading.headers, notations, strict=False) if found}
+
+    # How the first file was packed has no bearing on this one.
+    packing = dict.fromkeys(("encoding", "separator", "sheet", "header_row"))
+    choices = reading.choices.model_copy(update={**packing, "dialect": reading.dialect, "mapping": reading.mapping})
+    return Origin.model_validate(
+        {"choices": choices, "marks": by_header(reading.marks), "orders": by_header(reading.orders)}
+    )
+
+
+def _value(cell: Cell, is_code: bool, sheet: Sheet) -> Value:
+    text, number = cell_text(cell), number_of(cell)
+    if is_code:
+        return "'" + text if not sheet.typed_cells and text.isdigit() and is_fragile(text) else text
+    if number is None or (isinstance(cell, dict) and "text" in cell):
+        return text
+    return f"{unmistakable(number)} {cell['symbol']}" if isinstance(cell, dict) else number
