@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
+from shelfgate import catalog
 from shelfgate.accounts import Actor
+from shelfgate.categories import GENERAL
 from shelfgate.db import Record
 from shelfgate.errors import RowCode
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
@@ -18,7 +20,11 @@ from shelfgate.site import Site
 from shelfgate.supply import intake, rows, tasks
 from shelfgate.supply.books import Books
 from shelfgate.supply.stages import BATCH
+from shelfgate.supply.statuses import Mode
 from shelfgate.work import ring
+
+if TYPE_CHECKING:
+    from shelfgate.supply.planning.lines import ProductPlan
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,16 @@ class Edit:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Edit:
         return cls(data["product_key"], data["base_version"], Patch.from_json(data["patch"]), dict(data["counts"]))
+
+
+def preview(site: Site, merchant: Record, edit: Edit, category: str = GENERAL) -> ProductPlan:
+    """The plan that a task would make of the edit now. Nothing is stored."""
+    from shelfgate.supply.planning.job import plan_edits  # planning reads edits, so it imports this module
+
+    key = fold(edit.product_key)
+    with site.db.read() as conn:
+        lives = catalog.by_key(conn, merchant.id, [key])
+    return plan_edits(site, category, Mode.UPSERT, merchant, {key: (0, edit)}, lives)[key]
 
 
 def submit(site: Site, actor: Actor, new: tasks.NewTask, edits: Sequence[Edit]) -> Record:

@@ -89,7 +89,9 @@ def _plan_file_rows(
     }
     known = {sku.code for live in lives.values() for sku in live.product.skus if len(live.product.skus) == 1}
     codes = {line.row.sku_code for some in lines.values() for line in some if line.row.product_key} - known
-    facts = _facts(site, task, merchant, lives, versions, [fold(code) for code in codes if code])
+    facts = _facts(
+        site, task.category_code, Mode(task.mode), merchant, lives, versions, [fold(code) for code in codes if code]
+    )
     return {key: plan_rows(some, lives.get(key), facts) for key, some in lines.items()}
 
 
@@ -98,14 +100,28 @@ def _plan_edits(
 ) -> dict[str, ProductPlan]:
     stored = rows.load(site.blobs, task, (item_no for (item_no,) in groups.values()))
     edits = {key: Edit.from_json(stored[item_no]) for key, (item_no,) in groups.items()}
-    versions = {(live.id, version) for key, live in lives.items() if (version := edits[key].base_version)}
-    facts = _facts(site, task, merchant, lives, versions, [])
-    return {key: plan_edit(groups[key][0], edit, lives.get(key), facts) for key, edit in edits.items()}
+    numbered = {key: (groups[key][0], edit) for key, edit in edits.items()}
+    return plan_edits(site, task.category_code, Mode(task.mode), merchant, numbered, lives)
+
+
+def plan_edits(
+    site: Site,
+    category: str,
+    mode: Mode,
+    merchant: Record,
+    edits: Mapping[str, tuple[int, Edit]],
+    lives: Mapping[str, Live],
+) -> dict[str, ProductPlan]:
+    """`edits` are by product key, each with its item number. It needs no task, so that a preview can use it."""
+    versions = {(live.id, version) for key, live in lives.items() if (version := edits[key][1].base_version)}
+    facts = _facts(site, category, mode, merchant, lives, versions, [])
+    return {key: plan_edit(item_no, edit, lives.get(key), facts) for key, (item_no, edit) in edits.items()}
 
 
 def _facts(
     site: Site,
-    task: Record,
+    category: str,
+    mode: Mode,
     merchant: Record,
     lives: Mapping[str, Live],
     versions: Iterable[tuple[int, int]],
@@ -113,11 +129,11 @@ def _facts(
 ) -> Facts:
     current = {(live.id, live.version): live.product for live in lives.values()}
     with site.db.read() as conn:
-        holders = catalog.by_code(conn, task.merchant_id, codes)
+        holders = catalog.by_code(conn, merchant.id, codes)
         return Facts(
             templates=current_templates(conn),
-            category=task.category_code,
-            mode=Mode(task.mode),
+            category=category,
+            mode=mode,
             default_currency=merchant.currency,
             stock=inventory.balances(conn, (sku.id for live in lives.values() for sku in live.product.skus)),
             versions=current | catalog.documents(conn, set(versions) - current.keys()),
