@@ -31,6 +31,16 @@ def upgrade() -> None:
         **MYSQL,
     )
     op.create_table(
+        "city",
+        sa.Column("code", sa.String(length=32), autoincrement=False, nullable=False),
+        sa.Column("name", sa.String(length=255), nullable=False),
+        sa.Column("name_key", columns.Key(), nullable=False),
+        sa.Column("country", sa.String(length=2)),
+        sa.PrimaryKeyConstraint("code"),
+        **MYSQL,
+    )
+    op.create_index("ix_city_name_key", "city", ["name_key"])
+    op.create_table(
         "counter",
         sa.Column("name", sa.String(length=32), autoincrement=False, nullable=False),
         sa.Column("value", sa.BigInteger(), nullable=False),
@@ -328,6 +338,18 @@ def upgrade() -> None:
     )
     op.create_index("ix_product_validation_result_task_id_item_no", "product_validation_result", ["task_id", "item_no"])
     op.create_table(
+        "rule_template",
+        sa.Column("kind", sa.String(length=16), autoincrement=False, nullable=False),
+        sa.Column("code", sa.String(length=32), autoincrement=False, nullable=False),
+        sa.Column("name", sa.String(length=255), nullable=False),
+        sa.Column("definition", columns.Packed(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("updated_by", sa.String(length=64), nullable=False),
+        sa.Column("updated_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("kind", "code"),
+        **MYSQL,
+    )
+    op.create_table(
         "sign_in_attempt",
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),
         sa.Column("name_key", columns.Key(), nullable=False),
@@ -375,6 +397,36 @@ def upgrade() -> None:
     )
     op.create_index("ix_stock_ledger_sku_id", "stock_ledger", ["sku_id"])
     op.create_index("ix_stock_ledger_task_id", "stock_ledger", ["task_id"])
+    op.create_table(
+        "unmapped_value",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("item_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.String(length=16), autoincrement=False, nullable=False),
+        sa.Column("word_key", columns.Key(), nullable=False),
+        sa.Column("word", sa.String(length=255), nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("row_count", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("task_id", "item_no", "kind"),
+        **MYSQL,
+    )
+    op.create_index("ix_unmapped_value_kind_word_key", "unmapped_value", ["kind", "word_key"])
+    op.create_table(
+        "value_mapping",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("word_key", columns.Key(), nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("word", sa.String(length=255), nullable=False),
+        sa.Column("target", sa.String(length=255), nullable=False),
+        sa.Column("created_by", sa.String(length=64), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_value_mapping_kind_word_key_merchant_id", "value_mapping", ["kind", "word_key", "merchant_id"], unique=True
+    )
     op.create_table(
         "worker",
         sa.Column("id", sa.String(length=128), autoincrement=False, nullable=False),

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Literal
 
-from shelfgate.model.document import Part, StockKind
+from shelfgate.model.document import InputField, Part, StockKind
 from shelfgate.model.money import Money
 
 RequiredObject = Literal["resource", "rate_plans", "fulfilment_rule", "refund_rule", "input_schema"]
@@ -18,6 +18,8 @@ class FieldSpec(Part):
     scope: Literal["product", "sku"] = "product"
     required: bool = False
     choices: tuple[str, ...] = ()
+    minimum: Decimal | None = None  # for numbers
+    maximum: Decimal | None = None
     unit: str | None = None  # a UN/CEFACT code, such as GRM
     help: str = ""
     owner: Literal["OPS", "SUPPLIER", "SYSTEM"] = "SUPPLIER"
@@ -41,6 +43,11 @@ class CategoryTemplate(Part):
     counts_stock: bool = False
     stock_kind: StockKind = StockKind.QUANTITY
     jsonld_type: str = "Product"
+    resource_kind: str = "place"
+    # What a new product gets where its source says nothing. The first two are templates' codes.
+    default_fulfilment: str | None = None
+    default_refund: str | None = None
+    default_input_schema: tuple[InputField, ...] = ()
 
     @property
     def stamp(self) -> str:
