@@ -30,6 +30,7 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _GUARDED_FORMULA = re.compile(r"'+(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 # A spreadsheet program that opens a CSV file drops leading zeros, and shortens long numbers.
 _FRAGILE = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9.,]+[eE]\+?[0-9]+")
+_SHORTENED = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+|[0-9][.,][0-9]+[eE][0-9]{2}")
 _LINE_END = re.compile(r"(?:_x000[dD]_|\r)+\n|_x000[dD]_|\r")
 
 
@@ -65,6 +66,11 @@ def is_formula(text: str) -> bool:
     return _FORMULA.match(text) is not None
 
 
+def is_shortened(text: str) -> bool:
+    """Whether a text is what a spreadsheet program leaves of a long code, such as 2.00001E+12."""
+    return _SHORTENED.fullmatch(text) is not None
+
+
 def is_fragile(text: str) -> bool:
     return _FRAGILE.fullmatch(text) is not None
 
@@ -88,7 +94,7 @@ def defuse(text: str) -> str:
 
 def _is_delicate(text: str) -> bool:
     core = text.lstrip("'")
-    return clean(core) != core or core.lower() in (CLEAR, KEEP) or is_error(core)
+    return clean(core) != core or core.lower() in (CLEAR, KEEP) or is_error(core) or is_shortened(core)
 
 
 def protect(text: str, *, typed_cells: bool) -> str:

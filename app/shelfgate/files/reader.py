@@ -183,5 +183,6 @@ class RowReader:
 def _is_note(row: SourceRow, key: str, values: list[Cell]) -> bool:
     if is_total(key):
         return not row.product.get("title")
-    could_be = " " in key or not key.isascii() or key.endswith(":")
-    return could_be and is_sentence(key) and sum(not is_blank(cell) for cell in values) == 1
+    is_prose = (" " in key or not key.isascii() or key.endswith(":")) and is_sentence(key)
+    is_rule = not key[0].isalnum() and not any(map(str.isalnum, key))
+    return (is_prose or is_rule) and sum(not is_blank(cell) for cell in values) == 1

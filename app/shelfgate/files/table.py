@@ -165,6 +165,6 @@ def _find_header(lines: list[Line], mapped: set[str]) -> Line | None:
         return best
     # Title rows are narrower than the table. Its first row is a header unless it looks like data.
     widest = max(len(filled(line)) for line in lines)
-    wide = [line for line in lines if len(filled(line)) > widest / 2]
+    wide = [line for line in lines if len(filled(line)) > widest / 2] or lines
     named = next((line for line in wide[:5] if score(line) and not has_numbers(line)), wide[0])
     return named if score(named) or not has_numbers(named) else None

@@ -116,7 +116,7 @@ class _Parser:
                 records = self._records()
             if cells is None:
                 return
-            if not "".join(cells).strip(" \t\r\n\xa0\u3000\x1a\x00"):
+            if not "".join(cells).replace("\x1a", "").replace("\0", "").strip():
                 continue
             if self._size > limits.MAX_CELL and max(map(len, cells)) > limits.MAX_CELL:
                 raise limits.cell_too_long(self._row_no)

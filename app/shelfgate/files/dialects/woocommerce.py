@@ -23,7 +23,7 @@ from shelfgate.model.source import UNCOUNTED, SourceRow
 
 _SOLD = {"simple", "variable", "variation", "external"}
 _NOT_SOLD = {"grouped", "bundle", "composite", "woosb"}
-_ATTRIBUTE = re.compile("att?ribu|eigenschaft|eigenschap|atrybut|атрибут|属性|屬性", re.IGNORECASE)
+_ATTRIBUTE = re.compile("att?ribu|eigenschaft|eigenschap|atrybut|атт?рибут|属性|屬性", re.IGNORECASE)
 _ATTRIBUTE_PARTS = {
     "option_value": re.compile("value|wert|valeur|valor|waarde|wartoś|значен|值|値", re.IGNORECASE),
     "option_name": re.compile("name|nom|naam|nazwa|имя|назва|名", re.IGNORECASE),

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from stdnum.ean import calc_check_digit
 
 from shelfgate.errors import CellCode, Problem
-from shelfgate.files.cells import Cell, excerpt, number_of
+from shelfgate.files.cells import Cell, excerpt, is_shortened, number_of
 from shelfgate.files.fields import Field
 from shelfgate.files.values import words
 from shelfgate.files.values.currency import currencies_of
@@ -26,8 +26,7 @@ UNMENTIONED: Final = object()
 _MAX_COUNT = 10**9
 _SMALLEST = Decimal(10) ** -PLACES
 _PLAIN_AMOUNT = re.compile(r"(?:0|[1-9][0-9]{0,12})(?:\.[0-9]{1,2})?")
-_SHORTENED = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+|[0-9][.,][0-9]+[eE][0-9]{2}")
-_INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff \xa0\t"
+_INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff \xa0\t\0"
 _GTIN_LENGTHS = (8, 12, 13, 14)
 _SERIAL_DAYS = range(30_000, 80_000)  # 1982 to 2119
 
@@ -93,7 +92,7 @@ def _code(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
         text = text.removesuffix(" " + cell.get("symbol", ""))
     if draft.exact and type(cell) is str and cell.startswith("'"):
         return text
-    if _SHORTENED.fullmatch(text) and not (draft.exact and "+" not in text):
+    if is_shortened(text):
         if source.field.scope == "row":
             raise Unreadable(CellCode.DIGITS_LOST)
         draft.warn(CellCode.DIGITS_LOST, source, text)
