@@ -130,6 +130,15 @@ def test_two_equally_likely_price_columns_are_asked_about():
     assert read(data, mapping=[("preis brutto", "price")]).sku("price") == ["11.9"]
 
 
+def test_a_repeated_price_header_is_asked_about():
+    assert refusal("sku,price,price\nA,5,6\n").code.name == "COLUMN_AMBIGUOUS"
+
+
+@pytest.mark.parametrize("header", ["price_cents", "Price (in cents)", "价格（分）", "Цена, тыс. руб."])
+def test_an_amount_in_another_scale_is_not_taken_for_the_price(header):
+    assert read(f"sku;title;{header}\nA;Mug;500\n").reading.unread == [header]
+
+
 def test_unknown_status_words_are_asked_about():
     data = column("状态", "上架", "禁用", "待定")
     assert [question.word for question in look(data).questions] == ["待定"]

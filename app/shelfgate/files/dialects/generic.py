@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent, header_keys
-from shelfgate.files.dialects.synonyms import COST_WORD, NOT_A_PRICE, PRICE_WORD, SYNONYMS
+from shelfgate.files.dialects.synonyms import COST_WORD, NOT_A_PRICE, PRICE_WORD, SCALE_WORD, SYNONYMS
 from shelfgate.files.fields import OPTION
 from shelfgate.files.stamps import STAMP_HEADER, template_named
 from shelfgate.files.values import words
@@ -93,7 +93,7 @@ def suggest_by_name(sample: Sample, suggestion: Suggestion) -> None:
 
 
 def _meaning(sample: Sample, index: int) -> tuple[str, int] | None:
-    header = sample.headers[index]
+    header = sample.headers[index].removesuffix(f" (#{index + 1})")  # a repeated header competes as an equal
     if (name := header.strip("* ")) in sample.fields:
         return name, _OWN_NAME
     whole, stem = header_keys(header)
@@ -103,7 +103,7 @@ def _meaning(sample: Sample, index: int) -> tuple[str, int] | None:
         meaning = "images", 1
     if not meaning and PRICE_WORD.search(lower) and not NOT_A_PRICE.search(lower):
         meaning = ("price", _GUESS) if _most(sample.values(index), parse_number) else None
-    if not meaning or (meaning[0] in _AMOUNTS and COST_WORD.search(lower)):
+    if not meaning or (meaning[0] in _AMOUNTS and (COST_WORD.search(lower) or SCALE_WORD.search(lower))):
         return None
     name, rank = meaning
     if name == "price" and whole != stem:  # as in `Price (MSRP)` and `价格（原价）`

@@ -120,6 +120,8 @@ COST_WORD = re.compile(
     "|批發|進|仕入|原価|卸"
     r"|einkauf|\bek\b|händler|gro(?:ß|ss)handel|achat|\bgros\b|revient|coût|compra|mayor|закуп|опт|себестоим|дилер"
 )
+# Amounts in hundredths or thousands, which would be wrong by that factor if read as they stand.
+SCALE_WORD = re.compile(r"(?<![a-z])(?:cents?|pence|thousands)\b|[(（/:：](?:分|万|千元)|\b(?:тыс|коп)")
 # Other things whose name holds the word for a price.
 NOT_A_PRICE = re.compile(
     "ship|deliver|freight|total|show|type|rule|group|tier|min|max|list|old|prev|was|orig|compar|recommend"
