@@ -46,6 +46,12 @@ class SweepingWorker(Worker):
                 return found
         return None
 
+    def subscribe(self) -> None:
+        """RQ's remote commands go unused, since a job is stopped through its row.
+
+        Their listener is a thread, which is unsafe beside a fork, and sleeps for a minute at a time.
+        """
+
     def main_work_horse(self, *args: Any, **kwargs: Any) -> None:
         current_site().db.after_fork()
         super().main_work_horse(*args, **kwargs)

@@ -9,7 +9,7 @@ from tests.support.servers import program
 
 # Nothing but the test's own servers can be reached.
 _FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"]
-_PATIENCE_MS = 60_000
+_PATIENCE_MS = 40_000
 
 
 class Browser:

@@ -106,7 +106,7 @@ def test_it_asks_for_a_currency_that_nothing_names(console, site):
 
 @pytest.mark.only("sqlite")
 def test_a_question_from_far_down_the_file_leads_back_to_the_form(merchant, shop):
-    rows = "".join(f"S{n},Thing,5,online\n" for n in range(3000))
+    rows = "".join(f"S{n},Thing,5,active\n" for n in range(3000))
     wizard = Wizard(merchant, shop, f"sku,title,price,status\n{rows}Z,Last,5,parked\n")
     refused = wizard.check()
     assert "Go back to how the file is read" in merchant.read(f"/tasks/{refused.public_id}")

@@ -11,13 +11,14 @@ from shelfgate.web.access import actor, needs, site
 
 views = Blueprint("home", __name__)
 
+_WITH_FAILURES_TO_FIX = (TaskStatus.REVIEWING, TaskStatus.PARTIAL_FAILED, TaskStatus.FAILED, TaskStatus.REJECTED)
+
 
 @views.get("/")
 @needs(Permission.VIEW)
 def show() -> str:
     user, task = actor(), tables.task.c
     own = task.operator_id == user.name
-    failed = task.status.in_((TaskStatus.PARTIAL_FAILED, TaskStatus.FAILED, TaskStatus.REJECTED))
     with site().db.read() as conn:
 
         def waiting(permission: Permission, *conditions: ColumnElement[bool]) -> list[Record]:
@@ -29,7 +30,7 @@ def show() -> str:
                 Permission.REVIEW, task.status == TaskStatus.REVIEWING, true() if user.is_admin else ~own
             ),
             to_confirm=waiting(Permission.SUBMIT, task.status == TaskStatus.DRAFT, own),
-            to_fix=waiting(Permission.SUBMIT, failed, task.failed_count > 0),
+            to_fix=waiting(Permission.SUBMIT, task.status.in_(_WITH_FAILURES_TO_FIX), task.failed_count > 0),
             recent=waiting(Permission.VIEW),
             has_merchants=bool(merchants.visible_to(conn, user)),
         )
