@@ -55,7 +55,7 @@ def test_an_unclear_decimal_mark_is_asked_about():
     with pytest.raises(NeedsAnswer) as caught:
         read(column("price", "2,400"))
     (question,) = caught.value.questions
-    assert question.choice == "decimal" and "--decimal" in question.problem.remedy
+    assert question.choice == "decimal" and "--decimal" in question.problem.remedy_with_option
     assert Question.from_json(question.to_json()) == question
     assert read(column("price", "2,400"), decimal=".").sku("price") == ["2400"]
     assert refusal(column("price", "2,400", "1,50", "1.50")).code.name == "DECIMAL_NEEDED"

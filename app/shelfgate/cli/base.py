@@ -1,5 +1,6 @@
 """The command group, and how every command reports a refusal."""
 
+import gc
 import logging
 import os
 import sys
@@ -18,7 +19,7 @@ ROWS_FAILED = 3
 
 
 def complain(problem: Problem) -> None:
-    click.echo(f"{problem.code.name}: {problem.message} {problem.remedy}", err=True)
+    click.echo(f"{problem.code.name}: {problem.message} {problem.remedy_with_option}", err=True)
 
 
 class _Group(click.Group):
@@ -47,6 +48,9 @@ class _OneLine(logging.Formatter):
 @click.version_option(package_name="shelfgate")
 def main() -> None:
     """Code review for a product catalog."""
+    # A batch makes many objects and few cycles, and what is loaded by now lives for good.
+    gc.freeze()
+    gc.set_threshold(50_000)
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -1,6 +1,5 @@
 """The commands that keep running: `serve`, `demo` and `worker`."""
 
-import gc
 import os
 import signal
 import socket
@@ -58,7 +57,6 @@ def worker(burst: bool, names: tuple[str, ...]) -> None:
     log_as_a_service()
     lanes = [lane for lane in Lane if lane.name.lower() in names or not names]
     _stop_on_signal()
-    gc.freeze()  # what is loaded by now lives for good, and the collector need not look at it again
     with suppress(KeyboardInterrupt):
         if load_settings().redis_url:
             from shelfgate_jobs.worker import work

@@ -1,11 +1,13 @@
 """Set-based statements: a batch costs a fixed number of them, however many rows it has."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, select, update
+from sqlalchemy import Column, ColumnElement, Connection, Dialect, Insert, Row, Select, Table, select, update
 from sqlalchemy.dialects import mysql, sqlite
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from shelfgate.db.tables import counter
 
@@ -38,8 +40,9 @@ def delete_in(conn: Connection, column: Any, values: Iterable[Any]) -> None:
 
 
 def insert_many(conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """All rows have the same columns."""
     if rows:
-        conn.execute(table.insert(), rows)
+        _execute_many(conn, table, rows, None)
 
 
 def upsert_many(conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, keep: Iterable[str] = ()) -> None:
@@ -48,16 +51,44 @@ def upsert_many(conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]
     This is also the way to update in bulk, since PyMySQL sends an UPDATE once for each row. On MySQL it
     fires on any unique key, so rows that may clash on another one go through `insert_many`.
     """
-    if not rows:
-        return
-    keys = [column.name for column in table.primary_key]
-    names = [name for name in rows[0] if name not in {*keys, *keep}] or keys[:1]
-    if conn.dialect.name == "sqlite":
+    if rows:
+        keys = [column.name for column in table.primary_key]
+        spared = {*keys, *keep}
+        _execute_many(conn, table, rows, tuple([name for name in rows[0] if name not in spared] or keys[:1]))
+
+
+def _execute_many(
+    conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]], overwritten: tuple[str, ...] | None
+) -> None:
+    """Values are converted a column at a time; SQLAlchemy's way, a row at a time, costs more than the database."""
+    compiled = _compile(conn.dialect, table, tuple(rows[0]), overwritten)
+    names = compiled.positiontup or list(rows[0])
+    values = zip(*(_bound(conn.dialect, table.c[name], [row[name] for row in rows]) for name in names), strict=True)
+    parameters: Any = list(values) if compiled.positional else [dict(zip(names, row, strict=True)) for row in values]
+    conn.exec_driver_sql(compiled.string, parameters)
+
+
+@lru_cache(maxsize=256)
+def _compile(
+    dialect: Dialect, table: Table, names: tuple[str, ...], overwritten: tuple[str, ...] | None
+) -> SQLCompiler:
+    statement: Insert = table.insert()
+    if overwritten and dialect.name == "sqlite":
         insert = sqlite.insert(table)
-        conn.execute(insert.on_conflict_do_update(keys, set_={n: insert.excluded[n] for n in names}), rows)
-    else:
+        statement = insert.on_conflict_do_update(table.primary_key, set_={n: insert.excluded[n] for n in overwritten})
+    elif overwritten:
         upsert = mysql.insert(table)
-        conn.execute(upsert.on_duplicate_key_update({n: upsert.inserted[n] for n in names}), rows)
+        statement = upsert.on_duplicate_key_update({name: upsert.inserted[name] for name in overwritten})
+    return statement.inline().compile(dialect=dialect, column_keys=list(names))
+
+
+def _bound(dialect: Dialect, column: Column[Any], values: list[Any]) -> list[Any]:
+    convert = column.type.dialect_impl(dialect).bind_processor(dialect)
+    if convert is None:
+        return values
+    if all(value is values[0] for value in values):  # as a batch's timestamp is
+        return [convert(values[0])] * len(values)
+    return [None if value is None else convert(value) for value in values]
 
 
 def advance_counter(conn: Connection, name: str, count: int) -> range:

@@ -70,7 +70,10 @@ class Packed(TypeDecorator[Any]):
         if value is None:
             return None
         text = orjson.dumps(value)
-        return zlib.compress(text, 1) if len(text) > self._WORTH_DEFLATING else text
+        if len(text) <= self._WORTH_DEFLATING:
+            return text
+        packer = zlib.compressobj(1, memLevel=3)  # the default's tables take longer to clear than to use
+        return packer.compress(text) + packer.flush()
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
         if value is None:

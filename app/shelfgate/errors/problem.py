@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from enum import Enum, StrEnum
 from typing import Any
@@ -28,6 +29,7 @@ class Layer(StrEnum):
 
 
 _BY_NAME: dict[str, Code] = {}
+_COMMAND_HINT = re.compile(r" ?\(--[^)]*\)")
 
 
 class Code(Enum):
@@ -87,6 +89,11 @@ class Problem:
 
     @property
     def remedy(self) -> str:
+        return _COMMAND_HINT.sub("", self.remedy_with_option)
+
+    @property
+    def remedy_with_option(self) -> str:
+        """For the command line: a remedy may name, in parentheses, the option that settles it."""
         return _(self.code.remedy)
 
     def to_json(self) -> dict[str, Any]:
