@@ -30,6 +30,10 @@ TOO_MUCH = {
     "csv quoted cell": ("CELL_TOO_LONG", lambda: b'sku,title\nA,"' + b"x\n" * 100_000 + b'"\n'),
     "csv line": ("ROW_TOO_LONG", lambda: b"sku,title\nA," + b"x" * 30_000_000),
     "zip bomb": ("ZIP_TOO_DENSE", lambda: raw_xlsx(" " * 30_000_000)),
+    "xlsx rows": (
+        "TOO_MANY_ROWS",
+        lambda: raw_xlsx("".join(f'<row r="{n}"><c><v>{n}</v></c></row>' for n in range(1, 1_000_003))),
+    ),
     "xlsx far cell": ("TOO_MANY_COLUMNS", lambda: raw_xlsx('<row r="9"><c r="XFD9"><v>1</v></c></row>')),
     "xlsx cell": (
         "CELL_TOO_LONG",

@@ -151,3 +151,17 @@ def test_the_default_currency_is_for_new_skus_only(shop):
 def test_money_is_exact_in_the_live_tables(shop):
     shop.upload("sku,title,price\nA1,Yacht,99999999999999.9999\nA2,Screw,0.0001\n")
     assert [str(row.price) for row in shop.rows(tables.offer)] == ["99999999999999.9999", "0.0001"]
+
+
+def test_a_feed_ends_a_preorder_but_puts_nothing_back_online(shop):
+    feed = "id\ttitle\timage_link\tprice\tavailability\nA\tA\t\t5 EUR\t{0}\nB\tB\t\t5 EUR\t{0}\n".format
+    shop.upload(feed("preorder"))
+    shop.upload("sku,status\nB,offline\n")
+    assert shop.sku("A")["status"] == "preorder"
+    shop.upload(feed("in stock"))
+    assert [line["status"] for line in shop.lines()] == ["online", "offline"]
+
+
+def test_a_header_with_a_number_sign_is_the_sku(shop):
+    shop.upload("Item #,Item,Price\nX1,Widget,5\n")
+    assert shop.sku("X1")["title"] == "Widget"

@@ -36,6 +36,8 @@ def convert(path: Path, choices: Choices, context: Context, scratch: Path) -> It
         spool_path = Path(name) / "rows"
         with open_book(path, choices, header_score, Path(name)) as book, spool_path.open("wb") as spool:
             layout = lay_out(book, choices, context)
+            if book.rows_at_least(layout.table.sheet) > limits.MAX_ROWS + layout.table.header_row:
+                raise limits.too_many_rows()
             if layout.questions:
                 # Limits come first: an answer would be wasted on a file that is refused anyway.
                 _count(layout.table)

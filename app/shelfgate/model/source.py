@@ -36,6 +36,7 @@ class SourceRow:
     sku: Fields = field(default_factory=dict)
     gallery: list[str] = field(default_factory=list)  # its share of an image list spread over rows
     stock: Count | None = None
+    ends_preorder: bool = False  # its source gives a pre-order as an availability, and this row gives another
     # The file holds only some of the product's rows, as a sheet of corrected rows does.
     partial: bool = False
     exported: ExportStamp | None = None

@@ -60,6 +60,14 @@ class Archive:
         except _FAULTS:
             raise FileCode.FILE_DAMAGED.refusal() from None
 
+    def count(self, name: str, pattern: re.Pattern[bytes]) -> int:
+        """How often a short pattern occurs in a part."""
+        found, tail = 0, b""
+        for chunk in self.chunks(name, limits.MB):
+            found += sum(match.end() > len(tail) for match in pattern.finditer(tail + chunk))
+            tail = chunk[-500:]
+        return found
+
     def tags(self, name: str, word: bytes) -> Iterator[bytes]:
         """Each tag's text from `word` on. This is far quicker than parsing a large part."""
         pattern = re.compile(re.escape(word) + rb"[^<>]{0,2000}>")

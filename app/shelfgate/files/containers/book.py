@@ -40,6 +40,10 @@ class Book:
         """The sheet's rows that are not empty. It can be called again."""
         raise NotImplementedError
 
+    def rows_at_least(self, sheet: str) -> int:
+        """A number of filled rows that the sheet surely has, found without parsing it."""
+        return 0
+
     def may_exceed(self, rows: int) -> bool:
         """Whether a cheap look suggests more rows than this, so that they are worth counting first."""
         return False

@@ -24,6 +24,11 @@ class Feed(Book):
     def __init__(self, path: Path, codec: str, whole: bool) -> None:
         self._path, self._codec = path, codec
         self.encoding = listed_name(codec)
+        if (
+            whole
+            and sum(chunk.count("</item>") + chunk.count("</entry>") for chunk in self._chunks()) > limits.MAX_ROWS
+        ):
+            raise limits.too_many_rows()  # far sooner than parsing would tell
         names: dict[str, None] = {}
         for row_no, item in enumerate(islice(self._items(), None if whole else _PREVIEWED), 1):
             names.update(dict.fromkeys(item))

@@ -18,6 +18,7 @@ from shelfgate.files.values.currency import currencies_of
 _CONTENT = "content.xml"
 _MANIFEST = "META-INF/manifest.xml"
 _NAME = re.compile(rb""":name=(?:"([^"]*)"|'([^']*)')""")
+_FILLED_ROW = re.compile(rb"</text:p></table:table-cell>(?:<table:table-cell[^<>]*/>)*</table:table-row>")
 _CELLS = ("table-cell", "covered-table-cell")
 _ASIDES = ("annotation", "frame", "shapes", "custom-shape")  # their text is not the cell's
 
@@ -37,6 +38,9 @@ class Ods(Book):
         self.sheets = tuple(
             html.unescape((name[1] or name[2] or b"").decode(errors="replace")) for name in names if name
         ) or ("",)
+
+    def rows_at_least(self, sheet: str) -> int:
+        return self._archive.count(_CONTENT, _FILLED_ROW) if len(self.sheets) == 1 else 0
 
     def lines(self, sheet: str) -> Lines:
         count = 0

@@ -27,6 +27,7 @@ from shelfgate.files.containers.markup import Elements, Handler, parse_part
 # Only what XML cannot hold is unescaped: many writers leave a name such as `img_x1200_.jpg` as it is.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 _MERGE = re.compile(rb"ref=[\"']([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})")
+_FILLED_ROW = re.compile(rb"</c></row>(?:(?<=[^>]</v></c></row>)|(?<=[^>]</t></is></c></row>))")
 _MAX_MERGES = 1_000_000
 _MAX_STRINGS = 20_000_000
 _MAX_ELEMENTS = 500_000  # of the styles, or of the list of sheets
@@ -117,6 +118,10 @@ class Xlsx(Book):
         if len(merges) > _MAX_MERGES:
             raise limits.too_dense()
         yield from fill_merges(parse_part(self._archive.chunks(part, 16 * 1024), _Sheet(self)), merges)
+
+    def rows_at_least(self, sheet: str) -> int:
+        part = self._parts[sheet]
+        return self._archive.count(part, _FILLED_ROW) if self._archive.size(part) > _QUICK_SCAN else 0
 
     def _merges(self, part: str) -> Iterator[Merge]:
         for tag in self._archive.tags(part, b"mergeCell "):

@@ -98,7 +98,8 @@ def _meaning(sample: Sample, index: int) -> tuple[str, int] | None:
         return name, _OWN_NAME
     whole, stem = header_keys(header)
     lower = header.lower()
-    meaning = _RANKS.get(whole) or _RANKS.get(stem) or _category_field(sample, stem)
+    numbered = _RANKS.get(whole + "no") if header.rstrip("* ").endswith("#") else None  # `Item #` is no title
+    meaning = numbered or _RANKS.get(whole) or _RANKS.get(stem) or _category_field(sample, stem)
     if not meaning and _RANKS.get(stem.rstrip("0123456789"), ("",))[0] == "images":
         meaning = "images", 1
     if not meaning and PRICE_WORD.search(lower) and not NOT_A_PRICE.search(lower):

@@ -58,6 +58,7 @@ class Google(Dialect):
         return {"option_names": names} if names else {}
 
     def finish(self, row: SourceRow, cells: Cells) -> None:
+        row.ends_preorder = row.sku.get("availability") is not None
         if not row.product_key:
             row.options = None
             return

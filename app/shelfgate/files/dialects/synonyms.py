@@ -5,7 +5,7 @@ import re
 SYNONYMS: dict[str, tuple[str, ...]] = {
     "sku": (
         "sku|sku code|sku编码|sku码|sku编号|seller sku|item sku|product sku|variant sku|merchant sku|商家编码|规格编码",
-        "item code|product code|article number|article no|art no|art nr|item number|item no|item #|stock code"
+        "item code|product code|article number|article no|art no|art nr|item number|item no|stock code"
         "|product number|product no|sku id|商品编码|商品编号|商品代码|产品编码|产品编号|物料编码"
         "|商品編號|商品編碼|產品編號"
         "|商品コード|商品番号|artikelnummer|artikelnr|produktnummer|référence|réf|code article|code produit|ugs"
