@@ -41,6 +41,16 @@ def upgrade() -> None:
     )
     op.create_index("ix_city_name_key", "city", ["name_key"])
     op.create_table(
+        "conflict_resolution",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("item_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("resolved_by", sa.String(length=64), nullable=False),
+        sa.Column("edit_task_id", columns.Id),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("task_id", "item_no"),
+        **MYSQL,
+    )
+    op.create_table(
         "counter",
         sa.Column("name", sa.String(length=32), autoincrement=False, nullable=False),
         sa.Column("value", sa.BigInteger(), nullable=False),
@@ -224,12 +234,17 @@ def upgrade() -> None:
         sa.Column("row_count", sa.Integer(), nullable=False),
         sa.Column("risk_level", sa.String(length=8), nullable=False),
         sa.Column("review_policy", sa.String(length=16), nullable=False),
+        sa.Column("risk_score", sa.Integer(), nullable=False),
         sa.Column("risk", columns.Packed(), nullable=False),
         sa.Column("status", sa.String(length=16), nullable=False),
         sa.Column("reviewer_id", sa.String(length=64)),
         sa.Column("review_note", sa.Text()),
         sa.Column("queued_at", columns.Time()),
         sa.Column("decided_at", columns.Time()),
+        sa.Column("group_key", sa.String(length=160)),
+        sa.Column("price_move", sa.Integer()),
+        sa.Column("queue_position", sa.BigInteger()),
+        sa.Column("decision_id", columns.Id),
         sa.PrimaryKeyConstraint("task_id", "item_no"),
         **MYSQL,
     )
@@ -239,6 +254,15 @@ def upgrade() -> None:
     op.create_index(
         "ix_product_change_request_status_task_id_item_no", "product_change_request", ["status", "task_id", "item_no"]
     )
+    op.create_table(
+        "product_heat",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("heat", sa.Integer(), nullable=False),
+        sa.Column("updated_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_index("ix_product_heat_heat", "product_heat", ["heat"])
     op.create_table(
         "product_outbox_event",
         sa.Column("position", columns.Id, autoincrement=False, nullable=False),
@@ -338,6 +362,53 @@ def upgrade() -> None:
     )
     op.create_index("ix_product_validation_result_task_id_item_no", "product_validation_result", ["task_id", "item_no"])
     op.create_table(
+        "review_group_decision",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("trigger_id", sa.String(length=64), nullable=False),
+        sa.Column("reviewer_id", sa.String(length=64), nullable=False),
+        sa.Column("outcome", sa.String(length=16), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("group_key", sa.String(length=160), nullable=False),
+        sa.Column("merchant_id", columns.Id),
+        sa.Column("task_id", columns.Id),
+        sa.Column("seen_position", sa.BigInteger(), nullable=False),
+        sa.Column("seen_at", columns.Time(), nullable=False),
+        sa.Column("total_count", sa.Integer(), nullable=False),
+        sa.Column("decided_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.Column("finished_at", columns.Time()),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("trigger_id", name="uq_review_group_decision_trigger_id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "review_note",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("task_id", columns.Id, nullable=False),
+        sa.Column("item_no", sa.Integer()),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("author", sa.String(length=64), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("occasion", sa.String(length=64)),
+        sa.Column("change_count", sa.Integer(), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_review_note_created_at", "review_note", ["created_at"])
+    op.create_index("ix_review_note_merchant_id", "review_note", ["merchant_id"])
+    op.create_index("ix_review_note_task_id_item_no", "review_note", ["task_id", "item_no"])
+    op.create_table(
+        "reviewed_price",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("prices", columns.Packed(), nullable=False),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_table(
         "rule_template",
         sa.Column("kind", sa.String(length=16), autoincrement=False, nullable=False),
         sa.Column("code", sa.String(length=32), autoincrement=False, nullable=False),
@@ -376,6 +447,7 @@ def upgrade() -> None:
         sa.Column("locked", sa.BigInteger(), nullable=False),
         sa.Column("counted", sa.Boolean(), nullable=False),
         sa.Column("counted_at", columns.Time(), nullable=False),
+        sa.Column("counted_by", columns.Id, nullable=False),
         sa.PrimaryKeyConstraint("sku_id", "slot"),
         **MYSQL,
     )
@@ -388,6 +460,8 @@ def upgrade() -> None:
         sa.Column("on_hand_change", sa.BigInteger(), nullable=False),
         sa.Column("locked_change", sa.BigInteger(), nullable=False),
         sa.Column("on_hand_after", sa.BigInteger(), nullable=False),
+        sa.Column("replaced_task_id", columns.Id),
+        sa.Column("replaced_at", columns.Time()),
         sa.Column("task_id", columns.Id, nullable=False),
         sa.Column("actor", sa.String(length=64), nullable=False),
         sa.Column("created_at", columns.Time(), nullable=False),
@@ -405,7 +479,7 @@ def upgrade() -> None:
         sa.Column("word_key", columns.Key(), nullable=False),
         sa.Column("word", sa.String(length=255), nullable=False),
         sa.Column("merchant_id", columns.Id, nullable=False),
-        sa.Column("row_count", sa.Integer(), nullable=False),
+        sa.Column("product_key", columns.Key(), nullable=False),
         sa.PrimaryKeyConstraint("task_id", "item_no", "kind"),
         **MYSQL,
     )
@@ -483,6 +557,29 @@ def upgrade() -> None:
         **MYSQL,
     )
     op.create_table(
+        "product_supply_draft",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("public_id", sa.String(length=32), nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("spu_id", columns.Id),
+        sa.Column("base_version", sa.Integer()),
+        sa.Column("title", sa.String(length=255), nullable=False),
+        sa.Column("typed", columns.Packed(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("window_token", sa.String(length=32)),
+        sa.Column("task_id", columns.Id),
+        sa.Column("updated_by", sa.String(length=64), nullable=False),
+        sa.Column("updated_at", columns.Time(), nullable=False),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_product_supply_draft_merchant_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("public_id", name="uq_product_supply_draft_public_id"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_product_supply_draft_merchant_id_task_id", "product_supply_draft", ["merchant_id", "task_id"])
+    op.create_index("ix_product_supply_draft_spu_id", "product_supply_draft", ["spu_id"])
+    op.create_index("ix_product_supply_draft_task_id", "product_supply_draft", ["task_id"])
+    op.create_table(
         "product_supply_task",
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),
         sa.Column("public_id", sa.String(length=32), nullable=False),
@@ -535,6 +632,21 @@ def upgrade() -> None:
     op.create_index("ix_product_supply_task_trace_id", "product_supply_task", ["trace_id"])
     op.create_index("ix_product_supply_task_upload_id", "product_supply_task", ["upload_id"])
     op.create_table(
+        "sale",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("percent", columns.Amount(), nullable=False),
+        sa.Column("starts_at", columns.Time(), nullable=False),
+        sa.Column("ends_at", columns.Time(), nullable=False),
+        sa.Column("ended_at", columns.Time()),
+        sa.Column("ended_by", sa.String(length=64)),
+        sa.Column("ending_task_id", columns.Id),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_sale_merchant_id"),
+        sa.PrimaryKeyConstraint("task_id"),
+        **MYSQL,
+    )
+    op.create_index("ix_sale_merchant_id", "sale", ["merchant_id"])
+    op.create_table(
         "saved_mapping",
         sa.Column("merchant_id", columns.Id, autoincrement=False, nullable=False),
         sa.Column("signature", sa.String(length=64), autoincrement=False, nullable=False),
@@ -578,6 +690,23 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "api_token",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("user_id", columns.Id, nullable=False),
+        sa.Column("token_hash", sa.String(length=64), nullable=False),
+        sa.Column("hint", sa.String(length=16), nullable=False),
+        sa.Column("label", sa.String(length=255), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.Column("used_at", columns.Time()),
+        sa.Column("revoked_at", columns.Time()),
+        sa.ForeignKeyConstraint(["user_id"], ["user_account.id"], name="fk_api_token_user_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("token_hash", name="uq_api_token_token_hash"),
+        **MYSQL,
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_api_token_user_id", "api_token", ["user_id"])
+    op.create_table(
         "fulfillment_rule_tab",
         sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
         sa.Column("definition", columns.Packed(), nullable=False),
@@ -603,6 +732,7 @@ def upgrade() -> None:
         sa.Column("code_key", columns.Key()),
         sa.Column("options", columns.Packed()),
         sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("undone", sa.Boolean(), nullable=False),
         sa.Column("gtin", sa.String(length=64)),
         sa.Column("mpn", sa.String(length=255)),
         sa.Column("image", sa.Text()),

@@ -9,13 +9,14 @@ import pytest
 from shelfgate import search
 from shelfgate.accounts import Permission, Role
 from shelfgate.db import tables
+from shelfgate.editing import drafts
 from shelfgate.sheets import downloads
 from tests.support.console import links
 from tests.support.shop import COLLEAGUE, OPERATOR, Shop
 
 SECRET = "zzsecret"
 HOSTILE = "<script>alert(1)</script>\"'><img src=x onerror=alert(1)>"
-OPEN_TO_ALL = ("/healthz", "/readyz", "/sign-in", "/setup/", "/jsonld/", "/demo/")
+OPEN_TO_ALL = ("/healthz", "/readyz", "/sign-in", "/setup/", "/jsonld/", "/demo/", "/p/")
 
 
 def stock_up(shop, name):
@@ -33,11 +34,15 @@ def stock_up(shop, name):
     download = downloads.request_export(shop.site, OPERATOR, shop.merchant, search.Filters(), "csv")
     shop.work()
     live = shop.live(name)
+    draft = drafts.for_product(shop.site, live)
+    draft.form.take({"p.description": f"Draft {name}"})
+    drafts.save(shop.site, OPERATOR, draft, seen=0, window="")
     return {
         "task_id": task.public_id,
         "upload_id": shop.rows(tables.upload, tables.upload.c.id == task.row.upload_id)[0].public_id,
         "download_id": download.public_id,
         "spu_id": live.id,
+        "draft_id": draft.public_id,
         "sku_id": live.product.skus[0].id,
         "merchant_code": shop.merchant.code,
         "letter_id": shop.rows(tables.dead_letter)[-1].id,
@@ -48,8 +53,10 @@ def stock_up(shop, name):
 NEUTRAL = {
     "item_no": 0,
     "version": 1,
+    "decision_id": 1,
     "kind": "errors",
     "category": "GENERAL",
+    "rule_kind": "refund",
     "file_format": "csv",
     "user_name": "merchant",
 }

@@ -7,6 +7,8 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import SYSTEM, Actor, Role, merchants, users
 from shelfgate.db import Record
+from shelfgate.demo.editing import add_edits
+from shelfgate.jsonld import configuring
 from shelfgate.runner.embedded import finish_task
 from shelfgate.sheets import uploads
 from shelfgate.site import Site, store_setting, stored_setting
@@ -26,12 +28,16 @@ def prepare(site: Site) -> None:
     _import(site, people[Role.OPERATOR], outdoor, "outdoor-export.csv")
     _import(site, people[Role.MERCHANT], kitchen, "spring-prices.csv")
     _import(site, people[Role.MERCHANT], kitchen, "new-arrivals.csv", confirmed=False)
+    add_edits(site, people[Role.MERCHANT], kitchen)
 
 
 def _add_accounts(conn: Connection, password_hash: str) -> tuple[Record, Record, dict[Role, Actor]]:
     kitchen = merchants.add(conn, SYSTEM, "hearth", name="Hearth Kitchenware", trusted=True, currency="EUR")
     outdoor = merchants.add(conn, SYSTEM, "northfell", name="Northfell Outdoor", trusted=False, currency="USD")
     people = {role: users.as_actor(users.add(conn, SYSTEM, role, password_hash, [role], kitchen.id)) for role in Role}
+    configuring.save_storefronts(
+        conn, SYSTEM, stored_setting(conn, "console_address", "").partition("//")[2], allow_private=True
+    )
     store_setting(conn, "demo", {"users": USERS, "password": PASSWORD})
     return kitchen, outdoor, people
 

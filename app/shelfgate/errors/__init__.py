@@ -1,22 +1,33 @@
 """Every error code, with its cause and remedy. Importing this package registers them all."""
 
 from shelfgate.errors.actions import ActionCode
+from shelfgate.errors.api import ApiCode
+from shelfgate.errors.categories import CategoryCode, SetupCode
 from shelfgate.errors.cells import CellCode
+from shelfgate.errors.editing import EditCode
 from shelfgate.errors.files import FileCode
+from shelfgate.errors.history import HistoryCode
 from shelfgate.errors.markup import MarkupCode
 from shelfgate.errors.problem import Code, Layer, Problem, Refusal, all_codes, code_named
+from shelfgate.errors.review import ReviewCode
 from shelfgate.errors.rows import RowCode
 
 __all__ = [
     "ActionCode",
+    "ApiCode",
+    "CategoryCode",
     "CellCode",
     "Code",
+    "EditCode",
     "FileCode",
+    "HistoryCode",
     "Layer",
     "MarkupCode",
     "Problem",
     "Refusal",
+    "ReviewCode",
     "RowCode",
+    "SetupCode",
     "all_codes",
     "code_named",
 ]

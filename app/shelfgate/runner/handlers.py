@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from shelfgate.editing import bulk, sales
 from shelfgate.errors import Problem
 from shelfgate.jsonld import consumer, mirror
-from shelfgate.sheets import downloads, parsing
-from shelfgate.supply import endings
+from shelfgate.sheets import downloads, parsing, resending
+from shelfgate.supply import endings, scheduling
 from shelfgate.supply.applying.job import apply_batch, publish_batch
+from shelfgate.supply.group_decisions import decide_slice
 from shelfgate.supply.planning.job import plan_batch
+from shelfgate.supply.undo.job import gather
 from shelfgate.work import Lease
 
 
@@ -26,6 +29,12 @@ HANDLERS = {
     "plan": Handler(plan_batch, endings.give_up_batch, splits=True),
     "apply": Handler(apply_batch, endings.give_up_batch, splits=True),
     "publish": Handler(publish_batch, endings.give_up_batch, splits=True),
+    "undo": Handler(gather, endings.give_up_reading),
+    "decide_group": Handler(decide_slice),
+    "start": Handler(scheduling.start),
+    "bulk_edit": Handler(bulk.build_slice, endings.give_up_reading),
+    "end_sale": Handler(sales.end_slice, endings.give_up_reading),
+    "resend_held": Handler(resending.resend_slice),
     "cancel": Handler(endings.cancel_slice),
     "jsonld": Handler(consumer.deliver),
     "jsonld_mirror": Handler(mirror.update),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -54,7 +54,13 @@ def preview(site: Site, merchant: Record, edit: Edit, category: str = GENERAL) -
     return plan_edits(site, category, Mode.UPSERT, merchant, {key: (0, edit)}, lives)[key]
 
 
-def submit(site: Site, actor: Actor, new: tasks.NewTask, edits: Sequence[Edit]) -> Record:
+def submit(
+    site: Site,
+    actor: Actor,
+    new: tasks.NewTask,
+    edits: Sequence[Edit],
+    on_created: Callable[[Connection, Record], None] = lambda conn, task: None,
+) -> Record:
     """A task for one batch of edits at most. More go through a job that calls `add` batch by batch."""
     if len(edits) > BATCH or len({fold(edit.product_key) for edit in edits}) < len(edits):
         raise ValueError("one batch, with one edit for each product")
@@ -65,6 +71,7 @@ def submit(site: Site, actor: Actor, new: tasks.NewTask, edits: Sequence[Edit]) 
     def work(conn: Connection) -> Record:
         task, is_new = tasks.create(conn, actor, new)
         if is_new:
+            on_created(conn, task)
             # The one blob written inside a transaction: it is small, and the task must not exist without it.
             rows.store(site.blobs, task, 0, [edit.to_json() for edit in edits])
             books = Books(conn)

@@ -12,6 +12,7 @@ _LABELS = {
     Stage.PARSING: N_("Reading the file"),
     Stage.PLANNING: N_("Checking rows"),
     Stage.PLANNED: N_("Checked"),
+    Stage.SCHEDULED: N_("Checked, and waiting for its time"),
     Stage.APPLYING: N_("Publishing"),
     Stage.CANCELLING: N_("Cancelling"),
     Stage.DONE: N_("Finished"),
@@ -31,9 +32,10 @@ def progress(task: Record) -> Progress:
     stage, total = Stage(task.current_stage), task.total_count
     left = task.pending_count + (0 if stage == Stage.PLANNING else task.staged_count + task.publishing_count)
     reading = stage in (Stage.QUEUED, Stage.PARSING)
-    done = total if reading or stage == Stage.PLANNED else total - left
+    done = total if reading or stage in (Stage.PLANNED, Stage.SCHEDULED) else total - left
     seconds = task.figures.get("worked_ms", 0) / 1000
     if done < total or reading:
         seconds = (clock.now() - (task.stage_started_at or task.created_at)).total_seconds()
     rate = done / seconds if done and seconds > 0 else None
-    return Progress(_(_LABELS[stage]), done, None if reading else total, rate)
+    label = _("Collecting the products") if stage == Stage.PARSING and not task.upload_id else _(_LABELS[stage])
+    return Progress(label, done, None if reading else total, rate)

@@ -1,6 +1,7 @@
 """When a task goes from one stage to the next, and the jobs that each stage begins with."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from shelfgate import clock
@@ -10,6 +11,7 @@ from shelfgate.supply.statuses import COUNTERS, UNFINISHED, Stage, task_status
 from shelfgate.work import Lane, NewJob
 
 BATCH = 500
+RUN_AT = "run_at"  # the option that schedules a task
 
 
 def advance(task: dict[str, Any]) -> list[NewJob]:
@@ -18,8 +20,7 @@ def advance(task: dict[str, Any]) -> list[NewJob]:
     if task["current_stage"] == Stage.PLANNING and not task["pending_count"]:
         jobs = _conclude_plan(task)
     if task["current_stage"] == Stage.PLANNED and task["confirmed"]:
-        enter(task, Stage.APPLYING)
-        jobs = batch_jobs("apply", task)
+        jobs = _wait_for_its_time(task) or begin_applying(task)
     if task["current_stage"] == Stage.APPLYING and not task["staged_count"] and "applied" not in task["figures"]:
         _add_working_time(task)
         task["figures"]["applied"] = 1
@@ -39,6 +40,15 @@ def enter(task: dict[str, Any], stage: Stage) -> None:
         task["finished_at"] = now
 
 
+def run_at(options: Mapping[str, Any]) -> datetime | None:
+    return datetime.fromisoformat(options[RUN_AT]) if RUN_AT in options else None
+
+
+def begin_applying(task: dict[str, Any]) -> list[NewJob]:
+    enter(task, Stage.APPLYING)
+    return batch_jobs("apply", task)
+
+
 def begin_cancelling(task: dict[str, Any]) -> list[NewJob]:
     enter(task, Stage.CANCELLING)
     return [NewJob("cancel", Lane.QUICK if task["total_count"] <= BATCH else Lane.BULK, task["id"])]
@@ -47,11 +57,20 @@ def begin_cancelling(task: dict[str, Any]) -> list[NewJob]:
 def batch_jobs(kind: str, task: Mapping[str, Any]) -> list[NewJob]:
     """One job for each range of items. A product belongs to the range that holds its first item."""
     total = task["total_count"]
-    lane = Lane.QUICK if total <= BATCH else Lane.BULK
+    size = task["figures"].get("batch", BATCH)  # smaller where an item stands for many rows
+    lane = Lane.QUICK if total <= size else Lane.BULK
     return [
-        NewJob(kind, lane, task["id"], {"start": start, "stop": min(start + BATCH, total)})
-        for start in range(0, total, BATCH)
+        NewJob(kind, lane, task["id"], {"start": start, "stop": min(start + size, total)})
+        for start in range(0, total, size)
     ]
+
+
+def _wait_for_its_time(task: dict[str, Any]) -> list[NewJob]:
+    due_at = run_at(task["options"])
+    if due_at is None or due_at <= clock.now() or not task["staged_count"]:
+        return []
+    enter(task, Stage.SCHEDULED)
+    return [NewJob("start", Lane.QUICK, task["id"], due_at=due_at)]
 
 
 def _conclude_plan(task: dict[str, Any]) -> list[NewJob]:
@@ -60,9 +79,7 @@ def _conclude_plan(task: dict[str, Any]) -> list[NewJob]:
     if figures.get("error:CURRENCY_MISSING") and task["reading"] and not task["reading"]["names_currency"]:
         task["refusal"] = {"problem": FileCode.CURRENCY_NEEDED.error("currency").to_json(), "questions": []}
         return begin_cancelling(task)
-    tripped = {name.removeprefix("rule:"): rows for name, rows in figures.items() if name.startswith("rule:")}
-    tripped[risk.FLOOR] = figures.get(f"error:{risk.FLOOR}", 0)
-    task["held_by_rule"] = risk.holds_whole_task(tripped, task["total_count"])
+    task["held_by_rule"] = risk.holds_whole_task(figures, task["total_count"])
     enter(task, Stage.PLANNED)
     return []
 

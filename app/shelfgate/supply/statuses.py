@@ -9,6 +9,8 @@ class TaskType(StrEnum):
     BATCH_IMPORT = "BATCH_IMPORT"
     MANUAL_CREATE = "MANUAL_CREATE"
     OPS_EDIT = "OPS_EDIT"
+    ROLLBACK = "ROLLBACK"
+    UNDO = "UNDO"
 
 
 class Mode(StrEnum):
@@ -24,6 +26,7 @@ class Stage(StrEnum):
     PARSING = "PARSING"
     PLANNING = "PLANNING"
     PLANNED = "PLANNED"  # waits to be confirmed
+    SCHEDULED = "SCHEDULED"  # waits for its time
     APPLYING = "APPLYING"
     CANCELLING = "CANCELLING"
     DONE = "DONE"
@@ -34,6 +37,7 @@ class TaskStatus(StrEnum):
     PARSING = "PARSING"
     VALIDATING = "VALIDATING"
     DRAFT = "DRAFT"
+    SCHEDULED = "SCHEDULED"
     PUBLISHING = "PUBLISHING"
     REVIEWING = "REVIEWING"
     CANCELLING = "CANCELLING"
@@ -68,9 +72,18 @@ class ChangeStatus(StrEnum):
     APPROVED = "APPROVED"
     PUBLISHED = "PUBLISHED"
     REJECTED = "REJECTED"
+    SENT_BACK = "SENT_BACK"
     SUPERSEDED = "SUPERSEDED"
     CANCELLED = "CANCELLED"
     FAILED = "FAILED"
+
+
+class Outcome(StrEnum):
+    """What a reviewer can decide. Each is also the status that the change gets."""
+
+    APPROVED = "APPROVED"
+    SENT_BACK = "SENT_BACK"  # wanted, once it is corrected
+    REJECTED = "REJECTED"  # not wanted
 
 
 WAITING = (ChangeStatus.PENDING, ChangeStatus.JOINED)
@@ -101,6 +114,7 @@ _BY_STAGE = {
     Stage.PARSING: TaskStatus.PARSING,
     Stage.PLANNING: TaskStatus.VALIDATING,
     Stage.PLANNED: TaskStatus.DRAFT,
+    Stage.SCHEDULED: TaskStatus.SCHEDULED,
     Stage.CANCELLING: TaskStatus.CANCELLING,
 }
 # While a task has one of these, a worker has something to do for it.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, exists, func, select
 
 from shelfgate.db.tables import change_request, item, job, task, validation_result
-from shelfgate.supply.statuses import BUSY, COUNTERS, WAITING, ItemStatus, task_status
+from shelfgate.supply.statuses import BUSY, COUNTERS, WAITING, ItemStatus, TaskStatus, task_status
 
 
 def counts(conn: Connection) -> Iterator[str]:
@@ -35,7 +35,7 @@ def reasons(conn: Connection) -> Iterator[str]:
 
 def nothing_stranded(conn: Connection) -> Iterator[str]:
     has_job = exists().where(job.c.task_id == task.c.id)
-    for row in conn.execute(select(task.c.public_id).where(task.c.status.in_(BUSY), ~has_job)):
+    for row in conn.execute(select(task.c.public_id).where(task.c.status.in_((*BUSY, TaskStatus.SCHEDULED)), ~has_job)):
         yield f"task {row.public_id} has work left and no job"
     change = change_request.c
     waiting = select(func.coalesce(func.sum(change.row_count), 0)).where(

@@ -4,43 +4,79 @@ import os
 
 from flask import Flask
 from htmx_flask import Htmx
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from shelfgate import files, resources
+from shelfgate import api, files, resources
 from shelfgate.site import Site, open_site
 from shelfgate.web import (
     access,
+    audit,
     auth,
+    bulk,
+    comments,
+    conflicts,
     dead_letters,
     downloads,
+    drafts,
     failures,
     health,
+    heat,
+    history,
     home,
     jsonld_preview,
     jsonld_public,
+    jsonld_releases,
+    jsonld_settings,
+    jsonld_storefront,
     merchants,
     products,
     rendering,
     review,
+    review_groups,
+    risk_settings,
     rows,
+    sales,
     security,
     tasks,
+    tokens,
+    undo,
     uploads,
     users,
 )
+from shelfgate.web.setup import categories, lists, mappings, rule_templates
 
 _VIEWS = (
+    audit,
     auth,
+    bulk,
+    categories,
+    comments,
+    conflicts,
     dead_letters,
     downloads,
+    drafts,
     health,
+    heat,
+    history,
     home,
     jsonld_preview,
+    jsonld_releases,
+    jsonld_settings,
+    jsonld_storefront,
+    lists,
+    mappings,
     merchants,
     products,
     review,
+    review_groups,
+    risk_settings,
     rows,
+    rule_templates,
+    sales,
     tasks,
+    tokens,
+    undo,
     uploads,
     users,
 )
@@ -57,6 +93,8 @@ def create_app(site: Site | None = None) -> Flask:
         MAX_FORM_MEMORY_SIZE=20 << 20,
         SEND_FILE_MAX_AGE_DEFAULT=600,
     )
+    app.extensions["api"] = api.create_api(site)
+    app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {api.PREFIX: app.extensions["api"]})  # type: ignore[method-assign]
     if proxies := site.settings.proxy_count:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=proxies, x_host=proxies)  # type: ignore[method-assign]
     Htmx(app)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from shelfgate.i18n import N_, _
 from shelfgate.model.patch import ATTRIBUTE
+from shelfgate.web.field_labels import label_of
 
 STATUSES = {
     "task": {
@@ -11,6 +12,7 @@ STATUSES = {
         "PARSING": (N_("Reading"), "blue"),
         "VALIDATING": (N_("Checking"), "blue"),
         "DRAFT": (N_("Waits to be confirmed"), "purple"),
+        "SCHEDULED": (N_("Scheduled"), "purple"),
         "PUBLISHING": (N_("Publishing"), "blue"),
         "REVIEWING": (N_("Waits for review"), "yellow"),
         "CANCELLING": (N_("Cancelling"), "secondary"),
@@ -36,9 +38,26 @@ STATUSES = {
         "APPROVED": (N_("Approved"), "blue"),
         "PUBLISHED": (N_("Published"), "green"),
         "REJECTED": (N_("Rejected"), "red"),
+        "SENT_BACK": (N_("Sent back to fix"), "orange"),
         "SUPERSEDED": (N_("Replaced by a newer value"), "secondary"),
         "CANCELLED": (N_("Cancelled"), "secondary"),
         "FAILED": (N_("Could not be published"), "red"),
+    },
+    "risk": {
+        "LOW": (N_("Low"), "green"),
+        "MEDIUM": (N_("Medium"), "yellow"),
+        "HIGH": (N_("High"), "red"),
+    },
+    "sale": {
+        "unconfirmed": (N_("Waits to be confirmed"), "purple"),
+        "waiting": (N_("Not published yet"), "yellow"),
+        "upcoming": (N_("Upcoming"), "blue"),
+        "running": (N_("Running"), "green"),
+        "ending": (N_("Being ended"), "yellow"),
+        "partly_ended": (N_("Not fully ended"), "orange"),
+        "ended": (N_("Ended early"), "secondary"),
+        "over": (N_("Over"), "secondary"),
+        "never": (N_("Never ran"), "secondary"),
     },
     "product": {
         "online": (N_("Online"), "green"),
@@ -82,9 +101,39 @@ WORDS = {
     "action": {
         "task.created": N_("started the task"),
         "task.confirmed": N_("confirmed the plan"),
+        "draft.started": N_("started a draft"),
+        "draft.discarded": N_("discarded a draft"),
+        "sale.ended": N_("ended the sale early"),
         "task.cancelled": N_("cancelled the task"),
+        "task.undo_started": N_("asked to undo the task"),
+        "task.withdrawn": N_("withdrew what still waited, by an undo"),
+        "user.added": N_("added a user"),
+        "user.changed": N_("changed a user"),
+        "user.password_set": N_("set a user's password"),
+        "merchant.added": N_("added a merchant"),
+        "merchant.changed": N_("changed a merchant"),
+        "category.saved": N_("saved a category"),
+        "brand.added": N_("added brands"),
+        "brand.removed": N_("removed a brand"),
+        "city.saved": N_("saved a city"),
+        "city.removed": N_("removed a city"),
+        "rule_template.saved": N_("saved a rule template"),
+        "rule_template.removed": N_("removed a rule template"),
+        "mapping.saved": N_("mapped a word"),
+        "mapping.removed": N_("removed a mapping"),
+        "mapping.ignored": N_("ignored an unmapped word"),
+        "task.resent": N_("sent the rows again after a mapping"),
+        "dead_letter.closed": N_("closed a dead letter"),
         "change.approved": N_("approved the change"),
         "change.rejected": N_("rejected the change"),
+        "change.sent_back": N_("sent the change back to fix"),
+        "change.commented": N_("commented on the change"),
+        "group.decided": N_("decided a group of changes"),
+        "conflict.resolved": N_("resolved the conflict"),
+        "risk.changed": N_("changed the risk settings"),
+        "heat.set": N_("set product heat"),
+        "token.added": N_("added an API token"),
+        "token.revoked": N_("revoked an API token"),
     },
     "field": {
         "key": N_("Product key"),
@@ -112,10 +161,18 @@ WORDS = {
         "stock_kind": N_("Kind of stock"),
         "availability": N_("Availability"),
         "resource": N_("Resource"),
+        "resource.name": N_("Name of the place"),
+        "resource.city_code": N_("City"),
+        "resource.address": N_("Address"),
+        "resource.latitude": N_("Latitude"),
+        "resource.longitude": N_("Longitude"),
+        "fulfilment_rule.code": N_("Fulfilment rule"),
+        "refund_rule.code": N_("Refund rule"),
         "sellable_rule": N_("Selling rule"),
         "fulfilment_rule": N_("Fulfilment rule"),
         "refund_rule": N_("Refund rule"),
         "input_schema": N_("Buyer input"),
+        "undone": N_("Creation undone"),
     },
 }
 
@@ -126,7 +183,9 @@ def status(value: str, kind: str) -> tuple[str, str]:
 
 
 def word(value: str, kind: str) -> str:
-    """A name without words of its own, such as a category's field, is tidied instead."""
+    """A name without words of its own, such as a field that its category has dropped, is tidied instead."""
+    if value.startswith(ATTRIBUTE) and (label := label_of(value)):
+        return label
     known = WORDS[kind].get(value)
     return _(known) if known else value.removeprefix(ATTRIBUTE).replace("_", " ").capitalize()
 

@@ -24,18 +24,27 @@ _SECTIONS = {
     "": (
         Link(N_("Home"), "home", "home.show"),
         Link(N_("Upload"), "upload", "uploads.new"),
-        Link(N_("Tasks"), "list-check", "tasks.index", ("rows",)),
-        Link(N_("Review"), "git-pull-request", "review.queue"),
-        Link(N_("Products"), "package", "products.index"),
+        Link(N_("Tasks"), "list-check", "tasks.index", ("rows", "conflicts", "undo")),
+        Link(N_("Review"), "git-pull-request", "review.queue", ("review_groups",)),
+        Link(N_("Products"), "package", "products.index", ("bulk",)),
+        Link(N_("Drafts"), "file-pencil", "drafts.index"),
+        Link(N_("Sales"), "discount", "sales.index"),
         Link(N_("JSON-LD preview"), "code", "jsonld_preview.find"),
         Link(N_("Exports"), "download", "downloads.exports"),
     ),
     N_("Operations"): (
         Link(N_("Dead letters"), "mail-exclamation", "dead_letters.index"),
+        Link(N_("Master data"), "database", "mappings.waiting", ("master_lists", "rule_templates")),
+        Link(N_("JSON-LD releases"), "versions", "jsonld_releases.index"),
+        Link(N_("Product heat"), "flame", "heat.index"),
+        Link(N_("Audit log"), "history", "audit.index"),
     ),
     N_("Admin"): (
-        Link(N_("Users"), "users", "users.index"),
+        Link(N_("Users"), "users", "users.index", ("tokens",)),
         Link(N_("Merchants"), "building-store", "merchants.index"),
+        Link(N_("Categories"), "category", "categories.index"),
+        Link(N_("Risk settings"), "shield-check", "risk_settings.edit"),
+        Link(N_("JSON-LD settings"), "adjustments", "jsonld_settings.show"),
     ),
 }  # fmt: skip
 

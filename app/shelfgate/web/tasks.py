@@ -7,10 +7,11 @@ from shelfgate import clock, files
 from shelfgate.accounts import Permission, audit, merchants
 from shelfgate.db import tables
 from shelfgate.sheets import uploads
-from shelfgate.supply import items, listings, risk, tasks
+from shelfgate.supply import items, listings, notes, risk, tasks
 from shelfgate.supply.progress import progress
 from shelfgate.supply.statuses import BUSY
 from shelfgate.supply.summary import rows_to_review
+from shelfgate.web import edit_tasks
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site, task_named
 from shelfgate.work import presence
 
@@ -57,6 +58,8 @@ def show(task_id: str) -> ResponseReturnValue:
             causes=items.causes(task),
             to_review=rows_to_review(task),
             held_by=risk.rule_title(task.held_by_rule) if task.held_by_rule else None,
+            about=edit_tasks.about(conn, task),
+            notes=notes.of_task(conn, task.id),
             trail=audit.of_task(conn, task.id),
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from shelfgate.categories import Known
 from shelfgate.errors import Problem
 from shelfgate.inventory import Balance
 from shelfgate.model.document import Product
@@ -11,6 +12,7 @@ from shelfgate.model.source import SourceRow
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.supply.staging import StagedCount
 from shelfgate.supply.statuses import Action, Mode
+from shelfgate.supply.validation import Finding
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Facts:
     stock: Mapping[int, Balance] = field(default_factory=dict)
     versions: Mapping[tuple[int, int], Product] = field(default_factory=dict)  # those that rows refer to
     code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
+    known: Known = field(default_factory=Known)  # the master data for the words in the rows
 
 
 @dataclass(eq=False, slots=True)
@@ -57,5 +60,6 @@ class ProductPlan:
     after: Product | None = None  # None if the patch is empty
     patch_items: list[int] = field(default_factory=list)
     counts: list[StagedCount] = field(default_factory=list)
-    agreed_counts: list[int] = field(default_factory=list)  # SKU ids
+    agreed_counts: list[StagedCount] = field(default_factory=list)
     restated: list[tuple[int | None, str]] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # of an edit, whose one line cannot tell SKUs apart

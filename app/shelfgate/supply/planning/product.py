@@ -11,6 +11,7 @@ from shelfgate.model.merge import rebase
 from shelfgate.model.patch import Patch, differing, fields_of
 from shelfgate.model.source import SourceRow
 from shelfgate.supply.edits import Edit
+from shelfgate.supply.planning.completing import complete_edit
 from shelfgate.supply.planning.compose import Composed, compose
 from shelfgate.supply.planning.exported import keep_edited_cells
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
@@ -38,7 +39,7 @@ def plan_rows(lines: list[Line], live: Live | None, facts: Facts) -> ProductPlan
         composed = compose(lines, before, facts)
         if not composed.patch:
             return _conclude(lines, composed, None, facts)
-        checked = check(before, composed.patch, facts.templates)
+        checked = check(before, composed.patch, facts.templates, facts.known)
         for finding in _worth_telling(checked.errors) or checked.findings:
             _blame(finding, lines, composed, is_new=before is None)
         if not checked.errors:
@@ -59,6 +60,9 @@ def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> Prod
     if live and base is None:
         line.report(RowCode.SKU_EXISTS.error("product", key=edit.product_key))
         return plan
+    patch, warnings = complete_edit(patch, base, facts)
+    for warning in warnings:
+        line.report(warning)
     patch = _without_no_ops(base, patch)
     if live:
         rebased = rebase(base, live.product, patch)
@@ -67,13 +71,16 @@ def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> Prod
     else:
         patch.product = {"category": facts.category} | patch.product | {"key": edit.product_key}
     if patch and not line.failed:
-        checked = check(live.product if live else None, patch, facts.templates)
+        checked = check(live.product if live else None, patch, facts.templates, facts.known)
+        plan.findings = checked.findings
         for finding in checked.findings:
             line.report(finding.problem)
         if not line.failed:
             plan.patch, plan.after, plan.patch_items = patch, checked.after, [item_no]
     if not line.failed:
-        plan.counts = [StagedCount(s, n, item_no) for s, n in counts.items() if n != on_hand(facts.stock, s)]
+        counted = [StagedCount(sku_id, count, item_no) for sku_id, count in counts.items()]
+        plan.counts = [count for count in counted if count.on_hand != on_hand(facts.stock, count.sku_id)]
+        plan.agreed_counts = [count for count in counted if count.sku_id in facts.stock and count not in plan.counts]
         line.action = (Action.UPDATE if live else Action.CREATE) if plan.patch or plan.counts else None
     return plan
 
@@ -169,5 +176,5 @@ def _conclude(lines: list[Line], composed: Composed, after: Product | None, fact
             line.action = line.action or Action.UPDATE
             plan.counts.append(StagedCount(line.sku_id, line.row.stock, line.item_no))
         elif line.sku_id in facts.stock:
-            plan.agreed_counts.append(line.sku_id)
+            plan.agreed_counts.append(StagedCount(line.sku_id, line.row.stock, line.item_no))
     return plan

@@ -1,0 +1,27 @@
+"""The sample site's sale, scheduled change and draft."""
+
+from datetime import timedelta
+from decimal import Decimal
+
+from shelfgate import clock, search
+from shelfgate.accounts import Actor
+from shelfgate.db import Record
+from shelfgate.editing import bulk, drafts
+from shelfgate.editing.operations import Reprice, RunSale
+from shelfgate.runner.embedded import finish_task
+from shelfgate.site import Site
+from shelfgate.supply import tasks
+
+
+def add_edits(site: Site, actor: Actor, merchant: Record) -> None:
+    now = clock.now().replace(minute=0, second=0, microsecond=0)
+    sale = RunSale(percent=Decimal(15), starts_at=now, ends_at=now + timedelta(days=14))
+    for word, operation, run_at in (("towels", sale, None), ("board", Reprice(by=Decimal(5)), now + timedelta(days=7))):
+        task = bulk.start(site, actor, bulk.Selection(search.Filters(word, merchant.id)), operation, word, run_at)
+        finish_task(site, task.id)
+        tasks.confirm(site, actor, task)
+        finish_task(site, task.id)
+
+    draft = drafts.for_new_product(site, merchant.id, "VOUCHER")
+    draft.form.take({"p.title": "Hearth gift card", "s-1.code": "GIFT-50", "s-1.price": "50.00"})
+    drafts.save(site, actor, draft, seen=0, window="", closing=True)

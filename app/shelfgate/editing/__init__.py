@@ -1,0 +1,1 @@
+"""Changes made in the console: the product form with its drafts, bulk edits and sales. Each becomes a supply task."""

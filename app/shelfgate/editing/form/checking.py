@@ -1,0 +1,130 @@
+"""Checks a form by planning its edit, and finds the input that each problem belongs beside."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from shelfgate.catalog import Live
+from shelfgate.db import Record
+from shelfgate.editing.form.reading import Mark, read
+from shelfgate.editing.form.state import Form, Owner, Slot, group_name
+from shelfgate.errors import EditCode, Problem, RowCode
+from shelfgate.model.gtin import is_valid_gtin
+from shelfgate.model.keys import MAX_KEY_LENGTH, key_fits
+from shelfgate.model.merge import Conflict, Rebased, rebase
+from shelfgate.model.parts import PIECES
+from shelfgate.model.patch import Patch, differing
+from shelfgate.site import Site
+from shelfgate.supply import edits
+from shelfgate.supply.edits import Edit
+from shelfgate.supply.planning.lines import ProductPlan
+from shelfgate.supply.validation import column_name, conflict_problem
+
+# Stands in for a key that is still missing, so that the rest of the product can be checked meanwhile.
+_NO_KEY = "\N{OBJECT REPLACEMENT CHARACTER}"
+
+
+@dataclass
+class Checked:
+    edit: Edit
+    plan: ProductPlan
+    marks: list[Mark]
+    conflicts: list[Conflict] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Mark]:
+        return [mark for mark in self.marks if not mark.problem.is_warning]
+
+    @property
+    def changes_something(self) -> bool:
+        return bool(self.plan.patch or self.plan.counts)
+
+
+def check(site: Site, merchant: Record, form: Form, base_version: int | None, live: Live | None) -> Checked:
+    typed, places = read(form), _Places(form)
+    key = live.product.key if live else _new_key(typed.patch, typed.marks, places)
+    edit = Edit(key, base_version, typed.patch, typed.counts)
+    plan = edits.preview(site, merchant, edit, form.template.code)
+    if any(problem.code is RowCode.SKU_EXISTS for problem in plan.lines[0].row.problems):
+        typed.marks.append(Mark(EditCode.PRODUCT_KEY_TAKEN.error(key=key), places.of(None, "key")))
+        plan = edits.preview(site, merchant, Edit(_NO_KEY, None, typed.patch, typed.counts), form.template.code)
+
+    rebased = _moved_onto(form, live, typed.patch)
+    conflicts, owners = rebased.conflicts, {sku_id: own for own, sku_id in rebased.adopted.items()}
+    found = [(one.sku_id, _edited_meanwhile(one)) for one in conflicts] + list(plan.findings)
+    placed = {problem.code for _sku_id, problem in plan.findings} | {RowCode.VERSION_CONFLICT if conflicts else None}
+    found += [(None, problem) for problem in plan.lines[0].row.problems if problem.code not in placed]
+    found += _barcodes(typed.patch)
+
+    # A field that could not be read is not in the patch, which is no reason to call it missing as well.
+    unread = {(mark.slot.owner, mark.slot.input.field) for mark in typed.marks if mark.slot}
+    marks = list(typed.marks)
+    for sku_id, problem in found:
+        slot = places.of(owners.get(sku_id, sku_id) if sku_id else None, problem.field)
+        if not (slot and (slot.owner, slot.input.field) in unread):
+            marks.append(Mark(problem, slot))
+    return Checked(edit, plan, sorted(marks, key=lambda mark: mark.problem.is_warning), conflicts)
+
+
+def catch_up(form: Form, live: Live, *, keep_mine: bool) -> None:
+    """Make what was typed fit the live version as its new base, settling each conflict one way."""
+    patch = read(form).patch
+    changes, rebased = _real_changes(form, patch), _moved_onto(form, live, patch)
+    for owner, name, _value in patch.entries():
+        if name not in (changes.product if owner is None else changes.skus[owner]):
+            form.forget(group_name(owner, name))
+    form.pin(rebased.adopted)
+    for conflict in () if keep_mine else rebased.conflicts:
+        form.forget(group_name(conflict.sku_id, conflict.field))
+        if conflict.field == "currency":  # the amounts were meant in the other one
+            for name in ("price", "compare_at_price", "sale_price"):
+                form.forget(group_name(conflict.sku_id, name))
+    form.typed.category = form.typed.values.get("p.category", live.product.category)
+
+
+class _Places:
+    def __init__(self, form: Form) -> None:
+        self._form, self._known = form, {None, *form.variant_ids}
+        self._slots: dict[Owner, list[Slot]] = {}
+
+    def of(self, owner: Owner, name: str | None) -> Slot | None:
+        """By the name that a problem gives its field. For an object or a list as a whole, its first input."""
+        if owner not in self._known:
+            return None
+        if owner not in self._slots:
+            self._slots[owner] = self._form.slots(owner)
+        slots = self._slots[owner]
+        whole = [slot for slot in slots if name in (slot.input.field, column_name(slot.input.field))]
+        parts = [slot for slot in slots if name and PIECES.get(f"{slot.input.field}.{slot.input.part}") == name]
+        return next(iter(whole + parts), None)
+
+
+def _moved_onto(form: Form, live: Live | None, patch: Patch) -> Rebased:
+    if live is None or live.product == form.base:
+        return Rebased(patch)
+    return rebase(form.base, live.product, _real_changes(form, patch))
+
+
+def _real_changes(form: Form, patch: Patch) -> Patch:
+    """As in planning, another spelling of the base's value is no change, and so no conflict."""
+    skus = {s: differing(form.original(s), fields) if s > 0 else fields for s, fields in patch.skus.items()}
+    return Patch(differing(form.original(None), patch.product), skus)
+
+
+def _new_key(patch: Patch, marks: list[Mark], places: _Places) -> str:
+    only, *others = patch.skus.values()
+    key = patch.product.pop("key", None) or (None if others else only.get("code"))
+    if key and key_fits(key):
+        return str(key)
+    too_long = RowCode.VALUE_TOO_LONG.error("product", limit=MAX_KEY_LENGTH)
+    marks.append(Mark(too_long if key else EditCode.TYPED_NOTHING.error(), places.of(None, "key")))
+    return _NO_KEY
+
+
+def _edited_meanwhile(conflict: Conflict) -> Problem:
+    return EditCode.TYPED_OVER_A_CHANGE.error(conflict.field, **conflict_problem(conflict).params)
+
+
+def _barcodes(patch: Patch) -> Iterator[tuple[int | None, Problem]]:
+    for sku_id, name, value in patch.entries():
+        if name == "gtin" and value and not is_valid_gtin(value):
+            yield sku_id, EditCode.TYPED_ODD_BARCODE.warning("gtin", value=value[:80])

@@ -1,0 +1,103 @@
+"""What is wrong with something typed into the product form or the bulk edit form."""
+
+from shelfgate.errors.problem import Code, Layer
+from shelfgate.i18n import N_
+
+
+class EditCode(Code):
+    TYPED_NOTHING = (
+        Layer.SCHEMA,
+        N_("A value is needed"),
+        N_("This is needed."),
+        N_("Fill it in."),
+    )
+    TYPED_NOT_A_NUMBER = (
+        Layer.SCHEMA,
+        N_("Not a number"),
+        N_("“%(value)s” is not a number that fits here."),
+        N_("Use digits and at most four decimals, such as 14.90, with no sign or symbol."),
+    )
+    TYPED_NOT_WHOLE = (
+        Layer.SCHEMA,
+        N_("Not a whole number"),
+        N_("“%(value)s” is not a whole number that fits here."),
+        N_("Use digits only, such as 1200."),
+    )
+    TYPED_TWO_WAYS = (
+        Layer.SCHEMA,
+        N_("A number with two readings"),
+        N_("“%(value)s” could mean %(large)s or %(small)s."),
+        N_("Type the one that you mean."),
+    )
+    TYPED_OUT_OF_RANGE = (
+        Layer.SCHEMA,
+        N_("A number out of range"),
+        N_("“%(value)s” is not between %(low)s and %(high)s."),
+        N_("Type a number in that range."),
+    )
+    TYPED_NOT_A_DATE = (
+        Layer.SCHEMA,
+        N_("Not a date"),
+        N_("“%(value)s” is not a date that can be read in only one way."),
+        N_("Put the year first, as in 2030-04-25, or 2030-04-25 18:00 with a time."),
+    )
+    TYPED_CLOCK_CHANGE = (
+        Layer.SCHEMA,
+        N_("The clocks change at that time"),
+        N_("In %(zone)s, %(value)s is skipped or comes twice, because the clocks change."),
+        N_("Choose a time an hour earlier or later."),
+    )
+    TYPED_IN_THE_PAST = (
+        Layer.SCHEMA,
+        N_("A time in the past"),
+        N_("That time has passed."),
+        N_("Choose a later one."),
+    )
+    TYPED_NOT_OFFERED = (
+        Layer.SCHEMA,
+        N_("Not one of the choices"),
+        N_("“%(value)s” is not one of the choices."),
+        N_("Choose from the list."),
+    )
+    TYPED_NOT_A_LINK = (
+        Layer.SCHEMA,
+        N_("Not a web address"),
+        N_("“%(value)s” is not a web address."),
+        N_("Begin it with https:// or http://."),
+    )
+    TYPED_ODD_BARCODE = (
+        Layer.SCHEMA,
+        N_("Not a standard barcode"),
+        N_("“%(value)s” is not a barcode of 8, 12, 13 or 14 digits with the right check digit."),
+        N_("Compare it with the package. Until it is valid, it is left out of the JSON-LD."),
+    )
+    PRODUCT_KEY_TAKEN = (
+        Layer.MODEL,
+        N_("The product key is taken"),
+        N_("Another product has the key “%(key)s”."),
+        N_("Choose another key, or edit that product."),
+    )
+    TYPED_OVER_A_CHANGE = (
+        Layer.PUBLISH,
+        N_("Changed by someone else"),
+        N_("Someone changed this from “%(base)s” to “%(live)s” after you began."),
+        N_("Choose whether to keep your value or take theirs."),
+    )
+    DRAFT_MOVED_ON = (
+        Layer.SYSTEM,
+        N_("The draft was changed elsewhere"),
+        N_("This draft was changed, submitted or discarded in another window, so this window cannot save it."),
+        N_("Open it again from Drafts."),
+    )
+    DIFF_OUTDATED = (
+        Layer.SYSTEM,
+        N_("The draft has changed"),
+        N_("The draft was edited after you opened this diff, so it was not submitted."),
+        N_("Read the diff again, then submit."),
+    )
+    NO_PRODUCT_CHOSEN = (
+        Layer.SCHEMA,
+        N_("No product is chosen"),
+        N_("No product matches the selection."),
+        N_("Go back to the product list and choose again."),
+    )

@@ -1,0 +1,26 @@
+"""A task that is planned now and applied later. Until its time it has one job, which is not due."""
+
+from datetime import datetime
+from typing import Any
+
+from shelfgate.supply import stages
+from shelfgate.supply.books import Books
+from shelfgate.supply.statuses import Stage
+from shelfgate.work import Lease, NewJob
+
+
+def options(run_at: datetime | None) -> dict[str, Any]:
+    """The part of a task's options that schedules it."""
+    return {stages.RUN_AT: run_at.isoformat()} if run_at else {}
+
+
+def start(lease: Lease) -> None:
+    """Applying checks versions, validates and scores again, however old the plan is."""
+
+    def step(task: dict[str, Any]) -> list[NewJob]:
+        return stages.begin_applying(task) if task["current_stage"] == Stage.SCHEDULED else []
+
+    with lease.last_transaction() as conn:
+        books = Books(conn)
+        books.then(lease.task_id, step)
+        books.close(working_on=lease.task_id)

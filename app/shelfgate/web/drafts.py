@@ -1,0 +1,271 @@
+"""The product form, its drafts, and the diff that is shown before one is submitted."""
+
+import re
+from typing import Any
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import inventory
+from shelfgate.accounts import Permission, merchants
+from shelfgate.categories import current_templates
+from shelfgate.db import Record, tables
+from shelfgate.editing import drafts
+from shelfgate.editing.bulk_form import Asked
+from shelfgate.editing.drafts import Draft
+from shelfgate.editing.form.checking import Checked
+from shelfgate.editing.form.state import LISTS, SHOWN, group_name
+from shelfgate.errors import ActionCode, EditCode, Problem, Refusal
+from shelfgate.i18n import _
+from shelfgate.supply import listings, risk, tasks
+from shelfgate.web import diffs, form_page
+from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, owned, product_numbered, site
+
+views = Blueprint("drafts", __name__)
+
+_TOKEN = re.compile(r"[0-9a-f]{16}")
+_MAX_NOTES = 200
+
+
+@views.get("/products/new")
+@needs(Permission.SUBMIT)
+def new() -> str:
+    merchant, category = merchant_chosen(request.args.get("merchant")), request.args.get("category")
+    with site().db.read() as conn:
+        templates = current_templates(conn)
+        allowed = [m for m in merchants.visible_to(conn, actor()) if actor().can_for(Permission.SUBMIT, m.id)]
+    if merchant and category in templates:
+        return _form_page(drafts.for_new_product(site(), merchant.id, category))
+    problem = ActionCode.MERCHANT_NEEDED.error("merchant") if category and not merchant else None
+    return render_template("editing/new.html", templates=templates, merchants=allowed, problem=problem)
+
+
+@views.get("/products/<int:spu_id>/edit")
+@needs(Permission.SUBMIT)
+def edit(spu_id: int) -> str:
+    return _form_page(drafts.for_product(site(), product_numbered(spu_id)))
+
+
+@views.get("/drafts")
+@needs(Permission.SUBMIT)
+def index() -> str:
+    own_only = () if actor().can_for(Permission.SUBMIT, None) else (tables.draft.c.merchant_id == actor().merchant_id,)
+    with site().db.read() as conn:
+        return render_template(
+            "editing/drafts.html", page=drafts.listing(conn, actor(), *own_only, after=number("after"))
+        )
+
+
+@views.get("/drafts/<draft_id>")
+@needs(Permission.SUBMIT)
+def show(draft_id: str) -> ResponseReturnValue:
+    row = _draft_named(draft_id)
+    return _to_task(row) if row.task_id else _form_page(drafts.resume(site(), row))
+
+
+@views.post("/drafts")
+@needs(Permission.SUBMIT)
+def save() -> ResponseReturnValue:
+    """Every keystroke and every button of the form comes here, so nothing that was typed is left behind."""
+    edited, window = _posted_draft(), _token("window")
+    # A tick box comes after a hidden blank of the same name.
+    edited.form.take({name: values[-1] for name, values in request.form.lists()})
+    next_page = None if is_htmx() else _act(edited, *request.form.get("action", "save").split(":", 3))
+    drafts.save(site(), actor(), edited, seen=number("revision") or 0, window=window, closing=bool(next_page))
+    if next_page:
+        return go_to(next_page)
+    checks = render_template("editing/_checks.html", **_checks(edited, edited.check(site())))
+    return checks, {"HX-Replace-Url": _url(edited)}
+
+
+@views.get("/drafts/<draft_id>/diff")
+@needs(Permission.SUBMIT)
+def diff(draft_id: str) -> ResponseReturnValue:
+    row = _draft_named(draft_id)
+    if row.task_id:
+        return _to_task(row)
+    edited = drafts.resume(site(), row)
+    checked = edited.check(site())
+    return _to_first_error(edited, checked) if checked.errors else _diff_page(edited, checked)
+
+
+@views.post("/drafts/<draft_id>/submit")
+@needs(Permission.SUBMIT)
+def submit(draft_id: str) -> ResponseReturnValue:
+    row = _draft_named(draft_id)
+    if row.task_id:
+        return _to_task(row)
+    edited = drafts.resume(site(), row)
+    checked = edited.check(site())
+    if checked.errors:
+        return _to_first_error(edited, checked)
+    if number("revision") != edited.revision:
+        return _diff_page(edited, checked, EditCode.DIFF_OUTDATED.error()), 409
+    try:
+        run_at = Asked(request.form, site().settings.time_zone).run_at()
+    except Refusal as refusal:
+        return _diff_page(edited, checked, refusal.problem), 422
+    task = drafts.submit(site(), actor(), edited, checked.edit, run_at)
+    return go_to(url_for("tasks.show", task_id=task.public_id))
+
+
+@views.post("/drafts/<draft_id>/discard")
+@needs(Permission.SUBMIT)
+def discard(draft_id: str) -> ResponseReturnValue:
+    row = _draft_named(draft_id)
+    if row.task_id:
+        return _to_task(row)
+    drafts.discard(site(), actor(), row)
+    flash(_("The draft “%(title)s” is discarded.", title=row.title))
+    return go_to(url_for(".index"))
+
+
+@views.post("/drafts/<draft_id>/reopen")
+@needs(Permission.SUBMIT)
+def reopen(draft_id: str) -> ResponseReturnValue:
+    drafts.reopen(site(), _draft_named(draft_id))
+    return go_to(url_for(".show", draft_id=draft_id))
+
+
+def _draft_named(draft_id: str) -> Record:
+    with site().db.read() as conn:
+        return owned(drafts.find(conn, draft_id))
+
+
+def _token(name: str) -> str:
+    return request.form[name] if _TOKEN.fullmatch(request.form.get(name, "")) else abort(400)
+
+
+def _posted_draft() -> Draft:
+    """Opening the form stores nothing, so its first save says what it was opened on."""
+    draft_id = _token("draft")
+    with site().db.read() as conn:
+        row, templates = drafts.find(conn, draft_id), current_templates(conn)
+    if row:
+        return drafts.resume(site(), owned(row))
+    if spu_id := number("product"):
+        live, version = product_numbered(spu_id), number("base_version") or 0
+        edited = drafts.for_product(site(), live, version) if 1 <= version <= live.version else abort(400)
+    else:
+        merchant, category = merchant_chosen(request.form.get("merchant")), request.form.get("category")
+        edited = (
+            drafts.for_new_product(site(), merchant.id, category) if merchant and category in templates else abort(400)
+        )
+    edited.public_id = draft_id
+    return edited
+
+
+def _act(edited: Draft, action: str, *details: str) -> str:
+    """Do what the button asks for, and say where to go next."""
+    form = edited.form
+    form.add_option(request.form.get("new_option", ""))
+    owners = {str(sku_id): sku_id for sku_id in form.variant_ids}
+    match action, *details:
+        case ("diff",):
+            form.typed.insisted = True
+            return url_for(".diff", draft_id=edited.public_id)
+        case ("close",):
+            flash(_("The draft “%(title)s” is saved.", title=edited.title))
+            return url_for(".index")
+        case ("add-variant",):
+            sku_id = form.add_variant()
+            return _url_of_input(edited, sku_id, group_name(sku_id, "code"))
+        case ("remove-variant", owner) if owner in owners:
+            form.remove_variant(owners[owner])
+        case ("add-row", owner, name) if name in LISTS and (owner in owners or owner == "p"):
+            row, first = form.add_row(owners.get(owner), name), "name" if name == "rate_plans" else "label"
+            return _url(edited, focus=f"{group_name(owners.get(owner), name)}.{row}.{first}")
+        case ("remove-row", owner, name, row) if name in LISTS and (owner in owners or owner == "p"):
+            form.remove_row(owners.get(owner), name, int(row) if row.isdecimal() and len(row) < 9 else -1)
+            return _url(edited, _anchor=group_name(owners.get(owner), name))
+        case ("show", owner, name) if owner in owners:
+            return _url_of_input(edited, owners[owner], name)
+        case ("page", page):
+            return _url(edited, page=page, _anchor="variants")
+        case ("find",):
+            return _url(edited, page=None, _anchor="variants")
+        case ("keep-mine" | "take-theirs", version) if edited.live:
+            if version == str(edited.live.version):  # else there is more that its user has not seen
+                edited.catch_up(keep_mine=action == "keep-mine")
+            return _url(edited)
+        case ("save",):
+            return _url(edited)
+    return _url(edited, _anchor="variants")
+
+
+def _url(edited: Draft, **changes: Any) -> str:
+    page = number("page")
+    kept: dict[str, Any] = {"page": page if page != 1 else None, "find": request.values.get("find") or None}
+    return url_for(".show", draft_id=edited.public_id, **(kept | changes))
+
+
+def _url_of_input(edited: Draft, owner: int | None, name: str) -> str:
+    return _url(edited, page=form_page.page_with(edited.form, owner), find=None, focus=name)
+
+
+def _to_task(row: Record) -> ResponseReturnValue:
+    with site().db.read() as conn:
+        return go_to(url_for("tasks.show", task_id=tasks.get(conn, row.task_id).public_id))
+
+
+def _to_first_error(edited: Draft, checked: Checked) -> ResponseReturnValue:
+    slot = checked.errors[0].slot
+    return go_to(_url_of_input(edited, slot.owner, slot.name) if slot else _url(edited))
+
+
+def _checks(edited: Draft, checked: Checked) -> dict[str, Any]:
+    notes = form_page.notes(edited.form, checked)
+    return {"draft": edited, "checked": checked, "notes": notes[:_MAX_NOTES], "note_count": len(notes)}
+
+
+def _form_page(edited: Draft) -> str:
+    form, find, checks = edited.form, request.args.get("find", ""), _checks(edited, edited.check(site()))
+    found = form.matching(find)
+    page = min(number("page") or 1, form_page.page_count(found))
+    others, waiting = [], []
+    if edited.live:
+        with site().db.read() as conn:
+            columns = tables.draft.c
+            others = drafts.listing(
+                conn, actor(), columns.spu_id == edited.live.id, columns.public_id != edited.public_id
+            ).rows
+            waiting = listings.waiting_for_product(conn, edited.merchant.id, edited.live.key)
+    return render_template(
+        "editing/form.html",
+        form=form,
+        product=form_page.block(form, None),
+        variants=[form_page.block(form, sku_id) for sku_id in form_page.on_page(found, page)],
+        page=page,
+        pages=form_page.page_count(found),
+        is_long=len(form.variant_ids) > form_page.VARIANTS_A_PAGE,
+        find=find,
+        beside={note.slot.name: note for note in reversed(checks["notes"]) if note.slot and note.level != "needed"},
+        others=others,
+        waiting=waiting,
+        SHOWN=SHOWN,
+        **checks,
+    )
+
+
+def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) -> str:
+    plan, live = checked.plan, edited.live
+    product = plan.after or (live.product if live else None)
+    assessment = None
+    if plan.after:
+        with site().db.read() as conn:
+            assessor = risk.load_assessor(conn, edited.merchant, actor().name, [live] if live else [])
+        assessment = assessor.assess(live, plan.patch, plan.after)
+    counts = [
+        (product.sku(count.sku_id), inventory.on_hand(edited.form.setting.stock, count.sku_id), count.on_hand)
+        for count in plan.counts
+        if product
+    ]
+    return render_template(
+        "editing/diff.html",
+        sections=diffs.sections(live.product if live else None, plan.after) if plan.after else [],
+        counts=counts,
+        assessment=assessment,
+        problem=problem,
+        zone=site().settings.time_zone,
+        **_checks(edited, checked),
+    )

@@ -1,0 +1,34 @@
+"""The list of sales, and ending one early."""
+
+from flask import Blueprint, abort, flash, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import clock
+from shelfgate.accounts import Permission
+from shelfgate.editing import sales
+from shelfgate.i18n import _
+from shelfgate.web.access import actor, go_to, needs, number, site, task_named
+
+views = Blueprint("sales", __name__, url_prefix="/sales")
+
+
+@views.get("")
+@needs(Permission.VIEW)
+def index() -> str:
+    with site().db.read() as conn:
+        page = sales.listing(conn, actor(), number("after"))
+    states = {row.task_id: sales.state(row, clock.now()) for row in page.rows}
+    return render_template("editing/sales.html", page=page, states=states, may_end=sales.MAY_END)
+
+
+@views.post("/<task_id>/end")
+@needs(Permission.SUBMIT)
+def end(task_id: str) -> ResponseReturnValue:
+    began = task_named(task_id)
+    with site().db.read() as conn:
+        if sales.find(conn, began.id) is None:
+            abort(404)
+    if ending := sales.end_early(site(), actor(), began):
+        return go_to(url_for("tasks.show", task_id=ending.public_id))
+    flash(_("The sale is withdrawn. None of it had been published."))
+    return go_to(url_for(".index"))
