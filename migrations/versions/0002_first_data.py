@@ -186,7 +186,7 @@ RULES = [
 def upgrade() -> None:
     author, now = "Shelfgate itself", datetime.now(UTC)
     counter = sa.table("counter", sa.column("name"), sa.column("value"))
-    op.bulk_insert(counter, [{"name": name, "value": 0} for name in ("outbox", "spu", "sku")])
+    op.bulk_insert(counter, [{"name": name, "value": 0} for name in ("outbox", "review_queue", "spu", "sku")])
 
     template = sa.table(
         "category_template",

@@ -53,6 +53,24 @@ document.addEventListener("keydown", (event) => {
   else control.click();
 });
 
+// data-needs: a button that first asks for a field to be filled in. Ctrl+Enter in the field then presses it.
+let asking;
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-needs]");
+  const field = button?.form.elements[button.dataset.needs];
+  if (!field || field.value.trim()) return;
+  event.preventDefault();
+  asking?.classList.remove("active");
+  (asking = button).classList.add("active");
+  field.focus();
+});
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || !event.target.matches("textarea")) return;
+  const buttons = event.target.form?.querySelectorAll("button") ?? [];
+  if (asking?.form === event.target.form) asking.click();
+  else if (buttons.length === 1) buttons[0].click();
+});
+
 // A picture that does not load shows its placeholder instead of the browser's broken sign.
 const hideBroken = (image) => image.matches?.(".picture img") && (image.hidden = true);
 document.addEventListener("error", ({ target }) => hideBroken(target), true);

@@ -6,6 +6,7 @@ from shelfgate.accounts import Actor, Role
 from shelfgate.db import tables
 from shelfgate.errors import Refusal
 from shelfgate.supply import listings, review
+from shelfgate.supply.statuses import Outcome
 from tests.support.shop import COLLEAGUE, REVIEWER, Shop
 
 MUG = "sku,title,price,stock\nA1,Mug,100,4\n"
@@ -56,22 +57,22 @@ def test_an_approval_holds_only_for_what_the_reviewer_saw(shop, waiting):
     seen = waiting.examine().seen
     shop.upload("sku,title\nA1,Golden mug\n", by=COLLEAGUE)
     with pytest.raises(Refusal, match="CHANGED_SINCE_SEEN"):
-        review.decide(shop.site, REVIEWER, waiting.row, 0, approve=True, seen=seen)
+        review.decide(shop.site, REVIEWER, waiting.row, 0, Outcome.APPROVED, seen=seen)
     assert waiting.finish().counts == {"in_review": 1}
 
 
 def test_two_reviewers_cannot_both_decide(shop, waiting):
     seen, outcomes, start = waiting.examine().seen, [], threading.Barrier(2)
 
-    def decide(approve):
+    def decide(outcome):
         start.wait()
         try:
-            review.decide(shop.site, REVIEWER, waiting.row, 0, approve=approve, seen=seen, note="because")
+            review.decide(shop.site, REVIEWER, waiting.row, 0, outcome, seen=seen, note="because")
             outcomes.append("decided")
         except Refusal as refusal:
             outcomes.append(refusal.problem.code.name)
 
-    threads = [threading.Thread(target=decide, args=(approve,)) for approve in (True, False)]
+    threads = [threading.Thread(target=decide, args=(outcome,)) for outcome in (Outcome.APPROVED, Outcome.REJECTED)]
     [thread.start() for thread in threads]
     [thread.join() for thread in threads]
     assert sorted(outcomes) == ["ALREADY_DECIDED", "decided"]

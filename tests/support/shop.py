@@ -12,7 +12,7 @@ from shelfgate.model.keys import fold
 from shelfgate.runner import embedded
 from shelfgate.sheets import exports, uploads
 from shelfgate.supply import edits, items, review, staging, tasks
-from shelfgate.supply.statuses import Mode, TaskType
+from shelfgate.supply.statuses import Mode, Outcome, TaskType
 from shelfgate.supply.summary import summary
 
 OPERATOR = Actor("operator", frozenset({Role.OPERATOR}))
@@ -133,5 +133,5 @@ class Task:
         return self.finish()
 
     def reject(self, note, item_no=0, by=REVIEWER):
-        review.decide(self.site, by, self.row, item_no, approve=False, seen=self.examine(item_no).seen, note=note)
+        review.decide(self.site, by, self.row, item_no, Outcome.REJECTED, seen=self.examine(item_no).seen, note=note)
         return self.finish()

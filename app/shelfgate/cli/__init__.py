@@ -1,6 +1,6 @@
 """The `shelfgate` command."""
 
-from shelfgate.cli import accounts, exports, imports, jsonld, processes, tasks, verify
+from shelfgate.cli import accounts, exports, heat, imports, jsonld, processes, tasks, tokens, verify
 from shelfgate.cli.base import main
 
 for command in (
@@ -8,9 +8,11 @@ for command in (
     processes.demo,
     processes.worker,
     accounts.user,
+    tokens.token,
     imports.import_file,
     tasks.task,
     exports.export,
+    heat.heat,
     jsonld.jsonld,
     verify.verify,
 ):

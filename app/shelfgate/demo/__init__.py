@@ -7,6 +7,8 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import SYSTEM, Actor, Role, merchants, users
 from shelfgate.db import Record
+from shelfgate.demo import categories
+from shelfgate.demo import past, reviewing
 from shelfgate.demo.editing import add_edits
 from shelfgate.jsonld import configuring
 from shelfgate.runner.embedded import finish_task
@@ -24,10 +26,13 @@ def prepare(site: Site) -> None:
             return
     password_hash = users.hash_password(PASSWORD)
     kitchen, outdoor, people = site.db.transact(lambda conn: _add_accounts(conn, password_hash))
+    categories.add_samples(site, people[Role.OPERATOR])
     _import(site, people[Role.MERCHANT], kitchen, "kitchen-catalog.csv")
     _import(site, people[Role.OPERATOR], outdoor, "outdoor-export.csv")
+    past.add(site, kitchen, people[Role.MERCHANT], people[Role.OPERATOR])
     _import(site, people[Role.MERCHANT], kitchen, "spring-prices.csv")
     _import(site, people[Role.MERCHANT], kitchen, "new-arrivals.csv", confirmed=False)
+    reviewing.add(site, people)
     add_edits(site, people[Role.MERCHANT], kitchen)
 
 

@@ -128,7 +128,7 @@ class ActionCode(Code):
     REASON_NEEDED = (
         Layer.REVIEW,
         N_("No reason"),
-        N_("A rejection needs a reason."),
+        N_("Rejecting a change, or sending it back, needs a reason."),
         N_("Tell the merchant what to change."),
     )
     TASK_MOVED_ON = (

@@ -145,12 +145,6 @@ class RowCode(Code):
         N_("The sale price %(sale)s is not below the regular price %(price)s, so the regular price applies."),
         N_("Lower the sale price, or [clear] it."),
     )
-    OBJECT_MISSING = (
-        Layer.CONTRACT,
-        N_("A required rule is missing"),
-        N_("The category %(category)s requires %(field)s, so the product cannot be online."),
-        N_("Add it to the product."),
-    )
     PRICE_TOO_LOW = (
         Layer.RISK,
         N_("Price at or below the floor"),
@@ -161,7 +155,7 @@ class RowCode(Code):
         Layer.REVIEW,
         N_("Rejected by a reviewer"),
         N_("%(reviewer)s rejected the change: %(reason)s"),
-        N_("Follow the reviewer's reason, and upload the rows again."),
+        N_("The catalog stays as it is. Do not send these values again while the reason holds."),
     )
     REJECTED_BEFORE = (
         Layer.REVIEW,
@@ -182,9 +176,7 @@ class RowCode(Code):
             "The %(field)s was “%(base)s”, someone changed it to “%(live)s”, and this row proposes "
             "“%(proposed)s”."
         ),
-        N_(
-            "Look at the live value. If yours should win, send it again from a fresh export or a plain sheet."
-        ),
+        N_("Resolve the conflict from the task's page: for each field, keep the live value or take yours."),
     )
     LATER_COUNT_KEPT = (
         Layer.PUBLISH,
@@ -196,7 +188,7 @@ class RowCode(Code):
         Layer.SYSTEM,
         N_("Cancelled"),
         N_("The task was cancelled before this row was published."),
-        N_("Upload the row again if it is still wanted."),
+        N_("Send it again if it is still wanted."),
     )
     PROCESSING_FAILED = (
         Layer.SYSTEM,

@@ -6,13 +6,16 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
-from shelfgate.db import Record, chunks, fetch_in, upsert_many
+from shelfgate.db import Record, advance_counter, chunks, fetch_in, upsert_many
 from shelfgate.db.tables import change_request as change
 from shelfgate.supply import staging
 from shelfgate.supply.books import Books
+from shelfgate.supply.risk import Assessment
 from shelfgate.supply.stages import BATCH
 from shelfgate.supply.statuses import WAITING, ChangeStatus, ItemStatus
 from shelfgate.work import Lane, NewJob, enqueue
+
+QUEUE_COUNTER = "review_queue"
 
 
 def named(task_id: int, item_no: int) -> ColumnElement[bool]:
@@ -54,7 +57,16 @@ def set_status(conn: Connection, rows: Iterable[Record], status: ChangeStatus, *
 
 
 def save(conn: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    """Those that wait take the queue's next position, which a group verdict given before now does not reach."""
+    if waiting := [row for row in rows if row["status"] in WAITING]:
+        (position,) = advance_counter(conn, QUEUE_COUNTER, 1)
+        for row in waiting:
+            row["queue_position"] = position
     upsert_many(conn, change, rows)
+
+
+def risk_columns(assessment: Assessment) -> dict[str, Any]:
+    return {"risk_level": assessment.level, "risk_score": assessment.score, "risk": assessment.to_json()}
 
 
 def proposal(row: Record) -> tuple[object, ...]:
@@ -77,9 +89,9 @@ def promote_twins(conn: Connection, gone: Iterable[Record]) -> None:
     set_status(conn, heirs.values(), ChangeStatus.PENDING)
 
 
-def approve(conn: Connection, books: Books, rows: Sequence[Record], reviewer: str, note: str | None = None) -> None:
+def approve(conn: Connection, books: Books, rows: Sequence[Record], reviewer: str, **values: Any) -> None:
     """Hand locked, waiting changes to the publishing job."""
-    set_status(conn, rows, ChangeStatus.APPROVED, reviewer_id=reviewer, review_note=note, decided_at=clock.now())
+    set_status(conn, rows, ChangeStatus.APPROVED, reviewer_id=reviewer, decided_at=clock.now(), **values)
     for staged in staging.of_changes(conn, rows).values():
         books.move(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.PUBLISHING)
     lane = Lane.QUICK if len(rows) < BATCH // 10 else Lane.BULK

@@ -26,7 +26,7 @@ def queue(
     conn: Connection, *conditions: ColumnElement[bool], after: Position | None = None, size: int = 50
 ) -> Sequence[Record]:
     """The changes that wait for review, oldest first."""
-    query = _with_origin().where(change.c.status == ChangeStatus.PENDING, *conditions)
+    query = with_origin().where(change.c.status == ChangeStatus.PENDING, *conditions)
     if after:
         # Spelled with OR: MySQL scans the whole table for a comparison of tuples.
         task_id, item_no = after
@@ -34,16 +34,24 @@ def queue(
     return conn.execute(query.order_by(change.c.task_id, change.c.item_no).limit(size)).all()
 
 
+def queue_before(conn: Connection, *conditions: ColumnElement[bool], position: Position) -> Sequence[Record]:
+    """The one change that comes before `position`, if there is one."""
+    task_id, item_no = position
+    earlier = (change.c.task_id <= task_id) & or_(change.c.task_id < task_id, change.c.item_no < item_no)
+    query = with_origin().where(change.c.status == ChangeStatus.PENDING, earlier, *conditions)
+    return conn.execute(query.order_by(change.c.task_id.desc(), change.c.item_no.desc()).limit(1)).all()
+
+
 def queue_length(conn: Connection, *conditions: ColumnElement[bool]) -> int:
     return conn.execute(select(func.count()).where(change.c.status == ChangeStatus.PENDING, *conditions)).scalar_one()
 
 
 def waiting_for_product(conn: Connection, merchant_id: int, key: str) -> list[Record]:
-    query = _with_origin().where(change.c.merchant_id == merchant_id, change.c.product_key == key)
+    query = with_origin().where(change.c.merchant_id == merchant_id, change.c.product_key == key)
     return [row for row in conn.execute(query) if row.status == ChangeStatus.PENDING]
 
 
-def _with_origin() -> Query:
+def with_origin() -> Query:
     origin = (task.c.public_id, task.c.title.label("task_title"), task.c.operator_id)
     return (
         select(change, *origin, merchant.c.name.label("merchant_name"))

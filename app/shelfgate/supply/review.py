@@ -1,28 +1,29 @@
 """A reviewer's view of a change, and their verdict on it."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock
-from shelfgate.accounts import Actor, audit, merchants
+from shelfgate.accounts import Actor, audit
 from shelfgate.catalog import Live
-from shelfgate.categories import current_templates
 from shelfgate.db import Record, fetch_in, tables
-from shelfgate.errors import ActionCode, RowCode
+from shelfgate.errors import ActionCode, ReviewCode, RowCode
 from shelfgate.model.document import Product
 from shelfgate.model.patch import apply
 from shelfgate.site import Site
-from shelfgate.supply import changes, staging
+from shelfgate.supply import changes, notes, risk, staging
 from shelfgate.supply.applying.verdict import Verdict, judge
 from shelfgate.supply.books import Books
 from shelfgate.supply.stages import BATCH
 from shelfgate.supply.staging import Staged
-from shelfgate.supply.statuses import WAITING, ChangeStatus, ItemStatus
+from shelfgate.supply.statuses import WAITING, ChangeStatus, ItemStatus, Outcome
+from shelfgate.supply.undo import sparing
 from shelfgate.work import ring
 
-MAX_NOTE = 2000
+_DECLINED = {Outcome.REJECTED: RowCode.REJECTED, Outcome.SENT_BACK: ReviewCode.SENT_BACK}
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,10 @@ class Examined:
 def examine(conn: Connection, task: Record, staged: Staged) -> Examined:
     live = catalog.by_key(conn, task.merchant_id, [staged.key]).get(staged.key)
     version = (staged.spu_id or 0, staged.base_version or 0)
-    verdict = judge(
-        staged,
-        catalog.documents(conn, [version]).get(version),
-        live,
-        current_templates(conn),
-        trusted=merchants.get(conn, task.merchant_id).trusted,
-        task_held=task.held_by_rule is not None,
-    )
+    assessor = risk.assessor_for(conn, task, [live] if live else [])
+    trimmed = sparing.without_later_edits(conn, task, [staged], {staged.key: live}) if live else {}
+    rest = trimmed[staged.key][0] if trimmed else staged
+    verdict = judge(rest, catalog.documents(conn, [version]).get(version), live, assessor)
     return Examined(live, verdict, f"{staged.patch.fingerprint()}-{live.version if live else 0}")
 
 
@@ -59,23 +56,30 @@ def documents_of(conn: Connection, staged: Staged, change: Record | None) -> tup
     return base, apply(base, staged.patch) if staged.patch else None
 
 
-def earlier_rejection(conn: Connection, change: Record) -> Record | None:
+def earlier_verdict(conn: Connection, change: Record) -> Record | None:
+    """A rejection of the very same change, or else the sending back that this change answers."""
     columns = tables.change_request.c
-    same = select(tables.change_request).where(
+    of_product = select(tables.change_request).where(
         columns.merchant_id == change.merchant_id,
         columns.product_key == change.product_key,
-        columns.payload_hash == change.payload_hash,
         columns.task_id < change.task_id,
     )
-    rejected = [row for row in conn.execute(same) if row.status == ChangeStatus.REJECTED]
-    return max(rejected, key=lambda row: row.task_id, default=None)
+    earlier = conn.execute(of_product.order_by(columns.task_id.desc()).limit(200)).all()
+    rejected = [r for r in earlier if r.status == ChangeStatus.REJECTED and r.payload_hash == change.payload_hash]
+    return next(iter(rejected or [r for r in earlier[:1] if r.status == ChangeStatus.SENT_BACK]), None)
 
 
-def decide(site: Site, actor: Actor, task: Record, item_no: int, *, approve: bool, seen: str, note: str = "") -> None:
-    """The verdict also holds for identical proposals that have joined this one."""
-    note = note.strip()[:MAX_NOTE]
-    if not approve and not note:
+def checked_reason(outcome: Outcome, note: str) -> str:
+    if not (note := notes.checked("note", note)) and outcome != Outcome.APPROVED:
         raise ActionCode.REASON_NEEDED.refusal("note")
+    return note
+
+
+def decide(
+    site: Site, actor: Actor, task: Record, item_no: int, outcome: Outcome, *, seen: str, note: str = ""
+) -> None:
+    """The verdict also holds for identical proposals that have joined this one."""
+    note = checked_reason(outcome, note)
 
     def work(conn: Connection) -> None:
         change = changes.find(conn, task.id, item_no)
@@ -86,8 +90,9 @@ def decide(site: Site, actor: Actor, task: Record, item_no: int, *, approve: boo
         if examined.seen != seen:
             raise ActionCode.CHANGED_SINCE_SEEN.refusal()
         # The approval covers the rules that fire now, which are those that the reviewer saw.
-        changes.set_status(conn, [change], ChangeStatus(change.status), risk=examined.verdict.assessment.to_json())
-        _record_verdict(conn, actor, rows, approve=approve, note=note)
+        assessment = examined.verdict.assessment
+        changes.set_status(conn, [change], ChangeStatus(change.status), **changes.risk_columns(assessment))
+        record_verdict(conn, actor, rows, outcome, note)
 
     site.db.transact(work)
     ring(site)
@@ -95,12 +100,12 @@ def decide(site: Site, actor: Actor, task: Record, item_no: int, *, approve: boo
 
 def approve_all(site: Site, actor: Actor, task: Record) -> None:
     """Approve all of a task's changes that wait."""
-    columns = tables.change_request.c
+    columns, occasion = tables.change_request.c, secrets.token_hex(8)
     waiting = select(tables.change_request).where(columns.status.in_(WAITING), columns.task_id == task.id)
 
     def work(conn: Connection) -> bool:
         rows = conn.execute(waiting.limit(BATCH)).all()
-        _record_verdict(conn, actor, changes.with_twins(conn, rows), approve=True, note="")
+        record_verdict(conn, actor, changes.with_twins(conn, rows), Outcome.APPROVED, "", occasion)
         return len(rows) == BATCH
 
     while site.db.transact(work):
@@ -108,27 +113,33 @@ def approve_all(site: Site, actor: Actor, task: Record) -> None:
     ring(site)
 
 
-def _record_verdict(conn: Connection, actor: Actor, rows: Sequence[Record], *, approve: bool, note: str) -> None:
+def record_verdict(
+    conn: Connection,
+    actor: Actor,
+    rows: Sequence[Record],
+    outcome: Outcome,
+    note: str,
+    occasion: str | None = None,
+    decision_id: int | None = None,
+) -> None:
+    """For changes that are locked and still wait. The batches of one bulk verdict share an `occasion`."""
     found = fetch_in(conn, select(tables.task), tables.task.c.id, (row.task_id for row in rows))
     tasks = {task.id: task for task in found}
     own = {task.id for task in found if task.operator_id == actor.name}
     if own and not actor.is_admin:
         raise ActionCode.OWN_CHANGE.refusal()
-    books = Books(conn)
-    if approve:
-        changes.approve(conn, books, rows, actor.name, note or None)
+    books, verdict = Books(conn), {"review_note": note or None, "decision_id": decision_id}
+    if outcome == Outcome.APPROVED:
+        changes.approve(conn, books, rows, actor.name, **verdict)
     else:
-        decision = {"reviewer_id": actor.name, "review_note": note, "decided_at": clock.now()}
-        changes.set_status(conn, rows, ChangeStatus.REJECTED, **decision)
-        reason = RowCode.REJECTED.error(reviewer=actor.name, reason=note)
+        changes.set_status(conn, rows, ChangeStatus(outcome), reviewer_id=actor.name, decided_at=clock.now(), **verdict)
+        reason = _DECLINED[outcome].error(reviewer=actor.name, reason=note)
         for staged in staging.of_changes(conn, rows).values():
             books.end(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.FAILED, reason)
-    action = "change.approved" if approve else "change.rejected"
+    notes.record_verdict(conn, rows, outcome, actor.name, note, occasion)
+    action, detail = f"change.{outcome.lower()}", {"note": note} | ({"decision": decision_id} if decision_id else {})
     audit.record_all(
         conn,
-        (
-            audit.task_entry(tasks[row.task_id], actor.name, action, row, own=row.task_id in own, note=note)
-            for row in rows
-        ),
+        (audit.task_entry(tasks[r.task_id], actor.name, action, r, own=r.task_id in own, **detail) for r in rows),
     )
     books.close()

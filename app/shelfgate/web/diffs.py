@@ -84,14 +84,14 @@ def source_values(row: SourceRow) -> list[tuple[str, str]]:
 def _section(title: str, before: Fields | None, after: Fields) -> Section:
     section, old = Section(title, is_new=before is None), before or {}
     for name in after | old:
-        row = _row(name, old, after)
+        row = field_row(name, old, after)
         if before is None:
             row.before = []
         (section.unchanged if old.get(name) == after.get(name) else section.changed).append(row)
     return section
 
 
-def _row(name: str, before: Fields, after: Fields) -> Row:
+def field_row(name: str, before: Fields, after: Fields) -> Row:
     label, old, new = labels.word(name, "field"), before.get(name), after.get(name)
     if name in _PICTURES:
         left, right = ([urls] if isinstance(urls, str) else urls or [] for urls in (old, new))

@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, true
 
 from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record, tables
-from shelfgate.supply import listings
+from shelfgate.supply import listings, notes
 from shelfgate.supply.statuses import TaskStatus
 from shelfgate.web.access import actor, needs, site
 
@@ -31,6 +31,7 @@ def show() -> str:
             ),
             to_confirm=waiting(Permission.SUBMIT, task.status == TaskStatus.DRAFT, own),
             to_fix=waiting(Permission.SUBMIT, task.status.in_(_WITH_FAILURES_TO_FIX), task.failed_count > 0),
+            notes=notes.news_for(conn, user),
             recent=waiting(Permission.VIEW),
             has_merchants=bool(merchants.visible_to(conn, user)),
         )

@@ -26,7 +26,7 @@ _SECTIONS = {
         Link(N_("Upload"), "upload", "uploads.new"),
         Link(N_("Tasks"), "list-check", "tasks.index", ("rows", "conflicts", "undo")),
         Link(N_("Review"), "git-pull-request", "review.queue", ("review_groups",)),
-        Link(N_("Products"), "package", "products.index", ("bulk",)),
+        Link(N_("Products"), "package", "products.index", ("bulk", "history")),
         Link(N_("Drafts"), "file-pencil", "drafts.index"),
         Link(N_("Sales"), "discount", "sales.index"),
         Link(N_("JSON-LD preview"), "code", "jsonld_preview.find"),

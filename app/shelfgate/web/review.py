@@ -4,37 +4,52 @@ from typing import Any
 
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import ColumnElement
 
 from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record, tables
-from shelfgate.errors import Problem, Refusal
-from shelfgate.i18n import _
-from shelfgate.supply import changes, listings, review, staging
+from shelfgate.errors import Problem, Refusal, RowCode
+from shelfgate.i18n import N_, _
+from shelfgate.supply import changes, group_decisions, groups, items, listings, notes, review, risk, staging
+from shelfgate.supply.groups import Scope
 from shelfgate.supply.risk import Assessment
-from shelfgate.supply.statuses import WAITING
-from shelfgate.web import diffs
+from shelfgate.supply.similar import similar_products
+from shelfgate.supply.statuses import WAITING, Outcome
+from shelfgate.web import diffs, review_parts
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site, task_named
 
 views = Blueprint("review", __name__, url_prefix="/review")
+views.add_app_template_filter(review_parts.heading, "group_heading")
+views.add_app_template_filter(review_parts.move_text, "move")
+views.add_app_template_filter(Assessment.from_json, "assessment")
 
-_PAGE = 50
+_PAGE = 25
+_DECIDED = {
+    Outcome.APPROVED: N_("Approved. It is being published."),
+    Outcome.SENT_BACK: N_("Sent back. The merchant sees what to fix."),
+    Outcome.REJECTED: N_("Rejected. The merchant sees your reason."),
+}
 
 
 @views.get("")
 @needs(Permission.REVIEW)
 def queue() -> str:
-    conditions, after_task = _conditions(), number("after_task")
+    conditions, after_task = scope().conditions, number("after_task")
     with site().db.read() as conn:
         after = (after_task, number("after_item") or 0) if after_task else None
         rows = listings.queue(conn, *conditions, after=after, size=_PAGE + 1)
+        overview = not after and "group" not in filters()
+        moves = groups.move_counts(conn, *conditions) if overview else {}
         return render_template(
             "review/queue.html",
-            changes=[(row, Assessment.from_json(row.risk)) for row in rows[:_PAGE]],
+            changes=rows[:_PAGE],
             has_more=len(rows) > _PAGE,
             total=listings.queue_length(conn, *conditions),
+            groups=groups.summaries(conn, actor().name, *conditions) if overview else [],
+            chart=review_parts.chart(moves, risk.current_policy(conn).max_price_move) if moves else None,
+            outliers=groups.outliers(conn, moves, *conditions, factor=1.5),
+            running=group_decisions.running(conn),
             merchants=merchants.visible_to(conn, actor()),
-            filters=_filters(),
+            filters=filters(),
         )
 
 
@@ -47,14 +62,29 @@ def show(task_id: str, item_no: int) -> str:
 @views.post("/<task_id>/<int:item_no>")
 @needs(Permission.REVIEW)
 def decide(task_id: str, item_no: int) -> ResponseReturnValue:
-    task, form = task_named(task_id), request.form
-    approve = form["verdict"] == "approve"
+    task, form, outcome = task_named(task_id), request.form, outcome_chosen()
     try:
-        review.decide(site(), actor(), task, item_no, approve=approve, seen=form["seen"], note=form.get("note", ""))
+        review.decide(site(), actor(), task, item_no, outcome, seen=form["seen"], note=form.get("note", ""))
     except Refusal as refusal:
         return _page(task, item_no, refusal.problem), 409
-    flash(_("Approved. It is being published.") if approve else _("Rejected. The merchant sees your reason."))
-    return go_to(_next_url(task, item_no) or url_for(".queue", **_filters()))
+    flash(_(_DECIDED[outcome]))
+    following = _neighbour(task, item_no, backwards=False)
+    return go_to(following or url_for(".queue", **filters() | {"group": None}))
+
+
+def outcome_chosen() -> Outcome:
+    names = {"approve": Outcome.APPROVED, "send_back": Outcome.SENT_BACK, "reject": Outcome.REJECTED}
+    return names.get(request.form["verdict"]) or abort(400)
+
+
+def filters() -> dict[str, Any]:
+    return {name: request.args[name] for name in ("merchant", "task", "group") if request.args.get(name)}
+
+
+def scope() -> Scope:
+    merchant = merchant_chosen(request.args.get("merchant"))
+    task = task_named(request.args["task"]) if request.args.get("task") else None
+    return Scope(merchant.id if merchant else None, task.id if task else None, request.args.get("group") or None)
 
 
 def _page(task: Record, item_no: int, problem: Problem | None) -> str:
@@ -66,6 +96,10 @@ def _page(task: Record, item_no: int, problem: Problem | None) -> str:
             before, after = examined.live.product if examined.live else None, examined.verdict.after
         else:
             before, after = review.documents_of(conn, staged, change)
+        problems = (
+            examined.verdict.errors if examined else items.problems(conn, task.id, staged.items[:1])[staged.items[0]]
+        )
+        is_new = examined is not None and before is None
         return render_template(
             "review/show.html",
             task=task,
@@ -75,33 +109,27 @@ def _page(task: Record, item_no: int, problem: Problem | None) -> str:
             after=after,
             sections=diffs.sections(before, after) if after else [],
             assessment=examined.verdict.assessment if examined else Assessment.from_json(change.risk),
-            rejection=review.earlier_rejection(conn, change),
+            similar=similar_products(conn, task.merchant_id, after) if is_new and after else None,
+            has_conflict=any(found.code is RowCode.VERSION_CONFLICT for found in problems),
+            first_item=staged.items[0],
+            earlier=review.earlier_verdict(conn, change),
+            comments=notes.comments_on(conn, task.id, item_no),
             is_own=task.operator_id == actor().name,
             problem=problem,
-            next_url=_next_url(task, item_no),
-            filters=_filters(),
+            next_url=_neighbour(task, item_no, backwards=False),
+            previous_url=_neighbour(task, item_no, backwards=True),
+            filters=filters(),
         )
 
 
-def _next_url(task: Record, item_no: int) -> str | None:
-    """The next change in the filtered queue, going round at its end."""
+def _neighbour(task: Record, item_no: int, *, backwards: bool) -> str | None:
+    """The next or the previous change in the filtered queue. Going forward, it wraps round."""
     change = tables.change_request.c
-    conditions = [*_conditions(), (change.task_id != task.id) | (change.item_no != item_no)]
+    conditions = [*scope().conditions, (change.task_id != task.id) | (change.item_no != item_no)]
     with site().db.read() as conn:
-        rows = listings.queue(conn, *conditions, after=(task.id, item_no), size=1)
-        rows = rows or listings.queue(conn, *conditions, size=1)
-    return url_for(".show", task_id=rows[0].public_id, item_no=rows[0].item_no, **_filters()) if rows else None
-
-
-def _filters() -> dict[str, Any]:
-    return {name: request.args[name] for name in ("merchant", "task") if request.args.get(name)}
-
-
-def _conditions() -> list[ColumnElement[bool]]:
-    change = tables.change_request.c
-    conditions = []
-    if merchant := merchant_chosen(request.args.get("merchant")):
-        conditions.append(change.merchant_id == merchant.id)
-    if request.args.get("task"):
-        conditions.append(change.task_id == task_named(request.args["task"]).id)
-    return conditions
+        if backwards:
+            rows = listings.queue_before(conn, *conditions, position=(task.id, item_no))
+        else:
+            rows = listings.queue(conn, *conditions, after=(task.id, item_no), size=1)
+            rows = rows or listings.queue(conn, *conditions, size=1)
+    return url_for(".show", task_id=rows[0].public_id, item_no=rows[0].item_no, **filters()) if rows else None

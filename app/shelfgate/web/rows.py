@@ -7,9 +7,10 @@ from shelfgate import files
 from shelfgate.accounts import Permission, audit
 from shelfgate.errors import ActionCode
 from shelfgate.sheets import corrections
-from shelfgate.supply import changes, items, review, rows, staging
+from shelfgate.supply import changes, items, notes, review, rows, staging
+from shelfgate.supply.conflicts import finding
 from shelfgate.supply.risk import Assessment
-from shelfgate.web import diffs
+from shelfgate.web import diffs, edit_tasks
 from shelfgate.web.access import actor, go_to, needs, number, site, task_named
 
 views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
@@ -41,7 +42,9 @@ def show(task_id: str, item_no: int) -> str:
         before, after = review.documents_of(conn, staged, change) if staged else (None, None)
         problems = items.problems(conn, task.id, [item_no])[item_no]
         trail = audit.of_task(conn, task.id, first)
+        comments = notes.comments_on(conn, task.id, first)
         reader = rows.reader(site(), conn, task) if task.reading else None
+    conflict = finding.find(site(), task, item_no)
     reading = files.Reading.model_validate(task.reading) if reader else None
     raw = rows.load_raw(site().blobs, task, [item_no])[item_no] if reader else None
     return render_template(
@@ -57,8 +60,12 @@ def show(task_id: str, item_no: int) -> str:
         flags=Assessment.from_json(change.risk).flags if change else (),
         sections=diffs.sections(before, after) if after else [],
         count=next((count for count in (staged.counts if staged else ()) if count.item_no == item_no), None),
+        counts=edit_tasks.counts(staged, before) if staged and not task.upload_id else [],
         spu_id=(change and change.spu_id) or (staged and staged.spu_id),
         trail=trail,
+        comments=comments,
+        conflict=conflict if conflict and item_no in conflict.item_nos else None,
+        resolution=conflict and finding.resolution_of(site(), conflict),
     )
 
 

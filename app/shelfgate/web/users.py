@@ -4,7 +4,7 @@ from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate.accounts import Permission, Role, merchants, users
+from shelfgate.accounts import Permission, Role, merchants, tokens, users
 from shelfgate.db import Record
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
@@ -27,6 +27,7 @@ def edit(user_name: str | None = None) -> ResponseReturnValue:
     with site().db.read() as conn:
         user = (users.find(conn, user_name[:65]) or abort(404)) if user_name else None
         choices = merchants.visible_to(conn, actor())
+        issued = tokens.of_user(conn, user.id) if user else []
     problem = None
     if request.method == "POST":
         try:
@@ -36,7 +37,8 @@ def edit(user_name: str | None = None) -> ResponseReturnValue:
         else:
             flash(_("The user is saved."))
             return go_to(url_for(".index"))
-    return render_template("admin/user.html", user=user, merchants=choices, problem=problem), 422 if problem else 200
+    page = render_template("admin/user.html", user=user, merchants=choices, tokens=issued, problem=problem)
+    return page, 422 if problem else 200
 
 
 def _save(user: Record | None) -> None:

@@ -111,12 +111,18 @@ change_request = table(
     needed("row_count", Integer),
     needed("risk_level", String(8)),
     needed("review_policy", String(16)),
+    needed("risk_score", Integer),
     needed("risk", Packed),
     needed("status", String(16)),
     Column("reviewer_id", String(64)),
     Column("review_note", Text),
     Column("queued_at", Time),
     Column("decided_at", Time),
+    # Only for a change that waits: what it does, when it came to be as it is, and the group verdict it got.
+    Column("group_key", String(160)),
+    Column("price_move", Integer),
+    Column("queue_position", BigInteger),
+    Column("decision_id", Id),
     Index(None, "status", "task_id", "item_no"),
     Index(None, "merchant_id", "product_key"),
 )

@@ -6,25 +6,28 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock, deadletters, inventory, outbox
-from shelfgate.accounts import audit, merchants
+from shelfgate.accounts import audit
 from shelfgate.catalog import Live, Publication
-from shelfgate.categories import current_templates
+from shelfgate.categories import look_up, words_in
 from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import change_request
-from shelfgate.errors import RowCode
+from shelfgate.errors import Problem, RowCode
 from shelfgate.model.patch import renumber
 from shelfgate.outbox.events import STOCK_EVENTS, Event
-from shelfgate.supply import changes, staging
+from shelfgate.supply import changes, effects, holds, risk, staging
+from shelfgate.supply.applying import agreed
+from shelfgate.supply.applying.offline import tell_reasons
 from shelfgate.supply.applying.superseding import supersede
 from shelfgate.supply.applying.verdict import Verdict, judge
 from shelfgate.supply.books import Books
 from shelfgate.supply.risk import Assessment
 from shelfgate.supply.staging import Staged, StagedCount
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
+from shelfgate.supply.undo import link, sparing
 
 
 class Batch:
-    """Locks come in one order everywhere: the lease, products by key, their children, tasks, the outbox."""
+    """Locks come in one order: the lease, products by key, their children, the queue, tasks, the outbox."""
 
     def __init__(
         self,
@@ -36,19 +39,25 @@ class Batch:
         self._conn, self._task, self._staged = conn, task, staged
         self._spu_ids, self._sku_ids = ids
         self._books = Books(conn)
-        self._templates = current_templates(conn)
-        self._trusted = merchants.get(conn, task.merchant_id).trusted
         self._lives = catalog.lock_by_key(conn, task.merchant_id, (one.key for one in staged))
+        self._assessor = risk.assessor_for(conn, task, self._lives.values())
+        self._templates = self._assessor.templates
+        products = {key: live.product for key, live in self._lives.items()}
+        words = (word for one in staged for word in words_in(one.patch.product, products.get(one.key)))
+        self._known = look_up(conn, task.merchant_id, words)
         moved = [one for one in staged if one.spu_id and self._lives[one.key].version != one.base_version]
         self._bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in moved))
+        self._spared = sparing.without_later_edits(conn, task, moved, self._lives)
         self._publications: list[Publication] = []
         self._requests: list[dict[str, Any]] = []
         self._restaged: list[Staged] = []
         self._letters: list[deadletters.Letter] = []
+        self._offline: list[tuple[Sequence[int], Sequence[Problem]]] = []
         self._audit: list[audit.Entry] = []
+        self._events: list[Event] = []
         self._counts: list[tuple[str, StagedCount]] = []  # with their product's key
 
-    def apply_plan(self, agreed_counts: Sequence[int]) -> None:
+    def apply_plan(self, agreed_counts: Sequence[StagedCount]) -> None:
         """Publish what is safe, and queue the rest for review."""
         task = self._task
         waiting = changes.waiting_for(self._conn, task.merchant_id, (one.key for one in self._staged), lock=True)
@@ -80,9 +89,11 @@ class Batch:
         twins = [row for row in waiting if changes.proposal(row) in published]
         changes.approve(self._conn, self._books, twins, task.operator_id)
         others = [row for row in waiting if changes.proposal(row) not in joined | published]
-        supersede(self._conn, self._books, task, {one.key: one for one in self._staged}, others)
+        newer = {one.key: one for one in self._staged}
+        if not link.undone_id(task):  # an undo spares later edits, also those that still wait
+            supersede(self._conn, self._books, task, newer, others, self._lives)
         self._tell_of_earlier_rejections()
-        inventory.confirm_counts(self._conn, agreed_counts, task.created_at)
+        self._events += agreed.confirm(self._conn, self._books, task, agreed_counts)
         self._commit(settle_stock_rows=True)
 
     def publish_approved(self) -> None:
@@ -103,6 +114,7 @@ class Batch:
                 "decided_at",
                 "review_policy",
                 "risk_level",
+                "risk_score",
                 "risk",
             )
             request |= {name: getattr(row, name) for name in decided}
@@ -113,9 +125,11 @@ class Batch:
         self._commit(settle_stock_rows=False)
 
     def _judge(self, one: Staged) -> Verdict:
+        if one.key in self._spared:
+            one, warnings = self._spared[one.key]
+            sparing.note(self._books, one.task_id, one.item_no, warnings)
         base = self._bases.get((one.spu_id or 0, one.base_version or 0))
-        held = self._task.held_by_rule is not None
-        return judge(one, base, self._lives.get(one.key), self._templates, trusted=self._trusted, task_held=held)
+        return judge(one, base, self._lives.get(one.key), self._assessor, self._known)
 
     def _request(self, verdict: Verdict, fingerprint: str) -> dict[str, Any]:
         staged, assessment, live = verdict.staged, verdict.assessment, self._lives.get(verdict.staged.key)
@@ -131,10 +145,10 @@ class Batch:
                 "base_version": staged.base_version,
                 "payload_hash": fingerprint,
                 "row_count": len(staged.items),
-                "risk_level": assessment.level,
                 "review_policy": "MANUAL_REVIEW" if assessment.needs_review else "AUTO_APPROVE",
-                "risk": assessment.to_json(),
             }
+            | changes.risk_columns(assessment)
+            | dict.fromkeys(("group_key", "price_move", "queue_position"))
             | dict.fromkeys(("published_version", "reviewer_id", "review_note", "queued_at", "decided_at"))
         )
         return self._requests[-1]
@@ -150,10 +164,10 @@ class Batch:
     def _queue(
         self, planned: Staged, verdict: Verdict, request: dict[str, Any], old: ItemStatus, *, joins: bool
     ) -> None:
-        request |= {
-            "status": ChangeStatus.JOINED if joins else ChangeStatus.PENDING,
-            "queued_at": clock.now(),
-        }
+        live = self._lives.get(planned.key)
+        assert verdict.after  # only a document can trip a rule
+        request |= effects.columns(live.product if live else None, verdict.staged.patch, verdict.after)
+        request |= {"status": ChangeStatus.JOINED if joins else ChangeStatus.PENDING, "queued_at": clock.now()}
         self._restaged.append(verdict.staged)
         self._count_new_skus(planned, verdict.staged, {})
         self._books.move(self._task.id, verdict.staged.items, old, ItemStatus.REVIEWING)
@@ -170,6 +184,7 @@ class Batch:
         if verdict.after:
             product = renumber(verdict.after, ids)
             reasons = tuple(catalog.unsellable_reasons(product, self._templates[product.category]))
+            self._offline += [(staged.items, reasons)] if reasons else []
             spu_id, version = (before.id, before.version + 1) if before else (next(self._spu_ids), 1)
             after = self._lives[staged.key] = Live(
                 spu_id, self._task.merchant_id, staged.key, version, product, reasons
@@ -209,19 +224,24 @@ class Batch:
             conn, self._publications, task_id=task.id, author=task.operator_id, trace_id=task.trace_id
         )
         events += self._record_stock(settle_stock_rows)
+        risk.remember_prices(conn, self._assessor.reviewed, self._publications)
         staging.save(conn, self._restaged)
         changes.save(conn, self._requests)
-        deadletters.post(conn, self._letters)
+        deadletters.post(conn, holds.sorted_out(conn, self._letters))
+        tell_reasons(conn, self._books, task.id, self._offline)
         audit.record_all(conn, self._audit)
         self._books.close(working_on=task.id)
-        outbox.append(conn, events)
+        outbox.append(conn, events + self._events)
 
     def _record_stock(self, settle_rows: bool) -> list[Event]:
         task = self._task
         counts = {count.sku_id: count.on_hand for _, count in self._counts}
-        tallied = inventory.record_counts(
-            self._conn, counts, taken_at=task.created_at, task_id=task.id, actor=task.operator_id
-        )
+        if link.undone_id(task):
+            tallied = sparing.reverse_stock(self._conn, self._books, task, self._counts, self._lives.values())
+        else:
+            tallied = inventory.record_counts(
+                self._conn, counts, taken_at=task.created_at, task_id=task.id, actor=task.operator_id
+            )
         in_patches = {item_no for one in self._staged for item_no in one.items}
         effective = {count.item_no for _, count in self._counts if count.sku_id in tallied.changed}
         events = []

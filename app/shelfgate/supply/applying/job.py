@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog
 from shelfgate.db.tables import change_request as change
-from shelfgate.supply import staging, tasks
+from shelfgate.supply import holds, staging, tasks
 from shelfgate.supply.applying.batch import Batch
 from shelfgate.supply.staging import Staged
 from shelfgate.supply.statuses import ChangeStatus
@@ -20,6 +20,7 @@ def apply_batch(lease: Lease) -> None:
         staged, agreed_counts = staging.in_range(conn, *where), staging.agreed_counts(conn, *where)
     ids = _reserve_ids(lease, staged)
     with lease.last_transaction() as conn:
+        holds.post_letters(conn, task, *where[1:])
         Batch(conn, task, staged, ids).apply_plan(agreed_counts)
 
 

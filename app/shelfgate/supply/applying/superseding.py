@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Connection, select
 
-from shelfgate import clock
+from shelfgate import catalog, clock
+from shelfgate.catalog import Live
 from shelfgate.db import Record, fetch_in, tables
 from shelfgate.errors import RowCode
 from shelfgate.model.merge import identity
 from shelfgate.model.patch import OFFER_FIELDS, Patch
-from shelfgate.supply import changes, staging
+from shelfgate.supply import changes, effects, risk, staging, tasks
+from shelfgate.supply.applying.verdict import judge
 from shelfgate.supply.books import Books
 from shelfgate.supply.staging import Staged
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
@@ -33,7 +36,12 @@ def remainder(older: Patch, newer: Staged) -> Patch:
 
 
 def supersede(
-    conn: Connection, books: Books, task: Record, newer: Mapping[str, Staged], waiting: Sequence[Record]
+    conn: Connection,
+    books: Books,
+    task: Record,
+    newer: Mapping[str, Staged],
+    waiting: Sequence[Record],
+    lives: Mapping[str, Live],
 ) -> None:
     """Trim or withdraw those of the locked, waiting changes that an earlier task of this source made."""
     columns = tables.task.c
@@ -56,11 +64,26 @@ def supersede(
             trimmed.append((row, replace(older, patch=rest, counts=counts)))
     changes.set_status(conn, withdrawn, ChangeStatus.SUPERSEDED, decided_at=clock.now())
     staging.save(conn, (staged for _, staged in trimmed))
-    changes.save(
-        conn,
-        [
-            row._asdict() | {"payload_hash": staged.patch.fingerprint(), "status": ChangeStatus.PENDING}
-            for row, staged in trimmed
-        ],
-    )
+    changes.save(conn, _described_again(conn, trimmed, lives))
     changes.promote_twins(conn, [*withdrawn, *(row for row, _ in trimmed)])
+
+
+def _described_again(
+    conn: Connection, trimmed: Sequence[tuple[Record, Staged]], lives: Mapping[str, Live]
+) -> list[dict[str, Any]]:
+    """What is left of a change may do something else, and so belong to another group."""
+    if not trimmed:
+        return []
+    bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for _, one in trimmed))
+    assessors = {
+        n: risk.assessor_for(conn, tasks.get(conn, n), lives.values()) for n in {r.task_id for r, _ in trimmed}
+    }
+    rows = []
+    for row, one in trimmed:
+        live = lives.get(one.key)
+        verdict = judge(one, bases.get((one.spu_id or 0, one.base_version or 0)), live, assessors[row.task_id])
+        rows.append(row._asdict() | {"payload_hash": one.patch.fingerprint(), "status": ChangeStatus.PENDING})
+        if verdict.after:
+            rows[-1] |= changes.risk_columns(verdict.assessment)
+            rows[-1] |= effects.columns(live.product if live else None, verdict.staged.patch, verdict.after)
+    return rows

@@ -1,14 +1,13 @@
 """What becomes of a staged patch, given the product as it is now."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from shelfgate.catalog import Live
+from shelfgate.categories import Known
 from shelfgate.errors import Problem
 from shelfgate.model.document import Product
 from shelfgate.model.merge import Conflict, rebase
-from shelfgate.model.template import CategoryTemplate
-from shelfgate.supply.risk import Assessment, assess
+from shelfgate.supply.risk import Assessment, Assessor
 from shelfgate.supply.staging import Staged
 from shelfgate.supply.validation import check, conflict_problem
 
@@ -23,13 +22,7 @@ class Verdict:
 
 
 def judge(
-    staged: Staged,
-    base: Product | None,
-    live: Live | None,
-    templates: Mapping[str, CategoryTemplate],
-    *,
-    trusted: bool,
-    task_held: bool,
+    staged: Staged, base: Product | None, live: Live | None, assessor: Assessor, known: Known | None = None
 ) -> Verdict:
     """The version check. `base` is needed only if the product has moved on since the patch was made."""
     verdict, patch = Verdict(staged), staged.patch
@@ -42,9 +35,9 @@ def judge(
             verdict.staged = replace(staged, spu_id=live.id, base_version=live.version, patch=patch, counts=counts)
     if patch:
         before = live.product if live else None
-        checked = check(before, patch, templates)
+        checked = check(before, patch, assessor.templates, known)
         verdict.after = checked.after
         verdict.errors += [finding.problem for finding in checked.errors]
         if checked.after:
-            verdict.assessment = assess(before, checked.after, trusted=trusted, task_held=task_held)
+            verdict.assessment = assessor.assess(live, patch, checked.after)
     return verdict

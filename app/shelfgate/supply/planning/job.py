@@ -5,22 +5,26 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection, func, select
 
-from shelfgate import catalog, inventory
+from shelfgate import catalog, clock, inventory
 from shelfgate.accounts import merchants
 from shelfgate.catalog import Live
-from shelfgate.categories import current_templates
+from shelfgate.categories import Word, current_templates, look_up, words_in
 from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import item
 from shelfgate.errors import RowCode
+from shelfgate.jsonld import recipes
+from shelfgate.jsonld.forewarning import Forewarner
 from shelfgate.model.document import MAX_VARIANTS
 from shelfgate.model.keys import fold
+from shelfgate.model.source import Fields
 from shelfgate.site import Site
-from shelfgate.supply import changes, risk, rows, staging, tasks
+from shelfgate.supply import changes, holds, risk, rows, staging, tasks
 from shelfgate.supply.batches import BatchTooLarge
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
+from shelfgate.supply.planning import returning
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
-from shelfgate.supply.planning.product import plan_edit, plan_rows
+from shelfgate.supply.planning.product import plan_edit
 from shelfgate.supply.staging import Staged
 from shelfgate.supply.statuses import ItemStatus, Mode
 from shelfgate.work import Lease
@@ -38,7 +42,9 @@ def plan_batch(lease: Lease) -> None:
         oversized = [groups.pop(key) for key, item_nos in list(groups.items()) if len(item_nos) > _MAX_ROWS]
         lives = catalog.by_key(conn, task.merchant_id, groups)
         contested = {change.product_key for change in changes.waiting_for(conn, task.merchant_id, lives)}
+        assessor = risk.assessor_for(conn, task, lives.values())
     plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, lives)
+    _forewarn(site, task, plans.values())
 
     with lease.last_transaction() as conn:
         books = Books(conn)
@@ -46,7 +52,7 @@ def plan_batch(lease: Lease) -> None:
         for key, plan in plans.items():
             live = lives.get(key)
             _record_outcomes(books, task.id, plan)
-            _record_forecast(books, task.id, plan, live, merchant)
+            _record_forecast(books, task.id, plan, live, assessor)
             restated = plan.restated if key in contested else []
             if plan.patch or plan.counts or restated:
                 spu_id, version = (live.id, live.version) if live else (None, None)
@@ -56,7 +62,9 @@ def plan_batch(lease: Lease) -> None:
             problem = RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
             books.end(task.id, item_nos, ItemStatus.PENDING, ItemStatus.FAILED, problem)
         staging.save(conn, staged)
+        holds.note(conn, task, plans)
         staging.save_agreed_counts(conn, task.id, start, [s for p in plans.values() for s in p.agreed_counts])
+        books.then(task.id, risk.hold_limits(assessor.policy))
         books.close(working_on=task.id)
 
 
@@ -83,16 +91,17 @@ def _plan_file_rows(
     raw = rows.load_raw(site.blobs, task, (n for item_nos in groups.values() for n in item_nos))
     with site.db.read() as conn:
         reader = rows.reader(site, conn, task)
+        kept = returning.edits_to_keep(conn, lives.values())
     lines = {key: [Line(n, reader.read(raw[n])) for n in item_nos] for key, item_nos in groups.items()}
     versions = {
         (live.id, line.row.exported.version) for key, live in lives.items() for line in lines[key] if line.row.exported
     }
     known = {sku.code for live in lives.values() for sku in live.product.skus if len(live.product.skus) == 1}
     codes = {line.row.sku_code for some in lines.values() for line in some if line.row.product_key} - known
-    facts = _facts(
-        site, task.category_code, Mode(task.mode), merchant, lives, versions, [fold(code) for code in codes if code]
-    )
-    return {key: plan_rows(some, lives.get(key), facts) for key, some in lines.items()}
+    words = (word for key, some in lines.items() for line in some for word in _words(line.row.product, lives.get(key)))
+    folded = [fold(code) for code in codes if code]
+    facts = _facts(site, task.category_code, Mode(task.mode), merchant, lives, versions, folded, words)
+    return {key: returning.plan_product(some, lives.get(key), facts, kept) for key, some in lines.items()}
 
 
 def _plan_edits(
@@ -114,7 +123,8 @@ def plan_edits(
 ) -> dict[str, ProductPlan]:
     """`edits` are by product key, each with its item number. It needs no task, so that a preview can use it."""
     versions = {(live.id, version) for key, live in lives.items() if (version := edits[key][1].base_version)}
-    facts = _facts(site, category, mode, merchant, lives, versions, [])
+    words = (word for key, (_, edit) in edits.items() for word in _words(edit.patch.product, lives.get(key)))
+    facts = _facts(site, category, mode, merchant, lives, versions, [], words)
     return {key: plan_edit(item_no, edit, lives.get(key), facts) for key, (item_no, edit) in edits.items()}
 
 
@@ -126,6 +136,7 @@ def _facts(
     lives: Mapping[str, Live],
     versions: Iterable[tuple[int, int]],
     codes: Sequence[str],
+    words: Iterable[Word],
 ) -> Facts:
     current = {(live.id, live.version): live.product for live in lives.values()}
     with site.db.read() as conn:
@@ -138,23 +149,43 @@ def _facts(
             stock=inventory.balances(conn, (sku.id for live in lives.values() for sku in live.product.skus)),
             versions=current | catalog.documents(conn, set(versions) - current.keys()),
             code_holders={code: held[0].display_key for code, held in holders.items()},
+            known=look_up(conn, merchant.id, words),
         )
+
+
+def _words(fields: Fields, live: Live | None) -> Iterable[Word]:
+    return words_in(fields, live.product if live else None)
+
+
+def _forewarn(site: Site, task: Record, plans: Iterable[ProductPlan]) -> None:
+    """Warn of what the JSON-LD will lack, unless the row has a warning about that field already."""
+    with site.db.read() as conn:
+        forewarner = Forewarner(recipes.load(site, conn), task.merchant_id, clock.now())
+    for plan in plans:
+        for sku_id, problem in forewarner.warnings(plan.after, plan.patch) if plan.after else ():
+            lines = [line for line in plan.lines if line.item_no in plan.patch_items] or plan.lines
+            line = next((line for line in lines if line.sku_id == sku_id), lines[0])
+            if all(told.field != problem.field for told in line.row.problems):
+                line.report(problem)
 
 
 def _record_outcomes(books: Books, task_id: int, plan: ProductPlan) -> None:
     for line in plan.lines:
-        status = ItemStatus.FAILED if line.failed else ItemStatus.STAGING if line.action else ItemStatus.SKIPPED
+        if line.failed:
+            status = ItemStatus.DLQ if holds.is_held(line) else ItemStatus.FAILED
+        else:
+            status = ItemStatus.STAGING if line.action else ItemStatus.SKIPPED
         books.move(task_id, [line.item_no], ItemStatus.PENDING, status, line.action)
         books.note(task_id, line.item_no, line.row.problems)
         if line.action:
             books.figure(task_id, f"plan:{line.action}")
 
 
-def _record_forecast(books: Books, task_id: int, plan: ProductPlan, live: Live | None, merchant: Record) -> None:
+def _record_forecast(books: Books, task_id: int, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> None:
     """Applying assesses each change again. This is for the preview, and for the rule that holds a task."""
     if plan.after is None:
         return
-    assessment = risk.assess(live.product if live else None, plan.after, trusted=merchant.trusted)
+    assessment = assessor.assess(live, plan.patch, plan.after)
     size = len(plan.patch_items)
     books.figure(task_id, "plan:changes", size)
     books.figure(task_id, "plan:review", size if assessment.needs_review else 0)

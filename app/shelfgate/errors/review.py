@@ -1,0 +1,85 @@
+"""Review, risk settings, heat and conflicts."""
+
+from shelfgate.errors.problem import Code, Layer
+from shelfgate.i18n import N_
+
+
+class ReviewCode(Code):
+    SENT_BACK = (
+        Layer.REVIEW,
+        N_("Sent back to fix"),
+        N_("%(reviewer)s sent the change back to fix: %(reason)s"),
+        N_("Correct what the reviewer names, and send the rows again."),
+    )
+    COMMENT_EMPTY = (
+        Layer.REVIEW,
+        N_("No comment"),
+        N_("The comment is empty."),
+        N_("Type what you want to ask or say."),
+    )
+    NOTE_TOO_LONG = (
+        Layer.REVIEW,
+        N_("The text is too long"),
+        N_("The text is longer than %(limit)s characters."),
+        N_("Shorten it."),
+    )
+    GROUP_CHANGED = (
+        Layer.REVIEW,
+        N_("The group is no longer what you saw"),
+        N_("You saw %(seen)s changes, and %(left)s of those still wait as they were. Nothing was decided."),
+        N_("Look at the group again, then decide."),
+    )
+    RISK_SETTING_INVALID = (
+        Layer.SCHEMA,
+        N_("A value is out of range"),
+        N_("“%(label)s” must be a whole number from %(lowest)s to %(highest)s."),
+        N_("Enter a number in that range."),
+    )
+    RISK_LEVELS_CROSS = (
+        Layer.SCHEMA,
+        N_("The levels overlap"),
+        N_("High risk would begin below medium risk."),
+        N_("Let high risk begin at the same score as medium risk, or above it."),
+    )
+    HEAT_COLUMNS_MISSING = (
+        Layer.FILE,
+        N_("Not a heat file"),
+        N_("The first row must name a column “heat”, and a column “product” or “sku”."),
+        N_("Add that header row, and send the file again."),
+    )
+    HEAT_INVALID = (
+        Layer.SCHEMA,
+        N_("Not a heat"),
+        N_("“%(value)s” is not a number from 0 to 100."),
+        N_("Scale sales or views so that the busiest product has 100."),
+    )
+    HEAT_PRODUCT_UNKNOWN = (
+        Layer.MODEL,
+        N_("Unknown product"),
+        N_("The merchant has no product or SKU “%(key)s”."),
+        N_("Check the key and the merchant, or import the product first."),
+    )
+    CONFLICT_CHOICE_NEEDED = (
+        Layer.PUBLISH,
+        N_("A field is undecided"),
+        N_("Not every field has a choice."),
+        N_("For each one, keep the live value or take the proposed one."),
+    )
+    CONFLICT_MOVED_ON = (
+        Layer.PUBLISH,
+        N_("The product changed again"),
+        N_("The product or the proposal was altered after you opened this page. Nothing was sent."),
+        N_("Compare the values as they are now, then choose again."),
+    )
+    CONFLICT_SETTLED = (
+        Layer.PUBLISH,
+        N_("Already settled"),
+        N_("This conflict has been resolved, or its change was decided meanwhile."),
+        N_("Reload the page to see the outcome."),
+    )
+    CONFLICT_RESOLVED = (
+        Layer.REVIEW,
+        N_("Replaced by a resolution"),
+        N_("The change conflicted with the live product, and %(user)s resolved that."),
+        N_("Nothing to do; the values that were chosen count."),
+    )

@@ -1,0 +1,45 @@
+"""Product heat from a sheet, in any format that a catalog may come in."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from shelfgate import files
+from shelfgate.accounts import Actor
+from shelfgate.db import Record
+from shelfgate.errors import Refusal, ReviewCode
+from shelfgate.files.cells import Cell
+from shelfgate.files.containers import open_book
+from shelfgate.files.containers.book import Lines
+from shelfgate.model.keys import fold
+from shelfgate.site import Site
+from shelfgate.supply.heat import Entry, Report, set_heat
+
+_COLUMNS = ("product", "sku", "heat")
+
+
+def import_heat(site: Site, actor: Actor, merchant: Record, path: Path) -> Report:
+    with site.scratch() as scratch, open_book(path, files.Choices(), _known_headers, scratch) as book:
+        sheet = next((name for name in book.sheets if name not in book.hidden), book.sheets[0])
+        with closing(book.lines(sheet)) as lines:
+            return set_heat(site, actor, merchant, _entries(lines))
+
+
+def _names(cells: Sequence[Cell]) -> list[str]:
+    return [fold(files.cell_text(cell)) for cell in cells]
+
+
+def _known_headers(cells: Sequence[Cell]) -> int:
+    return len(set(_names(cells)) & set(_COLUMNS))
+
+
+def _entries(lines: Lines) -> Iterator[Entry]:
+    header = next(lines, None)
+    names = _names(header.cells) if header else []
+    if "heat" not in names or not {"product", "sku"} & set(names):
+        raise ReviewCode.HEAT_COLUMNS_MISSING.refusal("file")
+    for line in lines:
+        if line.fault:
+            raise Refusal(line.fault)
+        cells = dict(zip(names, line.cells, strict=False))
+        yield Entry(line.row_no, *(files.cell_text(cells.get(name, "")).strip() for name in _COLUMNS))

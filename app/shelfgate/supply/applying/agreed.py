@@ -1,0 +1,30 @@
+"""Counts that agreed with the balance when they were planned. Their rows are unchanged, yet they are counts."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select, update
+
+from shelfgate import inventory
+from shelfgate.db import Record, fetch_in
+from shelfgate.db.tables import item, sku, spu
+from shelfgate.errors import HistoryCode
+from shelfgate.outbox.events import STOCK_EVENTS, Event
+from shelfgate.supply.books import Books
+from shelfgate.supply.staging import StagedCount
+from shelfgate.supply.statuses import Action
+
+
+def confirm(conn: Connection, books: Books, task: Record, agreed: Sequence[StagedCount]) -> list[Event]:
+    """Where an older count or an undo has moved the balance since the plan, the count applies after all."""
+    counts = {count.sku_id: count.on_hand for count in agreed}
+    moved = inventory.confirm_counts(conn, counts, taken_at=task.created_at, task_id=task.id, actor=task.operator_id)
+    if not moved:
+        return []
+    applied = [count for count in agreed if count.sku_id in moved]
+    for count in applied:
+        books.note(task.id, count.item_no, [HistoryCode.COUNT_APPLIED_AFTER_ALL.warning("stock", count=count.on_hand)])
+    # An undo looks only at the rows that did something.
+    idle = (item.c.task_id == task.id) & item.c.item_no.in_([count.item_no for count in applied])
+    conn.execute(update(item).where(idle, item.c.action.is_(None)).values(action=Action.UPDATE))
+    products = fetch_in(conn, select(spu.c.id, spu.c.version).join(sku), sku.c.id, moved)
+    return [Event(row.id, row.version, STOCK_EVENTS, task.trace_id) for row in products]

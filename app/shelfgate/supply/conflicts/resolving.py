@@ -1,0 +1,73 @@
+"""A resolution is an ordinary edit against the live version, so it is checked, scored and reviewed like any."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock, deadletters
+from shelfgate.accounts import Actor, audit
+from shelfgate.db import Record, insert_many
+from shelfgate.db.tables import conflict_resolution as resolution
+from shelfgate.db.tables import dead_letter
+from shelfgate.errors import ReviewCode
+from shelfgate.i18n import _
+from shelfgate.site import Site
+from shelfgate.supply import changes, edits, tasks
+from shelfgate.supply.books import Books
+from shelfgate.supply.conflicts.finding import Case
+from shelfgate.supply.statuses import WAITING, ChangeStatus, ItemStatus, TaskType
+
+LIVE, PROPOSED = "live", "proposed"
+
+
+def resolve(site: Site, actor: Actor, case: Case, choices: Mapping[str, str], seen: str) -> Record | None:
+    """`choices` has LIVE or PROPOSED under each clash's name. Returns the edit's task, if anything is left to send."""
+    if seen != case.seen:
+        raise ReviewCode.CONFLICT_MOVED_ON.refusal()
+    if any(choices.get(clash.name) not in (LIVE, PROPOSED) for clash in case.sides.clashes):
+        raise ReviewCode.CONFLICT_CHOICE_NEEDED.refusal()
+    taken = [clash.name for clash in case.sides.clashes if choices[clash.name] == PROPOSED]
+    patch, counts = case.sides.resolved(taken)
+
+    def settle(conn: Connection, edit_task: Record | None = None) -> None:
+        _settle(conn, actor, case, taken, edit_task)
+
+    if not (patch or counts):
+        site.db.transact(settle)
+        return None
+    product = case.live.product
+    title = _("Resolved conflict: %(title)s", title=product.title)
+    new = tasks.NewTask(TaskType.OPS_EDIT, case.live.merchant_id, title, product.category)
+    return edits.submit(site, actor, new, [edits.Edit(product.key, case.live.version, patch, counts)], settle)
+
+
+def _settle(conn: Connection, actor: Actor, case: Case, taken: list[str], edit_task: Record | None) -> None:
+    """The loser of a race fails on the resolution's key, and on its second try is refused here."""
+    task, first = case.task, case.item_nos[0]
+    if conn.execute(select(resolution).where(resolution.c.task_id == task.id, resolution.c.item_no == first)).first():
+        raise ReviewCode.CONFLICT_SETTLED.refusal()
+    row = {"task_id": task.id, "resolved_by": actor.name, "edit_task_id": edit_task and edit_task.id}
+    insert_many(conn, resolution, [row | {"item_no": n, "created_at": clock.now()} for n in case.item_nos])
+    if case.change and case.change.status in WAITING:
+        _withdraw(conn, actor, case, case.change)
+    letters = (
+        (dead_letter.c.task_id == task.id)
+        & (dead_letter.c.item_no == (case.change.item_no if case.change else first))
+        & (dead_letter.c.error_type == deadletters.ErrorType.VERSION_CONFLICT)
+    )
+    deadletters.close(conn, letters, deadletters.LetterStatus.RESOLVED, f"Resolved by {actor.name}")
+    detail = {"taken": taken, "edit": edit_task and edit_task.public_id}
+    about = (task.merchant_id, task.id, case.change.item_no if case.change else first, case.live.id, task.trace_id)
+    audit.record_all(conn, [audit.Entry(actor.name, "conflict.resolved", detail, *about)])
+
+
+def _withdraw(conn: Connection, actor: Actor, case: Case, change: Record) -> None:
+    """A change that still waits could only fail, so the resolution takes its place."""
+    (locked,) = changes.fetch(conn, [change], lock=True)
+    if locked.status not in WAITING or locked.payload_hash != change.payload_hash:
+        raise ReviewCode.CONFLICT_SETTLED.refusal()
+    changes.set_status(conn, [locked], ChangeStatus.SUPERSEDED, decided_at=clock.now())
+    changes.promote_twins(conn, [locked])
+    books, reason = Books(conn), ReviewCode.CONFLICT_RESOLVED.warning(user=actor.name)
+    books.end(locked.task_id, case.item_nos, ItemStatus.REVIEWING, ItemStatus.SKIPPED, reason)
+    books.close()

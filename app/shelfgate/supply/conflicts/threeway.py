@@ -1,0 +1,96 @@
+"""Base, live and proposed for each field, and the patch that follows from choosing between them."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from shelfgate.model.document import Product
+from shelfgate.model.merge import Conflict, rebase
+from shelfgate.model.patch import PRICE_FIELDS, Patch, differing, fields_of
+from shelfgate.model.source import Count, Fields
+
+STOCK = "stock"
+_MONEY = (*PRICE_FIELDS, "rate_plans", "currency")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    base: Product | None  # None if it would create the product
+    base_version: int | None
+    patch: Patch
+    # By SKU id: the count that the sender started from, if that is known, and the one that they propose.
+    counts: Mapping[int, tuple[Count | None, Count]] = field(default_factory=dict)
+
+
+class Clash(NamedTuple):
+    """One choice. It is about one field, or about a currency together with the amounts that are in it."""
+
+    sku_id: int | None
+    fields: list[Conflict]
+
+    @property
+    def name(self) -> str:
+        return f"{self.sku_id or 'product'}:{self.fields[0].field}"
+
+
+@dataclass(frozen=True)
+class ThreeWay:
+    clashes: list[Clash]
+    rest: Patch  # what nobody else has touched, against the live version
+    counts: dict[int, Count]  # likewise
+
+    def resolved(self, taken: Collection[str]) -> tuple[Patch, dict[int, Count]]:
+        """The rest, with the proposed values of the clashes whose names are in `taken`."""
+        patch = Patch(dict(self.rest.product), {sku_id: dict(fields) for sku_id, fields in self.rest.skus.items()})
+        counts = dict(self.counts)
+        for one in (one for clash in self.clashes if clash.name in taken for one in clash.fields):
+            if one.field == STOCK and one.sku_id:
+                counts[one.sku_id] = one.proposed
+            elif one.proposed != one.live:
+                patch.set(one.sku_id, one.field, one.proposed)
+        return patch, counts
+
+
+def three_way(proposal: Proposal, live: Product, stock: Mapping[int, Count]) -> ThreeWay:
+    """`stock` has what is on hand for each live SKU."""
+    base = proposal.base
+    rebased = rebase(base, live, _real_changes(base, proposal.patch))
+    clashes = [Clash(None, [one]) for one in rebased.conflicts if one.sku_id is None]
+    wanted = {rebased.adopted.get(sku_id, sku_id): fields for sku_id, fields in proposal.patch.skus.items()}
+    for sku in live.skus:
+        if conflicts := [one for one in rebased.conflicts if one.sku_id == sku.id]:
+            was = base.sku(sku.id) if base else None
+            clashes += _sku_clashes(sku.id, conflicts, fields_of(was) if was else {}, fields_of(sku), wanted[sku.id])
+    disputed = {(one.sku_id, one.field) for clash in clashes for one in clash.fields}
+    rest = Patch(skus={sku_id: {} for sku_id in rebased.patch.new_sku_ids})
+    for sku_id, name, value in rebased.patch.entries():
+        if (sku_id, name) not in disputed:
+            rest.set(sku_id, name, value)
+    counts = {}
+    for proposed_id, (then, count) in proposal.counts.items():
+        sku_id = rebased.adopted.get(proposed_id, proposed_id)
+        if sku_id < 0 or stock[sku_id] == then:
+            counts[sku_id] = count
+        elif stock[sku_id] != count:
+            clashes.append(Clash(sku_id, [Conflict(sku_id, STOCK, then, stock[sku_id], count)]))
+    return ThreeWay(clashes, rest, counts)
+
+
+def _real_changes(base: Product | None, patch: Patch) -> Patch:
+    """A form may restate what it was shown, which proposes nothing."""
+    if base is None:
+        return patch
+    was = {sku.id: fields_of(sku) for sku in base.skus if sku.id in patch.skus}
+    skus = {sku_id: differing(was.get(sku_id, {}), fields) for sku_id, fields in patch.skus.items()}
+    return Patch(differing(fields_of(base), patch.product), skus)
+
+
+def _sku_clashes(sku_id: int, conflicts: list[Conflict], base: Fields, live: Fields, wanted: Fields) -> Iterator[Clash]:
+    proposed = base | wanted
+    touches_money = not wanted.keys().isdisjoint(_MONEY)
+    if touches_money and proposed.get("currency") != live.get("currency"):
+        # Choosing these apart would put one side's amount into the other side's currency.
+        sides = (Conflict(sku_id, name, base.get(name), live.get(name), proposed.get(name)) for name in _MONEY)
+        yield Clash(sku_id, [one for one in sides if one.live or one.proposed])
+        conflicts = [one for one in conflicts if one.field not in _MONEY]
+    yield from (Clash(sku_id, [one]) for one in conflicts)

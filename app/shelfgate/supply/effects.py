@@ -1,0 +1,48 @@
+"""What a waiting change does, in the few columns by which the queue is grouped.
+
+A group's key names every kind of thing that its changes do. So a change that also alters a refund rule is
+never approved among plain price cuts.
+"""
+
+from decimal import Decimal
+from typing import Any
+
+from shelfgate.model.document import Product
+from shelfgate.model.patch import Patch
+from shelfgate.supply.risk.moves import price_moves
+from shelfgate.supply.risk.score import field_kinds
+
+# In the order in which a group's title names them.
+EFFECTS = (
+    *("down", "up", "sale", "currency", "category", "resource", "refund_rule", "fulfilment_rule"),
+    *("product", "new", "status", "identity", "price", "content"),
+)
+_LARGEST_MOVE = 10**9
+
+
+def columns(before: Product | None, patch: Patch, after: Product) -> dict[str, Any]:
+    """`price_move` is the change's largest, in hundredths of a percent."""
+    if before is None:
+        return {"group_key": "product", "price_move": None}
+    moves = price_moves(before, after, {})
+    effects = field_kinds(patch)
+    if moves or "currency" in effects:
+        effects.discard("price")
+    effects |= {"sale" if move.is_sale else "down" if move.ratio < 0 else "up" for move in moves}
+    key = ".".join(name for name in EFFECTS if name in effects)
+    if not moves:
+        return {"group_key": key, "price_move": None}
+    # As a factor, so that a tenth of the price is as far off as ten times it.
+    largest = max(moves, key=lambda move: max(move.after, move.before) / min(move.after or 1, move.before)).ratio
+    return {"group_key": f"{key}~{_band(largest)}", "price_move": min(round(largest * 10_000), _LARGEST_MOVE)}
+
+
+def effects_of(group_key: str) -> list[str]:
+    return group_key.partition("~")[0].split(".")
+
+
+def _band(ratio: Decimal) -> int:
+    """To the nearest ten percent; above double the price, to the nearest power of ten."""
+    if ratio >= 2:
+        return int(100 * 10 ** min((3 * (ratio + 1)).adjusted(), 6))
+    return min(int(ratio * 10 + Decimal("0.5").copy_sign(ratio)) * 10, 100)

@@ -1,0 +1,127 @@
+"""One verdict on a whole group, carried out by a job a batch at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select, update
+
+from shelfgate import clock
+from shelfgate.accounts import Actor, Role, audit
+from shelfgate.db import Record, fetch_in
+from shelfgate.db.tables import change_request as change
+from shelfgate.db.tables import group_decision as decision
+from shelfgate.db.tables import spu, task
+from shelfgate.errors import ReviewCode
+from shelfgate.site import Site
+from shelfgate.supply import changes, listings, review
+from shelfgate.supply.groups import Look, Scope
+from shelfgate.supply.stages import BATCH
+from shelfgate.supply.statuses import ChangeStatus, Outcome
+from shelfgate.work import Lane, Lease, NewJob, enqueue, ring
+
+
+class Aftermath(NamedTuple):
+    """Of the changes that a decision approved."""
+
+    publishing: int
+    failed: int
+    queued_again: int
+    examples: Sequence[Record]  # of the last two
+
+
+def start(
+    site: Site, actor: Actor, scope: Scope, look: Look, outcome: Outcome, note: str, *, expected: int, token: str
+) -> int:
+    """The decision's id. It is refused unless it covers just the `expected` number; one `token` makes one."""
+    note, trigger_id = review.checked_reason(outcome, note), f"{look.position}:{token[:32]}"
+
+    def work(conn: Connection) -> int:
+        same = select(decision.c.id).where(decision.c.trigger_id == trigger_id)
+        if existing := conn.execute(same).scalar():
+            return int(existing)
+        total = listings.queue_length(conn, *_covered(scope, look, actor.name))
+        if total != expected or not total:
+            raise ReviewCode.GROUP_CHANGED.refusal(seen=f"{expected:,}", left=f"{total:,}")
+        verdict = {"reviewer_id": actor.name, "outcome": outcome, "note": note, "total_count": total}
+        seen = {"seen_position": look.position, "seen_at": look.time}
+        conn.execute(
+            decision.insert().values(trigger_id=trigger_id, created_at=clock.now(), **vars(scope), **verdict, **seen)
+        )
+        number: int = conn.execute(same).scalar_one()
+        lane = Lane.QUICK if total <= BATCH else Lane.BULK
+        enqueue(conn, [NewJob("decide_group", lane, args={"decision": number})])
+        audit.record(conn, actor.name, "group.decided", group=scope.group_key, outcome=outcome, size=total, note=note)
+        return number
+
+    number = site.db.transact(work)
+    ring(site)
+    return number
+
+
+def decide_slice(lease: Lease) -> None:
+    with lease.transaction() as conn:
+        which = decision.c.id == lease.args["decision"]
+        row = conn.execute(select(decision).where(which)).one()
+        scope, look = Scope(row.merchant_id, row.task_id, row.group_key), Look(row.seen_position, row.seen_at)
+        covered = _covered(scope, look, row.reviewer_id)
+        found = listings.queue(conn, *covered, after=lease.checkpoint.get("after"), size=BATCH)
+        decided = _decide(conn, row, look, found)
+        done = len(found) < BATCH
+        progress = {"decided_count": row.decided_count + decided, "finished_at": clock.now() if done else None}
+        conn.execute(update(decision).where(which).values(progress))
+        if done:
+            lease.finish(conn)
+        else:
+            lease.save(conn, {"after": (found[-1].task_id, found[-1].item_no)})
+            lease.release(conn)
+
+
+def find(conn: Connection, number: int) -> Record | None:
+    return conn.execute(select(decision).where(decision.c.id == number)).first()
+
+
+def running(conn: Connection) -> Sequence[Record]:
+    latest = select(decision).order_by(decision.c.id.desc()).limit(50)
+    return [row for row in conn.execute(latest) if row.finished_at is None]
+
+
+def aftermath(conn: Connection, row: Record) -> Aftermath:
+    trouble = (ChangeStatus.FAILED, ChangeStatus.PENDING)
+    ours = change.c.decision_id == row.id
+    query = select(change.c.status, func.count()).where(change.c.status.in_((ChangeStatus.APPROVED, *trouble)), ours)
+    sizes = Counter({row[0]: row[1] for row in conn.execute(query.group_by(change.c.status))})
+    examples = conn.execute(listings.with_origin().where(change.c.status.in_(trouble), ours).limit(20)).all()
+    return Aftermath(sizes[ChangeStatus.APPROVED], sizes[ChangeStatus.FAILED], sizes[ChangeStatus.PENDING], examples)
+
+
+def _covered(scope: Scope, look: Look, reviewer: str) -> list[ColumnElement[bool]]:
+    own = select(task.c.id).where(task.c.operator_id == reviewer).correlate(None)
+    return [*scope.conditions, look.saw, change.c.task_id.not_in(own)]
+
+
+def _decide(conn: Connection, row: Record, look: Look, found: Sequence[Record]) -> int:
+    """Decide those that are, under their locks, still as they were seen. Returns how many those are."""
+    locked = changes.with_twins(conn, found)
+    wanted = {(one.task_id, one.item_no) for one in found}
+    edited = select(spu.c.merchant_id, spu.c.product_key).where(
+        spu.c.merchant_id.in_({one.merchant_id for one in found}), spu.c.updated_at > look.time
+    )
+    moved = {tuple(one) for one in fetch_in(conn, edited, spu.c.product_key, (one.product_key for one in found))}
+    intact = [
+        one
+        for one in locked
+        if (one.task_id, one.item_no) in wanted
+        and one.queue_position <= look.position
+        and (one.merchant_id, one.product_key) not in moved
+    ]
+    proposals = {changes.proposal(one) for one in intact}
+    own_tasks = select(task.c.id).where(task.c.operator_id == row.reviewer_id)
+    own = {one.id for one in fetch_in(conn, own_tasks, task.c.id, (one.task_id for one in locked))}
+    rows = [one for one in locked if changes.proposal(one) in proposals]
+    reviewer = Actor(row.reviewer_id, frozenset({Role.REVIEWER}))
+    theirs = [one for one in rows if one.task_id not in own]
+    review.record_verdict(conn, reviewer, theirs, Outcome(row.outcome), row.note, f"group {row.id}", row.id)
+    # The reviewer's own copy of a proposal stays for someone else, and so needs a place in the queue.
+    changes.promote_twins(conn, [one for one in rows if one.task_id in own])
+    return len(intact)

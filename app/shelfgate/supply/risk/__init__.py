@@ -1,0 +1,25 @@
+"""Which changes publish themselves and which wait for a reviewer."""
+
+from shelfgate.supply.risk.assessment import Assessment, Assessor, Level
+from shelfgate.supply.risk.evidence import assessor_for, load_assessor, remember_prices
+from shelfgate.supply.risk.policy import Policy, current_policy, save_policy
+from shelfgate.supply.risk.rules import FLOOR, Flag, Rule, rule_title
+from shelfgate.supply.risk.whole_task import hold_limits, holds_whole_task
+
+__all__ = [
+    "FLOOR",
+    "Assessment",
+    "Assessor",
+    "Flag",
+    "Level",
+    "Policy",
+    "Rule",
+    "assessor_for",
+    "current_policy",
+    "hold_limits",
+    "holds_whole_task",
+    "load_assessor",
+    "remember_prices",
+    "rule_title",
+    "save_policy",
+]

@@ -1,0 +1,100 @@
+"""Rules and score together: a change's level, and whether it waits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from shelfgate.catalog import Live
+from shelfgate.model.document import Product
+from shelfgate.model.patch import Patch
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.supply.risk.moves import Reviewed, price_moves
+from shelfgate.supply.risk.policy import Policy
+from shelfgate.supply.risk.rules import Flag, Rule, fired
+from shelfgate.supply.risk.score import Part, Points, Signals, explain, field_kinds, points_for, weightiest
+
+_LARGEST_PERCENT = 10**9  # a tiny price can grow by more than JSON's integers hold
+
+
+class Level(StrEnum):
+    LOW = "LOW"
+    MEDIUM = "MEDIUM"
+    HIGH = "HIGH"
+
+
+@dataclass(frozen=True)
+class Assessment:
+    flags: tuple[Flag, ...] = ()
+    level: Level = Level.LOW
+    points: Points = field(default_factory=Points)
+    signals: Signals | None = None  # None if there was no document to score
+
+    @property
+    def needs_review(self) -> bool:
+        return bool(self.flags)
+
+    @property
+    def score(self) -> int:
+        return sum(self.points)
+
+    @property
+    def parts(self) -> list[Part]:
+        return explain(self.signals, self.points) if self.signals else []
+
+    def within(self, approved: Assessment) -> bool:
+        """True if a reviewer who saw `approved` has seen all that is risky here."""
+        # The score is no news of its own: heat and history move it without the change being any different.
+        return all(flag in approved.flags for flag in self.flags if flag.rule != Rule.HIGH_SCORE)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "flags": [vars(flag) for flag in self.flags],
+            "level": self.level,
+            "points": tuple(self.points),
+            "signals": self.signals and tuple(self.signals),
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Assessment:
+        flags = tuple(Flag(Rule(flag["rule"]), flag["sku_id"], flag["params"]) for flag in data["flags"])
+        return cls(flags, Level(data["level"]), Points(*data["points"]), data["signals"] and Signals(*data["signals"]))
+
+
+@dataclass(frozen=True)
+class Assessor:
+    """All that is known about one batch of one sender's changes. `evidence` gathers it."""
+
+    policy: Policy
+    templates: Mapping[str, CategoryTemplate]
+    trusted: bool
+    task_held: bool = False
+    history: tuple[int, int] = (0, 0)  # the sender's recent tasks that a reviewer declined, and all of them
+    heat: Mapping[int, int] = field(default_factory=dict)  # by product id
+    reviewed: Mapping[int, Reviewed] = field(default_factory=dict)
+
+    def assess(self, live: Live | None, patch: Patch, after: Product) -> Assessment:
+        policy, weight = self.policy, self.templates[after.category].risk_weight
+        before = live.product.known_to(after) if live else None
+        if live is None or before is None:
+            moves, signals = [], Signals("new", 0, 0, weight, None, *self.history, self.trusted)
+        else:
+            moves = price_moves(before, after, self.reviewed.get(live.id, {}))
+            signals = Signals(
+                weightiest(field_kinds(patch), policy),
+                min(max((round(abs(move.ratio) * 100) for move in moves), default=0), _LARGEST_PERCENT),
+                len(patch.product) + sum(len(fields) for sku_id, fields in patch.skus.items() if sku_id > 0),
+                weight,
+                self.heat.get(live.id),
+                *self.history,
+                self.trusted,
+            )
+        points = points_for(signals, policy)
+        flags = list(fired(before, after, moves, policy, trusted=self.trusted))
+        if sum(points) >= policy.high_from:
+            level, flags = Level.HIGH, flags or [Flag(Rule.HIGH_SCORE)]
+        else:
+            level = Level.MEDIUM if flags or self.task_held or sum(points) >= policy.medium_from else Level.LOW
+        return Assessment((*flags, Flag(Rule.WHOLE_TASK)) if self.task_held else tuple(flags), level, points, signals)

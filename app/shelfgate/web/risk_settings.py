@@ -1,0 +1,40 @@
+"""The weights and thresholds of risk."""
+
+from flask import Blueprint, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate.accounts import Permission
+from shelfgate.errors import Refusal
+from shelfgate.i18n import _
+from shelfgate.supply.risk.policy import SETTINGS, SWITCHES, Policy, current_policy, read_policy, save_policy
+from shelfgate.supply.risk.score import highest_without_a_rule
+from shelfgate.web.access import actor, go_to, needs, site
+
+views = Blueprint("risk_settings", __name__, url_prefix="/admin/risk")
+
+
+@views.route("", methods=["GET", "POST"])
+@needs(Permission.ADMINISTER)
+def edit() -> ResponseReturnValue:
+    problem = None
+    if request.method == "POST":
+        try:
+            wanted = Policy() if "reset" in request.form else read_policy(request.form)
+            site().db.transact(lambda conn: save_policy(conn, actor(), wanted))
+        except Refusal as refusal:
+            problem = refusal.problem
+        else:
+            flash(_("The settings are saved. Changes that wait already go on waiting."))
+            return go_to(url_for(".edit"))
+    with site().db.read() as conn:
+        policy = current_policy(conn)
+    page = render_template(
+        "admin/risk.html",
+        policy=policy,
+        defaults=Policy(),
+        settings=SETTINGS,
+        switches=SWITCHES,
+        highest=highest_without_a_rule(policy),
+        problem=problem,
+    )
+    return page, 422 if problem else 200

@@ -1,0 +1,195 @@
+import threading
+
+import pytest
+
+from shelfgate.accounts import Actor, Role
+from shelfgate.db import tables
+from shelfgate.errors import Refusal
+from shelfgate.model.patch import Patch
+from shelfgate.runner import embedded
+from shelfgate.supply import group_decisions, groups, notes
+from shelfgate.supply.edits import Edit
+from shelfgate.supply.groups import Look, Scope
+from shelfgate.supply.statuses import Outcome
+from shelfgate.work import Lane
+from tests.support.console import form_values, links, words
+from tests.support.sheets import things
+from tests.support.shop import COLLEAGUE, REVIEWER
+
+DOWN_30 = "down~-30"
+
+
+def prices(**by_code):
+    return "sku,price\n" + "".join(f"{code},{price}\n" for code, price in by_code.items())
+
+
+def cut(numbers, price=70):
+    return prices(**{f"S{n}": price for n in numbers})
+
+
+def look(site):
+    with site.db.read() as conn:
+        return Look.now(conn)
+
+
+def sizes(site):
+    with site.db.read() as conn:
+        return {row.group_key: row.size for row in groups.summaries(conn, "reviewer")}
+
+
+def start(site, seen, expected, outcome=Outcome.APPROVED, note="", by=REVIEWER, token="t"):
+    return group_decisions.start(
+        site, by, Scope(group_key=DOWN_30), seen, outcome, note, expected=expected, token=token
+    )
+
+
+def decided(shop):
+    return [row.decided_count for row in shop.rows(tables.group_decision)]
+
+
+def live_prices(shop):
+    return [line["price"][:-3] for line in shop.lines()]
+
+
+@pytest.fixture
+def stocked(shop):
+    shop.upload(things(10, price=100))
+    return shop
+
+
+def test_changes_are_grouped_by_all_that_they_do(stocked, console):
+    stocked.upload(prices(S0=70, S1=70, S2=68, S3=7, S4=1000, S5=125))
+    stocked.upload("sku,price,title\nS6,70,Renamed\n")
+    rule = {"refund_rule": {"code": "own", "policy": "none"}}
+    stocked.edit(Edit("S7", 1, Patch(rule)), Edit("S8", 1, Patch(rule)))
+    page = console.sign_in("reviewer").read("/review")
+    for title in (
+        "3 prices down 30% to 32%",
+        "2 refund rules changed",
+        "1 price down 30% Each also changes: texts or details",
+        "1 price down 93%",
+        "1 price up 25%",
+        "1 price up 900%",
+    ):
+        assert title in page
+    assert "look at these first Thing 4" in page
+    assert "About -30%: 4." in page
+
+
+def test_outliers_are_those_far_from_the_median_move(stocked):
+    stocked.upload(cut(range(7)) + "S7,69\nS8,0.7\nS9,140\n")
+    with stocked.site.db.read() as conn:
+        counts = groups.move_counts(conn)
+        assert counts == {-99: 1, -31: 1, -30: 7, 40: 1}
+        assert [row.title for row in groups.outliers(conn, counts, factor=1.5)] == ["Thing 8", "Thing 9"]
+
+
+def test_samples_go_through_the_whole_group(stocked):
+    stocked.upload(cut(range(10)))
+    with stocked.site.db.read() as conn:
+        first = groups.sample(conn)
+        second = groups.sample(conn, after=first[-1].payload_hash)
+        assert len({row.title for row in first + second}) == 10
+        assert groups.sample(conn, after=second[-1].payload_hash) == first
+
+
+def test_a_group_is_decided_batch_by_batch_and_leaves_other_groups(stocked, monkeypatch):
+    monkeypatch.setattr(group_decisions, "BATCH", 3)
+    task = stocked.upload(cut(range(8)) + "S8,10\n")
+    start(stocked.site, look(stocked.site), 8, note="Spring sale")
+    assert embedded.run_next(stocked.site, [Lane.BULK])
+    assert decided(stocked) == [3]
+    stocked.work()
+    assert (task.counts, decided(stocked)) == ({"published": 8, "in_review": 1}, [8])
+    assert {row.approver for row in stocked.rows(tables.change_log) if row.version == 2} == {"reviewer"}
+    assert stocked.count(tables.audit_log, tables.audit_log.c.action == "change.approved") == 8
+    with stocked.site.db.read() as conn:
+        assert [(note.change_count, note.text) for note in notes.of_task(conn, task.id)] == [(8, "Spring sale")]
+
+
+def test_what_arrives_after_the_look_keeps_waiting(stocked):
+    stocked.upload(cut([0, 1]))
+    seen = look(stocked.site)
+    late = stocked.upload(cut([2]))
+    start(stocked.site, seen, 2)
+    stocked.work()
+    assert (live_prices(stocked)[:3], late.counts) == (["70", "70", "100"], {"in_review": 1})
+
+
+def test_what_is_altered_after_the_click_is_left_out(stocked):
+    stocked.upload(cut(range(4)))
+    start(stocked.site, look(stocked.site), 4)
+    stocked.upload(cut([0], 71))  # replaces the one that was seen, and falls into the same group
+    stocked.upload("sku,title\nS1,Golden thing\n", by=COLLEAGUE)
+    stocked.work()
+    assert (live_prices(stocked)[:4], decided(stocked)) == (["100", "100", "70", "70"], [2])
+    assert sizes(stocked.site) == {DOWN_30: 2}
+
+
+def test_a_trimmed_change_moves_to_its_new_group_and_counts_as_unseen(stocked):
+    stocked.upload(cut([0]))
+    stocked.upload("sku,price,title\nS1,70,Renamed\n")
+    seen = look(stocked.site)
+    stocked.upload("sku,title\nS1,Thing 1\n")
+    assert sizes(stocked.site) == {DOWN_30: 2}
+    start(stocked.site, seen, 1)
+    stocked.work()
+    assert live_prices(stocked)[:2] == ["70", "100"]
+
+
+def test_a_verdict_is_refused_if_its_number_no_longer_holds(stocked):
+    task = stocked.upload(cut(range(3)))
+    seen = look(stocked.site)
+    task.reject("Not this one")
+    with pytest.raises(Refusal, match="You saw 3 changes, and 2"):
+        start(stocked.site, seen, 3)
+    assert decided(stocked) == []
+
+
+def test_not_even_an_admin_decides_their_own_changes_in_a_group(stocked):
+    admin = Actor("operator", frozenset({Role.ADMIN}))
+    theirs = stocked.upload(cut([0, 1]), by=COLLEAGUE)
+    own = stocked.upload(cut([1, 2]))  # the first of them joins the colleague's
+    start(stocked.site, look(stocked.site), 2, Outcome.REJECTED, "No", by=admin)
+    stocked.work()
+    assert (theirs.counts, own.counts, sizes(stocked.site)) == ({"failed": 2}, {"in_review": 2}, {DOWN_30: 2})
+
+
+def test_one_form_sent_twice_is_one_verdict(stocked):
+    stocked.upload(cut(range(2)))
+    seen = look(stocked.site)
+    first = start(stocked.site, seen, 2)
+    stocked.work()
+    assert start(stocked.site, seen, 2) == first
+
+
+def test_two_opposite_verdicts_at_once_decide_each_change_once(stocked, monkeypatch):
+    monkeypatch.setattr(group_decisions, "BATCH", 2)
+    task, seen = stocked.upload(cut(range(10))), look(stocked.site)
+    start(stocked.site, seen, 10)
+    start(stocked.site, seen, 10, Outcome.SENT_BACK, "Check", by=Actor("other", REVIEWER.roles), token="u")
+    workers = [threading.Thread(target=stocked.work) for _ in range(2)]
+    [worker.start() for worker in workers]
+    [worker.join() for worker in workers]
+    approved, sent_back = decided(stocked)
+    assert approved + sent_back == 10
+    assert (live_prices(stocked).count("70"), len(task.errors)) == (approved, sent_back)
+
+
+def test_the_pages_of_a_group_verdict(stocked, console):
+    stocked.upload(cut(range(3)))
+    stocked.upload(cut([0], 110), by=COLLEAGUE)
+    reviewer = console.sign_in("reviewer")
+    (url,) = {link for link in links(reviewer.get("/review")) if "/group" in link}
+    page = reviewer.get(url)
+    assert "This touches exactly 3 changes." in words(page)
+    form = form_values(page)
+    assert "needs a reason" in words(reviewer.post(url, verdict="reject", **form))
+    assert reviewer.post(url, verdict="approve", **form | {"time": "soon"}).status_code == 400
+    progress = reviewer.post(url, verdict="approve", **form).location
+    assert "Decided0 of 3" in reviewer.read(progress)
+    assert "is being carried out" in reviewer.read("/review")
+    stocked.work()
+    assert "Published2 of 3 Finished." in reviewer.read(progress)
+    assert "Approved, but not published: 1 Thing 0" in reviewer.read(progress)
+    assert "all been decided" in reviewer.read(url)
