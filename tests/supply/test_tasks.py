@@ -130,5 +130,5 @@ def test_an_edit_takes_the_same_way_as_a_file(shop):
     assert shop.edit(Edit("mug", 1, Patch({"title": "Beaker"}))).errors == [(1, "VERSION_CONFLICT")]
     assert shop.edit(Edit("mug", 1, Patch(skus={sku_id: {"price": "1"}}))).counts == {"in_review": 1}
     assert shop.edit(Edit("mug", 2, Patch(skus={sku_id + 1: {"price": "1"}}))).errors == [(1, "SKU_NOT_FOUND")]
-    assert shop.edit(Edit("mug", 2, Patch(skus={sku_id: {"price": "cheap"}}))).errors == [(1, "VALUE_INVALID")]
+    assert shop.edit(Edit("mug", 2, Patch(skus={sku_id: {"price": "cheap"}}))).errors == [(1, "VALUE_MALFORMED")]
     assert (shop.sku("A")["title"], shop.sku("A")["stock"]) == ("Cup", 7)

@@ -44,10 +44,11 @@ def publish(
     now = clock.now()
     rows: dict[Table, list[dict[str, Any]]] = defaultdict(list)
     created: list[dict[str, Any]] = []
-    rewritten_skus, events = [], []
+    rewritten_skus, events, new_brands = [], [], set()
     for publication in publications:
         before, after = publication.before, publication.after
         changes = diff(before.product if before else None, after.product)
+        new_brands.update(change.after for change in changes if change.field == "brand" and change.after)
         changed_skus = {change.sku_id for change in changes}
         (_, head), *parts = projection.product_rows(after)
         (rows[tables.spu] if before else created).append(head | {"updated_at": now})
@@ -86,5 +87,5 @@ def publish(
         tables.change_log,
     ):
         insert_many(conn, table, rows[table])
-    add_brands(conn, {p.after.product.brand for p in publications if p.after.product.brand})
+    add_brands(conn, new_brands)
     return events

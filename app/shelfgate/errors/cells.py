@@ -74,6 +74,18 @@ class CellCode(Code):
         N_("The compare-at price %(value)s is not above the price %(price)s, so it was dropped."),
         N_("Enter a compare-at price above the price, or none."),
     )
+    RATE_PLANS_INVALID = (
+        Layer.SCHEMA,
+        N_("Unreadable rate plans"),
+        N_("“%(value)s” is not a list of rate plans."),
+        N_("Write them like this: Flexible; 140; breakfast; refundable | Saver; 118; 2 nights"),
+    )
+    BUYER_INPUT_INVALID = (
+        Layer.SCHEMA,
+        N_("Unreadable buyer input"),
+        N_("“%(value)s” is not a list of what a buyer enters."),
+        N_("Give each a name, a label and a kind: phone; Mobile number; phone | note; Message; text; optional"),
+    )
     NUMBER_INVALID = (
         Layer.SCHEMA,
         N_("Not a number"),

@@ -21,6 +21,7 @@ from shelfgate.files.reader import RowReader
 from shelfgate.files.survey import Survey
 from shelfgate.files.table import Table
 from shelfgate.files.types import Choices, Column, Context, Conversion, NeedsAnswer, Preview, RawRow, Reading
+from shelfgate.files.values import lists
 from shelfgate.model.keys import fold
 from shelfgate.model.source import SourceRow
 
@@ -141,4 +142,6 @@ def _as_read(field: Field, row: SourceRow) -> str:
         return CLEAR
     if value and field.kind == "money":
         return f"{value} {row.sku.get('currency', '')}".strip()
+    if value and field.kind in lists.WRITERS:
+        return lists.WRITERS[field.kind](value)
     return " | ".join(value) if isinstance(value, list) else str(value)

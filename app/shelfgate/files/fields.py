@@ -1,12 +1,15 @@
 """The fields that a column can feed. Reading, templates and exports all follow this table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from shelfgate.files.cells import Cell, plain
+from shelfgate.files.stamps import template_named
 from shelfgate.files.types import AUTO, IGNORE, Context
 from shelfgate.i18n import N_, _
 from shelfgate.model.document import Availability, Status
+from shelfgate.model.keys import fold
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 
 OPTION = "option:"
@@ -62,8 +65,38 @@ _CORE = (
     Field("variant_image", "sku", "image", N_("Variant's picture"), stored_as="image"),
     Field("variant_url", "sku", "link", N_("Variant's link"), stored_as="url"),
 )
+_RULES = (
+    Field("fulfilment_rule", "product", "text", N_("Fulfilment rule"), N_("A fulfilment template's code."),
+          stored_as="fulfilment_rule.code"),
+    Field("refund_rule", "product", "text", N_("Refund rule"), N_("A refund template's code."),
+          stored_as="refund_rule.code"),
+)
+# The columns that a category has if it needs the object.
+_OBJECTS = {
+    "resource": (
+        Field("resource_name", "product", "text", N_("Name of the place"), N_("Empty means the title."),
+              stored_as="resource.name"),
+        Field("city", "product", "text", N_("City"), N_("A known city's code or name."),
+              stored_as="resource.city_code", required=True),
+        Field("address", "product", "text", N_("Address"), stored_as="resource.address"),
+        Field("latitude", "product", "coordinate", N_("Latitude"), N_("In degrees, such as 38.7223."),
+              stored_as="resource.latitude", required=True),
+        Field("longitude", "product", "coordinate", N_("Longitude"), N_("In degrees. West is negative."),
+              stored_as="resource.longitude", required=True),
+    ),
+    "rate_plans": (
+        Field("rate_plans", "sku", "rate_plans", N_("Rate plans"),
+              N_("Such as: Flexible; 140; breakfast; refundable | Saver; 118; 2 nights"), required=True),
+    ),
+    "input_schema": (
+        Field("input_schema", "product", "inputs", N_("Buyer input"),
+              N_("A name, a label and a kind: phone; Mobile number; phone | note; Message; text; optional")),
+    ),
+}
 # fmt: on
 CORE = {field.name: field for field in _CORE}
+# No category's own field can have one of these names.
+RESERVED = frozenset(field.name for some in (_CORE, _RULES, *_OBJECTS.values()) for field in some)
 
 
 def _attribute(spec: FieldSpec) -> Field:
@@ -86,12 +119,26 @@ def fields_in(templates: Iterable[CategoryTemplate]) -> dict[str, Field]:
     for template in templates:
         for spec in template.fields:
             fields.setdefault(spec.name, _attribute(spec))
-    return fields
+        for name in template.required_objects:
+            fields |= {field.name: field for field in _OBJECTS.get(name, ())}
+    return fields | {field.name: field for field in _RULES}
 
 
 def known_fields(context: Context, category: str | None = None) -> dict[str, Field]:
     first = category or context.category
     return fields_in(sorted(context.templates.values(), key=lambda t: (t.code != first, t.code)))
+
+
+def likely_fields(context: Context, headers: Sequence[str], rows: Sequence[Sequence[Cell]]) -> dict[str, Field]:
+    """The fields that a header is taken to mean unasked. A shop's “City” or “Stars” column makes no hotel."""
+    fields, names = known_fields(context), [header.strip("* ") for header in headers]
+    is_ours = all(name in fields or name.startswith((OPTION, "#")) for name in names)
+    if template_named(headers) or (is_ours and ("category" in names or "title" not in names)):
+        return fields
+    columns = [index for index, name in enumerate(names) if fold(name) == "category"]
+    named = {fold(context.category)} | {fold(plain(row[i])) for row in rows for i in columns if i < len(row)}
+    in_play = fields_in(t for t in context.templates.values() if named & {fold(t.code), fold(t.name)})
+    return {name: field for name, field in fields.items() if name in in_play}
 
 
 def field_named(name: str, fields: dict[str, Field]) -> Field | None:

@@ -9,7 +9,7 @@ from shelfgate.files.cells import excerpt
 from shelfgate.files.containers.book import Book
 from shelfgate.files.dialects import BY_NAME, recognise
 from shelfgate.files.dialects.dialect import Sample, Suggestion
-from shelfgate.files.fields import OPTION, Field, field_named, known_fields
+from shelfgate.files.fields import OPTION, Field, field_named, known_fields, likely_fields
 from shelfgate.files.stamps import check_template, template_named
 from shelfgate.files.table import Table, find_table
 from shelfgate.files.types import AUTO, IGNORE, Choices, Context, Question, Reading
@@ -96,7 +96,8 @@ def _map(table: Table, choices: Choices, context: Context) -> Layout:
     settled = _checked(settled)
     fields = known_fields(context)
     currency = settled.currency or context.default_currency
-    sample = Sample(table.book.kind, table.headers, table.sample(), fields, currency)
+    rows = table.sample()
+    sample = Sample(table.book.kind, table.headers, rows, likely_fields(context, table.headers, rows), currency)
     dialect = BY_NAME[settled.dialect] if settled.dialect else recognise(sample)
     suggestion = dialect.suggest(sample)
     _apply([entry for entry in inherited.mapping if entry[0] in table.headers], suggestion, table.headers, fields)

@@ -33,7 +33,16 @@ def cells(reading: files.Reading, row: files.RawRow, problems: Iterable[Problem]
     ]
 
 
-def resend(site: Site, actor: Actor, task: Record, typed: Mapping[int, Mapping[int, str]], form_token: str) -> Record:
+def resend(
+    site: Site,
+    actor: Actor,
+    task: Record,
+    typed: Mapping[int, Mapping[int, str]],
+    form_token: str,
+    remark: str = "corrected",
+    *,
+    confirmed: bool = True,
+) -> Record:
     """`typed` has the rows to send by item number, each with its cells by column index."""
     reading = files.Reading.model_validate(task.reading)
     raw = rows.load_raw(site.blobs, task, typed)
@@ -41,10 +50,10 @@ def resend(site: Site, actor: Actor, task: Record, typed: Mapping[int, Mapping[i
     corrected = ((_corrected(raw[item_no], typed[item_no], len(reading.headers)), []) for item_no in sorted(typed))
     files.write_failed_rows(sheet, "csv", reading, corrected)
     sheet.seek(0)
-    name = f"{PurePath(task.title).stem.removesuffix(' (corrected)')} (corrected).csv"
+    name = f"{PurePath(task.title).stem.removesuffix(f' ({remark})')} ({remark}).csv"
     upload = uploads.receive(site, actor, task.merchant_id, name, sheet, form_token)
     options = replace(uploads.options_of(task), choices=files.Choices())
-    return uploads.start_import(site, actor, upload, options, confirmed=True)
+    return uploads.start_import(site, actor, upload, options, confirmed=confirmed)
 
 
 def _corrected(row: files.RawRow, typed: Mapping[int, str], width: int) -> files.RawRow:

@@ -1,6 +1,7 @@
 """The live catalog as a file."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, BinaryIO
 
@@ -12,6 +13,7 @@ from shelfgate.catalog import Live
 from shelfgate.categories import GENERAL
 from shelfgate.db import Query, page_of
 from shelfgate.db.tables import sku as sku_table
+from shelfgate.db.tables import spu
 from shelfgate.inventory import Balance
 from shelfgate.model.document import Sku
 from shelfgate.model.keys import fold
@@ -37,10 +39,16 @@ def write_export(site: Site, filters: search.Filters, out: BinaryIO, file_format
             (live.product, live.version, {sku.id: inventory.on_hand(stock, sku.id) for sku in live.product.skus})
             for live, stock in products
         )
-        context = file_context(site, conn, filters.category or GENERAL, None)
+        context = _narrowed(conn, file_context(site, conn, filters.category or GENERAL, None), selection)
         files.write_export(
             out, "csv" if file_format == "csv" else "xlsx", documents, _option_names(conn, selection), context
         )
+
+
+def _narrowed(conn: Connection, context: files.Context, selection: Query) -> files.Context:
+    """Only the categories that the export holds get their columns."""
+    used = {context.category, *conn.execute(selection.with_only_columns(spu.c.category_code).distinct()).scalars()}
+    return replace(context, templates={code: one for code, one in context.templates.items() if code in used})
 
 
 def _with_stock(conn: Connection, selection: Query) -> Iterator[tuple[Live, Mapping[int, Balance]]]:

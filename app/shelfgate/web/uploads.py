@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from shelfgate import files
 from shelfgate.accounts import Permission, merchants
-from shelfgate.categories import GENERAL, current_templates
+from shelfgate.categories import GENERAL, current_templates, rules
 from shelfgate.db import Record
 from shelfgate.errors import ActionCode, FileCode, Problem, Refusal
 from shelfgate.sheets import mappings, uploads
@@ -31,7 +31,7 @@ def new() -> str:
 @views.post("/uploads")
 @needs(Permission.SUBMIT)
 def receive() -> ResponseReturnValue:
-    merchant, file, upload = merchant_chosen(request.form.get("merchant")), request.files.get("file"), None
+    merchant, file = merchant_chosen(request.form.get("merchant")), request.files.get("file")
     try:
         if merchant is None:
             raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
@@ -39,11 +39,12 @@ def receive() -> ResponseReturnValue:
             raise ActionCode.FILE_NEEDED.refusal("file")
         options = _options(request.form.get("category"))
         upload = uploads.receive(site(), actor(), merchant.id, file.filename, file.stream, request.form.get("token"))
-        uploads.preview(site(), upload, options)
     except Refusal as refusal:
-        if upload:
-            uploads.discard(site(), upload)
         return _first_step(refusal.problem), 422
+    _preview, problem = _look(upload, options)
+    if problem and not problem.is_settled_by_option:  # the next step has the options, such as the encoding
+        uploads.discard(site(), upload)
+        return _first_step(problem), 422
     return go_to(url_for(".columns", upload_id=upload.public_id, category=options.category))
 
 
@@ -52,8 +53,9 @@ def receive() -> ResponseReturnValue:
 def template(category: str, file_format: str) -> ResponseReturnValue:
     with site().db.read() as conn:
         found = current_templates(conn).get(category) or abort(404)
+        codes = rules.copies(conn)
     sheet = io.BytesIO()
-    files.write_template(sheet, "csv" if file_format == "csv" else "xlsx", found)
+    files.write_template(sheet, "csv" if file_format == "csv" else "xlsx", found, codes)
     sheet.seek(0)
     name = f"shelfgate-{category.lower()}-v{found.version}.{file_format}"
     return send_file(sheet, as_attachment=True, download_name=name)

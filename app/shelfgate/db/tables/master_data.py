@@ -48,6 +48,6 @@ unmapped_value = table(
     needed("word_key", Key),
     needed("word", String(255)),
     needed("merchant_id", Id),
-    needed("row_count", Integer),
+    needed("product_key", Key),
     Index(None, "kind", "word_key"),
 )

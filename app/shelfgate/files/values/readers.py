@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, time
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, Final
@@ -12,21 +12,22 @@ from stdnum.ean import calc_check_digit
 
 from shelfgate.errors import CellCode, Problem
 from shelfgate.files.cells import Cell, excerpt, is_shortened, number_of
-from shelfgate.files.fields import Field
-from shelfgate.files.values import words
+from shelfgate.files.fields import CORE, Field
+from shelfgate.files.values import lists, words
 from shelfgate.files.values.currency import currencies_of
 from shelfgate.files.values.dates import moment_text, parse_date
 from shelfgate.files.values.images import absolute, split_images
 from shelfgate.files.values.numbers import GRAMS, narrow, parse_number
 from shelfgate.model.keys import fold
 from shelfgate.model.money import MAX_AMOUNT, PLACES, decimal_text
+from shelfgate.model.parts import coordinate
 from shelfgate.model.source import UNCOUNTED, SourceRow
 
 UNMENTIONED: Final = object()
 _MAX_COUNT = 10**9
 _SMALLEST = Decimal(10) ** -PLACES
 _PLAIN_AMOUNT = re.compile(r"(?:0|[1-9][0-9]{0,12})(?:\.[0-9]{1,2})?")
-_INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff \xa0\t\0"
+_INVISIBLE = "\x00\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff \xa0\t\0"
 _GTIN_LENGTHS = (8, 12, 13, 14)
 _SERIAL_DAYS = range(30_000, 80_000)  # 1982 to 2119
 
@@ -282,6 +283,25 @@ def _image(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
     return links if links is UNMENTIONED else links[0]
 
 
+def _coordinate(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+    """Any other text is left for validation to refuse."""
+    return UNMENTIONED if _is_placeholder(text, draft) else coordinate(text) or text
+
+
+def _rate_plans(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+    # An export writes points, so there 1.125 is not in doubt.
+    prices = replace(source, field=CORE["price"], mark=source.mark or ("." if draft.exact else None))
+    if plans := lists.rate_plans(text, lambda amount: _money(amount, amount, prices, draft)):
+        return plans
+    raise Unreadable(CellCode.RATE_PLANS_INVALID)
+
+
+def _inputs(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+    if found := lists.inputs(text):
+        return found
+    raise Unreadable(CellCode.BUYER_INPUT_INVALID)
+
+
 READERS: dict[str, Reader] = {
     "text": _text,
     "link": _link,
@@ -301,4 +321,7 @@ READERS: dict[str, Reader] = {
     "choice": _choice,
     "images": _images,
     "image": _image,
+    "coordinate": _coordinate,
+    "rate_plans": _rate_plans,
+    "inputs": _inputs,
 }

@@ -8,10 +8,12 @@ from shelfgate.files.cells import KEEP, protect
 from shelfgate.files.fields import Field, known_fields
 from shelfgate.files.stamps import STAMP_HEADER, stamp_text
 from shelfgate.files.types import Context
+from shelfgate.files.values import lists
 from shelfgate.files.values.images import split_images
 from shelfgate.files.writers.sheet import Value, open_sheet
 from shelfgate.files.writers.template import sheet_fields, text_columns
 from shelfgate.model.document import Product
+from shelfgate.model.parts import with_pieces
 from shelfgate.model.source import UNCOUNTED, Count, ExportStamp
 
 
@@ -37,7 +39,7 @@ def write_export(
             for sku, sku_document in zip(product.skus, document.get("skus", ()), strict=True):
                 stock = counts.get(sku.id, UNCOUNTED)
                 values: dict[str, dict[str, Any]] = {
-                    "product": _flat(document),
+                    "product": with_pieces(_flat(document)),
                     "sku": _flat(sku_document) | {"status": product.status_of(sku).value},
                     "option": dict(sku.options),
                     "row": {"product_key": product.key, "sku_code": sku.code},
@@ -64,6 +66,8 @@ def _cell(field: Field, value: Any, typed_cells: bool) -> Value:
             return Decimal(value)
         except ArithmeticError:  # written while the field had another type
             return KEEP
+    if field.kind in lists.WRITERS:
+        value = lists.WRITERS[field.kind](value)
     if field.kind == "images":
         links, value = value, " | ".join(value)
         if split_images(value) != links:

@@ -1,5 +1,7 @@
 """A blank sheet for a category."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import IO
 
 from shelfgate.files.fields import OPTION, Field, fields_in
@@ -23,8 +25,12 @@ def text_columns(fields: list[Field]) -> list[int]:
     return [index for index, field in enumerate(fields) if field.kind in TEXT_KINDS or field.scope == "option"]
 
 
-def write_template(out: IO[bytes], format: str, template: CategoryTemplate) -> None:
+def write_template(
+    out: IO[bytes], format: str, template: CategoryTemplate, codes: Mapping[str, Iterable[str]] | None = None
+) -> None:
+    """`codes` has the master data that a column offers, by the column's name."""
     fields = sheet_fields(fields_in([template]), list(template.options), _("Tells a product's variants apart."))
+    fields = [replace(f, choices=tuple(codes[f.name])) if codes and f.name in codes else f for f in fields]
     headers = [field.name + "*" * field.required for field in fields]
     with open_sheet(out, format, "Products") as sheet:
         sheet.header([*headers, STAMP_HEADER + template.stamp], text_columns(fields))

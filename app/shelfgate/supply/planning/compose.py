@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from shelfgate.errors import Problem, RowCode
+from shelfgate.errors import RowCode
 from shelfgate.model.document import Product, Sku, Status, combined
-from shelfgate.model.keys import fold
 from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, Patch, canonical, differing, fields_of
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
+from shelfgate.supply.planning import completing
 from shelfgate.supply.planning.lines import Facts, Line
 from shelfgate.supply.statuses import Mode
 from shelfgate.supply.validation import column_name
@@ -32,9 +32,11 @@ def compose(lines: Sequence[Line], live: Product | None, facts: Facts) -> Compos
         wanted["key"] = lines[0].row.product_key or lines[0].row.sku_code
     elif facts.mode == Mode.CREATE:
         wanted = {}
-    for name in _foreign_attributes(wanted, template, "product"):
-        del wanted[name]
-        result.authors[name][0].report(_not_in_category(name, template))
+    for problem in completing.drop_foreign(wanted, template, "product"):
+        result.authors[f"{ATTRIBUTE}{problem.field}"][0].report(problem)
+    for piece, whole in completing.join_pieces(wanted, current, template):
+        result.authors[whole] += result.authors[piece]
+    completing.resolve(wanted, current, template, facts.known, from_file=True)
     result.patch.product = differing(current, wanted)
     result.restated += [(None, name) for name in wanted if name not in result.patch.product]
     result.changing.update(line for name in result.patch.product for line in result.authors[name])
@@ -51,6 +53,8 @@ def compose(lines: Sequence[Line], live: Product | None, facts: Facts) -> Compos
             result.patch.skus[sku_id] = fields
             result.changing.add(line)
     _settle_status(sku_lines, live, result)
+    if "category" in result.patch.product:
+        completing.follow_category(result.patch, live, template, facts.templates)
     return result
 
 
@@ -84,9 +88,7 @@ def _category(wanted: Fields, live: Product | None, facts: Facts, result: Compos
     """Replace what the rows call the category by its code. The task's category is only for new products."""
     fallback = live.category if live else facts.category
     named = wanted.pop("category", None)
-    code = named and next(
-        (t.code for t in facts.templates.values() if fold(named) in (fold(t.code), fold(t.name))), None
-    )
+    code = named and completing.category_named(named, facts.templates, facts.known)
     if named and not code and live is None:
         problem = RowCode.CATEGORY_UNKNOWN.warning("category", value=named[:120], category=fallback)
         result.authors["category"][0].report(problem)
@@ -97,28 +99,18 @@ def _category(wanted: Fields, live: Product | None, facts: Facts, result: Compos
 
 def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, currency: str | None) -> Fields:
     wanted = {name: value for name, value in line.row.sku.items() if name != "status"}
-    for name in _foreign_attributes(wanted, template, "sku"):
-        del wanted[name]
-        line.report(_not_in_category(name, template))
+    for problem in completing.drop_foreign(wanted, template, "sku"):
+        line.report(problem)
     if not wanted.get("currency"):
         wanted.pop("currency", None)
     if live is None:
         return {"currency": currency, "stock_kind": template.stock_kind.value} | wanted
     if wanted.get("currency", live.currency) != live.currency:
-        for name in PRICE_FIELDS:
-            if getattr(live, name) is not None and name not in wanted:
+        for name in (*PRICE_FIELDS, "rate_plans"):
+            if getattr(live, name) not in (None, ()) and name not in wanted:
                 change = {"before": live.currency, "after": wanted["currency"]}
                 line.report(RowCode.CURRENCY_WITHOUT_PRICE.warning(name, **change))
     return wanted
-
-
-def _foreign_attributes(wanted: Fields, template: CategoryTemplate, scope: str) -> list[str]:
-    named = [name for name, value in wanted.items() if name.startswith(ATTRIBUTE) and value is not None]
-    return [name for name in named if not any(s.path == name and s.scope == scope for s in template.fields)]
-
-
-def _not_in_category(name: str, template: CategoryTemplate) -> Problem:
-    return RowCode.FIELD_NOT_IN_CATEGORY.warning(column_name(name), category=template.code)
 
 
 def _settle_status(sku_lines: Mapping[int, Line], live: Product | None, result: Composed) -> None:
@@ -128,6 +120,14 @@ def _settle_status(sku_lines: Mapping[int, Line], live: Product | None, result: 
         for sku_id, line in sku_lines.items()
         if "status" in line.row.sku
     }
+    for sku in live.skus if live else ():
+        if (
+            sku.id in sku_lines
+            and sku_lines[sku.id].row.ends_preorder
+            and live
+            and live.status_of(sku) == Status.PREORDER
+        ):
+            asked.setdefault(sku.id, Status.ONLINE)
     if not asked:
         return
     own = {sku.id: sku.status for sku in live.skus} if live else {}

@@ -9,6 +9,7 @@ from shelfgate.inventory import on_hand
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.keys import fold, fold_options, lost_zeros
 from shelfgate.model.merge import Conflict, merge_fields
+from shelfgate.model.parts import with_pieces
 from shelfgate.model.patch import canonical, differing, fields_of
 from shelfgate.model.source import Fields, SourceRow
 from shelfgate.supply.planning.lines import Facts, Line
@@ -20,7 +21,7 @@ def keep_edited_cells(lines: Sequence[Line], live: Live, facts: Facts) -> None:
     stamps = Counter(line.row.exported.sku_id for line in lines if line.row.exported)
     if not stamps:
         return
-    live_fields = fields_of(live.product)
+    live_fields = with_pieces(fields_of(live.product))
     live_skus = {sku.id: sku for sku in live.product.skus}
     for line in lines:
         row, stamp = line.row, line.row.exported
@@ -28,7 +29,7 @@ def keep_edited_cells(lines: Sequence[Line], live: Live, facts: Facts) -> None:
         sku_then = then.sku(stamp.sku_id) if stamp and then else None
         if not (stamp and then and sku_then):
             continue  # from another site, or a row that was copied to start another product
-        row.product = _edited(line, None, fields_of(then), live_fields, row.product)
+        row.product = _edited(line, None, with_pieces(fields_of(then)), live_fields, row.product)
         same_code, same_options = _same_identity(row, sku_then)
         # A second row with the same stamp was copied from this one to make a new variant.
         alone = stamps[stamp.sku_id] == 1

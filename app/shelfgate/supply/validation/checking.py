@@ -2,24 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from datetime import date
-from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from shelfgate.errors import Problem, RowCode
-from shelfgate.model.document import MAX_VARIANTS, Attribute, Product, Sku
+from shelfgate.catalog import unsellable_reasons
+from shelfgate.categories import Known
+from shelfgate.errors import CategoryCode, Problem, RowCode
+from shelfgate.model.document import MAX_VARIANTS, Product, Sku
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold_options, key_fits
 from shelfgate.model.merge import Conflict
 from shelfgate.model.money import currencies, price_text
+from shelfgate.model.parts import PIECES
 from shelfgate.model.patch import ATTRIBUTE, Patch, apply, shown
 from shelfgate.model.source import Fields
-from shelfgate.model.template import CategoryTemplate, FieldSpec
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.supply.validation import attributes, contract, references
 
 _KEYS = ("key", "code", "brand")
 _MAX_LENGTH = {"title": 1000, "mpn": 255, "gtin": 64, "url": 4000, "image": 4000}
-_COLUMN_NAMES = {"key": "product", "code": "sku"}
+_COLUMN_NAMES = {"key": "product", "code": "sku"} | PIECES
 
 
 class Finding(NamedTuple):
@@ -36,7 +38,12 @@ class Checked(NamedTuple):
         return [finding for finding in self.findings if not finding.problem.is_warning]
 
 
-def check(before: Product | None, patch: Patch, templates: Mapping[str, CategoryTemplate]) -> Checked:
+def check(
+    before: Product | None, patch: Patch, templates: Mapping[str, CategoryTemplate], known: Known | None = None
+) -> Checked:
+    """Every layer up to the price floor. Without `known`, as when a change is only shown, master data is left out."""
+    if known and (unresolved := list(references.unresolved_rules(patch.product, known))):
+        return Checked(None, [Finding(None, problem) for problem in unresolved])
     try:
         after = apply(before, patch)
     except ValidationError as error:
@@ -45,11 +52,21 @@ def check(before: Product | None, patch: Patch, templates: Mapping[str, Category
     if template is None:
         return Checked(None, [Finding(None, RowCode.VALUE_INVALID.error("category", value=after.category))])
     moved = before is None or before.category != after.category
-    findings = [Finding(None, problem) for problem in _product(after, patch.product, template, moved)]
+    problems = [
+        *_product(after, patch.product, template, moved),
+        *(references.problems(before, after, template, known) if known else ()),
+        *contract.product_problems(after, patch),
+        *unsellable_reasons(after, template),
+    ]
+    findings = [Finding(None, problem) for problem in problems]
+    refund_changes = "refund_rule" in patch.product
     option_sets = Counter(fold_options(sku.options) for sku in after.skus) if len(after.skus) > 1 else {}
     for sku in after.skus:
+        fields = patch.skus.get(sku.id, {})
+        if sku.rate_plans:
+            found = contract.sku_problems(after, sku, fields, refund_changes=refund_changes)
+            findings += (Finding(sku.id, problem) for problem in found)
         if moved or sku.id in patch.skus:
-            fields = patch.skus.get(sku.id, {})
             findings += (Finding(sku.id, problem) for problem in _sku(sku, fields, template, moved or sku.id < 0))
             if "options" in fields and option_sets.get(fold_options(sku.options), 0) > 1:
                 findings.append(Finding(sku.id, RowCode.OPTIONS_REPEATED.warning(options=sku.options_text)))
@@ -79,7 +96,7 @@ def _misfits(before: Product | None, patch: Patch, error: ValidationError) -> It
     for detail in error.errors():
         place = detail["loc"]
         sku_id, name = (sku_ids[int(place[1])], place[2]) if place[0] == "skus" else (None, place[0])
-        yield Finding(sku_id, RowCode.VALUE_INVALID.error(str(name), value=str(detail["input"])[:120]))
+        yield Finding(sku_id, CategoryCode.VALUE_MALFORMED.error(str(name), value=str(detail["input"])[:120]))
 
 
 def _product(product: Product, fields: Fields, template: CategoryTemplate, whole: bool) -> Iterator[Problem]:
@@ -90,19 +107,19 @@ def _product(product: Product, fields: Fields, template: CategoryTemplate, whole
     if len(product.skus) > MAX_VARIANTS:
         yield RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
     yield from _lengths(fields)
-    yield from _attributes(product.attributes, fields, template, "product", whole)
+    yield from attributes.problems(product.attributes, fields, template, "product", whole)
 
 
 def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> Iterator[Problem]:
     yield from _lengths(fields)
-    yield from _attributes(sku.attributes, fields, template, "sku", whole)
+    yield from attributes.problems(sku.attributes, fields, template, "sku", whole)
     if sku.price is None:
         yield RowCode.PRICE_MISSING.error("price")
         return
     if sku.currency is None:
         yield RowCode.CURRENCY_MISSING.error("currency")
     elif "currency" in fields and sku.currency not in currencies():
-        yield RowCode.VALUE_INVALID.error("currency", value=sku.currency)
+        yield CategoryCode.VALUE_MALFORMED.error("currency", value=sku.currency)
     amounts = [("price", sku.price), ("sale_price", sku.sale_price)]
     for name, amount in amounts + [("rate_plans", plan.price) for plan in sku.rate_plans]:
         if amount is not None and (whole or name in fields) and amount <= template.price_floor:
@@ -122,31 +139,3 @@ def _lengths(fields: Fields) -> Iterator[Problem]:
             yield RowCode.VALUE_TOO_LONG.error(column_name(name), limit=MAX_KEY_LENGTH)
         elif name in _MAX_LENGTH and value and len(value) > _MAX_LENGTH[name]:
             yield RowCode.VALUE_TOO_LONG.error(name, limit=_MAX_LENGTH[name])
-
-
-def _attributes(
-    values: Mapping[str, Attribute], fields: Fields, template: CategoryTemplate, scope: str, whole: bool
-) -> Iterator[Problem]:
-    for spec in template.fields:
-        if spec.scope != scope or not (whole or spec.path in fields):
-            continue
-        if spec.name not in values:
-            if spec.required:
-                yield RowCode.REQUIRED_FIELD_MISSING.error(spec.name, category=template.code)
-        elif not _fits(spec, values[spec.name]):
-            yield RowCode.VALUE_INVALID.error(spec.name, value=str(values[spec.name])[:120])
-
-
-def _fits(spec: FieldSpec, value: Attribute) -> bool:
-    if spec.type in ("boolean", "integer"):
-        return type(value) is (bool if spec.type == "boolean" else int)
-    if not isinstance(value, str):
-        return False
-    try:
-        if spec.type == "decimal":
-            return Decimal(value).is_finite()
-        if spec.type == "date":
-            date.fromisoformat(value)
-    except (InvalidOperation, ValueError):
-        return False
-    return spec.type != "choice" or value in spec.choices

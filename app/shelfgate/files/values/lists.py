@@ -1,0 +1,93 @@
+"""Rate plans and buyer inputs in one cell: `|` between the entries, and `;` between the parts of each.
+
+    Flexible; 140; breakfast; refundable | Saver; 118; 2 nights
+    phone; Mobile number; phone | note; Message; optional
+
+A backslash makes the next character plain.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from shelfgate.model.source import Fields
+
+_TOKEN = re.compile(r"\\(.)|([|;｜；])|(.)", re.DOTALL)
+_SPECIAL = re.compile(r"[\\|;｜；]")
+_NIGHTS = re.compile(r"([0-9]{1,4}) *nights?")
+_FLAGS = ("breakfast", "refundable")
+_KINDS = ("text", "phone", "email", "number")
+
+
+def rate_plans(text: str, amount: Callable[[str], Any]) -> list[Fields] | None:
+    """None if the text is no list of rate plans. `amount` reads a price."""
+    plans = []
+    for name, *rest in _entries(text):
+        if not (name and rest):
+            return None
+        plan = {"name": name, "price": amount(rest[0])}
+        for word in map(str.lower, filter(None, rest[1:])):
+            if word in _FLAGS:
+                plan[word] = True
+            elif not (nights := _NIGHTS.fullmatch(word)):
+                return None
+            elif int(nights[1]) != 1:
+                plan["min_nights"] = int(nights[1])
+        plans.append(plan)
+    return plans or None
+
+
+def inputs(text: str) -> list[Fields] | None:
+    found = []
+    for name, *rest in _entries(text):
+        one: Fields = {"name": name, "label": rest[0] if rest else name}
+        for word in map(str.lower, filter(None, rest[1:])):
+            if word == "optional":
+                one["required"] = False
+            elif word not in _KINDS:
+                return None
+            elif word != "text":
+                one["kind"] = word
+        found.append(one)
+    return found or None
+
+
+def rate_plans_text(plans: Iterable[Fields]) -> str:
+    def parts(plan: Fields) -> list[str]:
+        nights = [f"{plan['min_nights']} nights"] if "min_nights" in plan else []
+        return [plan["name"], plan["price"], *(flag for flag in _FLAGS if plan.get(flag)), *nights]
+
+    return _text(map(parts, plans))
+
+
+def inputs_text(fields: Iterable[Fields]) -> str:
+    def parts(one: Fields) -> list[str]:
+        return [
+            one["name"],
+            one["label"],
+            one.get("kind", "text"),
+            *([] if one.get("required", True) else ["optional"]),
+        ]
+
+    return _text(map(parts, fields))
+
+
+# By the kind of field.
+WRITERS = {"rate_plans": rate_plans_text, "inputs": inputs_text}
+
+
+def _entries(text: str) -> list[list[str]]:
+    entries = [[""]]
+    for escaped, separator, plain in _TOKEN.findall(text):
+        if not separator:
+            entries[-1][-1] += escaped or plain
+        elif separator in "|｜":
+            entries.append([""])
+        else:
+            entries[-1].append("")
+    stripped = ([part.strip() for part in entry] for entry in entries)
+    return [entry for entry in stripped if any(entry)]
+
+
+def _text(entries: Iterable[list[str]]) -> str:
+    return " | ".join("; ".join(_SPECIAL.sub(r"\\\g<0>", part) for part in entry) for entry in entries)

@@ -1,0 +1,1 @@
+"""The pages for categories and master data."""

@@ -1,0 +1,106 @@
+"""Administering categories: the list, one category with its versions, and the form."""
+
+from typing import Any
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate.accounts import Permission
+from shelfgate.categories import current_templates, master_data, rules, templates
+from shelfgate.errors import Problem, Refusal, SetupCode
+from shelfgate.i18n import _
+from shelfgate.jsonld.mapping.attributes import PROPERTIES, TYPES
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.web.access import actor, go_to, needs, number, site
+from shelfgate.web.setup import words
+from shelfgate.web.setup.category_changes import changes
+from shelfgate.web.setup.category_form import CategoryForm
+
+views = Blueprint("categories", __name__, url_prefix="/admin/categories")
+views.context_processor(lambda: {"choices": words.CHOICES})
+
+
+@views.get("")
+@needs(Permission.ADMINISTER)
+def index() -> str:
+    with site().db.read() as conn:
+        return render_template(
+            "categories/index.html", categories=current_templates(conn), products=templates.product_counts(conn)
+        )
+
+
+@views.get("/named/<category>")
+@needs(Permission.ADMINISTER)
+def show(category: str) -> str:
+    with site().db.read() as conn:
+        newest = templates.template_of(templates.find(conn, category) or abort(404))
+        page = templates.versions(conn, category, number("after"))
+        before_page = templates.find(conn, category, page.rows[-1].version - 1) if page.rows else None
+        names = master_data(conn).names
+    known = {row.version: templates.template_of(row) for row in (*page.rows, before_page) if row}
+    differences = {n: changes(known[n - 1], one) for n, one in known.items() if n - 1 in known}
+    return render_template("categories/show.html", template=newest, page=page, differences=differences, names=names)
+
+
+@views.get("/new")
+@needs(Permission.ADMINISTER)
+def new() -> str:
+    """Blank, or a copy of the category named by `like`."""
+    like = _template(request.args["like"]) if "like" in request.args else CategoryTemplate(code="", version=0, name="")
+    return _form_page(CategoryForm.of(like.model_copy(update={"code": "", "name": ""})), None)
+
+
+@views.get("/named/<category>/edit")
+@needs(Permission.ADMINISTER)
+def edit(category: str) -> str:
+    """With `restore`, the form starts from that older version."""
+    restored = number("restore")
+    return _form_page(CategoryForm.of(_template(category, restored)), _template(category), restored=restored)
+
+
+@views.post("/new")
+@views.post("/named/<category>/edit")
+@needs(Permission.ADMINISTER)
+def save(category: str | None = None) -> ResponseReturnValue:
+    base = _template(category, number("version") or abort(400)) if category else None
+    form = CategoryForm.sent(request.form)
+    if step := request.form.get("step"):
+        form.rearrange(step)
+        return _form_page(form, base)
+    with site().db.read() as conn:
+        edited, problems = form.read(base, master_data(conn))
+    if edited is None:
+        return _form_page(form, base, problems), 422
+    try:
+        is_saved = site().db.transact(lambda conn: templates.save(conn, actor(), edited))
+    except Refusal as refusal:
+        if base and refusal.problem.code is SetupCode.SAVED_MEANWHILE:
+            newest = _template(base.code)
+            merged = templates.rebased(base, newest, edited)
+            others = {"theirs": changes(base, newest), "yours": changes(newest, merged)}
+            return _form_page(CategoryForm.of(merged), newest, [refusal.problem], **others), 422
+        return _form_page(form, base, [refusal.problem]), 422
+    flash(_("Version %(number)s is saved.", number=edited.version + 1) if is_saved else _("Nothing was changed."))
+    return go_to(url_for(".show", category=edited.code))
+
+
+def _template(code: str, version: int | None = None) -> CategoryTemplate:
+    with site().db.read() as conn:
+        return templates.template_of(templates.find(conn, code, version) or abort(404))
+
+
+def _form_page(
+    form: CategoryForm, base: CategoryTemplate | None, problems: list[Problem] | None = None, **more: Any
+) -> str:
+    with site().db.read() as conn:
+        names = master_data(conn).names
+    return render_template(
+        "categories/edit.html",
+        form=form,
+        base=base,
+        problems=problems or [],
+        rules={kind: [(code, name) for (of, code), name in names.items() if of == kind] for kind in rules.TYPES},
+        jsonld_types=[(name, name) for name in TYPES],
+        jsonld_properties=[(name, name) for name in sorted(PROPERTIES)],
+        **({"restored": None, "theirs": None, "yours": None} | more),
+    )

@@ -1,0 +1,67 @@
+"""The lists of brands and of cities."""
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import ngettext
+
+from shelfgate.accounts import Permission
+from shelfgate.categories import brands, cities
+from shelfgate.errors import Refusal
+from shelfgate.i18n import _
+from shelfgate.web.access import actor, go_to, needs, site
+
+views = Blueprint("master_lists", __name__, url_prefix="/master-data")
+
+
+@views.route("/brands", methods=["GET", "POST"])
+@needs(Permission.OPERATE)
+def brand_list() -> ResponseReturnValue:
+    problem = None
+    if request.method == "POST":
+        try:
+            added = site().db.transact(lambda conn: brands.add(conn, actor(), request.form.get("names", "")))
+        except Refusal as refusal:
+            problem = refusal.problem
+        else:
+            message = ngettext("%(num)s brand is added.", "%(num)s brands are added.", len(added))
+            flash(message if added else _("Those brands are on the list already."))
+            return go_to(url_for(".brand_list"))
+    with site().db.read() as conn:
+        page = brands.listing(conn, request.args.get("q", ""), request.args.get("after"))
+    return render_template("master/brands.html", page=page, problem=problem), 422 if problem else 200
+
+
+@views.post("/brands/remove")
+@needs(Permission.OPERATE)
+def remove_brand() -> ResponseReturnValue:
+    site().db.transact(lambda conn: brands.remove(conn, actor(), request.form["name"]))
+    flash(_("The brand is removed. Products keep its name."))
+    return go_to(url_for(".brand_list"))
+
+
+@views.route("/cities", methods=["GET", "POST"])
+@needs(Permission.OPERATE)
+def city_list() -> ResponseReturnValue:
+    """Beside the list stands the form for the city that `code` names in the address, or for a new one."""
+    with site().db.read() as conn:
+        city = (cities.find(conn, request.args["code"]) or abort(404)) if "code" in request.args else None
+        page = cities.listing(conn, request.args.get("q", ""), request.args.get("after"))
+    problem, form = None, request.form
+    if request.method == "POST":
+        typed = (city.code if city else form.get("code", ""), form.get("name", ""), form.get("country", ""))
+        try:
+            site().db.transact(lambda conn: cities.save(conn, actor(), *typed, is_new=city is None))
+        except Refusal as refusal:
+            problem = refusal.problem
+        else:
+            flash(_("The city is saved."))
+            return go_to(url_for(".city_list"))
+    return render_template("master/cities.html", page=page, city=city, problem=problem), 422 if problem else 200
+
+
+@views.post("/cities/remove")
+@needs(Permission.OPERATE)
+def remove_city() -> ResponseReturnValue:
+    site().db.transact(lambda conn: cities.remove(conn, actor(), request.form["code"]))
+    flash(_("The city is removed. Products keep its code."))
+    return go_to(url_for(".city_list"))

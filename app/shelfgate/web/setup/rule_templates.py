@@ -1,0 +1,112 @@
+"""Administering fulfilment and refund templates."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate.accounts import Permission
+from shelfgate.accounts.merchants import checked_currency
+from shelfgate.categories import rules
+from shelfgate.categories.entries import checked_code, checked_countries
+from shelfgate.db import Record
+from shelfgate.errors import Problem, Refusal, SetupCode
+from shelfgate.i18n import N_, _
+from shelfgate.web.access import actor, go_to, needs, number, site
+from shelfgate.web.setup import words
+from shelfgate.web.setup.reading import Inputs
+
+views = Blueprint("rule_templates", __name__, url_prefix="/master-data/<any(fulfilment, refund):rule_kind>")
+views.context_processor(lambda: {"choices": words.CHOICES})
+
+_LABELS = {
+    "name": N_("Name"),
+    "method": N_("How the buyer gets it"),
+    "fee": N_("Fee"),
+    "handling_least": N_("Handling days, least"),
+    "handling_most": N_("Handling days, most"),
+    "transit_least": N_("Transit days, least"),
+    "transit_most": N_("Transit days, most"),
+    "policy": N_("Refund"),
+    "days": N_("Days"),
+    "free_returns": N_("Who pays for a return"),
+}
+
+
+@views.get("")
+@needs(Permission.ADMINISTER)
+def index(rule_kind: str) -> str:
+    with site().db.read() as conn:
+        return render_template("master/rules.html", kind=rule_kind, rows=rules.of_kind(conn, rule_kind))
+
+
+@views.route("/edit", methods=["GET", "POST"])
+@needs(Permission.ADMINISTER)
+def edit(rule_kind: str) -> ResponseReturnValue:
+    """The template that `code` names in the address, or a new one."""
+    with site().db.read() as conn:
+        stored = (rules.find(conn, rule_kind, request.args["code"]) or abort(404)) if "code" in request.args else None
+    page = partial(render_template, "master/rule.html", kind=rule_kind, stored=stored, labels=_LABELS)
+    if request.method == "GET":
+        return page(typed=_texts(stored), revision=stored.revision if stored else 0, problems=[], overtaken=False)
+    revision, problems = number("revision") or 0, list[Problem]()
+    name, rule = _read(rule_kind, stored, problems)
+    try:
+        if rule:
+            site().db.transact(lambda conn: rules.save(conn, actor(), rule_kind, name, rule, revision))
+            flash(_("The template is saved."))
+            return go_to(url_for(".index", rule_kind=rule_kind))
+    except Refusal as refusal:
+        problems.append(refusal.problem)
+    # The page now shows what the other admin saved, so saving again is a decision to replace it.
+    overtaken = any(problem.code is SetupCode.SAVED_MEANWHILE for problem in problems)
+    seen = stored.revision if stored and overtaken else revision
+    return page(typed=request.form, revision=seen, problems=problems, overtaken=overtaken), 422
+
+
+@views.post("/remove")
+@needs(Permission.ADMINISTER)
+def remove(rule_kind: str) -> ResponseReturnValue:
+    site().db.transact(lambda conn: rules.remove(conn, actor(), rule_kind, request.form["code"]))
+    flash(_("The template is removed. Products keep their copy of it."))
+    return go_to(url_for(".index", rule_kind=rule_kind))
+
+
+def _read(kind: str, stored: Record | None, problems: list[Problem]) -> tuple[str, rules.Rule | None]:
+    typed = Inputs(request.form, _LABELS, problems)
+    name = typed.text("name", required=True)
+    values: dict[str, Any] = {
+        "code": stored.code if stored else typed.checked("code", checked_code),
+        "countries": typed.checked("countries", partial(checked_countries, "countries", _("Countries"))),
+    }
+    if kind == "fulfilment":
+        values["method"] = typed.choice("method", words.CHOICES["method"])
+        if values["method"] == "shipping":
+            values |= {"fee": typed.number("fee"), "currency": typed.checked("currency", checked_currency)}
+            values |= {f"{span}_days": _days(typed, span) for span in ("handling", "transit")}
+    else:
+        values["policy"] = typed.choice("policy", words.CHOICES["policy"])
+        if values["policy"] == "window":
+            values["days"] = typed.whole("days", 1, 3650, required=True)
+        if values["policy"] != "none" and (payer := typed.choice("free_returns", ("yes", "no"), required=False)):
+            values["free_returns"] = payer == "yes"
+    return name, None if problems else rules.TYPES[kind].model_validate(values)
+
+
+def _days(typed: Inputs, span: str) -> tuple[int, int] | None:
+    least = typed.whole(f"{span}_least", 0, 365)
+    most = typed.whole(f"{span}_most", least or 0, 365, required=least is not None)
+    return None if most is None else (most if least is None else least, most)
+
+
+def _texts(stored: Record | None) -> Mapping[str, str]:
+    if stored is None:
+        return {}
+    values = {"name": stored.name} | stored.definition
+    values["countries"] = ", ".join(values.get("countries", ()))
+    values["free_returns"] = {True: "yes", False: "no", None: ""}[values.get("free_returns")]
+    for span in ("handling", "transit"):
+        values[f"{span}_least"], values[f"{span}_most"] = values.get(f"{span}_days", ("", ""))
+    return {name: str(value) for name, value in values.items()}
