@@ -102,3 +102,12 @@ def test_serve_replaces_workers_that_die(shop, commands):
         os.kill(int(worker.id.rpartition(":")[2]), signal.SIGKILL)
     task = shop.start("sku,title,price\nA,A,5\n")
     assert wait_until(lambda: task.counts == {"published": 1})
+
+
+@sqlite_only
+def test_a_mapping_is_remembered_for_a_generic_sheet_only(shop, import_sheet):
+    import_sheet("Nr,Name,Spalte\nA,Mug,10\n", "--map", "Nr=sku", "--map", "Spalte=price", "--currency", "EUR")
+    again = import_sheet("Nr,Name,Spalte\nA,Mug,11\n")
+    assert (json.loads(again.stdout)["published"], "as they were the last time" in again.stderr) == (1, True)
+    import_sheet("sku,title,price\nA,Mug,12\n", "--map", "price=ignore")
+    assert json.loads(import_sheet("sku,title,price\nA,Mug,12\n").stdout)["published"] == 1

@@ -123,3 +123,10 @@ def test_a_wrong_choice_can_be_taken_back(merchant, shop, choice):
     wizard = Wizard(merchant, shop, "sku,title,price\nA,A,5\n").change(**choice)
     assert wizard.page.status_code == 200
     assert wizard.change(**dict.fromkeys(choice, "")).check().counts == {"working": 1}
+
+
+@pytest.mark.only("sqlite")
+def test_a_refusal_that_a_choice_can_lift_leads_on_to_the_choices(merchant):
+    sheet = "sku,title,price\nA,Größe ändern für Füße,5\n".encode() + b"B,Caf\xe9,5\n"
+    page = merchant.post("/uploads", file=(io.BytesIO(sheet), "list.csv")).location
+    assert "choose its encoding." in merchant.read(page)

@@ -14,7 +14,7 @@ from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
 from shelfgate.cli.waiting import json_option, print_summary, wait_for
 from shelfgate.errors import Problem
 from shelfgate.sheets import mappings, uploads
-from shelfgate.site import open_site
+from shelfgate.site import Site, open_site
 from shelfgate.supply import tasks
 from shelfgate.supply.rows import file_context
 from shelfgate.supply.statuses import Mode
@@ -78,9 +78,8 @@ def import_file(
     # A file that cannot be read at all is refused here, before it leaves any trace.
     preview = files.preview(file, options.choices, context)
     owner = known or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
-    with site.db.read() as conn:
-        recalled = mappings.recall(conn, owner.id, preview.signature, options.choices)
-    options = replace(options, choices=recalled or options.choices, signature=preview.signature)
+    if preview.detected.dialect == "generic":
+        options = _with_memory(site, owner.id, preview.signature, options)
     with file.open("rb") as stream:
         upload = uploads.receive(site, COMMAND_LINE, owner.id, file.name, stream)
     started = uploads.start_import(site, COMMAND_LINE, upload, options, confirmed=not dry_run, approve_all=approve)
@@ -93,11 +92,18 @@ def import_file(
     if not dry_run:
         uploads.remember_mapping(site, task)
     if not as_json:
-        if recalled and not chosen["mapping"]:
-            click.echo("The columns were mapped as last time.")
         _print_reading(files.Reading.model_validate(task.reading) if task.reading else None, dry_run)
     print_summary(task, forecast(task) if dry_run else summary(task), as_json)
     sys.exit(ROWS_FAILED if task.failed_count else 0)
+
+
+def _with_memory(site: Site, merchant_id: int, signature: str, options: uploads.ImportOptions) -> uploads.ImportOptions:
+    """Only for sheets that need a mapping. In a known dialect a --map is an exception, and must not linger unseen."""
+    with site.db.read() as conn:
+        recalled = mappings.recall(conn, merchant_id, signature, options.choices)
+    if recalled and not options.choices.mapping:
+        click.echo("The columns are mapped as they were the last time.", err=True)
+    return replace(options, choices=recalled or options.choices, signature=signature)
 
 
 def _print_reading(reading: files.Reading | None, dry_run: bool) -> None:

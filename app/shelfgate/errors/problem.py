@@ -92,6 +92,10 @@ class Problem:
         return _COMMAND_HINT.sub("", self.remedy_with_option)
 
     @property
+    def is_settled_by_option(self) -> bool:
+        return _COMMAND_HINT.search(self.code.remedy) is not None
+
+    @property
     def remedy_with_option(self) -> str:
         """For the command line: a remedy may name, in parentheses, the option that settles it."""
         return _(self.code.remedy)
