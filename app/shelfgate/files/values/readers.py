@@ -27,7 +27,7 @@ UNMENTIONED: Final = object()
 _MAX_COUNT = 10**9
 _SMALLEST = Decimal(10) ** -PLACES
 _PLAIN_AMOUNT = re.compile(r"(?:0|[1-9][0-9]{0,12})(?:\.[0-9]{1,2})?")
-_INVISIBLE = "\x00\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff \xa0\t\0"
+_INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff \xa0\t\0"
 _GTIN_LENGTHS = (8, 12, 13, 14)
 _SERIAL_DAYS = range(30_000, 80_000)  # 1982 to 2119
 
