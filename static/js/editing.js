@@ -5,7 +5,7 @@ const form = document.getElementById("product-form");
 // The checks come back as one panel. Its notes are copied to their inputs, which are never replaced.
 form?.addEventListener("htmx:afterSwap", () => {
   const notes = new Map([...form.querySelectorAll("[data-note-for]")].reverse().map((n) => [n.dataset.noteFor, n]));
-  for (const place of form.querySelectorAll(".slot .note")) {
+  for (const place of form.querySelectorAll(".note[id]")) {
     const name = place.id.replace("note-", "");
     const note = notes.get(name);
     const wrong = note?.dataset.level === "error";
@@ -45,8 +45,9 @@ form?.addEventListener("keydown", (event) => {
   form.querySelector(`button[value="${event.target.dataset.enter}"]`)?.click();
 });
 
-// A check that started after a button was pressed would only be refused, and say so.
+// Once a button is pressed, a double click must not add a second row, and a late check would only be refused.
 let leaving = false;
+form?.addEventListener("click", (event) => leaving && event.detail > 1 && event.preventDefault());
 form?.addEventListener("submit", () => (leaving = true));
 form?.addEventListener("input", () => (leaving = false));
 form?.addEventListener("htmx:beforeRequest", (event) => leaving && event.preventDefault());

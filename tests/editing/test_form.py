@@ -44,7 +44,7 @@ def test_a_top_up_starts_with_its_categorys_rules_and_buyer_input(merchant, shop
     form = OpenForm(merchant, "/products/new?category=TOP_UP")
     typed = {"p.title": "Top-up", "p.attributes.carrier": "Oka", "s-1.attributes.face_value": "10"}
     form.press("add-row:p:input_schema", typed | {"s-1.code": "T10", "s-1.price": "9.5"})
-    assert "Name in orders This is needed" in form.press("diff", {"p.input_schema.1.label": "Receipt to"}).words
+    assert list(form.press("diff", {"p.input_schema.1.label": "Receipt to"}).type({})) == ["p.input_schema.1.name"]
     form.type({"p.input_schema.1.name": "mail", "p.input_schema.1.kind": "email", "p.input_schema.1.required": ""})
     form.submit(shop)
     product = shop.live("T10").product
@@ -88,8 +88,9 @@ def test_stock_that_moved_while_the_form_was_open_is_kept_unless_it_was_typed(me
     form = edit(merchant, mug)
     shop.upload("sku,stock\nM1,2\nM2,3\n", by=COLLEAGUE)
     form.type({"p.title": "Big mug", name(mug, 1, "stock"): "40"})
-    form.submit(shop)
+    task = form.submit(shop)
     assert [line["stock"] for line in shop.lines()] == [2, 40]
+    assert "M2 · Color: Blue40" in merchant.read(f"/tasks/{task.public_id}/rows/0")
 
 
 def test_a_resumed_draft_keeps_its_base_and_merges_with_a_colleagues_change(merchant, shop, mug):
@@ -110,7 +111,7 @@ def test_a_clash_with_a_colleague_is_shown_and_settled_only_by_choice(merchant, 
     form = edit(merchant, mug)
     shop.upload("sku,price,brand\nM1,11,Oka\n", by=COLLEAGUE)
     notes = form.type({name(mug, 0, "price"): "10.50", "p.title": "Big mug"})
-    assert "from “10” to “11”" in notes[name(mug, 0, "price")]
+    assert "from “10.00” to “11.00”" in notes[name(mug, 0, "price")]
     assert "same fields" in form.press("diff").words
     assert "same fields" in form.press(f"{choice}:1").words, "a choice holds only for the version that was seen"
     form.press(f"{choice}:2").submit(shop)
@@ -147,12 +148,13 @@ def test_a_double_click_makes_one_task_and_an_outdated_diff_none(merchant, shop,
 
 @sqlite
 def test_a_rejected_change_opens_again_with_what_was_typed(merchant, shop, mug):
-    form = edit(merchant, mug).press("diff", {name(mug, 0, "price"): "20"})
+    form = edit(merchant, mug).press("diff", {name(mug, 0, "price"): "20", name(mug, 0, "stock"): "9"})
     task = form.submit(shop)
+    shop.upload("sku,stock\nM1,8\n")
     assert merchant.post(f"/drafts/{form.draft_id}/reopen").status_code == 409
     assert "Open the form again" in merchant.read(f"/tasks/{task.reject('Too dear').public_id}")
     again = OpenForm(merchant, merchant.post(f"/drafts/{form.draft_id}/reopen").location)
-    assert again.values[name(mug, 0, "price")] == "20"
+    assert [again.values[name(mug, 0, field)] for field in ("price", "stock")] == ["20", "8"]
     assert again.press("diff", {name(mug, 0, "price"): "11"}).submit(shop).status == "PUBLISHED"
 
 
@@ -182,6 +184,29 @@ def test_hundreds_of_variants_are_edited_a_page_at_a_time(merchant, shop):
     form.press("diff", {name(big, 0, "price"): "9"}).submit(shop)
     prices = {sku.code: sku.price for sku in shop.live("big").product.skus if sku.price != Decimal(10)}
     assert prices == {"B0": 9, "B20": 11, "B599": 12}
+
+
+@sqlite
+def test_a_check_that_arrives_after_a_button_does_not_undo_it(merchant, shop, mug):
+    form = edit(merchant, mug)
+    assert form.send({"p.title": "Whole title", "action": "close"}).status_code == 303
+    assert form.send({"p.title": "Whole ti"}, {"HX-Request": "true"}).status_code == 409
+    assert shop.rows(tables.draft)[0].title == "Whole title"
+
+
+@sqlite
+def test_a_rooms_rate_plans_are_edited_as_one_list(merchant, shop):
+    form = OpenForm(merchant, "/products/new?category=HOTEL").press("add-row:-1:rate_plans")
+    typed = {"p.title": "Inn", "s-1.code": "R", "s-1.price": "90"}
+    for row, plan in enumerate(("Saver", "Flex")):
+        typed |= {f"s-1.rate_plans.{row}.name": plan, f"s-1.rate_plans.{row}.price": "90"}
+    assert list(form.type(typed | {"s-1.rate_plans.1.price": "0"})) == ["s-1.rate_plans.1.price"]
+    assert "The product stays offline" in form.press("diff", typed).words
+    form.submit(shop)
+    inn = shop.live("R")
+    form = edit(merchant, inn).press(f"remove-row:{inn.product.skus[0].id}:rate_plans:0")
+    form.press("diff", {name(inn, 0, "rate_plans.1.breakfast"): "yes"}).submit(shop)
+    assert [(plan.name, plan.breakfast) for plan in shop.live("R").product.skus[0].rate_plans] == [("Flex", True)]
 
 
 @sqlite

@@ -21,7 +21,7 @@ def test_a_merchant_creates_a_hotel(browser, commands, shop):
     field("Title").fill("Harbour Hotel")
     field("Product key").fill("harbour")
     field("Stars").fill("4")
-    field("Name").fill("Harbour Hotel Lisbon")
+    field("Name of the place").fill("Harbour Hotel Lisbon")
     field("City").select_option(label="Lisbon")
     field("Latitude").fill("38.722")
     field("Longitude").fill("-9.1393")

@@ -89,11 +89,12 @@ def save(site: Site, actor: Actor, edited: Draft, *, seen: int, window: str, clo
 
     A `closing` window is about to be replaced, and a save of its own that arrives late must not count.
     """
+    token = f"{window}:closed" if closing else window
     values = {
         "base_version": edited.base_version,
         "title": edited.title[:255],
         "typed": vars(edited.form.typed),
-        "window_token": None if closing else window,
+        "window_token": token,
         "updated_by": actor.name,
     }
 
@@ -108,9 +109,7 @@ def save(site: Site, actor: Actor, edited: Draft, *, seen: int, window: str, clo
             return 1
         if row is None or row.task_id or row.merchant_id != edited.merchant.id:
             raise EditCode.DRAFT_MOVED_ON.refusal()
-        if row.revision != seen and row.window_token != window:
-            if (row.typed, row.base_version) == (values["typed"], edited.base_version):
-                return int(row.revision)  # a second click
+        if row.revision != seen and row.window_token not in (window, token):
             raise EditCode.DRAFT_MOVED_ON.refusal()
         conn.execute(update(draft).where(mine).values(**values, revision=row.revision + 1, updated_at=clock.now()))
         return int(row.revision + 1)
@@ -148,11 +147,13 @@ def submit(site: Site, actor: Actor, edited: Draft, edit: edits.Edit, run_at: da
 
 def reopen(site: Site, row: Record) -> None:
     """Make a submitted draft a draft again, once its task has ended without publishing it."""
+    typed = Typed(**row.typed)
+    typed.drop_live_counts()  # they did not wait for the rest, and are old by now
 
     def work(conn: Connection) -> None:
         if row.task_id and not tasks.get(conn, row.task_id).failed_count:
             raise ActionCode.TASK_MOVED_ON.refusal()
-        again = {"task_id": None, "revision": draft.c.revision + 1, "updated_at": clock.now()}
+        again = {"typed": vars(typed), "task_id": None, "revision": draft.c.revision + 1, "updated_at": clock.now()}
         conn.execute(update(draft).where(draft.c.id == row.id, draft.c.task_id.is_not(None)).values(again))
 
     site.db.transact(work)

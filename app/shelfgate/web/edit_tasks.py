@@ -12,6 +12,8 @@ from shelfgate import clock
 from shelfgate.db import Record, tables
 from shelfgate.editing import drafts, sales
 from shelfgate.model.diff import diff
+from shelfgate.model.document import Product
+from shelfgate.model.source import Count
 from shelfgate.supply import changes, review, stages, staging
 from shelfgate.supply.statuses import BUSY, TaskType
 from shelfgate.web import diffs, labels
@@ -47,6 +49,13 @@ def about(conn: Connection, task: Record) -> About | None:
     return About(run_at, bool(run_at and run_at <= clock.now()), draft, sales.find(conn, task.id), spu_id, sample)
 
 
+def counts(staged: staging.Staged, before: Product | None) -> list[tuple[str, Count]]:
+    """An edit's one row holds the counts of all its SKUs, so each needs its SKU's label."""
+    names = {sku.id: sku.label for sku in before.skus} if before else {}
+    names |= {sku_id: staged.patch.skus[sku_id].get("code", "") for sku_id in staged.patch.new_sku_ids}
+    return [(names.get(count.sku_id, ""), count.on_hand) for count in staged.counts]
+
+
 def _sample(conn: Connection, task: Record) -> Iterator[Sampled]:
     columns = tables.staging.c
     first = select(tables.staging).where(columns.task_id == task.id, columns.object_type == staging.PRODUCT)
@@ -60,7 +69,7 @@ def _sample(conn: Connection, task: Record) -> Iterator[Sampled]:
             what = labels.word(change.field, "field")
             shown.append(
                 (
-                    f"{new.label}: {what}" if new and new.label and len(after.skus) > 1 else what,
+                    f"{what} ({new.code or new.label})" if new and new.label and len(after.skus) > 1 else what,
                     diffs.value_text(change.field, change.before, old.currency if old else None),
                     diffs.value_text(change.field, change.after, new.currency if new else None),
                 )

@@ -1,7 +1,7 @@
 """The product form as a template can place it: a page of variants, and each problem in words beside its input."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from shelfgate.editing.form.checking import Checked
@@ -9,6 +9,7 @@ from shelfgate.editing.form.reading import Mark
 from shelfgate.editing.form.state import Form, Owner, Slot, group_name
 from shelfgate.errors import EditCode, Layer
 from shelfgate.i18n import _
+from shelfgate.web import diffs
 
 VARIANTS_A_PAGE = 20
 
@@ -62,6 +63,9 @@ def notes(form: Form, checked: Checked) -> list[Note]:
 
 def _note(form: Form, mark: Mark) -> Note:
     problem, slot = mark
+    if problem.code is EditCode.TYPED_OVER_A_CHANGE:
+        values = {name: diffs.value_text(problem.field or "", value)[:200] for name, value in problem.params.items()}
+        problem = replace(problem, params=values)
     # The other remedies speak of files and their columns.
     advises = isinstance(problem.code, EditCode) or problem.code.layer in (Layer.MASTER_DATA, Layer.RISK)
     text = f"{problem.message} {problem.remedy}" if advises else problem.message

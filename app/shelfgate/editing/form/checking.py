@@ -1,13 +1,15 @@
 """Checks a form by planning its edit, and finds the input that each problem belongs beside."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from shelfgate.catalog import Live
 from shelfgate.db import Record
 from shelfgate.editing.form.reading import Mark, read
 from shelfgate.editing.form.state import Form, Owner, Slot, group_name
 from shelfgate.errors import EditCode, Problem, RowCode
+from shelfgate.files.values.numbers import parse_number
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import MAX_KEY_LENGTH, key_fits
 from shelfgate.model.merge import Conflict, Rebased, rebase
@@ -17,10 +19,10 @@ from shelfgate.site import Site
 from shelfgate.supply import edits
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.planning.lines import ProductPlan
-from shelfgate.supply.validation import column_name, conflict_problem
+from shelfgate.supply.validation import column_name
 
 # Stands in for a key that is still missing, so that the rest of the product can be checked meanwhile.
-_NO_KEY = "\N{OBJECT REPLACEMENT CHARACTER}"
+_NO_KEY = "(no key yet)"
 
 
 @dataclass
@@ -59,10 +61,13 @@ def check(site: Site, merchant: Record, form: Form, base_version: int | None, li
     unread = {(mark.slot.owner, mark.slot.input.field) for mark in typed.marks if mark.slot}
     marks = list(typed.marks)
     for sku_id, problem in found:
-        slot = places.of(owners.get(sku_id, sku_id) if sku_id else None, problem.field)
+        owner = owners.get(sku_id, sku_id) if sku_id else None
+        if owner is None and problem.field == "rate_plans":
+            owner = _without_plans(form, typed.patch)
+        slot = places.of(owner, problem.field, problem.params)
         if not (slot and (slot.owner, slot.input.field) in unread):
             marks.append(Mark(problem, slot))
-    return Checked(edit, plan, sorted(marks, key=lambda mark: mark.problem.is_warning), conflicts)
+    return Checked(edit, plan, sorted(marks, key=places.order), conflicts)
 
 
 def catch_up(form: Form, live: Live, *, keep_mine: bool) -> None:
@@ -83,19 +88,44 @@ def catch_up(form: Form, live: Live, *, keep_mine: bool) -> None:
 
 class _Places:
     def __init__(self, form: Form) -> None:
-        self._form, self._known = form, {None, *form.variant_ids}
+        self._form = form
+        self._positions = {owner: position for position, owner in enumerate([None, *form.variant_ids])}
         self._slots: dict[Owner, list[Slot]] = {}
 
-    def of(self, owner: Owner, name: str | None) -> Slot | None:
-        """By the name that a problem gives its field. For an object or a list as a whole, its first input."""
-        if owner not in self._known:
-            return None
-        if owner not in self._slots:
-            self._slots[owner] = self._form.slots(owner)
-        slots = self._slots[owner]
+    def of(self, owner: Owner, name: str | None, quoted: Mapping[str, object] | None = None) -> Slot | None:
+        """By the name that a problem gives its field. In a list, the input whose value it quotes, or else the first."""
+        slots = self._all_of(owner) if owner in self._positions else []
         whole = [slot for slot in slots if name in (slot.input.field, column_name(slot.input.field))]
         parts = [slot for slot in slots if name and PIECES.get(f"{slot.input.field}.{slot.input.part}") == name]
-        return next(iter(whole + parts), None)
+        values = {_plain(str(value)) for value in (quoted or {}).values()}
+        meant = [slot for slot in reversed(whole) if slot.row is not None and _plain(self._form.text(slot)) in values]
+        return next(iter(meant + whole + parts), None)
+
+    def order(self, mark: Mark) -> tuple[bool, int, int]:
+        """Errors first, and then as the inputs follow each other."""
+        problem, slot = mark
+        if slot is None:
+            return problem.is_warning, 0, -1
+        return problem.is_warning, self._positions[slot.owner], self._all_of(slot.owner).index(slot)
+
+    def _all_of(self, owner: Owner) -> list[Slot]:
+        if owner not in self._slots:
+            self._slots[owner] = self._form.slots(owner)
+        return self._slots[owner]
+
+
+def _plain(text: str) -> Decimal | str:
+    number = parse_number(text)
+    return text if number is None or number.words or number.by_point is None else number.by_point
+
+
+def _without_plans(form: Form, patch: Patch) -> Owner:
+    """The sellable check speaks of the product as a whole, though it means one variant."""
+    for sku_id in form.variant_ids:
+        fields = form.original(sku_id) | patch.skus.get(sku_id, {})
+        if not fields.get("rate_plans") and fields.get("status") != "offline":
+            return sku_id
+    return None
 
 
 def _moved_onto(form: Form, live: Live | None, patch: Patch) -> Rebased:
@@ -121,7 +151,7 @@ def _new_key(patch: Patch, marks: list[Mark], places: _Places) -> str:
 
 
 def _edited_meanwhile(conflict: Conflict) -> Problem:
-    return EditCode.TYPED_OVER_A_CHANGE.error(conflict.field, **conflict_problem(conflict).params)
+    return EditCode.TYPED_OVER_A_CHANGE.error(conflict.field, base=conflict.base, live=conflict.live)
 
 
 def _barcodes(patch: Patch) -> Iterator[tuple[int | None, Problem]]:

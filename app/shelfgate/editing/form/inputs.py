@@ -108,7 +108,7 @@ def product_inputs(
         Input("description", _("Description"), "prose"),
         Input("images", _("Images"), "links", hint=_("One web address on each line. The first is the main image.")),
         *(_own(spec, "category") for spec in template.fields if spec.scope == "product"),
-        Input("resource", _("Name"), "text", "resource", "name", required=True),
+        Input("resource", _("Name of the place"), "text", "resource", "name", required=True),
         Input("resource", _("City"), "choice", "resource", "city_code", choices=master.cities),
         Input("resource", _("Address"), "text", "resource", "address"),
         Input("resource", _("Latitude"), "latitude", "resource", "latitude", hint=_("In degrees, as in 38.7223.")),

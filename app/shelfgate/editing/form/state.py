@@ -23,6 +23,7 @@ from shelfgate.model.template import CategoryTemplate
 LISTS = ("rate_plans", "input_schema")
 SHOWN = "shown:"  # prefixes the hidden copy of the stock count that a page was rendered with
 _ONLY_IF_REQUIRED = ("resource", *LISTS)
+_LIVE_COUNT = re.compile(r"s[0-9]+\.stock")
 _OWNER = re.compile(r"s(-?[0-9]{1,18})\.")
 
 Owner = int | None  # a SKU's id, or None for the product
@@ -38,6 +39,9 @@ class Typed:
     added: list[int] = field(default_factory=list)  # the ids of new variants
     rows: dict[str, list[int]] = field(default_factory=dict)  # the rows of each list that gained or lost one
     insisted: bool = False  # someone asked for the diff, so empty fields are now marked as wrong too
+
+    def drop_live_counts(self) -> None:
+        self.values = {name: text for name, text in self.values.items() if not _LIVE_COUNT.fullmatch(name)}
 
 
 @dataclass(frozen=True)
