@@ -21,14 +21,15 @@ class Permission(Enum):
     SUBMIT = auto()  # upload, edit, confirm, cancel
     REVIEW = auto()
     OPERATE = auto()  # dead letters, releases, workers
+    AUDIT = auto()  # the audit log, which spans merchants
     ADMINISTER = auto()
 
 
 _GRANTS = {
     Role.MERCHANT: {Permission.VIEW, Permission.SUBMIT},
-    Role.REVIEWER: {Permission.VIEW, Permission.REVIEW},
-    Role.OPERATOR: {Permission.VIEW, Permission.SUBMIT, Permission.OPERATE},
-    Role.SUPPORT: {Permission.VIEW},
+    Role.REVIEWER: {Permission.VIEW, Permission.REVIEW, Permission.AUDIT},
+    Role.OPERATOR: {Permission.VIEW, Permission.SUBMIT, Permission.OPERATE, Permission.AUDIT},
+    Role.SUPPORT: {Permission.VIEW, Permission.AUDIT},
     Role.ADMIN: set(Permission),
 }
 

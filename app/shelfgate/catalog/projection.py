@@ -65,6 +65,7 @@ def sku_rows(live: Live, position: int, sku: Sku) -> Rows:
             "code_key": fold(sku.code) if sku.code else None,
             "options": [list(option) for option in sku.options] or None,
             "status": sku.status.value,
+            "undone": sku.undone,
             "gtin": sku.gtin,
             "mpn": sku.mpn,
             "image": sku.image,

@@ -54,12 +54,12 @@ def lock_by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict
 
 
 def by_code(conn: Connection, merchant_id: int, codes: Iterable[str]) -> dict[str, list[Record]]:
-    """The live SKUs with each folded code, with their product's keys. Real shops repeat codes."""
+    """The live SKUs with each folded code, with their product's keys. Shops repeat codes; undone SKUs hold none."""
     query = (
         select(sku.c.id, sku.c.code_key, sku.c.code, sku.c.options, sku.c.spu_id)
         .add_columns(spu.c.product_key, spu.c.display_key)
         .join(spu)
-        .where(sku.c.merchant_id == merchant_id)
+        .where(sku.c.merchant_id == merchant_id, ~sku.c.undone)
     )
     found = defaultdict(list)
     for row in sorted(fetch_in(conn, query, sku.c.code_key, codes), key=lambda row: row.id):

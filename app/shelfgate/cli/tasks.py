@@ -1,19 +1,22 @@
 """`shelfgate task`."""
 
 import json
+import sys
 from pathlib import Path
 
 import click
 from sqlalchemy import select
 
 from shelfgate.accounts import COMMAND_LINE
-from shelfgate.cli.base import output
+from shelfgate.cli.base import ROWS_FAILED, output
 from shelfgate.cli.waiting import json_option, print_summary, summary_line, wait_for
 from shelfgate.db import Record, tables
+from shelfgate.errors import Refusal
 from shelfgate.sheets import error_files
 from shelfgate.site import Site, open_site
 from shelfgate.supply import review, tasks
 from shelfgate.supply.summary import summary
+from shelfgate.supply.undo import starting
 
 task_argument = click.argument("task_id", metavar="TASK")
 
@@ -26,7 +29,7 @@ def open_task(task_id: str) -> tuple[Site, Record]:
 
 @click.group()
 def task() -> None:
-    """Look into tasks, and approve them."""
+    """Look into tasks, approve them and undo them."""
 
 
 @task.command("list")
@@ -78,3 +81,27 @@ def approve(task_id: str, as_json: bool) -> None:
     review.approve_all(site, COMMAND_LINE, wait_for(site, row))
     row = wait_for(site, row)
     print_summary(row, summary(row), as_json)
+
+
+@task.command()
+@task_argument
+@click.option("--approve", "approves", is_flag=True, help="Also approve what the undo holds for review.")
+@json_option
+def undo(task_id: str, approves: bool, as_json: bool) -> None:
+    """Take back what a task changed, sparing later edits, and wait until that is published."""
+    site, original = open_task(task_id)
+    row = wait_for(site, starting.start(site, COMMAND_LINE, wait_for(site, original)))
+    if problem := tasks.refusal_of(row):
+        raise Refusal(problem)
+    tasks.confirm(site, COMMAND_LINE, row)
+    wait_for(site, original)  # for the withdrawal of what still waited
+    row = wait_for(site, row)
+    if approves:
+        review.approve_all(site, COMMAND_LINE, row)
+        row = wait_for(site, row)
+    with site.db.read() as conn:
+        spared = starting.count_spared(conn, row)
+    print_summary(row, summary(row) | {"undoes": original.public_id, "spared": spared}, as_json)
+    if spared and not as_json:
+        click.echo(f"What was spared, and whose it is: shelfgate task errors {row.public_id} --warnings")
+    sys.exit(ROWS_FAILED if row.failed_count else 0)

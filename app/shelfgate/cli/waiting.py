@@ -11,6 +11,7 @@ from shelfgate.runner.embedded import finish_task
 from shelfgate.site import Site
 from shelfgate.supply import items, tasks
 from shelfgate.supply.progress import progress
+from shelfgate.supply.statuses import TaskType
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else on standard output.")
 
@@ -45,7 +46,7 @@ def print_summary(task: Record, summary: dict[str, Any], as_json: bool) -> None:
     for cause in items.causes(task):
         kind = "warning" if cause.is_warning else "failed"
         click.echo(f"  {cause.rows:>7,} {kind:<7} {cause.code.name}: {cause.code.title}. {cause.code.remedy}")
-    if without_image := task.figures.get("plan:no_image"):
+    if task.task_type != TaskType.UNDO and (without_image := task.figures.get("plan:no_image")):
         click.echo(f"  {without_image:>7,} of the products have no image, and so get no JSON-LD.")
     if summary["failed"]:
         click.echo(f"Row by row: shelfgate task errors {task.public_id}")

@@ -1,5 +1,25 @@
 """Stock: a ledger beside the product, by SKU id. It makes no product version."""
 
-from shelfgate.inventory.ledger import Balance, Tallied, balances, confirm_counts, on_hand, record_counts
+from shelfgate.inventory.ledger import (
+    Balance,
+    Tallied,
+    balances,
+    confirm_counts,
+    last_counted_by,
+    on_hand,
+    record_counts,
+)
+from shelfgate.inventory.reversal import Reversal, reversals, reverse_counts
 
-__all__ = ["Balance", "Tallied", "balances", "confirm_counts", "on_hand", "record_counts"]
+__all__ = [
+    "Balance",
+    "Reversal",
+    "Tallied",
+    "balances",
+    "confirm_counts",
+    "last_counted_by",
+    "on_hand",
+    "record_counts",
+    "reversals",
+    "reverse_counts",
+]

@@ -1,10 +1,10 @@
 """Balances, and the ledger lines that they are the sum of."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.db import fetch_in, insert_many, upsert_many
@@ -12,6 +12,8 @@ from shelfgate.db.tables import stock_balance, stock_ledger
 from shelfgate.model.source import UNCOUNTED, Count
 
 WHOLE = ""  # the slot of a plain quantity
+COUNTS = ("INITIALISE", "COUNT", "UNTRACK")  # the operations that say what is there, rather than what came or went
+REVERSAL = "REVERSAL"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,13 @@ def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
     columns = stock_balance.c
     query = select(columns.sku_id, columns.on_hand, columns.locked).where(columns.slot == WHOLE, columns.counted)
     return {row[0]: Balance(row[1], row[2]) for row in fetch_in(conn, query, columns.sku_id, sku_ids)}
+
+
+def last_counted_by(conn: Connection, sku_ids: Iterable[int]) -> dict[int, int]:
+    """By SKU id, the task that made the latest count."""
+    columns = stock_balance.c
+    query = select(columns.sku_id, columns.counted_by).where(columns.slot == WHOLE)
+    return {row.sku_id: row.counted_by for row in fetch_in(conn, query, columns.sku_id, sku_ids)}
 
 
 def on_hand(stock: Mapping[int, Balance], sku_id: int) -> Count:
@@ -72,6 +81,7 @@ def record_counts(
                 "locked": row.locked if row else 0,
                 "counted": count != UNCOUNTED,
                 "counted_at": taken_at,
+                "counted_by": task_id,
             }
         )
         if count != before:
@@ -85,6 +95,8 @@ def record_counts(
                     "operation": operation,
                     "on_hand_change": change,
                     "on_hand_after": quantity,
+                    "replaced_task_id": row.counted_by if row else None,
+                    "replaced_at": row.counted_at if row else None,
                 }
             )
     upsert_many(conn, stock_balance, new_balances)
@@ -92,8 +104,26 @@ def record_counts(
     return tallied
 
 
-def confirm_counts(conn: Connection, sku_ids: Collection[int], taken_at: datetime) -> None:
-    """A count that agreed with the balance is still a count: no earlier one may replace it."""
+def confirm_counts(
+    conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str
+) -> set[int]:
+    """A count that agreed with the balance is still a count: no earlier one may replace it.
+
+    Returns the SKUs whose balance an earlier count had changed meanwhile, and which are now set right.
+    """
     columns = stock_balance.c
-    stale = columns.sku_id.in_(sku_ids) & (columns.slot == WHOLE) & (columns.counted_at < taken_at)
-    conn.execute(update(stock_balance).where(stale).values(counted_at=taken_at))
+    earlier = (columns.slot == WHOLE) & (columns.counted_at < taken_at)
+    query = select(columns.sku_id, columns.on_hand, columns.counted).where(earlier).with_for_update()
+    stale = fetch_in(conn, query, columns.sku_id, counts)
+    differing = [row.sku_id for row in stale if not row.counted or row.on_hand != counts[row.sku_id]]
+    # A sale or a restock since the plan came after this count, and stands.
+    line = stock_ledger.c
+    last_lines = select(func.max(line.id)).where(line.slot == WHOLE, line.on_hand_change != 0).group_by(line.sku_id)
+    last_ids = (row[0] for row in fetch_in(conn, last_lines, line.sku_id, differing))
+    last = {row.sku_id: row.operation for row in fetch_in(conn, select(stock_ledger), line.id, last_ids)}
+    recounted = {s: counts[s] for s in differing if last.get(s, REVERSAL) in (*COUNTS, REVERSAL)}
+    moved = record_counts(conn, recounted, taken_at=taken_at, task_id=task_id, actor=actor).changed
+    if stale:
+        confirmed = columns.sku_id.in_([row.sku_id for row in stale]) & earlier
+        conn.execute(update(stock_balance).where(confirmed).values(counted_at=taken_at, counted_by=task_id))
+    return moved

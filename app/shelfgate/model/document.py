@@ -133,6 +133,8 @@ class Sku(Part):
     # The stock configuration.
     stock_kind: StockKind = StockKind.QUANTITY
     availability: Availability | None = None
+    # The task that created it was undone. It is offline, and counts as new when it comes back.
+    undone: bool = False
 
     @property
     def options_text(self) -> str:
@@ -165,6 +167,22 @@ class Product(Part):
 
     def status_of(self, sku: Sku) -> Status:
         return combined(self.status, sku.status)
+
+    def standing(self) -> "Product | None":
+        """The product without its undone SKUs; None if it has no others."""
+        if not any(sku.undone for sku in self.skus):
+            return self
+        skus = tuple(sku for sku in self.skus if not sku.undone)
+        return self.model_copy(update={"skus": skus}) if skus else None
+
+    def known_to(self, after: "Product") -> "Product | None":
+        """What `after` is to be compared with: an undone SKU that comes back is new, and so may the product be."""
+        undone = {sku.id for sku in self.skus if sku.undone}
+        if not undone or not any(sku.id in undone and not sku.undone for sku in after.skus):
+            return self
+        staying = {sku.id for sku in after.skus if sku.undone}
+        skus = tuple(sku for sku in self.skus if sku.id not in undone - staying)
+        return self.model_copy(update={"skus": skus}) if self.standing() else None
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

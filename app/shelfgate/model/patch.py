@@ -93,6 +93,8 @@ def apply(base: Product | None, patch: Patch) -> Product:
     skus = {sku["id"]: sku for sku in document.get("skus", ())}
     for sku_id, fields in patch.skus.items():
         _overwrite(skus.setdefault(sku_id, {"id": sku_id}) if sku_id < 0 else skus[sku_id], fields)
+        if skus[sku_id].get("status") != "offline":
+            skus[sku_id].pop("undone", None)  # whatever puts it back on sale ends that
     return Product.model_validate(document | {"skus": list(skus.values())})
 
 

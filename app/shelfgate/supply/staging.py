@@ -14,7 +14,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.model.source import Count
 
 PRODUCT = "SPU"
-AGREED_COUNTS = "STOCK"  # one for a whole batch: the SKUs whose count equals their balance
+AGREED_COUNTS = "STOCK"  # one for a whole batch: the counts that equal their SKU's balance
 
 
 class StagedCount(NamedTuple):
@@ -68,9 +68,9 @@ def save(conn: Connection, staged: Iterable[Staged]) -> None:
     upsert_many(conn, staging, [one.to_row() for one in staged])
 
 
-def save_agreed_counts(conn: Connection, task_id: int, item_no: int, sku_ids: list[int]) -> None:
-    if sku_ids:
-        row = {"task_id": task_id, "item_no": item_no, "object_type": AGREED_COUNTS, "payload": sku_ids}
+def save_agreed_counts(conn: Connection, task_id: int, item_no: int, counts: list[StagedCount]) -> None:
+    if counts:
+        row = {"task_id": task_id, "item_no": item_no, "object_type": AGREED_COUNTS, "payload": list(map(tuple, counts))}
         upsert_many(conn, staging, [row])
 
 
@@ -79,9 +79,9 @@ def in_range(conn: Connection, task_id: int, start: int, stop: int) -> list[Stag
     return [Staged.from_row(row) for row in conn.execute(query)]
 
 
-def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list[int]:
+def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list[StagedCount]:
     query = select(staging.c.payload).where(_within(task_id, start, stop, AGREED_COUNTS))
-    return [sku_id for sku_ids in conn.execute(query).scalars() for sku_id in sku_ids]
+    return [StagedCount(*count) for counts in conn.execute(query).scalars() for count in counts]
 
 
 def of_changes(conn: Connection, changes: Iterable[Record]) -> dict[tuple[int, int], Staged]:

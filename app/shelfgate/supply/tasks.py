@@ -16,6 +16,7 @@ from shelfgate.site import Site
 from shelfgate.supply import stages
 from shelfgate.supply.books import Books
 from shelfgate.supply.statuses import Mode, Stage, TaskStatus, TaskType
+from shelfgate.supply.undo.link import withdraw_on_confirming
 from shelfgate.work import NewJob, ring
 
 
@@ -98,10 +99,12 @@ def confirm(site: Site, actor: Actor, row: Record) -> None:
                 return
             if locked["current_stage"] != Stage.PLANNED:
                 raise ActionCode.TASK_MOVED_ON.refusal()
-            locked["confirmed"] = True
+            # A dry run made with --approve must not lend its approval to whoever confirms it.
+            locked.update(confirmed=True, approve_all=locked["approve_all"] and actor.is_admin)
             audit.record_all(conn, [audit.task_entry(row, actor.name, "task.confirmed")])
 
         books = Books(conn)
+        withdraw_on_confirming(conn, books, actor, row)
         books.then(row.id, step)
         books.close()
 

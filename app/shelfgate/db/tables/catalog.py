@@ -64,6 +64,7 @@ sku = table(
     Column("code_key", Key),
     Column("options", Packed),
     needed("status", String(16)),
+    needed("undone", Boolean),
     Column("gtin", String(64), index=True),
     Column("mpn", String(255)),
     Column("image", Text),
@@ -144,6 +145,7 @@ stock_balance = table(
     needed("locked", BigInteger),
     needed("counted", Boolean),
     needed("counted_at", Time),
+    needed("counted_by", Id),  # the task of the latest count, also of one that changed nothing
 )
 
 stock_ledger = table(
@@ -155,6 +157,9 @@ stock_ledger = table(
     needed("on_hand_change", BigInteger),
     needed("locked_change", BigInteger),
     needed("on_hand_after", BigInteger),
+    # On a count's line, the count that was the latest before it. A reversal makes that one the latest again.
+    Column("replaced_task_id", Id),
+    Column("replaced_at", Time),
     needed("task_id", Id, index=True),
     needed("actor", String(64)),
     needed("created_at", Time),

@@ -47,7 +47,7 @@ class Batch:
         self._known = look_up(conn, task.merchant_id, words)
         moved = [one for one in staged if one.spu_id and self._lives[one.key].version != one.base_version]
         self._bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in moved))
-        self._spared = sparing.without_later_edits(conn, task, moved, self._lives)
+        self._spared = sparing.without_later_edits(conn, task, {one.key: one for one in moved}, self._lives)
         self._publications: list[Publication] = []
         self._requests: list[dict[str, Any]] = []
         self._restaged: list[Staged] = []
@@ -127,7 +127,7 @@ class Batch:
     def _judge(self, one: Staged) -> Verdict:
         if one.key in self._spared:
             one, warnings = self._spared[one.key]
-            sparing.note(self._books, one.task_id, one.item_no, warnings)
+            self._books.note(one.task_id, one.item_no, warnings)
         base = self._bases.get((one.spu_id or 0, one.base_version or 0))
         return judge(one, base, self._lives.get(one.key), self._assessor, self._known)
 

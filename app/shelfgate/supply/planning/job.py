@@ -27,6 +27,7 @@ from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
 from shelfgate.supply.planning.product import plan_edit
 from shelfgate.supply.staging import Staged
 from shelfgate.supply.statuses import ItemStatus, Mode
+from shelfgate.supply.undo import sparing
 from shelfgate.work import Lease
 
 # Room for the most variants that a product may have, and their image rows.
@@ -109,8 +110,13 @@ def _plan_edits(
 ) -> dict[str, ProductPlan]:
     stored = rows.load(site.blobs, task, (item_no for (item_no,) in groups.values()))
     edits = {key: Edit.from_json(stored[item_no]) for key, (item_no,) in groups.items()}
-    numbered = {key: (groups[key][0], edit) for key, edit in edits.items()}
-    return plan_edits(site, task.category_code, Mode(task.mode), merchant, numbered, lives)
+    with site.db.read() as conn:
+        spared = sparing.without_later_edits(conn, task, edits, lives)
+    numbered = {key: (groups[key][0], spared[key][0] if key in spared else edit) for key, edit in edits.items()}
+    plans = plan_edits(site, task.category_code, Mode(task.mode), merchant, numbered, lives)
+    for key, (_, warnings) in spared.items():
+        plans[key].lines[0].row.problems += warnings
+    return plans
 
 
 def plan_edits(

@@ -1,0 +1,62 @@
+"""Who wrote which field, read from the change log. Values cannot tell: an edit may have been set back."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from sqlalchemy import Connection, select
+
+from shelfgate.catalog.reading import Live
+from shelfgate.db import Record, fetch_in, page_of
+from shelfgate.db.tables import change_log, task
+from shelfgate.model.patch import fields_of
+
+Place = tuple[int | None, str]  # a SKU's id or None for the product, and a field
+
+_LOG = select(change_log, task.c.public_id, task.c.title, task.c.task_type).join(
+    task, task.c.id == change_log.c.task_id
+)
+
+
+def places(entry: Record) -> list[Place]:
+    return [(sku_id, name) for sku_id, name, _before, _after in entry.changes]
+
+
+def versions(conn: Connection, spu_id: int) -> list[Record]:
+    """Who made each version and when, newest first."""
+    log = change_log.c
+    query = select(log.version, log.author, log.created_at).where(log.spu_id == spu_id)
+    return list(conn.execute(query.order_by(log.version.desc())))
+
+
+def last_writers(conn: Connection, live: Live) -> dict[Place, Record]:
+    """The change log's entry that last set or cleared each field that the product has ever had."""
+    writers: dict[Place, Record] = {}
+    query = _LOG.where(change_log.c.spu_id == live.id)
+    after: int | None = live.version + 1
+    while after is not None:
+        page = page_of(conn, query, change_log.c.version, after, newest_first=True, size=200)
+        for entry in page.rows:
+            writers = dict.fromkeys(places(entry), entry) | writers
+        after = page.next_after
+    # The first version logs no changes. It set whatever no later one has.
+    parts = [(None, fields_of(live.product)), *((sku.id, fields_of(sku)) for sku in live.product.skus)]
+    first = {(sku_id, name): page.rows[-1] for sku_id, fields in parts for name in (*fields, "status")}
+    return first | writers
+
+
+def published_by(conn: Connection, task_id: int, spu_ids: Iterable[int]) -> dict[int, int]:
+    """The version that the task made of each of these products."""
+    log = change_log.c
+    # The sum keeps the database to the primary key; the index by task would read all its versions for each batch.
+    query = select(log.spu_id, log.version).where(log.task_id + 0 == task_id)
+    return {row.spu_id: row.version for row in fetch_in(conn, query, log.spu_id, spu_ids)}
+
+
+def entries_after(conn: Connection, versions: Mapping[int, int]) -> dict[int, list[Record]]:
+    """By product id, the entries that follow the given version, oldest first, with their task's options."""
+    query = _LOG.add_columns(task.c.options).where(change_log.c.version > min(versions.values(), default=0))
+    found = defaultdict(list)
+    for entry in sorted(fetch_in(conn, query, change_log.c.spu_id, versions), key=lambda entry: entry.version):
+        if entry.version > versions[entry.spu_id]:
+            found[entry.spu_id].append(entry)
+    return found

@@ -1,0 +1,69 @@
+"""Taking a task's counts back. A reversal is a difference, so what was restocked or sold since still stands."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, exists, select
+
+from shelfgate import clock
+from shelfgate.db import Record, fetch_in, insert_many, upsert_many
+from shelfgate.db.tables import stock_balance, stock_ledger
+from shelfgate.inventory.ledger import COUNTS, REVERSAL, WHOLE, Tallied
+from shelfgate.model.source import UNCOUNTED, Count
+
+
+@dataclass(frozen=True, slots=True)
+class Reversal:
+    line: Record  # the count that is taken back
+    balance: Record
+
+    @property
+    def later_task_id(self) -> int | None:
+        """The task whose count has replaced this one, even if it only agreed."""
+        return None if self.balance.counted_by == self.line.task_id else int(self.balance.counted_by)
+
+    @property
+    def count(self) -> Count:
+        """What the stock goes back to."""
+        if self.line.operation == "INITIALISE" and not self.line.restocked:
+            return UNCOUNTED
+        # More may have been sold than there was before the count, which leaves nothing rather than a debt.
+        floor = min(self.line.on_hand_after - self.line.on_hand_change, 0)
+        return int(max(self.balance.on_hand - self.line.on_hand_change, floor))
+
+
+def reversals(conn: Connection, task_id: int, sku_ids: Iterable[int], *, lock: bool = False) -> dict[int, Reversal]:
+    """By SKU id, for those whose balance the task changed by a count that has not been taken back yet."""
+    query = select(stock_balance).where(stock_balance.c.slot == WHOLE)
+    found = fetch_in(conn, query.with_for_update() if lock else query, stock_balance.c.sku_id, sku_ids)
+    balances = {row.sku_id: row for row in found}
+    line, later = stock_ledger.c, stock_ledger.alias("later").c
+    since = exists().where(later.sku_id == line.sku_id, later.slot == WHOLE, later.id > line.id)
+    restocked = since.where(later.on_hand_change > 0, later.operation.not_in((*COUNTS, REVERSAL)))
+    taken_back = since.where(later.operation == REVERSAL, later.replaced_task_id == task_id)
+    # The sum keeps the database to the index by SKU; the one by task would read all its lines for each batch.
+    counts = select(stock_ledger, restocked.label("restocked")).where(
+        line.task_id + 0 == task_id, line.slot == WHOLE, line.operation.in_(COUNTS), ~taken_back
+    )
+    return {row.sku_id: Reversal(row, balances[row.sku_id]) for row in fetch_in(conn, counts, line.sku_id, balances)}
+
+
+def reverse_counts(conn: Connection, sku_ids: Iterable[int], *, of_task: int, task_id: int, actor: str) -> Tallied:
+    """Take the counts back, except where a later one exists. The count before each is the latest again."""
+    tallied, new_balances, lines = Tallied(), [], []
+    shared = {"slot": WHOLE, "operation": REVERSAL, "locked_change": 0, "task_id": task_id, "actor": actor}
+    for sku_id, reversal in reversals(conn, of_task, sku_ids, lock=True).items():
+        if reversal.later_task_id:
+            tallied.outdated.add(sku_id)
+            continue
+        line, balance, count = reversal.line, reversal.balance, reversal.count
+        quantity = 0 if count == UNCOUNTED else count
+        earlier = {"counted_at": line.replaced_at or balance.counted_at, "counted_by": line.replaced_task_id or task_id}
+        new_balances.append(balance._asdict() | earlier | {"on_hand": quantity, "counted": count != UNCOUNTED})
+        change = {"sku_id": sku_id, "on_hand_change": quantity - balance.on_hand, "on_hand_after": quantity}
+        replaced = {"replaced_task_id": of_task, "replaced_at": balance.counted_at}
+        lines.append(shared | change | replaced | {"created_at": clock.now()})
+        tallied.changed.add(sku_id)
+    upsert_many(conn, stock_balance, new_balances)
+    insert_many(conn, stock_ledger, lines)
+    return tallied

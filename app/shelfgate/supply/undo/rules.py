@@ -1,0 +1,80 @@
+"""What an undo restores in one product, and what it spares. All of this is pure."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from shelfgate.catalog.authorship import Place, places
+from shelfgate.db import Record
+from shelfgate.errors import HistoryCode, Problem
+from shelfgate.model.diff import diff
+from shelfgate.model.document import Product, Status
+from shelfgate.model.patch import PRICE_FIELDS, Patch
+from shelfgate.supply.undo.link import undone_id
+from shelfgate.supply.validation import column_name
+
+_SALE = ("sale_price", "sale_from", "sale_until")
+
+
+def standing_writes(entries: Iterable[Record]) -> dict[Place, Record]:
+    """The latest of these entries to write each field. An edit and its undo cancel out, so undos can be stacked."""
+    writes: dict[Place, list[Record]] = defaultdict(list)
+    for entry in entries:
+        for place in places(entry):
+            if writes[place] and writes[place][-1].task_id == undone_id(entry):
+                writes[place].pop()
+            else:
+                writes[place].append(entry)
+    return {place: stack[-1] for place, stack in writes.items() if stack}
+
+
+def reverse(before: Product | None, after: Product) -> Patch:
+    """The way back from `after`. Nothing is ever removed, so what was new goes offline, marked as undone."""
+    known = before.standing() if before else None
+    old_ids = {sku.id for sku in known.skus} if known else set()
+    new_ids = [sku.id for sku in after.skus if sku.id not in old_ids and not sku.undone]
+    patch = Patch(skus={sku_id: {"status": Status.OFFLINE.value, "undone": True} for sku_id in new_ids})
+    for change in diff(before, after) if before else ():
+        if change.sku_id not in new_ids and (known or not new_ids):
+            patch.set(change.sku_id, change.field, change.before)
+    return patch
+
+
+def spare(patch: Patch, live: Product, later: Sequence[Record], task_id: int) -> tuple[Patch, list[Problem]]:
+    """What is left of the patch that undoes a task, given the versions since; and a warning for each edit spared."""
+    done = {place for entry in later if undone_id(entry) == task_id for place in places(entry)}
+    writes = standing_writes(later)
+    skus = {sku.id: sku for sku in live.skus}
+    rest, spared = Patch(), []
+    for sku_id, name, value in patch.entries():
+        fields = patch.product if sku_id is None else patch.skus[sku_id]
+        if (sku_id, name) in done or (fields.get("undone") and (sku_id, "undone") in done):
+            continue
+        if sku_id and fields.get("undone"):
+            # Whoever has put it on sale since wants it there. Having taken it off is no objection.
+            on_sale = live.status_of(skus[sku_id]) != Status.OFFLINE
+            deciding: list[Place] = [(sku_id, "status"), (None, "status")] if on_sale else []
+        else:
+            deciding = [(sku_id, other) for other in (name, *_goes_with(name, sku_id, fields, writes))]
+        entry = next((writes[place] for place in deciding if place in writes), None)
+        if entry is None:
+            rest.set(sku_id, name, value)
+        elif name != "undone":
+            origin = {"author": entry.author, "task": entry.public_id, "spu_id": entry.spu_id, "version": entry.version}
+            key = (skus[sku_id].label if sku_id else None) or live.key
+            spared.append(HistoryCode.LATER_EDIT_SPARED.warning(column_name(name), key=key, **origin))
+    return rest, spared
+
+
+def _goes_with(name: str, sku_id: int | None, fields: Iterable[str], writes: Mapping[Place, Record]) -> list[str]:
+    """Fields that mean something only together: half of a sale, or an amount in another currency, is nobody's wish."""
+    others = list(_SALE) if name in _SALE else ["undone"] if name == "status" else []
+    if name in (*PRICE_FIELDS, *_SALE, "currency") and ("currency" in fields or (sku_id, "currency") in writes):
+        others += (*PRICE_FIELDS, *_SALE, "currency")
+    return others
+
+
+def edited_by_others(entries: Sequence[Record]) -> set[Place]:
+    """The fields of a product whose value is neither an undo's nor that of a task which was undone."""
+    undone = {undone_id(entry) for entry in entries}
+    writes = standing_writes(entries).items()
+    return {place for place, entry in writes if entry.task_id not in undone and not undone_id(entry)}

@@ -1,0 +1,56 @@
+"""The audit log. It spans merchants, so only staff have the permission for it."""
+
+import re
+from typing import Any
+
+from flask import Blueprint, render_template, request
+from sqlalchemy import Connection
+
+from shelfgate.accounts import Permission
+from shelfgate.i18n import _
+from shelfgate.supply import tasks, trail
+from shelfgate.web import diffs
+from shelfgate.web.access import needs, number, site
+
+views = Blueprint("audit", __name__, url_prefix="/audit")
+
+_FILTERS = ("user", "product", "task", "trace")
+_SAID_ELSEWHERE = ("own", "note", "title", "undo", "with_import")
+
+
+@views.get("")
+@needs(Permission.AUDIT)
+def index() -> str:
+    typed = {name: request.args.get(name, "").strip()[:255] for name in _FILTERS}
+    with site().db.read() as conn:
+        filters, unknown = _filters(conn, typed)
+        if request.args.get("show") == "publishes":
+            position = re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})", request.args.get("after", ""))
+            rows, last = trail.publishes(conn, filters, (int(position[1]), int(position[2])) if position else None)
+            show, page = "publishes", {"rows": rows, "next_after": f"{last[0]}-{last[1]}" if last else None}
+        else:
+            show, page = "actions", vars(trail.actions(conn, filters, number("after")))
+    return render_template("history/audit.html", show=show, page=page, typed=typed, unknown=unknown, details=_details)
+
+
+def _filters(conn: Connection, typed: dict[str, str]) -> tuple[trail.Filters, list[str]]:
+    """With a sentence for each filter that names nothing. Such a filter matches nothing."""
+    unknown, spu_ids, task_id = [], None, None
+    if typed["product"] and not (spu_ids := trail.products_named(conn, typed["product"])):
+        unknown.append(_("No product has the key or SKU “%(key)s”.", key=typed["product"]))
+    if typed["task"]:
+        task = tasks.find(conn, typed["task"].lower())
+        task_id = task.id if task else 0
+        if not task:
+            unknown.append(_("No task has the id “%(key)s”.", key=typed["task"]))
+    user = typed["user"] and trail.stored_name(conn, typed["user"])
+    return trail.Filters(user, spu_ids, task_id, typed["trace"].lower()), unknown
+
+
+def _details(detail: dict[str, Any]) -> str:
+    told = {name: value for name, value in detail.items() if name not in _SAID_ELSEWHERE and value not in (None, "")}
+    return " · ".join(f"{_tidy(name)}: {diffs.value_text('', value)}" for name, value in told.items())
+
+
+def _tidy(name: str) -> str:
+    return name.replace("_", " ").capitalize()
