@@ -18,6 +18,7 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/import_rate.py
+	$(BIN)/python -m benchmarks.jsonld_rates
 
 # Needs uv on the PATH.
 lock:

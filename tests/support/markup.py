@@ -8,7 +8,7 @@ from sqlalchemy import select
 from shelfgate import clock
 from shelfgate.accounts import COMMAND_LINE
 from shelfgate.categories import current_templates
-from shelfgate.db import tables
+from shelfgate.db import Database, tables
 from shelfgate.jsonld import recipes, releases, serving
 from shelfgate.jsonld.mapping import Options
 from shelfgate.model.patch import Patch
@@ -32,7 +32,9 @@ class Markup:
                 -n: {"code": key if len(skus) == 1 else f"{key}-{n}", "price": "10", "currency": "EUR"} | sku
                 for n, sku in enumerate(skus, 1)
             }
-            patch = Patch({"title": f"Thing {key}", "images": [IMAGE]} | fields, variants)
+            product = {"title": f"Thing {key}", "images": [IMAGE]} | fields
+            product |= {f"attributes.{name}": value for name, value in product.pop("attributes", {}).items()}
+            patch = Patch(product, variants)
             edits.append(Edit(key, None, patch, {} if stock is None else dict.fromkeys(variants, stock)))
         self._publish(edits)
         return [sku.id for key in keys for sku in self.shop.live(key).product.skus]
@@ -53,7 +55,13 @@ class Markup:
 
     def build(self, **settings):
         """With settings, as a process that has other ones would."""
-        build_now(replace(self.site, settings=self.site.settings.model_copy(update=settings)))
+        if not settings:
+            build_now(self.site)
+            return
+        other = self.site.settings.model_copy(update=settings)
+        site = replace(self.site, settings=other, db=Database(other))
+        build_now(site)
+        site.db.engine.dispose()
 
     def served(self, sku_id):
         response = self.get(f"/jsonld/{sku_id}.json")

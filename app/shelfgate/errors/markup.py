@@ -41,6 +41,12 @@ class MarkupCode(Code):
         N_("Rendering the JSON-LD failed: %(cause)s"),
         N_("Ask an admin to check the JSON-LD templates."),
     )
+    GTIN_LEFT_OUT = (
+        Layer.JSONLD,
+        N_("A barcode that JSON-LD leaves out"),
+        N_("“%(value)s” is no valid GTIN, so JSON-LD leaves it out."),
+        N_("Give all 8, 12, 13 or 14 digits, with the right check digit."),
+    )
     PRICE_DATE_PAST = (
         Layer.JSONLD,
         N_("The price's last day has passed"),

@@ -1,15 +1,14 @@
 """Artifacts by release. A release is a number, so one that changes little costs little."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, FromClause, or_, select, update
 
-from shelfgate.catalog import Live
 from shelfgate.db import Query, Record, chunks, fetch_in, insert_many
 from shelfgate.db.tables import jsonld_artifact as artifact
-from shelfgate.jsonld.rendering import Rendered
+from shelfgate.jsonld.outcomes import Outcome
 
 _CHUNK = 5000
 _holder = artifact.alias("holder")
@@ -59,17 +58,18 @@ class Written:
     growth: int = 0
 
 
-def write(conn: Connection, draft: int, outcomes: Mapping[int, tuple[Live, Rendered]]) -> Written:
+def write(conn: Connection, draft: int, outcomes: Sequence[Outcome]) -> Written:
     """Put what differs into the draft, which nobody reads yet. Earlier releases stay as they are."""
     columns = artifact.c
     latest = select(columns.sku_id, columns.spu_id, columns.etag, columns.category_code, columns.end_release)
     # Filtered here, since in SQL the index on `end_release` would tempt the planner to read every open row.
-    old = {row.sku_id: row for row in fetch_in(conn, latest, columns.spu_id, outcomes) if row.end_release is None}
+    theirs = fetch_in(conn, latest, columns.spu_id, [outcome.spu_id for outcome in outcomes])
+    old = {row.sku_id: row for row in theirs if row.end_release is None}
     written, ended = Written(), []
     rows: list[dict[str, Any]] = []
-    for spu_id, (live, rendered) in outcomes.items():
-        category = live.product.category
-        for body, etag, items in rendered.artifacts:
+    for outcome in outcomes:
+        spu_id, category = outcome.spu_id, outcome.category
+        for body, etag, items in outcome.rendered.artifacts:
             before = [row for item in items if (row := old.pop(item.sku_id, None))]
             if len(before) == len(items) and all(r.etag == etag and r.category_code == category for r in before):
                 continue
@@ -81,10 +81,10 @@ def write(conn: Connection, draft: int, outcomes: Mapping[int, tuple[Live, Rende
                     "sku_id": item.sku_id,
                     "first_release": draft,
                     "spu_id": spu_id,
-                    "version": live.version,
+                    "version": outcome.version,
                     "category_code": category,
-                    "price": item.amount,
-                    "currency": item.offers[0].currency,
+                    "price": item.price,
+                    "currency": item.currency,
                     "etag": etag,
                     "holder_id": holder_id,
                     "body": body if item.sku_id == holder_id else None,

@@ -3,12 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from shelfgate import clock, outbox
-from shelfgate.db import fetch_in
-from shelfgate.db.tables import jsonld_product, sku, spu
+from shelfgate.db import Database, Query, fetch_in
+from shelfgate.db.tables import (
+    category_template,
+    counter,
+    jsonld_product,
+    merchant,
+    outbox_consumer,
+    site_setting,
+    sku,
+    spu,
+)
 from shelfgate.jsonld import artifacts, outcomes, progress, recipes, releases
 from shelfgate.jsonld.progress import CONSUMER, Cause, Progress
 from shelfgate.site import Site
@@ -17,6 +27,19 @@ from shelfgate.work import Lease, NewJob
 JOB = NewJob("jsonld", singleton="jsonld")
 SLICE_PRODUCTS = 1000
 SLICE_SKUS = 3000
+
+# Workers ask several times a second whether there is work. While none of these has moved, the answer stays no.
+_SIGNS: tuple[Query, ...] = (
+    select(
+        select(counter.c.value).where(counter.c.name == "outbox").scalar_subquery(),
+        select(outbox_consumer.c.watermark).where(outbox_consumer.c.name == CONSUMER).scalar_subquery(),
+        select(func.count()).select_from(category_template).scalar_subquery(),
+        select(jsonld_product.c.spu_id).where(jsonld_product.c.next_change_at <= bindparam("now")).exists(),
+    ),
+    select(site_setting).where(site_setting.c.name.like("jsonld%") | (site_setting.c.name == "console_address")),
+    select(merchant.c.id, merchant.c.name),
+)
+_idle_at: WeakKeyDictionary[Database, object] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -28,6 +51,9 @@ class _Slice:
 
 
 def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+    signs = [conn.execute(query, {"now": clock.now()}).all() for query in _SIGNS]
+    if _idle_at.get(site.db) == (site.settings, signs):
+        return
     recipes.announce(site)
     if progress.is_paused(conn):
         return
@@ -35,6 +61,8 @@ def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
         conn, releases.pointer(conn).oldest_release, limit=1
     ):
         yield JOB
+    else:
+        _idle_at[site.db] = site.settings, signs
 
 
 def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> bool:
@@ -57,12 +85,9 @@ def deliver(lease: Lease) -> None:
         start = progress.load(conn), outbox.watermark(conn, CONSUMER)
         recipe = recipes.load(site, conn)
         part = _next_slice(conn, _following(start[0], recipes.parts_of(recipe)), start[1], now)
-        batch = outcomes.Batch.read(conn, part.spu_ids)
+    rendered = list(outcomes.render_products(site.db, part.spu_ids, recipe, now))
     # The slice may hold the first product of a merchant or a category that was added a moment ago.
-    is_known = all(
-        live.merchant_id in recipe.shops and live.product.category in recipe.templates for live in batch.lives.values()
-    )
-    rendered = batch.render(recipe, now) if is_known else {}
+    is_known = all(one.merchant_id in recipe.shops and one.category in recipe.templates for one in rendered)
 
     with lease.transaction() as conn:
         pointer = releases.lock(conn)
@@ -70,7 +95,7 @@ def deliver(lease: Lease) -> None:
             lease.release(conn)  # or someone has sent the consumer back meanwhile
             return
         written = artifacts.write(conn, pointer.newest_release + 1, rendered)
-        as_before = outcomes.record(conn, batch, rendered, now)
+        as_before = outcomes.record(conn, rendered, now)
         restyled = len(written.products & as_before) if part.progress.cause == Cause.STYLE else 0
         state = replace(
             part.progress,

@@ -7,14 +7,15 @@ from typing import Any, Literal, NamedTuple
 import orjson
 from sqlalchemy import Connection
 
-from shelfgate import clock, inventory
+from shelfgate import clock
 from shelfgate.catalog import Live, unsellable_reasons
 from shelfgate.db import Record
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
-from shelfgate.jsonld import artifacts, differences, progress, recipes, releases, rollout
+from shelfgate.jsonld import artifacts, differences, outcomes, progress, recipes, releases, rollout
 from shelfgate.jsonld.differences import Difference
-from shelfgate.jsonld.mapping import Item
+from shelfgate.jsonld.mapping import Item, map_product
+from shelfgate.jsonld.mapping.addresses import page_urls
 from shelfgate.jsonld.mapping.products import FIXED_SOURCES
 from shelfgate.jsonld.rendering import Rendered, render
 from shelfgate.jsonld.rollout import Mode
@@ -40,6 +41,7 @@ class Property(NamedTuple):
 @dataclass(frozen=True)
 class Explanation:
     sku: Sku
+    url: str  # of its page
     state: State
     sentence: str
     remedy: str
@@ -56,9 +58,12 @@ class Explanation:
 def explain(site: Site, conn: Connection, live: Live, sku: Sku) -> Explanation:
     pointer = releases.pointer(conn)
     served = artifacts.by_sku(conn, pointer.current_release, [sku.id]).get(sku.id)
-    fresh = render(live, _available(conn, live.product), recipes.load(site, conn), clock.now())
-    due, item = next(((a, i) for a in fresh.artifacts for i in a.items if i.sku_id == sku.id), (None, None))
-    body, due_body = served.body if served else None, due.body if due else None
+    recipe = recipes.load(site, conn)
+    inputs = (live, outcomes.available(conn, [live.product]), recipe, clock.now())
+    fresh = render(*inputs)
+    body, due_body = served.body if served else None, fresh.bodies.get(sku.id)
+    mapped = map_product(*inputs).documents if due_body else []
+    item = next((item for document in mapped for item in document.items if item.sku_id == sku.id), None)
     mode = rollout.modes(conn).get(served.category_code if served else live.product.category, Mode.INLINE)
     state: State = "missing" if body is None or mode == Mode.OFF else "current" if body == due_body else "stale"
     remedy = ""
@@ -74,6 +79,7 @@ def explain(site: Site, conn: Connection, live: Live, sku: Sku) -> Explanation:
     values = values_of(document, _position(conn, served)) if served and document else {}
     return Explanation(
         sku=sku,
+        url=page_urls(live.product, recipe.shops[live.merchant_id], recipe)[0][sku.id][0],
         state=state,
         sentence=sentence,
         remedy=remedy,
@@ -101,7 +107,7 @@ def effect_of(
 ) -> tuple[list[Difference], Problem | None]:
     """What publishing `after` would do to the product's JSON-LD, and the problem that it would have."""
     recipe, now = recipes.load(site, conn), clock.now()
-    available = _available(conn, after)
+    available = outcomes.available(conn, [after])
     template = recipe.templates.get(after.category)
     base = live or Live(0, merchant_id, after.key, 0, after)
     proposed = replace(base, product=after, unsellable=tuple(unsellable_reasons(after, template) if template else ()))
@@ -109,8 +115,7 @@ def effect_of(
         render(live, available, recipe, now) if live else Rendered(),
         render(proposed, available, recipe, now),
     )
-    before, later = ({i.sku_id: a.body for a in r.artifacts for i in a.items} for r in (was, would_be))
-    return differences.of_product(before, later), would_be.problem
+    return differences.of_product(was.bodies, would_be.bodies), would_be.problem
 
 
 def values_of(document: dict[str, Any], position: int = 0) -> dict[str, Any]:
@@ -120,15 +125,6 @@ def values_of(document: dict[str, Any], position: int = 0) -> dict[str, Any]:
     offer = product["offers"][0] if isinstance(product["offers"], list) else product["offers"]
     values = group | product | offer
     return {"gtin" if name.startswith("gtin") else name: v for name, v in values.items() if name not in _GATHERED}
-
-
-def is_unattended(conn: Connection) -> bool:
-    return not heard_from(conn)
-
-
-def _available(conn: Connection, product: Product) -> dict[int, int]:
-    stock = inventory.balances(conn, (sku.id for sku in product.skus))
-    return {sku_id: balance.available for sku_id, balance in stock.items()}
 
 
 def _position(conn: Connection, served: Record) -> int:
@@ -154,7 +150,7 @@ def _why_behind(conn: Connection, pointer: releases.Pointer) -> tuple[str, str]:
         return _("The newest release is held: %(why)s", why=problem.message), _("An operator can accept it.")
     if progress.is_paused(conn):
         return _("Delivery of JSON-LD is paused, so the latest change waits."), _("An operator can resume it.")
-    if is_unattended(conn):
+    if not heard_from(conn):
         return _("No worker is running, so the latest change waits."), _("Start one, or run shelfgate jsonld build.")
     if progress.load(conn).cursor is not None:
         return _("All products are being rendered again, and the latest change goes out with them."), ""

@@ -6,8 +6,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
-from shelfgate import search
-from shelfgate.db import Record
+from shelfgate.db import Query, Record
 from shelfgate.db.tables import merchant, sku, spu
 from shelfgate.jsonld.mapping import Recipe
 from shelfgate.jsonld.mapping.addresses import DEFAULT_PATTERN, PLACEHOLDER, VARIANT_PARAMETER
@@ -31,14 +30,16 @@ def _found(conn: Connection, *conditions: ColumnElement[bool]) -> Sequence[Recor
     return conn.execute(select(matching, *shown).join(spu, spu.c.id == matching.c.spu_id).join(merchant)).all()
 
 
-def matches(conn: Connection, text: str, recipe: Recipe, visible: ColumnElement[bool]) -> Sequence[Record]:
-    """The surest reading that finds anything wins."""
+def matches(
+    conn: Connection, text: str, recipe: Recipe, searched: Query, visible: ColumnElement[bool]
+) -> Sequence[Record]:
+    """The surest reading that finds anything wins. The last is `searched`, the product search for the text."""
     text = text.strip()[:4000].replace("\x00", "")
     readings = _as_address(text, recipe) if text.startswith(("http://", "https://", "/")) else _as_identifier(text)
     for reading in readings:
         if rows := _found(conn, reading, visible):
             return rows
-    by_words = search.selection(search.Filters(q=text)).where(visible).order_by(spu.c.id.desc()).limit(LIMIT)
+    by_words = searched.where(visible).order_by(spu.c.id.desc()).limit(LIMIT)
     return _found(conn, spu.c.id.in_(conn.scalars(by_words).all()))
 
 

@@ -6,7 +6,7 @@ idle longest and then switches the link, so it costs what changed and a reader n
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import orjson
@@ -18,10 +18,11 @@ from shelfgate.db.tables import jsonld_artifact as artifact
 from shelfgate.db.tables import spu
 from shelfgate.jsonld import artifacts, releases, rollout
 from shelfgate.jsonld.rollout import Mode
-from shelfgate.jsonld.serving import script_element
+from shelfgate.jsonld.serving import injectable
 from shelfgate.site import Site
 from shelfgate.work import Lane, Lease, NewJob
 
+JOB = NewJob("jsonld_mirror", Lane.LONG, singleton="jsonld_mirror")
 RING = ("a", "b", "c")
 STAMP = "release.json"
 _BATCH = 200
@@ -43,7 +44,7 @@ def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
         return
     idle = stamp_of(_idle_folder(root))
     is_small = idle is not None and idle.modes == target.modes and _differ_little(conn, idle.release, target.release)
-    yield NewJob("jsonld_mirror", Lane.QUICK if is_small else Lane.LONG, singleton="jsonld_mirror")
+    yield replace(JOB, lane=Lane.QUICK) if is_small else JOB
 
 
 def update(lease: Lease) -> None:
@@ -85,6 +86,10 @@ def _built_at(conn: Connection, number: int) -> str:
     return row.created_at.isoformat() if row else ""
 
 
+def _is_kept(conn: Connection, stamp: Stamp) -> bool:
+    return _built_at(conn, stamp.release) == stamp.built_at
+
+
 def _idle_folder(root: Path) -> Path:
     link = root / "current"
     in_use = link.readlink().name if link.is_symlink() else None
@@ -101,8 +106,8 @@ def _differ_little(conn: Connection, one: int, other: int) -> bool:
 def _bring_up(site: Site, folder: Path, target: Stamp) -> None:
     held = stamp_of(folder)
     with site.db.read() as conn:
-        if held and held.release and _built_at(conn, held.release) != held.built_at:
-            held = None  # that release is no longer kept, so there is no telling what has changed since
+        if held and not _is_kept(conn, held):
+            held = None  # there is no telling what has changed since
         products = _products_to_write(conn, held, target)
     (folder / STAMP).unlink(missing_ok=True)
     if held is None and folder.exists():
@@ -121,7 +126,7 @@ def _bring_up(site: Site, folder: Path, target: Stamp) -> None:
                 continue
             for path, content in (
                 (folder / f"{row.sku_id}.json", row.body),
-                (folder / mode / f"{row.sku_id}.html", script_element(row.body)),
+                (folder / mode / f"{row.sku_id}.html", injectable(row.body)),
             ):
                 # The variants of a group share one file.
                 _write(path, written.get((row.etag, path.suffix), content))
@@ -130,9 +135,8 @@ def _bring_up(site: Site, folder: Path, target: Stamp) -> None:
         for path in stale:
             path.unlink(missing_ok=True)
     with site.db.read() as conn:
-        oldest = releases.pointer(conn).oldest_release
-    if oldest > min(target.release, held.release or target.release if held else target.release):
-        raise RuntimeError("a release expired while it was being mirrored")
+        if not all(_is_kept(conn, stamp) for stamp in (held, target) if stamp):
+            raise RuntimeError("a release expired while it was being mirrored")
     _write(folder / STAMP, orjson.dumps(asdict(target)))
 
 

@@ -1,23 +1,30 @@
 """From a product to checked documents: mapping, template, structure, vocabulary."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
 
 import orjson
-from jinja2 import DictLoader, Environment, StrictUndefined, Template, Undefined
+from jinja2 import DictLoader, Environment, StrictUndefined, Template
 
 from shelfgate import resources
 from shelfgate.catalog import Live
 from shelfgate.errors import MarkupCode, Problem
-from shelfgate.jsonld.mapping import Document, Item, Recipe, map_product
+from shelfgate.jsonld.mapping import Document, Recipe, map_product
 from shelfgate.jsonld.structure import structure_problem
 from shelfgate.jsonld.vocabulary import vocabulary_problem
 
 TEMPLATES = resources.TEMPLATES / "jsonld" / "documents"
+
+
+class Listing(NamedTuple):
+    sku_id: int
+    price: Decimal
+    currency: str
 
 
 class Artifact(NamedTuple):
@@ -25,7 +32,7 @@ class Artifact(NamedTuple):
 
     body: bytes
     etag: str
-    items: list[Item]
+    listings: list[Listing]
 
 
 @dataclass(slots=True)
@@ -34,24 +41,43 @@ class Rendered:
     problem: Problem | None = None  # a warning is only a reason; an error becomes a dead letter
     next_change_at: datetime | None = None
 
+    @property
+    def bodies(self) -> dict[int, bytes]:
+        return {listing.sku_id: artifact.body for artifact in self.artifacts for listing in artifact.listings}
+
 
 def render(live: Live, available: Mapping[int, int], recipe: Recipe, now: datetime) -> Rendered:
-    """Never raises: whatever goes wrong with one product must not stop the others."""
+    return render_all([live], available, recipe, now)[0]
+
+
+def render_all(lives: Sequence[Live], available: Mapping[int, int], recipe: Recipe, now: datetime) -> list[Rendered]:
+    """Whatever goes wrong with one product becomes its problem, and does not stop the others."""
     try:
-        mapped = map_product(live, available, recipe, now)
-        rendered = Rendered([], mapped.problem, mapped.next_change_at)
-        for values in mapped.documents:
-            document = _fill(values)
-            if problem := check(document):
-                rendered.problem = rendered.problem or problem
-            else:
-                body = serialise(document)
-                rendered.artifacts.append(Artifact(body, etag_of(body), values.items))
+        return _in_steps(lives, available, recipe, now)
     except Exception as error:
         if type(error).__module__.startswith("rq."):
-            raise  # the job's time is up, which is not the product's fault
-        return Rendered(problem=MarkupCode.MARKUP_NOT_RENDERED.error(cause=f"{type(error).__name__}: {error}"[:300]))
-    return rendered
+            raise  # the job's time is up, which is no product's fault
+        if len(lives) > 1:
+            return [render(live, available, recipe, now) for live in lives]
+        return [Rendered([], MarkupCode.MARKUP_NOT_RENDERED.error(cause=f"{type(error).__name__}: {error}"[:300]))]
+
+
+def _in_steps(lives: Sequence[Live], available: Mapping[int, int], recipe: Recipe, now: datetime) -> list[Rendered]:
+    """Each step for all products before the next: that keeps its code in the processor's cache, and saves a third."""
+    mapped = [map_product(live, available, recipe, now) for live in lives]
+    results = [Rendered([], product.problem, product.next_change_at) for product in mapped]
+    wanted = [(result, values) for result, product in zip(results, mapped, strict=True) for values in product.documents]
+    texts = [_fill(values) for _result, values in wanted]
+    documents = [orjson.loads(text) for text in texts]
+    problems = [structure_problem(document) for document in documents]
+    for (result, values), document, first_problem in zip(wanted, documents, problems, strict=True):
+        if problem := first_problem or vocabulary_problem(document):
+            result.problem = result.problem or problem
+        else:
+            body = serialise(document)
+            listings = [Listing(item.sku_id, item.amount, item.offers[0].currency) for item in values.items]
+            result.artifacts.append(Artifact(body, etag_of(body), listings))
+    return results
 
 
 def check(document: Any) -> Problem | None:
@@ -79,16 +105,18 @@ def template_sources() -> dict[str, str]:
     return {path.name: path.read_text("utf-8") for path in sorted(TEMPLATES.glob("*.j2"))}
 
 
-def _fill(values: Document) -> Any:
+def _fill(values: Document) -> str:
     template = _template("group.jsonld.j2" if values.is_group else "product.jsonld.j2")
     variables = {"item": values.items[0], "items": values.items, "group": values.group, "is_group": values.is_group}
-    return orjson.loads(template.render(variables))
+    return template.render(variables)
 
 
 def _as_json(value: object) -> str:
-    if isinstance(value, Undefined):
-        return str(value)  # raises, naming the variable
-    return orjson.dumps(value).decode()
+    try:
+        return orjson.dumps(value).decode()
+    except TypeError:
+        str(value)  # for an undefined variable this raises the better error, which names it
+        raise
 
 
 @cache
@@ -101,5 +129,7 @@ def _template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.clear()  # they would be copied for every document
-    return environment.get_template(name)
+    environment.getattr = getattr  # type: ignore[method-assign,assignment]  # a misspelt name fails at once
+    template = environment.get_template(name)
+    template.globals = {}  # they would be copied for every document
+    return template

@@ -1,6 +1,8 @@
 """Looking up what is served. Every storefront page view comes here, so it is one statement on a bare connection."""
 
+import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -15,6 +17,8 @@ from shelfgate.jsonld import artifacts, releases, rollout
 from shelfgate.jsonld.rollout import Mode
 from shelfgate.model.keys import fold
 
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
 
 class Served(NamedTuple):
     etag: str
@@ -28,6 +32,13 @@ class Unavailable(Exception):
 
 def script_element(body: bytes) -> bytes:
     return b'<script type="application/ld+json">' + body + b"</script>"
+
+
+def injectable(body: bytes) -> bytes:
+    """The script element in ASCII, which is right in a page of any encoding."""
+    if not body.isascii():
+        body = _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], body.decode()).encode()
+    return script_element(body)
 
 
 def dump(conn: Connection) -> Iterator[bytes]:

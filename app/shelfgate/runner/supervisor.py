@@ -38,10 +38,13 @@ class _Child:
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (")[0]
         raise ActionCode.ADDRESS_UNAVAILABLE.refusal(address=f"{host}:{port}", cause=cause) from None
+    # gunicorn leaves a socket that it is handed as it is. Without this, each answer on a kept connection waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def supervise(site: Site, listener: socket.socket) -> None:

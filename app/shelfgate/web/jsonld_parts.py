@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from shelfgate.i18n import _
-from shelfgate.jsonld.differences import Difference
+from shelfgate.jsonld.differences import Changed, Difference
 from shelfgate.web.diffs import Row, Section
 
 MAX_ROWS = 40
@@ -27,3 +27,9 @@ def section(title: str, differences: Sequence[Difference], *, is_new: bool = Fal
     if len(differences) > MAX_ROWS:
         rows.append(Row(_("And %(count)s more.", count=len(differences) - MAX_ROWS), [], []))
     return Section(title, is_new, rows)
+
+
+def changed_section(product: Changed) -> Section:
+    if product.is_gone:
+        return Section(product.title, False, [Row(_("JSON-LD"), [(_("Served"), False)], [(_("Withdrawn"), True)])])
+    return section(product.title, product.differences, is_new=product.is_new)

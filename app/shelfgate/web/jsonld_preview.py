@@ -3,15 +3,19 @@
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from shelfgate import search
 from shelfgate.accounts import Permission, merchants
 from shelfgate.catalog import Live
 from shelfgate.db import tables
+from shelfgate.errors import Refusal
 from shelfgate.i18n import _
-from shelfgate.jsonld import explaining, lookup, prices, recipes
+from shelfgate.jsonld import configuring, explaining, live_page, lookup, prices, recipes
 from shelfgate.jsonld.explaining import Explanation
+from shelfgate.model.document import Product
+from shelfgate.model.hosts import is_listed
 from shelfgate.supply import listings
 from shelfgate.web import jsonld_parts
-from shelfgate.web.access import actor, needs, number, product_numbered, site
+from shelfgate.web.access import actor, is_htmx, needs, number, product_numbered, site
 
 views = Blueprint("jsonld_preview", __name__)
 
@@ -21,7 +25,8 @@ views = Blueprint("jsonld_preview", __name__)
 def find() -> ResponseReturnValue:
     text, visible = request.args.get("q", "").strip(), actor().sees(tables.spu.c.merchant_id)
     with site().db.read() as conn:
-        found = lookup.matches(conn, text, recipes.load(site(), conn), visible) if text else []
+        searched = search.selection(search.Filters(q=text))
+        found = lookup.matches(conn, text, recipes.load(site(), conn), searched, visible) if text else []
     if len(found) == 1:
         return redirect(url_for(".show", spu_id=found[0].spu_id, sku=found[0].sku_id))
     return render_template("jsonld/find.html", text=text, found=found, is_cut=len(found) == lookup.LIMIT)
@@ -40,9 +45,32 @@ def show(spu_id: int) -> str:
             merchant=merchants.get(conn, live.merchant_id),
             tokens=jsonld_parts.highlighted(shown.document),
             pending=[jsonld_parts.section(_("What has not gone out yet"), shown.pending)] if shown.pending else [],
+            can_check=is_listed(shown.url, configuring.storefronts(conn).hosts),
             timeline=prices.timeline(conn, live.id, shown.sku.id),
             waiting=listings.waiting_for_product(conn, live.merchant_id, live.key),
         )
+
+
+@views.post("/products/<int:spu_id>/jsonld")
+@needs(Permission.VIEW)
+def check_page(spu_id: int) -> str:
+    live = product_numbered(spu_id)
+    shown, template = explanation(live), "jsonld/_live_page.html" if is_htmx() else "jsonld/live_page.html"
+    with site().db.read() as conn:
+        allowed = configuring.storefronts(conn)
+    try:
+        found = live_page.compare(live_page.fetch(shown.url, allowed), shown.document)
+    except Refusal as refusal:
+        return render_template(template, live=live, shown=shown, problem=refusal.problem)
+    drift = jsonld_parts.section(_("Drift"), found.drift)
+    return render_template(template, live=live, shown=shown, problem=None, found=found, drift=drift)
+
+
+@views.app_template_global("jsonld_effect")
+def effect(merchant_id: int, live: Live | None, after: Product) -> dict[str, object]:
+    with site().db.read() as conn:
+        changes, problem = explaining.effect_of(site(), conn, merchant_id, live, after)
+    return {"section": jsonld_parts.section(_("What it does to the JSON-LD"), changes), "problem": problem}
 
 
 @views.app_template_global("jsonld_of")

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from shelfgate.jsonld.serving import Reader, Served, Unavailable, script_element
+from shelfgate.jsonld.serving import Reader, Served, Unavailable, injectable, script_element
 from shelfgate.site import Site
 
 log = logging.getLogger(__name__)
@@ -57,15 +57,15 @@ class PublicRoutes:
             log.error("the database failed: %s", error)
             return "503 Service Unavailable", b"", [("Retry-After", "5"), ("Content-Type", _TEXT)]
         if served and mode in (None, served.mode):
-            return _found(served, suffix, environ.get("HTTP_IF_NONE_MATCH", ""))
+            return _found(served, suffix, mode, environ.get("HTTP_IF_NONE_MATCH", ""))
         if suffix == "html":
             return "200 OK", b"", [("Content-Type", _TYPES[suffix])]
         return "404 Not Found", b"This SKU has no JSON-LD.\n", [("Content-Type", _TEXT)]
 
 
-def _found(served: Served, suffix: str, known: str) -> Answer:
+def _found(served: Served, suffix: str, mode: str | None, known: str) -> Answer:
     etag = f'"{served.etag}"'
     if etag in known or known == "*":
         return "304 Not Modified", b"", [("ETag", etag)]
-    body = served.body if suffix == "json" else script_element(served.body)
+    body = served.body if suffix == "json" else (injectable if mode else script_element)(served.body)
     return "200 OK", body, [("Content-Type", _TYPES[suffix]), ("ETag", etag)]

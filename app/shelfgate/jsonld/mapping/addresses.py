@@ -21,7 +21,8 @@ _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 
 def tidy(url: str) -> str:
     """Escape what a browser would, such as the spaces in a file name."""
-    url = _UNSAFE.sub(lambda found: quote(found[0], safe=""), url.strip())
+    if _UNSAFE.search(url):
+        url = _UNSAFE.sub(lambda found: quote(found[0], safe=""), url.strip())
     return f"https:{url}" if url.startswith("//") else url
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from shelfgate.i18n import N_
@@ -27,10 +28,10 @@ RETURN_FEES = {True: SCHEMA + "FreeReturn", False: SCHEMA + "ReturnFeesCustomerR
 LEASE_OUT = "http://purl.org/goodrelations/v1#LeaseOut"
 
 
-def availability_of(sku: Sku, status: Status, available: int | None) -> tuple[str, str]:
+def availability_of(product: Product, sku: Sku, available: int | None) -> tuple[str, str]:
     """The term, and its source."""
-    if status == Status.PREORDER:
-        return AVAILABILITIES[status], N_("The status, which is pre-order")
+    if Status.PREORDER in (product.status, sku.status):
+        return AVAILABILITIES[Status.PREORDER], N_("The status, which is pre-order")
     source = N_("The SKU's availability, since stock is not counted") if available is None else N_("The stock")
     return AVAILABILITIES[availability(sku, available)], source
 
@@ -38,7 +39,7 @@ def availability_of(sku: Sku, status: Status, available: int | None) -> tuple[st
 def valid_until(sku: Sku, price: Price, now: datetime, zone: ZoneInfo) -> date | None:
     """The price's last day. A date that has passed could hide the listing, so it is left out."""
     days = []
-    if sku.price_valid_until and sku.price_valid_until >= now.astimezone(zone).date():
+    if sku.price_valid_until and sku.price_valid_until >= _day_of(now, zone):
         days.append(sku.price_valid_until)
     if price.on_sale and sku.sale_until and sku.sale_until.year < date.max.year:
         days.append((sku.sale_until - timedelta(microseconds=1)).astimezone(zone).date())
@@ -50,7 +51,7 @@ def clock_changes(sku: Sku, now: datetime, zone: ZoneInfo) -> Iterator[datetime]
     if sku.sale_price is not None:
         yield from (moment for moment in (sku.sale_from, sku.sale_until) if moment and moment > now)
     if sku.price_valid_until and now.year - 1 <= sku.price_valid_until.year < date.max.year:
-        lapses = datetime.combine(sku.price_valid_until + timedelta(days=1), time(), zone)
+        lapses = _end_of(sku.price_valid_until, zone)
         if lapses > now:
             yield lapses
 
@@ -103,6 +104,16 @@ def plan_offer(offer: Offer, plan: RatePlan) -> Offer:
         returns=offer.returns if plan.refundable else None,
         more=more,
     )
+
+
+@lru_cache(maxsize=1024)
+def _end_of(day: date, zone: ZoneInfo) -> datetime:
+    return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC)
+
+
+@lru_cache(maxsize=8)
+def _day_of(moment: datetime, zone: ZoneInfo) -> date:
+    return moment.astimezone(zone).date()
 
 
 def _countries(product: Product) -> tuple[str, ...]:

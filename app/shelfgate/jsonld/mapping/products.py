@@ -23,7 +23,8 @@ LARGE_GROUP = 50
 def map_product(live: Live, available: Mapping[int, int], recipe: Recipe, now: datetime) -> Mapped:
     """`available` is by SKU id, and has no entry where stock is not counted."""
     product, hosts = live.product, recipe.options.image_hosts
-    online = [sku for sku in product.skus if live.status_of(sku) != Status.OFFLINE]
+    is_offline = live.unsellable or product.status is Status.OFFLINE
+    online = [] if is_offline else [sku for sku in product.skus if sku.status is not Status.OFFLINE]
     if not online:
         return Mapped()
     online.sort(key=attrgetter("id"))
@@ -70,7 +71,7 @@ def _item(
     place = _place(product, lodging_kind, described.place)
     price = price_at(sku, now)
     last_day = offers.valid_until(sku, price, now, recipe.zone)
-    availability, availability_source = offers.availability_of(sku, live.status_of(sku), available)
+    availability, availability_source = offers.availability_of(product, sku, available)
     more = described.offer | offers.eligibility(product)
     if lodging_kind:
         more["businessFunction"] = offers.LEASE_OUT

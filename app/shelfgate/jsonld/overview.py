@@ -1,0 +1,54 @@
+"""Where the JSON-LD stands, for an operator."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate import clock, outbox
+from shelfgate.db import Record
+from shelfgate.db.tables import job, jsonld_product, spu
+from shelfgate.jsonld import consumer, mirror, progress, releases
+from shelfgate.site import Site
+from shelfgate.work.presence import heard_from
+
+
+@dataclass(frozen=True)
+class Overview:
+    pointer: releases.Pointer
+    current: Record | None
+    watermark: int
+    watermark_at: datetime | None  # of the last event that was read
+    lag: int  # events that no finished release holds yet
+    waiting_since: datetime | None  # of the first of them
+    rebuilt_share: float | None  # while everything is rendered again
+    next_change_at: datetime | None
+    is_behind: bool
+    is_paused: bool
+    is_unattended: bool
+    last_error: str | None
+    mirrored: mirror.Stamp | None
+
+
+def overview(site: Site, conn: Connection) -> Overview:
+    pointer, state, head = releases.pointer(conn), progress.load(conn), outbox.head(conn)
+    watermark = outbox.watermark(conn, progress.CONSUMER)
+    released = min(watermark, state.released)
+    last_product = conn.scalar(select(func.max(spu.c.id))) or 1
+    errors = select(job.c.last_error).where(job.c.singleton.in_((consumer.JOB.singleton, mirror.JOB.singleton)))
+    root = site.settings.jsonld_mirror
+    return Overview(
+        pointer=pointer,
+        current=releases.get(conn, pointer.current_release),
+        watermark=watermark,
+        watermark_at=progress.event_time(conn, watermark),
+        lag=max(head - released, 0),
+        waiting_since=progress.event_time(conn, released + 1),
+        rebuilt_share=None if state.cursor is None else state.cursor / last_product,
+        next_change_at=conn.scalar(select(func.min(jsonld_product.c.next_change_at))),
+        is_behind=consumer.is_behind(site, conn, head, clock.now()),
+        is_paused=progress.is_paused(conn),
+        is_unattended=not heard_from(conn),
+        last_error=next(filter(None, conn.scalars(errors).all()), None),
+        mirrored=mirror.stamp_of(root / "current") if root else None,
+    )

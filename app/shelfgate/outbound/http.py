@@ -1,0 +1,137 @@
+"""One exchange, bounded in time and in size. Whatever goes wrong is a `Refusal`; an error status is not."""
+
+from __future__ import annotations
+
+import socket
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urljoin
+
+from shelfgate.errors import MarkupCode
+from shelfgate.model.hosts import is_listed, is_web_address
+from shelfgate.outbound.guard import Policy, resolve
+
+if TYPE_CHECKING:
+    import ssl
+
+    import httpx
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_TOO_SLOW = "it took too long"
+
+
+@dataclass(frozen=True)
+class Reply:
+    url: str
+    status: int
+    headers: Mapping[str, str]  # by any spelling of their names
+    body: bytes
+    charset: str | None
+
+
+def get(url: str, policy: Policy, headers: Mapping[str, str] | None = None) -> Reply:
+    """Each redirect has to pass the policy like the first address. `headers` go to the first address only."""
+    deadline = time.monotonic() + policy.seconds
+    reply = send("GET", url, policy, headers)
+    for _hop in range(policy.redirects):
+        if reply.status not in _REDIRECTS or "location" not in reply.headers:
+            break
+        try:
+            following = urljoin(reply.url, reply.headers["location"])
+        except ValueError:
+            break
+        reply = send("GET", following, replace(policy, seconds=max(deadline - time.monotonic(), 0.001)))
+    return reply
+
+
+def send(
+    method: str, url: str, policy: Policy, headers: Mapping[str, str] | None = None, body: bytes | None = None
+) -> Reply:
+    import httpx  # slow to import, and most commands never need it
+
+    try:
+        target = httpx.URL(url) if is_web_address(url) else None
+    except (httpx.InvalidURL, UnicodeError):
+        target = None
+    if target is None or (target.port or 0) > 65535:
+        raise MarkupCode.FETCH_FAILED.refusal(host=url[:100], cause="it is no web address")
+    host, name = target.netloc.decode(), target.raw_host.decode()
+    if policy.hosts is not None and not is_listed(url, policy.hosts):
+        raise MarkupCode.FETCH_HOST_REFUSED.refusal(host=host)
+    deadline = time.monotonic() + policy.seconds
+    sent = {"User-Agent": "Shelfgate", "Accept-Encoding": "gzip", **(headers or {}), "Host": host}
+    cause = _TOO_SLOW
+    # A proxy from the environment would resolve the name again, and so slip past the check of its addresses.
+    with httpx.Client(verify=_certificates(), trust_env=False, timeout=policy.seconds) as client:
+        for address in resolve(name, policy):
+            try:
+                with (
+                    _cut_off(deadline) as trace,
+                    client.stream(
+                        method,
+                        target.copy_with(host=address),
+                        headers=sent,
+                        content=body,
+                        extensions={"sni_hostname": name, "trace": trace},
+                    ) as response,
+                ):
+                    content = _read(response, policy.max_bytes, host)
+                if time.monotonic() < deadline:  # else the end of the body may be only where it was cut off
+                    return Reply(url, response.status_code, response.headers, content, response.charset_encoding)
+            except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
+                cause = str(error).rstrip(".") or type(error).__name__
+                if not isinstance(error, httpx.ConnectError):  # the request may have arrived, so it is not repeated
+                    break
+            if time.monotonic() >= deadline:
+                break
+    raise MarkupCode.FETCH_FAILED.refusal(host=host, cause=_TOO_SLOW if time.monotonic() >= deadline else cause)
+
+
+def _read(response: httpx.Response, limit: int, host: str) -> bytes:
+    """The limit holds for the unpacked size too."""
+    is_packed = response.headers.get("content-encoding", "").lower() == "gzip"
+    unpacker, content, received = zlib.decompressobj(wbits=31), bytearray(), 0
+    for chunk in response.iter_raw():
+        received += len(chunk)
+        content += unpacker.decompress(chunk, limit + 1 - len(content)) if is_packed else chunk
+        if max(received, len(content)) > limit:
+            raise MarkupCode.FETCH_TOO_LARGE.refusal(host=host, limit=f"{limit:,}")
+    return bytes(content)
+
+
+@contextmanager
+def _cut_off(deadline: float) -> Iterator[Callable[[str, dict[str, Any]], None]]:
+    """httpx limits each wait but not their sum, so a server that sends a byte at a time would never time out."""
+    sockets: list[socket.socket] = []
+
+    def note(event: str, info: dict[str, Any]) -> None:
+        if event == "connection.connect_tcp.complete":
+            sockets.append(info["return_value"].get_extra_info("socket").dup())  # TLS takes the original over
+            timer.interval = deadline - time.monotonic()
+            timer.start()
+
+    def cut() -> None:
+        with suppress(OSError):
+            sockets[0].shutdown(socket.SHUT_RDWR)
+
+    timer = threading.Timer(0, cut)
+    try:
+        yield note
+    finally:
+        timer.cancel()
+        for duplicate in sockets:
+            timer.join()
+            duplicate.close()
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    import httpx
+
+    return httpx.create_ssl_context()

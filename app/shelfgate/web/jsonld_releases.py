@@ -1,0 +1,122 @@
+"""The operator's side of JSON-LD: the watermark, releases, and documents that failed a check."""
+
+from datetime import UTC, datetime
+
+from flask import Blueprint, Response, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate.accounts import Permission
+from shelfgate.categories import current_templates
+from shelfgate.errors import MarkupCode
+from shelfgate.i18n import _
+from shelfgate.jsonld import differences, letters, progress, releases, rollout
+from shelfgate.jsonld.overview import overview
+from shelfgate.web import jsonld_parts
+from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
+
+views = Blueprint("jsonld_releases", __name__, url_prefix="/releases")
+
+
+@views.get("")
+@needs(Permission.OPERATE)
+def index() -> ResponseReturnValue:
+    with site().db.read() as conn:
+        state = overview(site(), conn)
+        if is_htmx():  # the poll; once delivery has caught up, all of the page is out of date
+            return render_template("jsonld/_delivery.html", state=state) if state.is_behind else go_to(request.path)
+        return render_template(
+            "jsonld/releases.html",
+            state=state,
+            zone=site().settings.time_zone.key,
+            page=releases.listing(conn, number("after")),
+            categories=current_templates(conn),
+            modes=rollout.modes(conn),
+            failed=letters.by_category(conn),
+        )
+
+
+@views.get("/diff")
+@needs(Permission.OPERATE)
+def diff() -> str:
+    """By default, from what is served to the newest release."""
+    with site().db.read() as conn:
+        pointer = releases.pointer(conn)
+        old = pointer.current_release if (asked := number("old")) is None else asked
+        new = number("new") or pointer.newest_release
+        if min(old, new) < pointer.oldest_release or max(old, new) > pointer.newest_release:
+            abort(404)
+        changed, next_after = differences.of_releases(conn, old, new, number("after") or 0)
+        return render_template(
+            "jsonld/diff.html",
+            pointer=pointer,
+            old=old,
+            new=new,
+            counts=[row.sku_count if (row := releases.get(conn, n)) else 0 for n in (old, new)],
+            sections=[jsonld_parts.changed_section(product) for product in changed],
+            page={"next_after": next_after},
+        )
+
+
+@views.post("/accept")
+@needs(Permission.OPERATE)
+def accept() -> ResponseReturnValue:
+    chosen = number("release") or abort(400)
+    site().db.transact(lambda conn: releases.accept(conn, actor(), chosen))
+    return _done(_("Release %(number)s is accepted.", number=chosen))
+
+
+@views.post("/rollback")
+@needs(Permission.OPERATE)
+def roll_back() -> ResponseReturnValue:
+    chosen = number("release") or abort(400)
+    site().db.transact(lambda conn: releases.roll_back(conn, actor(), chosen))
+    return _done(_("Release %(number)s is served.", number=chosen))
+
+
+@views.post("/resume")
+@needs(Permission.OPERATE)
+def resume() -> ResponseReturnValue:
+    site().db.transact(lambda conn: releases.resume(conn, actor()))
+    return _done(_("The rollback has ended."))
+
+
+@views.post("/rebuild")
+@needs(Permission.OPERATE)
+def rebuild() -> ResponseReturnValue:
+    site().db.transact(lambda conn: progress.rebuild(conn, actor()))
+    return _done(_("Every product is being rendered again."))
+
+
+@views.post("/rewind")
+@needs(Permission.OPERATE)
+def rewind() -> ResponseReturnValue:
+    text = request.form["to"]
+    try:
+        typed = datetime.fromisoformat(text)
+        moment = typed.replace(tzinfo=typed.tzinfo or site().settings.time_zone).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise MarkupCode.TIME_INVALID.refusal("to", value=text[:50]) from None
+    count = site().db.transact(lambda conn: progress.rewind(conn, actor(), moment))
+    return _done(_("The watermark is rewound. Changes to render again: %(count)s.", count=count))
+
+
+@views.get("/failed")
+@needs(Permission.OPERATE)
+def failed() -> str:
+    category = request.args.get("category", "")
+    with site().db.read() as conn:
+        page = letters.listing(conn, category, number("after"))
+        return render_template("jsonld/failed.html", page=page, categories=current_templates(conn), category=category)
+
+
+@views.get("/deadletter.jsonl")
+@needs(Permission.OPERATE)
+def download() -> Response:
+    lines = letters.lines(site().db, request.args.get("category", ""))
+    headers = {"Content-Disposition": "attachment; filename=deadletter.jsonl"}
+    return Response(lines, mimetype="application/x-ndjson", headers=headers)
+
+
+def _done(message: str) -> ResponseReturnValue:
+    flash(message)
+    return go_to(url_for(".index"))

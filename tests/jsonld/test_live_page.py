@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from shelfgate.jsonld.live_page import compare
+from tests.support.console import form_values, words
+from tests.support.websites import answering
+
+SERVED = {"@type": "Product", "name": "Mug", "offers": {"@type": "Offer", "price": "10.00"}}
+
+
+def block(document):
+    return f'<script type="application/ld+json">{json.dumps(document)}</script>'
+
+
+def test_only_what_the_page_is_about_counts_as_a_product():
+    listing = {"@type": "ItemList", "itemListElement": [SERVED]}
+    page = f"<![odd]><!-- {block(SERVED)} -->{block(listing)}{block({'@graph': [SERVED]})}"
+
+    found = compare(page + '<script type="application/ld+json">{oops</script>', SERVED)
+
+    assert (found.products, found.unreadable, found.drift, found.microdata) == (1, 1, [], False)
+    assert compare('<div itemscope itemtype="http://schema.org/Product">', SERVED).microdata
+
+
+@pytest.mark.only("sqlite")
+def test_the_check_fetches_only_listed_hosts_and_reports_drift_and_a_second_block(markup, console, website):
+    storefront = website(answering("<html></html>"))
+    (sku_id,) = markup.add("Mug", url=f"{storefront.url}/mug")
+    markup.build()
+    support, admin, served = console.sign_in("support"), console.sign_in("admin"), markup.served(sku_id)
+
+    def check(page=None):
+        storefront.app = page or storefront.app
+        return words(support.post(f"/products/{markup.shop.live('Mug').id}/jsonld"))
+
+    assert "not among the hosts" in check()
+    settings = form_values(admin.get("/admin/jsonld")) | {"image_hosts": "", "storefront_hosts": storefront.host}
+    admin.post("/admin/jsonld", **settings)
+    assert "is not public" in check()
+    assert storefront.requests == []
+    admin.post("/admin/jsonld", **settings, allow_private="on")
+
+    assert "The page has no product JSON-LD" in check()
+    assert "exactly the JSON-LD that is served" in check(answering(block(served)))
+    drifted = check(answering(block(served).replace("10.00", "9.00")))
+    assert "drifted" in drifted and "offers.price 10.00 9.00" in drifted
+    assert "second Product block" in check(answering(block(SERVED) + block(served)))
+    assert "its status is 404" in check(answering("", "404 Not Found"))
