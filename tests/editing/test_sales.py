@@ -77,6 +77,13 @@ def test_an_ending_that_was_cancelled_can_be_asked_for_again(merchant, shop):
     assert prices(shop) == ["10.00", "20.00", "9.99"]
 
 
+def test_a_sale_whose_task_was_undone_is_not_listed_as_running(merchant, shop):
+    shop.upload(GOODS)
+    task_at(shop, merchant.post(f"/tasks/{run_sale(merchant, shop).public_id}/undo", token="once")).confirm()
+    assert prices(shop) == ["10.00", "20.00", "9.99"]
+    assert "Undone" in merchant.read("/sales")
+
+
 @sqlite
 def test_a_sale_replaces_another_only_when_asked_to(merchant, shop):
     shop.upload(GOODS)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, exists, select, update
 
 from shelfgate import catalog, clock
 from shelfgate.accounts import Actor, audit
@@ -30,6 +30,7 @@ class State(StrEnum):
     ENDING = "ending"
     PARTLY_ENDED = "partly_ended"  # some of the task that should end it failed
     ENDED = "ended"
+    UNDONE = "undone"
     OVER = "over"
     NEVER = "never"
 
@@ -45,6 +46,8 @@ def state(row: Record, now: datetime) -> State:
         return State.PARTLY_ENDED if row.ending_failures and now < row.ends_at else State.ENDED
     if row.current_stage == Stage.DONE and not row.success_count:
         return State.NEVER
+    if row.is_undone:
+        return State.UNDONE
     if now >= row.ends_at:
         return State.OVER
     if not row.success_count:
@@ -116,13 +119,19 @@ def _left_some(ending: Record) -> bool:
 
 
 def _with_tasks() -> Query:
-    ending = task.alias("ending")
+    ending, undo = task.alias("ending"), task.alias("undo")
+    is_undone = exists().where(
+        undo.c.task_type == TaskType.UNDO,
+        undo.c.trigger_id.between(task.c.public_id + "/0", task.c.public_id + "/:"),  # as `undo.link` names them
+        undo.c.success_count >= task.c.success_count,
+        undo.c.success_count > 0,
+    )
     shown = ("public_id", "title", "operator_id", "confirmed", "current_stage", "success_count", "review_count")
     left_some = (ending.c.failed_count > 0) | ending.c.cancel_requested | ending.c.refusal.is_not(None)
     return (
         select(sale, *(task.c[name] for name in shown), merchant.c.name.label("merchant_name"))
         .add_columns(ending.c.public_id.label("ending_id"), ending.c.current_stage.label("ending_stage"))
-        .add_columns(left_some.label("ending_failures"))
+        .add_columns(left_some.label("ending_failures"), is_undone.label("is_undone"))
         .join(task, task.c.id == sale.c.task_id)
         .join(merchant, merchant.c.id == sale.c.merchant_id)
         .outerjoin(ending, ending.c.id == sale.c.ending_task_id)

@@ -56,6 +56,7 @@ STATUSES = {
         "ending": (N_("Being ended"), "yellow"),
         "partly_ended": (N_("Not fully ended"), "orange"),
         "ended": (N_("Ended early"), "secondary"),
+        "undone": (N_("Undone"), "secondary"),
         "over": (N_("Over"), "secondary"),
         "never": (N_("Never ran"), "secondary"),
     },
