@@ -57,9 +57,12 @@ def test_a_product_goes_on_whole_once_all_its_words_are_known(operator, shop):
 
     operator.post("/master-data/cities", code="opo", name="Oporto", country="pt")
     assert "It means OPO by now" in operator.read("/master-data")
-    settle(operator, shop, "resend", "Oporto", "city")
+    operator.post("/master-data", action="resend", word="Oporto", kind="city", merchant="acme")
+    assert "Being sent again" in operator.read("/master-data")
+    shop.work()
     assert newest_task(shop).counts == {"published": 2}
     assert shop.live("tejo").product.resource.city_code == "OPO"
+    assert "Flexible · 140.00 EUR · breakfast · refundable" in operator.read(f"/products/{shop.live('tejo').id}")
 
 
 @pytest.mark.only("sqlite")

@@ -95,7 +95,7 @@ def test_a_list_that_cannot_be_read_fails_its_row_and_is_never_guessed(shop):
 
 @pytest.mark.only("sqlite")
 def test_general_goods_are_not_troubled_by_the_columns_of_other_categories(shop):
-    task = shop.upload("sku,title,price,category,City,Stars,carrier\nM,Mug,5,Kitchen,Delft,4.5,By sea\n")
-    assert task.counts == {"published": 1}
+    task = shop.upload("sku,title,price,category,City,Stars,carrier\nM,Mug,5,Hotel,Delft,4.5,By sea\n")
+    assert (task.counts, shop.sku("M")["category"]) == ({"published": 1}, "GENERAL")
     headers = next(csv.reader(io.StringIO(shop.export("csv").decode("utf-8-sig"))))
     assert not {"city", "star_rating", "rate_plans", "carrier"} & set(headers)

@@ -136,8 +136,8 @@ def likely_fields(context: Context, headers: Sequence[str], rows: Sequence[Seque
     if template_named(headers) or (is_ours and ("category" in names or "title" not in names)):
         return fields
     columns = [index for index, name in enumerate(names) if fold(name) == "category"]
-    named = {fold(context.category)} | {fold(plain(row[i])) for row in rows for i in columns if i < len(row)}
-    in_play = fields_in(t for t in context.templates.values() if named & {fold(t.code), fold(t.name)})
+    named = {context.category} | {plain(row[i]) for row in rows for i in columns if i < len(row)}
+    in_play = fields_in(t for t in context.templates.values() if t.code in named)
     return {name: field for name, field in fields.items() if name in in_play}
 
 

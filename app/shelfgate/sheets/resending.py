@@ -7,8 +7,9 @@ from sqlalchemy import Connection, or_, select, update
 from shelfgate import deadletters
 from shelfgate.accounts import Actor, audit
 from shelfgate.categories import Kind, look_up
+from shelfgate.categories.known import word_key
 from shelfgate.db import Record, fetch_in
-from shelfgate.db.tables import change_log, dead_letter, item, sku, spu, stock_ledger, unmapped_value
+from shelfgate.db.tables import change_log, dead_letter, item, job, sku, spu, stock_ledger, unmapped_value
 from shelfgate.deadletters import LetterStatus
 from shelfgate.sheets import corrections
 from shelfgate.site import Site
@@ -17,13 +18,20 @@ from shelfgate.supply.stages import BATCH
 from shelfgate.supply.statuses import Mode, TaskType
 from shelfgate.work import Lane, Lease, NewJob, enqueue
 
+_JOB = "resend_held"
 _SLICE = 2000  # products
 _value, _letter = unmapped_value.c, dead_letter.c
 
 
 def request(conn: Connection, by: Actor, kind: Kind, word: str) -> None:
     """Call `ring` after the commit."""
-    enqueue(conn, [NewJob("resend_held", Lane.QUICK, args={"kind": kind, "word": word, "by": by.name})])
+    enqueue(conn, [NewJob(_JOB, Lane.QUICK, args={"kind": kind, "word": word, "by": by.name})])
+
+
+def under_way(conn: Connection) -> set[tuple[str, str]]:
+    """The kind and the folded word of each request that has not ended."""
+    requests = conn.execute(select(job.c.args).where(job.c.kind == _JOB)).scalars()
+    return {(args["kind"], word_key(args["word"])) for args in requests}
 
 
 def resend_slice(lease: Lease) -> None:

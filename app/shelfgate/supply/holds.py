@@ -94,6 +94,7 @@ def waiting(conn: Connection) -> Sequence[Record]:
     words = (
         select(
             _value.kind,
+            _value.word_key,
             _value.merchant_id,
             products,
             func.min(_value.word).label("word"),
@@ -101,7 +102,6 @@ def waiting(conn: Connection) -> Sequence[Record]:
             func.min(merchant.c.code).label("merchant_code"),
             func.min(_letter.created_at).label("since"),
             func.max(_value.task_id).label("task_id"),
-            func.min(_letter.status == LetterStatus.RETRYING).label("is_being_sent"),
         )
         .select_from(with_letters().join(merchant, merchant.c.id == _value.merchant_id))
         .group_by(_value.kind, _value.word_key, _value.merchant_id)

@@ -121,7 +121,9 @@ def _plain(value: Any) -> str:
     if isinstance(value, bool):
         return _("Yes") if value else _("No")
     if isinstance(value, dict):
-        parts = (f"{labels.word(name, 'field')}: {_plain(part)}" for name, part in value.items())
+        # Inside a rule, `code` is its template's and not a SKU's.
+        names = (_("Template") if name == "code" else labels.word(name, "field") for name in value)
+        parts = (f"{name}: {_plain(part)}" for name, part in zip(names, value.values(), strict=True))
         return " · ".join(part.replace("\n", ", ") for part in parts)
     if isinstance(value, list):
         return "\n".join(map(_plain, value))

@@ -16,12 +16,12 @@ from shelfgate.supply.planning.lines import Facts
 _RESOURCE_ORDER = ("kind", "name", "city_code", "address", "latitude", "longitude")
 
 
-def category_named(word: str, templates: Templates, known: Known) -> str | None:
-    """A code always means its own category, or an export would not come back unchanged."""
-    key = fold(word)
-    if key.upper() in templates:
-        return key.upper()
-    return known.target(Kind.CATEGORY, word) or next((t.code for t in templates.values() if fold(t.name) == key), None)
+def category_named(word: str, fallback: CategoryTemplate, templates: Templates, known: Known) -> str | None:
+    """A code to the letter, or a mapped word. A shop's own shelf called “Apparel” must not bring in stricter rules."""
+    if word in templates:
+        return word
+    is_fallback = fold(word) in (fold(fallback.code), fold(fallback.name))
+    return known.target(Kind.CATEGORY, word) or (fallback.code if is_fallback else None)
 
 
 def complete_edit(patch: Patch, base: Product | None, facts: Facts) -> tuple[Patch, list[Problem]]:

@@ -88,7 +88,7 @@ def _category(wanted: Fields, live: Product | None, facts: Facts, result: Compos
     """Replace what the rows call the category by its code. The task's category is only for new products."""
     fallback = live.category if live else facts.category
     named = wanted.pop("category", None)
-    code = named and completing.category_named(named, facts.templates, facts.known)
+    code = named and completing.category_named(named, facts.templates[fallback], facts.templates, facts.known)
     if named and not code and live is None:
         problem = RowCode.CATEGORY_UNKNOWN.warning("category", value=named[:120], category=fallback)
         result.authors["category"][0].report(problem)

@@ -110,8 +110,8 @@ def _kind() -> Kind:
 def _waiting_page(problem: Problem | None = None) -> str:
     with site().db.read() as conn:
         rows = holds.waiting(conn)
-        meanings = _meanings(conn, rows)
-    return render_template("master/waiting.html", rows=rows, meanings=meanings, problem=problem, limit=holds.SHOWN)
+        states = {"meanings": _meanings(conn, rows), "under_way": resending.under_way(conn)}
+    return render_template("master/waiting.html", rows=rows, problem=problem, limit=holds.SHOWN, **states)
 
 
 def _meanings(conn: Connection, rows: Sequence[Record]) -> list[str | None]:
