@@ -47,7 +47,7 @@ def resend(
     reading = files.Reading.model_validate(task.reading)
     raw = rows.load_raw(site.blobs, task, typed)
     sheet = io.BytesIO()
-    corrected = ((_corrected(raw[item_no], typed[item_no], len(reading.headers)), []) for item_no in sorted(typed))
+    corrected = ((_corrected(raw[item_no], typed[item_no], len(reading.headers)), ()) for item_no in sorted(typed))
     files.write_failed_rows(sheet, "csv", reading, corrected)
     sheet.seek(0)
     name = f"{PurePath(task.title).stem.removesuffix(f' ({remark})')} ({remark}).csv"
