@@ -3,7 +3,7 @@ import pytest
 from shelfgate.db import tables
 from shelfgate.model.document import Product, Sku
 from shelfgate.supply import similar
-from tests.support.console import form_values, words
+from tests.support.console import form_values, links, words
 from tests.support.shop import Shop
 
 MUG = "sku,title,price\nA1,Mug,100\n"
@@ -50,8 +50,11 @@ def test_the_merchant_sees_the_outcome_and_its_reason(task, merchant, reviewer, 
 @pytest.mark.only("sqlite")
 def test_the_answer_to_a_send_back_shows_what_was_asked(shop, task, merchant, reviewer):
     decide(reviewer, task, "send_back", "At most 40% off")
-    fixed = shop.upload("sku,price\nA1,60\n", by=merchant.actor)
-    assert "At most 40% off" in reviewer.read(f"/review/{fixed.public_id}/0")
+    (url,) = (link for link in links(merchant.get(f"/tasks/{task.public_id}/rows/0")) if "/correct" in link)
+    fixed = merchant.post(url, **form_values(merchant.get(url)) | {"send": "0", "cell-0-1": "60"}).location
+    shop.work()
+    page = reviewer.read(f"{fixed.replace('/tasks/', '/review/')}/0")
+    assert "At most 40% off" in page and "60.00 EUR" in page
 
 
 @pytest.mark.only("sqlite")

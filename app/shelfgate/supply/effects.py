@@ -20,8 +20,9 @@ EFFECTS = (
 _LARGEST_MOVE = 10**9
 
 
-def columns(before: Product | None, patch: Patch, after: Product) -> dict[str, Any]:
+def columns(live: Product | None, patch: Patch, after: Product) -> dict[str, Any]:
     """`price_move` is the change's largest, in hundredths of a percent."""
+    before = live.known_to(after) if live else None
     if before is None:
         return {"group_key": "product", "price_move": None}
     moves = price_moves(before, after, {})

@@ -104,7 +104,7 @@ def outliers(
     conn: Connection, counts: dict[int, int], *conditions: ColumnElement[bool], factor: float, size: int = 5
 ) -> list[Record]:
     """The changes whose price moves furthest from the median move, if by more than `factor`."""
-    if sum(counts.values()) < _FEWEST_FOR_OUTLIERS:
+    if not counts:
         return []
     moving = listings.with_origin().where(_PENDING, change.c.price_move.is_not(None), *conditions)
     typical = median(counts) * 100
@@ -125,7 +125,7 @@ def outliers(
         for row in conn.execute(moving.order_by(order).limit(size))
     }
     far = (row for row in ends.values() if distance(row) > math.log(factor) and abs(row.price_move - typical) > 100)
-    return sorted(far, key=distance, reverse=True)[:size]
+    return sorted(far, key=distance, reverse=True)[:size] if sum(counts.values()) >= _FEWEST_FOR_OUTLIERS else []
 
 
 def sample(conn: Connection, *conditions: ColumnElement[bool], after: str = "", size: int = 5) -> list[Record]:

@@ -81,7 +81,7 @@ def chart(counts: Mapping[int, int], max_price_move: int) -> Chart:
             max(3, round(_TALLEST * math.sqrt(size / most))),
             size,
             percent,
-            is_peak=size > bins[percent - _STEP] and size >= bins[percent + _STEP],
+            is_peak=all(size > bins[percent - gap] and size >= bins[percent + gap] for gap in (_STEP, 2 * _STEP)),
         )
         for percent, size in sorted(bins.items())
     ]

@@ -23,7 +23,7 @@ from shelfgate.supply.edits import Edit
 from shelfgate.supply.planning.completing import complete_edit
 from shelfgate.supply.planning.lines import Facts, Line
 from shelfgate.supply.planning.product import plan_rows
-from shelfgate.supply.statuses import WAITING
+from shelfgate.supply.statuses import WAITING, ChangeStatus
 
 _CONFLICT = RowCode.VERSION_CONFLICT.name
 
@@ -55,6 +55,9 @@ def find(site: Site, task: Record, item_no: int) -> Case | None:
         problems = items.problems(conn, task.id, siblings)
         conflicted = [n for n in siblings if any(p.code is RowCode.VERSION_CONFLICT for p in problems[n])]
         change = changes.find(conn, task.id, siblings[0])
+        # A change that was withdrawn for its conflict is superseded, and its rows have no error.
+        if not conflicted and not (change and change.status in (*WAITING, ChangeStatus.SUPERSEDED)):
+            return None
         staged = staging.of_changes(conn, [change])[task.id, change.item_no] if change else None
         balances = inventory.balances(conn, (sku.id for sku in live.product.skus))
     at_planning = [n for n in conflicted if not (staged and n in staged.items)]

@@ -9,7 +9,7 @@ from shelfgate.supply.risk.rules import GUARDED
 
 _KINDS = {
     **dict.fromkeys(("price", "sale_price", "sale_from", "sale_until", "compare_at_price", "rate_plans"), "price"),
-    **dict.fromkeys(("status", "availability"), "status"),
+    **dict.fromkeys(("status", "availability", "undone"), "status"),
     **dict.fromkeys(("code", "gtin", "mpn", "options"), "identity"),
     **{name: name for name in ("currency", *GUARDED)},
 }
