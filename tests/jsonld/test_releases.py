@@ -45,8 +45,9 @@ def test_a_sharp_drop_is_held_until_it_is_accepted(markup):
     assert (len(markup.dump()), markup.pointer.objection.code.name) == (120, "RELEASE_SHRANK")
 
     operator = markup.console.sign_in("operator")
+    assert "JSON-LD release is held" in operator.read("/")
     assert "Held: The number of SKUs dropped sharply" in operator.read("/releases")
-    assert "Thing P0 Field" in operator.read("/releases/diff").replace("P0Field", "P0 Field")
+    assert "Served Withdrawn" in operator.read("/releases/diff")
     assert operator.post("/releases/accept", release=2).status_code == 303
     assert (len(markup.dump()), markup.pointer.hold) == (20, None)
     reprice(markup, keys[-1], 11)
@@ -87,6 +88,7 @@ def test_accepting_covers_only_the_release_that_was_seen(markup, small_drops_cou
 
 def test_a_change_of_the_mapping_is_shown_before_it_goes_out(markup):
     (sku_id,) = markup.add("Mug")
+    _small, medium = markup.add("Shirt", skus=[{"options": [["Size", size]]} for size in "SM"])
     markup.build()
 
     markup.set_options(sku_source="code")
@@ -94,7 +96,9 @@ def test_a_change_of_the_mapping_is_shown_before_it_goes_out(markup):
 
     assert markup.served(sku_id)["sku"] == str(sku_id)
     operator = markup.console.sign_in("operator")
-    assert f"sku {sku_id} Mug" in operator.read("/releases/diff")
+    difference = operator.read("/releases/diff")
+    assert f"sku {sku_id} Mug" in difference
+    assert f"hasVariant[1].sku {medium} Shirt-2" in difference and "price" not in difference
     assert "The newest release is held" in operator.read(f"/products/{markup.shop.live('Mug').id}/jsonld")
     markup.do(releases.accept, 2)
     assert markup.served(sku_id)["sku"] == "Mug"

@@ -7,11 +7,11 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import SYSTEM, Actor, Role, merchants, users
 from shelfgate.db import Record
-from shelfgate.demo import categories
-from shelfgate.demo import past, reviewing
+from shelfgate.demo import categories, past, reviewing
 from shelfgate.demo.editing import add_edits
 from shelfgate.jsonld import configuring
 from shelfgate.runner.embedded import finish_task
+from shelfgate.runner.jsonld import build_now
 from shelfgate.sheets import uploads
 from shelfgate.site import Site, store_setting, stored_setting
 
@@ -30,6 +30,7 @@ def prepare(site: Site) -> None:
     _import(site, people[Role.MERCHANT], kitchen, "kitchen-catalog.csv")
     _import(site, people[Role.OPERATOR], outdoor, "outdoor-export.csv")
     past.add(site, kitchen, people[Role.MERCHANT], people[Role.OPERATOR])
+    build_now(site)  # so that there is an earlier release, and a price that was served before
     _import(site, people[Role.MERCHANT], kitchen, "spring-prices.csv")
     _import(site, people[Role.MERCHANT], kitchen, "new-arrivals.csv", confirmed=False)
     reviewing.add(site, people)

@@ -86,12 +86,13 @@ def deliver(lease: Lease) -> None:
         recipe = recipes.load(site, conn)
         part = _next_slice(conn, _following(start[0], recipes.parts_of(recipe)), start[1], now)
     rendered = list(outcomes.render_products(site.db, part.spu_ids, recipe, now))
-    # The slice may hold the first product of a merchant or a category that was added a moment ago.
-    is_known = all(one.merchant_id in recipe.shops and one.category in recipe.templates for one in rendered)
 
     with lease.transaction() as conn:
         pointer = releases.lock(conn)
-        if not is_known or start != (progress.load(conn), outbox.watermark(conn, CONSUMER)):
+        # A product may have failed only because its merchant or its category was added a moment ago.
+        has_failure = any(one.rendered.problem and not one.rendered.problem.is_warning for one in rendered)
+        is_outdated = has_failure and recipes.load(site, conn) != recipe
+        if is_outdated or start != (progress.load(conn), outbox.watermark(conn, CONSUMER)):
             lease.release(conn)  # or someone has sent the consumer back meanwhile
             return
         written = artifacts.write(conn, pointer.newest_release + 1, rendered)

@@ -30,21 +30,26 @@ class Changed:
     differences: list[Difference]
 
 
-def flatten(node: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    """Each value under its path. Variants go by their `sku`, so that removing one does not shift the others."""
+def flatten(node: Any, path: str = "", *, by_sku: bool = True) -> Iterator[tuple[str, str]]:
+    """Each value under its path, in which variants go by their `sku` or by their position."""
     if isinstance(node, dict):
         for name, value in node.items():
-            yield from flatten(value, f"{path}.{name}" if path else name)
+            yield from flatten(value, f"{path}.{name}" if path else name, by_sku=by_sku)
     elif isinstance(node, list) and any(isinstance(member, dict) for member in node):
         for index, member in enumerate(node):
-            yield from flatten(member, f"{path}[{member.get('sku', index) if isinstance(member, dict) else index}]")
+            label = member.get("sku", index) if by_sku and isinstance(member, dict) else index
+            yield from flatten(member, f"{path}[{label}]", by_sku=by_sku)
     else:
         yield path, "\n".join(map(_text, node)) if isinstance(node, list) else _text(node)
 
 
 def between(before: Any, after: Any) -> list[Difference]:
-    old, new = (dict(flatten(document)) if document else {} for document in (before, after))
-    return [Difference(path, old.get(path), new.get(path)) for path in new | old if old.get(path) != new.get(path)]
+    """By `sku`, removing a variant does not shift the others; but that fails where `sku` is what changed."""
+    found = []
+    for by_sku in (True, False):
+        old, new = (dict(flatten(document, by_sku=by_sku)) if document else {} for document in (before, after))
+        found.append([Difference(at, old.get(at), new.get(at)) for at in new | old if old.get(at) != new.get(at)])
+    return min(found, key=len)
 
 
 def of_product(before: Mapping[int, bytes], after: Mapping[int, bytes]) -> list[Difference]:

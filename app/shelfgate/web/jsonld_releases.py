@@ -117,6 +117,12 @@ def download() -> Response:
     return Response(lines, mimetype="application/x-ndjson", headers=headers)
 
 
+@views.app_template_global("jsonld_pointer")
+def current_pointer() -> releases.Pointer:
+    with site().db.read() as conn:
+        return releases.pointer(conn)
+
+
 def _done(message: str) -> ResponseReturnValue:
     flash(message)
     return go_to(url_for(".index"))
