@@ -15,13 +15,8 @@ def create_api(site: Site) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["site"] = site
     app.config["MAX_CONTENT_LENGTH"] = 10 << 20
-    app.before_request(_speak_english)
     access.install(app)
     problems.install(app)
     for module in _VIEWS:
         app.register_blueprint(module.views)
     return app
-
-
-def _speak_english() -> None:
-    i18n.translator.set(str)  # this thread's last request may have been the console's

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from shelfgate import clock
 from shelfgate.db import Record
 from shelfgate.i18n import N_, _
-from shelfgate.supply.statuses import Stage
+from shelfgate.supply.statuses import Stage, TaskStatus
 
 _LABELS = {
     Stage.QUEUED: N_("Waiting for a worker"),
@@ -37,5 +37,12 @@ def progress(task: Record) -> Progress:
     if done < total or reading:
         seconds = (clock.now() - (task.stage_started_at or task.created_at)).total_seconds()
     rate = done / seconds if done and seconds > 0 else None
-    label = _("Collecting the products") if stage == Stage.PARSING and not task.upload_id else _(_LABELS[stage])
-    return Progress(label, done, None if reading else total, rate)
+    return Progress(_label(task), done, None if reading else total, rate)
+
+
+def _label(task: Record) -> str:
+    if task.status == TaskStatus.REVIEWING:
+        return _("Waiting for a reviewer")
+    if task.current_stage == Stage.PARSING and not task.upload_id:
+        return _("Collecting the products")
+    return _(_LABELS[task.current_stage])

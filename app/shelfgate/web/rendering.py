@@ -27,6 +27,10 @@ def install(app: Flask, site: Site) -> None:
     def translate() -> None:
         i18n.translator.set(flask_babel.gettext)
 
+    @app.teardown_request
+    def stop_translating(_error: BaseException | None) -> None:
+        i18n.translator.set(str)  # the thread goes on to other work
+
     environment = app.jinja_env
     environment.undefined = StrictUndefined  # a misspelt name must fail, not print nothing
     environment.trim_blocks = environment.lstrip_blocks = True
