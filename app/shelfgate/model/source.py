@@ -1,6 +1,7 @@
 """What one row of any source says, once its cells are read. Sources end here and the catalog begins."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, Final, Literal
 
 from shelfgate.errors import Problem
@@ -11,6 +12,13 @@ Count = int | Literal["uncounted"]
 # Field name -> JSON value as a document spells it. A missing name is not mentioned, and None clears.
 # A category's own field is named `attributes.<name>`.
 Fields = dict[str, Any]
+
+
+class Kinship(Enum):
+    """Why a row's product fields may be only about its own SKU."""
+
+    UNTOLD = auto()  # its source has parent rows, but this file does not say whether the row has one
+    PEER = auto()  # its source has no parent rows, and each variant brings its own title and pictures
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +39,8 @@ class SourceRow:
     options: tuple[tuple[str, str], ...] | None = None  # None: the row does not say; (): it has none
     has_sku: bool = True  # False for a parent row or an image row
     options_identify: bool = False  # the source tells variants apart by options, so a code may change
+    option_columns: tuple[tuple[str, str], ...] = ()  # by position, where a name or a value may be empty
+    kinship: Kinship | None = None
     # What it says. A `status` under `sku` is the status that this one SKU should end up with.
     product: Fields = field(default_factory=dict)
     sku: Fields = field(default_factory=dict)
@@ -47,3 +57,11 @@ class SourceRow:
     @property
     def errors(self) -> list[Problem]:
         return [problem for problem in self.problems if not problem.is_warning]
+
+    def speak_for_sku_alone(self) -> None:
+        """Another row speaks for the product, so this one's link and picture are the SKU's own."""
+        if "images" in self.product:
+            self.sku.setdefault("image", next(iter(self.product["images"] or ()), None))
+        if "url" in self.product:
+            self.sku.setdefault("url", self.product["url"])
+        self.product = {}

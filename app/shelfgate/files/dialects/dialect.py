@@ -139,15 +139,6 @@ def as_parent(row: SourceRow) -> None:
     row.problems = [problem for problem in row.problems if problem.field not in unused]
 
 
-def as_variant(row: SourceRow) -> None:
-    """Another row speaks for the product, so this one's link and picture are the SKU's own."""
-    if "images" in row.product:
-        row.sku.setdefault("image", next(iter(row.product["images"] or ()), None))
-    if "url" in row.product:
-        row.sku.setdefault("url", row.product["url"])
-    row.product = {}
-
-
 def settle_availability(row: SourceRow, backorders: bool) -> None:
     """A shop's “in stock” beside a count only echoes the count, and must not outlast it."""
     if isinstance(row.stock, int):

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, as_variant
+from shelfgate.files.dialects.dialect import Cells, Dialect, Sample
 from shelfgate.files.links import Links
 from shelfgate.i18n import N_
 from shelfgate.model.keys import fold
-from shelfgate.model.source import SourceRow
+from shelfgate.model.source import Kinship, SourceRow
 
 # Unlike a colour or a size, these are options only in a group whose items differ in them.
 _TRAITS = ("material", "pattern", "gender", "age_group", "size_type")
@@ -60,10 +60,10 @@ class Google(Dialect):
     def finish(self, row: SourceRow, cells: Cells) -> None:
         row.ends_preorder = row.sku.get("availability") is not None
         if not row.product_key:
-            row.options = None
+            row.options, row.kinship = None, Kinship.UNTOLD
             return
-        product = row.product
-        as_variant(row)
+        product, row.kinship = row.product, Kinship.PEER
+        row.speak_for_sku_alone()
         row.gallery = product.get("images") or []
         row.product = {name: value for name, value in product.items() if name not in ("images", "url")}
         for trait in cells.context.get("option_names", ()):

@@ -4,13 +4,13 @@ import re
 from typing import Any
 
 from shelfgate.errors import CellCode
-from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, as_parent, as_variant, settle_availability
+from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, as_parent, settle_availability
 from shelfgate.files.links import Links
 from shelfgate.files.values.readers import code_text
 from shelfgate.i18n import N_
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import fold
-from shelfgate.model.source import UNCOUNTED, SourceRow
+from shelfgate.model.source import UNCOUNTED, Kinship, SourceRow
 
 _TELLING = {
     "store_view_code",
@@ -107,9 +107,11 @@ class Magento(Dialect):
             row.stock = UNCOUNTED
         settle_availability(row, cells["backorders"] in ("1", "2") and cells["shop_backorders"] != "1")
         if product := cells.context.get("product"):
-            as_variant(row)
+            row.speak_for_sku_alone()
             row.product_key = product
             row.options = tuple((name, value) for name, value in cells.context.get("options", ())) or None
+        else:
+            row.kinship = Kinship.UNTOLD
 
 
 def _pairs(text: str) -> dict[str, str]:

@@ -79,7 +79,11 @@ class Shopify(Dialect):
         if not any(cells[name] for name in _VARIANT_CELLS):
             as_parent(row)
             return
-        row.options = _options(cells) if row.options is None else row.options
+        if row.options is None:
+            columns = _option_columns(cells)
+            row.options = _options(columns, cells)
+            if row.options != () and any(value for _, value in columns):
+                row.option_columns = columns
         if "tracker" in cells and "stock" in cells and not cells["tracker"]:
             row.stock = UNCOUNTED
         if policy := cells["policy"]:
@@ -89,16 +93,19 @@ class Shopify(Dialect):
             del row.sku["attributes.weight"]
 
 
-def _options(cells: Cells) -> tuple[tuple[str, str], ...] | None:
-    values = [cells[role] for role in _VALUES]
-    if not any(values):
-        return () if cells["title"] and not cells["sku"] else None
-    if values[0].lower() == "default title" and not any(values[1:]):
-        return ()
+def _option_columns(cells: Cells) -> tuple[tuple[str, str], ...]:
+    """The name and the value at each position, as far as the file has columns."""
     first_names = [*cells.context.get("option_names", ()), "", "", ""]
-    options = tuple(
-        (cells[role] or name, value) for role, name, value in zip(_NAMES, first_names, values, strict=False) if value
-    )
+    width = max((n for n, role in enumerate(_VALUES, 1) if role in cells), default=0)
+    return tuple((cells[_NAMES[n]] or first_names[n], cells[_VALUES[n]]) for n in range(width))
+
+
+def _options(columns: tuple[tuple[str, str], ...], cells: Cells) -> tuple[tuple[str, str], ...] | None:
+    options = tuple((name, value) for name, value in columns if value)
+    if not options:
+        return () if columns and cells["title"] and not cells["sku"] else None
+    if len(options) == 1 and columns[0][1].lower() == "default title":
+        return ()
     if all(name for name, _ in options):
         return options
     # No row names the options. A code finds the variant without them; otherwise they are all there is.

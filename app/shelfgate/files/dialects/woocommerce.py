@@ -10,7 +10,6 @@ from shelfgate.files.dialects.dialect import (
     Sample,
     Suggestion,
     as_parent,
-    as_variant,
     settle_availability,
 )
 from shelfgate.files.dialects.generic import suggest_by_name
@@ -19,7 +18,7 @@ from shelfgate.files.values.readers import code_text
 from shelfgate.files.values.words import listed, squash
 from shelfgate.i18n import N_
 from shelfgate.model.keys import fold
-from shelfgate.model.source import UNCOUNTED, SourceRow
+from shelfgate.model.source import UNCOUNTED, Kinship, SourceRow
 
 _SOLD = {"simple", "variable", "variation", "external"}
 _NOT_SOLD = {"grouped", "bundle", "composite", "woosb"}
@@ -133,12 +132,14 @@ class WooCommerce(Dialect):
             row.problems = [problem for problem in row.problems if problem.field != "stock"]
         settle_availability(row, backorders=cells["backorders"].lower() in ("1", "notify"))
         if "variation" in types or (parent and not types):
-            as_variant(row)
+            row.speak_for_sku_alone()
             row.options = _options(cells) or row.options
             if cells.context.get("parent") == parent:
                 row.product_key = cells.context.get("product")
             elif parent and not parent.lower().startswith("id:"):
                 row.product_key = code_text(parent)
+        elif not types:
+            row.kinship = Kinship.UNTOLD
 
 
 def _by_id(cells: Cells) -> str:

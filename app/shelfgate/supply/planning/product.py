@@ -14,6 +14,7 @@ from shelfgate.supply.edits import Edit
 from shelfgate.supply.planning.completing import complete_edit
 from shelfgate.supply.planning.compose import Composed, compose
 from shelfgate.supply.planning.exported import keep_edited_cells
+from shelfgate.supply.planning.fragments import read_beside
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
 from shelfgate.supply.planning.matching import match
 from shelfgate.supply.staging import StagedCount
@@ -27,6 +28,7 @@ _DECISIVE = ("title", "status", "category", "description", "brand", "images", "u
 def plan_rows(lines: list[Line], live: Live | None, facts: Facts) -> ProductPlan:
     before = live.product if live else None
     if live:
+        read_beside([line.row for line in lines], live.product)
         keep_edited_cells(lines, live, facts)
     match(lines, before)
     _enforce_mode(lines, before, facts.mode)

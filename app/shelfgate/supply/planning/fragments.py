@@ -1,0 +1,81 @@
+"""A file may hold only some of a product's rows. The live product supplies what the missing ones would have said."""
+
+import re
+from collections.abc import Sequence
+
+from shelfgate.model.document import Product
+from shelfgate.model.keys import fold
+from shelfgate.model.patch import ATTRIBUTE
+from shelfgate.model.source import Kinship, SourceRow
+
+
+def read_beside(rows: Sequence[SourceRow], live: Product) -> None:
+    names = [name for name, _ in max((sku.options for sku in live.skus), key=len, default=())]
+    for row in rows:
+        if row.kinship == Kinship.UNTOLD and names and fold(row.sku_code or "") != fold(live.key):
+            row.speak_for_sku_alone()
+        if row.option_columns:
+            _name_options(row, names)
+        if not row.exported:
+            _complete_links(row, live)
+    if peers := [row for row in rows if row.kinship == Kinship.PEER]:
+        _respect_absent_peers(peers, live, names)
+
+
+def _name_options(row: SourceRow, names: Sequence[str]) -> None:
+    options = tuple(
+        (name or (names[index] if index < len(names) else ""), value)
+        for index, (name, value) in enumerate(row.option_columns)
+        if value
+    )
+    if all(name for name, _ in options):
+        row.options = options
+        # The options that the file has no column for stay.
+        row.options_identify = len(row.option_columns) >= len(names)
+
+
+def _complete_links(row: SourceRow, live: Product) -> None:
+    """A bare path stands for the live link that ends in it, so forgetting the base address breaks no picture."""
+
+    def completed(path: str) -> str:
+        if "://" in path:
+            return path
+        links = [link for link in (*live.images, *(sku.image for sku in live.skus)) if link]
+        ending = "/" + path.lstrip("/")
+        return path if path in links else next((link for link in links if link.endswith(ending)), path)
+
+    row.gallery = list(map(completed, row.gallery))
+    if images := row.product.get("images"):
+        row.product["images"] = list(dict.fromkeys(map(completed, images)))
+    if image := row.sku.get("image"):
+        row.sku["image"] = completed(image)
+
+
+def _respect_absent_peers(rows: Sequence[SourceRow], live: Product, names: Sequence[str]) -> None:
+    codes = {fold(row.sku_code or "") for row in rows}
+    absent = [sku for sku in live.skus if fold(sku.code or "") not in codes]
+    if not absent:
+        return
+    for row in rows:
+        # These rows may agree on a trait that tells them from the absent ones.
+        for name in names:
+            if isinstance(value := row.product.get(ATTRIBUTE + fold(name)), str):
+                row.options = (*(row.options or ()), (name, value))
+                del row.product[ATTRIBUTE + fold(name)]
+    # The first SKU gave the product its texts, and another's “Shirt, blue” is no new title for it.
+    lacks_first = absent[0] is live.skus[0]
+    if lacks_first and (rows[0].partial or _titles_itself(rows[0])):
+        for row in rows:
+            row.product.pop("title", None)
+            row.product.pop("description", None)
+    if pictured := [row for row in rows if row.gallery]:
+        new = {fold(row.sku_code or ""): row.gallery[0] for row in pictured}
+        replaced = {sku.image: new[code] for sku in live.skus if (code := fold(sku.code or "")) in new}
+        in_use = {sku.image for sku in absent}
+        kept = [link if link in in_use else replaced.get(link, link) for link in live.images]
+        pictured[0].gallery = [*kept, *pictured[0].gallery]
+
+
+def _titles_itself(row: SourceRow) -> bool:
+    title = fold(row.product.get("title") or "")
+    return any(re.search(rf"(?<![a-z0-9']){re.escape(fold(v))}(?![a-z0-9])", title) for _, v in row.options or ())
