@@ -2,7 +2,6 @@
 
 from flask import Flask
 
-from shelfgate import i18n
 from shelfgate.api import access, heat, problems
 from shelfgate.site import Site
 
