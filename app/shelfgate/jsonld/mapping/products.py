@@ -126,6 +126,7 @@ FIXED_SOURCES = {
     "description": N_("The description, as plain text"),
     "gtin": N_("The barcode"),
     "mpn": N_("The manufacturer's part number"),
+    "itemCondition": N_("A field of the category"),
     "priceCurrency": N_("The SKU's currency"),
     "shippingDetails": N_("The fulfilment rule"),
     "hasMerchantReturnPolicy": N_("The refund rule"),
