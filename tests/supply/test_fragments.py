@@ -59,3 +59,16 @@ def test_one_item_of_a_google_group_spares_the_title_and_the_other_pictures(shop
     assert shop.sku("g2")["images"] == ["https://e.example/new.jpg", "https://e.example/b.jpg"]
     shop.upload(GOOGLE + BLUE.replace("Shirt blue", "Oxford shirt"))
     assert shop.sku("g1")["title"] == "Oxford shirt"
+
+
+def test_a_sale_price_under_an_old_end_is_warned_of(shop):
+    shop.upload("sku,title,price,sale_price,sale_until\nA1,Apron,10,9,2020-01-31\n")
+    assert shop.upload("sku,sale_price\nA1,8.50\n").warnings == [(2, "SALE_ALREADY_OVER")]
+
+
+def test_an_empty_woocommerce_stock_ends_the_count_only_beside_an_availability(shop):
+    shop.upload("sku,title,price,stock\nA1,Apron,10,4\n")
+    shop.upload("SKU,Regular price,Stock\nA1,11,\n")
+    assert shop.sku("A1")["stock"] == 4
+    shop.upload("SKU,Regular price,Stock,In stock?\nA1,11,,1\n")
+    assert shop.sku("A1")["stock"] is None

@@ -31,7 +31,11 @@ def _pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...])
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--merchant", required=True, metavar="CODE", help="An unknown merchant is created, as a trusted one.")
-@click.option("--category", default=GENERAL, show_default=True, metavar="CODE", help="For new products that name none.")
+@click.option(
+    "--category",
+    metavar="CODE",
+    help="For new products that name none. Default: the one that the sheet was made for, else GENERAL.",
+)
 @click.option("--currency", metavar="CODE", help="For prices that name none.")
 @click.option("--mode", type=click.Choice([mode.value for mode in Mode]), default=Mode.UPSERT.value, show_default=True)
 @click.option(
@@ -63,7 +67,14 @@ def _pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...])
 @click.option("--approve", is_flag=True, help="Also approve what would wait for review.")
 @json_option
 def import_file(
-    file: Path, merchant: str, category: str, mode: str, dry_run: bool, approve: bool, as_json: bool, **chosen: Any
+    file: Path,
+    merchant: str,
+    category: str | None,
+    mode: str,
+    dry_run: bool,
+    approve: bool,
+    as_json: bool,
+    **chosen: Any,
 ) -> None:
     """Import a spreadsheet or a feed, and wait for the result.
 
@@ -72,11 +83,13 @@ def import_file(
     chosen |= {"currency": merchants.checked_currency(chosen["currency"]), "status_words": dict(chosen["status_words"])}
     site = open_site()
     with site.db.read() as conn:
-        options = uploads.ImportOptions(files.Choices(**chosen), uploads.category_code(conn, category), Mode(mode))
+        code = uploads.category_code(conn, category or GENERAL)
+        options = uploads.ImportOptions(files.Choices(**chosen), code, Mode(mode))
         known = merchants.find(conn, merchant)
         context = file_context(site, conn, options.category, known.currency if known else None)
     # A file that cannot be read at all is refused here, before it leaves any trace.
     preview = files.preview(file, options.choices, context)
+    options = replace(options, category=code if category else preview.category or code)
     owner = known or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
     if preview.detected.dialect == "generic":
         options = _with_memory(site, owner.id, preview.signature, options)

@@ -116,9 +116,7 @@ class RowCode(Code):
     LEADING_ZEROS_KEPT = (
         Layer.MODEL,
         N_("Leading zeros were lost"),
-        N_(
-            "The %(field)s was exported as “%(exported)s” and came back as “%(value)s”, so it was left alone."
-        ),
+        N_("The %(field)s was exported as “%(exported)s” and came back as “%(value)s”, so it was left alone."),
         N_("Edit the xlsx export, whose codes are text: spreadsheet programs drop leading zeros from a CSV."),
     )
     TOO_MANY_VARIANTS = (
@@ -138,6 +136,12 @@ class RowCode(Code):
         N_("A sale ends before it starts"),
         N_("The sale ends before it starts."),
         N_("Correct the first or the last day of the sale."),
+    )
+    SALE_ALREADY_OVER = (
+        Layer.MODEL,
+        N_("A sale price for a sale that is over"),
+        N_("The SKU's sale ended on %(day)s, so the new sale price does not apply."),
+        N_("Give the sale a new end, or [clear] its end."),
     )
     SALE_NOT_LOWER = (
         Layer.MODEL,
@@ -172,10 +176,7 @@ class RowCode(Code):
     VERSION_CONFLICT = (
         Layer.PUBLISH,
         N_("Changed by someone else"),
-        N_(
-            "The %(field)s was “%(base)s”, someone changed it to “%(live)s”, and this row proposes "
-            "“%(proposed)s”."
-        ),
+        N_("The %(field)s was “%(base)s”, someone changed it to “%(live)s”, and this row proposes “%(proposed)s”."),
         N_("Resolve the conflict from the task's page: for each field, keep the live value or take yours."),
     )
     LATER_COUNT_KEPT = (

@@ -16,7 +16,7 @@ from shelfgate.files.containers import open_book
 from shelfgate.files.dialects import header_score
 from shelfgate.files.fields import Field, field_named, known_fields
 from shelfgate.files.links import Links
-from shelfgate.files.mapping import lay_out
+from shelfgate.files.mapping import Layout, lay_out
 from shelfgate.files.reader import RowReader
 from shelfgate.files.survey import Survey
 from shelfgate.files.table import Table
@@ -106,7 +106,14 @@ def preview(path: Path, choices: Choices, context: Context) -> Preview:
         names_currency=reading.names_currency,
         questions=tuple(questions),
         notices=tuple(map(Problem.from_json, reading.notices)),
+        category=_made_for(layout, context),
     )
+
+
+def _made_for(layout: Layout, context: Context) -> str | None:
+    origin, stamp = layout.table.origin, layout.reading.template_version or ""
+    code = (origin and origin.category) or stamp.rpartition("@")[0]
+    return code if code in context.templates else None
 
 
 def _agreed(notations: Iterable[str | None]) -> str | None:

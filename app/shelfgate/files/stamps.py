@@ -63,6 +63,7 @@ class Origin(BaseModel):
     choices: Choices
     marks: dict[str, Literal[".", ","]]  # by header
     orders: dict[str, Literal["dmy", "mdy"]]
+    category: str | None = None  # that of its new products
 
     def header(self) -> str:
         data = self.model_dump_json(exclude_defaults=True).encode()

@@ -155,3 +155,4 @@ class Preview:
     names_currency: bool
     questions: tuple[Question, ...] = ()
     notices: tuple[Problem, ...] = field(default=())
+    category: str | None = None  # the one that a template or a sheet of failed rows was made for

@@ -48,7 +48,7 @@ def resend(
     raw = rows.load_raw(site.blobs, task, typed)
     sheet = io.BytesIO()
     corrected = ((_corrected(raw[item_no], typed[item_no], len(reading.headers)), ()) for item_no in sorted(typed))
-    files.write_failed_rows(sheet, "csv", reading, corrected)
+    files.write_failed_rows(sheet, "csv", reading, corrected, task.category_code)
     sheet.seek(0)
     name = f"{PurePath(task.title).stem.removesuffix(f' ({remark})')} ({remark}).csv"
     upload = uploads.receive(site, actor, task.merchant_id, name, sheet, form_token)

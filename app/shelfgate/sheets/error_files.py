@@ -37,4 +37,5 @@ def write_failed_rows(site: Site, task: Record, out: BinaryIO, file_format: Form
             yield from ((raw[item.item_no], problems) for item, problems in batch)
 
     with site.db.snapshot() as conn:
-        files.write_failed_rows(out, file_format, files.Reading.model_validate(task.reading), failed(conn))
+        reading = files.Reading.model_validate(task.reading)
+        files.write_failed_rows(out, file_format, reading, failed(conn), task.category_code)

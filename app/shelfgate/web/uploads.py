@@ -41,11 +41,12 @@ def receive() -> ResponseReturnValue:
         upload = uploads.receive(site(), actor(), merchant.id, file.filename, file.stream, request.form.get("token"))
     except Refusal as refusal:
         return _first_step(refusal.problem), 422
-    _preview, problem = _look(upload, options)
+    preview, problem = _look(upload, options)
     if problem and not problem.is_settled_by_option:  # the next step has the options, such as the encoding
         uploads.discard(site(), upload)
         return _first_step(problem), 422
-    return go_to(url_for(".columns", upload_id=upload.public_id, category=options.category))
+    own = preview.category if preview and options.category == GENERAL else None
+    return go_to(url_for(".columns", upload_id=upload.public_id, category=own or options.category))
 
 
 @views.get("/templates/<category>.<any(csv, xlsx):file_format>")

@@ -127,7 +127,9 @@ class WooCommerce(Dialect):
         if "variable" in types or cells.context.get("is_parent"):
             as_parent(row)
             return
-        if "stock" in cells and cells["stock"] in ("", "parent"):
+        # An export always fills these in. Without them the row was typed, and its empty cell says nothing.
+        is_exported = bool(cells["availability"] or ("availability" not in cells and types))
+        if cells["stock"] == "parent" or ("stock" in cells and not cells["stock"] and is_exported):
             row.stock = UNCOUNTED
             row.problems = [problem for problem in row.problems if problem.field != "stock"]
         settle_availability(row, backorders=cells["backorders"].lower() in ("1", "notify"))

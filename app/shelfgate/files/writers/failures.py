@@ -25,12 +25,17 @@ def write_report(out: IO[bytes], format: str, lines: Iterable[tuple[int, str, Pr
 
 
 def write_failed_rows(
-    out: IO[bytes], format: str, reading: Reading, rows: Iterable[tuple[RawRow, Sequence[Problem]]]
+    out: IO[bytes],
+    format: str,
+    reading: Reading,
+    rows: Iterable[tuple[RawRow, Sequence[Problem]]],
+    category: str | None = None,
 ) -> None:
     width = len(reading.headers)
     codes = [index for index in range(width) if _CODES.intersection(reading.fields_of(index))]
     with open_sheet(out, format, "Failed rows") as sheet:
-        sheet.header([*reading.headers, REASON_HEADER, _origin(reading).header()], codes, widths={width: 90})
+        origin = _origin(reading, category).header()
+        sheet.header([*reading.headers, REASON_HEADER, origin], codes, widths={width: 90})
         for raw, problems in rows:
             cells = (raw.cells + [""] * width)[:width]
             values = [_value(cell, index in codes, sheet) for index, cell in enumerate(cells)]
@@ -42,7 +47,7 @@ def write_failed_rows(
             sheet.row([*values, excerpt(" ".join(reasons), _MAX_MESSAGE), context_text(raw.context)], marked)
 
 
-def _origin(reading: Reading) -> Origin:
+def _origin(reading: Reading, category: str | None) -> Origin:
     def by_header(notations: list[str | None]) -> dict[str, str]:
         return {header: found for header, found in zip(reading.headers, notations, strict=False) if found}
 
@@ -50,7 +55,12 @@ def _origin(reading: Reading) -> Origin:
     packing = dict.fromkeys(("encoding", "separator", "sheet", "header_row"))
     choices = reading.choices.model_copy(update={**packing, "dialect": reading.dialect, "mapping": reading.mapping})
     return Origin.model_validate(
-        {"choices": choices, "marks": by_header(reading.marks), "orders": by_header(reading.orders)}
+        {
+            "choices": choices,
+            "marks": by_header(reading.marks),
+            "orders": by_header(reading.orders),
+            "category": category,
+        }
     )
 
 

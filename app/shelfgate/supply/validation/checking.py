@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from shelfgate import clock
 from shelfgate.catalog import unsellable_reasons
 from shelfgate.categories import Known
 from shelfgate.errors import CategoryCode, Problem, RowCode
@@ -128,6 +129,9 @@ def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> I
     window_changes = not fields.keys().isdisjoint(("sale_from", "sale_until"))
     if window_changes and sku.sale_from and sku.sale_until and sku.sale_until <= sku.sale_from:
         yield RowCode.SALE_WINDOW_INVALID.error("sale_until")
+    kept_end = None if "sale_until" in fields else sku.sale_until
+    if fields.get("sale_price") and kept_end and kept_end <= clock.now():
+        yield RowCode.SALE_ALREADY_OVER.warning("sale_until", day=kept_end.date().isoformat())
     if sku.sale_price and sku.sale_price >= sku.price and not fields.keys().isdisjoint(("price", "sale_price")):
         sale, price = price_text(sku.sale_price, sku.currency), price_text(sku.price, sku.currency)
         yield RowCode.SALE_NOT_LOWER.warning("sale_price", sale=sale, price=price)
