@@ -64,8 +64,10 @@ class Settings(BaseSettings):
 
 def load_settings() -> Settings:
     home = Path(os.environ.get("SHELFGATE_HOME") or DEFAULT_HOME)
+    values = _read_file(home / "shelfgate.toml")
+    values["home"] = home
     try:
-        return Settings(**_read_file(home / "shelfgate.toml") | {"home": home})
+        return Settings(**values)
     except ValidationError as error:
         first = error.errors()[0]
         cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]

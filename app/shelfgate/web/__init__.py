@@ -9,76 +9,24 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from shelfgate import api, files, resources
 from shelfgate.site import Site, open_site
-from shelfgate.web import (
-    access,
-    audit,
-    auth,
-    bulk,
-    comments,
-    conflicts,
-    dead_letters,
-    downloads,
-    drafts,
-    failures,
-    health,
-    heat,
-    history,
-    home,
-    jsonld_preview,
-    jsonld_public,
-    jsonld_releases,
-    jsonld_settings,
-    jsonld_storefront,
-    merchants,
-    products,
-    rendering,
-    review,
-    review_groups,
-    risk_settings,
-    rows,
-    sales,
-    security,
-    tasks,
-    tokens,
-    undo,
-    uploads,
-    users,
-)
+from shelfgate.web import access, dead_letters, failures, health, home, products, rendering, security
+from shelfgate.web.editing import bulk, drafts, sales
+from shelfgate.web.importing import downloads, rows, tasks, uploads
+from shelfgate.web.markup import preview, public, releases, settings, storefront
+from shelfgate.web.past import audit, history, undo
+from shelfgate.web.people import auth, merchants, tokens, users
+from shelfgate.web.reviewing import comments, conflicts, grouped, heat, risk_settings, single
 from shelfgate.web.setup import categories, lists, mappings, rule_templates
 
 _VIEWS = (
-    audit,
-    auth,
-    bulk,
-    categories,
-    comments,
-    conflicts,
-    dead_letters,
-    downloads,
-    drafts,
-    health,
-    heat,
-    history,
-    home,
-    jsonld_preview,
-    jsonld_releases,
-    jsonld_settings,
-    jsonld_storefront,
-    lists,
-    mappings,
-    merchants,
-    products,
-    review,
-    review_groups,
-    risk_settings,
-    rows,
-    rule_templates,
-    sales,
-    tasks,
-    tokens,
-    undo,
-    uploads,
-    users,
+    *(dead_letters, health, home, products),
+    *(bulk, drafts, sales),
+    *(downloads, rows, tasks, uploads),
+    *(preview, releases, settings, storefront),
+    *(audit, history, undo),
+    *(auth, merchants, tokens, users),
+    *(comments, conflicts, grouped, heat, risk_settings, single),
+    *(categories, lists, mappings, rule_templates),
 )
 
 
@@ -104,5 +52,5 @@ def create_app(site: Site | None = None) -> Flask:
     failures.install(app)
     for module in _VIEWS:
         app.register_blueprint(module.views)
-    app.wsgi_app = jsonld_public.PublicRoutes(site, app.wsgi_app)  # type: ignore[method-assign]
+    app.wsgi_app = public.PublicRoutes(site, app.wsgi_app)  # type: ignore[method-assign]
     return app

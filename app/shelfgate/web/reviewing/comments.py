@@ -7,7 +7,7 @@ from shelfgate.accounts import Permission
 from shelfgate.i18n import _
 from shelfgate.supply import changes, notes
 from shelfgate.web.access import actor, go_to, needs, site, task_named
-from shelfgate.web.review import filters
+from shelfgate.web.reviewing.single import filters
 
 views = Blueprint("comments", __name__)
 

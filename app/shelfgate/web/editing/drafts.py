@@ -18,8 +18,9 @@ from shelfgate.editing.form.state import LISTS, SHOWN, group_name
 from shelfgate.errors import ActionCode, EditCode, Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.supply import listings, risk, tasks
-from shelfgate.web import diffs, form_page
+from shelfgate.web import diffs
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, owned, product_numbered, site
+from shelfgate.web.editing import form_page
 
 views = Blueprint("drafts", __name__)
 

@@ -16,8 +16,8 @@ from shelfgate.sheets import mappings, uploads
 from shelfgate.sheets.uploads import ImportOptions
 from shelfgate.supply import tasks
 from shelfgate.supply.rows import file_context
-from shelfgate.web import wizard_form
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
+from shelfgate.web.importing import wizard_form
 
 views = Blueprint("uploads", __name__)
 

@@ -10,8 +10,9 @@ from shelfgate.sheets import corrections
 from shelfgate.supply import changes, items, notes, review, rows, staging
 from shelfgate.supply.conflicts import finding
 from shelfgate.supply.risk import Assessment
-from shelfgate.web import diffs, edit_tasks
+from shelfgate.web import diffs
 from shelfgate.web.access import actor, go_to, needs, number, site, task_named
+from shelfgate.web.editing import edit_tasks
 
 views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
 

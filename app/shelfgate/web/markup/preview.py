@@ -14,8 +14,8 @@ from shelfgate.jsonld.explaining import Explanation
 from shelfgate.model.document import Product
 from shelfgate.model.hosts import is_listed
 from shelfgate.supply import listings
-from shelfgate.web import jsonld_parts
 from shelfgate.web.access import actor, is_htmx, needs, number, product_numbered, site
+from shelfgate.web.markup import parts as jsonld_parts
 
 views = Blueprint("jsonld_preview", __name__)
 

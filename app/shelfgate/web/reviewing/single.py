@@ -14,8 +14,9 @@ from shelfgate.supply.groups import Scope
 from shelfgate.supply.risk import Assessment
 from shelfgate.supply.similar import similar_products
 from shelfgate.supply.statuses import WAITING, Outcome
-from shelfgate.web import diffs, review_parts
+from shelfgate.web import diffs
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site, task_named
+from shelfgate.web.reviewing import parts as review_parts
 
 views = Blueprint("review", __name__, url_prefix="/review")
 views.add_app_template_filter(review_parts.heading, "group_heading")

@@ -11,8 +11,8 @@ from shelfgate.supply import items, listings, notes, risk, tasks
 from shelfgate.supply.progress import progress
 from shelfgate.supply.statuses import BUSY
 from shelfgate.supply.summary import rows_to_review
-from shelfgate.web import edit_tasks
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site, task_named
+from shelfgate.web.editing import edit_tasks
 from shelfgate.work import presence
 
 views = Blueprint("tasks", __name__, url_prefix="/tasks")

@@ -14,7 +14,7 @@ from shelfgate.supply import group_decisions, groups, review, staging
 from shelfgate.supply.groups import Look
 from shelfgate.web import diffs
 from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
-from shelfgate.web.review import filters, outcome_chosen, scope
+from shelfgate.web.reviewing.single import filters, outcome_chosen, scope
 from shelfgate.work import presence
 
 views = Blueprint("review_groups", __name__, url_prefix="/review")

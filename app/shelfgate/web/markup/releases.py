@@ -11,8 +11,8 @@ from shelfgate.errors import MarkupCode
 from shelfgate.i18n import _
 from shelfgate.jsonld import differences, letters, progress, releases, rollout
 from shelfgate.jsonld.overview import overview
-from shelfgate.web import jsonld_parts
 from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
+from shelfgate.web.markup import parts as jsonld_parts
 
 views = Blueprint("jsonld_releases", __name__, url_prefix="/releases")
 

@@ -1,0 +1,1 @@
+"""The product form, bulk edits and sales."""

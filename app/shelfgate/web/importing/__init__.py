@@ -1,0 +1,1 @@
+"""The upload wizard, tasks and their rows, and downloads."""

@@ -1,0 +1,1 @@
+"""The JSON-LD routes, its preview, its releases and its settings."""

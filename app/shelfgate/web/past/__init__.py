@@ -1,0 +1,1 @@
+"""Versions, undoing a task, and the audit log."""

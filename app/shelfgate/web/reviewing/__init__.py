@@ -1,0 +1,1 @@
+"""The queue, verdicts, comments and conflicts, and what risk is scored by."""
