@@ -215,3 +215,10 @@ def test_another_category_brings_its_own_fields(merchant, shop, mug):
     assert "requires material" in form.press("diff").words
     form.press("diff", {"p.attributes.material": "Clay"}).submit(shop).approve()
     assert (shop.live("mug").product.category, shop.live("mug").product.attributes) == ("APPAREL", {"material": "Clay"})
+
+
+@sqlite
+def test_a_code_that_another_sku_has_is_warned_of(merchant, shop, mug):
+    shop.upload("sku,title,price\nC1,Cap,5\n")
+    for code, warning in (("m2", "Another variant of this product also has"), ("c1", "also used by the product C1")):
+        assert warning in edit(merchant, mug).press("diff", {name(mug, 0, "code"): code}).words

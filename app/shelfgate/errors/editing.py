@@ -65,6 +65,12 @@ class EditCode(Code):
         N_("“%(value)s” is not a web address."),
         N_("Begin it with https:// or http://."),
     )
+    TYPED_CODE_TWICE = (
+        Layer.MODEL,
+        N_("Two variants with one SKU code"),
+        N_("Another variant of this product also has the code “%(code)s”."),
+        N_("Give each a code of its own, or later files will need the options to tell them apart."),
+    )
     TYPED_ODD_BARCODE = (
         Layer.SCHEMA,
         N_("Not a standard barcode"),

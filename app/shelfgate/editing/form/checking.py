@@ -1,17 +1,18 @@
 """Checks a form by planning its edit, and finds the input that each problem belongs beside."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from shelfgate.catalog import Live
+from shelfgate.catalog import Live, by_code
 from shelfgate.db import Record
 from shelfgate.editing.form.reading import Mark, read
 from shelfgate.editing.form.state import Form, Owner, Slot, group_name
 from shelfgate.errors import EditCode, Problem, RowCode
 from shelfgate.files.values.numbers import parse_number
 from shelfgate.model.gtin import is_valid_gtin
-from shelfgate.model.keys import MAX_KEY_LENGTH, key_fits
+from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
 from shelfgate.model.merge import Conflict, Rebased, rebase
 from shelfgate.model.parts import PIECES
 from shelfgate.model.patch import Patch, differing
@@ -56,6 +57,7 @@ def check(site: Site, merchant: Record, form: Form, base_version: int | None, li
     placed = {problem.code for _sku_id, problem in plan.findings} | {RowCode.VERSION_CONFLICT if conflicts else None}
     found += [(None, problem) for problem in plan.lines[0].row.problems if problem.code not in placed]
     found += _barcodes(typed.patch)
+    found += _shared_codes(site, merchant, plan)
 
     # A field that could not be read is not in the patch, which is no reason to call it missing as well.
     unread = {(mark.slot.owner, mark.slot.input.field) for mark in typed.marks if mark.slot}
@@ -152,6 +154,22 @@ def _new_key(patch: Patch, marks: list[Mark], places: _Places) -> str:
 
 def _edited_meanwhile(conflict: Conflict) -> Problem:
     return EditCode.TYPED_OVER_A_CHANGE.error(conflict.field, base=conflict.base, live=conflict.live)
+
+
+def _shared_codes(site: Site, merchant: Record, plan: ProductPlan) -> Iterator[tuple[int | None, Problem]]:
+    """A code that two SKUs have would fail every later price list that names it."""
+    codes = {sku_id: fields["code"] for sku_id, fields in plan.patch.skus.items() if fields.get("code")}
+    if not (codes and plan.after):
+        return
+    with site.db.read() as conn:
+        holders = by_code(conn, merchant.id, {fold(code) for code in codes.values()})
+    own = Counter(fold(sku.code) for sku in plan.after.skus if sku.code)
+    for sku_id, code in codes.items():
+        others = [held.display_key for held in holders.get(fold(code), ()) if held.product_key != fold(plan.after.key)]
+        if others:
+            yield sku_id, RowCode.CODE_IN_USE.warning("sku", code=code, product=others[0])
+        elif own[fold(code)] > 1:
+            yield sku_id, EditCode.TYPED_CODE_TWICE.warning("sku", code=code)
 
 
 def _barcodes(patch: Patch) -> Iterator[tuple[int | None, Problem]]:
