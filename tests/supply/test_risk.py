@@ -2,7 +2,6 @@ import pytest
 from sqlalchemy import event
 
 from shelfgate.accounts import COMMAND_LINE
-from shelfgate.accounts import COMMAND_LINE
 from shelfgate.db import tables
 from shelfgate.supply import heat, risk
 from shelfgate.supply.risk.score import highest_without_a_rule

@@ -44,7 +44,8 @@ def publish(
     now = clock.now()
     rows: dict[Table, list[dict[str, Any]]] = defaultdict(list)
     created: list[dict[str, Any]] = []
-    rewritten_skus, events, new_brands = [], [], set()
+    new_brands: set[str] = set()
+    rewritten_skus, events = [], []
     for publication in publications:
         before, after = publication.before, publication.after
         changes = diff(before.product if before else None, after.product)

@@ -15,7 +15,7 @@ from shelfgate.model.document import Product
 from shelfgate.model.hosts import is_listed
 from shelfgate.supply import listings
 from shelfgate.web.access import actor, is_htmx, needs, number, product_numbered, site
-from shelfgate.web.markup import parts as jsonld_parts
+from shelfgate.web.markup import parts
 
 views = Blueprint("jsonld_preview", __name__)
 
@@ -43,8 +43,8 @@ def show(spu_id: int) -> str:
             live=live,
             shown=shown,
             merchant=merchants.get(conn, live.merchant_id),
-            tokens=jsonld_parts.highlighted(shown.document),
-            pending=[jsonld_parts.section(_("What has not gone out yet"), shown.pending)] if shown.pending else [],
+            tokens=parts.highlighted(shown.document),
+            pending=[parts.section(_("What has not gone out yet"), shown.pending)] if shown.pending else [],
             can_check=is_listed(shown.url, configuring.storefronts(conn).hosts),
             timeline=prices.timeline(conn, live.id, shown.sku.id),
             waiting=listings.waiting_for_product(conn, live.merchant_id, live.key),
@@ -62,7 +62,7 @@ def check_page(spu_id: int) -> str:
         found = live_page.compare(live_page.fetch(shown.url, allowed), shown.document)
     except Refusal as refusal:
         return render_template(template, live=live, shown=shown, problem=refusal.problem)
-    drift = jsonld_parts.section(_("Drift"), found.drift)
+    drift = parts.section(_("Drift"), found.drift)
     return render_template(template, live=live, shown=shown, problem=None, found=found, drift=drift)
 
 
@@ -70,7 +70,7 @@ def check_page(spu_id: int) -> str:
 def effect(merchant_id: int, live: Live | None, after: Product) -> dict[str, object]:
     with site().db.read() as conn:
         changes, problem = explaining.effect_of(site(), conn, merchant_id, live, after)
-    return {"section": jsonld_parts.section(_("What it does to the JSON-LD"), changes), "problem": problem}
+    return {"section": parts.section(_("What it does to the JSON-LD"), changes), "problem": problem}
 
 
 @views.app_template_global("jsonld_of")

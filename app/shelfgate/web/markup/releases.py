@@ -12,7 +12,7 @@ from shelfgate.i18n import _
 from shelfgate.jsonld import differences, letters, progress, releases, rollout
 from shelfgate.jsonld.overview import overview
 from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
-from shelfgate.web.markup import parts as jsonld_parts
+from shelfgate.web.markup import parts
 
 views = Blueprint("jsonld_releases", __name__, url_prefix="/releases")
 
@@ -52,7 +52,7 @@ def diff() -> str:
             old=old,
             new=new,
             counts=[row.sku_count if (row := releases.get(conn, n)) else 0 for n in (old, new)],
-            sections=[jsonld_parts.changed_section(product) for product in changed],
+            sections=[parts.changed_section(product) for product in changed],
             page={"next_after": next_after},
         )
 

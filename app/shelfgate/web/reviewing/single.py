@@ -16,11 +16,11 @@ from shelfgate.supply.similar import similar_products
 from shelfgate.supply.statuses import WAITING, Outcome
 from shelfgate.web import diffs
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site, task_named
-from shelfgate.web.reviewing import parts as review_parts
+from shelfgate.web.reviewing import parts
 
 views = Blueprint("review", __name__, url_prefix="/review")
-views.add_app_template_filter(review_parts.heading, "group_heading")
-views.add_app_template_filter(review_parts.move_text, "move")
+views.add_app_template_filter(parts.heading, "group_heading")
+views.add_app_template_filter(parts.move_text, "move")
 views.add_app_template_filter(Assessment.from_json, "assessment")
 
 _PAGE = 25
@@ -46,7 +46,7 @@ def queue() -> str:
             has_more=len(rows) > _PAGE,
             total=listings.queue_length(conn, *conditions),
             groups=groups.summaries(conn, actor().name, *conditions) if overview else [],
-            chart=review_parts.chart(moves, risk.current_policy(conn).max_price_move) if moves else None,
+            chart=parts.chart(moves, risk.current_policy(conn).max_price_move) if moves else None,
             outliers=groups.outliers(conn, moves, *conditions, factor=1.5),
             running=group_decisions.running(conn),
             merchants=merchants.visible_to(conn, actor()),
