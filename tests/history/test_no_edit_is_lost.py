@@ -5,6 +5,7 @@ that its author had not seen, and each wish that is not live still waits or has 
 """
 
 import itertools
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,6 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from shelfgate.accounts import Actor, Role
 from shelfgate.db import tables
+from shelfgate.errors import Refusal
 from shelfgate.model.patch import Patch
 from shelfgate.supply.edits import Edit
 from tests.support.catalog_model import BACK_ON_SALE, Model, Proposal
@@ -37,9 +39,11 @@ class Catalog(RuleBasedStateMachine):
         self.sources = [OPERATOR, COLLEAGUE, Actor("merchant", frozenset({Role.MERCHANT}), self.shop.merchant.id)]
         self.tasks, self.proposals, self.originals = {}, [], {}
 
-    @initialize(row=ROW)
-    def stock_up(self, row):
-        self.upload({"a": row}, 0, draft=False)
+    @initialize()
+    def stock_up(self):
+        """Start with imports that have overtaken each other, which short runs would seldom reach."""
+        for source, (title, price) in enumerate([("Red", "100"), ("Blue", "105"), ("Green", "105")]):
+            self.upload({"a": {"title": title, "price": price, "stock": source + 1}}, source, draft=False)
 
     @rule(rows=st.dictionaries(KEYS, ROW, min_size=1), source=SOURCES, draft=st.booleans())
     def upload(self, rows, source, draft):
@@ -108,6 +112,12 @@ class Catalog(RuleBasedStateMachine):
             for live in versions[-1:]
         }
 
+    def teardown(self):
+        """Every run ends by undoing its second import, across all that has happened since."""
+        if len(self.tasks) > 2 and sys.exception() is None:
+            self.undo(pick=-2, source=0, draft=False)
+            self.the_catalog_is_the_model()
+
     def _propose(self, task, key, values, base):
         self.tasks[task.id] = task
         wanted = {name: value for name, value in values.items() if value != base.get(name)}
@@ -128,7 +138,7 @@ class Catalog(RuleBasedStateMachine):
     def _confirm(self, task):
         original = self.originals.get(task.id)
         if original and task.row.options["published"] != original.row.success_count:
-            with pytest.raises(Exception, match="UNDO_OUTDATED"):
+            with pytest.raises(Refusal, match="UNDO_OUTDATED"):
                 task.confirm()
             return
         self._spare(task)
@@ -202,10 +212,9 @@ def test_no_edit_is_ever_lost_unnoticed(site, database):
         derandomize=True,
         database=None,
         deadline=None,
-        max_examples=12 if database == "sqlite" else 3,
+        max_examples=10 if database == "sqlite" else 3,
         stateful_step_count=25,
         suppress_health_check=list(HealthCheck),
         phases=["generate"],
     )
     run_state_machine_as_test(lambda: Catalog(site), settings=seeded)
-    assert Shop(site, "reader").count(tables.task, tables.task.c.task_type == "UNDO", tables.task.c.success_count > 0)

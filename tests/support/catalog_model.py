@@ -70,11 +70,11 @@ class Model:
 
         if original.created:
             return {"status": "offline", "undone": True} if none_since("status") or live["status"] == "offline" else {}
-        return {
-            name: value
-            for name, value in original.replaced.items()
-            if untouched(name) and (name != "status" or none_since("undone"))
-        }
+        # Undoing the product's creation was a later decision about its status.
+        decided = (
+            not none_since("undone") or live["undone"] != self.versions[original.key][original.order - 1]["undone"]
+        )
+        return {n: value for n, value in original.replaced.items() if untouched(n) and not (n == "status" and decided)}
 
     def clashes(self, proposal):
         """The fields that someone has set another way since the proposal's author looked."""
