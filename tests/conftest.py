@@ -60,18 +60,27 @@ def redis(tmp_path):
     server.stop()
 
 
+@pytest.fixture(scope="session")
+def sites():
+    """By their settings. An engine compiles each statement once, which is much of a short test's time."""
+    return {}
+
+
 @pytest.fixture
-def site(request, database, tmp_path):
+def site(request, database, sites, migrated_home):
     """An empty site, on each database in turn; with Redis if the test asks for that too. It is verified afterwards."""
-    settings = {"home": tmp_path / "home"}
+    settings = {"home": migrated_home.with_name("home")}
+    shutil.rmtree(settings["home"], ignore_errors=True)
     if database == "sqlite":
-        shutil.copytree(request.getfixturevalue("migrated_home"), settings["home"])
+        shutil.copytree(migrated_home, settings["home"])
     else:
+        settings["home"].mkdir()
         request.getfixturevalue("mysql").empty()
         settings["database_url"] = request.getfixturevalue("mysql").url
     if "redis" in request.fixturenames:
         settings["redis_url"] = request.getfixturevalue("redis").url
-    opened = open_site(Settings(**settings))
+    chosen = Settings(**settings)
+    opened = sites[chosen] = sites.get(chosen) or open_site(chosen)
     yield opened
     faults = [] if request.node.get_closest_marker("damages") else [f for fs in run_checks(opened).values() for f in fs]
     opened.db.engine.dispose()

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from html.parser import HTMLParser
 
+from jinja2 import BytecodeCache
 from werkzeug.security import generate_password_hash
 
 from shelfgate.accounts import COMMAND_LINE, Role, users
@@ -24,11 +25,28 @@ def add_user(site, name, *roles, shop=None):
         return users.as_actor(users.add(conn, COMMAND_LINE, name, _quick_hash(), chosen, shop and shop.merchant.id))
 
 
+class _CompiledTemplates(BytecodeCache):
+    """Shared by the tests' applications, so that each template is compiled once."""
+
+    def __init__(self):
+        self._code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket):
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+_TEMPLATES = _CompiledTemplates()
+
+
 class Console:
     def __init__(self, site):
         self.site = site
         self.app = create_app(site)
         self.app.testing = True
+        self.app.jinja_env.bytecode_cache = _TEMPLATES
 
     def visitor(self):
         return Visitor(self.app)
