@@ -13,9 +13,12 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import openpyxl
 from stdnum import ean
+
+from shelfgate import files
 
 HEADERS = [
     "product",
@@ -81,12 +84,19 @@ def measure(label: str, path: Path, env: dict[str, str], outcome: str, count: in
     print(f"{label:<22}{seconds:>8.1f} s{count / seconds:>9,.0f} rows/s{usage.ru_maxrss / 1024:>7.0f} MB", flush=True)
 
 
+def measure_preview(path: Path) -> None:
+    started = time.perf_counter()
+    files.preview(path, files.Choices(), files.Context({}, "GENERAL", ZoneInfo("UTC")))
+    print(f"{'first preview':<22}{time.perf_counter() - started:>8.1f} s", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=20_000)
     parser.add_argument("--variants", type=int, default=1, help="SKUs in each product")
     parser.add_argument("--format", choices=["csv", "xlsx"], default="csv")
     parser.add_argument("--database-url")
+    parser.add_argument("--first-only", action="store_true", help="leave out the two later imports")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         env = {name: value for name, value in os.environ.items() if not name.startswith("SHELFGATE_")}
@@ -94,7 +104,10 @@ def main() -> None:
         subprocess.run([sys.executable, "-m", "shelfgate", "verify"], env=env, check=True, capture_output=True)
         path = Path(folder, f"catalog.{args.format}")
         write(path, rows(args.rows, args.variants, 0))
+        measure_preview(path)
         measure("new rows", path, env, "published", args.rows)
+        if args.first_only:
+            return
         measure("the same file again", path, env, "unchanged", args.rows)
         write(path, rows(args.rows, args.variants, 1))
         measure("new price and stock", path, env, "published", args.rows)

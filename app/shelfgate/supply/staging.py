@@ -70,8 +70,8 @@ def save(conn: Connection, staged: Iterable[Staged]) -> None:
 
 def save_agreed_counts(conn: Connection, task_id: int, item_no: int, counts: list[StagedCount]) -> None:
     if counts:
-        row = {"task_id": task_id, "item_no": item_no, "object_type": AGREED_COUNTS, "payload": list(map(tuple, counts))}
-        upsert_many(conn, staging, [row])
+        place = {"task_id": task_id, "item_no": item_no, "object_type": AGREED_COUNTS}
+        upsert_many(conn, staging, [place | {"payload": list(map(tuple, counts))}])
 
 
 def in_range(conn: Connection, task_id: int, start: int, stop: int) -> list[Staged]:
