@@ -25,6 +25,8 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(default=60, ge=1)
     time_zone: ZoneInfo = ZoneInfo("UTC")
     secret_key: str | None = Field(default=None, min_length=32)
+    data_key: str | None = Field(default=None, min_length=32)
+    allow_private_addresses: bool = False
     proxy_count: int = Field(default=0, ge=0)
     jsonld_mirror: Path | None = None
 

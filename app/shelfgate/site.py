@@ -17,6 +17,7 @@ from shelfgate.db.migrate import upgrade
 from shelfgate.db.tables import site_setting
 from shelfgate.errors import ActionCode
 from shelfgate.settings import Settings, load_settings
+from shelfgate.vault import Vault
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 
@@ -33,9 +34,25 @@ class Site:
 
     def secret_key(self) -> str:
         """The setting, else a key generated once and kept in the home folder."""
-        if self.settings.secret_key:
-            return self.settings.secret_key
-        path = self.settings.home / "secret-key"
+        return self.settings.secret_key or self._generated("secret-key")
+
+    def vault(self) -> Vault:
+        """For reading what is sealed. Its key is the setting, else generated like the secret key."""
+        return Vault(self.settings.data_key or self._generated("data-key"))
+
+    def sealing_vault(self, conn: Connection) -> Vault:
+        """For sealing, in a transaction. The first use pins the key, so that a host with another one is refused."""
+        vault = self.vault()
+        mark = vault.digest(b"", "key mark").hex()
+        pinned = stored_setting(conn, "data_key_mark")
+        if pinned is None:
+            conn.execute(site_setting.insert().values(name="data_key_mark", value={"value": mark}))
+        elif pinned != mark:
+            raise ActionCode.DATA_KEY_WRONG.refusal()
+        return vault
+
+    def _generated(self, name: str) -> str:
+        path = self.settings.home / name
         if not path.exists():
             with tempfile.NamedTemporaryFile("w", dir=self.settings.home) as draft:  # readable by us alone
                 draft.write(secrets.token_hex(32))

@@ -76,8 +76,8 @@ def upgrade() -> None:
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("singleton", name="uq_job_singleton"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_job_lane_due_at", "job", ["lane", "due_at"])
     op.create_index("ix_job_task_id", "job", ["task_id"])
@@ -124,8 +124,8 @@ def upgrade() -> None:
         sa.Column("rolled_back_by", sa.String(length=64)),
         sa.Column("served_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_jsonld_price_sku_id", "jsonld_price", ["sku_id"])
     op.create_table(
@@ -174,14 +174,14 @@ def upgrade() -> None:
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("code_key", name="uq_merchant_code_key"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_table(
         "outbox_consumer",
         sa.Column("name", sa.String(length=64), autoincrement=False, nullable=False),
         sa.Column("watermark", sa.BigInteger(), nullable=False),
-        sa.Column("paused", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("paused", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("updated_at", columns.Time()),
         sa.PrimaryKeyConstraint("name"),
         **MYSQL,
@@ -199,8 +199,8 @@ def upgrade() -> None:
         sa.Column("detail", columns.Packed(), nullable=False),
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_product_audit_log_actor", "product_audit_log", ["actor"])
     op.create_index("ix_product_audit_log_spu_id", "product_audit_log", ["spu_id"])
@@ -304,8 +304,8 @@ def upgrade() -> None:
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.Column("resolved_at", columns.Time()),
         sa.PrimaryKeyConstraint("id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_product_supply_dead_letter_spu_id", "product_supply_dead_letter", ["spu_id"])
     op.create_index(
@@ -354,8 +354,8 @@ def upgrade() -> None:
         sa.Column("params", columns.Packed(), nullable=False),
         sa.Column("is_warning", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index(
         "ix_product_validation_result_task_id_code_item_no", "product_validation_result", ["task_id", "code", "item_no"]
@@ -379,8 +379,8 @@ def upgrade() -> None:
         sa.Column("finished_at", columns.Time()),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("trigger_id", name="uq_review_group_decision_trigger_id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_table(
         "review_note",
@@ -395,8 +395,8 @@ def upgrade() -> None:
         sa.Column("change_count", sa.Integer(), nullable=False),
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_review_note_created_at", "review_note", ["created_at"])
     op.create_index("ix_review_note_merchant_id", "review_note", ["merchant_id"])
@@ -421,14 +421,21 @@ def upgrade() -> None:
         **MYSQL,
     )
     op.create_table(
+        "schedule",
+        sa.Column("kind", sa.String(length=32), autoincrement=False, nullable=False),
+        sa.Column("next_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("kind"),
+        **MYSQL,
+    )
+    op.create_table(
         "sign_in_attempt",
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),
         sa.Column("name_key", columns.Key(), nullable=False),
         sa.Column("address", sa.String(length=64), nullable=False),
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_sign_in_attempt_address", "sign_in_attempt", ["address"])
     op.create_index("ix_sign_in_attempt_name_key", "sign_in_attempt", ["name_key"])
@@ -466,8 +473,8 @@ def upgrade() -> None:
         sa.Column("actor", sa.String(length=64), nullable=False),
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_stock_ledger_sku_id", "stock_ledger", ["sku_id"])
     op.create_index("ix_stock_ledger_task_id", "stock_ledger", ["task_id"])
@@ -495,8 +502,8 @@ def upgrade() -> None:
         sa.Column("created_by", sa.String(length=64), nullable=False),
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index(
         "ix_value_mapping_kind_word_key_merchant_id", "value_mapping", ["kind", "word_key", "merchant_id"], unique=True
@@ -528,8 +535,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_download_merchant_id"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("public_id", name="uq_download_public_id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_download_merchant_id", "download", ["merchant_id"])
     op.create_index("ix_download_task_id", "download", ["task_id"])
@@ -573,8 +580,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_product_supply_draft_merchant_id"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("public_id", name="uq_product_supply_draft_public_id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_product_supply_draft_merchant_id_task_id", "product_supply_draft", ["merchant_id", "task_id"])
     op.create_index("ix_product_supply_draft_spu_id", "product_supply_draft", ["spu_id"])
@@ -599,7 +606,7 @@ def upgrade() -> None:
         sa.Column("dialect", sa.String(length=32)),
         sa.Column("confirmed", sa.Boolean(), nullable=False),
         sa.Column("approve_all", sa.Boolean(), nullable=False),
-        sa.Column("cancel_requested", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("cancel_requested", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("status", sa.String(length=16), nullable=False),
         sa.Column("current_stage", sa.String(length=16), nullable=False),
         sa.Column("refusal", columns.Packed()),
@@ -623,8 +630,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("public_id", name="uq_product_supply_task_public_id"),
         sa.UniqueConstraint("task_type", "trigger_id", name="uq_product_supply_task_task_type_trigger_id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_product_supply_task_merchant_id", "product_supply_task", ["merchant_id"])
     op.create_index("ix_product_supply_task_operator_id", "product_supply_task", ["operator_id"])
@@ -669,8 +676,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_upload_merchant_id"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("public_id", name="uq_upload_public_id"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_table(
         "user_account",
@@ -686,8 +693,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_user_account_merchant_id"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name_key", name="uq_user_account_name_key"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_table(
         "api_token",
@@ -702,8 +709,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["user_id"], ["user_account.id"], name="fk_api_token_user_id"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("token_hash", name="uq_api_token_token_hash"),
-        **MYSQL,
         sqlite_autoincrement=True,
+        **MYSQL,
     )
     op.create_index("ix_api_token_user_id", "api_token", ["user_id"])
     op.create_table(

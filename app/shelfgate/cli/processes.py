@@ -38,7 +38,7 @@ def demo(port: int) -> None:
     from shelfgate import demo as sample
 
     # Whatever the environment points at, the demo's known passwords must not end up there.
-    for name in ("DATABASE_URL", "REDIS_URL", "SITE_URL", "SECRET_KEY"):
+    for name in ("DATABASE_URL", "REDIS_URL", "SITE_URL", "SECRET_KEY", "DATA_KEY"):
         os.environ.pop(f"SHELFGATE_{name}", None)
     os.environ["SHELFGATE_HOME"] = DEMO_HOME
     site, listener, address = _open("127.0.0.1", port)

@@ -11,6 +11,12 @@ class ActionCode(Code):
         N_("The setting %(field)s is wrong: %(cause)s."),
         N_("Correct it in the environment or in shelfgate.toml."),
     )
+    DATA_KEY_WRONG = (
+        Layer.SYSTEM,
+        N_("The data key does not fit"),
+        N_("This site's codes and credentials are encrypted with another key than this process has."),
+        N_("Set SHELFGATE_DATA_KEY on every host to the site's key, which is the file data-key in its first home."),
+    )
     DATABASE_UNAVAILABLE = (
         Layer.SYSTEM,
         N_("The database cannot be reached"),

@@ -19,7 +19,8 @@ from shelfgate.work.presence import heard_from, worker_id
 log = logging.getLogger(__name__)
 
 # The second worker takes the jobs that cannot be sliced, so that the first is always soon free.
-_WORKER_LANES = (("quick", "bulk"), ("quick", "long"))
+# The third waits for other people's servers.
+_WORKER_LANES = (("quick", "bulk"), ("quick", "long"), ("outside",))
 _GRACE_SECONDS = 3
 
 

@@ -1,4 +1,4 @@
-"""Finds the work that nobody has announced: consumers behind the outbox, and jobs whose message was lost."""
+"""Finds the work that nobody has announced: consumers behind the outbox, due rounds, jobs whose message was lost."""
 
 from collections.abc import Callable, Iterable
 
@@ -7,9 +7,11 @@ from sqlalchemy import Connection
 from shelfgate.jsonld import consumer, mirror
 from shelfgate.site import Site
 from shelfgate.work import NewJob, ensure, ring
+from shelfgate.work.schedule import Periodic, fire_due
 
 # Each says, with a few cheap reads, which singleton jobs ought to exist now.
 WANTED: list[Callable[[Site, Connection], Iterable[NewJob]]] = [consumer.wanted, mirror.wanted]
+PERIODIC: list[Periodic] = []
 
 
 def sweep(site: Site) -> None:
@@ -18,4 +20,5 @@ def sweep(site: Site) -> None:
         wanted = [job for ask in WANTED for job in ask(site, conn)]
     for job in wanted:
         ensure(site.db, job)
+    fire_due(site.db, PERIODIC)
     ring(site)

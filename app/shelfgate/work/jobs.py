@@ -22,6 +22,7 @@ class Lane(IntEnum):
     QUICK = 0
     BULK = 1  # one batch of many
     LONG = 2  # reads or writes a whole large file, and cannot stop half-way to let others by
+    OUTSIDE = 3  # waits for someone else's server
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ job = table(
     Index(None, "lane", "due_at"),
 )
 
+schedule = table("schedule", key("kind", String(32)), needed("next_at", Time))
+
 worker = table(
     "worker",
     key("id", String(128)),
