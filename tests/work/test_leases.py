@@ -4,7 +4,7 @@ from shelfgate.db import tables
 from shelfgate.runner.execute import MAX_ATTEMPTS, run_job
 from shelfgate.runner.handlers import HANDLERS
 from shelfgate.supply import tasks
-from shelfgate.supply.planning import job as planning
+from shelfgate.supply.planning import returning as planning
 from shelfgate.work import Lease, LeaseLost
 from tests.support.sheets import things
 from tests.support.shop import OPERATOR
