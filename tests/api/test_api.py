@@ -42,13 +42,11 @@ def test_heat_comes_in_with_a_token_from_the_command(site, shop, console, comman
 @pytest.mark.only("sqlite")
 def test_each_route_wants_a_token_with_its_permission_and_takes_no_cookie(site, shop, console):
     bearers = {role: token_for(site, role.value, shop=shop) for role in Role}
-    signed_in, app = console.sign_in("boss", "admin"), console.app.extensions["api"]
-    rules = list(app.url_map.iter_rules())
-    assert rules
-    for rule in rules:
-        permission, path = app.view_functions[rule.endpoint].permission, api.PREFIX + rule.rule
-        assert permission is not Permission.PUBLIC and not rule.arguments
-        for method in rule.methods - {"HEAD", "OPTIONS"}:
+    signed_in = console.sign_in("boss", "admin")
+    for route in (route for section in api.SECTIONS for route in section.declared):
+        permission, path = route.permission, api.PREFIX + re.sub("<[^>]+>", "1", route.rule)
+        assert permission is not Permission.PUBLIC
+        for method in [route.method]:
             by_cookie = signed_in.client.open(path, method=method, headers={"X-CSRFToken": signed_in.csrf_token})
             assert (problem(by_cookie), by_cookie.headers["WWW-Authenticate"]) == (401, "Bearer")
             assert problem(call(console, "sg_unknown", path, method)) == 401

@@ -1,21 +1,48 @@
 """The REST API. It is an application of its own that reads no cookie, so it has no need of CSRF tokens."""
 
-from flask import Flask
+from functools import cache
+from typing import Any
 
-from shelfgate.api import access, heat, problems
+from flask import Flask, Response
+from werkzeug.routing import IntegerConverter
+
+from shelfgate.api import heat, openapi, problems, reading
 from shelfgate.site import Site
 
 PREFIX = "/api/v1"
-_VIEWS = (heat,)
+# In the order of the reference. `routing` says how a route is declared.
+SECTIONS = (
+    heat.routes,
+)  # fmt: skip
+
+
+class _Number(IntegerConverter):
+    regex = r"[0-9]{1,18}"
 
 
 def create_api(site: Site) -> Flask:
     """To be mounted at PREFIX."""
     app = Flask(__name__, static_folder=None)
     app.extensions["site"] = site
-    app.config["MAX_CONTENT_LENGTH"] = 10 << 20
-    access.install(app)
+    app.config["MAX_CONTENT_LENGTH"] = reading.MAX_JSON_BYTES
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.url_map.converters["int"] = _Number
+    app.url_map.merge_slashes = False
+    app.after_request(_add_headers)
     problems.install(app)
-    for module in _VIEWS:
-        app.register_blueprint(module.views)
+    app.add_url_rule("/openapi.json", view_func=document)
+    for route in (route for section in SECTIONS for route in section.declared):
+        app.add_url_rule(route.rule, route.name, route.handle, methods=[route.method])
     return app
+
+
+@cache
+def document() -> dict[str, Any]:
+    """It holds nothing of any site's, so it needs no token."""
+    return openapi.build(SECTIONS, PREFIX)
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers["Cache-Control"] = "private, no-store"
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response

@@ -1,24 +1,18 @@
-"""Whose token a request bears, and whether they may. A view that declares no permission is closed to everyone."""
+"""Whose token a request bears, and whether they may. What a user may not see does not exist."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from flask import Flask, Response, current_app, g, request
+from flask import current_app, g, request
+from sqlalchemy import Column, ColumnElement, Connection, select
 
 from shelfgate.accounts import Actor, Permission, merchants, tokens
-from shelfgate.db import Record
-from shelfgate.errors import ActionCode, ApiCode
+from shelfgate.db import Record, fetch_in, tables
+from shelfgate.errors import ActionCode, ApiCode, Refusal
 from shelfgate.site import Site
+from shelfgate.supply import tasks
 
-View = TypeVar("View", bound=Callable[..., Any])
-
-
-def needs(permission: Permission) -> Callable[[View], View]:
-    def declare(view: View) -> View:
-        view.permission = permission  # type: ignore[attr-defined]
-        return view
-
-    return declare
+Owned = TypeVar("Owned")
 
 
 def site() -> Site:
@@ -31,35 +25,64 @@ def actor() -> Actor:
     return bearer
 
 
-def merchant_named(code: str) -> Record:
-    """What the user may not see does not exist."""
-    with site().db.read() as conn:
-        found = merchants.find(conn, code)
-    if not (found and actor().can_for(Permission.VIEW, found.id)):
-        raise ActionCode.NOT_FOUND.refusal("merchant", kind="merchant", name=code)
-    if not actor().can_for(g.permission, found.id):
-        raise ApiCode.NOT_PERMITTED.refusal()
-    return found
-
-
-def install(app: Flask) -> None:
-    app.before_request(_check_token)
-    app.after_request(_add_headers)
-
-
-def _check_token() -> None:
-    if request.endpoint is None:
-        return  # routing answers with 404 or 405
-    g.permission = getattr(current_app.view_functions[request.endpoint], "permission", None)
+def admit(permission: Permission) -> None:
+    """It comes before the body is read, so a stranger's upload costs nothing."""
+    g.permission = permission
+    if permission is Permission.PUBLIC:
+        return
     given = request.authorization
     g.actor = tokens.authenticate(site().db, given.token) if given and given.type == "bearer" and given.token else None
     if g.actor is None:
         raise ApiCode.TOKEN_INVALID.refusal()
-    if not actor().can(g.permission):
+    if not actor().can(permission):
         raise ApiCode.NOT_PERMITTED.refusal()
 
 
-def _add_headers(response: Response) -> Response:
-    response.headers["Cache-Control"] = "private, no-store"
-    response.headers["X-Content-Type-Options"] = "nosniff"
-    return response
+def not_found(kind: str, name: object) -> Refusal:
+    return ActionCode.NOT_FOUND.refusal(kind=kind, name=str(name)[:255])
+
+
+def authorise(merchant_id: int | None, kind: str, name: object) -> None:
+    """Check the route's permission for one merchant's data."""
+    if merchant_id is None or not actor().can_for(Permission.VIEW, merchant_id):
+        raise not_found(kind, name)
+    if not actor().can_for(g.permission, merchant_id):
+        raise ApiCode.NOT_PERMITTED.refusal()
+
+
+def owned(row: Owned | None, kind: str, name: object) -> Owned:
+    """The way from a fetched row, or a live product, to using it."""
+    authorise(getattr(row, "merchant_id", None), kind, name)
+    assert row is not None
+    return row
+
+
+def task_named(task_id: str) -> Record:
+    with site().db.read() as conn:
+        return owned(tasks.find(conn, task_id), "task", task_id)
+
+
+def merchant_named(code: str | None) -> Record:
+    """A merchant's own people need not name theirs."""
+    own = actor().merchant_id
+    with site().db.read() as conn:
+        if code:
+            found = merchants.find(conn, code)
+        elif own and not actor().is_staff:
+            found = merchants.get(conn, own)
+        else:
+            raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
+    authorise(found.id if found else None, "merchant", code)
+    assert found is not None
+    return found
+
+
+def visible(column: Column[Any], merchant_code: str | None) -> ColumnElement[bool]:
+    """The condition of a list: the merchant that its filter names, or else all that the user may see."""
+    return column == merchant_named(merchant_code).id if merchant_code else actor().sees(column)
+
+
+def merchant_codes(conn: Connection, merchant_ids: Iterable[int | None]) -> dict[int, str]:
+    columns = tables.merchant.c
+    found = fetch_in(conn, select(columns.id, columns.code), columns.id, filter(None, merchant_ids))
+    return {row.id: row.code for row in found}

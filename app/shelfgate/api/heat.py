@@ -1,38 +1,44 @@
 """Product heat, from whatever system knows sales and views."""
 
-from typing import Any
-
-from flask import Blueprint
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from shelfgate.accounts import Permission
-from shelfgate.api.access import actor, merchant_named, needs, site
-from shelfgate.api.problems import body_as
-from shelfgate.supply.heat import HOTTEST, Entry, set_heat
+from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import Answer, Body, Finding
+from shelfgate.supply import heat
 
-views = Blueprint("heat", __name__)
-
-
-class HeatItem(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True)
-
-    product: str = Field("", description="The product's key.")
-    sku: str = Field("", description="Or else the code of one of its SKUs.")
-    heat: float = Field(ge=0, le=HOTTEST)
+routes = Routes("Heat", "How much each product sells or is looked at. A change to a hot product scores as riskier.")
 
 
-class HeatUpdate(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class HeatItem(Body):
+    product: str = Field("", max_length=255, description="The product's key.")
+    sku: str = Field("", max_length=255, description="Or else the code of one of its SKUs.")
+    heat: float = Field(ge=0, le=heat.HOTTEST)
 
-    merchant: str = Field(max_length=64)
+
+class HeatUpdate(Body):
+    merchant: str = Field(max_length=64, description="The merchant's code.")
     items: list[HeatItem] = Field(max_length=10_000)
 
 
-@views.post("/heat")
-@needs(Permission.OPERATE)
-def update() -> dict[str, Any]:
-    body = body_as(HeatUpdate)
-    entries = (Entry(index, item.product, item.sku, str(item.heat)) for index, item in enumerate(body.items))
-    report = set_heat(site(), actor(), merchant_named(body.merchant), entries)
-    errors = [{"index": index, "code": found.code.name, "detail": found.message} for index, found in report.problems]
-    return {"updated": report.updated, "failed": report.failed, "errors": errors}
+class HeatError(Finding):
+    index: int = Field(description="The item's place in the request, from 0.")
+
+
+class HeatReport(Answer):
+    updated: int = Field(description="Products.")
+    failed: int = Field(description="Items.")
+    errors: list[HeatError] = Field(description=f"Of the first {heat.MAX_PROBLEMS:,} items that failed.")
+
+
+@routes.post("/heat", Permission.OPERATE)
+def set_heat(body: HeatUpdate) -> HeatReport:
+    """Set the heat of products.
+
+    A bad item fails alone.
+    """
+    entries = (heat.Entry(index, item.product, item.sku, str(item.heat)) for index, item in enumerate(body.items))
+    report = heat.set_heat(site(), actor(), merchant_named(body.merchant), entries)
+    errors = [HeatError.of(problem, index=index) for index, problem in report.problems]
+    return HeatReport(updated=report.updated, failed=report.failed, errors=errors)

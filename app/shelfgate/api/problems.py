@@ -1,77 +1,126 @@
 """Every failure is answered with an RFC 9457 problem."""
 
 import logging
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any, Self
 
-from flask import Flask, Response, jsonify, request
-from pydantic import BaseModel, ValidationError
+from flask import Flask, Response, g, request
+from pydantic import Field
 from sqlalchemy.exc import OperationalError
-from werkzeug.exceptions import HTTPException, ServiceUnavailable
+from werkzeug.exceptions import HTTPException
 
-from shelfgate.errors import ActionCode, ApiCode, Code, Problem, Refusal
+from shelfgate import files
+from shelfgate.api.shapes import Answer, Finding, option_for
+from shelfgate.errors import ActionCode, ApiCode, Code, FileCode, Problem, Refusal
 
 log = logging.getLogger(__name__)
 
-Body = TypeVar("Body", bound=BaseModel)
+MEDIA_TYPE = "application/problem+json"
 
-_STATUSES: dict[Code, int] = {ApiCode.TOKEN_INVALID: 401, ApiCode.NOT_PERMITTED: 403, ActionCode.NOT_FOUND: 404}
-_MAX_ERRORS = 50
+# Any other refusal is a 409 where its route says so, and else a 422.
+_STATUSES: dict[Code, int] = {
+    ApiCode.TOKEN_INVALID: 401,
+    ApiCode.NOT_PERMITTED: 403,
+    ActionCode.OWN_CHANGE: 403,
+    ActionCode.NOT_FOUND: 404,
+    FileCode.FILE_TOO_LARGE: 413,
+    ApiCode.MEDIA_TYPE_WRONG: 415,
+    ActionCode.DATA_KEY_WRONG: 503,
+}
+_OF_HTTP = {404: ApiCode.ROUTE_UNKNOWN, 405: ApiCode.METHOD_NOT_ALLOWED, 413: ApiCode.BODY_TOO_LARGE}
+_RETRY_SECONDS = 5
 
 
-class _BadBody(Exception):
-    def __init__(self, error: ValidationError) -> None:
-        self.errors = [
-            {"pointer": "#" + "".join(f"/{_escaped(step)}" for step in found["loc"]), "detail": found["msg"]}
-            for found in error.errors()[:_MAX_ERRORS]
-        ]
+class Mistake(Answer):
+    """One thing that is wrong with a request."""
+
+    pointer: str | None = Field(None, description="Where in the JSON body, as a JSON pointer.")
+    parameter: str | None = Field(None, description="Or else which query parameter, form field or header.")
+    detail: str
 
 
-def body_as(model: type[Body]) -> Body:
-    try:
-        return model.model_validate_json(request.get_data())
-    except ValidationError as error:
-        raise _BadBody(error) from None
+class Question(Finding):
+    """A file can be read in more than one way, and an option of the import must say which."""
+
+    option: str | None
+    answers: list[str] = Field(description="The option's possible values, where there are few.")
+
+    @classmethod
+    def asked(cls, question: files.Question) -> Self:
+        values = [f"{question.word}={value}" if question.word else value for value, _ in question.answers]
+        return cls.of(question.problem, option=option_for(question.problem), answers=values)
+
+
+class ProblemDetails(Answer):
+    """Why a request was refused, after RFC 9457."""
+
+    type: str = Field(description="`urn:shelfgate:problem:` and the code.")
+    status: int
+    code: str = Field(description="It stays the same from release to release; the words may not.")
+    title: str
+    detail: str
+    remedy: str
+    option: str | None = Field(description="The option of the request that would settle it.")
+    errors: list[Mistake] = Field(description="What is wrong with the request, piece by piece.")
+    questions: list[Question] = Field(description="All that a file needs answered.")
+
+    @classmethod
+    def of(
+        cls, status: int, problem: Problem, errors: Sequence[Mistake] = (), questions: Sequence[files.Question] = ()
+    ) -> Self:
+        return cls(
+            type=f"urn:shelfgate:problem:{problem.code.name}",
+            status=status,
+            code=problem.code.name,
+            title=problem.title,
+            detail=problem.message,
+            remedy=problem.remedy,
+            option=option_for(problem),
+            errors=list(errors),
+            questions=[Question.asked(question) for question in questions],
+        )
+
+
+class Malformed(Refusal):
+    def __init__(self, code: Code, mistakes: Sequence[Mistake]) -> None:
+        super().__init__(code.error())
+        self.mistakes = mistakes
 
 
 def install(app: Flask) -> None:
     app.register_error_handler(Refusal, _refused)
-    app.register_error_handler(_BadBody, _bad_body)
-    app.register_error_handler(OperationalError, _database_away)
+    app.register_error_handler(OperationalError, _away)
     app.register_error_handler(HTTPException, _http_error)
 
 
-def _answer(status: int, **members: Any) -> Response:
-    response = jsonify({"status": status, **members})
-    response.status_code, response.mimetype = status, "application/problem+json"
+def _answer(status: int, problem: Problem, **more: Any) -> Response:
+    response = Response(ProblemDetails.of(status, problem, **more).model_dump_json(), status, mimetype=MEDIA_TYPE)
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
+    elif status == 503:
+        response.headers["Retry-After"] = _RETRY_SECONDS
     return response
-
-
-def _coded(status: int, problem: Problem, **more: Any) -> Response:
-    words = {"title": problem.title, "detail": problem.message, "remedy": problem.remedy}
-    return _answer(status, type=f"urn:shelfgate:problem:{problem.code.name}", code=problem.code.name, **words, **more)
 
 
 def _refused(refusal: Refusal) -> Response:
-    return _coded(_STATUSES.get(refusal.problem.code, 422), refusal.problem)
+    code = refusal.problem.code
+    return _answer(
+        409 if code in g.get("conflicts", ()) else _STATUSES.get(code, 422),
+        refusal.problem,
+        errors=refusal.mistakes if isinstance(refusal, Malformed) else (),
+        questions=refusal.questions if isinstance(refusal, files.NeedsAnswer) else (),
+    )
 
 
-def _bad_body(error: _BadBody) -> Response:
-    return _coded(422, ApiCode.BODY_INVALID.error(), errors=error.errors)
-
-
-def _database_away(error: OperationalError) -> Response:
-    log.error("the database failed: %s", error.orig)
-    return _http_error(ServiceUnavailable("The database cannot be reached.", retry_after=5))
+def _away(error: Exception) -> Response:
+    log.error("a request met an outage: %s", getattr(error, "orig", error))
+    return _answer(503, ApiCode.SERVICE_UNAVAILABLE.error())
 
 
 def _http_error(error: HTTPException) -> Response:
-    response = _answer(error.code or 500, type="about:blank", title=error.name, detail=error.description)
+    """Flask logs any other exception, and brings it here as a 500."""
+    status = error.code or 500
+    code = _OF_HTTP.get(status, ApiCode.REQUEST_UNREADABLE if status < 500 else ApiCode.SERVER_ERROR)
+    response = _answer(status, code.error(method=request.method, limit=(request.max_content_length or 0) >> 20))
     response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     return response
-
-
-def _escaped(step: int | str) -> str:
-    """As a JSON pointer spells it."""
-    return str(step).replace("~", "~0").replace("/", "~1")
