@@ -13,6 +13,20 @@ MYSQL = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": 
 
 def upgrade() -> None:
     op.create_table(
+        "alert",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("kind", sa.String(length=32), nullable=False),
+        sa.Column("subject", sa.String(length=128), nullable=False),
+        sa.Column("open_key", sa.String(length=168)),
+        sa.Column("params", columns.Packed(), nullable=False),
+        sa.Column("raised_at", columns.Time(), nullable=False),
+        sa.Column("cleared_at", columns.Time()),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("open_key", name="uq_alert_open_key"),
+        sqlite_autoincrement=True,
+        **MYSQL,
+    )
+    op.create_table(
         "brand",
         sa.Column("name_key", columns.Key(), autoincrement=False, nullable=False),
         sa.Column("name", sa.String(length=255), nullable=False),
@@ -55,6 +69,30 @@ def upgrade() -> None:
         sa.Column("name", sa.String(length=32), autoincrement=False, nullable=False),
         sa.Column("value", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
+        **MYSQL,
+    )
+    op.create_table(
+        "dead_letter_event",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("letter_id", columns.Id, nullable=False),
+        sa.Column("actor", sa.String(length=64)),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("detail", columns.Packed(), nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+        **MYSQL,
+    )
+    op.create_index("ix_dead_letter_event_letter_id", "dead_letter_event", ["letter_id"])
+    op.create_table(
+        "inspection_run",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("started_by", sa.String(length=64), nullable=False),
+        sa.Column("started_at", columns.Time(), nullable=False),
+        sa.Column("finished_at", columns.Time()),
+        sa.Column("figures", columns.Packed(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
         **MYSQL,
     )
     op.create_table(
@@ -180,7 +218,9 @@ def upgrade() -> None:
     op.create_table(
         "outbox_consumer",
         sa.Column("name", sa.String(length=64), autoincrement=False, nullable=False),
+        sa.Column("label", sa.String(length=100)),
         sa.Column("watermark", sa.BigInteger(), nullable=False),
+        sa.Column("part", sa.Integer(), server_default="0", nullable=False),
         sa.Column("paused", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("updated_at", columns.Time()),
         sa.PrimaryKeyConstraint("name"),
@@ -243,6 +283,7 @@ def upgrade() -> None:
         sa.Column("decided_at", columns.Time()),
         sa.Column("group_key", sa.String(length=160)),
         sa.Column("price_move", sa.Integer()),
+        sa.Column("sale_starts_at", columns.Time()),
         sa.Column("queue_position", sa.BigInteger()),
         sa.Column("decision_id", columns.Id),
         sa.PrimaryKeyConstraint("task_id", "item_no"),
@@ -274,6 +315,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("position"),
         **MYSQL,
     )
+    op.create_index("ix_product_outbox_event_spu_id", "product_outbox_event", ["spu_id"])
     op.create_table(
         "product_publish_snapshot",
         sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
@@ -288,14 +330,19 @@ def upgrade() -> None:
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),
         sa.Column("task_id", columns.Id),
         sa.Column("item_no", sa.Integer()),
+        sa.Column("first_task_id", columns.Id),
+        sa.Column("retry_task_id", columns.Id),
         sa.Column("merchant_id", columns.Id),
         sa.Column("spu_id", columns.Id),
         sa.Column("category_code", sa.String(length=32)),
+        sa.Column("product_key", columns.Key()),
         sa.Column("object_key", sa.String(length=255), nullable=False),
         sa.Column("error_stage", sa.String(length=16), nullable=False),
         sa.Column("error_type", sa.String(length=24), nullable=False),
         sa.Column("error_code", sa.String(length=64), nullable=False),
         sa.Column("problem", columns.Packed(), nullable=False),
+        sa.Column("resend", sa.String(length=8)),
+        sa.Column("payload", columns.Packed()),
         sa.Column("status", sa.String(length=16), nullable=False),
         sa.Column("retry_count", sa.Integer(), server_default="0", nullable=False),
         sa.Column("next_retry_at", columns.Time()),
@@ -307,10 +354,17 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
         **MYSQL,
     )
-    op.create_index("ix_product_supply_dead_letter_spu_id", "product_supply_dead_letter", ["spu_id"])
+    op.create_index("ix_dead_letter_assignee", "product_supply_dead_letter", ["assignee", "resolved_at"])
+    op.create_index("ix_dead_letter_code", "product_supply_dead_letter", ["error_code", "resolved_at"])
     op.create_index(
-        "ix_product_supply_dead_letter_status_error_code", "product_supply_dead_letter", ["status", "error_code"]
+        "ix_dead_letter_product", "product_supply_dead_letter", ["merchant_id", "resolved_at", "product_key"]
     )
+    op.create_index("ix_product_supply_dead_letter_first_task_id", "product_supply_dead_letter", ["first_task_id"])
+    op.create_index("ix_product_supply_dead_letter_next_retry_at", "product_supply_dead_letter", ["next_retry_at"])
+    op.create_index("ix_product_supply_dead_letter_resolved_at", "product_supply_dead_letter", ["resolved_at"])
+    op.create_index("ix_product_supply_dead_letter_retry_task_id", "product_supply_dead_letter", ["retry_task_id"])
+    op.create_index("ix_product_supply_dead_letter_spu_id", "product_supply_dead_letter", ["spu_id"])
+    op.create_index("ix_product_supply_dead_letter_status", "product_supply_dead_letter", ["status"])
     op.create_index(
         "ix_product_supply_dead_letter_task_id_item_no", "product_supply_dead_letter", ["task_id", "item_no"]
     )
@@ -361,6 +415,57 @@ def upgrade() -> None:
         "ix_product_validation_result_task_id_code_item_no", "product_validation_result", ["task_id", "code", "item_no"]
     )
     op.create_index("ix_product_validation_result_task_id_item_no", "product_validation_result", ["task_id", "item_no"])
+    op.create_table(
+        "quality_issue",
+        sa.Column("kind", sa.SmallInteger(), autoincrement=False, nullable=False),
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("opened_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("kind", "spu_id"),
+        sqlite_with_rowid=False,
+        **MYSQL,
+    )
+    op.create_index("ix_quality_issue_merchant_id_kind", "quality_issue", ["merchant_id", "kind"])
+    op.create_table(
+        "quality_score",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("score", sa.SmallInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_index("ix_quality_score_merchant_id_score", "quality_score", ["merchant_id", "score"])
+    op.create_index("ix_quality_score_score", "quality_score", ["score"])
+    op.create_table(
+        "quality_tally",
+        sa.Column("merchant_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("subject", sa.String(length=8), autoincrement=False, nullable=False),
+        sa.Column("value", sa.SmallInteger(), autoincrement=False, nullable=False),
+        sa.Column("products", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("merchant_id", "subject", "value"),
+        **MYSQL,
+    )
+    op.create_table(
+        "report_day",
+        sa.Column("day", sa.Date(), autoincrement=False, nullable=False),
+        sa.Column("counts", columns.Packed()),
+        sa.Column("letters", columns.Packed()),
+        sa.Column("coverage", columns.Packed()),
+        sa.Column("worst_lag_ms", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("day"),
+        **MYSQL,
+    )
+    op.create_table(
+        "report_entry",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("measure", sa.String(length=72), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("task_id", "measure"),
+        **MYSQL,
+    )
+    op.create_index("ix_report_entry_measure_day_task_id", "report_entry", ["measure", "day", "task_id"])
     op.create_table(
         "review_group_decision",
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),
@@ -428,6 +533,22 @@ def upgrade() -> None:
         **MYSQL,
     )
     op.create_table(
+        "search_document",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("terms", columns.LongText, nullable=False),
+        sa.PrimaryKeyConstraint("spu_id"),
+        **MYSQL,
+    )
+    op.create_table(
+        "search_posting",
+        sa.Column("block", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("term", columns.Key(), autoincrement=False, nullable=False),
+        sa.Column("members", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("block", "term"),
+        sqlite_with_rowid=False,
+        **MYSQL,
+    )
+    op.create_table(
         "sign_in_attempt",
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),
         sa.Column("name_key", columns.Key(), nullable=False),
@@ -455,7 +576,50 @@ def upgrade() -> None:
         sa.Column("counted", sa.Boolean(), nullable=False),
         sa.Column("counted_at", columns.Time(), nullable=False),
         sa.Column("counted_by", columns.Id, nullable=False),
+        sa.Column("moved_at", columns.Time()),
+        sa.Column("lapses_at", columns.Time()),
         sa.PrimaryKeyConstraint("sku_id", "slot"),
+        **MYSQL,
+    )
+    op.create_table(
+        "stock_code",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("sku_id", columns.Id, nullable=False),
+        sa.Column("digest", sa.String(length=32), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.Column("state", sa.String(length=16), nullable=False),
+        sa.Column("task_id", columns.Id, nullable=False),
+        sa.Column("ended_by", columns.Id),
+        sa.Column("ended_at", columns.Time()),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("digest", name="uq_stock_code_digest"),
+        sqlite_autoincrement=True,
+        **MYSQL,
+    )
+    op.create_index("ix_stock_code_ended_by", "stock_code", ["ended_by"])
+    op.create_index("ix_stock_code_sku_id_state", "stock_code", ["sku_id", "state"])
+    op.create_index("ix_stock_code_task_id", "stock_code", ["task_id"])
+    op.create_table(
+        "stock_code_batch",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("sku_id", columns.Id, nullable=False),
+        sa.Column("added", sa.Integer(), nullable=False),
+        sa.Column("withdrawn", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("task_id"),
+        **MYSQL,
+    )
+    op.create_index("ix_stock_code_batch_sku_id", "stock_code_batch", ["sku_id"])
+    op.create_table(
+        "stock_command",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("item_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("operation_id", columns.Key()),
+        sa.Column("sku_id", columns.Id, nullable=False),
+        sa.Column("command", columns.Packed(), nullable=False),
+        sa.Column("balance", columns.Packed()),
+        sa.PrimaryKeyConstraint("task_id", "item_no"),
+        sa.UniqueConstraint("merchant_id", "operation_id", name="uq_stock_command_merchant_id_operation_id"),
         **MYSQL,
     )
     op.create_table(
@@ -470,6 +634,7 @@ def upgrade() -> None:
         sa.Column("replaced_task_id", columns.Id),
         sa.Column("replaced_at", columns.Time()),
         sa.Column("task_id", columns.Id, nullable=False),
+        sa.Column("item_no", sa.Integer()),
         sa.Column("actor", sa.String(length=64), nullable=False),
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -478,6 +643,39 @@ def upgrade() -> None:
     )
     op.create_index("ix_stock_ledger_sku_id", "stock_ledger", ["sku_id"])
     op.create_index("ix_stock_ledger_task_id", "stock_ledger", ["task_id"])
+    op.create_table(
+        "supplier_product_mapping",
+        sa.Column("supplier_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("product_key", columns.Key(), autoincrement=False, nullable=False),
+        sa.Column("variant", columns.Key(), autoincrement=False, nullable=False),
+        sa.Column("supplier_code", sa.String(length=255)),
+        sa.Column("digest", sa.BigInteger(), nullable=False),
+        sa.Column("state", sa.String(length=8), nullable=False),
+        sa.Column("as_of", columns.Time(), nullable=False),
+        sa.Column("task_id", columns.Id, nullable=False),
+        sa.Column("item_no", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("supplier_id", "product_key", "variant"),
+        **MYSQL,
+    )
+    op.create_table(
+        "supplier_sync_snapshot",
+        sa.Column("batch_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("page_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("blob_key", sa.String(length=128), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("record_count", sa.Integer()),
+        sa.Column("fetched_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("batch_id", "page_no"),
+        **MYSQL,
+    )
+    op.create_index("ix_supplier_sync_snapshot_fetched_at", "supplier_sync_snapshot", ["fetched_at"])
+    op.create_table(
+        "task_sighting",
+        sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("seen", columns.Packed(), nullable=False),
+        sa.PrimaryKeyConstraint("task_id"),
+        **MYSQL,
+    )
     op.create_table(
         "unmapped_value",
         sa.Column("task_id", columns.Id, autoincrement=False, nullable=False),
@@ -607,6 +805,7 @@ def upgrade() -> None:
         sa.Column("confirmed", sa.Boolean(), nullable=False),
         sa.Column("approve_all", sa.Boolean(), nullable=False),
         sa.Column("cancel_requested", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("routine", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("status", sa.String(length=16), nullable=False),
         sa.Column("current_stage", sa.String(length=16), nullable=False),
         sa.Column("refusal", columns.Packed()),
@@ -620,6 +819,7 @@ def upgrade() -> None:
         sa.Column("failed_count", sa.Integer(), server_default="0", nullable=False),
         sa.Column("warning_count", sa.Integer(), server_default="0", nullable=False),
         sa.Column("figures", columns.Packed(), nullable=False),
+        sa.Column("is_tallied", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("held_by_rule", sa.String(length=32)),
         sa.Column("heartbeat_at", columns.Time()),
         sa.Column("created_at", columns.Time(), nullable=False),
@@ -633,9 +833,11 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
         **MYSQL,
     )
-    op.create_index("ix_product_supply_task_merchant_id", "product_supply_task", ["merchant_id"])
+    op.create_index("ix_product_supply_task_is_tallied", "product_supply_task", ["is_tallied"])
+    op.create_index("ix_product_supply_task_merchant_id_routine", "product_supply_task", ["merchant_id", "routine"])
     op.create_index("ix_product_supply_task_operator_id", "product_supply_task", ["operator_id"])
-    op.create_index("ix_product_supply_task_status", "product_supply_task", ["status"])
+    op.create_index("ix_product_supply_task_routine", "product_supply_task", ["routine"])
+    op.create_index("ix_product_supply_task_status_routine", "product_supply_task", ["status", "routine"])
     op.create_index("ix_product_supply_task_trace_id", "product_supply_task", ["trace_id"])
     op.create_index("ix_product_supply_task_upload_id", "product_supply_task", ["upload_id"])
     op.create_table(
@@ -661,6 +863,42 @@ def upgrade() -> None:
         sa.Column("updated_at", columns.Time(), nullable=False),
         sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_saved_mapping_merchant_id"),
         sa.PrimaryKeyConstraint("merchant_id", "signature"),
+        **MYSQL,
+    )
+    op.create_table(
+        "stock_store",
+        sa.Column("merchant_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("code", sa.String(length=32), autoincrement=False, nullable=False),
+        sa.Column("name", sa.String(length=255), nullable=False),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_stock_store_merchant_id"),
+        sa.PrimaryKeyConstraint("merchant_id", "code"),
+        **MYSQL,
+    )
+    op.create_table(
+        "supplier_sync_task",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("name", sa.String(length=64), nullable=False),
+        sa.Column("name_key", columns.Key(), nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("trusted", sa.Boolean(), nullable=False),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("setup", columns.Packed(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("credential", columns.LongBytes),
+        sa.Column("push_secret", columns.LongBytes),
+        sa.Column("watermark", sa.String(length=64)),
+        sa.Column("synced_at", columns.Time()),
+        sa.Column("listed_at", columns.Time()),
+        sa.Column("listed_count", sa.Integer()),
+        sa.Column("last_task_id", columns.Id),
+        sa.Column("quiet_until", columns.Time()),
+        sa.Column("next_incremental_at", columns.Time()),
+        sa.Column("next_full_at", columns.Time()),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_supplier_sync_task_merchant_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("name_key", name="uq_supplier_sync_task_name_key"),
+        sqlite_autoincrement=True,
         **MYSQL,
     )
     op.create_table(
@@ -776,6 +1014,40 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("spu_id"),
         **MYSQL,
     )
+    op.create_table(
+        "supplier_sync_batch",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("supplier_id", columns.Id, nullable=False),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("asked_by", sa.String(length=64)),
+        sa.Column("event_id", sa.String(length=255)),
+        sa.Column("args", columns.Packed(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("as_of", columns.Time(), nullable=False),
+        sa.Column("checkpoint", columns.Packed()),
+        sa.Column("watermark", sa.String(length=64)),
+        sa.Column("page_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("record_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("request_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("failed_request_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("tries", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("next_try_at", columns.Time()),
+        sa.Column("figures", columns.Packed(), nullable=False),
+        sa.Column("problem", columns.Packed()),
+        sa.Column("task_id", columns.Id),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.Column("finished_at", columns.Time()),
+        sa.ForeignKeyConstraint(["supplier_id"], ["supplier_sync_task.id"], name="fk_supplier_sync_batch_supplier_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("supplier_id", "event_id", name="uq_supplier_sync_batch_supplier_id_event_id"),
+        sqlite_autoincrement=True,
+        **MYSQL,
+    )
+    op.create_index("ix_supplier_sync_batch_created_at", "supplier_sync_batch", ["created_at"])
+    op.create_index("ix_supplier_sync_batch_status_supplier_id", "supplier_sync_batch", ["status", "supplier_id"])
+    op.create_index("ix_supplier_sync_batch_supplier_id", "supplier_sync_batch", ["supplier_id"])
+    op.create_index("ix_supplier_sync_batch_task_id", "supplier_sync_batch", ["task_id"])
     op.create_table(
         "product_offer_tab",
         sa.Column("sku_id", columns.Id, autoincrement=False, nullable=False),

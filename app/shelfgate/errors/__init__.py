@@ -4,13 +4,19 @@ from shelfgate.errors.actions import ActionCode
 from shelfgate.errors.api import ApiCode
 from shelfgate.errors.categories import CategoryCode, SetupCode
 from shelfgate.errors.cells import CellCode
+from shelfgate.errors.deliveries import DeliveryCode
 from shelfgate.errors.editing import EditCode
 from shelfgate.errors.files import FileCode
 from shelfgate.errors.history import HistoryCode
+from shelfgate.errors.letters import LetterCode
 from shelfgate.errors.markup import MarkupCode
 from shelfgate.errors.problem import Code, Layer, Problem, Refusal, all_codes, code_named
+from shelfgate.errors.reports import ReportCode
 from shelfgate.errors.review import ReviewCode
 from shelfgate.errors.rows import RowCode
+from shelfgate.errors.search import SearchCode
+from shelfgate.errors.stock import StockCode
+from shelfgate.errors.suppliers import SupplierCode
 
 __all__ = [
     "ActionCode",
@@ -18,16 +24,22 @@ __all__ = [
     "CategoryCode",
     "CellCode",
     "Code",
+    "DeliveryCode",
     "EditCode",
     "FileCode",
     "HistoryCode",
     "Layer",
+    "LetterCode",
     "MarkupCode",
     "Problem",
     "Refusal",
+    "ReportCode",
     "ReviewCode",
     "RowCode",
+    "SearchCode",
     "SetupCode",
+    "StockCode",
+    "SupplierCode",
     "all_codes",
     "code_named",
 ]

@@ -82,6 +82,11 @@ def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> 
 def deliver(lease: Lease) -> None:
     site, now = lease.site, clock.now()
     with site.db.read() as conn:
+        is_paused = progress.is_paused(conn)
+    if is_paused:  # a draft stays open, and is taken up on resuming
+        site.db.transact(lease.finish)
+        return
+    with site.db.read() as conn:
         start = progress.load(conn), outbox.watermark(conn, CONSUMER)
         recipe = recipes.load(site, conn)
         part = _next_slice(conn, _following(start[0], recipes.parts_of(recipe)), start[1], now)
@@ -92,7 +97,7 @@ def deliver(lease: Lease) -> None:
         # A product may have failed only because its merchant or its category was added a moment ago.
         has_failure = any(one.rendered.problem and not one.rendered.problem.is_warning for one in rendered)
         is_outdated = has_failure and recipes.load(site, conn) != recipe
-        if is_outdated or start != (progress.load(conn), outbox.watermark(conn, CONSUMER)):
+        if is_outdated or start[0] != progress.load(conn) or not outbox.move(conn, CONSUMER, start[1], part.watermark):
             lease.release(conn)  # or someone has sent the consumer back meanwhile
             return
         written = artifacts.write(conn, pointer.newest_release + 1, rendered)
@@ -104,7 +109,6 @@ def deliver(lease: Lease) -> None:
             changed_count=part.progress.changed_count + written.skus,
             restyled_total=part.progress.restyled_total + restyled,
         )
-        outbox.advance(conn, CONSUMER, part.watermark)
         if part.completes:
             progress.save(conn, _seal(conn, pointer, state, part.watermark))
             artifacts.delete_expired(conn, pointer.oldest_release)

@@ -1,18 +1,18 @@
 """How far the consumer has come, and the ways to send it back."""
 
-from bisect import bisect_left
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, update
 
-from shelfgate import clock, outbox
+from shelfgate import clock
 from shelfgate.accounts import Actor, audit
-from shelfgate.db.tables import jsonld_product, outbox_consumer, outbox_event
+from shelfgate.db.tables import jsonld_product
 from shelfgate.jsonld import releases
 from shelfgate.jsonld.recipes import Parts
+from shelfgate.outbox import consumers
 from shelfgate.site import store_setting, stored_setting
 
 CONSUMER = "jsonld"
@@ -57,7 +57,7 @@ def save(conn: Connection, progress: Progress) -> None:
 
 
 def is_paused(conn: Connection) -> bool:
-    return bool(conn.scalar(select(outbox_consumer.c.paused).where(outbox_consumer.c.name == CONSUMER)))
+    return consumers.is_paused(conn, CONSUMER)
 
 
 def rebuild(conn: Connection, by: Actor) -> None:
@@ -68,26 +68,9 @@ def rebuild(conn: Connection, by: Actor) -> None:
 
 def rewind(conn: Connection, by: Actor, moment: datetime) -> int:
     """Render all that changed since then again, from today's data. Says how many events that is."""
-    releases.lock(conn)
-    watermark = outbox.watermark(conn, CONSUMER)
-
-    def is_since(position: int) -> bool:
-        created_at = event_time(conn, position)
-        return created_at is not None and created_at >= moment
-
-    position = bisect_left(range(1, watermark + 1), True, key=is_since)  # the log has no index by time
-    progress = load(conn)
-    outbox.advance(conn, CONSUMER, position)
-    save(conn, replace(progress, released=min(progress.released, position)))
-    audit.record(conn, by.name, "jsonld.rewound", to=moment.isoformat(), position=position, was=watermark)
-    return watermark - position
+    return consumers.replay(conn, by, CONSUMER, moment)
 
 
 def render_again(conn: Connection, spu_ids: Collection[int]) -> None:
     """For products whose failure may have passed although they have not changed."""
     conn.execute(update(jsonld_product).where(jsonld_product.c.spu_id.in_(spu_ids)).values(next_change_at=clock.now()))
-
-
-def event_time(conn: Connection, position: int) -> datetime | None:
-    row = conn.execute(select(outbox_event.c.created_at).where(outbox_event.c.position == position)).first()
-    return row.created_at if row else None

@@ -1,6 +1,26 @@
 """The log of what changed, in commit order, and how far each consumer has read it."""
 
+from shelfgate.outbox.consumers import Standing, is_behind, move, standings
 from shelfgate.outbox.events import Event, EventType
-from shelfgate.outbox.log import advance, append, head, read, watermark
+from shelfgate.outbox.feed import Cursor, EventPage, PublicEvent, Selection, events_after
+from shelfgate.outbox.log import advance, append, head, read, time_of, watermark
 
-__all__ = ["Event", "EventType", "advance", "append", "head", "read", "watermark"]
+__all__ = [
+    "Cursor",
+    "Event",
+    "EventPage",
+    "EventType",
+    "PublicEvent",
+    "Selection",
+    "Standing",
+    "advance",
+    "append",
+    "events_after",
+    "head",
+    "is_behind",
+    "move",
+    "read",
+    "standings",
+    "time_of",
+    "watermark",
+]

@@ -8,6 +8,8 @@ from shelfgate.model.patch import OFFER_FIELDS
 
 
 class EventType(StrEnum):
+    """A type's place in this list is part of its events' ids, so new ones go at the end."""
+
     PUBLISHED = "ProductPublished"
     CONTENT = "ProductContentChanged"
     OFFER = "OfferChanged"

@@ -1,8 +1,10 @@
 """Appending to the outbox and reading it by watermark."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from shelfgate import clock
 from shelfgate.db import Record, advance_counter, counter_value, insert_many, upsert_many
@@ -42,6 +44,23 @@ def head(conn: Connection) -> int:
     return counter_value(conn, "outbox")
 
 
+def oldest(conn: Connection) -> int:
+    """The first position that the log still holds, or else the next to be written."""
+    return conn.scalar(select(func.min(outbox_event.c.position))) or head(conn) + 1
+
+
+def time_of(conn: Connection, position: int) -> datetime | None:
+    """Of that position, or of the next that the log holds."""
+    event = outbox_event.c
+    return conn.scalar(select(event.created_at).where(event.position >= position).order_by(event.position).limit(1))
+
+
+def first_since(conn: Connection, moment: datetime) -> int:
+    """The first position written at or after that time. The log has no index by time, but is in its order."""
+    held = range(oldest(conn), head(conn) + 1)
+    return held.start + bisect_left(held, True, key=lambda position: (time_of(conn, position) or moment) >= moment)
+
+
 def read(conn: Connection, after: int, limit: int) -> Sequence[Record]:
     position = outbox_event.c.position
     return conn.execute(select(outbox_event).where(position > after).order_by(position).limit(limit)).all()
@@ -53,5 +72,5 @@ def watermark(conn: Connection, consumer: str) -> int:
 
 
 def advance(conn: Connection, consumer: str, position: int) -> None:
-    """Move a watermark: after delivery, or in the same transaction."""
+    """Set a watermark, whatever it was. After a delivery use `consumers.move`, which gives way to a replay."""
     upsert_many(conn, outbox_consumer, [{"name": consumer, "watermark": position, "updated_at": clock.now()}])

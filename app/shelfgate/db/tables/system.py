@@ -1,4 +1,4 @@
-"""Counters, stored settings, jobs, workers, the outbox and dead letters."""
+"""Counters, stored settings, jobs, workers and the outbox."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, String, Text, false
 
@@ -44,7 +44,7 @@ worker = table(
 outbox_event = table(
     "product_outbox_event",
     key("position", Id),
-    needed("spu_id", Id),
+    needed("spu_id", Id, index=True),
     needed("version", Integer),
     needed("event_types", String(400)),
     needed("trace_id", String(32)),
@@ -54,32 +54,9 @@ outbox_event = table(
 outbox_consumer = table(
     "outbox_consumer",
     key("name", String(64)),
+    Column("label", String(100)),
     needed("watermark", BigInteger),
+    count("part"),  # of the next position; see `outbox.Cursor`
     needed("paused", Boolean, server_default=false()),
     Column("updated_at", Time),
-)
-
-dead_letter = table(
-    "product_supply_dead_letter",
-    serial(),
-    Column("task_id", Id),
-    Column("item_no", Integer),
-    Column("merchant_id", Id),
-    Column("spu_id", Id),
-    Column("category_code", String(32)),
-    needed("object_key", String(255)),
-    needed("error_stage", String(16)),
-    needed("error_type", String(24)),
-    needed("error_code", String(64)),
-    needed("problem", Packed),
-    needed("status", String(16)),
-    count("retry_count"),
-    Column("next_retry_at", Time),
-    Column("assignee", String(64)),
-    Column("fix_note", Text),
-    needed("created_at", Time),
-    Column("resolved_at", Time),
-    Index(None, "status", "error_code"),
-    Index(None, "task_id", "item_no"),
-    Index(None, "spu_id"),
 )
