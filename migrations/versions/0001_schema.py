@@ -707,6 +707,47 @@ def upgrade() -> None:
         "ix_value_mapping_kind_word_key_merchant_id", "value_mapping", ["kind", "word_key", "merchant_id"], unique=True
     )
     op.create_table(
+        "webhook_attempt",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("endpoint_id", columns.Id, nullable=False),
+        sa.Column("message_id", columns.Id, nullable=False),
+        sa.Column("started_at", columns.Time(), nullable=False),
+        sa.Column("milliseconds", sa.Integer(), nullable=False),
+        sa.Column("status_code", sa.Integer()),
+        sa.Column("problem", columns.Packed()),
+        sa.Column("excerpt", sa.Text(), nullable=False),
+        sa.Column("retry_at", columns.Time()),
+        sa.Column("asked_by", sa.String(length=64)),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+        **MYSQL,
+    )
+    op.create_index("ix_webhook_attempt_endpoint_id", "webhook_attempt", ["endpoint_id"])
+    op.create_index("ix_webhook_attempt_message_id", "webhook_attempt", ["message_id"])
+    op.create_index("ix_webhook_attempt_started_at", "webhook_attempt", ["started_at"])
+    op.create_table(
+        "webhook_message",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("public_id", sa.String(length=32), nullable=False),
+        sa.Column("endpoint_id", columns.Id, nullable=False),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("body", columns.Packed(), nullable=False),
+        sa.Column("event_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("first_position", sa.BigInteger()),
+        sa.Column("last_position", sa.BigInteger()),
+        sa.Column("start_cursor", sa.String(length=24)),
+        sa.Column("end_cursor", sa.String(length=24)),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+        **MYSQL,
+    )
+    op.create_index("ix_webhook_message_endpoint_id", "webhook_message", ["endpoint_id"])
+    op.create_index("ix_webhook_message_endpoint_id_last_position", "webhook_message", ["endpoint_id", "last_position"])
+    op.create_index("ix_webhook_message_endpoint_id_status", "webhook_message", ["endpoint_id", "status"])
+    op.create_table(
         "worker",
         sa.Column("id", sa.String(length=128), autoincrement=False, nullable=False),
         sa.Column("lanes", sa.String(length=64), nullable=False),
@@ -931,6 +972,32 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_user_account_merchant_id"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name_key", name="uq_user_account_name_key"),
+        sqlite_autoincrement=True,
+        **MYSQL,
+    )
+    op.create_table(
+        "webhook_endpoint",
+        sa.Column("id", columns.Id, autoincrement=True, nullable=False),
+        sa.Column("consumer", sa.String(length=64), nullable=False),
+        sa.Column("name", sa.String(length=100), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("event_types", columns.Packed(), nullable=False),
+        sa.Column("alerts", sa.Boolean(), nullable=False),
+        sa.Column("merchant_id", columns.Id),
+        sa.Column("batch_size", sa.Integer(), nullable=False),
+        sa.Column("per_minute", sa.Integer(), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("secret", sa.LargeBinary(), nullable=False),
+        sa.Column("old_secret", sa.LargeBinary()),
+        sa.Column("old_secret_until", columns.Time()),
+        sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("retry_at", columns.Time()),
+        sa.Column("sent_at", columns.Time()),
+        sa.Column("delivered_at", columns.Time()),
+        sa.Column("created_at", columns.Time(), nullable=False),
+        sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_webhook_endpoint_merchant_id"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("consumer", name="uq_webhook_endpoint_consumer"),
         sqlite_autoincrement=True,
         **MYSQL,
     )

@@ -39,6 +39,7 @@ class Actor:
     name: str
     roles: frozenset[Role]
     merchant_id: int | None = None
+    supplier_id: int | None = None  # it acts for this supplier, whose tasks are a source of their own
 
     @property
     def is_admin(self) -> bool:

@@ -7,6 +7,7 @@ from shelfgate.files.cells import CLEAR, KEEP, NO_VALUE, Cell, cell_text, clean,
 from shelfgate.files.dialects import BY_NAME
 from shelfgate.files.dialects.dialect import Cells, places_of
 from shelfgate.files.fields import CORE, OPTION, Field, field_named, known_fields
+from shelfgate.files.listing import DELISTED, RELISTED, delisted_row
 from shelfgate.files.prices import check_compare_at, settle_currency
 from shelfgate.files.stamps import digest, parse_stamp
 from shelfgate.files.types import Context, RawRow, Reading
@@ -72,6 +73,8 @@ class RowReader:
         return sorted(steps, key=lambda step: "additional" in self._reading.headers[step[0]].lower())
 
     def read(self, raw: RawRow) -> SourceRow:
+        if raw.context and DELISTED in raw.context:
+            return delisted_row(raw.row_no, raw.context[DELISTED])
         row = SourceRow(raw.row_no, partial=self._reading.partial)
         values = raw.cells + [""] * (len(self._reading.headers) - len(raw.cells))
         cells = Cells(self._places, values, raw.context)
@@ -90,6 +93,8 @@ class RowReader:
             chosen = self._reading.choices.currency
             settle_currency(draft, self._header_marks, chosen, self._context.default_currency)
             check_compare_at(draft)
+            if RELISTED in cells.context:
+                row.sku.setdefault("status", "online")
         self._check_row(row, values, cells.context)
         return row
 

@@ -111,7 +111,7 @@ def _send(site: Site, task: Record, keys: Mapping[int, str], token: str, *, conf
     with site.db.read() as conn:
         failed = select(item.c.item_no).where(item.c.task_id == task.id, items.OUTCOMES["failed"])
         item_nos = sorted(row.item_no for row in fetch_in(conn, failed, item.c.product_key, keys.values()))
-    author = Actor(task.operator_id, frozenset(), task.merchant_id if task.source_type == "MERCHANT" else None)
+    author = tasks.author_of(task)
     if task.reading:
         return corrections.resend(
             site, author, task, {n: {} for n in item_nos}, token, "sent again", confirmed=confirmed

@@ -9,8 +9,17 @@ class TaskType(StrEnum):
     BATCH_IMPORT = "BATCH_IMPORT"
     MANUAL_CREATE = "MANUAL_CREATE"
     OPS_EDIT = "OPS_EDIT"
+    SUPPLIER_SYNC = "SUPPLIER_SYNC"
     ROLLBACK = "ROLLBACK"
     UNDO = "UNDO"
+    STOCK_COMMAND = "STOCK_COMMAND"
+    STOCK_IMPORT = "STOCK_IMPORT"
+    CODE_IMPORT = "CODE_IMPORT"
+    CODE_GENERATE = "CODE_GENERATE"
+
+
+# Their items are commands or codes rather than patches.
+STOCK_TASKS = (TaskType.STOCK_COMMAND, TaskType.STOCK_IMPORT, TaskType.CODE_IMPORT, TaskType.CODE_GENERATE)
 
 
 class Mode(StrEnum):

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from shelfgate import clock
+from shelfgate import clock, logs
 from shelfgate.accounts import Actor, audit
 from shelfgate.categories import GENERAL
 from shelfgate.db import Record
@@ -32,6 +32,7 @@ class NewTask:
     trigger_id: str | None = None  # the same request sent twice makes one task
     confirmed: bool = True  # else it stops at the plan
     approve_all: bool = False
+    routine: bool = False  # one of an order system's many commands
 
 
 def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[Record, bool]:
@@ -41,7 +42,7 @@ def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[Record, bool]:
         if existing := conn.execute(same).first():
             return existing, False
     public_id = f"t{secrets.token_hex(5)}"
-    own = actor.merchant_id == new.merchant_id
+    source_type, source_id = _source(actor, new.merchant_id)
     conn.execute(
         task.insert().values(
             public_id=public_id,
@@ -49,9 +50,8 @@ def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[Record, bool]:
             trigger_id=new.trigger_id,
             trace_id=secrets.token_hex(16),
             merchant_id=new.merchant_id,
-            # A merchant's people are one source; each member of staff is a source of their own.
-            source_type="MERCHANT" if own else "OPS",
-            source_id=str(new.merchant_id) if own else actor.name,
+            source_type=source_type,
+            source_id=source_id,
             operator_id=actor.name,
             title=new.title[:255],
             category_code=new.category,
@@ -60,6 +60,7 @@ def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[Record, bool]:
             upload_id=new.upload_id,
             confirmed=new.confirmed,
             approve_all=new.approve_all,
+            routine=new.routine,
             status=TaskStatus.PENDING,
             current_stage=Stage.QUEUED,
             figures={},
@@ -67,8 +68,24 @@ def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[Record, bool]:
         )
     )
     row = named(conn, public_id)
-    audit.record_all(conn, [audit.task_entry(row, actor.name, "task.created", title=row.title)])
+    logs.follow_task(public_id, row.trace_id)
+    if not new.routine:
+        audit.record_all(conn, [audit.task_entry(row, actor.name, "task.created", title=row.title)])
     return row, True
+
+
+def _source(actor: Actor, merchant_id: int) -> tuple[str, str]:
+    """A merchant's people are one source; each supplier and each member of staff is a source of their own."""
+    if actor.supplier_id is not None:
+        return "SUPPLIER", str(actor.supplier_id)
+    return ("MERCHANT", str(merchant_id)) if actor.merchant_id == merchant_id else ("OPS", actor.name)
+
+
+def author_of(row: Record) -> Actor:
+    """For sending a task's rows again as the same source."""
+    merchant_id = row.merchant_id if row.source_type == "MERCHANT" else None
+    supplier_id = int(row.source_id) if row.source_type == "SUPPLIER" else None
+    return Actor(row.operator_id, frozenset(), merchant_id, supplier_id)
 
 
 def get(conn: Connection, task_id: int) -> Record:

@@ -135,6 +135,7 @@ def _settle_status(sku_lines: Mapping[int, Line], live: Product | None, result: 
     if result.authors.get("status"):
         # The source has a status for the product as well, so each row's is the SKU's own.
         statuses, changed = asked, [sku_id for sku_id in asked if asked[sku_id] != own[sku_id]]
+        result.restated += [(sku_id, "status") for sku_id in asked if sku_id not in changed]
     else:
         product_status = live.status if live else Status.ONLINE
         now = {sku_id: combined(product_status, status) for sku_id, status in own.items()}

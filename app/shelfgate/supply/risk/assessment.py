@@ -13,7 +13,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.supply.risk.moves import Reviewed, price_moves
 from shelfgate.supply.risk.policy import Policy
-from shelfgate.supply.risk.rules import Flag, Rule, fired
+from shelfgate.supply.risk.rules import Flag, Rule, fired, goes_offline
 from shelfgate.supply.risk.score import Part, Points, Signals, explain, field_kinds, points_for, weightiest
 
 _LARGEST_PERCENT = 10**9  # a tiny price can grow by more than JSON's integers hold
@@ -74,6 +74,7 @@ class Assessor:
     history: tuple[int, int] = (0, 0)  # the sender's recent tasks that a reviewer declined, and all of them
     heat: Mapping[int, int] = field(default_factory=dict)  # by product id
     reviewed: Mapping[int, Reviewed] = field(default_factory=dict)
+    delisting: Mapping[str, int] | None = None  # the counts of a supplier's run that drops unusually many products
 
     def assess(self, live: Live | None, patch: Patch, after: Product) -> Assessment:
         policy, weight = self.policy, self.templates[after.category].risk_weight
@@ -93,6 +94,8 @@ class Assessor:
             )
         points = points_for(signals, policy)
         flags = list(fired(before, after, moves, policy, trusted=self.trusted))
+        if self.delisting and before and goes_offline(before, after):
+            flags.append(Flag(Rule.MASS_DELISTING, None, dict(self.delisting)))
         if sum(points) >= policy.high_from:
             level, flags = Level.HIGH, flags or [Flag(Rule.HIGH_SCORE)]
         else:

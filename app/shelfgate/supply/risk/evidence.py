@@ -1,6 +1,7 @@
 """Reads what scoring needs and remembers reviewed prices, with a fixed number of statements for a batch."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
@@ -8,7 +9,7 @@ from shelfgate.accounts import merchants
 from shelfgate.catalog import Live, Publication
 from shelfgate.categories import current_templates
 from shelfgate.db import Record, delete_in, fetch_in, upsert_many
-from shelfgate.db.tables import product_heat, reviewed_price, task
+from shelfgate.db.tables import product_heat, reviewed_price, supplier, task
 from shelfgate.errors import ReviewCode, RowCode
 from shelfgate.supply.risk.assessment import Assessor
 from shelfgate.supply.risk.moves import Reviewed, reviewed_after
@@ -20,7 +21,11 @@ _DECLINED = (f"error:{RowCode.REJECTED.name}", f"error:{ReviewCode.SENT_BACK.nam
 
 def assessor_for(conn: Connection, of_task: Record, lives: Iterable[Live]) -> Assessor:
     merchant, held = merchants.get(conn, of_task.merchant_id), of_task.held_by_rule is not None
-    return load_assessor(conn, merchant, of_task.operator_id, lives, before_task=of_task.id, task_held=held)
+    assessor = load_assessor(conn, merchant, of_task.operator_id, lives, before_task=of_task.id, task_held=held)
+    if of_task.source_type != "SUPPLIER":
+        return assessor
+    trusted = conn.scalar(select(supplier.c.trusted).where(supplier.c.id == int(of_task.source_id)))
+    return replace(assessor, trusted=bool(trusted), delisting=of_task.options.get("unusual_delisting"))
 
 
 def load_assessor(

@@ -8,7 +8,7 @@ from typing import Any
 
 from shelfgate.errors import RowCode
 from shelfgate.i18n import N_, _
-from shelfgate.model.document import Product
+from shelfgate.model.document import Product, Status
 from shelfgate.model.money import price_text
 from shelfgate.supply.risk.moves import Move
 from shelfgate.supply.risk.policy import Policy
@@ -26,6 +26,7 @@ class Rule(StrEnum):
     REFUND_RULE = "REFUND_RULE"
     FULFILMENT_RULE = "FULFILMENT_RULE"
     UNTRUSTED_NEW = "UNTRUSTED_NEW"
+    MASS_DELISTING = "MASS_DELISTING"
     HIGH_SCORE = "HIGH_SCORE"
     WHOLE_TASK = "WHOLE_TASK"
 
@@ -43,7 +44,11 @@ _WORDS = {
     Rule.RESOURCE: (N_("Resource changed"), N_("The hotel, store or other resource changes.")),
     Rule.REFUND_RULE: (N_("Refund rule changed"), N_("The refund rule changes.")),
     Rule.FULFILMENT_RULE: (N_("Fulfilment rule changed"), N_("The fulfilment rule changes.")),
-    Rule.UNTRUSTED_NEW: (N_("New, from an untrusted source"), N_("New products of this merchant are reviewed.")),
+    Rule.UNTRUSTED_NEW: (N_("New, from an untrusted source"), N_("New products from this source are reviewed.")),
+    Rule.MASS_DELISTING: (
+        N_("Unusually many no longer listed"),
+        N_("The supplier no longer lists %(gone)s of its %(listed)s SKUs."),
+    ),
     Rule.HIGH_SCORE: (N_("High risk score"), N_("No other rule fired, but the parts of the score add up to high.")),
     Rule.WHOLE_TASK: (N_("The whole task is held"), N_("Too many of the task's rows trip one rule.")),
 }
@@ -98,6 +103,11 @@ def fired(
             yield _price_flag(Rule.DEEP_SALE if move.is_sale else Rule.PRICE_MOVE, move, move.before)
         elif policy.review_creep and move.steps_away and _too_far(move.reviewed, move.after, policy):
             yield _price_flag(Rule.PRICE_CREEP, move, move.reviewed)
+
+
+def goes_offline(before: Product, after: Product) -> bool:
+    on_sale = {sku.id for sku in before.skus if before.status_of(sku) != Status.OFFLINE}
+    return any(sku.id in on_sale and after.status_of(sku) == Status.OFFLINE for sku in after.skus)
 
 
 def _too_far(start: Decimal, end: Decimal, policy: Policy) -> bool:
