@@ -79,11 +79,6 @@ class Store:
                 pipeline.set(key_of(spu_id), b"\n".join(entry), xx=True, keepttl=True)
             pipeline.execute()
 
-    def drop(self, spu_ids: Collection[int]) -> None:
-        if spu_ids:
-            with self._talking() as redis:
-                redis.delete(*map(key_of, spu_ids))
-
     @contextmanager
     def _talking(self) -> Iterator[Redis]:
         from redis import RedisError

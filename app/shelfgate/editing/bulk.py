@@ -16,7 +16,7 @@ from shelfgate.editing import operations
 from shelfgate.editing.operations import Operation, RunSale
 from shelfgate.errors import EditCode
 from shelfgate.site import Site
-from shelfgate.supply import edits, intake, rows, scheduling, stages, tasks
+from shelfgate.supply import edits, endings, intake, rows, scheduling, stages, tasks
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.statuses import Stage, TaskType
@@ -30,21 +30,21 @@ class Selection:
     filters: search.Filters
     ticked: list[int] = field(default_factory=list)  # if empty, all that pass the filters
 
-    def query(self) -> Query:
-        query = search.selection(self.filters)
+    def query(self, conn: Connection) -> Query:
+        query = search.selection(conn, self.filters)
         return query.where(spu.c.id.in_(self.ticked)) if self.ticked else query
 
 
 def by_merchant(conn: Connection, selection: Selection, visible: ColumnElement[bool]) -> Sequence[Record]:
     """The merchants that the selection spans, each with its number of `products`."""
-    chosen = selection.query().where(visible).with_only_columns(spu.c.merchant_id, func.count().label("products"))
+    chosen = selection.query(conn).where(visible).with_only_columns(spu.c.merchant_id, func.count().label("products"))
     counted = chosen.group_by(spu.c.merchant_id).subquery()
     query = select(merchant, counted.c.products).join(counted, counted.c.merchant_id == merchant.c.id)
     return conn.execute(query.order_by(merchant.c.code_key)).all()
 
 
 def skus_by_currency(conn: Connection, selection: Selection) -> dict[str, int]:
-    chosen = selection.query().subquery()
+    chosen = selection.query(conn).subquery()
     query = select(offer.c.currency, func.count()).select_from(
         chosen.join(sku, sku.c.spu_id == chosen.c.id).join(offer)
     )
@@ -58,7 +58,7 @@ def start(
     merchant_id = selection.filters.merchant_id
     assert merchant_id is not None
     with site.db.read() as conn:
-        size = len(conn.execute(selection.query().limit(stages.BATCH + 1)).all())
+        size = len(conn.execute(selection.query(conn).limit(stages.BATCH + 1)).all())
     if not size:
         raise EditCode.NO_PRODUCT_CHOSEN.refusal()
     asked = {"filters": vars(selection.filters), "ticked": selection.ticked, "does": operation.model_dump(mode="json")}
@@ -93,9 +93,13 @@ def build_slice(lease: Lease) -> None:
     """Every selected product gets an item, so the task's total is the number that the user was told."""
     with lease.site.db.read() as conn:
         task = tasks.get(conn, lease.task_id)
-        asked = task.options["bulk"]
+    asked = task.options["bulk"]
+    selection = Selection(search.Filters(**asked["filters"]), asked["ticked"])
+    if search.put_off(lease, selection.filters, endings.give_up_reading):
+        return
+    with lease.site.db.read() as conn:
         operation = operations.from_json(asked["does"])
-        query = Selection(search.Filters(**asked["filters"]), asked["ticked"]).query().add_columns(spu.c.product_key)
+        query = selection.query(conn).add_columns(spu.c.product_key)
         if lease.checkpoint:
             query = query.where(spu.c.product_key > lease.checkpoint["after"])
         found = conn.execute(query.order_by(spu.c.product_key).limit(stages.BATCH)).all()

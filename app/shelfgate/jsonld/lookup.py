@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
-from shelfgate.db import Query, Record
+from shelfgate.db import Record
 from shelfgate.db.tables import merchant, sku, spu
 from shelfgate.jsonld.mapping import Recipe
 from shelfgate.jsonld.mapping.addresses import DEFAULT_PATTERN, PLACEHOLDER, VARIANT_PARAMETER
@@ -31,16 +31,15 @@ def _found(conn: Connection, *conditions: ColumnElement[bool]) -> Sequence[Recor
 
 
 def matches(
-    conn: Connection, text: str, recipe: Recipe, searched: Query, visible: ColumnElement[bool]
+    conn: Connection, text: str, recipe: Recipe, searched: Sequence[int], visible: ColumnElement[bool]
 ) -> Sequence[Record]:
-    """The surest reading that finds anything wins. The last is `searched`, the product search for the text."""
+    """The surest reading that finds anything wins. The last is `searched`, what the product search found."""
     text = text.strip()[:4000].replace("\x00", "")
     readings = _as_address(text, recipe) if text.startswith(("http://", "https://", "/")) else _as_identifier(text)
     for reading in readings:
         if rows := _found(conn, reading, visible):
             return rows
-    by_words = searched.where(visible).order_by(spu.c.id.desc()).limit(LIMIT)
-    return _found(conn, spu.c.id.in_(conn.scalars(by_words).all()))
+    return _found(conn, spu.c.id.in_(searched), visible)
 
 
 def _as_identifier(text: str) -> Iterator[ColumnElement[bool]]:

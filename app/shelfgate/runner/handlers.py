@@ -3,15 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from shelfgate.cache import consumer as product_cache
 from shelfgate.editing import bulk, sales
 from shelfgate.errors import Problem
 from shelfgate.jsonld import consumer, mirror
-from shelfgate.sheets import downloads, parsing, resending
+from shelfgate.search import consumer as search_index
+from shelfgate.sheets import code_files, downloads, parsing, resending, stock_files
 from shelfgate.supply import endings, scheduling
 from shelfgate.supply.applying.job import apply_batch, publish_batch
 from shelfgate.supply.group_decisions import decide_slice
 from shelfgate.supply.planning.job import plan_batch
+from shelfgate.supply.stock import batches as stock_batches
+from shelfgate.supply.stock import pools
 from shelfgate.supply.undo.job import gather
+from shelfgate.webhooks import delivery as webhook_delivery
+from shelfgate.webhooks import pruning as webhook_pruning
+from shelfgate.webhooks.resending import send_once
 from shelfgate.work import Lease
 
 
@@ -35,8 +42,18 @@ HANDLERS = {
     "bulk_edit": Handler(bulk.build_slice, endings.give_up_reading),
     "end_sale": Handler(sales.end_slice, endings.give_up_reading),
     "resend_held": Handler(resending.resend_slice),
+    "read_stock": Handler(stock_files.read, stock_files.give_up),
+    "apply_stock": Handler(stock_batches.apply_slice, stock_batches.give_up_slice),
+    "read_codes": Handler(code_files.read, stock_files.give_up),
+    "generate_codes": Handler(pools.generate_slice, stock_files.give_up),
+    "discard_upload": Handler(stock_files.discard_upload),
     "cancel": Handler(endings.cancel_slice),
     "jsonld": Handler(consumer.deliver),
     "jsonld_mirror": Handler(mirror.update),
+    "search_index": Handler(search_index.deliver),
+    "product_cache": Handler(product_cache.deliver),
+    "webhook": Handler(webhook_delivery.deliver),
+    "webhook_once": Handler(send_once),
+    "prune_webhooks": Handler(webhook_pruning.prune),
     "download": Handler(downloads.write, downloads.give_up),
 }

@@ -1,5 +1,5 @@
-"""Finding products by SKU, title or barcode."""
+"""Finding products by their words or their codes, and the index that makes it fast."""
 
-from shelfgate.search.products import Filters, listing, selection
+from shelfgate.search.products import Filters, Found, listing, put_off, selection, sku_summaries
 
-__all__ = ["Filters", "listing", "selection"]
+__all__ = ["Filters", "Found", "listing", "put_off", "selection", "sku_summaries"]

@@ -1,15 +1,26 @@
 """The product list and its filters."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate.db import Page, Query, Record, fetch_in, page_of
+from shelfgate.db.paging import PAGE_SIZE
 from shelfgate.db.tables import merchant, offer, sku, spu
-from shelfgate.model.keys import fold
+from shelfgate.errors import Problem, SearchCode
+from shelfgate.outbox.consumers import is_paused
+from shelfgate.search.consumer import CONSUMER
+from shelfgate.search.matching import Match, unindexed
+from shelfgate.search.words import asked_by
+from shelfgate.work import Lease
 
-_MAX_WORDS = 8
-_GTIN_LENGTHS = (8, 12, 13, 14)
+# How many products that the index has yet to take in are read from the live tables instead.
+PAGE_PATIENCE = 1000
+ACTION_PATIENCE = 3000
+LISTED_IDS = 2000  # the longest list of ids that a query carries
+_PINNED = 10
+_WAIT_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -19,31 +30,75 @@ class Filters:
     status: str = ""
     category: str = ""
 
+    @property
+    def text(self) -> str:
+        return self.q.strip()[:255]
 
-def selection(filters: Filters) -> Query:
-    """The ids of the products that pass the filters. The caller adds whose products may be seen."""
-    query: Query = select(spu.c.id)
-    if filters.merchant_id is not None:
-        query = query.where(spu.c.merchant_id == filters.merchant_id)
-    if filters.status:
-        query = query.where(spu.c.status == filters.status)
-    if filters.category:
-        query = query.where(spu.c.category_code == filters.category)
-    return query.where(_matches(filters.q.strip()[:255])) if filters.q.strip() else query
+
+@dataclass(frozen=True)
+class Found:
+    page: Page
+    exact: list[int] = field(default_factory=list)  # those at the top of the first page
+    is_behind: bool = False  # a search by words may have missed the latest changes
+
+
+def selection(conn: Connection, filters: Filters) -> Query:
+    """The ids of the products that pass the filters now, to act on. The caller adds whose products may be seen."""
+    query = _narrowed(filters)
+    if not filters.text:
+        return query
+    match = Match(conn, filters.text, filters.merchant_id, filters.category, ACTION_PATIENCE)
+    if match.is_behind:
+        code = SearchCode.SEARCH_PAUSED if is_paused(conn, CONSUMER) else SearchCode.SEARCH_BEHIND
+        raise code.refusal()
+    spu_ids = match.newest(LISTED_IDS + 1)
+    return query.where(spu.c.id.in_(spu_ids) if len(spu_ids) <= LISTED_IDS else match.condition())
+
+
+def put_off(lease: Lease, filters: Filters, give_up: Callable[[Lease, Problem], None]) -> bool:
+    """For a job that needs `selection`. True if it has been told to wait for the index, or given up."""
+    with lease.site.db.read() as conn:
+        if not asked_by(filters.text) or unindexed(conn, ACTION_PATIENCE) is not None:
+            return False
+        paused = is_paused(conn, CONSUMER)
+    if paused:
+        give_up(lease, SearchCode.SEARCH_PAUSED.error())
+    else:
+        lease.site.db.transact(lambda conn: lease.release(conn, seconds=_WAIT_SECONDS))
+    return True
 
 
 def listing(
-    conn: Connection, filters: Filters, visible: ColumnElement[bool], after: int | None
-) -> tuple[Page, dict[int, Record]]:
-    """A page of products, newest first, and a summary of the SKUs of each."""
+    conn: Connection, filters: Filters, visible: ColumnElement[bool], after: int | None = None, size: int = PAGE_SIZE
+) -> Found:
+    """A page of products: those with that very code first, then the newest."""
     shown = ("display_key", "title", "brand", "images", "status", "version", "updated_at", "category_code")
     query = (
-        selection(filters)
+        _narrowed(filters)
         .add_columns(*(spu.c[name] for name in shown), merchant.c.name.label("merchant_name"))
         .join(merchant)
         .where(visible)
     )
-    page = page_of(conn, query, spu.c.id, after, newest_first=True)
+
+    def page_where(*conditions: ColumnElement[bool]) -> Page:
+        return page_of(conn, query.where(*conditions), spu.c.id, after, newest_first=True, size=size)
+
+    if not filters.text:
+        return Found(page_where())
+    match = Match(conn, filters.text, filters.merchant_id, filters.category, PAGE_PATIENCE)
+    pinned = match.exact(_PINNED)
+    others = spu.c.id.not_in(pinned)
+    # The index does not know a product's status, so with that filter most candidates may fall away.
+    enough = LISTED_IDS if filters.status else size + _PINNED + 1
+    candidates = match.newest(enough, after)
+    page = page_where(spu.c.id.in_(candidates), others)
+    if page.next_after is None and len(candidates) == enough:
+        page = page_where(match.condition(), others)
+    first = fetch_in(conn, query.order_by(spu.c.id.desc()), spu.c.id, pinned if after is None else ())
+    return Found(Page(first + page.rows, page.next_after), [row.id for row in first], match.is_behind)
+
+
+def sku_summaries(conn: Connection, page: Page) -> dict[int, Record]:
     summary = (
         select(
             sku.c.spu_id,
@@ -56,14 +111,15 @@ def listing(
         .join(offer)
         .group_by(sku.c.spu_id)
     )
-    return page, {row.spu_id: row for row in fetch_in(conn, summary, sku.c.spu_id, (row.id for row in page.rows))}
+    return {row.spu_id: row for row in fetch_in(conn, summary, sku.c.spu_id, (row.id for row in page.rows))}
 
 
-def _matches(text: str) -> ColumnElement[bool]:
-    key = fold(text)
-    by_sku = [sku.c.code_key == key, sku.c.gtin == text]
-    if text.isascii() and text.isdigit() and len(text) <= max(_GTIN_LENGTHS):
-        # A barcode is the same with more or fewer leading zeros.
-        by_sku += [sku.c.gtin.in_([text.lstrip("0").zfill(n) for n in _GTIN_LENGTHS]), sku.c.id == int(text)]
-    in_title = and_(*(spu.c.folded_title.contains(word, autoescape=True) for word in key.split()[:_MAX_WORDS]))
-    return or_(spu.c.product_key == key, in_title, spu.c.id.in_(select(sku.c.spu_id).where(or_(*by_sku))))
+def _narrowed(filters: Filters) -> Query:
+    query: Query = select(spu.c.id)
+    if filters.merchant_id is not None:
+        query = query.where(spu.c.merchant_id == filters.merchant_id)
+    if filters.status:
+        query = query.where(spu.c.status == filters.status)
+    if filters.category:
+        query = query.where(spu.c.category_code == filters.category)
+    return query

@@ -59,8 +59,10 @@ def blob_key(row: Record) -> str:
     return f"downloads/{row.public_id}"
 
 
-def count_fetch(conn: Connection, row: Record) -> None:
+def count_fetch(conn: Connection, by: Actor, row: Record) -> None:
     conn.execute(update(download).where(download.c.id == row.id).values(fetch_count=download.c.fetch_count + 1))
+    if row.kind in (Kind.ERRORS, Kind.FAILED_ROWS):
+        error_files.count_download(conn, by, tasks.get(conn, row.task_id))
 
 
 def write(lease: Lease) -> None:
@@ -68,6 +70,8 @@ def write(lease: Lease) -> None:
     with site.db.read() as conn:
         row = conn.execute(select(download).where(download.c.public_id == lease.args["download"])).one()
         task = tasks.get(conn, row.task_id) if row.task_id else None
+    if task is None and search.put_off(lease, search.Filters(**row.args), give_up):
+        return
     with site.blobs.create(blob_key(row)) as out:
         if task is None:
             exports.write_export(site, search.Filters(**row.args), out, row.format)

@@ -25,8 +25,8 @@ from shelfgate.supply.rows import file_context
 
 def write_export(site: Site, filters: search.Filters, out: BinaryIO, file_format: str) -> None:
     """One merchant's products, as they were at one moment. The format is jsonl, csv or xlsx."""
-    selection = search.selection(filters)
     with site.db.snapshot() as conn:
+        selection = search.selection(conn, filters)
         products = _with_stock(conn, selection)
         if file_format == "jsonl":
             now = clock.now()

@@ -7,9 +7,20 @@ from htmx_flask import Htmx
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from shelfgate import api, files, resources
+from shelfgate import api, files, logs, resources
 from shelfgate.site import Site, open_site
-from shelfgate.web import access, dead_letters, failures, health, home, products, rendering, security
+from shelfgate.web import (
+    access,
+    dead_letters,
+    failures,
+    finding,
+    health,
+    home,
+    products,
+    rendering,
+    request_log,
+    security,
+)
 from shelfgate.web.editing import bulk, drafts, sales
 from shelfgate.web.importing import downloads, rows, tasks, uploads
 from shelfgate.web.markup import preview, public, releases, settings, storefront
@@ -20,6 +31,7 @@ from shelfgate.web.setup import categories, lists, mappings, rule_templates
 
 _VIEWS = (
     *(dead_letters, health, home, products),
+    *(finding,),
     *(bulk, drafts, sales),
     *(downloads, rows, tasks, uploads),
     *(preview, releases, settings, storefront),
@@ -33,6 +45,7 @@ _VIEWS = (
 def create_app(site: Site | None = None) -> Flask:
     if site is None:
         site = open_site()
+        logs.as_a_service(site.settings)
         os.register_at_fork(after_in_child=site.db.after_fork)
     app = Flask(__name__, template_folder=resources.TEMPLATES, static_folder=resources.STATIC)
     app.extensions["site"] = site
@@ -43,6 +56,7 @@ def create_app(site: Site | None = None) -> Flask:
     )
     app.extensions["api"] = api.create_api(site)
     app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {api.PREFIX: app.extensions["api"]})  # type: ignore[method-assign]
+    app.wsgi_app = request_log.RequestLog(app.wsgi_app, app, app.extensions["api"])  # type: ignore[method-assign]
     if proxies := site.settings.proxy_count:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=proxies, x_host=proxies)  # type: ignore[method-assign]
     Htmx(app)

@@ -28,11 +28,12 @@ def filters_asked() -> search.Filters:
 def index() -> str:
     filters = filters_asked()
     with site().db.read() as conn:
-        page, summaries = search.listing(conn, filters, actor().sees(tables.spu.c.merchant_id), number("after"))
+        found = search.listing(conn, filters, actor().sees(tables.spu.c.merchant_id), number("after"))
         return render_template(
             "products/index.html",
-            page=page,
-            summaries=summaries,
+            found=found,
+            page=found.page,
+            summaries=search.sku_summaries(conn, found.page),
             filters=filters,
             merchants=merchants.visible_to(conn, actor()),
             categories=current_templates(conn),

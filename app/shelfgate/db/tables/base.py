@@ -29,6 +29,12 @@ def table(name: str, *parts: Any) -> Table:
     )
 
 
+def clustered(made: Table) -> Table:
+    """Kept in the order of its key, as InnoDB always does. SQLite would store a key of several columns twice."""
+    made.dialect_kwargs["sqlite_with_rowid"] = False
+    return made
+
+
 def serial() -> Column[int]:
     return Column("id", Id, primary_key=True, autoincrement=True)
 

@@ -62,7 +62,7 @@ def _page(selection: bulk.Selection, spanned: list[Record], problem: Problem | N
     asked = {"q": filters.q, "status": filters.status, "category": filters.category, "product": selection.ticked}
     with site().db.read() as conn:
         settled = len(spanned) == 1
-        titles = selection.query().add_columns(tables.spu.c.title).order_by(tables.spu.c.product_key).limit(5)
+        titles = selection.query(conn).add_columns(tables.spu.c.title).order_by(tables.spu.c.product_key).limit(5)
         return render_template(
             "editing/bulk.html",
             asked={name: value for name, value in asked.items() if value},

@@ -14,7 +14,7 @@ from shelfgate.jsonld.explaining import Explanation
 from shelfgate.model.document import Product
 from shelfgate.model.hosts import is_listed
 from shelfgate.supply import listings
-from shelfgate.web.access import actor, is_htmx, needs, number, product_numbered, site
+from shelfgate.web.access import actor, is_htmx, merchant_chosen, needs, number, product_numbered, site
 from shelfgate.web.markup import parts
 
 views = Blueprint("jsonld_preview", __name__)
@@ -24,12 +24,19 @@ views = Blueprint("jsonld_preview", __name__)
 @needs(Permission.VIEW)
 def find() -> ResponseReturnValue:
     text, visible = request.args.get("q", "").strip(), actor().sees(tables.spu.c.merchant_id)
+    if not text:
+        return render_template("jsonld/find.html", text=text, found=[], is_behind=False)
+    merchant = merchant_chosen(None)
     with site().db.read() as conn:
-        searched = search.selection(search.Filters(q=text))
-        found = lookup.matches(conn, text, recipes.load(site(), conn), searched, visible) if text else []
+        searched = search.listing(
+            conn, search.Filters(text, merchant.id if merchant else None), visible, size=lookup.LIMIT
+        )
+        spu_ids = [row.id for row in searched.page.rows]
+        found = lookup.matches(conn, text, recipes.load(site(), conn), spu_ids, visible)
     if len(found) == 1:
         return redirect(url_for(".show", spu_id=found[0].spu_id, sku=found[0].sku_id))
-    return render_template("jsonld/find.html", text=text, found=found, is_cut=len(found) == lookup.LIMIT)
+    is_cut = len(found) == lookup.LIMIT
+    return render_template("jsonld/find.html", text=text, found=found, is_cut=is_cut, is_behind=searched.is_behind)
 
 
 @views.get("/products/<int:spu_id>/jsonld")

@@ -1,0 +1,19 @@
+"""Why a search cannot be acted on."""
+
+from shelfgate.errors.problem import Code, Layer
+from shelfgate.i18n import N_
+
+
+class SearchCode(Code):
+    SEARCH_BEHIND = (
+        Layer.SYSTEM,
+        N_("The search index is catching up"),
+        N_("Many products have changed a moment ago, so these words might choose the wrong ones."),
+        N_("Try again shortly, or choose the products by category or by ticking them. The index needs a worker."),
+    )
+    SEARCH_PAUSED = (
+        Layer.SYSTEM,
+        N_("The search index is paused"),
+        N_("Many products have changed since it was paused, so these words might choose the wrong ones."),
+        N_("Ask an operator to resume it, or choose the products by category or by ticking them."),
+    )

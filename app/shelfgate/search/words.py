@@ -1,0 +1,74 @@
+"""What counts as a word, in a product and in a query. Both databases get the same terms, made here."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+MAX_LENGTH = 32
+
+# Scripts that are written without spaces, or that glue their endings on: Thai, Lao, kana, Han and Hangul.
+_UNSPACED = "\u0e01-\u0eff\u3005\u3041-\u309f\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])"  # the vowel signs of Indic scripts are letters too
+_RUNS = re.compile(rf"([{_UNSPACED}]+)|(\d+%?|{_LETTER}+)")
+_ASCII_RUNS = re.compile(r"[a-z]+|[0-9]+%?")
+_JOINT = re.compile(r"(?<=[^\W\d])['’-](?=[^\W\d])")
+_ACCENTS = re.compile("[\u0300-\u036f\u064b-\u065f]")
+_SIGNS = str.maketrans("™℠", "  ")  # they would become letters of the word before them
+
+
+class Asked(NamedTuple):
+    """A term that a product must have, or with `is_prefix` the beginning of one."""
+
+    text: str
+    is_prefix: bool = False
+
+    def is_among(self, terms: Collection[str]) -> bool:
+        return self.text in terms or (self.is_prefix and any(term.startswith(self.text) for term in terms))
+
+
+def terms_of(names: Iterable[str | None], codes: Iterable[str | None] = ()) -> set[str]:
+    """A name such as “T-shirt” also gives “tshirt”. An unspaced run gives each pair, and its last character."""
+    named = _plain(" ".join(filter(None, names)))
+    joined = _JOINT.sub("", named) if "-" in named or "'" in named or "’" in named else ""
+    text = f"{named} {joined} {_plain(' '.join(filter(None, codes)))}"
+    if text.isascii():
+        terms = {word[:MAX_LENGTH] for word in _ASCII_RUNS.findall(text)}
+    else:
+        terms = set()
+        for unspaced, word in _RUNS.findall(text):
+            terms.update([word[:MAX_LENGTH]] if word else (unspaced[at : at + 2] for at in range(len(unspaced))))
+    return terms | {term.removesuffix("%") for term in terms} if "%" in text else terms
+
+
+def asked_by(query: str) -> list[Asked]:
+    """All must match. The longest come first, since they are likely to be the rarest."""
+    asked: list[Asked] = []
+    for unspaced, word in _RUNS.findall(_plain(query)):
+        if word:
+            # “iPhone 15” does not mean 150, nor “size S” every word with an s.
+            asked.append(Asked(word[:MAX_LENGTH], len(word) >= (4 if word.isdigit() else 2)))
+        elif len(unspaced) == 1:
+            asked.append(Asked(unspaced, is_prefix=True))
+        else:
+            # Pairs side by side rather than overlapping, so that 无线耳机 also finds 无线蓝牙耳机.
+            starts = (*range(0, len(unspaced) - 1, 2), len(unspaced) - 2)
+            asked += (Asked(unspaced[start : start + 2]) for start in starts)
+    return sorted(dict.fromkeys(asked), key=lambda one: -len(one.text.encode()))
+
+
+def merchant_term(merchant_id: int) -> str:
+    """Like a category's term, it begins with a sign that no word has."""
+    return f"@{merchant_id}"
+
+
+def category_term(code: str) -> str:
+    return f"#{code}"
+
+
+def _plain(text: str) -> str:
+    """Without case, accents or full-width forms."""
+    if text.isascii():
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", text.translate(_SIGNS)).casefold()
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
