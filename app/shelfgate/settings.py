@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -27,6 +27,9 @@ class Settings(BaseSettings):
     secret_key: str | None = Field(default=None, min_length=32)
     data_key: str | None = Field(default=None, min_length=32)
     allow_private_addresses: bool = False
+    webhook_seconds: float = Field(default=15, gt=0, le=120)
+    metrics_token: str | None = Field(default=None, min_length=16)
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
     proxy_count: int = Field(default=0, ge=0)
     jsonld_mirror: Path | None = None
 

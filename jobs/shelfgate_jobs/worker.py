@@ -16,17 +16,22 @@ from shelfgate.runner.embedded import is_drained
 from shelfgate.runner.sweeper import sweep
 from shelfgate.work import Lane
 from shelfgate.work.bell import queue
+from shelfgate.work.jobs import INSIDE
 from shelfgate.work.presence import Presence
 from shelfgate_jobs import current_site
+from shelfgate_jobs.companion import Companion
 
 log = logging.getLogger(__name__)
 
 
 class SweepingWorker(Worker):
-    def __init__(self, connection: Redis, lanes: Sequence[Lane], presence: Presence, until_drained: bool) -> None:
-        queues = [queue(connection, lane) for lane in lanes]
+    def __init__(
+        self, connection: Redis, lanes: Sequence[Lane], presence: Presence, companion: Companion, until_drained: bool
+    ) -> None:
+        queues = [queue(connection, lane) for lane in lanes if lane in INSIDE]
         super().__init__(queues, connection=connection, serializer=JSONSerializer, job_monitoring_interval=5)
         self._lanes, self._presence, self._until_drained = lanes, presence, until_drained
+        self._companion = companion
         self.drained = False
 
     def dequeue_job_and_maintain_ttl(
@@ -40,6 +45,8 @@ class SweepingWorker(Worker):
                 if self.drained:
                     break
                 sweep(current_site())
+                if Lane.OUTSIDE in self._lanes:
+                    self._companion.start_if_needed()
             except DBAPIError as error:
                 log.warning("the database is away: %s", error.orig)
             if found := super().dequeue_job_and_maintain_ttl(1, max_idle_time=1):
@@ -64,11 +71,12 @@ class SweepingWorker(Worker):
 def work(lanes: Sequence[Lane], *, burst: bool) -> None:
     """RQ leaves its loop on some Redis errors; this one comes back until it is told to stop."""
     site = current_site()
-    presence = Presence(site, lanes)
+    presence, companion = Presence(site, lanes), Companion(site)
     try:
         while True:
             try:
-                worker = SweepingWorker(Redis.from_url(site.settings.redis_url or ""), lanes, presence, burst)
+                connection = Redis.from_url(site.settings.redis_url or "")
+                worker = SweepingWorker(connection, lanes, presence, companion, burst)
                 worker.work(logging_level="WARNING")
                 if worker.was_stopped:
                     return
@@ -78,4 +86,5 @@ def work(lanes: Sequence[Lane], *, burst: bool) -> None:
                 log.warning("Redis is away: %s", error)
             time.sleep(1)
     finally:
+        companion.stop()
         presence.leave()

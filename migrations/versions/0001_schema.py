@@ -992,6 +992,7 @@ def upgrade() -> None:
         sa.Column("old_secret_until", columns.Time()),
         sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
         sa.Column("retry_at", columns.Time()),
+        sa.Column("retry_was_asked", sa.Boolean()),
         sa.Column("sent_at", columns.Time()),
         sa.Column("delivered_at", columns.Time()),
         sa.Column("created_at", columns.Time(), nullable=False),

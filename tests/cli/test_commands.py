@@ -86,7 +86,7 @@ def test_serve_prints_the_setup_link_works_and_leaves_no_process(shop, commands,
     assert urllib.request.urlopen(f"{server.url}/readyz").status == 200
     assert "already in use" in commands.run("serve", "--port", server.url.rpartition(":")[2]).stderr
     task = shop.start("sku,title,price\nA,A,5\n")
-    wait_until(lambda: task.status == "PUBLISHED" and shop.count(tables.worker) == 2)
+    wait_until(lambda: task.status == "PUBLISHED" and shop.count(tables.worker) == 3)
     stop(server.pid)
     assert server.wait(60) == 0
     assert subprocess.run(["pgrep", "-s", str(server.pid)], capture_output=True).stdout == b""
@@ -97,7 +97,7 @@ def test_serve_prints_the_setup_link_works_and_leaves_no_process(shop, commands,
 @sqlite_only
 def test_serve_replaces_workers_that_die(shop, commands):
     commands.serve()
-    wait_until(lambda: shop.count(tables.worker) == 2)
+    wait_until(lambda: shop.count(tables.worker) == 3)
     for worker in shop.rows(tables.worker):
         os.kill(int(worker.id.rpartition(":")[2]), signal.SIGKILL)
     task = shop.start("sku,title,price\nA,A,5\n")

@@ -175,7 +175,7 @@ def test_the_commands_build_from_a_cold_start_and_a_running_server_keeps_their_a
     assert "Release 1 is served, with JSON-LD for 1 SKUs" in commands.run("jsonld", "build").stdout
     server = commands.serve()
     wait_until(lambda: markup.served(sku_id)["url"].startswith(server.url), "the server's own address")
-    wait_until(lambda: markup.shop.count(tables.worker) == 2, "both workers")
+    wait_until(lambda: markup.shop.count(tables.worker) == 3, "the workers")
 
     commands.env["SHELFGATE_SITE_URL"] = "https://shop.example.com"
     assert commands.run("jsonld", "build", "--full").returncode == 0

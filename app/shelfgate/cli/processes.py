@@ -1,7 +1,6 @@
 """The commands that keep running: `serve`, `demo` and `worker`."""
 
 import os
-import signal
 import socket
 from contextlib import suppress
 
@@ -10,12 +9,12 @@ import click
 from shelfgate.accounts.sign_in import issue_setup_token
 from shelfgate.cli.base import log_as_a_service
 from shelfgate.runner import embedded, supervisor
+from shelfgate.runner.signals import stop_on_signal
 from shelfgate.settings import load_settings
 from shelfgate.site import Site, open_site, store_setting
 from shelfgate.work import Lane
 
 DEMO_HOME = "shelfgate-demo"
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 
@@ -56,9 +55,9 @@ def worker(burst: bool, names: tuple[str, ...]) -> None:
     """Run background jobs, through RQ if Redis is set."""
     log_as_a_service()
     lanes = [lane for lane in Lane if lane.name.lower() in names or not names]
-    _stop_on_signal()
+    stop_on_signal()
     with suppress(KeyboardInterrupt):
-        if load_settings().redis_url:
+        if load_settings().redis_url and lanes != [Lane.OUTSIDE]:  # that lane does not go through RQ
             from shelfgate_jobs.worker import work
 
             work(lanes, burst=burst)
@@ -78,20 +77,7 @@ def _open(host: str, port: int) -> tuple[Site, socket.socket, str]:
 
 def _run(site: Site, listener: socket.socket, address: str) -> None:
     log_as_a_service()
-    _stop_on_signal()
+    stop_on_signal()
     click.echo(f"Shelfgate is at {address} (Ctrl-C stops it)")
     with listener, suppress(KeyboardInterrupt):
         supervisor.supervise(site, listener)
-
-
-def _stop_on_signal() -> None:
-    """The first signal raises KeyboardInterrupt. Later ones must not interrupt the tidying up."""
-
-    def stop(_number: int, _frame: object) -> None:
-        for number in _STOP_SIGNALS:
-            signal.signal(number, lambda *_: None)
-        raise KeyboardInterrupt
-
-    for number in _STOP_SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, stop)

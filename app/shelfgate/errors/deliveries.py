@@ -77,6 +77,12 @@ class DeliveryCode(Code):
         N_("Only a message that has failed and still waits can be skipped."),
         N_("Reload the page to see what became of it."),
     )
+    MESSAGE_OF_OTHER_MERCHANTS = (
+        Layer.SYSTEM,
+        N_("The message concerns other merchants"),
+        N_("It was made before “%(name)s” was limited to its present merchant."),
+        N_("Replay the endpoint instead, which sends only that merchant's events."),
+    )
     WEBHOOK_FAILING = (
         Layer.SYSTEM,
         N_("A webhook endpoint keeps failing"),

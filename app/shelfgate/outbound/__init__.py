@@ -1,6 +1,6 @@
 """HTTP to other people's servers, within limits. Never call it inside a transaction."""
 
-from shelfgate.outbound.guard import Policy
-from shelfgate.outbound.http import Reply, get, send
+from shelfgate.outbound.guard import Policy, resolve
+from shelfgate.outbound.http import Reply, get, send, target_of
 
-__all__ = ["Policy", "Reply", "get", "send"]
+__all__ = ["Policy", "Reply", "get", "resolve", "send", "target_of"]

@@ -1,7 +1,9 @@
 """Where a request may go."""
 
 import socket
+import threading
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -17,6 +19,7 @@ class Policy:
     seconds: float = 10  # for the whole exchange, redirects included
     max_bytes: int = 5 << 20
     redirects: int = 0  # how many `get` follows
+    truncates: bool = False  # a larger answer is cut at `max_bytes` instead of refused
 
 
 def is_allowed(address: IPv4Address | IPv6Address, *, allow_private: bool) -> bool:
@@ -32,9 +35,25 @@ def is_allowed(address: IPv4Address | IPv6Address, *, allow_private: bool) -> bo
 def resolve(host: str, policy: Policy) -> list[str]:
     """The host's addresses. Connect to these and not to the name, which may give another answer the next time."""
     try:
-        found = [str(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+        found = _look_up(host).result(policy.seconds)
+    except TimeoutError:
+        raise MarkupCode.FETCH_FAILED.refusal(host=host, cause="looking the name up took too long") from None
     except (OSError, UnicodeError):
         raise MarkupCode.FETCH_FAILED.refusal(host=host, cause="the name is unknown") from None
     if not all(is_allowed(ip_address(address), allow_private=policy.allow_private) for address in found):
         raise MarkupCode.FETCH_ADDRESS_PRIVATE.refusal(host=host)
     return list(dict.fromkeys(found))
+
+
+def _look_up(host: str) -> Future[list[str]]:
+    """The system's resolver takes no time-out, so it gets a thread that can be left behind."""
+    answer: Future[list[str]] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result([str(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)])
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    return answer

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import socket
 import threading
 import time
@@ -50,16 +51,24 @@ def get(url: str, policy: Policy, headers: Mapping[str, str] | None = None) -> R
     return reply
 
 
-def send(
-    method: str, url: str, policy: Policy, headers: Mapping[str, str] | None = None, body: bytes | None = None
-) -> Reply:
+def target_of(url: str) -> httpx.URL | None:
+    """None unless a request can be made to it."""
     import httpx  # slow to import, and most commands never need it
 
     try:
         target = httpx.URL(url) if is_web_address(url) else None
+        return target if target and target.host and (target.port or 0) <= 65535 else None
     except (httpx.InvalidURL, UnicodeError):
-        target = None
-    if target is None or (target.port or 0) > 65535:
+        return None
+
+
+def send(
+    method: str, url: str, policy: Policy, headers: Mapping[str, str] | None = None, body: bytes | None = None
+) -> Reply:
+    import httpx
+
+    target = target_of(url)
+    if target is None:
         raise MarkupCode.FETCH_FAILED.refusal(host=url[:100], cause="it is no web address")
     host, name = target.netloc.decode(), target.raw_host.decode()
     if policy.hosts is not None and not is_listed(url, policy.hosts):
@@ -68,8 +77,10 @@ def send(
     sent = {"User-Agent": "Shelfgate", "Accept-Encoding": "gzip", **(headers or {}), "Host": host}
     cause = _TOO_SLOW
     # A proxy from the environment would resolve the name again, and so slip past the check of its addresses.
-    with httpx.Client(verify=_certificates(), trust_env=False, timeout=policy.seconds) as client:
-        for address in resolve(name, policy):
+    with httpx.Client(verify=_certificates(), trust_env=False) as client:
+        addresses = resolve(name, policy)
+        for tried, address in enumerate(addresses):
+            left = max(deadline - time.monotonic(), 0.001)
             try:
                 with (
                     _cut_off(deadline) as trace,
@@ -78,29 +89,39 @@ def send(
                         target.copy_with(host=address),
                         headers=sent,
                         content=body,
+                        # An address that stays silent must leave time for the others.
+                        timeout=httpx.Timeout(left, connect=left / min(len(addresses) - tried, 2)),
                         extensions={"sni_hostname": name, "trace": trace},
                     ) as response,
                 ):
-                    content = _read(response, policy.max_bytes, host)
+                    content = _read(response, policy, host)
                 if time.monotonic() < deadline:  # else the end of the body may be only where it was cut off
                     return Reply(url, response.status_code, response.headers, content, response.charset_encoding)
             except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
-                cause = str(error).rstrip(".") or type(error).__name__
-                if not isinstance(error, httpx.ConnectError):  # the request may have arrived, so it is not repeated
-                    break
+                cause = _TOO_SLOW if isinstance(error, httpx.TimeoutException) else _in_words(error)
+                if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                    break  # the request may have arrived, so it is not repeated
             if time.monotonic() >= deadline:
                 break
     raise MarkupCode.FETCH_FAILED.refusal(host=host, cause=_TOO_SLOW if time.monotonic() >= deadline else cause)
 
 
-def _read(response: httpx.Response, limit: int, host: str) -> bytes:
+def _in_words(error: Exception) -> str:
+    """Without the numbers and the source lines that the system and OpenSSL add."""
+    return re.sub(r"^\[[^]]*\] | \(_ssl\.c:\d+\)$", "", str(error)).rstrip(".") or type(error).__name__
+
+
+def _read(response: httpx.Response, policy: Policy, host: str) -> bytes:
     """The limit holds for the unpacked size too."""
+    limit = policy.max_bytes
     is_packed = response.headers.get("content-encoding", "").lower() == "gzip"
     unpacker, content, received = zlib.decompressobj(wbits=31), bytearray(), 0
     for chunk in response.iter_raw():
         received += len(chunk)
         content += unpacker.decompress(chunk, limit + 1 - len(content)) if is_packed else chunk
         if max(received, len(content)) > limit:
+            if policy.truncates:
+                return bytes(content[:limit])
             raise MarkupCode.FETCH_TOO_LARGE.refusal(host=host, limit=f"{limit:,}")
     return bytes(content)
 

@@ -52,7 +52,9 @@ def oldest(conn: Connection) -> int:
 def time_of(conn: Connection, position: int) -> datetime | None:
     """Of that position, or of the next that the log holds."""
     event = outbox_event.c
-    return conn.scalar(select(event.created_at).where(event.position >= position).order_by(event.position).limit(1))
+    query = select(event.created_at).where(event.position >= position).order_by(event.position).limit(1)
+    found: datetime | None = conn.scalar(query)
+    return found
 
 
 def first_since(conn: Connection, moment: datetime) -> int:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.runner.execute import run_job
-from shelfgate.runner.sweeper import sweep
+from shelfgate.runner.outside import OutsideThreads
+from shelfgate.runner.sweeper import Pace, sweep
 from shelfgate.site import Site
 from shelfgate.work import Lane, has_jobs, ring
-from shelfgate.work.jobs import due_jobs
+from shelfgate.work.jobs import INSIDE, due_jobs
 from shelfgate.work.presence import Presence
 
 log = logging.getLogger(__name__)
@@ -18,30 +19,49 @@ log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.15
 
 
-def work(site: Site, lanes: Sequence[Lane] = tuple(Lane), *, burst: bool = False) -> None:
+def work(
+    site: Site, lanes: Sequence[Lane] = tuple(Lane), *, burst: bool = False, until: Callable[[], bool] = lambda: False
+) -> None:
     """With `burst`, return when nothing is left; that includes waiting for an abandoned job's lease to end."""
-    presence = Presence(site, lanes)
+    presence, pace, outside = Presence(site, lanes), Pace(site), OutsideThreads(site)
+    inside, has_worked = [lane for lane in lanes if lane in INSIDE], False
     try:
-        while True:
+        while not until():
             try:
                 presence.beat()
-                sweep(site)
-                if run_next(site, lanes):
+                pace.sweep_if_due()
+                if Lane.OUTSIDE in lanes:
+                    outside.fill()
+                if run_next(site, inside):
+                    has_worked = True
+                    continue
+                if has_worked:  # which has probably left something for the outbox's consumers
+                    has_worked = False
+                    pace.hurry()
                     continue
                 if burst and is_drained(site, lanes):
                     return
             except DBAPIError as error:
                 log.warning("the database is away: %s", error.orig)
                 time.sleep(1)
-            time.sleep(_IDLE_SECONDS)
+            outside.finished_one.wait(_IDLE_SECONDS)
+            outside.finished_one.clear()
     finally:
+        outside.stop()
         presence.leave()
 
 
 def is_drained(site: Site, lanes: Sequence[Lane]) -> bool:
+    """The sweep counts only if it began after the last job ended, since that job may have made another necessary."""
+
+    def is_idle() -> bool:
+        with site.db.read() as conn:
+            return not has_jobs(conn, lanes=lanes)
+
+    if not is_idle():
+        return False
     sweep(site)
-    with site.db.read() as conn:
-        return not has_jobs(conn, lanes=lanes)
+    return is_idle()
 
 
 def run_next(site: Site, lanes: Sequence[Lane] = tuple(Lane), task_id: int | None = None) -> bool:

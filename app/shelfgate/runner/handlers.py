@@ -19,6 +19,7 @@ from shelfgate.supply.undo.job import gather
 from shelfgate.webhooks import delivery as webhook_delivery
 from shelfgate.webhooks import pruning as webhook_pruning
 from shelfgate.webhooks.resending import send_once
+from shelfgate.webhooks.trouble import retry_letter
 from shelfgate.work import Lease
 
 
@@ -53,6 +54,7 @@ HANDLERS = {
     "search_index": Handler(search_index.deliver),
     "product_cache": Handler(product_cache.deliver),
     "webhook": Handler(webhook_delivery.deliver),
+    "webhook_letter": Handler(retry_letter),
     "webhook_once": Handler(send_once),
     "prune_webhooks": Handler(webhook_pruning.prune),
     "download": Handler(downloads.write, downloads.give_up),

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, update
 from shelfgate import clock
 from shelfgate.db.tables import job
 from shelfgate.site import Site
-from shelfgate.work.jobs import Lane, due_jobs
+from shelfgate.work.jobs import INSIDE, Lane, due_jobs
 
 if TYPE_CHECKING:
     from redis import Redis
@@ -40,7 +40,7 @@ def ring(site: Site) -> None:
     from redis import RedisError
 
     try:
-        for lane in Lane:
+        for lane in INSIDE:  # the threads of the outside lane poll
             _ring_lane(site, lane, queue(_connection(site.settings.redis_url), lane))
     except RedisError as error:
         log.warning("Redis cannot be reached, so jobs wait for a later sweep: %s", error)

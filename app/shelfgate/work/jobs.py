@@ -22,7 +22,10 @@ class Lane(IntEnum):
     QUICK = 0
     BULK = 1  # one batch of many
     LONG = 2  # reads or writes a whole large file, and cannot stop half-way to let others by
-    OUTSIDE = 3  # waits for someone else's server
+    OUTSIDE = 3  # waits for someone else's server; runs on a thread, beside the others
+
+
+INSIDE = (Lane.QUICK, Lane.BULK, Lane.LONG)
 
 
 @dataclass(frozen=True)
@@ -41,18 +44,20 @@ def enqueue(conn: Connection, jobs: Iterable[NewJob]) -> None:
     insert_many(conn, job, [vars(new) | {"due_at": new.due_at or now, "created_at": now} for new in jobs])
 
 
-def ensure(db: Database, new: NewJob) -> None:
-    """Enqueue a singleton unless it is there already."""
-    exists = select(job.c.id).where(job.c.singleton == new.singleton)
+def ensure(db: Database, *singletons: NewJob) -> None:
+    """Enqueue each singleton unless it is there already."""
 
-    def add(conn: Connection) -> None:
-        if not conn.execute(exists).first():
-            enqueue(conn, [new])
+    def missing(conn: Connection) -> list[NewJob]:
+        by_name = {new.singleton: new for new in singletons}
+        present = set(conn.scalars(select(job.c.singleton).where(job.c.singleton.in_(by_name))))
+        return [new for name, new in by_name.items() if name not in present]
 
+    if not singletons:
+        return
     with db.read() as conn:  # the usual answer needs no write lock
-        if conn.execute(exists).first():
+        if not missing(conn):
             return
-    db.transact(add)
+    db.transact(lambda conn: enqueue(conn, missing(conn)))
 
 
 def due_jobs(conn: Connection, lane: Lane, limit: int, task_id: int | None = None) -> Sequence[Record]:

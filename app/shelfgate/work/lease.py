@@ -32,6 +32,7 @@ class Lease:
         self.kind: str = row.kind
         self.lane = Lane(row.lane)
         self.task_id: int = row.task_id
+        self.is_singleton: bool = row.singleton is not None
         self.args: dict[str, Any] = row.args
         self.checkpoint: dict[str, Any] = row.checkpoint or {}
         self.attempts: int = row.attempts
@@ -119,6 +120,12 @@ class Lease:
         finally:
             done.set()
             thread.join()
+
+
+def give_back(conn: Connection, worker_id: str, lane: Lane) -> None:
+    """End a stopping worker's leases in a lane. The attempts that it breaks off are not counted."""
+    held = update(job).where(job.c.lane == lane, job.c.worker_id == worker_id, job.c.lease_token.is_not(None))
+    conn.execute(held.values(lease_token=None, due_at=clock.now(), attempts=job.c.attempts - 1))
 
 
 def _extend(site: Site) -> Update:

@@ -1,0 +1,45 @@
+"""The outside lane of an RQ worker. RQ forks for each job, which is unsafe beside threads, so they get a process."""
+
+import multiprocessing
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+
+from shelfgate.runner import embedded
+from shelfgate.runner.signals import stop_on_signal
+from shelfgate.site import Site
+from shelfgate.work import Lane, has_jobs
+
+_GRACE_SECONDS = 2
+
+
+class Companion:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._process: BaseProcess | None = None
+
+    def start_if_needed(self) -> None:
+        """With the first job of the lane, and again if it has died."""
+        if self._process and self._process.is_alive():
+            return
+        with self._site.db.read() as conn:
+            if not has_jobs(conn, lanes=[Lane.OUTSIDE]):
+                return
+        parent = os.getpid()
+        self._process = multiprocessing.get_context("fork").Process(
+            target=self._work, args=(lambda: os.getppid() != parent,), daemon=True
+        )
+        self._process.start()
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.terminate()
+            self._process.join(_GRACE_SECONDS)
+            self._process.kill()
+
+    def _work(self, is_orphan: Callable[[], bool]) -> None:
+        self._site.db.after_fork()
+        stop_on_signal()
+        with suppress(KeyboardInterrupt):
+            embedded.work(self._site, [Lane.OUTSIDE], until=is_orphan)
