@@ -296,6 +296,28 @@ def upgrade() -> None:
         "ix_product_change_request_status_task_id_item_no", "product_change_request", ["status", "task_id", "item_no"]
     )
     op.create_table(
+        "product_field_override",
+        sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("sku_id", columns.Id, autoincrement=False, nullable=False),
+        sa.Column("field", sa.String(length=64), autoincrement=False, nullable=False),
+        sa.Column("merchant_id", columns.Id, nullable=False),
+        sa.Column("supplier_id", columns.Id, nullable=False),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("until", columns.Time()),
+        sa.Column("reason", sa.String(length=255), nullable=False),
+        sa.Column("author", sa.String(length=64), nullable=False),
+        sa.Column("task_id", columns.Id),
+        sa.Column("offered", columns.Packed()),
+        sa.Column("offered_at", columns.Time()),
+        sa.Column("clashes", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("spu_id", "sku_id", "field"),
+        **MYSQL,
+    )
+    op.create_index("ix_field_override_clashes", "product_field_override", ["clashes", "spu_id"])
+    op.create_index("ix_field_override_supplier", "product_field_override", ["supplier_id", "clashes", "spu_id"])
+    op.create_index("ix_product_field_override_until", "product_field_override", ["until"])
+    op.create_table(
         "product_heat",
         sa.Column("spu_id", columns.Id, autoincrement=False, nullable=False),
         sa.Column("heat", sa.Integer(), nullable=False),

@@ -1,25 +1,46 @@
-"""Failures that need someone to act."""
+"""Failures that need someone to act, and their retries."""
 
+from shelfgate.deadletters.actions import Action, Reach, Verb, act, act_on_all, reach
+from shelfgate.deadletters.finding import Filters, find, groups, listing
+from shelfgate.deadletters.kinds import MAX_RETRIES, OPEN, ErrorType, LetterStatus, Resend, Stage, Team, team_for
 from shelfgate.deadletters.letters import (
-    OPEN,
-    ErrorType,
+    IS_OPEN,
     Letter,
-    LetterStatus,
-    Stage,
+    called_off,
     close,
-    open_letters,
+    failed_again,
     post,
     resolve_for_products,
+    still_failing,
+    succeeded,
 )
 
 __all__ = [
+    "IS_OPEN",
+    "MAX_RETRIES",
     "OPEN",
+    "Action",
     "ErrorType",
+    "Filters",
     "Letter",
     "LetterStatus",
+    "Reach",
+    "Resend",
     "Stage",
+    "Team",
+    "Verb",
+    "act",
+    "act_on_all",
+    "called_off",
     "close",
-    "open_letters",
+    "failed_again",
+    "find",
+    "groups",
+    "listing",
     "post",
+    "reach",
     "resolve_for_products",
+    "still_failing",
+    "succeeded",
+    "team_for",
 ]

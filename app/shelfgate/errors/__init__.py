@@ -10,6 +10,7 @@ from shelfgate.errors.files import FileCode
 from shelfgate.errors.history import HistoryCode
 from shelfgate.errors.letters import LetterCode
 from shelfgate.errors.markup import MarkupCode
+from shelfgate.errors.ownership import OwnershipCode
 from shelfgate.errors.problem import Code, Layer, Problem, Refusal, all_codes, code_named
 from shelfgate.errors.reports import ReportCode
 from shelfgate.errors.review import ReviewCode
@@ -31,6 +32,7 @@ __all__ = [
     "Layer",
     "LetterCode",
     "MarkupCode",
+    "OwnershipCode",
     "Problem",
     "Refusal",
     "ReportCode",

@@ -11,8 +11,8 @@ from shelfgate import catalog, deadletters, inventory
 from shelfgate.catalog import Live
 from shelfgate.db import Database, chunks, fetch_in, upsert_many
 from shelfgate.db.tables import jsonld_product
-from shelfgate.deadletters import ErrorType, Letter, Stage
-from shelfgate.errors import Problem
+from shelfgate.deadletters import ErrorType, Letter, Resend, Stage
+from shelfgate.errors import MarkupCode, Problem
 from shelfgate.jsonld.mapping import Recipe
 from shelfgate.jsonld.rendering import Rendered, render_all
 from shelfgate.model.document import Product
@@ -49,7 +49,7 @@ def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> set[
     """Open and close dead letters as problems come and go. Returns the products whose own data had not changed."""
     spu_ids = [outcome.spu_id for outcome in outcomes]
     before = {row.spu_id: row for row in fetch_in(conn, select(jsonld_product), jsonld_product.c.spu_id, spu_ids)}
-    rows, letters, settled, as_before = [], [], [], set()
+    rows, letters, settled, unsettled, as_before = [], [], [], [], set()
     for outcome in outcomes:
         spu_id, rendered = outcome.spu_id, outcome.rendered
         problem, old = rendered.problem, before.get(spu_id)
@@ -69,8 +69,11 @@ def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> set[
         if row["problem"] != (old.problem if old else None):
             settled += [spu_id] if old and old.problem else []
             letters += [_letter(outcome, problem)] if problem and not problem.is_warning else []
+        elif problem and is_due and not problem.is_warning:
+            unsettled.append(spu_id)
     upsert_many(conn, jsonld_product, rows)
     deadletters.resolve_for_products(conn, Stage.JSONLD, settled)
+    deadletters.still_failing(conn, Stage.JSONLD, unsettled)
     deadletters.post(conn, letters)
     return as_before
 
@@ -80,5 +83,6 @@ def _stock_mark(live: Live, stock: Mapping[int, int]) -> int:
 
 
 def _letter(outcome: Outcome, problem: Problem) -> Letter:
-    about = {"merchant_id": outcome.merchant_id, "spu_id": outcome.spu_id}
-    return Letter(Stage.JSONLD, ErrorType.NON_RETRYABLE, problem, outcome.key, category_code=outcome.category, **about)
+    kind = ErrorType.RETRYABLE if problem.code is MarkupCode.MARKUP_NOT_RENDERED else ErrorType.NON_RETRYABLE
+    where = (outcome.key, outcome.merchant_id, None, None, outcome.spu_id, outcome.category)
+    return Letter(Stage.JSONLD, kind, problem, *where, resend=Resend.JSONLD)

@@ -5,8 +5,22 @@ from typing import Literal
 
 from shelfgate.model.document import InputField, Part, StockKind
 from shelfgate.model.money import Money
+from shelfgate.model.patch import ATTRIBUTE, Patch
 
 RequiredObject = Literal["resource", "rate_plans", "fulfilment_rule", "refund_rule", "input_schema"]
+Owner = Literal["OPS", "SUPPLIER", "SYSTEM"]
+
+# The fields that every product has, under the names by which a category gives them an owner.
+CORE_FIELDS = {
+    **{name: (name,) for name in ("title", "description", "brand", "url", "category", "status", "availability")},
+    "images": ("images", "image"),
+    "identifiers": ("gtin", "mpn"),
+    "price": ("price", "compare_at_price", "price_valid_until", "currency"),
+    "sale": ("sale_price", "sale_from", "sale_until"),
+    **{name: (name,) for name in ("rate_plans", "resource", "sellable_rule", "fulfilment_rule", "refund_rule")},
+    "input_schema": ("input_schema",),
+}
+_CORE_NAMES = {field: name for name, fields in CORE_FIELDS.items() for field in fields}
 
 
 class FieldSpec(Part):
@@ -22,7 +36,7 @@ class FieldSpec(Part):
     maximum: Decimal | None = None
     unit: str | None = None  # a UN/CEFACT code, such as GRM
     help: str = ""
-    owner: Literal["OPS", "SUPPLIER", "SYSTEM"] = "SUPPLIER"
+    owner: Owner = "SUPPLIER"
     jsonld: str | None = None  # the schema.org property that carries it
 
     @property
@@ -48,7 +62,27 @@ class CategoryTemplate(Part):
     default_fulfilment: str | None = None
     default_refund: str | None = None
     default_input_schema: tuple[InputField, ...] = ()
+    # Names of CORE_FIELDS. The others are the supplier's.
+    ops_fields: tuple[str, ...] = ()
+    system_fields: tuple[str, ...] = ()
 
     @property
     def stamp(self) -> str:
         return f"{self.code}@{self.version}"
+
+    def owner_of(self, field: str) -> Owner:
+        """`field` is named as in a patch, or as in CORE_FIELDS."""
+        if field.startswith(ATTRIBUTE):
+            return next((spec.owner for spec in self.fields if spec.path == field), "SUPPLIER")
+        name = _CORE_NAMES.get(field, field)
+        return "OPS" if name in self.ops_fields else "SYSTEM" if name in self.system_fields else "SUPPLIER"
+
+    def system_places(self, patch: Patch, *, is_new: bool) -> list[tuple[int | None, str]]:
+        """What the patch may not write. A new product or SKU needs its core fields, which then stay as they are."""
+        if not (self.system_fields or any(spec.owner == "SYSTEM" for spec in self.fields)):
+            return []
+        return [
+            (sku_id, name)
+            for sku_id, name, _ in patch.entries()
+            if self.owner_of(name) == "SYSTEM" and (name.startswith(ATTRIBUTE) or not (is_new or (sku_id or 0) < 0))
+        ]

@@ -4,14 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from shelfgate.cache import consumer as product_cache
+from shelfgate.deadletters import actions as letter_actions
 from shelfgate.editing import bulk, sales
 from shelfgate.errors import Problem
 from shelfgate.jsonld import consumer, mirror
+from shelfgate.runner import retrying
 from shelfgate.search import consumer as search_index
-from shelfgate.sheets import code_files, downloads, parsing, resending, stock_files
+from shelfgate.sheets import code_files, downloads, parsing, stock_files
 from shelfgate.supply import endings, scheduling
 from shelfgate.supply.applying.job import apply_batch, publish_batch
 from shelfgate.supply.group_decisions import decide_slice
+from shelfgate.supply.letters import mapped, settling
+from shelfgate.supply.ownership import handing_back
 from shelfgate.supply.planning.job import plan_batch
 from shelfgate.supply.stock import batches as stock_batches
 from shelfgate.supply.stock import pools
@@ -42,7 +46,12 @@ HANDLERS = {
     "start": Handler(scheduling.start),
     "bulk_edit": Handler(bulk.build_slice, endings.give_up_reading),
     "end_sale": Handler(sales.end_slice, endings.give_up_reading),
-    "resend_held": Handler(resending.resend_slice),
+    "resend_held": Handler(mapped.release_slice),
+    "retry_letters": Handler(retrying.retry_slice, retrying.give_up),
+    "settle_letters": Handler(settling.settle_range),
+    "end_retry": Handler(settling.end_retry),
+    "letters_action": Handler(letter_actions.act_on_slice),
+    "hand_back": Handler(handing_back.inspect),
     "read_stock": Handler(stock_files.read, stock_files.give_up),
     "apply_stock": Handler(stock_batches.apply_slice, stock_batches.give_up_slice),
     "read_codes": Handler(code_files.read, stock_files.give_up),

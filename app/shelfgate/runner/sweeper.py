@@ -9,8 +9,10 @@ from sqlalchemy.exc import DBAPIError
 
 from shelfgate.cache import consumer as product_cache
 from shelfgate.jsonld import consumer, mirror
+from shelfgate.runner import retrying
 from shelfgate.search import consumer as search_index
 from shelfgate.site import Site
+from shelfgate.supply.ownership import handing_back
 from shelfgate.webhooks import delivery as webhook_delivery
 from shelfgate.webhooks import pruning as webhook_pruning
 from shelfgate.work import NewJob, ensure, ring
@@ -23,11 +25,13 @@ _failing: set[object] = set()
 WANTED: list[Callable[[Site, Connection], Iterable[NewJob]]] = [
     consumer.wanted,
     mirror.wanted,
+    retrying.wanted,
     webhook_delivery.wanted,
     search_index.wanted,
     product_cache.wanted,
 ]
 PERIODIC: list[Periodic] = [
+    handing_back.ROUND,
     webhook_pruning.ROUND,
 ]
 

@@ -1,93 +1,86 @@
-"""Sends again the products that waited for a mapping, each as a new task in the name of its first author."""
+"""Sends the rows of dead letters again, as a new task in the name of their first author."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
+from typing import Any, TypedDict
 
-from sqlalchemy import Connection, or_, select, update
+from sqlalchemy import Connection, select, update
 
 from shelfgate import deadletters
-from shelfgate.accounts import Actor, audit
-from shelfgate.categories import Kind, look_up
-from shelfgate.categories.known import word_key
+from shelfgate.accounts import SYSTEM, audit
 from shelfgate.db import Record, fetch_in
-from shelfgate.db.tables import change_log, dead_letter, item, job, sku, spu, stock_ledger, unmapped_value
-from shelfgate.deadletters import LetterStatus
-from shelfgate.sheets import corrections
+from shelfgate.db.tables import change_log, dead_letter, item, sku, spu, stock_ledger
+from shelfgate.db.tables import task as task_table
+from shelfgate.deadletters import LetterStatus, Resend, history
+from shelfgate.sheets import corrections, uploads
 from shelfgate.site import Site
-from shelfgate.supply import edits, holds, items, rows, tasks
-from shelfgate.supply.stages import BATCH
-from shelfgate.supply.statuses import Mode, TaskType
-from shelfgate.work import Lane, Lease, NewJob, enqueue
+from shelfgate.supply import changes, edits, items, rows, stages, tasks
+from shelfgate.supply.books import Books, Step
+from shelfgate.supply.letters.posting import open_for
+from shelfgate.supply.ownership.terms import TERMS
+from shelfgate.supply.statuses import Mode, Stage, TaskType
+from shelfgate.work import NewJob
 
-_JOB = "resend_held"
-_SLICE = 2000  # products
-_value, _letter = unmapped_value.c, dead_letter.c
-
-
-def request(conn: Connection, by: Actor, kind: Kind, word: str) -> None:
-    """Call `ring` after the commit."""
-    enqueue(conn, [NewJob(_JOB, Lane.QUICK, args={"kind": kind, "word": word, "by": by.name})])
+_letter = dead_letter.c
 
 
-def under_way(conn: Connection) -> set[tuple[str, str]]:
-    """The kind and the folded word of each request that has not ended."""
-    requests = conn.execute(select(job.c.args).where(job.c.kind == _JOB)).scalars()
-    return {(args["kind"], word_key(args["word"])) for args in requests}
+class Parcel(TypedDict):
+    """What becomes one task. It is kept in a checkpoint."""
+
+    task_id: int
+    letters: list[int]
+    keys: list[str] | None  # None: the whole file
+    token: str
+    unasked: bool  # else the task waits to be confirmed
 
 
-def resend_slice(lease: Lease) -> None:
-    """Claim some letters of one task, send their rows, and close them. A crash in between sends nothing twice."""
-    site, state = lease.site, lease.checkpoint
-    if not state.get("claimed"):
-        with lease.transaction() as conn:
-            found = _claim(conn, lease, *state.get("after", (0, 0)))
-            if found is None:
-                lease.finish(conn)
-                return
-            lease.save(conn, state := found)
-    with site.db.read() as conn:
-        task = tasks.get(conn, state["after"][0])
-    sent = []
-    for is_fresh in (True, False):
-        if chosen := {letter_id: key for letter_id, key, fresh in state["claimed"] if fresh == is_fresh}:
-            sent.append((chosen, _send(site, task, chosen, f"held-{lease.job_id}-{min(chosen)}", confirmed=is_fresh)))
-    with lease.transaction() as conn:
-        for chosen, new in sent:
-            deadletters.close(conn, _letter.id.in_(chosen), LetterStatus.RESOLVED, f"Sent again as {new.public_id}")
-            entry = audit.task_entry(
-                new, lease.args["by"], "task.resent", source=task.public_id, word=lease.args["word"]
+def plan(conn: Connection, due: Sequence[Record]) -> list[Parcel]:
+    """For letters of one task. What might undo a later change, or was never confirmed, goes apart and waits."""
+    task = tasks.get(conn, due[0].task_id)
+    wanted = task.confirmed and not task.cancel_requested
+    is_file = due[0].resend == Resend.FILE
+    overtaken = _file_overtaken(conn, task) if is_file else _overtaken(conn, task, [one.product_key for one in due])
+    parcels = []
+    for unasked in (True, False):
+        if some := [one for one in due if (wanted and one.product_key not in overtaken) == unasked]:
+            keys = None if is_file else sorted({one.product_key for one in some})
+            token = f"letter-{some[0].id}-{some[0].retry_count}"
+            parcels.append(
+                Parcel(task_id=task.id, letters=[one.id for one in some], keys=keys, token=token, unasked=unasked)
             )
-            audit.record_all(conn, [entry])
-        lease.save(conn, {"after": state["after"]})
-        lease.release(conn)
+    return parcels
 
 
-def _claim(conn: Connection, lease: Lease, task_id: int, item_no: int) -> dict[str, list[object]] | None:
-    """The next products whose every word has a meaning by now, as (letter id, key, is fresh); None at the end."""
-    later = or_(_value.task_id > task_id, (_value.task_id == task_id) & (_value.item_no > item_no))
-    query = (
-        select(_value.task_id, _value.item_no, _value.product_key, _letter.id)
-        .select_from(holds.with_letters())
-        .where(holds.for_word(Kind(lease.args["kind"]), lease.args["word"]), _letter.status != LetterStatus.RETRYING)
-        .order_by(_value.task_id, _value.item_no)
-    )
-    first = conn.execute(query.where(later).limit(1)).first()
-    if first is None:
-        return None
-    task = tasks.get(conn, first.task_id)
-    in_task = query.where(_value.task_id == task.id, _value.item_no >= first.item_no)
-    held = conn.execute(in_task.limit(_SLICE if task.reading else BATCH).with_for_update()).all()
-    words = fetch_in(
-        conn, select(unmapped_value).where(_value.task_id == task.id), _value.item_no, (r.item_no for r in held)
-    )
-    known = look_up(conn, task.merchant_id, ((Kind(row.kind), row.word) for row in words))
-    lacking = {row.item_no for row in words if not known.meaning(Kind(row.kind), row.word)}
-    ready = {row.id: row.product_key for row in held if row.item_no not in lacking}
-    conn.execute(update(dead_letter).where(_letter.id.in_(ready)).values(status=LetterStatus.RETRYING))
-    overtaken = _overtaken(conn, task, ready.values())
-    return {
-        "after": [task.id, held[-1].item_no if held else first.item_no],
-        "claimed": [(letter_id, key, key not in overtaken) for letter_id, key in ready.items()],
-    }
+def send(site: Site, parcels: Sequence[Parcel]) -> list[Record]:
+    """Each task stops at its plan, so that nothing of it can fail before its letters know of it."""
+    with site.db.read() as conn:
+        task = tasks.get(conn, parcels[0]["task_id"])
+    return [_send_rows(site, task, one) if one["keys"] else _send_file(site, task, one["token"]) for one in parcels]
+
+
+def link(conn: Connection, parcels: Sequence[Parcel], sent: Sequence[Record]) -> None:
+    books, source = Books(conn), tasks.get(conn, parcels[0]["task_id"])
+    for parcel, new in zip(parcels, sent, strict=True):
+        still_open = _letter.id.in_(parcel["letters"]) & deadletters.IS_OPEN
+        status = LetterStatus.RETRYING if parcel["unasked"] else LetterStatus.MANUAL_FIX
+        linked = conn.execute(update(dead_letter).where(still_open).values(retry_task_id=new.id, status=status))
+        history.record(conn, None, [(letter_id, "sent", {"task": new.public_id}) for letter_id in parcel["letters"]])
+        audit.record_all(conn, [audit.task_entry(new, SYSTEM.name, "task.resent", source=source.public_id)])
+        # If one was ignored or withdrawn a moment ago, its rows must not go on by themselves.
+        books.then(new.id, _go_on(confirm=parcel["unasked"] and linked.rowcount == len(parcel["letters"])))
+    books.close()
+
+
+def letter_ids(parcels: Sequence[Parcel] | None) -> list[int]:
+    return [letter_id for parcel in parcels or () for letter_id in parcel["letters"]]
+
+
+def _go_on(*, confirm: bool) -> Step:
+    def step(task: dict[str, Any]) -> list[NewJob]:
+        task["figures"][stages.RESENDS] = 1
+        task["confirmed"] = task["confirmed"] or (confirm and not task["cancel_requested"])
+        return stages.last_jobs(task) if task["current_stage"] == Stage.DONE else []
+
+    return step
 
 
 def _overtaken(conn: Connection, task: Record, keys: Collection[str]) -> set[str]:
@@ -100,25 +93,42 @@ def _overtaken(conn: Connection, task: Record, keys: Collection[str]) -> set[str
     ):
         by_others = query.where(table.c.task_id != task.id, table.c.created_at > task.created_at)
         found += fetch_in(conn, by_others, spu.c.product_key, keys)
-    newer = select(_value.product_key).select_from(holds.with_letters())
-    found += fetch_in(
-        conn, newer.where(_value.merchant_id == task.merchant_id, _value.task_id > task.id), _value.product_key, keys
-    )
+    newer = select(_letter.product_key).where(open_for(task.merchant_id), _letter.first_task_id > task.id)
+    found += fetch_in(conn, newer, _letter.product_key, keys)
+    found += (row for row in changes.waiting_for(conn, task.merchant_id, keys) if row.task_id > task.id)
     return {row.product_key for row in found}
 
 
-def _send(site: Site, task: Record, keys: Mapping[int, str], token: str, *, confirmed: bool) -> Record:
+def _file_overtaken(conn: Connection, task: Record) -> set[str]:
+    """Which products an unread file is about is not known, so any later change to the merchant's counts."""
+    columns = task_table.c
+    later = select(columns.id).where(columns.merchant_id == task.merchant_id, ~columns.routine, columns.id > task.id)
+    return {""} if conn.scalar(later.where(columns.success_count + columns.review_count > 0).limit(1)) else set()
+
+
+def _send_file(site: Site, task: Record, token: str) -> Record:
+    with site.db.read() as conn:
+        upload = uploads.get(conn, task.upload_id)
+    options = uploads.options_of(task)
+    return uploads.start_import(site, tasks.author_of(task), upload, options, confirmed=False, form_token=token)
+
+
+def _send_rows(site: Site, task: Record, parcel: Parcel) -> Record:
     with site.db.read() as conn:
         failed = select(item.c.item_no).where(item.c.task_id == task.id, items.OUTCOMES["failed"])
-        item_nos = sorted(row.item_no for row in fetch_in(conn, failed, item.c.product_key, keys.values()))
-    author = tasks.author_of(task)
+        item_nos = sorted(row.item_no for row in fetch_in(conn, failed, item.c.product_key, parcel["keys"] or ()))
+    author, token = tasks.author_of(task), parcel["token"]
     if task.reading:
-        return corrections.resend(
-            site, author, task, {n: {} for n in item_nos}, token, "sent again", confirmed=confirmed
-        )
+        return corrections.resend(site, author, task, {n: {} for n in item_nos}, token, "sent again", confirmed=False)
     stored = rows.load(site.blobs, task, item_nos)
-    kind = TaskType.MANUAL_CREATE if task.task_type == TaskType.MANUAL_CREATE else TaskType.OPS_EDIT
     new = tasks.NewTask(
-        kind, task.merchant_id, task.title, task.category_code, Mode(task.mode), trigger_id=token, confirmed=confirmed
+        TaskType.MANUAL_CREATE if task.task_type == TaskType.MANUAL_CREATE else TaskType.OPS_EDIT,
+        task.merchant_id,
+        task.title,
+        task.category_code,
+        Mode(task.mode),
+        options={name: value for name, value in task.options.items() if name == TERMS},
+        trigger_id=token,
+        confirmed=False,
     )
     return edits.submit(site, author, new, [edits.Edit.from_json(stored[item_no]) for item_no in item_nos])

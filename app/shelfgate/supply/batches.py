@@ -1,10 +1,5 @@
 """A batch that cannot be done is split, until the product that is to blame stands alone."""
 
-from sqlalchemy import Connection
-
-from shelfgate import deadletters
-from shelfgate.db import Record
-from shelfgate.errors import Problem
 from shelfgate.work import Lease, NewJob, enqueue
 
 _PARTS = 8
@@ -24,12 +19,3 @@ def split(lease: Lease) -> bool:
     with lease.last_transaction() as conn:
         enqueue(conn, [NewJob(lease.kind, lease.lane, lease.task_id, lease.args | part) for part in parts])
     return True
-
-
-def post_letter(
-    conn: Connection, task: Record, item_no: int | None, key: str, stage: deadletters.Stage, problem: Problem
-) -> None:
-    letter = deadletters.Letter(
-        stage, deadletters.ErrorType.RETRYABLE, problem, key, task.merchant_id, task.id, item_no
-    )
-    deadletters.post(conn, [letter])

@@ -7,9 +7,10 @@ from sqlalchemy import select
 from shelfgate import clock, deadletters
 from shelfgate.db.tables import change_request, item
 from shelfgate.errors import Problem, RowCode
-from shelfgate.supply import batches, changes, stages, staging, tasks
+from shelfgate.supply import changes, stages, staging, tasks
 from shelfgate.supply.applying.job import approved_in_range
 from shelfgate.supply.books import Books
+from shelfgate.supply.letters import posting
 from shelfgate.supply.planning.job import owned_items
 from shelfgate.supply.statuses import UNFINISHED, WAITING, ChangeStatus, ItemStatus
 from shelfgate.work import Lease, NewJob
@@ -32,10 +33,13 @@ def cancel_slice(lease: Lease) -> None:
             lease.release(conn)
             return
         books = Books(conn)
-        reason = tasks.refusal_of(tasks.get(conn, task_id)) or RowCode.CANCELLED.error()
+        task = tasks.get(conn, task_id)
+        reason = (refusal := tasks.refusal_of(task)) or RowCode.CANCELLED.error()
         ending = conn.execute(open_items.limit(_SLICE).with_for_update()).all()
         for item_no, status in ending:
             books.end(task_id, [item_no], ItemStatus(status), ItemStatus.FAILED, reason)
+        if refusal and len(ending) < _SLICE:
+            posting.post_refusal(conn, task, refusal)
         books.close()
         if len(ending) == _SLICE:
             lease.release(conn)
@@ -43,7 +47,7 @@ def cancel_slice(lease: Lease) -> None:
             lease.finish(conn)
 
 
-def refuse(lease: Lease, problem: Problem, questions: list[dict[str, Any]], *, dead_letter: bool = False) -> None:
+def refuse(lease: Lease, problem: Problem, questions: list[dict[str, Any]]) -> None:
     """End a task whose source cannot be read. Nothing of it has been applied."""
 
     def step(task: dict[str, Any]) -> list[NewJob]:
@@ -51,16 +55,13 @@ def refuse(lease: Lease, problem: Problem, questions: list[dict[str, Any]], *, d
         return stages.begin_cancelling(task)
 
     with lease.last_transaction() as conn:
-        if dead_letter:
-            task = tasks.get(conn, lease.task_id)
-            batches.post_letter(conn, task, None, task.title, deadletters.Stage.PARSE, problem)
         books = Books(conn)
         books.then(lease.task_id, step)
         books.close(working_on=lease.task_id)
 
 
 def give_up_reading(lease: Lease, problem: Problem) -> None:
-    refuse(lease, problem, [], dead_letter=True)
+    refuse(lease, problem, [])
 
 
 def give_up_batch(lease: Lease, problem: Problem) -> None:
@@ -77,8 +78,9 @@ def give_up_batch(lease: Lease, problem: Problem) -> None:
             stuck = {one.key: one.items for one in staged}
             changes.set_status(conn, changes.fetch(conn, staged, lock=True), ChangeStatus.FAILED)
         books, task = Books(conn), tasks.get(conn, task_id)
-        stage = deadletters.Stage.VALIDATION if lease.kind == "plan" else deadletters.Stage.PUBLISH
-        for key, item_nos in stuck.items():
+        for item_nos in stuck.values():
             books.end(task_id, item_nos, old, ItemStatus.DLQ, problem)
-            batches.post_letter(conn, task, start, key, stage, problem)
+        if lease.kind != "plan":  # a plan's failures get their letters when it is applied
+            letters = [posting.letter_for(task, deadletters.Stage.PUBLISH, problem, key, start) for key in stuck]
+            posting.post(conn, task, letters)
         books.close(working_on=task_id)

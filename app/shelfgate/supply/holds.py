@@ -5,7 +5,6 @@ run leaves nothing that could be sent again.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Join, distinct, func, select
@@ -17,10 +16,10 @@ from shelfgate.categories.known import word_key
 from shelfgate.db import Record, upsert_many
 from shelfgate.db.tables import dead_letter, merchant, unmapped_value
 from shelfgate.db.tables import task as task_table
-from shelfgate.deadletters import ErrorType, Letter, LetterStatus, Stage
+from shelfgate.deadletters import ErrorType, Letter, LetterStatus
 from shelfgate.errors import Code, Problem
 from shelfgate.supply.planning.lines import Line, ProductPlan
-from shelfgate.supply.validation.references import UNMAPPED, unmapped
+from shelfgate.supply.validation.references import UNMAPPED
 
 SHOWN = 100
 
@@ -43,45 +42,19 @@ def note(conn: Connection, task: Record, plans: Mapping[str, ProductPlan]) -> No
     upsert_many(conn, unmapped_value, list(rows.values()))
 
 
-def post_letters(conn: Connection, task: Record, start: int, stop: int) -> None:
-    """One letter for each product that planning has held in this range of items."""
-    query = select(unmapped_value).where(_value.task_id == task.id, _value.item_no.between(start, stop - 1))
-    held = {row.item_no: row for row in conn.execute(query.order_by(_value.item_no, _value.kind.desc()))}
-    deadletters.post(
-        conn,
-        (
-            Letter(
-                Stage.MAPPING,
-                ErrorType.MAPPING_REQUIRED,
-                unmapped(Kind(row.kind), row.word),
-                row.product_key,
-                task.merchant_id,
-                task.id,
-                row.item_no,
-                category_code=task.category_code,
-            )
-            for row in held.values()
-        ),
-    )
-
-
-def sorted_out(conn: Connection, letters: Iterable[Letter]) -> list[Letter]:
+def note_letters(conn: Connection, letters: Iterable[Letter]) -> None:
     """A publish's letters. Those that fail on an entry removed since planning wait for a mapping like any other."""
-    result, rows = [], []
-    for letter in letters:
-        if letter.problem.code in _KINDS:
-            letter = replace(letter, stage=Stage.MAPPING, type=ErrorType.MAPPING_REQUIRED)
-            rows.append(_row(letter.task_id, letter.item_no, letter.merchant_id, letter.object_key, letter.problem))
-        result.append(letter)
+    held = (letter for letter in letters if letter.problem.code in _KINDS)
+    rows = [_row(one.task_id, one.item_no, one.merchant_id, one.object_key, one.problem) for one in held]
     upsert_many(conn, unmapped_value, rows)
-    return result
 
 
 def with_letters() -> Join:
-    """The held values whose letters are still open."""
+    """The held values whose letters are open, and are not being sent again."""
     same = (_letter.task_id == _value.task_id) & (_letter.item_no == _value.item_no)
-    is_open = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & _letter.status.in_(deadletters.OPEN)
-    return unmapped_value.join(dead_letter, same & is_open)
+    is_open = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & deadletters.IS_OPEN
+    is_idle = (_letter.status != LetterStatus.RETRYING) & _letter.retry_task_id.is_(None)
+    return unmapped_value.join(dead_letter, same & is_open & is_idle)
 
 
 def for_word(kind: Kind, word: str) -> ColumnElement[bool]:
@@ -120,7 +93,7 @@ def ignore(conn: Connection, by: Actor, kind: Kind, word: str, merchant_id: int)
         for_word(kind, word),
     )
     which = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & held.exists()
-    if closed := deadletters.close(conn, which, LetterStatus.IGNORED):
+    if closed := deadletters.close(conn, which, LetterStatus.IGNORED, by=by.name):
         detail = {"kind": kind, "word": word, "letters": closed}
         audit.record_all(conn, [audit.Entry(by.name, "mapping.ignored", detail, merchant_id)])
     return closed

@@ -17,9 +17,10 @@ from shelfgate.site import Site
 from shelfgate.supply import changes, notes, risk, staging
 from shelfgate.supply.applying.verdict import Verdict, judge
 from shelfgate.supply.books import Books
+from shelfgate.supply.letters import posting
 from shelfgate.supply.stages import BATCH
 from shelfgate.supply.staging import Staged
-from shelfgate.supply.statuses import WAITING, ChangeStatus, ItemStatus, Outcome
+from shelfgate.supply.statuses import STOCK_TASKS, WAITING, ChangeStatus, ItemStatus, Outcome
 from shelfgate.supply.undo import sparing
 from shelfgate.work import ring
 
@@ -36,6 +37,9 @@ class Examined:
 
 
 def examine(conn: Connection, task: Record, staged: Staged) -> Examined:
+    if task.task_type in STOCK_TASKS and (change := changes.find(conn, task.id, staged.item_no)):
+        # An adjustment is a difference, and means the same whatever the stock has become.
+        return Examined(None, Verdict(staged, assessment=risk.Assessment.from_json(change.risk)), change.payload_hash)
     live = catalog.by_key(conn, task.merchant_id, [staged.key]).get(staged.key)
     version = (staged.spu_id or 0, staged.base_version or 0)
     assessor = risk.assessor_for(conn, task, [live] if live else [])
@@ -133,9 +137,11 @@ def record_verdict(
         changes.approve(conn, books, rows, actor.name, **verdict)
     else:
         changes.set_status(conn, rows, ChangeStatus(outcome), reviewer_id=actor.name, decided_at=clock.now(), **verdict)
+        changes.count_verdicts(books, rows, declined=True)
         reason = _DECLINED[outcome].error(reviewer=actor.name, reason=note)
         for staged in staging.of_changes(conn, rows).values():
             books.end(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.FAILED, reason)
+        posting.post_declined(conn, tasks, rows, reason)
     notes.record_verdict(conn, rows, outcome, actor.name, note, occasion)
     action, detail = f"change.{outcome.lower()}", {"note": note} | ({"decision": decision_id} if decision_id else {})
     audit.record_all(

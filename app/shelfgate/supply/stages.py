@@ -12,6 +12,7 @@ from shelfgate.work import Lane, NewJob
 
 BATCH = 500
 RUN_AT = "run_at"  # the option that schedules a task
+RESENDS = "resends"  # the figure that marks a task which sends dead letters again
 
 
 def advance(task: dict[str, Any]) -> list[NewJob]:
@@ -27,8 +28,13 @@ def advance(task: dict[str, Any]) -> list[NewJob]:
     unfinished = any(task[COUNTERS[status]] for status in UNFINISHED)
     if task["current_stage"] in (Stage.APPLYING, Stage.CANCELLING) and not unfinished:
         enter(task, Stage.DONE)
+        jobs += last_jobs(task)
     task["status"] = task_status(task)
     return jobs
+
+
+def last_jobs(task: Mapping[str, Any]) -> list[NewJob]:
+    return [NewJob("end_retry", Lane.QUICK, task["id"])] if RESENDS in task["figures"] else []
 
 
 def enter(task: dict[str, Any], stage: Stage) -> None:

@@ -18,7 +18,9 @@ views = Blueprint("dead_letters", __name__, url_prefix="/dead-letters")
 @needs(Permission.OPERATE)
 def index() -> str:
     with site().db.read() as conn:
-        return render_template("deadletters/index.html", page=deadletters.open_letters(conn, number("after")))
+        return render_template(
+            "deadletters/index.html", page=deadletters.listing(conn, deadletters.Filters(), number("after"))
+        )
 
 
 @views.post("/<int:letter_id>")

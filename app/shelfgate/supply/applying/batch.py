@@ -1,28 +1,33 @@
 """One publish transaction: live rows, snapshots, change log, stock, items and outbox commit together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock, deadletters, inventory, outbox
 from shelfgate.accounts import audit
-from shelfgate.catalog import Live, Publication
+from shelfgate.catalog import Live, Publication, holding
+from shelfgate.catalog.authorship import Place
 from shelfgate.categories import look_up, words_in
 from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import change_request
 from shelfgate.errors import Problem, RowCode
-from shelfgate.model.patch import renumber
+from shelfgate.model.patch import Patch, renumber
 from shelfgate.outbox.events import STOCK_EVENTS, Event
-from shelfgate.supply import changes, effects, holds, risk, staging
+from shelfgate.supply import changes, effects, figures, holds, risk, staging
 from shelfgate.supply.applying import agreed
 from shelfgate.supply.applying.offline import tell_reasons
 from shelfgate.supply.applying.superseding import supersede
 from shelfgate.supply.applying.verdict import Verdict, judge
 from shelfgate.supply.books import Books
+from shelfgate.supply.letters import posting
+from shelfgate.supply.ownership import guard, protecting, rules
 from shelfgate.supply.risk import Assessment
 from shelfgate.supply.staging import Staged, StagedCount
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
+from shelfgate.supply.stock.counting import plain_counts
 from shelfgate.supply.undo import link, sparing
 
 
@@ -48,6 +53,8 @@ class Batch:
         moved = [one for one in staged if one.spu_id and self._lives[one.key].version != one.base_version]
         self._bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in moved))
         self._spared = sparing.without_later_edits(conn, task, {one.key: one for one in moved}, self._lives)
+        from_supplier = task.source_type == "SUPPLIER"
+        self._guard = guard.Guard(conn, task, self._assessor, self._lives, staged) if from_supplier else None
         self._publications: list[Publication] = []
         self._requests: list[dict[str, Any]] = []
         self._restaged: list[Staged] = []
@@ -63,12 +70,13 @@ class Batch:
         waiting = changes.waiting_for(self._conn, task.merchant_id, (one.key for one in self._staged), lock=True)
         queued = {changes.proposal(row) for row in waiting}
         joined, published = set(), set()
+        clashes = self._admit_all()
         for one in self._staged:
             # A count for a live SKU does not wait for the rest of its row.
             self._counts += [(one.key, count) for count in one.counts if count.sku_id > 0]
-            if not one.patch:
+            if not (one.patch or one.key in clashes):
                 continue
-            verdict = self._judge(one)
+            verdict = clashes.get(one.key) or self._judge(one)
             proposal = (
                 task.merchant_id,
                 one.key,
@@ -102,9 +110,10 @@ class Batch:
             row = rows[one.item_no]
             if row.status != ChangeStatus.APPROVED or row.payload_hash != one.patch.fingerprint():
                 continue  # another job has dealt with it since we read it
-            verdict = self._judge(one)
+            verdict = self._judge(self._admit(one, Assessment.from_json(row.risk)).staged)
             request = self._request(verdict, verdict.staged.patch.fingerprint())
             if not verdict.errors and not verdict.assessment.within(Assessment.from_json(row.risk)):
+                changes.void_verdict(self._books, row)
                 self._queue(one, verdict, request, ItemStatus.PUBLISHING, joins=False)
                 continue
             decided = (
@@ -123,6 +132,41 @@ class Batch:
             else:
                 self._publish(one, verdict, request, ItemStatus.PUBLISHING)
         self._commit(settle_stock_rows=False)
+
+    def _admit_all(self) -> dict[str, Verdict]:
+        """Take out of a supplier's patches what it may not write. Returns, by key, the risky clashes for review."""
+        if self._guard is None:
+            return {}
+        staged, clashes = [], {}
+        for planned in self._staged:
+            one, _warnings, news = self._admit(planned)
+            if news and not self._task.approve_all and (verdict := self._with_risky(one, news)):
+                clashes[one.key] = verdict
+            elif not one.patch:
+                idle = set(one.items) - {count.item_no for count in one.counts}
+                self._books.move(one.task_id, idle, ItemStatus.STAGING, ItemStatus.SKIPPED)
+                one = replace(one, items=[])
+            staged.append(one)
+        self._staged = staged
+        return clashes
+
+    def _admit(self, one: Staged, approved: Assessment | None = None) -> guard.Admitted:
+        admitted = self._guard.admit(one, approved) if self._guard else guard.Admitted(one, [], {})
+        self._books.note(one.task_id, one.items[0] if one.items else one.item_no, admitted.warnings)
+        return admitted
+
+    def _with_risky(self, one: Staged, news: Mapping[Place, Patch]) -> Verdict | None:
+        """The rest is moved onto the live version first, since the person's edit may be what it has missed."""
+        rest = self._judge(one)
+        if rest.errors:
+            return None
+
+        def judged(more: Iterable[Patch]) -> Verdict:
+            return self._judge(replace(rest.staged, patch=rules.joined([rest.staged.patch, *more])))
+
+        risky = guard.risky(news, judged(news.values()).assessment)
+        verdict = judged([risky]) if risky else None
+        return verdict if verdict and not verdict.errors else None
 
     def _judge(self, one: Staged) -> Verdict:
         if one.key in self._spared:
@@ -148,7 +192,7 @@ class Batch:
                 "review_policy": "MANUAL_REVIEW" if assessment.needs_review else "AUTO_APPROVE",
             }
             | changes.risk_columns(assessment)
-            | dict.fromkeys(("group_key", "price_move", "queue_position"))
+            | dict.fromkeys(("group_key", "price_move", "sale_starts_at", "queue_position"))
             | dict.fromkeys(("published_version", "reviewer_id", "review_note", "queued_at", "decided_at"))
         )
         return self._requests[-1]
@@ -157,9 +201,8 @@ class Batch:
         task, staged = self._task, verdict.staged
         request["status"] = ChangeStatus.FAILED
         self._books.end(task.id, staged.items, old, ItemStatus.FAILED, *verdict.errors[:10])
-        kind = deadletters.ErrorType.VERSION_CONFLICT if verdict.conflicts else deadletters.ErrorType.NON_RETRYABLE
-        about = (staged.key, task.merchant_id, task.id, staged.item_no, request["spu_id"])
-        self._letters.append(deadletters.Letter(deadletters.Stage.PUBLISH, kind, verdict.errors[0], *about))
+        about = (verdict.errors[0], staged.key, staged.item_no, request["spu_id"])
+        self._letters.append(posting.letter_for(task, deadletters.Stage.PUBLISH, *about))
 
     def _queue(
         self, planned: Staged, verdict: Verdict, request: dict[str, Any], old: ItemStatus, *, joins: bool
@@ -168,6 +211,8 @@ class Batch:
         assert verdict.after  # only a document can trip a rule
         request |= effects.columns(live.product if live else None, verdict.staged.patch, verdict.after)
         request |= {"status": ChangeStatus.JOINED if joins else ChangeStatus.PENDING, "queued_at": clock.now()}
+        request["sale_starts_at"] = effects.sale_start(verdict.staged.patch, verdict.after)
+        self._books.figure(self._task.id, figures.SALES_QUEUED, request["sale_starts_at"] is not None)
         self._restaged.append(verdict.staged)
         self._count_new_skus(planned, verdict.staged, {})
         self._books.move(self._task.id, verdict.staged.items, old, ItemStatus.REVIEWING)
@@ -191,6 +236,8 @@ class Batch:
             )
             self._publications.append(Publication(before, after, staged.item_no, request["reviewer_id"]))
             request |= {"spu_id": spu_id, "published_version": version}
+            self._books.figure(self._task.id, figures.VERSIONS)
+            self._books.figure(self._task.id, figures.AUTO_APPROVED, request["reviewer_id"] is None)
         request["status"] = ChangeStatus.PUBLISHED
         # With nothing left to change, someone else has published the very same meanwhile.
         outcome = ItemStatus.SKIPPED if verdict.after is None and old == ItemStatus.STAGING else ItemStatus.SUCCESS
@@ -220,22 +267,33 @@ class Batch:
 
     def _commit(self, *, settle_stock_rows: bool) -> None:
         conn, task = self._conn, self._task
+        if self._guard:
+            self._guard.write(conn, self._publications)
+        protecting.protect(conn, task, self._publications, self._templates)
         events = catalog.publish(
             conn, self._publications, task_id=task.id, author=task.operator_id, trace_id=task.trace_id
         )
-        events += self._record_stock(settle_stock_rows)
+        events += self._record_stock(settle_stock_rows) + self._hold_without_stock()
         risk.remember_prices(conn, self._assessor.reviewed, self._publications)
         staging.save(conn, self._restaged)
         changes.save(conn, self._requests)
-        deadletters.post(conn, holds.sorted_out(conn, self._letters))
+        holds.note_letters(conn, self._letters)
+        posting.post(conn, task, self._letters)
         tell_reasons(conn, self._books, task.id, self._offline)
         audit.record_all(conn, self._audit)
         self._books.close(working_on=task.id)
         outbox.append(conn, events + self._events)
 
+    def _hold_without_stock(self) -> list[Event]:
+        settled = holding.settle(self._conn, self._lives.values(), self._templates, self._task)
+        for one in self._staged if settled.held else ():
+            if (live := self._lives.get(one.key)) and live.id in settled.held and one.items:
+                self._offline.append((one.items, settled.held[live.id]))
+        return settled.events
+
     def _record_stock(self, settle_rows: bool) -> list[Event]:
         task = self._task
-        counts = {count.sku_id: count.on_hand for _, count in self._counts}
+        counts = plain_counts(self._books, task.id, self._counts, self._lives.values())
         if link.undone_id(task):
             tallied = sparing.reverse_stock(self._conn, self._books, task, self._counts, self._lives.values())
         else:

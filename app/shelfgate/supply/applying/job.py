@@ -6,10 +6,12 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog
 from shelfgate.db.tables import change_request as change
-from shelfgate.supply import holds, staging, tasks
+from shelfgate.supply import staging, tasks
 from shelfgate.supply.applying.batch import Batch
+from shelfgate.supply.letters import posting, settling
 from shelfgate.supply.staging import Staged
-from shelfgate.supply.statuses import ChangeStatus
+from shelfgate.supply.statuses import STOCK_TASKS, ChangeStatus
+from shelfgate.supply.stock import reviewing
 from shelfgate.work import Lease
 
 
@@ -18,9 +20,11 @@ def apply_batch(lease: Lease) -> None:
     with lease.site.db.read() as conn:
         task = tasks.get(conn, lease.task_id)
         staged, agreed_counts = staging.in_range(conn, *where), staging.agreed_counts(conn, *where)
+        refused = posting.of_plan(conn, task, *where[1:])
     ids = _reserve_ids(lease, staged)
     with lease.last_transaction() as conn:
-        holds.post_letters(conn, task, *where[1:])
+        posting.post(conn, task, refused)
+        settling.request(conn, task, lease.lane, *where[1:])
         Batch(conn, task, staged, ids).apply_plan(agreed_counts)
 
 
@@ -28,8 +32,12 @@ def publish_batch(lease: Lease) -> None:
     with lease.site.db.read() as conn:
         task = tasks.get(conn, lease.task_id)
         staged = approved_in_range(conn, lease)
+    if task.task_type in STOCK_TASKS:
+        reviewing.publish_approved(lease, task, staged)
+        return
     ids = _reserve_ids(lease, staged)
     with lease.last_transaction() as conn:
+        settling.request(conn, task, lease.lane, lease.args["start"], lease.args["stop"])
         Batch(conn, task, staged, ids).publish_approved()
 
 

@@ -52,10 +52,12 @@ def _settle(conn: Connection, actor: Actor, case: Case, taken: list[str], edit_t
         _withdraw(conn, actor, case, case.change)
     letters = (
         (dead_letter.c.task_id == task.id)
-        & (dead_letter.c.item_no == (case.change.item_no if case.change else first))
+        & dead_letter.c.item_no.in_([case.change.item_no] if case.change else case.item_nos)
         & (dead_letter.c.error_type == deadletters.ErrorType.VERSION_CONFLICT)
     )
-    deadletters.close(conn, letters, deadletters.LetterStatus.RESOLVED, f"Resolved by {actor.name}")
+    deadletters.close(
+        conn, letters, deadletters.LetterStatus.RESOLVED, by=actor.name, task=edit_task.public_id if edit_task else None
+    )
     detail = {"taken": taken, "edit": edit_task and edit_task.public_id}
     about = (task.merchant_id, task.id, case.change.item_no if case.change else first, case.live.id, task.trace_id)
     audit.record_all(conn, [audit.Entry(actor.name, "conflict.resolved", detail, *about)])

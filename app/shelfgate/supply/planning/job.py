@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection, func, select
 
@@ -16,12 +17,14 @@ from shelfgate.jsonld import recipes
 from shelfgate.jsonld.forewarning import Forewarner
 from shelfgate.model.document import MAX_VARIANTS
 from shelfgate.model.keys import fold
+from shelfgate.model.patch import apply
 from shelfgate.model.source import Fields
 from shelfgate.site import Site
 from shelfgate.supply import changes, holds, risk, rows, staging, tasks
 from shelfgate.supply.batches import BatchTooLarge
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
+from shelfgate.supply.ownership import guard
 from shelfgate.supply.planning import returning
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
 from shelfgate.supply.planning.product import plan_edit
@@ -44,6 +47,7 @@ def plan_batch(lease: Lease) -> None:
         lives = catalog.by_key(conn, task.merchant_id, groups)
         contested = {change.product_key for change in changes.waiting_for(conn, task.merchant_id, lives)}
         assessor = risk.assessor_for(conn, task, lives.values())
+    contested |= {key for key, live in lives.items() if live.id in assessor.overrides}
     plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, lives)
     _forewarn(site, task, plans.values())
 
@@ -53,7 +57,7 @@ def plan_batch(lease: Lease) -> None:
         for key, plan in plans.items():
             live = lives.get(key)
             _record_outcomes(books, task.id, plan)
-            _record_forecast(books, task.id, plan, live, assessor)
+            _record_forecast(books, task.id, _as_admitted(task, plan, live, assessor), live, assessor)
             restated = plan.restated if key in contested else []
             if plan.patch or plan.counts or restated:
                 spu_id, version = (live.id, live.version) if live else (None, None)
@@ -102,6 +106,7 @@ def _plan_file_rows(
     words = (word for key, some in lines.items() for line in some for word in _words(line.row.product, lives.get(key)))
     folded = [fold(code) for code in codes if code]
     facts = _facts(site, task.category_code, Mode(task.mode), merchant, lives, versions, folded, words)
+    facts = replace(facts, from_supplier=task.source_type == "SUPPLIER")
     return {key: returning.plan_product(some, lives.get(key), facts, kept) for key, some in lines.items()}
 
 
@@ -185,6 +190,14 @@ def _record_outcomes(books: Books, task_id: int, plan: ProductPlan) -> None:
         books.note(task_id, line.item_no, line.row.problems)
         if line.action:
             books.figure(task_id, f"plan:{line.action}")
+
+
+def _as_admitted(task: Record, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> ProductPlan:
+    """What a supplier may not write trips no rule, or a few protected prices would hold up each of its runs."""
+    if task.source_type != "SUPPLIER" or not (live and plan.after):
+        return plan
+    rest = guard.sift(assessor, live, plan.patch).rest
+    return plan if rest is plan.patch else replace(plan, patch=rest, after=apply(live.product, rest) if rest else None)
 
 
 def _record_forecast(books: Books, task_id: int, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> None:

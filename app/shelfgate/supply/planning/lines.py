@@ -27,6 +27,7 @@ class Facts:
     versions: Mapping[tuple[int, int], Product] = field(default_factory=dict)  # those that rows refer to
     code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
     known: Known = field(default_factory=Known)  # the master data for the words in the rows
+    from_supplier: bool = False
 
 
 @dataclass(eq=False, slots=True)

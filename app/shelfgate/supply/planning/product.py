@@ -41,7 +41,7 @@ def plan_rows(lines: list[Line], live: Live | None, facts: Facts) -> ProductPlan
         composed = compose(lines, before, facts)
         if not composed.patch:
             return _conclude(lines, composed, None, facts)
-        checked = check(before, composed.patch, facts.templates, facts.known)
+        checked = check(before, composed.patch, facts.templates, facts.known, from_supplier=facts.from_supplier)
         for finding in _worth_telling(checked.errors) or checked.findings:
             _blame(finding, lines, composed, is_new=before is None)
         if not checked.errors:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from shelfgate import clock
 from shelfgate.catalog import Live
+from shelfgate.catalog.authorship import Place
 from shelfgate.model.document import Product
-from shelfgate.model.patch import Patch
+from shelfgate.model.patch import ATTRIBUTE, Patch
 from shelfgate.model.template import CategoryTemplate
+from shelfgate.supply.ownership.rules import Override, Overrides, places
 from shelfgate.supply.risk.moves import Reviewed, price_moves
 from shelfgate.supply.risk.policy import Policy
 from shelfgate.supply.risk.rules import Flag, Rule, fired, goes_offline
@@ -75,6 +78,8 @@ class Assessor:
     heat: Mapping[int, int] = field(default_factory=dict)  # by product id
     reviewed: Mapping[int, Reviewed] = field(default_factory=dict)
     delisting: Mapping[str, int] | None = None  # the counts of a supplier's run that drops unusually many products
+    # For a supplier's batch, by product id.
+    overrides: dict[int, dict[Place, Override]] = field(default_factory=dict)
 
     def assess(self, live: Live | None, patch: Patch, after: Product) -> Assessment:
         policy, weight = self.policy, self.templates[after.category].risk_weight
@@ -96,8 +101,19 @@ class Assessor:
         flags = list(fired(before, after, moves, policy, trusted=self.trusted))
         if self.delisting and before and goes_offline(before, after):
             flags.append(Flag(Rule.MASS_DELISTING, None, dict(self.delisting)))
+        if live and live.id in self.overrides:
+            flags += _clashes(patch, self.overrides[live.id])
         if sum(points) >= policy.high_from:
             level, flags = Level.HIGH, flags or [Flag(Rule.HIGH_SCORE)]
         else:
             level = Level.MEDIUM if flags or self.task_held or sum(points) >= policy.medium_from else Level.LOW
         return Assessment((*flags, Flag(Rule.WHOLE_TASK)) if self.task_held else tuple(flags), level, points, signals)
+
+
+def _clashes(patch: Patch, overrides: Overrides) -> Iterator[Flag]:
+    for place in places(patch):
+        if (one := overrides.get(place)) and one.protects(clock.now()):
+            label = one.field.removeprefix(ATTRIBUTE).replace("_", " ")
+            yield Flag(
+                Rule.CLASH, one.sku_id, {"name": one.field, "field": label, "author": one.author, "reason": one.reason}
+            )

@@ -1,6 +1,6 @@
 """Reads what scoring needs and remembers reviewed prices, with a fixed number of statements for a batch."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from sqlalchemy import Connection, select
@@ -11,6 +11,7 @@ from shelfgate.categories import current_templates
 from shelfgate.db import Record, delete_in, fetch_in, upsert_many
 from shelfgate.db.tables import product_heat, reviewed_price, supplier, task
 from shelfgate.errors import ReviewCode, RowCode
+from shelfgate.supply.ownership import store
 from shelfgate.supply.risk.assessment import Assessor
 from shelfgate.supply.risk.moves import Reviewed, reviewed_after
 from shelfgate.supply.risk.policy import current_policy
@@ -19,13 +20,16 @@ RECENT_TASKS = 20
 _DECLINED = (f"error:{RowCode.REJECTED.name}", f"error:{ReviewCode.SENT_BACK.name}")
 
 
-def assessor_for(conn: Connection, of_task: Record, lives: Iterable[Live]) -> Assessor:
+def assessor_for(conn: Connection, of_task: Record, lives: Collection[Live]) -> Assessor:
     merchant, held = merchants.get(conn, of_task.merchant_id), of_task.held_by_rule is not None
     assessor = load_assessor(conn, merchant, of_task.operator_id, lives, before_task=of_task.id, task_held=held)
     if of_task.source_type != "SUPPLIER":
         return assessor
     trusted = conn.scalar(select(supplier.c.trusted).where(supplier.c.id == int(of_task.source_id)))
-    return replace(assessor, trusted=bool(trusted), delisting=of_task.options.get("unusual_delisting"))
+    overrides = store.of_products(conn, (live.id for live in lives))
+    return replace(
+        assessor, trusted=bool(trusted), overrides=overrides, delisting=of_task.options.get("unusual_delisting")
+    )
 
 
 def load_assessor(

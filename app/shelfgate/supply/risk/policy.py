@@ -20,6 +20,7 @@ class Policy(NamedTuple):
     high_from: int = 100
 
     max_price_move: int = 20
+    max_stock_adjustment: int = 100
     whole_task_rows: int = 100
     whole_task_share: int = 50
     review_creep: bool = True
@@ -58,6 +59,7 @@ SETTINGS = {
     "medium_from": Setting(N_("Medium risk begins at"), 1),
     "high_from": Setting(N_("High risk begins at"), 1),
     "max_price_move": Setting(N_("Largest price move, in percent")),
+    "max_stock_adjustment": Setting(N_("Largest stock adjustment, in units"), 0, 1_000_000_000),
     "whole_task_rows": Setting(N_("Hold a task from this many rows"), 1, 10_000_000),
     "whole_task_share": Setting(N_("If over this percent trip a rule"), 1, 100),
     "review_creep": Setting(N_("A price that creeps past the largest move in small steps")),

@@ -27,6 +27,8 @@ class Rule(StrEnum):
     FULFILMENT_RULE = "FULFILMENT_RULE"
     UNTRUSTED_NEW = "UNTRUSTED_NEW"
     MASS_DELISTING = "MASS_DELISTING"
+    LARGE_ADJUSTMENT = "LARGE_ADJUSTMENT"
+    CLASH = "CLASH"
     HIGH_SCORE = "HIGH_SCORE"
     WHOLE_TASK = "WHOLE_TASK"
 
@@ -48,6 +50,14 @@ _WORDS = {
     Rule.MASS_DELISTING: (
         N_("Unusually many no longer listed"),
         N_("The supplier no longer lists %(gone)s of its %(listed)s SKUs."),
+    ),
+    Rule.LARGE_ADJUSTMENT: (
+        N_("Large stock adjustment"),
+        N_("The stock of %(place)s changes by %(change)s. The reason given: “%(reason)s”"),
+    ),
+    Rule.CLASH: (
+        N_("Clash with a protected field"),
+        N_("%(author)s changed the %(field)s (“%(reason)s”). Approving takes the supplier's value instead."),
     ),
     Rule.HIGH_SCORE: (N_("High risk score"), N_("No other rule fired, but the parts of the score add up to high.")),
     Rule.WHOLE_TASK: (N_("The whole task is held"), N_("Too many of the task's rows trip one rule.")),

@@ -58,6 +58,6 @@ def withdraw_on_confirming(conn: Connection, books: Books, actor: Actor, row: Re
 
     if original_id := undone_id(row):
         # Rows that wait for a mapping would otherwise be sent again once it is added.
-        held = dead_letter.c.task_id == original_id
-        deadletters.close(conn, held, deadletters.LetterStatus.IGNORED, f"Withdrawn by the undo {row.public_id}")
+        held = (dead_letter.c.task_id == original_id) | (dead_letter.c.first_task_id == original_id)
+        deadletters.close(conn, held, deadletters.LetterStatus.IGNORED, by=actor.name, task=row.public_id)
         books.then(original_id, step)

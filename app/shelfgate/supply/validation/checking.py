@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from shelfgate import clock
 from shelfgate.catalog import unsellable_reasons
 from shelfgate.categories import Known
-from shelfgate.errors import CategoryCode, Problem, RowCode
+from shelfgate.errors import CategoryCode, OwnershipCode, Problem, RowCode
 from shelfgate.model.document import MAX_VARIANTS, Product, Sku
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold_options, key_fits
 from shelfgate.model.merge import Conflict
@@ -40,9 +40,17 @@ class Checked(NamedTuple):
 
 
 def check(
-    before: Product | None, patch: Patch, templates: Mapping[str, CategoryTemplate], known: Known | None = None
+    before: Product | None,
+    patch: Patch,
+    templates: Mapping[str, CategoryTemplate],
+    known: Known | None = None,
+    *,
+    from_supplier: bool = False,
 ) -> Checked:
-    """Every layer up to the price floor. Without `known`, as when a change is only shown, master data is left out."""
+    """Every layer up to the price floor. Without `known`, as when a change is only shown, master data is left out.
+
+    A supplier's patch does not fail on the system's fields: they are left out when it is applied.
+    """
     if known and (unresolved := list(references.unresolved_rules(patch.product, known))):
         return Checked(None, [Finding(None, problem) for problem in unresolved])
     try:
@@ -60,6 +68,8 @@ def check(
         *unsellable_reasons(after, template),
     ]
     findings = [Finding(None, problem) for problem in problems]
+    for sku_id, name in () if from_supplier else template.system_places(patch, is_new=before is None):
+        findings.append(Finding(sku_id, OwnershipCode.FIELD_OWNED_BY_SYSTEM.error(column_name(name))))
     refund_changes = "refund_rule" in patch.product
     option_sets = Counter(fold_options(sku.options) for sku in after.skus) if len(after.skus) > 1 else {}
     for sku in after.skus:

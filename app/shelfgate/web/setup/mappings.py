@@ -12,8 +12,8 @@ from shelfgate.categories.known import EVERY_MERCHANT
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal, SetupCode
 from shelfgate.i18n import _
-from shelfgate.sheets import resending
 from shelfgate.supply import holds
+from shelfgate.supply.letters import mapped
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site
 from shelfgate.web.setup import words
 from shelfgate.work import ring
@@ -46,7 +46,7 @@ def settle() -> ResponseReturnValue:
             brands.add(conn, by, word)
         if not look_up(conn, merchant.id, [(kind, word)]).meaning(kind, word):
             raise SetupCode.TARGET_UNKNOWN.refusal("target", value=word[:120])
-        resending.request(conn, by, kind, word)
+        mapped.request(conn, by, kind, word)
 
     try:
         site().db.transact(work)
@@ -110,7 +110,7 @@ def _kind() -> Kind:
 def _waiting_page(problem: Problem | None = None) -> str:
     with site().db.read() as conn:
         rows = holds.waiting(conn)
-        states = {"meanings": _meanings(conn, rows), "under_way": resending.under_way(conn)}
+        states = {"meanings": _meanings(conn, rows), "under_way": mapped.under_way(conn)}
     return render_template("master/waiting.html", rows=rows, problem=problem, limit=holds.SHOWN, **states)
 
 

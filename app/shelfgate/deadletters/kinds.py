@@ -1,0 +1,68 @@
+"""Where a letter failed, what kind of failure it is, how far it has come, and who should act."""
+
+from datetime import timedelta
+from enum import StrEnum
+
+
+class Stage(StrEnum):
+    PARSE = "PARSE"
+    VALIDATION = "VALIDATION"
+    MAPPING = "MAPPING"
+    REVIEW = "REVIEW"
+    PUBLISH = "PUBLISH"
+    OUTBOX = "OUTBOX"
+    INDEX = "INDEX"
+    CACHE = "CACHE"
+    JSONLD = "JSONLD"
+
+
+class ErrorType(StrEnum):
+    RETRYABLE = "RETRYABLE"
+    NON_RETRYABLE = "NON_RETRYABLE"
+    MAPPING_REQUIRED = "MAPPING_REQUIRED"
+    RISK_BLOCKED = "RISK_BLOCKED"
+    VERSION_CONFLICT = "VERSION_CONFLICT"
+
+
+class LetterStatus(StrEnum):
+    PENDING = "PENDING"  # waits for its next automatic retry, or for someone to take it
+    RETRYING = "RETRYING"
+    MANUAL_FIX = "MANUAL_FIX"  # someone has it, or a retry has shown that it needs someone
+    RESOLVED = "RESOLVED"
+    IGNORED = "IGNORED"
+    FAILED = "FAILED"  # its automatic retries are used up
+
+
+class Resend(StrEnum):
+    """What a retry does."""
+
+    ROWS = "rows"  # a new task with the product's failed rows
+    FILE = "file"  # a new task that reads the upload again
+    JSONLD = "jsonld"
+    JOB = "job"  # the job that the letter holds
+
+
+class Team(StrEnum):
+    SENDER = "SENDER"  # whoever the data came from
+    OPERATIONS = "OPERATIONS"
+    ADMIN = "ADMIN"
+
+
+OPEN = (LetterStatus.PENDING, LetterStatus.RETRYING, LetterStatus.MANUAL_FIX, LetterStatus.FAILED)
+
+# A job has failed five times within seconds before it becomes a letter. These pauses outlast a longer fault.
+PAUSES = tuple(timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 480))
+MAX_RETRIES = len(PAUSES)
+
+
+def after_failure(kind: ErrorType, retries: int, *, can_resend: bool) -> tuple[LetterStatus, timedelta | None]:
+    """The status of a letter that has failed after so many retries, and the pause before the next one."""
+    if kind != ErrorType.RETRYABLE or not can_resend:
+        return LetterStatus.MANUAL_FIX if retries else LetterStatus.PENDING, None
+    return (LetterStatus.PENDING, PAUSES[retries]) if retries < MAX_RETRIES else (LetterStatus.FAILED, None)
+
+
+def team_for(stage: str, kind: str) -> Team:
+    if stage in (Stage.OUTBOX, Stage.INDEX, Stage.CACHE):
+        return Team.ADMIN
+    return Team.OPERATIONS if kind in (ErrorType.RETRYABLE, ErrorType.MAPPING_REQUIRED) else Team.SENDER

@@ -1,0 +1,39 @@
+"""For how long, and why, a person's change to a supplier's field is protected."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from shelfgate.errors import OwnershipCode
+
+TERMS = "protect"  # the option of a task that has them
+DEFAULT_PERIOD = timedelta(days=30)
+MAX_REASON = 255
+
+
+@dataclass(frozen=True)
+class Terms:
+    until: datetime
+    reason: str
+    is_chosen: bool = True  # else they are the default
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {TERMS: {"until": self.until.isoformat(), "reason": self.reason}}
+
+
+def checked(until: datetime, reason: str) -> Terms:
+    if not reason.strip():
+        raise OwnershipCode.PROTECTION_REASON_NEEDED.refusal("reason")
+    if len(reason.strip()) > MAX_REASON:
+        raise OwnershipCode.PROTECTION_REASON_TOO_LONG.refusal("reason", limit=MAX_REASON)
+    return Terms(until, reason.strip())
+
+
+def of_task(options: Mapping[str, Any], title: str, now: datetime) -> Terms:
+    """A date that has passed while the change waited would protect nothing, so the default takes its place."""
+    asked = options.get(TERMS, {"reason": title})
+    if "until" in asked and (until := datetime.fromisoformat(asked["until"])) > now:
+        return Terms(until, asked["reason"])
+    return Terms(now + DEFAULT_PERIOD, asked["reason"], is_chosen=False)
