@@ -16,7 +16,7 @@ from tests.support.shop import COLLEAGUE, OPERATOR, Shop
 
 SECRET = "zzsecret"
 HOSTILE = "<script>alert(1)</script>\"'><img src=x onerror=alert(1)>"
-OPEN_TO_ALL = ("/healthz", "/readyz", "/sign-in", "/setup/", "/jsonld/", "/demo/", "/p/")
+OPEN_TO_ALL = ("/healthz", "/metrics", "/readyz", "/sign-in", "/setup/", "/jsonld/", "/demo/", "/p/")
 
 
 def stock_up(shop, name):
@@ -54,6 +54,10 @@ NEUTRAL = {
     "item_no": 0,
     "version": 1,
     "decision_id": 1,
+    "alert_id": 1,
+    "figure": "rows",
+    "endpoint_id": 1,
+    "message_id": 1,
     "kind": "errors",
     "category": "GENERAL",
     "rule_kind": "refund",

@@ -40,6 +40,7 @@ def demo(port: int) -> None:
     for name in ("DATABASE_URL", "REDIS_URL", "SITE_URL", "SECRET_KEY", "DATA_KEY"):
         os.environ.pop(f"SHELFGATE_{name}", None)
     os.environ["SHELFGATE_HOME"] = DEMO_HOME
+    os.environ["SHELFGATE_ALLOW_PRIVATE_ADDRESSES"] = "true"  # it plays the other systems itself
     site, listener, address = _open("127.0.0.1", port)
     sample.prepare(site)
     click.echo(f"Sign in as {', '.join(sample.USERS)}; the password is {sample.PASSWORD}")

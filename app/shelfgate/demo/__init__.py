@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from shelfgate.accounts import SYSTEM, Actor, Role, merchants, users
 from shelfgate.db import Record
 from shelfgate.demo import categories, past, reviewing
+from shelfgate.demo import webhooks as sample_webhooks
 from shelfgate.demo.editing import add_edits
 from shelfgate.jsonld import configuring
 from shelfgate.runner.embedded import finish_task
@@ -22,10 +23,13 @@ PASSWORD = "shelfgate-demo"
 def prepare(site: Site) -> None:
     """Fill an empty site; one that is filled already is left as its user left it."""
     with site.db.read() as conn:
-        if stored_setting(conn, "demo"):
-            return
+        is_filled = stored_setting(conn, "demo")
+    if is_filled:
+        sample_webhooks.follow_port(site)
+        return
     password_hash = users.hash_password(PASSWORD)
     kitchen, outdoor, people = site.db.transact(lambda conn: _add_accounts(conn, password_hash))
+    sample_webhooks.add(site)
     categories.add_samples(site, people[Role.OPERATOR])
     _import(site, people[Role.MERCHANT], kitchen, "kitchen-catalog.csv")
     _import(site, people[Role.OPERATOR], outdoor, "outdoor-export.csv")

@@ -87,7 +87,7 @@ class MarkupCode(Code):
         Layer.SYSTEM,
         N_("Delivery is paused"),
         N_("The JSON-LD consumer is paused."),
-        N_("Resume it in the console."),
+        N_("Resume it on the Deliveries page."),
     )
     URL_PATTERN_INVALID = (
         Layer.SCHEMA,

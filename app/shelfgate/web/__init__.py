@@ -21,20 +21,24 @@ from shelfgate.web import (
     request_log,
     security,
 )
+from shelfgate.web.deliveries import consumers, demo_receivers, endpoints, events, messages
 from shelfgate.web.editing import bulk, drafts, sales
 from shelfgate.web.importing import downloads, rows, tasks, uploads
 from shelfgate.web.markup import preview, public, releases, settings, storefront
+from shelfgate.web.monitoring import alerts, dashboard, figure_rows, metrics, workers
 from shelfgate.web.past import audit, history, undo
 from shelfgate.web.people import auth, merchants, tokens, users
 from shelfgate.web.reviewing import comments, conflicts, grouped, heat, risk_settings, single
-from shelfgate.web.setup import categories, lists, mappings, rule_templates
+from shelfgate.web.setup import categories, lists, mappings, rule_templates, site_details
 
 _VIEWS = (
     *(dead_letters, health, home, products),
     *(finding,),
+    *(consumers, demo_receivers, endpoints, events, messages),
     *(bulk, drafts, sales),
     *(downloads, rows, tasks, uploads),
     *(preview, releases, settings, storefront),
+    *(alerts, dashboard, figure_rows, metrics, workers, site_details),
     *(audit, history, undo),
     *(auth, merchants, tokens, users),
     *(comments, conflicts, grouped, heat, risk_settings, single),

@@ -1,6 +1,7 @@
 """Who is asking, and whether they may. A view that declares no permission is closed to everyone."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from flask import Flask, abort, current_app, g, redirect, request, url_for
@@ -11,9 +12,10 @@ from htmx_flask import request as htmx_request
 from sqlalchemy import select
 from werkzeug.routing import IntegerConverter
 
-from shelfgate import catalog
+from shelfgate import catalog, logs
 from shelfgate.accounts import Actor, Permission, merchants, users
 from shelfgate.db import Record, tables
+from shelfgate.errors import MarkupCode
 from shelfgate.site import Site
 from shelfgate.supply import tasks
 
@@ -72,7 +74,9 @@ def owned(row: Owned | None) -> Owned:
 
 def task_named(task_id: str) -> Record:
     with site().db.read() as conn:
-        return owned(tasks.find(conn, task_id))
+        task = owned(tasks.find(conn, task_id))
+    logs.follow_task(task.public_id, task.trace_id)
+    return task
 
 
 def product_numbered(spu_id: int) -> catalog.Live:
@@ -95,6 +99,16 @@ def number(name: str) -> int | None:
     """A whole number from the query or the form, if it is one that a database column can hold."""
     value = request.values.get(name, type=int)
     return value if value is not None and 0 <= value < _LARGEST_NUMBER else None
+
+
+def moment_typed(name: str) -> datetime:
+    """A form's date and time, which is in the site's zone unless it names another."""
+    text = request.form.get(name, "")
+    try:
+        typed = datetime.fromisoformat(text)
+        return typed.replace(tzinfo=typed.tzinfo or site().settings.time_zone).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise MarkupCode.TIME_INVALID.refusal(name, value=text[:50]) from None
 
 
 class SignedIn(UserMixin):  # type: ignore[misc]

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from shelfgate.i18n import N_, _
 from shelfgate.model.patch import ATTRIBUTE
+from shelfgate.web.deliveries import words as delivery_words
 from shelfgate.web.field_labels import label_of
 
 STATUSES = {
+    **delivery_words.STATUSES,
     "task": {
         "PENDING": (N_("Queued"), "secondary"),
         "PARSING": (N_("Reading"), "blue"),
@@ -68,6 +70,7 @@ STATUSES = {
 }
 
 WORDS = {
+    **delivery_words.WORDS,
     "role": {
         "merchant": N_("Merchant"),
         "reviewer": N_("Reviewer"),

@@ -33,13 +33,16 @@ _SECTIONS = {
         Link(N_("Exports"), "download", "downloads.exports"),
     ),
     N_("Operations"): (
+        Link(N_("Dashboard"), "chart-bar", "dashboard.show", ("figure_rows", "alerts", "workers")),
         Link(N_("Dead letters"), "mail-exclamation", "dead_letters.index"),
+        Link(N_("Deliveries"), "webhook", "deliveries.index", ("events", "webhooks", "webhook_setup")),
         Link(N_("Master data"), "database", "mappings.waiting", ("master_lists", "rule_templates")),
         Link(N_("JSON-LD releases"), "versions", "jsonld_releases.index"),
         Link(N_("Product heat"), "flame", "heat.index"),
         Link(N_("Audit log"), "history", "audit.index"),
     ),
     N_("Admin"): (
+        Link(N_("Site"), "world", "site_details.edit"),
         Link(N_("Users"), "users", "users.index", ("tokens",)),
         Link(N_("Merchants"), "building-store", "merchants.index"),
         Link(N_("Categories"), "category", "categories.index"),

@@ -38,6 +38,7 @@ def install(app: Flask, site: Site) -> None:
         number=number,
         money=money,
         moment=moment,
+        exact_moment=lambda value: moment(value, "d MMM y, HH:mm:ss z"),
         ago=ago,
         status=labels.status,
         word=labels.word,
@@ -67,9 +68,9 @@ def money(amount: Decimal | str | None, currency: str | None) -> str:
     return "" if amount is None else f"{price_text(Decimal(amount), currency)} {currency or ''}".strip()
 
 
-def moment(value: datetime | str) -> str:
+def moment(value: datetime | str, pattern: str = "d MMM y, HH:mm z") -> str:
     when = datetime.fromisoformat(value) if isinstance(value, str) else value
-    return str(flask_babel.format_datetime(when, "d MMM y, HH:mm z"))
+    return str(flask_babel.format_datetime(when, pattern))
 
 
 def ago(value: datetime) -> str:

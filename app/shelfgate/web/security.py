@@ -8,6 +8,7 @@ from flask.sessions import SecureCookieSessionInterface
 from flask_wtf import CSRFProtect
 
 from shelfgate.site import Site
+from shelfgate.web.deliveries import demo_receivers
 
 # Product pictures live on the merchants' own hosts; nothing else comes from outside.
 POLICY = (
@@ -32,7 +33,7 @@ def install(app: Flask, site: Site) -> None:
         PERMANENT_SESSION_LIFETIME=timedelta(days=7),
         WTF_CSRF_TIME_LIMIT=None,
     )
-    CSRFProtect(app)
+    CSRFProtect(app).exempt(demo_receivers.views)
     app.after_request(_add_headers)
 
 

@@ -68,6 +68,12 @@ def due_jobs(conn: Connection, lane: Lane, limit: int, task_id: int | None = Non
     return conn.execute(query.order_by(job.c.due_at, job.c.id).limit(limit)).all()
 
 
+def last_errors(conn: Connection, singletons: Iterable[str]) -> dict[str, str]:
+    """Of those among these jobs that are being tried again after a failure."""
+    query = select(job.c.singleton, job.c.last_error).where(job.c.singleton.in_(list(singletons)))
+    return {row.singleton: row.last_error for row in conn.execute(query) if row.last_error}
+
+
 def has_jobs(conn: Connection, task_id: int | None = None, lanes: Iterable[Lane] = Lane) -> bool:
     """True while a job is due, is leased, or is about to be tried again."""
     soon = or_(job.c.lease_token.is_not(None), job.c.due_at <= clock.now() + _RETRY_HORIZON)

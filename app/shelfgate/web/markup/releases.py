@@ -1,17 +1,14 @@
 """The operator's side of JSON-LD: the watermark, releases, and documents that failed a check."""
 
-from datetime import UTC, datetime
-
 from flask import Blueprint, Response, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.accounts import Permission
 from shelfgate.categories import current_templates
-from shelfgate.errors import MarkupCode
 from shelfgate.i18n import _
 from shelfgate.jsonld import differences, letters, progress, releases, rollout
 from shelfgate.jsonld.overview import overview
-from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
+from shelfgate.web.access import actor, go_to, is_htmx, moment_typed, needs, number, site
 from shelfgate.web.markup import parts
 
 views = Blueprint("jsonld_releases", __name__, url_prefix="/releases")
@@ -90,12 +87,7 @@ def rebuild() -> ResponseReturnValue:
 @views.post("/rewind")
 @needs(Permission.OPERATE)
 def rewind() -> ResponseReturnValue:
-    text = request.form["to"]
-    try:
-        typed = datetime.fromisoformat(text)
-        moment = typed.replace(tzinfo=typed.tzinfo or site().settings.time_zone).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise MarkupCode.TIME_INVALID.refusal("to", value=text[:50]) from None
+    moment = moment_typed("to")
     count = site().db.transact(lambda conn: progress.rewind(conn, actor(), moment))
     return _done(_("The watermark is rewound. Changes to render again: %(count)s.", count=count))
 

@@ -1,0 +1,27 @@
+"""Two webhook endpoints at the demo's own receivers: one that accepts everything, and one that is down."""
+
+from shelfgate.accounts import SYSTEM
+from shelfgate.outbox import EventType
+from shelfgate.site import Site, stored_setting
+from shelfgate.webhooks import endpoints
+from shelfgate.webhooks.subscription import Subscription
+
+_PATH = "/demo/receivers/"
+
+
+def add(site: Site) -> None:
+    with site.db.read() as conn:
+        address = stored_setting(conn, "console_address")
+    if address and site.settings.allow_private_addresses:
+        prices = (EventType.OFFER, EventType.RATE_PLAN)
+        endpoints.add(site, SYSTEM, Subscription("Data warehouse", f"{address}{_PATH}up", alerts=True, batch_size=50))
+        endpoints.add(site, SYSTEM, Subscription("Pricing", f"{address}{_PATH}down", prices))
+
+
+def follow_port(site: Site) -> None:
+    """A demo that is started again on another port must not post to whatever has the old one now."""
+    with site.db.write() as conn:
+        for endpoint in endpoints.listing(conn):
+            if _PATH in endpoint.url:
+                path = endpoint.url[endpoint.url.index(_PATH) :]
+                endpoints.write(conn, endpoint.id, url=stored_setting(conn, "console_address") + path)

@@ -1,0 +1,1 @@
+"""The outbox in the console: its consumers, its events, and webhook endpoints."""

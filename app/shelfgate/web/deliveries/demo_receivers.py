@@ -1,0 +1,29 @@
+"""The other systems of the demo, which its sample endpoints post to."""
+
+from flask import Blueprint, abort
+from flask.typing import ResponseReturnValue
+
+from shelfgate.accounts import Permission
+from shelfgate.site import stored_setting
+from shelfgate.web.access import needs, site
+
+views = Blueprint("demo_receivers", __name__, url_prefix="/demo/receivers")
+
+
+@views.before_request
+def only_in_the_demo() -> None:
+    with site().db.read() as conn:
+        if not stored_setting(conn, "demo"):
+            abort(404)
+
+
+@views.post("/up")
+@needs(Permission.PUBLIC)
+def up() -> ResponseReturnValue:
+    return {"received": True}
+
+
+@views.post("/down")
+@needs(Permission.PUBLIC)
+def down() -> ResponseReturnValue:
+    return {"error": "This receiver is always down. End the address in /up to see the endpoint recover."}, 503

@@ -1,0 +1,109 @@
+"""An endpoint's messages and their attempts, with the ways to send one again."""
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import clock
+from shelfgate.accounts import Permission, merchants
+from shelfgate.db import Record
+from shelfgate.i18n import _
+from shelfgate.outbox import consumers
+from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
+from shelfgate.web.deliveries.words import state_of
+from shelfgate.webhooks import endpoints, history, messages, resending, signing, trouble
+from shelfgate.webhooks.messages import Status
+
+views = Blueprint("webhooks", __name__, url_prefix="/deliveries/endpoints/<int:endpoint_id>")
+
+
+def endpoint_numbered(endpoint_id: int) -> Record:
+    with site().db.read() as conn:
+        return endpoints.get(conn, endpoint_id) or abort(404)
+
+
+@views.get("")
+@needs(Permission.OPERATE)
+def show(endpoint_id: int) -> ResponseReturnValue:
+    endpoint = endpoint_numbered(endpoint_id)
+    if is_htmx():
+        return _reload_unless(endpoint.failures)
+    status = next((one for one in Status if one == request.args.get("status")), None)
+    with site().db.read() as conn:
+        standing, blocking = consumers.standing(conn, endpoint.consumer), messages.first_waiting(conn, endpoint_id)
+        failures = history.attempts_of(conn, blocking.id, size=1).rows if blocking and endpoint.failures else []
+        return render_template(
+            "deliveries/endpoint.html",
+            endpoint=endpoint,
+            standing=standing,
+            state=state_of(standing, endpoint),
+            last_failure=next(iter(failures), None),
+            letter_id=trouble.open_letter(conn, endpoint),
+            is_retry_due=not endpoint.retry_at or endpoint.retry_at <= clock.now(),
+            merchant=merchants.get(conn, endpoint.merchant_id) if endpoint.merchant_id else None,
+            has_overlap=signing.has_overlap(endpoint),
+            page=history.messages_of(conn, endpoint_id, status, number("after")),
+        )
+
+
+@views.get("/messages/<int:message_id>")
+@needs(Permission.OPERATE)
+def message(endpoint_id: int, message_id: int) -> ResponseReturnValue:
+    endpoint, found = _message_numbered(endpoint_id, message_id)
+    if is_htmx():
+        return _reload_unless(found.attempts)
+    with site().db.read() as conn:
+        return render_template(
+            "deliveries/message.html",
+            endpoint=endpoint,
+            message=found,
+            is_paused=consumers.is_paused(conn, endpoint.consumer),
+            is_asked_for=resending.is_asked_for(conn, message_id),
+            is_retry_due=not endpoint.retry_at or endpoint.retry_at <= clock.now(),
+            page=history.attempts_of(conn, message_id, number("after")),
+        )
+
+
+@views.post("/ping")
+@needs(Permission.OPERATE)
+def ping(endpoint_id: int) -> ResponseReturnValue:
+    endpoint = endpoint_numbered(endpoint_id)
+    message_id = site().db.transact(lambda conn: resending.ping(conn, actor(), endpoint))
+    return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
+
+
+@views.post("/retry")
+@needs(Permission.OPERATE)
+def retry(endpoint_id: int) -> ResponseReturnValue:
+    endpoint = endpoint_numbered(endpoint_id)
+    site().db.transact(lambda conn: resending.retry_now(conn, actor(), endpoint))
+    return go_to(url_for(".show", endpoint_id=endpoint_id))
+
+
+@views.post("/messages/<int:message_id>/resend")
+@needs(Permission.OPERATE)
+def resend(endpoint_id: int, message_id: int) -> ResponseReturnValue:
+    endpoint, found = _message_numbered(endpoint_id, message_id)
+    site().db.transact(lambda conn: resending.resend(conn, actor(), endpoint, found))
+    return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
+
+
+@views.post("/messages/<int:message_id>/skip")
+@needs(Permission.OPERATE)
+def skip(endpoint_id: int, message_id: int) -> ResponseReturnValue:
+    endpoint, found = _message_numbered(endpoint_id, message_id)
+    site().db.transact(lambda conn: resending.skip(conn, actor(), endpoint, found))
+    flash(_("The message is skipped, and those behind it are sent."))
+    return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
+
+
+def _message_numbered(endpoint_id: int, message_id: int) -> tuple[Record, Record]:
+    with site().db.read() as conn:
+        found = messages.get(conn, message_id)
+    if found is None or found.endpoint_id != endpoint_id:
+        abort(404)
+    return endpoint_numbered(endpoint_id), found
+
+
+def _reload_unless(count: int) -> ResponseReturnValue:
+    """The poll of a page that waits for an attempt. Once that is made, all of the page is out of date."""
+    return ("", 204) if number("seen") == count else ("", 204, {"HX-Refresh": "true"})

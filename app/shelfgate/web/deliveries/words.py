@@ -1,0 +1,64 @@
+"""The states and event types of these pages, in the user's words."""
+
+from shelfgate.db import Record
+from shelfgate.i18n import N_
+from shelfgate.outbox import Standing
+
+STATUSES = {
+    "consumer": {
+        "caught_up": (N_("Caught up"), "green"),
+        "delivering": (N_("Delivering"), "blue"),
+        "failing": (N_("Failing"), "red"),
+        "paused": (N_("Paused"), "yellow"),
+        "disabled": (N_("Disabled"), "secondary"),
+    },
+    "message": {
+        "WAITING": (N_("Waiting"), "yellow"),
+        "TESTING": (N_("Being sent"), "blue"),
+        "DELIVERED": (N_("Delivered"), "green"),
+        "FAILED": (N_("Failed"), "red"),
+        "SKIPPED": (N_("Skipped"), "orange"),
+        "WITHDRAWN": (N_("Withdrawn"), "secondary"),
+    },
+    "receipt": {
+        "had": (N_("Delivered"), "green"),
+        "waits": (N_("On its way"), "blue"),
+        "paused": (N_("Paused"), "yellow"),
+        "failing": (N_("Waits for a retry"), "red"),
+        "skipped": (N_("Skipped"), "orange"),
+        "unwanted": (N_("Not subscribed"), "secondary"),
+        "not_sent": (N_("Not sent"), "secondary"),
+        "forgotten": (N_("No longer on record"), "secondary"),
+    },
+}
+
+WORDS = {
+    "event": {
+        "ProductPublished": N_("Any new version of a product"),
+        "ProductContentChanged": N_("Its text, images, category or other details"),
+        "OfferChanged": N_("A price, a sale or a currency"),
+        "RatePlanChanged": N_("A SKU's rate plans"),
+        "SellableRuleChanged": N_("Its status, or its rule for selling"),
+        "FulfillmentRuleChanged": N_("How it is fulfilled, or what a buyer must enter"),
+        "RefundRuleChanged": N_("Its refund rule"),
+        "SearchIndexRefreshRequired": N_("A search index should read it again"),
+        "ProductCacheInvalidationRequired": N_("A cache should forget it"),
+        "StockChanged": N_("Its stock or availability"),
+        "MarketingEligibilityChanged": N_("Its price, status or category, on which campaigns depend"),
+    },
+    "consumer": {
+        "jsonld": N_("Renders the markup of what changed"),
+        "search": N_("Keeps the console's search current"),
+        "cache": N_("Keeps products in Redis current"),
+    },
+}
+
+
+def state_of(standing: Standing | None, endpoint: Record | None = None, error: str | None = None) -> str:
+    if standing is None:
+        return "disabled"
+    if standing.paused:
+        return "paused"
+    if error or (endpoint and endpoint.failures):
+        return "failing"
+    return "delivering" if standing.behind else "caught_up"
