@@ -17,7 +17,8 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY)
-	$(BIN)/python benchmarks/import_rate.py
+	$(BIN)/pip install --quiet -r benchmarks/requirements.txt
+	$(BIN)/python -m benchmarks.import_rate --peer
 	$(BIN)/python -m benchmarks.jsonld_rates
 
 # Needs uv on the PATH.

@@ -33,7 +33,7 @@ _LIVE = select(
 def _live(row: Record) -> Live:
     spu_id, merchant_id, key, version, document, unsellable = row
     reasons = tuple(map(Problem.from_json, unsellable or ()))
-    return Live(spu_id, merchant_id, key, version, Product.model_validate(document), reasons)
+    return Live(spu_id, merchant_id, key, version, Product.from_snapshot(document), reasons)
 
 
 def by_id(conn: Connection, spu_ids: Iterable[int]) -> dict[int, Live]:
@@ -88,11 +88,11 @@ def walk(conn: Connection, selection: Query, size: int = 200) -> Iterator[list[L
         rows = conn.execute(query.where(spu.c.product_key > rows[-1].product_key)).all()
 
 
-def history(conn: Connection, spu_id: int, after: int | None = None) -> Page:
+def history(conn: Connection, spu_id: int, after: int | None = None, size: int = 50) -> Page:
     """A product's versions, newest first, each with the task that made it."""
     query = (
         select(change_log, task.c.public_id, task.c.title, task.c.task_type, task.c.trace_id)
         .join(task, task.c.id == change_log.c.task_id)
         .where(change_log.c.spu_id == spu_id)
     )
-    return page_of(conn, query, change_log.c.version, after, newest_first=True)
+    return page_of(conn, query, change_log.c.version, after, newest_first=True, size=size)

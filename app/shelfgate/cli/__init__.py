@@ -1,6 +1,18 @@
 """The `shelfgate` command."""
 
-from shelfgate.cli import accounts, exports, heat, imports, jsonld, processes, tasks, tokens, verify
+from shelfgate.cli import (
+    accounts,
+    exports,
+    heat,
+    imports,
+    inspecting,
+    jsonld,
+    processes,
+    reports,
+    tasks,
+    tokens,
+    verify,
+)
 from shelfgate.cli.base import main
 
 for command in (
@@ -10,10 +22,13 @@ for command in (
     accounts.user,
     tokens.token,
     imports.import_file,
+    imports.assist,
     tasks.task,
     exports.export,
     heat.heat,
     jsonld.jsonld,
+    reports.report,
+    inspecting.inspect,
     verify.verify,
 ):
     main.add_command(command)

@@ -1,7 +1,7 @@
 """`shelfgate import`."""
 
 import sys
-from dataclasses import replace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +9,24 @@ import click
 
 from shelfgate import files
 from shelfgate.accounts import COMMAND_LINE, merchants
-from shelfgate.categories import GENERAL
 from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
 from shelfgate.cli.waiting import json_option, print_summary, wait_for
 from shelfgate.errors import Problem
-from shelfgate.sheets import mappings, uploads
-from shelfgate.site import Site, open_site
+from shelfgate.runner import assistant
+from shelfgate.sheets import importing, uploads
+from shelfgate.site import open_site
 from shelfgate.supply import tasks
-from shelfgate.supply.rows import file_context
 from shelfgate.supply.statuses import Mode
 from shelfgate.supply.summary import forecast, summary
 
+_WORTH_SHARING = 500_000  # bytes of a file; a smaller one is done before a second process has started
+
 
 def _pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
-    """Split at the last `=`, since a header may hold one and a field cannot."""
-    if bad := next((text for text in texts if "=" not in text.strip("=")), None):
-        raise click.BadParameter(f"“{bad}” is not of the form {option.metavar}")
-    return tuple((left.strip(), right.strip()) for left, _, right in (text.rpartition("=") for text in texts))
+    try:
+        return tuple(importing.split_pair(text, str(option.metavar)) for text in texts)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 @click.command("import")
@@ -80,23 +81,17 @@ def import_file(
 
     Exit status: 0 if no row failed, 3 if some did, 2 if the file was refused or needs an answer.
     """
-    chosen |= {"currency": merchants.checked_currency(chosen["currency"]), "status_words": dict(chosen["status_words"])}
-    site = open_site()
+    site, choices = open_site(), files.Choices(**chosen | {"status_words": dict(chosen["status_words"])})
     with site.db.read() as conn:
-        code = uploads.category_code(conn, category or GENERAL)
-        options = uploads.ImportOptions(files.Choices(**chosen), code, Mode(mode))
         known = merchants.find(conn, merchant)
-        context = file_context(site, conn, options.category, known.currency if known else None)
-    # A file that cannot be read at all is refused here, before it leaves any trace.
-    preview = files.preview(file, options.choices, context)
-    options = replace(options, category=code if category else preview.category or code)
+    prepared = importing.prepare(site, file, known, category, Mode(mode), choices)
+    if prepared.recalled:
+        click.echo("The columns are mapped as they were the last time.", err=True)
     owner = known or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
-    if preview.detected.dialect == "generic":
-        options = _with_memory(site, owner.id, preview.signature, options)
-    with file.open("rb") as stream:
-        upload = uploads.receive(site, COMMAND_LINE, owner.id, file.name, stream)
-    started = uploads.start_import(site, COMMAND_LINE, upload, options, confirmed=not dry_run, approve_all=approve)
-    task = wait_for(site, started)
+    started = importing.start(site, COMMAND_LINE, owner, file.name, prepared, dry_run=dry_run, approve=approve)
+    is_large = file.stat().st_size >= _WORTH_SHARING
+    with assistant.assisted(started.id) if is_large else nullcontext():
+        task = wait_for(site, started)
 
     if refusal := tasks.refusal_of(task):
         for problem in [files.Question.from_json(asked).problem for asked in task.refusal["questions"]] or [refusal]:
@@ -110,15 +105,6 @@ def import_file(
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 
 
-def _with_memory(site: Site, merchant_id: int, signature: str, options: uploads.ImportOptions) -> uploads.ImportOptions:
-    """Only for sheets that need a mapping. In a known dialect a --map is an exception, and must not linger unseen."""
-    with site.db.read() as conn:
-        recalled = mappings.recall(conn, merchant_id, signature, options.choices)
-    if recalled and not options.choices.mapping:
-        click.echo("The columns are mapped as they were the last time.", err=True)
-    return replace(options, choices=recalled or options.choices, signature=signature)
-
-
 def _print_reading(reading: files.Reading | None, dry_run: bool) -> None:
     if reading and reading.unread:
         click.echo(f"Columns left unread: {', '.join(reading.unread)}")
@@ -126,3 +112,10 @@ def _print_reading(reading: files.Reading | None, dry_run: bool) -> None:
         click.echo(Problem.from_json(notice).message)
     if dry_run:
         click.echo("Dry run: nothing was changed. This is what the import would do.")
+
+
+@click.command(hidden=True)
+@click.argument("task_id", type=int)
+def assist(task_id: int) -> None:
+    """Internal: the second process of a large import."""
+    assistant.assist(open_site(), task_id)

@@ -20,6 +20,7 @@ from shelfgate.model.keys import fold
 from shelfgate.model.source import UNCOUNTED, SourceRow
 
 _MARKER_STARTS = frozenset("'[#_")
+_KEY_PATHS = ("product_key", "sku_code")
 # A column's index, its source, its reader (None for plain text), and where the value goes.
 _Step = tuple[int, Source, Reader | None, str, str]
 
@@ -31,6 +32,7 @@ class RowReader:
         chosen_words = {fold(word): status for word, status in reading.choices.status_words.items()}
         self._statuses = {**self._dialect.statuses, **chosen_words}
         self._steps = self._plan(known_fields(context))
+        self._key_steps = [step for step in self._steps if step[3] == "option" or step[4] in _KEY_PATHS]
         # Two categories may each have a field of one name, so a row that names its category gets its own.
         self._steps_by_category = {
             fold(code): self._plan(known_fields(context, code))
@@ -71,6 +73,16 @@ class RowReader:
         ]
         # The main picture leads the list, wherever its column stands.
         return sorted(steps, key=lambda step: "additional" in self._reading.headers[step[0]].lower())
+
+    def identify(self, raw: RawRow) -> SourceRow:
+        """At least whom the row is about, as `read` has it. The other cells are left unread where that is safe."""
+        if self._dialect.plain_keys and not raw.context and "stamp" not in self._places:
+            row = SourceRow(raw.row_no)
+            values = raw.cells + [""] * (len(self._reading.headers) - len(raw.cells))
+            self._read_cells(self._key_steps, values, Draft(row, False, []), Cells(self._places, values, None))
+            if row.sku_code and not row.problems and not _is_note(row, row.sku_code, values):
+                return row
+        return self.read(raw)
 
     def read(self, raw: RawRow) -> SourceRow:
         if raw.context and DELISTED in raw.context:

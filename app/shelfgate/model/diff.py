@@ -20,7 +20,7 @@ def diff(before: Product | None, after: Product) -> list[FieldChange]:
     old_skus = {sku.id: sku for sku in before.skus} if before else {}
     for sku in after.skus:
         old = old_skus.pop(sku.id, None)
-        if old != sku:
+        if old is not sku:
             changes += _changes(sku.id, fields_of(old) if old else {}, fields_of(sku))
     for sku in old_skus.values():  # only when `after` is the earlier version
         changes += _changes(sku.id, fields_of(sku), {})
@@ -28,6 +28,8 @@ def diff(before: Product | None, after: Product) -> list[FieldChange]:
 
 
 def _changes(sku_id: int | None, before: Fields, after: Fields) -> Iterator[FieldChange]:
+    if before == after:
+        return
     for name in after | before:
         if before.get(name) != after.get(name):
             yield FieldChange(sku_id, name, before.get(name), after.get(name))

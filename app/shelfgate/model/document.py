@@ -1,5 +1,6 @@
 """The whole state of a product: what patches apply to, snapshots keep and JSON-LD is made from."""
 
+import marshal
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal
@@ -111,7 +112,25 @@ class InputField(Part):
     required: bool = True
 
 
-class Sku(Part):
+class Dumped(Part):
+    """Remembers its own fields as JSON values, since a change asks for them many times and dumping is slow."""
+
+    __slots__ = ("_dump",)  # a slot, unlike an attribute, is neither compared nor carried into a changed copy
+
+    def own_json(self) -> dict[str, Any]:
+        """A new copy each time, without the values at their default and without a product's SKUs."""
+        try:
+            fields: dict[str, Any] = marshal.loads(object.__getattribute__(self, "_dump"))
+        except AttributeError:
+            fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"skus"})
+            self._remember(fields)
+        return fields
+
+    def _remember(self, fields: dict[str, Any]) -> None:
+        object.__setattr__(self, "_dump", marshal.dumps(fields))
+
+
+class Sku(Dumped):
     id: int  # negative until the SKU is published
     code: str | None = None
     options: tuple[tuple[str, str], ...] = ()
@@ -145,7 +164,7 @@ class Sku(Part):
         return " · ".join(part for part in (self.code, self.options_text) if part)
 
 
-class Product(Part):
+class Product(Dumped):
     key: str
     category: str
     title: str | None = None
@@ -185,4 +204,13 @@ class Product(Part):
         return self.model_copy(update={"skus": skus}) if self.standing() else None
 
     def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_defaults=True)
+        return self.own_json() | ({"skus": [sku.own_json() for sku in self.skus]} if self.skus else {})
+
+    @classmethod
+    def from_snapshot(cls, document: dict[str, Any]) -> "Product":
+        """`document` is what `to_json` gave."""
+        product = cls.model_validate(document)
+        product._remember({name: value for name, value in document.items() if name != "skus"})
+        for sku, fields in zip(product.skus, document.get("skus", ()), strict=True):
+            sku._remember(fields)
+        return product

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 MAX_KEY_LENGTH = 255
 MAX_KEY_BYTES = 1020
@@ -15,11 +16,16 @@ def fold(text: str) -> str:
 
 def key_fits(text: str) -> bool:
     """Folding can lengthen a text, so the folded bytes are measured too."""
-    return len(text) <= MAX_KEY_LENGTH and len(fold(text).encode()) <= MAX_KEY_BYTES
+    return len(text) <= MAX_KEY_LENGTH and (text.isascii() or len(fold(text).encode()) <= MAX_KEY_BYTES)
 
 
 def fold_options(options: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
     """Options as an identity: neither their order nor their case matters."""
+    return _fold_options(tuple(map(tuple, options)))
+
+
+@lru_cache(maxsize=1024)  # a catalog has few sizes and colours
+def _fold_options(options: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, str], ...]:
     return tuple(sorted((fold(name), fold(value)) for name, value in options))
 
 

@@ -58,7 +58,8 @@ class Patch:
 
 def fields_of(part: Product | Sku) -> Fields:
     """A product's or a SKU's own fields, flat and as a patch spells them. Those at their default are absent."""
-    fields = part.model_dump(mode="json", exclude_defaults=True, exclude={"skus", "id"})
+    fields = part.own_json()
+    fields.pop("id", None)
     for name, value in fields.pop("attributes", {}).items():
         fields[ATTRIBUTE + name] = value
     return fields
@@ -79,11 +80,14 @@ def shown(name: str, value: Any) -> Any:
 
 def differing(current: Fields, wanted: Fields) -> Fields:
     """The part of `wanted` that would change something."""
-    return {
-        name: value
-        for name, raw in wanted.items()
-        if (value := canonical(name, raw)) != current.get(name) or type(value) is not type(current.get(name))
-    }
+    found = {}
+    for name, raw in wanted.items():
+        now = current.get(name)
+        if raw == now and type(raw) is str and raw:  # most of a file says again what is live
+            continue
+        if (value := canonical(name, raw)) != now or type(value) is not type(now):
+            found[name] = value
+    return found
 
 
 def apply(base: Product | None, patch: Patch) -> Product:

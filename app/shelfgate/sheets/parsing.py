@@ -8,7 +8,7 @@ from shelfgate.errors import Refusal
 from shelfgate.sheets import uploads
 from shelfgate.supply import endings, intake, rows, stages, tasks
 from shelfgate.supply.books import Books, Step
-from shelfgate.supply.statuses import Stage
+from shelfgate.supply.statuses import ItemStatus, Stage
 from shelfgate.work import Lease
 
 
@@ -18,7 +18,7 @@ def parse(lease: Lease) -> None:
         task = tasks.get(conn, lease.task_id)
         upload = uploads.get(conn, task.upload_id)
         context = rows.task_context(site, conn, task)
-    _alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
+    alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
     try:
         with (
             site.blobs.local_path(upload.blob_key) as path,
@@ -26,7 +26,7 @@ def parse(lease: Lease) -> None:
             files.convert(path, uploads.options_of(task).choices, context, scratch) as conversion,
         ):
             reading = conversion.reading.model_dump(mode="json")
-            _alter_task(lease, lambda locked: locked.update(reading=reading, dialect=reading["dialect"]))
+            alter_task(lease, lambda locked: locked.update(reading=reading, dialect=reading["dialect"]))
             reader = files.RowReader(conversion.reading, context)
             # The task's own count is the checkpoint: it commits with each batch of items.
             item_no = task.total_count
@@ -37,14 +37,18 @@ def parse(lease: Lease) -> None:
         questions = refusal.questions if isinstance(refusal, files.NeedsAnswer) else ()
         endings.refuse(lease, refusal.problem, [question.to_json() for question in questions])
         return
-    _alter_task(lease, intake.all_added, last=True)
+    alter_task(lease, intake.all_added, last=True)
 
 
 def _add_batch(lease: Lease, task: Record, item_no: int, batch: list[files.RawRow], reader: files.RowReader) -> None:
     rows.store(lease.site.blobs, task, item_no, batch)
-    source_rows = [reader.read(raw) for raw in batch]
     with lease.site.db.read() as conn:
-        arrivals = intake.place(conn, task.merchant_id, source_rows)
+        arrivals = intake.place(conn, task.merchant_id, [reader.identify(raw) for raw in batch])
+        # A row that ends here is not planned, so all that is wrong with it is told now.
+        ended = [n for n, arrival in enumerate(arrivals) if arrival.status == ItemStatus.FAILED]
+        told = intake.place(conn, task.merchant_id, [reader.read(batch[n]) for n in ended])
+    for n, arrival in zip(ended, told, strict=True):
+        arrivals[n] = arrival
     with lease.transaction() as conn:
         books = Books(conn)
         intake.add(books, task.id, item_no, arrivals)
@@ -52,7 +56,7 @@ def _add_batch(lease: Lease, task: Record, item_no: int, batch: list[files.RawRo
         lease.save(conn, {"items": item_no + len(batch)})
 
 
-def _alter_task(lease: Lease, step: Step, *, last: bool = False) -> None:
+def alter_task(lease: Lease, step: Step, *, last: bool = False) -> None:
     with lease.last_transaction() if last else lease.transaction() as conn:
         books = Books(conn)
         books.then(lease.task_id, step)

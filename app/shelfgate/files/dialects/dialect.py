@@ -103,6 +103,7 @@ class Dialect:
     statuses: ClassVar[Mapping[str, str]] = {}  # its own words for them, folded
     clear_word: ClassVar[str | None] = None
     made_by_hand: ClassVar[bool] = False
+    plain_keys: ClassVar[bool] = False  # a row with a SKU code is that SKU's, whatever its other cells say
 
     def recognises(self, sample: Sample) -> bool:
         raise NotImplementedError

@@ -34,6 +34,7 @@ class Generic(Dialect):
     label = N_("Any other sheet")
     columns = {name: "|".join(lines) for name, lines in SYNONYMS.items()}  # noqa: RUF012
     made_by_hand = True
+    plain_keys = True
 
     def recognises(self, sample: Sample) -> bool:
         return True
