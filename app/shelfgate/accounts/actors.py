@@ -19,6 +19,7 @@ class Permission(Enum):
     PUBLIC = auto()  # no sign-in
     VIEW = auto()  # products, tasks and their files
     SUBMIT = auto()  # upload, edit, confirm, cancel
+    REVEAL_CODES = auto()  # see a code of a pool
     REVIEW = auto()
     OPERATE = auto()  # dead letters, releases, workers
     AUDIT = auto()  # the audit log, which spans merchants
@@ -26,7 +27,7 @@ class Permission(Enum):
 
 
 _GRANTS = {
-    Role.MERCHANT: {Permission.VIEW, Permission.SUBMIT},
+    Role.MERCHANT: {Permission.VIEW, Permission.SUBMIT, Permission.REVEAL_CODES},
     Role.REVIEWER: {Permission.VIEW, Permission.REVIEW, Permission.AUDIT},
     Role.OPERATOR: {Permission.VIEW, Permission.SUBMIT, Permission.OPERATE, Permission.AUDIT},
     Role.SUPPORT: {Permission.VIEW, Permission.AUDIT},

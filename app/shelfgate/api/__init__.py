@@ -6,12 +6,33 @@ from typing import Any
 from flask import Flask, Response
 from werkzeug.routing import IntegerConverter
 
-from shelfgate.api import heat, openapi, problems, reading
+from shelfgate.api import (
+    batches,
+    dead_letters,
+    events,
+    heat,
+    imports,
+    openapi,
+    problems,
+    products,
+    reading,
+    reviews,
+    stock,
+    tasks,
+)
 from shelfgate.site import Site
 
 PREFIX = "/api/v1"
 # In the order of the reference. `routing` says how a route is declared.
 SECTIONS = (
+    imports.routes,
+    batches.routes,
+    tasks.routes,
+    products.routes,
+    reviews.routes,
+    dead_letters.routes,
+    events.routes,
+    stock.routes,
     heat.routes,
 )  # fmt: skip
 

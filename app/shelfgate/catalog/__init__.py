@@ -11,7 +11,7 @@ from shelfgate.catalog.reading import (
     lock_by_key,
     walk,
 )
-from shelfgate.catalog.sellable import unsellable_reasons
+from shelfgate.catalog.sellable import must_count, stock_reasons, unsellable_reasons
 
 __all__ = [
     "Live",
@@ -22,8 +22,10 @@ __all__ = [
     "documents",
     "history",
     "lock_by_key",
+    "must_count",
     "publish",
     "reserve_ids",
+    "stock_reasons",
     "unsellable_reasons",
     "walk",
 ]

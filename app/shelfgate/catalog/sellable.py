@@ -1,9 +1,9 @@
 """Whether a product may be online."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
-from shelfgate.errors import CategoryCode, Problem
-from shelfgate.model.document import Product, Status
+from shelfgate.errors import CategoryCode, Problem, StockCode
+from shelfgate.model.document import Product, Sku, Status, StockKind
 from shelfgate.model.template import CategoryTemplate
 
 _MISSING = {
@@ -17,6 +17,19 @@ _MISSING = {
 def unsellable_reasons(product: Product, template: CategoryTemplate) -> list[Problem]:
     """A title and a price are checked before this: without them a product is not stored at all."""
     return [reason for name in template.required_objects for reason in _lacks(product, name, template.code)]
+
+
+def must_count(sku: Sku, template: CategoryTemplate) -> bool:
+    """Codes cannot be sold without limit, whatever the category says."""
+    return template.counts_stock or sku.stock_kind == StockKind.CODE_POOL
+
+
+def stock_reasons(product: Product, template: CategoryTemplate, counted: Container[int]) -> list[Problem]:
+    """`counted` are the SKUs that have a balance. One is enough, so a new variant takes no product offline."""
+    needing = [sku.id for sku in product.skus if must_count(sku, template) and not sku.undone]
+    if needing and not any(sku_id in counted for sku_id in needing):
+        return [StockCode.STOCK_NEVER_INITIALISED.warning("stock")]
+    return []
 
 
 def _lacks(product: Product, name: str, category: str) -> Iterator[Problem]:

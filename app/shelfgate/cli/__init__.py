@@ -9,6 +9,8 @@ from shelfgate.cli import (
     jsonld,
     processes,
     reports,
+    stock,
+    suppliers,
     tasks,
     tokens,
     verify,
@@ -26,9 +28,11 @@ for command in (
     tasks.task,
     exports.export,
     heat.heat,
+    stock.stock,
     jsonld.jsonld,
     reports.report,
     inspecting.inspect,
+    suppliers.supplier,
     verify.verify,
 ):
     main.add_command(command)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import SYSTEM, Actor, Role, merchants, users
 from shelfgate.db import Record
-from shelfgate.demo import categories, past, reviewing
+from shelfgate.demo import categories, past, reviewing, stock
 from shelfgate.demo import webhooks as sample_webhooks
 from shelfgate.demo.editing import add_edits
 from shelfgate.jsonld import configuring
@@ -38,6 +38,7 @@ def prepare(site: Site) -> None:
     _import(site, people[Role.MERCHANT], kitchen, "spring-prices.csv")
     _import(site, people[Role.MERCHANT], kitchen, "new-arrivals.csv", confirmed=False)
     reviewing.add(site, people)
+    stock.add(site, people[Role.OPERATOR])
     add_edits(site, people[Role.MERCHANT], kitchen)
 
 

@@ -7,6 +7,7 @@ from shelfgate.inventory.ledger import (
     confirm_counts,
     last_counted_by,
     on_hand,
+    open_empty,
     record_counts,
 )
 from shelfgate.inventory.reversal import Reversal, reversals, reverse_counts
@@ -19,6 +20,7 @@ __all__ = [
     "confirm_counts",
     "last_counted_by",
     "on_hand",
+    "open_empty",
     "record_counts",
     "reversals",
     "reverse_counts",

@@ -2,24 +2,27 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, case, func, or_, select, update
 
 from shelfgate import clock
-from shelfgate.db import fetch_in, insert_many, upsert_many
-from shelfgate.db.tables import stock_balance, stock_ledger
+from shelfgate.db import Record, fetch_in, insert_many, upsert_many
+from shelfgate.db.tables import stock_balance, stock_config, stock_ledger
+from shelfgate.inventory.slots import PREFIXES, WHOLE
+from shelfgate.model.document import StockKind
 from shelfgate.model.source import UNCOUNTED, Count
 
-WHOLE = ""  # the slot of a plain quantity
 COUNTS = ("INITIALISE", "COUNT", "UNTRACK")  # the operations that say what is there, rather than what came or went
 REVERSAL = "REVERSAL"
+NEVER = datetime(1970, 1, 1, tzinfo=UTC)  # the count of a balance that began without one, which any count replaces
 
 
 @dataclass(frozen=True, slots=True)
 class Balance:
     on_hand: int
     locked: int
+    runs_out_at: datetime | None = None  # the end of the last date on which any is available
 
     @property
     def available(self) -> int:
@@ -35,10 +38,31 @@ class Tallied:
 
 
 def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
-    """A SKU whose stock is not counted has no entry."""
-    columns = stock_balance.c
-    query = select(columns.sku_id, columns.on_hand, columns.locked).where(columns.slot == WHOLE, columns.counted)
-    return {row[0]: Balance(row[1], row[2]) for row in fetch_in(conn, query, columns.sku_id, sku_ids)}
+    """The sum of each SKU's stores, or of its dates from today on. A SKU whose stock is not counted has no entry."""
+    columns, kind = stock_balance.c, func.coalesce(stock_config.c.stock_kind, StockKind.QUANTITY.value)
+    of_its_kind = (
+        (kind == name.value) & (columns.slot.like(f"{prefix}%") if prefix else columns.slot == WHOLE)
+        for name, prefix in PREFIXES.items()
+    )
+    over = columns.lapses_at <= clock.now()
+    query = (
+        select(
+            columns.sku_id,
+            *(func.sum(case((over, 0), else_=amount)) for amount in (columns.on_hand, columns.locked)),
+            func.max(case((~over & (columns.on_hand > columns.locked), columns.lapses_at))),
+        )
+        .outerjoin(stock_config, stock_config.c.sku_id == columns.sku_id)
+        .where(columns.counted, or_(*of_its_kind))
+        .group_by(columns.sku_id)
+    )
+    return {row[0]: Balance(int(row[1]), int(row[2]), row[3]) for row in fetch_in(conn, query, columns.sku_id, sku_ids)}
+
+
+def open_empty(conn: Connection, kinds: Mapping[int, StockKind], task_id: int) -> None:
+    """Make SKUs whose stock is not counted read as sold out, until they are counted. That moves no goods."""
+    empty = {"on_hand": 0, "locked": 0, "counted": True, "counted_at": NEVER, "counted_by": task_id}
+    rows = [{"sku_id": sku_id, "slot": PREFIXES[kind]} | empty for sku_id, kind in kinds.items()]
+    upsert_many(conn, stock_balance, rows, keep=empty.keys() - {"counted"})
 
 
 def last_counted_by(conn: Connection, sku_ids: Iterable[int]) -> dict[int, int]:
@@ -52,19 +76,39 @@ def on_hand(stock: Mapping[int, Balance], sku_id: int) -> Count:
     return stock[sku_id].on_hand if sku_id in stock else UNCOUNTED
 
 
+def moved_since(conn: Connection, rows: Iterable[Record], moment: datetime, task_id: int) -> dict[tuple[int, str], int]:
+    """By SKU id and slot, the sum of what other tasks have brought to these balances, or taken, after a moment."""
+    line = stock_ledger.c
+    query = (
+        select(line.sku_id, line.slot, func.sum(line.on_hand_change))
+        .where(line.created_at > moment, line.task_id != task_id, line.operation.not_in((*COUNTS, REVERSAL)))
+        .group_by(line.sku_id, line.slot)
+    )
+    moved = (row.sku_id for row in rows if row.moved_at and row.moved_at > moment)
+    return {(row[0], row[1]): int(row[2]) for row in fetch_in(conn, query, line.sku_id, moved)}
+
+
+def carried_forward(count: int, moved: int) -> int:
+    """What an earlier count comes to now. If more was sold since than it found, nothing is left, and no debt."""
+    return max(count + moved, min(count, 0))
+
+
 def record_counts(
     conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str
 ) -> Tallied:
     """Set what is on hand, except where a count taken later has been recorded.
 
+    What was sold or restocked since the count was taken stands, so a sheet that waited brings no sold goods back.
     The caller holds the locks of the SKUs' products, which also covers SKUs that have no balance yet.
     """
     query = select(stock_balance).where(stock_balance.c.slot == WHOLE).with_for_update()
     current = {row.sku_id: row for row in fetch_in(conn, query, stock_balance.c.sku_id, counts)}
+    since = moved_since(conn, current.values(), taken_at, task_id)
     tallied, new_balances, lines = Tallied(), [], []
     line = {"slot": WHOLE, "locked_change": 0, "task_id": task_id, "actor": actor, "created_at": clock.now()}
-    for sku_id, count in counts.items():
+    for sku_id, taken in counts.items():
         row = current.get(sku_id)
+        count = carried_forward(taken, since.get((sku_id, WHOLE), 0)) if since and taken != UNCOUNTED else taken
         before: Count = row.on_hand if row and row.counted else UNCOUNTED
         if row and row.counted_at > taken_at:
             if count != before:
@@ -113,15 +157,13 @@ def confirm_counts(
     """
     columns = stock_balance.c
     earlier = (columns.slot == WHOLE) & (columns.counted_at < taken_at)
-    query = select(columns.sku_id, columns.on_hand, columns.counted).where(earlier).with_for_update()
-    stale = fetch_in(conn, query, columns.sku_id, counts)
-    differing = [row.sku_id for row in stale if not row.counted or row.on_hand != counts[row.sku_id]]
-    # A sale or a restock since the plan came after this count, and stands.
-    line = stock_ledger.c
-    last_lines = select(func.max(line.id)).where(line.slot == WHOLE, line.on_hand_change != 0).group_by(line.sku_id)
-    last_ids = (row[0] for row in fetch_in(conn, last_lines, line.sku_id, differing))
-    last = {row.sku_id: row.operation for row in fetch_in(conn, select(stock_ledger), line.id, last_ids)}
-    recounted = {s: counts[s] for s in differing if last.get(s, REVERSAL) in (*COUNTS, REVERSAL)}
+    query = select(columns.sku_id, columns.on_hand, columns.counted, columns.moved_at).where(earlier)
+    stale = fetch_in(conn, query.with_for_update(), columns.sku_id, counts)
+    recounted = {
+        row.sku_id: counts[row.sku_id]
+        for row in stale
+        if not row.counted or row.on_hand != counts[row.sku_id] or (row.moved_at and row.moved_at > taken_at)
+    }
     moved = record_counts(conn, recounted, taken_at=taken_at, task_id=task_id, actor=actor).changed
     if stale:
         confirmed = columns.sku_id.in_([row.sku_id for row in stale]) & earlier

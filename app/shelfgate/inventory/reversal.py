@@ -8,7 +8,8 @@ from sqlalchemy import Connection, exists, select
 from shelfgate import clock
 from shelfgate.db import Record, fetch_in, insert_many, upsert_many
 from shelfgate.db.tables import stock_balance, stock_ledger
-from shelfgate.inventory.ledger import COUNTS, REVERSAL, WHOLE, Tallied
+from shelfgate.inventory.ledger import COUNTS, REVERSAL, Tallied
+from shelfgate.inventory.slots import WHOLE
 from shelfgate.model.source import UNCOUNTED, Count
 
 

@@ -8,7 +8,7 @@ import orjson
 from sqlalchemy import Connection
 
 from shelfgate import clock
-from shelfgate.catalog import Live, unsellable_reasons
+from shelfgate.catalog import Live, stock_reasons, unsellable_reasons
 from shelfgate.db import Record
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
@@ -110,7 +110,9 @@ def effect_of(
     available = outcomes.available(conn, [after])
     template = recipe.templates.get(after.category)
     base = live or Live(0, merchant_id, after.key, 0, after)
-    proposed = replace(base, product=after, unsellable=tuple(unsellable_reasons(after, template) if template else ()))
+    reasons = unsellable_reasons(after, template) if template else []
+    reasons += stock_reasons(after, template, available) if template and live else []
+    proposed = replace(base, product=after, unsellable=tuple(reasons))
     was, would_be = (
         render(live, available, recipe, now) if live else Rendered(),
         render(proposed, available, recipe, now),

@@ -39,8 +39,13 @@ def render_products(db: Database, spu_ids: Iterable[int], recipe: Recipe, now: d
     for some in chunks(sorted(set(spu_ids)), _AT_A_TIME):
         with db.read() as conn:
             lives = list(catalog.by_id(conn, some).values())
-            stock = available(conn, (live.product for live in lives))
+            balances = inventory.balances(conn, [sku.id for live in lives for sku in live.product.skus])
+        stock = {sku_id: balance.available for sku_id, balance in balances.items()}
+        ends = {sku_id: balance.runs_out_at for sku_id, balance in balances.items() if balance.runs_out_at}
         for live, rendered in zip(lives, render_all(lives, stock, recipe, now), strict=True):
+            # Stock by date runs out by the clock, when its last open date has passed.
+            if ends and (moments := [ends[sku.id] for sku in live.product.skus if sku.id in ends]):
+                rendered.next_change_at = min(*moments, rendered.next_change_at or moments[0])
             key, category = live.product.key, live.product.category
             yield Outcome(live.id, live.version, live.merchant_id, key, category, _stock_mark(live, stock), rendered)
 

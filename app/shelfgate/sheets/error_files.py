@@ -6,12 +6,25 @@ from typing import BinaryIO, Literal
 from sqlalchemy import Connection
 
 from shelfgate import files
+from shelfgate.accounts import Actor, audit
 from shelfgate.db import Record
 from shelfgate.errors import ActionCode, Problem
+from shelfgate.sheets import stock_files
 from shelfgate.site import Site
-from shelfgate.supply import items, rows
+from shelfgate.supply import figures, items, rows
+from shelfgate.supply.books import Books
+from shelfgate.supply.statuses import TaskType
 
 Format = Literal["csv", "xlsx"]
+
+
+def count_download(conn: Connection, by: Actor, task: Record) -> None:
+    """Call it whenever someone fetches the error report or the failed rows."""
+    if task.failed_count:
+        audit.record_all(conn, [audit.task_entry(task, by.name, "task.errors_downloaded")])
+        books = Books(conn)
+        books.figure(task.id, figures.ERROR_DOWNLOADS)
+        books.close()
 
 
 def write_report(
@@ -28,6 +41,9 @@ def write_report(
 
 
 def write_failed_rows(site: Site, task: Record, out: BinaryIO, file_format: Format) -> None:
+    if task.task_type == TaskType.STOCK_IMPORT:
+        stock_files.write_failed_rows(site, task, out, file_format)
+        return
     if not task.reading:
         raise ActionCode.NOT_FOUND.refusal(kind="sheet behind the task", name=task.public_id)
 

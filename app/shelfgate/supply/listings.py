@@ -14,11 +14,17 @@ Position = tuple[int, int]  # a change's task id and item number
 
 
 def tasks(
-    conn: Connection, actor: Actor, *conditions: ColumnElement[bool], after: int | None = None, size: int = 50
+    conn: Connection,
+    actor: Actor,
+    *conditions: ColumnElement[bool],
+    after: int | None = None,
+    size: int = 50,
+    routine: bool = False,
 ) -> Page:
+    """An order system's commands are `routine`, and have a list of their own."""
     columns = [column for column in task.c if column.name not in ("reading", "options")]
     query = select(*columns, merchant.c.name.label("merchant_name")).join(merchant)
-    visible = query.where(actor.sees(task.c.merchant_id), *conditions)
+    visible = query.where(actor.sees(task.c.merchant_id), task.c.routine == routine, *conditions)
     return page_of(conn, visible, task.c.id, after, newest_first=True, size=size)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from shelfgate import clock
 from shelfgate.db import Record
 from shelfgate.i18n import N_, _
-from shelfgate.supply.statuses import Stage, TaskStatus
+from shelfgate.supply.statuses import STOCK_TASKS, Stage, TaskStatus
 
 _LABELS = {
     Stage.QUEUED: N_("Waiting for a worker"),
@@ -43,6 +43,6 @@ def progress(task: Record) -> Progress:
 def _label(task: Record) -> str:
     if task.status == TaskStatus.REVIEWING:
         return _("Waiting for a reviewer")
-    if task.current_stage == Stage.PARSING and not task.upload_id:
+    if task.current_stage == Stage.PARSING and not task.upload_id and task.task_type not in STOCK_TASKS:
         return _("Collecting the products")
     return _(_LABELS[task.current_stage])

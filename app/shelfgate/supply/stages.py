@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from shelfgate import clock
+from shelfgate.db import Record
 from shelfgate.errors import FileCode
 from shelfgate.supply import risk
 from shelfgate.supply.statuses import COUNTERS, UNFINISHED, Stage, task_status
@@ -12,6 +13,7 @@ from shelfgate.work import Lane, NewJob
 
 BATCH = 500
 RUN_AT = "run_at"  # the option that schedules a task
+AS_OF = "as_of"  # the option that dates rows which are older than their task
 RESENDS = "resends"  # the figure that marks a task which sends dead letters again
 
 
@@ -48,6 +50,11 @@ def enter(task: dict[str, Any], stage: Stage) -> None:
 
 def run_at(options: Mapping[str, Any]) -> datetime | None:
     return datetime.fromisoformat(options[RUN_AT]) if RUN_AT in options else None
+
+
+def counted_at(task: Record) -> datetime:
+    """When a task's stock counts were taken."""
+    return datetime.fromisoformat(task.options[AS_OF]) if AS_OF in task.options else task.created_at
 
 
 def begin_applying(task: dict[str, Any]) -> list[NewJob]:

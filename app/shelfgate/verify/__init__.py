@@ -6,7 +6,7 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from shelfgate.site import Site
-from shelfgate.verify import catalog, jsonld, tasks
+from shelfgate.verify import catalog, jsonld, stock, tasks
 
 _SHOWN = 10
 
@@ -15,6 +15,8 @@ CHECKS: dict[str, Callable[[Connection], Iterator[str]]] = {
     "Every version has its snapshot and change log, and they agree": catalog.history,
     "Every version comes from an approved change of its own merchant": catalog.approvals,
     "Every stock balance is the sum of its ledger": catalog.stock,
+    "No store, date or pool has more locked than it holds": stock.not_oversold,
+    "Every pool's balance is its unused codes, and every consume got its own": stock.pools,
     "The outbox has no gap, and an event for every version": catalog.outbox_log,
     "Served JSON-LD is valid or absent": jsonld.served_is_valid,
     "The JSON-LD has skipped no published version": jsonld.nothing_skipped,

@@ -11,12 +11,14 @@ from shelfgate import api, files, logs, resources
 from shelfgate.site import Site, open_site
 from shelfgate.web import (
     access,
+    api_reference,
     dead_letters,
     failures,
     finding,
     health,
     home,
     products,
+    quality,
     rendering,
     request_log,
     security,
@@ -30,12 +32,16 @@ from shelfgate.web.past import audit, history, undo
 from shelfgate.web.people import auth, merchants, tokens, users
 from shelfgate.web.reviewing import comments, conflicts, grouped, heat, risk_settings, single
 from shelfgate.web.setup import categories, lists, mappings, rule_templates, site_details
+from shelfgate.web.stock import codes as stock_codes
+from shelfgate.web.stock import overview as stock
+from shelfgate.web.stock import skus as stock_skus
 
 _VIEWS = (
-    *(dead_letters, health, home, products),
-    *(finding,),
+    *(api_reference, dead_letters, health, home, products),
+    *(finding, quality),
     *(consumers, demo_receivers, endpoints, events, messages),
     *(bulk, drafts, sales),
+    *(stock, stock_codes, stock_skus),
     *(downloads, rows, tasks, uploads),
     *(preview, releases, settings, storefront),
     *(alerts, dashboard, figure_rows, metrics, workers, site_details),

@@ -27,10 +27,13 @@ _SECTIONS = {
         Link(N_("Tasks"), "list-check", "tasks.index", ("rows", "conflicts", "undo")),
         Link(N_("Review"), "git-pull-request", "review.queue", ("review_groups",)),
         Link(N_("Products"), "package", "products.index", ("bulk", "history")),
+        Link(N_("Stock"), "building-warehouse", "stock.index", ("stock_skus", "stock_codes")),
         Link(N_("Drafts"), "file-pencil", "drafts.index"),
         Link(N_("Sales"), "discount", "sales.index"),
+        Link(N_("Quality"), "gauge", "quality.index"),
         Link(N_("JSON-LD preview"), "code", "jsonld_preview.find"),
         Link(N_("Exports"), "download", "downloads.exports"),
+        Link(N_("API"), "api", "api_reference.show"),
     ),
     N_("Operations"): (
         Link(N_("Dashboard"), "chart-bar", "dashboard.show", ("figure_rows", "alerts", "workers")),

@@ -136,7 +136,7 @@ change_log = table(
     needed("created_at", Time),
 )
 
-# `slot` is empty for a plain quantity, and else names the store or the date that the stock is for.
+# `slot` is empty for a plain quantity, and else names the store, the date or the pool.
 stock_balance = table(
     "stock_balance",
     key("sku_id", Id),
@@ -146,6 +146,8 @@ stock_balance = table(
     needed("counted", Boolean),
     needed("counted_at", Time),
     needed("counted_by", Id),  # the task of the latest count, also of one that changed nothing
+    Column("moved_at", Time),  # when goods last came or went, other than by a count
+    Column("lapses_at", Time),  # the end of a date
 )
 
 stock_ledger = table(
@@ -161,6 +163,7 @@ stock_ledger = table(
     Column("replaced_task_id", Id),
     Column("replaced_at", Time),
     needed("task_id", Id, index=True),
+    Column("item_no", Integer),  # of a command
     needed("actor", String(64)),
     needed("created_at", Time),
 )

@@ -23,7 +23,7 @@ task = table(
     needed("task_type", String(32)),
     Column("trigger_id", String(128)),
     needed("trace_id", String(32), index=True),
-    needed("merchant_id", Id, ForeignKey("merchant.id"), index=True),
+    needed("merchant_id", Id, ForeignKey("merchant.id")),
     needed("source_type", String(16)),
     needed("source_id", String(64)),
     needed("operator_id", String(64), index=True),
@@ -37,7 +37,9 @@ task = table(
     needed("confirmed", Boolean),
     needed("approve_all", Boolean),
     needed("cancel_requested", Boolean, server_default=false()),
-    needed("status", String(16), index=True),
+    # An order system's command. There are many, so lists leave them out unless asked.
+    needed("routine", Boolean, server_default=false(), index=True),
+    needed("status", String(16)),
     needed("current_stage", String(16)),
     Column("refusal", Packed),
     # How many items are in each status. They change in the transaction that changes the items.
@@ -52,6 +54,7 @@ task = table(
     count("warning_count"),
     # What the plan foresaw, how many rows each risk rule and each problem touched, and so on.
     needed("figures", Packed),
+    needed("is_tallied", Boolean, server_default=false(), index=True),  # the daily counts have it as it is now
     Column("held_by_rule", String(32)),
     Column("heartbeat_at", Time),
     needed("created_at", Time),
@@ -59,6 +62,8 @@ task = table(
     Column("stage_started_at", Time),
     Column("finished_at", Time),
     UniqueConstraint("task_type", "trigger_id"),
+    Index(None, "merchant_id", "routine"),
+    Index(None, "status", "routine"),
 )
 
 item = table(
@@ -121,6 +126,7 @@ change_request = table(
     # Only for a change that waits: what it does, when it came to be as it is, and the group verdict it got.
     Column("group_key", String(160)),
     Column("price_move", Integer),
+    Column("sale_starts_at", Time),
     Column("queue_position", BigInteger),
     Column("decision_id", Id),
     Index(None, "status", "task_id", "item_no"),

@@ -5,12 +5,12 @@ from sqlalchemy import Connection, func, select
 from shelfgate.accounts import Actor, audit
 from shelfgate.db import Page, Record, page_of
 from shelfgate.db.tables import validation_result as result
-from shelfgate.errors import HistoryCode, Problem
+from shelfgate.errors import HistoryCode, Problem, StockCode
 from shelfgate.i18n import _
 from shelfgate.site import Site
 from shelfgate.supply import tasks
 from shelfgate.supply.stages import BATCH
-from shelfgate.supply.statuses import BUSY, Stage, TaskType
+from shelfgate.supply.statuses import BUSY, STOCK_TASKS, Stage, TaskType
 from shelfgate.supply.undo import link
 from shelfgate.work import Lane, NewJob, enqueue, ring
 
@@ -21,6 +21,8 @@ def obstacle(task: Record) -> Problem | None:
     """Why the task cannot be undone now."""
     if task.task_type == TaskType.UNDO:
         return HistoryCode.UNDO_OF_UNDO.error()
+    if task.task_type in STOCK_TASKS:
+        return StockCode.STOCK_NOT_UNDONE.error()
     if task.status in BUSY:
         return HistoryCode.UNDO_TOO_EARLY.error()
     if not task.confirmed or task.current_stage not in (Stage.APPLYING, Stage.DONE):

@@ -9,6 +9,7 @@ from shelfgate.db import Record
 from shelfgate.errors import ActionCode
 from shelfgate.sheets import downloads
 from shelfgate.sheets.downloads import Kind, State
+from shelfgate.supply.statuses import TaskType
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
 from shelfgate.web.products import filters_asked
 
@@ -42,7 +43,7 @@ def export() -> ResponseReturnValue:
 @needs(Permission.VIEW)
 def task_file(task_id: str, kind: str) -> ResponseReturnValue:
     task = task_named(task_id)
-    if kind == Kind.FAILED_ROWS and not task.reading:
+    if kind == Kind.FAILED_ROWS and not task.reading and task.task_type != TaskType.STOCK_IMPORT:
         abort(404)
     return _waiting(downloads.request_for_task(site(), actor(), task, Kind(kind), _format()))
 
@@ -60,7 +61,7 @@ def fetch(download_id: str) -> ResponseReturnValue:
     download = _download(download_id)
     if download.status != State.READY:
         return go_to(url_for(".show", download_id=download_id))
-    site().db.transact(lambda conn: downloads.count_fetch(conn, download))
+    site().db.transact(lambda conn: downloads.count_fetch(conn, actor(), download))
     return send_file(
         site().blobs.open(downloads.blob_key(download)), as_attachment=True, download_name=download.filename
     )

@@ -3,9 +3,10 @@
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate import clock, files
+from shelfgate import files
 from shelfgate.accounts import Permission, audit, merchants
 from shelfgate.db import tables
+from shelfgate.reports import news, workers
 from shelfgate.sheets import uploads
 from shelfgate.supply import items, listings, notes, risk, tasks
 from shelfgate.supply.progress import progress
@@ -27,7 +28,7 @@ def index() -> str:
     if merchant := merchant_chosen(request.args.get("merchant")):
         conditions.append(tables.task.c.merchant_id == merchant.id)
     with site().db.read() as conn:
-        page = listings.tasks(conn, actor(), *conditions, after=number("after"))
+        page = listings.tasks(conn, actor(), *conditions, after=number("after"), routine=bool(number("orders")))
         return render_template("tasks/index.html", page=page, merchants=merchants.visible_to(conn, actor()))
 
 
@@ -39,16 +40,17 @@ def show(task_id: str) -> ResponseReturnValue:
     fingerprint = f"{task.status}-{task.review_count}"
     if is_htmx() and not busy and request.args.get("was") == fingerprint:
         return "", 204  # nothing new, so the reader keeps their place
+    if not busy:
+        news.note_look(site(), actor(), task)
     with site().db.read() as conn:
         heartbeat = max(filter(None, (task.heartbeat_at, presence.last_heard_on(conn, task.id))), default=None)
-        silent = clock.now() - (heartbeat or task.created_at) > presence.SILENT_AFTER
         return render_template(
             "tasks/_live.html" if is_htmx() else "tasks/show.html",
             task=task,
             busy=busy,
             fingerprint=fingerprint,
             heartbeat=heartbeat,
-            no_worker=busy and silent and not presence.heard_from(conn),
+            no_worker=busy and workers.unattended(conn, task.id),
             merchant=merchants.get(conn, task.merchant_id),
             upload=uploads.get(conn, task.upload_id) if task.upload_id else None,
             reading=files.Reading.model_validate(task.reading) if task.reading else None,

@@ -25,6 +25,7 @@ _WORDS = {
         N_("%(count)s fulfilment rules changed"),
         N_("fulfilment rule"),
     ),
+    "stock": (N_("1 large stock adjustment"), N_("%(count)s large stock adjustments"), ""),
     "product": (N_("1 new product"), N_("%(count)s new products"), ""),
     "new": (N_("1 product with new variants"), N_("%(count)s products with new variants"), N_("new variants")),
     "status": (N_("1 status changed"), N_("%(count)s statuses changed"), N_("status")),

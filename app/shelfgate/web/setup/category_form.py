@@ -89,6 +89,7 @@ class CategoryForm:
             "price_floor": typed.number("price_floor") or 0,
             "risk_weight": typed.whole("risk_weight", 0, 100) or 0,
             "creates_brands": typed.choice("creates_brands", CHOICES["creates_brands"]) == "yes",
+            "counts_stock": typed.choice("counts_stock", CHOICES["counts_stock"], required=False) == "yes",
             "stock_kind": typed.choice("stock_kind", CHOICES["stock_kind"]),
             "jsonld_type": typed.choice("jsonld_type", TYPES),
             "default_fulfilment": typed.choice("default_fulfilment", master.fulfilment, required=False),

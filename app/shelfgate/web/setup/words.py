@@ -10,6 +10,7 @@ SETTINGS = {
     "risk_weight": N_("Risk weight"),
     "creates_brands": N_("Unknown brands"),
     "stock_kind": N_("Kind of stock"),
+    "counts_stock": N_("Without a stock count"),
     "jsonld_type": N_("JSON-LD type"),
     "resource_kind": N_("Kind of place"),
     "default_fulfilment": N_("Default fulfilment"),
@@ -52,6 +53,7 @@ CHOICES = {
         "input_schema": N_("What the buyer must enter"),
     },
     "creates_brands": {"yes": N_("Are created"), "no": N_("Wait for mapping")},
+    "counts_stock": {"no": N_("A product is sold without limit"), "yes": N_("A product stays offline")},
     "stock_kind": {
         "quantity": N_("A quantity"),
         "per_store": N_("For each store"),

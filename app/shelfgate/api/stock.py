@@ -1,0 +1,275 @@
+"""Stock commands, balances and the ledger, stores, and pools of codes."""
+
+import csv
+import io
+from datetime import date, timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from shelfgate import inventory
+from shelfgate.accounts import Permission
+from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.reading import Upload
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import (
+    Answer,
+    Body,
+    Finding,
+    Key,
+    Listing,
+    MerchantCode,
+    Paged,
+    Parameters,
+    Time,
+    cursor_after,
+)
+from shelfgate.api.tasks import Task, task_as_it_is
+from shelfgate.errors import Refusal, StockCode
+from shelfgate.inventory import Balance, reading, slots, stores
+from shelfgate.inventory.movements import Operation
+from shelfgate.model.document import StockKind
+from shelfgate.sheets import code_files, stock_files
+from shelfgate.supply.stock import applying, commands, pools, sending
+from shelfgate.supply.stock.commands import MAX_DAYS, MAX_ID, MAX_QUANTITY, MAX_REASON, Command, Target
+
+routes = Routes("Stock", "Commands for a warehouse and an order system. Stock makes no version of a product.")
+
+OperationId = Annotated[
+    str,
+    Field(min_length=1, max_length=MAX_ID, description="Yours, unique within the merchant. A repeat changes nothing."),
+]
+SkuName = Annotated[Key, Field(description="The SKU's code, or its id after a `#`.")]
+_REUSED = [StockCode.OPERATION_ID_REUSED]
+_SHORT = [StockCode.STOCK_INSUFFICIENT, StockCode.STOCK_NOT_LOCKED, StockCode.STOCK_BELOW_LOCKED]
+
+
+class StockCommand(Body):
+    merchant: MerchantCode = None
+    sku: SkuName
+    operation: Literal["set", "restock", "adjust", "lock", "unlock", "consume"]
+    quantity: int = Field(ge=-MAX_QUANTITY, le=MAX_QUANTITY, description="For each date. Only `adjust` takes a minus.")
+    operation_id: OperationId
+    store: str | None = Field(None, max_length=32, description="For stock by store.")
+    first_day: date | None = Field(None, alias="date", description="For stock by date.")
+    until: date | None = Field(None, description="The last date of a range, which succeeds or fails as a whole.")
+    reason: str = Field("", max_length=MAX_REASON, description="Needed for `adjust`.")
+    direct: bool = Field(False, description="For a `consume` that no `lock` came before.")
+
+
+class StockResult(Answer):
+    task_id: str
+    trace_id: str
+    operation_id: str
+    outcome: Literal["applied", "unchanged", "in_review"]
+    sku_id: int
+    stock: int | None = Field(description="On hand in the whole SKU after the command; `null` if it is not counted.")
+    locked: int | None
+    available: int | None
+    warning: Finding | None
+    codes: list[str] | None = Field(description="What a `consume` took from a pool. Only its sender is told.")
+
+
+class SkuQuery(Parameters):
+    merchant: MerchantCode = None
+    sku: SkuName
+
+
+class BalanceQuery(SkuQuery):
+    first_day: date | None = Field(None, alias="date", description="The first date to list; today if left out.")
+
+
+class SlotBalance(Answer):
+    slot: str = Field(description="The store's code, or the date.")
+    stock: int
+    locked: int
+    available: int
+
+
+class SkuStock(Answer):
+    sku_id: int
+    kind: Literal["quantity", "per_store", "per_date", "code_pool"]
+    stock: int | None = Field(description="In all stores, or on all dates from today; `null` if it is not counted.")
+    locked: int | None
+    available: int | None
+    slots: list[SlotBalance] = Field(description=f"Each store, or each date of {MAX_DAYS} days.")
+
+
+class LedgerQuery(SkuQuery, Paged):
+    pass
+
+
+class LedgerLine(Answer):
+    operation: str
+    slot: str | None = Field(description="The store's code, or the date.")
+    stock_change: int
+    locked_change: int
+    stock_after: int
+    operation_id: str | None
+    reason: str | None
+    task_id: str
+    created_by: str
+    created_at: Time
+
+
+class Ledger(Listing):
+    data: list[LedgerLine]
+
+
+class StockFile(Parameters):
+    file: Upload
+    merchant: MerchantCode = None
+    operation_id: OperationId
+
+
+class NewStore(Body):
+    merchant: MerchantCode = None
+    code: str = Field(max_length=32)
+    name: str = Field("", max_length=255)
+
+
+class StoreQuery(Parameters):
+    merchant: MerchantCode = None
+
+
+class Store(Answer):
+    code: str
+    name: str
+
+
+class Stores(Answer):
+    data: list[Store]
+
+
+class NewCodes(Body):
+    merchant: MerchantCode = None
+    sku: SkuName
+    operation_id: OperationId
+
+
+class GivenCodes(NewCodes):
+    codes: list[Annotated[str, Field(max_length=1000)]] = Field(min_length=1, max_length=100_000)
+
+
+class GeneratedCodes(NewCodes):
+    quantity: int = Field(ge=1, le=pools.MAX_GENERATED)
+    prefix: str = Field("", max_length=12)
+
+
+@routes.post("/stock/commands", Permission.SUBMIT, conflicts=[*_REUSED, *_SHORT, StockCode.STOCK_NOT_COUNTED])
+def send_stock_command(body: StockCommand) -> StockResult:
+    """Send a stock command.
+
+    It applies before the answer, unless it is an adjustment large enough to wait for review. A command that the stock
+    cannot bear is a 409. A repeat is answered as the first was, be that with codes or with a 409, so a new try needs a
+    new `operation_id`.
+    """
+    where = (body.store and body.store.upper(), body.first_day, body.until)
+    command = Command(
+        Operation(body.operation), body.sku, body.quantity, body.operation_id, *where, (), body.reason, body.direct
+    )
+    answer = sending.send(site(), actor(), merchant_named(body.merchant).id, command)
+    if answer.problem and answer.outcome == "failed":
+        raise Refusal(answer.problem)
+    warning = answer.problem and Finding.of(answer.problem)
+    return StockResult.model_validate(sending.for_scripts(site(), actor(), answer) | {"warning": warning})
+
+
+@routes.get("/stock", Permission.VIEW)
+def get_stock(query: BalanceQuery) -> SkuStock:
+    """Get the stock of a SKU."""
+    target, first = _target(query), min(query.first_day or applying.today(site()), commands.LAST_DAY)
+    with site().db.read() as conn:
+        total = inventory.balances(conn, [target.id]).get(target.id)
+        parts = reading.by_store(conn, target.id) if target.kind == StockKind.PER_STORE else {}
+        if target.kind == StockKind.PER_DATE:
+            days = reading.by_day(conn, target.id, first, first + timedelta(days=MAX_DAYS - 1))
+            parts = {day.isoformat(): balance for day, balance in days.items()}
+    listed = [{"slot": name} | _figures(balance) for name, balance in parts.items()]
+    return SkuStock.model_validate({"sku_id": target.id, "kind": target.kind.value, "slots": listed} | _figures(total))
+
+
+@routes.get("/stock/ledger", Permission.VIEW)
+def list_stock_ledger(query: LedgerQuery) -> Ledger:
+    """List a SKU's ledger, newest first."""
+    target = _target(query)
+    with site().db.read() as conn:
+        page = reading.ledger(conn, target.id, query.after, query.limit)
+    lines = [
+        LedgerLine(
+            operation=row.operation,
+            slot=slots.name_of(row.slot) or None,
+            stock_change=row.on_hand_change,
+            locked_change=row.locked_change,
+            stock_after=row.on_hand_after,
+            operation_id=row.operation_id,
+            reason=(row.command or {}).get("reason"),
+            task_id=row.public_id,
+            created_by=row.actor,
+            created_at=row.created_at,
+        )
+        for row in page.rows
+    ]
+    return Ledger(data=lines, next_cursor=cursor_after(page))
+
+
+@routes.post("/stock/imports", Permission.SUBMIT, status=202, conflicts=_REUSED)
+def import_stock_file(form: StockFile) -> Task:
+    """Carry out a sheet of stock commands.
+
+    Its columns are `sku`, `operation` and `quantity`, and any other member of a single command.
+    """
+    owner, name = merchant_named(form.merchant), form.file.filename or ""
+    return task_as_it_is(stock_files.start(site(), actor(), owner.id, name, form.file.stream, form.operation_id).id)
+
+
+@routes.get("/stock/stores", Permission.VIEW)
+def list_stores(query: StoreQuery) -> Stores:
+    """List a merchant's stores."""
+    owner = merchant_named(query.merchant)
+    with site().db.read() as conn:
+        return Stores(data=[Store(code=code, name=name) for code, name in stores.of_merchant(conn, owner.id).items()])
+
+
+@routes.post("/stock/stores", Permission.SUBMIT)
+def save_store(body: NewStore) -> Store:
+    """Add a store, or rename one."""
+    owner = merchant_named(body.merchant)
+    code = site().db.transact(lambda conn: stores.save(conn, actor(), owner.id, body.code, body.name))
+    return Store(code=code, name=body.name or code)
+
+
+@routes.post("/stock/codes", Permission.SUBMIT, status=202, conflicts=_REUSED)
+def import_codes(body: GivenCodes) -> Task:
+    """Add codes to a SKU's pool.
+
+    A bad code fails alone. The task's items count the codes from row 2, as under a heading.
+    """
+    text = io.StringIO()
+    # A line break would make two rows of one code. As a control character it fails its own row.
+    csv.writer(text).writerows([code.replace("\r", "\t").replace("\n", "\t") or "?"] for code in ["code", *body.codes])
+    stream = io.BytesIO(text.getvalue().encode())
+    return task_as_it_is(code_files.start(site(), actor(), _target(body), "API", stream, body.operation_id).id)
+
+
+@routes.post("/stock/codes/generate", Permission.SUBMIT, status=202, conflicts=_REUSED)
+def generate_codes(body: GeneratedCodes) -> Task:
+    """Add random codes to a SKU's pool.
+
+    Each item of the task stands for up to 1,000 codes.
+    """
+    return task_as_it_is(
+        pools.generate(site(), actor(), _target(body), body.quantity, body.operation_id, body.prefix).id
+    )
+
+
+def _target(asked: SkuQuery | NewCodes) -> Target:
+    owner = merchant_named(asked.merchant)
+    with site().db.read() as conn:
+        return commands.target_named(conn, owner.id, asked.sku)
+
+
+def _figures(balance: Balance | None) -> dict[str, object]:
+    if balance is None:
+        return dict.fromkeys(("stock", "locked", "available"))
+    return {"stock": balance.on_hand, "locked": balance.locked, "available": balance.available}

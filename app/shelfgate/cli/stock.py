@@ -1,0 +1,150 @@
+"""`shelfgate stock`."""
+
+import json
+import secrets
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shelfgate.accounts import COMMAND_LINE, merchants
+from shelfgate.cli.base import ROWS_FAILED, complain
+from shelfgate.cli.waiting import json_option, print_summary, summary_line, wait_for
+from shelfgate.db import Record
+from shelfgate.errors import Refusal
+from shelfgate.inventory import stores
+from shelfgate.inventory.movements import Operation
+from shelfgate.sheets import code_files, stock_files
+from shelfgate.site import Site, open_site
+from shelfgate.supply import tasks
+from shelfgate.supply.stock import commands, pools, sending
+from shelfgate.supply.stock.commands import Target
+from shelfgate.supply.summary import summary
+
+_HELP = {
+    Operation.SET: "Say how many are there. The first time, this initialises the stock.",
+    Operation.RESTOCK: "Add what has come in.",
+    Operation.ADJUST: "Correct the stock by a difference, with a reason. A large one waits for review.",
+    Operation.LOCK: "Hold stock for an order.",
+    Operation.UNLOCK: "Release what was locked.",
+    Operation.CONSUME: "Take what was locked out of the stock. From a pool, this prints the codes.",
+}
+
+merchant_option = click.option("--merchant", required=True, metavar="CODE")
+sku_option = click.option("--sku", required=True, metavar="CODE", help="Or the SKU's number, such as '#17'.")
+file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+optional_id = click.option(
+    "--operation-id", metavar="ID", default=lambda: secrets.token_hex(16), help="A repeated id changes nothing."
+)
+
+
+@click.group()
+def stock() -> None:
+    """Count, restock, lock and consume stock, and fill pools of codes."""
+
+
+def _add_operation(operation: Operation) -> None:
+    @stock.command(operation.value, help=_HELP[operation])
+    @merchant_option
+    @sku_option
+    @click.option("--quantity", required=True, metavar="N", help="With dates, for each of them.")
+    @click.option("--operation-id", required=True, metavar="ID", help="A repeated id changes nothing.")
+    @click.option("--store", default="", metavar="CODE", help="For stock by store.")
+    @click.option("--date", default="", metavar="DAY", help="For stock by date, such as 2027-04-30.")
+    @click.option("--until", default="", metavar="DAY", help="The last date of a range.")
+    @click.option("--reason", default="", metavar="TEXT")
+    @json_option
+    def run(merchant: str, as_json: bool, direct: bool = False, **cells: Any) -> None:
+        command = commands.read(cells | {"operation": operation, "direct": "yes" * direct})
+        site, owner = _open(merchant)
+        answer = sending.send(site, COMMAND_LINE, owner.id, command)
+        told = sending.for_scripts(site, COMMAND_LINE, answer)
+        if as_json:
+            click.echo(json.dumps(told))
+        else:
+            click.echo(summary_line(answer.task, told))
+            if balance := answer.balance:
+                click.echo(f"{balance.on_hand:,} on hand, {balance.locked:,} locked, {balance.available:,} available")
+            for code in told["codes"] or ():
+                click.echo(code)
+        if answer.problem:
+            complain(answer.problem)
+        sys.exit(ROWS_FAILED if answer.outcome == "failed" else 0)
+
+    if operation == Operation.CONSUME:
+        click.option("--direct", is_flag=True, help="No lock came before: take it from what is available.")(run)
+
+
+for _operation in Operation:
+    _add_operation(_operation)
+
+
+@stock.command("import")
+@file_argument
+@merchant_option
+@optional_id
+@json_option
+def import_file(file: Path, merchant: str, operation_id: str, as_json: bool) -> None:
+    """Carry out a sheet of commands, with the columns sku, operation and quantity."""
+    site, owner = _open(merchant)
+    with file.open("rb") as stream:
+        task = stock_files.start(site, COMMAND_LINE, owner.id, file.name, stream, operation_id)
+    _finish(site, task, as_json)
+
+
+@stock.command("import-codes")
+@file_argument
+@merchant_option
+@sku_option
+@optional_id
+@json_option
+def import_codes(file: Path, merchant: str, sku: str, operation_id: str, as_json: bool) -> None:
+    """Add the codes of a CSV, text or xlsx file to a SKU's pool."""
+    site, target = _open_sku(merchant, sku)
+    with file.open("rb") as stream:
+        task = code_files.start(site, COMMAND_LINE, target, file.name, stream, operation_id)
+    _finish(site, task, as_json)
+
+
+@stock.command("generate-codes")
+@merchant_option
+@sku_option
+@click.option("--quantity", required=True, type=int, metavar="N")
+@click.option("--prefix", default="", help="Letters and digits to begin each code with.")
+@optional_id
+@json_option
+def generate_codes(merchant: str, sku: str, quantity: int, prefix: str, operation_id: str, as_json: bool) -> None:
+    """Add random codes to a SKU's pool. Run again with the same id, it goes on where it stopped."""
+    site, target = _open_sku(merchant, sku)
+    _finish(site, pools.generate(site, COMMAND_LINE, target, quantity, operation_id, prefix), as_json)
+
+
+@stock.command("add-store")
+@click.argument("code")
+@merchant_option
+@click.option("--name", default="")
+def add_store(code: str, merchant: str, name: str) -> None:
+    """Add a store, or rename one."""
+    site, owner = _open(merchant)
+    click.echo(site.db.transact(lambda conn: stores.save(conn, COMMAND_LINE, owner.id, code, name)))
+
+
+def _open(merchant: str) -> tuple[Site, Record]:
+    site = open_site()
+    with site.db.read() as conn:
+        return site, merchants.named(conn, merchant)
+
+
+def _open_sku(merchant: str, sku: str) -> tuple[Site, Target]:
+    site, owner = _open(merchant)
+    with site.db.read() as conn:
+        return site, commands.target_named(conn, owner.id, sku)
+
+
+def _finish(site: Site, task: Record, as_json: bool) -> None:
+    task = wait_for(site, task)
+    if problem := tasks.refusal_of(task):
+        raise Refusal(problem)
+    print_summary(task, summary(task), as_json)
+    sys.exit(ROWS_FAILED if task.failed_count else 0)

@@ -1,0 +1,95 @@
+"""Pools of codes. A pool's balance is the number of its unused codes, and its row's lock guards them."""
+
+import secrets
+from collections.abc import Sequence
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, Connection, select, update
+
+from shelfgate import clock
+from shelfgate.db import Record, fetch_in, insert_many
+from shelfgate.db.tables import stock_balance, stock_code, stock_code_batch
+from shelfgate.inventory.movements import Author, Moved, Movement, Operation, move_all
+from shelfgate.inventory.slots import POOL
+from shelfgate.vault import Vault
+
+_ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"  # 32 signs, without 0, 1, I and O
+_PURPOSE = "pool code"
+
+
+class CodeState(StrEnum):
+    UNUSED = "UNUSED"
+    HANDED_OUT = "HANDED_OUT"
+    WITHDRAWN = "WITHDRAWN"
+
+
+def new_code(prefix: str = "") -> str:
+    """80 bits from the system's source of randomness, in groups of four signs."""
+    signs = "".join(_ALPHABET[byte % 32] for byte in secrets.token_bytes(16))
+    return "-".join(filter(None, [prefix, *(signs[at : at + 4] for at in range(0, 16, 4))]))
+
+
+def add(
+    conn: Connection, vault: Vault, merchant_id: int, sku_id: int, codes: Sequence[str], by: Author, item_no: int
+) -> list[int | None]:
+    """For each code, None if it was added, and else the SKU that has it. The caller holds the product's lock."""
+    digests = [vault.digest(f"{merchant_id}:{code}".encode(), _PURPOSE)[:16].hex() for code in codes]
+    columns = stock_code.c
+    holders = {
+        row[0]: row[1] for row in fetch_in(conn, select(columns.digest, columns.sku_id), columns.digest, digests)
+    }
+    shared = {"sku_id": sku_id, "state": CodeState.UNUSED.value, "task_id": by.task_id}
+    found, rows = [], []
+    for code, digest in zip(codes, digests, strict=True):
+        found.append(holders.get(digest))
+        if digest not in holders:
+            holders[digest] = sku_id
+            rows.append(shared | {"digest": digest, "sealed": vault.seal(code.encode(), _PURPOSE)})
+    if rows:
+        move_all(conn, [Movement(sku_id, (POOL,), Operation.RESTOCK, len(rows), item_no=item_no)], by)
+        insert_many(conn, stock_code, rows)
+        _tally(conn, by.task_id, "added", len(rows))
+    return found
+
+
+def hand_out(conn: Connection, sku_id: int, quantity: int, task_id: int) -> None:
+    """The oldest codes. Call it after the consume that lowered the balance, and so locked the pool."""
+    unused = (stock_code.c.sku_id == sku_id) & (stock_code.c.state == CodeState.UNUSED)
+    ids = conn.scalars(select(stock_code.c.id).where(unused).order_by(stock_code.c.id).limit(quantity)).all()
+    if _end(conn, stock_code.c.id.in_(ids), CodeState.HANDED_OUT, task_id) != quantity:
+        raise RuntimeError(f"the pool of SKU {sku_id} has fewer codes than its balance says")
+
+
+def withdraw(conn: Connection, batch: Record, by: Author, label: str) -> Moved:
+    """Take a batch's unused codes out of the pool, unless orders have locked more than would be left."""
+    pool = (stock_balance.c.sku_id == batch.sku_id) & (stock_balance.c.slot == POOL)
+    conn.execute(select(stock_balance.c.sku_id).where(pool).with_for_update())
+    with conn.begin_nested() as savepoint:
+        count = _end(conn, stock_code.c.task_id == batch.task_id, CodeState.WITHDRAWN, by.task_id)
+        if not count:
+            return Moved(False)
+        (moved,) = move_all(conn, [Movement(batch.sku_id, (POOL,), Operation.ADJUST, -count, label=label)], by)
+        if moved.changed:
+            _tally(conn, batch.task_id, "withdrawn", count)
+        else:
+            savepoint.rollback()
+    return moved
+
+
+def handed_out_by(conn: Connection, vault: Vault, task_id: int) -> list[str]:
+    query = select(stock_code).where(stock_code.c.ended_by == task_id).order_by(stock_code.c.id)
+    return [plain(vault, row) for row in conn.execute(query)]
+
+
+def plain(vault: Vault, row: Record) -> str:
+    return vault.unseal(row.sealed, _PURPOSE).decode()
+
+
+def _end(conn: Connection, which: ColumnElement[bool], state: CodeState, task_id: int) -> int:
+    unused = update(stock_code).where(which, stock_code.c.state == CodeState.UNUSED)
+    return conn.execute(unused.values(state=state, ended_by=task_id, ended_at=clock.now())).rowcount
+
+
+def _tally(conn: Connection, task_id: int, name: str, count: int) -> None:
+    columns = stock_code_batch.c
+    conn.execute(update(stock_code_batch).where(columns.task_id == task_id).values({name: columns[name] + count}))

@@ -1,0 +1,193 @@
+"""What a command does to balances: the rules, and the two ways to apply them.
+
+An order's command is one conditional UPDATE. All others come in batches, under their products' locks.
+"""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select, update
+
+from shelfgate import clock
+from shelfgate.db import fetch_in, insert_many, upsert_many
+from shelfgate.db.tables import stock_balance, stock_ledger
+from shelfgate.errors import Problem, StockCode
+from shelfgate.inventory import slots
+from shelfgate.inventory.ledger import NEVER, carried_forward, moved_since
+
+
+class Operation(StrEnum):
+    SET = "set"
+    RESTOCK = "restock"
+    ADJUST = "adjust"
+    LOCK = "lock"
+    UNLOCK = "unlock"
+    CONSUME = "consume"
+
+
+ORDER_OPERATIONS = (Operation.LOCK, Operation.UNLOCK, Operation.CONSUME)
+
+
+@dataclass(frozen=True, slots=True)
+class Movement:
+    """The same change to each of some slots of one SKU: to all of them, or to none."""
+
+    sku_id: int
+    slots: tuple[str, ...]
+    operation: Operation
+    quantity: int
+    direct: bool = False  # a consume that no lock came before
+    item_no: int = 0
+    label: str = ""  # the SKU, in messages
+
+    @property
+    def changes(self) -> tuple[int, int]:
+        """To what is on hand, and to what is locked. Not for a count."""
+        n = self.quantity
+        return {
+            Operation.LOCK: (0, n),
+            Operation.UNLOCK: (0, -n),
+            Operation.CONSUME: (-n, 0 if self.direct else -n),
+        }.get(self.operation, (n, 0))
+
+    def place(self, slot: str) -> str:
+        return f"{self.label} ({name})" if (name := slots.name_of(slot)) else self.label
+
+
+class Author(NamedTuple):
+    task_id: int
+    actor: str
+    sent_at: datetime  # which dates a count
+    zone: tzinfo
+
+
+class Moved(NamedTuple):
+    changed: bool
+    problem: Problem | None = None
+
+
+def shortfall(movement: Movement, slot: str, on_hand: int, locked: int) -> Problem | None:
+    """Why a balance cannot bear the movement."""
+    facts = {"place": movement.place(slot), "quantity": abs(movement.quantity)}
+    if movement.operation == Operation.SET:
+        too_low = movement.quantity < locked
+        return StockCode.STOCK_BELOW_LOCKED.error("quantity", locked=locked, **facts) if too_low else None
+    to_hand, to_locked = movement.changes
+    if locked + to_locked < 0:
+        return StockCode.STOCK_NOT_LOCKED.error("quantity", locked=locked, **facts)
+    if to_hand < to_locked and on_hand + to_hand < locked + to_locked:
+        return StockCode.STOCK_INSUFFICIENT.error("quantity", available=max(on_hand - locked, 0), **facts)
+    if to_hand < 0 and on_hand + to_hand < 0:  # a sheet has counted fewer than were locked
+        return StockCode.STOCK_INSUFFICIENT.error("quantity", available=max(on_hand, 0), **facts)
+    return None
+
+
+def move_at_once(conn: Connection, movement: Movement, by: Author) -> Moved:
+    """For a lock, an unlock or a consume. The UPDATE's conditions are `shortfall`, so no reading comes first."""
+    columns, now = stock_balance.c, clock.now()
+    to_hand, to_locked = movement.changes
+    which = (columns.sku_id == movement.sku_id) & columns.slot.in_(movement.slots)
+    on_hand, locked = columns.on_hand + to_hand, columns.locked + to_locked
+    conditions = [locked >= 0, *[on_hand >= locked] * (to_hand < to_locked), *[on_hand >= 0] * (to_hand < 0)]
+    values = {"on_hand": on_hand, "locked": locked} | ({"moved_at": now} if to_hand else {})
+    reading = select(columns.slot, columns.on_hand, columns.locked).where(which).order_by(columns.slot)
+    while True:
+        with conn.begin_nested() if len(movement.slots) > 1 else nullcontext() as savepoint:
+            moved = conn.execute(update(stock_balance).where(which, *conditions).values(values)).rowcount
+            if moved == len(movement.slots):
+                break
+            if savepoint:
+                savepoint.rollback()
+        # Under lock: if the stock has come back meanwhile, the next UPDATE cannot miss it.
+        found = {row.slot: (row.on_hand, row.locked) for row in conn.execute(reading.with_for_update())}
+        for slot in movement.slots:
+            if problem := shortfall(movement, slot, *found.get(slot, (0, 0))):
+                return Moved(False, problem)
+    name = movement.operation.name
+    lines = [_line(movement, row.slot, name, to_hand, to_locked, row.on_hand, by, now) for row in conn.execute(reading)]
+    insert_many(conn, stock_ledger, lines)
+    return Moved(True)
+
+
+def move_all(conn: Connection, movements: Sequence[Movement], by: Author) -> list[Moved]:
+    """In their order, each standing or falling alone. The caller holds the locks of the SKUs' products."""
+    columns = stock_balance.c
+    query = select(stock_balance).where(columns.slot.in_({slot for one in movements for slot in one.slots}))
+    query = query.order_by(columns.sku_id, columns.slot).with_for_update()
+    rows = fetch_in(conn, query, columns.sku_id, (one.sku_id for one in movements))
+    counted = {one.sku_id for one in movements if one.operation == Operation.SET}
+    since = moved_since(conn, (row for row in rows if row.sku_id in counted), by.sent_at, by.task_id)
+    sheet = _Worksheet({(row.sku_id, row.slot): row._asdict() for row in rows}, since, by)
+    results = [sheet.move(one) for one in movements]
+    upsert_many(conn, stock_balance, list(sheet.touched.values()))
+    insert_many(conn, stock_ledger, sheet.lines)
+    return results
+
+
+_Place = tuple[int, str]
+
+
+class _Worksheet:
+    """Locked balances in memory, and the ledger lines that moving them makes."""
+
+    def __init__(self, balances: dict[_Place, dict[str, Any]], since: dict[_Place, int], by: Author) -> None:
+        self._balances, self._since, self._by, self._now = balances, since, by, clock.now()
+        self.touched: dict[_Place, dict[str, Any]] = {}
+        self.lines: list[dict[str, Any]] = []
+
+    def move(self, movement: Movement) -> Moved:
+        rows = [self._balance(movement.sku_id, slot) for slot in movement.slots]
+        if movement.operation == Operation.SET:
+            return self._count(movement, rows)
+        for row in rows:
+            if movement.operation == Operation.ADJUST and not row["counted"]:
+                return Moved(False, StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row["slot"])))
+            if problem := shortfall(movement, row["slot"], row["on_hand"], row["locked"]):
+                return Moved(False, problem)
+        to_hand, to_locked = movement.changes
+        for row in rows:
+            moved = {"moved_at": self._now, "counted": True} if to_hand else {}
+            self._write(movement, row, movement.operation.name, to_hand, to_locked, moved)
+        return Moved(True)
+
+    def _count(self, movement: Movement, rows: list[dict[str, Any]]) -> Moved:
+        later = [row["slot"] for row in rows if row["counted_at"] > self._by.sent_at]
+        counts = []
+        for row in rows:
+            if row["slot"] not in later:
+                count = carried_forward(movement.quantity, self._since.get((row["sku_id"], row["slot"]), 0))
+                if problem := shortfall(replace(movement, quantity=count), row["slot"], 0, row["locked"]):
+                    return Moved(False, problem)
+                counts.append((row, count))
+        changed = any(not row["counted"] or row["on_hand"] != count for row, count in counts)
+        dated = {"counted": True, "counted_at": self._by.sent_at, "counted_by": self._by.task_id}
+        for row, count in counts:
+            self._write(movement, row, "COUNT" if row["counted"] else "INITIALISE", count - row["on_hand"], 0, dated)
+        kept = StockCode.LATER_STOCK_KEPT.warning("quantity", place=movement.place(later[0])) if later else None
+        return Moved(changed, kept)
+
+    def _balance(self, sku_id: int, slot: str) -> dict[str, Any]:
+        if (sku_id, slot) in self._balances:
+            return self._balances[sku_id, slot]
+        amounts = {"sku_id": sku_id, "slot": slot, "on_hand": 0, "locked": 0}
+        count = {"counted": False, "counted_at": NEVER, "counted_by": self._by.task_id}
+        return amounts | count | {"moved_at": None, "lapses_at": slots.lapses_at(slot, self._by.zone)}
+
+    def _write(
+        self, movement: Movement, row: dict[str, Any], name: str, to_hand: int, to_locked: int, more: dict[str, Any]
+    ) -> None:
+        row.update(more, on_hand=row["on_hand"] + to_hand, locked=row["locked"] + to_locked)
+        self._balances[row["sku_id"], row["slot"]] = self.touched[row["sku_id"], row["slot"]] = row
+        self.lines.append(_line(movement, row["slot"], name, to_hand, to_locked, row["on_hand"], self._by, self._now))
+
+
+def _line(
+    movement: Movement, slot: str, name: str, to_hand: int, to_locked: int, after: int, by: Author, now: datetime
+) -> dict[str, Any]:
+    what = {"sku_id": movement.sku_id, "slot": slot, "operation": name}
+    amounts = {"on_hand_change": to_hand, "locked_change": to_locked, "on_hand_after": after}
+    return what | amounts | {"task_id": by.task_id, "item_no": movement.item_no, "actor": by.actor, "created_at": now}

@@ -1,0 +1,41 @@
+"""A SKU has a balance for each of its slots: one for a quantity or a pool, else one for each store or date."""
+
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from shelfgate.model.document import StockKind
+
+WHOLE = ""
+STORE = "store:"
+DATE = "date:"
+POOL = "pool"
+
+# Only the slots that begin with the prefix of a SKU's present kind make up its stock.
+PREFIXES = {
+    StockKind.QUANTITY: WHOLE,
+    StockKind.PER_STORE: STORE,
+    StockKind.PER_DATE: DATE,
+    StockKind.CODE_POOL: POOL,
+}
+
+
+def of_store(code: str) -> str:
+    return STORE + code
+
+
+def of_day(day: date) -> str:
+    return DATE + day.isoformat()
+
+
+def name_of(slot: str) -> str:
+    """The store's code or the date; empty for the others."""
+    return slot.partition(":")[2]
+
+
+def day_of(slot: str) -> date | None:
+    return date.fromisoformat(name_of(slot)) if slot.startswith(DATE) and name_of(slot) else None
+
+
+def lapses_at(slot: str, zone: tzinfo) -> datetime | None:
+    """A date can be sold until it ends in the site's zone."""
+    day = day_of(slot)
+    return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC) if day else None

@@ -1,0 +1,124 @@
+"""Carrying out checked commands, inside someone's transaction."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from shelfgate import catalog, clock, inventory
+from shelfgate.catalog import Live, holding
+from shelfgate.categories import current_templates
+from shelfgate.db import Record
+from shelfgate.errors import Problem, StockCode
+from shelfgate.inventory import codes, movements
+from shelfgate.inventory.movements import Author, Moved, Movement, Operation
+from shelfgate.model.document import Availability, StockKind
+from shelfgate.outbox.events import STOCK_EVENTS, Event
+from shelfgate.site import Site
+from shelfgate.supply import stages
+from shelfgate.supply.statuses import ItemStatus, Stage
+from shelfgate.supply.stock.commands import Command, Target
+
+
+class Entry(NamedTuple):
+    """A command that is ready to apply."""
+
+    item_no: int
+    command: Command
+    target: Target
+    slots: tuple[str, ...]
+
+    @property
+    def movement(self) -> Movement:
+        command, target = self.command, self.target
+        return Movement(
+            target.id, self.slots, command.operation, command.quantity, command.direct, self.item_no, target.label
+        )
+
+    def row(self, task: Record) -> dict[str, Any]:
+        """For the table of commands."""
+        place = {"task_id": task.id, "item_no": self.item_no, "merchant_id": task.merchant_id}
+        what = {"operation_id": self.command.operation_id, "sku_id": self.target.id, "command": self.command.to_json()}
+        return place | what
+
+
+class Result(NamedTuple):
+    status: ItemStatus
+    problems: Sequence[Problem] = ()
+
+    @classmethod
+    def of(cls, moved: Moved) -> "Result":
+        problems = [moved.problem] if moved.problem else []
+        if moved.problem and not moved.problem.is_warning:
+            return cls(ItemStatus.FAILED, problems)
+        return cls(ItemStatus.SUCCESS if moved.changed else ItemStatus.SKIPPED, problems)
+
+
+def today(site: Site) -> date:
+    return clock.now().astimezone(site.settings.time_zone).date()
+
+
+def author(site: Site, task: Record) -> Author:
+    return Author(task.id, task.operator_id, task.created_at, site.settings.time_zone)
+
+
+def all_added(task: dict[str, Any]) -> None:
+    """The step after which a stock task ends as soon as its items do. It has no plan to confirm."""
+    stages.enter(task, Stage.APPLYING)
+
+
+def apply_order(conn: Connection, site: Site, task: Record, entry: Entry) -> tuple[Result, list[Event]]:
+    """It takes no product's lock, so an import of the product does not hold up an order."""
+    target = entry.target
+    moved = movements.move_at_once(conn, entry.movement, author(site, task))
+    if not moved.changed:
+        return _waved_through(entry) if _unlimited(conn, [entry]) else Result.of(moved), []
+    if target.kind == StockKind.CODE_POOL and entry.command.operation == Operation.CONSUME:
+        codes.hand_out(conn, target.id, entry.command.quantity, task.id)
+    return Result(ItemStatus.SUCCESS), [Event(target.spu_id, target.version, STOCK_EVENTS, task.trace_id)]
+
+
+def apply_all(
+    conn: Connection, site: Site, task: Record, entries: Sequence[Entry]
+) -> tuple[dict[int, Result], list[Event]]:
+    """The results are by item number."""
+    lives = lock_products(conn, task, (entry.target for entry in entries))
+    moves = movements.move_all(conn, [entry.movement for entry in entries], author(site, task))
+    results = {entry.item_no: Result.of(moved) for entry, moved in zip(entries, moves, strict=True)}
+    refused = [e for e in entries if e.command.is_order and results[e.item_no].status == ItemStatus.FAILED]
+    results |= {entry.item_no: _waved_through(entry) for entry in _unlimited(conn, refused)}
+    changed = {entry.target.spu_id for entry in entries if results[entry.item_no].status == ItemStatus.SUCCESS}
+    return results, announce(conn, task, [live for live in lives if live.id in changed])
+
+
+def lock_products(conn: Connection, task: Record, targets: Iterable[Target]) -> list[Live]:
+    return list(catalog.lock_by_key(conn, task.merchant_id, (target.product_key for target in targets)).values())
+
+
+def announce(conn: Connection, task: Record, lives: Sequence[Live]) -> list[Event]:
+    """The events for locked products whose stock has changed. One that was held back for want of stock goes online."""
+    if not lives:
+        return []
+    events = [Event(live.id, live.version, STOCK_EVENTS, task.trace_id) for live in lives]
+    return events + holding.settle(conn, lives, current_templates(conn), task).events
+
+
+def _unlimited(conn: Connection, refused: Sequence[Entry]) -> list[Entry]:
+    """The commands whose SKU is sold without counting."""
+    counted = inventory.balances(conn, (entry.target.id for entry in refused))
+    if not (uncounted := [entry for entry in refused if entry.target.id not in counted]):
+        return []
+    templates = current_templates(conn)
+    free = {
+        sku.id
+        for live in catalog.by_id(conn, (entry.target.spu_id for entry in uncounted)).values()
+        for sku in live.product.skus
+        if not catalog.must_count(sku, templates[live.product.category])
+        and sku.availability != Availability.OUT_OF_STOCK
+    }
+    return [entry for entry in uncounted if entry.target.id in free]
+
+
+def _waved_through(entry: Entry) -> Result:
+    return Result(ItemStatus.SKIPPED, [StockCode.STOCK_NOT_COUNTED.warning("sku", place=entry.target.label)])

@@ -1,0 +1,107 @@
+"""The job that carries out a file's commands. A later row may build on an earlier one, so they go in order."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from shelfgate import outbox
+from shelfgate.db import Record, insert_many
+from shelfgate.db.tables import item, stock_command
+from shelfgate.errors import Problem, Refusal, StockCode
+from shelfgate.inventory import stores
+from shelfgate.inventory.movements import Operation
+from shelfgate.model.document import StockKind
+from shelfgate.site import Site
+from shelfgate.supply import risk, rows, tasks
+from shelfgate.supply.books import Books
+from shelfgate.supply.stages import BATCH
+from shelfgate.supply.statuses import ItemStatus
+from shelfgate.supply.stock import applying, commands, reviewing, sending
+from shelfgate.supply.stock.applying import Entry, Result
+from shelfgate.supply.stock.commands import Command
+from shelfgate.work import Lease
+
+_SLOTS_AT_A_TIME = 3000
+
+
+def apply_slice(lease: Lease) -> None:
+    site = lease.site
+    with site.db.read() as conn:
+        task = tasks.get(conn, lease.task_id)
+        item_nos = _next_items(conn, task.id)
+    sent = _affordable(rows.load(site.blobs, task, item_nos).items())
+    with lease.transaction() as conn:
+        entries, results = _checked(conn, site, task, sent)
+        policy = risk.current_policy(conn)
+        large = [entry for entry in entries if reviewing.is_large(entry.command, policy)]
+        results |= {entry.item_no: Result(ItemStatus.REVIEWING) for entry in large}
+        applied, events = applying.apply_all(conn, site, task, [e for e in entries if e.item_no not in results])
+        results |= applied
+        # A row that failed leaves its id free, so that it can be corrected and sent again.
+        taken = [entry.row(task) for entry in entries if results[entry.item_no].status != ItemStatus.FAILED]
+        insert_many(conn, stock_command, taken)
+        reviewing.queue(conn, task, large)
+        _settle(conn, lease, results)
+        outbox.append(conn, events)
+
+
+def give_up_slice(lease: Lease, problem: Problem) -> None:
+    with lease.transaction() as conn:
+        _settle(conn, lease, dict.fromkeys(_next_items(conn, lease.task_id), Result(ItemStatus.FAILED, [problem])))
+
+
+def _next_items(conn: Connection, task_id: int, limit: int = BATCH) -> list[int]:
+    query = select(item.c.item_no).where(item.c.task_id == task_id, item.c.status == ItemStatus.STAGING)
+    return list(conn.scalars(query.order_by(item.c.item_no).limit(limit)))
+
+
+def _affordable(stored: Iterable[tuple[int, Any]]) -> dict[int, Command]:
+    """As many from the front as fit into a slice. A repeated id starts the next one, which finds the first stored."""
+    sent: dict[int, Command] = {}
+    ids, slots = set(), 0
+    for item_no, row in stored:
+        command = commands.read(row)
+        if slots >= _SLOTS_AT_A_TIME or (command.operation_id and command.operation_id in ids):
+            break
+        sent[item_no] = command
+        ids.add(command.operation_id)
+        slots += len(command.days) or 1
+    return sent
+
+
+def _checked(
+    conn: Connection, site: Site, task: Record, sent: Mapping[int, Command]
+) -> tuple[list[Entry], dict[int, Result]]:
+    """The commands to carry out, and the results of the others."""
+    finder = commands.Finder.load(conn, task.merchant_id, (command.sku for command in sent.values()))
+    earlier = sending.earlier(conn, task.merchant_id, sent.values())
+    known_stores, today = stores.of_merchant(conn, task.merchant_id), applying.today(site)
+    entries, results = [], {}
+    for item_no, command in sent.items():
+        try:
+            target = finder.named(command.sku)
+            if first := earlier.get(command.operation_id or ""):
+                sending.check_repeat(first, command, target)
+                repeated = StockCode.OPERATION_REPEATED.warning(value=command.operation_id, task=first.public_id)
+                results[item_no] = Result(ItemStatus.SKIPPED, [repeated])
+                continue
+            if target.kind == StockKind.CODE_POOL and command.operation == Operation.CONSUME:
+                raise StockCode.POOL_NOT_BY_FILE.refusal("operation")
+            slots = commands.slots_for(command, target.kind, known_stores, today)
+            entries.append(Entry(item_no, replace(command, sku=target.label), target, slots))
+        except Refusal as refusal:
+            results[item_no] = Result(ItemStatus.FAILED, [refusal.problem])
+    return entries, results
+
+
+def _settle(conn: Connection, lease: Lease, results: Mapping[int, Result]) -> None:
+    books = Books(conn)
+    for item_no, result in results.items():
+        books.end(lease.task_id, [item_no], ItemStatus.STAGING, result.status, *result.problems)
+    books.close(working_on=lease.task_id)
+    if _next_items(conn, lease.task_id, 1):
+        lease.release(conn)
+    else:
+        lease.finish(conn)

@@ -1,0 +1,84 @@
+"""A large adjustment waits in the review queue. Approved, it applies as a difference to the stock as it is then."""
+
+import secrets
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock, outbox
+from shelfgate.db import Record, fetch_in
+from shelfgate.db.tables import stock_command
+from shelfgate.errors import Refusal
+from shelfgate.inventory import stores
+from shelfgate.inventory.movements import Operation
+from shelfgate.model.patch import Patch
+from shelfgate.supply import changes, staging
+from shelfgate.supply.books import Books
+from shelfgate.supply.risk import Assessment, Flag, Level, Policy, Rule
+from shelfgate.supply.staging import Staged
+from shelfgate.supply.statuses import ChangeStatus, ItemStatus
+from shelfgate.supply.stock import applying, commands
+from shelfgate.supply.stock.applying import Entry, Result
+from shelfgate.supply.stock.commands import Command
+from shelfgate.supply.stock.tracing import review_key
+from shelfgate.work import Lease
+
+
+def is_large(command: Command, policy: Policy) -> bool:
+    return command.operation == Operation.ADJUST and command.units > policy.max_stock_adjustment
+
+
+def queue(conn: Connection, task: Record, entries: Sequence[Entry]) -> None:
+    """Each is a change with an empty patch, under a key of its own: nothing joins it, and nothing replaces it."""
+    staged, requests = [], []
+    for item_no, command, target, _ in entries:
+        key = review_key(target, f"{task.id}/{item_no}")
+        staged.append(Staged(task.id, item_no, key, target.spu_id, target.version, Patch(), [item_no]))
+        facts = {"place": command.place, "change": f"{command.quantity:+,}", "reason": command.reason}
+        assessment = Assessment((Flag(Rule.LARGE_ADJUSTMENT, target.id, facts),), Level.MEDIUM)
+        requests.append(
+            {
+                "task_id": task.id,
+                "item_no": item_no,
+                "merchant_id": task.merchant_id,
+                "product_key": key,
+                "spu_id": target.spu_id,
+                "title": target.title[:255],
+                "base_version": target.version,
+                "payload_hash": secrets.token_hex(16),
+                "row_count": 1,
+                "review_policy": "MANUAL_REVIEW",
+                "status": ChangeStatus.PENDING,
+                "queued_at": clock.now(),
+                "group_key": "stock",
+            }
+            | changes.risk_columns(assessment)
+        )
+    staging.save(conn, staged)
+    changes.save(conn, requests)
+
+
+def publish_approved(lease: Lease, task: Record, staged: Sequence[Staged]) -> None:
+    site, columns = lease.site, stock_command.c
+    with lease.last_transaction() as conn:
+        query = select(stock_command).where(columns.task_id == task.id).order_by(columns.item_no)
+        stored = fetch_in(conn, query, columns.item_no, (one.item_no for one in staged))
+        targets = commands.targets_by_id(conn, (row.sku_id for row in stored))
+        applying.lock_products(conn, task, targets.values())
+        approved = {r.item_no: r for r in changes.fetch(conn, staged, lock=True) if r.status == ChangeStatus.APPROVED}
+        known_stores, entries, results = stores.of_merchant(conn, task.merchant_id), [], {}
+        for row in (row for row in stored if row.item_no in approved):
+            command, target = Command.from_json(row.command), targets[row.sku_id]
+            try:
+                slots = commands.slots_for(command, target.kind, known_stores, applying.today(site))
+                entries.append(Entry(row.item_no, command, target, slots))
+            except Refusal as refusal:  # its date has passed, or the SKU keeps its stock another way now
+                results[row.item_no] = Result(ItemStatus.FAILED, [refusal.problem])
+        applied, events = applying.apply_all(conn, site, task, entries)
+        books, results = Books(conn), results | applied
+        for item_no, result in results.items():
+            books.end(task.id, [item_no], ItemStatus.PUBLISHING, result.status, *result.problems)
+        for ended, status in ((ItemStatus.SUCCESS, ChangeStatus.PUBLISHED), (ItemStatus.FAILED, ChangeStatus.FAILED)):
+            changes.set_status(conn, (approved[n] for n, result in results.items() if result.status == ended), status)
+        books.close(working_on=task.id)
+        outbox.append(conn, events)

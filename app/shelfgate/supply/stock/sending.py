@@ -1,0 +1,152 @@
+"""One command, from request to answer in one transaction. Its operation id is a unique key, which settles races."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from shelfgate import inventory, outbox
+from shelfgate.accounts import Actor
+from shelfgate.db import Record, fetch_in, insert_many, tables
+from shelfgate.db.tables import stock_command
+from shelfgate.errors import Problem, StockCode
+from shelfgate.inventory import Balance, codes, stores
+from shelfgate.inventory.movements import Operation
+from shelfgate.model.document import StockKind
+from shelfgate.outbox.events import Event
+from shelfgate.site import Site
+from shelfgate.supply import changes, intake, items, risk, tasks
+from shelfgate.supply.books import Books
+from shelfgate.supply.statuses import ItemStatus, TaskType
+from shelfgate.supply.stock import applying, commands, reviewing
+from shelfgate.supply.stock.applying import Entry, Result
+from shelfgate.supply.stock.commands import Command, Target
+from shelfgate.supply.summary import summary
+
+_OUTCOMES = {
+    ItemStatus.SUCCESS: "applied",
+    ItemStatus.SKIPPED: "unchanged",
+    ItemStatus.REVIEWING: "in_review",
+    ItemStatus.PUBLISHING: "in_review",
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    task: Record
+    command: Command
+    target: Target
+    result: Result
+    balance: Balance | None  # of the whole SKU, just after the command
+
+    @property
+    def outcome(self) -> str:
+        return _OUTCOMES.get(self.result.status, "failed")
+
+    @property
+    def problem(self) -> Problem | None:
+        return next(iter(self.result.problems), None)
+
+
+def send(site: Site, actor: Actor, merchant_id: int, command: Command) -> Answer:
+    with site.db.read() as conn:
+        target = commands.target_named(conn, merchant_id, command.sku)
+    return send_to(site, actor, target, command)
+
+
+def send_to(site: Site, actor: Actor, target: Target, command: Command) -> Answer:
+    """A command that makes no sense is refused, and leaves nothing. One that the stock cannot bear fails, on record."""
+    commands.check_operation_id(command.operation_id or "")
+    merchant_id = target.merchant_id
+
+    def work(conn: Connection) -> Answer:
+        for first in earlier(conn, merchant_id, [command]).values():
+            check_repeat(first, command, target)
+            return _answer_again(conn, first, target)
+        known_stores = stores.of_merchant(conn, merchant_id) if command.store else ()
+        slots = commands.slots_for(command, target.kind, known_stores, applying.today(site))
+        return _carry_out(conn, site, actor, Entry(0, replace(command, sku=target.label), target, slots))
+
+    return site.db.transact(work)
+
+
+def earlier(conn: Connection, merchant_id: int, sent: Iterable[Command]) -> dict[str, Record]:
+    """By operation id, the stored commands that have the ids of these."""
+    query = (
+        select(stock_command, tables.task.c.public_id)
+        .join(tables.task, tables.task.c.id == stock_command.c.task_id)
+        .where(stock_command.c.merchant_id == merchant_id)
+    )
+    ids = (command.operation_id for command in sent if command.operation_id)
+    return {row.operation_id: row for row in fetch_in(conn, query, stock_command.c.operation_id, ids)}
+
+
+def check_repeat(first: Record, command: Command, target: Target) -> None:
+    if (first.sku_id, Command.from_json(first.command).content) != (target.id, command.content):
+        raise StockCode.OPERATION_ID_REUSED.refusal("operation_id", value=command.operation_id, task=first.public_id)
+
+
+def for_scripts(site: Site, actor: Actor, answer: Answer) -> dict[str, Any]:
+    """The task's summary, and more. Codes go only to whoever consumed them, however often they ask."""
+    command, balance, problem, handed = answer.command, answer.balance, answer.problem, None
+    consumed = command.operation == Operation.CONSUME and answer.outcome == "applied"
+    if consumed and answer.target.kind == StockKind.CODE_POOL and answer.task.operator_id == actor.name:
+        with site.db.read() as conn:
+            handed = codes.handed_out_by(conn, site.vault(), answer.task.id)
+    return summary(answer.task) | {
+        "operation_id": command.operation_id,
+        "operation": command.operation.value,
+        "outcome": answer.outcome,
+        "sku": answer.target.code,
+        "sku_id": answer.target.id,
+        "stock": balance and balance.on_hand,
+        "locked": balance and balance.locked,
+        "available": balance and balance.available,
+        "problem": problem and {"code": problem.code.name, "message": problem.message, "remedy": problem.remedy},
+        "codes": handed,
+    }
+
+
+def record_alone(conn: Connection, task: Record, target: Target, result: Result) -> Record:
+    """Give a new task its only item. Returns the task as it then is."""
+    books = Books(conn)
+    intake.add(books, task.id, 0, [intake.Arrival(1, target.label, "", *result)])
+    books.then(task.id, applying.all_added)
+    books.close()
+    return tasks.get(conn, task.id)
+
+
+def _carry_out(conn: Connection, site: Site, actor: Actor, entry: Entry) -> Answer:
+    _, command, target, _ = entry
+    if target.kind == StockKind.CODE_POOL and command.operation == Operation.CONSUME:
+        site.sealing_vault(conn)  # a host with the wrong key must not use up codes that it cannot read
+    new = tasks.NewTask(
+        TaskType.STOCK_COMMAND, target.merchant_id, command.title, target.category, routine=command.is_order
+    )
+    task = tasks.create(conn, actor, new)[0]
+    events: list[Event] = []
+    if command.is_order:
+        result, events = applying.apply_order(conn, site, task, entry)
+    elif reviewing.is_large(command, risk.current_policy(conn)):
+        result = Result(ItemStatus.REVIEWING)
+        reviewing.queue(conn, task, [entry])
+    else:
+        results, events = applying.apply_all(conn, site, task, [entry])
+        result = results[0]
+    balance = inventory.balances(conn, [target.id]).get(target.id)
+    insert_many(conn, stock_command, [entry.row(task) | {"balance": balance and [balance.on_hand, balance.locked]}])
+    task = record_alone(conn, task, target, result)
+    outbox.append(conn, events)
+    return Answer(task, command, target, result, balance)
+
+
+def _answer_again(conn: Connection, first: Record, target: Target) -> Answer:
+    """An adjustment that waited has moved on, and a file's row kept no balance: those tell how things stand now."""
+    item = items.find(conn, first.task_id, first.item_no)
+    assert item is not None
+    result = Result(ItemStatus(item.status), items.problems(conn, first.task_id, [first.item_no])[first.item_no])
+    task, balance = tasks.get(conn, first.task_id), Balance(*first.balance) if first.balance else None
+    if task.task_type != TaskType.STOCK_COMMAND or changes.find(conn, task.id, 0):
+        balance = inventory.balances(conn, [target.id]).get(target.id)
+    return Answer(task, Command.from_json(first.command), target, result, balance)

@@ -1,0 +1,98 @@
+"""Where stock work begins: finding a SKU, a stock file and its template, and a merchant's stores."""
+
+import io
+
+from flask import Blueprint, flash, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from shelfgate.accounts import Permission, merchants
+from shelfgate.db import Record, tables
+from shelfgate.errors import ActionCode, Problem, Refusal
+from shelfgate.i18n import _
+from shelfgate.inventory import stores
+from shelfgate.model.keys import fold
+from shelfgate.sheets import stock_files
+from shelfgate.supply import listings
+from shelfgate.supply.statuses import STOCK_TASKS
+from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site
+
+views = Blueprint("stock", __name__, url_prefix="/stock")
+
+
+@views.get("")
+@needs(Permission.VIEW)
+def index() -> ResponseReturnValue:
+    if not (code := request.args.get("sku", "").strip()):
+        return _index(None)
+    sku = tables.sku.c
+    query = select(sku.id).where(sku.code_key == fold(code[:255]), actor().sees(sku.merchant_id)).limit(2)
+    with site().db.read() as conn:
+        found = conn.scalars(query).all()
+    return go_to(url_for("stock_skus.show", sku_id=found[0]) if len(found) == 1 else url_for("products.index", q=code))
+
+
+@views.post("/files")
+@needs(Permission.SUBMIT)
+def upload() -> ResponseReturnValue:
+    file = request.files["file"]
+    try:
+        owner = _merchant(request.form.get("merchant"))
+        task = stock_files.start(site(), actor(), owner.id, file.filename or "", file.stream, request.form["token"])
+    except Refusal as refusal:
+        return _index(refusal.problem), 422
+    return go_to(url_for("tasks.show", task_id=task.public_id))
+
+
+@views.get("/template.<any(csv, xlsx):file_format>")
+@needs(Permission.VIEW)
+def template(file_format: str) -> ResponseReturnValue:
+    out = io.BytesIO()
+    stock_files.write_template(out, file_format)
+    return send_file(io.BytesIO(out.getvalue()), as_attachment=True, download_name=f"stock-template.{file_format}")
+
+
+@views.get("/stores")
+@needs(Permission.VIEW)
+def store_list() -> str:
+    return _stores(merchant_chosen(request.args.get("merchant")), None)
+
+
+@views.post("/stores")
+@needs(Permission.SUBMIT)
+def save_store() -> ResponseReturnValue:
+    owner, form = _merchant(request.values.get("merchant")), request.form
+    try:
+        code = site().db.transact(lambda conn: stores.save(conn, actor(), owner.id, form["code"], form["name"]))
+    except Refusal as refusal:
+        return _stores(owner, refusal.problem), 422
+    flash(_("The store %(code)s is saved.", code=code))
+    return go_to(url_for(".store_list", merchant=owner.code))
+
+
+def _merchant(code: str | None) -> Record:
+    if (found := merchant_chosen(code)) is None:
+        raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
+    return found
+
+
+def _index(problem: Problem | None) -> str:
+    with site().db.read() as conn:
+        of_stock = tables.task.c.task_type.in_(STOCK_TASKS)
+        return render_template(
+            "stock/index.html",
+            page=listings.tasks(conn, actor(), of_stock, after=number("after"), size=15),
+            merchants=merchants.visible_to(conn, actor()),
+            problem=problem,
+        )
+
+
+def _stores(owner: Record | None, problem: Problem | None) -> str:
+    with site().db.read() as conn:
+        return render_template(
+            "stock/stores.html",
+            owner=owner,
+            stores=stores.of_merchant(conn, owner.id) if owner else {},
+            merchants=merchants.visible_to(conn, actor()),
+            problem=problem,
+        )

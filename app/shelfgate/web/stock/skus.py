@@ -1,0 +1,144 @@
+"""The stock page of a SKU, and the commands that are sent from it."""
+
+import calendar
+import re
+from datetime import date, timedelta
+from typing import Any
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import format_date
+from sqlalchemy import Connection
+
+from shelfgate import catalog, inventory
+from shelfgate.accounts import Permission, merchants
+from shelfgate.db import Record
+from shelfgate.errors import Problem, Refusal, StockCode
+from shelfgate.i18n import _
+from shelfgate.inventory import reading, slots, stores
+from shelfgate.model.document import StockKind
+from shelfgate.model.offer import availability
+from shelfgate.model.patch import Patch
+from shelfgate.supply import edits, risk, tasks
+from shelfgate.supply.statuses import BUSY, STOCK_TASKS, TaskType
+from shelfgate.supply.stock import applying, commands, sending, tracing
+from shelfgate.supply.stock.commands import Target
+from shelfgate.web.access import actor, go_to, needs, number, owned, site
+from shelfgate.web.setup.words import CHOICES
+from shelfgate.web.stock import words
+
+views = Blueprint("stock_skus", __name__, url_prefix="/stock/skus/<int:sku_id>")
+views.record_once(lambda state: state.app.jinja_env.globals.update(stock_words=words))
+views.add_app_template_filter(slots.name_of, "slot_name")
+views.add_app_template_filter(format_date, "day")
+
+_MONTH = re.compile(r"2[0-9]{3}-(0[1-9]|1[0-2])")
+
+
+def target_numbered(sku_id: int) -> Target:
+    with site().db.read() as conn:
+        return owned(commands.targets_by_id(conn, [sku_id]).get(sku_id))
+
+
+@views.get("")
+@needs(Permission.VIEW)
+def show(sku_id: int) -> str:
+    return page(target_numbered(sku_id), None)
+
+
+@views.post("")
+@needs(Permission.SUBMIT)
+def send(sku_id: int) -> ResponseReturnValue:
+    target, form = target_numbered(sku_id), request.form
+    try:
+        command = commands.read(form.to_dict() | {"sku": f"#{sku_id}"}, weekdays=form.getlist("weekday", type=int))
+        answer = sending.send_to(site(), actor(), target, command)
+    except Refusal as refusal:
+        return page(target, refusal.problem), 422
+    if answer.outcome == "failed" or answer.problem:
+        return page(target, answer.problem), 409 if answer.outcome == "failed" else 200
+    if answer.outcome == "in_review":
+        flash(_("The adjustment is large, so it waits for a reviewer."))
+    else:
+        flash(_("Done: %(command)s.", command=answer.task.title))
+    month = f"{command.first_day:%Y-%m}" if command.first_day else None
+    return go_to(url_for(".show", sku_id=sku_id, month=month))
+
+
+@views.post("/kind")
+@needs(Permission.SUBMIT)
+def change_kind(sku_id: int) -> ResponseReturnValue:
+    """The kind is part of the product, so this is an ordinary edit."""
+    target, kind = target_numbered(sku_id), request.form["kind"]
+    if kind not in tuple(StockKind):
+        abort(400)
+    with site().db.read() as conn:
+        balance = inventory.balances(conn, [sku_id]).get(sku_id)
+    if balance and balance.locked:
+        return page(target, StockCode.STOCK_KIND_FIXED.error(locked=balance.locked)), 409
+    title = _("Kind of stock of %(sku)s", sku=target.label)
+    trigger = f"stock-kind:{sku_id}:{kind}:{request.form['token'][:32]}"
+    new = tasks.NewTask(TaskType.OPS_EDIT, target.merchant_id, title, target.category, trigger_id=trigger)
+    edit = edits.Edit(target.product_key, target.version, Patch(skus={sku_id: {"stock_kind": kind}}))
+    return go_to(url_for("tasks.show", task_id=edits.submit(site(), actor(), new, [edit]).public_id))
+
+
+@views.app_template_global()
+def stock_trace(task: Record, item_no: int | None = None) -> tracing.Trace | None:
+    """For the pages of tasks, rows and reviews. Without an item, it is of the task as a whole."""
+    if task.task_type not in STOCK_TASKS:
+        return None
+    with site().db.read() as conn:
+        return tracing.trace(site(), conn, task, item_no)
+
+
+def page(target: Target, problem: Problem | None) -> str:
+    with site().db.read() as conn:
+        live = catalog.by_id(conn, [target.spu_id])[target.spu_id]
+        sku, balance = live.product.sku(target.id), inventory.balances(conn, [target.id]).get(target.id)
+        assert sku is not None
+        return render_template(
+            "stock/sku.html",
+            target=target,
+            live=live,
+            sku=sku,
+            merchant=merchants.get(conn, target.merchant_id),
+            balance=balance,
+            availability=availability(sku, balance.available if balance else None),
+            ledger=reading.ledger(conn, target.id, number("after")),
+            waiting=tracing.waiting_adjustments(conn, target),
+            largest=risk.current_policy(conn).max_stock_adjustment,
+            kinds=CHOICES["stock_kind"],
+            problem=problem,
+            **_of_its_kind(conn, target),
+        )
+
+
+def pool(conn: Connection, target: Target) -> dict[str, Any]:
+    batches = reading.code_batches(conn, target.id)
+    return {"batches": batches, "busy": any(batch.status in BUSY for batch in batches)}
+
+
+def _of_its_kind(conn: Connection, target: Target) -> dict[str, Any]:
+    if target.kind == StockKind.PER_STORE:
+        return {"stores": stores.of_merchant(conn, target.merchant_id), "by_store": reading.by_store(conn, target.id)}
+    if target.kind == StockKind.PER_DATE:
+        return _calendar(conn, target)
+    return pool(conn, target) if target.kind == StockKind.CODE_POOL else {}
+
+
+def _calendar(conn: Connection, target: Target) -> dict[str, Any]:
+    today, asked = applying.today(site()), request.args.get("month", "")
+    first = date.fromisoformat(f"{asked}-01") if _MONTH.fullmatch(asked) else today.replace(day=1)
+    months = [first, _month_after(first)]
+    return {
+        "today": today,
+        "months": [(month, calendar.Calendar().monthdatescalendar(month.year, month.month)) for month in months],
+        "by_day": reading.by_day(conn, target.id, first, _month_after(months[1]) - timedelta(days=1)),
+        "previous_month": f"{first - timedelta(days=1):%Y-%m}",
+        "next_month": f"{months[1]:%Y-%m}",
+    }
+
+
+def _month_after(first: date) -> date:
+    return (first + timedelta(days=31)).replace(day=1)
