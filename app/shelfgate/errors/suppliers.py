@@ -107,6 +107,18 @@ class SupplierCode(Code):
         N_("The push is not signed with this supplier's secret, or was signed more than five minutes ago."),
         N_("Sign it as Standard Webhooks specifies."),
     )
+    SUPPLIER_EVENT_TIME_INVALID = (
+        Layer.SCHEMA,
+        N_("The event's time cannot be read"),
+        N_("“%(value)s” is not a time."),
+        N_("Give it in ISO 8601, such as 2027-04-03T10:15:00Z."),
+    )
+    SUPPLIER_RUN_CANCELLED = (
+        Layer.SYSTEM,
+        N_("The run was cancelled"),
+        N_("Run %(run)s was cancelled, or the supplier's settings changed while it ran."),
+        N_("Start another."),
+    )
     NO_LONGER_LISTED = (
         Layer.SELLABLE,
         N_("No longer listed"),

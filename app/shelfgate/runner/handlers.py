@@ -7,10 +7,17 @@ from shelfgate.cache import consumer as product_cache
 from shelfgate.deadletters import actions as letter_actions
 from shelfgate.editing import bulk, sales
 from shelfgate.errors import Problem
+from shelfgate.inspections import consumer as quality
+from shelfgate.inspections import rechecking, runs, taking_down
 from shelfgate.jsonld import consumer, mirror
+from shelfgate.reports import alerts, census, tally
 from shelfgate.runner import retrying
 from shelfgate.search import consumer as search_index
 from shelfgate.sheets import code_files, downloads, parsing, stock_files
+from shelfgate.suppliers import fetching, loading
+from shelfgate.suppliers.pages import prune as prune_supplier_pages
+from shelfgate.suppliers.runs import retry_by_letter
+from shelfgate.suppliers.schedule import start_due
 from shelfgate.supply import endings, scheduling
 from shelfgate.supply.applying.job import apply_batch, publish_batch
 from shelfgate.supply.group_decisions import decide_slice
@@ -58,6 +65,9 @@ HANDLERS = {
     "generate_codes": Handler(pools.generate_slice, stock_files.give_up),
     "discard_upload": Handler(stock_files.discard_upload),
     "cancel": Handler(endings.cancel_slice),
+    "tally": Handler(tally.run),
+    "census": Handler(census.run),
+    "alerts": Handler(alerts.run),
     "jsonld": Handler(consumer.deliver),
     "jsonld_mirror": Handler(mirror.update),
     "search_index": Handler(search_index.deliver),
@@ -66,5 +76,14 @@ HANDLERS = {
     "webhook_letter": Handler(retry_letter),
     "webhook_once": Handler(send_once),
     "prune_webhooks": Handler(webhook_pruning.prune),
+    "quality": Handler(quality.deliver),
+    "inspect": Handler(runs.inspect_slice),
+    "recheck_issues": Handler(rechecking.recheck_slice),
+    "take_down": Handler(taking_down.take_down_slice),
+    "supplier_schedule": Handler(start_due),
+    "supplier_fetch": Handler(fetching.fetch, fetching.give_up),
+    "supplier_load": Handler(loading.load, loading.give_up),
+    "supplier_retry": Handler(retry_by_letter),
+    "prune_supplier_pages": Handler(prune_supplier_pages),
     "download": Handler(downloads.write, downloads.give_up),
 }

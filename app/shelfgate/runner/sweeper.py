@@ -8,10 +8,16 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.cache import consumer as product_cache
+from shelfgate.inspections import consumer as quality
+from shelfgate.inspections import rechecking, runs
 from shelfgate.jsonld import consumer, mirror
+from shelfgate.reports import alerts, census, tally
 from shelfgate.runner import retrying
 from shelfgate.search import consumer as search_index
 from shelfgate.site import Site
+from shelfgate.suppliers import loading as supplier_loading
+from shelfgate.suppliers import pages as supplier_pages
+from shelfgate.suppliers import schedule as supplier_schedule
 from shelfgate.supply.ownership import handing_back
 from shelfgate.webhooks import delivery as webhook_delivery
 from shelfgate.webhooks import pruning as webhook_pruning
@@ -25,14 +31,21 @@ _failing: set[object] = set()
 WANTED: list[Callable[[Site, Connection], Iterable[NewJob]]] = [
     consumer.wanted,
     mirror.wanted,
+    supplier_schedule.wanted,
+    supplier_loading.wanted,
     retrying.wanted,
     webhook_delivery.wanted,
     search_index.wanted,
     product_cache.wanted,
+    quality.wanted,
 ]
 PERIODIC: list[Periodic] = [
+    *(tally.ROUND, census.ROUND, alerts.ROUND),
     handing_back.ROUND,
     webhook_pruning.ROUND,
+    supplier_pages.PRUNING,
+    runs.DAILY,
+    rechecking.EVERY_MINUTE,
 ]
 
 

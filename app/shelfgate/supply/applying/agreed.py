@@ -10,6 +10,7 @@ from shelfgate.db.tables import item, sku, spu
 from shelfgate.errors import HistoryCode
 from shelfgate.outbox.events import STOCK_EVENTS, Event
 from shelfgate.supply.books import Books
+from shelfgate.supply.stages import counted_at
 from shelfgate.supply.staging import StagedCount
 from shelfgate.supply.statuses import Action
 
@@ -17,7 +18,7 @@ from shelfgate.supply.statuses import Action
 def confirm(conn: Connection, books: Books, task: Record, agreed: Sequence[StagedCount]) -> list[Event]:
     """Where an older count or an undo has moved the balance since the plan, the count applies after all."""
     counts = {count.sku_id: count.on_hand for count in agreed}
-    moved = inventory.confirm_counts(conn, counts, taken_at=task.created_at, task_id=task.id, actor=task.operator_id)
+    moved = inventory.confirm_counts(conn, counts, taken_at=counted_at(task), task_id=task.id, actor=task.operator_id)
     if not moved:
         return []
     applied = [count for count in agreed if count.sku_id in moved]

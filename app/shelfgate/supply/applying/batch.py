@@ -25,6 +25,7 @@ from shelfgate.supply.books import Books
 from shelfgate.supply.letters import posting
 from shelfgate.supply.ownership import guard, protecting, rules
 from shelfgate.supply.risk import Assessment
+from shelfgate.supply.stages import counted_at
 from shelfgate.supply.staging import Staged, StagedCount
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
 from shelfgate.supply.stock.counting import plain_counts
@@ -298,7 +299,7 @@ class Batch:
             tallied = sparing.reverse_stock(self._conn, self._books, task, self._counts, self._lives.values())
         else:
             tallied = inventory.record_counts(
-                self._conn, counts, taken_at=task.created_at, task_id=task.id, actor=task.operator_id
+                self._conn, counts, taken_at=counted_at(task), task_id=task.id, actor=task.operator_id
             )
         in_patches = {item_no for one in self._staged for item_no in one.items}
         effective = {count.item_no for _, count in self._counts if count.sku_id in tallied.changed}

@@ -1,0 +1,90 @@
+"""`shelfgate supplier`."""
+
+import sys
+
+import click
+from sqlalchemy import Connection
+
+from shelfgate.accounts import COMMAND_LINE, merchants
+from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
+from shelfgate.cli.waiting import json_option, print_summary, wait_for
+from shelfgate.db import Record
+from shelfgate.errors import Problem, SupplierCode
+from shelfgate.runner.suppliers import finish_run
+from shelfgate.site import Site, open_site
+from shelfgate.suppliers import batches, registry, runs
+from shelfgate.suppliers.batches import Kind, State
+from shelfgate.suppliers.setup import shop_tables
+from shelfgate.supply import tasks
+from shelfgate.supply.summary import summary
+
+
+@click.group()
+def supplier() -> None:
+    """Add a supplier, and run it."""
+
+
+@supplier.command()
+@click.argument("name")
+@click.option("--merchant", required=True, metavar="CODE", help="An unknown merchant is created, as a trusted one.")
+@click.option(
+    "--sql-url",
+    required=True,
+    metavar="URL",
+    envvar="SUPPLIER_SQL_URL",
+    show_envvar=True,
+    help="mysql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE. It is stored encrypted.",
+)
+def add(name: str, merchant: str, sql_url: str) -> None:
+    """Add a trusted supplier that reads the tables pms_sku, pms_price and, if it is there, pms_brand."""
+    site = open_site()
+
+    def work(conn: Connection) -> Record:
+        owner = merchants.find_or_add(conn, COMMAND_LINE, merchant)
+        return registry.add(site, conn, COMMAND_LINE, name, owner.id, shop_tables(), sql_url, trusted=True)
+
+    added = site.db.transact(work)
+    click.echo(f"Added {added.name}. Read it now with: shelfgate supplier sync {added.name}")
+
+
+@supplier.command()
+@click.argument("name")
+@click.option("--full", is_flag=True, help="Read everything, and take offline what is no longer listed.")
+@json_option
+def sync(name: str, full: bool, as_json: bool) -> None:
+    """Fetch what has changed, and wait for the result. A run that is under way is finished instead.
+
+    Exit status: 0 if no row failed, 3 if some did, 2 if the run failed.
+    """
+    site = open_site()
+    with site.db.read() as conn:
+        row = registry.named(conn, name)
+    batch = _run(site, row, Kind.FULL if full else Kind.INCREMENTAL)
+    if batch.problem:
+        complain(Problem.from_json(batch.problem))
+    if batch.status != State.DONE:
+        if not batch.problem:
+            complain(SupplierCode.SUPPLIER_RUN_CANCELLED.error(run=batch.id))
+        sys.exit(REFUSED)
+    with site.db.read() as conn:
+        task = tasks.get(conn, batch.task_id)
+    task = wait_for(site, task)
+    print_summary(task, summary(task), as_json)
+    if not as_json and (unchanged := batch.figures.get("unchanged")):
+        click.echo(f"  {unchanged:>7,} more rows were the same as the last time.")
+    sys.exit(ROWS_FAILED if task.failed_count else 0)
+
+
+def _run(site: Site, row: Record, kind: Kind) -> Record:
+    def begin(conn: Connection) -> tuple[Record, bool]:
+        registry.get(conn, row.id, lock=True)
+        other = batches.active_sweep(conn, row.id)
+        return (other, False) if other else (runs.start(conn, row, kind, COMMAND_LINE), True)
+
+    while True:
+        batch, is_own = site.db.transact(begin)
+        if not is_own:
+            click.echo(f"Run {batch.id} is under way; waiting for it.", err=True)
+        batch = finish_run(site, batch.id)
+        if is_own or (batch.status == State.DONE and batch.task_id and batch.kind in (kind, Kind.FULL)):
+            return batch

@@ -1,0 +1,1 @@
+"""Suppliers: fetching their records in runs, and handing what has changed to a task."""

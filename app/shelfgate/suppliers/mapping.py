@@ -1,0 +1,137 @@
+"""From JSON records to the rows of a sheet in Shelfgate's own columns. From there on they are read like any file."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from typing import Any
+
+import orjson
+
+from shelfgate import files
+from shelfgate.errors import SupplierCode
+from shelfgate.files.cells import CLEAR, Cell, excerpt
+from shelfgate.files.dialects.dialect import Sample
+from shelfgate.files.dialects.generic import Generic
+from shelfgate.files.fields import OPTION, Field, field_named, fields_in, known_fields
+from shelfgate.i18n import _
+from shelfgate.suppliers import paths
+from shelfgate.suppliers.setup import Connector, Setup, invalid
+
+
+class Shape(StrEnum):
+    """How a raw page holds its records."""
+
+    LIST = "list"
+    ONE = "one"  # the answer to a request for one product
+    EVENT = "event"  # a push
+
+
+def parse(body: bytes) -> Any:
+    try:
+        return orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise SupplierCode.SUPPLIER_PAGE_UNREADABLE.refusal(cause=str(error)[:200]) from None
+
+
+def records_in(document: Any, setup: Setup, shape: Shape = Shape.LIST) -> list[Any]:
+    path = "data" if shape == Shape.EVENT else setup.records
+    found = paths.at(document, path)
+    if isinstance(found, list):
+        return found
+    if shape == Shape.EVENT and isinstance(found, dict):
+        return [found]
+    if shape == Shape.ONE and isinstance(document, dict):
+        # The product stands alone, or under a name such as `data`.
+        for candidate in (document, *document.values()):
+            if code_of(paths.scopes(candidate, setup.variants)[0], setup):
+                return [candidate]
+    names = ", ".join(document) if isinstance(document, dict) else type(document).__name__
+    raise SupplierCode.SUPPLIER_RECORDS_MISSING.refusal("records", path=path or ".", found=excerpt(names, 200))
+
+
+def code_of(scope: paths.Scope, setup: Setup) -> str:
+    """What the supplier itself calls the record, and answers to when asked for it."""
+    sources = dict(setup.mapping)
+    key = paths.first_path(sources.get("product") or sources.get("sku", ""))
+    code = scope.value(setup.key_column if setup.connector == Connector.SQL else key) if key else None
+    return "" if paths.is_empty(code) else paths.text_of(code).strip()
+
+
+def check(setup: Setup, context: files.Context) -> None:
+    fields, names = known_fields(context), [name for name, _source in setup.mapping]
+    is_feed = setup.connector == Connector.FEED
+    for name in names:
+        if field_named(name, fields) is None and not (is_feed and name == files.IGNORE):
+            raise invalid("mapping", _("There is no field “%(name)s”.", name=excerpt(name)))
+        if names.count(name) > 1 and name not in ("images", files.IGNORE):
+            raise invalid("mapping", _("The field “%(name)s” is mapped twice.", name=name))
+    if not is_feed and "sku" not in names and "product" not in names:
+        raise invalid("mapping", _("Map the field “sku” or “product”. “Try it” suggests a mapping."))
+
+
+class Mapper:
+    def __init__(self, setup: Setup, context: files.Context, *, partial: bool = False) -> None:
+        check(setup, context)
+        known = known_fields(context)
+        self._setup = setup
+        self._columns = [(field, source) for name, source in setup.mapping if (field := field_named(name, known))]
+        names = [field.name for field, _source in self._columns]
+        self.reading = files.Reading(
+            dialect="shelfgate",
+            headers=[f"{name} (#{n + 1})" if name in names[:n] else name for n, name in enumerate(names)],
+            names_currency=True,  # a record without one fails alone; there is nobody to ask
+            fields=[[name] for name in names],
+            marks=[setup.choices.decimal or "."] * len(names),
+            orders=[setup.choices.date_order] * len(names),
+            choices=setup.choices,
+            partial=partial,
+        )
+
+    def rows(self, records: Iterable[Any], first_row_no: int = 1) -> Iterator[tuple[files.RawRow, str]]:
+        """Each with the supplier's code for its record."""
+        each = (scope for record in records for scope in paths.scopes(record, self._setup.variants))
+        for row_no, scope in enumerate(each, first_row_no):
+            cells = [_cell(scope.value(source), field) for field, source in self._columns]
+            yield files.RawRow(row_no, cells), code_of(scope, self._setup)
+
+
+def _cell(value: Any, field: Field) -> Cell:
+    """A value left out keeps what is live. Null clears it, where a product can do without."""
+    if paths.is_empty(value):
+        clears = field.clearable and not field.required and field.scope in ("product", "sku")
+        return CLEAR if clears and value is not paths.ABSENT else ""
+    if isinstance(value, float):
+        return value
+    return paths.text_of(value, " | " if field.kind == "images" else ", ")
+
+
+def suggest(records: list[Any], setup: Setup, context: files.Context) -> tuple[tuple[str, str], ...]:
+    """A first mapping, found as a sheet's is: by the names and the values."""
+    rows = [dict(paths.leaves(record)) for record in records]
+    found = list(dict.fromkeys(path for row in rows for path in row))
+    prefix = f"{setup.variants}[]." if setup.variants else None
+    outer = [path for path in found if not (prefix and path.startswith(prefix))]
+    fields = fields_in([context.templates[context.category]])
+
+    def meanings(some: list[str]) -> dict[str, str]:
+        cells = [["" if paths.is_empty(row.get(path)) else paths.text_of(row[path]) for path in some] for row in rows]
+        suggestion = Generic().suggest(Sample("json", list(map(_header, some)), cells, fields))
+        named = {names[0]: some[index] for index, names in sorted(suggestion.fields.items(), reverse=True) if names}
+        ids = [path for path in some if path.lower().endswith("id") and path.removeprefix(prefix or "").isalnum()]
+        return ({"sku": ids[0]} if ids else {}) | named
+
+    mapping = meanings(outer)
+    if prefix:
+        if "sku" in mapping:
+            mapping.setdefault("product", mapping.pop("sku"))
+        own = meanings([path for path in found if path not in outer])
+        mapping |= {name: path for name, path in own.items() if name not in fields or fields[name].scope != "product"}
+        for path in found:
+            if path.startswith(prefix) and (name := _header(path).lower()) in ("size", "color", "colour"):
+                mapping[OPTION + name.capitalize()] = path
+    return tuple(sorted(mapping.items(), key=lambda pair: [*fields, pair[0]].index(pair[0])))
+
+
+def _header(path: str) -> str:
+    """`price.amount` and `images[].url` are named by their first part, `address.city` by its last."""
+    *outer, last = path.replace("[]", "").split(".")
+    return outer[-1] if outer and last.lower() in ("amount", "value", "url", "src", "name") else last
