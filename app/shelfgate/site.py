@@ -20,6 +20,9 @@ from shelfgate.settings import Settings, load_settings
 from shelfgate.vault import Vault
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+# Stored settings that an admin gives in the console.
+ADDRESS = "site_address"
+CURRENCY = "site_currency"
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,9 @@ class Site:
     blobs: BlobStore
 
     def url(self, conn: Connection) -> str:
-        """The address that product URLs are built on: the setting, else where the console last listened."""
-        return self.settings.site_url or str(stored_setting(conn, "console_address", DEFAULT_ADDRESS))
+        """The address that product URLs are built on: the setting, else the admin's, else the console's own."""
+        given = self.settings.site_url or stored_setting(conn, ADDRESS)
+        return str(given or stored_setting(conn, "console_address", DEFAULT_ADDRESS))
 
     def secret_key(self) -> str:
         """The setting, else a key generated once and kept in the home folder."""

@@ -1,9 +1,11 @@
 """The function that RQ calls. A message carries a job's id and nothing else."""
 
+import os
 from functools import cache
 
 from shelfgate.runner.execute import run_job
 from shelfgate.site import Site, open_site
+from shelfgate.work.presence import worker_id
 
 
 @cache
@@ -13,4 +15,5 @@ def current_site() -> Site:
 
 
 def run(job_id: int) -> None:
-    run_job(current_site(), job_id)
+    """RQ forks for each job. The job's heartbeat is that of the worker, which waits for it meanwhile."""
+    run_job(current_site(), job_id, worker_id(os.getppid()))

@@ -13,6 +13,7 @@ from shelfgate.db.tables import merchant
 from shelfgate.errors import ActionCode
 from shelfgate.model.keys import fold
 from shelfgate.model.money import currencies
+from shelfgate.site import CURRENCY, stored_setting
 
 
 def find(conn: Connection, code: str) -> Record | None:
@@ -39,7 +40,7 @@ def add(
     code = checked_name("code", code)
     if find(conn, code):
         raise ActionCode.NAME_TAKEN.refusal("code", value=code)
-    values = _details(name or code, trusted, currency)
+    values = _details(name or code, trusted, stored_setting(conn, CURRENCY) if currency is None else currency)
     conn.execute(merchant.insert().values(code=code, code_key=fold(code), created_at=clock.now(), **values))
     audit.record(conn, by.name, "merchant.added", code=code, **values)
     return named(conn, code)

@@ -12,7 +12,9 @@ from typing import Any, BinaryIO
 import click
 from sqlalchemy.exc import DBAPIError
 
+from shelfgate import logs
 from shelfgate.errors import ActionCode, Problem, Refusal
+from shelfgate.settings import load_settings
 
 REFUSED = 2
 ROWS_FAILED = 3
@@ -57,7 +59,7 @@ def main() -> None:
 
 
 def log_as_a_service() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s", force=True)
+    logs.as_a_service(load_settings())
 
 
 @contextmanager

@@ -70,6 +70,8 @@ def errors(task_id: str, rows: bool, warnings: bool, out: Path | None) -> None:
             error_files.write_failed_rows(site, row, file, file_format)
         else:
             error_files.write_report(site, row, file, file_format, warnings=warnings, bom=out is not None)
+    if not warnings:
+        site.db.transact(lambda conn: error_files.count_download(conn, COMMAND_LINE, row))
 
 
 @task.command()

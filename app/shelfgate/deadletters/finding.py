@@ -44,6 +44,7 @@ class Filters:
     assignee: str = ""
     task: str = ""  # its public id
     since: str = ""  # ISO 8601; UTC unless it says otherwise
+    until: str = ""  # the same; a day is included whole
 
     @classmethod
     def read(cls, asked: Mapping[str, str], zone: tzinfo = UTC) -> Self:
@@ -55,12 +56,14 @@ class Filters:
                 if found is None:
                     raise LetterCode.FILTER_UNKNOWN.refusal(name, value=given[name], choices=", ".join(choices))
                 given[name] = found
-        if "since" in given:
+        for name in given.keys() & {"since", "until"}:
             try:
-                since = datetime.fromisoformat(given["since"])
-                given["since"] = (since if since.tzinfo else since.replace(tzinfo=zone)).astimezone(UTC).isoformat()
+                moment = datetime.fromisoformat(given[name])
+                if name == "until" and len(given[name]) <= len("2026-03-31"):
+                    moment = datetime.combine(moment, datetime.max.time())
+                given[name] = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC).isoformat()
             except (ValueError, OverflowError):
-                raise LetterCode.SINCE_UNREADABLE.refusal("since", value=given["since"]) from None
+                raise LetterCode.SINCE_UNREADABLE.refusal(name, value=given[name]) from None
         return cls(**given)
 
     def given(self) -> dict[str, str]:
@@ -87,6 +90,9 @@ class Filters:
         if self.since:
             since = datetime.fromisoformat(self.since)
             yield _letter.created_at >= (since if since.tzinfo else since.replace(tzinfo=UTC))
+        if self.until:
+            until = datetime.fromisoformat(self.until)
+            yield _letter.created_at <= (until if until.tzinfo else until.replace(tzinfo=UTC))
 
 
 def find(conn: Connection, letter_id: int) -> Record | None:

@@ -7,11 +7,12 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import SYSTEM, Actor, Role, merchants, users
 from shelfgate.db import Record
-from shelfgate.demo import categories, past, reviewing, stock
+from shelfgate.demo import categories, history, past, reviewing, stock
 from shelfgate.demo import webhooks as sample_webhooks
 from shelfgate.demo.editing import add_edits
 from shelfgate.jsonld import configuring
 from shelfgate.runner.embedded import finish_task
+from shelfgate.runner.inspecting import inspect_now
 from shelfgate.runner.jsonld import build_now
 from shelfgate.sheets import uploads
 from shelfgate.site import Site, store_setting, stored_setting
@@ -29,6 +30,7 @@ def prepare(site: Site) -> None:
         return
     password_hash = users.hash_password(PASSWORD)
     kitchen, outdoor, people = site.db.transact(lambda conn: _add_accounts(conn, password_hash))
+    history.add(site, people)
     sample_webhooks.add(site)
     categories.add_samples(site, people[Role.OPERATOR])
     _import(site, people[Role.MERCHANT], kitchen, "kitchen-catalog.csv")
@@ -40,6 +42,7 @@ def prepare(site: Site) -> None:
     reviewing.add(site, people)
     stock.add(site, people[Role.OPERATOR])
     add_edits(site, people[Role.MERCHANT], kitchen)
+    inspect_now(site, SYSTEM)
 
 
 def _add_accounts(conn: Connection, password_hash: str) -> tuple[Record, Record, dict[Role, Actor]]:

@@ -15,7 +15,7 @@ from shelfgate.errors.problem import Code, Layer, Problem, Refusal, all_codes, c
 from shelfgate.errors.reports import ReportCode
 from shelfgate.errors.review import ReviewCode
 from shelfgate.errors.rows import RowCode
-from shelfgate.errors.search import SearchCode
+from shelfgate.errors.search import QualityCode, SearchCode
 from shelfgate.errors.stock import StockCode
 from shelfgate.errors.suppliers import SupplierCode
 
@@ -34,6 +34,7 @@ __all__ = [
     "MarkupCode",
     "OwnershipCode",
     "Problem",
+    "QualityCode",
     "Refusal",
     "ReportCode",
     "ReviewCode",

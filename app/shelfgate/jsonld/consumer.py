@@ -36,7 +36,7 @@ _SIGNS: tuple[Query, ...] = (
         select(func.count()).select_from(category_template).scalar_subquery(),
         select(jsonld_product.c.spu_id).where(jsonld_product.c.next_change_at <= bindparam("now")).exists(),
     ),
-    select(site_setting).where(site_setting.c.name.like("jsonld%") | (site_setting.c.name == "console_address")),
+    select(site_setting).where(site_setting.c.name.like("jsonld%") | site_setting.c.name.like("%_address")),
     select(merchant.c.id, merchant.c.name),
 )
 _idle_at: WeakKeyDictionary[Database, object] = WeakKeyDictionary()

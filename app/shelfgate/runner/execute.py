@@ -2,11 +2,15 @@
 
 import errno
 import logging
+import time
 from contextlib import suppress
 
+from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
+from shelfgate import logs
 from shelfgate.db import is_transient, retrying
+from shelfgate.db.tables import task
 from shelfgate.errors import RowCode
 from shelfgate.runner.handlers import HANDLERS, Handler
 from shelfgate.site import Site
@@ -23,23 +27,37 @@ _OUTAGE_SECONDS = 3
 _LONGEST_PAUSE = 300
 
 
-def run_job(site: Site, job_id: int) -> bool:
+def run_job(site: Site, job_id: int, worker: str | None = None) -> bool:
     """False if the job is done, is not due, or is another worker's. Any job may be run any number of times."""
-    lease = Lease.claim(site, job_id, worker_id())
+    lease = Lease.claim(site, job_id, worker or worker_id())
     if lease is None:
         return False
+    began = time.perf_counter()
+    with logs.context(job_id=job_id, job=lease.kind, attempt=lease.attempts):
+        _see_through(lease)
+        # Singletons come round all day, whether or not anything has happened.
+        level = logging.DEBUG if lease.is_singleton and not lease.task_id else logging.INFO
+        log.log(level, "job", extra={"fields": {"duration_ms": logs.elapsed_ms(began)}})
+    return True
+
+
+def _see_through(lease: Lease) -> None:
+    site = lease.site
     try:
+        if lease.task_id:
+            with site.db.read() as conn:
+                for names in conn.execute(select(task.c.public_id, task.c.trace_id).where(task.c.id == lease.task_id)):
+                    logs.follow_task(*names)
         with lease.kept_alive():
             _run(HANDLERS[lease.kind], lease)
     except LeaseLost:
-        log.info("job %s (%s) was cancelled, or has passed to another worker", job_id, lease.kind)
+        log.info("job %s (%s) was cancelled, or has passed to another worker", lease.job_id, lease.kind)
     except TaskStopped:
         site.db.transact(lease.finish)
     except KeyboardInterrupt:
         with suppress(DBAPIError):  # the lease would lapse by itself, only later
             _release(lease, attempts=lease.attempts - 1)
         raise
-    return True
 
 
 def _run(handler: Handler, lease: Lease) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select, update
 from shelfgate import clock
 from shelfgate.db import chunks, insert_many, tables
 from shelfgate.errors import Problem
-from shelfgate.supply import stages
+from shelfgate.supply import figures, stages
 from shelfgate.supply.statuses import COUNTERS, ITEM_MOVES, Action, ItemStatus, Stage
 from shelfgate.work import NewJob, enqueue
 
@@ -59,7 +59,7 @@ class Books:
             place = {"task_id": task_id, "item_no": item_no, "layer": problem.code.layer}
             self._results.append(problem.to_json() | place | {"field": problem.field and problem.field[:255]})
         self._counts[task_id]["warning_count"] += sum(problem.is_warning for problem in problems)
-        self._figures[task_id].update({figure_name(problem) for problem in problems})
+        self._figures[task_id].update({*map(figure_name, problems), *figures.faults_among(problems)})
 
     def end(
         self, task_id: int, item_nos: Collection[int], old: ItemStatus, new: ItemStatus, *problems: Problem
@@ -100,10 +100,12 @@ class Books:
         task["figures"] = dict(Counter(stored["figures"]) + self._figures[task_id])
         if working:
             task["heartbeat_at"] = clock.now()
+            if not stored["heartbeat_at"]:  # a figure of 0 would be dropped
+                task["figures"][figures.QUEUED_MS] = figures.milliseconds(task["created_at"], task["heartbeat_at"]) or 1
         jobs = [job for step in self._steps[task_id] for job in step(task) or ()]
         enqueue(self._conn, jobs + stages.advance(task))
         if changed := {name: value for name, value in task.items() if value != stored[name]}:
-            self._conn.execute(update(tables.task).where(which).values(changed))
+            self._conn.execute(update(tables.task).where(which).values(changed | {"is_tallied": False}))
 
 
 def figure_name(problem: Problem) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 from shelfgate import clock
 from shelfgate.db import Record, advance_counter, chunks, fetch_in, upsert_many
 from shelfgate.db.tables import change_request as change
-from shelfgate.supply import staging
+from shelfgate.supply import figures, staging
 from shelfgate.supply.books import Books
 from shelfgate.supply.risk import Assessment
 from shelfgate.supply.stages import BATCH
@@ -92,6 +92,7 @@ def promote_twins(conn: Connection, gone: Iterable[Record]) -> None:
 def approve(conn: Connection, books: Books, rows: Sequence[Record], reviewer: str, **values: Any) -> None:
     """Hand locked, waiting changes to the publishing job."""
     set_status(conn, rows, ChangeStatus.APPROVED, reviewer_id=reviewer, decided_at=clock.now(), **values)
+    count_verdicts(books, rows)
     for staged in staging.of_changes(conn, rows).values():
         books.move(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.PUBLISHING)
     lane = Lane.QUICK if len(rows) < BATCH // 10 else Lane.BULK
@@ -103,6 +104,20 @@ def approve(conn: Connection, books: Books, rows: Sequence[Record], reviewer: st
             for some in chunks(item_nos, BATCH)
         ],
     )
+
+
+def count_verdicts(books: Books, rows: Iterable[Record], *, declined: bool = False) -> None:
+    now = clock.now()
+    for row in rows:
+        books.figure(row.task_id, figures.VERDICTS)
+        books.figure(row.task_id, figures.DECLINED, declined)
+        books.figure(row.task_id, figures.REVIEW_MS, figures.milliseconds(row.queued_at, now))
+
+
+def void_verdict(books: Books, row: Record) -> None:
+    """An approved change is back in the queue, and will be counted with its next verdict."""
+    books.figure(row.task_id, figures.VERDICTS, -1)
+    books.figure(row.task_id, figures.REVIEW_MS, -figures.milliseconds(row.queued_at, row.decided_at))
 
 
 def _waiting_beside(conn: Connection, proposals: set[tuple[Any, ...]]) -> list[Record]:

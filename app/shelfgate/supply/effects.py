@@ -4,6 +4,7 @@ A group's key names every kind of thing that its changes do. So a change that al
 never approved among plain price cuts.
 """
 
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
@@ -36,6 +37,12 @@ def columns(live: Product | None, patch: Patch, after: Product) -> dict[str, Any
     # As a factor, so that a tenth of the price is as far off as ten times it.
     largest = max(moves, key=lambda move: max(move.after, move.before) / min(move.after or 1, move.before)).ratio
     return {"group_key": f"{key}~{_band(largest)}", "price_move": min(round(largest * 10_000), _LARGEST_MOVE)}
+
+
+def sale_start(patch: Patch, after: Product) -> datetime | None:
+    """When the first of the sales that the patch sets or alters begins."""
+    touched = {sku_id for sku_id, name, _ in patch.entries() if name.startswith("sale_")}
+    return min((sku.sale_from for sku in after.skus if sku.id in touched and sku.sale_from), default=None)
 
 
 def effects_of(group_key: str) -> list[str]:

@@ -10,6 +10,7 @@ from shelfgate.db import Page, Record, fetch_in, page_of
 from shelfgate.db.tables import item
 from shelfgate.db.tables import validation_result as result
 from shelfgate.errors import Code, Problem, code_named
+from shelfgate.supply.figures import FAULTS
 from shelfgate.supply.statuses import UNFINISHED, Action, ItemStatus
 
 _FAILED = item.c.status.in_((ItemStatus.FAILED, ItemStatus.DLQ))
@@ -54,12 +55,13 @@ def of_product(conn: Connection, task_id: int, product_key: str) -> list[Record]
 
 
 def page(conn: Connection, task_id: int, show: str, code: str | None, after: int | None, size: int = 50) -> Page:
-    """`show` is one of OUTCOMES, `warnings`, or anything else for all rows."""
+    """`show` is one of OUTCOMES, one of FAULTS, `warnings`, or anything else for all rows."""
     query = select(item).where(item.c.task_id == task_id)
     if show in OUTCOMES:
         query = query.where(OUTCOMES[show])
-    if code or show == "warnings":
+    if code or show == "warnings" or show in FAULTS:
         noted = select(result.c.item_no).where(result.c.task_id == task_id, result.c.is_warning == (show == "warnings"))
+        noted = noted.where(result.c.code.in_(FAULTS[show])) if show in FAULTS else noted
         query = query.where(item.c.item_no.in_(noted.where(result.c.code == code) if code else noted))
     return page_of(conn, query, item.c.item_no, after, size=size)
 

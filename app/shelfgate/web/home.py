@@ -1,13 +1,17 @@
 """What waits for this user, and since when."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint, render_template, url_for
+from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, true
 
 from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record, tables
+from shelfgate.reports import alerts, first_run, news
+from shelfgate.reports.conditions import Kind
 from shelfgate.supply import listings, notes
 from shelfgate.supply.statuses import TaskStatus
-from shelfgate.web.access import actor, needs, site
+from shelfgate.web.access import actor, go_to, needs, site
+from shelfgate.web.monitoring.alerts import is_for_user
 
 views = Blueprint("home", __name__)
 
@@ -34,4 +38,29 @@ def show() -> str:
             notes=notes.news_for(conn, user),
             recent=waiting(Permission.VIEW),
             has_merchants=bool(merchants.visible_to(conn, user)),
+            news=news.for_user(conn, user),
+            # The page tells of a held release by itself, without waiting for the next check.
+            alerts=[row for row in alerts.still_open(conn) if is_for_user(row) and row.kind != Kind.RELEASE_HELD],
+            guide=first_run.steps(site(), conn) if user.can(Permission.ADMINISTER) else None,
         )
+
+
+@views.post("/news/seen")
+@needs(Permission.VIEW)
+def mark_seen() -> ResponseReturnValue:
+    site().db.transact(lambda conn: news.mark_seen(conn, news.for_user(conn, actor())))
+    return go_to(url_for(".show"))
+
+
+@views.post("/guide/close")
+@needs(Permission.ADMINISTER)
+def close_guide() -> ResponseReturnValue:
+    site().db.transact(first_run.close)
+    return go_to(url_for(".show"))
+
+
+def guide_or(url: str) -> str:
+    """Where to go after a step that the first run's guide may have led to."""
+    with site().db.read() as conn:
+        guide = first_run.steps(site(), conn)
+    return url_for("home.show") if guide and not guide.product else url

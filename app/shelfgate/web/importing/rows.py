@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from shelfgate import files
 from shelfgate.accounts import Permission, audit
 from shelfgate.errors import ActionCode
+from shelfgate.reports import news
 from shelfgate.sheets import corrections
 from shelfgate.supply import changes, items, notes, review, rows, staging
 from shelfgate.supply.conflicts import finding
@@ -23,6 +24,7 @@ MAX_CORRECTED = 20
 @needs(Permission.VIEW)
 def index(task_id: str) -> str:
     task, show, code = task_named(task_id), request.args.get("show", "all"), request.args.get("code")
+    news.note_look(site(), actor(), task)
     with site().db.read() as conn:
         page = items.page(conn, task.id, show, code, number("after"))
         problems = items.problems(conn, task.id, (item.item_no for item in page.rows))

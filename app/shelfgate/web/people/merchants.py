@@ -7,7 +7,9 @@ from sqlalchemy import Connection
 from shelfgate.accounts import Permission, merchants
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
+from shelfgate.site import CURRENCY, stored_setting
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, site
+from shelfgate.web.home import guide_or
 
 views = Blueprint("merchants", __name__, url_prefix="/admin/merchants")
 
@@ -25,7 +27,9 @@ def index() -> str:
 def edit(merchant_code: str | None = None) -> ResponseReturnValue:
     merchant, form = merchant_chosen(merchant_code), request.form
     if request.method == "GET":
-        return render_template("admin/merchant.html", merchant=merchant, problem=None)
+        with site().db.read() as conn:
+            usual = stored_setting(conn, CURRENCY)
+        return render_template("admin/merchant.html", merchant=merchant, usual_currency=usual, problem=None)
 
     def save(conn: Connection) -> None:
         name, trusted, currency = form.get("name", ""), "trusted" in form, form.get("currency")
@@ -39,4 +43,4 @@ def edit(merchant_code: str | None = None) -> ResponseReturnValue:
     except Refusal as refusal:
         return render_template("admin/merchant.html", merchant=merchant, problem=refusal.problem), 422
     flash(_("The merchant is saved."))
-    return go_to(url_for(".index"))
+    return go_to(guide_or(url_for(".index")))

@@ -6,16 +6,15 @@ from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate import clock
 from shelfgate.accounts import Permission
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal
+from shelfgate.reports import workers
 from shelfgate.supply import group_decisions, groups, review, staging
 from shelfgate.supply.groups import Look
 from shelfgate.web import diffs
 from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
 from shelfgate.web.reviewing.single import filters, outcome_chosen, scope
-from shelfgate.work import presence
 
 views = Blueprint("review_groups", __name__, url_prefix="/review")
 
@@ -50,13 +49,12 @@ def progress(decision_id: int) -> str:
         decision = group_decisions.find(conn, decision_id) or abort(404)
         aftermath = group_decisions.aftermath(conn, decision)
         busy = decision.finished_at is None or aftermath.publishing > 0
-        overdue = clock.now() - decision.created_at > presence.SILENT_AFTER
         return render_template(
             "review/_decision.html" if is_htmx() else "review/decision.html",
             decision=decision,
             aftermath=aftermath,
             busy=busy,
-            no_worker=busy and overdue and not presence.heard_from(conn),
+            no_worker=busy and workers.unattended(conn),
             filters=filters(),
         )
 

@@ -1,0 +1,1 @@
+"""How the site is doing: figures by day, the daily report, workers, alerts and metrics."""

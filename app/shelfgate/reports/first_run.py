@@ -1,0 +1,59 @@
+"""The way from an empty site to its first product, and the two things that an admin says of the site on it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from shelfgate.accounts import Actor, audit, merchants
+from shelfgate.db import Record
+from shelfgate.db.tables import jsonld_product, merchant, spu, task
+from shelfgate.errors import ReportCode
+from shelfgate.model.hosts import is_web_address
+from shelfgate.site import ADDRESS, CURRENCY, Site, store_setting, stored_setting
+from shelfgate.supply.statuses import TaskStatus
+
+_GUIDED = "first_run_guided"
+
+
+@dataclass(frozen=True)
+class Steps:
+    address: str | None  # None until it has been given
+    currency: str | None
+    merchant: Record | None
+    task: Record | None  # the latest that was not discarded
+    product: Record | None
+
+
+def steps(site: Site, conn: Connection) -> Steps | None:
+    """None once there is a product, unless the guide led to it and has yet to be closed."""
+    first = select(spu.c.id, spu.c.title, jsonld_product.c.sku_count)
+    first = first.outerjoin(jsonld_product, jsonld_product.c.spu_id == spu.c.id).order_by(spu.c.id)
+    product = conn.execute(first.limit(1)).first()
+    if product and not stored_setting(conn, _GUIDED):
+        return None
+    latest = select(task.c.public_id, task.c.title, task.c.status).where(task.c.status != TaskStatus.CANCELLED)
+    return Steps(
+        None if stored_setting(conn, ADDRESS) is None else site.url(conn),
+        stored_setting(conn, CURRENCY),
+        conn.execute(select(merchant).order_by(merchant.c.id).limit(1)).first(),
+        conn.execute(latest.order_by(task.c.id.desc()).limit(1)).first(),
+        product,
+    )
+
+
+def close(conn: Connection) -> None:
+    store_setting(conn, _GUIDED, False)
+
+
+def describe_site(conn: Connection, by: Actor, address: str, currency: str) -> None:
+    """An empty address means the console's own."""
+    address = address.strip().rstrip("/")
+    if address and (not is_web_address(address) or "?" in address or "#" in address or len(address) > 500):
+        raise ReportCode.SITE_ADDRESS_INVALID.refusal("address", value=address[:100])
+    wanted = {ADDRESS: address, CURRENCY: merchants.checked_currency(currency)}
+    if any(stored_setting(conn, name) != value for name, value in wanted.items()):
+        for name, value in wanted.items():
+            store_setting(conn, name, value)
+        audit.record(conn, by.name, "site.changed", **wanted)
+    if conn.scalar(select(spu.c.id).limit(1)) is None:
+        store_setting(conn, _GUIDED, True)

@@ -1,0 +1,1 @@
+"""The dashboard, alerts, workers and metrics."""

@@ -1,0 +1,86 @@
+"""Open alerts, their history and their thresholds."""
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate.accounts import Permission
+from shelfgate.db import Record
+from shelfgate.errors import Problem, Refusal
+from shelfgate.i18n import _
+from shelfgate.reports import alerts, thresholds, wording
+from shelfgate.reports.conditions import Kind
+from shelfgate.web.access import actor, go_to, needs, number, site
+
+views = Blueprint("alerts", __name__, url_prefix="/alerts")
+views.add_app_template_global(wording.of_alert, "alert_words")
+
+
+@views.get("")
+@needs(Permission.OPERATE)
+def index() -> str:
+    alerts.check_if_overdue(site())
+    return _page(None)
+
+
+@views.get("/<int:alert_id>")
+@needs(Permission.VIEW)
+def follow(alert_id: int) -> ResponseReturnValue:
+    """The address that a webhook is given. It leads to where the alert is mended."""
+    with site().db.read() as conn:
+        row = alerts.find(conn, alert_id)
+    if row is None or not is_for_user(row):
+        abort(404)
+    return go_to(remedy(row)[1])
+
+
+@views.post("/check")
+@needs(Permission.OPERATE)
+def check() -> ResponseReturnValue:
+    alerts.check(site())
+    return go_to(url_for(".index"))
+
+
+@views.post("/thresholds")
+@needs(Permission.ADMINISTER)
+def set_thresholds() -> ResponseReturnValue:
+    try:
+        wanted = thresholds.read(request.form)
+    except Refusal as refusal:
+        return _page(refusal.problem), 422
+    site().db.transact(lambda conn: thresholds.save(conn, actor(), wanted))
+    alerts.check(site())
+    flash(_("The thresholds are saved."))
+    return go_to(url_for(".index"))
+
+
+def is_for_user(row: Record) -> bool:
+    return actor().can(Permission.OPERATE) or (row.kind == Kind.SALE_UNREVIEWED and actor().can(Permission.REVIEW))
+
+
+@views.app_template_global("alert_remedy")
+def remedy(row: Record) -> tuple[str, str]:
+    """What to do, and where."""
+    match row.kind:
+        case Kind.JSONLD_LETTERS:
+            return _("See the products"), url_for("jsonld_releases.failed", category=row.subject)
+        case Kind.RELEASE_HELD:
+            return _("Open the releases"), url_for("jsonld_releases.index")
+        case Kind.OUTBOX_LAG:
+            return _("Open the deliveries"), url_for("deliveries.index")
+        case Kind.SALE_UNREVIEWED if actor().can(Permission.REVIEW):
+            return _("Review it"), url_for("review.queue", task=row.subject)
+    return _("Open the task"), url_for("tasks.show", task_id=row.subject)
+
+
+def _page(problem: Problem | None) -> str:
+    with site().db.read() as conn:
+        return render_template(
+            "monitoring/alerts.html",
+            alerts=alerts.still_open(conn),
+            page=alerts.cleared(conn, number("after")),
+            checked_at=alerts.checked_at(conn),
+            thresholds=thresholds.current(conn),
+            labels=thresholds.LABELS,
+            highest=thresholds.HIGHEST,
+            problem=problem,
+        )

@@ -1,0 +1,90 @@
+"""The geometry of a chart by day. Places are percentages, so the drawing stretches and its text does not."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+from typing import NamedTuple
+
+from shelfgate.reports.figures import Unit
+
+# The largest that fits gives an axis its round numbers.
+_ROUND_TIMES = (86_400_000, 3_600_000, 60_000, 1)
+
+
+class Series(NamedTuple):
+    label: str
+    colour: str
+    values: Sequence[float | None]  # one a day
+
+
+class Mark(NamedTuple):
+    """A bar's part, or a line's point."""
+
+    series: Series
+    value: float
+    y: float
+    height: float
+
+
+class Column(NamedTuple):
+    day: date
+    x: float  # of its middle
+    marks: list[Mark]
+
+
+class Segment(NamedTuple):
+    colour: str
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+
+@dataclass(frozen=True)
+class Chart:
+    series: Sequence[Series]
+    unit: Unit
+    stacked: bool
+    top: float
+    columns: list[Column]
+    width: float  # of a day
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(column.marks for column in self.columns)
+
+    @property
+    def segments(self) -> list[Segment]:
+        """A line passes over the days on which there was nothing to measure."""
+        lines = [
+            (one.colour, [(column.x, mark.y) for column in self.columns for mark in column.marks if mark.series is one])
+            for one in self.series
+        ]
+        return [Segment(colour, *start, *end) for colour, points in lines for start, end in pairwise(points)]
+
+
+def by_day(days: Sequence[date], series: Sequence[Series], unit: Unit, *, stacked: bool) -> Chart:
+    heights = [(sum if stacked else max)(one.values[n] or 0 for one in series) for n in range(len(days))]
+    top, width = axis_top(max(heights), unit), 100 / len(days)
+    columns = []
+    for n, day in enumerate(days):
+        marks, below = [], 0.0
+        for one in series:
+            value = one.values[n]
+            if value is not None and (value or not stacked):
+                marks.append(Mark(one, value, round(100 - 100 * (below + value) / top, 2), round(100 * value / top, 2)))
+                below += value if stacked else 0
+        columns.append(Column(day, round((n + 0.5) * width, 3), marks))
+    return Chart(series, unit, stacked, top, columns, width)
+
+
+def axis_top(highest: float, unit: Unit) -> float:
+    """A round number that is no lower, and whose half is round too."""
+    if unit == Unit.SHARE:
+        return axis_top(highest * 100, Unit.COUNT) / 100
+    size = next((size for size in _ROUND_TIMES if highest >= 2 * size), 1) if unit == Unit.TIME else 1
+    scale: int = 10 ** int(math.log10(max(highest / size, 1)))
+    steps = (1, 2, 3, 4, 6, 8, 10) if scale > 1 else (2, 4, 6, 8, 10)
+    return next(step * scale * size for step in steps if step * scale * size >= highest)

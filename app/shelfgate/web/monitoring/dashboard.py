@@ -1,0 +1,127 @@
+"""The dashboard and the daily report."""
+
+import io
+from collections.abc import Callable, Mapping
+from datetime import date
+
+from flask import Blueprint, abort, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import clock
+from shelfgate.accounts import Permission
+from shelfgate.categories import current_templates
+from shelfgate.errors import Refusal
+from shelfgate.i18n import _
+from shelfgate.outbox import consumers
+from shelfgate.reports import alerts, census, daily, days, periods, tally
+from shelfgate.reports.days import Span
+from shelfgate.reports.figures import FIGURES, Unit
+from shelfgate.reports.periods import Period
+from shelfgate.supply import figures as counted
+from shelfgate.web.access import needs, site
+from shelfgate.web.monitoring import charts, formats
+from shelfgate.web.monitoring.charts import Chart, Series
+
+views = Blueprint("dashboard", __name__, url_prefix="/dashboard")
+views.add_app_template_filter(formats.amount)
+views.add_app_template_filter(formats.duration)
+
+_LENGTHS = (1, 7, periods.USUAL, 90)
+
+
+def period_asked() -> Period:
+    return periods.read_period(request.args.get("since", ""), request.args.get("until", ""), site().settings.time_zone)
+
+
+@views.get("")
+@needs(Permission.OPERATE)
+def show() -> ResponseReturnValue:
+    zone, problem = site().settings.time_zone, None
+    today = periods.today(zone)
+    try:
+        period = period_asked()
+    except Refusal as refusal:
+        period, problem = Period.ending(today, periods.USUAL), refusal.problem
+    is_behind = tally.catch_up(site())
+    alerts.check_if_overdue(site())
+    with site().db.read() as conn:
+        now = census.current(site(), conn)
+        spans = days.load(conn, period, now)
+        page = render_template(
+            "monitoring/dashboard.html",
+            problem=problem,
+            period=period,
+            today=today,
+            zone=zone.key,
+            usual=[Period.ending(today, length) for length in _LENGTHS],
+            figures=FIGURES,
+            spans=spans,
+            total=days.added(spans.values()),
+            before=days.added(days.load(conn, period.before, now).values()),
+            charts=_charts(spans),
+            census=now,
+            oldest_letter=now.oldest_letter_at and counted.milliseconds(now.oldest_letter_at, clock.now()),
+            standings=consumers.standings(conn),
+            categories=current_templates(conn),
+            alerts=alerts.still_open(conn),
+            is_behind=is_behind,
+        )
+    return page, 422 if problem else 200
+
+
+@views.get("/report")
+@needs(Permission.OPERATE)
+def report() -> ResponseReturnValue:
+    zone, file_format = site().settings.time_zone, request.args.get("format", "xlsx")
+    if file_format not in ("csv", "xlsx"):
+        abort(400)
+    day = periods.read_day("day", text, zone) if (text := request.args.get("day")) else periods.today(zone)
+    tally.catch_up(site())
+    sheet = io.BytesIO()
+    daily.write(site(), day, sheet, file_format)
+    sheet.seek(0)
+    return send_file(sheet, as_attachment=True, download_name=daily.filename(day, file_format))
+
+
+@views.app_template_global()
+def figure_url(name: str, first: date, last: date) -> str:
+    """Where a figure's rows are, for those days."""
+    if name == "worst_lag":
+        return url_for("deliveries.index")
+    if name in ("fix_rate", "letters"):
+        status = "RESOLVED" if name == "fix_rate" else "all"
+        return url_for("dead_letters.index", status=status, since=first, until=last)
+    return url_for("figure_rows.tasks", figure=name, since=first, until=last)
+
+
+def _charts(spans: Mapping[date, Span]) -> dict[str, Chart]:
+    def series(label: str, colour: str, value: Callable[[Span], float | None]) -> Series:
+        return Series(label, colour, [value(span) for span in spans.values()])
+
+    def of(**colours: str) -> list[Series]:
+        return [series(_(FIGURES[name].label), colour, FIGURES[name].value) for name, colour in colours.items()]
+
+    def bars(parts: list[Series]) -> Chart:
+        return charts.by_day(list(spans), parts, Unit.COUNT, stacked=True)
+
+    verdicts = [
+        series(_("Approved"), "green", lambda span: span.counts[counted.VERDICTS] - span.counts[counted.DECLINED]),
+        series(_("Rejected or sent back"), "red", lambda span: span.counts[counted.DECLINED]),
+    ]
+    versions = [
+        series(_("Auto-approved"), "blue", lambda span: span.counts[counted.AUTO_APPROVED]),
+        series(_("Approved"), "green", lambda span: span.counts[counted.VERSIONS] - span.counts[counted.AUTO_APPROVED]),
+    ]
+    letters = [
+        series(_("Resolved"), "green", lambda span: span.letters["resolved"]),
+        series(_("Open or ignored"), "orange", lambda span: span.letters["opened"] - span.letters["resolved"]),
+    ]
+    rates = of(error_rate="red", mapping_failure_rate="purple", missing_field_rate="yellow")
+    return {
+        "rows": bars(of(published="green", unchanged="secondary", review="yellow", failed="red")),
+        "duration": charts.by_day(list(spans), of(duration="blue", queue_time="purple"), Unit.TIME, stacked=False),
+        "error_rate": charts.by_day(list(spans), rates, Unit.SHARE, stacked=False),
+        "review_time": bars(verdicts),
+        "publishes": bars(versions),
+        "letters": bars(letters),
+    }

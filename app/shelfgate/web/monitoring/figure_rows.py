@@ -1,0 +1,92 @@
+"""What is behind the dashboard's figures: tasks, a task's changes, and products without JSON-LD."""
+
+import re
+from datetime import date
+
+from flask import Blueprint, abort, render_template, request, url_for
+from sqlalchemy import select
+
+from shelfgate.accounts import Permission
+from shelfgate.categories import current_templates
+from shelfgate.db import page_of
+from shelfgate.db.tables import change_request as change
+from shelfgate.errors import all_codes
+from shelfgate.reports import census, coverage, days, figures, measures, tally
+from shelfgate.supply import figures as counted
+from shelfgate.supply import items
+from shelfgate.web.access import needs, number, site, task_named
+from shelfgate.web.monitoring.dashboard import period_asked
+
+views = Blueprint("figure_rows", __name__, url_prefix="/dashboard")
+
+
+@views.get("/figures/<figure>")
+@needs(Permission.OPERATE)
+def tasks(figure: str) -> str:
+    """`figure` is one of the dashboard's, or an error's code."""
+    code = next((code for code in all_codes() if code.name == figure), None)
+    shown = figures.of_cause(code) if code else figures.FIGURES.get(figure)
+    if shown is None or shown.measure is None:
+        abort(404)
+    period, measure = period_asked(), shown.measure
+    tally.catch_up(site())
+    with site().db.read() as conn:
+        total = days.added(days.load(conn, period, census.NONE).values())
+        rows, last = days.entries(conn, measure, period, _after())
+    is_time = measure in measures.TIMED
+    return render_template(
+        "monitoring/tasks.html",
+        figure=shown,
+        period=period,
+        total=total,
+        is_time=is_time,
+        count=measures.spread(total.counts, measure).total() if is_time else total.counts[measure],
+        page={"rows": rows, "next_after": f"{last[0]}.{last[1]}" if last else None},
+        rows_url=lambda task_id: _rows_url(measure, task_id),
+    )
+
+
+@views.get("/tasks/<task_id>/changes")
+@needs(Permission.OPERATE)
+def changes(task_id: str) -> str:
+    task, show = task_named(task_id), request.args.get("show", counted.VERSIONS)
+    if show not in counted.CHANGES:
+        abort(404)
+    query = select(change).where(change.c.task_id == task.id, counted.CHANGES[show])
+    with site().db.read() as conn:
+        page = page_of(conn, query, change.c.item_no, number("after"))
+    return render_template("monitoring/changes.html", task=task, show=show, page=page, waited=counted.milliseconds)
+
+
+@views.get("/without-jsonld")
+@needs(Permission.OPERATE)
+def without_jsonld() -> str:
+    category = request.args.get("category", "")
+    with site().db.read() as conn:
+        now = census.current(site(), conn)
+        chosen = [one for code, one in now.coverage.items() if category in ("", code)]
+        return render_template(
+            "monitoring/without_jsonld.html",
+            census=now,
+            count=sum(one.lacking for one in chosen),
+            page=coverage.lacking(conn, category, [gap for one in chosen for gap in one.gaps], number("after")),
+            categories=current_templates(conn),
+        )
+
+
+def _after() -> days.Position | None:
+    place = re.fullmatch(r"([0-9-]{10})\.([0-9]{1,18})", request.args.get("after", ""))
+    try:
+        return (date.fromisoformat(place[1]), int(place[2])) if place else None
+    except ValueError:
+        return None
+
+
+def _rows_url(measure: str, task_id: str) -> str:
+    if measure.startswith(measures.ERROR):
+        return url_for("rows.index", task_id=task_id, show="failed", code=measure.removeprefix(measures.ERROR))
+    if measure in counted.CHANGES:
+        return url_for("figure_rows.changes", task_id=task_id, show=measure)
+    if measure in (*items.OUTCOMES, *counted.FAULTS, "rows"):
+        return url_for("rows.index", task_id=task_id, show="all" if measure == "rows" else measure)
+    return url_for("tasks.show", task_id=task_id)

@@ -1,0 +1,33 @@
+"""Workers and their lanes."""
+
+from flask import Blueprint, render_template
+from sqlalchemy.exc import DBAPIError
+
+from shelfgate.accounts import Permission
+from shelfgate.reports import workers
+from shelfgate.web.access import is_htmx, needs, site
+from shelfgate.work import Lane
+
+views = Blueprint("workers", __name__, url_prefix="/workers")
+
+
+@views.get("")
+@needs(Permission.OPERATE)
+def index() -> str:
+    with site().db.read() as conn:
+        return render_template(
+            "monitoring/_workers.html" if is_htmx() else "monitoring/workers.html",
+            workers=workers.listing(conn),
+            loads=workers.loads(conn),
+            failing=workers.failing(conn),
+        )
+
+
+@views.app_template_global()
+def unattended_lanes() -> list[Lane]:
+    """Every page asks, also the one that says that the database is away."""
+    try:
+        with site().db.read() as conn:
+            return workers.unattended(conn)
+    except DBAPIError:
+        return []
