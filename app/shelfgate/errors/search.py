@@ -17,3 +17,18 @@ class SearchCode(Code):
         N_("Many products have changed since it was paused, so these words might choose the wrong ones."),
         N_("Ask an operator to resume it, or choose the products by category or by ticking them."),
     )
+
+
+class QualityCode(Code):
+    TAKE_DOWN_GREW = (
+        Layer.SYSTEM,
+        N_("More products than you saw"),
+        N_("You agreed to take %(seen)s products offline, and by now they are %(count)s. None was taken offline."),
+        N_("Reload the page, look at them and decide again."),
+    )
+    INSPECTION_FAILED = (
+        Layer.SYSTEM,
+        N_("The inspection keeps failing"),
+        N_("The inspection could not go on: %(cause)s"),
+        N_("Remove the cause and run it again. It goes on where it stopped."),
+    )

@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection
 
 from shelfgate import clock
 from shelfgate.accounts import Actor, audit
+from shelfgate.db import upsert_many
 from shelfgate.db.tables import jsonld_product
 from shelfgate.jsonld import releases
 from shelfgate.jsonld.recipes import Parts
@@ -73,4 +74,6 @@ def rewind(conn: Connection, by: Actor, moment: datetime) -> int:
 
 def render_again(conn: Connection, spu_ids: Collection[int]) -> None:
     """For products whose failure may have passed although they have not changed."""
-    conn.execute(update(jsonld_product).where(jsonld_product.c.spu_id.in_(spu_ids)).values(next_change_at=clock.now()))
+    unseen = {"version": 0, "stock_mark": 0, "sku_count": 0}  # for one that the consumer has skipped
+    rows = [{"spu_id": spu_id, "next_change_at": clock.now()} | unseen for spu_id in sorted(spu_ids)]
+    upsert_many(conn, jsonld_product, rows, keep=unseen)

@@ -14,8 +14,13 @@ from shelfgate.i18n import N_, _
 from shelfgate.outbox import log
 from shelfgate.outbox.feed import Cursor
 
-_TITLES = {"jsonld": N_("JSON-LD"), "search": N_("Search index"), "cache": N_("Product cache")}
-_ALWAYS = ("jsonld", "search")  # the others exist from their first delivery, or from `enrol`
+_TITLES = {
+    "jsonld": N_("JSON-LD"),
+    "search": N_("Search index"),
+    "cache": N_("Product cache"),
+    "quality": N_("Quality checks"),
+}
+_ALWAYS = ("jsonld", "search", "quality")  # the others exist from their first delivery, or from `enrol`
 
 _consumer = outbox_consumer.c
 _HEAD = select(counter.c.value).where(counter.c.name == "outbox").scalar_subquery()
@@ -79,6 +84,11 @@ def move(conn: Connection, name: str, start: int | Cursor, end: int | Cursor) ->
         return False
     _set(conn, name, watermark=now.position, part=now.part)
     return True
+
+
+def lock(conn: Connection, name: str) -> int:
+    """For writing what a consumer keeps: its deliveries wait until the commit. Gives the watermark."""
+    return int(_lock(conn, name).watermark)
 
 
 def enrol(conn: Connection, name: str, label: str | None = None) -> None:

@@ -17,7 +17,7 @@ _SKUS = select(sku.c.spu_id, sku.c.code, sku.c.mpn, sku.c.options)
 
 def live(conn: Connection, spu_ids: Collection[int]) -> Documents:
     """Nothing here depends on price, stock or status, so changing those leaves the index alone."""
-    codes = defaultdict(list)
+    codes: dict[int, list[str | None]] = defaultdict(list)
     for spu_id, code, mpn, options in fetch_in(conn, _SKUS, sku.c.spu_id, spu_ids):
         codes[spu_id] += [code, mpn, *(value for _name, value in options or ())]
     return {

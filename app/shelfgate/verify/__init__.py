@@ -6,7 +6,7 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from shelfgate.site import Site
-from shelfgate.verify import catalog, jsonld, stock, tasks
+from shelfgate.verify import catalog, jsonld, search, stock, tasks
 
 _SHOWN = 10
 
@@ -20,6 +20,8 @@ CHECKS: dict[str, Callable[[Connection], Iterator[str]]] = {
     "The outbox has no gap, and an event for every version": catalog.outbox_log,
     "Served JSON-LD is valid or absent": jsonld.served_is_valid,
     "The JSON-LD has skipped no published version": jsonld.nothing_skipped,
+    "The search index has every product's words": search.index_is_current,
+    "The counts of issues and scores equal their rows": search.tallies,
     "Every row is accounted for": tasks.counts,
     "Every failed row has its reason": tasks.reasons,
     "Unfinished work has a job or a reviewer to finish it": tasks.nothing_stranded,

@@ -38,6 +38,7 @@ _SECTIONS = {
     N_("Operations"): (
         Link(N_("Dashboard"), "chart-bar", "dashboard.show", ("figure_rows", "alerts", "workers")),
         Link(N_("Dead letters"), "mail-exclamation", "dead_letters.index"),
+        Link(N_("Clashes"), "git-compare", "clashes.index"),
         Link(N_("Deliveries"), "webhook", "deliveries.index", ("events", "webhooks", "webhook_setup")),
         Link(N_("Master data"), "database", "mappings.waiting", ("master_lists", "rule_templates")),
         Link(N_("JSON-LD releases"), "versions", "jsonld_releases.index"),

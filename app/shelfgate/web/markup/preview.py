@@ -80,7 +80,6 @@ def effect(merchant_id: int, live: Live | None, after: Product) -> dict[str, obj
     return {"section": parts.section(_("What it does to the JSON-LD"), changes), "problem": problem}
 
 
-@views.app_template_global("jsonld_of")
 def explanation(live: Live) -> Explanation:
     """For the SKU that the request names, or else the first that is served."""
     with site().db.read() as conn:

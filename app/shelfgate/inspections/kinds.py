@@ -1,0 +1,63 @@
+"""What an inspection can find."""
+
+from enum import IntEnum
+
+from shelfgate.i18n import N_, _
+
+
+class Kind(IntEnum):
+    """The numbers are stored."""
+
+    UNFULFILLABLE = 1
+    NO_IMAGE = 2
+    NO_PRICE = 3
+    NO_STOCK = 4
+    NO_FULFILMENT_RULE = 5
+    NO_REFUND_RULE = 6
+    INCOMPLETE = 7
+    SEARCH_BEHIND = 8
+    CACHE_BEHIND = 9
+    JSONLD_BEHIND = 10
+
+    @property
+    def slug(self) -> str:
+        return self.name.lower()
+
+    @property
+    def title(self) -> str:
+        return _(_WORDS[self][0])
+
+    @property
+    def remedy(self) -> str:
+        return _(_WORDS[self][1])
+
+
+# Issues of the copies that are made of a product. The others lie in the product itself.
+OF_COPIES = (Kind.SEARCH_BEHIND, Kind.CACHE_BEHIND, Kind.JSONLD_BEHIND)
+OF_PRODUCTS = tuple(kind for kind in Kind if kind not in OF_COPIES)
+BY_SLUG = {kind.slug: kind for kind in Kind}
+
+_WORDS = {
+    Kind.UNFULFILLABLE: (
+        N_("On sale, but cannot be fulfilled"),
+        N_("Add what the category now requires. Otherwise an inspection takes the product offline."),
+    ),
+    Kind.NO_IMAGE: (N_("No image"), N_("Add an image. Without one the product gets no JSON-LD.")),
+    Kind.NO_PRICE: (
+        N_("No valid price"),
+        N_("Give each SKU a price above the category's floor that has not lapsed, and a rate plan if it needs one."),
+    ),
+    Kind.NO_STOCK: (N_("No stock"), N_("Add stock, allow back orders, or take the product offline.")),
+    Kind.NO_FULFILMENT_RULE: (N_("No fulfilment rule"), N_("The category needs one. Choose a fulfilment template.")),
+    Kind.NO_REFUND_RULE: (N_("No refund rule"), N_("The category needs one. Choose a refund template.")),
+    Kind.INCOMPLETE: (N_("No place or buyer input"), N_("The category needs it. The product's page says which.")),
+    Kind.SEARCH_BEHIND: (N_("Search is behind"), N_("It is repaired, unless the search index is paused.")),
+    Kind.CACHE_BEHIND: (
+        N_("The cache is behind"),
+        N_("It is repaired, unless the cache is paused. Readers get the published version anyway."),
+    ),
+    Kind.JSONLD_BEHIND: (
+        N_("JSON-LD is behind"),
+        N_("It is rendered again, unless JSON-LD is paused, held or rolled back."),
+    ),
+}

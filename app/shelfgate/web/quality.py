@@ -1,0 +1,126 @@
+"""Issues, scores and inspections; and on a product's page, its score and whether it can be bought."""
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import inspections, outbox
+from shelfgate.accounts import Permission, merchants
+from shelfgate.catalog import Live
+from shelfgate.i18n import _
+from shelfgate.inspections import consumer, examining, readiness, reading, runs, score, taking_down
+from shelfgate.inspections.kinds import BY_SLUG, OF_COPIES, Kind
+from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site
+from shelfgate.web.markup.preview import explanation
+from shelfgate.work.presence import heard_from
+from shelfgate.work.schedule import next_rounds
+
+views = Blueprint("quality", __name__, url_prefix="/quality")
+
+_WORTH_MENTIONING = 100  # changes that are not scored yet
+
+
+@views.get("")
+@needs(Permission.VIEW)
+def index() -> ResponseReturnValue:
+    merchant_id = _merchant_id()
+    with site().db.read() as conn:
+        under_way = actor().can(Permission.OPERATE) and runs.is_under_way(conn)
+        if is_htmx():  # the page waits for the inspection to end
+            return ("", 204) if under_way else ("", 200, {"HX-Refresh": "true"})
+        found = inspections.summary(conn, merchant_id)
+        lowest = reading.lowest(conn, merchant_id, range(score.FULL_SCORE), size=5)
+        unscored = outbox.head(conn) - outbox.watermark(conn, consumer.CONSUMER)
+        return render_template(
+            "quality/index.html",
+            found=found,
+            kinds=[
+                kind for kind in Kind if kind != Kind.CACHE_BEHIND or site().settings.redis_url or found.issues[kind]
+            ],
+            unfulfillable=(found if merchant_id is None else inspections.summary(conn)).issues[Kind.UNFULFILLABLE],
+            without_asking=taking_down.WITHOUT_ASKING,
+            page=lowest,
+            listed=reading.products_on(conn, lowest),
+            merchants=merchants.visible_to(conn, actor()),
+            under_way=under_way,
+            has_worker=not under_way or bool(heard_from(conn)),
+            is_trailing=unscored > (_WORTH_MENTIONING if found.products else 0) and actor().is_staff,
+            next_at=next_rounds(conn).get(runs.DAILY.kind),
+        )
+
+
+@views.get("/issues")
+@needs(Permission.VIEW)
+def issues() -> str:
+    merchant_id = _merchant_id()
+    kind = BY_SLUG.get(request.args.get("kind", Kind.NO_IMAGE.slug)) or abort(404)
+    with site().db.read() as conn:
+        page = reading.issues(conn, kind, merchant_id, number("after"))
+        return render_template(
+            "quality/issues.html",
+            kind=kind,
+            counts=inspections.summary(conn, merchant_id).issues,
+            page=page,
+            listed=reading.products_on(conn, page),
+            merchants=merchants.visible_to(conn, actor()),
+        )
+
+
+@views.get("/scores")
+@needs(Permission.VIEW)
+def scores() -> str:
+    merchant_id = _merchant_id()
+    band = next((band for band in reading.BANDS if band.start == number("band")), range(score.FULL_SCORE + 1))
+    with site().db.read() as conn:
+        page = reading.lowest(conn, merchant_id, band, number("after"))
+        return render_template(
+            "quality/scores.html",
+            bands=reading.BANDS,
+            page=page,
+            listed=reading.products_on(conn, page),
+            merchants=merchants.visible_to(conn, actor()),
+        )
+
+
+@views.get("/inspections")
+@needs(Permission.AUDIT)
+def history() -> str:
+    with site().db.read() as conn:
+        return render_template("quality/runs.html", page=runs.listing(conn, number("after")), copies=OF_COPIES)
+
+
+@views.post("/inspections")
+@needs(Permission.OPERATE)
+def inspect() -> ResponseReturnValue:
+    runs.start(site(), actor())
+    return go_to(url_for(".index"))
+
+
+@views.post("/take-down")
+@needs(Permission.OPERATE)
+def take_down() -> ResponseReturnValue:
+    taking_down.allow(site(), actor(), number("seen") or 0)
+    flash(_("The products are being taken offline. Each merchant's go in a task, which can be undone."))
+    return go_to(url_for("tasks.index"))
+
+
+@views.app_template_global("quality_of")
+def of_product(live: Live) -> dict[str, object]:
+    """Worked out now rather than read from the last inspection, so the page agrees with itself."""
+    markup = explanation(live)
+    with site().db.read() as conn:
+        subject = examining.subject_of(site(), conn, live)
+        checks = readiness.checks(site(), conn, subject, markup)
+    found = score.shortfalls(subject)
+    return {
+        "checks": checks,
+        "score": score.total(found),
+        "parts": score.by_part(found),
+        "part_points": score.PART_POINTS,
+        "shortfalls": sorted(found, key=lambda shortfall: -shortfall.points),
+    }
+
+
+def _merchant_id() -> int | None:
+    """None, which means every merchant, only for staff."""
+    merchant = merchant_chosen(request.args.get("merchant"))
+    return merchant.id if merchant else None if actor().is_staff else 0
