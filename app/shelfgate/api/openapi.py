@@ -1,6 +1,7 @@
 """The OpenAPI document, made from the routes' declarations."""
 
 import inspect
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
@@ -18,6 +19,7 @@ Json = dict[str, Any]
 
 _ARGUMENT = re.compile(r"<(?:(\w+):)?(\w+)>")
 _SCHEMAS = "#/components/schemas/"
+_REFERENCE = re.compile(_SCHEMAS + r"([\w-]+)")
 _MEDIA_TYPES = {"body": reading.JSON, "form": reading.MULTIPART}
 _PLACES = {"query": "query", "headers": "header"}
 _INTRODUCTION = """\
@@ -40,14 +42,11 @@ def build(sections: Sequence[Routes], prefix: str) -> Json:
         models += [(model, "validation") for model in route.takes.values()]
         models += [(route.gives, "serialization")] if route.gives else []
     references, found = models_json_schema(models, ref_template=_SCHEMAS + "{model}", schema_generator=_Schemas)
-    names: dict[Any, str] = {
-        model: reference["$ref"].removeprefix(_SCHEMAS) for (model, _), reference in references.items()
-    }
+    names: dict[Any, str] = {model: ref["$ref"].removeprefix(_SCHEMAS) for (model, _), ref in references.items()}
     paths: Json = {}
     for section, route in routes:
         operation = _operation(route, names, found["$defs"]) | {"tags": [section.title]}
         paths.setdefault(_ARGUMENT.sub(r"{\2}", route.rule), {})[route.method.lower()] = operation
-    spread = {names[model] for _, route in routes for part, model in route.takes.items() if part in _PLACES}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Shelfgate", "version": version("shelfgate"), "description": _INTRODUCTION},
@@ -57,9 +56,20 @@ def build(sections: Sequence[Routes], prefix: str) -> Json:
         "paths": paths,
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-            "schemas": {name: schema for name, schema in found["$defs"].items() if name not in spread},
+            "schemas": _used_by(paths, found["$defs"]),
         },
     }
+
+
+def _used_by(paths: Json, schemas: Json) -> Json:
+    """Without the models that became parameters, and without what a validator turns a body into."""
+    used: Json = {}
+    pending = [paths]
+    while pending:
+        for name in set(_REFERENCE.findall(json.dumps(pending.pop()))) - used.keys():
+            used[name] = schemas[name]
+            pending.append(used[name])
+    return dict(sorted(used.items()))
 
 
 def _operation(route: Route, names: Mapping[type[BaseModel], str], schemas: Json) -> Json:

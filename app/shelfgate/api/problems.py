@@ -21,6 +21,7 @@ MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[Code, int] = {
     ApiCode.TOKEN_INVALID: 401,
     ApiCode.NOT_PERMITTED: 403,
+    ApiCode.APPROVAL_NOT_PERMITTED: 403,
     ActionCode.OWN_CHANGE: 403,
     ActionCode.NOT_FOUND: 404,
     FileCode.FILE_TOO_LARGE: 413,

@@ -4,6 +4,7 @@ import click
 from sqlalchemy import Connection
 
 from shelfgate.accounts import COMMAND_LINE, tokens, users
+from shelfgate.db import Record
 from shelfgate.errors import ActionCode
 from shelfgate.site import open_site
 
@@ -17,11 +18,37 @@ def token() -> None:
 @click.argument("name")
 @click.option("--label", default="", help="What it is for.")
 def add(name: str, label: str) -> None:
-    """Print a new token that acts as the user NAME. It is revoked on the user's page in the console."""
+    """Print a new token that acts as the user NAME."""
+    click.echo(open_site().db.transact(lambda conn: tokens.add(conn, COMMAND_LINE, _user(conn, name), label)))
 
-    def work(conn: Connection) -> str:
-        if not (user := users.find(conn, name)):
-            raise ActionCode.NOT_FOUND.refusal(kind="user", name=name)
-        return tokens.add(conn, COMMAND_LINE, user, label)
 
-    click.echo(open_site().db.transact(work))
+@token.command("list")
+@click.argument("name")
+def list_tokens(name: str) -> None:
+    """The tokens of the user NAME, each by its first characters."""
+    with open_site().db.read() as conn:
+        for row in tokens.of_user(conn, _user(conn, name).id):
+            used = f"used {row.used_at:%Y-%m-%d}" if row.used_at else "never used"
+            click.echo(f"{row.hint}  made {row.created_at:%Y-%m-%d}  {used}  {row.label}".rstrip())
+
+
+@token.command()
+@click.argument("name")
+@click.argument("start")
+def revoke(name: str, start: str) -> None:
+    """Revoke the user's token that begins with START, as `token list` shows it."""
+
+    def work(conn: Connection) -> None:
+        user = _user(conn, name)
+        if not (found := [row for row in tokens.of_user(conn, user.id) if start.startswith(row.hint)]):
+            raise ActionCode.NOT_FOUND.refusal(kind="token", name=start[:9])
+        for row in found:
+            tokens.revoke(conn, COMMAND_LINE, user, row.id)
+
+    open_site().db.transact(work)
+
+
+def _user(conn: Connection, name: str) -> Record:
+    if found := users.find(conn, name):
+        return found
+    raise ActionCode.NOT_FOUND.refusal(kind="user", name=name)

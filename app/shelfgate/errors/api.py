@@ -17,6 +17,12 @@ class ApiCode(Code):
         N_("The token's user has no role that allows this request."),
         N_("Use the token of a user who has, or ask an admin for another role."),
     )
+    APPROVAL_NOT_PERMITTED = (
+        Layer.SYSTEM,
+        N_("Only an admin may approve their own change"),
+        N_("“approve” would approve your own change, which your role does not allow."),
+        N_("Leave it out, and a reviewer will decide."),
+    )
     BODY_INVALID = (
         Layer.SCHEMA,
         N_("The request body is not valid"),

@@ -74,12 +74,13 @@ def _count(table: Table) -> None:
 def preview(path: Path, choices: Choices, context: Context) -> Preview:
     with open_book(path, choices, header_score) as book, closing(Links(None)) as links:
         layout = lay_out(book, choices, context)
-        survey, first = Survey(layout, context, links), list[RawRow]()
+        survey, first, seen = Survey(layout, context, links), list[RawRow](), 0
         with closing(layout.table.rows(survey.amounts)) as rows:
             for row in islice(rows, _SURVEYED_ROWS):
                 survey.see(row)
                 if len(first) < _SHOWN_ROWS:
                     first.append(row)
+                seen += 1
         reading, questions = survey.conclude()
         reader = RowReader(reading, context)
         shown = tuple((raw, reader.read(raw)) for raw in map(survey.relate, first))
@@ -106,6 +107,7 @@ def preview(path: Path, choices: Choices, context: Context) -> Preview:
         names_currency=reading.names_currency,
         questions=tuple(questions),
         notices=tuple(map(Problem.from_json, reading.notices)),
+        is_whole=seen < _SURVEYED_ROWS,
         category=_made_for(layout, context),
     )
 

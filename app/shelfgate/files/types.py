@@ -155,4 +155,5 @@ class Preview:
     names_currency: bool
     questions: tuple[Question, ...] = ()
     notices: tuple[Problem, ...] = field(default=())
+    is_whole: bool = False  # the first rows are all that there are
     category: str | None = None  # the one that a template or a sheet of failed rows was made for

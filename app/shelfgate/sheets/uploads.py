@@ -2,7 +2,8 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import IO
 
@@ -131,9 +132,13 @@ def options_of(task: Record) -> ImportOptions:
 
 def remember_mapping(site: Site, task: Record) -> None:
     """For a confirmed import. A mapping that was only suggested will be suggested again anyway."""
-    if not (task.reading and task.options.get("signature")):
-        return
-    choices = options_of(task).choices
-    if choices.mapping or choices.status_words or choices.image_base_url:
-        whole = choices.model_copy(update={"mapping": files.Reading.model_validate(task.reading).mapping})
-        site.db.transact(lambda conn: mappings.remember(conn, task.merchant_id, task.options["signature"], whole))
+    if task.reading and task.options.get("signature"):
+        options = replace(options_of(task), signature=task.options["signature"])
+        remember_choices(site, task.merchant_id, options, files.Reading.model_validate(task.reading).mapping)
+
+
+def remember_choices(site: Site, merchant_id: int, options: ImportOptions, mapping: Sequence[tuple[str, str]]) -> None:
+    choices = options.choices
+    if options.signature and (choices.mapping or choices.status_words or choices.image_base_url):
+        whole = choices.model_copy(update={"mapping": tuple(mapping)})
+        site.db.transact(lambda conn: mappings.remember(conn, merchant_id, options.signature, whole))

@@ -12,7 +12,7 @@ from shelfgate import catalog
 from shelfgate.accounts import Actor
 from shelfgate.categories import GENERAL
 from shelfgate.db import Record
-from shelfgate.errors import RowCode
+from shelfgate.errors import Problem, RowCode
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import Count
@@ -20,7 +20,7 @@ from shelfgate.site import Site
 from shelfgate.supply import intake, rows, tasks
 from shelfgate.supply.books import Books
 from shelfgate.supply.stages import BATCH
-from shelfgate.supply.statuses import Mode
+from shelfgate.supply.statuses import ItemStatus, Mode
 from shelfgate.work import ring
 
 if TYPE_CHECKING:
@@ -35,9 +35,11 @@ class Edit:
     base_version: int | None
     patch: Patch
     counts: Mapping[int, Count] = field(default_factory=dict)  # by the SKU ids of the patch
+    refused: Sequence[Problem] = ()  # no patch could be made, so its item fails on arrival
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"patch": self.patch.to_json(), "counts": list(self.counts.items())}
+        names = {"product_key": self.product_key, "base_version": self.base_version}
+        return names | {"patch": self.patch.to_json(), "counts": list(self.counts.items())}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Edit:
@@ -62,9 +64,10 @@ def submit(
     on_created: Callable[[Connection, Record], None] = lambda conn, task: None,
 ) -> Record:
     """A task for one batch of edits at most. More go through a job that calls `add` batch by batch."""
-    if len(edits) > BATCH or len({fold(edit.product_key) for edit in edits}) < len(edits):
+    sound = [edit for edit in edits if not edit.refused]
+    if len(edits) > BATCH or len({fold(edit.product_key) for edit in sound}) < len(sound):
         raise ValueError("one batch, with one edit for each product")
-    for edit in edits:
+    for edit in sound:
         if not key_fits(edit.product_key):
             raise RowCode.VALUE_TOO_LONG.refusal("product", limit=MAX_KEY_LENGTH)
 
@@ -88,7 +91,9 @@ def submit(
 def add(books: Books, task: Record, first_item_no: int, edits: Sequence[Edit]) -> None:
     """Add a batch of edits whose JSON `rows.store` has stored."""
     arrivals = [
-        intake.Arrival(item_no + 1, edit.product_key, fold(edit.product_key))
+        intake.Arrival(item_no + 1, edit.product_key, "", ItemStatus.FAILED, edit.refused)
+        if edit.refused
+        else intake.Arrival(item_no + 1, edit.product_key, fold(edit.product_key))
         for item_no, edit in enumerate(edits, first_item_no)
     ]
     intake.add(books, task.id, first_item_no, arrivals)

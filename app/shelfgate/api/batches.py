@@ -1,0 +1,89 @@
+"""Changing products with JSON."""
+
+import hashlib
+import json
+from typing import Annotated, Any
+
+from flask import request
+from pydantic import Field, PlainValidator, ValidationError
+from pydantic_core import from_json
+
+from shelfgate.accounts import Permission
+from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.patches import ProductPatch
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import Body, MerchantCode, Parameters
+from shelfgate.api.tasks import Task, task_as_it_is
+from shelfgate.categories import GENERAL
+from shelfgate.editing import batches
+from shelfgate.editing.batches import Wanted
+from shelfgate.errors import ApiCode
+from shelfgate.sheets import uploads
+from shelfgate.supply.stages import BATCH
+from shelfgate.supply.statuses import Mode, TaskType
+from shelfgate.supply.tasks import NewTask
+
+routes = Routes("Batches", "Patches in JSON. They are checked, scored and reviewed like the rows of a file.")
+
+_MAX_PROBLEMS = 10
+
+
+def _read_alone(given: Any) -> Wanted:
+    """A patch that does not fit the model fails as an item, and the batch goes on."""
+    try:
+        return ProductPatch.model_validate_json(json.dumps(given)).wanted
+    except ValidationError as error:
+        problems = [
+            ApiCode.PATCH_INVALID.error(".".join(map(str, one["loc"]))[:255] or "patch", cause=one["msg"])
+            for one in error.errors()[:_MAX_PROBLEMS]
+        ]
+    key = given.get("product") if isinstance(given, dict) else None
+    return Wanted(key[:255] if isinstance(key, str) else "", problems=problems)
+
+
+class Batch(Body):
+    merchant: MerchantCode = None
+    title: str = Field("API batch", min_length=1, max_length=255, description="What the console calls the task.")
+    category: str = Field(GENERAL, max_length=64, description="For new products that name none.")
+    mode: Mode = Field(Mode.UPSERT, description="`create` changes no product, and `update` adds no product or SKU.")
+    dry_run: bool = Field(False, description="Stop at the plan, as a `DRAFT` with a `forecast`.")
+    approve: bool = Field(False, description="Also approve what would wait for review. For admins only.")
+    patches: list[Annotated[Wanted, PlainValidator(_read_alone, json_schema_input_type=ProductPatch)]] = Field(
+        min_length=1, max_length=BATCH, description="One for each product."
+    )
+
+
+class Idempotent(Parameters):
+    key: str = Field(
+        alias="Idempotency-Key",
+        pattern=r"^[!-~]{1,255}$",
+        description="Any text without spaces that you use for this batch alone, such as a UUID.",
+    )
+
+
+@routes.post("/batches", Permission.SUBMIT, status=202)
+def create_batch(headers: Idempotent, body: Batch) -> Task:
+    """Send a batch of patches.
+
+    Each patch is one item of the task, and succeeds or fails as a whole and by itself, even if it is malformed.
+    The same key with the same body gives the same task, as it stands by then. With another body it is refused as
+    `IDEMPOTENCY_KEY_REUSED`. Each user has keys of their own, and they do not expire.
+    """
+    if body.approve and not actor().is_admin:
+        raise ApiCode.APPROVAL_NOT_PERMITTED.refusal("approve")
+    merchant = merchant_named(body.merchant)
+    with site().db.read() as conn:
+        category = uploads.category_code(conn, body.category)
+    new = NewTask(
+        TaskType.OPS_EDIT,
+        merchant.id,
+        body.title,
+        category,
+        body.mode,
+        confirmed=not body.dry_run,
+        approve_all=body.approve,
+    )
+    # Neither spacing nor the order of members makes it another body.
+    digest = hashlib.sha256(json.dumps(from_json(request.get_data()), sort_keys=True).encode()).hexdigest()
+    task = batches.submit(site(), actor(), merchant, new, body.patches, key=headers.key, digest=digest)
+    return task_as_it_is(task.id)

@@ -1,0 +1,156 @@
+"""Dead letters, and what an operator does with them."""
+
+from enum import StrEnum
+from typing import Self
+
+from pydantic import Field
+
+from shelfgate import deadletters
+from shelfgate.accounts import Permission
+from shelfgate.api.access import actor, merchant_named, not_found, site
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
+from shelfgate.db import Record
+from shelfgate.deadletters import Action, ErrorType, LetterStatus, Stage, Verb
+from shelfgate.errors import LetterCode, Problem
+from shelfgate.work import ring
+
+routes = Routes("Dead letters", "Failures that need someone to act, from every stage and every merchant.")
+
+_CLOSED = [LetterCode.LETTER_CLOSED]
+
+
+def _one_of(kind: type[StrEnum]) -> str:
+    return f"One of {', '.join(f'`{value}`' for value in kind)}."
+
+
+class DeadLetter(Answer):
+    dead_letter_id: int
+    status: str = Field(description=_one_of(LetterStatus))
+    stage: str = Field(description=_one_of(Stage))
+    type: str = Field(description=_one_of(ErrorType))
+    error: Finding
+    object_key: str
+    merchant: str | None
+    category: str | None
+    product_id: int | None
+    task_id: str | None
+    trace_id: str | None
+    assignee: str | None
+    note: str | None = Field(description="The latest.")
+    retry_count: int
+    next_retry_at: Time | None
+    retry_task_id: str | None = Field(description="The task that sends its rows again.")
+    created_at: Time
+    closed_at: Time | None
+
+    @classmethod
+    def of(cls, row: Record) -> Self:
+        return cls(
+            dead_letter_id=row.id,
+            status=row.status,
+            stage=row.error_stage,
+            type=row.error_type,
+            error=Finding.of(Problem.from_json(row.problem)),
+            object_key=row.object_key,
+            merchant=row.merchant_code,
+            category=row.category_code,
+            product_id=row.spu_id,
+            task_id=row.public_id,
+            trace_id=row.trace_id,
+            assignee=row.assignee,
+            note=row.fix_note,
+            retry_count=row.retry_count,
+            next_retry_at=row.next_retry_at,
+            retry_task_id=row.retry_public_id,
+            created_at=row.created_at,
+            closed_at=row.resolved_at,
+        )
+
+
+class DeadLetterList(Listing):
+    data: list[DeadLetter]
+
+
+class DeadLetterQuery(Paged):
+    status: str = Field("open", max_length=16, description="`open`, `all`, or one status.")
+    stage: Stage | None = None
+    type: ErrorType | None = None
+    code: str | None = Field(None, max_length=64, description="The error's code.")
+    merchant: MerchantFilter = None
+    category: str | None = Field(None, max_length=32)
+    assignee: str | None = Field(None, max_length=64)
+    task_id: str | None = Field(None, max_length=32)
+    since: str | None = Field(None, max_length=40, description="An ISO 8601 day or time, in UTC if it names no zone.")
+
+
+class Assignment(Body):
+    assignee: str | None = Field(max_length=64, description="An operator's user name, or `null` for nobody.")
+
+
+class Note(Body):
+    note: str = Field(min_length=1, max_length=deadletters.actions.MAX_NOTE)
+
+
+@routes.get("/dead-letters", Permission.OPERATE)
+def list_dead_letters(query: DeadLetterQuery) -> DeadLetterList:
+    """List dead letters, newest first."""
+    if query.merchant:
+        merchant_named(query.merchant)
+    filters = deadletters.Filters.read(query.model_dump(mode="json", exclude_none=True) | {"task": query.task_id or ""})
+    with site().db.read() as conn:
+        page = deadletters.listing(conn, filters, query.after, query.limit)
+    return DeadLetterList(data=[DeadLetter.of(row) for row in page.rows], next_cursor=cursor_after(page))
+
+
+@routes.get("/dead-letters/<int:dead_letter_id>", Permission.OPERATE)
+def get_dead_letter(dead_letter_id: int) -> DeadLetter:
+    """Get a dead letter."""
+    with site().db.read() as conn:
+        if row := deadletters.find(conn, dead_letter_id):
+            return DeadLetter.of(row)
+    raise not_found("dead letter", dead_letter_id)
+
+
+@routes.post(
+    "/dead-letters/<int:dead_letter_id>/retry",
+    Permission.OPERATE,
+    status=202,
+    conflicts=[*_CLOSED, LetterCode.ALREADY_RETRYING, LetterCode.CANNOT_BE_RESENT],
+)
+def retry_dead_letter(dead_letter_id: int) -> DeadLetter:
+    """Send it again.
+
+    The letter closes by itself if that goes well.
+    """
+    return _act(dead_letter_id, Action(Verb.RETRY))
+
+
+@routes.post("/dead-letters/<int:dead_letter_id>/assign", Permission.OPERATE, conflicts=_CLOSED)
+def assign_dead_letter(dead_letter_id: int, body: Assignment) -> DeadLetter:
+    """Assign it."""
+    return _act(dead_letter_id, Action(Verb.ASSIGN, assignee=body.assignee or ""))
+
+
+@routes.post("/dead-letters/<int:dead_letter_id>/note", Permission.OPERATE)
+def note_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
+    """Add a note."""
+    return _act(dead_letter_id, Action(Verb.NOTE, body.note))
+
+
+@routes.post("/dead-letters/<int:dead_letter_id>/ignore", Permission.OPERATE, conflicts=_CLOSED)
+def ignore_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
+    """Close it as not worth fixing."""
+    return _act(dead_letter_id, Action(Verb.IGNORE, body.note))
+
+
+@routes.post("/dead-letters/<int:dead_letter_id>/resolve", Permission.OPERATE, conflicts=_CLOSED)
+def resolve_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
+    """Close it as put right in some other way."""
+    return _act(dead_letter_id, Action(Verb.RESOLVE, body.note))
+
+
+def _act(letter_id: int, action: Action) -> DeadLetter:
+    site().db.transact(lambda conn: deadletters.act(conn, actor(), letter_id, action))
+    ring(site())
+    return get_dead_letter(letter_id)

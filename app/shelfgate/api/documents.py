@@ -1,0 +1,163 @@
+"""A product as the API shows it. The stored document may change its form; this one only gains members."""
+
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import Field, JsonValue
+
+from shelfgate.api.shapes import Answer, Time
+from shelfgate.model import document
+from shelfgate.model.document import Attribute, Availability, Status, StockKind
+from shelfgate.model.money import price_text
+
+Amount = Annotated[str, Field(examples=["39.00"])]
+
+
+def amount(value: Decimal | None, currency: str | None) -> str | None:
+    return None if value is None else price_text(value, currency)
+
+
+class Resource(Answer):
+    """The place that a product sells access to, such as a hotel or a store."""
+
+    kind: str
+    name: str
+    city_code: str | None
+    address: str | None
+    latitude: str | None
+    longitude: str | None
+
+
+class RatePlan(Answer):
+    name: str
+    price: Amount
+    breakfast: bool
+    refundable: bool
+    min_nights: int
+
+
+class SellableRule(Answer):
+    countries: list[str] = Field(description="Empty means all.")
+    min_quantity: int | None
+    max_quantity: int | None
+
+
+class FulfilmentRule(Answer):
+    code: str
+    method: str = Field(description="`shipping`, `pickup`, `code`, `top_up` or `booking`.")
+    countries: list[str]
+    fee: Amount | None
+    currency: str | None
+    handling_days: list[int] | None = Field(description="The fewest and the most.")
+    transit_days: list[int] | None = Field(description="The fewest and the most.")
+
+
+class RefundRule(Answer):
+    code: str
+    policy: str = Field(description="`none`, `window` or `unlimited`.")
+    countries: list[str]
+    days: int | None
+    free_returns: bool | None
+
+
+class BuyerInput(Answer):
+    """Something that a buyer must type when ordering."""
+
+    name: str
+    label: str
+    kind: str
+    required: bool
+
+
+class SkuContent(Answer):
+    sku_id: int | None = Field(description="`null` only in a proposal, for a SKU that it would add.")
+    sku: str | None = Field(description="The merchant's code.")
+    options: dict[str, str]
+    status: Status = Field(description="As it was set. A SKU is no more on sale than its product.")
+    price: Amount | None = Field(description="The regular price.")
+    compare_at_price: Amount | None
+    sale_price: Amount | None
+    sale_from: Time | None
+    sale_until: Time | None = Field(description="The first moment without the sale.")
+    price_valid_until: date | None
+    currency: str | None
+    stock_kind: StockKind
+    availability: Availability | None = Field(description="What holds when stock is not counted, or is 0.")
+    gtin: str | None
+    mpn: str | None
+    image: str | None
+    url: str | None
+    attributes: dict[str, Attribute]
+    rate_plans: list[RatePlan]
+
+    @classmethod
+    def of(cls, sku: document.Sku, **more: Any) -> Self:
+        own = {
+            "sku_id": sku.id if sku.id > 0 else None,
+            "sku": sku.code,
+            "options": dict(sku.options),
+            "rate_plans": [vars(plan) | {"price": amount(plan.price, sku.currency)} for plan in sku.rate_plans],
+        }
+        own |= {name: amount(getattr(sku, name), sku.currency) for name in ("price", "compare_at_price", "sale_price")}
+        return cls.model_validate(vars(sku) | own | more)
+
+
+class Content(Answer):
+    """All that one version of a product says. Stock is no part of it."""
+
+    product: str = Field(description="The product's key.")
+    category: str
+    title: str | None
+    description: str | None = Field(description="As the merchant wrote it. It may be HTML, and is not sanitised.")
+    brand: str | None
+    images: list[str]
+    url: str | None
+    status: Status = Field(description="As it was set.")
+    attributes: dict[str, Attribute] = Field(description="The category's own fields.")
+    resource: Resource | None
+    sellable_rule: SellableRule | None
+    fulfilment_rule: FulfilmentRule | None
+    refund_rule: RefundRule | None
+    input_schema: list[BuyerInput]
+    skus: list[SkuContent]
+
+    @classmethod
+    def of(cls, product: document.Product, **more: Any) -> Self:
+        members = product.model_dump(exclude={"skus"}) | {"product": product.key}
+        if rule := product.fulfilment_rule:
+            members["fulfilment_rule"]["fee"] = amount(rule.fee, rule.currency)
+        if "skus" not in more:
+            members["skus"] = [SkuContent.of(sku) for sku in product.skus]
+        return cls.model_validate(members | more)
+
+
+class FieldChange(Answer):
+    sku_id: int | None
+    sku: str | None = Field(description="The SKU's code or options; `null` for a field of the product.")
+    field: str = Field(description="A member of the product or the SKU, or `attributes.NAME`.")
+    before: Any
+    after: Any
+
+
+def differences(before: document.Product | None, after: document.Product) -> Iterator[FieldChange]:
+    yield from _changed(before and Content.of(before, skus=[]), Content.of(after, skus=[]), None, None)
+    earlier = {sku.id: sku for sku in before.skus} if before else {}
+    for sku in after.skus:
+        if (old := earlier.get(sku.id)) != sku:
+            new = SkuContent.of(sku)
+            yield from _changed(old and SkuContent.of(old), new, new.sku_id, sku.code or sku.options_text)
+
+
+def _changed(before: Answer | None, after: Answer, sku_id: int | None, sku: str | None) -> Iterator[FieldChange]:
+    old, new = _flat(before) if before else {}, _flat(after)
+    for name in new | old:
+        if old.get(name) != new.get(name) and (before or new[name] not in ([], {})):
+            yield FieldChange(sku_id=sku_id, sku=sku, field=name, before=old.get(name), after=new.get(name))
+
+
+def _flat(content: Answer) -> dict[str, JsonValue]:
+    members = content.model_dump(mode="json", exclude={"sku_id", "skus"})
+    attributes = members.pop("attributes")
+    return members | {f"attributes.{name}": value for name, value in attributes.items()}

@@ -1,0 +1,56 @@
+"""The event log, for systems that would rather ask than be called."""
+
+from dataclasses import asdict
+
+from pydantic import Field
+
+from shelfgate import outbox
+from shelfgate.accounts import Permission
+from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import Answer, Id, MerchantFilter, Parameters, Time
+from shelfgate.outbox import EventType
+
+routes = Routes("Events", "What changed, in the order in which it was committed. Webhooks deliver the same events.")
+
+
+class Event(Answer):
+    id: str = Field(description="The same wherever and however often it is delivered.")
+    type: str = Field(description=f"One of {', '.join(f'`{kind}`' for kind in EventType)}.")
+    position: int = Field(description="Its place in the log. The events of one change share it.")
+    timestamp: Time
+    merchant: str
+    product: str = Field(description="The product's key.")
+    product_id: int
+    version: int
+    trace_id: str
+
+
+class EventList(Answer):
+    data: list[Event]
+    next_cursor: str = Field(description="Keep it, and send it as `cursor` the next time, also after an empty page.")
+    has_more: bool = Field(description="If true, ask again at once. A short page need not be the last.")
+
+
+class EventQuery(Parameters):
+    cursor: str = Field(
+        "",
+        max_length=50,
+        description="An earlier `next_cursor`, an event's `position`, or `now`. Default: the log's beginning.",
+    )
+    limit: int = Field(100, ge=1, le=1000, description="The most that a page holds.")
+    type: list[EventType] = Field(default_factory=list, description="Only these types.")
+    merchant: MerchantFilter = None
+    product_id: Id | None = None
+
+
+@routes.get("/events", Permission.VIEW)
+def list_events(query: EventQuery) -> EventList:
+    """Read the events after a cursor, oldest first."""
+    merchant_id = merchant_named(query.merchant).id if query.merchant or not actor().is_staff else None
+    selection = outbox.Selection(query.type or None, merchant_id, query.product_id)
+    with site().db.read() as conn:
+        cursor = outbox.Cursor(outbox.head(conn)) if query.cursor == "now" else outbox.Cursor.parse(query.cursor)
+        page = outbox.events_after(conn, cursor, query.limit, selection)
+    events = [Event(**asdict(event)) for event in page.events]
+    return EventList(data=events, next_cursor=str(page.cursor), has_more=page.has_more)

@@ -1,0 +1,103 @@
+"""Importing a file."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from shelfgate import files
+from shelfgate.accounts import Permission, merchants
+from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.reading import Upload
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import MerchantCode, Parameters
+from shelfgate.api.tasks import Task, task_as_it_is
+from shelfgate.db import Record
+from shelfgate.errors import ApiCode
+from shelfgate.sheets import importing, uploads
+from shelfgate.supply.statuses import Mode
+
+routes = Routes("Imports", "A spreadsheet or a feed, read just as the console and `shelfgate import` read it.")
+
+
+def _is_pair(text: str) -> str:
+    importing.split_pair(text)
+    return text
+
+
+def _is_dialect(name: str) -> str:
+    if name not in files.DIALECTS:
+        raise ValueError(f"it is not one of {', '.join(files.DIALECTS)}")
+    return name
+
+
+Pair = Annotated[str, Field(max_length=1000), AfterValidator(_is_pair)]
+Dialect = Annotated[str, Field(json_schema_extra={"enum": list(files.DIALECTS)}), AfterValidator(_is_dialect)]
+
+
+class Import(Parameters):
+    """What is left out is detected."""
+
+    file: Upload = Field(description=f"CSV, xlsx, xls, ods or a product feed, of up to {files.MAX_BYTES >> 20} MB.")
+    merchant: MerchantCode = None
+    category: str | None = Field(
+        None,
+        max_length=64,
+        description="For new products that name none. Default: the one that the sheet was made for, else `GENERAL`.",
+    )
+    currency: str | None = Field(None, max_length=20, description="For prices that name none.")
+    mode: Mode = Mode.UPSERT
+    map: list[Pair] = Field(
+        default_factory=list, description="Each `COLUMN=FIELD`. COLUMN is a header or `#3`; FIELD may be `ignore`."
+    )
+    dialect: Dialect | None = None
+    sheet: str | None = Field(None, max_length=255)
+    header_row: int | None = Field(None, ge=0, le=10**7, description="0 means that there is no header.")
+    encoding: str | None = Field(None, max_length=64)
+    separator: str | None = Field(None, max_length=8)
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    status_word: list[Pair] = Field(
+        default_factory=list, description="Each `WORD=STATUS`. STATUS is `online`, `offline` or `preorder`."
+    )
+    image_base_url: str | None = Field(None, max_length=2000, description="Put before images that are only a path.")
+    empty_clears: bool = Field(False, description="An empty cell clears the value instead of keeping it.")
+    dry_run: bool = Field(False, description="Stop at the plan, as a `DRAFT` with a `forecast`.")
+    approve: bool = Field(False, description="Also approve what would wait for review. For admins only.")
+
+    @property
+    def choices(self) -> files.Choices:
+        return files.Choices(
+            **self.model_dump(include=set(files.Choices.model_fields)),
+            mapping=tuple(importing.split_pair(text) for text in self.map),
+            status_words=dict(importing.split_pair(text) for text in self.status_word),
+        )
+
+
+@routes.post("/imports", Permission.SUBMIT, status=202)
+def create_import(form: Import) -> Task:
+    """Import a file.
+
+    A file that cannot be read, or can be read in two ways, is refused with a problem whose `option` and `questions`
+    say what to send. What only reading and planning the whole file shows, such as a missing currency, ends the task
+    as `FAILED` with the same in its `problem`. For an admin, an unknown merchant is created, as a trusted one.
+    """
+    if form.approve and not actor().is_admin:
+        raise ApiCode.APPROVAL_NOT_PERMITTED.refusal("approve")
+    known = _merchant(form.merchant)
+    with site().scratch() as folder:
+        form.file.save(folder / "upload", 1 << 20)
+        prepared = importing.prepare(site(), folder / "upload", known, form.category, form.mode, form.choices)
+        preview = prepared.settled_preview()
+        owner = known or site().db.transact(lambda conn: merchants.find_or_add(conn, actor(), form.merchant or ""))
+        name = form.file.filename or ""
+        task = importing.start(site(), actor(), owner, name, prepared, dry_run=form.dry_run, approve=form.approve)
+    if not form.dry_run:
+        uploads.remember_choices(site(), owner.id, prepared.options, preview.detected.mapping)
+    return task_as_it_is(task.id)
+
+
+def _merchant(code: str | None) -> Record | None:
+    if code and actor().is_admin:
+        with site().db.read() as conn:
+            return merchants.find(conn, code)
+    return merchant_named(code)

@@ -1,0 +1,155 @@
+"""A patch as a program sends it. Its members have the names that reading a product gives them."""
+
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, AwareDatetime, Field
+
+from shelfgate.api.shapes import Body, Id, Key
+from shelfgate.editing.batches import Wanted, WantedSku
+from shelfgate.files.limits import MAX_CELL
+from shelfgate.model.document import MAX_VARIANTS, Availability, Status
+from shelfgate.model.money import decimal_text
+from shelfgate.model.patch import ATTRIBUTE
+from shelfgate.model.source import UNCOUNTED, Fields
+
+_LARGEST = 10**9
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1971 <= moment.year < 3000:
+        raise ValueError("the year should be from 1971 to 2999")
+    return moment.astimezone(UTC)
+
+
+Amount = Annotated[
+    str,
+    Field(pattern=r"^[0-9]{1,14}(\.[0-9]{1,4})?$", examples=["39.00"]),
+    AfterValidator(lambda text: decimal_text(Decimal(text))),
+]
+Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
+Link = Annotated[str, Field(pattern=r"^https?://[^\s/]\S*$", max_length=4000)]
+Text = Annotated[str, Field(max_length=MAX_CELL)]
+Name = Annotated[str, Field(max_length=255)]
+Quantity = Annotated[int, Field(ge=1, le=_LARGEST)]
+Attributes = Annotated[
+    dict[Key, bool | Annotated[int, Field(ge=-(10**15), le=10**15)] | Text | None],
+    Field(description="The category's own fields, each set or cleared by itself. Decimals and dates are strings."),
+]
+
+
+class NewResource(Body):
+    kind: Key
+    name: Key
+    city_code: Key | None = None
+    address: Annotated[str, Field(min_length=1, max_length=1000)] | None = None
+    latitude: Key | None = None
+    longitude: Key | None = None
+
+
+class NewRatePlan(Body):
+    name: Key
+    price: Amount
+    breakfast: bool = False
+    refundable: bool = False
+    min_nights: Quantity = 1
+
+
+class NewSellableRule(Body):
+    countries: list[Annotated[str, Field(pattern="^[A-Z]{2}$")]] = Field(default_factory=list, max_length=300)
+    min_quantity: Quantity | None = None
+    max_quantity: Quantity | None = None
+
+
+class NewBuyerInput(Body):
+    name: Key
+    label: Key
+    kind: Literal["text", "phone", "email", "number"] = "text"
+    required: bool = True
+
+
+class _Patch(Body):
+    def mentioned(self, *but: str) -> Fields:
+        """As a document spells them: flat, and with an object's defaults left out."""
+        values = self.model_dump(mode="json", exclude_defaults=True)
+        fields = {name: values.get(name) for name in type(self).model_fields if name in self.model_fields_set}
+        fields |= {ATTRIBUTE + name: value for name, value in (fields.pop("attributes", None) or {}).items()}
+        return {name: None if value == {} else value for name, value in fields.items() if name not in but}
+
+
+class SkuPatch(_Patch):
+    """`sku_id` finds the SKU; else `sku` does, or `options`; with none of them it is the product's only one.
+
+    If none is found, it is added. To change a code, give `sku_id`.
+    """
+
+    sku_id: Id | None = None
+    sku: Key | None = Field(None, description="The merchant's code.")
+    options: dict[Key, Key] | None = Field(None, max_length=20, examples=[{"Size": "M"}])
+    status: Status | None = None
+    price: Amount | None = Field(None, description="The regular price.")
+    compare_at_price: Amount | None = None
+    sale_price: Amount | None = None
+    sale_from: Moment | None = None
+    sale_until: Moment | None = Field(None, description="The first moment without the sale.")
+    price_valid_until: date | None = None
+    currency: Annotated[str, Field(pattern="^[A-Z]{3}$")] | None = Field(
+        None, description="A new SKU without one has its siblings', or else the merchant's."
+    )
+    stock: Annotated[int, Field(ge=0, le=_LARGEST)] | None = Field(
+        None, description="The count on hand. `null` ends the counting."
+    )
+    availability: Availability | None = Field(None, description="What holds when stock is not counted, or is 0.")
+    gtin: Name | None = None
+    mpn: Name | None = None
+    image: Link | None = None
+    url: Link | None = None
+    attributes: Attributes = Field(default_factory=dict)
+    rate_plans: list[NewRatePlan] | None = Field(None, max_length=100)
+
+    @property
+    def wanted(self) -> WantedSku:
+        fields = self.mentioned("sku_id", "stock")
+        if "sku" in fields:
+            fields["code"] = fields.pop("sku")
+        if self.options:
+            fields["options"] = [list(option) for option in self.options.items()]
+        uncounted = self.stock is None and "stock" in self.model_fields_set
+        return WantedSku(self.sku_id, fields, UNCOUNTED if uncounted else self.stock)
+
+
+class ProductPatch(_Patch):
+    """A member that is left out stays as it is, and `null` clears it. Lists and objects are replaced whole.
+
+    The exceptions are `attributes` and `skus`: what they leave out stays too.
+    """
+
+    product: Key = Field(description="The product's key. If there is no such product, it is created.")
+    base_version: Annotated[int, Field(ge=1, le=_LARGEST)] | None = Field(
+        None,
+        description="The version that you read. A field that has changed since then is a `VERSION_CONFLICT`. "
+        "Default: the version that is live when the batch arrives.",
+    )
+    category: Annotated[str, Field(min_length=1, max_length=32)] | None = None
+    title: Text | None = None
+    description: Text | None = None
+    brand: Name | None = None
+    images: list[Link] | None = Field(None, max_length=250)
+    url: Link | None = None
+    status: Status | None = None
+    attributes: Attributes = Field(default_factory=dict)
+    resource: NewResource | None = None
+    sellable_rule: NewSellableRule | None = None
+    fulfilment_rule: Key | None = Field(None, description="The code of a fulfilment template.")
+    refund_rule: Key | None = Field(None, description="The code of a refund template.")
+    input_schema: list[NewBuyerInput] | None = Field(None, max_length=50)
+    skus: list[SkuPatch] = Field(default_factory=list, max_length=MAX_VARIANTS)
+
+    @property
+    def wanted(self) -> Wanted:
+        fields: dict[str, Any] = self.mentioned("product", "base_version", "skus")
+        fields |= {name: {"code": fields[name]} for name in ("fulfilment_rule", "refund_rule") if fields.get(name)}
+        if self.category is None:  # a product cannot be without one
+            fields.pop("category", None)
+        return Wanted(self.product, self.base_version, fields, [sku.wanted for sku in self.skus])

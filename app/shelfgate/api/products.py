@@ -1,0 +1,176 @@
+"""The published catalog, and its versions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+from sqlalchemy import Connection, select
+
+from shelfgate import cache, catalog, clock, inventory, search
+from shelfgate.accounts import Permission
+from shelfgate.api.access import actor, merchant_codes, merchant_named, not_found, owned, site
+from shelfgate.api.documents import Amount, Content, SkuContent, amount
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import Answer, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
+from shelfgate.catalog import Live
+from shelfgate.db import Record, tables
+from shelfgate.model import document
+from shelfgate.model.document import Availability, Status
+from shelfgate.model.keys import fold
+from shelfgate.model.money import price_text
+from shelfgate.model.offer import availability, price_at
+
+routes = Routes("Products", "What is published. A product is the unit of versioning, and holds its SKUs.")
+
+
+class Current(Answer):
+    """What a buyer finds at this moment."""
+
+    status: Status
+    price: Amount = Field(description="What a buyer pays, which during a sale is the sale price.")
+    compare_at_price: Amount | None = Field(description="The higher price that is struck through, if any.")
+    on_sale: bool
+    availability: Availability
+    stock: int | None = Field(description="On hand; `null` if stock is not counted.")
+    available: int | None = Field(description="On hand and not locked.")
+
+
+class Sku(SkuContent):
+    sku_id: int
+    current: Current
+
+
+class Product(Content):
+    """The live version of a product, with what buyers find now."""
+
+    product_id: int
+    merchant: str
+    version: int
+    unsellable: list[Finding] = Field(description="What keeps it offline, whatever its `status`.")
+    skus: list[Sku]  # type: ignore[assignment]
+
+
+class ProductList(Listing):
+    data: list[Product]
+    search_is_behind: bool = Field(description="If true, a search by words may have missed the latest changes.")
+
+
+class ProductQuery(Paged):
+    merchant: MerchantFilter = None
+    q: str = Field(
+        "",
+        max_length=255,
+        description="Words, a key, a SKU code or a barcode. Up to ten exact matches come first, on top of `limit`.",
+    )
+    product: str | None = Field(None, max_length=255, description="Only the merchant's product with this key.")
+    sku: str | None = Field(None, max_length=255, description="Only those with a SKU of this code.")
+    category: str = Field("", max_length=32)
+    status: Status | None = Field(None, description="As buyers find it: what is unsellable is `offline`.")
+
+
+class Version(Answer):
+    version: int
+    published_at: Time
+    task_id: str
+    author: str
+    approver: str | None = Field(description="`null` if it needed no review.")
+    trace_id: str
+
+
+class VersionList(Listing):
+    data: list[Version]
+
+
+class Snapshot(Content, Version):
+    """A product as one version had it. It never changes."""
+
+    product_id: int
+    merchant: str
+
+
+@routes.get("/products", Permission.VIEW)
+def list_products(query: ProductQuery) -> ProductList:
+    """List or search products, newest first."""
+    spu, sku = tables.spu.c, tables.sku.c
+    named = query.merchant or query.product or not actor().is_staff
+    merchant_id = merchant_named(query.merchant).id if named else None
+    condition = actor().sees(spu.merchant_id)
+    if query.product:
+        condition &= spu.product_key == fold(query.product)
+    if query.sku:
+        condition &= spu.id.in_(select(sku.spu_id).where(sku.code_key == fold(query.sku)))
+    filters = search.Filters(query.q, merchant_id, query.status or "", query.category.upper())
+    with site().db.read() as conn:
+        found = search.listing(conn, filters, condition, query.after, query.limit)
+        lives = catalog.by_id(conn, (row.id for row in found.page.rows))
+        products = _products(conn, [lives[row.id] for row in found.page.rows])
+    return ProductList(data=products, next_cursor=cursor_after(found.page), search_is_behind=found.is_behind)
+
+
+@routes.get("/products/<int:product_id>", Permission.VIEW)
+def get_product(product_id: int) -> Product:
+    """Get a product."""
+    with site().db.read() as conn:
+        return _products(conn, [_live(conn, product_id)])[0]
+
+
+@routes.get("/products/<int:product_id>/versions", Permission.VIEW)
+def list_versions(product_id: int, query: Paged) -> VersionList:
+    """List a product's versions, newest first."""
+    with site().db.read() as conn:
+        page = catalog.history(conn, _live(conn, product_id).id, query.after, query.limit)
+    return VersionList(data=[Version(**_origin(row)) for row in page.rows], next_cursor=cursor_after(page))
+
+
+@routes.get("/products/<int:product_id>/versions/<int:version>", Permission.VIEW)
+def get_snapshot(product_id: int, version: int) -> Snapshot:
+    """Get the snapshot of a version.
+
+    An order keeps `product_id` and `version`, and can always read here the price and the rules that it was sold under.
+    """
+    with site().db.read() as conn:
+        live = _live(conn, product_id)
+        if not 1 <= version <= live.version:
+            raise not_found("version", version)
+        product = catalog.documents(conn, [(live.id, version)])[live.id, version]
+        (entry,) = catalog.history(conn, live.id, version + 1, size=1).rows
+        merchant = merchant_codes(conn, [live.merchant_id])[live.merchant_id]
+    return Snapshot.of(product, product_id=live.id, merchant=merchant, **_origin(entry))
+
+
+def _live(conn: Connection, product_id: int) -> Live:
+    return owned(cache.published(site(), conn, product_id), "product", product_id)
+
+
+def _products(conn: Connection, lives: Sequence[Live]) -> list[Product]:
+    stock = inventory.balances(conn, (sku.id for live in lives for sku in live.product.skus))
+    codes, now = merchant_codes(conn, (live.merchant_id for live in lives)), clock.now()
+
+    def current(live: Live, sku: document.Sku) -> Current:
+        price, balance = price_at(sku, now), stock.get(sku.id)
+        return Current(
+            status=live.status_of(sku),
+            price=price_text(price.amount, sku.currency),
+            compare_at_price=amount(price.struck_through, sku.currency),
+            on_sale=price.on_sale,
+            availability=availability(sku, balance.available if balance else None),
+            stock=balance.on_hand if balance else None,
+            available=balance.available if balance else None,
+        )
+
+    return [
+        Product.of(
+            live.product,
+            product_id=live.id,
+            merchant=codes[live.merchant_id],
+            version=live.version,
+            unsellable=[Finding.of(reason) for reason in live.unsellable],
+            skus=[Sku.of(sku, current=current(live, sku)) for sku in live.product.skus],
+        )
+        for live in lives
+    ]
+
+
+def _origin(entry: Record) -> dict[str, Any]:
+    people = {"author": entry.author, "approver": entry.approver, "trace_id": entry.trace_id}
+    return {"version": entry.version, "published_at": entry.created_at, "task_id": entry.public_id, **people}

@@ -1,0 +1,164 @@
+"""The review queue, a change's diff, and deciding it."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from shelfgate.accounts import Permission
+from shelfgate.api.access import actor, merchant_codes, not_found, owned, site, task_named, visible
+from shelfgate.api.documents import FieldChange, differences
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_at
+from shelfgate.db import Record, tables
+from shelfgate.errors import ActionCode
+from shelfgate.supply import changes, listings, review, staging, tasks
+from shelfgate.supply.risk import Assessment
+from shelfgate.supply.statuses import WAITING, ChangeStatus, Outcome
+
+routes = Routes("Reviews", "Risky changes wait for a reviewer, one for each product of a task.")
+
+_REVIEW_ID = re.compile(r"(\w+)-([0-9]{1,9})")
+_OUTCOMES = {"approve": Outcome.APPROVED, "send_back": Outcome.SENT_BACK, "reject": Outcome.REJECTED}
+
+
+class FiredRule(Answer):
+    rule: str
+    sku_id: int | None
+    detail: str
+
+
+class Risk(Answer):
+    level: str = Field(description="`LOW`, `MEDIUM` or `HIGH`.")
+    score: int
+    rules: list[FiredRule]
+
+    @classmethod
+    def of(cls, assessment: Assessment) -> Self:
+        rules = [
+            FiredRule(rule=flag.rule, sku_id=flag.sku_id if (flag.sku_id or 0) > 0 else None, detail=flag.message)
+            for flag in assessment.flags
+        ]
+        return cls(level=assessment.level, score=assessment.score, rules=rules)
+
+
+class ReviewSummary(Answer):
+    review_id: str
+    status: str = Field(description=f"One of {', '.join(f'`{status}`' for status in ChangeStatus)}.")
+    task_id: str
+    merchant: str
+    product_id: int | None = Field(description="`null` while the product is yet to be created.")
+    title: str
+    risk: Risk
+    submitted_by: str
+    queued_at: Time | None
+
+
+class Review(ReviewSummary):
+    """While it waits, `changes` and `risk` are against the product as it is live now."""
+
+    seen: str | None = Field(description="Names this very content, and a decision quotes it. `null` once decided.")
+    changes: list[FieldChange]
+    errors: list[Finding] = Field(description="Why it would fail now if it were approved, such as a conflict.")
+    decided_by: str | None
+    decided_at: Time | None
+    note: str | None
+    published_version: int | None
+
+
+class ReviewList(Listing):
+    data: list[ReviewSummary]
+
+
+class ReviewQuery(Paged):
+    merchant: MerchantFilter = None
+    task_id: str | None = Field(None, max_length=32, description="Only this task's.")
+
+
+class Decision(Body):
+    decision: Literal["approve", "send_back", "reject"] = Field(description="`send_back` asks for a correction.")
+    seen: str = Field(max_length=200, description="The `seen` of the review that you read.")
+    note: str = Field("", max_length=10_000, description="The merchant reads it. Needed, except to approve.")
+
+
+@routes.get("/reviews", Permission.REVIEW)
+def list_reviews(query: ReviewQuery) -> ReviewList:
+    """List the changes that wait, oldest first."""
+    change, position = tables.change_request.c, query.position(2)
+    conditions = [visible(change.merchant_id, query.merchant)]
+    conditions += [change.task_id == task_named(query.task_id).id] if query.task_id else []
+    with site().db.read() as conn:
+        after = (position[0], position[1]) if position else None
+        rows = listings.queue(conn, *conditions, after=after, size=query.limit + 1)
+        codes = merchant_codes(conn, (row.merchant_id for row in rows))
+    page = rows[: query.limit]
+    return ReviewList(
+        data=[ReviewSummary(**_summary(row, codes)) for row in page],
+        next_cursor=cursor_at(page[-1].task_id, page[-1].item_no) if len(rows) > len(page) else None,
+    )
+
+
+@routes.get("/reviews/<review_id>", Permission.REVIEW)
+def get_review(review_id: str) -> Review:
+    """Get a change, field by field."""
+    with site().db.read() as conn:
+        task, change = _named(conn, review_id)
+        members = _summary(change, merchant_codes(conn, [change.merchant_id]))
+        staged = staging.of_changes(conn, [change])[task.id, change.item_no]
+        if change.status in WAITING:
+            examined = review.examine(conn, task, staged)
+            before, after = examined.live.product if examined.live else None, examined.verdict.after
+            errors = [Finding.of(problem) for problem in examined.verdict.errors]
+            members |= {"seen": examined.seen, "errors": errors, "risk": Risk.of(examined.verdict.assessment)}
+        else:
+            before, after = review.documents_of(conn, staged, change)
+            members |= {"seen": None, "errors": []}
+    return Review(
+        **members,
+        changes=list(differences(before, after)) if after else [],
+        decided_by=change.reviewer_id,
+        decided_at=change.decided_at,
+        note=change.review_note,
+        published_version=change.published_version,
+    )
+
+
+@routes.post(
+    "/reviews/<review_id>/decision",
+    Permission.REVIEW,
+    conflicts=[ActionCode.CHANGED_SINCE_SEEN, ActionCode.ALREADY_DECIDED],
+)
+def decide_review(review_id: str, body: Decision) -> Review:
+    """Approve a change, send it back or reject it.
+
+    A decision holds only for the content that `seen` names, and only an admin may decide a change of their own.
+    A worker then publishes what is approved.
+    """
+    with site().db.read() as conn:
+        task, change = _named(conn, review_id)
+    review.decide(site(), actor(), task, change.item_no, _OUTCOMES[body.decision], seen=body.seen, note=body.note)
+    return get_review(review_id)
+
+
+def _named(conn: Connection, review_id: str) -> tuple[Record, Record]:
+    parts = _REVIEW_ID.fullmatch(review_id)
+    if not (parts and (task := tasks.find(conn, parts[1]))):
+        raise not_found("review", review_id)
+    change = conn.execute(listings.with_origin().where(changes.named(task.id, int(parts[2])))).first()
+    return task, owned(change, "review", review_id)
+
+
+def _summary(change: Record, merchants: Mapping[int, str]) -> dict[str, Any]:
+    return {
+        "review_id": f"{change.public_id}-{change.item_no}",
+        "status": change.status,
+        "task_id": change.public_id,
+        "merchant": merchants[change.merchant_id],
+        "product_id": change.spu_id,
+        "title": change.title,
+        "risk": Risk.of(Assessment.from_json(change.risk)),
+        "submitted_by": change.operator_id,
+        "queued_at": change.queued_at,
+    }

@@ -1,0 +1,226 @@
+"""Tasks, their items and their error files."""
+
+from collections.abc import Callable
+from typing import BinaryIO, Literal, Self
+
+from flask import Response, send_file
+from pydantic import Field
+
+from shelfgate import files
+from shelfgate.accounts import Permission
+from shelfgate.api.access import actor, merchant_codes, site, task_named, visible
+from shelfgate.api.problems import ProblemDetails
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import Answer, Finding, Listing, MerchantFilter, Paged, Parameters, Time, cursor_after
+from shelfgate.db import Record, tables
+from shelfgate.errors import ActionCode, Problem
+from shelfgate.sheets import error_files, uploads
+from shelfgate.supply import items, listings, tasks
+from shelfgate.supply.statuses import BUSY, ItemStatus, TaskStatus
+from shelfgate.supply.summary import forecast, summary
+
+routes = Routes("Tasks", "Whatever changes the catalog is a task, with one item for each row or patch.")
+
+Outcome = Literal["published", "unchanged", "in_review", "failed", "working"]
+
+_OUTCOMES: dict[str, Outcome] = {
+    ItemStatus.SUCCESS: "published",
+    ItemStatus.SKIPPED: "unchanged",
+    ItemStatus.REVIEWING: "in_review",
+    ItemStatus.FAILED: "failed",
+    ItemStatus.DLQ: "failed",
+}
+_FILE_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
+
+
+class Forecast(Answer):
+    """What a draft would come to, if it were confirmed now."""
+
+    status: str
+    published: int
+    unchanged: int
+    in_review: int
+    failed: int
+
+
+class Task(Answer):
+    """`total` is at every moment the sum of `published`, `unchanged`, `in_review`, `failed` and `working`."""
+
+    task_id: str
+    status: str = Field(description=f"One of {', '.join(f'`{status}`' for status in TaskStatus)}.")
+    busy: bool = Field(description="A worker still has something to do. Ask again until it is false.")
+    dialect: str | None = Field(description="For a file, the layout that it was read as.")
+    total: int
+    published: int
+    unchanged: int = Field(description="Includes rows that were skipped on purpose, or replaced by a newer value.")
+    in_review: int
+    failed: int = Field(description="Includes blocked, rejected, sent-back, cancelled and dead-lettered rows.")
+    working: int
+    warnings: int
+    forecast: Forecast | None = Field(description="Only for a `DRAFT`.")
+    problem: ProblemDetails | None = Field(description="Why the task as a whole was refused.")
+    title: str
+    merchant: str
+    trace_id: str
+    created_by: str
+    created_at: Time
+    finished_at: Time | None
+
+    @classmethod
+    def of(cls, row: Record, merchant: str) -> Self:
+        refusal = tasks.refusal_of(row)
+        questions = [files.Question.from_json(asked) for asked in row.refusal["questions"]] if refusal else []
+        return cls(
+            **summary(row),
+            busy=row.status in BUSY,
+            forecast=Forecast(**forecast(row)) if row.status == TaskStatus.DRAFT else None,
+            problem=ProblemDetails.of(422, refusal, questions=questions) if refusal else None,
+            title=row.title,
+            merchant=merchant,
+            created_by=row.operator_id,
+            created_at=row.created_at,
+            finished_at=row.finished_at,
+        )
+
+
+class TaskList(Listing):
+    data: list[Task]
+
+
+class TaskQuery(Paged):
+    merchant: MerchantFilter = None
+    status: TaskStatus | None = None
+
+
+class Item(Answer):
+    row_no: int = Field(description="The row as a spreadsheet shows it, or the patch's place in its batch, from 1.")
+    object_key: str = Field(description="The SKU code or the product key that the row gave.")
+    outcome: Outcome
+    errors: list[Finding]
+    warnings: list[Finding]
+
+    @classmethod
+    def of(cls, row: Record, problems: list[Problem]) -> Self:
+        return cls(
+            row_no=row.row_no,
+            object_key=row.object_key,
+            outcome=_OUTCOMES.get(row.status, "working"),
+            errors=[Finding.of(problem) for problem in problems if not problem.is_warning],
+            warnings=[Finding.of(problem) for problem in problems if problem.is_warning],
+        )
+
+
+class ItemList(Listing):
+    data: list[Item]
+
+
+class ItemQuery(Paged):
+    outcome: Outcome | None = None
+    code: str | None = Field(None, max_length=64, description="Only those with this error.")
+
+
+class FileQuery(Parameters):
+    format: error_files.Format = "csv"
+
+
+def task_as_it_is(task_id: int) -> Task:
+    with site().db.read() as conn:
+        row = tasks.get(conn, task_id)
+        return Task.of(row, merchant_codes(conn, [row.merchant_id])[row.merchant_id])
+
+
+@routes.get("/tasks", Permission.VIEW)
+def list_tasks(query: TaskQuery) -> TaskList:
+    """List tasks, newest first."""
+    conditions = [visible(tables.task.c.merchant_id, query.merchant)]
+    conditions += [tables.task.c.status == query.status] if query.status else []
+    with site().db.read() as conn:
+        page = listings.tasks(conn, actor(), *conditions, after=query.after, size=query.limit)
+        codes = merchant_codes(conn, (row.merchant_id for row in page.rows))
+    return TaskList(data=[Task.of(row, codes[row.merchant_id]) for row in page.rows], next_cursor=cursor_after(page))
+
+
+@routes.get("/tasks/<task_id>", Permission.VIEW)
+def get_task(task_id: str) -> Task:
+    """Get a task's summary."""
+    return task_as_it_is(task_named(task_id).id)
+
+
+@routes.post("/tasks/<task_id>/confirm", Permission.SUBMIT, conflicts=[ActionCode.TASK_MOVED_ON])
+def confirm_task(task_id: str) -> Task:
+    """Confirm a dry run.
+
+    Its stored plan is applied, under the version check. Confirming twice is confirming once.
+    """
+    row = task_named(task_id)
+    tasks.confirm(site(), actor(), row)
+    uploads.remember_mapping(site(), row)
+    return task_as_it_is(row.id)
+
+
+@routes.post("/tasks/<task_id>/cancel", Permission.SUBMIT, conflicts=[ActionCode.TASK_MOVED_ON])
+def cancel_task(task_id: str) -> Task:
+    """Cancel a task.
+
+    What is published stays published, and every other row fails as cancelled. Cancelling twice is cancelling once.
+    """
+    row = task_named(task_id)
+    if not row.cancel_requested:
+        tasks.cancel(site(), actor(), row)
+    return task_as_it_is(row.id)
+
+
+@routes.get("/tasks/<task_id>/items", Permission.VIEW)
+def list_items(task_id: str, query: ItemQuery) -> ItemList:
+    """List a task's items, in the order of its rows."""
+    row, show = task_named(task_id), (query.outcome or "all").removeprefix("in_")
+    with site().db.read() as conn:
+        page = items.page(conn, row.id, show, query.code, query.after, query.limit)
+        problems = items.problems(conn, row.id, (item.item_no for item in page.rows))
+    return ItemList(data=[Item.of(item, problems[item.item_no]) for item in page.rows], next_cursor=cursor_after(page))
+
+
+@routes.get("/tasks/<task_id>/errors", Permission.VIEW, produces=list(_FILE_TYPES.values()))
+def download_errors(task_id: str, query: FileQuery) -> Response:
+    """Download the error report.
+
+    Its columns are `row_no`, `object_key`, `field`, `error_code`, `error_message` and `suggestion`.
+    """
+    row = task_named(task_id)
+    return _file(row, "errors", query, lambda out: error_files.write_report(site(), row, out, query.format, bom=False))
+
+
+@routes.get("/tasks/<task_id>/warnings", Permission.VIEW, produces=list(_FILE_TYPES.values()))
+def download_warnings(task_id: str, query: FileQuery) -> Response:
+    """Download the warnings.
+
+    The columns are those of the error report.
+    """
+    row = task_named(task_id)
+
+    def write(out: BinaryIO) -> None:
+        error_files.write_report(site(), row, out, query.format, warnings=True, bom=False)
+
+    return _file(row, "warnings", query, write)
+
+
+@routes.get("/tasks/<task_id>/failed-rows", Permission.VIEW, produces=list(_FILE_TYPES.values()))
+def download_failed_rows(task_id: str, query: FileQuery) -> Response:
+    """Download the failed rows.
+
+    They are in their original columns, to be corrected and imported again. Only a task that read a file has them.
+    """
+    row = task_named(task_id)
+    return _file(row, "failed-rows", query, lambda out: error_files.write_failed_rows(site(), row, out, query.format))
+
+
+def _file(task: Record, kind: str, query: FileQuery, write: Callable[[BinaryIO], None]) -> Response:
+    """It is written whole before the answer begins, so a failure is a problem and never half a file."""
+    with site().scratch() as folder:
+        with (folder / kind).open("wb") as out:
+            write(out)
+        written = (folder / kind).open("rb")  # it outlives its name
+    if kind != "warnings":
+        site().db.transact(lambda conn: error_files.count_download(conn, actor(), task))
+    name = f"{task.public_id}-{kind}.{query.format}"
+    return send_file(written, _FILE_TYPES[query.format], as_attachment=True, download_name=name, conditional=False)

@@ -1,0 +1,145 @@
+"""The API's reference, made from its OpenAPI document."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from flask import Blueprint, render_template, request
+from markupsafe import Markup, escape
+
+from shelfgate import api
+from shelfgate.accounts import Permission
+from shelfgate.web.access import needs
+
+views = Blueprint("api_reference", __name__)
+
+Json = dict[str, Any]
+
+_LIMITS = {"minimum": "≥ {:,}", "maximum": "≤ {:,}", "maxItems": "≤ {:,} items", "default": "default {}"}
+_HUGE = 10**7  # a limit that only keeps a number within its column
+
+
+class Member(NamedTuple):
+    name: str
+    kind: Markup
+    required: bool
+    description: str
+    limits: str
+
+
+class Operation(NamedTuple):
+    method: str
+    path: str
+    spec: Json
+    parameters: list[Member]
+    body: list[Member]
+    answer: Markup
+    example: str
+
+
+@views.get("/api-reference")
+@needs(Permission.VIEW)
+def show() -> str:
+    document = api.document()
+    schemas, base = document["components"]["schemas"], request.url_root.rstrip("/") + api.PREFIX
+    sections: dict[str, list[Operation]] = {tag["name"]: [] for tag in document["tags"]}
+    for path, methods in document["paths"].items():
+        for method, spec in methods.items():
+            sections[spec["tags"][0]].append(_operation(method.upper(), path, spec, schemas, base))
+    bodies = {_body_name(one.spec) for operations in sections.values() for one in operations}
+    objects = {
+        name: (schema.get("description", ""), list(_members(schema, schemas)))
+        for name, schema in schemas.items()
+        if "properties" in schema and name not in bodies
+    }
+    return render_template("api/reference.html", document=document, sections=sections, objects=objects, base=base)
+
+
+@views.app_template_filter("with_code")
+def with_code(text: str) -> Markup:
+    """Of Markdown, the descriptions use only backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+def _operation(method: str, path: str, spec: Json, schemas: Json, base: str) -> Operation:
+    parameters = [
+        _member(one["name"], one["schema"] | {"description": one.get("description", "")}, one["required"], schemas)
+        for one in spec["parameters"]
+        if one["in"] != "path"
+    ]
+    body = schemas.get(_body_name(spec), {})
+    content = next(iter(spec["responses"].values()))["content"]
+    answers = [_kind(found["schema"], schemas) if found else Markup(escape(name)) for name, found in content.items()]
+    members, example = list(_members(body, schemas)), _example(method, base + path, spec, body, schemas)
+    return Operation(method, path, spec, parameters, members, Markup(", ").join(answers), example)
+
+
+def _body_name(spec: Json) -> str:
+    content = spec.get("requestBody", {}).get("content", {})
+    return next((_named(found["schema"]) for found in content.values()), "")
+
+
+def _named(schema: Json) -> str:
+    return str(schema["$ref"]).rpartition("/")[2]
+
+
+def _members(schema: Json, schemas: Json) -> Iterator[Member]:
+    for name, member in schema.get("properties", {}).items():
+        yield _member(name, member, name in schema.get("required", ()), schemas)
+
+
+def _member(name: str, schema: Json, required: bool, schemas: Json) -> Member:
+    facts = next(iter(schema.get("anyOf", ())), {}) | schema
+    limits = [
+        words.format(json.dumps(value) if key == "default" else int(value))
+        for key, words in _LIMITS.items()
+        if (value := facts.get(key)) not in (None, "") and (key == "default" or abs(value) < _HUGE)
+    ]
+    return Member(name, _kind(schema, schemas), required, schema.get("description", ""), ", ".join(limits))
+
+
+def _kind(schema: Json, schemas: Json) -> Markup:
+    if "$ref" in schema:
+        name = _named(schema)
+        link = Markup('<a href="#object-{0}">{0}</a>').format(name)
+        return link if "properties" in schemas[name] else _kind(schemas[name], schemas)
+    if "anyOf" in schema:
+        return Markup(" | ").join(_kind(one, schemas) for one in schema["anyOf"])
+    if "enum" in schema:
+        return Markup(" | ").join(json.dumps(value) for value in schema["enum"])
+    if schema.get("type") == "array":
+        return Markup("[{}]").format(_kind(schema.get("items", {}), schemas))
+    if isinstance(schema.get("additionalProperties"), dict):
+        return Markup("{{name: {}}}").format(_kind(schema["additionalProperties"], schemas))
+    return escape({"binary": "file"}.get(schema.get("format", ""), schema.get("format")) or schema.get("type", "any"))
+
+
+def _example(method: str, url: str, spec: Json, body: Json, schemas: Json) -> str:
+    """A request with all that is required, and the values left for the reader to fill in."""
+    required = [one for one in spec["parameters"] if one["required"]]
+    query = "&".join(f"{one['name']}={one['name'].upper()}" for one in required if one["in"] == "query")
+    address = re.sub(r"\{(\w+)\}", lambda found: found[1].upper(), url) + (f"?{query}" if query else "")
+    lines = [f"curl{' -X POST' if method == 'POST' and not body else ''} '{address}'"]
+    lines += ['-H "Authorization: Bearer $TOKEN"'] if "x-roles" in spec else []
+    lines += [f"-H '{one['name']}: …'" for one in required if one["in"] == "header"]
+    if body and "application/json" in spec["requestBody"]["content"]:
+        lines.append(f"--json '{json.dumps(_sample(body, schemas), ensure_ascii=False)}'")
+    elif body:
+        lines += [f"-F {name}={value}" for name, value in _sample(body, schemas).items()]
+    return " \\\n  ".join(lines)
+
+
+def _sample(schema: Json, schemas: Json) -> Any:
+    if "examples" in schema or "enum" in schema:
+        return (schema.get("examples") or schema["enum"])[0]
+    if "$ref" in schema or "anyOf" in schema:
+        return _sample(schemas[_named(schema)] if "$ref" in schema else schema["anyOf"][0], schemas)
+    if "properties" in schema:
+        wanted = ("merchant", *schema.get("required", ()))
+        return {name: _sample(member, schemas) for name, member in schema["properties"].items() if name in wanted}
+    if schema.get("type") == "array":
+        return [_sample(schema["items"], schemas)]
+    if schema.get("format") == "binary":
+        return "@products.csv"
+    return {"integer": 1, "number": 1, "boolean": True}.get(schema.get("type", ""), "…")
