@@ -27,7 +27,7 @@ def newest_task(shop):
 
 
 def test_waiting_rows_are_counted_mapped_and_sent_again_in_their_authors_name(operator, shop, site, monkeypatch):
-    monkeypatch.setattr(resending, "_SLICE", 2)
+    monkeypatch.setattr("shelfgate.deadletters.actions.SLICE", 2)
     add_brand(site, "Oka")
     task = shop.upload(shirts("Oka", "Oka Ltd", "OKA LTD", "Other", "Oka Ltd"), category="APPAREL", by=COLLEAGUE)
     assert task.counts == {"published": 1, "failed": 4}
@@ -56,8 +56,6 @@ def test_a_product_goes_on_whole_once_all_its_words_are_known(operator, shop):
     assert newest_task(shop).id == task.id
 
     operator.post("/master-data/cities", code="opo", name="Oporto", country="pt")
-    assert "It means OPO by now" in operator.read("/master-data")
-    operator.post("/master-data", action="resend", word="Oporto", kind="city", merchant="acme")
     assert "Being sent again" in operator.read("/master-data")
     shop.work()
     assert newest_task(shop).counts == {"published": 2}
@@ -98,7 +96,7 @@ def test_a_crash_after_sending_sends_nothing_twice(operator, shop, monkeypatch, 
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr(resending.deadletters, "close", die)
+        patched.setattr(resending, "link", die)
         with pytest.raises(KeyboardInterrupt):
             settle(operator, shop, "add", "Oka")
     travel(minutes=5)

@@ -48,7 +48,7 @@ class Filters:
 
     @classmethod
     def read(cls, asked: Mapping[str, str], zone: tzinfo = UTC) -> Self:
-        """Refuses a value that could match nothing. A `since` without an offset is in `zone`."""
+        """Refuses a value that could match nothing. A time without an offset is in `zone`."""
         given = {one.name: text for one in fields(cls) if (text := asked.get(one.name, "").strip()[:80])}
         for name, choices in _CHOICES.items():
             if name in given:
@@ -63,7 +63,7 @@ class Filters:
                     moment = datetime.combine(moment, datetime.max.time())
                 given[name] = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC).isoformat()
             except (ValueError, OverflowError):
-                raise LetterCode.SINCE_UNREADABLE.refusal(name, value=given[name]) from None
+                raise LetterCode.FILTER_NOT_A_DATE.refusal(name, value=given[name]) from None
         return cls(**given)
 
     def given(self) -> dict[str, str]:

@@ -20,6 +20,7 @@ from shelfgate.errors import ActionCode, EditCode
 from shelfgate.i18n import _
 from shelfgate.site import Site
 from shelfgate.supply import edits, scheduling, tasks
+from shelfgate.supply.ownership.terms import Terms
 from shelfgate.supply.statuses import TaskType
 
 
@@ -126,14 +127,21 @@ def discard(site: Site, actor: Actor, row: Record) -> None:
     site.db.transact(work)
 
 
-def submit(site: Site, actor: Actor, edited: Draft, edit: edits.Edit, run_at: datetime | None = None) -> Record:
+def submit(
+    site: Site,
+    actor: Actor,
+    edited: Draft,
+    edit: edits.Edit,
+    run_at: datetime | None = None,
+    terms: Terms | None = None,
+) -> Record:
     """The draft's row stays, so that a change which fails or is turned down can be opened again."""
     new = tasks.NewTask(
         TaskType.OPS_EDIT if edited.live else TaskType.MANUAL_CREATE,
         edited.merchant.id,
         _("Edit %(title)s", title=edited.title) if edited.live else _("Create %(title)s", title=edited.title),
         edited.form.template.code,
-        options=scheduling.options(run_at),
+        options=scheduling.options(run_at) | (terms.options if terms else {}),
         trigger_id=f"draft:{edited.public_id}:{edited.revision}",
     )
 

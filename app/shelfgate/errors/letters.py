@@ -11,7 +11,7 @@ class LetterCode(Code):
         N_("The filter %(field)s cannot be “%(value)s”. It can be: %(choices)s."),
         N_("Choose one of those."),
     )
-    SINCE_UNREADABLE = (
+    FILTER_NOT_A_DATE = (
         Layer.SCHEMA,
         N_("A filter is wrong"),
         N_("“%(value)s” is not a date."),

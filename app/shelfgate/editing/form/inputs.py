@@ -107,7 +107,7 @@ def product_inputs(
         Input("url", _("Link"), "link", hint=_("The product's page in the shop.")),
         Input("description", _("Description"), "prose"),
         Input("images", _("Images"), "links", hint=_("One web address on each line. The first is the main image.")),
-        *(_own(spec, "category") for spec in template.fields if spec.scope == "product"),
+        *(_own(spec, "category") for spec in template.fields if spec.scope == "product" and spec.owner != "SYSTEM"),
         Input("resource", _("Name of the place"), "text", "resource", "name", required=True),
         Input("resource", _("City"), "choice", "resource", "city_code", choices=master.cities),
         Input("resource", _("Address"), "text", "resource", "address"),
@@ -144,7 +144,11 @@ def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInf
         Input("mpn", _("Part number"), section="more"),
         Input("image", _("Image"), "link", "more"),
         Input("url", _("Link"), "link", "more"),
-        *(_own(spec, "more") for spec in template.fields if spec.scope == "sku" and not spec.required),
+        *(
+            _own(spec, "more")
+            for spec in template.fields
+            if spec.scope == "sku" and not spec.required and spec.owner != "SYSTEM"
+        ),
         Input("rate_plans", _("Rate plan"), "text", "rate_plans", "name", required=True),
         Input("rate_plans", _("Price a night"), "money", "rate_plans", "price", required=True),
         Input("rate_plans", _("Nights at least"), "positive", "rate_plans", "min_nights", default=1),

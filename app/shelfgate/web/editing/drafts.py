@@ -18,7 +18,7 @@ from shelfgate.editing.form.state import LISTS, SHOWN, group_name
 from shelfgate.errors import ActionCode, EditCode, Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.supply import listings, risk, tasks
-from shelfgate.web import diffs
+from shelfgate.web import diffs, ownership
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, owned, product_numbered, site
 from shelfgate.web.editing import form_page
 
@@ -104,9 +104,10 @@ def submit(draft_id: str) -> ResponseReturnValue:
         return _diff_page(edited, checked, EditCode.DIFF_OUTDATED.error()), 409
     try:
         run_at = Asked(request.form, site().settings.time_zone).run_at()
+        terms = ownership.terms_asked() if ownership.to_protect(edited.live, checked.plan.after) else None
     except Refusal as refusal:
         return _diff_page(edited, checked, refusal.problem), 422
-    task = drafts.submit(site(), actor(), edited, checked.edit, run_at)
+    task = drafts.submit(site(), actor(), edited, checked.edit, run_at, terms)
     return go_to(url_for("tasks.show", task_id=task.public_id))
 
 
@@ -266,6 +267,7 @@ def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) 
         sections=diffs.sections(live.product if live else None, plan.after) if plan.after else [],
         counts=counts,
         assessment=assessment,
+        protecting=ownership.to_protect(live, plan.after),
         problem=problem,
         zone=site().settings.time_zone,
         **_checks(edited, checked),

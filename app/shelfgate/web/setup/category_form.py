@@ -16,7 +16,7 @@ from shelfgate.model.document import InputField, Part
 from shelfgate.model.keys import fold
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 from shelfgate.web.setup.reading import Inputs
-from shelfgate.web.setup.words import CHOICES, FIELD_SETTINGS, SETTINGS
+from shelfgate.web.setup.words import CHOICES, CORE_LABELS, FIELD_SETTINGS, SETTINGS
 
 Texts = dict[str, str]
 
@@ -24,7 +24,9 @@ _MAX_ROWS = 200
 _INPUT_SETTINGS = {"label": N_("Label"), "name": N_("Name in orders"), "kind": N_("Kind"), "required": N_("Required")}
 _ROW_SETTINGS = {"fields": FIELD_SETTINGS, "inputs": _INPUT_SETTINGS}
 _BLANK_ROWS: dict[str, Part] = {"fields": FieldSpec(name="", label=""), "inputs": InputField(name="", label="")}
-_PLAIN = ("code", *(name for name in SETTINGS if name not in ("required_objects", "default_input_schema")))
+_LISTS = ("required_objects", "default_input_schema", "ops_fields", "system_fields")
+_OWNERS = {f"owner-{name}": label for name, label in CORE_LABELS.items()}
+_PLAIN = ("code", *(name for name in SETTINGS if name not in _LISTS), *_OWNERS)
 
 
 @dataclass
@@ -41,6 +43,7 @@ class CategoryForm:
             "inputs": list(map(_texts, template.default_input_schema)),
         }
         settings = _texts(template) | {"options": ", ".join(template.options)}
+        settings |= {f"owner-{name}": template.owner_of(name) for name in CORE_LABELS}
         return cls(settings, list(template.required_objects), rows)
 
     @classmethod
@@ -96,6 +99,7 @@ class CategoryForm:
             "default_refund": typed.choice("default_refund", master.refund, required=False),
             "default_input_schema": self._read_rows("inputs", problems),
         }
+        values |= _core_owners(Inputs(self.settings, _OWNERS, problems))
         if base and set(base.required_objects) == set(values["required_objects"]):
             values["required_objects"] = base.required_objects  # their order means nothing
         _check_defaults(values, master, typed)
@@ -113,8 +117,17 @@ class CategoryForm:
             if group == "fields" and name in RESERVED:
                 problems.append(SetupCode.FIELD_NAME_RESERVED.error(prefix + "name", value=name))
             more = _field_settings(typed) if group == "fields" else {"kind": typed.choice("kind", CHOICES["kind"])}
+            if more.get("owner") == "SYSTEM" and row["required"] == "yes":
+                typed.refuse("owner", _("Nobody can write a field of the system, so it cannot be required."))
             found.append({"name": name, "label": label, "required": row["required"] == "yes"} | more)
         return found
+
+
+def _core_owners(typed: Inputs) -> dict[str, list[str]]:
+    owners = {name: typed.choice(f"owner-{name}", CHOICES["owner"], required=False) for name in CORE_LABELS}
+    if owners["status"] == "SYSTEM":
+        typed.refuse("owner-status", _("Nobody could take a product offline."))
+    return {f"{kind.lower()}_fields": [name for name in owners if owners[name] == kind] for kind in ("OPS", "SYSTEM")}
 
 
 def _field_settings(typed: Inputs) -> dict[str, Any]:

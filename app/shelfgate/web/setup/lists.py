@@ -3,12 +3,15 @@
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import ngettext
+from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission
-from shelfgate.categories import brands, cities
+from shelfgate.categories import Kind, brands, cities
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
+from shelfgate.supply.letters import mapped
 from shelfgate.web.access import actor, go_to, needs, site
+from shelfgate.web.setup.mappings import tell_of_resending
 
 views = Blueprint("master_lists", __name__, url_prefix="/master-data")
 
@@ -16,15 +19,21 @@ views = Blueprint("master_lists", __name__, url_prefix="/master-data")
 @views.route("/brands", methods=["GET", "POST"])
 @needs(Permission.OPERATE)
 def brand_list() -> ResponseReturnValue:
+
+    def add(conn: Connection) -> tuple[list[str], bool]:
+        added = brands.add(conn, actor(), request.form.get("names", ""))
+        return added, mapped.request(conn, actor(), Kind.BRAND, *added)
+
     problem = None
     if request.method == "POST":
         try:
-            added = site().db.transact(lambda conn: brands.add(conn, actor(), request.form.get("names", "")))
+            added, resent = site().db.transact(add)
         except Refusal as refusal:
             problem = refusal.problem
         else:
             message = ngettext("%(num)s brand is added.", "%(num)s brands are added.", len(added))
             flash(message if added else _("Those brands are on the list already."))
+            tell_of_resending(resent)
             return go_to(url_for(".brand_list"))
     with site().db.read() as conn:
         page = brands.listing(conn, request.args.get("q", ""), request.args.get("after"))
@@ -49,12 +58,18 @@ def city_list() -> ResponseReturnValue:
     problem, form = None, request.form
     if request.method == "POST":
         typed = (city.code if city else form.get("code", ""), form.get("name", ""), form.get("country", ""))
+
+        def save(conn: Connection) -> bool:
+            cities.save(conn, actor(), *typed, is_new=city is None)
+            return mapped.request(conn, actor(), Kind.CITY, *typed[:2])
+
         try:
-            site().db.transact(lambda conn: cities.save(conn, actor(), *typed, is_new=city is None))
+            resent = site().db.transact(save)
         except Refusal as refusal:
             problem = refusal.problem
         else:
             flash(_("The city is saved."))
+            tell_of_resending(resent)
             return go_to(url_for(".city_list"))
     return render_template("master/cities.html", page=page, city=city, problem=problem), 422 if problem else 200
 

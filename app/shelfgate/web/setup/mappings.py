@@ -67,12 +67,18 @@ def index() -> ResponseReturnValue:
     if request.method == "POST":
         merchant = merchant_chosen(form.get("merchant"))
         typed = (_kind(), form.get("word", ""), form.get("target", ""), merchant.id if merchant else EVERY_MERCHANT)
+
+        def save(conn: Connection) -> bool:
+            mappings.save(conn, actor(), *typed)
+            return mapped.request(conn, actor(), *typed[:2])
+
         try:
-            site().db.transact(lambda conn: mappings.save(conn, actor(), *typed))
+            resent = site().db.transact(save)
         except Refusal as refusal:
             problem = refusal.problem
         else:
             flash(_("The mapping is saved."))
+            tell_of_resending(resent)
             return go_to(url_for(".index"))
     with site().db.read() as conn:
         page = mappings.listing(conn, request.args.get("kind", ""), request.args.get("q", ""), number("after"))
@@ -101,6 +107,12 @@ def targets() -> str:
         else:
             found = [(row.name, "") for row in brands.listing(conn, search, None).rows]
     return render_template("master/_targets.html", found=found)
+
+
+def tell_of_resending(resent: bool) -> None:
+    if resent:
+        ring(site())
+        flash(_("The products that waited only for this are being sent again, as a new task."))
 
 
 def _kind() -> Kind:

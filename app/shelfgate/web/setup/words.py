@@ -16,6 +16,8 @@ SETTINGS = {
     "default_fulfilment": N_("Default fulfilment"),
     "default_refund": N_("Default refund"),
     "default_input_schema": N_("Default buyer input"),
+    "ops_fields": N_("Owned by operations"),
+    "system_fields": N_("Owned by the system"),
 }
 
 FIELD_SETTINGS = {
@@ -33,8 +35,30 @@ FIELD_SETTINGS = {
     "jsonld": N_("JSON-LD property"),
 }
 
+CORE_LABELS = {
+    "title": N_("Title"),
+    "description": N_("Description"),
+    "brand": N_("Brand"),
+    "url": N_("Link"),
+    "category": N_("Category"),
+    "status": N_("Status"),
+    "availability": N_("Availability"),
+    "images": N_("Images"),
+    "identifiers": N_("Barcode and part number"),
+    "price": N_("Price and currency"),
+    "sale": N_("Sale"),
+    "rate_plans": N_("Rate plans"),
+    "resource": N_("Place"),
+    "sellable_rule": N_("Selling rule"),
+    "fulfilment_rule": N_("Fulfilment rule"),
+    "refund_rule": N_("Refund rule"),
+    "input_schema": N_("Buyer input"),
+}
+
 # The values of each setting that has a fixed list of them.
 CHOICES = {
+    "ops_fields": CORE_LABELS,
+    "system_fields": CORE_LABELS,
     "type": {
         "text": N_("Text"),
         "integer": N_("Whole number"),

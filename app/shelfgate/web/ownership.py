@@ -1,0 +1,170 @@
+"""Who owns a product's fields, its protections, and the list of clashes with suppliers."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+from flask import Blueprint, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog, clock
+from shelfgate.accounts import Permission
+from shelfgate.catalog import Live
+from shelfgate.catalog.authorship import Place
+from shelfgate.categories import current_templates
+from shelfgate.db.tables import field_override, supplier
+from shelfgate.editing import strict
+from shelfgate.editing.bulk_form import Asked
+from shelfgate.errors import Problem, Refusal
+from shelfgate.i18n import _
+from shelfgate.model.document import Product
+from shelfgate.model.keys import fold
+from shelfgate.model.template import CORE_FIELDS
+from shelfgate.supply.ownership import clashes, handing_back, protecting, store, terms
+from shelfgate.supply.ownership.rules import Override, Values
+from shelfgate.supply.ownership.terms import Terms
+from shelfgate.web import diffs, labels
+from shelfgate.web.access import actor, go_to, needs, number, product_numbered, site
+from shelfgate.web.setup.words import CORE_LABELS
+
+views = Blueprint("clashes", __name__)
+
+_SHOWN = 8  # of one product, outside its own page of protections
+
+
+class Row(NamedTuple):
+    override: Override
+    name: str  # of its tick box
+    label: str
+    sku: str
+    live: str
+    offered: str | None  # None if the supplier's value is not known
+    is_active: bool
+    last_day: date | None
+
+
+@views.get("/clashes")
+@needs(Permission.OPERATE)
+def index() -> str:
+    """`supplier` is a supplier's name or its id."""
+    asked = request.args.get("supplier", "")[:65]
+    with site().db.read() as conn:
+        names = _supplier_names(conn)
+        by_name = (n for n, name in names.items() if fold(name) == fold(asked))
+        chosen = next(by_name, number("supplier") or 0) if asked else None
+        conditions = [] if chosen is None else [field_override.c.supplier_id == chosen]
+        page = clashes.products(conn, conditions, number("after"))
+        ids = [row.spu_id for row in page.rows]
+        lives, overrides = catalog.by_id(conn, ids), store.of_products(conn, ids)
+    listed = []
+    for spu_id in ids:
+        found = (one for one in overrides.get(spu_id, {}).values() if one.clashes and chosen in (None, one.supplier_id))
+        listed.append((lives[spu_id], _rows(lives[spu_id].product, found)))
+    return render_template("ownership/clashes.html", page=page, listed=listed, names=names, chosen=chosen, shown=_SHOWN)
+
+
+@views.get("/products/<int:spu_id>/ownership")
+@needs(Permission.VIEW)
+def of_product(spu_id: int) -> str:
+    return _product_page(product_numbered(spu_id))
+
+
+@views.post("/products/<int:spu_id>/ownership")
+@needs(Permission.SUBMIT)
+def change(spu_id: int) -> ResponseReturnValue:
+    live = product_numbered(spu_id)
+    places = {_place(name) for name in request.form.getlist("field")}
+    try:
+        if request.form.get("action") == "end":
+            handing_back.end(site(), actor(), live, places)
+            flash(_("The protection has ended. The supplier's value now takes the usual path, which may be a review."))
+        else:
+            handing_back.extend(site(), actor(), live, places, terms_asked())
+            flash(_("The protection has its new date."))
+    except Refusal as refusal:
+        return _product_page(live, refusal.problem), 422
+    return go_to(url_for("products.show", spu_id=spu_id, _anchor="ownership"))
+
+
+def terms_asked() -> Terms:
+    """From a form's `until`, which is the last protected day, and its `reason`."""
+    zone = site().settings.time_zone
+    until = Asked(request.form, zone).read("until", lambda text: strict.future(text, zone, is_end=True))
+    return terms.checked(until, request.form.get("reason", ""))
+
+
+def to_protect(live: Live | None, after: Product | None) -> dict[str, Any] | None:
+    """What the form tells of an edit that overrides a supplier; None for any other."""
+    if not (live and after):
+        return None
+    with site().db.read() as conn:
+        supplier_id = store.suppliers_of(conn, live.merchant_id, [live]).get(live.id)
+        if supplier_id is None:
+            return None
+        changes = protecting.overridden(live.product, after, current_templates(conn)[after.category])
+        name = _supplier_names(conn)[supplier_id]
+    fields = list(dict.fromkeys(labels.word(change.field, "field") for change in changes))
+    is_dated = not all(map(protecting.goes_offline, changes))
+    return {"supplier": name, "fields": fields, "is_dated": is_dated, "until": _default_day()} if changes else None
+
+
+@views.app_template_global()
+def ownership_of(live: Live) -> dict[str, Any] | None:
+    """None for a product that no supplier has listed."""
+    with site().db.read() as conn:
+        supplier_id = store.suppliers_of(conn, live.merchant_id, [live]).get(live.id)
+        overrides = store.of_products(conn, [live.id]).get(live.id, {})
+        if supplier_id is None and not overrides:
+            return None
+        names, template = _supplier_names(conn), current_templates(conn)[live.product.category]
+    owners = [(_(CORE_LABELS[name]), template.owner_of(name)) for name in CORE_FIELDS]
+    owners += [(spec.label, spec.owner) for spec in template.fields]
+    return {
+        "supplier": names.get(supplier_id or 0) or names[next(iter(overrides.values())).supplier_id],
+        "rows": _rows(live.product, overrides.values()),
+        "ops": [label for label, owner in owners if owner == "OPS"],
+        "system": [label for label, owner in owners if owner == "SYSTEM"],
+        "until": _default_day(),
+    }
+
+
+def _product_page(live: Live, problem: Problem | None = None) -> str:
+    return render_template("ownership/product.html", live=live, problem=problem)
+
+
+def _supplier_names(conn: Connection) -> dict[int, str]:
+    return {row.id: row.name for row in conn.execute(select(supplier.c.id, supplier.c.name).order_by(supplier.c.name))}
+
+
+def _default_day() -> str:
+    return (clock.now() + terms.DEFAULT_PERIOD).astimezone(site().settings.time_zone).date().isoformat()
+
+
+def _place(name: str) -> Place:
+    sku_id, _colon, field = name.partition(":")
+    return int(sku_id) if sku_id.isdecimal() and len(sku_id) < 19 else None, field
+
+
+def _rows(product: Product, overrides: Iterable[Override]) -> list[Row]:
+    """Clashes first."""
+    values, skus, zone = Values(product), {sku.id: sku for sku in product.skus}, site().settings.time_zone
+    rows = []
+    for one in sorted(overrides, key=lambda one: (not one.clashes, one.sku_id or 0, one.field)):
+        live, offered = values.of(one.sku_id), None
+        if one.offered:
+            theirs = live | (one.offered.skus.get(one.sku_id, {}) if one.sku_id else one.offered.product)
+            offered = diffs.value_text(one.field, theirs.get(one.field), theirs.get("currency"))
+        rows.append(
+            Row(
+                one,
+                f"{one.sku_id or 'p'}:{one.field}",
+                labels.word(one.field, "field"),
+                skus[one.sku_id].label if one.sku_id in skus and len(skus) > 1 else "",
+                diffs.value_text(one.field, live.get(one.field), live.get("currency")),
+                offered,
+                one.protects(clock.now()),
+                (one.until - timedelta(microseconds=1)).astimezone(zone).date() if one.until else None,
+            )
+        )
+    return rows
