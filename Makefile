@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint bench lock
+.PHONY: run test lint bench messages lock
 
 run: $(READY)
 	$(BIN)/shelfgate demo
@@ -20,6 +20,9 @@ bench: $(READY)
 	$(BIN)/pip install --quiet -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks.import_rate --peer
 	$(BIN)/python -m benchmarks.jsonld_rates
+
+messages: $(READY)
+	$(BIN)/python -m tools.messages
 
 # Needs uv on the PATH.
 lock:

@@ -1,10 +1,36 @@
-"""Translation for code that runs both inside and outside a web request."""
+"""Translation, for requests, jobs and commands alike. English loads nothing."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-# The console sets this for each request. Jobs and commands speak English.
-translator: ContextVar[Callable[[str], str]] = ContextVar("translator", default=str)
+if TYPE_CHECKING:
+    from babel.support import NullTranslations
+
+ENGLISH = "en"
+LANGUAGES = {ENGLISH: "English", "zh-Hans": "中文"}  # by BCP 47 tag, each in its own words
+CATALOGS = Path(__file__).with_name("translations")
+
+language: ContextVar[str] = ContextVar("language", default=ENGLISH)
+
+Wording = list[Any]  # JSON: an English text and its parameters, each a text, a number or a wording
+
+
+class Phrase(str):
+    """A translated text that knows its wording, so that it can be stored and later said in another language."""
+
+    text: str
+    params: dict[str, object]
+
+    @property
+    def wording(self) -> Wording:
+        return [self.text, {name: _storable(value) for name, value in self.params.items()}]
 
 
 def N_(text: str) -> str:
@@ -12,7 +38,74 @@ def N_(text: str) -> str:
     return text
 
 
-def _(text: str, **params: object) -> str:
-    """Translate a text and fill in its `%(name)s` places."""
-    translated = translator.get()(text)
-    return translated % params if params else translated
+def _(text: str, /, **params: object) -> str:
+    """Translate a text and fill in its `%(name)s` places. Call it when the text is wanted, never on import."""
+    tag = language.get()
+    translated = text if tag == ENGLISH or not text else translations(tag).gettext(text)
+    phrase = Phrase(translated % params if params else translated)
+    phrase.text, phrase.params = text, params
+    return phrase
+
+
+def pgettext(context: str, text: str) -> str:
+    """For a word that has another meaning elsewhere."""
+    tag = language.get()
+    return text if tag == ENGLISH else str(translations(tag).pgettext(context, text))
+
+
+def say(wording: Wording) -> str:
+    text, params = wording
+    return _(text, **{name: say(value) if isinstance(value, list) else value for name, value in params.items()})
+
+
+def in_english(text: str) -> str:
+    """For a text that is compared, and so must not depend on who is looking."""
+    with speaking(ENGLISH):
+        return say(text.wording) if isinstance(text, Phrase) else text
+
+
+def listed(things: Iterable[object]) -> str:
+    """With the language's own comma."""
+    return pgettext("between the things of a list", ", ").join(map(str, things))
+
+
+@contextmanager
+def speaking(tag: str) -> Iterator[None]:
+    token = language.set(tag)
+    try:
+        yield
+    finally:
+        language.reset(token)
+
+
+def best_of(accepted: Iterable[tuple[str, float]]) -> str | None:
+    """From a parsed Accept-Language, best first. Any region or script of a language will do."""
+    ours = {tag.partition("-")[0]: tag for tag in LANGUAGES}
+    wanted = (tag.replace("_", "-").partition("-")[0].lower() for tag, quality in accepted if quality)
+    return next((ours[name] for name in wanted if name in ours), None)
+
+
+def locale_of(tag: str) -> str:
+    """As Babel and gettext spell it."""
+    return tag.replace("-", "_")
+
+
+@cache
+def translations(tag: str) -> NullTranslations:
+    """Compiled in memory on first use, so that no way of installing needs a build step."""
+    from babel.messages import mofile, pofile
+    from babel.support import NullTranslations, Translations
+
+    if tag == ENGLISH:
+        return NullTranslations()
+    compiled = io.BytesIO()
+    with (CATALOGS / f"{locale_of(tag)}.po").open("rb") as source:
+        mofile.write_mo(compiled, pofile.read_po(source))
+    compiled.seek(0)
+    return Translations(compiled)
+
+
+def _storable(value: object) -> object:
+    if isinstance(value, Phrase):
+        return value.wording
+    return value if isinstance(value, int) else str(value)

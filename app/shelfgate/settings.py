@@ -1,15 +1,17 @@
 """Settings: `SHELFGATE_*` environment variables first, then `shelfgate.toml` in the home folder."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from shelfgate import i18n
 from shelfgate.errors import ActionCode
 
 DEFAULT_HOME = "shelfgate-data"
@@ -21,9 +23,15 @@ class Settings(BaseSettings):
     home: Path = Path(DEFAULT_HOME)
     database_url: str | None = None
     redis_url: str | None = None
+    blobs: str | None = None
+    s3_endpoint: str | None = None
+    s3_region: str = Field(default="us-east-1", pattern="^[A-Za-z0-9]([A-Za-z0-9-]{0,60}[A-Za-z0-9])?$")
+    s3_access_key: str | None = None
+    s3_secret_key: str | None = Field(default=None, validate_default=True)
     site_url: str | None = None
     lease_seconds: float = Field(default=60, ge=1)
     time_zone: ZoneInfo = ZoneInfo("UTC")
+    language: str = i18n.ENGLISH
     secret_key: str | None = Field(default=None, min_length=32)
     data_key: str | None = Field(default=None, min_length=32)
     allow_private_addresses: bool = False
@@ -33,7 +41,28 @@ class Settings(BaseSettings):
     proxy_count: int = Field(default=0, ge=0)
     jsonld_mirror: Path | None = None
 
-    @field_validator("site_url")
+    @field_validator("language")
+    @classmethod
+    def _is_spoken(cls, tag: str) -> str:
+        if spoken := i18n.best_of([(tag, 1)]):
+            return spoken
+        raise ValueError(f"it must be one of {', '.join(i18n.LANGUAGES)}")
+
+    @field_validator("blobs")
+    @classmethod
+    def _is_folder_or_bucket(cls, place: str | None) -> str | None:
+        if place and not (Path(place).is_absolute() or re.fullmatch(r"s3://[\w.-]+(/.*)?", place)):
+            raise ValueError("it must be a folder's whole path, or s3://BUCKET/PREFIX")
+        return place
+
+    @field_validator("s3_secret_key")
+    @classmethod
+    def _goes_with_access_key(cls, key: str | None, info: ValidationInfo) -> str | None:
+        if bool(key) != bool(info.data.get("s3_access_key")):
+            raise ValueError("it goes together with s3_access_key")
+        return key
+
+    @field_validator("site_url", "s3_endpoint")
     @classmethod
     def _is_web_address(cls, url: str | None) -> str | None:
         if url and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).netloc):

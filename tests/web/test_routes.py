@@ -16,7 +16,7 @@ from tests.support.shop import COLLEAGUE, OPERATOR, Shop
 
 SECRET = "zzsecret"
 HOSTILE = "<script>alert(1)</script>\"'><img src=x onerror=alert(1)>"
-OPEN_TO_ALL = ("/healthz", "/metrics", "/readyz", "/sign-in", "/setup/", "/jsonld/", "/demo/", "/p/")
+OPEN_TO_ALL = ("/healthz", "/metrics", "/readyz", "/sign-in", "/language", "/setup/", "/jsonld/", "/demo/", "/p/")
 
 
 def stock_up(shop, name):

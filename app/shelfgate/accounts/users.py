@@ -86,6 +86,10 @@ def change(
     audit.record(conn, by.name, "user.changed", name=row.name, **values)
 
 
+def set_language(conn: Connection, name: str, tag: str) -> None:
+    conn.execute(update(user).where(user.c.name_key == fold(name)).values(language=tag))
+
+
 def set_password(conn: Connection, by: Actor, row: Record, password_hash: str) -> Record:
     """This also ends the user's sessions and lifts their sign-in throttle."""
     values = {"password_hash": password_hash, "session_key": secrets.token_hex(16)}

@@ -3,9 +3,10 @@
 from functools import cache
 from typing import Any
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 from werkzeug.routing import IntegerConverter
 
+from shelfgate import i18n
 from shelfgate.api import (
     batches,
     dead_letters,
@@ -49,6 +50,8 @@ def create_api(site: Site) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.url_map.converters["int"] = _Number
     app.url_map.merge_slashes = False
+    app.before_request(_choose_language)
+    app.teardown_request(_forget_language)
     app.after_request(_add_headers)
     problems.install(app)
     app.add_url_rule("/openapi.json", view_func=document)
@@ -60,10 +63,20 @@ def create_api(site: Site) -> Flask:
 @cache
 def document() -> dict[str, Any]:
     """It holds nothing of any site's, so it needs no token."""
-    return openapi.build(SECTIONS, PREFIX)
+    with i18n.speaking(i18n.ENGLISH):
+        return openapi.build(SECTIONS, PREFIX)
+
+
+def _choose_language() -> None:
+    i18n.language.set(i18n.best_of(request.accept_languages) or i18n.ENGLISH)
+
+
+def _forget_language(_error: BaseException | None) -> None:
+    i18n.language.set(i18n.ENGLISH)
 
 
 def _add_headers(response: Response) -> Response:
     response.headers["Cache-Control"] = "private, no-store"
+    response.headers["Content-Language"] = i18n.language.get()
     response.headers["X-Content-Type-Options"] = "nosniff"
     return response

@@ -5,14 +5,15 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate import logs
+from shelfgate import i18n, logs
+from shelfgate.blobs import StoreUnavailable
 from shelfgate.errors import ActionCode, Problem, Refusal
 from shelfgate.settings import load_settings
 
@@ -28,7 +29,7 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except Refusal as refusal:
+        except (Refusal, StoreUnavailable) as refusal:
             complain(refusal.problem)
         except DBAPIError as error:
             complain(ActionCode.DATABASE_UNAVAILABLE.error(cause=str(error.orig)))
@@ -56,6 +57,8 @@ def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    with suppress(Refusal):  # a wrong setting is for the command that needs settings to report
+        click.get_current_context().with_resource(i18n.speaking(load_settings().language))
 
 
 def log_as_a_service() -> None:

@@ -6,9 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 import orjson
-from sqlalchemy import VARBINARY, BigInteger, DateTime, Dialect, Integer, LargeBinary, Text, TypeDecorator
+from sqlalchemy import VARBINARY, BigInteger, DateTime, Dialect, Integer, LargeBinary, String, Text, TypeDecorator
 from sqlalchemy.dialects import mysql
 
+from shelfgate import i18n
 from shelfgate.model.keys import MAX_KEY_BYTES
 from shelfgate.model.money import PLACES
 
@@ -57,6 +58,24 @@ class Key(TypeDecorator[str]):
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
         return None if value is None else value.decode()
+
+
+class Title(TypeDecorator[str]):
+    """A user's text as it is, or a phrase as its wording, which is read in the reader's language. It is cut to fit."""
+
+    _LENGTH, _MARK = 255, "\x1e"
+    impl = String(_LENGTH)
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        if isinstance(value, i18n.Phrase):
+            stored = self._MARK + orjson.dumps(value.wording).decode()
+            if len(stored) <= self._LENGTH:
+                return stored
+        return value and value.lstrip(self._MARK)[: self._LENGTH]
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return i18n.say(orjson.loads(value[1:])) if value and value[0] == self._MARK else value
 
 
 class Packed(TypeDecorator[Any]):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from enum import Enum, StrEnum
 from typing import Any
 
-from shelfgate.i18n import _
+from shelfgate.i18n import Phrase, _, say
 
 
 class Layer(StrEnum):
@@ -101,16 +101,14 @@ class Problem:
         return _(self.code.remedy)
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "code": self.code.name,
-            "field": self.field,
-            "params": dict(self.params),
-            "is_warning": self.is_warning,
-        }
+        data = {"code": self.code.name, "field": self.field, "params": dict(self.params), "is_warning": self.is_warning}
+        wordings = {name: value.wording for name, value in self.params.items() if isinstance(value, Phrase)}
+        return data | {"wordings": wordings} if wordings else data
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Problem:
-        return cls(code_named(data["code"]), data["field"], data["params"], bool(data["is_warning"]))
+        said = {name: say(wording) for name, wording in data.get("wordings", {}).items()}
+        return cls(code_named(data["code"]), data["field"], data["params"] | said, bool(data["is_warning"]))
 
 
 class Refusal(Exception):

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from shelfgate import clock, search
+from shelfgate import clock, i18n, search
 from shelfgate.accounts import Actor
 from shelfgate.db import Record
 from shelfgate.db.tables import download, merchant
@@ -72,7 +72,7 @@ def write(lease: Lease) -> None:
         task = tasks.get(conn, row.task_id) if row.task_id else None
     if task is None and search.put_off(lease, search.Filters(**row.args), give_up):
         return
-    with site.blobs.create(blob_key(row)) as out:
+    with i18n.speaking(lease.args["language"]), site.blobs.create(blob_key(row)) as out:
         if task is None:
             exports.write_export(site, search.Filters(**row.args), out, row.format)
         elif row.kind == Kind.FAILED_ROWS:
@@ -103,7 +103,7 @@ def _request(
             download.insert().values(kind=kind, format=file_format, filename=f"{name}.{file_format}", **made, **values)
         )
         # Not a job of its task: cancelling the task must not cancel its error file.
-        enqueue(conn, [NewJob("download", lane, args={"download": public_id})])
+        enqueue(conn, [NewJob("download", lane, args={"download": public_id, "language": i18n.language.get()})])
         return conn.execute(select(download).where(download.c.public_id == public_id)).one()
 
     row = site.db.transact(work)

@@ -53,7 +53,7 @@ def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[Record, bool]:
             source_type=source_type,
             source_id=source_id,
             operator_id=actor.name,
-            title=new.title[:255],
+            title=new.title,
             category_code=new.category,
             mode=new.mode,
             options=new.options,

@@ -7,7 +7,7 @@ from htmx_flask import Htmx
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from shelfgate import api, files, logs, resources
+from shelfgate import api, files, hosts, logs, resources
 from shelfgate.site import Site, open_site
 from shelfgate.web import (
     access,
@@ -17,6 +17,7 @@ from shelfgate.web import (
     finding,
     health,
     home,
+    languages,
     ownership,
     products,
     quality,
@@ -47,7 +48,7 @@ _VIEWS = (
     *(preview, releases, settings, storefront),
     *(alerts, dashboard, figure_rows, metrics, workers, site_details),
     *(audit, history, undo),
-    *(auth, merchants, tokens, users),
+    *(auth, languages, merchants, tokens, users),
     *(comments, conflicts, grouped, heat, risk_settings, single),
     *(categories, lists, mappings, rule_templates),
 )
@@ -57,6 +58,7 @@ def create_app(site: Site | None = None) -> Flask:
     if site is None:
         site = open_site()
         logs.as_a_service(site.settings)
+        hosts.join(site, signs_sessions=True)
         os.register_at_fork(after_in_child=site.db.after_fork)
     app = Flask(__name__, template_folder=resources.TEMPLATES, static_folder=resources.STATIC)
     app.extensions["site"] = site
@@ -71,7 +73,8 @@ def create_app(site: Site | None = None) -> Flask:
     if proxies := site.settings.proxy_count:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=proxies, x_host=proxies)  # type: ignore[method-assign]
     Htmx(app)
-    rendering.install(app, site)
+    languages.install(app, site)
+    rendering.install(app)
     access.install(app)  # before the CSRF check, which would read a stranger's whole upload
     security.install(app, site)
     failures.install(app)

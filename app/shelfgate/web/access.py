@@ -1,5 +1,6 @@
 """Who is asking, and whether they may. A view that declares no permission is closed to everyone."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from htmx_flask import request as htmx_request
 from sqlalchemy import select
 from werkzeug.routing import IntegerConverter
 
-from shelfgate import catalog, logs
+from shelfgate import catalog, i18n, logs
 from shelfgate.accounts import Actor, Permission, merchants, users
 from shelfgate.db import Record, tables
 from shelfgate.errors import MarkupCode
@@ -22,6 +23,7 @@ from shelfgate.supply import tasks
 View = TypeVar("View", bound=Callable[..., Any])
 Owned = TypeVar("Owned")
 
+LOCAL_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
 _LARGEST_NUMBER = 2**62
 
 
@@ -133,6 +135,8 @@ def _load_user(session_id: str) -> SignedIn | None:
     with site().db.read() as conn:
         query = select(tables.user).where(user.id == int(user_id), user.session_key == key, user.active)
         row = conn.execute(query).first()
+    if row and row.language in i18n.LANGUAGES:
+        i18n.language.set(row.language)
     return SignedIn(row) if row else None
 
 

@@ -16,21 +16,11 @@ from shelfgate import clock, i18n, resources
 from shelfgate.accounts import Permission
 from shelfgate.errors import Problem
 from shelfgate.model.money import price_text
-from shelfgate.site import Site
+from shelfgate.model.shipped import shipped
 from shelfgate.web import labels, navigation
 
 
-def install(app: Flask, site: Site) -> None:
-    flask_babel.Babel(app, timezone_selector=lambda: site.settings.time_zone)
-
-    @app.before_request
-    def translate() -> None:
-        i18n.translator.set(flask_babel.gettext)
-
-    @app.teardown_request
-    def stop_translating(_error: BaseException | None) -> None:
-        i18n.translator.set(str)  # the thread goes on to other work
-
+def install(app: Flask) -> None:
     environment = app.jinja_env
     environment.undefined = StrictUndefined  # a misspelt name must fail, not print nothing
     environment.trim_blocks = environment.lstrip_blocks = True
@@ -38,12 +28,14 @@ def install(app: Flask, site: Site) -> None:
         number=number,
         money=money,
         moment=moment,
-        exact_moment=lambda value: moment(value, "d MMM y, HH:mm:ss z"),
+        exact_moment=lambda value: moment(value, i18n._("d MMM y, HH:mm:ss z")),
         ago=ago,
+        listed=i18n.listed,
+        shipped=shipped,
         status=labels.status,
         word=labels.word,
         problem=Problem.from_json,
-        named_codes=lambda things: [(thing.code, thing.name) for thing in things],
+        named_codes=lambda things: [(thing.code, shipped(thing.name)) for thing in things],
         translated=labels.pairs,
     )
     environment.tests["web_address"] = is_web_address
@@ -68,9 +60,9 @@ def money(amount: Decimal | str | None, currency: str | None) -> str:
     return "" if amount is None else f"{price_text(Decimal(amount), currency)} {currency or ''}".strip()
 
 
-def moment(value: datetime | str, pattern: str = "d MMM y, HH:mm z") -> str:
+def moment(value: datetime | str, pattern: str = "") -> str:
     when = datetime.fromisoformat(value) if isinstance(value, str) else value
-    return str(flask_babel.format_datetime(when, pattern))
+    return str(flask_babel.format_datetime(when, pattern or i18n._("d MMM y, HH:mm z")))
 
 
 def ago(value: datetime) -> str:

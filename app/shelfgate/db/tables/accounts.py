@@ -27,6 +27,7 @@ user = table(
     needed("active", Boolean),
     # Part of the session cookie. Replacing it signs the user out everywhere.
     needed("session_key", String(32)),
+    Column("language", String(16)),
     needed("created_at", Time),
 )
 

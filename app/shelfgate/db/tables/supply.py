@@ -13,7 +13,7 @@ from sqlalchemy import (
     false,
 )
 
-from shelfgate.db.columns import Id, Key, Packed, Time
+from shelfgate.db.columns import Id, Key, Packed, Time, Title
 from shelfgate.db.tables.base import count, key, needed, serial, table
 
 task = table(
@@ -27,7 +27,7 @@ task = table(
     needed("source_type", String(16)),
     needed("source_id", String(64)),
     needed("operator_id", String(64), index=True),
-    needed("title", String(255)),
+    needed("title", Title),
     needed("category_code", String(32)),
     needed("mode", String(16)),
     needed("options", Packed),

@@ -11,6 +11,7 @@ from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import dead_letter, item, spu
 from shelfgate.deadletters import ErrorType, Letter, LetterStatus, Resend, Stage, letters
 from shelfgate.errors import CategoryCode, Code, Layer, Problem, ReviewCode, RowCode
+from shelfgate.i18n import in_english
 from shelfgate.supply import items
 from shelfgate.supply.stages import RESENDS
 from shelfgate.supply.statuses import STOCK_TASKS, TaskType
@@ -103,7 +104,7 @@ def of_plan(conn: Connection, task: Record, start: int, stop: int) -> list[Lette
         if problem := _cause(problems[row.item_no]):
             stage = Stage.PARSE if problem.code.layer in (Layer.FILE, Layer.SCHEMA) else Stage.VALIDATION
             letter = letter_for(task, stage, problem, row.product_key, row.item_no)
-            letter = replace(letter, object_key=row.object_key or f"{task.title}:{row.row_no}")
+            letter = replace(letter, object_key=row.object_key or f"{in_english(task.title)}:{row.row_no}")
             if product := live.get(row.product_key):
                 letter = replace(letter, spu_id=product.id, category_code=product.category_code)
             found.setdefault((row.product_key or row.item_no, letter.type), letter)
@@ -119,10 +120,11 @@ def post_declined(conn: Connection, tasks: Mapping[int, Record], changes: Sequen
 def post_refusal(conn: Connection, task: Record, problem: Problem) -> None:
     """For a task that was refused as a whole. Whoever previews a file is there to read why."""
     is_fault, is_sheet = problem.code is RowCode.PROCESSING_FAILED, task.task_type == TaskType.BATCH_IMPORT
-    if RESENDS in task.figures or not (is_fault or (is_sheet and task.confirmed)):
+    # A supplier's run has its own letter, and so has whatever this task was sending again.
+    if task.task_type == TaskType.SUPPLIER_SYNC or RESENDS in task.figures or not (is_fault or (is_sheet and task.confirmed)):
         return
     kind = ErrorType.RETRYABLE if is_fault and is_sheet else ErrorType.NON_RETRYABLE
-    letter = replace(letter_for(task, Stage.PARSE, problem, "", 0), type=kind, object_key=task.title, item_no=None)
+    letter = replace(letter_for(task, Stage.PARSE, problem, "", 0), type=kind, object_key=in_english(task.title), item_no=None)
     post(conn, task, [replace(letter, resend=Resend.FILE if is_sheet else None)])
 
 

@@ -10,6 +10,7 @@ from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import dead_letter, item, job
 from shelfgate.deadletters import ErrorType, LetterStatus
 from shelfgate.errors import RowCode
+from shelfgate.i18n import in_english
 from shelfgate.model.keys import fold
 from shelfgate.supply import staging, tasks
 from shelfgate.supply.letters.posting import open_for, source_of
@@ -101,7 +102,8 @@ def _of_same_file(conn: Connection, task: Record) -> list[int]:
     keyless = select(item.c.item_no).where(item.c.task_id == task.id, item.c.product_key == "")
     is_clean = conn.execute(keyless.where(item.c.status == ItemStatus.FAILED).limit(1)).first() is None
     query = select(_letter.id).where(open_for(task.merchant_id), _letter.product_key == "", _letter.task_id < task.id)
-    same = _letter.object_key == task.title
+    name = in_english(task.title)
+    same = _letter.object_key == name
     if is_clean:
-        same |= _letter.object_key.startswith(f"{task.title}:", autoescape=True)
+        same |= _letter.object_key.startswith(f"{name}:", autoescape=True)
     return list(conn.scalars(query.where(same).limit(10_000)))

@@ -1,7 +1,5 @@
 """Signing in and out, one's own password, and the first admin."""
 
-import re
-
 from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import login_user
@@ -13,11 +11,9 @@ from shelfgate.db import Record
 from shelfgate.errors import ActionCode, Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.site import stored_setting
-from shelfgate.web.access import SignedIn, actor, needs, site
+from shelfgate.web.access import LOCAL_PATH, SignedIn, actor, needs, site
 
 views = Blueprint("auth", __name__)
-
-_LOCAL_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
 
 
 @views.route("/sign-in", methods=["GET", "POST"])
@@ -32,7 +28,7 @@ def sign_in() -> ResponseReturnValue:
             status = 429 if problem.code is ActionCode.SIGN_IN_THROTTLED else 422
         else:
             wanted = request.args.get("next", "")
-            return redirect(wanted if _LOCAL_PATH.fullmatch(wanted) else url_for("home.show"), 303)
+            return redirect(wanted if LOCAL_PATH.fullmatch(wanted) else url_for("home.show"), 303)
     with site().db.read() as conn:
         demo, has_users = stored_setting(conn, "demo"), users.any_exist(conn)
     return render_template("auth/sign_in.html", problem=problem, demo=demo, has_users=has_users), status
