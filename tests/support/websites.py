@@ -20,9 +20,11 @@ class _Quiet(WSGIRequestHandler):
 class Website:
     """Serves `app`, which a test may replace at any time."""
 
-    def __init__(self, app):
+    def __init__(self, app, tls=None):
         self.app, self.requests = app, []
         self._server = make_server("127.0.0.1", 0, self._answer, _Server, _Quiet)
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.host = f"127.0.0.1:{self._server.server_port}"
         self.url = f"http://{self.host}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

@@ -119,11 +119,11 @@ def replay(conn: Connection, by: Actor, name: str, start: int | datetime) -> int
     else:
         raise DeliveryCode.POSITION_INVALID.refusal("position", value=start, last=log.head(conn))
     row = _lock(conn, name)
-    if first > row.watermark + 1:  # it has not come that far, and must skip nothing
+    if Cursor(first - 1) >= Cursor(row.watermark, row.part):  # it has not come that far, and must skip nothing
         return 0
     _set(conn, name, watermark=first - 1, part=0)
     audit.record(conn, by.name, "consumer.replayed", consumer=row.label or name, start=first, was=row.watermark)
-    return int(row.watermark - first + 1)
+    return int(row.watermark - first + 1 + bool(row.part))
 
 
 def _switch(conn: Connection, by: Actor, name: str, action: str, *, paused: bool) -> None:

@@ -18,7 +18,8 @@ def messages_of(conn: Connection, endpoint_id: int, status: Status | None, after
     latest = select(other.id).where(other.message_id == _message.id).order_by(other.id.desc()).limit(1)
     outcome = (_attempt.status_code, _attempt.problem, _attempt.milliseconds, _attempt.started_at)
     query = select(*_WITHOUT_BODY, *outcome).where(_message.endpoint_id == endpoint_id)
-    query = query.outerjoin(webhook_attempt, _attempt.id == latest.correlate(webhook_message).scalar_subquery())
+    is_latest = _attempt.id == latest.correlate(webhook_message).scalar_subquery()
+    query = query.outerjoin_from(webhook_message, webhook_attempt, is_latest)
     if status:
         query = query.where(_message.status == status)
     return page_of(conn, query, _message.id, after, newest_first=True, size=25)
