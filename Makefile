@@ -1,14 +1,18 @@
 PYTHON ?= python3
+SEEDS ?= 1-5
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint bench messages lock
+.PHONY: run test faults lint bench messages lock
 
 run: $(READY)
 	$(BIN)/shelfgate demo
 
 test: $(READY)
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadgroup
+
+faults: $(READY)
+	SHELFGATE_TEST_FAULT_SEEDS=$(SEEDS) $(BIN)/pytest tests/faults
 
 lint: $(READY)
 	$(BIN)/ruff check .

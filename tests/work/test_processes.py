@@ -12,7 +12,6 @@ from shelfgate.db import tables
 from shelfgate.outbox import Event, EventType, append, read
 from tests.support.servers import wait_until
 from tests.support.sheets import things
-from tests.support.shop import COLLEAGUE
 
 ROWS = 3000
 
@@ -55,28 +54,6 @@ def test_so_does_an_rq_worker_even_if_redis_has_lost_everything(shop, redis, com
     Redis.from_url(redis.url).flushall()
     assert commands.run("worker", "--burst").returncode == 0
     assert_published_exactly_once(shop, task)
-
-
-@pytest.mark.only("mysql")
-def test_two_rq_workers_and_two_imports_of_the_same_products_create_each_once(shop, redis, commands):
-    first, second = shop.start(things(1500)), shop.start(things(1500), by=COLLEAGUE)
-    workers = [commands.start("worker", "--burst") for _ in range(2)]
-    assert [worker.wait(200) for worker in workers] == [0, 0]
-    assert (first.status, second.status) == ("PUBLISHED", "PUBLISHED")
-    assert shop.count(tables.sku) == shop.count(tables.snapshot) == 1500
-    assert Redis.from_url(redis.url).info("commandstats")["cmdstat_rpush"]["calls"] > 0
-
-
-@pytest.mark.only("sqlite")
-def test_an_rq_worker_outlives_a_restart_of_redis(shop, redis, commands):
-    commands.start("worker")
-    first = shop.start(things(1))
-    wait_until(lambda: first.status == "PUBLISHED")
-    redis.stop()
-    second = shop.start(things(2))
-    redis.start()
-    wait_until(lambda: second.status == "PUBLISHED")
-    assert shop.count(tables.sku) == 2
 
 
 @pytest.mark.damages

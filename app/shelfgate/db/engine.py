@@ -15,8 +15,8 @@ from shelfgate.settings import Settings
 T = TypeVar("T")
 
 _SQLITE_WAIT_SECONDS = 60
-# Deadlock, lock wait, and the ways in which a server is away or has dropped the connection.
-_MYSQL_TRANSIENT = {1040, 1053, 1205, 1213, 2002, 2003, 2006, 2013, 4031}
+# Deadlock, lock wait, the ways in which a server is away or has dropped the connection, and its words for a full disk.
+_MYSQL_TRANSIENT = {1205, 1213} | {1040, 1053, 1927, 2002, 2003, 2006, 2013, 4031} | {3, 1021, 1030, 1114}
 _MYSQL_DUPLICATE = 1062
 _RETRIES = 6
 
