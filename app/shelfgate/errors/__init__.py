@@ -5,6 +5,7 @@ from shelfgate.errors.api import ApiCode
 from shelfgate.errors.categories import CategoryCode, SetupCode
 from shelfgate.errors.cells import CellCode
 from shelfgate.errors.deliveries import DeliveryCode
+from shelfgate.errors.deployment import DeploymentCode
 from shelfgate.errors.editing import EditCode
 from shelfgate.errors.files import FileCode
 from shelfgate.errors.history import HistoryCode
@@ -26,6 +27,7 @@ __all__ = [
     "CellCode",
     "Code",
     "DeliveryCode",
+    "DeploymentCode",
     "EditCode",
     "FileCode",
     "HistoryCode",

@@ -1,10 +1,16 @@
-"""Why something cannot be done with a dead letter."""
+"""The errors of dead letters themselves."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_
 
 
 class LetterCode(Code):
+    CONSUMER_STALLED = (
+        Layer.SYSTEM,
+        N_("A consumer keeps failing"),
+        N_("It cannot get past the next published changes: %(cause)s"),
+        N_("Remove the cause. Nothing is skipped: it keeps trying, and then catches up by itself."),
+    )
     FILTER_UNKNOWN = (
         Layer.SCHEMA,
         N_("A filter is wrong"),

@@ -1,5 +1,6 @@
 """What is served for a SKU, where each value comes from, and why it is missing or stale."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -20,6 +21,7 @@ from shelfgate.jsonld.mapping.products import FIXED_SOURCES
 from shelfgate.jsonld.rendering import Rendered, render
 from shelfgate.jsonld.rollout import Mode
 from shelfgate.model.document import Product, Sku, Status
+from shelfgate.model.patch import renumber
 from shelfgate.site import Site
 from shelfgate.work.presence import heard_from
 
@@ -29,6 +31,8 @@ REQUIRED = ("name", "image", "price", "priceCurrency")
 RECOMMENDED = ("description", "brand", "sku", "gtin", "mpn", "url", "availability", "itemCondition")
 RECOMMENDED_FOR_GOODS = ("shippingDetails", "hasMerchantReturnPolicy")
 _GATHERED = ("@context", "@type", "offers", "hasVariant", "isVariantOf")
+_STAND_IN = 7_777_777_777_770_000  # no id, price or barcode looks like the numbers that follow it
+_STAND_INS = re.compile(r"777777777777\d{4}")
 
 
 class Property(NamedTuple):
@@ -112,12 +116,23 @@ def effect_of(
     base = live or Live(0, merchant_id, after.key, 0, after)
     reasons = unsellable_reasons(after, template) if template else []
     reasons += stock_reasons(after, template, available) if template and live else []
-    proposed = replace(base, product=after, unsellable=tuple(reasons))
+    stand_ins = {sku.id: _STAND_IN - sku.id for sku in after.skus if sku.id < 0}
+    proposed = replace(base, product=renumber(after, stand_ins), unsellable=tuple(reasons))
     was, would_be = (
         render(live, available, recipe, now) if live else Rendered(),
         render(proposed, available, recipe, now),
     )
-    return differences.of_product(was.bodies, would_be.bodies), would_be.problem
+    found, problem = differences.of_product(was.bodies, would_be.bodies), would_be.problem
+    if problem:
+        problem = replace(problem, params={name: _with_placeholders(text) for name, text in problem.params.items()})
+    return [Difference(*map(_with_placeholders, one)) for one in found], problem
+
+
+def _with_placeholders(value: Any) -> Any:
+    """A new SKU gets its id only when it is published."""
+    if not isinstance(value, str):
+        return value
+    return _STAND_INS.sub(lambda found: _("‹id of new SKU %(number)s›", number=int(found[0]) - _STAND_IN), value)
 
 
 def values_of(document: dict[str, Any], position: int = 0) -> dict[str, Any]:

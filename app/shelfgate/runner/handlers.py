@@ -11,7 +11,7 @@ from shelfgate.inspections import consumer as quality
 from shelfgate.inspections import rechecking, runs, taking_down
 from shelfgate.jsonld import consumer, mirror
 from shelfgate.reports import alerts, census, tally
-from shelfgate.runner import retrying
+from shelfgate.runner import retrying, stalls
 from shelfgate.search import consumer as search_index
 from shelfgate.sheets import code_files, downloads, parsing, stock_files
 from shelfgate.suppliers import fetching, loading
@@ -55,6 +55,8 @@ HANDLERS = {
     "end_sale": Handler(sales.end_slice, endings.give_up_reading),
     "resend_held": Handler(mapped.release_slice),
     "retry_letters": Handler(retrying.retry_slice, retrying.give_up),
+    "find_stalls": Handler(stalls.look),
+    "nudge_consumer": Handler(stalls.nudge),
     "settle_letters": Handler(settling.settle_range),
     "end_retry": Handler(settling.end_retry),
     "letters_action": Handler(letter_actions.act_on_slice),

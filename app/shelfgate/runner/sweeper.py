@@ -12,7 +12,7 @@ from shelfgate.inspections import consumer as quality
 from shelfgate.inspections import rechecking, runs
 from shelfgate.jsonld import consumer, mirror
 from shelfgate.reports import alerts, census, tally
-from shelfgate.runner import retrying
+from shelfgate.runner import retrying, stalls
 from shelfgate.search import consumer as search_index
 from shelfgate.site import Site
 from shelfgate.suppliers import loading as supplier_loading
@@ -42,6 +42,7 @@ WANTED: list[Callable[[Site, Connection], Iterable[NewJob]]] = [
 PERIODIC: list[Periodic] = [
     *(tally.ROUND, census.ROUND, alerts.ROUND),
     handing_back.ROUND,
+    stalls.ROUND,
     webhook_pruning.ROUND,
     supplier_pages.PRUNING,
     runs.DAILY,

@@ -19,7 +19,7 @@ STAGES = {
     "MAPPING": N_("Mapping"),
     "REVIEW": N_("Review"),
     "PUBLISH": N_("Publishing"),
-    "OUTBOX": N_("Webhooks"),
+    "OUTBOX": N_("Delivery"),
     "INDEX": N_("Search index"),
     "CACHE": N_("Cache"),
     "JSONLD": N_("JSON-LD"),

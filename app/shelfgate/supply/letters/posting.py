@@ -121,10 +121,16 @@ def post_refusal(conn: Connection, task: Record, problem: Problem) -> None:
     """For a task that was refused as a whole. Whoever previews a file is there to read why."""
     is_fault, is_sheet = problem.code is RowCode.PROCESSING_FAILED, task.task_type == TaskType.BATCH_IMPORT
     # A supplier's run has its own letter, and so has whatever this task was sending again.
-    if task.task_type == TaskType.SUPPLIER_SYNC or RESENDS in task.figures or not (is_fault or (is_sheet and task.confirmed)):
+    if (
+        task.task_type == TaskType.SUPPLIER_SYNC
+        or RESENDS in task.figures
+        or not (is_fault or (is_sheet and task.confirmed))
+    ):
         return
     kind = ErrorType.RETRYABLE if is_fault and is_sheet else ErrorType.NON_RETRYABLE
-    letter = replace(letter_for(task, Stage.PARSE, problem, "", 0), type=kind, object_key=in_english(task.title), item_no=None)
+    letter = replace(
+        letter_for(task, Stage.PARSE, problem, "", 0), type=kind, object_key=in_english(task.title), item_no=None
+    )
     post(conn, task, [replace(letter, resend=Resend.FILE if is_sheet else None)])
 
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from flask import Blueprint, abort, render_template, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from shelfgate import catalog, inventory
 from shelfgate.accounts import Permission
-from shelfgate.db import Record
+from shelfgate.db import Record, tables
 from shelfgate.i18n import _
 from shelfgate.model.patch import fields_of
 from shelfgate.model.source import UNCOUNTED, Count
@@ -67,7 +67,10 @@ def undo_state(task: Record) -> dict[str, Any]:
                 "spared": starting.spared(conn, task, size=_SAMPLE),
             }
         undos = [undo for undo in link.undos_of(conn, task) if undo.confirmed or starting.is_open(undo)]
-    changed_any = task.confirmed and bool(task.figures.get("plan:CREATE") or task.figures.get("plan:UPDATE"))
+        # A count applies at once, even if the rest of its row waits or fails.
+        counted = select(tables.stock_ledger.c.id).where(tables.stock_ledger.c.task_id == task.id).limit(1)
+        planned_any = bool(task.figures.get("plan:CREATE") or task.figures.get("plan:UPDATE"))
+        changed_any = planned_any and bool(task.success_count or conn.scalar(counted))
     return {
         "original": None,
         "undo": undos[-1] if undos else None,
