@@ -1,5 +1,3 @@
 """For `gunicorn wsgi:app`."""
 
-from shelfgate.web import create_app
-
-app = create_app()
+from shelfgate.web.wsgi import app as app

@@ -11,15 +11,17 @@ from typing import Any
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate.blobs import BlobStore, FolderStore
+from shelfgate.blobs import BlobStore, open_store
 from shelfgate.db import Database, upsert_many
 from shelfgate.db.migrate import upgrade
 from shelfgate.db.tables import site_setting
-from shelfgate.errors import ActionCode
+from shelfgate.errors import ActionCode, DeploymentCode
 from shelfgate.settings import Settings, load_settings
 from shelfgate.vault import Vault
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+SECRET_KEY, DATA_KEY = "secret-key", "data-key"
+DATA_KEY_MARK = "data_key_mark"
 # Stored settings that an admin gives in the console.
 ADDRESS = "site_address"
 CURRENCY = "site_currency"
@@ -38,32 +40,43 @@ class Site:
 
     def secret_key(self) -> str:
         """The setting, else a key generated once and kept in the home folder."""
-        return self.settings.secret_key or self._generated("secret-key")
+        return self._key(SECRET_KEY)
 
     def vault(self) -> Vault:
         """For reading what is sealed. Its key is the setting, else generated like the secret key."""
-        return Vault(self.settings.data_key or self._generated("data-key"))
+        return Vault(self._key(DATA_KEY))
 
     def sealing_vault(self, conn: Connection) -> Vault:
         """For sealing, in a transaction. The first use pins the key, so that a host with another one is refused."""
         vault = self.vault()
-        mark = vault.digest(b"", "key mark").hex()
-        pinned = stored_setting(conn, "data_key_mark")
+        pinned = stored_setting(conn, DATA_KEY_MARK)
         if pinned is None:
-            conn.execute(site_setting.insert().values(name="data_key_mark", value={"value": mark}))
-        elif pinned != mark:
+            conn.execute(site_setting.insert().values(name=DATA_KEY_MARK, value={"value": vault.mark}))
+        elif pinned != vault.mark:
             raise ActionCode.DATA_KEY_WRONG.refusal()
         return vault
 
-    def _generated(self, name: str) -> str:
+    def known_key(self, name: str) -> str | None:
+        """The setting, else the file in the home folder."""
+        given, path = getattr(self.settings, name.replace("-", "_")), self.settings.home / name
+        return given or (path.read_text().strip() if path.exists() else None)
+
+    def keep_key(self, name: str, key: str) -> str:
+        """Returns the key that is kept, which is another process's if that was first."""
         path = self.settings.home / name
-        if not path.exists():
-            with tempfile.NamedTemporaryFile("w", dir=self.settings.home) as draft:  # readable by us alone
-                draft.write(secrets.token_hex(32))
-                draft.flush()
-                with suppress(FileExistsError):  # another process was first; both use its key
-                    path.hardlink_to(draft.name)
+        with tempfile.NamedTemporaryFile("w", dir=self.settings.home) as draft:  # readable by us alone
+            draft.write(key)
+            draft.flush()
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
         return path.read_text().strip()
+
+    def _key(self, name: str) -> str:
+        if key := self.known_key(name):
+            return key
+        if self.settings.blobs:  # the home folder is not shared
+            raise DeploymentCode.KEY_NEEDED.refusal(variable=f"SHELFGATE_{name.upper().replace('-', '_')}")
+        return self.keep_key(name, secrets.token_hex(32))
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -76,17 +89,20 @@ class Site:
 
 def open_site(settings: Settings | None = None) -> Site:
     """Create the home folder and migrate the database, if that is still to do."""
-    settings = settings or load_settings()
+    site = unmigrated_site(settings or load_settings())
+    try:
+        upgrade(site.db)
+    except DBAPIError as error:
+        raise ActionCode.DATABASE_UNAVAILABLE.refusal(cause=str(error.orig)) from None
+    return site
+
+
+def unmigrated_site(settings: Settings) -> Site:
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ActionCode.SETTING_INVALID.refusal("home", cause=str(error)) from None
-    db = Database(settings)
-    try:
-        upgrade(db)
-    except DBAPIError as error:
-        raise ActionCode.DATABASE_UNAVAILABLE.refusal(cause=str(error.orig)) from None
-    return Site(settings, db, FolderStore(settings.home.resolve() / "blobs"))
+    return Site(settings, Database(settings), open_store(settings))
 
 
 def stored_setting(conn: Connection, name: str, default: Any = None) -> Any:

@@ -39,6 +39,11 @@ class Vault:
         """Equal values have equal digests, yet without the key a short value cannot be found by trying."""
         return hmac.digest(self._derive(f"digest:{purpose}"), plain, "sha256")
 
+    @property
+    def mark(self) -> str:
+        """Tells this key from another, and gives nothing of it away."""
+        return self.digest(b"", "key mark").hex()
+
     @cached_property
     def _cipher(self) -> AESGCM:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM

@@ -11,6 +11,7 @@ from rq.job import Job
 from rq.serializers import JSONSerializer
 from sqlalchemy.exc import DBAPIError
 
+from shelfgate import hosts
 from shelfgate.errors import ActionCode
 from shelfgate.runner.embedded import is_drained
 from shelfgate.runner.sweeper import sweep
@@ -71,6 +72,7 @@ class SweepingWorker(Worker):
 def work(lanes: Sequence[Lane], *, burst: bool) -> None:
     """RQ leaves its loop on some Redis errors; this one comes back until it is told to stop."""
     site = current_site()
+    hosts.join(site)
     presence, companion = Presence(site, lanes), Companion(site)
     try:
         while True:

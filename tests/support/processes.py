@@ -23,11 +23,11 @@ class Commands:
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
-    def start(self, *args):
+    def start(self, *args, module="shelfgate"):
         """Its output goes to the file `process.log`."""
         log = self.folder / f"{args[0]}-{len(self._started)}.log"
         with log.open("wb") as out:
-            command = [sys.executable, "-m", "shelfgate", *map(str, args)]
+            command = [sys.executable, "-m", module, *map(str, args)]
             process = subprocess.Popen(
                 command, env=self.env, cwd=self.folder, stdout=out, stderr=out, start_new_session=True
             )

@@ -28,6 +28,13 @@ class Shop:
         with site.db.write() as conn:
             self.merchant = merchants.add(conn, COMMAND_LINE, code, trusted=trusted, currency=currency)
 
+    @classmethod
+    def existing(cls, site, code="acme"):
+        shop = cls.__new__(cls)
+        with site.db.read() as conn:
+            shop.site, shop.merchant = site, merchants.named(conn, code)
+        return shop
+
     def start(
         self, content, *, by=OPERATOR, confirmed=True, approve=False, mode="upsert", category="GENERAL", **choices
     ):

@@ -125,7 +125,7 @@ class Content(Answer):
 
     @classmethod
     def of(cls, product: document.Product, **more: Any) -> Self:
-        members = product.model_dump(exclude={"skus"}) | {"product": product.key}
+        members: dict[str, Any] = product.model_dump(exclude={"skus"}) | {"product": product.key}
         if rule := product.fulfilment_rule:
             members["fulfilment_rule"]["fee"] = amount(rule.fee, rule.currency)
         if "skus" not in more:
@@ -142,12 +142,12 @@ class FieldChange(Answer):
 
 
 def differences(before: document.Product | None, after: document.Product) -> Iterator[FieldChange]:
-    yield from _changed(before and Content.of(before, skus=[]), Content.of(after, skus=[]), None, None)
+    yield from _changed(Content.of(before, skus=[]) if before else None, Content.of(after, skus=[]), None, None)
     earlier = {sku.id: sku for sku in before.skus} if before else {}
     for sku in after.skus:
         if (old := earlier.get(sku.id)) != sku:
             new = SkuContent.of(sku)
-            yield from _changed(old and SkuContent.of(old), new, new.sku_id, sku.code or sku.options_text)
+            yield from _changed(SkuContent.of(old) if old else None, new, new.sku_id, sku.code or sku.options_text)
 
 
 def _changed(before: Answer | None, after: Answer, sku_id: int | None, sku: str | None) -> Iterator[FieldChange]:

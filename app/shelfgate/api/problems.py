@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException
 
 from shelfgate import files
 from shelfgate.api.shapes import Answer, Finding, option_for
+from shelfgate.blobs import StoreUnavailable
 from shelfgate.errors import ActionCode, ApiCode, Code, FileCode, Problem, Refusal
 
 log = logging.getLogger(__name__)
@@ -91,6 +92,7 @@ class Malformed(Refusal):
 def install(app: Flask) -> None:
     app.register_error_handler(Refusal, _refused)
     app.register_error_handler(OperationalError, _away)
+    app.register_error_handler(StoreUnavailable, _away)
     app.register_error_handler(HTTPException, _http_error)
 
 

@@ -13,6 +13,9 @@ class FolderStore:
     def __init__(self, root: Path) -> None:
         self._root = root
 
+    def __str__(self) -> str:
+        return str(self._root)
+
     @contextmanager
     def create(self, key: str) -> Iterator[BinaryIO]:
         path = self._root / key
@@ -40,3 +43,14 @@ class FolderStore:
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
+
+    def keys(self) -> Iterator[str]:
+        for folder, _, names in os.walk(self._root, onerror=_unless_gone, followlinks=True):
+            inside = Path(folder).relative_to(self._root)
+            yield from ((inside / name).as_posix() for name in names if not name.startswith("."))
+
+
+def _unless_gone(error: OSError) -> None:
+    """A folder that cannot be read must not pass for an empty one."""
+    if not isinstance(error, FileNotFoundError):
+        raise error

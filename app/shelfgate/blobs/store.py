@@ -1,8 +1,19 @@
 """What the rest of the program may assume of a blob store: no more than an object store can do."""
 
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO, Protocol
+
+from shelfgate.errors import DeploymentCode, Problem
+
+
+class StoreUnavailable(OSError):
+    """The store is away or refuses us. It is an outage, which no row and no user is to blame for."""
+
+    @property
+    def problem(self) -> Problem:
+        return DeploymentCode.BLOBS_UNAVAILABLE.error(cause=str(self).rstrip("."))
 
 
 class BlobStore(Protocol):
@@ -19,3 +30,6 @@ class BlobStore(Protocol):
 
     def delete(self, prefix: str) -> None:
         """Remove a blob, or all those under `prefix/`."""
+
+    def keys(self) -> Iterator[str]:
+        """Those of all blobs, in no order."""

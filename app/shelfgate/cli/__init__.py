@@ -2,6 +2,7 @@
 
 from shelfgate.cli import (
     accounts,
+    backups,
     exports,
     heat,
     imports,
@@ -34,6 +35,8 @@ for command in (
     inspecting.inspect,
     suppliers.supplier,
     verify.verify,
+    backups.backup,
+    backups.restore,
 ):
     main.add_command(command)
 

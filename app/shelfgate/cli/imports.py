@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from shelfgate import files
+from shelfgate import files, hosts
 from shelfgate.accounts import COMMAND_LINE, merchants
 from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
 from shelfgate.cli.waiting import json_option, print_summary, wait_for
@@ -82,6 +82,7 @@ def import_file(
     Exit status: 0 if no row failed, 3 if some did, 2 if the file was refused or needs an answer.
     """
     site, choices = open_site(), files.Choices(**chosen | {"status_words": dict(chosen["status_words"])})
+    hosts.check_blobs(site)
     with site.db.read() as conn:
         known = merchants.find(conn, merchant)
     prepared = importing.prepare(site, file, known, category, Mode(mode), choices)

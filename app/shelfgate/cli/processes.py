@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import click
 
+from shelfgate import hosts
 from shelfgate.accounts.sign_in import issue_setup_token
 from shelfgate.cli.base import log_as_a_service
 from shelfgate.runner import embedded, supervisor
@@ -37,7 +38,7 @@ def demo(port: int) -> None:
     from shelfgate import demo as sample
 
     # Whatever the environment points at, the demo's known passwords must not end up there.
-    for name in ("DATABASE_URL", "REDIS_URL", "SITE_URL", "SECRET_KEY", "DATA_KEY"):
+    for name in ("DATABASE_URL", "REDIS_URL", "SITE_URL", "SECRET_KEY", "DATA_KEY", "BLOBS"):
         os.environ.pop(f"SHELFGATE_{name}", None)
     os.environ["SHELFGATE_HOME"] = DEMO_HOME
     os.environ["SHELFGATE_ALLOW_PRIVATE_ADDRESSES"] = "true"  # it plays the other systems itself
@@ -63,12 +64,14 @@ def worker(burst: bool, names: tuple[str, ...]) -> None:
 
             work(lanes, burst=burst)
         else:
-            embedded.work(open_site(), lanes, burst=burst)
+            site = open_site()
+            hosts.join(site)
+            embedded.work(site, lanes, burst=burst)
 
 
 def _open(host: str, port: int) -> tuple[Site, socket.socket, str]:
     site = open_site()
-    site.secret_key()
+    hosts.join(site, signs_sessions=True)
     listener = supervisor.listen(host, port)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     address = f"http://{shown}:{listener.getsockname()[1]}"

@@ -21,7 +21,7 @@ def revisions() -> list[str]:
 def upgrade(db: Database, target: str | None = None) -> None:
     target = target or revisions()[-1]
     with db.read() as conn:
-        if _revision(conn) == target:
+        if revision_of(conn) == target:
             return
     from alembic import command
     from alembic.config import Config
@@ -33,7 +33,7 @@ def upgrade(db: Database, target: str | None = None) -> None:
         command.upgrade(config, target)
 
 
-def _revision(conn: Connection) -> str | None:
+def revision_of(conn: Connection) -> str | None:
     if not inspect(conn).has_table("alembic_version"):
         return None
     revision: str | None = conn.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()

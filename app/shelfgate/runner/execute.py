@@ -9,6 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate import logs
+from shelfgate.blobs import StoreUnavailable
 from shelfgate.db import is_transient, retrying
 from shelfgate.db.tables import task
 from shelfgate.errors import RowCode
@@ -86,7 +87,8 @@ def _after_failure(handler: Handler, lease: Lease, error: Exception) -> None:
     # A statement's text holds other rows' values, so only the driver's own words are kept.
     cause = error.orig if isinstance(error, DBAPIError) else error
     words = f"{type(cause).__name__}: {cause}"[:300]
-    if is_transient(error) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
+    is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    if is_transient(error) or is_full or isinstance(error, StoreUnavailable):
         log.warning("job %s (%s) waits out an outage: %s", lease.job_id, lease.kind, words)
         _release(lease, seconds=_OUTAGE_SECONDS, attempts=lease.attempts - 1, error=words)
         return

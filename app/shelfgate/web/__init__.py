@@ -37,6 +37,10 @@ from shelfgate.web.setup import categories, lists, mappings, rule_templates, sit
 from shelfgate.web.stock import codes as stock_codes
 from shelfgate.web.stock import overview as stock
 from shelfgate.web.stock import skus as stock_skus
+from shelfgate.web.suppliers import admin as supplier_setup
+from shelfgate.web.suppliers import overview as suppliers
+from shelfgate.web.suppliers import push as supplier_push
+from shelfgate.web.suppliers import run_pages as supplier_runs
 
 _VIEWS = (
     *(api_reference, dead_letters, health, home, products),
@@ -44,6 +48,7 @@ _VIEWS = (
     *(consumers, demo_receivers, endpoints, events, messages),
     *(bulk, drafts, ownership, sales),
     *(stock, stock_codes, stock_skus),
+    *(suppliers, supplier_push, supplier_runs, supplier_setup),
     *(downloads, rows, tasks, uploads),
     *(preview, releases, settings, storefront),
     *(alerts, dashboard, figure_rows, metrics, workers, site_details),

@@ -9,6 +9,7 @@ from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 
 from shelfgate import files
+from shelfgate.blobs import StoreUnavailable
 from shelfgate.errors import FileCode, Refusal
 from shelfgate.i18n import N_, _
 from shelfgate.web.access import is_htmx
@@ -28,6 +29,7 @@ def install(app: Flask) -> None:
     app.register_error_handler(Refusal, _refused)
     app.register_error_handler(CSRFError, _stale_form)
     app.register_error_handler(OperationalError, _database_away)
+    app.register_error_handler(StoreUnavailable, _store_away)
     app.register_error_handler(HTTPException, _http_error)
 
 
@@ -48,6 +50,11 @@ def _stale_form(_error: CSRFError) -> ResponseReturnValue:
 def _database_away(error: OperationalError) -> ResponseReturnValue:
     log.error("the database failed: %s", error.orig)
     return _show(503, *map(_, _WORDS[503]))
+
+
+def _store_away(error: StoreUnavailable) -> ResponseReturnValue:
+    log.error("%s", error)
+    return _show(503, error.problem.title, _(_WORDS[503][1]))
 
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:
