@@ -472,7 +472,7 @@ def upgrade() -> None:
         sa.Column("day", sa.Date(), autoincrement=False, nullable=False),
         sa.Column("counts", columns.Packed()),
         sa.Column("letters", columns.Packed()),
-        sa.Column("coverage", columns.Packed()),
+        sa.Column("standing", columns.Packed()),
         sa.Column("worst_lag_ms", sa.BigInteger()),
         sa.PrimaryKeyConstraint("day"),
         **MYSQL,

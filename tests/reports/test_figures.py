@@ -57,7 +57,8 @@ def stats(page):
 
 
 def values(visitor, query=""):
-    return {label: value for label, (value, _) in stats(visitor.get(f"/dashboard?{query}")).items()}
+    shown = stats(visitor.get(f"/dashboard?{query}"))
+    return {label: value for label, (value, _) in shown.items() if label != "Mean quality score"}
 
 
 def rows_behind(visitor, url):
@@ -83,7 +84,7 @@ def test_the_figures_of_a_known_history(site, time, monkeypatch):
         **{"Error-file downloads": "2", "Queue time, median": "1 ms", "Duration, p95": "4 sec"},
         **{"Auto-approved": "88.9%", "Review time, mean": "30 min", "Rejection rate": "33.3%"},
         **{"Publishes": "9", "Conflicts": "1", "Rollbacks": "1"},
-        **{"Open now": "5", "Age of the oldest": "2.7 hr", "Dead-letter fix rate": "0%"},
+        **{"Open now": "5", "Age of the oldest": "2.7 hr", "Dead-letter fix rate": "0%", "No image": "1"},
     }
     assert values(operator) == expected
     ninth = values(operator, "since=2030-03-09&until=2030-03-09")
@@ -124,6 +125,7 @@ def test_the_figures_of_a_known_history(site, time, monkeypatch):
     assert values(operator) == expected
     assert "Throughput: 15" in operator.read(shown["Throughput"][1])
 
+    time(days=1)
     report = {
         (r["section"], r["figure"]): r
         for r in read_csv(operator.get("/dashboard/report?day=2030-03-10&format=csv").data)
@@ -141,6 +143,7 @@ def test_the_figures_of_a_known_history(site, time, monkeypatch):
         ("category", "jsonld_coverage"),
     ]
     assert [report[key]["value"] for key in picked] == ["1800", "1", "8", "80"]
+    assert [report[key]["value"] for key in (("catalog", "open_letters"), ("issue", "no_image"))] == ["4", "1"]
 
 
 @sqlite

@@ -82,8 +82,8 @@ def test_the_guide_leads_from_an_empty_site_to_a_published_product(site, command
     press("Review them")
     press("Blue mug")
     page.get_by_role("button", name="Approve").click()
-    wait_until(lambda: page.request.get("/jsonld/1.json").ok, "the JSON-LD")
-    offer = page.request.get("/jsonld/1.json").json()["offers"]
+    wait_until(lambda: page.request.get("/jsonld/by-code/corner/MUG.json").ok, "the JSON-LD")
+    offer = page.request.get("/jsonld/by-code/corner/MUG.json").json()["offers"]
     assert (offer["priceCurrency"], offer["url"].startswith("https://shop.example.com/p/")) == ("EUR", True)
 
     page.goto("/")

@@ -1,4 +1,4 @@
-"""Four weeks of a home-goods shop, for the dashboard. The clock is set back, and every sheet takes the real path."""
+"""Two weeks of a home-goods shop, for the dashboard. The clock is set back, and every sheet takes the real path."""
 
 import io
 import random
@@ -22,15 +22,15 @@ from shelfgate.supply import listings, review, rollback, staging, tasks
 from shelfgate.supply.letters import mapped
 from shelfgate.supply.statuses import Outcome
 
-_COLOURS = ("Amber", "Birch", "Clay", "Fern", "Indigo", "Slate")
+_COLOURS = ("Amber", "Birch", "Clay", "Fern", "Indigo", "Moss", "Ochre", "Plum", "Rust", "Sand", "Slate", "Teal")
 _THINGS = {"desk lamp": "lamp", "water bottle": "bottle", "serving bowl": "bowl", "espresso mug": "mug"}
-_DAYS_AGO = (27, 25, 24, 22, 21, 19, 18, 17, 15, 14, 12, 11, 10, 8, 7, 6, 4, 3, 2)
+_DAYS_AGO = (12, 11, 10, 8, 7, 6, 4, 3, 2)
 
 
 class _Past:
     def __init__(self, site: Site, people: Mapping[Role, Actor]) -> None:
         self.site, self.operator, self.reviewer = site, people[Role.OPERATOR], people[Role.REVIEWER]
-        self.behind = timedelta(days=29)
+        self.behind = timedelta(days=13)
         self.dice = random.Random(7)
         self.prices: dict[int, int] = {}
 
@@ -49,17 +49,17 @@ class _Past:
         """A price list with the usual slips, and the verdicts on what it left for review."""
         self.behind = timedelta(days=days_ago)
         dice, rows = self.dice, []
-        for n in dice.sample(sorted(self.prices), dice.randint(10, 22)):
+        for n in dice.sample(sorted(self.prices), dice.randint(22, 48)):
             luck = dice.random()
             price = (
-                "call us" if luck < 0.04 else self.prices[n] * (1.3 if luck < 0.12 else 1 + dice.choice((0, 0, 0.02)))
+                "call us" if luck < 0.03 else self.prices[n] * (1.3 if luck < 0.07 else 1 + dice.choice((0, 0, 0.02)))
             )
             rows.append(f"LUM-{n},,{price if isinstance(price, str) else round(price, 2)}")
         rows += [f"LUM-{100 + days_ago},New arrival,"] * (dice.random() < 0.35)
         task = self.send(f"prices-{clock.now():%m-%d}.csv", "sku,title,price", rows)
         if task.failed_count and dice.random() < 0.7:
             self.site.db.transact(lambda conn: error_files.count_download(conn, self.operator, task))
-        self.decide(task, rejecting=0.35)
+        self.decide(task, rejecting=0.5)
 
     def unknown_brand(self) -> None:
         """Rows that wait for a mapping, and go through once it is added."""
@@ -89,14 +89,15 @@ class _Past:
         return self.finish(task)
 
     def decide(self, task: Record, *, rejecting: float) -> None:
-        with self.site.db.read() as conn:
-            waiting = staging.of_changes(conn, listings.queue(conn))
-            seen = {one.item_no: review.examine(conn, task, one).seen for one in waiting.values()}
-        for item_no, content in seen.items():
-            self.wait(minutes=self.dice.randint(4, 45))
-            rejected = self.dice.random() < rejecting
-            outcome, note = (Outcome.REJECTED, "Not the agreed price.") if rejected else (Outcome.APPROVED, "")
-            review.decide(self.site, self.reviewer, task, item_no, outcome, seen=content, note=note)
+        """`rejecting` is the chance that the first change is rejected. The others are approved."""
+        self.wait(minutes=self.dice.randint(10, 150))
+        if task.review_count and self.dice.random() < rejecting:
+            with self.site.db.read() as conn:
+                (first,) = staging.of_changes(conn, listings.queue(conn, size=1)).values()
+                seen = review.examine(conn, task, first).seen
+            note = "Not the agreed price."
+            review.decide(self.site, self.reviewer, task, first.item_no, Outcome.REJECTED, seen=seen, note=note)
+        review.approve_all(self.site, self.reviewer, task)
         self.finish(task)
 
     def send(self, name: str, header: str, rows: list[str], category: str = "GENERAL") -> Record:
@@ -130,11 +131,9 @@ def add(site: Site, people: Mapping[Role, Actor]) -> None:
         past.open_shop()
         for days_ago in _DAYS_AGO:
             past.day(days_ago)
-            if days_ago == 12:
-                past.unknown_brand()
             if days_ago == 7:
                 past.rename_and_roll_back()
-        embedded.work(site, burst=True)
+        past.unknown_brand()
         past.behind = timedelta(days=1)
         sale = past.sale("slate")
         alerts.check(site)

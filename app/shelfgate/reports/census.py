@@ -3,17 +3,19 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, func, select
 
-from shelfgate import clock, deadletters
+from shelfgate import clock, deadletters, inspections
 from shelfgate.db import fetch_in, upsert_many
 from shelfgate.db.tables import dead_letter, report_day, spu
 from shelfgate.deadletters import LetterStatus
 from shelfgate.reports import coverage, periods
 from shelfgate.reports.coverage import Coverage
 from shelfgate.site import Site, store_setting, stored_setting
+from shelfgate.supply.figures import milliseconds
 from shelfgate.work import Lane, Lease
 from shelfgate.work.schedule import Periodic
 
@@ -30,6 +32,10 @@ class Census:
     open_letters: dict[str, int]  # by stage
     oldest_letter_at: datetime | None
     letters: dict[date, Counter[str]]  # by the day on which they opened; only in a census that was just taken
+
+    @property
+    def oldest_letter_ms(self) -> int | None:
+        return milliseconds(self.oldest_letter_at, clock.now()) if self.oldest_letter_at else None
 
     @property
     def covered(self) -> dict[str, list[int]]:
@@ -90,6 +96,18 @@ def run(lease: Lease) -> None:
         _save(conn, census, periods.today(zone))
 
 
+def standing(conn: Connection, census: Census) -> dict[str, Any]:
+    """What a day's report says of the catalog as a whole."""
+    quality = inspections.summary(conn)
+    return {
+        "coverage": census.covered,
+        "issues": {kind.name: products for kind, products in quality.issues.items()},
+        "score": quality.average,
+        "open_letters": sum(census.open_letters.values()),
+        "oldest_letter_ms": census.oldest_letter_ms,
+    }
+
+
 def fuller(kept: dict[str, int] | None, counted: dict[str, int] | None) -> Counter[str]:
     """A day's dead letters as they are now, unless some have been deleted since they were last counted."""
     old, new = Counter(kept), Counter(counted)
@@ -101,7 +119,7 @@ def _save(conn: Connection, census: Census, today: date) -> None:
     kept = {row.day: Counter(row.letters) for row in days}
     letters = {day: fuller(kept.get(day), counted) for day, counted in sorted(census.letters.items())}
     upsert_many(conn, report_day, [{"day": day, "letters": n} for day, n in letters.items() if n != kept.get(day)])
-    upsert_many(conn, report_day, [{"day": today, "coverage": census.covered}])
+    upsert_many(conn, report_day, [{"day": today, "standing": standing(conn, census)}])
     store_setting(conn, _SETTING, {name: value for name, value in vars(census).items() if name != "letters"})
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import IO
+from typing import IO, Any
 
 from sqlalchemy import Connection
 
 from shelfgate.files.writers.sheet import Value, open_sheet
 from shelfgate.i18n import _
+from shelfgate.inspections import Kind
 from shelfgate.reports import alerts, census, days, periods, wording
 from shelfgate.reports.days import Span
 from shelfgate.reports.figures import FIGURES, Figure, Unit
@@ -47,13 +48,24 @@ def _lines(site: Site, conn: Connection, day: date) -> Iterator[Line]:
     for merchant_code, theirs in days.by_merchant(conn, day, measures).items():
         for name in _BY_MERCHANT:
             yield "merchant", merchant_code, name, *_measured(FIGURES[name], theirs)
-    coverage = now.covered if day == periods.today(zone) else days.coverage_on(conn, day)
-    for category, (covered, products) in coverage.items():
-        share = _rounded(100 * covered / products)
-        yield "category", category, "jsonld_coverage", _("JSON-LD coverage"), share, "percent", covered, products
+    is_running = day == periods.today(zone) and now.taken_at
+    if standing := census.standing(conn, now) if is_running else days.standing_on(conn, day):
+        yield from _of_catalog(standing)
     start, stop = (datetime.combine(one, time(), zone) for one in (day, day + timedelta(days=1)))
     for row in alerts.open_between(conn, start, stop):
         yield "alert", row.subject, row.kind, wording.of_alert(row)[0]
+
+
+def _of_catalog(standing: dict[str, Any]) -> Iterator[Line]:
+    oldest, score = standing["oldest_letter_ms"], standing["score"]
+    yield "catalog", None, "open_letters", _("Open dead letters"), standing["open_letters"], "count"
+    yield "catalog", None, "oldest_letter", _("Age of the oldest"), oldest and round(oldest / 1000), "seconds"
+    yield "catalog", None, "quality_score", _("Mean quality score"), score and _rounded(score), "points"
+    for name, products in standing["issues"].items():
+        yield "issue", None, Kind[name].slug, Kind[name].title, products, "count"
+    for category, (covered, products) in standing["coverage"].items():
+        share = _rounded(100 * covered / products)
+        yield "category", category, "jsonld_coverage", _("JSON-LD coverage"), share, "percent", covered, products
 
 
 def _measured(figure: Figure, span: Span) -> Line:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 from sqlalchemy import Connection, func, or_, select
 
@@ -57,9 +58,9 @@ def added(spans: Iterable[Span]) -> Span:
     return total
 
 
-def coverage_on(conn: Connection, day: date) -> dict[str, list[int]]:
-    """Each category's covered and all products, as last counted on that day."""
-    return conn.scalar(select(report_day.c.coverage).where(report_day.c.day == day)) or {}
+def standing_on(conn: Connection, day: date) -> dict[str, Any] | None:
+    """The last `census.standing` of that day, if a worker ran on it."""
+    return conn.scalar(select(report_day.c.standing).where(report_day.c.day == day))
 
 
 def entries(

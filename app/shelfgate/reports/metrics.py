@@ -11,7 +11,7 @@ from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection, func, select
 
-from shelfgate import clock, deadletters, outbox
+from shelfgate import clock, deadletters, inspections, outbox
 from shelfgate.db.tables import task
 from shelfgate.jsonld import releases
 from shelfgate.outbox import consumers
@@ -98,6 +98,8 @@ def _of_delivery(conn: Connection) -> Iterator[Metric]:
 
 
 def _of_census(site: Site, conn: Connection) -> Iterator[Metric]:
+    issues = {kind.slug: products for kind, products in inspections.summary(conn).issues.items()}
+    yield _gauges("quality_issues_open", "Products with the issue.", "kind", issues)
     now = census.current(site, conn)
     if now.taken_at is None:
         return

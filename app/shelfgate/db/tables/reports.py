@@ -16,13 +16,13 @@ report_entry = table(
     Index(None, "measure", "day", "task_id"),
 )
 
-# A day in the site's zone. Each column has one writer: the tally, the census, the census, the alert check.
+# A day in the site's zone. The tally, the census and the alert check each write only their own columns.
 report_day = table(
     "report_day",
     key("day", Date),
     Column("counts", Packed),
-    Column("letters", Packed),
-    Column("coverage", Packed),
+    Column("letters", Packed),  # of those that opened that day
+    Column("standing", Packed),  # the catalog at the day's last census
     Column("worst_lag_ms", BigInteger),
 )
 

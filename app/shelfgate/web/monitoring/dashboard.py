@@ -7,7 +7,7 @@ from datetime import date
 from flask import Blueprint, abort, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate import clock
+from shelfgate import inspections
 from shelfgate.accounts import Permission
 from shelfgate.categories import current_templates
 from shelfgate.errors import Refusal
@@ -26,7 +26,7 @@ views = Blueprint("dashboard", __name__, url_prefix="/dashboard")
 views.add_app_template_filter(formats.amount)
 views.add_app_template_filter(formats.duration)
 
-_LENGTHS = (1, 7, periods.USUAL, 90)
+_LENGTHS = (1, 7, periods.USUAL, 30, 90)
 
 
 def period_asked() -> Period:
@@ -60,7 +60,7 @@ def show() -> ResponseReturnValue:
             before=days.added(days.load(conn, period.before, now).values()),
             charts=_charts(spans),
             census=now,
-            oldest_letter=now.oldest_letter_at and counted.milliseconds(now.oldest_letter_at, clock.now()),
+            quality=inspections.summary(conn),
             standings=consumers.standings(conn),
             categories=current_templates(conn),
             alerts=alerts.still_open(conn),
