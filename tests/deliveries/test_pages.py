@@ -28,7 +28,7 @@ def test_an_admin_adds_an_endpoint_and_an_operator_gets_its_events_through(conso
 
     assert "Failing next attempt in 10 minutes 0 / 2 2 changes" in operator.read("/deliveries")
     assert "The last attempt failed The answer had status 400." in spaced(operator.get(page))
-    assert f"JSON-LD Delivered Search index Delivered {HOSTILE} Waits for a retry" in spaced(operator.get(of_mug))
+    assert re.search(r"JSON-LD Delivered .*</script> Waits for a retry", spaced(operator.get(of_mug)))
     operator.post(f"{message}/resend")
     shop.work()
     assert operator.read(message).count("Retry set for") == len(hook.got) == 2

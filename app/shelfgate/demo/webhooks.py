@@ -1,7 +1,9 @@
 """Two webhook endpoints at the demo's own receivers: one that accepts everything, and one that is down."""
 
+from datetime import UTC, datetime
+
 from shelfgate.accounts import SYSTEM
-from shelfgate.outbox import EventType
+from shelfgate.outbox import EventType, consumers
 from shelfgate.site import Site, stored_setting
 from shelfgate.webhooks import endpoints
 from shelfgate.webhooks.subscription import Subscription
@@ -14,7 +16,12 @@ def add(site: Site) -> None:
         address = stored_setting(conn, "console_address")
     if address and site.settings.allow_private_addresses:
         prices = (EventType.OFFER, EventType.RATE_PLAN)
-        endpoints.add(site, SYSTEM, Subscription("Data warehouse", f"{address}{_PATH}up", alerts=True, batch_size=50))
+        warehouse, _secret = endpoints.add(
+            site, SYSTEM, Subscription("Data warehouse", f"{address}{_PATH}up", alerts=True)
+        )
+        site.db.transact(
+            lambda conn: consumers.replay(conn, SYSTEM, warehouse.consumer, datetime.min.replace(tzinfo=UTC))
+        )
         endpoints.add(site, SYSTEM, Subscription("Pricing", f"{address}{_PATH}down", prices))
 
 

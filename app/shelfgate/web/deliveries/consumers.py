@@ -1,14 +1,14 @@
 """The Deliveries page: every consumer's watermark and lag, with pause, resume and replay."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import ngettext
 from sqlalchemy import Connection
 
-from shelfgate import outbox
+from shelfgate import clock, outbox
 from shelfgate.accounts import Permission
 from shelfgate.db import Record
 from shelfgate.errors import DeliveryCode, Refusal
@@ -49,6 +49,7 @@ def index() -> str:
             own=own,
             hooks=hooks,
             head=outbox.head(conn),
+            soon=clock.now() + timedelta(seconds=2),
             is_moving=any(line.state in ("delivering", "failing") for line in own + hooks),
             is_unattended=not heard_from(conn),
         )

@@ -49,6 +49,7 @@ WORDS = {
     "consumer": {
         "jsonld": N_("Renders the markup of what changed"),
         "search": N_("Keeps the console's search current"),
+        "quality": N_("Checks and scores what changed"),
         "cache": N_("Keeps products in Redis current"),
     },
 }
