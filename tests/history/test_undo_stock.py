@@ -1,12 +1,10 @@
 import pytest
-from sqlalchemy import update
 
-from shelfgate import clock
-from shelfgate.db import tables
 from shelfgate.model.patch import Patch
 from shelfgate.supply.edits import Edit
 from tests.support.history import preview_undo, spared, undo
 from tests.support.shop import COLLEAGUE
+from tests.support.stock import Stock
 
 sqlite_only = pytest.mark.only("sqlite")
 
@@ -19,15 +17,8 @@ def catalog(shop):
 
 def move(shop, code, quantity):
     """A ledger line that is no count: goods that came in, or were sold."""
-    line = shop.sku(code)
-    which, after = tables.stock_balance.c.sku_id == line["sku_id"], line["stock"] + quantity
-    entry = {"sku_id": line["sku_id"], "slot": "", "operation": "RESTOCK" if quantity > 0 else "CONSUME"}
-    amounts = {"on_hand_change": quantity, "locked_change": 0, "on_hand_after": after}
-    with shop.site.db.write() as conn:
-        conn.execute(update(tables.stock_balance).where(which).values(on_hand=after))
-        conn.execute(
-            tables.stock_ledger.insert().values(**entry, **amounts, task_id=0, actor="", created_at=clock.now())
-        )
+    told = Stock(shop).send("restock" if quantity > 0 else "consume", code, abs(quantity), direct="yes")
+    assert told["outcome"] == "applied"
 
 
 @pytest.mark.parametrize("later", [40, 50], ids=["another figure", "the same figure"])
