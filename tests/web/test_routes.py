@@ -13,10 +13,11 @@ from shelfgate.editing import drafts
 from shelfgate.sheets import downloads
 from tests.support.console import links
 from tests.support.shop import COLLEAGUE, OPERATOR, Shop
+from tests.support.suppliers import sample_supplier
 
 SECRET = "zzsecret"
 HOSTILE = "<script>alert(1)</script>\"'><img src=x onerror=alert(1)>"
-OPEN_TO_ALL = ("/healthz", "/metrics", "/readyz", "/sign-in", "/language", "/setup/", "/jsonld/", "/demo/", "/p/")
+OPEN_TO_ALL = ("/healthz", "/metrics", "/readyz", "/sign-in", "/language", "/setup/", "/jsonld/", "/demo/", "/p/", "/push/")
 
 
 def stock_up(shop, name):
@@ -34,6 +35,7 @@ def stock_up(shop, name):
     download = downloads.request_export(shop.site, OPERATOR, shop.merchant, search.Filters(), "csv")
     shop.work()
     live = shop.live(name)
+    supplied = sample_supplier(shop, name)
     draft = drafts.for_product(shop.site, live)
     draft.form.take({"p.description": f"Draft {name}"})
     drafts.save(shop.site, OPERATOR, draft, seen=0, window="")
@@ -43,6 +45,7 @@ def stock_up(shop, name):
         "download_id": download.public_id,
         "spu_id": live.id,
         "draft_id": draft.public_id,
+        **supplied,
         "sku_id": live.product.skus[0].id,
         "merchant_code": shop.merchant.code,
         "letter_id": shop.rows(tables.dead_letter)[-1].id,
@@ -52,6 +55,7 @@ def stock_up(shop, name):
 # Arguments that name nothing of a merchant's own.
 NEUTRAL = {
     "item_no": 0,
+    "page_no": 1,
     "version": 1,
     "decision_id": 1,
     "alert_id": 1,

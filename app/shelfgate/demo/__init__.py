@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import SYSTEM, Actor, Role, merchants, users
 from shelfgate.db import Record
-from shelfgate.demo import categories, history, letters, past, reviewing, stock
+from shelfgate.demo import categories, history, letters, past, reviewing, stock, suppliers
 from shelfgate.demo import webhooks as sample_webhooks
 from shelfgate.demo.editing import add_edits
 from shelfgate.jsonld import configuring
@@ -40,6 +40,7 @@ def prepare(site: Site) -> None:
     _import(site, people[Role.MERCHANT], kitchen, "spring-prices.csv")
     _import(site, people[Role.MERCHANT], kitchen, "new-arrivals.csv", confirmed=False)
     reviewing.add(site, people)
+    suppliers.add(site, kitchen, people[Role.OPERATOR])
     stock.add(site, people[Role.OPERATOR])
     add_edits(site, people[Role.MERCHANT], kitchen)
     site.db.transact(lambda conn: letters.add(conn, people[Role.OPERATOR]))

@@ -119,6 +119,12 @@ class SupplierCode(Code):
         N_("Run %(run)s was cancelled, or the supplier's settings changed while it ran."),
         N_("Start another."),
     )
+    SUPPLIER_PUSH_TOO_LARGE = (
+        Layer.SYSTEM,
+        N_("The push is too large"),
+        N_("A push can have %(limit)s MB."),
+        N_("Send its records as several events."),
+    )
     NO_LONGER_LISTED = (
         Layer.SELLABLE,
         N_("No longer listed"),

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, true
 
 from shelfgate.db import Page, Record, page_of
-from shelfgate.db.tables import merchant, supplier, sync_batch, task
+from shelfgate.db.tables import field_override, merchant, spu, supplier, sync_batch, task
 from shelfgate.suppliers.batches import SWEEPS, State
 from shelfgate.suppliers.setup import Setup
 
@@ -15,6 +15,7 @@ RATED_RUNS = 100
 _GRACE = timedelta(minutes=10)
 
 _batch = sync_batch.c
+_IS_SWEEP = _batch.kind.in_(SWEEPS) & (_batch.status != State.SKIPPED)
 _RUNS = select(
     sync_batch,
     task.c.public_id,
@@ -50,6 +51,19 @@ def run(conn: Connection, batch_id: int) -> Record:
     return conn.execute(_RUNS.where(_batch.id == batch_id)).one()
 
 
+def latest_sweep(conn: Connection, supplier_id: int) -> Record | None:
+    query = select(sync_batch).where(_batch.supplier_id == supplier_id, _IS_SWEEP)
+    return conn.execute(query.order_by(_batch.id.desc()).limit(1)).first()
+
+
+def clashing(conn: Connection, supplier_id: int, size: int = 5) -> Sequence[Record]:
+    """A few of the fields in which the supplier's value is held back, each with its product's title."""
+    override = field_override.c
+    query = select(field_override, spu.c.title).join(spu, spu.c.id == override.spu_id)
+    query = query.where(override.supplier_id == supplier_id, override.clashes == true())
+    return conn.execute(query.order_by(override.spu_id.desc()).limit(size)).all()
+
+
 def rates(recent: Sequence[Record]) -> dict[str, Rate]:
     ended = [run for run in recent if run.status in (State.DONE, State.FAILED)]
     return {
@@ -61,7 +75,7 @@ def rates(recent: Sequence[Record]) -> dict[str, Rate]:
 
 def listing(conn: Connection) -> Sequence[Record]:
     """Every supplier, with its merchant's name and the status of its latest full or incremental run."""
-    own = (_batch.supplier_id == supplier.c.id) & _batch.kind.in_(SWEEPS) & (_batch.status != State.SKIPPED)
+    own = (_batch.supplier_id == supplier.c.id) & _IS_SWEEP
     latest = select(_batch.status).where(own).order_by(_batch.id.desc()).limit(1).scalar_subquery()
     query = select(supplier, merchant.c.name.label("merchant_name"), latest.label("latest")).join(merchant)
     return conn.execute(query.order_by(supplier.c.name_key)).all()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -50,10 +51,17 @@ def records_in(document: Any, setup: Setup, shape: Shape = Shape.LIST) -> list[A
 
 def code_of(scope: paths.Scope, setup: Setup) -> str:
     """What the supplier itself calls the record, and answers to when asked for it."""
-    sources = dict(setup.mapping)
-    key = paths.first_path(sources.get("product") or sources.get("sku", ""))
-    code = scope.value(setup.key_column if setup.connector == Connector.SQL else key) if key else None
-    return "" if paths.is_empty(code) else paths.text_of(code).strip()
+    for path in _code_paths(setup.mapping, setup.key_column * (setup.connector == Connector.SQL), bool(setup.variants)):
+        if not paths.is_empty(code := scope.value(path)):
+            return paths.text_of(code).strip()
+    return ""
+
+
+@lru_cache(maxsize=64)
+def _code_paths(mapping: tuple[tuple[str, str], ...], key_column: str, has_variants: bool) -> list[str]:
+    """A record with variants is a product, and any other a SKU."""
+    sources, names = dict(mapping), ("product", "sku") if has_variants else ("sku", "product")
+    return [key_column] if key_column else [paths.first_path(sources[name]) for name in names if name in sources]
 
 
 def check(setup: Setup, context: files.Context) -> None:

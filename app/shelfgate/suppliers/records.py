@@ -21,7 +21,8 @@ _WALK = 2000
 
 _record = supplier_record.c
 _WITH_OUTCOME = (
-    select(supplier_record, item.c.status.label("outcome"), task.c.created_at.label("sent_at"), task.c.cancel_requested)
+    select(supplier_record, item.c.status.label("outcome"), task.c.created_at.label("sent_at"))
+    .add_columns(task.c.cancel_requested, task.c.public_id)
     .outerjoin(item, (item.c.task_id == _record.task_id) & (item.c.item_no == _record.item_no))
     .outerjoin(task, task.c.id == _record.task_id)
 )

@@ -38,7 +38,7 @@ def find(conn: Connection, name: str) -> Record | None:
 def named(conn: Connection, name: str) -> Record:
     if found := find(conn, name):
         return found
-    raise ActionCode.NOT_FOUND.refusal(kind="supplier", name=name[:80])
+    raise ActionCode.NOT_FOUND.refusal(kind=_("supplier"), name=name[:80])
 
 
 def setup_of(row: Record) -> Setup:

@@ -6,9 +6,11 @@ from shelfgate.i18n import N_, _
 from shelfgate.model.patch import ATTRIBUTE
 from shelfgate.web.deliveries import words as delivery_words
 from shelfgate.web.field_labels import label_of
+from shelfgate.web.suppliers import words as supplier_words
 
 STATUSES = {
     **delivery_words.STATUSES,
+    **supplier_words.STATUSES,
     "task": {
         "PENDING": (N_("Queued"), "secondary"),
         "PARSING": (N_("Reading"), "blue"),
@@ -71,6 +73,7 @@ STATUSES = {
 
 WORDS = {
     **delivery_words.WORDS,
+    **supplier_words.WORDS,
     "role": {
         "merchant": N_("Merchant"),
         "reviewer": N_("Reviewer"),
@@ -103,6 +106,7 @@ WORDS = {
         "SYSTEM": N_("System"),
     },
     "action": {
+        **supplier_words.ACTIONS,
         "task.created": N_("started the task"),
         "jsonld.accepted": N_("accepted a JSON-LD release"),
         "jsonld.rolled_back": N_("rolled the JSON-LD back"),

@@ -37,6 +37,7 @@ _SECTIONS = {
     ),
     N_("Operations"): (
         Link(N_("Dashboard"), "chart-bar", "dashboard.show", ("figure_rows", "alerts", "workers")),
+        Link(N_("Suppliers"), "truck-delivery", "suppliers.index", ("supplier_runs", "supplier_setup")),
         Link(N_("Dead letters"), "mail-exclamation", "dead_letters.index"),
         Link(N_("Clashes"), "git-compare", "clashes.index"),
         Link(N_("Deliveries"), "webhook", "deliveries.index", ("events", "webhooks", "webhook_setup")),

@@ -9,6 +9,7 @@ from flask_wtf import CSRFProtect
 
 from shelfgate.site import Site
 from shelfgate.web.deliveries import demo_receivers
+from shelfgate.web.suppliers import push as supplier_push
 
 # Product pictures live on the merchants' own hosts; nothing else comes from outside.
 POLICY = (
@@ -33,7 +34,9 @@ def install(app: Flask, site: Site) -> None:
         PERMANENT_SESSION_LIFETIME=timedelta(days=7),
         WTF_CSRF_TIME_LIMIT=None,
     )
-    CSRFProtect(app).exempt(demo_receivers.views)
+    csrf = CSRFProtect(app)
+    csrf.exempt(demo_receivers.views)
+    csrf.exempt(supplier_push.views)
     app.after_request(_add_headers)
 
 

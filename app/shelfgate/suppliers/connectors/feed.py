@@ -4,6 +4,7 @@ import zlib
 
 from shelfgate import files
 from shelfgate.errors import FileCode, SupplierCode
+from shelfgate.i18n import _
 from shelfgate.suppliers.connectors.source import Ask, Cursor, Page, Setback, Source
 from shelfgate.suppliers.connectors.web import Web
 
@@ -32,4 +33,4 @@ class Feed(Source):
                 break
             if not (packed := unpacker.unused_data.lstrip(b"\0")):
                 return body
-        raise Setback(SupplierCode.SUPPLIER_UNREACHABLE.error(host=self._web.host, cause="a damaged gzip file"))
+        raise Setback(SupplierCode.SUPPLIER_UNREACHABLE.error(host=self._web.host, cause=_("a damaged gzip file")))

@@ -11,6 +11,7 @@ from urllib.parse import quote, quote_plus, unquote_plus, urljoin, urlsplit
 
 from shelfgate import clock, outbound
 from shelfgate.errors import MarkupCode, Problem, Refusal, SupplierCode
+from shelfgate.i18n import _
 from shelfgate.suppliers.connectors.source import HIDDEN, Setback, hide
 from shelfgate.suppliers.setup import Auth, Setup, origin
 
@@ -76,7 +77,7 @@ class Web:
         try:
             return urljoin(url, link)
         except ValueError:
-            raise SupplierCode.SUPPLIER_REFUSES.refusal(host=self.host, cause="a broken link") from None
+            raise SupplierCode.SUPPLIER_REFUSES.refusal(host=self.host, cause=_("a broken link")) from None
 
     def without_credential(self, url: str) -> str:
         return with_query(url, dict.fromkeys(self._query))

@@ -141,11 +141,13 @@ def _settle_status(sku_lines: Mapping[int, Line], live: Product | None, result: 
         now = {sku_id: combined(product_status, status) for sku_id, status in own.items()}
         changed = [sku_id for sku_id in asked if asked[sku_id] != now[sku_id]]
         result.restated += [(sku_id, "status") for sku_id in asked if sku_id not in changed]
-        if not changed:
-            return
         statuses = now | asked
         shared, *others = set(statuses.values())
         wanted = Status.ONLINE if others else shared
+        if wanted == product_status and set(asked.values()) - {Status.OFFLINE}:
+            result.restated.append((None, "status"))  # which replaces a waiting change that takes it all offline
+        if not changed:
+            return
         if not others:
             statuses = {} if shared == Status.OFFLINE else dict.fromkeys(own, Status.ONLINE)
         if wanted != product_status:

@@ -1,0 +1,107 @@
+"""Adding a supplier and changing it. Only admins set addresses and credentials."""
+
+from typing import Any
+
+from flask import Blueprint, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from shelfgate import files
+from shelfgate.accounts import Permission, merchants
+from shelfgate.categories import current_templates
+from shelfgate.db import Record
+from shelfgate.errors import Problem, Refusal
+from shelfgate.i18n import _
+from shelfgate.suppliers import registry
+from shelfgate.suppliers.setup import Connector, invalid
+from shelfgate.suppliers.trial import Trial, try_out
+from shelfgate.supply.rows import file_context
+from shelfgate.web import diffs
+from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, site
+from shelfgate.web.suppliers import form
+from shelfgate.web.suppliers.overview import supplier_named
+
+views = Blueprint("supplier_setup", __name__, url_prefix="/admin/suppliers")
+
+
+@views.route("/new", methods=["GET", "POST"])
+@views.route("/named/<supplier_name>", methods=["GET", "POST"])
+@needs(Permission.ADMINISTER)
+def edit(supplier_name: str | None = None) -> ResponseReturnValue:
+    supplier = supplier_named(supplier_name) if supplier_name else None
+    chosen = request.args.get("connector", type=Connector)
+    if supplier is None and chosen is None:
+        return render_template("suppliers/choose.html")
+    before = registry.setup_of(supplier) if supplier else form.first_setup(chosen or Connector.API)
+    if request.method == "GET":
+        return _page(supplier, before.connector, form.values_of(before))
+    values = form.typed_values(request.form, before)
+    try:
+        setup, typed = form.read(values, before.connector), request.form.get("credential", "")
+        if request.form.get("action") != "save":
+            setup, credential = registry.with_credential(site(), setup, typed, supplier)
+            with site().db.read() as conn:
+                context = registry.context_for(site(), conn, _merchant_id(supplier), setup)
+            trial = try_out(site(), setup, credential, context)
+            return _page(supplier, before.connector, form.values_of(trial.setup), trial)
+        merchant_id, trusted = _merchant_id(supplier), "trusted" in request.form
+
+        def save(conn: Connection) -> Record:
+            if supplier is None:
+                name = request.form.get("name", "")
+                return registry.add(site(), conn, actor(), name, merchant_id, setup, typed, trusted=trusted)
+            registry.change(site(), conn, actor(), supplier, setup, typed, trusted=trusted)
+            return supplier
+
+        saved = site().db.transact(save)
+    except Refusal as refusal:
+        # htmx shows no answer that has an error's status.
+        return _page(supplier, before.connector, values, problem=refusal.problem), 200 if is_htmx() else 422
+    flash(_("The supplier is saved."))
+    return go_to(url_for("suppliers.show", supplier_name=saved.name))
+
+
+def _merchant_id(supplier: Record | None) -> int:
+    if supplier:
+        return int(supplier.merchant_id)
+    if merchant := merchant_chosen(request.form.get("merchant")):
+        return int(merchant.id)
+    raise invalid("merchant", _("Choose the merchant whose catalog it supplies."))
+
+
+def _page(
+    supplier: Record | None,
+    connector: Connector,
+    values: dict[str, Any],
+    trial: Trial | None = None,
+    problem: Problem | None = None,
+) -> str:
+    with site().db.read() as conn:
+        fields = files.field_choices(file_context(site(), conn, values["category"], None))
+        left_out = (files.AUTO,) if connector == Connector.FEED else (files.AUTO, files.IGNORE)
+        return render_template(
+            "suppliers/_form.html" if is_htmx() else "suppliers/edit.html",
+            supplier=supplier,
+            connector=connector,
+            values=values,
+            trial=trial,
+            problem=problem,
+            merchants=merchants.visible_to(conn, actor()),
+            categories=current_templates(conn).values(),
+            fields=[(name, label) for name, label in fields if name not in left_out],
+            source_values=diffs.source_values,
+        )
+
+
+@views.post("/named/<supplier_name>/push")
+@needs(Permission.ADMINISTER)
+def push_secret(supplier_name: str) -> ResponseReturnValue:
+    supplier = supplier_named(supplier_name)
+    if "end" in request.form:
+        site().db.transact(lambda conn: registry.end_push(conn, actor(), supplier))
+        flash(_("Pushes are no longer accepted."))
+        return go_to(url_for("suppliers.show", supplier_name=supplier.name))
+    secret = site().db.transact(lambda conn: registry.new_push_secret(site(), conn, actor(), supplier))
+    with site().db.read() as conn:
+        address = site().url(conn) + url_for("supplier_push.receive", supplier_name=supplier.name)
+    return render_template("suppliers/secret.html", supplier=supplier, secret=secret, address=address)

@@ -1,0 +1,100 @@
+"""The list of suppliers, the page of one, and what an operator does there."""
+
+from flask import Blueprint, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import clock
+from shelfgate.accounts import Permission, merchants
+from shelfgate.db import Record
+from shelfgate.i18n import _
+from shelfgate.suppliers import health, records, registry, runs
+from shelfgate.suppliers.batches import ACTIVE, SWEEPS, Kind, State
+from shelfgate.supply.ownership import clashes
+from shelfgate.supply.statuses import BUSY
+from shelfgate.web.access import actor, go_to, is_htmx, needs, number, owned, site
+
+views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
+
+_CHARTED = 40
+
+
+def supplier_named(name: str) -> Record:
+    with site().db.read() as conn:
+        return owned(registry.find(conn, name[:100]))
+
+
+def is_busy(run: Record) -> bool:
+    return run.status in ACTIVE or run.task_status in BUSY
+
+
+def to_run(supplier: Record, batch: Record) -> ResponseReturnValue:
+    return go_to(url_for("supplier_runs.show", supplier_name=supplier.name, run_id=batch.id))
+
+
+@views.get("")
+@needs(Permission.OPERATE)
+def index() -> str:
+    with site().db.read() as conn:
+        found = [(row, registry.setup_of(row), clashes.count(conn, row.id)) for row in health.listing(conn)]
+    shown = [(row, setup, health.condition(row, setup, row.latest, clock.now()), n) for row, setup, n in found]
+    return render_template("suppliers/index.html", suppliers=shown)
+
+
+@views.get("/<supplier_name>")
+@needs(Permission.OPERATE)
+def show(supplier_name: str) -> str:
+    supplier = supplier_named(supplier_name)
+    setup = registry.setup_of(supplier)
+    with site().db.read() as conn:
+        recent = health.runs(conn, supplier.id, size=health.RATED_RUNS).rows
+        latest = health.latest_sweep(conn, supplier.id)
+        return render_template(
+            "suppliers/_overview.html" if is_htmx() else "suppliers/show.html",
+            supplier=supplier,
+            setup=setup,
+            merchant=merchants.get(conn, supplier.merchant_id),
+            latest=latest,
+            condition=health.condition(supplier, setup, latest.status if latest else None, clock.now()),
+            rates=health.rates(recent),
+            rated=len(recent),
+            charted=[run for run in recent if run.status in (State.DONE, State.FAILED)][:_CHARTED][::-1],
+            page=health.runs(conn, supplier.id, number("after"), show=request.args.get("show", "")),
+            busy=any(is_busy(run) and not (supplier.paused and run.kind not in SWEEPS) for run in recent),
+            clashes=clashes.count(conn, supplier.id),
+            clashing=health.clashing(conn, supplier.id),
+            push_address=site().url(conn) + url_for("supplier_push.receive", supplier_name=supplier.name),
+        )
+
+
+@views.get("/<supplier_name>/products")
+@needs(Permission.OPERATE)
+def products(supplier_name: str) -> str:
+    supplier, code = supplier_named(supplier_name), request.args.get("code", "").strip()[:255]
+    with site().db.read() as conn:
+        found, following = records.mapped(conn, supplier, code, request.args.get("after", "")[:255])
+    page = {"next_after": following}
+    return render_template("suppliers/products.html", supplier=supplier, found=found, page=page, code=code)
+
+
+@views.post("/<supplier_name>/run")
+@needs(Permission.OPERATE)
+def run(supplier_name: str) -> ResponseReturnValue:
+    supplier, kind = supplier_named(supplier_name), Kind.FULL if "full" in request.form else Kind.INCREMENTAL
+    return to_run(supplier, site().db.transact(lambda conn: runs.start(conn, supplier, kind, actor())))
+
+
+@views.post("/<supplier_name>/refresh")
+@needs(Permission.OPERATE)
+def refresh(supplier_name: str) -> ResponseReturnValue:
+    supplier, code = supplier_named(supplier_name), request.form.get("code", "")
+    return to_run(supplier, site().db.transact(lambda conn: runs.refresh(conn, supplier, actor(), code)))
+
+
+@views.post("/<supplier_name>/pause")
+@needs(Permission.OPERATE)
+def pause(supplier_name: str) -> ResponseReturnValue:
+    supplier, paused = supplier_named(supplier_name), "resume" not in request.form
+    site().db.transact(lambda conn: registry.set_paused(conn, actor(), supplier, paused))
+    if not paused:
+        flash(_("The supplier runs on its schedule again."))
+    return go_to(url_for(".show", supplier_name=supplier.name))

@@ -1,0 +1,110 @@
+"""One run of a supplier, with its raw pages."""
+
+import io
+
+import orjson
+from flask import Blueprint, abort, render_template, send_file
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from shelfgate.accounts import Permission
+from shelfgate.db import Record, page_of
+from shelfgate.db.tables import sync_page
+from shelfgate.errors import Refusal
+from shelfgate.suppliers import batches, health, mapping, pages, runs
+from shelfgate.web.access import actor, is_htmx, needs, number, site
+from shelfgate.web.suppliers.overview import is_busy, supplier_named, to_run
+
+views = Blueprint("supplier_runs", __name__, url_prefix="/suppliers/<supplier_name>/runs/<int:run_id>")
+
+_SHOWN_CHARACTERS = 40_000
+_WORTH_INDENTING = 2 << 20
+
+
+def _run(supplier_name: str, run_id: int) -> tuple[Record, Record]:
+    supplier = supplier_named(supplier_name)
+    with site().db.read() as conn:
+        return supplier, batches.find(conn, supplier.id, run_id) or abort(404)
+
+
+def _raw(batch: Record, page_no: int) -> tuple[Record, bytes]:
+    with site().db.read() as conn:
+        (page,) = pages.of_batch(conn, batch.id, page_no) or abort(404)
+    return page, pages.body_of(site().blobs, page)
+
+
+@views.get("")
+@needs(Permission.OPERATE)
+def show(supplier_name: str, run_id: int) -> str:
+    supplier, batch = _run(supplier_name, run_id)
+    with site().db.read() as conn:
+        run, stored = health.run(conn, batch.id), select(sync_page).where(sync_page.c.batch_id == batch.id)
+        return render_template(
+            "suppliers/_run.html" if is_htmx() else "suppliers/run.html",
+            supplier=supplier,
+            run=run,
+            busy=is_busy(run),
+            page=page_of(conn, stored, sync_page.c.page_no, number("after"), size=20),
+            letters=batches.letters_of(conn, supplier, batch) if batch.status == batches.State.FAILED else [],
+            kept_days=pages.KEPT.days,
+        )
+
+
+@views.get("/pages/<int:page_no>")
+@needs(Permission.OPERATE)
+def raw_page(supplier_name: str, run_id: int, page_no: int) -> str:
+    supplier, batch = _run(supplier_name, run_id)
+    page, body = _raw(batch, page_no)
+    text = _readable(body)
+    return render_template(
+        "suppliers/page.html",
+        supplier=supplier,
+        run=batch,
+        page=page,
+        text=text and text[:_SHOWN_CHARACTERS],
+        is_cut=len(text or "") > _SHOWN_CHARACTERS,
+    )
+
+
+def _readable(body: bytes) -> str | None:
+    """None for a workbook."""
+    if b"\0" in body[:4096]:
+        return None
+    try:
+        if len(body) < _WORTH_INDENTING:
+            body = orjson.dumps(mapping.parse(body), option=orjson.OPT_INDENT_2)
+    except (Refusal, TypeError):
+        pass  # a feed, which is shown as it is
+    return body[: 4 * _SHOWN_CHARACTERS + 4].decode(errors="replace")
+
+
+@views.get("/pages/<int:page_no>/download")
+@needs(Permission.OPERATE)
+def download(supplier_name: str, run_id: int, page_no: int) -> ResponseReturnValue:
+    supplier, batch = _run(supplier_name, run_id)
+    body, name = _raw(batch, page_no)[1], f"{supplier.name}-run-{run_id}-page-{page_no}"
+    return send_file(io.BytesIO(body), "application/octet-stream", as_attachment=True, download_name=name)
+
+
+@views.post("/replay")
+@needs(Permission.OPERATE)
+def replay(supplier_name: str, run_id: int) -> ResponseReturnValue:
+    supplier, batch = _run(supplier_name, run_id)
+    return to_run(
+        supplier, site().db.transact(lambda conn: runs.replay(conn, supplier, actor(), batch, number("page")))
+    )
+
+
+@views.post("/retry")
+@needs(Permission.OPERATE)
+def retry(supplier_name: str, run_id: int) -> ResponseReturnValue:
+    supplier, batch = _run(supplier_name, run_id)
+    return to_run(supplier, site().db.transact(lambda conn: runs.retry(conn, supplier, batch, actor())))
+
+
+@views.post("/cancel")
+@needs(Permission.OPERATE)
+def cancel(supplier_name: str, run_id: int) -> ResponseReturnValue:
+    supplier, batch = _run(supplier_name, run_id)
+    site().db.transact(lambda conn: runs.cancel(conn, supplier, actor(), batch))
+    return to_run(supplier, batch)
