@@ -14,6 +14,7 @@ from shelfgate.runner.embedded import run_next
 from shelfgate.runner.handlers import HANDLERS
 from shelfgate.search import consumer as search_index
 from shelfgate.supply.applying.batch import Batch
+from shelfgate.verify import run_checks
 from shelfgate.work import ensure
 from tests.support.shop import COLLEAGUE, OPERATOR, Task
 
@@ -119,6 +120,14 @@ def test_rows_that_cannot_be_sent_count_as_a_failed_retry(shop, fault, travel):
     travel(minutes=1)
     run_retries(shop)
     assert (letter(shop).status, letter(shop).retry_count, shop.count(tables.job)) == ("PENDING", 1, 0)
+
+
+@pytest.mark.damages
+def test_verify_finds_a_letter_that_waits_in_vain(shop):
+    task = shop.upload("sku,title,price\nA,Mug,0\n")
+    with shop.site.db.write() as conn:
+        conn.execute(tables.dead_letter.update().values(retry_task_id=task.id, status="IGNORED"))
+    assert len(run_checks(shop.site)["No dead letter waits for a retry that has ended"]) == 2
 
 
 @pytest.mark.only("sqlite")

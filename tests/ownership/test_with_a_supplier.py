@@ -9,6 +9,7 @@ from shelfgate.accounts import COMMAND_LINE
 from shelfgate.db import tables
 from shelfgate.model.patch import Patch
 from shelfgate.runner.embedded import run_next
+from shelfgate.runner.inspecting import inspect_now
 from shelfgate.site import open_site
 from shelfgate.suppliers import loading, registry, runs
 from shelfgate.suppliers.batches import Kind
@@ -103,7 +104,7 @@ def test_an_edit_is_protected_until_its_day_and_then_handed_back(shop, feed, con
     inspect(shop)
     assert (state(shop)[0], feed.clashes) == ("Stoneware mug", 1)
     travel(days=2)
-    inspect(shop)
+    assert inspect_now(shop.site, COMMAND_LINE).figures["handed_back"] == 1
     assert (state(shop)[0], shop.count(tables.field_override)) == ("HUGE MUG", 0)
     assert shop.rows(tables.task)[-1].source_type == "SUPPLIER"
 
@@ -158,7 +159,7 @@ def test_what_a_person_took_offline_stays_offline_until_they_say(shop, feed, con
 @pytest.mark.only("sqlite")
 def test_a_category_gives_fields_to_operations_and_to_the_system(shop, feed, console):
     admin = console.sign_in("admin")
-    url = "/categories/named/GENERAL/edit"
+    url = "/admin/categories/named/GENERAL/edit"
     values = form_values(admin.get(url)) | {"owner-brand": "OPS", "owner-title": "SYSTEM"}
     assert "take a product offline" in words(admin.post(url, **values | {"owner-status": "SYSTEM"}))
     admin.post(url, **values)

@@ -15,6 +15,7 @@ from shelfgate.deadletters.finding import Filters, find
 from shelfgate.deadletters.kinds import LetterStatus
 from shelfgate.deadletters.letters import IS_OPEN, close
 from shelfgate.errors import ActionCode, LetterCode
+from shelfgate.i18n import _
 from shelfgate.work import Lane, Lease, NewJob, enqueue
 
 MAX_NOTE = 1000
@@ -49,7 +50,7 @@ class Reach:
 def act(conn: Connection, by: Actor, letter_id: int, action: Action) -> None:
     action, letter = _checked(conn, action), find(conn, letter_id)
     if letter is None:
-        raise ActionCode.NOT_FOUND.refusal(kind="dead letter", name=str(letter_id))
+        raise ActionCode.NOT_FOUND.refusal(kind=_("dead letter"), name=str(letter_id))
     if not _apply(conn, by.name, action, _letter.id == letter_id):
         if letter.resolved_at:
             raise LetterCode.LETTER_CLOSED.refusal()

@@ -6,7 +6,7 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from shelfgate.site import Site
-from shelfgate.verify import catalog, jsonld, search, stock, tasks
+from shelfgate.verify import catalog, jsonld, letters, search, stock, tasks
 
 _SHOWN = 10
 
@@ -25,6 +25,7 @@ CHECKS: dict[str, Callable[[Connection], Iterator[str]]] = {
     "Every row is accounted for": tasks.counts,
     "Every failed row has its reason": tasks.reasons,
     "Unfinished work has a job or a reviewer to finish it": tasks.nothing_stranded,
+    "No dead letter waits for a retry that has ended": letters.none_stranded,
 }
 
 

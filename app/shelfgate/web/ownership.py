@@ -20,6 +20,7 @@ from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
+from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CORE_FIELDS
 from shelfgate.supply.ownership import clashes, handing_back, protecting, store, terms
 from shelfgate.supply.ownership.rules import Override, Values
@@ -119,7 +120,7 @@ def ownership_of(live: Live) -> dict[str, Any] | None:
             return None
         names, template = _supplier_names(conn), current_templates(conn)[live.product.category]
     owners = [(_(CORE_LABELS[name]), template.owner_of(name)) for name in CORE_FIELDS]
-    owners += [(spec.label, spec.owner) for spec in template.fields]
+    owners += [(shipped(spec.label), spec.owner) for spec in template.fields]
     return {
         "supplier": names.get(supplier_id or 0) or names[next(iter(overrides.values())).supplier_id],
         "rows": _rows(live.product, overrides.values()),
@@ -127,6 +128,12 @@ def ownership_of(live: Live) -> dict[str, Any] | None:
         "system": [label for label, owner in owners if owner == "SYSTEM"],
         "until": _default_day(),
     }
+
+
+@views.app_template_global()
+def has_suppliers(merchant_id: int) -> bool:
+    with site().db.read() as conn:
+        return conn.scalar(select(supplier.c.id).where(supplier.c.merchant_id == merchant_id).limit(1)) is not None
 
 
 def _product_page(live: Live, problem: Problem | None = None) -> str:

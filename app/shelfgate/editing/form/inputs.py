@@ -13,6 +13,7 @@ from shelfgate.editing import strict
 from shelfgate.files.values.numbers import unmistakable
 from shelfgate.i18n import N_, _
 from shelfgate.model.money import decimal_text
+from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 
 Kind = Literal[
@@ -97,11 +98,12 @@ class Input:
 def product_inputs(
     template: CategoryTemplate, templates: Templates, master: MasterData, *, is_new: bool
 ) -> list[Input]:
+    categories = {code: shipped(one.name) for code, one in templates.items()}
     key_hint = _("How sheets will name the product. It cannot change later. Empty means its only SKU's code.")
     return [
         Input("title", _("Title"), required=True),
         *([Input("key", _("Product key"), hint=key_hint)] if is_new else []),
-        Input("category", _("Category"), "choice", required=True, choices={c: t.name for c, t in templates.items()}),
+        Input("category", _("Category"), "choice", required=True, choices=categories),
         Input("status", _("Status"), "choice", default="online", choices=_translated(_STATUSES)),
         Input("brand", _("Brand")),
         Input("url", _("Link"), "link", hint=_("The product's page in the shop.")),
@@ -159,7 +161,8 @@ def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInf
 
 def _own(spec: FieldSpec, section: str) -> Input:
     choices = _translated(_YES_OR_NO) if spec.type == "boolean" else {choice: choice for choice in spec.choices}
-    return Input(spec.path, spec.label, spec.type, section, required=spec.required, choices=choices, hint=spec.help)
+    label, hint = shipped(spec.label), shipped(spec.help)
+    return Input(spec.path, label, spec.type, section, required=spec.required, choices=choices, hint=hint)
 
 
 def _rule(kind: str, label: str, template: CategoryTemplate, master: MasterData) -> Input:

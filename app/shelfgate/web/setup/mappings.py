@@ -12,6 +12,7 @@ from shelfgate.categories.known import EVERY_MERCHANT
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal, SetupCode
 from shelfgate.i18n import _
+from shelfgate.model.shipped import shipped
 from shelfgate.supply import holds
 from shelfgate.supply.letters import mapped
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site
@@ -101,7 +102,7 @@ def targets() -> str:
     kind, search = request.args.get("kind"), request.args.get("target", "")
     with site().db.read() as conn:
         if kind == Kind.CATEGORY:
-            found = [(template.code, template.name) for template in current_templates(conn).values()]
+            found = [(template.code, shipped(template.name)) for template in current_templates(conn).values()]
         elif kind == Kind.CITY:
             found = [(row.code, row.name) for row in cities.listing(conn, search, None).rows]
         else:
