@@ -162,7 +162,8 @@ def test_a_category_gives_fields_to_operations_and_to_the_system(shop, feed, con
     url = "/admin/categories/named/GENERAL/edit"
     values = form_values(admin.get(url)) | {"owner-brand": "OPS", "owner-title": "SYSTEM"}
     assert "take a product offline" in words(admin.post(url, **values | {"owner-status": "SYSTEM"}))
-    admin.post(url, **values)
+    saved = admin.post(url, **values)
+    assert saved.status_code == 303, words(saved)
     assert (template(shop.site, "GENERAL").ops_fields, template(shop.site, "GENERAL").system_fields) == (
         ("brand",),
         ("title",),

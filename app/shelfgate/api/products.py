@@ -101,7 +101,7 @@ def list_products(query: ProductQuery) -> ProductList:
         condition &= spu.id.in_(select(sku.spu_id).where(sku.code_key == fold(query.sku)))
     filters = search.Filters(query.q, merchant_id, query.status or "", query.category.upper())
     with site().db.read() as conn:
-        found = search.listing(conn, filters, condition, query.after, query.limit)
+        found = search.listing(conn, filters, condition, query.after, query.limit, exact_first=False)
         lives = catalog.by_id(conn, (row.id for row in found.page.rows))
         products = _products(conn, [lives[row.id] for row in found.page.rows])
     return ProductList(data=products, next_cursor=cursor_after(found.page), search_is_behind=found.is_behind)

@@ -34,6 +34,7 @@ def inspect(take_offline: bool, as_json: bool) -> None:
             "repaired": {kind.slug: count for kind, count in repaired.items()},
             "unchecked": [kind.slug for kind in unchecked],
             "taken_offline": figures.get("taken_offline", 0),
+            "handed_back": figures.get("handed_back", 0),
             "tasks": figures.get("tasks", []),
         }
         click.echo(json.dumps(summary))
@@ -45,6 +46,8 @@ def inspect(take_offline: bool, as_json: bool) -> None:
             click.echo(f"  {counts[kind]:>7,} {state:<8} {kind.title}")
     for kind in unchecked:
         click.echo(f"Could not be checked now: {kind.title}")
+    if figures.get("handed_back"):
+        click.echo(f"Fields handed back to their suppliers: {figures['handed_back']:,}")
     if figures.get("taken_offline"):
         click.echo(f"Taken offline: {figures['taken_offline']:,}, by {', '.join(figures['tasks'])}")
     elif found.issues[Kind.UNFULFILLABLE]:

@@ -60,6 +60,8 @@ def _online(conn: Connection, subject: Subject) -> Check:
         return Check("bad", sentence, _("Set its status to online."), "edit", entry.public_id)
     if not subject.offered:
         return Check("bad", _("Each of its SKUs is offline."), _("Set a SKU's status to online."), "edit")
+    if subject.live.unsellable:
+        return Check("bad", _("It is set online, but stays offline until it is sellable."))
     if len(subject.offered) < len(standing.skus):
         counts = {"count": len(subject.offered), "total": len(standing.skus)}
         return Check("good", _("SKUs set online: %(count)s of %(total)s.", **counts))

@@ -11,13 +11,14 @@ from sqlalchemy import Connection, func, select, update
 from shelfgate import clock, outbox
 from shelfgate.accounts import SYSTEM, Actor
 from shelfgate.db import Page, Record, page_of
+from shelfgate.db.tables import field_override, job, spu
 from shelfgate.db.tables import inspection_run as run
-from shelfgate.db.tables import job, spu
 from shelfgate.inspections import consumer, copies, reading, rechecking, records, taking_down
 from shelfgate.inspections.examining import examine
 from shelfgate.inspections.kinds import OF_COPIES, Kind
 from shelfgate.search.postings import BLOCK, ids_of
 from shelfgate.site import Site
+from shelfgate.supply.ownership import handing_back
 from shelfgate.work import Lease, ensure, ring
 from shelfgate.work.schedule import Periodic
 
@@ -70,8 +71,13 @@ def inspect_slice(lease: Lease) -> None:
 
 
 def _begin(lease: Lease) -> None:
+    with lease.site.db.read() as conn:
+        lapsed = conn.scalar(select(func.count()).where(field_override.c.until <= clock.now()))
+    if lapsed:
+        ensure(lease.site.db, handing_back.ROUND.job)
     with lease.transaction() as conn:
-        new = {"started_by": lease.args.get("by", SYSTEM.name), "started_at": clock.now(), "figures": {}}
+        figures = {"handed_back": lapsed} if lapsed else {}
+        new = {"started_by": lease.args.get("by", SYSTEM.name), "started_at": clock.now(), "figures": figures}
         conn.execute(run.insert().values(new))
         lease.save(conn, {"run": conn.scalar(select(func.max(run.c.id))), "after": 0})
         lease.release(conn)

@@ -1,10 +1,11 @@
-"""A whole inspection in this process, with the repairs and the take-downs that follow from it."""
+"""A whole inspection in this process, with the repairs, take-downs and hand-backs that follow from it."""
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from shelfgate import clock, outbox
-from shelfgate.accounts import Actor
+from shelfgate.accounts import SYSTEM, Actor
 from shelfgate.db import Record
+from shelfgate.db.tables import task
 from shelfgate.errors import QualityCode
 from shelfgate.inspections import consumer as quality
 from shelfgate.inspections import rechecking, runs, taking_down
@@ -14,7 +15,8 @@ from shelfgate.runner.embedded import finish_task
 from shelfgate.runner.foreground import run_out, run_while
 from shelfgate.search import consumer as search_index
 from shelfgate.site import Site
-from shelfgate.supply import tasks
+from shelfgate.supply.ownership import handing_back
+from shelfgate.supply.statuses import BUSY, TaskType
 from shelfgate.work import NewJob, ensure
 
 _FAILED = QualityCode.INSPECTION_FAILED
@@ -38,10 +40,12 @@ def take_down_now(site: Site, by: Actor, seen: int) -> Record:
 
 def _follow_up(site: Site) -> None:
     run_out(site, taking_down.KIND, _FAILED)
-    for public_id in _last_run(site).figures.get("tasks", ()):
-        with site.db.read() as conn:
-            task = tasks.named(conn, public_id)
-        finish_task(site, task.id)
+    run_out(site, handing_back.ROUND.kind, _FAILED)
+    made = (task.c.operator_id == SYSTEM.name) & task.c.status.in_(BUSY)
+    with site.db.read() as conn:
+        task_ids = conn.scalars(select(task.c.id).where(made, task.c.task_type == TaskType.OPS_EDIT)).all()
+    for task_id in task_ids:
+        finish_task(site, task_id)
     _render(site)
     _catch_up(site, quality.CONSUMER, quality.JOB)
     ensure(site.db, rechecking.EVERY_MINUTE.job)

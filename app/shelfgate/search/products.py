@@ -69,9 +69,15 @@ def put_off(lease: Lease, filters: Filters, give_up: Callable[[Lease, Problem], 
 
 
 def listing(
-    conn: Connection, filters: Filters, visible: ColumnElement[bool], after: int | None = None, size: int = PAGE_SIZE
+    conn: Connection,
+    filters: Filters,
+    visible: ColumnElement[bool],
+    after: int | None = None,
+    size: int = PAGE_SIZE,
+    *,
+    exact_first: bool = True,
 ) -> Found:
-    """A page of products: those with that very code first, then the newest."""
+    """A page of products, newest first. With `exact_first`, a few with that very code stand above the first page."""
     shown = ("display_key", "title", "brand", "images", "status", "version", "updated_at", "category_code")
     query = (
         _narrowed(filters)
@@ -86,7 +92,7 @@ def listing(
     if not filters.text:
         return Found(page_where())
     match = Match(conn, filters.text, filters.merchant_id, filters.category, PAGE_PATIENCE)
-    pinned = match.exact(_PINNED)
+    pinned = match.exact(_PINNED) if exact_first else []
     others = spu.c.id.not_in(pinned)
     # The index does not know a product's status, so with that filter most candidates may fall away.
     enough = LISTED_IDS if filters.status else size + _PINNED + 1

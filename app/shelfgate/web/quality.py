@@ -113,6 +113,7 @@ def of_product(live: Live) -> dict[str, object]:
     found = score.shortfalls(subject)
     return {
         "checks": checks,
+        "short_sku": min(subject.offered or live.product.skus, key=subject.has_stock),
         "score": score.total(found),
         "parts": score.by_part(found),
         "part_points": score.PART_POINTS,
