@@ -23,6 +23,11 @@ BODIES = {
     "assign_dead_letter": {"assignee": None},
     **{f"{verb}_dead_letter": {"note": "A note"} for verb in ("note", "ignore", "resolve")},
     "set_heat": {"items": []},
+    "send_stock_command": {"sku": "ours", "operation": "restock", "quantity": 1, "operation_id": "1"},
+    "import_stock_file": {"operation_id": "2"},
+    "save_store": {"code": "S1"},
+    "import_codes": {"sku": "ours", "operation_id": "3", "codes": ["ABCDEF"]},
+    "generate_codes": {"sku": "ours", "operation_id": "4", "quantity": 1},
 }
 NEUTRAL = {"version": 1}
 
@@ -52,11 +57,13 @@ def test_no_route_shows_or_lets_a_merchant_change_anothers_data(site):
         response, given = call(merchant, route, theirs, theirs)
         assert "<" in route.rule or any("merchant" in part for part in given.values()), route.name
         assert problem(response) == (404, "NOT_FOUND"), route.name
-        for asked in ({}, *({name: theirs[name]} for name in ("q", "sku", "task_id", "product_id", "sku_id"))):
+        probes = [{name: theirs[name]} for name in ("q", "sku", "task_id", "product_id", "sku_id")]
+        for asked in ({}, *probes, {"sku": f"#{theirs['sku_id']}"}):
             if not asked or any(asked.keys() & part.keys() for part in given.values()):
                 response, _ = call(merchant, route, ours, asked)
                 told = response.text if response.status_code < 400 else ""  # a refusal repeats what was sent
                 assert response.status_code < 500 and SECRET not in told and "rival" not in told, (route.name, asked)
+                assert "sku" not in asked or response.status_code >= 400 or response.json["data"] == [], route.name
         if route.permission is not Permission.VIEW:
             assert problem(call(mixed, route, theirs, theirs)[0]) == (403, "NOT_PERMITTED"), route.name
     assert own_shop.rows(tables.task, their_tasks) == before
@@ -83,7 +90,7 @@ def test_each_route_wants_a_token_with_its_permission_and_takes_no_cookie(site, 
 
     assert console.visitor().get("/api/v1/openapi.json").json == api.document()
     reference = signed_in.get("/api-reference").text
-    assert all(f'id="{name}"' in reference for name in ROUTES)
+    assert all(f'id="{name}"' in reference for name in ROUTES) and "<code>FAILED</code>" in reference
     assert set(re.findall(r'href="#([^"]+)"', reference)) <= set(re.findall(r' id="([^"]+)"', reference))
 
 

@@ -39,7 +39,12 @@ def test_patches_create_and_change_products_and_a_bad_one_fails_alone(site, shop
     client = Client.of(site, "merchant", shop=shop)
     mug = {"product": "mug", "title": "Mug", "skus": [{"price": "9"}]}
     bad = {
-        "PATCH_INVALID": [mug | {"product": "a", "skus": [{"price": 9.9}]}, mug | {"product": "b", "titel": "B"}, 7],
+        "PATCH_INVALID": [
+            mug | {"product": "a", "skus": [{"price": 9.9}]},
+            mug | {"product": "b", "titel": "B"},
+            7,
+            mug | {"product": "g", "skus": [{"price": "9", "options": {"Size": "M", "size": "L"}}]},
+        ],
         "PRICE_MISSING": [mug | {"product": "c", "skus": [{}]}],
         "PRODUCT_REPEATED": [mug | {"product": "d"}, mug | {"product": "D"}],
         "BASE_VERSION_UNKNOWN": [mug | {"product": "e", "base_version": 1}],
@@ -50,6 +55,8 @@ def test_patches_create_and_change_products_and_a_bad_one_fails_alone(site, shop
     assert "skus.0.price" in client.get(f"/tasks/{task['task_id']}/errors").text
 
     (shirt,) = client.read("/products", sku="s-l")["data"]
+    first_items = client.read(f"/tasks/{task['task_id']}/items", limit=2)["data"]
+    assert [item["product_id"] for item in first_items] == [shirt["product_id"], None]
     medium, large = shirt["skus"]
     assert (medium["price"], medium["currency"], medium["current"]["available"]) == ("39.00", "EUR", 4)
     assert (large["price"], large["sale_from"], large["current"]["stock"]) == ("41.50", "2020-01-01T00:00:00Z", None)

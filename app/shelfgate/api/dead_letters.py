@@ -119,7 +119,7 @@ def get_dead_letter(dead_letter_id: int) -> DeadLetter:
     conflicts=[*_CLOSED, LetterCode.ALREADY_RETRYING, LetterCode.CANNOT_BE_RESENT],
 )
 def retry_dead_letter(dead_letter_id: int) -> DeadLetter:
-    """Send it again.
+    """Retry a dead letter.
 
     The letter closes by itself if that goes well.
     """
@@ -128,7 +128,7 @@ def retry_dead_letter(dead_letter_id: int) -> DeadLetter:
 
 @routes.post("/dead-letters/<int:dead_letter_id>/assign", Permission.OPERATE, conflicts=_CLOSED)
 def assign_dead_letter(dead_letter_id: int, body: Assignment) -> DeadLetter:
-    """Assign it."""
+    """Assign a dead letter."""
     return _act(dead_letter_id, Action(Verb.ASSIGN, assignee=body.assignee or ""))
 
 
@@ -140,13 +140,13 @@ def note_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
 
 @routes.post("/dead-letters/<int:dead_letter_id>/ignore", Permission.OPERATE, conflicts=_CLOSED)
 def ignore_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
-    """Close it as not worth fixing."""
+    """Close a dead letter as not worth fixing."""
     return _act(dead_letter_id, Action(Verb.IGNORE, body.note))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/resolve", Permission.OPERATE, conflicts=_CLOSED)
 def resolve_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
-    """Close it as put right in some other way."""
+    """Close a dead letter as put right elsewhere."""
     return _act(dead_letter_id, Action(Verb.RESOLVE, body.note))
 
 

@@ -43,6 +43,8 @@ def build(sections: Sequence[Routes], prefix: str) -> Json:
         models += [(route.gives, "serialization")] if route.gives else []
     references, found = models_json_schema(models, ref_template=_SCHEMAS + "{model}", schema_generator=_Schemas)
     names: dict[Any, str] = {model: ref["$ref"].removeprefix(_SCHEMAS) for (model, _), ref in references.items()}
+    for form in (found["$defs"][names[route.takes["form"]]] for _, route in routes if "form" in route.takes):
+        form["properties"] = {name: _never_null(field) for name, field in form["properties"].items()}
     paths: Json = {}
     for section, route in routes:
         operation = _operation(route, names, found["$defs"]) | {"tags": [section.title]}
@@ -101,11 +103,16 @@ def _argument(converter: str, name: str) -> Json:
 
 def _parameters(model: Json, place: str) -> Iterator[Json]:
     for name, described in model["properties"].items():
-        # A parameter is left out, never null.
-        schema = {key: value for key, value in described.items() if value is not None}
-        (kind,) = [kind for kind in schema.pop("anyOf", [{}]) if kind != {"type": "null"}]
+        schema = _never_null(described)
         words = {"description": schema.pop("description", ""), "required": name in model.get("required", ())}
-        yield {"name": name, "in": place, **words, "schema": kind | schema}
+        yield {"name": name, "in": place, **words, "schema": schema}
+
+
+def _never_null(described: Json) -> Json:
+    """A parameter or a form's field is left out instead."""
+    schema = {key: value for key, value in described.items() if value is not None}
+    (kind,) = [kind for kind in schema.pop("anyOf", [{}]) if kind != {"type": "null"}]
+    return {**kind, **schema}
 
 
 def _failures(route: Route) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from shelfgate.api.shapes import Body, Id, Key
 from shelfgate.editing.batches import Wanted, WantedSku
 from shelfgate.files.limits import MAX_CELL
 from shelfgate.model.document import MAX_VARIANTS, Availability, Status
+from shelfgate.model.keys import fold
 from shelfgate.model.money import decimal_text
 from shelfgate.model.patch import ATTRIBUTE
 from shelfgate.model.source import UNCOUNTED, Fields
@@ -23,6 +24,13 @@ def _in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC)
 
 
+def _each_once(options: dict[str, str]) -> dict[str, str]:
+    if len({fold(name) for name in options}) < len(options):
+        raise ValueError("an option is named twice, in different spellings")
+    return options
+
+
+Options = Annotated[dict[Key, Key], Field(max_length=20), AfterValidator(_each_once)]
 Amount = Annotated[
     str,
     Field(pattern=r"^[0-9]{1,14}(\.[0-9]{1,4})?$", examples=["39.00"]),
@@ -86,7 +94,7 @@ class SkuPatch(_Patch):
 
     sku_id: Id | None = None
     sku: Key | None = Field(None, description="The merchant's code.")
-    options: dict[Key, Key] | None = Field(None, max_length=20, examples=[{"Size": "M"}])
+    options: Options | None = Field(None, examples=[{"Size": "M"}])
     status: Status | None = None
     price: Amount | None = Field(None, description="The regular price.")
     compare_at_price: Amount | None = None

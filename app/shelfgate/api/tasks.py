@@ -5,6 +5,7 @@ from typing import BinaryIO, Literal, Self
 
 from flask import Response, send_file
 from pydantic import Field
+from sqlalchemy import select
 
 from shelfgate import files
 from shelfgate.accounts import Permission
@@ -12,7 +13,8 @@ from shelfgate.api.access import actor, merchant_codes, site, task_named, visibl
 from shelfgate.api.problems import ProblemDetails
 from shelfgate.api.routing import Routes
 from shelfgate.api.shapes import Answer, Finding, Listing, MerchantFilter, Paged, Parameters, Time, cursor_after
-from shelfgate.db import Record, tables
+from shelfgate.db import Record, fetch_in, tables
+from shelfgate.db.tables import spu
 from shelfgate.errors import ActionCode, Problem
 from shelfgate.sheets import error_files, uploads
 from shelfgate.supply import items, listings, tasks
@@ -95,15 +97,17 @@ class TaskQuery(Paged):
 class Item(Answer):
     row_no: int = Field(description="The row as a spreadsheet shows it, or the patch's place in its batch, from 1.")
     object_key: str = Field(description="The SKU code or the product key that the row gave.")
+    product_id: int | None = Field(description="The product that it is about, if that exists by now.")
     outcome: Outcome
     errors: list[Finding]
     warnings: list[Finding]
 
     @classmethod
-    def of(cls, row: Record, problems: list[Problem]) -> Self:
+    def of(cls, row: Record, problems: list[Problem], product_id: int | None) -> Self:
         return cls(
             row_no=row.row_no,
             object_key=row.object_key,
+            product_id=product_id,
             outcome=_OUTCOMES.get(row.status, "working"),
             errors=[Finding.of(problem) for problem in problems if not problem.is_warning],
             warnings=[Finding.of(problem) for problem in problems if problem.is_warning],
@@ -131,7 +135,10 @@ def task_as_it_is(task_id: int) -> Task:
 
 @routes.get("/tasks", Permission.VIEW)
 def list_tasks(query: TaskQuery) -> TaskList:
-    """List tasks, newest first."""
+    """List tasks, newest first.
+
+    Those of an order system's stock commands are left out.
+    """
     conditions = [visible(tables.task.c.merchant_id, query.merchant)]
     conditions += [tables.task.c.status == query.status] if query.status else []
     with site().db.read() as conn:
@@ -177,7 +184,11 @@ def list_items(task_id: str, query: ItemQuery) -> ItemList:
     with site().db.read() as conn:
         page = items.page(conn, row.id, show, query.code, query.after, query.limit)
         problems = items.problems(conn, row.id, (item.item_no for item in page.rows))
-    return ItemList(data=[Item.of(item, problems[item.item_no]) for item in page.rows], next_cursor=cursor_after(page))
+        own = select(spu.c.product_key, spu.c.id).where(spu.c.merchant_id == row.merchant_id)
+        found = fetch_in(conn, own, spu.c.product_key, (item.product_key for item in page.rows))
+    ids = {product.product_key: product.id for product in found}
+    data = [Item.of(item, problems[item.item_no], ids.get(item.product_key)) for item in page.rows]
+    return ItemList(data=data, next_cursor=cursor_after(page))
 
 
 @routes.get("/tasks/<task_id>/errors", Permission.VIEW, produces=list(_FILE_TYPES.values()))

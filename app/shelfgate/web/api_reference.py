@@ -59,7 +59,7 @@ def show() -> str:
 @views.app_template_filter("with_code")
 def with_code(text: str) -> Markup:
     """Of Markdown, the descriptions use only backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _operation(method: str, path: str, spec: Json, schemas: Json, base: str) -> Operation:
