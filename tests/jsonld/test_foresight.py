@@ -5,6 +5,7 @@ import pytest
 from shelfgate.jsonld import forewarning
 from tests.support.console import form_values, words
 from tests.support.markup import IMAGE
+from tests.support.shop import Shop
 
 pytestmark = pytest.mark.only("sqlite")
 
@@ -51,6 +52,13 @@ def test_a_reviewer_sees_what_a_change_does_to_the_json_ld(markup, console):
 
     assert "offers.price 10.00 5.00" in page
     assert "StrikethroughPrice" in page
+
+    new = Shop(markup.site, "new", trusted=False).upload(
+        "product,title,price,images\ncup,Cup,5,https://a.example/c.jpg\n"
+    )
+    page = console.sign_in("admin").read(f"/review/{new.public_id}/0").partition("What it does to the JSON-LD")[2]
+    assert "/p/‹id of new SKU 1›.html" in page
+    assert "-1" not in page
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """Which failures become letters, and how they resolve themselves."""
 
+import io
+
 import pytest
 
 from shelfgate.db import tables
 from shelfgate.model.patch import Patch
+from shelfgate.sheets import stock_files
 from shelfgate.supply.edits import Edit
-from tests.support.shop import COLLEAGUE, OPERATOR
+from tests.support.shop import COLLEAGUE, OPERATOR, Task
 
 
 def letters(shop):
@@ -57,3 +60,20 @@ def test_a_file_that_is_refused_unattended_has_a_letter_until_it_is_sent_right(s
     assert letters(shop) == [("sheet.csv", "PARSE", "NON_RETRYABLE", "PENDING")]
     shop.upload("sku,title,price\nA,Mug,5\n")
     assert letters(shop)[0][-1] == "RESOLVED"
+
+
+@pytest.mark.only("sqlite")
+def test_a_task_that_published_nothing_links_its_letters_and_offers_no_undo(shop, console):
+    operator, published = console.sign_in("olga", "operator"), shop.upload("sku,title,price\nA,Mug,100\n")
+    rejected = shop.upload("sku,price\nA,1\n").reject("No")
+    page = operator.read(f"/tasks/{rejected.public_id}")
+    assert ("Its dead letters" in page, "Undo…" in page) == (True, False)
+    assert "Undo…" in operator.read(f"/tasks/{published.public_id}")
+
+
+@pytest.mark.only("sqlite")
+def test_a_stock_file_has_one_letter_for_its_failed_rows(shop):
+    sheet = io.BytesIO(b"sku,operation,quantity\nX,restock,1\nY,restock,1\n")
+    Task(shop, stock_files.start(shop.site, OPERATOR, shop.merchant.id, "stock.csv", sheet, "first")).finish()
+    (letter,) = shop.rows(tables.dead_letter)
+    assert (letter.error_code, letter.problem["params"]) == ("STOCK_ROWS_FAILED", {"failed": 2, "total": 2})

@@ -66,7 +66,7 @@ def test_a_row_that_breaks_its_batch_ends_alone_as_a_dead_letter(shop, monkeypat
     task = shop.upload(things(40))
     assert (task.counts, task.errors) == ({"published": 39, "failed": 1}, [(19, "PROCESSING_FAILED")])
     (letter,) = shop.rows(tables.dead_letter)
-    assert (letter.object_key, letter.problem["params"]["cause"]) == ("s17", "ValueError: poison")
+    assert (letter.object_key, letter.problem["params"]["cause"]) == ("S17", "ValueError: poison")
 
 
 def test_a_row_that_kills_every_worker_ends_as_a_dead_letter(shop, travel):

@@ -11,6 +11,12 @@ class LetterCode(Code):
         N_("It cannot get past the next published changes: %(cause)s"),
         N_("Remove the cause. Nothing is skipped: it keeps trying, and then catches up by itself."),
     )
+    STOCK_ROWS_FAILED = (
+        Layer.PUBLISH,
+        N_("Stock rows failed"),
+        N_("Rows of this stock task that failed: %(failed)s of %(total)s."),
+        N_("The task has the reason for each. Send only those rows again, corrected."),
+    )
     FILTER_UNKNOWN = (
         Layer.SCHEMA,
         N_("A filter is wrong"),

@@ -21,7 +21,7 @@ from shelfgate.suppliers.schedule import start_due
 from shelfgate.supply import endings, scheduling
 from shelfgate.supply.applying.job import apply_batch, publish_batch
 from shelfgate.supply.group_decisions import decide_slice
-from shelfgate.supply.letters import mapped, settling
+from shelfgate.supply.letters import mapped, posting, settling
 from shelfgate.supply.ownership import handing_back
 from shelfgate.supply.planning.job import plan_batch
 from shelfgate.supply.stock import batches as stock_batches
@@ -58,6 +58,7 @@ HANDLERS = {
     "find_stalls": Handler(stalls.look),
     "nudge_consumer": Handler(stalls.nudge),
     "settle_letters": Handler(settling.settle_range),
+    "stock_letter": Handler(posting.post_for_stock),
     "end_retry": Handler(settling.end_retry),
     "letters_action": Handler(letter_actions.act_on_slice),
     "hand_back": Handler(handing_back.inspect),

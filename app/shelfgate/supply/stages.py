@@ -8,13 +8,14 @@ from shelfgate import clock
 from shelfgate.db import Record
 from shelfgate.errors import FileCode
 from shelfgate.supply import risk
-from shelfgate.supply.statuses import COUNTERS, UNFINISHED, Stage, task_status
+from shelfgate.supply.statuses import COUNTERS, UNFINISHED, Stage, TaskType, task_status
 from shelfgate.work import Lane, NewJob
 
 BATCH = 500
 RUN_AT = "run_at"  # the option that schedules a task
 AS_OF = "as_of"  # the option that dates rows which are older than their task
 RESENDS = "resends"  # the figure that marks a task which sends dead letters again
+_STOCK_BATCHES = (TaskType.STOCK_IMPORT, TaskType.CODE_IMPORT, TaskType.CODE_GENERATE)
 
 
 def advance(task: dict[str, Any]) -> list[NewJob]:
@@ -36,6 +37,9 @@ def advance(task: dict[str, Any]) -> list[NewJob]:
 
 
 def last_jobs(task: Mapping[str, Any]) -> list[NewJob]:
+    """What a task's end means for dead letters."""
+    if task["task_type"] in _STOCK_BATCHES and task["failed_count"]:
+        return [NewJob("stock_letter", Lane.QUICK, task["id"])]
     return [NewJob("end_retry", Lane.QUICK, task["id"])] if RESENDS in task["figures"] else []
 
 

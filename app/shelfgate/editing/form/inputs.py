@@ -99,6 +99,7 @@ def product_inputs(
     template: CategoryTemplate, templates: Templates, master: MasterData, *, is_new: bool
 ) -> list[Input]:
     categories = {code: shipped(one.name) for code, one in templates.items()}
+    cities = {code: shipped(name) for code, name in master.cities.items()}
     key_hint = _("How sheets will name the product. It cannot change later. Empty means its only SKU's code.")
     return [
         Input("title", _("Title"), required=True),
@@ -111,7 +112,7 @@ def product_inputs(
         Input("images", _("Images"), "links", hint=_("One web address on each line. The first is the main image.")),
         *(_own(spec, "category") for spec in template.fields if spec.scope == "product" and spec.owner != "SYSTEM"),
         Input("resource", _("Name of the place"), "text", "resource", "name", required=True),
-        Input("resource", _("City"), "choice", "resource", "city_code", choices=master.cities),
+        Input("resource", _("City"), "choice", "resource", "city_code", choices=cities),
         Input("resource", _("Address"), "text", "resource", "address"),
         Input("resource", _("Latitude"), "latitude", "resource", "latitude", hint=_("In degrees, as in 38.7223.")),
         Input("resource", _("Longitude"), "longitude", "resource", "longitude", hint=_("West is negative.")),
@@ -166,7 +167,7 @@ def _own(spec: FieldSpec, section: str) -> Input:
 
 
 def _rule(kind: str, label: str, template: CategoryTemplate, master: MasterData) -> Input:
-    choices = {code: name for (its_kind, code), name in master.names.items() if its_kind == kind}
+    choices = {code: shipped(name) for (its_kind, code), name in master.names.items() if its_kind == kind}
     name = f"{kind}_rule"
     return Input(name, label, "rule", "rules", required=name in template.required_objects, choices=choices)
 

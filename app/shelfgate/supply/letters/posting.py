@@ -10,11 +10,12 @@ from shelfgate import deadletters
 from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import dead_letter, item, spu
 from shelfgate.deadletters import ErrorType, Letter, LetterStatus, Resend, Stage, letters
-from shelfgate.errors import CategoryCode, Code, Layer, Problem, ReviewCode, RowCode
+from shelfgate.errors import CategoryCode, Code, Layer, LetterCode, Problem, ReviewCode, RowCode
 from shelfgate.i18n import in_english
-from shelfgate.supply import items
+from shelfgate.supply import items, tasks
 from shelfgate.supply.stages import RESENDS
 from shelfgate.supply.statuses import STOCK_TASKS, TaskType
+from shelfgate.work import Lease
 
 _TYPES: dict[Code, ErrorType] = {
     RowCode.PROCESSING_FAILED: ErrorType.RETRYABLE,
@@ -111,8 +112,8 @@ def of_plan(conn: Connection, task: Record, start: int, stop: int) -> list[Lette
     return list(found.values())
 
 
-def post_declined(conn: Connection, tasks: Mapping[int, Record], changes: Sequence[Record], reason: Problem) -> None:
-    for task in tasks.values():
+def post_declined(conn: Connection, by_id: Mapping[int, Record], changes: Sequence[Record], reason: Problem) -> None:
+    for task in by_id.values():
         own = (row for row in changes if row.task_id == task.id)
         post(conn, task, [letter_for(task, Stage.REVIEW, reason, r.product_key, r.item_no, r.spu_id) for r in own])
 
@@ -132,6 +133,16 @@ def post_refusal(conn: Connection, task: Record, problem: Problem) -> None:
         letter_for(task, Stage.PARSE, problem, "", 0), type=kind, object_key=in_english(task.title), item_no=None
     )
     post(conn, task, [replace(letter, resend=Resend.FILE if is_sheet else None)])
+
+
+def post_for_stock(lease: Lease) -> None:
+    """One letter for a whole task of commands or codes. It has no retry, since the stock has moved on."""
+    with lease.last_transaction() as conn:
+        task = tasks.get(conn, lease.task_id)
+        if not (task.cancel_requested or task.refusal):
+            problem = LetterCode.STOCK_ROWS_FAILED.error(failed=task.failed_count, total=task.total_count)
+            letter = letter_for(task, Stage.PUBLISH, problem, "", 0)
+            deadletters.post(conn, [replace(letter, object_key=in_english(task.title), item_no=None, product_key=None)])
 
 
 def _cause(problems: Iterable[Problem]) -> Problem | None:
