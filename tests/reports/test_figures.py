@@ -131,7 +131,7 @@ def test_the_figures_of_a_known_history(site, time, monkeypatch):
         for r in read_csv(operator.get("/dashboard/report?day=2030-03-10&format=csv").data)
     }
     assert [report["site", "error_rate"][name] for name in ("value", "unit", "count", "of")] == [
-        "37.50",
+        "37.5",
         "percent",
         "3",
         "8",

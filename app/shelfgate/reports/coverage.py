@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy import Connection, case, exists, func, literal_column, or_, select
 
@@ -56,14 +57,16 @@ def lacking(conn: Connection, category: str, gaps: Sequence[int], after: int | N
     if not blocks:
         return Page([], None)
     read = blocks[:_BLOCKS_A_PAGE]
+    place: Any = (spu.c.id + 0).label("place")  # ordered by the id itself, SQLite would read every product
     query = (
         select(spu.c.id, spu.c.title, spu.c.display_key, spu.c.category_code, jsonld_product.c.problem)
-        .add_columns(merchant.c.name.label("merchant_name"))
+        .add_columns(merchant.c.name.label("merchant_name"), place)
         .join(merchant, merchant.c.id == spu.c.merchant_id)
         .outerjoin(jsonld_product, jsonld_product.c.spu_id == spu.c.id)
         .where(or_(*(spu.c.id.between(first, first + _BLOCK - 1) for first in read)), _ON_SALE, ~_HAS_DOCUMENT)
     )
-    page = page_of(conn, query.where(spu.c.category_code == category) if category else query, spu.c.id, after)
+    in_category = spu.c.category_code + "" == category  # nor may it go by the category's index
+    page = page_of(conn, query.where(in_category) if category else query, place, after)
     if page.next_after is None and len(blocks) > len(read):  # some were mended since they were counted
         return Page(page.rows, read[-1] + _BLOCK - 1)
     return page
