@@ -377,10 +377,13 @@ def upgrade() -> None:
         **MYSQL,
     )
     op.create_index("ix_dead_letter_assignee", "product_supply_dead_letter", ["assignee", "resolved_at"])
+    op.create_index("ix_dead_letter_category", "product_supply_dead_letter", ["category_code", "resolved_at"])
     op.create_index("ix_dead_letter_code", "product_supply_dead_letter", ["error_code", "resolved_at"])
     op.create_index(
         "ix_dead_letter_product", "product_supply_dead_letter", ["merchant_id", "resolved_at", "product_key"]
     )
+    op.create_index("ix_dead_letter_stage", "product_supply_dead_letter", ["error_stage", "resolved_at"])
+    op.create_index("ix_dead_letter_type", "product_supply_dead_letter", ["error_type", "resolved_at"])
     op.create_index("ix_product_supply_dead_letter_first_task_id", "product_supply_dead_letter", ["first_task_id"])
     op.create_index("ix_product_supply_dead_letter_next_retry_at", "product_supply_dead_letter", ["next_retry_at"])
     op.create_index("ix_product_supply_dead_letter_resolved_at", "product_supply_dead_letter", ["resolved_at"])
@@ -731,7 +734,6 @@ def upgrade() -> None:
     op.create_table(
         "webhook_attempt",
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),
-        sa.Column("endpoint_id", columns.Id, nullable=False),
         sa.Column("message_id", columns.Id, nullable=False),
         sa.Column("started_at", columns.Time(), nullable=False),
         sa.Column("milliseconds", sa.Integer(), nullable=False),
@@ -744,7 +746,6 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
         **MYSQL,
     )
-    op.create_index("ix_webhook_attempt_endpoint_id", "webhook_attempt", ["endpoint_id"])
     op.create_index("ix_webhook_attempt_message_id", "webhook_attempt", ["message_id"])
     op.create_index("ix_webhook_attempt_started_at", "webhook_attempt", ["started_at"])
     op.create_table(

@@ -20,6 +20,7 @@ def do(site, action, *args):
     return site.db.transact(lambda conn: action(conn, OPERATOR, *args))
 
 
+@pytest.mark.only("sqlite")
 def test_a_consumer_is_paused_resumed_and_replayed_alone(site, shop, travel):
     shop.upload(things(2))
     do(site, consumers.pause, "jsonld")

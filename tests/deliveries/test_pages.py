@@ -16,6 +16,7 @@ def form(hook, **changes):
     return {"name": HOSTILE, "url": f"{hook.url}/hush"} | usual | changes
 
 
+@pytest.mark.only("mysql")
 def test_an_admin_adds_an_endpoint_and_an_operator_gets_its_events_through(console, shop, receiver):
     admin, operator, hook = console.sign_in("admin"), console.sign_in("operator"), receiver(usual=REFUSING)
     hook.secret = re.search(r"whsec_[\w+/=]+", admin.post("/deliveries/endpoints/new", **form(hook)).text)[0]

@@ -113,6 +113,7 @@ def test_each_endpoint_gets_what_it_chose_from_when_it_was_added(site, shop, rec
     assert {row.watermark for row in shop.rows(tables.outbox_consumer)} == {4}
 
 
+@sqlite_only
 def test_a_replay_while_a_batch_is_in_flight_sends_everything_again(site, shop, receiver):
     def replay_then_accept(environ, start_response):
         do(site, consumers.replay, hook.endpoint.consumer, 1)

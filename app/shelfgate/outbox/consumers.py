@@ -48,7 +48,7 @@ class Standing:
 def standings(conn: Connection) -> list[Standing]:
     """Shelfgate's own consumers first."""
     event = outbox_event.c
-    oldest = select(event.created_at).where(event.position > _consumer.watermark).order_by(event.position).limit(1)
+    oldest = select(event.created_at).where(event.position == _consumer.watermark + 1)
     rows = conn.execute(select(outbox_consumer, oldest.scalar_subquery().label("since"))).all()
     head = log.head(conn)
     found = {

@@ -15,7 +15,7 @@ from shelfgate.outbox import log
 from shelfgate.outbox.events import EventType
 
 # Only a product's events have an index. Any other filter looks at this many positions at a time.
-WINDOW = 20_000
+WINDOW = 10_000
 
 _NUMBERS = {kind: number for number, kind in enumerate(EventType, 1)}
 _event = outbox_event.c
@@ -122,10 +122,12 @@ def _changes(selection: Selection) -> Query:
     ]
     if selection.types is not None:  # no type's name is a part of another's
         conditions.append(or_(false(), *(_event.event_types.contains(kind.value) for kind in sorted(selection.types))))
-    names = (spu.c.merchant_id, spu.c.display_key, spu.c.title, merchant.c.code.label("merchant_code"))
+    # Joined, the small table would be hashed, and then MySQL sorts the whole window to return a page of it.
+    code = select(merchant.c.code).where(merchant.c.id == spu.c.merchant_id).scalar_subquery()
+    names = (spu.c.merchant_id, spu.c.display_key, spu.c.title, code.label("merchant_code"))
     return (
         select(outbox_event, *names)
-        .select_from(outbox_event.join(spu, spu.c.id == _event.spu_id).join(merchant))
+        .select_from(outbox_event.join(spu, spu.c.id == _event.spu_id))
         .where(*conditions)
         .prefix_with("STRAIGHT_JOIN", dialect="mysql")  # else it may start from all of a merchant's products
         .prefix_with("STRAIGHT_JOIN", dialect="mariadb")

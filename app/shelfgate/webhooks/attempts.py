@@ -52,7 +52,6 @@ def record(
     conn.execute(counted.values(attempts=webhook_message.c.attempts + 1))
     conn.execute(
         webhook_attempt.insert().values(
-            endpoint_id=message.endpoint_id,
             message_id=message.id,
             started_at=attempt.started_at,
             milliseconds=attempt.milliseconds,

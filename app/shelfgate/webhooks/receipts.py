@@ -36,7 +36,7 @@ def receipts(conn: Connection, changes: Sequence[Record]) -> dict[int, list[Rece
     by_name, all_endpoints = {one.name: one for one in standings(conn)}, endpoints.listing(conn)
     theirs = [(endpoint, by_name.pop(endpoint.consumer, None)) for endpoint in all_endpoints if endpoint.event_types]
     own = [one for one in by_name.values() if one.label is None]
-    carriers = history.carriers(conn, [change.position for change in changes])
+    carriers = history.carriers(conn, [one.id for one, _standing in theirs], [change.position for change in changes])
     return {
         change.position: [Receipt(one.title, _by_watermark(one, change)) for one in own]
         + [_of_endpoint(one, standing, change, carriers.get((one.id, change.position))) for one, standing in theirs]

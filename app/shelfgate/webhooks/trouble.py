@@ -3,7 +3,7 @@
 from datetime import datetime
 from http import HTTPStatus
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, Connection, and_, select, update
 
 from shelfgate import clock, deadletters
 from shelfgate.accounts import SYSTEM
@@ -78,7 +78,7 @@ def _post(conn: Connection, endpoint: Record, kind: ErrorType, problem: Problem)
 def _its_letter(endpoint: Record) -> ColumnElement[bool]:
     """The key is its consumer's name, since the name that people see can change."""
     letter = dead_letter.c
-    return letter.merchant_id.is_(None) & deadletters.IS_OPEN & (letter.product_key == endpoint.consumer)
+    return and_(letter.merchant_id.is_(None), deadletters.IS_OPEN, letter.product_key == endpoint.consumer)
 
 
 def _write(conn: Connection, endpoint: Record, **values: object) -> None:

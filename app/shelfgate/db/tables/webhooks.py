@@ -52,7 +52,6 @@ webhook_message = table(
 webhook_attempt = table(
     "webhook_attempt",
     serial(),
-    needed("endpoint_id", Id, index=True),
     needed("message_id", Id, index=True),
     needed("started_at", Time, index=True),
     needed("milliseconds", Integer),

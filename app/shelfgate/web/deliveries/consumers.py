@@ -10,10 +10,12 @@ from sqlalchemy import Connection
 
 from shelfgate import clock, outbox
 from shelfgate.accounts import Permission
+from shelfgate.cache import consumer as product_cache
 from shelfgate.db import Record
 from shelfgate.errors import DeliveryCode, Refusal
 from shelfgate.i18n import _
 from shelfgate.outbox import Standing, consumers, log
+from shelfgate.search import consumer as search_index
 from shelfgate.web.access import actor, go_to, is_htmx, moment_typed, needs, number, site
 from shelfgate.web.deliveries.words import state_of
 from shelfgate.webhooks import endpoints
@@ -23,6 +25,9 @@ from shelfgate.work.presence import heard_from
 
 views = Blueprint("deliveries", __name__, url_prefix="/deliveries")
 views.add_app_template_filter(host_of, "host")
+
+# The other consumers' jobs are named after them.
+_JOBS = {one.CONSUMER: str(one.JOB.singleton) for one in (search_index, product_cache)}
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,8 @@ class Line:
 def index() -> str:
     with site().db.read() as conn:
         by_name = {one.name: one for one in outbox.standings(conn)}
-        errors = last_errors(conn, by_name)
+        failing = last_errors(conn, [*by_name, *_JOBS.values()])
+        errors = {name: failing.get(_JOBS.get(name, name)) for name in by_name}
         hooks = [Line(by_name.pop(e.consumer, None), e, errors.get(e.consumer)) for e in endpoints.listing(conn)]
         own = [Line(one, error=errors.get(name)) for name, one in by_name.items()]
         return render_template(

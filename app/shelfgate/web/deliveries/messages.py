@@ -31,6 +31,7 @@ def show(endpoint_id: int) -> ResponseReturnValue:
     with site().db.read() as conn:
         standing, blocking = consumers.standing(conn, endpoint.consumer), messages.first_waiting(conn, endpoint_id)
         failures = history.attempts_of(conn, blocking.id, size=1).rows if blocking and endpoint.failures else []
+        page = history.messages_of(conn, endpoint_id, status, number("after"))
         return render_template(
             "deliveries/endpoint.html",
             endpoint=endpoint,
@@ -41,7 +42,8 @@ def show(endpoint_id: int) -> ResponseReturnValue:
             is_retry_due=not endpoint.retry_at or endpoint.retry_at <= clock.now(),
             merchant=merchants.get(conn, endpoint.merchant_id) if endpoint.merchant_id else None,
             has_overlap=signing.has_overlap(endpoint),
-            page=history.messages_of(conn, endpoint_id, status, number("after")),
+            page=page,
+            latest=history.latest_attempts(conn, page.rows),
         )
 
 
