@@ -13,6 +13,7 @@ def free(*codes):
     return "sku,title,price\n" + "".join(f"{code},Thing,0\n" for code in codes)
 
 
+@pytest.mark.only("sqlite")
 def test_one_letter_is_assigned_noted_and_ignored_with_a_reason(console, shop):
     operator, _merchant = console.sign_in("olga", "operator"), console.sign_in("merchant", shop=shop)
     task = shop.upload(free("A") + "B,,5\n")

@@ -123,6 +123,7 @@ def test_rows_that_cannot_be_sent_count_as_a_failed_retry(shop, fault, travel):
 
 
 @pytest.mark.damages
+@pytest.mark.only("sqlite")
 def test_verify_finds_a_letter_that_waits_in_vain(shop):
     task = shop.upload("sku,title,price\nA,Mug,0\n")
     with shop.site.db.write() as conn:

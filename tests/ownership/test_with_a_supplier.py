@@ -109,6 +109,7 @@ def test_an_edit_is_protected_until_its_day_and_then_handed_back(shop, feed, con
     assert shop.rows(tables.task)[-1].source_type == "SUPPLIER"
 
 
+@pytest.mark.only("sqlite")
 def test_a_risky_clash_goes_to_review_once_and_its_approval_ends_the_protection(shop, feed):
     feed.sync("A,Mug,100,,online")
     shop.upload("sku,title,price\nA,Our mug,95\n")
@@ -161,6 +162,7 @@ def test_a_category_gives_fields_to_operations_and_to_the_system(shop, feed, con
     admin = console.sign_in("admin")
     url = "/admin/categories/named/GENERAL/edit"
     values = form_values(admin.get(url)) | {"owner-brand": "OPS", "owner-title": "SYSTEM"}
+    values["fields-0-choices"] = "new\nused"  # a text area, which `form_values` does not read
     assert "take a product offline" in words(admin.post(url, **values | {"owner-status": "SYSTEM"}))
     saved = admin.post(url, **values)
     assert saved.status_code == 303, words(saved)

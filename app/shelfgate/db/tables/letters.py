@@ -33,6 +33,9 @@ dead_letter = table(
     Column("resolved_at", Time, index=True),  # empty while it is open
     Index(None, "task_id", "item_no"),
     Index("ix_dead_letter_code", "error_code", "resolved_at"),
+    Index("ix_dead_letter_stage", "error_stage", "resolved_at"),
+    Index("ix_dead_letter_type", "error_type", "resolved_at"),
+    Index("ix_dead_letter_category", "category_code", "resolved_at"),
     Index("ix_dead_letter_assignee", "assignee", "resolved_at"),
     Index("ix_dead_letter_product", "merchant_id", "resolved_at", "product_key"),
 )
