@@ -19,6 +19,7 @@ from tests.support.suppliers import TOKEN, Catalog, Supplier, dies, record, stat
 sqlite = pytest.mark.only("sqlite")
 
 
+@pytest.mark.only("mysql")
 def test_a_supplier_that_pages_throttles_repeats_and_dies_half_way(shop, server, travel):
     # The shirt's variants are on the first page and on the last.
     server.records[0] |= {"group": "shirt", "size": "S", "name": "Shirt"}

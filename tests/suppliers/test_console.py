@@ -1,10 +1,13 @@
 """Adding a supplier and running it in the console."""
 
+import re
+
 import pytest
 
 from shelfgate.db import tables
 from tests.support.console import form_values, links, words
 from tests.support.suppliers import TOKEN, status
+from tests.support.websites import answering
 
 pytestmark = pytest.mark.only("sqlite")
 
@@ -80,3 +83,21 @@ def test_an_admin_tries_and_saves_a_supplier_and_an_operator_runs_it(shop, serve
     assert ("Cancelled" in operator.read(waiting), "is paused" in operator.read("/suppliers/Tailor")) == (True, True)
     for url in (settings, "/suppliers/Tailor", "/audit"):
         assert not any(secret in admin.get(url).text for secret in (TOKEN, "whsec_"))
+
+
+def test_trying_a_feed_shows_its_columns_and_names_what_is_wrong(shop, server, console):
+    server.app = answering("Artikelnummer;Bezeichnung;Preis;Maker\nA1;Tasse;4,50;Oka\n")
+    admin, new = console.sign_in("admin"), "/admin/suppliers/new?connector=feed"
+    fields = form_values(admin.get(new)) | {"address": server.url, "field": "brand", "source": "Maker"}
+    assert "Title Tasse Brand Oka Price 4.50" in " ".join(
+        re.sub("<[^>]+>", " ", admin.post(new, **fields).text).split()
+    )
+    for wrong, told in (
+        ({"source": "Marke"}, "Marke"),
+        ({"seconds": "soon"}, "valid integer"),
+        ({"status_words": "1=maybe"}, "WORD=online"),
+        ({"category": "NONE"}, "There is no category"),
+        ({"address": "file:///feed.csv"}, "must start with"),
+    ):
+        response = admin.post(new, **fields | wrong)
+        assert ("alert-danger" in response.text, told in words(response)) == (True, True), wrong

@@ -8,9 +8,11 @@ import pytest
 from shelfgate.db import tables
 from shelfgate.runner.embedded import run_next
 from shelfgate.runner.suppliers import finish_run
+from shelfgate.runner.sweeper import sweep
 from shelfgate.sheets import error_files
 from shelfgate.suppliers import pages, registry
 from shelfgate.supply.undo import starting
+from shelfgate.verify import run_checks
 from shelfgate.work import Lane, ensure
 from tests.support.shop import OPERATOR, Task
 from tests.support.suppliers import FLAT, Supplier, record
@@ -83,6 +85,21 @@ def test_a_failed_rejected_or_cancelled_row_is_sent_again(shop, server, travel):
     travel(hours=13)
     retried = supplier.full()
     assert (retried.counts, retried.task.warnings) == ({"in_review": 1, "failed": 1}, [(1, "REJECTED_BEFORE")])
+
+
+@sqlite
+def test_a_run_whose_task_is_cancelled_while_it_is_loaded_moves_no_watermark(shop, server):
+    server.size = 10
+    supplier = Supplier(shop, server.setup(since_parameter="since"))
+    run = supplier.start()
+    run_next(shop.site, [Lane.OUTSIDE])
+    sweep(shop.site)
+    while run.task is None:
+        assert run_next(shop.site, [Lane.QUICK])
+    assert not any(run_checks(shop.site).values())
+    run.task.cancel()
+    assert (run.finish().outcome, supplier.row.watermark) == (("CANCELLED", None), None)
+    assert supplier.changes().counts == {"published": 6}
 
 
 @sqlite

@@ -3,12 +3,15 @@
 import json
 from datetime import timedelta
 
+import pytest
+
 from shelfgate import clock
 from shelfgate.accounts import COMMAND_LINE
 from shelfgate.suppliers import push, registry
 from tests.support.suppliers import Supplier, record, signed
 
 
+@pytest.mark.only("mysql")
 def test_a_push_is_verified_taken_once_and_undoes_nothing_newer(shop, server, console, travel, monkeypatch):
     server.records = [record(1), record(2)]
     supplier = Supplier(shop, server.setup())

@@ -160,7 +160,7 @@ def test_the_commands_give_a_shop_its_json_ld(shop, commands, tmp_path):
     told = json.loads(done.stdout)
     assert (done.returncode, told["total"], told["published"], told["failed"]) == (3, 4, 3, 1)
     assert [line["status"] for line in shop.lines()] == ["online", "offline", "preorder"]
-    commands.run("jsonld", "build")
+    shop.work()
     sold, announced = map(json.loads, commands.run("jsonld", "dump").stdout.splitlines())
     assert (sold["name"], sold["brand"]["name"], sold["gtin13"]) == ("茶壶 1", "Oka", "4006381333931")
     offer = {"price": "1299.50", "priceCurrency": "CNY", "priceValidUntil": "2999-01-31"}

@@ -93,7 +93,7 @@ def fail(conn: Connection, supplier: Record, batch: Record, problem: Problem, *,
         problem,
         _subject(supplier, batch.kind, batch.id),
         supplier.merchant_id,
-        job=NewJob("supplier_retry", Lane.QUICK, args={"batch": batch.id}),
+        job=NewJob("supplier_retry", Lane.QUICK, args={"supplier": supplier.id, "kind": batch.kind, "batch": batch.id}),
         payload={"supplier": supplier.name},
     )
     deadletters.post(conn, [letter])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from shelfgate import files
 from shelfgate.db import Record, tables, upsert_many
@@ -41,7 +41,7 @@ def job_for(conn: Connection, supplier_id: int) -> NewJob | None:
         return None
     is_small = 0 < batch.record_count <= stages.BATCH or (batch.kind == Kind.INCREMENTAL and not batch.record_count)
     lane = Lane.QUICK if is_small else Lane.LONG
-    return NewJob("supplier_load", lane, args={"batch": batch.id}, singleton=job_name(supplier_id))
+    return NewJob("supplier_load", lane, batch.task_id, {"batch": batch.id}, singleton=job_name(supplier_id))
 
 
 def job_name(supplier_id: int) -> str:
@@ -121,6 +121,7 @@ def _open_task(lease: Lease, supplier: Record, batch: Record) -> None:
             task_id = _create_task(conn, supplier, batch, sifted.reading)
             batches.alter(conn, batch, task_id=task_id)
             registry.alter(conn, supplier.id, last_task_id=task_id)
+            conn.execute(update(tables.job).where(tables.job.c.id == lease.job_id).values(task_id=task_id))
             lease.release(conn)
         else:
             _conclude(conn, supplier, batch)
@@ -134,6 +135,8 @@ def _create_task(conn: Connection, supplier: Record, batch: Record, reading: fil
         "run": batch.id,
         stages.AS_OF: batch.as_of.isoformat(),
     }
+    if batch.kind == Kind.FULL:  # or the failures that it tries again could pass for most of the list
+        options[stages.LEFT_OUT] = batch.figures.get("unchanged", 0)
     if batch.figures.get("unusual"):
         options["unusual_delisting"] = {"gone": batch.figures["gone"], "listed": batch.figures["listed_before"]}
     title = _(_TITLES[Kind(batch.kind)], name=supplier.name, code=batch.args.get("code"))

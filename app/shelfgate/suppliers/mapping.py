@@ -17,6 +17,9 @@ from shelfgate.i18n import _
 from shelfgate.suppliers import paths
 from shelfgate.suppliers.setup import Connector, Setup, invalid
 
+# What a name such as `HotelName` is taken for, where no better one is found.
+_ENDINGS = (("sku", "id"), ("title", "name"), ("price", "rate"))
+
 
 class Shape(StrEnum):
     """How a raw page holds its records."""
@@ -124,8 +127,9 @@ def suggest(records: list[Any], setup: Setup, context: files.Context) -> tuple[t
         cells = [["" if paths.is_empty(row.get(path)) else paths.text_of(row[path]) for path in some] for row in rows]
         suggestion = Generic().suggest(Sample("json", list(map(_header, some)), cells, fields))
         named = {names[0]: some[index] for index, names in sorted(suggestion.fields.items(), reverse=True) if names}
-        ids = [path for path in some if path.lower().endswith("id") and path.removeprefix(prefix or "").isalnum()]
-        return ({"sku": ids[0]} if ids else {}) | named
+        plain = [path for path in some if "." not in path.removeprefix(prefix or "") and path not in named.values()]
+        endings = ((name, path) for name, ending in _ENDINGS for path in plain[::-1] if path.lower().endswith(ending))
+        return dict(endings) | named
 
     mapping = meanings(outer)
     if prefix:

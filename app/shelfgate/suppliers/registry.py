@@ -52,7 +52,7 @@ def actor_for(row: Record) -> Actor:
 
 def context_for(site: Site, conn: Connection, merchant_id: int, setup: Setup) -> files.Context:
     if setup.category not in current_templates(conn):
-        raise ActionCode.NOT_FOUND.refusal("category", kind="category", name=setup.category[:64])
+        raise ActionCode.NOT_FOUND.refusal("category", kind=_("category"), name=setup.category[:64])
     return rows.file_context(site, conn, setup.category, merchants.get(conn, merchant_id).currency)
 
 

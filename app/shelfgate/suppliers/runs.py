@@ -112,27 +112,23 @@ def _can_resume(supplier: Record, batch: Record) -> bool:
 
 def retry_by_letter(lease: Lease) -> None:
     """The job that a run's dead letter holds. The run's end tells the letter how it went."""
+    kind, letter_id = Kind(lease.args["kind"]), lease.args["letter"]
     with lease.transaction() as conn:
-        batch = batches.get(conn, lease.args["batch"])
-        supplier = registry.get(conn, batch.supplier_id, lock=True)
-        is_open = conn.scalar(
-            select(dead_letter.c.id).where(dead_letter.c.id == lease.args["letter"], deadletters.IS_OPEN)
-        )
-        if is_open and (supplier.paused or (batch.kind in SWEEPS and batches.active_sweep(conn, supplier.id))):
+        supplier = registry.get(conn, lease.args["supplier"], lock=True)
+        is_open = conn.scalar(select(dead_letter.c.id).where(dead_letter.c.id == letter_id, deadletters.IS_OPEN))
+        if is_open and (supplier.paused or (kind in SWEEPS and batches.active_sweep(conn, supplier.id))):
             lease.release(conn, seconds=_RETRY_WAITS)
             return
         lease.finish(conn)
-        if is_open and batch.kind in SWEEPS:
-            run = sync_batch.c
-            alike = select(sync_batch).where(
-                run.status == State.FAILED, run.supplier_id == supplier.id, run.kind == batch.kind
-            )
-            batch = conn.execute(alike.order_by(run.id.desc()).limit(1)).first() or batch
-        if not is_open or batch.status in batches.ACTIVE:
+        if not is_open:
             return
-        if batch.status == State.FAILED and not batch.task_id:
+        run = sync_batch.c
+        alike = select(sync_batch).where(run.supplier_id == supplier.id, run.kind == kind, run.status != State.SKIPPED)
+        alike = alike if kind in SWEEPS else alike.where(run.id == lease.args["batch"])
+        batch = conn.execute(alike.order_by(run.id.desc()).limit(1)).first()
+        if batch and batch.status == State.FAILED and not batch.task_id:
             batch = retry(conn, supplier, batch)
-        elif batch.kind in SWEEPS:
-            batch = start(conn, supplier, Kind(batch.kind))
-        if lease.args["letter"] not in batches.letters_of(conn, supplier, batch) or batch.status not in batches.ACTIVE:
-            deadletters.failed_again(conn, [lease.args["letter"]])  # no run will report to it
+        elif kind in SWEEPS:
+            batch = start(conn, supplier, kind)
+        if not (batch and batch.status in batches.ACTIVE and letter_id in batches.letters_of(conn, supplier, batch)):
+            deadletters.failed_again(conn, [letter_id])  # no run will report to it

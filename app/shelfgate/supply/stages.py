@@ -13,6 +13,7 @@ from shelfgate.work import Lane, NewJob
 
 BATCH = 500
 RUN_AT = "run_at"  # the option that schedules a task
+LEFT_OUT = "left_out"  # the option that counts the rows of a whole list which were known to be unchanged
 AS_OF = "as_of"  # the option that dates rows which are older than their task
 RESENDS = "resends"  # the figure that marks a task which sends dead letters again
 _STOCK_BATCHES = (TaskType.STOCK_IMPORT, TaskType.CODE_IMPORT, TaskType.CODE_GENERATE)
@@ -96,7 +97,7 @@ def _conclude_plan(task: dict[str, Any]) -> list[NewJob]:
     if figures.get("error:CURRENCY_MISSING") and task["reading"] and not task["reading"]["names_currency"]:
         task["refusal"] = {"problem": FileCode.CURRENCY_NEEDED.error("currency").to_json(), "questions": []}
         return begin_cancelling(task)
-    task["held_by_rule"] = risk.holds_whole_task(figures, task["total_count"])
+    task["held_by_rule"] = risk.holds_whole_task(figures, task["total_count"] + task["options"].get(LEFT_OUT, 0))
     enter(task, Stage.PLANNED)
     return []
 
