@@ -42,8 +42,8 @@ def test_patches_create_and_change_products_and_a_bad_one_fails_alone(site, shop
         "PATCH_INVALID": [
             mug | {"product": "a", "skus": [{"price": 9.9}]},
             mug | {"product": "b", "titel": "B"},
-            7,
             mug | {"product": "g", "skus": [{"price": "9", "options": {"Size": "M", "size": "L"}}]},
+            7,
         ],
         "PRICE_MISSING": [mug | {"product": "c", "skus": [{}]}],
         "PRODUCT_REPEATED": [mug | {"product": "d"}, mug | {"product": "D"}],
