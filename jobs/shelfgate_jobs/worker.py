@@ -39,7 +39,8 @@ class SweepingWorker(Worker):
         self, timeout: int | None, max_idle_time: int | None = None
     ) -> tuple[Job, Queue] | None:
         """Sweep after each job, and each second while there is none."""
-        while not self._stop_requested:
+        # RQ stops an idle worker by raising in it, which a sweep may take for a fault of its own and survive.
+        while not (self._stop_requested or self.was_stopped):
             try:
                 self._presence.beat()
                 self.drained = self._until_drained and is_drained(current_site(), self._lanes)
