@@ -116,6 +116,9 @@ def test_jsonld_and_lag_alerts_follow_their_thresholds(console, shop, time):
     time(minutes=1)
     assert (kinds(site), shop.count(tables.alert)) == (["outbox_lag"], 4)
 
+    site.db.transact(lambda conn: consumers.replay(conn, COMMAND_LINE, "search", 1))
+    assert kinds(site) == []  # old events wait from the replay on
+
 
 def test_whoever_waits_is_told_when_no_worker_serves_their_lane(console, shop, time):
     operator, merchant = console.sign_in("operator"), console.sign_in("merchant", shop=shop)

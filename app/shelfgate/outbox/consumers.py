@@ -52,7 +52,7 @@ def standings(conn: Connection) -> list[Standing]:
     rows = conn.execute(select(outbox_consumer, oldest.scalar_subquery().label("since"))).all()
     head = log.head(conn)
     found = {
-        row.name: Standing(row.name, row.watermark, max(head - row.watermark, 0), row.since, row.paused, row.label)
+        row.name: Standing(row.name, row.watermark, max(head - row.watermark, 0), _since(row), row.paused, row.label)
         for row in rows
     }
     for name in _ALWAYS:
@@ -121,9 +121,14 @@ def replay(conn: Connection, by: Actor, name: str, start: int | datetime) -> int
     row = _lock(conn, name)
     if Cursor(first - 1) >= Cursor(row.watermark, row.part):  # it has not come that far, and must skip nothing
         return 0
-    _set(conn, name, watermark=first - 1, part=0)
+    _set(conn, name, watermark=first - 1, part=0, replayed_at=clock.now())
     audit.record(conn, by.name, "consumer.replayed", consumer=row.label or name, start=first, was=row.watermark)
     return int(row.watermark - first + 1 + bool(row.part))
+
+
+def _since(row: Record) -> datetime | None:
+    """An old event that is wanted again has waited only since the replay."""
+    return max(row.since, row.replayed_at or row.since) if row.since else None
 
 
 def _switch(conn: Connection, by: Actor, name: str, action: str, *, paused: bool) -> None:

@@ -58,5 +58,6 @@ outbox_consumer = table(
     needed("watermark", BigInteger),
     count("part"),  # of the next position; see `outbox.Cursor`
     needed("paused", Boolean, server_default=false()),
+    Column("replayed_at", Time),
     Column("updated_at", Time),
 )
