@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, or_, select
+from sqlalchemy import Connection, func, select
 
 from shelfgate.db import Page, Query, Record, fetch_in
 from shelfgate.db.paging import PAGE_SIZE, page_of
@@ -69,12 +69,14 @@ def lowest(
     conn: Connection, merchant_id: int | None, scores: range, after: int | None = None, size: int = PAGE_SIZE
 ) -> Page:
     score, spu_id = quality_score.c.score, quality_score.c.spu_id
-    query: Query = select(spu_id, score).where(score.between(scores[0], scores[-1]))
+    query: Query = select(spu_id, score).limit(size + 1)
     if merchant_id is not None:
         query = query.where(quality_score.c.merchant_id == merchant_id)
-    last_score, last_id = divmod(after or 0, 1 << _ID_BITS)
-    query = query.where(score >= last_score, or_(score > last_score, spu_id > last_id))
-    rows = list(conn.execute(query.order_by(score, spu_id).limit(size + 1)))
+    last_score, last_id = divmod(max(after or 0, scores[0] << _ID_BITS), 1 << _ID_BITS)
+    # Two ranges of the index. With one condition, the database would read all who share the last score.
+    ties = query.where(score == last_score, score <= scores[-1], spu_id > last_id).order_by(spu_id)
+    higher = query.where(score > last_score, score <= scores[-1]).order_by(score, spu_id)
+    rows = [*conn.execute(ties), *conn.execute(higher)]
     last = rows[size - 1] if len(rows) > size else None
     return Page(rows[:size], (last.score << _ID_BITS) + last.spu_id if last else None)
 
