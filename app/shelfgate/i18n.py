@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -56,6 +56,16 @@ def pgettext(context: str, text: str) -> str:
 def say(wording: Wording) -> str:
     text, params = wording
     return _(text, **{name: say(value) if isinstance(value, list) else value for name, value in params.items()})
+
+
+def wordings_of(params: Mapping[str, object]) -> dict[str, dict[str, Wording]]:
+    """To be merged into JSON that stores these parameters, so that `said_again` finds the phrases among them."""
+    found = {name: value.wording for name, value in params.items() if isinstance(value, Phrase)}
+    return {"wordings": found} if found else {}
+
+
+def said_again(stored: Mapping[str, Any]) -> dict[str, str]:
+    return {name: say(wording) for name, wording in stored.get("wordings", {}).items()}
 
 
 def in_english(text: str) -> str:

@@ -11,6 +11,7 @@ from shelfgate.accounts.names import checked_name
 from shelfgate.db import Record
 from shelfgate.db.tables import merchant
 from shelfgate.errors import ActionCode
+from shelfgate.i18n import _
 from shelfgate.model.keys import fold
 from shelfgate.model.money import currencies
 from shelfgate.site import CURRENCY, stored_setting
@@ -23,7 +24,7 @@ def find(conn: Connection, code: str) -> Record | None:
 def named(conn: Connection, code: str) -> Record:
     if found := find(conn, code):
         return found
-    raise ActionCode.NOT_FOUND.refusal("merchant", kind="merchant", name=code)
+    raise ActionCode.NOT_FOUND.refusal("merchant", kind=_("merchant"), name=code)
 
 
 def get(conn: Connection, merchant_id: int) -> Record:

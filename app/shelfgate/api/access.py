@@ -9,6 +9,7 @@ from sqlalchemy import Column, ColumnElement, Connection, select
 from shelfgate.accounts import Actor, Permission, merchants, tokens
 from shelfgate.db import Record, fetch_in, tables
 from shelfgate.errors import ActionCode, ApiCode, Refusal
+from shelfgate.i18n import _
 from shelfgate.site import Site
 from shelfgate.supply import tasks
 
@@ -59,7 +60,7 @@ def owned(row: Owned | None, kind: str, name: object) -> Owned:
 
 def task_named(task_id: str) -> Record:
     with site().db.read() as conn:
-        return owned(tasks.find(conn, task_id), "task", task_id)
+        return owned(tasks.find(conn, task_id), _("task"), task_id)
 
 
 def merchant_named(code: str | None) -> Record:

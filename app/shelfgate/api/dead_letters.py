@@ -13,6 +13,7 @@ from shelfgate.api.shapes import Answer, Body, Finding, Listing, MerchantFilter,
 from shelfgate.db import Record
 from shelfgate.deadletters import Action, ErrorType, LetterStatus, Stage, Verb
 from shelfgate.errors import LetterCode, Problem
+from shelfgate.i18n import _
 from shelfgate.work import ring
 
 routes = Routes("Dead letters", "Failures that need someone to act, from every stage and every merchant.")
@@ -109,7 +110,7 @@ def get_dead_letter(dead_letter_id: int) -> DeadLetter:
     with site().db.read() as conn:
         if row := deadletters.find(conn, dead_letter_id):
             return DeadLetter.of(row)
-    raise not_found("dead letter", dead_letter_id)
+    raise not_found(_("dead letter"), dead_letter_id)
 
 
 @routes.post(

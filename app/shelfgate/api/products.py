@@ -14,6 +14,7 @@ from shelfgate.api.routing import Routes
 from shelfgate.api.shapes import Answer, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
 from shelfgate.catalog import Live
 from shelfgate.db import Record, tables
+from shelfgate.i18n import _
 from shelfgate.model import document
 from shelfgate.model.document import Availability, Status
 from shelfgate.model.keys import fold
@@ -131,7 +132,7 @@ def get_snapshot(product_id: int, version: int) -> Snapshot:
     with site().db.read() as conn:
         live = _live(conn, product_id)
         if not 1 <= version <= live.version:
-            raise not_found("version", version)
+            raise not_found(_("version"), version)
         product = catalog.documents(conn, [(live.id, version)])[live.id, version]
         (entry,) = catalog.history(conn, live.id, version + 1, size=1).rows
         merchant = merchant_codes(conn, [live.merchant_id])[live.merchant_id]
@@ -139,7 +140,7 @@ def get_snapshot(product_id: int, version: int) -> Snapshot:
 
 
 def _live(conn: Connection, product_id: int) -> Live:
-    return owned(cache.published(site(), conn, product_id), "product", product_id)
+    return owned(cache.published(site(), conn, product_id), _("product"), product_id)
 
 
 def _products(conn: Connection, lives: Sequence[Live]) -> list[Product]:

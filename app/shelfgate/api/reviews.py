@@ -14,6 +14,7 @@ from shelfgate.api.routing import Routes
 from shelfgate.api.shapes import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_at
 from shelfgate.db import Record, tables
 from shelfgate.errors import ActionCode
+from shelfgate.i18n import _
 from shelfgate.supply import changes, listings, review, staging, tasks
 from shelfgate.supply.risk import Assessment
 from shelfgate.supply.statuses import WAITING, ChangeStatus, Outcome
@@ -145,9 +146,9 @@ def decide_review(review_id: str, body: Decision) -> Review:
 def _named(conn: Connection, review_id: str) -> tuple[Record, Record]:
     parts = _REVIEW_ID.fullmatch(review_id)
     if not (parts and (task := tasks.find(conn, parts[1]))):
-        raise not_found("review", review_id)
+        raise not_found(_("review"), review_id)
     change = conn.execute(listings.with_origin().where(changes.named(task.id, int(parts[2])))).first()
-    return task, owned(change, "review", review_id)
+    return task, owned(change, _("review"), review_id)
 
 
 def _summary(change: Record, merchants: Mapping[int, str]) -> dict[str, Any]:

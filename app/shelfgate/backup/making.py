@@ -17,6 +17,7 @@ from shelfgate.backup.manifest import FORMAT, MANIFEST, Manifest, SavedTable
 from shelfgate.db.migrate import revision_of, revisions
 from shelfgate.db.tables import metadata
 from shelfgate.errors import ActionCode, DeploymentCode
+from shelfgate.i18n import _
 from shelfgate.site import DATA_KEY, DATA_KEY_MARK, SECRET_KEY, Site, stored_setting
 
 _ROWS_AT_ONCE = 500
@@ -27,7 +28,7 @@ def make(site: Site, path: Path, *, with_keys: bool = True) -> Manifest:
     if path.exists():
         raise DeploymentCode.BACKUP_EXISTS.refusal(path=str(path))
     if not path.parent.is_dir():
-        raise ActionCode.NOT_FOUND.refusal(kind="folder", name=str(path.parent))
+        raise ActionCode.NOT_FOUND.refusal(kind=_("folder"), name=str(path.parent))
     with site.db.read() as conn:
         if revision_of(conn) is None:
             raise DeploymentCode.NO_SITE.refusal()
@@ -51,7 +52,7 @@ def _write(site: Site, archive: ZipFile, with_keys: bool) -> Manifest:
     # A blob is written before a row points at it, and deleted after the last one has ceased to. So the snapshot's
     # rows need those that exist as it begins: nearly all are copied before then, and the rest at once after.
     blobs: set[str] = set()
-    for _ in range(2):  # the second round is short, and takes what was written during the first
+    for _round in range(2):  # the second round is short, and takes what was written during the first
         _copy_new_blobs(site, archive, blobs)
     with site.db.snapshot() as conn:
         revision, made_at = revision_of(conn), clock.now()

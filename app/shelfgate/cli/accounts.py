@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import COMMAND_LINE, Role, merchants, users
 from shelfgate.errors import ActionCode
+from shelfgate.i18n import _
 from shelfgate.site import open_site
 
 password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
@@ -49,7 +50,7 @@ def password(name: str, password_stdin: bool) -> None:
 
     def work(conn: Connection) -> None:
         if not (row := users.find(conn, name)):
-            raise ActionCode.NOT_FOUND.refusal(kind="user", name=name)
+            raise ActionCode.NOT_FOUND.refusal(kind=_("user"), name=name)
         users.set_password(conn, COMMAND_LINE, row, password_hash)
 
     open_site().db.transact(work)

@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 from shelfgate.accounts import COMMAND_LINE, tokens, users
 from shelfgate.db import Record
 from shelfgate.errors import ActionCode
+from shelfgate.i18n import _
 from shelfgate.site import open_site
 
 
@@ -41,7 +42,7 @@ def revoke(name: str, start: str) -> None:
     def work(conn: Connection) -> None:
         user = _user(conn, name)
         if not (found := [row for row in tokens.of_user(conn, user.id) if start.startswith(row.hint)]):
-            raise ActionCode.NOT_FOUND.refusal(kind="token", name=start[:9])
+            raise ActionCode.NOT_FOUND.refusal(kind=_("token"), name=start[:9])
         for row in found:
             tokens.revoke(conn, COMMAND_LINE, user, row.id)
 
@@ -51,4 +52,4 @@ def revoke(name: str, start: str) -> None:
 def _user(conn: Connection, name: str) -> Record:
     if found := users.find(conn, name):
         return found
-    raise ActionCode.NOT_FOUND.refusal(kind="user", name=name)
+    raise ActionCode.NOT_FOUND.refusal(kind=_("user"), name=name)

@@ -13,6 +13,7 @@ from shelfgate.i18n import _
 from shelfgate.model.document import FulfilmentRule, Moment, Part, Product, RefundRule, Sku, Status
 from shelfgate.model.money import decimal_text, price_text
 from shelfgate.model.patch import Patch, fields_of
+from shelfgate.model.shipped import shipped
 
 SALE_FIELDS = ("sale_price", "sale_from", "sale_until")
 
@@ -74,7 +75,7 @@ class Move(Part):
 
     @property
     def title(self) -> str:
-        return _("Move to %(category)s", category=self.name)
+        return _("Move to %(category)s", category=shipped(self.name))
 
     def patch(self, product: Product) -> Patch:
         return Patch({"category": self.code})
@@ -88,8 +89,8 @@ class SetRule(Part):
     @property
     def title(self) -> str:
         if self.kind == "refund":
-            return _("Set the refund rule to “%(name)s”", name=self.name)
-        return _("Set the fulfilment rule to “%(name)s”", name=self.name)
+            return _("Set the refund rule to “%(name)s”", name=shipped(self.name))
+        return _("Set the fulfilment rule to “%(name)s”", name=shipped(self.name))
 
     def patch(self, product: Product) -> Patch:
         return Patch({f"{self.kind}_rule": self.rule.model_dump(mode="json", exclude_defaults=True)})

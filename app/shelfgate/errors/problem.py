@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from enum import Enum, StrEnum
 from typing import Any
 
-from shelfgate.i18n import Phrase, _, say
+from shelfgate.i18n import _, said_again, wordings_of
 
 
 class Layer(StrEnum):
@@ -102,13 +102,11 @@ class Problem:
 
     def to_json(self) -> dict[str, Any]:
         data = {"code": self.code.name, "field": self.field, "params": dict(self.params), "is_warning": self.is_warning}
-        wordings = {name: value.wording for name, value in self.params.items() if isinstance(value, Phrase)}
-        return data | {"wordings": wordings} if wordings else data
+        return data | wordings_of(self.params)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Problem:
-        said = {name: say(wording) for name, wording in data.get("wordings", {}).items()}
-        return cls(code_named(data["code"]), data["field"], data["params"] | said, bool(data["is_warning"]))
+        return cls(code_named(data["code"]), data["field"], data["params"] | said_again(data), bool(data["is_warning"]))
 
 
 class Refusal(Exception):

@@ -9,6 +9,7 @@ from typing import Any
 
 from shelfgate import outbound
 from shelfgate.errors import MarkupCode
+from shelfgate.i18n import _
 from shelfgate.jsonld import differences
 from shelfgate.jsonld.configuring import Storefronts
 from shelfgate.jsonld.differences import Difference
@@ -31,7 +32,8 @@ def fetch(url: str, allowed: Storefronts) -> str:
     policy = outbound.Policy(allowed.hosts, allowed.allow_private, seconds=_SECONDS, redirects=_REDIRECTS)
     reply = outbound.get(url, policy)
     if reply.status != 200:
-        raise MarkupCode.FETCH_FAILED.refusal(host=reply.url[:200], cause=f"its status is {reply.status}")
+        cause = _("its status is %(status)s", status=reply.status)
+        raise MarkupCode.FETCH_FAILED.refusal(host=reply.url[:200], cause=cause)
     try:
         return reply.body.decode(reply.charset or "utf-8", errors="replace")
     except (LookupError, UnicodeError):

@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from shelfgate.errors import MarkupCode, Problem
+from shelfgate.i18n import _
 from shelfgate.jsonld.mapping.attributes import LODGINGS, OTHER_TYPES, ROOMS
 
 if TYPE_CHECKING:
@@ -139,7 +140,7 @@ def vocabulary_problem(document: dict[str, Any]) -> Problem | None:
         rule = list(error.absolute_schema_path)
         if "dependentSchemas" in rule:
             name = str(rule[rule.index("dependentSchemas") + 1])
-            return MarkupCode.MARKUP_VOCABULARY.error(name, cause="only a room can have it")
+            return MarkupCode.MARKUP_VOCABULARY.error(name, cause=_("only a room can have it"))
         return MarkupCode.MARKUP_VOCABULARY.error(path or "document", cause=error.message[:300])
     if len(_sound_shapes) >= _MAX_SHAPES:
         _sound_shapes.clear()

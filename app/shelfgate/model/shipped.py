@@ -18,8 +18,6 @@ WORDS = frozenset({
     # Cities
     N_("Berlin"), N_("Beijing"), N_("Bangkok"), N_("Lisbon"), N_("London"), N_("New York"), N_("Paris"),
     N_("Shanghai"), N_("Singapore"), N_("Tokyo"),
-    # Authors that are not people
-    N_("Shelfgate itself"), N_("command line"),
 })  # fmt: skip
 
 

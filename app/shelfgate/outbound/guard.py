@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from shelfgate.errors import MarkupCode
+from shelfgate.i18n import _
 
 _TRANSLATED = ip_network("64:ff9b::/96")
 
@@ -37,9 +38,9 @@ def resolve(host: str, policy: Policy) -> list[str]:
     try:
         found = _look_up(host).result(policy.seconds)
     except TimeoutError:
-        raise MarkupCode.FETCH_FAILED.refusal(host=host, cause="looking the name up took too long") from None
+        raise MarkupCode.FETCH_FAILED.refusal(host=host, cause=_("looking the name up took too long")) from None
     except (OSError, UnicodeError):
-        raise MarkupCode.FETCH_FAILED.refusal(host=host, cause="the name is unknown") from None
+        raise MarkupCode.FETCH_FAILED.refusal(host=host, cause=_("the name is unknown")) from None
     if not all(is_allowed(ip_address(address), allow_private=policy.allow_private) for address in found):
         raise MarkupCode.FETCH_ADDRESS_PRIVATE.refusal(host=host)
     return list(dict.fromkeys(found))

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
 from shelfgate.errors import MarkupCode
+from shelfgate.i18n import _
 from shelfgate.model.hosts import is_listed, is_web_address
 from shelfgate.outbound.guard import Policy, resolve
 
@@ -69,7 +70,7 @@ def send(
 
     target = target_of(url)
     if target is None:
-        raise MarkupCode.FETCH_FAILED.refusal(host=url[:100], cause="it is no web address")
+        raise MarkupCode.FETCH_FAILED.refusal(host=url[:100], cause=_("it is no web address"))
     host, name = target.netloc.decode(), target.raw_host.decode()
     if policy.hosts is not None and not is_listed(url, policy.hosts):
         raise MarkupCode.FETCH_HOST_REFUSED.refusal(host=host)

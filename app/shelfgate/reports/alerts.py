@@ -101,7 +101,7 @@ def _message(row: Record) -> dict[str, Any]:
         "subject": row.subject,
         "title": title,
         "text": text,
-        "details": row.params,
+        "details": {name: value for name, value in row.params.items() if name != "wordings"},
         "path": f"/alerts/{row.id}",
         "raised_at": row.raised_at.isoformat(),
         "cleared_at": row.cleared_at and row.cleared_at.isoformat(),

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, exists, func, or_, select
 from shelfgate import clock
 from shelfgate.db.tables import change_request as change
 from shelfgate.db.tables import job, task
+from shelfgate.i18n import wordings_of
 from shelfgate.jsonld import letters, releases
 from shelfgate.outbox.consumers import Standing
 from shelfgate.reports.thresholds import Thresholds
@@ -66,7 +67,8 @@ def _stalled(conn: Connection, since: datetime) -> Iterator[Condition]:
         ~exists().where(job.c.task_id == task.c.id, job.c.created_at > since),
     )
     for public_id, title, *moments in conn.execute(query.order_by(task.c.id).limit(MOST_TASKS)):
-        yield Condition(Kind.TASK_STALLED, public_id, {"title": title, "since": max(filter(None, moments)).isoformat()})
+        params = {"title": title, "since": max(filter(None, moments)).isoformat()}
+        yield Condition(Kind.TASK_STALLED, public_id, params | wordings_of(params))
 
 
 def _unreviewed_sales(conn: Connection, horizon: datetime) -> Iterator[Condition]:
@@ -81,4 +83,4 @@ def _unreviewed_sales(conn: Connection, horizon: datetime) -> Iterator[Condition
     soonest = query.group_by(change.c.task_id).order_by("starts_at", change.c.task_id).limit(MOST_TASKS)
     for task_id, count, starts_at in conn.execute(soonest):
         params = {"title": with_sales[task_id].title, "count": count, "starts_at": starts_at.isoformat()}
-        yield Condition(Kind.SALE_UNREVIEWED, with_sales[task_id].public_id, params)
+        yield Condition(Kind.SALE_UNREVIEWED, with_sales[task_id].public_id, params | wordings_of(params))

@@ -1,7 +1,7 @@
 """An alert is stored as its kind and parameters, and put into words for its reader."""
 
 from shelfgate.db import Record
-from shelfgate.i18n import N_, _
+from shelfgate.i18n import N_, _, said_again
 from shelfgate.outbox.consumers import Standing
 from shelfgate.reports.conditions import Kind
 
@@ -27,7 +27,7 @@ _PAUSED = N_("It is paused. Changes that wait to be delivered: %(count)s.")
 def of_alert(row: Record) -> tuple[str, str]:
     """Its title and its text."""
     title, text = _WORDS[row.kind]
-    params = {"subject": row.subject, **row.params}
+    params = {"subject": row.subject, **row.params, **said_again(row.params)}
     if row.kind == Kind.OUTBOX_LAG:
         params["consumer"] = Standing(row.subject, 0, 0, None, params["paused"], params["label"]).title
         text = _PAUSED if params["paused"] else text

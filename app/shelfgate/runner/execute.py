@@ -8,7 +8,7 @@ from contextlib import suppress
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate import logs
+from shelfgate import i18n, logs
 from shelfgate.blobs import StoreUnavailable
 from shelfgate.db import is_transient, retrying
 from shelfgate.db.tables import task
@@ -34,7 +34,8 @@ def run_job(site: Site, job_id: int, worker: str | None = None) -> bool:
     if lease is None:
         return False
     began = time.perf_counter()
-    with logs.context(job_id=job_id, job=lease.kind, attempt=lease.attempts):
+    # What a job stores and logs must not depend on the language of whoever runs it.
+    with i18n.speaking(i18n.ENGLISH), logs.context(job_id=job_id, job=lease.kind, attempt=lease.attempts):
         _see_through(lease)
         # Singletons come round all day, whether or not anything has happened.
         level = logging.DEBUG if lease.is_singleton and not lease.task_id else logging.INFO

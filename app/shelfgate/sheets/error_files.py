@@ -9,6 +9,7 @@ from shelfgate import files
 from shelfgate.accounts import Actor, audit
 from shelfgate.db import Record
 from shelfgate.errors import ActionCode, Problem
+from shelfgate.i18n import _
 from shelfgate.sheets import stock_files
 from shelfgate.site import Site
 from shelfgate.supply import figures, items, rows
@@ -45,7 +46,7 @@ def write_failed_rows(site: Site, task: Record, out: BinaryIO, file_format: Form
         stock_files.write_failed_rows(site, task, out, file_format)
         return
     if not task.reading:
-        raise ActionCode.NOT_FOUND.refusal(kind="sheet behind the task", name=task.public_id)
+        raise ActionCode.NOT_FOUND.refusal(kind=_("sheet behind the task"), name=task.public_id)
 
     def failed(conn: Connection) -> Iterator[tuple[files.RawRow, list[Problem]]]:
         for batch in items.with_problems(conn, task.id, warnings=False):

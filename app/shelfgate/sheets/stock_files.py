@@ -21,6 +21,7 @@ from shelfgate.files.cells import Cell, excerpt, plain
 from shelfgate.files.containers import open_book
 from shelfgate.files.containers.book import Lines
 from shelfgate.files.writers.sheet import open_sheet
+from shelfgate.i18n import _
 from shelfgate.model.keys import fold
 from shelfgate.sheets.parsing import alter_task
 from shelfgate.site import Site
@@ -38,7 +39,7 @@ _DISCARD_AFTER = timedelta(minutes=1)
 
 
 def write_template(out: IO[bytes], file_format: str) -> None:
-    with open_sheet(out, file_format, "Stock") as sheet:
+    with open_sheet(out, file_format, _("Stock")) as sheet:
         sheet.header(COLUMNS, _TEXT_COLUMNS)
 
 
@@ -128,7 +129,7 @@ def give_up(lease: Lease, problem: Problem) -> None:
 
 
 def write_failed_rows(site: Site, task: Record, out: IO[bytes], file_format: str) -> None:
-    with site.db.snapshot() as conn, open_sheet(out, file_format, "Failed rows") as sheet:
+    with site.db.snapshot() as conn, open_sheet(out, file_format, _("Failed rows")) as sheet:
         sheet.header([*COLUMNS, "error"], _TEXT_COLUMNS, widths={len(COLUMNS): 90})
         for batch in items.with_problems(conn, task.id, warnings=False):
             stored = rows.load(site.blobs, task, (item.item_no for item, _ in batch))

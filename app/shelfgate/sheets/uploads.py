@@ -15,6 +15,7 @@ from shelfgate.categories import GENERAL, current_templates
 from shelfgate.db import Record
 from shelfgate.db.tables import upload
 from shelfgate.errors import ActionCode, FileCode
+from shelfgate.i18n import _
 from shelfgate.sheets import mappings
 from shelfgate.site import Site
 from shelfgate.supply import rows, tasks
@@ -79,7 +80,7 @@ def discard(site: Site, row: Record) -> None:
 
 def category_code(conn: Connection, text: str) -> str:
     if text.strip().upper() not in current_templates(conn):
-        raise ActionCode.NOT_FOUND.refusal("category", kind="category", name=text[:64])
+        raise ActionCode.NOT_FOUND.refusal("category", kind=_("category"), name=text[:64])
     return text.strip().upper()
 
 

@@ -32,7 +32,7 @@ def edit_for(site: Site, live: Live, version: int, base_version: int) -> edits.E
         found = catalog.documents(conn, [(live.id, version), (live.id, base_version)])
     for number in (version, base_version):
         if (live.id, number) not in found:
-            raise ActionCode.NOT_FOUND.refusal(kind="version", name=str(number))
+            raise ActionCode.NOT_FOUND.refusal(kind=_("version"), name=str(number))
     return edits.Edit(live.product.key, base_version, patch_back(found[live.id, base_version], found[live.id, version]))
 
 

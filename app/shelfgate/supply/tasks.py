@@ -12,6 +12,7 @@ from shelfgate.categories import GENERAL
 from shelfgate.db import Record
 from shelfgate.db.tables import job, task
 from shelfgate.errors import ActionCode, Problem
+from shelfgate.i18n import _
 from shelfgate.site import Site
 from shelfgate.supply import stages
 from shelfgate.supply.books import Books
@@ -99,7 +100,7 @@ def find(conn: Connection, public_id: str) -> Record | None:
 def named(conn: Connection, public_id: str) -> Record:
     if found := find(conn, public_id):
         return found
-    raise ActionCode.NOT_FOUND.refusal(kind="task", name=public_id)
+    raise ActionCode.NOT_FOUND.refusal(kind=_("task"), name=public_id)
 
 
 def refusal_of(row: Record) -> Problem | None:

@@ -9,6 +9,7 @@ from typing import Any
 from shelfgate.i18n import _
 from shelfgate.model.document import Product
 from shelfgate.model.patch import PRICE_FIELDS, fields_of, shown
+from shelfgate.model.shipped import shipped
 from shelfgate.model.source import UNCOUNTED, Fields, SourceRow
 from shelfgate.web import labels
 from shelfgate.web.rendering import moment, money
@@ -123,6 +124,8 @@ def _plain(value: Any) -> str:
     if isinstance(value, dict):
         # Inside a rule, `code` is its template's and not a SKU's.
         names = (_("Template") if name == "code" else labels.word(name, "field") for name in value)
+        if "code" in value and "name" in value:
+            value = value | {"name": shipped(value["name"])}
         parts = (f"{name}: {_plain(part)}" for name, part in zip(names, value.values(), strict=True))
         return " · ".join(part.replace("\n", ", ") for part in parts)
     if isinstance(value, list):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from flask import g, has_request_context
 
 from shelfgate.categories import current_templates
+from shelfgate.model.shipped import shipped
 from shelfgate.web.access import site
 
 
@@ -16,6 +17,6 @@ def label_of(path: str) -> str | None:
         g.field_labels = defaultdict(set)
         with site().db.read() as conn:
             for spec in (spec for template in current_templates(conn).values() for spec in template.fields):
-                g.field_labels[spec.path].add(spec.label)
+                g.field_labels[spec.path].add(shipped(spec.label))
     labels: set[str] = g.field_labels[path]
     return min(labels) if len(labels) == 1 else None

@@ -32,6 +32,7 @@ def install(app: Flask) -> None:
         ago=ago,
         listed=i18n.listed,
         shipped=shipped,
+        author=author,
         status=labels.status,
         word=labels.word,
         problem=Problem.from_json,
@@ -69,6 +70,13 @@ def ago(value: datetime) -> str:
     if abs((value - clock.now()).total_seconds()) < 2:
         return i18n._("just now")
     return str(flask_babel.format_timedelta(value - clock.now(), add_direction=True, threshold=1.5))
+
+
+def author(name: str | None) -> str | None:
+    """A user's name holds no space. Those that do are Shelfgate's words for itself, its commands and suppliers."""
+    if name and name.startswith("supplier "):
+        return i18n._("supplier %(name)s", name=name.removeprefix("supplier "))
+    return i18n._(name) if name in (i18n.N_("Shelfgate itself"), i18n.N_("command line")) else name
 
 
 def is_web_address(text: object) -> bool:

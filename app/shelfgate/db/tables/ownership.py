@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Index, Integer, String
 
-from shelfgate.db.columns import Id, Packed, Time
+from shelfgate.db.columns import Id, Packed, Time, Title
 from shelfgate.db.tables.base import key, needed, table
 
 field_override = table(
@@ -15,7 +15,7 @@ field_override = table(
     needed("kind", String(16)),
     needed("version", Integer),
     Column("until", Time, index=True),
-    needed("reason", String(255)),
+    needed("reason", Title),
     needed("author", String(64)),
     Column("task_id", Id),
     Column("offered", Packed),

@@ -12,6 +12,7 @@ from shelfgate.files.values import lists
 from shelfgate.files.values.images import split_images
 from shelfgate.files.writers.sheet import Value, open_sheet
 from shelfgate.files.writers.template import sheet_fields, text_columns
+from shelfgate.i18n import _
 from shelfgate.model.document import Product
 from shelfgate.model.parts import with_pieces
 from shelfgate.model.source import UNCOUNTED, Count, ExportStamp
@@ -31,7 +32,7 @@ def write_export(
         code: [known_fields(context, code).get(field.name, field) for field in columns] for code in context.templates
     }
     stamp_header = STAMP_HEADER + context.templates[context.category].stamp
-    with open_sheet(out, format, "Products") as sheet:
+    with open_sheet(out, format, _("Products")) as sheet:
         sheet.header([*(field.name for field in columns), stamp_header], text_columns(columns))
         for product, version, counts in products:
             document = product.to_json()

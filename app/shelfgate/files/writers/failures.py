@@ -17,7 +17,7 @@ _MAX_MESSAGE = 4000
 
 
 def write_report(out: IO[bytes], format: str, lines: Iterable[tuple[int, str, Problem]], *, bom: bool = True) -> None:
-    with open_sheet(out, format, "Errors", bom=bom) as sheet:
+    with open_sheet(out, format, _("Errors"), bom=bom) as sheet:
         sheet.header(_REPORT_HEADERS, widths={0: 9, 3: 26, 4: 80, 5: 80})
         for row_no, key, problem in lines:
             key, message = excerpt(key, _MAX_MESSAGE), excerpt(problem.message, _MAX_MESSAGE)
@@ -33,7 +33,7 @@ def write_failed_rows(
 ) -> None:
     width = len(reading.headers)
     codes = [index for index in range(width) if _CODES.intersection(reading.fields_of(index))]
-    with open_sheet(out, format, "Failed rows") as sheet:
+    with open_sheet(out, format, _("Failed rows")) as sheet:
         origin = _origin(reading, category).header()
         sheet.header([*reading.headers, REASON_HEADER, origin], codes, widths={width: 90})
         for raw, problems in rows:

@@ -7,7 +7,7 @@ from typing import IO
 from shelfgate.files.fields import OPTION, Field, fields_in
 from shelfgate.files.stamps import STAMP_HEADER
 from shelfgate.files.writers.sheet import XlsxSheet, open_sheet
-from shelfgate.i18n import _
+from shelfgate.i18n import _, listed
 from shelfgate.model.template import CategoryTemplate
 
 TEXT_KINDS = ("code", "gtin")
@@ -32,15 +32,21 @@ def write_template(
     fields = sheet_fields(fields_in([template]), list(template.options), _("Tells a product's variants apart."))
     fields = [replace(f, choices=tuple(codes[f.name])) if codes and f.name in codes else f for f in fields]
     headers = [field.name + "*" * field.required for field in fields]
-    with open_sheet(out, format, "Products") as sheet:
+    with open_sheet(out, format, _("Products")) as sheet:
         sheet.header([*headers, STAMP_HEADER + template.stamp], text_columns(fields))
         if isinstance(sheet, XlsxSheet):
-            _add_help(XlsxSheet(sheet.workbook, "Help"), fields, template)
+            _add_help(XlsxSheet(sheet.workbook, _("Help")), fields, template)
             _add_drop_downs(sheet, fields)
 
 
 def _choices(field: Field) -> tuple[str, ...]:
-    return ("yes", "no") if field.kind == "boolean" else tuple(map(str, field.choices))
+    """Shelfgate's own values are offered in the reader's language, in words that `values.words` reads back."""
+    words = {
+        "boolean": (_("yes"), _("no")),
+        "status": (_("online"), _("offline"), _("preorder")),
+        "availability": (_("in_stock"), _("out_of_stock"), _("backorder")),
+    }
+    return words.get(field.kind) or tuple(map(str, field.choices))
 
 
 def _add_help(sheet: XlsxSheet, fields: list[Field], template: CategoryTemplate) -> None:
@@ -50,7 +56,7 @@ def _add_help(sheet: XlsxSheet, fields: list[Field], template: CategoryTemplate)
         unit = _("In grams.") if field.unit == "GRM" else field.unit or ""
         advice = f"{_(field.help) if field.help else ''} {unit}".strip()
         required = _("for a new product") if field.required else ""
-        sheet.row([field.name, _(field.label), required, advice, ", ".join(_choices(field))])
+        sheet.row([field.name, _(field.label), required, advice, listed(_choices(field))])
     sheet.row([])
     sheet.row([_("Write one row for each SKU. An empty cell keeps the live value, and [clear] removes it.")])
     sheet.row([_("Leave the last column as it is: it names this template, %(stamp)s.", stamp=template.stamp)])

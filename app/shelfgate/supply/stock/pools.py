@@ -123,7 +123,7 @@ def withdraw(site: Site, actor: Actor, target: Target, batch_task: Record) -> Re
 
     def work(conn: Connection) -> Record:
         if (batch := conn.execute(which).first()) is None:
-            raise ActionCode.NOT_FOUND.refusal(kind="batch of codes", name=batch_task.public_id)
+            raise ActionCode.NOT_FOUND.refusal(kind=_("batch of codes"), name=batch_task.public_id)
         title = _("Withdraw the unused codes of “%(title)s”", title=batch_task.title)
         new = tasks.NewTask(
             TaskType.STOCK_COMMAND, target.merchant_id, title, target.category, options={"sku_id": target.id}
@@ -147,7 +147,7 @@ def reveal(site: Site, actor: Actor, target: Target, number: int) -> str:
 
     def work(conn: Connection) -> str:
         if (row := conn.execute(which).first()) is None:
-            raise ActionCode.NOT_FOUND.refusal(kind="code", name=f"#{number}")
+            raise ActionCode.NOT_FOUND.refusal(kind=_("code"), name=f"#{number}")
         detail = {"sku": target.label, "number": number, "state": row.state}
         audit.record_all(
             conn, [audit.Entry(actor.name, "code.revealed", detail, target.merchant_id, spu_id=target.spu_id)]

@@ -7,7 +7,7 @@ from flask import Blueprint, render_template, request
 from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission
-from shelfgate.i18n import _
+from shelfgate.i18n import N_, _
 from shelfgate.supply import tasks, trail
 from shelfgate.web import diffs
 from shelfgate.web.access import needs, number, site
@@ -16,6 +16,16 @@ views = Blueprint("audit", __name__, url_prefix="/audit")
 
 _FILTERS = ("user", "product", "task", "trace")
 _SAID_ELSEWHERE = ("own", "note", "title", "undo", "with_import")
+# The usual details of an entry. Any other, such as the name of a setting, is shown as it is stored.
+_DETAILS = {
+    N_("Active"), N_("Address"), N_("Alerts"), N_("Allow private"), N_("Assignee"), N_("Batch size"), N_("Category"),
+    N_("Code"), N_("Connector"), N_("Consumer"), N_("Count"), N_("Country"), N_("Currency"), N_("Event types"),
+    N_("Events"), N_("Failed"), N_("Group"), N_("Held for"), N_("Hint"), N_("Host"), N_("Hosts"), N_("Kind"),
+    N_("Label"), N_("Left"), N_("Letter"), N_("Merchant id"), N_("Message"), N_("Mode"), N_("Name"), N_("Names"),
+    N_("Outcome"), N_("Overlap hours"), N_("Per minute"), N_("Products"), N_("Release"), N_("Roles"), N_("Run"),
+    N_("Source"), N_("Start"), N_("State"), N_("Supplier"), N_("Target"), N_("Trusted"), N_("Updated"), N_("Version"),
+    N_("Was"), N_("Watermark"), N_("Word"),
+}  # fmt: skip
 
 
 @views.get("")
@@ -53,4 +63,5 @@ def _details(detail: dict[str, Any]) -> str:
 
 
 def _tidy(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+    tidied = name.replace("_", " ").capitalize()
+    return _(tidied) if tidied in _DETAILS else tidied

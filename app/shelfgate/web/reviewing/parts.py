@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from shelfgate.db import Record
-from shelfgate.i18n import N_, _
+from shelfgate.i18n import N_, _, listed
 from shelfgate.supply.effects import effects_of
 from shelfgate.web.rendering import number
 
@@ -63,7 +63,7 @@ def heading(group: Record) -> Heading:
     first, rest = ("mixed", effects) if len(priced) > 1 else (effects[0], effects[1:])
     move = _span(group.lowest, group.highest, signed=first in ("mixed", "sale")) if priced else ""
     title = _(_WORDS[first][group.size > 1], count=number(group.size), move=move)
-    return Heading(title, ", ".join(_(_WORDS[name][2]) for name in rest))
+    return Heading(title, listed(_(_WORDS[name][2]) for name in rest))
 
 
 def move_text(price_move: int) -> str:

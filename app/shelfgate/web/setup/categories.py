@@ -10,6 +10,7 @@ from shelfgate.categories import current_templates, master_data, rules, template
 from shelfgate.errors import Problem, Refusal, SetupCode
 from shelfgate.i18n import _
 from shelfgate.jsonld.mapping.attributes import PROPERTIES, TYPES
+from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.web.access import actor, go_to, needs, number, site
 from shelfgate.web.setup import words
@@ -99,7 +100,7 @@ def _form_page(
         form=form,
         base=base,
         problems=problems or [],
-        rules={kind: [(code, name) for (of, code), name in names.items() if of == kind] for kind in rules.TYPES},
+        rules={kind: [(code, shipped(n)) for (of, code), n in names.items() if of == kind] for kind in rules.TYPES},
         jsonld_types=[(name, name) for name in TYPES],
         jsonld_properties=[(name, name) for name in sorted(PROPERTIES)],
         **({"restored": None, "theirs": None, "yours": None} | more),
