@@ -10,6 +10,7 @@ from shelfgate.db import tables
 from shelfgate.sheets import uploads
 from tests.support.categories import HOTEL, add_brand
 from tests.support.shop import Shop
+from tests.support.stock import Stock
 
 OFFER = {"price": 99, "images": "https://cdn.example.com/a.jpg"}
 SAMPLES = {
@@ -55,6 +56,7 @@ def test_each_category_is_imported_from_its_template_and_survives_an_export(cons
         assert task.errors == []
         shown = uploads.preview(site, shop.rows(tables.upload)[-1], uploads.ImportOptions(category=code))
         assert all(column.samples[0][1] for column in shown.columns if column.header.rstrip("*") in cells)
+    Stock(shop).start_generating("VOUCHER", 1).finish()  # it is offline until it has a code
     assert {line["status"] for line in shop.lines()} == {"online"}
     shop.work()
     assert all(merchant.get(f"/jsonld/{line['sku_id']}.json").status_code == 200 for line in shop.lines())

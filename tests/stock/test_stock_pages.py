@@ -34,6 +34,9 @@ def test_a_merchant_works_the_stock_and_a_reviewer_approves_a_large_adjustment(c
     for url, lists_it in (("/", False), ("/tasks", False), ("/stock", False), ("/tasks?orders=1", True)):
         assert ("Lock 16 of MUG" in merchant.read(url)) == lists_it, url
 
+    order = shop.rows(tables.task, tables.task.c.routine)[0]
+    assert merchant.get(f"/search?q={order.trace_id}").location == f"/tasks/{order.public_id}"
+
     merchant.post(f"{page}/kind", kind="per_store", token="t")
     merchant.post("/stock/stores", code="lis", name="Lisbon")
     sheet = io.BytesIO(b"sku,operation,quantity,store\nMUG,set,7,LIS\nMUG,set,1,BER\n")

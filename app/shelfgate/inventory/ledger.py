@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 
-from sqlalchemy import Connection, case, func, or_, select, update
+from sqlalchemy import Connection, bindparam, case, func, or_, select, update
 
 from shelfgate import clock
-from shelfgate.db import Record, fetch_in, insert_many, upsert_many
+from shelfgate.db import Query, Record, chunks, fetch_in, insert_many, upsert_many
 from shelfgate.db.tables import stock_balance, stock_config, stock_ledger
 from shelfgate.inventory.slots import PREFIXES, WHOLE
 from shelfgate.model.document import StockKind
@@ -39,23 +40,30 @@ class Tallied:
 
 def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
     """The sum of each SKU's stores, or of its dates from today on. A SKU whose stock is not counted has no entry."""
+    now = clock.now()
+    rows = (row for ids in chunks(set(sku_ids), 10_000) for row in conn.execute(_sums(), {"ids": ids, "now": now}))
+    return {row[0]: Balance(int(row[1]), int(row[2]), row[3]) for row in rows}
+
+
+@cache
+def _sums() -> Query:
+    """Built once, since that takes longer than running it."""
     columns, kind = stock_balance.c, func.coalesce(stock_config.c.stock_kind, StockKind.QUANTITY.value)
     of_its_kind = (
         (kind == name.value) & (columns.slot.like(f"{prefix}%") if prefix else columns.slot == WHOLE)
         for name, prefix in PREFIXES.items()
     )
-    over = columns.lapses_at <= clock.now()
-    query = (
+    over = columns.lapses_at <= bindparam("now")
+    return (
         select(
             columns.sku_id,
             *(func.sum(case((over, 0), else_=amount)) for amount in (columns.on_hand, columns.locked)),
             func.max(case((~over & (columns.on_hand > columns.locked), columns.lapses_at))),
         )
         .outerjoin(stock_config, stock_config.c.sku_id == columns.sku_id)
-        .where(columns.counted, or_(*of_its_kind))
+        .where(columns.sku_id.in_(bindparam("ids", expanding=True)), columns.counted, or_(*of_its_kind))
         .group_by(columns.sku_id)
     )
-    return {row[0]: Balance(int(row[1]), int(row[2]), row[3]) for row in fetch_in(conn, query, columns.sku_id, sku_ids)}
 
 
 def open_empty(conn: Connection, kinds: Mapping[int, StockKind], task_id: int) -> None:

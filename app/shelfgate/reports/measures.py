@@ -26,8 +26,8 @@ def day_of(task: Record, zone: ZoneInfo) -> date:
 
 
 def of_task(task: Record) -> dict[str, int]:
-    """A preview or a dry run adds nothing until it is confirmed."""
-    if not task.confirmed:
+    """A preview or a dry run adds nothing until it is confirmed. An order's lock or sale is no supply work."""
+    if not task.confirmed or task.routine:
         return {}
     counted = {
         "tasks": 1,

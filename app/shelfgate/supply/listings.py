@@ -19,12 +19,13 @@ def tasks(
     *conditions: ColumnElement[bool],
     after: int | None = None,
     size: int = 50,
-    routine: bool = False,
+    routine: bool | None = False,
 ) -> Page:
-    """An order system's commands are `routine`, and have a list of their own."""
+    """An order system's commands are `routine`, and have a list of their own. None lists both."""
     columns = [column for column in task.c if column.name not in ("reading", "options")]
     query = select(*columns, merchant.c.name.label("merchant_name")).join(merchant)
-    visible = query.where(actor.sees(task.c.merchant_id), task.c.routine == routine, *conditions)
+    visible = query.where(actor.sees(task.c.merchant_id), *conditions)
+    visible = visible if routine is None else visible.where(task.c.routine == routine)
     return page_of(conn, visible, task.c.id, after, newest_first=True, size=size)
 
 

@@ -42,7 +42,7 @@ def results() -> ResponseReturnValue:
 
 
 def _tasks(conn: Connection, task_ids: list[int]) -> list[Record]:
-    return listings.tasks(conn, actor(), task.c.id.in_(task_ids)).rows if task_ids else []
+    return listings.tasks(conn, actor(), task.c.id.in_(task_ids), routine=None).rows if task_ids else []
 
 
 def _titled(conn: Connection, text: str) -> list[int]:
