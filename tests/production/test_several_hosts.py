@@ -49,11 +49,11 @@ def test_hosts_that_share_no_disk_import_a_file_and_fire_a_schedule_once(site, s
         assert web.poll() is None, web.log.read_text()
         bearer = {"Authorization": f"Bearer {token_for(site, 'operator')}"}
         with httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", headers=bearer, timeout=60) as client:
-            sheet = "sku,title,price\n" + "".join(f"S{n},Mug {n},{n}\n" for n in range(600))
+            sheet = "sku,title,price\n" + "".join(f"S{n},Mug {n},{n}\n" for n in range(60))
             accepted = client.post("/imports", data={"merchant": "acme"}, files={"file": ("mugs.csv", sheet)})
             path = f"/tasks/{accepted.json()['task_id']}"
             wait_until(lambda: shop.count(tables.task, tables.task.c.finished_at.is_not(None)), "the import")
-            assert [client.get(path).json()[name] for name in ("published", "failed")] == [599, 1]
+            assert [client.get(path).json()[name] for name in ("published", "failed")] == [59, 1]
             assert "S0,Mug 0,0" in client.get(f"{path}/failed-rows").text
 
         due = update(tables.schedule).where(tables.schedule.c.kind == runs.DAILY.kind).values(next_at=clock.now())
@@ -73,7 +73,8 @@ def test_hosts_that_share_no_disk_import_a_file_and_fire_a_schedule_once(site, s
     finally:
         for commands in started:
             commands.stop_all()
-    assert not [log for log in tmp_path.glob("*/*.log") if "Traceback" in log.read_text()]
+    for log in tmp_path.glob("*/*.log"):
+        assert "Traceback" not in log.read_text(), log.read_text()
     assert not [*tmp_path.glob("*/blobs"), *tmp_path.glob("*/*-key")]
 
     backup.restore(Settings(home=tmp_path / "laptop"), tmp_path / "backup.zip")

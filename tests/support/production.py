@@ -72,7 +72,7 @@ def s3_server(folder):
 
 @contextmanager
 def mariadb_server(folder):
-    """Yields the URL of an empty database."""
+    """Yields the URL of an empty database, whose default character set is latin1."""
     server, port = program("mariadbd"), free_port()
     own = ["--no-defaults", f"--datadir={folder / 'data'}", f"--user={getpass.getuser()}", "--innodb-log-file-size=16M"]
     install = [program("mariadb-install-db"), *own, "--auth-root-authentication-method=normal", "--skip-name-resolve"]
@@ -80,7 +80,7 @@ def mariadb_server(folder):
     where = ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder / 'sock'}"]
     with running([server, *own, *where, "--innodb-flush-log-at-trx-commit=2"], folder) as wait_for:
         wait_for(lambda: is_listening(port))
-        url = f"mysql+pymysql://root@127.0.0.1:{port}"
+        url = f"mariadb+pymysql://root@127.0.0.1:{port}"
         with sa.create_engine(url, poolclass=sa.NullPool).begin() as conn:
             conn.exec_driver_sql("CREATE DATABASE shelfgate")
         yield f"{url}/shelfgate"

@@ -64,7 +64,7 @@ class MysqlDatabase:
         self._server = sa.create_engine(server, poolclass=sa.NullPool)
         with self._server.begin() as conn:
             conn.exec_driver_sql(f"DROP DATABASE IF EXISTS {self._name}")
-            conn.exec_driver_sql(f"CREATE DATABASE {self._name}")
+            conn.exec_driver_sql(f"CREATE DATABASE {self._name} CHARACTER SET utf8mb4")
         self.url = sa.make_url(server).set(database=self._name).render_as_string(hide_password=False)
         if migrate:
             self._db = open_site(Settings(home=home, database_url=self.url)).db

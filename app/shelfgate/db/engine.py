@@ -137,7 +137,8 @@ def _mysql(url: URL, lease_seconds: float) -> Engine:
         "sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,ONLY_FULL_GROUP_BY'"
     )
     return create_engine(
-        url.update_query_dict({"charset": "utf8mb4", "binary_prefix": "true"}),
+        # This dialect knows MariaDB too. The one named after it would ignore the tables' character set and collation.
+        url.set(drivername="mysql+pymysql").update_query_dict({"charset": "utf8mb4", "binary_prefix": "true"}),
         isolation_level="READ COMMITTED",
         pool_pre_ping=True,
         max_overflow=40,
