@@ -60,7 +60,8 @@ def added(spans: Iterable[Span]) -> Span:
 
 def standing_on(conn: Connection, day: date) -> dict[str, Any] | None:
     """The last `census.standing` of that day, if a worker ran on it."""
-    return conn.scalar(select(report_day.c.standing).where(report_day.c.day == day))
+    found: dict[str, Any] | None = conn.scalar(select(report_day.c.standing).where(report_day.c.day == day))
+    return found
 
 
 def entries(
