@@ -79,3 +79,9 @@ def test_a_dead_letter_goes_from_failure_to_published_in_a_browser(site, shop, c
     page.get_by_role("listitem").filter(has_text="It got through").get_by_role("link").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Published")
     assert shop.sku("S0")["brand"] == "Oka"
+
+    page.goto("/dead-letters?status=RESOLVED&code=BRAND_NOT_FOUND")
+    page.get_by_role("button", name="Add a note…").click()
+    page.get_by_label("Note").fill("The brand's legal name")
+    page.get_by_role("button", name="Add the note to").click()
+    expect(page.get_by_text("Letters with the note")).to_be_visible()

@@ -78,7 +78,10 @@ class Filters:
             (_letter.error_code, self.code.upper()),
             (_letter.category_code, self.category.upper()),
         )
-        yield from (column == value for column, value in plain if value)
+        for column, value in plain:
+            if value:
+                # The code is the most telling, so the function keeps the database off the other columns' indexes.
+                yield (func.upper(column) if self.code and column is not _letter.error_code else column) == value
         if self.assignee:
             yield _letter.assignee.is_(None) if self.assignee == NOBODY else _letter.assignee == self.assignee
         if self.merchant:

@@ -58,7 +58,7 @@ class Guard:
         lifted = [at for at in named if at in overrides and overrides[at].version <= (one.base_version or 0)]
         sifted = sift(self._assessor, live, one.patch, lifted)
         warnings = [OwnershipCode.SYSTEM_FIELD_LEFT_OUT.warning(column_name(name)) for _, name in sifted.dropped]
-        restated, news = list(one.restated), {}
+        restated, news = list(one.restated), dict[Place, Patch]()
         if live and (overrides or sifted.withheld):
             values = Values(live.product)
             if approved is None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from shelfgate.catalog.authorship import Place
-from shelfgate.model.document import Product, Status
+from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, Patch, differing, fields_of, shown
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
@@ -78,7 +78,8 @@ class Values:
     """A product's fields by place, each part flattened once."""
 
     def __init__(self, product: Product | None) -> None:
-        self._parts = {None: product, **{sku.id: sku for sku in product.skus}} if product else {}
+        self._parts: dict[int | None, Product | Sku] = {None: product} if product else {}
+        self._parts.update((sku.id, sku) for sku in (product.skus if product else ()))
         self._fields: dict[int | None, Fields] = {}
 
     def of(self, sku_id: int | None) -> Fields:

@@ -37,7 +37,8 @@ def of_products(conn: Connection, spu_ids: Iterable[int]) -> dict[int, dict[Plac
 def from_row(row: Record) -> Override:
     values: dict[str, Any] = {name: getattr(row, name) for name in _columns.keys()}  # noqa: SIM118
     offered = Patch.from_json(row.offered) if row.offered else None
-    return Override(**values | {"sku_id": row.sku_id or None, "kind": Kind(row.kind), "offered": offered})
+    values.update(sku_id=row.sku_id or None, kind=Kind(row.kind), offered=offered)
+    return Override(**values)
 
 
 def write(conn: Connection, saved: Iterable[Override], ended: Iterable[Override] = ()) -> None:
