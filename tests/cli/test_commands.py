@@ -1,12 +1,12 @@
 import json
 import os
 import signal
-import subprocess
 import urllib.request
 
 import pytest
 
 from shelfgate.db import tables
+from tests.support.processes import living_in_session
 from tests.support.servers import is_listening, wait_until
 from tests.support.sheets import read_csv
 
@@ -89,7 +89,7 @@ def test_serve_prints_the_setup_link_works_and_leaves_no_process(shop, commands,
     wait_until(lambda: task.status == "PUBLISHED" and shop.count(tables.worker) == 3)
     stop(server.pid)
     assert server.wait(60) == 0
-    assert subprocess.run(["pgrep", "-s", str(server.pid)], capture_output=True).stdout == b""
+    assert living_in_session(server) == []
     assert not is_listening(int(server.url.rpartition(":")[2]))
     assert "Traceback" not in server.log.read_text()
 

@@ -1,12 +1,11 @@
 """Real workers beside a receiver that hangs."""
 
-import subprocess
-
 import pytest
 
 from shelfgate import outbox
 from shelfgate.db import tables
 from shelfgate.runner import sweeper
+from tests.support.processes import living_in_session
 from tests.support.servers import wait_until
 from tests.support.sheets import things
 
@@ -29,7 +28,7 @@ def others_go_on_while_one_hangs(shop, commands, receiver):
 
     worker.terminate()
     assert worker.wait(60) == 0
-    assert subprocess.run(["pgrep", "-s", str(worker.pid)], capture_output=True).stdout == b""
+    assert living_in_session(worker) == []
     assert "Traceback" not in worker.log.read_text()
     assert shop.count(tables.job, tables.job.c.kind == "webhook", tables.job.c.lease_token.is_not(None)) == 0
     assert commands.run("worker", "--burst").returncode == 0

@@ -53,3 +53,9 @@ class Commands:
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
+
+
+def living_in_session(process):
+    """Without the dead that init has yet to reap, which a slow machine leaves of gunicorn's workers for a moment."""
+    listed = subprocess.run(["ps", "-s", str(process.pid), "-o", "stat=,args="], capture_output=True, text=True)
+    return [line for line in listed.stdout.splitlines() if not line.startswith("Z")]
