@@ -48,7 +48,9 @@ def _in_blocks(conn: Connection, asked: Sequence[Asked], blocks: Sequence[int]) 
         blocks = list(lists[-1])
     for block in sorted(blocks, reverse=True):
         shortest, *others = sorted((b"".join(by_block[block]) for by_block in lists), key=len)
-        common = set(_unpacked(shortest)).intersection(*map(_unpacked, others))
+        common = set(_unpacked(shortest))
+        while common and others:
+            common.intersection_update(_unpacked(others.pop(0)))
         yield from (block * BLOCK + offset for offset in sorted(common, reverse=True))
 
 
