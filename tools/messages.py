@@ -54,7 +54,7 @@ def main() -> None:
         catalog.update(texts, no_fuzzy_matching=True)
         catalog.obsolete.clear()
         write(tag, catalog)
-        missing = sum(not all(m.string if m.pluralizable else [m.string]) for m in catalog)
+        missing = sum(not any(message.string or ()) for message in catalog)
         print(f"{path_of(tag).relative_to(ROOT)}: {len(catalog)} texts, {missing} to translate")
 
 

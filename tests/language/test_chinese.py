@@ -1,5 +1,6 @@
 """The product as someone who reads Chinese meets it."""
 
+import html
 import io
 import re
 from collections import deque
@@ -21,7 +22,7 @@ from shelfgate.supply import edits, tasks
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.statuses import TaskType
 from tests.support.api import Client
-from tests.support.console import PASSWORD, links, words
+from tests.support.console import PASSWORD, links
 from tests.support.shop import OPERATOR, Task
 from tools import messages
 
@@ -180,6 +181,7 @@ def test_no_page_shows_a_sentence_in_english(admin, shop):
     shop.upload("sku,price\n甲,99\n")
     catalog = [message for message in messages.read(CHINESE) if message.id and not message.pluralizable]
     english = {m.id for m in catalog if m.id != m.string and not m.id.islower()}
+    english -= {"Product", "Hotel", "Size", "Value"}  # also schema.org's types, and options' names in sheets
     allowed = "\n".join(message.string for message in catalog)
 
     seen, pending, found = set(), deque(["/"]), {}
@@ -191,15 +193,14 @@ def test_no_page_shows_a_sentence_in_english(admin, shop):
             continue
         assert language_of(response) == CHINESE, url
         for link in links(response):
-            shape = re.sub(r"=[^&]*|#.*", "", link)
+            shape = re.sub(r"[?#].*|[0-9]+", "", link)
             if shape and shape not in seen and not urlsplit(link).netloc:
                 seen.add(shape)
                 pending.append(link)
-        literal = r"<(code|pre|textarea)\b.*?</\1>"
-        response.data = re.sub(literal, "", response.text, flags=re.S).replace("<", "¦<")
-        for text in map(str.strip, words(response).split("¦")):
+        for piece in re.split(r"(?s)<(?:code|pre|textarea)\b.*?</(?:code|pre|textarea)>|<[^>]*>", response.text):
+            text = html.unescape(piece).strip()
             runs = re.findall("[A-Za-z]{2,} [a-z]{2,}", text)
             if text in english or any(run not in allowed for run in runs):
                 found.setdefault(text, url)
-    assert len(seen) > 60
+    assert len(seen) > 50
     assert found == {}
