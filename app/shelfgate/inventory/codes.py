@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.db import Record, fetch_in, insert_many
@@ -64,15 +64,14 @@ def withdraw(conn: Connection, batch: Record, by: Author, label: str) -> Moved:
     """Take a batch's unused codes out of the pool, unless orders have locked more than would be left."""
     pool = (stock_balance.c.sku_id == batch.sku_id) & (stock_balance.c.slot == POOL)
     conn.execute(select(stock_balance.c.sku_id).where(pool).with_for_update())
-    with conn.begin_nested() as savepoint:
-        count = _end(conn, stock_code.c.task_id == batch.task_id, CodeState.WITHDRAWN, by.task_id)
-        if not count:
-            return Moved(False)
-        (moved,) = move_all(conn, [Movement(batch.sku_id, (POOL,), Operation.ADJUST, -count, label=label)], by)
-        if moved.changed:
-            _tally(conn, batch.task_id, "withdrawn", count)
-        else:
-            savepoint.rollback()
+    its_codes = stock_code.c.task_id == batch.task_id
+    count = conn.execute(select(func.count()).where(its_codes, stock_code.c.state == CodeState.UNUSED)).scalar_one()
+    if not count:
+        return Moved(False)
+    (moved,) = move_all(conn, [Movement(batch.sku_id, (POOL,), Operation.ADJUST, -count, label=label)], by)
+    if moved.changed:
+        _end(conn, its_codes, CodeState.WITHDRAWN, by.task_id)
+        _tally(conn, batch.task_id, "withdrawn", count)
     return moved
 
 

@@ -4,7 +4,6 @@ An order's command is one conditional UPDATE. All others come in batches, under 
 """
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from enum import StrEnum
@@ -87,7 +86,7 @@ def shortfall(movement: Movement, slot: str, on_hand: int, locked: int) -> Probl
 
 
 def move_at_once(conn: Connection, movement: Movement, by: Author) -> Moved:
-    """For a lock, an unlock or a consume. The UPDATE's conditions are `shortfall`, so no reading comes first."""
+    """For a lock, an unlock or a consume. The UPDATE's conditions are those of `shortfall`."""
     columns, now = stock_balance.c, clock.now()
     to_hand, to_locked = movement.changes
     which = (columns.sku_id == movement.sku_id) & columns.slot.in_(movement.slots)
@@ -95,18 +94,18 @@ def move_at_once(conn: Connection, movement: Movement, by: Author) -> Moved:
     conditions = [locked >= 0, *[on_hand >= locked] * (to_hand < to_locked), *[on_hand >= 0] * (to_hand < 0)]
     values = {"on_hand": on_hand, "locked": locked} | ({"moved_at": now} if to_hand else {})
     reading = select(columns.slot, columns.on_hand, columns.locked).where(which).order_by(columns.slot)
-    while True:
-        with conn.begin_nested() if len(movement.slots) > 1 else nullcontext() as savepoint:
-            moved = conn.execute(update(stock_balance).where(which, *conditions).values(values)).rowcount
-            if moved == len(movement.slots):
-                break
-            if savepoint:
-                savepoint.rollback()
-        # Under lock: if the stock has come back meanwhile, the next UPDATE cannot miss it.
+
+    def lacking() -> Problem | None:
         found = {row.slot: (row.on_hand, row.locked) for row in conn.execute(reading.with_for_update())}
-        for slot in movement.slots:
-            if problem := shortfall(movement, slot, *found.get(slot, (0, 0))):
-                return Moved(False, problem)
+        problems = (shortfall(movement, slot, *found.get(slot, (0, 0))) for slot in movement.slots)
+        return next(filter(None, problems), None)
+
+    # A range is locked first, in date order, so that the UPDATE can neither change only a part of it nor deadlock.
+    problem = lacking() if len(movement.slots) > 1 else None
+    while not problem and not conn.execute(update(stock_balance).where(which, *conditions).values(values)).rowcount:
+        problem = lacking()  # none if the stock has just come back, and under this lock the next UPDATE gets it
+    if problem:
+        return Moved(False, problem)
     name = movement.operation.name
     lines = [_line(movement, row.slot, name, to_hand, to_locked, row.on_hand, by, now) for row in conn.execute(reading)]
     insert_many(conn, stock_ledger, lines)
