@@ -69,12 +69,11 @@ def test_hosts_that_share_no_disk_import_a_file_and_fire_a_schedule_once(site, s
         running = open_site(Settings(**site.settings.model_dump() | shared | {"home": tmp_path / "saver"}))
         backup.make(running, tmp_path / "backup.zip")
         running.db.engine.dispose()
-        assert all(process.poll() is None for process in (web, *workers))
+        for process in (web, *workers):
+            assert process.poll() is None and "Traceback" not in process.log.read_text(), process.log.read_text()
     finally:
         for commands in started:
             commands.stop_all()
-    for log in tmp_path.glob("*/*.log"):
-        assert "Traceback" not in log.read_text(), log.read_text()
     assert not [*tmp_path.glob("*/blobs"), *tmp_path.glob("*/*-key")]
 
     backup.restore(Settings(home=tmp_path / "laptop"), tmp_path / "backup.zip")
