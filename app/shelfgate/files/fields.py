@@ -10,6 +10,7 @@ from shelfgate.files.types import AUTO, IGNORE, Context
 from shelfgate.i18n import N_, _
 from shelfgate.model.document import Availability, Status
 from shelfgate.model.keys import fold
+from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 
 OPTION = "option:"
@@ -99,6 +100,11 @@ CORE = {field.name: field for field in _CORE}
 RESERVED = frozenset(field.name for some in (_CORE, _RULES, *_OBJECTS.values()) for field in some)
 
 
+def in_words(field: Field, text: str) -> str:
+    """A field's label or help in the reader's language, unless an admin wrote it."""
+    return _(text) if field.name in RESERVED else shipped(text)
+
+
 def _attribute(spec: FieldSpec) -> Field:
     return Field(
         spec.name,
@@ -152,7 +158,7 @@ def field_choices(context: Context) -> list[tuple[str, str]]:
     template = context.templates.get(context.category)
     options = dict.fromkeys([*(template.options if template else ()), "Size", "Color"])
     return [
-        *((field.name, _(field.label)) for field in known_fields(context).values()),
+        *((field.name, in_words(field, field.label)) for field in known_fields(context).values()),
         *((OPTION + name, _("Option: %(name)s", name=name)) for name in options),
         (AUTO, _("As the file's format defines it")),
         (IGNORE, _("Leave unread")),

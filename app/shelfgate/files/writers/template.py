@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import IO
 
-from shelfgate.files.fields import OPTION, Field, fields_in
+from shelfgate.files.fields import OPTION, Field, fields_in, in_words
 from shelfgate.files.stamps import STAMP_HEADER
 from shelfgate.files.writers.sheet import XlsxSheet, open_sheet
 from shelfgate.i18n import _, listed
@@ -54,9 +54,9 @@ def _add_help(sheet: XlsxSheet, fields: list[Field], template: CategoryTemplate)
     sheet.header(names, widths={0: 20, 1: 28, 2: 20, 3: 70, 4: 40})
     for field in fields:
         unit = _("In grams.") if field.unit == "GRM" else field.unit or ""
-        advice = f"{_(field.help) if field.help else ''} {unit}".strip()
+        advice = f"{in_words(field, field.help)} {unit}".strip()
         required = _("for a new product") if field.required else ""
-        sheet.row([field.name, _(field.label), required, advice, listed(_choices(field))])
+        sheet.row([field.name, in_words(field, field.label), required, advice, listed(_choices(field))])
     sheet.row([])
     sheet.row([_("Write one row for each SKU. An empty cell keeps the live value, and [clear] removes it.")])
     sheet.row([_("Leave the last column as it is: it names this template, %(stamp)s.", stamp=template.stamp)])
