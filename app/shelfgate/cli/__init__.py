@@ -3,6 +3,7 @@
 from shelfgate.cli import (
     accounts,
     backups,
+    explain,
     exports,
     heat,
     imports,
@@ -35,6 +36,7 @@ for command in (
     inspecting.inspect,
     suppliers.supplier,
     verify.verify,
+    explain.explain,
     backups.backup,
     backups.restore,
 ):
