@@ -30,11 +30,6 @@ document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
 // data-fetch: a link that follows itself as soon as it appears.
 document.addEventListener("htmx:load", ({ detail }) => detail.elt.querySelector?.("[data-fetch]")?.click());
 
-// data-submit-on-change: a filter that needs no button.
-document.addEventListener("change", ({ target }) => {
-  if (target.matches("select")) target.closest("form[data-submit-on-change]")?.requestSubmit();
-});
-
 // data-confirm: a question before a form is sent.
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;

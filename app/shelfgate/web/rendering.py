@@ -45,7 +45,7 @@ def install(app: Flask) -> None:
         icon=icon,
         url_with=url_with,
         form_token=lambda: secrets.token_hex(8),
-        navigation=navigation.sections,
+        navigation=navigation.groups,
         statuses=labels.STATUSES,
         words=labels.WORDS,
         can=lambda permission, merchant_id=None: g.actor.can_for(permission, merchant_id or g.actor.merchant_id),
