@@ -29,7 +29,7 @@ def test_support_finds_a_sku_by_whatever_they_were_given(markup, support):
 
     for text in ("mug", "04006381333931", "enamel blue", mug, f"https://www.example.com/p/{mug}.html?utm=x"):
         assert preview(support, text).request.args["sku"] == str(mug), text
-    for text in ("shirt-2", f"https://shop.example.com/shirt?variant={medium}"):
+    for text in ("shirt-2", *(f"{scheme}shop.example.com/shirt?variant={medium}" for scheme in ("https://", ""))):
         assert "Thing Shirt - M 12.00 EUR · In stock" in words(preview(support, text)), text
     for text in ("teapot", "https://[broken", "9" * 40):
         assert "No published product matches" in words(preview(support, text))
@@ -106,3 +106,14 @@ def test_the_timeline_dates_each_price_served_and_names_its_task(markup, support
     assert "command line rolled back to release 1" in timeline
     linked = " ".join(links(page))
     assert repriced.public_id in linked and waiting.public_id in linked and retitled.public_id not in linked
+
+
+def test_a_product_that_was_never_published_is_found_with_the_reason(shop, console, support):
+    sheet = "product,sku,title,price\njug,J-1,Tall jug,5\n,Free,Gift,0\n"
+    task = Shop(shop.site, "new", trusted=False).upload(sheet)
+    rival = console.sign_in("merchant", shop=shop)
+
+    for text, said in [("JUG", "waits"), ("J-1", "waits"), ("tall", "waits"), ("free", "Its row failed: The price")]:
+        page = preview(support, text)
+        assert (said in words(page), f"/tasks/{task.public_id}/rows/" in page.text) == (True, True), text
+        assert "No published product matches" in words(preview(rival, text))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select
@@ -14,6 +15,7 @@ from shelfgate.model.keys import fold
 
 LIMIT = 30
 _NUMBER = re.compile(r"[0-9]{1,18}")
+_BARE_ADDRESS = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::[0-9]+)?/")
 
 
 def _found(conn: Connection, *conditions: ColumnElement[bool]) -> Sequence[Record]:
@@ -36,6 +38,8 @@ def matches(
     """The surest reading that finds anything wins. The last is `searched`, what the product search found."""
     text = text.strip()[:4000].replace("\x00", "")
     readings = _as_address(text, recipe) if text.startswith(("http://", "https://", "/")) else _as_identifier(text)
+    if _BARE_ADDRESS.match(text):  # as browsers show it; a code may look the same, and comes first
+        readings = chain(readings, _as_address(f"https://{text}", recipe), _as_address(f"http://{text}", recipe))
     for reading in readings:
         if rows := _found(conn, reading, visible):
             return rows

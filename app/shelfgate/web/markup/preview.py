@@ -13,7 +13,7 @@ from shelfgate.jsonld import configuring, explaining, live_page, lookup, prices,
 from shelfgate.jsonld.explaining import Explanation
 from shelfgate.model.document import Product
 from shelfgate.model.hosts import is_listed
-from shelfgate.supply import listings
+from shelfgate.supply import listings, unpublished
 from shelfgate.web.access import actor, is_htmx, merchant_chosen, needs, number, product_numbered, site
 from shelfgate.web.markup import parts
 
@@ -25,7 +25,7 @@ views = Blueprint("jsonld_preview", __name__)
 def find() -> ResponseReturnValue:
     text, visible = request.args.get("q", "").strip(), actor().sees(tables.spu.c.merchant_id)
     if not text:
-        return render_template("jsonld/find.html", text=text, found=[], is_behind=False)
+        return render_template("jsonld/find.html", text=text, found=[], attempts=[], is_behind=False)
     merchant = merchant_chosen(None)
     with site().db.read() as conn:
         searched = search.listing(
@@ -33,10 +33,11 @@ def find() -> ResponseReturnValue:
         )
         spu_ids = [row.id for row in searched.page.rows]
         found = lookup.matches(conn, text, recipes.load(site(), conn), spu_ids, visible)
+        attempts = [] if found else unpublished.attempts(conn, actor(), text)
     if len(found) == 1:
         return redirect(url_for(".show", spu_id=found[0].spu_id, sku=found[0].sku_id))
-    is_cut = len(found) == lookup.LIMIT
-    return render_template("jsonld/find.html", text=text, found=found, is_cut=is_cut, is_behind=searched.is_behind)
+    notes = {"is_cut": len(found) == lookup.LIMIT, "is_behind": searched.is_behind}
+    return render_template("jsonld/find.html", text=text, found=found, attempts=attempts, **notes)
 
 
 @views.get("/products/<int:spu_id>/jsonld")
