@@ -113,3 +113,10 @@ def test_any_catalog_exported_and_imported_is_unchanged(site, file_format, produ
 
 # So that the catalog has a product even if every generated row is refused.
 SOUND = dict.fromkeys(["description", "brand", "material", "option:Size", "mpn"], "") | {"sku": "SOUND"}
+
+
+@pytest.mark.only("sqlite")
+def test_a_json_line_is_one_line_for_every_reader(shop):
+    shop.upload("sku,description\nA1,a\u2028b\u2029c\x85d\n")
+    assert len(shop.export("jsonl").decode().splitlines()) == 3
+    assert shop.sku("A1")["description"] == "a\u2028b\u2029c\x85d"

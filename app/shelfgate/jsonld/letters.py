@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-import orjson
 from sqlalchemy import Connection, func, select
 
 from shelfgate.db import Database, Page, page_of
 from shelfgate.db.tables import dead_letter, merchant
 from shelfgate.deadletters import OPEN, Stage
 from shelfgate.errors import Problem
+from shelfgate.model.json_lines import json_line
 
 _OPEN = (dead_letter.c.error_stage == Stage.JSONLD) & dead_letter.c.status.in_(OPEN)
 
@@ -49,5 +49,5 @@ def lines(db: Database, category: str = "") -> Iterator[bytes]:
                 "suggestion": problem.remedy,
                 "since": letter.created_at,
             }
-            yield orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
+            yield json_line(line)
         after = page.next_after

@@ -17,6 +17,7 @@ from shelfgate.errors import MarkupCode, Problem
 from shelfgate.jsonld.mapping import Document, Recipe, map_product
 from shelfgate.jsonld.structure import structure_problem
 from shelfgate.jsonld.vocabulary import vocabulary_problem
+from shelfgate.model.json_lines import on_one_line
 
 TEMPLATES = resources.TEMPLATES / "jsonld" / "documents"
 
@@ -87,12 +88,7 @@ def check(document: Any) -> Problem | None:
 def serialise(document: dict[str, Any]) -> bytes:
     """One line, safe inside a script element. These three characters can only stand inside strings."""
     body = orjson.dumps(document).replace(b"<", b"\\u003c").replace(b">", b"\\u003e").replace(b"&", b"\\u0026")
-    if body.isascii():
-        return body
-    # Some readers take these for the end of a line.
-    return (
-        body.replace(b"\xe2\x80\xa8", b"\\u2028").replace(b"\xe2\x80\xa9", b"\\u2029").replace(b"\xc2\x85", b"\\u0085")
-    )
+    return on_one_line(body)
 
 
 def etag_of(body: bytes) -> str:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, BinaryIO
 
-import orjson
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock, files, inventory, search
@@ -16,6 +15,7 @@ from shelfgate.db.tables import sku as sku_table
 from shelfgate.db.tables import spu
 from shelfgate.inventory import Balance
 from shelfgate.model.document import Sku
+from shelfgate.model.json_lines import json_line
 from shelfgate.model.keys import fold
 from shelfgate.model.money import price_text
 from shelfgate.model.offer import availability, price_at
@@ -31,9 +31,7 @@ def write_export(site: Site, filters: search.Filters, out: BinaryIO, file_format
         if file_format == "jsonl":
             now = clock.now()
             for live, stock in products:
-                out.writelines(
-                    orjson.dumps(_line(live, sku, stock.get(sku.id), now)) + b"\n" for sku in live.product.skus
-                )
+                out.writelines(json_line(_line(live, sku, stock.get(sku.id), now)) for sku in live.product.skus)
             return
         documents = (
             (live.product, live.version, {sku.id: inventory.on_hand(stock, sku.id) for sku in live.product.skus})

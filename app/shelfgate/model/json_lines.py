@@ -1,0 +1,16 @@
+"""JSON that stays on one line for every reader."""
+
+import orjson
+
+
+def on_one_line(body: bytes) -> bytes:
+    """Escape the three characters that JSON allows in a string and that some readers take for the end of a line."""
+    if body.isascii():
+        return body
+    return (
+        body.replace(b"\xe2\x80\xa8", b"\\u2028").replace(b"\xe2\x80\xa9", b"\\u2029").replace(b"\xc2\x85", b"\\u0085")
+    )
+
+
+def json_line(value: object) -> bytes:
+    return on_one_line(orjson.dumps(value)) + b"\n"
