@@ -16,7 +16,7 @@ class Commands:
         self._started = []
 
     def run(self, *args, stdin=None):
-        command = [sys.executable, "-m", "shelfgate", *map(str, args)]
+        command = [sys.executable, "-P", "-m", "shelfgate", *map(str, args)]
         done = subprocess.run(
             command, env=self.env, cwd=self.folder, input=stdin, capture_output=True, text=True, timeout=240
         )

@@ -17,7 +17,8 @@ def assisted(task_id: int) -> Iterator[None]:
     if (os.cpu_count() or 1) < 2:
         yield
         return
-    command = [sys.executable, "-m", "shelfgate", "assist", str(task_id)]
+    # -P keeps the user's folder off the import path, where a `csv.py` of theirs would be run.
+    command = [sys.executable, "-P", "-m", "shelfgate", "assist", str(task_id)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL):
         yield
 

@@ -33,7 +33,8 @@ class _Child:
     started: float = field(init=False)
 
     def start(self) -> None:
-        self.process = subprocess.Popen([sys.executable, *self.command], pass_fds=self.fds, stdin=subprocess.DEVNULL)
+        command = [sys.executable, "-P", *self.command]  # -P: no module is taken from the current folder
+        self.process = subprocess.Popen(command, pass_fds=self.fds, stdin=subprocess.DEVNULL)
         self.started = time.monotonic()
 
 
