@@ -6,6 +6,7 @@ from shelfgate import clock
 from shelfgate.db import tables
 from tests.support.console import words
 from tests.support.editing import bulk_edit, post_bulk, task_at
+from tests.support.history import undo
 from tests.support.shop import COLLEAGUE
 
 sqlite = pytest.mark.only("sqlite")
@@ -40,7 +41,7 @@ def test_ending_early_spares_the_skus_whose_sale_someone_changed(merchant, shop)
     sale = run_sale(merchant, shop)
     shop.upload("sku,sale_price,price\nB,18,\nC,,10.50\n", by=COLLEAGUE)
     ending = task_at(shop, merchant.post(f"/sales/{sale.public_id}/end"))
-    assert ending.status == "PUBLISHED"
+    assert (ending.status, ending.warnings) == ("PUBLISHED", [(1, "CHANGED_SALE_SPARED")])
     assert prices(shop) == ["10.00", "18.00", "10.50"]
     assert "Ended early" in merchant.read("/sales")
     assert task_at(shop, merchant.post(f"/sales/{sale.public_id}/end")).id == ending.id
@@ -77,6 +78,15 @@ def test_an_ending_that_was_cancelled_can_be_asked_for_again(merchant, shop):
     assert prices(shop) == ["10.00", "20.00", "9.99"]
 
 
+def test_a_sale_whose_ending_was_undone_can_be_ended_again(merchant, shop):
+    shop.upload(GOODS)
+    end = f"/sales/{run_sale(merchant, shop).public_id}/end"
+    undo(task_at(shop, merchant.post(end)))
+    assert (prices(shop)[0], end in merchant.get("/sales").text) == ("8.50", True)
+    task_at(shop, merchant.post(end))
+    assert (prices(shop)[0], end in merchant.get("/sales").text) == ("10.00", False)
+
+
 def test_a_sale_whose_task_was_undone_is_not_listed_as_running(merchant, shop):
     shop.upload(GOODS)
     task_at(shop, merchant.post(f"/tasks/{run_sale(merchant, shop).public_id}/undo", token="once")).confirm()
@@ -88,7 +98,9 @@ def test_a_sale_whose_task_was_undone_is_not_listed_as_running(merchant, shop):
 def test_a_sale_replaces_another_only_when_asked_to(merchant, shop):
     shop.upload(GOODS)
     run_sale(merchant, shop, "q=plate")
-    run_sale(merchant, shop, percent="10")
+    preview = bulk_edit(merchant, shop, operation="sale", percent="10", ends_at=in_days(3))
+    assert "Left out, since it has another sale" in merchant.read(f"/tasks/{preview.public_id}")
+    assert preview.confirm().warnings == [(2, "OTHER_SALE_SPARED")]
     assert prices(shop) == ["9.00", "18.00", "8.49"]
     run_sale(merchant, shop, percent="5", replace="on")
     assert prices(shop) == ["9.50", "19.00", "9.49"]

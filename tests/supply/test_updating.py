@@ -3,6 +3,7 @@
 import pytest
 
 from shelfgate.db import tables
+from tests.support.sheets import edited
 
 MUG = "sku,title,brand,description,price,stock\nA1,Mug,Oka,A fine mug,10,4\n"
 SHIRT = "product,sku,title,option:Size,option:Color,price\nshirt,A1,Shirt,M,Red,10\nshirt,A2,Shirt,L,Red,11\n"
@@ -165,3 +166,24 @@ def test_a_feed_ends_a_preorder_but_puts_nothing_back_online(shop):
 def test_a_header_with_a_number_sign_is_the_sku(shop):
     shop.upload("Item #,Item,Price\nX1,Widget,5\n")
     assert shop.sku("X1")["title"] == "Widget"
+
+
+@pytest.mark.only("sqlite")
+def test_an_empty_cell_that_keeps_a_reduction_says_so(shop):
+    shop.upload("sku,title,price,sale_price,compare_at_price\nA1,Mug,10,9,\nA2,Cup,10,,12\n")
+    export = shop.export("csv")
+    for sheet, told in [
+        ("ID,Type,SKU,Regular price,Sale price\n1,simple,A1,10,\n2,simple,A2,10,\n", [(2, "SALE_KEPT")]),
+        ("id\tprice\tidentifier_exists\nA1\t10 EUR\tno\n", [(2, "SALE_KEPT")]),
+        ("sku,price,compare_at_price\nA1,10,\nA2,10,\n", [(3, "COMPARE_AT_KEPT")]),
+        (edited(export, 0, sale_price=""), [(2, "SALE_KEPT")]),
+        ("sku,price,sale_price,title\nA1,,,Mug\n", []),
+        ("sku,price,sale_price\nA1,10,[keep]\n", []),
+    ]:
+        task = shop.upload(sheet)
+        assert (list(task.counts), task.warnings) == (["unchanged"], told), sheet
+    later = shop.upload("sku,sale_price,sale_from\nA2,9,2999-04-25\n")
+    assert (later.warnings, shop.upload(export).warnings) == ([], [])
+    assert shop.upload("sku,sale_price\nA2,8.50\n").warnings == [(2, "SALE_NOT_YET")]
+    assert shop.upload("sku,price,sale_price\nA1,10,\n", empty_clears=True).warnings == []
+    assert shop.sku("A1")["price"] == "10.00"

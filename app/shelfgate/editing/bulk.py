@@ -104,8 +104,13 @@ def build_slice(lease: Lease) -> None:
             query = query.where(spu.c.product_key > lease.checkpoint["after"])
         found = conn.execute(query.order_by(spu.c.product_key).limit(stages.BATCH)).all()
         lives = in_parts(lambda ids: catalog.by_id(conn, ids), [row.id for row in found])
-        batch = [Edit(live.product.key, live.version, operation.patch(live.product)) for live in lives]
+        batch = [_edit(operation, live) for live in lives]
     add_slice(lease, task, batch, found[-1].product_key if found else None)
+
+
+def _edit(operation: Operation, live: Live) -> Edit:
+    warnings = operation.left_out(live.product) if isinstance(operation, RunSale) else []
+    return Edit(live.product.key, live.version, operation.patch(live.product), warnings=warnings)
 
 
 def in_parts(fetch: Callable[[list[Any]], dict[Any, Live]], names: list[Any]) -> Iterator[Live]:

@@ -9,9 +9,11 @@ from babel.numbers import get_currency_precision
 from pydantic import Field, TypeAdapter
 
 from shelfgate.editing.strict import stamp
+from shelfgate.errors import EditCode, Problem
 from shelfgate.i18n import _
 from shelfgate.model.document import FulfilmentRule, Moment, Part, Product, RefundRule, Sku, Status
 from shelfgate.model.money import decimal_text, price_text
+from shelfgate.model.offer import has_sale_after
 from shelfgate.model.patch import Patch, fields_of
 from shelfgate.model.shipped import shipped
 
@@ -111,12 +113,19 @@ class RunSale(Part):
     def patch(self, product: Product) -> Patch:
         patch, window = Patch(), {"sale_from": stamp(self.starts_at), "sale_until": stamp(self.ends_at)}
         for sku in product.skus:
-            if sku.price is None or (self.spares_after and _has_sale(sku, self.spares_after)):
+            if sku.price is None or self._spares(sku):
                 continue
             price = rounded(sku.price * (100 - self.percent) / 100, sku.currency)
             if price < sku.price:
                 patch.skus[sku.id] = {"sale_price": decimal_text(price)} | window
         return patch
+
+    def left_out(self, product: Product) -> list[Problem]:
+        spared = filter(self._spares, product.skus)
+        return [EditCode.OTHER_SALE_SPARED.warning("sale_price", key=sku.label or product.key) for sku in spared]
+
+    def _spares(self, sku: Sku) -> bool:
+        return self.spares_after is not None and has_sale_after(sku, self.spares_after)
 
 
 Operation = Reprice | SetStatus | Move | SetRule | RunSale
@@ -138,8 +147,14 @@ def end_sale(product: Product, began: Patch) -> Patch:
     return patch
 
 
-def _has_sale(sku: Sku, moment: datetime) -> bool:
-    return sku.sale_price is not None and (sku.sale_until is None or sku.sale_until > moment)
+def left_on_sale(product: Product, began: Patch, ending: Patch, now: datetime) -> list[Problem]:
+    """A warning for each SKU of a sale that `end_sale` has spared, and that buyers will still find reduced."""
+    spared = (sku for sku in product.skus if sku.id in began.skus and sku.id not in ending.skus)
+    return [
+        EditCode.CHANGED_SALE_SPARED.warning("sale_price", key=sku.label or product.key)
+        for sku in spared
+        if has_sale_after(sku, now)
+    ]
 
 
 def _percent(value: Decimal) -> str:

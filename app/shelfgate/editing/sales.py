@@ -4,14 +4,14 @@ from contextlib import suppress
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Connection, exists, select, update
+from sqlalchemy import ColumnElement, Connection, FromClause, exists, select, update
 
 from shelfgate import catalog, clock
 from shelfgate.accounts import Actor, audit
 from shelfgate.db import Page, Query, Record, page_of
 from shelfgate.db.tables import item, merchant, sale, task
 from shelfgate.editing import bulk
-from shelfgate.editing.operations import end_sale
+from shelfgate.editing.operations import end_sale, left_on_sale
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.site import Site
@@ -28,7 +28,7 @@ class State(StrEnum):
     UPCOMING = "upcoming"
     RUNNING = "running"
     ENDING = "ending"
-    PARTLY_ENDED = "partly_ended"  # some of the task that should end it failed
+    PARTLY_ENDED = "partly_ended"  # some of the task that should end it failed, or was undone
     ENDED = "ended"
     UNDONE = "undone"
     OVER = "over"
@@ -75,7 +75,8 @@ def end_early(site: Site, actor: Actor, began: Record) -> Record | None:
         mine = sale.c.task_id == began.id
         row = conn.execute(select(sale).where(mine).with_for_update()).one()
         ending = tasks.get(conn, row.ending_task_id) if row.ending_task_id else None
-        if row.ended_at and not (ending and ending.current_stage == Stage.DONE and _left_some(ending)):
+        unfinished = select(_left_some(task)).where(task.c.id == row.ending_task_id, task.c.current_stage == Stage.DONE)
+        if row.ended_at and not conn.scalar(unfinished):
             return ending
         if published := tasks.get(conn, began.id).success_count:
             title = _("End early: %(title)s", title=began.title)
@@ -107,27 +108,35 @@ def end_slice(lease: Lease) -> None:
         lives = bulk.in_parts(
             lambda keys: catalog.by_key(conn, began.merchant_id, keys), [r.product_key for r in found]
         )
-        batch = [
-            Edit(live.product.key, live.version, end_sale(live.product, Edit.from_json(given[row.item_no]).patch))
-            for row, live in zip(found, lives, strict=True)
-        ]
+        batch = [_ending(live, Edit.from_json(given[row.item_no])) for row, live in zip(found, lives, strict=True)]
     bulk.add_slice(lease, ending, batch, found[-1].item_no if found else None)
 
 
-def _left_some(ending: Record) -> bool:
-    return bool(ending.failed_count or ending.cancel_requested or ending.refusal)
+def _ending(live: catalog.Live, began: Edit) -> Edit:
+    patch = end_sale(live.product, began.patch)
+    warnings = left_on_sale(live.product, began.patch, patch, clock.now())
+    return Edit(live.product.key, live.version, patch, warnings=warnings)
+
+
+def _left_some(ending: FromClause) -> ColumnElement[bool]:
+    """Undoing the task that ended a sale brings the sale back, too."""
+    return (ending.c.failed_count > 0) | ending.c.cancel_requested | ending.c.refusal.is_not(None) | _undone(ending, 1)
+
+
+def _undone(original: FromClause, at_least: ColumnElement[int] | int) -> ColumnElement[bool]:
+    undo, name = task.alias(), original.c.public_id
+    return exists().where(
+        undo.c.task_type == TaskType.UNDO,
+        undo.c.trigger_id.between(name + "/0", name + "/:"),  # as `undo.link` names them
+        undo.c.success_count >= at_least,
+        undo.c.success_count > 0,
+    )
 
 
 def _with_tasks() -> Query:
-    ending, undo = task.alias("ending"), task.alias("undo")
-    is_undone = exists().where(
-        undo.c.task_type == TaskType.UNDO,
-        undo.c.trigger_id.between(task.c.public_id + "/0", task.c.public_id + "/:"),  # as `undo.link` names them
-        undo.c.success_count >= task.c.success_count,
-        undo.c.success_count > 0,
-    )
+    ending = task.alias("ending")
     shown = ("public_id", "title", "operator_id", "confirmed", "current_stage", "success_count", "review_count")
-    left_some = (ending.c.failed_count > 0) | ending.c.cancel_requested | ending.c.refusal.is_not(None)
+    left_some, is_undone = _left_some(ending), _undone(task, task.c.success_count)
     return (
         select(sale, *(task.c[name] for name in shown), merchant.c.name.label("merchant_name"))
         .add_columns(ending.c.public_id.label("ending_id"), ending.c.current_stage.label("ending_stage"))

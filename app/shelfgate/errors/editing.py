@@ -107,3 +107,15 @@ class EditCode(Code):
         N_("No product matches the selection."),
         N_("Go back to the product list and choose again."),
     )
+    OTHER_SALE_SPARED = (
+        Layer.MODEL,
+        N_("Left out, since it has another sale"),
+        N_("%(key)s has a running or upcoming sale, so this one leaves it out."),
+        N_("End that sale first, or run this one again and let it replace other sales."),
+    )
+    CHANGED_SALE_SPARED = (
+        Layer.MODEL,
+        N_("Still on sale, since its sale was changed"),
+        N_("The sale of %(key)s was changed or replaced after this one began, so it goes on."),
+        N_("To end it too, empty its sale price in the product's form."),
+    )

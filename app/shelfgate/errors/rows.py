@@ -143,6 +143,24 @@ class RowCode(Code):
         N_("The SKU's sale ended on %(day)s, so the new sale price does not apply."),
         N_("Give the sale a new end, or [clear] its end."),
     )
+    SALE_NOT_YET = (
+        Layer.MODEL,
+        N_("A sale price for a sale that starts later"),
+        N_("The SKU's sale starts on %(day)s, so the new sale price does not apply before then."),
+        N_("If it should apply now, give the sale a new start, or [clear] its start."),
+    )
+    SALE_KEPT = (
+        Layer.MODEL,
+        N_("A sale that the file does not end"),
+        N_("The row gives no sale price, so the SKU keeps its sale price of %(value)s."),
+        N_("To end the sale, write [clear] as the sale price, or let empty cells clear (--empty-clears)."),
+    )
+    COMPARE_AT_KEPT = (
+        Layer.MODEL,
+        N_("A compare-at price that the file does not remove"),
+        N_("The row gives no compare-at price, so %(value)s is still shown struck through."),
+        N_("To remove it, write [clear] in its cell, or let empty cells clear (--empty-clears)."),
+    )
     SALE_NOT_LOWER = (
         Layer.MODEL,
         N_("A sale price that is no lower"),

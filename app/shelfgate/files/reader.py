@@ -21,6 +21,7 @@ from shelfgate.model.source import UNCOUNTED, SourceRow
 
 _MARKER_STARTS = frozenset("'[#_")
 _KEY_PATHS = ("product_key", "sku_code")
+_REDUCTIONS = ("sale_price", "compare_at_price")
 # A column's index, its source, its reader (None for plain text), and where the value goes.
 _Step = tuple[int, Source, Reader | None, str, str]
 
@@ -41,6 +42,7 @@ class RowReader:
         }
         self._header_marks = {s.field.name: s.currency for _, s, *_ in self._steps if s.currency}
         self._options = [name for name in self._places if name.startswith(OPTION)]
+        self._reductions = [name for name in _REDUCTIONS if name in self._places]
         period = reading.roles.get("sale_period")
         self._period = [] if period is None else [self._source(period, CORE[n]) for n in ("sale_from", "sale_until")]
 
@@ -105,6 +107,8 @@ class RowReader:
             chosen = self._reading.choices.currency
             settle_currency(draft, self._header_marks, chosen, self._context.default_currency)
             check_compare_at(draft)
+            if self._reductions and ("price" in row.sku or "price" not in cells):
+                row.left_empty = tuple(n for n in self._reductions if n not in row.sku and not cells[n])
             if RELISTED in cells.context:
                 row.sku.setdefault("status", "online")
         self._check_row(row, values, cells.context)

@@ -24,6 +24,11 @@ def price_at(sku: Sku, moment: datetime) -> Price:
     return Price(sku.price, sku.compare_at_price if higher else None, on_sale=False)
 
 
+def has_sale_after(sku: Sku, moment: datetime) -> bool:
+    """One that runs then, or is still to come."""
+    return sku.sale_price is not None and (sku.sale_until is None or sku.sale_until > moment)
+
+
 def availability(sku: Sku, available: int | None) -> Availability:
     """`available` is None when stock is not counted."""
     if available is None:

@@ -36,6 +36,7 @@ class Edit:
     patch: Patch
     counts: Mapping[int, Count] = field(default_factory=dict)  # by the SKU ids of the patch
     refused: Sequence[Problem] = ()  # no patch could be made, so its item fails on arrival
+    warnings: Sequence[Problem] = ()  # what its patch leaves out, and why
 
     def to_json(self) -> dict[str, Any]:
         names = {"product_key": self.product_key, "base_version": self.base_version}
@@ -93,7 +94,7 @@ def add(books: Books, task: Record, first_item_no: int, edits: Sequence[Edit]) -
     arrivals = [
         intake.Arrival(item_no + 1, edit.product_key, "", ItemStatus.FAILED, edit.refused)
         if edit.refused
-        else intake.Arrival(item_no + 1, edit.product_key, fold(edit.product_key))
+        else intake.Arrival(item_no + 1, edit.product_key, fold(edit.product_key), problems=edit.warnings)
         for item_no, edit in enumerate(edits, first_item_no)
     ]
     intake.add(books, task.id, first_item_no, arrivals)

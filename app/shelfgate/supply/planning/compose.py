@@ -3,9 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
+from shelfgate import clock
 from shelfgate.errors import RowCode
 from shelfgate.model.document import Product, Sku, Status, combined
+from shelfgate.model.money import price_text
+from shelfgate.model.offer import has_sale_after
 from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, Patch, canonical, differing, fields_of
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
@@ -110,7 +114,21 @@ def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, curren
             if getattr(live, name) not in (None, ()) and name not in wanted:
                 change = {"before": live.currency, "after": wanted["currency"]}
                 line.report(RowCode.CURRENCY_WITHOUT_PRICE.warning(name, **change))
+    else:
+        _tell_of_kept_reductions(line, live, wanted)
     return wanted
+
+
+def _tell_of_kept_reductions(line: Line, live: Sku, wanted: Fields) -> None:
+    """An empty cell keeps its value here, while in a shop's own export it says that the reduction has ended."""
+    for name in line.row.left_empty:
+        if (kept := getattr(live, name)) is None or not (price := wanted.get("price", live.price)):
+            continue
+        value = price_text(kept, live.currency)
+        if name == "compare_at_price" and kept > Decimal(price):
+            line.report(RowCode.COMPARE_AT_KEPT.warning(name, value=value))
+        elif name == "sale_price" and has_sale_after(live, clock.now()):
+            line.report(RowCode.SALE_KEPT.warning(name, value=value))
 
 
 def _settle_status(sku_lines: Mapping[int, Line], live: Product | None, result: Composed) -> None:

@@ -142,6 +142,9 @@ def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> I
     kept_end = None if "sale_until" in fields else sku.sale_until
     if fields.get("sale_price") and kept_end and kept_end <= clock.now():
         yield RowCode.SALE_ALREADY_OVER.warning("sale_until", day=kept_end.date().isoformat())
+    kept_start = None if "sale_from" in fields else sku.sale_from
+    if fields.get("sale_price") and kept_start and kept_start > clock.now():
+        yield RowCode.SALE_NOT_YET.warning("sale_from", day=kept_start.date().isoformat())
     if sku.sale_price and sku.sale_price >= sku.price and not fields.keys().isdisjoint(("price", "sale_price")):
         sale, price = price_text(sku.sale_price, sku.currency), price_text(sku.price, sku.currency)
         yield RowCode.SALE_NOT_LOWER.warning("sale_price", sale=sale, price=price)
