@@ -2,7 +2,11 @@ import json
 
 import pytest
 
+from shelfgate import demo
+from shelfgate.accounts import SYSTEM
+from shelfgate.jsonld import configuring
 from shelfgate.jsonld.live_page import compare
+from shelfgate.site import store_setting
 from tests.support.console import form_values, words
 from tests.support.websites import answering
 
@@ -47,3 +51,16 @@ def test_the_check_fetches_only_listed_hosts_and_reports_drift_and_a_second_bloc
     assert "drifted" in drifted and "offers.price 10.00 9.00" in drifted
     assert "second Product block" in check(answering(block(SERVED) + block(served)))
     assert "its status is 404" in check(answering("", "404 Not Found"))
+
+
+@pytest.mark.only("sqlite")
+def test_the_demo_lists_the_storefront_of_each_start(site):
+    with site.db.write() as conn:
+        store_setting(conn, "console_address", "http://127.0.0.1:8001")
+        demo.list_own_storefront(conn)
+        configuring.save_storefronts(conn, SYSTEM, "127.0.0.1:8001 shop.example.com", allow_private=True)
+        store_setting(conn, "console_address", "http://127.0.0.1:8002")
+        store_setting(conn, "demo", {"users": []})
+    demo.prepare(site)
+    with site.db.read() as conn:
+        assert configuring.storefronts(conn) == configuring.Storefronts(("127.0.0.1:8002", "shop.example.com"), True)

@@ -27,6 +27,7 @@ def prepare(site: Site) -> None:
         is_filled = stored_setting(conn, "demo")
     if is_filled:
         sample_webhooks.follow_port(site)
+        site.db.transact(list_own_storefront)
         return
     password_hash = users.hash_password(PASSWORD)
     kitchen, outdoor, people = site.db.transact(lambda conn: _add_accounts(conn, password_hash))
@@ -47,13 +48,21 @@ def prepare(site: Site) -> None:
     inspect_now(site, SYSTEM)
 
 
+def list_own_storefront(conn: Connection) -> None:
+    """Its sample storefront is on the port of this start. The other hosts that an admin has listed stay."""
+    own, earlier = stored_setting(conn, "console_address", "").partition("//")[2], stored_setting(conn, "demo_host")
+    if own != earlier:
+        listed = configuring.storefronts(conn)
+        hosts = " ".join({*listed.hosts, own} - {earlier})
+        configuring.save_storefronts(conn, SYSTEM, hosts, allow_private=earlier is None or listed.allow_private)
+        store_setting(conn, "demo_host", own)
+
+
 def _add_accounts(conn: Connection, password_hash: str) -> tuple[Record, Record, dict[Role, Actor]]:
     kitchen = merchants.add(conn, SYSTEM, "hearth", name="Hearth Kitchenware", trusted=True, currency="EUR")
     outdoor = merchants.add(conn, SYSTEM, "northfell", name="Northfell Outdoor", trusted=False, currency="USD")
     people = {role: users.as_actor(users.add(conn, SYSTEM, role, password_hash, [role], kitchen.id)) for role in Role}
-    configuring.save_storefronts(
-        conn, SYSTEM, stored_setting(conn, "console_address", "").partition("//")[2], allow_private=True
-    )
+    list_own_storefront(conn)
     store_setting(conn, "demo", {"users": USERS, "password": PASSWORD})
     return kitchen, outdoor, people
 
