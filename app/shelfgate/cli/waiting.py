@@ -9,7 +9,7 @@ import click
 from shelfgate.db import Record
 from shelfgate.runner.embedded import finish_task
 from shelfgate.site import Site
-from shelfgate.supply import items, tasks
+from shelfgate.supply import items, tasks, twins
 from shelfgate.supply.progress import progress
 from shelfgate.supply.statuses import TaskType
 
@@ -17,6 +17,16 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 
 
 def wait_for(site: Site, task: Record) -> Record:
+    """Identical changes of other tasks were approved with it, and there may be no worker to finish those."""
+    finished = _run(site, task)
+    with site.db.read() as conn:
+        others = twins.approved_with(conn, task.id)
+    for task_id in others:
+        finish_task(site, task_id)
+    return finished
+
+
+def _run(site: Site, task: Record) -> Record:
     def current() -> Record:
         with site.db.read() as conn:
             return tasks.get(conn, task.id)

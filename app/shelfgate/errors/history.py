@@ -17,6 +17,12 @@ class HistoryCode(Code):
         N_("%(key)s keeps its stock, because %(author)s has counted it since (task %(task)s)."),
         N_("Count it again if that figure is wrong."),
     )
+    PUBLISHED_BY_TWIN = (
+        Layer.PUBLISH,
+        N_("Another task published the same change"),
+        N_("Task %(task)s published the very same change first, so this one has nothing to take back."),
+        N_("Undo that task too."),
+    )
     COUNT_APPLIED_AFTER_ALL = (
         Layer.PUBLISH,
         N_("An unchanged count was applied after all"),

@@ -11,7 +11,7 @@ from shelfgate.db import Record
 from shelfgate.db.tables import item
 from shelfgate.errors import Problem
 from shelfgate.model.patch import Patch
-from shelfgate.supply import intake, rows, stages, tasks
+from shelfgate.supply import intake, rows, stages, tasks, twins
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.statuses import ItemStatus, Stage
@@ -89,6 +89,8 @@ def _undo_products(conn: Connection, undo: Record, keys: Sequence[str]) -> Itera
     later = authorship.entries_after(conn, made)
     reversals = inventory.reversals(conn, task_id, (sku.id for live in lives.values() for sku in live.product.skus))
     recounted = sparing.later_counts(conn, reversals, lives.values())
+    idle = (key for key, live in lives.items() if live.id not in made)
+    elsewhere = twins.published_instead(conn, task_id, undo.merchant_id, idle)
     for key in keys:
         live = lives.get(key)
         if live is None:  # it never got past review
@@ -103,6 +105,7 @@ def _undo_products(conn: Connection, undo: Record, keys: Sequence[str]) -> Itera
         counted = [sku.id for sku in live.product.skus if sku.id in reversals]
         counts = {sku_id: reversals[sku_id].count for sku_id in counted if sku_id not in recounted}
         spared += (recounted[sku_id] for sku_id in counted if sku_id in recounted)
+        spared += [elsewhere[key]] if key in elsewhere else []
         yield Edit(live.product.key, live.version, patch, counts), spared
 
 
