@@ -150,6 +150,7 @@ def test_the_commands_give_a_shop_its_json_ld(shop, commands, tmp_path):
             INSERT INTO pms_brand VALUES (5, 'Oka');
             INSERT INTO pms_sku SELECT column1, 1, '茶壶 ' || column1, 5, '4006381333931', NULL,
                 'https://cdn.example.com/a.jpg', '<p>Tea</p>', column1, datetime() FROM (VALUES (1), (2), (3));
+            UPDATE pms_sku SET sku_id = 7001 WHERE sku_id = 3;
             INSERT INTO pms_price SELECT sku_id, 1299.5, 'cny', '2999-01-31', 3, datetime() FROM pms_sku;
             INSERT INTO pms_sku (sku_id, title, status, updated_at) VALUES (4, 'No price', 1, datetime());"""
         )
@@ -166,3 +167,4 @@ def test_the_commands_give_a_shop_its_json_ld(shop, commands, tmp_path):
     offer = {"price": "1299.50", "priceCurrency": "CNY", "priceValidUntil": "2999-01-31"}
     assert offer.items() <= sold["offers"].items()
     assert announced["offers"]["availability"] == "https://schema.org/PreOrder"
+    assert announced["url"].endswith("/p/7001.html"), "the shop's own page, not that of Shelfgate's id"

@@ -69,8 +69,9 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     with site.db.read() as conn:
         task = tasks.get(conn, batch.task_id)
     task = wait_for(site, task)
-    print_summary(task, summary(task), as_json)
-    if not as_json and (unchanged := batch.figures.get("unchanged")):
+    unchanged = batch.figures.get("unchanged", 0)
+    print_summary(task, summary(task) | {"same_as_before": unchanged}, as_json)
+    if not as_json and unchanged:
         click.echo(f"  {unchanged:>7,} more rows were the same as the last time.")
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 

@@ -14,6 +14,7 @@ from shelfgate.model.hosts import is_host_entry, is_web_address
 from shelfgate.site import store_setting, stored_setting
 
 _STOREFRONTS = "jsonld_storefronts"
+_BY_CODE = "/p/{sku}.html"
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,15 @@ def save_options(conn: Connection, by: Actor, *, by_code: bool, image_hosts: str
     store_setting(conn, recipes.OPTIONS, chosen.model_dump())
     audit.record(conn, by.name, "jsonld.options_changed", **chosen.model_dump())
     return True
+
+
+def address_by_code(conn: Connection, by: Actor, merchant_code: str) -> None:
+    """For a shop whose pages bear its own SKU ids, which are codes here. A pattern that was chosen stays."""
+    options = recipes.options(conn)
+    if merchant_code not in options.url_patterns:
+        chosen = options.model_copy(update={"url_patterns": options.url_patterns | {merchant_code: _BY_CODE}})
+        store_setting(conn, recipes.OPTIONS, chosen.model_dump())
+        audit.record(conn, by.name, "jsonld.options_changed", **chosen.model_dump())
 
 
 def _hosts(field: str, text: str) -> tuple[str, ...]:

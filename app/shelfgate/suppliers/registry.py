@@ -12,9 +12,10 @@ from shelfgate.accounts import Actor, audit, merchants
 from shelfgate.accounts.names import checked_name
 from shelfgate.categories import current_templates
 from shelfgate.db import Record
-from shelfgate.db.tables import supplier
+from shelfgate.db.tables import spu, supplier
 from shelfgate.errors import ActionCode, SupplierCode
 from shelfgate.i18n import _
+from shelfgate.jsonld import configuring
 from shelfgate.model.keys import fold
 from shelfgate.site import Site
 from shelfgate.suppliers import mapping
@@ -92,6 +93,8 @@ def add(
     values |= {"name": name, "name_key": fold(name), "merchant_id": merchant_id, "trusted": trusted} | next_runs(setup)
     conn.execute(supplier.insert().values(paused=False, revision=1, created_at=clock.now(), **values))
     row = named(conn, name)
+    if setup.has_own_pages and conn.scalar(select(spu.c.id).where(spu.c.merchant_id == merchant_id).limit(1)) is None:
+        configuring.address_by_code(conn, by, merchants.get(conn, merchant_id).code)
     note(conn, by, row, "supplier.added", connector=setup.connector, address=setup.shown_address, trusted=trusted)
     return row
 

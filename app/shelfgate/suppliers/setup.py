@@ -97,6 +97,11 @@ class Setup(BaseModel):
         """Without the query, where people put keys."""
         return self.address.partition("?")[0]
 
+    @property
+    def has_own_pages(self) -> bool:
+        """True for a shop's own tables, whose `sku_id` is in the address of each product's page."""
+        return self.connector == Connector.SQL and ("sku", "sku_id") in self.mapping
+
     def reads_like(self, other: "Setup") -> bool:
         """True if the two would make the same rows of the same source."""
         incidental = {"incremental_minutes", "full_hours", "delisting_percent", "seconds", "per_minute"}
