@@ -5,6 +5,7 @@ from sqlalchemy import update
 
 from shelfgate.db import tables
 from shelfgate.errors import Refusal
+from shelfgate.outbox.events import types_in
 from shelfgate.runner.jsonld import build_now
 from shelfgate.supply.risk import Policy, save_policy
 from shelfgate.verify import run_checks
@@ -130,7 +131,7 @@ def test_a_large_adjustment_waits_and_then_applies_as_a_difference(site, shop, s
 def test_stores_add_up_and_each_stands_alone(console, shop, stock):
     shop.upload(MUG)
     stock.keep_by_store("MUG", "lis", "BER")
-    assert stock.of("MUG") is None
+    assert (stock.of("MUG"), served(console, stock, "MUG")) == ((0, 0), "OutOfStock")
     stock.send("set", "MUG", 2, store="LIS")
     stock.send("set", "MUG", 1, store="ber")
     assert failure(stock.send("lock", "MUG", 2, store="BER")) == "STOCK_INSUFFICIENT"
@@ -167,7 +168,7 @@ def test_a_product_is_held_back_until_its_stock_is_initialised(site, console, sh
     stock.start_generating("GIFT", 1).finish()
     assert (shop.sku("GIFT")["status"], shop.sku("GIFT")["version"]) == ("online", 2)
     assert [served(console, stock, sku) for sku in ("GIFT", "GIFT-2")] == ["InStock", "OutOfStock"]
-    assert "SellableRuleChanged" in shop.rows(tables.outbox_event)[-1].event_types
+    assert "SellableRuleChanged" in types_in(shop.rows(tables.outbox_event)[-1].event_types)
 
     change_category(site, "GENERAL", counts_stock=True)
     shop.upload(f"sku,title,price,stock,images\nA,A,5,0,{PICTURE}\nB,B,5,,\nC,C,5,,\n")

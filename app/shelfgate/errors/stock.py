@@ -146,8 +146,20 @@ class StockCode(Code):
     STOCK_KIND_FIXED = (
         Layer.SYSTEM,
         N_("The kind of stock cannot change now"),
-        N_("Orders have locked %(locked)s of this SKU."),
+        N_("This would change how the stock of %(sku)s is kept, while orders have locked %(locked)s of it."),
         N_("Wait until they are consumed or unlocked."),
+    )
+    STOCK_KIND_CHANGED = (
+        Layer.SYSTEM,
+        N_("The kind of stock has just changed"),
+        N_("The kind of stock of %(sku)s changed while this command was on its way."),
+        N_("Look at how its stock is kept now, and send the command again."),
+    )
+    STOCK_MOVED_SINCE = (
+        Layer.SYSTEM,
+        N_("It may have been sent again already"),
+        N_("The row has no operation id, and %(sku)s has had the same operation since the row failed."),
+        N_("Look at the SKU's ledger. If the row is still missing there, upload it again."),
     )
     STOCK_COLUMNS_MISSING = (
         Layer.FILE,

@@ -1,6 +1,6 @@
 """Balances, and the ledger lines that they are the sum of."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
@@ -36,6 +36,7 @@ class Tallied:
 
     changed: set[int] = field(default_factory=set)
     outdated: set[int] = field(default_factory=set)  # a later count was already there
+    turned: set[int] = field(default_factory=set)  # those of the changed for which `sells` has changed
 
 
 def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
@@ -43,6 +44,19 @@ def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
     now = clock.now()
     rows = (row for ids in chunks(set(sku_ids), 10_000) for row in conn.execute(_sums(), {"ids": ids, "now": now}))
     return {row[0]: Balance(int(row[1]), int(row[2]), row[3]) for row in rows}
+
+
+def locked_balances(conn: Connection, sku_ids: Collection[int]) -> dict[int, Balance]:
+    """The same, with the rows locked, so that no order changes them before this transaction ends."""
+    columns = stock_balance.c
+    rows = select(columns.sku_id).order_by(columns.sku_id, columns.slot).with_for_update()
+    fetch_in(conn, rows, columns.sku_id, sku_ids)
+    return balances(conn, sku_ids)
+
+
+def sells(on_hand: int, locked: int, counted: bool) -> bool | None:
+    """Whether any of one balance is available. None if it is not counted."""
+    return on_hand > locked if counted else None
 
 
 @cache
@@ -138,6 +152,9 @@ def record_counts(
         )
         if count != before:
             tallied.changed.add(sku_id)
+            sold = sells(row.on_hand, row.locked, row.counted) if row else None
+            if sold != sells(quantity, row.locked if row else 0, count != UNCOUNTED):
+                tallied.turned.add(sku_id)
             operation = "UNTRACK" if count == UNCOUNTED else "INITIALISE" if before == UNCOUNTED else "COUNT"
             change = quantity - (row.on_hand if row else 0)
             lines.append(
@@ -158,10 +175,10 @@ def record_counts(
 
 def confirm_counts(
     conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str
-) -> set[int]:
+) -> Tallied:
     """A count that agreed with the balance is still a count: no earlier one may replace it.
 
-    Returns the SKUs whose balance an earlier count had changed meanwhile, and which are now set right.
+    What it changes are the SKUs whose balance an earlier count had changed meanwhile, and which are now set right.
     """
     columns = stock_balance.c
     earlier = (columns.slot == WHOLE) & (columns.counted_at < taken_at)
@@ -172,7 +189,7 @@ def confirm_counts(
         for row in stale
         if not row.counted or row.on_hand != counts[row.sku_id] or (row.moved_at and row.moved_at > taken_at)
     }
-    moved = record_counts(conn, recounted, taken_at=taken_at, task_id=task_id, actor=actor).changed
+    moved = record_counts(conn, recounted, taken_at=taken_at, task_id=task_id, actor=actor)
     if stale:
         confirmed = columns.sku_id.in_([row.sku_id for row in stale]) & earlier
         conn.execute(update(stock_balance).where(confirmed).values(counted_at=taken_at, counted_by=task_id))

@@ -16,7 +16,7 @@ from shelfgate.db import fetch_in, insert_many, upsert_many
 from shelfgate.db.tables import stock_balance, stock_ledger
 from shelfgate.errors import Problem, StockCode
 from shelfgate.inventory import slots
-from shelfgate.inventory.ledger import NEVER, carried_forward, moved_since
+from shelfgate.inventory.ledger import NEVER, carried_forward, moved_since, sells
 
 
 class Operation(StrEnum):
@@ -67,6 +67,7 @@ class Author(NamedTuple):
 class Moved(NamedTuple):
     changed: bool
     problem: Problem | None = None
+    turned: bool = False  # a balance has run out, has come back, or is counted for the first time
 
 
 def shortfall(movement: Movement, slot: str, on_hand: int, locked: int) -> Problem | None:
@@ -107,9 +108,11 @@ def move_at_once(conn: Connection, movement: Movement, by: Author) -> Moved:
     if problem:
         return Moved(False, problem)
     name = movement.operation.name
-    lines = [_line(movement, row.slot, name, to_hand, to_locked, row.on_hand, by, now) for row in conn.execute(reading)]
+    after = conn.execute(reading).all()
+    lines = [_line(movement, row.slot, name, to_hand, to_locked, row.on_hand, by, now) for row in after]
     insert_many(conn, stock_ledger, lines)
-    return Moved(True)
+    available = (row.on_hand - row.locked for row in after)
+    return Moved(True, turned=any((left > 0) != (left - to_hand + to_locked > 0) for left in available))
 
 
 def move_all(conn: Connection, movements: Sequence[Movement], by: Author) -> list[Moved]:
@@ -140,8 +143,15 @@ class _Worksheet:
 
     def move(self, movement: Movement) -> Moved:
         rows = [self._balance(movement.sku_id, slot) for slot in movement.slots]
-        if movement.operation == Operation.SET:
-            return self._count(movement, rows)
+
+        def selling() -> list[bool | None]:
+            return [sells(row["on_hand"], row["locked"], row["counted"]) for row in rows]
+
+        before = selling()
+        moved = (self._count if movement.operation == Operation.SET else self._shift)(movement, rows)
+        return moved._replace(turned=selling() != before)
+
+    def _shift(self, movement: Movement, rows: list[dict[str, Any]]) -> Moved:
         for row in rows:
             if movement.operation == Operation.ADJUST and not row["counted"]:
                 return Moved(False, StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row["slot"])))

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, exists, select
 from shelfgate import clock
 from shelfgate.db import Record, fetch_in, insert_many, upsert_many
 from shelfgate.db.tables import stock_balance, stock_ledger
-from shelfgate.inventory.ledger import COUNTS, REVERSAL, Tallied
+from shelfgate.inventory.ledger import COUNTS, REVERSAL, Tallied, sells
 from shelfgate.inventory.slots import WHOLE
 from shelfgate.model.source import UNCOUNTED, Count
 
@@ -65,6 +65,10 @@ def reverse_counts(conn: Connection, sku_ids: Iterable[int], *, of_task: int, ta
         replaced = {"replaced_task_id": of_task, "replaced_at": balance.counted_at}
         lines.append(shared | change | replaced | {"created_at": clock.now()})
         tallied.changed.add(sku_id)
+        if sells(balance.on_hand, balance.locked, balance.counted) != sells(
+            quantity, balance.locked, count != UNCOUNTED
+        ):
+            tallied.turned.add(sku_id)
     upsert_many(conn, stock_balance, new_balances)
     insert_many(conn, stock_ledger, lines)
     return tallied

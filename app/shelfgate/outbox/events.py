@@ -8,7 +8,7 @@ from shelfgate.model.patch import OFFER_FIELDS
 
 
 class EventType(StrEnum):
-    """A type's place in this list is part of its events' ids, so new ones go at the end."""
+    """A type's place in this list is part of its events' ids and its bit in the log, so new ones go at the end."""
 
     PUBLISHED = "ProductPublished"
     CONTENT = "ProductContentChanged"
@@ -21,6 +21,17 @@ class EventType(StrEnum):
     CACHE = "ProductCacheInvalidationRequired"
     STOCK = "StockChanged"
     MARKETING = "MarketingEligibilityChanged"
+
+
+_BITS = {kind: 1 << place for place, kind in enumerate(EventType)}
+
+
+def as_bits(types: Iterable[EventType]) -> int:
+    return sum(_BITS[kind] for kind in set(types))
+
+
+def types_in(bits: int) -> list[EventType]:
+    return [kind for kind, bit in _BITS.items() if bits & bit]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +55,11 @@ _BY_FIELD = {
     "stock_kind": (EventType.STOCK,),
 }
 STOCK_EVENTS = frozenset({EventType.STOCK, EventType.CACHE})
+
+
+def stock_events(*, turned: bool) -> frozenset[EventType]:
+    """Marketing hears only that something has run out or come back, not of every sale."""
+    return STOCK_EVENTS | {EventType.MARKETING} if turned else STOCK_EVENTS
 
 
 def publish_events(changed_fields: Iterable[str]) -> frozenset[EventType]:

@@ -13,7 +13,7 @@ from shelfgate.jsonld import consumer, mirror
 from shelfgate.reports import alerts, census, tally
 from shelfgate.runner import retrying, stalls
 from shelfgate.search import consumer as search_index
-from shelfgate.sheets import code_files, downloads, parsing, stock_files
+from shelfgate.sheets import code_files, downloads, parsing, stock_files, stock_resending
 from shelfgate.suppliers import fetching, loading
 from shelfgate.suppliers.pages import prune as prune_supplier_pages
 from shelfgate.suppliers.runs import retry_by_letter
@@ -63,6 +63,8 @@ HANDLERS = {
     "letters_action": Handler(letter_actions.act_on_slice),
     "hand_back": Handler(handing_back.inspect),
     "read_stock": Handler(stock_files.read, stock_files.give_up),
+    "resend_stock": Handler(stock_resending.start, stock_resending.give_up),
+    "reread_stock": Handler(stock_resending.read, stock_files.give_up),
     "apply_stock": Handler(stock_batches.apply_slice, stock_batches.give_up_slice),
     "read_codes": Handler(code_files.read, stock_files.give_up),
     "generate_codes": Handler(pools.generate_slice, stock_files.give_up),

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
@@ -36,6 +36,8 @@ _NEEDED = COLUMNS[:3]
 _TEXT_COLUMNS = [COLUMNS.index(name) for name in ("sku", "store", "operation_id")]
 _SMALL_BYTES = 300_000
 _DISCARD_AFTER = timedelta(minutes=1)
+
+Row = tuple[int, dict[str, str], Problem | None]  # its number, its cells by column, and why it cannot be read
 
 
 def write_template(out: IO[bytes], file_format: str) -> None:
@@ -105,17 +107,27 @@ def read(lease: Lease) -> None:
         ):
             sheet = next((name for name in book.sheets if name not in book.hidden), book.sheets[0])
             with closing(book.lines(sheet)) as lines:
-                item_no = task.total_count  # it commits with each batch of items
-                for batch in chunks(islice(_rows(lines), item_no, None), stages.BATCH):
-                    _add(lease, task, item_no, batch)
-                    item_no += len(batch)
-        if not item_no:
+                count = add_rows(lease, task, _rows(lines))
+        if not count:
             raise FileCode.FILE_NO_ROWS.refusal()
     except Refusal as refusal:
         endings.refuse(lease, refusal.problem, [])
     else:
-        alter_task(lease, _begin_applying, last=True)
+        end_reading(lease)
     site.blobs.delete(task.options["blob"])
+
+
+def add_rows(lease: Lease, task: Record, all_rows: Iterable[Row]) -> int:
+    """Those that are no items yet. Says how many there are in all."""
+    item_no: int = task.total_count  # it commits with each batch of items
+    for batch in chunks(islice(all_rows, item_no, None), stages.BATCH):
+        _add(lease, task, item_no, batch)
+        item_no += len(batch)
+    return item_no
+
+
+def end_reading(lease: Lease) -> None:
+    alter_task(lease, _begin_applying, last=True)
 
 
 def begin_reading(lease: Lease) -> Record:
@@ -148,7 +160,7 @@ def _known_headers(cells: Sequence[Cell]) -> int:
     return len(set(_names(cells)) & set(COLUMNS))
 
 
-def _rows(lines: Lines) -> Iterator[tuple[int, dict[str, str], Problem | None]]:
+def _rows(lines: Lines) -> Iterator[Row]:
     header = next(lines, None)
     names = _names(header.cells) if header else []
     if not set(_NEEDED) <= set(names) or any(names.count(name) > 1 for name in COLUMNS):
@@ -161,7 +173,7 @@ def _rows(lines: Lines) -> Iterator[tuple[int, dict[str, str], Problem | None]]:
         yield row_no, {name: plain(cell) for name, cell in zip(names, cells, strict=False) if name in COLUMNS}, fault
 
 
-def _add(lease: Lease, task: Record, item_no: int, batch: list[tuple[int, dict[str, str], Problem | None]]) -> None:
+def _add(lease: Lease, task: Record, item_no: int, batch: list[Row]) -> None:
     arrivals = []
     for row_no, cells, fault in batch:
         try:

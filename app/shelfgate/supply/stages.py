@@ -39,9 +39,9 @@ def advance(task: dict[str, Any]) -> list[NewJob]:
 
 def last_jobs(task: Mapping[str, Any]) -> list[NewJob]:
     """What a task's end means for dead letters."""
-    if task["task_type"] in _STOCK_BATCHES and task["failed_count"]:
-        return [NewJob("stock_letter", Lane.QUICK, task["id"])]
-    return [NewJob("end_retry", Lane.QUICK, task["id"])] if RESENDS in task["figures"] else []
+    kinds = ["stock_letter"] if task["task_type"] in _STOCK_BATCHES and task["failed_count"] else []
+    kinds += ["end_retry"] if RESENDS in task["figures"] else []
+    return [NewJob(kind, Lane.QUICK, task["id"]) for kind in kinds]
 
 
 def enter(task: dict[str, Any], stage: Stage) -> None:

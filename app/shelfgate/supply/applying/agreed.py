@@ -8,7 +8,7 @@ from shelfgate import inventory
 from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import item, sku, spu
 from shelfgate.errors import HistoryCode
-from shelfgate.outbox.events import STOCK_EVENTS, Event
+from shelfgate.outbox.events import Event, stock_events
 from shelfgate.supply.books import Books
 from shelfgate.supply.stages import counted_at
 from shelfgate.supply.staging import StagedCount
@@ -18,8 +18,8 @@ from shelfgate.supply.statuses import Action
 def confirm(conn: Connection, books: Books, task: Record, agreed: Sequence[StagedCount]) -> list[Event]:
     """Where an older count or an undo has moved the balance since the plan, the count applies after all."""
     counts = {count.sku_id: count.on_hand for count in agreed}
-    moved = inventory.confirm_counts(conn, counts, taken_at=counted_at(task), task_id=task.id, actor=task.operator_id)
-    if not moved:
+    tallied = inventory.confirm_counts(conn, counts, taken_at=counted_at(task), task_id=task.id, actor=task.operator_id)
+    if not (moved := tallied.changed):
         return []
     applied = [count for count in agreed if count.sku_id in moved]
     for count in applied:
@@ -27,5 +27,8 @@ def confirm(conn: Connection, books: Books, task: Record, agreed: Sequence[Stage
     # An undo looks only at the rows that did something.
     idle = (item.c.task_id == task.id) & item.c.item_no.in_([count.item_no for count in applied])
     conn.execute(update(item).where(idle, item.c.action.is_(None)).values(action=Action.UPDATE))
-    products = fetch_in(conn, select(spu.c.id, spu.c.version).join(sku), sku.c.id, moved)
-    return [Event(row.id, row.version, STOCK_EVENTS, task.trace_id) for row in products]
+    products = fetch_in(conn, select(spu.c.id, spu.c.version, sku.c.id).join(sku), sku.c.id, moved)
+    return [
+        Event(spu_id, version, stock_events(turned=sku_id in tallied.turned), task.trace_id)
+        for spu_id, version, sku_id in products
+    ]

@@ -15,8 +15,8 @@ from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import change_request
 from shelfgate.errors import Problem, RowCode
 from shelfgate.model.patch import Patch, renumber
-from shelfgate.outbox.events import STOCK_EVENTS, Event
-from shelfgate.supply import changes, effects, figures, holds, risk, staging
+from shelfgate.outbox.events import Event, stock_events
+from shelfgate.supply import changes, effects, figures, holds, risk, staging, twins
 from shelfgate.supply.applying import agreed
 from shelfgate.supply.applying.offline import tell_reasons
 from shelfgate.supply.applying.superseding import supersede
@@ -28,6 +28,7 @@ from shelfgate.supply.risk import Assessment
 from shelfgate.supply.stages import counted_at
 from shelfgate.supply.staging import Staged, StagedCount
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
+from shelfgate.supply.stock import kinds
 from shelfgate.supply.stock.counting import plain_counts
 from shelfgate.supply.undo import link, sparing
 
@@ -64,6 +65,7 @@ class Batch:
         self._audit: list[audit.Entry] = []
         self._events: list[Event] = []
         self._counts: list[tuple[str, StagedCount]] = []  # with their product's key
+        self._kept_anew: set[int] = set()  # the SKUs that were counted, and now have another kind of stock
 
     def apply_plan(self, agreed_counts: Sequence[StagedCount]) -> None:
         """Publish what is safe, and queue the rest for review."""
@@ -95,8 +97,8 @@ class Batch:
                     self._approve_as_asked(verdict, request)
                 self._publish(one, verdict, request, ItemStatus.STAGING)
                 published.add(proposal)
-        twins = [row for row in waiting if changes.proposal(row) in published]
-        changes.approve(self._conn, self._books, twins, task.operator_id)
+        alike = [row for row in waiting if changes.proposal(row) in published]
+        changes.approve(self._conn, self._books, alike, task.operator_id)
         others = [row for row in waiting if changes.proposal(row) not in joined | published]
         newer = {one.key: one for one in self._staged}
         if not link.undone_id(task):  # an undo spares later edits, also those that still wait
@@ -107,11 +109,12 @@ class Batch:
 
     def publish_approved(self) -> None:
         rows = {row.item_no: row for row in changes.fetch(self._conn, self._staged, lock=True)}
+        spent = twins.spent(self._conn, self._staged, rows, self._lives)
         for one in self._staged:
             row = rows[one.item_no]
             if row.status != ChangeStatus.APPROVED or row.payload_hash != one.patch.fingerprint():
                 continue  # another job has dealt with it since we read it
-            verdict = self._judge(self._admit(one, Assessment.from_json(row.risk)).staged)
+            verdict = self._judge(self._admit(spent.get(one.key, one), Assessment.from_json(row.risk)).staged)
             request = self._request(verdict, verdict.staged.patch.fingerprint())
             if not verdict.errors and not verdict.assessment.within(Assessment.from_json(row.risk)):
                 changes.void_verdict(self._books, row)
@@ -174,7 +177,12 @@ class Batch:
             one, warnings = self._spared[one.key]
             self._books.note(one.task_id, one.item_no, warnings)
         base = self._bases.get((one.spu_id or 0, one.base_version or 0))
-        return judge(one, base, self._lives.get(one.key), self._assessor, self._known)
+        live = self._lives.get(one.key)
+        verdict = judge(one, base, live, self._assessor, self._known)
+        if live and verdict.after and (sku_ids := kinds.may_change(verdict.staged.patch)):
+            stock = inventory.locked_balances(self._conn, sku_ids)
+            verdict.errors += kinds.open_locks(live.product, verdict.staged.patch, verdict.after, stock)
+        return verdict
 
     def _request(self, verdict: Verdict, fingerprint: str) -> dict[str, Any]:
         staged, assessment, live = verdict.staged, verdict.assessment, self._lives.get(verdict.staged.key)
@@ -229,6 +237,9 @@ class Batch:
         ids = {sku_id: next(self._sku_ids) for sku_id in staged.patch.new_sku_ids}
         if verdict.after:
             product = renumber(verdict.after, ids)
+            if anew := kinds.changed(before.product if before else None, staged.patch, product):
+                counted = inventory.balances(self._conn, (sku.id for sku in anew))
+                self._kept_anew |= counted.keys()
             reasons = tuple(catalog.unsellable_reasons(product, self._templates[product.category]))
             self._offline += [(staged.items, reasons)] if reasons else []
             spu_id, version = (before.id, before.version + 1) if before else (next(self._spu_ids), 1)
@@ -275,6 +286,7 @@ class Batch:
             conn, self._publications, task_id=task.id, author=task.operator_id, trace_id=task.trace_id
         )
         events += self._record_stock(settle_stock_rows) + self._hold_without_stock()
+        self._open_kept_anew()
         risk.remember_prices(conn, self._assessor.reviewed, self._publications)
         staging.save(conn, self._restaged)
         changes.save(conn, self._requests)
@@ -284,6 +296,21 @@ class Batch:
         audit.record_all(conn, self._audit)
         self._books.close(working_on=task.id)
         outbox.append(conn, events + self._events)
+
+    def _open_kept_anew(self) -> None:
+        """What was counted must not read as unlimited until it is counted the new way. A held product sells nothing."""
+        if not self._kept_anew:
+            return
+        counted = inventory.balances(self._conn, self._kept_anew)
+        empty = {
+            sku.id: sku.stock_kind
+            for live in self._lives.values()
+            for sku in live.product.skus
+            if sku.id in self._kept_anew
+            and sku.id not in counted
+            and not catalog.must_count(sku, self._templates[live.product.category])
+        }
+        inventory.open_empty(self._conn, empty, self._task.id)
 
     def _hold_without_stock(self) -> list[Event]:
         settled = holding.settle(self._conn, self._lives.values(), self._templates, self._task)
@@ -306,7 +333,8 @@ class Batch:
         events = []
         for key, count in self._counts:
             if count.sku_id in tallied.changed:
-                events.append(Event(self._lives[key].id, self._lives[key].version, STOCK_EVENTS, task.trace_id))
+                live, types = self._lives[key], stock_events(turned=count.sku_id in tallied.turned)
+                events.append(Event(live.id, live.version, types, task.trace_id))
             elif count.sku_id in tallied.outdated:
                 self._books.note(
                     task.id, count.item_no, [RowCode.LATER_COUNT_KEPT.warning("stock", count=count.on_hand)]

@@ -15,7 +15,7 @@ from shelfgate.i18n import in_english
 from shelfgate.supply import items, tasks
 from shelfgate.supply.stages import RESENDS
 from shelfgate.supply.statuses import STOCK_TASKS, TaskType
-from shelfgate.work import Lease
+from shelfgate.work import Lane, Lease, NewJob
 
 _TYPES: dict[Code, ErrorType] = {
     RowCode.PROCESSING_FAILED: ErrorType.RETRYABLE,
@@ -136,13 +136,21 @@ def post_refusal(conn: Connection, task: Record, problem: Problem) -> None:
 
 
 def post_for_stock(lease: Lease) -> None:
-    """One letter for a whole task of commands or codes. It has no retry, since the stock has moved on."""
+    """One letter for a whole task of commands or codes. Only commands can be sent again: codes are not kept."""
     with lease.last_transaction() as conn:
         task = tasks.get(conn, lease.task_id)
         if not (task.cancel_requested or task.refusal):
             problem = LetterCode.STOCK_ROWS_FAILED.error(failed=task.failed_count, total=task.total_count)
             letter = letter_for(task, Stage.PUBLISH, problem, "", 0)
-            deadletters.post(conn, [replace(letter, object_key=in_english(task.title), item_no=None, product_key=None)])
+            letter = replace(letter, object_key=in_english(task.title), item_no=None, product_key=None)
+            if task.task_type == TaskType.STOCK_IMPORT:
+                is_fault = task.figures.get(f"error:{RowCode.PROCESSING_FAILED.name}") == task.failed_count
+                kind = ErrorType.RETRYABLE if is_fault else letter.type
+                letter = replace(letter, type=kind, job=NewJob("resend_stock", Lane.QUICK))
+            if retried := letters.lock_open(conn, _letter.retry_task_id == task.id):
+                letters.replace(conn, [(retried[0], letter)])
+            else:
+                deadletters.post(conn, [letter])
 
 
 def _cause(problems: Iterable[Problem]) -> Problem | None:

@@ -11,6 +11,7 @@ from shelfgate.model.merge import rebase
 from shelfgate.model.patch import Patch, differing, fields_of
 from shelfgate.model.source import SourceRow
 from shelfgate.supply.edits import Edit
+from shelfgate.supply.planning import stock
 from shelfgate.supply.planning.completing import complete_edit
 from shelfgate.supply.planning.compose import Composed, compose
 from shelfgate.supply.planning.exported import keep_edited_cells
@@ -40,12 +41,18 @@ def plan_rows(lines: list[Line], live: Live | None, facts: Facts) -> ProductPlan
             return ProductPlan(lines)
         composed = compose(lines, before, facts)
         if not composed.patch:
-            return _conclude(lines, composed, None, facts)
+            return _conclude(lines, composed, before, None, facts)
         checked = check(before, composed.patch, facts.templates, facts.known, from_supplier=facts.from_supplier)
+        checked.findings.extend(stock.open_locks(before, composed.patch, checked.after, facts))
+        taking_part = [line for line in lines if line.counts]
         for finding in _worth_telling(checked.errors) or checked.findings:
             _blame(finding, lines, composed, is_new=before is None)
         if not checked.errors:
-            return _conclude(lines, composed, checked.after, facts)
+            return _conclude(lines, composed, before, checked.after, facts)
+        if all(line.counts for line in taking_part):
+            # The next round would be the same, as when the others move a SKU whose own row has failed.
+            for line in [line for line in composed.authors.get("category", []) if line.counts] or taking_part:
+                line.report(checked.errors[0].problem)
 
 
 def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> ProductPlan:
@@ -74,6 +81,7 @@ def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> Prod
         patch.product = {"category": facts.category} | patch.product | {"key": edit.product_key}
     if patch and not line.failed:
         checked = check(live.product if live else None, patch, facts.templates, facts.known)
+        checked.findings.extend(stock.open_locks(live.product if live else None, patch, checked.after, facts))
         plan.findings = checked.findings
         for finding in checked.findings:
             line.report(finding.problem)
@@ -84,6 +92,7 @@ def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> Prod
         plan.counts = [count for count in counted if count.on_hand != on_hand(facts.stock, count.sku_id)]
         plan.agreed_counts = [count for count in counted if count.sku_id in facts.stock and count not in plan.counts]
         line.action = (Action.UPDATE if live else Action.CREATE) if plan.patch or plan.counts else None
+        stock.foresee_hold(plan, live.product if live else None, facts)
     return plan
 
 
@@ -157,7 +166,9 @@ def _authors(problem: Problem, composed: Composed) -> list[Line]:
     return next((lines for name, lines in composed.authors.items() if column_name(name) == problem.field), [])
 
 
-def _conclude(lines: list[Line], composed: Composed, after: Product | None, facts: Facts) -> ProductPlan:
+def _conclude(
+    lines: list[Line], composed: Composed, before: Product | None, after: Product | None, facts: Facts
+) -> ProductPlan:
     plan = ProductPlan(lines, composed.patch, after, restated=composed.restated)
     is_new = "key" in composed.patch.product
     for line in lines:
@@ -172,11 +183,6 @@ def _conclude(lines: list[Line], composed: Composed, after: Product | None, fact
         code = composed.patch.skus.get(line.sku_id, {}).get("code")
         if code and (holder := facts.code_holders.get(fold(code))):
             line.report(RowCode.CODE_IN_USE.warning("sku", code=code, product=holder))
-        if line.row.stock is None:
-            continue
-        if line.row.stock != on_hand(facts.stock, line.sku_id):
-            line.action = line.action or Action.UPDATE
-            plan.counts.append(StagedCount(line.sku_id, line.row.stock, line.item_no))
-        elif line.sku_id in facts.stock:
-            plan.agreed_counts.append(StagedCount(line.sku_id, line.row.stock, line.item_no))
+    stock.take_counts(plan, before, facts)
+    stock.foresee_hold(plan, before, facts)
     return plan

@@ -1,6 +1,6 @@
 """Carrying out checked commands, inside someone's transaction."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -14,11 +14,11 @@ from shelfgate.errors import Problem, StockCode
 from shelfgate.inventory import codes, movements
 from shelfgate.inventory.movements import Author, Moved, Movement, Operation
 from shelfgate.model.document import Availability, StockKind
-from shelfgate.outbox.events import STOCK_EVENTS, Event
+from shelfgate.outbox.events import Event, stock_events
 from shelfgate.site import Site
 from shelfgate.supply import stages
 from shelfgate.supply.statuses import ItemStatus, Stage
-from shelfgate.supply.stock.commands import Command, Target
+from shelfgate.supply.stock.commands import Command, Target, targets_by_id
 
 
 class Entry(NamedTuple):
@@ -60,7 +60,7 @@ def today(site: Site) -> date:
 
 
 def author(site: Site, task: Record) -> Author:
-    return Author(task.id, task.operator_id, task.created_at, site.settings.time_zone)
+    return Author(task.id, task.operator_id, stages.counted_at(task), site.settings.time_zone)
 
 
 def all_added(task: dict[str, Any]) -> None:
@@ -72,11 +72,15 @@ def apply_order(conn: Connection, site: Site, task: Record, entry: Entry) -> tup
     """It takes no product's lock, so an import of the product does not hold up an order."""
     target = entry.target
     moved = movements.move_at_once(conn, entry.movement, author(site, task))
+    # Read after the move: a change of kind locks the balances, so either it sees this order or the order sees it.
+    if targets_by_id(conn, [target.id])[target.id].kind != target.kind:
+        raise StockCode.STOCK_KIND_CHANGED.refusal("sku", sku=target.label)
     if not moved.changed:
         return _waved_through(entry) if _unlimited(conn, [entry]) else Result.of(moved), []
     if target.kind == StockKind.CODE_POOL and entry.command.operation == Operation.CONSUME:
         codes.hand_out(conn, target.id, entry.command.quantity, task.id)
-    return Result(ItemStatus.SUCCESS), [Event(target.spu_id, target.version, STOCK_EVENTS, task.trace_id)]
+    event = Event(target.spu_id, target.version, stock_events(turned=moved.turned), task.trace_id)
+    return Result(ItemStatus.SUCCESS), [event]
 
 
 def apply_all(
@@ -84,23 +88,31 @@ def apply_all(
 ) -> tuple[dict[int, Result], list[Event]]:
     """The results are by item number."""
     lives = lock_products(conn, task, (entry.target for entry in entries))
+    kinds = {sku.id: sku.stock_kind for live in lives for sku in live.product.skus}
+    results = {
+        item_no: Result(ItemStatus.FAILED, [StockCode.STOCK_KIND_CHANGED.error("sku", sku=target.label)])
+        for item_no, _, target, _ in entries
+        if kinds[target.id] != target.kind
+    }
+    entries = [entry for entry in entries if entry.item_no not in results]
     moves = movements.move_all(conn, [entry.movement for entry in entries], author(site, task))
-    results = {entry.item_no: Result.of(moved) for entry, moved in zip(entries, moves, strict=True)}
+    turned = {entry.target.spu_id for entry, moved in zip(entries, moves, strict=True) if moved.turned}
+    results |= {entry.item_no: Result.of(moved) for entry, moved in zip(entries, moves, strict=True)}
     refused = [e for e in entries if e.command.is_order and results[e.item_no].status == ItemStatus.FAILED]
     results |= {entry.item_no: _waved_through(entry) for entry in _unlimited(conn, refused)}
     changed = {entry.target.spu_id for entry in entries if results[entry.item_no].status == ItemStatus.SUCCESS}
-    return results, announce(conn, task, [live for live in lives if live.id in changed])
+    return results, announce(conn, task, [live for live in lives if live.id in changed], turned)
 
 
 def lock_products(conn: Connection, task: Record, targets: Iterable[Target]) -> list[Live]:
     return list(catalog.lock_by_key(conn, task.merchant_id, (target.product_key for target in targets)).values())
 
 
-def announce(conn: Connection, task: Record, lives: Sequence[Live]) -> list[Event]:
+def announce(conn: Connection, task: Record, lives: Sequence[Live], turned: Container[int]) -> list[Event]:
     """The events for locked products whose stock has changed. One that was held back for want of stock goes online."""
     if not lives:
         return []
-    events = [Event(live.id, live.version, STOCK_EVENTS, task.trace_id) for live in lives]
+    events = [Event(live.id, live.version, stock_events(turned=live.id in turned), task.trace_id) for live in lives]
     return events + holding.settle(conn, lives, current_templates(conn), task).events
 
 

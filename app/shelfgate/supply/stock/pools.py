@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
-from shelfgate import outbox
+from shelfgate import inventory, outbox
 from shelfgate.accounts import Actor, audit
 from shelfgate.db import Record
 from shelfgate.db.tables import stock_code, stock_code_batch
@@ -111,7 +111,10 @@ def add(
     lives = applying.lock_products(conn, task, [target])
     by, vault = applying.author(site, task), site.sealing_vault(conn)
     holders = codes.add(conn, vault, task.merchant_id, target.id, found, by, item_no)
-    return holders, applying.announce(conn, task, lives if None in holders else [])
+    if not (added := holders.count(None)):
+        return holders, []
+    pool = inventory.balances(conn, [target.id]).get(target.id)
+    return holders, applying.announce(conn, task, lives, [target.spu_id] if pool and pool.available <= added else [])
 
 
 def withdraw(site: Site, actor: Actor, target: Target, batch_task: Record) -> Record:
@@ -133,7 +136,7 @@ def withdraw(site: Site, actor: Actor, target: Target, batch_task: Record) -> Re
         moved = codes.withdraw(conn, batch, applying.author(site, task), target.label)
         if moved.problem:
             raise Refusal(moved.problem)
-        events = applying.announce(conn, task, lives if moved.changed else [])
+        events = applying.announce(conn, task, lives if moved.changed else [], [target.spu_id] if moved.turned else [])
         task = sending.record_alone(conn, task, target, Result.of(moved))
         outbox.append(conn, events)
         return task

@@ -75,7 +75,7 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
     with site().db.read() as conn:
         balance = inventory.balances(conn, [sku_id]).get(sku_id)
     if balance and balance.locked:
-        return page(target, StockCode.STOCK_KIND_FIXED.error(locked=balance.locked)), 409
+        return page(target, StockCode.STOCK_KIND_FIXED.error(sku=target.label, locked=balance.locked)), 409
     title = _("Kind of stock of %(sku)s", sku=target.label)
     trigger = f"stock-kind:{sku_id}:{kind}:{request.form['token'][:32]}"
     new = tasks.NewTask(TaskType.OPS_EDIT, target.merchant_id, title, target.category, trigger_id=trigger)

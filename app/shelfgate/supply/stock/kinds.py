@@ -1,0 +1,31 @@
+"""A SKU's kind of stock changes, by an edit or with its category. What was counted the old way no longer counts."""
+
+from collections.abc import Mapping
+
+from shelfgate.errors import Problem, StockCode
+from shelfgate.inventory import Balance
+from shelfgate.model.document import Product, Sku
+from shelfgate.model.patch import Patch
+
+
+def may_change(patch: Patch) -> list[int]:
+    """The live SKUs whose kind the patch sets."""
+    return [sku_id for sku_id, fields in patch.skus.items() if sku_id > 0 and "stock_kind" in fields]
+
+
+def changed(before: Product | None, patch: Patch, after: Product) -> list[Sku]:
+    """As they are afterwards."""
+    if before is None or not may_change(patch):
+        return []
+    kinds = {sku.id: sku.stock_kind for sku in before.skus}
+    return [sku for sku in after.skus if kinds.get(sku.id, sku.stock_kind) != sku.stock_kind]
+
+
+def open_locks(before: Product | None, patch: Patch, after: Product, stock: Mapping[int, Balance]) -> list[Problem]:
+    """Orders could neither consume nor unlock what they have locked the old way."""
+    field = "category" if "category" in patch.product else "stock_kind"
+    return [
+        StockCode.STOCK_KIND_FIXED.error(field, sku=sku.label or after.key, locked=stock[sku.id].locked)
+        for sku in changed(before, patch, after)
+        if sku.id in stock and stock[sku.id].locked
+    ]

@@ -1,0 +1,58 @@
+"""The letters of a webhook and of a supplier's run, retried from their page."""
+
+from dataclasses import replace
+
+import pytest
+
+from shelfgate.db import tables
+from shelfgate.suppliers import fetching
+from shelfgate.webhooks import retries
+from tests.support.receiver import DOWN, OK, Receiver
+from tests.support.suppliers import Catalog, Supplier, record, status
+
+pytestmark = pytest.mark.only("sqlite")
+
+
+@pytest.fixture
+def site(site, database):
+    return replace(site, settings=site.settings.model_copy(update={"allow_private_addresses": True}))
+
+
+@pytest.fixture
+def retry(console, shop):
+    operator = console.sign_in("olga", "operator")
+
+    def press():
+        (letter,) = shop.rows(tables.dead_letter)
+        assert "Retry now" in operator.read(f"/dead-letters/{letter.id}")
+        operator.post(f"/dead-letters/{letter.id}", verb="retry")
+        shop.work()
+        (letter,) = shop.rows(tables.dead_letter)
+        return letter.status, letter.retry_count
+
+    return press
+
+
+def test_a_webhooks_letter(site, shop, retry, request, monkeypatch):
+    monkeypatch.setattr(retries, "DEAD_AFTER", 1)
+    monkeypatch.setattr(retries, "_PAUSES", (3600,))
+    receiver = Receiver(usual=DOWN).subscribe(site)
+    request.addfinalizer(receiver.stop)
+    shop.upload("sku,title,price,stock\nMUG,Mug,10,1\n")
+    shop.work()
+    assert (retry(), len(receiver.got)) == (("PENDING", 1), 2)
+    receiver.usual = OK
+    assert retry() == ("RESOLVED", 2)
+    assert {"StockChanged", "MarketingEligibilityChanged"} <= {event["type"] for event in receiver.events}
+
+
+def test_a_supplier_runs_letter(shop, retry, request, monkeypatch):
+    monkeypatch.setattr(fetching, "FIRST_PAUSE", 0)
+    catalog = Catalog(map(record, range(1, 5)))
+    request.addfinalizer(catalog.stop)
+    catalog.faults[2] = [status("503 Service Unavailable")] * 10
+    supplier = Supplier(shop, catalog.setup())
+    assert supplier.full().outcome == ("FAILED", "SUPPLIER_UNREACHABLE")
+    assert (retry(), supplier.on_sale()) == (("PENDING", 1), set())
+    assert (retry(), supplier.on_sale()) == (("RESOLVED", 2), {"S1", "S2", "S3", "S4"})
+    assert catalog.offsets.count(0) == 1, "it went on from the page where it broke off"
