@@ -131,7 +131,7 @@ def upgrade() -> None:
         sa.Column("currency", sa.String(length=3), nullable=False),
         sa.Column("etag", sa.String(length=32), nullable=False),
         sa.Column("holder_id", columns.Id, nullable=False),
-        sa.Column("body", columns.LongBytes),
+        sa.Column("body", columns.Markup()),
         sa.PrimaryKeyConstraint("sku_id", "first_release"),
         **MYSQL,
     )
@@ -258,6 +258,7 @@ def upgrade() -> None:
         sa.Column("approver", sa.String(length=64)),
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("spu_id", "version"),
+        sqlite_with_rowid=False,
         **MYSQL,
     )
     op.create_index("ix_product_change_log_task_id", "product_change_log", ["task_id"])
@@ -276,7 +277,7 @@ def upgrade() -> None:
         sa.Column("risk_level", sa.String(length=8), nullable=False),
         sa.Column("review_policy", sa.String(length=16), nullable=False),
         sa.Column("risk_score", sa.Integer(), nullable=False),
-        sa.Column("risk", columns.Packed(), nullable=False),
+        sa.Column("risk", columns.Recurring(), nullable=False),
         sa.Column("status", sa.String(length=16), nullable=False),
         sa.Column("reviewer_id", sa.String(length=64)),
         sa.Column("review_note", sa.Text()),
@@ -332,7 +333,7 @@ def upgrade() -> None:
         sa.Column("position", columns.Id, autoincrement=False, nullable=False),
         sa.Column("spu_id", columns.Id, nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("event_types", sa.String(length=400), nullable=False),
+        sa.Column("event_types", sa.Integer(), nullable=False),
         sa.Column("trace_id", sa.String(length=32), nullable=False),
         sa.Column("created_at", columns.Time(), nullable=False),
         sa.PrimaryKeyConstraint("position"),
@@ -605,6 +606,7 @@ def upgrade() -> None:
         sa.Column("moved_at", columns.Time()),
         sa.Column("lapses_at", columns.Time()),
         sa.PrimaryKeyConstraint("sku_id", "slot"),
+        sqlite_with_rowid=False,
         **MYSQL,
     )
     op.create_table(
@@ -826,6 +828,8 @@ def upgrade() -> None:
         sa.UniqueConstraint("merchant_id", "product_key", name="uq_product_spu_tab_merchant_id_product_key"),
         **MYSQL,
     )
+    op.create_index("ix_spu_filters", "product_spu_tab", ["category_code", "status"])
+    op.create_index("ix_spu_merchant_filters", "product_spu_tab", ["merchant_id", "category_code", "status"])
     op.create_table(
         "product_supply_draft",
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),
@@ -891,6 +895,7 @@ def upgrade() -> None:
         sa.Column("started_at", columns.Time()),
         sa.Column("stage_started_at", columns.Time()),
         sa.Column("finished_at", columns.Time()),
+        sa.Column("pruned_at", columns.Time()),
         sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_product_supply_task_merchant_id"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("public_id", name="uq_product_supply_task_public_id"),
@@ -901,6 +906,7 @@ def upgrade() -> None:
     op.create_index("ix_product_supply_task_is_tallied", "product_supply_task", ["is_tallied"])
     op.create_index("ix_product_supply_task_merchant_id_routine", "product_supply_task", ["merchant_id", "routine"])
     op.create_index("ix_product_supply_task_operator_id", "product_supply_task", ["operator_id"])
+    op.create_index("ix_product_supply_task_pruned_at", "product_supply_task", ["pruned_at"])
     op.create_index("ix_product_supply_task_routine", "product_supply_task", ["routine"])
     op.create_index("ix_product_supply_task_status_routine", "product_supply_task", ["status", "routine"])
     op.create_index("ix_product_supply_task_trace_id", "product_supply_task", ["trace_id"])
@@ -976,12 +982,14 @@ def upgrade() -> None:
         sa.Column("blob_key", sa.String(length=128), nullable=False),
         sa.Column("created_by", sa.String(length=64), nullable=False),
         sa.Column("created_at", columns.Time(), nullable=False),
+        sa.Column("pruned_at", columns.Time()),
         sa.ForeignKeyConstraint(["merchant_id"], ["merchant.id"], name="fk_upload_merchant_id"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("public_id", name="uq_upload_public_id"),
         sqlite_autoincrement=True,
         **MYSQL,
     )
+    op.create_index("ix_upload_pruned_at", "upload", ["pruned_at"])
     op.create_table(
         "user_account",
         sa.Column("id", columns.Id, autoincrement=True, nullable=False),

@@ -7,6 +7,7 @@ from shelfgate.db import tables
 from shelfgate.errors import Refusal
 from shelfgate.jsonld import outcomes
 from shelfgate.outbox import Cursor, EventType, Selection, consumers, feed
+from shelfgate.outbox.events import types_in
 from tests.support.sheets import things
 from tests.support.shop import OPERATOR, Shop
 
@@ -82,7 +83,7 @@ def test_every_page_size_and_filter_reads_each_event_once(site, shop, monkeypatc
     with site.db.read() as conn:
         everything = read(1000, Selection())
         assert len({event.id for event in everything}) == sum(
-            len(row.event_types.split(",")) for row in outbox.read(conn, 0, 10)
+            len(types_in(row.event_types)) for row in outbox.read(conn, 0, 10)
         )
         assert all(read(limit, Selection()) == everything for limit in (1, 2, 5, 6, 7))
         ours = Selection([EventType.OFFER], shop.merchant.id)

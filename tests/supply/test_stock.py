@@ -1,4 +1,5 @@
 from shelfgate.db import tables
+from shelfgate.outbox.events import types_in
 
 MUG = "sku,title,price,stock\nA1,Mug,100,4\n"
 
@@ -11,7 +12,7 @@ def test_a_count_leaves_a_ledger_line_and_an_event_but_no_version(shop):
         ("INITIALISE", 4),
         ("COUNT", -6),
     ]
-    assert "StockChanged" in shop.rows(tables.outbox_event)[-1].event_types
+    assert "StockChanged" in types_in(shop.rows(tables.outbox_event)[-1].event_types)
 
 
 def test_a_count_applies_while_the_rest_of_its_row_waits_and_not_again_afterwards(shop):

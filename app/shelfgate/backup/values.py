@@ -6,14 +6,16 @@ from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from typing import Any, Literal
 
-from sqlalchemy import Column, Connection, Date, DateTime, LargeBinary, MetaData, Table, TypeDecorator, text
+from sqlalchemy import Column, Connection, Date, LargeBinary, MetaData, Table, TypeDecorator, text
 from sqlalchemy.types import NullType, TypeEngine
+
+from shelfgate.db.columns import Time
 
 Kind = Literal["plain", "bytes", "time", "date"]
 
 _KINDS: dict[type, Kind] = {bytes: "bytes", datetime: "time", date: "date"}
 _KINDS |= dict.fromkeys((bool, int, float, str), "plain")
-_TYPES: dict[Kind, TypeEngine[Any]] = {"plain": NullType(), "bytes": LargeBinary(), "time": DateTime(), "date": Date()}
+_TYPES: dict[Kind, TypeEngine[Any]] = {"plain": NullType(), "bytes": LargeBinary(), "time": Time(), "date": Date()}
 
 FROM_JSON: dict[Kind, Callable[[Any], Any]] = {
     "plain": lambda value: value,

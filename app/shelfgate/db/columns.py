@@ -1,19 +1,35 @@
 """Column types that behave alike on SQLite and MySQL."""
 
-import zlib
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import orjson
-from sqlalchemy import VARBINARY, BigInteger, DateTime, Dialect, Integer, LargeBinary, String, Text, TypeDecorator
+from sqlalchemy import (
+    VARBINARY,
+    BigInteger,
+    ColumnElement,
+    DateTime,
+    Dialect,
+    Integer,
+    LargeBinary,
+    String,
+    Text,
+    TypeDecorator,
+    func,
+    literal_column,
+)
 from sqlalchemy.dialects import mysql
+from sqlalchemy.types import TypeEngine, UserDefinedType
 
 from shelfgate import i18n
+from shelfgate.db import deflate
 from shelfgate.model.keys import MAX_KEY_BYTES
 from shelfgate.model.money import PLACES
 
 _MYSQL = ("mysql", "mariadb")
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 # SQLite numbers rows itself only in a column declared INTEGER, which is 64 bits wide there anyway.
 Id = BigInteger().with_variant(Integer(), "sqlite")
@@ -21,17 +37,44 @@ LongText = Text().with_variant(mysql.LONGTEXT(), *_MYSQL)
 LongBytes = LargeBinary().with_variant(mysql.LONGBLOB(), *_MYSQL)
 
 
-class Time(TypeDecorator[datetime]):
-    """UTC, to the microsecond; MySQL's plain DATETIME would round up to the next second."""
+class _Microseconds(UserDefinedType[int]):
+    """SQLite takes integers under this name too, and by it a backup of an older schema knows the column for a time."""
 
-    impl = DateTime().with_variant(mysql.DATETIME(fsp=6), *_MYSQL)
     cache_ok = True
 
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC).replace(tzinfo=None)
+    def get_col_spec(self) -> str:
+        return "DATETIME"
 
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
+
+class Time(TypeDecorator[datetime]):
+    """UTC, to the microsecond. SQLite gets their number since 1970, which takes 8 bytes where text takes 26."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        # MySQL's plain DATETIME would round up to the next second.
+        return _Microseconds() if dialect.name == "sqlite" else dialect.type_descriptor(mysql.DATETIME(fsp=6))
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | int | None:
+        if value is None:
+            return None
+        moment = value.astimezone(UTC)
+        return (moment - _EPOCH) // _MICROSECOND if dialect.name == "sqlite" else moment.replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | int | None, dialect: Dialect) -> datetime | None:
+        if value is None:
+            return None
+        return _EPOCH + value * _MICROSECOND if isinstance(value, int) else value.replace(tzinfo=UTC)
+
+
+def minute_of(time: ColumnElement[datetime], dialect: Dialect) -> ColumnElement[Any]:
+    """For grouping: equal for the times of one minute."""
+    return (
+        time.op("/", return_type=BigInteger)(literal_column("60000000"))
+        if dialect.name == "sqlite"
+        else func.substr(time, 1, 16)
+    )
 
 
 class Amount(TypeDecorator[Decimal]):
@@ -83,19 +126,36 @@ class Packed(TypeDecorator[Any]):
 
     impl = LongBytes
     cache_ok = True
-    _WORTH_DEFLATING = 600
+    _WORTH_DEFLATING = 250
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
         if value is None:
             return None
         text = orjson.dumps(value)
-        if len(text) <= self._WORTH_DEFLATING:
-            return text
-        packer = zlib.compressobj(1, memLevel=3)  # the default's tables take longer to clear than to use
-        return packer.compress(text) + packer.flush()
+        return text if len(text) <= self._WORTH_DEFLATING else deflate.DOCUMENTS.pack(text)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
-        if value is None:
-            return None
-        # A zlib stream starts with "x", which no JSON text does.
-        return orjson.loads(zlib.decompress(value) if value[:1] == b"x" else value)
+        return None if value is None else orjson.loads(deflate.unpack(value))
+
+
+class Recurring(Packed):
+    """For a column whose rows mostly share a few values. Each is deflated once, so even short ones pay."""
+
+    cache_ok = True
+    _pack = staticmethod(lru_cache(maxsize=256)(deflate.DOCUMENTS.pack))
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
+        return None if value is None else self._pack(orjson.dumps(value))
+
+
+class Markup(TypeDecorator[bytes]):
+    """A JSON-LD document, byte for byte, stored deflated."""
+
+    impl = LongBytes
+    cache_ok = True
+
+    def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else deflate.MARKUP.pack(value)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else deflate.unpack(value)

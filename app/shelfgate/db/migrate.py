@@ -11,6 +11,13 @@ from shelfgate.db.engine import Database
 from shelfgate.errors import ActionCode
 from shelfgate.resources import MIGRATIONS
 
+# For each index: all rows, and then the rows that share its first column, its first two, and so on.
+_PRODUCTS_PER_KEY = {
+    "sqlite_autoindex_product_spu_tab_1": "1000000 100000 1",
+    "ix_spu_filters": "1000000 100000 50000",
+    "ix_spu_merchant_filters": "1000000 100000 20000 10000",
+}
+
 
 @cache
 def revisions() -> list[str]:
@@ -31,6 +38,19 @@ def upgrade(db: Database, target: str | None = None) -> None:
     with _alone(db) as conn:
         config.attributes["connection"] = conn
         command.upgrade(config, target)
+        if db.is_sqlite:
+            _state_proportions(conn)
+
+
+def _state_proportions(conn: Connection) -> None:
+    """Without statistics SQLite takes a merchant to have ten products, and reads them all to find a few by id.
+
+    These are fixed rather than measured, so a plan is the same in a new site and in a large one.
+    """
+    conn.exec_driver_sql("ANALYZE sqlite_master")  # which only makes the table
+    conn.exec_driver_sql("DELETE FROM sqlite_stat1 WHERE tbl = 'product_spu_tab'")
+    conn.exec_driver_sql("INSERT INTO sqlite_stat1 VALUES ('product_spu_tab', ?, ?)", list(_PRODUCTS_PER_KEY.items()))
+    conn.exec_driver_sql("ANALYZE sqlite_master")  # which now loads it
 
 
 def revision_of(conn: Connection) -> str | None:
@@ -47,6 +67,7 @@ def _alone(db: Database) -> Iterator[Connection]:
     if db.is_sqlite:
         with FileLock(f"{db.engine.url.database}.migration"):
             with db.read() as conn:
+                conn.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")  # only a file that is still empty takes it
                 conn.exec_driver_sql("PRAGMA journal_mode = WAL")
             with db.write() as conn:
                 yield conn

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, bindparam, func, literal_column, select
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.db import Database, Query
+from shelfgate.db.deflate import unpack
 from shelfgate.db.tables import jsonld_artifact as artifact
 from shelfgate.db.tables import jsonld_pointer, jsonld_rollout, merchant, sku
 from shelfgate.jsonld import artifacts, releases, rollout
@@ -120,4 +121,5 @@ def _only_one(rows: Any) -> Served | None:
     """A code that SKUs with different documents share names none of them: a wrong document is worse than none."""
     if not rows or rows[0][2] == Mode.OFF or (len(rows) > 1 and len({row[0] for row in rows}) > 1):
         return None
-    return Served(*rows[0])
+    etag, body, mode = rows[0]
+    return Served(etag, unpack(body), mode)

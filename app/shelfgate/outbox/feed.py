@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, false, or_, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from shelfgate.db import Page, Query, Record, page_of
 from shelfgate.db.tables import merchant, outbox_event, spu
 from shelfgate.errors import DeliveryCode
 from shelfgate.outbox import log
-from shelfgate.outbox.events import EventType
+from shelfgate.outbox.events import EventType, types_in
 
 # Only a product's events have an index. Any other filter looks at this many positions at a time.
 WINDOW = 10_000
@@ -101,7 +101,7 @@ def changes_before(conn: Connection, before: int | None, selection: Selection, s
 
 
 def events_of(row: Record, types: Collection[EventType] | None = None) -> list[PublicEvent]:
-    names = row.event_types.split(",")
+    names = types_in(row.event_types)
     about = (row.position, row.created_at, row.merchant_code, row.display_key, row.spu_id, row.version, row.trace_id)
     return [
         PublicEvent(f"evt_{row.position}_{number}", kind, *about)
@@ -120,8 +120,8 @@ def _changes(selection: Selection) -> Query:
         )
         if value is not None
     ]
-    if selection.types is not None:  # no type's name is a part of another's
-        conditions.append(or_(false(), *(_event.event_types.contains(kind.value) for kind in sorted(selection.types))))
+    if selection.types is not None:
+        conditions.append(log.has_any(*selection.types))
     # Joined, the small table would be hashed, and then MySQL sorts the whole window to return a page of it.
     code = select(merchant.c.code).where(merchant.c.id == spu.c.merchant_id).scalar_subquery()
     names = (spu.c.merchant_id, spu.c.display_key, spu.c.title, code.label("merchant_code"))

@@ -4,12 +4,12 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate import clock
 from shelfgate.db import Record, advance_counter, counter_value, insert_many, upsert_many
 from shelfgate.db.tables import outbox_consumer, outbox_event
-from shelfgate.outbox.events import Event
+from shelfgate.outbox.events import Event, EventType, as_bits
 
 
 def append(conn: Connection, events: Iterable[Event]) -> None:
@@ -31,13 +31,17 @@ def append(conn: Connection, events: Iterable[Event]) -> None:
             "position": position,
             "spu_id": event.spu_id,
             "version": event.version,
-            "event_types": ",".join(sorted(event.types)),
+            "event_types": as_bits(event.types),
             "trace_id": event.trace_id,
             "created_at": now,
         }
         for position, event in zip(positions, merged.values(), strict=True)
     ]
     insert_many(conn, outbox_event, rows)
+
+
+def has_any(*types: EventType) -> ColumnElement[bool]:
+    return outbox_event.c.event_types.bitwise_and(as_bits(types)) != 0
 
 
 def head(conn: Connection) -> int:

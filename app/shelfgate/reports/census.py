@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from shelfgate import clock, deadletters, inspections
 from shelfgate.db import fetch_in, upsert_many
+from shelfgate.db.columns import minute_of
 from shelfgate.db.tables import dead_letter, report_day, spu
 from shelfgate.deadletters import LetterStatus
 from shelfgate.reports import coverage, periods
@@ -72,8 +73,8 @@ def take(conn: Connection, zone: ZoneInfo) -> Census:
         coverage.count(conn, by_category, start, start + _STEP)
 
     letter = dead_letter.c
-    # Every zone's days begin on a whole minute, and both databases write a time's minute alike.
-    minute = func.substr(letter.created_at, 1, 16).label("minute")
+    # Every zone's days begin on a whole minute.
+    minute = minute_of(letter.created_at, conn.dialect).label("minute")
     groups = select(minute, letter.status, letter.error_stage, func.count(), func.min(letter.created_at))
     groups = groups.group_by("minute", letter.status, letter.error_stage)
     by_day: dict[date, Counter[str]] = defaultdict(Counter)

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 from shelfgate import outbox
 from shelfgate.db.tables import outbox_event
 from shelfgate.outbox import EventType
+from shelfgate.outbox.log import has_any
 from shelfgate.search import documents, postings
 from shelfgate.site import Site
 from shelfgate.work import Lease, NewJob
@@ -26,7 +27,7 @@ def pending(conn: Connection, watermark: int, head: int, limit: int) -> tuple[se
     """Up to `limit` products whose words may have changed, and the position up to which those are all."""
     event, end = outbox_event.c, min(head, watermark + _SLICE_EVENTS)
     query = select(event.position, event.spu_id).where(event.position > watermark, event.position <= end)
-    reworded = query.where(event.event_types.contains(EventType.CONTENT.value))
+    reworded = query.where(has_any(EventType.CONTENT))
     rows = conn.execute(reworded.order_by(event.position).limit(limit + 1)).all()
     return {row.spu_id for row in rows[:limit]}, rows[limit].position - 1 if len(rows) > limit else end
 

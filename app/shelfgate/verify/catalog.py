@@ -13,6 +13,7 @@ from shelfgate.db import Record, fetch_in, page_of
 from shelfgate.db import tables as t
 from shelfgate.model.diff import diff
 from shelfgate.model.document import Product
+from shelfgate.outbox.log import has_any
 from shelfgate.supply.statuses import ChangeStatus
 
 
@@ -91,7 +92,7 @@ def outbox_log(conn: Connection) -> Iterator[str]:
     count, last = conn.execute(select(func.count(), func.coalesce(func.max(event.position), 0))).one()
     if not count == last == head:
         yield f"the counter stands at {head}, and the log has {count} events up to position {last}"
-    published = event.event_types.contains(outbox.EventType.PUBLISHED)
+    published = has_any(outbox.EventType.PUBLISHED)
     announced = conn.execute(select(func.count()).select_from(t.outbox_event).where(published)).scalar_one()
     versions = conn.execute(select(func.count()).select_from(t.change_log)).scalar_one()
     if announced != versions:

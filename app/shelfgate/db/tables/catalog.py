@@ -14,7 +14,7 @@ from sqlalchemy import (
 )
 
 from shelfgate.db.columns import Amount, Id, Key, LongText, Packed, Time
-from shelfgate.db.tables.base import key, needed, serial, table
+from shelfgate.db.tables.base import clustered, key, needed, serial, table
 
 category_template = table(
     "category_template",
@@ -52,6 +52,8 @@ spu = table(
     needed("version", Integer),
     needed("updated_at", Time),
     UniqueConstraint("merchant_id", "product_key"),
+    Index("ix_spu_filters", "category_code", "status"),
+    Index("ix_spu_merchant_filters", "merchant_id", "category_code", "status"),
 )
 
 sku = table(
@@ -135,6 +137,7 @@ change_log = table(
     Column("approver", String(64)),
     needed("created_at", Time),
 )
+clustered(change_log)
 
 # `slot` is empty for a plain quantity, and else names the store, the date or the pool.
 stock_balance = table(
@@ -149,6 +152,7 @@ stock_balance = table(
     Column("moved_at", Time),  # when goods last came or went, other than by a count
     Column("lapses_at", Time),  # the end of a date
 )
+clustered(stock_balance)
 
 stock_ledger = table(
     "stock_ledger",

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Index, Integer, String
 
-from shelfgate.db.columns import Amount, Id, LongBytes, Packed, Time
+from shelfgate.db.columns import Amount, Id, Markup, Packed, Time
 from shelfgate.db.tables.base import key, needed, serial, table
 
 # A SKU's document in the releases from `first_release` to just before `end_release`. The variants of a group
@@ -19,7 +19,7 @@ jsonld_artifact = table(
     needed("currency", String(3)),
     needed("etag", String(32)),
     needed("holder_id", Id),
-    Column("body", LongBytes),
+    Column("body", Markup),
     Index(None, "first_release"),
 )
 

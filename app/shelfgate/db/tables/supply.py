@@ -13,7 +13,7 @@ from sqlalchemy import (
     false,
 )
 
-from shelfgate.db.columns import Id, Key, Packed, Time, Title
+from shelfgate.db.columns import Id, Key, Packed, Recurring, Time, Title
 from shelfgate.db.tables.base import count, key, needed, serial, table
 
 task = table(
@@ -61,6 +61,7 @@ task = table(
     Column("started_at", Time),
     Column("stage_started_at", Time),
     Column("finished_at", Time),
+    Column("pruned_at", Time, index=True),  # from then on its raw rows and its staging are gone
     UniqueConstraint("task_type", "trigger_id"),
     Index(None, "merchant_id", "routine"),
     Index(None, "status", "routine"),
@@ -117,7 +118,7 @@ change_request = table(
     needed("risk_level", String(8)),
     needed("review_policy", String(16)),
     needed("risk_score", Integer),
-    needed("risk", Packed),
+    needed("risk", Recurring),
     needed("status", String(16)),
     Column("reviewer_id", String(64)),
     Column("review_note", Text),
@@ -143,6 +144,7 @@ upload = table(
     needed("blob_key", String(128)),
     needed("created_by", String(64)),
     needed("created_at", Time),
+    Column("pruned_at", Time, index=True),  # from then on its blob is gone
 )
 
 saved_mapping = table(

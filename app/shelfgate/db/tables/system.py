@@ -46,7 +46,7 @@ outbox_event = table(
     key("position", Id),
     needed("spu_id", Id, index=True),
     needed("version", Integer),
-    needed("event_types", String(400)),
+    needed("event_types", Integer),  # a bit for each; see `outbox.events`
     needed("trace_id", String(32)),
     needed("created_at", Time),
 )
