@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from shelfgate.cli.waiting import wait_for
 from shelfgate.db import tables
 from shelfgate.errors import Refusal
 from shelfgate.model.patch import Patch
@@ -224,3 +225,24 @@ def test_the_command_undoes_waits_and_approves(shop, commands):
     assert [line["price"] for line in shop.lines()] == ["100.00", "91.00"]
     refused = commands.run("task", "undo", held["task_id"], "--json")
     assert (refused.returncode, refused.stdout, "UNDO_OF_UNDO" in refused.stderr) == (2, "", True)
+
+
+def test_the_same_change_in_two_tasks_is_published_once_and_undone_where_it_was(shop):
+    shop.upload("sku,title,price\nA,Mug,100\n")
+    first = shop.upload("sku,price\nA,50\n")
+    second = shop.upload("sku,price\nA,50\n", approve=True)
+    undo(second).approve()
+    # No worker has got to the first task's copy until now.
+    assert (first.finish().counts, shop.sku("A")["price"]) == ({"published": 1}, "100.00")
+    ((_row, told),) = undo(first).problems(warnings=True)
+    assert (told.code.name, told.params["task"]) == ("PUBLISHED_BY_TWIN", second.public_id)
+
+    third = shop.upload("sku,price\nA,50\n")
+    assert third.counts == {"in_review": 1}
+    shop.upload("sku,price\nA,90\n", by=COLLEAGUE)
+    shop.upload("sku,price\nA,100\n", by=COLLEAGUE)
+    assert (third.approve().counts, shop.sku("A")["price"]) == ({"published": 1}, "50.00")
+
+    fourth = shop.upload("sku,price\nA,20\n")
+    wait_for(shop.site, shop.start("sku,price\nA,20\n", approve=True).row)
+    assert fourth.status == "PUBLISHED"
