@@ -104,9 +104,8 @@ def walk_the_main_job(shop, commands, browser):
     support = browser.sign_in(url, "support")
     served = f"/jsonld/{shop.sku('KETTLE')['sku_id']}.json"
     wait_until(lambda: '"60.00"' in support.request.get(served).text(), "the new JSON-LD")
-    support.get_by_label("Find a product").fill("4006381333931")
+    support.get_by_role("searchbox", name="Search").fill("4006381333931")
     support.keyboard.press("Enter")
-    link(support, "Steel kettle").click()
     expect(support.get_by_text("By merchant, approved by reviewer")).to_be_visible()
     link(support, "Preview the JSON-LD").click()
     expect(support.locator("main")).to_contain_text('"price": "60.00"')
