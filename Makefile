@@ -2,14 +2,20 @@ PYTHON ?= python3
 SEEDS ?= 1-5
 BIN := .venv/bin
 READY := .venv/.ready
+AXE_VERSION := 4.14.1
+AXE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/shelfgate/axe-core
 
-.PHONY: run test faults lint bench messages lock
+.PHONY: run test axe faults lint bench messages lock
 
 run: $(READY)
 	$(BIN)/shelfgate demo
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist loadgroup
+
+# Fetches axe-core, without which the test of accessibility is skipped. Needs npm.
+axe:
+	npm install --silent --no-save --no-audit --ignore-scripts --prefix $(AXE) axe-core@$(AXE_VERSION)
 
 faults: $(READY)
 	SHELFGATE_TEST_FAULT_SEEDS=$(SEEDS) $(BIN)/pytest tests/faults
@@ -24,6 +30,7 @@ bench: $(READY)
 	$(BIN)/pip install --quiet -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks.import_rate --peer
 	$(BIN)/python -m benchmarks.jsonld_rates
+	$(BIN)/python -m benchmarks.storage
 
 messages: $(READY)
 	$(BIN)/python -m tools.messages

@@ -17,6 +17,7 @@ from shelfgate.vault import Vault
 log = logging.getLogger(__name__)
 
 _BLOBS_MARK = "blobs_mark"
+MARKS = "marks/"
 _SECRET_KEY_MARK = "secret_key_mark"
 
 
@@ -28,22 +29,30 @@ def join(site: Site, *, signs_sessions: bool = False) -> None:
     if signs_sessions:
         _note_secret_key(site)
     if not check_blobs(site):
-        mark = f"marks/{secrets.token_hex(8)}"
+        mark = f"{MARKS}{secrets.token_hex(8)}"
         with site.blobs.create(mark):
             pass
 
-        def leave(conn: Connection) -> None:
-            if stored_setting(conn, _BLOBS_MARK) is None:
+        def leave(conn: Connection) -> str | None:
+            if blobs_mark(conn) is None:
                 conn.execute(site_setting.insert().values(name=_BLOBS_MARK, value={"value": mark}))
+            return blobs_mark(conn)
 
-        site.db.transact(leave)
-        check_blobs(site)  # another process may have been first
+        if site.db.transact(leave) != mark:  # another process was first
+            site.blobs.delete(mark)
+            check_blobs(site)
+
+
+def blobs_mark(conn: Connection) -> str | None:
+    """The key of the blob by which this site knows its store."""
+    mark: str | None = stored_setting(conn, _BLOBS_MARK)
+    return mark
 
 
 def check_blobs(site: Site) -> bool:
     """Enough for a command that shares its jobs with the workers. False if no process has left a mark yet."""
     with site.db.read() as conn:
-        mark = stored_setting(conn, _BLOBS_MARK)
+        mark = blobs_mark(conn)
     if mark:
         try:
             site.blobs.open(mark).close()

@@ -15,6 +15,7 @@ from shelfgate import i18n
 from shelfgate.errors import ActionCode
 
 DEFAULT_HOME = "shelfgate-data"
+MAX_RETENTION_DAYS = 36_500
 
 
 class Settings(BaseSettings):
@@ -40,6 +41,7 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] | None = None
     proxy_count: int = Field(default=0, ge=0)
     jsonld_mirror: Path | None = None
+    retention_days: int = Field(default=30, ge=1, le=MAX_RETENTION_DAYS)
 
     @field_validator("language")
     @classmethod

@@ -12,6 +12,7 @@ from shelfgate.api.routing import Routes
 from shelfgate.api.shapes import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
 from shelfgate.db import Record
 from shelfgate.deadletters import Action, ErrorType, LetterStatus, Stage, Verb
+from shelfgate.deadletters.pruned import refuse_if_pruned
 from shelfgate.errors import LetterCode, Problem
 from shelfgate.i18n import _
 from shelfgate.work import ring
@@ -110,6 +111,7 @@ def get_dead_letter(dead_letter_id: int) -> DeadLetter:
     with site().db.read() as conn:
         if row := deadletters.find(conn, dead_letter_id):
             return DeadLetter.of(row)
+        refuse_if_pruned(conn, dead_letter_id)
     raise not_found(_("dead letter"), dead_letter_id)
 
 

@@ -9,7 +9,7 @@ from shelfgate.accounts import Permission
 from shelfgate.api.access import actor, merchant_named, site
 from shelfgate.api.routing import Routes
 from shelfgate.api.shapes import Answer, Id, MerchantFilter, Parameters, Time
-from shelfgate.outbox import EventType
+from shelfgate.outbox import EventType, log
 
 routes = Routes("Events", "What changed, in the order in which it was committed. Webhooks deliver the same events.")
 
@@ -52,5 +52,7 @@ def list_events(query: EventQuery) -> EventList:
     with site().db.read() as conn:
         cursor = outbox.Cursor(outbox.head(conn)) if query.cursor == "now" else outbox.Cursor.parse(query.cursor)
         page = outbox.events_after(conn, cursor, query.limit, selection)
+        if query.cursor:  # after the read, since pruning may overtake it
+            log.refuse_if_pruned(conn, cursor.position + 1)
     events = [Event(**asdict(event)) for event in page.events]
     return EventList(data=events, next_cursor=str(page.cursor), has_more=page.has_more)

@@ -20,6 +20,7 @@ Json = dict[str, Any]
 _ARGUMENT = re.compile(r"<(?:(\w+):)?(\w+)>")
 _SCHEMAS = "#/components/schemas/"
 _REFERENCE = re.compile(_SCHEMAS + r"([\w-]+)")
+_PRUNABLE = ("list_events", "download_failed_rows", "get_dead_letter")
 _MEDIA_TYPES = {"body": reading.JSON, "form": reading.MULTIPART}
 _PLACES = {"query": "query", "headers": "header"}
 _INTRODUCTION = """\
@@ -120,6 +121,8 @@ def _failures(route: Route) -> Iterator[tuple[str, str]]:
         yield "401", "No valid token"
         yield "403", "The user's roles do not allow it"
     yield "404", "There is no such thing, or it is another merchant's"
+    if route.name in _PRUNABLE:
+        yield "410", "Retention has pruned it"
     if route.conflicts:
         yield "409", "Not as things stand: " + ", ".join(f"`{code.name}`" for code in route.conflicts)
     if route.takes.keys() & _MEDIA_TYPES:

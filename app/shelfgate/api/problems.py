@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException
 from shelfgate import files
 from shelfgate.api.shapes import Answer, Finding, option_for
 from shelfgate.blobs import StoreUnavailable
-from shelfgate.errors import ActionCode, ApiCode, Code, FileCode, Problem, Refusal
+from shelfgate.errors import ActionCode, ApiCode, Code, FileCode, Problem, Refusal, RetentionCode
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +25,9 @@ _STATUSES: dict[Code, int] = {
     ApiCode.APPROVAL_NOT_PERMITTED: 403,
     ActionCode.OWN_CHANGE: 403,
     ActionCode.NOT_FOUND: 404,
+    RetentionCode.ROWS_PRUNED: 410,
+    RetentionCode.EVENTS_PRUNED: 410,
+    RetentionCode.RECORD_PRUNED: 410,
     FileCode.FILE_TOO_LARGE: 413,
     ApiCode.MEDIA_TYPE_WRONG: 415,
     ActionCode.DATA_KEY_WRONG: 503,

@@ -62,6 +62,7 @@ class Review(ReviewSummary):
 
     seen: str | None = Field(description="Names this very content, and a decision quotes it. `null` once decided.")
     changes: list[FieldChange]
+    pruned: bool = Field(description="If true, retention has taken what it proposed, and `changes` is empty.")
     errors: list[Finding] = Field(description="Why it would fail now if it were approved, such as a conflict.")
     decided_by: str | None
     decided_at: Time | None
@@ -107,8 +108,8 @@ def get_review(review_id: str) -> Review:
     with site().db.read() as conn:
         task, change = _named(conn, review_id)
         members = _summary(change, merchant_codes(conn, [change.merchant_id]))
-        staged = staging.of_changes(conn, [change])[task.id, change.item_no]
-        if change.status in WAITING:
+        staged = staging.of_changes(conn, [change]).get((task.id, change.item_no))
+        if staged and change.status in WAITING:
             examined = review.examine(conn, task, staged)
             before, after = examined.live.product if examined.live else None, examined.verdict.after
             errors = [Finding.of(problem) for problem in examined.verdict.errors]
@@ -119,6 +120,7 @@ def get_review(review_id: str) -> Review:
     return Review(
         **members,
         changes=list(differences(before, after)) if after else [],
+        pruned=staged is None and not change.published_version,
         decided_by=change.reviewer_id,
         decided_at=change.decided_at,
         note=change.review_note,

@@ -14,6 +14,7 @@ from shelfgate.errors.markup import MarkupCode
 from shelfgate.errors.ownership import OwnershipCode
 from shelfgate.errors.problem import Code, Layer, Problem, Refusal, all_codes, code_named
 from shelfgate.errors.reports import ReportCode
+from shelfgate.errors.retention import RetentionCode
 from shelfgate.errors.review import ReviewCode
 from shelfgate.errors.rows import RowCode
 from shelfgate.errors.search import QualityCode, SearchCode
@@ -39,6 +40,7 @@ __all__ = [
     "QualityCode",
     "Refusal",
     "ReportCode",
+    "RetentionCode",
     "ReviewCode",
     "RowCode",
     "SearchCode",

@@ -111,19 +111,28 @@ def resume(conn: Connection, by: Actor, name: str) -> None:
 
 
 def replay(conn: Connection, by: Actor, name: str, start: int | datetime) -> int:
-    """Deliver again from that position or time on, as far as the log reaches. Says how many positions that is."""
+    """Deliver again from that position or time on; 1 means all that the log holds. Says how many that is."""
+    row = _lock(conn, name)  # first, so that pruning cannot pass the start meanwhile
+    if start != 1:
+        log.refuse_if_pruned(conn, start)
     if isinstance(start, datetime):
         first = log.first_since(conn, start)
     elif 1 <= start <= log.head(conn):
         first = max(start, log.oldest(conn))
     else:
         raise DeliveryCode.POSITION_INVALID.refusal("position", value=start, last=log.head(conn))
-    row = _lock(conn, name)
     if Cursor(first - 1) >= Cursor(row.watermark, row.part):  # it has not come that far, and must skip nothing
         return 0
     _set(conn, name, watermark=first - 1, part=0, replayed_at=clock.now())
     audit.record(conn, by.name, "consumer.replayed", consumer=row.label or name, start=first, was=row.watermark)
     return int(row.watermark - first + 1 + bool(row.part))
+
+
+def prune_delivered(conn: Connection, before: datetime, limit: int) -> int:
+    """Delete the oldest positions that were written before that time and that every consumer has had."""
+    conn.execute(select(_consumer.name).order_by(_consumer.name).with_for_update()).all()  # no replay meanwhile
+    delivered = min(one.watermark for one in standings(conn))
+    return log.prune(conn, min(delivered, log.first_since(conn, before) - 1, log.pruned(conn).position + limit))
 
 
 def _since(row: Record) -> datetime | None:

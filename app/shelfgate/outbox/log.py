@@ -3,13 +3,26 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate import clock
 from shelfgate.db import Record, advance_counter, counter_value, insert_many, upsert_many
 from shelfgate.db.tables import outbox_consumer, outbox_event
+from shelfgate.errors import RetentionCode
 from shelfgate.outbox.events import Event, EventType, as_bits
+from shelfgate.site import store_setting, stored_setting
+
+_PRUNED = "outbox_pruned"
+
+
+class Pruned(NamedTuple):
+    """What has gone from the start of the log."""
+
+    position: int = 0
+    until: str = ""  # when that position was written
+    versions: int = 0  # how many of them announced a version
 
 
 def append(conn: Connection, events: Iterable[Event]) -> None:
@@ -65,6 +78,29 @@ def first_since(conn: Connection, moment: datetime) -> int:
     """The first position written at or after that time. The log has no index by time, but is in its order."""
     held = range(oldest(conn), head(conn) + 1)
     return held.start + bisect_left(held, True, key=lambda position: (time_of(conn, position) or moment) >= moment)
+
+
+def pruned(conn: Connection) -> Pruned:
+    return Pruned(*stored_setting(conn, _PRUNED, ()))
+
+
+def prune(conn: Connection, through: int) -> int:
+    """Says how many positions went. `consumers.prune_delivered` knows how far it is safe."""
+    was, these = pruned(conn), outbox_event.c.position <= through
+    if through <= was.position or (until := time_of(conn, through)) is None:
+        return 0
+    versions = conn.execute(select(func.count()).where(these, has_any(EventType.PUBLISHED))).scalar_one()
+    conn.execute(outbox_event.delete().where(these))
+    store_setting(conn, _PRUNED, [*Pruned(through, until.isoformat(), was.versions + versions)])
+    return through - was.position
+
+
+def refuse_if_pruned(conn: Connection, start: int | datetime) -> None:
+    """For a reader who wants all from that position or time on, and must not be left to miss some unawares."""
+    if (gone := pruned(conn)).position:
+        until = datetime.fromisoformat(gone.until)
+        if start <= until if isinstance(start, datetime) else start <= gone.position:
+            raise RetentionCode.EVENTS_PRUNED.refusal(position=gone.position, time=f"{until:%Y-%m-%d %H:%M:%S} UTC")
 
 
 def read(conn: Connection, after: int, limit: int) -> Sequence[Record]:

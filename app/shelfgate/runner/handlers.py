@@ -11,6 +11,7 @@ from shelfgate.inspections import consumer as quality
 from shelfgate.inspections import rechecking, runs, taking_down
 from shelfgate.jsonld import consumer, mirror
 from shelfgate.reports import alerts, census, tally
+from shelfgate.retention import rounds as retention
 from shelfgate.runner import retrying, stalls
 from shelfgate.search import consumer as search_index
 from shelfgate.sheets import code_files, downloads, parsing, stock_files, stock_resending
@@ -80,6 +81,7 @@ HANDLERS = {
     "webhook": Handler(webhook_delivery.deliver),
     "webhook_letter": Handler(retry_letter),
     "webhook_once": Handler(send_once),
+    "prune": Handler(retention.run),
     "prune_webhooks": Handler(webhook_pruning.prune),
     "quality": Handler(quality.deliver),
     "inspect": Handler(runs.inspect_slice),

@@ -12,6 +12,7 @@ from shelfgate.inspections import consumer as quality
 from shelfgate.inspections import rechecking, runs
 from shelfgate.jsonld import consumer, mirror
 from shelfgate.reports import alerts, census, tally
+from shelfgate.retention import rounds as retention
 from shelfgate.runner import retrying, stalls
 from shelfgate.search import consumer as search_index
 from shelfgate.site import Site
@@ -43,6 +44,7 @@ PERIODIC: list[Periodic] = [
     *(tally.ROUND, census.ROUND, alerts.ROUND),
     handing_back.ROUND,
     stalls.ROUND,
+    retention.DAILY,
     webhook_pruning.ROUND,
     supplier_pages.PRUNING,
     runs.DAILY,

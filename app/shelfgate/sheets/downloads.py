@@ -14,7 +14,7 @@ from shelfgate.db.tables import download, merchant
 from shelfgate.errors import Problem
 from shelfgate.sheets import error_files, exports
 from shelfgate.site import Site
-from shelfgate.supply import tasks
+from shelfgate.supply import rows, tasks
 from shelfgate.work import Lane, Lease, NewJob, enqueue, ring
 
 _FEW_ROWS = 2000
@@ -31,9 +31,12 @@ class State(StrEnum):
     WAITING = "WAITING"
     READY = "READY"
     FAILED = "FAILED"
+    PRUNED = "PRUNED"
 
 
 def request_for_task(site: Site, actor: Actor, task: Record, kind: Kind, file_format: str) -> Record:
+    if kind == Kind.FAILED_ROWS:
+        rows.refuse_if_pruned(task)
     lane = Lane.QUICK if task.failed_count + task.warning_count <= _FEW_ROWS else Lane.LONG
     values = {"merchant_id": task.merchant_id, "task_id": task.id, "args": {}}
     return _request(site, actor, kind, f"{task.public_id}-{kind}", file_format, lane, values)
@@ -51,7 +54,9 @@ def find(conn: Connection, public_id: str) -> Record | None:
 
 def recent_exports(conn: Connection, actor: Actor) -> Sequence[Record]:
     query = select(download, merchant.c.name.label("merchant_name")).join(merchant)
-    visible = query.where(download.c.kind == Kind.EXPORT, actor.sees(download.c.merchant_id))
+    visible = query.where(
+        download.c.kind == Kind.EXPORT, download.c.status != State.PRUNED, actor.sees(download.c.merchant_id)
+    )
     return conn.execute(visible.order_by(download.c.id.desc()).limit(10)).all()
 
 

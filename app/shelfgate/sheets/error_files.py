@@ -42,6 +42,7 @@ def write_report(
 
 
 def write_failed_rows(site: Site, task: Record, out: BinaryIO, file_format: Format) -> None:
+    rows.refuse_if_pruned(task)
     if task.task_type == TaskType.STOCK_IMPORT:
         stock_files.write_failed_rows(site, task, out, file_format)
         return

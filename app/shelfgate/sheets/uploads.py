@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import IO
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from shelfgate import clock, files
 from shelfgate.accounts import Actor, merchants
 from shelfgate.categories import GENERAL, current_templates
 from shelfgate.db import Record
 from shelfgate.db.tables import upload
-from shelfgate.errors import ActionCode, FileCode
+from shelfgate.errors import ActionCode, FileCode, RetentionCode
 from shelfgate.i18n import _
 from shelfgate.sheets import mappings
 from shelfgate.site import Site
@@ -51,7 +51,10 @@ def receive(
     name = PureWindowsPath(filename).name.encode(errors="replace").decode()[-255:] or "upload"
 
     def work(conn: Connection) -> Record:
-        if not find(conn, public_id):
+        if earlier := find(conn, public_id):
+            if earlier.pruned_at:
+                conn.execute(update(upload).where(upload.c.id == earlier.id).values(blob_key=blob_key, pruned_at=None))
+        else:
             details = {"filename": name, "size": size, "created_by": actor.name, "created_at": clock.now()}
             conn.execute(
                 upload.insert().values(public_id=public_id, merchant_id=merchant_id, blob_key=blob_key, **details)
@@ -72,6 +75,11 @@ def get(conn: Connection, upload_id: int) -> Record:
     return conn.execute(select(upload).where(upload.c.id == upload_id)).one()
 
 
+def refuse_if_pruned(row: Record) -> None:
+    if row.pruned_at:
+        raise RetentionCode.FILE_PRUNED.refusal(name=row.filename)
+
+
 def discard(site: Site, row: Record) -> None:
     """Forget an upload that has no task."""
     site.db.transact(lambda conn: conn.execute(upload.delete().where(upload.c.id == row.id)))
@@ -85,6 +93,7 @@ def category_code(conn: Connection, text: str) -> str:
 
 
 def preview(site: Site, row: Record, options: ImportOptions) -> files.Preview:
+    refuse_if_pruned(row)
     with site.db.read() as conn:
         context = rows.file_context(site, conn, options.category, merchants.get(conn, row.merchant_id).currency)
     with site.blobs.local_path(row.blob_key) as path:
@@ -117,8 +126,12 @@ def start_import(
     )
 
     def work(conn: Connection) -> Record:
+        # Pruning takes this lock too, and then sees the task.
+        kept = conn.execute(select(upload).where(upload.c.id == row.id).with_for_update()).first()
         task, is_new = tasks.create(conn, actor, new)
         if is_new:
+            if kept is None or kept.pruned_at:
+                raise RetentionCode.FILE_PRUNED.refusal(name=row.filename)
             enqueue(conn, [NewJob("parse", Lane.QUICK if row.size <= _SMALL_BYTES else Lane.LONG, task.id)])
         return task
 

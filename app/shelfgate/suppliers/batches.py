@@ -40,6 +40,12 @@ def get(conn: Connection, batch_id: int) -> Record:
     return conn.execute(select(sync_batch).where(sync_batch.c.id == batch_id)).one()
 
 
+def is_pruned(conn: Connection, batch_id: int) -> bool:
+    """Nothing else leaves a gap among the runs."""
+    later = select(sync_batch.c.id).where(sync_batch.c.id >= batch_id).order_by(sync_batch.c.id).limit(1)
+    return 0 < batch_id < (conn.scalar(later) or 0)
+
+
 def find(conn: Connection, supplier_id: int, batch_id: int) -> Record | None:
     query = select(sync_batch).where(sync_batch.c.id == batch_id, sync_batch.c.supplier_id == supplier_id)
     return conn.execute(query).first()

@@ -49,12 +49,16 @@ def examine(conn: Connection, task: Record, staged: Staged) -> Examined:
     return Examined(live, verdict, f"{staged.patch.fingerprint()}-{live.version if live else 0}")
 
 
-def documents_of(conn: Connection, staged: Staged, change: Record | None) -> tuple[Product | None, Product | None]:
-    """The product before and after: as it was published, or else as it was proposed."""
+def documents_of(
+    conn: Connection, staged: Staged | None, change: Record | None
+) -> tuple[Product | None, Product | None]:
+    """The product before and after: as it was published, or else as it was proposed, unless that is pruned."""
     if change and change.published_version:
         versions = [(change.spu_id, change.published_version - 1), (change.spu_id, change.published_version)]
         found = catalog.documents(conn, versions)
         return found.get(versions[0]), found[versions[1]]
+    if staged is None:
+        return None, None
     version = (staged.spu_id or 0, staged.base_version or 0)
     base = catalog.documents(conn, [version]).get(version)
     return base, apply(base, staged.patch) if staged.patch else None

@@ -13,6 +13,7 @@ from shelfgate.accounts import merchants
 from shelfgate.blobs import BlobStore
 from shelfgate.categories import current_templates
 from shelfgate.db import Record
+from shelfgate.errors import RetentionCode
 from shelfgate.site import Site
 from shelfgate.supply.stages import BATCH
 
@@ -24,6 +25,7 @@ def store(blobs: BlobStore, task: Record, first_item_no: int, rows: Sequence[Any
 
 
 def load(blobs: BlobStore, task: Record, item_nos: Iterable[int]) -> dict[int, Any]:
+    refuse_if_pruned(task)
     by_blob = defaultdict(list)
     for item_no in item_nos:
         by_blob[item_no // BATCH].append(item_no)
@@ -33,6 +35,16 @@ def load(blobs: BlobStore, task: Record, item_nos: Iterable[int]) -> dict[int, A
             lines = gzip.decompress(blob.read()).split(b"\n")
         rows |= {item_no: orjson.loads(lines[item_no % BATCH]) for item_no in wanted}
     return rows
+
+
+def refuse_if_pruned(task: Record) -> None:
+    if task.pruned_at:
+        raise RetentionCode.ROWS_PRUNED.refusal(day=task.pruned_at.date().isoformat())
+
+
+def folder(public_id: str) -> str:
+    # By the public id: it is not given out again if the transaction that made the task rolls back.
+    return f"rows/{public_id}"
 
 
 def load_raw(blobs: BlobStore, task: Record, item_nos: Iterable[int]) -> dict[int, files.RawRow]:
@@ -53,5 +65,4 @@ def reader(site: Site, conn: Connection, task: Record) -> files.RowReader:
 
 
 def _key(task: Record, number: int) -> str:
-    # By the public id: it is not given out again if the transaction that made the task rolls back.
-    return f"rows/{task.public_id}/{number}.jsonl.gz"
+    return f"{folder(task.public_id)}/{number}.jsonl.gz"

@@ -13,7 +13,7 @@ from shelfgate.db import Record, fetch_in, page_of
 from shelfgate.db import tables as t
 from shelfgate.model.diff import diff
 from shelfgate.model.document import Product
-from shelfgate.outbox.log import has_any
+from shelfgate.outbox.log import has_any, pruned
 from shelfgate.supply.statuses import ChangeStatus
 
 
@@ -89,11 +89,13 @@ def stock(conn: Connection) -> Iterator[str]:
 
 def outbox_log(conn: Connection) -> Iterator[str]:
     event, head = t.outbox_event.c, outbox.head(conn)
-    count, last = conn.execute(select(func.count(), func.coalesce(func.max(event.position), 0))).one()
-    if not count == last == head:
+    gone = pruned(conn)
+    count, last = conn.execute(select(func.count(), func.coalesce(func.max(event.position), gone.position))).one()
+    if not gone.position + count == last == head:
         yield f"the counter stands at {head}, and the log has {count} events up to position {last}"
     published = has_any(outbox.EventType.PUBLISHED)
     announced = conn.execute(select(func.count()).select_from(t.outbox_event).where(published)).scalar_one()
+    announced += gone.versions
     versions = conn.execute(select(func.count()).select_from(t.change_log)).scalar_one()
     if announced != versions:
         yield f"{versions} versions were published, and {announced} announced"

@@ -10,6 +10,7 @@ from shelfgate.accounts import Permission, merchants
 from shelfgate.categories import current_templates
 from shelfgate.db import Record
 from shelfgate.deadletters import Action, Filters, Verb, actions, finding, history
+from shelfgate.deadletters.pruned import refuse_if_pruned
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.supply import items, tasks
@@ -103,6 +104,7 @@ def _action() -> Action:
 
 def _letter(letter_id: int) -> Record:
     with site().db.read() as conn:
+        refuse_if_pruned(conn, letter_id)
         return deadletters.find(conn, letter_id) or abort(404)
 
 

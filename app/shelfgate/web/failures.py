@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from shelfgate import files
 from shelfgate.blobs import StoreUnavailable
-from shelfgate.errors import FileCode, Refusal
+from shelfgate.errors import FileCode, Refusal, RetentionCode
 from shelfgate.i18n import N_, _
 from shelfgate.web.access import is_htmx
 
@@ -40,7 +40,8 @@ def _show(status: int, title: str, text: str) -> ResponseReturnValue:
 
 
 def _refused(refusal: Refusal) -> ResponseReturnValue:
-    return _show(409, refusal.problem.title, f"{refusal.problem.message} {refusal.problem.remedy}")
+    status = 410 if isinstance(refusal.problem.code, RetentionCode) else 409
+    return _show(status, refusal.problem.title, f"{refusal.problem.message} {refusal.problem.remedy}")
 
 
 def _stale_form(_error: CSRFError) -> ResponseReturnValue:

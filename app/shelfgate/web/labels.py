@@ -111,6 +111,7 @@ WORDS = {
         "jsonld.accepted": N_("accepted a JSON-LD release"),
         "jsonld.rolled_back": N_("rolled the JSON-LD back"),
         "jsonld.resumed": N_("ended the JSON-LD rollback"),
+        "site.pruned": N_("had old detail pruned"),
         "jsonld.rebuilt": N_("had all JSON-LD rendered again"),
         "webhook.added": N_("added a webhook endpoint"),
         "webhook.changed": N_("changed a webhook endpoint"),

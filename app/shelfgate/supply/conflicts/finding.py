@@ -46,6 +46,7 @@ class Case:
 
 def find(site: Site, task: Record, item_no: int) -> Case | None:
     """The conflict of this row, or else that of its product's change."""
+    rows.refuse_if_pruned(task)
     with site.db.read() as conn:
         row = items.find(conn, task.id, item_no)
         live = row and catalog.by_key(conn, task.merchant_id, [row.product_key]).get(row.product_key)

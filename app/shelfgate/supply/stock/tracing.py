@@ -33,7 +33,7 @@ def trace(site: Site, conn: Connection, of_task: Record, item_no: int | None) ->
         item_no = 0
     which = (stock_command.c.task_id == of_task.id) & (stock_command.c.item_no == item_no)
     stored = None if item_no is None else conn.execute(select(stock_command).where(which)).first()
-    if item_no is not None and of_task.task_type == TaskType.STOCK_IMPORT:
+    if item_no is not None and of_task.task_type == TaskType.STOCK_IMPORT and not of_task.pruned_at:
         found.cells = rows.load(site.blobs, of_task, [item_no])[item_no]
     if sku_id := stored.sku_id if stored else of_task.options.get("sku_id"):
         found.target = commands.targets_by_id(conn, [sku_id])[sku_id]

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from shelfgate.accounts import Permission, merchants
 from shelfgate.categories import current_templates
 from shelfgate.db import Record
-from shelfgate.errors import ActionCode
+from shelfgate.errors import ActionCode, RetentionCode
 from shelfgate.sheets import downloads
 from shelfgate.sheets.downloads import Kind, State
 from shelfgate.supply.statuses import TaskType
@@ -79,4 +79,7 @@ def _format(*others: str) -> str:
 
 def _download(download_id: str) -> Record:
     with site().db.read() as conn:
-        return owned(downloads.find(conn, download_id))
+        download = owned(downloads.find(conn, download_id))
+    if download.status == State.PRUNED:
+        raise RetentionCode.FILE_PRUNED.refusal(name=download.filename)
+    return download

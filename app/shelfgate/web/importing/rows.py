@@ -42,12 +42,12 @@ def show(task_id: str, item_no: int) -> str:
         first = siblings[0].item_no
         staged = next(iter(staging.in_range(conn, task.id, first, first + 1)), None)
         change = changes.find(conn, task.id, first)
-        before, after = review.documents_of(conn, staged, change) if staged else (None, None)
+        before, after = review.documents_of(conn, staged, change)
         problems = items.problems(conn, task.id, [item_no])[item_no]
         trail = audit.of_task(conn, task.id, first)
         comments = notes.comments_on(conn, task.id, first)
-        reader = rows.reader(site(), conn, task) if task.reading else None
-    conflict = finding.find(site(), task, item_no)
+        reader = rows.reader(site(), conn, task) if task.reading and not task.pruned_at else None
+    conflict = None if task.pruned_at else finding.find(site(), task, item_no)
     reading = files.Reading.model_validate(task.reading) if reader else None
     raw = rows.load_raw(site().blobs, task, [item_no])[item_no] if reader else None
     return render_template(

@@ -158,7 +158,9 @@ def _earlier_task() -> Record | None:
 
 def _upload(upload_id: str) -> Record:
     with site().db.read() as conn:
-        return owned(uploads.find(conn, upload_id))
+        upload = owned(uploads.find(conn, upload_id))
+    uploads.refuse_if_pruned(upload)
+    return upload
 
 
 def _options(category: str | None) -> ImportOptions:

@@ -5,8 +5,10 @@ from sqlalchemy.exc import DBAPIError
 
 from shelfgate.accounts import Permission
 from shelfgate.reports import workers
+from shelfgate.retention import rounds
 from shelfgate.web.access import is_htmx, needs, site
 from shelfgate.work import Lane
+from shelfgate.work.schedule import next_rounds
 
 views = Blueprint("workers", __name__, url_prefix="/workers")
 
@@ -20,6 +22,9 @@ def index() -> str:
             workers=workers.listing(conn),
             loads=workers.loads(conn),
             failing=workers.failing(conn),
+            days=site().settings.retention_days,
+            pruned=rounds.last(conn),
+            next_at=next_rounds(conn).get(rounds.DAILY.kind),
         )
 
 

@@ -91,15 +91,14 @@ def scope() -> Scope:
 def _page(task: Record, item_no: int, problem: Problem | None) -> str:
     with site().db.read() as conn:
         change = changes.find(conn, task.id, item_no) or abort(404)
-        staged = staging.of_changes(conn, [change])[task.id, item_no]
-        examined = review.examine(conn, task, staged) if change.status in WAITING else None
+        staged = staging.of_changes(conn, [change]).get((task.id, item_no))
+        first_item = staged.items[0] if staged else item_no
+        examined = review.examine(conn, task, staged) if staged and change.status in WAITING else None
         if examined:
             before, after = examined.live.product if examined.live else None, examined.verdict.after
         else:
             before, after = review.documents_of(conn, staged, change)
-        problems = (
-            examined.verdict.errors if examined else items.problems(conn, task.id, staged.items[:1])[staged.items[0]]
-        )
+        problems = examined.verdict.errors if examined else items.problems(conn, task.id, [first_item])[first_item]
         is_new = examined is not None and before is None
         return render_template(
             "review/show.html",
@@ -112,7 +111,7 @@ def _page(task: Record, item_no: int, problem: Problem | None) -> str:
             assessment=examined.verdict.assessment if examined else Assessment.from_json(change.risk),
             similar=similar_products(conn, task.merchant_id, after) if is_new and after else None,
             has_conflict=any(found.code is RowCode.VERSION_CONFLICT for found in problems),
-            first_item=staged.items[0],
+            first_item=first_item,
             earlier=review.earlier_verdict(conn, change),
             comments=notes.comments_on(conn, task.id, item_no),
             is_own=task.operator_id == actor().name,

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from shelfgate.accounts import Permission
 from shelfgate.db import Record, page_of
 from shelfgate.db.tables import sync_page
-from shelfgate.errors import Refusal
+from shelfgate.errors import Refusal, RetentionCode
 from shelfgate.suppliers import batches, health, mapping, pages, runs
 from shelfgate.web.access import actor, is_htmx, needs, number, site
 from shelfgate.web.suppliers.overview import is_busy, supplier_named, to_run
@@ -24,6 +24,8 @@ _WORTH_INDENTING = 2 << 20
 def _run(supplier_name: str, run_id: int) -> tuple[Record, Record]:
     supplier = supplier_named(supplier_name)
     with site().db.read() as conn:
+        if batches.is_pruned(conn, run_id):
+            raise RetentionCode.RECORD_PRUNED.refusal()
         return supplier, batches.find(conn, supplier.id, run_id) or abort(404)
 
 

@@ -1,0 +1,1 @@
+"""Pruning the detail of finished work, once it is older than the site keeps it."""
