@@ -48,10 +48,11 @@
     else send(target);
   });
   document.addEventListener("focusout", ({ target }) => target === unsent && send(unsent));
-  if (sessionStorage.filter) {
+  addEventListener("pageshow", () => {
+    if (!sessionStorage.filter) return;
     document.querySelector(`form[data-submit-on-change] [name="${CSS.escape(sessionStorage.filter)}"]`)?.focus();
     sessionStorage.removeItem("filter");
-  }
+  });
 
   // The narrow screen's menu covers the page, so it closes when the focus moves on.
   document.addEventListener("focusin", ({ target }) => {

@@ -1,6 +1,6 @@
 """People and a real feed write the same products."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 
@@ -92,7 +92,7 @@ def test_an_edit_is_protected_until_its_day_and_then_handed_back(shop, feed, con
 
     run = feed.sync("A,BIG MUG,105,,online")
     assert (state(shop), run.warnings) == (("Stoneware mug", "105.00", "online"), [(2, "FIELD_PROTECTED")])
-    assert f"Until {day} olga: No shouting" in operator.read("/clashes?supplier=mill")
+    assert f"Until {date.fromisoformat(day):%-d %b %Y} olga: No shouting" in operator.read("/clashes?supplier=mill")
     assert feed.sync("A,BIG MUG,105,,online").counts == {"unchanged": 1}
     feed.sync("A,Stoneware mug,105,,online")
     assert feed.clashes == 0

@@ -67,9 +67,9 @@ _GROUPS = {
             Tab(N_("Inspections"), "quality.history"),
         )),
         Section("JSON-LD", "code", tabs=(
-            Tab(N_("JSON-LD preview"), "jsonld_preview.find"),
-            Tab(N_("JSON-LD releases"), "jsonld_releases.index"),
-            Tab(N_("JSON-LD settings"), "jsonld_settings.show"),
+            Tab(N_("Preview"), "jsonld_preview.find"),
+            Tab(N_("Releases"), "jsonld_releases.index"),
+            Tab(N_("Settings"), "jsonld_settings.show"),
         )),
     ),
     N_("Operations"): (

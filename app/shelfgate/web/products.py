@@ -48,11 +48,13 @@ def show(spu_id: int) -> str:
     with site().db.read() as conn:
         stock = inventory.balances(conn, (sku.id for sku in product.skus))
         available = {sku_id: balance.available for sku_id, balance in stock.items()}
-        details = {name: value for name, value in fields_of(product).items() if name not in ("title", "images", "key")}
+        shown_apart = ("title", "images", "key", "category")
+        details = {name: value for name, value in fields_of(product).items() if name not in shown_apart}
         return render_template(
             "products/show.html",
             live=live,
             product=product,
+            category=current_templates(conn).get(product.category),
             details={name: diffs.value_text(name, value) for name, value in details.items()},
             offers=[(sku, price_at(sku, now), availability(sku, available.get(sku.id))) for sku in product.skus],
             stock=stock,

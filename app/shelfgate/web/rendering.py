@@ -29,6 +29,7 @@ def install(app: Flask) -> None:
         money=money,
         moment=moment,
         exact_moment=lambda value: moment(value, i18n._("d MMM y, HH:mm:ss z")),
+        day=lambda value, pattern="": flask_babel.format_date(value, pattern or i18n._("d MMM y")),
         ago=ago,
         listed=i18n.listed,
         shipped=shipped,

@@ -7,7 +7,6 @@ from typing import Any
 
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_babel import format_date
 from sqlalchemy import Connection
 
 from shelfgate import catalog, inventory
@@ -30,7 +29,6 @@ from shelfgate.web.stock import words
 views = Blueprint("stock_skus", __name__, url_prefix="/stock/skus/<int:sku_id>")
 views.record_once(lambda state: state.app.jinja_env.globals.update(stock_words=words))
 views.add_app_template_filter(slots.name_of, "slot_name")
-views.add_app_template_filter(format_date, "day")
 
 _MONTH = re.compile(r"2[0-9]{3}-(0[1-9]|1[0-2])")
 
