@@ -132,12 +132,12 @@ def test_a_pruned_site_answers_everywhere_or_says_what_was_pruned(site, console)
     assert re.search(r"Row 2.*100\.00.*10\.00.*reviewer", admin.read(f"/tasks/{approved.public_id}/rows/0"))
     assert "pruned after 30 days" in admin.read("/workers")
 
-    assert problem(api.get("/api/events", cursor=end - 1)) == (410, "EVENTS_PRUNED")
-    assert api.read("/api/events", cursor=end) == api.read("/api/events")
-    assert problem(api.get(f"/api/tasks/{rejected.public_id}/failed-rows")) == (410, "ROWS_PRUNED")
-    assert problem(api.get("/api/dead-letters/1")) == (410, "RECORD_PRUNED")
-    assert b"Too low" in api.get(f"/api/tasks/{rejected.public_id}/errors").data
-    reviews = [api.read(f"/api/reviews/{task.public_id}-0") for task in (rejected, approved)]
+    assert problem(api.get("/events", cursor=end - 1)) == (410, "EVENTS_PRUNED")
+    assert api.read("/events", cursor=end) == api.read("/events")
+    assert problem(api.get(f"/tasks/{rejected.public_id}/failed-rows")) == (410, "ROWS_PRUNED")
+    assert problem(api.get("/dead-letters/1")) == (410, "RECORD_PRUNED")
+    assert b"Too low" in api.get(f"/tasks/{rejected.public_id}/errors").data
+    reviews = [api.read(f"/reviews/{task.public_id}-0") for task in (rejected, approved)]
     assert [(review["pruned"], len(review["changes"])) for review in reviews] == [(True, 0), (False, 1)]
 
     # Each kind of page once, and those of a task once for each kind of task.

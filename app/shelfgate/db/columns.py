@@ -42,7 +42,7 @@ class _Microseconds(UserDefinedType[int]):
 
     cache_ok = True
 
-    def get_col_spec(self) -> str:
+    def get_col_spec(self, **_options: Any) -> str:
         return "DATETIME"
 
 
