@@ -13,6 +13,7 @@ from shelfgate import deadletters
 from shelfgate.db import tables
 from shelfgate.reports import census, coverage, measures, tally
 from shelfgate.reports.figures import Unit
+from shelfgate.reports.periods import Period
 from shelfgate.runner import embedded
 from shelfgate.supply import rollback
 from shelfgate.web.monitoring import charts
@@ -203,7 +204,7 @@ def test_percentiles_go_by_nearest_rank_and_round_up_to_two_digits():
 
 
 def test_bars_stack_to_scale_and_a_line_passes_over_empty_days():
-    days = [date(2030, 1, n) for n in (1, 2, 3, 4)]
+    days = Period.ending(date(2030, 1, 4), 4).steps
     series = [charts.Series("a", "green", [10, None, 0, 5]), charts.Series("b", "red", [25, None, None, None])]
     bars = charts.by_day(days, series, Unit.COUNT, stacked=True)
     assert (bars.top, [(mark.y, mark.height) for mark in bars.columns[0].marks]) == (40, [(75, 25), (12.5, 62.5)])
@@ -213,3 +214,9 @@ def test_bars_stack_to_scale_and_a_line_passes_over_empty_days():
         charts.axis_top(*case) for case in ((0, Unit.COUNT), (0.17, Unit.SHARE), (1, Unit.SHARE), (200_000, Unit.TIME))
     ]
     assert tops == [2, 0.2, 1, 240_000]
+
+
+def test_a_long_period_goes_by_weeks_that_cover_each_day_once():
+    year = Period.ending(date(2030, 12, 31), 366)
+    assert [step.length for step in year.steps] == [2] + [7] * 52
+    assert [day for step in year.steps for day in step.days] == year.days

@@ -34,7 +34,7 @@ def look(site):
 
 def sizes(site):
     with site.db.read() as conn:
-        return {row.group_key: row.size for row in groups.summaries(conn, "reviewer")}
+        return {row.group_key: row.size for row in groups.Survey(conn).groups("reviewer")}
 
 
 def start(site, seen, expected, outcome=Outcome.APPROVED, note="", by=REVIEWER, token="t"):
@@ -79,9 +79,9 @@ def test_changes_are_grouped_by_all_that_they_do(stocked, console):
 def test_outliers_are_those_far_from_the_median_move(stocked):
     stocked.upload(cut(range(7)) + "S7,69\nS8,0.7\nS9,140\n")
     with stocked.site.db.read() as conn:
-        counts = groups.move_counts(conn)
-        assert counts == {-99: 1, -31: 1, -30: 7, 40: 1}
-        assert [row.title for row in groups.outliers(conn, counts, factor=1.5)] == ["Thing 8", "Thing 9"]
+        survey = groups.Survey(conn)
+        assert survey.move_counts() == {-99: 1, -31: 1, -30: 7, 40: 1}
+        assert [row.title for row in survey.outliers(factor=1.5)] == ["Thing 8", "Thing 9"]
 
 
 def test_samples_go_through_the_whole_group(stocked):

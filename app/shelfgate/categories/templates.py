@@ -13,6 +13,8 @@ from shelfgate.model.keys import fold
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 
+MOST_COUNTED = 10_000
+
 GENERAL = "GENERAL"
 _FIELD = "fields."
 
@@ -47,8 +49,11 @@ def versions(conn: Connection, code: str, after: int | None) -> Page:
 
 
 def product_counts(conn: Connection) -> dict[str, int]:
-    query = select(spu.c.category_code, func.count()).group_by(spu.c.category_code)
-    return {code: products for code, products in conn.execute(query)}  # noqa: C416
+    """Each stops just past MOST_COUNTED."""
+    codes = conn.scalars(select(category_template.c.code).distinct()).all()
+    some = {code: select(spu.c.id).where(spu.c.category_code == code).limit(MOST_COUNTED + 1) for code in codes}
+    counts = (select(func.count()).select_from(rows.subquery()).scalar_subquery() for rows in some.values())
+    return dict(zip(some, conn.execute(select(*counts)).one(), strict=True))
 
 
 def save(conn: Connection, by: Actor, edited: CategoryTemplate) -> bool:

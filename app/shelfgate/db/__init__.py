@@ -12,7 +12,7 @@ from shelfgate.db.bulk import (
     upsert_many,
 )
 from shelfgate.db.engine import Database, is_transient, retrying
-from shelfgate.db.paging import Page, page_of
+from shelfgate.db.paging import Page, as_written, keys_across, page_of
 
 __all__ = [
     "Database",
@@ -20,12 +20,14 @@ __all__ = [
     "Query",
     "Record",
     "advance_counter",
+    "as_written",
     "chunks",
     "counter_value",
     "delete_in",
     "fetch_in",
     "insert_many",
     "is_transient",
+    "keys_across",
     "page_of",
     "retrying",
     "upsert_many",

@@ -135,6 +135,9 @@ def _mysql(url: URL, lease_seconds: float) -> Engine:
     session = (
         f"SET SESSION wait_timeout = {idle}, net_write_timeout = {idle}, time_zone = '+00:00', "
         "sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,ONLY_FULL_GROUP_BY'"
+        # A hash join with a table of a few rows loses an index's order, and one page then sorts a million rows.
+        # Each server runs only its own comment.
+        " /*!80020 , optimizer_switch = 'block_nested_loop=off' */ /*M! , join_cache_level = 0 */"
     )
     return create_engine(
         # This dialect knows MariaDB too. The one named after it would ignore the tables' character set and collation.

@@ -1,13 +1,15 @@
 """Paging by key. OFFSET would read every earlier row again."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Column, Connection
+from sqlalchemy import Column, ColumnElement, Connection, select, union_all
 
-from shelfgate.db.bulk import Query, Record
+from shelfgate.db.bulk import Query, Record, chunks
 
 PAGE_SIZE = 50
+_MOST_IN_A_UNION = 100
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,36 @@ def page_of(
     newest_first: bool = False,
     size: int = PAGE_SIZE,
 ) -> Page:
+    rows = list(conn.execute(_next(query, key, after, newest_first, size + 1)))
+    return Page(rows[:size], rows[size - 1]._mapping[key] if len(rows) > size else None)
+
+
+def keys_across(
+    conn: Connection,
+    keys: Query,
+    ranges: Iterable[ColumnElement[bool]],
+    after: int | None,
+    *,
+    newest_first: bool = False,
+    size: int = PAGE_SIZE,
+) -> list[int]:
+    """The keys of a page, and one more, from several ranges of an index that are each in the order of the key.
+
+    Given the ranges as one condition, a database either sorts all their rows or leaves the index aside.
+    """
+    found: set[int] = set()
+    for some in chunks(ranges, _MOST_IN_A_UNION):
+        heads = (_next(keys.where(one), keys.selected_columns[0], after, newest_first, size + 1) for one in some)
+        found.update(conn.scalars(union_all(*(select(head.subquery()) for head in heads))))
+    return sorted(found, reverse=newest_first)[: size + 1]
+
+
+def as_written(query: Query) -> Query:
+    """Join in the order given. MySQL likes to begin with a small table, and must then sort all rows for one page."""
+    return query.prefix_with("STRAIGHT_JOIN", dialect="mysql")
+
+
+def _next(query: Query, key: ColumnElement[Any], after: int | None, newest_first: bool, count: int) -> Query:
     if after is not None:
         query = query.where(key < after if newest_first else key > after)
-    rows = list(conn.execute(query.order_by(key.desc() if newest_first else key).limit(size + 1)))
-    return Page(rows[:size], rows[size - 1]._mapping[key] if len(rows) > size else None)
+    return query.order_by(key.desc() if newest_first else key).limit(count)

@@ -16,7 +16,7 @@ from shelfgate.errors import LetterCode
 from shelfgate.model.keys import fold
 
 NOBODY = "(nobody)"  # as an assignee; no user can have that name
-GROUPED = 20_000  # so many of the newest letters are grouped on a page
+GROUPED = 10_000  # so many of the newest letters are grouped on a page
 
 _letter = dead_letter.c
 _retry = task.alias("retry")

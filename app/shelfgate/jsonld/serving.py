@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, literal_column, select
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate.db import Database, Query
+from shelfgate.db import Database, Query, as_written
 from shelfgate.db.deflate import unpack
 from shelfgate.db.tables import jsonld_artifact as artifact
 from shelfgate.db.tables import jsonld_pointer, jsonld_rollout, merchant, sku
@@ -49,20 +49,25 @@ def dump(conn: Connection) -> Iterator[bytes]:
         yield from (row.body for row in rows if modes.get(row.category_code) != Mode.OFF)
 
 
-# The pointer is read in the same statement as the artifact, so a switch is seen whole or not at all.
-_CURRENT = select(jsonld_pointer.c.current_release).scalar_subquery()
-_SERVED = (
-    select(artifact.c.etag, artifacts.BODY, func.coalesce(jsonld_rollout.c.mode, literal_column("'inline'")))
-    .select_from(
-        artifacts.WITH_BODIES.outerjoin(jsonld_rollout, jsonld_rollout.c.category_code == artifact.c.category_code)
+def _served(found: FromClause, sku_id: ColumnElement[int]) -> Query:
+    """The pointer is read in the same statement as the artifact, so a switch is seen whole or not at all.
+
+    MySQL spends longer on planning this than on running it, so it is given the order and no subquery.
+    """
+    holder = artifact.alias("holder")
+    rows = (
+        found.join(artifact, (artifact.c.sku_id == sku_id) & artifacts.in_release(jsonld_pointer.c.current_release))
+        .join(holder, (holder.c.sku_id == artifact.c.holder_id) & (holder.c.first_release == artifact.c.first_release))
+        .outerjoin(jsonld_rollout, jsonld_rollout.c.category_code == artifact.c.category_code)
     )
-    .where(artifacts.in_release(_CURRENT))
+    query = select(artifact.c.etag, holder.c.body, jsonld_rollout.c.mode).select_from(rows)
+    return as_written(query.where(jsonld_pointer.c.id == literal_column("1")))
+
+
+_CODED = jsonld_pointer.join(merchant, merchant.c.code_key == bindparam("merchant")).join(
+    sku, (sku.c.merchant_id == merchant.c.id) & (sku.c.code_key == bindparam("code"))
 )
-_MERCHANT = select(merchant.c.id).where(merchant.c.code_key == bindparam("merchant")).scalar_subquery()
-_BY_ID = _SERVED.where(artifact.c.sku_id == bindparam("sku_id"))
-_BY_CODE = _SERVED.join(sku, sku.c.id == artifact.c.sku_id).where(
-    sku.c.merchant_id == _MERCHANT, sku.c.code_key == bindparam("code")
-)
+_BY_ID, _BY_CODE = _served(jsonld_pointer, bindparam("sku_id")), _served(_CODED, sku.c.id)
 
 
 class Reader:
@@ -122,4 +127,4 @@ def _only_one(rows: Any) -> Served | None:
     if not rows or rows[0][2] == Mode.OFF or (len(rows) > 1 and len({row[0] for row in rows}) > 1):
         return None
     etag, body, mode = rows[0]
-    return Served(etag, unpack(body), mode)
+    return Served(etag, unpack(body), mode or Mode.INLINE)

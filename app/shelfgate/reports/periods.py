@@ -8,6 +8,7 @@ from shelfgate import clock
 from shelfgate.errors import ReportCode
 
 LONGEST = 366
+LONGEST_BY_DAY = 92
 USUAL = 14
 _EARLIEST = date(2000, 1, 1)
 
@@ -28,6 +29,13 @@ class Period:
     @property
     def days(self) -> list[date]:
         return [self.first + timedelta(days=n) for n in range(self.length)]
+
+    @property
+    def steps(self) -> list["Period"]:
+        """Its days, or its weeks if the days are too many to draw. Only the first week may be short."""
+        size = 1 if self.length <= LONGEST_BY_DAY else 7
+        ends = self.days[::-size][::-1]
+        return [Period(max(self.first, last - timedelta(days=size - 1)), last) for last in ends]
 
     @property
     def before(self) -> "Period":

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select, true
 
-from shelfgate.db import Page, Query, Record, fetch_in, page_of
+from shelfgate.db import Page, Query, Record, as_written, fetch_in, keys_across, page_of
 from shelfgate.db.paging import PAGE_SIZE
-from shelfgate.db.tables import merchant, offer, sku, spu
+from shelfgate.db.tables import category_template, merchant, offer, sku, spu
 from shelfgate.errors import Problem, SearchCode
+from shelfgate.model.document import Status
 from shelfgate.outbox.consumers import is_paused
 from shelfgate.search.consumer import CONSUMER
 from shelfgate.search.matching import Match, unindexed
@@ -79,7 +80,7 @@ def listing(
 ) -> Found:
     """A page of products, newest first. With `exact_first`, a few with that very code stand above the first page."""
     shown = ("display_key", "title", "brand", "images", "status", "version", "updated_at", "category_code")
-    query = (
+    query = as_written(
         _narrowed(filters)
         .add_columns(*(spu.c[name] for name in shown), merchant.c.name.label("merchant_name"))
         .join(merchant)
@@ -89,8 +90,15 @@ def listing(
     def page_where(*conditions: ColumnElement[bool]) -> Page:
         return page_of(conn, query.where(*conditions), spu.c.id, after, newest_first=True, size=size)
 
+    def page_of_all(*conditions: ColumnElement[bool]) -> Page:
+        ranges = _ranges(conn, filters)
+        spu_ids = keys_across(
+            conn, select(spu.c.id).where(visible, *conditions), ranges, after, newest_first=True, size=size
+        )
+        return page_where(spu.c.id.in_(spu_ids))
+
     if not filters.text:
-        return Found(page_where())
+        return Found(page_of_all())
     match = Match(conn, filters.text, filters.merchant_id, filters.category, PAGE_PATIENCE)
     pinned = match.exact(_PINNED) if exact_first else []
     others = spu.c.id.not_in(pinned)
@@ -99,7 +107,7 @@ def listing(
     candidates = match.newest(enough, after)
     page = page_where(spu.c.id.in_(candidates), others)
     if page.next_after is None and len(candidates) == enough:
-        page = page_where(match.condition(), others)
+        page = page_of_all(match.condition(), others)
     first = fetch_in(conn, query.order_by(spu.c.id.desc()), spu.c.id, pinned if after is None else ())
     return Found(Page(first + page.rows, page.next_after), [row.id for row in first], match.is_behind)
 
@@ -118,6 +126,16 @@ def sku_summaries(conn: Connection, page: Page) -> dict[int, Record]:
         .group_by(sku.c.spu_id)
     )
     return {row.spu_id: row for row in fetch_in(conn, summary, sku.c.spu_id, (row.id for row in page.rows))}
+
+
+def _ranges(conn: Connection, filters: Filters) -> list[ColumnElement[bool]]:
+    """What the filters let pass, as ranges of an index. Within a category and a status, products are in order."""
+    if filters.merchant_id is None and not (filters.status or filters.category):
+        return [true()]
+    own = true() if filters.merchant_id is None else spu.c.merchant_id == filters.merchant_id
+    codes = [filters.category] if filters.category else conn.scalars(select(category_template.c.code).distinct()).all()
+    statuses = [filters.status] if filters.status else list(Status)
+    return [own & (spu.c.category_code == code) & (spu.c.status == status) for code in codes for status in statuses]
 
 
 def _narrowed(filters: Filters) -> Query:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from shelfgate import clock
-from shelfgate.db import Record, counter_value
+from shelfgate.db import Record, counter_value, fetch_in
 from shelfgate.db.tables import change_request as change
 from shelfgate.db.tables import task
 from shelfgate.supply import listings
@@ -56,76 +57,113 @@ class Look:
         return change.c.queue_position <= self.position
 
 
-def summaries(conn: Connection, reviewer: str, *conditions: ColumnElement[bool]) -> Sequence[Record]:
-    """A row for each group, the largest first."""
-    size = func.count().label("size")
-    query = (
-        select(
-            change.c.group_key,
-            size,
-            func.count(case((task.c.operator_id == reviewer, 1))).label("own"),
-            func.min(change.c.price_move).label("lowest"),
-            func.max(change.c.price_move).label("highest"),
-            func.max(change.c.risk_score).label("score"),
-            func.min(change.c.queued_at).label("since"),
-            func.count(change.c.task_id.distinct()).label("tasks"),
-            func.min(task.c.title).label("task_title"),
+class Group(NamedTuple):
+    group_key: str
+    size: int
+    own: int  # of the reviewer's own tasks
+    lowest: int | None  # price move
+    highest: int | None
+    score: int
+    since: datetime
+    tasks: int
+    task_title: str
+
+
+class Origin(NamedTuple):
+    public_id: str
+    title: str
+    operator_id: str
+    held_by_rule: str | None
+    size: int
+
+
+class Survey:
+    """All that a page says of many waiting changes, from one pass over them."""
+
+    def __init__(self, conn: Connection, *conditions: ColumnElement[bool]) -> None:
+        self._conn, self._conditions = conn, conditions
+        capped = case((change.c.price_move > 10_000, 10_000), else_=change.c.price_move)
+        percent = ((capped + 10_050) // 100).label("percent")  # kept positive: the databases round negatives apart
+        query = select(
+            *(change.c.group_key, change.c.task_id, percent, func.count().label("size")),
+            *(func.min(change.c.price_move).label("lowest"), func.max(change.c.price_move).label("highest")),
+            *(func.max(change.c.risk_score).label("score"), func.min(change.c.queued_at).label("since")),
         )
-        .join(task, task.c.id == change.c.task_id)
-        .where(_PENDING, *conditions)
-        .group_by(change.c.group_key)
-    )
-    return conn.execute(query.order_by(size.desc(), change.c.group_key).limit(MAX_GROUPS)).all()
+        query = query.where(_PENDING, *conditions).group_by(change.c.group_key, change.c.task_id, "percent")
+        self._cells = conn.execute(query).all()
+        self._moving = [cell for cell in self._cells if cell.percent is not None]
+        about = select(task.c.id, task.c.public_id, task.c.title, task.c.operator_id, task.c.held_by_rule)
+        self._tasks = {row.id: row for row in fetch_in(conn, about, task.c.id, (one.task_id for one in self._cells))}
 
+    @property
+    def size(self) -> int:
+        return sum(cell.size for cell in self._cells)
 
-def origins(conn: Connection, *conditions: ColumnElement[bool], size: int = 8) -> Sequence[Record]:
-    """The tasks that most of these changes come from."""
-    changes = func.count().label("size")
-    counted = select(change.c.task_id, changes).where(_PENDING, *conditions).group_by(change.c.task_id)
-    top = counted.order_by(changes.desc()).limit(size).subquery()
-    query = select(task.c.public_id, task.c.title, task.c.operator_id, task.c.held_by_rule, top.c.size)
-    return conn.execute(query.join(top, top.c.task_id == task.c.id).order_by(top.c.size.desc())).all()
+    def groups(self, reviewer: str) -> list[Group]:
+        """The largest first."""
+        by_key = defaultdict(list)
+        for cell in self._cells:
+            by_key[cell.group_key].append(cell)
+        found = [
+            Group(
+                key,
+                size=sum(cell.size for cell in cells),
+                own=sum(cell.size for cell in cells if self._tasks[cell.task_id].operator_id == reviewer),
+                lowest=min((cell.lowest for cell in cells if cell.percent is not None), default=None),
+                highest=max((cell.highest for cell in cells if cell.percent is not None), default=None),
+                score=max(cell.score for cell in cells),
+                since=min(cell.since for cell in cells),
+                tasks=len({cell.task_id for cell in cells}),
+                task_title=self._tasks[cells[0].task_id].title,
+            )
+            for key, cells in by_key.items()
+        ]
+        return sorted(found, key=lambda group: (-group.size, group.group_key or ""))[:MAX_GROUPS]
 
+    def origins(self, most: int = 8) -> list[Origin]:
+        """The tasks that most of these changes come from."""
+        sizes: Counter[int] = Counter()
+        for cell in self._cells:
+            sizes[cell.task_id] += cell.size
+        tasks = ((self._tasks[task_id], size) for task_id, size in sizes.most_common(most))
+        return [Origin(one.public_id, one.title, one.operator_id, one.held_by_rule, size) for one, size in tasks]
 
-def move_counts(conn: Connection, *conditions: ColumnElement[bool]) -> dict[int, int]:
-    """How many changes move a price by each whole percent. All from +100% upward count as that."""
-    capped = case((change.c.price_move > 10_000, 10_000), else_=change.c.price_move)
-    percent = ((capped + 10_050) // 100).label("percent")  # kept positive: the databases round negatives apart
-    query = select(percent, func.count()).where(_PENDING, change.c.price_move.is_not(None), *conditions)
-    return dict(sorted((int(shifted) - 100, size) for shifted, size in conn.execute(query.group_by("percent"))))
+    def move_counts(self) -> dict[int, int]:
+        """How many changes move a price by each whole percent. All from +100% upward count as that."""
+        counts: Counter[int] = Counter()
+        for cell in self._moving:
+            counts[int(cell.percent) - 100] += cell.size
+        return dict(sorted(counts.items()))
+
+    def outliers(self, factor: float, size: int = 5) -> list[Record]:
+        """The changes whose price moves furthest from the median move, if by more than `factor`."""
+        counts = self.move_counts()
+        if sum(counts.values()) < _FEWEST_FOR_OUTLIERS:
+            return []
+        typical = median(counts) * 100
+        if typical == 10_000:  # the counts end there, the moves do not
+            typical = min(cell.lowest for cell in self._moving if cell.lowest >= 9950)
+
+        def distance(move: int) -> float:
+            return abs(math.log(max(move + 10_000, 1) / max(typical + 10_000, 50)))
+
+        def is_far(move: int) -> bool:
+            return distance(move) > math.log(factor) and abs(move - typical) > 100
+
+        move = change.c.price_move
+        rows: list[Record] = []
+        waiting = listings.with_origin().where(_PENDING, *self._conditions).limit(size)
+        if is_far(min(cell.lowest for cell in self._moving)):
+            rows += self._conn.execute(waiting.where(move < typical).order_by(move)).all()
+        if is_far(max(cell.highest for cell in self._moving)):
+            rows += self._conn.execute(waiting.where(move > typical).order_by(move.desc())).all()
+        far = (row for row in rows if is_far(row.price_move))
+        return sorted(far, key=lambda row: distance(row.price_move), reverse=True)[:size]
 
 
 def median(counts: dict[int, int]) -> int:
     half = sum(counts.values()) / 2
     return next(percent for percent, so_far in zip(counts, accumulate(counts.values()), strict=True) if so_far >= half)
-
-
-def outliers(
-    conn: Connection, counts: dict[int, int], *conditions: ColumnElement[bool], factor: float, size: int = 5
-) -> list[Record]:
-    """The changes whose price moves furthest from the median move, if by more than `factor`."""
-    if not counts:
-        return []
-    moving = listings.with_origin().where(_PENDING, change.c.price_move.is_not(None), *conditions)
-    typical = median(counts) * 100
-    if typical == 10_000:  # the counts end there, the moves do not
-        typical = (
-            conn.execute(
-                select(func.min(change.c.price_move)).where(_PENDING, change.c.price_move >= 9950, *conditions)
-            ).scalar()
-            or typical
-        )
-
-    def distance(row: Record) -> float:
-        return abs(math.log(max(row.price_move + 10_000, 1) / max(typical + 10_000, 50)))
-
-    ends = {
-        (row.task_id, row.item_no): row
-        for order in (change.c.price_move.asc(), change.c.price_move.desc())
-        for row in conn.execute(moving.order_by(order).limit(size))
-    }
-    far = (row for row in ends.values() if distance(row) > math.log(factor) and abs(row.price_move - typical) > 100)
-    return sorted(far, key=distance, reverse=True)[:size] if sum(counts.values()) >= _FEWEST_FOR_OUTLIERS else []
 
 
 def sample(conn: Connection, *conditions: ColumnElement[bool], after: str = "", size: int = 5) -> list[Record]:

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from shelfgate import catalog, clock
 from shelfgate.accounts import Actor, audit
-from shelfgate.db import Record, chunks, fetch_in, tables, upsert_many
+from shelfgate.db import Record, as_written, chunks, fetch_in, tables, upsert_many
 from shelfgate.db.tables import product_heat, spu
 from shelfgate.errors import CellCode, Problem, ReviewCode
 from shelfgate.model.keys import fold
@@ -65,7 +65,7 @@ def hottest(conn: Connection, *conditions: ColumnElement[bool], size: int = 25) 
         .join(spu, spu.c.id == product_heat.c.spu_id)
         .join(tables.merchant)
     )
-    return conn.execute(query.where(*conditions).order_by(product_heat.c.heat.desc()).limit(size)).all()
+    return conn.execute(as_written(query).where(*conditions).order_by(product_heat.c.heat.desc()).limit(size)).all()
 
 
 def _products(conn: Connection, merchant_id: int, entries: Sequence[Entry]) -> list[list[int]]:

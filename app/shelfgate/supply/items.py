@@ -4,24 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select, true
 
-from shelfgate.db import Page, Record, fetch_in, page_of
+from shelfgate.db import Page, Record, fetch_in, keys_across, page_of
 from shelfgate.db.tables import item
 from shelfgate.db.tables import validation_result as result
 from shelfgate.errors import Code, Problem, code_named
 from shelfgate.supply.figures import FAULTS
 from shelfgate.supply.statuses import UNFINISHED, Action, ItemStatus
 
-_FAILED = item.c.status.in_((ItemStatus.FAILED, ItemStatus.DLQ))
+WINDOW = 100_000  # actions have no index, so a page of one looks at so many rows
+_STATUSES: dict[str, list[ItemStatus]] = {
+    "published": [ItemStatus.SUCCESS],
+    "unchanged": [ItemStatus.SKIPPED],
+    "review": [ItemStatus.REVIEWING],
+    "failed": [ItemStatus.FAILED, ItemStatus.DLQ],
+    "working": [status for status in UNFINISHED if status != ItemStatus.REVIEWING],
+}
 
 # The rows behind each count of a task.
 OUTCOMES: dict[str, ColumnElement[bool]] = {
-    "published": item.c.status == ItemStatus.SUCCESS,
-    "unchanged": item.c.status == ItemStatus.SKIPPED,
-    "review": item.c.status == ItemStatus.REVIEWING,
-    "failed": _FAILED,
-    "working": item.c.status.in_([status for status in UNFINISHED if status != ItemStatus.REVIEWING]),
+    **{name: item.c.status.in_(statuses) for name, statuses in _STATUSES.items()},
     "create": item.c.action == Action.CREATE,
     "update": item.c.action == Action.UPDATE,
 }
@@ -57,13 +60,30 @@ def of_product(conn: Connection, task_id: int, product_key: str) -> list[Record]
 def page(conn: Connection, task_id: int, show: str, code: str | None, after: int | None, size: int = 50) -> Page:
     """`show` is one of OUTCOMES, one of FAULTS, `warnings`, or anything else for all rows."""
     query = select(item).where(item.c.task_id == task_id)
-    if show in OUTCOMES:
-        query = query.where(OUTCOMES[show])
     if code or show == "warnings" or show in FAULTS:
-        noted = select(result.c.item_no).where(result.c.task_id == task_id, result.c.is_warning == (show == "warnings"))
-        noted = noted.where(result.c.code.in_(FAULTS[show])) if show in FAULTS else noted
-        query = query.where(item.c.item_no.in_(noted.where(result.c.code == code) if code else noted))
+        query = query.where(item.c.item_no.in_(_noted(conn, task_id, show, code, after, size)))
+    elif show in _STATUSES:
+        ranges = (item.c.status == status for status in _STATUSES[show])
+        item_nos = keys_across(conn, query.with_only_columns(item.c.item_no), ranges, after, size=size)
+        query = query.where(item.c.item_no.in_(item_nos))
+    elif show in OUTCOMES:
+        end = (-1 if after is None else after) + WINDOW
+        found = page_of(conn, query.where(OUTCOMES[show], item.c.item_no <= end), item.c.item_no, after, size=size)
+        goes_on = found.next_after is None and end < (
+            conn.scalar(query.with_only_columns(func.max(item.c.item_no))) or 0
+        )
+        return Page(found.rows, end) if goes_on else found
     return page_of(conn, query, item.c.item_no, after, size=size)
+
+
+def _noted(conn: Connection, task_id: int, show: str, code: str | None, after: int | None, size: int) -> list[int]:
+    noted = select(result.c.item_no).where(result.c.task_id == task_id, result.c.is_warning == (show == "warnings"))
+    if show in OUTCOMES:
+        its_item = (item.c.task_id == result.c.task_id) & (item.c.item_no == result.c.item_no)
+        noted = noted.where(select(OUTCOMES[show]).where(its_item).scalar_subquery())
+    noted = noted.where(result.c.code == code) if code else noted
+    ranges = [result.c.code == fault for fault in sorted(FAULTS[show])] if show in FAULTS else [true()]
+    return keys_across(conn, noted.distinct(), ranges, after, size=size)
 
 
 def problems(conn: Connection, task_id: int, item_nos: Iterable[int]) -> dict[int, list[Problem]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from shelfgate.accounts import Actor
-from shelfgate.db import Page, Query, Record, page_of
+from shelfgate.db import Page, Query, Record, as_written, page_of
 from shelfgate.db.tables import change_request as change
 from shelfgate.db.tables import merchant, task
 from shelfgate.supply.statuses import ChangeStatus
@@ -23,7 +23,7 @@ def tasks(
 ) -> Page:
     """An order system's commands are `routine`, and have a list of their own. None lists both."""
     columns = [column for column in task.c if column.name not in ("reading", "options")]
-    query = select(*columns, merchant.c.name.label("merchant_name")).join(merchant)
+    query = as_written(select(*columns, merchant.c.name.label("merchant_name")).join(merchant))
     visible = query.where(actor.sees(task.c.merchant_id), *conditions)
     visible = visible if routine is None else visible.where(task.c.routine == routine)
     return page_of(conn, visible, task.c.id, after, newest_first=True, size=size)
@@ -60,7 +60,7 @@ def waiting_for_product(conn: Connection, merchant_id: int, key: str) -> list[Re
 
 def with_origin() -> Query:
     origin = (task.c.public_id, task.c.title.label("task_title"), task.c.operator_id)
-    return (
+    return as_written(
         select(change, *origin, merchant.c.name.label("merchant_name"))
         .join(task, task.c.id == change.c.task_id)
         .join(merchant, merchant.c.id == change.c.merchant_id)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, exists, or_, select
 
-from shelfgate.db import Page, Record, page_of
+from shelfgate.db import Page, Record, as_written, page_of
 from shelfgate.db.paging import PAGE_SIZE
 from shelfgate.db.tables import audit_log, change_log, change_request, merchant, sku, spu, task, user
 from shelfgate.model.keys import fold
@@ -76,7 +76,7 @@ def _about_products(spu_ids: tuple[int, ...]) -> ColumnElement[bool]:
 def publishes(conn: Connection, filters: Filters, after: Position | None) -> tuple[list[Record], Position | None]:
     """The newest task's first, and where the next page starts. A task makes one version of a product at most."""
     log = change_log.c
-    query = (
+    query = as_written(
         select(change_log, task.c.public_id, task.c.title, task.c.trace_id)
         .add_columns(spu.c.title.label("product_title"), merchant.c.name.label("merchant_name"))
         .select_from(change_log)
@@ -89,7 +89,8 @@ def publishes(conn: Connection, filters: Filters, after: Position | None) -> tup
     if filters.task_id is not None:
         query = query.where(log.task_id == filters.task_id)
     if filters.trace_id:
-        query = query.where(task.c.trace_id == filters.trace_id)
+        traced = conn.scalars(select(task.c.id).where(task.c.trace_id == filters.trace_id)).all()
+        query = query.where(log.task_id.in_(traced))
     if filters.spu_ids is not None:
         query = query.where(log.spu_id.in_(filters.spu_ids))
     if after:

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, false, or_, select
 
 from shelfgate import search
 from shelfgate.accounts import Permission
@@ -46,7 +46,7 @@ def _tasks(conn: Connection, task_ids: list[int]) -> list[Record]:
 
 
 def _titled(conn: Connection, text: str) -> list[int]:
-    visible = select(task.c.id, task.c.title).where(actor().sees(task.c.merchant_id))
+    visible = select(task.c.id, task.c.title).where(actor().sees(task.c.merchant_id), task.c.routine == false())
     recent, words = conn.execute(visible.order_by(task.c.id.desc()).limit(_RECENT_TASKS)), fold(text).split()
     return [task_id for task_id, title in recent if all(word in fold(title) for word in words)][:_SHOWN]
 

@@ -1,13 +1,13 @@
-"""The geometry of a chart by day. Places are percentages, so the drawing stretches and its text does not."""
+"""The geometry of a chart by day or by week. Places are percentages, so the drawing stretches and its text does not."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
 from shelfgate.reports.figures import Unit
+from shelfgate.reports.periods import Period
 
 # The largest that fits gives an axis its round numbers.
 _ROUND_TIMES = (86_400_000, 3_600_000, 60_000, 1)
@@ -16,7 +16,7 @@ _ROUND_TIMES = (86_400_000, 3_600_000, 60_000, 1)
 class Series(NamedTuple):
     label: str
     colour: str
-    values: Sequence[float | None]  # one a day
+    values: Sequence[float | None]  # one for each column
 
 
 class Mark(NamedTuple):
@@ -29,7 +29,7 @@ class Mark(NamedTuple):
 
 
 class Column(NamedTuple):
-    day: date
+    days: Period
     x: float  # of its middle
     marks: list[Mark]
 
@@ -49,7 +49,7 @@ class Chart:
     stacked: bool
     top: float
     columns: list[Column]
-    width: float  # of a day
+    width: float  # of a column
 
     @property
     def is_empty(self) -> bool:
@@ -65,7 +65,7 @@ class Chart:
         return [Segment(colour, *start, *end) for colour, points in lines for start, end in pairwise(points)]
 
 
-def by_day(days: Sequence[date], series: Sequence[Series], unit: Unit, *, stacked: bool) -> Chart:
+def by_day(days: Sequence[Period], series: Sequence[Series], unit: Unit, *, stacked: bool) -> Chart:
     heights = [(sum if stacked else max)(one.values[n] or 0 for one in series) for n in range(len(days))]
     top, width = axis_top(max(heights), unit), 100 / len(days)
     columns = []

@@ -46,7 +46,8 @@ def show() -> ResponseReturnValue:
     alerts.check_if_overdue(site())
     with site().db.read() as conn:
         now = census.current(site(), conn)
-        spans = days.load(conn, period, now)
+        by_day = days.load(conn, period, now)
+        spans = {step: days.added(by_day[day] for day in step.days) for step in period.steps}
         page = render_template(
             "monitoring/dashboard.html",
             problem=problem,
@@ -94,7 +95,7 @@ def figure_url(name: str, first: date, last: date) -> str:
     return url_for("figure_rows.tasks", figure=name, since=first, until=last)
 
 
-def _charts(spans: Mapping[date, Span]) -> dict[str, Chart]:
+def _charts(spans: Mapping[Period, Span]) -> dict[str, Chart]:
     def series(label: str, colour: str, value: Callable[[Span], float | None]) -> Series:
         return Series(label, colour, [value(span) for span in spans.values()])
 

@@ -72,14 +72,15 @@ def _page(problem: Problem | None) -> str:
         # The look comes first and limits all else, so the page shows just what a verdict would cover.
         look = Look.now(conn)
         conditions = [*chosen.conditions, look.saw]
+        survey = groups.Survey(conn, *conditions)
         sample = groups.sample(conn, *conditions, after=request.args.get("sample", ""))
         return render_template(
             "review/group.html",
-            group=next(iter(groups.summaries(conn, actor().name, *conditions)), None),
+            group=next(iter(survey.groups(actor().name)), None),
             look=look,
-            outliers=groups.outliers(conn, groups.move_counts(conn, *conditions), *conditions, factor=1.03),
+            outliers=survey.outliers(factor=1.03),
             sample=[(change, _sections(conn, change)) for change in sample],
-            origins=groups.origins(conn, *conditions),
+            origins=survey.origins(),
             filters=filters(),
             problem=problem,
         )

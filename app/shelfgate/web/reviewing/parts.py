@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from shelfgate.db import Record
 from shelfgate.i18n import N_, _, listed
 from shelfgate.supply.effects import effects_of
+from shelfgate.supply.groups import Group
 from shelfgate.web.rendering import number
 
 # For one change, for several, and as a further thing that a group's changes do.
@@ -57,11 +57,11 @@ class Chart(NamedTuple):
     free: tuple[float, float]  # where the moves that need no review begin, and their width
 
 
-def heading(group: Record) -> Heading:
+def heading(group: Group) -> Heading:
     effects = effects_of(group.group_key)
     priced = [name for name in effects if name in ("down", "up", "sale")]
     first, rest = ("mixed", effects) if len(priced) > 1 else (effects[0], effects[1:])
-    move = _span(group.lowest, group.highest, signed=first in ("mixed", "sale")) if priced else ""
+    move = _span(group.lowest or 0, group.highest or 0, signed=first in ("mixed", "sale")) if priced else ""
     title = _(_WORDS[first][group.size > 1], count=number(group.size), move=move)
     return Heading(title, listed(_(_WORDS[name][2]) for name in rest))
 

@@ -39,15 +39,16 @@ def queue() -> str:
         after = (after_task, number("after_item") or 0) if after_task else None
         rows = listings.queue(conn, *conditions, after=after, size=_PAGE + 1)
         overview = not after and "group" not in filters()
-        moves = groups.move_counts(conn, *conditions) if overview else {}
+        survey = groups.Survey(conn, *conditions) if overview else None
+        moves = survey.move_counts() if survey else {}
         return render_template(
             "review/queue.html",
             changes=rows[:_PAGE],
             has_more=len(rows) > _PAGE,
-            total=listings.queue_length(conn, *conditions),
-            groups=groups.summaries(conn, actor().name, *conditions) if overview else [],
+            total=survey.size if survey else listings.queue_length(conn, *conditions),
+            groups=survey.groups(actor().name) if survey else [],
             chart=parts.chart(moves, risk.current_policy(conn).max_price_move) if moves else None,
-            outliers=groups.outliers(conn, moves, *conditions, factor=1.5),
+            outliers=survey.outliers(factor=1.5) if survey else [],
             running=group_decisions.running(conn),
             merchants=merchants.visible_to(conn, actor()),
             filters=filters(),

@@ -26,7 +26,10 @@ views.context_processor(lambda: {"choices": words.CHOICES})
 def index() -> str:
     with site().db.read() as conn:
         return render_template(
-            "categories/index.html", categories=current_templates(conn), products=templates.product_counts(conn)
+            "categories/index.html",
+            categories=current_templates(conn),
+            products=templates.product_counts(conn),
+            most=templates.MOST_COUNTED,
         )
 
 
