@@ -26,10 +26,14 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# With MYSQL_URL, the URL of an empty database, it also compares two RQ workers with one.
 bench: $(READY)
 	$(BIN)/pip install --quiet -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks.import_rate --peer
 	$(BIN)/python -m benchmarks.jsonld_rates
+	$(BIN)/python -m benchmarks.concurrency edits
+	$(BIN)/python -m benchmarks.pages
+	$(if $(MYSQL_URL),$(BIN)/python -m benchmarks.concurrency workers --database-url $(MYSQL_URL))
 	$(BIN)/python -m benchmarks.storage
 
 messages: $(READY)

@@ -135,15 +135,17 @@ def routes(count: int, port: int) -> None:
                     get(connection, path.format(1 + n * 7919 % (count - 1)))
                 found.append(REQUESTS / (time.perf_counter() - started))
     for path, found in rates.items():
-        print(f"{path.format('N'):<36}{statistics.median(found):>7,.0f} requests/s", flush=True)
+        rate = statistics.median(found)
+        print(f"{path.format('N'):<36}{rate:>7,.0f} requests/s{rate / statistics.median(rates['/empty']):>6.0%}")
 
 
 def get(connection: http.client.HTTPConnection, path: str) -> bytes:
     connection.request("GET", path)
     response = connection.getresponse()
-    if response.status != 200:
-        sys.exit(f"{path}: status {response.status}")
-    return response.read()
+    body = response.read()
+    if response.status != 200 or (path != "/empty" and b'"price"' not in body):
+        sys.exit(f"{path}: status {response.status}, with {body[:80]!r}")
+    return body
 
 
 def beside_an_empty_route() -> WSGIApplication:
@@ -172,6 +174,7 @@ def main() -> None:
     parser.add_argument("--skus", type=int, default=86_000)
     parser.add_argument("--variants", type=int, default=1, help="SKUs in each product")
     parser.add_argument("--database-url")
+    parser.add_argument("--routes-only", action="store_true", help="leave out the timed builds")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in [name for name in os.environ if name.startswith("SHELFGATE_")]:
@@ -181,7 +184,10 @@ def main() -> None:
         gc.freeze()  # as the `shelfgate` command does; both generators gain by it
         gc.set_threshold(50_000)
         publish(site, catalog)
-        full_builds(site, catalog, Path(folder))
+        if args.routes_only:
+            build_now(site)
+        else:
+            full_builds(site, catalog, Path(folder))
         with serving() as port:
             routes(args.skus, port)
             changes(site, catalog, port)

@@ -1,0 +1,224 @@
+"""Times small edits and pages during a large import, or one RQ worker against two.
+
+`edits` runs `shelfgate serve` in an empty home of its own; for MySQL, pass the URL of an empty database.
+`workers` needs such a URL, and starts a Redis of its own from the `redis-server` on the PATH.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import count, cycle
+from pathlib import Path
+from threading import Event
+
+import httpx
+from sqlalchemy import select
+
+from benchmarks import large_site, samples
+from shelfgate import outbox
+from shelfgate.accounts import COMMAND_LINE, merchants, tokens, users
+from shelfgate.db import Record, tables
+from shelfgate.runner.supervisor import listen
+from shelfgate.sheets import uploads
+from shelfgate.site import Site, open_site
+from shelfgate.supply import tasks
+from shelfgate.supply.statuses import BUSY
+from shelfgate.work.presence import heard_from
+
+TARGET_SECONDS = 3
+CONSUMERS = ("jsonld", "search", "quality")
+_PAUSE = 0.25  # between two edits, and between two pages
+
+
+def waiting(what: str, seconds: float, pause: float = 0.05) -> Iterator[None]:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(pause)
+    sys.exit(f"gave up waiting for {what} after {seconds:.0f} s")
+
+
+@contextmanager
+def running(command: list[str], log: Path) -> Iterator[None]:
+    with log.open("ab") as out, subprocess.Popen(command, stdout=out, stderr=out) as process:
+        try:
+            yield
+        except BaseException:
+            print(*log.read_text().splitlines()[-5:], sep="\n", file=sys.stderr)
+            raise
+        finally:
+            process.terminate()
+
+
+def free_port() -> int:
+    with listen("127.0.0.1", 0) as listener:
+        return int(listener.getsockname()[1])
+
+
+def wait_for_workers(site: Site, wanted: int) -> None:
+    for _ in waiting("the workers to start", 120):
+        with site.db.read() as conn:
+            if len(heard_from(conn)) >= wanted:
+                return
+
+
+def start_import(site: Site, code: str, path: Path) -> Record:
+    merchant = site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, code))
+    with path.open("rb") as file:
+        upload = uploads.receive(site, COMMAND_LINE, merchant.id, path.name, file)
+    return uploads.start_import(site, COMMAND_LINE, upload, uploads.ImportOptions(), confirmed=True)
+
+
+def stage_of(site: Site, task_id: int, rows: int) -> str | None:
+    """None once the rows are published and every consumer has had them."""
+    with site.db.read() as conn:
+        task = tasks.get(conn, task_id)
+        if task.status in BUSY:
+            return str(task.current_stage).lower()
+        if task.success_count != rows:
+            sys.exit(f"the import ended as {task.status}, with {task.success_count} of {rows} rows published")
+        head = outbox.head(conn) - 1  # the last edit's event may be on its way
+        return "consumers" if any(outbox.watermark(conn, name) < head for name in CONSUMERS) else None
+
+
+def edit(client: httpx.Client, number: int) -> None:
+    """Returns when the product, read through the API, has its new title."""
+    title = f"Edited shirt {number}"
+    batch = {"merchant": "small", "patches": [{"product": "product-0", "title": title}]}
+    client.post("/api/v1/batches", json=batch, headers={"Idempotency-Key": str(number)}).raise_for_status()
+    for _ in waiting("an edit", 120):
+        if client.get("/api/v1/products/1").raise_for_status().json()["title"] == title:
+            return
+
+
+def browse(client: httpx.Client, task: Record, stop: Event) -> list[float]:
+    times = []
+    own = f"/tasks/{task.public_id}"
+    for address in cycle(
+        ("/", "/tasks", own, f"{own}/rows", "/products", "/products?q=linen", "/review", "/dashboard")
+    ):
+        started = time.perf_counter()
+        client.get(address).raise_for_status()
+        times.append(time.perf_counter() - started)
+        if stop.wait(_PAUSE):
+            break
+    return times
+
+
+def sign_in(site: Site, client: httpx.Client) -> None:
+    with site.db.write() as conn:
+        user = users.find(conn, "staff")
+        assert user
+        client.headers["Authorization"] = f"Bearer {tokens.add(conn, COMMAND_LINE, user)}"
+    found = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/sign-in").text)
+    client.post("/sign-in", data={"name": "staff", "password": large_site.PASSWORD, "csrf_token": found and found[1]})
+
+
+def edits(site: Site, path: Path, rows: int) -> None:
+    large_site.add_accounts(site)
+    large_site.send(site, "small", samples.HEADERS, samples.rows(1, 1, 0))
+    port, stop, times = free_port(), Event(), defaultdict(list)
+    with (
+        running([sys.executable, "-m", "shelfgate", "serve", f"--port={port}"], path.with_name("log")),
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as client,
+        ThreadPoolExecutor(1) as visitor,
+    ):
+        wait_for_workers(site, 3)
+        sign_in(site, client)
+        edit(client, 0)
+        began, task, numbers = time.perf_counter(), start_import(site, "large", path), count(1)
+        pages = visitor.submit(browse, client, task, stop)
+        try:
+            for _ in waiting("the import", 120 + rows / 100, _PAUSE):
+                if not (stage := stage_of(site, task.id, rows)):
+                    break
+                started = time.perf_counter()
+                edit(client, next(numbers))
+                times[stage].append(time.perf_counter() - started)
+        finally:
+            stop.set()
+        print(f"{rows:,} rows were published and had reached the consumers after {time.perf_counter() - began:.0f} s")
+        for stage, seconds in times.items():
+            summarise(f"edits, {stage}", seconds)
+        summarise("pages", pages.result())
+    if "applying" not in times:
+        sys.exit("no edit was sent while the import was being applied; use more rows")
+    if (worst := max(map(max, times.values()))) > TARGET_SECONDS:
+        sys.exit(f"an edit took {worst:.1f} s, and the target is {TARGET_SECONDS} s")
+
+
+def summarise(label: str, seconds: list[float]) -> None:
+    median, p95 = statistics.median(seconds), sorted(seconds)[int(len(seconds) * 0.95)]
+    print(f"{label:<18}{len(seconds):>5}, median {median:.2f} s, p95 {p95:.2f} s, at worst {max(seconds):.2f} s")
+
+
+def import_with(site: Site, workers: int, path: Path, rows: int) -> float:
+    """Seconds from the upload until the last row is published."""
+    job = tables.job.c
+    holders: dict[int, str] = {}
+    with ExitStack() as stack:
+        for _ in range(workers):
+            stack.enter_context(running([sys.executable, "-m", "shelfgate", "worker"], path.with_name("log")))
+        wait_for_workers(site, workers)
+        began, task = time.perf_counter(), start_import(site, f"shop-{workers}", path)
+        leased = select(job.id, job.worker_id).where(job.task_id == task.id, job.lease_token.is_not(None))
+        for _ in waiting("the import", 120 + rows / 100):
+            with site.db.read() as conn:
+                holders |= {row.id: row.worker_id for row in conn.execute(leased)}
+            if stage_of(site, task.id, rows) in ("consumers", None):
+                break
+        seconds = time.perf_counter() - began
+        for _ in waiting("the consumers", 120 + rows / 100, _PAUSE):  # or the next round would inherit their work
+            if not stage_of(site, task.id, rows):
+                break
+    shares = sorted(Counter(holders.values()).values(), reverse=True)
+    print(f"{workers} RQ worker(s){seconds:>8.1f} s{rows / seconds:>8,.0f} rows/s, seen on {shares} of its jobs")
+    if len(shares) != workers:
+        sys.exit(f"{len(shares)} of {workers} workers worked on the task")
+    return seconds
+
+
+def two_against_one(site: Site, path: Path, rows: int, redis_port: int) -> None:
+    redis = ["redis-server", "--bind", "127.0.0.1", "--port", str(redis_port), "--save", "", "--dir", str(path.parent)]
+    with running(redis, path.with_name("log")):
+        for _ in waiting("Redis", 30):
+            if "Ready to accept connections" in path.with_name("log").read_text():
+                break
+        one, two = (import_with(site, workers, path, rows) for workers in (1, 2))
+    print(f"two workers are {one / two:.2f} times as fast as one")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["edits", "workers"])
+    parser.add_argument("--rows", type=int, help="default: 100,000 for edits, and 20,000 for workers")
+    parser.add_argument("--database-url")
+    args = parser.parse_args()
+    if args.what == "workers" and not args.database_url:
+        parser.error("workers needs --database-url")
+    rows, redis_port = args.rows or (100_000 if args.what == "edits" else 20_000), free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [name for name in os.environ if name.startswith("SHELFGATE_")]:
+            del os.environ[name]
+        os.environ.update(SHELFGATE_HOME=f"{folder}/home", SHELFGATE_DATABASE_URL=args.database_url or "")
+        if args.what == "workers":
+            os.environ["SHELFGATE_REDIS_URL"] = f"redis://127.0.0.1:{redis_port}"
+        site, path = open_site(), Path(folder, "catalog.csv")
+        samples.write(path, samples.rows(rows, 1, 0))
+        if args.what == "edits":
+            edits(site, path, rows)
+        else:
+            two_against_one(site, path, rows, redis_port)
+
+
+if __name__ == "__main__":
+    main()
