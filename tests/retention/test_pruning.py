@@ -20,6 +20,7 @@ from shelfgate.sheets import uploads
 from shelfgate.supply.undo import starting
 from tests.support.api import Client, problem
 from tests.support.console import links, words
+from tests.support.history import roll_back
 from tests.support.shop import COLLEAGUE, OPERATOR, Shop, Task
 
 FOR_GOOD = (tables.snapshot, tables.change_log, tables.stock_ledger, tables.change_request, tables.item)
@@ -74,6 +75,7 @@ def test_the_daily_job_prunes_what_is_old_and_finished_and_nothing_that_waits(sh
 
     site.db.transact(lambda conn: progress.rebuild(conn, SYSTEM))
     Task(shop, starting.start(site, OPERATOR, recent.row)).finish().confirm()
+    assert roll_back(shop, "M3", 1).counts == {"published": 1}
     build_now(site)
     assert b'"price":"100.00"' in serving.Reader(site.db).by_code("acme", "M4").body
 

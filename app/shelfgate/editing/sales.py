@@ -67,6 +67,7 @@ def find(conn: Connection, task_id: int) -> Record | None:
 
 def end_early(site: Site, actor: Actor, began: Record) -> Record | None:
     """Withdraw what still waits, and return the task that ends the rest, if any of it was published."""
+    rows.refuse_if_pruned(began)  # it is over, then
     # First, so that the products which the sale has reached can no longer become more.
     with suppress(Refusal):  # it has nothing left to withdraw
         tasks.cancel(site, actor, began)

@@ -33,5 +33,5 @@ class RetentionCode(Code):
         Layer.SYSTEM,
         N_("Pruning failed"),
         N_("The pruning job keeps failing: %(cause)s"),
-        N_("Remove the cause and run it again. It goes on where it stopped."),
+        N_("Remove the cause and prune again. It goes on where it stopped."),
     )
