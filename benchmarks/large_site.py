@@ -7,7 +7,7 @@ like a large one and does not pass `shelfgate verify`.
 import csv
 import io
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
@@ -36,6 +36,7 @@ from shelfgate.accounts import COMMAND_LINE, Role, merchants, users
 from shelfgate.db import Record, advance_counter, chunks, counter_value, insert_many, tables, upsert_many
 from shelfgate.db.columns import Key
 from shelfgate.errors import QualityCode
+from shelfgate.jsonld import progress
 from shelfgate.reports import census, tally
 from shelfgate.runner.embedded import finish_task
 from shelfgate.runner.foreground import run_out
@@ -188,8 +189,9 @@ def _scale_counts(conn: Connection, seed: Seed, times: int) -> None:
     for name, step in (("spu", seed.stride), ("sku", seed.stride), ("outbox", seed.events)):
         advance_counter(conn, name, step * (times - 1))
     conn.execute(update(tables.outbox_consumer).values(watermark=outbox.head(conn)))
-    served = conn.scalar(select(func.count()).where(tables.jsonld_artifact.c.end_release.is_(None)))
+    served = conn.execute(select(func.count()).where(tables.jsonld_artifact.c.end_release.is_(None))).scalar_one()
     conn.execute(update(tables.jsonld_release).values(sku_count=served, watermark=outbox.head(conn)))
+    progress.save(conn, replace(progress.load(conn), released=outbox.head(conn), sku_count=served))
     kept = tables.quality_tally.c
     conn.execute(
         update(kept.products.table).where(kept.merchant_id == seed.merchant_id).values(products=kept.products * times)

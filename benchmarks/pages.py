@@ -139,7 +139,7 @@ staff | /audit?show=publishes&task={catalog} | Linen shirt
 staff | /audit?show=publishes&user=staff |
 staff | /audit?show=publishes&product=SKU-7 | Linen shirt
 staff | /dashboard | Throughput
-staff | /dashboard?since={quarter_ago} | Day by day
+staff | /dashboard?since={weeks_ago} | Day by day
 staff | /dashboard?since={year_ago} | Week by week
 staff | /dashboard/figures/tasks?since={year_ago} | catalog.csv
 staff | /dashboard/tasks/{catalog}/changes | Linen shirt
@@ -208,7 +208,7 @@ def addresses(site: Site) -> Iterator[tuple[str, str, str]]:
         **{"catalog": catalog.public_id, "prices": prices.public_id, "small_prices": named["small"][1]},
         **{"product": seventh.spu_id, "sku": seventh.id, "group": quote(group), "prices_id": prices.id},
         **{"middle": catalog.success_count // 2, "deep_item": prices.total_count // 2},
-        "quarter_ago": clock.now().date() - timedelta(days=91),
+        "weeks_ago": clock.now().date() - timedelta(days=44),
         "year_ago": clock.now().date() - timedelta(days=365),
     }
     for line in PAGES.strip().splitlines():

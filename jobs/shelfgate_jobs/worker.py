@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+import jsonschema  # noqa: F401 (it is loaded on first use, which would be in each forked job)
 from redis import Redis, RedisError
 from rq import Queue, Worker
 from rq.job import Job

@@ -8,7 +8,7 @@ from shelfgate import clock
 from shelfgate.errors import ReportCode
 
 LONGEST = 366
-LONGEST_BY_DAY = 92
+LONGEST_BY_DAY = 45
 USUAL = 14
 _EARLIEST = date(2000, 1, 1)
 

@@ -29,7 +29,8 @@ def results() -> ResponseReturnValue:
     with site().db.read() as conn:
         products = search.listing(conn, filters, actor().sees(spu.c.merchant_id), size=_SHOWN)
         named = or_(task.c.public_id == text.lower(), task.c.trace_id == text.lower())
-        task_ids = list(conn.scalars(select(task.c.id).where(named, actor().sees(task.c.merchant_id)).limit(_SHOWN)))
+        seen = actor().sees(task.c.merchant_id + 0)  # the addition keeps SQLite off all of a merchant's tasks
+        task_ids = list(conn.scalars(select(task.c.id).where(named, seen).limit(_SHOWN)))
         tasks = _tasks(conn, task_ids or _titled(conn, text))
         places = [url_for("products.show", spu_id=spu_id) for spu_id in products.exact]
         places += [url_for("tasks.show", task_id=row.public_id) for row in tasks if task_ids]
