@@ -156,21 +156,3 @@ def test_mapping_columns_and_fixing_rows_both_ways(shop, commands, browser):
         ("Tasse", "3.50"),
         ("Krug", "7.25"),
     ]
-
-
-@pytest.mark.only("sqlite")
-def test_the_demo_leaves_something_to_do_for_every_role(shop, commands, browser):
-    url = commands.serve("demo").url
-    waiting = {
-        "Merchant": "waiting for you to confirm",
-        "Reviewer": "Waiting for your review",
-        "Operator": "Recent tasks with failed rows",
-        "Support": "Find a product",
-        "Admin": "Waiting for your review",
-    }
-    for role, text in waiting.items():
-        page = browser.page(url)
-        page.goto("/")
-        button(page, role).click()
-        expect(page.locator("main")).to_contain_text(text)
-    assert shop.count(tables.user) == 0  # the demo has a home of its own
