@@ -41,12 +41,12 @@ MOST_QUERIES = 50  # a page has 50 rows, so a query for each would pass this
 PAGES = """
 staff large small | / |
 staff large small | /products | Linen shirt
-staff large | /products?after={middle} | Linen shirt
+staff large | /products?after={deep} | Linen shirt
 staff large small | /products?status=offline |
 staff large small | /products?category=HOTEL |
 staff large small | /products?q=linen | Linen shirt
 staff large | /products?q=linen&status=offline |
-staff large | /products?q=linen+shirt+1234&after={middle} | Linen shirt 1234
+staff large | /products?q=linen+shirt+1234&after={deep} | Linen shirt 1234
 staff large | /products?q=0001-SKU-7 | Linen shirt 7
 staff | /products?q=nowhere |
 staff large | /products?status=online&after=3000 | Linen shirt
@@ -71,10 +71,10 @@ staff | /tasks?merchant=small | catalog.csv
 staff large | /tasks/{catalog} | catalog.csv
 large | /tasks/{prices} | catalog.csv
 large | /tasks/{catalog}/rows | SKU-
-large | /tasks/{catalog}/rows?after={middle} | SKU-
-large | /tasks/{catalog}/rows?show=published&after={middle} | SKU-
+large | /tasks/{catalog}/rows?after={deep} | SKU-
+large | /tasks/{catalog}/rows?show=published&after={deep} | SKU-
 large | /tasks/{catalog}/rows?show=failed | SKU-
-large | /tasks/{catalog}/rows?show=failed&after={middle} | SKU-
+large | /tasks/{catalog}/rows?show=failed&after={deep} | SKU-
 large | /tasks/{catalog}/rows?show=failed&code=PRICE_INVALID | SKU-
 large | /tasks/{catalog}/rows?show=warnings |
 large | /tasks/{catalog}/rows?show=unchanged |
@@ -108,7 +108,7 @@ staff | /dead-letters/group?code=PRICE_INVALID&verb=ignore |
 staff | /dead-letters/1 | SKU-
 staff large small | /quality | Linen shirt
 staff large small | /quality/issues | Linen shirt
-staff large | /quality/issues?after={middle} | Linen shirt
+staff large | /quality/issues?after={deep} | Linen shirt
 staff large small | /quality/scores | Linen shirt
 staff | /quality/inspections |
 staff large small | /stock |
@@ -129,7 +129,7 @@ staff | /releases |
 staff | /releases/failed |
 staff | /deliveries |
 staff | /deliveries/events | Linen shirt
-staff | /deliveries/events?after={middle} | Linen shirt
+staff | /deliveries/events?after={deep} | Linen shirt
 staff | /deliveries/events?merchant=small |
 staff | /audit | catalog.csv
 staff | /audit?user=staff |
@@ -157,7 +157,7 @@ large | /api/v1/tasks/{catalog}/items?code=PRICE_INVALID | SKU-
 staff | /api/v1/reviews | Linen shirt
 staff | /api/v1/reviews?merchant=small | Linen shirt
 staff | /api/v1/dead-letters | SKU-
-staff large small | /api/v1/events?cursor={middle} |
+staff large small | /api/v1/events?cursor={deep} |
 large | /api/v1/stock/ledger?sku=SKU-7 | stock_after
 """
 
@@ -207,7 +207,7 @@ def addresses(site: Site) -> Iterator[tuple[str, str, str]]:
     values = {
         **{"catalog": catalog.public_id, "prices": prices.public_id, "small_prices": named["small"][1]},
         **{"product": seventh.spu_id, "sku": seventh.id, "group": quote(group), "prices_id": prices.id},
-        **{"middle": catalog.success_count // 2, "deep_item": prices.total_count // 2},
+        **{"deep": catalog.success_count * 3 // 4, "deep_item": prices.total_count // 2},
         "weeks_ago": clock.now().date() - timedelta(days=44),
         "year_ago": clock.now().date() - timedelta(days=365),
     }
