@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -26,14 +28,14 @@ def test_a_user_sees_what_happened_to_their_uploads_since_they_last_looked(conso
     assert news(merchant) == ""
 
     task.finish()
-    assert "1 row was published 2 rows went to review Waits for review" in news(merchant)
+    assert re.search("Waits for review .* 1 row was published 2 rows went to review", news(merchant))
     other.read(f"/tasks/{task.public_id}")
     assert (news(other), "2 rows went to review" in news(merchant)) == ("", True)
     merchant.read(f"/tasks/{task.public_id}")
     assert news(merchant) == ""
 
     task.reject("Too low", item_no=1).approve()
-    assert "1 row was published 1 row failed Some rows failed" in news(merchant)
+    assert re.search("Some rows failed .* 1 row was published 1 row failed", news(merchant))
     merchant.post("/news/seen")
     assert news(merchant) == ""
 
