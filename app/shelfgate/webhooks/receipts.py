@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from shelfgate import clock
 from shelfgate.db import Record
 from shelfgate.outbox import Standing, standings
+from shelfgate.outbox.events import types_in
 from shelfgate.webhooks import endpoints, history, pruning
 from shelfgate.webhooks.messages import Status
 
@@ -52,7 +53,7 @@ def _by_watermark(standing: Standing, change: Record) -> State:
 
 def _of_endpoint(endpoint: Record, standing: Standing | None, change: Record, message: Record | None) -> Receipt:
     is_its_merchant = endpoint.merchant_id in (None, change.merchant_id)
-    is_wanted = is_its_merchant and not set(change.event_types.split(",")).isdisjoint(endpoint.event_types)
+    is_wanted = is_its_merchant and not set(types_in(change.event_types)).isdisjoint(endpoint.event_types)
     if is_wanted and standing and change.position > standing.watermark:
         state = State.FAILING if endpoint.failures and not standing.paused else _by_watermark(standing, change)
     elif message:
