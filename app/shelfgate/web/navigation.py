@@ -38,7 +38,8 @@ class Section(NamedTuple):
 
     def url(self, tab: Tab) -> str:
         kept: dict[str, Any] = {name: request.args.get(name) or None for name in self.keeps if self.is_current}
-        return url_for(tab.endpoint, **(kept | dict(tab.arguments or {})))
+        kept.update(tab.arguments or {})
+        return url_for(tab.endpoint, **kept)
 
 
 def _page(label: str, icon: str, endpoint: str, *also: str) -> Section:
