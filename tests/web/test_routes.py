@@ -17,7 +17,18 @@ from tests.support.suppliers import sample_supplier
 
 SECRET = "zzsecret"
 HOSTILE = "<script>alert(1)</script>\"'><img src=x onerror=alert(1)>"
-OPEN_TO_ALL = ("/healthz", "/metrics", "/readyz", "/sign-in", "/language", "/setup/", "/jsonld/", "/demo/", "/p/", "/push/")
+OPEN_TO_ALL = (
+    "/healthz",
+    "/metrics",
+    "/readyz",
+    "/sign-in",
+    "/language",
+    "/setup/",
+    "/jsonld/",
+    "/demo/",
+    "/p/",
+    "/push/",
+)
 
 
 def stock_up(shop, name):
