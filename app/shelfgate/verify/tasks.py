@@ -25,11 +25,15 @@ def counts(conn: Connection) -> Iterator[str]:
 
 def reasons(conn: Connection) -> Iterator[str]:
     result = validation_result.c
-    explained = exists().where(result.task_id == item.c.task_id, result.item_no == item.c.item_no, ~result.is_warning)
-    failed = select(task.c.public_id, item.c.row_no).join(task, task.c.id == item.c.task_id)
-    for row in conn.execute(
-        failed.where(item.c.status.in_((ItemStatus.FAILED, ItemStatus.DLQ)), ~explained).limit(100)
-    ):
+    # As NOT EXISTS, MySQL reads all of a task's results for each item while its statistics are stale.
+    explained = select(result.task_id, result.item_no).where(~result.is_warning).distinct().subquery()
+    unexplained = (
+        select(task.c.public_id, item.c.row_no)
+        .join_from(item, task, task.c.id == item.c.task_id)
+        .outerjoin(explained, (explained.c.task_id == item.c.task_id) & (explained.c.item_no == item.c.item_no))
+        .where(item.c.status.in_((ItemStatus.FAILED, ItemStatus.DLQ)), explained.c.task_id.is_(None))
+    )
+    for row in conn.execute(unexplained.limit(100)):
         yield f"task {row.public_id}: row {row.row_no} failed without a reason"
 
 
