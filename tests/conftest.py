@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
@@ -9,7 +11,7 @@ from shelfgate.settings import Settings
 from shelfgate.site import open_site
 from shelfgate.verify import run_checks
 from tests.support.browser import open_browser
-from tests.support.console import Console
+from tests.support.console import Console, compile_each_route_once
 from tests.support.processes import Commands
 from tests.support.servers import MysqlDatabase, RedisServer
 from tests.support.shop import Shop
@@ -30,12 +32,28 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("database", only.args if only else ["sqlite", "mysql"])
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "production" in item.path.parts:  # so that only one process starts an S3 server
+            item.add_marker(pytest.mark.xdist_group("production"))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"in CI a skip is a failure: {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def less_repeated_work():
+    gc.freeze()  # as the command does
+    gc.set_threshold(50_000)
+    with pytest.MonkeyPatch.context() as patch:
+        compile_each_route_once(patch)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -113,6 +131,13 @@ def travel(monkeypatch):
 @pytest.fixture
 def console(site):
     return Console(site)
+
+
+@pytest.fixture
+def serve(console):
+    """`serve()` returns the address of the console, which has a worker from then on."""
+    with ExitStack() as running:
+        yield lambda: running.enter_context(console.served())
 
 
 @pytest.fixture

@@ -12,14 +12,14 @@ ROWS = 620  # more than one batch
 
 
 @pytest.mark.only("sqlite")
-def test_outliers_are_sent_back_by_key_and_the_rest_approved_at_once(site, shop, commands, browser):
+def test_outliers_are_sent_back_by_key_and_the_rest_approved_at_once(site, shop, serve, browser):
     merchant = add_user(site, "merchant", shop=shop)
     add_user(site, "reviewer")
     shop.upload(things(ROWS + 1, price=100), by=merchant)
     prices = "".join(f"S{n},70\n" for n in range(2, ROWS))
     task = shop.upload(f"sku,price\nS0,0.70\nS1,700\n{prices}", by=merchant)
-    server = commands.serve()
-    page = browser.sign_in(server.url, "reviewer")
+    url = serve()
+    page = browser.sign_in(url, "reviewer")
 
     page.get_by_role("link", name="Review", exact=True).click()
     expect(page.get_by_role("img", name="About -30%: 618.")).to_be_visible()
@@ -47,6 +47,6 @@ def test_outliers_are_sent_back_by_key_and_the_rest_approved_at_once(site, shop,
 
     assert Counter(line["price"] for line in shop.lines()) == {"70.00": 618, "100.00": 3}
     assert (task.errors, late.counts) == ([(2, "SENT_BACK"), (3, "REJECTED")], {"in_review": 1})
-    home = browser.sign_in(server.url, "merchant")
+    home = browser.sign_in(url, "merchant")
     for told in ("The decimal mark slipped", "Seven times the price", "618 changes"):
         expect(home.get_by_text(told)).to_be_visible()

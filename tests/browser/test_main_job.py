@@ -126,9 +126,9 @@ def test_the_main_job_on_mysql_and_rq(shop, redis, commands, browser):
 
 
 @pytest.mark.only("sqlite")
-def test_mapping_columns_and_fixing_rows_both_ways(shop, commands, browser):
+def test_mapping_columns_and_fixing_rows_both_ways(shop, serve, browser):
     add_user(shop.site, "merchant", shop=shop)
-    page = browser.sign_in(commands.serve().url, "merchant")
+    page = browser.sign_in(serve(), "merchant")
     upload(
         page, "liste.csv", "Artikelnummer;Bezeichnung;Spalte\nA1;Größer;2,400\nA2;Tasse;?\nA3;Krug;?\n".encode("cp1252")
     )

@@ -113,9 +113,9 @@ def test_rule_templates_are_checked_guarded_and_not_overwritten(admin, console, 
 
 
 @pytest.mark.only("sqlite")
-def test_a_category_made_in_the_browser_takes_products_with_no_code_change(site, shop, commands, browser):
+def test_a_category_made_in_the_browser_takes_products_with_no_code_change(site, shop, serve, browser):
     add_user(site, "admin")
-    page = browser.sign_in(commands.serve().url, "admin")
+    page = browser.sign_in(serve(), "admin")
     page.get_by_role("link", name="Admin", exact=True).click()
     page.get_by_role("link", name="Categories").click()
     page.get_by_role("link", name="Add a category").click()

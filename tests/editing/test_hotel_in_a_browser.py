@@ -7,9 +7,9 @@ from tests.support.console import add_user
 
 
 @pytest.mark.only("sqlite")
-def test_a_merchant_creates_a_hotel(browser, commands, shop):
+def test_a_merchant_creates_a_hotel(browser, serve, shop):
     add_user(shop.site, "merchant", shop=shop)
-    page = browser.sign_in(commands.serve().url, "merchant")
+    page = browser.sign_in(serve(), "merchant")
     page.get_by_role("link", name="Products", exact=True).click()
     page.get_by_role("link", name="New product").click()
     page.get_by_role("radio", name="Hotel").check()

@@ -91,6 +91,14 @@ class Workers:
         signal_all(family, signal.SIGSTOP)
         return family
 
+    @contextmanager
+    def paused(self):
+        frozen = [pid for process in self._running.values() for pid in self.freeze(process)]
+        try:
+            yield
+        finally:
+            signal_all(frozen, signal.SIGCONT)
+
     def kill(self, process):
         signal_all(self.freeze(process), signal.SIGKILL)
         self._running.pop(process.pid).wait()

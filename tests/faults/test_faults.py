@@ -8,6 +8,7 @@ import os
 import random
 import signal
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -163,11 +164,20 @@ def deadlock(scene, content):
 
 
 def full_disk(scene, content):
-    """It holds the home folder and the database."""
-    task, told = scene.shop.start(content), scene.workers.log.count("waits out an outage")
-    scene.catch(task, STAGES[:2])
+    """It holds the home folder and the database. The second time, MySQL may have set enough room aside to finish."""
+
+    def failures():
+        return scene.workers.log.count("waits out an outage")
+
+    with ExitStack() as full:
+        with scene.workers.paused():
+            task, told = scene.shop.start(content), failures()
+            full.enter_context(scene.disk.full())
+        wait_until(lambda: failures() > told, "a write to fail")
+    scene.catch(task, STAGES[1:])
+    told = failures()
     with scene.disk.full():
-        wait_until(lambda: scene.workers.log.count("waits out an outage") > told + 1, "writes to fail")
+        wait_until(lambda: failures() > told or task.row.finished_at, "a write to fail, or the import")
     scene.finish(task)
 
 

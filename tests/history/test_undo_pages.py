@@ -7,12 +7,12 @@ from tests.support.history import edit_sku, preview_undo, undo, values
 pytestmark = pytest.mark.only("sqlite")
 
 
-def test_an_import_is_undone_in_the_browser(site, shop, commands, browser):
+def test_an_import_is_undone_in_the_browser(site, shop, serve, browser):
     shop.upload("sku,title,price,stock\nA,Apron,100,5\nB,Bowl,100,5\nD,Dish,100,5\n")
     bad = shop.upload("sku,title,price,stock\nA,Apron,90,50\nB,Bowl,90,5\nC,Cup,3,1\nD,Dish,1,5\n")
     edit_sku(shop, "B", price="95")
     add_user(site, "merchant", shop=shop)
-    page = browser.sign_in(commands.serve().url, "merchant")
+    page = browser.sign_in(serve(), "merchant")
 
     page.goto(f"/tasks/{bad.public_id}")
     page.get_by_role("button", name="Undo…").click()

@@ -57,11 +57,11 @@ def test_a_large_group_is_a_job_that_touches_exactly_what_was_shown(console, sho
 
 
 @pytest.mark.only("sqlite")
-def test_a_dead_letter_goes_from_failure_to_published_in_a_browser(site, shop, commands, browser):
+def test_a_dead_letter_goes_from_failure_to_published_in_a_browser(site, shop, serve, browser):
     add_user(site, "operator")
     add_brand(site, "Oka")
     shop.upload(shirts("Oka Ltd", "Oka Ltd"), category="APPAREL", by=add_user(site, "merchant", shop=shop))
-    page = browser.sign_in(commands.serve().url, "operator")
+    page = browser.sign_in(serve(), "operator")
 
     page.get_by_role("navigation").get_by_role("link", name="Dead letters").click()
     page.get_by_role("link", name="Unknown brand").click()

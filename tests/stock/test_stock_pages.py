@@ -48,11 +48,11 @@ def test_a_merchant_works_the_stock_and_a_reviewer_approves_a_large_adjustment(c
     assert "no store “BER”" in merchant.read(f"{task_page}/rows/1")
 
 
-def test_a_range_is_chosen_in_the_calendar_and_a_pool_fills_before_ones_eyes(browser, commands, shop, stock):
+def test_a_range_is_chosen_in_the_calendar_and_a_pool_fills_before_ones_eyes(browser, serve, shop, stock):
     shop.upload(HOTEL, category="HOTEL")
     shop.upload(VOUCHER, category="VOUCHER")
     add_user(shop.site, "merchant", shop=shop)
-    page = browser.sign_in(commands.serve().url, "merchant")
+    page = browser.sign_in(serve(), "merchant")
     page.goto("/stock?sku=ROOM")
     for days in (9, 3):
         page.locator(f"[data-day='{stock.day(days)}']").click()

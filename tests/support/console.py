@@ -1,13 +1,18 @@
 """The console through Flask's test client, with real sign-ins and CSRF tokens."""
 
 import re
+import threading
+from contextlib import contextmanager
 from functools import cache
 from html.parser import HTMLParser
 
 from jinja2 import BytecodeCache
+from werkzeug.routing import Rule
 from werkzeug.security import generate_password_hash
+from werkzeug.serving import make_server
 
 from shelfgate.accounts import COMMAND_LINE, Role, users
+from shelfgate.runner import embedded
 from shelfgate.web import create_app
 
 PASSWORD = "a long password"
@@ -41,12 +46,43 @@ class _CompiledTemplates(BytecodeCache):
 _TEMPLATES = _CompiledTemplates()
 
 
+def compile_each_route_once(patch):
+    """Werkzeug writes and compiles two functions for each route of each application."""
+    compiled, compile_builder = {}, Rule._compile_builder
+
+    def remembered(rule, append_unknown=True):
+        key = rule.rule, repr(rule.defaults), append_unknown
+        if key not in compiled:
+            compiled[key] = compile_builder(rule, append_unknown)
+        return compiled[key]
+
+    patch.setattr(Rule, "_compile_builder", remembered)
+
+
 class Console:
     def __init__(self, site):
         self.site = site
         self.app = create_app(site)
         self.app.testing = True
         self.app.jinja_env.bytecode_cache = _TEMPLATES
+
+    @contextmanager
+    def served(self):
+        """Yields its address, with a worker. Threads start sooner than the five processes of `shelfgate serve`."""
+        server, stop = make_server("127.0.0.1", 0, self.app, threaded=True), threading.Event()
+        threads = [
+            threading.Thread(target=server.serve_forever, args=[0.05]),
+            threading.Thread(target=embedded.work, args=[self.site], kwargs={"until": stop.is_set}),
+        ]
+        for thread in threads:
+            thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.port}"
+        finally:
+            stop.set()
+            server.shutdown()
+            for thread in threads:
+                thread.join()
 
     def visitor(self):
         return Visitor(self.app)

@@ -4,7 +4,10 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
+from tests.support.forked import Forked
 from tests.support.servers import free_port, is_listening, wait_until
 
 
@@ -16,21 +19,26 @@ class Commands:
         self._started = []
 
     def run(self, *args, stdin=None):
-        command = [sys.executable, "-P", "-m", "shelfgate", *map(str, args)]
-        done = subprocess.run(
-            command, env=self.env, cwd=self.folder, input=stdin, capture_output=True, text=True, timeout=240
-        )
+        with tempfile.TemporaryDirectory() as folder:
+            given, out, err = (Path(folder, name) for name in ("in", "out", "err"))
+            given.write_text(stdin or "")
+            process = Forked([*map(str, args)], self.env, self.folder, given, out, err)
+            self._started.append(process)
+            done = subprocess.CompletedProcess(args, process.wait(240), out.read_text(), err.read_text())
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
-    def start(self, *args, module="shelfgate"):
-        """Its output goes to the file `process.log`."""
-        log = self.folder / f"{args[0]}-{len(self._started)}.log"
-        with log.open("wb") as out:
-            command = [sys.executable, "-m", module, *map(str, args)]
-            process = subprocess.Popen(
-                command, env=self.env, cwd=self.folder, stdout=out, stderr=out, start_new_session=True
-            )
+    def start(self, *args, module=None):
+        """Its output goes to the file `process.log`. With `module`, it runs in a new interpreter."""
+        log, words = self.folder / f"{args[0]}-{len(self._started)}.log", [*map(str, args)]
+        if module:
+            with log.open("wb") as out:
+                command = [sys.executable, "-P", "-m", module, *words]
+                process = subprocess.Popen(
+                    command, env=self.env, cwd=self.folder, stdout=out, stderr=out, start_new_session=True
+                )
+        else:
+            process = Forked(words, self.env, self.folder, os.devnull, log, log)
         process.log = log
         self._started.append(process)
         return process
