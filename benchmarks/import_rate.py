@@ -54,7 +54,7 @@ def main() -> None:
         ours = ["shelfgate", "import", str(path), "--merchant", "bench", "--json"]
 
         def measure_peer(outcome: str) -> None:
-            for mode in ("default", "tuned", "tuned-no-bulk") if args.peer else ():
+            for mode in ("default", "tuned") if args.peer else ():
                 command = ["benchmarks.peer", str(path), args.database_url or f"{folder}/peer.db", mode]
                 measure(f"  peer, {mode}", command, env, outcome, args.rows)
 

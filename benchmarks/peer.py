@@ -1,7 +1,7 @@
 """The peer: django-import-export, reading the benchmark's CSV into one flat table. It prints what became of the rows.
 
 `default` is the library as it comes. `tuned` is its fastest: no diff, one query for the existing rows, and bulk
-statements. Its bulk updates can be slower than plain ones, so `tuned-no-bulk` is there too.
+statements for new rows. Its bulk updates take longer than plain ones.
 """
 
 import argparse
@@ -18,7 +18,6 @@ from django.db import connection, models
 from import_export import instance_loaders, resources
 
 TUNED = {"skip_diff": True, "instance_loader_class": instance_loaders.CachedInstanceLoader}
-MODES: dict[str, dict[str, Any]] = {"default": {}, "tuned": TUNED | {"use_bulk": True}, "tuned-no-bulk": TUNED}
 
 
 def configure(database: str) -> None:
@@ -61,13 +60,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("database")
-    parser.add_argument("mode", choices=MODES)
+    parser.add_argument("mode", choices=["default", "tuned"])
     args = parser.parse_args()
     configure(args.database)
     data = tablib.Dataset().load(args.file.read_text(), format="csv")
     data.headers = [header.replace(":", "_") for header in data.headers]
     model = flat_model(f"peer-{args.mode}", data.headers)
-    options = {"model": model, "import_id_fields": ("sku",), "exclude": ("id",)} | MODES[args.mode]
+    options = {"model": model, "import_id_fields": ("sku",), "exclude": ("id",)}
+    if args.mode == "tuned":
+        options |= TUNED | {"use_bulk": not model.objects.exists()}
     resource = type("Rows", (resources.ModelResource,), {"Meta": type("Meta", (), options)})
     print(json.dumps(resource().import_data(data, raise_errors=True).totals))
 

@@ -1,6 +1,6 @@
 """The live catalog and its history. Only `publish` writes it."""
 
-from shelfgate.catalog.publish import Publication, publish, reserve_ids
+from shelfgate.catalog.publish import Publication, Revision, publish, reserve_ids, revise
 from shelfgate.catalog.reading import (
     Live,
     by_code,
@@ -16,6 +16,7 @@ from shelfgate.catalog.sellable import must_count, stock_reasons, unsellable_rea
 __all__ = [
     "Live",
     "Publication",
+    "Revision",
     "by_code",
     "by_id",
     "by_key",
@@ -25,6 +26,7 @@ __all__ = [
     "must_count",
     "publish",
     "reserve_ids",
+    "revise",
     "stock_reasons",
     "unsellable_reasons",
     "walk",

@@ -12,17 +12,66 @@ from shelfgate.catalog import projection
 from shelfgate.catalog.reading import Live
 from shelfgate.categories import add_brands
 from shelfgate.db import Database, advance_counter, delete_in, insert_many, tables, upsert_many
+from shelfgate.db.columns import packed
 from shelfgate.model.diff import diff
 from shelfgate.model.document import FORMAT
-from shelfgate.outbox.events import Event, publish_events
+from shelfgate.model.patch import fields_of
+from shelfgate.outbox.events import Event, EventType, publish_events
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """A product's next version, worked out into what publishing it writes."""
+
+    before: Live | None
+    after: Live
+    head: dict[str, Any]
+    parts: list[tuple[Table, dict[str, Any]]]
+    changed_skus: list[int]
+    changes: list[tuple[Any, ...]]  # none for a new product, whose snapshot says it all
+    new_brand: str | None
+    events: frozenset[EventType]
 
 
 @dataclass(frozen=True, slots=True)
 class Publication:
-    before: Live | None  # read by `lock_by_key` in the same transaction
-    after: Live
+    revision: Revision  # its `before` is what `lock_by_key` read in the same transaction
     item_no: int
     approver: str | None
+
+    @property
+    def before(self) -> Live | None:
+        return self.revision.before
+
+    @property
+    def after(self) -> Live:
+        return self.revision.after
+
+
+def revise(before: Live | None, after: Live) -> Revision:
+    product = after.product
+    if before:
+        changes = diff(before.product, product)
+        fields, touched = {change.field for change in changes}, {change.sku_id for change in changes}
+    else:
+        changes = []
+        fields = set(fields_of(product)).union(*map(fields_of, product.skus))
+        touched = {sku.id for sku in product.skus}
+    (_, head), *parts = projection.product_rows(after)
+    skus = [(position, sku) for position, sku in enumerate(product.skus) if sku.id in touched]
+    for position, sku in skus:
+        parts += projection.sku_rows(after, position, sku)
+    snapshot = {"spu_id": after.id, "version": after.version, "format": FORMAT, "document": packed(product.to_json())}
+    return Revision(
+        before,
+        after,
+        head,
+        [*parts, (tables.snapshot, snapshot)],
+        [sku.id for _, sku in skus],
+        [tuple(change) for change in changes],
+        product.brand if "brand" in fields else None,
+        publish_events(fields),
+    )
 
 
 def reserve_ids(db: Database, products: int, skus: int) -> tuple[Iterator[int], Iterator[int]]:
@@ -44,27 +93,18 @@ def publish(
     now = clock.now()
     rows: dict[Table, list[dict[str, Any]]] = defaultdict(list)
     created: list[dict[str, Any]] = []
-    new_brands: set[str] = set()
     rewritten_skus, events = [], []
     for publication in publications:
-        before, after = publication.before, publication.after
-        changes = diff(before.product if before else None, after.product)
-        new_brands.update(change.after for change in changes if change.field == "brand" and change.after)
-        changed_skus = {change.sku_id for change in changes}
-        (_, head), *parts = projection.product_rows(after)
-        (rows[tables.spu] if before else created).append(head | {"updated_at": now})
-        for position, sku in enumerate(after.product.skus):
-            if sku.id in changed_skus:
-                parts += projection.sku_rows(after, position, sku)
-                rewritten_skus += [sku.id] if before else []
-        for table, row in parts:
+        revision, after = publication.revision, publication.after
+        (rows[tables.spu] if revision.before else created).append(revision.head | {"updated_at": now})
+        rewritten_skus += revision.changed_skus if revision.before else []
+        for table, row in revision.parts:
             rows[table].append(row)
-        version = {"spu_id": after.id, "version": after.version}
-        rows[tables.snapshot].append(version | {"format": FORMAT, "document": after.product.to_json()})
         rows[tables.change_log].append(
-            version
-            | {
-                "changes": [tuple(change) for change in changes] if before else [],
+            {
+                "spu_id": after.id,
+                "version": after.version,
+                "changes": revision.changes,
                 "task_id": task_id,
                 "item_no": publication.item_no,
                 "author": author,
@@ -72,7 +112,7 @@ def publish(
                 "created_at": now,
             }
         )
-        events.append(Event(after.id, after.version, publish_events({c.field for c in changes}), trace_id))
+        events.append(Event(after.id, after.version, revision.events, trace_id))
 
     insert_many(conn, tables.spu, sorted(created, key=lambda row: row["product_key"]))
     for table in (tables.spu, tables.sku, tables.offer):
@@ -88,5 +128,5 @@ def publish(
         tables.change_log,
     ):
         insert_many(conn, table, rows[table])
-    add_brands(conn, new_brands)
+    add_brands(conn, {brand for one in publications if (brand := one.revision.new_brand)})
     return events

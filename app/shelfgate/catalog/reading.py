@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -32,8 +33,11 @@ _LIVE = select(
 
 def _live(row: Record) -> Live:
     spu_id, merchant_id, key, version, document, unsellable = row
-    reasons = tuple(map(Problem.from_json, unsellable or ()))
-    return Live(spu_id, merchant_id, key, version, Product.from_snapshot(document), reasons)
+    return Live(spu_id, merchant_id, key, version, Product.from_snapshot(document), _reasons(unsellable))
+
+
+def _reasons(stored: list[dict[str, Any]] | None) -> tuple[Problem, ...]:
+    return tuple(map(Problem.from_json, stored)) if stored else ()
 
 
 def by_id(conn: Connection, spu_ids: Iterable[int]) -> dict[int, Live]:
@@ -45,12 +49,22 @@ def by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[str,
     return {row.product_key: _live(row) for row in fetch_in(conn, query, spu.c.product_key, keys)}
 
 
-def lock_by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[str, Live]:
-    """Lock the products, in key order, and read them. Their versions then hold until the commit."""
-    query = select(spu.c.id).where(spu.c.merchant_id == merchant_id).order_by(spu.c.product_key)
-    locked = fetch_in(conn, query.with_for_update(), spu.c.product_key, keys)
+def lock_by_key(conn: Connection, merchant_id: int, keys: Iterable[str], seen: Iterable[Live] = ()) -> dict[str, Live]:
+    """Lock the products, in key order, and read them. Their versions then hold until the commit.
+
+    One of `seen` that is still what is live is returned itself, and not read again.
+    """
+    query = select(spu.c.id, spu.c.version, spu.c.unsellable).where(spu.c.merchant_id == merchant_id)
+    locked = fetch_in(conn, query.order_by(spu.c.product_key).with_for_update(), spu.c.product_key, keys)
+    earlier = {(live.id, live.version): live for live in seen}
+    found = {
+        spu_id: live
+        for spu_id, version, unsellable in locked
+        if (live := earlier.get((spu_id, version))) and live.unsellable == _reasons(unsellable)
+    }
     # A second statement, so that it sees the snapshot of whoever held the lock before.
-    return {live.key: live for live in by_id(conn, (row.id for row in locked)).values()}
+    found |= by_id(conn, (spu_id for spu_id, *_ in locked if spu_id not in found))
+    return {live.key: live for live in found.values()}
 
 
 def by_code(conn: Connection, merchant_id: int, codes: Iterable[str]) -> dict[str, list[Record]]:

@@ -121,18 +121,23 @@ class Title(TypeDecorator[str]):
         return i18n.say(orjson.loads(value[1:])) if value and value[0] == self._MARK else value
 
 
+_WORTH_DEFLATING = 250
+
+
+def packed(value: Any) -> bytes:
+    text = orjson.dumps(value)
+    return text if len(text) <= _WORTH_DEFLATING else deflate.DOCUMENTS.pack(text)
+
+
 class Packed(TypeDecorator[Any]):
     """A JSON list or object, deflated when that pays. MySQL's JSON type would reorder its keys."""
 
     impl = LongBytes
     cache_ok = True
-    _WORTH_DEFLATING = 250
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
-        if value is None:
-            return None
-        text = orjson.dumps(value)
-        return text if len(text) <= self._WORTH_DEFLATING else deflate.DOCUMENTS.pack(text)
+        """It also takes what `packed` has made beforehand."""
+        return value if value is None or isinstance(value, bytes) else packed(value)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
         return None if value is None else orjson.loads(deflate.unpack(value))

@@ -1,9 +1,10 @@
 """Connections and transactions."""
 
 import random
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
@@ -55,11 +56,7 @@ class Database:
         """A transaction. Do no outside I/O in it: on SQLite it shuts out every other writer."""
         with self.engine.begin() as conn:
             if self.is_sqlite:
-                # SQLite's own waiting is unfair: back-to-back batches starve a small write. Whoever waits
-                # holds this turnstile, so the next batch has to queue behind them.
-                turnstile = FileLock(f"{self.engine.url.database}.turnstile")
-                with turnstile.acquire(timeout=_SQLITE_WAIT_SECONDS, poll_interval=0.005):
-                    conn.exec_driver_sql("BEGIN IMMEDIATE")
+                _queue_to_write(conn)
             yield conn
 
     def transact(self, work: Callable[[Connection], T]) -> T:
@@ -93,11 +90,10 @@ def is_transient(error: BaseException) -> bool:
         return True
     if not isinstance(error, DBAPIError):
         return False
-    sqlite_name = getattr(error.orig, "sqlite_errorname", "")
     return (
         error.connection_invalidated
         or _mysql_number(error) in _MYSQL_TRANSIENT
-        or sqlite_name.startswith(("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR"))
+        or _sqlite_name(error).startswith(("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR"))
     )
 
 
@@ -107,8 +103,32 @@ def is_duplicate_key(error: DBAPIError) -> bool:
     )
 
 
+def _sqlite_name(error: DBAPIError) -> str:
+    return getattr(error.orig, "sqlite_errorname", "")
+
+
 def _mysql_number(error: DBAPIError) -> object:
     return next(iter(getattr(error.orig, "args", ())), None)
+
+
+def _queue_to_write(conn: Connection) -> None:
+    """SQLite's own waiting is unfair: back-to-back batches starve a small write. Whoever waits holds a turnstile, so
+    the next batch has to queue behind them. It also sleeps up to 100 ms at a time, while the lock may be lying free.
+    """
+    driver: Any = conn.connection.driver_connection
+    with FileLock(f"{conn.engine.url.database}.turnstile").acquire(timeout=_SQLITE_WAIT_SECONDS, poll_interval=0.003):
+        deadline = time.monotonic() + _SQLITE_WAIT_SECONDS
+        driver.execute("PRAGMA busy_timeout = 8")  # sleeps of 1, 2 and 5 ms
+        try:
+            while not driver.in_transaction:
+                try:
+                    conn.exec_driver_sql("BEGIN IMMEDIATE")
+                except DBAPIError as error:
+                    if not _sqlite_name(error).startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                        raise
+        finally:
+            with suppress(sqlite3.ProgrammingError):  # an interrupt closes the connection
+                driver.execute(f"PRAGMA busy_timeout = {_SQLITE_WAIT_SECONDS * 1000}")
 
 
 def _sqlite(url: URL) -> Engine:

@@ -1,6 +1,6 @@
 """One publish transaction: live rows, snapshots, change log, stock, items and outbox commit together."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,17 +8,18 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock, deadletters, inventory, outbox
 from shelfgate.accounts import audit
-from shelfgate.catalog import Live, Publication, holding
+from shelfgate.catalog import Publication, holding
 from shelfgate.catalog.authorship import Place
-from shelfgate.categories import look_up, words_in
 from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import change_request
 from shelfgate.errors import Problem, RowCode
-from shelfgate.model.patch import Patch, renumber
+from shelfgate.model.patch import Patch
 from shelfgate.outbox.events import Event, stock_events
 from shelfgate.supply import changes, effects, figures, holds, risk, staging, twins
 from shelfgate.supply.applying import agreed
 from shelfgate.supply.applying.offline import tell_reasons
+from shelfgate.supply.applying.rehearsal import Rehearsal, read_grounds
+from shelfgate.supply.applying.revising import Ids, revision_of
 from shelfgate.supply.applying.superseding import supersede
 from shelfgate.supply.applying.verdict import Verdict, judge
 from shelfgate.supply.books import Books
@@ -37,21 +38,14 @@ class Batch:
     """Locks come in one order: the lease, products by key, their children, the queue, tasks, the outbox."""
 
     def __init__(
-        self,
-        conn: Connection,
-        task: Record,
-        staged: Sequence[Staged],
-        ids: tuple[Iterator[int], Iterator[int]],
+        self, conn: Connection, task: Record, staged: Sequence[Staged], ids: Mapping[str, Ids], rehearsal: Rehearsal
     ) -> None:
-        self._conn, self._task, self._staged = conn, task, staged
-        self._spu_ids, self._sku_ids = ids
+        self._conn, self._task, self._staged, self._ids = conn, task, staged, ids
         self._books = Books(conn)
-        self._lives = catalog.lock_by_key(conn, task.merchant_id, (one.key for one in staged))
-        self._assessor = risk.assessor_for(conn, task, self._lives.values())
+        self._lives = catalog.lock_by_key(conn, task.merchant_id, (one.key for one in staged), rehearsal.lives.values())
+        self._assessor, self._known = grounds = read_grounds(conn, task, staged, self._lives)
         self._templates = self._assessor.templates
-        products = {key: live.product for key, live in self._lives.items()}
-        words = (word for one in staged for word in words_in(one.patch.product, products.get(one.key)))
-        self._known = look_up(conn, task.merchant_id, words)
+        self._rehearsed = rehearsal.still_valid(self._lives, grounds)
         moved = [one for one in staged if one.spu_id and self._lives[one.key].version != one.base_version]
         self._bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in moved))
         self._spared = sparing.without_later_edits(conn, task, {one.key: one for one in moved}, self._lives)
@@ -178,7 +172,9 @@ class Batch:
             self._books.note(one.task_id, one.item_no, warnings)
         base = self._bases.get((one.spu_id or 0, one.base_version or 0))
         live = self._lives.get(one.key)
-        verdict = judge(one, base, live, self._assessor, self._known)
+        ahead = self._rehearsed.get(one.key)
+        is_rehearsed = ahead and ahead.verdict.staged is one
+        verdict = ahead.verdict if ahead and is_rehearsed else judge(one, base, live, self._assessor, self._known)
         if live and verdict.after and (sku_ids := kinds.may_change(verdict.staged.patch)):
             stock = inventory.locked_balances(self._conn, sku_ids)
             verdict.errors += kinds.open_locks(live.product, verdict.staged.patch, verdict.after, stock)
@@ -234,27 +230,25 @@ class Batch:
 
     def _publish(self, planned: Staged, verdict: Verdict, request: dict[str, Any], old: ItemStatus) -> None:
         staged, before = verdict.staged, self._lives.get(planned.key)
-        ids = {sku_id: next(self._sku_ids) for sku_id in staged.patch.new_sku_ids}
+        ids = self._ids[planned.key]
         if verdict.after:
-            product = renumber(verdict.after, ids)
-            if anew := kinds.changed(before.product if before else None, staged.patch, product):
+            ahead = self._rehearsed.get(planned.key)
+            revision = ahead.revision if ahead and ahead.verdict is verdict else None
+            revision = revision or revision_of(verdict, before, ids, self._task.merchant_id, self._templates)
+            after = self._lives[staged.key] = revision.after
+            if anew := kinds.changed(before.product if before else None, staged.patch, after.product):
                 counted = inventory.balances(self._conn, (sku.id for sku in anew))
                 self._kept_anew |= counted.keys()
-            reasons = tuple(catalog.unsellable_reasons(product, self._templates[product.category]))
-            self._offline += [(staged.items, reasons)] if reasons else []
-            spu_id, version = (before.id, before.version + 1) if before else (next(self._spu_ids), 1)
-            after = self._lives[staged.key] = Live(
-                spu_id, self._task.merchant_id, staged.key, version, product, reasons
-            )
-            self._publications.append(Publication(before, after, staged.item_no, request["reviewer_id"]))
-            request |= {"spu_id": spu_id, "published_version": version}
+            self._offline += [(staged.items, after.unsellable)] if after.unsellable else []
+            self._publications.append(Publication(revision, staged.item_no, request["reviewer_id"]))
+            request |= {"spu_id": after.id, "published_version": after.version}
             self._books.figure(self._task.id, figures.VERSIONS)
             self._books.figure(self._task.id, figures.AUTO_APPROVED, request["reviewer_id"] is None)
         request["status"] = ChangeStatus.PUBLISHED
         # With nothing left to change, someone else has published the very same meanwhile.
         outcome = ItemStatus.SKIPPED if verdict.after is None and old == ItemStatus.STAGING else ItemStatus.SUCCESS
         self._books.move(self._task.id, staged.items, old, outcome)
-        self._count_new_skus(planned, staged, ids)
+        self._count_new_skus(planned, staged, ids.for_new_skus(staged.patch))
 
     def _count_new_skus(self, planned: Staged, rebased: Staged, ids: dict[int, int]) -> None:
         """The count of a new SKU applies once that SKU is live, by this change or by another."""

@@ -1,13 +1,12 @@
 """The jobs that apply a range of a task's plan, and that publish a range of approved changes."""
 
-from collections.abc import Iterator, Sequence
-
 from sqlalchemy import Connection, select
 
-from shelfgate import catalog
 from shelfgate.db.tables import change_request as change
 from shelfgate.supply import staging, tasks
+from shelfgate.supply.applying import revising
 from shelfgate.supply.applying.batch import Batch
+from shelfgate.supply.applying.rehearsal import Rehearsal, rehearse
 from shelfgate.supply.letters import posting, settling
 from shelfgate.supply.staging import Staged
 from shelfgate.supply.statuses import STOCK_TASKS, ChangeStatus
@@ -21,11 +20,14 @@ def apply_batch(lease: Lease) -> None:
         task = tasks.get(conn, lease.task_id)
         staged, agreed_counts = staging.in_range(conn, *where), staging.agreed_counts(conn, *where)
         refused = posting.of_plan(conn, task, *where[1:])
-    ids = _reserve_ids(lease, staged)
+    ids, rehearsal = revising.reserve(lease.site.db, staged), Rehearsal()
+    if lease.site.db.is_sqlite and task.source_type != "SUPPLIER":  # whose patches are sifted under the lock
+        with lease.site.db.read() as conn:
+            rehearsal = rehearse(conn, task, staged, ids)
     with lease.last_transaction() as conn:
         posting.post(conn, task, refused)
         settling.request(conn, task, lease.lane, *where[1:])
-        Batch(conn, task, staged, ids).apply_plan(agreed_counts)
+        Batch(conn, task, staged, ids, rehearsal).apply_plan(agreed_counts)
 
 
 def publish_batch(lease: Lease) -> None:
@@ -35,10 +37,10 @@ def publish_batch(lease: Lease) -> None:
     if task.task_type in STOCK_TASKS:
         reviewing.publish_approved(lease, task, staged)
         return
-    ids = _reserve_ids(lease, staged)
+    ids = revising.reserve(lease.site.db, staged)
     with lease.last_transaction() as conn:
         settling.request(conn, task, lease.lane, lease.args["start"], lease.args["stop"])
-        Batch(conn, task, staged, ids).publish_approved()
+        Batch(conn, task, staged, ids, Rehearsal()).publish_approved()
 
 
 def approved_in_range(conn: Connection, lease: Lease) -> list[Staged]:
@@ -48,8 +50,3 @@ def approved_in_range(conn: Connection, lease: Lease) -> list[Staged]:
         change.c.item_no.between(lease.args["start"], lease.args["stop"] - 1),
     )
     return [staged for _, staged in sorted(staging.of_changes(conn, conn.execute(query).all()).items())]
-
-
-def _reserve_ids(lease: Lease, staged: Sequence[Staged]) -> tuple[Iterator[int], Iterator[int]]:
-    products = sum(one.spu_id is None for one in staged)
-    return catalog.reserve_ids(lease.site.db, products, sum(len(one.patch.new_sku_ids) for one in staged))

@@ -1,0 +1,39 @@
+"""The ids that a batch's new products and SKUs get, and the version that a verdict leads to."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from shelfgate import catalog
+from shelfgate.catalog import Live, Revision
+from shelfgate.db import Database
+from shelfgate.model.patch import Patch, renumber
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.supply.applying.verdict import Verdict
+from shelfgate.supply.staging import Staged
+
+
+class Ids(NamedTuple):
+    product: int
+    skus: list[int]
+
+    def for_new_skus(self, patch: Patch) -> dict[int, int]:
+        """A patch that was moved onto a later version may add fewer SKUs than were planned."""
+        wanted = patch.new_sku_ids
+        return dict(zip(wanted, self.skus[: len(wanted)], strict=True))
+
+
+def reserve(db: Database, staged: Sequence[Staged]) -> dict[str, Ids]:
+    """By product key."""
+    new_products = sum(one.spu_id is None for one in staged)
+    products, skus = catalog.reserve_ids(db, new_products, sum(len(one.patch.new_sku_ids) for one in staged))
+    return {one.key: Ids(one.spu_id or next(products), [next(skus) for _ in one.patch.new_sku_ids]) for one in staged}
+
+
+def revision_of(
+    verdict: Verdict, before: Live | None, ids: Ids, merchant_id: int, templates: Mapping[str, CategoryTemplate]
+) -> Revision:
+    assert verdict.after
+    product = renumber(verdict.after, ids.for_new_skus(verdict.staged.patch))
+    reasons = tuple(catalog.unsellable_reasons(product, templates[product.category]))
+    spu_id, version = (before.id, before.version + 1) if before else (ids.product, 1)
+    return catalog.revise(before, Live(spu_id, merchant_id, verdict.staged.key, version, product, reasons))
