@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from benchmarks.samples import rows, write
+from benchmarks.samples import rows, shortened, write
 from shelfgate import files
 
 
@@ -44,6 +44,7 @@ def main() -> None:
     parser.add_argument("--format", choices=["csv", "xlsx"], default="csv")
     parser.add_argument("--database-url")
     parser.add_argument("--first-only", action="store_true", help="leave out the two later imports")
+    parser.add_argument("--short", action="store_true", help="leave two long columns empty; a million rows need it")
     parser.add_argument("--peer", action="store_true", help="time django-import-export on the same CSV")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -53,19 +54,23 @@ def main() -> None:
         path = Path(folder, f"catalog.{args.format}")
         ours = ["shelfgate", "import", str(path), "--merchant", "bench", "--json"]
 
+        def write_sheet(price_step: int) -> None:
+            data = rows(args.rows, args.variants, price_step)
+            write(path, shortened(data) if args.short else data)
+
         def measure_peer(outcome: str) -> None:
             for mode in ("default", "tuned") if args.peer else ():
                 command = ["benchmarks.peer", str(path), args.database_url or f"{folder}/peer.db", mode]
                 measure(f"  peer, {mode}", command, env, outcome, args.rows)
 
-        write(path, rows(args.rows, args.variants, 0))
+        write_sheet(price_step=0)
         measure_preview(path)
         measure("new rows", ours, env, "published", args.rows)
         measure_peer("new")
         if args.first_only:
             return
         measure("the same file again", ours, env, "unchanged", args.rows)
-        write(path, rows(args.rows, args.variants, 1))
+        write_sheet(price_step=1)
         measure("new price and stock", ours, env, "published", args.rows)
         measure_peer("update")
 
