@@ -40,7 +40,6 @@ class SweepingWorker(Worker):
         self, timeout: int | None, max_idle_time: int | None = None
     ) -> tuple[Job, Queue] | None:
         """Sweep after each job, and each second while there is none."""
-        # RQ stops an idle worker by raising in it, which a sweep may take for a fault of its own and survive.
         while not (self._stop_requested or self.was_stopped):
             try:
                 self._presence.beat()
@@ -55,6 +54,10 @@ class SweepingWorker(Worker):
             if found := super().dequeue_job_and_maintain_ttl(1, max_idle_time=1):
                 return found
         return None
+
+    def _shutdown(self) -> None:
+        """RQ would raise in an idle worker, perhaps in the middle of a sweep's query. The loop above sees the flag."""
+        self._stop_requested = True
 
     def subscribe(self) -> None:
         """RQ's remote commands go unused, since a job is stopped through its row.

@@ -1,5 +1,8 @@
 """Real workers beside a receiver that hangs."""
 
+import subprocess
+import sys
+
 import pytest
 
 from shelfgate import outbox
@@ -44,6 +47,28 @@ def test_a_lone_worker(shop, commands, receiver):
 @pytest.mark.only("mysql")
 def test_an_rq_worker(redis, shop, commands, receiver):
     others_go_on_while_one_hangs(shop, commands, receiver)
+
+
+STOPPED_IN_A_SWEEP = """
+import signal
+from shelfgate.cli import main
+from shelfgate.runner import sweeper
+
+def stopped(site, conn):
+    signal.raise_signal(signal.SIGTERM)
+    print("the sweep went on")
+    return []
+
+sweeper.WANTED.insert(0, stopped)
+main(["worker"])
+"""
+
+
+@pytest.mark.only("mysql")
+def test_an_rq_worker_that_is_told_to_stop_finishes_its_sweep(redis, commands):
+    command = [sys.executable, "-c", STOPPED_IN_A_SWEEP]
+    done = subprocess.run(command, env=commands.env, capture_output=True, text=True, timeout=90)
+    assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, "the sweep went on\n", False)
 
 
 @pytest.mark.only("sqlite")
