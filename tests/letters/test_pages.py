@@ -7,6 +7,7 @@ from shelfgate.db import tables
 from shelfgate.deadletters import actions
 from tests.support.categories import add_brand, shirts
 from tests.support.console import add_user, form_values, words
+from tests.support.servers import wait_until
 
 
 def free(*codes):
@@ -74,6 +75,8 @@ def test_a_dead_letter_goes_from_failure_to_published_in_a_browser(site, shop, s
     page.get_by_label("What “Oka Ltd” means").fill("Oka")
     page.get_by_role("button", name="Map and send again").click()
     expect(page.get_by_text("are being sent again")).to_be_visible()
+    # The letter's page refreshes itself only once a job has taken the letter up.
+    wait_until(lambda: "Needs a fix by hand" not in page.request.get(letter).text().partition("</h1>")[0], "the job")
     page.goto(letter)
     expect(page.get_by_role("heading", level=1)).to_contain_text("Resolved")
     page.get_by_role("listitem").filter(has_text="It got through").get_by_role("link").click()
