@@ -40,8 +40,13 @@ def mysql_sizes(conn: Connection) -> dict[str, int]:
     while conn.exec_driver_sql(waiting).scalar() and time.monotonic() < deadline:  # deleted rows go in the background
         time.sleep(0.5)
     conn.exec_driver_sql(f"ANALYZE TABLE {', '.join(f'`{name}`' for name in tables.metadata.tables)}").all()
-    pages = "(clustered_index_size + sum_of_other_index_sizes) * @@innodb_page_size"
-    query = f"SELECT table_name, {pages} FROM mysql.innodb_table_stats WHERE database_name = DATABASE()"
+    query = """
+        SELECT table_name, (clustered_index_size + sum_of_other_index_sizes)
+            * IF(zip_page_size, zip_page_size, @@innodb_page_size)
+        FROM mysql.innodb_table_stats
+        JOIN information_schema.innodb_tables ON name = CONCAT(database_name, '/', table_name)
+        WHERE database_name = DATABASE()
+    """
     return {name: int(size) for name, size in conn.exec_driver_sql(query)}
 
 

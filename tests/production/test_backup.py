@@ -30,12 +30,12 @@ def in_the_midst_of_work(site):
     waiting = shop.upload("sku,price\ne,10\n")
     shop.work()
     begun = shop.start("sku,title,price\nnew,Pan,5\n")
-    return waiting, begun, site.db.transact(site.sealing_vault).seal(b"a code", "test")
+    return waiting.row, begun.row, site.db.transact(site.sealing_vault).seal(b"a code", "test")
 
 
 def goes_on(site, waiting, begun, sealed):
     shop = Shop.existing(site)
-    assert Task(shop, waiting.row).approve().counts == Task(shop, begun.row).finish().counts == {"published": 1}
+    assert Task(shop, waiting).approve().counts == Task(shop, begun).finish().counts == {"published": 1}
     shop.work()
     assert {line["sku"]: line["price"] for line in shop.lines()} == {"é": "10.0001", "e": "10.00", "new": "5.00"}
     assert site.vault().unseal(sealed, "test") == b"a code"

@@ -11,6 +11,7 @@ from sqlalchemy import (
     String,
     Text,
     UniqueConstraint,
+    text,
 )
 
 from shelfgate.db.columns import Amount, Id, Key, LongText, Packed, Time
@@ -136,6 +137,7 @@ change_log = table(
     needed("author", String(64)),
     Column("approver", String(64)),
     needed("created_at", Time),
+    Index("ix_change_log_approver", "approver", "task_id", sqlite_where=text("approver IS NOT NULL")),
 )
 clustered(change_log)
 

@@ -29,7 +29,7 @@ dead_letter = table(
     Column("next_retry_at", Time, index=True),
     Column("assignee", String(64)),
     Column("fix_note", Text),
-    needed("created_at", Time),
+    needed("created_at", Time, index=True),
     Column("resolved_at", Time, index=True),  # empty while it is open
     Index(None, "task_id", "item_no"),
     Index("ix_dead_letter_code", "error_code", "resolved_at"),

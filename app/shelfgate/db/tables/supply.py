@@ -130,7 +130,12 @@ change_request = table(
     Column("sale_starts_at", Time),
     Column("queue_position", BigInteger),
     Column("decision_id", Id),
-    Index(None, "status", "task_id", "item_no"),
+    # In the queue's order, with all that it is filtered and summed by, so that no row is read to be counted.
+    Index(
+        "ix_change_queue",
+        *("status", "task_id", "item_no"),
+        *("merchant_id", "group_key", "price_move", "risk_score", "queued_at", "queue_position"),
+    ),
     Index(None, "merchant_id", "product_key"),
 )
 
