@@ -33,8 +33,6 @@ from shelfgate.web import create_app
 from shelfgate.work import ensure
 
 TARGET_MS = 200
-# These two read every product of their selection, or every version, and are reported without failing the run.
-UNBOUNDED = {"large /products/bulk", "staff /audit?show=publishes&user=staff"}
 MOST_QUERIES = 50  # a page has 50 rows, so a query for each would pass this
 
 # Who asks, the address, and a text that the answer must have. `small` and `large` are merchants.
@@ -61,7 +59,8 @@ staff | /products/{product}/events | Linen shirt
 staff | /products/{product}/jsonld | Linen shirt
 staff | /products/{product}/edit | Linen shirt
 staff large small | /preview?q=linen | Linen shirt
-large small | /products/bulk |
+staff large small | /products/bulk |
+large | /products/bulk?q=linen | Linen shirt
 staff large small | /tasks | catalog.csv
 staff large | /tasks?after=100 | catalog.csv
 staff large small | /tasks?status=REVIEWING | catalog.csv
@@ -104,6 +103,7 @@ staff | /dead-letters?category=GENERAL | SKU-
 staff | /dead-letters?assignee=staff |
 staff | /dead-letters?task={catalog} | SKU-
 staff | /dead-letters?until=2020-01-01 |
+staff | /dead-letters?since=2020-01-01 | SKU-
 staff | /dead-letters/group?code=PRICE_INVALID&verb=ignore |
 staff | /dead-letters/1 | SKU-
 staff large small | /quality | Linen shirt
@@ -137,6 +137,8 @@ staff | /audit?task={catalog} | catalog.csv
 staff | /audit?show=publishes | Linen shirt
 staff | /audit?show=publishes&task={catalog} | Linen shirt
 staff | /audit?show=publishes&user=staff |
+staff | /audit?show=publishes&user=large |
+staff | /audit?show=publishes&user={command_line} | Linen shirt
 staff | /audit?show=publishes&product=SKU-7 | Linen shirt
 staff | /dashboard | Throughput
 staff | /dashboard?since={weeks_ago} | Day by day
@@ -208,6 +210,7 @@ def addresses(site: Site) -> Iterator[tuple[str, str, str]]:
         **{"catalog": catalog.public_id, "prices": prices.public_id, "small_prices": named["small"][1]},
         **{"product": seventh.spu_id, "sku": seventh.id, "group": quote(group), "prices_id": prices.id},
         **{"deep": catalog.success_count * 3 // 4, "deep_item": prices.total_count // 2},
+        "command_line": quote(COMMAND_LINE.name),
         "weeks_ago": clock.now().date() - timedelta(days=44),
         "year_ago": clock.now().date() - timedelta(days=365),
     }
@@ -291,10 +294,7 @@ def report(site: Site, watch: Stopwatch, only: str) -> None:
     for name, address, text in addresses(site):
         if re.search(only, address):
             label = f"{name:<6}{address}"
-            if label in UNBOUNDED:
-                watch.measure(f"{label} (unbounded)", partial(fetch, clients[name], address, text))
-            else:
-                timings[label] = watch.measure(label, partial(fetch, clients[name], address, text))
+            timings[label] = watch.measure(label, partial(fetch, clients[name], address, text))
     p95s = sorted(timing.p95 for timing in timings.values())
     print(
         f"{len(p95s)} pages: p95 is {statistics.median(p95s):.0f} ms for the middle one, and {p95s[-1]:.0f} ms at worst"

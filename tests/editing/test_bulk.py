@@ -29,6 +29,22 @@ def test_a_filter_is_previewed_and_then_repriced_in_each_currencys_units(merchan
     assert prices(shop) == ["10.99", "1095", "20.00"]
 
 
+def test_a_large_selection_is_counted_only_when_asked_and_edited_whole(merchant, console, shop, monkeypatch):
+    monkeypatch.setattr("shelfgate.web.editing.bulk.COUNTED_UNASKED", 2)
+    shop.upload(GOODS + "D,Pan,7,USD\n")
+    Shop(shop.site, "other").upload("sku,title,price,currency\nZ,Jug,1,EUR\n")
+    Shop(shop.site, "idle")
+    assert "Preview for 2 products" in merchant.read("/products/bulk?q=mug")
+    assert "Preview for over 2 products" in merchant.read("/products/bulk")
+    counted = merchant.read("/products/bulk?count=1")
+    assert "Preview for 4 products" in counted and all(code in counted for code in ("EUR", "JPY", "USD"))
+    asked = console.sign_in("operator").get("/products/bulk").text
+    assert "merchant=other" in asked and "merchant=acme" in asked and "merchant=idle" not in asked
+    assert bulk_edit(merchant, shop, **TEN_MORE).confirm().counts == {"published": 4}
+    dearer = bulk_edit(merchant, shop, "count=1", operation="price", direction="raise", size="0.1", unit="USD")
+    assert dearer.confirm().counts == {"published": 1, "unchanged": 3}
+
+
 @sqlite
 def test_an_amount_moves_only_its_currency_and_never_to_nothing(merchant, shop):
     shop.upload(GOODS)

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from shelfgate.db import tables
+from shelfgate.supply import trail
 from tests.support.console import links, words
 from tests.support.history import undo
 from tests.support.shop import COLLEAGUE, Shop
@@ -40,6 +41,23 @@ def test_publishes_are_paged_by_key_and_cost_no_audit_rows(shop, support):
     shop.upload("sku,title,price\nLate,Thing999,5\n")
     shown = re.findall(r"Thing(\d+), version", words(first) + support.read(following))
     assert sorted(map(int, shown)) == list(range(80))
+
+
+def test_a_users_publishes_are_those_sent_and_those_approved_in_one_order(site, monkeypatch):
+    monkeypatch.setattr(trail, "PAGE_SIZE", 2)
+    shop, sheet = Shop(site, trusted=False), "sku,title,price\n{0}1,{0},5\n{0}2,{0},5\n{0}3,{0},5\n".format
+    shop.upload(sheet("A"), by=COLLEAGUE).approve()
+    shop.upload(sheet("B")).approve(by=COLLEAGUE)
+    shop.upload(sheet("C")).approve()
+    for _ in range(4):
+        shop.upload(sheet("A"), by=COLLEAGUE)
+    shop.upload(sheet("D"), by=COLLEAGUE).approve()
+    titles, after = "", None
+    with site.db.read() as conn:
+        for _ in range(5):
+            rows, after = trail.publishes(conn, trail.Filters("colleague"), after)
+            titles += "".join(row.product_title for row in rows)
+    assert (titles, after) == ("DDDBBBAAA", None)
 
 
 @pytest.mark.only("sqlite")

@@ -88,9 +88,9 @@ def test_samples_go_through_the_whole_group(stocked):
     stocked.upload(cut(range(10)))
     with stocked.site.db.read() as conn:
         first = groups.sample(conn)
-        second = groups.sample(conn, after=first[-1].payload_hash)
+        second = groups.sample(conn, after=first[-1].rank)
         assert len({row.title for row in first + second}) == 10
-        assert groups.sample(conn, after=second[-1].payload_hash) == first
+        assert groups.sample(conn, after=second[-1].rank) == first
 
 
 def test_a_group_is_decided_batch_by_batch_and_leaves_other_groups(stocked, monkeypatch):

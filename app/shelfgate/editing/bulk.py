@@ -1,16 +1,16 @@
 """A bulk edit: one operation over a selection of one merchant's products, turned into edits a batch at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, null, select
 
 from shelfgate import catalog, search
 from shelfgate.accounts import Actor
 from shelfgate.catalog import Live
-from shelfgate.db import Query, Record, chunks, tables
+from shelfgate.db import Query, Record, as_written, chunks, tables
 from shelfgate.db.tables import merchant, offer, sku, spu
 from shelfgate.editing import operations
 from shelfgate.editing.operations import Operation, RunSale
@@ -35,17 +35,25 @@ class Selection:
         return query.where(spu.c.id.in_(self.ticked)) if self.ticked else query
 
 
-def by_merchant(conn: Connection, selection: Selection, visible: ColumnElement[bool]) -> Sequence[Record]:
-    """The merchants that the selection spans, each with its number of `products`."""
-    chosen = selection.query(conn).where(visible).with_only_columns(spu.c.merchant_id, func.count().label("products"))
-    counted = chosen.group_by(spu.c.merchant_id).subquery()
-    query = select(merchant, counted.c.products).join(counted, counted.c.merchant_id == merchant.c.id)
-    return conn.execute(query.order_by(merchant.c.code_key)).all()
+def by_merchant(conn: Connection, selection: Selection, visible: ColumnElement[bool], most: int | None) -> list[Record]:
+    """The merchants that the selection spans, each with its number of `products`, or None if it is over `most`."""
+    chosen = selection.query(conn).where(visible).with_only_columns(spu.c.merchant_id)
+    named = select(merchant).order_by(merchant.c.code_key)
+    some = chosen.limit(most and most + 1).subquery()
+    counted = select(some.c.merchant_id, func.count().label("products")).group_by(some.c.merchant_id).subquery()
+    found = conn.execute(
+        named.add_columns(counted.c.products).join(counted, counted.c.merchant_id == merchant.c.id)
+    ).all()
+    if most is None or sum(row.products for row in found) <= most:
+        return list(found)
+    first = chosen.where(spu.c.merchant_id == merchant.c.id).limit(1).scalar_subquery()
+    return list(conn.execute(named.add_columns(null().label("products")).where(first.is_not(None))))
 
 
-def skus_by_currency(conn: Connection, selection: Selection) -> dict[str, int]:
-    chosen = selection.query(conn).subquery()
-    query = select(offer.c.currency, func.count()).select_from(
+def skus_by_currency(conn: Connection, selection: Selection, most: int | None) -> dict[str, int]:
+    """Of at most so many products."""
+    chosen = selection.query(conn).limit(most).subquery()
+    query = as_written(select(offer.c.currency, func.count())).select_from(
         chosen.join(sku, sku.c.spu_id == chosen.c.id).join(offer)
     )
     return {row[0]: row[1] for row in conn.execute(query.group_by(offer.c.currency).order_by(func.count().desc()))}

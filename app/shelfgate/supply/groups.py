@@ -9,19 +9,19 @@ from datetime import datetime
 from itertools import accumulate
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import ColumnElement, Connection, case, false, func, or_, select
 
 from shelfgate import clock
 from shelfgate.db import Record, counter_value, fetch_in
 from shelfgate.db.tables import change_request as change
 from shelfgate.db.tables import task
-from shelfgate.supply import listings
-from shelfgate.supply.changes import QUEUE_COUNTER
+from shelfgate.supply import changes, listings
 from shelfgate.supply.statuses import ChangeStatus
 
 MAX_GROUPS = 60
 _FEWEST_FOR_OUTLIERS = 5
-_PENDING = change.c.status == ChangeStatus.PENDING
+# Steps by the golden ratio, round a prime: the changes with the lowest values are spread over the whole queue.
+_SHUFFLED = (change.c.item_no * 2_654_435_761 + change.c.task_id * 40_503) % 4_294_967_291
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Look:
 
     @classmethod
     def now(cls, conn: Connection) -> Look:
-        return cls(counter_value(conn, QUEUE_COUNTER), clock.now())
+        return cls(counter_value(conn, changes.QUEUE_COUNTER), clock.now())
 
     @property
     def saw(self) -> ColumnElement[bool]:
@@ -89,7 +89,7 @@ class Survey:
             *(func.min(change.c.price_move).label("lowest"), func.max(change.c.price_move).label("highest")),
             *(func.max(change.c.risk_score).label("score"), func.min(change.c.queued_at).label("since")),
         )
-        query = query.where(_PENDING, *conditions).group_by(change.c.group_key, change.c.task_id, "percent")
+        query = listings.pending(query, *conditions).group_by(change.c.group_key, change.c.task_id, "percent")
         self._cells = conn.execute(query).all()
         self._moving = [cell for cell in self._cells if cell.percent is not None]
         about = select(task.c.id, task.c.public_id, task.c.title, task.c.operator_id, task.c.held_by_rule)
@@ -152,11 +152,10 @@ class Survey:
 
         move = change.c.price_move
         rows: list[Record] = []
-        waiting = listings.with_origin().where(_PENDING, *self._conditions).limit(size)
         if is_far(min(cell.lowest for cell in self._moving)):
-            rows += self._conn.execute(waiting.where(move < typical).order_by(move)).all()
+            rows += _first(self._conn, move, size, move < typical, *self._conditions)
         if is_far(max(cell.highest for cell in self._moving)):
-            rows += self._conn.execute(waiting.where(move > typical).order_by(move.desc())).all()
+            rows += _first(self._conn, -move, size, move > typical, *self._conditions)
         far = (row for row in rows if is_far(row.price_move))
         return sorted(far, key=lambda row: distance(row.price_move), reverse=True)[:size]
 
@@ -166,7 +165,17 @@ def median(counts: dict[int, int]) -> int:
     return next(percent for percent, so_far in zip(counts, accumulate(counts.values()), strict=True) if so_far >= half)
 
 
-def sample(conn: Connection, *conditions: ColumnElement[bool], after: str = "", size: int = 5) -> list[Record]:
-    """In the order of their hashes, which is as good as random and stays put. `after` draws the next sample."""
-    query = listings.with_origin().where(_PENDING, *conditions).order_by(change.c.payload_hash).limit(size)
-    return list(conn.execute(query.where(change.c.payload_hash > after)).all() or conn.execute(query).all())
+def sample(conn: Connection, *conditions: ColumnElement[bool], after: int | None = None, size: int = 5) -> list[Record]:
+    """In a shuffled order that stays put. The last one's `rank`, as `after`, draws the next sample."""
+    following = [] if after is None else _first(conn, _SHUFFLED, size, after < _SHUFFLED, *conditions)
+    return following or _first(conn, _SHUFFLED, size, *conditions)
+
+
+def _first(conn: Connection, order: ColumnElement[int], size: int, *conditions: ColumnElement[bool]) -> list[Record]:
+    """They are chosen from the index alone, and only then read."""
+    rank = order.label("rank")
+    places = listings.pending(select(change.c.task_id, change.c.item_no), *conditions).order_by(order).limit(size)
+    named = [changes.named(*place) for place in conn.execute(places)]
+    query = listings.with_origin().add_columns(rank).where(or_(false(), *named), *conditions)
+    found = [row for row in conn.execute(query) if row.status == ChangeStatus.PENDING]
+    return sorted(found, key=lambda row: row.rank)

@@ -33,7 +33,7 @@ def queue(
     conn: Connection, *conditions: ColumnElement[bool], after: Position | None = None, size: int = 50
 ) -> Sequence[Record]:
     """The changes that wait for review, oldest first."""
-    query = with_origin().where(change.c.status == ChangeStatus.PENDING, *conditions)
+    query = pending(with_origin(), *conditions)
     if after:
         # Spelled with OR: MySQL scans the whole table for a comparison of tuples.
         task_id, item_no = after
@@ -45,17 +45,23 @@ def queue_before(conn: Connection, *conditions: ColumnElement[bool], position: P
     """The one change that comes before `position`, if there is one."""
     task_id, item_no = position
     earlier = (change.c.task_id <= task_id) & or_(change.c.task_id < task_id, change.c.item_no < item_no)
-    query = with_origin().where(change.c.status == ChangeStatus.PENDING, earlier, *conditions)
+    query = pending(with_origin(), earlier, *conditions)
     return conn.execute(query.order_by(change.c.task_id.desc(), change.c.item_no.desc()).limit(1)).all()
 
 
 def queue_length(conn: Connection, *conditions: ColumnElement[bool]) -> int:
-    return conn.execute(select(func.count()).where(change.c.status == ChangeStatus.PENDING, *conditions)).scalar_one()
+    return conn.execute(pending(select(func.count()), *conditions)).scalar_one()
 
 
 def waiting_for_product(conn: Connection, merchant_id: int, key: str) -> list[Record]:
     query = with_origin().where(change.c.merchant_id == merchant_id, change.c.product_key == key)
     return [row for row in conn.execute(query) if row.status == ChangeStatus.PENDING]
+
+
+def pending(query: Query, *conditions: ColumnElement[bool]) -> Query:
+    """Narrow a query of changes to the queue. Left to itself, MySQL may go through all that a task ever changed."""
+    hinted = query.with_hint(change, "FORCE INDEX (ix_change_queue)", "mysql")
+    return hinted.where(change.c.status == ChangeStatus.PENDING, *conditions)
 
 
 def with_origin() -> Query:

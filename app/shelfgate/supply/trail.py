@@ -84,18 +84,35 @@ def publishes(conn: Connection, filters: Filters, after: Position | None) -> tup
         .join(spu, spu.c.id == log.spu_id)
         .join(merchant, merchant.c.id == spu.c.merchant_id)
     )
-    if filters.user:
-        query = query.where(or_(log.author == filters.user, log.approver == filters.user))
+    conditions = []
     if filters.task_id is not None:
-        query = query.where(log.task_id == filters.task_id)
+        conditions.append(log.task_id == filters.task_id)
     if filters.trace_id:
         traced = conn.scalars(select(task.c.id).where(task.c.trace_id == filters.trace_id)).all()
-        query = query.where(log.task_id.in_(traced))
+        conditions.append(log.task_id.in_(traced))
     if filters.spu_ids is not None:
-        query = query.where(log.spu_id.in_(filters.spu_ids))
+        conditions.append(log.spu_id.in_(filters.spu_ids))
     if after:
         task_id, spu_id = after
-        query = query.where(log.task_id <= task_id, or_(log.task_id < task_id, log.spu_id < spu_id))
-    rows = list(conn.execute(query.order_by(log.task_id.desc(), log.spu_id.desc()).limit(PAGE_SIZE + 1)))
+        conditions += [log.task_id <= task_id, or_(log.task_id < task_id, log.spu_id < spu_id)]
+    query = query.where(*conditions).order_by(log.task_id.desc(), log.spu_id.desc()).limit(PAGE_SIZE + 1)
+    if not filters.user:
+        rows = list(conn.execute(query))
+    else:
+        # Each half has an index. As one condition, they would have every version read for a user who has none.
+        halves = (_authored(conn, filters, conditions), log.approver == filters.user)
+        found = {(row.task_id, row.spu_id): row for half in halves for row in conn.execute(query.where(half))}
+        rows = [found[place] for place in sorted(found, reverse=True)]
     last = rows[PAGE_SIZE - 1] if len(rows) > PAGE_SIZE else None
     return rows[:PAGE_SIZE], (last.task_id, last.spu_id) if last else None
+
+
+def _authored(conn: Connection, filters: Filters, conditions: list[ColumnElement[bool]]) -> ColumnElement[bool]:
+    """A version's author is its task's sender. These are enough of the user's tasks to fill a page."""
+    log = change_log.c
+    if filters.spu_ids is not None:
+        return log.author == filters.user
+    first_version = select(log.task_id).where(log.task_id == task.c.id, *conditions).limit(1).scalar_subquery()
+    # A subquery with a limit, since MySQL would turn EXISTS into a join and read all versions.
+    theirs = select(task.c.id).where(task.c.operator_id == filters.user, ~task.c.routine, first_version.is_not(None))
+    return log.task_id.in_(conn.scalars(theirs.order_by(task.c.id.desc()).limit(PAGE_SIZE + 1)).all())

@@ -17,6 +17,7 @@ from shelfgate.web.products import filters_asked
 views = Blueprint("bulk", __name__, url_prefix="/products/bulk")
 
 _MAX_TICKED = 1000
+COUNTED_UNASKED = 5000  # products; counting a million takes seconds
 
 
 @views.get("")
@@ -34,12 +35,16 @@ def start() -> ResponseReturnValue:
     asked = Asked(request.form, site().settings.time_zone)
     try:
         with site().db.read() as conn:
-            currencies = bulk.skus_by_currency(conn, selection)
+            currencies = bulk.skus_by_currency(conn, selection, _most())
             operation = asked.operation(current_templates(conn), master_data(conn), currencies)
         task = bulk.start(site(), actor(), selection, operation, request.form["token"], asked.run_at())
     except Refusal as refusal:
         return _page(selection, spanned, refusal.problem), 422
     return go_to(url_for("tasks.show", task_id=task.public_id))
+
+
+def _most() -> int | None:
+    return None if request.args.get("count") else COUNTED_UNASKED
 
 
 def _selection() -> tuple[bulk.Selection, list[Record]]:
@@ -50,7 +55,7 @@ def _selection() -> tuple[bulk.Selection, list[Record]]:
         raise ActionCode.NOTHING_CHOSEN.refusal()
     selection = bulk.Selection(filters_asked(), ticked)
     with site().db.read() as conn:
-        found = bulk.by_merchant(conn, selection, actor().sees(tables.spu.c.merchant_id))
+        found = bulk.by_merchant(conn, selection, actor().sees(tables.spu.c.merchant_id), _most())
     spanned = [merchant for merchant in found if actor().can_for(Permission.SUBMIT, merchant.id)]
     if len(spanned) == 1:
         selection = replace(selection, filters=replace(selection.filters, merchant_id=spanned[0].id))
@@ -67,7 +72,8 @@ def _page(selection: bulk.Selection, spanned: list[Record], problem: Problem | N
             "editing/bulk.html",
             asked={name: value for name, value in asked.items() if value},
             spanned=spanned,
-            currencies=bulk.skus_by_currency(conn, selection) if settled else {},
+            currencies=bulk.skus_by_currency(conn, selection, _most()) if settled else {},
+            most=COUNTED_UNASKED,
             sample=conn.execute(titles).all() if settled else [],
             categories=current_templates(conn),
             master=master_data(conn),

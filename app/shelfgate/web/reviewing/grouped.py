@@ -73,7 +73,7 @@ def _page(problem: Problem | None) -> str:
         look = Look.now(conn)
         conditions = [*chosen.conditions, look.saw]
         survey = groups.Survey(conn, *conditions)
-        sample = groups.sample(conn, *conditions, after=request.args.get("sample", ""))
+        sample = groups.sample(conn, *conditions, after=number("sample"))
         return render_template(
             "review/group.html",
             group=next(iter(survey.groups(actor().name)), None),
