@@ -66,7 +66,7 @@ def fill(site: Site, products: int) -> None:
 
 
 def follow(site: Site, label: str, products: int, field: str) -> None:
-    types = publish_events([field])
+    types = publish_events(frozenset({field}))
     for numbers in chunks(range(1, products + 1), 5000):
         with site.db.write() as conn:
             outbox.append(conn, (Event(number, 1, types, "") for number in numbers))

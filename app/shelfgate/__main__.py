@@ -1,3 +1,16 @@
-from shelfgate.cli import main
+"""Where the `shelfgate` command starts."""
 
-main(prog_name="shelfgate")
+import gc
+
+
+def run() -> None:
+    gc.disable()  # loading makes no garbage, and looking for it would take a fifth of the time
+    from shelfgate.cli import main
+
+    gc.freeze()
+    gc.enable()
+    main(prog_name="shelfgate")
+
+
+if __name__ == "__main__":
+    run()

@@ -2,12 +2,13 @@
 
 import pytest
 
+from shelfgate import clock
 from shelfgate.accounts import COMMAND_LINE
+from shelfgate.categories import add_brands, current_templates
+from shelfgate.db import tables
 from shelfgate.supply import risk
 from shelfgate.supply.applying import batch, job
 from tests.support.history import edit_sku, values
-
-pytestmark = pytest.mark.only("sqlite")
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def import_around(shop, monkeypatch):
 
 
 def test_undisturbed_it_leaves_no_judging_to_be_done_under_the_lock(import_around, monkeypatch):
-    for name in ("judge", "revision_of"):
+    for name in ("judge", "revisions_of"):
         monkeypatch.delattr(batch, name)
     assert import_around(lambda: None).counts == {"published": 2}
 
@@ -51,3 +52,20 @@ def test_a_stricter_policy_holds(site, import_around):
             risk.save_policy(conn, COMMAND_LINE, risk.Policy(medium_from=1, high_from=2))
 
     assert import_around(tighten).counts == {"in_review": 2}
+
+
+def test_a_brand_that_is_removed_meanwhile_fails_only_where_brands_must_be_listed(site, shop, monkeypatch):
+    with site.db.write() as conn:
+        add_brands(conn, ["Acme"])
+        general = current_templates(conn)["GENERAL"].model_dump(mode="json", exclude={"code", "version"})
+        strict = {"code": "STRICT", "version": 1, "definition": general | {"name": "Strict", "creates_brands": False}}
+        conn.execute(tables.category_template.insert().values(**strict, created_by="x", created_at=clock.now()))
+
+    def interrupted(*args, rehearse=job.rehearse):
+        rehearsal = rehearse(*args)
+        site.db.transact(lambda conn: conn.execute(tables.brand.delete()))
+        return rehearsal
+
+    monkeypatch.setattr(job, "rehearse", interrupted)
+    task = shop.upload("sku,title,price,brand,category\nA,Apron,5,Acme,GENERAL\nB,Bowl,5,Acme,STRICT\n")
+    assert (task.counts, task.errors) == ({"published": 1, "failed": 1}, [(3, "BRAND_NOT_FOUND")])

@@ -54,14 +54,14 @@ def test_a_cancelled_task_fences_its_running_job(shop, planned):
 
 
 def test_a_row_that_breaks_its_batch_ends_alone_as_a_dead_letter(shop, monkeypatch):
-    plan_rows = planning.plan_rows
+    plan_each = planning.plan_each
 
-    def poisoned(lines, live, facts):
-        if lines[0].row.sku_code == "S17":
+    def poisoned(products, facts):
+        if any(lines[0].row.sku_code == "S17" for lines, _ in products):
             raise ValueError("poison")
-        return plan_rows(lines, live, facts)
+        return plan_each(products, facts)
 
-    monkeypatch.setattr(planning, "plan_rows", poisoned)
+    monkeypatch.setattr(planning, "plan_each", poisoned)
     monkeypatch.setattr("shelfgate.runner.execute._LONGEST_PAUSE", 0)
     task = shop.upload(things(40))
     assert (task.counts, task.errors) == ({"published": 39, "failed": 1}, [(19, "PROCESSING_FAILED")])

@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, select, update
-from werkzeug.security import generate_password_hash
 
 from shelfgate import clock
 from shelfgate.accounts import audit
@@ -39,6 +38,8 @@ def hash_password(password: str) -> str:
     """Slow on purpose, so call it before the transaction begins."""
     if len(password) < MIN_PASSWORD:
         raise ActionCode.PASSWORD_TOO_SHORT.refusal("password", minimum=MIN_PASSWORD)
+    from werkzeug.security import generate_password_hash  # slow to load, and most commands need none
+
     return generate_password_hash(password)
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table
 
@@ -13,9 +13,8 @@ from shelfgate.catalog.reading import Live
 from shelfgate.categories import add_brands
 from shelfgate.db import Database, advance_counter, delete_in, insert_many, tables, upsert_many
 from shelfgate.db.columns import packed
-from shelfgate.model.diff import diff
+from shelfgate.model.diff import FieldChange, diff_to
 from shelfgate.model.document import FORMAT
-from shelfgate.model.patch import fields_of
 from shelfgate.outbox.events import Event, EventType, publish_events
 
 
@@ -48,27 +47,43 @@ class Publication:
         return self.revision.after
 
 
-def revise(before: Live | None, after: Live) -> Revision:
+class _Effect(NamedTuple):
+    changes: list[FieldChange]
+    fields: frozenset[str]
+    sku_ids: set[int | None]
+
+
+def revise(steps: Sequence[tuple[Live | None, Live]]) -> list[Revision]:
+    """Each step is a product as it is, and its next version."""
+    documents = [after.product.to_json() for _, after in steps]
+    snapshots = [packed(document) for document in documents]
+    effects = [_effect(before, document) for (before, _), document in zip(steps, documents, strict=True)]
+    return list(map(_revision, steps, snapshots, effects))
+
+
+def _effect(before: Live | None, document: dict[str, Any]) -> _Effect:
+    if before is None:
+        skus = document.get("skus", ())
+        return _Effect([], frozenset(document).union(*skus), {sku["id"] for sku in skus})
+    changes = diff_to(before.product, document)
+    return _Effect(changes, frozenset([change.field for change in changes]), {change.sku_id for change in changes})
+
+
+def _revision(step: tuple[Live | None, Live], document: bytes, effect: _Effect) -> Revision:
+    (before, after), (changes, fields, touched) = step, effect
     product = after.product
-    if before:
-        changes = diff(before.product, product)
-        fields, touched = {change.field for change in changes}, {change.sku_id for change in changes}
-    else:
-        changes = []
-        fields = set(fields_of(product)).union(*map(fields_of, product.skus))
-        touched = {sku.id for sku in product.skus}
     (_, head), *parts = projection.product_rows(after)
     skus = [(position, sku) for position, sku in enumerate(product.skus) if sku.id in touched]
     for position, sku in skus:
         parts += projection.sku_rows(after, position, sku)
-    snapshot = {"spu_id": after.id, "version": after.version, "format": FORMAT, "document": packed(product.to_json())}
+    snapshot = {"spu_id": after.id, "version": after.version, "format": FORMAT, "document": document}
     return Revision(
         before,
         after,
         head,
         [*parts, (tables.snapshot, snapshot)],
         [sku.id for _, sku in skus],
-        [tuple(change) for change in changes],
+        list(map(tuple, changes)),
         product.brand if "brand" in fields else None,
         publish_events(fields),
     )

@@ -1,7 +1,7 @@
 """What the master data knows of the words in one batch. It is read once, and then asked without I/O."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -24,6 +24,7 @@ class Kind(StrEnum):
 
 
 Word = tuple[Kind, str]
+_KINDS = (Kind.BRAND, Kind.CITY, Kind.CATEGORY)
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,14 @@ def word_key(word: str) -> str:
     return fold(word)[:MAX_KEY_LENGTH]
 
 
-def words_in(fields: Fields, live: Product | None = None) -> Iterator[Word]:
+def words_in(fields: Fields, live: Product | None = None) -> list[Word]:
     """The words of a row or a patch. A move to another category puts those of the live product in question too."""
     resource = fields.get("resource")
     place = resource.get("city_code") if isinstance(resource, dict) else fields.get("resource.city_code")
-    words = [(Kind.BRAND, fields.get("brand")), (Kind.CITY, place), (Kind.CATEGORY, fields.get("category"))]
+    words = list(zip(_KINDS, (fields.get("brand"), place, fields.get("category")), strict=True))
     if live and (live.resource or "category" in fields):
         words += [(Kind.BRAND, live.brand), (Kind.CITY, live.resource and live.resource.city_code)]
-    return ((kind, word) for kind, word in words if word and isinstance(word, str))
+    return [(kind, word) for kind, word in words if word and isinstance(word, str)]
 
 
 def look_up(conn: Connection, merchant_id: int, words: Iterable[Word]) -> Known:

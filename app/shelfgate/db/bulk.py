@@ -3,12 +3,30 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import Column, ColumnElement, Connection, Dialect, Insert, Row, Select, Table, select, update
+import orjson
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Insert,
+    LargeBinary,
+    Row,
+    Select,
+    Table,
+    bindparam,
+    cast,
+    func,
+    select,
+    update,
+)
 from sqlalchemy.dialects import mysql, sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 
+from shelfgate.db.columns import Amount, Key, Markup, Packed
 from shelfgate.db.tables import counter
 
 T = TypeVar("T")
@@ -17,7 +35,7 @@ T = TypeVar("T")
 Record = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]
 
-_MAX_IN_LIST = 10_000
+_MAX_IN_LIST, _LONG_LIST = 10_000, 100
 
 
 def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -30,13 +48,27 @@ def fetch_in(conn: Connection, query: Query, column: ColumnElement[Any], values:
     """The query's rows whose `column` is among `values`, which are sorted so that locks come in order."""
     rows: list[Record] = []
     for chunk in chunks(sorted(set(values)), _MAX_IN_LIST):
-        rows += conn.execute(query.where(column.in_(chunk))).all()
+        rows += conn.execute(query.where(among(conn, column, chunk))).all()
     return rows
 
 
 def delete_in(conn: Connection, column: Any, values: Iterable[Any]) -> None:
     for chunk in chunks(values, _MAX_IN_LIST):
-        conn.execute(column.table.delete().where(column.in_(chunk)))
+        conn.execute(column.table.delete().where(among(conn, column, chunk)))
+
+
+def among(conn: Connection, column: ColumnElement[Any], values: list[Any]) -> ColumnElement[bool]:
+    """`IN`, for a batch. SQLite gets a long list as one parameter, since naming each costs more than finding it."""
+    if conn.dialect.name == "sqlite" and len(values) >= _LONG_LIST:
+        if all(type(value) is int for value in values):
+            return column.in_(select(_each(values)))
+        if isinstance(column.type, Key) and "".join(values).isprintable():  # SQLite's JSON ends a text at a NUL
+            return column.in_(select(cast(_each(values), LargeBinary)))
+    return column.in_(bindparam(None, values, column.type, expanding=True))
+
+
+def _each(values: list[Any]) -> ColumnElement[Any]:
+    return func.json_each(orjson.dumps(values).decode()).table_valued("value").c.value
 
 
 def insert_many(conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -63,7 +95,8 @@ def _execute_many(
     """Values are converted a column at a time; SQLAlchemy's way, a row at a time, costs more than the database."""
     compiled = _compile(conn.dialect, table, tuple(rows[0]), overwritten)
     names = compiled.positiontup or list(rows[0])
-    values = zip(*(_bound(conn.dialect, table.c[name], [row[name] for row in rows]) for name in names), strict=True)
+    columns = [_bound(conn.dialect, table.c[name], list(map(itemgetter(name), rows))) for name in names]
+    values = zip(*columns, strict=True)
     parameters: Any = list(values) if compiled.positional else [dict(zip(names, row, strict=True)) for row in values]
     conn.exec_driver_sql(compiled.string, parameters)
 
@@ -86,6 +119,8 @@ def _bound(dialect: Dialect, column: Column[Any], values: list[Any]) -> list[Any
     convert = column.type.dialect_impl(dialect).bind_processor(dialect)
     if convert is None:
         return values
+    if isinstance(kind := column.type, Key | Packed | Markup | Amount):  # both drivers take these as they come
+        return [None if value is None else kind.process_bind_param(value, dialect) for value in values]
     if all(value is values[0] for value in values):  # as a batch's timestamp is
         return [convert(values[0])] * len(values)
     return [None if value is None else convert(value) for value in values]

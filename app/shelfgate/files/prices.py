@@ -13,8 +13,11 @@ _AMOUNTS = tuple(field.path for field in CORE.values() if field.kind == "money")
 def settle_currency(draft: Draft, header_marks: dict[str, str], chosen: str | None, default: str | None) -> None:
     """A row's own cells name its currency; failing those the headers do, and failing those the user."""
     row = draft.row
-    amounts = [name for name in _AMOUNTS if row.sku.get(name) is not None]
     column = row.sku.pop("currency", None)
+    if column and not (draft.marks or header_marks) and len(named := currencies_of(column)) == 1:
+        row.sku["currency"] = named[0]
+        return
+    amounts = [name for name in _AMOUNTS if row.sku.get(name) is not None]
     marked = {source.field.name for _, source in draft.marks}
     marks = [mark for mark, _ in draft.marks] + ([column] if column else [])
     marks += [header_marks[name] for name in amounts if name in header_marks and name not in marked and not column]

@@ -1,5 +1,6 @@
 """From a raw row to what it says. It needs no other row, and a bad cell never raises."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from shelfgate.errors import CellCode, code_named
@@ -22,8 +23,11 @@ from shelfgate.model.source import UNCOUNTED, SourceRow
 _MARKER_STARTS = frozenset("'[#_")
 _KEY_PATHS = ("product_key", "sku_code")
 _REDUCTIONS = ("sale_price", "compare_at_price")
-# A column's index, its source, its reader (None for plain text), and where the value goes.
-_Step = tuple[int, Source, Reader | None, str, str]
+# Their values repeat from row to row, and their readers leave nothing in a draft but problems and marks.
+_REPEATING = ("money", "decimal", "integer", "date", "start", "end", "currency", "status", "boolean", "choice")
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 1000, 40
+# A column's index, its source, its reader (None for plain text), where the value goes, and the texts read so far.
+_Step = tuple[int, Source, Reader | None, str, str, dict[str, Any] | None]
 
 
 class RowReader:
@@ -61,13 +65,14 @@ class RowReader:
         )
 
     def _plan(self, fields: dict[str, Field]) -> list[_Step]:
-        steps = [
+        steps: list[_Step] = [
             (
                 index,
                 self._source(index, field),
                 None if field.kind == "text" else READERS[field.kind],
                 field.scope,
                 field.path,
+                {} if field.kind in _REPEATING else None,
             )
             for index, names in enumerate(self._reading.fields)
             for name in names
@@ -87,8 +92,17 @@ class RowReader:
         return self.read(raw)
 
     def read(self, raw: RawRow) -> SourceRow:
-        if raw.context and DELISTED in raw.context:
-            return delisted_row(raw.row_no, raw.context[DELISTED])
+        return self.read_each([raw])[0]
+
+    def read_each(self, raws: Sequence[RawRow]) -> list[SourceRow]:
+        begun = [None if _is_delisted(raw) else self._begin(raw) for raw in raws]
+        return [
+            self._conclude(*one) if one else delisted_row(raw.row_no, (raw.context or {})[DELISTED])
+            for raw, one in zip(raws, begun, strict=True)
+        ]
+
+    def _begin(self, raw: RawRow) -> tuple[list[Cell], Draft, Cells]:
+        """Each cell by itself."""
         row = SourceRow(raw.row_no, partial=self._reading.partial)
         values = raw.cells + [""] * (len(self._reading.headers) - len(raw.cells))
         cells = Cells(self._places, values, raw.context)
@@ -99,10 +113,15 @@ class RowReader:
         draft = Draft(row, row.exported is not None, [])
         steps = self._steps_by_category.get(fold(cells["category"]), self._steps)
         self._read_cells(steps, values, draft, cells)
+        return values, draft, cells
+
+    def _conclude(self, values: list[Cell], draft: Draft, cells: Cells) -> SourceRow:
+        """What the cells say together."""
+        row = draft.row
         self._read_roles(values, draft, cells)
         self._dialect.finish(row, cells)
         if row.skipped:
-            return SourceRow(raw.row_no, row.product_key, row.sku_code, has_sku=False, skipped=row.skipped)
+            return SourceRow(row.row_no, row.product_key, row.sku_code, has_sku=False, skipped=row.skipped)
         if row.has_sku:
             chosen = self._reading.choices.currency
             settle_currency(draft, self._header_marks, chosen, self._context.default_currency)
@@ -118,8 +137,11 @@ class RowReader:
         row = draft.row
         found: dict[str, dict[str, Any]] = {"product": row.product, "sku": row.sku, "row": {}, "option": {}}
         empty: list[Field] = []
-        for index, source, reader, scope, path in steps:
+        for index, source, reader, scope, path, remembered in steps:
             cell = values[index]
+            if remembered and type(cell) is str and cell in remembered and not draft.exact:
+                found[scope][path] = remembered[cell]
+                continue
             text = cell.strip() if type(cell) is str else cell_text(cell)
             if not text:
                 empty.append(source.field)
@@ -127,8 +149,12 @@ class RowReader:
             try:
                 if text[0] in _MARKER_STARTS or "\r" in text or "_x000" in text:
                     value = self._read_marked(text, cell, source, draft)
+                elif reader is None:
+                    value = text
                 else:
-                    value = text if reader is None else reader(text, cell, source, draft)
+                    value = reader(text, cell, source, draft)
+                    if remembered is not None and value is not UNMENTIONED and len(remembered) < _MOST_REMEMBERED:
+                        _remember(remembered, cell, value, draft)
             except Unreadable as fault:
                 row.problems.append(fault.code.error(source.field.name, value=excerpt(text)))
                 continue
@@ -199,6 +225,19 @@ class RowReader:
         elif "code_also_in" in context and row.sku_code:
             repeat = CellCode.CODE_REPEATED.warning("sku", code=excerpt(row.sku_code), row=context["code_also_in"])
             row.problems.append(repeat)
+
+
+def _remember(remembered: dict[str, Any], cell: Cell, value: Any, draft: Draft) -> None:
+    if (
+        type(cell) is str
+        and len(cell) <= _LONGEST_REMEMBERED
+        and not (draft.exact or draft.marks or draft.row.problems)
+    ):
+        remembered[cell] = value
+
+
+def _is_delisted(raw: RawRow) -> bool:
+    return DELISTED in (raw.context or ())
 
 
 def _is_note(row: SourceRow, key: str, values: list[Cell]) -> bool:

@@ -23,6 +23,8 @@ from shelfgate.model.document import Status
 from shelfgate.model.keys import fold
 
 _MAX_WORDS = 20
+_OWN_WORDS = frozenset(Status)
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 20_000, 40
 
 
 @dataclass
@@ -67,6 +69,7 @@ class Survey:
         self._unknown_words: dict[str, tuple[int, str]] = {}
         self._uses_own_words = False
         self._relative_image: str | None = None
+        self._seen: set[tuple[int | None, str, bool | None]] = set()
 
     def see(self, row: RawRow) -> None:
         cells = Cells(self._places, row.cells, row.context)
@@ -75,13 +78,13 @@ class Survey:
             self._marks.setdefault((currency[:20], None), row.row_no)
         for index, evidence in self._numbers.items():
             cell = row.cells[index]
-            if cell and not (type(cell) is str and cell.isdigit()):
+            if cell and not (type(cell) is str and cell.isdigit()) and self._is_news(index, cell, bool(currency)):
                 self._see_number(cell, index, evidence, row.row_no, has_currency=bool(currency))
         for index, evidence in self._dates.items():
-            if text := plain(row.cells[index]):
+            if self._is_news(index, row.cells[index]) and (text := plain(row.cells[index])):
                 for part in split_period(text) if evidence.kind == "period" else [text]:
                     self._see_date(part, evidence, row.row_no)
-        if word := cells["status"]:
+        if (word := cells["status"]) and self._is_news(None, word):
             self._see_status(word, row.row_no)
         if not self._relative_image and "." in (images := cells["images"]) and not images.startswith("http"):
             self._relative_image = next((p for p in split_images(images) if not absolute(p, None)), None)
@@ -97,6 +100,16 @@ class Survey:
         if said := self._dialect.relate(Cells(self._places, row.cells, row.context), self._links):
             row.context = said | (row.context or {})
         return row
+
+    def _is_news(self, column: int | None, cell: Cell, has_currency: bool | None = None) -> bool:
+        """A text that its column has had before proves nothing more."""
+        if type(cell) is not str or len(cell) > _LONGEST_REMEMBERED:
+            return True
+        if (seen := (column, cell, has_currency)) in self._seen:
+            return False
+        if len(self._seen) < _MOST_REMEMBERED:
+            self._seen.add(seen)
+        return True
 
     def _see_number(self, cell: Cell, index: int, evidence: _Evidence, row_no: int, has_currency: bool) -> None:
         marks: Sequence[str] = [cell["symbol"]] if type(cell) is dict and "symbol" in cell else ()
@@ -123,7 +136,7 @@ class Survey:
 
     def _see_status(self, word: str, row_no: int) -> None:
         folded = fold(word)
-        self._uses_own_words = self._uses_own_words or folded in tuple(Status)
+        self._uses_own_words = self._uses_own_words or folded in _OWN_WORDS
         is_known = folded in self._known_words or status_of(word) or is_error(word)
         if not is_known and len(self._unknown_words) < _MAX_WORDS:
             self._unknown_words.setdefault(folded, (row_no, word))

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, func, or_, select, update
 
 from shelfgate import clock
-from shelfgate.db import Query, Record, chunks, fetch_in, insert_many, upsert_many
+from shelfgate.db import Query, Record, among, chunks, fetch_in, insert_many, upsert_many
 from shelfgate.db.tables import stock_balance, stock_config, stock_ledger
 from shelfgate.inventory.slots import PREFIXES, WHOLE
 from shelfgate.model.document import StockKind
@@ -19,8 +20,7 @@ REVERSAL = "REVERSAL"
 NEVER = datetime(1970, 1, 1, tzinfo=UTC)  # the count of a balance that began without one, which any count replaces
 
 
-@dataclass(frozen=True, slots=True)
-class Balance:
+class Balance(NamedTuple):
     on_hand: int
     locked: int
     runs_out_at: datetime | None = None  # the end of the last date on which any is available
@@ -42,8 +42,11 @@ class Tallied:
 def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
     """The sum of each SKU's stores, or of its dates from today on. A SKU whose stock is not counted has no entry."""
     now = clock.now()
-    rows = (row for ids in chunks(set(sku_ids), 10_000) for row in conn.execute(_sums(), {"ids": ids, "now": now}))
-    return {row[0]: Balance(int(row[1]), int(row[2]), row[3]) for row in rows}
+    return {
+        sku_id: Balance(int(held), int(locked), runs_out_at)
+        for ids in chunks(set(sku_ids), 10_000)
+        for sku_id, held, locked, runs_out_at in conn.execute(_sums(), {"ids": ids, "now": now}).all()
+    }
 
 
 def locked_balances(conn: Connection, sku_ids: Collection[int]) -> dict[int, Balance]:
@@ -185,12 +188,12 @@ def confirm_counts(
     query = select(columns.sku_id, columns.on_hand, columns.counted, columns.moved_at).where(earlier)
     stale = fetch_in(conn, query.with_for_update(), columns.sku_id, counts)
     recounted = {
-        row.sku_id: counts[row.sku_id]
-        for row in stale
-        if not row.counted or row.on_hand != counts[row.sku_id] or (row.moved_at and row.moved_at > taken_at)
+        sku_id: counts[sku_id]
+        for sku_id, held, counted, moved_at in stale
+        if not counted or held != counts[sku_id] or (moved_at and moved_at > taken_at)
     }
     moved = record_counts(conn, recounted, taken_at=taken_at, task_id=task_id, actor=actor)
     if stale:
-        confirmed = columns.sku_id.in_([row.sku_id for row in stale]) & earlier
+        confirmed = among(conn, columns.sku_id, [row.sku_id for row in stale]) & earlier
         conn.execute(update(stock_balance).where(confirmed).values(counted_at=taken_at, counted_by=task_id))
     return moved

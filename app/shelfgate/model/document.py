@@ -204,7 +204,8 @@ class Product(Dumped):
         return self.model_copy(update={"skus": skus}) if self.standing() else None
 
     def to_json(self) -> dict[str, Any]:
-        return self.own_json() | ({"skus": [sku.own_json() for sku in self.skus]} if self.skus else {})
+        document: dict[str, Any] = self.__pydantic_serializer__.to_python(self, mode="json", exclude_defaults=True)
+        return document
 
     @classmethod
     def from_snapshot(cls, document: dict[str, Any]) -> "Product":

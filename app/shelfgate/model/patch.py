@@ -58,8 +58,13 @@ class Patch:
 
 def fields_of(part: Product | Sku) -> Fields:
     """A product's or a SKU's own fields, flat and as a patch spells them. Those at their default are absent."""
-    fields = part.own_json()
+    return flattened(part.own_json())
+
+
+def flattened(fields: dict[str, Any]) -> Fields:
+    """The same, of a product's or a SKU's JSON, which it uses up."""
     fields.pop("id", None)
+    fields.pop("skus", None)
     for name, value in fields.pop("attributes", {}).items():
         fields[ATTRIBUTE + name] = value
     return fields
@@ -92,9 +97,9 @@ def differing(current: Fields, wanted: Fields) -> Fields:
 
 def apply(base: Product | None, patch: Patch) -> Product:
     """The patched document. Raises pydantic's ValidationError if a value does not fit its field."""
-    document = base.to_json() if base else {}
+    document = base.own_json() if base else {}
     _overwrite(document, patch.product)
-    skus = {sku["id"]: sku for sku in document.get("skus", ())}
+    skus = {sku.id: sku.own_json() for sku in base.skus} if base else {}
     for sku_id, fields in patch.skus.items():
         _overwrite(skus.setdefault(sku_id, {"id": sku_id}) if sku_id < 0 else skus[sku_id], fields)
         if skus[sku_id].get("status") != "offline":
@@ -105,7 +110,7 @@ def apply(base: Product | None, patch: Patch) -> Product:
 def _overwrite(target: dict[str, Any], fields: Fields) -> None:
     for name, value in fields.items():
         holder = target
-        if name.startswith(ATTRIBUTE):
+        if "." in name and name.startswith(ATTRIBUTE):
             holder, name = target.setdefault("attributes", {}), name.removeprefix(ATTRIBUTE)
         if value is None:
             holder.pop(name, None)

@@ -57,7 +57,7 @@ class SourceRow:
 
     @property
     def errors(self) -> list[Problem]:
-        return [problem for problem in self.problems if not problem.is_warning]
+        return [problem for problem in self.problems if not problem.is_warning] if self.problems else []
 
     def speak_for_sku_alone(self) -> None:
         """Another row speaks for the product, so this one's link and picture are the SKU's own."""

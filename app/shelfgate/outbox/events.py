@@ -1,8 +1,9 @@
 """Which events a change of a product raises."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
 
 from shelfgate.model.patch import OFFER_FIELDS
 
@@ -27,15 +28,19 @@ _BITS = {kind: 1 << place for place, kind in enumerate(EventType)}
 
 
 def as_bits(types: Iterable[EventType]) -> int:
-    return sum(_BITS[kind] for kind in set(types))
+    return _as_bits(frozenset(types))
+
+
+@lru_cache(maxsize=256)
+def _as_bits(types: frozenset[EventType]) -> int:
+    return sum(_BITS[kind] for kind in types)
 
 
 def types_in(bits: int) -> list[EventType]:
     return [kind for kind, bit in _BITS.items() if bits & bit]
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(NamedTuple):
     spu_id: int
     version: int
     types: frozenset[EventType]
@@ -62,6 +67,7 @@ def stock_events(*, turned: bool) -> frozenset[EventType]:
     return STOCK_EVENTS | {EventType.MARKETING} if turned else STOCK_EVENTS
 
 
-def publish_events(changed_fields: Iterable[str]) -> frozenset[EventType]:
+@lru_cache(maxsize=256)
+def publish_events(changed_fields: frozenset[str]) -> frozenset[EventType]:
     by_field = (kind for name in changed_fields for kind in _BY_FIELD.get(name, (EventType.CONTENT,)))
     return frozenset({EventType.PUBLISHED, EventType.SEARCH, EventType.CACHE, *by_field})

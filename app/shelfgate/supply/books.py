@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 
 from shelfgate import clock
-from shelfgate.db import chunks, insert_many, tables
+from shelfgate.db import among, chunks, insert_many, tables
 from shelfgate.errors import Problem
 from shelfgate.supply import figures, stages
 from shelfgate.supply.statuses import COUNTERS, ITEM_MOVES, Action, ItemStatus, Stage
@@ -82,7 +82,7 @@ class Books:
         for (task_id, old, new, action), item_nos in self._moves.items():
             values = {"status": new} | ({"action": action} if action else {})
             for some in chunks(sorted(item_nos), 5000):
-                which = (item.task_id == task_id) & item.item_no.in_(some) & (item.status == old)
+                which = (item.task_id == task_id) & among(self._conn, item.item_no, some) & (item.status == old)
                 moved = self._conn.execute(update(tables.item).where(which).values(values)).rowcount
                 self._counts[task_id][COUNTERS[old]] -= moved
                 self._counts[task_id][COUNTERS[new]] += moved

@@ -1,8 +1,7 @@
 """Turns source rows into items, and finds the product that each belongs to."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -19,8 +18,7 @@ from shelfgate.supply.statuses import ItemStatus, Stage
 from shelfgate.work import NewJob
 
 
-@dataclass(frozen=True)
-class Arrival:
+class Arrival(NamedTuple):
     """An item that is about to be stored."""
 
     row_no: int

@@ -50,7 +50,7 @@ def queue_before(conn: Connection, *conditions: ColumnElement[bool], position: P
 
 
 def queue_length(conn: Connection, *conditions: ColumnElement[bool]) -> int:
-    return conn.execute(pending(select(func.count()), *conditions)).scalar_one()
+    return int(conn.execute(pending(select(func.count()), *conditions)).scalar_one())
 
 
 def waiting_for_product(conn: Connection, merchant_id: int, key: str) -> list[Record]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, select
 
 from shelfgate.db import Record, fetch_in, upsert_many
+from shelfgate.db.columns import packed
 from shelfgate.db.tables import staging
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import Count
@@ -38,10 +39,10 @@ class Staged:
 
     @classmethod
     def from_row(cls, row: Record) -> Staged:
-        data = row.payload
+        task_id, item_no, _object_type, data = row
         return cls(
-            row.task_id,
-            row.item_no,
+            task_id,
+            item_no,
             data["key"],
             data["spu_id"],
             data["base_version"],
@@ -65,7 +66,17 @@ class Staged:
 
 
 def save(conn: Connection, staged: Iterable[Staged]) -> None:
-    upsert_many(conn, staging, [one.to_row() for one in staged])
+    save_rows(conn, packed_rows(staged))
+
+
+def packed_rows(staged: Iterable[Staged]) -> list[dict[str, Any]]:
+    """The costly half of saving, which needs no transaction."""
+    rows = [one.to_row() for one in staged]
+    return [row | {"payload": packed(row["payload"])} for row in rows]
+
+
+def save_rows(conn: Connection, rows: list[dict[str, Any]]) -> None:
+    upsert_many(conn, staging, rows)
 
 
 def save_agreed_counts(conn: Connection, task_id: int, item_no: int, counts: list[StagedCount]) -> None:
@@ -76,7 +87,7 @@ def save_agreed_counts(conn: Connection, task_id: int, item_no: int, counts: lis
 
 def in_range(conn: Connection, task_id: int, start: int, stop: int) -> list[Staged]:
     query = select(staging).where(_within(task_id, start, stop, PRODUCT)).order_by(staging.c.item_no)
-    return [Staged.from_row(row) for row in conn.execute(query)]
+    return [Staged.from_row(row) for row in conn.execute(query).all()]
 
 
 def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list[StagedCount]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
-from shelfgate.files.cells import Cell, plain
+from shelfgate.files.cells import Cell, clean, plain
 from shelfgate.files.fields import CORE, OPTION, Field
 from shelfgate.files.links import Links
 from shelfgate.files.types import Reading
@@ -84,7 +84,10 @@ class Cells:
 
     def __getitem__(self, name: str) -> str:
         index = self._places.get(name)
-        return "" if index is None or index >= len(self._cells) else plain(self._cells[index])
+        if index is None or index >= len(self._cells):
+            return ""
+        cell = self._cells[index]
+        return clean(cell) if type(cell) is str else plain(cell)
 
 
 def places_of(reading: Reading) -> dict[str, int]:

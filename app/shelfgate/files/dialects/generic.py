@@ -52,8 +52,10 @@ class Generic(Dialect):
         return suggestion
 
     def finish(self, row: SourceRow, cells: Cells) -> None:
+        if row.sku_code:
+            return
         says = any(value is not None for name, value in row.sku.items() if name not in ("status", "currency"))
-        if not (row.sku_code or row.options or row.exported or says or cells["stock"] or row.errors):
+        if not (row.options or row.exported or says or cells["stock"] or row.errors):
             as_parent(row)
 
 

@@ -6,11 +6,12 @@ _EXTENSIONS = ("jpg", "jpeg", "png", "gif", "webp", "avif", "svg")
 _AFTER_A_NAME = "|".join(rf"(?<=\.{extension})" for extension in _EXTENSIONS)
 # Links may hold commas and paths may hold spaces, so these only separate where a name ends or a link begins.
 _BETWEEN = re.compile(rf"[|\n]|[,;，； ](?=(?:https?:)?//)|(?:{_AFTER_A_NAME}) ?[,;，；]|,(?= )", re.IGNORECASE)
+_SEPARATOR = re.compile("[|\n,; ，；]")
 _PICTURE = re.compile(rf"https?://\S+\.(?:{'|'.join(_EXTENSIONS)})\b", re.IGNORECASE)
 
 
 def split_images(text: str) -> list[str]:
-    if text.count("/") > 1 and not any(separator in text for separator in "|\n,; ，；"):
+    if text.count("/") > 1 and not _SEPARATOR.search(text):
         return [text]
     return [link for part in _BETWEEN.split(text) if (link := part.strip().strip(",;，；").strip())]
 

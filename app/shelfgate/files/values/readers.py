@@ -16,8 +16,9 @@ from shelfgate.files.fields import CORE, Field
 from shelfgate.files.values import lists, words
 from shelfgate.files.values.currency import currencies_of
 from shelfgate.files.values.dates import moment_text, parse_date
-from shelfgate.files.values.images import absolute, split_images
+from shelfgate.files.values.images import absolute, is_absolute, split_images
 from shelfgate.files.values.numbers import GRAMS, narrow, parse_number
+from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import fold
 from shelfgate.model.money import MAX_AMOUNT, PLACES, decimal_text
 from shelfgate.model.parts import coordinate
@@ -69,6 +70,8 @@ Reader = Callable[[str, Cell, Source, Draft], Any]
 
 def code_text(text: str) -> str:
     """A code without the apostrophe or the `="…"` that kept it text in a spreadsheet."""
+    if text[:1] not in "='":
+        return text.strip(_INVISIBLE)
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
     return text.removeprefix("'").strip(_INVISIBLE)
@@ -108,7 +111,7 @@ def _gtin(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
             return code
         digits = re.sub(r"[ -]|\.0$", "", narrow(code))
         text = digits if digits.isdigit() and not draft.exact else code
-    if problem := _gtin_problem(text):
+    if not is_valid_gtin(text) and (problem := _gtin_problem(text)):
         draft.row.problems.append(problem)
     return text
 
@@ -260,8 +263,10 @@ def _boolean(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
 def _choice(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
     """The template's spelling. Any other value is left for validation to refuse."""
     choices = source.field.choices
-    if text in choices or draft.exact:
-        return next((c for c in (text, *choices) if c in choices and fold(c) == fold(text)), text)
+    if text in choices:
+        return text
+    if draft.exact:
+        return next((c for c in choices if fold(c) == fold(text)), text)
     wanted = (fold(text), words.CONDITIONS.get(words.squash(text)))
     return next((choice for choice in choices if fold(choice) in wanted), text)
 
@@ -272,6 +277,8 @@ def _images(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
     if text == "no_selection" or (len(text) < 5 and _is_placeholder(text, draft)):
         return UNMENTIONED
     written = split_images(text)
+    if len(written) == 1 and is_absolute(written[0]):
+        return written
     links = [absolute(link, source.image_base) for link in written]
     if None in links and not any(problem.code is CellCode.IMAGE_RELATIVE for problem in draft.row.problems):
         draft.warn(CellCode.IMAGE_RELATIVE, source, written[links.index(None)])

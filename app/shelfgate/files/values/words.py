@@ -84,6 +84,7 @@ def yes_or_no(text: str) -> bool | None:
     return None if answer is None else answer == "yes"
 
 
+@lru_cache(maxsize=64)
 def status_of(text: str) -> str | None:
     return _STATUSES.get(_word(text))
 
@@ -94,7 +95,7 @@ def availability_of(text: str) -> str | None:
 
 
 def is_total(text: str) -> bool:
-    return len(text) < 14 and squash(text) in _TOTALS
+    return len(text) < 14 and not text[-1:].isdigit() and squash(text) in _TOTALS
 
 
 def is_sentence(text: str) -> bool:

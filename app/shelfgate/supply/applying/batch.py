@@ -19,7 +19,7 @@ from shelfgate.supply import changes, effects, figures, holds, risk, staging, tw
 from shelfgate.supply.applying import agreed
 from shelfgate.supply.applying.offline import tell_reasons
 from shelfgate.supply.applying.rehearsal import Rehearsal, read_grounds
-from shelfgate.supply.applying.revising import Ids, revision_of
+from shelfgate.supply.applying.revising import Ids, revisions_of
 from shelfgate.supply.applying.superseding import supersede
 from shelfgate.supply.applying.verdict import Verdict, judge
 from shelfgate.supply.books import Books
@@ -32,6 +32,11 @@ from shelfgate.supply.statuses import ChangeStatus, ItemStatus
 from shelfgate.supply.stock import kinds
 from shelfgate.supply.stock.counting import plain_counts
 from shelfgate.supply.undo import link, sparing
+
+_UNDECIDED = {
+    **dict.fromkeys(("group_key", "price_move", "sale_starts_at", "queue_position")),
+    **dict.fromkeys(("published_version", "reviewer_id", "review_note", "queued_at", "decided_at")),
+}
 
 
 class Batch:
@@ -74,13 +79,8 @@ class Batch:
             if not (one.patch or one.key in clashes):
                 continue
             verdict = clashes.get(one.key) or self._judge(one)
-            proposal = (
-                task.merchant_id,
-                one.key,
-                verdict.staged.base_version,
-                verdict.staged.patch.fingerprint(),
-            )
-            request = self._request(verdict, proposal[-1])
+            proposal = (task.merchant_id, one.key, verdict.staged.base_version, verdict.fingerprint)
+            request = self._request(verdict)
             if verdict.errors:
                 self._fail(verdict, request, ItemStatus.STAGING)
             elif verdict.assessment.needs_review and not task.approve_all:
@@ -109,7 +109,7 @@ class Batch:
             if row.status != ChangeStatus.APPROVED or row.payload_hash != one.patch.fingerprint():
                 continue  # another job has dealt with it since we read it
             verdict = self._judge(self._admit(spent.get(one.key, one), Assessment.from_json(row.risk)).staged)
-            request = self._request(verdict, verdict.staged.patch.fingerprint())
+            request = self._request(verdict)
             if not verdict.errors and not verdict.assessment.within(Assessment.from_json(row.risk)):
                 changes.void_verdict(self._books, row)
                 self._queue(one, verdict, request, ItemStatus.PUBLISHING, joins=False)
@@ -180,7 +180,7 @@ class Batch:
             verdict.errors += kinds.open_locks(live.product, verdict.staged.patch, verdict.after, stock)
         return verdict
 
-    def _request(self, verdict: Verdict, fingerprint: str) -> dict[str, Any]:
+    def _request(self, verdict: Verdict) -> dict[str, Any]:
         staged, assessment, live = verdict.staged, verdict.assessment, self._lives.get(verdict.staged.key)
         product = live.product if live else verdict.after
         self._requests.append(
@@ -192,13 +192,12 @@ class Batch:
                 "spu_id": live.id if live else None,
                 "title": ((product.title if product else None) or staged.key)[:255],
                 "base_version": staged.base_version,
-                "payload_hash": fingerprint,
+                "payload_hash": verdict.fingerprint,
                 "row_count": len(staged.items),
                 "review_policy": "MANUAL_REVIEW" if assessment.needs_review else "AUTO_APPROVE",
             }
             | changes.risk_columns(assessment)
-            | dict.fromkeys(("group_key", "price_move", "sale_starts_at", "queue_position"))
-            | dict.fromkeys(("published_version", "reviewer_id", "review_note", "queued_at", "decided_at"))
+            | _UNDECIDED
         )
         return self._requests[-1]
 
@@ -234,7 +233,9 @@ class Batch:
         if verdict.after:
             ahead = self._rehearsed.get(planned.key)
             revision = ahead.revision if ahead and ahead.verdict is verdict else None
-            revision = revision or revision_of(verdict, before, ids, self._task.merchant_id, self._templates)
+            revision = (
+                revision or revisions_of([verdict], self._lives, self._ids, self._task.merchant_id, self._templates)[0]
+            )
             after = self._lives[staged.key] = revision.after
             if anew := kinds.changed(before.product if before else None, staged.patch, after.product):
                 counted = inventory.balances(self._conn, (sku.id for sku in anew))

@@ -21,7 +21,7 @@ def apply_batch(lease: Lease) -> None:
         staged, agreed_counts = staging.in_range(conn, *where), staging.agreed_counts(conn, *where)
         refused = posting.of_plan(conn, task, *where[1:])
     ids, rehearsal = revising.reserve(lease.site.db, staged), Rehearsal()
-    if lease.site.db.is_sqlite and task.source_type != "SUPPLIER":  # whose patches are sifted under the lock
+    if task.source_type != "SUPPLIER":  # whose patches are sifted under the lock
         with lease.site.db.read() as conn:
             rehearsal = rehearse(conn, task, staged, ids)
     with lease.last_transaction() as conn:

@@ -1,11 +1,11 @@
 """A batch's verdicts and revisions, worked out before it takes any lock.
 
-SQLite has one writer at a time, so whatever is done under its lock is done by one process while all others wait.
+Whatever is done under the locks is done while others wait: on SQLite, all other writers.
 The batch reads its grounds again under the lock, and takes a result from here only if they are the same.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -15,7 +15,7 @@ from shelfgate.catalog import Live, Revision
 from shelfgate.categories import Known, look_up, words_in
 from shelfgate.db import Record
 from shelfgate.supply import risk
-from shelfgate.supply.applying.revising import Ids, revision_of
+from shelfgate.supply.applying.revising import Ids, revisions_of
 from shelfgate.supply.applying.verdict import Verdict, judge
 from shelfgate.supply.staging import Staged
 
@@ -25,6 +25,9 @@ class Grounds(NamedTuple):
 
     assessor: risk.Assessor
     known: Known
+
+    def without_brands(self) -> tuple[risk.Assessor, Known]:
+        return self.assessor, replace(self.known, brands={})
 
 
 class Rehearsed(NamedTuple):
@@ -39,9 +42,14 @@ class Rehearsal:
     results: dict[str, Rehearsed] = field(default_factory=dict)
 
     def still_valid(self, lives: Mapping[str, Live], grounds: Grounds) -> dict[str, Rehearsed]:
-        if grounds != self.grounds:
+        if self.grounds is None or grounds.without_brands() != self.grounds.without_brands():
             return {}
-        return {key: result for key, result in self.results.items() if lives.get(key) is self.lives.get(key)}
+        valid = {key: result for key, result in self.results.items() if lives.get(key) is self.lives.get(key)}
+        if grounds.known.brands == self.grounds.known.brands:
+            return valid
+        # The batch before has often just added some, which matters only where a brand must be listed.
+        lenient = {code for code, template in grounds.assessor.templates.items() if template.creates_brands}
+        return {key: one for key, one in valid.items() if one.verdict.after and one.verdict.after.category in lenient}
 
 
 def read_grounds(conn: Connection, task: Record, staged: Sequence[Staged], lives: Mapping[str, Live]) -> Grounds:
@@ -53,12 +61,11 @@ def read_grounds(conn: Connection, task: Record, staged: Sequence[Staged], lives
 def rehearse(conn: Connection, task: Record, staged: Sequence[Staged], ids: Mapping[str, Ids]) -> Rehearsal:
     """It leaves out the products that have moved on since the plan."""
     lives = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
-    grounds, results = read_grounds(conn, task, staged, lives), {}
-    for one in staged:
-        live = lives.get(one.key)
-        if one.patch and one.base_version == (live.version if live else None):
-            verdict, revision = judge(one, None, live, *grounds), None
-            if not verdict.errors and (task.approve_all or not verdict.assessment.needs_review):
-                revision = revision_of(verdict, live, ids[one.key], task.merchant_id, grounds.assessor.templates)
-            results[one.key] = Rehearsed(verdict, revision)
-    return Rehearsal(lives, grounds, results)
+    grounds = read_grounds(conn, task, staged, lives)
+    versions = {key: live.version for key, live in lives.items()}
+    current = [one for one in staged if one.patch and one.base_version == versions.get(one.key)]
+    verdicts = [judge(one, None, lives.get(one.key), *grounds) for one in current]
+    safe = [one for one in verdicts if not one.errors and (task.approve_all or not one.assessment.needs_review)]
+    revisions = revisions_of(safe, lives, ids, task.merchant_id, grounds.assessor.templates)
+    by_key = {revision.after.key: revision for revision in revisions}
+    return Rehearsal(lives, grounds, {one.staged.key: Rehearsed(one, by_key.get(one.staged.key)) for one in verdicts})

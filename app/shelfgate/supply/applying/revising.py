@@ -29,11 +29,19 @@ def reserve(db: Database, staged: Sequence[Staged]) -> dict[str, Ids]:
     return {one.key: Ids(one.spu_id or next(products), [next(skus) for _ in one.patch.new_sku_ids]) for one in staged}
 
 
-def revision_of(
-    verdict: Verdict, before: Live | None, ids: Ids, merchant_id: int, templates: Mapping[str, CategoryTemplate]
-) -> Revision:
-    assert verdict.after
-    product = renumber(verdict.after, ids.for_new_skus(verdict.staged.patch))
-    reasons = tuple(catalog.unsellable_reasons(product, templates[product.category]))
-    spu_id, version = (before.id, before.version + 1) if before else (ids.product, 1)
-    return catalog.revise(before, Live(spu_id, merchant_id, verdict.staged.key, version, product, reasons))
+def revisions_of(
+    verdicts: Sequence[Verdict],
+    lives: Mapping[str, Live],
+    ids: Mapping[str, Ids],
+    merchant_id: int,
+    templates: Mapping[str, CategoryTemplate],
+) -> list[Revision]:
+    def step(verdict: Verdict) -> tuple[Live | None, Live]:
+        assert verdict.after
+        key, before = verdict.staged.key, lives.get(verdict.staged.key)
+        product = renumber(verdict.after, ids[key].for_new_skus(verdict.staged.patch))
+        reasons = tuple(catalog.unsellable_reasons(product, templates[product.category]))
+        spu_id, version = (before.id, before.version + 1) if before else (ids[key].product, 1)
+        return before, Live(spu_id, merchant_id, key, version, product, reasons)
+
+    return catalog.revise([step(verdict) for verdict in verdicts])

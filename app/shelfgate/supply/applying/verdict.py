@@ -19,6 +19,7 @@ class Verdict:
     assessment: Assessment = field(default_factory=Assessment)
     conflicts: list[Conflict] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
+    fingerprint: str = ""  # of the patch as it is here
 
 
 def judge(
@@ -40,4 +41,5 @@ def judge(
         verdict.errors += [finding.problem for finding in checked.errors]
         if checked.after:
             verdict.assessment = assessor.assess(live, patch, checked.after)
+    verdict.fingerprint = verdict.staged.patch.fingerprint()
     return verdict

@@ -43,8 +43,9 @@ def complete_edit(patch: Patch, base: Product | None, facts: Facts) -> tuple[Pat
 
 def drop_foreign(wanted: Fields, template: CategoryTemplate, scope: str) -> list[Problem]:
     """Leave out the values for fields that the category does not have."""
-    named = [name for name, value in wanted.items() if name.startswith(ATTRIBUTE) and value is not None]
-    foreign = [name for name in named if not any(s.path == name and s.scope == scope for s in template.fields)]
+    own = {spec.path for spec in template.fields if spec.scope == scope}
+    others = [name for name in wanted if "." in name and name not in own]
+    foreign = [name for name in others if name.startswith(ATTRIBUTE) and wanted[name] is not None]
     for name in foreign:
         del wanted[name]
     return [RowCode.FIELD_NOT_IN_CATEGORY.warning(n.removeprefix(ATTRIBUTE), category=template.code) for n in foreign]

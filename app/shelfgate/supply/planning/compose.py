@@ -18,6 +18,8 @@ from shelfgate.supply.planning.lines import Facts, Line
 from shelfgate.supply.statuses import Mode
 from shelfgate.supply.validation import column_name
 
+_STATUSES = {status.value: status for status in Status}
+
 
 @dataclass
 class Composed:
@@ -83,7 +85,7 @@ def _product_fields(lines: Sequence[Line], live: Product | None, result: Compose
         kept = [] if whole or live is None else live.images
         wanted["images"] = list(dict.fromkeys([*kept, *(url for line in pictured for url in line.row.gallery)]))
         result.authors["images"] = pictured
-    if live is None:
+    if live is None or all(line.counts for line in lines):
         return wanted
     return {name: value for name, value in wanted.items() if any(line.counts for line in result.authors[name])}
 
@@ -131,13 +133,19 @@ def _tell_of_kept_reductions(line: Line, live: Sku, wanted: Fields) -> None:
             line.report(RowCode.SALE_KEPT.warning(name, value=value))
 
 
+def _all_online(asked: Mapping[int, Status], live: Product | None) -> bool:
+    """As in most rows, which so leave nothing to work out."""
+    now = [live.status, *[sku.status for sku in live.skus]] if live else []
+    return {*asked.values(), *now} == {Status.ONLINE}
+
+
 def _settle_status(sku_lines: Mapping[int, Line], live: Product | None, result: Composed) -> None:
     """A row gives the status that its SKU should end up with, which the product's own status bears on."""
-    asked = {
-        sku_id: Status(line.row.sku["status"] or Status.ONLINE)
-        for sku_id, line in sku_lines.items()
-        if "status" in line.row.sku
-    }
+    stated = {sku_id: line.row.sku["status"] for sku_id, line in sku_lines.items() if "status" in line.row.sku}
+    asked = {sku_id: _STATUSES[word or "online"] for sku_id, word in stated.items()}
+    if asked and _all_online(asked, live) and not result.authors.get("status"):
+        result.restated += [(sku_id, "status") for sku_id in (*asked, None)]
+        return
     for sku in live.skus if live else ():
         if (
             sku.id in sku_lines

@@ -18,9 +18,9 @@ from shelfgate.supply.validation import column_name, conflict_problem
 
 
 def keep_edited_cells(lines: Sequence[Line], live: Live, facts: Facts) -> None:
-    stamps = Counter(line.row.exported.sku_id for line in lines if line.row.exported)
-    if not stamps:
+    if not (stamped := [line.row.exported.sku_id for line in lines if line.row.exported]):
         return
+    stamps = Counter(stamped)
     live_fields = with_pieces(fields_of(live.product))
     live_skus = {sku.id: sku for sku in live.product.skus}
     for line in lines:

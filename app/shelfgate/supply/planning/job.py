@@ -1,7 +1,7 @@
 """The job that plans the products whose first row is in a range of items. It writes only to its task."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection, func, select
@@ -50,43 +50,56 @@ def plan_batch(lease: Lease) -> None:
     contested |= {key for key, live in lives.items() if live.id in assessor.overrides}
     plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, lives)
     _forewarn(site, task, plans.values())
+    forecast: Counter[str] = Counter()
+    for key, plan in plans.items():
+        _add_forecast(forecast, _as_admitted(task, plan, lives.get(key), assessor), lives.get(key), assessor)
+    staged = staging.packed_rows(_staged(task, plans, lives, contested))
 
     with lease.last_transaction() as conn:
         books = Books(conn)
-        staged = []
-        for key, plan in plans.items():
-            live = lives.get(key)
+        for plan in plans.values():
             _record_outcomes(books, task.id, plan)
-            _record_forecast(books, task.id, _as_admitted(task, plan, live, assessor), live, assessor)
-            restated = plan.restated if key in contested else []
-            if plan.patch or plan.counts or restated:
-                spu_id, version = (live.id, live.version) if live else (None, None)
-                parts = (plan.patch, plan.patch_items, plan.counts, restated)
-                staged.append(Staged(task.id, plan.lines[0].item_no, key, spu_id, version, *parts))
+        for name, count in forecast.items():
+            books.figure(task.id, name, count)
         for item_nos in oversized:
             problem = RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
             books.end(task.id, item_nos, ItemStatus.PENDING, ItemStatus.FAILED, problem)
-        staging.save(conn, staged)
+        staging.save_rows(conn, staged)
         holds.note(conn, task, plans)
         staging.save_agreed_counts(conn, task.id, start, [s for p in plans.values() for s in p.agreed_counts])
         books.then(task.id, risk.hold_limits(assessor.policy))
         books.close(working_on=task.id)
 
 
+def _staged(
+    task: Record, plans: Mapping[str, ProductPlan], lives: Mapping[str, Live], contested: set[str]
+) -> Iterator[Staged]:
+    for key, plan in plans.items():
+        live, restated = lives.get(key), plan.restated if key in contested else []
+        if plan.patch or plan.counts or restated:
+            spu_id, version = (live.id, live.version) if live else (None, None)
+            parts = (plan.patch, plan.patch_items, plan.counts, restated)
+            yield Staged(task.id, plan.lines[0].item_no, key, spu_id, version, *parts)
+
+
 def owned_items(conn: Connection, task_id: int, start: int, stop: int) -> dict[str, list[int]]:
     """The item numbers of each product whose first item is in the range, by product key."""
     in_task = item.c.task_id == task_id
-    in_range = select(item.c.product_key, item.c.status).where(in_task, item.c.item_no.between(start, stop - 1))
-    keys = {row.product_key for row in conn.execute(in_range) if row.status == ItemStatus.PENDING}
+    members = select(item.c.item_no, item.c.product_key, item.c.status).where(in_task)
+    in_range = conn.execute(members.where(item.c.item_no.between(start, stop - 1))).all()
+    keys = {key for _, key, status in in_range if status == ItemStatus.PENDING}
     extent = select(item.c.product_key, func.min(item.c.item_no), func.count()).where(in_task)
     found = fetch_in(conn, extent.group_by(item.c.product_key), item.c.product_key, keys)
     sizes = {key: size for key, first, size in found if first >= start}
     if len(sizes) > 1 and sum(sizes.values()) > _MAX_ROWS:
         raise BatchTooLarge
+    seen = Counter(key for _, key, _ in in_range)
+    scattered = (key for key, size in sizes.items() if size > seen[key])
+    further = fetch_in(conn, members, item.c.product_key, scattered)
     groups = defaultdict(list)
-    members = select(item.c.item_no, item.c.product_key).where(in_task)
-    for item_no, key in sorted(map(tuple, fetch_in(conn, members, item.c.product_key, sizes))):
-        groups[key].append(item_no)
+    for item_no, key in sorted({row[:2] for row in (*in_range, *further)}):
+        if key in sizes:
+            groups[key].append(item_no)
     return dict(groups)
 
 
@@ -97,7 +110,8 @@ def _plan_file_rows(
     with site.db.read() as conn:
         reader = rows.reader(site, conn, task)
         kept = returning.edits_to_keep(conn, lives.values())
-    lines = {key: [Line(n, reader.read(raw[n])) for n in item_nos] for key, item_nos in groups.items()}
+    read = dict(zip(raw, reader.read_each(list(raw.values())), strict=True))
+    lines = {key: [Line(n, read[n]) for n in item_nos] for key, item_nos in groups.items()}
     versions = {
         (live.id, line.row.exported.version) for key, live in lives.items() for line in lines[key] if line.row.exported
     }
@@ -107,7 +121,7 @@ def _plan_file_rows(
     folded = [fold(code) for code in codes if code]
     facts = _facts(site, task.category_code, Mode(task.mode), merchant, lives, versions, folded, words)
     facts = replace(facts, from_supplier=task.source_type == "SUPPLIER")
-    return {key: returning.plan_product(some, lives.get(key), facts, kept) for key, some in lines.items()}
+    return returning.plan_products(lines, lives, facts, kept)
 
 
 def _plan_edits(
@@ -170,6 +184,8 @@ def _words(fields: Fields, live: Live | None) -> Iterable[Word]:
 
 def _forewarn(site: Site, task: Record, plans: Iterable[ProductPlan]) -> None:
     """Warn of what the JSON-LD will lack, unless the row has a warning about that field already."""
+    if not (plans := [plan for plan in plans if plan.after]):
+        return
     with site.db.read() as conn:
         forewarner = Forewarner(recipes.load(site, conn), task.merchant_id, clock.now())
     for plan in plans:
@@ -200,17 +216,18 @@ def _as_admitted(task: Record, plan: ProductPlan, live: Live | None, assessor: r
     return plan if rest is plan.patch else replace(plan, patch=rest, after=apply(live.product, rest) if rest else None)
 
 
-def _record_forecast(books: Books, task_id: int, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> None:
+def _add_forecast(figures: Counter[str], plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> None:
     """Applying assesses each change again. This is for the preview, and for the rule that holds a task."""
     if plan.after is None:
         return
     assessment = assessor.assess(live, plan.patch, plan.after)
     size = len(plan.patch_items)
-    books.figure(task_id, "plan:changes", size)
-    books.figure(task_id, "plan:review", size if assessment.needs_review else 0)
-    books.figure(task_id, "plan:no_image", not (plan.after.images or any(sku.image for sku in plan.after.skus)))
+    figures["plan:changes"] += size
+    figures["plan:no_image"] += not (plan.after.images or any(sku.image for sku in plan.after.skus))
+    if not assessment.needs_review:
+        return
+    figures["plan:review"] += size
     tripped: Counter[str] = Counter()
     for rule, sku_id in {(flag.rule, flag.sku_id) for flag in assessment.flags}:
         tripped[rule] += size if sku_id is None else 1
-    for name, count in tripped.items():
-        books.figure(task_id, f"rule:{name}", min(count, size))
+    figures.update({f"rule:{name}": min(count, size) for name, count in tripped.items()})

@@ -42,12 +42,13 @@ class Line:
 
     @property
     def failed(self) -> bool:
-        return any(not problem.is_warning for problem in self.row.problems)
+        problems = self.row.problems
+        return bool(problems) and any(not problem.is_warning for problem in problems)
 
     @property
     def counts(self) -> bool:
         """True while the row takes part in the patch."""
-        return not (self.failed or self.is_repeat)
+        return not (self.is_repeat or (self.row.problems and self.failed))
 
     def report(self, problem: Problem) -> None:
         if problem not in self.row.problems:

@@ -28,6 +28,8 @@ def match(lines: Sequence[Line], live: Product | None) -> None:
         elif found:
             line.report(ambiguous(_name(line.row), [sku.label or f"#{sku.id}" for sku in found]))
 
+    if len(lines) == 1 and lines[0].sku_id is not None:
+        return
     # What is left may be a live SKU under a new code or new options, but only one that no other row names.
     claimed = {line.sku_id for line in lines}
     codes = Counter(_identity(line.row)[0] for line in lines)

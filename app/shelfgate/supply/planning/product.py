@@ -20,39 +20,62 @@ from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
 from shelfgate.supply.planning.matching import match
 from shelfgate.supply.staging import StagedCount
 from shelfgate.supply.statuses import Action, Mode
-from shelfgate.supply.validation import Finding, check, column_name, conflict_problem
+from shelfgate.supply.validation import Checked, Finding, check, column_name, conflict_problem
 
 # A new product made without one of these, because its cell was unreadable, would be another product.
 _DECISIVE = ("title", "status", "category", "description", "brand", "images", "url")
 
 
 def plan_rows(lines: list[Line], live: Live | None, facts: Facts) -> ProductPlan:
-    before = live.product if live else None
-    if live:
-        read_beside([line.row for line in lines], live.product)
-        keep_edited_cells(lines, live, facts)
-    match(lines, before)
-    _enforce_mode(lines, before, facts.mode)
-    # Each round fails at least one more row, and the others try again without it.
-    while True:
-        if before is None:
-            _fail_orphans(lines)
-        if not any(line.counts for line in lines):
-            return ProductPlan(lines)
-        composed = compose(lines, before, facts)
-        if not composed.patch:
-            return _conclude(lines, composed, before, None, facts)
-        checked = check(before, composed.patch, facts.templates, facts.known, from_supplier=facts.from_supplier)
-        checked.findings.extend(stock.open_locks(before, composed.patch, checked.after, facts))
-        taking_part = [line for line in lines if line.counts]
-        for finding in _worth_telling(checked.errors) or checked.findings:
-            _blame(finding, lines, composed, is_new=before is None)
-        if not checked.errors:
-            return _conclude(lines, composed, before, checked.after, facts)
-        if all(line.counts for line in taking_part):
-            # The next round would be the same, as when the others move a SKU whose own row has failed.
-            for line in [line for line in composed.authors.get("category", []) if line.counts] or taking_part:
-                line.report(checked.errors[0].problem)
+    return plan_each([(lines, live)], facts)[0]
+
+
+def plan_each(products: Sequence[tuple[list[Line], Live | None]], facts: Facts) -> list[ProductPlan]:
+    """Each step is taken for all products before the next. Each round fails a row of those that it leaves open."""
+    for lines, live in products:
+        if live:
+            read_beside([line.row for line in lines], live.product)
+            keep_edited_cells(lines, live, facts)
+    unsettled = [(lines, live.product if live else None) for lines, live in products]
+    for lines, before in unsettled:
+        match(lines, before)
+        _enforce_mode(lines, before, facts.mode)
+    plans: dict[Line, ProductPlan] = {}  # by their first line
+    while unsettled := [
+        (lines, before) for lines, before in unsettled if lines[0] not in plans and _goes_on(lines, before)
+    ]:
+        composed = [compose(lines, before, facts) for lines, before in unsettled]
+        checked = [_check(before, one.patch, facts) for (_, before), one in zip(unsettled, composed, strict=True)]
+        for (lines, before), one, result in zip(unsettled, composed, checked, strict=True):
+            if not result.findings or _passes(lines, one, result, is_new=before is None):
+                plans[lines[0]] = _conclude(lines, one, before, result.after, facts)
+    return [plans.get(lines[0]) or ProductPlan(lines) for lines, _ in products]
+
+
+def _goes_on(lines: Sequence[Line], before: Product | None) -> bool:
+    if before is None:
+        _fail_orphans(lines)
+    return any(line.counts for line in lines)
+
+
+def _check(before: Product | None, patch: Patch, facts: Facts) -> Checked:
+    if not patch:
+        return Checked(None, [])
+    checked = check(before, patch, facts.templates, facts.known, from_supplier=facts.from_supplier)
+    checked.findings.extend(stock.open_locks(before, patch, checked.after, facts))
+    return checked
+
+
+def _passes(lines: Sequence[Line], composed: Composed, checked: Checked, *, is_new: bool) -> bool:
+    """Tell the rows of the findings. If it does not pass, at least one more row has failed."""
+    taking_part = [line for line in lines if line.counts]
+    for finding in _worth_telling(checked.errors) or checked.findings:
+        _blame(finding, lines, composed, is_new=is_new)
+    if checked.errors and all(line.counts for line in taking_part):
+        # The next round would be the same, as when the others move a SKU whose own row has failed.
+        for line in [line for line in composed.authors.get("category", []) if line.counts] or taking_part:
+            line.report(checked.errors[0].problem)
+    return not checked.errors
 
 
 def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> ProductPlan:

@@ -12,7 +12,7 @@ from shelfgate.model.merge import Identity, identity
 from shelfgate.model.patch import Patch, apply, differing, fields_of
 from shelfgate.model.source import Fields
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
-from shelfgate.supply.planning.product import plan_rows
+from shelfgate.supply.planning.product import plan_each, plan_rows
 from shelfgate.supply.undo.rules import edited_by_others
 
 # From the surest to the least sure: code and options, the code, the options where a code is missing.
@@ -30,14 +30,25 @@ def edits_to_keep(conn: Connection, lives: Iterable[Live]) -> dict[int, set[Plac
     return {spu_id: edited_by_others(entries[spu_id]) for spu_id in undone}
 
 
-def plan_product(lines: list[Line], live: Live | None, facts: Facts, kept: Mapping[int, set[Place]]) -> ProductPlan:
+def plan_products(
+    rows: Mapping[str, list[Line]], lives: Mapping[str, Live], facts: Facts, kept: Mapping[int, set[Place]]
+) -> dict[str, ProductPlan]:
+    """By product key. `kept` is what `edits_to_keep` gave."""
+    returning = {key for key, live in lives.items() if live.id in kept and _returns(rows[key], live)}
+    usual = {key: (lines, lives.get(key)) for key, lines in rows.items() if key not in returning}
+    plans = dict(zip(usual, plan_each(list(usual.values()), facts), strict=True))
+    return {key: plans.get(key) or _plan_return(lines, lives[key], facts, kept) for key, lines in rows.items()}
+
+
+def _returns(lines: list[Line], live: Live) -> bool:
+    """An export lists undone SKUs as they are, offline, and importing it again must change nothing."""
+    undone = {sku.id for sku in live.product.skus if sku.undone}
+    return not any(line.row.exported and line.row.exported.sku_id in undone for line in lines)
+
+
+def _plan_return(lines: list[Line], live: Live, facts: Facts, kept: Mapping[int, set[Place]]) -> ProductPlan:
     """What the undone task left behind does not come back unless the rows say it again; others' edits do."""
-    undone = [sku for sku in live.product.skus if sku.undone] if live else []
-    ids = {sku.id for sku in undone}
-    # An export lists them as they are, offline, and importing it again must change nothing.
-    if not (live and undone) or any(line.row.exported and line.row.exported.sku_id in ids for line in lines):
-        return plan_rows(lines, live, facts)
-    standing = live.product.standing()
+    undone, standing = [sku for sku in live.product.skus if sku.undone], live.product.standing()
     plan = plan_rows(lines, replace(live, product=standing) if standing else None, facts)
     if not plan.patch:
         return plan

@@ -56,7 +56,7 @@ def reviewed_after(before: Product, after: Product, reviewed: Reviewed, *, appro
 
 def _changed_skus(before: Product, after: Product) -> Iterator[tuple[Sku, Sku]]:
     old = {sku.id: sku for sku in before.skus}
-    return ((old[sku.id], sku) for sku in after.skus if old.get(sku.id, sku) != sku)
+    return ((old[sku.id], sku) for sku in after.skus if vars(old.get(sku.id, sku)) != vars(sku))
 
 
 def _moves(old: Sku, new: Sku, reviewed: Reviewed) -> Iterator[Move]:
@@ -66,6 +66,8 @@ def _moves(old: Sku, new: Sku, reviewed: Reviewed) -> Iterator[Move]:
             yield Move(new, f"{new.id}:{name}", before, after, last, name == "sale")
 
     yield from move("price", "price", old.price, new.price)
+    if new.sale_price is None and not new.rate_plans:
+        return
     # A running sale is compared with itself; a new or a longer one with the regular price.
     if old.sale_price and _within_old_window(old, new):
         yield from move("sale", "sale", old.sale_price, new.sale_price)
