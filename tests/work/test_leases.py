@@ -1,6 +1,7 @@
 import pytest
 
 from shelfgate.db import tables
+from shelfgate.runner.embedded import finish_task
 from shelfgate.runner.execute import MAX_ATTEMPTS, run_job
 from shelfgate.runner.handlers import HANDLERS
 from shelfgate.supply import tasks
@@ -77,3 +78,19 @@ def test_a_row_that_kills_every_worker_ends_as_a_dead_letter(shop, travel):
         travel(seconds=61)
     assert task.finish().errors == [(2, "PROCESSING_FAILED")]
     assert [letter.error_stage for letter in shop.rows(tables.dead_letter)] == ["PUBLISH"]
+
+
+@pytest.mark.only("sqlite")
+def test_a_command_claims_its_next_batch_with_the_last_and_gives_it_back_if_interrupted(shop):
+    task, held = shop.start(things(501)), []
+
+    def interrupt():
+        held.extend((job.kind, job.attempts) for job in shop.rows(tables.job) if job.lease_token)
+        if held:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        finish_task(shop.site, task.id, interrupt)
+    assert held == [("plan", 1)]
+    assert {(job.lease_token, job.attempts) for job in shop.rows(tables.job)} == {(None, 0)}
+    assert task.finish().counts == {"published": 501}

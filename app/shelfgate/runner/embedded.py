@@ -2,11 +2,11 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate.runner.execute import run_job
+from shelfgate.runner.execute import run_chain, run_job
 from shelfgate.runner.outside import OutsideThreads
 from shelfgate.runner.sweeper import Pace, sweep
 from shelfgate.site import Site
@@ -65,22 +65,27 @@ def is_drained(site: Site, lanes: Sequence[Lane]) -> bool:
 
 
 def run_next(site: Site, lanes: Sequence[Lane] = tuple(Lane), task_id: int | None = None) -> bool:
-    for lane in lanes:
-        with site.db.read() as conn:
-            due = due_jobs(conn, lane, 8, task_id)
-        if any(run_job(site, job.id) for job in due):
-            return True
-    return False
+    return any(run_job(site, job_id) for job_id in _due(site, lanes, task_id))
 
 
 def finish_task(site: Site, task_id: int, on_step: Callable[[], None] = lambda: None) -> None:
     """Run a task's jobs until none is left. Workers that are running share them."""
+
+    def after_job() -> None:
+        ring(site)
+        on_step()
+
     while True:
-        if run_next(site, task_id=task_id):
-            ring(site)
-        else:
+        if not any(run_chain(site, job_id, after_job) for job_id in _due(site, tuple(Lane), task_id)):
             with site.db.read() as conn:
                 if not has_jobs(conn, task_id):
                     return
-            time.sleep(_IDLE_SECONDS / 3)
-        on_step()
+            time.sleep(_IDLE_SECONDS / 6)
+            on_step()
+
+
+def _due(site: Site, lanes: Sequence[Lane], task_id: int | None) -> Iterator[int]:
+    for lane in lanes:
+        with site.db.read() as conn:
+            due = due_jobs(conn, lane, 8, task_id)
+        yield from (job.id for job in due)

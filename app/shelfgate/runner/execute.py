@@ -3,6 +3,7 @@
 import errno
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from sqlalchemy import select
@@ -17,7 +18,7 @@ from shelfgate.runner.handlers import HANDLERS, Handler
 from shelfgate.site import Site
 from shelfgate.supply import batches
 from shelfgate.supply.books import TaskStopped
-from shelfgate.work import Lease, LeaseLost
+from shelfgate.work import Lane, Lease, LeaseLost
 from shelfgate.work.presence import worker_id
 
 log = logging.getLogger(__name__)
@@ -31,16 +32,41 @@ _LONGEST_PAUSE = 300
 def run_job(site: Site, job_id: int, worker: str | None = None) -> bool:
     """False if the job is done, is not due, or is another worker's. Any job may be run any number of times."""
     lease = Lease.claim(site, job_id, worker or worker_id())
+    if lease:
+        _run_logged(lease)
+    return lease is not None
+
+
+def run_chain(site: Site, job_id: int, between: Callable[[], None]) -> bool:
+    """The same, and on SQLite the batches of its task that follow it. `between` is called after each job.
+
+    A claim of its own would wait for another process's batch, and both would then compute and write in step
+    instead of in turns.
+    """
+    lease = Lease.claim(site, job_id, worker_id())
     if lease is None:
         return False
+    while lease:
+        lease.claims_next = site.db.is_sqlite and lease.lane == Lane.BULK
+        try:
+            _run_logged(lease)
+            between()
+        except BaseException:
+            if lease.successor:
+                _hand_back(lease.successor)
+            raise
+        lease = lease.successor
+    return True
+
+
+def _run_logged(lease: Lease) -> None:
     began = time.perf_counter()
     # What a job stores and logs must not depend on the language of whoever runs it.
-    with i18n.speaking(i18n.ENGLISH), logs.context(job_id=job_id, job=lease.kind, attempt=lease.attempts):
+    with i18n.speaking(i18n.ENGLISH), logs.context(job_id=lease.job_id, job=lease.kind, attempt=lease.attempts):
         _see_through(lease)
         # Singletons come round all day, whether or not anything has happened.
         level = logging.DEBUG if lease.is_singleton and not lease.task_id else logging.INFO
         log.log(level, "job", extra={"fields": {"duration_ms": logs.elapsed_ms(began)}})
-    return True
 
 
 def _see_through(lease: Lease) -> None:
@@ -57,9 +83,13 @@ def _see_through(lease: Lease) -> None:
     except TaskStopped:
         site.db.transact(lease.finish)
     except KeyboardInterrupt:
-        with suppress(DBAPIError):  # the lease would lapse by itself, only later
-            _release(lease, attempts=lease.attempts - 1)
+        _hand_back(lease)
         raise
+
+
+def _hand_back(lease: Lease) -> None:
+    with suppress(DBAPIError):  # the lease would lapse by itself, only later
+        _release(lease, attempts=lease.attempts - 1)
 
 
 def _run(handler: Handler, lease: Lease) -> None:

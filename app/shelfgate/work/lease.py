@@ -16,7 +16,7 @@ from shelfgate import clock
 from shelfgate.db import Record
 from shelfgate.db.tables import job
 from shelfgate.site import Site
-from shelfgate.work.jobs import Lane
+from shelfgate.work.jobs import Lane, due_jobs
 
 log = logging.getLogger(__name__)
 
@@ -37,22 +37,25 @@ class Lease:
         self.checkpoint: dict[str, Any] = row.checkpoint or {}
         self.attempts: int = row.attempts
         self.last_error: str | None = row.last_error
+        # Whoever sets this must run or release the `successor`: the task's next job, claimed as this one ends.
+        self.claims_next = False
+        self.successor: Lease | None = None
+        self._worker_id: str = row.worker_id
         self._mine = (job.c.id == row.id) & (job.c.lease_token == row.lease_token)
 
     @classmethod
     def claim(cls, site: Site, job_id: int, worker_id: str) -> Lease | None:
+        return site.db.transact(lambda conn: cls._take(site, conn, job_id, worker_id))
+
+    @classmethod
+    def _take(cls, site: Site, conn: Connection, job_id: int, worker_id: str) -> Lease | None:
         """The attempt is counted here, so that a job which kills its worker also runs out of attempts."""
-
-        def take(conn: Connection) -> Record | None:
-            taken = conn.execute(
-                _extend(site)
-                .where(job.c.id == job_id, job.c.due_at <= clock.now())
-                .values(lease_token=secrets.token_hex(16), worker_id=worker_id, attempts=job.c.attempts + 1)
-            )
-            return conn.execute(select(job).where(job.c.id == job_id)).one() if taken.rowcount else None
-
-        row = site.db.transact(take)
-        return cls(site, row) if row else None
+        taken = conn.execute(
+            _extend(site)
+            .where(job.c.id == job_id, job.c.due_at <= clock.now())
+            .values(lease_token=secrets.token_hex(16), worker_id=worker_id, attempts=job.c.attempts + 1)
+        )
+        return cls(site, conn.execute(select(job).where(job.c.id == job_id)).one()) if taken.rowcount else None
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -68,6 +71,9 @@ class Lease:
         with self.transaction() as conn:
             self.finish(conn)
             yield conn
+            due = due_jobs(conn, self.lane, 1, self.task_id) if self.claims_next else ()
+            successor = self._take(self.site, conn, due[0].id, self._worker_id) if due else None
+        self.successor = successor
 
     def finish(self, conn: Connection) -> None:
         conn.execute(job.delete().where(self._mine))

@@ -19,7 +19,7 @@ from shelfgate.supply import changes, effects, figures, holds, risk, staging, tw
 from shelfgate.supply.applying import agreed
 from shelfgate.supply.applying.offline import tell_reasons
 from shelfgate.supply.applying.rehearsal import Rehearsal, read_grounds
-from shelfgate.supply.applying.revising import Ids, revisions_of
+from shelfgate.supply.applying.revising import revisions_of
 from shelfgate.supply.applying.superseding import supersede
 from shelfgate.supply.applying.verdict import Verdict, judge
 from shelfgate.supply.books import Books
@@ -42,10 +42,8 @@ _UNDECIDED = {
 class Batch:
     """Locks come in one order: the lease, products by key, their children, the queue, tasks, the outbox."""
 
-    def __init__(
-        self, conn: Connection, task: Record, staged: Sequence[Staged], ids: Mapping[str, Ids], rehearsal: Rehearsal
-    ) -> None:
-        self._conn, self._task, self._staged, self._ids = conn, task, staged, ids
+    def __init__(self, conn: Connection, task: Record, staged: Sequence[Staged], rehearsal: Rehearsal) -> None:
+        self._conn, self._task, self._staged, self._ids = conn, task, staged, rehearsal.ids
         self._books = Books(conn)
         self._lives = catalog.lock_by_key(conn, task.merchant_id, (one.key for one in staged), rehearsal.lives.values())
         self._assessor, self._known = grounds = read_grounds(conn, task, staged, self._lives)

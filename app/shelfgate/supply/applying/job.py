@@ -20,14 +20,11 @@ def apply_batch(lease: Lease) -> None:
         task = tasks.get(conn, lease.task_id)
         staged, agreed_counts = staging.in_range(conn, *where), staging.agreed_counts(conn, *where)
         refused = posting.of_plan(conn, task, *where[1:])
-    ids, rehearsal = revising.reserve(lease.site.db, staged), Rehearsal()
-    if task.source_type != "SUPPLIER":  # whose patches are sifted under the lock
-        with lease.site.db.read() as conn:
-            rehearsal = rehearse(conn, task, staged, ids)
+    rehearsal = rehearse(lease.site.db, task, staged)
     with lease.last_transaction() as conn:
         posting.post(conn, task, refused)
         settling.request(conn, task, lease.lane, *where[1:])
-        Batch(conn, task, staged, ids, rehearsal).apply_plan(agreed_counts)
+        Batch(conn, task, staged, rehearsal).apply_plan(agreed_counts)
 
 
 def publish_batch(lease: Lease) -> None:
@@ -37,10 +34,10 @@ def publish_batch(lease: Lease) -> None:
     if task.task_type in STOCK_TASKS:
         reviewing.publish_approved(lease, task, staged)
         return
-    ids = revising.reserve(lease.site.db, staged)
+    unrehearsed = Rehearsal(revising.reserve(lease.site.db, staged))
     with lease.last_transaction() as conn:
         settling.request(conn, task, lease.lane, lease.args["start"], lease.args["stop"])
-        Batch(conn, task, staged, ids, Rehearsal()).publish_approved()
+        Batch(conn, task, staged, unrehearsed).publish_approved()
 
 
 def approved_in_range(conn: Connection, lease: Lease) -> list[Staged]:

@@ -13,9 +13,9 @@ from sqlalchemy import Connection
 from shelfgate import catalog
 from shelfgate.catalog import Live, Revision
 from shelfgate.categories import Known, look_up, words_in
-from shelfgate.db import Record
+from shelfgate.db import Database, Record
 from shelfgate.supply import risk
-from shelfgate.supply.applying.revising import Ids, revisions_of
+from shelfgate.supply.applying.revising import Ids, reserve, revisions_of
 from shelfgate.supply.applying.verdict import Verdict, judge
 from shelfgate.supply.staging import Staged
 
@@ -37,6 +37,7 @@ class Rehearsed(NamedTuple):
 
 @dataclass
 class Rehearsal:
+    ids: Mapping[str, Ids]
     lives: Mapping[str, Live] = field(default_factory=dict)
     grounds: Grounds | None = None
     results: dict[str, Rehearsed] = field(default_factory=dict)
@@ -58,14 +59,19 @@ def read_grounds(conn: Connection, task: Record, staged: Sequence[Staged], lives
     return Grounds(risk.assessor_for(conn, task, lives.values()), look_up(conn, task.merchant_id, words))
 
 
-def rehearse(conn: Connection, task: Record, staged: Sequence[Staged], ids: Mapping[str, Ids]) -> Rehearsal:
+def rehearse(db: Database, task: Record, staged: Sequence[Staged]) -> Rehearsal:
     """It leaves out the products that have moved on since the plan."""
-    lives = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
-    grounds = read_grounds(conn, task, staged, lives)
+    if not staged or task.source_type == "SUPPLIER":  # whose patches are sifted under the lock
+        return Rehearsal(reserve(db, staged))
+    with db.read() as conn:
+        lives = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
+        grounds = read_grounds(conn, task, staged, lives)
     versions = {key: live.version for key, live in lives.items()}
     current = [one for one in staged if one.patch and one.base_version == versions.get(one.key)]
     verdicts = [judge(one, None, lives.get(one.key), *grounds) for one in current]
     safe = [one for one in verdicts if not one.errors and (task.approve_all or not one.assessment.needs_review)]
+    ids = reserve(db, staged)  # as late as can be, since on SQLite it waits for any batch that is being written
     revisions = revisions_of(safe, lives, ids, task.merchant_id, grounds.assessor.templates)
     by_key = {revision.after.key: revision for revision in revisions}
-    return Rehearsal(lives, grounds, {one.staged.key: Rehearsed(one, by_key.get(one.staged.key)) for one in verdicts})
+    results = {one.staged.key: Rehearsed(one, by_key.get(one.staged.key)) for one in verdicts}
+    return Rehearsal(ids, lives, grounds, results)
