@@ -60,7 +60,7 @@ staff | /products/{product}/jsonld | Linen shirt
 staff | /products/{product}/edit | Linen shirt
 staff large small | /preview?q=linen | Linen shirt
 staff large small | /products/bulk |
-large | /products/bulk?q=linen | Linen shirt
+staff large | /products/bulk?q=linen |
 staff large small | /tasks | catalog.csv
 staff large | /tasks?after=100 | catalog.csv
 staff large small | /tasks?status=REVIEWING | catalog.csv

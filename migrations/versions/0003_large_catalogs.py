@@ -39,6 +39,7 @@ def upgrade() -> None:
     _index("product_change_request", "ix_change_queue", "status", "task_id", "item_no", *QUEUE)
     if _has_index("product_change_request", replaced := "ix_product_change_request_status_task_id_item_no"):
         op.drop_index(replaced, "product_change_request")
+    _index("product_change_log", "ix_change_log_author", "author", "task_id")
     _index("product_change_log", "ix_change_log_approver", "approver", "task_id", sqlite_where="approver IS NOT NULL")
     _index("product_supply_dead_letter", "ix_product_supply_dead_letter_created_at", "created_at")
 

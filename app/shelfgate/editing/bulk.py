@@ -1,11 +1,11 @@
 """A bulk edit: one operation over a selection of one merchant's products, turned into edits a batch at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, null, select
+from sqlalchemy import Connection, func, null, select
 
 from shelfgate import catalog, search
 from shelfgate.accounts import Actor
@@ -35,19 +35,24 @@ class Selection:
         return query.where(spu.c.id.in_(self.ticked)) if self.ticked else query
 
 
-def by_merchant(conn: Connection, selection: Selection, visible: ColumnElement[bool], most: int | None) -> list[Record]:
-    """The merchants that the selection spans, each with its number of `products`, or None if it is over `most`."""
-    chosen = selection.query(conn).where(visible).with_only_columns(spu.c.merchant_id)
-    named = select(merchant).order_by(merchant.c.code_key)
+def by_merchant(conn: Connection, selection: Selection, actor: Actor, most: int | None) -> list[Record]:
+    """The merchants that the selection spans, each with its number of `products`.
+
+    If it has more than `most`, those numbers are None, and a merchant may be listed whose products lack its words.
+    """
+    chosen = selection.query(conn).where(actor.sees(spu.c.merchant_id)).with_only_columns(spu.c.merchant_id)
     some = chosen.limit(most and most + 1).subquery()
     counted = select(some.c.merchant_id, func.count().label("products")).group_by(some.c.merchant_id).subquery()
-    found = conn.execute(
-        named.add_columns(counted.c.products).join(counted, counted.c.merchant_id == merchant.c.id)
-    ).all()
+    named = select(merchant).order_by(merchant.c.code_key)
+    found = list(
+        conn.execute(named.add_columns(counted.c.products).join(counted, counted.c.merchant_id == merchant.c.id))
+    )
     if most is None or sum(row.products for row in found) <= most:
-        return list(found)
-    first = chosen.where(spu.c.merchant_id == merchant.c.id).limit(1).scalar_subquery()
-    return list(conn.execute(named.add_columns(null().label("products")).where(first.is_not(None))))
+        return found
+    wider = search.selection(conn, replace(selection.filters, q="", merchant_id=None))
+    first = wider.where(spu.c.merchant_id == merchant.c.id).limit(1).scalar_subquery()
+    spanned = named.add_columns(null().label("products")).where(actor.sees(merchant.c.id), first.is_not(None))
+    return [row for row in conn.execute(spanned) if selection.filters.merchant_id in (None, row.id)]
 
 
 def skus_by_currency(conn: Connection, selection: Selection, most: int | None) -> dict[str, int]:

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, false, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Float, case, false, func, or_, select, type_coerce
 
 from shelfgate import clock
 from shelfgate.db import Record, counter_value, fetch_in
@@ -150,14 +150,14 @@ class Survey:
         def is_far(move: int) -> bool:
             return distance(move) > math.log(factor) and abs(move - typical) > 100
 
+        extremes = (min(cell.lowest for cell in self._moving), max(cell.highest for cell in self._moving))
+        if not any(map(is_far, extremes)):
+            return []
         move = change.c.price_move
-        rows: list[Record] = []
-        if is_far(min(cell.lowest for cell in self._moving)):
-            rows += _first(self._conn, move, size, move < typical, *self._conditions)
-        if is_far(max(cell.highest for cell in self._moving)):
-            rows += _first(self._conn, -move, size, move > typical, *self._conditions)
-        far = (row for row in rows if is_far(row.price_move))
-        return sorted(far, key=lambda row: distance(row.price_move), reverse=True)[:size]
+        ratio = type_coerce(move + 10_000, Float) * (1 / max(typical + 10_000, 50))
+        furthest_first = case((ratio < 1, ratio), else_=1 / ratio)
+        rows = _first(self._conn, furthest_first, size, ~move.between(typical - 100, typical + 100), *self._conditions)
+        return [row for row in rows if is_far(row.price_move)]
 
 
 def median(counts: dict[int, int]) -> int:
@@ -171,7 +171,7 @@ def sample(conn: Connection, *conditions: ColumnElement[bool], after: int | None
     return following or _first(conn, _SHUFFLED, size, *conditions)
 
 
-def _first(conn: Connection, order: ColumnElement[int], size: int, *conditions: ColumnElement[bool]) -> list[Record]:
+def _first(conn: Connection, order: ColumnElement[Any], size: int, *conditions: ColumnElement[bool]) -> list[Record]:
     """They are chosen from the index alone, and only then read."""
     rank = order.label("rank")
     places = listings.pending(select(change.c.task_id, change.c.item_no), *conditions).order_by(order).limit(size)

@@ -100,19 +100,8 @@ def publishes(conn: Connection, filters: Filters, after: Position | None) -> tup
         rows = list(conn.execute(query))
     else:
         # Each half has an index. As one condition, they would have every version read for a user who has none.
-        halves = (_authored(conn, filters, conditions), log.approver == filters.user)
+        halves = (log.author == filters.user, log.approver == filters.user)
         found = {(row.task_id, row.spu_id): row for half in halves for row in conn.execute(query.where(half))}
         rows = [found[place] for place in sorted(found, reverse=True)]
     last = rows[PAGE_SIZE - 1] if len(rows) > PAGE_SIZE else None
     return rows[:PAGE_SIZE], (last.task_id, last.spu_id) if last else None
-
-
-def _authored(conn: Connection, filters: Filters, conditions: list[ColumnElement[bool]]) -> ColumnElement[bool]:
-    """A version's author is its task's sender. These are enough of the user's tasks to fill a page."""
-    log = change_log.c
-    if filters.spu_ids is not None:
-        return log.author == filters.user
-    first_version = select(log.task_id).where(log.task_id == task.c.id, *conditions).limit(1).scalar_subquery()
-    # A subquery with a limit, since MySQL would turn EXISTS into a join and read all versions.
-    theirs = select(task.c.id).where(task.c.operator_id == filters.user, ~task.c.routine, first_version.is_not(None))
-    return log.task_id.in_(conn.scalars(theirs.order_by(task.c.id.desc()).limit(PAGE_SIZE + 1)).all())

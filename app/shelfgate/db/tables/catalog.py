@@ -137,6 +137,7 @@ change_log = table(
     needed("author", String(64)),
     Column("approver", String(64)),
     needed("created_at", Time),
+    Index("ix_change_log_author", "author", "task_id"),
     Index("ix_change_log_approver", "approver", "task_id", sqlite_where=text("approver IS NOT NULL")),
 )
 clustered(change_log)

@@ -55,7 +55,7 @@ def _selection() -> tuple[bulk.Selection, list[Record]]:
         raise ActionCode.NOTHING_CHOSEN.refusal()
     selection = bulk.Selection(filters_asked(), ticked)
     with site().db.read() as conn:
-        found = bulk.by_merchant(conn, selection, actor().sees(tables.spu.c.merchant_id), _most())
+        found = bulk.by_merchant(conn, selection, actor(), _most())
     spanned = [merchant for merchant in found if actor().can_for(Permission.SUBMIT, merchant.id)]
     if len(spanned) == 1:
         selection = replace(selection, filters=replace(selection.filters, merchant_id=spanned[0].id))

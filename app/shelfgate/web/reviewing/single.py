@@ -126,11 +126,11 @@ def _page(task: Record, item_no: int, problem: Problem | None) -> str:
 def _neighbour(task: Record, item_no: int, *, backwards: bool) -> str | None:
     """The next or the previous change in the filtered queue. Going forward, it wraps round."""
     change = tables.change_request.c
-    conditions = [*scope().conditions, (change.task_id != task.id) | (change.item_no != item_no)]
+    conditions, another = scope().conditions, (change.task_id != task.id) | (change.item_no != item_no)
     with site().db.read() as conn:
         if backwards:
             rows = listings.queue_before(conn, *conditions, position=(task.id, item_no))
         else:
             rows = listings.queue(conn, *conditions, after=(task.id, item_no), size=1)
-            rows = rows or listings.queue(conn, *conditions, size=1)
+            rows = rows or listings.queue(conn, *conditions, another, size=1)
     return url_for(".show", task_id=rows[0].public_id, item_no=rows[0].item_no, **filters()) if rows else None
