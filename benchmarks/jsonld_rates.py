@@ -31,7 +31,7 @@ from benchmarks import jsonld_baseline
 from shelfgate import outbox
 from shelfgate.accounts import COMMAND_LINE, merchants
 from shelfgate.db import tables
-from shelfgate.jsonld import releases
+from shelfgate.jsonld import releases, sharing
 from shelfgate.runner.embedded import finish_task
 from shelfgate.runner.jsonld import build_now
 from shelfgate.runner.supervisor import listen
@@ -76,10 +76,15 @@ def publish(site: Site, records: Sequence[dict[str, Any]]) -> None:
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds on the clock, and of this process on a processor; the second depends less on what else runs."""
-    started, used = time.perf_counter(), time.process_time()
+    """Seconds on the clock, and of this process and its children on a processor."""
+    started, used = time.perf_counter(), sum(os.times()[:4])
     work()
-    return time.perf_counter() - started, time.process_time() - used
+    return time.perf_counter() - started, sum(os.times()[:4]) - used
+
+
+def build_as_the_command(site: Site) -> None:
+    with sharing.partnered(site.db):
+        build_now(site)
 
 
 def full_builds(site: Site, catalog: Sequence[dict[str, Any]], folder: Path) -> None:
@@ -94,7 +99,7 @@ def full_builds(site: Site, catalog: Sequence[dict[str, Any]], folder: Path) -> 
                 if name.startswith("jsonld_"):
                     conn.execute(table.delete())
             conn.execute(tables.site_setting.delete().where(tables.site_setting.c.name == "jsonld_progress"))
-        ours.append(timed(lambda: build_now(site)))
+        ours.append(timed(lambda: build_as_the_command(site)))
         with site.db.read() as conn:
             release = releases.get(conn, releases.pointer(conn).current_release)
         if release is None or release.sku_count != len(catalog):

@@ -6,7 +6,7 @@ import click
 
 from shelfgate.accounts import COMMAND_LINE
 from shelfgate.cli.base import complain, output
-from shelfgate.jsonld import differences, letters, releases, serving
+from shelfgate.jsonld import differences, letters, releases, serving, sharing
 from shelfgate.runner.jsonld import build_now, mirror_now
 from shelfgate.site import Site, open_site
 
@@ -84,7 +84,8 @@ def deadletters() -> None:
 
 
 def _build(site: Site, *, full: bool = False) -> None:
-    build_now(site, full=full)
+    with sharing.partnered(site.db):
+        build_now(site, full=full)
     with site.db.read() as conn:
         pointer = releases.pointer(conn)
         current, failed = releases.get(conn, pointer.current_release), letters.count(conn)

@@ -160,7 +160,8 @@ class Markup(TypeDecorator[bytes]):
     cache_ok = True
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
-        return None if value is None else deflate.MARKUP.pack(value)
+        """It also takes one that is deflated already."""
+        return value if value is None or deflate.is_packed(value) else deflate.MARKUP.pack(value)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         return None if value is None else deflate.unpack(value)

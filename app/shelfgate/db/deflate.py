@@ -21,6 +21,10 @@ class Codec:
         return self._mark + packer.compress(text) + packer.flush()
 
 
+def is_packed(stored: bytes) -> bool:
+    return bool(stored) and stored[0] in _DICTIONARIES
+
+
 def unpack(stored: bytes) -> bytes:
     """JSON text, which starts with no dictionary's byte, passes as it is."""
     dictionary = _DICTIONARIES.get(stored[0]) if stored else None

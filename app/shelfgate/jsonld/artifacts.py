@@ -69,7 +69,7 @@ def write(conn: Connection, draft: int, outcomes: Sequence[Outcome]) -> Written:
     rows: list[dict[str, Any]] = []
     for outcome in outcomes:
         spu_id, category = outcome.spu_id, outcome.category
-        for body, etag, items in outcome.rendered.artifacts:
+        for (_, etag, items), body in zip(outcome.rendered.artifacts, outcome.stored, strict=True):
             before = [row for item in items if (row := old.pop(item.sku_id, None))]
             if len(before) == len(items) and all(r.etag == etag and r.category_code == category for r in before):
                 continue

@@ -19,7 +19,7 @@ from shelfgate.db.tables import (
     sku,
     spu,
 )
-from shelfgate.jsonld import artifacts, outcomes, progress, recipes, releases
+from shelfgate.jsonld import artifacts, outcomes, progress, recipes, releases, sharing
 from shelfgate.jsonld.progress import CONSUMER, Cause, Progress
 from shelfgate.site import Site
 from shelfgate.work import Lease, NewJob
@@ -90,7 +90,7 @@ def deliver(lease: Lease) -> None:
         start = progress.load(conn), outbox.watermark(conn, CONSUMER)
         recipe = recipes.load(site, conn)
         part = _next_slice(conn, _following(start[0], recipes.parts_of(recipe)), start[1], now)
-    rendered = list(outcomes.render_products(site.db, part.spu_ids, recipe, now))
+    rendered = sharing.render(site.db, part.spu_ids, recipe, now)
 
     with lease.transaction() as conn:
         pointer = releases.lock(conn)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog, deadletters, inventory
 from shelfgate.catalog import Live
-from shelfgate.db import Database, chunks, fetch_in, upsert_many
+from shelfgate.db import Database, chunks, deflate, fetch_in, upsert_many
 from shelfgate.db.tables import jsonld_product
 from shelfgate.deadletters import ErrorType, Letter, Resend, Stage
 from shelfgate.errors import MarkupCode, Problem
@@ -17,7 +17,7 @@ from shelfgate.jsonld.mapping import Recipe
 from shelfgate.jsonld.rendering import Rendered, render_all
 from shelfgate.model.document import Product
 
-_AT_A_TIME = 200
+_AT_A_TIME = 250
 
 
 class Outcome(NamedTuple):
@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
     category: str
     stock_mark: int  # changes when stock does in a way that documents show
     rendered: Rendered
+    stored: list[bytes]  # its artifacts' bodies, deflated before any lock is taken
 
 
 def available(conn: Connection, products: Iterable[Product]) -> dict[int, int]:
@@ -42,12 +43,14 @@ def render_products(db: Database, spu_ids: Iterable[int], recipe: Recipe, now: d
             balances = inventory.balances(conn, [sku.id for live in lives for sku in live.product.skus])
         stock = {sku_id: balance.available for sku_id, balance in balances.items()}
         ends = {sku_id: balance.runs_out_at for sku_id, balance in balances.items() if balance.runs_out_at}
-        for live, rendered in zip(lives, render_all(lives, stock, recipe, now), strict=True):
+        results = render_all(lives, stock, recipe, now)
+        bodies = [[deflate.MARKUP.pack(artifact.body) for artifact in one.artifacts] for one in results]
+        for live, rendered, stored in zip(lives, results, bodies, strict=True):
             # Stock by date runs out by the clock, when its last open date has passed.
             if ends and (moments := [ends[sku.id] for sku in live.product.skus if sku.id in ends]):
                 rendered.next_change_at = min(*moments, rendered.next_change_at or moments[0])
-            key, category = live.product.key, live.product.category
-            yield Outcome(live.id, live.version, live.merchant_id, key, category, _stock_mark(live, stock), rendered)
+            names = (live.id, live.version, live.merchant_id, live.product.key, live.product.category)
+            yield Outcome(*names, _stock_mark(live, stock), rendered, stored)
 
 
 def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> set[int]:

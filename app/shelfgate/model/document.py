@@ -120,14 +120,17 @@ class Dumped(Part):
     def own_json(self) -> dict[str, Any]:
         """A new copy each time, without the values at their default and without a product's SKUs."""
         try:
-            fields: dict[str, Any] = marshal.loads(object.__getattribute__(self, "_dump"))
+            kept = object.__getattribute__(self, "_dump")
         except AttributeError:
-            fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"skus"})
-            self._remember(fields)
+            kept = self.model_dump(mode="json", exclude_defaults=True, exclude={"skus"})
+        if type(kept) is dict:
+            kept.pop("skus", None)
+            self._remember(kept := marshal.dumps(kept))
+        fields: dict[str, Any] = marshal.loads(kept)
         return fields
 
-    def _remember(self, fields: dict[str, Any]) -> None:
-        object.__setattr__(self, "_dump", marshal.dumps(fields))
+    def _remember(self, fields: dict[str, Any] | bytes) -> None:
+        object.__setattr__(self, "_dump", fields)
 
 
 class Sku(Dumped):
@@ -209,9 +212,9 @@ class Product(Dumped):
 
     @classmethod
     def from_snapshot(cls, document: dict[str, Any]) -> "Product":
-        """`document` is what `to_json` gave."""
+        """`document` is what `to_json` gave. The product keeps it, so nobody else may."""
         product = cls.model_validate(document)
-        product._remember({name: value for name, value in document.items() if name != "skus"})
+        product._remember(document)
         for sku, fields in zip(product.skus, document.get("skus", ()), strict=True):
             sku._remember(fields)
         return product

@@ -42,9 +42,9 @@ def load(conn: Connection, period: Period, now: Census) -> dict[date, Span]:
         row.day: Span(Counter(row.counts), Counter(row.letters), row.worst_lag_ms)
         for row in conn.execute(query.where(columns.day.between(period.first, period.last)))
     }
-    spans = {day: kept.get(day, Span()) for day in period.days}
-    for day, span in spans.items():
-        span.letters = census.fuller(span.letters, now.letters.get(day))
+    spans = {day: kept.get(day) or Span() for day in period.days}
+    for day in spans.keys() & now.letters.keys():
+        spans[day].letters = census.fuller(spans[day].letters, now.letters[day])
     return spans
 
 

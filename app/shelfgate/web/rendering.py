@@ -4,10 +4,12 @@ import re
 import secrets
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import flask_babel
+from babel import Locale
+from babel.numbers import format_decimal
 from flask import Flask, g, request, url_for
 from jinja2 import StrictUndefined
 from markupsafe import Markup
@@ -54,7 +56,12 @@ def install(app: Flask) -> None:
 
 
 def number(value: float) -> str:
-    return str(flask_babel.format_decimal(round(value)))
+    return _grouped(round(value), flask_babel.get_locale())
+
+
+@lru_cache(maxsize=4096)
+def _grouped(value: int, locale: Locale) -> str:
+    return format_decimal(value, locale=locale)
 
 
 def money(amount: Decimal | str | None, currency: str | None) -> str:

@@ -13,6 +13,9 @@ _BLOCK = re.compile(
     r"<(?=/?(?:p|div|br|hr|li|[uod]l|d[dt]|h[1-6]|t[dhr]|table|blockquote|pre|section|article|figure|img)\b)",
     re.IGNORECASE,
 )
+# Tags without attributes, in which a parser neither moves nor drops any text.
+_SIMPLE_TAG = re.compile(r"</?(?:p|br|b|i|u|em|strong|span|div|ul|ol|li|h[1-6]) ?/?>")
+_NEEDS_A_PARSER = re.compile("[<&\0\ufeff]")
 
 
 def plain_text(description: str | None) -> str | None:
@@ -20,8 +23,13 @@ def plain_text(description: str | None) -> str | None:
         return None
     text = description
     if "<" in text:
-        text = _TAGS_REMOVED.clean(_BLOCK.sub(" <", text))
+        text = _without_tags(_BLOCK.sub(" <", text))
     if "&" in text:
         text = html.unescape(text)
     text = " ".join(text.split())
     return f"{text[: MAX_DESCRIPTION - 1].rstrip()}…" if len(text) > MAX_DESCRIPTION else text or None
+
+
+def _without_tags(markup: str) -> str:
+    bare = _SIMPLE_TAG.sub("", markup)
+    return _TAGS_REMOVED.clean(markup) if _NEEDS_A_PARSER.search(bare) else bare

@@ -1,10 +1,14 @@
 """Figures as their reader sees them."""
 
+from functools import lru_cache
+
 import flask_babel
+from babel import Locale
 from babel.units import format_unit
 
 from shelfgate.i18n import _
 from shelfgate.reports.figures import Unit
+from shelfgate.web.rendering import number
 
 _STEPS = (
     (172_800_000, 86_400_000, "day"),
@@ -20,13 +24,18 @@ def amount(value: float | None, unit: Unit) -> str:
         return "–"
     if unit == Unit.SHARE:
         return _share(value)
-    return duration(value) if unit == Unit.TIME else str(flask_babel.format_decimal(round(value)))
+    return duration(value) if unit == Unit.TIME else number(value)
 
 
 def duration(milliseconds: float) -> str:
     size, name = next((size, name) for least, size, name in _STEPS if milliseconds >= least or not least)
     value = round(milliseconds / size, 1 if size > 1 else None)
-    return format_unit(value, f"duration-{name}", length="short", locale=flask_babel.get_locale())
+    return _with_unit(value, name, flask_babel.get_locale())
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _with_unit(value: float, name: str, locale: Locale) -> str:
+    return format_unit(value, f"duration-{name}", length="short", locale=locale)
 
 
 def _share(value: float) -> str:

@@ -1,16 +1,19 @@
 """A group of waiting changes, one verdict on all of it, and how far that verdict has come."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
+from shelfgate import catalog
 from shelfgate.accounts import Permission
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal
+from shelfgate.model.patch import apply
 from shelfgate.reports import workers
-from shelfgate.supply import group_decisions, groups, review, staging
+from shelfgate.supply import group_decisions, groups, staging
 from shelfgate.supply.groups import Look
 from shelfgate.web import diffs
 from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
@@ -79,14 +82,18 @@ def _page(problem: Problem | None) -> str:
             group=next(iter(survey.groups(actor().name)), None),
             look=look,
             outliers=survey.outliers(factor=1.03),
-            sample=[(change, _sections(conn, change)) for change in sample],
+            sample=list(_with_sections(conn, sample)),
             origins=survey.origins(),
             filters=filters(),
             problem=problem,
         )
 
 
-def _sections(conn: Connection, change: Record) -> list[diffs.Section]:
-    staged = staging.of_changes(conn, [change])[change.task_id, change.item_no]
-    before, after = review.documents_of(conn, staged, change)
-    return [section for section in diffs.sections(before, after) if section.changed] if after else []
+def _with_sections(conn: Connection, changes: list[Record]) -> Iterator[tuple[Record, list[diffs.Section]]]:
+    staged = staging.of_changes(conn, changes)
+    bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in staged.values()))
+    for change in changes:
+        one = staged[change.task_id, change.item_no]
+        before = bases.get((one.spu_id or 0, one.base_version or 0))
+        sections = diffs.sections(before, apply(before, one.patch)) if one.patch else []
+        yield change, [section for section in sections if section.changed]
