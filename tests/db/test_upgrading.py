@@ -40,6 +40,16 @@ def test_a_released_site_goes_on_with_its_work(empty, revision):
     site.db.engine.dispose()
 
 
+def test_only_an_upgrade_of_a_database_in_use_is_announced(empty, caplog):
+    db = unmigrated_site(empty).db
+    upgrade(db, "0002")
+    assert not caplog.messages
+    upgrade(db, "0003")
+    upgrade(db, "0003")
+    assert caplog.messages == ["Upgrading the database from revision 0002 to 0003. A large catalog takes minutes."]
+    db.engine.dispose()
+
+
 @pytest.mark.only("mysql")
 def test_an_upgrade_goes_on_after_a_break_and_does_without_compression_where_the_server_has_none(empty):
     db = unmigrated_site(empty).db

@@ -1,5 +1,6 @@
 """Brings a database to the newest revision, once, however many processes start together."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,6 +11,8 @@ from sqlalchemy import Connection, inspect
 from shelfgate.db.engine import Database
 from shelfgate.errors import ActionCode
 from shelfgate.resources import MIGRATIONS
+
+log = logging.getLogger(__name__)
 
 # For each index: all rows, and then the rows that share its first column, its first two, and so on.
 _PRODUCTS_PER_KEY = {
@@ -28,8 +31,11 @@ def revisions() -> list[str]:
 def upgrade(db: Database, target: str | None = None) -> None:
     target = target or revisions()[-1]
     with db.read() as conn:
-        if revision_of(conn) == target:
-            return
+        found = revision_of(conn)
+    if found == target:
+        return
+    if found:
+        log.warning("Upgrading the database from revision %s to %s. A large catalog takes minutes.", found, target)
     from alembic import command
     from alembic.config import Config
 
@@ -74,7 +80,8 @@ def _alone(db: Database) -> Iterator[Connection]:
         return
     with db.read() as conn:
         try:
-            conn.exec_driver_sql("SELECT GET_LOCK(MD5(CONCAT('shelfgate:', DATABASE())), 3600)")
+            while conn.exec_driver_sql("SELECT GET_LOCK(MD5(CONCAT('shelfgate:', DATABASE())), 3600)").scalar() == 0:
+                log.warning("Still waiting for another process to upgrade the database.")
             yield conn
             conn.commit()
         finally:
