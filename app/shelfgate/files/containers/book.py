@@ -16,6 +16,16 @@ class Line(NamedTuple):
     cells: list[Cell]
     fault: Problem | None = None  # why its cells cannot be trusted
 
+    @property
+    def hidden(self) -> bool:
+        return isinstance(self, HiddenLine)
+
+
+class HiddenLine(Line):
+    """A row that the spreadsheet program does not show: hidden by hand, by a filter or in a collapsed group."""
+
+    __slots__ = ()
+
 
 Lines = Generator[Line, None, None]
 

@@ -10,7 +10,7 @@ from shelfgate.errors import FileCode
 from shelfgate.files import limits
 from shelfgate.files.cells import NO_VALUE, Cell, is_blank, is_error
 from shelfgate.files.containers.archive import Archive
-from shelfgate.files.containers.book import Book, Line, Lines
+from shelfgate.files.containers.book import Book, HiddenLine, Line, Lines
 from shelfgate.files.containers.formats import NumberFormat, date_cell, number_cell
 from shelfgate.files.containers.markup import Handler, parse_part
 from shelfgate.files.values.currency import currencies_of
@@ -49,7 +49,7 @@ class Ods(Book):
             if count > limits.MAX_ROWS + 1000:  # leaves room for the rows above the data
                 raise limits.too_many_rows()
             for offset in range(repeats):
-                yield Line(line.row_no + offset, list(line.cells))
+                yield line._replace(row_no=line.row_no + offset, cells=list(line.cells))
 
     def _rows(self, index: int) -> Iterator[_Repeated]:
         for found in parse_part(self._archive.chunks(_CONTENT, 16 * 1024), _Table(index)):
@@ -70,6 +70,8 @@ class _Table(Handler[_Repeated | None]):
         self._cells: list[Cell] = []
         self._cell: dict[str, str] = {}
         self._text = ""
+        self._hidden = False
+        self._collapsed: list[bool] = []  # for each open group of rows
         self._merged: dict[int, tuple[int, Cell]] = {}  # by column: the last row, and the value
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
@@ -88,6 +90,9 @@ class _Table(Handler[_Repeated | None]):
         elif name == "table-row":
             self._repeats = _count(attributes, "table:number-rows-repeated")
             self._cells, self._column, self._size = [], 0, 0
+            self._hidden = attributes.get("table:visibility", "visible") != "visible" or any(self._collapsed)
+        elif name == "table-row-group":
+            self._collapsed.append(attributes.get("table:display") == "false")
         elif name == "p":
             self._in_text += 1
             self._paragraphs += 1
@@ -116,6 +121,8 @@ class _Table(Handler[_Repeated | None]):
             self._put("" if name == "covered-table-cell" else self._value())
         elif name == "table-row":
             self._end_row()
+        elif name == "table-row-group":
+            self._collapsed.pop()
         elif name == "table":
             self.found.append(None)
             self._to_skip = -1
@@ -141,7 +148,7 @@ class _Table(Handler[_Repeated | None]):
                 if last_row >= self._row_no:
                     cells.extend([""] * (column + 1 - len(cells)))
                     cells[column] = value
-            self.found.append((Line(self._row_no, cells), self._repeats))
+            self.found.append(((HiddenLine if self._hidden else Line)(self._row_no, cells), self._repeats))
         self._row_no += self._repeats
 
     def _value(self) -> Cell:

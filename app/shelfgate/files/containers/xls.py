@@ -9,7 +9,7 @@ from typing import Any
 
 from shelfgate.errors import FileCode
 from shelfgate.files.cells import Cell
-from shelfgate.files.containers.book import Book, Line, Lines, Merge, fill_merges, has_content
+from shelfgate.files.containers.book import Book, HiddenLine, Line, Lines, Merge, fill_merges, has_content
 from shelfgate.files.containers.formats import NumberFormat, number_cell, number_format
 
 _TEXT, _NUMBER, _DATE, _BOOLEAN, _ERROR = range(1, 6)
@@ -99,7 +99,9 @@ class _Xls(Book):
             with _as_refusal():
                 cells = [self._cell(cell) for cell in table.row(index)]
             if has_content(cells):
-                yield Line(index + 1, cells)
+                info = table.rowinfo_map.get(index)
+                hidden = info and (info.hidden or (info.height_mismatch and not info.height))
+                yield (HiddenLine if hidden else Line)(index + 1, cells)
 
     def _cell(self, cell: Any) -> Cell:
         if cell.ctype in (_NUMBER, _DATE):

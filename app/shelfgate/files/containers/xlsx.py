@@ -20,7 +20,7 @@ from shelfgate.errors import FileCode
 from shelfgate.files import limits
 from shelfgate.files.cells import NO_VALUE, Cell, is_blank, is_error
 from shelfgate.files.containers.archive import Archive
-from shelfgate.files.containers.book import Book, Line, Lines, Merge, fill_merges
+from shelfgate.files.containers.book import Book, HiddenLine, Line, Lines, Merge, fill_merges
 from shelfgate.files.containers.formats import NumberFormat, date_cell, number_cell, number_format
 from shelfgate.files.containers.markup import Elements, Handler, parse_part
 
@@ -195,7 +195,7 @@ class _Sheet(Handler[Line]):
         self._cells: list[Cell] = []
         self._cell: dict[str, str] = {}
         self._text = ""
-        self._wanted = self._phonetic = self._formula = self._stored = False
+        self._wanted = self._phonetic = self._formula = self._stored = self._hidden = False
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self.depth += 1
@@ -210,6 +210,9 @@ class _Sheet(Handler[Line]):
         elif name == "row":
             self._row_no = int(attributes.get("r") or self._row_no + 1)
             self._cells, self._column, self._size = [], -1, 0
+            self._hidden = attributes.get("hidden") in ("1", "true") or (
+                attributes.get("ht") in ("0", "0.0") and attributes.get("customHeight") in ("1", "true")
+            )
             if not 0 <= self._row_no < 2**31:
                 raise FileCode.FILE_DAMAGED.refusal()
         elif name == "rPh":
@@ -231,7 +234,7 @@ class _Sheet(Handler[Line]):
             if self._text or self._formula:
                 self._put(self._value())
         elif name == "row" and self._cells:
-            self.found.append(Line(self._row_no, self._cells))
+            self.found.append((HiddenLine if self._hidden else Line)(self._row_no, self._cells))
             self._cells = []
         elif name == "rPh":
             self._phonetic = False
