@@ -1,4 +1,4 @@
-"""`released/` holds backups that released code made of `in_the_midst_of_work`. Never make one anew."""
+"""`released/0002.zip` is a backup that released code made of `in_the_midst_of_work`. Never make it anew."""
 
 import random
 from pathlib import Path
@@ -10,22 +10,11 @@ from sqlalchemy.exc import OperationalError
 from shelfgate import backup
 from shelfgate.db import tables
 from shelfgate.db.migrate import upgrade
-from shelfgate.settings import Settings
 from shelfgate.site import open_site, stored_setting, unmigrated_site
 from tests.production.test_backup import goes_on
-from tests.support.servers import MysqlDatabase
 
 RELEASED = Path(__file__).parent / "released"
 COMPRESSED = "SELECT sum(row_format = 'Compressed') FROM information_schema.tables WHERE table_schema = DATABASE()"
-
-
-@pytest.fixture
-def empty(database, tmp_path):
-    """The settings of a database without tables."""
-    mysql = MysqlDatabase(tmp_path, "upgrading", migrate=False) if database == "mysql" else None
-    yield Settings(home=tmp_path / "home", database_url=mysql and mysql.url)
-    if mysql:
-        mysql.drop()
 
 
 @pytest.mark.parametrize("revision", ["0002"])
