@@ -51,7 +51,7 @@ def test_woocommerce():
     assert (variation.product_key, variation.options, variation.product) == ("tee", (("Size", "S, short"),), {})
     assert (variation.sku["sale_price"], variation.sku["attributes.weight"], variation.stock) == ("8", "250", 4)
     assert (simple.sku_code, simple.stock, simple.options) == ("id:3", UNCOUNTED, None)
-    assert simple.sku == {"status": "offline", "availability": "out_of_stock", "price": "5"}
+    assert simple.sku == {"status": "offline", "availability": "out_of_stock", "price": "5", "sale_price": None}
     assert simple.product["description"] == "Big\nmug"
     assert grouped.skipped.code.name == "TYPE_NOT_SOLD"
     assert (parent.has_sku, parent.product_key, parent.product) == (False, "tee", {"title": "Tee", "status": "online"})
@@ -101,7 +101,9 @@ def test_google():
     ).rows
     assert (first.sku["sale_from"], first.sku["sale_until"]) == ("2027-04-03T08:00:00Z", "2027-04-05T00:00:00Z")
     assert (second.product_key, second.options) == ("G", (("Size", "S"), ("Pattern", "Plain")))
-    assert second.sku == {"price": "12.5", "currency": "USD", "availability": "out_of_stock", "url": "https://x.test/b"}
+    no_sale = dict.fromkeys(("sale_price", "sale_from", "sale_until"))
+    offer = {"price": "12.5", "currency": "USD", "availability": "out_of_stock", "url": "https://x.test/b"}
+    assert second.sku == offer | no_sale
 
 
 @pytest.mark.parametrize(

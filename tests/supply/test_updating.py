@@ -173,8 +173,7 @@ def test_an_empty_cell_that_keeps_a_reduction_says_so(shop):
     shop.upload("sku,title,price,sale_price,compare_at_price\nA1,Mug,10,9,\nA2,Cup,10,,12\n")
     export = shop.export("csv")
     for sheet, told in [
-        ("ID,Type,SKU,Regular price,Sale price\n1,simple,A1,10,\n2,simple,A2,10,\n", [(2, "SALE_KEPT")]),
-        ("id\tprice\tidentifier_exists\nA1\t10 EUR\tno\n", [(2, "SALE_KEPT")]),
+        ("sku,price,sale_price\nA1,10,\nA2,10,\n", [(2, "SALE_KEPT")]),
         ("sku,price,compare_at_price\nA1,10,\nA2,10,\n", [(3, "COMPARE_AT_KEPT")]),
         (edited(export, 0, sale_price=""), [(2, "SALE_KEPT")]),
         ("sku,price,sale_price,title\nA1,,,Mug\n", []),

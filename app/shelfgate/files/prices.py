@@ -1,13 +1,22 @@
 """The rules that look at a row's amounts together."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 from shelfgate.errors import CellCode
+from shelfgate.files.cells import KEEP
+from shelfgate.files.dialects.dialect import Cells
 from shelfgate.files.fields import CORE
 from shelfgate.files.values.currency import currencies_of
 from shelfgate.files.values.readers import Draft
+from shelfgate.model.source import SourceRow
 
 _AMOUNTS = tuple(field.path for field in CORE.values() if field.kind == "money")
+_SALE_DATES = ("sale_from", "sale_until")
+_OFFER_COLUMNS = {  # column -> the fields that it states
+    **{name: (name,) for name in ("compare_at_price", "sale_price", *_SALE_DATES)},
+    "sale_period": _SALE_DATES,
+}
 
 
 def settle_currency(draft: Draft, header_marks: dict[str, str], chosen: str | None, default: str | None) -> None:
@@ -42,9 +51,26 @@ def settle_currency(draft: Draft, header_marks: dict[str, str], chosen: str | No
         row.problems.append(CellCode.CURRENCY_DIFFERS.warning("price", currency=currency, expected=expected))
 
 
-def check_compare_at(draft: Draft) -> None:
-    """A compare-at price that is no higher says that there is none. Shops write 0 for that on purpose."""
+def clear_empty_offer_fields(row: SourceRow, cells: Cells, optional_columns: Sequence[str]) -> None:
+    """For a source that states the whole offer: in a row with a price, an empty offer cell means none."""
+    if not row.sku.get("price"):
+        return
+    row.whole_offer = True
+    unreadable = {problem.field for problem in row.errors}
+    for column, names in _OFFER_COLUMNS.items():
+        is_empty = column in optional_columns and column in cells.absent
+        if is_empty or (column in cells and cells[column].lower() != KEEP):
+            for name in names:
+                keeps_sale = name in _SALE_DATES and "sale_price" not in row.sku  # and so its dates
+                if name not in unreadable and not keeps_sale:
+                    row.sku.setdefault(name, None)
+
+
+def check_reductions(draft: Draft) -> None:
+    """A sale or compare-at price of 0 means none, and so does a compare-at price that is not above the price."""
     sku = draft.row.sku
+    if sku.get("sale_price") == "0":
+        sku["sale_price"] = None
     price, compare_at = sku.get("price"), sku.get("compare_at_price")
     if compare_at is None or draft.exact:
         return

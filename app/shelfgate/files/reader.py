@@ -9,7 +9,7 @@ from shelfgate.files.dialects import BY_NAME
 from shelfgate.files.dialects.dialect import Cells, places_of
 from shelfgate.files.fields import CORE, OPTION, Field, field_named, known_fields
 from shelfgate.files.listing import DELISTED, RELISTED, delisted_row
-from shelfgate.files.prices import check_compare_at, settle_currency
+from shelfgate.files.prices import check_reductions, clear_empty_offer_fields, settle_currency
 from shelfgate.files.stamps import digest, parse_stamp
 from shelfgate.files.types import Context, RawRow, Reading
 from shelfgate.files.values.currency import mark_in_header
@@ -34,6 +34,7 @@ class RowReader:
     def __init__(self, reading: Reading, context: Context) -> None:
         self._reading, self._context = reading, context
         self._dialect, self._places = BY_NAME[reading.dialect], places_of(reading)
+        self._absent = self._dialect.absent_columns(reading)
         chosen_words = {fold(word): status for word, status in reading.choices.status_words.items()}
         self._statuses = {**self._dialect.statuses, **chosen_words}
         self._steps = self._plan(known_fields(context))
@@ -105,7 +106,7 @@ class RowReader:
         """Each cell by itself."""
         row = SourceRow(raw.row_no, partial=self._reading.partial)
         values = raw.cells + [""] * (len(self._reading.headers) - len(raw.cells))
-        cells = Cells(self._places, values, raw.context)
+        cells = Cells(self._places, values, raw.context, self._absent)
         if stamp := cells["stamp"]:
             row.exported = parse_stamp(stamp)
             if row.exported is None:
@@ -125,8 +126,10 @@ class RowReader:
         if row.has_sku:
             chosen = self._reading.choices.currency
             settle_currency(draft, self._header_marks, chosen, self._context.default_currency)
-            check_compare_at(draft)
-            if self._reductions and ("price" in row.sku or "price" not in cells):
+            check_reductions(draft)
+            if self._dialect.whole_offer or self._reading.whole_offer:
+                clear_empty_offer_fields(row, cells, self._dialect.optional_columns)
+            elif self._reductions and ("price" in row.sku or "price" not in cells):
                 row.left_empty = tuple(n for n in self._reductions if n not in row.sku and not cells[n])
             if RELISTED in cells.context:
                 row.sku.setdefault("status", "online")

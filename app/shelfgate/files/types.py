@@ -60,6 +60,7 @@ class Reading(BaseModel):
     roles: dict[str, int] = Field(default_factory=dict)  # columns that the dialect reads in its own way
     choices: Choices = Choices()
     partial: bool = False  # a sheet of corrected rows
+    whole_offer: bool = False  # its rows state the whole offer, as a platform's do, whatever the dialect
 
     def fields_of(self, index: int) -> tuple[str, ...]:
         if index >= len(self.fields):

@@ -70,10 +70,17 @@ class Suggestion:
 class Cells:
     """A row's text, by the field or the role of each column."""
 
-    __slots__ = ("_cells", "_places", "context")
+    __slots__ = ("_cells", "_places", "absent", "context")
 
-    def __init__(self, places: dict[str, int], cells: list[Cell], context: dict[str, Any] | None) -> None:
+    def __init__(
+        self,
+        places: dict[str, int],
+        cells: list[Cell],
+        context: dict[str, Any] | None,
+        absent: frozenset[str] = frozenset(),
+    ) -> None:
         self._places, self._cells = places, cells
+        self.absent = absent  # see `Dialect.absent_columns`
         self.context = context or {}
 
     def __contains__(self, name: str) -> bool:
@@ -107,6 +114,8 @@ class Dialect:
     clear_word: ClassVar[str | None] = None
     made_by_hand: ClassVar[bool] = False
     plain_keys: ClassVar[bool] = False  # a row with a SKU code is that SKU's, whatever its other cells say
+    whole_offer: ClassVar[bool] = False  # in a row with a price, an empty sale or compare-at price ends it
+    optional_columns: ClassVar[tuple[str, ...]] = ()  # a file has no column for these if no row has a value
 
     def recognises(self, sample: Sample) -> bool:
         raise NotImplementedError
@@ -121,6 +130,12 @@ class Dialect:
                 free = [index for index in found if index not in suggestion.fields]
                 suggestion.fields.update({index: [name] for index in free[: None if name == "images" else 1]})
         return suggestion
+
+    def absent_columns(self, reading: Reading) -> frozenset[str]:
+        """The fields and roles for which a file has no column at all, as opposed to one that is left unread."""
+        sample, places = Sample("", reading.headers, [], {}), places_of(reading)
+        absent = {name.removeprefix("@") for name, headers in self.columns.items() if not sample.find(headers)}
+        return frozenset(absent - places.keys())
 
     def note(self, cells: Cells, links: Links) -> None:
         """On the first pass over the file, keep what this row says about others."""

@@ -39,6 +39,8 @@ class Google(Dialect):
         "@sale_period": "sale_price_effective_date",
         **{f"@{trait}": trait for trait in _TRAITS},
     }
+    whole_offer = True
+    optional_columns = ("sale_price", "sale_period")
 
     def recognises(self, sample: Sample) -> bool:
         if sample.container == "feed":
@@ -59,8 +61,6 @@ class Google(Dialect):
 
     def finish(self, row: SourceRow, cells: Cells) -> None:
         row.ends_preorder = row.sku.get("availability") is not None
-        if "sale_price" not in cells and "price" in row.sku:
-            row.left_empty = ("sale_price",)  # a feed drops the attribute with its last sale
         if not row.product_key:
             row.options, row.kinship = None, Kinship.UNTOLD
             return

@@ -59,6 +59,7 @@ class Magento(Dialect):
     }
     statuses = {"2": "offline"}  # noqa: RUF012
     clear_word = "__empty__value__"
+    whole_offer = True
 
     def recognises(self, sample: Sample) -> bool:
         types = {value for index in sample.find("product_type") for value in sample.values(index)}

@@ -46,6 +46,7 @@ class Shopify(Dialect):
         **{f"@option_value{n}": f"Option{n} Value" for n in (1, 2, 3)},
     }
     statuses = {"unlisted": "online"}  # noqa: RUF012
+    whole_offer = True
 
     def recognises(self, sample: Sample) -> bool:
         if sample.find("Handle|URL handle"):

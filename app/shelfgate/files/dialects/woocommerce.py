@@ -73,6 +73,7 @@ class WooCommerce(Dialect):
         "url": "External URL|Externe URL|URL externe|URL externa|Внешний URL|外部链接",
     }
     statuses = {"-1": "offline", "2": "offline"}  # noqa: RUF012
+    whole_offer = True
 
     def recognises(self, sample: Sample) -> bool:
         if not sample.find(f"{self.columns['@id']}|{self.columns['sku']}"):

@@ -111,6 +111,8 @@ def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, curren
         wanted.pop("currency", None)
     if live is None:
         return {"currency": currency, "stock_kind": template.stock_kind.value} | wanted
+    if line.row.whole_offer and "sale_price" in wanted and _amount(wanted["sale_price"]) != live.sale_price:
+        wanted = {"sale_from": None, "sale_until": None} | wanted
     if wanted.get("currency", live.currency) != live.currency:
         for name in (*PRICE_FIELDS, "rate_plans"):
             if getattr(live, name) not in (None, ()) and name not in wanted:
@@ -121,8 +123,12 @@ def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, curren
     return wanted
 
 
+def _amount(text: str | None) -> Decimal | None:
+    return None if text is None else Decimal(text)
+
+
 def _tell_of_kept_reductions(line: Line, live: Sku, wanted: Fields) -> None:
-    """An empty cell keeps its value here, while in a shop's own export it says that the reduction has ended."""
+    """Warn of a sale or compare-at price that an empty cell keeps, in a sheet that is no platform's export."""
     for name in line.row.left_empty:
         if (kept := getattr(live, name)) is None or not (price := wanted.get("price", live.price)):
             continue
