@@ -1,6 +1,7 @@
 import pytest
 
-from shelfgate.accounts.sign_in import ATTEMPTS_PER_NAME, issue_setup_token
+from shelfgate.accounts.sign_in import issue_setup_token
+from shelfgate.accounts.throttle import ATTEMPTS_PER_NAME_AND_CLIENT
 from shelfgate.db import tables
 from tests.support.console import PASSWORD, add_user, words
 from tests.support.shop import Shop
@@ -11,7 +12,7 @@ sqlite_only = pytest.mark.only("sqlite")
 def test_guessing_is_throttled_by_name_and_the_throttle_passes(console, travel):
     add_user(console.site, "support")
     visitor = console.visitor()
-    for _ in range(ATTEMPTS_PER_NAME):
+    for _ in range(ATTEMPTS_PER_NAME_AND_CLIENT):
         assert visitor.post("/sign-in", name="Support", password="wrong").status_code == 422
     assert visitor.post("/sign-in", name="support", password=PASSWORD).status_code == 429
     travel(minutes=16)

@@ -1,46 +1,36 @@
-"""Checking a password, with a throttle that all web processes share; and the link for the first admin."""
+"""Checking a password, and the link for the first admin."""
 
 import hashlib
 import secrets
-from datetime import timedelta
 from functools import cache
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import Connection
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from shelfgate import clock
-from shelfgate.accounts import users
+from shelfgate.accounts import throttle, users
 from shelfgate.db import Database, Record
-from shelfgate.db.tables import sign_in_attempt, site_setting
+from shelfgate.db.tables import site_setting
 from shelfgate.errors import ActionCode
 from shelfgate.model.keys import fold
 from shelfgate.site import store_setting, stored_setting
 
-WINDOW = timedelta(minutes=15)
-ATTEMPTS_PER_NAME = 5
-ATTEMPTS_PER_ADDRESS = 50
 _SETUP = "setup_token"
 
 
-def authenticate(db: Database, name: str, password: str, address: str) -> Record:
-    attempt = sign_in_attempt.c
-    key, address = fold(name[:64]), address[:64]
+def authenticate(db: Database, name: str, password: str, client: throttle.Client) -> Record:
+    key = fold(name[:64])
 
-    def admit(conn: Connection) -> Record | None:
-        # The attempt counts before the password is checked, so that parallel guesses gain nothing.
-        conn.execute(sign_in_attempt.delete().where(attempt.created_at < clock.now() - WINDOW))
-        by_name, by_address = _count(conn, attempt.name_key == key), _count(conn, attempt.address == address)
-        if by_name >= ATTEMPTS_PER_NAME or by_address >= ATTEMPTS_PER_ADDRESS:
-            raise ActionCode.SIGN_IN_THROTTLED.refusal()
-        conn.execute(sign_in_attempt.insert().values(name_key=key, address=address, created_at=clock.now()))
-        return users.find(conn, name[:65])
+    def admit(conn: Connection) -> tuple[Record | None, str]:
+        # The attempt counts under the user's lock and before the password is checked, so parallel guesses gain nothing.
+        found = users.find(conn, name[:65], lock=True)
+        return found, throttle.count_attempt(conn, key, found, client)
 
-    user = db.transact(admit)
+    user, source = db.transact(admit)
     # An unknown name takes as long as a wrong password.
     matches = check_password_hash(user.password_hash if user else _decoy(), password)
     if not (user and user.active and matches):
         raise ActionCode.SIGN_IN_FAILED.refusal()
-    db.transact(lambda conn: conn.execute(sign_in_attempt.delete().where(attempt.name_key == key)))
+    db.transact(lambda conn: throttle.forget_attempts(conn, key, source))
     return user
 
 
@@ -60,10 +50,6 @@ def is_setup_token(conn: Connection, token: str) -> bool:
 def spend_setup_token(conn: Connection, token: str) -> bool:
     spend = site_setting.delete().where(site_setting.c.name == _SETUP)
     return is_setup_token(conn, token) and conn.execute(spend).rowcount == 1
-
-
-def _count(conn: Connection, which: ColumnElement[bool]) -> int:
-    return conn.execute(select(func.count()).where(which)).scalar_one()
 
 
 def _digest(token: str) -> str:

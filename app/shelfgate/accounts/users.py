@@ -21,8 +21,9 @@ def as_actor(row: Record) -> Actor:
     return Actor(row.name, frozenset(map(Role, row.roles.split(","))), row.merchant_id)
 
 
-def find(conn: Connection, name: str) -> Record | None:
-    return conn.execute(select(user).where(user.c.name_key == fold(name))).first()
+def find(conn: Connection, name: str, *, lock: bool = False) -> Record | None:
+    query = select(user).where(user.c.name_key == fold(name))
+    return conn.execute(query.with_for_update() if lock else query).first()
 
 
 def listing(conn: Connection) -> Sequence[Record]:
@@ -83,7 +84,9 @@ def change(
     if conn.execute(admins).scalars().all() == [row.id] and not (active and Role.ADMIN in roles):
         raise ActionCode.LAST_ADMIN.refusal("roles")
     values = _rights(roles, merchant_id) | {"active": active}
-    conn.execute(update(user).where(user.c.id == row.id).values(values))
+    # The sessions of a disabled user must not come back when the user is enabled again.
+    signed_out = {} if active else {"session_key": secrets.token_hex(16)}
+    conn.execute(update(user).where(user.c.id == row.id).values(values | signed_out))
     audit.record(conn, by.name, "user.changed", name=row.name, **values)
 
 

@@ -3,7 +3,7 @@
 from sqlalchemy import func, select
 
 from shelfgate import clock
-from shelfgate.accounts import sign_in
+from shelfgate.accounts import throttle
 from shelfgate.db import delete_in
 from shelfgate.db.tables import dead_letter, dead_letter_event, inspection_run, sign_in_attempt
 from shelfgate.deadletters import pruned
@@ -47,7 +47,7 @@ def prune_sign_ins(part: Slice) -> bool:
     attempt = sign_in_attempt.c
     with part.transaction() as conn:
         ids = conn.scalars(
-            select(attempt.id).where(attempt.created_at < clock.now() - sign_in.WINDOW).limit(ROWS)
+            select(attempt.id).where(attempt.created_at < clock.now() - throttle.WINDOW).limit(ROWS)
         ).all()
         delete_in(conn, attempt.id, ids)
     return len(ids) < ROWS

@@ -10,12 +10,11 @@ from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
 from htmx_flask import make_response
 from htmx_flask import request as htmx_request
-from sqlalchemy import select
 from werkzeug.routing import IntegerConverter
 
 from shelfgate import catalog, i18n, logs
-from shelfgate.accounts import Actor, Permission, merchants, users
-from shelfgate.db import Record, tables
+from shelfgate.accounts import Actor, Permission, merchants, sessions, users
+from shelfgate.db import Record
 from shelfgate.errors import MarkupCode
 from shelfgate.site import Site
 from shelfgate.supply import tasks
@@ -114,8 +113,8 @@ def moment_typed(name: str) -> datetime:
 
 
 class SignedIn(UserMixin):  # type: ignore[misc]
-    def __init__(self, row: Record) -> None:
-        self.id = f"{row.id}:{row.session_key}"
+    def __init__(self, row: Record, session_token: str) -> None:
+        self.id = session_token
         self.actor = users.as_actor(row)
 
 
@@ -129,15 +128,12 @@ def install(app: Flask) -> None:
     app.before_request(_check_permission)
 
 
-def _load_user(session_id: str) -> SignedIn | None:
-    user_id, _, key = session_id.partition(":")
-    user = tables.user.c
+def _load_user(session_token: str) -> SignedIn | None:
     with site().db.read() as conn:
-        query = select(tables.user).where(user.id == int(user_id), user.session_key == key, user.active)
-        row = conn.execute(query).first()
+        row = sessions.user_of(conn, session_token)
     if row and row.language in i18n.LANGUAGES:
         i18n.language.set(row.language)
-    return SignedIn(row) if row else None
+    return SignedIn(row, session_token) if row else None
 
 
 def _check_permission() -> ResponseReturnValue | None:

@@ -3,7 +3,7 @@
 from sqlalchemy import Boolean, Column, ForeignKey, Index, String
 
 from shelfgate.db.columns import Id, Key, Packed, Time
-from shelfgate.db.tables.base import needed, serial, table
+from shelfgate.db.tables.base import key, needed, serial, table
 
 merchant = table(
     "merchant",
@@ -25,9 +25,17 @@ user = table(
     needed("roles", String(128)),
     Column("merchant_id", Id, ForeignKey("merchant.id")),
     needed("active", Boolean),
-    # Part of the session cookie. Replacing it signs the user out everywhere.
+    # Each session keeps a copy. Replacing it signs the user out everywhere.
     needed("session_key", String(32)),
     Column("language", String(16)),
+    needed("created_at", Time),
+)
+
+user_session = table(
+    "user_session",
+    key("token_hash", String(64)),
+    needed("user_id", Id),
+    needed("session_key", String(32)),
     needed("created_at", Time),
 )
 

@@ -1,19 +1,37 @@
 """Signing in and out, one's own password, and the first admin."""
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
+import hashlib
+from datetime import timedelta
+
+from flask import (
+    Blueprint,
+    Response,
+    abort,
+    after_this_request,
+    current_app,
+    flash,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
-from flask_login import login_user
+from flask_login import current_user, login_user
 from sqlalchemy import Connection
 
-from shelfgate.accounts import SYSTEM, Permission, Role, users
+from shelfgate.accounts import SYSTEM, Permission, Role, sessions, throttle, users
 from shelfgate.accounts.sign_in import authenticate, is_setup_token, spend_setup_token
 from shelfgate.db import Record
 from shelfgate.errors import ActionCode, Problem, Refusal
 from shelfgate.i18n import _
+from shelfgate.model.keys import fold
 from shelfgate.site import stored_setting
 from shelfgate.web.access import LOCAL_PATH, SignedIn, actor, needs, site
 
 views = Blueprint("auth", __name__)
+
+_BROWSER_COOKIE_LIFETIME = timedelta(days=365)
 
 
 @views.route("/sign-in", methods=["GET", "POST"])
@@ -37,7 +55,7 @@ def sign_in() -> ResponseReturnValue:
 @views.post("/sign-out")
 @needs(Permission.VIEW)
 def sign_out() -> ResponseReturnValue:
-    session.clear()
+    _end_session()
     return redirect(url_for(".sign_in"), 303)
 
 
@@ -81,9 +99,35 @@ def setup(token: str) -> ResponseReturnValue:
 
 
 def _authenticate(name: str, password_field: str) -> Record:
-    return authenticate(site().db, name, request.form.get(password_field, ""), request.remote_addr or "")
+    client = throttle.client_of(
+        request.remote_addr or "",
+        request.headers.get("X-Forwarded-For", ""),
+        site().settings.proxy_count,
+        request.cookies.get(_browser_cookie(name), ""),
+    )
+    return authenticate(site().db, name, request.form.get(password_field, ""), client)
 
 
 def _start_session(user: Record) -> None:
+    _end_session()
+    login_user(SignedIn(user, site().db.transact(lambda conn: sessions.start(conn, user))))
+
+    @after_this_request
+    def remember_browser(response: Response) -> Response:
+        name, token = _browser_cookie(user.name), throttle.new_browser_token(user)
+        response.set_cookie(
+            name, token, _BROWSER_COOKIE_LIFETIME, secure=request.is_secure, httponly=True, samesite="Lax"
+        )
+        return response
+
+
+def _end_session() -> None:
+    if token := current_user.get_id():
+        site().db.transact(lambda conn: sessions.end(conn, token))
     session.clear()
-    login_user(SignedIn(user))
+
+
+def _browser_cookie(user_name: str) -> str:
+    """The name of the cookie that holds a browser token. Each user of each site has their own."""
+    digest = hashlib.sha256(fold(user_name[:64]).encode()).hexdigest()[:8]
+    return f"{current_app.config['SESSION_COOKIE_NAME']}-browser-{digest}"
