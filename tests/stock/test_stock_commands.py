@@ -35,7 +35,6 @@ def test_each_command_is_a_task_with_a_ledger_line_and_none_oversells(shop, stoc
     assert failure(stock.send("lock", "MUG", 4)) == "STOCK_INSUFFICIENT"
     assert failure(stock.send("consume", "MUG", 4, direct="yes")) == "STOCK_INSUFFICIENT"
     assert failure(stock.send("adjust", "MUG", -4, reason="Broken")) == "STOCK_INSUFFICIENT"
-    assert failure(stock.send("set", "MUG", 11)) == "STOCK_BELOW_LOCKED"
     assert failure(stock.send("unlock", "MUG", 13)) == "STOCK_NOT_LOCKED"
     stock.send("consume", "MUG", 10)
     stock.send("unlock", "MUG", 2)
@@ -78,7 +77,7 @@ def test_a_repeat_answers_as_the_first_did_and_other_content_is_refused(site, sh
 @sqlite_only
 def test_stock_that_is_not_counted_lets_orders_through_unless_it_is_sold_out(shop, stock):
     shop.upload("sku,title,price,availability\nFREE,Free,5,\nGONE,Gone,5,out_of_stock\n")
-    for operation in ("lock", "consume"):
+    for operation in ("unlock", "consume"):
         told = stock.send(operation, "FREE", 3)
         assert (told["outcome"], told["stock"], told["problem"]["code"]) == ("unchanged", None, "STOCK_NOT_COUNTED")
     assert failure(stock.send("lock", "GONE", 1)) == "STOCK_INSUFFICIENT"

@@ -40,8 +40,9 @@ OperationId = Annotated[
     Field(min_length=1, max_length=MAX_ID, description="Yours, unique within the merchant. A repeat changes nothing."),
 ]
 SkuName = Annotated[Key, Field(description="The SKU's code, or its id after a `#`.")]
+Shortfall = Annotated[int | None, Field(description="The units that are locked or sold, and not on hand.")]
 _REUSED = [StockCode.OPERATION_ID_REUSED]
-_SHORT = [StockCode.STOCK_INSUFFICIENT, StockCode.STOCK_NOT_LOCKED, StockCode.STOCK_BELOW_LOCKED]
+_SHORT = [StockCode.STOCK_INSUFFICIENT, StockCode.STOCK_NOT_LOCKED]
 
 
 class StockCommand(Body):
@@ -66,6 +67,7 @@ class StockResult(Answer):
     stock: int | None = Field(description="On hand in the whole SKU after the command; `null` if it is not counted.")
     locked: int | None
     available: int | None
+    shortfall: Shortfall
     warning: Finding | None
     codes: list[str] | None = Field(description="What a `consume` took from a pool. Only its sender is told.")
 
@@ -84,14 +86,16 @@ class SlotBalance(Answer):
     stock: int
     locked: int
     available: int
+    shortfall: Shortfall
 
 
 class SkuStock(Answer):
     sku_id: int
     kind: Literal["quantity", "per_store", "per_date", "code_pool"]
     stock: int | None = Field(description="In all stores, or on all dates from today; `null` if it is not counted.")
-    locked: int | None
+    locked: int | None = Field(description="`null` if the stock is not counted and none is locked.")
     available: int | None
+    shortfall: Shortfall
     slots: list[SlotBalance] = Field(description=f"Each store, or each date of {MAX_DAYS} days.")
 
 
@@ -181,12 +185,15 @@ def get_stock(query: BalanceQuery) -> SkuStock:
     target, first = _target(query), min(query.first_day or applying.today(site()), commands.LAST_DAY)
     with site().db.read() as conn:
         total = inventory.balances(conn, [target.id]).get(target.id)
+        figures = _figures(total)
+        if total is None:
+            figures["locked"] = inventory.locked_units(conn, [target.id])[target.id] or None
         parts = reading.by_store(conn, target.id) if target.kind == StockKind.PER_STORE else {}
         if target.kind == StockKind.PER_DATE:
             days = reading.by_day(conn, target.id, first, first + timedelta(days=MAX_DAYS - 1))
             parts = {day.isoformat(): balance for day, balance in days.items()}
     listed = [{"slot": name} | _figures(balance) for name, balance in parts.items()]
-    return SkuStock.model_validate({"sku_id": target.id, "kind": target.kind.value, "slots": listed} | _figures(total))
+    return SkuStock.model_validate({"sku_id": target.id, "kind": target.kind.value, "slots": listed} | figures)
 
 
 @routes.get("/stock/ledger", Permission.VIEW)
@@ -270,6 +277,5 @@ def _target(asked: SkuQuery | NewCodes) -> Target:
 
 
 def _figures(balance: Balance | None) -> dict[str, object]:
-    if balance is None:
-        return dict.fromkeys(("stock", "locked", "available"))
-    return {"stock": balance.on_hand, "locked": balance.locked, "available": balance.available}
+    names = {"stock": "on_hand", "locked": "locked", "available": "available", "shortfall": "shortfall"}
+    return {name: getattr(balance, attribute) if balance else None for name, attribute in names.items()}

@@ -65,7 +65,8 @@ def _add_operation(operation: Operation) -> None:
         else:
             click.echo(summary_line(answer.task, told))
             if balance := answer.balance:
-                click.echo(f"{balance.on_hand:,} on hand, {balance.locked:,} locked, {balance.available:,} available")
+                figures = f"{balance.on_hand:,} on hand, {balance.locked:,} locked, {balance.available:,} available"
+                click.echo(f"{figures}, {balance.shortfall:,} short" if balance.shortfall else figures)
             for code in told["codes"] or ():
                 click.echo(code)
         if answer.problem:

@@ -32,8 +32,8 @@ class StockCode(Code):
     STOCK_BELOW_LOCKED = (
         Layer.PUBLISH,
         N_("More than that is locked"),
-        N_("Locked of %(place)s: %(locked)s. The stock cannot be set to %(quantity)s."),
-        N_("Unlock what cannot be delivered, and then set the stock."),
+        N_("Locked of %(place)s: %(locked)s. That is more than the count of %(quantity)s."),
+        N_("Restock, or unlock the orders that cannot be delivered."),
     )
     STOCK_NOT_COUNTED = (
         Layer.PUBLISH,

@@ -1,12 +1,13 @@
 """Balances, and the ledger lines that they are the sum of."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, case, func, or_, select, update
 
 from shelfgate import clock
 from shelfgate.db import Query, Record, among, chunks, fetch_in, insert_many, upsert_many
@@ -23,11 +24,17 @@ NEVER = datetime(1970, 1, 1, tzinfo=UTC)  # the count of a balance that began wi
 class Balance(NamedTuple):
     on_hand: int
     locked: int
+    available: int  # never negative
     runs_out_at: datetime | None = None  # the end of the last date on which any is available
 
+    @classmethod
+    def of_slot(cls, on_hand: int, locked: int) -> "Balance":
+        return cls(on_hand, locked, max(on_hand - locked, 0))
+
     @property
-    def available(self) -> int:
-        return self.on_hand - self.locked
+    def shortfall(self) -> int:
+        """The units that orders were promised and that are not on hand. One store or date never covers another's."""
+        return self.available + self.locked - self.on_hand
 
 
 @dataclass
@@ -37,24 +44,30 @@ class Tallied:
     changed: set[int] = field(default_factory=set)
     outdated: set[int] = field(default_factory=set)  # a later count was already there
     turned: set[int] = field(default_factory=set)  # those of the changed for which `sells` has changed
+    below_locked: dict[int, Balance] = field(default_factory=dict)  # those of the changed with fewer than are locked
 
 
 def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
     """The sum of each SKU's stores, or of its dates from today on. A SKU whose stock is not counted has no entry."""
     now = clock.now()
     return {
-        sku_id: Balance(int(held), int(locked), runs_out_at)
+        sku_id: Balance(int(held), int(locked), int(available), runs_out_at)
         for ids in chunks(set(sku_ids), 10_000)
-        for sku_id, held, locked, runs_out_at in conn.execute(_sums(), {"ids": ids, "now": now}).all()
+        for sku_id, held, locked, available, runs_out_at in conn.execute(_sums(), {"ids": ids, "now": now}).all()
     }
 
 
-def locked_balances(conn: Connection, sku_ids: Collection[int]) -> dict[int, Balance]:
-    """The same, with the rows locked, so that no order changes them before this transaction ends."""
-    columns = stock_balance.c
-    rows = select(columns.sku_id).order_by(columns.sku_id, columns.slot).with_for_update()
-    fetch_in(conn, rows, columns.sku_id, sku_ids)
-    return balances(conn, sku_ids)
+def locked_units(conn: Connection, sku_ids: Iterable[int], *, for_update: bool = False) -> Counter[int]:
+    """By SKU id, the units that orders have locked, whether or not the stock is counted. Past dates are left out.
+
+    With `for_update`, no order changes those balances before this transaction ends.
+    """
+    columns, now, locked = stock_balance.c, clock.now(), Counter[int]()
+    query = select(columns.sku_id, columns.locked, columns.lapses_at).order_by(columns.sku_id, columns.slot)
+    for row in fetch_in(conn, query.with_for_update() if for_update else query, columns.sku_id, sku_ids):
+        if row.lapses_at is None or row.lapses_at > now:
+            locked[row.sku_id] += row.locked
+    return locked
 
 
 def sells(on_hand: int, locked: int, counted: bool) -> bool | None:
@@ -71,10 +84,11 @@ def _sums() -> Query:
         for name, prefix in PREFIXES.items()
     )
     over = columns.lapses_at <= bindparam("now")
+    available = case((columns.on_hand > columns.locked, columns.on_hand - columns.locked), else_=0)
     return (
         select(
             columns.sku_id,
-            *(func.sum(case((over, 0), else_=amount)) for amount in (columns.on_hand, columns.locked)),
+            *(func.sum(case((over, 0), else_=amount)) for amount in (columns.on_hand, columns.locked, available)),
             func.max(case((~over & (columns.on_hand > columns.locked), columns.lapses_at))),
         )
         .outerjoin(stock_config, stock_config.c.sku_id == columns.sku_id)
@@ -101,11 +115,19 @@ def on_hand(stock: Mapping[int, Balance], sku_id: int) -> Count:
     return stock[sku_id].on_hand if sku_id in stock else UNCOUNTED
 
 
+def units_moved(ledger: FromClause) -> ColumnElement[int]:
+    """The goods that a ledger line brought or took. A consume of stock that is not counted shows only in its lock."""
+    line = ledger.c
+    return case(
+        ((line.operation == "CONSUME") & (line.on_hand_change == 0), line.locked_change), else_=line.on_hand_change
+    )
+
+
 def moved_since(conn: Connection, rows: Iterable[Record], moment: datetime, task_id: int) -> dict[tuple[int, str], int]:
     """By SKU id and slot, the sum of what other tasks have brought to these balances, or taken, after a moment."""
     line = stock_ledger.c
     query = (
-        select(line.sku_id, line.slot, func.sum(line.on_hand_change))
+        select(line.sku_id, line.slot, func.sum(units_moved(stock_ledger)))
         .where(line.created_at > moment, line.task_id != task_id, line.operation.not_in((*COUNTS, REVERSAL)))
         .group_by(line.sku_id, line.slot)
     )
@@ -158,6 +180,8 @@ def record_counts(
             sold = sells(row.on_hand, row.locked, row.counted) if row else None
             if sold != sells(quantity, row.locked if row else 0, count != UNCOUNTED):
                 tallied.turned.add(sku_id)
+            if row and count != UNCOUNTED and row.locked > max(quantity, 0):
+                tallied.below_locked[sku_id] = Balance.of_slot(quantity, row.locked)
             operation = "UNTRACK" if count == UNCOUNTED else "INITIALISE" if before == UNCOUNTED else "COUNT"
             change = quantity - (row.on_hand if row else 0)
             lines.append(

@@ -4,12 +4,12 @@ An order's command is one conditional UPDATE. All others come in batches, under 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.db import fetch_in, insert_many, upsert_many
@@ -42,6 +42,7 @@ class Movement:
     direct: bool = False  # a consume that no lock came before
     item_no: int = 0
     label: str = ""  # the SKU, in messages
+    unlimited: bool = False  # the SKU is sold without counting, so its orders never run out
 
     @property
     def changes(self) -> tuple[int, int]:
@@ -70,27 +71,36 @@ class Moved(NamedTuple):
     turned: bool = False  # a balance has run out, has come back, or is counted for the first time
 
 
-def shortfall(movement: Movement, slot: str, on_hand: int, locked: int) -> Problem | None:
-    """Why a balance cannot bear the movement."""
+def _refusal(movement: Movement, slot: str, on_hand: int, locked: int) -> Problem | None:
+    """Why a balance cannot bear a movement other than a count."""
     facts = {"place": movement.place(slot), "quantity": abs(movement.quantity)}
-    if movement.operation == Operation.SET:
-        too_low = movement.quantity < locked
-        return StockCode.STOCK_BELOW_LOCKED.error("quantity", locked=locked, **facts) if too_low else None
     to_hand, to_locked = movement.changes
     if locked + to_locked < 0:
         return StockCode.STOCK_NOT_LOCKED.error("quantity", locked=locked, **facts)
     if to_hand < to_locked and on_hand + to_hand < locked + to_locked:
         return StockCode.STOCK_INSUFFICIENT.error("quantity", available=max(on_hand - locked, 0), **facts)
-    if to_hand < 0 and on_hand + to_hand < 0:  # a sheet has counted fewer than were locked
+    if to_hand < 0 and on_hand + to_hand < 0:  # fewer were counted than are locked
         return StockCode.STOCK_INSUFFICIENT.error("quantity", available=max(on_hand, 0), **facts)
     return None
 
 
+def below_locked(field: str, place: str, on_hand: int, locked: int) -> Problem:
+    """The warning for a count that leaves orders with more locked than is on hand."""
+    return StockCode.STOCK_BELOW_LOCKED.warning(field, place=place, quantity=on_hand, locked=locked)
+
+
+def is_counted(conn: Connection, movement: Movement) -> bool:
+    """Whether every slot of the movement has a count."""
+    columns = stock_balance.c
+    query = select(func.count()).where(columns.sku_id == movement.sku_id, columns.slot.in_(movement.slots))
+    return conn.execute(query.where(columns.counted)).scalar_one() == len(movement.slots)
+
+
 def move_at_once(conn: Connection, movement: Movement, by: Author) -> Moved:
-    """For a lock, an unlock or a consume. The UPDATE's conditions are those of `shortfall`."""
+    """Lock, unlock or consume counted stock. The UPDATE's conditions are those of `_refusal`."""
     columns, now = stock_balance.c, clock.now()
     to_hand, to_locked = movement.changes
-    which = (columns.sku_id == movement.sku_id) & columns.slot.in_(movement.slots)
+    which = (columns.sku_id == movement.sku_id) & columns.slot.in_(movement.slots) & columns.counted
     on_hand, locked = columns.on_hand + to_hand, columns.locked + to_locked
     conditions = [locked >= 0, *[on_hand >= locked] * (to_hand < to_locked), *[on_hand >= 0] * (to_hand < 0)]
     values = {"on_hand": on_hand, "locked": locked} | ({"moved_at": now} if to_hand else {})
@@ -98,7 +108,7 @@ def move_at_once(conn: Connection, movement: Movement, by: Author) -> Moved:
 
     def lacking() -> Problem | None:
         found = {row.slot: (row.on_hand, row.locked) for row in conn.execute(reading.with_for_update())}
-        problems = (shortfall(movement, slot, *found.get(slot, (0, 0))) for slot in movement.slots)
+        problems = (_refusal(movement, slot, *found.get(slot, (0, 0))) for slot in movement.slots)
         return next(filter(None, problems), None)
 
     # A range is locked first, in date order, so that the UPDATE can neither change only a part of it nor deadlock.
@@ -140,6 +150,7 @@ class _Worksheet:
         self._balances, self._since, self._by, self._now = balances, since, by, clock.now()
         self.touched: dict[_Place, dict[str, Any]] = {}
         self.lines: list[dict[str, Any]] = []
+        self._counted_skus: set[int] = set()  # those that an earlier movement has left counted
 
     def move(self, movement: Movement) -> Moved:
         rows = [self._balance(movement.sku_id, slot) for slot in movement.slots]
@@ -149,33 +160,44 @@ class _Worksheet:
 
         before = selling()
         moved = (self._count if movement.operation == Operation.SET else self._shift)(movement, rows)
+        if any(row["counted"] for row in rows):
+            self._counted_skus.add(movement.sku_id)
         return moved._replace(turned=selling() != before)
 
     def _shift(self, movement: Movement, rows: list[dict[str, Any]]) -> Moved:
+        unlimited = movement.unlimited and movement.sku_id not in self._counted_skus
+        to_hand, to_locked = movement.changes
+        steps = []
         for row in rows:
             if movement.operation == Operation.ADJUST and not row["counted"]:
                 return Moved(False, StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row["slot"])))
-            if problem := shortfall(movement, row["slot"], row["on_hand"], row["locked"]):
+            if not row["counted"] and (unlimited or 0 < -to_locked <= row["locked"]):
+                # Nothing is on hand, but the locks are kept, so that they hold once the stock is counted.
+                steps.append((row, 0, max(to_locked, -row["locked"])))
+            elif problem := _refusal(movement, row["slot"], row["on_hand"], row["locked"]):
                 return Moved(False, problem)
-        to_hand, to_locked = movement.changes
-        for row in rows:
-            moved = {"moved_at": self._now, "counted": True} if to_hand else {}
-            self._write(movement, row, movement.operation.name, to_hand, to_locked, moved)
-        return Moved(True)
+            else:
+                steps.append((row, to_hand, to_locked))
+        steps = [step for step in steps if any(step[1:])]
+        for row, on_hand_change, locked_change in steps:
+            moved = {"moved_at": self._now, "counted": row["counted"] or on_hand_change > 0} if to_hand else {}
+            self._write(movement, row, movement.operation.name, on_hand_change, locked_change, moved)
+        return Moved(bool(steps), None if steps else StockCode.STOCK_NOT_COUNTED.warning("sku", place=movement.label))
 
     def _count(self, movement: Movement, rows: list[dict[str, Any]]) -> Moved:
         later = [row["slot"] for row in rows if row["counted_at"] > self._by.sent_at]
-        counts = []
-        for row in rows:
-            if row["slot"] not in later:
-                count = carried_forward(movement.quantity, self._since.get((row["sku_id"], row["slot"]), 0))
-                if problem := shortfall(replace(movement, quantity=count), row["slot"], 0, row["locked"]):
-                    return Moved(False, problem)
-                counts.append((row, count))
+        counts = [
+            (row, carried_forward(movement.quantity, self._since.get((row["sku_id"], row["slot"]), 0)))
+            for row in rows
+            if row["slot"] not in later
+        ]
         changed = any(not row["counted"] or row["on_hand"] != count for row, count in counts)
         dated = {"counted": True, "counted_at": self._by.sent_at, "counted_by": self._by.task_id}
         for row, count in counts:
             self._write(movement, row, "COUNT" if row["counted"] else "INITIALISE", count - row["on_hand"], 0, dated)
+        for row, count in counts:
+            if count < row["locked"]:
+                return Moved(changed, below_locked("quantity", movement.place(row["slot"]), count, row["locked"]))
         kept = StockCode.LATER_STOCK_KEPT.warning("quantity", place=movement.place(later[0])) if later else None
         return Moved(changed, kept)
 

@@ -60,4 +60,4 @@ def _between(conn: Connection, sku_id: int, first: str, last: str) -> dict[str, 
     columns = stock_balance.c
     query = select(stock_balance).where(columns.sku_id == sku_id, columns.slot.between(first, last), columns.counted)
     rows = conn.execute(query.order_by(columns.slot))
-    return {row.slot: Balance(row.on_hand, row.locked) for row in rows if slots.name_of(row.slot)}
+    return {row.slot: Balance.of_slot(row.on_hand, row.locked) for row in rows if slots.name_of(row.slot)}

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, func, select
 
 from shelfgate import clock
 from shelfgate.db import Record, fetch_in, insert_many, upsert_many
 from shelfgate.db.tables import stock_balance, stock_ledger
-from shelfgate.inventory.ledger import COUNTS, REVERSAL, Tallied, sells
+from shelfgate.inventory.ledger import COUNTS, REVERSAL, Balance, Tallied, sells, units_moved
 from shelfgate.inventory.slots import WHOLE
 from shelfgate.model.source import UNCOUNTED, Count
 
@@ -30,7 +30,7 @@ class Reversal:
             return UNCOUNTED
         # More may have been sold than there was before the count, which leaves nothing rather than a debt.
         floor = min(self.line.on_hand_after - self.line.on_hand_change, 0)
-        return int(max(self.balance.on_hand - self.line.on_hand_change, floor))
+        return int(max(self.balance.on_hand - self.line.on_hand_change + self.line.sold_uncounted, floor))
 
 
 def reversals(conn: Connection, task_id: int, sku_ids: Iterable[int], *, lock: bool = False) -> dict[int, Reversal]:
@@ -38,12 +38,15 @@ def reversals(conn: Connection, task_id: int, sku_ids: Iterable[int], *, lock: b
     query = select(stock_balance).where(stock_balance.c.slot == WHOLE)
     found = fetch_in(conn, query.with_for_update() if lock else query, stock_balance.c.sku_id, sku_ids)
     balances = {row.sku_id: row for row in found}
-    line, later = stock_ledger.c, stock_ledger.alias("later").c
-    since = exists().where(later.sku_id == line.sku_id, later.slot == WHOLE, later.id > line.id)
+    later_lines = stock_ledger.alias("later")
+    line, later = stock_ledger.c, later_lines.c
+    is_later = (later.sku_id == line.sku_id) & (later.slot == WHOLE) & (later.id > line.id)
+    since = exists().where(is_later)
+    sold_uncounted = select(func.coalesce(func.sum(units_moved(later_lines) - later.on_hand_change), 0)).where(is_later)
     restocked = since.where(later.on_hand_change > 0, later.operation.not_in((*COUNTS, REVERSAL)))
     taken_back = since.where(later.operation == REVERSAL, later.replaced_task_id == task_id)
     # The sum keeps the database to the index by SKU; the one by task would read all its lines for each batch.
-    counts = select(stock_ledger, restocked.label("restocked")).where(
+    counts = select(stock_ledger, restocked.label("restocked"), sold_uncounted.label("sold_uncounted")).where(
         line.task_id + 0 == task_id, line.slot == WHOLE, line.operation.in_(COUNTS), ~taken_back
     )
     return {row.sku_id: Reversal(row, balances[row.sku_id]) for row in fetch_in(conn, counts, line.sku_id, balances)}
@@ -69,6 +72,8 @@ def reverse_counts(conn: Connection, sku_ids: Iterable[int], *, of_task: int, ta
             quantity, balance.locked, count != UNCOUNTED
         ):
             tallied.turned.add(sku_id)
+        if count != UNCOUNTED and balance.locked > max(quantity, 0):
+            tallied.below_locked[sku_id] = Balance.of_slot(quantity, balance.locked)
     upsert_many(conn, stock_balance, new_balances)
     insert_many(conn, stock_ledger, lines)
     return tallied

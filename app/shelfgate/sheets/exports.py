@@ -84,6 +84,7 @@ def _line(live: Live, sku: Sku, stock: Balance | None, now: datetime) -> dict[st
         "currency": sku.currency,
         "stock": stock.on_hand if stock else None,
         "available": stock.available if stock else None,
+        "shortfall": stock.shortfall if stock else None,
         "availability": availability(sku, stock.available if stock else None),
         "gtin": sku.gtin,
         "mpn": sku.mpn,

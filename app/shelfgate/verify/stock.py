@@ -4,18 +4,44 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, exists, func, or_, select
 
-from shelfgate.db.tables import stock_balance, stock_code, stock_ledger
+from shelfgate.db.tables import item, stock_balance, stock_code, stock_command, stock_ledger
+from shelfgate.inventory import balances
 from shelfgate.inventory.codes import CodeState
 from shelfgate.inventory.movements import Operation
-from shelfgate.inventory.slots import POOL, WHOLE
+from shelfgate.inventory.slots import POOL
+from shelfgate.supply.statuses import ItemStatus
 
 
 def not_oversold(conn: Connection) -> Iterator[str]:
-    """A sheet may count a plain quantity below its locks, or below zero. No command can."""
-    balance = stock_balance.c
-    oversold = or_(balance.locked < 0, (balance.slot != WHOLE) & (balance.locked > balance.on_hand))
+    """Only a count can leave less on hand than is locked. A pool has no count, and no order may oversell."""
+    balance, line = stock_balance.c, stock_ledger.c
+    oversold = or_(balance.locked < 0, (balance.slot == POOL) & (balance.locked > balance.on_hand))
     for row in conn.execute(select(stock_balance).where(oversold).limit(100)):
         yield f"SKU {row.sku_id} {row.slot}: {row.locked} are locked, and {row.on_hand} on hand"
+    overdrawn = (line.operation == Operation.CONSUME.name) & (line.on_hand_change < 0) & (line.on_hand_after < 0)
+    for sku_id, line_id in conn.execute(select(line.sku_id, line.id).where(overdrawn).limit(100)):
+        yield f"SKU {sku_id}: ledger line {line_id} consumed more than was on hand"
+
+
+def available_is_not_negative(conn: Connection) -> Iterator[str]:
+    balance = stock_balance.c
+    short = conn.scalars(select(balance.sku_id).where(balance.locked > balance.on_hand, balance.counted)).all()
+    for sku_id, found in balances(conn, short).items():
+        if found.available < 0:
+            yield f"SKU {sku_id} has {found.available} available"
+
+
+def commands_are_in_ledger(conn: Connection) -> Iterator[str]:
+    """A lock or a consume that was answered as applied, and that the ledger lacks, leaves the locks wrong for good."""
+    command, line = stock_command.c, stock_ledger.c
+    its_item = (item.c.task_id == command.task_id) & (item.c.item_no == command.item_no)
+    applied = select(command.sku_id, command.task_id, command.item_no).join(item, its_item)
+    recorded = select(line.task_id, line.item_no).where(line.item_no.is_not(None))
+    lines = recorded.distinct().subquery()  # grouped once, since no index leads from a command to its lines
+    its_line = (lines.c.task_id == command.task_id) & (lines.c.item_no == command.item_no)
+    missing = applied.outerjoin(lines, its_line).where(item.c.status == ItemStatus.SUCCESS, lines.c.task_id.is_(None))
+    for row in conn.execute(missing.limit(100)):
+        yield f"SKU {row.sku_id}: the command in item {row.item_no} of task {row.task_id} has no ledger line"
 
 
 def pools(conn: Connection) -> Iterator[str]:

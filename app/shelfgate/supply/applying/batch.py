@@ -30,7 +30,7 @@ from shelfgate.supply.stages import counted_at
 from shelfgate.supply.staging import Staged, StagedCount
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
 from shelfgate.supply.stock import kinds
-from shelfgate.supply.stock.counting import plain_counts
+from shelfgate.supply.stock.counting import plain_counts, warn_below_locked
 from shelfgate.supply.undo import link, sparing
 
 _UNDECIDED = {
@@ -174,8 +174,8 @@ class Batch:
         is_rehearsed = ahead and ahead.verdict.staged is one
         verdict = ahead.verdict if ahead and is_rehearsed else judge(one, base, live, self._assessor, self._known)
         if live and verdict.after and (sku_ids := kinds.may_change(verdict.staged.patch)):
-            stock = inventory.locked_balances(self._conn, sku_ids)
-            verdict.errors += kinds.open_locks(live.product, verdict.staged.patch, verdict.after, stock)
+            locked = inventory.locked_units(self._conn, sku_ids, for_update=True)
+            verdict.errors += kinds.open_locks(live.product, verdict.staged.patch, verdict.after, locked)
         return verdict
 
     def _request(self, verdict: Verdict) -> dict[str, Any]:
@@ -321,6 +321,7 @@ class Batch:
             tallied = inventory.record_counts(
                 self._conn, counts, taken_at=counted_at(task), task_id=task.id, actor=task.operator_id
             )
+        warn_below_locked(self._books, task.id, self._counts, self._lives, tallied)
         in_patches = {item_no for one in self._staged for item_no in one.items}
         effective = {count.item_no for _, count in self._counts if count.sku_id in tallied.changed}
         events = []

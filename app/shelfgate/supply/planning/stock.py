@@ -14,7 +14,8 @@ from shelfgate.supply.validation import Finding
 
 
 def open_locks(before: Product | None, patch: Patch, after: Product | None, facts: Facts) -> list[Finding]:
-    return [Finding(None, problem) for problem in kinds.open_locks(before, patch, after, facts.stock)] if after else []
+    locked = {sku_id: facts.stock[sku_id].locked for sku_id in kinds.may_change(patch) if sku_id in facts.stock}
+    return [Finding(None, problem) for problem in kinds.open_locks(before, patch, after, locked)] if after else []
 
 
 def take_counts(plan: ProductPlan, before: Product | None, facts: Facts) -> None:

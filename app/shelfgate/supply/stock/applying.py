@@ -1,6 +1,7 @@
 """Carrying out checked commands, inside someone's transaction."""
 
 from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -69,14 +70,21 @@ def all_added(task: dict[str, Any]) -> None:
 
 
 def apply_order(conn: Connection, site: Site, task: Record, entry: Entry) -> tuple[Result, list[Event]]:
-    """It takes no product's lock, so an import of the product does not hold up an order."""
+    """Lock, unlock or consume. Counted stock needs no product's lock, so an import does not hold up its orders."""
     target = entry.target
-    moved = movements.move_at_once(conn, entry.movement, author(site, task))
+
+    def is_counted() -> bool:
+        return target.kind == StockKind.CODE_POOL or movements.is_counted(conn, entry.movement)
+
+    moved = movements.move_at_once(conn, entry.movement, author(site, task)) if is_counted() else None
+    if moved is None or not (moved.changed or is_counted()):  # the counting may have ended meanwhile
+        results, events = apply_all(conn, site, task, [entry])
+        return results[entry.item_no], events
     # Read after the move: a change of kind locks the balances, so either it sees this order or the order sees it.
     if targets_by_id(conn, [target.id])[target.id].kind != target.kind:
         raise StockCode.STOCK_KIND_CHANGED.refusal("sku", sku=target.label)
     if not moved.changed:
-        return _waved_through(entry) if _unlimited(conn, [entry]) else Result.of(moved), []
+        return Result.of(moved), []
     if target.kind == StockKind.CODE_POOL and entry.command.operation == Operation.CONSUME:
         codes.hand_out(conn, target.id, entry.command.quantity, task.id)
     event = Event(target.spu_id, target.version, stock_events(turned=moved.turned), task.trace_id)
@@ -95,11 +103,11 @@ def apply_all(
         if kinds[target.id] != target.kind
     }
     entries = [entry for entry in entries if entry.item_no not in results]
-    moves = movements.move_all(conn, [entry.movement for entry in entries], author(site, task))
+    unlimited = _unlimited(conn, lives, {entry.target.id for entry in entries if entry.command.is_order})
+    wanted = [replace(e.movement, unlimited=e.command.is_order and e.target.id in unlimited) for e in entries]
+    moves = movements.move_all(conn, wanted, author(site, task))
     turned = {entry.target.spu_id for entry, moved in zip(entries, moves, strict=True) if moved.turned}
     results |= {entry.item_no: Result.of(moved) for entry, moved in zip(entries, moves, strict=True)}
-    refused = [e for e in entries if e.command.is_order and results[e.item_no].status == ItemStatus.FAILED]
-    results |= {entry.item_no: _waved_through(entry) for entry in _unlimited(conn, refused)}
     changed = {entry.target.spu_id for entry in entries if results[entry.item_no].status == ItemStatus.SUCCESS}
     return results, announce(conn, task, [live for live in lives if live.id in changed], turned)
 
@@ -116,21 +124,16 @@ def announce(conn: Connection, task: Record, lives: Sequence[Live], turned: Cont
     return events + holding.settle(conn, lives, current_templates(conn), task).events
 
 
-def _unlimited(conn: Connection, refused: Sequence[Entry]) -> list[Entry]:
-    """The commands whose SKU is sold without counting."""
-    counted = inventory.balances(conn, (entry.target.id for entry in refused))
-    if not (uncounted := [entry for entry in refused if entry.target.id not in counted]):
-        return []
+def _unlimited(conn: Connection, lives: Iterable[Live], sku_ids: set[int]) -> set[int]:
+    """Those of the SKUs that are sold without counting."""
+    if not (uncounted := sku_ids - inventory.balances(conn, sku_ids).keys()):
+        return set()
     templates = current_templates(conn)
-    free = {
+    return {
         sku.id
-        for live in catalog.by_id(conn, (entry.target.spu_id for entry in uncounted)).values()
+        for live in lives
         for sku in live.product.skus
-        if not catalog.must_count(sku, templates[live.product.category])
+        if sku.id in uncounted
+        and not catalog.must_count(sku, templates[live.product.category])
         and sku.availability != Availability.OUT_OF_STOCK
     }
-    return [entry for entry in uncounted if entry.target.id in free]
-
-
-def _waved_through(entry: Entry) -> Result:
-    return Result(ItemStatus.SKIPPED, [StockCode.STOCK_NOT_COUNTED.warning("sku", place=entry.target.label)])

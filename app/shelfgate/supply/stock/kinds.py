@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from shelfgate.errors import Problem, StockCode
-from shelfgate.inventory import Balance
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.patch import Patch
 
@@ -21,11 +20,11 @@ def changed(before: Product | None, patch: Patch, after: Product) -> list[Sku]:
     return [sku for sku in after.skus if kinds.get(sku.id, sku.stock_kind) != sku.stock_kind]
 
 
-def open_locks(before: Product | None, patch: Patch, after: Product, stock: Mapping[int, Balance]) -> list[Problem]:
+def open_locks(before: Product | None, patch: Patch, after: Product, locked: Mapping[int, int]) -> list[Problem]:
     """Orders could neither consume nor unlock what they have locked the old way."""
     field = "category" if "category" in patch.product else "stock_kind"
     return [
-        StockCode.STOCK_KIND_FIXED.error(field, sku=sku.label or after.key, locked=stock[sku.id].locked)
+        StockCode.STOCK_KIND_FIXED.error(field, sku=sku.label or after.key, locked=locked[sku.id])
         for sku in changed(before, patch, after)
-        if sku.id in stock and stock[sku.id].locked
+        if locked.get(sku.id)
     ]

@@ -103,6 +103,7 @@ def for_scripts(site: Site, actor: Actor, answer: Answer) -> dict[str, Any]:
         "stock": balance and balance.on_hand,
         "locked": balance and balance.locked,
         "available": balance and balance.available,
+        "shortfall": balance and balance.shortfall,
         "problem": problem and {"code": problem.code.name, "message": problem.message, "remedy": problem.remedy},
         "codes": handed,
     }
@@ -135,7 +136,7 @@ def _carry_out(conn: Connection, site: Site, actor: Actor, entry: Entry) -> Answ
         results, events = applying.apply_all(conn, site, task, [entry])
         result = results[0]
     balance = inventory.balances(conn, [target.id]).get(target.id)
-    insert_many(conn, stock_command, [entry.row(task) | {"balance": balance and [balance.on_hand, balance.locked]}])
+    insert_many(conn, stock_command, [entry.row(task) | {"balance": balance and list(balance[:3])}])
     task = record_alone(conn, task, target, result)
     outbox.append(conn, events)
     return Answer(task, command, target, result, balance)
@@ -146,7 +147,9 @@ def _answer_again(conn: Connection, first: Record, target: Target) -> Answer:
     item = items.find(conn, first.task_id, first.item_no)
     assert item is not None
     result = Result(ItemStatus(item.status), items.problems(conn, first.task_id, [first.item_no])[first.item_no])
-    task, balance = tasks.get(conn, first.task_id), Balance(*first.balance) if first.balance else None
+    task, balance = tasks.get(conn, first.task_id), None
+    if figures := first.balance:  # schema 0003 stored no available figure
+        balance = Balance(*figures) if len(figures) == 3 else Balance.of_slot(*figures)
     if task.task_type != TaskType.STOCK_COMMAND or changes.find(conn, task.id, 0):
         balance = inventory.balances(conn, [target.id]).get(target.id)
     return Answer(task, Command.from_json(first.command), target, result, balance)

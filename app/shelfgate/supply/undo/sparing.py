@@ -63,4 +63,4 @@ def reverse_stock(
     tallied = inventory.reverse_counts(conn, item_nos, of_task=original_id, task_id=task.id, actor=task.operator_id)
     for sku_id, warning in later_counts(conn, inventory.reversals(conn, original_id, tallied.outdated), lives).items():
         books.note(task.id, item_nos[sku_id], [warning])
-    return inventory.Tallied(tallied.changed, turned=tallied.turned)
+    return inventory.Tallied(tallied.changed, turned=tallied.turned, below_locked=tallied.below_locked)

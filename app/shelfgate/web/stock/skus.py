@@ -71,9 +71,9 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
     if kind not in tuple(StockKind):
         abort(400)
     with site().db.read() as conn:
-        balance = inventory.balances(conn, [sku_id]).get(sku_id)
-    if balance and balance.locked:
-        return page(target, StockCode.STOCK_KIND_FIXED.error(sku=target.label, locked=balance.locked)), 409
+        locked = inventory.locked_units(conn, [sku_id])[sku_id]
+    if locked:
+        return page(target, StockCode.STOCK_KIND_FIXED.error(sku=target.label, locked=locked)), 409
     title = _("Kind of stock of %(sku)s", sku=target.label)
     trigger = f"stock-kind:{sku_id}:{kind}:{request.form['token'][:32]}"
     new = tasks.NewTask(TaskType.OPS_EDIT, target.merchant_id, title, target.category, trigger_id=trigger)
@@ -102,6 +102,7 @@ def page(target: Target, problem: Problem | None) -> str:
             sku=sku,
             merchant=merchants.get(conn, target.merchant_id),
             balance=balance,
+            locked=inventory.locked_units(conn, [target.id])[target.id],
             availability=availability(sku, balance.available if balance else None),
             ledger=reading.ledger(conn, target.id, number("after")),
             waiting=tracing.waiting_adjustments(conn, target),
