@@ -5,7 +5,7 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import Connection
 
-from shelfgate.db import Database, columns
+from shelfgate.db import Database, columns, mysql_ddl  # noqa: F401 (importing it registers it with Alembic)
 from shelfgate.db.tables import metadata
 from shelfgate.settings import load_settings
 

@@ -26,6 +26,12 @@ class DeploymentCode(Code):
         N_("%(variable)s is not set, and a key made on this host would be unknown to the others."),
         N_("Set it on every host, to the site's key or, for a new site, to the output of “openssl rand -hex 32”."),
     )
+    TABLE_NAME_TAKEN = (
+        Layer.SYSTEM,
+        N_("The database has another program's table"),
+        N_("Shelfgate needs a table named “%(table)s”, and the database has one with other columns."),
+        N_("Give Shelfgate a database of its own."),
+    )
     NO_SITE = (
         Layer.SYSTEM,
         N_("There is no site"),
