@@ -26,8 +26,13 @@ FEED = """<?xml version="1.0"?><rss xmlns:g="http://base.google.com/ns/1.0"><cha
         ("shift_jis", "ステンレス水筒"),
         ("cp1251", "Кружка белая"),
         ("cp1251", "Чай"),
-        ("cp1252", "Café crème"),
-        ("cp1252", "Größe Ü 5 €"),
+        ("cp1252", "Théière en fonte émaillée"),
+        ("cp1252", "Kühlschrank groß"),
+        ("cp1250", "Różowa świeca"),
+        ("cp1250", "Dřevěná židle"),
+        ("cp1253", "Κούπα λευκή"),
+        ("cp1254", "Çay bardağı ışık"),
+        ("cp949", "스테인리스 물병"),
     ],
 )
 def test_the_encoding_is_told_even_from_one_cell(encoding, title):
@@ -35,10 +40,25 @@ def test_the_encoding_is_told_even_from_one_cell(encoding, title):
 
 
 def test_an_encoding_shows_only_late_in_the_file_or_is_chosen():
-    data = ("sku,title\n" + "A,Mug\n" * 8000 + "B,Кружка\n").encode("cp1251")
+    data = ("sku,title\n" + f"A,{'Mug ' * 100}\n" * 8000 + "B,Кружка\n").encode("cp1251")
     assert look(data).detected.encoding == "cp1251"
     assert read(data, encoding="cp1252").product("title")[-1] == "Êðóæêà"
     assert refusal(data, encoding="utf-8").params["line"] == 8002
+
+
+@pytest.mark.parametrize("start", ["", "\n\n"])
+@pytest.mark.parametrize(
+    ("declared", "real", "title"),
+    [("ISO-8859-2", "iso8859-2", "Świąteczny kubek"), ("ISO-8859-1", "cp1252", "5 €"), ("ISO-8859-1", "utf-8", "Café")],
+)
+def test_a_feed_may_declare_its_encoding(start, declared, real, title):
+    feed = start + FEED.replace("?>", f' encoding="{declared}"?>').replace("Mug", title)
+    assert read(feed.encode(real)).product("title") == [title]
+
+
+@pytest.mark.parametrize("end", [b"\x1a", bytes(40)])
+def test_an_end_mark_or_padding_is_still_text(end):
+    assert read(b"sku,title\nA,Mug\n" + end).product("title") == ["Mug"]
 
 
 @pytest.mark.parametrize(
@@ -163,6 +183,7 @@ UNREADABLE = {
         zipped({"content.xml": "?", "META-INF/manifest.xml": "<manifest:encryption-data>"}),
     ],
     "FILE_DAMAGED": [raw_xlsx("")[:-40], raw_xlsx("<row>"), xls()[:900]],
+    "FILE_NOT_TEXT": [bytes(range(256))],
     "FILE_IS_PDF": [b"%PDF-1.7\n"],
     "FILE_IS_PICTURE": [b"\x89PNG\r\n", b"\xff\xd8\xff\xe0"],
     "FILE_UNSUPPORTED": [zipped({"a.csv": "sku"}), b"<html><table></table></html>"],

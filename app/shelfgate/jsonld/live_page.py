@@ -9,6 +9,7 @@ from typing import Any
 
 from shelfgate import outbound
 from shelfgate.errors import MarkupCode
+from shelfgate.files.containers.encoding import decode
 from shelfgate.i18n import _
 from shelfgate.jsonld import differences
 from shelfgate.jsonld.configuring import Storefronts
@@ -34,10 +35,7 @@ def fetch(url: str, allowed: Storefronts) -> str:
     if reply.status != 200:
         cause = _("its status is %(status)s", status=reply.status)
         raise MarkupCode.FETCH_FAILED.refusal(host=reply.url[:200], cause=cause)
-    try:
-        return reply.body.decode(reply.charset or "utf-8", errors="replace")
-    except (LookupError, UnicodeError):
-        return reply.body.decode(errors="replace")
+    return decode(reply.body, reply.charset)
 
 
 def compare(html: str, served: dict[str, Any] | None) -> Findings:

@@ -54,7 +54,7 @@ def open_book(path: Path, choices: Choices, score: HeaderScore, scratch: Path | 
         elif head.startswith((b"\xd0\xcf\x11\xe0", b"\x09\x04\x06\x00", b"\x09\x08\x10\x00")):
             yield stack.enter_context(open_xls(path))
         else:
-            encoding = choose_encoding(path, choices.encoding, score)
+            encoding = choose_encoding(path, choices.encoding)
             if _MARKUP.match(head.decode(encoding, "replace")):
                 yield Feed(path, encoding, whole=scratch is not None)
             else:

@@ -7,7 +7,7 @@ from shelfgate.errors import Problem
 from shelfgate.files.cells import Cell, is_blank
 from shelfgate.files.limits import MAX_COLUMNS
 
-# How many of a row's cells are known column names. It helps to guess an encoding and a separator.
+# How many of a row's cells are known column names. It helps to guess the separator.
 HeaderScore = Callable[[Sequence[Cell]], int]
 
 

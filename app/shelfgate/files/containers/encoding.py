@@ -1,89 +1,102 @@
-"""Which encoding a text file has.
-
-charset-normalizer needs more text than a short price list holds, so each candidate is first judged by
-whether it yields the characters that its language commonly uses. The library settles close calls.
-"""
+"""The encoding of a text file: the one that the user chose, or chardet's answer."""
 
 import codecs
+import io
 import re
-from collections.abc import Callable
-from functools import cache, partial
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from shelfgate.errors import FileCode, Refusal
-from shelfgate.files.containers.book import HeaderScore
 from shelfgate.files.limits import MB
 from shelfgate.i18n import N_
 
 ENCODINGS = {
     "utf-8": N_("Unicode (UTF-8)"),
     "utf-16": N_("Unicode (UTF-16)"),
+    "ascii": N_("Plain text (ASCII)"),
+    "cp1252": N_("Western European (Windows-1252)"),
+    "cp1250": N_("Central European (Windows-1250)"),
+    "cp1257": N_("Baltic (Windows-1257)"),
+    "cp1251": N_("Cyrillic (Windows-1251)"),
+    "cp1253": N_("Greek (Windows-1253)"),
+    "cp1254": N_("Turkish (Windows-1254)"),
+    "cp1255": N_("Hebrew (Windows-1255)"),
+    "cp1256": N_("Arabic (Windows-1256)"),
+    "cp1258": N_("Vietnamese (Windows-1258)"),
+    "cp874": N_("Thai (Windows-874)"),
     "gb18030": N_("Simplified Chinese (GB18030, GBK)"),
     "big5": N_("Traditional Chinese (Big5)"),
     "shift_jis": N_("Japanese (Shift-JIS)"),
-    "cp1251": N_("Cyrillic (Windows-1251)"),
-    "cp1252": N_("Western European (Windows-1252)"),
+    "cp949": N_("Korean (Windows-949)"),
 }
+# Other codecs, by the entry of `ENCODINGS` that they are shown as.
+_LISTED_AS = {
+    "utf-8-sig": "utf-8",
+    "utf-16-le": "utf-16",
+    "utf-16-be": "utf-16",
+    "cp950": "big5",
+    "big5hkscs": "big5",
+    "cp932": "shift_jis",
+}
+_CANDIDATES = {*ENCODINGS, "cp932", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"} - {"shift_jis"}
 # What Windows writes under these names is a superset of the standard.
 _SUPERSETS = {"big5": "cp950", "shift_jis": "cp932", "gbk": "gb18030", "gb2312": "gb18030"}
 _NOT_FOR_FILES = {"utf-7", "unicode-escape", "raw-unicode-escape", "idna", "punycode", "undefined"}
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+_LEFT_OUT_OF_SAMPLE = re.compile(
+    rb"""
+      \A \s+ (?=<\?xml)
+    | \A (?!<\?xml) [\x01-\x7f]+ (?=[\t\r\n,;])  # the ASCII cells at the start
+    | (?<=[\t\r\n,;>]) (?!<\?xml) [\x01-\x7f]* (?:[\t\r\n,;>]|\Z)  # later ASCII cells
+    | \0{8,}  # padding
+    """,
+    re.VERBOSE,
 )
-_DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding=[\"']([\w-]+)")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
-_SAMPLE = 32 * 1024
+_SEPARATORS_AS_SPACES = bytes.maketrans(b"\t\v\r\n,;", b" " * 6)
+_SAMPLE_BYTES = 200_000
 
 
 def listed_name(codec: str) -> str:
     """The name under which `ENCODINGS` offers a codec."""
-    return {"cp950": "big5", "cp932": "shift_jis", "utf-16-le": "utf-16", "utf-16-be": "utf-16"}.get(codec, codec)
+    return _LISTED_AS.get(codec, codec)
 
 
-def choose_encoding(path: Path, chosen: str | None, score: HeaderScore) -> str:
+def detect_encoding(file: IO[bytes]) -> str | None:
+    """The codec that chardet names for a file, or None for binary data."""
+    import chardet
+
+    sample = _sample(file)
+    is_xml = sample.startswith(b"<?xml")  # its declaration may name any encoding
+    candidates = None if is_xml else _CANDIDATES
+    return chardet.detect(sample, include_encodings=candidates, prefer_superset=is_xml, compat_names=False)["encoding"]
+
+
+def _sample(file: IO[bytes]) -> bytes:
+    """The cells that are not ASCII, wherever they stand, since chardet reads only the start of what it is given."""
+    sample = b""
+    while len(sample) < _SAMPLE_BYTES and (chunk := file.read(MB)):
+        sample = _LEFT_OUT_OF_SAMPLE.sub(b"", sample + chunk)
+    return sample.translate(_SEPARATORS_AS_SPACES)
+
+
+def decode(data: bytes, charset: str | None = None) -> str:
+    """An HTTP body as text to look at, by its stated charset if Python has it. What does not decode is replaced."""
+    if charset:
+        with suppress(LookupError, UnicodeError):
+            return data.decode(charset, errors="replace")
+    return data.decode(detect_encoding(io.BytesIO(data)) or "utf-8", errors="replace")
+
+
+def choose_encoding(path: Path, chosen: str | None) -> str:
+    """The codec to read a file with. Binary data and an unknown name are refused."""
     with path.open("rb") as file:
-        head = file.read(_SAMPLE)
-    if chosen:
-        codec = _codec(chosen)
-        if codec == "utf-16" and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return _unmarked_utf16(head) or "utf-16-le"
-        return codec
-    if wide := next((name for mark, name in _MARKS if head.startswith(mark)), _unmarked_utf16(head)):
-        return wide
-    is_utf8 = first_bad_line(path, "utf-8") is None
-    judged = head.lstrip().partition(b"\n")[0] if is_utf8 else head
-    if len(_CONTROL.findall(judged)) > len(judged) / 20:
+        codec = _codec(chosen, file.read(2)) if chosen else detect_encoding(file)
+    if codec is None:
         raise FileCode.FILE_NOT_TEXT.refusal()
-    if is_utf8 or head.startswith(codecs.BOM_UTF8):
-        return "utf-8"
-    if (declared := _DECLARED.match(head)) and not declared[1].lower().startswith(b"utf"):
-        return _codec(declared[1].decode())
-    return _guess(path, score)
+    return codec
 
 
-def first_bad_line(path: Path, codec: str) -> int | None:
-    decoder = codecs.getincrementaldecoder(codec)()
-    line = 1
-    with path.open("rb") as file:
-        try:
-            while chunk := file.read(MB):
-                line += decoder.decode(chunk).count("\n")
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            return line + error.object[: error.start].count(b"\n")
-        except UnicodeError:
-            return line
-    return None
-
-
-def wrong_encoding(path: Path, codec: str) -> Refusal:
-    return FileCode.ENCODING_WRONG.refusal(line=first_bad_line(path, codec), encoding=listed_name(codec))
-
-
-def _codec(name: str) -> str:
+def _codec(name: str, start: bytes) -> str:
     try:
         b"a".decode(name, "ignore")  # refuses codecs that are not for text, such as zip
         codec = codecs.lookup(name).name
@@ -91,93 +104,20 @@ def _codec(name: str) -> str:
         codec = "undefined"
     if codec in _NOT_FOR_FILES:
         raise FileCode.ENCODING_UNKNOWN.refusal(encoding=name)
+    if codec == "utf-16" and start not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return "utf-16-le"  # Python's utf-16 stream needs a byte-order mark
     return _SUPERSETS.get(codec, codec)
 
 
-def _unmarked_utf16(head: bytes) -> str | None:
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 10 and min(even, odd) <= max(even, odd) / 5:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _telling_lines(path: Path) -> bytes:
-    """The first lines that are not plain ASCII, however far into the file they are."""
-    sample = bytearray()
+def wrong_encoding(path: Path, codec: str) -> Refusal:
+    """The refusal of a file that a codec cannot decode, with the first line that fails."""
+    decoder = codecs.getincrementaldecoder(codec)()
+    line = 1
     with path.open("rb") as file:
-        while len(sample) < _SAMPLE and (chunk := file.read(MB) + file.readline(MB)):
-            if not chunk.isascii():
-                sample += b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
-    return bytes(sample[:_SAMPLE])
-
-
-def _guess(path: Path, score: HeaderScore) -> str:
-    sample = _telling_lines(path)
-    as_utf8 = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
-    broken = as_utf8.count("\ufffd")
-    if sum(not char.isascii() for char in as_utf8) - broken >= max(2 * broken, 1):
-        return "utf-8"  # with a damaged line, which reading will name
-    scores = {}
-    for codec, plausibility in _CANDIDATES.items():
         try:
-            text = codecs.getincrementaldecoder(codec)().decode(sample)
-        except UnicodeDecodeError:
-            continue
-        cells = [cell for cell in re.split(r'[,;\t|"\r\n]', text[:2000]) if not cell.isascii()]
-        scores[codec] = plausibility(text) + 0.2 * min(score(cells), 2)
-    if not scores:
-        return "utf-8"
-    ranked = sorted(scores, key=lambda codec: -scores[codec])
-    close = [codec for codec in ranked if scores[codec] > scores[ranked[0]] - 0.03]
-    if len(close) > 1 and len(sample) > 200:
-        from charset_normalizer import from_bytes
-
-        if (best := from_bytes(sample, cp_isolation=close).best()) and best.encoding in close:
-            return best.encoding
-    return ranked[0]
-
-
-# The double-byte codes of each standard's punctuation and everyday characters.
-_COMMON = {
-    "gb2312": ((0xA1A1, 0xA3FE), (0xB0A1, 0xD7FE)),
-    "cp950": ((0xA140, 0xA2FE), (0xA440, 0xC67E)),
-    "cp932": ((0x8140, 0x8396), (0x889F, 0x9872)),
-}
-
-
-@cache
-def _is_common(char: str, codec: str) -> bool:
-    code = int.from_bytes(char.encode(codec, "ignore"))
-    return any(low <= code <= high for low, high in _COMMON[codec])
-
-
-def _east_asian(codec: str, text: str) -> float:
-    total = 0.0
-    runs = list(re.finditer(r"[^\x00-\x7f]+", text))
-    for run in runs:
-        # An accent and the letter after it also decode as one ideograph, inside a Latin word.
-        in_word = len(run[0]) == 1 and re.search("[a-z]", text[max(run.start() - 1, 0) : run.end() + 1])
-        weights = (1 if _is_common(char, codec) else 0.4 if "ｦ" <= char <= "ﾟ" else 0.2 for char in run[0])
-        total += sum(weights) * (0.5 if in_word else 1)
-    return total / max(sum(len(run[0]) for run in runs), 1)
-
-
-def _alphabetic(word_pattern: str, text: str) -> float:
-    """The share of the characters beyond ASCII that stand in well-formed words, or are usual signs."""
-    good = total = 0
-    for token in re.findall(r"[^\W\d_]+|[^\x00-\x7f]", text):
-        if count := sum(not char.isascii() for char in token):
-            total += count
-            usual_case = token[1:].islower() or token.isupper() or len(token) == 1
-            is_word = re.fullmatch(word_pattern, token, re.IGNORECASE) and usual_case
-            good += count if is_word or token in "€£¥°®©™«»–—‘’“”„…•·×½¼¾²³§№¡¿ºªµ\xa0" else 0
-    return 0.98 * good / max(total, 1)
-
-
-_CANDIDATES: dict[str, Callable[[str], float]] = {
-    "cp1252": partial(_alphabetic, r"(?!.*[^a-z]{3})(?:(?=.*[a-z])[a-zß-öø-ÿœšžµº²³]+|[àéèø])"),
-    "gb18030": partial(_east_asian, "gb2312"),
-    "cp1251": partial(_alphabetic, r"[а-яёіїєґў]+"),
-    "cp932": partial(_east_asian, "cp932"),
-    "cp950": partial(_east_asian, "cp950"),
-}
+            while chunk := file.read(MB):
+                line += decoder.decode(chunk).count("\n")
+            decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            line += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+    return FileCode.ENCODING_WRONG.refusal(line=line, encoding=listed_name(codec))
