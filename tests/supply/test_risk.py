@@ -4,7 +4,6 @@ from sqlalchemy import event
 from shelfgate.accounts import COMMAND_LINE
 from shelfgate.db import tables
 from shelfgate.supply import heat, risk
-from shelfgate.supply.risk.score import highest_without_a_rule
 from tests.support.console import form_values, words
 from tests.support.shop import COLLEAGUE, Shop
 
@@ -29,7 +28,6 @@ def many(price, rows=100, changed=100):
         ("sku,title,images\nA1,Cup,https://cdn.example.com/a.jpg", "published"),
         ("sku,stock\nA1,90000", "published"),
         ("sku,price\nA1,0", "failed"),
-        ("sku,sale_price\nA1,0", "failed"),
     ],
 )
 def test_the_default_rules(shop, sheet, outcome):
@@ -101,23 +99,40 @@ def worst_case(site):
     return shop
 
 
-def test_by_default_no_category_heat_or_history_holds_what_the_rules_let_through(worst_case):
+@pytest.mark.only("sqlite")
+@pytest.mark.parametrize(
+    ("hotness", "price", "outcome"),
+    [
+        (100, 85, "in_review"),
+        (100, 115, "in_review"),
+        (100, 95, "published"),
+        (0, 80, "published"),
+        (30, 80, "published"),
+    ],
+)
+def test_the_score_holds_a_moderate_move_on_a_hot_product(shop, hotness, price, outcome):
+    shop.upload(MUG)
+    heat.set_heat(shop.site, COMMAND_LINE, shop.merchant, [heat.Entry(0, "A1", "", str(hotness))])
+    assert step(shop, price) == outcome
+    assert step(shop, "Tall mug", "title", by=COLLEAGUE) == "published"
+
+
+def test_no_category_or_history_holds_what_the_rules_let_through_on_a_cold_product(worst_case):
+    heat.set_heat(worst_case.site, COMMAND_LINE, worst_case.merchant, [heat.Entry(0, "A1", "", "0")])
     task = worst_case.upload("sku,price\nA1,80\n")
     assert (task.counts, assessed(task).level) == ({"published": 1}, "MEDIUM")
-    assert assessed(task).points == (20, 20, 15, 15, 10, 10)
-    assert assessed(task).score == highest_without_a_rule(risk.Policy()) < risk.Policy().high_from
+    assert assessed(task).points == (20, 20, 15, 0, 10, 10)
 
 
 def test_a_high_score_waits_and_the_reviewer_sees_each_part(worst_case, console):
-    configure(worst_case, high_from=80)
     assert step(worst_case, 99, by=COLLEAGUE) == "published"
     task = worst_case.upload("sku,price\nA1,85\n")
     page = console.sign_in("reviewer").read(f"/review/{task.public_id}/0")
     for shown in (
         "High risk score",
-        "High · 84",
+        "High · 140",
         "by 14%14",
-        "100 of 10015",
+        "100 of 10071",
         "5 of the last 5 tasks10",
         "Not trusted10",
     ):

@@ -8,6 +8,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from shelfgate import clock
 from shelfgate.model.document import Product
 from shelfgate.model.patch import Patch
 from shelfgate.supply.risk.moves import price_moves
@@ -26,7 +27,7 @@ def columns(live: Product | None, patch: Patch, after: Product) -> dict[str, Any
     before = live.known_to(after) if live else None
     if before is None:
         return {"group_key": "product", "price_move": None}
-    moves = price_moves(before, after, {})
+    moves = price_moves(before, after, {}, clock.now())
     effects = field_kinds(patch)
     if moves or "currency" in effects:
         effects.discard("price")
@@ -34,8 +35,7 @@ def columns(live: Product | None, patch: Patch, after: Product) -> dict[str, Any
     key = ".".join(name for name in EFFECTS if name in effects)
     if not moves:
         return {"group_key": key, "price_move": None}
-    # As a factor, so that a tenth of the price is as far off as ten times it.
-    largest = max(moves, key=lambda move: max(move.after, move.before) / min(move.after or 1, move.before)).ratio
+    largest = max(moves, key=lambda move: move.factor).ratio
     return {"group_key": f"{key}~{_band(largest)}", "price_move": min(round(largest * 10_000), _LARGEST_MOVE)}
 
 

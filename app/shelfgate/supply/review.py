@@ -42,7 +42,7 @@ def examine(conn: Connection, task: Record, staged: Staged) -> Examined:
         return Examined(None, Verdict(staged, assessment=risk.Assessment.from_json(change.risk)), change.payload_hash)
     live = catalog.by_key(conn, task.merchant_id, [staged.key]).get(staged.key)
     version = (staged.spu_id or 0, staged.base_version or 0)
-    assessor = risk.assessor_for(conn, task, [live] if live else [])
+    assessor = risk.assessor_for(conn, task, [live] if live else [], [staged.patch])
     trimmed = sparing.without_later_edits(conn, task, {staged.key: staged}, {staged.key: live}) if live else {}
     rest = trimmed[staged.key][0] if trimmed else staged
     verdict = judge(rest, catalog.documents(conn, [version]).get(version), live, assessor)

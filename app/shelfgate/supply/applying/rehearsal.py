@@ -56,7 +56,8 @@ class Rehearsal:
 def read_grounds(conn: Connection, task: Record, staged: Sequence[Staged], lives: Mapping[str, Live]) -> Grounds:
     products = {key: live.product for key, live in lives.items()}
     words = (word for one in staged for word in words_in(one.patch.product, products.get(one.key)))
-    return Grounds(risk.assessor_for(conn, task, lives.values()), look_up(conn, task.merchant_id, words))
+    assessor = risk.assessor_for(conn, task, lives.values(), (one.patch for one in staged))
+    return Grounds(assessor, look_up(conn, task.merchant_id, words))
 
 
 def rehearse(db: Database, task: Record, staged: Sequence[Staged]) -> Rehearsal:

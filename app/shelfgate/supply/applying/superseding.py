@@ -75,8 +75,9 @@ def _described_again(
     if not trimmed:
         return []
     bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for _, one in trimmed))
+    patches = [one.patch for _, one in trimmed]
     assessors = {
-        n: risk.assessor_for(conn, tasks.get(conn, n), lives.values()) for n in {r.task_id for r, _ in trimmed}
+        n: risk.assessor_for(conn, tasks.get(conn, n), lives.values(), patches) for n in {r.task_id for r, _ in trimmed}
     }
     rows = []
     for row, one in trimmed:

@@ -18,6 +18,7 @@ from shelfgate.supply.ownership import rules, store
 from shelfgate.supply.ownership.protecting import is_person
 from shelfgate.supply.ownership.rules import Kind, Override, Sifted, Values
 from shelfgate.supply.risk import Assessment, Assessor, Rule
+from shelfgate.supply.risk.rules import PRICE_RULES
 from shelfgate.supply.staging import Staged
 from shelfgate.supply.validation import column_name
 
@@ -134,9 +135,8 @@ class Guard:
 
 def risky(news: Mapping[Place, Patch], assessment: Assessment) -> Patch:
     """The part of the news that trips a rule, or that would stop a sale. `assessment` is that of all of it."""
-    tripped = [flag for flag in assessment.flags if flag.rule not in (Rule.CLASH, Rule.WHOLE_TASK, Rule.HIGH_SCORE)]
-    priced = {flag.sku_id for flag in tripped if flag.sku_id}
-    guarded = {flag.rule.lower() for flag in tripped}
+    priced = {flag.sku_id for flag in assessment.flags if flag.rule in PRICE_RULES}
+    guarded = {flag.rule.lower() for flag in assessment.flags}
     return rules.joined(
         offered
         for (sku_id, name), offered in news.items()

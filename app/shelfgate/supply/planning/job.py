@@ -46,9 +46,10 @@ def plan_batch(lease: Lease) -> None:
         oversized = [groups.pop(key) for key, item_nos in list(groups.items()) if len(item_nos) > _MAX_ROWS]
         lives = catalog.by_key(conn, task.merchant_id, groups)
         contested = {change.product_key for change in changes.waiting_for(conn, task.merchant_id, lives)}
-        assessor = risk.assessor_for(conn, task, lives.values())
-    contested |= {key for key, live in lives.items() if live.id in assessor.overrides}
     plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, lives)
+    with site.db.read() as conn:
+        assessor = risk.assessor_for(conn, task, lives.values(), (plan.patch for plan in plans.values()))
+    contested |= {key for key, live in lives.items() if live.id in assessor.overrides}
     _forewarn(site, task, plans.values())
     forecast: Counter[str] = Counter()
     for key, plan in plans.items():

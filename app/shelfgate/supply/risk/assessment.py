@@ -14,9 +14,10 @@ from shelfgate.model.document import Product
 from shelfgate.model.patch import ATTRIBUTE, Patch
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.supply.ownership.rules import Override, Overrides, places
+from shelfgate.supply.risk import checks
 from shelfgate.supply.risk.moves import Reviewed, price_moves
 from shelfgate.supply.risk.policy import Policy
-from shelfgate.supply.risk.rules import Flag, Rule, fired, goes_offline
+from shelfgate.supply.risk.rules import Flag, Rule
 from shelfgate.supply.risk.score import Part, Points, Signals, explain, field_kinds, points_for, weightiest
 
 _LARGEST_PERCENT = 10**9  # a tiny price can grow by more than JSON's integers hold
@@ -80,14 +81,20 @@ class Assessor:
     delisting: Mapping[str, int] | None = None  # the counts of a supplier's run that drops unusually many products
     # For a supplier's batch, by product id.
     overrides: dict[int, dict[Place, Override]] = field(default_factory=dict)
+    first_writes: frozenset[int] = frozenset()  # the products that the supplier has neither made nor changed
+    barcode_holders: Mapping[str, str] = field(default_factory=dict)  # by `barcode_key`, the name of an online SKU
+
+    def holds_counts(self, live: Live | None) -> bool:
+        """Whether a product's stock counts wait for the verdict, instead of applying at once."""
+        return live is not None and (self.task_held or live.id in self.first_writes)
 
     def assess(self, live: Live | None, patch: Patch, after: Product) -> Assessment:
         policy, weight = self.policy, self.templates[after.category].risk_weight
-        before = live.product.known_to(after) if live else None
+        before, now = live.product.known_to(after) if live else None, clock.now()
         if live is None or before is None:
             moves, signals = [], Signals("new", 0, 0, weight, None, *self.history, self.trusted)
         else:
-            moves = price_moves(before, after, self.reviewed.get(live.id, {}))
+            moves = price_moves(before, after, self.reviewed.get(live.id, {}), now)
             signals = Signals(
                 weightiest(field_kinds(patch), policy),
                 min(max((round(abs(move.ratio) * 100) for move in moves), default=0), _LARGEST_PERCENT),
@@ -98,8 +105,13 @@ class Assessor:
                 self.trusted,
             )
         points = points_for(signals, policy)
-        flags = list(fired(before, after, moves, policy, trusted=self.trusted))
-        if self.delisting and before and goes_offline(before, after):
+        flags = list(checks.price_flags(before, after, moves, policy, now)) if before else []
+        flags += checks.content_flags(before, after, policy) if before else ()
+        flags += () if self.trusted else checks.untrusted_flags(before, after)
+        flags += checks.barcodes_in_use(before, after, self.barcode_holders)
+        if live and before and live.id in self.first_writes:
+            flags.append(Flag(Rule.FIRST_WRITE))
+        if self.delisting and before and checks.goes_offline(before, after):
             flags.append(Flag(Rule.MASS_DELISTING, None, dict(self.delisting)))
         if live and live.id in self.overrides:
             flags += _clashes(patch, self.overrides[live.id])

@@ -5,30 +5,40 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
+from shelfgate import clock
 from shelfgate.accounts import merchants
 from shelfgate.catalog import Live, Publication
 from shelfgate.categories import current_templates
 from shelfgate.db import Record, delete_in, fetch_in, upsert_many
-from shelfgate.db.tables import product_heat, reviewed_price, supplier, task
+from shelfgate.db.tables import change_request, product_heat, reviewed_price, spu, supplier, task
 from shelfgate.errors import ReviewCode, RowCode
+from shelfgate.model.patch import Patch
 from shelfgate.supply.ownership import store
+from shelfgate.supply.risk import barcodes
 from shelfgate.supply.risk.assessment import Assessor
 from shelfgate.supply.risk.moves import Reviewed, reviewed_after
 from shelfgate.supply.risk.policy import current_policy
+from shelfgate.supply.statuses import ChangeStatus
 
 RECENT_TASKS = 20
 _DECLINED = (f"error:{RowCode.REJECTED.name}", f"error:{ReviewCode.SENT_BACK.name}")
 
 
-def assessor_for(conn: Connection, of_task: Record, lives: Collection[Live]) -> Assessor:
+def assessor_for(conn: Connection, of_task: Record, lives: Collection[Live], patches: Iterable[Patch]) -> Assessor:
     merchant, held = merchants.get(conn, of_task.merchant_id), of_task.held_by_rule is not None
-    assessor = load_assessor(conn, merchant, of_task.operator_id, lives, before_task=of_task.id, task_held=held)
+    assessor = load_assessor(
+        conn, merchant, of_task.operator_id, lives, patches, before_task=of_task.id, task_held=held
+    )
     if of_task.source_type != "SUPPLIER":
         return assessor
     trusted = conn.scalar(select(supplier.c.trusted).where(supplier.c.id == int(of_task.source_id)))
     overrides = store.of_products(conn, (live.id for live in lives))
     return replace(
-        assessor, trusted=bool(trusted), overrides=overrides, delisting=of_task.options.get("unusual_delisting")
+        assessor,
+        trusted=bool(trusted),
+        overrides=overrides,
+        delisting=of_task.options.get("unusual_delisting"),
+        first_writes=_first_writes(conn, of_task, lives) if assessor.policy.review_first_write else frozenset(),
     )
 
 
@@ -36,7 +46,8 @@ def load_assessor(
     conn: Connection,
     merchant: Record,
     sender: str,
-    lives: Iterable[Live],
+    lives: Collection[Live],
+    patches: Iterable[Patch],
     *,
     before_task: int | None = None,
     task_held: bool = False,
@@ -45,28 +56,47 @@ def load_assessor(
     ids = [live.id for live in lives]
     heat = fetch_in(conn, select(product_heat), product_heat.c.spu_id, ids)
     reviewed = fetch_in(conn, select(reviewed_price), reviewed_price.c.spu_id, ids)
+    policy = current_policy(conn)
+    new_barcodes = barcodes.of_new_skus(lives, patches) if policy.review_barcode_in_use else set()
     return Assessor(
-        current_policy(conn),
+        policy,
         current_templates(conn),
         merchant.trusted,
         task_held,
         _history(conn, sender, before_task),
         {row.spu_id: row.heat for row in heat},
         {row.spu_id: row.prices for row in reviewed},
+        barcode_holders=barcodes.holders(conn, merchant.id, new_barcodes, before_task),
     )
 
 
 def remember_prices(conn: Connection, known: Mapping[int, Reviewed], publications: Iterable[Publication]) -> None:
     """`known` must have been read under the products' locks. A new product's prices count as reviewed."""
-    changed = {}
+    changed, now = {}, clock.now()
     for one in publications:
         if one.before:
             old = known.get(one.before.id, {})
-            new = reviewed_after(one.before.product, one.after.product, old, approved=one.approver is not None)
+            new = reviewed_after(one.before.product, one.after.product, old, now, approved=one.approver is not None)
             if new != old:
                 changed[one.before.id] = new
     delete_in(conn, reviewed_price.c.spu_id, (spu_id for spu_id, prices in changed.items() if not prices))
     upsert_many(conn, reviewed_price, [{"spu_id": n, "prices": prices} for n, prices in changed.items() if prices])
+
+
+def _first_writes(conn: Connection, of_task: Record, lives: Collection[Live]) -> frozenset[int]:
+    """The ids of the products for which no change of the task's supplier has been published."""
+    change = change_request.c
+    published = (
+        select(change.task_id)
+        .join(task, task.c.id == change.task_id)
+        .where(change.merchant_id == spu.c.merchant_id, change.product_key == spu.c.product_key)
+        .where(change.published_version.is_not(None) | change.reviewer_id.is_not(None))
+        .where(change.status.concat("") == ChangeStatus.PUBLISHED)  # an expression, so the queue's index is not used
+        .where(task.c.source_type == of_task.source_type, task.c.source_id == of_task.source_id)
+        .limit(1)
+    )
+    found = fetch_in(conn, select(spu.c.id, published.scalar_subquery()), spu.c.id, (live.id for live in lives))
+    return frozenset(spu_id for spu_id, task_id in found if task_id is None)
 
 
 def _history(conn: Connection, sender: str, before_task: int | None) -> tuple[int, int]:

@@ -1,17 +1,24 @@
-"""How a change moves prices, and how far they have come since someone last reviewed them."""
+"""How a change moves what a buyer pays, and how far each price has come since it was last reviewed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from shelfgate.model.document import Product, Sku
+from shelfgate.model.document import Product, RatePlan, Sku
+from shelfgate.model.keys import fold, fold_options
 from shelfgate.model.money import decimal_text
+from shelfgate.model.offer import Price, price_at
 
 # "<SKU id>:<which price>" -> the amount last reviewed, for the prices that have moved since.
 Reviewed = Mapping[str, str]
 
+_LOWEST_PLAN = "lowest"
+
 
 class Move(NamedTuple):
+    """A difference in what a buyer pays for one SKU, at some time or on some rate plan."""
+
     sku: Sku
     name: str  # its key in `Reviewed`
     before: Decimal
@@ -24,32 +31,52 @@ class Move(NamedTuple):
         return self.after / self.before - 1
 
     @property
+    def factor(self) -> Decimal:
+        """The move's size without its direction: a tenth of the price is as far off as ten times it."""
+        return max(self.after, self.before) / min(self.after or 1, self.before)
+
+    @property
     def steps_away(self) -> bool:
         return abs(self.after - self.reviewed) > abs(self.before - self.reviewed)
 
 
-def price_moves(before: Product, after: Product, reviewed: Reviewed) -> list[Move]:
-    """Amounts in different currencies are not compared."""
+def price_moves(before: Product, after: Product, reviewed: Reviewed, now: datetime) -> list[Move]:
+    """The moves from `now` on. Amounts in different currencies are not compared."""
     return [
         move
-        for old, new in _changed_skus(before, after)
+        for old, new in _comparable_skus(before, after)
         if old.currency == new.currency
-        for move in _moves(old, new, reviewed)
+        for move in _moves(old, new, reviewed, now)
     ]
 
 
-def reviewed_after(before: Product, after: Product, reviewed: Reviewed, *, approved: bool) -> Reviewed:
-    """What to remember once the change is published."""
+def prices_from(now: datetime, old: Sku, new: Sku) -> list[tuple[Price, Price]]:
+    """The old and the new price of a SKU now, and at each later start or end of a sale, without repeats."""
+    edges = {moment for sku in (old, new) for moment in (sku.sale_from, sku.sale_until) if moment and moment > now}
+    return list(dict.fromkeys((price_at(old, moment), price_at(new, moment)) for moment in (now, *sorted(edges))))
+
+
+def reviewed_after(before: Product, after: Product, reviewed: Reviewed, now: datetime, *, approved: bool) -> Reviewed:
+    """The last reviewed amounts to store once the change is published."""
     kept = dict(reviewed)
-    for move in price_moves(before, after, reviewed):
-        if approved or move.after == move.reviewed:
-            kept.pop(move.name, None)
+
+    def remember(name: str, amount: Decimal | None, last: Decimal) -> None:
+        if approved or amount == last:
+            kept.pop(name, None)
         else:
-            kept[move.name] = decimal_text(move.reviewed)
+            kept[name] = decimal_text(last)
+
     for old, new in _changed_skus(before, after):
         if old.currency != new.currency or old.undone:
             kept = {name: amount for name, amount in kept.items() if not name.startswith(f"{new.id}:")}
-        elif new.sale_price is None:
+            continue
+        regular = f"{new.id}:price"
+        if old.price and old.price != new.price:  # also while a sale hides it
+            remember(regular, new.price, Decimal(reviewed.get(regular, old.price)))
+        for move in _moves(old, new, reviewed, now):
+            if move.name != regular:
+                remember(move.name, move.after, move.reviewed)
+        if new.sale_price is None:
             kept.pop(f"{new.id}:sale", None)
     return kept
 
@@ -59,26 +86,63 @@ def _changed_skus(before: Product, after: Product) -> Iterator[tuple[Sku, Sku]]:
     return ((old[sku.id], sku) for sku in after.skus if vars(old.get(sku.id, sku)) != vars(sku))
 
 
-def _moves(old: Sku, new: Sku, reviewed: Reviewed) -> Iterator[Move]:
-    def move(name: str, basis: str, before: Decimal | None, after: Decimal | None) -> Iterator[Move]:
-        if before and after is not None and after != before:
-            last = Decimal(reviewed.get(f"{new.id}:{basis}", before))
+def _comparable_skus(before: Product, after: Product) -> Iterator[tuple[Sku, Sku]]:
+    """Pair each changed SKU with its old self, and with the sibling whose options or code it takes over."""
+    yield from _changed_skus(before, after)
+    names = {sku.id: (sku.options, sku.code) for sku in before.skus}
+    renamed = [sku for sku in after.skus if names.get(sku.id) != (sku.options, sku.code)]
+    if not renamed:
+        return
+    codes = {sku.id: sku.code for sku in after.skus}
+    standing = [sku for sku in before.skus if not sku.undone]
+    by_options = {fold_options(sku.options): sku for sku in standing if sku.options}
+    # Shops repeat a code among variants, so only a code that its holder gives up identifies an offer.
+    by_code = {fold(sku.code): sku for sku in standing if sku.code and codes[sku.id] != sku.code}
+    for sku in renamed:
+        keeps_options = sku.id in names and fold_options(names[sku.id][0]) == fold_options(sku.options)
+        earlier = None if keeps_options else by_options.get(fold_options(sku.options))
+        earlier = earlier or by_code.get(fold(sku.code or ""))
+        if earlier and earlier.id != sku.id:
+            yield earlier, sku
+
+
+def _moves(old: Sku, new: Sku, reviewed: Reviewed, now: datetime) -> Iterator[Move]:
+    def move(name: str, basis: str, before: Decimal, after: Decimal, start: Decimal) -> Iterator[Move]:
+        if before and after != before:
+            last = Decimal(reviewed.get(f"{old.id}:{basis}", start))
             yield Move(new, f"{new.id}:{name}", before, after, last, name == "sale")
 
-    yield from move("price", "price", old.price, new.price)
-    if new.sale_price is None and not new.rate_plans:
+    if old.price is None or new.price is None:
         return
-    # A running sale is compared with itself; a new or a longer one with the regular price.
-    if old.sale_price and _within_old_window(old, new):
-        yield from move("sale", "sale", old.sale_price, new.sale_price)
-    else:
-        yield from move("sale", "price", old.price, new.sale_price)
-    old_plans = {plan.name: plan.price for plan in old.rate_plans}
-    for plan in new.rate_plans:
-        yield from move(f"plan:{plan.name}", f"plan:{plan.name}", old_plans.get(plan.name), plan.price)
+    for was, will_be in prices_from(now, old, new):
+        stays_on_sale = was.on_sale and will_be.on_sale
+        basis, start = ("sale", was.amount) if stays_on_sale else ("price", old.price)
+        yield from move("sale" if will_be.on_sale else "price", basis, was.amount, will_be.amount, start)
+    if old.rate_plans == new.rate_plans:
+        return
+    pairs = _paired_plans(old.rate_plans, new.rate_plans)
+    for earlier, later in pairs:
+        yield from move(f"plan:{later.name}", f"plan:{earlier.name}", earlier.price, later.price, earlier.price)
+    # Adding or removing a plan can move the least that a stay costs.
+    lowest = [min((plan.price for plan in sku.rate_plans), default=sku.price) or Decimal() for sku in (old, new)]
+    if all([earlier.price, later.price] != lowest for earlier, later in pairs):
+        yield from move(_LOWEST_PLAN, _LOWEST_PLAN, lowest[0], lowest[1], lowest[0])
 
 
-def _within_old_window(old: Sku, new: Sku) -> bool:
-    starts_no_sooner = old.sale_from is None or (new.sale_from is not None and new.sale_from >= old.sale_from)
-    ends_no_later = old.sale_until is None or (new.sale_until is not None and new.sale_until <= old.sale_until)
-    return starts_no_sooner and ends_no_later
+def _paired_plans(old: Sequence[RatePlan], new: Sequence[RatePlan]) -> list[tuple[RatePlan, RatePlan]]:
+    """Pair rate plans by name. Where some names go and others come, each is paired with the most similar one."""
+    old_names, new_names = {plan.name: plan for plan in old}, {plan.name for plan in new}
+    pairs = [(old_names[plan.name], plan) for plan in new if plan.name in old_names]
+    removed = [plan for plan in old if plan.name not in new_names]
+    added = [plan for plan in new if plan.name not in old_names]
+    if removed and added:
+        pairs += [(_most_similar(plan, removed), plan) for plan in added]
+        pairs += [(plan, _most_similar(plan, added)) for plan in removed]
+    return list(dict.fromkeys(pairs))
+
+
+def _most_similar(plan: RatePlan, candidates: Sequence[RatePlan]) -> RatePlan:
+    def terms(one: RatePlan) -> tuple[bool, bool, int]:
+        return one.breakfast, one.refundable, one.min_nights
+
+    return min(candidates, key=lambda other: (terms(other) != terms(plan), abs(other.price - plan.price)))

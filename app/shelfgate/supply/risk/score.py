@@ -56,22 +56,24 @@ def weightiest(kinds: set[str], policy: Policy) -> str:
 
 def points_for(signals: Signals, policy: Policy) -> Points:
     size = max(signals.percent * policy.size_per_ten_percent // 10, min(signals.fields, _MOST_FOR_BREADTH))
+    # A price move costs more on a product that sells well, while an edit of its text does not.
+    hottest = policy.heat_most + min(signals.percent, policy.max_price_move) * policy.heat_per_percent
     return Points(
         field=getattr(policy, f"field_{signals.kind}"),
         size=min(size, policy.size_most),
         category=max(0, min(signals.category_weight, policy.category_most)),
-        heat=round((signals.heat or 0) * policy.heat_most / 100),
+        heat=round((signals.heat or 0) * hottest / 100),
         history=round(policy.history_most * signals.declined_tasks / max(signals.recent_tasks, _SHORTEST_HISTORY)),
         source=0 if signals.trusted else policy.untrusted,
     )
 
 
-def highest_without_a_rule(policy: Policy) -> int:
-    """If this is below `high_from`, the score never holds a change that the rules would let through."""
-    unguarded = {name for name in ("currency", *GUARDED) if not getattr(policy, f"review_{name}")}
-    kind = weightiest({"content", "new", "status", "identity", "price", *unguarded}, policy)
-    worst = Signals(kind, policy.max_price_move, _MOST_FOR_BREADTH, policy.category_most, 100, 100, 100, trusted=False)
-    return sum(points_for(worst, policy))
+def smallest_held_move(policy: Policy) -> int | None:
+    """The smallest price move, in percent, that the score alone holds on a trusted product with a heat of 100."""
+    for percent in range(1, policy.max_price_move + 1):
+        if sum(points_for(Signals("price", percent, 1, 0, 100, 0, 0, trusted=True), policy)) >= policy.high_from:
+            return percent
+    return None
 
 
 def explain(signals: Signals, scored: Points) -> list[Part]:

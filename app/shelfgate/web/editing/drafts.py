@@ -255,7 +255,7 @@ def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) 
     assessment = None
     if plan.after:
         with site().db.read() as conn:
-            assessor = risk.load_assessor(conn, edited.merchant, actor().name, [live] if live else [])
+            assessor = risk.load_assessor(conn, edited.merchant, actor().name, [live] if live else [], [plan.patch])
         assessment = assessor.assess(live, plan.patch, plan.after)
     counts = [
         (product.sku(count.sku_id), inventory.on_hand(edited.form.setting.stock, count.sku_id), count.on_hand)

@@ -7,7 +7,7 @@ from shelfgate.accounts import Permission
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.supply.risk.policy import SETTINGS, SWITCHES, Policy, current_policy, read_policy, save_policy
-from shelfgate.supply.risk.score import highest_without_a_rule
+from shelfgate.supply.risk.score import smallest_held_move
 from shelfgate.web.access import actor, go_to, needs, site
 
 views = Blueprint("risk_settings", __name__, url_prefix="/admin/risk")
@@ -34,7 +34,7 @@ def edit() -> ResponseReturnValue:
         defaults=Policy(),
         settings=SETTINGS,
         switches=SWITCHES,
-        highest=highest_without_a_rule(policy),
+        held_move=smallest_held_move(policy),
         problem=problem,
     )
     return page, 422 if problem else 200
