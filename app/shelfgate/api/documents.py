@@ -14,6 +14,11 @@ from shelfgate.model.money import price_text
 
 Amount = Annotated[str, Field(examples=["39.00"])]
 
+AVAILABILITY_HELP = (
+    "What holds when stock is not counted, or is 0. `withheld` is out of stock whatever the count. `by_count` and "
+    "`count_backorder` are unknown until stock is counted; 0 then means out of stock, or on back order."
+)
+
 
 def amount(value: Decimal | None, currency: str | None) -> str | None:
     return None if value is None else price_text(value, currency)
@@ -84,9 +89,10 @@ class SkuContent(Answer):
     price_valid_until: date | None
     currency: str | None
     stock_kind: StockKind
-    availability: Availability | None = Field(description="What holds when stock is not counted, or is 0.")
+    availability: Availability | None = Field(description=AVAILABILITY_HELP)
     gtin: str | None
     mpn: str | None
+    title: str | None = Field(description="Shown in place of the product's title and the SKU's options.")
     image: str | None
     url: str | None
     attributes: dict[str, Attribute]

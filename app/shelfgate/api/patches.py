@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field
 
+from shelfgate.api.documents import AVAILABILITY_HELP
 from shelfgate.api.shapes import Body, Id, Key
 from shelfgate.editing.batches import Wanted, WantedSku
 from shelfgate.files.limits import MAX_CELL
@@ -108,9 +109,10 @@ class SkuPatch(_Patch):
     stock: Annotated[int, Field(ge=0, le=_LARGEST)] | None = Field(
         None, description="The count on hand. `null` ends the counting."
     )
-    availability: Availability | None = Field(None, description="What holds when stock is not counted, or is 0.")
+    availability: Availability | None = Field(None, description=AVAILABILITY_HELP)
     gtin: Name | None = None
     mpn: Name | None = None
+    title: Text | None = Field(None, description="Shown in place of the product's title and the SKU's options.")
     image: Link | None = None
     url: Link | None = None
     attributes: Attributes = Field(default_factory=dict)

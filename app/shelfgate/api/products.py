@@ -31,7 +31,9 @@ class Current(Answer):
     price: Amount = Field(description="What a buyer pays, which during a sale is the sale price.")
     compare_at_price: Amount | None = Field(description="The higher price that is struck through, if any.")
     on_sale: bool
-    availability: Availability
+    availability: Availability | None = Field(
+        description="`in_stock`, `out_of_stock` or `backorder`; `null` while it depends on a count that is missing."
+    )
     stock: int | None = Field(description="On hand; `null` if stock is not counted.")
     available: int | None = Field(description="On hand and not locked.")
 

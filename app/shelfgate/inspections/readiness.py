@@ -15,7 +15,7 @@ from shelfgate.errors import StockCode
 from shelfgate.i18n import _
 from shelfgate.inspections.rules import Subject
 from shelfgate.jsonld.explaining import Explanation
-from shelfgate.model.document import Status
+from shelfgate.model.document import Availability, Status
 from shelfgate.outbox import consumers
 from shelfgate.search import consumer as search_index
 from shelfgate.search import documents
@@ -102,7 +102,7 @@ def _stock(subject: Subject) -> Check:
     buyable = sum(map(subject.has_stock, skus))
     counted = [subject.available[sku.id] for sku in skus if sku.id in subject.available]
     if not buyable:
-        if counted:
+        if counted and not any(sku.availability is Availability.WITHHELD for sku in skus):
             return Check("bad", _("It is sold out."), _("Add stock, or allow back orders."), "stock")
         if any(map(subject.must_count, skus)):
             return Check("bad", _("It has no stock yet."), _("Add its first stock."), "stock")

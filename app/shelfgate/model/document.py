@@ -36,11 +36,17 @@ def combined(product: Status, sku: Status) -> Status:
 
 
 class Availability(StrEnum):
-    """What holds when stock is not counted, or is not positive."""
+    """How a SKU's stock turns into what a buyer is told. See `offer.availability`."""
 
+    # These hold when stock is not counted, or is not positive.
     IN_STOCK = "in_stock"
     OUT_OF_STOCK = "out_of_stock"
     BACKORDER = "backorder"
+    # Out of stock, whatever the count.
+    WITHHELD = "withheld"
+    # Unknown until stock is counted. A count that is not positive then means out of stock, or on back order.
+    BY_COUNT = "by_count"
+    COUNT_BACKORDER = "count_backorder"
 
 
 class StockKind(StrEnum):
@@ -140,6 +146,7 @@ class Sku(Dumped):
     status: Status = Status.ONLINE
     gtin: str | None = None
     mpn: str | None = None
+    title: str | None = None  # shown in place of the product's title and the SKU's options
     image: str | None = None
     url: str | None = None
     attributes: dict[str, Attribute] = Field(default_factory=dict)

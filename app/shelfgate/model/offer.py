@@ -6,6 +6,12 @@ from typing import NamedTuple
 
 from shelfgate.model.document import Availability, Sku
 
+# The availabilities that say nothing without a count, and what each means when the count is not positive.
+_NEEDS_COUNT: dict[Availability | None, Availability] = {
+    Availability.BY_COUNT: Availability.OUT_OF_STOCK,
+    Availability.COUNT_BACKORDER: Availability.BACKORDER,
+}
+
 
 class Price(NamedTuple):
     amount: Decimal
@@ -29,8 +35,12 @@ def has_sale_after(sku: Sku, moment: datetime) -> bool:
     return sku.sale_price is not None and (sku.sale_until is None or sku.sale_until > moment)
 
 
-def availability(sku: Sku, available: int | None) -> Availability:
-    """`available` is None when stock is not counted."""
+def availability(sku: Sku, available: int | None) -> Availability | None:
+    """In stock, out of stock or on back order; None if unknown. `available` is None when stock is not counted."""
+    if sku.availability is Availability.WITHHELD:
+        return Availability.OUT_OF_STOCK
     if available is None:
-        return sku.availability or Availability.IN_STOCK
-    return Availability.IN_STOCK if available > 0 else sku.availability or Availability.OUT_OF_STOCK
+        return None if sku.availability in _NEEDS_COUNT else sku.availability or Availability.IN_STOCK
+    if available > 0:
+        return Availability.IN_STOCK
+    return _NEEDS_COUNT.get(sku.availability) or sku.availability or Availability.OUT_OF_STOCK

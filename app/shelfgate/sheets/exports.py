@@ -74,7 +74,7 @@ def _line(live: Live, sku: Sku, stock: Balance | None, now: datetime) -> dict[st
         "product": product.key,
         "sku": sku.code,
         "sku_id": sku.id,
-        "title": product.title,
+        "title": sku.title or product.title,
         "description": product.description,
         "brand": product.brand,
         "options": dict(sku.options),

@@ -90,6 +90,10 @@ WORDS = {
         "in_stock": N_("In stock"),
         "out_of_stock": N_("Out of stock"),
         "backorder": N_("On back order"),
+        "withheld": N_("Out of stock, whatever the count"),
+        "by_count": N_("Unknown until counted, then out of stock"),
+        "count_backorder": N_("Unknown until counted, then on back order"),
+        "unknown": N_("Unknown until counted"),
     },
     "layer": {
         "FILE": N_("File"),

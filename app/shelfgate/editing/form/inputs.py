@@ -23,7 +23,14 @@ Kind = Literal[
 
 _MAX_COUNT = 10**9
 _STATUSES = {"online": N_("Online"), "offline": N_("Offline"), "preorder": N_("Pre-order")}
-_AVAILABILITY = {"in_stock": N_("In stock"), "out_of_stock": N_("Out of stock"), "backorder": N_("On back order")}
+_AVAILABILITY = {
+    "in_stock": N_("In stock"),
+    "out_of_stock": N_("Out of stock"),
+    "backorder": N_("On back order"),
+    "withheld": N_("Out of stock, whatever the count"),
+    "by_count": N_("Unknown until counted, then out of stock"),
+    "count_backorder": N_("Unknown until counted, then on back order"),
+}
 _BUYER_KINDS = {"text": N_("Text"), "phone": N_("Phone number"), "email": N_("Email address"), "number": N_("Number")}
 _YES_OR_NO = {"yes": N_("Yes"), "no": N_("No")}
 
@@ -145,6 +152,7 @@ def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInf
         Input("availability", _("If none is in stock"), "choice", "more", choices=_translated(_AVAILABILITY)),
         Input("gtin", _("Barcode"), section="more"),
         Input("mpn", _("Part number"), section="more"),
+        Input("title", _("Variant's title"), section="more"),
         Input("image", _("Image"), "link", "more"),
         Input("url", _("Link"), "link", "more"),
         *(

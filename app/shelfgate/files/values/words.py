@@ -56,6 +56,7 @@ _AVAILABILITIES = _table(
         "|нет в наличии",
         Availability.BACKORDER: "backorder|on backorder|backordered|available for order|可预订|nachbestellt"
         "|sur commande|bajo pedido|под заказ",
+        **{own: own for own in (Availability.WITHHELD, Availability.BY_COUNT, Availability.COUNT_BACKORDER)},
         Status.PREORDER: _PREORDER,
     }
 )

@@ -28,12 +28,15 @@ RETURN_FEES = {True: SCHEMA + "FreeReturn", False: SCHEMA + "ReturnFeesCustomerR
 LEASE_OUT = "http://purl.org/goodrelations/v1#LeaseOut"
 
 
-def availability_of(product: Product, sku: Sku, available: int | None) -> tuple[str, str]:
-    """The term, and its source."""
+def availability_of(product: Product, sku: Sku, available: int | None) -> tuple[str | None, str]:
+    """The term, or None if it is unknown, and its source."""
     if Status.PREORDER in (product.status, sku.status):
         return AVAILABILITIES[Status.PREORDER], N_("The status, which is pre-order")
     source = N_("The SKU's availability, since stock is not counted") if available is None else N_("The stock")
-    return AVAILABILITIES[availability(sku, available)], source
+    if sku.availability is Availability.WITHHELD:
+        source = N_("The SKU's availability, which is out of stock whatever the count")
+    found = availability(sku, available)
+    return AVAILABILITIES[found] if found else None, source
 
 
 def valid_until(sku: Sku, price: Price, now: datetime, zone: ZoneInfo) -> date | None:

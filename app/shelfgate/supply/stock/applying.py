@@ -15,6 +15,7 @@ from shelfgate.errors import Problem, StockCode
 from shelfgate.inventory import codes, movements
 from shelfgate.inventory.movements import Author, Moved, Movement, Operation
 from shelfgate.model.document import Availability, StockKind
+from shelfgate.model.offer import availability
 from shelfgate.outbox.events import Event, stock_events
 from shelfgate.site import Site
 from shelfgate.supply import stages
@@ -135,5 +136,5 @@ def _unlimited(conn: Connection, lives: Iterable[Live], sku_ids: set[int]) -> se
         for sku in live.product.skus
         if sku.id in uncounted
         and not catalog.must_count(sku, templates[live.product.category])
-        and sku.availability != Availability.OUT_OF_STOCK
+        and availability(sku, None) != Availability.OUT_OF_STOCK
     }
