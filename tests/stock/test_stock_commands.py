@@ -222,7 +222,9 @@ def test_the_api(site, shop):
     assert problem(send("lock", "ROOM", 3, "b", date=day)) == (409, "STOCK_INSUFFICIENT")
     assert problem(send("lock", "ROOM", 1, "b", date=day)) == (409, "OPERATION_ID_REUSED")
     assert problem(send("lock", "ROOM", 1, "c")) == (422, "STOCK_DATE_NEEDED")
-    assert client.read("/stock", sku="ROOM")["slots"] == [{"slot": day, "stock": 2, "locked": 0, "available": 2}]
+    assert client.read("/stock", sku="ROOM")["slots"] == [
+        {"slot": day, "stock": 2, "locked": 0, "available": 2, "shortfall": 0}
+    ]
     assert [line["operation_id"] for line in client.walk("/stock/ledger", sku="ROOM")] == ["a"]
 
     added = client.finish(client.post("/stock/codes", sku="GIFT", operation_id="d", codes=['A,"1', "B\n22", "C333"]))

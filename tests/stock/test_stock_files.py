@@ -2,11 +2,16 @@ import io
 
 import pytest
 from openpyxl import load_workbook
+from playwright.sync_api import expect
 
 from shelfgate.runner import embedded
 from shelfgate.sheets import error_files, stock_files
+from shelfgate.sheets.stock_repeats import Repeats
 from shelfgate.supply import tasks
 from shelfgate.supply.stock import batches
+from tests.support.console import add_user
+from tests.support.servers import wait_until
+from tests.support.shop import OPERATOR, Task
 from tests.support.stock import HOTEL, MUG, VOUCHER
 
 
@@ -76,3 +81,73 @@ def test_a_slice_that_breaks_is_applied_once(site, shop, stock, monkeypatch):
         embedded.run_next(site, task_id=task.id)
     assert (task.counts, stock.of("MUG")) == ({"published": 500, "working": 100}, (510, 0))
     assert (task.finish().status, stock.of("MUG")) == ("PUBLISHED", (610, 0))
+
+
+DELIVERY = "sku,operation,quantity\nMUG,restock,24\nCUP,restock,6\nPAN,restock,2\n"
+KITCHEN = MUG + "CUP,Cup,5,0,\nPAN,Pan,30,0,\n"
+
+
+def test_a_file_that_was_saved_again_and_corrected_asks_and_then_counts_each_row_once(site, shop, stock):
+    shop.upload(KITCHEN)
+    assert stock.start_file(DELIVERY.replace("PAN", "PNA")).finish().counts == {"published": 2, "failed": 1}
+    corrected = "SKU;Operation;Quantity\r\npan;restock;2\r\ncup;Restock;6\r\nmug;restock;24\r\n"
+    for published in (1, 0):
+        asking = stock.start_file(corrected).finish()
+        assert tasks.refusal_of(asking.row).code.name == "STOCK_FILE_REPEATED"
+        answered = Task(shop, stock_files.answer_repeats(site, OPERATOR, asking.row, Repeats.SKIP)).finish()
+        assert (answered.counts.get("published", 0), answered.counts["unchanged"]) == (published, 3 - published)
+        assert stock_files.answer_repeats(site, OPERATOR, asking.row, Repeats.APPLY).id == answered.id
+        assert [stock.of(sku)[0] for sku in ("MUG", "CUP", "PAN")] == [34, 6, 2]
+
+
+@pytest.mark.only("sqlite")
+def test_counts_other_deliveries_and_old_files_ask_nothing(shop, stock, travel):
+    shop.upload(KITCHEN)
+    counts = "sku,operation,quantity\nMUG,set,0\n"
+    another = "sku,operation,quantity\nMUG,restock,24\nCUP,restock,7\nPAN,restock,3\n"
+    for content in (counts, counts, DELIVERY, another):
+        assert stock.start_file(content).finish().status == "PUBLISHED"
+    travel(days=31)
+    stock.start_file(DELIVERY).finish()
+    assert stock.of("MUG") == (72, 0)
+
+
+@pytest.mark.only("sqlite")
+def test_of_two_uploads_at_once_only_one_applies(site, shop, stock):
+    shop.upload(KITCHEN)
+    both = [stock.start_file(DELIVERY), stock.start_file(DELIVERY)]
+    for task in both:
+        embedded.run_next(site, task_id=task.id)
+    shop.work()
+    assert ([task.status for task in both], stock.of("MUG")) == (["PUBLISHED", "FAILED"], (34, 0))
+
+
+@pytest.mark.only("sqlite")
+def test_the_command_asks_unless_the_delivery_has_an_id(commands, shop, stock, tmp_path):
+    shop.upload(KITCHEN)
+    (tmp_path / "delivery.csv").write_text(DELIVERY)
+    command = ("stock", "import", str(tmp_path / "delivery.csv"), "--merchant", "acme")
+    commands.run(*command)
+    asked = commands.run(*command)
+    assert (asked.returncode, "--repeats skip" in asked.stderr) == (2, True)
+    commands.run(*command, "--repeats", "skip")
+    assert stock.of("MUG") == (34, 0)
+    commands.run(*command, "--repeats", "apply")
+    commands.run(*command, "--operation-id", "note-3")
+    assert stock.of("MUG") == (82, 0)
+
+
+@pytest.mark.only("sqlite")
+def test_a_merchant_says_that_a_repeated_file_is_another_delivery(browser, serve, shop, stock):
+    shop.upload(KITCHEN)
+    stock.start_file(DELIVERY).finish()
+    add_user(shop.site, "merchant", shop=shop)
+    page = browser.sign_in(serve(), "merchant")
+    page.goto("/stock")
+    page.get_by_label("File").set_input_files(
+        {"name": "again.csv", "mimeType": "text/csv", "buffer": DELIVERY.encode()}
+    )
+    page.get_by_role("button", name="Upload and apply").click()
+    expect(page.get_by_text("has already sent 3 of these rows")).to_be_visible()
+    page.get_by_role("button", name="It is another delivery").click()
+    wait_until(lambda: stock.of("MUG") == (58, 0))

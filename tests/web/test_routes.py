@@ -65,6 +65,7 @@ def stock_up(shop, name):
 
 # Arguments that name nothing of a merchant's own.
 NEUTRAL = {
+    "repeats": "skip",
     "item_no": 0,
     "page_no": 1,
     "version": 1,

@@ -30,6 +30,7 @@ from shelfgate.inventory import Balance, reading, slots, stores
 from shelfgate.inventory.movements import Operation
 from shelfgate.model.document import StockKind
 from shelfgate.sheets import code_files, stock_files
+from shelfgate.sheets.stock_repeats import Repeats
 from shelfgate.supply.stock import applying, commands, pools, sending
 from shelfgate.supply.stock.commands import MAX_DAYS, MAX_ID, MAX_QUANTITY, MAX_REASON, Command, Target
 
@@ -224,10 +225,12 @@ def list_stock_ledger(query: LedgerQuery) -> Ledger:
 def import_stock_file(form: StockFile) -> Task:
     """Carry out a sheet of stock commands.
 
-    Its columns are `sku`, `operation` and `quantity`, and any other member of a single command.
+    Its columns are `sku`, `operation` and `quantity`, and any other member of a single command. The `operation_id` says
+    whether it is the same delivery: a repeated id changes nothing, and a new one applies the sheet again.
     """
     owner, name = merchant_named(form.merchant), form.file.filename or ""
-    return task_as_it_is(stock_files.start(site(), actor(), owner.id, name, form.file.stream, form.operation_id).id)
+    task = stock_files.start(site(), actor(), owner.id, name, form.file.stream, form.operation_id, Repeats.APPLY)
+    return task_as_it_is(task.id)
 
 
 @routes.get("/stock/stores", Permission.VIEW)

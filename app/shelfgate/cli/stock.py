@@ -16,6 +16,7 @@ from shelfgate.errors import Refusal
 from shelfgate.inventory import stores
 from shelfgate.inventory.movements import Operation
 from shelfgate.sheets import code_files, stock_files
+from shelfgate.sheets.stock_repeats import Repeats
 from shelfgate.site import Site, open_site
 from shelfgate.supply import tasks
 from shelfgate.supply.stock import commands, pools, sending
@@ -84,13 +85,18 @@ for _operation in Operation:
 @stock.command("import")
 @file_argument
 @merchant_option
-@optional_id
+@click.option(
+    "--operation-id", metavar="ID", help="Names the delivery: a repeated id changes nothing, a new one applies."
+)
+@click.option("--repeats", type=click.Choice(["skip", "apply"]), help="For the rows that an earlier file has sent.")
 @json_option
-def import_file(file: Path, merchant: str, operation_id: str, as_json: bool) -> None:
+def import_file(file: Path, merchant: str, operation_id: str | None, repeats: str | None, as_json: bool) -> None:
     """Carry out a sheet of commands, with the columns sku, operation and quantity."""
     site, owner = _open(merchant)
+    choice = Repeats(repeats or (Repeats.ASK if operation_id is None else Repeats.APPLY))
+    operation_id = secrets.token_hex(16) if operation_id is None else operation_id
     with file.open("rb") as stream:
-        task = stock_files.start(site, COMMAND_LINE, owner.id, file.name, stream, operation_id)
+        task = stock_files.start(site, COMMAND_LINE, owner.id, file.name, stream, operation_id, choice)
     _finish(site, task, as_json)
 
 

@@ -161,6 +161,18 @@ class StockCode(Code):
         N_("The row has no operation id, and %(sku)s has had the same operation since the row failed."),
         N_("Look at the SKU's ledger. If the row is still missing there, upload it again."),
     )
+    STOCK_FILE_REPEATED = (
+        Layer.FILE,
+        N_("The file repeats an earlier one"),
+        N_("“%(file)s” of %(day)s (task %(task)s) has already sent %(count)s of these rows, which would count twice."),
+        N_("Skip those rows (--repeats skip), or apply them again if they are another delivery (--repeats apply)."),
+    )
+    STOCK_ROW_REPEATED = (
+        Layer.PUBLISH,
+        N_("An earlier file has sent the row"),
+        N_("The row was skipped, since “%(file)s” of %(day)s (task %(task)s) has already sent it."),
+        N_("Nothing to do: it counts once."),
+    )
     STOCK_COLUMNS_MISSING = (
         Layer.FILE,
         N_("Not a stock file"),

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import PureWindowsPath
 from typing import IO, Any
@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from shelfgate import clock, files
 from shelfgate.accounts import Actor
 from shelfgate.db import Record, chunks
-from shelfgate.errors import CellCode, FileCode, Problem, Refusal, StockCode
+from shelfgate.errors import ActionCode, CellCode, FileCode, Problem, Refusal, StockCode
 from shelfgate.files import limits
 from shelfgate.files.cells import Cell, excerpt, plain
 from shelfgate.files.containers import open_book
@@ -23,7 +23,9 @@ from shelfgate.files.containers.book import Lines
 from shelfgate.files.writers.sheet import open_sheet
 from shelfgate.i18n import _
 from shelfgate.model.keys import fold
+from shelfgate.sheets import stock_repeats
 from shelfgate.sheets.parsing import alter_task
+from shelfgate.sheets.stock_repeats import Repeats
 from shelfgate.site import Site
 from shelfgate.supply import endings, intake, items, rows, stages, tasks
 from shelfgate.supply.books import Books
@@ -45,7 +47,16 @@ def write_template(out: IO[bytes], file_format: str) -> None:
         sheet.header(COLUMNS, _TEXT_COLUMNS)
 
 
-def start(site: Site, actor: Actor, merchant_id: int, filename: str, stream: IO[bytes], operation_id: str) -> Record:
+def start(
+    site: Site,
+    actor: Actor,
+    merchant_id: int,
+    filename: str,
+    stream: IO[bytes],
+    operation_id: str,
+    repeats: Repeats = Repeats.ASK,
+    counted_at: datetime | None = None,
+) -> Record:
     """The same file under the same id is one task."""
     commands.check_operation_id(operation_id)
     blob, digest, size = f"stock/{secrets.token_hex(16)}", hashlib.sha256(), 0
@@ -56,7 +67,9 @@ def start(site: Site, actor: Actor, merchant_id: int, filename: str, stream: IO[
                 raise FileCode.FILE_TOO_LARGE.refusal(limit=files.MAX_BYTES >> 20)
             digest.update(block)
             out.write(block)
-    options = {"blob": blob, "content": digest.hexdigest()}
+    options = {"blob": blob, "content": digest.hexdigest(), stock_repeats.OPTION: repeats.value}
+    if counted_at:
+        options[stages.AS_OF] = counted_at.isoformat()
     new = tasks.NewTask(TaskType.STOCK_IMPORT, merchant_id, file_name(filename), options=options)
 
     def work(conn: Connection) -> Record:
@@ -72,6 +85,21 @@ def start(site: Site, actor: Actor, merchant_id: int, filename: str, stream: IO[
         raise StockCode.OPERATION_ID_REUSED.refusal("operation_id", value=operation_id, task=task.public_id)
     ring(site)
     return task
+
+
+def asks_about_repeats(task: Record) -> bool:
+    refusal = tasks.refusal_of(task)
+    return refusal is not None and refusal.code is StockCode.STOCK_FILE_REPEATED
+
+
+def answer_repeats(site: Site, actor: Actor, asking: Record, repeats: Repeats) -> Record:
+    """Start again a file that was refused as a repeat. The first answer counts, and the counts keep their date."""
+    if not asks_about_repeats(asking):
+        raise ActionCode.TASK_MOVED_ON.refusal()
+    rows.refuse_if_pruned(asking)
+    operation_id, counted_at = f"answer-{asking.public_id}", stages.counted_at(asking)
+    with site.blobs.open(asking.options["blob"]) as stream:
+        return start(site, actor, asking.merchant_id, asking.title, stream, operation_id, repeats, counted_at)
 
 
 def file_name(sent: str) -> str:
@@ -92,7 +120,7 @@ def discard_upload(lease: Lease) -> None:
     if task.current_stage in (Stage.QUEUED, Stage.PARSING):
         lease.site.db.transact(lambda conn: lease.release(conn, seconds=_DISCARD_AFTER.total_seconds()))
     else:
-        lease.site.blobs.delete(task.options["blob"])
+        _delete_upload(lease.site, task.id)
         lease.site.db.transact(lease.finish)
 
 
@@ -110,11 +138,20 @@ def read(lease: Lease) -> None:
                 count = add_rows(lease, task, _rows(lines))
         if not count:
             raise FileCode.FILE_NO_ROWS.refusal()
+        stock_repeats.check(lease, task)
     except Refusal as refusal:
         endings.refuse(lease, refusal.problem, [])
     else:
         end_reading(lease)
-    site.blobs.delete(task.options["blob"])
+    _delete_upload(site, task.id)
+
+
+def _delete_upload(site: Site, task_id: int) -> None:
+    """A file that waits for an answer stays until its task is pruned."""
+    with site.db.read() as conn:
+        task = tasks.get(conn, task_id)
+    if not asks_about_repeats(task):
+        site.blobs.delete(task.options["blob"])
 
 
 def add_rows(lease: Lease, task: Record, all_rows: Iterable[Row]) -> int:

@@ -13,9 +13,10 @@ from shelfgate.i18n import _
 from shelfgate.inventory import stores
 from shelfgate.model.keys import fold
 from shelfgate.sheets import stock_files
+from shelfgate.sheets.stock_repeats import Repeats
 from shelfgate.supply import listings
 from shelfgate.supply.statuses import STOCK_TASKS
-from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site
+from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site, task_named
 
 views = Blueprint("stock", __name__, url_prefix="/stock")
 
@@ -41,6 +42,13 @@ def upload() -> ResponseReturnValue:
         task = stock_files.start(site(), actor(), owner.id, file.filename or "", file.stream, request.form["token"])
     except Refusal as refusal:
         return _index(refusal.problem), 422
+    return go_to(url_for("tasks.show", task_id=task.public_id))
+
+
+@views.post("/files/<task_id>/<any(skip, apply):repeats>")
+@needs(Permission.SUBMIT)
+def answer_repeats(task_id: str, repeats: str) -> ResponseReturnValue:
+    task = stock_files.answer_repeats(site(), actor(), task_named(task_id), Repeats(repeats))
     return go_to(url_for("tasks.show", task_id=task.public_id))
 
 
