@@ -16,6 +16,7 @@ from shelfgate.db import Database, upsert_many
 from shelfgate.db.migrate import upgrade
 from shelfgate.db.tables import site_setting
 from shelfgate.errors import ActionCode, DeploymentCode
+from shelfgate.file_modes import PRIVATE_FOLDER
 from shelfgate.settings import Settings, load_settings
 from shelfgate.vault import Vault
 
@@ -81,10 +82,15 @@ class Site:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A folder for large temporary files. The system's own is often held in memory."""
-        parent = self.settings.home / "scratch"
-        parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=parent) as folder:
+        with tempfile.TemporaryDirectory(dir=scratch_root(self.settings)) as folder:
             yield Path(folder)
+
+
+def scratch_root(settings: Settings) -> Path:
+    """The folder that holds all scratch files. It is created if it is missing."""
+    folder = settings.home / "scratch"
+    folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+    return folder
 
 
 def open_site(settings: Settings | None = None) -> Site:
@@ -99,7 +105,7 @@ def open_site(settings: Settings | None = None) -> Site:
 
 def unmigrated_site(settings: Settings) -> Site:
     try:
-        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        settings.home.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
     except OSError as error:
         raise ActionCode.SETTING_INVALID.refusal("home", cause=str(error)) from None
     return Site(settings, Database(settings), open_store(settings))

@@ -10,6 +10,7 @@ from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO, Any, BinaryIO, cast
 
 from shelfgate.blobs.store import StoreUnavailable
+from shelfgate.file_modes import PRIVATE_FOLDER
 from shelfgate.settings import Settings
 
 _BLOCK = 1 << 20
@@ -78,7 +79,7 @@ class BucketStore:
         file.seek(0)
 
     def _folder(self) -> Path:
-        self._scratch.mkdir(exist_ok=True)
+        self._scratch.mkdir(PRIVATE_FOLDER, exist_ok=True)
         return self._scratch
 
     @contextmanager

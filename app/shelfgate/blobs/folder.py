@@ -3,15 +3,22 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from shelfgate import file_modes
+
 
 class FolderStore:
+    """Other users get no permissions. The folder's group gets those that it has on the folder itself."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
+        with suppress(OSError):  # a folder that is missing or away is reported when it is used
+            file_modes.close_to_others(root)
 
     def __str__(self) -> str:
         return str(self._root)
@@ -19,10 +26,12 @@ class FolderStore:
     @contextmanager
     def create(self, key: str) -> Iterator[BinaryIO]:
         path = self._root / key
-        path.parent.mkdir(parents=True, exist_ok=True)
+        self._root.mkdir(file_modes.PRIVATE_FOLDER, parents=True, exist_ok=True)
+        group = self._root.stat().st_mode & (stat.S_IRWXG | stat.S_ISGID)
+        file_modes.create_folder(path.parent, file_modes.PRIVATE_FOLDER | group)
         partial = path.with_name(f".{path.name}.{secrets.token_hex(6)}")
         try:
-            with partial.open("w+b") as file:
+            with file_modes.create_file(partial, file_modes.PRIVATE_FILE | group & 0o060) as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())  # the database is about to point at it

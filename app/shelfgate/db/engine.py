@@ -5,12 +5,14 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
+from shelfgate import file_modes
 from shelfgate.settings import Settings
 
 T = TypeVar("T")
@@ -134,6 +136,8 @@ def _queue_to_write(conn: Connection) -> None:
 def _sqlite(url: URL) -> Engine:
     engine = create_engine(url, connect_args={"timeout": _SQLITE_WAIT_SECONDS}, max_overflow=40)
 
+    event.listen(engine, "do_connect", lambda *_: _keep_private(Path(url.database or "")))
+
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: object) -> None:
         connection.isolation_level = None  # the driver's own BEGIN comes too late; `write` issues it
@@ -146,6 +150,20 @@ def _sqlite(url: URL) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
+
+
+def _keep_private(database: Path) -> None:
+    """Create SQLite's file and our lock files for their owner alone, or close them to others.
+
+    SQLite gives a new -wal or -shm file the permissions of the database.
+    """
+    with suppress(OSError):  # connecting reports what is wrong with the place
+        for suffix in ("", ".turnstile", ".migration"):
+            # An existing database must not be opened here: closing it would release this process's locks on it.
+            with suppress(FileExistsError):
+                file_modes.create_file(Path(f"{database}{suffix}")).close()
+        for suffix in ("", ".turnstile", ".migration", "-wal", "-shm"):
+            file_modes.close_to_others(Path(f"{database.resolve()}{suffix}"))
 
 
 def _mysql(url: URL, lease_seconds: float) -> Engine:
