@@ -6,7 +6,7 @@ from typing import Any
 from flask import Flask, Response, request
 from werkzeug.routing import IntegerConverter
 
-from shelfgate import i18n
+from shelfgate import i18n, web_requests
 from shelfgate.api import (
     batches,
     dead_letters,
@@ -44,7 +44,7 @@ class _Number(IntegerConverter):
 
 def create_api(site: Site) -> Flask:
     """To be mounted at PREFIX."""
-    app = Flask(__name__, static_folder=None)
+    app = web_requests.Application(__name__, static_folder=None)
     app.extensions["site"] = site
     app.config["MAX_CONTENT_LENGTH"] = reading.MAX_JSON_BYTES
     app.json.sort_keys = False  # type: ignore[attr-defined]

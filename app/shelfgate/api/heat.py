@@ -19,7 +19,7 @@ class HeatItem(Body):
 
 class HeatUpdate(Body):
     merchant: str = Field(max_length=64, description="The merchant's code.")
-    items: list[HeatItem] = Field(max_length=10_000)
+    items: list[HeatItem] = Field(max_length=10_000, fail_fast=True)
 
 
 class HeatError(Finding):

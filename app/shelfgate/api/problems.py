@@ -12,6 +12,7 @@ from werkzeug.exceptions import HTTPException
 from shelfgate import files
 from shelfgate.api.shapes import Answer, Finding, option_for
 from shelfgate.blobs import StoreUnavailable
+from shelfgate.disk import DiskFull
 from shelfgate.errors import ActionCode, ApiCode, Code, FileCode, Problem, Refusal, RetentionCode
 
 log = logging.getLogger(__name__)
@@ -96,6 +97,7 @@ def install(app: Flask) -> None:
     app.register_error_handler(Refusal, _refused)
     app.register_error_handler(OperationalError, _away)
     app.register_error_handler(StoreUnavailable, _away)
+    app.register_error_handler(DiskFull, _disk_full)
     app.register_error_handler(HTTPException, _http_error)
 
 
@@ -121,6 +123,11 @@ def _refused(refusal: Refusal) -> Response:
 def _away(error: Exception) -> Response:
     log.error("a request met an outage: %s", getattr(error, "orig", error))
     return _answer(503, ApiCode.SERVICE_UNAVAILABLE.error())
+
+
+def _disk_full(error: DiskFull) -> Response:
+    log.error("%s", error)
+    return _answer(503, error.problem)
 
 
 def _http_error(error: HTTPException) -> Response:

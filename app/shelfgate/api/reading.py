@@ -7,7 +7,8 @@ from flask import request
 from pydantic import BaseModel, InstanceOf, ValidationError, WithJsonSchema
 from werkzeug.datastructures import CombinedMultiDict, FileStorage, MultiDict
 
-from shelfgate import files
+from shelfgate import web_requests
+from shelfgate.api import json_limits
 from shelfgate.api.problems import Malformed, Mistake
 from shelfgate.errors import ApiCode
 
@@ -17,17 +18,22 @@ Model = TypeVar("Model", bound=BaseModel)
 Upload = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "format": "binary"})]
 
 JSON = "application/json"
-MULTIPART = "multipart/form-data"
+MULTIPART = web_requests.MULTIPART
 MAX_JSON_BYTES = 10 << 20
 _MAX_MISTAKES = 50
+_MAX_NAME = 255  # of an unknown name, as the answer repeats it
 
 
 def _body(model: type[Model]) -> Model:
     """The media type is not asked for: no cookie is read here, so a foreign page's form gains nothing."""
+    body = request.get_data()
+    web_requests.refuse_if_cut_off(request.stream, request.content_length)
+    if excess := json_limits.exceeded_limit(body):
+        raise Malformed(ApiCode.BODY_INVALID, [Mistake(pointer="#", detail=excess)])
     try:
-        return model.model_validate_json(request.get_data())
+        return model.model_validate_json(body)
     except ValidationError as error:
-        found = error.errors()[:_MAX_MISTAKES]
+        found = error.errors(include_input=False, include_url=False)[:_MAX_MISTAKES]
         mistakes = [Mistake(pointer=_pointer(one["loc"]), detail=one["msg"]) for one in found]
         raise Malformed(ApiCode.BODY_INVALID, mistakes) from None
 
@@ -39,7 +45,7 @@ def _query(model: type[Model]) -> Model:
 def _form(model: type[Model]) -> Model:
     if request.mimetype != MULTIPART:
         raise ApiCode.MEDIA_TYPE_WRONG.refusal(wanted=MULTIPART)
-    request.max_content_length = files.MAX_BYTES + (1 << 20)
+    request.max_content_length = web_requests.max_upload_bytes()
     return _parameters(model, CombinedMultiDict[str, Any]([request.form, request.files]))
 
 
@@ -73,7 +79,7 @@ def _validated(model: type[Model], values: dict[str, Any]) -> Model:
     except ValidationError as error:
         mistakes = [
             Mistake(
-                parameter=str(one["loc"][0]) if one["loc"] else None,
+                parameter=str(one["loc"][0])[:_MAX_NAME] if one["loc"] else None,
                 detail="Input should be a file" if one["type"] == "is_instance_of" else one["msg"],
             )
             for one in error.errors()[:_MAX_MISTAKES]
@@ -82,4 +88,4 @@ def _validated(model: type[Model], values: dict[str, Any]) -> Model:
 
 
 def _pointer(place: tuple[int | str, ...]) -> str:
-    return "#" + "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in place)
+    return "#" + "".join("/" + str(step)[:_MAX_NAME].replace("~", "~0").replace("/", "~1") for step in place)

@@ -3,6 +3,8 @@
 import gc
 import logging
 import os
+import secrets
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,9 +14,10 @@ from typing import Any, BinaryIO
 import click
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate import i18n, logs
+from shelfgate import disk, file_modes, i18n, logs
 from shelfgate.blobs import StoreUnavailable
 from shelfgate.errors import ActionCode, Problem, Refusal
+from shelfgate.runner import execute
 from shelfgate.settings import load_settings
 
 REFUSED = 2
@@ -28,16 +31,32 @@ def complain(problem: Problem) -> None:
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
-        except (Refusal, StoreUnavailable) as refusal:
-            complain(refusal.problem)
-        except DBAPIError as error:
-            complain(ActionCode.DATABASE_UNAVAILABLE.error(cause=str(error.orig)))
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
-        except OSError as error:
-            click.echo(f"{error.filename or 'Error'}: {error.strerror or error}", err=True)
+        except Exception as error:
+            if full := disk.full_disk_behind(error):
+                complain(full.problem)
+                _drop_unwritten_output()
+            elif isinstance(error, Refusal | StoreUnavailable):
+                complain(error.problem)
+            elif isinstance(error, DBAPIError):
+                complain(ActionCode.DATABASE_UNAVAILABLE.error(cause=str(error.orig)))
+            elif isinstance(error, OSError):
+                click.echo(f"{error.filename or 'Error'}: {error.strerror or error}", err=True)
+            else:
+                raise
         sys.exit(REFUSED)
+
+
+def _drop_unwritten_output() -> None:
+    """If standard output is on the full disk, Python would fail at it once more as it exits, with another status."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class _OneLine(logging.Formatter):
@@ -57,8 +76,11 @@ def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    context = click.get_current_context()
+    if context.invoked_subcommand != "worker":
+        context.with_resource(execute.stopping_at_full_disk())
     with suppress(Refusal):  # a wrong setting is for the command that needs settings to report
-        click.get_current_context().with_resource(i18n.speaking(load_settings().language))
+        context.with_resource(i18n.speaking(load_settings().language))
 
 
 def log_as_a_service() -> None:
@@ -67,7 +89,10 @@ def log_as_a_service() -> None:
 
 @contextmanager
 def output(path: Path | None) -> Iterator[BinaryIO]:
-    """Standard output, or a file that replaces an older one only when it is complete."""
+    """Standard output, or a file that replaces an older one only when it is complete.
+
+    A new file is for its owner alone, and one that replaces another takes over its permissions.
+    """
     if path is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -76,10 +101,13 @@ def output(path: Path | None) -> Iterator[BinaryIO]:
         with path.open("wb") as device:
             yield device
         return
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(6)}")
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else file_modes.PRIVATE_FILE
     try:
-        with partial.open("wb") as file:
+        with file_modes.create_file(partial, mode) as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())  # some file systems report a full disk only here
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

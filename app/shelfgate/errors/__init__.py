@@ -10,6 +10,7 @@ from shelfgate.errors.editing import EditCode
 from shelfgate.errors.files import FileCode
 from shelfgate.errors.history import HistoryCode
 from shelfgate.errors.letters import LetterCode
+from shelfgate.errors.limits import LimitCode
 from shelfgate.errors.markup import MarkupCode
 from shelfgate.errors.ownership import OwnershipCode
 from shelfgate.errors.problem import Code, Layer, Problem, Refusal, all_codes, code_named
@@ -34,6 +35,7 @@ __all__ = [
     "HistoryCode",
     "Layer",
     "LetterCode",
+    "LimitCode",
     "MarkupCode",
     "OwnershipCode",
     "Problem",

@@ -1,15 +1,15 @@
 """Running one job, and what follows when it fails."""
 
-import errno
 import logging
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate import i18n, logs
+from shelfgate import disk, i18n, logs
 from shelfgate.blobs import StoreUnavailable
 from shelfgate.db import is_transient, retrying
 from shelfgate.db.tables import task
@@ -27,6 +27,21 @@ MAX_ATTEMPTS = 5
 _SPLIT_AFTER = 2  # attempts that ended with a dead worker
 _OUTAGE_SECONDS = 3
 _LONGEST_PAUSE = 300
+
+_stops_at_full_disk = ContextVar("stops_at_full_disk", default=False)
+
+
+@contextmanager
+def stopping_at_full_disk() -> Iterator[None]:
+    """For a command that someone waits for: a job that meets a full disk is handed back, and `DiskFull` is raised.
+
+    Outside it, as in a worker, the job waits until there is room.
+    """
+    token = _stops_at_full_disk.set(True)
+    try:
+        yield
+    finally:
+        _stops_at_full_disk.reset(token)
 
 
 def run_job(site: Site, job_id: int, worker: str | None = None) -> bool:
@@ -118,8 +133,12 @@ def _after_failure(handler: Handler, lease: Lease, error: Exception) -> None:
     # A statement's text holds other rows' values, so only the driver's own words are kept.
     cause = error.orig if isinstance(error, DBAPIError) else error
     words = f"{type(cause).__name__}: {cause}"[:300]
-    is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-    if is_transient(error) or is_full or isinstance(error, StoreUnavailable):
+    if full := disk.full_disk_behind(error):
+        if _stops_at_full_disk.get():
+            _hand_back(lease)
+            raise full
+        words = f"{disk.JOB_ERROR} {words}"
+    if is_transient(error) or full or isinstance(error, StoreUnavailable):
         log.warning("job %s (%s) waits out an outage: %s", lease.job_id, lease.kind, words)
         _release(lease, seconds=_OUTAGE_SECONDS, attempts=lease.attempts - 1, error=words)
         return

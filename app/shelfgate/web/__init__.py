@@ -7,7 +7,7 @@ from htmx_flask import Htmx
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from shelfgate import api, files, hosts, logs, resources
+from shelfgate import api, hosts, logs, resources, web_requests
 from shelfgate.site import Site, open_site
 from shelfgate.web import (
     access,
@@ -65,13 +65,9 @@ def create_app(site: Site | None = None) -> Flask:
         logs.as_a_service(site.settings)
         hosts.join(site, signs_sessions=True)
         os.register_at_fork(after_in_child=site.db.after_fork)
-    app = Flask(__name__, template_folder=resources.TEMPLATES, static_folder=resources.STATIC)
+    app = web_requests.Application(__name__, template_folder=resources.TEMPLATES, static_folder=resources.STATIC)
     app.extensions["site"] = site
-    app.config.update(
-        MAX_CONTENT_LENGTH=files.MAX_BYTES + (1 << 20),
-        MAX_FORM_MEMORY_SIZE=20 << 20,
-        SEND_FILE_MAX_AGE_DEFAULT=600,
-    )
+    app.config.update(MAX_CONTENT_LENGTH=web_requests.max_upload_bytes(), SEND_FILE_MAX_AGE_DEFAULT=600)
     app.extensions["api"] = api.create_api(site)
     app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {api.PREFIX: app.extensions["api"]})  # type: ignore[method-assign]
     app.wsgi_app = request_log.RequestLog(app.wsgi_app, app, app.extensions["api"])  # type: ignore[method-assign]

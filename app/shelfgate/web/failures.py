@@ -2,15 +2,16 @@
 
 import logging
 
-from flask import Flask, render_template
+from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 
-from shelfgate import files
+from shelfgate import files, web_requests
 from shelfgate.blobs import StoreUnavailable
-from shelfgate.errors import FileCode, Refusal, RetentionCode
+from shelfgate.disk import DiskFull
+from shelfgate.errors import FileCode, LimitCode, Problem, Refusal, RetentionCode
 from shelfgate.i18n import N_, _
 from shelfgate.web.access import is_htmx
 
@@ -30,6 +31,7 @@ def install(app: Flask) -> None:
     app.register_error_handler(CSRFError, _stale_form)
     app.register_error_handler(OperationalError, _database_away)
     app.register_error_handler(StoreUnavailable, _store_away)
+    app.register_error_handler(DiskFull, _disk_full)
     app.register_error_handler(HTTPException, _http_error)
 
 
@@ -39,9 +41,13 @@ def _show(status: int, title: str, text: str) -> ResponseReturnValue:
     return render_template("failure.html", title=title, text=text), status
 
 
+def _show_problem(status: int, problem: Problem) -> ResponseReturnValue:
+    return _show(status, problem.title, f"{problem.message} {problem.remedy}")
+
+
 def _refused(refusal: Refusal) -> ResponseReturnValue:
     status = 410 if isinstance(refusal.problem.code, RetentionCode) else 409
-    return _show(status, refusal.problem.title, f"{refusal.problem.message} {refusal.problem.remedy}")
+    return _show_problem(status, refusal.problem)
 
 
 def _stale_form(_error: CSRFError) -> ResponseReturnValue:
@@ -58,9 +64,17 @@ def _store_away(error: StoreUnavailable) -> ResponseReturnValue:
     return _show(503, error.problem.title, _(_WORDS[503][1]))
 
 
+def _disk_full(error: DiskFull) -> ResponseReturnValue:
+    log.error("%s", error)
+    return _show_problem(503, error.problem)
+
+
 def _http_error(error: HTTPException) -> ResponseReturnValue:
     status = error.code or 500
     if status == 413:
-        problem = FileCode.FILE_TOO_LARGE.error(limit=files.MAX_BYTES >> 20)
-        return _show(status, problem.title, f"{problem.message} {problem.remedy}")
+        # A chunked body states no length, and has been read as far as its limit.
+        size = request.content_length or getattr(request.stream, "tell", int)()
+        if request.mimetype == web_requests.MULTIPART and size > files.MAX_BYTES:
+            return _show_problem(status, FileCode.FILE_TOO_LARGE.error(limit=files.MAX_BYTES >> 20))
+        return _show_problem(status, LimitCode.FORM_TOO_LARGE.error())
     return _show(status, *map(_, _WORDS.get(status, _WORDS[400])))

@@ -1,4 +1,4 @@
-"""Cookies, CSRF and response headers."""
+"""Cookies, CSRF, the size of bodies and response headers."""
 
 import hashlib
 from datetime import timedelta
@@ -7,6 +7,7 @@ from flask import Flask, Response, g, request
 from flask.sessions import SecureCookieSessionInterface
 from flask_wtf import CSRFProtect
 
+from shelfgate import web_requests
 from shelfgate.site import Site
 from shelfgate.web.deliveries import demo_receivers
 from shelfgate.web.suppliers import push as supplier_push
@@ -34,10 +35,21 @@ def install(app: Flask, site: Site) -> None:
         PERMANENT_SESSION_LIFETIME=timedelta(days=7),
         WTF_CSRF_TIME_LIMIT=None,
     )
+    app.before_request(_limit_body)  # before the CSRF check reads the form
     csrf = CSRFProtect(app)
     csrf.exempt(demo_receivers.views)
     csrf.exempt(supplier_push.views)
     app.after_request(_add_headers)
+
+
+def _limit_body() -> None:
+    """Only a signed-in user's upload may be as large as the application's limit. Signed messages have their own."""
+    if request.blueprint == supplier_push.views.name:
+        return
+    if "actor" not in g:
+        request.max_content_length = web_requests.MAX_PUBLIC_FORM_BYTES
+    elif request.mimetype != web_requests.MULTIPART:
+        request.max_content_length = web_requests.MAX_FORM_BYTES
 
 
 def _add_headers(response: Response) -> Response:

@@ -2,6 +2,7 @@
 
 import sys
 
+from shelfgate import disk
 from shelfgate.blobs import StoreUnavailable
 from shelfgate.errors import Refusal
 from shelfgate.web import create_app
@@ -10,6 +11,9 @@ _APP_LOAD_ERROR = 4  # at this status gunicorn stops, instead of starting the wo
 
 try:
     app = create_app()
-except (Refusal, StoreUnavailable) as error:
-    print(f"{error.problem.code.name}: {error.problem.message} {error.problem.remedy}", file=sys.stderr)
+except Exception as error:
+    cause = disk.full_disk_behind(error) or error
+    if not isinstance(cause, Refusal | StoreUnavailable | disk.DiskFull):
+        raise
+    print(f"{cause.problem.code.name}: {cause.problem.message} {cause.problem.remedy}", file=sys.stderr)
     sys.exit(_APP_LOAD_ERROR)
