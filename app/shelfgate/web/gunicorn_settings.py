@@ -1,7 +1,8 @@
-"""How `shelfgate serve` runs gunicorn."""
+"""How `shelfgate serve` and the files in `deploy/` run gunicorn."""
 
 workers = 2
-worker_class = "gthread"
+worker_class = "shelfgate.web.waitress_worker.WaitressWorker"
+worker_connections = 1000
 threads = 8
 preload_app = True
 graceful_timeout = 2
