@@ -1,23 +1,27 @@
-"""An RQ worker that also sweeps, so that it needs no scheduler beside it."""
+"""The worker of a site that has Redis. It takes jobs from RQ, and polls the job table while Redis is unavailable."""
 
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import jsonschema  # noqa: F401 (it is loaded on first use, which would be in each forked job)
-from redis import Redis, RedisError
+from redis import RedisError
 from rq import Queue, Worker
+from rq.exceptions import DequeueTimeout
 from rq.job import Job
 from rq.serializers import JSONSerializer
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate import hosts
-from shelfgate.errors import ActionCode
-from shelfgate.runner.embedded import is_drained
+from shelfgate.runner.embedded import is_drained, run_next
+from shelfgate.runner.signals import stop_on_signal
 from shelfgate.runner.sweeper import sweep
+from shelfgate.site import Site
 from shelfgate.work import Lane
 from shelfgate.work.bell import queue
+from shelfgate.work.broker import connect, redis_failure
 from shelfgate.work.jobs import INSIDE
 from shelfgate.work.presence import Presence
 from shelfgate_jobs import current_site
@@ -25,35 +29,80 @@ from shelfgate_jobs.companion import Companion
 
 log = logging.getLogger(__name__)
 
+_DEQUEUE_SECONDS = 1
+_SOCKET_SECONDS = 2  # longer than a dequeue blocks
+_IDLE_SECONDS = 0.2
+_LEAST_POLLING_SECONDS = 1
+
+
+class Upkeep:
+    """What a worker does between jobs, with or without Redis: its heartbeat, the sweep, and the outside lane."""
+
+    def __init__(self, site: Site, lanes: Sequence[Lane], *, burst: bool) -> None:
+        self._site, self._lanes, self._burst = site, lanes, burst
+        self._presence, self._companion = Presence(site, lanes), Companion(site)
+        self.is_finished = False  # a burst has nothing left to do
+
+    def run(self) -> None:
+        try:
+            self._presence.beat()
+            self.is_finished = self._burst and is_drained(self._site, self._lanes)
+            if self.is_finished:
+                return
+            sweep(self._site)
+            if Lane.OUTSIDE in self._lanes:
+                self._companion.start_if_needed()
+        except DBAPIError as error:
+            log.warning("the database is away: %s", error.orig)
+
+    def close(self) -> None:
+        self._companion.stop()
+        self._presence.leave()
+
 
 class SweepingWorker(Worker):
-    def __init__(
-        self, connection: Redis, lanes: Sequence[Lane], presence: Presence, companion: Companion, until_drained: bool
-    ) -> None:
-        queues = [queue(connection, lane) for lane in lanes if lane in INSIDE]
-        super().__init__(queues, connection=connection, serializer=JSONSerializer, job_monitoring_interval=5)
-        self._lanes, self._presence, self._until_drained = lanes, presence, until_drained
-        self._companion = companion
-        self.drained = False
+    """An RQ worker that raises when Redis fails. RQ's own loop would wait for Redis, deaf to signals."""
 
-    def dequeue_job_and_maintain_ttl(
-        self, timeout: int | None, max_idle_time: int | None = None
-    ) -> tuple[Job, Queue] | None:
-        """Sweep after each job, and each second while there is none."""
-        while not (self._stop_requested or self.was_stopped):
-            try:
-                self._presence.beat()
-                self.drained = self._until_drained and is_drained(current_site(), self._lanes)
-                if self.drained:
+    def __init__(self, url: str, lanes: Sequence[Lane], upkeep: Upkeep) -> None:
+        connection = connect(url, _SOCKET_SECONDS)
+        queues = [queue(connection, lane) for lane in lanes]
+        super().__init__(queues, connection=connection, serializer=JSONSerializer, job_monitoring_interval=5)
+        self._upkeep = upkeep
+
+    @property
+    def connection_timeout(self) -> int:
+        """RQ would set the socket's time-out to minutes, for which a frozen Redis would hold the worker."""
+        return _SOCKET_SECONDS
+
+    def run_until_stopped(self) -> None:
+        """Run jobs until a signal arrives or the burst is finished. The job in hand is finished first."""
+        self.bootstrap("WARNING")
+        self._install_signal_handlers()
+        try:
+            while not self._stop_requested:
+                self._upkeep.run()
+                if self._stop_requested or self._upkeep.is_finished:
                     break
-                sweep(current_site())
-                if Lane.OUTSIDE in self._lanes:
-                    self._companion.start_if_needed()
-            except DBAPIError as error:
-                log.warning("the database is away: %s", error.orig)
-            if found := super().dequeue_job_and_maintain_ttl(1, max_idle_time=1):
-                return found
+                if found := self._dequeue():
+                    self.execute_job(*found)
+            self.register_death()
+        except RedisError:
+            stop_on_signal()  # before the flag is read, or a signal could fall between the two handlers
+            if not self._stop_requested:
+                raise
+
+    def _dequeue(self) -> tuple[Job, Queue] | None:
+        self.heartbeat()
+        if self.should_run_maintenance_tasks:
+            self.run_maintenance_tasks()
+        with suppress(DequeueTimeout):
+            return Queue.dequeue_any(self.queues, _DEQUEUE_SECONDS, self.connection, serializer=JSONSerializer)
         return None
+
+    def maintain_heartbeats(self, *args: Any, **kwargs: Any) -> None:
+        """A running job needs only the database, so the worker goes on waiting for it when Redis fails."""
+        with suppress(RedisError):
+            super().maintain_heartbeats(*args, **kwargs)
 
     def _shutdown(self) -> None:
         """RQ would raise in an idle worker, perhaps in the middle of a sweep's query. The loop above sees the flag."""
@@ -69,29 +118,37 @@ class SweepingWorker(Worker):
         current_site().db.after_fork()
         super().main_work_horse(*args, **kwargs)
 
-    @property
-    def was_stopped(self) -> bool:
-        return self.drained or self._shutdown_requested_date is not None
-
 
 def work(lanes: Sequence[Lane], *, burst: bool) -> None:
-    """RQ leaves its loop on some Redis errors; this one comes back until it is told to stop."""
+    """Run jobs until a signal arrives or, with `burst`, until none is left."""
     site = current_site()
     hosts.join(site)
-    presence, companion = Presence(site, lanes), Companion(site)
+    upkeep, inside = Upkeep(site, lanes, burst=burst), [lane for lane in lanes if lane in INSIDE]
     try:
-        while True:
-            try:
-                connection = Redis.from_url(site.settings.redis_url or "")
-                worker = SweepingWorker(connection, lanes, presence, companion, burst)
-                worker.work(logging_level="WARNING")
-                if worker.was_stopped:
+        while not upkeep.is_finished:
+            if not (failure := redis_failure(site)):
+                try:
+                    SweepingWorker(site.settings.redis_url or "", inside, upkeep).run_until_stopped()
                     return
-            except RedisError as error:
-                if burst:
-                    raise ActionCode.REDIS_UNAVAILABLE.refusal(cause=str(error)) from None
-                log.warning("Redis is away: %s", error)
-            time.sleep(1)
+                except RedisError as error:
+                    failure = str(error)
+            log.warning("Redis is unavailable, so this worker takes its jobs from the database: %s", failure)
+            _poll_until_redis_answers(site, inside, upkeep)
     finally:
-        companion.stop()
-        presence.leave()
+        upkeep.close()
+
+
+def _poll_until_redis_answers(site: Site, lanes: Sequence[Lane], upkeep: Upkeep) -> None:
+    """It polls for a moment in any case, so that work goes on if Redis passes the check and still fails RQ."""
+    not_before = time.monotonic() + _LEAST_POLLING_SECONDS
+    while time.monotonic() < not_before or redis_failure(site):
+        upkeep.run()
+        if upkeep.is_finished:
+            return
+        try:
+            if run_next(site, lanes):
+                continue
+        except DBAPIError as error:
+            log.warning("the database is away: %s", error.orig)
+        time.sleep(_IDLE_SECONDS)
+    log.warning("Redis answers again, so this worker takes its jobs from RQ")

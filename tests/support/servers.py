@@ -50,6 +50,9 @@ class RedisServer:
         self._process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
         wait_until(lambda: is_listening(self.port), "Redis")
 
+    def send_signal(self, number):
+        self._process.send_signal(number)
+
     def stop(self):
         self._process.kill()
         self._process.wait()

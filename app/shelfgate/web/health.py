@@ -4,9 +4,10 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate import outbox
 from shelfgate.accounts import Permission
+from shelfgate.reports import workers
 from shelfgate.web.access import needs, site
+from shelfgate.work.broker import redis_failure
 
 views = Blueprint("health", __name__)
 
@@ -20,10 +21,15 @@ def alive() -> ResponseReturnValue:
 @views.get("/readyz")
 @needs(Permission.PUBLIC)
 def ready() -> ResponseReturnValue:
-    """Redis does not count: without it the console still works, and jobs wait."""
+    """503 only if this process cannot serve. Without Redis or workers it can, so a load balancer must keep it."""
     try:
         with site().db.read() as conn:
-            outbox.head(conn)
+            unattended = workers.unattended(conn)
     except DBAPIError:
         return {"status": "the database cannot be reached"}, 503
-    return {"status": "ok"}
+    problems = []
+    if redis_failure(site()):
+        problems.append("Redis cannot be reached or written to")
+    if unattended:
+        problems.append("jobs are waiting, and no worker is running for them")
+    return {"status": "degraded", "problems": problems} if problems else {"status": "ok"}

@@ -1,10 +1,8 @@
-"""Tells RQ which job rows are due. Redis holds nothing else, so losing it only delays work."""
+"""Tells RQ which job rows are due. Redis holds nothing else, and without it the workers poll."""
 
 from __future__ import annotations
 
-import logging
 from datetime import timedelta
-from functools import cache
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, update
@@ -12,13 +10,12 @@ from sqlalchemy import Connection, update
 from shelfgate import clock
 from shelfgate.db.tables import job
 from shelfgate.site import Site
+from shelfgate.work.broker import broker_at
 from shelfgate.work.jobs import INSIDE, Lane, due_jobs
 
 if TYPE_CHECKING:
     from redis import Redis
     from rq import Queue
-
-log = logging.getLogger(__name__)
 
 # Only the head of each lane is in Redis; every finished job rings for the next ones.
 _HEAD = 16
@@ -35,15 +32,13 @@ def queue(connection: Redis, lane: Lane) -> Queue:
 
 def ring(site: Site) -> None:
     """Call after a commit that enqueued jobs. Without Redis the workers poll, and this does nothing."""
-    if not site.settings.redis_url:
-        return
-    from redis import RedisError
 
-    try:
+    def ring_lanes(redis: Redis) -> None:
         for lane in INSIDE:  # the threads of the outside lane poll
-            _ring_lane(site, lane, queue(_connection(site.settings.redis_url), lane))
-    except RedisError as error:
-        log.warning("Redis cannot be reached, so jobs wait for a later sweep: %s", error)
+            _ring_lane(site, lane, queue(redis, lane))
+
+    if site.settings.redis_url:
+        broker_at(site.settings.redis_url).attempt(ring_lanes)
 
 
 def _ring_lane(site: Site, lane: Lane, rq_queue: Queue) -> None:
@@ -62,12 +57,3 @@ def _ring_lane(site: Site, lane: Lane, rq_queue: Queue) -> None:
     site.db.transact(mark)
     options = {"timeout": _LONGEST_JOB_SECONDS, "result_ttl": 0, "failure_ttl": 3600}
     rq_queue.enqueue_many([rq_queue.prepare_data("shelfgate_jobs.run", (i,), **options) for i in ids])  # type: ignore[arg-type]
-
-
-@cache
-def _connection(url: str) -> Redis:
-    from redis import Redis
-    from redis.backoff import NoBackoff
-    from redis.retry import Retry
-
-    return Redis.from_url(url, socket_connect_timeout=1, socket_timeout=2, retry=Retry(NoBackoff(), 1))

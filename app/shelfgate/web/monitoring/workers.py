@@ -4,10 +4,12 @@ from flask import Blueprint, render_template
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.accounts import Permission
+from shelfgate.errors import ActionCode
 from shelfgate.reports import workers
 from shelfgate.retention import rounds
 from shelfgate.web.access import is_htmx, needs, site
 from shelfgate.work import Lane
+from shelfgate.work.broker import redis_failure
 from shelfgate.work.schedule import next_rounds
 
 views = Blueprint("workers", __name__, url_prefix="/workers")
@@ -16,9 +18,11 @@ views = Blueprint("workers", __name__, url_prefix="/workers")
 @views.get("")
 @needs(Permission.OPERATE)
 def index() -> str:
+    failure = redis_failure(site())
     with site().db.read() as conn:
         return render_template(
             "monitoring/_workers.html" if is_htmx() else "monitoring/workers.html",
+            redis_problem=failure and ActionCode.REDIS_UNAVAILABLE.error(cause=failure),
             workers=workers.listing(conn),
             loads=workers.loads(conn),
             failing=workers.failing(conn),
