@@ -41,6 +41,42 @@ class SupplierCode(Code):
         N_("The answer is not valid JSON: %(cause)s."),
         N_("Retry the run, or have an admin check the supplier's address."),
     )
+    SUPPLIER_JSON_TOO_DEEP = (
+        Layer.FILE,
+        N_("The JSON is nested too deeply"),
+        N_("Its objects and lists are nested more than %(limit)s levels deep."),
+        N_("The supplier has to send flatter records."),
+    )
+    SUPPLIER_JSON_TOO_LARGE = (
+        Layer.FILE,
+        N_("The JSON holds too much"),
+        N_("One page or push can have %(limit)s records, objects and lists."),
+        N_("Use smaller pages, or several events."),
+    )
+    SUPPLIER_PAGE_EMPTY = (
+        Layer.SYSTEM,
+        N_("A page in the middle is empty"),
+        N_("A page has no records, yet “%(path)s” says that more follow, so the list is not complete."),
+        N_("Retry the run. If the supplier always names a next page, an admin should empty that setting."),
+    )
+    SUPPLIER_FEED_CUT_SHORT = (
+        Layer.FILE,
+        N_("The feed is cut short"),
+        N_("The feed breaks off in row %(row)s, so none of it was used."),
+        N_("Retry the run when the supplier has finished writing the file."),
+    )
+    SUPPLIER_FEED_UNCONFIRMED = (
+        Layer.SYSTEM,
+        N_("The feed may be cut short"),
+        N_("%(host)s does not say how long its feed is, and two downloads had different numbers of lines."),
+        N_("Retry the run, or ask the supplier to send a Content-Length header."),
+    )
+    SUPPLIER_FEED_PAGED = (
+        Layer.FILE,
+        N_("The feed has more pages"),
+        N_("The answer links to a next page, so it is not the whole list."),
+        N_("An admin should enter the address of the whole feed."),
+    )
     SUPPLIER_RECORDS_MISSING = (
         Layer.FILE,
         N_("The answer has no records"),

@@ -6,7 +6,6 @@ import re
 import socket
 import threading
 import time
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -17,6 +16,7 @@ from urllib.parse import urljoin
 from shelfgate.errors import MarkupCode
 from shelfgate.i18n import _
 from shelfgate.model.hosts import is_listed, is_web_address
+from shelfgate.outbound.compression import DecompressionError, decompress
 from shelfgate.outbound.guard import Policy, resolve
 
 if TYPE_CHECKING:
@@ -75,7 +75,8 @@ def send(
     if policy.hosts is not None and not is_listed(url, policy.hosts):
         raise MarkupCode.FETCH_HOST_REFUSED.refusal(host=host)
     deadline = time.monotonic() + policy.seconds
-    sent = {"User-Agent": "Shelfgate", "Accept-Encoding": "gzip", **(headers or {}), "Host": host}
+    encoding = "identity" if policy.truncates else "gzip"  # the start of compressed data may be unreadable
+    sent = {"User-Agent": "Shelfgate", "Accept-Encoding": encoding, **(headers or {}), "Host": host}
     cause = _TOO_SLOW
     # A proxy from the environment would resolve the name again, and so slip past the check of its addresses.
     with httpx.Client(verify=_certificates(), trust_env=False) as client:
@@ -98,7 +99,7 @@ def send(
                     content = _read(response, policy, host)
                 if time.monotonic() < deadline:  # else the end of the body may be only where it was cut off
                     return Reply(url, response.status_code, response.headers, content, response.charset_encoding)
-            except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
+            except (httpx.HTTPError, httpx.InvalidURL, DecompressionError) as error:
                 cause = _TOO_SLOW if isinstance(error, httpx.TimeoutException) else _in_words(error)
                 if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                     break  # the request may have arrived, so it is not repeated
@@ -113,18 +114,21 @@ def _in_words(error: Exception) -> str:
 
 
 def _read(response: httpx.Response, policy: Policy, host: str) -> bytes:
-    """The limit holds for the unpacked size too."""
-    limit = policy.max_bytes
-    is_packed = response.headers.get("content-encoding", "").lower() == "gzip"
-    unpacker, content, received = zlib.decompressobj(wbits=31), bytearray(), 0
+    """The whole body, decompressed, unless the policy truncates it. The limit holds before and after decompressing."""
+    limit, received = policy.max_bytes, bytearray()
     for chunk in response.iter_raw():
-        received += len(chunk)
-        content += unpacker.decompress(chunk, limit + 1 - len(content)) if is_packed else chunk
-        if max(received, len(content)) > limit:
-            if policy.truncates:
-                return bytes(content[:limit])
-            raise MarkupCode.FETCH_TOO_LARGE.refusal(host=host, limit=f"{limit:,}")
-    return bytes(content)
+        received += chunk
+        if len(received) > limit:
+            break
+    try:
+        content = decompress(bytes(received), response.headers.get("content-encoding", ""), limit)
+    except DecompressionError:
+        if response.status_code == 200 and not policy.truncates:
+            raise
+        return b""  # the status is what the caller needs
+    if len(content) > limit and not policy.truncates:
+        raise MarkupCode.FETCH_TOO_LARGE.refusal(host=host, limit=f"{limit:,}")
+    return content[:limit]
 
 
 @contextmanager

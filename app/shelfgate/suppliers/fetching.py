@@ -97,9 +97,9 @@ def _progress(batch: Record, page: Page) -> dict[str, object]:
         "page_count": batch.page_count + 1,
         "record_count": batch.record_count + (page.records or 0),
         "request_count": batch.request_count + 1,
-        # An empty last page may announce a total of 0.
+        # The highest total counts: a record that is deleted during the run can shift another one off its page.
         "figures": batch.figures
-        | ({"announced": page.total} if page.total is not None and (page.records or not batch.page_count) else {}),
+        | ({"announced": max(page.total, batch.figures.get("announced", 0))} if page.total is not None else {}),
         "tries": 0,
         "next_try_at": None,
         "problem": None,

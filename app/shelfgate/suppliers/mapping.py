@@ -5,8 +5,6 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-import orjson
-
 from shelfgate import files
 from shelfgate.errors import SupplierCode
 from shelfgate.files.cells import CLEAR, Cell, excerpt
@@ -14,7 +12,7 @@ from shelfgate.files.dialects.dialect import Sample
 from shelfgate.files.dialects.generic import Generic
 from shelfgate.files.fields import OPTION, Field, field_named, fields_in, known_fields
 from shelfgate.i18n import _
-from shelfgate.suppliers import paths
+from shelfgate.suppliers import json_body, paths
 from shelfgate.suppliers.setup import Connector, Setup, invalid
 
 # What a name such as `HotelName` is taken for, where no better one is found.
@@ -29,17 +27,12 @@ class Shape(StrEnum):
     EVENT = "event"  # a push
 
 
-def parse(body: bytes) -> Any:
-    try:
-        return orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
-    except orjson.JSONDecodeError as error:
-        raise SupplierCode.SUPPLIER_PAGE_UNREADABLE.refusal(cause=str(error)[:200]) from None
-
-
 def records_in(document: Any, setup: Setup, shape: Shape = Shape.LIST) -> list[Any]:
     path = "data" if shape == Shape.EVENT else setup.records
     found = paths.at(document, path)
     if isinstance(found, list):
+        if len(found) > json_body.MAX_CONTAINERS:
+            raise SupplierCode.SUPPLIER_JSON_TOO_LARGE.refusal(limit=f"{json_body.MAX_CONTAINERS:,}")
         return found
     if shape == Shape.EVENT and isinstance(found, dict):
         return [found]

@@ -12,7 +12,7 @@ from shelfgate.db import Record
 from shelfgate.db.tables import sync_batch
 from shelfgate.errors import SupplierCode
 from shelfgate.site import Site
-from shelfgate.suppliers import batches, mapping, pages, registry
+from shelfgate.suppliers import batches, json_body, mapping, pages, registry
 from shelfgate.suppliers.batches import Kind, State
 
 MAX_BYTES = 10 << 20
@@ -42,7 +42,7 @@ def receive(site: Site, supplier: Record, event_id: str, body: bytes) -> tuple[R
     with site.db.read() as conn:
         if known := conn.execute(same).first():
             return known, False
-    event = mapping.parse(body)
+    event = json_body.parse(body)
     count = len(mapping.records_in(event, registry.setup_of(supplier), mapping.Shape.EVENT))
     values = {"event_id": event_id, "as_of": _time_of(event), "page_count": 1, "record_count": count}
     blob_key = pages.store(site.blobs, "suppliers/pushed", body)

@@ -1,6 +1,6 @@
 """From a run's raw pages to its rows, each read by the readers of files and placed with its product."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,11 +8,13 @@ import orjson
 
 from shelfgate import files
 from shelfgate.db import Record, chunks
-from shelfgate.errors import FileCode, Refusal
+from shelfgate.errors import CellCode, FileCode, Refusal, SupplierCode
+from shelfgate.files.cells import is_blank
 from shelfgate.model.keys import fold
 from shelfgate.site import Site
-from shelfgate.suppliers import mapping, pages, records, registry
+from shelfgate.suppliers import json_body, mapping, pages, records, registry
 from shelfgate.suppliers.batches import Kind
+from shelfgate.suppliers.connectors.feed import WORKBOOK_MAGIC
 from shelfgate.suppliers.setup import Connector, Setup
 from shelfgate.suppliers.spool import Line, Spool
 from shelfgate.supply import intake
@@ -29,6 +31,25 @@ class Read:
 
 def feed_choices(setup: Setup) -> files.Choices:
     return setup.choices.model_copy(update={"mapping": tuple((column, name) for name, column in setup.mapping)})
+
+
+def _write_feed(path: Path, body: bytes) -> bool:
+    """Write a feed to a file. True if it is delimited text whose last line has no line end."""
+    path.write_bytes(body)
+    return not body.startswith(WORKBOOK_MAGIC) and not body[-8:].rstrip(b" \0\x1a").endswith((b"\n", b"\r", b">"))
+
+
+def _refuse_cut_last_row(rows: Iterable[files.RawRow], reader: files.RowReader) -> Iterator[files.RawRow]:
+    """Pass the rows on, and refuse the feed if the last one breaks off: the rows after it are missing too."""
+    last = None
+    for last in rows:
+        yield last
+    if last is None:
+        return
+    errors = {error.code for error in reader.read(last).errors}
+    has_one_cell = len(last.cells) > 1 and all(map(is_blank, last.cells[1:])) and CellCode.ROW_IS_NOTE not in errors
+    if has_one_cell or errors & {CellCode.ROW_CUT_SHORT, CellCode.QUOTE_STRAY}:
+        raise SupplierCode.SUPPLIER_FEED_CUT_SHORT.refusal(row=last.row_no)
 
 
 class Reader:
@@ -50,13 +71,15 @@ class Reader:
 
     def _read_file(self, page: Record, scratch: Path) -> None:
         path = scratch / "feed"
-        path.write_bytes(pages.body_of(self._site.blobs, page))
+        ends_mid_line = _write_feed(path, pages.body_of(self._site.blobs, page))
         try:
             with files.convert(path, feed_choices(self._setup), self._context, scratch) as conversion:
                 # A row without a currency fails alone; there is nobody to ask.
                 self._read.reading = conversion.reading.model_copy(update={"names_currency": True})
                 self._read.records = conversion.total
-                self._add(files.RowReader(self._read.reading, self._context), 1, ((row, "") for row in conversion.rows))
+                reader = files.RowReader(self._read.reading, self._context)
+                rows = _refuse_cut_last_row(conversion.rows, reader) if ends_mid_line else conversion.rows
+                self._add(reader, 1, ((row, "") for row in rows))
         except Refusal as refusal:
             if refusal.problem.code not in (FileCode.FILE_EMPTY, FileCode.FILE_NO_ROWS):
                 raise
@@ -69,7 +92,7 @@ class Reader:
         reader = files.RowReader(mapper.reading, self._context)
         shape = mapping.Shape(self._batch.args.get("shape", mapping.Shape.LIST))
         for page in stored:
-            found = mapping.records_in(mapping.parse(pages.body_of(self._site.blobs, page)), setup, shape)
+            found = mapping.records_in(json_body.parse(pages.body_of(self._site.blobs, page)), setup, shape)
             if "announced" in self._batch.figures:
                 digests = list(map(records.fingerprint, found))
                 found_before = sum(digest in seen for digest in digests)

@@ -12,7 +12,7 @@ from shelfgate.errors import Problem, Refusal
 from shelfgate.files.cells import excerpt
 from shelfgate.model.source import SourceRow
 from shelfgate.site import Site
-from shelfgate.suppliers import mapping, paths
+from shelfgate.suppliers import json_body, mapping, paths
 from shelfgate.suppliers.connectors import connect
 from shelfgate.suppliers.reading import feed_choices
 from shelfgate.suppliers.setup import Connector, Setup
@@ -43,7 +43,7 @@ def try_out(site: Site, setup: Setup, credential: str, context: files.Context) -
         if setup.connector == Connector.FEED:
             _try_file(site, trial, body, context)
         else:
-            _try_records(trial, mapping.parse(body), context)
+            _try_records(trial, json_body.parse(body), context)
     except Refusal as refusal:
         trial.problems.append(refusal.problem)
     return trial

@@ -1,7 +1,6 @@
 """A JSON API, paged by number, by offset, by cursor or by link."""
 
 import hashlib
-import re
 from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -10,14 +9,13 @@ import orjson
 
 from shelfgate import clock, outbound
 from shelfgate.errors import Refusal, SupplierCode
-from shelfgate.suppliers import mapping, paths
+from shelfgate.suppliers import json_body, mapping, paths
 from shelfgate.suppliers.connectors.source import Ask, Cursor, Page, Setback, Source
-from shelfgate.suppliers.connectors.web import Web, with_query
+from shelfgate.suppliers.connectors.web import Web, next_link, with_query
 from shelfgate.suppliers.setup import Paging, Setup
 
 MAX_PAGE_BYTES = 50 << 20
 _JSON = "application/json"
-_NEXT_LINK = re.compile(r"<([^>]*)>[^,<]*;\s*rel=\"?(?:[\w ]* )?next\b", re.IGNORECASE)
 _MAX_RETURNS = 3  # a server may repeat a page; one that keeps coming back to it is in a loop
 
 
@@ -53,7 +51,7 @@ class Api(Source):
 
     def _address(self, ask: Ask, cursor: Cursor) -> str:
         setup = self._setup
-        if setup.paging == Paging.LINK and cursor:
+        if setup.paging in (Paging.LINK, Paging.NONE) and cursor:
             return str(cursor["at"])
         query: dict[str, object] = {setup.size_parameter: setup.page_size}
         if setup.paging in (Paging.PAGE, Paging.OFFSET, Paging.CURSOR):
@@ -69,20 +67,22 @@ class Api(Source):
     def _after(self, cursor: Cursor, reply: outbound.Reply, document: Any, count: int) -> Any:
         """Where the next page is. Numbered pages end with an empty one: a short page may only be the server's limit."""
         setup = self._setup
-        said = paths.at(document, setup.next_path) if setup.next_path else paths.ABSENT
+        next_path = "" if setup.paging == Paging.NONE else setup.next_path
+        said = paths.at(document, next_path) if next_path else paths.ABSENT
         is_last = paths.is_empty(said) or said is False
         if setup.paging in (Paging.PAGE, Paging.OFFSET):
+            if not count and not is_last and said != 0:
+                raise Setback(SupplierCode.SUPPLIER_PAGE_EMPTY.error(path=next_path))
             if not count or (is_last and said is not paths.ABSENT):
                 return None
             return self._position(cursor) + (1 if setup.paging == Paging.PAGE else count)
         if setup.paging == Paging.CURSOR:
             return None if is_last else paths.text_of(said)
-        if setup.paging == Paging.NONE:
-            return None
-        header = None if setup.next_path else _NEXT_LINK.search(reply.headers.get("link", ""))
+        # An answer that was expected to hold everything is also followed, if it links to more.
+        header = None if next_path else next_link(reply)
         if is_last and not header:
             return None
-        url = self._web.joined(reply.url, header[1] if header else paths.text_of(said))
+        url = self._web.joined(reply.url, header or paths.text_of(said))
         if not self._web.is_own(url):
             raise SupplierCode.SUPPLIER_NEXT_PAGE_ELSEWHERE.refusal(host=(urlsplit(url).hostname or "?")[:100])
         return self._web.without_credential(url)
@@ -91,8 +91,10 @@ class Api(Source):
 def _parsed(body: bytes) -> Any:
     """A body that is not JSON has most often been cut off, or is a proxy's error page."""
     try:
-        return mapping.parse(body)
+        return json_body.parse(body)
     except Refusal as refusal:
+        if refusal.problem.code is not SupplierCode.SUPPLIER_PAGE_UNREADABLE:
+            raise
         raise Setback(refusal.problem) from None
 
 

@@ -1,12 +1,11 @@
 """A file at an address, in any format that an upload may have. It is one page."""
 
-import zlib
-
-from shelfgate import files
+from shelfgate import files, outbound
 from shelfgate.errors import FileCode, SupplierCode
-from shelfgate.i18n import _
 from shelfgate.suppliers.connectors.source import Ask, Cursor, Page, Setback, Source
-from shelfgate.suppliers.connectors.web import Web
+from shelfgate.suppliers.connectors.web import Web, next_link
+
+WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf")
 
 
 class Feed(Source):
@@ -14,23 +13,32 @@ class Feed(Source):
         self._web = web
 
     def fetch(self, ask: Ask, cursor: Cursor) -> Page:
-        body = self._web.get(self._web.address, "*/*", files.MAX_BYTES).body
-        if body.startswith(b"\x1f\x8b"):
-            body = self._unpacked(body)
-        return Page(body if body.startswith((b"PK", b"\xd0\xcf")) else self._web.cleaned(body), None, None)
+        body, states_length = self._download()
+        if not states_length:
+            # A connection that breaks looks like the end of such an answer, so a second one has to confirm it.
+            again = self._download()[0]
+            if body.count(b"\n") != again.count(b"\n"):
+                raise Setback(SupplierCode.SUPPLIER_FEED_UNCONFIRMED.error(host=self._web.host))
+            body = max(again, body, key=len)
+        return Page(body, None, None)
 
-    def _unpacked(self, packed: bytes) -> bytes:
-        body = b""
-        while packed:  # a gzip file may have several members
-            unpacker = zlib.decompressobj(wbits=31)
-            try:
-                body += unpacker.decompress(packed, files.MAX_BYTES + 1 - len(body))
-            except zlib.error:
-                break
-            if len(body) > files.MAX_BYTES:
-                raise FileCode.FILE_TOO_LARGE.refusal(limit=files.MAX_BYTES >> 20)
-            if not unpacker.eof:
-                break
-            if not (packed := unpacker.unused_data.lstrip(b"\0")):
-                return body
-        raise Setback(SupplierCode.SUPPLIER_UNREACHABLE.error(host=self._web.host, cause=_("a damaged gzip file")))
+    def sample(self) -> bytes:
+        return self._download()[0]
+
+    def _download(self) -> tuple[bytes, bool]:
+        """The file's content, and whether the answer said where it ends."""
+        reply = self._web.get(self._web.address, "*/*", files.MAX_BYTES)
+        if next_link(reply):
+            raise SupplierCode.SUPPLIER_FEED_PAGED.refusal()
+        body = self._gunzip(reply.body) if reply.body.startswith(outbound.GZIP_MAGIC) else reply.body
+        states_length = "content-length" in reply.headers or "transfer-encoding" in reply.headers
+        return body if body.startswith(WORKBOOK_MAGIC) else self._web.cleaned(body), states_length
+
+    def _gunzip(self, data: bytes) -> bytes:
+        try:
+            body = outbound.decompress(data, "gzip", files.MAX_BYTES)
+        except outbound.DecompressionError as error:
+            raise Setback(SupplierCode.SUPPLIER_UNREACHABLE.error(host=self._web.host, cause=error.args[0])) from None
+        if len(body) > files.MAX_BYTES:
+            raise FileCode.FILE_TOO_LARGE.refusal(limit=files.MAX_BYTES >> 20)
+        return body

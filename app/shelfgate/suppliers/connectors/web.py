@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,6 +17,7 @@ from shelfgate.suppliers.connectors.source import HIDDEN, Setback, hide
 from shelfgate.suppliers.setup import Auth, Setup, origin
 
 _REDIRECTS = (301, 302, 303, 307, 308)
+_NEXT_LINK = re.compile(r"<([^>]*)>[^,<]*;\s*rel=\"?(?:[\w ]* )?next\b", re.IGNORECASE)
 _MAX_HOPS = 5
 _LONGEST_WAIT = 86_400
 _TELLING = 8  # characters. A shorter secret could be any word of a product's text.
@@ -88,6 +90,12 @@ class Web:
             if len(secret) >= _TELLING:
                 body = body.replace(secret.encode(), HIDDEN.encode())
         return body
+
+
+def next_link(reply: outbound.Reply) -> str | None:
+    """The next page's address, if the `Link` header names one."""
+    found = _NEXT_LINK.search(reply.headers.get("link", ""))
+    return found[1] if found else None
 
 
 def with_query(url: str, parameters: Mapping[str, object]) -> str:

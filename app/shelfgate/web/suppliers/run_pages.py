@@ -12,7 +12,7 @@ from shelfgate.db import Record, page_of
 from shelfgate.db.tables import sync_page
 from shelfgate.errors import Refusal, RetentionCode
 from shelfgate.files.containers.encoding import decode
-from shelfgate.suppliers import batches, health, mapping, pages, runs
+from shelfgate.suppliers import batches, health, json_body, pages, runs
 from shelfgate.web.access import actor, is_htmx, needs, number, site
 from shelfgate.web.suppliers.overview import is_busy, supplier_named, to_run
 
@@ -75,7 +75,7 @@ def _readable(body: bytes) -> str | None:
         return None
     try:
         if len(body) < _WORTH_INDENTING:
-            body = orjson.dumps(mapping.parse(body), option=orjson.OPT_INDENT_2)
+            body = orjson.dumps(json_body.parse(body), option=orjson.OPT_INDENT_2)
     except (Refusal, TypeError):
         pass  # a feed, which is shown as it is
     return decode(body[: 4 * _SHOWN_CHARACTERS + 4])
