@@ -58,7 +58,8 @@ def test_one_item_of_a_google_group_spares_the_title_and_the_other_pictures(shop
     shop.upload(GOOGLE + RED.replace("r.jpg", "new.jpg"))
     assert shop.sku("g2")["images"] == ["https://e.example/new.jpg", "https://e.example/b.jpg"]
     shop.upload(GOOGLE + BLUE.replace("Shirt blue", "Oxford shirt"))
-    assert shop.sku("g1")["title"] == "Oxford shirt"
+    assert [line["title"] for line in shop.lines()] == ["Shirt red", "Oxford shirt"]
+    assert shop.live("g").product.title == "Shirt"
 
 
 def test_a_sale_price_under_an_old_end_is_warned_of(shop):

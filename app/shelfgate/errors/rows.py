@@ -131,6 +131,24 @@ class RowCode(Code):
         N_("Row %(row)s failed, and the product cannot be created without it."),
         N_("Fix that row, and upload the rows of the product together."),
     )
+    LOCATION_FAILED = (
+        Layer.MODEL,
+        N_("Another location of the SKU failed"),
+        N_("Row %(row)s failed, and the SKU's stock cannot be added up without it."),
+        N_("Fix that row, and upload the rows of all the SKU's locations together."),
+    )
+    SEVERAL_PARENTS = (
+        Layer.MODEL,
+        N_("A variant of several products"),
+        N_("The SKU is a variant of each of %(parents)s, and it can belong to only one product."),
+        N_("Take it out of configurable_variations in all but one of them, or disable the others."),
+    )
+    VARIANTS_ELSEWHERE = (
+        Layer.MODEL,
+        N_("A product with no variant of its own"),
+        N_("Its variants are also those of %(parents)s, so the row was skipped."),
+        N_("Nothing to do, unless the variants should belong to this product alone."),
+    )
     SALE_WINDOW_INVALID = (
         Layer.MODEL,
         N_("A sale ends before it starts"),

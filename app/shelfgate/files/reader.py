@@ -1,12 +1,18 @@
 """From a raw row to what it says. It needs no other row, and a bad cell never raises."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 from shelfgate.errors import CellCode, code_named
 from shelfgate.files.cells import CLEAR, KEEP, NO_VALUE, Cell, cell_text, clean, excerpt, is_blank, is_error, protected
 from shelfgate.files.dialects import BY_NAME
 from shelfgate.files.dialects.dialect import Cells, places_of
+from shelfgate.files.dialects.locations import STOCK_AT, read_locations
 from shelfgate.files.fields import CORE, OPTION, Field, field_named, known_fields
 from shelfgate.files.listing import DELISTED, RELISTED, delisted_row
 from shelfgate.files.prices import check_reductions, clear_empty_offer_fields, settle_currency
@@ -25,6 +31,7 @@ _KEY_PATHS = ("product_key", "sku_code")
 _REDUCTIONS = ("sale_price", "compare_at_price")
 # Their values repeat from row to row, and their readers leave nothing in a draft but problems and marks.
 _REPEATING = ("money", "decimal", "integer", "date", "start", "end", "currency", "status", "boolean", "choice")
+_COUNT = replace(CORE["stock"], kind="integer")
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 1000, 40
 # A column's index, its source, its reader (None for plain text), where the value goes, and the texts read so far.
 _Step = tuple[int, Source, Reader | None, str, str, dict[str, Any] | None]
@@ -48,6 +55,9 @@ class RowReader:
         self._header_marks = {s.field.name: s.currency for _, s, *_ in self._steps if s.currency}
         self._options = [name for name in self._places if name.startswith(OPTION)]
         self._reductions = [name for name in _REDUCTIONS if name in self._places]
+        self._by_location = any(role == "location" or role.startswith(STOCK_AT) for role in reading.roles)
+        expiry = reading.roles.get("expiry")
+        self._expiry = None if expiry is None else self._source(expiry, CORE["sale_until"])
         period = reading.roles.get("sale_period")
         self._period = [] if period is None else [self._source(period, CORE[n]) for n in ("sale_from", "sale_until")]
 
@@ -79,8 +89,9 @@ class RowReader:
             for name in names
             if (field := field_named(name, fields))
         ]
-        # The main picture leads the list, wherever its column stands.
-        return sorted(steps, key=lambda step: "additional" in self._reading.headers[step[0]].lower())
+        pictures = [step for step in steps if step[4] == "images"]
+        pictures.sort(key=lambda step: _picture_order(self._reading.headers[step[0]]))
+        return [step for step in steps if step[4] != "images"] + pictures
 
     def identify(self, raw: RawRow) -> SourceRow:
         """At least whom the row is about, as `read` has it. The other cells are left unread where that is safe."""
@@ -120,6 +131,8 @@ class RowReader:
         """What the cells say together."""
         row = draft.row
         self._read_roles(values, draft, cells)
+        if self._by_location:
+            read_locations(row, cells, partial(self._read_count, values, draft))
         self._dialect.finish(row, cells)
         if row.skipped:
             return SourceRow(row.row_no, row.product_key, row.sku_code, has_sku=False, skipped=row.skipped)
@@ -211,6 +224,23 @@ class RowReader:
                         row.sku[source.field.path] = value
             except Unreadable as fault:
                 row.problems.append(fault.code.error("sale_until", value=excerpt(period)))
+        if self._expiry and row.sku.get("price_valid_until"):
+            cell = values[self._expiry.index]
+            with suppress(Unreadable):  # a day too far off to be a moment never comes
+                row.expires_at = datetime.fromisoformat(self._read_marked(cells["expiry"], cell, self._expiry, draft))
+
+    def _read_count(self, values: list[Cell], draft: Draft, role: str) -> int | None:
+        """The whole number in the column of a role. Anything else fails the row."""
+        index = self._reading.roles.get(role)
+        if index is None or is_blank(values[index]):
+            return None
+        text, source = cell_text(values[index]), self._source(index, _COUNT)
+        try:
+            count = self._read_marked(text, values[index], source, draft)
+        except Unreadable:
+            draft.row.problems.append(CellCode.STOCK_INVALID.error(role, value=excerpt(text)))
+            return None
+        return count if isinstance(count, int) else None
 
     def _check_row(self, row: SourceRow, values: list[Cell], context: dict[str, Any]) -> None:
         key = row.sku_code or row.product_key
@@ -228,6 +258,12 @@ class RowReader:
         elif "code_also_in" in context and row.sku_code:
             repeat = CellCode.CODE_REPEATED.warning("sku", code=excerpt(row.sku_code), row=context["code_also_in"])
             row.problems.append(repeat)
+
+
+def _picture_order(header: str) -> tuple[bool, int]:
+    """The main picture leads the list, and numbered ones follow their numbers, wherever their columns stand."""
+    number = re.search(r"(?<![#0-9])[0-9]{1,3}", header)
+    return "additional" in header.lower(), int(number[0]) if number else 0
 
 
 def _remember(remembered: dict[str, Any], cell: Cell, value: Any, draft: Draft) -> None:

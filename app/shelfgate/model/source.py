@@ -1,6 +1,7 @@
 """What one row of any source says, once its cells are read. Sources end here and the catalog begins."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum, auto
 from typing import Any, Final, Literal
 
@@ -45,7 +46,17 @@ class SourceRow:
     product: Fields = field(default_factory=dict)
     sku: Fields = field(default_factory=dict)
     gallery: list[str] = field(default_factory=list)  # its share of an image list spread over rows
+    gallery_position: int | None = None  # where that share belongs in the list
     stock: Count | None = None
+    # In a list of stock by location: the row's location and bin, and what can be sold, by location.
+    place: tuple[str, ...] = ()
+    locations: dict[str, int] = field(default_factory=dict)
+    sold_out: bool = False  # its shop says so, which beats any count
+    count_missing: bool = False  # its shop tracks the stock, and the row gives no count
+    shared_availability: str | None = None  # on a parent: that of the variants which use its stock
+    uses_parent_stock: bool = False
+    can_expire: bool = False  # its source lists an item until `expires_at`, if that is given
+    expires_at: datetime | None = None
     left_empty: tuple[str, ...] = ()  # the reductions that it may have been meant to end, though it keeps them
     whole_offer: bool = False  # it states the whole offer, so another sale price is another sale, with no old dates
     ends_preorder: bool = False  # its source gives a pre-order as an availability, and this row gives another
@@ -55,6 +66,7 @@ class SourceRow:
     # A cell that could not be read leaves an error here and its field unmentioned.
     problems: list[Problem] = field(default_factory=list)
     skipped: Problem | None = None  # why the row is left out on purpose
+    if_new: Problem | None = None  # why it cannot create a product: an error fails it, and a warning skips it
 
     @property
     def errors(self) -> list[Problem]:

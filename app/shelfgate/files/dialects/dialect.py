@@ -11,7 +11,7 @@ from shelfgate.files.fields import CORE, OPTION, Field
 from shelfgate.files.links import Links
 from shelfgate.files.types import Reading
 from shelfgate.files.values.currency import mark_in_header
-from shelfgate.files.values.words import squash
+from shelfgate.files.values.words import listed, squash
 from shelfgate.model.source import SourceRow
 
 _ASIDE = re.compile(r"[(（\[【].*|^g:|\n.*|必填|选填|[,/] *(?:шт|pcs|kg|кг|г|g|件)\.?$", re.DOTALL | re.I)
@@ -128,7 +128,13 @@ class Dialect:
                 suggestion.roles.update({name[1:]: index for index in found[:1]})
             elif name in sample.fields or name.startswith(OPTION):
                 free = [index for index in found if index not in suggestion.fields]
-                suggestion.fields.update({index: [name] for index in free[: None if name == "images" else 1]})
+                suggestion.fields.update({index: [name] for index in free[:1]})
+        if "images" in self.columns:
+            # A file has as many picture columns as it needs, under one header or with a number.
+            keys = listed(self.columns["images"])
+            for index, header in enumerate(sample.headers):
+                if header_keys(header)[1].rstrip("0123456789") in keys and not suggestion.uses(index):
+                    suggestion.fields[index] = ["images"]
         return suggestion
 
     def absent_columns(self, reading: Reading) -> frozenset[str]:
@@ -159,9 +165,10 @@ def as_parent(row: SourceRow) -> None:
 
 
 def settle_availability(row: SourceRow, backorders: bool) -> None:
-    """A shop's “in stock” beside a count only echoes the count, and must not outlast it."""
+    """A shop's “out of stock” beats a count and back orders. Its “in stock” only echoes a count, and ends with it."""
+    row.sold_out = row.sku.get("availability") == "out_of_stock"
     if isinstance(row.stock, int):
-        if backorders:
+        if backorders and not row.sold_out:
             row.sku["availability"] = "backorder"
         elif row.sku.get("availability") in ("in_stock", "out_of_stock"):
             row.sku["availability"] = None

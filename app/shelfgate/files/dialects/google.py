@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shelfgate.files.dialects.dialect import Cells, Dialect, Sample
+from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, settle_availability
 from shelfgate.files.links import Links
 from shelfgate.i18n import N_
 from shelfgate.model.keys import fold
@@ -26,6 +26,7 @@ class Google(Dialect):
         "brand": "brand",
         "price": "price",
         "sale_price": "sale_price",
+        "price_valid_until": "expiration_date",
         "currency": "currency",
         "availability": "availability",
         "stock": "quantity|quantity_to_sell_on_facebook|inventory|sell_on_google_quantity",
@@ -37,6 +38,7 @@ class Google(Dialect):
         "option:Color": "color|colour",
         "option:Size": "size",
         "@sale_period": "sale_price_effective_date",
+        "@expiry": "expiration_date",
         **{f"@{trait}": trait for trait in _TRAITS},
     }
     whole_offer = True
@@ -61,6 +63,12 @@ class Google(Dialect):
 
     def finish(self, row: SourceRow, cells: Cells) -> None:
         row.ends_preorder = row.sku.get("availability") is not None
+        row.sold_out = row.sku.get("availability") == "out_of_stock"
+        if isinstance(row.stock, int) and row.stock > 0:
+            settle_availability(row, backorders=False)
+        row.can_expire = "expiry" in cells or "expiry" in cells.absent
+        if "expiry" in cells and not cells["expiry"] and row.sku.get("price"):
+            row.sku.setdefault("price_valid_until", None)
         if not row.product_key:
             row.options, row.kinship = None, Kinship.UNTOLD
             return

@@ -3,10 +3,12 @@
 import re
 from typing import Any
 
-from shelfgate.errors import CellCode
+from shelfgate.errors import CellCode, RowCode
 from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, as_parent, settle_availability
 from shelfgate.files.links import Links
+from shelfgate.files.values.images import split_images
 from shelfgate.files.values.readers import code_text
+from shelfgate.files.values.words import availability_of, status_of
 from shelfgate.i18n import N_
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import fold
@@ -22,9 +24,11 @@ _TELLING = {
     "special_price_from_date",
     "base_image",
     "is_in_stock",
+    "source_code",
 }
 _TYPES = {"simple", "configurable", "virtual", "downloadable", "grouped", "bundle", "giftcard"}
 _NOT_OPTIONS = ("sku", "price", "image", "display", "default")
+_MOST_PARENTS = 10
 _NEXT_PAIR = re.compile(r",(?=\s*\w+=)")
 
 
@@ -43,11 +47,12 @@ class Magento(Dialect):
         "sale_from": "special_price_from_date|special_from_date",
         "sale_until": "special_price_to_date|special_to_date",
         "currency": "currency",
-        "stock": "qty",
+        "stock": "qty|quantity",
         "availability": "is_in_stock",
         "gtin": "gtin|ean|upc|barcode",
         "mpn": "mpn",
         "images": "base_image|additional_images",
+        "@hidden_images": "hide_from_product_page",
         "@type": "product_type",
         "@store_view": "store_view_code",
         "@variations": "configurable_variations",
@@ -70,23 +75,27 @@ class Magento(Dialect):
         code = code_text(cells["sku"])
         if "store_view" in cells and not cells["store_view"]:
             links.put("base " + fold(code), True)
-        for variation in filter(None, cells["variations"].split("|")):
-            pairs = _pairs(variation)
-            if child := pairs.get("sku"):
-                options = [
-                    [name.replace("_", " ").capitalize(), value]
-                    for name, value in pairs.items()
-                    if name not in _NOT_OPTIONS and value
-                ]
-                # Older exports list a child once for each of its options.
-                link = links.first("child " + fold(child), {"product": code, "options": options})
-                if link["product"] == code and link["options"] != options:
-                    link["options"] = [list(pair) for pair in dict(link["options"] + options).items()]
-                    links.put("child " + fold(child), link)
+        if not cells["variations"]:
+            return
+        is_enabled = (self.statuses.get(cells["status"]) or status_of(cells["status"])) != "offline"
+        parent = {"product": code, "enabled": is_enabled}
+        if availability_of(cells["availability"]) == "out_of_stock":
+            parent["sold_out"] = True
+        for child, options in _children(cells["variations"]).items():
+            parents = links.get("parents " + child) or []
+            if len(parents) < _MOST_PARENTS and all(fold(one["product"]) != fold(code) for one in parents):
+                links.put("parents " + child, [*parents, parent | {"options": list(options.items())}])
 
     def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
         code = fold(code_text(cells["sku"]))
-        context: dict[str, Any] = links.get("child " + code) or {}
+        context: dict[str, Any] = {}
+        if len(parents := _parents(code, links)) == 1:
+            context = {name: value for name, value in parents[0].items() if name != "enabled"}
+        elif parents:
+            context["parents"] = [parent["product"] for parent in parents]
+        owners = [[one["product"] for one in _parents(child, links)] for child in _children(cells["variations"])]
+        if owners and all(list(map(fold, some)) != [code] for some in owners):
+            context["variants_in"] = sorted({owner for some in owners for owner in some if fold(owner) != code})
         if cells["store_view"] and links.get("base " + code):
             context["has_base_row"] = True
         return context
@@ -101,18 +110,53 @@ class Magento(Dialect):
             row.skipped = CellCode.TYPE_NOT_SOLD.warning(value=kind)
             return
         _read_attributes(row, _pairs(cells["attributes"]))
+        _drop_hidden_images(row, cells["hidden_images"])
         if kind == "configurable" or cells["variations"]:
             as_parent(row)
+            if others := cells.context.get("variants_in"):
+                row.if_new = RowCode.VARIANTS_ELSEWHERE.warning(parents=_quoted(others))
             return
-        if cells["manage_stock"] == "0" and cells["shop_manage_stock"] != "1":
-            row.stock = UNCOUNTED
+        if cells["shop_manage_stock"] != "1":
+            if cells["manage_stock"] == "0":
+                row.stock = UNCOUNTED
+            row.count_missing = cells["manage_stock"] == "1" and row.stock is None and "availability" not in row.sku
+        if cells.context.get("sold_out"):
+            row.sku["availability"] = "out_of_stock"
         settle_availability(row, cells["backorders"] in ("1", "2") and cells["shop_backorders"] != "1")
+        if parents := cells.context.get("parents"):
+            row.if_new = RowCode.SEVERAL_PARENTS.error("sku", parents=_quoted(parents))
         if product := cells.context.get("product"):
             row.speak_for_sku_alone()
             row.product_key = product
             row.options = tuple((name, value) for name, value in cells.context.get("options", ())) or None
         else:
             row.kinship = Kinship.UNTOLD
+
+
+def _children(variations: str) -> dict[str, dict[str, str]]:
+    """Each child's options, by its folded code. Older exports list a child once for each of its options."""
+    children: dict[str, dict[str, str]] = {}
+    for pairs in map(_pairs, filter(None, variations.split("|"))):
+        if child := pairs.get("sku"):
+            options = {n.replace("_", " ").capitalize(): v for n, v in pairs.items() if n not in _NOT_OPTIONS and v}
+            children.setdefault(fold(child), {}).update(options)
+    return children
+
+
+def _parents(child: str, links: Links) -> list[dict[str, Any]]:
+    """The enabled products that list a child; failing those, the first disabled one."""
+    parents: list[dict[str, Any]] = links.get("parents " + child) or []
+    return [parent for parent in parents if parent["enabled"]] or parents[:1]
+
+
+def _quoted(codes: list[str]) -> str:
+    return ", ".join(f"“{code[:80]}”" for code in codes[:_MOST_PARENTS])
+
+
+def _drop_hidden_images(row: SourceRow, hidden: str) -> None:
+    if hidden and (images := row.product.get("images")):
+        endings = tuple("/" + path.lstrip("/") for path in split_images(hidden))
+        row.product["images"] = [link for link in images if not f"/{link}".endswith(endings)] or None
 
 
 def _pairs(text: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from shelfgate.files.cells import CLEAR
 from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent
+from shelfgate.files.dialects.locations import STOCK_AT, holds_counts
 from shelfgate.files.links import Links
 from shelfgate.files.values.words import yes_or_no
 from shelfgate.i18n import N_
@@ -32,13 +33,14 @@ class Shopify(Dialect):
         "price": "Variant Price|Price",
         "compare_at_price": "Variant Compare At Price|Compare-at price",
         "currency": "Currency",
-        "stock": "Variant Inventory Qty|Inventory quantity|On hand (new)|On hand",
+        "stock": "Variant Inventory Qty|Inventory quantity|Available|On hand (current)|On hand",
         "gtin": "Variant Barcode|Barcode|Variant Barcodes|Barcodes",
         "mpn": "Google Shopping / MPN|Google Shopping / Manufacturer part number (MPN)",
         "condition": "Google Shopping / Condition",
         "weight": "Variant Grams|Weight value (grams)",
         "images": "Image Src|Product image URL",
         "variant_image": "Variant Image|Variant image URL",
+        "@image_position": "Image Position",
         "@published": "Published|Published on online store",
         "@tracker": "Variant Inventory Tracker|Inventory tracker",
         "@policy": "Variant Inventory Policy|Continue selling when out of stock",
@@ -55,9 +57,8 @@ class Shopify(Dialect):
 
     def suggest(self, sample: Sample) -> Suggestion:
         suggestion = super().suggest(sample)
-        # An inventory export has a row for each location, and none of them is the SKU's whole count.
-        if any(len(set(sample.values(index))) > 1 for index in sample.find("Location")):
-            suggestion.fields = {i: names for i, names in suggestion.fields.items() if names != ["stock"]}
+        if sample.find("Location|COO") and not suggestion.feeds("price"):
+            _suggest_inventory(sample, suggestion)
         return suggestion
 
     def note(self, cells: Cells, links: Links) -> None:
@@ -77,6 +78,8 @@ class Shopify(Dialect):
         row.gallery = row.product.pop("images", None) or []
         if not row.gallery and cells["images"].lower() == CLEAR:
             row.product["images"] = None
+        if (position := cells["image_position"]).isdecimal():
+            row.gallery_position = int(position[:9])
         if not any(cells[name] for name in _VARIANT_CELLS):
             as_parent(row)
             return
@@ -85,13 +88,37 @@ class Shopify(Dialect):
             row.options = _options(columns, cells)
             if row.options != () and any(value for _, value in columns):
                 row.option_columns = columns
-        if "tracker" in cells and "stock" in cells and not cells["tracker"]:
-            row.stock = UNCOUNTED
-        if policy := cells["policy"]:
-            continues = policy.lower() == "continue" or yes_or_no(policy)
-            row.sku.setdefault("availability", "backorder" if continues else None)
+        _read_tracking(row, cells)
         if row.sku.get("attributes.weight") == "0":  # Shopify's way to say that none was entered
             del row.sku["attributes.weight"]
+
+
+def _suggest_inventory(sample: Sample, suggestion: Suggestion) -> None:
+    """An inventory export repeats the title only for its reader, and may have a column for each location."""
+    for index in sample.find("Title"):
+        if suggestion.fields.pop(index, None):
+            suggestion.roles["listed_title"] = index
+    if not (sample.find("Location") or suggestion.feeds("stock")):
+        for index in range(sample.find("COO")[0] + 1, len(sample.headers)):
+            header = sample.headers[index]
+            is_location = holds_counts(sample, index) or not sample.values(index)
+            if is_location and not suggestion.uses(index) and not header.startswith("Variant "):
+                suggestion.roles[STOCK_AT + header] = index
+
+
+def _read_tracking(row: SourceRow, cells: Cells) -> None:
+    """The policy says what happens when a tracked variant runs out. One that is not tracked never does."""
+    tracker, policy = cells["tracker"], cells["policy"]
+    if "tracker" in cells and (not tracker or yes_or_no(tracker) is False):
+        if "stock" in cells or "stock" in cells.absent:
+            row.stock = UNCOUNTED
+        if policy:
+            row.sku.setdefault("availability", None)
+        return
+    continues = policy.lower() == "continue" or bool(yes_or_no(policy))
+    if policy:
+        row.sku.setdefault("availability", "backorder" if continues else None)
+    row.count_missing = row.stock is None and (bool(tracker) or continues)
 
 
 def _option_columns(cells: Cells) -> tuple[tuple[str, str], ...]:

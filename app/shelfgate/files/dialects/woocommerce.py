@@ -27,6 +27,8 @@ _ATTRIBUTE_PARTS = {
     "option_value": re.compile("value|wert|valeur|valor|waarde|wartoś|значен|值|値", re.IGNORECASE),
     "option_name": re.compile("name|nom|naam|nazwa|имя|назва|名", re.IGNORECASE),
 }
+_BRANDS = "Brands|Marken|Marques|Marcas|Marchi|Merken|Marki|Бренды|品牌|ブランド"
+_LIST_COMMA = re.compile(r"(?<!\\),")
 _LINE_BREAK = re.compile(r"\\\\n|\\n")
 _BROAD = listed("Categories|Tags|Position|Tax status|Tax class|Is featured?|Visibility in catalog")
 
@@ -45,6 +47,8 @@ class WooCommerce(Dialect):
         "@summary": "Short description|Kurzbeschreibung|Description courte|Descripción corta|Breve descrizione"
         "|Descrição curta|Korte beschrijving|Krótki opis|Короткое описание|Краткое описание|简短描述|簡短內容說明"
         "|簡単な説明",
+        "@brands": _BRANDS,
+        "brand": _BRANDS,
         "sku": "SKU|Artikelnummer|UGS|COD|REF|Артикул|货号|貨號",
         "gtin": "GTIN, UPC, EAN, or ISBN|GTIN, UPC, EAN oder ISBN|GTIN, UPC, EAN ou ISBN|GTIN, UPC, EAN o ISBN"
         "|GTIN, UPC, EAN или ISBN|GTIN、UPC、EAN 或 ISBN",
@@ -125,15 +129,20 @@ class WooCommerce(Dialect):
             row.skipped = CellCode.TYPE_NOT_SOLD.warning(value=cells["type"][:80])
             return
         _unescape(row, cells)
+        _read_brand(row, is_list=cells["brands"] == cells["brand"])
+        backorders = cells["backorders"].lower() in ("1", "notify")
+        if not parent and (not types or "variable" in types):
+            row.shared_availability = _shared_availability(row, backorders)
         if "variable" in types or cells.context.get("is_parent"):
             as_parent(row)
             return
+        row.uses_parent_stock = cells["stock"].lower() == "parent"
         # An export always fills these in. Without them the row was typed, and its empty cell says nothing.
         is_exported = bool(cells["availability"] or ("availability" not in cells and types))
-        if cells["stock"] == "parent" or ("stock" in cells and not cells["stock"] and is_exported):
+        if row.uses_parent_stock or ("stock" in cells and not cells["stock"] and is_exported):
             row.stock = UNCOUNTED
             row.problems = [problem for problem in row.problems if problem.field != "stock"]
-        settle_availability(row, backorders=cells["backorders"].lower() in ("1", "notify"))
+        settle_availability(row, backorders)
         if "variation" in types or (parent and not types):
             row.speak_for_sku_alone()
             row.options = _options(cells) or row.options
@@ -178,6 +187,26 @@ def _options(cells: Cells) -> tuple[tuple[str, str], ...]:
     """An attribute with no value stands for “any”, and is no option of this variation."""
     pairs = ((cells[role.replace("value", "name")], cells[role]) for role in cells.named("option_value"))
     return tuple((name, value.replace("\\,", ",")) for name, value in pairs if name and value)
+
+
+def _shared_availability(row: SourceRow, backorders: bool) -> str | None:
+    """What a parent row says of the variations that use its stock. Without a count, “in stock” may be any one's."""
+    stated = row.sku.get("availability")
+    if stated == "out_of_stock":
+        return "out_of_stock"
+    if not isinstance(row.stock, int):
+        return None
+    if row.stock > 0:
+        return "in_stock"
+    return "backorder" if backorders or stated == "backorder" else "out_of_stock"
+
+
+def _read_brand(row: SourceRow, is_list: bool) -> None:
+    """`Brands` lists terms as `Categories` does, each below its parents. The most specific one is the brand."""
+    text = row.product.get("brand")
+    if text and (is_list or " > " in text or "\\," in text):
+        paths = [[term.strip() for term in path.split(" > ")] for path in _LIST_COMMA.split(text) if path.strip()]
+        row.product["brand"] = max(paths, key=len, default=[text])[-1].replace("\\,", ",")
 
 
 def _unescape(row: SourceRow, cells: Cells) -> None:

@@ -58,6 +58,13 @@ def compose(lines: Sequence[Line], live: Product | None, facts: Facts) -> Compos
         if fields or sku_id < 0:
             result.patch.skus[sku_id] = fields
             result.changing.add(line)
+    for line in lines:
+        for sku_id, wanted in line.other_skus.items() if line.counts else ():
+            fields = differing(fields_of(live_skus[sku_id]), wanted)
+            result.restated += [(sku_id, name) for name in wanted if name not in fields]
+            if fields:
+                result.patch.skus.setdefault(sku_id, {}).update(fields)
+                result.changing.add(line)
     _settle_status(sku_lines, live, result)
     if "category" in result.patch.product:
         completing.follow_category(result.patch, live, template, facts.templates)
@@ -65,7 +72,7 @@ def compose(lines: Sequence[Line], live: Product | None, facts: Facts) -> Compos
 
 
 def _product_fields(lines: Sequence[Line], live: Product | None, result: Composed) -> Fields:
-    """The first row to give a field wins.
+    """The first row to give a field wins, except that the pictures of all rows are joined.
 
     A failed variant's row still lends its product fields to a new product, or the first variant could not
     fail alone. On a live product it lends none, yet no later row takes its place: the same file must give
@@ -76,11 +83,15 @@ def _product_fields(lines: Sequence[Line], live: Product | None, result: Compose
         for name, value in line.row.product.items():
             if wanted.setdefault(name, value) == value:
                 result.authors[name].append(line)
+            elif name == "images" and value and not line.row.exported:
+                wanted[name] = list(dict.fromkeys([*(wanted[name] or ()), *value]))
+                result.authors[name].append(line)
             elif line.counts:
                 first = result.authors[name][0].row.row_no
                 line.report(RowCode.PRODUCT_FIELD_DIFFERS.warning(column_name(name), row=first))
     pictured = [line for line in lines if line.row.gallery]
     if pictured and "images" not in wanted:
+        pictured.sort(key=lambda line: (line.row.gallery_position is None, line.row.gallery_position))
         whole = "title" in wanted and not any(line.row.partial for line in lines)
         kept = [] if whole or live is None else live.images
         wanted["images"] = list(dict.fromkeys([*kept, *(url for line in pictured for url in line.row.gallery)]))

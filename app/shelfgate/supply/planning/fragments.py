@@ -1,12 +1,12 @@
 """A file may hold only some of a product's rows. The live product supplies what the missing ones would have said."""
 
-import re
 from collections.abc import Sequence
 
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import ATTRIBUTE
 from shelfgate.model.source import Kinship, SourceRow
+from shelfgate.supply.planning.titles import names_option
 
 
 def read_beside(rows: Sequence[SourceRow], live: Product) -> None:
@@ -62,11 +62,10 @@ def _respect_absent_peers(rows: Sequence[SourceRow], live: Product, names: Seque
             if isinstance(value := row.product.get(ATTRIBUTE + fold(name)), str):
                 row.options = (*(row.options or ()), (name, value))
                 del row.product[ATTRIBUTE + fold(name)]
-    # The first SKU gave the product its texts, and another's “Shirt, blue” is no new title for it.
+    # The first SKU gave the product its description, and that of another which names itself is no new one.
     lacks_first = absent[0] is live.skus[0]
-    if lacks_first and (rows[0].partial or _titles_itself(rows[0])):
+    if lacks_first and (rows[0].partial or names_option(rows[0].product.get("title") or "", rows[0].options or ())):
         for row in rows:
-            row.product.pop("title", None)
             row.product.pop("description", None)
     if pictured := [row for row in rows if row.gallery]:
         new = {fold(row.sku_code or ""): row.gallery[0] for row in pictured}
@@ -74,8 +73,3 @@ def _respect_absent_peers(rows: Sequence[SourceRow], live: Product, names: Seque
         in_use = {sku.image for sku in absent}
         kept = [link if link in in_use else replaced.get(link, link) for link in live.images]
         pictured[0].gallery = [*kept, *pictured[0].gallery]
-
-
-def _titles_itself(row: SourceRow) -> bool:
-    title = fold(row.product.get("title") or "")
-    return any(re.search(rf"(?<![a-z0-9']){re.escape(fold(v))}(?![a-z0-9])", title) for _, v in row.options or ())

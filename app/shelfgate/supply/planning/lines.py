@@ -8,7 +8,7 @@ from shelfgate.errors import Problem
 from shelfgate.inventory import Balance
 from shelfgate.model.document import Product
 from shelfgate.model.patch import Patch
-from shelfgate.model.source import SourceRow
+from shelfgate.model.source import Fields, SourceRow
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.supply.staging import StagedCount
 from shelfgate.supply.statuses import Action, Mode
@@ -37,8 +37,9 @@ class Line:
     item_no: int
     row: SourceRow
     sku_id: int | None = None  # the SKU that it is about; negative for a new one
-    is_repeat: bool = False
+    is_repeat: bool = False  # or is skipped for another reason
     action: Action | None = None  # None: it changes nothing
+    other_skus: dict[int, Fields] = field(default_factory=dict)  # what it changes in live SKUs that are not its own
 
     @property
     def failed(self) -> bool:

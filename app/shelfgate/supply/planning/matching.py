@@ -9,12 +9,11 @@ from shelfgate.model.keys import fold, fold_options
 from shelfgate.model.merge import Identity
 from shelfgate.model.source import SourceRow
 from shelfgate.supply.planning.lines import Line
-
-_LISTED = 8
+from shelfgate.supply.planning.repeats import listing, row_name, settle_repeats
 
 
 def ambiguous(key: str, labels: Sequence[str]) -> Problem:
-    return RowCode.AMBIGUOUS_SKU.error("sku", key=key, matches=_listing(labels, "; "))
+    return RowCode.AMBIGUOUS_SKU.error("sku", key=key, matches=listing(labels, "; "))
 
 
 def match(lines: Sequence[Line], live: Product | None) -> None:
@@ -26,7 +25,7 @@ def match(lines: Sequence[Line], live: Product | None) -> None:
         if len(found) == 1:
             line.sku_id = found[0].id
         elif found:
-            line.report(ambiguous(_name(line.row), [sku.label or f"#{sku.id}" for sku in found]))
+            line.report(ambiguous(row_name(line.row), [sku.label or f"#{sku.id}" for sku in found]))
 
     if len(lines) == 1 and lines[0].sku_id is not None:
         return
@@ -50,7 +49,7 @@ def match(lines: Sequence[Line], live: Product | None) -> None:
         else:
             line.sku_id = new_ids.setdefault(_identity(row), -len(new_ids) - 1)
             row.sku |= {"code": row.sku_code, "options": [list(option) for option in row.options or ()]}
-    _settle_repeats(lines)
+    settle_repeats(lines)
 
 
 def rename(row: SourceRow, sku: Sku) -> None:
@@ -112,8 +111,11 @@ def _names_a_sku(row: SourceRow) -> bool:
 
 def _names_the_product(line: Line, live: Product) -> None:
     """The row's code is no SKU's but a product's key, as a parent SKU is."""
+    if line.row.shared_availability:
+        line.row.stock = None
+        line.row.sku.pop("availability", None)
     if _has_sku_values(line.row):
-        line.report(ambiguous(_name(line.row), [sku.label or f"#{sku.id}" for sku in live.skus]))
+        line.report(ambiguous(row_name(line.row), [sku.label or f"#{sku.id}" for sku in live.skus]))
     else:
         _status_to_product(line.row)
 
@@ -128,36 +130,5 @@ def _status_to_product(row: SourceRow) -> None:
         row.product.setdefault("status", row.sku.pop("status"))
 
 
-def _settle_repeats(lines: Sequence[Line]) -> None:
-    by_sku = defaultdict(list)
-    for line in lines:
-        if line.sku_id is not None:
-            by_sku[line.sku_id].append(line)
-    for first, *others in by_sku.values():
-        if all(_says_the_same(first.row, other.row) for other in others):
-            for other in others:
-                other.is_repeat = True
-                other.report(RowCode.DUPLICATE_ROW.warning(row=first.row.row_no))
-            continue
-        for line in (first, *others):
-            rows = [str(other.row.row_no) for other in [first, *others[: _LISTED + 1]] if other is not line]
-            line.report(RowCode.DUPLICATE_KEY.error("sku", key=_name(line.row), rows=_listing(rows, ", ")))
-
-
-def _says_the_same(first: SourceRow, other: SourceRow) -> bool:
-    def values(row: SourceRow) -> object:
-        return {n: v for n, v in row.sku.items() if n not in ("code", "options")}, row.stock, row.errors
-
-    return values(first) == values(other) and all(first.product.get(n) == v for n, v in other.product.items())
-
-
 def _identity(row: SourceRow) -> Identity:
     return fold(row.sku_code) if row.sku_code else None, fold_options(row.options or ())
-
-
-def _name(row: SourceRow) -> str:
-    return row.sku_code or " / ".join([row.product_key or "", *(value for _, value in row.options or ())])
-
-
-def _listing(texts: Sequence[str], separator: str) -> str:
-    return separator.join([*texts[:_LISTED], *(["…"] if len(texts) > _LISTED else [])])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from shelfgate import clock
 from shelfgate.catalog import Live
 from shelfgate.errors import Problem, RowCode
 from shelfgate.inventory import on_hand
@@ -12,12 +13,14 @@ from shelfgate.model.patch import Patch, differing, fields_of
 from shelfgate.model.source import SourceRow
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.planning import stock
+from shelfgate.supply.planning.availability import resolve_availability
 from shelfgate.supply.planning.completing import complete_edit
 from shelfgate.supply.planning.compose import Composed, compose
 from shelfgate.supply.planning.exported import keep_edited_cells
 from shelfgate.supply.planning.fragments import read_beside
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
 from shelfgate.supply.planning.matching import match
+from shelfgate.supply.planning.titles import split_titles
 from shelfgate.supply.staging import StagedCount
 from shelfgate.supply.statuses import Action, Mode
 from shelfgate.supply.validation import Checked, Finding, check, column_name, conflict_problem
@@ -36,9 +39,14 @@ def plan_each(products: Sequence[tuple[list[Line], Live | None]], facts: Facts) 
         if live:
             read_beside([line.row for line in lines], live.product)
             keep_edited_cells(lines, live, facts)
+        else:
+            _refuse_to_create(lines)
     unsettled = [(lines, live.product if live else None) for lines, live in products]
+    now = clock.now()
     for lines, before in unsettled:
         match(lines, before)
+        split_titles(lines, before)
+        resolve_availability(lines, before, facts, now)
         _enforce_mode(lines, before, facts.mode)
     plans: dict[Line, ProductPlan] = {}  # by their first line
     while unsettled := [
@@ -50,6 +58,13 @@ def plan_each(products: Sequence[tuple[list[Line], Live | None]], facts: Facts) 
             if not result.findings or _passes(lines, one, result, is_new=before is None):
                 plans[lines[0]] = _conclude(lines, one, before, result.after, facts)
     return [plans.get(lines[0]) or ProductPlan(lines) for lines, _ in products]
+
+
+def _refuse_to_create(lines: Sequence[Line]) -> None:
+    for line in lines:
+        if problem := line.row.if_new:
+            line.report(problem)
+            line.is_repeat = problem.is_warning
 
 
 def _goes_on(lines: Sequence[Line], before: Product | None) -> bool:

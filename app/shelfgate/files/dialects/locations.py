@@ -1,0 +1,116 @@
+"""Stock by location: a sheet of any dialect that has a row, or a column, for each place where a SKU is kept."""
+
+from collections.abc import Callable
+
+from shelfgate.errors import CellCode
+from shelfgate.files.cells import excerpt
+from shelfgate.files.dialects.dialect import Cells, Sample, Suggestion
+from shelfgate.files.values import words
+from shelfgate.files.values.numbers import parse_number
+from shelfgate.model.document import Availability, Status
+from shelfgate.model.source import SourceRow
+
+# The roles of a sheet with a column for each location begin with this, and end with the column's header.
+STOCK_AT = "stock_at:"
+
+_LOCATION = (
+    "location|location name|location code|location id|stock location|inventory location|warehouse|warehouse name"
+    "|warehouse code|warehouse id|store|store name|store code|store id|branch|outlet|depot|site|source code|source"
+    "|仓库|仓库名称|仓库编码|门店|门店名称|门店编码|倉庫|店舗|lagerort|standort|filiale|lager|entrepôt|dépôt|magasin"
+    "|emplacement|almacén|bodega|ubicación|tienda|sucursal|magazzino|склад|магазин"
+)
+_BIN = "bin|bin name|bin location|shelf|lot|lot number|batch|库位|货位|批次|lagerplatz|charge"
+_AVAILABLE = (
+    "available|available quantity|available qty|available stock|quantity available|qty available|available to sell"
+    "|salable quantity|sellable|sellable quantity|free stock|可售库存|可用库存|可售数量|可用数量|verfügbar"
+    "|verfügbarer bestand|disponible|stock disponible|доступно|свободный остаток"
+)
+_ON_HAND = "on hand (current)|on hand|quantity on hand|qty on hand"
+_NEW_ON_HAND = "onhandnew"
+# What is on hand and cannot be sold, by role.
+_NOT_FOR_SALE = {
+    "committed": "committed|reserved|allocated|reserved quantity|qty reserved|锁定库存|占用库存|reserviert|réservé"
+    "|reservado|резерв",
+    "unavailable": "unavailable|damaged",
+}
+_NOT_STOCKED = words.listed("not stocked")
+
+
+def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
+    """If the sheet has a location column, give it its role, and take the stock from what can be sold there."""
+    tied = suggestion.ties.get("stock", [])
+    places = [i for i in sample.find(_LOCATION) if not suggestion.uses(i) or _is_text_stock(sample, suggestion, i)]
+    if not places:
+        return
+    recounts = [i for i, header in enumerate(sample.headers) if words.squash(header) == _NEW_ON_HAND]
+    available = [i for i in sample.find(_AVAILABLE) if holds_counts(sample, i)]
+    on_hand = [i for i in sample.find(_ON_HAND) if i not in recounts]
+    suggested = [i for i, names in suggestion.fields.items() if "stock" in names and i not in recounts]
+    counts = available[:1] or on_hand[:1] or [i for i in suggested or tied if i != places[0]] or recounts
+    if len(counts) != 1:
+        return
+    fields, roles = suggestion.fields, suggestion.roles
+    suggestion.ties.pop("stock", None)
+    for index in [index for index, names in fields.items() if "stock" in names]:
+        del fields[index]
+    fields[counts[0]] = ["stock"]
+    found = {"location": places, "bin": [i for i in sample.find(_BIN) if not suggestion.uses(i)]}
+    if counts != recounts:
+        found["new_on_hand"] = recounts
+    if available:
+        found["on_hand"] = on_hand
+    else:
+        found |= {
+            role: [i for i in sample.find(names) if holds_counts(sample, i)] for role, names in _NOT_FOR_SALE.items()
+        }
+    if not suggestion.feeds("price"):
+        # In a list of stock alone, a status is that of the SKU at one location.
+        found["location_status"] = [i for i, names in fields.items() if names == ["status"]] or sample.find("status")
+        for index in found["location_status"][:1]:
+            fields.pop(index, None)
+    roles.update({role: columns[0] for role, columns in found.items() if columns})
+
+
+def holds_counts(sample: Sample, index: int) -> bool:
+    """Whether most of a column's values are numbers, or say that the SKU is not stocked."""
+    values = sample.values(index)
+    counts = sum(bool(parse_number(value)) or words.squash(value) in _NOT_STOCKED for value in values)
+    return counts > len(values) / 2
+
+
+def _is_text_stock(sample: Sample, suggestion: Suggestion, index: int) -> bool:
+    """A header such as `Lager` names a count or a place, and only the column's values tell which."""
+    return suggestion.fields.get(index) == ["stock"] and not holds_counts(sample, index)
+
+
+def read_locations(row: SourceRow, cells: Cells, read_count: Callable[[str], int | None]) -> None:
+    """Set what the row says can be sold at each location. `read_count` reads the cell of a role, or reports it."""
+
+    def count(role: str) -> int | None:
+        return 0 if words.squash(cells[role]) in _NOT_STOCKED else read_count(role)
+
+    if "location" not in cells:
+        counts = {role.removeprefix(STOCK_AT): count(role) for role in cells.named(STOCK_AT)}
+        row.locations = {name: found for name, found in counts.items() if found is not None}
+        row.stock = sum(row.locations.values()) if row.locations else None
+        return
+    if words.squash(cells["stock"]) in _NOT_STOCKED:
+        row.stock, row.problems = 0, [problem for problem in row.problems if problem.field != "stock"]
+    if (recount := count("new_on_hand")) is not None:
+        # What orders hold of the old figure, they hold of the new one.
+        on_hand = count("on_hand")
+        held = on_hand - row.stock if on_hand is not None and isinstance(row.stock, int) else 0
+        row.stock = recount - held
+    if isinstance(row.stock, int):
+        row.stock -= sum(count(role) or 0 for role in _NOT_FOR_SALE)
+    if not _sells_there(row, cells["location_status"]):
+        row.stock = 0
+    row.place = (cells["location"], cells["bin"])
+    row.locations = {cells["location"]: row.stock} if isinstance(row.stock, int) else {}
+
+
+def _sells_there(row: SourceRow, status: str) -> bool:
+    meaning = words.status_of(status) or words.availability_of(status)
+    if status and not meaning:
+        row.problems.append(CellCode.AVAILABILITY_UNKNOWN.error("location_status", value=excerpt(status)))
+    return meaning not in (Status.OFFLINE, Availability.OUT_OF_STOCK)
