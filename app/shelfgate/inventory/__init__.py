@@ -11,7 +11,7 @@ from shelfgate.inventory.ledger import (
     open_empty,
     record_counts,
 )
-from shelfgate.inventory.reversal import Reversal, reversals, reverse_counts
+from shelfgate.inventory.reversal import Reversal, counted_stores, reversals, reverse_counts
 
 __all__ = [
     "Balance",
@@ -19,6 +19,7 @@ __all__ = [
     "Tallied",
     "balances",
     "confirm_counts",
+    "counted_stores",
     "last_counted_by",
     "locked_units",
     "on_hand",

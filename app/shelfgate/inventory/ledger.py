@@ -46,6 +46,13 @@ class Tallied:
     turned: set[int] = field(default_factory=set)  # those of the changed for which `sells` has changed
     below_locked: dict[int, Balance] = field(default_factory=dict)  # those of the changed with fewer than are locked
 
+    def add(self, other: "Tallied") -> None:
+        """Include what became of the counts of another slot."""
+        self.changed |= other.changed
+        self.outdated |= other.outdated
+        self.turned |= other.turned
+        self.below_locked |= other.below_locked
+
 
 def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
     """The sum of each SKU's stores, or of its dates from today on. A SKU whose stock is not counted has no entry."""
@@ -141,21 +148,21 @@ def carried_forward(count: int, moved: int) -> int:
 
 
 def record_counts(
-    conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str
+    conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str, slot: str = WHOLE
 ) -> Tallied:
     """Set what is on hand, except where a count taken later has been recorded.
 
     What was sold or restocked since the count was taken stands, so a sheet that waited brings no sold goods back.
     The caller holds the locks of the SKUs' products, which also covers SKUs that have no balance yet.
     """
-    query = select(stock_balance).where(stock_balance.c.slot == WHOLE).with_for_update()
+    query = select(stock_balance).where(stock_balance.c.slot == slot).with_for_update()
     current = {row.sku_id: row for row in fetch_in(conn, query, stock_balance.c.sku_id, counts)}
     since = moved_since(conn, current.values(), taken_at, task_id)
     tallied, new_balances, lines = Tallied(), [], []
-    line = {"slot": WHOLE, "locked_change": 0, "task_id": task_id, "actor": actor, "created_at": clock.now()}
+    line = {"slot": slot, "locked_change": 0, "task_id": task_id, "actor": actor, "created_at": clock.now()}
     for sku_id, taken in counts.items():
         row = current.get(sku_id)
-        count = carried_forward(taken, since.get((sku_id, WHOLE), 0)) if since and taken != UNCOUNTED else taken
+        count = carried_forward(taken, since.get((sku_id, slot), 0)) if since and taken != UNCOUNTED else taken
         before: Count = row.on_hand if row and row.counted else UNCOUNTED
         if row and row.counted_at > taken_at:
             if count != before:
@@ -167,7 +174,7 @@ def record_counts(
         new_balances.append(
             {
                 "sku_id": sku_id,
-                "slot": WHOLE,
+                "slot": slot,
                 "on_hand": quantity,
                 "locked": row.locked if row else 0,
                 "counted": count != UNCOUNTED,

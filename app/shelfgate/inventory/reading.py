@@ -1,11 +1,12 @@
 """One SKU's stock in detail: its slots, its ledger and its codes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from sqlalchemy import Connection, select
 
-from shelfgate.db import Page, Record, page_of
+from shelfgate.db import Page, Record, fetch_in, page_of
 from shelfgate.db.tables import stock_balance, stock_code, stock_code_batch, stock_command, stock_ledger, task
 from shelfgate.inventory import slots
 from shelfgate.inventory.codes import CodeState
@@ -14,6 +15,15 @@ from shelfgate.inventory.ledger import Balance
 
 def by_store(conn: Connection, sku_id: int) -> dict[str, Balance]:
     return {slots.name_of(slot): one for slot, one in _between(conn, sku_id, slots.STORE, f"{slots.STORE}~").items()}
+
+
+def on_hand_by_store(conn: Connection, sku_ids: Iterable[int]) -> dict[int, dict[str, int]]:
+    """By SKU id and store code, what is on hand in each store that has a count."""
+    columns, found = stock_balance.c, defaultdict[int, dict[str, int]](dict)
+    query = select(columns.sku_id, columns.slot, columns.on_hand).where(columns.slot.like(f"{slots.STORE}_%"))
+    for sku_id, slot, held in fetch_in(conn, query.where(columns.counted), columns.sku_id, sku_ids):
+        found[sku_id][slots.name_of(slot)] = held
+    return dict(found)
 
 
 def by_day(conn: Connection, sku_id: int, first: date, last: date) -> dict[date, Balance]:

@@ -24,6 +24,8 @@ class Facts:
     mode: Mode = Mode.UPSERT
     default_currency: str | None = None
     stock: Mapping[int, Balance] = field(default_factory=dict)
+    stores: Mapping[str, str] = field(default_factory=dict)  # a folded code or name -> the store's code
+    store_stock: Mapping[int, Mapping[str, int]] = field(default_factory=dict)  # on hand, by SKU id and store code
     versions: Mapping[tuple[int, int], Product] = field(default_factory=dict)  # those that rows refer to
     code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
     known: Known = field(default_factory=Known)  # the master data for the words in the rows

@@ -1,6 +1,6 @@
 """An undo looks again when it is planned and when it publishes: what was edited or counted meanwhile is spared."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,6 +10,8 @@ from shelfgate import inventory
 from shelfgate.catalog import Live, authorship
 from shelfgate.db import Record, fetch_in, tables
 from shelfgate.errors import HistoryCode, Problem
+from shelfgate.inventory.slots import WHOLE
+from shelfgate.model.document import StockKind
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.staging import Staged, StagedCount
@@ -56,11 +58,18 @@ def later_counts(
 
 
 def reverse_stock(
-    conn: Connection, books: Books, task: Record, counts: Iterable[tuple[str, StagedCount]], lives: Iterable[Live]
+    conn: Connection, books: Books, task: Record, counts: Iterable[tuple[str, StagedCount]], lives: Collection[Live]
 ) -> inventory.Tallied:
     """From the balances as they are now: the counts in the plan were only a forecast."""
     original_id, item_nos = task.options["undoes"], {count.sku_id: count.item_no for _, count in counts}
-    tallied = inventory.reverse_counts(conn, item_nos, of_task=original_id, task_id=task.id, actor=task.operator_id)
-    for sku_id, warning in later_counts(conn, inventory.reversals(conn, original_id, tallied.outdated), lives).items():
-        books.note(task.id, item_nos[sku_id], [warning])
+    tallied = inventory.Tallied()
+    by_store = (sku.id for live in lives for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE)
+    for slot in (WHOLE, *inventory.counted_stores(conn, original_id, item_nos.keys() & by_store)):
+        one = inventory.reverse_counts(
+            conn, item_nos, of_task=original_id, task_id=task.id, actor=task.operator_id, slot=slot
+        )
+        spared = inventory.reversals(conn, original_id, one.outdated, slot=slot)
+        for sku_id, warning in later_counts(conn, spared, lives).items():
+            books.note(task.id, item_nos[sku_id], [warning])
+        tallied.add(one)
     return inventory.Tallied(tallied.changed, turned=tallied.turned, below_locked=tallied.below_locked)
