@@ -3,10 +3,12 @@
 This file needs only the standard library, so a storefront may import it or keep a copy.
 """
 
+import gzip
 import logging
 import re
 import threading
 import time
+import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -158,7 +160,7 @@ class Injector:
         return ""
 
     def _inject(self, environ: WSGIEnvironment, start_response: StartResponse, script: bytes) -> Iterator[bytes]:
-        # The page's own validators know nothing of the script, and a compressed page cannot be added to.
+        # The page's own validators know nothing of the script, and of all encodings only gzip can be added to.
         hidden = ("HTTP_IF_NONE_MATCH", "HTTP_IF_MODIFIED_SINCE", "HTTP_ACCEPT_ENCODING")
         started: list[Any] = []
         chunks: list[bytes] = []
@@ -174,14 +176,22 @@ class Injector:
             getattr(answer, "close", lambda: None)()
         (status, headers), page = started, b"".join(chunks)
         named = {name.lower(): value for name, value in headers}
-        if (
-            status.startswith("200")
-            and "text/html" in named.get("content-type", "")
-            and "content-encoding" not in named
-        ):
-            at = next((end.start() for end in _HEAD_END.finditer(page) if end[0][1:2] == b"/"), len(page))
-            page = page[:at] + script + page[at:]
+        if status.startswith("200") and "text/html" in named.get("content-type", ""):
+            page = _with_script(page, script, named.get("content-encoding", "").lower())
             kept = [pair for pair in headers if pair[0].lower() not in ("content-length", "etag", "last-modified")]
             headers = [*kept, ("Content-Length", str(len(page)))]
         start_response(status, headers)
         yield page
+
+
+def _with_script(page: bytes, script: bytes, encoding: str) -> bytes:
+    """The page with the script at the end of its head, in the same encoding. One that cannot be read stays as it is."""
+    if encoding == "gzip":
+        try:
+            return gzip.compress(_with_script(gzip.decompress(page), script, ""), 6)
+        except (OSError, EOFError, zlib.error):
+            return page
+    if encoding:
+        return page
+    at = next((end.start() for end in _HEAD_END.finditer(page) if end[0][1:2] == b"/"), len(page))
+    return page[:at] + script + page[at:]

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 from urllib.request import Request, urlopen
 
@@ -74,7 +75,15 @@ def nginx(tmp_path):
 
 @pytest.fixture
 def edge(nginx):
-    return lambda origin, source: nginx("edge.conf", {"127.0.0.1:8080": origin.host, "127.0.0.1:8000": source})
+    def start(origin, source, keep_for=86400):
+        addresses = {
+            "127.0.0.1:8080": origin.host,
+            "127.0.0.1:8000": source,
+            "127.0.0.1:8089": f"127.0.0.1:{free_port()}",
+        }
+        return nginx("edge.conf", addresses | {"default 86400;": f"default {keep_for};"})
+
+    return start
 
 
 def test_the_client_needs_only_the_standard_library():
@@ -173,6 +182,70 @@ def test_in_an_outage_nginx_gives_the_last_good_copy_or_nothing(markup, shelfgat
     assert read(f"{url}/p/{unseen}.html").decode() == PAGE
     shelfgate.stop()
     assert (read(f"{url}/p/{seen}.html"), read(f"{url}/p/{unseen}.html")) == (good, PAGE.encode())
+
+
+@pytest.mark.parametrize("outage", ["down", "database"])
+def test_nginx_drops_a_visited_pages_copy_once_it_is_too_old(markup, shelfgate, website, edge, outage):
+    (sku_id,) = markup.add("Mug")
+    markup.build()
+    markup.do(rollout.switch, "GENERAL", Mode.EDGE)
+    url = edge(website(answering(PAGE)), shelfgate.host, keep_for=1) + f"/p/{sku_id}.html"
+    wait_until(lambda: read(url) != PAGE.encode())
+
+    if outage == "down":
+        shelfgate.stop()
+    else:
+        shelfgate.app = answering("The database is away", "503 Unavailable")
+
+    wait_until(lambda: read(url) == PAGE.encode(), "the end of the copy")
+
+
+def test_the_client_drops_a_visited_pages_copy_once_it_is_too_old(markup, shelfgate):
+    (sku_id,) = markup.add("Mug")
+    markup.build()
+    client = patient(shelfgate.url, keep_for=0.3)
+    assert client.script(sku_id)
+
+    shelfgate.stop()
+
+    wait_until(lambda: not client.script(sku_id), "the end of the copy")
+
+
+def test_an_origin_that_always_compresses_keeps_a_whole_page(markup, shelfgate, website, edge):
+    (sku_id,) = markup.add("Mug")
+    markup.build()
+    path, script, packed = f"/p/{sku_id}.html", markup.get(f"/jsonld/{sku_id}.html").data, gzip.compress(PAGE.encode())
+    gzipping, other = (answering(packed, content_encoding=encoding) for encoding in ("gzip", "br"))
+
+    def inline(origin):
+        return (
+            WsgiClient(storefront.Injector(origin, patient(shelfgate.url), r"/p/(?P<sku_id>\d+)\.html")).get(path).data
+        )
+
+    assert gzip.decompress(inline(gzipping)) == PAGE.encode().replace(b"</head><body>", script + b"</head><body>")
+    assert inline(other) == packed
+
+    markup.do(rollout.switch, "GENERAL", Mode.EDGE)
+    origin = website(gzipping)
+    url = edge(origin, shelfgate.host) + path
+    wait_until(lambda: read(url) == PAGE.encode() + script, "the script")
+    # Browsers read only the first member of a gzip stream.
+    assert zlib.decompress(read(url, **{"Accept-Encoding": "gzip"}), wbits=31) == PAGE.encode() + script
+    origin.app = other
+    assert read(url, **{"Accept-Encoding": "gzip, br"}) == packed
+
+
+def test_the_mirror_stops_answering_a_day_after_the_last_worker(markup, nginx, tmp_path, travel):
+    travel(hours=-25)
+    (sku_id,) = markup.add("Mug")
+    markup.build(jsonld_mirror=tmp_path / "mirror")
+    url = nginx("mirror.conf", {"/var/lib/shelfgate-mirror": str(tmp_path / "mirror")})
+    assert read(f"{url}/jsonld/inline/{sku_id}.html") == b""
+
+    travel(hours=2)
+    markup.build(jsonld_mirror=tmp_path / "mirror")
+
+    assert b"10.00" in read(f"{url}/jsonld/inline/{sku_id}.html")
 
 
 def test_the_client_reads_from_the_mirror_with_no_shelfgate_running(markup, nginx, tmp_path):

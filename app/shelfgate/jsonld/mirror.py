@@ -2,6 +2,8 @@
 
 `current` is a link to one of a ring of folders. An update replays what changed into the folder that has been
 idle longest and then switches the link, so it costs what changed and a reader never sees half of it.
+
+`fresh` has an empty file for each period of the day to come, by which a web server tells that workers still run.
 """
 
 import shutil
@@ -13,6 +15,7 @@ import orjson
 from filelock import FileLock
 from sqlalchemy import ColumnElement, Connection, select
 
+from shelfgate import clock
 from shelfgate.db import chunks
 from shelfgate.db.tables import jsonld_artifact as artifact
 from shelfgate.db.tables import spu
@@ -26,6 +29,8 @@ JOB = NewJob("jsonld_mirror", Lane.LONG, singleton="jsonld_mirror")
 RING = ("a", "b", "c")
 STAMP = "release.json"
 _BATCH = 200
+_PERIOD_SECONDS = 1000  # so that nginx gets a period's number by cutting three digits off the time
+_FRESH_PERIODS = 86
 _QUICK_SKUS = 2000
 
 
@@ -40,7 +45,11 @@ class Stamp:
 
 def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
     root = site.settings.jsonld_mirror
-    if root is None or (target := _target(conn)) == stamp_of(root / "current"):
+    if root is None:
+        return
+    if (target := _target(conn)) == stamp_of(root / "current"):
+        if not (root / "fresh" / str(_coming_periods()[-1])).exists():
+            yield replace(JOB, lane=Lane.QUICK)
         return
     idle = stamp_of(_idle_folder(root))
     is_small = idle is not None and idle.modes == target.modes and _differ_little(conn, idle.release, target.release)
@@ -53,20 +62,42 @@ def update(lease: Lease) -> None:
         with FileLock(root / ".lock"):
             with lease.site.db.read() as conn:
                 target = _target(conn)
-            folder = _idle_folder(root)
-            _bring_up(lease.site, folder, target)
-            with lease.transaction():
-                pass  # a worker that has lost its lease stops here
-            link = root / ".next"
-            link.unlink(missing_ok=True)
-            link.symlink_to(folder.name, target_is_directory=True)
-            link.replace(root / "current")
-            # Fill the rest of a new ring now, so that the next changes do not each cost a whole catalog.
-            for spare in (root / name for name in RING if not (root / name).exists()):
-                shutil.copytree(folder, spare, copy_function=_link, ignore=shutil.ignore_patterns(STAMP))
-                _write(spare / STAMP, orjson.dumps(asdict(target)))
+            if target != stamp_of(root / "current"):
+                _switch_to(lease, root, target)
+            _mark_fresh(root / "fresh")
     with lease.last_transaction():
         pass
+
+
+def _switch_to(lease: Lease, root: Path, target: Stamp) -> None:
+    folder = _idle_folder(root)
+    _bring_up(lease.site, folder, target)
+    with lease.transaction():
+        pass  # a worker that has lost its lease stops here
+    link = root / ".next"
+    link.unlink(missing_ok=True)
+    link.symlink_to(folder.name, target_is_directory=True)
+    link.replace(root / "current")
+    # Fill the rest of a new ring now, so that the next changes do not each cost a whole catalog.
+    for spare in (root / name for name in RING if not (root / name).exists()):
+        shutil.copytree(folder, spare, copy_function=_link, ignore=shutil.ignore_patterns(STAMP))
+        _write(spare / STAMP, orjson.dumps(asdict(target)))
+
+
+def _coming_periods() -> range:
+    """From the one before this, for a web server whose clock is a little behind."""
+    this = int(clock.now().timestamp()) // _PERIOD_SECONDS
+    return range(this - 1, this + _FRESH_PERIODS)
+
+
+def _mark_fresh(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    periods, present = _coming_periods(), {int(path.name) for path in folder.glob("[0-9]*")}
+    for period in sorted(set(periods) - present):
+        (folder / str(period)).touch()
+    for period in present:
+        if period < periods.start:
+            (folder / str(period)).unlink()
 
 
 def stamp_of(folder: Path) -> Stamp | None:
