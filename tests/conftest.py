@@ -97,6 +97,8 @@ def site(request, database, sites, migrated_home):
         settings["database_url"] = request.getfixturevalue("mysql").url
     if "redis" in request.fixturenames:
         settings["redis_url"] = request.getfixturevalue("redis").url
+    if "travel" in request.fixturenames:
+        request.getfixturevalue("travel")  # set up first, so that the site is verified before the clock goes back
     chosen = Settings(**settings)
     opened = sites[chosen] = sites.get(chosen) or open_site(chosen)
     yield opened
@@ -118,14 +120,15 @@ def commands(site, tmp_path):
 
 
 @pytest.fixture
-def travel(monkeypatch):
+def travel():
     """`travel(hours=2)` moves this process's clock on."""
 
     def move(**delta):
         now = clock.now
-        monkeypatch.setattr(clock, "now", lambda: now() + timedelta(**delta))
+        patches.setattr(clock, "now", lambda: now() + timedelta(**delta))
 
-    return move
+    with pytest.MonkeyPatch.context() as patches:
+        yield move
 
 
 @pytest.fixture

@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     s3_access_key: str | None = None
     s3_secret_key: str | None = Field(default=None, validate_default=True)
     site_url: str | None = None
+    console_url: str | None = None
     lease_seconds: float = Field(default=60, ge=1)
     time_zone: ZoneInfo = ZoneInfo("UTC")
     language: str = i18n.ENGLISH
@@ -64,7 +65,7 @@ class Settings(BaseSettings):
             raise ValueError("it goes together with s3_access_key")
         return key
 
-    @field_validator("site_url", "s3_endpoint")
+    @field_validator("site_url", "console_url", "s3_endpoint")
     @classmethod
     def _is_web_address(cls, url: str | None) -> str | None:
         if url and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).netloc):

@@ -1,12 +1,15 @@
 """One installation: its settings, its database and its blobs."""
 
+import logging
 import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DBAPIError
@@ -20,12 +23,14 @@ from shelfgate.file_modes import PRIVATE_FOLDER
 from shelfgate.settings import Settings, load_settings
 from shelfgate.vault import Vault
 
-DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+log = logging.getLogger(__name__)
+
 SECRET_KEY, DATA_KEY = "secret-key", "data-key"
 DATA_KEY_MARK = "data_key_mark"
 # Stored settings that an admin gives in the console.
 ADDRESS = "site_address"
 CURRENCY = "site_currency"
+TIME_ZONE = "site_time_zone"  # only SHELFGATE_TIME_ZONE sets it
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,9 @@ class Site:
     db: Database
     blobs: BlobStore
 
-    def url(self, conn: Connection) -> str:
-        """The address that product URLs are built on: the setting, else the admin's, else the console's own."""
-        given = self.settings.site_url or stored_setting(conn, ADDRESS)
-        return str(given or stored_setting(conn, "console_address", DEFAULT_ADDRESS))
+    def url(self, conn: Connection) -> str | None:
+        """The storefront's address, which product URLs are built on."""
+        return stored_setting(conn, ADDRESS) or None
 
     def secret_key(self) -> str:
         """The setting, else a key generated once and kept in the home folder."""
@@ -98,9 +102,30 @@ def open_site(settings: Settings | None = None) -> Site:
     site = unmigrated_site(settings or load_settings())
     try:
         upgrade(site.db)
+        return _with_stored_settings(site)
     except DBAPIError as error:
         raise ActionCode.DATABASE_UNAVAILABLE.refusal(cause=str(error.orig)) from None
-    return site
+
+
+def _with_stored_settings(site: Site) -> Site:
+    """The storefront's address and the time zone shape what is served, so all processes must have the same.
+
+    A process that is given one stores it, and a process that is not uses the stored one.
+    """
+    settings = site.settings
+    zone = settings.time_zone.key if "time_zone" in settings.model_fields_set else None
+    with site.db.read() as conn:
+        stored = {name: stored_setting(conn, name) for name in (ADDRESS, TIME_ZONE)}
+    for name, given in ((ADDRESS, settings.site_url), (TIME_ZONE, zone)):
+        if given and given != stored[name]:
+            site.db.transact(partial(store_setting, name=name, value=given))
+            if stored[name]:
+                log.warning(
+                    "This process's settings change %s from %s to %s for the whole site.", name, stored[name], given
+                )
+    if zone or not stored[TIME_ZONE]:
+        return site
+    return replace(site, settings=settings.model_copy(update={"time_zone": ZoneInfo(stored[TIME_ZONE])}))
 
 
 def unmigrated_site(settings: Settings) -> Site:

@@ -116,9 +116,9 @@ def the_supplier_goes_on(shop):
 
 def the_rollback_ends(markup):
     assert markup.pointer.rolled_back_by
+    assert markup.price(markup.shop.sku("BACK")["sku_id"]) == "55.00"
     markup.do(releases.resume)
     markup.build()
-    if markup.pointer.hold:  # this version makes other documents than the released one
-        markup.do(releases.accept, markup.pointer.newest_release)
+    assert markup.pointer.hold is None
     served = {code: markup.price(markup.shop.sku(code)["sku_id"]) for code in ("BACK", "WAIT", "PAN")}
     assert served == {"BACK": "55.00", "WAIT": "10.00", "PAN": "5.00"}

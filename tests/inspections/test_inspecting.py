@@ -10,7 +10,6 @@ from shelfgate.db import tables
 from shelfgate.inspections import consumer, copies, reading, taking_down
 from shelfgate.inspections.examining import examine
 from shelfgate.inspections.kinds import OF_COPIES
-from shelfgate.jsonld import releases
 from shelfgate.outbox import consumers
 from shelfgate.runner.inspecting import inspect_now
 from shelfgate.search import postings
@@ -134,19 +133,19 @@ def test_an_inspection_repairs_what_the_consumers_have_missed(site, shop, monkey
 
 
 @pytest.mark.only("sqlite")
-def test_a_pause_or_a_rollback_is_reported_and_left_alone(site, shop, console, travel):
+def test_a_pause_is_reported_and_left_alone(site, shop, console, travel):
     shop.upload(HEAD + f"A,Mug,10,1,{IMAGE},\nB,Pan,10,1,{IMAGE},\n")
     shop.work()
     as_admin(site, consumers.pause, "search")
-    as_admin(site, releases.roll_back, 1)
+    as_admin(site, consumers.pause, "jsonld")
     shop.upload("sku,title\nA,Beaker\n")
     assert not [name for name in inspect(site) if ":" in name]
     assert open_issues(site) == {"search_behind": 1, "jsonld_behind": 1}
     page = console.sign_in("support").read(f"/products/{shop.live('A').id}")
-    assert all(part in page for part in ("Yes, with gaps", "Delivery is paused", "rolled the JSON-LD back"))
+    assert all(part in page for part in ("Yes, with gaps", "Delivery is paused", "Delivery of JSON-LD is paused"))
 
     as_admin(site, consumers.resume, "search")
-    as_admin(site, releases.resume)
+    as_admin(site, consumers.resume, "jsonld")
     travel(minutes=2)
     shop.work()
     assert open_issues(site) == {}

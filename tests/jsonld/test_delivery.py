@@ -2,15 +2,13 @@
 
 import json
 from datetime import timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
 from sqlalchemy import event, update
 
 from shelfgate import clock, outbox
-from shelfgate.accounts import merchants
 from shelfgate.db import tables
-from shelfgate.jsonld import consumer, letters, outcomes, progress
+from shelfgate.jsonld import artifacts, letters, outcomes, progress
 from shelfgate.jsonld.rendering import etag_of
 from shelfgate.runner.embedded import run_next
 from shelfgate.runner.sweeper import sweep
@@ -106,7 +104,7 @@ def test_a_product_that_breaks_the_rendering_fails_alone(markup):
 
 
 def test_nothing_of_a_draft_is_served_until_all_of_it_is(markup, monkeypatch):
-    monkeypatch.setattr(consumer, "SLICE_SKUS", 2)
+    monkeypatch.setattr(outcomes, "SLICE_SKUS", 2)
     keys = list("ABCDE")
     sku_ids = markup.add(*keys)
     markup.build()
@@ -154,35 +152,23 @@ def test_a_rebuild_that_is_asked_for_during_a_slice_is_not_lost(markup, monkeypa
     assert markup.shop.rows(tables.jsonld_release)[-1].cause == "full"
 
 
-def test_a_new_address_zone_or_shop_name_goes_out_by_itself(markup):
-    (sku_id,) = markup.add("Mug", skus=[{"sale_price": "9", "sale_until": "2099-01-01T23:00:00Z"}])
-    markup.shop.work()
-
-    markup.build(site_url="https://shop.example.com", time_zone=ZoneInfo("Asia/Tokyo"))
-    markup.do(
-        lambda conn, by: merchants.change(conn, by, markup.shop.merchant, name="Oka", trusted=True, currency=None)
-    )
-    markup.shop.work()
-
-    served = markup.served(sku_id)
-    assert served["url"] == f"https://shop.example.com/p/{sku_id}.html"
-    assert (served["offers"]["priceValidUntil"], served["brand"]["name"]) == ("2099-01-02", "Oka")
-
-
 @pytest.mark.only("sqlite")
 def test_the_commands_build_from_a_cold_start_and_a_running_server_keeps_their_address(markup, commands):
     (sku_id,) = markup.add("Mug", title='A "mug"')
     assert "Release 1 is served, with JSON-LD for 1 SKUs" in commands.run("jsonld", "build").stdout
-    server = commands.serve()
-    wait_until(lambda: markup.served(sku_id)["url"].startswith(server.url), "the server's own address")
-    wait_until(lambda: markup.shop.count(tables.worker) == 3, "the workers")
+    commands.serve()
+    markup.change("Mug", sku={"price": "9"})
+    wait_until(lambda: markup.price(sku_id) == "9.00", "the server's worker")
+    assert "url" not in markup.served(sku_id)
 
     commands.env["SHELFGATE_SITE_URL"] = "https://shop.example.com"
     assert commands.run("jsonld", "build", "--full").returncode == 0
-    markup.change("Mug", sku={"price": "11"})
-    wait_until(lambda: markup.price(sku_id) == "11.00", "the server's worker")
+    del commands.env["SHELFGATE_SITE_URL"]
+    assert commands.run("jsonld", "build", "--full").returncode == 0
+    markup.change("Mug", sku={"price": "10"})
+    wait_until(lambda: markup.price(sku_id) == "10.00", "the server's worker")
 
-    assert markup.served(sku_id)["url"].startswith("https://shop.example.com/")
+    assert markup.served(sku_id)["url"] == f"https://shop.example.com/p/{sku_id}.html"
     assert commands.run("jsonld", "dump").stdout == markup.get(f"/jsonld/{sku_id}.json").text + "\n"
 
 
@@ -233,3 +219,20 @@ def test_verify_finds_a_damaged_document(markup, keeps_etag):
         conn.execute(update(tables.jsonld_artifact).values(body=body, **{"etag": etag_of(body)} if keeps_etag else {}))
 
     assert len(run_checks(markup.site)["Served JSON-LD is valid or absent"]) == 1
+
+
+@pytest.mark.only("sqlite")
+@pytest.mark.damages
+@pytest.mark.parametrize(
+    "change", [{"sku": {"price": "11"}}, {"sku": {"currency": "USD"}}, {"stock": 0}, {"sku": {"status": "offline"}}]
+)
+def test_verify_finds_a_served_offer_that_differs_from_the_catalog(markup, monkeypatch, change):
+    markup.add("Shirt", skus=SIZES, stock=1)
+    markup.build()
+    markup.change("Shirt", **change)
+    assert not any(run_checks(markup.site).values())  # it is on its way
+
+    monkeypatch.setattr(artifacts, "write", lambda *_: artifacts.Written())
+    markup.build()
+
+    assert "10 EUR InStock is served" in run_checks(markup.site)["Every served offer is the catalog's"][0]

@@ -11,7 +11,7 @@ from stdnum import ean
 
 from shelfgate.catalog import Live
 from shelfgate.jsonld import rendering
-from shelfgate.jsonld.mapping import LARGE_GROUP, Options, Recipe, Shop, attributes
+from shelfgate.jsonld.mapping import LARGE_GROUP, CategoryMapping, Options, Recipe, attributes
 from shelfgate.jsonld.mapping.text import plain_text
 from shelfgate.model.document import Product
 from shelfgate.model.gtin import is_valid_gtin
@@ -23,12 +23,12 @@ SCHEMA = "https://schema.org/"
 SHIPPED = {"code": "STD", "method": "shipping", "countries": ["DE", "AT"], "fee": "4.9", "transit_days": [1, 3]}
 
 
-def rendered(*skus, stock=None, category=None, options=None, zone="UTC", **fields):
+def rendered(*skus, stock=None, category=None, options=None, zone="UTC", address="https://shop.example.com", **fields):
     variants = [{"id": n, "price": "10", "currency": "EUR"} | sku for n, sku in enumerate(skus or [{}], 1)]
     product = Product(**{"key": "mug", "category": "C", "title": "Mug", "images": [IMAGE], "skus": variants} | fields)
     template = CategoryTemplate(code="C", version=1, name="C", **category or {})
-    shops = {1: Shop("acme", "Acme Ltd")}
-    recipe = Recipe("https://shop.example.com", ZoneInfo(zone), Options(**options or {}), {"C": template}, shops)
+    categories, sources = {"C": CategoryMapping.of(template)}, tuple(rendering.template_sources().items())
+    recipe = Recipe(address, ZoneInfo(zone), Options(**options or {}), categories, {1: "acme"}, sources)
     return rendering.render(Live(7, 1, "mug", 1, product), stock or {}, recipe, NOW)
 
 
@@ -58,7 +58,6 @@ def test_a_sku_without_siblings_is_a_product_with_an_offer():
         "url": "https://shop.example.com/p/1.html",
         "image": [IMAGE],
         "description": "Enamel",
-        "brand": {"@type": "Brand", "name": "Acme Ltd"},
         "gtin13": "4006381333931",
         "mpn": "M-1",
         "offers": {
@@ -87,16 +86,19 @@ def test_variants_share_one_group_and_each_has_its_own_id_offer_and_url():
     assert (blue["url"], blue["offers"]["price"]) == ("https://shop.example.com/mug?ref=a&variant=2#top", "12.00")
 
 
+def test_a_group_without_a_brand_or_an_address_names_neither():
+    group = document({"options": [["Size", "S"]]}, {"options": [["Size", "M"]]}, address=None)
+
+    assert len(group["hasVariant"]) == 2
+    assert "'brand'" not in str(group) and "'url'" not in str(group)
+
+
 def test_each_variant_of_a_large_group_points_to_it():
-    result = rendered(*({"options": [["Size", str(n)]]} for n in range(LARGE_GROUP + 1)))
+    result = rendered(*({"options": [["Size", str(n)]]} for n in range(LARGE_GROUP + 1)), brand="Oka")
 
     last = json.loads(result.artifacts[-1].body)
     assert len(result.artifacts) == LARGE_GROUP + 1
-    assert (last["@type"], last["isVariantOf"]["productGroupID"], last["brand"]["name"]) == (
-        "Product",
-        "P7",
-        "Acme Ltd",
-    )
+    assert (last["@type"], last["isVariantOf"]["productGroupID"], last["brand"]["name"]) == ("Product", "P7", "Oka")
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_a_reviewer_sees_what_a_change_does_to_the_json_ld(markup, console):
         "product,title,price,images\ncup,Cup,5,https://a.example/c.jpg\n"
     )
     page = console.sign_in("admin").read(f"/review/{new.public_id}/0").partition("What it does to the JSON-LD")[2]
-    assert "/p/‹id of new SKU 1›.html" in page
+    assert "sku — ‹id of new SKU 1›" in page
     assert "-1" not in page
 
 

@@ -59,8 +59,7 @@ def test_the_demo_lists_the_storefront_of_each_start(site):
         store_setting(conn, "console_address", "http://127.0.0.1:8001")
         demo.list_own_storefront(conn)
         configuring.save_storefronts(conn, SYSTEM, "127.0.0.1:8001 shop.example.com", allow_private=True)
-        store_setting(conn, "console_address", "http://127.0.0.1:8002")
         store_setting(conn, "demo", {"users": []})
-    demo.prepare(site)
+    demo.prepare(site, "http://127.0.0.1:8002")
     with site.db.read() as conn:
         assert configuring.storefronts(conn) == configuring.Storefronts(("127.0.0.1:8002", "shop.example.com"), True)

@@ -63,7 +63,7 @@ def test_each_value_has_its_source_and_missing_ones_are_named(markup, support):
     page = words(preview(support, "Mug"))
 
     assert "price Required 8.00 The sale price" in page.replace("priceRequired", "price Required")
-    assert "acme The shop's name, since there is no brand" in page
+    assert "Missing The brand" in page
     assert "Missing The barcode" in page
 
 
@@ -80,11 +80,10 @@ def test_one_sentence_says_why_it_is_missing_or_stale(markup, support):
     assert "has no image" in support.read(f"/products/{markup.shop.live('Bare').id}")
     assert "The SKU is offline" in words(preview(support, "Gone"))
     markup.change("Mug", sku={"price": "11"})
+    assert "PublishedVersion 2 Served Version 1" in words(preview(support, "Mug"))
     markup.build()
     markup.do(releases.roll_back, 1)
-    stale = words(preview(support, "Mug"))
-    assert "rolled the JSON-LD back to release 1" in stale
-    assert "PublishedVersion 2 Served Version 1" in stale
+    assert "back to those of release 1" in words(preview(support, "Mug"))
     markup.do(rollout.switch, "GENERAL", Mode.OFF)
     assert "switched off for this category" in words(preview(support, "Mug"))
 
@@ -95,15 +94,13 @@ def test_the_timeline_dates_each_price_served_and_names_its_task(markup, support
     repriced = markup.change("Mug", sku={"price": "11"})
     retitled = markup.change("Mug", title="A better name")
     markup.build()
-    markup.do(releases.roll_back, 1)
     live = markup.shop.live("Mug")
     waiting = markup.shop.edit(Edit("Mug", live.version, Patch({}, {live.product.skus[0].id: {"price": "99"}})))
 
     page = preview(support, "Mug")
 
     timeline = words(page).partition("The price served")[2]
-    assert [word for word in timeline.split() if word.endswith(".00")] == ["10.00", "11.00", "10.00"]
-    assert "command line rolled back to release 1" in timeline
+    assert [word for word in timeline.split() if word.endswith(".00")] == ["11.00", "10.00"]
     linked = " ".join(links(page))
     assert repriced.public_id in linked and waiting.public_id in linked and retitled.public_id not in linked
 

@@ -102,7 +102,7 @@ def test_a_blob_without_a_row_goes_at_its_second_sighting_unless_another_site_sh
 
 @pytest.mark.only("sqlite")
 def test_a_pruned_site_answers_everywhere_or_says_what_was_pruned(site, console):
-    demo.prepare(site)
+    demo.prepare(site, "http://127.0.0.1:8000")
     shop = Shop(site)
     shop.upload(MUGS)
     conflicting = shop.upload("sku,price\nM0,10\n", by=COLLEAGUE)

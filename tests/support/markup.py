@@ -1,19 +1,18 @@
 """Publishes products and reads the JSON-LD that is served for them."""
 
 import json
-from dataclasses import replace
 
 from sqlalchemy import select
 
 from shelfgate import clock
 from shelfgate.accounts import COMMAND_LINE
 from shelfgate.categories import current_templates
-from shelfgate.db import Database, tables
-from shelfgate.jsonld import recipes, releases, serving
+from shelfgate.db import tables
+from shelfgate.jsonld import releases, serving, styles
 from shelfgate.jsonld.mapping import Options
 from shelfgate.model.patch import Patch
 from shelfgate.runner.jsonld import build_now
-from shelfgate.site import store_setting
+from shelfgate.site import open_site, store_setting
 from shelfgate.supply.edits import Edit
 
 IMAGE = "https://cdn.example.com/thing.jpg"
@@ -58,8 +57,7 @@ class Markup:
         if not settings:
             build_now(self.site)
             return
-        other = self.site.settings.model_copy(update=settings)
-        site = replace(self.site, settings=other, db=Database(other))
+        site = open_site(self.site.settings.model_copy(update=settings))
         build_now(site)
         site.db.engine.dispose()
 
@@ -84,7 +82,7 @@ class Markup:
         return self.site.db.transact(lambda conn: action(conn, COMMAND_LINE, *args))
 
     def set_options(self, **options):
-        self.site.db.transact(lambda conn: store_setting(conn, recipes.OPTIONS, Options(**options).model_dump()))
+        self.site.db.transact(lambda conn: store_setting(conn, styles.OPTIONS, Options(**options).model_dump()))
 
     def set_category(self, code, **definition):
         """A new version of the category, or a new category."""

@@ -7,10 +7,10 @@ import click
 from shelfgate.accounts import COMMAND_LINE
 from shelfgate.cli.base import complain, output
 from shelfgate.jsonld import differences, letters, releases, serving, sharing
-from shelfgate.runner.jsonld import build_now, mirror_now
+from shelfgate.runner.jsonld import build_now
 from shelfgate.site import Site, open_site
 
-NOT_SERVED = 3
+PINNED = 3
 
 
 @click.group()
@@ -21,7 +21,7 @@ def jsonld() -> None:
 @jsonld.command()
 @click.option("--full", is_flag=True, help="Render every product again.")
 def build(full: bool) -> None:
-    """Bring the current release up to date. Exit status 3 if a hold or a rollback keeps an older one current."""
+    """Bring the current release up to date. Exit status 3 if a hold or a rollback pins the templates and settings."""
     _build(open_site(), full=full)
 
 
@@ -35,12 +35,12 @@ def dump() -> None:
 
 @jsonld.command()
 def diff() -> None:
-    """Show what differs between the current release and the newest."""
-    with open_site().db.snapshot() as conn:
-        pointer = releases.pointer(conn)
+    """Show what the templates and settings that wait would change."""
+    site = open_site()
+    with site.db.snapshot() as conn:
         after: int | None = 0
         while after is not None:
-            page, after = differences.of_releases(conn, pointer.current_release, pointer.newest_release, after, 500)
+            page, after = differences.of_styles(site, conn, after, 500)
             for product in page:
                 click.echo(f"{product.spu_id} {product.title}")
                 for path, *values in product.differences:
@@ -52,7 +52,7 @@ def diff() -> None:
 @jsonld.command()
 @click.argument("number", type=int)
 def accept(number: int) -> None:
-    """Serve a release that is held."""
+    """Serve the templates and settings of a release that is held."""
     site = open_site()
     site.db.transact(lambda conn: releases.accept(conn, COMMAND_LINE, number))
     _build(site)
@@ -61,11 +61,15 @@ def accept(number: int) -> None:
 @jsonld.command()
 @click.argument("number", type=click.IntRange(1, 2**62))
 def rollback(number: int) -> None:
-    """Serve an earlier release, until `resume`."""
+    """Go back to the templates and settings of an earlier release, until `resume` or until you name the newest."""
     site = open_site()
-    site.db.transact(lambda conn: releases.roll_back(conn, COMMAND_LINE, number))
-    mirror_now(site)
-    click.echo(f"Release {number} is served until you resume.")
+    is_pinned = site.db.transact(lambda conn: releases.roll_back(conn, COMMAND_LINE, number))
+    with sharing.partnered(site.db):
+        build_now(site)
+    if is_pinned:
+        click.echo(f"Documents are made as in release {number} until you resume. Prices and stock stay current.")
+    else:
+        click.echo("The newest release is served, with no rollback.")
 
 
 @jsonld.command()
@@ -89,16 +93,20 @@ def _build(site: Site, *, full: bool = False) -> None:
     with site.db.read() as conn:
         pointer = releases.pointer(conn)
         current, failed = releases.get(conn, pointer.current_release), letters.count(conn)
+        address = site.url(conn)
     if current:
         click.echo(f"Release {current.number} is served, with JSON-LD for {current.sku_count:,} SKUs.")
     else:
         click.echo("No product has JSON-LD yet. Each needs to be online, with an image.")
+    if current and not address:
+        click.echo("The shop's address is not set, so only products with a full URL have one. Set SHELFGATE_SITE_URL.")
     if failed:
         click.echo(f"{failed:,} of the products failed a check. See: shelfgate jsonld deadletters")
     if pointer.objection:
         complain(pointer.objection)
-        click.echo(f"See: shelfgate jsonld diff. Then: shelfgate jsonld accept {pointer.newest_release}", err=True)
+        click.echo(f"See: shelfgate jsonld diff. Then: shelfgate jsonld accept {pointer.held_release}", err=True)
     elif pointer.rolled_back_by:
-        click.echo(f"{pointer.rolled_back_by} rolled back to it. To go on: shelfgate jsonld resume", err=True)
-    if pointer.current_release != pointer.newest_release:
-        sys.exit(NOT_SERVED)
+        click.echo(f"{pointer.rolled_back_by} rolled back to release {pointer.rolled_back_to}.", err=True)
+        click.echo("Its templates and settings are used until: shelfgate jsonld resume", err=True)
+    if pointer.hold or pointer.rolled_back_by:
+        sys.exit(PINNED)

@@ -12,7 +12,7 @@ from shelfgate.cli.base import log_as_a_service
 from shelfgate.runner import embedded, supervisor
 from shelfgate.runner.signals import stop_on_signal
 from shelfgate.settings import load_settings
-from shelfgate.site import Site, open_site, store_setting
+from shelfgate.site import Site, open_site
 from shelfgate.work import Lane
 
 DEMO_HOME = "shelfgate-demo"
@@ -27,7 +27,7 @@ def serve(host: str, port: int) -> None:
     """Run the console, its workers and its schedule."""
     site, listener, address = _open(host, port)
     if token := site.db.transact(issue_setup_token):
-        click.echo(f"Create the first admin, once, at {address}/setup/{token}")
+        click.echo(f"Create the first admin, once, at {site.settings.console_url or address}/setup/{token}")
     _run(site, listener, address)
 
 
@@ -38,12 +38,21 @@ def demo(port: int) -> None:
     from shelfgate import demo as sample
 
     # Whatever the environment points at, the demo's known passwords must not end up there.
-    for name in ("DATABASE_URL", "REDIS_URL", "SITE_URL", "SECRET_KEY", "DATA_KEY", "BLOBS"):
+    for name in (
+        "DATABASE_URL",
+        "REDIS_URL",
+        "SITE_URL",
+        "CONSOLE_URL",
+        "JSONLD_MIRROR",
+        "SECRET_KEY",
+        "DATA_KEY",
+        "BLOBS",
+    ):
         os.environ.pop(f"SHELFGATE_{name}", None)
     os.environ["SHELFGATE_HOME"] = DEMO_HOME
     os.environ["SHELFGATE_ALLOW_PRIVATE_ADDRESSES"] = "true"  # it plays the other systems itself
     site, listener, address = _open("127.0.0.1", port)
-    sample.prepare(site)
+    sample.prepare(site, address)
     click.echo(f"Sign in as {', '.join(sample.USERS)}; the password is {sample.PASSWORD}")
     _run(site, listener, address)
 
@@ -75,7 +84,6 @@ def _open(host: str, port: int) -> tuple[Site, socket.socket, str]:
     listener = supervisor.listen(host, port)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     address = f"http://{shown}:{listener.getsockname()[1]}"
-    site.db.transact(lambda conn: store_setting(conn, "console_address", address))
     return site, listener, address
 
 

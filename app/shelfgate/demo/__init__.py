@@ -15,14 +15,15 @@ from shelfgate.runner.embedded import finish_task
 from shelfgate.runner.inspecting import inspect_now
 from shelfgate.runner.jsonld import build_now
 from shelfgate.sheets import uploads
-from shelfgate.site import Site, store_setting, stored_setting
+from shelfgate.site import ADDRESS, Site, store_setting, stored_setting
 
 USERS = tuple(role.value for role in Role)
 PASSWORD = "shelfgate-demo"
 
 
-def prepare(site: Site) -> None:
-    """Fill an empty site; one that is filled already is left as its user left it."""
+def prepare(site: Site, address: str) -> None:
+    """Fill an empty site; one that is filled already is left as its user left it. `address` is the console's."""
+    site.db.transact(lambda conn: _store_address(conn, address))
     with site.db.read() as conn:
         is_filled = stored_setting(conn, "demo")
     if is_filled:
@@ -46,6 +47,13 @@ def prepare(site: Site) -> None:
     add_edits(site, people[Role.MERCHANT], kitchen)
     site.db.transact(lambda conn: letters.add(conn, people[Role.OPERATOR]))
     inspect_now(site, SYSTEM)
+
+
+def _store_address(conn: Connection, address: str) -> None:
+    """The demo's console also plays the storefront, unless an admin has given the shop another address."""
+    if (stored_setting(conn, ADDRESS) or None) in (None, stored_setting(conn, "console_address")):
+        store_setting(conn, ADDRESS, address)
+    store_setting(conn, "console_address", address)
 
 
 def list_own_storefront(conn: Connection) -> None:

@@ -62,8 +62,8 @@ class MarkupCode(Code):
     RELEASE_SHRANK = (
         Layer.JSONLD,
         N_("The number of SKUs dropped sharply"),
-        N_("Release %(number)s has JSON-LD for %(count)s SKUs, down from %(peak)s."),
-        N_("Accept it if these products should be gone. If they come back, the hold ends by itself."),
+        N_("The templates and settings of release %(number)s give JSON-LD to %(count)s SKUs, down from %(peak)s."),
+        N_("Accept it if these products should lose their JSON-LD, or undo the change."),
     )
     RELEASE_RESTYLED = (
         Layer.JSONLD,

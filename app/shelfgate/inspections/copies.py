@@ -1,6 +1,6 @@
 """The search index, the cache and the JSON-LD, compared with the published products and repaired.
 
-A change that is on its way is no fault. What an operator has paused, held or rolled back is reported and left alone.
+A change that is on its way is no fault. What an operator has paused is reported and left alone.
 """
 
 from collections import defaultdict
@@ -54,10 +54,6 @@ def compare(site: Site, kind: Kind, spu_ids: Sequence[int]) -> Compared | None:
 
 
 def is_stopped(conn: Connection, kind: Kind) -> bool:
-    if kind == Kind.JSONLD_BEHIND:
-        pointer = releases.pointer(conn)
-        if pointer.hold or pointer.rolled_back_by:
-            return True
     return consumers.is_paused(conn, _CONSUMERS[kind])
 
 

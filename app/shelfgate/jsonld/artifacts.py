@@ -1,7 +1,7 @@
 """Artifacts by release. A release is a number, so one that changes little costs little."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, FromClause, or_, select, update
@@ -53,7 +53,6 @@ def walk(conn: Connection, number: int, size: int = 500) -> Iterator[Sequence[Re
 
 @dataclass
 class Written:
-    products: set[int] = field(default_factory=set)  # those whose documents changed
     skus: int = 0  # how many SKUs gained, lost or changed their document
     growth: int = 0
 
@@ -73,7 +72,6 @@ def write(conn: Connection, draft: int, outcomes: Sequence[Outcome]) -> Written:
             before = [row for item in items if (row := old.pop(item.sku_id, None))]
             if len(before) == len(items) and all(r.etag == etag and r.category_code == category for r in before):
                 continue
-            written.products.add(spu_id)
             ended += [row.sku_id for row in before]
             holder_id = items[0].sku_id
             rows += [
@@ -97,9 +95,14 @@ def write(conn: Connection, draft: int, outcomes: Sequence[Outcome]) -> Written:
         conn.execute(artifact.delete().where(these, columns.first_release + 0 == draft))
         conn.execute(update(artifact).where(these, (columns.end_release + 0).is_(None)).values(end_release=draft))
     insert_many(conn, artifact, rows)
-    written.products.update(row.spu_id for row in old.values())
     written.skus, written.growth = len(rows) + len(old), len(rows) - len(ended)
     return written
+
+
+def is_written(conn: Connection, draft: int) -> bool:
+    """True if the draft with this number has gained or lost a document."""
+    bounds = (artifact.c.first_release, artifact.c.end_release)
+    return any(conn.scalar(select(artifact.c.sku_id).where(bound == draft).limit(1)) for bound in bounds)
 
 
 def expired(conn: Connection, oldest: int, limit: int = _CHUNK) -> list[int]:

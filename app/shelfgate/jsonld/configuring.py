@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import Actor, audit
 from shelfgate.errors import MarkupCode
-from shelfgate.jsonld import recipes
+from shelfgate.jsonld import styles
 from shelfgate.jsonld.mapping import Options
 from shelfgate.jsonld.mapping.addresses import DEFAULT_PATTERN, PLACEHOLDER
 from shelfgate.model.hosts import is_host_entry, is_web_address
@@ -45,19 +45,19 @@ def save_options(conn: Connection, by: Actor, *, by_code: bool, image_hosts: str
         image_hosts=_hosts("image_hosts", image_hosts),
         url_patterns={code: pattern for code, pattern in checked.items() if pattern != DEFAULT_PATTERN},
     )
-    if chosen == recipes.options(conn):
+    if chosen == styles.options(conn):
         return False
-    store_setting(conn, recipes.OPTIONS, chosen.model_dump())
+    store_setting(conn, styles.OPTIONS, chosen.model_dump())
     audit.record(conn, by.name, "jsonld.options_changed", **chosen.model_dump())
     return True
 
 
 def address_by_code(conn: Connection, by: Actor, merchant_code: str) -> None:
     """For a shop whose pages bear its own SKU ids, which are codes here. A pattern that was chosen stays."""
-    options = recipes.options(conn)
+    options = styles.options(conn)
     if merchant_code not in options.url_patterns:
         chosen = options.model_copy(update={"url_patterns": options.url_patterns | {merchant_code: _BY_CODE}})
-        store_setting(conn, recipes.OPTIONS, chosen.model_dump())
+        store_setting(conn, styles.OPTIONS, chosen.model_dump())
         audit.record(conn, by.name, "jsonld.options_changed", **chosen.model_dump())
 
 

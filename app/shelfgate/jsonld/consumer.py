@@ -8,25 +8,23 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import Connection, bindparam, func, select
 
 from shelfgate import clock, outbox
-from shelfgate.db import Database, Query, fetch_in
+from shelfgate.db import Database, Query
 from shelfgate.db.tables import (
     category_template,
     counter,
+    jsonld_pointer,
     jsonld_product,
-    merchant,
     outbox_consumer,
     site_setting,
-    sku,
     spu,
 )
-from shelfgate.jsonld import artifacts, outcomes, progress, recipes, releases, sharing
+from shelfgate.jsonld import artifacts, outcomes, progress, recipes, releases, sharing, styles, trials
+from shelfgate.jsonld.outcomes import SLICE_PRODUCTS
 from shelfgate.jsonld.progress import CONSUMER, Cause, Progress
-from shelfgate.site import Site
+from shelfgate.site import ADDRESS, TIME_ZONE, Site
 from shelfgate.work import Lease, NewJob
 
 JOB = NewJob("jsonld", singleton="jsonld")
-SLICE_PRODUCTS = 1000
-SLICE_SKUS = 3000
 
 # Workers ask several times a second whether there is work. While none of these has moved, the answer stays no.
 _SIGNS: tuple[Query, ...] = (
@@ -36,8 +34,8 @@ _SIGNS: tuple[Query, ...] = (
         select(func.count()).select_from(category_template).scalar_subquery(),
         select(jsonld_product.c.spu_id).where(jsonld_product.c.next_change_at <= bindparam("now")).exists(),
     ),
-    select(site_setting).where(site_setting.c.name.like("jsonld%") | site_setting.c.name.like("%_address")),
-    select(merchant.c.id, merchant.c.name),
+    select(site_setting).where(site_setting.c.name.like("jsonld%") | site_setting.c.name.in_((ADDRESS, TIME_ZONE))),
+    select(jsonld_pointer),
 )
 _idle_at: WeakKeyDictionary[Database, object] = WeakKeyDictionary()
 
@@ -47,14 +45,14 @@ class _Slice:
     spu_ids: Sequence[int]
     progress: Progress  # and the watermark: where things stand once the products are rendered
     watermark: int
-    completes: bool
+    seals: bool
 
 
 def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
     signs = [conn.execute(query, {"now": clock.now()}).all() for query in _SIGNS]
-    if _idle_at.get(site.db) == (site.settings, signs):
+    if _idle_at.get(site.db) == signs:
         return
-    recipes.announce(site)
+    styles.register_templates(site.db)
     if progress.is_paused(conn):
         return
     if is_behind(site, conn, outbox.head(conn), clock.now()) or artifacts.expired(
@@ -62,7 +60,7 @@ def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
     ):
         yield JOB
     else:
-        _idle_at[site.db] = site.settings, signs
+        _idle_at[site.db] = signs
 
 
 def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> bool:
@@ -76,6 +74,7 @@ def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> 
         or (state.target is not None and state.target <= position)
         or bool(_due(conn, moment, 1))
         or state.parts != recipes.parts_of(recipes.load(site, conn))
+        or trials.is_due(conn)
     )
 
 
@@ -86,36 +85,38 @@ def deliver(lease: Lease) -> None:
     if is_paused:  # a draft stays open, and is taken up on resuming
         site.db.transact(lease.finish)
         return
+    is_trying = trials.advance(lease)
     with site.db.read() as conn:
-        start = progress.load(conn), outbox.watermark(conn, CONSUMER)
-        recipe = recipes.load(site, conn)
-        part = _next_slice(conn, _following(start[0], recipes.parts_of(recipe)), start[1], now)
+        start, watermark = progress.load(conn), outbox.watermark(conn, CONSUMER)
+        style, recipe = releases.pointer(conn).served_style, recipes.load(site, conn)
+        # The first build reads every product, so it needs none of the events before it.
+        position = watermark if start.parts else outbox.head(conn)
+        part = _next_slice(conn, _following(start, recipes.parts_of(recipe)), position, now)
     rendered = sharing.render(site.db, part.spu_ids, recipe, now)
 
     with lease.transaction() as conn:
         pointer = releases.lock(conn)
         # A product may have failed only because its merchant or its category was added a moment ago.
         has_failure = any(one.rendered.problem and not one.rendered.problem.is_warning for one in rendered)
-        is_outdated = has_failure and recipes.load(site, conn) != recipe
-        if is_outdated or start[0] != progress.load(conn) or not outbox.move(conn, CONSUMER, start[1], part.watermark):
+        is_outdated = pointer.served_style != style or (has_failure and recipes.load(site, conn) != recipe)
+        if is_outdated or start != progress.load(conn) or not outbox.move(conn, CONSUMER, watermark, part.watermark):
             lease.release(conn)  # or someone has sent the consumer back meanwhile
             return
         written = artifacts.write(conn, pointer.newest_release + 1, rendered)
-        as_before = outcomes.record(conn, rendered, now)
-        restyled = len(written.products & as_before) if part.progress.cause == Cause.STYLE else 0
+        outcomes.record(conn, rendered, now)
         state = replace(
             part.progress,
             sku_count=part.progress.sku_count + written.growth,
             changed_count=part.progress.changed_count + written.skus,
-            restyled_total=part.progress.restyled_total + restyled,
         )
-        if part.completes:
-            progress.save(conn, _seal(conn, pointer, state, part.watermark))
+        if part.seals:
+            state = _seal(conn, pointer, state, part.watermark)
             artifacts.delete_expired(conn, pointer.oldest_release)
-            lease.finish(conn)
-        else:
-            progress.save(conn, state)
+        progress.save(conn, state)
+        if state.has_draft or is_trying:
             lease.release(conn)
+        else:
+            lease.finish(conn)
 
 
 def _following(state: Progress, parts: recipes.Parts) -> Progress:
@@ -129,42 +130,35 @@ def _following(state: Progress, parts: recipes.Parts) -> Progress:
 
 
 def _next_slice(conn: Connection, state: Progress, watermark: int, now: datetime) -> _Slice:
+    """The changes that wait, and while everything is rendered again, also the next products of that.
+
+    Changes are sealed without waiting for the rest, so until its end a release may have documents of two styles.
+    """
+    changes = _changes(conn, state, watermark, now)
+    if state.cursor is None:
+        return changes
+    spu_ids, cursor = outcomes.slice_after(conn, spu.c.id, state.cursor)
+    seals = changes.seals and (cursor is None or bool(changes.spu_ids))
+    return _Slice([*changes.spu_ids, *spu_ids], replace(changes.progress, cursor=cursor), changes.watermark, seals)
+
+
+def _changes(conn: Connection, state: Progress, watermark: int, now: datetime) -> _Slice:
     # The target is fixed before any product is read, so that a steady flow of changes cannot keep a draft open.
     target = outbox.head(conn) if state.target is None else state.target
-    state = replace(state, target=target)
-    if state.cursor is not None:
-        following = select(spu.c.id).where(spu.c.id > state.cursor).order_by(spu.c.id).limit(SLICE_PRODUCTS)
-        found = conn.scalars(following).all()
-        spu_ids = _affordable(conn, found)
-        if len(spu_ids) == len(found) < SLICE_PRODUCTS:
-            return _Slice(spu_ids, state, target, completes=True)
-        return _Slice(spu_ids, replace(state, cursor=spu_ids[-1]), watermark, completes=False)
     events = outbox.read(conn, watermark, SLICE_PRODUCTS)
     found = [event.spu_id for event in events] + _due(conn, now, SLICE_PRODUCTS - len(events))
-    spu_ids = _affordable(conn, found)
+    spu_ids = outcomes.affordable(conn, found)
     taken = events[: len(spu_ids)]
     # An old event that is no longer in the log must not keep the consumer from ever arriving.
     reached = taken[-1].position if taken else max(watermark, target)
     is_last = len(spu_ids) == len(found) < SLICE_PRODUCTS or (reached >= target and not _due(conn, now, 1))
-    return _Slice(spu_ids, state, reached, completes=is_last)
+    return _Slice(spu_ids, replace(state, target=None if is_last else target), reached, seals=is_last)
 
 
 def _due(conn: Connection, now: datetime, limit: int) -> list[int]:
     """Products whose documents the clock has changed."""
     columns = jsonld_product.c
     return list(conn.scalars(select(columns.spu_id).where(columns.next_change_at <= now).limit(limit)))
-
-
-def _affordable(conn: Connection, spu_ids: Sequence[int]) -> Sequence[int]:
-    """As many from the front as fit into a slice, and at least one."""
-    counted = select(sku.c.spu_id, func.count()).group_by(sku.c.spu_id)
-    sizes = {row[0]: row[1] for row in fetch_in(conn, counted, sku.c.spu_id, spu_ids)}
-    total = 0
-    for taken, spu_id in enumerate(spu_ids):
-        total += sizes.pop(spu_id, 0)
-        if total > SLICE_SKUS and taken:
-            return spu_ids[:taken]
-    return spu_ids
 
 
 def _seal(conn: Connection, pointer: releases.Pointer, state: Progress, watermark: int) -> Progress:
@@ -176,7 +170,6 @@ def _seal(conn: Connection, pointer: releases.Pointer, state: Progress, watermar
             watermark=watermark,
             sku_count=state.sku_count,
             changed_count=state.changed_count,
-            style=recipes.style_of(state.parts),
-            restyled_total=state.restyled_total,
         )
-    return replace(state, cause=Cause.CHANGES, cursor=None, target=None, released=watermark, changed_count=0)
+    cause = Cause.CHANGES if state.cursor is None else state.cause
+    return replace(state, cause=cause, released=watermark, changed_count=0)

@@ -1,4 +1,4 @@
-"""What differs between two documents, and between two releases."""
+"""What differs between two documents, two releases, and two styles."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import Connection, select
 
+from shelfgate import catalog, clock
 from shelfgate.db import fetch_in
 from shelfgate.db.tables import jsonld_artifact as artifact
-from shelfgate.db.tables import spu
-from shelfgate.jsonld import artifacts
+from shelfgate.db.tables import jsonld_difference, spu
+from shelfgate.jsonld import artifacts, outcomes, recipes, rendering, styles
+from shelfgate.site import Site
 
 
 class Difference(NamedTuple):
@@ -21,7 +23,7 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True)
 class Changed:
-    """One product's documents in two releases."""
+    """One product's documents in two releases or styles."""
 
     spu_id: int
     title: str
@@ -81,6 +83,22 @@ def of_releases(
     was, now = (_bodies(conn, number, spu_ids) for number in (old, new))
     changed = [Changed(i, titles[i], not was[i], not now[i], of_product(was[i], now[i])) for i in spu_ids]
     return [product for product in changed if product.differences], spu_ids[-1] if len(touched) > size else None
+
+
+def of_styles(site: Site, conn: Connection, after: int = 0, size: int = 20) -> tuple[list[Changed], int | None]:
+    """A page of what the configured style would change in today's documents, and the `after` of the next page."""
+    listed = jsonld_difference.c.spu_id
+    found = conn.scalars(select(listed).where(listed > after).order_by(listed).limit(size + 1)).all()
+    products = sorted(catalog.by_id(conn, found[:size]).values(), key=lambda live: live.id)
+    stock, now = outcomes.available(conn, [live.product for live in products]), clock.now()
+    both = (recipes.load(site, conn), recipes.for_style(site, conn, styles.configured(conn)))
+    old, new = ([one.bodies for one in rendering.render_all(products, stock, recipe, now)] for recipe in both)
+    changed = [
+        Changed(live.id, live.product.title or "", not was, not would_be, of_product(was, would_be))
+        for live, was, would_be in zip(products, old, new, strict=True)
+        if was != would_be
+    ]
+    return changed, found[size - 1] if len(found) > size else None
 
 
 def _bodies(conn: Connection, number: int, spu_ids: list[int]) -> dict[int, dict[int, bytes]]:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from shelfgate import clock
 from shelfgate.catalog import Live, stock_reasons, unsellable_reasons
+from shelfgate.categories import current_templates
 from shelfgate.db import Record
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
@@ -45,7 +46,7 @@ class Property(NamedTuple):
 @dataclass(frozen=True)
 class Explanation:
     sku: Sku
-    url: str  # of its page
+    url: str | None  # of its page
     state: State
     sentence: str
     remedy: str
@@ -74,16 +75,16 @@ def explain(site: Site, conn: Connection, live: Live, sku: Sku) -> Explanation:
     if mode == Mode.OFF:
         sentence, remedy = _("JSON-LD is switched off for this category."), _("An admin can switch it on.")
     elif body != due_body:
-        sentence, remedy = _why_behind(conn, pointer)
+        sentence, remedy = _why_behind(conn)
     elif body is None:
         sentence, remedy = _why_absent(live, sku, fresh.problem)
     else:
-        sentence = _("This JSON-LD is served, and matches the published product.")
+        sentence, remedy = _("This JSON-LD is served, and matches the published product."), _what_is_pinned(pointer)
     document = orjson.loads(body) if body else None
     values = values_of(document, _position(conn, served)) if served and document else {}
     return Explanation(
         sku=sku,
-        url=page_urls(live.product, recipe.shops[live.merchant_id], recipe)[0][sku.id][0],
+        url=page_urls(live.product, recipe.merchant_codes[live.merchant_id], recipe)[0][sku.id][0],
         state=state,
         sentence=sentence,
         remedy=remedy,
@@ -112,7 +113,7 @@ def effect_of(
     """What publishing `after` would do to the product's JSON-LD, and the problem that it would have."""
     recipe, now = recipes.load(site, conn), clock.now()
     available = outcomes.available(conn, [after])
-    template = recipe.templates.get(after.category)
+    template = current_templates(conn).get(after.category)
     base = live or Live(0, merchant_id, after.key, 0, after)
     reasons = unsellable_reasons(after, template) if template else []
     reasons += stock_reasons(after, template, available) if template and live else []
@@ -158,19 +159,20 @@ def _why_absent(live: Live, sku: Sku, problem: Problem | None) -> tuple[str, str
     return problem.message, problem.remedy
 
 
-def _why_behind(conn: Connection, pointer: releases.Pointer) -> tuple[str, str]:
+def _what_is_pinned(pointer: releases.Pointer) -> str:
     if pointer.rolled_back_by:
-        names = {"name": pointer.rolled_back_by, "number": pointer.current_release}
-        sentence = _("%(name)s rolled the JSON-LD back to release %(number)s, so later changes wait.", **names)
-        return sentence, _("An operator can resume.")
-    if problem := pointer.objection:
-        return _("The newest release is held: %(why)s", why=problem.message), _("An operator can accept it.")
+        names = {"name": pointer.rolled_back_by, "number": pointer.rolled_back_to}
+        return _("%(name)s rolled the templates and settings back to those of release %(number)s.", **names)
+    return _("Newer templates or settings are held until an operator accepts them.") if pointer.hold else ""
+
+
+def _why_behind(conn: Connection) -> tuple[str, str]:
     if progress.is_paused(conn):
         return _("Delivery of JSON-LD is paused, so the latest change waits."), _("An operator can resume it.")
     if not heard_from(conn):
         return _("No worker is running, so the latest change waits."), _("Start one, or run shelfgate jsonld build.")
     if progress.load(conn).cursor is not None:
-        return _("All products are being rendered again, and the latest change goes out with them."), ""
+        return _("All products are being rendered again, and this one is still to come."), ""
     return _("The latest change is on its way, and should be served within seconds."), ""
 
 

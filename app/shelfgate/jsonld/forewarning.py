@@ -71,13 +71,13 @@ class Forewarner:
     def _kind(self, product: Product) -> Hashable:
         """All that decides whether a product which passed the catalog's own validation passes the checks."""
         traits: set[Hashable] = set()
-        fields = self._recipe.templates[product.category].fields
+        fields = self._recipe.categories[product.category].fields
         parts: list[Product | Sku] = [product, *product.skus]
         for part in parts:
-            if part.url and not is_web_address(addresses.absolute(part.url, self._recipe.address)):
+            if part.url and (url := addresses.absolute(part.url, self._recipe.address)) and not is_web_address(url):
                 traits.add(part.url)
             for spec in fields if part.attributes else ():
-                if spec.jsonld and (value := part.attributes.get(spec.name)) is not None:
+                if (value := part.attributes.get(spec.name)) is not None:
                     is_number = spec.type in ("integer", "decimal")
                     is_judged = spec.jsonld in _JUDGED_BY_VALUE
                     traits.add((spec.name, str(value).startswith("-") if is_number else is_judged and value))

@@ -1,22 +1,23 @@
 """Rendering a batch of products, and recording how each fared."""
 
-import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate import catalog, deadletters, inventory
-from shelfgate.catalog import Live
 from shelfgate.db import Database, chunks, deflate, fetch_in, upsert_many
 from shelfgate.db.tables import jsonld_product
+from shelfgate.db.tables import sku as sku_table
 from shelfgate.deadletters import ErrorType, Letter, Resend, Stage
 from shelfgate.errors import MarkupCode, Problem
 from shelfgate.jsonld.mapping import Recipe
 from shelfgate.jsonld.rendering import Rendered, render_all
 from shelfgate.model.document import Product
 
+SLICE_PRODUCTS = 1000
+SLICE_SKUS = 3000
 _AT_A_TIME = 250
 
 
@@ -26,7 +27,6 @@ class Outcome(NamedTuple):
     merchant_id: int
     key: str
     category: str
-    stock_mark: int  # changes when stock does in a way that documents show
     rendered: Rendered
     stored: list[bytes]  # its artifacts' bodies, deflated before any lock is taken
 
@@ -34,6 +34,25 @@ class Outcome(NamedTuple):
 def available(conn: Connection, products: Iterable[Product]) -> dict[int, int]:
     stock = inventory.balances(conn, [sku.id for product in products for sku in product.skus])
     return {sku_id: balance.available for sku_id, balance in stock.items()}
+
+
+def affordable(conn: Connection, spu_ids: Sequence[int]) -> Sequence[int]:
+    """As many products from the front as fit into a slice, and at least one."""
+    counted = select(sku_table.c.spu_id, func.count()).group_by(sku_table.c.spu_id)
+    sizes = {row[0]: row[1] for row in fetch_in(conn, counted, sku_table.c.spu_id, spu_ids)}
+    total = 0
+    for taken, spu_id in enumerate(spu_ids):
+        total += sizes.pop(spu_id, 0)
+        if total > SLICE_SKUS and taken:
+            return spu_ids[:taken]
+    return spu_ids
+
+
+def slice_after(conn: Connection, spu_id: ColumnElement[int], cursor: int) -> tuple[Sequence[int], int | None]:
+    """The next slice of a column of product ids, and the cursor after it, which is None at the end."""
+    found = conn.scalars(select(spu_id).where(spu_id > cursor).order_by(spu_id).limit(SLICE_PRODUCTS)).all()
+    taken = affordable(conn, found)
+    return taken, None if len(taken) == len(found) < SLICE_PRODUCTS else taken[-1]
 
 
 def render_products(db: Database, spu_ids: Iterable[int], recipe: Recipe, now: datetime) -> Iterator[Outcome]:
@@ -50,21 +69,20 @@ def render_products(db: Database, spu_ids: Iterable[int], recipe: Recipe, now: d
             if ends and (moments := [ends[sku.id] for sku in live.product.skus if sku.id in ends]):
                 rendered.next_change_at = min(*moments, rendered.next_change_at or moments[0])
             names = (live.id, live.version, live.merchant_id, live.product.key, live.product.category)
-            yield Outcome(*names, _stock_mark(live, stock), rendered, stored)
+            yield Outcome(*names, rendered, stored)
 
 
-def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> set[int]:
-    """Open and close dead letters as problems come and go. Returns the products whose own data had not changed."""
+def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> None:
+    """Open and close dead letters as problems come and go."""
     spu_ids = [outcome.spu_id for outcome in outcomes]
     before = {row.spu_id: row for row in fetch_in(conn, select(jsonld_product), jsonld_product.c.spu_id, spu_ids)}
-    rows, letters, settled, unsettled, as_before = [], [], [], [], set()
+    rows, letters, settled, unsettled = [], [], [], []
     for outcome in outcomes:
         spu_id, rendered = outcome.spu_id, outcome.rendered
         problem, old = rendered.problem, before.get(spu_id)
         row = {
             "spu_id": spu_id,
             "version": outcome.version,
-            "stock_mark": outcome.stock_mark,
             "sku_count": sum([len(artifact.listings) for artifact in rendered.artifacts]),
             "problem": problem.to_json() if problem else None,
             "next_change_at": rendered.next_change_at,
@@ -72,8 +90,6 @@ def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> set[
         if old is None or tuple(row.values()) != tuple(old):
             rows.append(row)
         is_due = old is not None and old.next_change_at is not None and old.next_change_at <= now
-        if old and (old.version, old.stock_mark) == (outcome.version, outcome.stock_mark) and not is_due:
-            as_before.add(spu_id)
         if row["problem"] != (old.problem if old else None):
             settled += [spu_id] if old and old.problem else []
             letters += [_letter(outcome, problem)] if problem and not problem.is_warning else []
@@ -83,11 +99,6 @@ def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> set[
     deadletters.resolve_for_products(conn, Stage.JSONLD, settled)
     deadletters.still_failing(conn, Stage.JSONLD, unsettled)
     deadletters.post(conn, letters)
-    return as_before
-
-
-def _stock_mark(live: Live, stock: Mapping[int, int]) -> int:
-    return zlib.crc32(bytes([stock[sku.id] > 0 if sku.id in stock else 2 for sku in live.product.skus]))
 
 
 def _letter(outcome: Outcome, problem: Problem) -> Letter:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 from shelfgate import clock, outbox
 from shelfgate.db import Record
 from shelfgate.db.tables import job, jsonld_product, spu
-from shelfgate.jsonld import consumer, mirror, progress, releases
+from shelfgate.jsonld import consumer, mirror, progress, releases, trials
 from shelfgate.site import Site
 from shelfgate.work.presence import heard_from
 
@@ -22,6 +22,7 @@ class Overview:
     lag: int  # events that no finished release holds yet
     waiting_since: datetime | None  # of the first of them
     rebuilt_share: float | None  # while everything is rendered again
+    tried_share: float | None  # while new templates or settings are tried
     next_change_at: datetime | None
     is_behind: bool
     is_paused: bool
@@ -37,6 +38,7 @@ def overview(site: Site, conn: Connection) -> Overview:
     last_product = conn.scalar(select(func.max(spu.c.id))) or 1
     errors = select(job.c.last_error).where(job.c.singleton.in_((consumer.JOB.singleton, mirror.JOB.singleton)))
     root = site.settings.jsonld_mirror
+    trial = trials.load(conn)
     return Overview(
         pointer=pointer,
         current=releases.get(conn, pointer.current_release),
@@ -45,6 +47,7 @@ def overview(site: Site, conn: Connection) -> Overview:
         lag=max(head - released, 0),
         waiting_since=outbox.time_of(conn, released + 1),
         rebuilt_share=None if state.cursor is None else state.cursor / last_product,
+        tried_share=None if trial is None or trial.cursor is None else trial.cursor / last_product,
         next_change_at=conn.scalar(select(func.min(jsonld_product.c.next_change_at))),
         is_behind=consumer.is_behind(site, conn, head, clock.now()),
         is_paused=progress.is_paused(conn),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, String, exists, literal, null, select
+from sqlalchemy import Connection, exists, literal, null, select
 
 from shelfgate import clock
 from shelfgate.db import Record
@@ -15,15 +15,15 @@ _VERSIONS_SEARCHED = 500
 _PRICE_FIELDS = {"price", "sale_price", "sale_from", "sale_until", "currency"}
 
 
-def record(conn: Connection, left: int, entered: int, rolled_back_by: str | None) -> None:
+def record(conn: Connection, left: int, entered: int) -> None:
     """Note the prices that change as the pointer moves, in two statements however many they are."""
     row, other = jsonld_artifact, jsonld_artifact.alias("other")
     same_sku = other.c.sku_id == row.c.sku_id
     same_price = (other.c.price == row.c.price) & (other.c.currency == row.c.currency)
     repriced = only_in(entered, left) & ~exists().where(same_sku, same_price, in_release(left, other))
     withdrawn = only_in(left, entered) & ~exists().where(same_sku, in_release(entered, other))
-    move = (literal(entered), literal(rolled_back_by, String), literal(clock.now(), Time))
-    names = ["sku_id", "price", "currency", "version", "release_number", "rolled_back_by", "served_at"]
+    move = (literal(entered), literal(clock.now(), Time))
+    names = ["sku_id", "price", "currency", "version", "release_number", "served_at"]
     for price, which in ((row.c.price, repriced), (null(), withdrawn)):
         changed = select(row.c.sku_id, price, row.c.currency, row.c.version, *move).where(which)
         conn.execute(jsonld_price.insert().from_select(names, changed))

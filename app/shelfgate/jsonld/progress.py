@@ -38,7 +38,6 @@ class Progress:
     released: int = 0  # the position up to which all is in a finished release
     sku_count: int = 0
     changed_count: int = 0
-    restyled_total: int = 0
 
     @property
     def has_draft(self) -> bool:
@@ -46,7 +45,7 @@ class Progress:
 
     def starting_over(self, cause: Cause) -> "Progress":
         """A change of style that is under way stays one, whatever else joins it."""
-        return replace(self, cursor=0, target=None, cause=self.cause if self.cause == Cause.STYLE else cause)
+        return replace(self, cursor=0, cause=self.cause if self.cause == Cause.STYLE else cause)
 
 
 def load(conn: Connection) -> Progress:
@@ -74,6 +73,6 @@ def rewind(conn: Connection, by: Actor, moment: datetime) -> int:
 
 def render_again(conn: Connection, spu_ids: Collection[int]) -> None:
     """For products whose failure may have passed although they have not changed."""
-    unseen = {"version": 0, "stock_mark": 0, "sku_count": 0}  # for one that the consumer has skipped
+    unseen = {"version": 0, "sku_count": 0}  # for one that the consumer has skipped
     rows = [{"spu_id": spu_id, "next_change_at": clock.now()} | unseen for spu_id in sorted(spu_ids)]
     upsert_many(conn, jsonld_product, rows, keep=unseen)

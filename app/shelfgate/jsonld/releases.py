@@ -1,4 +1,7 @@
-"""Releases, and the one pointer that says which of them is served."""
+"""Releases, and the one pointer that says which of them is served and in which style the next ones are made.
+
+Every sealed release is served at once. A hold or a rollback only pins the style, so offers never wait for one.
+"""
 
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
@@ -8,19 +11,15 @@ from sqlalchemy import Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.accounts import Actor, audit
-from shelfgate.db import Page, Record, page_of
+from shelfgate.db import Page, Record, page_of, upsert_many
 from shelfgate.db.tables import jsonld_pointer
 from shelfgate.db.tables import jsonld_release as release
 from shelfgate.errors import MarkupCode, Problem
-from shelfgate.jsonld import prices, recipes
+from shelfgate.jsonld import artifacts, prices, styles
 
+HELD = "held"  # the cause of a release that has a style and no documents of its own
 KEPT = 5
 KEPT_FOR = timedelta(days=1)
-# A drop is sharp from this share and this number of SKUs. It is measured from the highest count of the last
-# minutes, because a large import arrives as many small releases.
-SHARP_SHARE = 0.2
-SHARP_MINIMUM = 100
-SHARP_WITHIN = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -30,17 +29,25 @@ class Pointer:
     current_release: int = 0
     newest_release: int = 0
     oldest_release: int = 0
-    accepted_release: int = 0
+    served_style: str | None = None
     hold: dict[str, Any] | None = None
+    held_style: str | None = None
     rolled_back_by: str | None = None
     rolled_back_at: datetime | None = None
+    rolled_back_to: int | None = None
+    release_before_rollback: int | None = None
+    style_before_rollback: str | None = None
+
+    @property
+    def held_release(self) -> int | None:
+        return self.hold["params"]["number"] if self.hold else None
 
     @property
     def objection(self) -> Problem | None:
         return Problem.from_json(self.hold) if self.hold else None
 
 
-_POINTER = select(*(column for column in jsonld_pointer.c if column.name != "id")).where(jsonld_pointer.c.id == 1)
+_POINTER = select(*(jsonld_pointer.c[name] for name in asdict(Pointer()))).where(jsonld_pointer.c.id == 1)
 
 
 def pointer(conn: Connection) -> Pointer:
@@ -59,80 +66,91 @@ def get(conn: Connection, number: int) -> Record | None:
     return conn.execute(select(release).where(release.c.number == number)).first()
 
 
+def served_count(conn: Connection, number: int) -> int:
+    """How many SKUs had a document at a release. One that was held changed no document itself."""
+    sealed = (release.c.number <= number) & (release.c.cause != HELD)
+    return conn.scalar(select(release.c.sku_count).where(sealed).order_by(release.c.number.desc()).limit(1)) or 0
+
+
 def listing(conn: Connection, after: int | None, size: int = 20) -> Page:
     return page_of(conn, select(release), release.c.number, after, newest_first=True, size=size)
 
 
 def seal(conn: Connection, locked: Pointer, **values: Any) -> None:
-    """The draft is complete. It is served at once, unless there is a rollback or a reason to hold it."""
-    number = locked.newest_release + 1
-    conn.execute(release.insert().values(number=number, created_at=clock.now(), **values))
-    _save(conn, _forget_old(conn, _advance(conn, replace(locked, newest_release=number))))
+    """Serve the draft as the next release."""
+    number, now = locked.newest_release + 1, clock.now()
+    row = {"number": number, "style_digest": locked.served_style, "created_at": now, "served_at": now}
+    upsert_many(conn, release, [row | values | {"retired_at": None}])  # an accepted release has its row already
+    conn.execute(update(release).where(release.c.number == locked.current_release).values(retired_at=now))
+    prices.record(conn, locked.current_release, number)
+    save(conn, _forget_old(conn, replace(locked, current_release=number, newest_release=number)))
+
+
+def hold(conn: Connection, locked: Pointer, reason: MarkupCode, served_count: int, **values: Any) -> None:
+    """Give a style that must be accepted a release number. It has no documents of its own until it is accepted."""
+    highest = conn.scalar(select(func.max(release.c.number))) or 0
+    number = locked.held_release or max(highest, locked.newest_release) + 1
+    if not locked.hold:
+        conn.execute(release.insert().values(number=number, cause=HELD, created_at=clock.now(), **values))
+    problem = reason.error(number=number, count=values["sku_count"], peak=served_count)
+    newest = max(number, locked.newest_release)
+    save(conn, replace(locked, newest_release=newest, hold=problem.to_json(), held_style=values["style_digest"]))
 
 
 def accept(conn: Connection, by: Actor, number: int) -> None:
-    """Serve the held release that the operator has looked at. Later ones follow, if they pass by themselves."""
+    """Render in the held style from here on. `number` is the held release, or one that was served during the hold."""
     locked = lock(conn)
-    if not locked.hold or not locked.current_release < number <= locked.newest_release:
+    held = locked.held_release
+    if not locked.hold or held is None or not held <= number <= locked.newest_release:
         raise MarkupCode.RELEASE_UNAVAILABLE.refusal(number=number)
-    accepted = replace(_switch(conn, locked, number), accepted_release=number, hold=None)
-    _save(conn, _advance(conn, accepted))
-    audit.record(conn, by.name, "jsonld.accepted", release=number, held_for=locked.hold["code"])
+    accepted = replace(locked, served_style=locked.held_style, hold=None, held_style=None)
+    conn.execute(update(release).where(release.c.number == held).values(served_at=clock.now(), retired_at=clock.now()))
+    if held == locked.newest_release and not artifacts.is_written(conn, held + 1):
+        # Nothing has taken a later number, so the accepted documents are sealed under the one that the operator saw.
+        accepted = replace(accepted, newest_release=held - 1)
+    save(conn, accepted)
+    audit.record(conn, by.name, "jsonld.accepted", release=held, held_for=locked.hold["code"])
 
 
-def roll_back(conn: Connection, by: Actor, number: int) -> None:
-    """Serve a release that was served before, until someone resumes. The current one may be named, to stay there."""
+def roll_back(conn: Connection, by: Actor, number: int) -> bool:
+    """Pin the style of a release that was served. Naming the newest ends a rollback instead, and returns False."""
     locked, target = lock(conn), get(conn, number)
     if target is None or target.served_at is None:
         raise MarkupCode.RELEASE_UNAVAILABLE.refusal(number=number)
-    pinned = replace(locked, hold=None, rolled_back_by=by.name, rolled_back_at=clock.now())
-    _save(conn, _switch(conn, pinned, number))
+    is_newest = number == conn.execute(_served().limit(1)).one().number
+    if not locked.rolled_back_by:
+        if is_newest and target.style_digest == locked.served_style:
+            return False
+        locked = replace(
+            locked, release_before_rollback=locked.current_release, style_before_rollback=locked.served_style
+        )
+    elif number != locked.rolled_back_to:
+        has_newer_style = target.style_digest == locked.style_before_rollback != locked.served_style
+        if number == locked.release_before_rollback or has_newer_style:
+            _end_rollback(conn, by, replace(locked, served_style=locked.style_before_rollback))
+            return False
+        if is_newest:
+            resume(conn, by)
+            return False
+    pinned = replace(locked, served_style=target.style_digest, hold=None, held_style=None)
+    save(conn, replace(pinned, rolled_back_by=by.name, rolled_back_at=clock.now(), rolled_back_to=number))
     audit.record(conn, by.name, "jsonld.rolled_back", release=number, left=locked.current_release)
+    return True
 
 
 def resume(conn: Connection, by: Actor) -> None:
+    """End a rollback. The style from before it returns if it is still the configured one; any other is tried first."""
     locked = lock(conn)
     if locked.rolled_back_by:
-        _save(conn, _advance(conn, replace(locked, rolled_back_by=None, rolled_back_at=None)))
-        audit.record(conn, by.name, "jsonld.resumed", left=locked.current_release)
+        configured = styles.configured(conn)
+        if styles.load(conn, locked.style_before_rollback, configured) == configured:
+            locked = replace(locked, served_style=locked.style_before_rollback)
+        _end_rollback(conn, by, locked)
 
 
-def objection(served: Record, candidate: Record, peak: int) -> Problem | None:
-    if candidate.restyled_total > served.restyled_total and recipes.differs(served.style, candidate.style):
-        return MarkupCode.RELEASE_RESTYLED.error(number=candidate.number, peak=peak)
-    if peak - candidate.sku_count >= max(SHARP_MINIMUM, peak * SHARP_SHARE):
-        return MarkupCode.RELEASE_SHRANK.error(number=candidate.number, count=candidate.sku_count, peak=peak)
-    return None
-
-
-def _advance(conn: Connection, state: Pointer) -> Pointer:
-    if state.rolled_back_by or state.current_release == state.newest_release:
-        return state
-    served, candidate = get(conn, state.current_release), get(conn, state.newest_release)
-    if served and candidate and (problem := objection(served, candidate, _peak(conn, state, served))):
-        # After a rollback, the furthest release that was served has already passed or been accepted.
-        passed = conn.execute(_served().limit(1)).one()
-        if passed.number == served.number or objection(passed, candidate, passed.sku_count):
-            return replace(state, hold=problem.to_json())
-        state = replace(state, accepted_release=passed.number)
-    return replace(_switch(conn, state, state.newest_release), hold=None)
-
-
-def _peak(conn: Connection, state: Pointer, served: Record) -> int:
-    if state.hold:
-        return int(state.hold["params"]["peak"])  # waiting must not wear a hold down
-    recent = (release.c.retired_at > clock.now() - SHARP_WITHIN) & (release.c.number >= state.accepted_release)
-    return int(max(served.sku_count, conn.scalar(select(func.max(release.c.sku_count)).where(recent)) or 0))
-
-
-def _switch(conn: Connection, state: Pointer, number: int) -> Pointer:
-    if number == state.current_release:
-        return state
-    now = clock.now()
-    conn.execute(update(release).where(release.c.number == state.current_release).values(retired_at=now))
-    conn.execute(update(release).where(release.c.number == number).values(served_at=now, retired_at=None))
-    prices.record(conn, state.current_release, number, state.rolled_back_by)
-    return replace(state, current_release=number)
+def _end_rollback(conn: Connection, by: Actor, state: Pointer) -> None:
+    save(conn, Pointer(state.current_release, state.newest_release, state.oldest_release, state.served_style))
+    audit.record(conn, by.name, "jsonld.resumed", left=state.rolled_back_to)
 
 
 def _served() -> Any:
@@ -151,5 +169,5 @@ def _forget_old(conn: Connection, state: Pointer) -> Pointer:
     return replace(state, oldest_release=oldest)
 
 
-def _save(conn: Connection, state: Pointer) -> None:
+def save(conn: Connection, state: Pointer) -> None:
     conn.execute(update(jsonld_pointer).values(asdict(state)))

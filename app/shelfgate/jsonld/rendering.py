@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import orjson
 from jinja2 import DictLoader, Environment, StrictUndefined, Template
+from jinja2.sandbox import SandboxedEnvironment
 
 from shelfgate import resources
 from shelfgate.catalog import Live
@@ -68,7 +69,7 @@ def _in_steps(lives: Sequence[Live], available: Mapping[int, int], recipe: Recip
     mapped = [map_product(live, available, recipe, now) for live in lives]
     results = [Rendered([], product.problem, product.next_change_at) for product in mapped]
     wanted = [(result, values) for result, product in zip(results, mapped, strict=True) for values in product.documents]
-    texts = [_fill(values) for _result, values in wanted]
+    texts = [_fill(values, recipe) for _result, values in wanted]
     documents = [orjson.loads(text) for text in texts]
     problems = [structure_problem(document) for document in documents]
     for (result, values), document, first_problem in zip(wanted, documents, problems, strict=True):
@@ -97,12 +98,12 @@ def etag_of(body: bytes) -> str:
 
 @cache
 def template_sources() -> dict[str, str]:
-    """Read once, so that a process renders with the very templates that its releases are stamped with."""
+    """The template files, as they were when this process first read them."""
     return {path.name: path.read_text("utf-8") for path in sorted(TEMPLATES.glob("*.j2"))}
 
 
-def _fill(values: Document) -> str:
-    template = _template("group.jsonld.j2" if values.is_group else "product.jsonld.j2")
+def _fill(values: Document, recipe: Recipe) -> str:
+    template = _template(recipe.templates, "group.jsonld.j2" if values.is_group else "product.jsonld.j2")
     variables = {"item": values.items[0], "items": values.items, "group": values.group, "is_group": values.is_group}
     return template.render(variables)
 
@@ -115,17 +116,20 @@ def _as_json(value: object) -> str:
         raise
 
 
-@cache
-def _template(name: str) -> Template:
-    environment = Environment(
-        loader=DictLoader(template_sources()),
+@lru_cache(maxsize=16)
+def _template(sources: tuple[tuple[str, str], ...], name: str) -> Template:
+    # Templates that exist only in the database may have come with a backup, and must not be able to run code.
+    is_installed = dict(sources) == template_sources()
+    environment = (Environment if is_installed else SandboxedEnvironment)(
+        loader=DictLoader(dict(sources)),
         finalize=_as_json,
         undefined=StrictUndefined,
         auto_reload=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.getattr = getattr  # type: ignore[method-assign,assignment]  # a misspelt name fails at once
+    if is_installed:
+        environment.getattr = getattr  # type: ignore[method-assign,assignment]  # a misspelt name fails at once
     template = environment.get_template(name)
     template.globals = {}  # they would be copied for every document
     return template

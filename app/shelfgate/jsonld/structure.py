@@ -82,8 +82,8 @@ class Place(Named):
 
 
 class Offer(PriceSpecification):
-    availability: str
-    url: Url
+    availability: NotRequired[str]
+    url: NotRequired[Url]
     priceValidUntil: NotRequired[date]
     priceSpecification: NotRequired[OneOrMore[PriceSpecification]]
     shippingDetails: NotRequired[Shipping]
@@ -98,7 +98,7 @@ class GroupReference(Named):
 
 class Product(Named):
     sku: Identifier
-    url: Url
+    url: NotRequired[Url]
     image: Some[Url]
     offers: OneOrMore[Offer]
     description: NotRequired[Words]
@@ -117,12 +117,13 @@ class Product(Named):
 
 
 def _are_distinct(variants: list[Product]) -> bool:
-    return len({v["sku"] for v in variants}) == len({v["url"] for v in variants}) == len(variants)
+    urls = [variant["url"] for variant in variants if "url" in variant]
+    return len({variant["sku"] for variant in variants}) == len(variants) and len(set(urls)) == len(urls)
 
 
 class ProductGroup(GroupReference):
     image: Some[Url]
-    brand: Named
+    brand: NotRequired[Named]
     description: NotRequired[Words]
     hasVariant: Annotated[Some[Product], _must(_are_distinct, "two variants have the same sku or url")]
 

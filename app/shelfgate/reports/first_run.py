@@ -33,7 +33,7 @@ def steps(site: Site, conn: Connection) -> Steps | None:
         return None
     latest = select(task.c.public_id, task.c.title, task.c.status).where(task.c.status != TaskStatus.CANCELLED)
     return Steps(
-        None if stored_setting(conn, ADDRESS) is None else site.url(conn),
+        stored_setting(conn, ADDRESS),
         stored_setting(conn, CURRENCY),
         conn.execute(select(merchant).order_by(merchant.c.id).limit(1)).first(),
         conn.execute(latest.order_by(task.c.id.desc()).limit(1)).first(),
@@ -46,7 +46,7 @@ def close(conn: Connection) -> None:
 
 
 def describe_site(conn: Connection, by: Actor, address: str, currency: str) -> None:
-    """An empty address means the console's own."""
+    """An empty address means that there is none."""
     address = address.strip().rstrip("/")
     if address and (not is_web_address(address) or "?" in address or "#" in address or len(address) > 500):
         raise ReportCode.SITE_ADDRESS_INVALID.refusal("address", value=address[:100])

@@ -12,7 +12,7 @@ _WORDS = {
     ),
     Kind.RELEASE_HELD: (
         N_("A JSON-LD release is held"),
-        N_("No change reaches search engines until release %(release)s is accepted or its cause is mended."),
+        N_("Newer templates or settings wait until release %(release)s is accepted or the change is undone."),
     ),
     Kind.OUTBOX_LAG: (N_("“%(consumer)s” is behind"), N_("Changes that wait to be delivered: %(count)s.")),
     Kind.TASK_STALLED: (N_("“%(title)s” has stalled"), N_("The task has work left, and makes no progress.")),

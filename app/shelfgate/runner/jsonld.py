@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from shelfgate import clock, outbox
 from shelfgate.accounts import COMMAND_LINE
 from shelfgate.errors import MarkupCode
-from shelfgate.jsonld import consumer, mirror, progress, recipes
+from shelfgate.jsonld import consumer, mirror, progress, styles
 from shelfgate.runner.foreground import run_while
 from shelfgate.site import Site
 from shelfgate.work import NewJob
@@ -13,7 +13,7 @@ from shelfgate.work import NewJob
 
 def build_now(site: Site, *, full: bool = False) -> None:
     """Returns when all that had happened before the call is in a release, and the mirror shows what is served."""
-    recipes.announce(site, insist=True)
+    styles.register_templates(site.db, again=True)
     with site.db.read() as conn:
         _refuse_if_paused(conn)
         position, moment = outbox.head(conn), clock.now()

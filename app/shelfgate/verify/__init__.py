@@ -21,6 +21,7 @@ CHECKS: dict[str, Callable[[Connection], Iterator[str]]] = {
     "Every pool's balance is its unused codes, and every consume got its own": stock.pools,
     "The outbox has no gap, and an event for every version": catalog.outbox_log,
     "Served JSON-LD is valid or absent": jsonld.served_is_valid,
+    "Every served offer is the catalog's": jsonld.offers_match_catalog,
     "The JSON-LD has skipped no published version": jsonld.nothing_skipped,
     "The search index has every product's words": search.index_is_current,
     "The counts of issues and scores equal their rows": search.tallies,

@@ -43,6 +43,11 @@ def site() -> Site:
     return found
 
 
+def console_link(path: str) -> str:
+    """The full address of a path from `url_for`: on the console's public address, else on the one of this request."""
+    return (site().settings.console_url or request.url_root.rstrip("/")) + path.removeprefix(request.script_root)
+
+
 def actor() -> Actor:
     signed_in: Actor = g.actor
     return signed_in

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from shelfgate import api
 from shelfgate.accounts import Permission
-from shelfgate.web.access import needs
+from shelfgate.web.access import console_link, needs
 
 views = Blueprint("api_reference", __name__)
 
@@ -42,7 +42,7 @@ class Operation(NamedTuple):
 @needs(Permission.VIEW)
 def show() -> str:
     document = api.document()
-    schemas, base = document["components"]["schemas"], request.url_root.rstrip("/") + api.PREFIX
+    schemas, base = document["components"]["schemas"], console_link(request.script_root + api.PREFIX)
     sections: dict[str, list[Operation]] = {tag["name"]: [] for tag in document["tags"]}
     for path, methods in document["paths"].items():
         for method, spec in methods.items():

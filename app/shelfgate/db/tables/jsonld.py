@@ -28,7 +28,6 @@ jsonld_product = table(
     "jsonld_product",
     key("spu_id", Id),
     needed("version", Integer),
-    needed("stock_mark", BigInteger),
     needed("sku_count", Integer),
     Column("problem", Packed),
     Column("next_change_at", Time, index=True),
@@ -41,9 +40,7 @@ jsonld_release = table(
     needed("watermark", BigInteger),
     needed("sku_count", Integer),
     needed("changed_count", Integer),
-    # Digests of the mapping and the templates, and a running total of the products that changes to them altered.
-    needed("style", Packed),
-    needed("restyled_total", BigInteger),
+    Column("style_digest", String(32)),
     needed("created_at", Time),
     Column("served_at", Time),
     Column("retired_at", Time, index=True),
@@ -56,11 +53,21 @@ jsonld_pointer = table(
     needed("current_release", BigInteger),
     needed("newest_release", BigInteger),
     needed("oldest_release", BigInteger),
-    needed("accepted_release", BigInteger),
     Column("hold", Packed),
     Column("rolled_back_by", String(64)),
     Column("rolled_back_at", Time),
+    Column("served_style", String(32)),
+    Column("held_style", String(32)),
+    Column("rolled_back_to", BigInteger),
+    Column("release_before_rollback", BigInteger),
+    Column("style_before_rollback", String(32)),
 )
+
+# How documents are made. Releases and the pointer name a style by its digest.
+jsonld_style = table("jsonld_style", key("digest", String(32)), needed("definition", Packed))
+
+# The products whose documents differ between the served style and the configured one.
+jsonld_difference = table("jsonld_difference", key("spu_id", Id))
 
 # A category without a row is served inline.
 jsonld_rollout = table("jsonld_rollout", key("category_code", String(32)), needed("mode", String(8)))

@@ -7,13 +7,15 @@ from urllib.parse import quote
 
 from shelfgate.errors import MarkupCode, Problem
 from shelfgate.i18n import N_
-from shelfgate.jsonld.mapping.values import Recipe, Shop
+from shelfgate.jsonld.mapping.values import Recipe
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.hosts import is_listed, is_web_address
 
 DEFAULT_PATTERN = "/p/{sku_id}.html"
 PLACEHOLDER = re.compile(r"\{(sku_id|sku|product|merchant)\}")
 VARIANT_PARAMETER = "variant"
+
+Page = tuple[str | None, str]  # its address, and where that comes from
 
 _UNSAFE = re.compile(r'[\s"<>\\^`{|}]')
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
@@ -26,9 +28,12 @@ def tidy(url: str) -> str:
     return f"https:{url}" if url.startswith("//") else url
 
 
-def absolute(url: str, address: str) -> str:
+def absolute(url: str, address: str | None) -> str | None:
+    """The full address of a page. A path has none until the site's address is known."""
     url = tidy(url)
-    return url if _HAS_SCHEME.match(url) else f"{address}/{url.lstrip('/')}"
+    if _HAS_SCHEME.match(url):
+        return url
+    return f"{address}/{url.lstrip('/')}" if address else None
 
 
 def is_usable(image: str, hosts: tuple[str, ...]) -> bool:
@@ -45,18 +50,14 @@ def image_problem(image: str) -> Problem:
     return code.error("images", value=image[:200])
 
 
-def pattern_of(shop: Shop, recipe: Recipe) -> str:
-    return recipe.options.url_patterns.get(shop.code, DEFAULT_PATTERN)
-
-
-def page_urls(product: Product, shop: Shop, recipe: Recipe) -> tuple[dict[int, tuple[str, str]], str | None]:
-    """Each SKU's own address with its source, and the page that all the variants share, if there is one."""
-    pages = {sku.id: _page(product, sku, shop, recipe) for sku in product.skus}
+def page_urls(product: Product, merchant_code: str, recipe: Recipe) -> tuple[dict[int, Page], str | None]:
+    """Each SKU's own page, and the address that all the variants share, if there is one."""
+    pages = {sku.id: _page(product, sku, merchant_code, recipe) for sku in product.skus}
     if len(pages) == 1:
         return pages, None
     uses = Counter(url for url, _source in pages.values())
     distinct = {
-        sku_id: (_with_variant(url, sku_id) if uses[url] > 1 else url, source)
+        sku_id: (_with_variant(url, sku_id) if url and uses[url] > 1 else url, source)
         for sku_id, (url, source) in pages.items()
     }
     if product.url:
@@ -64,16 +65,23 @@ def page_urls(product: Product, shop: Shop, recipe: Recipe) -> tuple[dict[int, t
     return distinct, next(iter(uses)) if len(uses) == 1 else None
 
 
-def _page(product: Product, sku: Sku, shop: Shop, recipe: Recipe) -> tuple[str, str]:
+def _page(product: Product, sku: Sku, merchant_code: str, recipe: Recipe) -> Page:
     if sku.url:
-        return absolute(sku.url, recipe.address), N_("The SKU's own URL")
-    if product.url:
-        return absolute(product.url, recipe.address), N_("The product's own URL")
-    pattern, source = pattern_of(shop, recipe), N_("The merchant's URL pattern")
-    if pattern == DEFAULT_PATTERN:
-        return f"{recipe.address}/p/{sku.id}.html", source
-    values = {"sku_id": str(sku.id), "sku": sku.code or str(sku.id), "product": product.key, "merchant": shop.code}
-    return absolute(PLACEHOLDER.sub(lambda found: quote(values[found[1]], safe=""), pattern), recipe.address), source
+        given, source = sku.url, N_("The SKU's own URL")
+    elif product.url:
+        given, source = product.url, N_("The product's own URL")
+    else:
+        given, source = f"/p/{sku.id}.html", N_("The merchant's URL pattern")
+        if pattern := recipe.options.url_patterns.get(merchant_code):
+            values = {
+                "sku_id": str(sku.id),
+                "sku": sku.code or str(sku.id),
+                "product": product.key,
+                "merchant": merchant_code,
+            }
+            given = PLACEHOLDER.sub(lambda found: quote(values[found[1]], safe=""), pattern)
+    url = absolute(given, recipe.address)
+    return url, source if url else N_("The shop's address, which is not set")
 
 
 def _with_variant(url: str, sku_id: int) -> str:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from shelfgate.i18n import N_
-from shelfgate.jsonld.mapping.values import SCHEMA, Properties
+from shelfgate.jsonld.mapping.values import SCHEMA, CategoryMapping, MappedField, Properties
 from shelfgate.model.document import Attribute, Product, Sku
 from shelfgate.model.keys import fold
-from shelfgate.model.template import CategoryTemplate, FieldSpec
 
 Holder = Literal["item", "offer", "place", "audience"]
 
@@ -30,34 +29,34 @@ _OPTIONS = {fold(name): term for term, names in _OPTION_NAMES.items() for name i
 _CONDITIONS = {word: f"{SCHEMA}{word.title()}Condition" for word in ("new", "used", "refurbished", "damaged")}
 
 
-def _text(spec: FieldSpec, value: Attribute) -> str:
+def _text(spec: MappedField, value: Attribute) -> str:
     return str(value)
 
 
-def _number(spec: FieldSpec, value: Attribute) -> Attribute | float:
+def _number(spec: MappedField, value: Attribute) -> Attribute | float:
     """Decimals are kept as text, and JSON-LD wants a number."""
     if spec.type != "decimal":
         return value
     return int(value) if str(value).lstrip("-").isdigit() else float(value)
 
 
-def _quantity(spec: FieldSpec, value: Attribute) -> Properties:
+def _quantity(spec: MappedField, value: Attribute) -> Properties:
     return {"@type": "QuantitativeValue", "value": _number(spec, value)} | _unit(spec)
 
 
-def _unit(spec: FieldSpec) -> Properties:
+def _unit(spec: MappedField) -> Properties:
     return {"unitCode": spec.unit} if spec.unit else {}
 
 
-def _named(kind: str) -> Callable[[FieldSpec, Attribute], Properties]:
+def _named(kind: str) -> Callable[[MappedField, Attribute], Properties]:
     return lambda _spec, value: {"@type": kind, "name": str(value)}
 
 
-def _additional(spec: FieldSpec, value: Attribute) -> list[Properties]:
+def _additional(spec: MappedField, value: Attribute) -> list[Properties]:
     return [property_value(spec.label, _number(spec, value)) | _unit(spec)]
 
 
-def _amenities(spec: FieldSpec, value: Attribute) -> list[Properties]:
+def _amenities(spec: MappedField, value: Attribute) -> list[Properties]:
     """A yes-or-no field is one amenity. A text lists several, with commas between."""
     found = {spec.label: value} if isinstance(value, bool) else dict.fromkeys(str(value).split(","), True)
     kind = "LocationFeatureSpecification"
@@ -68,7 +67,7 @@ def property_value(name: str, value: object) -> Properties:
     return {"@type": "PropertyValue", "name": name, "value": value}
 
 
-_Rule = tuple[Holder, Callable[[FieldSpec, Attribute], Any]]
+_Rule = tuple[Holder, Callable[[MappedField, Attribute], Any]]
 _PLAIN: _Rule = ("item", _text)
 
 # What a field's `jsonld` may be: where the property goes, and what its value looks like.
@@ -105,13 +104,13 @@ class Described:
         self.sources["audience" if holder == "audience" else name] = source
 
 
-def describe(product: Product, sku: Sku, template: CategoryTemplate) -> Described:
-    """A field that names no property stays private. An unknown name is passed on, for the checks to refuse."""
+def describe(product: Product, sku: Sku, category: CategoryMapping) -> Described:
+    """An unknown property name is passed on, for the checks to refuse."""
     described = Described()
     if product.attributes or sku.attributes:
-        for spec in template.fields:
+        for spec in category.fields:
             value = (sku if spec.scope == "sku" else product).attributes.get(spec.name)
-            if spec.jsonld and value is not None:
+            if value is not None:
                 holder, shape = PROPERTIES.get(spec.jsonld, _PLAIN)
                 described.add(holder, spec.jsonld, shape(spec, value), N_("A field of the category"))
     for name, choice in sku.options:
@@ -131,9 +130,9 @@ def varies_by(variants: list[Properties]) -> list[str]:
     return [SCHEMA + term for term in _OPTION_NAMES if len(values(term)) > 1]
 
 
-def types_of(template: CategoryTemplate) -> tuple[str | list[str], str | None]:
+def types_of(category: CategoryMapping) -> tuple[str | list[str], str | None]:
     """The type of what is sold, and of the lodging that it is a room of. Google reads offers only from a Product."""
-    kind = template.jsonld_type
+    kind = category.jsonld_type
     if kind in LODGINGS:
         return ["Product", "HotelRoom"], kind
     return kind if kind == "Product" else ["Product", kind], "Hotel" if kind in ROOMS else None

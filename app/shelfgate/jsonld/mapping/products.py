@@ -34,10 +34,9 @@ def map_product(live: Live, available: Mapping[int, int], recipe: Recipe, now: d
     if not images:
         return Mapped(problem=_no_image(product))
 
-    shop = recipe.shops[live.merchant_id]
-    urls, shared_url = addresses.page_urls(product, shop, recipe)
+    urls, shared_url = addresses.page_urls(product, recipe.merchant_codes[live.merchant_id], recipe)
     codes = _sku_values(product, recipe)
-    description, brand = plain_text(product.description), product.brand or shop.name
+    description, brand = plain_text(product.description), product.brand
     is_alone = len(product.skus) == 1
     stands_alone = is_alone or len(online) > LARGE_GROUP
     items = []
@@ -62,12 +61,12 @@ def map_product(live: Live, available: Mapping[int, int], recipe: Recipe, now: d
 
 
 def _item(
-    live: Live, sku: Sku, page: tuple[str, str], code: str | None, available: int | None, recipe: Recipe, now: datetime
+    live: Live, sku: Sku, page: addresses.Page, code: str | None, available: int | None, recipe: Recipe, now: datetime
 ) -> Item:
     product, currency = live.product, sku.currency or ""
-    template = recipe.templates[product.category]
-    kind, lodging_kind = attributes.types_of(template)
-    described = attributes.describe(product, sku, template)
+    category = recipe.categories[product.category]
+    kind, lodging_kind = attributes.types_of(category)
+    described = attributes.describe(product, sku, category)
     place = _place(product, lodging_kind, described.place)
     price = price_at(sku, now)
     last_day = offers.valid_until(sku, price, now, recipe.zone)
@@ -89,12 +88,17 @@ def _item(
         more=more,
     )
     is_variant = len(product.skus) > 1 and bool(sku.options)
-    title = product.title or ""
+    name, name_source = product.title or "", N_("The title")
+    if sku.title:
+        name, name_source = sku.title, N_("The variant's own title")
+    elif is_variant:
+        name = f"{name} - {' / '.join(value for _name, value in sku.options)}"
+        name_source = N_("The title and the SKU's options")
     return Item(
         sku_id=sku.id,
         amount=price.amount,
         type=kind,
-        name=f"{title} - {' / '.join(value for _name, value in sku.options)}" if is_variant else title,
+        name=name,
         sku=code or str(sku.id),
         url=page[0],
         images=[],
@@ -106,10 +110,9 @@ def _item(
         offers=[offer, *(offers.plan_offer(offer, plan) for plan in sku.rate_plans)],
         more=described.item,
         sources={
-            "name": N_("The title and the SKU's options") if is_variant else N_("The title"),
+            "name": name_source,
             "sku": N_("The merchant's SKU code") if code else N_("The internal SKU id"),
             "url": page[1],
-            "brand": N_("The brand") if product.brand else N_("The shop's name, since there is no brand"),
             "price": N_("The sale price") if price.on_sale else N_("The regular price"),
             "priceSpecification": N_("The regular price") if price.on_sale else N_("The compare-at price"),
             "priceValidUntil": N_("The price's last day")
@@ -124,6 +127,7 @@ def _item(
 # The sources that leave no choice.
 FIXED_SOURCES = {
     "description": N_("The description, as plain text"),
+    "brand": N_("The brand"),
     "gtin": N_("The barcode"),
     "mpn": N_("The manufacturer's part number"),
     "itemCondition": N_("A field of the category"),

@@ -27,20 +27,40 @@ class Options(Part):
     url_patterns: dict[str, str] = Field(default_factory=dict)  # by merchant code
 
 
-class Shop(NamedTuple):
-    code: str
+class MappedField(Part):
+    """What the JSON-LD uses of a category's field."""
+
     name: str
+    label: str
+    type: str
+    scope: str
+    unit: str | None
+    jsonld: str
+
+
+class CategoryMapping(Part):
+    """What the JSON-LD uses of a category's template."""
+
+    jsonld_type: str
+    fields: tuple[MappedField, ...]
+
+    @classmethod
+    def of(cls, template: CategoryTemplate) -> "CategoryMapping":
+        """A field that names no property stays private."""
+        mapped = [spec.model_dump(include=set(MappedField.model_fields)) for spec in template.fields if spec.jsonld]
+        return cls(jsonld_type=template.jsonld_type, fields=tuple(MappedField(**spec) for spec in mapped))
 
 
 @dataclass(frozen=True)
 class Recipe:
     """All that a document depends on, apart from its product, its stock and the time."""
 
-    address: str
+    address: str | None  # the storefront's
     zone: ZoneInfo
     options: Options
-    templates: Mapping[str, CategoryTemplate]
-    shops: Mapping[int, Shop]
+    categories: Mapping[str, CategoryMapping]
+    merchant_codes: Mapping[int, str]
+    templates: tuple[tuple[str, str], ...]  # each file's name and source
 
 
 @dataclass(slots=True)
@@ -70,10 +90,10 @@ class Place:
 
 @dataclass(slots=True)
 class Offer:
-    url: str
+    url: str | None
     price: str
     currency: str
-    availability: str
+    availability: str | None
     valid_until: str | None
     struck_through: str | None
     per_night: bool
@@ -92,7 +112,7 @@ class Item:
     type: str | list[str]
     name: str
     sku: str
-    url: str
+    url: str | None
     images: list[str]
     description: str | None
     brand: str | None
@@ -111,7 +131,7 @@ class Group:
     url: str | None
     images: list[str]
     description: str | None
-    brand: str
+    brand: str | None
     varies_by: list[str]
 
 

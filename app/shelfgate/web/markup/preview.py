@@ -53,7 +53,7 @@ def show(spu_id: int) -> str:
             merchant=merchants.get(conn, live.merchant_id),
             tokens=parts.highlighted(shown.document),
             pending=[parts.section(_("What has not gone out yet"), shown.pending)] if shown.pending else [],
-            can_check=is_listed(shown.url, configuring.storefronts(conn).hosts),
+            can_check=shown.url and is_listed(shown.url, configuring.storefronts(conn).hosts),
             timeline=prices.timeline(conn, live.id, shown.sku.id),
             waiting=listings.waiting_for_product(conn, live.merchant_id, live.key),
         )
@@ -67,7 +67,7 @@ def check_page(spu_id: int) -> str:
     with site().db.read() as conn:
         allowed = configuring.storefronts(conn)
     try:
-        found = live_page.compare(live_page.fetch(shown.url, allowed), shown.document)
+        found = live_page.compare(live_page.fetch(shown.url or abort(404), allowed), shown.document)
     except Refusal as refusal:
         return render_template(template, live=live, shown=shown, problem=refusal.problem)
     drift = parts.section(_("Drift"), found.drift)

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from shelfgate.accounts import Permission
 from shelfgate.categories import current_templates
 from shelfgate.i18n import _
-from shelfgate.jsonld import differences, letters, progress, releases, rollout
+from shelfgate.jsonld import differences, letters, progress, releases, rollout, trials
 from shelfgate.jsonld.overview import overview
 from shelfgate.web.access import actor, go_to, is_htmx, moment_typed, needs, number, site
 from shelfgate.web.markup import parts
@@ -35,20 +35,26 @@ def index() -> ResponseReturnValue:
 @views.get("/diff")
 @needs(Permission.OPERATE)
 def diff() -> str:
-    """By default, from what is served to the newest release."""
+    """Between two releases; by default, what the templates and settings that wait would change."""
+    old, new, after = number("old"), number("new"), number("after") or 0
     with site().db.read() as conn:
         pointer = releases.pointer(conn)
-        old = pointer.current_release if (asked := number("old")) is None else asked
-        new = number("new") or pointer.newest_release
-        if min(old, new) < pointer.oldest_release or max(old, new) > pointer.newest_release:
-            abort(404)
-        changed, next_after = differences.of_releases(conn, old, new, number("after") or 0)
+        if old is None or new is None or new == pointer.held_release:
+            old = new = None
+            changed, next_after = differences.of_styles(site(), conn, after)
+            trial = trials.load(conn)
+            counts = [trial.before, trial.after] if trial and trial.cursor is None else None
+        else:
+            if min(old, new) < pointer.oldest_release or max(old, new) > pointer.newest_release:
+                abort(404)
+            changed, next_after = differences.of_releases(conn, old, new, after)
+            counts = [releases.served_count(conn, n) for n in (old, new)]
         return render_template(
             "jsonld/diff.html",
             pointer=pointer,
             old=old,
             new=new,
-            counts=[row.sku_count if (row := releases.get(conn, n)) else 0 for n in (old, new)],
+            counts=counts,
             sections=[parts.changed_section(product) for product in changed],
             page={"next_after": next_after},
         )
@@ -66,8 +72,9 @@ def accept() -> ResponseReturnValue:
 @needs(Permission.OPERATE)
 def roll_back() -> ResponseReturnValue:
     chosen = number("release") or abort(400)
-    site().db.transact(lambda conn: releases.roll_back(conn, actor(), chosen))
-    return _done(_("Release %(number)s is served.", number=chosen))
+    if site().db.transact(lambda conn: releases.roll_back(conn, actor(), chosen)):
+        return _done(_("Documents are being made as in release %(number)s.", number=chosen))
+    return _done(_("The newest release is served, with no rollback."))
 
 
 @views.post("/resume")

@@ -8,7 +8,7 @@ from shelfgate.accounts import Permission, merchants
 from shelfgate.categories import current_templates
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
-from shelfgate.jsonld import configuring, recipes, rollout
+from shelfgate.jsonld import configuring, rollout, styles
 from shelfgate.jsonld.mapping.addresses import DEFAULT_PATTERN
 from shelfgate.jsonld.rollout import Mode
 from shelfgate.web.access import actor, go_to, needs, site
@@ -40,7 +40,9 @@ def save() -> ResponseReturnValue:
     except Refusal as refusal:
         return _page(refusal.problem), 422
     if renders_again:
-        flash(_("Saved. Every product is rendered again. If the output changes, it waits here to be accepted."))
+        flash(
+            _("Saved. The settings are tried on every product. If the output changes, they wait here to be accepted.")
+        )
         return go_to(url_for("jsonld_releases.index"))
     flash(_("Saved."))
     return go_to(url_for(".show"))
@@ -62,7 +64,10 @@ def _page(problem: Problem | None) -> str:
     with site().db.read() as conn:
         return render_template(
             "jsonld/settings.html",
-            recipe=recipes.load(site(), conn),
+            options=styles.options(conn),
+            address=site().url(conn),
+            categories=current_templates(conn),
+            shops=merchants.visible_to(conn, actor()),
             modes=rollout.modes(conn),
             storefronts=configuring.storefronts(conn),
             default_pattern=DEFAULT_PATTERN,

@@ -29,7 +29,7 @@ def product(sku_id: int) -> str:
         variants = {sku.id: sku for sku in live.product.skus if live.status_of(sku) != Status.OFFLINE}
         sku = variants.get(sku_id) or abort(404)
         balance = inventory.balances(conn, [sku_id]).get(sku_id)
-        shop, address = merchants.get(conn, live.merchant_id), site().url(conn)
+        shop, address = merchants.get(conn, live.merchant_id), stored_setting(conn, "console_address")
     return render_template(
         "jsonld/storefront.html",
         jsonld=_client(address),

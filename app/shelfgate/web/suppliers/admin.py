@@ -17,7 +17,7 @@ from shelfgate.suppliers.setup import Connector, invalid
 from shelfgate.suppliers.trial import Trial, try_out
 from shelfgate.supply.rows import file_context
 from shelfgate.web import diffs
-from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, site
+from shelfgate.web.access import actor, console_link, go_to, is_htmx, merchant_chosen, needs, site
 from shelfgate.web.suppliers import form
 from shelfgate.web.suppliers.overview import supplier_named
 
@@ -102,6 +102,5 @@ def push_secret(supplier_name: str) -> ResponseReturnValue:
         flash(_("Pushes are no longer accepted."))
         return go_to(url_for("suppliers.show", supplier_name=supplier.name))
     secret = site().db.transact(lambda conn: registry.new_push_secret(site(), conn, actor(), supplier))
-    with site().db.read() as conn:
-        address = site().url(conn) + url_for("supplier_push.receive", supplier_name=supplier.name)
+    address = console_link(url_for("supplier_push.receive", supplier_name=supplier.name))
     return render_template("suppliers/secret.html", supplier=supplier, secret=secret, address=address)

@@ -11,7 +11,7 @@ from shelfgate.suppliers import health, records, registry, runs
 from shelfgate.suppliers.batches import ACTIVE, SWEEPS, Kind, State
 from shelfgate.supply.ownership import clashes
 from shelfgate.supply.statuses import BUSY
-from shelfgate.web.access import actor, go_to, is_htmx, needs, number, owned, site
+from shelfgate.web.access import actor, console_link, go_to, is_htmx, needs, number, owned, site
 
 views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
 
@@ -62,7 +62,7 @@ def show(supplier_name: str) -> str:
             busy=any(is_busy(run) and not (supplier.paused and run.kind not in SWEEPS) for run in recent),
             clashes=clashes.count(conn, supplier.id),
             clashing=health.clashing(conn, supplier.id),
-            push_address=site().url(conn) + url_for("supplier_push.receive", supplier_name=supplier.name),
+            push_address=console_link(url_for("supplier_push.receive", supplier_name=supplier.name)),
         )
 
 
