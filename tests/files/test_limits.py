@@ -5,9 +5,11 @@ import subprocess
 import sys
 
 import pytest
+import xlwt
 
 from shelfgate.files import MAX_BYTES
-from tests.files.support import ods, ods_cell, ods_row, raw_xlsx
+from tests.files.support import ods, ods_cell, ods_row, raw_xlsx, saved
+from tests.files.test_workbook_cells import xls_hyperlink, xls_with
 
 CAPPED = """
 import resource, sys
@@ -23,6 +25,18 @@ try:
 except Refusal as refusal:
     print(refusal.problem.code.name)
 """
+SHARED, LONG_STRING = '<c t="s"><v>0</v></c>', f"<si><t>{'x' * 99_000}</t></si>"
+
+
+def xls_repeating(text):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("S")
+    for row in range(5000):
+        for column, cell in enumerate((f"A{row}", text) if row else ("sku", "title")):
+            sheet.write(row, column, cell)
+    return saved(book)
+
+
 TOO_MUCH = {
     "csv rows": ("TOO_MANY_ROWS", lambda: b"sku,price\n" + b"A,1\n" * 1_000_001),
     "csv columns": ("TOO_MANY_COLUMNS", lambda: b"sku,price" + b",x" * 499 + b"\nA,1\n"),
@@ -41,6 +55,21 @@ TOO_MUCH = {
             '<row><c t="s"><v>0</v></c></row>', f"<si><t>{random.Random(1).randbytes(60_000).hex()}</t></si>"
         ),
     ),
+    "xlsx shared string": ("SHEET_TOO_LARGE", lambda: raw_xlsx(f"<row>{SHARED * 15}</row>" * 1200, LONG_STRING)),
+    "xlsx merged cell": (
+        "SHEET_TOO_LARGE",
+        lambda: raw_xlsx(
+            f"<row>{SHARED * 2}</row>" + "<row><c><v>1</v></c></row>" * 20_000,
+            LONG_STRING,
+            '<mergeCell ref="B2:B30000"/>',
+        ),
+    ),
+    "xls shared string": ("SHEET_TOO_LARGE", lambda: xls_repeating("x" * 30_000)),
+    "xls hyperlink": (
+        "ZIP_TOO_DENSE",
+        lambda: xls_with(["sku"], ["A"], records=xls_hyperlink("x", (0, 65535), (0, 255))),
+    ),
+    "ods repeated text": ("SHEET_TOO_LARGE", lambda: ods(ods_row(ods_cell("A") + ods_cell("x" * 90_000), 900_000))),
     "ods rows": ("TOO_MANY_ROWS", lambda: ods(ods_row(ods_cell("A"), 10**9))),
     "ods columns": (
         "TOO_MANY_COLUMNS",

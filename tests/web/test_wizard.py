@@ -127,6 +127,6 @@ def test_a_wrong_choice_can_be_taken_back(merchant, shop, choice):
 
 @pytest.mark.only("sqlite")
 def test_a_refusal_that_a_choice_can_lift_leads_on_to_the_choices(merchant):
-    sheet = "sku,title,price\nA,Größe ändern für Füße,5\n".encode() + b"B,Caf\xe9,5\n"
+    sheet = "sku,title,price\nA,Größe ändern für Füße,5\nB,5,Café".encode()[:-1]
     page = merchant.post("/uploads", file=(io.BytesIO(sheet), "list.csv")).location
     assert "choose its encoding." in merchant.read(page)

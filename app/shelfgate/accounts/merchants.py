@@ -13,7 +13,7 @@ from shelfgate.db.tables import merchant
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.model.keys import fold
-from shelfgate.model.money import currencies
+from shelfgate.model.money import current_currencies
 from shelfgate.site import CURRENCY, stored_setting
 
 
@@ -41,7 +41,8 @@ def add(
     code = checked_name("code", code)
     if find(conn, code):
         raise ActionCode.NAME_TAKEN.refusal("code", value=code)
-    values = _details(name or code, trusted, stored_setting(conn, CURRENCY) if currency is None else currency)
+    currency = stored_setting(conn, CURRENCY) if currency is None else checked_currency(currency)
+    values = _details(name or code, trusted, currency)
     conn.execute(merchant.insert().values(code=code, code_key=fold(code), created_at=clock.now(), **values))
     audit.record(conn, by.name, "merchant.added", code=code, **values)
     return named(conn, code)
@@ -53,17 +54,18 @@ def find_or_add(conn: Connection, by: Actor, code: str) -> Record:
 
 
 def change(conn: Connection, by: Actor, row: Record, *, name: str, trusted: bool, currency: str | None) -> None:
-    values = _details(name or row.code, trusted, currency)
+    values = _details(name or row.code, trusted, checked_currency(currency, row.currency))
     conn.execute(update(merchant).where(merchant.c.id == row.id).values(values))
     audit.record(conn, by.name, "merchant.changed", code=row.code, **values)
 
 
-def checked_currency(text: str | None) -> str | None:
+def checked_currency(text: str | None, stored: str | None = None) -> str | None:
+    """The code of a currency in use today. The one that is `stored` may be a former one."""
     code = (text or "").strip().upper()
-    if code and code not in currencies():
+    if code and code not in current_currencies() and code != stored:
         raise ActionCode.CURRENCY_INVALID.refusal("currency", value=code[:20])
     return code or None
 
 
 def _details(name: str, trusted: bool, currency: str | None) -> dict[str, object]:
-    return {"name": name.strip()[:255], "trusted": trusted, "currency": checked_currency(currency)}
+    return {"name": name.strip()[:255], "trusted": trusted, "currency": currency or None}

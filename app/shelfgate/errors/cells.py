@@ -50,6 +50,30 @@ class CellCode(Code):
         N_("The %(field)s cell holds a formula whose result was not saved."),
         N_("Open the file in a spreadsheet program and save it again, or type the value."),
     )
+    LINK_FORMULA_UNREAD = (
+        Layer.SCHEMA,
+        N_("A link formula that cannot be followed"),
+        N_("The %(field)s cell calculates its link, and the workbook does not store the address."),
+        N_("Put the address itself in the cell, or in a cell of the same row that the formula refers to."),
+    )
+    PRICE_NOT_AS_SHOWN = (
+        Layer.SCHEMA,
+        N_("A price that is shown as another"),
+        N_("The cell holds one price, and its number format shows another: %(value)s."),
+        N_("Show all the decimals of the column, or type the price that is meant."),
+    )
+    CURRENCY_NOT_IN_USE = (
+        Layer.SCHEMA,
+        N_("A currency that is not in use"),
+        N_("“%(value)s” is not the ISO 4217 code of a currency that buyers can pay in today."),
+        N_("Use a three-letter code such as USD, EUR or CNY."),
+    )
+    PICTURES_KEPT = (
+        Layer.SCHEMA,
+        N_("The live pictures were kept"),
+        N_("The picture “%(value)s” is not a full link, so the live pictures stay."),
+        N_("Use links that start with https://, or give the address that the paths start from (--image-base-url URL)."),
+    )
     CANNOT_CLEAR = (
         Layer.SCHEMA,
         N_("A field that cannot be cleared"),

@@ -83,6 +83,18 @@ class FileCode(Code):
         N_("The workbook unpacks to more than %(ratio)s times its size, or to over %(limit)s MB."),
         N_("Copy the products into a new workbook, or save them as CSV."),
     )
+    SHEET_TOO_LARGE = (
+        Layer.FILE,
+        N_("The file expands to too much"),
+        N_("With its shared, repeated and merged cells written out, the file passes %(limit)s MB in row %(row)s."),
+        N_("Split the file, or shorten the texts that repeat in many cells."),
+    )
+    ENCODING_DETECTED = (
+        Layer.FILE,
+        N_("The text is not Unicode"),
+        N_("The text is read as %(encoding)s. If letters look wrong, choose another encoding."),
+        N_("Save the file as CSV UTF-8, or choose its encoding (--encoding E)."),
+    )
     TOO_MANY_ROWS = (
         Layer.FILE,
         N_("Too many rows"),

@@ -7,6 +7,11 @@ A cell is a JSON value. Text is a string, and an empty cell the empty string. A 
     {"n": 14.9, "symbol": "€"}      a number that its format marks with a currency
     {"date": "2027-04-03"}          a date, with the time after a space if it has one
 
+Two more exist only until the columns are mapped, when `displayed.resolve_cells` makes them one of the above:
+
+    {"n": 11.8881, "places": 2}     a number that its format rounds; it may have a symbol too
+    {"value": "Photo", "link": …}   any cell, with the address that it links to
+
 A formula error is the text that the spreadsheet program shows for it.
 """
 
@@ -21,6 +26,8 @@ Cell = Any
 CLEAR = "[clear]"
 KEEP = "[keep]"
 NO_VALUE = "#NO_VALUE!"  # stands for a formula whose result was not saved
+NO_LINK = "#NO_LINK!"  # stands for the target of a link formula that cannot be worked out
+SHOWN_AS = " ≈ "  # stands between the price that a cell holds and the one that it shows
 
 _ERROR = re.compile(
     r"#(N/A|NV|N/D|N/B|Н/Д|(?:DIV/0|ДЕЛ/0)!|¡?(?:VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|NO_VALUE|WERT|BEZUG|ZAHL"
@@ -45,6 +52,8 @@ def number_of(cell: Cell) -> Decimal | None:
 def cell_text(cell: Cell) -> str:
     if isinstance(cell, str):
         return cell
+    if is_linked(cell):
+        return cell_text(cell["value"])
     if isinstance(cell, dict) and (shown := cell.get("text") or cell.get("date")):
         return str(shown)
     number = number_of(cell)
@@ -56,6 +65,10 @@ def cell_text(cell: Cell) -> str:
 
 def is_blank(cell: Cell) -> bool:
     return isinstance(cell, str) and not cell.strip()
+
+
+def is_linked(cell: Cell) -> bool:
+    return type(cell) is dict and "link" in cell
 
 
 def is_error(text: str) -> bool:

@@ -13,7 +13,9 @@ from shelfgate.errors import FileCode, Problem
 from shelfgate.files import limits
 from shelfgate.files.cells import CLEAR, cell_text, excerpt, is_blank
 from shelfgate.files.containers import open_book
+from shelfgate.files.containers.book import Book
 from shelfgate.files.dialects import header_score
+from shelfgate.files.displayed import resolve_cells
 from shelfgate.files.fields import Field, field_named, known_fields
 from shelfgate.files.links import Links
 from shelfgate.files.mapping import Layout, lay_out
@@ -36,7 +38,7 @@ def convert(path: Path, choices: Choices, context: Context, scratch: Path) -> It
     with TemporaryDirectory(dir=scratch) as name, closing(Links(Path(name))) as links:
         spool_path = Path(name) / "rows"
         with open_book(path, choices, header_score, Path(name)) as book, spool_path.open("wb") as spool:
-            layout = lay_out(book, choices, context)
+            layout = _lay_out(book, choices, context)
             if book.rows_at_least(layout.table.sheet) > limits.MAX_ROWS + layout.table.header_row:
                 raise limits.too_many_rows()
             if layout.questions:
@@ -46,12 +48,12 @@ def convert(path: Path, choices: Choices, context: Context, scratch: Path) -> It
             if book.may_exceed(limits.MAX_ROWS + layout.table.header_row):
                 _count(layout.table)
             survey, total, size = Survey(layout, context, links), 0, 0
-            for total, row in enumerate(layout.table.rows(survey.amounts), 1):
+            for total, row in enumerate(_resolved(layout.table.rows(survey.amounts), layout, context), 1):
                 survey.see(row)
                 size += spool.write(orjson.dumps((row.row_no, row.cells, row.context)) + b"\n")
                 if total > limits.MAX_ROWS:
                     raise limits.too_many_rows()
-                if size > limits.MAX_UNPACKED:  # a workbook can use one long text in any number of cells
+                if size > limits.MAX_UNPACKED:  # short rows are padded to the header's width
                     raise limits.too_dense()
         reading, questions = survey.conclude()
         if not total:
@@ -60,6 +62,19 @@ def convert(path: Path, choices: Choices, context: Context, scratch: Path) -> It
             raise NeedsAnswer(tuple(questions))
         with spool_path.open("rb") as lines:
             yield Conversion(reading, (survey.relate(RawRow(*orjson.loads(line))) for line in lines), total)
+
+
+def _resolved(rows: Iterator[RawRow], layout: Layout, context: Context) -> Iterator[RawRow]:
+    is_workbook = layout.table.book.encoding is None
+    return resolve_cells(rows, layout.reading, context) if is_workbook else rows
+
+
+def _lay_out(book: Book, choices: Choices, context: Context) -> Layout:
+    """The file's layout, with a notice that names a detected encoding other than Unicode."""
+    layout = lay_out(book, choices, context)
+    if book.encoding and not choices.encoding and not book.encoding.startswith(("utf", "ascii")):
+        layout.reading.notices.append(FileCode.ENCODING_DETECTED.warning(encoding=book.encoding).to_json())
+    return layout
 
 
 def _count(table: Table) -> None:
@@ -73,10 +88,10 @@ def _count(table: Table) -> None:
 
 def preview(path: Path, choices: Choices, context: Context) -> Preview:
     with open_book(path, choices, header_score) as book, closing(Links(None)) as links:
-        layout = lay_out(book, choices, context)
+        layout = _lay_out(book, choices, context)
         survey, first, seen = Survey(layout, context, links), list[RawRow](), 0
         with closing(layout.table.rows(survey.amounts)) as rows:
-            for row in islice(rows, _SURVEYED_ROWS):
+            for row in islice(_resolved(rows, layout, context), _SURVEYED_ROWS):
                 survey.see(row)
                 if len(first) < _SHOWN_ROWS:
                     first.append(row)

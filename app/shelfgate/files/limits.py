@@ -8,11 +8,24 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 MAX_CELL = 100_000  # characters
 MAX_ROW = 2_000_000  # characters
+MAX_ADDRESS = 8192  # characters of a link, or of its formula
 # A workbook's part may unpack to this many times its packed size. Small parts are not asked, since a
 # few kilobytes of styles can pack very well.
 MAX_ZIP_RATIO = 200
 ZIP_RATIO_FROM = 10 * MB
 MAX_UNPACKED = 2048 * MB
+# Shared strings, repeats and merges make a sheet's cells larger than its file. They may hold `MAX_BYTES`
+# characters, and beyond this many at most `MAX_ZIP_RATIO` times the file's size.
+EXPANSION_RATIO_FROM = 32 * MB
+
+
+def max_expanded(file_size: int) -> int:
+    """How many characters the cells of a sheet may hold in all, counting one for each cell."""
+    return min(max(file_size * MAX_ZIP_RATIO, EXPANSION_RATIO_FROM), MAX_BYTES)
+
+
+def expands_too_far(row_no: int, limit: int) -> Refusal:
+    return FileCode.SHEET_TOO_LARGE.refusal(row=row_no, limit=limit // MB)
 
 
 def too_many_rows() -> Refusal:

@@ -6,6 +6,18 @@ from collections.abc import Iterable
 _HOST = r"(?:[\w-]+\.)*[\w-]+\.?|\[[0-9a-f:.]+\]"
 _ADDRESS = re.compile(rf"(https?)://({_HOST})(?::(\d{{1,5}}))?(?:[/?#][^\s\x00-\x1f]*)?", re.IGNORECASE)
 _ENTRY = re.compile(rf"(?:\*\.)?(?:{_HOST})(?::\d{{1,5}})?", re.IGNORECASE)
+_STARTS_WITH_HOST = re.compile(
+    r"(?:[\w-]+\.)+(?!(?:[sx]?html?|php|aspx?|jsp|cfm|cgi|do|action|pdf|jpe?g|png|gif|webp)(?![\w.-]))"
+    r"(?:[^\W\d_]{2,}|xn--[\w-]+)(?::\d{1,5})?(?:[/?#]|$)",
+    re.IGNORECASE,
+)
+
+
+def with_scheme(link: str) -> str:
+    """A link as a browser's address bar takes it: `www.example.com/jar` gets `https://`, and a path stays a path."""
+    if link.startswith("//"):
+        return f"https:{link}"
+    return f"https://{link}" if _STARTS_WITH_HOST.match(link[:300]) else link
 
 
 def is_web_address(url: str) -> bool:

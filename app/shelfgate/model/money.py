@@ -1,11 +1,15 @@
 """Exact amounts. They are `Decimal` in code, text in documents and scaled integers in columns."""
 
+from datetime import date
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated
 
-from babel.numbers import get_currency_precision, list_currencies
+from babel.core import get_global
+from babel.numbers import get_currency_precision, get_territory_currencies, list_currencies
 from pydantic import Field, PlainSerializer
+
+from shelfgate import clock
 
 PLACES = 4
 MAX_AMOUNT = Decimal(10) ** 14  # exclusive; times 10**PLACES it still fits a BIGINT
@@ -26,11 +30,28 @@ Money = Annotated[
 
 @cache
 def currencies() -> frozenset[str]:
+    """Every currency code, former ones included. Stored products may be priced in any of them."""
     return frozenset(list_currencies())
+
+
+def current_currencies() -> frozenset[str]:
+    """The ISO 4217 codes of the money that is legal tender somewhere today. A new price needs one of them."""
+    return _legal_tender(clock.now().date())
+
+
+@lru_cache(maxsize=2)
+def _legal_tender(day: date) -> frozenset[str]:
+    territories = get_global("territory_currencies")
+    return frozenset(code for territory in territories for code in get_territory_currencies(territory, day))
+
+
+def decimal_places(currency: str | None) -> int:
+    """How many decimals a currency's prices usually have."""
+    return get_currency_precision(currency) if currency else 2
 
 
 def price_text(amount: Decimal, currency: str | None) -> str:
     """At least the currency's usual decimals, and never rounded: `39.00`, `0.125`, `500` for yen."""
     whole, _, fraction = decimal_text(amount).partition(".")
-    fraction = fraction.ljust(get_currency_precision(currency) if currency else 2, "0")
+    fraction = fraction.ljust(decimal_places(currency), "0")
     return f"{whole}.{fraction}" if fraction else whole

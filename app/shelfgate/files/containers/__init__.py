@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from shelfgate.errors import FileCode
 from shelfgate.files.containers.archive import Archive
@@ -50,7 +52,9 @@ def open_book(path: Path, choices: Choices, score: HeaderScore, scratch: Path | 
     _refuse_other_formats(head)
     with ExitStack() as stack:
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            yield _zipped(stack.enter_context(Archive(path)), stack, scratch)
+            archive = stack.enter_context(Archive(stack.enter_context(path.open("rb"))))
+            strings = stack.enter_context(SpooledTemporaryFile(16 * MB, dir=str(scratch) if scratch else None))
+            yield open_zipped(archive, strings, whole=scratch is not None)
         elif head.startswith((b"\xd0\xcf\x11\xe0", b"\x09\x04\x06\x00", b"\x09\x08\x10\x00")):
             yield stack.enter_context(open_xls(path))
         else:
@@ -70,7 +74,8 @@ def _refuse_other_formats(head: bytes) -> None:
                 raise code.refusal(format=name)
 
 
-def _zipped(archive: Archive, stack: ExitStack, scratch: Path | None) -> Book:
+def open_zipped(archive: Archive, strings: IO[bytes], *, whole: bool) -> Book:
+    """An xlsx or ods workbook. `strings` is an empty file in which it may keep its shared strings."""
     if "content.xml" in archive or "encrypted-package" in archive:
         return Ods(archive)
     if "xl/workbook.bin" in archive:
@@ -80,5 +85,5 @@ def _zipped(archive: Archive, stack: ExitStack, scratch: Path | None) -> Book:
     if "index/document.iwa" in archive:
         raise FileCode.FILE_UNSUPPORTED.refusal(format="Apple Numbers")
     if "_rels/.rels" in archive or "xl/workbook.xml" in archive:
-        return Xlsx(archive, stack, scratch)
+        return Xlsx(archive, strings, whole)
     raise FileCode.FILE_UNSUPPORTED.refusal(format="zip")

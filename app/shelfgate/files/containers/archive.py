@@ -5,8 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from lzma import LZMAError
-from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from shelfgate.errors import FileCode
 from shelfgate.files import limits
@@ -16,14 +15,14 @@ _MAX_PARTS = 50_000
 
 
 class Archive:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         # zipfile loads the whole directory at once, so its entries are counted first.
-        with path.open("rb") as file:
-            parts = sum(chunk.count(b"PK\x01\x02") for chunk in iter(lambda: file.read(limits.MB), b""))
+        parts = sum(chunk.count(b"PK\x01\x02") for chunk in iter(lambda: file.read(limits.MB), b""))
+        self.file_size = file.tell()
         if parts > _MAX_PARTS:
             raise limits.too_dense()
         try:
-            self._zip = zipfile.ZipFile(path)
+            self._zip = zipfile.ZipFile(file)
         except _FAULTS:
             raise FileCode.FILE_DAMAGED.refusal() from None
         self._parts = {i.filename.replace("\\", "/").lstrip("/").lower(): i for i in self._zip.infolist()}

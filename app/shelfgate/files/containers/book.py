@@ -1,11 +1,13 @@
 """What every container offers."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
+from functools import lru_cache
+from operator import length_hint
 from typing import NamedTuple
 
 from shelfgate.errors import Problem
-from shelfgate.files.cells import Cell, is_blank
-from shelfgate.files.limits import MAX_COLUMNS
+from shelfgate.files import limits
+from shelfgate.files.cells import Cell, cell_text, is_blank, is_linked
 
 # How many of a row's cells are known column names. It helps to guess the separator.
 HeaderScore = Callable[[Sequence[Cell]], int]
@@ -59,13 +61,37 @@ class Book:
         return False
 
 
+@lru_cache(maxsize=2048)
+def column_index(letters: str) -> int:
+    """A column's place from 0, by its letters."""
+    number = 0
+    for letter in letters[:4].upper():
+        number = number * 26 + ord(letter) - 64
+    return number - 1
+
+
+def limit_expansion(lines: Iterable[Line], file_size: int) -> Lines:
+    """The lines, refused as soon as one of them or all together have expanded past a limit."""
+    limit, total = limits.max_expanded(file_size), 0
+    for line in lines:
+        cells = line.cells
+        size = sum(map(length_hint, cells))  # a text's length; 0 for a number
+        if dict in map(type, cells):
+            size += sum(len(cell["link"]) + len(cell_text(cell)) for cell in cells if is_linked(cell))
+        if size > limits.MAX_ROW:
+            raise limits.row_too_long(line.row_no)
+        if (total := total + size + len(cells)) > limit:
+            raise limits.expands_too_far(line.row_no, limit)
+        yield line
+
+
 def has_content(cells: list[Cell]) -> bool:
     return not all(map(is_blank, cells))
 
 
 def fill_merges(lines: Iterable[Line], merges: Iterable[Merge]) -> Lines:
     """A cell merged over several rows speaks for each of them, though only the first one stores it."""
-    waiting = sorted((merge for merge in merges if merge.column < MAX_COLUMNS), reverse=True)
+    waiting = sorted((merge for merge in merges if merge.column < limits.MAX_COLUMNS), reverse=True)
     active: dict[int, tuple[int, Cell]] = {}
     for line in lines:
         cells = line.cells

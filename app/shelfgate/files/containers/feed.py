@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from shelfgate.errors import FileCode
 from shelfgate.files import limits
-from shelfgate.files.containers.book import Book, Line, Lines
+from shelfgate.files.containers.book import Book, Line, Lines, limit_expansion
 from shelfgate.files.containers.encoding import listed_name, wrong_encoding
 from shelfgate.files.containers.markup import Handler, parse
 
@@ -39,8 +39,9 @@ class Feed(Book):
         self.headers = list(names)
 
     def lines(self, sheet: str) -> Lines:
-        for row_no, item in enumerate(self._items(), 1):
-            yield Line(row_no, [item.get(name, "") for name in self.headers or ()])
+        names = self.headers or ()
+        lines = (Line(row_no, [item.get(name, "") for name in names]) for row_no, item in enumerate(self._items(), 1))
+        yield from limit_expansion(lines, self._path.stat().st_size)
 
     def _chunks(self) -> Iterator[str]:
         with self._path.open(encoding=self._codec, newline="") as file:

@@ -4,14 +4,16 @@ import html
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from decimal import ROUND_HALF_UP, Decimal
 from itertools import islice
 
 from shelfgate.errors import FileCode
 from shelfgate.files import limits
 from shelfgate.files.cells import NO_VALUE, Cell, is_blank, is_error
 from shelfgate.files.containers.archive import Archive
-from shelfgate.files.containers.book import Book, HiddenLine, Line, Lines
+from shelfgate.files.containers.book import Book, HiddenLine, Line, Lines, limit_expansion
 from shelfgate.files.containers.formats import NumberFormat, date_cell, number_cell
+from shelfgate.files.containers.hyperlinks import LinkFormulas, is_link_formula, parse_address, with_link
 from shelfgate.files.containers.markup import Handler, parse_part
 from shelfgate.files.values.currency import currencies_of
 
@@ -43,6 +45,9 @@ class Ods(Book):
         return self._archive.count(_CONTENT, _FILLED_ROW) if len(self.sheets) == 1 else 0
 
     def lines(self, sheet: str) -> Lines:
+        return limit_expansion(self._lines(sheet), self._archive.file_size)
+
+    def _lines(self, sheet: str) -> Lines:
         count = 0
         for line, repeats in self._rows(self.sheets.index(sheet)):
             count += repeats
@@ -69,7 +74,8 @@ class _Table(Handler[_Repeated | None]):
         self._column = self._size = self._paragraphs = self._in_text = 0
         self._cells: list[Cell] = []
         self._cell: dict[str, str] = {}
-        self._text = ""
+        self._text = self._link = ""
+        self._links = LinkFormulas()
         self._hidden = False
         self._collapsed: list[bool] = []  # for each open group of rows
         self._merged: dict[int, tuple[int, Cell]] = {}  # by column: the last row, and the value
@@ -86,7 +92,9 @@ class _Table(Handler[_Repeated | None]):
 
     def _open(self, name: str, attributes: dict[str, str]) -> None:
         if name in _CELLS:
-            self._cell, self._text, self._paragraphs = attributes, "", 0
+            self._cell, self._text, self._link, self._paragraphs = attributes, "", "", 0
+        elif name == "a":
+            self._link = self._link or attributes.get("xlink:href", "")
         elif name == "table-row":
             self._repeats = _count(attributes, "table:number-rows-repeated")
             self._cells, self._column, self._size = [], 0, 0
@@ -130,6 +138,10 @@ class _Table(Handler[_Repeated | None]):
     def _put(self, value: Cell) -> None:
         repeats = _count(self._cell, "table:number-columns-repeated")
         if not is_blank(value):
+            if self._link:
+                value = with_link(value, self._link)
+            elif is_link_formula(formula := self._cell.get("table:formula", "")):
+                self._links.in_row[self._column] = parse_address(formula, self._row_no, self._column)
             if self._column + repeats > limits.MAX_COLUMNS:
                 raise limits.too_many_columns(self._row_no)
             self._size += len(self._text) * repeats
@@ -144,6 +156,7 @@ class _Table(Handler[_Repeated | None]):
         if cells := self._cells:
             if self._row_no >= 2**31:
                 raise limits.too_many_rows()
+            self._links.finish_row(self._row_no, cells)
             for column, (last_row, value) in self._merged.items():
                 if last_row >= self._row_no:
                     cells.extend([""] * (column + 1 - len(cells)))
@@ -157,7 +170,8 @@ class _Table(Handler[_Repeated | None]):
         if cell.get("calcext:value-type") == "error" or is_error(text):
             return text if is_error(text) else "#ERROR!"
         if kind in ("float", "currency", "percentage") and "office:value" in cell:
-            return number_cell(float(cell["office:value"]), self._format(kind))
+            value = float(cell["office:value"])
+            return number_cell(value, self._format(kind, value))
         if kind == "date" and "office:date-value" in cell:
             return date_cell(datetime.fromisoformat(cell["office:date-value"]).replace(tzinfo=None))
         if kind == "boolean":
@@ -166,14 +180,26 @@ class _Table(Handler[_Repeated | None]):
             return NO_VALUE
         return text or cell.get("office:string-value", "")[: limits.MAX_CELL]
 
-    def _format(self, kind: str) -> NumberFormat | None:
+    def _format(self, kind: str, value: float) -> NumberFormat | None:
         if kind == "percentage":
             return NumberFormat("percent")
+        places = _shown_places(value, self._text)
         if currencies_of(symbol := self._cell.get("office:currency", "")):
-            return NumberFormat("amount", symbol)
+            return NumberFormat("amount", symbol, places)
         if re.fullmatch("0[0-9]+", self._text):
             return NumberFormat("padded", "0" * len(self._text))
+        return None if places is None else NumberFormat("fixed", places=places)
+
+
+def _shown_places(value: float, text: str) -> int | None:
+    """To how many decimals a number was rounded to give the text that its cell shows."""
+    if value.is_integer() or not abs(value) < 1e15:
         return None
+    digits, exact = re.sub("[^0-9]", "", text), Decimal(f"{abs(value):.15g}")
+    for places in range(min(len(digits), 5)):
+        if digits == str(exact.quantize(Decimal(10) ** -places, ROUND_HALF_UP)).replace(".", ""):
+            return places
+    return None
 
 
 def _count(attributes: dict[str, str], name: str) -> int:

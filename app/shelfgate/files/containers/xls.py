@@ -7,10 +7,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from shelfgate.errors import FileCode
+from shelfgate.errors import FileCode, Refusal
 from shelfgate.files.cells import Cell
-from shelfgate.files.containers.book import Book, HiddenLine, Line, Lines, Merge, fill_merges, has_content
+from shelfgate.files.containers.book import (
+    Book,
+    HiddenLine,
+    Line,
+    Lines,
+    Merge,
+    fill_merges,
+    has_content,
+    limit_expansion,
+)
 from shelfgate.files.containers.formats import NumberFormat, number_cell, number_format
+from shelfgate.files.containers.hyperlinks import Address, Hyperlink, LinkFormulas, attach_hyperlinks
+from shelfgate.files.containers.xls_formulas import link_formulas
 
 _TEXT, _NUMBER, _DATE, _BOOLEAN, _ERROR = range(1, 6)
 _ERRORS = {0x00: "#NULL!", 0x07: "#DIV/0!", 0x0F: "#VALUE!", 0x17: "#REF!", 0x1D: "#NAME?", 0x24: "#NUM!"}
@@ -20,6 +31,8 @@ _ERRORS = {0x00: "#NULL!", 0x07: "#DIV/0!", 0x0F: "#VALUE!", 0x17: "#REF!", 0x1D
 def _as_refusal() -> Iterator[None]:
     try:
         yield
+    except Refusal:
+        raise
     except Exception as error:  # on a damaged file, xlrd raises whatever its parsing runs into
         code = FileCode.FILE_PASSWORD if "encrypted" in str(error) else FileCode.FILE_DAMAGED
         raise code.refusal() from None
@@ -45,7 +58,7 @@ def open_xls(path: Path) -> Iterator[Book]:
                 ragged_rows=True,
                 ignore_workbook_corruption=True,  # PHP exporters write a harmless flaw that Excel accepts
             )
-            book = _Xls(workbook)
+            book = _Xls(workbook, len(data))
         yield book
 
 
@@ -69,8 +82,8 @@ def _refuse_loops(data: mmap.mmap) -> None:
 class _Xls(Book):
     kind = "xls"
 
-    def __init__(self, workbook: Any) -> None:
-        self._workbook = workbook
+    def __init__(self, workbook: Any, file_size: int) -> None:
+        self._workbook, self._file_size = workbook, file_size
         self.sheets = tuple(map(_whole_characters, workbook.sheet_names()))
         if not self.sheets:
             raise ValueError("no sheets")
@@ -85,20 +98,30 @@ class _Xls(Book):
         }
 
     def lines(self, sheet: str) -> Lines:
-        index = self.sheets.index(sheet)
+        index, workbook = self.sheets.index(sheet), self._workbook
         with _as_refusal():
-            table = self._workbook.sheet_by_index(index)
+            formulas = link_formulas(workbook.mem, workbook._sh_abs_posn[index]) if workbook.biff_version >= 80 else {}
+            table = workbook.sheet_by_index(index)
+        hyperlinks = [
+            Hyperlink(link.frowx + 1, link.lrowx + 1, link.fcolx, link.lcolx, _target(link))
+            for link in table.hyperlink_list
+            if link.type == "url"
+        ]
         merges = [Merge(top + 1, end, left) for top, end, left, _ in table.merged_cells if end > top + 1]
         try:
-            yield from fill_merges(self._lines(table), merges)
+            lines = attach_hyperlinks(self._lines(table, formulas), hyperlinks)
+            yield from limit_expansion(fill_merges(lines, merges), self._file_size)
         finally:
             self._workbook.unload_sheet(index)
 
-    def _lines(self, table: Any) -> Lines:
+    def _lines(self, table: Any, formulas: dict[int, dict[int, Address]]) -> Lines:
+        links = LinkFormulas()
         for index in range(table.nrows):
             with _as_refusal():
                 cells = [self._cell(cell) for cell in table.row(index)]
             if has_content(cells):
+                links.in_row = formulas.get(index + 1, {})
+                links.finish_row(index + 1, cells)
                 info = table.rowinfo_map.get(index)
                 hidden = info and (info.hidden or (info.height_mismatch and not info.height))
                 yield (HiddenLine if hidden else Line)(index + 1, cells)
@@ -112,6 +135,10 @@ class _Xls(Book):
         if cell.ctype == _ERROR:
             return _ERRORS.get(cell.value, "#N/A")
         return _whole_characters(cell.value) if cell.ctype == _TEXT else ""
+
+
+def _target(link: Any) -> str:
+    return _whole_characters(f"{link.url_or_path}#{link.textmark}" if link.textmark else link.url_or_path)
 
 
 def _whole_characters(text: str) -> str:

@@ -2,10 +2,12 @@
 
 import re
 
+from shelfgate.model.hosts import with_scheme
+
 _EXTENSIONS = ("jpg", "jpeg", "png", "gif", "webp", "avif", "svg")
 _AFTER_A_NAME = "|".join(rf"(?<=\.{extension})" for extension in _EXTENSIONS)
 # Links may hold commas and paths may hold spaces, so these only separate where a name ends or a link begins.
-_BETWEEN = re.compile(rf"[|\n]|[,;，； ](?=(?:https?:)?//)|(?:{_AFTER_A_NAME}) ?[,;，；]|,(?= )", re.IGNORECASE)
+_BETWEEN = re.compile(rf"[|\n]|[,;，； ](?=(?:https?:)?//|www\.)|(?:{_AFTER_A_NAME}) ?[,;，；]|,(?= )", re.IGNORECASE)
 _SEPARATOR = re.compile("[|\n,; ，；]")
 _PICTURE = re.compile(rf"https?://\S+\.(?:{'|'.join(_EXTENSIONS)})\b", re.IGNORECASE)
 
@@ -28,6 +30,7 @@ def absolute(link: str, base: str | None) -> str | None:
     """None for a path with no base. A leading slash stays under the base, as Magento means it."""
     if is_absolute(link):
         return link
-    if link.startswith("//"):
-        return "https:" + link
+    # Under a base address, a first part with a dot is more likely a folder than a host.
+    if "/" in link and (not base or link.startswith(("//", "www."))) and is_absolute(full := with_scheme(link)):
+        return full
     return f"{base.rstrip('/')}/{link.lstrip('/')}" if base else None

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from stdnum.ean import calc_check_digit
 
 from shelfgate.errors import CellCode, Problem
-from shelfgate.files.cells import Cell, excerpt, is_shortened, number_of
+from shelfgate.files.cells import NO_LINK, SHOWN_AS, Cell, excerpt, is_shortened, number_of
 from shelfgate.files.fields import CORE, Field
 from shelfgate.files.values import lists, words
 from shelfgate.files.values.currency import currencies_of
@@ -19,6 +19,7 @@ from shelfgate.files.values.dates import moment_text, parse_date
 from shelfgate.files.values.images import absolute, is_absolute, split_images
 from shelfgate.files.values.numbers import GRAMS, narrow, parse_number
 from shelfgate.model.gtin import is_valid_gtin
+from shelfgate.model.hosts import with_scheme
 from shelfgate.model.keys import fold
 from shelfgate.model.money import MAX_AMOUNT, PLACES, decimal_text
 from shelfgate.model.parts import coordinate
@@ -82,7 +83,11 @@ def _text(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
 
 
 def _link(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-    return UNMENTIONED if len(text) < 5 and _is_placeholder(text, draft) else text
+    if text == NO_LINK:
+        raise Unreadable(CellCode.LINK_FORMULA_UNREAD)
+    if draft.exact:
+        return text
+    return UNMENTIONED if len(text) < 5 and _is_placeholder(text, draft) else with_scheme(text)
 
 
 def _is_placeholder(text: str, draft: Draft) -> bool:
@@ -147,6 +152,8 @@ def _money(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
         return text.rstrip("0").rstrip(".") if "." in text else text
     if source.field.name != "price" and text.lower() in words.PLACEHOLDERS - {"nan"}:
         return UNMENTIONED
+    if SHOWN_AS in text:
+        raise Unreadable(CellCode.PRICE_NOT_AS_SHOWN)
     amount, marks = _number(text, cell, source, CellCode.PRICE_INVALID)
     if not 0 <= amount < MAX_AMOUNT or not all(map(currencies_of, marks)):
         raise Unreadable(CellCode.PRICE_INVALID)
@@ -272,6 +279,8 @@ def _choice(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
 
 
 def _images(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+    if text == NO_LINK:
+        raise Unreadable(CellCode.LINK_FORMULA_UNREAD)
     if draft.exact:
         return split_images(text) or UNMENTIONED
     if text == "no_selection" or (len(text) < 5 and _is_placeholder(text, draft)):
@@ -286,7 +295,7 @@ def _images(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
 
 
 def _image(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-    links = [text] if draft.exact else _images(text, cell, source, draft)
+    links = [text] if draft.exact and text != NO_LINK else _images(text, cell, source, draft)
     return links if links is UNMENTIONED else links[0]
 
 

@@ -9,11 +9,11 @@ from pydantic import ValidationError
 from shelfgate import clock
 from shelfgate.catalog import unsellable_reasons
 from shelfgate.categories import Known
-from shelfgate.errors import CategoryCode, OwnershipCode, Problem, RowCode
+from shelfgate.errors import CategoryCode, CellCode, OwnershipCode, Problem, RowCode
 from shelfgate.model.document import MAX_VARIANTS, Product, Sku
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold_options, key_fits
 from shelfgate.model.merge import Conflict
-from shelfgate.model.money import currencies, price_text
+from shelfgate.model.money import current_currencies, price_text
 from shelfgate.model.parts import PIECES
 from shelfgate.model.patch import ATTRIBUTE, Patch, apply, shown
 from shelfgate.model.source import Fields
@@ -77,6 +77,8 @@ def check(
         if sku.rate_plans:
             found = contract.sku_problems(after, sku, fields, refund_changes=refund_changes)
             findings += (Finding(sku.id, problem) for problem in found)
+        if "currency" in fields and sku.currency and not _may_be_priced_in(sku.currency, before):
+            findings.append(Finding(sku.id, CellCode.CURRENCY_NOT_IN_USE.error("currency", value=sku.currency[:20])))
         if moved or sku.id in patch.skus:
             findings += (Finding(sku.id, problem) for problem in _sku(sku, fields, template, moved or sku.id < 0))
             if "options" in fields and option_sets.get(fold_options(sku.options), 0) > 1:
@@ -121,6 +123,11 @@ def _product(product: Product, fields: Fields, template: CategoryTemplate, whole
     yield from attributes.problems(product.attributes, fields, template, "product", whole)
 
 
+def _may_be_priced_in(currency: str, before: Product | None) -> bool:
+    """Money in use today, or a former currency that the product's variants already have."""
+    return currency in current_currencies() or any(sku.currency == currency for sku in (before.skus if before else ()))
+
+
 def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> Iterator[Problem]:
     yield from _lengths(fields)
     yield from attributes.problems(sku.attributes, fields, template, "sku", whole)
@@ -129,8 +136,6 @@ def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> I
         return
     if sku.currency is None:
         yield RowCode.CURRENCY_MISSING.error("currency")
-    elif "currency" in fields and sku.currency not in currencies():
-        yield CategoryCode.VALUE_MALFORMED.error("currency", value=sku.currency)
     amounts = [("price", sku.price), ("sale_price", sku.sale_price)]
     for name, amount in amounts + [("rate_plans", plan.price) for plan in sku.rate_plans]:
         if amount is not None and (whole or name in fields) and amount <= template.price_floor:
