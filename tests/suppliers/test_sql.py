@@ -137,6 +137,7 @@ def test_sqlite_may_spell_its_times_in_any_usual_way(tmp_path, early, late, late
     with closing(sqlite3.connect(tmp_path / "shop.db")) as db, db:
         db.executescript(_SQLITE)
         db.executemany("INSERT INTO pms_sku (sku_id, updated_at) VALUES (?, ?)", enumerate([early, late, late, latest]))
+        db.execute("INSERT INTO pms_price (sku_id, updated_at) SELECT sku_id, ? FROM pms_sku", [early])
     url = f"sqlite:///{tmp_path}/shop.db"
     assert [record["sku_id"] for record in read(url, read(url)[1], page_size=1)[0]] == [1, 2, 3]
 

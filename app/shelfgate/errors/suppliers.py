@@ -161,6 +161,12 @@ class SupplierCode(Code):
         N_("A push can have %(limit)s MB."),
         N_("Send its records as several events."),
     )
+    NO_VALID_PRICE = (
+        Layer.SELLABLE,
+        N_("The supplier has no valid price"),
+        N_("The supplier has no price for this SKU that is valid today, so it is not on sale."),
+        N_("It comes back when the supplier gives it a price."),
+    )
     NO_LONGER_LISTED = (
         Layer.SELLABLE,
         N_("No longer listed"),

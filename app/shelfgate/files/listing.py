@@ -1,4 +1,4 @@
-"""What a supplier says by leaving a SKU out of its list, or by listing it again. No cell holds it; the context does."""
+"""What a supplier says of a SKU that no cell holds, as by leaving it out of its list. The row's context holds it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +10,26 @@ from shelfgate.model.source import SourceRow
 
 DELISTED = "delisted"
 RELISTED = "relisted"
+UNPRICED = "unpriced"  # the supplier has no valid price for it
+SAME_STOCK = "same_stock"  # its stock figure, which has been counted before
+
+
+def read_context(row: SourceRow, context: Mapping[str, Any]) -> None:
+    """Add to a SKU's row what its supplier's run has found out about it."""
+    if UNPRICED in context and row.sku.get("price") is None:
+        row.sku["status"] = Status.OFFLINE.value
+        row.problems.append(SupplierCode.NO_VALID_PRICE.warning("price"))
+    elif RELISTED in context:
+        row.sku.setdefault("status", Status.ONLINE.value)
+    # A person who corrects a failed row may have typed another figure.
+    row.repeats_count = SAME_STOCK in context and context[SAME_STOCK] == stock_figure(row)
+
+
+def stock_figure(row: SourceRow) -> str | None:
+    """What a row says of stock, as a text to compare. None if it says nothing."""
+    if row.stock is None:
+        return None
+    return repr((row.stock, row.place, row.sku.get("availability"))) if row.place else str(row.stock)
 
 
 def delisting(row_no: int, reading: Reading, product: Product, sku: Sku) -> RawRow:

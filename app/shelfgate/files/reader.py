@@ -14,7 +14,7 @@ from shelfgate.files.dialects import BY_NAME
 from shelfgate.files.dialects.dialect import Cells, places_of
 from shelfgate.files.dialects.locations import STOCK_AT, read_locations
 from shelfgate.files.fields import CORE, OPTION, Field, field_named, known_fields
-from shelfgate.files.listing import DELISTED, RELISTED, delisted_row
+from shelfgate.files.listing import DELISTED, delisted_row, read_context
 from shelfgate.files.prices import check_reductions, clear_empty_offer_fields, settle_currency
 from shelfgate.files.stamps import digest, parse_stamp
 from shelfgate.files.types import Context, RawRow, Reading
@@ -144,8 +144,8 @@ class RowReader:
                 clear_empty_offer_fields(row, cells, self._dialect.optional_columns)
             elif self._reductions and ("price" in row.sku or "price" not in cells):
                 row.left_empty = tuple(n for n in self._reductions if n not in row.sku and not cells[n])
-            if RELISTED in cells.context:
-                row.sku.setdefault("status", "online")
+            if cells.context:
+                read_context(row, cells.context)
         self._check_row(row, values, cells.context)
         return row
 

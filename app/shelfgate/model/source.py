@@ -48,6 +48,7 @@ class SourceRow:
     gallery: list[str] = field(default_factory=list)  # its share of an image list spread over rows
     gallery_position: int | None = None  # where that share belongs in the list
     stock: Count | None = None
+    repeats_count: bool = False  # its supplier has stated that figure before, and it was counted then
     # In a list of stock by location: the row's location and bin, and what can be sold, by location.
     place: tuple[str, ...] = ()
     locations: dict[str, int] = field(default_factory=dict)

@@ -4,13 +4,14 @@ import random
 import time
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy import Connection, update
 
 from shelfgate import clock
 from shelfgate.db import Record, tables
 from shelfgate.errors import Problem, Refusal, SupplierCode
-from shelfgate.suppliers import batches, pages, registry
+from shelfgate.suppliers import batches, pages, records, registry
 from shelfgate.suppliers.batches import State
 from shelfgate.suppliers.connectors import Ask, Page, Setback, Source, connect
 from shelfgate.suppliers.setup import Connector
@@ -77,7 +78,9 @@ def _fetch_page(lease: Lease, supplier: Record, batch: Record, source: Source) -
     if setup.connector != Connector.SQL:
         with lease.transaction() as conn:
             _keep_quiet(conn, supplier, 60 / setup.per_minute)
-    page = source.fetch(Ask(batch.args.get("since"), batch.args.get("codes", ())), batch.checkpoint or {})
+    known_unpriced = partial(records.unpriced_among, lease.site.db, supplier.id)
+    ask = Ask(batch.args.get("since"), batch.args.get("codes", ()), known_unpriced)
+    page = source.fetch(ask, batch.checkpoint or {})
     blob_key = pages.store(lease.site.blobs, pages.folder(batch.id), page.body)
     with lease.transaction() as conn:
         if is_kept := batches.alter(conn, batch, **_progress(batch, page)):

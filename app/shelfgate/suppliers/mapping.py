@@ -11,12 +11,14 @@ from shelfgate.files.cells import CLEAR, Cell, excerpt
 from shelfgate.files.dialects.dialect import Sample
 from shelfgate.files.dialects.generic import Generic
 from shelfgate.files.fields import OPTION, Field, field_named, fields_in, known_fields
+from shelfgate.files.listing import UNPRICED
 from shelfgate.i18n import _
 from shelfgate.suppliers import json_body, paths
 from shelfgate.suppliers.setup import Connector, Setup, invalid
 
 # What a name such as `HotelName` is taken for, where no better one is found.
 _ENDINGS = (("sku", "id"), ("title", "name"), ("price", "rate"))
+_BESIDE_PRICE = ("product", "sku", "sale_price", "rate_plans")
 
 
 class Shape(StrEnum):
@@ -73,10 +75,11 @@ def check(setup: Setup, context: files.Context) -> None:
 
 
 class Mapper:
-    def __init__(self, setup: Setup, context: files.Context, *, partial: bool = False) -> None:
+    def __init__(self, setup: Setup, context: files.Context, *, partial: bool = False, pushed: bool = False) -> None:
+        """A fetched record states its SKU's whole offer. A `pushed` one may hold only what has changed."""
         check(setup, context)
         known = known_fields(context)
-        self._setup = setup
+        self._setup, self._pushed, self._sources = setup, pushed, dict(setup.mapping)
         self._columns = [(field, source) for name, source in setup.mapping if (field := field_named(name, known))]
         names = [field.name for field, _source in self._columns]
         self.reading = files.Reading(
@@ -88,6 +91,7 @@ class Mapper:
             orders=[setup.choices.date_order] * len(names),
             choices=setup.choices,
             partial=partial,
+            whole_offer=not pushed,
         )
 
     def rows(self, records: Iterable[Any], first_row_no: int = 1) -> Iterator[tuple[files.RawRow, str]]:
@@ -95,7 +99,21 @@ class Mapper:
         each = (scope for record in records for scope in paths.scopes(record, self._setup.variants))
         for row_no, scope in enumerate(each, first_row_no):
             cells = [_cell(scope.value(source), field) for field, source in self._columns]
-            yield files.RawRow(row_no, cells), code_of(scope, self._setup)
+            context = {UNPRICED: True} if self._has_no_price(scope) else None
+            yield files.RawRow(row_no, cells, context), code_of(scope, self._setup)
+
+    def _has_no_price(self, scope: paths.Scope) -> bool:
+        """Whether a fetched record says that its SKU has no price, as opposed to not mentioning one."""
+        sources = self._sources
+        if self._pushed or "price" not in sources or scope.value(sources["price"]) is not None:
+            return False
+        given = {name: scope.value(sources[name]) for name in _BESIDE_PRICE if name in sources}
+        given = {name: value for name, value in given.items() if not paths.is_empty(value)}
+        if "sale_price" in given or "rate_plans" in given:
+            return False
+        # In a flat list of parents and their variants, a parent has no price and needs none.
+        is_flat = "product" in sources and "sku" in sources and scope.variant is paths.ABSENT
+        return not is_flat or self._setup.connector == Connector.SQL or len(set(map(str, given.values()))) == 2
 
 
 def _cell(value: Any, field: Field) -> Cell:

@@ -10,6 +10,7 @@ from shelfgate import files
 from shelfgate.db import Record, chunks
 from shelfgate.errors import CellCode, FileCode, Refusal, SupplierCode
 from shelfgate.files.cells import is_blank
+from shelfgate.files.listing import UNPRICED, stock_figure
 from shelfgate.model.keys import fold
 from shelfgate.site import Site
 from shelfgate.suppliers import json_body, mapping, pages, records, registry
@@ -87,10 +88,10 @@ class Reader:
     def _read_records(self, stored: Sequence[Record]) -> None:
         setup, read = self._setup, self._read
         is_whole = self._batch.kind == Kind.FULL or setup.sends_whole_products
-        mapper = mapping.Mapper(setup, self._context, partial=not is_whole)
+        shape = mapping.Shape(self._batch.args.get("shape", mapping.Shape.LIST))
+        mapper = mapping.Mapper(setup, self._context, partial=not is_whole, pushed=shape == mapping.Shape.EVENT)
         read.reading, seen = mapper.reading, set[int]()
         reader = files.RowReader(mapper.reading, self._context)
-        shape = mapping.Shape(self._batch.args.get("shape", mapping.Shape.LIST))
         for page in stored:
             found = mapping.records_in(json_body.parse(pages.body_of(self._site.blobs, page)), setup, shape)
             if "announced" in self._batch.figures:
@@ -115,7 +116,9 @@ class Reader:
                 placed = (arrival.object_key, key, arrival.status, [problem.to_json() for problem in arrival.problems])
                 content = orjson.dumps((raw, placed))
                 name = variant if key else fold(arrival.object_key)
-                lines.append(Line(key, name, page_no, code[:255], records.digest_of(row), content))
+                has_price = False if UNPRICED in (raw.context or ()) else True if row.sku.get("price") else None
+                stated = (records.digest_of(row, self._batch.as_of), stock_figure(row), has_price)
+                lines.append(Line(key, name, page_no, code[:255], *stated, content))
             self._spool.add(lines)
             self._read.rows += len(lines)
             self._read.last_row_no = some[-1][0].row_no

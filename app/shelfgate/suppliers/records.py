@@ -1,22 +1,25 @@
 """What a supplier has listed: its codes beside the platform's products, and what it last said of each SKU."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from shelfgate import catalog
-from shelfgate.db import Database, Record, fetch_in
+from shelfgate.db import Database, Record, among, fetch_in
 from shelfgate.db.tables import item, supplier_record, task
+from shelfgate.db.tables import supplier as supplier_table
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.keys import fold, fold_options
 from shelfgate.model.source import SourceRow
 
 PARENT = " "  # the variant of the rows that are about no SKU. No folded code begins with a space.
 COLUMNS = tuple(supplier_record.c.keys())
+NOTHING_SAID = 0  # the digest of a SKU that is not listed
 _WALK = 2000
 
 _record = supplier_record.c
@@ -33,6 +36,7 @@ class Listing(StrEnum):
     DROPPED = "DROPPED"  # no longer listed, and sent offline for that
     ABSENT = "ABSENT"  # no longer listed, but it was not on sale anyway
     BACK = "BACK"  # listed again, and sent online for that
+    UNPRICED = "UNPRICED"  # listed with no valid price, and sent offline for that
 
 
 def variant_of(product_key: str, code: str | None, options: Iterable[Sequence[str]]) -> str:
@@ -46,11 +50,13 @@ def skus_of(record: Record, product: Product) -> list[Sku]:
     return [sku for sku in product.skus if variant_of(record.product_key, sku.code, sku.options) == record.variant]
 
 
-def digest_of(row: SourceRow) -> int:
+def digest_of(row: SourceRow, now: datetime) -> int:
     """Of what the row says, so that neither its place in the list nor an unread column makes it look changed."""
     faults = [(error.code.name, error.field, error.params.get("value")) for error in row.errors]
     said = (row.sku_code, row.options, row.option_columns, row.product, row.sku, row.gallery, row.stock, faults)
-    return fingerprint(said)
+    has_expired = bool(row.expires_at and row.expires_at <= now)
+    seldom = (row.place, row.gallery_position, row.sold_out, row.count_missing, row.shared_availability, has_expired)
+    return fingerprint((said, seldom) if any(seldom) else said)
 
 
 def fingerprint(value: Any) -> int:
@@ -60,6 +66,33 @@ def fingerprint(value: Any) -> int:
 def of_products(conn: Connection, supplier_id: int, keys: Iterable[str]) -> list[Record]:
     """Each with the `outcome` of the row that last carried it."""
     return fetch_in(conn, _WITH_OUTCOME.where(_record.supplier_id == supplier_id), _record.product_key, keys)
+
+
+def unpriced_among(db: Database, supplier_id: int, codes: Collection[str]) -> set[str]:
+    """Those of the supplier's codes that are a product's key, and that it was last seen to have no price for."""
+    query = select(_record.product_key).where(
+        _record.supplier_id == supplier_id, _record.variant == "", _record.state == Listing.UNPRICED
+    )
+    with db.read() as conn:
+        keys = {row.product_key for row in fetch_in(conn, query, _record.product_key, map(fold, codes))}
+    return {code for code in codes if fold(code) in keys}
+
+
+def of_other_suppliers(conn: Connection, supplier: Record, keys: Collection[str]) -> list[Record]:
+    """What the merchant's other suppliers list under these product keys."""
+    others = select(supplier_table.c.id).where(
+        supplier_table.c.merchant_id == supplier.merchant_id, supplier_table.c.id != supplier.id
+    )
+    ids = conn.scalars(others).all() if keys else []
+    query = _WITH_OUTCOME.where(_record.supplier_id.in_(ids), _record.state.in_((Listing.LISTED, Listing.BACK)))
+    return fetch_in(conn, query, _record.product_key, keys) if ids else []
+
+
+def mark_changed(conn: Connection, some: Collection[Record]) -> None:
+    """Make these records' products count as changed in the next run that reads them."""
+    suppliers, keys = {one.supplier_id for one in some}, [one.product_key for one in some]
+    chosen = _record.supplier_id.in_(suppliers) & among(conn, _record.product_key, keys)
+    conn.execute(update(supplier_record).where(chosen).values(digest=NOTHING_SAID))
 
 
 def walk(db: Database, supplier_id: int) -> Iterator[Sequence[Record]]:

@@ -50,11 +50,25 @@ def is_taken(known: Known) -> bool:
     return known.outcome in _TAKEN
 
 
+def has_failed(known: Known | None) -> bool:
+    """Its last row failed, or was rejected or cancelled."""
+    return known is not None and known.outcome in (ItemStatus.FAILED, ItemStatus.DLQ)
+
+
 def comes_back(known: Known | None) -> bool:
-    """It was sent offline for being unlisted, and no row has put that right yet."""
+    """It was sent offline for being unlisted or having no price, and no row has put that right yet."""
     return known is not None and (
-        known.state == Listing.DROPPED or (known.state == Listing.BACK and not is_taken(known))
+        known.state in (Listing.DROPPED, Listing.UNPRICED) or (known.state == Listing.BACK and not is_taken(known))
     )
+
+
+def listing_after(known: Known | None, has_price: bool | None) -> Listing:
+    """The state of a SKU that is sent. `has_price` is None for a row that does not mention the price."""
+    if has_price is None and known is not None:
+        has_price = known.state != Listing.UNPRICED
+    if has_price is not None and not has_price:
+        return Listing.UNPRICED
+    return Listing.BACK if comes_back(known) else Listing.LISTED
 
 
 def is_unusual(gone: int, listed: int, percent: int) -> bool:

@@ -102,6 +102,11 @@ class Setup(BaseModel):
         """True for a shop's own tables, whose `sku_id` is in the address of each product's page."""
         return self.connector == Connector.SQL and ("sku", "sku_id") in self.mapping
 
+    @property
+    def price_table(self) -> str:
+        """For a database, the table that the price is mapped from, unless that is the main one."""
+        return dict(self.mapping).get("price", "").partition(".")[0]
+
     def reads_like(self, other: "Setup") -> bool:
         """True if the two would make the same rows of the same source."""
         incidental = {"incremental_minutes", "full_hours", "delisting_percent", "seconds", "per_minute"}

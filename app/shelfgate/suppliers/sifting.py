@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import orjson
@@ -20,16 +21,18 @@ from shelfgate.db.tables import supplier_record
 from shelfgate.errors import Problem, SupplierCode
 from shelfgate.files import listing
 from shelfgate.model.document import Status
-from shelfgate.suppliers import pages, records, registry, rules
+from shelfgate.suppliers import pages, records, registry, rules, stock_figures
 from shelfgate.suppliers.batches import Kind
 from shelfgate.suppliers.reading import Read, Reader
 from shelfgate.suppliers.records import Listing
 from shelfgate.suppliers.spool import UNPLACED, Line, Spool
+from shelfgate.suppliers.stock_figures import Stated
 from shelfgate.supply.stages import BATCH
 from shelfgate.supply.statuses import ItemStatus
 from shelfgate.work import Lease
 
-_NOTHING_SAID = 0  # the digest of a SKU that is not listed
+_CONTEXTS = {Listing.BACK: listing.RELISTED, Listing.UNPRICED: listing.UNPRICED}
+_Known = dict[tuple[str, str], Record]  # by product key and variant
 
 
 def parts_folder(batch_id: int) -> str:
@@ -57,7 +60,11 @@ class Parts:
 
 def load_part(blobs: BlobStore, folder: str, number: int) -> list[Any]:
     with blobs.open(f"{folder}/{number}") as blob:
-        return list(orjson.loads(gzip.decompress(blob.read())))
+        entries = list(orjson.loads(gzip.decompress(blob.read())))
+    for _raw, _arrival, record in entries:
+        if record and record.get("stock_since"):
+            record["stock_since"] = datetime.fromisoformat(record["stock_since"])
+    return entries
 
 
 @dataclass(frozen=True)
@@ -122,7 +129,7 @@ class _Sifter:
     def _sift_products(self, products: dict[str, list[Line]]) -> None:
         with self._db.read() as conn:
             known = {(r.product_key, r.variant): r for r in records.of_products(conn, self._supplier.id, products)}
-        confirmed = []
+        confirmed, changed = [], []
         for key, lines in products.items():
             fresh = [line for line in lines if not self._sieve.is_stale(known.get(line[:2]))]
             if len(fresh) < len(lines) and self._setup.sends_whole_products:
@@ -132,26 +139,53 @@ class _Sifter:
             self._figures["skus"] += len({line.variant for line in lines} - {records.PARENT})
             # A product is sent whole, since one row may say what the others leave out.
             if any(self._sieve.is_worth_sending(digest, known.get((key, v))) for v, digest in digests.items()):
-                self._send(fresh, digests, known)
+                changed.append((fresh, digests))
             else:
                 self._figures["unchanged"] += len(fresh)
                 confirmed += [known[key, variant] for variant in digests]
+        restated = {line.product for lines, _ in changed for line in lines if line.stock and line[:2] in known}
+        with self._db.read() as conn:
+            count_times = stock_figures.count_times(conn, self._supplier.merchant_id, restated)
+        for fresh, digests in changed:
+            self._send(fresh, digests, known, count_times)
         # A complete list dates them all at once, and so spares a write for each.
         if not self._is_complete:
             self._store([_columns(record) | {"as_of": self._batch.as_of} for record in confirmed])
 
-    def _send(self, lines: Sequence[Line], digests: dict[str, int], known: dict[tuple[str, str], Record]) -> None:
+    def _send(
+        self,
+        lines: Sequence[Line],
+        digests: dict[str, int],
+        known: _Known,
+        count_times: dict[tuple[str, str], datetime],
+    ) -> None:
+        """Send the rows of one product, each with what its SKU's record adds to it."""
         self._figures["sent"] += len(lines)
+        figures = defaultdict(list)
+        for line in lines:
+            figures[line.variant].append(line.stock)
         for line in lines:
             raw, arrival = orjson.loads(line.content)
-            if is_back := rules.comes_back(known.get(line[:2])):
-                raw["context"] = (raw["context"] or {}) | {listing.RELISTED: True}
+            before, figure = known.get(line[:2]), stock_figures.combined(figures[line.variant])
+            state = rules.listing_after(before, line.has_price)
+            stated, is_count = stock_figures.restate(
+                Stated.of(before),
+                figure,
+                self._batch.as_of,
+                count_times.get(line[:2]),
+                last_row_failed=rules.has_failed(before),
+            )
+            marks: dict[str, Any] = {_CONTEXTS[state]: True} if state in _CONTEXTS else {}
+            if line.stock and not is_count:
+                marks[listing.SAME_STOCK] = line.stock
+            if marks:
+                raw["context"] = (raw["context"] or {}) | marks
+            if state == Listing.BACK:
                 self._returning.add(line.product)
                 self._figures["back"] += 1
             record = None
             if line.variant in digests:  # the first of its rows stands for it
-                state = Listing.BACK if is_back else Listing.LISTED
-                record = _entry(line.product, line.variant, line.code, digests.pop(line.variant), state)
+                record = _entry(line.product, line.variant, line.code, digests.pop(line.variant), state, stated)
             self._parts.add(raw, arrival, record)
 
     def _find_unlisted(self, some: Sequence[Record]) -> None:
@@ -167,9 +201,21 @@ class _Sifter:
                 suspects.append(record)
         with self._db.read() as conn:
             lives = catalog.by_key(conn, self._supplier.merchant_id, (record.product_key for record in suspects))
-        absent = [record for record in suspects if not self._drop(record, lives.get(record.product_key))]
-        newly = (record for record in absent if record.state == Listing.LISTED)
-        self._store([_columns(record) | {"state": Listing.ABSENT, "as_of": self._batch.as_of} for record in newly])
+            others = records.of_other_suppliers(conn, self._supplier, lives.keys())
+        # What another supplier also delivers stays on sale, and that supplier's next run restates its offer.
+        shared = {(other.product_key, other.variant): other for other in others if rules.is_taken(other)}
+        absent, handed_over = [], []
+        for record in suspects:
+            other = shared.get((record.product_key, record.variant))
+            if other and record.state in (Listing.LISTED, Listing.BACK):
+                handed_over.append(other)
+                absent.append(record)
+            elif not (other or self._drop(record, lives.get(record.product_key))) and record.state == Listing.LISTED:
+                absent.append(record)
+        if handed_over:
+            with self._lease.transaction() as conn:
+                records.mark_changed(conn, handed_over)
+        self._store([_columns(record) | {"state": Listing.ABSENT, "as_of": self._batch.as_of} for record in absent])
 
     def _needs_a_look(self, record: Record) -> bool:
         """If a SKU that was taken offline is on sale again, someone has put it there."""
@@ -191,7 +237,8 @@ class _Sifter:
         for sku in on_sale:
             self._read.last_row_no += 1
             raw = listing.delisting(self._read.last_row_no, self._read.reading, product, sku)
-            entry = _entry(record.product_key, record.variant, record.supplier_code, _NOTHING_SAID, Listing.DROPPED)
+            names = (record.product_key, record.variant, record.supplier_code)
+            entry = _entry(*names, records.NOTHING_SAID, Listing.DROPPED, Stated.of(record))
             self._parts.add(raw, (sku.code or product.key, record.product_key, ItemStatus.PENDING, []), entry)
             self._figures["dropped"] += 1
         return bool(on_sale)
@@ -210,9 +257,10 @@ def _digests(lines: Sequence[Line]) -> dict[str, int]:
     return {variant: some[0] if len(some) == 1 else records.fingerprint(some) for variant, some in each.items()}
 
 
-def _entry(key: str, variant: str, code: str | None, digest: int, state: Listing) -> dict[str, Any]:
+def _entry(key: str, variant: str, code: str | None, digest: int, state: Listing, stock: Stated) -> dict[str, Any]:
     own = code if code and code != key else None
-    return {"product_key": key, "variant": variant, "supplier_code": own, "digest": digest, "state": state}
+    names = {"product_key": key, "variant": variant, "supplier_code": own}
+    return names | {"digest": digest, "state": state} | stock._asdict()
 
 
 def _columns(record: Record) -> dict[str, Any]:

@@ -17,6 +17,8 @@ class Line(NamedTuple):
     page: int
     code: str  # the supplier's own
     digest: int
+    stock: str | None  # its stock figure
+    has_price: bool | None  # None if it does not say
     content: bytes  # its raw row and its arrival
 
 
@@ -27,7 +29,9 @@ class Spool:
             """
             PRAGMA journal_mode = OFF;
             PRAGMA synchronous = OFF;
-            CREATE TABLE line (product TEXT, variant TEXT, page INTEGER, code TEXT, digest INTEGER, content BLOB);
+            CREATE TABLE line (
+                product TEXT, variant TEXT, page INTEGER, code TEXT, digest INTEGER, stock TEXT, has_price, content BLOB
+            );
             CREATE INDEX line_by_sku ON line (product, variant, page);
             """
         )
@@ -39,7 +43,7 @@ class Spool:
         self.repeats += self._db.executemany(
             earlier, (line[:3] for line in lines if line.product or line.variant)
         ).rowcount
-        self._db.executemany("INSERT INTO line VALUES (?, ?, ?, ?, ?, ?)", lines)
+        self._db.executemany("INSERT INTO line VALUES (?, ?, ?, ?, ?, ?, ?, ?)", lines)
 
     def products(self, size: int) -> Iterator[dict[str, list[Line]]]:
         """In the order in which they first came, so many at a time."""

@@ -78,4 +78,8 @@ supplier_record = table(
     needed("as_of", Time),
     needed("task_id", Id),  # with `item_no`, the row that last carried it
     needed("item_no", Integer),
+    # The stock figure that the supplier last stated, when it first did, and the last one before it that was counted.
+    Column("stock", String(24)),
+    Column("stock_since", Time),
+    Column("earlier_stock", String(24)),
 )

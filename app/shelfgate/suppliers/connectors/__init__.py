@@ -13,6 +13,6 @@ __all__ = ["Ask", "Page", "Setback", "Source", "connect"]
 
 def connect(site: Site, setup: Setup, credential: str) -> Source:
     if setup.connector == Connector.SQL:
-        return Tables(setup, credential)
+        return Tables(setup, credential, site.settings.time_zone)
     web = Web(setup, credential, allow_private=site.settings.allow_private_addresses)
     return Feed(web) if setup.connector == Connector.FEED else Api(setup, web)

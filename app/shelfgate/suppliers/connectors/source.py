@@ -1,6 +1,6 @@
 """What a connector is asked, and what it answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,8 @@ class Ask:
 
     since: str | None = None  # a watermark that the same connector gave
     codes: Sequence[str] = ()
+    # Of some of the supplier's codes, those that are already known to have no price.
+    known_unpriced: Callable[[Collection[str]], Collection[str]] = lambda codes: ()
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
 """Tables in someone else's database, read by watermark.
 
-A record is a row of the main table, with the rows that belong to it under their tables' names. A full run pages by
-key. An incremental one pages each table by (time, key), so that a page may end amid rows of one time, and it starts an
-overlap before the watermark, so that it finds what a slow transaction committed late.
+A record is a row of the main table, with the row in force of each other table under that table's name. A full run pages
+by key. An incremental one pages each table by (time, key), so that a page may end amid rows of one time, and it starts
+an overlap before the watermark, so that it finds what a slow transaction committed late. Then it looks for the prices
+that no timestamp tells of: those that have begun or ended by the clock, or were deleted.
 """
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,7 @@ from shelfgate import clock
 from shelfgate.db import fetch_in, is_transient
 from shelfgate.errors import SupplierCode
 from shelfgate.i18n import _
+from shelfgate.suppliers.connectors import validity
 from shelfgate.suppliers.connectors.source import Ask, Cursor, Page, Setback, Source, hide
 from shelfgate.suppliers.setup import Setup, invalid
 
@@ -52,8 +55,8 @@ class _Part:
 
 
 class Tables(Source):
-    def __init__(self, setup: Setup, url: str) -> None:
-        self._setup, self._url = setup, sa.make_url(url)
+    def __init__(self, setup: Setup, url: str, zone: tzinfo = UTC) -> None:
+        self._setup, self._url, self._zone = setup, sa.make_url(url), zone
         self._is_sqlite = self._url.get_backend_name() == "sqlite"
 
     def fetch(self, ask: Ask, cursor: Cursor) -> Page:
@@ -82,7 +85,10 @@ class Tables(Source):
             found = self._conn.execute(sa.select(main).where(key.in_([*ask.codes, *numbers])))
             rows = [row for row in found if str(row._mapping[key.name]).casefold() in map(str.casefold, ask.codes)]
         elif ask.since:
-            keys, following = self._changed(ask.since, cursor)
+            keys, following = ([], None) if "lapsed" in cursor else self._changed(ask.since, cursor)
+            if following is None:
+                lapsed, following = self._lapsed(ask, ask.since, cursor.get("lapsed"), size - len(keys))
+                keys += lapsed
             rows = fetch_in(self._conn, sa.select(main).order_by(key), key, keys)
         else:
             later = key > _bound(cursor["key"]) if cursor else key.is_not(None)
@@ -115,15 +121,51 @@ class Tables(Source):
                 return keys, {"table": index, "time": _plain(found[-1][0]), "key": _plain(found[-1][1])}
         return keys, None
 
+    def _lapsed(self, ask: Ask, since: str, after: Any, room: int) -> tuple[list[Any], Cursor | None]:
+        """The keys after `after` whose price rows are gone, or have begun or ended around the watermark or since."""
+        prices = next((part for part in self._parts[1:] if part.table.name == self._setup.price_table), None)
+        if prices is None:
+            return [], None
+        main = self._parts[0].table
+        key = main.c[self._setup.key_column]
+        own_rows = sa.exists().where(prices.table.c[prices.own_column] == main.c[prices.main_column])
+        # Two days cover a date's whole day, and the difference between the database's time zone and the site's.
+        first, last = _day(since) - timedelta(days=2), self._now().date() + timedelta(days=1)
+        dates = (prices.table.c[name] for name in self._dating[:2] if name in prices.table.c)
+        in_period = (day.between(_bound(first.isoformat()), _bound(last.isoformat())) for day in dates)
+        query = sa.select(key, own_rows).where(~own_rows | own_rows.where(sa.or_(sa.false(), *in_period)))
+        keys: list[Any] = []
+        while True:
+            later = key.is_not(None) if after is None else key > _bound(after)
+            found = self._conn.execute(query.where(later).order_by(key).limit(room)).all()
+            known = ask.known_unpriced([str(code) for code, has_rows in found if not has_rows])
+            keys += [code for code, _has_rows in found if str(code) not in known]
+            if len(found) < room:
+                return keys, None
+            after = _plain(found[-1][0])
+            if keys:
+                return keys, {"lapsed": after}
+
     def _records(self, rows: Sequence[sa.Row[Any]]) -> list[dict[str, Any]]:
-        records = [dict(row._mapping) for row in rows]
+        records, now = [dict(row._mapping) for row in rows], self._now()
         for part in self._parts[1:]:
             wanted = {record[part.main_column] for record in records} - {None}
             found = fetch_in(self._conn, sa.select(part.table), part.table.c[part.own_column], wanted)
-            by_key = {str(row._mapping[part.own_column]): dict(row._mapping) for row in found}
+            by_key = defaultdict(list)
+            for row in found:
+                by_key[str(row._mapping[part.own_column])].append(dict(row._mapping))
             for record in records:
-                record[part.table.name] = by_key.get(str(record[part.main_column]))
+                own = by_key.get(str(record[part.main_column]), ())
+                record[part.table.name] = validity.row_in_force(own, self._dating, now)
         return records
+
+    def _now(self) -> datetime:
+        return clock.now().astimezone(self._zone).replace(tzinfo=None)
+
+    @cached_property
+    def _dating(self) -> validity.Columns:
+        end = dict(self._setup.mapping).get("price_valid_until", "").partition(".")[2] or "price_valid_to"
+        return validity.Columns("price_valid_from", end, self._setup.time_column)
 
     def _latest_change(self) -> str | None:
         """Never later than the database's clock: one row dated in the future must not hide all others until then."""
@@ -204,6 +246,12 @@ def _moment(value: Any) -> datetime:
 def _per_second(epoch: float) -> int:
     """A time kept as a number counts seconds or milliseconds."""
     return 1000 if epoch > 1e11 else 1
+
+
+def _day(watermark: str) -> date:
+    if watermark.isdecimal():
+        return datetime.fromtimestamp(int(watermark) / _per_second(int(watermark)), UTC).date()
+    return _moment(watermark).date()
 
 
 def _earlier(watermark: str, seconds: int) -> int | str:

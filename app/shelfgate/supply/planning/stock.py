@@ -25,6 +25,8 @@ def take_counts(plan: ProductPlan, before: Product | None, facts: Facts) -> None
     for line in plan.lines:
         if not line.counts or line.sku_id is None or line.row.stock is None:
             continue
+        if line.row.repeats_count and line.sku_id > 0 and line.sku_id not in anew:
+            continue
         count = StagedCount(line.sku_id, line.row.stock, line.item_no)
         agrees = count.on_hand == on_hand(facts.stock, count.sku_id) and count.sku_id not in anew
         if count.sku_id in slotted:

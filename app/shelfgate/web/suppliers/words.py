@@ -23,6 +23,7 @@ STATUSES = {
     "listing": {
         "LISTED": (N_("Listed"), "green"),
         "BACK": (N_("Listed again"), "green"),
+        "UNPRICED": (N_("No valid price"), "orange"),
         "DROPPED": (N_("No longer listed"), "orange"),
         "ABSENT": (N_("No longer listed"), "orange"),
     },
