@@ -27,6 +27,8 @@ BODIES = {
     "import_stock_file": {"operation_id": "2"},
     "save_store": {"code": "S1"},
     "import_codes": {"sku": "ours", "operation_id": "3", "codes": ["ABCDEF"]},
+    "strike_codes": {"codes": ["ABCDEF"]},
+    "confirm_pools": {"skus": ["ours"]},
     "generate_codes": {"sku": "ours", "operation_id": "4", "quantity": 1},
 }
 NEUTRAL = {"version": 1}

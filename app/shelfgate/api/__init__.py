@@ -14,6 +14,7 @@ from shelfgate.api import (
     heat,
     imports,
     openapi,
+    pools,
     problems,
     products,
     reading,
@@ -34,6 +35,7 @@ SECTIONS = (
     dead_letters.routes,
     events.routes,
     stock.routes,
+    pools.routes,
     heat.routes,
 )  # fmt: skip
 

@@ -136,7 +136,7 @@ class ProductPatch(_Patch):
     """
 
     product: Key = Field(description="The product's key. If there is no such product, it is created.")
-    base_version: Annotated[int, Field(ge=1, le=_LARGEST)] | None = Field(
+    base_version: Id | None = Field(
         None,
         description="The version that you read. A field that has changed since then is a `VERSION_CONFLICT`. "
         "Default: the version that is live when the batch arrives.",

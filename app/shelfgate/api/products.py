@@ -133,7 +133,7 @@ def get_snapshot(product_id: int, version: int) -> Snapshot:
     """
     with site().db.read() as conn:
         live = _live(conn, product_id)
-        if not 1 <= version <= live.version:
+        if not catalog.has_version(conn, live, version):
             raise not_found(_("version"), version)
         product = catalog.documents(conn, [(live.id, version)])[live.id, version]
         (entry,) = catalog.history(conn, live.id, version + 1, size=1).rows

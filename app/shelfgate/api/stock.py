@@ -25,7 +25,7 @@ from shelfgate.api.shapes import (
     cursor_after,
 )
 from shelfgate.api.tasks import Task, task_as_it_is
-from shelfgate.errors import Refusal, StockCode
+from shelfgate.errors import DeploymentCode, Refusal, StockCode
 from shelfgate.inventory import Balance, reading, slots, stores
 from shelfgate.inventory.movements import Operation
 from shelfgate.model.document import StockKind
@@ -161,13 +161,17 @@ class GeneratedCodes(NewCodes):
     prefix: str = Field("", max_length=12)
 
 
-@routes.post("/stock/commands", Permission.SUBMIT, conflicts=[*_REUSED, *_SHORT, StockCode.STOCK_NOT_COUNTED])
+@routes.post(
+    "/stock/commands",
+    Permission.SUBMIT,
+    conflicts=[*_REUSED, *_SHORT, StockCode.STOCK_NOT_COUNTED, DeploymentCode.POOL_UNCONFIRMED],
+)
 def send_stock_command(body: StockCommand) -> StockResult:
     """Send a stock command.
 
     It applies before the answer, unless it is an adjustment large enough to wait for review. A command that the stock
     cannot bear is a 409. A repeat is answered as the first was, be that with codes or with a 409, so a new try needs a
-    new `operation_id`.
+    new `operation_id`. Only `POOL_UNCONFIRMED` does not use up the id.
     """
     where = (body.store and body.store.upper(), body.first_day, body.until)
     command = Command(

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO, Any, BinaryIO, cast
 
-from shelfgate.blobs.store import StoreUnavailable
+from shelfgate.blobs.store import RESTORED, StoreUnavailable
 from shelfgate.file_modes import PRIVATE_FOLDER
 from shelfgate.settings import Settings
 
@@ -19,9 +19,9 @@ _BLOCK = 1 << 20
 class BucketStore:
     """Blobs pass through files in `scratch`, so a reader can seek and a broken connection is met in one place."""
 
-    def __init__(self, settings: Settings, scratch: Path) -> None:
+    def __init__(self, settings: Settings, scratch: Path, folder: str = "") -> None:
         self._bucket, _, prefix = (settings.blobs or "").removeprefix("s3://").partition("/")
-        self._prefix = f"{prefix.strip('/')}/".lstrip("/")
+        self._prefix = "".join(f"{part}/" for part in (prefix.strip("/"), folder) if part)
         self._settings, self._scratch = settings, scratch
         self._lock = threading.Lock()
         self._session: Any = None
@@ -60,7 +60,7 @@ class BucketStore:
                 client.delete_object(Bucket=self._bucket, Key=self._prefix + key)
 
     def keys(self) -> Iterator[str]:
-        return self._listed("")
+        return (key for key in self._listed("") if not key.startswith(RESTORED))
 
     def _listed(self, start: str) -> Iterator[str]:
         with self._talking(start) as client:

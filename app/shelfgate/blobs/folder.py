@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from shelfgate import file_modes
+from shelfgate.blobs.store import RESTORED
 
 
 class FolderStore:
     """Other users get no permissions. The folder's group gets those that it has on the folder itself."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, folder: str = "") -> None:
+        self._store_root, self._root = root, root / folder
         with suppress(OSError):  # a folder that is missing or away is reported when it is used
             file_modes.close_to_others(root)
 
@@ -26,8 +27,8 @@ class FolderStore:
     @contextmanager
     def create(self, key: str) -> Iterator[BinaryIO]:
         path = self._root / key
-        self._root.mkdir(file_modes.PRIVATE_FOLDER, parents=True, exist_ok=True)
-        group = self._root.stat().st_mode & (stat.S_IRWXG | stat.S_ISGID)
+        self._store_root.mkdir(file_modes.PRIVATE_FOLDER, parents=True, exist_ok=True)
+        group = self._store_root.stat().st_mode & (stat.S_IRWXG | stat.S_ISGID)
         file_modes.create_folder(path.parent, file_modes.PRIVATE_FOLDER | group)
         partial = path.with_name(f".{path.name}.{secrets.token_hex(6)}")
         try:
@@ -54,8 +55,9 @@ class FolderStore:
             path.unlink(missing_ok=True)
 
     def keys(self) -> Iterator[str]:
-        for folder, _, names in os.walk(self._root, onerror=_unless_gone, followlinks=True):
+        for folder, folders, names in os.walk(self._root, onerror=_unless_gone, followlinks=True):
             inside = Path(folder).relative_to(self._root)
+            folders[:] = [name for name in folders if inside / name != Path(RESTORED)]
             yield from ((inside / name).as_posix() for name in names if not name.startswith("."))
 
 

@@ -7,6 +7,9 @@ from typing import BinaryIO, Protocol
 
 from shelfgate.errors import DeploymentCode, Problem
 
+# Under this prefix each site that was restored into the store has a folder of its own, which no other site touches.
+RESTORED = "restored/"
+
 
 class StoreUnavailable(OSError):
     """The store is away or refuses us. It is an outage, which no row and no user is to blame for."""
@@ -32,4 +35,4 @@ class BlobStore(Protocol):
         """Remove a blob, or all those under `prefix/`."""
 
     def keys(self) -> Iterator[str]:
-        """Those of all blobs, in no order."""
+        """Those of all blobs, in no order. Restored sites' folders in the store are left out."""

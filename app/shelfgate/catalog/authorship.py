@@ -21,11 +21,11 @@ def places(entry: Record) -> list[Place]:
     return [(sku_id, name) for sku_id, name, _before, _after in entry.changes]
 
 
-def versions(conn: Connection, spu_id: int) -> list[Record]:
+def versions(conn: Connection, spu_id: int, limit: int) -> list[Record]:
     """Who made each version and when, newest first."""
     log = change_log.c
     query = select(log.version, log.author, log.created_at).where(log.spu_id == spu_id)
-    return list(conn.execute(query.order_by(log.version.desc())))
+    return list(conn.execute(query.order_by(log.version.desc()).limit(limit)))
 
 
 def last_writers(conn: Connection, live: Live) -> dict[Place, Record]:

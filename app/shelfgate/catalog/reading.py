@@ -1,11 +1,11 @@
 """Reading products. A whole product always comes from its snapshot, which one row holds consistently."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from shelfgate.db import Page, Query, Record, fetch_in, page_of
 from shelfgate.db.tables import change_log, sku, snapshot, spu, task
@@ -90,6 +90,28 @@ def documents(conn: Connection, versions: Iterable[tuple[int, int]]) -> dict[tup
         for row in fetch_in(conn, query, snapshot.c.spu_id, (spu_id for spu_id, _ in wanted))
         if (row.spu_id, row.version) in wanted
     }
+
+
+def has_version(conn: Connection, live: Live, version: int) -> bool:
+    """Not every number up to the live version is one: numbers skip ahead at a restore."""
+    return 1 <= version <= live.version and previous_version(conn, live.id, version) is not None
+
+
+def previous_versions(conn: Connection, versions: Mapping[int, int]) -> dict[int, int]:
+    """By product id, the version before the given one: 0 before the first. Numbers skip ahead at a restore.
+
+    A product that has no such version is left out.
+    """
+    entry, earlier = change_log.c, change_log.alias("earlier").c
+    previous = select(func.max(earlier.version)).where(earlier.spu_id == entry.spu_id, earlier.version < entry.version)
+    query = select(entry.spu_id, entry.version, previous.scalar_subquery())
+    rows = fetch_in(conn, query.where(entry.version.in_(set(versions.values()))), entry.spu_id, versions)
+    return {spu_id: before or 0 for spu_id, version, before in rows if versions[spu_id] == version}
+
+
+def previous_version(conn: Connection, spu_id: int, version: int) -> int | None:
+    """The version before this one, 0 before the first, or None if the product has no such version."""
+    return previous_versions(conn, {spu_id: version}).get(spu_id)
 
 
 def walk(conn: Connection, selection: Query, size: int = 200) -> Iterator[list[Live]]:

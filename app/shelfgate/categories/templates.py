@@ -6,7 +6,7 @@ from sqlalchemy import Connection, func, select
 
 from shelfgate import clock
 from shelfgate.accounts import Actor, audit
-from shelfgate.db import Page, Record, page_of
+from shelfgate.db import Page, Record, page_of, restores
 from shelfgate.db.tables import category_template, spu
 from shelfgate.errors import ActionCode, SetupCode
 from shelfgate.model.keys import fold
@@ -71,12 +71,17 @@ def save(conn: Connection, by: Actor, edited: CategoryTemplate) -> bool:
     if any(fold(t.name) == fold(edited.name) for t in current_templates(conn).values() if t.code != edited.code):
         raise ActionCode.NAME_TAKEN.refusal("name", value=edited.name)
     _check_stored_values(conn, edited)
-    identity = {"code": edited.code, "version": edited.version + 1}
+    identity = {"code": edited.code, "version": next_version(conn, edited)}
     definition = edited.model_dump(mode="json", exclude_defaults=True, exclude=set(identity))
     authorship = {"created_by": by.name, "created_at": clock.now()}
     conn.execute(category_template.insert().values(definition=definition, **identity, **authorship))
     audit.record(conn, by.name, "category.saved", **identity)
     return True
+
+
+def next_version(conn: Connection, template: CategoryTemplate) -> int:
+    """The number that saving a change to this version gives."""
+    return restores.next_number(template.version, restores.id_floor(conn))
 
 
 def rebased(base: CategoryTemplate, newest: CategoryTemplate, edited: CategoryTemplate) -> CategoryTemplate:

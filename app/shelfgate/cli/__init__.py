@@ -9,6 +9,7 @@ from shelfgate.cli import (
     imports,
     inspecting,
     jsonld,
+    pools,
     processes,
     pruning,
     reports,
@@ -43,5 +44,7 @@ for command in (
     backups.restore,
 ):
     main.add_command(command)
+for command in (pools.waiting_pools, pools.strike_codes, pools.confirm_pools):
+    stock.stock.add_command(command)
 
 __all__ = ["main"]

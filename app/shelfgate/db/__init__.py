@@ -13,7 +13,7 @@ from shelfgate.db.bulk import (
     upsert_many,
 )
 from shelfgate.db.engine import Database, is_transient, retrying
-from shelfgate.db.paging import Page, as_written, keys_across, page_of
+from shelfgate.db.paging import Page, as_written, keys_across, occupied_ranges, page_of
 
 __all__ = [
     "Database",
@@ -30,6 +30,7 @@ __all__ = [
     "insert_many",
     "is_transient",
     "keys_across",
+    "occupied_ranges",
     "page_of",
     "retrying",
     "upsert_many",

@@ -1,10 +1,10 @@
 """Paging by key. OFFSET would read every earlier row again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, select, union_all
+from sqlalchemy import Column, ColumnElement, Connection, func, select, union_all
 
 from shelfgate.db.bulk import Query, Record, chunks
 
@@ -49,6 +49,14 @@ def keys_across(
         heads = (_next(keys.where(one), keys.selected_columns[0], after, newest_first, size + 1) for one in some)
         found.update(conn.scalars(union_all(*(select(head.subquery()) for head in heads))))
     return sorted(found, reverse=newest_first)[: size + 1]
+
+
+def occupied_ranges(conn: Connection, key: Column[int], size: int) -> Iterator[range]:
+    """The ranges of `size` ids, each from a multiple of `size`, that hold a row. Ids can lie far apart."""
+    start = 0
+    while (first := conn.scalar(select(func.min(key)).where(key >= start))) is not None:
+        start = first - first % size + size
+        yield range(start - size, start)
 
 
 def as_written(query: Query) -> Query:

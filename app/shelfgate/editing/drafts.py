@@ -182,6 +182,8 @@ def _open(
         if spu_id and version:
             live = catalog.by_id(conn, [spu_id])[spu_id]
             current = live.version == version
+            if not (current or catalog.has_version(conn, live, version)):
+                raise ActionCode.NOT_FOUND.refusal(kind=_("version"), name=str(version))
             base = live.product if current else catalog.documents(conn, [(spu_id, version)])[spu_id, version]
         stock = inventory.balances(conn, (sku.id for sku in (live.product.skus if live else ())))
         setting = Setting(current_templates(conn), master_data(conn), site.settings.time_zone, merchant.currency, stock)

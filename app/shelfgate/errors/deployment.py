@@ -80,3 +80,30 @@ class DeploymentCode(Code):
         N_("The backup's codes and credentials need another data key than %(source)s."),
         N_("Set SHELFGATE_DATA_KEY to that site's key, which a backup with keys holds as keys/data-key."),
     )
+    RESTORE_UNFINISHED = (
+        Layer.SYSTEM,
+        N_("A restore has not finished"),
+        N_("The restore of the backup of %(time)s was interrupted, or is still running."),
+        N_("Let it finish, or run “shelfgate restore” again with the same file."),
+    )
+    RESTORE_CLOCK_BEHIND = (
+        Layer.SYSTEM,
+        N_("This host's clock is behind"),
+        N_("A restore takes new ids from the clock, and at %(time)s they would repeat those in the backup."),
+        N_("Set the clock, and run “shelfgate restore” again with the same file."),
+    )
+    POOL_UNCONFIRMED = (
+        Layer.SYSTEM,
+        N_("The pool waits to be confirmed"),
+        N_("The site was restored from a backup of %(time)s, and codes of %(sku)s may have been handed out since."),
+        N_(
+            "Strike those codes and confirm the pool, from Home or with “shelfgate stock strike-codes” and "
+            "“confirm-pools”. Then send this command again, with the same operation id."
+        ),
+    )
+    POOL_CODE_STRUCK = (
+        Layer.SYSTEM,
+        N_("The code was handed out"),
+        N_("This code was struck after a restore, because a buyer has it."),
+        N_("Leave it out."),
+    )

@@ -47,7 +47,7 @@ def check_template(stamp: str, context: Context) -> list[Problem]:
     """Notices about a file's template. One that this site never issued is refused."""
     code, _, version = stamp.rpartition("@")
     current = next((t for t in context.templates.values() if t.code.upper() == code), None)
-    if current is None or not re.fullmatch("[0-9]{1,9}", version) or int(version) > current.version:
+    if current is None or not re.fullmatch("[0-9]{1,18}", version) or int(version) > current.version:
         raise FileCode.TEMPLATE_UNKNOWN.refusal(stamp=stamp[:80])
     notices = []
     if int(version) < current.version:

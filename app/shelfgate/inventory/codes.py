@@ -1,13 +1,13 @@
 """Pools of codes. A pool's balance is the number of its unused codes, and its row's lock guards them."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from shelfgate import clock
-from shelfgate.db import Record, fetch_in, insert_many
+from shelfgate.db import Record, among, fetch_in, insert_many
 from shelfgate.db.tables import stock_balance, stock_code, stock_code_batch
 from shelfgate.inventory.movements import Author, Moved, Movement, Operation, move_all
 from shelfgate.inventory.slots import POOL
@@ -15,12 +15,14 @@ from shelfgate.vault import Vault
 
 _ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"  # 32 signs, without 0, 1, I and O
 _PURPOSE = "pool code"
+NO_POOL = 0  # the `sku_id` of a struck code that was in no pool
 
 
 class CodeState(StrEnum):
     UNUSED = "UNUSED"
     HANDED_OUT = "HANDED_OUT"
     WITHDRAWN = "WITHDRAWN"
+    STRUCK = "STRUCK"  # handed out after the backup that this site was restored from
 
 
 def new_code(prefix: str = "") -> str:
@@ -33,7 +35,7 @@ def add(
     conn: Connection, vault: Vault, merchant_id: int, sku_id: int, codes: Sequence[str], by: Author, item_no: int
 ) -> list[int | None]:
     """For each code, None if it was added, and else the SKU that has it. The caller holds the product's lock."""
-    digests = [vault.digest(f"{merchant_id}:{code}".encode(), _PURPOSE)[:16].hex() for code in codes]
+    digests = [_digest(vault, merchant_id, code) for code in codes]
     columns = stock_code.c
     holders = {
         row[0]: row[1] for row in fetch_in(conn, select(columns.digest, columns.sku_id), columns.digest, digests)
@@ -75,6 +77,35 @@ def withdraw(conn: Connection, batch: Record, by: Author, label: str) -> Moved:
     return moved
 
 
+def find_or_bar(conn: Connection, vault: Vault, merchant_id: int, codes: Iterable[str]) -> list[Record]:
+    """The rows of those codes that are known. The others are stored as struck, so that no import can add them."""
+    by_digest, columns = {_digest(vault, merchant_id, code): code for code in codes}, stock_code.c
+    found = fetch_in(conn, select(columns.id, columns.sku_id, columns.state, columns.digest), columns.digest, by_digest)
+    struck = {"sku_id": NO_POOL, "state": CodeState.STRUCK.value, "task_id": 0, "ended_at": clock.now()}
+    rows = [
+        struck | {"digest": digest, "sealed": vault.seal(by_digest[digest].encode(), _PURPOSE)}
+        for digest in sorted(by_digest.keys() - {row.digest for row in found})
+    ]
+    insert_many(conn, stock_code, rows)
+    return found
+
+
+def strike(conn: Connection, sku_id: int, code_ids: list[int], by: Author) -> tuple[int, int, bool]:
+    """Strike those of a pool's codes that are unused, and release the locks for which no code is left.
+
+    Returns how many codes were struck, how many locks were released, and whether the pool has run out.
+    """
+    pool = (stock_balance.c.sku_id == sku_id) & (stock_balance.c.slot == POOL)
+    balance = conn.execute(select(stock_balance).where(pool).with_for_update()).one()
+    struck = _end(conn, among(conn, stock_code.c.id, code_ids), CodeState.STRUCK, by.task_id)
+    unlocked = max(balance.locked - (balance.on_hand - struck), 0)
+    steps = ((Operation.UNLOCK, unlocked), (Operation.ADJUST, -struck))
+    moves = move_all(conn, [Movement(sku_id, (POOL,), operation, units) for operation, units in steps if units], by)
+    if not all(moved.changed for moved in moves):
+        raise RuntimeError(f"the balance of the pool of SKU {sku_id} is not the number of its unused codes")
+    return struck, unlocked, any(moved.turned for moved in moves)
+
+
 def handed_out_by(conn: Connection, vault: Vault, task_id: int) -> list[str]:
     query = select(stock_code).where(stock_code.c.ended_by == task_id).order_by(stock_code.c.id)
     return [plain(vault, row) for row in conn.execute(query)]
@@ -82,6 +113,10 @@ def handed_out_by(conn: Connection, vault: Vault, task_id: int) -> list[str]:
 
 def plain(vault: Vault, row: Record) -> str:
     return vault.unseal(row.sealed, _PURPOSE).decode()
+
+
+def _digest(vault: Vault, merchant_id: int, code: str) -> str:
+    return vault.digest(f"{merchant_id}:{code}".encode(), _PURPOSE)[:16].hex()
 
 
 def _end(conn: Connection, which: ColumnElement[bool], state: CodeState, task_id: int) -> int:

@@ -3,18 +3,21 @@
 from shelfgate.outbox.consumers import Standing, is_behind, move, standings
 from shelfgate.outbox.events import Event, EventType
 from shelfgate.outbox.feed import Cursor, EventPage, PublicEvent, Selection, events_after
-from shelfgate.outbox.log import advance, append, head, read, time_of, watermark
+from shelfgate.outbox.gaps import Gaps
+from shelfgate.outbox.log import advance, append, count_between, head, read, time_of, watermark
 
 __all__ = [
     "Cursor",
     "Event",
     "EventPage",
     "EventType",
+    "Gaps",
     "PublicEvent",
     "Selection",
     "Standing",
     "advance",
     "append",
+    "count_between",
     "events_after",
     "head",
     "is_behind",

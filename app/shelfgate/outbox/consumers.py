@@ -13,6 +13,7 @@ from shelfgate.errors import DeliveryCode
 from shelfgate.i18n import N_, _
 from shelfgate.outbox import log
 from shelfgate.outbox.feed import Cursor
+from shelfgate.outbox.gaps import Gaps
 
 _TITLES = {
     "jsonld": N_("JSON-LD"),
@@ -48,16 +49,16 @@ class Standing:
 def standings(conn: Connection) -> list[Standing]:
     """Shelfgate's own consumers first."""
     event = outbox_event.c
-    oldest = select(event.created_at).where(event.position == _consumer.watermark + 1)
+    oldest = select(event.created_at).where(event.position > _consumer.watermark).order_by(event.position).limit(1)
     rows = conn.execute(select(outbox_consumer, oldest.scalar_subquery().label("since"))).all()
-    head = log.head(conn)
+    head, gaps = log.head(conn), Gaps.load(conn)
     found = {
-        row.name: Standing(row.name, row.watermark, max(head - row.watermark, 0), _since(row), row.paused, row.label)
+        row.name: Standing(row.name, row.watermark, gaps.count(row.watermark, head), _since(row), row.paused, row.label)
         for row in rows
     }
     for name in _ALWAYS:
         if name not in found:
-            found[name] = Standing(name, 0, head, log.time_of(conn, 1), paused=False)
+            found[name] = Standing(name, 0, gaps.count(0, head), log.time_of(conn, 1), paused=False)
     own = [found.pop(name) for name in _TITLES if name in found]
     return own + sorted(found.values(), key=lambda one: (one.title.casefold(), one.name))
 
@@ -125,14 +126,15 @@ def replay(conn: Connection, by: Actor, name: str, start: int | datetime) -> int
         return 0
     _set(conn, name, watermark=first - 1, part=0, replayed_at=clock.now())
     audit.record(conn, by.name, "consumer.replayed", consumer=row.label or name, start=first, was=row.watermark)
-    return int(row.watermark - first + 1 + bool(row.part))
+    return log.count_between(conn, first - 1, row.watermark) + bool(row.part)
 
 
 def prune_delivered(conn: Connection, before: datetime, limit: int) -> int:
     """Delete the oldest positions that were written before that time and that every consumer has had."""
     conn.execute(select(_consumer.name).order_by(_consumer.name).with_for_update()).all()  # no replay meanwhile
     delivered = min(one.watermark for one in standings(conn))
-    return log.prune(conn, min(delivered, log.first_since(conn, before) - 1, log.pruned(conn).position + limit))
+    most = Gaps.load(conn).shift(log.pruned(conn).position, limit)
+    return log.prune(conn, min(delivered, log.first_since(conn, before) - 1, most))
 
 
 def _since(row: Record) -> datetime | None:

@@ -13,6 +13,7 @@ from shelfgate.db.tables import merchant, outbox_event, spu
 from shelfgate.errors import DeliveryCode
 from shelfgate.outbox import log
 from shelfgate.outbox.events import EventType, types_in
+from shelfgate.outbox.gaps import Gaps
 
 # Only a product's events have an index. Any other filter looks at this many positions at a time.
 WINDOW = 10_000
@@ -71,8 +72,9 @@ class EventPage:
 
 def events_after(conn: Connection, cursor: Cursor, limit: int, selection: Selection = EVERYTHING) -> EventPage:
     """Oldest first. With a filter, a page may be short or empty and yet have more behind it."""
-    head = log.head(conn)
-    end = head if selection.spu_id is not None else min(head, max(cursor.position, log.oldest(conn) - 1) + WINDOW)
+    end = head = log.head(conn)
+    if selection.spu_id is None:
+        end = min(head, Gaps.load(conn).shift(max(cursor.position, log.oldest(conn) - 1), WINDOW))
     query = _changes(selection).where(_event.position > cursor.position, _event.position <= end)
     events: list[PublicEvent] = []
     # The first row may have been read to its end already, and one more than fits shows that there is more.
@@ -94,7 +96,7 @@ def changes_before(conn: Connection, before: int | None, selection: Selection, s
     query, floor = _changes(selection), 0
     if selection.spu_id is None:
         head = log.head(conn)
-        floor = min(before or head + 1, head + 1) - WINDOW
+        floor = Gaps.load(conn).shift(min(before or head + 1, head + 1) - 1, -WINDOW) + 1
         query = query.where(_event.position >= floor)
     page = page_of(conn, query, _event.position, before, newest_first=True, size=size)
     return Page(page.rows, floor) if page.next_after is None and floor > log.oldest(conn) else page

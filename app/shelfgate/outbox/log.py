@@ -12,6 +12,7 @@ from shelfgate.db import Record, advance_counter, counter_value, insert_many, up
 from shelfgate.db.tables import outbox_consumer, outbox_event
 from shelfgate.errors import RetentionCode
 from shelfgate.outbox.events import Event, EventType, as_bits
+from shelfgate.outbox.gaps import Gaps
 from shelfgate.site import store_setting, stored_setting
 
 _PRUNED = "outbox_pruned"
@@ -28,8 +29,8 @@ class Pruned(NamedTuple):
 def append(conn: Connection, events: Iterable[Event]) -> None:
     """Write one row for each product. This must be the last step of its transaction.
 
-    The counter stays locked until the commit, so positions are in commit order and without gaps. An
-    auto-increment id would let a reader pass a lower id that commits later.
+    The counter stays locked until the commit, so positions are in commit order, and only a restore leaves a gap.
+    An auto-increment id would let a reader pass a lower id that commits later.
     """
     merged: dict[int, Event] = {}
     for event in events:
@@ -61,6 +62,11 @@ def head(conn: Connection) -> int:
     return counter_value(conn, "outbox")
 
 
+def count_between(conn: Connection, after: int, through: int) -> int:
+    """How many positions were written after one position and up to another."""
+    return Gaps.load(conn).count(after, through)
+
+
 def oldest(conn: Connection) -> int:
     """The first position that the log still holds, or else the next to be written."""
     return conn.scalar(select(func.min(outbox_event.c.position))) or head(conn) + 1
@@ -86,13 +92,15 @@ def pruned(conn: Connection) -> Pruned:
 
 def prune(conn: Connection, through: int) -> int:
     """Says how many positions went. `consumers.prune_delivered` knows how far it is safe."""
-    was, these = pruned(conn), outbox_event.c.position <= through
-    if through <= was.position or (until := time_of(conn, through)) is None:
+    event = outbox_event.c
+    was, these = pruned(conn), event.position <= through
+    newest = select(event.position, event.created_at).where(these).order_by(event.position.desc()).limit(1)
+    if (last := conn.execute(newest).first()) is None:
         return 0
     versions = conn.execute(select(func.count()).where(these, has_any(EventType.PUBLISHED))).scalar_one()
-    conn.execute(outbox_event.delete().where(these))
-    store_setting(conn, _PRUNED, [*Pruned(through, until.isoformat(), was.versions + versions)])
-    return through - was.position
+    deleted = conn.execute(outbox_event.delete().where(these)).rowcount
+    store_setting(conn, _PRUNED, [*Pruned(last.position, last.created_at.isoformat(), was.versions + versions)])
+    return deleted
 
 
 def refuse_if_pruned(conn: Connection, start: int | datetime) -> None:

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection, func, select
 
 from shelfgate import clock, deadletters, inspections
-from shelfgate.db import fetch_in, upsert_many
+from shelfgate.db import fetch_in, occupied_ranges, upsert_many
 from shelfgate.db.columns import minute_of
 from shelfgate.db.tables import dead_letter, report_day, spu
 from shelfgate.deadletters import LetterStatus
@@ -48,7 +48,7 @@ NONE = Census(None, {}, {}, None, {})
 
 
 def current(site: Site, conn: Connection) -> Census:
-    if sum(_last_ids(conn)) <= SMALL:
+    if _is_small(conn):
         return take(conn, site.settings.time_zone)
     return stored(conn)
 
@@ -67,10 +67,10 @@ def stored(conn: Connection) -> Census:
 
 
 def take(conn: Connection, zone: ZoneInfo) -> Census:
-    taken_at, (last_product, last_letter) = clock.now(), _last_ids(conn)
+    taken_at = clock.now()
     by_category: dict[str, Coverage] = {}
-    for start in range(0, last_product + 1, _STEP):
-        coverage.count(conn, by_category, start, start + _STEP)
+    for ids in occupied_ranges(conn, spu.c.id, _STEP):
+        coverage.count(conn, by_category, ids.start, ids.stop)
 
     letter = dead_letter.c
     # Every zone's days begin on a whole minute.
@@ -80,8 +80,8 @@ def take(conn: Connection, zone: ZoneInfo) -> Census:
     by_day: dict[date, Counter[str]] = defaultdict(Counter)
     by_stage: Counter[str] = Counter()
     oldest = None
-    for start in range(0, last_letter + 1, _STEP):
-        for _, status, stage, n, first in conn.execute(groups.where(letter.id >= start, letter.id < start + _STEP)):
+    for ids in occupied_ranges(conn, letter.id, _STEP):
+        for _, status, stage, n, first in conn.execute(groups.where(letter.id.between(ids[0], ids[-1]))):
             by_day[first.astimezone(zone).date()].update(opened=n, resolved=n * (status == LetterStatus.RESOLVED))
             if status in deadletters.OPEN:
                 by_stage[stage] += n
@@ -124,7 +124,6 @@ def _save(conn: Connection, census: Census, today: date) -> None:
     store_setting(conn, _SETTING, {name: value for name, value in vars(census).items() if name != "letters"})
 
 
-def _last_ids(conn: Connection) -> tuple[int, int]:
-    query = select(*(select(func.max(table.c.id)).scalar_subquery() for table in (spu, dead_letter)))
-    product, letter = conn.execute(query).one()
-    return product or 0, letter or 0
+def _is_small(conn: Connection) -> bool:
+    firsts = (select(table.c.id).limit(SMALL + 1).subquery() for table in (spu, dead_letter))
+    return sum(conn.execute(select(func.count()).select_from(first)).scalar_one() for first in firsts) <= SMALL

@@ -88,7 +88,8 @@ def _of_work(conn: Connection) -> Iterator[Metric]:
 
 def _of_delivery(conn: Connection) -> Iterator[Metric]:
     standings, pointer = consumers.standings(conn), releases.pointer(conn)
-    yield CounterMetricFamily("shelfgate_outbox_events", "Positions in the outbox.", outbox.head(conn))
+    written = outbox.count_between(conn, 0, outbox.head(conn))
+    yield CounterMetricFamily("shelfgate_outbox_events", "Positions in the outbox.", written)
     yield _gauges("outbox_lag_events", "Not delivered yet.", "consumer", {one.name: one.behind for one in standings})
     ages = {one.name: _age(one.waiting_since) for one in standings}
     yield _gauges("outbox_lag_seconds", "Age of the oldest undelivered event.", "consumer", ages)

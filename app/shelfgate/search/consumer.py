@@ -25,7 +25,7 @@ def wanted(_site: Site, conn: Connection) -> Iterator[NewJob]:
 
 def pending(conn: Connection, watermark: int, head: int, limit: int) -> tuple[set[int], int]:
     """Up to `limit` products whose words may have changed, and the position up to which those are all."""
-    event, end = outbox_event.c, min(head, watermark + _SLICE_EVENTS)
+    event, end = outbox_event.c, min(head, outbox.Gaps.load(conn).shift(watermark, _SLICE_EVENTS))
     query = select(event.position, event.spu_id).where(event.position > watermark, event.position <= end)
     reworded = query.where(has_any(EventType.CONTENT))
     rows = conn.execute(reworded.order_by(event.position).limit(limit + 1)).all()

@@ -6,9 +6,9 @@ A common word is one row for each block rather than one for each product, so it 
 import struct
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, repeat
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, true
 
 from shelfgate.db import chunks, fetch_in, insert_many, upsert_many
 from shelfgate.db.tables import search_document
@@ -19,7 +19,7 @@ from shelfgate.search.words import Asked
 
 BLOCK = 1024
 # How many blocks are read at a time. A common word fills its page from the first few.
-_STRIDES = (2, 32)
+_STRIDES = (2, 30)
 _LONGEST_STRIDE = 500
 _PAST_ANY_LETTER = "\U0010ffff"
 
@@ -28,12 +28,15 @@ Members = dict[str, set[int]]  # by term, the ids within one block
 
 def newest_first(conn: Connection, asked: Sequence[Asked], before: int | None = None) -> Iterator[int]:
     """The ids of the products that have all the terms. It reads only as far as its caller does."""
-    top = conn.scalar(select(func.max(search_document.c.spu_id))) or 0
-    top = top if before is None else min(top, before - 1)
-    blocks = range(top // BLOCK, -1, -1)
-    near, further = _STRIDES
-    for some in (blocks[:near], blocks[near:further], *chunks(blocks[further:], _LONGEST_STRIDE)):
-        yield from (spu_id for spu_id in _in_blocks(conn, asked, some) if spu_id <= top)
+    indexed = search_document.c.spu_id
+    for stride in chain(_STRIDES, repeat(_LONGEST_STRIDE)):
+        # Each stride begins at a product, since ids can lie far apart.
+        top = conn.scalar(select(func.max(indexed)).where(true() if before is None else indexed < before))
+        if top is None:
+            return
+        blocks = range(top // BLOCK, -1, -1)[:stride]
+        yield from (spu_id for spu_id in _in_blocks(conn, asked, blocks) if spu_id <= top)
+        before = blocks[-1] * BLOCK
 
 
 def _in_blocks(conn: Connection, asked: Sequence[Asked], blocks: Sequence[int]) -> Iterator[int]:

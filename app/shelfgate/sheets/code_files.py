@@ -13,10 +13,11 @@ from sqlalchemy import Connection
 from shelfgate import outbox
 from shelfgate.accounts import Actor
 from shelfgate.db import Record, chunks
-from shelfgate.errors import FileCode, Problem, Refusal, StockCode
+from shelfgate.errors import DeploymentCode, FileCode, Problem, Refusal, StockCode
 from shelfgate.files import limits
 from shelfgate.files.cells import is_error, is_shortened
 from shelfgate.i18n import _
+from shelfgate.inventory import codes
 from shelfgate.model.keys import fold
 from shelfgate.sheets import stock_files
 from shelfgate.sheets.parsing import alter_task
@@ -169,6 +170,8 @@ def _add(lease: Lease, task: Record, item_no: int, batch: Sequence[Row]) -> None
                 status, problems = ItemStatus.FAILED, [row.problem]
             elif (holder := next(holders)) is None:
                 status, problems = ItemStatus.SUCCESS, []
+            elif holder == codes.NO_POOL:
+                status, problems = ItemStatus.FAILED, [DeploymentCode.POOL_CODE_STRUCK.error("code")]
             elif holder == sku_id:
                 status, problems = ItemStatus.SKIPPED, [StockCode.POOL_CODE_REPEATED.warning("code")]
             else:

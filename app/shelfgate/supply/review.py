@@ -54,7 +54,8 @@ def documents_of(
 ) -> tuple[Product | None, Product | None]:
     """The product before and after: as it was published, or else as it was proposed, unless that is pruned."""
     if change and change.published_version:
-        versions = [(change.spu_id, change.published_version - 1), (change.spu_id, change.published_version)]
+        previous = catalog.previous_version(conn, change.spu_id, change.published_version) or 0
+        versions = [(change.spu_id, previous), (change.spu_id, change.published_version)]
         found = catalog.documents(conn, versions)
         return found.get(versions[0]), found[versions[1]]
     if staged is None:

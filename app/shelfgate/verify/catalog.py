@@ -1,7 +1,8 @@
 """Checks of the catalog, its history, its stock and the outbox."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import pairwise
 from typing import Any
 
 from pydantic import ValidationError
@@ -37,6 +38,7 @@ def live_tables(conn: Connection) -> Iterator[str]:
 
 
 def history(conn: Connection) -> Iterator[str]:
+    floors = conn.scalars(select(t.site_restore.c.id_floor)).all()
     for heads in _products(conn, size=100):
         ids = [head.id for head in heads]
         documents = {
@@ -45,15 +47,28 @@ def history(conn: Connection) -> Iterator[str]:
         logs = {
             (r.spu_id, r.version): r.changes for r in fetch_in(conn, select(t.change_log), t.change_log.c.spu_id, ids)
         }
-        expected = {(head.id, version) for head in heads for version in range(1, head.version + 1)}
+        stored: dict[int, set[int]] = defaultdict(set)
+        for spu_id, version in (*documents, *logs):
+            stored[spu_id].add(version)
+        chains = {head.id: _expected_versions(head.version, stored[head.id], floors) for head in heads}
+        expected = {(spu_id, version) for spu_id, versions in chains.items() for version in versions}
         for name, found in (("snapshot", documents), ("change log", logs)):
             for spu_id, version in sorted(expected ^ found.keys()):
                 fault = "stray" if (spu_id, version) in found else "missing"
                 yield f"product {spu_id}: the {name} of version {version} is {fault}"
-        for (spu_id, version), changes in logs.items():
-            pair = documents.get((spu_id, version - 1)), documents.get((spu_id, version))
-            if all(pair) and not _is_diff(changes, *pair):
-                yield f"product {spu_id}: the change log of version {version} is not what its snapshots differ by"
+        for spu_id, versions in chains.items():
+            for previous, version in pairwise(versions):
+                pair = documents.get((spu_id, previous)), documents.get((spu_id, version))
+                if all(pair) and (spu_id, version) in logs and not _is_diff(logs[spu_id, version], *pair):
+                    yield f"product {spu_id}: the change log of version {version} is not what its snapshots differ by"
+
+
+def _expected_versions(newest: int, stored: Collection[int], floors: Collection[int]) -> list[int]:
+    """A product's versions count up from 1, and from the floor of each restore after which it was changed."""
+    last_by_floor = {0: 1}
+    for version in sorted(number for number in (*stored, newest) if number <= newest):
+        last_by_floor[max((floor for floor in floors if floor < version), default=0)] = version
+    return [version for floor, last in last_by_floor.items() for version in range(floor + 1, last + 1)]
 
 
 def approvals(conn: Connection) -> Iterator[str]:
@@ -91,7 +106,8 @@ def outbox_log(conn: Connection) -> Iterator[str]:
     event, head = t.outbox_event.c, outbox.head(conn)
     gone = pruned(conn)
     count, last = conn.execute(select(func.count(), func.coalesce(func.max(event.position), gone.position))).one()
-    if not gone.position + count == last == head:
+    gaps = outbox.Gaps.load(conn)
+    if last > head or not count == gaps.count(gone.position, last) == gaps.count(gone.position, head):
         yield f"the counter stands at {head}, and the log has {count} events up to position {last}"
     published = has_any(outbox.EventType.PUBLISHED)
     announced = conn.execute(select(func.count()).select_from(t.outbox_event).where(published)).scalar_one()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, func, literal, select
 
 from shelfgate import outbox
+from shelfgate.db import occupied_ranges
 from shelfgate.db.tables import quality_issue, quality_score, quality_tally, spu
 from shelfgate.inspections.records import ISSUE, SCORE
 from shelfgate.search import consumer, documents, postings
@@ -14,8 +15,8 @@ def index_is_current(conn: Connection) -> Iterator[str]:
     """Only once the consumer has caught up; until then it is allowed to trail."""
     if outbox.watermark(conn, consumer.CONSUMER) < outbox.head(conn):
         return
-    for block in range((conn.scalar(select(func.max(spu.c.id))) or 0) // postings.BLOCK + 1):
-        for spu_id in sorted(postings.differing(conn, block, documents.live(conn, postings.ids_of(block)))):
+    for ids in occupied_ranges(conn, spu.c.id, postings.BLOCK):
+        for spu_id in sorted(postings.differing(conn, ids.start // postings.BLOCK, documents.live(conn, ids))):
             yield f"product {spu_id}: the index has other words than the product"
 
 

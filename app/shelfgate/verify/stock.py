@@ -6,7 +6,7 @@ from sqlalchemy import Connection, exists, func, or_, select
 
 from shelfgate.db.tables import item, stock_balance, stock_code, stock_command, stock_ledger
 from shelfgate.inventory import balances
-from shelfgate.inventory.codes import CodeState
+from shelfgate.inventory.codes import NO_POOL, CodeState
 from shelfgate.inventory.movements import Operation
 from shelfgate.inventory.slots import POOL
 from shelfgate.supply.statuses import ItemStatus
@@ -51,7 +51,9 @@ def pools(conn: Connection) -> Iterator[str]:
     differs = select(balance.sku_id).where(balance.slot == POOL, balance.on_hand != unused.scalar_subquery())
     for row in conn.execute(differs.limit(100)):
         yield f"SKU {row.sku_id}: the pool's balance is not the number of its unused codes"
-    for row in conn.execute(select(code.sku_id).where(~exists().where(its_pool)).distinct().limit(100)):
+    for row in conn.execute(
+        select(code.sku_id).where(code.sku_id != NO_POOL, ~exists().where(its_pool)).distinct().limit(100)
+    ):
         yield f"SKU {row.sku_id} has codes and no pool"
     handed = select(func.count()).where(code.ended_by == line.task_id, code.state == CodeState.HANDED_OUT)
     consumed = (line.slot == POOL) & (line.operation == Operation.CONSUME.name)

@@ -37,6 +37,7 @@ from shelfgate.web.setup import categories, lists, mappings, rule_templates, sit
 from shelfgate.web.stock import codes as stock_codes
 from shelfgate.web.stock import overview as stock
 from shelfgate.web.stock import skus as stock_skus
+from shelfgate.web.stock import waiting_pools
 from shelfgate.web.suppliers import admin as supplier_setup
 from shelfgate.web.suppliers import overview as suppliers
 from shelfgate.web.suppliers import push as supplier_push
@@ -47,7 +48,7 @@ _VIEWS = (
     *(finding, quality),
     *(consumers, demo_receivers, endpoints, events, messages),
     *(bulk, drafts, ownership, sales),
-    *(stock, stock_codes, stock_skus),
+    *(stock, stock_codes, stock_skus, waiting_pools),
     *(suppliers, supplier_push, supplier_runs, supplier_setup),
     *(downloads, rows, tasks, uploads),
     *(preview, releases, settings, storefront),

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, true
 
 from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record, tables
+from shelfgate.inventory import pool_holds
 from shelfgate.reports import alerts, first_run, news
 from shelfgate.reports.conditions import Kind
 from shelfgate.supply import listings, notes
@@ -35,6 +36,7 @@ def show() -> str:
             ),
             to_confirm=waiting(Permission.SUBMIT, task.status == TaskStatus.DRAFT, own),
             to_fix=waiting(Permission.SUBMIT, task.status.in_(_WITH_FAILURES_TO_FIX), task.failed_count > 0),
+            waiting_pools=pool_holds.counts_by_merchant(conn, user.sees(tables.sku.c.merchant_id)),
             notes=notes.news_for(conn, user),
             recent=waiting(Permission.VIEW),
             has_merchants=bool(merchants.visible_to(conn, user)),

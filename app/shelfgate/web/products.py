@@ -68,10 +68,11 @@ def show(spu_id: int) -> str:
 @needs(Permission.VIEW)
 def version(spu_id: int, version: int) -> str:
     live = product_numbered(spu_id)
-    if not 1 <= version <= live.version:
-        abort(404)
     with site().db.read() as conn:
-        documents = catalog.documents(conn, [(spu_id, version - 1), (spu_id, version)])
+        if not catalog.has_version(conn, live, version):
+            abort(404)
+        previous = catalog.previous_version(conn, spu_id, version) or 0
+        documents = catalog.documents(conn, [(spu_id, previous), (spu_id, version)])
         entry = catalog.history(conn, spu_id, version + 1).rows[0]
-    sections = diffs.sections(documents.get((spu_id, version - 1)), documents[spu_id, version])
+    sections = diffs.sections(documents.get((spu_id, previous)), documents[spu_id, version])
     return render_template("products/version.html", live=live, entry=entry, sections=sections)

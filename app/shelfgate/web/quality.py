@@ -29,7 +29,7 @@ def index() -> ResponseReturnValue:
             return ("", 204) if under_way else ("", 200, {"HX-Refresh": "true"})
         found = inspections.summary(conn, merchant_id)
         lowest = reading.lowest(conn, merchant_id, range(score.FULL_SCORE), size=5)
-        unscored = outbox.head(conn) - outbox.watermark(conn, consumer.CONSUMER)
+        unscored = outbox.count_between(conn, outbox.watermark(conn, consumer.CONSUMER), outbox.head(conn))
         return render_template(
             "quality/index.html",
             found=found,

@@ -20,7 +20,7 @@ from shelfgate.db.tables.base import clustered, key, needed, serial, table
 category_template = table(
     "category_template",
     key("code", String(32)),
-    key("version", Integer),
+    key("version", Id),
     needed("definition", Packed),
     needed("created_by", String(64)),
     needed("created_at", Time),
@@ -50,7 +50,7 @@ spu = table(
     # What buyers get: offline also when the document says online but `unsellable` has reasons.
     needed("status", String(16)),
     Column("unsellable", Packed),
-    needed("version", Integer),
+    needed("version", Id),
     needed("updated_at", Time),
     UniqueConstraint("merchant_id", "product_key"),
     Index("ix_spu_filters", "category_code", "status"),
@@ -121,7 +121,7 @@ resource, sellable_rule, fulfilment_rule, refund_rule, input_schema = (
 snapshot = table(
     "product_publish_snapshot",
     key("spu_id", Id),
-    key("version", Integer),
+    key("version", Id),
     needed("format", Integer),
     needed("document", Packed),
 )
@@ -129,7 +129,7 @@ snapshot = table(
 change_log = table(
     "product_change_log",
     key("spu_id", Id),
-    key("version", Integer),
+    key("version", Id),
     # [SKU id or null, field, before, after]. Empty for version 1, whose snapshot says it all.
     needed("changes", Packed),
     needed("task_id", Id, index=True),

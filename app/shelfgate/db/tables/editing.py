@@ -11,7 +11,7 @@ draft = table(
     needed("public_id", String(32), unique=True),
     needed("merchant_id", Id, ForeignKey("merchant.id")),
     Column("spu_id", Id, index=True),  # empty, like the base version, for a new product
-    Column("base_version", Integer),
+    Column("base_version", Id),
     needed("title", String(255)),
     needed("typed", Packed),
     needed("revision", Integer),

@@ -1,6 +1,6 @@
 """The fields that a supplier may not write for now, with what it would write."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, String
+from sqlalchemy import Boolean, Column, Index, String
 
 from shelfgate.db.columns import Id, Packed, Time, Title
 from shelfgate.db.tables.base import key, needed, table
@@ -13,7 +13,7 @@ field_override = table(
     needed("merchant_id", Id),
     needed("supplier_id", Id),
     needed("kind", String(16)),
-    needed("version", Integer),
+    needed("version", Id),
     Column("until", Time, index=True),
     needed("reason", Title),
     needed("author", String(64)),

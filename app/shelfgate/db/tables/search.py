@@ -1,6 +1,6 @@
 """The console's search index."""
 
-from sqlalchemy import Integer, LargeBinary
+from sqlalchemy import LargeBinary
 
 from shelfgate.db.columns import Id, Key, LongText
 from shelfgate.db.tables.base import clustered, key, needed, table
@@ -9,6 +9,4 @@ from shelfgate.db.tables.base import clustered, key, needed, table
 search_document = table("search_document", key("spu_id", Id), needed("terms", LongText))
 
 # Which products of a block of ids have a term. The block leads, so that an import writes at the end of the tree.
-search_posting = clustered(
-    table("search_posting", key("block", Integer), key("term", Key), needed("members", LargeBinary))
-)
+search_posting = clustered(table("search_posting", key("block", Id), key("term", Key), needed("members", LargeBinary)))

@@ -45,3 +45,6 @@ stock_code_batch = table(
     needed("added", Integer),
     needed("withdrawn", Integer),
 )
+
+# A pool that hands out nothing until someone confirms it, since codes may have gone out after the backup was made.
+stock_pool_hold = table("stock_pool_hold", key("sku_id", Id), needed("backup_made_at", Time))

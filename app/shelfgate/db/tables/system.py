@@ -9,6 +9,9 @@ counter = table("counter", key("name", String(32)), needed("value", BigInteger))
 
 site_setting = table("site_setting", key("name", String(64)), needed("value", Packed))
 
+# One row for each restore that this site's data has been through; see `db.restores`.
+site_restore = table("site_restore", key("id_floor", Id), needed("last_position", BigInteger))
+
 # A finished job is deleted, so the table is as small as the work that remains.
 job = table(
     "job",
@@ -45,7 +48,7 @@ outbox_event = table(
     "product_outbox_event",
     key("position", Id),
     needed("spu_id", Id, index=True),
-    needed("version", Integer),
+    needed("version", Id),
     needed("event_types", Integer),  # a bit for each; see `outbox.events`
     needed("trace_id", String(32)),
     needed("created_at", Time),

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from shelfgate.catalog import Live
 from shelfgate.catalog.authorship import Place, places
 from shelfgate.db import Record, fetch_in, upsert_many
-from shelfgate.db.tables import change_log, field_override, spu, supplier, supplier_record, task
+from shelfgate.db.tables import change_log, field_override, supplier, supplier_record, task
 from shelfgate.model.patch import Patch
 from shelfgate.supply.ownership.rules import Kind, Override
 
@@ -60,8 +60,11 @@ class Writers:
     def __init__(self, conn: Connection, spu_ids: Iterable[int], depth: int | None = None) -> None:
         query = select(change_log, task.c.source_type, task.c.title).join(task, task.c.id == change_log.c.task_id)
         if depth:
-            recent = (spu.c.id == change_log.c.spu_id) & (change_log.c.version > spu.c.version - depth)
-            query = query.join(spu, recent)
+            other = change_log.alias("other").c
+            newest = select(other.version).where(other.spu_id == change_log.c.spu_id).order_by(other.version.desc())
+            query = query.where(
+                change_log.c.version > func.coalesce(newest.limit(1).offset(depth).scalar_subquery(), 0)
+            )
         self._entries: dict[tuple[int, Place | None], Record] = {}
         for entry in sorted(fetch_in(conn, query, change_log.c.spu_id, spu_ids), key=lambda entry: entry.version):
             # The first version logs no changes. It set whatever no later one has.

@@ -11,7 +11,7 @@ from shelfgate.accounts import Actor
 from shelfgate.db import Record, fetch_in, insert_many, tables
 from shelfgate.db.tables import stock_command
 from shelfgate.errors import Problem, StockCode
-from shelfgate.inventory import Balance, codes, stores
+from shelfgate.inventory import Balance, codes, pool_holds, stores
 from shelfgate.inventory.movements import Operation
 from shelfgate.model.document import StockKind
 from shelfgate.outbox.events import Event
@@ -120,6 +120,8 @@ def record_alone(conn: Connection, task: Record, target: Target, result: Result)
 
 def _carry_out(conn: Connection, site: Site, actor: Actor, entry: Entry) -> Answer:
     _, command, target, _ = entry
+    if target.kind == StockKind.CODE_POOL and command.operation != Operation.UNLOCK:
+        pool_holds.refuse_if_held(conn, target.id, target.label)
     if target.kind == StockKind.CODE_POOL and command.operation == Operation.CONSUME:
         site.sealing_vault(conn)  # a host with the wrong key must not use up codes that it cannot read
     new = tasks.NewTask(

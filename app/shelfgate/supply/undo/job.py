@@ -84,8 +84,8 @@ def _undo_products(conn: Connection, undo: Record, keys: Sequence[str]) -> Itera
     lives = catalog.by_key(conn, undo.merchant_id, keys)
     made = authorship.published_by(conn, task_id, (live.id for live in lives.values()))
     current = {(live.id, live.version): live.product for live in lives.values()}
-    wanted = {(spu_id, version - back) for spu_id, version in made.items() for back in (0, 1)}
-    documents = current | catalog.documents(conn, wanted - current.keys())
+    previous = catalog.previous_versions(conn, made)
+    documents = current | catalog.documents(conn, {*made.items(), *previous.items()} - current.keys())
     later = authorship.entries_after(conn, made)
     reversals = inventory.reversals(conn, task_id, (sku.id for live in lives.values() for sku in live.product.skus))
     recounted = sparing.later_counts(conn, reversals, lives.values())
@@ -97,9 +97,8 @@ def _undo_products(conn: Connection, undo: Record, keys: Sequence[str]) -> Itera
             yield Edit(key, None, Patch()), []
             continue
         version = made.get(live.id)
-        way_back = (
-            rules.reverse(documents.get((live.id, version - 1)), documents[live.id, version]) if version else Patch()
-        )
+        before = documents.get((live.id, previous.get(live.id, 0)))
+        way_back = rules.reverse(before, documents[live.id, version]) if version else Patch()
         entries = [entry for entry in later[live.id] if entry.version <= live.version]
         patch, spared = rules.spare(way_back, live.product, entries, task_id)
         counted = [sku.id for sku in live.product.skus if sku.id in reversals]

@@ -32,10 +32,11 @@ class Blamed:
 def compare(spu_id: int) -> str:
     live = product_numbered(spu_id)
     right = _version(live, number("to") or live.version)
-    left = _version(live, number("from") or max(right - 1, 1))
     with site().db.read() as conn:
+        left = _version(live, number("from") or catalog.previous_version(conn, spu_id, right) or right)
         documents = catalog.documents(conn, [(spu_id, left), (spu_id, right)])
-        listed = authorship.versions(conn, spu_id) if live.version <= _LISTED_VERSIONS else []
+        listed = authorship.versions(conn, spu_id, _LISTED_VERSIONS + 1)
+        listed = listed if len(listed) <= _LISTED_VERSIONS else []
         newest = catalog.history(conn, spu_id, max(left, right) + 1).rows
     return render_template(
         "history/compare.html",
@@ -105,4 +106,5 @@ def roll_back(spu_id: int, version: int) -> ResponseReturnValue:
 
 
 def _version(live: Live, version: int) -> int:
-    return version if 1 <= version <= live.version else abort(404)
+    with site().db.read() as conn:
+        return version if catalog.has_version(conn, live, version) else abort(404)

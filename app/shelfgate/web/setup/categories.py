@@ -1,5 +1,6 @@
 """Administering categories: the list, one category with its versions, and the form."""
 
+from itertools import pairwise
 from typing import Any
 
 from flask import Blueprint, abort, flash, render_template, request, url_for
@@ -39,10 +40,10 @@ def show(category: str) -> str:
     with site().db.read() as conn:
         newest = templates.template_of(templates.find(conn, category) or abort(404))
         page = templates.versions(conn, category, number("after"))
-        before_page = templates.find(conn, category, page.rows[-1].version - 1) if page.rows else None
+        earlier = templates.versions(conn, category, page.rows[-1].version).rows[:1] if page.rows else []
         names = master_data(conn).names
-    known = {row.version: templates.template_of(row) for row in (*page.rows, before_page) if row}
-    differences = {n: changes(known[n - 1], one) for n, one in known.items() if n - 1 in known}
+    newest_first = map(templates.template_of, (*page.rows, *earlier))
+    differences = {one.version: changes(before, one) for one, before in pairwise(newest_first)}
     return render_template("categories/show.html", template=newest, page=page, differences=differences, names=names)
 
 
@@ -84,7 +85,8 @@ def save(category: str | None = None) -> ResponseReturnValue:
             others = {"theirs": changes(base, newest), "yours": changes(newest, merged)}
             return _form_page(CategoryForm.of(merged), newest, [refusal.problem], **others), 422
         return _form_page(form, base, [refusal.problem]), 422
-    flash(_("Version %(number)s is saved.", number=edited.version + 1) if is_saved else _("Nothing was changed."))
+    saved = _template(edited.code).version
+    flash(_("Version %(number)s is saved.", number=saved) if is_saved else _("Nothing was changed."))
     return go_to(url_for(".show", category=edited.code))
 
 
@@ -97,9 +99,10 @@ def _form_page(
     form: CategoryForm, base: CategoryTemplate | None, problems: list[Problem] | None = None, **more: Any
 ) -> str:
     with site().db.read() as conn:
-        names = master_data(conn).names
+        names, next_version = master_data(conn).names, base and templates.next_version(conn, base)
     return render_template(
         "categories/edit.html",
+        next_version=next_version,
         form=form,
         base=base,
         problems=problems or [],

@@ -14,7 +14,7 @@ from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal, StockCode
 from shelfgate.i18n import _
-from shelfgate.inventory import reading, slots, stores
+from shelfgate.inventory import pool_holds, reading, slots, stores
 from shelfgate.model.document import StockKind
 from shelfgate.model.offer import availability
 from shelfgate.model.patch import Patch
@@ -107,6 +107,7 @@ def page(target: Target, problem: Problem | None) -> str:
             ledger=reading.ledger(conn, target.id, number("after")),
             waiting=tracing.waiting_adjustments(conn, target),
             largest=risk.current_policy(conn).max_stock_adjustment,
+            is_held=bool(pool_holds.held_since(conn, target.id)),
             kinds=CHOICES["stock_kind"],
             problem=problem,
             **_of_its_kind(conn, target),

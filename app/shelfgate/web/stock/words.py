@@ -21,4 +21,9 @@ LINES = {
     "UNLOCK": (N_("Unlocked"), "secondary"),
     "CONSUME": (N_("Consumed"), "purple"),
 }
-CODE_STATES = {"UNUSED": N_("Unused"), "HANDED_OUT": N_("Handed out"), "WITHDRAWN": N_("Withdrawn")}
+CODE_STATES = {
+    "UNUSED": N_("Unused"),
+    "HANDED_OUT": N_("Handed out"),
+    "WITHDRAWN": N_("Withdrawn"),
+    "STRUCK": N_("Struck"),
+}

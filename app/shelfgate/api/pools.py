@@ -1,0 +1,94 @@
+"""Pools of codes that wait after a restore."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from shelfgate.accounts import Permission
+from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.routing import Routes
+from shelfgate.api.shapes import Answer, Body, MerchantCode, MerchantFilter, Parameters, Time
+from shelfgate.api.stock import SkuName
+from shelfgate.db import Record
+from shelfgate.db.tables import sku
+from shelfgate.inventory import pool_holds
+from shelfgate.supply.stock import commands, pool_confirmation
+
+routes = Routes(
+    "Pools after a restore",
+    "After a restore, a pool refuses `lock` and `consume` with `POOL_UNCONFIRMED`. Strike the codes that were handed "
+    "out since the backup, and then confirm it.",
+)
+
+
+class Pool(Answer):
+    merchant: str
+    sku: str | None
+    sku_id: int
+    unused: int
+    locked: int
+    backup_made_at: Time = Field(description="The pool knows of no code that was handed out after this.")
+
+
+class Pools(Answer):
+    data: list[Pool]
+
+
+class PoolQuery(Parameters):
+    merchant: MerchantFilter = None
+
+
+class HandedOutCodes(Body):
+    merchant: MerchantCode = None
+    codes: list[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]] = Field(
+        min_length=1, max_length=100_000
+    )
+
+
+class StrikeResult(Answer):
+    struck: int = Field(description="They were unused in a pool.")
+    already_used: int = Field(description="They were handed out, withdrawn or struck before.")
+    unknown: int = Field(description="They are in no pool, and cannot be added to one from now on.")
+    unlocked: int = Field(description="Locks that were released, because their pool has no code left for them.")
+
+
+class ChosenPools(Body):
+    merchant: MerchantCode = None
+    skus: list[SkuName] = Field(min_length=1, max_length=1000)
+
+
+@routes.get("/stock/pools/waiting", Permission.VIEW)
+def list_waiting_pools(query: PoolQuery) -> Pools:
+    """List the pools that wait to be confirmed."""
+    chosen = [sku.c.merchant_id == merchant_named(query.merchant).id] if query.merchant else []
+    with site().db.read() as conn:
+        return _pools(pool_holds.listing(conn, actor().sees(sku.c.merchant_id), *chosen))
+
+
+@routes.post("/stock/codes/strike", Permission.SUBMIT)
+def strike_codes(body: HandedOutCodes) -> StrikeResult:
+    """Strike codes that were handed out since the backup.
+
+    They leave all the merchant's pools for good. A repeat changes nothing.
+    """
+    owner = merchant_named(body.merchant)
+    return StrikeResult(**asdict(pool_confirmation.strike(site(), actor(), owner.id, body.codes)))
+
+
+@routes.post("/stock/pools/confirm", Permission.SUBMIT)
+def confirm_pools(body: ChosenPools) -> Pools:
+    """Confirm pools, so that they hand out codes again.
+
+    The answer lists those that were waiting.
+    """
+    owner = merchant_named(body.merchant)
+    with site().db.read() as conn:
+        finder = commands.Finder.load(conn, owner.id, body.skus)
+    return _pools(pool_confirmation.confirm(site(), actor(), owner.id, {finder.named(name).id for name in body.skus}))
+
+
+def _pools(rows: Sequence[Record]) -> Pools:
+    shown = Pool.model_fields.keys() - {"sku"}
+    return Pools(data=[Pool(sku=row.code, **{name: getattr(row, name) for name in shown}) for row in rows])
