@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 SECRET_KEY, DATA_KEY = "secret-key", "data-key"
 DATA_KEY_MARK = "data_key_mark"
+# Stored settings that a restore leaves.
+BLOBS_FOLDER, UNFINISHED_RESTORE = "blobs_folder", "unfinished_restore"
 # Stored settings that an admin gives in the console.
 ADDRESS = "site_address"
 CURRENCY = "site_currency"
@@ -102,9 +104,18 @@ def open_site(settings: Settings | None = None) -> Site:
     site = unmigrated_site(settings or load_settings())
     try:
         upgrade(site.db)
-        return _with_stored_settings(site)
+        return _with_stored_settings(with_own_blobs(site))
     except DBAPIError as error:
         raise ActionCode.DATABASE_UNAVAILABLE.refusal(cause=str(error.orig)) from None
+
+
+def with_own_blobs(site: Site) -> Site:
+    """The site with the folder that a restore gave it in the blob store. An unfinished restore is refused."""
+    with site.db.read() as conn:
+        unfinished, folder = (stored_setting(conn, name) for name in (UNFINISHED_RESTORE, BLOBS_FOLDER))
+    if unfinished:
+        raise DeploymentCode.RESTORE_UNFINISHED.refusal(time=unfinished)
+    return replace(site, blobs=open_store(site.settings, folder)) if folder else site
 
 
 def _with_stored_settings(site: Site) -> Site:

@@ -21,13 +21,17 @@ The risk settings were saved with `max_stock_adjustment` at 250 and all others a
 
 from pathlib import Path
 
+import pytest
+
 from shelfgate import backup, clock, files
 from shelfgate.db import tables
+from shelfgate.errors import Refusal
 from shelfgate.jsonld import releases
 from shelfgate.sheets import importing
 from shelfgate.site import open_site
 from shelfgate.supply.risk.policy import Policy, current_policy
 from shelfgate.supply.statuses import Mode
+from shelfgate.supply.stock import pool_confirmation
 from shelfgate.verify import run_checks
 from tests.support.console import Console
 from tests.support.markup import Markup
@@ -83,6 +87,7 @@ def tasks_finish(shop, travel):
     assert scheduled.finish().counts == {"published": 1}
     changed = {"WAIT": "10.00", "OKAY": "150.00", "PLAN": "21.00", "LATER": "33.00", "PAN": "5.00", "PEN": "2.75"}
     assert prices(shop) == PRICES | changed
+    assert min(shop.sku("PAN")["sku_id"], shop.sku("PEN")["version"]) > 10**12
 
 
 def stock_goes_on(stock):
@@ -90,6 +95,9 @@ def stock_goes_on(stock):
     assert stock.send("consume", "MUG", 4)["stock"] == 8
     assert stock.send("unlock", "LAMP", 8)["available"] == 3
     assert stock.send("consume", "GIFT", 1, "order-1", direct="true")["codes"] == ["GIFT-CODE-0001"]
+    with pytest.raises(Refusal, match="POOL_UNCONFIRMED"):
+        stock.send("consume", "GIFT", 1)
+    pool_confirmation.confirm(stock.site, OPERATOR, None, None)
     assert stock.send("consume", "GIFT", 1)["codes"] == ["GIFT-CODE-0002"]
 
 

@@ -10,7 +10,7 @@ from shelfgate.db import tables
 from shelfgate.db.migrate import upgrade
 from shelfgate.errors import Refusal
 from shelfgate.settings import Settings
-from shelfgate.site import open_site, store_setting, stored_setting, unmigrated_site
+from shelfgate.site import BLOBS_FOLDER, open_site, store_setting, stored_setting, unmigrated_site
 from shelfgate.verify import run_checks
 from tests.support.production import mariadb_server
 from tests.support.shop import Shop, Task
@@ -21,6 +21,18 @@ SHEET = "sku,title,price,stock,price_valid_until\né,茶杯 🍵 \\,10.0001,3,20
 def every_row(site):
     with site.db.read() as conn:
         return {t.name: conn.execute(select(t).order_by(*t.primary_key)).all() for t in tables.metadata.sorted_tables}
+
+
+def saved_rows(site):
+    """Without what a restore adds, and without the next numbers, which it raises."""
+    rows = every_row(site)
+    return rows | {
+        "site_restore": [],
+        "counter": [row.name for row in rows["counter"]],
+        "jsonld_pointer": [row._asdict() | {"newest_release": 0} for row in rows["jsonld_pointer"]],
+        "site_setting": [row for row in rows["site_setting"] if row.name != BLOBS_FOLDER],
+        "product_audit_log": [row for row in rows["product_audit_log"] if row.action != "site.restored"],
+    }
 
 
 def in_the_midst_of_work(site):
@@ -44,7 +56,7 @@ def goes_on(site, waiting, begun, sealed):
 
 def test_a_backup_is_of_one_moment_while_the_site_works(site, tmp_path, monkeypatch):
     state, copy_table = in_the_midst_of_work(site), making._copy_table
-    before = every_row(site)
+    before = saved_rows(site)
 
     def copy_while_others_publish(conn, archive, table):
         if table is tables.metadata.sorted_tables[0]:
@@ -53,10 +65,10 @@ def test_a_backup_is_of_one_moment_while_the_site_works(site, tmp_path, monkeypa
 
     monkeypatch.setattr(making, "_copy_table", copy_while_others_publish)
     backup.make(site, tmp_path / "backup.zip")
-    assert every_row(site) != before and (tmp_path / "backup.zip").stat().st_mode & 0o077 == 0
+    assert saved_rows(site) != before and (tmp_path / "backup.zip").stat().st_mode & 0o077 == 0
     backup.restore(Settings(home=tmp_path / "new"), tmp_path / "backup.zip")
     restored = open_site(Settings(home=tmp_path / "new"))
-    assert every_row(restored) == before
+    assert saved_rows(restored) == before
     goes_on(restored, *state)
 
 
@@ -71,7 +83,7 @@ def test_an_embedded_home_moves_to_mysql_by_the_two_commands(site, mysql, comman
     commands.env["SHELFGATE_DATABASE_URL"] = mysql.url
     assert commands.run("restore", "site.zip").stdout.startswith("Restored")
     moved = open_site(Settings(home=site.settings.home, database_url=mysql.url))
-    assert every_row(moved) == every_row(site)
+    assert saved_rows(moved) == saved_rows(site)
     shop = Shop.existing(moved)
     shop.start("sku,title\nnew,Pan\n", confirmed=False)
     assert shop.rows(tables.job)[-1].id > 999
@@ -87,7 +99,7 @@ def test_mariadb_takes_a_site_and_works_on(site, tmp_path):
         settings = Settings(home=tmp_path / "home", database_url=url)
         backup.restore(settings, tmp_path / "backup.zip")
         moved = open_site(settings)
-        assert moved.db.engine.connect().dialect.is_mariadb and every_row(moved) == every_row(site)
+        assert moved.db.engine.connect().dialect.is_mariadb and saved_rows(moved) == saved_rows(site)
         goes_on(moved, *state)
         assert backup.make(moved, tmp_path / "again.zip").rows == sum(map(len, every_row(moved).values()))
         moved.db.engine.dispose()

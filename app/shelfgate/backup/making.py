@@ -18,7 +18,7 @@ from shelfgate.db.migrate import revision_of, revisions
 from shelfgate.db.tables import metadata
 from shelfgate.errors import ActionCode, DeploymentCode
 from shelfgate.i18n import _
-from shelfgate.site import DATA_KEY, DATA_KEY_MARK, SECRET_KEY, Site, stored_setting
+from shelfgate.site import DATA_KEY, DATA_KEY_MARK, SECRET_KEY, Site, stored_setting, with_own_blobs
 
 _ROWS_AT_ONCE = 500
 
@@ -32,6 +32,7 @@ def make(site: Site, path: Path, *, with_keys: bool = True) -> Manifest:
     with site.db.read() as conn:
         if revision_of(conn) is None:
             raise DeploymentCode.NO_SITE.refusal()
+    site = with_own_blobs(site)
     # With another store or key than the site's, the backup would look fine and be worthless.
     hosts.check_blobs(site)
     if with_keys:

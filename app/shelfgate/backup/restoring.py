@@ -1,5 +1,6 @@
 """Restoring a backup into a site that has nothing to lose."""
 
+import secrets
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -11,13 +12,22 @@ import orjson
 from pydantic import ValidationError
 from sqlalchemy import inspect, select, table
 
-from shelfgate.backup import values
+from shelfgate.backup import finishing, values
 from shelfgate.backup.manifest import FORMAT, MANIFEST, Manifest, SavedTable, Stamp
+from shelfgate.blobs import RESTORED, open_store
 from shelfgate.db import insert_many, tables
 from shelfgate.db.migrate import revision_of, revisions, upgrade
 from shelfgate.errors import DeploymentCode, Refusal
 from shelfgate.settings import Settings
-from shelfgate.site import DATA_KEY, Site, unmigrated_site
+from shelfgate.site import (
+    BLOBS_FOLDER,
+    DATA_KEY,
+    UNFINISHED_RESTORE,
+    Site,
+    store_setting,
+    stored_setting,
+    unmigrated_site,
+)
 from shelfgate.vault import Vault
 
 # A database that has only been migrated has no row in these. A worker's row means that Shelfgate is running.
@@ -27,7 +37,7 @@ _BLOCK = 1 << 20
 
 
 def restore(settings: Settings, path: Path) -> Manifest:
-    """All is checked before anything is written. The rows come last and in one transaction, so it can be run again."""
+    """The backup and the target are checked before anything is written. An interrupted restore can be run again."""
     with path.open("rb") as file:
         try:
             archive = ZipFile(file)
@@ -37,19 +47,41 @@ def restore(settings: Settings, path: Path) -> Manifest:
             raise _damaged(path, cause or "it ends too early") from None
         keys: dict[str, str] = {name: archive.read(f"keys/{name}").decode() for name in manifest.keys}
         site = unmigrated_site(settings)
-        _check_target(site, manifest)
-        _check_key(site, manifest, keys.get(DATA_KEY))
-        upgrade(site.db, manifest.revision)
-        _check_tables(site, manifest, path)
-        for name, key in keys.items():
-            if not site.known_key(name):
-                site.keep_key(name, key)
-        for key in manifest.blobs:
-            with archive.open(f"blobs/{key}") as member, site.blobs.create(key) as blob:
-                shutil.copyfileobj(member, blob, _BLOCK)
-        _load(site, archive, manifest)
+        if not _is_loaded(site, manifest):
+            _check_target(site, manifest)
+            _check_key(site, manifest, keys.get(DATA_KEY))
+            upgrade(site.db, manifest.revision)
+            _check_tables(site, manifest, path)
+            for name, key in keys.items():
+                if not site.known_key(name):
+                    site.keep_key(name, key)
+            _load(site, archive, manifest, _copy_blobs(site, archive, manifest))
     upgrade(site.db)
+    finishing.finish(site, manifest.made_at)
+    site.db.engine.dispose()
     return manifest
+
+
+def _is_loaded(site: Site, manifest: Manifest) -> bool:
+    """True if an interrupted restore of this backup has already written its rows."""
+    with site.db.read() as conn:
+        return bool(revision_of(conn)) and stored_setting(conn, UNFINISHED_RESTORE) == manifest.made_at.isoformat()
+
+
+def _copy_blobs(site: Site, archive: ZipFile, manifest: Manifest) -> str:
+    """Copy the blobs into a folder of the store that no other site uses, and return its name.
+
+    The store may be that of a site which still runs. The name is stored first, so that a second try reuses the folder.
+    """
+    with site.db.write() as conn:
+        folder: str = stored_setting(conn, BLOBS_FOLDER) or f"{RESTORED}{secrets.token_hex(8)}"
+        store_setting(conn, BLOBS_FOLDER, folder)
+    store = open_store(site.settings, folder)
+    for key in manifest.blobs:
+        if not key.startswith(RESTORED):  # an older version also saved the files of copies that shared its store
+            with archive.open(f"blobs/{key}") as member, store.create(key) as blob:
+                shutil.copyfileobj(member, blob, _BLOCK)
+    return folder
 
 
 def _damaged(path: Path, cause: str) -> Refusal:
@@ -100,7 +132,7 @@ def _check_tables(site: Site, manifest: Manifest, path: Path) -> None:
                 raise _damaged(path, f"its table {saved.name} is not that of revision {manifest.revision}")
 
 
-def _load(site: Site, archive: ZipFile, manifest: Manifest) -> None:
+def _load(site: Site, archive: ZipFile, manifest: Manifest, blobs_folder: str) -> None:
     with site.db.write() as conn:
         for saved in manifest.tables:
             if saved.last_id:
@@ -112,6 +144,8 @@ def _load(site: Site, archive: ZipFile, manifest: Manifest) -> None:
             bare = values.bare_table(saved.name, saved.columns)
             for rows in _rows(archive, saved):
                 insert_many(conn, bare, rows)
+        store_setting(conn, BLOBS_FOLDER, blobs_folder)
+        store_setting(conn, UNFINISHED_RESTORE, manifest.made_at.isoformat())
 
 
 def _rows(archive: ZipFile, saved: SavedTable) -> Iterator[list[dict[str, Any]]]:

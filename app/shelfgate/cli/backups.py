@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from shelfgate.cli.pools import pool_lines
+from shelfgate.db import restores
+from shelfgate.inventory import pool_holds
 from shelfgate.settings import load_settings
-from shelfgate.site import unmigrated_site
+from shelfgate.site import open_site, unmigrated_site
 
 if TYPE_CHECKING:
     from shelfgate.backup import Manifest
@@ -31,6 +34,16 @@ def restore(file: Path) -> None:
 
     manifest = restore(load_settings(), file)
     click.echo(f"Restored {_contents(manifest)}, as they were at {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC.")
+    site = open_site()
+    with site.db.read() as conn:
+        floor, pools = restores.id_floor(conn), pool_holds.listing(conn)
+    click.echo(f"The site's files are in {site.blobs}. It touches nothing else in that store.")
+    click.echo(f"New ids, versions and event positions begin above {floor}, so that none is given out twice.")
+    click.echo("Systems that copy the catalog may hold changes made after the backup, and should read it again.")
+    if pools:
+        click.echo(f"\nThese pools hand out no codes until they are confirmed:\n{pool_lines(pools)}")
+        click.echo("Strike the codes that buyers have received since the backup, and confirm, from Home or with:")
+        click.echo("  shelfgate stock strike-codes FILE --merchant CODE\n  shelfgate stock confirm-pools --all")
 
 
 def _contents(manifest: "Manifest") -> str:

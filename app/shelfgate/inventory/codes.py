@@ -15,6 +15,7 @@ from shelfgate.vault import Vault
 
 _ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"  # 32 signs, without 0, 1, I and O
 _PURPOSE = "pool code"
+PIN_SEPARATOR = " | PIN: "  # between a code and the PIN that is handed out with it
 NO_POOL = 0  # the `sku_id` of a struck code that was in no pool
 
 
@@ -116,7 +117,8 @@ def plain(vault: Vault, row: Record) -> str:
 
 
 def _digest(vault: Vault, merchant_id: int, code: str) -> str:
-    return vault.digest(f"{merchant_id}:{code}".encode(), _PURPOSE)[:16].hex()
+    """A code is the same with another PIN, or with none."""
+    return vault.digest(f"{merchant_id}:{code.partition(PIN_SEPARATOR)[0]}".encode(), _PURPOSE)[:16].hex()
 
 
 def _end(conn: Connection, which: ColumnElement[bool], state: CodeState, task_id: int) -> int:

@@ -35,7 +35,6 @@ def overview(site: Site, conn: Connection) -> Overview:
     pointer, state, head = releases.pointer(conn), progress.load(conn), outbox.head(conn)
     watermark = outbox.watermark(conn, progress.CONSUMER)
     released = min(watermark, state.released)
-    last_product = conn.scalar(select(func.max(spu.c.id))) or 1
     errors = select(job.c.last_error).where(job.c.singleton.in_((consumer.JOB.singleton, mirror.JOB.singleton)))
     root = site.settings.jsonld_mirror
     trial = trials.load(conn)
@@ -44,10 +43,10 @@ def overview(site: Site, conn: Connection) -> Overview:
         current=releases.get(conn, pointer.current_release),
         watermark=watermark,
         watermark_at=outbox.time_of(conn, watermark) if watermark else None,
-        lag=max(head - released, 0),
+        lag=outbox.count_between(conn, released, head),
         waiting_since=outbox.time_of(conn, released + 1),
-        rebuilt_share=None if state.cursor is None else state.cursor / last_product,
-        tried_share=None if trial is None or trial.cursor is None else trial.cursor / last_product,
+        rebuilt_share=None if state.cursor is None else _share_up_to(conn, state.cursor),
+        tried_share=None if trial is None or trial.cursor is None else _share_up_to(conn, trial.cursor),
         next_change_at=conn.scalar(select(func.min(jsonld_product.c.next_change_at))),
         is_behind=consumer.is_behind(site, conn, head, clock.now()),
         is_paused=progress.is_paused(conn),
@@ -55,3 +54,9 @@ def overview(site: Site, conn: Connection) -> Overview:
         last_error=next(filter(None, conn.scalars(errors).all()), None),
         mirrored=mirror.stamp_of(root / "current") if root else None,
     )
+
+
+def _share_up_to(conn: Connection, spu_id: int) -> float:
+    """The share of all products that have at most this id."""
+    products = select(func.count()).select_from(spu)
+    return (conn.scalar(products.where(spu.c.id <= spu_id)) or 0) / (conn.scalar(products) or 1)

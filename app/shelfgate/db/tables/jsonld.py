@@ -13,7 +13,7 @@ jsonld_artifact = table(
     key("first_release", Id),
     Column("end_release", BigInteger, index=True),
     needed("spu_id", Id, index=True),
-    needed("version", Integer),
+    needed("version", Id),
     needed("category_code", String(32)),
     needed("price", Amount),
     needed("currency", String(3)),
@@ -27,7 +27,7 @@ jsonld_artifact = table(
 jsonld_product = table(
     "jsonld_product",
     key("spu_id", Id),
-    needed("version", Integer),
+    needed("version", Id),
     needed("sku_count", Integer),
     Column("problem", Packed),
     Column("next_change_at", Time, index=True),
@@ -79,7 +79,7 @@ jsonld_price = table(
     needed("sku_id", Id, index=True),
     Column("price", Amount),  # none from when the document was withdrawn
     needed("currency", String(3)),
-    needed("version", Integer),
+    needed("version", Id),
     needed("release_number", BigInteger),
     Column("rolled_back_by", String(64)),
     needed("served_at", Time),

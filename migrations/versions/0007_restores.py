@@ -5,12 +5,15 @@ from alembic import op
 
 from shelfgate.db import columns
 
-revision = "0005"
-down_revision = "0004"
+revision = "0007"
+down_revision = "0006"
 
 MYSQL = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
 WIDENED = {
     "category_template": ["version"],
+    "jsonld_artifact": ["version"],
+    "jsonld_price": ["version"],
+    "jsonld_product": ["version"],
     "product_change_log": ["version"],
     "product_change_request": ["base_version", "published_version"],
     "product_field_override": ["version"],
