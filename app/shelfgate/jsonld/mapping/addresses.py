@@ -9,7 +9,7 @@ from shelfgate.errors import MarkupCode, Problem
 from shelfgate.i18n import N_
 from shelfgate.jsonld.mapping.values import Recipe
 from shelfgate.model.document import Product, Sku
-from shelfgate.model.hosts import is_listed, is_web_address
+from shelfgate.model.hosts import is_listed, is_web_address, with_scheme
 
 DEFAULT_PATTERN = "/p/{sku_id}.html"
 PLACEHOLDER = re.compile(r"\{(sku_id|sku|product|merchant)\}")
@@ -30,7 +30,7 @@ def tidy(url: str) -> str:
 
 def absolute(url: str, address: str | None) -> str | None:
     """The full address of a page. A path has none until the site's address is known."""
-    url = tidy(url)
+    url = with_scheme(tidy(url))
     if _HAS_SCHEME.match(url):
         return url
     return f"{address}/{url.lstrip('/')}" if address else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from shelfgate.i18n import N_
+from shelfgate.jsonld.mapping.text import without_entities
 from shelfgate.jsonld.mapping.values import SCHEMA, CategoryMapping, MappedField, Properties
 from shelfgate.model.document import Attribute, Product, Sku
 from shelfgate.model.keys import fold
@@ -111,9 +112,10 @@ def describe(product: Product, sku: Sku, category: CategoryMapping) -> Described
         for spec in category.fields:
             value = (sku if spec.scope == "sku" else product).attributes.get(spec.name)
             if value is not None:
+                value = without_entities(value) if isinstance(value, str) else value
                 holder, shape = PROPERTIES.get(spec.jsonld, _PLAIN)
                 described.add(holder, spec.jsonld, shape(spec, value), N_("A field of the category"))
-    for name, choice in sku.options:
+    for name, choice in (map(without_entities, option) for option in sku.options):
         if term := _OPTIONS.get(fold(name)):
             described.add(PROPERTIES[term][0], term, choice, N_("The SKU's options"))
         else:

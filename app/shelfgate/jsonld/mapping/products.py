@@ -9,7 +9,7 @@ from shelfgate.catalog import Live
 from shelfgate.errors import MarkupCode, Problem
 from shelfgate.i18n import N_
 from shelfgate.jsonld.mapping import addresses, attributes, offers
-from shelfgate.jsonld.mapping.text import plain_text
+from shelfgate.jsonld.mapping.text import plain_text, without_entities
 from shelfgate.jsonld.mapping.values import Document, Group, Item, Mapped, Offer, Place, Properties, Recipe
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.gtin import is_valid_gtin
@@ -36,7 +36,7 @@ def map_product(live: Live, available: Mapping[int, int], recipe: Recipe, now: d
 
     urls, shared_url = addresses.page_urls(product, recipe.merchant_codes[live.merchant_id], recipe)
     codes = _sku_values(product, recipe)
-    description, brand = plain_text(product.description), product.brand
+    description, brand = plain_text(product.description), product.brand and without_entities(product.brand)
     is_alone = len(product.skus) == 1
     stands_alone = is_alone or len(online) > LARGE_GROUP
     items = []
@@ -55,7 +55,7 @@ def map_product(live: Live, available: Mapping[int, int], recipe: Recipe, now: d
         return Mapped([Document(items)], None, next_change_at)
     group_id = _spaceless(product.key) if recipe.options.sku_source == "code" else f"P{live.id}"
     varies_by = attributes.varies_by([item.more for item in items])
-    group = Group(group_id, product.title or "", shared_url, images, description, brand, varies_by)
+    group = Group(group_id, without_entities(product.title or ""), shared_url, images, description, brand, varies_by)
     documents = [Document([item], group) for item in items] if stands_alone else [Document(items, group, True)]
     return Mapped(documents, None, next_change_at)
 
@@ -98,7 +98,7 @@ def _item(
         sku_id=sku.id,
         amount=price.amount,
         type=kind,
-        name=name,
+        name=without_entities(name),
         sku=code or str(sku.id),
         url=page[0],
         images=[],
@@ -147,9 +147,9 @@ FIXED_SOURCES = {
 def _place(product: Product, lodging_kind: str | None, more: Properties) -> Place | None:
     resource = product.resource
     if resource is None:
-        return Place(lodging_kind, product.title or "", None, None, more) if lodging_kind else None
+        return Place(lodging_kind, without_entities(product.title or ""), None, None, more) if lodging_kind else None
     coordinates = (resource.latitude, resource.longitude) if resource.latitude and resource.longitude else None
-    return Place(lodging_kind or "Place", resource.name, resource.address, coordinates, more)
+    return Place(lodging_kind or "Place", without_entities(resource.name), resource.address, coordinates, more)
 
 
 def _sku_values(product: Product, recipe: Recipe) -> dict[int, str]:

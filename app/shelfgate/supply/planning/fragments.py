@@ -1,7 +1,10 @@
 """A file may hold only some of a product's rows. The live product supplies what the missing ones would have said."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from shelfgate.errors import CellCode
+from shelfgate.files.cells import excerpt
+from shelfgate.files.values.images import is_absolute
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import ATTRIBUTE
@@ -18,6 +21,7 @@ def read_beside(rows: Sequence[SourceRow], live: Product) -> None:
             _name_options(row, names)
         if not row.exported:
             _complete_links(row, live)
+    _keep_working_pictures(rows, live)
     if peers := [row for row in rows if row.kinship == Kinship.PEER]:
         _respect_absent_peers(peers, live, names)
 
@@ -40,7 +44,7 @@ def _complete_links(row: SourceRow, live: Product) -> None:
     def completed(path: str) -> str:
         if "://" in path:
             return path
-        links = [link for link in (*live.images, *(sku.image for sku in live.skus)) if link]
+        links = _pictures(live)
         ending = "/" + path.lstrip("/")
         return path if path in links else next((link for link in links if link.endswith(ending)), path)
 
@@ -49,6 +53,32 @@ def _complete_links(row: SourceRow, live: Product) -> None:
         row.product["images"] = list(dict.fromkeys(map(completed, images)))
     if image := row.sku.get("image"):
         row.sku["image"] = completed(image)
+
+
+def _keep_working_pictures(rows: Sequence[SourceRow], live: Product) -> None:
+    """A file name or a path shows no picture, so a list or a cell that brings one replaces no live link."""
+
+    def bare(links: Iterable[str | None]) -> str | None:
+        return next((link for link in links if link and not is_absolute(link) and link not in _pictures(live)), None)
+
+    in_lists = [bare([*row.gallery, *(row.product.get("images") or ())]) for row in rows]
+    own = [bare([row.sku.get("image")]) for row in rows]
+    if not (any(in_lists) or any(own)) or not any(map(is_absolute, _pictures(live))):
+        return
+    keeps_list = any(in_lists)
+    for row, listed, image in zip(rows, in_lists, own, strict=True):
+        if keeps_list:
+            row.gallery = []
+            row.product.pop("images", None)
+        if image:
+            del row.sku["image"]
+        if name := listed or image:
+            row.problems = [problem for problem in row.problems if problem.code is not CellCode.IMAGE_RELATIVE]
+            row.problems.append(CellCode.PICTURES_KEPT.warning("images", value=excerpt(name)))
+
+
+def _pictures(product: Product) -> list[str]:
+    return [link for link in (*product.images, *(sku.image for sku in product.skus)) if link]
 
 
 def _respect_absent_peers(rows: Sequence[SourceRow], live: Product, names: Sequence[str]) -> None:
