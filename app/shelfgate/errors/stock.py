@@ -206,7 +206,7 @@ class StockCode(Code):
     POOL_FILE_UNREADABLE = (
         Layer.FILE,
         N_("The file of codes cannot be read"),
-        N_("It is neither plain text nor an .xlsx workbook, or it is damaged."),
+        N_("It is neither plain text nor an .xlsx or .ods workbook, or it is damaged."),
         N_("Save it as CSV in UTF-8, with one code in each row."),
     )
     POOL_COLUMN_MISSING = (
@@ -229,9 +229,45 @@ class StockCode(Code):
     )
     POOL_CODE_HEADING = (
         Layer.SCHEMA,
-        N_("The first row looks like a heading"),
-        N_("The first row has no digit, so it was not taken for a code."),
+        N_("The row looks like a title or a heading"),
+        N_("The file has no heading that names its codes, and this row at its top is unlike the codes below it."),
         N_("If it is one, import it under the heading code."),
+    )
+    POOL_ROW_IS_NO_CODE = (
+        Layer.SCHEMA,
+        N_("The row does not look like a code"),
+        N_("The row stands above the heading, or reads like a title, a note or a total."),
+        N_("If it is a code, import it in a file of its own under the heading code."),
+    )
+    POOL_CODE_HIDDEN = (
+        Layer.SCHEMA,
+        N_("The row is hidden"),
+        N_("The row is hidden or filtered out, as a used code may be."),
+        N_("Show the row and import the file again, or delete the row."),
+    )
+    POOL_PIN_MISSING = (
+        Layer.SCHEMA,
+        N_("The code has no PIN"),
+        N_("Other codes of the file have a PIN, and this one has none."),
+        N_("Add its PIN, or import it in a file without that column."),
+    )
+    POOL_COLUMN_UNCLEAR = (
+        Layer.FILE,
+        N_("A column beside the codes would be lost"),
+        N_("Column %(column)s holds something in row %(row)s that may belong to the code."),
+        N_("Name the column pin if buyers need it, or note if they do not. Keep one product to a file."),
+    )
+    POOL_HEADINGS_DIFFER = (
+        Layer.FILE,
+        N_("The file holds several tables"),
+        N_("Row %(row)s is a second heading, with other columns than the first."),
+        N_("Import each table as a file of its own."),
+    )
+    POOL_SEVERAL_SHEETS = (
+        Layer.FILE,
+        N_("The workbook has several sheets"),
+        N_("More than one sheet of the workbook is filled, and codes are read from one only."),
+        N_("Save the sheet with the codes as a file of its own."),
     )
     POOL_CODE_REPEATED = (
         Layer.MODEL,

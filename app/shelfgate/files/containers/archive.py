@@ -26,6 +26,7 @@ class Archive:
         except _FAULTS:
             raise FileCode.FILE_DAMAGED.refusal() from None
         self._parts = {i.filename.replace("\\", "/").lstrip("/").lower(): i for i in self._zip.infolist()}
+        self.unpacked_size = sum(part.file_size for part in self._parts.values())
 
     def __enter__(self) -> Self:
         return self
