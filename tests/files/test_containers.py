@@ -169,7 +169,8 @@ def test_ods_repeats_only_what_holds_something():
 
 
 def test_feeds():
-    assert read(FEED).rows[0].sku == {"price": "12.5", "currency": "USD"}
+    no_sale = dict.fromkeys(("sale_price", "sale_from", "sale_until"))
+    assert read(FEED).rows[0].sku == {"price": "12.5", "currency": "USD"} | no_sale
     entry = '<entry><id>tag:1</id><g:id>A</g:id><link href="https://x.test/a"/><summary>Big</summary></entry>'
     (row,) = read(f'<feed xmlns:g="g">{entry}</feed>').rows
     assert (row.sku_code, row.product) == ("A", {"url": "https://x.test/a", "description": "Big"})

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.sheets import edited
+
 pytestmark = pytest.mark.only("sqlite")
 
 ON_SALE = "sku,title,price,sale_price,sale_from,sale_until\nA1,Mug,100,85,{},{}\n".format
@@ -76,6 +78,7 @@ def test_a_compare_at_price_ends(shop, sheet):
 
 def test_a_sale_price_of_zero_means_none_in_any_sheet(shop):
     assert shop.upload("sku,title,price,sale_price\nA1,Mug,100,0\n").counts == {"published": 1}
-    shop.upload(RUNNING)
-    shop.upload("sku,sale_price\nA1,0.00\n")
-    assert offer(shop) == ("100.00", None)
+    for sheet in (lambda: "sku,sale_price\nA1,0.00\n", lambda: edited(shop.export("csv"), 0, sale_price="0")):
+        shop.upload(RUNNING)
+        shop.upload(sheet())
+        assert offer(shop) == ("100.00", None)

@@ -69,10 +69,12 @@ def clear_empty_offer_fields(row: SourceRow, cells: Cells, optional_columns: Seq
 def check_reductions(draft: Draft) -> None:
     """A sale or compare-at price of 0 means none, and so does a compare-at price that is not above the price."""
     sku = draft.row.sku
+    if draft.exact:
+        return
     if sku.get("sale_price") == "0":
         sku["sale_price"] = None
     price, compare_at = sku.get("price"), sku.get("compare_at_price")
-    if compare_at is None or draft.exact:
+    if compare_at is None:
         return
     if compare_at == "0":
         sku["compare_at_price"] = None

@@ -40,6 +40,7 @@ def keep_edited_cells(lines: Sequence[Line], live: Live, facts: Facts) -> None:
             rename(row, sku_then)
         cells_then, cells_now = _cells(then, sku_then), _cells(live.product, live_skus[sku_then.id])
         row.sku = _edited(line, sku_then.id, cells_then, cells_now, row.sku)
+        row.sku |= {name: None for name in ("sale_price", "compare_at_price") if row.sku.get(name) == "0"}
         row.left_empty = tuple(name for name in row.left_empty if name in cells_then)
         stock_now = on_hand(facts.stock, sku_then.id)
         if row.stock == stamp.stock:
