@@ -83,7 +83,7 @@ def _size(file: IO[bytes]) -> int:
     return size
 
 
-class _Request(Request):
+class LimitedRequest(Request):
     form_data_parser_class = _FormParser
 
     def _get_file_stream(self, *_args: Any, **_options: Any) -> IO[bytes]:
@@ -94,7 +94,7 @@ class _Request(Request):
 class Application(Flask):
     """A Flask application that holds forms to the limits, and passes any full disk to its handler of `DiskFull`."""
 
-    request_class = _Request
+    request_class = LimitedRequest
 
     def __init__(self, import_name: str, **options: Any) -> None:
         super().__init__(import_name, **options)

@@ -3,9 +3,11 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy import Connection, select, update
+from sqlalchemy.exc import OperationalError
 
 from shelfgate import clock
 from shelfgate.accounts import audit, users
@@ -49,7 +51,8 @@ def authenticate(db: Database, token: str) -> Actor | None:
         row = conn.execute(query.where(*valid)).first()
     if row and (row.used_at is None or clock.now() - row.used_at > _NOTE_USE_EVERY):
         used = update(api_token).where(api_token.c.id == row.token_id).values(used_at=clock.now())
-        db.transact(lambda conn: conn.execute(used))
+        with suppress(OperationalError):  # reading must go on while the disk is full
+            db.transact(lambda conn: conn.execute(used))
     return users.as_actor(row) if row else None
 
 

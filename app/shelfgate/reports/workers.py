@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, case, func, select
 
-from shelfgate import clock
+from shelfgate import clock, disk
 from shelfgate.db import Record
 from shelfgate.db.tables import job, task, worker
 from shelfgate.outbox import consumers
@@ -77,6 +77,12 @@ def failing(conn: Connection) -> Sequence[Record]:
     query = select(job.c.kind, job.c.attempts, job.c.last_error, job.c.due_at, task.c.public_id, task.c.title)
     query = query.outerjoin(task, task.c.id == job.c.task_id).where(job.c.last_error.is_not(None))
     return conn.execute(query.order_by(job.c.id).limit(20)).all()
+
+
+def waits_for_disk(conn: Connection) -> bool:
+    """True if the last attempt of some job met a full disk, on whichever host it ran."""
+    query = select(job.c.id).where(job.c.last_error.startswith(disk.JOB_ERROR))
+    return conn.execute(query.limit(1)).first() is not None
 
 
 def unattended(conn: Connection, task_id: int | None = None) -> list[Lane]:

@@ -1,19 +1,20 @@
 """What the user sees when a request fails."""
 
 import logging
+from contextlib import suppress
 
 from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 from werkzeug.exceptions import HTTPException
 
-from shelfgate import files, web_requests
+from shelfgate import disk, files, web_requests
 from shelfgate.blobs import StoreUnavailable
-from shelfgate.disk import DiskFull
 from shelfgate.errors import FileCode, LimitCode, Problem, Refusal, RetentionCode
 from shelfgate.i18n import N_, _
-from shelfgate.web.access import is_htmx
+from shelfgate.reports import workers
+from shelfgate.web.access import is_htmx, site
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +32,17 @@ def install(app: Flask) -> None:
     app.register_error_handler(CSRFError, _stale_form)
     app.register_error_handler(OperationalError, _database_away)
     app.register_error_handler(StoreUnavailable, _store_away)
-    app.register_error_handler(DiskFull, _disk_full)
+    app.register_error_handler(disk.DiskFull, _disk_full)
     app.register_error_handler(HTTPException, _http_error)
+    app.add_template_global(is_disk_full)
+
+
+def is_disk_full() -> bool:
+    """For the notice on every page. A job cannot record its failure if the full disk is the database's own."""
+    with suppress(DBAPIError), site().db.read() as conn:
+        if workers.waits_for_disk(conn):
+            return True
+    return disk.is_full(site().settings.home)
 
 
 def _show(status: int, title: str, text: str) -> ResponseReturnValue:
@@ -64,7 +74,7 @@ def _store_away(error: StoreUnavailable) -> ResponseReturnValue:
     return _show(503, error.problem.title, _(_WORDS[503][1]))
 
 
-def _disk_full(error: DiskFull) -> ResponseReturnValue:
+def _disk_full(error: disk.DiskFull) -> ResponseReturnValue:
     log.error("%s", error)
     return _show_problem(503, error.problem)
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from flask import Flask, Response, g, request
 from flask.sessions import SecureCookieSessionInterface
 from flask_wtf import CSRFProtect
+from htmx_flask.requests import HtmxAwareRequest
 
 from shelfgate import web_requests
 from shelfgate.site import Site
@@ -24,8 +25,13 @@ class _Sessions(SecureCookieSessionInterface):
         return request.is_secure
 
 
+class _Request(web_requests.LimitedRequest, HtmxAwareRequest):  # type: ignore[misc]
+    """The `Htmx` extension installs a request class of its own, which lacks the limits on forms."""
+
+
 def install(app: Flask, site: Site) -> None:
     key = site.secret_key()
+    app.request_class = _Request
     app.session_interface = _Sessions()
     app.config.update(
         SECRET_KEY=key,

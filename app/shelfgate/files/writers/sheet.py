@@ -4,9 +4,10 @@ import codecs
 import csv
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from shelfgate.files.cells import KEEP, defuse
 from shelfgate.files.limits import MAX_CELL
@@ -129,15 +130,36 @@ class XlsxSheet(Sheet):
         return cell
 
 
+def _discard(workbook: Any) -> None:
+    """Close and delete the temporary files of an unfinished workbook.
+
+    openpyxl would keep them until the process ends, and print a traceback for each that it then cannot write.
+    """
+    for worksheet in workbook.worksheets:
+        for stream in filter(None, (worksheet._rows, worksheet._writer)):
+            with suppress(Exception):
+                stream.close()
+        if worksheet._writer:
+            with suppress(FileNotFoundError):
+                worksheet._writer.cleanup()
+
+
 @contextmanager
 def open_sheet(out: IO[bytes], format: str, title: str, *, bom: bool = True) -> Iterator[Sheet]:
     if format == "csv":
         yield CsvSheet(out, bom)
     elif format == "xlsx":
         from openpyxl import Workbook
+        from openpyxl.writer.excel import ExcelWriter
 
         workbook = Workbook(write_only=True)
-        yield XlsxSheet(workbook, title)
-        workbook.save(out)
+        try:
+            yield XlsxSheet(workbook, title)
+            # `workbook.save` would leave the archive open after a failed write.
+            with ZipFile(out, "w", ZIP_DEFLATED) as archive:
+                ExcelWriter(workbook, archive).save()
+        except BaseException:
+            _discard(workbook)
+            raise
     else:
         raise ValueError(f"unknown format: {format}")

@@ -122,9 +122,10 @@ def _start_session(user: Record) -> None:
 
 
 def _end_session() -> None:
-    if token := current_user.get_id():
+    token = current_user.get_id()
+    session.clear()  # first, so that this browser is signed out even if the database fails
+    if token:
         site().db.transact(lambda conn: sessions.end(conn, token))
-    session.clear()
 
 
 def _browser_cookie(user_name: str) -> str:
