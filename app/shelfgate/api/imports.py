@@ -1,5 +1,6 @@
 """Importing a file."""
 
+from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -47,8 +48,17 @@ class Import(Parameters):
     currency: str | None = Field(None, max_length=20, description="For prices that name none.")
     mode: Mode = Mode.UPSERT
     map: list[Pair] = Field(
-        default_factory=list, description="Each `COLUMN=FIELD`. COLUMN is a header or `#3`; FIELD may be `ignore`."
+        default_factory=list,
+        description="Each `COLUMN=FIELD`. COLUMN is a header or `#3`; `ignore` or `extra` as FIELD leaves it unread.",
     )
+    keep_unread: bool = Field(
+        False,
+        description="Leave unread each column and hidden row that would be asked about; take the price as it stands.",
+    )
+    add_tax: Decimal | None = Field(None, ge=0, le=100, description="The percentage to add to prices without tax.")
+    price_per: int | None = Field(None, ge=1, le=10**9, description="How many units each price is for.")
+    hidden_rows: Literal["read", "skip"] | None = Field(None, description="What to do with a workbook's hidden rows.")
+    date_codes: bool = Field(False, description="New codes that look like dates, such as `11-Jun`, are meant.")
     dialect: Dialect | None = None
     sheet: str | None = Field(None, max_length=255)
     header_row: int | None = Field(None, ge=0, le=10**7, description="0 means that there is no header.")
@@ -92,7 +102,7 @@ def create_import(form: Import) -> Task:
         name = form.file.filename or ""
         task = importing.start(site(), actor(), owner, name, prepared, dry_run=form.dry_run, approve=form.approve)
     if not form.dry_run:
-        uploads.remember_choices(site(), owner.id, prepared.options, preview.detected.mapping)
+        uploads.remember_choices(site(), owner.id, prepared.options, preview.detected)
     return task_as_it_is(task.id)
 
 

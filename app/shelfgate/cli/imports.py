@@ -1,7 +1,9 @@
 """`shelfgate import`."""
 
+import shlex
 import sys
 from contextlib import nullcontext
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,17 @@ def _pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...])
         raise click.BadParameter(str(error)) from None
 
 
+def _percentage(_ctx: click.Context, _option: click.Parameter, text: str | None) -> Decimal | None:
+    try:
+        return (
+            None
+            if text is None
+            else files.Choices.model_validate({"add_tax": text.rstrip("% ").replace(",", ".")}).add_tax
+        )
+    except ValueError:
+        raise click.BadParameter(f"“{text}” is not a percentage from 0 to 100") from None
+
+
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--merchant", required=True, metavar="CODE", help="An unknown merchant is created, as a trusted one.")
@@ -45,8 +58,17 @@ def _pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...])
     multiple=True,
     callback=_pairs,
     metavar="COLUMN=FIELD",
-    help="COLUMN is a header or #3; FIELD may be ignore.",
+    help="COLUMN is a header or #3; FIELD may be ignore or extra, which leave it unread.",
 )
+@click.option(
+    "--keep-unread",
+    is_flag=True,
+    help="Leave unread every column and hidden row that would be asked about, and take the price as it stands.",
+)
+@click.option("--add-tax", callback=_percentage, metavar="PERCENT", help="Add tax to prices that are without it.")
+@click.option("--price-per", type=click.IntRange(1, 10**9), metavar="N", help="Each price is for N units.")
+@click.option("--hidden-rows", type=click.Choice(["read", "skip"]), help="What to do with a workbook's hidden rows.")
+@click.option("--date-codes", is_flag=True, help="New codes that look like dates, such as 11-Jun, are meant.")
 @click.option("--dialect", type=click.Choice(list(files.DIALECTS)))
 @click.option("--sheet", metavar="NAME")
 @click.option("--header-row", type=click.IntRange(min=0), metavar="N", help="0 means that there is no header.")
@@ -95,8 +117,10 @@ def import_file(
         task = wait_for(site, started)
 
     if refusal := tasks.refusal_of(task):
-        for problem in [files.Question.from_json(asked).problem for asked in task.refusal["questions"]] or [refusal]:
-            complain(problem)
+        for asked in task.refusal["questions"]:
+            _ask(files.Question.from_json(asked))
+        if not task.refusal["questions"]:
+            complain(refusal)
         sys.exit(REFUSED)
     if not dry_run:
         uploads.remember_mapping(site, task)
@@ -104,6 +128,12 @@ def import_file(
         _print_reading(files.Reading.model_validate(task.reading) if task.reading else None, dry_run)
     print_summary(task, forecast(task) if dry_run else summary(task), as_json)
     sys.exit(ROWS_FAILED if task.failed_count else 0)
+
+
+def _ask(question: files.Question) -> None:
+    complain(question.problem)
+    for value, label in question.answers if question.choice == "mapping" else ():
+        click.echo(f"  --map {shlex.quote(value)}  {label}", err=True)
 
 
 def _print_reading(reading: files.Reading | None, dry_run: bool) -> None:

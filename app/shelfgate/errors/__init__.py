@@ -14,6 +14,7 @@ from shelfgate.errors.limits import LimitCode
 from shelfgate.errors.markup import MarkupCode
 from shelfgate.errors.ownership import OwnershipCode
 from shelfgate.errors.problem import Code, Layer, Problem, Refusal, all_codes, code_named
+from shelfgate.errors.questions import QuestionCode
 from shelfgate.errors.reports import ReportCode
 from shelfgate.errors.retention import RetentionCode
 from shelfgate.errors.review import ReviewCode
@@ -40,6 +41,7 @@ __all__ = [
     "OwnershipCode",
     "Problem",
     "QualityCode",
+    "QuestionCode",
     "Refusal",
     "ReportCode",
     "RetentionCode",

@@ -22,7 +22,7 @@ from shelfgate.files.mapping import Layout, lay_out
 from shelfgate.files.reader import RowReader
 from shelfgate.files.survey import Survey
 from shelfgate.files.table import Table
-from shelfgate.files.types import Choices, Column, Context, Conversion, NeedsAnswer, Preview, RawRow, Reading
+from shelfgate.files.types import Choices, Column, Context, Conversion, NeedsAnswer, Preview, Question, RawRow, Reading
 from shelfgate.files.values import lists
 from shelfgate.model.keys import fold
 from shelfgate.model.source import SourceRow
@@ -122,6 +122,7 @@ def preview(path: Path, choices: Choices, context: Context) -> Preview:
         names_currency=reading.names_currency,
         questions=tuple(questions),
         notices=tuple(map(Problem.from_json, reading.notices)),
+        missing_columns=tuple(map(Question.from_json, reading.missing_columns.values())),
         is_whole=seen < _SURVEYED_ROWS,
         category=_made_for(layout, context),
     )

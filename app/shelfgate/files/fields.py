@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Literal
 
 from shelfgate.files.cells import Cell, plain
 from shelfgate.files.stamps import template_named
-from shelfgate.files.types import AUTO, IGNORE, Context
+from shelfgate.files.types import AUTO, EXTRA, IGNORE, Context
 from shelfgate.i18n import N_, _
 from shelfgate.model.document import Availability, Status
 from shelfgate.model.keys import fold
@@ -16,6 +17,37 @@ from shelfgate.model.template import CategoryTemplate, FieldSpec
 OPTION = "option:"
 NUMERIC_KINDS = frozenset({"money", "stock", "integer", "decimal"})
 DATE_KINDS = frozenset({"start", "end", "date"})
+AMOUNTS = ("price", "sale_price", "compare_at_price")
+
+
+class Adjustment(StrEnum):
+    """What a column can be mapped to that is no field, but changes the row's price or status."""
+
+    DISCOUNT_PERCENT = "price:discount_percent"
+    DISCOUNT_FRACTION = "price:discount_fraction"
+    DISCOUNT_FACTOR = "price:discount_factor"
+    DISCOUNT_AMOUNT = "price:discount_amount"
+    SURCHARGE = "price:surcharge"
+    TAX_RATE = "price:tax_rate"
+    PACK_SIZE = "price:pack_size"
+    ON_SALE = "price:on_sale"
+    HIDDEN = "status:hidden"
+    SOLD_OUT = "availability:sold_out"
+
+
+ADJUSTMENTS: dict[str, str] = {
+    Adjustment.DISCOUNT_PERCENT: N_("Discount in percent (25 takes off a quarter)"),
+    Adjustment.DISCOUNT_FRACTION: N_("Discount as a fraction (0.25 takes off a quarter)"),
+    Adjustment.DISCOUNT_FACTOR: N_("Share that buyers pay (0.75 or 7.5 takes off a quarter)"),
+    Adjustment.DISCOUNT_AMOUNT: N_("Amount to take off the price"),
+    Adjustment.SURCHARGE: N_("Amount to add to the price"),
+    Adjustment.TAX_RATE: N_("Tax rate to add to the price"),
+    Adjustment.PACK_SIZE: N_("Units to divide the price by"),
+    Adjustment.ON_SALE: N_("Yes means that the sale applies"),
+    Adjustment.HIDDEN: N_("Yes means offline"),
+    Adjustment.SOLD_OUT: N_("Yes means out of stock"),
+}
+DISCOUNTS = tuple(name for name in Adjustment if name.startswith("price:discount"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +97,7 @@ _CORE = (
     Field("category", "product", "text", N_("Category"), N_("A category's code."), clearable=False),
     Field("variant_image", "sku", "image", N_("Variant's picture"), stored_as="image"),
     Field("variant_url", "sku", "link", N_("Variant's link"), stored_as="url"),
+    Field("variant_title", "sku", "text", N_("Variant's title"), stored_as="title"),
 )
 _RULES = (
     Field("fulfilment_rule", "product", "text", N_("Fulfilment rule"), N_("A fulfilment template's code."),
@@ -153,6 +186,11 @@ def field_named(name: str, fields: dict[str, Field]) -> Field | None:
     return fields.get(name)
 
 
+def is_target(name: str, fields: dict[str, Field]) -> bool:
+    """Whether a column can be mapped to this name."""
+    return name in (IGNORE, EXTRA, AUTO) or name in ADJUSTMENTS or field_named(name, fields) is not None
+
+
 def field_choices(context: Context) -> list[tuple[str, str]]:
     """What a column can be mapped to, with labels. Any other `option:<Name>` is accepted too."""
     template = context.templates.get(context.category)
@@ -160,6 +198,7 @@ def field_choices(context: Context) -> list[tuple[str, str]]:
     return [
         *((field.name, in_words(field, field.label)) for field in known_fields(context).values()),
         *((OPTION + name, _("Option: %(name)s", name=name)) for name in options),
+        *((str(name), _(label)) for name, label in ADJUSTMENTS.items()),
         (AUTO, _("As the file's format defines it")),
         (IGNORE, _("Leave unread")),
     ]

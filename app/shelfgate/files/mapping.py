@@ -5,14 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from shelfgate.errors import FileCode, Refusal
-from shelfgate.files.cells import excerpt
+from shelfgate.files.category_columns import fields_by_category, own_field_columns
 from shelfgate.files.containers.book import Book
 from shelfgate.files.dialects import BY_NAME, recognise
 from shelfgate.files.dialects.dialect import Sample, Suggestion
-from shelfgate.files.fields import OPTION, Field, field_named, known_fields, likely_fields
+from shelfgate.files.dialects.generic import needs_confirming
+from shelfgate.files.dialects.locations import suggest_locations
+from shelfgate.files.fields import ADJUSTMENTS, OPTION, RESERVED, Field, is_target, known_fields, likely_fields
+from shelfgate.files.questions.required import column_values, key_question, listed
 from shelfgate.files.stamps import check_template, template_named
 from shelfgate.files.table import Table, find_table
-from shelfgate.files.types import AUTO, IGNORE, Choices, Context, Question, Reading
+from shelfgate.files.types import AUTO, EXTRA, IGNORE, Choices, Context, Question, Reading
 from shelfgate.files.values.words import squash
 from shelfgate.model.document import Status
 from shelfgate.model.keys import fold
@@ -29,10 +32,29 @@ class Layout:
     table: Table
     reading: Reading
     questions: list[Question] = field(default_factory=list)
+    ties: dict[str, list[int]] = field(default_factory=dict)  # fields with several equally likely columns
+
+    @property
+    def tied(self) -> set[int]:
+        return {index for columns in self.ties.values() for index in columns}
+
+    @property
+    def is_made_by_hand(self) -> bool:
+        """Neither a platform nor Shelfgate wrote the headers, so reading them takes guesses."""
+        return BY_NAME[self.reading.dialect].made_by_hand and self.table.origin is None
+
+    @property
+    def is_audited(self) -> bool:
+        """Whether its unread columns and its price column are to be asked about."""
+        return self.is_made_by_hand and not self.reading.choices.keep_unread
 
     @property
     def fields(self) -> set[str]:
         return {name for names in self.reading.fields for name in names}
+
+    @property
+    def reads_only_keys(self) -> bool:
+        return self.fields <= _KEYS and not (self.reading.roles or self.reading.category_fields or self.ties)
 
     @property
     def has_key(self) -> bool:
@@ -72,10 +94,10 @@ def _choose_sheet(book: Book, choices: Choices, context: Context) -> Layout:
     layout = likely[0]
     answers = tuple((name, name) for name in book.sheets)
     if choices.sheet and not layout.table.origin:
-        problem = FileCode.SHEET_UNKNOWN.error(sheet=choices.sheet, sheets=_listed(book.sheets))
+        problem = FileCode.SHEET_UNKNOWN.error(sheet=choices.sheet, sheets=listed(book.sheets))
         layout.questions.insert(0, Question(problem, "sheet", answers))
     elif len(likely) > 1 and layout.table.first_lines:
-        problem = FileCode.SHEET_NEEDED.error(sheets=_listed(other.table.sheet for other in likely))
+        problem = FileCode.SHEET_NEEDED.error(sheets=listed(other.table.sheet for other in likely))
         layout.questions.insert(0, Question(problem, "sheet", answers))
     return layout
 
@@ -100,20 +122,64 @@ def _map(table: Table, choices: Choices, context: Context) -> Layout:
     sample = Sample(table.book.kind, table.headers, rows, likely_fields(context, table.headers, rows), currency)
     dialect = BY_NAME[settled.dialect] if settled.dialect else recognise(sample)
     suggestion = dialect.suggest(sample)
-    _apply([entry for entry in inherited.mapping if entry[0] in table.headers], suggestion, table.headers, fields)
+    suggest_locations(sample, suggestion)
+    answered = set(settled.answered)
+    earlier = inherited.mapping if table.origin else _still_valid(choices.remembered, answered, sample, suggestion)
+    own_columns = own_field_columns(sample, context, answered) if dialect.made_by_hand else []
+    kept = {header for index, header in enumerate(table.headers) if not _is_own_field(index, own_columns, suggestion)}
+    _apply(
+        [entry for entry in earlier if entry[0] in kept and is_target(entry[1], fields)],
+        suggestion,
+        table.headers,
+        fields,
+    )
+    suggested = _suggested_columns(suggestion)
     questions = _apply(choices.mapping, suggestion, table.headers, fields)
+    # To choose one column for a field is also to decide against those that were suggested for it.
+    decided = {_column_named(column, table.headers) for column, _name in choices.mapping}
+    decided |= suggested - _suggested_columns(suggestion)
+    answered |= {header for index, header in enumerate(table.headers) if index in decided}
     reading = Reading(
         dialect=dialect.name,
         headers=table.headers,
         template_version=template_named(table.headers),
         fields=[suggestion.fields.get(index, []) for index in range(len(table.headers))],
         roles=suggestion.roles,
-        choices=settled.model_copy(update={"mapping": ()}),
+        choices=settled.model_copy(update={"mapping": (), "remembered": (), "answered": tuple(sorted(answered))}),
         partial=table.origin is not None,
     )
-    layout = Layout(table, reading, questions)
-    layout.questions += _open_questions(layout, suggestion)
+    own_columns = [index for index in own_columns if index not in decided]
+    reading.category_fields = fields_by_category(own_columns, reading, sample, dialect, context)
+    layout = Layout(table, reading, questions, suggestion.ties)
+    layout.questions += _open_questions(layout)
     return layout
+
+
+def _still_valid(
+    remembered: Iterable[tuple[str, str]], answered: set[str], sample: Sample, suggestion: Suggestion
+) -> list[tuple[str, str]]:
+    """A remembered mapping without the guesses in it that need the user's word, or that the dialect knows better."""
+    entries = []
+    for column, name in remembered:
+        if (index := _column_named(column, sample.headers)) is None:
+            continue
+        by_location = "location" in suggestion.roles and "stock" in (name, *suggestion.fields.get(index, ()))
+        is_repeat = name == IGNORE and suggestion.fields.get(index) == ["images"] and column.endswith(f"(#{index + 1})")
+        is_outdated = (
+            index in suggestion.roles.values() or by_location or is_repeat or needs_confirming(sample, index, name)
+        )
+        if column in answered or not is_outdated:
+            entries.append((sample.headers[index], name))
+    return entries
+
+
+def _is_own_field(index: int, own_columns: list[int], suggestion: Suggestion) -> bool:
+    return index in own_columns and not RESERVED.issuperset(suggestion.fields.get(index, ()))
+
+
+def _suggested_columns(suggestion: Suggestion) -> set[int]:
+    tied = {index for columns in suggestion.ties.values() for index in columns}
+    return tied | {index for index, names in suggestion.fields.items() if names}
 
 
 def _checked(choices: Choices) -> Choices:
@@ -140,10 +206,12 @@ def _apply(
     for column, written in mapping:
         index, name = _column_named(column, headers), _spelled(written, fields)
         if index is None:
-            problem = FileCode.COLUMN_UNKNOWN.error(column=column, columns=_listed(headers))
+            problem = FileCode.COLUMN_UNKNOWN.error(column=column, columns=listed(headers))
             questions.append(Question(problem, "mapping"))
-        elif name not in (IGNORE, AUTO) and field_named(name, fields) is None:
-            problem = FileCode.FIELD_UNKNOWN.error(name=written, fields=", ".join([*fields, "option:<Name>"]))
+        elif not is_target(name, fields):
+            problem = FileCode.FIELD_UNKNOWN.error(
+                name=written, fields=", ".join([*fields, "option:<Name>", *ADJUSTMENTS])
+            )
             questions.append(Question(problem, "mapping"))
         elif name not in chosen.setdefault(index, []):
             chosen[index].append(name)
@@ -166,7 +234,9 @@ def _spelled(name: str, fields: dict[str, Field]) -> str:
     name = name.strip()
     if name.lower().startswith(OPTION):
         return OPTION + name[len(OPTION) :].strip()
-    return name if name in fields else name.lower().removeprefix("attributes.")
+    if name in fields:
+        return name
+    return IGNORE if name.lower() == EXTRA else name.lower().removeprefix("attributes.")
 
 
 def _column_named(column: str, headers: list[str]) -> int | None:
@@ -177,23 +247,23 @@ def _column_named(column: str, headers: list[str]) -> int | None:
     for form in (fold, squash):
         if form(column) and (found := [i for i, header in enumerate(headers) if form(header) == form(column)]):
             return found[0]
-    return None
+    # The upper half of a two-row header, where that leaves no doubt.
+    found = [index for index, header in enumerate(headers) if fold(header).startswith(fold(column) + " (")]
+    return found[0] if len(found) == 1 else None
 
 
-def _open_questions(layout: Layout, suggestion: Suggestion) -> list[Question]:
-    reading = layout.reading
+def _open_questions(layout: Layout) -> list[Question]:
+    reading, rows = layout.reading, layout.table.sample()
     doubled = {name: reading.columns_of(name) for name in sorted(layout.fields - {"images"})}
-    ties = suggestion.ties | {name: columns for name, columns in doubled.items() if len(columns) > 1}
-    problems = [
-        FileCode.COLUMN_AMBIGUOUS.error(name, columns=_listed(reading.headers[index] for index in columns))
+    ties = layout.ties | {name: columns for name, columns in doubled.items() if len(columns) > 1}
+    questions = [
+        Question(
+            FileCode.COLUMN_AMBIGUOUS.error(name, columns=listed(reading.headers[index] for index in columns)),
+            "mapping",
+            tuple(column_values(reading, rows, index).offer(name) for index in columns if name in layout.ties),
+        )
         for name, columns in ties.items()
     ]
     if not layout.has_key and "sku" not in ties:
-        problems.append(FileCode.KEY_COLUMN_NEEDED.error(columns=_listed(reading.headers)))
-    elif not ties and layout.fields <= _KEYS and not reading.roles:
-        problems.append(FileCode.COLUMNS_NEEDED.error(columns=_listed(reading.headers)))
-    return [Question(problem, "mapping") for problem in problems]
-
-
-def _listed(names: Iterable[str]) -> str:
-    return excerpt(", ".join(f"“{excerpt(name, 40)}”" for name in names), 600)
+        questions.append(key_question(reading, rows))
+    return questions

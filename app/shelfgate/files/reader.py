@@ -6,9 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
-from shelfgate.errors import CellCode, code_named
+from shelfgate.errors import CellCode, QuestionCode, code_named
+from shelfgate.files.adjustments import Adjuster
 from shelfgate.files.cells import CLEAR, KEEP, NO_VALUE, Cell, cell_text, clean, excerpt, is_blank, is_error, protected
 from shelfgate.files.dialects import BY_NAME
 from shelfgate.files.dialects.dialect import Cells, places_of
@@ -17,6 +19,7 @@ from shelfgate.files.fields import CORE, OPTION, Field, field_named, known_field
 from shelfgate.files.listing import DELISTED, delisted_row, read_context
 from shelfgate.files.prices import check_reductions, clear_empty_offer_fields, settle_currency
 from shelfgate.files.stamps import digest, parse_stamp
+from shelfgate.files.table import HIDDEN
 from shelfgate.files.types import Context, RawRow, Reading
 from shelfgate.files.values.currency import mark_in_header
 from shelfgate.files.values.dates import split_period
@@ -44,14 +47,15 @@ class RowReader:
         self._absent = self._dialect.absent_columns(reading)
         chosen_words = {fold(word): status for word, status in reading.choices.status_words.items()}
         self._statuses = {**self._dialect.statuses, **chosen_words}
-        self._steps = self._plan(known_fields(context))
+        self._steps = self._plan(known_fields(context), reading.fields)
         self._key_steps = [step for step in self._steps if step[3] == "option" or step[4] in _KEY_PATHS]
-        # Two categories may each have a field of one name, so a row that names its category gets its own.
-        self._steps_by_category = {
-            fold(code): self._plan(known_fields(context, code))
-            for code in context.templates
-            if "category" in self._places
-        }
+        # Two categories may each have a field of one name or label, so a row is read by its own category's.
+        self._steps_by_category: dict[str, list[_Step]] = {}
+        for code in context.templates:
+            steps = self._plan(known_fields(context, code), reading.fields_in(code))
+            is_same = [step[:2] for step in steps] == [step[:2] for step in self._steps]
+            self._steps_by_category[fold(code)] = self._steps if is_same else steps
+        self._adjuster = adjuster if (adjuster := Adjuster(reading)).is_needed else None
         self._header_marks = {s.field.name: s.currency for _, s, *_ in self._steps if s.currency}
         self._options = [name for name in self._places if name.startswith(OPTION)]
         self._reductions = [name for name in _REDUCTIONS if name in self._places]
@@ -60,6 +64,14 @@ class RowReader:
         self._expiry = None if expiry is None else self._source(expiry, CORE["sale_until"])
         period = reading.roles.get("sale_period")
         self._period = [] if period is None else [self._source(period, CORE[n]) for n in ("sale_from", "sale_until")]
+
+    @property
+    def reading(self) -> Reading:
+        return self._reading
+
+    def reads_alike(self, category: str, other: str) -> bool:
+        """Whether the rows of these two categories are read in the same way."""
+        return self._steps_by_category[fold(category)] is self._steps_by_category[fold(other)]
 
     def _source(self, index: int, field: Field) -> Source:
         reading, header = self._reading, self._reading.headers[index]
@@ -75,7 +87,7 @@ class RowReader:
             statuses=self._statuses,
         )
 
-    def _plan(self, fields: dict[str, Field]) -> list[_Step]:
+    def _plan(self, fields: dict[str, Field], by_column: list[list[str]]) -> list[_Step]:
         steps: list[_Step] = [
             (
                 index,
@@ -85,7 +97,7 @@ class RowReader:
                 field.path,
                 {} if field.kind in _REPEATING else None,
             )
-            for index, names in enumerate(self._reading.fields)
+            for index, names in enumerate(by_column)
             for name in names
             if (field := field_named(name, fields))
         ]
@@ -106,14 +118,15 @@ class RowReader:
     def read(self, raw: RawRow) -> SourceRow:
         return self.read_each([raw])[0]
 
-    def read_each(self, raws: Sequence[RawRow]) -> list[SourceRow]:
-        begun = [None if _is_delisted(raw) else self._begin(raw) for raw in raws]
+    def read_each(self, raws: Sequence[RawRow], categories: Sequence[str] = ()) -> list[SourceRow]:
+        """`categories` are those of the rows' products. Without them, a row's own cell or the import's counts."""
+        begun = [None if _is_delisted(raw) else self._begin(raw, code) for raw, code in zip_longest(raws, categories)]
         return [
             self._conclude(*one) if one else delisted_row(raw.row_no, (raw.context or {})[DELISTED])
             for raw, one in zip(raws, begun, strict=True)
         ]
 
-    def _begin(self, raw: RawRow) -> tuple[list[Cell], Draft, Cells]:
+    def _begin(self, raw: RawRow, category: str | None) -> tuple[list[Cell], Draft, Cells]:
         """Each cell by itself."""
         row = SourceRow(raw.row_no, partial=self._reading.partial)
         values = raw.cells + [""] * (len(self._reading.headers) - len(raw.cells))
@@ -123,7 +136,7 @@ class RowReader:
             if row.exported is None:
                 row.problems.append(CellCode.STAMP_DAMAGED.error("stamp", value=excerpt(stamp)))
         draft = Draft(row, row.exported is not None, [])
-        steps = self._steps_by_category.get(fold(cells["category"]), self._steps)
+        steps = self._steps_by_category.get(fold(category or cells["category"]), self._steps)
         self._read_cells(steps, values, draft, cells)
         return values, draft, cells
 
@@ -133,12 +146,18 @@ class RowReader:
         self._read_roles(values, draft, cells)
         if self._by_location:
             read_locations(row, cells, partial(self._read_count, values, draft))
+        if self._adjuster:
+            self._adjuster.set_status(row, values)
         self._dialect.finish(row, cells)
+        if HIDDEN in cells.context and self._reading.choices.skips_hidden_rows:
+            row.skipped = QuestionCode.ROW_HIDDEN.warning()
         if row.skipped:
             return SourceRow(row.row_no, row.product_key, row.sku_code, has_sku=False, skipped=row.skipped)
         if row.has_sku:
             chosen = self._reading.choices.currency
             settle_currency(draft, self._header_marks, chosen, self._context.default_currency)
+            if self._adjuster:
+                self._adjuster.set_amounts(row, values)
             check_reductions(draft)
             if self._dialect.whole_offer or self._reading.whole_offer:
                 clear_empty_offer_fields(row, cells, self._dialect.optional_columns)

@@ -3,14 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from shelfgate.errors import FileCode
+from shelfgate.errors import FileCode, QuestionCode
 from shelfgate.files.cells import CLEAR, KEEP, Cell, excerpt, is_error, plain
 from shelfgate.files.dialects import BY_NAME
 from shelfgate.files.dialects.dialect import Cells, places_of
 from shelfgate.files.dialects.synonyms import MEASURE_WORD
-from shelfgate.files.fields import DATE_KINDS, NUMERIC_KINDS, OPTION, field_named, known_fields
+from shelfgate.files.fields import ADJUSTMENTS, DATE_KINDS, NUMERIC_KINDS, OPTION, field_named, known_fields
 from shelfgate.files.links import Links
 from shelfgate.files.mapping import Layout
+from shelfgate.files.questions.audit import ColumnAudit
+from shelfgate.files.questions.required import columns_question, questions_for_new_rows
+from shelfgate.files.table import HIDDEN
 from shelfgate.files.types import Context, Question, RawRow, Reading
 from shelfgate.files.values.currency import currencies_of, mark_in_header
 from shelfgate.files.values.dates import parse_date, split_period
@@ -50,6 +53,14 @@ class Survey:
             for name in names
             if (found := field_named(name, fields))
         ]
+        kinds += [(i, "decimal") for i, names in enumerate(reading.fields) if not ADJUSTMENTS.keys().isdisjoint(names)]
+        kinds += [
+            (index, found.kind)
+            for code, own in reading.category_fields.items()
+            for index, names in own.items()
+            for name in names
+            if not reading.fields[index] and (found := field_named(name, known_fields(context, code)))
+        ]
         self.amounts = [index for index, kind in kinds if kind == "money"]
         # An unread cost or weight column is written in the same notation as the rest.
         self._numbers = {
@@ -69,9 +80,16 @@ class Survey:
         self._unknown_words: dict[str, tuple[int, str]] = {}
         self._uses_own_words = False
         self._relative_image: str | None = None
+        self._audit = ColumnAudit(layout, reading.choices.currency or context.default_currency)
+        self._first_hidden_row: int | None = None
         self._seen: set[tuple[int | None, str, bool | None]] = set()
 
     def see(self, row: RawRow) -> None:
+        if row.context and HIDDEN in row.context:
+            if self._reading.choices.skips_hidden_rows:
+                return
+            self._first_hidden_row = self._first_hidden_row or row.row_no
+        self._audit.see(row.cells)
         cells = Cells(self._places, row.cells, row.context)
         currency = cells["currency"]
         if currency and currencies_of(currency[:20]):
@@ -152,6 +170,8 @@ class Survey:
         order_answers = (("dmy", _("Day first: 31/12/2027")), ("mdy", _("Month first: 12/31/2027")))
         questions = [
             *self._layout.questions,
+            *self._column_questions(),
+            *self._hidden_row_questions(),
             *self._doubts(self._numbers, marks, FileCode.DECIMAL_NEEDED, "decimal", decimal_answers),
             *self._doubts(self._dates, orders, FileCode.DATE_ORDER_NEEDED, "date_order", order_answers),
             *self._symbol_questions()[:1],
@@ -162,12 +182,30 @@ class Survey:
             notices.append(FileCode.IMAGE_BASE_NEEDED.warning("images", value=excerpt(self._relative_image)).to_json())
         columns = range(len(reading.headers))
         decided = {
-            "marks": [marks.get(index) if reading.fields[index] else None for index in columns],
+            "marks": [marks.get(index) if reading.is_read(index) else None for index in columns],
             "orders": [orders.get(index) for index in columns],
             "names_currency": bool(choices.currency or self._marks or any(self._header_marks.values())),
             "notices": notices,
         }
+        if self._layout.is_made_by_hand:
+            missing = questions_for_new_rows(reading, self._layout.table.sample())
+            decided["missing_columns"] = {error: question.to_json() for error, question in missing.items()}
         return reading.model_copy(update=decided), questions
+
+    def _column_questions(self) -> list[Question]:
+        layout, questions = self._layout, self._audit.questions()
+        is_deliberate = self._reading.choices.keep_unread or not set(self._reading.unread) - set(
+            self._reading.choices.answered
+        )
+        if layout.reads_only_keys and layout.has_key and not questions and not (self._reading.unread and is_deliberate):
+            return [columns_question(self._reading, layout.table.sample())]
+        return questions
+
+    def _hidden_row_questions(self) -> list[Question]:
+        if self._first_hidden_row is None or self._reading.choices.hidden_rows:
+            return []
+        answers = (("read", _("Read them")), ("skip", _("Skip them")))
+        return [Question(QuestionCode.HIDDEN_ROWS_FOUND.error(row=self._first_hidden_row), "hidden_rows", answers)]
 
     def _by_column(self, by_header: Mapping[str, str]) -> dict[int, str]:
         return {i: by_header[header] for i, header in enumerate(self._reading.headers) if header in by_header}

@@ -4,17 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from shelfgate.errors import CellCode, FileCode
 from shelfgate.files.cells import Cell, cell_text, excerpt, is_blank, plain
 from shelfgate.files.containers.book import Book, Line
 from shelfgate.files.dialects import header_score
+from shelfgate.files.header_rows import joined, labels_above, labels_below
 from shelfgate.files.stamps import ORIGIN_HEADER, REASON_HEADER, Origin, digest, parse_context
 from shelfgate.files.types import Choices, RawRow
 from shelfgate.files.values.numbers import parse_number
 from shelfgate.model.keys import fold
+
+HIDDEN = "hidden"  # in the context of a row that the spreadsheet program does not show
 
 _HEADER_WITHIN = 40  # rows that are not empty
 _SAMPLE_ROWS = 100
@@ -29,9 +32,12 @@ class Table:
     sheet: str
     header: Line | None
     first_lines: list[Line]  # below the header
+    labels: dict[int, str] = field(default_factory=dict)  # by column, what the other row of a two-row header says
+    second_row: Line | None = None  # that other row, if it is below the header
 
     def __post_init__(self) -> None:
         names = self.book.headers or [plain(cell) for cell in (self.header.cells if self.header else ())]
+        names = joined(names, self.labels)
         # In a sheet of failed rows, Shelfgate's own two columns are no part of the data.
         self._origin_column = next((i for i, name in enumerate(names) if name.startswith(ORIGIN_HEADER)), None)
         self.origin = None if self._origin_column is None else Origin.from_header(names[self._origin_column])
@@ -57,14 +63,17 @@ class Table:
     def rows(self, amounts: list[int]) -> Generator[RawRow, None, None]:
         """Every data row. `amounts` are the columns in which a comma may have split a price in two."""
         with closing(self.book.lines(self.sheet)) as lines:
-            yield from self._rows((line for line in lines if line.row_no > self.header_row), amounts)
+            last = self.second_row.row_no if self.second_row else self.header_row
+            yield from self._rows((line for line in lines if line.row_no > last), amounts)
 
     def _rows(self, lines: Iterable[Line], amounts: list[int]) -> Generator[RawRow, None, None]:
         header = self.header.cells if self.header else []
         named = [(index, cell) for index, cell in enumerate(header) if not is_blank(cell)]
         width, separator = self._width, self.book.separator
-        for row_no, cells, fault in lines:
-            if len(named) > 1 and _repeats_header(cells, named):
+        second_row = self.second_row and self.second_row.cells
+        for line in lines:
+            row_no, cells, fault = line
+            if (len(named) > 1 and _repeats_header(cells, named)) or cells == second_row:
                 continue
             if separator and not fault and self._has_shifted(cells, amounts):
                 tail = excerpt(separator.join(cells[max(min(width, len(cells) - 1) - 1, 0) :]))
@@ -76,6 +85,8 @@ class Table:
                 del cells[index]
             if all(map(is_blank, cells)) and not fault:
                 continue
+            if line.hidden:
+                context[HIDDEN] = True
             if fault:
                 context |= {"fault": [fault.code.name, dict(fault.params)], "digest": digest(cells)}
             yield RawRow(row_no, cells, context or None)
@@ -132,7 +143,12 @@ def find_table(book: Book, sheet: str, choices: Choices) -> Table:
     if header and header.fault and header.fault.code is CellCode.QUOTE_STRAY:
         raise FileCode.QUOTE_UNCLOSED.refusal(row=header.row_no, line=header.fault.params["line"])
     below = [line for line in first if not header or line.row_no > header.row_no]
-    return Table(book, sheet, header, below[:_SAMPLE_ROWS])
+    if header is None or not below or _has_origin(header):
+        return Table(book, sheet, header, below[:_SAMPLE_ROWS])
+    if below[1:] and (labels := labels_below(header, below[0], below[1:_SAMPLE_ROWS])):
+        return Table(book, sheet, header, below[1:_SAMPLE_ROWS], labels, below[0])
+    above = [line for line in first if line.row_no < header.row_no and choices.header_row is None]
+    return Table(book, sheet, header, below[:_SAMPLE_ROWS], labels_above(header, above[-1]) if above else {})
 
 
 def _take(lines: Iterable[Line], count: int) -> list[Line]:

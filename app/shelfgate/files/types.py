@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -13,6 +14,7 @@ from shelfgate.model.template import CategoryTemplate
 
 # What a column can be mapped to besides a field.
 IGNORE = "ignore"
+EXTRA = "extra"  # left unread, like `ignore`
 AUTO = "auto"  # the dialect reads it in its own way, as it does Shopify's `Option1 Name`
 
 
@@ -33,6 +35,18 @@ class Choices(BaseModel):
     status_words: dict[str, str] = Field(default_factory=dict)  # the file's word -> a status
     image_base_url: str | None = None
     empty_clears: bool = False
+    keep_unread: bool = False  # the answer to every question about an unread column, a hidden row or the price's basis
+    add_tax: Decimal | None = Field(default=None, ge=0, le=100)  # a percentage; 0: prices without tax stay so
+    price_per: int | None = Field(default=None, ge=1, le=10**9)  # how many units each price is for
+    hidden_rows: Literal["read", "skip"] | None = None
+    date_codes: bool = False  # new codes that look like dates are meant
+    # The mapping of an earlier file with these headers. It applies beneath `mapping`, and answers no question.
+    remembered: tuple[tuple[str, str], ...] = ()
+    answered: tuple[str, ...] = ()  # the headers of the columns that the user has decided on
+
+    @property
+    def skips_hidden_rows(self) -> bool:
+        return self.hidden_rows == "skip" or (self.keep_unread and self.hidden_rows is None)
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,10 @@ class Reading(BaseModel):
     marks: list[str | None] = Field(default_factory=list)
     orders: list[str | None] = Field(default_factory=list)
     roles: dict[str, int] = Field(default_factory=dict)  # columns that the dialect reads in its own way
+    # By category, the columns that feed other fields in its rows than `fields` says.
+    category_fields: dict[str, dict[int, list[str]]] = Field(default_factory=dict)
+    # By a row error's code, the `Question` to ask in place of failing the rows with it.
+    missing_columns: dict[str, dict[str, Any]] = Field(default_factory=dict)
     choices: Choices = Choices()
     partial: bool = False  # a sheet of corrected rows
     whole_offer: bool = False  # its rows state the whole offer, as a platform's do, whatever the dialect
@@ -76,9 +94,17 @@ class Reading(BaseModel):
         role = "sale_period" if field in ("sale_from", "sale_until") else field
         return [self.roles[role]] if role in self.roles else []
 
+    def fields_in(self, category: str) -> list[list[str]]:
+        """By column, the fields that it feeds in the rows of one category."""
+        own = self.category_fields.get(category, {})
+        return [own.get(index, names) for index, names in enumerate(self.fields)]
+
+    def is_read(self, index: int) -> bool:
+        return bool(self.fields_of(index)) or any(own.get(index) for own in self.category_fields.values())
+
     @property
     def unread(self) -> list[str]:
-        return [header for index, header in enumerate(self.headers) if not self.fields_of(index)]
+        return [header for index, header in enumerate(self.headers) if not self.is_read(index)]
 
     @property
     def mapping(self) -> tuple[tuple[str, str], ...]:
@@ -103,8 +129,9 @@ class Question:
 
     problem: Problem
     choice: str  # the name of that `Choices` field
-    answers: tuple[tuple[str, str], ...] = ()  # (value, label); empty when the answer is typed or mapped
+    answers: tuple[tuple[str, str], ...] = ()  # (value, label), where a mapping's value is `COLUMN=FIELD`
     word: str | None = None  # for `status_words`, the word in question
+    column: str | None = None  # the header of the column in question
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -112,12 +139,13 @@ class Question:
             "choice": self.choice,
             "answers": [list(answer) for answer in self.answers],
             "word": self.word,
+            "column": self.column,
         }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         answers = tuple((value, label) for value, label in data["answers"])
-        return cls(Problem.from_json(data["problem"]), data["choice"], answers, data["word"])
+        return cls(Problem.from_json(data["problem"]), data["choice"], answers, data["word"], data.get("column"))
 
 
 class NeedsAnswer(Refusal):
@@ -156,5 +184,6 @@ class Preview:
     names_currency: bool
     questions: tuple[Question, ...] = ()
     notices: tuple[Problem, ...] = field(default=())
+    missing_columns: tuple[Question, ...] = ()  # what is to be asked if the rows are new
     is_whole: bool = False  # the first rows are all that there are
     category: str | None = None  # the one that a template or a sheet of failed rows was made for

@@ -40,14 +40,15 @@ def prepare(
     with site.db.read() as conn:
         code = uploads.category_code(conn, category or GENERAL)
         context = file_context(site, conn, code, merchant.currency if merchant else None)
-    preview, recalled = files.preview(path, choices, context), None
-    options = ImportOptions(choices, code if category else preview.category or code, mode)
-    # Only for sheets that need a mapping. In a known dialect a mapping is an exception, and must not linger unseen.
-    if preview.detected.dialect == "generic":
-        with site.db.read() as conn:
-            recalled = mappings.recall(conn, merchant.id, preview.signature, choices) if merchant else None
-        options = replace(options, choices=recalled or choices, signature=preview.signature)
-    return Prepared(path, options, replace(context, category=options.category), bool(recalled and not choices.mapping))
+        saved = mappings.saved_for(conn, merchant.id) if merchant else {}
+    preview = files.preview(path, choices, context)
+    recalled = mappings.recall(saved, choices, preview, lambda tried: files.preview(path, tried, context))
+    if recalled:
+        # In a known dialect a mapping is an exception, and must not linger unseen.
+        is_generic = preview.detected.dialect == "generic"
+        choices, preview = recalled if is_generic else (mappings.without_mapping(recalled[0], choices), preview)
+    options = ImportOptions(choices, code if category else preview.category or code, mode, preview.signature)
+    return Prepared(path, options, replace(context, category=options.category), bool(choices.remembered))
 
 
 def start(

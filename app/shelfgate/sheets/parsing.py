@@ -5,6 +5,7 @@ from itertools import islice
 from shelfgate import files
 from shelfgate.db import Record, chunks
 from shelfgate.errors import Refusal
+from shelfgate.model.source import SourceRow
 from shelfgate.sheets import uploads
 from shelfgate.supply import endings, intake, rows, stages, tasks
 from shelfgate.supply.books import Books, Step
@@ -42,11 +43,18 @@ def parse(lease: Lease) -> None:
 
 def _add_batch(lease: Lease, task: Record, item_no: int, batch: list[files.RawRow], reader: files.RowReader) -> None:
     rows.store(lease.site.blobs, task, item_no, batch)
+    dates_are_meant = reader.reading.choices.date_codes
     with lease.site.db.read() as conn:
-        arrivals = intake.place(conn, task.merchant_id, [reader.identify(raw) for raw in batch])
+
+        def place(some: list[SourceRow]) -> list[intake.Arrival]:
+            if not dates_are_meant:
+                intake.reject_date_codes(conn, task.merchant_id, some)
+            return intake.place(conn, task.merchant_id, some)
+
+        arrivals = place([reader.identify(raw) for raw in batch])
         # A row that ends here is not planned, so all that is wrong with it is told now.
         ended = [n for n, arrival in enumerate(arrivals) if arrival.status == ItemStatus.FAILED]
-        told = intake.place(conn, task.merchant_id, [reader.read(batch[n]) for n in ended])
+        told = place([reader.read(batch[n]) for n in ended])
     for n, arrival in zip(ended, told, strict=True):
         arrivals[n] = arrival
     with lease.transaction() as conn:

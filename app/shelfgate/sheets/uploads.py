@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import IO
@@ -145,14 +144,17 @@ def options_of(task: Record) -> ImportOptions:
 
 
 def remember_mapping(site: Site, task: Record) -> None:
-    """For a confirmed import. A mapping that was only suggested will be suggested again anyway."""
+    """Remember how a confirmed import read its file."""
     if task.reading and task.options.get("signature"):
         options = replace(options_of(task), signature=task.options["signature"])
-        remember_choices(site, task.merchant_id, options, files.Reading.model_validate(task.reading).mapping)
+        reading = files.Reading.model_validate(task.reading)
+        remember_choices(
+            site, task.merchant_id, options, reading.choices.model_copy(update={"mapping": reading.mapping})
+        )
 
 
-def remember_choices(site: Site, merchant_id: int, options: ImportOptions, mapping: Sequence[tuple[str, str]]) -> None:
-    choices = options.choices
-    if options.signature and (choices.mapping or choices.status_words or choices.image_base_url):
-        whole = choices.model_copy(update={"mapping": tuple(mapping)})
+def remember_choices(site: Site, merchant_id: int, options: ImportOptions, in_force: files.Choices) -> None:
+    """`in_force` has the whole mapping with which the file was read, and the columns that the user decided on."""
+    if options.signature and mappings.is_worth_remembering(options.choices):
+        whole = options.choices.model_copy(update={"mapping": in_force.mapping, "answered": in_force.answered})
         site.db.transact(lambda conn: mappings.remember(conn, merchant_id, options.signature, whole))

@@ -9,6 +9,7 @@ from shelfgate import catalog
 from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import sku, spu
 from shelfgate.errors import CellCode, Problem, RowCode
+from shelfgate.files.values.codes import looks_like_date
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, fold_options, key_fits, lost_zeros
 from shelfgate.model.source import SourceRow
 from shelfgate.supply import stages
@@ -37,6 +38,27 @@ def place(conn: Connection, merchant_id: int, rows: Sequence[SourceRow]) -> list
     return [_place(row, holders, exported_keys) for row in rows]
 
 
+def reject_date_codes(conn: Connection, merchant_id: int, rows: Sequence[SourceRow]) -> None:
+    """Give an error to each row whose code or product key looks like a date, unless the merchant has that one."""
+    suspects = [
+        (row, field, text)
+        for row in rows
+        for field, text in (("sku", row.sku_code), ("product", row.product_key))
+        if text and looks_like_date(text) and not row.exported and not row.skipped
+    ]
+    if not suspects:
+        return
+    keys = {fold(text) for _, _, text in suspects}
+    query = select(spu.c.product_key).where(spu.c.merchant_id == merchant_id)
+    live = {
+        *catalog.by_code(conn, merchant_id, keys),
+        *(key for (key,) in fetch_in(conn, query, spu.c.product_key, keys)),
+    }
+    for row, field, text in suspects:
+        if fold(text) not in live:
+            row.problems.append(CellCode.CODE_IS_DATE.error(field, value=text))
+
+
 def add(books: Books, task_id: int, first_item_no: int, arrivals: Sequence[Arrival]) -> None:
     items = []
     for item_no, arrival in enumerate(arrivals, first_item_no):
@@ -63,6 +85,10 @@ def _place(row: SourceRow, holders: Mapping[str, list[Record]], exported_keys: M
         return Arrival(row.row_no, name, "", ItemStatus.SKIPPED, [reason])
     if not name:
         return failed() if row.errors else failed(CellCode.KEY_MISSING.error("sku"))
+    if row.problems and any(
+        p.code is CellCode.CODE_IS_DATE and p.params["value"] in (row.sku_code, row.product_key) for p in row.errors
+    ):
+        return failed()
     for field, text in (("product", row.product_key), ("sku", row.sku_code)):
         if text and not key_fits(text):
             return failed(RowCode.VALUE_TOO_LONG.error(field, limit=MAX_KEY_LENGTH))

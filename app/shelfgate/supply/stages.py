@@ -93,6 +93,9 @@ def _wait_for_its_time(task: dict[str, Any]) -> list[NewJob]:
 
 def _conclude_plan(task: dict[str, Any]) -> list[NewJob]:
     figures = task["figures"]
+    if questions := _missing_columns(task):
+        task["refusal"] = {"problem": questions[0]["problem"], "questions": questions}
+        return begin_cancelling(task)
     # Only the plan can tell that a currency is needed: new prices for live SKUs need none.
     if figures.get("error:CURRENCY_MISSING") and task["reading"] and not task["reading"]["names_currency"]:
         task["refusal"] = {"problem": FileCode.CURRENCY_NEEDED.error("currency").to_json(), "questions": []}
@@ -100,6 +103,25 @@ def _conclude_plan(task: dict[str, Any]) -> list[NewJob]:
     task["held_by_rule"] = risk.holds_whole_task(figures, task["total_count"] + task["options"].get(LEFT_OUT, 0))
     enter(task, Stage.PLANNED)
     return []
+
+
+def _missing_columns(task: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The questions for a title or a price column that the sheet lacks. Only new SKUs need one, as the plan shows.
+
+    A few unknown codes among live ones fail as rows. If most rows are new, a likely column is worth asking about.
+    """
+    reading = task["reading"] or {}
+    if task["source_type"] == "SUPPLIER" or not reading.get("missing_columns"):
+        return []
+    questions = []
+    for error, question in reading["missing_columns"].items():
+        lacking = task["figures"].get(f"error:{error}", 0)
+        can_be_answered = question["answers"] and not reading["choices"]["keep_unread"]
+        if lacking and (
+            task["failed_count"] == task["total_count"] or (can_be_answered and lacking > task["total_count"] / 2)
+        ):
+            questions.append(question)
+    return questions
 
 
 def _add_working_time(task: dict[str, Any]) -> None:

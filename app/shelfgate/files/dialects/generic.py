@@ -4,14 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
+from shelfgate.files.dialects import header_words as says
 from shelfgate.files.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent, header_keys
-from shelfgate.files.dialects.synonyms import COST_WORD, NOT_A_PRICE, PRICE_WORD, SCALE_WORD, SYNONYMS
-from shelfgate.files.fields import OPTION
+from shelfgate.files.dialects.synonyms import NOT_A_PRICE, SCALE_WORD, SYNONYMS
+from shelfgate.files.fields import AMOUNTS, CORE, OPTION, RESERVED, Field
 from shelfgate.files.stamps import STAMP_HEADER, template_named
 from shelfgate.files.values import words
 from shelfgate.files.values.currency import currencies_of, mark_in_header
 from shelfgate.files.values.images import is_picture_link
-from shelfgate.files.values.numbers import parse_number, unit_in_header
+from shelfgate.files.values.numbers import narrow, parse_number, unit_in_header
 from shelfgate.i18n import N_
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.source import SourceRow
@@ -23,9 +24,11 @@ _RANKS = {
     for key in words.listed(line)
 }
 _OWN_NAME, _GUESS = 0, 9  # the best and the worst rank
+_SHORTEST_MISSPELT = 5
 # A wrong column for one of these does such harm that a tie is put to the user.
 _NEVER_GUESSED = ("sku", "price", "sale_price", "stock")
-_AMOUNTS = ("price", "compare_at_price", "sale_price")
+_TRANSLATED = ("title", "description", *AMOUNTS)
+_CORE_NAMES = {words.squash(name): name for name in CORE}
 _OPTION = re.compile(r"option\s*[:：](.+)", re.IGNORECASE | re.DOTALL)
 
 
@@ -79,10 +82,9 @@ def suggest_by_name(sample: Sample, suggestion: Suggestion) -> None:
     for index, header in enumerate(sample.headers):
         if not suggestion.uses(index) and (meaning := _meaning(sample, index)):
             name, rank = meaning
-            mark = mark_in_header(header) if name in _AMOUNTS and sample.currency else None
-            is_foreign = mark is not None and sample.currency not in currencies_of(mark)
+            is_net = name in AMOUNTS and says.is_net(header)
             is_empty = rank != _OWN_NAME and not sample.values(index)
-            candidates[name].append(((is_empty, is_foreign, rank), index))
+            candidates[name].append(((is_empty, is_net, rank), index))
     for name, found in candidates.items():
         if suggestion.feeds(name):
             continue
@@ -98,26 +100,96 @@ def suggest_by_name(sample: Sample, suggestion: Suggestion) -> None:
 def _meaning(sample: Sample, index: int) -> tuple[str, int] | None:
     header = sample.headers[index].removesuffix(f" (#{index + 1})")  # a repeated header competes as an equal
     if (name := header.strip("* ")) in sample.fields:
-        return name, _OWN_NAME
+        return None if needs_confirming(sample, index, name) else (name, _OWN_NAME)
+    if own := own_field_named(header, sample.fields):
+        return (own, _OWN_NAME) if _values_fit(sample, index, own) else None
     whole, stem = header_keys(header)
-    lower = header.lower()
+    lower, spaced = header.lower(), says.spaced(header)
     numbered = _RANKS.get(whole + "no") if header.rstrip("* ").endswith("#") else None  # `Item #` is no title
-    meaning = numbered or _RANKS.get(whole) or _RANKS.get(stem) or _category_field(sample, stem)
+    meaning = numbered or _RANKS.get(whole) or _RANKS.get(stem) or _field_labelled(sample, stem)
     if not meaning and _RANKS.get(stem.rstrip("0123456789"), ("",))[0] == "images":
         meaning = "images", 1
-    if not meaning and PRICE_WORD.search(lower) and not NOT_A_PRICE.search(lower):
+    if not meaning and _could_name_price(header):
         meaning = ("price", _GUESS) if _most(sample.values(index), parse_number) else None
-    if not meaning or (meaning[0] in _AMOUNTS and (COST_WORD.search(lower) or SCALE_WORD.search(lower))):
+    if not meaning or (meaning[0] in AMOUNTS and (says.COST.search(spaced) or SCALE_WORD.search(lower))):
         return None
     name, rank = meaning
     if name == "price" and whole != stem:  # as in `Price (MSRP)` and `价格（原价）`
         hint = _RANKS.get(whole.replace(stem, "", 1)) or _RANKS.get(whole.replace(stem, "", 1) + stem)
-        name = hint[0] if hint and hint[0] in _AMOUNTS else name
+        name = hint[0] if hint and hint[0] in AMOUNTS else name
     known = name in sample.fields or name.startswith(OPTION)
-    return (name, rank) if known and _values_fit(sample, index, name) else None
+    is_read = known and _values_fit(sample, index, name) and not needs_confirming(sample, index, name)
+    return (name, rank) if is_read else None
 
 
-def _category_field(sample: Sample, key: str) -> tuple[str, int] | None:
+def _could_name_price(header: str) -> bool:
+    spaced = says.spaced(header)
+    if says.is_gross(header) and len(says.WITH_TAX.sub("", header_keys(header)[1])) < 4:  # `Brutto`, `PV TTC`
+        return True
+    return bool(says.PRICE.search(spaced)) and not NOT_A_PRICE.search(header.lower())
+
+
+def needs_confirming(sample: Sample, index: int, name: str) -> bool:
+    """Whether a column that seems to hold the field may hold something else, so that only the user can map it."""
+    header = sample.headers[index]
+    if name in _TRANSLATED and field_in_language(header):
+        return True
+    if name not in AMOUNTS:
+        return False
+    if is_foreign(header, sample.currency):
+        return True
+    spaced, signs = says.spaced(header), [narrow(value)[:1] for value in sample.values(index)]
+    is_signed = "+" in signs or (signs.count("-") > len(signs) / 2 and not synonym_of(header))
+    return is_signed or bool(says.DIFFERENCE.search(spaced) or says.COST_OR_PRICE.search(spaced))
+
+
+def is_foreign(header: str, currency: str | None) -> bool:
+    """Whether a header names another currency than the expected one."""
+    mark = mark_in_header(header) if currency else None
+    return mark is not None and currency not in currencies_of(mark)
+
+
+def synonym_of(header: str) -> str | None:
+    """The field that a header is a known name of, whatever its values are."""
+    return next((_RANKS[key][0] for key in header_keys(header) if key in _RANKS), None)
+
+
+def field_in_language(header: str) -> str | None:
+    """The field of a header such as `title_de` or `英文名称`."""
+    rest = None if header_keys(header)[0] in _RANKS else says.without_language(header)
+    name = rest and synonym_of(rest)
+    return name if name in _TRANSLATED else None
+
+
+def field_resembling(header: str) -> str | None:
+    """The field whose name, in any language, is one slip of the keyboard away from the header."""
+    key = header_keys(header)[1]
+    if key in _RANKS or len(key) < _SHORTEST_MISSPELT - 1:
+        return None
+    names = (*_CORE_NAMES.items(), *((known, name) for known, (name, _rank) in sorted(_RANKS.items())))
+    return next((name for known, name in names if len(known) >= _SHORTEST_MISSPELT and _one_edit(key, known)), None)
+
+
+def _one_edit(one: str, other: str) -> bool:
+    """Whether two words differ by a missing letter, a wrong one, or two that changed places."""
+    same = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    one, other = one[same:], other[same:]
+    is_swap = one[:2] == other[1::-1] and one[2:] == other[2:]
+    return one[1:] in (other, other[1:]) or one == other[1:] or is_swap
+
+
+def own_field_named(header: str, fields: dict[str, Field]) -> str | None:
+    """The category's own field that has this header as its label or column name. A core field's name is never one."""
+    for key in header_keys(header):
+        if key in _CORE_NAMES:
+            return None
+        for field in fields.values():
+            if key and field.name not in RESERVED and key in (words.squash(field.name), words.squash(field.label)):
+                return field.name
+    return None
+
+
+def _field_labelled(sample: Sample, key: str) -> tuple[str, int] | None:
     for field in sample.fields.values():
         if key and key in (words.squash(field.name), words.squash(field.label)):
             return field.name, 1
@@ -193,6 +265,7 @@ def _suggest_by_value(sample: Sample, suggestion: Suggestion) -> None:
             if not suggestion.uses(index) and (name != "price" or header.startswith("#"))
             if (values := sample.values(index)) and all(map(test, values))
             if name != "gtin" or len(values) > 2
+            if not needs_confirming(sample, index, name)
         ]
         if len(fitting) == 1 and not suggestion.feeds(name) and name not in suggestion.ties:
             suggestion.fields[fitting[0]] = [name]

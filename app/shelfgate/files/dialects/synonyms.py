@@ -2,6 +2,8 @@
 
 import re
 
+from shelfgate.files.dialects.header_words import COST, PRICE
+
 SYNONYMS: dict[str, tuple[str, ...]] = {
     "sku": (
         "sku|sku code|sku编码|sku码|sku编号|seller sku|item sku|product sku|variant sku|merchant sku|商家编码|规格编码",
@@ -49,7 +51,7 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
     ),
     "compare_at_price": (
         "compare at price|compare at|compare price|list price|msrp|rrp|mrp|was price|old price|original price"
-        "|recommended retail price|suggested retail price|市场价|市场价格|原价|划线价|吊牌价"
+        "|recommended retail price|suggested retail price|strikethrough price|市场价|市场价格|原价|划线价|吊牌价"
         "|建议零售价|市場價|原價|定価"
         "|uvp|listenpreis|streichpreis|alter preis|prix barré|prix conseillé|ancien prix|precio de lista"
         "|precio anterior|precio original|старая цена|ррц|цена до скидки",
@@ -61,10 +63,12 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
     ),
     "sale_from": (
         "sale from|sale start|sale starts|sale start date|promo start|促销开始|促销开始时间|促销开始日期|活动开始时间"
+        "|promo starts|promo from|promo start date|promotion start|offer start|special from date"
         "|aktionsbeginn|angebot ab|début promo|inicio oferta|начало акции",
     ),
     "sale_until": (
         "sale until|sale end|sale ends|sale end date|sale to|promo end|促销结束|促销结束时间|促销结束日期|活动结束时间"
+        "|promo ends|promo until|promo to|promo end date|promotion end|offer end|special to date"
         "|aktionsende|angebot bis|fin promo|fin oferta|конец акции|окончание акции",
     ),
     "price_valid_until": (
@@ -113,13 +117,6 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
 }
 
 # These are matched against a header in lower case.
-PRICE_WORD = re.compile("price|preis|prix|precio|prezzo|preço|цена|价|價|価")
-# What the shop pays, or what only some of its buyers do.
-COST_WORD = re.compile(
-    r"cost|wholesale|purchas|buy|supplier|dealer|trade|b2b|member|成本|进价|进货|采购|批发|供货|会员"
-    "|批發|進|仕入|原価|卸"
-    r"|einkauf|\bek\b|händler|gro(?:ß|ss)handel|achat|\bgros\b|revient|coût|compra|mayor|закуп|опт|себестоим|дилер"
-)
 # Amounts in hundredths or thousands, which would be wrong by that factor if read as they stand.
 SCALE_WORD = re.compile(r"(?<![a-z])(?:cents?|pence|thousands)\b|[(（/:：](?:分|万|千元)|\b(?:тыс|коп)")
 # Other things whose name holds the word for a price.
@@ -129,5 +126,5 @@ NOT_A_PRICE = re.compile(
     "|总|评|运费|最|差|原|市场|促|折|versand|grund|gesamt|livraison|envío|достав|стар|скид"
 )
 MEASURE_WORD = re.compile(
-    f"{PRICE_WORD.pattern}|{COST_WORD.pattern}|weight|width|height|length|amount|gewicht|poids|peso|вес|重量|金额"
+    f"{PRICE.pattern}|{COST.pattern}|weight|width|height|length|amount|gewicht|poids|peso|вес|重量|金额"
 )

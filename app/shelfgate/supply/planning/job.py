@@ -26,6 +26,7 @@ from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.ownership import guard
 from shelfgate.supply.planning import returning
+from shelfgate.supply.planning.completing import category_named
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
 from shelfgate.supply.planning.product import plan_edit
 from shelfgate.supply.staging import Staged
@@ -111,7 +112,9 @@ def _plan_file_rows(
     with site.db.read() as conn:
         reader = rows.reader(site, conn, task)
         kept = returning.edits_to_keep(conn, lives.values())
-    read = dict(zip(raw, reader.read_each(list(raw.values())), strict=True))
+    expected = {key: lives[key].product.category if key in lives else task.category_code for key in groups}
+    by_item = {n: expected[key] for key, item_nos in groups.items() for n in item_nos}
+    read = dict(zip(raw, reader.read_each(list(raw.values()), [by_item[n] for n in raw]), strict=True))
     lines = {key: [Line(n, read[n]) for n in item_nos] for key, item_nos in groups.items()}
     versions = {
         (live.id, line.row.exported.version) for key, live in lives.items() for line in lines[key] if line.row.exported
@@ -122,6 +125,13 @@ def _plan_file_rows(
     folded = [fold(code) for code in codes if code]
     facts = _facts(site, task.category_code, Mode(task.mode), merchant, lives, versions, folded, words)
     facts = replace(facts, from_supplier=task.source_type == "SUPPLIER")
+    # A category's own fields are read by its definitions, so a product that its rows put elsewhere is read again.
+    for key, some in lines.items():
+        named = next((word for line in some if (word := line.row.product.get("category"))), None)
+        code = named and category_named(named, facts.templates[expected[key]], facts.templates, facts.known)
+        if code and not reader.reads_alike(code, expected[key]):
+            again = reader.read_each([raw[n] for n in groups[key]], [code] * len(some))
+            lines[key] = [Line(n, row) for n, row in zip(groups[key], again, strict=True)]
     return returning.plan_products(lines, lives, facts, kept)
 
 

@@ -6,16 +6,19 @@ from dataclasses import replace
 
 from flask import Blueprint, abort, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import select
 
 from shelfgate import files
 from shelfgate.accounts import Permission, merchants
 from shelfgate.categories import GENERAL, current_templates, rules
 from shelfgate.db import Record
+from shelfgate.db.tables import spu
 from shelfgate.errors import ActionCode, FileCode, Problem, Refusal
 from shelfgate.sheets import mappings, uploads
 from shelfgate.sheets.uploads import ImportOptions
 from shelfgate.supply import tasks
 from shelfgate.supply.rows import file_context
+from shelfgate.supply.statuses import Mode
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
 from shelfgate.web.importing import wizard_form
 
@@ -110,12 +113,13 @@ def _second_step(upload: Record, options: ImportOptions, *, recall: bool) -> str
     with site().db.read() as conn:
         merchant = merchants.get(conn, upload.merchant_id)
         context = file_context(site(), conn, options.category, merchant.currency)
-        recalled = (
-            mappings.recall(conn, merchant.id, preview.signature, options.choices) if preview and recall else None
-        )
-    if recalled:
-        options = replace(options, choices=recalled)
-        preview, problem = _look(upload, options)
+        saved = mappings.saved_for(conn, merchant.id) if recall else {}
+
+    def look(choices: files.Choices) -> files.Preview:
+        return uploads.preview(site(), upload, replace(options, choices=choices))
+
+    if recalled := preview and mappings.recall(saved, options.choices, preview, look):
+        options, preview = replace(options, choices=recalled[0]), recalled[1]
     return render_template(
         "uploads/_reading.html" if is_htmx() else "uploads/columns.html",
         upload=upload,
@@ -143,13 +147,16 @@ def _questions(upload: Record, options: ImportOptions, preview: files.Preview) -
     later = [files.Question.from_json(q) for q in earlier.refusal["questions"]] if earlier and earlier.refusal else []
     with site().db.read() as conn:
         has_default = merchants.get(conn, upload.merchant_id).currency
+        has_products = conn.execute(select(spu.c.id).where(spu.c.merchant_id == upload.merchant_id).limit(1)).first()
+    if not has_products and options.mode != Mode.UPDATE and not preview.questions:
+        later += preview.missing_columns  # every row is new
     could_create = {"title", "price"} <= {field for column in preview.columns for field in column.fields}
     refusal = tasks.refusal_of(earlier) if earlier else None
     lacked_one = refusal is not None and refusal.code is FileCode.CURRENCY_NEEDED
     if lacked_one or (could_create and not (has_default or preview.names_currency)):
         later.append(files.Question(FileCode.CURRENCY_NEEDED.error("currency"), "currency"))
-    still_open = [question for question in later if not wizard_form.is_answered(question, options.choices)]
-    return list({(q.choice, q.word, q.problem.code): q for q in (*still_open, *preview.questions)}.values())
+    still_open = [question for question in later if not wizard_form.is_answered(question, options.choices, preview)]
+    return list({(q.choice, q.word, q.column, q.problem.code): q for q in (*still_open, *preview.questions)}.values())
 
 
 def _earlier_task() -> Record | None:

@@ -4,6 +4,7 @@ Only what the user changed becomes a choice. All else stays detected, and is det
 header row moves.
 """
 
+import orjson
 from babel.numbers import get_territory_currencies
 from flask import abort
 from flask_babel import get_locale
@@ -13,11 +14,14 @@ from shelfgate import files
 from shelfgate.accounts.merchants import checked_currency
 from shelfgate.i18n import _
 from shelfgate.model.keys import fold
+from shelfgate.sheets.importing import split_pair
 from shelfgate.supply.statuses import Mode
 
 # A change of one of these gives other columns, to which the mapping so far does not apply.
 _LAYOUT = ("dialect", "encoding", "separator", "sheet", "header_row")
-_PLAIN = (*_LAYOUT, "decimal", "date_order", "image_base_url")
+_PLAIN = (*_LAYOUT, "decimal", "date_order", "image_base_url", "add_tax", "price_per", "hidden_rows")
+_CHECKBOXES = ("empty_clears", "keep_unread", "date_codes")
+_RECALLED = {"remembered", "answered"}  # they have no control, and travel in one hidden field
 _FED_BY_MANY = {files.IGNORE, files.AUTO, "images"}
 
 
@@ -25,13 +29,16 @@ def read(form: MultiDict[str, str]) -> tuple[files.Choices, Mode]:
     words = zip(form.getlist("word"), form.getlist("meaning"), strict=False)
     chosen = {name: form[name] for name in _PLAIN if form.get(name)} | {
         "currency": checked_currency(form.get("currency")),
-        "empty_clears": "empty_clears" in form,
+        **{name: name in form for name in _CHECKBOXES},
         "status_words": {word: meaning for word, meaning in words if meaning},
     }
     try:
-        mapping = () if layout_changed(form) else _mapping(form)
-        return files.Choices.model_validate(chosen | {"mapping": mapping}), Mode(form.get("mode", Mode.UPSERT))
-    except ValueError:
+        if not layout_changed(form):
+            recalled = dict(orjson.loads(form.get("recalled") or "{}"))
+            chosen |= {name: recalled.get(name, ()) for name in _RECALLED}
+            chosen["mapping"] = _with_answer(_mapping(form), form.get("answer"))
+        return files.Choices.model_validate(chosen), Mode(form.get("mode", Mode.UPSERT))
+    except (ValueError, TypeError):
         abort(400)
 
 
@@ -39,10 +46,29 @@ def layout_changed(form: MultiDict[str, str]) -> bool:
     return form.get("layout") != repr([form.get(name, "") for name in _LAYOUT])
 
 
-def is_answered(question: files.Question, choices: files.Choices) -> bool:
+def is_answered(question: files.Question, choices: files.Choices, preview: files.Preview) -> bool:
+    """Whether a question that an earlier check of the whole file raised has been settled since."""
     if question.word is not None:
         return question.word in choices.status_words
+    if question.column is not None or question.choice == "hidden_rows":
+        if preview.is_whole or choices.keep_unread or question.column in preview.detected.answered:
+            return True
+        return question.choice != "mapping" and getattr(choices, question.choice) is not None
+    if question.choice == "mapping" and question.problem.field:
+        is_fed = any(question.problem.field in column.fields for column in preview.columns)
+        return is_fed or choices.keep_unread
     return getattr(choices, question.choice) not in (None, ())
+
+
+def _with_answer(mapping: tuple[tuple[str, str], ...], answer: str | None) -> tuple[tuple[str, str], ...]:
+    """The mapping with a question's `COLUMN=FIELD`, which takes the field from any other column."""
+    if not answer:
+        return mapping
+    header, field = split_pair(answer)
+    others = (
+        (column, files.IGNORE if name == field and name not in _FED_BY_MANY else name) for column, name in mapping
+    )
+    return (*others, (header, field))
 
 
 def _mapping(form: MultiDict[str, str]) -> tuple[tuple[str, str], ...]:
@@ -64,6 +90,7 @@ class Shown:
     def __init__(self, choices: files.Choices, preview: files.Preview | None, context: files.Context) -> None:
         self.choices = choices
         self.layout = repr(["" if (value := getattr(choices, name)) is None else str(value) for name in _LAYOUT])
+        self.recalled = choices.model_dump_json(include=_RECALLED)
         self._fields = dict(files.field_choices(context))
         self._mapped = {fold(column) for column, _field in choices.mapping}
         self.answers = {
@@ -73,6 +100,7 @@ class Shown:
             "sheet": {name: name for name in (preview.sheets if preview else ())},
             "decimal": {".": _("Point: 1,299.50"), ",": _("Comma: 1.299,50")},
             "date_order": {"dmy": _("Day first: 31/12/2027"), "mdy": _("Month first: 12/31/2027")},
+            "hidden_rows": {"read": _("Read them"), "skip": _("Skip them")},
             "currency": _currencies(choices.currency),
         }
 
