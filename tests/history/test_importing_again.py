@@ -69,7 +69,7 @@ def test_only_the_variants_that_are_imported_again_come_back(shop):
 @sqlite_only
 def test_a_variant_added_to_an_older_product_goes_and_comes_alone(shop):
     shop.upload(SHIRTS + "shirt,S,Shirt,S,10\n")
-    undo(shop.upload(SHIRTS + "shirt,M,Shirt,M,1000\n"))
+    undo(shop.upload(SHIRTS + "shirt,M,Shirt,M,1000\n", approve=True))
     assert statuses(shop) == {"S": "online", "M": "offline"}
     assert shop.upload("sku,price\nM,10\n", mode="update").errors == [(2, "SKU_NOT_FOUND")]
     assert shop.upload(SHIRTS + "shirt,M,Shirt,M,10\n", mode="create").counts == {"published": 1}

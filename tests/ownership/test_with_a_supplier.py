@@ -154,6 +154,9 @@ def test_what_a_person_took_offline_stays_offline_until_they_say(shop, feed, con
     for key in ("A", "EARLY"):
         operator.post(f"/products/{shop.live(key).id}/ownership", action="end", field="p:status")
     inspect(shop)
+    # A person made EARLY, so the supplier's first change to it waits.
+    (waiting,) = shop.rows(tables.task, tables.task.c.status == "REVIEWING")
+    Task(shop, waiting).approve()
     assert [line["status"] for line in shop.lines()] == ["offline", "online"]
 
 

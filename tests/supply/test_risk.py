@@ -63,7 +63,8 @@ def test_new_products_of_an_untrusted_source_wait_and_create_nothing_meanwhile(s
 )
 def test_a_whole_task_waits_when_over_half_of_a_hundred_rows_trip_one_rule(shop, rows, changed, counts):
     shop.upload(many(100))
-    task = shop.upload(many(10, rows, changed))
+    # A high compare-at price trips a rule without moving what a buyer pays.
+    task = shop.upload(many(999, rows, changed).replace("price", "compare_at_price"))
     assert task.counts == counts
     assert task.approve().counts == {"published": rows}
 

@@ -171,3 +171,12 @@ def test_a_suppliers_first_write_to_anothers_product_waits_once(shop, suppliers)
     assert (fired(taken_over), shop.sku("S1")["title"]) == ({"FIRST_WRITE"}, "Thing 1")
     assert taken_over.approve().counts == {"published": 1}
     assert fired(pushed(south, "4", record(1, 12, name="Chair"))) == set()
+
+
+def test_the_stock_count_of_a_suppliers_first_write_waits_too(shop, suppliers):
+    north, _ = suppliers
+    shop.upload("sku,title,price,stock\nS1,Thing 1,10,5")
+    counted = pushed(north, "1", record(1, stock=0))
+    assert (fired(counted), shop.sku("S1")["stock"]) == ({"FIRST_WRITE"}, 5)
+    assert (counted.approve().counts, shop.sku("S1")["stock"]) == ({"published": 1}, 0)
+    assert (fired(pushed(north, "2", record(1, stock=3))), shop.sku("S1")["stock"]) == (set(), 3)

@@ -18,6 +18,7 @@ from shelfgate.db.tables import spu
 from shelfgate.errors import ActionCode, Problem
 from shelfgate.sheets import error_files, uploads
 from shelfgate.supply import items, listings, tasks
+from shelfgate.supply.impact.kinds import ChangeKind
 from shelfgate.supply.statuses import BUSY, ItemStatus, TaskStatus
 from shelfgate.supply.summary import forecast, summary
 
@@ -45,6 +46,15 @@ class Forecast(Answer):
     failed: int
 
 
+class ChangeCount(Answer):
+    """How many changes of one kind a task's plan has."""
+
+    kind: str = Field(description=f"One of {', '.join(f'`{kind.name.lower()}`' for kind in ChangeKind)}.")
+    count: int
+    largest_percent: float | None = Field(description="For prices, the size of the largest move.")
+    text: str
+
+
 class Task(Answer):
     """`total` is at every moment the sum of `published`, `unchanged`, `in_review`, `failed` and `working`."""
 
@@ -59,6 +69,8 @@ class Task(Answer):
     failed: int = Field(description="Includes blocked, rejected, sent-back, cancelled and dead-lettered rows.")
     working: int
     warnings: int
+    changes: list[ChangeCount] = Field(description="What it sets out to change, whatever becomes of that in review.")
+    held: str | None = Field(description="Why the whole task needs a review, its stock counts included.")
     forecast: Forecast | None = Field(description="Only for a `DRAFT`.")
     problem: ProblemDetails | None = Field(description="Why the task as a whole was refused.")
     title: str

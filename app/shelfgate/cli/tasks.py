@@ -9,12 +9,14 @@ from sqlalchemy import select
 
 from shelfgate.accounts import COMMAND_LINE
 from shelfgate.cli.base import ROWS_FAILED, output
+from shelfgate.cli.changes import write_table
 from shelfgate.cli.waiting import json_option, print_summary, summary_line, wait_for
 from shelfgate.db import Record, tables
 from shelfgate.errors import Refusal
 from shelfgate.sheets import error_files
 from shelfgate.site import Site, open_site
 from shelfgate.supply import review, tasks
+from shelfgate.supply.rows import refuse_if_pruned
 from shelfgate.supply.summary import summary
 from shelfgate.supply.undo import starting
 
@@ -72,6 +74,17 @@ def errors(task_id: str, rows: bool, warnings: bool, out: Path | None) -> None:
             error_files.write_report(site, row, file, file_format, warnings=warnings, bom=out is not None)
     if not warnings:
         site.db.transact(lambda conn: error_files.count_download(conn, COMMAND_LINE, row))
+
+
+@task.command()
+@task_argument
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv or .xlsx file.")
+def changes(task_id: str, out: Path | None) -> None:
+    """Each change of the task's plan with its before and after, as CSV on standard output."""
+    site, row = open_task(task_id)
+    refuse_if_pruned(row)
+    with output(out) as file:
+        write_table(site, row, file, "xlsx" if out and out.suffix.lower() == ".xlsx" else "csv", bom=out is not None)
 
 
 @task.command()

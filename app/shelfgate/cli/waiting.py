@@ -53,6 +53,10 @@ def print_summary(task: Record, summary: dict[str, Any], as_json: bool) -> None:
         click.echo(json.dumps(summary))
         return
     click.echo(summary_line(task, summary))
+    for change in summary["changes"]:
+        click.echo(f"  {change['text']}")
+    if summary["held"] and summary["in_review"]:
+        click.echo(f"The whole task waits for a reviewer. {summary['held']}")
     for cause in items.causes(task):
         kind = "warning" if cause.is_warning else "failed"
         click.echo(f"  {cause.rows:>7,} {kind:<7} {cause.code.name}: {cause.code.title}. {cause.code.remedy}")

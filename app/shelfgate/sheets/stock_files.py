@@ -30,7 +30,7 @@ from shelfgate.site import Site
 from shelfgate.supply import endings, intake, items, rows, stages, tasks
 from shelfgate.supply.books import Books
 from shelfgate.supply.statuses import ItemStatus, Stage, TaskType
-from shelfgate.supply.stock import applying, commands, pools
+from shelfgate.supply.stock import applying, commands, pools, selling_out
 from shelfgate.work import Lane, Lease, NewJob, enqueue, ring
 
 COLUMNS = ("sku", "operation", "quantity", "store", "date", "until", "reason", "direct", "operation_id")
@@ -164,6 +164,7 @@ def add_rows(lease: Lease, task: Record, all_rows: Iterable[Row]) -> int:
 
 
 def end_reading(lease: Lease) -> None:
+    selling_out.hold_if_sold_out(lease)
     alter_task(lease, _begin_applying, last=True)
 
 

@@ -13,22 +13,25 @@ from shelfgate.model.document import Product
 from shelfgate.model.patch import Patch
 from shelfgate.supply.risk.moves import price_moves
 from shelfgate.supply.risk.score import field_kinds
+from shelfgate.supply.staging import Staged
 
 # In the order in which a group's title names them.
 EFFECTS = (
     *("down", "up", "sale", "currency", "category", "resource", "refund_rule", "fulfilment_rule"),
-    *("product", "new", "status", "identity", "price", "content"),
+    *("product", "new", "status", "identity", "price", "content", "count"),
 )
 _LARGEST_MOVE = 10**9
 
 
-def columns(live: Product | None, patch: Patch, after: Product) -> dict[str, Any]:
-    """`price_move` is the change's largest, in hundredths of a percent."""
+def columns(live: Product | None, staged: Staged, after: Product | None) -> dict[str, Any]:
+    """`after` is None if only stock counts wait. `price_move` is the change's largest, in hundredths of a percent."""
+    if after is None:
+        return {"group_key": "count", "price_move": None}
     before = live.known_to(after) if live else None
     if before is None:
         return {"group_key": "product", "price_move": None}
     moves = price_moves(before, after, {}, clock.now())
-    effects = field_kinds(patch)
+    effects = field_kinds(staged.patch) | ({"count"} if staged.held_counts else set())
     if moves or "currency" in effects:
         effects.discard("price")
     effects |= {"sale" if move.is_sale else "down" if move.ratio < 0 else "up" for move in moves}

@@ -1,4 +1,4 @@
-"""One verdict on a whole group, carried out by a job a batch at a time."""
+"""One verdict on a whole group or a whole task, carried out by a job a batch at a time."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import change_request as change
 from shelfgate.db.tables import group_decision as decision
 from shelfgate.db.tables import spu, task
-from shelfgate.errors import ReviewCode
+from shelfgate.errors import ActionCode, ReviewCode
 from shelfgate.site import Site
-from shelfgate.supply import changes, listings, review
+from shelfgate.supply import changes, listings, review, tasks
 from shelfgate.supply.groups import Look, Scope
 from shelfgate.supply.stages import BATCH
-from shelfgate.supply.statuses import ChangeStatus, Outcome
+from shelfgate.supply.statuses import WAITING, ChangeStatus, Outcome
 from shelfgate.work import Lane, Lease, NewJob, enqueue, ring
 
 
@@ -33,21 +33,28 @@ class Aftermath(NamedTuple):
 def start(
     site: Site, actor: Actor, scope: Scope, look: Look, outcome: Outcome, note: str, *, expected: int, token: str
 ) -> int:
-    """The decision's id. It is refused unless it covers just the `expected` number; one `token` makes one."""
+    """The decision's id. It is refused unless it covers just the `expected` number; one `token` makes one.
+
+    A scope without a group is all that waits of its task, which an admin may decide even if it is their own.
+    """
     note, trigger_id = review.checked_reason(outcome, note), f"{look.position}:{token[:32]}"
 
     def work(conn: Connection) -> int:
         same = select(decision.c.id).where(decision.c.trigger_id == trigger_id)
         if existing := conn.execute(same).scalar():
             return int(existing)
-        total = listings.queue_length(conn, *_covered(scope, look, actor.name))
+        if scope.group_key:
+            total = listings.queue_length(conn, *_covered(scope, look, actor.name))
+        elif tasks.get(conn, scope.task_id or 0).operator_id == actor.name and not actor.is_admin:
+            raise ActionCode.OWN_CHANGE.refusal()
+        else:
+            total = waiting_in_task(conn, scope.task_id or 0, look)
         if total != expected or not total:
             raise ReviewCode.GROUP_CHANGED.refusal(seen=f"{expected:,}", left=f"{total:,}")
         verdict = {"reviewer_id": actor.name, "outcome": outcome, "note": note, "total_count": total}
         seen = {"seen_position": look.position, "seen_at": look.time}
-        conn.execute(
-            decision.insert().values(trigger_id=trigger_id, created_at=clock.now(), **vars(scope), **verdict, **seen)
-        )
+        part = vars(scope) | {"group_key": scope.group_key or ""}
+        conn.execute(decision.insert().values(trigger_id=trigger_id, created_at=clock.now(), **part, **verdict, **seen))
         number: int = conn.execute(same).scalar_one()
         lane = Lane.QUICK if total <= BATCH else Lane.BULK
         enqueue(conn, [NewJob("decide_group", lane, args={"decision": number})])
@@ -64,8 +71,12 @@ def decide_slice(lease: Lease) -> None:
         which = decision.c.id == lease.args["decision"]
         row = conn.execute(select(decision).where(which)).one()
         scope, look = Scope(row.merchant_id, row.task_id, row.group_key), Look(row.seen_position, row.seen_at)
-        covered = _covered(scope, look, row.reviewer_id)
-        found = listings.queue(conn, *covered, after=lease.checkpoint.get("after"), size=BATCH)
+        after = lease.checkpoint.get("after")
+        if row.group_key:
+            found = listings.queue(conn, *_covered(scope, look, row.reviewer_id), after=after, size=BATCH)
+        else:
+            rest = select(change).where(*_of_task(row.task_id, look), change.c.item_no > (after[1] if after else -1))
+            found = conn.execute(rest.order_by(change.c.item_no).limit(BATCH)).all()
         decided = _decide(conn, row, look, found)
         done = len(found) < BATCH
         progress = {"decided_count": row.decided_count + decided, "finished_at": clock.now() if done else None}
@@ -75,6 +86,11 @@ def decide_slice(lease: Lease) -> None:
         else:
             lease.save(conn, {"after": (found[-1].task_id, found[-1].item_no)})
             lease.release(conn)
+
+
+def waiting_in_task(conn: Connection, task_id: int, look: Look) -> int:
+    """How many changes a verdict on the whole task covers."""
+    return conn.execute(select(func.count()).where(*_of_task(task_id, look))).scalar_one()
 
 
 def find(conn: Connection, number: int) -> Record | None:
@@ -100,6 +116,10 @@ def _covered(scope: Scope, look: Look, reviewer: str) -> list[ColumnElement[bool
     return [*scope.conditions, look.saw, change.c.task_id.not_in(own)]
 
 
+def _of_task(task_id: int, look: Look) -> list[ColumnElement[bool]]:
+    return [change.c.status.in_(WAITING), change.c.task_id == task_id, look.saw]
+
+
 def _decide(conn: Connection, row: Record, look: Look, found: Sequence[Record]) -> int:
     """Decide those that are, under their locks, still as they were seen. Returns how many those are."""
     locked = changes.with_twins(conn, found)
@@ -119,7 +139,9 @@ def _decide(conn: Connection, row: Record, look: Look, found: Sequence[Record]) 
     own_tasks = select(task.c.id).where(task.c.operator_id == row.reviewer_id)
     own = {one.id for one in fetch_in(conn, own_tasks, task.c.id, (one.task_id for one in locked))}
     rows = [one for one in locked if changes.proposal(one) in proposals]
-    reviewer = Actor(row.reviewer_id, frozenset({Role.REVIEWER}))
+    decides_own = not row.group_key and row.task_id in own  # `start` lets only an admin do that
+    reviewer = Actor(row.reviewer_id, frozenset({Role.ADMIN if decides_own else Role.REVIEWER}))
+    own -= {row.task_id} if decides_own else set()
     theirs = [one for one in rows if one.task_id not in own]
     review.record_verdict(conn, reviewer, theirs, Outcome(row.outcome), row.note, f"group {row.id}", row.id)
     # The reviewer's own copy of a proposal stays for someone else, and so needs a place in the queue.

@@ -93,6 +93,7 @@ class Survey:
         self._cells = conn.execute(query).all()
         self._moving = [cell for cell in self._cells if cell.percent is not None]
         about = select(task.c.id, task.c.public_id, task.c.title, task.c.operator_id, task.c.held_by_rule)
+        about = about.add_columns(task.c.figures, task.c.review_count)
         self._tasks = {row.id: row for row in fetch_in(conn, about, task.c.id, (one.task_id for one in self._cells))}
 
     @property
@@ -127,6 +128,10 @@ class Survey:
             sizes[cell.task_id] += cell.size
         tasks = ((self._tasks[task_id], size) for task_id, size in sizes.most_common(most))
         return [Origin(one.public_id, one.title, one.operator_id, one.held_by_rule, size) for one, size in tasks]
+
+    def held_tasks(self) -> list[Record]:
+        """The tasks that wait as a whole, oldest first."""
+        return [one for _, one in sorted(self._tasks.items()) if one.held_by_rule][:MAX_GROUPS]
 
     def move_counts(self) -> dict[int, int]:
         """How many changes move a price by each whole percent. All from +100% upward count as that."""

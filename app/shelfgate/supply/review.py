@@ -46,7 +46,7 @@ def examine(conn: Connection, task: Record, staged: Staged) -> Examined:
     trimmed = sparing.without_later_edits(conn, task, {staged.key: staged}, {staged.key: live}) if live else {}
     rest = trimmed[staged.key][0] if trimmed else staged
     verdict = judge(rest, catalog.documents(conn, [version]).get(version), live, assessor)
-    return Examined(live, verdict, f"{staged.patch.fingerprint()}-{live.version if live else 0}")
+    return Examined(live, verdict, f"{staged.fingerprint()}-{live.version if live else 0}")
 
 
 def documents_of(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from shelfgate.model.source import Count
 
 PRODUCT = "SPU"
 AGREED_COUNTS = "STOCK"  # one for a whole batch: the counts that equal their SKU's balance
+STOCK = "stock"  # the field in `Staged.restated` of a count that changes nothing
 
 
 class StagedCount(NamedTuple):
@@ -36,6 +38,22 @@ class Staged:
     counts: list[StagedCount] = field(default_factory=list)
     # Fields that the rows restate at their live value. They change nothing, but outdate a waiting change.
     restated: list[tuple[int | None, str]] = field(default_factory=list)
+    holds_counts: bool = False  # the counts of live SKUs wait for the verdict too, and the patch may be empty
+
+    @property
+    def live_counts(self) -> list[StagedCount]:
+        return [count for count in self.counts if count.sku_id > 0]
+
+    @property
+    def held_counts(self) -> list[StagedCount]:
+        return self.live_counts if self.holds_counts else []
+
+    def fingerprint(self) -> str:
+        """Names all that a verdict decides: the patch, and the counts that wait with it."""
+        if not self.held_counts:
+            return self.patch.fingerprint()
+        counts = sorted(f"{count.sku_id}={count.on_hand}" for count in self.held_counts)
+        return hashlib.blake2b(" ".join([self.patch.fingerprint(), *counts]).encode(), digest_size=16).hexdigest()
 
     @classmethod
     def from_row(cls, row: Record) -> Staged:
@@ -50,6 +68,7 @@ class Staged:
             data["items"],
             [StagedCount(*count) for count in data["counts"]],
             [(sku_id, name) for sku_id, name in data["restated"]],
+            data.get("holds_counts", False),
         )
 
     def to_row(self) -> dict[str, Any]:
@@ -61,7 +80,7 @@ class Staged:
             "items": self.items,
             "counts": [tuple(count) for count in self.counts],
             "restated": self.restated,
-        }
+        } | ({"holds_counts": True} if self.holds_counts else {})
         return {"task_id": self.task_id, "item_no": self.item_no, "object_type": PRODUCT, "payload": payload}
 
 

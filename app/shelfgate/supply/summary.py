@@ -3,6 +3,8 @@
 from typing import Any
 
 from shelfgate.db import Record
+from shelfgate.supply.impact.kinds import change_counts
+from shelfgate.supply.risk import hold_sentence
 from shelfgate.supply.statuses import Stage, task_status
 
 
@@ -19,6 +21,11 @@ def summary(task: Record) -> dict[str, Any]:
         "warnings": task.warning_count,
         "working": task.pending_count + task.staged_count + task.publishing_count,
         "trace_id": task.trace_id,
+        "changes": [
+            {"kind": one.kind.name.lower(), "count": one.size, "largest_percent": one.largest_percent, "text": one.text}
+            for one in change_counts(task.figures)
+        ],
+        "held": None if task.approve_all else hold_sentence(task),
     }
 
 
@@ -26,7 +33,7 @@ def rows_to_review(task: Record) -> int:
     """How many rows of a plan would wait for a reviewer."""
     if task.approve_all:
         return 0
-    return int(task.figures.get("plan:changes" if task.held_by_rule else "plan:review", 0))
+    return int(task.staged_count if task.held_by_rule else task.figures.get("plan:review", 0))
 
 
 def forecast(task: Record) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def approved_with(conn: Connection, task_id: int) -> list[int]:
 
 def _publishers(conn: Connection, merchant_id: int, staged: Sequence[Staged]) -> dict[str, Record]:
     """By key, the last change of another task that made a version of the very same patch."""
-    wanted = {one.key: (one, one.patch.fingerprint()) for one in staged}
+    wanted = {one.key: (one, one.fingerprint()) for one in staged}
     made = (change_log.c.spu_id == change.c.spu_id) & (change_log.c.version == change.c.published_version)
     columns = (change.c.product_key, change.c.payload_hash, change.c.spu_id, change.c.published_version)
     query = (

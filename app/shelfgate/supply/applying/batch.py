@@ -17,6 +17,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.outbox.events import Event, stock_events
 from shelfgate.supply import changes, effects, figures, holds, risk, staging, twins
 from shelfgate.supply.applying import agreed
+from shelfgate.supply.applying.held_counts import with_counts_held
 from shelfgate.supply.applying.offline import tell_reasons
 from shelfgate.supply.applying.rehearsal import Rehearsal, read_grounds
 from shelfgate.supply.applying.revising import revisions_of
@@ -72,9 +73,9 @@ class Batch:
         joined, published = set(), set()
         clashes = self._admit_all()
         for one in self._staged:
-            # A count for a live SKU does not wait for the rest of its row.
-            self._counts += [(one.key, count) for count in one.counts if count.sku_id > 0]
-            if not (one.patch or one.key in clashes):
+            if not one.holds_counts:  # a count for a live SKU does not wait for the rest of its row
+                self._counts += [(one.key, count) for count in one.live_counts]
+            if not (one.patch or one.holds_counts or one.key in clashes):
                 continue
             verdict = clashes.get(one.key) or self._judge(one)
             proposal = (task.merchant_id, one.key, verdict.staged.base_version, verdict.fingerprint)
@@ -87,6 +88,7 @@ class Batch:
             else:
                 if verdict.assessment.needs_review:
                     self._approve_as_asked(verdict, request)
+                self._counts += [(one.key, count) for count in one.held_counts]
                 self._publish(one, verdict, request, ItemStatus.STAGING)
                 published.add(proposal)
         alike = [row for row in waiting if changes.proposal(row) in published]
@@ -96,7 +98,8 @@ class Batch:
         if not link.undone_id(task):  # an undo spares later edits, also those that still wait
             supersede(self._conn, self._books, task, newer, others, self._lives)
         self._tell_of_earlier_rejections()
-        self._events += agreed.confirm(self._conn, self._books, task, agreed_counts)
+        if task.approve_all or not task.held_by_rule:
+            self._events += agreed.confirm(self._conn, self._books, task, agreed_counts)
         self._commit(settle_stock_rows=True)
 
     def publish_approved(self) -> None:
@@ -104,7 +107,7 @@ class Batch:
         spent = twins.spent(self._conn, self._staged, rows, self._lives)
         for one in self._staged:
             row = rows[one.item_no]
-            if row.status != ChangeStatus.APPROVED or row.payload_hash != one.patch.fingerprint():
+            if row.status != ChangeStatus.APPROVED or row.payload_hash != one.fingerprint():
                 continue  # another job has dealt with it since we read it
             verdict = self._judge(self._admit(spent.get(one.key, one), Assessment.from_json(row.risk)).staged)
             request = self._request(verdict)
@@ -123,6 +126,7 @@ class Batch:
                 "risk",
             )
             request |= {name: getattr(row, name) for name in decided}
+            self._counts += [(one.key, count) for count in one.held_counts]
             if verdict.errors:
                 self._fail(verdict, request, ItemStatus.PUBLISHING)
             else:
@@ -130,21 +134,28 @@ class Batch:
         self._commit(settle_stock_rows=False)
 
     def _admit_all(self) -> dict[str, Verdict]:
-        """Take out of a supplier's patches what it may not write. Returns, by key, the risky clashes for review."""
+        """Mark the counts that wait, and take out of a supplier's patches what it may not write.
+
+        Returns, by key, the risky clashes for review.
+        """
         if self._guard is None:
+            self._staged = [self._held(one) for one in self._staged]
             return {}
         staged, clashes = [], {}
         for planned in self._staged:
             one, _warnings, news = self._admit(planned)
-            if news and not self._task.approve_all and (verdict := self._with_risky(one, news)):
+            if news and not self._task.approve_all and (verdict := self._with_risky(self._held(one), news)):
                 clashes[one.key] = verdict
             elif not one.patch:
                 idle = set(one.items) - {count.item_no for count in one.counts}
                 self._books.move(one.task_id, idle, ItemStatus.STAGING, ItemStatus.SKIPPED)
                 one = replace(one, items=[])
-            staged.append(one)
+            staged.append(self._held(one))
         self._staged = staged
         return clashes
+
+    def _held(self, one: Staged) -> Staged:
+        return one if self._task.approve_all else with_counts_held(one, self._lives.get(one.key), self._assessor)
 
     def _admit(self, one: Staged, approved: Assessment | None = None) -> guard.Admitted:
         admitted = self._guard.admit(one, approved) if self._guard else guard.Admitted(one, [], {})
@@ -210,13 +221,13 @@ class Batch:
         self, planned: Staged, verdict: Verdict, request: dict[str, Any], old: ItemStatus, *, joins: bool
     ) -> None:
         live = self._lives.get(planned.key)
-        assert verdict.after  # only a document can trip a rule
-        request |= effects.columns(live.product if live else None, verdict.staged.patch, verdict.after)
+        request |= effects.columns(live.product if live else None, verdict.staged, verdict.after)
         request |= {"status": ChangeStatus.JOINED if joins else ChangeStatus.PENDING, "queued_at": clock.now()}
-        request["sale_starts_at"] = effects.sale_start(verdict.staged.patch, verdict.after)
+        request["sale_starts_at"] = verdict.after and effects.sale_start(verdict.staged.patch, verdict.after)
         self._books.figure(self._task.id, figures.SALES_QUEUED, request["sale_starts_at"] is not None)
         self._restaged.append(verdict.staged)
-        self._count_new_skus(planned, verdict.staged, {})
+        if not planned.holds_counts:
+            self._count_new_skus(planned, verdict.staged, {})
         self._books.move(self._task.id, verdict.staged.items, old, ItemStatus.REVIEWING)
 
     def _approve_as_asked(self, verdict: Verdict, request: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ from shelfgate.model.patch import OFFER_FIELDS, Patch
 from shelfgate.supply import changes, effects, risk, staging, tasks
 from shelfgate.supply.applying.verdict import judge
 from shelfgate.supply.books import Books
-from shelfgate.supply.staging import Staged
+from shelfgate.supply.staging import STOCK, Staged
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
 
 
@@ -51,16 +51,19 @@ def supersede(
     earlier = {row.id for row in fetch_in(conn, same_source, columns.id, (row.task_id for row in waiting))}
     candidates = [row for row in waiting if row.task_id in earlier and row.product_key in newer]
     stored = staging.of_changes(conn, candidates)
+    recounted = {count.sku_id for one in newer.values() for count in one.counts}
+    recounted.update(sku_id for one in newer.values() for sku_id, name in one.restated if sku_id and name == STOCK)
     withdrawn, trimmed = [], []
     for row in candidates:
         older = stored[row.task_id, row.item_no]
         rest = remainder(older.patch, newer[row.product_key])
-        if not rest:
+        outdated = [count for count in older.held_counts if count.sku_id in recounted]
+        if not rest and outdated == older.held_counts:
             withdrawn.append(row)
             reason = RowCode.SUPERSEDED.warning(task=task.public_id)
             books.end(row.task_id, older.items, ItemStatus.REVIEWING, ItemStatus.SKIPPED, reason)
-        elif rest != older.patch:
-            counts = [count for count in older.counts if count.sku_id > 0 or count.sku_id in rest.skus]
+        elif rest != older.patch or outdated:
+            counts = [c for c in older.counts if (c.sku_id > 0 or c.sku_id in rest.skus) and c not in outdated]
             trimmed.append((row, replace(older, patch=rest, counts=counts)))
     changes.set_status(conn, withdrawn, ChangeStatus.SUPERSEDED, decided_at=clock.now())
     staging.save(conn, (staged for _, staged in trimmed))
@@ -83,8 +86,8 @@ def _described_again(
     for row, one in trimmed:
         live = lives.get(one.key)
         verdict = judge(one, bases.get((one.spu_id or 0, one.base_version or 0)), live, assessors[row.task_id])
-        rows.append(row._asdict() | {"payload_hash": one.patch.fingerprint(), "status": ChangeStatus.PENDING})
-        if verdict.after:
+        rows.append(row._asdict() | {"payload_hash": one.fingerprint(), "status": ChangeStatus.PENDING})
+        if verdict.after or one.held_counts:
             rows[-1] |= changes.risk_columns(verdict.assessment)
-            rows[-1] |= effects.columns(live.product if live else None, verdict.staged.patch, verdict.after)
+            rows[-1] |= effects.columns(live.product if live else None, verdict.staged, verdict.after)
     return rows

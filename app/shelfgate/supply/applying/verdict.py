@@ -41,5 +41,7 @@ def judge(
         verdict.errors += [finding.problem for finding in checked.errors]
         if checked.after:
             verdict.assessment = assessor.assess(live, patch, checked.after)
-    verdict.fingerprint = verdict.staged.patch.fingerprint()
+    elif live and staged.holds_counts:
+        verdict.assessment = assessor.assess(live, patch, live.product)
+    verdict.fingerprint = verdict.staged.fingerprint()
     return verdict

@@ -4,19 +4,23 @@ from shelfgate.supply.risk.assessment import Assessment, Assessor, Level
 from shelfgate.supply.risk.evidence import assessor_for, load_assessor, remember_prices
 from shelfgate.supply.risk.policy import Policy, current_policy, save_policy
 from shelfgate.supply.risk.rules import FLOOR, Flag, Rule, rule_title
-from shelfgate.supply.risk.whole_task import hold_limits, holds_whole_task
+from shelfgate.supply.risk.whole_task import TRIPPED, Harm, harm_figure, hold_limits, hold_sentence, holds_whole_task
 
 __all__ = [
     "FLOOR",
+    "TRIPPED",
     "Assessment",
     "Assessor",
     "Flag",
+    "Harm",
     "Level",
     "Policy",
     "Rule",
     "assessor_for",
     "current_policy",
+    "harm_figure",
     "hold_limits",
+    "hold_sentence",
     "holds_whole_task",
     "load_assessor",
     "remember_prices",

@@ -79,6 +79,7 @@ class Assessor:
     heat: Mapping[int, int] = field(default_factory=dict)  # by product id
     reviewed: Mapping[int, Reviewed] = field(default_factory=dict)
     delisting: Mapping[str, int] | None = None  # the counts of a supplier's run that drops unusually many products
+    ends_sale: bool = False  # the task is End now: it only brings forward the end that a published sale had anyway
     # For a supplier's batch, by product id.
     overrides: dict[int, dict[Place, Override]] = field(default_factory=dict)
     first_writes: frozenset[int] = frozenset()  # the products that the supplier has neither made nor changed
@@ -94,7 +95,7 @@ class Assessor:
         if live is None or before is None:
             moves, signals = [], Signals("new", 0, 0, weight, None, *self.history, self.trusted)
         else:
-            moves = price_moves(before, after, self.reviewed.get(live.id, {}), now)
+            moves = [] if self.ends_sale else price_moves(before, after, self.reviewed.get(live.id, {}), now)
             signals = Signals(
                 weightiest(field_kinds(patch), policy),
                 min(max((round(abs(move.ratio) * 100) for move in moves), default=0), _LARGEST_PERCENT),

@@ -68,7 +68,7 @@ def untrusted_flags(before: Product | None, after: Product) -> Iterator[Flag]:
     for sku in after.skus:
         if sku.id not in old_skus:
             yield Flag(Rule.UNTRUSTED_NEW, sku.id)
-        elif any(getattr(old_skus[sku.id], name, None) != getattr(sku, name, None) for name in _SKU_CONTENT):
+        elif any(getattr(old_skus[sku.id], name) != getattr(sku, name) for name in _SKU_CONTENT):
             yield Flag(Rule.UNTRUSTED_CONTENT, sku.id)
 
 

@@ -30,7 +30,7 @@ def assessor_for(conn: Connection, of_task: Record, lives: Collection[Live], pat
         conn, merchant, of_task.operator_id, lives, patches, before_task=of_task.id, task_held=held
     )
     if of_task.source_type != "SUPPLIER":
-        return assessor
+        return replace(assessor, ends_sale="ends_sale" in of_task.options)
     trusted = conn.scalar(select(supplier.c.trusted).where(supplier.c.id == int(of_task.source_id)))
     overrides = store.of_products(conn, (live.id for live in lives))
     return replace(

@@ -35,14 +35,14 @@ def apply_slice(lease: Lease) -> None:
     with lease.transaction() as conn:
         entries, results = _checked(conn, site, task, sent)
         policy = risk.current_policy(conn)
-        large = [entry for entry in entries if reviewing.is_large(entry.command, policy)]
-        results |= {entry.item_no: Result(ItemStatus.REVIEWING) for entry in large}
+        waiting = [entry for entry in entries if task.held_by_rule or reviewing.is_large(entry.command, policy)]
+        results |= {entry.item_no: Result(ItemStatus.REVIEWING) for entry in waiting}
         applied, events = applying.apply_all(conn, site, task, [e for e in entries if e.item_no not in results])
         results |= applied
         # A row that failed leaves its id free, so that it can be corrected and sent again.
         taken = [entry.row(task) for entry in entries if results[entry.item_no].status != ItemStatus.FAILED]
         insert_many(conn, stock_command, taken)
-        reviewing.queue(conn, task, large)
+        reviewing.queue(conn, task, waiting)
         _settle(conn, lease, results)
         outbox.append(conn, events)
 

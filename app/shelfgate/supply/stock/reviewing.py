@@ -1,4 +1,7 @@
-"""A large adjustment waits in the review queue. Approved, it applies as a difference to the stock as it is then."""
+"""Stock commands that wait for review: a large adjustment, and every command of a file that is held as a whole.
+
+Once approved, a command applies to the stock as it is then. A count never replaces a later one.
+"""
 
 import secrets
 from collections.abc import Sequence
@@ -7,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import clock, outbox
 from shelfgate.db import Record, fetch_in
-from shelfgate.db.tables import stock_command
+from shelfgate.db.tables import change_request, stock_command
 from shelfgate.errors import Refusal
 from shelfgate.inventory import stores
 from shelfgate.inventory.movements import Operation
@@ -15,6 +18,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.supply import changes, staging
 from shelfgate.supply.books import Books
 from shelfgate.supply.risk import Assessment, Flag, Level, Policy, Rule
+from shelfgate.supply.stages import BATCH
 from shelfgate.supply.staging import Staged
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
 from shelfgate.supply.stock import applying, commands
@@ -35,7 +39,7 @@ def queue(conn: Connection, task: Record, entries: Sequence[Entry]) -> None:
         key = review_key(target, f"{task.id}/{item_no}")
         staged.append(Staged(task.id, item_no, key, target.spu_id, target.version, Patch(), [item_no]))
         facts = {"place": command.place, "change": f"{command.quantity:+,}", "reason": command.reason}
-        assessment = Assessment((Flag(Rule.LARGE_ADJUSTMENT, target.id, facts),), Level.MEDIUM)
+        flag = Flag(Rule.WHOLE_TASK) if task.held_by_rule else Flag(Rule.LARGE_ADJUSTMENT, target.id, facts)
         requests.append(
             {
                 "task_id": task.id,
@@ -43,16 +47,16 @@ def queue(conn: Connection, task: Record, entries: Sequence[Entry]) -> None:
                 "merchant_id": task.merchant_id,
                 "product_key": key,
                 "spu_id": target.spu_id,
-                "title": target.title[:255],
+                "title": (command.title if task.held_by_rule else target.title)[:255],
                 "base_version": target.version,
                 "payload_hash": secrets.token_hex(16),
                 "row_count": 1,
                 "review_policy": "MANUAL_REVIEW",
                 "status": ChangeStatus.PENDING,
                 "queued_at": clock.now(),
-                "group_key": "stock",
+                "group_key": "command" if task.held_by_rule else "stock",
             }
-            | changes.risk_columns(assessment)
+            | changes.risk_columns(Assessment((flag,), Level.MEDIUM))
         )
     staging.save(conn, staged)
     changes.save(conn, requests)
@@ -60,7 +64,9 @@ def queue(conn: Connection, task: Record, entries: Sequence[Entry]) -> None:
 
 def publish_approved(lease: Lease, task: Record, staged: Sequence[Staged]) -> None:
     site, columns = lease.site, stock_command.c
-    with lease.last_transaction() as conn:
+    with lease.transaction() as conn:
+        if task.held_by_rule:  # a later row may build on an earlier one, whichever job comes first
+            staged = [one for _, one in sorted(staging.of_changes(conn, _first_approved(conn, task)).items())]
         query = select(stock_command).where(columns.task_id == task.id).order_by(columns.item_no)
         stored = fetch_in(conn, query, columns.item_no, (one.item_no for one in staged))
         targets = commands.targets_by_id(conn, (row.sku_id for row in stored))
@@ -78,7 +84,20 @@ def publish_approved(lease: Lease, task: Record, staged: Sequence[Staged]) -> No
         books, results = Books(conn), results | applied
         for item_no, result in results.items():
             books.end(task.id, [item_no], ItemStatus.PUBLISHING, result.status, *result.problems)
-        for ended, status in ((ItemStatus.SUCCESS, ChangeStatus.PUBLISHED), (ItemStatus.FAILED, ChangeStatus.FAILED)):
-            changes.set_status(conn, (approved[n] for n, result in results.items() if result.status == ended), status)
+        failed = {item_no for item_no, result in results.items() if result.status == ItemStatus.FAILED}
+        changes.set_status(conn, (approved[item_no] for item_no in failed), ChangeStatus.FAILED)
+        changes.set_status(conn, (approved[item_no] for item_no in results.keys() - failed), ChangeStatus.PUBLISHED)
         books.close(working_on=task.id)
+        if task.held_by_rule and _first_approved(conn, task):
+            lease.release(conn)
+        else:
+            lease.finish(conn)
         outbox.append(conn, events)
+
+
+def _first_approved(conn: Connection, task: Record) -> Sequence[Record]:
+    change = change_request.c
+    query = select(change.task_id, change.item_no).where(
+        change.status == ChangeStatus.APPROVED, change.task_id == task.id
+    )
+    return conn.execute(query.order_by(change.item_no).limit(BATCH)).all()

@@ -9,11 +9,14 @@ from shelfgate.db import tables
 from shelfgate.reports import news, workers
 from shelfgate.sheets import uploads
 from shelfgate.supply import items, listings, notes, risk, tasks
+from shelfgate.supply.impact import store
+from shelfgate.supply.impact.kinds import change_counts
 from shelfgate.supply.progress import progress
 from shelfgate.supply.statuses import BUSY
 from shelfgate.supply.summary import rows_to_review
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site, task_named
 from shelfgate.web.editing import edit_tasks
+from shelfgate.web.importing import changes
 from shelfgate.work import presence
 
 views = Blueprint("tasks", __name__, url_prefix="/tasks")
@@ -59,11 +62,27 @@ def show(task_id: str) -> ResponseReturnValue:
             progress=progress(task),
             causes=items.causes(task),
             to_review=rows_to_review(task),
-            held_by=risk.rule_title(task.held_by_rule) if task.held_by_rule else None,
+            held_by=None if task.approve_all else risk.hold_sentence(task),
+            counts=change_counts(task.figures),
             about=edit_tasks.about(conn, task),
             notes=notes.of_task(conn, task.id),
             trail=audit.of_task(conn, task.id),
         )
+
+
+@views.get("/<task_id>/changes")
+@needs(Permission.VIEW)
+def show_changes(task_id: str) -> str:
+    """The table of before and after for one kind of change."""
+    task = task_named(task_id)
+    counts = change_counts(task.figures)
+    chosen = next(
+        (one for one in counts if one.kind.name.lower() == request.args.get("kind")), next(iter(counts), None)
+    )
+    with site().db.read() as conn:
+        page = store.page(conn, task.id, chosen.kind, number("after")) if chosen else store.TablePage([], None)
+    rows = changes.shown(page.rows)
+    return render_template("tasks/changes.html", task=task, counts=counts, chosen=chosen, page=page, rows=rows)
 
 
 @views.post("/<task_id>/confirm")

@@ -1,4 +1,4 @@
-"""A group of waiting changes, one verdict on all of it, and how far that verdict has come."""
+"""A group of waiting changes or a whole task, one verdict on all of it, and how far that verdict has come."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -8,15 +8,19 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from shelfgate import catalog
-from shelfgate.accounts import Permission
+from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal
 from shelfgate.model.patch import apply
 from shelfgate.reports import workers
 from shelfgate.supply import group_decisions, groups, staging
-from shelfgate.supply.groups import Look
+from shelfgate.supply.groups import Look, Scope
+from shelfgate.supply.impact import store
+from shelfgate.supply.impact.kinds import change_counts
 from shelfgate.web import diffs
-from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
+from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site, task_named
+from shelfgate.web.importing import changes
+from shelfgate.web.reviewing import parts
 from shelfgate.web.reviewing.single import filters, outcome_chosen, scope
 
 views = Blueprint("review_groups", __name__, url_prefix="/review")
@@ -31,18 +35,28 @@ def show() -> ResponseReturnValue:
 @views.post("/group")
 @needs(Permission.REVIEW)
 def decide() -> ResponseReturnValue:
-    form, chosen = request.form, scope()
-    position, expected = number("position"), number("expected")
-    if position is None or expected is None or not chosen.group_key:
+    if not (chosen := scope()).group_key:
         abort(400)
-    look, outcome, note = Look(position, _time(form["time"])), outcome_chosen(), form.get("note", "")
     try:
-        decision_id = group_decisions.start(
-            site(), actor(), chosen, look, outcome, note, expected=expected, token=form["token"]
-        )
+        return _start_decision(chosen)
     except Refusal as refusal:
         return _page(refusal.problem), 409
-    return go_to(url_for(".progress", decision_id=decision_id, **filters() | {"group": None}))
+
+
+@views.get("/task/<task_id>")
+@needs(Permission.REVIEW)
+def show_task(task_id: str) -> str:
+    return _task_page(task_named(task_id), None)
+
+
+@views.post("/task/<task_id>")
+@needs(Permission.REVIEW)
+def decide_task(task_id: str) -> ResponseReturnValue:
+    task = task_named(task_id)
+    try:
+        return _start_decision(Scope(task_id=task.id))
+    except Refusal as refusal:
+        return _task_page(task, refusal.problem), 409
 
 
 @views.get("/decisions/<int:decision_id>")
@@ -59,6 +73,33 @@ def progress(decision_id: int) -> str:
             busy=busy,
             no_worker=busy and workers.unattended(conn),
             filters=filters(),
+        )
+
+
+def _start_decision(chosen: Scope) -> ResponseReturnValue:
+    form, position, expected = request.form, number("position"), number("expected")
+    if position is None or expected is None:
+        abort(400)
+    look, outcome, note = Look(position, _time(form["time"])), outcome_chosen(), form.get("note", "")
+    decision_id = group_decisions.start(
+        site(), actor(), chosen, look, outcome, note, expected=expected, token=form["token"]
+    )
+    return go_to(url_for(".progress", decision_id=decision_id, **filters() | {"group": None}))
+
+
+def _task_page(task: Record, problem: Problem | None) -> str:
+    with site().db.read() as conn:
+        look, counts = Look.now(conn), change_counts(task.figures)
+        return render_template(
+            "review/task.html",
+            task=task,
+            merchant=merchants.get(conn, task.merchant_id),
+            look=look,
+            size=group_decisions.waiting_in_task(conn, task.id, look),
+            counts=counts,
+            first_rows=changes.shown(store.page(conn, task.id, counts[0].kind, None, size=10).rows) if counts else [],
+            outliers=groups.Survey(conn, *Scope(task_id=task.id).conditions, look.saw).outliers(factor=1.5),
+            problem=problem,
         )
 
 
@@ -89,11 +130,11 @@ def _page(problem: Problem | None) -> str:
         )
 
 
-def _with_sections(conn: Connection, changes: list[Record]) -> Iterator[tuple[Record, list[diffs.Section]]]:
-    staged = staging.of_changes(conn, changes)
+def _with_sections(conn: Connection, sample: list[Record]) -> Iterator[tuple[Record, list[diffs.Section]]]:
+    staged = staging.of_changes(conn, sample)
     bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in staged.values()))
-    for change in changes:
+    for change in sample:
         one = staged[change.task_id, change.item_no]
         before = bases.get((one.spu_id or 0, one.base_version or 0))
         sections = diffs.sections(before, apply(before, one.patch)) if one.patch else []
-        yield change, [section for section in sections if section.changed]
+        yield change, [section for section in sections if section.changed] + parts.held_counts(conn, one, before)

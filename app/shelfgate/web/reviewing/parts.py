@@ -5,9 +5,16 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from sqlalchemy import Connection
+
+from shelfgate import inventory
 from shelfgate.i18n import N_, _, listed
+from shelfgate.model.document import Product
 from shelfgate.supply.effects import effects_of
 from shelfgate.supply.groups import Group
+from shelfgate.supply.staging import Staged
+from shelfgate.web import diffs
+from shelfgate.web.importing.changes import stock_row
 from shelfgate.web.rendering import number
 
 # For one change, for several, and as a further thing that a group's changes do.
@@ -26,6 +33,8 @@ _WORDS = {
         N_("fulfilment rule"),
     ),
     "stock": (N_("1 large stock adjustment"), N_("%(count)s large stock adjustments"), ""),
+    "count": (N_("1 product's stock count"), N_("Stock counts of %(count)s products"), N_("stock counts")),
+    "command": (N_("1 stock command"), N_("%(count)s stock commands"), ""),
     "product": (N_("1 new product"), N_("%(count)s new products"), ""),
     "new": (N_("1 product with new variants"), N_("%(count)s products with new variants"), N_("new variants")),
     "status": (N_("1 status changed"), N_("%(count)s statuses changed"), N_("status")),
@@ -64,6 +73,16 @@ def heading(group: Group) -> Heading:
     move = _span(group.lowest or 0, group.highest or 0, signed=first in ("mixed", "sale")) if priced else ""
     title = _(_WORDS[first][group.size > 1], count=number(group.size), move=move)
     return Heading(title, listed(_(_WORDS[name][2]) for name in rest))
+
+
+def held_counts(conn: Connection, staged: Staged, product: Product | None) -> list[diffs.Section]:
+    """The stock counts that wait with a change, each beside the count on hand."""
+    stock = inventory.balances(conn, (count.sku_id for count in staged.held_counts))
+    labels = {sku.id: sku.label for sku in product.skus} if product else {}
+    return [
+        diffs.Section(labels.get(sku_id) or _("SKU"), False, [stock_row(inventory.on_hand(stock, sku_id), count)])
+        for sku_id, count, _item_no in staged.held_counts
+    ]
 
 
 def move_text(price_move: int) -> str:

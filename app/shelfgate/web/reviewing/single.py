@@ -21,6 +21,7 @@ from shelfgate.web.reviewing import parts
 views = Blueprint("review", __name__, url_prefix="/review")
 views.add_app_template_filter(parts.heading, "group_heading")
 views.add_app_template_filter(parts.move_text, "move")
+views.add_app_template_filter(risk.hold_sentence, "hold_sentence")
 views.add_app_template_filter(Assessment.from_json, "assessment")
 
 _PAGE = 25
@@ -49,6 +50,7 @@ def queue() -> str:
             groups=survey.groups(actor().name) if survey else [],
             chart=parts.chart(moves, risk.current_policy(conn).max_price_move) if moves else None,
             outliers=survey.outliers(factor=1.5) if survey else [],
+            held=survey.held_tasks() if survey else [],
             running=group_decisions.running(conn),
             merchants=merchants.visible_to(conn, actor()),
             filters=filters(),
@@ -111,6 +113,7 @@ def _page(task: Record, item_no: int, problem: Problem | None) -> str:
             sections=diffs.sections(before, after) if after else [],
             assessment=examined.verdict.assessment if examined else Assessment.from_json(change.risk),
             similar=similar_products(conn, task.merchant_id, after) if is_new and after else None,
+            counts=parts.held_counts(conn, staged, before) if staged and examined else [],
             has_conflict=any(found.code is RowCode.VERSION_CONFLICT for found in problems),
             first_item=first_item,
             earlier=review.earlier_verdict(conn, change),

@@ -1,0 +1,47 @@
+"""A task's tables of before and after, as text."""
+
+import json
+from itertools import islice
+from typing import IO, Any
+
+import click
+
+from shelfgate.db import Record
+from shelfgate.files.cells import excerpt
+from shelfgate.files.writers.sheet import open_sheet
+from shelfgate.site import Site
+from shelfgate.supply.impact import store
+from shelfgate.supply.impact.kinds import change_counts
+from shelfgate.supply.validation import column_name
+
+_SAMPLE = 5
+
+
+def print_samples(site: Site, task: Record) -> None:
+    """Print the first few changes of each kind."""
+    with site.db.read() as conn:
+        for counted in change_counts(task.figures):
+            click.echo(f"\n{counted.text}:")
+            for _, row in islice(store.table(conn, task.id, counted.kind), _SAMPLE):
+                before, after = (
+                    excerpt(" ".join(_text(value).split())) or "(empty)" for value in (row.before, row.after)
+                )
+                click.echo(f"  {row.sku or row.product}  {column_name(row.field)}: {before} -> {after}")
+            if counted.size > _SAMPLE:
+                click.echo(f"  and {counted.size - _SAMPLE:,} more: shelfgate task changes {task.public_id}")
+
+
+def write_table(site: Site, task: Record, out: IO[bytes], file_format: str, *, bom: bool) -> None:
+    """Write all of a task's changes as a sheet."""
+    with site.db.snapshot() as conn, open_sheet(out, file_format, "Changes", bom=bom) as sheet:
+        sheet.header(("kind", "product", "sku", "field", "before", "after"), range(6))
+        for counted in change_counts(task.figures):
+            for _, row in store.table(conn, task.id, counted.kind):
+                names = (counted.kind.name.lower(), row.product, row.sku, column_name(row.field))
+                sheet.row([*names, _text(row.before), _text(row.after)])
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(one, str) for one in value):
+        return " | ".join(value)
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,74 @@
+"""What a batch of plans would do: the changes by kind, and the rules that they trip."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from shelfgate import clock, inventory
+from shelfgate.catalog import Live
+from shelfgate.db import Record
+from shelfgate.model.document import Status
+from shelfgate.model.patch import apply
+from shelfgate.supply import risk
+from shelfgate.supply.impact import titles
+from shelfgate.supply.impact.differences import Comparison, differences
+from shelfgate.supply.impact.store import Impact
+from shelfgate.supply.ownership import guard
+from shelfgate.supply.planning.lines import ProductPlan
+
+
+def forecast(
+    conn: Connection, task: Record, plans: Mapping[str, ProductPlan], lives: Mapping[str, Live], assessor: risk.Assessor
+) -> tuple[Counter[str], Impact]:
+    """The task's figures and its changes, for the preview and for holding it. Applying assesses each change again."""
+    admitted = [(_as_admitted(task, plan, lives.get(key), assessor), lives.get(key)) for key, plan in plans.items()]
+    context = _comparison(conn, task, [(plan, live) for plan, live in admitted if live])
+    figures: Counter[str] = Counter()
+    impact = Impact(assessor.policy, may_hold=not assessor.ends_sale)
+    for plan, live in admitted:
+        after = plan.after or (live.product if live and plan.counts else None)
+        if after is None:
+            continue
+        _add_figures(figures, plan, live, assessor)
+        counts = {count.sku_id: count.on_hand for count in plan.counts}
+        online = {sku.id for sku in live.product.skus if live.status_of(sku) != Status.OFFLINE} if live else set()
+        name = (live.product if live else after).key
+        impact.add(plan.lines[0].item_no, name, differences(live, plan.patch, after, counts, context), online)
+    return figures, impact
+
+
+def _as_admitted(task: Record, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> ProductPlan:
+    """What a supplier may not write trips no rule, or a few protected prices would hold up each of its runs."""
+    if task.source_type != "SUPPLIER" or not (live and plan.after):
+        return plan
+    rest = guard.sift(assessor, live, plan.patch).rest
+    return plan if rest is plan.patch else replace(plan, patch=rest, after=apply(live.product, rest) if rest else None)
+
+
+def _comparison(conn: Connection, task: Record, edited: list[tuple[ProductPlan, Live]]) -> Comparison:
+    stocked = [count.sku_id for plan, _ in edited for count in plan.counts]
+    stocked += (sku_id for plan, _ in edited for sku_id, fields in plan.patch.skus.items() if "availability" in fields)
+    retitled = [(live.product.title or "", new) for plan, live in edited if (new := plan.patch.product.get("title"))]
+    return Comparison(clock.now(), inventory.balances(conn, stocked), titles.taken(conn, task.merchant_id, retitled))
+
+
+def _add_figures(figures: Counter[str], plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> None:
+    holds_counts = bool(plan.counts) and assessor.holds_counts(live)
+    if plan.after:
+        figures["plan:changes"] += len(plan.patch_items)
+        figures["plan:no_image"] += not (plan.after.images or any(sku.image for sku in plan.after.skus))
+    after = plan.after or (live.product if live and holds_counts else None)
+    flags = assessor.assess(live, plan.patch, after).flags if after else ()
+    if not flags:
+        return
+    size = len({*plan.patch_items, *(count.item_no for count in plan.counts if holds_counts)})
+    figures["plan:review"] += size
+    tripped: Counter[str] = Counter()
+    for rule, sku_id in {(flag.rule, flag.sku_id) for flag in flags}:
+        tripped[rule] += size if sku_id is None else 1
+    figures.update({f"rule:{name}": min(count, size) for name, count in tripped.items()})
+    # The other rows of the product wait with them, but trip nothing.
+    sku_ids = {flag.sku_id for flag in flags}
+    figures[risk.TRIPPED] += size if None in sku_ids else min(len(sku_ids), size)
