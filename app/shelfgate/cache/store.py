@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 
 
 def stamp_of(product: Record) -> bytes:
-    """With the time of the publish, since a database restored from a backup uses version numbers again."""
+    """With the time of the publish, since a site and its restored copy may share a Redis database."""
     return f"{product.version} {product.updated_at.isoformat()}".encode()
 
 
