@@ -129,3 +129,10 @@ def test_the_upload_of_a_cancelled_or_refused_import_is_deleted_too(site, shop, 
     travel(minutes=2)
     shop.work()
     assert (list((site.settings.home / "blobs/stock").iterdir()), stock.of("GIFT")) == ([], None)
+
+
+@pytest.mark.only("sqlite")
+def test_a_buyer_gets_a_code_with_its_pin_and_never_the_title(stock):
+    task = stock.start_codes("GIFT", "Gift cards 2027\ncode,pin\nAB12-CD34,0042\nAB12-CD34,9999\n").finish()
+    assert task.counts == {"published": 1, "unchanged": 1}
+    assert stock.send("consume", "GIFT", 1, "order", direct="yes")["codes"] == ["AB12-CD34 | PIN: 0042"]

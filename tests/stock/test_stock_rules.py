@@ -7,7 +7,7 @@ from openpyxl import Workbook
 from shelfgate.errors import Refusal
 from shelfgate.inventory.codes import new_code
 from shelfgate.model.document import StockKind
-from shelfgate.sheets.code_files import rows_of
+from shelfgate.sheets.code_rows import rows_of
 from shelfgate.supply.stock import commands
 
 TODAY = date(2027, 4, 30)
@@ -81,7 +81,7 @@ def test_a_workbooks_numbers_are_codes_only_while_they_are_whole():
     assert [code for _, code in read(out.getvalue())] == ["AB12", "123456", "000731", *["POOL_CODE_DAMAGED"] * 2]
 
 
-@pytest.mark.parametrize("data", [b"SECRET1,SECRET2\n", b"SECRET1\xff\n", b"PK\x03\x04SECRET1"])
+@pytest.mark.parametrize("data", [b"SECRET1,SECRET2\n", b"SECRET1\xff\x01\x02\n", b"PK\x03\x04SECRET1"])
 def test_a_file_that_is_refused_is_not_quoted(data):
     with pytest.raises(Refusal) as refused:
         read(data)

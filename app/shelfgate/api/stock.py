@@ -263,7 +263,9 @@ def import_codes(body: GivenCodes) -> Task:
     # A line break would make two rows of one code. As a control character it fails its own row.
     csv.writer(text).writerows([code.replace("\r", "\t").replace("\n", "\t") or "?"] for code in ["code", *body.codes])
     stream = io.BytesIO(text.getvalue().encode())
-    return task_as_it_is(code_files.start(site(), actor(), _target(body), "API", stream, body.operation_id).id)
+    return task_as_it_is(
+        code_files.start(site(), actor(), _target(body), "API", stream, body.operation_id, literal=True).id
+    )
 
 
 @routes.post("/stock/codes/generate", Permission.SUBMIT, status=202, conflicts=_REUSED)

@@ -9,6 +9,7 @@ from shelfgate.errors import FileCode
 from shelfgate.files import limits
 from shelfgate.i18n import _
 from shelfgate.sheets import code_files
+from shelfgate.sheets.code_rows import mentioned_codes
 from shelfgate.site import Site
 from shelfgate.supply.stock import pool_confirmation
 from shelfgate.supply.stock.pool_confirmation import StrikeCounts
@@ -48,7 +49,7 @@ def strike_file(site: Site, actor: Actor, merchant_id: int, stream: IO[bytes]) -
     data = stream.read(code_files.MAX_BYTES + 1)
     if len(data) > code_files.MAX_BYTES:
         raise FileCode.FILE_TOO_LARGE.refusal("file", limit=code_files.MAX_BYTES // limits.MB)
-    rows = list(islice(code_files.rows_of(data), limits.MAX_ROWS + 1))
+    rows = list(islice(mentioned_codes(data), limits.MAX_ROWS + 1))
     if len(rows) > limits.MAX_ROWS:
         raise limits.too_many_rows()
     if not rows:
