@@ -1,6 +1,6 @@
 """What differs between two documents, two releases, and two styles."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from shelfgate.db import fetch_in
 from shelfgate.db.tables import jsonld_artifact as artifact
 from shelfgate.db.tables import jsonld_difference, spu
 from shelfgate.jsonld import artifacts, outcomes, recipes, rendering, styles
+from shelfgate.jsonld.mapping import Recipe
 from shelfgate.site import Site
 
 
@@ -19,6 +20,14 @@ class Difference(NamedTuple):
     path: str
     before: str | None
     after: str | None
+
+
+class RenderedTwice(NamedTuple):
+    """A product with its documents by SKU id, in two styles."""
+
+    live: catalog.Live
+    old: dict[int, bytes]
+    new: dict[int, bytes]
 
 
 @dataclass(frozen=True)
@@ -85,18 +94,23 @@ def of_releases(
     return [product for product in changed if product.differences], spu_ids[-1] if len(touched) > size else None
 
 
+def render_both(conn: Connection, spu_ids: Sequence[int], old: Recipe, new: Recipe) -> list[RenderedTwice]:
+    """Render one reading of the products and their stock with two recipes, so that only the recipes differ."""
+    products = sorted(catalog.by_id(conn, spu_ids).values(), key=lambda live: live.id)
+    stock, now = outcomes.available(conn, [live.product for live in products]), clock.now()
+    bodies = ([one.bodies for one in rendering.render_all(products, stock, recipe, now)] for recipe in (old, new))
+    return list(map(RenderedTwice, products, *bodies))
+
+
 def of_styles(site: Site, conn: Connection, after: int = 0, size: int = 20) -> tuple[list[Changed], int | None]:
     """A page of what the configured style would change in today's documents, and the `after` of the next page."""
     listed = jsonld_difference.c.spu_id
     found = conn.scalars(select(listed).where(listed > after).order_by(listed).limit(size + 1)).all()
-    products = sorted(catalog.by_id(conn, found[:size]).values(), key=lambda live: live.id)
-    stock, now = outcomes.available(conn, [live.product for live in products]), clock.now()
-    both = (recipes.load(site, conn), recipes.for_style(site, conn, styles.configured(conn)))
-    old, new = ([one.bodies for one in rendering.render_all(products, stock, recipe, now)] for recipe in both)
+    configured = recipes.for_style(site, conn, styles.configured(conn))
     changed = [
-        Changed(live.id, live.product.title or "", not was, not would_be, of_product(was, would_be))
-        for live, was, would_be in zip(products, old, new, strict=True)
-        if was != would_be
+        Changed(live.id, live.product.title or "", not old, not new, of_product(old, new))
+        for live, old, new in render_both(conn, found[:size], recipes.load(site, conn), configured)
+        if old != new
     ]
     return changed, found[size - 1] if len(found) > size else None
 

@@ -5,12 +5,11 @@ from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy import Connection, select
 
-from shelfgate import clock
 from shelfgate.db import insert_many
 from shelfgate.db.tables import jsonld_difference, jsonld_product, merchant, spu
 from shelfgate.errors import MarkupCode
-from shelfgate.jsonld import outcomes, progress, recipes, releases, sharing, styles
-from shelfgate.jsonld.outcomes import Outcome
+from shelfgate.jsonld import differences, outcomes, progress, recipes, releases, styles
+from shelfgate.jsonld.differences import RenderedTwice
 from shelfgate.jsonld.releases import Pointer
 from shelfgate.jsonld.styles import Style
 from shelfgate.site import store_setting, stored_setting
@@ -70,7 +69,7 @@ def is_due(conn: Connection) -> bool:
 
 def advance(lease: Lease) -> bool:
     """Compare one slice of products, and decide after the last. Returns True if there is more to compare."""
-    site, now = lease.site, clock.now()
+    site = lease.site
     with site.db.read() as conn:
         found = _situation(conn, releases.pointer(conn))
     if not found.is_started:
@@ -82,8 +81,8 @@ def advance(lease: Lease) -> bool:
     with site.db.read() as conn:
         spu_ids, cursor = outcomes.slice_after(conn, jsonld_product.c.spu_id, found.trial.cursor)
         old, new = (recipes.for_style(site, conn, style) for style in (found.served, found.configured))
-    before, after = (sharing.render(site.db, spu_ids, recipe, now) for recipe in (old, new))
-    trial, differing = _compare(replace(found.trial, cursor=cursor), before, after)
+        rendered = differences.render_both(conn, spu_ids, old, new)
+    trial, differing = _compare(replace(found.trial, cursor=cursor), rendered)
     with lease.transaction() as conn:
         if _situation(conn, releases.lock(conn)) != found:
             return True
@@ -127,13 +126,12 @@ def _with_first_patterns(conn: Connection, served: Style, configured: Style) -> 
     return served.model_copy(update={"options": options})
 
 
-def _compare(trial: Trial, before: Sequence[Outcome], after: Sequence[Outcome]) -> tuple[Trial, list[int]]:
+def _compare(trial: Trial, rendered: Sequence[RenderedTwice]) -> tuple[Trial, list[int]]:
     """Add a slice to the trial's counts. Also returns the products whose documents differ."""
     differing = []
-    for one, other in zip(before, after, strict=True):
-        old, new = one.rendered.bodies, other.rendered.bodies
+    for live, old, new in rendered:
         if old != new:
-            differing.append(one.spu_id)
+            differing.append(live.id)
         trial = replace(
             trial,
             before=trial.before + len(old),
