@@ -11,7 +11,8 @@ x-shelfgate: &shelfgate
   environment:
     SHELFGATE_DATABASE_URL: mysql+pymysql://shelfgate:${MYSQL_PASSWORD:?letters and digits}@mysql/shelfgate
     SHELFGATE_REDIS_URL: redis://redis:6379/0
-    SHELFGATE_SITE_URL: ${SHELFGATE_SITE_URL:?the address that users reach}
+    SHELFGATE_SITE_URL: ${SHELFGATE_SITE_URL:-}
+    SHELFGATE_CONSOLE_URL: ${SHELFGATE_CONSOLE_URL:-}
     SHELFGATE_SECRET_KEY: ${SHELFGATE_SECRET_KEY:?openssl rand -hex 32}
     SHELFGATE_DATA_KEY: ${SHELFGATE_DATA_KEY:?openssl rand -hex 32}
     SHELFGATE_PROXY_COUNT: ${SHELFGATE_PROXY_COUNT:-1}

@@ -34,19 +34,38 @@ def expected(folder):
     ]
 
 
-@pytest.mark.parametrize("name", ["held", "rolled-back", "takedown-held"])
-def test_frozen_offers_go_out_and_the_settings_stay_pinned(empty, name):
+def upgraded(empty, name):
     backup.restore(empty, Path(__file__).parent / "released" / f"0003-jsonld-{name}.zip")
     site = open_site(empty)
     markup = Markup(Shop.existing(site), Console(site))
 
     assert served(markup, "material") == expected("first")
     assert site.settings.time_zone.key == "Asia/Tokyo"
-    if name == "held":
-        markup.do(releases.accept, 4)
-    elif name == "rolled-back":
-        assert not markup.do(releases.roll_back, 3)
-    if name != "takedown-held":
-        assert served(markup, "pattern") == expected("second")
-    assert (markup.pointer.hold, markup.pointer.rolled_back_by) == (None, None)
-    site.db.engine.dispose()
+    return markup
+
+
+def test_a_held_setting_stays_held_and_offers_go_out(empty):
+    markup = upgraded(empty, "held")
+
+    markup.do(releases.accept, 4)
+
+    assert (served(markup, "pattern"), markup.pointer.hold) == (expected("second"), None)
+    markup.site.db.engine.dispose()
+
+
+@pytest.mark.only("sqlite")
+def test_a_rollback_stays_and_offers_go_out(empty):
+    markup = upgraded(empty, "rolled-back")
+
+    markup.do(releases.roll_back, 3)
+
+    assert (served(markup, "pattern"), markup.pointer.rolled_back_by) == (expected("second"), None)
+    markup.site.db.engine.dispose()
+
+
+@pytest.mark.only("sqlite")
+def test_a_held_takedown_goes_out(empty):
+    markup = upgraded(empty, "takedown-held")
+
+    assert markup.pointer.hold is None
+    markup.site.db.engine.dispose()

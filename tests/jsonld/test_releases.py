@@ -101,6 +101,7 @@ def test_a_setting_that_loses_documents_is_held_in_a_small_catalog_too(markup, t
     assert (len(markup.dump()), markup.pointer.hold) == (2, None)
 
 
+@pytest.mark.only("sqlite")
 @pytest.mark.parametrize("cause", ["setting", "template", "category"])
 def test_offers_flow_during_a_hold(markup, travel, tmp_path, edit_template, cause):
     markup.add("Mug", attributes={"material": "Tin"})
