@@ -12,6 +12,7 @@ import click
 from shelfgate import files, hosts
 from shelfgate.accounts import COMMAND_LINE, merchants
 from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
+from shelfgate.cli.changes import print_samples
 from shelfgate.cli.waiting import json_option, print_summary, wait_for
 from shelfgate.errors import Problem
 from shelfgate.runner import assistant
@@ -127,6 +128,8 @@ def import_file(
     if not as_json:
         _print_reading(files.Reading.model_validate(task.reading) if task.reading else None, dry_run)
     print_summary(task, forecast(task) if dry_run else summary(task), as_json)
+    if dry_run and not as_json:
+        print_samples(site, task)
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 
 

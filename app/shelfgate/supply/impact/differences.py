@@ -85,7 +85,7 @@ def differences(
                 yield found
                 covered.add(found.field)
         if changed := {name: value for name, value in patch.skus.get(new.id, {}).items() if name not in covered}:
-            sku_fields = fields_of(old)
+            sku_fields = {"title": before.title} | fields_of(old)  # without a title of its own, it shows the product's
             for name, value in changed.items():
                 kind = _kind_of(name, sku_fields.get(name), value, context)
                 if name == "image" and kind == ChangeKind.PICTURES_REPLACED and _pictures(after.images):

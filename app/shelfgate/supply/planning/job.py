@@ -17,16 +17,15 @@ from shelfgate.jsonld import recipes
 from shelfgate.jsonld.forewarning import Forewarner
 from shelfgate.model.document import MAX_VARIANTS
 from shelfgate.model.keys import fold
-from shelfgate.model.patch import apply
 from shelfgate.model.source import Fields
 from shelfgate.site import Site
 from shelfgate.supply import changes, holds, risk, rows, staging, tasks
 from shelfgate.supply.batches import BatchTooLarge
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
-from shelfgate.supply.ownership import guard
 from shelfgate.supply.planning import returning
 from shelfgate.supply.planning.completing import category_named
+from shelfgate.supply.planning.forecast import forecast
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
 from shelfgate.supply.planning.product import plan_edit
 from shelfgate.supply.staging import Staged
@@ -50,26 +49,27 @@ def plan_batch(lease: Lease) -> None:
     plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, lives)
     with site.db.read() as conn:
         assessor = risk.assessor_for(conn, task, lives.values(), (plan.patch for plan in plans.values()))
+        figures, impact = forecast(conn, task, plans, lives, assessor)
     contested |= {key for key, live in lives.items() if live.id in assessor.overrides}
     _forewarn(site, task, plans.values())
-    forecast: Counter[str] = Counter()
-    for key, plan in plans.items():
-        _add_forecast(forecast, _as_admitted(task, plan, lives.get(key), assessor), lives.get(key), assessor)
+    tables = impact.packed_rows(task.id, start)
     staged = staging.packed_rows(_staged(task, plans, lives, contested))
+    agreed = [c for key, p in plans.items() if not assessor.holds_counts(lives.get(key)) for c in p.agreed_counts]
 
     with lease.last_transaction() as conn:
         books = Books(conn)
         for plan in plans.values():
             _record_outcomes(books, task.id, plan)
-        for name, count in forecast.items():
+        for name, count in figures.items():
             books.figure(task.id, name, count)
         for item_nos in oversized:
             problem = RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
             books.end(task.id, item_nos, ItemStatus.PENDING, ItemStatus.FAILED, problem)
         staging.save_rows(conn, staged)
+        impact.save(conn, books, task.id, tables)
         holds.note(conn, task, plans)
-        staging.save_agreed_counts(conn, task.id, start, [s for p in plans.values() for s in p.agreed_counts])
-        books.then(task.id, risk.hold_limits(assessor.policy))
+        staging.save_agreed_counts(conn, task.id, start, agreed)
+        books.then(task.id, risk.hold_limits(conn, assessor.policy))
         books.close(working_on=task.id)
 
 
@@ -77,11 +77,17 @@ def _staged(
     task: Record, plans: Mapping[str, ProductPlan], lives: Mapping[str, Live], contested: set[str]
 ) -> Iterator[Staged]:
     for key, plan in plans.items():
-        live, restated = lives.get(key), plan.restated if key in contested else []
+        live, restated = lives.get(key), [*plan.restated, *_restated_counts(plan)] if key in contested else []
         if plan.patch or plan.counts or restated:
             spu_id, version = (live.id, live.version) if live else (None, None)
             parts = (plan.patch, plan.patch_items, plan.counts, restated)
             yield Staged(task.id, plan.lines[0].item_no, key, spu_id, version, *parts)
+
+
+def _restated_counts(plan: ProductPlan) -> list[tuple[int, str]]:
+    """The SKUs for which the rows give a figure of stock. Even one that changes nothing outdates a waiting count."""
+    stated = {line.sku_id for line in plan.lines if line.counts and line.sku_id and line.row.stock is not None}
+    return [(sku_id, staging.STOCK) for sku_id in sorted(stated | {count.sku_id for count in plan.agreed_counts})]
 
 
 def owned_items(conn: Connection, task_id: int, start: int, stop: int) -> dict[str, list[int]]:
@@ -217,28 +223,3 @@ def _record_outcomes(books: Books, task_id: int, plan: ProductPlan) -> None:
         books.note(task_id, line.item_no, line.row.problems)
         if line.action:
             books.figure(task_id, f"plan:{line.action}")
-
-
-def _as_admitted(task: Record, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> ProductPlan:
-    """What a supplier may not write trips no rule, or a few protected prices would hold up each of its runs."""
-    if task.source_type != "SUPPLIER" or not (live and plan.after):
-        return plan
-    rest = guard.sift(assessor, live, plan.patch).rest
-    return plan if rest is plan.patch else replace(plan, patch=rest, after=apply(live.product, rest) if rest else None)
-
-
-def _add_forecast(figures: Counter[str], plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> None:
-    """Applying assesses each change again. This is for the preview, and for the rule that holds a task."""
-    if plan.after is None:
-        return
-    assessment = assessor.assess(live, plan.patch, plan.after)
-    size = len(plan.patch_items)
-    figures["plan:changes"] += size
-    figures["plan:no_image"] += not (plan.after.images or any(sku.image for sku in plan.after.skus))
-    if not assessment.needs_review:
-        return
-    figures["plan:review"] += size
-    tripped: Counter[str] = Counter()
-    for rule, sku_id in {(flag.rule, flag.sku_id) for flag in assessment.flags}:
-        tripped[rule] += size if sku_id is None else 1
-    figures.update({f"rule:{name}": min(count, size) for name, count in tripped.items()})

@@ -101,7 +101,7 @@ def _high_compare_at(old: Sku, new: Sku, policy: Policy) -> Iterator[Flag]:
     def factor(sku: Sku) -> Decimal:
         return sku.compare_at_price / sku.price if sku.compare_at_price and sku.price else Decimal()
 
-    if new.compare_at_price and new.price and factor(new) > max(factor(old), policy.max_compare_at_factor):
+    if new.compare_at_price and new.price and factor(new) > max(factor(old), Decimal(policy.max_compare_at_factor)):
         compare_at, price = price_text(new.compare_at_price, new.currency), price_text(new.price, new.currency)
         facts = {"compare_at": compare_at, "price": price, "factor": policy.max_compare_at_factor}
         yield Flag(Rule.COMPARE_AT, new.id, facts)

@@ -43,7 +43,7 @@ def harm_figure(harm: str) -> str:
     return f"harm:{harm}"
 
 
-def hold_limits(policy: Policy, conn: Connection | None = None) -> Callable[[dict[str, Any]], None]:
+def hold_limits(conn: Connection, policy: Policy) -> Callable[[dict[str, Any]], None]:
     """A step that notes on a task what `holds_whole_task` compares its figures with."""
 
     def step(task: dict[str, Any]) -> None:
@@ -53,7 +53,7 @@ def hold_limits(policy: Policy, conn: Connection | None = None) -> Callable[[dic
             return
         figures |= {"hold:skus": policy.mass_skus, "hold:sku_share": policy.mass_share}
         figures["hold:move"] = policy.mass_price_move
-        if conn and _ONLINE not in figures:  # counted once, and only for a task that may be held
+        if _ONLINE not in figures:  # counted once, and only for a task that may be held
             figures[_ONLINE] = _online_skus(conn, task["merchant_id"])
 
     return step

@@ -78,7 +78,7 @@ def hold_if_sold_out(lease: Lease) -> None:
     with lease.transaction() as conn:
         books = Books(conn)
         impact.save(conn, books, task.id, packed)
-        books.then(task.id, risk.hold_limits(policy, conn))
+        books.then(task.id, risk.hold_limits(conn, policy))
         books.then(task.id, conclude)
         books.close(working_on=task.id)
 
