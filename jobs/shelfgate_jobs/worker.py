@@ -77,7 +77,7 @@ class SweepingWorker(Worker):
     def run_until_stopped(self) -> None:
         """Run jobs until a signal arrives or the burst is finished. The job in hand is finished first."""
         self.bootstrap("WARNING")
-        self._install_signal_handlers()
+        self._install_signal_handlers()  # type: ignore[no-untyped-call]
         try:
             while not self._stop_requested:
                 self._upkeep.run()
@@ -85,7 +85,7 @@ class SweepingWorker(Worker):
                     break
                 if found := self._dequeue():
                     self.execute_job(*found)
-            self.register_death()
+            self.register_death()  # type: ignore[no-untyped-call]
         except RedisError:
             stop_on_signal()  # before the flag is read, or a signal could fall between the two handlers
             if not self._stop_requested:
@@ -94,7 +94,7 @@ class SweepingWorker(Worker):
     def _dequeue(self) -> tuple[Job, Queue] | None:
         self.heartbeat()
         if self.should_run_maintenance_tasks:
-            self.run_maintenance_tasks()
+            self.run_maintenance_tasks()  # type: ignore[no-untyped-call]
         with suppress(DequeueTimeout):
             return Queue.dequeue_any(self.queues, _DEQUEUE_SECONDS, self.connection, serializer=JSONSerializer)
         return None
