@@ -116,7 +116,8 @@ def the_supplier_goes_on(shop):
         supplier = Supplier.__new__(Supplier)
         supplier.shop, supplier.site, supplier.id = shop, shop.site, shop.rows(tables.supplier)[0].id
         supplier.change(address=f"{server.url}/items")
-        assert supplier.full().counts.get("published") == 1
+        assert supplier.full(OPERATOR).counts.get("published") == 1
+        assert shop.sku("S1")["stock"] == 6, "the supplier's 10 was counted before the upgrade"
     finally:
         server.stop()
     assert (shop.sku("S2")["price"], supplier.on_sale() >= {"S1", "S2", "S3"}) == ("11.00", True)

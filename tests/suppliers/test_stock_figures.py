@@ -90,7 +90,7 @@ def test_the_figure_of_a_new_sku_arrives_with_whichever_row_creates_it(shop, ser
 
 
 @sqlite
-def test_each_variant_in_a_feed_has_its_own_figure(shop, server):
+def test_each_variant_in_a_feed_has_its_own_figure_also_by_location(shop, server):
     def serve(supplier, text):
         server.app = answering(text)
         assert supplier.full(OPERATOR).task.errors == []
@@ -102,3 +102,9 @@ def test_each_variant_in_a_feed_has_its_own_figure(shop, server):
     assert serve(supplier, header + "tee,Tee,Size,S,T-S,10,8\ntee,,,M,T-M,10,8\n") == [8, 8]
     sell(shop, "T-S", 3)
     assert serve(supplier, header + "tee,Tee,Size,S,T-S,10,8\ntee,,,M,T-M,10,2\n") == [5, 2]
+
+    places = "sku,warehouse,stock\nT-S,North,4\nT-S,South,{}\nT-M,North,2\n"
+    assert serve(supplier, places.format(5))[0] == 9
+    sell(shop, "T-S", 3)
+    assert serve(supplier, places.format(5))[0] == 6
+    assert serve(supplier, places.format(7))[0] == 11

@@ -62,6 +62,10 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     batch = _run(site, row, Kind.FULL if full else Kind.INCREMENTAL)
     if batch.problem:
         complain(Problem.from_json(batch.problem))
+    if questions := batches.open_questions(row, batch):
+        for question in questions[1:]:
+            complain(question.problem)
+        click.echo(f"A feed's questions are answered in the console, at /admin/suppliers/named/{row.name}", err=True)
     if batch.status != State.DONE:
         if not batch.problem:
             complain(SupplierCode.SUPPLIER_RUN_CANCELLED.error(run=batch.id))

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from shelfgate import clock, deadletters
+from shelfgate import clock, deadletters, files
 from shelfgate.db import Record
 from shelfgate.db.tables import dead_letter, sync_batch
 from shelfgate.deadletters import ErrorType, Letter
@@ -34,6 +34,7 @@ class State(StrEnum):
 
 SWEEPS = (Kind.FULL, Kind.INCREMENTAL)  # only one of these at a time
 ACTIVE = (State.FETCHING, State.FETCHED, State.LOADING)
+QUESTIONS = "questions"  # in the checkpoint of a run that failed because its feed can be read in two ways
 
 
 def get(conn: Connection, batch_id: int) -> Record:
@@ -55,6 +56,13 @@ def active_sweep(conn: Connection, supplier_id: int) -> Record | None:
     batch = sync_batch.c
     query = select(sync_batch).where(batch.status.in_(ACTIVE), batch.supplier_id == supplier_id, batch.kind.in_(SWEEPS))
     return conn.execute(query).first()
+
+
+def open_questions(supplier: Record, batch: Record | None) -> list[files.Question]:
+    """What the run failed for want of an answer to, unless the supplier's settings have changed since."""
+    if batch is None or batch.status != State.FAILED or batch.revision != supplier.revision:
+        return []
+    return list(map(files.Question.from_json, (batch.checkpoint or {}).get(QUESTIONS, ())))
 
 
 def create(conn: Connection, supplier: Record, kind: Kind, status: State, **values: Any) -> Record:

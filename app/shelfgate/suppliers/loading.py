@@ -1,6 +1,6 @@
 """The job that turns a fetched run into a task. From its items on, that task is like any import."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, select, update
@@ -75,6 +75,8 @@ def load(lease: Lease) -> None:
         with lease.last_transaction() as conn:
             batches.cancel(conn, supplier, batch)
         lease.site.blobs.delete(sifting.parts_folder(batch.id))
+    except files.NeedsAnswer as asked:
+        _fail(lease, asked.problem, may_pass=False, questions=asked.questions)
     except Refusal as refusal:
         _fail(lease, refusal.problem, may_pass=False)
 
@@ -83,13 +85,15 @@ def give_up(lease: Lease, problem: Problem) -> None:
     _fail(lease, problem, may_pass=True)
 
 
-def _fail(lease: Lease, problem: Problem, *, may_pass: bool) -> None:
+def _fail(lease: Lease, problem: Problem, *, may_pass: bool, questions: Sequence[files.Question] = ()) -> None:
     def refuse(task: dict[str, Any]) -> list[NewJob]:
         task.update(refusal={"problem": problem.to_json(), "questions": []}, cancel_requested=True)
         return stages.begin_cancelling(task) if task["current_stage"] == Stage.PARSING else []
 
     with lease.last_transaction() as conn:
         batch = batches.get(conn, lease.args["batch"])
+        if questions:
+            batches.alter(conn, batch, checkpoint={batches.QUESTIONS: [one.to_json() for one in questions]})
         if batch.status in batches.ACTIVE:
             batches.fail(conn, registry.get(conn, batch.supplier_id), batch, problem, may_pass=may_pass)
         if batch.status == State.LOADING:

@@ -10,7 +10,7 @@ from shelfgate.errors import SupplierCode
 from shelfgate.files.cells import CLEAR, Cell, excerpt
 from shelfgate.files.dialects.dialect import Sample
 from shelfgate.files.dialects.generic import Generic
-from shelfgate.files.fields import OPTION, Field, field_named, fields_in, known_fields
+from shelfgate.files.fields import ADJUSTMENTS, OPTION, Field, field_named, fields_in, known_fields
 from shelfgate.files.listing import UNPRICED
 from shelfgate.i18n import _
 from shelfgate.suppliers import json_body, paths
@@ -66,7 +66,7 @@ def check(setup: Setup, context: files.Context) -> None:
     fields, names = known_fields(context), [name for name, _source in setup.mapping]
     is_feed = setup.connector == Connector.FEED
     for name in names:
-        if field_named(name, fields) is None and not (is_feed and name == files.IGNORE):
+        if field_named(name, fields) is None and not (is_feed and (name == files.IGNORE or name in ADJUSTMENTS)):
             raise invalid("mapping", _("There is no field “%(name)s”.", name=excerpt(name)))
         if names.count(name) > 1 and name not in ("images", files.IGNORE):
             raise invalid("mapping", _("The field “%(name)s” is mapped twice.", name=name))

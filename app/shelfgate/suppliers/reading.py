@@ -6,12 +6,13 @@ from pathlib import Path
 
 import orjson
 
-from shelfgate import files
+from shelfgate import catalog, files
 from shelfgate.db import Record, chunks
 from shelfgate.errors import CellCode, FileCode, Refusal, SupplierCode
 from shelfgate.files.cells import is_blank
 from shelfgate.files.listing import UNPRICED, stock_figure
 from shelfgate.model.keys import fold
+from shelfgate.model.source import SourceRow
 from shelfgate.site import Site
 from shelfgate.suppliers import json_body, mapping, pages, records, registry
 from shelfgate.suppliers.batches import Kind
@@ -20,6 +21,7 @@ from shelfgate.suppliers.setup import Connector, Setup
 from shelfgate.suppliers.spool import Line, Spool
 from shelfgate.supply import intake
 from shelfgate.supply.stages import BATCH
+from shelfgate.supply.statuses import ItemStatus
 
 
 @dataclass
@@ -53,6 +55,13 @@ def _refuse_cut_last_row(rows: Iterable[files.RawRow], reader: files.RowReader) 
         raise SupplierCode.SUPPLIER_FEED_CUT_SHORT.refusal(row=last.row_no)
 
 
+def _failed_if_date(row: SourceRow, arrival: intake.Arrival) -> intake.Arrival:
+    """Fail a row whose code a spreadsheet program has turned into a date, before it can become a product."""
+    if any(error.code is CellCode.CODE_IS_DATE for error in row.errors):
+        return arrival._replace(product_key="", status=ItemStatus.FAILED, problems=row.problems)
+    return arrival
+
+
 class Reader:
     def __init__(self, site: Site, supplier: Record, batch: Record, spool: Spool) -> None:
         self._site, self._supplier, self._batch, self._spool = site, supplier, batch, spool
@@ -81,9 +90,21 @@ class Reader:
                 reader = files.RowReader(self._read.reading, self._context)
                 rows = _refuse_cut_last_row(conversion.rows, reader) if ends_mid_line else conversion.rows
                 self._add(reader, 1, ((row, "") for row in rows))
+            self._ask_for_missing_columns()
         except Refusal as refusal:
             if refusal.problem.code not in (FileCode.FILE_EMPTY, FileCode.FILE_NO_ROWS):
                 raise
+
+    def _ask_for_missing_columns(self) -> None:
+        """A feed with no title or price column can only update, so it asks for them if none of its products is live."""
+        missing = self._read.reading.missing_columns
+        if not (missing and self._spool.has_products()):
+            return
+        for products in self._spool.products(BATCH):
+            with self._site.db.read() as conn:
+                if catalog.by_key(conn, self._supplier.merchant_id, products):
+                    return
+        raise files.NeedsAnswer(tuple(map(files.Question.from_json, missing.values())))
 
     def _read_records(self, stored: Sequence[Record]) -> None:
         setup, read = self._setup, self._read
@@ -106,7 +127,9 @@ class Reader:
         for some in chunks(rows, BATCH):
             said = [reader.read(raw) for raw, _code in some]
             with self._site.db.read() as conn:
-                arrivals = intake.place(conn, self._supplier.merchant_id, said)
+                if self._setup.connector == Connector.FEED and not self._setup.choices.date_codes:
+                    intake.reject_date_codes(conn, self._supplier.merchant_id, said)
+                arrivals = list(map(_failed_if_date, said, intake.place(conn, self._supplier.merchant_id, said)))
             lines = []
             for (raw, code), row, arrival in zip(some, said, arrivals, strict=True):
                 key = arrival.product_key

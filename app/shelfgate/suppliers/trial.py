@@ -30,6 +30,8 @@ class Trial:
     samples: dict[str, list[str]] = field(default_factory=dict)  # by the source of each line of the mapping
     rows: list[SourceRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    questions: list[files.Question] = field(default_factory=list)
+    is_whole: bool = True  # if not, a feed's later rows may raise more questions
 
 
 def try_out(site: Site, setup: Setup, credential: str, context: files.Context) -> Trial:
@@ -56,8 +58,11 @@ def _try_file(site: Site, trial: Trial, body: bytes, context: files.Context) -> 
     trial.samples = {column.header: [sample[0] for sample in column.samples] for column in preview.columns}
     trial.sources = {header: next(iter(values), "") for header, values in trial.samples.items()}
     trial.rows = [row for _raw, row in preview.rows[:_ROWS]]
-    trial.problems += [*(question.problem for question in preview.questions), *preview.notices]
-    if preview.detected.dialect == "generic" and not trial.setup.mapping:
+    trial.problems += preview.notices
+    trial.is_whole = preview.is_whole
+    trial.questions = list(preview.questions) or [one for one in preview.missing_columns if one.answers]
+    # A line of the mapping counts as an answer, so none is filled in while a guess is in question.
+    if preview.detected.dialect == "generic" and not (trial.setup.mapping or trial.questions):
         found = tuple(
             (name, column.header) for column in preview.columns for name in column.fields if name != files.AUTO
         )

@@ -1,5 +1,6 @@
 """Adding a supplier and changing it. Only admins set addresses and credentials."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from flask import Blueprint, flash, render_template, request, url_for
@@ -11,8 +12,9 @@ from shelfgate.accounts import Permission, merchants
 from shelfgate.categories import current_templates
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal
+from shelfgate.files.fields import ADJUSTMENTS
 from shelfgate.i18n import _
-from shelfgate.suppliers import registry
+from shelfgate.suppliers import batches, health, registry
 from shelfgate.suppliers.setup import Connector, invalid
 from shelfgate.suppliers.trial import Trial, try_out
 from shelfgate.supply.rows import file_context
@@ -33,8 +35,10 @@ def edit(supplier_name: str | None = None) -> ResponseReturnValue:
     if supplier is None and chosen is None:
         return render_template("suppliers/choose.html")
     before = registry.setup_of(supplier) if supplier else form.first_setup(chosen or Connector.API)
+    with site().db.read() as conn:
+        asked = batches.open_questions(supplier, health.latest_sweep(conn, supplier.id)) if supplier else []
     if request.method == "GET":
-        return _page(supplier, before.connector, form.values_of(before))
+        return _page(supplier, before.connector, form.values_of(before), questions=asked)
     values = form.typed_values(request.form, before)
     try:
         setup, typed = form.read(values, before.connector), request.form.get("credential", "")
@@ -43,7 +47,8 @@ def edit(supplier_name: str | None = None) -> ResponseReturnValue:
             with site().db.read() as conn:
                 context = registry.context_for(site(), conn, _merchant_id(supplier), setup)
             trial = try_out(site(), setup, credential, context)
-            return _page(supplier, before.connector, form.values_of(trial.setup), trial)
+            later = [] if trial.is_whole else [one for one in asked if not form.is_answered(one, setup)]
+            return _page(supplier, before.connector, form.values_of(trial.setup), trial, trial.questions or later)
         merchant_id, trusted = _merchant_id(supplier), "trusted" in request.form
 
         def save(conn: Connection) -> Record:
@@ -74,17 +79,19 @@ def _page(
     connector: Connector,
     values: dict[str, Any],
     trial: Trial | None = None,
+    questions: Sequence[files.Question] = (),
     problem: Problem | None = None,
 ) -> str:
     with site().db.read() as conn:
         fields = files.field_choices(file_context(site(), conn, values["category"], None))
-        left_out = (files.AUTO,) if connector == Connector.FEED else (files.AUTO, files.IGNORE)
+        left_out = (files.AUTO,) if connector == Connector.FEED else (files.AUTO, files.IGNORE, *ADJUSTMENTS)
         return render_template(
             "suppliers/_form.html" if is_htmx() else "suppliers/edit.html",
             supplier=supplier,
             connector=connector,
             values=values,
             trial=trial,
+            questions=questions,
             problem=problem,
             merchants=merchants.visible_to(conn, actor()),
             categories=current_templates(conn).values(),

@@ -49,6 +49,7 @@ def show(supplier_name: str, run_id: int) -> str:
             busy=is_busy(run),
             page=page_of(conn, stored, sync_page.c.page_no, number("after"), size=20),
             letters=batches.letters_of(conn, supplier, batch) if batch.status == batches.State.FAILED else [],
+            questions=batches.open_questions(supplier, batch),
             kept_days=pages.KEPT.days,
         )
 
