@@ -119,7 +119,7 @@ def test_google():
     ],
 )
 def test_other_sheets_are_mapped_by_synonyms_and_never_take_the_cost(headers):
-    result = read(headers + "\nA,Mug,2,9,5,3\n", currency="CNY")
+    result = read(headers + "\nA,Mug,2,9,5,3\n", currency="CNY" if "元" in headers else None)
     (row,) = result.rows
     assert (row.sku_code, row.product, row.stock) == ("A", {"title": "Mug"}, 3)
     assert (row.sku["price"], row.sku["compare_at_price"]) == ("5", "9")
@@ -127,9 +127,9 @@ def test_other_sheets_are_mapped_by_synonyms_and_never_take_the_cost(headers):
 
 
 def test_two_equally_likely_price_columns_are_asked_about():
-    data = "Artikelnummer;Preis netto;Preis brutto\nA;10;11,90\n"
+    data = "Artikelnummer;Preis Laden;Preis Web\nA;10;11,90\n"
     assert refusal(data).code.name == "COLUMN_AMBIGUOUS"
-    assert read(data, mapping=[("preis brutto", "price")]).sku("price") == ["11.9"]
+    assert read(data, mapping=[("preis web", "price")]).sku("price") == ["11.9"]
 
 
 def test_a_repeated_price_header_is_asked_about():
@@ -138,7 +138,9 @@ def test_a_repeated_price_header_is_asked_about():
 
 @pytest.mark.parametrize("header", ["price_cents", "Price (in cents)", "价格（分）", "Цена, тыс. руб."])
 def test_an_amount_in_another_scale_is_not_taken_for_the_price(header):
-    assert read(f"sku;title;{header}\nA;Mug;500\n").reading.unread == [header]
+    data = f"sku;title;{header}\nA;Mug;500\n"
+    assert refusal(data).params["column"] == header
+    assert read(data, keep_unread=True).reading.unread == [header]
 
 
 def test_unknown_status_words_are_asked_about():

@@ -1,6 +1,5 @@
 """Importing a file."""
 
-from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -55,7 +54,7 @@ class Import(Parameters):
         False,
         description="Leave unread each column and hidden row that would be asked about; take the price as it stands.",
     )
-    add_tax: Decimal | None = Field(None, ge=0, le=100, description="The percentage to add to prices without tax.")
+    add_tax: float | None = Field(None, ge=0, le=100, description="The percentage to add to prices without tax.")
     price_per: int | None = Field(None, ge=1, le=10**9, description="How many units each price is for.")
     hidden_rows: Literal["read", "skip"] | None = Field(None, description="What to do with a workbook's hidden rows.")
     date_codes: bool = Field(False, description="New codes that look like dates, such as `11-Jun`, are meant.")

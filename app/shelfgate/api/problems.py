@@ -49,12 +49,13 @@ class Question(Finding):
     """A file can be read in more than one way, and an option of the import must say which."""
 
     option: str | None
+    column: str | None = Field(description="The header of the column that the question is about.")
     answers: list[str] = Field(description="The option's possible values, where there are few.")
 
     @classmethod
     def asked(cls, question: files.Question) -> Self:
         values = [f"{question.word}={value}" if question.word else value for value, _ in question.answers]
-        return cls.of(question.problem, option=option_for(question.problem), answers=values)
+        return cls.of(question.problem, option=option_for(question.problem), column=question.column, answers=values)
 
 
 class ProblemDetails(Answer):

@@ -186,7 +186,10 @@ class CellCode(Code):
         Layer.SCHEMA,
         N_("A code became a date"),
         N_("A spreadsheet program turned the %(field)s into the date %(value)s."),
-        N_("Format the column as Text, then type the code again."),
+        N_(
+            "Format the column as Text, then type the code again. If a code in a text cell is meant as it stands, "
+            "say so (--date-codes)."
+        ),
     )
     GTIN_CHECK_DIGIT = (
         Layer.SCHEMA,

@@ -17,14 +17,17 @@ from shelfgate.files.values.numbers import narrow, parse_number
 from shelfgate.model.money import MAX_AMOUNT, PLACES, decimal_text
 from shelfgate.model.source import SourceRow
 
-_TICKS = frozenset("xX✓✔√☑+")
+_MORE_FLAGS = {
+    **dict.fromkeys(("x", "✓", "✔", "√", "☑", "+", "j", "t", "tak", "ano", "evet", "igen", "kyllä", "有"), True),
+    **dict.fromkeys(("✗", "✘", "☐", "f", "nee", "nej", "nei", "nie", "ne", "hayır", "nem", "ei", "不"), False),
+}
 _DOZEN = re.compile(r"(?:per |/)?(?:doz(?:en)?|dz|dutzend|douzaine|docena|дюжина|打)\.?", re.IGNORECASE)
 _PACK_WORDS = re.compile(r"^(?:(?:per|pro|je|par|por|за|x)\b|[/×每])|^[^\W\d]+ (?:of|de|à|zu|mit|по)\b|^x(?=\d)", re.I)
 
 
 def flag_of(text: str) -> bool | None:
     """Yes or no, where a tick is a yes."""
-    return True if text in _TICKS else words.yes_or_no(text)
+    return _MORE_FLAGS.get(text.lower(), words.yes_or_no(text))
 
 
 def pack_size_of(text: str, mark: str | None = None) -> Decimal | None:
@@ -147,7 +150,7 @@ class Adjuster:
             is_valid = units in ([], ["折"]) or (units == ["%"] and value > 10)
             reduced = price * share
         elif units == ["%"] or (name == Adjustment.DISCOUNT_PERCENT and not units):
-            # A bare 0.25 is how a spreadsheet stores a cell that shows 25%.
+            # A bare 0.25 is as likely to mean 25% as a quarter of one percent.
             reduced, is_valid = price * (1 - abs(value) / 100), bool(units) or not 0 < abs(value) < 1
         elif name == Adjustment.DISCOUNT_FRACTION:
             reduced, is_valid = price * (1 - abs(value)), not units

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from shelfgate.files.cells import plain
 from shelfgate.files.containers.book import Line
 from shelfgate.files.dialects import header_score, header_words
-from shelfgate.files.values.currency import currencies_of
-from shelfgate.files.values.numbers import parse_number
+from shelfgate.files.questions.columns import is_amount
 
 _LONGEST_LABEL = 40
 _YEAR = re.compile(r"20\d\d")
@@ -63,9 +62,7 @@ def _labels(header: Line, line: Line) -> dict[int, str]:
 
 
 def _is_label(text: str) -> bool:
-    number = parse_number(text)
-    is_amount = number is not None and all(map(currencies_of, number.words))
-    return len(text) <= _LONGEST_LABEL and (not is_amount or _YEAR.fullmatch(text) is not None)
+    return len(text) <= _LONGEST_LABEL and (not is_amount(text) or _YEAR.fullmatch(text) is not None)
 
 
 def _names_a_group(label: str) -> bool:
@@ -76,4 +73,4 @@ def _names_a_group(label: str) -> bool:
 
 def _holds_numbers(index: int, data: Sequence[Line]) -> bool:
     texts = [text for line in data if index < len(line.cells) and (text := plain(line.cells[index]))]
-    return sum(parse_number(text) is not None for text in texts) > len(texts) / 2
+    return sum(map(is_amount, texts)) > len(texts) / 2

@@ -23,8 +23,8 @@ from shelfgate.files.table import HIDDEN
 from shelfgate.files.types import Context, RawRow, Reading
 from shelfgate.files.values.currency import mark_in_header
 from shelfgate.files.values.dates import split_period
-from shelfgate.files.values.numbers import unit_in_header
 from shelfgate.files.values.readers import READERS, UNMENTIONED, Draft, Reader, Source, Unreadable
+from shelfgate.files.values.units import factor_in_header
 from shelfgate.files.values.words import is_sentence, is_total
 from shelfgate.model.keys import fold
 from shelfgate.model.source import UNCOUNTED, SourceRow
@@ -82,7 +82,7 @@ class RowReader:
             mark=reading.marks[index] if reading.marks else None,
             order=reading.orders[index] if reading.orders else None,
             currency=mark_in_header(header) if field.kind == "money" else None,
-            grams=unit_in_header(header) if field.unit == "GRM" else None,
+            unit_factor=factor_in_header(header, field.unit),
             image_base=reading.choices.image_base_url,
             statuses=self._statuses,
         )

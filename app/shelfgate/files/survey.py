@@ -18,8 +18,9 @@ from shelfgate.files.types import Context, Question, RawRow, Reading
 from shelfgate.files.values.currency import currencies_of, mark_in_header
 from shelfgate.files.values.dates import parse_date, split_period
 from shelfgate.files.values.images import absolute, split_images
-from shelfgate.files.values.numbers import GRAMS, OTHER_MARK, parse_number
+from shelfgate.files.values.numbers import OTHER_MARK, parse_number
 from shelfgate.files.values.readers import code_text
+from shelfgate.files.values.units import UNIT_WORDS
 from shelfgate.files.values.words import status_of
 from shelfgate.i18n import _
 from shelfgate.model.document import Status
@@ -133,7 +134,7 @@ class Survey:
         marks: Sequence[str] = [cell["symbol"]] if type(cell) is dict and "symbol" in cell else ()
         if type(cell) is str and (number := parse_number(text := plain(cell))):
             marks = number.words
-            if not all(currencies_of(word) or word.lower() in GRAMS or evidence.kind == "stock" for word in marks):
+            if not all(currencies_of(word) or word.lower() in UNIT_WORDS or evidence.kind == "stock" for word in marks):
                 return
             if number.proves:
                 evidence.proven.add(number.proves)

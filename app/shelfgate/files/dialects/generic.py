@@ -12,7 +12,8 @@ from shelfgate.files.stamps import STAMP_HEADER, template_named
 from shelfgate.files.values import words
 from shelfgate.files.values.currency import currencies_of, mark_in_header
 from shelfgate.files.values.images import is_picture_link
-from shelfgate.files.values.numbers import narrow, parse_number, unit_in_header
+from shelfgate.files.values.numbers import narrow, parse_number
+from shelfgate.files.values.units import factor_in_header
 from shelfgate.i18n import N_
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.source import SourceRow
@@ -139,7 +140,10 @@ def needs_confirming(sample: Sample, index: int, name: str) -> bool:
     if is_foreign(header, sample.currency):
         return True
     spaced, signs = says.spaced(header), [narrow(value)[:1] for value in sample.values(index)]
-    is_signed = "+" in signs or (signs.count("-") > len(signs) / 2 and not synonym_of(header))
+    # Under a price's own name, a few signed cells are slips that fail their rows.
+    is_signed = signs.count("+") > len(signs) / 2
+    if not synonym_of(header):
+        is_signed = "+" in signs or signs.count("-") > len(signs) / 2
     return is_signed or bool(says.DIFFERENCE.search(spaced) or says.COST_OR_PRICE.search(spaced))
 
 
@@ -207,7 +211,7 @@ def _values_fit(sample: Sample, index: int, name: str) -> bool:
         return not values or any("." in value or "/" in value or value[0] == "[" for value in values)
     if field and field.unit == "GRM":
         has_unit = _most(values, lambda value: (number := parse_number(value)) and number.words)
-        return has_unit or unit_in_header(header) is not None or _has_only_own_names(sample)
+        return has_unit or factor_in_header(header, field.unit) is not None or _has_only_own_names(sample)
     if field and field.kind == "choice":
         choices = set(map(words.squash, field.choices))
         return all(key in choices or key in words.CONDITIONS for key in map(words.squash, values))

@@ -21,7 +21,7 @@ def _any_of(*parts: str) -> re.Pattern[str]:
     return re.compile("|".join(parts).replace("<", r"(?<![a-zа-я])").replace(">", "(?![a-zа-я])"))
 
 
-_TAXES = "(?:tax(?:es)?|vat|gst|mwst|ust|steuer|mehrwertsteuer|tva|iva|igic|impuestos?|btw|moms|ндс|налог[аио]?)"
+_TAXES = "(?:tax(?:es)?|vat|gst|mw ?st|ust|steuer|mehrwertsteuer|tva|iva|igic|impuestos?|btw|moms|ндс|налог[аио]?)"
 
 PRICE = _any_of("price|pricing|preis|prix|<tarif>|precio|prezzo|preco|prijs|<pris>|<cena>|цена|стоимость|价|價|価")
 # What the shop pays or earns, or what only some of its buyers pay.
@@ -34,7 +34,7 @@ COST = _any_of(
 # Odoo calls its cost so, and other sheets their regular price.
 COST_OR_PRICE = _any_of("^standard price")
 LIST_PRICE = _any_of(
-    "<list|<old>|<prev|<was>|<orig|compar|recommend|suggest|strike|msrp|<rrp>|<mrp>|<uvp>|<pvc>|<pvpr>|empfohlen",
+    "<list(?!ing)|<old>|<prev|<was>|<orig|compar|recommend|suggest|strike|msrp|<rrp>|<mrp>|<uvp>|<pvc>|<pvpr>|empfohlen",
     "streich|<alter>|conseill|barre>|<ancien|anterior|recomend|市场|原价|原價|划线|吊牌|建议|<стар|<ррц>|рекоменд",
 )
 # A list price in this wording is, in many ERP systems, the price that buyers pay.
@@ -66,7 +66,7 @@ DIFFERENCE = _any_of(
     "<ecart|recargo|suplemento|incremento|sobreprecio|toeslag|meerprijs|надбавк|доплат|разница|изменение цены",
     "加价|差价|附加|加價|差額|差额|调价",
 )
-TAX = _any_of(f"<{_TAXES}>|taxe>|steuer|mwst|aliquota|税|稅")
+TAX = _any_of(f"<{_TAXES}>|taxe>|steuer|mw ?st|aliquota|税|稅")
 WITHOUT_TAX = _any_of(
     f"<(?:ex|exc|excl|excluding|exclusive of|without|w o|before|pre|plus|no|ohne|exkl|zzgl|hors|sans|sin|mas|sem|senza"
     f"|без) (?:de )?{_TAXES}>",

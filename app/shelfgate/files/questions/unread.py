@@ -23,6 +23,13 @@ _TWO_DECIMALS = re.compile(r"[.,]\d\d$")
 _PERCENTAGE = re.compile(r"[-+]?[\d.,]+ ?[%％](?: off)?", re.IGNORECASE)
 _PER_SEVERAL = re.compile(r"(?:per|pro|je|par|por|за|/|每) ?\d", re.IGNORECASE)
 _UNIT_HEADER = re.compile(r"\bunit|uom|einheit|unidad|\bед|单位|單位|^me$")
+_VISIBILITY = re.compile(
+    "visib|sichtbar|zichtbaar|published|publication stat|(?:sale|listing|web|shop) ?status|видимость|可见"
+)
+_STATUS = re.compile("status|visib")
+_SELLABLE = re.compile("for sale|sale ok")
+# Under these headers, 0 and 1 are numbers and not a yes or a no.
+_NUMBERS = (says.MEASURE, says.COST, says.NOT_FOR_BUYERS, says.PACK, says.PRICE_UNIT, says.STOCK, says.DIFFERENCE)
 _MOST_STATUS_WORDS = 8
 
 
@@ -165,11 +172,6 @@ def _flag(column: ColumnValues, sheet: SheetFacts) -> Question | None:
     return None
 
 
-_STATUS = re.compile("status|visib")
-_SELLABLE = re.compile("for sale|sale ok")
-_NUMBERS = (says.MEASURE, says.COST, says.NOT_FOR_BUYERS, says.PACK, says.PRICE_UNIT, says.STOCK, says.DIFFERENCE)
-
-
 def _status_words(column: ColumnValues, sheet: SheetFacts) -> Question | None:
     """Words such as `draft` or `sold out` under any header, or a few other words under a header about visibility."""
     if len(column.prices) > _MOST_STATUS_WORDS or column.says(says.ATTRIBUTE_FLAG):
@@ -179,13 +181,10 @@ def _status_words(column: ColumnValues, sheet: SheetFacts) -> Question | None:
         if not is_told and "availability" not in sheet.fed:
             return column.ask(QuestionCode.VISIBILITY_COLUMN, ["availability", "status"])
     elif column.mostly(lambda text: flag_of(text) is None and words.status_of(text)) or (
-        "status" not in sheet.fed and column.says(_VISIBILITY)
+        "status" not in sheet.fed and column.says(_VISIBILITY) and not column.mostly(parse_date)
     ):
         return column.ask(QuestionCode.VISIBILITY_COLUMN, ["status"])
     return None
-
-
-_VISIBILITY = re.compile("visib|sichtbar|видимость|可见")
 
 
 def _amount(column: ColumnValues, sheet: SheetFacts) -> Question | None:
@@ -220,10 +219,10 @@ def _resembles_price(column: ColumnValues) -> bool:
 
 
 def _resembling_header(column: ColumnValues, sheet: SheetFacts) -> Question | None:
-    if _is_not_for_buyers(column):
+    if _is_not_for_buyers(column) or column.says(says.NOT_THE_STOCK):
         return None
     name = field_resembling(column.header)
-    if not name and column.says(says.STOCK) and not column.says(says.NOT_THE_STOCK):
+    if not name and column.says(says.STOCK):
         name = "stock" if column.mostly(str.isdigit) and set(column.prices) != {"0", "1"} else None
     if name in CORE and name not in sheet.fed and name not in ("category", "mpn"):
         return column.ask(QuestionCode.HEADER_RESEMBLES_FIELD, [name], name=name)

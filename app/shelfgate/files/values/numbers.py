@@ -27,12 +27,6 @@ _NOTATIONS = {
     ",": re.compile(rf"(?P<whole>[0-9]*|{_GROUPS.format('.')})(?:,(?P<part>[0-9]+))?"),
 }
 OTHER_MARK = {".": ",", ",": "."}
-GRAMS = {
-    **dict.fromkeys(("g", "gr", "gram", "grams", "г", "гр", "克"), Decimal(1)),
-    **dict.fromkeys(("kg", "kgs", "кг", "千克", "公斤"), Decimal(1000)),
-    **dict.fromkeys(("lb", "lbs"), Decimal("453.59237")),
-    "oz": Decimal("28.349523125"),
-}
 
 
 class Number(NamedTuple):
@@ -91,9 +85,3 @@ def unmistakable(value: Decimal) -> str:
     """A spelling with only one reading: 1.125 could be over a thousand, but 1.1250 cannot."""
     text = decimal_text(value)
     return text + "0" if _TWO_WAYS.fullmatch(text.lstrip("-")) else text
-
-
-def unit_in_header(header: str) -> Decimal | None:
-    """How many grams the unit of `Weight (kg)` has."""
-    words = re.findall(r"千克|公斤|克|[a-zа-я]+", header.lower())
-    return next((GRAMS[word] for word in words if word in GRAMS), None)

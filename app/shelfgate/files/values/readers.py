@@ -17,7 +17,8 @@ from shelfgate.files.values import lists, words
 from shelfgate.files.values.currency import currencies_of
 from shelfgate.files.values.dates import moment_text, parse_date
 from shelfgate.files.values.images import absolute, is_absolute, split_images
-from shelfgate.files.values.numbers import GRAMS, narrow, parse_number
+from shelfgate.files.values.numbers import narrow, parse_number
+from shelfgate.files.values.units import unit_factor
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.hosts import with_scheme
 from shelfgate.model.keys import fold
@@ -50,7 +51,7 @@ class Source:
     mark: str | None = None
     order: str | None = None
     currency: str | None = None  # the code or symbol in its header
-    grams: Decimal | None = None  # in the unit that its header names
+    unit_factor: Decimal | None = None  # from the unit that its header names to the field's
     image_base: str | None = None
 
 
@@ -155,7 +156,8 @@ def _money(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
     if SHOWN_AS in text:
         raise Unreadable(CellCode.PRICE_NOT_AS_SHOWN)
     amount, marks = _number(text, cell, source, CellCode.PRICE_INVALID)
-    if not 0 <= amount < MAX_AMOUNT or not all(map(currencies_of, marks)):
+    is_difference = "+" in narrow(text) and type(cell) is str
+    if is_difference or not 0 <= amount < MAX_AMOUNT or not all(map(currencies_of, marks)):
         raise Unreadable(CellCode.PRICE_INVALID)
     rounded = amount.quantize(_SMALLEST, ROUND_HALF_UP)
     if rounded >= MAX_AMOUNT:
@@ -199,12 +201,15 @@ def _decimal(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
     if _is_placeholder(text, draft):
         return UNMENTIONED
     value, units = _number(text, cell, source, CellCode.NUMBER_INVALID)
-    grams = source.grams
+    factor = source.unit_factor
     if units:
-        grams = GRAMS.get(units[0].lower().rstrip("."))
-        if grams is None or len(units) > 1 or source.field.unit != "GRM":
+        factor = unit_factor(units[0], source.field.unit)
+        if factor is None or len(units) > 1:
             raise Unreadable(CellCode.NUMBER_INVALID)
-    return decimal_text(round(value * grams * 1000) / Decimal(1000) if grams and grams != 1 else value)
+    if factor is None or factor == 1:
+        return decimal_text(value)
+    steps = 1000 if factor > 1 else 10**6  # a larger unit needs more decimals
+    return decimal_text(round(value * factor * steps) / Decimal(steps))
 
 
 def _day(text: str, cell: Cell, source: Source) -> tuple[date, time | None]:
