@@ -35,7 +35,7 @@ def _read_alone(given: Any) -> Wanted:
     except ValidationError as error:
         problems = [
             ApiCode.PATCH_INVALID.error(".".join(map(str, one["loc"]))[:255] or "patch", cause=one["msg"])
-            for one in error.errors()[:_MAX_PROBLEMS]
+            for one in error.errors(include_input=False)[:_MAX_PROBLEMS]
         ]
     key = given.get("product") if isinstance(given, dict) else None
     return Wanted(key[:255] if isinstance(key, str) else "", problems=problems)

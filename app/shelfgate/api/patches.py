@@ -116,7 +116,7 @@ class SkuPatch(_Patch):
     image: Link | None = None
     url: Link | None = None
     attributes: Attributes = Field(default_factory=dict)
-    rate_plans: list[NewRatePlan] | None = Field(None, max_length=100)
+    rate_plans: list[NewRatePlan] | None = Field(None, max_length=100, fail_fast=True)
 
     @property
     def wanted(self) -> WantedSku:
@@ -153,8 +153,8 @@ class ProductPatch(_Patch):
     sellable_rule: NewSellableRule | None = None
     fulfilment_rule: Key | None = Field(None, description="The code of a fulfilment template.")
     refund_rule: Key | None = Field(None, description="The code of a refund template.")
-    input_schema: list[NewBuyerInput] | None = Field(None, max_length=50)
-    skus: list[SkuPatch] = Field(default_factory=list, max_length=MAX_VARIANTS)
+    input_schema: list[NewBuyerInput] | None = Field(None, max_length=50, fail_fast=True)
+    skus: list[SkuPatch] = Field(default_factory=list, max_length=MAX_VARIANTS, fail_fast=True)
 
     @property
     def wanted(self) -> Wanted:

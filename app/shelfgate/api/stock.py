@@ -153,7 +153,7 @@ class NewCodes(Body):
 
 
 class GivenCodes(NewCodes):
-    codes: list[Annotated[str, Field(max_length=1000)]] = Field(min_length=1, max_length=100_000)
+    codes: list[Annotated[str, Field(max_length=1000)]] = Field(min_length=1, max_length=100_000, fail_fast=True)
 
 
 class GeneratedCodes(NewCodes):
