@@ -10,8 +10,9 @@ from shelfgate.sheets import stock_files
 from shelfgate.supply import rollback
 from shelfgate.supply.summary import forecast, summary
 from shelfgate.supply.undo import starting
+from tests.support.api import Client
 from tests.support.console import form_values, words
-from tests.support.editing import bulk_edit
+from tests.support.editing import OpenForm, bulk_edit
 from tests.support.shop import COLLEAGUE, OPERATOR, Task
 
 SIZE = 30
@@ -197,6 +198,38 @@ def test_a_rollback_of_many_variants_is_held(shop):
     shop.upload(variants.format(115), approve=True)
     task = Task(shop, rollback.submit(shop.site, OPERATOR, shop.live("tee"), 1, seen=2)).finish()
     assert task.counts == {"in_review": 1}
+
+
+@sqlite_only
+def test_the_form_says_that_an_edit_of_many_variants_will_wait(shop, console):
+    shop.upload("product,sku,title,option:Size,price\n" + "".join(f"tee,T{n},Tee,{n},10\n" for n in range(SIZE)))
+    form = OpenForm(console.sign_in("olga", "operator"), f"/products/{shop.live('tee').id}/edit")
+    (title,) = (name for name, value in form.values.items() if value == "Tee")
+    form.press("diff", {title: "Garden chair"})
+    assert "It will wait for review" in form.words and "It gives 30 of the 30 online SKUs another" in form.words
+    assert form.submit(shop).counts == {"in_review": 1}
+
+
+@sqlite_only
+def test_an_api_batch_that_sells_out_the_catalog_waits(shop):
+    stock_up(shop)
+    patches = [{"product": f"S{n}", "skus": [{"sku": f"S{n}", "stock": 0}]} for n in range(SIZE)]
+    client = Client.of(shop.site, "operator")
+    task = client.finish(client.batch(*patches, merchant="acme"))
+    assert (task["in_review"], task["held"], stocks(shop)) == (SIZE, "It sells out 30 of the 30 online SKUs.", {5})
+    (change,) = Client.of(shop.site, "reviewer").read(f"/reviews/{task['task_id']}-0")["changes"]
+    assert (change["sku"], change["field"], change["before"], change["after"]) == ("S0", "stock", 5, 0)
+
+
+@sqlite_only
+def test_a_dry_run_prints_the_summary_with_before_and_after(shop, commands, tmp_path):
+    stock_up(shop)
+    (tmp_path / "new.csv").write_text(sheet("price,description", "1000,=SUM({n})"))
+    printed = commands.run("import", tmp_path / "new.csv", "--merchant", "acme", "--dry-run").stdout
+    for said in ("30 prices raised, the largest by 900%", "The whole task waits", "S0  price: 100 -> 1000", "25 more"):
+        assert said in printed
+    table = commands.run("task", "changes", printed.split()[-1]).stdout.splitlines()
+    assert (len(table), table[-1]) == (1 + 2 * SIZE, "description_replaced,S29,,description,Holds tea,'=SUM(29)")
 
 
 def stock_file(shop, rows):

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 from sqlalchemy import Connection
 
+from shelfgate import inventory
 from shelfgate.accounts import Permission
 from shelfgate.api.access import actor, merchant_codes, not_found, owned, site, task_named, visible
 from shelfgate.api.documents import FieldChange, differences
@@ -15,6 +16,8 @@ from shelfgate.api.shapes import Answer, Body, Finding, Listing, MerchantFilter,
 from shelfgate.db import Record, tables
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
+from shelfgate.model.document import Product
+from shelfgate.model.source import UNCOUNTED
 from shelfgate.supply import changes, listings, review, staging, tasks
 from shelfgate.supply.risk import Assessment
 from shelfgate.supply.statuses import WAITING, ChangeStatus, Outcome
@@ -58,7 +61,10 @@ class ReviewSummary(Answer):
 
 
 class Review(ReviewSummary):
-    """While it waits, `changes` and `risk` are against the product as it is live now."""
+    """While it waits, `changes` and `risk` are against the product as it is live now.
+
+    A stock count that waits with it is a change of the field `stock`.
+    """
 
     seen: str | None = Field(description="Names this very content, and a decision quotes it. `null` once decided.")
     changes: list[FieldChange]
@@ -113,13 +119,15 @@ def get_review(review_id: str) -> Review:
             examined = review.examine(conn, task, staged)
             before, after = examined.live.product if examined.live else None, examined.verdict.after
             errors = [Finding.of(problem) for problem in examined.verdict.errors]
+            counts = _held_counts(conn, staged, before)
             members |= {"seen": examined.seen, "errors": errors, "risk": Risk.of(examined.verdict.assessment)}
         else:
             before, after = review.documents_of(conn, staged, change)
             members |= {"seen": None, "errors": []}
+            counts = []
     return Review(
         **members,
-        changes=list(differences(before, after)) if after else [],
+        changes=[*(differences(before, after) if after else ()), *counts],
         pruned=staged is None and not change.published_version,
         decided_by=change.reviewer_id,
         decided_at=change.decided_at,
@@ -143,6 +151,21 @@ def decide_review(review_id: str, body: Decision) -> Review:
         task, change = _named(conn, review_id)
     review.decide(site(), actor(), task, change.item_no, _OUTCOMES[body.decision], seen=body.seen, note=body.note)
     return get_review(review_id)
+
+
+def _held_counts(conn: Connection, staged: staging.Staged, product: Product | None) -> list[FieldChange]:
+    stock = inventory.balances(conn, (count.sku_id for count in staged.held_counts))
+    names = {sku.id: sku.code or sku.options_text for sku in product.skus} if product else {}
+    return [
+        FieldChange(
+            sku_id=sku_id,
+            sku=names.get(sku_id),
+            field="stock",
+            before=stock[sku_id].on_hand if sku_id in stock else None,
+            after=None if count == UNCOUNTED else count,
+        )
+        for sku_id, count, _item_no in staged.held_counts
+    ]
 
 
 def _named(conn: Connection, review_id: str) -> tuple[Record, Record]:

@@ -65,6 +65,9 @@ class Impact:
             if self._may_hold and kind in _HARMS and (move is None or move * 100 > self._policy.mass_price_move):
                 self._harmed[_HARMS[kind]].update(online if sku is None else [sku.id] if sku.id in online else ())
 
+    def harm_figures(self) -> dict[str, int]:
+        return {harm_figure(harm): len(sku_ids) for harm, sku_ids in self._harmed.items()}
+
     def packed_rows(self, task_id: int, start: int) -> list[dict[str, Any]]:
         """The costly half of saving, which needs no transaction. `start` is the batch's first item."""
         place = {"task_id": task_id, "item_no": start}
@@ -79,8 +82,8 @@ class Impact:
         upsert_many(conn, staging, rows)
         for kind, found in self._rows.items():
             books.figure(task_id, count_figure(kind), len(found))
-        for harm, sku_ids in self._harmed.items():
-            books.figure(task_id, harm_figure(harm), len(sku_ids))
+        for name, skus in self.harm_figures().items():
+            books.figure(task_id, name, skus)
         books.then(task_id, keep_largest)
 
 

@@ -24,19 +24,34 @@ def forecast(
 ) -> tuple[Counter[str], Impact]:
     """The task's figures and its changes, for the preview and for holding it. Applying assesses each change again."""
     admitted = [(_as_admitted(task, plan, lives.get(key), assessor), lives.get(key)) for key, plan in plans.items()]
-    context = _comparison(conn, task, [(plan, live) for plan, live in admitted if live])
     figures: Counter[str] = Counter()
-    impact = Impact(assessor.policy, may_hold=not assessor.ends_sale)
     for plan, live in admitted:
-        after = plan.after or (live.product if live and plan.counts else None)
-        if after is None:
-            continue
         _add_figures(figures, plan, live, assessor)
-        counts = {count.sku_id: count.on_hand for count in plan.counts}
-        online = {sku.id for sku in live.product.skus if live.status_of(sku) != Status.OFFLINE} if live else set()
-        name = (live.product if live else after).key
-        impact.add(plan.lines[0].item_no, name, differences(live, plan.patch, after, counts, context), online)
-    return figures, impact
+    return figures, _impact(conn, task.merchant_id, admitted, assessor)
+
+
+def foreseen_hold(
+    conn: Connection, merchant_id: int, plan: ProductPlan, live: Live | None, assessor: risk.Assessor
+) -> str | None:
+    """Why a task of this one edit would wait as a whole. A product with many variants can be much of a catalog."""
+    figures = _impact(conn, merchant_id, [(plan, live)], assessor).harm_figures()
+    risk.hold_limits(conn, assessor.policy)({"figures": figures, "merchant_id": merchant_id})
+    reason = risk.holds_whole_task(figures, 1)
+    return risk.describe_hold(reason, figures) if reason else None
+
+
+def _impact(
+    conn: Connection, merchant_id: int, plans: list[tuple[ProductPlan, Live | None]], assessor: risk.Assessor
+) -> Impact:
+    context = _comparison(conn, merchant_id, [(plan, live) for plan, live in plans if live])
+    impact = Impact(assessor.policy, may_hold=not assessor.ends_sale)
+    for plan, live in plans:
+        if after := plan.after or (live.product if live and plan.counts else None):
+            counts = {count.sku_id: count.on_hand for count in plan.counts}
+            online = {sku.id for sku in live.product.skus if live.status_of(sku) != Status.OFFLINE} if live else set()
+            name = (live.product if live else after).key
+            impact.add(plan.lines[0].item_no, name, differences(live, plan.patch, after, counts, context), online)
+    return impact
 
 
 def _as_admitted(task: Record, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> ProductPlan:
@@ -47,11 +62,11 @@ def _as_admitted(task: Record, plan: ProductPlan, live: Live | None, assessor: r
     return plan if rest is plan.patch else replace(plan, patch=rest, after=apply(live.product, rest) if rest else None)
 
 
-def _comparison(conn: Connection, task: Record, edited: list[tuple[ProductPlan, Live]]) -> Comparison:
+def _comparison(conn: Connection, merchant_id: int, edited: list[tuple[ProductPlan, Live]]) -> Comparison:
     stocked = [count.sku_id for plan, _ in edited for count in plan.counts]
     stocked += (sku_id for plan, _ in edited for sku_id, fields in plan.patch.skus.items() if "availability" in fields)
     retitled = [(live.product.title or "", new) for plan, live in edited if (new := plan.patch.product.get("title"))]
-    return Comparison(clock.now(), inventory.balances(conn, stocked), titles.taken(conn, task.merchant_id, retitled))
+    return Comparison(clock.now(), inventory.balances(conn, stocked), titles.taken(conn, merchant_id, retitled))
 
 
 def _add_figures(figures: Counter[str], plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> None:

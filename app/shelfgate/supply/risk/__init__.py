@@ -4,7 +4,15 @@ from shelfgate.supply.risk.assessment import Assessment, Assessor, Level
 from shelfgate.supply.risk.evidence import assessor_for, load_assessor, remember_prices
 from shelfgate.supply.risk.policy import Policy, current_policy, save_policy
 from shelfgate.supply.risk.rules import FLOOR, Flag, Rule, rule_title
-from shelfgate.supply.risk.whole_task import TRIPPED, Harm, harm_figure, hold_limits, hold_sentence, holds_whole_task
+from shelfgate.supply.risk.whole_task import (
+    TRIPPED,
+    Harm,
+    describe_hold,
+    harm_figure,
+    hold_limits,
+    hold_sentence,
+    holds_whole_task,
+)
 
 __all__ = [
     "FLOOR",
@@ -18,6 +26,7 @@ __all__ = [
     "Rule",
     "assessor_for",
     "current_policy",
+    "describe_hold",
     "harm_figure",
     "hold_limits",
     "hold_sentence",

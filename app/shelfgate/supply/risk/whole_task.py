@@ -76,9 +76,11 @@ def holds_whole_task(figures: Mapping[str, int], total: int) -> str | None:
 
 def hold_sentence(task: Record) -> str | None:
     """Why the task waits as a whole, if it does."""
-    reason, figures = task.held_by_rule, task.figures
-    if reason is None:
-        return None
+    return describe_hold(task.held_by_rule, task.figures) if task.held_by_rule else None
+
+
+def describe_hold(reason: str, figures: Mapping[str, int]) -> str:
+    """Put a result of `holds_whole_task` into words."""
     if reason not in _SENTENCES:
         return _("Too many of its rows trip a rule, most often “%(rule)s”.", rule=rule_title(reason))
     count, online = (f"{figures.get(name, 0):,}" for name in (harm_figure(reason), _ONLINE))

@@ -18,6 +18,7 @@ from shelfgate.editing.form.state import LISTS, SHOWN, group_name
 from shelfgate.errors import ActionCode, EditCode, Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.supply import listings, risk, tasks
+from shelfgate.supply.planning.forecast import foreseen_hold
 from shelfgate.web import diffs, ownership
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, owned, product_numbered, site
 from shelfgate.web.editing import form_page
@@ -252,11 +253,10 @@ def _form_page(edited: Draft) -> str:
 def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) -> str:
     plan, live = checked.plan, edited.live
     product = plan.after or (live.product if live else None)
-    assessment = None
-    if plan.after:
-        with site().db.read() as conn:
-            assessor = risk.load_assessor(conn, edited.merchant, actor().name, [live] if live else [], [plan.patch])
-        assessment = assessor.assess(live, plan.patch, plan.after)
+    with site().db.read() as conn:
+        assessor = risk.load_assessor(conn, edited.merchant, actor().name, [live] if live else [], [plan.patch])
+        held = foreseen_hold(conn, edited.merchant.id, plan, live, assessor)
+    assessment = assessor.assess(live, plan.patch, plan.after) if plan.after else None
     counts = [
         (product.sku(count.sku_id), inventory.on_hand(edited.form.setting.stock, count.sku_id), count.on_hand)
         for count in plan.counts
@@ -267,6 +267,7 @@ def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) 
         sections=diffs.sections(live.product if live else None, plan.after) if plan.after else [],
         counts=counts,
         assessment=assessment,
+        held=held,
         protecting=ownership.to_protect(live, plan.after),
         problem=problem,
         zone=site().settings.time_zone,
