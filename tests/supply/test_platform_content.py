@@ -83,11 +83,11 @@ def test_a_groups_title_names_no_one_variant(first, second, shared):
     assert shared_title(list(zip((first, second), options, strict=True))) == shared
 
 
-@pytest.mark.parametrize("headers", ["Type,SKU,Name,Regular price,Brands", "Tags,SKU,Name,Price,Brands"])
-def test_the_brand_is_the_most_specific_term(shop, headers):
+@pytest.mark.parametrize(("kind", "dialect"), [("simple", "woocommerce"), ("Kitchen", "generic")])
+def test_the_brand_is_the_most_specific_term(shop, kind, dialect):
     cells = ["Oka > Oka Kids", '"Oka, Oka > Oka Pro"', r'"Ash\, Elm & Co"']
-    sheet = headers + "\n" + "".join(f"simple,A{n},Mug,5,{cell}\n" for n, cell in enumerate(cells))
-    shop.upload(sheet)
+    rows = "".join(f"{kind},A{n},Mug,5,{cell}\n" for n, cell in enumerate(cells))
+    assert shop.upload("Type,SKU,Name,Price,Brands\n" + rows).row.dialect == dialect
     assert [line["brand"] for line in shop.lines()] == ["Oka Kids", "Oka Pro", "Ash, Elm & Co"]
 
 

@@ -21,6 +21,7 @@ from shelfgate.files.prices import check_reductions, clear_empty_offer_fields, s
 from shelfgate.files.stamps import digest, parse_stamp
 from shelfgate.files.table import HIDDEN
 from shelfgate.files.types import Context, RawRow, Reading
+from shelfgate.files.values.brands import most_specific_brand
 from shelfgate.files.values.currency import mark_in_header
 from shelfgate.files.values.dates import split_period
 from shelfgate.files.values.readers import READERS, UNMENTIONED, Draft, Reader, Source, Unreadable
@@ -144,6 +145,8 @@ class RowReader:
         """What the cells say together."""
         row = draft.row
         self._read_roles(values, draft, cells)
+        if (brand := row.product.get("brand")) and not draft.exact:
+            row.product["brand"] = most_specific_brand(brand, is_list=cells["brand_list"] == cells["brand"])
         if self._by_location:
             read_locations(row, cells, partial(self._read_count, values, draft))
         if self._adjuster:

@@ -28,7 +28,6 @@ _ATTRIBUTE_PARTS = {
     "option_name": re.compile("name|nom|naam|nazwa|имя|назва|名", re.IGNORECASE),
 }
 _BRANDS = "Brands|Marken|Marques|Marcas|Marchi|Merken|Marki|Бренды|品牌|ブランド"
-_LIST_COMMA = re.compile(r"(?<!\\),")
 _LINE_BREAK = re.compile(r"\\\\n|\\n")
 _BROAD = listed("Categories|Tags|Position|Tax status|Tax class|Is featured?|Visibility in catalog")
 
@@ -47,7 +46,7 @@ class WooCommerce(Dialect):
         "@summary": "Short description|Kurzbeschreibung|Description courte|Descripción corta|Breve descrizione"
         "|Descrição curta|Korte beschrijving|Krótki opis|Короткое описание|Краткое описание|简短描述|簡短內容說明"
         "|簡単な説明",
-        "@brands": _BRANDS,
+        "@brand_list": _BRANDS,
         "brand": _BRANDS,
         "sku": "SKU|Artikelnummer|UGS|COD|REF|Артикул|货号|貨號",
         "gtin": "GTIN, UPC, EAN, or ISBN|GTIN, UPC, EAN oder ISBN|GTIN, UPC, EAN ou ISBN|GTIN, UPC, EAN o ISBN"
@@ -129,7 +128,6 @@ class WooCommerce(Dialect):
             row.skipped = CellCode.TYPE_NOT_SOLD.warning(value=cells["type"][:80])
             return
         _unescape(row, cells)
-        _read_brand(row, is_list=cells["brands"] == cells["brand"])
         backorders = cells["backorders"].lower() in ("1", "notify")
         if not parent and (not types or "variable" in types):
             row.shared_availability = _shared_availability(row, backorders)
@@ -199,14 +197,6 @@ def _shared_availability(row: SourceRow, backorders: bool) -> str | None:
     if row.stock > 0:
         return "in_stock"
     return "backorder" if backorders or stated == "backorder" else "out_of_stock"
-
-
-def _read_brand(row: SourceRow, is_list: bool) -> None:
-    """`Brands` lists terms as `Categories` does, each below its parents. The most specific one is the brand."""
-    text = row.product.get("brand")
-    if text and (is_list or " > " in text or "\\," in text):
-        paths = [[term.strip() for term in path.split(" > ")] for path in _LIST_COMMA.split(text) if path.strip()]
-        row.product["brand"] = max(paths, key=len, default=[text])[-1].replace("\\,", ",")
 
 
 def _unescape(row: SourceRow, cells: Cells) -> None:
