@@ -37,14 +37,16 @@ class Edit:
     counts: Mapping[int, Count] = field(default_factory=dict)  # by the SKU ids of the patch
     refused: Sequence[Problem] = ()  # no patch could be made, so its item fails on arrival
     warnings: Sequence[Problem] = ()  # what its patch leaves out, and why
+    by_store: Sequence[int] = ()  # in an undo, the SKUs whose count is the sum of the stores that it takes back
 
     def to_json(self) -> dict[str, Any]:
         names = {"product_key": self.product_key, "base_version": self.base_version}
-        return names | {"patch": self.patch.to_json(), "counts": list(self.counts.items())}
+        return names | {"patch": self.patch.to_json(), "counts": list(self.counts.items()), "by_store": self.by_store}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Edit:
-        return cls(data["product_key"], data["base_version"], Patch.from_json(data["patch"]), dict(data["counts"]))
+        patch, counts = Patch.from_json(data["patch"]), dict(data["counts"])
+        return cls(data["product_key"], data["base_version"], patch, counts, by_store=data.get("by_store", ()))
 
 
 def preview(site: Site, merchant: Record, edit: Edit, category: str = GENERAL) -> ProductPlan:

@@ -24,6 +24,8 @@ class StagedCount(NamedTuple):
     sku_id: int
     on_hand: Count
     item_no: int
+    # For a SKU that is kept by store: the counts by store code. `on_hand` is then the sum of all its stores.
+    stores: dict[str, int] | None = None
 
 
 @dataclass
@@ -52,7 +54,7 @@ class Staged:
         """Names all that a verdict decides: the patch, and the counts that wait with it."""
         if not self.held_counts:
             return self.patch.fingerprint()
-        counts = sorted(f"{count.sku_id}={count.on_hand}" for count in self.held_counts)
+        counts = sorted(f"{count.sku_id}={count.stores or count.on_hand}" for count in self.held_counts)
         return hashlib.blake2b(" ".join([self.patch.fingerprint(), *counts]).encode(), digest_size=16).hexdigest()
 
     @classmethod

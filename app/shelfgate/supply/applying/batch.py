@@ -27,11 +27,9 @@ from shelfgate.supply.books import Books
 from shelfgate.supply.letters import posting
 from shelfgate.supply.ownership import guard, protecting, rules
 from shelfgate.supply.risk import Assessment
-from shelfgate.supply.stages import counted_at
 from shelfgate.supply.staging import Staged, StagedCount
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
-from shelfgate.supply.stock import kinds
-from shelfgate.supply.stock.counting import plain_counts, warn_below_locked
+from shelfgate.supply.stock import counting, kinds
 from shelfgate.supply.undo import link, sparing
 
 _UNDECIDED = {
@@ -325,14 +323,11 @@ class Batch:
 
     def _record_stock(self, settle_rows: bool) -> list[Event]:
         task = self._task
-        counts = plain_counts(self._books, task.id, self._counts, self._lives.values())
         if link.undone_id(task):
             tallied = sparing.reverse_stock(self._conn, self._books, task, self._counts, self._lives.values())
         else:
-            tallied = inventory.record_counts(
-                self._conn, counts, taken_at=counted_at(task), task_id=task.id, actor=task.operator_id
-            )
-        warn_below_locked(self._books, task.id, self._counts, self._lives, tallied)
+            tallied = counting.record(self._conn, self._books, task, self._counts, self._lives.values())
+        counting.warn_below_locked(self._books, task.id, self._counts, self._lives, tallied)
         in_patches = {item_no for one in self._staged for item_no in one.items}
         effective = {count.item_no for _, count in self._counts if count.sku_id in tallied.changed}
         events = []

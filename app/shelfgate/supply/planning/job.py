@@ -23,7 +23,7 @@ from shelfgate.supply import changes, holds, risk, rows, staging, tasks
 from shelfgate.supply.batches import BatchTooLarge
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
-from shelfgate.supply.planning import returning
+from shelfgate.supply.planning import returning, stock
 from shelfgate.supply.planning.completing import category_named
 from shelfgate.supply.planning.forecast import forecast
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
@@ -131,6 +131,9 @@ def _plan_file_rows(
     folded = [fold(code) for code in codes if code]
     facts = _facts(site, task.category_code, Mode(task.mode), merchant, lives, versions, folded, words)
     facts = replace(facts, from_supplier=task.source_type == "SUPPLIER")
+    if any(row.locations for row in read.values()):
+        with site.db.read() as conn:
+            facts = stock.with_stores(conn, merchant.id, lives.values(), facts)
     # A category's own fields are read by its definitions, so a product that its rows put elsewhere is read again.
     for key, some in lines.items():
         named = next((word for line in some if (word := line.row.product.get("category"))), None)

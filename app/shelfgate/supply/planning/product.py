@@ -126,8 +126,8 @@ def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> Prod
         if not line.failed:
             plan.patch, plan.after, plan.patch_items = patch, checked.after, [item_no]
     if not line.failed:
-        counted = [StagedCount(sku_id, count, item_no) for sku_id, count in counts.items()]
-        plan.counts = [count for count in counted if count.on_hand != on_hand(facts.stock, count.sku_id)]
+        counted = [StagedCount(s, count, item_no, {} if s in edit.by_store else None) for s, count in counts.items()]
+        plan.counts = [c for c in counted if c.stores is not None or c.on_hand != on_hand(facts.stock, c.sku_id)]
         plan.agreed_counts = [count for count in counted if count.sku_id in facts.stock and count not in plan.counts]
         line.action = (Action.UPDATE if live else Action.CREATE) if plan.patch or plan.counts else None
         stock.foresee_hold(plan, live.product if live else None, facts)

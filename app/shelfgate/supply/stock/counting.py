@@ -1,26 +1,41 @@
 """Which counts of a sheet or a form the publish transaction records."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from sqlalchemy import Connection
+
 from shelfgate.catalog import Live
+from shelfgate.db import Record
 from shelfgate.errors import StockCode
-from shelfgate.inventory import Tallied
+from shelfgate.inventory import Tallied, record_counts, slots
 from shelfgate.inventory.movements import below_locked
 from shelfgate.model.document import StockKind
 from shelfgate.model.source import Count
 from shelfgate.supply.books import Books
+from shelfgate.supply.stages import counted_at
 from shelfgate.supply.staging import StagedCount
 
 
-def plain_counts(
-    books: Books, task_id: int, counts: Sequence[tuple[str, StagedCount]], lives: Iterable[Live]
-) -> dict[int, Count]:
-    """By SKU id. One figure says nothing of stores, dates or codes, so such a count is left out with a warning."""
-    slotted = {sku.id for live in lives for sku in live.product.skus if sku.stock_kind != StockKind.QUANTITY}
+def record(
+    conn: Connection, books: Books, task: Record, counts: Sequence[tuple[str, StagedCount]], lives: Iterable[Live]
+) -> Tallied:
+    """Record the counts. One figure says nothing of stores, dates or codes, so it is left out there with a warning."""
+    kinds = {sku.id: sku.stock_kind for live in lives for sku in live.product.skus}
+    by_slot = defaultdict[str, dict[int, Count]](dict)
     for _, count in counts:
-        if count.sku_id in slotted:
-            books.note(task_id, count.item_no, [StockCode.STOCK_KEPT_ELSEWHERE.warning("stock")])
-    return {count.sku_id: count.on_hand for _, count in counts if count.sku_id not in slotted}
+        kind = kinds.get(count.sku_id, StockKind.QUANTITY)
+        if kind is StockKind.QUANTITY:
+            by_slot[slots.WHOLE][count.sku_id] = count.on_hand
+        elif kind is StockKind.PER_STORE and count.stores:
+            for code, held in count.stores.items():
+                by_slot[slots.of_store(code)][count.sku_id] = held
+        else:
+            books.note(task.id, count.item_no, [StockCode.STOCK_KEPT_ELSEWHERE.warning("stock")])
+    tallied, taken_at = Tallied(), counted_at(task)
+    for slot, some in sorted(by_slot.items()):
+        tallied.add(record_counts(conn, some, taken_at=taken_at, task_id=task.id, actor=task.operator_id, slot=slot))
+    return tallied
 
 
 def warn_below_locked(

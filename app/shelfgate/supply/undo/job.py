@@ -1,6 +1,6 @@
 """The job that reads what a task did, a batch of products at a time, and writes the edits that take it back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, func, select
@@ -10,7 +10,9 @@ from shelfgate.catalog import authorship
 from shelfgate.db import Record
 from shelfgate.db.tables import item
 from shelfgate.errors import Problem
+from shelfgate.model.document import StockKind
 from shelfgate.model.patch import Patch
+from shelfgate.model.source import UNCOUNTED
 from shelfgate.supply import intake, rows, stages, tasks, twins
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
@@ -89,6 +91,7 @@ def _undo_products(conn: Connection, undo: Record, keys: Sequence[str]) -> Itera
     later = authorship.entries_after(conn, made)
     reversals = inventory.reversals(conn, task_id, (sku.id for live in lives.values() for sku in live.product.skus))
     recounted = sparing.later_counts(conn, reversals, lives.values())
+    store_counts, stores_recounted = _store_counts(conn, task_id, lives.values())
     idle = (key for key, live in lives.items() if live.id not in made)
     elsewhere = twins.published_instead(conn, task_id, undo.merchant_id, idle)
     for key in keys:
@@ -104,8 +107,29 @@ def _undo_products(conn: Connection, undo: Record, keys: Sequence[str]) -> Itera
         counted = [sku.id for sku in live.product.skus if sku.id in reversals]
         counts = {sku_id: reversals[sku_id].count for sku_id in counted if sku_id not in recounted}
         spared += (recounted[sku_id] for sku_id in counted if sku_id in recounted)
+        by_store = [sku.id for sku in live.product.skus if sku.id in store_counts]
+        counts |= {sku_id: store_counts[sku_id] for sku_id in by_store}
+        spared += (stores_recounted[sku.id] for sku in live.product.skus if sku.id in stores_recounted)
         spared += [elsewhere[key]] if key in elsewhere else []
-        yield Edit(live.product.key, live.version, patch, counts), spared
+        yield Edit(live.product.key, live.version, patch, counts, by_store=by_store), spared
+
+
+def _store_counts(
+    conn: Connection, task_id: int, lives: Collection[catalog.Live]
+) -> tuple[dict[int, int], dict[int, Problem]]:
+    """By the id of each SKU that is kept by store: what its stores add up to after the undo, and who recounted one."""
+    sku_ids = [sku.id for live in lives for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE]
+    totals: dict[int, int] = {}
+    recounted: dict[int, Problem] = {}
+    stock = inventory.balances(conn, sku_ids)
+    for slot in inventory.counted_stores(conn, task_id, sku_ids):
+        reversals = inventory.reversals(conn, task_id, stock, slot=slot)
+        recounted |= sparing.later_counts(conn, reversals, lives)
+        for sku_id, reversal in reversals.items():
+            if not reversal.later_task_id:
+                restored = 0 if (count := reversal.count) == UNCOUNTED else count
+                totals[sku_id] = totals.get(sku_id, stock[sku_id].on_hand) + restored - reversal.balance.on_hand
+    return totals, recounted
 
 
 def _status(edit: Edit) -> ItemStatus:
