@@ -9,7 +9,7 @@ from shelfgate.db import Record
 from shelfgate.db.tables import jsonld_product, merchant, spu, task
 from shelfgate.errors import ReportCode
 from shelfgate.model.hosts import is_web_address
-from shelfgate.site import ADDRESS, CURRENCY, Site, store_setting, stored_setting
+from shelfgate.site import ADDRESS, CURRENCY, store_setting, stored_setting
 from shelfgate.supply.statuses import TaskStatus
 
 _GUIDED = "first_run_guided"
@@ -24,7 +24,7 @@ class Steps:
     product: Record | None
 
 
-def steps(site: Site, conn: Connection) -> Steps | None:
+def steps(conn: Connection) -> Steps | None:
     """None once there is a product, unless the guide led to it and has yet to be closed."""
     first = select(spu.c.id, spu.c.title, jsonld_product.c.sku_count)
     first = first.outerjoin(jsonld_product, jsonld_product.c.spu_id == spu.c.id).order_by(spu.c.id)

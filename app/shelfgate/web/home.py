@@ -43,7 +43,7 @@ def show() -> str:
             news=news.for_user(conn, user),
             # The page tells of a held release by itself, without waiting for the next check.
             alerts=[row for row in alerts.still_open(conn) if is_for_user(row) and row.kind != Kind.RELEASE_HELD],
-            guide=first_run.steps(site(), conn) if user.can(Permission.ADMINISTER) else None,
+            guide=first_run.steps(conn) if user.can(Permission.ADMINISTER) else None,
         )
 
 
@@ -64,5 +64,5 @@ def close_guide() -> ResponseReturnValue:
 def guide_or(url: str) -> str:
     """Where to go after a step that the first run's guide may have led to."""
     with site().db.read() as conn:
-        guide = first_run.steps(site(), conn)
+        guide = first_run.steps(conn)
     return url_for("home.show") if guide and not guide.product else url
