@@ -130,6 +130,11 @@ def test_an_address_that_a_cell_shows_beats_the_link_left_from_copying_it():
     assert read(saved(book)).product("images") == [[PHOTO]]
 
 
+def test_a_link_formula_with_no_saved_label_gives_no_title():
+    book = workbook_of(["sku", "title"], ["A", f'=HYPERLINK("{PAGE}","Vase")'])
+    assert read(saved(book)).problems == [["FORMULA_NO_VALUE"]]
+
+
 def test_a_link_formula_that_was_filled_down():
     def row(number, formula):
         return f'<row r="{number}"><c><v>{number}</v></c><c t="str">{formula}<v>Photo</v></c></row>'

@@ -107,7 +107,8 @@ def _without_heading(first: list[Line], rest: Iterator[Line]) -> Iterator[Row]:
 
 def _begins_the_codes(text: str, below: Sequence[str]) -> bool:
     """Whether a line at the top of a file without a heading is a code, and not a title or an unknown heading."""
-    if _WORDS.search(text) or _NEVER_A_CODE.fullmatch(text) or (not text.isascii() and not below):
+    below = [other for other in below if not _is_prose(other)]
+    if _is_prose(text) or (not text.isascii() and not below):
         return False
     if not below:
         return any(map(str.isdigit, text))
@@ -120,6 +121,10 @@ def _begins_the_codes(text: str, below: Sequence[str]) -> bool:
     if shapes.most_common(1)[0][1] * 2 > len(below):
         return _shape(text) in shapes and not is_word
     return any(map(str.isdigit, text))
+
+
+def _is_prose(text: str) -> bool:
+    return bool(_WORDS.search(text) or _NEVER_A_CODE.fullmatch(text) or is_total(text))
 
 
 def _numbered(text: str) -> str:

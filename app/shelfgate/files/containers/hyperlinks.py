@@ -109,9 +109,7 @@ class LinkFormulas:
         for column, address in self.in_row.items():
             if column < len(cells):
                 target = NO_LINK if address is None else self._target(address, column, cells)
-                # A formula that was saved without its result, or that shows a picture, has no label.
-                has_label = not is_error(cell_text(cells[column])) or target == NO_LINK
-                cells[column] = with_link(cells[column] if has_label else target, target)
+                cells[column] = with_link(cells[column], target)
         self.in_row.clear()
 
     def _target(self, parts: Sequence[str | Reference], column: int, cells: list[Cell]) -> str:
