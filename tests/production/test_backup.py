@@ -156,5 +156,6 @@ def test_an_older_database_is_saved_as_it_is_and_brought_up_to_date_when_restore
     backup.restore(Settings(home=tmp_path / "new"), tmp_path / "backup.zip")
     with unmigrated_site(Settings(home=tmp_path / "new")).db.read() as conn:
         assert stored_setting(conn, "kept") == "yes" and conn.execute(select(tables.category_template)).first()
+    open_site(Settings(home=tmp_path / "migrated"))
     with pytest.raises(Refusal, match="RESTORE_NEEDS_EMPTY"):
-        backup.restore(Settings(home=tmp_path / "new"), tmp_path / "backup.zip")
+        backup.restore(Settings(home=tmp_path / "migrated"), tmp_path / "backup.zip")

@@ -164,7 +164,7 @@ def test_history_events_search_and_reports_work_across_the_gap(own_database, mon
     shop, site = own_database, own_database.site
     receiver = Receiver().subscribe(site, event_types=["ProductPublished"])
     console, api = Console(site), Client.of(site, "admin")
-    markup, operator = Markup(shop, console), console.sign_in("operator")
+    markup, earlier_session = Markup(shop, console), console.sign_in("support")
     shop.upload(f"{MUG}CUP,Tea mug,10,1,{PICTURE}\n")
     shop.work()
     shop.upload("sku,price\nMUG,11\nCUP,11\n")
@@ -173,6 +173,8 @@ def test_history_events_search_and_reports_work_across_the_gap(own_database, mon
         embedded.sweep(site)
         embedded.run_next(site)  # up to the middle of a release
     finishing.finish(site, clock.now())  # all that a restore does besides loading the rows
+    assert earlier_session.get("/").location.startswith("/sign-in")
+    operator = console.sign_in("operator")
     raised = shop.upload(f"sku,title,price,images\nMUG,,12,\nJUG,Milk mug,5,{PICTURE}\n")
     mug = shop.live("MUG")
     with site.db.read() as conn:
@@ -204,8 +206,7 @@ def test_history_events_search_and_reports_work_across_the_gap(own_database, mon
         assert Stock(shop).task(sent).finish().counts == outcome
     assert undo(raised).counts == {"published": 2} and shop.sku("MUG")["price"] == "11.00"
     assert roll_back(shop, "MUG", 1).counts == {"published": 1}
-    shop.upload("sku,title\nJUG,Jug\n")
-    assert shop.live("JUG").version == 3
+    assert shop.live("JUG").version == 2  # a product that is newer than the restore has nothing to skip
 
     shop.work()
     travel(days=1)
