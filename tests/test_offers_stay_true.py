@@ -1,0 +1,193 @@
+"""Imports, sales, stock commands, JSON-LD holds, rollbacks and the clock, mixed by a seeded random sequence.
+
+After every step each served offer equals the catalog's, available stock is never negative, and no price that a buyer
+pays has moved past the rules without a reviewer.
+"""
+
+import random
+from collections import Counter
+from contextlib import suppress
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+
+from shelfgate import catalog, clock
+from shelfgate.db import tables
+from shelfgate.errors import Refusal
+from shelfgate.jsonld import releases
+from tests.support.console import PASSWORD
+from tests.support.editing import bulk_edit
+from tests.support.history import roll_back, undo
+from tests.support.markup import IMAGE, Markup
+from tests.support.stock import Stock
+
+PRODUCT_OF = {"MUG": "mug", "PAN": "pan", "TEE-S": "tee", "TEE-M": "tee"}
+CATALOG = (
+    "product,sku,title,option:Size,price,stock,images\n"
+    f"mug,MUG,Mug,,100,10,{IMAGE}\npan,PAN,Pan,,100,,{IMAGE}\ntee,TEE-S,Tee,S,100,5,{IMAGE}\ntee,TEE-M,,M,110,2,\n"
+)
+PRICES = ("60", "85", "95", "100", "110", "120", "150")
+LIMIT = Decimal("0.2")
+
+
+def paid(sku, moment):
+    """What a buyer pays, worked out apart from the product's own rule."""
+    runs = sku.sale_price is not None and (sku.sale_from or moment) <= moment
+    return min(sku.sale_price, sku.price) if runs and (not sku.sale_until or moment < sku.sale_until) else sku.price
+
+
+class Simulation:
+    def __init__(self, shop, console, travel, seed):
+        self.shop, self.travel, self.random = shop, travel, random.Random(seed)
+        self.stock, self.markup = Stock(shop), Markup(shop, console)
+        self.merchant = console.sign_in("merchant", shop=shop)
+        self.tasks, self.locked, self.seen = [], Counter(), Counter()
+        self.judged_version = dict.fromkeys(PRODUCT_OF.values(), 1)
+        shop.upload(CATALOG)
+        shop.work()
+
+    def pick(self, options):
+        return self.random.choice(list(options))
+
+    def in_days(self, days):
+        return (clock.now() + timedelta(days=days)).strftime("%Y-%m-%dT%H:%M")
+
+    def upload(self, **columns):
+        codes = self.random.sample(list(PRODUCT_OF), self.random.randint(1, 3))
+        rows = [",".join([code, *(self.pick(values) for values in columns.values())]) for code in codes]
+        self.tasks.append(self.shop.upload("\n".join([",".join(["sku", *columns]), *rows])))
+
+    def import_prices(self):
+        self.upload(price=PRICES, sale_price=("", "", "[clear]", *PRICES[:4]))
+
+    def import_sale_dates(self):
+        starts, ends = ("", "[clear]", self.in_days(1)), ("", "[clear]", self.in_days(3))
+        self.upload(sale_price=("", *PRICES[:4]), sale_from=starts, sale_until=ends)
+
+    def import_stock_and_status(self):
+        self.upload(stock=("", "0", "3", "10", "-1", "not counted"), status=("", "online", "online", "offline"))
+
+    def start_sale(self):
+        terms = {"percent": self.pick(("10", "20", "40")), "ends_at": self.in_days(self.pick((2, 4)))}
+        terms |= self.pick(({}, {"starts_at": self.in_days(1)}))
+        self.tasks.append(bulk_edit(self.merchant, self.shop, operation="sale", **terms).confirm())
+
+    def schedule_price_change(self):
+        terms = {"direction": self.pick(("raise", "lower")), "size": self.pick(("10", "30")), "unit": "percent"}
+        self.tasks.append(bulk_edit(self.merchant, self.shop, operation="price", run_at=self.in_days(1), **terms))
+        self.tasks[-1].confirm()
+
+    def send_stock_commands(self):
+        for _ in range(3):
+            operation = self.pick(("lock", "lock", "lock", "unlock", "consume", "consume", "restock", "set"))
+            code, quantity = self.pick(PRODUCT_OF), self.random.randint(1, 4)
+            if operation in ("unlock", "consume") and not (quantity := min(quantity, self.locked[code])):
+                continue
+            if self.stock.send(operation, code, quantity)["outcome"] != "failed":
+                self.locked[code] += quantity * {"lock": 1, "unlock": -1, "consume": -1}.get(operation, 0)
+
+    def approve(self):
+        if waiting := [task for task in self.tasks if task.row.review_count]:
+            self.pick(waiting).approve()
+
+    def undo_a_task(self):
+        if published := [task for task in self.tasks[-6:] if task.row.success_count]:
+            self.tasks.append(undo(self.pick(published)))
+
+    def roll_back_a_product(self):
+        key = self.pick(self.judged_version)
+        self.tasks.append(roll_back(self.shop, key, self.random.randint(1, self.shop.live(key).version)))
+
+    def change_jsonld_settings(self):
+        """A setting that changes every document's identity or address holds the release."""
+        self.markup.set_options(**self.pick(({}, {"sku_source": "code"}, {"image_hosts": ("cdn.example.com",)})))
+
+    def accept_held_release(self):
+        if held := self.markup.pointer.held_release:
+            self.markup.do(releases.accept, held)
+
+    def roll_back_jsonld(self):
+        served = self.shop.rows(tables.jsonld_release, tables.jsonld_release.c.served_at.is_not(None))
+        self.markup.do(releases.roll_back, self.pick(served).number)
+
+    def resume_jsonld(self):
+        self.markup.do(releases.resume)
+
+    def let_time_pass(self):
+        self.travel(hours=self.pick((13, 25, 49)))
+        self.merchant.post("/sign-in", name="merchant", password=PASSWORD)  # the session may have lapsed
+
+    STEPS = (
+        *(import_prices, import_sale_dates, import_stock_and_status, send_stock_commands, approve, let_time_pass) * 2,
+        *(start_sale, schedule_price_change, undo_a_task, roll_back_a_product),
+        *(change_jsonld_settings, change_jsonld_settings, accept_held_release, roll_back_jsonld, resume_jsonld),
+    )
+
+    def run(self, rounds):
+        for _ in range(rounds):
+            for step in self.random.sample(self.STEPS, len(self.STEPS)):
+                print(step.__name__)  # pytest shows the steps that led to a failure
+                with suppress(Refusal):  # such as a second undo, or a rollback to the version that is live
+                    step(self)
+                self.shop.work()
+                lines = self.shop.lines()
+                self.check_served_offers(lines)
+                self.check_stock(lines)
+                self.check_unreviewed_prices()
+
+    def check_served_offers(self, lines):
+        pointer = self.markup.pointer
+        self.seen.update(held=bool(pointer.objection), rolled_back=bool(pointer.rolled_back_by))
+        for line in lines:
+            document = self.markup.served(line["sku_id"])
+            if line["status"] == "offline":
+                self.seen["offline"] += 1
+                assert document is None, line
+                continue
+            variants = document.get("hasVariant", [document])
+            online = [one for one in lines if one["product"] == line["product"] and one["status"] != "offline"]
+            assert len(variants) == len(online)
+            offer = variants[online.index(line)]["offers"]
+            (sku,) = (sku for sku in self.shop.live(line["product"]).product.skus if sku.id == line["sku_id"])
+            self.seen["on_sale"] += paid(sku, clock.now()) < sku.price
+            assert Decimal(offer["price"]) == Decimal(line["price"]) == paid(sku, clock.now())
+            assert offer["priceCurrency"] == line["currency"]
+            assert offer["availability"].endswith("/OutOfStock" if line["available"] == 0 else "/InStock"), line
+
+    def check_stock(self, lines):
+        for line in lines:
+            if line["stock"] is not None:
+                left = line["stock"] - self.locked[line["sku"]]
+                assert (line["available"], line["shortfall"]) == (max(left, 0), max(-left, 0)), line
+                self.seen["short"] += left < 0
+
+    def check_unreviewed_prices(self):
+        log = tables.change_log.c
+        for key, judged in self.judged_version.items():
+            live = self.shop.live(key)
+            for entry in self.shop.rows(tables.change_log, log.spu_id == live.id, log.version > judged):
+                if entry.approver:
+                    self.seen["approved"] += 1
+                    continue
+                with self.shop.site.db.read() as conn:
+                    versions = catalog.documents(conn, [(live.id, entry.version - 1), (live.id, entry.version)])
+                for old, new in zip(*(versions[place].skus for place in sorted(versions)), strict=True):
+                    self.check_move(old, new, entry.created_at)
+            self.judged_version[key] = live.version
+
+    def check_move(self, old, new, published_at):
+        edges = {edge for sku in (old, new) for edge in (sku.sale_from, sku.sale_until) if edge and edge > published_at}
+        for moment in (published_at, *edges):
+            if (after := paid(new, moment)) != (before := paid(old, moment)):
+                self.seen["unreviewed_move"] += 1
+                assert abs(after / before - 1) <= LIMIT, (old, new, moment)
+                assert after >= new.price * (1 - LIMIT), (old, new, moment)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_offers_stay_true(shop, console, travel, database, seed):
+    simulation = Simulation(shop, console, travel, f"{database}-{seed}")
+    simulation.run(rounds=3 if database == "sqlite" else 2)
+    reached = {"held", "rolled_back", "offline", "on_sale", "short", "approved", "unreviewed_move"}
+    assert reached <= {name for name, times in simulation.seen.items() if times}
