@@ -192,6 +192,16 @@ def test_an_undo_and_a_bulk_edit_are_held_like_a_file(shop, console):
 
 
 @sqlite_only
+def test_a_held_undo_keeps_the_count_of_a_product_that_was_edited_after_its_preview(shop):
+    stock_up(shop)
+    preview = starting.start(shop.site, OPERATOR, shop.upload(sheet("price,stock", "85,7"), approve=True).row)
+    undoing = Task(shop, preview).finish()
+    shop.upload("sku,mpn\nS0,M-1", by=COLLEAGUE)
+    assert (undoing.confirm().counts, stocks(shop)) == ({"in_review": SIZE}, {7})
+    assert (undoing.approve().counts, stocks(shop)) == ({"published": SIZE}, {5})
+
+
+@sqlite_only
 def test_a_rollback_of_many_variants_is_held(shop):
     variants = "product,sku,title,option:Size,price\n" + "".join(f"tee,T{n},Tee,{n},{{0}}\n" for n in range(SIZE))
     shop.upload(variants.format(100))

@@ -175,7 +175,8 @@ class Batch:
 
     def _judge(self, one: Staged) -> Verdict:
         if one.key in self._spared:
-            one, warnings = self._spared[one.key]
+            spared, warnings = self._spared[one.key]
+            one = replace(one, patch=spared.patch)
             self._books.note(one.task_id, one.item_no, warnings)
         base = self._bases.get((one.spu_id or 0, one.base_version or 0))
         live = self._lives.get(one.key)
