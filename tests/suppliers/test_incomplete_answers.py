@@ -79,6 +79,13 @@ def test_the_command_fails_on_a_feed_that_is_cut_short(feed, server, commands):
     assert (done.returncode, "breaks off" in done.stderr, len(feed.on_sale())) == (2, True, 30)
 
 
+def test_the_command_fails_on_a_list_that_falls_short_of_its_total(shop, server, commands):
+    server.total = 7
+    commands.env["SHELFGATE_ALLOW_PRIVATE_ADDRESSES"] = "1"
+    done = commands.run("supplier", "sync", Supplier(shop, server.setup()).name, "--json")
+    assert (done.returncode, json.loads(done.stdout)["published"], "announced 7" in done.stderr) == (2, 6, True)
+
+
 def test_a_feed_that_ends_only_with_its_connection_has_to_come_twice(feed, server):
     answers = [MOST, FEED, FEED, FEED, MOST, MOST]
     server.app = answering(lambda: iter([answers.pop(0)]))  # which gets no Content-Length

@@ -155,6 +155,7 @@ def test_the_commands_give_a_shop_its_json_ld(shop, commands, tmp_path):
             INSERT INTO pms_price SELECT sku_id, 1299.5, 'cny', '2999-01-31', 3, datetime() FROM pms_sku;
             INSERT INTO pms_sku (sku_id, title, status, updated_at) VALUES (4, 'No price', 1, datetime());"""
         )
+    commands.env["SHELFGATE_SITE_URL"] = "https://shop.example.com"
     assert (
         commands.run("supplier", "add", "own", "--merchant", "acme", "--sql-url", "sqlite:///shop.db").returncode == 0
     )
@@ -162,7 +163,7 @@ def test_the_commands_give_a_shop_its_json_ld(shop, commands, tmp_path):
     told = json.loads(done.stdout)
     assert (done.returncode, told["total"], told["published"], told["failed"]) == (3, 4, 3, 1)
     assert [line["status"] for line in shop.lines()] == ["online", "offline", "preorder"]
-    shop.work()
+    assert commands.run("jsonld", "build").returncode == 0
     sold, announced = map(json.loads, commands.run("jsonld", "dump").stdout.splitlines())
     assert (sold["name"], sold["brand"]["name"], sold["gtin13"]) == ("茶壶 1", "Oka", "4006381333931")
     offer = {"price": "1299.50", "priceCurrency": "CNY", "priceValidUntil": "2999-01-31"}

@@ -74,6 +74,29 @@ def test_a_figure_that_was_counted_is_not_counted_again_when_its_rejected_row_is
 
 
 @sqlite
+def test_figures_that_were_held_and_rejected_arrive_later_or_leave_no_trace(shop, server, supplier):
+    def state(figure):
+        server.records = [record(n, left=figure) for n in range(1, 31)]
+        return supplier.full(OPERATOR).task
+
+    def reject(task):
+        assert (task.counts, shop.sku("S1")["stock"]) == ({"in_review": 30}, 6)
+        for item_no in range(30):
+            task.reject("A fault of theirs", item_no)
+
+    state(10)
+    reject(state(0))
+    state(10)
+    assert shop.sku("S1")["stock"] == 6
+    waiting = state(0)
+    state(10)
+    assert (waiting.counts, shop.sku("S1")["stock"]) == ({"unchanged": 30}, 6)
+    reject(state(0))
+    state(0).approve()
+    assert shop.sku("S1")["stock"] == 0
+
+
+@sqlite
 def test_the_figure_of_a_new_sku_arrives_with_whichever_row_creates_it(shop, server):
     server.records = [record(1, left=10)]
     supplier = Supplier(shop, server.setup(mapping=(*FLAT, ("stock", "left"))), trusted=False)

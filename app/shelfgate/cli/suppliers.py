@@ -54,7 +54,7 @@ def add(name: str, merchant: str, sql_url: str) -> None:
 def sync(name: str, full: bool, as_json: bool) -> None:
     """Fetch what has changed, and wait for the result. A run that is under way is finished instead.
 
-    Exit status: 0 if no row failed, 3 if some did, 2 if the run failed.
+    Exit status: 0 if no row failed, 3 if some did, 2 if the run failed or its list was not complete.
     """
     site = open_site()
     with site.db.read() as conn:
@@ -77,6 +77,8 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     print_summary(task, summary(task) | {"same_as_before": unchanged}, as_json)
     if not as_json and unchanged:
         click.echo(f"  {unchanged:>7,} more rows were the same as the last time.")
+    if batch.problem and Problem.from_json(batch.problem).code is SupplierCode.SUPPLIER_LIST_CUT_SHORT:
+        sys.exit(REFUSED)
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 
 

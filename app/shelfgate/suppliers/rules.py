@@ -50,11 +50,6 @@ def is_taken(known: Known) -> bool:
     return known.outcome in _TAKEN
 
 
-def has_failed(known: Known | None) -> bool:
-    """Its last row failed, or was rejected or cancelled."""
-    return known is not None and known.outcome in (ItemStatus.FAILED, ItemStatus.DLQ)
-
-
 def comes_back(known: Known | None) -> bool:
     """It was sent offline for being unlisted or having no price, and no row has put that right yet."""
     return known is not None and (

@@ -169,11 +169,7 @@ class _Sifter:
             before, figure = known.get(line[:2]), stock_figures.combined(figures[line.variant])
             state = rules.listing_after(before, line.has_price)
             stated, is_count = stock_figures.restate(
-                Stated.of(before),
-                figure,
-                self._batch.as_of,
-                count_times.get(line[:2]),
-                last_row_failed=rules.has_failed(before),
+                Stated.of(before), figure, self._batch.as_of, count_times.get(line[:2])
             )
             marks: dict[str, Any] = {_CONTEXTS[state]: True} if state in _CONTEXTS else {}
             if line.stock and not is_count:

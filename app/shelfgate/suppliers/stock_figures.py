@@ -40,9 +40,7 @@ def combined(figures: Sequence[str | None]) -> str | None:
     return stated[0] if len(stated) == 1 and len(stated[0]) <= _LONGEST else str(records.fingerprint(stated))
 
 
-def restate(
-    before: Stated, figure: str | None, as_of: datetime, counted_at: datetime | None, *, last_row_failed: bool
-) -> tuple[Stated, bool]:
+def restate(before: Stated, figure: str | None, as_of: datetime, counted_at: datetime | None) -> tuple[Stated, bool]:
     """What to remember after a row with this figure, and whether the figure is to be counted.
 
     `counted_at` is the time of the SKU's latest count, whoever made it.
@@ -52,8 +50,8 @@ def restate(
     has_arrived = bool(counted_at and before.stock_since and counted_at >= before.stock_since)
     if figure == before.stock:
         return before, not has_arrived
-    if figure == before.earlier_stock and counted_at and last_row_failed and not has_arrived:
-        return Stated(figure, counted_at), False  # the figure in between was rejected, so nothing has changed
+    if figure == before.earlier_stock and counted_at and not has_arrived:
+        return Stated(figure, counted_at), False  # the figure in between never arrived, and this row withdraws it
     return Stated(figure, as_of, before.stock if has_arrived else before.earlier_stock), True
 
 
