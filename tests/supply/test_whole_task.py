@@ -102,10 +102,13 @@ def test_selling_out_by_availability_waits(shop):
 
 
 @sqlite_only
-def test_rows_that_trip_different_rules_add_up(shop):
+def test_rows_that_trip_different_rules_add_up(shop, console):
     shop.upload(sheet("title,price", "Mug,10", 100))
     rows = [f"S{n},{'10,USD,' if n < 30 else '10,EUR,99' if n < 60 else '11,EUR,'}\n" for n in range(100)]
-    assert shop.upload("sku,price,currency,compare_at_price\n" + "".join(rows)).counts == {"in_review": 100}
+    task = shop.upload("sku,price,currency,compare_at_price\n" + "".join(rows))
+    assert task.counts == {"in_review": 100}
+    page = console.sign_in("reviewer").read(f"/review/task/{task.public_id}")
+    assert "Currency changed 30 rows" in page and "High compare-at price 30 rows" in page
 
 
 def test_held_counts_apply_on_approval_and_never_replace_a_later_count(shop, console):
@@ -114,7 +117,9 @@ def test_held_counts_apply_on_approval_and_never_replace_a_later_count(shop, con
     assert (task.counts, stocks(shop)) == ({"in_review": SIZE}, {5})
     reviewer = console.sign_in("rita", "reviewer")
     assert reviewer.read("/review").count("It sells out 30 of the 30 online SKUs.") == 1
-    assert "Stock" in reviewer.read(f"/review/{task.public_id}/0")
+    assert "Stock</th>" in reviewer.get(f"/review/{task.public_id}/0").text
+    for page in (f"/tasks/{task.public_id}/rows/0", f"/products/{shop.live('S0').id}"):
+        assert reviewer.get(page).status_code == 200
     assert "Stock counts of 29 products" in reviewer.read("/review/group?group=count")
     shop.upload("sku,stock\nS0,9", by=COLLEAGUE)
     assert decide(console, task, "approve").counts == {"published": SIZE}

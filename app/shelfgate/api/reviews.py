@@ -7,7 +7,6 @@ from typing import Any, Literal, Self
 from pydantic import Field
 from sqlalchemy import Connection
 
-from shelfgate import inventory
 from shelfgate.accounts import Permission
 from shelfgate.api.access import actor, merchant_codes, not_found, owned, site, task_named, visible
 from shelfgate.api.documents import FieldChange, differences
@@ -19,6 +18,7 @@ from shelfgate.i18n import _
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED
 from shelfgate.supply import changes, listings, review, staging, tasks
+from shelfgate.supply.applying.held_counts import before_and_after
 from shelfgate.supply.risk import Assessment
 from shelfgate.supply.statuses import WAITING, ChangeStatus, Outcome
 
@@ -154,17 +154,16 @@ def decide_review(review_id: str, body: Decision) -> Review:
 
 
 def _held_counts(conn: Connection, staged: staging.Staged, product: Product | None) -> list[FieldChange]:
-    stock = inventory.balances(conn, (count.sku_id for count in staged.held_counts))
     names = {sku.id: sku.code or sku.options_text for sku in product.skus} if product else {}
     return [
         FieldChange(
             sku_id=sku_id,
             sku=names.get(sku_id),
             field="stock",
-            before=stock[sku_id].on_hand if sku_id in stock else None,
-            after=None if count == UNCOUNTED else count,
+            before=None if before == UNCOUNTED else before,
+            after=None if after == UNCOUNTED else after,
         )
-        for sku_id, count, _item_no in staged.held_counts
+        for sku_id, (before, after) in before_and_after(conn, staged).items()
     ]
 
 

@@ -13,9 +13,10 @@ from shelfgate.errors import RowCode
 from shelfgate.model.merge import identity
 from shelfgate.model.patch import OFFER_FIELDS, Patch
 from shelfgate.supply import changes, effects, risk, staging, tasks
+from shelfgate.supply.applying.held_counts import outdated_by
 from shelfgate.supply.applying.verdict import judge
 from shelfgate.supply.books import Books
-from shelfgate.supply.staging import STOCK, Staged
+from shelfgate.supply.staging import Staged
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
 
 
@@ -51,13 +52,11 @@ def supersede(
     earlier = {row.id for row in fetch_in(conn, same_source, columns.id, (row.task_id for row in waiting))}
     candidates = [row for row in waiting if row.task_id in earlier and row.product_key in newer]
     stored = staging.of_changes(conn, candidates)
-    recounted = {count.sku_id for one in newer.values() for count in one.counts}
-    recounted.update(sku_id for one in newer.values() for sku_id, name in one.restated if sku_id and name == STOCK)
     withdrawn, trimmed = [], []
     for row in candidates:
         older = stored[row.task_id, row.item_no]
         rest = remainder(older.patch, newer[row.product_key])
-        outdated = [count for count in older.held_counts if count.sku_id in recounted]
+        outdated = outdated_by(newer[row.product_key], older)
         if not rest and outdated == older.held_counts:
             withdrawn.append(row)
             reason = RowCode.SUPERSEDED.warning(task=task.public_id)

@@ -12,6 +12,7 @@ from shelfgate.supply.risk.whole_task import (
     hold_limits,
     hold_sentence,
     holds_whole_task,
+    rows_by_rule,
 )
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "holds_whole_task",
     "load_assessor",
     "remember_prices",
+    "rows_by_rule",
     "rule_title",
     "save_policy",
 ]

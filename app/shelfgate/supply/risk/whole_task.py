@@ -67,11 +67,16 @@ def holds_whole_task(figures: Mapping[str, int], total: int) -> str | None:
         return harm.value
     if "hold:rows" not in figures or total < figures["hold:rows"]:
         return None
-    by_rule = {name.removeprefix("rule:"): rows for name, rows in figures.items() if name.startswith("rule:")}
+    by_rule = rows_by_rule(figures)
     blocked = by_rule[FLOOR] = figures.get(f"error:{FLOOR}", 0)
     rule = max(by_rule, key=lambda name: by_rule[name])
     tripped = max(figures.get(TRIPPED, 0) + blocked, by_rule[rule])
     return rule if tripped * 100 > total * figures["hold:share"] else None
+
+
+def rows_by_rule(figures: Mapping[str, int]) -> dict[str, int]:
+    """How many rows of a planned task trip each rule."""
+    return {name.removeprefix("rule:"): rows for name, rows in figures.items() if name.startswith("rule:")}
 
 
 def hold_sentence(task: Record) -> str | None:

@@ -13,7 +13,7 @@ from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal
 from shelfgate.model.patch import apply
 from shelfgate.reports import workers
-from shelfgate.supply import group_decisions, groups, staging
+from shelfgate.supply import group_decisions, groups, risk, staging
 from shelfgate.supply.groups import Look, Scope
 from shelfgate.supply.impact import store
 from shelfgate.supply.impact.kinds import change_counts
@@ -97,6 +97,7 @@ def _task_page(task: Record, problem: Problem | None) -> str:
             look=look,
             size=group_decisions.waiting_in_task(conn, task.id, look),
             counts=counts,
+            rules={risk.rule_title(rule): rows for rule, rows in risk.rows_by_rule(task.figures).items()},
             first_rows=changes.shown(store.page(conn, task.id, counts[0].kind, None, size=10).rows) if counts else [],
             outliers=groups.Survey(conn, *Scope(task_id=task.id).conditions, look.saw).outliers(factor=1.5),
             problem=problem,

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from shelfgate import inventory
 from shelfgate.i18n import N_, _, listed
 from shelfgate.model.document import Product
+from shelfgate.supply.applying.held_counts import before_and_after
 from shelfgate.supply.effects import effects_of
 from shelfgate.supply.groups import Group
 from shelfgate.supply.staging import Staged
@@ -77,11 +77,10 @@ def heading(group: Group) -> Heading:
 
 def held_counts(conn: Connection, staged: Staged, product: Product | None) -> list[diffs.Section]:
     """The stock counts that wait with a change, each beside the count on hand."""
-    stock = inventory.balances(conn, (count.sku_id for count in staged.held_counts))
     labels = {sku.id: sku.label for sku in product.skus} if product else {}
     return [
-        diffs.Section(labels.get(sku_id) or _("SKU"), False, [stock_row(inventory.on_hand(stock, sku_id), count)])
-        for sku_id, count, _item_no in staged.held_counts
+        diffs.Section(labels.get(sku_id) or _("SKU"), False, [stock_row(before, after)])
+        for sku_id, (before, after) in before_and_after(conn, staged).items()
     ]
 
 
