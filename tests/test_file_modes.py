@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from shelfgate.blobs import FolderStore
+from shelfgate.blobs import open_store
 from shelfgate.settings import Settings
 from shelfgate.site import open_site
 from tests.support.processes import Commands
@@ -64,6 +64,14 @@ def test_an_existing_database_and_its_blobs_are_closed_to_others(tmp_path, befor
 )
 def test_a_shared_blob_folder_stays_usable_by_its_group(tmp_path, root, folders, file):
     tmp_path.chmod(root)
-    with FolderStore(tmp_path).create("rows/17/0") as blob:
+    with open_store(Settings(blobs=str(tmp_path))).create("rows/17/0") as blob:
         blob.write(b"x")
     assert [mode(tmp_path / name) for name in ("rows", "rows/17", "rows/17/0")] == [folders, folders, file]
+
+
+@pytest.mark.parametrize(("root", "mirror"), [(0o1777, None), (0o755, "mirror")])
+def test_a_blob_folder_that_others_need_is_left_open_and_its_blobs_are_not(tmp_path, root, mirror):
+    tmp_path.chmod(root)
+    with open_store(Settings(blobs=str(tmp_path), jsonld_mirror=mirror and tmp_path / mirror)).create("rows/0"):
+        pass
+    assert (mode(tmp_path), mode(tmp_path / "rows") & 0o007, mode(tmp_path / "rows/0") & 0o007) == (root, 0, 0)

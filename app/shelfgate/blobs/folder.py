@@ -5,7 +5,7 @@ import secrets
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,8 +18,6 @@ class FolderStore:
 
     def __init__(self, root: Path, folder: str = "") -> None:
         self._store_root, self._root = root, root / folder
-        with suppress(OSError):  # a folder that is missing or away is reported when it is used
-            file_modes.close_to_others(root)
 
     def __str__(self) -> str:
         return str(self._root)
