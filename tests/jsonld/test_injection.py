@@ -23,7 +23,7 @@ from tests.support.websites import answering
 pytestmark = pytest.mark.only("sqlite")
 
 DEPLOY = Path(__file__).parents[2] / "deploy" / "nginx"
-TITLES = ['9" pan \\ back\\nslash', "茶 🍵 \u2028 é", "</script><script>alert(1)</script> <!-- &amp; $host"]
+TITLES = ['9" pan \\ back\\nslash', "茶 🍵 \u2028 é", "</script><script>alert(1)</script> <!-- R&D $host"]
 PAGE = '<html><head><script>let end = "</head>"</script></head><body><!--# echo var="host" --></body></html>'
 
 
