@@ -3,6 +3,7 @@
 import pytest
 
 from shelfgate.inventory import reading
+from tests.files.support import look
 from tests.support.history import undo
 from tests.support.stock import Stock
 
@@ -12,6 +13,7 @@ SHEETS = {
     "plain": "SKU,Warehouse,Qty\nS,Quay,4\nM,Quay,0\nS,Hill,4\nM,Hill,3\n",
     "available": "Item code,Location,On hand,Available\nS,Quay,9,5\nS,Hill,3,3\nM,Hill,7,3\n",
     "reserved": "SKU,Store,Bin,Stock,Reserved\nS,Quay,a,6,2\nS,Quay,b,4,\nM,Quay,a,3,0\n",
+    "numbered": "sku,store_id,Warehouse location,qty\nS,1,A,4\nS,1,B,2\nS,2,A,2\nM,2,A,3\n",
     "german": "Artikelnummer;Lager;Menge\nS;Kai;5\nS;Berg;3\nM;Kai;3\n",
     "with prices": "sku,price,location,stock\nS,10,Quay,4\nS,,Hill,4\nM,10,Quay,3\nM,10,Hill,sold out\n",
     "magento": "source_code,sku,status,quantity\nquay,S,1,8\nhill,S,0,5\nquay,M,0,0\nhill,M,1,3.0000\n",
@@ -54,6 +56,19 @@ def test_a_part_of_a_skus_locations_is_never_its_stock(shop, rows, errors):
     shop.upload(CAPS)
     task = shop.upload("sku,location,stock,price\n" + rows + "M,Quay,2,\n")
     assert ([code for _, code in task.errors], counts(shop)) == (errors, [1, 2])
+
+
+@pytest.mark.only("sqlite")
+def test_equal_counts_are_no_repeat_if_an_unread_column_tells_them_apart(shop):
+    shop.upload(CAPS)
+    task = shop.upload("sku,Van,stock\nS,Blue,4\nS,Red,4\nM,Red,2\nM,Red,2\n")
+    assert (task.errors, counts(shop)) == ([(2, "DUPLICATE_KEY"), (3, "DUPLICATE_KEY")], [1, 2])
+
+
+@pytest.mark.parametrize(("header", "cell"), [("Show in store", "no"), ("Store price", "4.50"), ("Shop notes", "new")])
+def test_a_header_that_only_mentions_a_store_is_no_location(header, cell):
+    columns = look(f"sku,title,price,stock,{header}\nA,Mug,5,1,{cell}\nB,Cup,5,1,{cell}\n").columns
+    assert columns[-1].fields == ()
 
 
 def test_a_sku_that_is_kept_by_store_takes_each_count_and_an_undo_takes_them_back(shop):

@@ -61,6 +61,10 @@ class RowReader:
         self._options = [name for name in self._places if name.startswith(OPTION)]
         self._reductions = [name for name in _REDUCTIONS if name in self._places]
         self._by_location = any(role == "location" or role.startswith(STOCK_AT) for role in reading.roles)
+        is_stock_list = "stock" in self._places and "price" not in self._places
+        self._unread_in_stock_list = [
+            i for i in range(len(reading.headers)) if is_stock_list and not reading.is_read(i)
+        ]
         expiry = reading.roles.get("expiry")
         self._expiry = None if expiry is None else self._source(expiry, CORE["sale_until"])
         period = reading.roles.get("sale_period")
@@ -149,6 +153,8 @@ class RowReader:
             row.product["brand"] = most_specific_brand(brand, is_list=cells["brand_list"] == cells["brand"])
         if self._by_location:
             read_locations(row, cells, partial(self._read_count, values, draft))
+        if self._unread_in_stock_list:
+            row.unread = tuple(cell_text(values[index]).strip() for index in self._unread_in_stock_list)
         if self._adjuster:
             self._adjuster.set_status(row, values)
         self._dialect.finish(row, cells)

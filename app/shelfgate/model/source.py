@@ -52,6 +52,7 @@ class SourceRow:
     # In a list of stock by location: the row's location and bin, and what can be sold, by location.
     place: tuple[str, ...] = ()
     locations: dict[str, int] = field(default_factory=dict)
+    unread: tuple[str, ...] = ()  # in a list of stock alone, its other cells, which may name a location too
     sold_out: bool = False  # its shop says so, which beats any count
     count_missing: bool = False  # its shop tracks the stock, and the row gives no count
     shared_availability: str | None = None  # on a parent: that of the variants which use its stock

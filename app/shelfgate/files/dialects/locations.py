@@ -1,5 +1,6 @@
 """Stock by location: a sheet of any dialect that has a row, or a column, for each place where a SKU is kept."""
 
+import re
 from collections.abc import Callable
 
 from shelfgate.errors import CellCode
@@ -13,12 +14,13 @@ from shelfgate.model.source import SourceRow
 # The roles of a sheet with a column for each location begin with this, and end with the column's header.
 STOCK_AT = "stock_at:"
 
-_LOCATION = (
-    "location|location name|location code|location id|stock location|inventory location|warehouse|warehouse name"
-    "|warehouse code|warehouse id|store|store name|store code|store id|branch|outlet|depot|site|source code|source"
-    "|仓库|仓库名称|仓库编码|门店|门店名称|门店编码|倉庫|店舗|lagerort|standort|filiale|lager|entrepôt|dépôt|magasin"
-    "|emplacement|almacén|bodega|ubicación|tienda|sucursal|magazzino|склад|магазин"
+# These are matched against a header in lower case.
+_STORE = (
+    "warehouse|store|shop|branch|outlet|depot|site|facility|source|仓库|门店|倉庫|門市|店舗|standort|filiale|lagerort"
+    "|lager|entrepôt|dépôt|magasin|almacén|bodega|tienda|sucursal|magazzino|склад|магазин"
 )
+_PLACE = f"{_STORE}|location|emplacement|ubicación"
+_LOCATION = re.compile(rf"(?:(?:stock|inventory) )?(?:{_PLACE}) ?(?:name|code|id|no\.?|number|#|名称|编码|编号)?\*?")
 _BIN = "bin|bin name|bin location|shelf|lot|lot number|batch|库位|货位|批次|lagerplatz|charge"
 _AVAILABLE = (
     "available|available quantity|available qty|available stock|quantity available|qty available|available to sell"
@@ -39,7 +41,7 @@ _NOT_STOCKED = words.listed("not stocked")
 def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
     """If the sheet has a location column, give it its role, and take the stock from what can be sold there."""
     tied = suggestion.ties.get("stock", [])
-    places = [i for i in sample.find(_LOCATION) if not suggestion.uses(i) or _is_text_stock(sample, suggestion, i)]
+    places = _location_columns(sample, suggestion)
     if not places:
         return
     recounts = [i for i, header in enumerate(sample.headers) if words.squash(header) == _NEW_ON_HAND]
@@ -54,7 +56,8 @@ def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
     for index in [index for index, names in fields.items() if "stock" in names]:
         del fields[index]
     fields[counts[0]] = ["stock"]
-    found = {"location": places, "bin": [i for i in sample.find(_BIN) if not suggestion.uses(i)]}
+    found = {"location": places, "bin": [i for i in sample.find(_BIN) if not suggestion.uses(i) and i != places[0]]}
+    found["bin"] += places[1:]
     if counts != recounts:
         found["new_on_hand"] = recounts
     if available:
@@ -78,9 +81,24 @@ def holds_counts(sample: Sample, index: int) -> bool:
     return counts > len(values) / 2
 
 
-def _is_text_stock(sample: Sample, suggestion: Suggestion, index: int) -> bool:
-    """A header such as `Lager` names a count or a place, and only the column's values tell which."""
-    return suggestion.fields.get(index) == ["stock"] and not holds_counts(sample, index)
+def _location_columns(sample: Sample, suggestion: Suggestion) -> list[int]:
+    """The columns that name a place, a store before a place within it."""
+    codes = [code for index, names in suggestion.fields.items() if "sku" in names for code in sample.values(index)]
+    found = []
+    for index, header in enumerate(sample.headers):
+        name, fields = header.lower().replace("_", " "), suggestion.fields.get(index)
+        if not re.search(_PLACE, name) or index in suggestion.roles.values() or fields not in (None, ["stock"]):
+            continue
+        if _LOCATION.fullmatch(name):
+            # `Lager` names a count or a place, and only its values tell which.
+            is_place = not ((fields or index in suggestion.ties.get("stock", ())) and holds_counts(sample, index))
+        else:
+            # `Pick-up location` is one where it tells a SKU's rows apart; `Show in store` and `Store price` are none.
+            is_flag = all(words.status_of(value) for value in sample.values(index))
+            is_place = len(set(codes)) < len(codes) and not is_flag and not holds_counts(sample, index)
+        if is_place:
+            found.append((not re.search(_STORE, name), index))
+    return [index for _, index in sorted(found)]
 
 
 def read_locations(row: SourceRow, cells: Cells, read_count: Callable[[str], int | None]) -> None:

@@ -62,7 +62,11 @@ def _values(row: SourceRow) -> Fields:
 
 def _says_the_same(first: SourceRow, other: SourceRow) -> bool:
     same_sku = (_values(first), first.stock, first.errors) == (_values(other), other.stock, other.errors)
-    return same_sku and all(first.product.get(name) == value for name, value in other.product.items())
+    return (
+        same_sku
+        and first.unread == other.unread
+        and all(first.product.get(name) == value for name, value in other.product.items())
+    )
 
 
 def _only_adds_pictures(first: SourceRow, other: SourceRow) -> bool:

@@ -47,7 +47,7 @@ def split_titles(lines: Sequence[Line], live: Product | None) -> None:
 
 def _title_beside_absent(
     first: Line,
-    titles: list[tuple[str, Options]],
+    titles: Sequence[tuple[str, Options]],
     live_title: str,
     absent: Sequence[Sku],
     distinctive: dict[int, list[tuple[str, str]]],
