@@ -47,7 +47,8 @@ RISKY = {
 HARMLESS = [
     "Notes: fragile reorder", "Colour: red blue", "Cost: 35.50 44.00", "EK netto: 35,50 44,00", "成本价: 30 40",
     "Prix d'achat HT: 30 40", "Supplier discount: 10 20", "Margin: 20% 30%", "Length (cm): 41.50 52.00",
-    "Shipping cost: 4.90 4.90", "Fragile: yes no", "Tax class: standard reduced", "Discount: 0 0", "Pack size: 1 1",
+    "Shipping cost: 4.90 4.90", "Fragile: yes no", "Publisher: Holm Oka",
+    "Tax class: standard reduced", "Discount: 0 0", "Pack size: 1 1",
     "Updated: 2026-01-05 2026-02-01", "Categories: Mugs Pans", "Min. stock: 40 50", "Einheit: Stk kg", "Tags: a b",
     "Rating: 4.50 3.75", "Origin: DE FR", "Year: 2024 2025", "Lieferzeit: 2-3 5", "备注: 热卖 新品", "Примечание: а б",
 ]  # fmt: skip
@@ -228,6 +229,13 @@ def test_a_price_under_a_header_of_two_rows_is_confirmed(top):
 def test_a_title_or_a_heading_is_no_second_header_row(top):
     preview = look(f"{top}\nA,Mug,4\nB,Pan,11\n")
     assert ([column.header for column in preview.columns], preview.questions) == (["SKU", "Name", "Price"], ())
+
+
+def test_a_price_with_an_unknown_word_on_it_is_confirmed():
+    assert asked("SKU,Staff price\nA,4\n") == [("PRICE_COLUMN_UNSURE", "Staff price")]
+    assert [asked(f"SKU,{header}\nA,4\n") for header in ("Web shop price", "Endkundenpreis 2027", "门店售价")] == [
+        []
+    ] * 3
 
 
 def test_a_price_under_no_name_is_confirmed():

@@ -11,10 +11,10 @@ from shelfgate.db import tables
 from shelfgate.model.template import FieldSpec
 from shelfgate.sheets import error_files, importing, uploads
 from shelfgate.supply.statuses import Mode
+from tests.files.support import saved, workbook_of
 from tests.support.api import Client
-from tests.support.shop import OPERATOR, Task
+from tests.support.shop import OPERATOR, Shop, Task
 
-pytestmark = pytest.mark.only("sqlite")
 NET = "SKU;Name;Net price;VAT rate\n{};Lamp;50;20\n"
 
 
@@ -107,6 +107,25 @@ def test_new_rows_ask_for_a_missing_title_or_price_and_live_ones_do_not(send):
     assert send(sheet, mapping=[("Tuote", "title"), ("Hinta", "price")]).counts == {"published": 2}
     assert send("sku,stock\nA,5\n").counts == {"published": 1}
     assert send("sku,price\nA,9\nTYPO,9\nTYPO2,9\n").counts == {"published": 1, "failed": 2}
+
+
+def test_without_a_default_currency_the_catalogs_tells_which_header_is_foreign(site):
+    shop = Shop(site, currency=None)
+    shop.upload("sku,title,price\nA,Mug,9\n", currency="USD")
+    assert [question.column for question in questions(shop.upload("sku,price_chf\nA,8\n"))] == ["price_chf"]
+    assert shop.upload("sku,price_usd\nA,8\n").counts == {"published": 1}
+
+
+def test_a_skipped_hidden_row_has_no_part_in_a_platforms_product(shop):
+    workbook = workbook_of(
+        ["ID", "Type", "SKU", "Name", "Regular price", "Parent", "Attribute 1 name", "Attribute 1 value(s)"],
+        [1, "variable", "tee", "Tee", None, None, "Size", "S, M"],
+        [2, "variation", "T-S", "Tee - S", 9, "tee", "Size", "S"],
+        [3, "variation", "T-M", "Tee - M", 1, "tee", "Size", "M"],
+    )
+    workbook.active.row_dimensions[4].hidden = True
+    task = shop.upload(saved(workbook), hidden_rows="skip")
+    assert ([line["sku"] for line in shop.lines()], (4, "ROW_HIDDEN") in task.warnings) == (["T-S"], True)
 
 
 def test_failed_rows_keep_the_answers_and_ask_nothing(shop, tmp_path):

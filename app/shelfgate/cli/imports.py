@@ -140,10 +140,14 @@ def _ask(question: files.Question) -> None:
 
 
 def _print_reading(reading: files.Reading | None, dry_run: bool) -> None:
-    if reading and reading.unread:
-        click.echo(f"Columns left unread: {', '.join(reading.unread)}")
-    for notice in reading.notices if reading else ():
-        click.echo(Problem.from_json(notice).message)
+    if reading:
+        if reading.unread:
+            click.echo(f"Columns left unread: {', '.join(reading.unread)}")
+        for code, own in reading.category_fields.items():
+            if read := [f"{reading.headers[index]} as {names[0]}" for index, names in own.items() if names]:
+                click.echo(f"Rows of the category {code} read {', '.join(read)}")
+        for notice in reading.notices:
+            click.echo(Problem.from_json(notice).message)
     if dry_run:
         click.echo("Dry run: nothing was changed. This is what the import would do.")
 

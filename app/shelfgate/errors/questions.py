@@ -100,7 +100,7 @@ class QuestionCode(Code):
     PRICE_COLUMN_UNSURE = (
         Layer.FILE,
         N_("Which column holds the selling price?"),
-        N_("The column “%(column)s” was taken for the price, but it has no name or stands under a header of two rows."),
+        N_("The column “%(column)s” was taken for the price, but its header is unclear or takes two rows."),
         N_("Choose the column that holds what buyers pay (--map 'COLUMN=price')."),
     )
     LIST_PRICE_ALONE = (

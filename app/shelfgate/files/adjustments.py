@@ -125,15 +125,15 @@ class Adjuster:
             return
         tax, units = self._tax(given), self._units(given)
         places = get_currency_precision(row.sku.get("currency") or "USD")
-        for name, amount in amounts.items():
-            taxed = amount * (1 + tax) if name in self._taxed else amount
-            if taxed == stated.get(name) and units == 1:
+        for field, amount in amounts.items():
+            taxed = amount * (1 + tax) if field in self._taxed else amount
+            if taxed == stated.get(field) and units == 1:
                 continue
             # The price of the pack is rounded as money is. One unit of it may cost a fraction of a cent.
-            result = _rounded((taxed if taxed == stated.get(name) else _rounded(taxed, places)) / units, PLACES)
+            result = _rounded((taxed if taxed == stated.get(field) else _rounded(taxed, places)) / units, PLACES)
             if not 0 < result < MAX_AMOUNT:
-                raise _Invalid(name if name in stated else "price")
-            row.sku[name] = decimal_text(result)
+                raise _Invalid(field if field in stated else "price")
+            row.sku[field] = decimal_text(result)
 
     def _is_sale_off(self, row: SourceRow, given: dict[Adjustment, Cell]) -> bool:
         if Adjustment.ON_SALE in given:

@@ -117,7 +117,7 @@ def _map(table: Table, choices: Choices, context: Context) -> Layout:
     settled = inherited.model_copy(update=choices.model_dump(exclude_defaults=True, exclude={"mapping"}))
     settled = _checked(settled)
     fields = known_fields(context)
-    currency = settled.currency or context.default_currency
+    currency = context.expected_currency(settled)
     rows = table.sample()
     sample = Sample(table.book.kind, table.headers, rows, likely_fields(context, table.headers, rows), currency)
     dialect = BY_NAME[settled.dialect] if settled.dialect else recognise(sample)

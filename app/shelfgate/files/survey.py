@@ -81,7 +81,7 @@ class Survey:
         self._unknown_words: dict[str, tuple[int, str]] = {}
         self._uses_own_words = False
         self._relative_image: str | None = None
-        self._audit = ColumnAudit(layout, reading.choices.currency or context.default_currency)
+        self._audit = ColumnAudit(layout, context.expected_currency(reading.choices))
         self._first_hidden_row: int | None = None
         self._seen: set[tuple[int | None, str, bool | None]] = set()
 

@@ -57,6 +57,11 @@ class Context:
     category: str
     zone: ZoneInfo
     default_currency: str | None = None  # the merchant's; it only tells which `$` or `¥` is meant
+    catalog_currency: str | None = None  # that of a live SKU, where the merchant has no default
+
+    def expected_currency(self, choices: Choices) -> str | None:
+        """The currency against which one that a header names counts as another."""
+        return choices.currency or self.default_currency or self.catalog_currency
 
 
 class Reading(BaseModel):
@@ -104,7 +109,7 @@ class Reading(BaseModel):
 
     @property
     def unread(self) -> list[str]:
-        return [header for index, header in enumerate(self.headers) if not self.is_read(index)]
+        return [header for index, header in enumerate(self.headers) if not self.fields_of(index)]
 
     @property
     def mapping(self) -> tuple[tuple[str, str], ...]:

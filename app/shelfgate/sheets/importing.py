@@ -10,7 +10,6 @@ from shelfgate.db import Record
 from shelfgate.sheets import mappings, uploads
 from shelfgate.sheets.uploads import ImportOptions
 from shelfgate.site import Site
-from shelfgate.supply.rows import file_context
 from shelfgate.supply.statuses import Mode
 
 # Further down, a file may itself settle how it writes numbers, dates and money.
@@ -39,7 +38,7 @@ def prepare(
     choices = choices.model_copy(update={"currency": merchants.checked_currency(choices.currency)})
     with site.db.read() as conn:
         code = uploads.category_code(conn, category or GENERAL)
-        context = file_context(site, conn, code, merchant.currency if merchant else None)
+        context = uploads.layout_context(site, conn, code, merchant)
         saved = mappings.saved_for(conn, merchant.id) if merchant else {}
     preview = files.preview(path, choices, context)
     recalled = mappings.recall(saved, choices, preview, lambda tried: files.preview(path, tried, context))

@@ -3,6 +3,7 @@
 from itertools import islice
 
 from shelfgate import files
+from shelfgate.accounts import merchants
 from shelfgate.db import Record, chunks
 from shelfgate.errors import Refusal
 from shelfgate.model.source import SourceRow
@@ -18,7 +19,7 @@ def parse(lease: Lease) -> None:
     with site.db.read() as conn:
         task = tasks.get(conn, lease.task_id)
         upload = uploads.get(conn, task.upload_id)
-        context = rows.task_context(site, conn, task)
+        context = uploads.layout_context(site, conn, task.category_code, merchants.get(conn, task.merchant_id))
     alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
     try:
         with (

@@ -12,7 +12,7 @@ from shelfgate import clock, files
 from shelfgate.accounts import Actor, merchants
 from shelfgate.categories import GENERAL, current_templates
 from shelfgate.db import Record
-from shelfgate.db.tables import upload
+from shelfgate.db.tables import offer, sku, spu, upload
 from shelfgate.errors import ActionCode, FileCode, RetentionCode
 from shelfgate.i18n import _
 from shelfgate.sheets import mappings
@@ -91,10 +91,20 @@ def category_code(conn: Connection, text: str) -> str:
     return text.strip().upper()
 
 
+def layout_context(site: Site, conn: Connection, category: str, merchant: Record | None) -> files.Context:
+    """The context in which a file's columns are mapped. A merchant that is yet to be created is None."""
+    context = rows.file_context(site, conn, category, merchant.currency if merchant else None)
+    if merchant is None or merchant.currency:
+        return context
+    first = select(spu.c.id).where(spu.c.merchant_id == merchant.id).order_by(spu.c.product_key).limit(1)
+    query = select(offer.c.currency).join(sku).where(sku.c.spu_id == first.scalar_subquery()).order_by(sku.c.position)
+    return replace(context, catalog_currency=conn.execute(query.limit(1)).scalar())
+
+
 def preview(site: Site, row: Record, options: ImportOptions) -> files.Preview:
     refuse_if_pruned(row)
     with site.db.read() as conn:
-        context = rows.file_context(site, conn, options.category, merchants.get(conn, row.merchant_id).currency)
+        context = layout_context(site, conn, options.category, merchants.get(conn, row.merchant_id))
     with site.blobs.local_path(row.blob_key) as path:
         return files.preview(path, options.choices, context)
 

@@ -7,13 +7,15 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from shelfgate.files.values.currency import mark_in_header
+
 
 @lru_cache(maxsize=4096)
 def spaced(header: str) -> str:
     """A header as lower-case words: `discountValue`, `Discount_Value` and `Discount (value)` are all the same."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKD", header[:200]))
     text = unicodedata.normalize("NFC", re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", text)).casefold()
-    return " ".join(re.findall(r"[^\W_]+|%", text.replace("/", " per " if re.search(r"/ ?\d", text) else " ")))
+    return " ".join(re.findall(r"[^\W_]+|%", re.sub(r"/(?= ?\d)", " per ", text.replace("+", " plus "))))
 
 
 def _any_of(*parts: str) -> re.Pattern[str]:
@@ -34,22 +36,25 @@ COST = _any_of(
 # Odoo calls its cost so, and other sheets their regular price.
 COST_OR_PRICE = _any_of("^standard price")
 LIST_PRICE = _any_of(
-    "<list(?!ing)|<old>|<prev|<was>|<orig|compar|recommend|suggest|strike|msrp|<rrp>|<mrp>|<uvp>|<pvc>|<pvpr>|empfohlen",
+    "<list(?!ing)|<old>|<prev|<was>|<orig|compar|recommend|suggest|strike|msrp|<rrp>|<mrp>",
+    "<uvp>|<pvc>|<pvpr>|empfohlen",
     "streich|<alter>|conseill|barre>|<ancien|anterior|recomend|市场|原价|原價|划线|吊牌|建议|<стар|<ррц>|рекоменд",
 )
 # A list price in this wording is, in many ERP systems, the price that buyers pay.
 LIST_OR_PRICE = _any_of("^(?:list price|listenpreis|precio de lista|定価)")
 # Amounts and numbers that have no bearing on what a buyer pays for the item.
 NOT_FOR_BUYERS = _any_of(
-    "<ship|deliver|freight|postage|total|compet|versand|fracht|gesamt|grundpreis|livraison|<envio|достав|итого|сумма",
-    "运费|邮费|总|评价|金额|<(?:id|code|class|group|type|rules?|mode|text|label|category|klasse|gruppe)>",
+    "<ship|deliver|freight|postage|total(?! price)|compet|versand|fracht|gesamt|grundpreis",
+    "livraison|<envio|достав|итого|сумма",
+    "运费|邮费|总|评价|^金额$|<(?:id|code|class|group|type|rules?|mode|text|label|category|klasse|gruppe)>",
 )
 MEASURE = _any_of(
     "weight|<wt>|<mass|width|height|length|depth|diam|thick|dimension|<size|volume|capacity|<area|<[lwhd]>",
     "<(?:k?g|lbs?|oz|[cm]m|m[l23]|inch(?:es)?|cbm)>|watt|volt|power|rating|score|stars|review|<rank|<sort|position",
     "year|<age>|<days?>|weeks|months|time|delay|warranty|<(?:no|nr|num|number|row|line|index|page|version)>|count>",
-    "limit|<min|<max|<moq>|reorder|safety|<low>|sold|views|points|latitude|longitude|<lat>|<lng>|<hs>|<bin>|shelf|aisle",
-    "<qty|quantit|alcohol|<abv>|cotton|content|<notes?>|comment|remark",
+    "limit|<min|<max|<moq>|reorder|safety|<low>|sold|views|points|latitude|longitude|<lat>",
+    "<lng>|<hs>|<bin>|shelf|aisle",
+    "model|temperat|platz|<qty|quantit|alcohol|<abv>|cotton|content|<notes?>|comment|remark",
     "gewicht|breite|hohe|lange|tiefe|grosse|durchmesser|inhalt|jahr|nummer|menge|anzahl|mindest|melde|zeit|bewertung",
     "poids|largeur|hauteur|longueur|profondeur|taille|annee|delai|peso|ancho|<alto>|altura|largo|talla|cantidad",
     "<вес|масса|ширин|высот|длин|глубин|объем|объём|размер|<год|номер|срок|рейтинг|количеств|<мин",
@@ -64,13 +69,14 @@ DIFFERENCE = _any_of(
     "extra (?:price|charge)|additional (?:price|charge)|surcharge|upcharge|supplement|increase|<add ?on>|<fees?>",
     "deposit|eco ?tax|eco part|aufpreis|aufschlag|zuschlag|mehrpreis|preis(?:anderung|differenz)|pfand|majoration",
     "<ecart|recargo|suplemento|incremento|sobreprecio|toeslag|meerprijs|надбавк|доплат|разница|изменение цены",
-    "加价|差价|附加|加價|差額|差额|调价",
+    "uplift|price plus$|variation d[eu] prix|precio adicional|<dif?erenc|变动|增量|加价|差价|附加|加價|差額|差额|调价",
 )
 TAX = _any_of(f"<{_TAXES}>|taxe>|steuer|mw ?st|aliquota|税|稅")
 WITHOUT_TAX = _any_of(
     f"<(?:ex|exc|excl|excluding|exclusive of|without|w o|before|pre|plus|no|ohne|exkl|zzgl|hors|sans|sin|mas|sem|senza"
-    f"|без) (?:de )?{_TAXES}>",
-    f"<{_TAXES} (?:excl|exclu|free|no incl|esclus|not incl)|<net>|<nett|<net[oa]>|<p?u?ht>|<excl>|untaxed|нетто",
+    f"|без) (?:de |учета )?{_TAXES}>",
+    f"<{_TAXES} (?:excl|exclu|free|no incl|esclus|not incl)|<net>|<nett|<net[oa]>|<p?u?ht>",
+    "<excl>|untaxed|base imponible|нетто",
     "不含税|未税|未含税|税前|除税|未稅|不含稅|税抜|税別",
 )
 WITH_TAX = _any_of(
@@ -82,6 +88,7 @@ PRICE_UNIT = _any_of("price (?:unit|per$|basis|qty|quantity)|preis ?(?:einheit|b
 PACK = _any_of(
     "<(?:pack|case|box|carton|ctn|lot|bundle|inner) ?(?:size|qty|quantity|of|count|pack|units)|^(?:pack|packing|lot)$",
     "<(?:units?|pcs|pieces|items|qty|quantity) (?:per|in) |<v?pe>|<ve>|verpackungseinheit|packung|gebinde",
+    "^(?:sold (?:in|by|per|as)|vendu par|lot de)$|<в уп>|每件数",
     "conditionnement|colisage|<pcb>|par (?:lot|carton|boite|colis)|por (?:caja|paquete|pack)|<uds caja|embalaje",
     "упаковк|кратност|фасовк|装箱|包装数|包装规格|每箱|每包|箱规|入数|入數",
 )
@@ -104,15 +111,16 @@ RECORD_DATE = _any_of(
 VISIBLE = _any_of(
     "visib|publish|publi[ceq]|<activ|<acti[fv]|enabled|<live>|online|listed|<show|display|<sell|sal(?:e)?able|sale ok",
     "<(?:for|on) sale|can be sold|orderable|purchasable|<web|shop>|<store|<site>|status|<state>",
-    "sichtbar|aktiv|veroffentl|anzeig|freigabe|freigegeben|verkauf|bestellbar",
+    "sichtbar|aktiv|veroffentl|anzeig|freigabe|freige|verkauf|bestellbar",
     "en ligne|affich|en vente|vendable|<statut",
     "mostrar|habilit|en venta|estado|attivo|<ativo|zichtbaar|actief|widoczn|aktywn|synlig",
     "видим|показ|отображ|актив|публик|продаж|на сайте|статус",
-    "上架|显示|可见|启用|发布|在售|可售|销售|状态|顯示|公開|表示",
+    "выгру|上架|有效|显示|可见|启用|发布|在售|可售|销售|状态|顯示|公開|表示",
 )
 HIDDEN = _any_of(
     "hidden|<hide|invisible|disabled|inactiv|inacti[fv]|unpublish|unlisted|offline|archiv|discontinu|deleted|<delete$",
-    "draft|private|blocked|obsolete|<eol>|not for sale|versteckt|verborgen|ausblend|ausgeblend|unsichtbar|inaktiv",
+    "exclude|draft|private|blocked|obsolete|<eol>|not for sale|versteckt|verborgen|ausblend",
+    "ausgeblend|unsichtbar|inaktiv",
     "deaktiv|gesperrt|geloscht|auslauf|masqu|<cache>|desactiv|supprime|ocult|descatalog|скры|архив|удал|отключ|неактив",
     "снят|下架|隐藏|停售|禁用|停用|删除|停产|非公開|非表示",
 )
@@ -129,6 +137,12 @@ ATTRIBUTE_FLAG = _any_of(
 STOCK = _any_of("stock|inventor|on hand|bestand|existencia|voorraad|остат|库存|庫存|在庫")
 NOT_THE_STOCK = _any_of("<low>|<min|<max|safety|reorder|alert|threshold|value|mindest|melde|<мин|预警|安全")
 
+# What may stand beside the word for a price without making it another price than the one that buyers pay.
+_PLAIN_PRICE = _any_of(
+    "selling|sales?|retail|consumer|customer|public|shop|store|online|web|internet|unit|item|product|variant|regular",
+    "current|final|new|our|each|<in>|<en>|verkaufs|endkunden|laden|einzel|stuck|<end|<vk>|<pv>|<pu>|vente|unitaire",
+    r"<de>|<al>|<ttc>|venta|<pvp>|unitario|розничн\w*|продажи|<руб\w*|销售|零售|商品|产品|门店|[售单格元]|\d",
+)
 _LANGUAGES = (
     "(?:en|de|fr|es|it|nl|pt|pl|ru|zh|cn|ja|jp|ko|sv|da|fi|nb|cs|tr|ar|uk|ua|ro|hu|el|eng|deu|ger|fra|fre|spa|ita|rus)"
     "(?: [a-z]{2}| han[st])?|english|german|french|spanish|italian|dutch|portuguese|polish|russian|chinese|japanese"
@@ -141,6 +155,14 @@ def without_language(header: str) -> str | None:
     """`title` for `title_de` or `English title`; None if the header names no language."""
     rest, count = _LANGUAGE.subn("", spaced(header), 1)
     return rest if count else None
+
+
+def qualifies_price(header: str) -> bool:
+    """Whether a header with the word for a price also has words of unknown meaning, as `Staff price` does."""
+    rest = spaced(header.replace(mark_in_header(header) or "\0", " "))
+    for pattern in (WITHOUT_TAX, WITH_TAX, FOR_SEVERAL, PRICE, _PLAIN_PRICE):
+        rest = pattern.sub(" ", rest)
+    return bool(rest.strip())
 
 
 def is_net(header: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from shelfgate.errors import QuestionCode
 from shelfgate.files.cells import Cell, plain
 from shelfgate.files.dialects import header_words as says
+from shelfgate.files.dialects.generic import synonym_of
 from shelfgate.files.fields import AMOUNTS, DISCOUNTS, Adjustment
 from shelfgate.files.mapping import Layout
 from shelfgate.files.questions.columns import ColumnValues
@@ -27,7 +28,7 @@ class ColumnAudit:
         self._columns = {
             index: ColumnValues(header)
             for index, header in enumerate(reading.headers)
-            if layout.is_audited and not reading.is_read(index) and index not in layout.tied
+            if layout.is_audited and not reading.fields_of(index) and index not in layout.tied
         }
         self._watched = [(index, column, set[str]()) for index, column in self._columns.items()]
 
@@ -73,7 +74,8 @@ class ColumnAudit:
                 continue
             if index != self._price and column.says(says.LIST_OR_PRICE):
                 return [column.ask(QuestionCode.LIST_PRICE_ALONE, ["price", "compare_at_price"])]
-            if index == self._price and (column.header.startswith("#") or index in self._layout.table.labels):
+            is_guess = not synonym_of(column.header) and says.qualifies_price(column.header)
+            if index == self._price and (is_guess or column.header[0] == "#" or index in self._layout.table.labels):
                 answers = (column.offer("price"), *likely_prices(reading, rows))
                 problem = QuestionCode.PRICE_COLUMN_UNSURE.error(column=column.header)
                 return [Question(problem, "mapping", answers, column=column.header)]

@@ -80,6 +80,8 @@ def _is_label(text: str) -> bool:
 
 
 def _as_key(column: ColumnValues) -> float:
+    if any(map(column.says, (says.PRICE, says.COST, says.DISCOUNT, says.TAX))) and column.mostly(is_amount):
+        return 0
     if not column.mostly(
         lambda text: len(text) <= 64 and (text.isdigit() or (_is_label(text) and not is_amount(text)))
     ):

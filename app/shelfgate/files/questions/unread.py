@@ -26,6 +26,7 @@ _UNIT_HEADER = re.compile(r"\bunit|uom|einheit|unidad|\bед|单位|單位|^me$"
 _VISIBILITY = re.compile(
     "visib|sichtbar|zichtbaar|published|publication stat|(?:sale|listing|web|shop) ?status|видимость|可见"
 )
+_INCLUDED = re.compile("in[ck]l|enthalten|compris|включ|含")
 _STATUS = re.compile("status|visib")
 _SELLABLE = re.compile("for sale|sale ok")
 # Under these headers, 0 and 1 are numbers and not a yes or a no.
@@ -82,7 +83,7 @@ def _dates(column: ColumnValues, sheet: SheetFacts) -> Question | None:
 
 def _price_adjustment(column: ColumnValues, sheet: SheetFacts) -> Question | None:
     """A discount, a surcharge, a tax or a pack size."""
-    if _is_not_for_buyers(column) or column.mostly(parse_date):
+    if (_is_not_for_buyers(column) and not is_tax(column)) or column.mostly(parse_date):
         return None
     if _is_pack_size(column) and sheet.price_header:
         packs = {text: price for text, price in column.prices.items() if pack_size_of(text, ".") != 1}
@@ -111,7 +112,9 @@ def is_tax(column: ColumnValues) -> bool:
     """Whether the column holds a tax rate or an amount of tax, and not a price with or without it."""
     is_price = column.says(says.PRICE) or says.is_net(column.header) or says.is_gross(column.header)
     is_figure = any(number not in (0, 1) for number in column.numbers) and max(column.numbers) < 10**7
-    return column.says(says.TAX) and is_figure and not is_price and not _is_not_for_buyers(column)
+    # A tax code or class is often the rate itself.
+    has_rates = bool(column.numbers) and 5 <= max(column.numbers) <= 27 and not column.says(says.COST)
+    return column.says(says.TAX) and is_figure and not is_price and (has_rates or not _is_not_for_buyers(column))
 
 
 def tax_targets(column: ColumnValues) -> list[str]:
@@ -144,14 +147,18 @@ def _is_pack_size(column: ColumnValues) -> bool:
     if column.says(says.PRICE) or not any(size and size > 1 for size in sizes):
         return False
     if column.says(says.PACK) or column.says(_UNIT_HEADER) or any(map(_PER_SEVERAL.match, column.prices)):
-        return not re.search("weight|gewicht|poids|peso|вес|重|sold|stock|order", says.spaced(column.header))
+        return not re.search("weight|gewicht|poids|peso|вес|重|sold$|stock|order", says.spaced(column.header))
     are_powers_of_ten = set(sizes) <= {1, 10, 100, 1000} and 1 in sizes
     return are_powers_of_ten and not column.says(says.MEASURE) and not column.says(says.STOCK)
 
 
 def _flag(column: ColumnValues, sheet: SheetFacts) -> Question | None:
     """A column of yes and no."""
-    if not column.mostly(lambda text: flag_of(text) is not None) or column.says(says.ATTRIBUTE_FLAG):
+    if sum(flag_of(text) is not None for text in column.prices) < len(column.prices) / 2:
+        return None
+    if column.says(says.TAX) and column.says(_INCLUDED) and False in map(flag_of, column.prices):
+        return None if sheet.adds_tax else column.ask(QuestionCode.TAX_COLUMN, [])
+    if column.says(says.ATTRIBUTE_FLAG):
         return None
     if column.mostly(str.isdigit) and column.says(says.NOT_FOR_BUYERS) and not column.says(_STATUS):
         return None
@@ -166,8 +173,9 @@ def _flag(column: ColumnValues, sheet: SheetFacts) -> Question | None:
         return column.ask(QuestionCode.VISIBILITY_COLUMN, ["availability", "status"])
     if column.says(says.VISIBLE):
         return column.ask(QuestionCode.VISIBILITY_COLUMN, ["status"])
-    is_number = column.mostly(str.isdigit) and (set(column.prices) - {"0", "1"} or any(map(column.says, _NUMBERS)))
-    if sheet.has_sale and Adjustment.ON_SALE not in sheet.fed and not is_number:
+    is_number = column.mostly(str.isdigit) and any(map(column.says, _NUMBERS))
+    is_flag = all(flag_of(text) is not None for text in column.prices) and not is_number
+    if sheet.has_sale and Adjustment.ON_SALE not in sheet.fed and is_flag:
         return column.ask(QuestionCode.SALE_SWITCH_COLUMN, [Adjustment.ON_SALE, "status"])
     return None
 
@@ -214,8 +222,10 @@ def _resembles_price(column: ColumnValues) -> bool:
     if not column.mostly(is_amount) or not column.ratios:
         return False
     if column.mostly(_TWO_DECIMALS.search):
-        return sum(Decimal("0.25") <= ratio <= 4 for ratio in column.ratios) > len(column.ratios) / 2
-    return sum(Decimal("0.5") <= ratio <= 2 for ratio in column.ratios) >= len(column.ratios) * 0.8
+        return sum(1 for ratio in column.ratios if Decimal("0.25") <= ratio <= 4) > len(column.ratios) / 2
+    # Whole numbers are often counts or sizes, and in a few rows they may be near the price by chance.
+    spread = Decimal(2) if len(column.ratios) > 2 else Decimal("1.4")
+    return sum(1 / spread <= ratio <= spread for ratio in column.ratios) >= len(column.ratios) * 0.8
 
 
 def _resembling_header(column: ColumnValues, sheet: SheetFacts) -> Question | None:
@@ -224,7 +234,13 @@ def _resembling_header(column: ColumnValues, sheet: SheetFacts) -> Question | No
     name = field_resembling(column.header)
     if not name and column.says(says.STOCK):
         name = "stock" if column.mostly(str.isdigit) and set(column.prices) != {"0", "1"} else None
-    if name in CORE and name not in sheet.fed and name not in ("category", "mpn"):
+    if (
+        name == "status"
+        and "publish" in column.header.lower()
+        and not column.mostly(lambda text: text.isdigit() or words.status_of(text))
+    ):
+        return None  # `Publisher` is one letter from `Published`
+    if name in CORE and (name in AMOUNTS or name not in sheet.fed) and name not in ("category", "mpn"):
         return column.ask(QuestionCode.HEADER_RESEMBLES_FIELD, [name], name=name)
     return None
 

@@ -27,7 +27,7 @@ _FED_BY_MANY = {files.IGNORE, files.AUTO, "images"}
 
 def read(form: MultiDict[str, str]) -> tuple[files.Choices, Mode]:
     words = zip(form.getlist("word"), form.getlist("meaning"), strict=False)
-    chosen = {name: form[name] for name in _PLAIN if form.get(name)} | {
+    chosen: dict[str, object] = {name: form[name] for name in _PLAIN if form.get(name)} | {
         "currency": checked_currency(form.get("currency")),
         **{name: name in form for name in _CHECKBOXES},
         "status_words": {word: meaning for word, meaning in words if meaning},
