@@ -246,7 +246,7 @@ def _resembling_header(column: ColumnValues, sheet: SheetFacts) -> Question | No
 
 
 def _could_be_money(column: ColumnValues) -> bool:
-    has_plus = any(text[0] == "+" and abs(number_in(text) or 0) < 10**6 for text in column.prices)
+    has_plus = any(text[0] == "+" and (number_in(text) or 0) < 10**6 for text in column.prices)
     return column.says(says.PRICE) or (has_plus and not column.says(says.MEASURE) and not column.says(says.STOCK))
 
 
