@@ -88,7 +88,7 @@ class LimitedRequest(Request):
 
     def _get_file_stream(self, *_args: Any, **_options: Any) -> IO[bytes]:
         folder = scratch_root(current_app.extensions["site"].settings)
-        return cast(IO[bytes], SpooledTemporaryFile(_FILE_BYTES_IN_MEMORY, dir=folder))
+        return cast(IO[bytes], SpooledTemporaryFile(_FILE_BYTES_IN_MEMORY, dir=str(folder)))
 
 
 class Application(Flask):

@@ -57,7 +57,7 @@ def count_attempt(conn: Connection, name_key: str, user: Record | None, client: 
     source = browser or client.address
     conn.execute(sign_in_attempt.delete().where(attempt.created_at < clock.now() - WINDOW))
     for_name, from_browsers = attempt.name_key == name_key, attempt.address.startswith(_BROWSER)
-    limits = [
+    limits: list[tuple[ColumnElement[bool], int]] = [
         (for_name & (attempt.address == source), ATTEMPTS_PER_NAME_AND_CLIENT),
         (for_name & (from_browsers if browser else ~from_browsers), ATTEMPTS_PER_NAME),
     ]

@@ -22,7 +22,7 @@ class RequestBody(io.RawIOBase):
     def __init__(self, folder: Path) -> None:
         cipher = Cipher(algorithms.AES(secrets.token_bytes(32)), modes.CTR(bytes(16)))
         self._encryptor, self._decryptor = cipher.encryptor(), cipher.decryptor()
-        self._file = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=folder)  # noqa: SIM115
+        self._file = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=str(folder))  # noqa: SIM115
         self._length = 0
         self._error: OSError | None = None
 
