@@ -13,8 +13,10 @@ from shelfgate.suppliers.setup import Connector, Setup, invalid, shop_tables
 
 _PLAIN = tuple(name for name in Setup.model_fields if name not in ("connector", "mapping", "choices"))
 _NUMBERS = {name for name, field in Setup.model_fields.items() if field.annotation is int}
-_CHOICES = ("currency", "decimal", "date_order", "image_base_url", "sheet", "encoding", "header_row")
-_CHOICES += ("add_tax", "price_per", "hidden_rows", "date_codes")
+_CHOICES = (
+    *("currency", "decimal", "date_order", "image_base_url", "sheet", "encoding", "header_row"),
+    *("add_tax", "price_per", "hidden_rows", "date_codes"),
+)
 _MAX_LINES = 200
 
 
