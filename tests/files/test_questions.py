@@ -160,7 +160,17 @@ def test_columns_that_say_no_by_yes():
 
 @pytest.mark.parametrize(
     "header",
-    ["Price excl. VAT", "Preis zzgl. MwSt.", "Prix HT", "Precio sin IVA", "Цена без НДС", "不含税价", "Price (net)"],
+    [
+        "Price tax excluded",
+        "Preis zzgl. 19% USt",
+        "Price excl. VAT",
+        "Preis zzgl. MwSt.",
+        "Prix HT",
+        "Precio sin IVA",
+        "Цена без НДС",
+        "不含税价",
+        "Price (net)",
+    ],
 )
 def test_a_price_without_tax_is_asked_about(header):
     data = f"SKU;{header}\nA;50\n"
@@ -178,7 +188,8 @@ def test_a_tax_column_beside_a_net_price_is_one_question():
 
 @pytest.mark.parametrize(
     "headers",
-    ["Preis netto;MwSt;Preis brutto", "Prix HT;TVA;Prix TTC", "Net;VAT %;Gross", "不含税价;税率;含税价",
+    ["Preis netto;MwSt;Preis brutto", "Prix HT;TVA;Prix TTC", "Net;VAT %;Gross",
+     "Price tax excluded;Tax;Price tax included", "Nettopreis;USt;Preis inkl. 19 % MwSt.", "不含税价;税率;含税价",
      "Price ex VAT;VAT;Price inc VAT", "Цена без НДС;НДС;Цена с НДС"],
 )  # fmt: skip
 def test_beside_a_net_column_the_gross_one_is_the_price(headers):

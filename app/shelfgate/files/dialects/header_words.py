@@ -24,6 +24,7 @@ def _any_of(*parts: str) -> re.Pattern[str]:
 
 
 _TAXES = "(?:tax(?:es)?|vat|gst|mw ?st|ust|steuer|mehrwertsteuer|tva|iva|igic|impuestos?|btw|moms|ндс|налог[аио]?)"
+_RATE = r"(?:[\d ]+% )?"
 
 PRICE = _any_of("price|pricing|preis|prix|<tarif>|precio|prezzo|preco|prijs|<pris>|<cena>|цена|стоимость|价|價|価")
 # What the shop pays or earns, or what only some of its buyers pay.
@@ -74,13 +75,13 @@ DIFFERENCE = _any_of(
 TAX = _any_of(f"<{_TAXES}>|taxe>|steuer|mw ?st|aliquota|税|稅")
 WITHOUT_TAX = _any_of(
     f"<(?:ex|exc|excl|excluding|exclusive of|without|w o|before|pre|plus|no|ohne|exkl|zzgl|hors|sans|sin|mas|sem|senza"
-    f"|без) (?:de |учета )?{_TAXES}>",
+    f"|без) (?:de |учета )?{_RATE}{_TAXES}>",
     f"<{_TAXES} (?:excl|exclu|free|no incl|esclus|not incl)|<net>|<nett|<net[oa]>|<p?u?ht>",
     "<excl>|untaxed|base imponible|нетто",
     "不含税|未税|未含税|税前|除税|未稅|不含稅|税抜|税別",
 )
 WITH_TAX = _any_of(
-    f"<(?:inc|incl|including|inclusive of|with|after|mit|inkl|avec|con|com|с) (?:de )?{_TAXES}>",
+    f"<(?:inc|incl|including|inclusive of|with|after|mit|inkl|avec|con|com|с) (?:de )?{_RATE}{_TAXES}>",
     f"<{_TAXES} (?:incl|compris)|<gross>|brutto|<bruto>|<p?u?ttc>|<incl>|брутто|含税|含稅|税后|税込",
 )
 PRICE_UNIT = _any_of("price (?:unit|per$|basis|qty|quantity)|preis ?(?:einheit|basis|menge|per$|pro$)|^pe$|^per$",
@@ -141,7 +142,7 @@ NOT_THE_STOCK = _any_of("<low>|<min|<max|safety|reorder|alert|threshold|value|mi
 _PLAIN_PRICE = _any_of(
     "selling|sales?|retail|consumer|customer|public|shop|store|online|web|internet|unit|item|product|variant|regular",
     "current|final|new|our|each|<in>|<en>|verkaufs|endkunden|laden|einzel|stuck|<end|<vk>|<pv>|<pu>|vente|unitaire",
-    r"<de>|<al>|<ttc>|venta|<pvp>|unitario|розничн\w*|продажи|<руб\w*|销售|零售|商品|产品|门店|[售单格元]|\d",
+    r"<de>|<al>|<ttc>|venta|<pvp>|unitario|розничн\w*|продажи|<руб\w*|销售|零售|商品|产品|门店|[售单格元%]|\d",
 )
 _LANGUAGES = (
     "(?:en|de|fr|es|it|nl|pt|pl|ru|zh|cn|ja|jp|ko|sv|da|fi|nb|cs|tr|ar|uk|ua|ro|hu|el|eng|deu|ger|fra|fre|spa|ita|rus)"
@@ -160,7 +161,9 @@ def without_language(header: str) -> str | None:
 def qualifies_price(header: str) -> bool:
     """Whether a header with the word for a price also has words of unknown meaning, as `Staff price` does."""
     rest = spaced(header.replace(mark_in_header(header) or "\0", " "))
-    for pattern in (WITHOUT_TAX, WITH_TAX, FOR_SEVERAL, PRICE, _PLAIN_PRICE):
+    for pattern in (WITHOUT_TAX, WITH_TAX):  # these match only the start of some words, as of `excluded`
+        rest = re.sub(f"(?:{pattern.pattern})[a-z]*", " ", rest)
+    for pattern in (FOR_SEVERAL, PRICE, _PLAIN_PRICE):
         rest = pattern.sub(" ", rest)
     return bool(rest.strip())
 
