@@ -114,7 +114,10 @@ def _moves(old: Sku, new: Sku, reviewed: Reviewed, now: datetime) -> Iterator[Mo
 
     if old.price is None or new.price is None:
         return
-    for was, will_be in prices_from(now, old, new):
+    has_sale = old.sale_price or new.sale_price
+    if not has_sale:
+        yield from move("price", "price", old.price, new.price, old.price)
+    for was, will_be in prices_from(now, old, new) if has_sale else ():
         stays_on_sale = was.on_sale and will_be.on_sale
         basis, start = ("sale", was.amount) if stays_on_sale else ("price", old.price)
         yield from move("sale" if will_be.on_sale else "price", basis, was.amount, will_be.amount, start)
