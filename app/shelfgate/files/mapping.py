@@ -125,6 +125,9 @@ def _map(table: Table, choices: Choices, context: Context) -> Layout:
     suggest_locations(sample, suggestion)
     answered = set(settled.answered)
     earlier = inherited.mapping if table.origin else _still_valid(choices.remembered, answered, sample, suggestion)
+    # A remembered price column that would not have been suggested can only be someone's choice.
+    suggested_prices = {table.headers[index] for index, names in suggestion.fields.items() if "price" in names}
+    answered |= {header for header, name in earlier if name == "price" and header not in suggested_prices}
     own_columns = own_field_columns(sample, context, answered) if dialect.made_by_hand else []
     kept = {header for index, header in enumerate(table.headers) if not _is_own_field(index, own_columns, suggestion)}
     _apply(
