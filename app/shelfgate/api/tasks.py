@@ -29,6 +29,8 @@ Outcome = Literal["published", "unchanged", "in_review", "failed", "working"]
 _OUTCOMES: dict[str, Outcome] = {
     ItemStatus.SUCCESS: "published",
     ItemStatus.SKIPPED: "unchanged",
+    ItemStatus.REPLACED: "unchanged",
+    ItemStatus.CANCELLED: "failed",
     ItemStatus.REVIEWING: "in_review",
     ItemStatus.FAILED: "failed",
     ItemStatus.DLQ: "failed",
@@ -69,6 +71,11 @@ class Task(Answer):
     failed: int = Field(description="Includes blocked, rejected, sent-back, cancelled and dead-lettered rows.")
     working: int
     warnings: int
+    replaced: int = Field(description="Of `unchanged`, the rows that a newer value replaced while they waited.")
+    cancelled: int = Field(description="Of `failed`, the rows that were cancelled.")
+    early_stock_counts: int = Field(
+        description="Stock counts that went live although the rest of their rows did not; for a `DRAFT`, that would."
+    )
     changes: list[ChangeCount] = Field(description="What it sets out to change, whatever becomes of that in review.")
     held: str | None = Field(description="Why the whole task needs a review, its stock counts included.")
     forecast: Forecast | None = Field(description="Only for a `DRAFT`.")
@@ -111,6 +118,7 @@ class Item(Answer):
     object_key: str = Field(description="The SKU code or the product key that the row gave.")
     product_id: int | None = Field(description="The product that it is about, if that exists by now.")
     outcome: Outcome
+    replaced: bool = Field(description="A newer value replaced it while it waited. A warning names the newer task.")
     errors: list[Finding]
     warnings: list[Finding]
 
@@ -121,6 +129,7 @@ class Item(Answer):
             object_key=row.object_key,
             product_id=product_id,
             outcome=_OUTCOMES.get(row.status, "working"),
+            replaced=row.status == ItemStatus.REPLACED,
             errors=[Finding.of(problem) for problem in problems if not problem.is_warning],
             warnings=[Finding.of(problem) for problem in problems if problem.is_warning],
         )

@@ -7,11 +7,13 @@ from typing import Any
 import click
 
 from shelfgate.db import Record
+from shelfgate.errors import RowCode
 from shelfgate.runner.embedded import finish_task
 from shelfgate.site import Site
 from shelfgate.supply import items, tasks, twins
 from shelfgate.supply.progress import progress
-from shelfgate.supply.statuses import TaskType
+from shelfgate.supply.statuses import TaskStatus
+from shelfgate.supply.summary import products_without_image
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else on standard output.")
 
@@ -58,17 +60,26 @@ def print_summary(task: Record, summary: dict[str, Any], as_json: bool) -> None:
     if summary["held"] and summary["in_review"]:
         click.echo(f"The whole task waits for a reviewer. {summary['held']}")
     for cause in items.causes(task):
-        kind = "warning" if cause.is_warning else "failed"
+        kind = "warning" if cause.is_warning else "" if cause.code is RowCode.CANCELLED else "failed"
         click.echo(f"  {cause.rows:>7,} {kind:<7} {cause.code.name}: {cause.code.title}. {cause.code.remedy}")
-    if task.task_type != TaskType.UNDO and (without_image := task.figures.get("plan:no_image")):
+    if early := summary["early_stock_counts"]:
+        verb = (
+            "would go" if task.status == TaskStatus.DRAFT else "go" if task.status == TaskStatus.SCHEDULED else "went"
+        )
+        click.echo(f"  {early:>7,} of the stock counts {verb} live without waiting for the rest of their rows.")
+    if without_image := products_without_image(task):
         click.echo(f"  {without_image:>7,} of the products have no image, and so get no JSON-LD.")
-    if summary["failed"]:
+    if summary["failed"] > summary["cancelled"]:
         click.echo(f"Row by row: shelfgate task errors {task.public_id}")
 
 
 def summary_line(task: Record, summary: dict[str, Any]) -> str:
-    names = ("published", "unchanged", "in_review", "failed", "working")
-    counts = ", ".join(f"{summary[name]:,} {name.replace('_', ' ')}" for name in names if summary[name])
+    names = ("published", "unchanged", "replaced", "in_review", "failed", "cancelled", "working")
+    apart = {
+        "unchanged": summary["unchanged"] - summary["replaced"],
+        "failed": summary["failed"] - summary["cancelled"],
+    }
+    counts = ", ".join(f"{rows:,} {name.replace('_', ' ')}" for name in names if (rows := (summary | apart)[name]))
     return (
         f"{task.public_id}  {summary['status']}  {task.title}  {summary['total']:,} rows{': ' * bool(counts)}{counts}"
     )

@@ -77,6 +77,30 @@ class ReviewCode(Code):
         N_("This conflict has been resolved, or its change was decided meanwhile."),
         N_("Reload the page to see the outcome."),
     )
+    REPLACES_WAITING = (
+        Layer.REVIEW,
+        N_("Replaces your waiting change"),
+        N_("Your change of %(fields)s in task %(task)s was waiting for review. This row replaces it."),
+        N_("To keep the waiting value, leave the row out, or send it after the verdict."),
+    )
+    OTHER_CHANGE_WAITS = (
+        Layer.REVIEW,
+        N_("Another change of the same values waits"),
+        N_("A change of %(fields)s by %(author)s, in task %(task)s, was waiting for review. It is not replaced."),
+        N_("Agree on the value with its author. Whichever is published second becomes a conflict to resolve."),
+    )
+    KEY_OF_WAITING_PRODUCT = (
+        Layer.REVIEW,
+        N_("Another new product waits under this key"),
+        N_("The new product “%(title)s” by %(author)s, in task %(task)s, was waiting for review under the same key."),
+        N_("Give this product another code or key, or cancel that task. Whichever is published second is a conflict."),
+    )
+    PARTLY_SUPERSEDED = (
+        Layer.REVIEW,
+        N_("Partly replaced by a newer value"),
+        N_("Task %(task)s brought a newer value for %(fields)s while this row waited for review."),
+        N_("Nothing to do; the newer value counts, and the rest of the row keeps its place in the queue."),
+    )
     CONFLICT_RESOLVED = (
         Layer.REVIEW,
         N_("Replaced by a resolution"),

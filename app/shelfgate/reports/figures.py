@@ -56,7 +56,7 @@ FIGURES = {
     "published": _count(N_("Published"), N_("Rows that changed the catalog."), "published"),
     "unchanged": _count(N_("Unchanged"), N_("Rows that changed nothing."), "unchanged"),
     "review": _count(N_("In review"), N_("Rows that still wait for a reviewer."), "review"),
-    "failed": _count(N_("Failed"), N_("Rows that failed, or were rejected or cancelled."), "failed"),
+    "failed": _count(N_("Failed"), N_("Rows that failed or were rejected. Cancelled rows are left out."), "failed"),
     "queue_time": _percentile(
         N_("Queue time, median"), N_("From sending a task to a worker's first step on it."), measures.QUEUE_MS, 50
     ),

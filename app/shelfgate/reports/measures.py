@@ -9,12 +9,14 @@ from zoneinfo import ZoneInfo
 from shelfgate.db import Record
 from shelfgate.supply import figures, stages
 from shelfgate.supply.statuses import TaskType
+from shelfgate.supply.summary import row_counts
 
 QUEUE_MS = "queue_ms"
 DURATION_MS = "duration_ms"
 TIMED = (QUEUE_MS, DURATION_MS)  # a day keeps how these are spread, as well as their sum
 ERROR = "error:"
 CONFLICTS = f"{ERROR}VERSION_CONFLICT"
+_CANCELLED = f"{ERROR}CANCELLED"
 
 _AS_COUNTED = (*figures.FAULTS, *figures.CHANGES, figures.REVIEW_MS, figures.ERROR_DOWNLOADS)
 
@@ -35,11 +37,11 @@ def of_task(task: Record) -> dict[str, int]:
         "published": task.success_count,
         "unchanged": task.skipped_count,
         "review": task.review_count,
-        "failed": task.failed_count,
+        "failed": row_counts(task).failed,
         "rollbacks": int(task.task_type in (TaskType.ROLLBACK, TaskType.UNDO) and task.success_count > 0),
         **{name: n for name, n in task.figures.items() if name in _AS_COUNTED or name.startswith(ERROR)},
     }
-    measures = {name: value for name, value in counted.items() if value}
+    measures = {name: value for name, value in counted.items() if value and name != _CANCELLED}
     if figures.QUEUED_MS in task.figures:
         measures[QUEUE_MS] = task.figures[figures.QUEUED_MS]
     if "applied" in task.figures:

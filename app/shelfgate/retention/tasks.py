@@ -4,7 +4,7 @@ from sqlalchemy import ColumnElement, Connection, exists, false, func, null, sel
 
 from shelfgate import clock
 from shelfgate.db import fetch_in
-from shelfgate.db.tables import dead_letter, download, job, sale, staging, task
+from shelfgate.db.tables import change_replacement, dead_letter, download, job, sale, staging, task
 from shelfgate.retention.slices import BLOBS, ROWS, Slice
 from shelfgate.sheets import downloads
 from shelfgate.supply import rows
@@ -44,6 +44,7 @@ def _mark(conn: Connection, ids: list[int]) -> list[int]:
     fetch_in(conn, select(_task.id).order_by(_task.id).with_for_update(), _task.id, ids)
     free = sorted(row.id for row in fetch_in(conn, select(_task.id).where(*_nothing_waits()), _task.id, ids))
     conn.execute(update(task).where(_task.id.in_(free)).values(pruned_at=clock.now()))
+    conn.execute(update(change_replacement).where(change_replacement.c.task_id.in_(free)).values(payload=None))
     return free
 
 

@@ -28,6 +28,7 @@ from shelfgate.supply.planning.job import plan_batch
 from shelfgate.supply.stock import batches as stock_batches
 from shelfgate.supply.stock import pools
 from shelfgate.supply.undo.job import gather
+from shelfgate.supply.undo.state import update_original
 from shelfgate.webhooks import delivery as webhook_delivery
 from shelfgate.webhooks import pruning as webhook_pruning
 from shelfgate.webhooks.resending import send_once
@@ -60,6 +61,7 @@ HANDLERS = {
     "nudge_consumer": Handler(stalls.nudge),
     "settle_letters": Handler(settling.settle_range),
     "stock_letter": Handler(posting.post_for_stock),
+    "end_undo": Handler(update_original),
     "end_retry": Handler(settling.end_retry),
     "letters_action": Handler(letter_actions.act_on_slice),
     "hand_back": Handler(handing_back.inspect),

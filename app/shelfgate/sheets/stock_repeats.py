@@ -95,7 +95,9 @@ def _largest_overlap(site: Site, task: Record) -> _Overlap | None:
 def _differences(site: Site, task: Record) -> Iterator[tuple[int, int]]:
     """The item number and a hash of each row that moves stock by a difference, has no id and has not failed."""
     item = tables.item.c
-    query = select(item.item_no).where(item.task_id == task.id, item.status != ItemStatus.FAILED)
+    query = select(item.item_no).where(
+        item.task_id == task.id, item.status.not_in((ItemStatus.FAILED, ItemStatus.CANCELLED))
+    )
     after: int | None = -1
     while after is not None:
         with site.db.read() as conn:

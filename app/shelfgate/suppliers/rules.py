@@ -10,7 +10,7 @@ from shelfgate.supply.statuses import ItemStatus
 # A failed or rejected row is sent again, though not so often that it floods the review queue.
 RETRY_AFTER = timedelta(hours=12)
 _FEW = 5
-_TAKEN = (ItemStatus.SUCCESS, ItemStatus.SKIPPED)
+_TAKEN = (ItemStatus.SUCCESS, ItemStatus.SKIPPED, ItemStatus.REPLACED)
 
 
 class Known(Protocol):
@@ -41,7 +41,7 @@ class Sieve:
 
     def is_owed(self, known: Known) -> bool:
         """Its last row never reached the catalog, and it is time to try again."""
-        if known.outcome not in (None, ItemStatus.FAILED, ItemStatus.DLQ):
+        if known.outcome not in (None, ItemStatus.FAILED, ItemStatus.DLQ, ItemStatus.CANCELLED):
             return False
         return bool(known.cancel_requested) or known.sent_at is None or self.now - known.sent_at >= RETRY_AFTER
 

@@ -36,8 +36,9 @@ def cancel_slice(lease: Lease) -> None:
         task = tasks.get(conn, task_id)
         reason = (refusal := tasks.refusal_of(task)) or RowCode.CANCELLED.error()
         ending = conn.execute(open_items.limit(_SLICE).with_for_update()).all()
+        outcome = ItemStatus.FAILED if refusal else ItemStatus.CANCELLED
         for item_no, status in ending:
-            books.end(task_id, [item_no], ItemStatus(status), ItemStatus.FAILED, reason)
+            books.end(task_id, [item_no], ItemStatus(status), outcome, reason)
         if refusal and len(ending) < _SLICE:
             posting.post_refusal(conn, task, refusal)
         books.close()

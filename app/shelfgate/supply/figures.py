@@ -17,6 +17,9 @@ DECLINED = "declined"
 REVIEW_MS = "review_ms"
 SALES_QUEUED = "sales_queued"
 ERROR_DOWNLOADS = "error_downloads"
+EARLY_COUNTS = "early_counts"  # stock counts that went live although the rest of their rows waited or failed
+PLANNED_EARLY_COUNTS = "plan:early_counts"
+NO_IMAGE = "no_image"  # products that were published without one
 UNMAPPED = "unmapped"
 MISSING = "missing"
 

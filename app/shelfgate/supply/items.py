@@ -16,9 +16,14 @@ from shelfgate.supply.statuses import UNFINISHED, Action, ItemStatus
 WINDOW = 100_000  # actions have no index, so a page of one looks at so many rows
 _STATUSES: dict[str, list[ItemStatus]] = {
     "published": [ItemStatus.SUCCESS],
-    "unchanged": [ItemStatus.SKIPPED],
+    "unchanged": [ItemStatus.SKIPPED, ItemStatus.REPLACED],
     "review": [ItemStatus.REVIEWING],
-    "failed": [ItemStatus.FAILED, ItemStatus.DLQ],
+    "failed": [ItemStatus.FAILED, ItemStatus.DLQ, ItemStatus.CANCELLED],
+    # The console shows the two parts of "unchanged", and those of "failed", apart.
+    "only_unchanged": [ItemStatus.SKIPPED],
+    "replaced": [ItemStatus.REPLACED],
+    "only_failed": [ItemStatus.FAILED, ItemStatus.DLQ],
+    "cancelled": [ItemStatus.CANCELLED],
     "working": [status for status in UNFINISHED if status != ItemStatus.REVIEWING],
 }
 

@@ -38,9 +38,10 @@ def advance(task: dict[str, Any]) -> list[NewJob]:
 
 
 def last_jobs(task: Mapping[str, Any]) -> list[NewJob]:
-    """What a task's end means for dead letters."""
+    """What a task's end means for dead letters, and for the task that it undoes."""
     kinds = ["stock_letter"] if task["task_type"] in _STOCK_BATCHES and task["failed_count"] else []
     kinds += ["end_retry"] if RESENDS in task["figures"] else []
+    kinds += ["end_undo"] if task["task_type"] == TaskType.UNDO and task["confirmed"] else []
     return [NewJob(kind, Lane.QUICK, task["id"]) for kind in kinds]
 
 

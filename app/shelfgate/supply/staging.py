@@ -60,6 +60,10 @@ class Staged:
     @classmethod
     def from_row(cls, row: Record) -> Staged:
         task_id, item_no, _object_type, data = row
+        return cls.from_payload(task_id, item_no, data)
+
+    @classmethod
+    def from_payload(cls, task_id: int, item_no: int, data: dict[str, Any]) -> Staged:
         return cls(
             task_id,
             item_no,

@@ -55,6 +55,11 @@ class TaskStatus(StrEnum):
     REJECTED = "REJECTED"
     FAILED = "FAILED"
     CANCELLED = "CANCELLED"
+    REPLACED = "REPLACED"  # all that it would change was replaced while it waited
+    PARTIAL_REPLACED = "PARTIAL_REPLACED"  # some was, and the rest is published
+    UNDOING = "UNDOING"
+    UNDONE = "UNDONE"
+    PARTIAL_UNDONE = "PARTIAL_UNDONE"
 
 
 class ItemStatus(StrEnum):
@@ -66,6 +71,8 @@ class ItemStatus(StrEnum):
     SKIPPED = "SKIPPED"
     FAILED = "FAILED"
     DLQ = "DLQ"
+    REPLACED = "REPLACED"
+    CANCELLED = "CANCELLED"
 
 
 class Action(StrEnum):
@@ -99,10 +106,10 @@ WAITING = (ChangeStatus.PENDING, ChangeStatus.JOINED)
 
 _I = ItemStatus
 ITEM_MOVES = {
-    _I.PENDING: {_I.STAGING, _I.SKIPPED, _I.FAILED, _I.DLQ},
-    _I.STAGING: {_I.REVIEWING, _I.SUCCESS, _I.SKIPPED, _I.FAILED, _I.DLQ},
-    _I.REVIEWING: {_I.PUBLISHING, _I.SKIPPED, _I.FAILED},
-    _I.PUBLISHING: {_I.REVIEWING, _I.SUCCESS, _I.FAILED, _I.DLQ},
+    _I.PENDING: {_I.STAGING, _I.SKIPPED, _I.FAILED, _I.DLQ, _I.CANCELLED},
+    _I.STAGING: {_I.REVIEWING, _I.SUCCESS, _I.SKIPPED, _I.FAILED, _I.DLQ, _I.CANCELLED},
+    _I.REVIEWING: {_I.PUBLISHING, _I.REPLACED, _I.FAILED, _I.CANCELLED},
+    _I.PUBLISHING: {_I.REVIEWING, _I.SUCCESS, _I.FAILED, _I.DLQ, _I.CANCELLED},
 }
 UNFINISHED = tuple(ITEM_MOVES)
 
@@ -116,6 +123,8 @@ COUNTERS = {
     _I.SKIPPED: "skipped_count",
     _I.FAILED: "failed_count",
     _I.DLQ: "failed_count",
+    _I.REPLACED: "skipped_count",
+    _I.CANCELLED: "failed_count",
 }
 
 _BY_STAGE = {
@@ -136,11 +145,23 @@ BUSY = (
 )
 
 
+def replaced_rows(figures: Mapping[str, int]) -> int:
+    """Return how many of the rows in a task's `skipped_count` were replaced while they waited."""
+    return figures.get("warning:SUPERSEDED", 0) + figures.get("warning:CONFLICT_RESOLVED", 0)
+
+
+def cancelled_rows(figures: Mapping[str, int]) -> int:
+    """Return how many of the rows in a task's `failed_count` were cancelled."""
+    return figures.get("error:CANCELLED", 0)
+
+
 def task_status(task: Mapping[str, Any]) -> TaskStatus:
     if task["current_stage"] in _BY_STAGE:
         return _BY_STAGE[task["current_stage"]]
     if task["refusal"]:
         return TaskStatus.FAILED
+    if task["undo_status"]:
+        return TaskStatus(task["undo_status"])
     if task["cancel_requested"]:
         return TaskStatus.CANCELLED
     if task["staged_count"] or task["publishing_count"]:
@@ -148,6 +169,8 @@ def task_status(task: Mapping[str, Any]) -> TaskStatus:
     if task["review_count"]:
         return TaskStatus.REVIEWING
     if not task["failed_count"]:
+        if replaced_rows(task["figures"]) or "warning:PARTLY_SUPERSEDED" in task["figures"]:
+            return TaskStatus.PARTIAL_REPLACED if task["success_count"] else TaskStatus.REPLACED
         return TaskStatus.PUBLISHED
     if task["failed_count"] < task["total_count"]:
         return TaskStatus.PARTIAL_FAILED

@@ -1,11 +1,58 @@
-"""A task in a few numbers, for scripts."""
+"""A task in a few numbers, for pages and scripts."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from shelfgate.db import Record
+from shelfgate.supply.figures import EARLY_COUNTS, NO_IMAGE, PLANNED_EARLY_COUNTS
 from shelfgate.supply.impact.kinds import change_counts
 from shelfgate.supply.risk import hold_sentence
-from shelfgate.supply.statuses import Stage, task_status
+from shelfgate.supply.statuses import Stage, TaskStatus, TaskType, cancelled_rows, replaced_rows, task_status
+
+
+class RowCounts(NamedTuple):
+    """A task's rows by outcome, with the replaced apart from the unchanged, and the cancelled from the failed."""
+
+    published: int
+    unchanged: int
+    replaced: int
+    in_review: int
+    failed: int
+    cancelled: int
+    working: int
+
+
+def row_counts(task: Record) -> RowCounts:
+    replaced, cancelled = replaced_rows(task.figures), cancelled_rows(task.figures)
+    return RowCounts(
+        published=task.success_count,
+        unchanged=task.skipped_count - replaced,
+        replaced=replaced,
+        in_review=task.review_count,
+        failed=task.failed_count - cancelled,
+        cancelled=cancelled,
+        working=task.pending_count + task.staged_count + task.publishing_count,
+    )
+
+
+def is_discarded(task: Record) -> bool:
+    """Tell whether the task is a plan that was cancelled instead of confirmed."""
+    return task.status == TaskStatus.CANCELLED and not task.confirmed
+
+
+def early_counts(task: Record) -> int:
+    """Return how many stock counts went live without the rest of their rows; for a plan, how many would."""
+    if task.status not in (TaskStatus.DRAFT, TaskStatus.SCHEDULED):
+        return int(task.figures.get(EARLY_COUNTS, 0))
+    return 0 if task.held_by_rule or task.approve_all else int(task.figures.get(PLANNED_EARLY_COUNTS, 0))
+
+
+def products_without_image(task: Record) -> int:
+    """Return how many of the products that the task has published, or may still publish, have no image."""
+    if task.task_type == TaskType.UNDO or task.undo_status:
+        return 0
+    planned_rows = task.figures.get("plan:CREATE", 0) + task.figures.get("plan:UPDATE", 0)
+    goes_as_planned = task.success_count + task.review_count + task.publishing_count + task.staged_count >= planned_rows
+    return int(task.figures.get("plan:no_image" if goes_as_planned else NO_IMAGE, 0))
 
 
 def summary(task: Record) -> dict[str, Any]:
@@ -20,6 +67,9 @@ def summary(task: Record) -> dict[str, Any]:
         "failed": task.failed_count,
         "warnings": task.warning_count,
         "working": task.pending_count + task.staged_count + task.publishing_count,
+        "replaced": replaced_rows(task.figures),
+        "cancelled": cancelled_rows(task.figures),
+        "early_stock_counts": early_counts(task),
         "trace_id": task.trace_id,
         "changes": [
             {"kind": one.kind.name.lower(), "count": one.size, "largest_percent": one.largest_percent, "text": one.text}

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, exists, func, select
 
 from shelfgate.db.tables import change_request, item, job, task, validation_result
-from shelfgate.supply.statuses import BUSY, COUNTERS, WAITING, ItemStatus, TaskStatus, task_status
+from shelfgate.supply import items
+from shelfgate.supply.statuses import BUSY, COUNTERS, WAITING, TaskStatus, task_status
 
 
 def counts(conn: Connection) -> Iterator[str]:
@@ -31,7 +32,7 @@ def reasons(conn: Connection) -> Iterator[str]:
         select(task.c.public_id, item.c.row_no)
         .join_from(item, task, task.c.id == item.c.task_id)
         .outerjoin(explained, (explained.c.task_id == item.c.task_id) & (explained.c.item_no == item.c.item_no))
-        .where(item.c.status.in_((ItemStatus.FAILED, ItemStatus.DLQ)), explained.c.task_id.is_(None))
+        .where(items.OUTCOMES["failed"], explained.c.task_id.is_(None))
     )
     for row in conn.execute(unexplained.limit(100)):
         yield f"task {row.public_id}: row {row.row_no} failed without a reason"

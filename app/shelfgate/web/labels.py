@@ -25,6 +25,11 @@ STATUSES = {
         "REJECTED": (N_("Rejected"), "red"),
         "FAILED": (N_("Failed"), "red"),
         "CANCELLED": (N_("Cancelled"), "secondary"),
+        "REPLACED": (N_("Replaced"), "secondary"),
+        "PARTIAL_REPLACED": (N_("Partly replaced"), "secondary"),
+        "UNDOING": (N_("Being undone"), "yellow"),
+        "UNDONE": (N_("Undone"), "secondary"),
+        "PARTIAL_UNDONE": (N_("Partly undone"), "orange"),
     },
     "item": {
         "PENDING": (N_("Not checked yet"), "secondary"),
@@ -35,6 +40,8 @@ STATUSES = {
         "SKIPPED": (N_("Unchanged"), "secondary"),
         "FAILED": (N_("Failed"), "red"),
         "DLQ": (N_("Dead letter"), "red"),
+        "REPLACED": (N_("Replaced"), "secondary"),
+        "CANCELLED": (N_("Cancelled"), "secondary"),
     },
     "change": {
         "PENDING": (N_("Waits for review"), "yellow"),

@@ -50,6 +50,17 @@ review_note = table(
     Index(None, "task_id", "item_no"),
 )
 
+# The values of a waiting change that an item of a later task replaced.
+change_replacement = table(
+    "change_replacement",
+    key("task_id", Id),
+    key("item_no", Integer),
+    key("by_task_id", Id),
+    needed("by_item_no", Integer),
+    Column("payload", Packed),  # as in staging, and pruned with it
+    Index(None, "by_task_id", "by_item_no"),
+)
+
 conflict_resolution = table(
     "conflict_resolution",
     key("task_id", Id),

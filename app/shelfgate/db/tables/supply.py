@@ -42,6 +42,7 @@ task = table(
     needed("status", String(16)),
     needed("current_stage", String(16)),
     Column("refusal", Packed),
+    Column("undo_status", String(16)),  # the status that its undos give it
     # How many items are in each status. They change in the transaction that changes the items.
     count("total_count"),
     count("pending_count"),

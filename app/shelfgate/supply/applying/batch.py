@@ -92,9 +92,9 @@ class Batch:
         alike = [row for row in waiting if changes.proposal(row) in published]
         changes.approve(self._conn, self._books, alike, task.operator_id)
         others = [row for row in waiting if changes.proposal(row) not in joined | published]
-        newer = {one.key: one for one in self._staged}
-        if not link.undone_id(task):  # an undo spares later edits, also those that still wait
-            supersede(self._conn, self._books, task, newer, others, self._lives)
+        failed = {request["product_key"] for request in self._requests if request["status"] == ChangeStatus.FAILED}
+        newer = {one.key: one for one in self._staged if one.key not in failed}
+        supersede(self._conn, self._books, task, newer, others, self._lives)
         self._tell_of_earlier_rejections()
         if task.approve_all or not task.held_by_rule:
             self._events += agreed.confirm(self._conn, self._books, task, agreed_counts)
@@ -252,6 +252,8 @@ class Batch:
             self._publications.append(Publication(revision, staged.item_no, request["reviewer_id"]))
             request |= {"spu_id": after.id, "published_version": after.version}
             self._books.figure(self._task.id, figures.VERSIONS)
+            has_image = after.product.images or any(sku.image for sku in after.product.skus)
+            self._books.figure(self._task.id, figures.NO_IMAGE, not has_image)
             self._books.figure(self._task.id, figures.AUTO_APPROVED, request["reviewer_id"] is None)
         request["status"] = ChangeStatus.PUBLISHED
         # With nothing left to change, someone else has published the very same meanwhile.
@@ -331,9 +333,12 @@ class Batch:
         counting.warn_below_locked(self._books, task.id, self._counts, self._lives, tallied)
         in_patches = {item_no for one in self._staged for item_no in one.items}
         effective = {count.item_no for _, count in self._counts if count.sku_id in tallied.changed}
+        unpublished = {r["product_key"] for r in self._requests if r["status"] != ChangeStatus.PUBLISHED}
         events = []
         for key, count in self._counts:
             if count.sku_id in tallied.changed:
+                if key in unpublished and count.item_no in in_patches:
+                    self._books.figure(task.id, figures.EARLY_COUNTS)
                 live, types = self._lives[key], stock_events(turned=count.sku_id in tallied.turned)
                 events.append(Event(live.id, live.version, types, task.trace_id))
             elif count.sku_id in tallied.outdated:

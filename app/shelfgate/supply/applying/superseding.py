@@ -1,4 +1,4 @@
-"""A newer value from the same source replaces one that still waits, so a daily file does not refill the queue."""
+"""Replaces waiting values by their author's newer ones, so that a daily file does not refill the queue."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,32 +8,16 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock
 from shelfgate.catalog import Live
-from shelfgate.db import Record, fetch_in, tables
-from shelfgate.errors import RowCode
-from shelfgate.model.merge import identity
-from shelfgate.model.patch import OFFER_FIELDS, Patch
-from shelfgate.supply import changes, effects, risk, staging, tasks
-from shelfgate.supply.applying.held_counts import outdated_by
+from shelfgate.db import Record, fetch_in
+from shelfgate.db.tables import item
+from shelfgate.errors import ReviewCode, RowCode
+from shelfgate.model.keys import fold
+from shelfgate.supply import changes, effects, overlaps, replacements, risk, staging, tasks
 from shelfgate.supply.applying.verdict import judge
 from shelfgate.supply.books import Books
+from shelfgate.supply.overlaps import Overlap, OverlapKind, Sender
 from shelfgate.supply.staging import Staged
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
-
-
-def remainder(older: Patch, newer: Staged) -> Patch:
-    """What of the older patch the newer rows do not speak of."""
-    covered = {(sku_id, name) for sku_id, name, _ in newer.patch.entries()} | set(newer.restated)
-    added = {identity(newer.patch.skus[sku_id]) for sku_id in newer.patch.new_sku_ids}
-    kept = {sku_id: older.skus[sku_id] for sku_id in older.new_sku_ids if identity(older.skus[sku_id]) not in added}
-    if "key" in older.product:
-        return older if kept else Patch()  # half of a new product could not be published
-    rest = Patch(skus=kept)
-    for sku_id, name, value in older.entries():
-        # A new currency goes with the amounts that were given in it.
-        repriced = (sku_id, "price") in covered and "currency" in older.skus.get(sku_id or 0, ())
-        if (sku_id or 0) >= 0 and (sku_id, name) not in covered and not (repriced and name in OFFER_FIELDS):
-            rest.set(sku_id, name, value)
-    return rest
 
 
 def supersede(
@@ -44,30 +28,57 @@ def supersede(
     waiting: Sequence[Record],
     lives: Mapping[str, Live],
 ) -> None:
-    """Trim or withdraw those of the locked, waiting changes that an earlier task of this source made."""
-    columns = tables.task.c
-    same_source = select(columns.id).where(
-        columns.id < task.id, columns.source_type == task.source_type, columns.source_id == task.source_id
-    )
-    earlier = {row.id for row in fetch_in(conn, same_source, columns.id, (row.task_id for row in waiting))}
-    candidates = [row for row in waiting if row.task_id in earlier and row.product_key in newer]
-    stored = staging.of_changes(conn, candidates)
+    """Trim or withdraw those of the locked, waiting changes that the task's author has given newer values for."""
+    found = overlaps.find(conn, Sender.of(task), newer, waiting, lives)
+    if not (replaced := [one for one in found if one.kind == OverlapKind.REPLACED]):
+        return
+    row_keys = _row_keys(conn, [one.rest for one in replaced if one.rest.patch or one.rest.held_counts])
     withdrawn, trimmed = [], []
-    for row in candidates:
-        older = stored[row.task_id, row.item_no]
-        rest = remainder(older.patch, newer[row.product_key])
-        outdated = outdated_by(newer[row.product_key], older)
-        if not rest and outdated == older.held_counts:
-            withdrawn.append(row)
-            reason = RowCode.SUPERSEDED.warning(task=task.public_id)
-            books.end(row.task_id, older.items, ItemStatus.REVIEWING, ItemStatus.SKIPPED, reason)
-        elif rest != older.patch or outdated:
-            counts = [c for c in older.counts if (c.sku_id > 0 or c.sku_id in rest.skus) and c not in outdated]
-            trimmed.append((row, replace(older, patch=rest, counts=counts)))
+    for one in replaced:
+        rest = one.rest
+        if rest.patch or rest.held_counts:
+            ended, affected = _rows_replaced(one, lives.get(rest.key), row_keys)
+            trimmed.append((one.change, replace(rest, items=[n for n in rest.items if n not in ended])))
+            for item_no in affected:
+                partly = ReviewCode.PARTLY_SUPERSEDED.warning(fields=one.fields, task=task.public_id)
+                books.note(rest.task_id, item_no, [partly])
+        else:
+            ended = rest.items
+            withdrawn.append(one.change)
+        reason = RowCode.SUPERSEDED.warning(task=task.public_id)
+        books.end(rest.task_id, ended, ItemStatus.REVIEWING, ItemStatus.REPLACED, reason)
+    replacements.record(conn, task.id, ((one.part, one.newer.item_no) for one in replaced))
     changes.set_status(conn, withdrawn, ChangeStatus.SUPERSEDED, decided_at=clock.now())
     staging.save(conn, (staged for _, staged in trimmed))
     changes.save(conn, _described_again(conn, trimmed, lives))
     changes.promote_twins(conn, [*withdrawn, *(row for row, _ in trimmed)])
+
+
+def _row_keys(conn: Connection, staged: Sequence[Staged]) -> dict[tuple[int, int], str]:
+    """Return the folded code that each row gave, by task id and item number, for the changes with several rows."""
+    several = [one for one in staged if len(one.items) > 1]
+    query = select(item.c.task_id, item.c.item_no, item.c.object_key)
+    query = query.where(item.c.task_id.in_({one.task_id for one in several}))
+    found = fetch_in(conn, query, item.c.item_no, (item_no for one in several for item_no in one.items))
+    return {(row.task_id, row.item_no): fold(row.object_key) for row in found}
+
+
+def _rows_replaced(
+    overlap: Overlap, live: Live | None, row_keys: Mapping[tuple[int, int], str]
+) -> tuple[list[int], list[int]]:
+    """Of a change that goes on waiting, return the rows that have no value left, and those that lost only some."""
+    part, rest = overlap.part, overlap.rest
+    codes = {sku.id: sku.code for sku in live.product.skus} if live else {}
+
+    def rows_of(side: Staged) -> set[int]:
+        named = {fold(fields.get("code") or codes.get(n) or "") for n, fields in side.patch.skus.items()}
+        by_code = {n for n in side.items if row_keys.get((side.task_id, n)) in named}
+        return by_code | {count.item_no for count in side.held_counts}
+
+    lost, kept = rows_of(part), rows_of(rest)
+    # Any row may have given a field of the product, or of a SKU that no row names by its code.
+    ended = lost - kept if kept and not rest.patch.product else set()
+    return sorted(ended), sorted(lost - ended) if lost else rest.items[:1]
 
 
 def _described_again(
@@ -81,11 +92,14 @@ def _described_again(
     assessors = {
         n: risk.assessor_for(conn, tasks.get(conn, n), lives.values(), patches) for n in {r.task_id for r, _ in trimmed}
     }
-    rows = []
+    rows, queued = [], set()
     for row, one in trimmed:
         live = lives.get(one.key)
         verdict = judge(one, bases.get((one.spu_id or 0, one.base_version or 0)), live, assessors[row.task_id])
-        rows.append(row._asdict() | {"payload_hash": one.fingerprint(), "status": ChangeStatus.PENDING})
+        proposal = (one.key, one.base_version, one.fingerprint())
+        status = ChangeStatus.JOINED if proposal in queued else ChangeStatus.PENDING
+        queued.add(proposal)
+        rows.append(row._asdict() | {"payload_hash": one.fingerprint(), "row_count": len(one.items), "status": status})
         if verdict.after or one.held_counts:
             rows[-1] |= changes.risk_columns(verdict.assessment)
             rows[-1] |= effects.columns(live.product if live else None, verdict.staged, verdict.after)

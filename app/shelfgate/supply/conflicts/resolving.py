@@ -71,5 +71,5 @@ def _withdraw(conn: Connection, actor: Actor, case: Case, change: Record) -> Non
     changes.set_status(conn, [locked], ChangeStatus.SUPERSEDED, decided_at=clock.now())
     changes.promote_twins(conn, [locked])
     books, reason = Books(conn), ReviewCode.CONFLICT_RESOLVED.warning(user=actor.name)
-    books.end(locked.task_id, case.item_nos, ItemStatus.REVIEWING, ItemStatus.SKIPPED, reason)
+    books.end(locked.task_id, case.item_nos, ItemStatus.REVIEWING, ItemStatus.REPLACED, reason)
     books.close()

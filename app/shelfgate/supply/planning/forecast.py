@@ -12,6 +12,7 @@ from shelfgate.db import Record
 from shelfgate.model.document import Status
 from shelfgate.model.patch import apply
 from shelfgate.supply import risk
+from shelfgate.supply.figures import PLANNED_EARLY_COUNTS
 from shelfgate.supply.impact import titles
 from shelfgate.supply.impact.differences import Comparison, differences
 from shelfgate.supply.impact.store import Impact
@@ -80,6 +81,8 @@ def _add_figures(figures: Counter[str], plan: ProductPlan, live: Live | None, as
         return
     size = len({*plan.patch_items, *(count.item_no for count in plan.counts if holds_counts)})
     figures["plan:review"] += size
+    if not holds_counts:
+        figures[PLANNED_EARLY_COUNTS] += sum(c.sku_id > 0 and c.item_no in plan.patch_items for c in plan.counts)
     tripped: Counter[str] = Counter()
     for rule, sku_id in {(flag.rule, flag.sku_id) for flag in flags}:
         tripped[rule] += size if sku_id is None else 1

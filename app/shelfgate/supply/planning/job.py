@@ -19,7 +19,7 @@ from shelfgate.model.document import MAX_VARIANTS
 from shelfgate.model.keys import fold
 from shelfgate.model.source import Fields
 from shelfgate.site import Site
-from shelfgate.supply import changes, holds, risk, rows, staging, tasks
+from shelfgate.supply import changes, holds, overlaps, risk, rows, staging, tasks
 from shelfgate.supply.batches import BatchTooLarge
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
@@ -45,15 +45,19 @@ def plan_batch(lease: Lease) -> None:
         groups = owned_items(conn, task.id, start, stop)
         oversized = [groups.pop(key) for key, item_nos in list(groups.items()) if len(item_nos) > _MAX_ROWS]
         lives = catalog.by_key(conn, task.merchant_id, groups)
-        contested = {change.product_key for change in changes.waiting_for(conn, task.merchant_id, lives)}
+        waiting = changes.waiting_for(conn, task.merchant_id, groups)
     plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, lives)
     with site.db.read() as conn:
         assessor = risk.assessor_for(conn, task, lives.values(), (plan.patch for plan in plans.values()))
         figures, impact = forecast(conn, task, plans, lives, assessor)
-    contested |= {key for key, live in lives.items() if live.id in assessor.overrides}
+        contested = {change.product_key for change in waiting if change.product_key in lives}
+        contested |= {key for key, live in lives.items() if live.id in assessor.overrides}
+        planned = {one.key: one for one in _staged(task, plans, lives, contested)}
+        found = overlaps.to_announce(conn, overlaps.Sender.of(task), planned, waiting, lives)
     _forewarn(site, task, plans.values())
+    _warn_of_waiting(plans, found)
     tables = impact.packed_rows(task.id, start)
-    staged = staging.packed_rows(_staged(task, plans, lives, contested))
+    staged = staging.packed_rows(planned.values())
     agreed = [c for key, p in plans.items() if not assessor.holds_counts(lives.get(key)) for c in p.agreed_counts]
 
     with lease.last_transaction() as conn:
@@ -214,6 +218,14 @@ def _forewarn(site: Site, task: Record, plans: Iterable[ProductPlan]) -> None:
             line = next((line for line in lines if line.sku_id == sku_id), lines[0])
             if all(told.field != problem.field for told in line.row.problems):
                 line.report(problem)
+
+
+def _warn_of_waiting(plans: Mapping[str, ProductPlan], found: Iterable[overlaps.Overlap]) -> None:
+    """Give a product one warning for each kind of overlap, on the row of the SKU that it is about."""
+    for one in {(one.newer.key, one.kind): one for one in found}.values():
+        plan = plans[one.newer.key]
+        lines = [line for line in plan.lines if not line.failed] or plan.lines
+        next((line for line in lines if line.sku_id in one.part.patch.skus), lines[0]).report(one.warning)
 
 
 def _record_outcomes(books: Books, task_id: int, plan: ProductPlan) -> None:

@@ -12,7 +12,7 @@ from shelfgate.db.tables import dead_letter, task
 from shelfgate.errors import HistoryCode
 from shelfgate.supply import stages
 from shelfgate.supply.books import Books
-from shelfgate.supply.statuses import Stage, TaskType
+from shelfgate.supply.statuses import Stage, TaskStatus, TaskType
 from shelfgate.work import NewJob
 
 
@@ -48,6 +48,8 @@ def withdraw_on_confirming(conn: Connection, books: Books, actor: Actor, row: Re
     def step(original: dict[str, Any]) -> list[NewJob]:
         if is_outdated(row, original["success_count"]):
             raise HistoryCode.UNDO_OUTDATED.refusal()
+        if not conn.scalar(select(task.c.confirmed).where(task.c.id == row.id)):
+            original["undo_status"] = TaskStatus.UNDOING
         if original["current_stage"] in (Stage.DONE, Stage.CANCELLING):
             return []
         # From here on, a publish of one of its changes cannot commit.
