@@ -47,7 +47,7 @@ def test_an_upgrade_goes_on_after_a_break_and_does_without_compression_where_the
 
     @event.listens_for(db.engine, "before_cursor_execute", retval=True)
     def meddle(conn, cursor, statement, parameters, context, many):
-        if statement.startswith("ALTER TABLE jsonld_price"):  # refused as by a server without a file for each table
+        if statement.startswith("ALTER TABLE jsonld_price ROW_FORMAT"):  # refused as by a server with one tablespace
             return f"{statement} TABLESPACE=innodb_system", parameters
         return next((faults.pop(start) for start in list(faults) if statement.startswith(start)), statement), parameters
 

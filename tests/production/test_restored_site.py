@@ -160,9 +160,10 @@ def own_database(database, tmp_path):
     assert not faults
 
 
-def test_history_events_search_and_reports_work_across_the_gap(own_database, monkeypatch, travel):
+def test_history_events_search_and_reports_work_across_the_gap(own_database, monkeypatch, travel, request):
     shop, site = own_database, own_database.site
     receiver = Receiver().subscribe(site, event_types=["ProductPublished"])
+    request.addfinalizer(receiver.stop)
     console, api = Console(site), Client.of(site, "admin")
     markup, earlier_session = Markup(shop, console), console.sign_in("support")
     shop.upload(f"{MUG}CUP,Tea mug,10,1,{PICTURE}\n")
@@ -182,7 +183,6 @@ def test_history_events_search_and_reports_work_across_the_gap(own_database, mon
         assert catalog.previous_version(conn, mug.id, mug.version) == 2
     assert len(re.findall(r'href="/products/\d+"', operator.get("/products?q=mug").text)) == 3
     shop.work()
-    receiver.stop()
 
     positions = [1, 2, 3, 4, mug.version, mug.version + 1]
     assert [event["position"] for event in receiver.events] == positions
