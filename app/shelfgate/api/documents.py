@@ -7,10 +7,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, JsonValue
 
+from shelfgate import clock
 from shelfgate.api.shapes import Answer, Time
 from shelfgate.model import document
 from shelfgate.model.document import Attribute, Availability, Status, StockKind
 from shelfgate.model.money import price_text
+from shelfgate.model.sale_columns import shown_sale
+from shelfgate.model.sales import named_sales, to_columns
 
 Amount = Annotated[str, Field(examples=["39.00"])]
 
@@ -76,6 +79,12 @@ class BuyerInput(Answer):
     required: bool
 
 
+class Sale(Answer):
+    sale_price: Amount
+    sale_from: Time | None
+    sale_until: Time | None = Field(description="The first moment without the sale.")
+
+
 class SkuContent(Answer):
     sku_id: int | None = Field(description="`null` only in a proposal, for a SKU that it would add.")
     sku: str | None = Field(description="The merchant's code.")
@@ -83,9 +92,10 @@ class SkuContent(Answer):
     status: Status = Field(description="As it was set. A SKU is no more on sale than its product.")
     price: Amount | None = Field(description="The regular price.")
     compare_at_price: Amount | None
-    sale_price: Amount | None
+    sale_price: Amount | None = Field(description="Of the sale that runs, else of the next, else of the last.")
     sale_from: Time | None
     sale_until: Time | None = Field(description="The first moment without the sale.")
+    sales: list[Sale] = Field(description="All the SKU's sales, earliest first. Some may be over.")
     price_valid_until: date | None
     currency: str | None
     stock_kind: StockKind
@@ -106,7 +116,10 @@ class SkuContent(Answer):
             "options": dict(sku.options),
             "rate_plans": [vars(plan) | {"price": amount(plan.price, sku.currency)} for plan in sku.rate_plans],
         }
-        own |= {name: amount(getattr(sku, name), sku.currency) for name in ("price", "compare_at_price", "sale_price")}
+        own |= {name: amount(getattr(sku, name), sku.currency) for name in ("price", "compare_at_price")}
+        sales = named_sales(sku)
+        listed = {name: to_columns(s) | {"sale_price": amount(s.price, sku.currency)} for name, s in sales.items()}
+        own |= {"sales": list(listed.values())} | listed.get(shown_sale(sales, clock.now()) or "", {})
         return cls.model_validate(vars(sku) | own | more)
 
 

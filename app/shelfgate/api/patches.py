@@ -99,7 +99,11 @@ class SkuPatch(_Patch):
     status: Status | None = None
     price: Amount | None = Field(None, description="The regular price.")
     compare_at_price: Amount | None = None
-    sale_price: Amount | None = None
+    sale_price: Amount | None = Field(
+        None,
+        description="With dates that overlap none of the SKU's sales, it adds a sale. With a sale's start, it alters "
+        "that sale, and without dates the one that runs. `null` ends the sale.",
+    )
     sale_from: Moment | None = None
     sale_until: Moment | None = Field(None, description="The first moment without the sale.")
     price_valid_until: date | None = None

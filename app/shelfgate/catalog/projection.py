@@ -21,7 +21,7 @@ PRODUCT_PARTS = {
     "refund_rule": tables.refund_rule,
     "input_schema": tables.input_schema,
 }
-SKU_PARTS = (tables.rate_plan, tables.stock_config)
+SKU_PARTS = (tables.rate_plan, tables.sku_sale, tables.stock_config)
 
 
 def product_rows(live: Live) -> Rows:
@@ -76,6 +76,8 @@ def sku_rows(live: Live, position: int, sku: Sku) -> Rows:
     yield tables.offer, {"sku_id": sku.id} | {name: getattr(sku, name) for name in OFFER_FIELDS}
     for index, plan in enumerate(sku.rate_plans):
         yield tables.rate_plan, {"sku_id": sku.id, "position": index} | dict(plan)
+    for name, sale in sku.sales.items():
+        yield tables.sku_sale, {"sku_id": sku.id, "name": name, "spu_id": live.id} | dict(sale)
     if sku.availability or sku.stock_kind != StockKind.QUANTITY:
         availability = sku.availability and sku.availability.value
         yield (

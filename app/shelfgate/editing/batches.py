@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from shelfgate import catalog
+from shelfgate import catalog, clock
 from shelfgate.accounts import Actor
 from shelfgate.categories import current_templates
 from shelfgate.db import Record
@@ -23,6 +23,7 @@ from shelfgate.site import Site
 from shelfgate.supply import edits, tasks
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.planning.matching import ambiguous
+from shelfgate.supply.planning.sales import resolve_sales
 from shelfgate.supply.statuses import Mode
 
 _SPELLINGS = {"decimal": re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,10})?"), "date": re.compile(r"[0-9]{4}(-[0-9]{2}){2}")}
@@ -68,7 +69,11 @@ def submit(
             raise ApiCode.BASE_VERSION_UNKNOWN.refusal("base_version", key=one.key, version=one.base_version)
         patch, counts = addressed(one, base, new.mode, merchant.currency)
         _spell_attributes(patch, templates.get(one.fields.get("category") or (base.category if base else new.category)))
-        return Edit(one.key, one.base_version or (live.version if live else None), patch, counts)
+        warnings = []
+        for sku_id, fields in patch.skus.items():
+            patch.skus[sku_id], found = resolve_sales(base.sku(sku_id) if base else None, fields, clock.now())
+            warnings += found
+        return Edit(one.key, one.base_version or (live.version if live else None), patch, counts, warnings=warnings)
 
     def edit_or_refused(one: Wanted) -> Edit:
         try:

@@ -112,6 +112,8 @@ def build_slice(lease: Lease) -> None:
         return
     with lease.site.db.read() as conn:
         operation = operations.from_json(asked["does"])
+        if isinstance(operation, RunSale):
+            operation = operation.model_copy(update={"task_id": task.id})
         query = selection.query(conn).add_columns(spu.c.product_key)
         if lease.checkpoint:
             query = query.where(spu.c.product_key > lease.checkpoint["after"])

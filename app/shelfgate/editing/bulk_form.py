@@ -80,8 +80,7 @@ class Asked:
         ends_at = self.read("ends_at", lambda text: strict.future(text, self.zone, is_end=True))
         if ends_at <= max(starts_at, run_at or now):
             raise RowCode.SALE_WINDOW_INVALID.refusal("ends_at")
-        spares_after = None if self.has("replace") else run_at or now
-        return RunSale(percent=percent, starts_at=starts_at, ends_at=ends_at, spares_after=spares_after)
+        return RunSale(percent=percent, starts_at=starts_at, ends_at=ends_at, replaces=self.has("replace"))
 
     def _percent(self, name: str, most: Decimal) -> Decimal:
         def reader(text: str) -> Decimal:

@@ -5,25 +5,26 @@ from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated, Any, Literal
 
-from babel.numbers import get_currency_precision
 from pydantic import Field, TypeAdapter
 
-from shelfgate.editing.strict import stamp
+from shelfgate import clock
 from shelfgate.errors import EditCode, Problem
 from shelfgate.i18n import _
-from shelfgate.model.document import FulfilmentRule, Moment, Part, Product, RefundRule, Sku, Status
-from shelfgate.model.money import decimal_text, price_text
-from shelfgate.model.offer import has_sale_after
+from shelfgate.model.document import FulfilmentRule, Moment, Part, Product, RefundRule, Sale, Sku, Status
+from shelfgate.model.money import decimal_places, decimal_text, price_text
 from shelfgate.model.patch import Patch, fields_of
+from shelfgate.model.sales import ending, named_sales, replacing, sales_in
 from shelfgate.model.shipped import shipped
 
-SALE_FIELDS = ("sale_price", "sale_from", "sale_until")
 
+def moved_price(price: Decimal, percent: Decimal, currency: str | None) -> Decimal:
+    """A price moved by a percentage, rounded half up but never to 0.
 
-def rounded(amount: Decimal, currency: str | None) -> Decimal:
-    """To the currency's smallest unit. What would be negative is 0, which every category's floor blocks."""
-    unit = Decimal(10) ** -(get_currency_precision(currency) if currency else 2)
-    return max(amount, Decimal(0)).quantize(unit, ROUND_HALF_UP)
+    It keeps the currency's usual decimals, or its own if it has more, so rounding cannot reverse the move.
+    """
+    own = len(decimal_text(price).partition(".")[2])
+    unit = Decimal(10) ** -max(decimal_places(currency), own)
+    return max((price * (100 + percent) / 100).quantize(unit, ROUND_HALF_UP), min(unit, price))
 
 
 class Reprice(Part):
@@ -50,7 +51,9 @@ class Reprice(Part):
         return patch
 
     def _moved(self, price: Decimal, sku: Sku) -> str:
-        return decimal_text(rounded(price + (self.by if self.currency else price * self.by / 100), sku.currency))
+        if self.currency:
+            return decimal_text(max(price + self.by, Decimal(0)))  # every category's floor blocks 0
+        return decimal_text(moved_price(price, self.by, sku.currency))
 
 
 class SetStatus(Part):
@@ -103,29 +106,42 @@ class RunSale(Part):
     percent: Decimal
     starts_at: Moment
     ends_at: Moment
-    # A SKU has room for one sale. Unless it replaces them, this one spares those that end after this moment.
-    spares_after: Moment | None = None
+    replaces: bool = False  # it removes the sales that it overlaps; otherwise it leaves their SKUs out
+    task_id: int | None = Field(None, exclude=True)  # of the bulk edit, which each SKU's sale records
 
     @property
     def title(self) -> str:
         return _("Sale: %(percent)s off", percent=_percent(self.percent))
 
     def patch(self, product: Product) -> Patch:
-        patch, window = Patch(), {"sale_from": stamp(self.starts_at), "sale_until": stamp(self.ends_at)}
+        patch = Patch()
         for sku in product.skus:
-            if sku.price is None or self._spares(sku):
-                continue
-            price = rounded(sku.price * (100 - self.percent) / 100, sku.currency)
-            if price < sku.price:
-                patch.skus[sku.id] = {"sale_price": decimal_text(price)} | window
+            sale, overlapped = self._sale_for(sku), self._overlapped(sku)
+            if sale and (self.replaces or not overlapped):
+                removals = {field: None for name in overlapped for field in ending(name)}
+                patch.skus[sku.id] = removals | replacing(None, sale, named_sales(sku).keys() - overlapped)
         return patch
 
     def left_out(self, product: Product) -> list[Problem]:
-        spared = filter(self._spares, product.skus)
-        return [EditCode.OTHER_SALE_SPARED.warning("sale_price", key=sku.label or product.key) for sku in spared]
+        """A warning for each SKU that does not get the sale."""
+        warnings = []
+        for sku in product.skus:
+            if not self.replaces and self._overlapped(sku):
+                warnings.append(EditCode.OTHER_SALE_SPARED.warning("sale_price", key=sku.label or product.key))
+            elif not self._sale_for(sku):
+                warnings.append(EditCode.SALE_TOO_SMALL.warning("sale_price", key=sku.label or product.key))
+        return warnings
 
-    def _spares(self, sku: Sku) -> bool:
-        return self.spares_after is not None and has_sale_after(sku, self.spares_after)
+    def _sale_for(self, sku: Sku) -> Sale | None:
+        """None if the rounded sale price is no lower than the regular price."""
+        regular = sku.price or Decimal(0)
+        price = moved_price(regular, -self.percent, sku.currency)
+        sale = Sale(price=price, starts_at=self.starts_at, ends_at=self.ends_at, task_id=self.task_id)
+        return sale if price < regular else None
+
+    def _overlapped(self, sku: Sku) -> set[str]:
+        window, now = Sale(price=Decimal(0), starts_at=self.starts_at, ends_at=self.ends_at), clock.now()
+        return {name for name, sale in named_sales(sku).items() if sale.overlaps(window, now)}
 
 
 Operation = Reprice | SetStatus | Move | SetRule | RunSale
@@ -133,27 +149,36 @@ _STORED: TypeAdapter[Operation] = TypeAdapter(Annotated[Operation, Field(discrim
 
 
 def from_json(data: Mapping[str, Any]) -> Operation:
-    return _STORED.validate_python(data)
+    stored = dict(data)
+    if writes_plain_sale(data):
+        stored["replaces"] = stored.pop("spares_after") is None
+    return _STORED.validate_python(stored)
+
+
+def writes_plain_sale(stored: Mapping[str, Any]) -> bool:
+    """Whether a stored operation is a sale from a release in which a SKU had one, kept in its plain sale fields."""
+    return "spares_after" in stored
 
 
 def end_sale(product: Product, began: Patch) -> Patch:
-    """Clear the sale of each SKU that still has exactly the one that the patch `began` gave it."""
+    """Remove the sale from each SKU that still has exactly the one that the patch `began` gave it."""
     patch = Patch()
     for sku in product.skus:
-        if given := began.skus.get(sku.id):
-            live = fields_of(sku)
-            if all(live.get(name) == given.get(name) for name in SALE_FIELDS):
-                patch.skus[sku.id] = dict.fromkeys(SALE_FIELDS)
+        live = named_sales(sku)
+        for name, sale in sales_in(began.skus.get(sku.id, {})).items():
+            if live.get(name) == sale:
+                patch.skus[sku.id] = ending(name)
     return patch
 
 
-def left_on_sale(product: Product, began: Patch, ending: Patch, now: datetime) -> list[Problem]:
-    """A warning for each SKU of a sale that `end_sale` has spared, and that buyers will still find reduced."""
-    spared = (sku for sku in product.skus if sku.id in began.skus and sku.id not in ending.skus)
+def left_on_sale(product: Product, began: Patch, ended: Patch, now: datetime) -> list[Problem]:
+    """A warning for each SKU that `end_sale` has spared, and that buyers will find reduced in the sale's window."""
     return [
         EditCode.CHANGED_SALE_SPARED.warning("sale_price", key=sku.label or product.key)
-        for sku in spared
-        if has_sale_after(sku, now)
+        for sku in product.skus
+        if sku.id not in ended.skus
+        for given in sales_in(began.skus.get(sku.id, {})).values()
+        if any(sale.overlaps(given, now) for sale in named_sales(sku).values())
     ]
 
 

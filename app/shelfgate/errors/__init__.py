@@ -19,6 +19,7 @@ from shelfgate.errors.reports import ReportCode
 from shelfgate.errors.retention import RetentionCode
 from shelfgate.errors.review import ReviewCode
 from shelfgate.errors.rows import RowCode
+from shelfgate.errors.sales import SaleCode
 from shelfgate.errors.search import QualityCode, SearchCode
 from shelfgate.errors.stock import StockCode
 from shelfgate.errors.suppliers import SupplierCode
@@ -47,6 +48,7 @@ __all__ = [
     "RetentionCode",
     "ReviewCode",
     "RowCode",
+    "SaleCode",
     "SearchCode",
     "SetupCode",
     "StockCode",

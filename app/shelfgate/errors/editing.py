@@ -110,8 +110,14 @@ class EditCode(Code):
     OTHER_SALE_SPARED = (
         Layer.MODEL,
         N_("Left out, since it has another sale"),
-        N_("%(key)s has a running or upcoming sale, so this one leaves it out."),
+        N_("%(key)s has a sale that overlaps this one, so it is left out."),
         N_("End that sale first, or run this one again and let it replace other sales."),
+    )
+    SALE_TOO_SMALL = (
+        Layer.MODEL,
+        N_("Left out, since the discount rounds to nothing"),
+        N_("The discount is under half the smallest unit of the price of %(key)s, so it is left out."),
+        N_("Choose a higher percentage, or give it a sale price in the product's form."),
     )
     CHANGED_SALE_SPARED = (
         Layer.MODEL,

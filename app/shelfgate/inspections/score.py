@@ -9,6 +9,7 @@ from shelfgate.i18n import N_, _
 from shelfgate.inspections.rules import Subject
 from shelfgate.model.document import Sku
 from shelfgate.model.gtin import is_valid_gtin
+from shelfgate.model.offer import current_sales
 
 PART_POINTS = 20
 SHORT_DESCRIPTION = 40
@@ -115,8 +116,7 @@ def _lacks_a_field(subject: Subject, skus: Sequence[Sku]) -> bool:
 
 def _is_deeply_discounted(subject: Subject, sku: Sku) -> bool:
     """A sale counts from when it is published, since that is when it can still be corrected."""
-    is_over = sku.sale_until is not None and sku.sale_until <= subject.now
-    lowest = sku.price if is_over else sku.sale_price or sku.price
+    lowest = min((sale.price for sale in current_sales(sku, subject.now)), default=sku.price)
     highest = max(sku.price or 0, sku.compare_at_price or 0)
     return lowest is not None and lowest < highest * (1 - DEEPEST_DISCOUNT)
 

@@ -9,6 +9,7 @@ from shelfgate.db import Record
 from shelfgate.db.columns import Time
 from shelfgate.db.tables import change_log, jsonld_artifact, jsonld_price, task
 from shelfgate.jsonld.artifacts import in_release, only_in
+from shelfgate.model.patch import field_kind
 
 _SHOWN = 30
 _VERSIONS_SEARCHED = 500
@@ -50,7 +51,8 @@ def timeline(conn: Connection, spu_id: int, sku_id: int) -> list[Step]:
     pricing = [
         row
         for row in versions
-        if row.version == 1 or any(changed == sku_id and name in _PRICE_FIELDS for changed, name, *_ in row.changes)
+        if row.version == 1
+        or any(changed == sku_id and field_kind(name) in _PRICE_FIELDS for changed, name, *_ in row.changes)
     ]
     steps = []
     for row, earlier in zip(served[:_SHOWN], [*served[1:], None], strict=False):

@@ -81,6 +81,29 @@ class RatePlan(Part):
     min_nights: int = 1
 
 
+class Sale(Part):
+    """A price from `starts_at` to just before `ends_at`. Without a start it runs at once, without an end for good."""
+
+    price: Money
+    starts_at: Moment | None = None
+    ends_at: Moment | None = None
+    task_id: int | None = None  # of the bulk edit that made it, until someone alters it
+
+    def is_over(self, moment: datetime) -> bool:
+        return self.ends_at is not None and self.ends_at <= moment
+
+    def runs_at(self, moment: datetime) -> bool:
+        return (self.starts_at is None or self.starts_at <= moment) and not self.is_over(moment)
+
+    def overlaps(self, other: "Sale", now: datetime) -> bool:
+        """Whether both would run at some moment from `now` on."""
+        first = max(now, self.starts_at or now, other.starts_at or now)
+        return not (self.is_over(first) or other.is_over(first))
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
 class SellableRule(Part):
     countries: tuple[str, ...] = ()
     min_quantity: int | None = None
@@ -150,12 +173,13 @@ class Sku(Dumped):
     image: str | None = None
     url: str | None = None
     attributes: dict[str, Attribute] = Field(default_factory=dict)
-    # The offer. `price` is the regular price; a sale runs from `sale_from` to just before `sale_until`.
+    # The offer. `price` is the regular price. `model.sales` says how the sale fields hold the SKU's sales.
     price: Money | None = None
     compare_at_price: Money | None = None
     sale_price: Money | None = None
     sale_from: Moment | None = None
     sale_until: Moment | None = None
+    sales: dict[str, Sale] = Field(default_factory=dict)
     price_valid_until: date | None = None
     currency: str | None = None
     rate_plans: tuple[RatePlan, ...] = ()

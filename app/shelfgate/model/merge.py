@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold, fold_options
-from shelfgate.model.patch import PRICE_FIELDS, Patch, differing, fields_of
+from shelfgate.model.patch import PRICE_FIELDS, Patch, differing, field_kind, fields_of
 from shelfgate.model.source import Fields
 
 
@@ -71,11 +71,11 @@ def _currency_conflicts(
     """An amount means nothing without its currency, so the two conflict as if they were one field."""
     meant = wanted.get("currency", base.get("currency"))
     if base and "currency" not in fields and meant != live.get("currency"):
-        if any(name in fields for name in PRICE_FIELDS):
+        if any(field_kind(name) in PRICE_FIELDS for name in fields):
             yield Conflict(sku_id, "currency", base.get("currency"), live.get("currency"), meant)
     elif base and "currency" in fields:
-        for name in PRICE_FIELDS:
-            if live.get(name) not in (base.get(name), wanted.get(name)):
+        for name in live | base:
+            if field_kind(name) in PRICE_FIELDS and live.get(name) not in (base.get(name), wanted.get(name)):
                 yield Conflict(sku_id, name, base.get(name), live.get(name), base.get(name))
 
 

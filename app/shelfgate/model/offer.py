@@ -4,7 +4,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from shelfgate.model.document import Availability, Sku
+from shelfgate.model.document import Availability, Sale, Sku
+from shelfgate.model.sales import named_sales
 
 # The availabilities that say nothing without a count, and what each means when the count is not positive.
 _NEEDS_COUNT: dict[Availability | None, Availability] = {
@@ -19,20 +20,29 @@ class Price(NamedTuple):
     on_sale: bool
 
 
+def sales_of(sku: Sku) -> list[Sale]:
+    """All of a SKU's sales, earliest first. Some may be over."""
+    return list(named_sales(sku).values()) if sku.sales or sku.sale_price is not None else []
+
+
+def current_sales(sku: Sku, moment: datetime) -> list[Sale]:
+    """The sales that run at the moment or are still to come, earliest first."""
+    return [sale for sale in sales_of(sku) if not sale.is_over(moment)]
+
+
+def sale_edges(sku: Sku, now: datetime) -> set[datetime]:
+    """The moments after `now` at which a sale starts or ends."""
+    return {edge for sale in sales_of(sku) for edge in (sale.starts_at, sale.ends_at) if edge and edge > now}
+
+
 def price_at(sku: Sku, moment: datetime) -> Price:
     """For a published SKU, which always has a price."""
     assert sku.price is not None
-    started = sku.sale_from is None or sku.sale_from <= moment
-    ended = sku.sale_until is not None and sku.sale_until <= moment
-    if sku.sale_price is not None and sku.sale_price < sku.price and started and not ended:
-        return Price(sku.sale_price, sku.price, on_sale=True)
+    for sale in sales_of(sku):
+        if sale.price < sku.price and sale.runs_at(moment):
+            return Price(sale.price, sku.price, on_sale=True)
     higher = sku.compare_at_price is not None and sku.compare_at_price > sku.price
     return Price(sku.price, sku.compare_at_price if higher else None, on_sale=False)
-
-
-def has_sale_after(sku: Sku, moment: datetime) -> bool:
-    """One that runs then, or is still to come."""
-    return sku.sale_price is not None and (sku.sale_until is None or sku.sale_until > moment)
 
 
 def availability(sku: Sku, available: int | None) -> Availability | None:

@@ -1,7 +1,7 @@
 """A patch: for each field a new value, a clearing, or nothing.
 
-SKUs are addressed by id, and a negative id adds one. Every other list is replaced whole. No patch removes
-a SKU.
+SKUs are addressed by id, and a negative id adds one. Each sale is a field of its own, and every
+other list is replaced whole. No patch removes a SKU.
 """
 
 from __future__ import annotations
@@ -17,8 +17,19 @@ from shelfgate.model.document import Product, Sku
 from shelfgate.model.source import Fields
 
 ATTRIBUTE = "attributes."
+SALE = "sales."
+SALE_FIELDS = ("sale_price", "sale_from", "sale_until")
 PRICE_FIELDS = ("price", "compare_at_price", "sale_price")
 OFFER_FIELDS = (*PRICE_FIELDS, "sale_from", "sale_until", "price_valid_until", "currency")
+
+
+def field_kind(name: str) -> str:
+    """The name under which a field is found in tables of fields: every `sales.<start>` counts as `sale_price`."""
+    return "sale_price" if name.startswith(SALE) else name
+
+
+def is_sale_field(name: str) -> bool:
+    return field_kind(name) in SALE_FIELDS
 
 
 @dataclass(slots=True)
@@ -67,6 +78,8 @@ def flattened(fields: dict[str, Any]) -> Fields:
     fields.pop("skus", None)
     for name, value in fields.pop("attributes", {}).items():
         fields[ATTRIBUTE + name] = value
+    for name, value in fields.pop("sales", {}).items():
+        fields[SALE + name] = value
     return fields
 
 
@@ -110,8 +123,9 @@ def apply(base: Product | None, patch: Patch) -> Product:
 def _overwrite(target: dict[str, Any], fields: Fields) -> None:
     for name, value in fields.items():
         holder = target
-        if "." in name and name.startswith(ATTRIBUTE):
-            holder, name = target.setdefault("attributes", {}), name.removeprefix(ATTRIBUTE)
+        if "." in name and name.startswith((ATTRIBUTE, SALE)):
+            group, _, name = name.partition(".")
+            holder = target.setdefault(group, {})
         if value is None:
             holder.pop(name, None)
         else:

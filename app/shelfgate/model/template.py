@@ -5,7 +5,7 @@ from typing import Literal
 
 from shelfgate.model.document import InputField, Part, StockKind
 from shelfgate.model.money import Money
-from shelfgate.model.patch import ATTRIBUTE, Patch
+from shelfgate.model.patch import ATTRIBUTE, SALE_FIELDS, Patch, field_kind
 
 RequiredObject = Literal["resource", "rate_plans", "fulfilment_rule", "refund_rule", "input_schema"]
 Owner = Literal["OPS", "SUPPLIER", "SYSTEM"]
@@ -16,7 +16,7 @@ CORE_FIELDS = {
     "images": ("images", "image"),
     "identifiers": ("gtin", "mpn"),
     "price": ("price", "compare_at_price", "price_valid_until", "currency"),
-    "sale": ("sale_price", "sale_from", "sale_until"),
+    "sale": SALE_FIELDS,
     **{name: (name,) for name in ("rate_plans", "resource", "sellable_rule", "fulfilment_rule", "refund_rule")},
     "input_schema": ("input_schema",),
 }
@@ -74,7 +74,7 @@ class CategoryTemplate(Part):
         """`field` is named as in a patch, or as in CORE_FIELDS."""
         if field.startswith(ATTRIBUTE):
             return next((spec.owner for spec in self.fields if spec.path == field), "SUPPLIER")
-        name = _CORE_NAMES.get(field, field)
+        name = _CORE_NAMES.get(field_kind(field), field)
         return "OPS" if name in self.ops_fields else "SYSTEM" if name in self.system_fields else "SUPPLIER"
 
     def system_places(self, patch: Patch, *, is_new: bool) -> list[tuple[int | None, str]]:

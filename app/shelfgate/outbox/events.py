@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from shelfgate.model.patch import OFFER_FIELDS
+from shelfgate.model.patch import OFFER_FIELDS, field_kind
 
 
 class EventType(StrEnum):
@@ -48,7 +48,7 @@ class Event(NamedTuple):
 
 
 _BY_FIELD = {
-    **dict.fromkeys(OFFER_FIELDS, (EventType.OFFER, EventType.MARKETING)),
+    **dict.fromkeys((*OFFER_FIELDS, "sales"), (EventType.OFFER, EventType.MARKETING)),
     "rate_plans": (EventType.RATE_PLAN,),
     "status": (EventType.SELLABLE_RULE, EventType.MARKETING),
     "sellable_rule": (EventType.SELLABLE_RULE,),
@@ -69,5 +69,5 @@ def stock_events(*, turned: bool) -> frozenset[EventType]:
 
 @lru_cache(maxsize=256)
 def publish_events(changed_fields: frozenset[str]) -> frozenset[EventType]:
-    by_field = (kind for name in changed_fields for kind in _BY_FIELD.get(name, (EventType.CONTENT,)))
+    by_field = (kind for name in changed_fields for kind in _BY_FIELD.get(field_kind(name), (EventType.CONTENT,)))
     return frozenset({EventType.PUBLISHED, EventType.SEARCH, EventType.CACHE, *by_field})

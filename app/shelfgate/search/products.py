@@ -1,7 +1,10 @@
 """The product list and its filters."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
@@ -112,20 +115,37 @@ def listing(
     return Found(Page(first + page.rows, page.next_after), [row.id for row in first], match.is_behind)
 
 
-def sku_summaries(conn: Connection, page: Page) -> dict[int, Record]:
-    summary = (
-        select(
-            sku.c.spu_id,
-            func.count().label("skus"),
-            func.min(sku.c.code).label("code"),
-            func.min(offer.c.price).label("lowest"),
-            func.max(offer.c.price).label("highest"),
-            func.min(offer.c.currency).label("currency"),
-        )
-        .join(offer)
-        .group_by(sku.c.spu_id)
-    )
-    return {row.spu_id: row for row in fetch_in(conn, summary, sku.c.spu_id, (row.id for row in page.rows))}
+class PriceRange(NamedTuple):
+    currency: str
+    lowest: Decimal
+    highest: Decimal
+
+
+class SkuSummary(NamedTuple):
+    skus: int
+    code: str | None  # of use if there is one SKU
+    prices: list[PriceRange]  # regular prices, one range for each currency
+
+
+def sku_summaries(conn: Connection, page: Page) -> dict[int, SkuSummary]:
+    """By product id. Offline SKUs are left out, unless the product has no others."""
+    grouping = (sku.c.spu_id, sku.c.status, sku.c.undone, offer.c.currency)
+    figures = (func.count().label("skus"), func.min(sku.c.code).label("code"))
+    prices = (func.min(offer.c.price).label("lowest"), func.max(offer.c.price).label("highest"))
+    query = select(*grouping, *figures, *prices).select_from(sku.join(offer)).group_by(*grouping)
+    groups = defaultdict(list)
+    for row in fetch_in(conn, query, sku.c.spu_id, (row.id for row in page.rows)):
+        groups[row.spu_id].append(row)
+    return {spu_id: _summary(rows) for spu_id, rows in groups.items()}
+
+
+def _summary(groups: list[Record]) -> SkuSummary:
+    shown = [row for row in groups if row.status != Status.OFFLINE] or [r for r in groups if not r.undone] or groups
+    prices = []
+    for currency in sorted({row.currency for row in shown}):
+        alike = [row for row in shown if row.currency == currency]
+        prices.append(PriceRange(currency, min(row.lowest for row in alike), max(row.highest for row in alike)))
+    return SkuSummary(sum(row.skus for row in shown), shown[0].code, prices)
 
 
 def _ranges(conn: Connection, filters: Filters) -> list[ColumnElement[bool]]:

@@ -18,7 +18,7 @@ from shelfgate.model.document import Sku
 from shelfgate.model.json_lines import json_line
 from shelfgate.model.keys import fold
 from shelfgate.model.money import price_text
-from shelfgate.model.offer import availability, price_at
+from shelfgate.model.offer import availability, current_sales, price_at
 from shelfgate.site import Site
 from shelfgate.supply.rows import file_context
 
@@ -80,6 +80,10 @@ def _line(live: Live, sku: Sku, stock: Balance | None, now: datetime) -> dict[st
         "options": dict(sku.options),
         "price": price_text(price.amount, sku.currency),
         "compare_at_price": price.struck_through and price_text(price.struck_through, sku.currency),
+        "sales": [
+            {"price": price_text(sale.price, sku.currency), "from": sale.starts_at, "until": sale.ends_at}
+            for sale in current_sales(sku, now)
+        ],
         "price_valid_until": sku.price_valid_until,
         "currency": sku.currency,
         "stock": stock.on_hand if stock else None,

@@ -11,6 +11,7 @@ from typing import Any
 from shelfgate import clock
 from shelfgate.model.document import Product
 from shelfgate.model.patch import Patch
+from shelfgate.model.sales import named_sales, written_by
 from shelfgate.supply.risk.moves import price_moves
 from shelfgate.supply.risk.score import field_kinds
 from shelfgate.supply.staging import Staged
@@ -44,8 +45,14 @@ def columns(live: Product | None, staged: Staged, after: Product | None) -> dict
 
 def sale_start(patch: Patch, after: Product) -> datetime | None:
     """When the first of the sales that the patch sets or alters begins."""
-    touched = {sku_id for sku_id, name, _ in patch.entries() if name.startswith("sale_")}
-    return min((sku.sale_from for sku in after.skus if sku.id in touched and sku.sale_from), default=None)
+    starts = (
+        sale.starts_at
+        for sku in after.skus
+        if (written := written_by(patch.skus.get(sku.id, ())))
+        for name, sale in named_sales(sku).items()
+        if name in written and sale.starts_at
+    )
+    return min(starts, default=None)
 
 
 def effects_of(group_key: str) -> list[str]:

@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from shelfgate.i18n import _
-from shelfgate.model.document import Product
-from shelfgate.model.patch import PRICE_FIELDS, fields_of, shown
+from shelfgate.model.document import Product, Sale
+from shelfgate.model.patch import PRICE_FIELDS, SALE, field_kind, fields_of, shown
 from shelfgate.model.shipped import shipped
 from shelfgate.model.source import UNCOUNTED, Fields, SourceRow
 from shelfgate.web import labels
@@ -55,6 +55,8 @@ def value_text(name: str, value: Any, currency: str | None = None) -> str:
     value = shown(name, value)
     if value is None:
         return ""
+    if name.startswith(SALE):
+        return sale_text(Sale.model_validate(value), currency)
     if name in PRICE_FIELDS:
         return money(value, currency)
     if name in ("sale_from", "sale_until"):
@@ -66,6 +68,21 @@ def value_text(name: str, value: Any, currency: str | None = None) -> str:
     if name == "options":
         return ", ".join(f"{option}: {choice}" for option, choice in value)
     return _plain(value)
+
+
+def sale_text(sale: Sale, currency: str | None) -> str:
+    """A sale's price and window, in the site's time zone."""
+    price, start, end = (
+        money(sale.price, currency),
+        *(moment(at) if at else "" for at in (sale.starts_at, sale.ends_at)),
+    )
+    if sale.starts_at and sale.ends_at:
+        return _("%(price)s from %(start)s until %(end)s", price=price, start=start, end=end)
+    if sale.starts_at:
+        return _("%(price)s from %(start)s", price=price, start=start)
+    if sale.ends_at:
+        return _("%(price)s until %(end)s", price=price, end=end)
+    return _("%(price)s, with no end", price=price)
 
 
 def source_values(row: SourceRow) -> list[tuple[str, str]]:
@@ -98,11 +115,20 @@ def field_row(name: str, before: Fields, after: Fields) -> Row:
         left, right = ([urls] if isinstance(urls, str) else urls or [] for urls in (old, new))
         return Row(label, [(u, u not in right) for u in left], [(u, u not in left) for u in right], pictures=True)
     old_text, new_text = value_text(name, old, before.get("currency")), value_text(name, new, after.get("currency"))
-    if old and new and old != new and (name in _PROSE or isinstance(new, dict | list)):
+    is_sale = name.startswith(SALE)
+    if old and new and old != new and not is_sale and (name in _PROSE or isinstance(new, dict | list)):
         return Row(label, *_marked_words(old_text, new_text))
     row = Row(label, [(old_text, False)] if old_text else [], [(new_text, False)] if new_text else [])
-    base = old or (before.get("price") if name == "sale_price" else None)
-    if name in PRICE_FIELDS and base and new and old != new and before.get("currency") == after.get("currency"):
+    if is_sale:
+        old, new = old and old["price"], new and new["price"]
+    base = old or (before.get("price") if field_kind(name) == "sale_price" else None)
+    if (
+        field_kind(name) in PRICE_FIELDS
+        and base
+        and new
+        and old != new
+        and before.get("currency") == after.get("currency")
+    ):
         row.percent = f"{Decimal(new) / Decimal(base) - 1:+.1%}" if Decimal(base) else ""
     return row
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from shelfgate.i18n import N_, _
-from shelfgate.model.patch import ATTRIBUTE
+from shelfgate.model.patch import ATTRIBUTE, SALE
 from shelfgate.web.deliveries import words as delivery_words
 from shelfgate.web.field_labels import label_of
 from shelfgate.web.suppliers import words as supplier_words
@@ -68,6 +68,7 @@ STATUSES = {
         "partly_ended": (N_("Not fully ended"), "orange"),
         "ended": (N_("Ended early"), "secondary"),
         "undone": (N_("Undone"), "secondary"),
+        "replaced": (N_("Replaced or removed"), "secondary"),
         "over": (N_("Over"), "secondary"),
         "never": (N_("Never ran"), "secondary"),
     },
@@ -247,6 +248,8 @@ def word(value: str, kind: str) -> str:
     """A name without words of its own, such as a field that its category has dropped, is tidied instead."""
     if value.startswith(ATTRIBUTE) and (label := label_of(value)):
         return label
+    if value.startswith(SALE):
+        return _("Sale")
     known = WORDS[kind].get(value)
     return _(known) if known else value.removeprefix(ATTRIBUTE).replace("_", " ").capitalize()
 

@@ -1,12 +1,15 @@
 """Finding a product, and its page with its versions."""
 
+from datetime import datetime
+
 from flask import Blueprint, abort, render_template, request
 
 from shelfgate import catalog, clock, inventory, search
 from shelfgate.accounts import Permission, merchants
 from shelfgate.categories import current_templates
 from shelfgate.db import tables
-from shelfgate.model.offer import availability, price_at
+from shelfgate.model.document import Sku
+from shelfgate.model.offer import availability, current_sales, price_at
 from shelfgate.model.patch import fields_of
 from shelfgate.supply import listings
 from shelfgate.web import diffs
@@ -57,11 +60,20 @@ def show(spu_id: int) -> str:
             category=current_templates(conn).get(product.category),
             details={name: diffs.value_text(name, value) for name, value in details.items()},
             offers=[(sku, price_at(sku, now), availability(sku, available.get(sku.id))) for sku in product.skus],
+            sales={sku.id: _sale_lines(sku, now) for sku in product.skus},
             stock=stock,
             merchant=merchants.get(conn, live.merchant_id),
             history=catalog.history(conn, spu_id, number("after")),
             waiting=listings.waiting_for_product(conn, live.merchant_id, live.key),
         )
+
+
+def _sale_lines(sku: Sku, now: datetime) -> list[tuple[str, str]]:
+    """The state and the terms of each sale that runs or is to come."""
+    return [
+        ("running" if sale.runs_at(now) else "upcoming", diffs.sale_text(sale, sku.currency))
+        for sale in current_sales(sku, now)
+    ]
 
 
 @views.get("/<int:spu_id>/versions/<int:version>")

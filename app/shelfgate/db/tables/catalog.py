@@ -100,6 +100,19 @@ rate_plan = table(
     needed("min_nights", Integer),
 )
 
+# A SKU's sales other than the one in its offer's row.
+sku_sale = table(
+    "product_sale_tab",
+    key("sku_id", Id, ForeignKey("product_sku_tab.id")),
+    key("name", String(32)),
+    needed("spu_id", Id),
+    needed("price", Amount),
+    Column("starts_at", Time),
+    Column("ends_at", Time),
+    Column("task_id", Id),
+    Index(None, "task_id", "spu_id"),
+)
+
 stock_config = table(
     "stock_config_tab",
     key("sku_id", Id, ForeignKey("product_sku_tab.id")),

@@ -8,14 +8,15 @@ from decimal import Decimal
 from shelfgate.catalog import Live, by_code
 from shelfgate.db import Record
 from shelfgate.editing.form.reading import Mark, read
-from shelfgate.editing.form.state import Form, Owner, Slot, group_name
+from shelfgate.editing.form.state import NEW_SALE, Form, Owner, Slot, group_name
 from shelfgate.errors import EditCode, Problem, RowCode
 from shelfgate.files.values.numbers import parse_number
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
 from shelfgate.model.merge import Conflict, Rebased, rebase
 from shelfgate.model.parts import PIECES
-from shelfgate.model.patch import Patch, differing
+from shelfgate.model.patch import PRICE_FIELDS, SALE, SALE_FIELDS, Patch, differing, field_kind
+from shelfgate.model.sales import PARTS, PLAIN
 from shelfgate.site import Site
 from shelfgate.supply import edits
 from shelfgate.supply.edits import Edit
@@ -82,8 +83,11 @@ def catch_up(form: Form, live: Live, *, keep_mine: bool) -> None:
     form.pin(rebased.adopted)
     for conflict in () if keep_mine else rebased.conflicts:
         form.forget(group_name(conflict.sku_id, conflict.field))
+        if conflict.field.startswith(SALE) and conflict.base is None:  # it was typed into the blank row
+            for name in (NEW_SALE,) if PLAIN in form.original(conflict.sku_id) else SALE_FIELDS:
+                form.forget(group_name(conflict.sku_id, name))
         if conflict.field == "currency":  # the amounts were meant in the other one
-            for name in ("price", "compare_at_price", "sale_price"):
+            for name in (*PRICE_FIELDS, "sales"):
                 form.forget(group_name(conflict.sku_id, name))
     form.typed.category = form.typed.values.get("p.category", live.product.category)
 
@@ -97,6 +101,8 @@ class _Places:
     def of(self, owner: Owner, name: str | None, quoted: Mapping[str, object] | None = None) -> Slot | None:
         """By the name that a problem gives its field. In a list, the input whose value it quotes, or else the first."""
         slots = self._all_of(owner) if owner in self._positions else []
+        if name and field_kind(name) in SALE_FIELDS:
+            return self._of_sale(slots, name)
         whole = [slot for slot in slots if name in (slot.input.field, column_name(slot.input.field))]
         parts = [slot for slot in slots if name and PIECES.get(f"{slot.input.field}.{slot.input.part}") == name]
         values = {_plain(str(value)) for value in (quoted or {}).values()}
@@ -109,6 +115,19 @@ class _Places:
         if slot is None:
             return problem.is_warning, 0, -1
         return problem.is_warning, self._positions[slot.owner], self._all_of(slot.owner).index(slot)
+
+    def _of_sale(self, slots: list[Slot], name: str) -> Slot | None:
+        """The named input in the row of that very sale, else in a row that was typed in, else in the first."""
+        column = field_kind(name)
+
+        def row_of(slot: Slot) -> str:
+            return slot.input.field if slot.input.part else PLAIN
+
+        typed = {row_of(s) for s in slots if s.input.section == "sales" and s.name in self._form.typed.values}
+        fitting = [
+            s for s in slots if s.input.section == "sales" and (s.input.part or PARTS[s.input.field]) == PARTS[column]
+        ]
+        return max(fitting, key=lambda s: (name != column and row_of(s) == name, row_of(s) in typed), default=None)
 
     def _all_of(self, owner: Owner) -> list[Slot]:
         if owner not in self._slots:

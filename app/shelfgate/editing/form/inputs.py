@@ -1,7 +1,7 @@
 """The inputs that a category's form has, and how each turns a document's value into text and back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from dataclasses import field as with_default
 from datetime import datetime
 from decimal import Decimal
@@ -13,6 +13,7 @@ from shelfgate.editing import strict
 from shelfgate.files.values.numbers import unmistakable
 from shelfgate.i18n import N_, _
 from shelfgate.model.money import decimal_text
+from shelfgate.model.sales import PARTS, PLAIN
 from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 
@@ -134,8 +135,8 @@ def product_inputs(
     ]
 
 
-def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInfo) -> list[Input]:
-    in_zone = _("Time zone: %(zone)s", zone=zone.key)
+def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInfo, sales: list[str]) -> list[Input]:
+    """`sales` names the sales that get a row of inputs each."""
     return [
         Input("code", _("SKU")),
         *(Input("options", name, part=str(position)) for position, name in enumerate(options)),
@@ -144,9 +145,7 @@ def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInf
         Input("stock", _("Stock"), "count"),
         *(_own(spec, "main") for spec in template.fields if spec.scope == "sku" and spec.required),
         Input("compare_at_price", _("Compare-at price"), "money", "more"),
-        Input("sale_price", _("Sale price"), "money", "more"),
-        Input("sale_from", _("Sale starts"), "start", "more", hint=in_zone),
-        Input("sale_until", _("Sale ends"), "end", "more", hint=in_zone),
+        *(one for name in sales for one in _sale(name, zone)),
         Input("price_valid_until", _("Price valid until"), "date", "more"),
         Input("status", _("Status"), "choice", "more", default="online", choices=_translated(_STATUSES)),
         Input("availability", _("If none is in stock"), "choice", "more", choices=_translated(_AVAILABILITY)),
@@ -166,6 +165,16 @@ def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInf
         Input("rate_plans", _("Breakfast"), "tick", "rate_plans", "breakfast", default=False),
         Input("rate_plans", _("Refundable"), "tick", "rate_plans", "refundable", default=False),
     ]
+
+
+def _sale(name: str, zone: ZoneInfo) -> list[Input]:
+    in_zone = _("Time zone: %(zone)s", zone=zone.key)
+    columns = [
+        Input("sale_price", _("Sale price"), "money", "sales"),
+        Input("sale_from", _("Sale starts"), "start", "sales", hint=in_zone),
+        Input("sale_until", _("Sale ends"), "end", "sales", hint=in_zone),
+    ]
+    return columns if name == PLAIN else [replace(one, field=name, part=PARTS[one.field]) for one in columns]
 
 
 def _own(spec: FieldSpec, section: str) -> Input:

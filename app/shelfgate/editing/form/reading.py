@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from shelfgate.editing.form.sales import with_sales_named
 from shelfgate.editing.form.state import LISTS, Form, Owner, Slot
 from shelfgate.errors import EditCode, Problem, Refusal
 from shelfgate.model.keys import fold
-from shelfgate.model.patch import Patch
+from shelfgate.model.patch import SALE, Patch
 from shelfgate.model.source import UNCOUNTED, Count
 
 
@@ -40,6 +41,8 @@ def read(form: Form) -> Read:
                 result.counts[owner] = UNCOUNTED if value is None else value
             else:
                 result.patch.set(owner, name, value)
+        if owner in result.patch.skus and owner is not None:
+            result.patch.skus[owner] = with_sales_named(form.original(owner), result.patch.skus[owner])
     if form.base is None:
         result.patch.set(None, "category", form.template.code)
     return result
@@ -51,6 +54,8 @@ def _field(form: Form, owner: Owner, name: str, slots: list[Slot], marks: list[M
         for slot in slots:
             rows[slot.row].append(slot)
         return [entry for row in rows.values() if (entry := _parts(form, row, marks))] or None
+    if name.startswith(SALE):
+        return _sale(form, slots, marks)
     if not slots[0].input.part:
         value, master = _value(form, slots[0], marks), form.setting.master
         if value and slots[0].input.kind == "rule":
@@ -64,6 +69,14 @@ def _field(form: Form, owner: Owner, name: str, slots: list[Slot], marks: list[M
     if name == "resource":
         return {"kind": form.template.resource_kind} | unseen | parts if parts else None
     return unseen | parts or None
+
+
+def _sale(form: Form, slots: list[Slot], marks: list[Mark]) -> dict[str, Any]:
+    """The parts of a sale that were typed over. Dates for a new sale need a price."""
+    price = slots[0]
+    if not (price.initial or form.text(price)) and any(map(form.text, slots)):
+        marks.append(Mark(EditCode.TYPED_NOTHING.error(), price))
+    return {slot.input.part or "": _value(form, slot, marks) for slot in slots if form.text(slot) != slot.initial}
 
 
 def _parts(form: Form, slots: list[Slot], marks: list[Mark]) -> dict[str, Any]:

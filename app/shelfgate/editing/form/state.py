@@ -10,17 +10,20 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from shelfgate import clock
 from shelfgate.categories import MasterData, Templates
 from shelfgate.editing.form.inputs import Input, product_inputs, variant_inputs
 from shelfgate.errors import RowCode
 from shelfgate.inventory import Balance
 from shelfgate.model.document import MAX_VARIANTS, Product
 from shelfgate.model.keys import fold
-from shelfgate.model.patch import fields_of
+from shelfgate.model.patch import SALE, fields_of
+from shelfgate.model.sales import PLAIN, sales_in
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 
 LISTS = ("rate_plans", "input_schema")
+NEW_SALE = SALE + "new"  # the blank row of a variant whose plain sale fields are taken
 SHOWN = "shown:"  # prefixes the hidden copy of the stock count that a page was rendered with
 _ONLY_IF_REQUIRED = ("resource", *LISTS)
 _LIVE_COUNT = re.compile(r"s[0-9]+\.stock")
@@ -111,7 +114,7 @@ class Form:
         if owner is None:
             inputs = product_inputs(self.template, setting.templates, setting.master, is_new=self.base is None)
         else:
-            inputs = variant_inputs(self.template, self.typed.options, setting.zone)
+            inputs = variant_inputs(self.template, self.typed.options, setting.zone, self._sale_rows(owner, fields))
             fields["stock"] = setting.stock[owner].on_hand if owner in setting.stock else None
             held = {fold(name): value for name, value in fields.get("options", ())}
             fields["options"] = {str(at): held.get(fold(name)) for at, name in enumerate(self.typed.options)}
@@ -219,6 +222,14 @@ class Form:
             yield f"{group}.{one.part}", None, (value or {}).get(one.part)
         else:
             yield group, None, value
+
+    def _sale_rows(self, owner: Owner, fields: Fields) -> list[str]:
+        """The sales that run or are to come, any other that was typed over, and a blank row that adds one."""
+        sales, now, prefix = sales_in(fields), clock.now(), group_name(owner, "")
+        names = [name for name, sale in sales.items() if name == PLAIN or not sale.is_over(now)]
+        typed = (name.removeprefix(prefix) for name in self.typed.values if name.startswith(prefix + SALE))
+        names += [name.rpartition(".")[0] for name in typed]
+        return list(dict.fromkeys([*names, PLAIN, *([NEW_SALE] if PLAIN in sales else [])]))
 
     def _rows(self, owner: Owner, name: str, fields: Fields) -> list[int]:
         return self.typed.rows.get(group_name(owner, name), list(range(len(fields.get(name, ())) or 1)))

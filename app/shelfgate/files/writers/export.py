@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import IO, Any
 
+from shelfgate import clock
 from shelfgate.files.cells import KEEP, protect
 from shelfgate.files.fields import Field, known_fields
 from shelfgate.files.stamps import STAMP_HEADER, stamp_text
@@ -15,6 +16,8 @@ from shelfgate.files.writers.template import sheet_fields, text_columns
 from shelfgate.i18n import _
 from shelfgate.model.document import Product
 from shelfgate.model.parts import with_pieces
+from shelfgate.model.sale_columns import shown_columns
+from shelfgate.model.sales import named_sales
 from shelfgate.model.source import UNCOUNTED, Count, ExportStamp
 
 
@@ -32,6 +35,7 @@ def write_export(
         code: [known_fields(context, code).get(field.name, field) for field in columns] for code in context.templates
     }
     stamp_header = STAMP_HEADER + context.templates[context.category].stamp
+    now = clock.now()
     with open_sheet(out, format, _("Products")) as sheet:
         sheet.header([*(field.name for field in columns), stamp_header], text_columns(columns))
         for product, version, counts in products:
@@ -41,7 +45,9 @@ def write_export(
                 stock = counts.get(sku.id, UNCOUNTED)
                 values: dict[str, dict[str, Any]] = {
                     "product": with_pieces(_flat(document)),
-                    "sku": _flat(sku_document) | {"status": product.status_of(sku).value},
+                    "sku": _flat(sku_document)
+                    | shown_columns(named_sales(sku), now)
+                    | {"status": product.status_of(sku).value},
                     "option": dict(sku.options),
                     "row": {"product_key": product.key, "sku_code": sku.code},
                 }

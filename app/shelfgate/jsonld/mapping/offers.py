@@ -11,7 +11,7 @@ from shelfgate.jsonld.mapping.attributes import property_value
 from shelfgate.jsonld.mapping.values import SCHEMA, Offer, Properties, Returns, Shipping
 from shelfgate.model.document import Availability, Product, RatePlan, Sku, Status
 from shelfgate.model.money import price_text
-from shelfgate.model.offer import Price, availability
+from shelfgate.model.offer import Price, availability, current_sales, sale_edges
 
 AVAILABILITIES = {
     Availability.IN_STOCK: SCHEMA + "InStock",
@@ -44,15 +44,15 @@ def valid_until(sku: Sku, price: Price, now: datetime, zone: ZoneInfo) -> date |
     days = []
     if sku.price_valid_until and sku.price_valid_until >= _day_of(now, zone):
         days.append(sku.price_valid_until)
-    if price.on_sale and sku.sale_until and sku.sale_until.year < date.max.year:
-        days.append((sku.sale_until - timedelta(microseconds=1)).astimezone(zone).date())
+    ends_at = current_sales(sku, now)[0].ends_at if price.on_sale else None
+    if ends_at and ends_at.year < date.max.year:
+        days.append((ends_at - timedelta(microseconds=1)).astimezone(zone).date())
     return min(days) if days else None
 
 
 def clock_changes(sku: Sku, now: datetime, zone: ZoneInfo) -> Iterator[datetime]:
     """When the offer will change although nobody changes the product."""
-    if sku.sale_price is not None:
-        yield from (moment for moment in (sku.sale_from, sku.sale_until) if moment and moment > now)
+    yield from sale_edges(sku, now)
     if sku.price_valid_until and now.year - 1 <= sku.price_valid_until.year < date.max.year:
         lapses = _end_of(sku.price_valid_until, zone)
         if lapses > now:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shelfgate.model.document import Product
 from shelfgate.model.merge import Conflict, rebase
-from shelfgate.model.patch import PRICE_FIELDS, Patch, differing, fields_of
+from shelfgate.model.patch import PRICE_FIELDS, SALE, Patch, differing, fields_of
 from shelfgate.model.source import Count, Fields
 
 STOCK = "stock"
@@ -87,10 +87,11 @@ def _real_changes(base: Product | None, patch: Patch) -> Patch:
 
 def _sku_clashes(sku_id: int, conflicts: list[Conflict], base: Fields, live: Fields, wanted: Fields) -> Iterator[Clash]:
     proposed = base | wanted
-    touches_money = not wanted.keys().isdisjoint(_MONEY)
+    money = (*_MONEY, *(name for name in live | proposed if name.startswith(SALE)))
+    touches_money = not wanted.keys().isdisjoint(money)
     if touches_money and proposed.get("currency") != live.get("currency"):
         # Choosing these apart would put one side's amount into the other side's currency.
-        sides = (Conflict(sku_id, name, base.get(name), live.get(name), proposed.get(name)) for name in _MONEY)
+        sides = (Conflict(sku_id, name, base.get(name), live.get(name), proposed.get(name)) for name in money)
         yield Clash(sku_id, [one for one in sides if one.live or one.proposed])
-        conflicts = [one for one in conflicts if one.field not in _MONEY]
+        conflicts = [one for one in conflicts if one.field not in money]
     yield from (Clash(sku_id, [one]) for one in conflicts)

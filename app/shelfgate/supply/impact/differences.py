@@ -13,14 +13,13 @@ from shelfgate.model.document import Availability, Product, Sku, Status
 from shelfgate.model.keys import fold
 from shelfgate.model.money import decimal_text
 from shelfgate.model.offer import availability
-from shelfgate.model.patch import OFFER_FIELDS, Patch, fields_of
+from shelfgate.model.patch import OFFER_FIELDS, SALE_FIELDS, Patch, field_kind, fields_of, is_sale_field
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.supply.impact import titles
 from shelfgate.supply.impact.kinds import ChangeKind
 from shelfgate.supply.risk.moves import Move, price_moves
 
-_SALE = ("sale_price", "sale_from", "sale_until")
-_PAID = ("price", "rate_plans", *_SALE)
+_PAID = ("price", "rate_plans", *SALE_FIELDS)
 _DEFAULTED = ("status", "availability", "stock_kind")  # clearing one of these sets its default
 _REPLACED = {
     "description": ChangeKind.DESCRIPTION_REPLACED,
@@ -84,7 +83,9 @@ def differences(
             for found in _stock_differences(old, new, counts.get(new.id), context, is_online=was != Status.OFFLINE):
                 yield found
                 covered.add(found.field)
-        if changed := {name: value for name, value in patch.skus.get(new.id, {}).items() if name not in covered}:
+        if changed := {
+            name: value for name, value in patch.skus.get(new.id, {}).items() if field_kind(name) not in covered
+        }:
             sku_fields = {"title": before.title} | fields_of(old)  # without a title of its own, it shows the product's
             for name, value in changed.items():
                 kind = _kind_of(name, sku_fields.get(name), value, context)
@@ -132,9 +133,9 @@ def _stock_differences(
 def _kind_of(name: str, before: Any, after: Any, context: Comparison) -> ChangeKind:
     if name in _DEFAULTED:
         return ChangeKind.OTHER
-    if after is None and name not in _SALE:  # the end of a sale is judged by the price that it leaves
+    if after is None and not is_sale_field(name):  # the end of a sale is judged by the price that it leaves
         return ChangeKind.FIELD_EMPTIED
-    if name in (*OFFER_FIELDS, "rate_plans"):
+    if field_kind(name) in (*OFFER_FIELDS, "rate_plans"):
         return ChangeKind.OFFER_TERMS
     if before is None:
         return ChangeKind.FIELD_FILLED

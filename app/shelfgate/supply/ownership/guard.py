@@ -13,7 +13,7 @@ from shelfgate.db import Record
 from shelfgate.errors import OwnershipCode, Problem
 from shelfgate.model.diff import diff
 from shelfgate.model.document import Status
-from shelfgate.model.patch import Patch
+from shelfgate.model.patch import Patch, is_sale_field
 from shelfgate.supply.ownership import rules, store
 from shelfgate.supply.ownership.protecting import is_person
 from shelfgate.supply.ownership.rules import Kind, Override, Sifted, Values
@@ -140,7 +140,7 @@ def risky(news: Mapping[Place, Patch], assessment: Assessment) -> Patch:
     return rules.joined(
         offered
         for (sku_id, name), offered in news.items()
-        if (sku_id in priced and name in (*rules.MONEY, *rules.SALE))
+        if (sku_id in priced and (name in rules.MONEY or is_sale_field(name)))
         or name in guarded
         or (name == "status" and Status.OFFLINE in (value for _, _, value in offered.entries()))
     )

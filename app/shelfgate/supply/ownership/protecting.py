@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -12,11 +11,12 @@ from shelfgate.catalog import Live, Publication
 from shelfgate.categories import Templates
 from shelfgate.db import Record
 from shelfgate.model.diff import FieldChange, diff
-from shelfgate.model.document import Product, Status
-from shelfgate.model.patch import Patch
+from shelfgate.model.document import Product, Sale, Status
+from shelfgate.model.patch import SALE, Patch, field_kind
+from shelfgate.model.sales import sales_in, written_by
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.supply.ownership import store, terms
-from shelfgate.supply.ownership.rules import MONEY, SALE, Kind, Override, Values
+from shelfgate.supply.ownership.rules import MONEY, Kind, Override, Values
 from shelfgate.supply.ownership.terms import Terms
 from shelfgate.supply.undo.link import undone_id
 
@@ -29,11 +29,12 @@ def is_person(source_type: str, author: str) -> bool:
 
 def overridden(before: Product, after: Product, template: CategoryTemplate) -> list[FieldChange]:
     """The changes that a supplier could otherwise take back."""
-    known = {None, *(sku.id for sku in before.skus)}
+    known, now = {None, *(sku.id for sku in before.skus)}, clock.now()
     return [
         change
         for change in diff(before, after)
         if change.field not in ("key", "undone")
+        and not (change.field.startswith(SALE) and Sale.model_validate(change.after or change.before).is_over(now))
         and (goes_offline(change) or (change.sku_id in known and template.owner_of(change.field) == "SUPPLIER"))
     ]
 
@@ -82,7 +83,7 @@ def _suppliers_value(before: Live, change: FieldChange, writers: store.Writers) 
         return None
     offered = Patch()
     offered.set(change.sku_id, change.field, change.before)
-    if sku and change.field in MONEY:
+    if sku and field_kind(change.field) in MONEY:
         offered.set(sku.id, "currency", sku.currency)
     return offered
 
@@ -101,8 +102,8 @@ def _on_terms(new: Override, change: FieldChange, asked: Terms, values: Values) 
     if not asked.is_chosen:
         if new.until and new.until > until:  # a passing edit does not cut short what someone has chosen
             until, reason = new.until, new.reason
-        if change.field in SALE and (sale_ends := values.of(change.sku_id).get("sale_until")):
-            until = max(until, datetime.fromisoformat(sale_ends))
+        sales = sales_in(values.of(change.sku_id))
+        until = max([until, *(sales[name].ends_at or until for name in written_by([change.field]) & sales.keys())])
     return replace(new, kind=Kind.PROTECTED, until=until, reason=reason)
 
 

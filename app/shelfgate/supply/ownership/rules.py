@@ -7,11 +7,10 @@ from enum import StrEnum
 
 from shelfgate.catalog.authorship import Place
 from shelfgate.model.document import Product, Sku, Status
-from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, Patch, differing, fields_of, shown
+from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, Patch, differing, field_kind, fields_of, is_sale_field, shown
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 
-SALE = ("sale_price", "sale_from", "sale_until")
 MONEY = (*PRICE_FIELDS, "rate_plans", "currency")
 
 
@@ -139,7 +138,8 @@ def _with_companions(patch: Patch, place: Place) -> list[Place]:
             return [(s, other) for s, other in places(patch) if other.startswith(follows) and (s or 0) >= 0]
         return [place]
     fields = patch.skus[sku_id]
-    names = {name, *(SALE if name in SALE else ("status", "undone") if name in ("status", "undone") else ())}
-    if "currency" in fields and names & {*MONEY}:
-        names |= {*MONEY, *SALE}
+    sale = list(filter(is_sale_field, fields))
+    names = {name, *(sale if name in sale else ("status", "undone") if name in ("status", "undone") else ())}
+    if "currency" in fields and any(field_kind(other) in MONEY or other in sale for other in names):
+        names |= {*MONEY, *sale}
     return [(sku_id, other) for other in fields if other in names]

@@ -9,12 +9,13 @@ from shelfgate import clock
 from shelfgate.errors import RowCode
 from shelfgate.model.document import Product, Sku, Status, combined
 from shelfgate.model.money import price_text
-from shelfgate.model.offer import has_sale_after
-from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, Patch, canonical, differing, fields_of
+from shelfgate.model.offer import current_sales
+from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, SALE, Patch, canonical, differing, fields_of
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.supply.planning import completing
 from shelfgate.supply.planning.lines import Facts, Line
+from shelfgate.supply.planning.sales import resolve_sales
 from shelfgate.supply.statuses import Mode
 from shelfgate.supply.validation import column_name
 
@@ -120,33 +121,33 @@ def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, curren
         line.report(problem)
     if not wanted.get("currency"):
         wanted.pop("currency", None)
+    if not line.row.sales_resolved:
+        wanted, warnings = resolve_sales(live, wanted, clock.now(), whole_offer=line.row.whole_offer)
+        for warning in warnings:
+            line.report(warning)
     if live is None:
         return {"currency": currency, "stock_kind": template.stock_kind.value} | wanted
-    if line.row.whole_offer and "sale_price" in wanted and _amount(wanted["sale_price"]) != live.sale_price:
-        wanted = {"sale_from": None, "sale_until": None} | wanted
     if wanted.get("currency", live.currency) != live.currency:
-        for name in (*PRICE_FIELDS, "rate_plans"):
-            if getattr(live, name) not in (None, ()) and name not in wanted:
-                change = {"before": live.currency, "after": wanted["currency"]}
-                line.report(RowCode.CURRENCY_WITHOUT_PRICE.warning(name, **change))
+        amounts = [name for name in (*PRICE_FIELDS, "rate_plans") if getattr(live, name) not in (None, ())]
+        amounts += [SALE + key for key, sale in live.sales.items() if not sale.is_over(clock.now())]
+        for name in dict.fromkeys(column_name(name) for name in amounts if name not in wanted):
+            line.report(RowCode.CURRENCY_WITHOUT_PRICE.warning(name, before=live.currency, after=wanted["currency"]))
     else:
         _tell_of_kept_reductions(line, live, wanted)
     return wanted
 
 
-def _amount(text: str | None) -> Decimal | None:
-    return None if text is None else Decimal(text)
-
-
 def _tell_of_kept_reductions(line: Line, live: Sku, wanted: Fields) -> None:
     """Warn of a sale or compare-at price that an empty cell keeps, in a sheet that is no platform's export."""
     for name in line.row.left_empty:
-        if (kept := getattr(live, name)) is None or not (price := wanted.get("price", live.price)):
+        sale_prices = (sale.price for sale in current_sales(live, clock.now()))
+        kept = next(sale_prices, None) if name == "sale_price" else getattr(live, name)
+        if kept is None or not (price := wanted.get("price", live.price)):
             continue
         value = price_text(kept, live.currency)
         if name == "compare_at_price" and kept > Decimal(price):
             line.report(RowCode.COMPARE_AT_KEPT.warning(name, value=value))
-        elif name == "sale_price" and has_sale_after(live, clock.now()):
+        elif name == "sale_price":
             line.report(RowCode.SALE_KEPT.warning(name, value=value))
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from shelfgate import clock
 from shelfgate.catalog import Live
 from shelfgate.errors import RowCode
 from shelfgate.inventory import on_hand
@@ -10,7 +11,8 @@ from shelfgate.model.document import Product, Sku
 from shelfgate.model.keys import fold, fold_options, lost_zeros
 from shelfgate.model.merge import Conflict, merge_fields
 from shelfgate.model.parts import with_pieces
-from shelfgate.model.patch import canonical, differing, fields_of
+from shelfgate.model.patch import canonical, differing, field_kind, fields_of
+from shelfgate.model.sale_columns import resolve_exported
 from shelfgate.model.source import Fields, SourceRow
 from shelfgate.supply.planning.lines import Facts, Line
 from shelfgate.supply.planning.matching import rename
@@ -39,9 +41,10 @@ def keep_edited_cells(lines: Sequence[Line], live: Live, facts: Facts) -> None:
         if not (same_code and same_options):
             rename(row, sku_then)
         cells_then, cells_now = _cells(then, sku_then), _cells(live.product, live_skus[sku_then.id])
+        row.sku, row.sales_resolved = resolve_exported(cells_then, row.sku, clock.now()), True
         row.sku = _edited(line, sku_then.id, cells_then, cells_now, row.sku)
-        row.sku |= {name: None for name in ("sale_price", "compare_at_price") if row.sku.get(name) == "0"}
-        row.left_empty = tuple(name for name in row.left_empty if name in cells_then)
+        row.sku |= {name: None for name in ("compare_at_price",) if row.sku.get(name) == "0"}
+        row.left_empty = tuple(name for name in row.left_empty if name in map(field_kind, cells_then))
         stock_now = on_hand(facts.stock, sku_then.id)
         if row.stock == stamp.stock:
             row.stock = None

@@ -9,6 +9,7 @@ import nh3
 
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.money import price_text
+from shelfgate.model.offer import sales_of
 from shelfgate.supply.risk.barcodes import barcode_key
 from shelfgate.supply.risk.moves import Move, prices_from
 from shelfgate.supply.risk.policy import Policy
@@ -36,7 +37,7 @@ def price_flags(
         old = old_skus.get(sku.id)
         if old and old.currency != sku.currency and policy.review_currency:
             yield Flag(Rule.CURRENCY, sku.id, {"before": old.currency, "after": sku.currency})
-        if sku.sale_price and sku.id not in flagged_sales:
+        if sales_of(sku) and sku.id not in flagged_sales:
             yield from _deep_sale(old, sku, policy, now)
         if old and sku.compare_at_price:
             yield from _high_compare_at(old, sku, policy)
@@ -89,10 +90,12 @@ def goes_offline(before: Product, after: Product) -> bool:
 
 def _deep_sale(old: Sku | None, new: Sku, policy: Policy, now: datetime) -> Iterator[Flag]:
     """A sale far under the regular price, unless buyers were to get that very offer at those times anyway."""
-    if not (new.price and new.sale_price and _too_far(new.price, new.sale_price, policy)):
+    if not new.price:
         return
-    if any(later.on_sale and (old is None or later != earlier) for earlier, later in prices_from(now, old or new, new)):
-        yield _price_flag(Rule.DEEP_SALE, new, new.price, new.sale_price)
+    pairs = prices_from(now, old or new, new)
+    offered = [later.amount for earlier, later in pairs if later.on_sale and (old is None or later != earlier)]
+    if offered and _too_far(new.price, min(offered), policy):
+        yield _price_flag(Rule.DEEP_SALE, new, new.price, min(offered))
 
 
 def _high_compare_at(old: Sku, new: Sku, policy: Policy) -> Iterator[Flag]:

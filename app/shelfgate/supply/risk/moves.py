@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shelfgate.model.document import Product, RatePlan, Sku
 from shelfgate.model.keys import fold, fold_options
 from shelfgate.model.money import decimal_text
-from shelfgate.model.offer import Price, price_at
+from shelfgate.model.offer import Price, price_at, sale_edges, sales_of
 
 # "<SKU id>:<which price>" -> the amount last reviewed, for the prices that have moved since.
 Reviewed = Mapping[str, str]
@@ -52,7 +52,7 @@ def price_moves(before: Product, after: Product, reviewed: Reviewed, now: dateti
 
 def prices_from(now: datetime, old: Sku, new: Sku) -> list[tuple[Price, Price]]:
     """The old and the new price of a SKU now, and at each later start or end of a sale, without repeats."""
-    edges = {moment for sku in (old, new) for moment in (sku.sale_from, sku.sale_until) if moment and moment > now}
+    edges = sale_edges(old, now) | sale_edges(new, now)
     return list(dict.fromkeys((price_at(old, moment), price_at(new, moment)) for moment in (now, *sorted(edges))))
 
 
@@ -76,7 +76,7 @@ def reviewed_after(before: Product, after: Product, reviewed: Reviewed, now: dat
         for move in _moves(old, new, reviewed, now):
             if move.name != regular:
                 remember(move.name, move.after, move.reviewed)
-        if new.sale_price is None:
+        if not sales_of(new):
             kept.pop(f"{new.id}:sale", None)
     return kept
 
@@ -114,7 +114,7 @@ def _moves(old: Sku, new: Sku, reviewed: Reviewed, now: datetime) -> Iterator[Mo
 
     if old.price is None or new.price is None:
         return
-    has_sale = old.sale_price or new.sale_price
+    has_sale = sales_of(old) or sales_of(new)
     if not has_sale:
         yield from move("price", "price", old.price, new.price, old.price)
     for was, will_be in prices_from(now, old, new) if has_sale else ():

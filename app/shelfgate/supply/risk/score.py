@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from shelfgate.i18n import _
-from shelfgate.model.patch import Patch
+from shelfgate.model.patch import Patch, field_kind
 from shelfgate.supply.risk.policy import SETTINGS, Policy
 from shelfgate.supply.risk.rules import GUARDED
 
@@ -47,7 +47,10 @@ class Part(NamedTuple):
 
 def field_kinds(patch: Patch) -> set[str]:
     """For a live product."""
-    return {"new" if (sku_id or 0) < 0 else _KINDS.get(name, "content") for sku_id, name, _value in patch.entries()}
+    return {
+        "new" if (sku_id or 0) < 0 else _KINDS.get(field_kind(name), "content")
+        for sku_id, name, _value in patch.entries()
+    }
 
 
 def weightiest(kinds: set[str], policy: Policy) -> str:

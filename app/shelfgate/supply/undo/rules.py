@@ -1,18 +1,19 @@
-"""What an undo restores in one product, and what it spares. All of this is pure."""
+"""What an undo restores in one product, and what it spares."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from shelfgate import clock
 from shelfgate.catalog.authorship import Place, places
 from shelfgate.db import Record
 from shelfgate.errors import HistoryCode, Problem
 from shelfgate.model.diff import diff
-from shelfgate.model.document import Product, Status
-from shelfgate.model.patch import PRICE_FIELDS, Patch
+from shelfgate.model.document import Product, Sku, Status
+from shelfgate.model.patch import PRICE_FIELDS, SALE, SALE_FIELDS, Patch, fields_of
+from shelfgate.model.sales import ending, named_sales, sales_in, written_by
+from shelfgate.model.source import Fields
 from shelfgate.supply.undo.link import undone_id
 from shelfgate.supply.validation import column_name
-
-_SALE = ("sale_price", "sale_from", "sale_until")
 
 
 def standing_writes(entries: Iterable[Record]) -> dict[Place, Record]:
@@ -55,6 +56,8 @@ def spare(patch: Patch, live: Product, later: Sequence[Record], task_id: int) ->
             deciding: list[Place] = [(sku_id, "status"), (None, "status")] if on_sale else []
         else:
             deciding = [(sku_id, other) for other in (name, *_goes_with(name, sku_id, fields, writes))]
+            if sku_id and written_by([name]):
+                deciding += [(sku_id, other) for other in _overlapping_sales(name, skus[sku_id], fields)]
         entry = next((writes[place] for place in deciding if place in writes), None)
         if entry is None:
             rest.set(sku_id, name, value)
@@ -67,10 +70,19 @@ def spare(patch: Patch, live: Product, later: Sequence[Record], task_id: int) ->
 
 def _goes_with(name: str, sku_id: int | None, fields: Iterable[str], writes: Mapping[Place, Record]) -> list[str]:
     """Fields that mean something only together: half of a sale, or an amount in another currency, is nobody's wish."""
-    others = list(_SALE) if name in _SALE else ["undone"] if name == "status" else []
-    if name in (*PRICE_FIELDS, *_SALE, "currency") and ("currency" in fields or (sku_id, "currency") in writes):
-        others += (*PRICE_FIELDS, *_SALE, "currency")
+    others = list(SALE_FIELDS) if name in SALE_FIELDS else ["undone"] if name == "status" else []
+    money = (*PRICE_FIELDS, *SALE_FIELDS, "currency")
+    if (name in money or name.startswith(SALE)) and ("currency" in fields or (sku_id, "currency") in writes):
+        others += (*money, *(other for owner, other in writes if owner == sku_id and other.startswith(SALE)))
     return others
+
+
+def _overlapping_sales(name: str, live: Sku, fields: Fields) -> list[str]:
+    """The fields of the live sales that overlap the sale which the named field of `fields` would bring back."""
+    (own,) = written_by([name])
+    restored, now = sales_in(fields_of(live) | fields).get(own), clock.now()
+    overlapping = [other for other, sale in named_sales(live).items() if restored and sale.overlaps(restored, now)]
+    return [field for other in overlapping for field in ending(other)]
 
 
 def edited_by_others(entries: Sequence[Record]) -> set[Place]:

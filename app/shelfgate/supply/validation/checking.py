@@ -10,15 +10,17 @@ from shelfgate import clock
 from shelfgate.catalog import unsellable_reasons
 from shelfgate.categories import Known
 from shelfgate.errors import CategoryCode, CellCode, OwnershipCode, Problem, RowCode
-from shelfgate.model.document import MAX_VARIANTS, Product, Sku
+from shelfgate.model.document import MAX_VARIANTS, Product, Sale, Sku
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold_options, key_fits
 from shelfgate.model.merge import Conflict
 from shelfgate.model.money import current_currencies, price_text
+from shelfgate.model.offer import sales_of
 from shelfgate.model.parts import PIECES
-from shelfgate.model.patch import ATTRIBUTE, Patch, apply, shown
+from shelfgate.model.patch import ATTRIBUTE, SALE, Patch, apply, field_kind, shown
+from shelfgate.model.sales import named_sales
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
-from shelfgate.supply.validation import attributes, contract, references
+from shelfgate.supply.validation import attributes, contract, references, sales
 
 _KEYS = ("key", "code", "brand")
 _MAX_LENGTH = {"title": 1000, "mpn": 255, "gtin": 64, "url": 4000, "image": 4000}
@@ -54,7 +56,7 @@ def check(
     if known and (unresolved := list(references.unresolved_rules(patch.product, known))):
         return Checked(None, [Finding(None, problem) for problem in unresolved])
     try:
-        after = apply(before, patch)
+        after = sales.without_past_sales(apply(before, patch), patch)
     except ValidationError as error:
         return Checked(None, list(_misfits(before, patch, error)))
     template = templates.get(after.category)
@@ -88,11 +90,13 @@ def check(
 
 def column_name(field: str) -> str:
     """A patch's name for a field, as a sheet's header has it."""
-    return _COLUMN_NAMES.get(field) or field.removeprefix(ATTRIBUTE)
+    return _COLUMN_NAMES.get(field) or field_kind(field).removeprefix(ATTRIBUTE)
 
 
 def conflict_problem(conflict: Conflict) -> Problem:
     def brief(value: Any) -> str:
+        if value and conflict.field.startswith(SALE):
+            return sales.sale_text(Sale.model_validate(value), None)
         text = "" if (value := shown(conflict.field, value)) is None else str(value)
         return text if len(text) <= 120 else f"{text[:119]}…"
 
@@ -136,23 +140,15 @@ def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> I
         return
     if sku.currency is None:
         yield RowCode.CURRENCY_MISSING.error("currency")
-    amounts = [("price", sku.price), ("sale_price", sku.sale_price)]
-    for name, amount in amounts + [("rate_plans", plan.price) for plan in sku.rate_plans]:
-        if amount is not None and (whole or name in fields) and amount <= template.price_floor:
+    amounts = [("price", sku.price), *(("rate_plans", plan.price) for plan in sku.rate_plans)]
+    if sales_of(sku):
+        amounts += [(name, sale.price) for name, sale in named_sales(sku).items()]
+    for name, amount in amounts:
+        if (whole or name in fields) and amount <= template.price_floor:
             price, floor = price_text(amount, sku.currency), price_text(template.price_floor, sku.currency)
-            yield RowCode.PRICE_TOO_LOW.error(name, price=price, floor=floor)
-    window_changes = not fields.keys().isdisjoint(("sale_from", "sale_until"))
-    if window_changes and sku.sale_from and sku.sale_until and sku.sale_until <= sku.sale_from:
-        yield RowCode.SALE_WINDOW_INVALID.error("sale_until")
-    kept_end = None if "sale_until" in fields else sku.sale_until
-    if fields.get("sale_price") and kept_end and kept_end <= clock.now():
-        yield RowCode.SALE_ALREADY_OVER.warning("sale_until", day=kept_end.date().isoformat())
-    kept_start = None if "sale_from" in fields else sku.sale_from
-    if fields.get("sale_price") and kept_start and kept_start > clock.now():
-        yield RowCode.SALE_NOT_YET.warning("sale_from", day=kept_start.date().isoformat())
-    if sku.sale_price and sku.sale_price >= sku.price and not fields.keys().isdisjoint(("price", "sale_price")):
-        sale, price = price_text(sku.sale_price, sku.currency), price_text(sku.price, sku.currency)
-        yield RowCode.SALE_NOT_LOWER.warning("sale_price", sale=sale, price=price)
+            yield RowCode.PRICE_TOO_LOW.error(field_kind(name), price=price, floor=floor)
+    if sku.sales or sku.sale_price is not None or sku.sale_until:
+        yield from sales.problems(sku, fields, clock.now())
 
 
 def _lengths(fields: Fields) -> Iterator[Problem]:

@@ -17,8 +17,9 @@ views = Blueprint("sales", __name__, url_prefix="/sales")
 def index() -> str:
     with site().db.read() as conn:
         page = sales.listing(conn, actor(), number("after"))
-    states = {row.task_id: sales.state(row, clock.now()) for row in page.rows}
-    return render_template("editing/sales.html", page=page, states=states, may_end=sales.MAY_END)
+        products = sales.products_on_sale(conn, page.rows)
+    states = {row.task_id: sales.state(row, products[row.task_id], clock.now()) for row in page.rows}
+    return render_template("editing/sales.html", page=page, states=states, products=products, may_end=sales.MAY_END)
 
 
 @views.post("/<task_id>/end")

@@ -1,0 +1,32 @@
+"""From the sale inputs of a variant to patch fields. Each sale has a row of inputs, and one blank row adds a sale."""
+
+from shelfgate.model.document import Sale
+from shelfgate.model.patch import SALE, SALE_FIELDS
+from shelfgate.model.sales import PLAIN, from_columns, replacing, sales_in, to_columns
+from shelfgate.model.source import Fields
+
+
+def with_sales_named(original: Fields, typed: Fields) -> Fields:
+    """`typed` with each added or altered sale under the field that its start gives it.
+
+    In `typed`, a sale's value holds only the parts that were typed over.
+    """
+    fields = {name: value for name, value in typed.items() if not name.startswith(SALE)}
+    names = set(sales_in(original))
+    rows = [(name, _altered(original.get(name), parts)) for name, parts in typed.items() if name.startswith(SALE)]
+    if PLAIN not in names and (added := from_columns(original | fields)) and added.starts_at:
+        fields = {name: value for name, value in fields.items() if name not in SALE_FIELDS}
+        rows.append((PLAIN, added))
+    for name, sale in rows:
+        if name in original and to_columns(sale) == to_columns(Sale.model_validate(original[name])):
+            continue
+        written = replacing(name if name in original else None, sale, names)
+        fields |= written
+        names |= written.keys()
+    return fields
+
+
+def _altered(before: Fields | None, parts: Fields) -> Sale | None:
+    """None if the price was emptied, which ends the sale."""
+    after = (before or {}) | parts | {"task_id": None}
+    return None if after.get("price") is None else Sale.model_validate(after)
