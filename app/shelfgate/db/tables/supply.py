@@ -151,6 +151,7 @@ upload = table(
     needed("created_by", String(64)),
     needed("created_at", Time),
     Column("pruned_at", Time, index=True),  # from then on its blob is gone
+    Column("wizard_options", Packed),  # what has been chosen in the wizard so far
 )
 
 saved_mapping = table(

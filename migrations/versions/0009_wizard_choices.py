@@ -1,0 +1,13 @@
+"""Keep with an upload what its user has chosen in the wizard so far."""
+
+import sqlalchemy as sa
+from alembic import op
+
+from shelfgate.db import columns
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    op.add_column("upload", sa.Column("wizard_options", columns.Packed()))
