@@ -1,7 +1,8 @@
 """Imports, sales, stock commands, JSON-LD holds, rollbacks and the clock, mixed by a seeded random sequence.
 
-After every step each served offer equals the catalog's, available stock is never negative, and no price that a buyer
-pays has moved past the rules without a reviewer.
+After every step each served offer equals the catalog's, available stock is never negative, no two sales of a SKU
+overlap, each sale's listed state agrees with the catalog, and no price that a buyer pays has moved past the rules
+without a reviewer.
 """
 
 import random
@@ -14,8 +15,10 @@ import pytest
 
 from shelfgate import catalog, clock
 from shelfgate.db import tables
+from shelfgate.editing import sales
 from shelfgate.errors import Refusal
 from shelfgate.jsonld import releases
+from shelfgate.supply import tasks
 from tests.support.console import PASSWORD
 from tests.support.editing import bulk_edit
 from tests.support.history import roll_back, undo
@@ -28,13 +31,26 @@ CATALOG = (
     f"mug,MUG,Mug,,100,10,{IMAGE}\npan,PAN,Pan,,100,,{IMAGE}\ntee,TEE-S,Tee,S,100,5,{IMAGE}\ntee,TEE-M,,M,110,2,\n"
 )
 PRICES = ("60", "85", "95", "100", "110", "120", "150")
+WOOCOMMERCE = "Type,SKU,Regular price,Sale price,Date sale price starts,Date sale price ends"
 LIMIT = Decimal("0.2")
 
 
+def windows(sku):
+    """(price, start, end) of each sale, read from the document apart from the product's own functions."""
+    plain = [(sku.sale_price, sku.sale_from, sku.sale_until)] if sku.sale_price is not None else []
+    return plain + [(sale.price, sale.starts_at, sale.ends_at) for sale in sku.sales.values()]
+
+
+def running(sku, moment):
+    return [price for price, start, end in windows(sku) if (start or moment) <= moment and (not end or moment < end)]
+
+
+def edges(sku, now):
+    return {edge for _, *window in windows(sku) for edge in window if edge and edge > now}
+
+
 def paid(sku, moment):
-    """What a buyer pays, worked out apart from the product's own rule."""
-    runs = sku.sale_price is not None and (sku.sale_from or moment) <= moment
-    return min(sku.sale_price, sku.price) if runs and (not sku.sale_until or moment < sku.sale_until) else sku.price
+    return min([sku.price, *running(sku, moment)])
 
 
 class Simulation:
@@ -43,6 +59,7 @@ class Simulation:
         self.stock, self.markup = Stock(shop), Markup(shop, console)
         self.merchant = console.sign_in("merchant", shop=shop)
         self.tasks, self.locked, self.seen = [], Counter(), Counter()
+        self.sales = []
         self.judged_version = dict.fromkeys(PRODUCT_OF.values(), 1)
         shop.upload(CATALOG)
         shop.work()
@@ -68,10 +85,27 @@ class Simulation:
     def import_stock_and_status(self):
         self.upload(stock=("", "0", "3", "10", "-1", "not counted"), status=("", "online", "online", "offline"))
 
+    def import_a_later_sale(self):
+        start = self.pick((2, 4, 6))
+        self.upload(sale_price=PRICES[:3], sale_from=[self.in_days(start)], sale_until=[self.in_days(start + 1)])
+
+    def import_a_shops_export(self):
+        row = f"simple,{self.pick(('MUG', 'PAN'))},{self.pick(PRICES[2:5])},{self.pick(('', '85', '90'))},,"
+        self.tasks.append(self.shop.upload(f"{WOOCOMMERCE}\n{row}\n"))
+
+    def import_the_export_untouched(self):
+        assert self.shop.upload(self.shop.export("csv")).counts == {"unchanged": len(PRODUCT_OF)}
+
     def start_sale(self):
-        terms = {"percent": self.pick(("10", "20", "40")), "ends_at": self.in_days(self.pick((2, 4)))}
-        terms |= self.pick(({}, {"starts_at": self.in_days(1)}))
+        start = self.pick((0, 1, 3, 5))
+        terms = {"percent": self.pick(("10", "20", "40")), "ends_at": self.in_days(start + self.pick((1, 2)))}
+        terms |= ({"starts_at": self.in_days(start)} if start else {}) | self.pick(({}, {}, {"replace": "on"}))
         self.tasks.append(bulk_edit(self.merchant, self.shop, operation="sale", **terms).confirm())
+        self.sales.append(self.tasks[-1])
+
+    def end_a_sale(self):
+        if self.sales:
+            self.merchant.post(f"/sales/{self.pick(self.sales[-3:]).public_id}/end")
 
     def schedule_price_change(self):
         terms = {"direction": self.pick(("raise", "lower")), "size": self.pick(("10", "30")), "unit": "percent"}
@@ -120,7 +154,8 @@ class Simulation:
 
     STEPS = (
         *(import_prices, import_sale_dates, import_stock_and_status, send_stock_commands, approve, let_time_pass) * 2,
-        *(start_sale, schedule_price_change, undo_a_task, roll_back_a_product),
+        *(start_sale, start_sale, end_a_sale, import_a_later_sale, import_a_shops_export, import_the_export_untouched),
+        *(schedule_price_change, undo_a_task, roll_back_a_product),
         *(change_jsonld_settings, change_jsonld_settings, accept_held_release, roll_back_jsonld, resume_jsonld),
     )
 
@@ -134,6 +169,7 @@ class Simulation:
                 lines = self.shop.lines()
                 self.check_served_offers(lines)
                 self.check_stock(lines)
+                self.check_sales()
                 self.check_unreviewed_prices()
 
     def check_served_offers(self, lines):
@@ -162,6 +198,24 @@ class Simulation:
                 assert (line["available"], line["shortfall"]) == (max(left, 0), max(-left, 0)), line
                 self.seen["short"] += left < 0
 
+    def check_sales(self):
+        now, skus = clock.now(), [sku for key in self.judged_version for sku in self.shop.live(key).product.skus]
+        for sku in skus:
+            assert all(len(running(sku, moment)) <= 1 for moment in (now, *edges(sku, now))), sku
+            self.seen["several_sales"] += sum(not end or end > now for *_, end in windows(sku)) > 1
+        held = {
+            sale.task_id: sale for sku in skus for sale in sku.sales.values() if sale.ends_at and sale.ends_at > now
+        }
+        with self.shop.site.db.read() as conn:
+            rows = [sales.find(conn, task.id) for task in self.sales]
+            products = sales.products_on_sale(conn, rows)
+        for row in rows:
+            state, sale = sales.state(row, products[row.task_id], now), held.get(row.task_id)
+            if sale:
+                assert state in ("running" if sale.starts_at <= now else "upcoming", "partly_ended")
+            else:
+                assert state not in ("running", "upcoming", "partly_ended")
+
     def check_unreviewed_prices(self):
         log = tables.change_log.c
         for key, judged in self.judged_version.items():
@@ -171,14 +225,15 @@ class Simulation:
                     self.seen["approved"] += 1
                     continue
                 with self.shop.site.db.read() as conn:
+                    if "ends_sale" in tasks.get(conn, entry.task_id).options:
+                        continue  # End now only brings forward an end that was published
                     versions = catalog.documents(conn, [(live.id, entry.version - 1), (live.id, entry.version)])
                 for old, new in zip(*(versions[place].skus for place in sorted(versions)), strict=True):
                     self.check_move(old, new, entry.created_at)
             self.judged_version[key] = live.version
 
     def check_move(self, old, new, published_at):
-        edges = {edge for sku in (old, new) for edge in (sku.sale_from, sku.sale_until) if edge and edge > published_at}
-        for moment in (published_at, *edges):
+        for moment in (published_at, *edges(old, published_at), *edges(new, published_at)):
             if (after := paid(new, moment)) != (before := paid(old, moment)):
                 self.seen["unreviewed_move"] += 1
                 assert abs(after / before - 1) <= LIMIT, (old, new, moment)
@@ -189,5 +244,5 @@ class Simulation:
 def test_offers_stay_true(shop, console, travel, database, seed):
     simulation = Simulation(shop, console, travel, f"{database}-{seed}")
     simulation.run(rounds=3 if database == "sqlite" else 2)
-    reached = {"held", "rolled_back", "offline", "on_sale", "short", "approved", "unreviewed_move"}
+    reached = {"held", "rolled_back", "offline", "on_sale", "several_sales", "short", "approved", "unreviewed_move"}
     assert reached <= {name for name, times in simulation.seen.items() if times}

@@ -1,9 +1,11 @@
 from datetime import timedelta
+from decimal import Decimal
 
 import pytest
 
 from shelfgate import clock
 from shelfgate.db import tables
+from shelfgate.editing.operations import moved_price
 from tests.support.console import words
 from tests.support.editing import bulk_edit, post_bulk, task_at
 from tests.support.history import undo
@@ -116,3 +118,34 @@ def test_impossible_terms_are_refused(merchant, shop):
     ]:
         assert said in words(post_bulk(merchant, operation="sale", **terms))
     assert shop.count(tables.sale) == 0
+
+
+@pytest.mark.parametrize(
+    ("price", "percent", "currency", "expected"),
+    [
+        ("0.0125", "10", "EUR", "0.0138"),
+        ("0.0175", "-10", "EUR", "0.0158"),
+        ("0.004", "1", "EUR", "0.004"),
+        ("0.03", "-99", "EUR", "0.01"),
+        ("9.99", "-15", "EUR", "8.49"),
+        ("995", "10", "JPY", "1095"),
+        ("99.5", "-1", "JPY", "98.5"),
+    ],
+)
+def test_a_percentage_keeps_the_precision_of_the_price(price, percent, currency, expected):
+    assert moved_price(Decimal(price), Decimal(percent), currency) == Decimal(expected)
+
+
+@sqlite
+def test_a_discount_that_rounds_to_nothing_is_named(merchant, shop):
+    shop.upload("sku,title,price\nA,Pin,0.04\nB,Screw,0.0125\n")
+    assert (run_sale(merchant, shop, percent="10").warnings, prices(shop)) == (
+        [(1, "SALE_TOO_SMALL")],
+        ["0.04", "0.0113"],
+    )
+
+
+def test_the_product_list_gives_a_range_for_each_currency_of_the_skus_on_sale(merchant, shop):
+    rows = ["S,20,EUR,", "M,25,EUR,", "L,3000,JPY,", "XL,900,EUR,offline"]
+    shop.upload("product,title,option:Size,price,currency,status\n" + "\n".join(f"tee,Tee,{row}" for row in rows))
+    assert "3 variants 20.00 \N{EN DASH} 25.00 EUR 3000 JPY" in merchant.read("/products")

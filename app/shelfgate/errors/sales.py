@@ -19,7 +19,7 @@ class SaleCode(Code):
     )
     SALE_ENDED_BY_SHOP = (
         Layer.MODEL,
-        N_("A running sale that the shop does not have"),
+        N_("A sale that the shop does not have"),
         N_("The row states the shop's whole offer, so it ends the sale at %(sale)s."),
         N_("To keep that sale, enter it in the shop too, or ignore the file's sale columns."),
     )

@@ -124,9 +124,11 @@ def _sale_meant(sales: Mapping[str, Sale], stated: Fields, now: datetime) -> str
 
 def _written(live: Fields, name: str | None, stated: Fields, now: datetime) -> Fields:
     """The patch fields that write the stated columns to the named sale, or to a new one."""
-    if name == PLAIN:
-        return stated
     sales = sales_in(live)
+    if name == PLAIN:
+        new = from_columns(live | stated)
+        is_moved = new and new.starts_at not in (None, sales[PLAIN].starts_at)
+        return replacing(PLAIN, new, sales) if is_moved else stated
     if name:
         before = to_columns(sales[name])
         new = from_columns(before | stated)

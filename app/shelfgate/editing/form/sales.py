@@ -12,15 +12,17 @@ def with_sales_named(original: Fields, typed: Fields) -> Fields:
     In `typed`, a sale's value holds only the parts that were typed over.
     """
     fields = {name: value for name, value in typed.items() if not name.startswith(SALE)}
-    names = set(sales_in(original))
+    before = sales_in(original)
+    names = set(before)
     rows = [(name, _altered(original.get(name), parts)) for name, parts in typed.items() if name.startswith(SALE)]
-    if PLAIN not in names and (added := from_columns(original | fields)) and added.starts_at:
+    was, plain = before.get(PLAIN), from_columns(original | fields)
+    if plain and plain.starts_at not in (None, was and was.starts_at):
         fields = {name: value for name, value in fields.items() if name not in SALE_FIELDS}
-        rows.append((PLAIN, added))
+        rows.append((PLAIN, plain))
     for name, sale in rows:
-        if name in original and to_columns(sale) == to_columns(Sale.model_validate(original[name])):
+        if to_columns(sale) == to_columns(before.get(name)):
             continue
-        written = replacing(name if name in original else None, sale, names)
+        written = replacing(name if name in before else None, sale, names)
         fields |= written
         names |= written.keys()
     return fields

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from shelfgate import clock
-from shelfgate.errors import RowCode
+from shelfgate.errors import RowCode, SaleCode
 from shelfgate.model.document import Product, Sku, Status, combined
 from shelfgate.model.money import price_text
 from shelfgate.model.offer import current_sales
@@ -19,6 +19,7 @@ from shelfgate.supply.planning.sales import resolve_sales
 from shelfgate.supply.statuses import Mode
 from shelfgate.supply.validation import column_name
 
+_ABOUT_OWN_SALES = (SaleCode.SALE_ENDED_BY_SHOP, SaleCode.COMING_SALE_KEPT)
 _STATUSES = {status.value: status for status in Status}
 
 
@@ -53,7 +54,7 @@ def compose(lines: Sequence[Line], live: Product | None, facts: Facts) -> Compos
     currency = sibling_currencies.pop() if len(sibling_currencies) == 1 else facts.default_currency
     sku_lines = {line.sku_id: line for line in lines if line.sku_id is not None and line.counts}
     for sku_id, line in sku_lines.items():
-        wanted = _sku_fields(line, live_skus.get(sku_id), template, currency)
+        wanted = _sku_fields(line, live_skus.get(sku_id), template, currency, facts)
         fields = differing(fields_of(live_skus[sku_id]) if sku_id > 0 else {}, wanted)
         result.restated += [(sku_id, name) for name in wanted if name not in fields]
         if fields or sku_id < 0:
@@ -115,7 +116,7 @@ def _category(wanted: Fields, live: Product | None, facts: Facts, result: Compos
     return facts.templates[code or fallback]
 
 
-def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, currency: str | None) -> Fields:
+def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, currency: str | None, facts: Facts) -> Fields:
     wanted = {name: value for name, value in line.row.sku.items() if name != "status"}
     for problem in completing.drop_foreign(wanted, template, "sku"):
         line.report(problem)
@@ -123,8 +124,10 @@ def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, curren
         wanted.pop("currency", None)
     if not line.row.sales_resolved:
         wanted, warnings = resolve_sales(live, wanted, clock.now(), whole_offer=line.row.whole_offer)
+        # The protection of fields decides whether a supplier ends a person's sale, and says so itself.
         for warning in warnings:
-            line.report(warning)
+            if not (facts.from_supplier and warning.code in _ABOUT_OWN_SALES):
+                line.report(warning)
     if live is None:
         return {"currency": currency, "stock_kind": template.stock_kind.value} | wanted
     if wanted.get("currency", live.currency) != live.currency:

@@ -32,11 +32,11 @@ def _warnings(before: Fields, stated: Fields, fields: Fields, now: datetime, *, 
         yield from kept_dates(stated, new[name], now)
     is_cleared = "sale_price" in stated and given is None
     for name, sale in old.items():
-        if name == PLAIN or sale.is_over(now):
+        if sale.is_over(now) or (name == PLAIN and sale.runs_at(now)):
             continue
-        if whole_offer and name not in new and sale.runs_at(now):
+        if whole_offer and not any(kept.starts_at == sale.starts_at for kept in new.values()):
             yield SaleCode.SALE_ENDED_BY_SHOP.warning("sale_price", sale=sale_text(sale, currency))
-        elif name in fields or sale.runs_at(now):
+        elif name == PLAIN or name in fields or sale.runs_at(now):
             continue
         elif whole_offer and given and given.overlaps(sale, now) and written_by(fields) & new.keys() <= {PLAIN}:
             yield SaleCode.SALE_CUT_SHORT.warning("sale_price", sale=sale_text(sale, currency))
