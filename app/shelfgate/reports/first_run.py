@@ -31,6 +31,8 @@ def steps(conn: Connection) -> Steps | None:
     product = conn.execute(first.limit(1)).first()
     if product and not stored_setting(conn, _GUIDED):
         return None
+    if product and not product.sku_count:  # the guide ends at a product's JSON-LD, so it prefers one that has some
+        product = conn.execute(first.where(jsonld_product.c.sku_count > 0).limit(1)).first() or product
     latest = select(task.c.public_id, task.c.title, task.c.status).where(task.c.status != TaskStatus.CANCELLED)
     return Steps(
         stored_setting(conn, ADDRESS),

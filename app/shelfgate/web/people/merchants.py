@@ -28,8 +28,11 @@ def edit(merchant_code: str | None = None) -> ResponseReturnValue:
     merchant, form = merchant_chosen(merchant_code), request.form
     if request.method == "GET":
         with site().db.read() as conn:
-            usual = stored_setting(conn, CURRENCY)
-        return render_template("admin/merchant.html", merchant=merchant, usual_currency=usual, problem=None)
+            defaults = {
+                "usual_currency": stored_setting(conn, CURRENCY),
+                "is_first": not merchants.visible_to(conn, actor()),
+            }
+        return render_template("admin/merchant.html", merchant=merchant, problem=None, **defaults)
 
     def save(conn: Connection) -> None:
         name, trusted, currency = form.get("name", ""), "trusted" in form, form.get("currency")
