@@ -1,8 +1,10 @@
+import re
 import threading
+from html import unescape
 
 import pytest
 
-from shelfgate.accounts import Actor, Role
+from shelfgate.accounts import Actor
 from shelfgate.db import tables
 from shelfgate.errors import Refusal
 from shelfgate.model.patch import Patch
@@ -17,6 +19,7 @@ from tests.support.sheets import things
 from tests.support.shop import COLLEAGUE, REVIEWER
 
 DOWN_30 = "down~-30"
+GROUP = f"/review/group?group={DOWN_30}"
 
 
 def prices(**by_code):
@@ -146,13 +149,79 @@ def test_a_verdict_is_refused_if_its_number_no_longer_holds(stocked):
     assert decided(stocked) == []
 
 
-def test_not_even_an_admin_decides_their_own_changes_in_a_group(stocked):
-    admin = Actor("operator", frozenset({Role.ADMIN}))
+def test_a_reviewer_does_not_decide_their_own_changes_in_a_group(stocked):
     theirs = stocked.upload(cut([0, 1]), by=COLLEAGUE)
     own = stocked.upload(cut([1, 2]))  # the first of them joins the colleague's
-    start(stocked.site, look(stocked.site), 2, Outcome.REJECTED, "No", by=admin)
+    start(stocked.site, look(stocked.site), 2, Outcome.REJECTED, "No", by=Actor("operator", REVIEWER.roles))
     stocked.work()
     assert (theirs.counts, own.counts, sizes(stocked.site)) == ({"failed": 2}, {"in_review": 2}, {DOWN_30: 2})
+
+
+def test_an_admin_approves_their_own_changes_in_a_group_and_that_is_recorded(stocked, console):
+    admin = console.sign_in("admin")
+    theirs, own = stocked.upload(cut([0])), stocked.upload(cut([1, 2]), by=admin.actor)
+    page = admin.get(GROUP)
+    assert "exactly 3 changes. 2 of them are your own. Approving them is recorded as such." in words(page)
+    admin.post(GROUP, verdict="approve", **form_values(page))
+    stocked.work()
+    assert (theirs.counts, own.counts) == ({"published": 1}, {"published": 2})
+    approvals = stocked.rows(tables.audit_log, tables.audit_log.c.action == "change.approved")
+    assert [row.detail["own"] for row in approvals] == [False, True, True]
+
+
+@pytest.mark.parametrize("whole_task", [False, True])
+def test_an_outlier_is_left_out_of_a_verdict_and_keeps_waiting(stocked, console, whole_task):
+    task = stocked.upload(cut(range(7)) + f"S7,{7 if whole_task else 66}\n")
+    reviewer = console.sign_in("reviewer")
+    page = reviewer.get(f"/review/task/{task.public_id}" if whole_task else GROUP)
+    assert "look at these first Thing 7" in words(page)
+    url = next(link for link in links(page) if "without=" in link)
+    page = reviewer.get(url)
+    assert "Left out of this verdict Thing 7" in words(page)
+    assert "exactly 7 changes. 1 more is left out" in words(page)
+    action = unescape(re.search(r'action="(/review/[^"]+)"', page.text)[1])
+    reviewer.post(action, verdict="approve", **form_values(page))
+    stocked.work()
+    assert (live_prices(stocked)[:8], task.counts) == (["70"] * 7 + ["100"], {"published": 7, "in_review": 1})
+
+
+@pytest.mark.only("sqlite")
+def test_any_change_is_left_out_from_the_list_and_put_back(stocked, console):
+    stocked.upload(cut(range(8)))
+    reviewer = console.sign_in("reviewer")
+    url = [link for link in links(reviewer.get(f"/review?group={DOWN_30}")) if "without=" in link][6]
+    assert "Put back Thing 6" in reviewer.read(url)
+    page = reviewer.get(next(link for link in links(reviewer.get(url)) if link.startswith("/review/group")))
+    assert "Left out of this verdict Thing 6" in words(page)
+    put_back = unescape(re.search(r'href="([^"]+)"[^>]*>Put back', page.text)[1])
+    assert "exactly 8 changes." in reviewer.read(put_back)
+    assert reviewer.get(f"{GROUP}&without=six").status_code == 400
+
+
+def test_the_queue_follows_the_live_price(stocked, console):
+    task = stocked.upload(cut(range(6), 50) + "S6,5\n")
+    stocked.upload(prices(S0=105, S6=105), by=COLLEAGUE)
+    reviewer = console.sign_in("reviewer")
+    assert sizes(stocked.site) == {"down~-50": 5, "conflict": 2}
+    queue = reviewer.read("/review")
+    assert "2 changes in conflict with later edits" in queue
+    assert "from 105.00 to 50.00" in queue
+    assert ("About -50%: 5." in queue, "About -95%" in queue, "look at these first" in queue) == (True, False, False)
+    assert "Thing 0" not in reviewer.read("/review/group?group=down~-50")
+    group = reviewer.read("/review/group?group=conflict")
+    assert ("105.00" in group, "100.00 EUR 50.00" in group, "cannot be approved" in group) == (True, False, True)
+    assert "2 changes in conflict" in reviewer.read(f"/review/task/{task.public_id}")
+
+    stocked.upload(prices(S0=100), by=COLLEAGUE)
+    assert sizes(stocked.site) == {"down~-50": 6, "conflict": 1}
+
+
+@pytest.mark.only("sqlite")
+def test_a_change_whose_values_went_live_by_another_way_says_so(stocked, console):
+    stocked.upload(prices(S0=50) + "S1,50\n")
+    stocked.upload("sku,price,title\nS0,50,Renamed\n", by=COLLEAGUE).approve()
+    assert sizes(stocked.site) == {"already_live": 1, "down~-50": 1}
+    assert "already has all" in console.sign_in("reviewer").read("/review/group?group=already_live")
 
 
 def test_one_form_sent_twice_is_one_verdict(stocked):
@@ -178,7 +247,6 @@ def test_two_opposite_verdicts_at_once_decide_each_change_once(stocked, monkeypa
 
 def test_the_pages_of_a_group_verdict(stocked, console):
     stocked.upload(cut(range(3)))
-    stocked.upload(cut([0], 110), by=COLLEAGUE)
     reviewer = console.sign_in("reviewer")
     (url,) = {link for link in links(reviewer.get("/review")) if "/group" in link}
     page = reviewer.get(url)
@@ -189,6 +257,8 @@ def test_the_pages_of_a_group_verdict(stocked, console):
     progress = reviewer.post(url, verdict="approve", **form).location
     assert "Decided0 of 3" in reviewer.read(progress)
     assert "is being carried out" in reviewer.read("/review")
+    assert embedded.run_next(stocked.site, [Lane.QUICK])
+    stocked.upload(cut([0], 110), by=COLLEAGUE)  # between the approval and its publishing
     stocked.work()
     assert "Published2 of 3 Finished." in reviewer.read(progress)
     assert "Approved, but not published: 1 Thing 0" in reviewer.read(progress)

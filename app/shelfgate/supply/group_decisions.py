@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, true, update
 
 from shelfgate import clock
 from shelfgate.accounts import Actor, Role, audit
@@ -35,7 +35,7 @@ def start(
 ) -> int:
     """The decision's id. It is refused unless it covers just the `expected` number; one `token` makes one.
 
-    A scope without a group is all that waits of its task, which an admin may decide even if it is their own.
+    A scope without a group is all that waits of its task. Only an admin's verdict covers changes of their own.
     """
     note, trigger_id = review.checked_reason(outcome, note), f"{look.position}:{token[:32]}"
 
@@ -44,20 +44,21 @@ def start(
         if existing := conn.execute(same).scalar():
             return int(existing)
         if scope.group_key:
-            total = listings.queue_length(conn, *_covered(scope, look, actor.name))
+            total = listings.queue_length(conn, *_covered(scope, look, actor))
         elif tasks.get(conn, scope.task_id or 0).operator_id == actor.name and not actor.is_admin:
             raise ActionCode.OWN_CHANGE.refusal()
         else:
-            total = waiting_in_task(conn, scope.task_id or 0, look)
+            total = waiting_in_task(conn, scope, look)
         if total != expected or not total:
             raise ReviewCode.GROUP_CHANGED.refusal(seen=f"{expected:,}", left=f"{total:,}")
         verdict = {"reviewer_id": actor.name, "outcome": outcome, "note": note, "total_count": total}
         seen = {"seen_position": look.position, "seen_at": look.time}
-        part = vars(scope) | {"group_key": scope.group_key or ""}
+        part = {"merchant_id": scope.merchant_id, "task_id": scope.task_id, "group_key": scope.group_key or ""}
         conn.execute(decision.insert().values(trigger_id=trigger_id, created_at=clock.now(), **part, **verdict, **seen))
         number: int = conn.execute(same).scalar_one()
         lane = Lane.QUICK if total <= BATCH else Lane.BULK
-        enqueue(conn, [NewJob("decide_group", lane, args={"decision": number})])
+        args = {"decision": number, "left_out": scope.left_out, "is_admin": actor.is_admin}
+        enqueue(conn, [NewJob("decide_group", lane, args=args)])
         audit.record(conn, actor.name, "group.decided", group=scope.group_key, outcome=outcome, size=total, note=note)
         return number
 
@@ -70,14 +71,17 @@ def decide_slice(lease: Lease) -> None:
     with lease.transaction() as conn:
         which = decision.c.id == lease.args["decision"]
         row = conn.execute(select(decision).where(which)).one()
-        scope, look = Scope(row.merchant_id, row.task_id, row.group_key), Look(row.seen_position, row.seen_at)
+        left_out = tuple((task_id, item_no) for task_id, item_no in lease.args.get("left_out", ()))
+        scope = Scope(row.merchant_id, row.task_id, row.group_key or None, left_out)
+        look = Look(row.seen_position, row.seen_at)
+        reviewer = Actor(row.reviewer_id, frozenset({Role.ADMIN if lease.args.get("is_admin") else Role.REVIEWER}))
         after = lease.checkpoint.get("after")
         if row.group_key:
-            found = listings.queue(conn, *_covered(scope, look, row.reviewer_id), after=after, size=BATCH)
+            found = listings.queue(conn, *_covered(scope, look, reviewer), after=after, size=BATCH)
         else:
-            rest = select(change).where(*_of_task(row.task_id, look), change.c.item_no > (after[1] if after else -1))
+            rest = select(change).where(*_of_task(scope, look), change.c.item_no > (after[1] if after else -1))
             found = conn.execute(rest.order_by(change.c.item_no).limit(BATCH)).all()
-        decided = _decide(conn, row, look, found)
+        decided = _decide(conn, row, reviewer, look, found)
         done = len(found) < BATCH
         progress = {"decided_count": row.decided_count + decided, "finished_at": clock.now() if done else None}
         conn.execute(update(decision).where(which).values(progress))
@@ -88,9 +92,9 @@ def decide_slice(lease: Lease) -> None:
             lease.release(conn)
 
 
-def waiting_in_task(conn: Connection, task_id: int, look: Look) -> int:
+def waiting_in_task(conn: Connection, scope: Scope, look: Look) -> int:
     """How many changes a verdict on the whole task covers."""
-    return conn.execute(select(func.count()).where(*_of_task(task_id, look))).scalar_one()
+    return conn.execute(select(func.count()).where(*_of_task(scope, look))).scalar_one()
 
 
 def find(conn: Connection, number: int) -> Record | None:
@@ -111,16 +115,16 @@ def aftermath(conn: Connection, row: Record) -> Aftermath:
     return Aftermath(sizes[ChangeStatus.APPROVED], sizes[ChangeStatus.FAILED], sizes[ChangeStatus.PENDING], examples)
 
 
-def _covered(scope: Scope, look: Look, reviewer: str) -> list[ColumnElement[bool]]:
-    own = select(task.c.id).where(task.c.operator_id == reviewer).correlate(None)
-    return [*scope.conditions, look.saw, change.c.task_id.not_in(own)]
+def _covered(scope: Scope, look: Look, reviewer: Actor) -> list[ColumnElement[bool]]:
+    own = select(task.c.id).where(task.c.operator_id == reviewer.name).correlate(None)
+    return [*scope.conditions, look.saw, true() if reviewer.is_admin else change.c.task_id.not_in(own)]
 
 
-def _of_task(task_id: int, look: Look) -> list[ColumnElement[bool]]:
-    return [change.c.status.in_(WAITING), change.c.task_id == task_id, look.saw]
+def _of_task(scope: Scope, look: Look) -> list[ColumnElement[bool]]:
+    return [change.c.status.in_(WAITING), *scope.conditions, look.saw]
 
 
-def _decide(conn: Connection, row: Record, look: Look, found: Sequence[Record]) -> int:
+def _decide(conn: Connection, row: Record, reviewer: Actor, look: Look, found: Sequence[Record]) -> int:
     """Decide those that are, under their locks, still as they were seen. Returns how many those are."""
     locked = changes.with_twins(conn, found)
     wanted = {(one.task_id, one.item_no) for one in found}
@@ -136,12 +140,10 @@ def _decide(conn: Connection, row: Record, look: Look, found: Sequence[Record]) 
         and (one.merchant_id, one.product_key) not in moved
     ]
     proposals = {changes.proposal(one) for one in intact}
-    own_tasks = select(task.c.id).where(task.c.operator_id == row.reviewer_id)
-    own = {one.id for one in fetch_in(conn, own_tasks, task.c.id, (one.task_id for one in locked))}
+    own_tasks = select(task.c.id).where(task.c.operator_id == reviewer.name)
+    task_ids = [] if reviewer.is_admin else [one.task_id for one in locked]
+    own = {one.id for one in fetch_in(conn, own_tasks, task.c.id, task_ids)}
     rows = [one for one in locked if changes.proposal(one) in proposals]
-    decides_own = not row.group_key and row.task_id in own  # `start` lets only an admin do that
-    reviewer = Actor(row.reviewer_id, frozenset({Role.ADMIN if decides_own else Role.REVIEWER}))
-    own -= {row.task_id} if decides_own else set()
     theirs = [one for one in rows if one.task_id not in own]
     review.record_verdict(conn, reviewer, theirs, Outcome(row.outcome), row.note, f"group {row.id}", row.id)
     # The reviewer's own copy of a proposal stays for someone else, and so needs a place in the queue.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from shelfgate.db import Record, counter_value, fetch_in
 from shelfgate.db.tables import change_request as change
 from shelfgate.db.tables import task
 from shelfgate.supply import changes, listings
-from shelfgate.supply.statuses import ChangeStatus
+from shelfgate.supply.statuses import WAITING, ChangeStatus
 
 MAX_GROUPS = 60
 _FEWEST_FOR_OUTLIERS = 5
@@ -31,10 +31,13 @@ class Scope:
     merchant_id: int | None = None
     task_id: int | None = None
     group_key: str | None = None
+    left_out: tuple[listings.Position, ...] = ()  # single changes that the reviewer has taken out of it
 
     @property
     def conditions(self) -> list[ColumnElement[bool]]:
-        return [change.c[name] == value for name, value in vars(self).items() if value is not None]
+        named = {"merchant_id": self.merchant_id, "task_id": self.task_id, "group_key": self.group_key}
+        conditions = [change.c[name] == value for name, value in named.items() if value is not None]
+        return conditions + [~changes.named(*position) for position in self.left_out]
 
 
 @dataclass(frozen=True)
@@ -174,6 +177,13 @@ def sample(conn: Connection, *conditions: ColumnElement[bool], after: int | None
     """In a shuffled order that stays put. The last one's `rank`, as `after`, draws the next sample."""
     following = [] if after is None else _first(conn, _SHUFFLED, size, after < _SHUFFLED, *conditions)
     return following or _first(conn, _SHUFFLED, size, *conditions)
+
+
+def left_out(conn: Connection, scope: Scope) -> list[Record]:
+    """The changes that are left out of the scope and still wait, each with its origin."""
+    named = or_(false(), *(changes.named(*position) for position in scope.left_out))
+    query = listings.with_origin().where(named, *replace(scope, left_out=()).conditions)
+    return [row for row in conn.execute(query.order_by(change.c.task_id, change.c.item_no)) if row.status in WAITING]
 
 
 def _first(conn: Connection, order: ColumnElement[Any], size: int, *conditions: ColumnElement[bool]) -> list[Record]:

@@ -16,7 +16,7 @@ from shelfgate.errors import Problem, RowCode
 from shelfgate.model.patch import Patch
 from shelfgate.outbox.events import Event, stock_events
 from shelfgate.supply import changes, effects, figures, holds, risk, staging, twins
-from shelfgate.supply.applying import agreed
+from shelfgate.supply.applying import agreed, reassessing
 from shelfgate.supply.applying.held_counts import with_counts_held
 from shelfgate.supply.applying.offline import tell_reasons
 from shelfgate.supply.applying.rehearsal import Rehearsal, read_grounds
@@ -293,6 +293,7 @@ class Batch:
         events += self._record_stock(settle_stock_rows) + self._hold_without_stock()
         self._open_kept_anew()
         risk.remember_prices(conn, self._assessor.reviewed, self._publications)
+        reassessing.reassess_waiting(conn, task.merchant_id, {one.after.key: one.after for one in self._publications})
         staging.save(conn, self._restaged)
         changes.save(conn, self._requests)
         holds.note_letters(conn, self._letters)

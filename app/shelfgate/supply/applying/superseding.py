@@ -6,14 +6,14 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from shelfgate import catalog, clock
+from shelfgate import clock
 from shelfgate.catalog import Live
 from shelfgate.db import Record, fetch_in
 from shelfgate.db.tables import item
 from shelfgate.errors import ReviewCode, RowCode
 from shelfgate.model.keys import fold
-from shelfgate.supply import changes, effects, overlaps, replacements, risk, staging, tasks
-from shelfgate.supply.applying.verdict import judge
+from shelfgate.supply import changes, overlaps, replacements, staging
+from shelfgate.supply.applying import reassessing
 from shelfgate.supply.books import Books
 from shelfgate.supply.overlaps import Overlap, OverlapKind, Sender
 from shelfgate.supply.staging import Staged
@@ -87,20 +87,12 @@ def _described_again(
     """What is left of a change may do something else, and so belong to another group."""
     if not trimmed:
         return []
-    bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for _, one in trimmed))
-    patches = [one.patch for _, one in trimmed]
-    assessors = {
-        n: risk.assessor_for(conn, tasks.get(conn, n), lives.values(), patches) for n in {r.task_id for r, _ in trimmed}
-    }
+    columns = reassessing.queue_columns(conn, [one for _, one in trimmed], lives)
     rows, queued = [], set()
     for row, one in trimmed:
-        live = lives.get(one.key)
-        verdict = judge(one, bases.get((one.spu_id or 0, one.base_version or 0)), live, assessors[row.task_id])
         proposal = (one.key, one.base_version, one.fingerprint())
         status = ChangeStatus.JOINED if proposal in queued else ChangeStatus.PENDING
         queued.add(proposal)
         rows.append(row._asdict() | {"payload_hash": one.fingerprint(), "row_count": len(one.items), "status": status})
-        if verdict.after or one.held_counts:
-            rows[-1] |= changes.risk_columns(verdict.assessment)
-            rows[-1] |= effects.columns(live.product if live else None, verdict.staged, verdict.after)
+        rows[-1] |= columns.get((row.task_id, row.item_no), {})
     return rows

@@ -1,22 +1,24 @@
 """A group of waiting changes or a whole task, one verdict on all of it, and how far that verdict has come."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate import catalog
 from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal
-from shelfgate.model.patch import apply
 from shelfgate.reports import workers
-from shelfgate.supply import group_decisions, groups, risk, staging
+from shelfgate.supply import group_decisions, groups, review, risk, staging, tasks
+from shelfgate.supply.applying.reassessing import CONFLICT_GROUP
 from shelfgate.supply.groups import Look, Scope
 from shelfgate.supply.impact import store
 from shelfgate.supply.impact.kinds import change_counts
+from shelfgate.supply.listings import Position
 from shelfgate.web import diffs
 from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site, task_named
 from shelfgate.web.importing import changes
@@ -24,6 +26,9 @@ from shelfgate.web.reviewing import parts
 from shelfgate.web.reviewing.single import filters, outcome_chosen, scope
 
 views = Blueprint("review_groups", __name__, url_prefix="/review")
+
+_POSITION = re.compile(r"([0-9]{1,18})-([0-9]{1,9})")
+_MOST_LEFT_OUT = 200  # they stand in the page's address
 
 
 @views.get("/group")
@@ -76,7 +81,28 @@ def progress(decision_id: int) -> str:
         )
 
 
+@views.app_template_global()
+def is_left_out(change: Record) -> bool:
+    return (change.task_id, change.item_no) in _left_out()
+
+
+@views.app_template_global()
+def toggle_left_out(change: Record) -> str | None:
+    """The value of `without` that leaves this change out of a verdict on many, or takes it back in."""
+    positions = sorted(set(_left_out()) ^ {(change.task_id, change.item_no)})
+    return ",".join(f"{task_id}-{item_no}" for task_id, item_no in positions) or None
+
+
+def _left_out() -> tuple[Position, ...]:
+    names = [name for name in request.args.get("without", "").split(",") if name]
+    if len(names) > _MOST_LEFT_OUT:
+        abort(400)
+    matches = (_POSITION.fullmatch(name) or abort(400) for name in names)
+    return tuple((int(found[1]), int(found[2])) for found in matches)
+
+
 def _start_decision(chosen: Scope) -> ResponseReturnValue:
+    chosen = replace(chosen, left_out=_left_out())
     form, position, expected = request.form, number("position"), number("expected")
     if position is None or expected is None:
         abort(400)
@@ -84,22 +110,28 @@ def _start_decision(chosen: Scope) -> ResponseReturnValue:
     decision_id = group_decisions.start(
         site(), actor(), chosen, look, outcome, note, expected=expected, token=form["token"]
     )
-    return go_to(url_for(".progress", decision_id=decision_id, **filters() | {"group": None}))
+    return go_to(url_for(".progress", decision_id=decision_id, **filters() | {"group": None, "without": None}))
 
 
 def _task_page(task: Record, problem: Problem | None) -> str:
+    chosen = Scope(task_id=task.id, left_out=_left_out())
     with site().db.read() as conn:
         look, counts = Look.now(conn), change_counts(task.figures)
+        survey = groups.Survey(conn, *chosen.conditions, look.saw)
         return render_template(
             "review/task.html",
             task=task,
             merchant=merchants.get(conn, task.merchant_id),
             look=look,
-            size=group_decisions.waiting_in_task(conn, task.id, look),
+            size=group_decisions.waiting_in_task(conn, chosen, look),
             counts=counts,
             rules={risk.rule_title(rule): rows for rule, rows in risk.rows_by_rule(task.figures).items()},
             first_rows=changes.shown(store.page(conn, task.id, counts[0].kind, None, size=10).rows) if counts else [],
-            outliers=groups.Survey(conn, *Scope(task_id=task.id).conditions, look.saw).outliers(factor=1.5),
+            outliers=survey.outliers(factor=1.5),
+            conflicts=next((one for one in survey.groups(actor().name) if one.group_key == CONFLICT_GROUP), None),
+            is_untrusted=task.held_by_rule in (risk.Rule.UNTRUSTED_NEW, risk.Rule.UNTRUSTED_CONTENT),
+            left_out=groups.left_out(conn, chosen),
+            filters={"task": task.public_id, "without": request.args.get("without")},
             problem=problem,
         )
 
@@ -112,7 +144,7 @@ def _time(text: str) -> datetime:
 
 
 def _page(problem: Problem | None) -> str:
-    chosen = scope()
+    chosen = replace(scope(), left_out=_left_out())
     with site().db.read() as conn:
         # The look comes first and limits all else, so the page shows just what a verdict would cover.
         look = Look.now(conn)
@@ -124,18 +156,20 @@ def _page(problem: Problem | None) -> str:
             group=next(iter(survey.groups(actor().name)), None),
             look=look,
             outliers=survey.outliers(factor=1.03),
-            sample=list(_with_sections(conn, sample)),
+            sample=list(_with_diffs(conn, sample)),
+            left_out=groups.left_out(conn, chosen),
             origins=survey.origins(),
             filters=filters(),
             problem=problem,
         )
 
 
-def _with_sections(conn: Connection, sample: list[Record]) -> Iterator[tuple[Record, list[diffs.Section]]]:
+def _with_diffs(conn: Connection, sample: list[Record]) -> Iterator[tuple[Record, list[diffs.Section], list[Problem]]]:
+    """Yield each change with what it would do to the product as it is now, and why it would fail."""
     staged = staging.of_changes(conn, sample)
-    bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in staged.values()))
     for change in sample:
         one = staged[change.task_id, change.item_no]
-        before = bases.get((one.spu_id or 0, one.base_version or 0))
-        sections = diffs.sections(before, apply(before, one.patch)) if one.patch else []
-        yield change, [section for section in sections if section.changed] + parts.held_counts(conn, one, before)
+        examined = review.examine(conn, tasks.get(conn, change.task_id), one)
+        before, after = examined.live.product if examined.live else None, examined.verdict.after
+        sections = [section for section in diffs.sections(before, after) if section.changed] if after else []
+        yield change, sections + parts.held_counts(conn, one, before), examined.verdict.errors

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from shelfgate.i18n import N_, _, listed
 from shelfgate.model.document import Product
 from shelfgate.supply.applying.held_counts import before_and_after
+from shelfgate.supply.applying.reassessing import ALREADY_LIVE_GROUP, CONFLICT_GROUP
 from shelfgate.supply.effects import effects_of
 from shelfgate.supply.groups import Group
 from shelfgate.supply.staging import Staged
@@ -40,6 +41,12 @@ _WORDS = {
     "status": (N_("1 status changed"), N_("%(count)s statuses changed"), N_("status")),
     "identity": (N_("1 code or option changed"), N_("%(count)s codes or options changed"), N_("codes or options")),
     "price": (N_("1 offer changed"), N_("%(count)s offers changed"), N_("other terms of the offer")),
+    CONFLICT_GROUP: (
+        N_("1 change in conflict with a later edit"),
+        N_("%(count)s changes in conflict with later edits"),
+        "",
+    ),
+    ALREADY_LIVE_GROUP: (N_("1 change that is live already"), N_("%(count)s changes that are live already"), ""),
     "content": (N_("1 text or detail changed"), N_("%(count)s texts or details changed"), N_("texts or details")),
 }
 _STEP = 5  # percent, for each bar

@@ -73,7 +73,7 @@ def decide(task_id: str, item_no: int) -> ResponseReturnValue:
         return _page(task, item_no, refusal.problem), 409
     flash(_(_DECIDED[outcome]))
     following = _neighbour(task, item_no, backwards=False)
-    return go_to(following or url_for(".queue", **filters() | {"group": None}))
+    return go_to(following or url_for(".queue", **filters() | {"group": None, "without": None}))
 
 
 def outcome_chosen() -> Outcome:
@@ -82,10 +82,11 @@ def outcome_chosen() -> Outcome:
 
 
 def filters() -> dict[str, Any]:
-    return {name: request.args[name] for name in ("merchant", "task", "group") if request.args.get(name)}
+    return {name: request.args[name] for name in ("merchant", "task", "group", "without") if request.args.get(name)}
 
 
 def scope() -> Scope:
+    """The part of the queue that the request's filters name. Only a verdict on many changes heeds `without`."""
     merchant = merchant_chosen(request.args.get("merchant"))
     task = task_named(request.args["task"]) if request.args.get("task") else None
     return Scope(merchant.id if merchant else None, task.id if task else None, request.args.get("group") or None)
