@@ -22,6 +22,7 @@ from shelfgate.site import Site
 from shelfgate.supply import edits, scheduling, tasks
 from shelfgate.supply.ownership.terms import Terms
 from shelfgate.supply.statuses import TaskType
+from shelfgate.supply.summary import has_unpublished_values
 
 
 @dataclass
@@ -154,12 +155,12 @@ def submit(
 
 
 def reopen(site: Site, row: Record) -> None:
-    """Make a submitted draft a draft again, once its task has ended without publishing it."""
+    """Make a submitted draft a draft again, once some of its values have failed or were replaced."""
     typed = Typed(**row.typed)
     typed.drop_live_counts()  # they did not wait for the rest, and are old by now
 
     def work(conn: Connection) -> None:
-        if row.task_id and not tasks.get(conn, row.task_id).failed_count:
+        if row.task_id and not has_unpublished_values(tasks.get(conn, row.task_id)):
             raise ActionCode.TASK_MOVED_ON.refusal()
         again = {"typed": vars(typed), "task_id": None, "revision": draft.c.revision + 1, "updated_at": clock.now()}
         conn.execute(update(draft).where(draft.c.id == row.id, draft.c.task_id.is_not(None)).values(again))

@@ -101,6 +101,12 @@ class ReviewCode(Code):
         N_("Task %(task)s brought a newer value for %(fields)s while this row waited for review."),
         N_("Nothing to do; the newer value counts, and the rest of the row keeps its place in the queue."),
     )
+    RESOLUTION_INVALID = (
+        Layer.REVIEW,
+        N_("These choices do not pass the checks"),
+        N_("%(reason)s Nothing was sent, and the conflict stays open."),
+        N_("Choose other values, or edit the product first."),
+    )
     CONFLICT_RESOLVED = (
         Layer.REVIEW,
         N_("Replaced by a resolution"),

@@ -10,7 +10,7 @@ from shelfgate.accounts import Actor
 from shelfgate.db import Record, upsert_many
 from shelfgate.db.tables import merchant, task, task_sighting
 from shelfgate.site import Site
-from shelfgate.supply.statuses import BUSY, TaskType
+from shelfgate.supply.statuses import BUSY, TaskType, cancelled_rows, replaced_rows
 
 _LATEST = 200  # of the user's tasks
 
@@ -20,7 +20,7 @@ class State(NamedTuple):
     published: int = 0
     unchanged: int = 0
     review: int = 0
-    failed: int = 0
+    failed: int = 0  # with the cancelled rows, as `unchanged` is with the replaced ones
     undone: int = 0  # products, by someone else
 
 
@@ -31,7 +31,13 @@ class News:
     now: State
 
     def more(self, name: str) -> int:
-        return max(int(getattr(self.now, name) - getattr(self.seen, name)), 0)
+        """How many more the task has than its author saw. Replaced and cancelled rows are told apart."""
+        whole = {"replaced": "unchanged", "cancelled": "failed"}.get(name, name)
+        growth = max(int(getattr(self.now, whole) - getattr(self.seen, whole)), 0)
+        # A task's other rows end before any is cancelled, and before any is replaced.
+        late = {"unchanged": replaced_rows, "failed": cancelled_rows}.get(whole)
+        part = min(growth, late(self.task.figures)) if late else 0
+        return part if name != whole else growth - part
 
 
 def for_user(conn: Connection, actor: Actor) -> list[News]:
@@ -63,7 +69,7 @@ def _changed(conn: Connection, *conditions: ColumnElement[bool]) -> list[News]:
         undo.c.trigger_id.between(task.c.public_id + "/0", task.c.public_id + "/:"),  # as `undo.link` names them
         undo.c.operator_id != task.c.operator_id,
     )
-    shown = ("id", "public_id", "title", "status", "created_at")
+    shown = ("id", "public_id", "title", "status", "figures", "created_at")
     counts = ("success_count", "skipped_count", "review_count", "failed_count")
     query = (
         select(*(task.c[name] for name in shown + counts), task_sighting.c.seen, merchant.c.name.label("merchant_name"))

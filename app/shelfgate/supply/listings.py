@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 from shelfgate.accounts import Actor
 from shelfgate.db import Page, Query, Record, as_written, page_of
 from shelfgate.db.tables import change_request as change
-from shelfgate.db.tables import merchant, task
-from shelfgate.supply.statuses import ChangeStatus
+from shelfgate.db.tables import item, merchant, task
+from shelfgate.supply.statuses import ChangeStatus, ItemStatus, TaskStatus
 
 Position = tuple[int, int]  # a change's task id and item number
 
@@ -56,6 +56,17 @@ def queue_length(conn: Connection, *conditions: ColumnElement[bool]) -> int:
 def waiting_for_product(conn: Connection, merchant_id: int, key: str) -> list[Record]:
     query = with_origin().where(change.c.merchant_id == merchant_id, change.c.product_key == key)
     return [row for row in conn.execute(query) if row.status == ChangeStatus.PENDING]
+
+
+def scheduled_for_product(conn: Connection, merchant_id: int, key: str) -> Sequence[Record]:
+    """Return the items of scheduled tasks that would change the product, each with its task's details."""
+    scheduled = select(task.c.id).where(task.c.status == TaskStatus.SCHEDULED, task.c.merchant_id == merchant_id)
+    query = (
+        select(item, task.c.public_id, task.c.title, task.c.operator_id, task.c.options)
+        .join(task, task.c.id == item.c.task_id)
+        .where(item.c.task_id.in_(conn.scalars(scheduled).all()), item.c.product_key == key)
+    )
+    return [row for row in conn.execute(query.order_by(item.c.task_id)) if row.status == ItemStatus.STAGING]
 
 
 def pending(query: Query, *conditions: ColumnElement[bool]) -> Query:

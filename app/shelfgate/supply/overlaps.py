@@ -10,8 +10,9 @@ from difflib import SequenceMatcher
 from enum import StrEnum
 from typing import Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
+from shelfgate import catalog
 from shelfgate.catalog import Live
 from shelfgate.db import Record, fetch_in, tables
 from shelfgate.errors import Problem, ReviewCode
@@ -21,7 +22,7 @@ from shelfgate.model.patch import OFFER_FIELDS, Patch
 from shelfgate.supply import stages, staging
 from shelfgate.supply.applying.held_counts import outdated_by
 from shelfgate.supply.staging import Staged
-from shelfgate.supply.statuses import TaskType
+from shelfgate.supply.statuses import WAITING, TaskType
 from shelfgate.supply.validation import column_name
 
 KEEPS_WAITING = "keeps_waiting"  # the option of a task whose values are not its author's newest
@@ -120,6 +121,19 @@ def to_announce(
 ) -> list[Overlap]:
     """Return the overlaps to warn a sender of, which are all but those with an identical change."""
     return [one for one in find(conn, sender, newer, waiting, lives) if not one.is_identical]
+
+
+def of_plan(conn: Connection, task: Record) -> list[Overlap]:
+    """Return the overlaps that a stored plan has at this moment, for its first products that have a waiting change."""
+    change, item = tables.change_request.c, tables.item.c
+    first_item = select(func.min(item.item_no)).where(item.task_id == task.id, item.product_key == change.product_key)
+    query = select(tables.change_request, first_item.scalar_subquery().label("newer_item_no")).where(
+        change.status.in_(WAITING), change.merchant_id == task.merchant_id, first_item.scalar_subquery().is_not(None)
+    )
+    waiting = conn.execute(query.limit(stages.BATCH)).all()
+    planned = staging.of_items(conn, ((task.id, row.newer_item_no) for row in waiting))
+    newer = {one.key: one for one in planned.values()}
+    return to_announce(conn, Sender.of(task), newer, waiting, catalog.by_key(conn, task.merchant_id, newer))
 
 
 def _compare(

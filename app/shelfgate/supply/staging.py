@@ -122,7 +122,12 @@ def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list
 
 def of_changes(conn: Connection, changes: Iterable[Record]) -> dict[tuple[int, int], Staged]:
     """By (task id, item number). The changes may be of several tasks."""
-    wanted = {(change.task_id, change.item_no) for change in changes}
+    return of_items(conn, ((change.task_id, change.item_no) for change in changes))
+
+
+def of_items(conn: Connection, places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Staged]:
+    """Return what is staged for the products that begin at these (task id, item number) pairs, by pair."""
+    wanted = set(places)
     tasks = {task_id for task_id, _ in wanted}
     query = select(staging).where(staging.c.task_id.in_(tasks), staging.c.object_type == PRODUCT)
     found = fetch_in(conn, query, staging.c.item_no, (item_no for _, item_no in wanted))

@@ -145,6 +145,9 @@ BUSY = (
 )
 
 
+PARTLY_REPLACED = "warning:PARTLY_SUPERSEDED"  # the figure of rows that lost only some of their values
+
+
 def replaced_rows(figures: Mapping[str, int]) -> int:
     """Return how many of the rows in a task's `skipped_count` were replaced while they waited."""
     return figures.get("warning:SUPERSEDED", 0) + figures.get("warning:CONFLICT_RESOLVED", 0)
@@ -169,7 +172,7 @@ def task_status(task: Mapping[str, Any]) -> TaskStatus:
     if task["review_count"]:
         return TaskStatus.REVIEWING
     if not task["failed_count"]:
-        if replaced_rows(task["figures"]) or "warning:PARTLY_SUPERSEDED" in task["figures"]:
+        if replaced_rows(task["figures"]) or PARTLY_REPLACED in task["figures"]:
             return TaskStatus.PARTIAL_REPLACED if task["success_count"] else TaskStatus.REPLACED
         return TaskStatus.PUBLISHED
     if task["failed_count"] < task["total_count"]:

@@ -6,7 +6,15 @@ from shelfgate.db import Record
 from shelfgate.supply.figures import EARLY_COUNTS, NO_IMAGE, PLANNED_EARLY_COUNTS
 from shelfgate.supply.impact.kinds import change_counts
 from shelfgate.supply.risk import hold_sentence
-from shelfgate.supply.statuses import Stage, TaskStatus, TaskType, cancelled_rows, replaced_rows, task_status
+from shelfgate.supply.statuses import (
+    PARTLY_REPLACED,
+    Stage,
+    TaskStatus,
+    TaskType,
+    cancelled_rows,
+    replaced_rows,
+    task_status,
+)
 
 
 class RowCounts(NamedTuple):
@@ -37,6 +45,11 @@ def row_counts(task: Record) -> RowCounts:
 def is_discarded(task: Record) -> bool:
     """Tell whether the task is a plan that was cancelled instead of confirmed."""
     return task.status == TaskStatus.CANCELLED and not task.confirmed
+
+
+def has_unpublished_values(task: Record) -> bool:
+    """Tell whether some of the task's values failed, were cancelled or were replaced."""
+    return bool(task.failed_count or replaced_rows(task.figures) or PARTLY_REPLACED in task.figures)
 
 
 def early_counts(task: Record) -> int:

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from shelfgate import catalog, inventory
 from shelfgate.accounts import merchants
@@ -13,7 +13,7 @@ from shelfgate.db import Page, Record, page_of
 from shelfgate.db.tables import conflict_resolution as resolution
 from shelfgate.db.tables import item, validation_result
 from shelfgate.db.tables import task as task_table
-from shelfgate.errors import Problem, RowCode
+from shelfgate.errors import Problem, ReviewCode, RowCode
 from shelfgate.model.document import Product
 from shelfgate.model.source import Count, Fields
 from shelfgate.site import Site
@@ -26,6 +26,9 @@ from shelfgate.supply.planning.product import plan_rows
 from shelfgate.supply.statuses import WAITING, ChangeStatus
 
 _CONFLICT = RowCode.VERSION_CONFLICT.name
+_edit = task_table.alias("edit")
+# A resolution whose edit has failed, was rejected or was cancelled leaves its conflict open.
+RESOLUTION_STANDS = ~exists().where(_edit.c.id == resolution.c.edit_task_id, _edit.c.failed_count > 0)
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,8 @@ def find(site: Site, task: Record, item_no: int) -> Case | None:
     )
     case = Case(task, item_nos, change, live, proposal, sides, flaws)
     will_conflict = change and change.status in WAITING and sides.clashes
-    return case if item_nos[0] in conflicted or will_conflict or resolution_of(site, case) else None
+    was_withdrawn = any(p.code is ReviewCode.CONFLICT_RESOLVED for p in problems[item_nos[0]])
+    return case if item_nos[0] in conflicted or will_conflict or was_withdrawn else None
 
 
 def resolution_of(site: Site, case: Case) -> Record | None:
@@ -89,7 +93,9 @@ def resolution_of(site: Site, case: Case) -> Record | None:
     )
     with site.db.read() as conn:
         return conn.execute(
-            query.where(resolution.c.task_id == case.task.id, resolution.c.item_no == case.item_nos[0])
+            query.where(
+                resolution.c.task_id == case.task.id, resolution.c.item_no == case.item_nos[0], RESOLUTION_STANDS
+            )
         ).first()
 
 
@@ -99,7 +105,10 @@ def of_task(conn: Connection, task_id: int, after: int | None) -> Page:
     conflicted = select(result.item_no).where(result.task_id == task_id, result.code == _CONFLICT)
     query = (
         select(item, resolution.c.resolved_by)
-        .outerjoin(resolution, (resolution.c.task_id == item.c.task_id) & (resolution.c.item_no == item.c.item_no))
+        .outerjoin(
+            resolution,
+            (resolution.c.task_id == item.c.task_id) & (resolution.c.item_no == item.c.item_no) & RESOLUTION_STANDS,
+        )
         .where(item.c.task_id == task_id, item.c.item_no.in_(conflicted))
     )
     return page_of(conn, query, item.c.item_no, after)

@@ -1,32 +1,18 @@
 """What the page of a task shows when the task has no file: its time, its form, and a sample of what it changes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
-from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from shelfgate import clock
+from shelfgate import catalog, clock
 from shelfgate.db import Record, tables
 from shelfgate.editing import drafts, sales
-from shelfgate.model.diff import diff
 from shelfgate.model.document import Product
 from shelfgate.model.source import Count
-from shelfgate.supply import changes, review, stages, staging
-from shelfgate.supply.statuses import BUSY, TaskType
-from shelfgate.web import diffs, labels
-
-_PRODUCTS = 8
-_FIELDS = 3
-
-
-class Sampled(NamedTuple):
-    item_no: int
-    title: str
-    changes: list[tuple[str, str, str]]  # what, before, after
-    has_more: bool
+from shelfgate.supply import changes, stages, staging
+from shelfgate.supply.statuses import BUSY, ChangeStatus, TaskStatus, TaskType
+from shelfgate.web.importing.proposed_values import PRODUCTS, Proposal, describe
 
 
 @dataclass(frozen=True)
@@ -36,7 +22,7 @@ class About:
     draft: Record | None
     sale: Record | None
     spu_id: int | None  # of its only product
-    sample: list[Sampled]
+    sample: list[Proposal]
 
 
 def about(conn: Connection, task: Record) -> About | None:
@@ -45,7 +31,7 @@ def about(conn: Connection, task: Record) -> About | None:
     only = changes.find(conn, task.id, 0) if task.total_count == 1 else None
     run_at, draft = stages.run_at(task.options), drafts.of_task(conn, task.id)
     spu_id = (only.spu_id if only else None) or (draft.spu_id if draft else None)
-    sample = [] if task.status in BUSY or task.cancel_requested else list(_sample(conn, task))
+    sample = [] if task.status in BUSY or task.cancel_requested else _sample(conn, task)
     return About(run_at, bool(run_at and run_at <= clock.now()), draft, sales.find(conn, task.id), spu_id, sample)
 
 
@@ -56,22 +42,19 @@ def counts(staged: staging.Staged, before: Product | None) -> list[tuple[str, Co
     return [(names.get(count.sku_id, ""), count.on_hand) for count in staged.counts]
 
 
-def _sample(conn: Connection, task: Record) -> Iterator[Sampled]:
-    columns = tables.staging.c
-    first = select(tables.staging).where(columns.task_id == task.id, columns.object_type == staging.PRODUCT)
-    for row in conn.execute(first.order_by(columns.item_no).limit(_PRODUCTS)).all():
-        before, after = review.documents_of(conn, staging.Staged.from_row(row), None)
-        if not (before and after):
-            continue
-        found, shown = diff(before, after), []
-        for change in islice(found, _FIELDS):
-            old, new = (product.sku(change.sku_id or 0) for product in (before, after))
-            what = labels.word(change.field, "field")
-            shown.append(
-                (
-                    f"{what} ({new.code or new.label})" if new and new.label and len(after.skus) > 1 else what,
-                    diffs.value_text(change.field, change.before, old.currency if old else None),
-                    diffs.value_text(change.field, change.after, new.currency if new else None),
-                )
-            )
-        yield Sampled(row.item_no, after.title or after.key, shown, len(found) > _FIELDS)
+def _sample(conn: Connection, task: Record) -> list[Proposal]:
+    """The first products' changes, without those that were replaced."""
+    stored, change = tables.staging.c, tables.change_request.c
+    replaced = select(change.item_no).where(
+        change.task_id == task.id, change.item_no == stored.item_no, change.status == ChangeStatus.SUPERSEDED
+    )
+    first = select(tables.staging).where(stored.task_id == task.id, stored.object_type == staging.PRODUCT)
+    rows = conn.execute(first.where(~replaced.exists()).order_by(stored.item_no).limit(PRODUCTS))
+    staged = [staging.Staged.from_row(row) for row in rows]
+    lives = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
+    values = describe(conn, staged, with_stock_now=task.status in (TaskStatus.DRAFT, TaskStatus.SCHEDULED))
+    sample = []
+    for one, (shown, has_more) in zip(staged, values, strict=True):
+        title = one.patch.product.get("title") or (lives[one.key].product.title if one.key in lives else None)
+        sample.append(Proposal(title or one.key, shown, has_more, task.public_id, one.item_no))
+    return [proposal for proposal in sample if proposal.values]

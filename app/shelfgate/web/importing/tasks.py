@@ -8,18 +8,23 @@ from shelfgate.accounts import Permission, audit, merchants
 from shelfgate.db import tables
 from shelfgate.reports import news, workers
 from shelfgate.sheets import uploads
-from shelfgate.supply import items, listings, notes, risk, tasks
+from shelfgate.supply import items, listings, notes, risk, summary, tasks
 from shelfgate.supply.impact import store
 from shelfgate.supply.impact.kinds import change_counts
 from shelfgate.supply.progress import progress
 from shelfgate.supply.statuses import BUSY
-from shelfgate.supply.summary import rows_to_review
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site, task_named
 from shelfgate.web.editing import edit_tasks
-from shelfgate.web.importing import changes
+from shelfgate.web.importing import changes, proposed_values
 from shelfgate.work import presence
 
 views = Blueprint("tasks", __name__, url_prefix="/tasks")
+
+for _function in (
+    *proposed_values.TEMPLATE_GLOBALS,
+    *(summary.row_counts, summary.is_discarded, summary.early_counts, summary.has_unpublished_values),
+):
+    views.add_app_template_global(_function)
 
 
 @views.get("")
@@ -40,7 +45,7 @@ def index() -> str:
 def show(task_id: str) -> ResponseReturnValue:
     task = task_named(task_id)
     busy = task.status in BUSY
-    fingerprint = f"{task.status}-{task.review_count}"
+    fingerprint = f"{task.status}-{task.review_count}-{task.warning_count}"
     if is_htmx() and not busy and request.args.get("was") == fingerprint:
         return "", 204  # nothing new, so the reader keeps their place
     if not busy:
@@ -61,7 +66,8 @@ def show(task_id: str) -> ResponseReturnValue:
             refusal=tasks.refusal_of(task),
             progress=progress(task),
             causes=items.causes(task),
-            to_review=rows_to_review(task),
+            to_review=summary.rows_to_review(task),
+            without_image=summary.products_without_image(task),
             held_by=None if task.approve_all else risk.hold_sentence(task),
             counts=change_counts(task.figures),
             about=edit_tasks.about(conn, task),
