@@ -197,7 +197,7 @@ class Catalog(RuleBasedStateMachine):
         if "VERSION_CONFLICT" in told:
             assert not proposal.undoes, "an undo spares; it does not clash"
             assert self.model.clashes(proposal)
-        elif item.status == "FAILED":
+        elif item.status in ("FAILED", "CANCELLED"):
             assert told & {"REJECTED", "CANCELLED"}
         else:
             if proposal.counts_on_publishing and "SUPERSEDED" not in told:

@@ -153,3 +153,26 @@ def test_the_page_is_reached_from_everywhere_and_refuses_a_stale_choice(site, sh
     shop.work()
     assert values(shop, "title", "price") == ["Cup", "110.00"]
     assert "Resolved by merchant" in merchant.read(f"/tasks/{task}/conflicts")
+
+
+@pytest.mark.only("sqlite")
+def test_a_resolution_that_fails_its_checks_is_refused_and_the_conflict_stays_open(console, shop):
+    shop.upload("product,sku,title,option:Size,price\nmug,A1,Mug,S,100\nmug,A2,,L,100\n")
+    first, second = (sku.id for sku in shop.live("mug").product.skus)
+    shop.edit(Edit("mug", 1, Patch(skus={first: {"options": [["Size", "XS"]]}, second: {"options": [["Size", "M"]]}})))
+    task = shop.edit(Edit("mug", 1, Patch(skus={first: {"options": [["Size", "M"]]}})), by=COLLEAGUE)
+    operator, url = console.sign_in("operator"), f"/tasks/{task.public_id}/conflicts/0"
+    seen = form_values(operator.get(url))["seen"][0]
+    refused = operator.post(url, seen=seen, **{f"{first}:options": "proposed"})
+    assert refused.status_code == 409 and "the conflict stays open" in words(refused)
+    assert (shop.count(tables.conflict_resolution), shop.rows(tables.dead_letter)[0].resolved_at) == (0, None)
+    assert operator.post(url, seen=seen, **{f"{first}:options": "live"}).status_code == 303
+
+
+def test_a_conflict_opens_again_when_its_resolution_is_rejected(shop, at_publishing):
+    resolve(at_publishing, "price").reject("No")
+    with shop.site.db.read() as conn:
+        assert [row.resolved_by for row in finding.of_task(conn, at_publishing.id, None).rows] == [None]
+    assert resolve(at_publishing, "title").counts == {"published": 1}
+    with pytest.raises(Refusal, match="CONFLICT_SETTLED"):
+        resolve(at_publishing)

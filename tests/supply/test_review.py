@@ -124,7 +124,7 @@ def test_a_joined_proposal_takes_the_place_of_a_cancelled_one(shop, waiting):
 
 
 @pytest.mark.parametrize(("price", "queued"), [("40", 1), ("95", 0), ("100", 0)])
-def test_a_newer_value_from_the_same_source_supersedes(shop, waiting, price, queued):
+def test_a_newer_value_from_the_same_author_supersedes(shop, waiting, price, queued):
     shop.upload(f"sku,price\nA1,{price}\n")
     assert (waiting.counts, waiting.warnings) == ({"unchanged": 1}, [(2, "SUPERSEDED")])
     assert queue_length(shop.site) == queued

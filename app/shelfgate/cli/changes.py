@@ -10,6 +10,7 @@ from shelfgate.db import Record
 from shelfgate.files.cells import excerpt
 from shelfgate.files.writers.sheet import open_sheet
 from shelfgate.site import Site
+from shelfgate.supply import overlaps
 from shelfgate.supply.impact import store
 from shelfgate.supply.impact.kinds import change_counts
 from shelfgate.supply.validation import column_name
@@ -18,8 +19,14 @@ _SAMPLE = 5
 
 
 def print_samples(site: Site, task: Record) -> None:
-    """Print the first few changes of each kind."""
+    """Print the first few changes of each kind, and the first few waiting changes that they overlap with."""
     with site.db.read() as conn:
+        if found := overlaps.of_plan(conn, task):
+            click.echo("\nChanges that wait for review:")
+        for one in found[:_SAMPLE]:
+            click.echo(f"  {one.change.title}: {one.warning.message}")
+        if len(found) > _SAMPLE:
+            click.echo(f"  and more: shelfgate task errors {task.public_id} --warnings")
         for counted in change_counts(task.figures):
             click.echo(f"\n{counted.text}:")
             for _, row in islice(store.table(conn, task.id, counted.kind), _SAMPLE):

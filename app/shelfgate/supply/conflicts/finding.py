@@ -28,7 +28,9 @@ from shelfgate.supply.statuses import WAITING, ChangeStatus
 _CONFLICT = RowCode.VERSION_CONFLICT.name
 _edit = task_table.alias("edit")
 # A resolution whose edit has failed, was rejected or was cancelled leaves its conflict open.
-RESOLUTION_STANDS = ~exists().where(_edit.c.id == resolution.c.edit_task_id, _edit.c.failed_count > 0)
+RESOLUTION_STANDS = ~exists().where(_edit.c.id == resolution.c.edit_task_id, _edit.c.failed_count > 0).correlate(
+    resolution
+)
 
 
 @dataclass(frozen=True)
