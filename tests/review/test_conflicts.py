@@ -157,16 +157,16 @@ def test_the_page_is_reached_from_everywhere_and_refuses_a_stale_choice(site, sh
 
 @pytest.mark.only("sqlite")
 def test_a_resolution_that_fails_its_checks_is_refused_and_the_conflict_stays_open(console, shop):
-    shop.upload("product,sku,title,option:Size,price\nmug,A1,Mug,S,100\nmug,A2,,L,100\n")
-    first, second = (sku.id for sku in shop.live("mug").product.skus)
-    shop.edit(Edit("mug", 1, Patch(skus={first: {"options": [["Size", "XS"]]}, second: {"options": [["Size", "M"]]}})))
-    task = shop.edit(Edit("mug", 1, Patch(skus={first: {"options": [["Size", "M"]]}})), by=COLLEAGUE)
+    shop.upload(MUG)
+    shop.upload("sku,price\nA1,105\n")
+    sku_id = shop.sku("A1")["sku_id"]
+    task = shop.edit(Edit("A1", 1, Patch(skus={sku_id: {"price": "0"}})), by=COLLEAGUE)
     operator, url = console.sign_in("operator"), f"/tasks/{task.public_id}/conflicts/0"
     seen = form_values(operator.get(url))["seen"][0]
-    refused = operator.post(url, seen=seen, **{f"{first}:options": "proposed"})
+    refused = operator.post(url, seen=seen, **{f"{sku_id}:price": "proposed"})
     assert refused.status_code == 409 and "the conflict stays open" in words(refused)
     assert (shop.count(tables.conflict_resolution), shop.rows(tables.dead_letter)[0].resolved_at) == (0, None)
-    assert operator.post(url, seen=seen, **{f"{first}:options": "live"}).status_code == 303
+    assert operator.post(url, seen=seen, **{f"{sku_id}:price": "live"}).status_code == 303
 
 
 def test_a_conflict_opens_again_when_its_resolution_is_rejected(shop, at_publishing):

@@ -1,10 +1,12 @@
 """A waiting change is replaced only by its author's newer value, with a warning first and a record afterwards."""
 
 import json
+from datetime import timedelta
 
 import pytest
 from click.testing import CliRunner
 
+from shelfgate import clock
 from shelfgate.cli import main
 from shelfgate.db import tables
 from shelfgate.model.patch import Patch
@@ -12,7 +14,7 @@ from shelfgate.supply.edits import Edit
 from shelfgate.supply.overlaps import is_same_product
 from shelfgate.supply.summary import summary
 from tests.support.console import links
-from tests.support.editing import OpenForm, bulk_edit
+from tests.support.editing import OpenForm, bulk_edit, task_at
 from tests.support.history import roll_back
 from tests.support.shop import COLLEAGUE, Shop
 
@@ -106,6 +108,19 @@ def test_a_rollback_and_a_failed_row_replace_nothing(shop):
     assert roll_back(shop, "A1", 1).counts == {"published": 1}
     assert stale.confirm().errors == [(2, "VERSION_CONFLICT")]
     assert (older.status, queued(shop)) == ("REVIEWING", 1)
+
+
+@sqlite
+def test_only_an_overlapping_sale_replaces_a_waiting_one(ann, shop):
+    def sale(percent, first_day, last_day):
+        days = [(clock.now() + timedelta(days=n)).strftime("%Y-%m-%dT%H:%M") for n in (first_day, last_day)]
+        return bulk_edit(ann, shop, operation="sale", percent=percent, starts_at=days[0], ends_at=days[1]).confirm()
+
+    shop.upload(MUG)
+    waiting, other = sale("40", 10, 12), sale("10", 1, 2)
+    assert task_at(shop, ann.post(f"/sales/{other.public_id}/end")).status == "PUBLISHED"
+    assert (other.warnings, waiting.status, waiting.warnings) == ([], "REVIEWING", [])
+    assert (sale("30", 11, 13).warnings, waiting.status) == ([(1, "REPLACES_WAITING")], "REPLACED")
 
 
 @sqlite

@@ -4,6 +4,7 @@ Only an author's own newer value replaces a waiting one. Every other waiting cha
 published second meets the version check.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -12,13 +13,14 @@ from typing import Self
 
 from sqlalchemy import Connection, func, select
 
-from shelfgate import catalog
+from shelfgate import catalog, clock
 from shelfgate.catalog import Live
 from shelfgate.db import Record, fetch_in, tables
 from shelfgate.errors import Problem, ReviewCode
 from shelfgate.model.keys import fold
 from shelfgate.model.merge import identity
-from shelfgate.model.patch import OFFER_FIELDS, Patch
+from shelfgate.model.patch import OFFER_FIELDS, Patch, field_kind, fields_of, is_sale_field
+from shelfgate.model.sales import replaced_sale_fields
 from shelfgate.supply import stages, staging
 from shelfgate.supply.applying.held_counts import outdated_by
 from shelfgate.supply.staging import Staged
@@ -153,7 +155,8 @@ def _compare(
 
 def split(older: Staged, newer: Staged, live: Live | None) -> tuple[Staged, Staged]:
     """Split a waiting change of a live product into what the newer change gives values for, and the rest."""
-    covered = {(sku_id, name) for sku_id, name, _ in newer.patch.entries()} | set(newer.restated)
+    given = {(sku_id, name) for sku_id, name, _ in newer.patch.entries()} | set(newer.restated)
+    covered = {place for place in given if not is_sale_field(place[1])} | _overlapping_sales(older, newer, live)
     added, part, rest = _new_skus(newer.patch), Patch(), Patch()
     for sku_id in older.patch.new_sku_ids:
         fields = older.patch.skus[sku_id]
@@ -163,7 +166,7 @@ def split(older: Staged, newer: Staged, live: Live | None) -> tuple[Staged, Stag
             continue
         # A new currency goes with the amounts that were given in it.
         repriced = (sku_id, "price") in covered and "currency" in older.patch.skus.get(sku_id or 0, ())
-        is_covered = (sku_id, name) in covered or (repriced and name in OFFER_FIELDS)
+        is_covered = (sku_id, name) in covered or (repriced and field_kind(name) in OFFER_FIELDS)
         (part if is_covered else rest).set(sku_id, name, value)
     outdated = outdated_by(newer, older)
     gone = [count for count in older.counts if count in outdated or (count.sku_id < 0 and count.sku_id in part.skus)]
@@ -171,11 +174,23 @@ def split(older: Staged, newer: Staged, live: Live | None) -> tuple[Staged, Stag
     return replace(older, patch=part, counts=gone), replace(older, patch=rest, counts=kept)
 
 
+def _overlapping_sales(older: Staged, newer: Staged, live: Live | None) -> set[tuple[int, str]]:
+    """Return the older change's sale fields, by SKU id, for sales whose windows overlap with the newer one's."""
+    found: set[tuple[int, str]] = set()
+    for sku in live.product.skus if live else ():
+        if any(map(is_sale_field, waiting := older.patch.skus.get(sku.id, {}))):
+            restated = [name for sku_id, name in newer.restated if sku_id == sku.id]
+            wanted = newer.patch.skus.get(sku.id, {})
+            names = replaced_sale_fields(fields_of(sku), waiting, wanted, restated, clock.now())
+            found.update((sku.id, name) for name in names)
+    return found
+
+
 def is_same_product(older: Patch, newer: Patch) -> bool:
     """Tell whether two new products with one key are one product: by a barcode, or by a corrected or extended title."""
     barcodes = [{fields["gtin"] for fields in patch.skus.values() if fields.get("gtin")} for patch in (older, newer)]
     old, new = (fold(patch.product.get("title") or "") for patch in (older, newer))
-    shorter, longer = sorted((set(old.split()), set(new.split())), key=len)
+    shorter, longer = sorted((set(re.findall(r"\w+", title)) for title in (old, new)), key=len)
     return bool(barcodes[0] & barcodes[1]) or shorter <= longer or SequenceMatcher(None, old, new).ratio() >= _ALIKE
 
 

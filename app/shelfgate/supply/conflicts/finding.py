@@ -107,6 +107,7 @@ def of_task(conn: Connection, task_id: int, after: int | None) -> Page:
     conflicted = select(result.item_no).where(result.task_id == task_id, result.code == _CONFLICT)
     query = (
         select(item, resolution.c.resolved_by)
+        .select_from(item)
         .outerjoin(
             resolution,
             (resolution.c.task_id == item.c.task_id) & (resolution.c.item_no == item.c.item_no) & RESOLUTION_STANDS,
