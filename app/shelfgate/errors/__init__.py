@@ -8,6 +8,7 @@ from shelfgate.errors.deliveries import DeliveryCode
 from shelfgate.errors.deployment import DeploymentCode
 from shelfgate.errors.editing import EditCode
 from shelfgate.errors.files import FileCode
+from shelfgate.errors.forms import FormCode
 from shelfgate.errors.history import HistoryCode
 from shelfgate.errors.letters import LetterCode
 from shelfgate.errors.limits import LimitCode
@@ -34,6 +35,7 @@ __all__ = [
     "DeploymentCode",
     "EditCode",
     "FileCode",
+    "FormCode",
     "HistoryCode",
     "Layer",
     "LetterCode",

@@ -3,9 +3,9 @@
 from sqlalchemy import func, select
 
 from shelfgate import clock
-from shelfgate.accounts import throttle
+from shelfgate.accounts import sessions, throttle
 from shelfgate.db import delete_in
-from shelfgate.db.tables import dead_letter, dead_letter_event, inspection_run, sign_in_attempt
+from shelfgate.db.tables import dead_letter, dead_letter_event, form_submission, inspection_run, sign_in_attempt
 from shelfgate.deadletters import pruned
 from shelfgate.outbox import consumers
 from shelfgate.retention.slices import ROWS, Slice
@@ -51,3 +51,13 @@ def prune_sign_ins(part: Slice) -> bool:
         ).all()
         delete_in(conn, attempt.id, ids)
     return len(ids) < ROWS
+
+
+def prune_form_submissions(part: Slice) -> bool:
+    """A form can be repeated only while its session lasts."""
+    submission = form_submission.c
+    with part.transaction() as conn:
+        old = select(submission.form_key).where(submission.updated_at < clock.now() - sessions.LIFETIME)
+        keys = conn.scalars(old.limit(ROWS)).all()
+        delete_in(conn, submission.form_key, keys)
+    return len(keys) < ROWS

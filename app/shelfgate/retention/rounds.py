@@ -50,6 +50,7 @@ _STEPS: tuple[Callable[[Slice], bool], ...] = (
     records.prune_letters,
     records.prune_inspections,
     records.prune_sign_ins,
+    records.prune_form_submissions,
     orphans.find,
     orphans.delete,
     _return_pages,

@@ -22,8 +22,10 @@ from shelfgate.web import (
     products,
     quality,
     rendering,
+    repeats,
     request_log,
     security,
+    versions,
 )
 from shelfgate.web.deliveries import consumers, demo_receivers, endpoints, events, messages
 from shelfgate.web.editing import bulk, drafts, sales
@@ -79,6 +81,8 @@ def create_app(site: Site | None = None) -> Flask:
     rendering.install(app)
     access.install(app)  # before the CSRF check, which would read a stranger's whole upload
     security.install(app, site)
+    repeats.install(app)
+    versions.install(app)
     failures.install(app)
     for module in _VIEWS:
         app.register_blueprint(module.views)

@@ -13,6 +13,7 @@ from shelfgate import i18n
 from shelfgate.accounts import Permission, users
 from shelfgate.site import Site
 from shelfgate.web.access import LOCAL_PATH, needs, site
+from shelfgate.web.repeats import repeatable
 
 views = Blueprint("languages", __name__)
 
@@ -57,6 +58,7 @@ def install(app: Flask, site: Site) -> None:
 
 @views.post("/language")
 @needs(Permission.PUBLIC)
+@repeatable
 def switch() -> ResponseReturnValue:
     tag = request.form.get("language", "")
     if tag not in i18n.LANGUAGES:

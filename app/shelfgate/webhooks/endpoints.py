@@ -72,12 +72,12 @@ def change(site: Site, by: Actor, endpoint: Record, asked: Subscription) -> None
 
 
 def rotate(site: Site, by: Actor, endpoint: Record, overlap: timedelta) -> str:
-    """The new secret. The present one goes on signing beside it for the overlap; any older one ends now."""
+    """The new secret. The present one signs for the overlap, and older ones for theirs. No overlap ends them all."""
 
     def save(conn: Connection) -> str:
         before, (secret, sealed) = locked(conn, endpoint), signing.new_secret(site, conn)
-        old, until = (before.secret, clock.now() + overlap) if overlap else (None, None)
-        write(conn, endpoint.id, secret=sealed, old_secret=old, old_secret_until=until)
+        old = [signing.OldSecret(before.secret, clock.now() + overlap), *signing.old_secrets(before)] if overlap else []
+        write(conn, endpoint.id, secret=sealed, old_secrets=[one.to_json() for one in old])
         hours = overlap // timedelta(hours=1)
         audit.record(conn, by.name, "webhook.rotated", name=before.name, overlap_hours=hours)
         return secret

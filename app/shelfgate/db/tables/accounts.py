@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, ForeignKey, Index, String
 
-from shelfgate.db.columns import Id, Key, Packed, Time
+from shelfgate.db.columns import Id, Key, LongBytes, Packed, Time
 from shelfgate.db.tables.base import key, needed, serial, table
 
 merchant = table(
@@ -37,6 +37,16 @@ user_session = table(
     needed("user_id", Id),
     needed("session_key", String(32)),
     needed("created_at", Time),
+)
+
+# The latest request from one copy of a console form; see `web.repeats`.
+form_submission = table(
+    "form_submission",
+    key("form_key", String(64)),
+    needed("digest", String(64)),  # of the request's content
+    needed("owner", String(32)),
+    Column("response", LongBytes),  # encrypted; empty while the request is being handled
+    needed("updated_at", Time, index=True),
 )
 
 sign_in_attempt = table(

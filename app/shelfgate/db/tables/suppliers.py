@@ -26,6 +26,7 @@ supplier = table(
     Column("next_incremental_at", Time),
     Column("next_full_at", Time),
     needed("created_at", Time),
+    Column("removed_at", Time),  # the row stays for its runs and tasks, under a `name_key` that frees its name
 )
 
 sync_batch = table(

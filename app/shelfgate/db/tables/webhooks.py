@@ -19,8 +19,7 @@ webhook_endpoint = table(
     needed("per_minute", Integer),
     needed("enabled", Boolean),
     needed("secret", LargeBinary),
-    Column("old_secret", LargeBinary),
-    Column("old_secret_until", Time),
+    Column("old_secrets", Packed),  # see `webhooks.signing.OldSecret`
     count("failures"),  # in a row
     Column("retry_at", Time),
     Column("retry_was_asked", Boolean),  # by the receiver's Retry-After

@@ -11,6 +11,7 @@ from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site
 from shelfgate.web.deliveries.messages import endpoint_numbered
+from shelfgate.web.repeats import shows_secret
 from shelfgate.webhooks import endpoints, signing, subscription
 from shelfgate.webhooks.subscription import Subscription
 
@@ -21,6 +22,7 @@ _OVERLAP_HOURS = (0, 24, 7 * 24)
 
 @views.route("/new", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
+@shows_secret
 def add() -> ResponseReturnValue:
     if request.method == "GET":
         return _form(None)
@@ -46,6 +48,7 @@ def edit(endpoint_id: int) -> ResponseReturnValue:
 
 @views.post("/<int:endpoint_id>/rotate")
 @needs(Permission.ADMINISTER)
+@shows_secret
 def rotate(endpoint_id: int) -> ResponseReturnValue:
     endpoint, hours = endpoint_numbered(endpoint_id), number("hours")
     if hours is None or hours not in _OVERLAP_HOURS:
@@ -108,7 +111,7 @@ def _show_secret(endpoint_id: int, secret: str) -> ResponseReturnValue:
     """The secret is in this one response, and never in an address or a cookie."""
     endpoint = endpoint_numbered(endpoint_id)
     return render_template(
-        "deliveries/secret.html", endpoint=endpoint, secret=secret, has_overlap=signing.has_overlap(endpoint)
+        "deliveries/secret.html", endpoint=endpoint, secret=secret, old_secrets=signing.old_secrets(endpoint)
     )
 
 

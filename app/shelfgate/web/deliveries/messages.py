@@ -41,7 +41,7 @@ def show(endpoint_id: int) -> ResponseReturnValue:
             letter_id=trouble.open_letter(conn, endpoint),
             is_retry_due=not endpoint.retry_at or endpoint.retry_at <= clock.now(),
             merchant=merchants.get(conn, endpoint.merchant_id) if endpoint.merchant_id else None,
-            has_overlap=signing.has_overlap(endpoint),
+            old_secrets=signing.old_secrets(endpoint),
             page=page,
             latest=history.latest_attempts(conn, page.rows),
         )

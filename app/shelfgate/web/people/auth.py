@@ -28,6 +28,7 @@ from shelfgate.i18n import _
 from shelfgate.model.keys import fold
 from shelfgate.site import stored_setting
 from shelfgate.web.access import LOCAL_PATH, SignedIn, actor, needs, site
+from shelfgate.web.repeats import repeatable
 
 views = Blueprint("auth", __name__)
 
@@ -54,6 +55,7 @@ def sign_in() -> ResponseReturnValue:
 
 @views.post("/sign-out")
 @needs(Permission.VIEW)
+@repeatable
 def sign_out() -> ResponseReturnValue:
     _end_session()
     return redirect(url_for(".sign_in"), 303)

@@ -7,12 +7,14 @@ from shelfgate.accounts import Permission, tokens, users
 from shelfgate.db import Record
 from shelfgate.i18n import _
 from shelfgate.web.access import actor, go_to, needs, number, site
+from shelfgate.web.repeats import shows_secret
 
 views = Blueprint("tokens", __name__, url_prefix="/admin/users/named/<user_name>/tokens")
 
 
 @views.post("")
 @needs(Permission.ADMINISTER)
+@shows_secret
 def add(user_name: str) -> str:
     """The token is in this one response, and never in an address or a cookie."""
     user = _user(user_name)

@@ -14,6 +14,7 @@ from shelfgate.inventory.codes import CodeState
 from shelfgate.sheets import code_files
 from shelfgate.supply.stock import commands, pools
 from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site, task_named
+from shelfgate.web.repeats import shows_secret
 from shelfgate.web.stock.skus import page, pool, target_numbered
 
 views = Blueprint("stock_codes", __name__, url_prefix="/stock/skus/<int:sku_id>/codes")
@@ -93,6 +94,7 @@ def withdraw(sku_id: int) -> ResponseReturnValue:
 
 @views.post("/reveal")
 @needs(Permission.REVEAL_CODES)
+@shows_secret
 def reveal(sku_id: int) -> str:
     target, which = target_numbered(sku_id), number("number") or abort(400)
     code = pools.reveal(site(), actor(), target, which)

@@ -20,6 +20,7 @@ from shelfgate.suppliers.trial import Trial, try_out
 from shelfgate.supply.rows import file_context
 from shelfgate.web import diffs
 from shelfgate.web.access import actor, console_link, go_to, is_htmx, merchant_chosen, needs, site
+from shelfgate.web.repeats import shows_secret
 from shelfgate.web.suppliers import form
 from shelfgate.web.suppliers.overview import supplier_named
 
@@ -102,6 +103,7 @@ def _page(
 
 @views.post("/named/<supplier_name>/push")
 @needs(Permission.ADMINISTER)
+@shows_secret
 def push_secret(supplier_name: str) -> ResponseReturnValue:
     supplier = supplier_named(supplier_name)
     if "end" in request.form:
