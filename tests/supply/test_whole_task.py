@@ -1,13 +1,17 @@
 """A task that harms much of the catalog waits as a whole, with its stock counts."""
 
 import io
+from datetime import timedelta
 
 import pytest
 
+from shelfgate import clock
 from shelfgate.accounts import Actor
 from shelfgate.db import tables
+from shelfgate.model.patch import Patch
 from shelfgate.sheets import stock_files
-from shelfgate.supply import rollback
+from shelfgate.supply import rollback, scheduling
+from shelfgate.supply.edits import Edit
 from shelfgate.supply.summary import forecast, summary
 from shelfgate.supply.undo import starting
 from tests.support.api import Client
@@ -292,3 +296,29 @@ def test_the_summary_counts_each_kind_and_opens_its_table(shop, console):
     assert "S500" in following and "S499" not in following and "+900.0%" in following and "Next page" not in following
     texts = operator.read(f"/tasks/{task.public_id}/changes?kind=description_replaced")
     assert texts.count("Holds tea") == texts.count("Holds milk") == 26
+
+
+def offline(numbers):
+    return "sku,status\n" + "".join(f"S{n},offline\n" for n in numbers)
+
+
+def test_two_plans_that_each_take_a_fifth_are_judged_in_turn_at_confirm(shop):
+    stock_up(shop, 100)
+    first, second, repeat = (shop.upload(offline(range(n, n + 20)), confirmed=False) for n in (0, 20, 0))
+    assert forecast(second.row)["held"] is None
+    assert first.confirm().counts == {"published": 20}
+    assert second.confirm().counts == {"in_review": 20}
+    assert summary(second.row)["held"] == "It takes 20 of the 80 online SKUs offline."
+    assert repeat.confirm().counts == {"unchanged": 20}
+
+
+@sqlite_only
+def test_a_scheduled_task_is_judged_against_the_catalog_at_its_start(shop, travel):
+    stock_up(shop, 100)
+    lives = [shop.live(f"S{n}") for n in range(20)]
+    raises = [Edit(one.key, one.version, Patch(skus={one.product.skus[0].id: {"price": "115"}})) for one in lives]
+    task = shop.edit(*raises, options=scheduling.options(clock.now() + timedelta(hours=1)))
+    assert shop.upload(offline(range(90, 100))).counts == {"published": 10}
+    travel(hours=2)
+    shop.work()
+    assert (task.counts, shop.sku("S0")["price"]) == ({"in_review": 20}, "100.00")

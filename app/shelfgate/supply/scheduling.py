@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from shelfgate.supply import stages
+from shelfgate.supply import risk, stages
 from shelfgate.supply.books import Books
 from shelfgate.supply.statuses import Stage
 from shelfgate.work import Lease, NewJob
@@ -18,7 +18,10 @@ def start(lease: Lease) -> None:
     """Applying checks versions, validates and scores again, however old the plan is."""
 
     def step(task: dict[str, Any]) -> list[NewJob]:
-        return stages.begin_applying(task) if task["current_stage"] == Stage.SCHEDULED else []
+        if task["current_stage"] != Stage.SCHEDULED:
+            return []
+        risk.recheck_hold(conn, task)
+        return stages.begin_applying(task)
 
     with lease.last_transaction() as conn:
         books = Books(conn)

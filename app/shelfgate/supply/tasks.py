@@ -14,7 +14,7 @@ from shelfgate.db.tables import job, task
 from shelfgate.errors import ActionCode, Problem
 from shelfgate.i18n import _
 from shelfgate.site import Site
-from shelfgate.supply import stages
+from shelfgate.supply import risk, stages
 from shelfgate.supply.books import Books
 from shelfgate.supply.statuses import Mode, Stage, TaskStatus, TaskType
 from shelfgate.supply.undo.link import withdraw_on_confirming
@@ -119,6 +119,7 @@ def confirm(site: Site, actor: Actor, row: Record) -> None:
                 raise ActionCode.TASK_MOVED_ON.refusal()
             # A dry run made with --approve must not lend its approval to whoever confirms it.
             locked.update(confirmed=True, approve_all=locked["approve_all"] and actor.is_admin)
+            risk.recheck_hold(conn, locked)
             audit.record_all(conn, [audit.task_entry(row, actor.name, "task.confirmed")])
 
         books = Books(conn)

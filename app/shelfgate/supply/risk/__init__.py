@@ -12,6 +12,7 @@ from shelfgate.supply.risk.whole_task import (
     hold_limits,
     hold_sentence,
     holds_whole_task,
+    recheck_hold,
     rows_by_rule,
 )
 
@@ -33,6 +34,7 @@ __all__ = [
     "hold_sentence",
     "holds_whole_task",
     "load_assessor",
+    "recheck_hold",
     "remember_prices",
     "rows_by_rule",
     "rule_title",

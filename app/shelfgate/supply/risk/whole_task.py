@@ -10,7 +10,7 @@ from shelfgate.db import Record
 from shelfgate.db.tables import sku, spu
 from shelfgate.i18n import N_, _
 from shelfgate.model.document import Status
-from shelfgate.supply.risk.policy import Policy
+from shelfgate.supply.risk.policy import Policy, current_policy
 from shelfgate.supply.risk.rules import FLOOR, rule_title
 
 TRIPPED = "plan:tripped"  # the figure that counts the rows which trip any rule
@@ -59,6 +59,19 @@ def hold_limits(conn: Connection, policy: Policy) -> Callable[[dict[str, Any]], 
     return step
 
 
+def recheck_hold(conn: Connection, task: dict[str, Any]) -> None:
+    """Hold a locked task whose plan has waited, if it harms too many of the SKUs that are online by now.
+
+    The settings are read again too. A hold that the plan has announced is never lifted.
+    """
+    if task["held_by_rule"]:
+        return
+    for name in ("hold:skus", _ONLINE):
+        task["figures"].pop(name, None)
+    hold_limits(conn, current_policy(conn))(task)
+    task["held_by_rule"] = holds_whole_task(task["figures"], 0)
+
+
 def holds_whole_task(figures: Mapping[str, int], total: int) -> str | None:
     """Why a planned task of `total` rows waits as a whole: a `Harm`, or the rule that most of its rows trip."""
     harm = max(Harm, key=lambda one: figures.get(harm_figure(one), 0))
@@ -88,8 +101,9 @@ def describe_hold(reason: str, figures: Mapping[str, int]) -> str:
     """Put a result of `holds_whole_task` into words."""
     if reason not in _SENTENCES:
         return _("Too many of its rows trip a rule, most often “%(rule)s”.", rule=rule_title(reason))
-    count, online = (f"{figures.get(name, 0):,}" for name in (harm_figure(reason), _ONLINE))
-    return _(_SENTENCES[reason], count=count, online=online, percent=f"{figures.get('hold:move', 0)}%")
+    harmed = figures.get(harm_figure(reason), 0)
+    online = max(figures.get(_ONLINE, 0), harmed)  # some of the harmed ones may have gone offline since the plan
+    return _(_SENTENCES[reason], count=f"{harmed:,}", online=f"{online:,}", percent=f"{figures.get('hold:move', 0)}%")
 
 
 def _online_skus(conn: Connection, merchant_id: int) -> int:
