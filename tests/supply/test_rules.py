@@ -180,3 +180,14 @@ def test_the_stock_count_of_a_suppliers_first_write_waits_too(shop, suppliers):
     assert (fired(counted), shop.sku("S1")["stock"]) == ({"FIRST_WRITE"}, 5)
     assert (counted.approve().counts, shop.sku("S1")["stock"]) == ({"published": 1}, 0)
     assert (fired(pushed(north, "2", record(1, stock=3))), shop.sku("S1")["stock"]) == (set(), 3)
+
+
+@pytest.mark.only("sqlite")
+def test_a_barcode_that_is_cleared_and_then_set_counts_as_replaced(shop):
+    shop.upload(CATALOG)
+    for barcode, rules in (("[clear]", set()), (BARCODE, set()), ("[clear]", set())):
+        assert fired(shop.upload(f"sku,gtin\nS,{barcode}\n")) == rules
+    assert fired(shop.upload("sku,price\nS,101\n")) == set()
+    task = shop.upload(f"sku,gtin\nS,{OTHER_BARCODE}\n")
+    assert fired(task) == {"BARCODE_REPLACED"}
+    assert (task.approve().counts, shop.sku("S")["gtin"]) == ({"published": 1}, OTHER_BARCODE)

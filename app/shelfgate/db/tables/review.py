@@ -12,7 +12,7 @@ product_heat = table(
     needed("updated_at", Time),
 )
 
-# A product has a row only once one of its prices has moved without a review.
+# A product has a row only once one of its prices has moved, or a barcode has been cleared, without a review.
 reviewed_price = table("reviewed_price", key("spu_id", Id), needed("prices", Packed))
 
 # One verdict on a whole group of changes, which a job carries out.

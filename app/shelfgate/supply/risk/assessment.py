@@ -92,10 +92,11 @@ class Assessor:
     def assess(self, live: Live | None, patch: Patch, after: Product) -> Assessment:
         policy, weight = self.policy, self.templates[after.category].risk_weight
         before, now = live.product.known_to(after) if live else None, clock.now()
+        reviewed = self.reviewed.get(live.id, {}) if live else {}
         if live is None or before is None:
             moves, signals = [], Signals("new", 0, 0, weight, None, *self.history, self.trusted)
         else:
-            moves = [] if self.ends_sale else price_moves(before, after, self.reviewed.get(live.id, {}), now)
+            moves = [] if self.ends_sale else price_moves(before, after, reviewed, now)
             signals = Signals(
                 weightiest(field_kinds(patch), policy),
                 min(max((round(abs(move.ratio) * 100) for move in moves), default=0), _LARGEST_PERCENT),
@@ -107,7 +108,7 @@ class Assessor:
             )
         points = points_for(signals, policy)
         flags = list(checks.price_flags(before, after, moves, policy, now)) if before else []
-        flags += checks.content_flags(before, after, policy) if before else ()
+        flags += checks.content_flags(before, after, reviewed, policy) if before else ()
         flags += () if self.trusted else checks.untrusted_flags(before, after)
         flags += checks.barcodes_in_use(before, after, self.barcode_holders)
         if live and before and live.id in self.first_writes:

@@ -1,6 +1,6 @@
-"""Finds the online SKUs that have the barcode of a new SKU."""
+"""Finds the online SKUs that have the barcode of a new SKU, and the barcode that a change replaces."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import Connection, func, select
 
@@ -8,7 +8,7 @@ from shelfgate import catalog
 from shelfgate.catalog import Live
 from shelfgate.db import fetch_in
 from shelfgate.db.tables import change_log, sku, spu
-from shelfgate.model.document import Status
+from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.patch import Patch
 
 _LENGTHS = (8, 12, 13, 14)
@@ -17,6 +17,26 @@ _LENGTHS = (8, 12, 13, 14)
 def barcode_key(barcode: str) -> str:
     """Equal for the spellings of one barcode: a UPC-A is the EAN-13 that begins with a zero."""
     return barcode.lstrip("0")
+
+
+def last_barcode(one: Sku, reviewed: Mapping[str, str]) -> str | None:
+    """A SKU's barcode, or else the one that was cleared without a review. `reviewed` is its product's."""
+    return one.gtin or reviewed.get(_cleared_key(one))
+
+
+def with_cleared(before: Product, after: Product, reviewed: Mapping[str, str], *, approved: bool) -> Mapping[str, str]:
+    """A product's reviewed values, with the barcodes that a change clears and without those that it sets again."""
+    had, kept = {one.id: one.gtin for one in before.skus}, dict(reviewed)
+    for one in after.skus:
+        if one.gtin:
+            kept.pop(_cleared_key(one), None)
+        elif (cleared := had.get(one.id)) and not approved:
+            kept[_cleared_key(one)] = cleared
+    return kept
+
+
+def _cleared_key(one: Sku) -> str:
+    return f"gtin:{one.id}"
 
 
 def of_new_skus(lives: Iterable[Live], patches: Iterable[Patch]) -> set[str]:

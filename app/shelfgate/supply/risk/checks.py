@@ -10,8 +10,8 @@ import nh3
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.money import price_text
 from shelfgate.model.offer import sales_of
-from shelfgate.supply.risk.barcodes import barcode_key
-from shelfgate.supply.risk.moves import Move, prices_from
+from shelfgate.supply.risk.barcodes import barcode_key, last_barcode
+from shelfgate.supply.risk.moves import Move, Reviewed, prices_from
 from shelfgate.supply.risk.policy import Policy
 from shelfgate.supply.risk.rules import GUARDED, Flag, Rule
 
@@ -45,14 +45,14 @@ def price_flags(
         yield from _unusual_variants(before, new_skus, policy, now)
 
 
-def content_flags(before: Product, after: Product, policy: Policy) -> Iterator[Flag]:
+def content_flags(before: Product, after: Product, reviewed: Reviewed, policy: Policy) -> Iterator[Flag]:
     """The rules on the other fields of a live product."""
     for name, rule in GUARDED.items():
         if getattr(before, name) != getattr(after, name) and getattr(policy, f"review_{name}"):
             yield Flag(rule)
     if before.description != after.description:
         yield from _description_cut(before.description or "", after.description or "", policy)
-    barcodes = {sku.id: sku.gtin for sku in before.skus} if policy.review_barcode_replaced else {}
+    barcodes = {sku.id: last_barcode(sku, reviewed) for sku in before.skus} if policy.review_barcode_replaced else {}
     for sku in after.skus:
         if (old := barcodes.get(sku.id)) and sku.gtin and barcode_key(old) != barcode_key(sku.gtin):
             yield Flag(Rule.BARCODE_REPLACED, sku.id, {"before": old, "after": sku.gtin})

@@ -77,6 +77,7 @@ def remember_prices(conn: Connection, known: Mapping[int, Reviewed], publication
         if one.before:
             old = known.get(one.before.id, {})
             new = reviewed_after(one.before.product, one.after.product, old, now, approved=one.approver is not None)
+            new = barcodes.with_cleared(one.before.product, one.after.product, new, approved=one.approver is not None)
             if new != old:
                 changed[one.before.id] = new
     delete_in(conn, reviewed_price.c.spu_id, (spu_id for spu_id, prices in changed.items() if not prices))
