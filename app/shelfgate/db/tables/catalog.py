@@ -55,6 +55,7 @@ spu = table(
     UniqueConstraint("merchant_id", "product_key"),
     Index("ix_spu_filters", "category_code", "status"),
     Index("ix_spu_merchant_filters", "merchant_id", "category_code", "status"),
+    Index("ix_spu_title", "folded_title", mysql_length=100),
 )
 
 sku = table(

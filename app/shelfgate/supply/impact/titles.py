@@ -25,15 +25,16 @@ def is_unrelated(before: str, after: str) -> bool:
 def taken(conn: Connection, merchant_id: int, changes: Iterable[tuple[str, str]]) -> set[str]:
     """Of (old title, new title) pairs, the folded new titles that one of the merchant's products has now.
 
-    A sheet that was sorted by one column gives products each other's titles, however alike those are. Titles have no
-    index, so only a title that both loses and gains words is looked up.
+    A sheet that was sorted by one column gives products each other's titles, however alike those are. A title that
+    only loses or only gains words is an edit, whoever else has it.
     """
     doubtful = set()
     for before, after in changes:
         old, new = (set(_WORD.findall(fold(title))) for title in (before, after))
         if old - new and new - old and not is_unrelated(before, after):
             doubtful.add(fold(after))
-    query = select(spu.c.folded_title).where(spu.c.merchant_id == merchant_id)
+    # The sum keeps the database to the index by title.
+    query = select(spu.c.folded_title).distinct().where(spu.c.merchant_id + 0 == merchant_id)
     return {row.folded_title for row in fetch_in(conn, query, spu.c.folded_title, doubtful)}
 
 
