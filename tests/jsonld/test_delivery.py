@@ -10,11 +10,13 @@ from shelfgate import clock, outbox
 from shelfgate.db import tables
 from shelfgate.jsonld import artifacts, letters, outcomes, progress
 from shelfgate.jsonld.rendering import etag_of
+from shelfgate.outbox import consumers
 from shelfgate.runner.embedded import run_next
 from shelfgate.runner.sweeper import sweep
 from shelfgate.verify import run_checks
 from tests.support.markup import IMAGE
 from tests.support.servers import wait_until
+from tests.support.shop import OPERATOR
 
 SIZES = [{"options": [["Size", size]]} for size in "SML"]
 
@@ -191,6 +193,18 @@ def test_a_paused_consumer_waits(markup):
     markup.shop.work()
 
     assert markup.dump() == []
+
+
+def test_a_pause_ends_by_itself_so_that_offers_do_not_stay_frozen(markup, travel):
+    markup.add("Mug")
+    markup.site.db.transact(lambda conn: consumers.pause(conn, OPERATOR, progress.CONSUMER))
+    travel(minutes=progress.PAUSE_MINUTES - 1)
+    markup.shop.work()
+    assert markup.dump() == []
+
+    travel(minutes=2)
+    markup.shop.work()
+    assert len(markup.dump()) == 1
 
 
 @pytest.mark.only("sqlite")

@@ -54,6 +54,7 @@ def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
         return
     styles.register_templates(site.db)
     if progress.is_paused(conn):
+        progress.end_long_pause(site.db)
         return
     if is_behind(site, conn, outbox.head(conn), clock.now()) or artifacts.expired(
         conn, releases.pointer(conn).oldest_release, limit=1

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from sqlalchemy import Connection
 
 from shelfgate import clock
-from shelfgate.accounts import Actor, audit
-from shelfgate.db import upsert_many
+from shelfgate.accounts import SYSTEM, Actor, audit
+from shelfgate.db import Database, upsert_many
 from shelfgate.db.tables import jsonld_product
 from shelfgate.jsonld import releases
 from shelfgate.jsonld.recipes import Parts
@@ -17,6 +17,7 @@ from shelfgate.outbox import consumers
 from shelfgate.site import store_setting, stored_setting
 
 CONSUMER = "jsonld"
+PAUSE_MINUTES = 15  # served offers stand still during a pause, so it ends by itself
 _SETTING = "jsonld_progress"
 
 
@@ -58,6 +59,14 @@ def save(conn: Connection, progress: Progress) -> None:
 
 def is_paused(conn: Connection) -> bool:
     return consumers.is_paused(conn, CONSUMER)
+
+
+def end_long_pause(db: Database) -> None:
+    """Resume the consumer if it has been paused for `PAUSE_MINUTES`."""
+    with db.read() as conn:
+        is_over = consumers.is_paused_since(conn, CONSUMER, clock.now() - timedelta(minutes=PAUSE_MINUTES))
+    if is_over:
+        db.transact(lambda conn: consumers.resume(conn, SYSTEM, CONSUMER))
 
 
 def rebuild(conn: Connection, by: Actor) -> None:

@@ -77,6 +77,12 @@ def is_paused(conn: Connection, name: str) -> bool:
     return bool(conn.scalar(select(_consumer.paused).where(_consumer.name == name)))
 
 
+def is_paused_since(conn: Connection, name: str, moment: datetime) -> bool:
+    """True if the consumer is paused, and has been neither moved nor switched after `moment`."""
+    query = select(_consumer.paused).where(_consumer.name == name, _consumer.updated_at <= moment)
+    return bool(conn.scalar(query))
+
+
 def move(conn: Connection, name: str, start: int | Cursor, end: int | Cursor) -> bool:
     """Record a delivery. False, and nothing moves, if a replay has taken the watermark from `start` meanwhile."""
     was, now = (place if isinstance(place, Cursor) else Cursor(place) for place in (start, end))

@@ -14,6 +14,7 @@ from shelfgate.work import NewJob
 def build_now(site: Site, *, full: bool = False) -> None:
     """Returns when all that had happened before the call is in a release, and the mirror shows what is served."""
     styles.register_templates(site.db, again=True)
+    progress.end_long_pause(site.db)
     with site.db.read() as conn:
         _refuse_if_paused(conn)
         position, moment = outbox.head(conn), clock.now()
