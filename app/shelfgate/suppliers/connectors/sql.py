@@ -4,8 +4,12 @@ A record is a row of the main table, with the row in force of each other table u
 by key. An incremental one pages each table by (time, key), so that a page may end amid rows of one time, and it starts
 an overlap before the watermark, so that it finds what a slow transaction committed late. Then it looks for the prices
 that no timestamp tells of: those that have begun or ended by the clock, or were deleted.
+
+The loss of one of a SKU's several price rows leaves no trace in the tables. So the watermark ends in a digest of which
+SKUs have several, and an incremental run that finds another digest pages by key like a full one.
 """
 
+import hashlib
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
@@ -75,7 +79,9 @@ class Tables(Source):
 
     def _fetch(self, ask: Ask, cursor: Cursor) -> Page:
         # Taken before any row is read, so whatever changes during the run is after it.
-        watermark = None if cursor or ask.codes else self._latest_change()
+        watermark = None if cursor or ask.codes else self._watermark()
+        since, _mark, digest = (ask.since or "").partition("#")
+        pages_by_key = cursor.keys() == {"key"} or (watermark is not None and watermark.partition("#")[2] != digest)
         main, size = self._parts[0].table, self._setup.page_size
         key = main.c[self._setup.key_column]
         following: Cursor | None = None
@@ -84,10 +90,10 @@ class Tables(Source):
             numbers = [int(code) for code in ask.codes if self._is_sqlite and code.isdecimal() and len(code) < 19]
             found = self._conn.execute(sa.select(main).where(key.in_([*ask.codes, *numbers])))
             rows = [row for row in found if str(row._mapping[key.name]).casefold() in map(str.casefold, ask.codes)]
-        elif ask.since:
-            keys, following = ([], None) if "lapsed" in cursor else self._changed(ask.since, cursor)
+        elif since and not pages_by_key:
+            keys, following = ([], None) if "lapsed" in cursor else self._changed(since, cursor)
             if following is None:
-                lapsed, following = self._lapsed(ask, ask.since, cursor.get("lapsed"), size - len(keys))
+                lapsed, following = self._lapsed(ask, since, cursor.get("lapsed"), size - len(keys))
                 keys += lapsed
             rows = fetch_in(self._conn, sa.select(main).order_by(key), key, keys)
         else:
@@ -123,8 +129,7 @@ class Tables(Source):
 
     def _lapsed(self, ask: Ask, since: str, after: Any, room: int) -> tuple[list[Any], Cursor | None]:
         """The keys after `after` whose price rows are gone, or have begun or ended around the watermark or since."""
-        prices = next((part for part in self._parts[1:] if part.table.name == self._setup.price_table), None)
-        if prices is None:
+        if (prices := self._prices) is None:
             return [], None
         main = self._parts[0].table
         key = main.c[self._setup.key_column]
@@ -167,6 +172,19 @@ class Tables(Source):
         end = dict(self._setup.mapping).get("price_valid_until", "").partition(".")[2] or "price_valid_to"
         return validity.Columns("price_valid_from", end, self._setup.time_column)
 
+    def _watermark(self) -> str | None:
+        """The time of the latest change, and the digest of the SKUs with several price rows if there are any."""
+        time = self._latest_change()
+        if time is None or self._prices is None:
+            return time
+        key, count = self._prices.table.c[self._prices.own_column], sa.func.count()
+        query = sa.select(key, count).group_by(key).having(count > 1).order_by(key)
+        digest, has_several = hashlib.blake2b(digest_size=8), False
+        for row in self._conn.execute(query.execution_options(yield_per=self._setup.page_size)):
+            digest.update(repr(tuple(row)).encode())
+            has_several = True
+        return f"{time}#{digest.hexdigest()}" if has_several else time
+
     def _latest_change(self) -> str | None:
         """Never later than the database's clock: one row dated in the future must not hide all others until then."""
         newest = (sa.select(sa.func.max(part.table.c[self._setup.time_column])) for part in self._timed)
@@ -180,6 +198,10 @@ class Tables(Source):
             return min(max(map(_moment, times)), _moment(now)).isoformat(" ")
         except ValueError:
             return None  # these are no times, so every run is a full one
+
+    @cached_property
+    def _prices(self) -> _Part | None:
+        return next((part for part in self._parts[1:] if part.table.name == self._setup.price_table), None)
 
     @cached_property
     def _timed(self) -> list[_Part]:
