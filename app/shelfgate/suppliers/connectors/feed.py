@@ -5,7 +5,8 @@ from shelfgate.errors import FileCode, SupplierCode
 from shelfgate.suppliers.connectors.source import Ask, Cursor, Page, Setback, Source
 from shelfgate.suppliers.connectors.web import Web, next_link
 
-WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf")
+_ZIP_MAGIC = b"PK\x03\x04"
+WORKBOOK_MAGIC = (_ZIP_MAGIC, b"\xd0\xcf")
 
 
 class Feed(Source):
@@ -13,8 +14,8 @@ class Feed(Source):
         self._web = web
 
     def fetch(self, ask: Ask, cursor: Cursor) -> Page:
-        body, states_length = self._download()
-        if not states_length:
+        body, has_known_end = self._download()
+        if not has_known_end:
             # A connection that breaks looks like the end of such an answer, so a second one has to confirm it.
             again = self._download()[0]
             if body.count(b"\n") != again.count(b"\n"):
@@ -26,13 +27,15 @@ class Feed(Source):
         return self._download()[0]
 
     def _download(self) -> tuple[bytes, bool]:
-        """The file's content, and whether the answer said where it ends."""
+        """The file's content, and whether a cut would have shown: by a stated length, or in a gzip or zip file."""
         reply = self._web.get(self._web.address, "*/*", files.MAX_BYTES)
         if next_link(reply):
             raise SupplierCode.SUPPLIER_FEED_PAGED.refusal()
         body = self._gunzip(reply.body) if reply.body.startswith(outbound.GZIP_MAGIC) else reply.body
         states_length = "content-length" in reply.headers or "transfer-encoding" in reply.headers
-        return body if body.startswith(WORKBOOK_MAGIC) else self._web.cleaned(body), states_length
+        is_gzipped = "gzip" in reply.headers.get("content-encoding", "").lower() or body is not reply.body
+        has_known_end = states_length or is_gzipped or body.startswith(_ZIP_MAGIC)
+        return body if body.startswith(WORKBOOK_MAGIC) else self._web.cleaned(body), has_known_end
 
     def _gunzip(self, data: bytes) -> bytes:
         try:
