@@ -158,3 +158,29 @@ def test_a_platforms_feed_ends_its_sale_and_lets_its_item_expire(shop, server, t
     travel(days=3)
     supplier.full()
     assert offers(shop) == {}
+
+
+def test_deleting_the_price_row_in_force_is_seen_by_the_next_incremental_run(shop, tables):
+    for sku_id in (1, 2, 3):
+        tables.add(sku_id, (10, None, None), (9, None, 30))
+    supplier = Supplier(shop, shop_tables().model_copy(update={"page_size": 2}), tables.url)
+    supplier.full()
+    tables.run("DELETE FROM pms_price WHERE sku_id = 3 AND sale_price = 9")
+    run = supplier.changes()
+    assert (run.row.kind, run.counts) == ("INCREMENTAL", {"published": 1})
+    assert offers(shop) == {"1": "9.00", "2": "9.00", "3": "10.00"}
+    assert supplier.changes().row.record_count == 1, "only the row at the watermark is read again"
+
+
+@sqlite
+def test_a_sku_that_is_withdrawn_with_a_price_of_zero_goes_offline_and_comes_back(shop, tables):
+    tables.add(1, (10, None, None))
+    tables.add(2, (10, None, None))
+    supplier = Supplier(shop, shop_tables(), tables.url)
+    supplier.full()
+    tables.run("UPDATE pms_sku SET status = 2 WHERE sku_id = 1", "UPDATE pms_price SET sale_price = 0 WHERE sku_id < 3")
+    run = supplier.full()
+    assert (offers(shop), [code for _, code in run.task.errors]) == ({"2": "10.00"}, ["PRICE_TOO_LOW"])
+    tables.run("UPDATE pms_sku SET status = 1", "UPDATE pms_price SET sale_price = 10")
+    supplier.full()
+    assert offers(shop) == {"1": "10.00", "2": "10.00"}

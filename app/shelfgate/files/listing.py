@@ -1,6 +1,7 @@
 """What a supplier says of a SKU that no cell holds, as by leaving it out of its list. The row's context holds it."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from shelfgate.errors import SupplierCode
@@ -16,6 +17,8 @@ SAME_STOCK = "same_stock"  # its stock figure, which has been counted before
 
 def read_context(row: SourceRow, context: Mapping[str, Any]) -> None:
     """Add to a SKU's row what its supplier's run has found out about it."""
+    if UNPRICED in context and is_withdrawn_at_zero(row):
+        del row.sku["price"]
     if UNPRICED in context and row.sku.get("price") is None:
         row.sku["status"] = Status.OFFLINE.value
         row.problems.append(SupplierCode.NO_VALID_PRICE.warning("price"))
@@ -23,6 +26,12 @@ def read_context(row: SourceRow, context: Mapping[str, Any]) -> None:
         row.sku.setdefault("status", Status.ONLINE.value)
     # A person who corrects a failed row may have typed another figure.
     row.repeats_count = SAME_STOCK in context and context[SAME_STOCK] == stock_figure(row)
+
+
+def is_withdrawn_at_zero(row: SourceRow) -> bool:
+    """Whether a row takes its SKU offline with a price of 0, which then stands for no price."""
+    price = row.sku.get("price")
+    return row.sku.get("status") == Status.OFFLINE and price is not None and not Decimal(price)
 
 
 def stock_figure(row: SourceRow) -> str | None:

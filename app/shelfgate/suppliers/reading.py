@@ -10,7 +10,7 @@ from shelfgate import catalog, files
 from shelfgate.db import Record, chunks
 from shelfgate.errors import CellCode, FileCode, Refusal, SupplierCode
 from shelfgate.files.cells import is_blank
-from shelfgate.files.listing import UNPRICED, stock_figure
+from shelfgate.files.listing import UNPRICED, is_withdrawn_at_zero, stock_figure
 from shelfgate.model.keys import fold
 from shelfgate.model.source import SourceRow
 from shelfgate.site import Site
@@ -60,6 +60,13 @@ def _failed_if_date(row: SourceRow, arrival: intake.Arrival) -> intake.Arrival:
     if any(error.code is CellCode.CODE_IS_DATE for error in row.errors):
         return arrival._replace(product_key="", status=ItemStatus.FAILED, problems=row.problems)
     return arrival
+
+
+def _names_without_key(rows: Sequence[SourceRow], arrivals: Sequence[intake.Arrival]) -> Iterator[str]:
+    """The barcode, or else the title, of each row that has failed without a product."""
+    for row, arrival in zip(rows, arrivals, strict=True):
+        if arrival.status == ItemStatus.FAILED:
+            yield from filter(None, [row.sku.get("gtin") or row.sku.get("title") or row.product.get("title")])
 
 
 class Reader:
@@ -139,9 +146,11 @@ class Reader:
                 placed = (arrival.object_key, key, arrival.status, [problem.to_json() for problem in arrival.problems])
                 content = orjson.dumps((raw, placed))
                 name = variant if key else fold(arrival.object_key)
-                has_price = False if UNPRICED in (raw.context or ()) else True if row.sku.get("price") else None
+                is_unpriced = UNPRICED in (raw.context or ()) or is_withdrawn_at_zero(row)
+                has_price = False if is_unpriced else True if row.sku.get("price") else None
                 stated = (records.digest_of(row, self._batch.as_of), stock_figure(row), has_price)
                 lines.append(Line(key, name, page_no, code[:255], *stated, content))
             self._spool.add(lines)
+            self._spool.add_unkeyed(_names_without_key(said, arrivals))
             self._read.rows += len(lines)
             self._read.last_row_no = some[-1][0].row_no

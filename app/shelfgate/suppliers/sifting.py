@@ -202,6 +202,9 @@ class _Sifter:
         shared = {(other.product_key, other.variant): other for other in others if rules.is_taken(other)}
         absent, handed_over = [], []
         for record in suspects:
+            if self._is_listed_without_key(record, lives.get(record.product_key)):
+                self._figures["listed_before"] += 1
+                continue
             other = shared.get((record.product_key, record.variant))
             if other and record.state in (Listing.LISTED, Listing.BACK):
                 handed_over.append(other)
@@ -212,6 +215,13 @@ class _Sifter:
             with self._lease.transaction() as conn:
                 records.mark_changed(conn, handed_over)
         self._store([_columns(record) | {"state": Listing.ABSENT, "as_of": self._batch.as_of} for record in absent])
+
+    def _is_listed_without_key(self, record: Record, live: catalog.Live | None) -> bool:
+        """Whether a row whose key cannot be read has the barcode or the title of the record's SKU."""
+        if live is None or record.state == Listing.DROPPED:
+            return False
+        skus = records.skus_of(record, live.product)
+        return self._spool.has_unkeyed(text for sku in skus for text in (sku.gtin, sku.title, live.product.title))
 
     def _needs_a_look(self, record: Record) -> bool:
         """If a SKU that was taken offline is on sale again, someone has put it there."""

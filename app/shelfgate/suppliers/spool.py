@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shelfgate.db import chunks
+from shelfgate.model.keys import fold
 
 UNPLACED = ""  # the product of rows that belong to none
 
@@ -33,6 +34,7 @@ class Spool:
                 product TEXT, variant TEXT, page INTEGER, code TEXT, digest INTEGER, stock TEXT, has_price, content BLOB
             );
             CREATE INDEX line_by_sku ON line (product, variant, page);
+            CREATE TABLE unkeyed (text TEXT PRIMARY KEY);
             """
         )
         self.repeats = 0
@@ -44,6 +46,15 @@ class Spool:
             earlier, (line[:3] for line in lines if line.product or line.variant)
         ).rowcount
         self._db.executemany("INSERT INTO line VALUES (?, ?, ?, ?, ?, ?, ?, ?)", lines)
+
+    def add_unkeyed(self, texts: Iterable[str]) -> None:
+        """Keep the titles and barcodes of rows whose key cannot be read."""
+        self._db.executemany("INSERT OR IGNORE INTO unkeyed VALUES (?)", ((fold(text),) for text in texts))
+
+    def has_unkeyed(self, texts: Iterable[str | None]) -> bool:
+        """Whether a row whose key cannot be read has one of these titles or barcodes."""
+        query = "SELECT 1 FROM unkeyed WHERE text = ?"
+        return any(self._db.execute(query, (fold(text),)).fetchone() for text in texts if text)
 
     def products(self, size: int) -> Iterator[dict[str, list[Line]]]:
         """In the order in which they first came, so many at a time."""
