@@ -124,3 +124,23 @@ def test_pages_that_do_not_add_up_to_the_list_take_nothing_offline(shop, server)
 
     server.app = answering(gzip.compress(json.dumps({"items": [record(2)]}).encode())[:-4], content_encoding="gzip")
     assert supplier.full().outcome == ("FAILED", "SUPPLIER_UNREACHABLE")
+
+
+def test_a_gzipped_feed_without_a_length_is_downloaded_once(feed, server):
+    answers = [gzip.compress(FEED)] * 2
+    server.app = answering(lambda: iter([answers.pop()]))
+    assert (feed.full().outcome, len(answers)) == (("DONE", None), 1)
+
+
+@pytest.mark.parametrize("key", ["", "#REF!", "4.00638E+12", "x" * 300], ids=["empty", "error", "rounded", "long"])
+def test_a_row_whose_key_cannot_be_read_keeps_its_sku_listed(feed, server, key):
+    server.app = answering(FEED.replace(b"A07,", f"{key},".encode()).replace(LINES[-1].encode(), b""))
+    assert feed.full().counts == {"failed": 1, "published": 1}
+    assert feed.on_sale() == {f"A{n:02}" for n in range(29)}
+
+
+def test_the_command_fails_on_a_list_that_has_become_empty(feed, server, commands):
+    server.app = answering(LINES[0].encode())
+    commands.env["SHELFGATE_ALLOW_PRIVATE_ADDRESSES"] = "1"
+    done = commands.run("supplier", "sync", feed.name, "--full")
+    assert (done.returncode, "found no product" in done.stderr, len(feed.on_sale())) == (2, True, 30)

@@ -77,7 +77,9 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     print_summary(task, summary(task) | {"same_as_before": unchanged}, as_json)
     if not as_json and unchanged:
         click.echo(f"  {unchanged:>7,} more rows were the same as the last time.")
-    if batch.problem and Problem.from_json(batch.problem).code is SupplierCode.SUPPLIER_LIST_CUT_SHORT:
+    remark = Problem.from_json(batch.problem).code if batch.problem else None
+    was_emptied = remark is SupplierCode.SUPPLIER_LISTS_NOTHING and row.listed_count
+    if was_emptied or remark is SupplierCode.SUPPLIER_LIST_CUT_SHORT:
         sys.exit(REFUSED)
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 
