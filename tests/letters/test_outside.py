@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import true
 
+from shelfgate import deadletters
 from shelfgate.db import tables
 from shelfgate.suppliers import fetching
 from shelfgate.webhooks import retries
@@ -18,14 +20,15 @@ def site(site, database):
     return replace(site, settings=site.settings.model_copy(update={"allow_private_addresses": True}))
 
 
-@pytest.fixture
-def retry(console, shop):
+@pytest.fixture(params=["retry", "resolve"])
+def retry(console, shop, request):
+    """Marking such a letter as fixed is a retry too: it closes only if the failure has ended."""
     operator = console.sign_in("olga", "operator")
 
     def press():
         (letter,) = shop.rows(tables.dead_letter)
         assert "Retry now" in operator.read(f"/dead-letters/{letter.id}")
-        operator.post(f"/dead-letters/{letter.id}", verb="retry")
+        operator.post(f"/dead-letters/{letter.id}", verb=request.param, note="It is back")
         shop.work()
         (letter,) = shop.rows(tables.dead_letter)
         return letter.status, letter.retry_count
@@ -44,6 +47,18 @@ def test_a_webhooks_letter(site, shop, retry, request, monkeypatch):
     receiver.usual = OK
     assert retry() == ("RESOLVED", 2)
     assert {"StockChanged", "MarketingEligibilityChanged"} <= {event["type"] for event in receiver.events}
+
+
+def test_a_resolved_letter_reopens_while_its_webhook_fails(site, shop, travel, request, monkeypatch):
+    monkeypatch.setattr(retries, "DEAD_AFTER", 1)
+    monkeypatch.setattr(retries, "_PAUSES", (3600,))
+    request.addfinalizer(Receiver(usual=DOWN).subscribe(site).stop)
+    shop.upload("sku,title,price,stock\nMUG,Mug,10,1\n")
+    shop.work()
+    site.db.transact(lambda conn: deadletters.close(conn, true(), deadletters.LetterStatus.RESOLVED, by="olga"))
+    travel(hours=2)
+    shop.work()
+    assert [(letter.status, letter.resolved_at) for letter in shop.rows(tables.dead_letter)] == [("PENDING", None)]
 
 
 def test_a_supplier_runs_letter(shop, retry, request, monkeypatch):

@@ -149,7 +149,11 @@ def ignore_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
 
 @routes.post("/dead-letters/<int:dead_letter_id>/resolve", Permission.OPERATE, conflicts=_CLOSED)
 def resolve_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
-    """Close a dead letter as put right elsewhere."""
+    """Mark a dead letter as fixed.
+
+    A letter about a task's rows is closed. One about JSON-LD, a consumer or a supplier's run is retried instead, and
+    closes if that goes well.
+    """
     return _act(dead_letter_id, Action(Verb.RESOLVE, body.note))
 
 

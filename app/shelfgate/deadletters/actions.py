@@ -22,6 +22,8 @@ MAX_NOTE = 1000
 SLICE = 1000  # a larger group is a job
 _JOB = "letters_action"
 _letter = dead_letter.c
+# JSON-LD, a consumer or a supplier's run: the failure is a lasting state, and a retry shows whether it has ended.
+_IS_CHECKABLE = _letter.task_id.is_(None) & _letter.resend.is_not(None)
 
 
 class Verb(StrEnum):
@@ -29,7 +31,7 @@ class Verb(StrEnum):
     NOTE = "note"
     RETRY = "retry"
     IGNORE = "ignore"
-    RESOLVE = "resolve"  # it was put right in some way that Shelfgate cannot see
+    RESOLVE = "resolve"  # closes a letter, unless a retry can show whether its cause is gone
 
 
 @dataclass(frozen=True)
@@ -143,10 +145,15 @@ def _apply(conn: Connection, by: str, action: Action, *which: ColumnElement[bool
     chosen = _letter.id.in_(ids)
     change = update(dead_letter).where(chosen)
     match action.verb:
-        case Verb.IGNORE | Verb.RESOLVE:
-            status = LetterStatus.IGNORED if action.verb == Verb.IGNORE else LetterStatus.RESOLVED
-            close(conn, chosen, status, action.note, by=by)
+        case Verb.IGNORE:
+            close(conn, chosen, LetterStatus.IGNORED, action.note, by=by)
             return found
+        case Verb.RESOLVE:
+            close(conn, chosen & ~_IS_CHECKABLE, LetterStatus.RESOLVED, action.note, by=by)
+            ids = conn.scalars(select(_letter.id).where(chosen, IS_OPEN)).all()
+            conn.execute(change.where(IS_OPEN).values(fix_note=action.note))
+            retry = change.where(_allows(Verb.RETRY))
+            conn.execute(retry.values(status=LetterStatus.RETRYING, next_retry_at=clock.now()))
         case Verb.RETRY:
             conn.execute(change.values(status=LetterStatus.RETRYING, next_retry_at=clock.now()))
         case Verb.NOTE:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.db import Record, chunks, insert_many, upsert_many
@@ -119,11 +119,27 @@ def resolve_for_products(conn: Connection, stage: Stage, spu_ids: Collection[int
         close(conn, which, LetterStatus.RESOLVED)
 
 
+def reopen_for_products(conn: Connection, stage: Stage, spu_ids: Collection[int]) -> None:
+    """The stage has failed for these products just as before, so none of their letters may stay resolved."""
+    if spu_ids:
+        reopen(conn, dead_letter.c.spu_id.in_(spu_ids) & (dead_letter.c.error_stage == stage))
+
+
 def still_failing(conn: Connection, stage: Stage, spu_ids: Collection[int]) -> None:
     """The stage has failed for these products just as before, which ends any retry that waited for it."""
     if spu_ids:
         which = dead_letter.c.spu_id.in_(spu_ids) & (dead_letter.c.error_stage == stage)
         failed_again(conn, conn.scalars(select(dead_letter.c.id).where(which, IS_SENT)).all())
+
+
+def reopen(conn: Connection, which: ColumnElement[bool]) -> None:
+    """The failure of `which` goes on: reopen the latest letter of each product or consumer, if it is resolved."""
+    letter = dead_letter.c
+    latest = conn.scalars(select(func.max(letter.id)).where(which).group_by(letter.spu_id, letter.product_key)).all()
+    ids = conn.scalars(select(letter.id).where(letter.id.in_(latest), letter.status == LetterStatus.RESOLVED)).all()
+    if ids:
+        conn.execute(update(dead_letter).where(letter.id.in_(ids)).values(resolved_at=None))
+        failed_again(conn, ids)
 
 
 def lock_open(conn: Connection, which: ColumnElement[bool]) -> list[Record]:

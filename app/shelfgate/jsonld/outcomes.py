@@ -76,7 +76,7 @@ def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> None
     """Open and close dead letters as problems come and go."""
     spu_ids = [outcome.spu_id for outcome in outcomes]
     before = {row.spu_id: row for row in fetch_in(conn, select(jsonld_product), jsonld_product.c.spu_id, spu_ids)}
-    rows, letters, settled, unsettled = [], [], [], []
+    rows, letters, settled, unsettled, lasting = [], [], [], [], []
     for outcome in outcomes:
         spu_id, rendered = outcome.spu_id, outcome.rendered
         problem, old = rendered.problem, before.get(spu_id)
@@ -93,11 +93,13 @@ def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> None
         if row["problem"] != (old.problem if old else None):
             settled += [spu_id] if old and old.problem else []
             letters += [_letter(outcome, problem)] if problem and not problem.is_warning else []
-        elif problem and is_due and not problem.is_warning:
-            unsettled.append(spu_id)
+        elif problem and not problem.is_warning:
+            lasting.append(spu_id)
+            unsettled += [spu_id] if is_due else []
     upsert_many(conn, jsonld_product, rows)
     deadletters.resolve_for_products(conn, Stage.JSONLD, settled)
     deadletters.still_failing(conn, Stage.JSONLD, unsettled)
+    deadletters.reopen_for_products(conn, Stage.JSONLD, lasting)
     deadletters.post(conn, letters)
 
 

@@ -48,6 +48,7 @@ EVENTS = {
     "note": N_("left a note"),
     "retry": N_("asked for a retry"),
     "ignored": N_("ignored it"),
+    "resolve": N_("marked it as fixed, to be checked"),
     "resolved": N_("resolved it"),
 }
 OWN_EVENTS = {
@@ -93,8 +94,11 @@ VERBS = {
     "resolve": Wording(
         N_("Mark as fixed"),
         N_("Mark %(letters)s as fixed"),
-        N_("Letters marked as fixed: %(count)s."),
-        N_("For what was put right in a way that Shelfgate cannot see. Nothing is sent again."),
+        N_("Letters marked as fixed: %(count)s. Any that Shelfgate can check stay open until they pass."),
+        N_(
+            "Letters about rows are closed, and the rows are not sent again. JSON-LD, deliveries and suppliers' runs"
+            " are tried again, and their letters close if that works."
+        ),
     ),
 }
 

@@ -33,6 +33,8 @@ def note_failure(conn: Connection, endpoint: Record, attempt: Attempt, problem: 
         else:
             retried = conn.scalars(select(dead_letter.c.id).where(_its_letter(endpoint), letters.IS_SENT)).all()
             deadletters.failed_again(conn, retried, failing)
+        if failures > retries.DEAD_AFTER:
+            letters.reopen(conn, _its_letters(endpoint))
     was_asked = retry_at is not None and retry_at > retries.retry_time(failures, None, now)
     _write(conn, endpoint, failures=failures, retry_at=retry_at, retry_was_asked=was_asked)
     return retry_at
@@ -76,9 +78,12 @@ def _post(conn: Connection, endpoint: Record, kind: ErrorType, problem: Problem)
 
 
 def _its_letter(endpoint: Record) -> ColumnElement[bool]:
-    """The key is its consumer's name, since the name that people see can change."""
-    letter = dead_letter.c
-    return and_(letter.merchant_id.is_(None), deadletters.IS_OPEN, letter.product_key == endpoint.consumer)
+    return and_(_its_letters(endpoint), deadletters.IS_OPEN)
+
+
+def _its_letters(endpoint: Record) -> ColumnElement[bool]:
+    """The endpoint's letters, closed ones too. Their key is its consumer's name, since its own name can change."""
+    return and_(dead_letter.c.merchant_id.is_(None), dead_letter.c.product_key == endpoint.consumer)
 
 
 def _write(conn: Connection, endpoint: Record, **values: object) -> None:
