@@ -27,12 +27,25 @@ def test_support_finds_a_sku_by_whatever_they_were_given(markup, support):
     _small, medium = markup.add("Shirt", skus=SIZES, url="https://shop.example.com/shirt")
     markup.build()
 
-    for text in ("mug", "04006381333931", "enamel blue", mug, f"https://www.example.com/p/{mug}.html?utm=x"):
+    for text in ("mug", "04006381333931", "enamel blue", f"https://www.example.com/p/{mug}.html?utm=x"):
         assert preview(support, text).request.args["sku"] == str(mug), text
-    for text in ("shirt-2", *(f"{scheme}shop.example.com/shirt?variant={medium}" for scheme in ("https://", ""))):
+    for text in (
+        "shirt-2",
+        medium,
+        *(f"{scheme}shop.example.com/shirt?variant={medium}" for scheme in ("https://", "")),
+    ):
         assert "Thing Shirt - M 12.00 EUR · In stock" in words(preview(support, text)), text
     for text in ("teapot", "https://[broken", "9" * 40):
         assert "No published product matches" in words(preview(support, text))
+
+
+def test_a_number_is_a_word_of_a_title_before_it_is_an_id_and_a_title_leads_to_a_served_variant(markup, support):
+    (mug,) = markup.add("Mug")
+    _offline, served = markup.add("Case", title=f"Phone case {mug}", skus=[SIZES[0] | {"status": "offline"}, SIZES[1]])
+    markup.shop.work()
+
+    for text, sku_id in ((mug, served), ("phone case", served), (f"/jsonld/{mug}.json", mug)):
+        assert preview(support, text).request.args["sku"] == str(sku_id), text
 
 
 @pytest.mark.only("sqlite")

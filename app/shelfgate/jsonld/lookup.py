@@ -5,23 +5,29 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import ColumnElement, Connection, case, exists, func, or_, select
 
 from shelfgate.db import Record
-from shelfgate.db.tables import merchant, sku, spu
+from shelfgate.db.tables import jsonld_artifact, merchant, sku, spu
+from shelfgate.jsonld import artifacts, releases
 from shelfgate.jsonld.mapping import Recipe
 from shelfgate.jsonld.mapping.addresses import DEFAULT_PATTERN, PLACEHOLDER, VARIANT_PARAMETER
+from shelfgate.model.document import Status
 from shelfgate.model.keys import fold
 
 LIMIT = 30
 _NUMBER = re.compile(r"[0-9]{1,18}")
+_DOCUMENT_PATH = re.compile(r"/jsonld/([0-9]{1,18})\.(?:json|html)$")
 _BARE_ADDRESS = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::[0-9]+)?/")
 
 
 def _found(conn: Connection, *conditions: ColumnElement[bool]) -> Sequence[Record]:
-    """One row for each product, with the first of its SKUs that match."""
+    """One row for each product, with one of its SKUs that match: one with JSON-LD if any, else one that is on sale."""
+    in_release = artifacts.in_release(releases.pointer(conn).current_release)
+    preferred = (exists().where(jsonld_artifact.c.sku_id == sku.c.id, in_release), sku.c.status != Status.OFFLINE)
+    chosen = func.coalesce(*(func.min(case((wish, sku.c.id))) for wish in preferred), func.min(sku.c.id))
     matching = (
-        select(sku.c.spu_id, func.min(sku.c.id).label("sku_id"))
+        select(sku.c.spu_id, chosen.label("sku_id"))
         .select_from(sku.join(spu).join(merchant))
         .where(*conditions)
         .group_by(sku.c.spu_id)
@@ -35,7 +41,11 @@ def _found(conn: Connection, *conditions: ColumnElement[bool]) -> Sequence[Recor
 def matches(
     conn: Connection, text: str, recipe: Recipe, searched: Sequence[int], visible: ColumnElement[bool]
 ) -> Sequence[Record]:
-    """The surest reading that finds anything wins. The last is `searched`, what the product search found."""
+    """The surest reading that finds anything wins.
+
+    After codes, barcodes and addresses comes `searched`, what the product search found. A SKU's id is the last resort,
+    since any small number is one.
+    """
     text = text.strip()[:4000].replace("\x00", "")
     readings = _as_address(text, recipe) if text.startswith(("http://", "https://", "/")) else _as_identifier(text)
     if _BARE_ADDRESS.match(text):  # as browsers show it; a code may look the same, and comes first
@@ -43,13 +53,14 @@ def matches(
     for reading in readings:
         if rows := _found(conn, reading, visible):
             return rows
-    return _found(conn, spu.c.id.in_(searched), visible)
+    rows = _found(conn, spu.c.id.in_(searched), visible)
+    return _found(conn, sku.c.id == int(text), visible) if not rows and _NUMBER.fullmatch(text) else rows
 
 
 def _as_identifier(text: str) -> Iterator[ColumnElement[bool]]:
     exact = [sku.c.code_key == fold(text[:255])]
     if _NUMBER.fullmatch(text):
-        exact += [sku.c.id == int(text), sku.c.gtin.in_([text.lstrip("0").zfill(n) for n in (8, 12, 13, 14)])]
+        exact += [sku.c.gtin.in_([text.lstrip("0").zfill(n) for n in (8, 12, 13, 14)])]
     yield or_(*exact)
 
 
@@ -58,6 +69,8 @@ def _as_address(url: str, recipe: Recipe) -> Iterator[ColumnElement[bool]]:
         parts = urlsplit(url)
     except ValueError:
         return
+    if served := _DOCUMENT_PATH.search(parts.path):
+        yield sku.c.id == int(served[1])
     variant = next(iter(parse_qs(parts.query).get(VARIANT_PARAMETER, ())), "")
     for page in _pages(url, parts.path, parts.query, recipe):
         if _NUMBER.fullmatch(variant):  # it may as well be another system's number
