@@ -1,6 +1,6 @@
 """Asking for an error file or an export, waiting for its job, and fetching it."""
 
-from flask import Blueprint, abort, render_template, request, send_file, url_for
+from flask import Blueprint, abort, make_response, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.accounts import Permission, merchants
@@ -36,7 +36,10 @@ def export() -> ResponseReturnValue:
     merchant = merchant_chosen(request.form.get("merchant"))
     if merchant is None:
         raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
-    return _waiting(downloads.request_export(site(), actor(), merchant, filters_asked(), _format("jsonl")))
+    download = downloads.request_export(site(), actor(), merchant, filters_asked(), _format("jsonl"))
+    response = make_response(_waiting(download))
+    response.headers["HX-Trigger"] = "exported"  # the list of earlier exports reloads on it
+    return response
 
 
 @views.post("/tasks/<task_id>/files/<any(errors, warnings, 'failed-rows'):kind>")
