@@ -64,7 +64,7 @@ def test_an_alert_is_raised_once_clears_itself_and_tells_a_webhook_of_both(site,
     assert checked(site) == {}
     shop.work()
     page = operator.read("/alerts")
-    assert ("All is well" in page, "History" in page, shop.count(tables.alert)) == (True, True, 1)
+    assert ("No alert is open" in page, "History" in page, shop.count(tables.alert)) == (True, True, 1)
     told = [Webhook(secret).verify(*post)["data"] for post in receiver.posts]
     assert [(one["id"], one["state"], one["kind"], one["subject"]) for one in told] == [
         (raised.id, state, "task_stalled", task.public_id) for state in ("raised", "cleared")
@@ -112,7 +112,7 @@ def test_jsonld_and_lag_alerts_follow_their_thresholds(console, shop, time):
     refused = admin.post("/alerts/thresholds", **limits | {"lag_minutes": "-1"})
     assert (refused.status_code, "must be a whole number" in words(refused)) == (422, True)
     assert admin.post("/alerts/thresholds", **limits).status_code == 303
-    assert "All is well" in admin.read("/alerts")
+    assert "No alert is open" in admin.read("/alerts")
     time(minutes=1)
     assert (kinds(site), shop.count(tables.alert)) == (["outbox_lag"], 4)
 

@@ -30,6 +30,19 @@ class Overview:
     last_error: str | None
     mirrored: mirror.Stamp | None
 
+    @property
+    def status(self) -> str:
+        """It has caught up only if nothing waits: no change of the catalog, and no template or setting."""
+        if self.is_paused:
+            return "paused"
+        if self.last_error:
+            return "failing"
+        if self.pointer.hold:
+            return "held"
+        if self.pointer.rolled_back_by:
+            return "rolled_back"
+        return "delivering" if self.is_behind else "caught_up"
+
 
 def overview(site: Site, conn: Connection) -> Overview:
     pointer, state, head = releases.pointer(conn), progress.load(conn), outbox.head(conn)

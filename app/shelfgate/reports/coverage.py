@@ -1,4 +1,4 @@
-"""Which of the products on sale have JSON-LD in the release that is served."""
+"""Which of the products on sale have JSON-LD that is served."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,8 @@ from sqlalchemy import Connection, case, exists, func, literal_column, or_, sele
 
 from shelfgate.db import Page, page_of
 from shelfgate.db.tables import jsonld_artifact as artifact
-from shelfgate.db.tables import jsonld_pointer, jsonld_product, merchant, spu
+from shelfgate.db.tables import jsonld_pointer, jsonld_product, jsonld_rollout, merchant, spu
+from shelfgate.jsonld.rollout import Mode
 from shelfgate.model.document import Status
 
 # Products without a document may be few and far between, so a count notes the blocks of ids that hold them.
@@ -16,12 +17,14 @@ _BLOCK = 200
 _BLOCKS_A_PAGE = 52
 
 _served = select(jsonld_pointer.c.current_release).scalar_subquery()
+_SWITCHED_OFF = select(jsonld_rollout.c.category_code).where(jsonld_rollout.c.mode == Mode.OFF)
 _ON_SALE = spu.c.status != Status.OFFLINE
 # The additions keep the planner on the index by product.
 _HAS_DOCUMENT = exists().where(
     artifact.c.spu_id == spu.c.id,
     artifact.c.first_release + 0 <= _served,
     func.coalesce(artifact.c.end_release, _served + 1) > _served,
+    artifact.c.category_code.not_in(_SWITCHED_OFF),
 )
 
 

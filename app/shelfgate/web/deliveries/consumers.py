@@ -1,6 +1,5 @@
 """The Deliveries page: every consumer's watermark and lag, with pause, resume and replay."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from flask import Blueprint, abort, flash, render_template, request, url_for
@@ -10,53 +9,30 @@ from sqlalchemy import Connection
 
 from shelfgate import clock, outbox
 from shelfgate.accounts import Permission
-from shelfgate.cache import consumer as product_cache
-from shelfgate.db import Record
 from shelfgate.errors import DeliveryCode, Refusal
 from shelfgate.i18n import _
 from shelfgate.outbox import Standing, consumers, log
-from shelfgate.search import consumer as search_index
 from shelfgate.web.access import actor, go_to, is_htmx, moment_typed, needs, number, site
-from shelfgate.web.deliveries.words import state_of
-from shelfgate.webhooks import endpoints
+from shelfgate.web.deliveries.states import consumer_states
 from shelfgate.webhooks.subscription import host_of
-from shelfgate.work.jobs import last_errors
 from shelfgate.work.presence import heard_from
 
 views = Blueprint("deliveries", __name__, url_prefix="/deliveries")
 views.add_app_template_filter(host_of, "host")
-
-# The other consumers' jobs are named after them.
-_JOBS = {one.CONSUMER: str(one.JOB.singleton) for one in (search_index, product_cache)}
-
-
-@dataclass(frozen=True)
-class Line:
-    standing: Standing | None
-    endpoint: Record | None = None
-    error: str | None = None  # of its job
-
-    @property
-    def state(self) -> str:
-        return state_of(self.standing, self.endpoint, self.error)
 
 
 @views.get("")
 @needs(Permission.OPERATE)
 def index() -> str:
     with site().db.read() as conn:
-        by_name = {one.name: one for one in outbox.standings(conn)}
-        failing = last_errors(conn, [*by_name, *_JOBS.values()])
-        errors = {name: failing.get(_JOBS.get(name, name)) for name in by_name}
-        hooks = [Line(by_name.pop(e.consumer, None), e, errors.get(e.consumer)) for e in endpoints.listing(conn)]
-        own = [Line(one, error=errors.get(name)) for name, one in by_name.items()]
+        states = consumer_states(site(), conn)
         return render_template(
             "deliveries/_consumers.html" if is_htmx() else "deliveries/index.html",
-            own=own,
-            hooks=hooks,
+            own=[one for one in states if not one.endpoint],
+            hooks=[one for one in states if one.endpoint],
             head=outbox.head(conn),
             soon=clock.now() + timedelta(seconds=2),
-            is_moving=any(line.state in ("delivering", "failing") for line in own + hooks),
+            is_moving=any(one.is_moving for one in states),
             is_unattended=not heard_from(conn),
         )
 

@@ -9,7 +9,7 @@ from shelfgate.db import Record
 from shelfgate.i18n import _
 from shelfgate.outbox import consumers
 from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
-from shelfgate.web.deliveries.words import state_of
+from shelfgate.web.deliveries.states import state_of
 from shelfgate.webhooks import endpoints, history, messages, resending, signing, trouble
 from shelfgate.webhooks.messages import Status
 

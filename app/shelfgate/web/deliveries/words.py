@@ -1,8 +1,6 @@
 """The states and event types of these pages, in the user's words."""
 
-from shelfgate.db import Record
 from shelfgate.i18n import N_
-from shelfgate.outbox import Standing
 
 STATUSES = {
     "consumer": {
@@ -10,6 +8,8 @@ STATUSES = {
         "delivering": (N_("Delivering"), "blue"),
         "failing": (N_("Failing"), "red"),
         "paused": (N_("Paused"), "yellow"),
+        "held": (N_("Held"), "yellow"),
+        "rolled_back": (N_("Rolled back"), "yellow"),
         "disabled": (N_("Disabled"), "secondary"),
     },
     "message": {
@@ -53,13 +53,3 @@ WORDS = {
         "cache": N_("Keeps products in Redis current"),
     },
 }
-
-
-def state_of(standing: Standing | None, endpoint: Record | None = None, error: str | None = None) -> str:
-    if standing is None:
-        return "disabled"
-    if standing.paused:
-        return "paused"
-    if error or (endpoint and endpoint.failures):
-        return "failing"
-    return "delivering" if standing.behind else "caught_up"

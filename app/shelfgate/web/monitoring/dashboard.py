@@ -12,13 +12,14 @@ from shelfgate.accounts import Permission
 from shelfgate.categories import current_templates
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
-from shelfgate.outbox import consumers
+from shelfgate.jsonld import rollout
 from shelfgate.reports import alerts, census, daily, days, periods, tally
 from shelfgate.reports.days import Span
 from shelfgate.reports.figures import FIGURES, Unit
 from shelfgate.reports.periods import Period
 from shelfgate.supply import figures as counted
 from shelfgate.web.access import needs, site
+from shelfgate.web.deliveries.states import consumer_states
 from shelfgate.web.monitoring import charts, formats
 from shelfgate.web.monitoring.charts import Chart, Series
 
@@ -62,7 +63,8 @@ def show() -> ResponseReturnValue:
             charts=_charts(spans),
             census=now,
             quality=inspections.summary(conn),
-            standings=consumers.standings(conn),
+            consumers=[one for one in consumer_states(site(), conn) if one.standing],
+            modes=rollout.modes(conn),
             categories=current_templates(conn),
             alerts=alerts.still_open(conn),
             is_behind=is_behind,

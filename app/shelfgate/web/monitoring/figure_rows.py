@@ -11,6 +11,7 @@ from shelfgate.categories import current_templates
 from shelfgate.db import page_of
 from shelfgate.db.tables import change_request as change
 from shelfgate.errors import all_codes
+from shelfgate.jsonld import rollout
 from shelfgate.reports import census, coverage, days, figures, measures, tally
 from shelfgate.supply import figures as counted
 from shelfgate.supply import items
@@ -70,6 +71,7 @@ def without_jsonld() -> str:
             census=now,
             count=sum(one.lacking for one in chosen),
             page=coverage.lacking(conn, category, [gap for one in chosen for gap in one.gaps], number("after")),
+            modes=rollout.modes(conn),
             categories=current_templates(conn),
         )
 
