@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from shelfgate.supply import tasks
 from shelfgate.supply.undo import starting
-from tests.support.console import PASSWORD
+from tests.support.console import PASSWORD, form_values
 from tests.support.servers import wait_until
 from tests.support.shop import COLLEAGUE
 
@@ -47,6 +47,14 @@ def test_a_user_sees_what_happened_to_their_uploads_since_they_last_looked(conso
 
 
 @pytest.mark.only("sqlite")
+def test_only_the_first_merchant_starts_trusted(console):
+    admin = console.sign_in("admin")
+    assert "trusted" in form_values(admin.get("/admin/merchants/new"))
+    admin.post("/admin/merchants/new", name="Corner Shop", code="corner", trusted="on")
+    assert "trusted" not in form_values(admin.get("/admin/merchants/new"))
+
+
+@pytest.mark.only("sqlite")
 def test_the_guide_leads_from_an_empty_site_to_a_published_product(site, commands, browser):
     server = commands.serve()
     page = browser.page(server.url)
@@ -78,12 +86,7 @@ def test_the_guide_leads_from_an_empty_site_to_a_published_product(site, command
     page.get_by_label("File", exact=True).set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
     for name in ("Upload and continue", "Check all rows", "Confirm"):
         press(name, "button")
-    expect(page.get_by_role("link", name="1 In review")).to_be_visible()
-
-    page.goto("/")
-    press("Review them")
-    press("Blue mug")
-    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_role("link", name="1 Published")).to_be_visible()
     wait_until(lambda: page.request.get("/jsonld/by-code/corner/MUG.json").ok, "the JSON-LD")
     offer = page.request.get("/jsonld/by-code/corner/MUG.json").json()["offers"]
     assert (offer["priceCurrency"], offer["url"].startswith("https://shop.example.com/p/")) == ("EUR", True)
