@@ -127,6 +127,19 @@ def test_the_list_follows_rollbacks(mug, shop):
 
 
 @sqlite
+def test_the_list_tells_a_sale_that_never_ran_from_one_that_ran_to_its_end(mug, shop, travel):
+    restored = mug.sale(10, 0, 2)
+    mug.end(restored)
+    roll_back(shop, "A", 2)
+    undecided, withdrawn = mug.sale(40, 3, 4), mug.sale(40, 10, 12)
+    mug.visitor.post(f"/sales/{withdrawn.public_id}/end")
+    shop.work()
+    travel(days=5)
+    assert "Over" in mug.listed(restored)
+    assert ("Never ran" in mug.listed(undecided), "Never ran" in mug.listed(withdrawn)) == (True, True)
+
+
+@sqlite
 def test_the_same_sale_run_again_is_the_one_that_is_listed_and_ended(mug):
     first, again = mug.sale(10, 0, 2), mug.sale(10, 0, 2, replace="on")
     assert ("Replaced" in mug.listed(first), "Running" in mug.listed(again)) == (True, True)

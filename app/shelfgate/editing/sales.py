@@ -48,11 +48,13 @@ def state(row: Record, products: int, now: datetime) -> State:
         if row.ending_failed:
             return State.PARTLY_ENDED
         return State.RUNNING if now >= row.starts_at else State.UPCOMING
+    if products:
+        return State.OVER
+    is_done = row.current_stage == Stage.DONE
+    if not (row.success_count or row.ending_id) and (is_done or row.ended_at or now >= row.ends_at):
+        return State.NEVER
     if row.ended_at:
         return State.ENDED
-    is_done = row.current_stage == Stage.DONE
-    if is_done and not (row.success_count or products):
-        return State.NEVER
     if row.is_undone:
         return State.UNDONE
     if now >= row.ends_at:
