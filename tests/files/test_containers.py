@@ -39,6 +39,30 @@ def test_the_encoding_is_told_even_from_one_cell(encoding, title):
     assert read(f"sku,title\nA,{title}\n".encode(encoding)).product("title") == [title]
 
 
+@pytest.mark.parametrize("title", ["Città", "Pièce", "Noël", "½ inch", "Thé à la menthe"])
+def test_an_encoding_that_one_or_two_letters_suggest_is_asked_about(title):
+    data = f"sku,title\nA,{title}\n".encode("cp1252")
+    assert refusal(data).code.name == "ENCODING_NEEDED"
+    (question,) = look(data).questions
+    assert read(data, **{question.choice: question.answers[0][0]}).product("title") == [title]
+
+
+@pytest.mark.parametrize(
+    ("title", "rest"),
+    [("Café", b"Men\x92s"), ("保温杯 Größe", b"\xe9"), ("Café", "Théière émaillée à thé".encode("cp1252"))],
+)
+def test_utf8_with_bytes_of_another_encoding_is_refused_at_their_line(title, rest):
+    problem = refusal(f"sku,title\nA,{title}\nB,".encode() + rest + b"\n")
+    assert (problem.code.name, problem.params) == ("ENCODING_WRONG", {"line": 3, "encoding": "utf-8"})
+
+
+@pytest.mark.parametrize("other", ["Mug", "Théière"])
+def test_stray_control_characters_are_left_out(other):
+    result = read(f"sku,title,description\nA\0,La\0mp,Soft\vWarm\nB,{other}\x07,{'Plain text. ' * 5}\n")
+    assert (result.codes, result.product("title")) == (["A", "B"], ["Lamp", other])
+    assert result.product("description")[0] == "Soft\nWarm"
+
+
 def test_an_encoding_shows_only_late_in_the_file_or_is_chosen():
     data = ("sku,title\n" + f"A,{'Mug ' * 100}\n" * 8000 + "B,Кружка\n").encode("cp1251")
     assert look(data).detected.encoding == "cp1251"

@@ -61,6 +61,12 @@ class QuestionCode(Code):
         N_("The column “%(column)s”, with values such as “%(value)s”, could say whether buyers see or can buy a SKU."),
         _READ_OR_LEAVE,
     )
+    CURRENCY_COLUMN = (
+        Layer.FILE,
+        N_("Is this the currency of the prices?"),
+        N_("The column “%(column)s” holds currency codes, such as “%(value)s”."),
+        _READ_OR_LEAVE,
+    )
     HEADER_RESEMBLES_FIELD = (
         Layer.FILE,
         N_("Is this header a field's name?"),
@@ -121,6 +127,12 @@ class QuestionCode(Code):
         N_("New SKUs need a price, and no column was recognised as one. The columns are: %(columns)s."),
         N_("Choose the column that holds what buyers pay (--map 'COLUMN=price'), or add one to the sheet."),
     )
+    ENCODING_NEEDED = (
+        Layer.FILE,
+        N_("Which spelling is right?"),
+        N_("Too few letters tell the encoding: “%(word)s” in %(encoding)s is “%(other_word)s” in %(other)s."),
+        N_("Save the file as CSV UTF-8, or choose its encoding (--encoding E)."),
+    )
     HIDDEN_ROWS_FOUND = (
         Layer.FILE,
         N_("Do hidden rows count?"),
@@ -132,6 +144,12 @@ class QuestionCode(Code):
         N_("A hidden row was skipped"),
         N_("The row is hidden in the sheet, and hidden rows are skipped."),
         N_("To import it, show the row, or have hidden rows read (--hidden-rows read)."),
+    )
+    HIDDEN_ROW_NOT_APPLIED = (
+        Layer.SCHEMA,
+        N_("The row is hidden"),
+        N_("The row is hidden or filtered out, so it was not applied."),
+        N_("If the row is meant, show it and send it again. Otherwise delete it."),
     )
     ADJUSTMENT_INVALID = (
         Layer.SCHEMA,

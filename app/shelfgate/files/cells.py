@@ -38,7 +38,8 @@ _GUARDED_FORMULA = re.compile(r"'+(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 # A spreadsheet program that opens a CSV file drops leading zeros, and shortens long numbers.
 _FRAGILE = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9.,]+[eE]\+?[0-9]+")
 _SHORTENED = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+|[0-9][.,][0-9]+[eE][0-9]{2}")
-_LINE_END = re.compile(r"(?:_x000[dD]_|\r)+\n|_x000[dD]_|\r")
+_LINE_END = re.compile(r"(?:_x000[dD]_|\r)+\n|_x000[dD]_|[\r\v\f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 def number_of(cell: Cell) -> Decimal | None:
@@ -89,9 +90,9 @@ def is_fragile(text: str) -> bool:
 
 
 def clean(text: str) -> str:
-    """Text as it is meant: trimmed, with plain line ends, and without the apostrophe that guards it."""
-    if "\r" in text or "_x000" in text:
-        text = _LINE_END.sub("\n", text)
+    """Text as it is meant: trimmed, with plain line ends, and without control characters or a guarding apostrophe."""
+    if not text.isprintable() or "_x000" in text:
+        text = _LINE_END.sub("\n", _CONTROL.sub("", text))
     text = text.strip()
     return text[1:].strip() if text[:1] == "'" and _GUARDED_FORMULA.match(text) else text
 

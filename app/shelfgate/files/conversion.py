@@ -9,11 +9,12 @@ from tempfile import TemporaryDirectory
 
 import orjson
 
-from shelfgate.errors import FileCode, Problem
+from shelfgate.errors import FileCode, Problem, QuestionCode
 from shelfgate.files import limits
 from shelfgate.files.cells import CLEAR, cell_text, excerpt, is_blank
 from shelfgate.files.containers import open_book
 from shelfgate.files.containers.book import Book
+from shelfgate.files.containers.encoding import ENCODINGS, is_legacy, rival_readings
 from shelfgate.files.dialects import header_score
 from shelfgate.files.displayed import resolve_cells
 from shelfgate.files.fields import Field, field_named, known_fields
@@ -24,12 +25,14 @@ from shelfgate.files.survey import Survey
 from shelfgate.files.table import Table
 from shelfgate.files.types import Choices, Column, Context, Conversion, NeedsAnswer, Preview, Question, RawRow, Reading
 from shelfgate.files.values import lists
+from shelfgate.i18n import _
 from shelfgate.model.keys import fold
 from shelfgate.model.source import SourceRow
 
 _SURVEYED_ROWS = 2000
 _SHOWN_ROWS = 20
 _SAMPLES = 3
+_NOTATIONS = ("encoding", "decimal", "date_order")
 
 
 @contextmanager
@@ -38,7 +41,7 @@ def convert(path: Path, choices: Choices, context: Context, scratch: Path) -> It
     with TemporaryDirectory(dir=scratch) as name, closing(Links(Path(name))) as links:
         spool_path = Path(name) / "rows"
         with open_book(path, choices, header_score, Path(name)) as book, spool_path.open("wb") as spool:
-            layout = _lay_out(book, choices, context)
+            layout = _lay_out(path, book, choices, context)
             if book.rows_at_least(layout.table.sheet) > limits.MAX_ROWS + layout.table.header_row:
                 raise limits.too_many_rows()
             if layout.questions:
@@ -69,12 +72,23 @@ def _resolved(rows: Iterator[RawRow], layout: Layout, context: Context) -> Itera
     return resolve_cells(rows, layout.reading, context) if is_workbook else rows
 
 
-def _lay_out(book: Book, choices: Choices, context: Context) -> Layout:
-    """The file's layout, with a notice that names a detected encoding other than Unicode."""
+def _lay_out(path: Path, book: Book, choices: Choices, context: Context) -> Layout:
+    """The file's layout, with a notice or a question about a detected encoding other than Unicode."""
     layout = lay_out(book, choices, context)
-    if book.encoding and not choices.encoding and not book.encoding.startswith(("utf", "ascii")):
-        layout.reading.notices.append(FileCode.ENCODING_DETECTED.warning(encoding=book.encoding).to_json())
+    if book.encoding and not choices.encoding and is_legacy(book.encoding):
+        if readings := rival_readings(path, book.encoding):
+            layout.questions.insert(0, _encoding_question(readings))
+        else:
+            layout.reading.notices.append(FileCode.ENCODING_DETECTED.warning(encoding=book.encoding).to_json())
     return layout
+
+
+def _encoding_question(readings: dict[str, str]) -> Question:
+    shown = {codec: excerpt(word, 40) for codec, word in readings.items()}
+    (one, word), (other, other_word) = shown.items()
+    problem = QuestionCode.ENCODING_NEEDED.error(encoding=one, word=word, other=other, other_word=other_word)
+    answers = tuple((codec, f"{_(ENCODINGS.get(codec, codec))}: {text}") for codec, text in shown.items())
+    return Question(problem, "encoding", answers)
 
 
 def _count(table: Table) -> None:
@@ -88,7 +102,7 @@ def _count(table: Table) -> None:
 
 def preview(path: Path, choices: Choices, context: Context) -> Preview:
     with open_book(path, choices, header_score) as book, closing(Links(None)) as links:
-        layout = _lay_out(book, choices, context)
+        layout = _lay_out(path, book, choices, context)
         survey, first, seen = Survey(layout, context, links), list[RawRow](), 0
         with closing(layout.table.rows(survey.amounts)) as rows:
             for row in islice(_resolved(rows, layout, context), _SURVEYED_ROWS):
@@ -110,7 +124,7 @@ def preview(path: Path, choices: Choices, context: Context) -> Preview:
         "mapping": reading.mapping,
     }
     # What is still asked about is not in force, even if some other column has a notation.
-    detected |= {question.choice: None for question in questions if question.choice in ("decimal", "date_order")}
+    detected |= {question.choice: None for question in questions if question.choice in _NOTATIONS}
     fields = known_fields(context)
     return Preview(
         container=book.kind,

@@ -191,7 +191,7 @@ class RowReader:
                 empty.append(source.field)
                 continue
             try:
-                if text[0] in _MARKER_STARTS or "\r" in text or "_x000" in text:
+                if text[0] in _MARKER_STARTS or not text.isprintable() or "_x000" in text:
                     value = self._read_marked(text, cell, source, draft)
                 elif reader is None:
                     value = text
@@ -221,7 +221,7 @@ class RowReader:
             row.options = tuple(pair for pair in found["option"].items() if pair[1] is not None)
 
     def _read_marked(self, text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-        """The slow way, for a cell that may hold a marker, an error, a guard or a foreign line end."""
+        """The slow way, for a cell that may hold a marker, an error, a guard, a line end or a control character."""
         if draft.exact and type(cell) is str and protected(cell):
             text = cell[1:]
         else:

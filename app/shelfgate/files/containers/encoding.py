@@ -54,6 +54,12 @@ _LEFT_OUT_OF_SAMPLE = re.compile(
 )
 _SEPARATORS_AS_SPACES = bytes.maketrans(b"\t\v\r\n,;", b" " * 6)
 _SAMPLE_BYTES = 200_000
+_CONTROLS = bytes([*range(9), *range(14, 32)])
+_STRAY_CONTROLS = 0.05  # of all bytes; random data has twice as many, and UTF-16 far more
+_WESTERN = "cp1252"
+_FEWEST_TELLING_BYTES = 3  # distinct ones outside ASCII
+# UTF-8 for an accented Latin letter, a dash, a curly quote or a euro sign, which Windows-1252 shows as `Ã©` or `â€™`.
+_COMMON_UTF8 = re.compile(rb"\xc3[\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")
 
 
 def listed_name(codec: str) -> str:
@@ -75,7 +81,10 @@ def _sample(file: IO[bytes]) -> bytes:
     """The cells that are not ASCII, wherever they stand, since chardet reads only the start of what it is given."""
     sample = b""
     while len(sample) < _SAMPLE_BYTES and (chunk := file.read(MB)):
-        sample = _LEFT_OUT_OF_SAMPLE.sub(b"", sample + chunk)
+        text = chunk.translate(None, _CONTROLS)
+        # Among so few cells, one stray control character would make the sample look like binary data.
+        is_text = len(chunk) - len(text) < len(chunk) * _STRAY_CONTROLS
+        sample = _LEFT_OUT_OF_SAMPLE.sub(b"", sample + (text if is_text else chunk))
     return sample.translate(_SEPARATORS_AS_SPACES)
 
 
@@ -88,12 +97,42 @@ def decode(data: bytes, charset: str | None = None) -> str:
 
 
 def choose_encoding(path: Path, chosen: str | None) -> str:
-    """The codec to read a file with. Binary data and an unknown name are refused."""
+    """The codec to read a file with. Binary data, damaged UTF-8 and an unknown name are refused."""
     with path.open("rb") as file:
         codec = _codec(chosen, file.read(2)) if chosen else detect_encoding(file)
     if codec is None:
         raise FileCode.FILE_NOT_TEXT.refusal()
+    if not chosen and is_legacy(codec) and _is_partly_utf8(_sample_of(path), codec):
+        raise wrong_encoding(path, "utf-8")
     return codec
+
+
+def is_legacy(codec: str) -> bool:
+    return not codec.startswith(("utf", "ascii"))
+
+
+def _sample_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return _sample(file)
+
+
+def _is_partly_utf8(sample: bytes, codec: str) -> bool:
+    """Whether the codec would garble text that is UTF-8. One bad byte makes chardet rule UTF-8 out."""
+    valid = sample.decode("utf-8", "ignore")
+    letters, bad_bytes = sum(not char.isascii() for char in valid), len(sample) - len(valid.encode())
+    return 0 < bad_bytes <= letters or (codec == _WESTERN and _COMMON_UTF8.search(sample) is not None)
+
+
+def rival_readings(path: Path, codec: str) -> dict[str, str]:
+    """By codec, a word as Windows-1252 and as the detected code page read it, if too few letters tell them apart."""
+    sample = _sample_of(path)
+    if len({byte for byte in sample if byte > 127}) >= _FEWEST_TELLING_BYTES or sample.startswith(b"<?xml"):
+        return {}
+    for word in sample.split():
+        readings = {name: word.decode(name, "replace") for name in (_WESTERN, codec)}
+        if len(set(readings.values())) > 1:
+            return readings
+    return {}
 
 
 def _codec(name: str, start: bytes) -> str:
