@@ -38,7 +38,10 @@ RISKY = {
     "VISIBILITY_COLUMN": [
         "Show in shop: yes no", "Sichtbar: ja nein", "En ligne: oui non", "Mostrar: sí no", "Показывать: да нет",
         "是否显示: 是 否", "Hidden: x x", "sale_ok: True True", "Lifecycle: active draft", "Sold out?: no yes",
+        "Julkaistu: yes no", "Retired: yes yes", "Ready: 1 0",
+        "Available from: 2031-05-01 2031-06-01",
     ],
+    "CURRENCY_COLUMN": ["Ccy: EUR PLN"],
     "PRICE_DATE_COLUMN": ["Valid from: 2031-01-01 2031-02-01"],
     "HEADER_RESEMBLES_FIELD": ["stok: 1 900", "Discription: Soft Warm", "Current stock: 3 400", "Bestnad: 3 400"],
     "HEADER_NAMES_LANGUAGE": ["title_fr: Un Deux", "Description (German): Eins Zwei", "英文名称: One Two"],
@@ -51,6 +54,7 @@ HARMLESS = [
     "Tax class: standard reduced", "Discount: 0 0", "Pack size: 1 1",
     "Updated: 2026-01-05 2026-02-01", "Categories: Mugs Pans", "Min. stock: 40 50", "Einheit: Stk kg", "Tags: a b",
     "Rating: 4.50 3.75", "Origin: DE FR", "Year: 2024 2025", "Lieferzeit: 2-3 5", "备注: 热卖 新品", "Примечание: а б",
+    "Recyclable: yes no", "Gluten free: yes no", "Seats: 1 1", "Ccy: EUR EUR", "Cost currency: USD CNY",
 ]  # fmt: skip
 
 
@@ -75,6 +79,10 @@ def test_a_column_that_could_change_the_offer_is_asked_about(code, case):
 def test_a_harmless_column_asks_nothing(case):
     header, values = parts(case)
     assert asked(sheet(header, *values), currency="EUR") == []
+
+
+def test_unknown_words_about_a_life_cycle_are_asked_about():
+    assert asked(sheet("Life cycle", "current", "retired")) == [("VISIBILITY_COLUMN", "Life cycle")]
 
 
 def test_a_value_far_down_the_file_is_asked_about():

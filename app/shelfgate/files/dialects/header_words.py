@@ -134,6 +134,9 @@ ATTRIBUTE_FLAG = _any_of(
     "<tax|<vat>|<ship|featured|fragile|gift|organic|vegan|<new>|best ?seller|digital|virtual|download|review|track",
     "custom|handmade|waterproof|<safe>|condition|thumbnail|<bio>|<neu>|versand|steuer|nouveau|nuevo|новин|<хит>",
     "包邮|新品|推荐|热销",
+    "proof|resistant|<free>|friendly|recycl|washable|dishwasher|microwave|foldable|adjustable|stackable|reversible",
+    "wireless|rechargeable|batter|assembl|includ|required|returnable|hazard|perishable|frozen|vegetarian|halal|kosher",
+    "certified|outdoor|indoor|<has>|<contains>|zerbrechlich|spulmaschine|wasserdicht|lavable|<fragil|хрупк|易碎|防水",
 )
 STOCK = _any_of("stock|inventor|on hand|bestand|existencia|voorraad|остат|库存|庫存|在庫")
 NOT_THE_STOCK = _any_of("<low>|<min|<max|safety|reorder|alert|threshold|value|mindest|melde|<мин|预警|安全")

@@ -16,6 +16,7 @@ from shelfgate.files.fields import AMOUNTS, CORE, DISCOUNTS, Adjustment
 from shelfgate.files.questions.columns import ColumnValues, is_amount, is_marked_amount, number_in
 from shelfgate.files.types import Question
 from shelfgate.files.values import words
+from shelfgate.files.values.currency import currencies_of
 from shelfgate.files.values.dates import parse_date
 
 _DATE_INSIDE = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|^\d\d?\.\d\d?\. ?[-–]")
@@ -24,7 +25,11 @@ _PERCENTAGE = re.compile(r"[-+]?[\d.,]+ ?[%％](?: off)?", re.IGNORECASE)
 _PER_SEVERAL = re.compile(r"(?:per|pro|je|par|por|за|/|每) ?\d", re.IGNORECASE)
 _UNIT_HEADER = re.compile(r"\bunit|uom|einheit|unidad|\bед|单位|單位|^me$")
 _VISIBILITY = re.compile(
-    "visib|sichtbar|zichtbaar|published|publication stat|(?:sale|listing|web|shop) ?status|видимость|可见"
+    "visib|sichtbar|zichtbaar|published|publication stat|life ?cycle|(?:sale|listing|web|shop) ?status|видимость|可见"
+)
+_LAUNCH = re.compile(
+    "launch|embargo|go live|(?:available|online|visible|publish|sell) (?:from|until)|(?:verfugbar|lieferbar) ab"
+    "|disponible (?:a partir|desde)|上架(?:时间|日期)|开售"
 )
 _INCLUDED = re.compile("in[ck]l|enthalten|compris|включ|含")
 _STATUS = re.compile("status|visib")
@@ -53,7 +58,7 @@ def question_about(column: ColumnValues, sheet: SheetFacts) -> Question | None:
     if not column.prices:
         return None
     rules = (_qualified_header, _dates, _price_adjustment, _flag, _status_words, _amount, _resembling_header)
-    return next(filter(None, (rule(column, sheet) for rule in rules)), None)
+    return next(filter(None, (rule(column, sheet) for rule in (*rules, _currency_codes))), None)
 
 
 def _qualified_header(column: ColumnValues, sheet: SheetFacts) -> Question | None:
@@ -78,6 +83,8 @@ def _dates(column: ColumnValues, sheet: SheetFacts) -> Question | None:
         return column.ask(QuestionCode.PRICE_DATE_COLUMN, ends)
     if sheet.price_header and (column.says(says.EFFECTIVE) or (column.says(says.PRICE) and has_end_word)):
         return column.ask(QuestionCode.PRICE_DATE_COLUMN, [] if column.says(says.START) else ["price_valid_until"])
+    if column.says(_LAUNCH):
+        return column.ask(QuestionCode.VISIBILITY_COLUMN, [])
     return None
 
 
@@ -177,6 +184,20 @@ def _flag(column: ColumnValues, sheet: SheetFacts) -> Question | None:
     is_flag = all(flag_of(text) is not None for text in column.prices) and not is_number
     if sheet.has_sale and Adjustment.ON_SALE not in sheet.fed and is_flag:
         return column.ask(QuestionCode.SALE_SWITCH_COLUMN, [Adjustment.ON_SALE, "status"])
+    # No list has every word for “published” or “withdrawn”. A lone 0 or 1 is more likely a number.
+    is_switch = is_flag and not (column.mostly(str.isdigit) and len(column.prices) == 1)
+    if is_switch and sheet.fed.isdisjoint(("status", Adjustment.HIDDEN)) and not _is_not_for_buyers(column):
+        return column.ask(QuestionCode.VISIBILITY_COLUMN, ["status", Adjustment.HIDDEN, "availability"])
+    return None
+
+
+def _currency_codes(column: ColumnValues, sheet: SheetFacts) -> Question | None:
+    """Codes of another currency than the one that the prices would get."""
+    if not sheet.price_header or "currency" in sheet.fed or _is_not_for_buyers(column):
+        return None
+    others = {text: price for text, price in column.prices.items() if text != sheet.currency}
+    if others and all(currencies_of(text) == (text,) for text in column.prices):
+        return replace(column, prices=others).ask(QuestionCode.CURRENCY_COLUMN, ["currency"])
     return None
 
 
