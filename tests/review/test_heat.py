@@ -37,9 +37,10 @@ def test_a_file_that_is_no_heat_sheet_is_refused(shop, console, content, cause):
 def test_the_command_reads_a_workbook(shop, commands, tmp_path):
     shop.upload(CATALOG)
     book = openpyxl.Workbook()
-    for row in (["product", "heat"], ["pot", 70], ["gone", 1]):
+    for row in (["product", "heat"], ["pot", 70], ["gone", 1], ["mug", 5]):
         book.active.append(row)
+    book.active.row_dimensions[4].hidden = True
     book.save(tmp_path / "heat.xlsx")
     result = commands.run("heat", "import", tmp_path / "heat.xlsx", "--merchant", "acme", "--json")
-    assert (result.returncode, json.loads(result.stdout), heat(shop)) == (3, {"updated": 1, "failed": 1}, [70])
-    assert "Row 3: HEAT_PRODUCT_UNKNOWN" in result.stderr
+    assert (result.returncode, json.loads(result.stdout), heat(shop)) == (3, {"updated": 1, "failed": 2}, [70])
+    assert "Row 3: HEAT_PRODUCT_UNKNOWN" in result.stderr and "Row 4: HIDDEN_ROW_NOT_APPLIED" in result.stderr

@@ -9,6 +9,7 @@ from shelfgate.sheets import error_files, stock_files
 from shelfgate.sheets.stock_repeats import Repeats
 from shelfgate.supply import tasks
 from shelfgate.supply.stock import batches
+from tests.files.support import saved, workbook_of
 from tests.support.console import add_user
 from tests.support.servers import wait_until
 from tests.support.shop import OPERATOR, Task
@@ -151,3 +152,12 @@ def test_a_merchant_says_that_a_repeated_file_is_another_delivery(browser, serve
     expect(page.get_by_text("has already sent 3 of these rows")).to_be_visible()
     page.get_by_role("button", name="It is another delivery").click()
     wait_until(lambda: stock.of("MUG") == (58, 0))
+
+
+@pytest.mark.only("sqlite")
+def test_a_hidden_row_is_not_applied(shop, stock):
+    shop.upload(MUG)
+    book = workbook_of(["sku", "operation", "quantity"], ["MUG", "restock", 1], ["MUG", "restock", 5])
+    book.active.row_dimensions[3].hidden = True
+    task = stock.start_file(saved(book)).finish()
+    assert (task.errors, stock.of("MUG")) == ([(3, "HIDDEN_ROW_NOT_APPLIED")], (11, 0))

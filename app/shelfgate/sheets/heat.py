@@ -42,4 +42,5 @@ def _entries(lines: Lines) -> Iterator[Entry]:
         if line.fault:
             raise Refusal(line.fault)
         cells = dict(zip(names, line.cells, strict=False))
-        yield Entry(line.row_no, *(files.cell_text(cells.get(name, "")).strip() for name in _COLUMNS))
+        product, sku, heat = (files.cell_text(cells.get(name, "")).strip() for name in _COLUMNS)
+        yield Entry(line.row_no, product, sku, heat, line.hidden)

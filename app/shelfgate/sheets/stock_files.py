@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from shelfgate import clock, files
 from shelfgate.accounts import Actor
 from shelfgate.db import Record, chunks
-from shelfgate.errors import ActionCode, CellCode, FileCode, Problem, Refusal, StockCode
+from shelfgate.errors import ActionCode, CellCode, FileCode, Problem, QuestionCode, Refusal, StockCode
 from shelfgate.files import limits
 from shelfgate.files.cells import Cell, excerpt, plain
 from shelfgate.files.containers import open_book
@@ -203,7 +203,10 @@ def _rows(lines: Lines) -> Iterator[Row]:
     names = _names(header.cells) if header else []
     if not set(_NEEDED) <= set(names) or any(names.count(name) > 1 for name in COLUMNS):
         raise StockCode.STOCK_COLUMNS_MISSING.refusal("file")
-    for number, (row_no, cells, fault) in enumerate(lines, 1):
+    for number, line in enumerate(lines, 1):
+        row_no, cells, fault = line
+        if line.hidden:
+            fault = QuestionCode.HIDDEN_ROW_NOT_APPLIED.error()
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()
         if extra := " ".join(map(plain, cells[len(names) :])).strip():  # as when a comma has split 1,000 in two

@@ -11,7 +11,7 @@ from shelfgate import catalog, clock
 from shelfgate.accounts import Actor, audit
 from shelfgate.db import Record, as_written, chunks, fetch_in, tables, upsert_many
 from shelfgate.db.tables import product_heat, spu
-from shelfgate.errors import CellCode, Problem, ReviewCode
+from shelfgate.errors import CellCode, Problem, QuestionCode, ReviewCode
 from shelfgate.model.keys import fold
 from shelfgate.site import Site
 
@@ -27,6 +27,7 @@ class Entry(NamedTuple):
     product: str
     sku: str
     heat: str
+    hidden: bool = False  # in its sheet
 
 
 @dataclass
@@ -44,7 +45,7 @@ def set_heat(site: Site, actor: Actor, merchant: Record, entries: Iterable[Entry
             products = _products(conn, merchant.id, batch)
         for entry, spu_ids in zip(batch, products, strict=True):
             value = _value(entry.heat)
-            if value is not None and spu_ids:
+            if value is not None and spu_ids and not entry.hidden:
                 heat |= {spu_id: max(value, heat.get(spu_id, 0)) for spu_id in spu_ids}
                 continue
             report.failed += 1
@@ -90,6 +91,8 @@ def _value(text: str) -> int | None:
 
 
 def _problem(entry: Entry, *, is_known: bool) -> Problem:
+    if entry.hidden:
+        return QuestionCode.HIDDEN_ROW_NOT_APPLIED.error()
     if is_known:
         return ReviewCode.HEAT_INVALID.error("heat", value=entry.heat[:40])
     if not (entry.product or entry.sku):
