@@ -92,7 +92,8 @@ def test_any_export_reads_back_equal(format, product, stock):
         assert (row.product_key, row.sku_code, dict(row.options)) == (product.key, sku.code, dict(sku.options))
         assert row.product == flat(product.to_json(), "key", "skus")
         assert row.sku == flat(document, "id", "code", "options") | {"status": product.status_of(sku)}
-        assert (row.stock, row.exported) == (stock, ExportStamp(sku.id, 3, UNCOUNTED if stock is None else stock))
+        stamp = ExportStamp(sku.id, 3, UNCOUNTED if stock is None else stock, row.exported.sheet_id)
+        assert (row.stock, row.exported) == (stock, stamp)
 
 
 def test_an_export_saved_again_with_semicolons_and_decimal_commas():

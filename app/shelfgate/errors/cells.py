@@ -30,7 +30,10 @@ class CellCode(Code):
             "The row has %(cells)s cells for %(columns)s columns, so its values may have shifted. It ends "
             "with “%(value)s”."
         ),
-        N_("Put each value under its header. In a CSV file, quote a value that holds the separator."),
+        N_(
+            "Put each value under its header, so that no extra cell is left. In a CSV file, quote a value that "
+            "holds the separator."
+        ),
     )
     ROW_CUT_SHORT = (
         Layer.SCHEMA,

@@ -1,5 +1,6 @@
 """Turns the files that merchants have into rows, and rows into files. It knows no database."""
 
+from shelfgate.files.added_columns import widened, with_columns
 from shelfgate.files.cells import cell_text
 from shelfgate.files.containers.encoding import ENCODINGS
 from shelfgate.files.conversion import convert, preview
@@ -44,6 +45,8 @@ __all__ = [
     "convert",
     "field_choices",
     "preview",
+    "widened",
+    "with_columns",
     "write_export",
     "write_failed_rows",
     "write_report",

@@ -3,18 +3,19 @@
 import base64
 import hashlib
 import re
+import secrets
 import zlib
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import orjson
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from shelfgate.errors import FileCode, Problem
 from shelfgate.files.cells import Cell, plain
 from shelfgate.files.limits import MB
-from shelfgate.files.types import Choices, Context
-from shelfgate.model.source import UNCOUNTED, ExportStamp
+from shelfgate.files.types import Choices, Context, RawRow
+from shelfgate.model.source import UNCOUNTED, Count, ExportStamp
 
 # A template's and an export's last column: its header names the template, and its cells stamp the rows.
 STAMP_HEADER = "shelfgate:"
@@ -22,20 +23,30 @@ STAMP_HEADER = "shelfgate:"
 # hold what other rows said about each row.
 REASON_HEADER = "shelfgate_error"
 ORIGIN_HEADER = "shelfgate_origin:"
+# Before those two, and numbered: the columns for cells that did not fit under the headers.
+EXTRA_HEADER = "shelfgate_extra_"
+CORRECTS = "corrects"  # in the context of a row of that sheet, its `Correction`
 
 # Letters between the numbers, so that no spreadsheet program sees a date in them.
-_STAMP = re.compile(r"s(-?[0-9]{1,18})v([0-9]{1,18})(?:q(-?[0-9]{1,18})|u)", re.IGNORECASE)
+_STAMP = re.compile(r"s(-?[0-9]{1,18})v([0-9]{1,18})(?:q(-?[0-9]{1,18})|u)(?:x([0-9a-f]{12}))?", re.IGNORECASE)
 
 
 def stamp_text(stamp: ExportStamp) -> str:
-    return f"s{stamp.sku_id}v{stamp.version}" + ("u" if stamp.stock == UNCOUNTED else f"q{stamp.stock}")
+    stock = "u" if stamp.stock == UNCOUNTED else f"q{stamp.stock}"
+    return f"s{stamp.sku_id}v{stamp.version}{stock}" + (f"x{stamp.sheet_id}" if stamp.sheet_id else "")
 
 
 def parse_stamp(text: str) -> ExportStamp | None:
     match = _STAMP.fullmatch(text)
     if not match:
         return None
-    return ExportStamp(int(match[1]), int(match[2]), int(match[3]) if match[3] else UNCOUNTED)
+    stock: Count = int(match[3]) if match[3] else UNCOUNTED
+    return ExportStamp(int(match[1]), int(match[2]), stock, match[4].lower() if match[4] else None)
+
+
+def new_sheet_id() -> str:
+    """Return the name of one download, by which its rows are known each time that they are uploaded."""
+    return secrets.token_hex(6)
 
 
 def template_named(headers: Sequence[str]) -> str | None:
@@ -79,6 +90,22 @@ class Origin(BaseModel):
             raise FileCode.CORRECTIONS_DAMAGED.refusal() from None
 
 
+_Name = Annotated[str, Field(pattern="^[0-9a-z]{1,32}$")]
+
+
+class Correction(NamedTuple):
+    """The failed row that a row corrects. Tasks are named by their public ids."""
+
+    task: _Name
+    item_no: Annotated[int, Field(ge=0, lt=2**31)]
+    first_task: _Name  # the one that had the row before any correction
+    sheet_id: _Name
+
+    @classmethod
+    def of(cls, row: RawRow) -> "Correction | None":
+        return cls(*row.context[CORRECTS]) if row.context and CORRECTS in row.context else None
+
+
 class _Carried(BaseModel):
     """A row's context as a sheet of failed rows holds it. The user may have typed over it."""
 
@@ -90,6 +117,8 @@ class _Carried(BaseModel):
     is_parent: bool | None = None
     fault: tuple[Literal["QUOTE_STRAY", "TOO_MANY_CELLS", "ROW_CUT_SHORT"], dict[str, int | str]] | None = None
     digest: str | None = None
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    corrects: Correction | None = None
 
 
 def context_text(context: dict[str, Any] | None) -> str:

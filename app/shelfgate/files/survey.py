@@ -13,6 +13,7 @@ from shelfgate.files.links import Links
 from shelfgate.files.mapping import Layout
 from shelfgate.files.questions.audit import ColumnAudit
 from shelfgate.files.questions.required import columns_question, questions_for_new_rows
+from shelfgate.files.stamps import parse_stamp
 from shelfgate.files.table import HIDDEN
 from shelfgate.files.types import Context, Question, RawRow, Reading
 from shelfgate.files.values.currency import currencies_of, mark_in_header
@@ -187,6 +188,7 @@ class Survey:
             "orders": [orders.get(index) for index in columns],
             "names_currency": bool(choices.currency or self._marks or any(self._header_marks.values())),
             "notices": notices,
+            "sheet_id": self._sheet_id(),
         }
         if self._layout.is_made_by_hand:
             missing = questions_for_new_rows(reading, self._layout.table.sample())
@@ -227,6 +229,11 @@ class Survey:
     def _is_export(self) -> bool:
         stamp = self._reading.roles.get("stamp")
         return stamp is not None and any(row[stamp] for row in self._layout.table.sample())
+
+    def _sheet_id(self) -> str | None:
+        column = self._reading.roles.get("stamp")
+        stamps = (parse_stamp(plain(row[column])) for row in self._layout.table.sample()) if column is not None else ()
+        return next((stamp.sheet_id for stamp in stamps if stamp), None)
 
     def _doubts(
         self,

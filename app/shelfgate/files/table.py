@@ -1,18 +1,19 @@
 """Where the products are in a file: the sheet, the header row and the rows below it."""
 
-import re
 from collections import Counter
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
-from shelfgate.errors import CellCode, FileCode
-from shelfgate.files.cells import Cell, cell_text, excerpt, is_blank, plain
+from shelfgate.errors import CellCode, FileCode, Problem
+from shelfgate.files import shifted
+from shelfgate.files.cells import Cell, cell_text, is_blank, plain
 from shelfgate.files.containers.book import Book, Line
 from shelfgate.files.dialects import header_score
 from shelfgate.files.header_rows import joined, labels_above, labels_below
-from shelfgate.files.stamps import ORIGIN_HEADER, REASON_HEADER, Origin, digest, parse_context
+from shelfgate.files.stamps import EXTRA_HEADER, ORIGIN_HEADER, REASON_HEADER, Origin, digest, parse_context
 from shelfgate.files.types import Choices, RawRow
 from shelfgate.files.values.numbers import parse_number
 from shelfgate.model.keys import fold
@@ -23,7 +24,6 @@ _HEADER_WITHIN = 40  # rows that are not empty
 _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 4_000_000
 _MAX_HEADER = 300
-_DECIMALS = re.compile(r"[0-9]{1,2}|[0-9]{3}(?:\.[0-9]+)?")
 
 
 @dataclass
@@ -38,10 +38,12 @@ class Table:
     def __post_init__(self) -> None:
         names = self.book.headers or [plain(cell) for cell in (self.header.cells if self.header else ())]
         names = joined(names, self.labels)
-        # In a sheet of failed rows, Shelfgate's own two columns are no part of the data.
+        # In a sheet of failed rows, Shelfgate's own columns are no part of the data.
         self._origin_column = next((i for i, name in enumerate(names) if name.startswith(ORIGIN_HEADER)), None)
         self.origin = None if self._origin_column is None else Origin.from_header(names[self._origin_column])
-        self._dropped = [i for i, name in enumerate(names) if name.startswith((ORIGIN_HEADER, REASON_HEADER))]
+        self._extra_columns = [i for i, name in enumerate(names) if self.origin and name.startswith(EXTRA_HEADER)]
+        added = [i for i, name in enumerate(names) if name.startswith((ORIGIN_HEADER, REASON_HEADER))]
+        self._dropped = sorted(added + self._extra_columns)
         widths = Counter(len(line.cells) for line in self.first_lines)
         self._usual_width, usual_rows = widths.most_common(1)[0] if widths else (0, 0)
         if not self.book.separator:
@@ -76,20 +78,47 @@ class Table:
             if (len(named) > 1 and _repeats_header(cells, named)) or cells == second_row:
                 continue
             if separator and not fault and self._has_shifted(cells, amounts):
-                tail = excerpt(separator.join(cells[max(min(width, len(cells) - 1) - 1, 0) :]))
-                columns = len(named) or width
-                fault = CellCode.TOO_MANY_CELLS.error(cells=len(cells), columns=columns, value=tail)
+                fault = shifted.too_many_cells(cells, width, len(named) or width, separator)
+            extra = shifted.overflow(cells, width, separator) if fault and separator else []
             cells = cells[:width] + [""] * (width - len(cells))
-            context = {} if self._origin_column is None else parse_context(plain(cells[self._origin_column]))
+            context, left_over = ({}, []) if self._origin_column is None else self._carried(cells, self._origin_column)
             for index in reversed(self._dropped):
                 del cells[index]
+            if self.origin and not fault:
+                fault, extra = self._still_shifted(cells, left_over, context), left_over
             if all(map(is_blank, cells)) and not fault:
                 continue
             if line.hidden:
                 context[HIDDEN] = True
             if fault:
                 context |= {"fault": [fault.code.name, dict(fault.params)], "digest": digest(cells)}
+                if extra or fault.code is CellCode.TOO_MANY_CELLS:
+                    context[shifted.EXTRA_CELLS] = extra or [shifted.EMPTY]
+                    context.setdefault(shifted.SEPARATOR, separator or ",")
             yield RawRow(row_no, cells, context or None)
+
+    def _carried(self, cells: list[Cell], origin_column: int) -> tuple[dict[str, Any], list[str]]:
+        """The context and the extra cells of a row in a sheet of failed rows.
+
+        Deleting a cell moves the rest of its row to the left, the reason and the context too.
+        """
+        nearest = range(origin_column, max(origin_column - len(self._extra_columns) - 1, -1), -1)
+        column = next((i for i in nearest if plain(cells[i]).startswith('{"')), origin_column)
+        kept = self._extra_columns[: len(self._extra_columns) - (origin_column - column)]
+        return parse_context(plain(cells[column])), shifted.overflow([cell_text(cells[i]) for i in kept], 0, ",")
+
+    def _still_shifted(self, cells: list[Cell], extra: list[str], context: dict[str, Any]) -> Problem | None:
+        """The error of a corrected row whose extra cells are still there. If they are gone, `context` loses it."""
+        if extra:
+            texts = [*map(cell_text, cells), *extra]
+            return shifted.too_many_cells(texts, len(cells), len(cells), context.get(shifted.SEPARATOR, ","))
+        if shifted.is_shifted(context):
+            # Without the columns for extra cells, only the last cell tells whether the row was put right.
+            if not self._extra_columns and shifted.ends_as_before(context, cells):
+                context["digest"] = digest(cells)
+            elif self._extra_columns or context.get("digest") != digest(cells):
+                del context["fault"]
+        return None
 
     def _has_shifted(self, cells: list[str], amounts: list[int]) -> bool:
         if len(cells) > self._width and "".join(cells[self._width :]).strip():
@@ -99,7 +128,7 @@ class Table:
         # An unquoted `14,90` may only have pushed an empty cell over the edge, or filled a nameless one.
         is_long = len(cells) > max(self._width, self._usual_width)
         return any(
-            index + 1 < len(cells) and cells[index][-1:].isdigit() and _DECIMALS.fullmatch(cells[index + 1])
+            index + 1 < len(cells) and shifted.is_split_number(cells[index], cells[index + 1])
             for index in amounts
             if is_long or (index + 2 == self._width and self.headers[index + 1] == f"#{index + 2}")
         )

@@ -70,6 +70,7 @@ class Reading(BaseModel):
     dialect: str
     headers: list[str]
     template_version: str | None = None
+    sheet_id: str | None = None  # that of the export, for the rows that were added to it and have no stamp
     names_currency: bool = False  # a column, a header, a cell or the user names one
     notices: list[dict[str, Any]] = Field(default_factory=list)  # `Problem`s about the whole file
     # By column, from 0: the fields that it feeds, its decimal mark and its date order.

@@ -29,6 +29,7 @@ class ExportStamp:
     sku_id: int
     version: int
     stock: Count
+    sheet_id: str | None = None  # tells the export from others of the same version
 
 
 @dataclass(slots=True)

@@ -1,54 +1,118 @@
-"""Failed rows, corrected in the browser, go in again as a small sheet of their own."""
+"""Failed rows as a sheet to correct: downloaded, or corrected in the browser and sent as a task of their own."""
 
+import hashlib
 import io
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import NamedTuple
+
+from sqlalchemy import Connection, select
 
 from shelfgate import files
 from shelfgate.accounts import Actor
 from shelfgate.db import Record
+from shelfgate.db.tables import validation_result
 from shelfgate.errors import Problem
+from shelfgate.files import shifted
+from shelfgate.files.stamps import CORRECTS, Correction
 from shelfgate.sheets import uploads
 from shelfgate.site import Site
-from shelfgate.supply import rows
+from shelfgate.supply import figures, rows
+
+Typed = Mapping[int, str]  # a row's retyped cells, by column from 0; its extra cells follow the last column
 
 
 class Cell(NamedTuple):
     column: int  # from 0
-    header: str
+    header: str | None  # None for an extra cell
     text: str
     is_read: bool
     is_bad: bool
 
 
+@dataclass(frozen=True)
+class FailedRows:
+    """The columns in which a task's failed rows are corrected: the file's own, and those that the rows lack."""
+
+    task: Record
+    first_reading: files.Reading
+    reading: files.Reading
+
+    @classmethod
+    def of(cls, site: Site, conn: Connection, task: Record) -> "FailedRows":
+        first, result = files.Reading.model_validate(task.reading), validation_result.c
+        lacking = select(result.field).where(
+            result.task_id == task.id, result.code.in_(figures.FAULTS[figures.MISSING])
+        )
+        names = conn.scalars(lacking.distinct()).all()
+        return cls(task, first, files.with_columns(first, names, rows.task_context(site, conn, task)))
+
+    def load(self, site: Site, item_nos: Iterable[int]) -> dict[int, files.RawRow]:
+        """By item number, the rows with a cell in each column."""
+        stored = rows.load_raw(site.blobs, self.task, item_nos)
+        return {item_no: self._widened(row) for item_no, row in stored.items()}
+
+    def marked(self, item_no: int, row: files.RawRow, sheet_id: str) -> files.RawRow:
+        """A row that names the failed row, so that its import knows what its author saw and what it corrects."""
+        earlier = Correction.of(row)
+        first_task = earlier.first_task if earlier else self.task.public_id
+        mark = Correction(self.task.public_id, item_no, first_task, sheet_id)
+        return replace(row, context=(row.context or {}) | {CORRECTS: list(mark)})
+
+    def _widened(self, row: files.RawRow) -> files.RawRow:
+        if extra := shifted.extra_cells(row):
+            row = replace(row, context=(row.context or {}) | {shifted.EXTRA_CELLS: extra})
+        return files.widened(row, self.first_reading, self.reading)
+
+
 def cells(reading: files.Reading, row: files.RawRow, problems: Iterable[Problem]) -> list[Cell]:
-    """A raw row under its headers, with the cells that its errors point at."""
+    """A raw row under its headers and then its extra cells, with the cells that its errors point at."""
     bad = {i for p in problems if p.field and not p.is_warning for i in reading.columns_of(p.field)}
     texts = [*map(files.cell_text, row.cells), *[""] * len(reading.headers)]
-    return [
-        Cell(index, header, texts[index], bool(reading.fields_of(index)), index in bad)
+    found = [
+        Cell(index, header, texts[index], reading.is_read(index), index in bad)
         for index, header in enumerate(reading.headers)
     ]
+    extra = enumerate(shifted.extra_cells(row), len(found))
+    return found + [Cell(index, None, text, False, True) for index, text in extra]
+
+
+def retyped(row: files.RawRow, typed: Typed) -> dict[int, str]:
+    """The typed cells that differ from the row's. A browser changes the line ends of all of them."""
+    texts = _texts(row)
+    return {i: text for i, text in typed.items() if 0 <= i < len(texts) and text.splitlines() != texts[i].splitlines()}
+
+
+def joined(row: files.RawRow, typed: Typed, column: int) -> dict[int, str]:
+    """The retyped cells of a shifted row, once the cell in `column` is joined with the next."""
+    texts = [typed.get(index, text) for index, text in enumerate(_texts(row))]
+    if not (shifted.extra_cells(row) and 0 <= column < len(texts) - 1):
+        return dict(typed)
+    separator = (row.context or {}).get(shifted.SEPARATOR, ",")
+    return retyped(row, dict(enumerate([*shifted.join(texts, column, separator), ""])))
 
 
 def resend(
     site: Site,
     actor: Actor,
     task: Record,
-    typed: Mapping[int, Mapping[int, str]],
+    typed: Mapping[int, Typed],
     form_token: str,
     remark: str = "corrected",
     *,
     confirmed: bool = True,
 ) -> Record:
-    """`typed` has the rows to send by item number, each with its cells by column index."""
-    reading = files.Reading.model_validate(task.reading)
-    raw = rows.load_raw(site.blobs, task, typed)
+    """Send rows again as a new task. `typed` has them by item number."""
+    with site.db.read() as conn:
+        failed = FailedRows.of(site, conn, task)
+    raw = failed.load(site, typed)
+    # The same form sent twice must make the same file, which is then one upload.
+    sheet_id = hashlib.blake2b(f"{actor.name}|{form_token}".encode(errors="replace"), digest_size=6).hexdigest()
+    corrected = ((failed.marked(n, _corrected(raw[n], typed[n]), sheet_id), ()) for n in sorted(typed))
+    extra_columns = max(len(shifted.extra_cells(row)) for row in raw.values()) if raw else 0
     sheet = io.BytesIO()
-    corrected = ((_corrected(raw[item_no], typed[item_no], len(reading.headers)), ()) for item_no in sorted(typed))
-    files.write_failed_rows(sheet, "csv", reading, corrected, task.category_code)
+    files.write_failed_rows(sheet, "csv", failed.reading, corrected, task.category_code, extra_columns)
     sheet.seek(0)
     name = f"{PurePath(task.title).stem.removesuffix(f' ({remark})')} ({remark}).csv"
     upload = uploads.receive(site, actor, task.merchant_id, name, sheet, form_token)
@@ -56,10 +120,13 @@ def resend(
     return uploads.start_import(site, actor, upload, options, confirmed=confirmed)
 
 
-def _corrected(row: files.RawRow, typed: Mapping[int, str], width: int) -> files.RawRow:
+def _texts(row: files.RawRow) -> list[str]:
+    return [*map(files.cell_text, row.cells), *shifted.extra_cells(row)]
+
+
+def _corrected(row: files.RawRow, typed: Typed) -> files.RawRow:
     """A cell that was not retyped stays what it was: a number cell must not turn into text."""
-    cells = [*row.cells, *[""] * (width - len(row.cells))]
-    for index, text in typed.items():
-        if 0 <= index < width and text.splitlines() != files.cell_text(cells[index]).splitlines():
-            cells[index] = text
-    return replace(row, cells=cells)
+    width, changed, extra = len(row.cells), retyped(row, typed), shifted.extra_cells(row)
+    cells = [changed.get(index, cell) for index, cell in enumerate([*row.cells, *extra])]
+    context = (row.context or {}) | {shifted.EXTRA_CELLS: cells[width:]} if extra else row.context
+    return replace(row, cells=cells[:width], context=context)

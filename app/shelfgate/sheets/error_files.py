@@ -8,15 +8,19 @@ from sqlalchemy import Connection
 from shelfgate import files
 from shelfgate.accounts import Actor, audit
 from shelfgate.db import Record
-from shelfgate.errors import ActionCode, Problem
+from shelfgate.errors import ActionCode, CellCode, Problem
+from shelfgate.files import shifted
+from shelfgate.files.stamps import new_sheet_id
 from shelfgate.i18n import _
 from shelfgate.sheets import stock_files
+from shelfgate.sheets.corrections import FailedRows
 from shelfgate.site import Site
-from shelfgate.supply import figures, items, rows
+from shelfgate.supply import corrected, figures, items, rows
 from shelfgate.supply.books import Books
 from shelfgate.supply.statuses import TaskType
 
 Format = Literal["csv", "xlsx"]
+_READ_AT_ONCE = 2000
 
 
 def count_download(conn: Connection, by: Actor, task: Record) -> None:
@@ -48,12 +52,30 @@ def write_failed_rows(site: Site, task: Record, out: BinaryIO, file_format: Form
         return
     if not task.reading:
         raise ActionCode.NOT_FOUND.refusal(kind=_("sheet behind the task"), name=task.public_id)
-
-    def failed(conn: Connection) -> Iterator[tuple[files.RawRow, list[Problem]]]:
-        for batch in items.with_problems(conn, task.id, warnings=False):
-            raw = rows.load_raw(site.blobs, task, (item.item_no for item, _ in batch))
-            yield from ((raw[item.item_no], problems) for item, problems in batch)
-
     with site.db.snapshot() as conn:
-        reading = files.Reading.model_validate(task.reading)
-        files.write_failed_rows(out, file_format, reading, failed(conn), task.category_code)
+        failed = FailedRows.of(site, conn, task)
+        extra_columns = _most_extra_cells(site, conn, failed)
+        files.write_failed_rows(
+            out, file_format, failed.reading, _open_rows(site, conn, failed), task.category_code, extra_columns
+        )
+
+
+def _open_rows(site: Site, conn: Connection, failed: FailedRows) -> Iterator[tuple[files.RawRow, list[Problem]]]:
+    """The failed rows that have not been corrected, with their errors."""
+    sheet_id = new_sheet_id()
+    for batch in items.with_problems(conn, failed.task.id, warnings=False):
+        raw = failed.load(site, corrected.open_among(conn, failed.task.id, (item.item_no for item, _ in batch)))
+        for item, problems in batch:
+            if item.item_no in raw:
+                yield failed.marked(item.item_no, raw[item.item_no], sheet_id), problems
+
+
+def _most_extra_cells(site: Site, conn: Connection, failed: FailedRows) -> int:
+    most = 0
+    for code in (CellCode.TOO_MANY_CELLS, CellCode.QUOTE_STRAY):
+        after: int | None = -1
+        while after is not None:
+            page = items.page(conn, failed.task.id, "failed", code.name, after, size=_READ_AT_ONCE)
+            raw = failed.load(site, (item.item_no for item in page.rows))
+            most, after = max([most, *(len(shifted.extra_cells(row)) for row in raw.values())]), page.next_after
+    return most

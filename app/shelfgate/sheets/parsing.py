@@ -8,7 +8,7 @@ from shelfgate.db import Record, chunks
 from shelfgate.errors import Refusal
 from shelfgate.model.source import SourceRow
 from shelfgate.sheets import uploads
-from shelfgate.supply import endings, intake, rows, stages, tasks
+from shelfgate.supply import corrected, endings, intake, rows, stages, tasks
 from shelfgate.supply.books import Books, Step
 from shelfgate.supply.statuses import ItemStatus, Stage
 from shelfgate.work import Lease
@@ -61,6 +61,7 @@ def _add_batch(lease: Lease, task: Record, item_no: int, batch: list[files.RawRo
     with lease.transaction() as conn:
         books = Books(conn)
         intake.add(books, task.id, item_no, arrivals)
+        corrected.link(conn, task, item_no, batch)
         books.close(working_on=task.id)
         lease.save(conn, {"items": item_no + len(batch)})
 

@@ -1,14 +1,18 @@
 """Why a product that someone looks for is not in the catalog: it waits for review, or its row failed."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
 from shelfgate.accounts import Actor
+from shelfgate.blobs import BlobStore
+from shelfgate.db import fetch_in
 from shelfgate.db.tables import change_request as change
 from shelfgate.db.tables import dead_letter, item, merchant, task
 from shelfgate.errors import Problem
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold
+from shelfgate.supply import items, row_search
 from shelfgate.supply.statuses import ChangeStatus, ItemStatus
 
 _LIMIT = 10
@@ -23,8 +27,8 @@ class Attempt(NamedTuple):
     problem: Problem | None = None  # None while it waits for review
 
 
-def attempts(conn: Connection, actor: Actor, text: str) -> list[Attempt]:
-    """What waits is found by its key, SKU code or title, within the queue; what failed by its key, in an index."""
+def attempts(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list[Attempt]:
+    """What waits is found by its key, SKU code or title. What failed is found by its key, or if recent by any cell."""
     text = text[:MAX_KEY_LENGTH]
     origin = (merchant.c.name, task.c.public_id, task.c.title)
     visible, waits = actor.sees(merchant.c.id), change.c.status == ChangeStatus.PENDING
@@ -48,4 +52,21 @@ def attempts(conn: Connection, actor: Actor, text: str) -> list[Attempt]:
     )
     found = [Attempt(*row) for row in conn.execute(waiting.limit(_LIMIT))]
     rows = conn.execute(failed.limit(_LIMIT))
-    return found + [Attempt(*row[:-1])._replace(problem=Problem.from_json(row.problem)) for row in rows]
+    found += [Attempt(*row[:-1])._replace(problem=Problem.from_json(row.problem)) for row in rows]
+    listed = {(one.task_id, one.item_no) for one in found}
+    return found + [one for one in _failed(conn, blobs, actor, text) if (one.task_id, one.item_no) not in listed]
+
+
+def _failed(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list[Attempt]:
+    found = list(islice(row_search.failed_rows(conn, blobs, actor, text), _LIMIT))
+    merchants = fetch_in(conn, select(merchant.c.id, merchant.c.name), merchant.c.id, (t.merchant_id for t, _ in found))
+    names = {row.id: row.name for row in merchants}
+    problems = {
+        task_id: items.problems(conn, task_id, (row.item_no for _, row in found if row.task_id == task_id))
+        for task_id in {row.task_id for _, row in found}
+    }
+    return [
+        Attempt(row.object_key or text, names[sent.merchant_id], sent.public_id, sent.title, row.item_no, problem)
+        for sent, row in found
+        for problem in problems[row.task_id][row.item_no][:1]
+    ]

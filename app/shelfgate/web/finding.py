@@ -1,4 +1,4 @@
-"""The search box in the header: SKUs, products, tasks and trace ids."""
+"""The search box in the header: SKUs, products, tasks, trace ids, and rows that wait or have failed."""
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -9,7 +9,7 @@ from shelfgate.accounts import Permission
 from shelfgate.db import Page, Record
 from shelfgate.db.tables import sku, spu, task
 from shelfgate.model.keys import fold
-from shelfgate.supply import listings
+from shelfgate.supply import listings, unpublished
 from shelfgate.web.access import actor, merchant_chosen, needs, site
 
 views = Blueprint("search", __name__)
@@ -39,7 +39,10 @@ def results() -> ResponseReturnValue:
         if len(places) == 1:
             return redirect(places[0])
         summaries = search.sku_summaries(conn, products.page)
-    return render_template("search/results.html", text=text, products=products, summaries=summaries, tasks=tasks)
+        attempts = unpublished.attempts(conn, site().blobs, actor(), text)
+    return render_template(
+        "search/results.html", text=text, products=products, summaries=summaries, tasks=tasks, attempts=attempts
+    )
 
 
 def _tasks(conn: Connection, task_ids: list[int]) -> list[Record]:

@@ -9,7 +9,7 @@ from shelfgate.db import Record, tables
 from shelfgate.inventory import pool_holds
 from shelfgate.reports import alerts, first_run, news
 from shelfgate.reports.conditions import Kind
-from shelfgate.supply import listings, notes
+from shelfgate.supply import corrected, listings, notes
 from shelfgate.supply.statuses import TaskStatus
 from shelfgate.web.access import actor, go_to, needs, site
 from shelfgate.web.monitoring.alerts import is_for_user
@@ -29,13 +29,15 @@ def show() -> str:
         def waiting(permission: Permission, *conditions: ColumnElement[bool]) -> list[Record]:
             return listings.tasks(conn, user, *conditions, size=6).rows if user.can(permission) else []
 
+        to_fix = waiting(Permission.SUBMIT, task.status.in_(_WITH_FAILURES_TO_FIX), corrected.HAS_OPEN_ROWS)
         return render_template(
             "home.html",
             to_review=waiting(
                 Permission.REVIEW, task.status == TaskStatus.REVIEWING, true() if user.is_admin else ~own
             ),
             to_confirm=waiting(Permission.SUBMIT, task.status == TaskStatus.DRAFT, own),
-            to_fix=waiting(Permission.SUBMIT, task.status.in_(_WITH_FAILURES_TO_FIX), task.failed_count > 0),
+            to_fix=to_fix,
+            open_rows=corrected.open_counts(conn, [row.id for row in to_fix]),
             waiting_pools=pool_holds.counts_by_merchant(conn, user.sees(tables.sku.c.merchant_id)),
             notes=notes.news_for(conn, user),
             recent=waiting(Permission.VIEW),

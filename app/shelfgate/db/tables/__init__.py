@@ -12,6 +12,7 @@ from shelfgate.db.tables.quality import *  # noqa: F403
 from shelfgate.db.tables.reports import *  # noqa: F403
 from shelfgate.db.tables.review import *  # noqa: F403
 from shelfgate.db.tables.search import *  # noqa: F403
+from shelfgate.db.tables.sheets import *  # noqa: F403
 from shelfgate.db.tables.stock import *  # noqa: F403
 from shelfgate.db.tables.suppliers import *  # noqa: F403
 from shelfgate.db.tables.supply import *  # noqa: F403

@@ -7,7 +7,7 @@ from typing import IO, Any
 from shelfgate import clock
 from shelfgate.files.cells import KEEP, protect
 from shelfgate.files.fields import Field, known_fields
-from shelfgate.files.stamps import STAMP_HEADER, stamp_text
+from shelfgate.files.stamps import STAMP_HEADER, new_sheet_id, stamp_text
 from shelfgate.files.types import Context
 from shelfgate.files.values import lists
 from shelfgate.files.values.images import split_images
@@ -35,7 +35,7 @@ def write_export(
         code: [known_fields(context, code).get(field.name, field) for field in columns] for code in context.templates
     }
     stamp_header = STAMP_HEADER + context.templates[context.category].stamp
-    now = clock.now()
+    now, sheet_id = clock.now(), new_sheet_id()
     with open_sheet(out, format, _("Products")) as sheet:
         sheet.header([*(field.name for field in columns), stamp_header], text_columns(columns))
         for product, version, counts in products:
@@ -54,7 +54,7 @@ def write_export(
                 if stock != UNCOUNTED:
                     values["row"]["stock"] = stock
                 cells = [_cell(field, values[field.scope].get(field.path), sheet.typed_cells) for field in fields]
-                sheet.row([*cells, stamp_text(ExportStamp(sku.id, version, stock))])
+                sheet.row([*cells, stamp_text(ExportStamp(sku.id, version, stock, sheet_id))])
 
 
 def _flat(document: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from typing import IO
 
 from shelfgate.errors import Problem
 from shelfgate.files.cells import Cell, cell_text, excerpt, is_fragile, number_of
-from shelfgate.files.stamps import REASON_HEADER, Origin, context_text
+from shelfgate.files.shifted import extra_cells
+from shelfgate.files.stamps import EXTRA_HEADER, REASON_HEADER, Origin, context_text
 from shelfgate.files.types import RawRow, Reading
 from shelfgate.files.values.numbers import unmistakable
 from shelfgate.files.writers.sheet import Sheet, Value, open_sheet
@@ -30,20 +31,26 @@ def write_failed_rows(
     reading: Reading,
     rows: Iterable[tuple[RawRow, Sequence[Problem]]],
     category: str | None = None,
+    extra_columns: int = 0,
 ) -> None:
+    """Write failed rows under their own headers. `extra_columns` is the most extra cells that one of them has."""
     width = len(reading.headers)
     codes = [index for index in range(width) if _CODES.intersection(reading.fields_of(index))]
     with open_sheet(out, format, _("Failed rows")) as sheet:
         origin = _origin(reading, category).header()
-        sheet.header([*reading.headers, REASON_HEADER, origin], codes, widths={width: 90})
+        extra_headers = [f"{EXTRA_HEADER}{number}" for number in range(1, extra_columns + 1)]
+        headers = [*reading.headers, *extra_headers, REASON_HEADER, origin]
+        sheet.header(headers, codes, widths={width + extra_columns: 90})
         for raw, problems in rows:
-            cells = (raw.cells + [""] * width)[:width]
+            extra = extra_cells(raw)
+            cells = [*(raw.cells + [""] * width)[:width], *(extra + [""] * extra_columns)[:extra_columns]]
             values = [_value(cell, index in codes, sheet) for index, cell in enumerate(cells)]
             reasons = [_("Row %(row)s:", row=raw.row_no), *(f"{p.message} {p.remedy}" for p in problems)]
             if not all(sheet.fits(value) for value in values if isinstance(value, str)):
                 reasons.append(_("[keep] stands for a text too long for a cell; the CSV download has it."))
             bad = (p.field for p in problems if p.field and not p.is_warning)
             marked = {index for field in bad for index in reading.columns_of(field)}
+            marked.update(range(width, width + min(len(extra), extra_columns)))
             sheet.row([*values, excerpt(" ".join(reasons), _MAX_MESSAGE), context_text(raw.context)], marked)
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, select
 
 from shelfgate import catalog, inventory
 from shelfgate.accounts import merchants
@@ -15,22 +15,18 @@ from shelfgate.db.tables import item, validation_result
 from shelfgate.db.tables import task as task_table
 from shelfgate.errors import Problem, ReviewCode, RowCode
 from shelfgate.model.document import Product
-from shelfgate.model.source import Count, Fields
+from shelfgate.model.source import Fields
 from shelfgate.site import Site
 from shelfgate.supply import changes, items, rows, staging
+from shelfgate.supply.conflicts import replanning
 from shelfgate.supply.conflicts.threeway import Proposal, ThreeWay, three_way
+from shelfgate.supply.corrected import RESOLUTION_STANDS
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.planning.completing import complete_edit
-from shelfgate.supply.planning.lines import Facts, Line
-from shelfgate.supply.planning.product import plan_rows
+from shelfgate.supply.planning.lines import Facts
 from shelfgate.supply.statuses import WAITING, ChangeStatus
 
 _CONFLICT = RowCode.VERSION_CONFLICT.name
-_edit = task_table.alias("edit")
-# A resolution whose edit has failed, was rejected or was cancelled leaves its conflict open.
-RESOLUTION_STANDS = ~exists().where(_edit.c.id == resolution.c.edit_task_id, _edit.c.failed_count > 0).correlate(
-    resolution
-)
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,7 @@ def find(site: Site, task: Record, item_no: int) -> Case | None:
     flaws: list[Problem] = []
     if item_no in at_planning and task.reading:
         change = None
-        item_nos, proposal, flaws = _of_exported_rows(site, task, live, item_no, at_planning)
+        item_nos, proposal, flaws = replanning.of_rows(site, task, live, item_no, at_planning)
     elif item_no in at_planning:
         change, item_nos, proposal = None, [item_no], _of_edit(site, task, live, item_no)
     elif staged and staged.items:
@@ -145,28 +141,3 @@ def _of_edit(site: Site, task: Record, live: Live, item_no: int) -> Proposal:
     then = _then(site, live, edit.base_version)
     patch, _warnings = complete_edit(edit.patch, then.product, _facts(site, task, then, [edit.patch.product]))
     return Proposal(then.product, then.version, patch, {sku_id: (None, n) for sku_id, n in edit.counts.items()})
-
-
-def _of_exported_rows(
-    site: Site, task: Record, live: Live, item_no: int, conflicted: list[int]
-) -> tuple[list[int], Proposal, list[Problem]]:
-    """Plan the rows again, against the version that they were exported from, where nothing conflicts."""
-    with site.db.read() as conn:
-        reader = rows.reader(site, conn, task)
-    read = {n: reader.read(raw) for n, raw in sorted(rows.load_raw(site.blobs, task, conflicted).items())}
-    stamps = {n: row.exported for n, row in read.items() if row.exported}
-    version = stamps[item_no].version
-    lines = [Line(n, read[n]) for n, stamp in stamps.items() if stamp.version == version]
-    typed_counts = {line.item_no: line.row.stock for line in lines}
-    for line in lines:
-        line.row.stock = None  # stock has no versions to go back to, so it is compared below
-    then = _then(site, live, version)
-    facts = _facts(site, task, then, [line.row.product for line in lines])
-    plan = plan_rows(lines, then, facts)
-    counts: dict[int, tuple[Count | None, Count]] = {}
-    for line in lines:
-        count, exported = typed_counts[line.item_no], stamps[line.item_no].stock
-        if line.counts and line.sku_id and count is not None and (count != exported or line.sku_id < 0):
-            counts[line.sku_id] = (exported, count)
-    flaws = [error for line in lines for error in line.row.errors]
-    return [line.item_no for line in lines], Proposal(then.product, version, plan.patch, counts), flaws

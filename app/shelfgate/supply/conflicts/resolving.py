@@ -14,7 +14,8 @@ from shelfgate.i18n import _
 from shelfgate.site import Site
 from shelfgate.supply import changes, edits, overlaps, replacements, staging, tasks
 from shelfgate.supply.books import Books
-from shelfgate.supply.conflicts.finding import RESOLUTION_STANDS, Case
+from shelfgate.supply.conflicts.finding import Case
+from shelfgate.supply.corrected import RESOLUTION_STANDS
 from shelfgate.supply.statuses import WAITING, ChangeStatus, ItemStatus, TaskType
 
 LIVE, PROPOSED = "live", "proposed"

@@ -1,11 +1,11 @@
 """Base, live and proposed for each field, and the patch that follows from choosing between them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shelfgate.model.document import Product
-from shelfgate.model.merge import Conflict, rebase
+from shelfgate.model.merge import Conflict, Rebased, rebase
 from shelfgate.model.patch import PRICE_FIELDS, SALE, Patch, differing, fields_of
 from shelfgate.model.source import Count, Fields
 
@@ -20,6 +20,9 @@ class Proposal:
     patch: Patch
     # By SKU id: the count that the sender started from, if that is known, and the one that they propose.
     counts: Mapping[int, tuple[Count | None, Count]] = field(default_factory=dict)
+    # For a patch that is against the live version already: its conflicts, and the SKUs as its sender knew them.
+    conflicts: Sequence[Conflict] | None = None
+    skus_seen: Mapping[int, Fields] = field(default_factory=dict)
 
 
 class Clash(NamedTuple):
@@ -54,13 +57,17 @@ class ThreeWay:
 def three_way(proposal: Proposal, live: Product, stock: Mapping[int, Count]) -> ThreeWay:
     """`stock` has what is on hand for each live SKU."""
     base = proposal.base
-    rebased = rebase(base, live, _real_changes(base, proposal.patch))
+    if proposal.conflicts is None:
+        rebased = rebase(base, live, _real_changes(base, proposal.patch))
+    else:
+        rebased = Rebased(proposal.patch, list(proposal.conflicts))
     clashes = [Clash(None, [one]) for one in rebased.conflicts if one.sku_id is None]
     wanted = {rebased.adopted.get(sku_id, sku_id): fields for sku_id, fields in proposal.patch.skus.items()}
     for sku in live.skus:
         if conflicts := [one for one in rebased.conflicts if one.sku_id == sku.id]:
             was = base.sku(sku.id) if base else None
-            clashes += _sku_clashes(sku.id, conflicts, fields_of(was) if was else {}, fields_of(sku), wanted[sku.id])
+            seen = proposal.skus_seen.get(sku.id, fields_of(was) if was else {})
+            clashes += _sku_clashes(sku.id, conflicts, seen, fields_of(sku), wanted[sku.id])
     disputed = {(one.sku_id, one.field) for clash in clashes for one in clash.fields}
     rest = Patch(skus={sku_id: {} for sku_id in rebased.patch.new_sku_ids})
     for sku_id, name, value in rebased.patch.entries():

@@ -12,7 +12,7 @@ from shelfgate.deadletters import ErrorType, LetterStatus
 from shelfgate.errors import RowCode
 from shelfgate.i18n import in_english
 from shelfgate.model.keys import fold
-from shelfgate.supply import staging, tasks
+from shelfgate.supply import corrected, staging, tasks
 from shelfgate.supply.letters.posting import open_for, source_of
 from shelfgate.supply.statuses import ItemStatus
 from shelfgate.supply.validation import column_name
@@ -40,11 +40,13 @@ def settle_range(lease: Lease) -> None:
         for row in fetch_in(conn, select(item).where(in_task), item.c.product_key, (a.product_key for a in letters)):
             rows[row.product_key].append(row)
         columns = _columns(conn, task, [some[0] for some in rows.values()])
-        settled = [one.id for one in letters if _settles(task, one, rows[one.product_key], columns[one.product_key])]
+        settled = {one.id for one in letters if _settles(task, one, rows[one.product_key], columns[one.product_key])}
         if start == 0 and task.upload_id:
-            settled += _of_same_file(conn, task)
+            settled.update(_of_same_file(conn, task))
     with lease.last_transaction() as conn:
         _resolve(conn, task, settled)
+        failed_in = {one.task_id for one in letters if one.id in settled}
+        corrected.link_by_key(conn, task, failed_in, [row for some in rows.values() for row in some])
 
 
 def end_retry(lease: Lease) -> None:

@@ -23,7 +23,7 @@ from shelfgate.supply import changes, holds, overlaps, risk, rows, staging, task
 from shelfgate.supply.batches import BatchTooLarge
 from shelfgate.supply.books import Books
 from shelfgate.supply.edits import Edit
-from shelfgate.supply.planning import returning, stock
+from shelfgate.supply.planning import baselines, returning, stock
 from shelfgate.supply.planning.completing import category_named
 from shelfgate.supply.planning.forecast import forecast
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
@@ -72,6 +72,7 @@ def plan_batch(lease: Lease) -> None:
         staging.save_rows(conn, staged)
         impact.save(conn, books, task.id, tables)
         holds.note(conn, task, plans)
+        baselines.save(conn, task.id, ((key, line) for key, plan in plans.items() for line in plan.lines))
         staging.save_agreed_counts(conn, task.id, start, agreed)
         books.then(task.id, risk.hold_limits(conn, assessor.policy))
         books.close(working_on=task.id)
@@ -126,14 +127,11 @@ def _plan_file_rows(
     by_item = {n: expected[key] for key, item_nos in groups.items() for n in item_nos}
     read = dict(zip(raw, reader.read_each(list(raw.values()), [by_item[n] for n in raw]), strict=True))
     lines = {key: [Line(n, read[n]) for n in item_nos] for key, item_nos in groups.items()}
-    versions = {
-        (live.id, line.row.exported.version) for key, live in lives.items() for line in lines[key] if line.row.exported
-    }
     known = {sku.code for live in lives.values() for sku in live.product.skus if len(live.product.skus) == 1}
     codes = {line.row.sku_code for some in lines.values() for line in some if line.row.product_key} - known
     words = (word for key, some in lines.items() for line in some for word in _words(line.row.product, lives.get(key)))
     folded = [fold(code) for code in codes if code]
-    facts = _facts(site, task.category_code, Mode(task.mode), merchant, lives, versions, folded, words)
+    facts = _facts(site, task.category_code, Mode(task.mode), merchant, lives, (), folded, words)
     facts = replace(facts, from_supplier=task.source_type == "SUPPLIER")
     if any(row.locations for row in read.values()):
         with site.db.read() as conn:
@@ -145,6 +143,8 @@ def _plan_file_rows(
         if code and not reader.reads_alike(code, expected[key]):
             again = reader.read_each([raw[n] for n in groups[key]], [code] * len(some))
             lines[key] = [Line(n, row) for n, row in zip(groups[key], again, strict=True)]
+    with site.db.read() as conn:
+        facts = replace(facts, versions=baselines.attach(conn, task, lines, raw, lives))
     return returning.plan_products(lines, lives, facts, kept)
 
 

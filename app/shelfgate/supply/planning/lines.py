@@ -1,15 +1,17 @@
 """What planning works on and what it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from shelfgate.categories import Known
 from shelfgate.errors import Problem
 from shelfgate.inventory import Balance
 from shelfgate.model.document import Product
+from shelfgate.model.merge import Conflict
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import Fields, SourceRow
 from shelfgate.model.template import CategoryTemplate
+from shelfgate.supply.planning.seen import Baseline, EditedCells, Sheet
 from shelfgate.supply.staging import StagedCount
 from shelfgate.supply.statuses import Action, Mode
 from shelfgate.supply.validation import Finding
@@ -30,6 +32,7 @@ class Facts:
     code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
     known: Known = field(default_factory=Known)  # the master data for the words in the rows
     from_supplier: bool = False
+    fails_conflicts: bool = True  # else a row with a conflict is planned as if it had none
 
 
 @dataclass(eq=False, slots=True)
@@ -42,6 +45,10 @@ class Line:
     is_repeat: bool = False  # or is skipped for another reason
     action: Action | None = None  # None: it changes nothing
     other_skus: dict[int, Fields] = field(default_factory=dict)  # what it changes in live SKUs that are not its own
+    baseline: Baseline | None = None  # None: the row overwrites whatever is live
+    conflicts: Sequence[Conflict] = ()
+    sheet: Sheet | None = None
+    edited: EditedCells | None = None  # to be stored for the next upload of that sheet
 
     @property
     def failed(self) -> bool:

@@ -16,6 +16,7 @@ from shelfgate.supply.planning import stock
 from shelfgate.supply.planning.availability import resolve_availability
 from shelfgate.supply.planning.completing import complete_edit
 from shelfgate.supply.planning.compose import Composed, compose
+from shelfgate.supply.planning.conflicting import drop_known_counts, report_conflicts
 from shelfgate.supply.planning.exported import keep_edited_cells
 from shelfgate.supply.planning.fragments import read_beside
 from shelfgate.supply.planning.lines import Facts, Line, ProductPlan
@@ -38,13 +39,14 @@ def plan_each(products: Sequence[tuple[list[Line], Live | None]], facts: Facts) 
     for lines, live in products:
         if live:
             read_beside([line.row for line in lines], live.product)
-            keep_edited_cells(lines, live, facts)
         else:
             _refuse_to_create(lines)
+        keep_edited_cells(lines, live, facts)
     unsettled = [(lines, live.product if live else None) for lines, live in products]
     now = clock.now()
     for lines, before in unsettled:
         match(lines, before)
+        drop_known_counts(lines)
         split_titles(lines, before)
         resolve_availability(lines, before, facts, now)
         _enforce_mode(lines, before, facts.mode)
@@ -55,6 +57,8 @@ def plan_each(products: Sequence[tuple[list[Line], Live | None]], facts: Facts) 
         composed = [compose(lines, before, facts) for lines, before in unsettled]
         checked = [_check(before, one.patch, facts) for (_, before), one in zip(unsettled, composed, strict=True)]
         for (lines, before), one, result in zip(unsettled, composed, checked, strict=True):
+            if report_conflicts(lines, one, before, facts):
+                continue
             if not result.findings or _passes(lines, one, result, is_new=before is None):
                 plans[lines[0]] = _conclude(lines, one, before, result.after, facts)
     return [plans.get(lines[0]) or ProductPlan(lines) for lines, _ in products]

@@ -1,23 +1,22 @@
 """The rows behind a task's counts, one row in full, and correcting failed rows in the browser."""
 
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from shelfgate import files
 from shelfgate.accounts import Permission, audit
-from shelfgate.errors import ActionCode
+from shelfgate.db import Record
 from shelfgate.reports import news
 from shelfgate.sheets import corrections
-from shelfgate.supply import changes, items, notes, review, rows, staging
+from shelfgate.supply import changes, corrected, items, notes, review, row_search, rows, staging
 from shelfgate.supply.conflicts import finding
 from shelfgate.supply.risk import Assessment
 from shelfgate.web import diffs
-from shelfgate.web.access import actor, go_to, needs, number, site, task_named
+from shelfgate.web.access import actor, needs, number, site, task_named
 from shelfgate.web.editing import edit_tasks
+from shelfgate.web.importing import correction_form
 
 views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
-
-MAX_CORRECTED = 20
 
 
 @views.get("/rows")
@@ -26,10 +25,16 @@ def index(task_id: str) -> str:
     task, show, code = task_named(task_id), request.args.get("show", "all"), request.args.get("code")
     news.note_look(site(), actor(), task)
     with site().db.read() as conn:
-        page = items.page(conn, task.id, show, code, number("after"))
+        if text := request.args.get("q", "").strip():
+            page = row_search.page(conn, site().blobs, task, text, show, code, number("after"))
+        else:
+            page = items.page(conn, task.id, show, code, number("after"))
+        linked = corrected.corrections_of(conn, task.id, (item.item_no for item in page.rows))
         problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
     cause = next((cause for cause in items.causes(task) if cause.code.name == code), None)
-    return render_template("tasks/rows.html", task=task, page=page, problems=problems, show=show, cause=cause)
+    return render_template(
+        "tasks/rows.html", task=task, page=page, problems=problems, show=show, cause=cause, text=text, linked=linked
+    )
 
 
 @views.get("/rows/<int:item_no>")
@@ -47,9 +52,12 @@ def show(task_id: str, item_no: int) -> str:
         trail = audit.of_task(conn, task.id, first)
         comments = notes.comments_on(conn, task.id, first)
         reader = rows.reader(site(), conn, task) if task.reading and not task.pruned_at else None
+        raw = rows.load_raw(site().blobs, task, [item_no])[item_no] if reader else None
+        correction = corrected.corrections_of(conn, task.id, [item_no]).get(item_no)
+        corrects = corrected.corrected_by(conn, task, raw) if raw else None
+        is_open = bool(corrected.open_among(conn, task.id, [item_no]))
     conflict = None if task.pruned_at else finding.find(site(), task, item_no)
     reading = files.Reading.model_validate(task.reading) if reader else None
-    raw = rows.load_raw(site().blobs, task, [item_no])[item_no] if reader else None
     return render_template(
         "tasks/row.html",
         task=task,
@@ -67,6 +75,9 @@ def show(task_id: str, item_no: int) -> str:
         spu_id=(change and change.spu_id) or (staged and staged.spu_id),
         trail=trail,
         comments=comments,
+        correction=correction,
+        corrects=corrects,
+        is_open=is_open,
         conflict=conflict if conflict and item_no in conflict.item_nos else None,
         resolution=conflict and finding.resolution_of(site(), conflict),
     )
@@ -75,24 +86,17 @@ def show(task_id: str, item_no: int) -> str:
 @views.get("/correct")
 @needs(Permission.SUBMIT)
 def correct(task_id: str) -> str:
-    task = task_named(task_id)
-    reading = files.Reading.model_validate(task.reading or abort(404))
-    with site().db.read() as conn:
-        page = items.page(conn, task.id, "failed", None, number("after"), size=MAX_CORRECTED)
-        problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
-    raw = rows.load_raw(site().blobs, task, (item.item_no for item in page.rows))
-    cells = {item_no: corrections.cells(reading, row, problems[item_no]) for item_no, row in raw.items()}
-    return render_template("tasks/correct.html", task=task, page=page, problems=problems, cells=cells)
+    return correction_form.show(task_named(task_id))
 
 
 @views.post("/correct")
 @needs(Permission.SUBMIT)
 def resend(task_id: str) -> ResponseReturnValue:
-    task, form = task_named(task_id), request.form
-    width = len((task.reading or abort(404))["headers"])
-    chosen = [n for n in form.getlist("send", type=int) if 0 <= n < task.total_count][:MAX_CORRECTED]
-    if not chosen:
-        raise ActionCode.NOTHING_CHOSEN.refusal()
-    typed = {n: {i: form[f"cell-{n}-{i}"] for i in range(width) if f"cell-{n}-{i}" in form} for n in chosen}
-    resent = corrections.resend(site(), actor(), task, typed, form["token"])
-    return go_to(url_for("tasks.show", task_id=resent.public_id))
+    return correction_form.submit(task_named(task_id))
+
+
+@views.app_template_global()
+def rows_to_correct(task: Record) -> int:
+    """How many of a task's failed rows have been neither sent again nor resolved."""
+    with site().db.read() as conn:
+        return corrected.open_counts(conn, [task.id])[task.id]

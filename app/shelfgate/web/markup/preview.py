@@ -33,7 +33,7 @@ def find() -> ResponseReturnValue:
         )
         spu_ids = [row.id for row in searched.page.rows]
         found = lookup.matches(conn, text, recipes.load(site(), conn), spu_ids, visible)
-        attempts = [] if found else unpublished.attempts(conn, actor(), text)
+        attempts = [] if found else unpublished.attempts(conn, site().blobs, actor(), text)
     if len(found) == 1:
         return redirect(url_for(".show", spu_id=found[0].spu_id, sku=found[0].sku_id))
     notes = {"is_cut": len(found) == lookup.LIMIT, "is_behind": searched.is_behind}
