@@ -96,6 +96,23 @@ def test_a_field_keeps_its_type_once_its_category_has_products(admin, shop):
 
 
 @pytest.mark.only("sqlite")
+def test_a_label_in_any_script_gets_a_column_name_and_heads_a_column(admin, site, shop):
+    labels = ["产地", "重量 cm", "长度 cm", "Цвет", "Größe Ärmel", "3D model"]
+    typed = sent_back(admin.get("/admin/categories/new")) | {"name": "茶", "code": "TEA"}
+    for index, label in enumerate(labels):
+        field = {"label": label, "type": "text", "scope": "product", "owner": "SUPPLIER"}
+        typed |= {f"fields-{index}-{name}": value for name, value in field.items()}
+    assert admin.post("/admin/categories/new", **typed).status_code == 303
+    names = [spec.name for spec in template(site, "TEA").fields]
+    assert (len(set(names)), names[4:]) == (6, ["grosse_armel", "field_3d_model"])
+
+    shop.upload("sku,title,price,产地\nT1,龙井,50,杭州\n", category="TEA")
+    assert shop.live("T1").product.attributes == {names[0]: "杭州"}
+    shop.upload(shop.export("csv").replace("杭州".encode(), "绍兴".encode()))
+    assert shop.live("T1").product.attributes == {names[0]: "绍兴"}
+
+
+@pytest.mark.only("sqlite")
 def test_rule_templates_are_checked_guarded_and_not_overwritten(admin, console, site):
     url = "/master-data/fulfilment/edit"
     typed = {"name": "Express", "code": "express", "method": "shipping", "fee": "4.90", "countries": "de, at"}
@@ -106,7 +123,7 @@ def test_rule_templates_are_checked_guarded_and_not_overwritten(admin, console, 
     url += "?code=EXPRESS"
     opened = sent_back(admin.get(url))
     console.sign_in("second", "admin").post(url, **opened | {"fee": "6"})
-    assert "What they savedExpress: Shipped · fee 6.00" in words(admin.post(url, **opened | {"fee": "5"}))
+    assert "did not show the latest: Fee" in words(admin.post(url, **opened | {"fee": "5"}))
     with site.db.read() as conn:
         assert master_data(conn).fulfilment["EXPRESS"].fee == 6
     assert "get the template CODE" in words(admin.post("/master-data/fulfilment/remove", code="CODE"))

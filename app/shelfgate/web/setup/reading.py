@@ -1,6 +1,8 @@
 """Reads the inputs of an admin's form, and collects a problem for each that cannot be used."""
 
+import hashlib
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from typing import TypeVar
@@ -13,6 +15,20 @@ T = TypeVar("T")
 
 _NUMBER = re.compile(r"-?[0-9]{1,13}(?:\.[0-9]{1,4})?")
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
+
+
+def name_from_label(label: str) -> str:
+    """Make a column name: `Größe` gives `grosse`, `3D model` gives `field_3d_model`.
+
+    A label with letters outside the Latin alphabet gives `field_` and a digest of it, since categories that share a
+    name share a column, and so two labels must not get the same one.
+    """
+    letters = unicodedata.normalize("NFKD", label.strip().casefold())
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    name = re.sub(r"[^a-z0-9]+", "_", plain).strip("_")
+    if not name or any(letter.isalnum() and not letter.isascii() for letter in plain):
+        return f"field_{hashlib.sha256(letters.encode(errors='replace')).hexdigest()[:6]}"
+    return (name if name[0].isalpha() else f"field_{name}")[:40]
 
 
 class Inputs:
@@ -35,7 +51,7 @@ class Inputs:
 
     def name(self, name: str, taken: Collection[str]) -> str:
         """A name for machines. Left empty, it is made from the label."""
-        text = self.text(name) or re.sub(r"[^a-z0-9]+", "_", self._typed.get("label", "").lower()).strip("_")[:40]
+        text = self.text(name) or name_from_label(self._typed.get("label", ""))
         if not _NAME.fullmatch(text):
             self.refuse(name, _("Use up to 40 small letters, digits and underscores, starting with a letter."))
         elif text in taken:
