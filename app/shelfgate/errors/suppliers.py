@@ -155,6 +155,18 @@ class SupplierCode(Code):
         N_("Run %(run)s was cancelled, or the supplier's settings changed while it ran."),
         N_("Start another."),
     )
+    SUPPLIER_REMOVED = (
+        Layer.SYSTEM,
+        N_("The supplier was removed"),
+        N_("“%(name)s” was removed, with the pages of its runs."),
+        N_("Its tasks and its products' history stay. The audit log says who removed it."),
+    )
+    SUPPLIER_STILL_WORKING = (
+        Layer.SYSTEM,
+        N_("The supplier is not removed yet"),
+        N_("A task of “%(name)s” began while it was being removed. The supplier is paused."),
+        N_("Remove it again."),
+    )
     SUPPLIER_PUSH_TOO_LARGE = (
         Layer.SYSTEM,
         N_("The push is too large"),

@@ -128,5 +128,10 @@ def letters_of(conn: Connection, supplier: Record, batch: Record, *also: Kind) -
     return list(conn.scalars(select(letter.id).where(own, deadletters.IS_OPEN, letter.object_key.in_(subjects))))
 
 
+def subject_prefix(supplier: Record) -> str:
+    """How the subject of a dead letter about one of the supplier's runs begins."""
+    return f"supplier {supplier.name}: "
+
+
 def _subject(supplier: Record, kind: str, batch_id: int) -> str:
-    return f"supplier {supplier.name}: {kind.lower()}" + ("" if kind in SWEEPS else f" {batch_id}")
+    return subject_prefix(supplier) + kind.lower() + ("" if kind in SWEEPS else f" {batch_id}")

@@ -78,7 +78,7 @@ def listing(conn: Connection) -> Sequence[Record]:
     own = (_batch.supplier_id == supplier.c.id) & _IS_SWEEP
     latest = select(_batch.status).where(own).order_by(_batch.id.desc()).limit(1).scalar_subquery()
     query = select(supplier, merchant.c.name.label("merchant_name"), latest.label("latest")).join(merchant)
-    return conn.execute(query.order_by(supplier.c.name_key)).all()
+    return conn.execute(query.where(supplier.c.removed_at.is_(None)).order_by(supplier.c.name_key)).all()
 
 
 def condition(row: Record, setup: Setup, latest: str | None, now: datetime) -> str:

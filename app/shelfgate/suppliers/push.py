@@ -48,6 +48,7 @@ def receive(site: Site, supplier: Record, event_id: str, body: bytes) -> tuple[R
     blob_key = pages.store(site.blobs, "suppliers/pushed", body)
 
     def work(conn: Connection) -> tuple[Record, bool]:
+        registry.locked(conn, supplier)
         if known := conn.execute(same).first():
             return known, False
         batch = batches.create(conn, supplier, Kind.PUSH, State.FETCHED, args={"shape": mapping.Shape.EVENT}, **values)

@@ -2,6 +2,7 @@
 
 import base64
 import secrets
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -32,8 +33,23 @@ def get(conn: Connection, supplier_id: int, *, lock: bool = False) -> Record:
     return conn.execute(query.with_for_update() if lock else query).one()
 
 
+def locked(conn: Connection, row: Record) -> Record:
+    """The supplier as it is now, locked. Refuses one that has been removed."""
+    row = get(conn, row.id, lock=True)
+    if row.removed_at:
+        raise SupplierCode.SUPPLIER_REMOVED.refusal(name=row.name)
+    return row
+
+
+def find_removed(conn: Connection, name: str) -> Sequence[Record]:
+    removed = conn.execute(select(supplier).where(supplier.c.removed_at.is_not(None)))
+    return [row for row in removed if fold(row.name) == fold(name)]
+
+
 def find(conn: Connection, name: str) -> Record | None:
-    return conn.execute(select(supplier).where(supplier.c.name_key == fold(name))).first()
+    return conn.execute(
+        select(supplier).where(supplier.c.name_key == fold(name), supplier.c.removed_at.is_(None))
+    ).first()
 
 
 def named(conn: Connection, name: str) -> Record:
@@ -101,7 +117,7 @@ def add(
 
 def change(site: Site, conn: Connection, by: Actor, row: Record, setup: Setup, typed: str, *, trusted: bool) -> None:
     """Another source or mapping forgets the watermark, so that the next run reads everything."""
-    row = get(conn, row.id, lock=True)
+    row = locked(conn, row)
     old = setup_of(row)
     setup, values = _checked(site, conn, row.merchant_id, setup, typed, row)
     if not setup.reads_like(old):
@@ -135,7 +151,7 @@ def next_runs(setup: Setup) -> dict[str, datetime | None]:
 
 
 def set_paused(conn: Connection, by: Actor, row: Record, paused: bool) -> None:
-    alter(conn, row.id, paused=paused)
+    alter(conn, locked(conn, row).id, paused=paused)
     note(conn, by, row, "supplier.paused" if paused else "supplier.resumed")
 
 
@@ -144,7 +160,7 @@ def new_push_secret(site: Site, conn: Connection, by: Actor, row: Record) -> str
     if setup_of(row).connector == Connector.FEED:
         raise invalid("push", _("A push holds JSON records, and a feed has no mapping for those."))
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    alter(conn, row.id, push_secret=site.sealing_vault(conn).seal(secret.encode(), _PUSH_SECRET))
+    alter(conn, locked(conn, row).id, push_secret=site.sealing_vault(conn).seal(secret.encode(), _PUSH_SECRET))
     note(conn, by, row, "supplier.push_secret_made")
     return secret
 

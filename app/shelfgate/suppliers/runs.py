@@ -21,7 +21,7 @@ _RETRY_WAITS = 30  # seconds, while the supplier is paused or another run is und
 
 def start(conn: Connection, supplier: Record, kind: Kind, by: Actor | None = None) -> Record:
     """A full or an incremental run. It is recorded as skipped if another is under way."""
-    supplier = registry.get(conn, supplier.id, lock=True)
+    supplier = registry.locked(conn, supplier)
     if not (supplier.watermark and registry.setup_of(supplier).is_incremental):
         kind = Kind.FULL
     asked_by = by.name if by else None
@@ -34,7 +34,7 @@ def start(conn: Connection, supplier: Record, kind: Kind, by: Actor | None = Non
 
 def refresh(conn: Connection, supplier: Record, by: Actor, code: str) -> Record:
     """`code` is the supplier's own, a product's key or a SKU's code. A source that cannot be asked is read whole."""
-    code, setup = code.strip(), registry.setup_of(supplier)
+    code, setup = code.strip(), registry.setup_of(registry.locked(conn, supplier))
     if not 0 < len(code) <= 255:
         raise invalid("code", _("Enter the code of one product."))
     known = records.matching(conn, supplier, code)
@@ -66,7 +66,7 @@ def replay(conn: Connection, supplier: Record, by: Actor, batch: Record, page_no
     args = batch.args | {"replays": source} | ({"page": page_no} if page_no else {})
     counts = {"page_count": len(stored), "record_count": sum(page.record_count or 0 for page in stored)}
     values = {"asked_by": by.name, "args": args, "as_of": batch.as_of} | counts
-    again = batches.create(conn, supplier, Kind.REPLAY, State.FETCHED, **values)
+    again = batches.create(conn, registry.locked(conn, supplier), Kind.REPLAY, State.FETCHED, **values)
     registry.note(conn, by, supplier, "supplier.replayed", run=again.id, of=source)
     return again
 
@@ -81,7 +81,7 @@ def cancel(conn: Connection, supplier: Record, by: Actor, batch: Record) -> None
 
 def retry(conn: Connection, supplier: Record, batch: Record, by: Actor | None = None) -> Record:
     """A run that broke off goes on from its checkpoint. One whose pages were of no use is begun anew."""
-    supplier, batch = registry.get(conn, supplier.id, lock=True), batches.get(conn, batch.id)
+    supplier, batch = registry.locked(conn, supplier), batches.get(conn, batch.id)
     if batch.status != State.FAILED or batch.task_id:
         raise SupplierCode.SUPPLIER_RUN_MOVED_ON.refusal()
     if batch.kind in SWEEPS and (other := batches.active_sweep(conn, supplier.id)):

@@ -6,8 +6,9 @@ from flask.typing import ResponseReturnValue
 from shelfgate import clock
 from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record
+from shelfgate.errors import SupplierCode
 from shelfgate.i18n import _
-from shelfgate.suppliers import health, records, registry, runs
+from shelfgate.suppliers import batches, health, records, registry, runs
 from shelfgate.suppliers.batches import ACTIVE, SWEEPS, Kind, State
 from shelfgate.supply.ownership import clashes
 from shelfgate.supply.statuses import BUSY
@@ -18,9 +19,14 @@ views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
 _CHARTED = 40
 
 
-def supplier_named(name: str) -> Record:
+def supplier_named(name: str, run_id: int | None = None) -> Record:
+    """Refuses the name of a removed supplier. If a new one has taken that name, `run_id` tells which is meant."""
     with site().db.read() as conn:
-        return owned(registry.find(conn, name[:100]))
+        found = registry.find(conn, name[:100])
+        for removed in registry.find_removed(conn, name[:100]):
+            if found is None or (run_id and batches.find(conn, removed.id, run_id)):
+                raise SupplierCode.SUPPLIER_REMOVED.refusal(name=owned(removed).name)
+    return owned(found)
 
 
 def is_busy(run: Record) -> bool:

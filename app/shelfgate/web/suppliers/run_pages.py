@@ -23,7 +23,7 @@ _WORTH_INDENTING = 2 << 20
 
 
 def _run(supplier_name: str, run_id: int) -> tuple[Record, Record]:
-    supplier = supplier_named(supplier_name)
+    supplier = supplier_named(supplier_name, run_id)
     with site().db.read() as conn:
         if batches.is_pruned(conn, run_id):
             raise RetentionCode.RECORD_PRUNED.refusal()

@@ -57,6 +57,7 @@ WORDS = {
 ACTIONS = {
     "supplier.added": N_("added a supplier"),
     "supplier.changed": N_("changed a supplier"),
+    "supplier.removed": N_("removed a supplier"),
     "supplier.paused": N_("paused a supplier"),
     "supplier.resumed": N_("resumed a supplier"),
     "supplier.push_secret_made": N_("made a supplier's push secret"),
