@@ -4,6 +4,7 @@ import pytest
 
 from shelfgate.jsonld import forewarning
 from tests.support.console import form_values, words
+from tests.support.forms import form_on
 from tests.support.markup import IMAGE
 from tests.support.shop import Shop
 
@@ -80,6 +81,7 @@ def test_an_admin_switches_a_category_off(markup, console):
     (sku_id,) = markup.add("Mug")
     markup.build()
 
-    console.sign_in("admin").post("/admin/jsonld/rollout", category="GENERAL", mode="off")
+    admin = console.sign_in("admin")
+    form_on(admin.get("/admin/jsonld"), "/rollout", category="GENERAL").send(admin, mode="off")
 
     assert markup.served(sku_id) is None

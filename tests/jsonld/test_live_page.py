@@ -7,7 +7,8 @@ from shelfgate.accounts import SYSTEM
 from shelfgate.jsonld import configuring
 from shelfgate.jsonld.live_page import compare
 from shelfgate.site import store_setting
-from tests.support.console import form_values, words
+from tests.support.console import words
+from tests.support.forms import save
 from tests.support.websites import answering
 
 SERVED = {"@type": "Product", "name": "Mug", "offers": {"@type": "Offer", "price": "10.00"}}
@@ -39,11 +40,10 @@ def test_the_check_fetches_only_listed_hosts_and_reports_drift_and_a_second_bloc
         return words(support.post(f"/products/{markup.shop.live('Mug').id}/jsonld"))
 
     assert "not among the hosts" in check()
-    settings = form_values(admin.get("/admin/jsonld")) | {"image_hosts": "", "storefront_hosts": storefront.host}
-    admin.post("/admin/jsonld", **settings)
+    save(admin, "/admin/jsonld", storefront_hosts=storefront.host)
     assert "is not public" in check()
     assert storefront.requests == []
-    admin.post("/admin/jsonld", **settings, allow_private="on")
+    save(admin, "/admin/jsonld", allow_private="on")
 
     assert "The page has no product JSON-LD" in check()
     assert "exactly the JSON-LD that is served" in check(answering(block(served)))

@@ -20,6 +20,7 @@ from shelfgate.work import Lane, ensure
 from tests.support.categories import change_category, template
 from tests.support.console import form_values, words
 from tests.support.editing import OpenForm
+from tests.support.forms import save
 from tests.support.shop import Task
 from tests.support.websites import Website, answering
 
@@ -99,7 +100,7 @@ def test_an_edit_is_protected_until_its_day_and_then_handed_back(shop, feed, con
     feed.sync("A,HUGE MUG,105,,online")
 
     later = (clock.now() + timedelta(days=6)).date().isoformat()
-    operator.post(f"{page}/ownership", action="extend", field="p:title", until=later, reason="Still shouting")
+    save(operator, f"{page}/ownership", action="extend", field="p:title", until=later, reason="Still shouting")
     travel(days=5)
     inspect(shop)
     assert (state(shop)[0], feed.clashes) == ("Stoneware mug", 1)
@@ -152,7 +153,7 @@ def test_what_a_person_took_offline_stays_offline_until_they_say(shop, feed, con
     feed.sync("A,Mug,10,,offline", listed[1])
     operator = console.sign_in("olga", "operator")
     for key in ("A", "EARLY"):
-        operator.post(f"/products/{shop.live(key).id}/ownership", action="end", field="p:status")
+        save(operator, f"/products/{shop.live(key).id}/ownership", action="end", field="p:status")
     inspect(shop)
     # A person made EARLY, so the supplier's first change to it waits.
     (waiting,) = shop.rows(tables.task, tables.task.c.status == "REVIEWING")

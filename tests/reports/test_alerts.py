@@ -13,6 +13,7 @@ from shelfgate.webhooks.subscription import Subscription
 from shelfgate.work import Lane
 from shelfgate.work.presence import Presence
 from tests.support.console import Console, words
+from tests.support.forms import save
 from tests.support.markup import Markup
 from tests.support.sheets import things
 from tests.support.shop import REVIEWER, Shop
@@ -109,9 +110,9 @@ def test_jsonld_and_lag_alerts_follow_their_thresholds(console, shop, time):
     assert "The worst seen in the period: 6 min" in admin.read("/dashboard")
 
     limits = {"jsonld_letters": "2", "lag_minutes": "7", "stalled_minutes": "0", "sale_hours": "24"}
-    refused = admin.post("/alerts/thresholds", **limits | {"lag_minutes": "-1"})
+    refused = save(admin, "/alerts", "/thresholds", **limits | {"lag_minutes": "-1"})
     assert (refused.status_code, "must be a whole number" in words(refused)) == (422, True)
-    assert admin.post("/alerts/thresholds", **limits).status_code == 303
+    assert save(admin, "/alerts", "/thresholds", **limits).status_code == 303
     assert "No alert is open" in admin.read("/alerts")
     time(minutes=1)
     assert (kinds(site), shop.count(tables.alert)) == (["outbox_lag"], 4)

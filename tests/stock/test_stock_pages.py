@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from shelfgate.db import tables
 from tests.support.console import add_user, form_values, words
+from tests.support.forms import save
 from tests.support.shop import Task
 from tests.support.stock import HOTEL, MUG, VOUCHER
 
@@ -37,7 +38,7 @@ def test_a_merchant_works_the_stock_and_a_reviewer_approves_a_large_adjustment(c
     order = shop.rows(tables.task, tables.task.c.routine)[0]
     assert merchant.get(f"/search?q={order.trace_id}").location == f"/tasks/{order.public_id}"
 
-    merchant.post(f"{page}/kind", kind="per_store", token="t")
+    save(merchant, page, "/kind", kind="per_store")
     merchant.post("/stock/stores", code="lis", name="Lisbon")
     sheet = io.BytesIO(b"sku,operation,quantity,store\nMUG,set,7,LIS\nMUG,set,1,BER\n")
     shop.work()

@@ -5,6 +5,7 @@ from shelfgate.accounts import COMMAND_LINE
 from shelfgate.db import tables
 from shelfgate.supply import heat, risk
 from tests.support.console import form_values, words
+from tests.support.forms import save
 from tests.support.shop import COLLEAGUE, Shop
 
 MUG = "sku,title,price,stock\nA1,Mug,100,4\n"
@@ -216,7 +217,7 @@ def test_an_admin_changes_the_thresholds_in_the_console(shop, console):
     (entry,) = shop.rows(tables.audit_log, tables.audit_log.c.action == "risk.changed")
     assert (entry.actor, entry.detail["max_price_move"]) == ("admin", [20, 35])
 
-    admin.post("/admin/risk", reset="")
+    save(admin, "/admin/risk", reset="")
     with shop.site.db.read() as conn:
         assert risk.current_policy(conn) == risk.Policy()
 

@@ -85,3 +85,8 @@ def form_on(response, action=None, **values):
         if path.endswith(action or response.request.path) and all(pair in offered for pair in values.items()):
             return form
     raise AssertionError(f"{response.request.path} ({response.status}) has no form for {action} {values}")
+
+
+def save(visitor, page, action=None, /, **changes):
+    """Open a page, and send its form with these changes."""
+    return form_on(visitor.get(page), action).send(visitor, **changes)

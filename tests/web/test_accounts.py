@@ -4,6 +4,7 @@ from shelfgate.accounts.sign_in import issue_setup_token
 from shelfgate.accounts.throttle import ATTEMPTS_PER_NAME_AND_CLIENT
 from shelfgate.db import tables
 from tests.support.console import PASSWORD, add_user, words
+from tests.support.forms import save
 from tests.support.shop import Shop
 
 sqlite_only = pytest.mark.only("sqlite")
@@ -76,16 +77,16 @@ def test_an_admin_adds_an_untrusted_merchant_and_its_user(console, shop):
 
 
 @sqlite_only
-@pytest.mark.parametrize("change", [{}, {"active": "on", "password": "another password"}])
+@pytest.mark.parametrize("change", [{"active": None}, {"password": "another password"}])
 def test_switching_a_user_off_or_setting_their_password_ends_their_session(console, change):
     admin, support = console.sign_in("admin"), console.sign_in("support")
-    admin.post("/admin/users/named/support", roles="support", **change)
+    save(admin, "/admin/users/named/support", **change)
     assert support.get("/").location == "/sign-in"
 
 
 @sqlite_only
 def test_the_last_admin_cannot_step_down(console):
-    response = console.sign_in("admin").post("/admin/users/named/admin", roles="support", active="on")
+    response = save(console.sign_in("admin"), "/admin/users/named/admin", roles="support")
     assert "no active admin" in words(response)
 
 

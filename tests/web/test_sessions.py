@@ -7,6 +7,7 @@ import pytest
 from shelfgate.accounts import sign_in
 from shelfgate.accounts.throttle import Client, client_of
 from tests.support.console import PASSWORD, Console, add_user
+from tests.support.forms import save
 
 sqlite_only = pytest.mark.only("sqlite")
 
@@ -58,8 +59,8 @@ def test_a_new_session_ends_the_one_that_it_replaces(console, url, form):
 @sqlite_only
 def test_enabling_a_user_again_does_not_bring_their_sessions_back(console):
     admin, support = console.sign_in("admin"), console.sign_in("support")
-    admin.post("/admin/users/named/support", roles="support")
-    admin.post("/admin/users/named/support", roles="support", active="on")
+    save(admin, "/admin/users/named/support", active=None)
+    save(admin, "/admin/users/named/support", active="on")
     assert not is_signed_in(support)
     assert attempt(support, "support") == 303
 
@@ -111,7 +112,7 @@ def test_guessing_from_many_addresses_is_throttled_and_spares_the_owners_browser
 @sqlite_only
 def test_a_browser_is_unknown_once_the_password_has_changed(console):
     admin, former = console.sign_in("admin"), console.sign_in("support")
-    admin.post("/admin/users/named/support", roles="support", active="on", password="another password")
+    save(admin, "/admin/users/named/support", password="another password")
     for _ in range(5):
         attempt(console.visitor(), "support", "wrong")
     assert attempt(former, "support", "a guess") == 429

@@ -1,5 +1,7 @@
 """Value mappings: a source's word for a brand, a city or a category."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import Connection, select
 
 from shelfgate import clock
@@ -7,7 +9,7 @@ from shelfgate.accounts import Actor, audit
 from shelfgate.categories.entries import checked_text, holding
 from shelfgate.categories.known import EVERY_MERCHANT, Kind, look_up, word_key
 from shelfgate.categories.templates import current_templates
-from shelfgate.db import Page, page_of
+from shelfgate.db import Page, Record, page_of
 from shelfgate.db.tables import merchant, value_mapping
 from shelfgate.errors import SetupCode
 from shelfgate.i18n import _
@@ -20,6 +22,12 @@ def listing(conn: Connection, kind: str, search: str, after: int | None) -> Page
     query = select(value_mapping, merchant.c.name.label("merchant_name")).where(holding(_mapping.word_key, search))
     query = query.outerjoin(merchant, merchant.c.id == _mapping.merchant_id)
     return page_of(conn, query.where(_mapping.kind == kind) if kind else query, _mapping.id, after, newest_first=True)
+
+
+def of_word(conn: Connection, kind: Kind, word: str, merchant_id: int) -> Sequence[Record]:
+    """The mapping that saving this word would replace, as a list of one or none."""
+    identity = {"kind": kind, "word_key": word_key(word.strip()), "merchant_id": merchant_id}
+    return conn.execute(select(value_mapping).filter_by(**identity)).all()
 
 
 def save(conn: Connection, by: Actor, kind: Kind, word: str, target: str, merchant_id: int = EVERY_MERCHANT) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from flask import Blueprint, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from shelfgate import catalog, clock
 from shelfgate.accounts import Permission
@@ -25,13 +25,15 @@ from shelfgate.model.template import CORE_FIELDS
 from shelfgate.supply.ownership import clashes, handing_back, protecting, store, terms
 from shelfgate.supply.ownership.rules import Override, Values
 from shelfgate.supply.ownership.terms import Terms
-from shelfgate.web import diffs, labels
+from shelfgate.web import diffs, labels, versions
 from shelfgate.web.access import actor, go_to, needs, number, product_numbered, site
 from shelfgate.web.setup.words import CORE_LABELS
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("clashes", __name__)
 
 _SHOWN = 8  # of one product, outside its own page of protections
+_IS_IN_USE = supplier.c.removed_at.is_(None)
 
 
 class Row(NamedTuple):
@@ -51,7 +53,7 @@ def index() -> str:
     """`supplier` is a supplier's name or its id."""
     asked = request.args.get("supplier", "")[:65]
     with site().db.read() as conn:
-        names = _supplier_names(conn)
+        names = _supplier_names(conn, _IS_IN_USE)
         by_name = (n for n, name in names.items() if fold(name) == fold(asked))
         chosen = next(by_name, number("supplier") or 0) if asked else None
         conditions = [] if chosen is None else [field_override.c.supplier_id == chosen]
@@ -76,12 +78,16 @@ def of_product(spu_id: int) -> str:
 def change(spu_id: int) -> ResponseReturnValue:
     live = product_numbered(spu_id)
     places = {_place(name) for name in request.form.getlist("field")}
+
+    def check_version(chosen: list[Override]) -> None:
+        versions.compare("ownership", _fields(_rows(live.product, chosen)))
+
     try:
         if request.form.get("action") == "end":
-            handing_back.end(site(), actor(), live, places)
+            handing_back.end(site(), actor(), live, places, check_version)
             flash(_("The protection has ended. The supplier's value now takes the usual path, which may be a review."))
         else:
-            handing_back.extend(site(), actor(), live, places, terms_asked())
+            handing_back.extend(site(), actor(), live, places, terms_asked(), check_version)
             flash(_("The protection has its new date."))
     except Refusal as refusal:
         return _product_page(live, refusal.problem), 422
@@ -119,11 +125,13 @@ def ownership_of(live: Live) -> dict[str, Any] | None:
         if supplier_id is None and not overrides:
             return None
         names, template = _supplier_names(conn), current_templates(conn)[live.product.category]
+    rows = _rows(live.product, overrides.values())
     owners = [(_(CORE_LABELS[name]), template.owner_of(name)) for name in CORE_FIELDS]
     owners += [(shipped(spec.label), spec.owner) for spec in template.fields]
     return {
         "supplier": names.get(supplier_id or 0) or names[next(iter(overrides.values())).supplier_id],
-        "rows": _rows(live.product, overrides.values()),
+        "rows": rows,
+        "fields": _fields(rows),
         "ops": [label for label, owner in owners if owner == "OPS"],
         "system": [label for label, owner in owners if owner == "SYSTEM"],
         "until": _default_day(),
@@ -133,15 +141,23 @@ def ownership_of(live: Live) -> dict[str, Any] | None:
 @views.app_template_global()
 def has_suppliers(merchant_id: int) -> bool:
     with site().db.read() as conn:
-        return conn.scalar(select(supplier.c.id).where(supplier.c.merchant_id == merchant_id).limit(1)) is not None
+        return bool(_supplier_names(conn, _IS_IN_USE, supplier.c.merchant_id == merchant_id))
 
 
 def _product_page(live: Live, problem: Problem | None = None) -> str:
     return render_template("ownership/product.html", live=live, problem=problem)
 
 
-def _supplier_names(conn: Connection) -> dict[int, str]:
-    return {row.id: row.name for row in conn.execute(select(supplier.c.id, supplier.c.name).order_by(supplier.c.name))}
+def _supplier_names(conn: Connection, *conditions: ColumnElement[bool]) -> dict[int, str]:
+    query = select(supplier.c.id, supplier.c.name).where(*conditions).order_by(supplier.c.name)
+    return {row.id: row.name for row in conn.execute(query)}
+
+
+def _fields(rows: Iterable[Row]) -> Fields:
+    def terms_of(row: Row) -> str:
+        return " · ".join(str(part) for part in (row.last_day, row.override.reason) if part)
+
+    return {row.name: Field(f"{row.label} {row.sku}".strip(), terms_of(row), input_name="") for row in rows}
 
 
 def _default_day() -> str:

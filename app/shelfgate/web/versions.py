@@ -31,6 +31,7 @@ class Field:
     names: Mapping[str, str] = field(default_factory=dict)  # what the page calls each value
     is_textarea: bool = False  # one input holds the list, with an entry on each line
     is_secret: bool = False  # `value` is a digest, and the input is left empty to keep the secret
+    input_name: str | None = None  # for records of a list that share one input; empty if no input holds the value
 
     @property
     def texts(self) -> list[str]:
@@ -57,7 +58,7 @@ class Field:
         return ["\n".join(merged)] if self.is_textarea else merged
 
 
-Fields = dict[str, Field]  # by the names of their inputs
+Fields = dict[str, Field]  # by the names of their inputs, or by their records' keys if they have an `input_name`
 
 
 def install(app: Flask) -> None:
@@ -91,7 +92,8 @@ def compare(form_name: str, stored: Fields) -> None:
     seen = seen or {}
     merged, changes, is_stale = MultiDict(request.form), [], False
     for name, one in stored.items():
-        before, typed = seen.get(name, []), one.read(request.form.getlist(name))
+        input_name = name if one.input_name is None else one.input_name
+        before, typed = seen.get(name, []), one.read(request.form.getlist(input_name))
         if before == one.texts:
             continue
         if one.is_secret:
@@ -99,8 +101,8 @@ def compare(form_name: str, stored: Fields) -> None:
             changes.append({"label": one.label, "before": "", "after": _("Replaced"), "typed": ""})
             continue
         is_stale |= typed != one.texts
-        merged.setlist(name, one.merge(before, typed))
-        own = one.describe(typed) if name in request.form and typed not in (before, one.texts) else ""
+        merged.setlist(input_name, one.merge(before, typed))
+        own = one.describe(typed) if input_name in request.form and typed not in (before, one.texts) else ""
         changes.append(
             {"label": one.label, "before": one.describe(before), "after": one.describe(one.texts), "typed": own}
         )

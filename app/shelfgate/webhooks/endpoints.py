@@ -1,7 +1,7 @@
 """Adding, changing and removing endpoints. Locks go in one order: a job, its endpoint, the watermark, messages."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -53,12 +53,20 @@ def add(site: Site, by: Actor, asked: Subscription) -> tuple[Record, str]:
     return site.db.transact(insert)
 
 
-def change(site: Site, by: Actor, endpoint: Record, asked: Subscription) -> None:
-    """What waits is tried at once, since the change may be the cure."""
+def change(
+    site: Site,
+    by: Actor,
+    endpoint: Record,
+    asked: Subscription,
+    check: Callable[[Connection, Record], None] | None = None,
+) -> None:
+    """What waits is tried at once, since the change may be the cure. `check` gets the locked row, and may refuse."""
     values = asdict(checked(site, asked))
 
     def save(conn: Connection) -> None:
         before = locked(conn, endpoint)
+        if check:
+            check(conn, before)
         write(conn, endpoint.id, retry_at=None, **values)
         if before.enabled:
             consumers.enrol(conn, before.consumer, values["name"])

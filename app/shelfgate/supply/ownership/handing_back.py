@@ -1,7 +1,7 @@
 """Extending and ending a protection, and the inspection that hands ended ones back to their suppliers."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -31,12 +31,16 @@ ROUND = Periodic("hand_back", timedelta(minutes=5), Lane.QUICK)
 
 _columns = field_override.c
 
+Check = Callable[[list[Override]], None]  # gets the protections under their product's lock, and may refuse
 
-def extend(site: Site, by: Actor, live: Live, places: Collection[Place], terms: Terms) -> None:
+
+def extend(
+    site: Site, by: Actor, live: Live, places: Collection[Place], terms: Terms, check: Check | None = None
+) -> None:
     """Give protections another date, which may also be an earlier one, and a new reason."""
 
     def work(conn: Connection) -> None:
-        chosen = _locked(conn, live, places)
+        chosen = _locked(conn, live, places, check)
         store.write(conn, [replace(one, until=terms.until, reason=terms.reason, author=by.name) for one in chosen])
         detail = {"until": terms.until.isoformat(), "note": terms.reason}
         audit.record_all(conn, [_entry(by.name, "protection.extended", chosen, **detail)])
@@ -44,9 +48,9 @@ def extend(site: Site, by: Actor, live: Live, places: Collection[Place], terms: 
     site.db.transact(work)
 
 
-def end(site: Site, by: Actor, live: Live, places: Collection[Place]) -> None:
+def end(site: Site, by: Actor, live: Live, places: Collection[Place], check: Check | None = None) -> None:
     def work(conn: Connection) -> None:
-        chosen = _locked(conn, live, places)
+        chosen = _locked(conn, live, places, check)
         store.write(conn, [replace(one, until=clock.now()) for one in chosen])
         audit.record_all(conn, [_entry(by.name, "protection.ended", chosen)])
 
@@ -112,10 +116,12 @@ def _forget(ended: Sequence[Override], conn: Connection, task: Record | None = N
     audit.record_all(conn, [replace(e, task_id=task.id, trace_id=task.trace_id) if task else e for e in entries])
 
 
-def _locked(conn: Connection, live: Live, places: Collection[Place]) -> list[Override]:
+def _locked(conn: Connection, live: Live, places: Collection[Place], check: Check | None) -> list[Override]:
     conn.execute(select(spu.c.id).where(spu.c.id == live.id).with_for_update())
     overrides = store.of_products(conn, [live.id]).get(live.id, {})
     if chosen := [one for place, one in overrides.items() if place in places and one.protects(clock.now())]:
+        if check:
+            check(chosen)
         return chosen
     raise OwnershipCode.NOT_PROTECTED.refusal()
 

@@ -4,14 +4,17 @@ from datetime import timedelta
 
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site
 from shelfgate.web.deliveries.messages import endpoint_numbered
 from shelfgate.web.repeats import shows_secret
+from shelfgate.web.versions import Field, Fields
 from shelfgate.webhooks import endpoints, signing, subscription
 from shelfgate.webhooks.subscription import Subscription
 
@@ -40,7 +43,7 @@ def edit(endpoint_id: int) -> ResponseReturnValue:
     if request.method == "GET":
         return _form(endpoint)
     try:
-        endpoints.change(site(), actor(), endpoint, _asked())
+        endpoints.change(site(), actor(), endpoint, _asked(), _check_version)
     except Refusal as refusal:
         return _form(endpoint, refusal.problem)
     return _done(endpoint, _("The endpoint is saved."))
@@ -94,6 +97,22 @@ def _asked() -> Subscription:
     )
 
 
+def _fields(conn: Connection, endpoint: Record) -> Fields:
+    return {
+        "name": Field(_("Name"), endpoint.name),
+        "url": Field(_("Address"), endpoint.url),
+        "merchant": Field(_("Products of"), endpoint.merchant_id and merchants.get(conn, endpoint.merchant_id).code),
+        "event_types": Field(_("What it gets"), list(endpoint.event_types)),
+        "alerts": Field(_("Alerts"), endpoint.alerts),
+        "batch_size": Field(_("Most events in a message"), endpoint.batch_size),
+        "per_minute": Field(_("Most messages a minute"), endpoint.per_minute),
+    }
+
+
+def _check_version(conn: Connection, locked: Record) -> None:
+    versions.compare("endpoint", _fields(conn, locked))
+
+
 def _form(endpoint: Record | None, problem: Problem | None = None) -> ResponseReturnValue:
     with site().db.read() as conn:
         page = render_template(
@@ -101,6 +120,7 @@ def _form(endpoint: Record | None, problem: Problem | None = None) -> ResponseRe
             endpoint=endpoint,
             values=endpoint or Subscription("", ""),
             merchants=merchants.visible_to(conn, actor()),
+            fields=_fields(conn, endpoint) if endpoint else {},
             limits=subscription,
             problem=problem,
         )

@@ -3,6 +3,7 @@
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
+from werkzeug.datastructures import ImmutableMultiDict
 
 from shelfgate.accounts import Permission, merchants
 from shelfgate.categories import current_templates
@@ -11,7 +12,10 @@ from shelfgate.i18n import _
 from shelfgate.jsonld import configuring, rollout, styles
 from shelfgate.jsonld.mapping.addresses import DEFAULT_PATTERN
 from shelfgate.jsonld.rollout import Mode
+from shelfgate.model.shipped import shipped
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, needs, site
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("jsonld_settings", __name__, url_prefix="/admin/jsonld")
 
@@ -28,6 +32,7 @@ def save() -> ResponseReturnValue:
     form = request.form
 
     def work(conn: Connection) -> bool:
+        versions.check(conn, "jsonld", lambda: _fields(conn))
         configuring.save_storefronts(conn, actor(), form["storefront_hosts"], allow_private="allow_private" in form)
         patterns = {shop.code: form.get(f"pattern-{shop.code}", "") for shop in merchants.visible_to(conn, actor())}
         by_code = form["sku_source"] == "code"
@@ -55,7 +60,16 @@ def switch() -> ResponseReturnValue:
     with site().db.read() as conn:
         if category not in current_templates(conn) or mode not in list(Mode):
             abort(400)
-    site().db.transact(lambda conn: rollout.switch(conn, actor(), category, Mode(mode)))
+
+    def work(conn: Connection) -> None:
+        versions.check(conn, "rollout", lambda: {category: _rollout_fields(conn)[category]})
+        rollout.switch(conn, actor(), category, Mode(mode))
+
+    try:
+        site().db.transact(work)
+    except Refusal as refusal:
+        request.form = ImmutableMultiDict()  # every form of the page shows what is stored
+        return _page(refusal.problem), 422
     flash(_("The rollout is switched."))
     return go_to(url_for(".show"))
 
@@ -71,5 +85,30 @@ def _page(problem: Problem | None) -> str:
             modes=rollout.modes(conn),
             storefronts=configuring.storefronts(conn),
             default_pattern=DEFAULT_PATTERN,
+            fields=_fields(conn),
+            rollout_fields=_rollout_fields(conn),
             problem=problem,
         )
+
+
+def _fields(conn: Connection) -> Fields:
+    options, storefronts = styles.options(conn), configuring.storefronts(conn)
+    sources = {"id": _("Shelfgate's id"), "code": _("The merchant's code")}
+    return {
+        "sku_source": Field(_("The value of sku"), options.sku_source, sources),
+        "image_hosts": Field(_("Allowed image hosts"), list(options.image_hosts), is_textarea=True),
+        "storefront_hosts": Field(_("Storefront hosts"), list(storefronts.hosts), is_textarea=True),
+        "allow_private": Field(_("They may be on a private network"), storefronts.allow_private),
+    } | {
+        f"pattern-{shop.code}": Field(f"{_('Product URLs')} · {shop.name}", options.url_patterns.get(shop.code))
+        for shop in merchants.visible_to(conn, actor())
+    }
+
+
+def _rollout_fields(conn: Connection) -> Fields:
+    modes = rollout.modes(conn)
+    names: dict[str, str] = {Mode.OFF: _("Off"), Mode.INLINE: _("Inline"), Mode.EDGE: _("Edge")}
+    return {
+        code: Field(shipped(template.name), modes.get(code, Mode.INLINE), names, input_name="mode")
+        for code, template in current_templates(conn).items()
+    }

@@ -2,6 +2,7 @@
 
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission
 from shelfgate.db import Record
@@ -9,7 +10,9 @@ from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.reports import alerts, thresholds, wording
 from shelfgate.reports.conditions import Kind
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, needs, number, site
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("alerts", __name__, url_prefix="/alerts")
 views.add_app_template_global(wording.of_alert, "alert_words")
@@ -43,11 +46,14 @@ def check() -> ResponseReturnValue:
 @views.post("/thresholds")
 @needs(Permission.ADMINISTER)
 def set_thresholds() -> ResponseReturnValue:
+    def save(conn: Connection) -> None:
+        versions.check(conn, "thresholds", lambda: _fields(conn))
+        thresholds.save(conn, actor(), thresholds.read(request.form))
+
     try:
-        wanted = thresholds.read(request.form)
+        site().db.transact(save)
     except Refusal as refusal:
         return _page(refusal.problem), 422
-    site().db.transact(lambda conn: thresholds.save(conn, actor(), wanted))
     alerts.check(site())
     flash(_("The thresholds are saved."))
     return go_to(url_for(".index"))
@@ -72,6 +78,11 @@ def remedy(row: Record) -> tuple[str, str]:
     return _("Open the task"), url_for("tasks.show", task_id=row.subject)
 
 
+def _fields(conn: Connection) -> Fields:
+    stored = thresholds.current(conn)._asdict()
+    return {name: Field(_(label), stored[name]) for name, label in thresholds.LABELS.items()}
+
+
 def _page(problem: Problem | None) -> str:
     with site().db.read() as conn:
         return render_template(
@@ -80,6 +91,7 @@ def _page(problem: Problem | None) -> str:
             page=alerts.cleared(conn, number("after")),
             checked_at=alerts.checked_at(conn),
             thresholds=thresholds.current(conn),
+            fields=_fields(conn),
             labels=thresholds.LABELS,
             highest=thresholds.HIGHEST,
             problem=problem,

@@ -5,11 +5,14 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission, merchants
+from shelfgate.db import Record
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.site import CURRENCY, stored_setting
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, site
 from shelfgate.web.home import guide_or
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("merchants", __name__, url_prefix="/admin/merchants")
 
@@ -26,17 +29,19 @@ def index() -> str:
 @needs(Permission.ADMINISTER)
 def edit(merchant_code: str | None = None) -> ResponseReturnValue:
     merchant, form = merchant_chosen(merchant_code), request.form
+    shown = {"merchant": merchant, "fields": _fields(merchant) if merchant else {}}
     if request.method == "GET":
         with site().db.read() as conn:
             defaults = {
                 "usual_currency": stored_setting(conn, CURRENCY),
                 "is_first": not merchants.visible_to(conn, actor()),
             }
-        return render_template("admin/merchant.html", merchant=merchant, problem=None, **defaults)
+        return render_template("admin/merchant.html", problem=None, **shown, **defaults)
 
     def save(conn: Connection) -> None:
         name, trusted, currency = form.get("name", ""), "trusted" in form, form.get("currency")
         if merchant:
+            versions.check(conn, "merchant", lambda: _fields(merchants.get(conn, merchant.id)))
             merchants.change(conn, actor(), merchant, name=name, trusted=trusted, currency=currency)
         else:
             merchants.add(conn, actor(), form.get("code", ""), name=name, trusted=trusted, currency=currency)
@@ -44,6 +49,14 @@ def edit(merchant_code: str | None = None) -> ResponseReturnValue:
     try:
         site().db.transact(save)
     except Refusal as refusal:
-        return render_template("admin/merchant.html", merchant=merchant, problem=refusal.problem), 422
+        return render_template("admin/merchant.html", problem=refusal.problem, **shown), 422
     flash(_("The merchant is saved."))
     return go_to(guide_or(url_for(".index")))
+
+
+def _fields(merchant: Record) -> Fields:
+    return {
+        "name": Field(_("Name"), merchant.name),
+        "currency": Field(_("Default currency"), merchant.currency),
+        "trusted": Field(_("Trusted"), merchant.trusted),
+    }

@@ -1,5 +1,7 @@
 """Administering users."""
 
+import hashlib
+
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
@@ -8,7 +10,9 @@ from shelfgate.accounts import Permission, Role, merchants, tokens, users
 from shelfgate.db import Record
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
+from shelfgate.web import labels, versions
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, site
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("users", __name__, url_prefix="/admin/users")
 
@@ -28,6 +32,7 @@ def edit(user_name: str | None = None) -> ResponseReturnValue:
         user = (users.find(conn, user_name[:65]) or abort(404)) if user_name else None
         choices = merchants.visible_to(conn, actor())
         issued = tokens.of_user(conn, user.id) if user else []
+        fields = _fields(conn, user) if user else {}
     problem = None
     if request.method == "POST":
         try:
@@ -37,7 +42,9 @@ def edit(user_name: str | None = None) -> ResponseReturnValue:
         else:
             flash(_("The user is saved."))
             return go_to(url_for(".index"))
-    page = render_template("admin/user.html", user=user, merchants=choices, tokens=issued, problem=problem)
+    page = render_template(
+        "admin/user.html", user=user, merchants=choices, tokens=issued, fields=fields, problem=problem
+    )
     return page, 422 if problem else 200
 
 
@@ -52,8 +59,19 @@ def _save(user: Record | None) -> None:
         if user is None:
             users.add(conn, actor(), form.get("name", ""), password_hash, roles, merchant_id)
             return
+        versions.check(conn, "user", lambda: _fields(conn, users.find(conn, user.name, lock=True) or abort(404)))
         users.change(conn, actor(), user, roles, merchant_id, active="active" in form)
         if password_hash:
             users.set_password(conn, actor(), user, password_hash)
 
     site().db.transact(work)
+
+
+def _fields(conn: Connection, user: Record) -> Fields:
+    role_names: dict[str, str] = {role: labels.word(role, "role") for role in Role}
+    return {
+        "password": Field(_("Password"), hashlib.sha256(user.password_hash.encode()).hexdigest()[:16], is_secret=True),
+        "roles": Field(_("Roles"), user.roles.split(","), role_names),
+        "merchant": Field(_("Merchant"), user.merchant_id and merchants.get(conn, user.merchant_id).code),
+        "active": Field(_("May sign in"), user.active),
+    }

@@ -2,13 +2,16 @@
 
 from flask import Blueprint, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.supply.risk.policy import SETTINGS, SWITCHES, Policy, current_policy, read_policy, save_policy
 from shelfgate.supply.risk.score import smallest_held_move
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, needs, site
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("risk_settings", __name__, url_prefix="/admin/risk")
 
@@ -19,8 +22,7 @@ def edit() -> ResponseReturnValue:
     problem = None
     if request.method == "POST":
         try:
-            wanted = Policy() if "reset" in request.form else read_policy(request.form)
-            site().db.transact(lambda conn: save_policy(conn, actor(), wanted))
+            site().db.transact(_save)
         except Refusal as refusal:
             problem = refusal.problem
         else:
@@ -31,6 +33,7 @@ def edit() -> ResponseReturnValue:
     page = render_template(
         "admin/risk.html",
         policy=policy,
+        fields=_fields(policy),
         defaults=Policy(),
         settings=SETTINGS,
         switches=SWITCHES,
@@ -38,3 +41,12 @@ def edit() -> ResponseReturnValue:
         problem=problem,
     )
     return page, 422 if problem else 200
+
+
+def _save(conn: Connection) -> None:
+    versions.check(conn, "risk", lambda: _fields(current_policy(conn)))
+    save_policy(conn, actor(), Policy() if "reset" in request.form else read_policy(request.form))
+
+
+def _fields(policy: Policy) -> Fields:
+    return {name: Field(_(SETTINGS[name].label), value) for name, value in policy._asdict().items()}

@@ -7,11 +7,14 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission
 from shelfgate.categories import Kind, brands, cities
+from shelfgate.db import Record
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.supply.letters import mapped
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, needs, site
 from shelfgate.web.setup.mappings import tell_of_resending
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("master_lists", __name__, url_prefix="/master-data")
 
@@ -60,6 +63,8 @@ def city_list() -> ResponseReturnValue:
         typed = (city.code if city else form.get("code", ""), form.get("name", ""), form.get("country", ""))
 
         def save(conn: Connection) -> bool:
+            if city:
+                versions.check(conn, "city", lambda: _city_fields(cities.find(conn, city.code)))
             cities.save(conn, actor(), *typed, is_new=city is None)
             return mapped.request(conn, actor(), Kind.CITY, *typed[:2])
 
@@ -71,7 +76,8 @@ def city_list() -> ResponseReturnValue:
             flash(_("The city is saved."))
             tell_of_resending(resent)
             return go_to(url_for(".city_list"))
-    return render_template("master/cities.html", page=page, city=city, problem=problem), 422 if problem else 200
+    shown = {"page": page, "city": city, "fields": _city_fields(city), "problem": problem}
+    return render_template("master/cities.html", **shown), 422 if problem else 200
 
 
 @views.post("/cities/remove")
@@ -80,3 +86,7 @@ def remove_city() -> ResponseReturnValue:
     site().db.transact(lambda conn: cities.remove(conn, actor(), request.form["code"]))
     flash(_("The city is removed. Products keep its code."))
     return go_to(url_for(".city_list"))
+
+
+def _city_fields(city: Record | None) -> Fields:
+    return {"name": Field(_("Name"), city and city.name), "country": Field(_("Country"), city and city.country)}

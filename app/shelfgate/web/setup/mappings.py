@@ -8,15 +8,17 @@ from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission, merchants
 from shelfgate.categories import Kind, brands, cities, current_templates, look_up, mappings
-from shelfgate.categories.known import EVERY_MERCHANT
+from shelfgate.categories.known import EVERY_MERCHANT, word_key
 from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal, SetupCode
 from shelfgate.i18n import _
 from shelfgate.model.shipped import shipped
 from shelfgate.supply import holds
 from shelfgate.supply.letters import mapped
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site
 from shelfgate.web.setup import words
+from shelfgate.web.versions import Field, Fields
 from shelfgate.work import ring
 
 views = Blueprint("mappings", __name__, url_prefix="/master-data")
@@ -42,6 +44,7 @@ def settle() -> ResponseReturnValue:
             holds.ignore(conn, by, kind, word, merchant.id)
             return
         if action == "map":
+            versions.check(conn, "waiting word", lambda: _meaning_fields(conn, kind, word, merchant.id))
             mappings.save(conn, by, kind, word, form["target"], EVERY_MERCHANT if "everyone" in form else merchant.id)
         elif action == "add" and kind == Kind.BRAND:
             brands.add(conn, by, word)
@@ -70,6 +73,7 @@ def index() -> ResponseReturnValue:
         typed = (_kind(), form.get("word", ""), form.get("target", ""), merchant.id if merchant else EVERY_MERCHANT)
 
         def save(conn: Connection) -> bool:
+            versions.check(conn, "mapping", lambda: _fields(mappings.of_word(conn, typed[0], typed[1], typed[3])))
             mappings.save(conn, actor(), *typed)
             return mapped.request(conn, actor(), *typed[:2])
 
@@ -84,7 +88,7 @@ def index() -> ResponseReturnValue:
     with site().db.read() as conn:
         page = mappings.listing(conn, request.args.get("kind", ""), request.args.get("q", ""), number("after"))
         shown = {"page": page, "merchants": merchants.visible_to(conn, actor()), "problem": problem}
-    return render_template("master/mappings.html", **shown), 422 if problem else 200
+    return render_template("master/mappings.html", fields=_fields(page.rows), **shown), 422 if problem else 200
 
 
 @views.post("/mappings/remove")
@@ -114,6 +118,17 @@ def tell_of_resending(resent: bool) -> None:
     if resent:
         ring(site())
         flash(_("The products that waited only for this are being sent again, as a new task."))
+
+
+def _fields(rows: Sequence[Record]) -> Fields:
+    return {
+        f"{row.kind}:{row.merchant_id}:{row.word_key}": Field(row.word, row.target, input_name="target") for row in rows
+    }
+
+
+def _meaning_fields(conn: Connection, kind: Kind, word: str, merchant_id: int) -> Fields:
+    meaning = look_up(conn, merchant_id, [(kind, word)]).meaning(kind, word)
+    return {f"{kind}:{merchant_id}:{word_key(word)}": Field(word, meaning, input_name="target")}
 
 
 def _kind() -> Kind:

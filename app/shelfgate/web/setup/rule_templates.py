@@ -6,17 +6,20 @@ from typing import Any
 
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission
 from shelfgate.accounts.merchants import checked_currency
 from shelfgate.categories import rules
 from shelfgate.categories.entries import checked_code, checked_countries
 from shelfgate.db import Record
-from shelfgate.errors import Problem, Refusal, SetupCode
+from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import N_, _
-from shelfgate.web.access import actor, go_to, needs, number, site
+from shelfgate.web import versions
+from shelfgate.web.access import actor, go_to, needs, site
 from shelfgate.web.setup import words
 from shelfgate.web.setup.reading import Inputs
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("rule_templates", __name__, url_prefix="/master-data/<any(fulfilment, refund):rule_kind>")
 views.context_processor(lambda: {"choices": words.CHOICES})
@@ -48,22 +51,20 @@ def edit(rule_kind: str) -> ResponseReturnValue:
     """The template that `code` names in the address, or a new one."""
     with site().db.read() as conn:
         stored = (rules.find(conn, rule_kind, request.args["code"]) or abort(404)) if "code" in request.args else None
-    page = partial(render_template, "master/rule.html", kind=rule_kind, stored=stored, labels=_LABELS)
+    fields = _fields(stored) if stored else {}
+    page = partial(render_template, "master/rule.html", kind=rule_kind, stored=stored, fields=fields, labels=_LABELS)
     if request.method == "GET":
-        return page(typed=_texts(stored), revision=stored.revision if stored else 0, problems=[], overtaken=False)
-    revision, problems = number("revision") or 0, list[Problem]()
+        return page(typed=_texts(stored), problems=[])
+    problems = list[Problem]()
     name, rule = _read(rule_kind, stored, problems)
     try:
         if rule:
-            site().db.transact(lambda conn: rules.save(conn, actor(), rule_kind, name, rule, revision))
+            site().db.transact(lambda conn: _save(conn, rule_kind, name, rule, is_new=stored is None))
             flash(_("The template is saved."))
             return go_to(url_for(".index", rule_kind=rule_kind))
     except Refusal as refusal:
         problems.append(refusal.problem)
-    # The page now shows what the other admin saved, so saving again is a decision to replace it.
-    overtaken = any(problem.code is SetupCode.SAVED_MEANWHILE for problem in problems)
-    seen = stored.revision if stored and overtaken else revision
-    return page(typed=request.form, revision=seen, problems=problems, overtaken=overtaken), 422
+    return page(typed=request.form, problems=problems), 422
 
 
 @views.post("/remove")
@@ -72,6 +73,23 @@ def remove(rule_kind: str) -> ResponseReturnValue:
     site().db.transact(lambda conn: rules.remove(conn, actor(), rule_kind, request.form["code"]))
     flash(_("The template is removed. Products keep their copy of it."))
     return go_to(url_for(".index", rule_kind=rule_kind))
+
+
+def _save(conn: Connection, kind: str, name: str, rule: rules.Rule, *, is_new: bool) -> None:
+    def latest() -> Record:
+        return rules.find(conn, kind, rule.code) or abort(404)
+
+    if not is_new:
+        versions.check(conn, "rule", lambda: _fields(latest()))
+    rules.save(conn, actor(), kind, name, rule, 0 if is_new else latest().revision)
+
+
+def _fields(stored: Record) -> Fields:
+    texts, labels = _texts(stored), _LABELS | {"currency": N_("Currency"), "countries": N_("Countries")}
+    return {
+        name: Field(_(label), texts.get(name), {value: _(word) for value, word in words.CHOICES.get(name, {}).items()})
+        for name, label in labels.items()
+    }
 
 
 def _read(kind: str, stored: Record | None, problems: list[Problem]) -> tuple[str, rules.Rule | None]:

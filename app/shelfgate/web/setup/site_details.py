@@ -2,14 +2,17 @@
 
 from flask import Blueprint, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
 
 from shelfgate.accounts import Permission
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.reports import first_run
 from shelfgate.site import ADDRESS, CURRENCY, stored_setting
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, needs, site
 from shelfgate.web.home import guide_or
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("site_details", __name__, url_prefix="/admin/site")
 
@@ -19,9 +22,8 @@ views = Blueprint("site_details", __name__, url_prefix="/admin/site")
 def edit() -> ResponseReturnValue:
     problem = None
     if request.method == "POST":
-        address, currency = request.form.get("address", ""), request.form.get("currency", "")
         try:
-            site().db.transact(lambda conn: first_run.describe_site(conn, actor(), address, currency))
+            site().db.transact(_save)
         except Refusal as refusal:
             problem = refusal.problem
         else:
@@ -32,7 +34,20 @@ def edit() -> ResponseReturnValue:
             "admin/site.html",
             address=stored_setting(conn, ADDRESS),
             currency=stored_setting(conn, CURRENCY),
+            fields=_fields(conn),
             settings=site().settings,
             problem=problem,
         )
     return page, 422 if problem else 200
+
+
+def _save(conn: Connection) -> None:
+    versions.check(conn, "site", lambda: _fields(conn))
+    first_run.describe_site(conn, actor(), request.form.get("address", ""), request.form.get("currency", ""))
+
+
+def _fields(conn: Connection) -> Fields:
+    return {
+        "address": Field(_("The shop's address"), stored_setting(conn, ADDRESS)),
+        "currency": Field(_("Currency"), stored_setting(conn, CURRENCY)),
+    }

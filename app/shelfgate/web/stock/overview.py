@@ -4,7 +4,7 @@ import io
 
 from flask import Blueprint, flash, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record, tables
@@ -16,7 +16,9 @@ from shelfgate.sheets import stock_files
 from shelfgate.sheets.stock_repeats import Repeats
 from shelfgate.supply import listings
 from shelfgate.supply.statuses import STOCK_TASKS
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site, task_named
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("stock", __name__, url_prefix="/stock")
 
@@ -70,8 +72,14 @@ def store_list() -> str:
 @needs(Permission.SUBMIT)
 def save_store() -> ResponseReturnValue:
     owner, form = _merchant(request.values.get("merchant")), request.form
+
+    def save(conn: Connection) -> str:
+        typed = form["code"].strip().upper()
+        versions.check(conn, "store", lambda: _fields({typed: stores.of_merchant(conn, owner.id).get(typed, "")}))
+        return stores.save(conn, actor(), owner.id, form["code"], form["name"])
+
     try:
-        code = site().db.transact(lambda conn: stores.save(conn, actor(), owner.id, form["code"], form["name"]))
+        code = site().db.transact(save)
     except Refusal as refusal:
         return _stores(owner, refusal.problem), 422
     flash(_("The store %(code)s is saved.", code=code))
@@ -97,10 +105,16 @@ def _index(problem: Problem | None) -> str:
 
 def _stores(owner: Record | None, problem: Problem | None) -> str:
     with site().db.read() as conn:
+        names = stores.of_merchant(conn, owner.id) if owner else {}
         return render_template(
             "stock/stores.html",
             owner=owner,
-            stores=stores.of_merchant(conn, owner.id) if owner else {},
+            stores=names,
+            fields=_fields(names),
             merchants=merchants.visible_to(conn, actor()),
             problem=problem,
         )
+
+
+def _fields(store_names: dict[str, str]) -> Fields:
+    return {code: Field(code, name, input_name="name") for code, name in store_names.items()}

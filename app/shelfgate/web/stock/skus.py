@@ -22,9 +22,11 @@ from shelfgate.supply import edits, risk, tasks
 from shelfgate.supply.statuses import BUSY, STOCK_TASKS, TaskType
 from shelfgate.supply.stock import applying, commands, sending, tracing
 from shelfgate.supply.stock.commands import Target
+from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, needs, number, owned, site
 from shelfgate.web.setup.words import CHOICES
 from shelfgate.web.stock import words
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("stock_skus", __name__, url_prefix="/stock/skus/<int:sku_id>")
 views.record_once(lambda state: state.app.jinja_env.globals.update(stock_words=words))
@@ -70,6 +72,10 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
     target, kind = target_numbered(sku_id), request.form["kind"]
     if kind not in tuple(StockKind):
         abort(400)
+    try:
+        versions.compare("stock kind", _kind_fields(target))  # the edit's base version guards from here on
+    except Refusal as refusal:
+        return page(target, refusal.problem), 422
     with site().db.read() as conn:
         locked = inventory.locked_units(conn, [sku_id])[sku_id]
     if locked:
@@ -109,6 +115,7 @@ def page(target: Target, problem: Problem | None) -> str:
             largest=risk.current_policy(conn).max_stock_adjustment,
             is_held=bool(pool_holds.held_since(conn, target.id)),
             kinds=CHOICES["stock_kind"],
+            kind_fields=_kind_fields(target),
             problem=problem,
             **_of_its_kind(conn, target),
         )
@@ -117,6 +124,11 @@ def page(target: Target, problem: Problem | None) -> str:
 def pool(conn: Connection, target: Target) -> dict[str, Any]:
     batches = reading.code_batches(conn, target.id)
     return {"batches": batches, "busy": any(batch.status in BUSY for batch in batches)}
+
+
+def _kind_fields(target: Target) -> Fields:
+    names = {kind: _(word) for kind, word in CHOICES["stock_kind"].items()}
+    return {"kind": Field(_("Kind of stock"), target.kind, names)}
 
 
 def _of_its_kind(conn: Connection, target: Target) -> dict[str, Any]:

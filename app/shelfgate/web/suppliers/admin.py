@@ -1,6 +1,7 @@
 """Adding a supplier and changing it. Only admins set addresses and credentials."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from flask import Blueprint, flash, render_template, request, url_for
@@ -11,18 +12,19 @@ from shelfgate import files
 from shelfgate.accounts import Permission, merchants
 from shelfgate.categories import current_templates
 from shelfgate.db import Record
-from shelfgate.errors import Problem, Refusal
+from shelfgate.errors import FormCode, Problem, Refusal
 from shelfgate.files.fields import ADJUSTMENTS
 from shelfgate.i18n import _
-from shelfgate.suppliers import batches, health, registry
+from shelfgate.suppliers import batches, health, registry, removal
 from shelfgate.suppliers.setup import Connector, invalid
 from shelfgate.suppliers.trial import Trial, try_out
 from shelfgate.supply.rows import file_context
-from shelfgate.web import diffs
+from shelfgate.web import diffs, versions
 from shelfgate.web.access import actor, console_link, go_to, is_htmx, merchant_chosen, needs, site
 from shelfgate.web.repeats import shows_secret
 from shelfgate.web.suppliers import form
 from shelfgate.web.suppliers.overview import supplier_named
+from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("supplier_setup", __name__, url_prefix="/admin/suppliers")
 
@@ -56,15 +58,42 @@ def edit(supplier_name: str | None = None) -> ResponseReturnValue:
             if supplier is None:
                 name = request.form.get("name", "")
                 return registry.add(site(), conn, actor(), name, merchant_id, setup, typed, trusted=trusted)
+            versions.check(conn, "supplier", lambda: _version_fields(registry.locked(conn, supplier)))
             registry.change(site(), conn, actor(), supplier, setup, typed, trusted=trusted)
             return supplier
 
+        request.form = form.with_line_inputs(request.form, values["lines"])
         saved = site().db.transact(save)
     except Refusal as refusal:
+        if refusal.problem.code is FormCode.FORM_STALE:
+            values = form.typed_values(request.form, before) | {"lines": form.merged_lines(request.form)}
         # htmx shows no answer that has an error's status.
         return _page(supplier, before.connector, values, problem=refusal.problem), 200 if is_htmx() else 422
     flash(_("The supplier is saved."))
     return go_to(url_for("suppliers.show", supplier_name=saved.name))
+
+
+@views.route("/named/<supplier_name>/remove", methods=["GET", "POST"])
+@needs(Permission.ADMINISTER)
+def remove(supplier_name: str) -> ResponseReturnValue:
+    supplier = supplier_named(supplier_name)
+    if request.method == "GET":
+        with site().db.read() as conn:
+            return render_template("suppliers/remove.html", supplier=supplier, effects=removal.effects(conn, supplier))
+    removal.remove(site(), actor(), supplier)
+    flash(_("“%(name)s” is removed. Its products stay as they are.", name=supplier.name))
+    return go_to(url_for("suppliers.index"))
+
+
+def _version_fields(supplier: Record) -> Fields:
+    digest = ""
+    with suppress(Refusal):  # after the loss of the data key, this form is where a credential is entered again
+        if credential := registry.credential_of(site(), supplier):
+            digest = site().vault().digest(credential.encode(), "credential version").hex()[:16]
+    return form.version_fields(registry.setup_of(supplier), request.form) | {
+        "trusted": Field(_("Trusted"), supplier.trusted),
+        "credential": Field(_("Credential"), digest, is_secret=True),
+    }
 
 
 def _merchant_id(supplier: Record | None) -> int:
@@ -97,6 +126,8 @@ def _page(
             merchants=merchants.visible_to(conn, actor()),
             categories=current_templates(conn).values(),
             fields=[(name, label) for name, label in fields if name not in left_out],
+            labels=form.LABELS,
+            version_fields=_version_fields(supplier) if supplier else {},
             source_values=diffs.source_values,
         )
 

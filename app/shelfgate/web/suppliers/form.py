@@ -1,15 +1,17 @@
 """The supplier's form as values and back."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from werkzeug.datastructures import MultiDict
+from werkzeug.datastructures import ImmutableMultiDict, MultiDict
 
 from shelfgate import files
 from shelfgate.accounts import merchants
-from shelfgate.i18n import _
+from shelfgate.i18n import N_, _
 from shelfgate.model.document import Status
 from shelfgate.model.hosts import is_web_address
 from shelfgate.suppliers.setup import Connector, Setup, invalid, shop_tables
+from shelfgate.web.versions import Field, Fields
 
 _PLAIN = tuple(name for name in Setup.model_fields if name not in ("connector", "mapping", "choices"))
 _NUMBERS = {name for name, field in Setup.model_fields.items() if field.annotation is int}
@@ -18,6 +20,49 @@ _CHOICES = (
     *("add_tax", "price_per", "hidden_rows", "date_codes"),
 )
 _MAX_LINES = 200
+_LINE = "mapping:"  # before a field's name, for the version check of its lines
+
+LABELS = {
+    "category": N_("Category of new products"),
+    "table": N_("Main table"),
+    "key_column": N_("Key column"),
+    "time_column": N_("Time column"),
+    "detail_tables": N_("Detail tables"),
+    "lookup_table": N_("Look-up table"),
+    "lookup_column": N_("Look-up column"),
+    "page_size": N_("Records on a page"),
+    "seconds": N_("Time-out in seconds"),
+    "address": N_("Address"),
+    "auth": N_("Authentication"),
+    "auth_name": N_("Header or parameter"),
+    "per_minute": N_("Requests a minute at most"),
+    "records": N_("Where the records are"),
+    "variants": N_("Where a record's variants are"),
+    "paging": N_("Pages"),
+    "page_parameter": N_("Page parameter"),
+    "first_page": N_("Number of the first page"),
+    "next_path": N_("Where the next page is named"),
+    "size_parameter": N_("Page size parameter"),
+    "total_path": N_("Where the total is"),
+    "since_parameter": N_("Changed-since parameter"),
+    "product_address": N_("Address of one product"),
+    "currency": N_("Currency"),
+    "decimal": N_("Decimal mark"),
+    "date_order": N_("Order of dates"),
+    "status_words": N_("Status words"),
+    "image_base_url": N_("Base address of pictures"),
+    "sheet": N_("Sheet"),
+    "header_row": N_("Header row"),
+    "encoding": N_("Encoding"),
+    "add_tax": N_("Tax to add, in percent"),
+    "price_per": N_("Units that each price is for"),
+    "hidden_rows": N_("Hidden rows"),
+    "date_codes": N_("New codes that look like dates"),
+    "incremental_minutes": N_("Minutes between fetching changes"),
+    "overlap_seconds": N_("Overlap in seconds"),
+    "full_hours": N_("Hours between full runs"),
+    "delisting_percent": N_("Share that may go offline, in percent"),
+}
 
 
 def first_setup(connector: Connector) -> Setup:
@@ -42,6 +87,32 @@ def typed_values(form: MultiDict[str, str], setup: Setup) -> dict[str, Any]:
     if "=" in form.get("answer", ""):
         lines = _with_answer(lines, form["answer"])
     return values | {name: form[name].strip() for name in values if name in form} | {"lines": lines}
+
+
+def version_fields(setup: Setup, typed: MultiDict[str, str]) -> Fields:
+    """The stored settings for the version check. The mapping has one entry for each field, stored or `typed`."""
+    values = values_of(setup) | ({"address": ""} if setup.connector == Connector.SQL else {})  # part of the credential
+    texts = {name: "" if values[name] is None or values[name] is False else str(values[name]) for name in LABELS}
+    sources = {name: "" for name in typed if name.startswith(_LINE)} | _sources(setup.mapping)
+    return {name: Field(_(LABELS[name]), text) for name, text in texts.items()} | {
+        name: Field(f"{_('Mapping')} · {name.removeprefix(_LINE)}", text) for name, text in sources.items()
+    }
+
+
+def with_line_inputs(form: MultiDict[str, str], lines: Iterable[tuple[str, str]]) -> ImmutableMultiDict[str, str]:
+    """The form with one more input for each mapped field, which the version check compares and merges."""
+    return ImmutableMultiDict([*form.items(multi=True), *_sources(lines).items()])
+
+
+def merged_lines(form: MultiDict[str, str]) -> list[tuple[str, str]]:
+    """The mapping in the inputs that `with_line_inputs` added."""
+    names = (name for name in form if name.startswith(_LINE))
+    return [(name.removeprefix(_LINE), source) for name in names for source in form[name].splitlines()]
+
+
+def _sources(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
+    found = MultiDict(list(lines))
+    return {_LINE + name: "\n".join(sources) for name, sources in found.lists()}
 
 
 def _with_answer(lines: list[tuple[str, str]], answer: str) -> list[tuple[str, str]]:
