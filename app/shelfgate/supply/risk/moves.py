@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
-from shelfgate.model.document import Product, RatePlan, Sku
+from shelfgate.model.document import Product, RatePlan, Sku, Status
 from shelfgate.model.keys import fold, fold_options
 from shelfgate.model.money import decimal_text
 from shelfgate.model.offer import Price, price_at, sale_edges, sales_of
@@ -87,7 +88,7 @@ def _changed_skus(before: Product, after: Product) -> Iterator[tuple[Sku, Sku]]:
 
 
 def _comparable_skus(before: Product, after: Product) -> Iterator[tuple[Sku, Sku]]:
-    """Pair each changed SKU with its old self, and with the sibling whose options or code it takes over."""
+    """Pair each changed SKU with its old self, and with the sibling whose options, code or place it takes over."""
     yield from _changed_skus(before, after)
     names = {sku.id: (sku.options, sku.code) for sku in before.skus}
     renamed = [sku for sku in after.skus if names.get(sku.id) != (sku.options, sku.code)]
@@ -98,12 +99,26 @@ def _comparable_skus(before: Product, after: Product) -> Iterator[tuple[Sku, Sku
     by_options = {fold_options(sku.options): sku for sku in standing if sku.options}
     # Shops repeat a code among variants, so only a code that its holder gives up identifies an offer.
     by_code = {fold(sku.code): sku for sku in standing if sku.code and codes[sku.id] != sku.code}
+    replaceable = _replaceable_skus(before, after)
     for sku in renamed:
         keeps_options = sku.id in names and fold_options(names[sku.id][0]) == fold_options(sku.options)
         earlier = None if keeps_options else by_options.get(fold_options(sku.options))
         earlier = earlier or by_code.get(fold(sku.code or ""))
         if earlier and earlier.id != sku.id:
             yield earlier, sku
+        elif sku.id not in names and after.status_of(sku) != Status.OFFLINE and replaceable:
+            yield min(replaceable, key=partial(_distance, sku)), sku
+
+
+def _replaceable_skus(before: Product, after: Product) -> list[Sku]:
+    """The SKUs that were online, if the change takes one of them offline: a new variant may then be a renamed one."""
+    online = {sku.id: sku for sku in before.skus if before.status_of(sku) != Status.OFFLINE}
+    withdraws = any(sku.id in online and after.status_of(sku) == Status.OFFLINE for sku in after.skus)
+    return list(online.values()) if withdraws else []
+
+
+def _distance(one: Sku, other: Sku) -> tuple[bool, Decimal]:
+    return one.currency != other.currency, abs((one.price or Decimal()) / (other.price or 1) - 1)
 
 
 def _moves(old: Sku, new: Sku, reviewed: Reviewed, now: datetime) -> Iterator[Move]:
