@@ -55,6 +55,7 @@ def decide(console, task, verdict, name="reviewer", *roles):
         ("price", "89", "It moves the price of 30 of the 30 online SKUs by over 10%."),
         ("sale_price", "85", "It moves the price"),
         ("brand", "", "It empties a field"),
+        ("description", "<p>&nbsp;<br></p>", "It empties a field"),
         ("images", "", "It empties a field"),
         ("images", "https://cdn.example.com/{next}.jpg", "It replaces all the pictures"),
         ("title", "Blue stoneware mug {next}", "another title altogether"),
@@ -322,3 +323,12 @@ def test_a_scheduled_task_is_judged_against_the_catalog_at_its_start(shop, trave
     travel(hours=2)
     shop.work()
     assert (task.counts, shop.sku("S0")["price"]) == ({"in_review": 20}, "100.00")
+
+
+@sqlite_only
+def test_the_counts_of_a_task_that_is_held_only_at_confirm_wait_too(shop):
+    stock_up(shop, 100)
+    task = shop.upload(sheet("stock", "0", 20), confirmed=False)
+    shop.upload(offline(range(90, 100)))
+    assert (task.confirm().counts, stocks(shop)) == ({"in_review": 20}, {5})
+    assert (task.approve().counts, stocks(shop)) == ({"published": 20}, {0, 5})

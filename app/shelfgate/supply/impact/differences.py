@@ -17,6 +17,7 @@ from shelfgate.model.patch import OFFER_FIELDS, SALE_FIELDS, Patch, field_kind, 
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.supply.impact import titles
 from shelfgate.supply.impact.kinds import ChangeKind
+from shelfgate.supply.risk.checks import shows_nothing
 from shelfgate.supply.risk.moves import Move, price_moves
 
 _PAID = ("price", "rate_plans", *SALE_FIELDS)
@@ -139,6 +140,8 @@ def _kind_of(name: str, before: Any, after: Any, context: Comparison) -> ChangeK
         return ChangeKind.OFFER_TERMS
     if before is None:
         return ChangeKind.FIELD_FILLED
+    if name == "description" and shows_nothing(after) and not shows_nothing(before):
+        return ChangeKind.FIELD_EMPTIED
     if name == "title":
         is_other = fold(after) != fold(before) and fold(after) in context.taken_titles
         return ChangeKind.TITLE_REPLACED if is_other or titles.is_unrelated(before, after) else ChangeKind.TITLE_EDITED

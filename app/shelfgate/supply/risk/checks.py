@@ -1,6 +1,7 @@
 """The conditions of the rules, as pure functions of a product before and after a change."""
 
 import html
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -17,6 +18,8 @@ from shelfgate.supply.risk.rules import GUARDED, Flag, Rule
 
 _PRODUCT_CONTENT = ("title", "description", "brand", "images", "url")
 _SKU_CONTENT = ("title", "image", "url")
+_INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]")  # the soft hyphen, and characters without width
+_MEDIA = re.compile(r"<(img|video|iframe)\b", re.IGNORECASE)
 
 
 def price_flags(
@@ -88,6 +91,11 @@ def goes_offline(before: Product, after: Product) -> bool:
     return any(sku.id in on_sale and after.status_of(sku) == Status.OFFLINE for sku in after.skus)
 
 
+def shows_nothing(markup: str) -> bool:
+    """Whether a description has neither text nor a picture, like the `<p><br></p>` of a cleared editor."""
+    return not _MEDIA.search(markup) and not _text_length(markup)
+
+
 def _deep_sale(old: Sku | None, new: Sku, policy: Policy, now: datetime) -> Iterator[Flag]:
     """A sale far under the regular price, unless buyers were to get that very offer at those times anyway."""
     if not new.price:
@@ -155,7 +163,7 @@ def _description_cut(before: str, after: str, policy: Policy) -> Iterator[Flag]:
 
 
 def _text_length(markup: str) -> int:
-    return len(" ".join(html.unescape(nh3.clean(markup, tags=set())).split()))
+    return len(" ".join(_INVISIBLE.sub("", html.unescape(nh3.clean(markup, tags=set()))).split()))
 
 
 def _too_far(start: Decimal, end: Decimal, policy: Policy) -> bool:
