@@ -10,13 +10,11 @@ from shelfgate import clock, outbox
 from shelfgate.db import tables
 from shelfgate.jsonld import artifacts, letters, outcomes, progress
 from shelfgate.jsonld.rendering import etag_of
-from shelfgate.outbox import consumers
 from shelfgate.runner.embedded import run_next
 from shelfgate.runner.sweeper import sweep
 from shelfgate.verify import run_checks
 from tests.support.markup import IMAGE
 from tests.support.servers import wait_until
-from tests.support.shop import OPERATOR
 
 SIZES = [{"options": [["Size", size]]} for size in "SML"]
 
@@ -197,7 +195,9 @@ def test_a_paused_consumer_waits(markup):
 
 def test_a_pause_ends_by_itself_so_that_offers_do_not_stay_frozen(markup, travel):
     markup.add("Mug")
-    markup.site.db.transact(lambda conn: consumers.pause(conn, OPERATOR, progress.CONSUMER))
+    operator = markup.console.sign_in("operator")
+    operator.post("/deliveries/pause", consumer=progress.CONSUMER)
+    assert "It resumes by itself after 15 minutes." in operator.read("/deliveries")
     travel(minutes=progress.PAUSE_MINUTES - 1)
     markup.shop.work()
     assert markup.dump() == []

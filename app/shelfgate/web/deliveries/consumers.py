@@ -11,6 +11,7 @@ from shelfgate import clock, outbox
 from shelfgate.accounts import Permission
 from shelfgate.errors import DeliveryCode, Refusal
 from shelfgate.i18n import _
+from shelfgate.jsonld import progress
 from shelfgate.outbox import Standing, consumers, log
 from shelfgate.web.access import actor, go_to, is_htmx, moment_typed, needs, number, site
 from shelfgate.web.deliveries.states import consumer_states
@@ -42,6 +43,8 @@ def index() -> str:
 def pause() -> ResponseReturnValue:
     standing = _asked_for()
     site().db.transact(lambda conn: consumers.pause(conn, actor(), standing.name))
+    if standing.name == progress.CONSUMER:
+        return _done(_("JSON-LD is paused. It resumes by itself after %(n)s minutes.", n=progress.PAUSE_MINUTES))
     return _done(_("“%(name)s” is paused. Its events wait until it is resumed.", name=standing.title))
 
 
