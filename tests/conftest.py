@@ -86,7 +86,10 @@ def sites():
 
 @pytest.fixture
 def site(request, database, sites, migrated_home):
-    """An empty site, on each database in turn; with Redis if the test asks for that too. It is verified afterwards."""
+    """An empty site, on each database in turn; it is verified afterwards.
+
+    It has Redis if the test asks for that too, and in a browser test on MySQL.
+    """
     settings = {"home": migrated_home.with_name("home")}
     shutil.rmtree(settings["home"], ignore_errors=True)
     if database == "sqlite":
@@ -95,7 +98,7 @@ def site(request, database, sites, migrated_home):
         settings["home"].mkdir()
         request.getfixturevalue("mysql").empty()
         settings["database_url"] = request.getfixturevalue("mysql").url
-    if "redis" in request.fixturenames:
+    if "redis" in request.fixturenames or (database == "mysql" and {"serve", "browser"} <= {*request.fixturenames}):
         settings["redis_url"] = request.getfixturevalue("redis").url
     if "travel" in request.fixturenames:
         request.getfixturevalue("travel")  # set up first, so that the site is verified before the clock goes back
@@ -137,10 +140,17 @@ def console(site):
 
 
 @pytest.fixture
-def serve(console):
-    """`serve()` returns the address of the console, which has a worker from then on."""
+def serve(console, commands):
+    """`serve()` returns the address of the console, which has a worker from then on: RQ's, if the site has Redis."""
+    uses_rq = bool(console.site.settings.redis_url)
+
+    def start():
+        if uses_rq:
+            commands.start("worker")
+        return running.enter_context(console.served(embedded_worker=not uses_rq))
+
     with ExitStack() as running:
-        yield lambda: running.enter_context(console.served())
+        yield start
 
 
 @pytest.fixture

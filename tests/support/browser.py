@@ -1,5 +1,6 @@
 """Chromium, driven by Playwright."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -28,11 +29,17 @@ class Browser:
     def sign_in(self, url, name, password=PASSWORD, **options):
         page = self.page(url, **options)
         page.goto("/sign-in")
-        page.get_by_label("Name").fill(name)
-        page.get_by_label("Password").fill(password)
-        page.get_by_role("button", name="Sign in").click()
+        sign_in_again(page, name, password)
         expect(page.get_by_role("heading", name="Home")).to_be_visible()
         return page
+
+
+def sign_in_again(page, name, password=PASSWORD):
+    """Fill in the sign-in page, once the browser has got there."""
+    page.wait_for_url(re.compile("/sign-in"))
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
 
 
 @contextmanager

@@ -67,13 +67,12 @@ class Console:
         self.app.jinja_env.bytecode_cache = _TEMPLATES
 
     @contextmanager
-    def served(self):
-        """Yields its address, with a worker. Threads start sooner than the five processes of `shelfgate serve`."""
+    def served(self, *, embedded_worker=True):
+        """Yields its address. Threads start sooner than the five processes of `shelfgate serve`."""
         server, stop = make_server("127.0.0.1", 0, self.app, threaded=True), threading.Event()
-        threads = [
-            threading.Thread(target=server.serve_forever, args=[0.05]),
-            threading.Thread(target=embedded.work, args=[self.site], kwargs={"until": stop.is_set}),
-        ]
+        threads = [threading.Thread(target=server.serve_forever, args=[0.05])]
+        if embedded_worker:
+            threads.append(threading.Thread(target=embedded.work, args=[self.site], kwargs={"until": stop.is_set}))
         for thread in threads:
             thread.start()
         try:
