@@ -78,6 +78,29 @@ def test_a_confirmed_mapping_is_remembered_for_that_merchant_only(console, merch
     )
 
 
+def test_opening_the_step_again_shows_the_choices_and_replaces_the_plan(merchant, shop):
+    wizard = Wizard(merchant, shop, ODD).change(**{"map-1": "sku", "map-2": "title"}).change(**{"map-3": "price"})
+    chosen, first = wizard.mapping(), wizard.check()
+    wizard.page = merchant.get(wizard.url, follow_redirects=True)
+    assert wizard.mapping() == chosen
+    assert (wizard.check().status, first.finish().status) == ("DRAFT", "CANCELLED")
+
+
+@pytest.mark.only("sqlite")
+@pytest.mark.parametrize(
+    ("page", "wanted"),
+    [
+        ("http://localhost/uploads/u1?task=t1", "/sign-in?next=/uploads/u1?task%3Dt1"),
+        ("http://localhost/uploads/u1/preview", "/sign-in"),  # it only takes a POST
+        ("http://[", "/sign-in"),
+    ],
+)
+def test_an_ended_session_leads_back_to_the_page_of_the_form(console, page, wanted):
+    client = console.visitor().client
+    assert client.post("/uploads/u1", headers={"Referer": page}).location == wanted
+    assert client.post("/uploads/u1/preview", headers=HTMX | {"HX-Current-URL": page}).headers["HX-Redirect"] == wanted
+
+
 @pytest.mark.only("sqlite")
 def test_giving_a_field_to_a_column_takes_it_from_the_column_that_had_it(merchant, shop):
     wizard = (

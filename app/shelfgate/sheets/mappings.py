@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from shelfgate import clock, files
 from shelfgate.db import upsert_many
@@ -15,9 +15,11 @@ from shelfgate.errors import Refusal
 # next one would be a silent guess.
 _ANSWERS = {"answered", "keep_unread", "hidden_rows"}
 _CONVERSIONS = {"status_words", "image_base_url", "add_tax", "price_per"}
-_REMEMBERED = {"mapping", "header_row"} | _ANSWERS | _CONVERSIONS
+_LAYOUT = {"sheet", "header_row"}
+_REMEMBERED = {"mapping"} | _LAYOUT | _ANSWERS | _CONVERSIONS
 
-Saved = Mapping[str, dict[str, Any]]  # by the signature of the headers
+Saved = Mapping[str, dict[str, Any]]  # by the signature of the headers, the latest first
+Look = Callable[[files.Choices], files.Preview]
 
 
 def is_worth_remembering(choices: files.Choices) -> bool:
@@ -36,18 +38,29 @@ def remember(conn: Connection, merchant_id: int, signature: str, choices: files.
     upsert_many(conn, saved_mapping, [row])
 
 
+def forget_sheet(conn: Connection, merchant_id: int, signature: str) -> None:
+    """Stop offering a remembered sheet, once a file with these headers was imported from the detected one."""
+    which = (saved_mapping.c.merchant_id == merchant_id, saved_mapping.c.signature == signature)
+    kept = conn.execute(select(saved_mapping.c.choices).where(*which)).scalar() or {}
+    if kept.pop("sheet", None):
+        conn.execute(update(saved_mapping).where(*which).values(choices=kept))
+
+
 def saved_for(conn: Connection, merchant_id: int) -> Saved:
     query = select(saved_mapping.c.signature, saved_mapping.c.choices).where(saved_mapping.c.merchant_id == merchant_id)
-    return {row.signature: row.choices for row in conn.execute(query)}
+    return {row.signature: row.choices for row in conn.execute(query.order_by(saved_mapping.c.updated_at.desc()))}
 
 
 def recall(
-    saved: Saved, choices: files.Choices, preview: files.Preview, look: Callable[[files.Choices], files.Preview]
+    saved: Saved, choices: files.Choices, preview: files.Preview, look: Look, *, offer_layout: bool = False
 ) -> tuple[files.Choices, files.Preview] | None:
     """The choices with what was remembered filling their gaps, and the file as they read it; None if nothing was.
 
     Where the detected headers are not known, the header rows that the merchant has set by hand are tried.
+    `offer_layout` is for a user who sees the result: a sheet and a header row set by hand then go before detection.
     """
+    if offer_layout and (found_by_layout := _recall_layout(saved, choices, preview, look)):
+        return found_by_layout
     if preview.signature in saved:
         recalled = _filled(choices, saved[preview.signature])
         return recalled, look(recalled)
@@ -69,8 +82,33 @@ def without_mapping(recalled: files.Choices, choices: files.Choices) -> files.Ch
     return choices.model_copy(update=recalled.model_dump(include=_ANSWERS) | {"remembered": nameless})
 
 
+def _recall_layout(
+    saved: Saved, choices: files.Choices, preview: files.Preview, look: Look
+) -> tuple[files.Choices, files.Preview] | None:
+    """The latest sheet and header row set by hand at which this file has the headers that they were set for."""
+    previews: dict[tuple[str | None, int | None], files.Preview] = {}
+    for signature, kept in saved.items():
+        sheet, row = kept.get("sheet"), kept.get("header_row")
+        if sheet not in preview.sheets:
+            if preview.detected.dialect != "generic":
+                continue
+            sheet = None
+        if sheet is None and row is None:
+            continue
+        moved = choices.model_copy(update={"sheet": sheet, "header_row": row})
+        with suppress(Refusal):
+            if (sheet, row) not in previews:
+                previews[sheet, row] = look(moved)
+            if previews[sheet, row].signature == signature:
+                recalled = _filled(moved, kept)
+                found = look(recalled)
+                if row != 0 or _starts_with_data(found):
+                    return recalled, found
+    return None
+
+
 def _filled(choices: files.Choices, kept: dict[str, Any]) -> files.Choices:
-    earlier = {name: value for name, value in kept.items() if name not in ("mapping", "header_row")}
+    earlier = {name: value for name, value in kept.items() if name != "mapping" and name not in _LAYOUT}
     words = kept.get("status_words", {}) | choices.status_words
     now = choices.model_dump(exclude_defaults=True) | {"remembered": kept.get("mapping", ()), "status_words": words}
     return files.Choices.model_validate(earlier | now)

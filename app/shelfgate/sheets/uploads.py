@@ -32,6 +32,14 @@ class ImportOptions:
     signature: str = ""  # of the file's headers, under which its mapping is remembered
 
 
+@dataclass(frozen=True)
+class WizardState:
+    """What has been chosen for an upload so far, and the public id of the task that last checked it."""
+
+    options: ImportOptions
+    task_id: str | None = None
+
+
 def receive(
     site: Site, actor: Actor, merchant_id: int, filename: str, stream: IO[bytes], form_token: str | None = None
 ) -> Record:
@@ -83,6 +91,25 @@ def discard(site: Site, row: Record) -> None:
     """Forget an upload that has no task."""
     site.db.transact(lambda conn: conn.execute(upload.delete().where(upload.c.id == row.id)))
     site.blobs.delete(row.blob_key)
+
+
+def save_wizard_state(site: Site, row: Record, state: WizardState) -> None:
+    stored = {
+        "choices": state.options.choices.model_dump(mode="json", exclude_defaults=True),
+        "category": state.options.category,
+        "mode": state.options.mode.value,
+        "task_id": state.task_id,
+    }
+    site.db.transact(
+        lambda conn: conn.execute(update(upload).where(upload.c.id == row.id).values(wizard_options=stored))
+    )
+
+
+def wizard_state(row: Record) -> WizardState | None:
+    if not (stored := row.wizard_options):
+        return None
+    options = ImportOptions(files.Choices.model_validate(stored["choices"]), stored["category"], Mode(stored["mode"]))
+    return WizardState(options, stored["task_id"])
 
 
 def category_code(conn: Connection, text: str) -> str:
@@ -168,3 +195,5 @@ def remember_choices(site: Site, merchant_id: int, options: ImportOptions, in_fo
     if options.signature and mappings.is_worth_remembering(options.choices):
         whole = options.choices.model_copy(update={"mapping": in_force.mapping, "answered": in_force.answered})
         site.db.transact(lambda conn: mappings.remember(conn, merchant_id, options.signature, whole))
+    elif options.signature:
+        site.db.transact(lambda conn: mappings.forget_sheet(conn, merchant_id, options.signature))

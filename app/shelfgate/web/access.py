@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from flask import Flask, abort, current_app, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -141,6 +142,19 @@ def _load_user(session_token: str) -> SignedIn | None:
     return SignedIn(row, session_token) if row else None
 
 
+def _page_to_return_to() -> str:
+    """The page that was asked for, or the one that sent this form or htmx request, if it can be opened again."""
+    if request.method == "GET" and not htmx_request.htmx:
+        return request.full_path.rstrip("?")
+    try:
+        page = urlsplit(request.headers.get("HX-Current-URL") or request.referrer or "/")
+    except ValueError:
+        return "/"
+    if not current_app.url_map.bind("").test(page.path.removeprefix(request.script_root), "GET"):
+        return "/"
+    return f"{page.path}?{page.query}".rstrip("?")
+
+
 def _check_permission() -> ResponseReturnValue | None:
     if request.endpoint == "static":
         return None
@@ -151,10 +165,9 @@ def _check_permission() -> ResponseReturnValue | None:
     if not current_user.is_authenticated:
         if request.endpoint is None:
             return None
-        if htmx_request.htmx:
-            return "", 401, {"HX-Redirect": url_for("auth.sign_in")}
-        wanted = request.full_path.rstrip("?") if request.method == "GET" else "/"
-        return redirect(url_for("auth.sign_in", next=None if wanted == "/" else wanted))
+        wanted = _page_to_return_to()
+        sign_in = url_for("auth.sign_in", next=None if wanted == "/" else wanted)
+        return ("", 401, {"HX-Redirect": sign_in}) if htmx_request.htmx else redirect(sign_in)
     g.actor = current_user.actor
     if not actor().can(g.permission):
         abort(403)

@@ -15,7 +15,7 @@ from shelfgate.db import Record
 from shelfgate.db.tables import spu
 from shelfgate.errors import ActionCode, FileCode, Problem, Refusal
 from shelfgate.sheets import mappings, uploads
-from shelfgate.sheets.uploads import ImportOptions
+from shelfgate.sheets.uploads import ImportOptions, WizardState
 from shelfgate.supply import tasks
 from shelfgate.supply.rows import file_context
 from shelfgate.supply.statuses import Mode
@@ -67,15 +67,18 @@ def template(category: str, file_format: str) -> ResponseReturnValue:
 
 @views.get("/uploads/<upload_id>")
 @needs(Permission.SUBMIT)
-def columns(upload_id: str) -> str:
-    """With `?task=`, as that task read the file, and with the questions that the whole file raised."""
-    upload = _upload(upload_id)
-    if "task" not in request.args:
-        return _second_step(upload, _options(request.args.get("category")), recall=True)
-    task = task_named(request.args["task"])
-    if task.upload_id != upload.id:
+def columns(upload_id: str) -> ResponseReturnValue:
+    """The second step with the latest choices. `?task=` adds the questions that the whole file raised in that task."""
+    upload, task = _upload(upload_id), _earlier_task()
+    if task and task.upload_id != upload.id:
         abort(404)
-    return _second_step(upload, uploads.options_of(task), recall=False)
+    if state := uploads.wizard_state(upload):
+        if state.task_id and state.task_id != request.args.get("task"):  # checking again then replaces that plan
+            return go_to(url_for(".columns", upload_id=upload_id, task=state.task_id))
+        return _second_step(upload, state.options, recall=False)
+    if task:
+        return _second_step(upload, uploads.options_of(task), recall=False)
+    return _second_step(upload, _options(request.args.get("category")), recall=True)
 
 
 @views.post("/uploads/<upload_id>/preview")
@@ -94,6 +97,7 @@ def check(upload_id: str) -> ResponseReturnValue:
         return _second_step(upload, options, recall=False), 422
     options = replace(options, signature=preview.signature)
     task = uploads.start_import(site(), actor(), upload, options, confirmed=False, form_token=request.form["token"])
+    uploads.save_wizard_state(site(), upload, WizardState(options, task.public_id))
     if (earlier := _earlier_task()) and earlier.id != task.id and not earlier.confirmed:
         with suppress(Refusal):  # it has ended already
             tasks.cancel(site(), actor(), earlier)
@@ -118,8 +122,14 @@ def _second_step(upload: Record, options: ImportOptions, *, recall: bool) -> str
     def look(choices: files.Choices) -> files.Preview:
         return uploads.preview(site(), upload, replace(options, choices=choices))
 
-    if recalled := preview and mappings.recall(saved, options.choices, preview, look):
+    # A remembered sheet is offered once, so that its user can go back to the detected one.
+    recalled = preview and mappings.recall(saved, options.choices, preview, look, offer_layout=request.method == "GET")
+    if recalled:
         options, preview = replace(options, choices=recalled[0]), recalled[1]
+    if request.method == "POST":
+        earlier = _earlier_task()
+        task_id = earlier.public_id if earlier and earlier.upload_id == upload.id else None
+        uploads.save_wizard_state(site(), upload, WizardState(options, task_id))
     return render_template(
         "uploads/_reading.html" if is_htmx() else "uploads/columns.html",
         upload=upload,
