@@ -53,6 +53,46 @@ form?.addEventListener("input", () => (leaving = false));
 form?.addEventListener("htmx:beforeRequest", (event) => leaving && event.preventDefault());
 form?.addEventListener("htmx:responseError", (event) => leaving && event.stopPropagation());
 
+// A draft that another window holds is refused with a panel of checks, which offers to save a new one.
+form?.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const isPanel = detail.xhr.status === 409 && detail.xhr.getResponseHeader("Content-Type").startsWith("text/html");
+  if (isPanel && !leaving) Object.assign(detail, { shouldSwap: true, isError: false });
+});
+
+// The line that says whether the draft is saved. Only the response to the latest input may say that it is.
+const RETRY_MS = 5000;
+const draftState = document.getElementById("draft-state");
+let inputCount = 0;
+let retryTimer;
+
+function showDraftState(state) {
+  const halfEdited = [...form.querySelectorAll("input")].find((input) => input.validity.badInput);
+  if (document.getElementById("draft-refused")) state = "refused";
+  else if (halfEdited && state !== "failed") state = "incomplete";
+  draftState.textContent = draftState.dataset[state].replace("{field}", () => halfEdited.labels[0].textContent);
+  draftState.className = ["saved", "saving"].includes(state) ? "text-secondary" : "note is-error";
+  draftState.dataset.state = state;
+}
+
+const saveAgain = () => draftState.dataset.state === "failed" && form.dispatchEvent(new Event("input"));
+
+if (form) {
+  form.addEventListener("input", () => {
+    inputCount += 1;
+    showDraftState(draftState.dataset.state === "failed" ? "failed" : "saving");
+  });
+  const inputCountOf = new WeakMap();
+  form.addEventListener("htmx:beforeSend", ({ detail }) => inputCountOf.set(detail.xhr, inputCount));
+  form.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+    clearTimeout(retryTimer);
+    if (xhr.status === 200) return showDraftState(inputCountOf.get(xhr) === inputCount ? "saved" : "saving");
+    if (leaving && xhr.status === 409) return;
+    showDraftState("failed");
+    if (!xhr.status || xhr.status >= 500) retryTimer = setTimeout(saveAgain, RETRY_MS);
+  });
+  window.addEventListener("online", saveAgain);
+}
+
 const ticks = [...document.querySelectorAll('input[form="ticked"][type="checkbox"]')];
 
 function countTicks() {

@@ -14,7 +14,9 @@
   document.addEventListener("htmx:afterSwap", ({ target }) => {
     if (!held || held.isConnected || !isLost()) return;
     const twins = twinsOf(held);
-    (twins[place] ?? twins.at(-1))?.focus({ preventScroll: true });
+    const twin = twins[place] ?? twins.at(-1);
+    twin?.focus({ preventScroll: true });
+    if (typeof twin?.selectionStart === "number") twin.setSelectionRange(held.selectionStart, held.selectionEnd);
     if (!isLost()) return;
     target.tabIndex = -1;
     target.focus({ preventScroll: true });
@@ -27,10 +29,13 @@
   });
 
   // data-submit-on-change: a filter that needs no button. Going through its choices by key waits for Enter, or for leaving it.
+  // So does a drop-down of a form that saves itself, since each choice on the way would take effect.
   const isFilter = (control) => control.matches("form[data-submit-on-change] select");
+  const actsOnChange = (control) => isFilter(control) || control.matches("form[data-autosave] select");
   let isKeyDown, unsent;
   const send = (select) => {
     unsent = null;
+    if (!isFilter(select)) return select.dispatchEvent(new Event("change", { bubbles: true }));
     if (document.activeElement === select) sessionStorage.filter = select.name;
     select.form.requestSubmit();
   };
@@ -39,15 +44,24 @@
       event.preventDefault();
       send(unsent);
     }
-    isKeyDown = true;
-    setTimeout(() => (isKeyDown = false));
   });
-  document.addEventListener("change", ({ target }) => {
-    if (!isFilter(target)) return;
-    if (isKeyDown) unsent = target;
-    else send(target);
+  for (const type of ["keydown", "keypress"]) {
+    document.addEventListener(type, ({ key }) => {
+      isKeyDown = key !== "Enter";
+      setTimeout(() => (isKeyDown = false));
+    });
+  }
+  document.addEventListener("change", (event) => {
+    if (!actsOnChange(event.target)) return;
+    unsent = isKeyDown && event.isTrusted ? event.target : null;
+    if (unsent) event.stopPropagation();
+    else if (isFilter(event.target)) send(event.target);
+  }, true);
+  // A drop-down also loses the focus when htmx replaces it. Its successor then waits in its place.
+  document.addEventListener("focusout", ({ target }) => queueMicrotask(() => target === unsent && target.isConnected && send(target)));
+  document.addEventListener("htmx:afterSwap", () => {
+    if (unsent && !unsent.isConnected) unsent = document.getElementById(unsent.id);
   });
-  document.addEventListener("focusout", ({ target }) => target === unsent && send(unsent));
   addEventListener("pageshow", () => {
     if (!sessionStorage.filter) return;
     document.querySelector(`form[data-submit-on-change] [name="${CSS.escape(sessionStorage.filter)}"]`)?.focus();

@@ -93,7 +93,7 @@ class EditCode(Code):
         Layer.SYSTEM,
         N_("The draft was changed elsewhere"),
         N_("This draft was changed, submitted or discarded in another window, so this window cannot save it."),
-        N_("Open it again from Drafts."),
+        N_("Keep what this window holds as a draft of its own, or open the other from Drafts."),
     )
     DIFF_OUTDATED = (
         Layer.SYSTEM,

@@ -85,9 +85,17 @@ def checked_reason(outcome: Outcome, note: str) -> str:
 
 
 def decide(
-    site: Site, actor: Actor, task: Record, item_no: int, outcome: Outcome, *, seen: str, note: str = ""
+    site: Site,
+    actor: Actor,
+    task: Record,
+    item_no: int,
+    outcome: Outcome,
+    *,
+    seen: str,
+    note: str = "",
+    comment: str = "",
 ) -> None:
-    """The verdict also holds for identical proposals that have joined this one."""
+    """The verdict also holds for identical proposals that have joined this one. A `comment` is added before it."""
     note = checked_reason(outcome, note)
 
     def work(conn: Connection) -> None:
@@ -101,6 +109,8 @@ def decide(
         # The approval covers the rules that fire now, which are those that the reviewer saw.
         assessment = examined.verdict.assessment
         changes.set_status(conn, [change], ChangeStatus(change.status), **changes.risk_columns(assessment))
+        if comment.strip():
+            notes.comment(conn, actor, task, change, comment)
         record_verdict(conn, actor, rows, outcome, note)
 
     site.db.transact(work)

@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 
-from flask import Flask, render_template, request
+from flask import Flask, make_response, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import DBAPIError, OperationalError
@@ -61,7 +61,9 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
 
 
 def _stale_form(_error: CSRFError) -> ResponseReturnValue:
-    return _show(400, _("The form has expired"), _("Go back, reload the page and try again."))
+    response = make_response(_show(400, _("The form has expired"), _("Go back, reload the page and try again.")))
+    response.headers["X-Form-Expired"] = "true"  # a form that saves itself then reloads, and keeps its edits
+    return response
 
 
 def _database_away(error: OperationalError) -> ResponseReturnValue:

@@ -21,7 +21,7 @@ from shelfgate.supply import listings, risk, tasks
 from shelfgate.supply.planning.forecast import foreseen_hold
 from shelfgate.web import diffs, ownership
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, owned, product_numbered, site
-from shelfgate.web.editing import form_page
+from shelfgate.web.editing import form_page, window_state
 
 views = Blueprint("drafts", __name__)
 
@@ -69,14 +69,22 @@ def show(draft_id: str) -> ResponseReturnValue:
 @needs(Permission.SUBMIT)
 def save() -> ResponseReturnValue:
     """Every keystroke and every button of the form comes here, so nothing that was typed is left behind."""
-    edited, window = _posted_draft(), _token("window")
-    # A tick box comes after a hidden blank of the same name.
-    edited.form.take({name: values[-1] for name, values in request.form.lists()})
-    next_page = None if is_htmx() else _act(edited, *request.form.get("action", "save").split(":", 3))
-    drafts.save(site(), actor(), edited, seen=number("revision") or 0, window=window, closing=bool(next_page))
+    action, window = "save" if is_htmx() else request.form.get("action", "save"), _token("window")
+    if action == "save-as-new":
+        edited = _draft_of_window()
+        drafts.save(site(), actor(), edited, seen=0, window=window, closing=True)
+        return go_to(_url(edited))
+    edited = _posted_draft()
+    next_page = None if is_htmx() else _act(edited, *action.split(":", 3))
+    try:
+        drafts.save(site(), actor(), edited, seen=number("revision") or 0, window=window, closing=bool(next_page))
+    except Refusal as refusal:
+        return _not_saved(refusal.problem)
+    if action == "close":
+        flash(_("The draft “%(title)s” is saved.", title=edited.title))
     if next_page:
         return go_to(next_page)
-    checks = render_template("editing/_checks.html", **_checks(edited, edited.check(site())))
+    checks = render_template("editing/_checks.html", **_checks(edited, edited.check(site())), problem=None)
     return checks, {"HX-Replace-Url": _url(edited)}
 
 
@@ -140,22 +148,47 @@ def _token(name: str) -> str:
 
 
 def _posted_draft() -> Draft:
-    """Opening the form stores nothing, so its first save says what it was opened on."""
+    """The stored draft, or a new one at its first save, with the posted values."""
     draft_id = _token("draft")
     with site().db.read() as conn:
-        row, templates = drafts.find(conn, draft_id), current_templates(conn)
-    if row:
-        return drafts.resume(site(), owned(row))
+        row = drafts.find(conn, draft_id)
+    edited = drafts.resume(site(), owned(row)) if row else _empty_draft()
+    edited.public_id = draft_id
+    edited.form.take(_posted_values())
+    return edited
+
+
+def _draft_of_window() -> Draft:
+    """A new draft with all that the posting window holds, and nothing that another window has saved."""
+    edited = _empty_draft()
+    window_state.restore(edited, request.form.get("window_state", ""))
+    edited.form.take(_posted_values())
+    return edited
+
+
+def _posted_values() -> dict[str, str]:
+    """A tick box comes after a hidden blank of the same name, so the last value of each name counts."""
+    return {name: values[-1] for name, values in request.form.lists()}
+
+
+def _not_saved(problem: Problem) -> ResponseReturnValue:
+    """Show a window its own values again, with the offer to save them as a new draft."""
+    edited = _draft_of_window()
+    edited.public_id, edited.revision = _token("draft"), number("revision") or 0
+    if is_htmx():
+        return render_template("editing/_checks.html", **_checks(edited, edited.check(site())), problem=problem), 409
+    return _form_page(edited, problem), 409
+
+
+def _empty_draft() -> Draft:
+    """Opening the form stores nothing, so each save says what the form was opened on."""
     if spu_id := number("product"):
         live, version = product_numbered(spu_id), number("base_version") or 0
-        edited = drafts.for_product(site(), live, version) if 1 <= version <= live.version else abort(400)
-    else:
-        merchant, category = merchant_chosen(request.form.get("merchant")), request.form.get("category")
-        edited = (
-            drafts.for_new_product(site(), merchant.id, category) if merchant and category in templates else abort(400)
-        )
-    edited.public_id = draft_id
-    return edited
+        return drafts.for_product(site(), live, version) if 1 <= version <= live.version else abort(400)
+    with site().db.read() as conn:
+        templates = current_templates(conn)
+    merchant, category = merchant_chosen(request.form.get("merchant")), request.form.get("category")
+    return drafts.for_new_product(site(), merchant.id, category) if merchant and category in templates else abort(400)
 
 
 def _act(edited: Draft, action: str, *details: str) -> str:
@@ -168,7 +201,6 @@ def _act(edited: Draft, action: str, *details: str) -> str:
             form.typed.insisted = True
             return url_for(".diff", draft_id=edited.public_id)
         case ("close",):
-            flash(_("The draft “%(title)s” is saved.", title=edited.title))
             return url_for(".index")
         case ("add-variant",):
             sku_id = form.add_variant()
@@ -221,8 +253,8 @@ def _checks(edited: Draft, checked: Checked) -> dict[str, Any]:
     return {"draft": edited, "checked": checked, "notes": notes[:_MAX_NOTES], "note_count": len(notes)}
 
 
-def _form_page(edited: Draft) -> str:
-    form, find, checks = edited.form, request.args.get("find", ""), _checks(edited, edited.check(site()))
+def _form_page(edited: Draft, problem: Problem | None = None) -> str:
+    form, find, checks = edited.form, request.values.get("find", ""), _checks(edited, edited.check(site()))
     found = form.matching(find)
     page = min(number("page") or 1, form_page.page_count(found))
     others, waiting = [], []
@@ -246,6 +278,8 @@ def _form_page(edited: Draft) -> str:
         others=others,
         waiting=waiting,
         SHOWN=SHOWN,
+        window_state=window_state.signed(edited),
+        problem=problem,
         **checks,
     )
 

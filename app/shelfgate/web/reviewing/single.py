@@ -67,8 +67,9 @@ def show(task_id: str, item_no: int) -> str:
 @needs(Permission.REVIEW)
 def decide(task_id: str, item_no: int) -> ResponseReturnValue:
     task, form, outcome = task_named(task_id), request.form, outcome_chosen()
+    note, comment = form.get("note", ""), form.get("comment", "")
     try:
-        review.decide(site(), actor(), task, item_no, outcome, seen=form["seen"], note=form.get("note", ""))
+        review.decide(site(), actor(), task, item_no, outcome, seen=form["seen"], note=note, comment=comment)
     except Refusal as refusal:
         return _page(task, item_no, refusal.problem), 409
     flash(_(_DECIDED[outcome]))
