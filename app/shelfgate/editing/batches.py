@@ -73,7 +73,8 @@ def submit(
         for sku_id, fields in patch.skus.items():
             patch.skus[sku_id], found = resolve_sales(base.sku(sku_id) if base else None, fields, clock.now())
             warnings += found
-        return Edit(one.key, one.base_version or (live.version if live else None), patch, counts, warnings=warnings)
+        version = one.base_version or (live.version if live else None)
+        return Edit(one.key, version, patch, counts, warnings=warnings, restates=True)
 
     def edit_or_refused(one: Wanted) -> Edit:
         try:

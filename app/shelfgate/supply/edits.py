@@ -38,15 +38,18 @@ class Edit:
     refused: Sequence[Problem] = ()  # no patch could be made, so its item fails on arrival
     warnings: Sequence[Problem] = ()  # what its patch leaves out, and why
     by_store: Sequence[int] = ()  # in an undo, the SKUs whose count is the sum of the stores that it takes back
+    restates: bool = False  # even a value that is live already replaces its author's waiting one
 
     def to_json(self) -> dict[str, Any]:
         names = {"product_key": self.product_key, "base_version": self.base_version}
-        return names | {"patch": self.patch.to_json(), "counts": list(self.counts.items()), "by_store": self.by_store}
+        values = {"patch": self.patch.to_json(), "counts": list(self.counts.items())}
+        return names | values | {"by_store": self.by_store, "restates": self.restates}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Edit:
         patch, counts = Patch.from_json(data["patch"]), dict(data["counts"])
-        return cls(data["product_key"], data["base_version"], patch, counts, by_store=data.get("by_store", ()))
+        by_store, restates = data.get("by_store", ()), data.get("restates", False)
+        return cls(data["product_key"], data["base_version"], patch, counts, by_store=by_store, restates=restates)
 
 
 def preview(site: Site, merchant: Record, edit: Edit, category: str = GENERAL) -> ProductPlan:

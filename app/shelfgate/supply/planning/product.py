@@ -130,6 +130,11 @@ def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> Prod
         if not line.failed:
             plan.patch, plan.after, plan.patch_items = patch, checked.after, [item_no]
     if not line.failed:
+        if edit.restates and live:
+            changed = {entry[:2] for entry in patch.entries()}
+            plan.restated = [
+                (s, name) for s, name, _ in edit.patch.entries() if (s or 0) >= 0 and (s, name) not in changed
+            ]
         counted = [StagedCount(s, count, item_no, {} if s in edit.by_store else None) for s, count in counts.items()]
         plan.counts = [c for c in counted if c.stores is not None or c.on_hand != on_hand(facts.stock, c.sku_id)]
         plan.agreed_counts = [count for count in counted if count.sku_id in facts.stock and count not in plan.counts]
