@@ -83,6 +83,12 @@ class ReviewCode(Code):
         N_("Your change of %(fields)s in task %(task)s was waiting for review. This row replaces it."),
         N_("To keep the waiting value, leave the row out, or send it after the verdict."),
     )
+    REPLACEMENT_UNANNOUNCED = (
+        Layer.REVIEW,
+        N_("This would replace a waiting change"),
+        N_("A change of yours began to wait for review after you opened this page, so nothing was sent."),
+        N_("Read the warning about it, then send again if you want to replace it."),
+    )
     OTHER_CHANGE_WAITS = (
         Layer.REVIEW,
         N_("Another change of the same values waits"),

@@ -20,6 +20,7 @@ _RUNS = select(
     sync_batch,
     task.c.public_id,
     task.c.status.label("task_status"),
+    task.c.figures.label("task_figures"),
     *(task.c[name] for name in ("total_count", "success_count", "skipped_count", "review_count", "failed_count")),
 ).outerjoin(task, task.c.id == _batch.task_id)
 

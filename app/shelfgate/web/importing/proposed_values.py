@@ -5,18 +5,20 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
+from flask import request
 from sqlalchemy import Connection
 
 from shelfgate import catalog, inventory
 from shelfgate.catalog import Live
 from shelfgate.db import Record
+from shelfgate.errors import ReviewCode
 from shelfgate.i18n import _
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import Patch, fields_of
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.supply import changes, listings, overlaps, replacements, stages, staging
-from shelfgate.supply.overlaps import Overlap, Sender
+from shelfgate.supply.overlaps import Overlap, OverlapKind, Sender
 from shelfgate.supply.staging import Staged
 from shelfgate.web import diffs, labels, rendering
 from shelfgate.web.access import actor, site
@@ -83,6 +85,16 @@ def overlaps_of_edit(
         waiting, lives = changes.waiting_for(conn, merchant_id, [key]), {key: live} if live else {}
         found = overlaps.to_announce(conn, Sender(actor().name, may_replace), {key: newer}, waiting, lives)
         return _by_kind(conn, found)
+
+
+def refuse_unannounced(found: Mapping[str, Sample]) -> None:
+    """Refuse a form that would replace a waiting change which its page did not warn of.
+
+    The form's field `replaces` names the tasks that the page did warn of.
+    """
+    replaced = {one.task_id for one in found.get(OverlapKind.REPLACED, Sample([])).proposals}
+    if "replaces" in request.form and not replaced <= set(request.form["replaces"].split()):
+        raise ReviewCode.REPLACEMENT_UNANNOUNCED.refusal()
 
 
 def scheduled_for(live: Live) -> list[tuple[datetime | None, Proposal]]:

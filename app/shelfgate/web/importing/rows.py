@@ -18,17 +18,21 @@ from shelfgate.web.importing import correction_form
 
 views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
 
+# Replaced and cancelled rows have tabs of their own.
+_NARROWED = {"unchanged": "only_unchanged", "failed": "only_failed"}
+
 
 @views.get("/rows")
 @needs(Permission.VIEW)
 def index(task_id: str) -> str:
     task, show, code = task_named(task_id), request.args.get("show", "all"), request.args.get("code")
+    wanted = _NARROWED.get(show, show)
     news.note_look(site(), actor(), task)
     with site().db.read() as conn:
         if text := request.args.get("q", "").strip():
-            page = row_search.page(conn, site().blobs, task, text, show, code, number("after"))
+            page = row_search.page(conn, site().blobs, task, text, wanted, code, number("after"))
         else:
-            page = items.page(conn, task.id, show, code, number("after"))
+            page = items.page(conn, task.id, wanted, code, number("after"))
         linked = corrected.corrections_of(conn, task.id, (item.item_no for item in page.rows))
         problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
     cause = next((cause for cause in items.causes(task) if cause.code.name == code), None)

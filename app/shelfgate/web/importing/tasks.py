@@ -5,14 +5,15 @@ from flask.typing import ResponseReturnValue
 
 from shelfgate import files
 from shelfgate.accounts import Permission, audit, merchants
-from shelfgate.db import tables
+from shelfgate.db import Record, tables
+from shelfgate.errors import Problem, Refusal
 from shelfgate.reports import news, workers
 from shelfgate.sheets import uploads
 from shelfgate.supply import items, listings, notes, risk, summary, tasks
 from shelfgate.supply.impact import store
 from shelfgate.supply.impact.kinds import change_counts
 from shelfgate.supply.progress import progress
-from shelfgate.supply.statuses import BUSY
+from shelfgate.supply.statuses import BUSY, TaskStatus, cancelled_rows, replaced_rows
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site, task_named
 from shelfgate.web.editing import edit_tasks
 from shelfgate.web.importing import changes, proposed_values
@@ -23,6 +24,7 @@ views = Blueprint("tasks", __name__, url_prefix="/tasks")
 for _function in (
     *proposed_values.TEMPLATE_GLOBALS,
     *(summary.row_counts, summary.is_discarded, summary.early_counts, summary.has_unpublished_values),
+    *(replaced_rows, cancelled_rows),
 ):
     views.add_app_template_global(_function)
 
@@ -44,10 +46,17 @@ def index() -> str:
 @needs(Permission.VIEW)
 def show(task_id: str) -> ResponseReturnValue:
     task = task_named(task_id)
-    busy = task.status in BUSY
-    fingerprint = f"{task.status}-{task.review_count}-{task.warning_count}"
-    if is_htmx() and not busy and request.args.get("was") == fingerprint:
+    if is_htmx() and task.status not in BUSY and request.args.get("was") == _fingerprint(task):
         return "", 204  # nothing new, so the reader keeps their place
+    return _page(task)
+
+
+def _fingerprint(task: Record) -> str:
+    return f"{task.status}-{task.review_count}-{task.warning_count}"
+
+
+def _page(task: Record, problem: Problem | None = None) -> str:
+    busy = task.status in BUSY
     if not busy:
         news.note_look(site(), actor(), task)
     with site().db.read() as conn:
@@ -56,7 +65,8 @@ def show(task_id: str) -> ResponseReturnValue:
             "tasks/_live.html" if is_htmx() else "tasks/show.html",
             task=task,
             busy=busy,
-            fingerprint=fingerprint,
+            problem=problem,
+            fingerprint=_fingerprint(task),
             heartbeat=heartbeat,
             no_worker=busy and workers.unattended(conn, task.id),
             merchant=merchants.get(conn, task.merchant_id),
@@ -95,6 +105,11 @@ def show_changes(task_id: str) -> str:
 @needs(Permission.SUBMIT)
 def confirm(task_id: str) -> ResponseReturnValue:
     task = task_named(task_id)
+    if task.status == TaskStatus.DRAFT:
+        try:
+            proposed_values.refuse_unannounced(proposed_values.overlaps_of_plan(task))
+        except Refusal as refusal:
+            return _page(task, refusal.problem), 409
     tasks.confirm(site(), actor(), task)
     uploads.remember_mapping(site(), task)
     return go_to(url_for(".show", task_id=task_id))
