@@ -208,7 +208,8 @@ def test_a_large_undo_goes_in_slices_that_resume(shop):
     assert (undoing.status, undoing.row.total_count) == ("PARSING", 500)
     embedded.run_next(shop.site, task_id=undoing.id)
     assert [job.args["stop"] for job in shop.rows(tables.job, tables.job.c.task_id == undoing.id)] == [250, 500, 520]
-    assert undoing.finish().confirm().counts == {"published": 520}
+    assert undoing.finish().row.held_by_rule == "OFFLINE"
+    assert undoing.confirm().approve().counts == {"published": 520}
     assert shop.count(tables.sku, tables.sku.c.status == "offline") == 1040
     assert shop.count(tables.stock_balance, tables.stock_balance.c.counted) == 2
 
