@@ -158,9 +158,9 @@ def split(older: Staged, newer: Staged, live: Live | None) -> tuple[Staged, Stag
     given = {(sku_id, name) for sku_id, name, _ in newer.patch.entries()} | set(newer.restated)
     covered = {place for place in given if not is_sale_field(place[1])} | _overlapping_sales(older, newer, live)
     added, part, rest = _new_skus(newer.patch), Patch(), Patch()
-    for sku_id in older.patch.new_sku_ids:
-        fields = older.patch.skus[sku_id]
-        (part if identity(fields) in added else rest).skus[sku_id] = fields
+    for new_id in older.patch.new_sku_ids:
+        fields = older.patch.skus[new_id]
+        (part if identity(fields) in added else rest).skus[new_id] = fields
     for sku_id, name, value in older.patch.entries():
         if (sku_id or 0) < 0:
             continue
