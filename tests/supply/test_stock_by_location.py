@@ -90,3 +90,13 @@ def test_a_sku_that_is_kept_by_store_takes_each_count_and_an_undo_takes_them_bac
     assert undo(task).warnings == []
     assert by_store() == {"HILL": 2, "PORT": 1, "QUAY": 4}
     assert shop.upload("sku,location,stock\nS,Quay,4\n").counts == {"unchanged": 1}
+
+
+@pytest.mark.parametrize("some", ["SKU,Warehouse,Qty\nS,quay,6\n", SHOPIFY + "Quay\ncap,Old,Size,S,S,,,6\n"])
+def test_a_file_that_lacks_a_location_of_the_last_one_asks(shop, some):
+    shop.upload(CAPS)
+    shop.upload(SHEETS["plain"])
+    (question,) = shop.upload(some).row.refusal["questions"]
+    assert (question["problem"]["params"], counts(shop)) == ({"names": "Hill"}, [8, 3])
+    shop.upload(some, mapping=[question["answers"][0][0].split("=")])
+    assert (counts(shop), list(shop.upload(some).counts)) == ([6, 3], ["unchanged"])

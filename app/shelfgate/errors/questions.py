@@ -133,6 +133,12 @@ class QuestionCode(Code):
         N_("Too few letters tell the encoding: “%(word)s” in %(encoding)s is “%(other_word)s” in %(other)s."),
         N_("Save the file as CSV UTF-8, or choose its encoding (--encoding E)."),
     )
+    LOCATIONS_MISSING = (
+        Layer.FILE,
+        N_("Is this all the stock?"),
+        N_("The file lacks locations that the last one had: %(names)s. Its counts would replace each SKU's total."),
+        N_("Add the missing locations, or confirm that these SKUs have no stock there (--map 'COLUMN=auto')."),
+    )
     HIDDEN_ROWS_FOUND = (
         Layer.FILE,
         N_("Do hidden rows count?"),

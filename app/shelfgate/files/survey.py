@@ -7,6 +7,7 @@ from shelfgate.errors import FileCode, QuestionCode
 from shelfgate.files.cells import CLEAR, KEEP, Cell, excerpt, is_error, plain
 from shelfgate.files.dialects import BY_NAME
 from shelfgate.files.dialects.dialect import Cells, places_of
+from shelfgate.files.dialects.locations import STOCK_AT
 from shelfgate.files.dialects.synonyms import MEASURE_WORD
 from shelfgate.files.fields import ADJUSTMENTS, DATE_KINDS, NUMERIC_KINDS, OPTION, field_named, known_fields
 from shelfgate.files.links import Links
@@ -28,6 +29,7 @@ from shelfgate.model.document import Status
 from shelfgate.model.keys import fold
 
 _MAX_WORDS = 20
+_MAX_LOCATIONS, _LONGEST_LOCATION = 1000, 120
 _OWN_WORDS = frozenset(Status)
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 20_000, 40
 
@@ -84,6 +86,11 @@ class Survey:
         self._relative_image: str | None = None
         self._audit = ColumnAudit(layout, context.expected_currency(reading.choices))
         self._first_hidden_row: int | None = None
+        self._locations = {
+            role.removeprefix(STOCK_AT): reading.headers[index]
+            for role, index in reading.roles.items()
+            if role.startswith(STOCK_AT)
+        }
         self._seen: set[tuple[int | None, str, bool | None]] = set()
 
     def see(self, row: RawRow) -> None:
@@ -93,6 +100,8 @@ class Survey:
             self._first_hidden_row = self._first_hidden_row or row.row_no
         self._audit.see(row.cells)
         cells = Cells(self._places, row.cells, row.context)
+        if (location := cells["location"]) and len(self._locations) < _MAX_LOCATIONS:
+            self._locations[location[:_LONGEST_LOCATION]] = self._reading.headers[self._reading.roles["location"]]
         currency = cells["currency"]
         if currency and currencies_of(currency[:20]):
             self._marks.setdefault((currency[:20], None), row.row_no)
@@ -188,6 +197,7 @@ class Survey:
             "orders": [orders.get(index) for index in columns],
             "names_currency": bool(choices.currency or self._marks or any(self._header_marks.values())),
             "notices": notices,
+            "locations": self._locations,
             "sheet_id": self._sheet_id(),
         }
         if self._layout.is_made_by_hand:

@@ -82,6 +82,7 @@ class Reading(BaseModel):
     category_fields: dict[str, dict[int, list[str]]] = Field(default_factory=dict)
     # By a row error's code, the `Question` to ask in place of failing the rows with it.
     missing_columns: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    locations: dict[str, str] = Field(default_factory=dict)  # those that it counts stock at, each with its column
     choices: Choices = Choices()
     partial: bool = False  # a sheet of corrected rows
     whole_offer: bool = False  # its rows state the whole offer, as a platform's do, whatever the dialect

@@ -7,7 +7,7 @@ from shelfgate.accounts import merchants
 from shelfgate.db import Record, chunks
 from shelfgate.errors import Refusal
 from shelfgate.model.source import SourceRow
-from shelfgate.sheets import uploads
+from shelfgate.sheets import locations, uploads
 from shelfgate.supply import corrected, endings, intake, rows, stages, tasks
 from shelfgate.supply.books import Books, Step
 from shelfgate.supply.statuses import ItemStatus, Stage
@@ -27,6 +27,9 @@ def parse(lease: Lease) -> None:
             site.scratch() as scratch,
             files.convert(path, uploads.options_of(task).choices, context, scratch) as conversion,
         ):
+            if not task.total_count:
+                with site.db.read() as conn:
+                    locations.check(conn, task, conversion.reading, uploads.options_of(task).choices)
             reading = conversion.reading.model_dump(mode="json")
             alter_task(lease, lambda locked: locked.update(reading=reading, dialect=reading["dialect"]))
             reader = files.RowReader(conversion.reading, context)

@@ -12,8 +12,10 @@ from werkzeug.datastructures import MultiDict
 
 from shelfgate import files
 from shelfgate.accounts.merchants import checked_currency
+from shelfgate.errors import QuestionCode
 from shelfgate.i18n import _
 from shelfgate.model.keys import fold
+from shelfgate.sheets import locations
 from shelfgate.sheets.importing import split_pair
 from shelfgate.supply.statuses import Mode
 
@@ -50,6 +52,8 @@ def is_answered(question: files.Question, choices: files.Choices, preview: files
     """Whether a question that an earlier check of the whole file raised has been settled since."""
     if question.word is not None:
         return question.word in choices.status_words
+    if question.column is not None and question.problem.code is QuestionCode.LOCATIONS_MISSING:
+        return locations.is_confirmed(question.column, [column.header for column in preview.columns], choices)
     if question.column is not None or question.choice == "hidden_rows":
         if preview.is_whole or choices.keep_unread or question.column in preview.detected.answered:
             return True
