@@ -43,7 +43,8 @@ RISKY = {
     ],
     "CURRENCY_COLUMN": ["Ccy: EUR PLN"],
     "PRICE_DATE_COLUMN": ["Valid from: 2031-01-01 2031-02-01"],
-    "HEADER_RESEMBLES_FIELD": ["stok: 1 900", "Discription: Soft Warm", "Current stock: 3 400", "Bestnad: 3 400"],
+    "HEADER_RESEMBLES_FIELD": ["stok: 1 900", "Discription: Soft Warm", "Current stock: 3 400", "Bestnad: 3 400",
+                               "Qty North: 3 400"],
     "HEADER_NAMES_LANGUAGE": ["title_fr: Un Deux", "Description (German): Eins Zwei", "英文名称: One Two"],
     "HEADER_NAMES_CURRENCY": ["price_gbp: 30 40", "Preis (CHF): 30 40"],
 }  # fmt: skip
@@ -98,6 +99,11 @@ def test_extra_leaves_a_column_unread_and_answers_for_it():
 def test_any_dates_or_switch_beside_a_sale_price_are_asked_about():
     data = "SKU;Price;Sale price;Alkaa;Käytössä;Created\nA;40;30;2031-05-01;no;2026-01-01\n"
     assert asked(data) == [("PRICE_DATE_COLUMN", "Alkaa"), ("SALE_SWITCH_COLUMN", "Käytössä")]
+
+
+@pytest.mark.parametrize("period", ["26 Nov 2031 - 29 Nov 2031", "November 26-29", "KW 48", "11月11日至12日"])
+def test_a_period_in_words_beside_a_sale_price_is_asked_about(period):
+    assert asked(f"SKU;Price;Sale price;Window\nA;40;30;{period}\n") == [("PRICE_DATE_COLUMN", "Window")]
 
 
 def test_a_sale_switch_ends_the_sale_unless_it_says_yes():

@@ -135,6 +135,7 @@ def test_stock():
     result = read(column("stock", "7", "-2", "1,044", "not counted", "[clear]", "", "10+"))
     assert [row.stock for row in result.rows] == [7, -2, 1044, UNCOUNTED, UNCOUNTED, None, None]
     assert result.problems[-1] == ["STOCK_INVALID"]
+    assert read(column("stock", "+2")).problems == [["STOCK_IS_DIFFERENCE"]]
 
 
 def test_an_absent_column_and_an_empty_cell_touch_nothing():

@@ -131,6 +131,12 @@ class CellCode(Code):
         N_("“%(value)s” is not a whole number of items."),
         N_("Enter a whole number, or “not counted”."),
     )
+    STOCK_IS_DIFFERENCE = (
+        Layer.SCHEMA,
+        N_("Not a stock count"),
+        N_("“%(value)s” looks like an amount to add, but this column replaces the count."),
+        N_("Enter the whole count, or add stock with a stock file."),
+    )
     CURRENCY_UNKNOWN = (
         Layer.SCHEMA,
         N_("Unknown currency"),

@@ -20,6 +20,10 @@ from shelfgate.files.values.currency import currencies_of
 from shelfgate.files.values.dates import parse_date
 
 _DATE_INSIDE = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|^\d\d?\.\d\d?\. ?[-–]")
+# A period in words: a month's name beside a number, or a calendar week.
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mär|mai|okt|dez|fév|avr|aoû|déc|ene|abr|ago|dic)\w{0,6}"
+_PERIOD = re.compile(rf"\d\.? ?{_MONTH}\b|\b{_MONTH}\.? \d|\b(?:kw|cw|wk|week) ?\d|\d月\d", re.IGNORECASE)
+_COUNT_HEADER = re.compile(r"^(?:qty|quantity|menge|quantite|cantidad) (?!per |of |sold|order|min|max|break|step)")
 _TWO_DECIMALS = re.compile(r"[.,]\d\d$")
 _PERCENTAGE = re.compile(r"[-+]?[\d.,]+ ?[%％](?: off)?", re.IGNORECASE)
 _PER_SEVERAL = re.compile(r"(?:per|pro|je|par|por|за|/|每) ?\d", re.IGNORECASE)
@@ -74,6 +78,7 @@ def _dates(column: ColumnValues, sheet: SheetFacts) -> Question | None:
     is_about_sale = column.says(says.SALE) or column.says(says.DISCOUNT)
     has_end_word = column.says(says.START) or column.says(says.END)
     are_dates = column.mostly(lambda text: parse_date(text) or _DATE_INSIDE.search(text))
+    are_dates = are_dates or (sheet.has_sale and column.mostly(lambda text: len(text) < 50 and _PERIOD.search(text)))
     if not (are_dates or (is_about_sale and has_end_word)) or column.says(says.RECORD_DATE):
         return None
     ends = [name for name in ("sale_from", "sale_until") if name not in sheet.fed]
@@ -253,7 +258,7 @@ def _resembling_header(column: ColumnValues, sheet: SheetFacts) -> Question | No
     if _is_not_for_buyers(column) or column.says(says.NOT_THE_STOCK):
         return None
     name = field_resembling(column.header)
-    if not name and column.says(says.STOCK):
+    if not name and (column.says(says.STOCK) or column.says(_COUNT_HEADER)):
         name = "stock" if column.mostly(str.isdigit) and set(column.prices) != {"0", "1"} else None
     if (
         name == "status"

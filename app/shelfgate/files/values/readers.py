@@ -188,6 +188,8 @@ def _stock(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
         else:
             draft.row.sku.setdefault("availability", availability)
         return UNCOUNTED
+    if text[0] in "+＋":
+        raise Unreadable(CellCode.STOCK_IS_DIFFERENCE)
     return _whole(text, cell, source, CellCode.STOCK_INVALID, _MAX_COUNT)
 
 
