@@ -13,9 +13,11 @@ from shelfgate.jsonld import configuring, rollout, styles
 from shelfgate.jsonld.mapping.addresses import DEFAULT_PATTERN
 from shelfgate.jsonld.rollout import Mode
 from shelfgate.model.shipped import shipped
+from shelfgate.reports import census
 from shelfgate.web import versions
 from shelfgate.web.access import actor, go_to, needs, site
 from shelfgate.web.versions import Field, Fields
+from shelfgate.work import ensure
 
 views = Blueprint("jsonld_settings", __name__, url_prefix="/admin/jsonld")
 
@@ -70,6 +72,7 @@ def switch() -> ResponseReturnValue:
     except Refusal as refusal:
         request.form = ImmutableMultiDict()  # every form of the page shows what is stored
         return _page(refusal.problem), 422
+    ensure(site().db, census.ROUND.job)  # a large site's coverage would be wrong until the next round
     flash(_("The rollout is switched."))
     return go_to(url_for(".show"))
 
