@@ -5,8 +5,10 @@ import re
 import pytest
 
 from shelfgate.db import tables
-from shelfgate.jsonld import releases, rollout
-from shelfgate.jsonld.rollout import Mode
+from shelfgate.jsonld import releases
+from shelfgate.reports import census
+from shelfgate.work import ensure
+from tests.support.forms import form_on
 from tests.support.markup import Markup
 
 sqlite = pytest.mark.only("sqlite")
@@ -22,11 +24,17 @@ def operator(console):
     return console.sign_in("operator")
 
 
-def test_a_category_that_is_switched_off_has_no_coverage(markup, operator):
+@pytest.mark.parametrize("small", [census.SMALL, 0])
+def test_a_category_that_is_switched_off_has_no_coverage(markup, operator, console, monkeypatch, small):
+    monkeypatch.setattr(census, "SMALL", small)
     markup.add("Mug")
     markup.build()
+    ensure(markup.site.db, census.ROUND.job)
+    markup.shop.work()
     assert "General goods 100%" in operator.read("/dashboard")
-    markup.do(rollout.switch, "GENERAL", Mode.OFF)
+    admin = console.sign_in("admin")
+    form_on(admin.get("/admin/jsonld"), "/rollout", category="GENERAL").send(admin, mode="off")
+    markup.shop.work()
     assert "General goods Off 0%" in operator.read("/dashboard")
     assert "Mug JSON-LD is switched off" in operator.read("/dashboard/without-jsonld")
     assert "Not all of the release is served" in operator.read("/releases")
@@ -39,6 +47,7 @@ def test_no_page_says_caught_up_during_a_hold_a_rollback_or_a_pause(markup, oper
         assert f"JSON-LD {state}" in operator.read("/dashboard")
         assert re.search(f"Watermark ?{state}", operator.read("/releases"))
         assert state in operator.read("/deliveries")
+        assert ("Nothing waits for you" in operator.read("/")) == (state == "Caught up")
 
     markup.add("Mug")
     assert_shown("Caught up")
@@ -61,6 +70,8 @@ def test_marking_as_fixed_leaves_a_letter_open_while_its_jsonld_fails(markup, sh
     operator.post(f"/dead-letters/{letter.id}", verb="resolve", note="Done")
     shop.work()
     assert markup.letters() == [("Mug", "MARKUP_STRUCTURE", "MANUAL_FIX")]
+    home = operator.read("/")
+    assert ("Dead letters are open" in home, "Nothing waits for you" in home) == (True, False)
 
     with shop.site.db.write() as conn:
         conn.execute(tables.dead_letter.update().values(status="RESOLVED"))

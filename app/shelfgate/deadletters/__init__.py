@@ -1,7 +1,7 @@
 """Failures that need someone to act, and their retries."""
 
 from shelfgate.deadletters.actions import Action, Reach, Verb, act, act_on_all, reach
-from shelfgate.deadletters.finding import Filters, find, groups, listing
+from shelfgate.deadletters.finding import Filters, any_waits_for, find, groups, listing
 from shelfgate.deadletters.kinds import MAX_RETRIES, OPEN, ErrorType, LetterStatus, Resend, Stage, Team, team_for
 from shelfgate.deadletters.letters import (
     IS_OPEN,
@@ -32,6 +32,7 @@ __all__ = [
     "Verb",
     "act",
     "act_on_all",
+    "any_waits_for",
     "called_off",
     "close",
     "failed_again",

@@ -103,6 +103,13 @@ def find(conn: Connection, letter_id: int) -> Record | None:
     return conn.execute(_WITH_NAMES.where(_letter.id == letter_id)).first()
 
 
+def any_waits_for(conn: Connection, operator: str) -> bool:
+    """Whether an open letter is assigned to this operator, or is nobody's and shows in no task's failed rows."""
+    unowned = _letter.task_id.is_(None) & _letter.assignee.is_(None)
+    found = (select(_letter.id).where(IS_OPEN, which).limit(1) for which in (_letter.assignee == operator, unowned))
+    return any(conn.scalar(query) is not None for query in found)
+
+
 def listing(conn: Connection, filters: Filters, after: int | None = None, size: int = PAGE_SIZE) -> Page:
     """Newest first, with the same names as `find`."""
     return page_of(conn, _WITH_NAMES.where(*filters.conditions()), _letter.id, after, newest_first=True, size=size)

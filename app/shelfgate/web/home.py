@@ -4,6 +4,7 @@ from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, true
 
+from shelfgate import deadletters
 from shelfgate.accounts import Permission, merchants
 from shelfgate.db import Record, tables
 from shelfgate.inventory import pool_holds
@@ -39,6 +40,7 @@ def show() -> str:
             to_fix=to_fix,
             open_rows=corrected.open_counts(conn, [row.id for row in to_fix]),
             waiting_pools=pool_holds.counts_by_merchant(conn, user.sees(tables.sku.c.merchant_id)),
+            has_letters=user.can(Permission.OPERATE) and deadletters.any_waits_for(conn, user.name),
             notes=notes.news_for(conn, user),
             recent=waiting(Permission.VIEW),
             has_merchants=bool(merchants.visible_to(conn, user)),
