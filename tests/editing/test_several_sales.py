@@ -6,6 +6,7 @@ import pytest
 
 from shelfgate import clock
 from shelfgate.model.offer import current_sales, price_at
+from tests.support.api import Client
 from tests.support.console import words
 from tests.support.editing import OpenForm, bulk_edit, task_at
 from tests.support.history import roll_back, undo
@@ -219,3 +220,22 @@ def test_the_form_has_a_row_for_each_sale_and_one_that_adds_a_sale(mug, shop):
     assert "95.00 EUR from" in words(form.response)
     assert form.submit(shop).status == "PUBLISHED"
     assert (mug.paid(1, 5, 9.5), len(current_sales(mug.sku, clock.now()))) == ([100, 95, 85], 2)
+
+
+@sqlite
+def test_the_api_adds_lists_alters_and_removes_each_sale(mug, shop):
+    client = Client.of(shop.site, "program", "merchant", shop=shop)
+
+    def patch(price, **days):
+        sale = {"sale_price": price} | {name: mug.day(day) + ":00Z" for name, day in days.items()}
+        client.finish(client.batch({"product": "A", "skus": [sale]}))
+        (sku,) = client.read(f"/products/{shop.live('A').id}")["skus"]
+        return sku["sale_price"], [listed["sale_price"] for listed in sku["sales"]]
+
+    patch("85", sale_from=10, sale_until=12)
+    assert patch("90", sale_from=0, sale_until=2) == ("90.00", ["90.00", "85.00"])
+    assert patch("95", sale_from=4, sale_until=11) == ("90.00", ["90.00", "85.00"])  # it overlaps
+    assert patch("92") == ("92.00", ["92.00", "85.00"])
+    assert patch("88", sale_from=10) == ("92.00", ["92.00", "88.00"])
+    assert patch(None) == ("88.00", ["88.00"])
+    assert patch(None, sale_from=10) == (None, [])

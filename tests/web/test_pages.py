@@ -96,7 +96,9 @@ def test_a_diff_marks_words_gives_percents_and_folds_the_rest(console, shop):
 def test_a_filtered_export_is_written_by_a_job(console, shop):
     shop.upload("sku,title,price,status\nA,Mug,5,online\nB,Cup,5,offline\n")
     merchant = console.sign_in("merchant", shop=shop)
-    url = merchant.post("/exports", status="offline", format="csv").location
+    response = merchant.post("/exports", status="offline", format="csv")
+    url = response.location
+    assert f'hx-trigger="{response.headers["HX-Trigger"]} from:body, every 1s"' in merchant.get("/exports").text
     assert "Writing acme-" in merchant.read(url)
     shop.work()
     sheet = merchant.get(f"{url}/file").text
