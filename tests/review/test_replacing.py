@@ -13,7 +13,8 @@ from shelfgate.model.patch import Patch
 from shelfgate.supply.edits import Edit
 from shelfgate.supply.overlaps import is_same_product
 from shelfgate.supply.summary import summary
-from tests.support.console import links
+from tests.support.api import Client
+from tests.support.console import form_values, links, words
 from tests.support.editing import OpenForm, bulk_edit, task_at
 from tests.support.history import roll_back
 from tests.support.shop import COLLEAGUE, Shop
@@ -49,11 +50,12 @@ def test_an_authors_newer_value_is_announced_recorded_and_linked(ann, shop):
     newer = form.submit(shop)
 
     expected = {"status": "REPLACED", "total": 1, "published": 0, "unchanged": 1, "replaced": 1}
-    assert summary(older.row).items() >= expected.items()
+    assert {name: summary(older.row)[name] for name in expected} == expected
     page = ann.read(url(older))
     assert "Edit Mug Replaced" in page and "0 Unchanged 1 Replaced" in page and "→ 50.00 EUR" in page
     assert url(newer) in links(ann.get(url(older))) and url(older) in links(ann.get(url(newer)))
-    assert "Replaced" in ann.read(f"{url(older)}/rows?show=replaced")
+    assert "A1 Replaced" in ann.read(f"{url(older)}/rows?show=replaced")
+    assert "No such rows" in ann.read(f"{url(older)}/rows?show=unchanged")
     assert url(older) in links(ann.get("/tasks?status=REPLACED"))
 
     assert "Open the form again" in page
@@ -72,6 +74,31 @@ def test_a_replaced_field_stays_visible_when_the_rest_is_published(ann, shop):
     assert (shop.sku("A1")["title"], shop.sku("A1")["price"]) == ("Cup", "104.00")
     page = ann.read(url(older))
     assert "Price: 100.00 EUR → 50.00 EUR Replaced by: sheet.csv, ann" in page and "Open the form again" in page
+
+
+@sqlite
+def test_a_page_that_gave_no_warning_replaces_nothing(ann, shop):
+    shop.upload(MUG)
+    older, plan = (shop.upload(f"sku,price\nA1,{price}\n", by=ann.actor, confirmed=False) for price in (50, 99))
+    form = diff_page(ann, shop, price="95")
+    pages = {f"{url(plan)}/confirm": ann.get(url(plan)), f"/drafts/{form.draft_id}/submit": form.response}
+    older.confirm(ann.actor)
+    for action, page in pages.items():
+        refused = ann.post(action, **form_values(page))
+        assert "nothing was sent" in words(refused) and "This replaces a change of yours" in words(refused)
+    assert (older.status, plan.status) == ("REVIEWING", "DRAFT")
+    task_at(shop, ann.post(action, **form_values(refused)))
+    assert older.status == "REPLACED"
+
+
+@sqlite
+def test_a_corrected_row_does_not_replace_a_later_value(ann, shop):
+    shop.upload(MUG)
+    failed = shop.upload("sku,price,stock\nA1,105,abc\n", by=ann.actor)
+    waiting = shop.upload("sku,price\nA1,50\n", by=ann.actor)
+    fields = form_values(ann.get(f"{url(failed)}/correct")) | {"cell-0-2": "7"}
+    corrected = task_at(shop, ann.post(f"{url(failed)}/correct", **fields))
+    assert (corrected.warnings, waiting.status) == ([(2, "OTHER_CHANGE_WAITS")], "REVIEWING")
 
 
 def test_the_row_of_a_replaced_variant_is_not_published_with_its_siblings(shop):
@@ -174,6 +201,21 @@ def test_the_command_line_warns_in_a_dry_run_and_says_replaced(shop, tmp_path, r
     run_cli("import", path, "--merchant", "acme")
     shown = run_cli("task", "show", older["task_id"])
     assert "REPLACED" in shown and "1 rows: 1 replaced" in shown and "1 of the stock counts went live" in shown
+
+
+@sqlite
+def test_the_api_warns_in_a_dry_run_and_the_live_value_replaces_too(site, shop):
+    shop.upload(MUG)
+    client = Client.of(site, "merchant", shop=shop)
+    older, plan = (
+        client.finish(client.batch({"product": "A1", "skus": [{"price": price}]}, dry_run=dry_run))["task_id"]
+        for price, dry_run in (("50", False), ("100", True))
+    )
+    (item,) = client.walk(f"/tasks/{plan}/items")
+    assert [warning["code"] for warning in item["warnings"]] == ["REPLACES_WAITING"]
+    assert client.finish(client.post(f"/tasks/{plan}/confirm"))["status"] == "PUBLISHED"
+    assert (client.read(f"/tasks/{older}")["status"], queued(shop)) == ("REPLACED", 0)
+    assert [item["replaced"] for item in client.walk(f"/tasks/{older}/items", outcome="unchanged")] == [True]
 
 
 @pytest.fixture

@@ -116,7 +116,7 @@ def resend(
     sheet.seek(0)
     name = f"{PurePath(task.title).stem.removesuffix(f' ({remark})')} ({remark}).csv"
     upload = uploads.receive(site, actor, task.merchant_id, name, sheet, form_token)
-    options = replace(uploads.options_of(task), choices=files.Choices())
+    options = replace(uploads.options_of(task), choices=files.Choices(), keeps_waiting=True)
     return uploads.start_import(site, actor, upload, options, confirmed=confirmed)
 
 

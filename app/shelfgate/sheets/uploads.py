@@ -18,6 +18,7 @@ from shelfgate.i18n import _
 from shelfgate.sheets import mappings
 from shelfgate.site import Site
 from shelfgate.supply import rows, tasks
+from shelfgate.supply.overlaps import KEEPS_WAITING
 from shelfgate.supply.statuses import Mode, TaskType
 from shelfgate.work import Lane, NewJob, enqueue, ring
 
@@ -30,6 +31,7 @@ class ImportOptions:
     category: str = GENERAL
     mode: Mode = Mode.UPSERT
     signature: str = ""  # of the file's headers, under which its mapping is remembered
+    keeps_waiting: bool = False  # its rows replace none of their author's waiting changes
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,8 @@ def start_import(
         row.filename,
         options.category,
         options.mode,
-        {"choices": options.choices.model_dump(mode="json", exclude_defaults=True), "signature": options.signature},
+        {"choices": options.choices.model_dump(mode="json", exclude_defaults=True), "signature": options.signature}
+        | ({KEEPS_WAITING: True} if options.keeps_waiting else {}),
         row.id,
         trigger_id=f"{row.public_id}:{hashlib.sha256(request.encode()).hexdigest()}",
         confirmed=confirmed,

@@ -22,6 +22,7 @@ from shelfgate.supply.planning.forecast import foreseen_hold
 from shelfgate.web import diffs, ownership
 from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, owned, product_numbered, site
 from shelfgate.web.editing import form_page, window_state
+from shelfgate.web.importing import proposed_values
 
 views = Blueprint("drafts", __name__)
 
@@ -112,6 +113,7 @@ def submit(draft_id: str) -> ResponseReturnValue:
     if number("revision") != edited.revision:
         return _diff_page(edited, checked, EditCode.DIFF_OUTDATED.error()), 409
     try:
+        proposed_values.refuse_unannounced(_overlaps(edited, checked))
         run_at = Asked(request.form, site().settings.time_zone).run_at()
         terms = ownership.terms_asked() if ownership.to_protect(edited.live, checked.plan.after) else None
     except Refusal as refusal:
@@ -284,6 +286,12 @@ def _form_page(edited: Draft, problem: Problem | None = None) -> str:
     )
 
 
+def _overlaps(edited: Draft, checked: Checked) -> dict[str, proposed_values.Sample]:
+    plan, key = checked.plan, checked.edit.product_key
+    counts = plan.counts + plan.agreed_counts
+    return proposed_values.overlaps_of_edit(edited.merchant.id, key, edited.live, plan.patch, counts)
+
+
 def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) -> str:
     plan, live = checked.plan, edited.live
     product = plan.after or (live.product if live else None)
@@ -302,6 +310,7 @@ def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) 
         counts=counts,
         assessment=assessment,
         held=held,
+        overlaps=_overlaps(edited, checked),
         protecting=ownership.to_protect(live, plan.after),
         problem=problem,
         zone=site().settings.time_zone,

@@ -19,6 +19,7 @@ from shelfgate.model.document import StockKind
 from shelfgate.model.offer import availability
 from shelfgate.model.patch import Patch
 from shelfgate.supply import edits, risk, tasks
+from shelfgate.supply.overlaps import KEEPS_WAITING
 from shelfgate.supply.statuses import BUSY, STOCK_TASKS, TaskType
 from shelfgate.supply.stock import applying, commands, sending, tracing
 from shelfgate.supply.stock.commands import Target
@@ -82,7 +83,10 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
         return page(target, StockCode.STOCK_KIND_FIXED.error(sku=target.label, locked=locked)), 409
     title = _("Kind of stock of %(sku)s", sku=target.label)
     trigger = f"stock-kind:{sku_id}:{kind}:{request.form['token'][:32]}"
-    new = tasks.NewTask(TaskType.OPS_EDIT, target.merchant_id, title, target.category, trigger_id=trigger)
+    options = {KEEPS_WAITING: True}  # this form has no page that could warn of a replacement
+    new = tasks.NewTask(
+        TaskType.OPS_EDIT, target.merchant_id, title, target.category, options=options, trigger_id=trigger
+    )
     edit = edits.Edit(target.product_key, target.version, Patch(skus={sku_id: {"stock_kind": kind}}))
     return go_to(url_for("tasks.show", task_id=edits.submit(site(), actor(), new, [edit]).public_id))
 
