@@ -23,7 +23,7 @@ def test_a_merchant_works_the_stock_and_a_reviewer_approves_a_large_adjustment(c
     assert form_values(refused)["quantity"] == ["16"]
 
     merchant.post(page, operation="adjust", quantity="+400", reason="<b>Found</b>", operation_id="big")
-    assert "An adjustment waits for review Adjust MUG by +400" in merchant.read(page)
+    assert "A stock command waits for review Adjust MUG by +400" in merchant.read(page)
     task = Task(shop, shop.rows(tables.task)[-1])
     review = f"/review/{task.public_id}/0"
     for url in ("/review", "/review/group?group=stock", review):

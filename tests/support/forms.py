@@ -15,6 +15,7 @@ class Form:
     hidden: set = field(default_factory=set)
     buttons: list = field(default_factory=list)  # (name, value) of those that have a name
     prefilled: set = field(default_factory=set)  # the names of the controls that are shown with a value
+    required_radios: dict = field(default_factory=dict)  # the first value of each group
 
     def send(self, visitor, headers=None, /, **changes):
         """A change is a text, a list of them, None to leave the input out, or (name, bytes) for a file."""
@@ -48,6 +49,8 @@ class _Parser(HTMLParser):
             return
         elif tag == "button":
             self._form.buttons.append((name, found.get("value", "")))
+        elif kind == "radio" and "required" in found and "checked" not in found:
+            self._form.required_radios.setdefault(name, found["value"])
         elif tag in ("select", "textarea"):
             self._control = [tag, name, None]
         elif tag == "input" and kind != "file" and (kind not in ("checkbox", "radio") or "checked" in found):
