@@ -4,6 +4,7 @@ import io
 
 import pytest
 
+from shelfgate.files import shifted
 from shelfgate.sheets import error_files
 from shelfgate.supply import tasks
 from tests.support.console import form_values, links, words
@@ -171,6 +172,8 @@ def test_a_shifted_row_shows_its_extra_cell_and_goes_through_once_two_are_joined
     assert again.errors == [(2, "TOO_MANY_CELLS")]
 
     page = press(user, again, correct_page(user, again), {(0, 2): "19"}, join="0")
+    assert "Choose the two cells to join" in words(page)
+    page = press(user, again, page, join="0")
     assert [form_values(page)[f"cell-0-{column}"][0] for column in range(2, 5)] == ["19,90", "7", ""]
     assert sent(shop, press(user, again, page)).counts == {"published": 1}
     assert values(shop, "S-2", "price", "stock") == ["19.90", 7]
@@ -212,3 +215,41 @@ def test_a_needed_field_gets_a_column_that_the_file_did_not_have(shop, user, emp
         ("Nail", "4.00", 2),
         ("Yoyo", "100.00", 5),
     ]
+
+
+@sqlite
+@pytest.mark.parametrize(("sheet", "typed"), [("sku,price\nN1,5\n", "Net"), ("sku,title\nN1,Net\n", "5")])
+def test_a_file_that_is_refused_for_a_missing_column_leads_to_the_form(shop, user, sheet, typed):
+    task = shop.upload(sheet, confirmed=False)
+    assert task.row.refusal and f"/tasks/{task.public_id}/correct" in links(user.get(f"/tasks/{task.public_id}"))
+    assert correct(user, task, {(0, 2): typed}).counts == {"published": 1}
+    assert values(shop, "N1", "title", "price") == ["Net", "5.00"]
+
+
+@sqlite
+def test_a_field_that_another_one_calls_for_gets_a_column(shop, user):
+    task = shop.upload("sku,title,price,latitude\nH1,Inn,80,38.7\n", category="HOTEL")
+    assert task.errors == [(2, "COORDINATE_ALONE")]
+    assert correct(user, task, {(0, 4): "-9.1"}).errors == []
+
+
+@pytest.mark.parametrize(
+    ("row", "price_column", "likely"),
+    [
+        ("S-2,19,90,7", 1, 1),
+        ("S-2,Size 3,7,19,90", 3, 3),
+        ("S-2,Red, big,19,7", 2, 1),
+        ("S-2,Red,19.90,7,8", 2, None),
+    ],
+)
+def test_the_cells_that_are_proposed_for_joining(row, price_column, likely):
+    assert shifted.likely_join(row.split(","), {price_column}) == likely
+
+
+@sqlite
+def test_joining_moves_no_cell_into_a_column_that_was_added(shop, user):
+    task = shop.upload("sku,price,stock\nY,100,4\nN1,5,1\nS-2,19,90,7\n")
+    again = correct(user, task, {(1, 3): "Net", (2, 3): "Shifted"})
+    assert again.errors == [(3, "TOO_MANY_CELLS")]
+    sent(shop, press(user, again, press(user, again, correct_page(user, again), join="1")))
+    assert values(shop, "S-2", "title", "price", "stock") == ["Shifted", "19.90", 7]

@@ -8,7 +8,7 @@ from tests.support.shop import Shop
 
 SHEET = (
     "product,sku,title,option:Size,price,notes\n"
-    "tee,T1,Linen tee,S,10,\ntee,T2,,M,1o,\n,K1,Großer Drachen,,2o,from Porto\n,M1,Mug,,5,from Porto\n"
+    "tee,T1,Linen tee,S,10,\ntee,T2,,M,1o,\n,K1,Großer Drachen,,2o,from Porto 4006381333931\n,M1,Mug,,5,from Porto\n"
 )
 
 
@@ -23,6 +23,7 @@ def test_a_tasks_rows_are_found_by_words_of_any_cell_or_of_their_products_title(
     assert rows_found(user, url, q="porto") == [2, 3]
     assert rows_found(user, url, q="porto", show="failed") == [2]
     assert rows_found(user, url, q="linen", show="failed") == [1]
+    assert rows_found(user, url, q="04006381333931") == [2]
     assert rows_found(user, url, q="%") == []
 
 

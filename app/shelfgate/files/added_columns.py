@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from shelfgate.files import shifted
 from shelfgate.files.cells import KEEP
 from shelfgate.files.fields import field_named, known_fields
 from shelfgate.files.types import Context, RawRow, Reading
@@ -25,4 +26,6 @@ def widened(row: RawRow, first: Reading, reading: Reading) -> RawRow:
     """A row that was read by `first`, with cells that change nothing in the columns that `reading` adds."""
     width, unmentioned = len(first.headers), KEEP if first.choices.empty_clears else ""
     cells = (row.cells + [""] * width)[:width]
-    return replace(row, cells=cells + [unmentioned] * (len(reading.headers) - width))
+    added = [unmentioned] * (len(reading.headers) - width)
+    context = {shifted.FILE_WIDTH: width} | (row.context or {}) if added and shifted.extra_cells(row) else row.context
+    return replace(row, cells=cells + added, context=context)

@@ -4,7 +4,8 @@ Such a row keeps its extra cells in its context, and fails for as long as it has
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from shelfgate.errors import CellCode, Problem
@@ -13,16 +14,27 @@ from shelfgate.files.types import RawRow
 
 EXTRA_CELLS = "extra_cells"
 SEPARATOR = "separator"
+FILE_WIDTH = "file_width"  # how many columns the row's file had, if some were added to correct it
 # Stands for an extra cell that is empty, so that there is something to remove.
 EMPTY = "[empty]"
 MAX_EXTRA_CELLS = 20
 
 _DECIMALS = re.compile(r"[0-9]{1,2}|[0-9]{3}(?:\.[0-9]+)?")
+_HAS_DECIMALS = re.compile(r"[.,][0-9]{1,2}$")
 
 
 def is_split_number(left: str, right: str) -> bool:
     """Whether two neighbouring cells look like the halves of one number with a comma."""
     return left[-1:].isdigit() and _DECIMALS.fullmatch(right) is not None
+
+
+def likely_join(cells: Sequence[str], amounts: Collection[int]) -> int | None:
+    """The first column that was probably split: an amount before its decimals, or a text before a space."""
+    for index, (left, right) in enumerate(pairwise(cells)):
+        is_split_amount = index in amounts and is_split_number(left, right) and not _HAS_DECIMALS.search(left)
+        if is_split_amount or (left and right.startswith(" ")):
+            return index
+    return None
 
 
 def too_many_cells(cells: Sequence[str], width: int, columns: int, separator: str) -> Problem:
@@ -48,6 +60,11 @@ def extra_cells(row: RawRow) -> list[str]:
         return list(context.get(EXTRA_CELLS, ()))
     quoted = _after_last_cell(context, row.cells)
     return [quoted or EMPTY]
+
+
+def added_columns(row: RawRow) -> range:
+    """The columns that a shifted row's file did not have. None of its values belongs in them."""
+    return range((row.context or {}).get(FILE_WIDTH, len(row.cells)), len(row.cells))
 
 
 def is_shifted(context: Mapping[str, Any]) -> bool:

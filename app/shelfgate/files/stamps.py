@@ -118,6 +118,7 @@ class _Carried(BaseModel):
     fault: tuple[Literal["QUOTE_STRAY", "TOO_MANY_CELLS", "ROW_CUT_SHORT"], dict[str, int | str]] | None = None
     digest: str | None = None
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    file_width: Annotated[int, Field(ge=0)] | None = None
     corrects: Correction | None = None
 
 

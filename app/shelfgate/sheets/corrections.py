@@ -13,7 +13,7 @@ from shelfgate import files
 from shelfgate.accounts import Actor
 from shelfgate.db import Record
 from shelfgate.db.tables import validation_result
-from shelfgate.errors import Problem
+from shelfgate.errors import CategoryCode, Problem, RowCode
 from shelfgate.files import shifted
 from shelfgate.files.stamps import CORRECTS, Correction
 from shelfgate.sheets import uploads
@@ -21,6 +21,10 @@ from shelfgate.site import Site
 from shelfgate.supply import figures, rows
 
 Typed = Mapping[int, str]  # a row's retyped cells, by column from 0; its extra cells follow the last column
+# The errors whose field needs a value, and so a column.
+_LACKS_VALUE = figures.FAULTS[figures.MISSING] | {
+    code.name for code in (RowCode.SKU_MISSING, CategoryCode.BUYER_INPUT_NEEDED, CategoryCode.COORDINATE_ALONE)
+}
 
 
 class Cell(NamedTuple):
@@ -42,9 +46,7 @@ class FailedRows:
     @classmethod
     def of(cls, site: Site, conn: Connection, task: Record) -> "FailedRows":
         first, result = files.Reading.model_validate(task.reading), validation_result.c
-        lacking = select(result.field).where(
-            result.task_id == task.id, result.code.in_(figures.FAULTS[figures.MISSING])
-        )
+        lacking = select(result.field).where(result.task_id == task.id, result.code.in_(_LACKS_VALUE))
         names = conn.scalars(lacking.distinct()).all()
         return cls(task, first, files.with_columns(first, names, rows.task_context(site, conn, task)))
 
@@ -86,11 +88,13 @@ def retyped(row: files.RawRow, typed: Typed) -> dict[int, str]:
 
 def joined(row: files.RawRow, typed: Typed, column: int) -> dict[int, str]:
     """The retyped cells of a shifted row, once the cell in `column` is joined with the next."""
-    texts = [typed.get(index, text) for index, text in enumerate(_texts(row))]
-    if not (shifted.extra_cells(row) and 0 <= column < len(texts) - 1):
+    texts = {index: typed.get(index, text) for index, text in enumerate(_texts(row))}
+    moving = [index for index in texts if index not in shifted.added_columns(row)]
+    if not (shifted.extra_cells(row) and column in moving[:-1]):
         return dict(typed)
     separator = (row.context or {}).get(shifted.SEPARATOR, ",")
-    return retyped(row, dict(enumerate([*shifted.join(texts, column, separator), ""])))
+    moved = shifted.join([texts[index] for index in moving], moving.index(column), separator)
+    return retyped(row, texts | dict(zip(moving, [*moved, ""], strict=True)))
 
 
 def resend(

@@ -1,5 +1,6 @@
 """Finds a task's rows by the words in their cells, which are read from a bounded number of stored rows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -19,6 +20,7 @@ from shelfgate.supply.edits import Edit
 from shelfgate.supply.stages import BATCH
 from shelfgate.supply.statuses import STOCK_TASKS
 
+_BARCODE = re.compile(r"0{0,6}[1-9][0-9]{7,13}")  # its leading zeros do not matter
 _PAGE_SIZE = 50
 _READ_AT_ONCE = 2000
 _ROWS_FOR_A_PAGE = 50_000
@@ -65,7 +67,7 @@ def _matching(
     titles = defaultdict(str, {row.product_key: row.title for row in live})
     has_cells = not task.pruned_at and task.task_type not in STOCK_TASKS
     stored = rows.load(blobs, task, (row.item_no for row in candidates)) if has_cells else {}
-    words = fold(text).split()
+    words = [word.lstrip("0") if _BARCODE.fullmatch(word) else word for word in fold(text).split()]
 
     def matches(row: Record) -> bool:
         cells = _cells(task, stored[row.item_no]) if has_cells else []

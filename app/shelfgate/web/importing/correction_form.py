@@ -17,6 +17,7 @@ from shelfgate.supply import corrected, items
 from shelfgate.web.access import actor, go_to, number, site
 
 PAGE_SIZE = 20
+_AMOUNTS = ("price", "compare_at_price", "sale_price", "weight")
 
 
 class RowInput(BaseModel):
@@ -40,19 +41,16 @@ class ShownRow:
     cells: list[Cell]
     send: bool
     may_be_shifted: bool  # an error is about the row's shape, so any of its cells may be wrong
+    likely_join: int | None
+    added_columns: range
 
     @property
     def joins(self) -> list[tuple[int, str]]:
         """The neighbours that can be joined, by the first one's column. There are none once no extra cell is left."""
         if not any(cell.header is None and cell.text for cell in self.cells):
             return []
-        pairs = pairwise(self.cells)
+        pairs = pairwise(cell for cell in self.cells if cell.column not in self.added_columns)
         return [(a.column, f"{excerpt(a.text, 30)} + {excerpt(b.text, 30)}") for a, b in pairs if a.text and b.text]
-
-    @property
-    def likely_join(self) -> int | None:
-        """The first column whose cell and the next look like one number."""
-        return next((a.column for a, b in pairwise(self.cells) if shifted.is_split_number(a.text, b.text)), None)
 
 
 def show(task: Record) -> str:
@@ -73,6 +71,8 @@ def submit(task: Record) -> ResponseReturnValue:
             resent = corrections.resend(site(), actor(), failed.task, typed, form["token"])
             return go_to(url_for("tasks.show", task_id=resent.public_id))
         return _page(failed, state, ActionCode.NOTHING_CHOSEN.error()), 422
+    elif number(f"join-{form['join']}") is None:
+        return _page(failed, state, unjoined=number("join")), 422
     return _page(failed, state)
 
 
@@ -103,19 +103,23 @@ def _posted(failed: FailedRows) -> FormState:
     return state
 
 
-def _page(failed: FailedRows, state: FormState, problem: Problem | None = None) -> str:
+def _page(failed: FailedRows, state: FormState, problem: Problem | None = None, unjoined: int | None = None) -> str:
+    """`unjoined` is the item whose cells were to be joined, though none were chosen."""
     task = failed.task
     with site().db.read() as conn:
         page = corrected.open_page(conn, task.id, state.pages[-1] if state.pages else None, PAGE_SIZE)
         problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
         total = corrected.open_counts(conn, [task.id])[task.id]
     raw, shown = failed.load(site(), (item.item_no for item in page.rows)), []
+    amounts = {column for name in _AMOUNTS for column in failed.reading.columns_of(name)}
     for item in page.rows:
         row, entered = raw[item.item_no], state.rows.pop(item.item_no, RowInput())
         cells = corrections.cells(failed.reading, row, problems[item.item_no])
         cells = [cell._replace(text=entered.cells.get(cell.column, cell.text)) for cell in cells]
         errors = [one for one in problems[item.item_no] if not one.is_warning]
-        shown.append(ShownRow(item, errors, cells, entered.send, "fault" in (row.context or ())))
+        added = shifted.added_columns(row)
+        likely_join = shifted.likely_join([cell.text for cell in cells if cell.column not in added], amounts)
+        shown.append(ShownRow(item, errors, cells, entered.send, "fault" in (row.context or ()), likely_join, added))
     return render_template(
         "tasks/correct.html",
         task=task,
@@ -125,4 +129,5 @@ def _page(failed: FailedRows, state: FormState, problem: Problem | None = None) 
         state=state,
         ticked_elsewhere=sum(row.send for row in state.rows.values()),
         problem=problem,
+        unjoined=unjoined,
     )
