@@ -1,7 +1,8 @@
 """Every form of the console, found by following its links, and every POST route sent twice."""
 
+import re
 import sqlite3
-from collections import deque
+from collections import Counter, deque
 from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
 
@@ -104,9 +105,9 @@ def samples(site, shop, monkeypatch):
 
 
 def crawl(console, visitor):
-    """Every form that links lead to, by its endpoint."""
+    """The forms of a few pages of each kind that links lead to, by their endpoints."""
     adapter, found = console.app.url_map.bind("localhost"), {}
-    seen, pending = set(), deque(["/"])
+    seen, pending, visits = set(), deque(["/"]), Counter()
     while pending:
         response = visitor.get(pending.popleft(), follow_redirects=True)
         if response.mimetype != "text/html":
@@ -117,7 +118,10 @@ def crawl(console, visitor):
             shape = link.path, *sorted(parse_qs(link.query).keys() & _OTHER_FORMS)
             if link.path and not link.netloc and shape not in seen:
                 seen.add(shape)
-                pending.append(link._replace(fragment="").geturl())
+                kind = re.sub(r"/[^/]*[0-9A-Z][^/]*", "/*", link.path), *shape[1:]  # without ids and codes
+                visits[kind] += 1
+                if visits[kind] <= 3 or kind == ("/tasks/*",):  # each status of a task has other forms
+                    pending.append(link._replace(fragment="").geturl())
     return found
 
 
