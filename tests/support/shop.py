@@ -5,7 +5,7 @@ import json
 
 from sqlalchemy import func, select
 
-from shelfgate import catalog, files, search
+from shelfgate import catalog, clock, files, search
 from shelfgate.accounts import COMMAND_LINE, Actor, Role, merchants
 from shelfgate.db import tables
 from shelfgate.model.keys import fold
@@ -56,6 +56,11 @@ class Shop:
     def work(self):
         """Run all that is due, the outbox's consumers too."""
         embedded.work(self.site, burst=True)
+
+    def finish_tasks(self):
+        """Run the jobs of tasks that are due, and no others."""
+        for job in self.rows(tables.job, tables.job.c.task_id.is_not(None), tables.job.c.due_at <= clock.now()):
+            embedded.finish_task(self.site, job.task_id)
 
     def export(self, file_format):
         out = io.BytesIO()
