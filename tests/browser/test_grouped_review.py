@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.console import add_user
@@ -11,7 +10,6 @@ from tests.support.sheets import things
 ROWS = 620  # more than one batch
 
 
-@pytest.mark.only("sqlite")
 def test_outliers_are_sent_back_by_key_and_the_rest_approved_at_once(site, shop, serve, browser):
     merchant = add_user(site, "merchant", shop=shop)
     add_user(site, "reviewer")

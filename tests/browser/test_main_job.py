@@ -125,7 +125,6 @@ def test_the_main_job_on_mysql_and_rq(shop, redis, commands, browser):
     walk_the_main_job(shop, commands, browser)
 
 
-@pytest.mark.only("sqlite")
 def test_mapping_columns_and_fixing_rows_both_ways(shop, serve, browser):
     add_user(shop.site, "merchant", shop=shop)
     page = browser.sign_in(serve(), "merchant")
