@@ -22,7 +22,7 @@ from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.supply import corrected
 from shelfgate.supply.planning.lines import Line
-from shelfgate.supply.planning.seen import Baseline, EarlierUpload, EditedCells, Sheet, added_row_name
+from shelfgate.supply.planning.seen import Baseline, EarlierUpload, EditedCells, Sheet, added_row_name, values_written
 from shelfgate.supply.statuses import UNFINISHED, TaskType
 
 _COUNTS = ("INITIALISE", "COUNT", "UNTRACK", "REVERSAL")
@@ -192,7 +192,7 @@ def _set_baselines(conn: Connection, sources: Sequence[tuple[_Source, Live]]) ->
     written = _own_entries(conn, [(source, live) for source, live, _ in (*by_stamp, *started) if source.own])
     for source, live, version in (*by_stamp, *started):
         entries = [one for one in written.get(live.id, ()) if one.task_id in source.own and one.version > version]
-        changes = {(sku_id, name): after for entry in entries for sku_id, name, _before, after in entry.changes}
+        changes = values_written(change for entry in entries for change in entry.changes)
         source.line.baseline = Baseline(version or None, documents.get((live.id, version)), changes)
     _set_stock(conn, [pair for some in by_start.values() for pair in some])
     return documents

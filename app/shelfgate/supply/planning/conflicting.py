@@ -9,7 +9,7 @@ from shelfgate.model.patch import fields_of
 from shelfgate.model.source import Fields
 from shelfgate.supply.planning.compose import Composed
 from shelfgate.supply.planning.lines import Facts, Line
-from shelfgate.supply.planning.seen import Baseline
+from shelfgate.supply.planning.seen import RESOURCE, Baseline, changed_pieces
 from shelfgate.supply.validation import conflict_problem
 
 STOCK = "stock"
@@ -62,4 +62,9 @@ def _product_changes(line: Line, seen: Baseline, composed: Composed, live: Produ
     only_adds = line.row.gallery and images[: len(live.images)] == list(live.images)
     if only_adds and set(images[len(live.images) :]).isdisjoint(known):
         changes.pop("images", None)  # it keeps every live picture, and brings back none that was removed
+    if RESOURCE in changes:
+        place = fields_of(live).get(RESOURCE)
+        by_others = changed_pieces(seen.fields(None).get(RESOURCE), place)
+        if by_others.keys().isdisjoint(changed_pieces(place, changes[RESOURCE])):
+            del changes[RESOURCE]  # it keeps the pieces that others have changed
     return changes
