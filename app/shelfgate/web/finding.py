@@ -25,7 +25,9 @@ def results() -> ResponseReturnValue:
     filters = search.Filters(request.args.get("q", ""), merchant.id if merchant else None)
     text = filters.text
     if not text:
-        return render_template("search/results.html", text=text, products=search.Found(Page([], None)), tasks=[])
+        return render_template(
+            "search/results.html", text=text, products=search.Found(Page([], None)), tasks=[], attempts=[]
+        )
     with site().db.read() as conn:
         products = search.listing(conn, filters, actor().sees(spu.c.merchant_id), size=_SHOWN)
         named = or_(task.c.public_id == text.lower(), task.c.trace_id == text.lower())
