@@ -33,7 +33,7 @@ def live_tables(conn: Connection) -> Iterator[str]:
                 continue
             expected = _expected_rows(lives[spu_id])
             for table in {*expected, *stored[spu_id]}:
-                if expected[table] != stored[spu_id][table]:
+                if _by_key(table, expected[table]) != _by_key(table, stored[spu_id][table]):
                     yield f"product {spu_id}: {table.name} differs from version {lives[spu_id].version}"
 
 
@@ -138,13 +138,17 @@ def _expected_rows(live: Live) -> _Rows:
     return rows
 
 
+def _by_key(table: Table, rows: list[dict[str, Any]]) -> dict[tuple[Any, ...], dict[str, Any]]:
+    return {tuple(row[column.name] for column in table.primary_key): row for row in rows}
+
+
 def _stored_rows(conn: Connection, spu_ids: list[int]) -> dict[int, _Rows]:
     stored: dict[int, _Rows] = defaultdict(lambda: defaultdict(list))
     for table in (t.spu, *projection.PRODUCT_PARTS.values(), t.sku, t.offer, *projection.SKU_PARTS):
         owner = t.spu.c.id if table is t.spu else table.c.get("spu_id", t.sku.c.spu_id)
         query = select(table, owner.label("owner"))
-        if owner.table is t.sku:
-            query = (query if table is t.sku else query.join(t.sku)).order_by(t.sku.c.position, *table.primary_key)
+        if owner.table is not table:
+            query = query.join(t.sku)
         for row in fetch_in(conn, query, owner, spu_ids):
             values = {name: value for name, value in row._asdict().items() if name not in ("owner", "updated_at")}
             stored[row.owner][table].append(values)
