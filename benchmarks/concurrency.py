@@ -24,15 +24,15 @@ import httpx
 from sqlalchemy import select
 
 from benchmarks import large_site, samples
-from shelfgate import outbox
-from shelfgate.accounts import COMMAND_LINE, merchants, tokens, users
-from shelfgate.db import Record, tables
-from shelfgate.runner.supervisor import listen
-from shelfgate.sheets import uploads
-from shelfgate.site import Site, open_site
-from shelfgate.supply import tasks
-from shelfgate.supply.statuses import BUSY
-from shelfgate.work.presence import heard_from
+from shelfgate.catalog import outbox
+from shelfgate.infra.accounts import COMMAND_LINE, merchants, tokens, users
+from shelfgate.infra.db import Record, tables
+from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.site import Site, open_site
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.statuses import BUSY
+from shelfgate.sources.sheets import uploads
+from shelfgate.worker.supervisor import listen
 
 TARGET_SECONDS = 3
 CONSUMERS = ("jsonld", "search", "quality")

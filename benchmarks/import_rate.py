@@ -14,7 +14,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from benchmarks.samples import rows, shortened, write
-from shelfgate import files
+from shelfgate import formats
 
 
 def measure(label: str, command: list[str], env: dict[str, str], outcome: str, count: int) -> None:
@@ -33,7 +33,7 @@ def measure(label: str, command: list[str], env: dict[str, str], outcome: str, c
 
 def measure_preview(path: Path) -> None:
     started = time.perf_counter()
-    files.preview(path, files.Choices(), files.Context({}, "GENERAL", ZoneInfo("UTC")))
+    formats.preview(path, formats.Choices(), formats.Context({}, "GENERAL", ZoneInfo("UTC")))
     print(f"{'first preview':<24}{time.perf_counter() - started:>8.1f} s", flush=True)
 
 

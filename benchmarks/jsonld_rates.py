@@ -28,16 +28,16 @@ from sqlalchemy import select
 from stdnum import ean
 
 from benchmarks import jsonld_baseline
-from shelfgate import outbox
-from shelfgate.accounts import COMMAND_LINE, merchants
-from shelfgate.db import tables
-from shelfgate.jsonld import releases, sharing
-from shelfgate.runner.embedded import finish_task
-from shelfgate.runner.jsonld import build_now
-from shelfgate.runner.supervisor import listen
-from shelfgate.sheets import uploads
-from shelfgate.site import Site, open_site
+from shelfgate.catalog import outbox
+from shelfgate.channels.jsonld import releases, sharing
+from shelfgate.infra.accounts import COMMAND_LINE, merchants
+from shelfgate.infra.db import tables
+from shelfgate.infra.site import Site, open_site
+from shelfgate.sources.sheets import uploads
 from shelfgate.web import create_app
+from shelfgate.worker.embedded import finish_task
+from shelfgate.worker.jsonld import build_now
+from shelfgate.worker.supervisor import listen
 
 CHANGES = 100
 ROUNDS = 3

@@ -31,21 +31,22 @@ from sqlalchemy import (
 )
 
 from benchmarks import samples
-from shelfgate import clock, outbox
-from shelfgate.accounts import COMMAND_LINE, Role, merchants, users
-from shelfgate.db import Record, advance_counter, chunks, counter_value, insert_many, tables, upsert_many
-from shelfgate.db.columns import Key
+from shelfgate import clock
+from shelfgate.catalog import outbox
+from shelfgate.channels.jsonld import progress
+from shelfgate.channels.search.postings import BLOCK
 from shelfgate.errors import QualityCode
-from shelfgate.jsonld import progress
-from shelfgate.reports import census, tally
-from shelfgate.runner.embedded import finish_task
-from shelfgate.runner.foreground import run_out
-from shelfgate.runner.inspecting import inspect_now
-from shelfgate.search.postings import BLOCK
-from shelfgate.sheets import uploads
-from shelfgate.site import Site, store_setting
-from shelfgate.supply import tasks
-from shelfgate.work import ensure
+from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, users
+from shelfgate.infra.db import Record, advance_counter, chunks, counter_value, insert_many, tables, upsert_many
+from shelfgate.infra.db.columns import Key
+from shelfgate.infra.jobs import ensure
+from shelfgate.infra.site import Site, store_setting
+from shelfgate.ops.reports import daily_counts, site_totals
+from shelfgate.pipeline import tasks
+from shelfgate.sources.sheets import uploads
+from shelfgate.worker.embedded import finish_task
+from shelfgate.worker.foreground import run_out
+from shelfgate.worker.inspections import inspect_now
 
 PASSWORD = "only-for-benchmarks"
 SETTING = "benchmark_site"
@@ -104,11 +105,11 @@ def build(site: Site, skus: int) -> None:
         if (chosen := _seed_rows(table, seed)) is not None:
             _multiply(site, table, chosen, seed, times)
     site.db.transact(lambda conn: _scale_counts(conn, seed, times))
-    while tally.catch_up(site):
+    while daily_counts.catch_up(site):
         pass
     site.db.transact(lambda conn: _add_past(conn, small[1], seed.merchant_id, skus // 20))
-    ensure(site.db, census.ROUND.job)
-    run_out(site, census.ROUND.kind, QualityCode.INSPECTION_FAILED)
+    ensure(site.db, site_totals.ROUND.job)
+    run_out(site, site_totals.ROUND.kind, QualityCode.INSPECTION_FAILED)
     with site.db.write() as conn:
         if not site.db.is_sqlite:  # the server would do it by itself within seconds
             conn.exec_driver_sql(f"ANALYZE TABLE {', '.join(tables.metadata.tables)}").all()

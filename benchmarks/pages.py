@@ -21,16 +21,17 @@ from flask.testing import FlaskClient
 from sqlalchemy import event, func, select
 
 from benchmarks import large_site
-from shelfgate import clock, outbox
-from shelfgate.accounts import COMMAND_LINE, tokens, users
-from shelfgate.db import tables
-from shelfgate.runner import sweeper
-from shelfgate.runner.embedded import run_next
-from shelfgate.settings import Settings
-from shelfgate.site import Site, open_site, stored_setting
-from shelfgate.supply import tasks
+from shelfgate import clock
+from shelfgate.catalog import outbox
+from shelfgate.infra.accounts import COMMAND_LINE, tokens, users
+from shelfgate.infra.db import tables
+from shelfgate.infra.jobs import ensure
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import Site, open_site, stored_setting
+from shelfgate.pipeline import tasks
 from shelfgate.web import create_app
-from shelfgate.work import ensure
+from shelfgate.worker import sweeper
+from shelfgate.worker.embedded import run_next
 
 TARGET_MS = 200
 MOST_QUERIES = 50  # a page has 50 rows, so a query for each would pass this

@@ -14,16 +14,18 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select, true
 
-from shelfgate import clock, outbox, search
-from shelfgate.accounts import COMMAND_LINE, merchants
-from shelfgate.db import chunks, insert_many, tables
+from shelfgate import clock
+from shelfgate.catalog import outbox
+from shelfgate.catalog.outbox.events import Event, publish_events
+from shelfgate.channels import search
+from shelfgate.channels.search import consumer
 from shelfgate.errors import QualityCode
-from shelfgate.outbox.events import Event, publish_events
-from shelfgate.runner.foreground import run_out
-from shelfgate.search import consumer
-from shelfgate.settings import Settings
-from shelfgate.site import Site, open_site
-from shelfgate.work import ensure
+from shelfgate.infra.accounts import COMMAND_LINE, merchants
+from shelfgate.infra.db import chunks, insert_many, tables
+from shelfgate.infra.jobs import ensure
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import Site, open_site
+from shelfgate.worker.foreground import run_out
 
 MERCHANTS = 50
 REPEATS = 20

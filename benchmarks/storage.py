@@ -16,10 +16,10 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from benchmarks.samples import rows, write
-from shelfgate import outbox
-from shelfgate.db import tables
-from shelfgate.settings import Settings
-from shelfgate.site import Site, open_site
+from shelfgate.catalog import outbox
+from shelfgate.infra.db import tables
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import Site, open_site
 
 TARGET = 6
 SEARCH = (tables.search_document.name, tables.search_posting.name)

@@ -1,13 +1,13 @@
-"""Alembic's entry point. `shelfgate.db.migrate` passes it a connection; the `alembic` command uses the settings."""
+"""Alembic's entry point. `infra.db.migrate` passes it a connection; the `alembic` command uses the settings."""
 
 from typing import Any, Literal
 
 from alembic import context
 from sqlalchemy import Connection
 
-from shelfgate.db import Database, columns, mysql_ddl  # noqa: F401 (importing it registers it with Alembic)
-from shelfgate.db.tables import metadata
-from shelfgate.settings import load_settings
+from shelfgate.infra.db import Database, columns, mysql_ddl  # noqa: F401 (importing it registers it with Alembic)
+from shelfgate.infra.db.tables import metadata
+from shelfgate.infra.settings import load_settings
 
 
 def render_item(kind: str, item: Any, autogen: Any) -> str | Literal[False]:

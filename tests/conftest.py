@@ -7,9 +7,9 @@ from datetime import timedelta
 import pytest
 
 from shelfgate import clock
-from shelfgate.settings import Settings
-from shelfgate.site import open_site
-from shelfgate.verify import run_checks
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import open_site
+from shelfgate.ops.verify import run_checks
 from tests.support.browser import open_browser
 from tests.support.console import Console, compile_each_route_once
 from tests.support.processes import Commands

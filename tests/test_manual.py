@@ -6,7 +6,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from shelfgate.cli import main
-from shelfgate.settings import Settings
+from shelfgate.infra.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]

@@ -11,18 +11,16 @@ from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 
-import pytest
-
 from shelfgate import catalog, clock
-from shelfgate.db import tables
-from shelfgate.editing import sales
+from shelfgate.channels.jsonld import releases
 from shelfgate.errors import Refusal
-from shelfgate.jsonld import releases
-from shelfgate.supply import tasks
+from shelfgate.infra.db import tables
+from shelfgate.pipeline import tasks
+from shelfgate.sources.bulk_edits import sales
 from tests.support.console import PASSWORD
 from tests.support.editing import bulk_edit
 from tests.support.history import roll_back, undo
-from tests.support.markup import IMAGE, Markup
+from tests.support.jsonld import IMAGE, Markup
 from tests.support.stock import Stock
 
 PRODUCT_OF = {"MUG": "mug", "PAN": "pan", "TEE-S": "tee", "TEE-M": "tee"}

@@ -3,9 +3,9 @@
 import os
 from functools import cache
 
-from shelfgate.runner.execute import run_job
-from shelfgate.site import Site, open_site
-from shelfgate.work.presence import worker_id
+from shelfgate.infra.jobs.heartbeats import worker_id
+from shelfgate.infra.site import Site, open_site
+from shelfgate.worker.execute import run_job
 
 
 @cache

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 
-from shelfgate.runner import embedded
-from shelfgate.runner.signals import stop_on_signal
-from shelfgate.site import Site
-from shelfgate.work import Lane, has_jobs
+from shelfgate.infra.jobs import Lane, has_jobs
+from shelfgate.infra.site import Site
+from shelfgate.worker import embedded
+from shelfgate.worker.signals import stop_on_signal
 
 _GRACE_SECONDS = 2
 

@@ -14,16 +14,16 @@ from rq.job import Job
 from rq.serializers import JSONSerializer
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate import hosts
-from shelfgate.runner.embedded import is_drained, run_next
-from shelfgate.runner.signals import stop_on_signal
-from shelfgate.runner.sweeper import sweep
-from shelfgate.site import Site
-from shelfgate.work import Lane
-from shelfgate.work.bell import queue
-from shelfgate.work.broker import connect, redis_failure
-from shelfgate.work.jobs import INSIDE
-from shelfgate.work.presence import Presence
+from shelfgate.infra import host_check
+from shelfgate.infra.jobs import Lane
+from shelfgate.infra.jobs.broker import connect, redis_failure
+from shelfgate.infra.jobs.dispatch import queue
+from shelfgate.infra.jobs.heartbeats import Presence
+from shelfgate.infra.jobs.queue import INSIDE
+from shelfgate.infra.site import Site
+from shelfgate.worker.embedded import is_drained, run_next
+from shelfgate.worker.signals import stop_on_signal
+from shelfgate.worker.sweeper import sweep
 from shelfgate_jobs import current_site
 from shelfgate_jobs.companion import Companion
 
@@ -122,7 +122,7 @@ class SweepingWorker(Worker):
 def work(lanes: Sequence[Lane], *, burst: bool) -> None:
     """Run jobs until a signal arrives or, with `burst`, until none is left."""
     site = current_site()
-    hosts.join(site)
+    host_check.join(site)
     upkeep, inside = Upkeep(site, lanes, burst=burst), [lane for lane in lanes if lane in INSIDE]
     try:
         while not upkeep.is_finished:

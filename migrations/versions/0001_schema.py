@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from shelfgate.db import columns
+from shelfgate.infra.db import columns
 
 revision = "0001"
 down_revision = None

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from alembic import op
 
-from shelfgate.db import columns
+from shelfgate.infra.db import columns
 
 revision = "0002"
 down_revision = "0001"

@@ -12,7 +12,7 @@ import orjson
 import sqlalchemy as sa
 from alembic import op
 
-from shelfgate.db import columns
+from shelfgate.infra.db import columns
 
 revision = "0005"
 down_revision = "0004"

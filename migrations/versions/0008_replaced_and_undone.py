@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from shelfgate.db import columns
+from shelfgate.infra.db import columns
 
 revision = "0008"
 down_revision = "0007"

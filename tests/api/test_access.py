@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from shelfgate import api, files
-from shelfgate.accounts import Actor, Permission, Role
-from shelfgate.db import tables
+from shelfgate import api, formats
+from shelfgate.infra.accounts import Actor, Permission, Role
+from shelfgate.infra.db import tables
 from tests.support.api import ROUTES, Client, problem, stock_up, token_for
 from tests.support.console import add_user, form_values
 from tests.support.shop import Shop
@@ -151,8 +151,8 @@ def test_every_failure_is_a_problem(site, shop, monkeypatch):
     large = "sku,title,price,description\n" + f"A,Mug,10,{'x' * 90_000}\n" * 125
     assert problem(client.send("POST", "/heat", data=large)) == (413, "BODY_TOO_LARGE")
     assert client.upload(large, merchant="acme").status_code == 202
-    monkeypatch.setattr(files, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(formats, "MAX_BYTES", 1 << 20)
     assert problem(client.upload(large, merchant="acme")) == (413, "BODY_TOO_LARGE")
 
-    monkeypatch.setattr("shelfgate.supply.tasks.find", lambda *_: 1 / 0)
+    monkeypatch.setattr("shelfgate.pipeline.tasks.find", lambda *_: 1 / 0)
     assert problem(client.get("/tasks/t1")) == (500, "SERVER_ERROR")

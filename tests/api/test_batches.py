@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shelfgate.api.patches import ProductPatch
-from shelfgate.db import tables
-from shelfgate.editing.batches import addressed
 from shelfgate.errors import Refusal
+from shelfgate.infra.db import tables
 from shelfgate.model.document import Product, Sku
-from shelfgate.supply.statuses import Mode
+from shelfgate.pipeline.statuses import Mode
+from shelfgate.sources.api_batches import addressed
 from tests.support.api import Client, problem
 
 SHIRT = {

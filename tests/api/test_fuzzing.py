@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from shelfgate import api
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.api import ROUTES, stock_up, token_for
 
 EXAMPLES = int(os.environ.get("SHELFGATE_TEST_EXAMPLES", 0))

@@ -5,10 +5,10 @@ import json
 import openpyxl
 import pytest
 
-from shelfgate import files
-from shelfgate.categories import current_templates
+from shelfgate import formats
+from shelfgate.catalog.categories import current_templates
 from shelfgate.cli.imports import import_file
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.api import ROUTES, Client, problem
 
 SHEET = "Nr;Was;Kostet;Zustand\nA1;Mug;1.250;da\nA2;Pan;2.500;weg\nA3;Pot;free;da\n"
@@ -75,7 +75,7 @@ def test_a_file_that_needs_an_answer_is_a_problem_that_names_the_option(site, sh
     assert shop.count(tables.task) == shop.count(tables.upload) == 0
 
     # The first rows leave open what later ones may settle, so the task finds out.
-    monkeypatch.setattr("shelfgate.files.conversion._SURVEYED_ROWS", 2)
+    monkeypatch.setattr("shelfgate.formats.conversion._SURVEYED_ROWS", 2)
     assert client.finish(client.upload(unsure + "A3,Pot,3.5\n"))["published"] == 3
     refused = client.finish(client.upload(unsure + "A3,Pot,3.500\n"))
     assert (refused["status"], refused["problem"]["option"]) == ("FAILED", "decimal")
@@ -91,7 +91,7 @@ def test_a_dry_run_is_confirmed_or_cancelled_and_a_template_brings_its_category(
 
     with site.db.read() as conn:
         apparel, sheet = current_templates(conn)["APPAREL"], io.BytesIO()
-    files.write_template(sheet, "csv", apparel, {})
+    formats.write_template(sheet, "csv", apparel, {})
     accepted = client.upload(sheet.getvalue().decode() + "P,S\n", dry_run="true")
     assert shop.rows(tables.task)[-1].category_code == "APPAREL"
     for _ in range(2):

@@ -38,8 +38,8 @@ def test_a_patch_that_breaks_its_worker_is_a_dead_letter_that_can_be_sent_again(
     client = Client.of(site, "operator")
     patches = [{"product": key, "title": key, "skus": [{"price": "10"}]} for key in "AB"]
     with monkeypatch.context() as broken:
-        broken.setattr("shelfgate.supply.planning.job.plan_edits", lambda *_: 1 / 0)
-        broken.setattr("shelfgate.runner.execute.MAX_ATTEMPTS", 1)
+        broken.setattr("shelfgate.pipeline.plan.job.plan_edits", lambda *_: 1 / 0)
+        broken.setattr("shelfgate.worker.execute.MAX_ATTEMPTS", 1)
         task = client.finish(client.batch(*patches, merchant="acme"))
     found = client.walk("/dead-letters", task_id=task["task_id"], type="RETRYABLE")
     first, second = (f"/dead-letters/{one['dead_letter_id']}" for one in sorted(found, key=lambda f: f["object_key"]))

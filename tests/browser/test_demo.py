@@ -9,7 +9,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.accessibility import NOT_PAGES, Walk, axe_source, violations
 
 IS_FULL = os.environ.get("SHELFGATE_TEST_AXE") == "full"

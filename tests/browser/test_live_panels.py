@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.browser.test_main_job import button
 from tests.support.console import add_user
 from tests.support.sheets import things

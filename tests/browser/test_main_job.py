@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.console import add_user
 from tests.support.servers import wait_until
 from tests.support.sheets import edited, read_csv

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.browser.test_main_job import button, link
 from tests.support.browser import sign_in_again
 from tests.support.console import add_user

@@ -5,7 +5,7 @@ import urllib.request
 
 import pytest
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.processes import living_in_session
 from tests.support.servers import is_listening, wait_until
 from tests.support.sheets import read_csv

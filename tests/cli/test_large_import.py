@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.sheets import things
 
 pytestmark = pytest.mark.only("sqlite")

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import pytest
 import sqlalchemy as sa
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.servers import free_port, is_listening, wait_until
 
 

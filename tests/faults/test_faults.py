@@ -16,12 +16,12 @@ import pytest
 import sqlalchemy as sa
 from redis import Redis
 
-from shelfgate.db import tables
-from shelfgate.jsonld import serving
-from shelfgate.settings import Settings
-from shelfgate.site import open_site
-from shelfgate.supply import tasks
-from shelfgate.verify import run_checks
+from shelfgate.channels.jsonld import served_documents
+from shelfgate.infra.db import tables
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import open_site
+from shelfgate.ops.verify import run_checks
+from shelfgate.pipeline import tasks
 from tests.faults.cluster import Disk, MysqlServer, Workers, signal_all
 from tests.support.processes import Commands
 from tests.support.servers import MysqlDatabase, wait_until
@@ -47,7 +47,7 @@ def sheet(raised):
 def outcome(shop):
     """Without the ids, which depend on the order in which batches end."""
     with shop.site.db.snapshot() as conn:
-        groups = [json.loads(body) for body in set(serving.dump(conn))]
+        groups = [json.loads(body) for body in set(served_documents.dump(conn))]
     offers = [(v["name"], v["offers"]["price"], v["offers"]["availability"]) for g in groups for v in g["hasVariant"]]
     return {
         "catalog": [{name: value for name, value in line.items() if not name.endswith("_id")} for line in shop.lines()],

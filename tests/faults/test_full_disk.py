@@ -10,10 +10,10 @@ import pymysql
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from shelfgate.disk import full_disk_behind
-from shelfgate.runner import embedded
-from shelfgate.settings import Settings
-from shelfgate.site import open_site
+from shelfgate.infra.disk import full_disk_behind
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import open_site
+from shelfgate.worker import embedded
 from tests.faults.cluster import Disk
 from tests.support.api import Client, problem, token_for
 from tests.support.console import Console, words

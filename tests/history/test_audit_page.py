@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from shelfgate.db import tables
-from shelfgate.supply import trail
+from shelfgate.history import audit_search
+from shelfgate.infra.db import tables
 from tests.support.console import links, words
 from tests.support.history import undo
 from tests.support.shop import COLLEAGUE, Shop
@@ -44,7 +44,7 @@ def test_publishes_are_paged_by_key_and_cost_no_audit_rows(shop, support):
 
 
 def test_a_users_publishes_are_those_sent_and_those_approved_in_one_order(site, monkeypatch):
-    monkeypatch.setattr(trail, "PAGE_SIZE", 2)
+    monkeypatch.setattr(audit_search, "PAGE_SIZE", 2)
     shop, sheet = Shop(site, trusted=False), "sku,title,price\n{0}1,{0},5\n{0}2,{0},5\n{0}3,{0},5\n".format
     shop.upload(sheet("A"), by=COLLEAGUE).approve()
     shop.upload(sheet("B")).approve(by=COLLEAGUE)
@@ -55,7 +55,7 @@ def test_a_users_publishes_are_those_sent_and_those_approved_in_one_order(site, 
     titles, after = "", None
     with site.db.read() as conn:
         for _ in range(5):
-            rows, after = trail.publishes(conn, trail.Filters("colleague"), after)
+            rows, after = audit_search.publishes(conn, audit_search.Filters("colleague"), after)
             titles += "".join(row.product_title for row in rows)
     assert (titles, after) == ("DDDBBBAAA", None)
 

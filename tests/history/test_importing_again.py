@@ -2,9 +2,9 @@
 
 import pytest
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from shelfgate.model.patch import Patch
-from shelfgate.supply.edits import Edit
+from shelfgate.pipeline.edits import Edit
 from tests.support.history import edit_sku, spared, undo, values
 from tests.support.shop import COLLEAGUE, Shop
 

@@ -12,11 +12,11 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from shelfgate.accounts import Actor, Role
-from shelfgate.db import tables
 from shelfgate.errors import Refusal
+from shelfgate.infra.accounts import Actor, Role
+from shelfgate.infra.db import tables
 from shelfgate.model.patch import Patch
-from shelfgate.supply.edits import Edit
+from shelfgate.pipeline.edits import Edit
 from tests.support.catalog_model import BACK_ON_SALE, Model, Proposal
 from tests.support.history import preview_undo, roll_back
 from tests.support.shop import COLLEAGUE, OPERATOR, Shop

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shelfgate import catalog
-from shelfgate.db import tables
-from shelfgate.supply import tasks
+from shelfgate.infra.db import tables
+from shelfgate.pipeline import tasks
 from tests.support.history import values
 from tests.support.shop import COLLEAGUE, OPERATOR
 

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 import pytest
 
 from shelfgate import catalog
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from shelfgate.model.patch import canonical, fields_of
-from shelfgate.supply import staging
+from shelfgate.pipeline import staging
 from tests.support.console import links, words
 from tests.support.console_users import KEYS, NEW_KEY, Users
 from tests.support.shop import Shop

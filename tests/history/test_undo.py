@@ -3,14 +3,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from shelfgate.cli.waiting import wait_for
-from shelfgate.db import tables
+from shelfgate.cli.task_progress import wait_for
 from shelfgate.errors import Refusal
+from shelfgate.history import undo_requests
+from shelfgate.infra.db import tables
 from shelfgate.model.patch import Patch
-from shelfgate.runner import embedded
-from shelfgate.supply import review, tasks
-from shelfgate.supply.edits import Edit
-from shelfgate.supply.undo import starting
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.edits import Edit
+from shelfgate.review import decisions
+from shelfgate.worker import embedded
 from tests.support.categories import HOTEL
 from tests.support.history import edit_sku, preview_undo, spared, undo, values
 from tests.support.shop import COLLEAGUE, OPERATOR, REVIEWER, Task
@@ -56,7 +57,7 @@ def test_it_withdraws_what_waits_but_only_once_confirmed(shop):
 def test_a_change_approved_just_before_the_undo_is_confirmed_is_not_published_after_it(shop):
     bad = shop.upload("sku,price\nA,10\n")
     preview = preview_undo(bad)
-    review.approve_all(shop.site, REVIEWER, bad.row)
+    decisions.approve_all(shop.site, REVIEWER, bad.row)
     preview.confirm()
     assert (bad.finish().counts, values(shop, "A", "price")) == ({"failed": 1}, ("100.00",))
 
@@ -100,7 +101,7 @@ def test_edits_made_after_the_preview_or_during_its_review_are_spared_too(shop):
 @sqlite_only
 def test_an_edit_made_while_the_preview_is_being_worked_out_is_spared(shop):
     bad = shop.upload("sku,title,price\nA,Oops,90\n")
-    undoing = Task(shop, starting.start(shop.site, OPERATOR, bad.row))
+    undoing = Task(shop, undo_requests.start(shop.site, OPERATOR, bad.row))
     embedded.run_next(shop.site, task_id=undoing.id)
     edit_sku(shop, "A", price="95")
     assert spared(undoing.finish().confirm()) == [("A", "price", "colleague")]
@@ -165,7 +166,7 @@ def test_undoing_twice_changes_nothing_more(shop):
 def test_a_double_click_makes_one_undo_and_confirms_it_once(shop):
     bad = shop.upload("sku,price,stock\nA,90,9\n")
     with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(lambda row: starting.start(shop.site, OPERATOR, row), [bad.row] * 2)
+        first, second = pool.map(lambda row: undo_requests.start(shop.site, OPERATOR, row), [bad.row] * 2)
         assert first.id == second.id
         undoing = Task(shop, first).finish()
         list(pool.map(lambda row: tasks.confirm(shop.site, OPERATOR, row), [undoing.row] * 2))
@@ -203,7 +204,7 @@ def test_what_cannot_be_undone_says_why(shop, catalog):
 def test_a_large_undo_goes_in_slices_that_resume(shop):
     variants = "".join(f"p{n % 520},S{n},Thing,{n},5,3\n" for n in range(1040))
     bad = shop.upload("product,sku,title,option:Size,price,stock\n" + variants)
-    undoing = Task(shop, starting.start(shop.site, OPERATOR, bad.row))
+    undoing = Task(shop, undo_requests.start(shop.site, OPERATOR, bad.row))
     embedded.run_next(shop.site, task_id=undoing.id)
     assert (undoing.status, undoing.row.total_count) == ("PARSING", 500)
     embedded.run_next(shop.site, task_id=undoing.id)

@@ -1,7 +1,7 @@
 import pytest
 
 from shelfgate.model.patch import Patch
-from shelfgate.supply.edits import Edit
+from shelfgate.pipeline.edits import Edit
 from tests.support.history import preview_undo, spared, undo
 from tests.support.shop import COLLEAGUE
 from tests.support.stock import Stock

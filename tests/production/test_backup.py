@@ -4,14 +4,14 @@ import zipfile
 import pytest
 from sqlalchemy import select
 
-from shelfgate import backup
-from shelfgate.backup import making
-from shelfgate.db import tables
-from shelfgate.db.migrate import upgrade
 from shelfgate.errors import Refusal
-from shelfgate.settings import Settings
-from shelfgate.site import BLOBS_FOLDER, open_site, store_setting, stored_setting, unmigrated_site
-from shelfgate.verify import run_checks
+from shelfgate.infra.db import tables
+from shelfgate.infra.db.migrate import upgrade
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import BLOBS_FOLDER, open_site, store_setting, stored_setting, unmigrated_site
+from shelfgate.ops import backup
+from shelfgate.ops.backup import dump
+from shelfgate.ops.verify import run_checks
 from tests.support.production import mariadb_server
 from tests.support.shop import Shop, Task
 
@@ -55,7 +55,7 @@ def goes_on(site, waiting, begun, sealed):
 
 
 def test_a_backup_is_of_one_moment_while_the_site_works(site, tmp_path, monkeypatch):
-    state, copy_table = in_the_midst_of_work(site), making._copy_table
+    state, copy_table = in_the_midst_of_work(site), dump._copy_table
     before = saved_rows(site)
 
     def copy_while_others_publish(conn, archive, table):
@@ -63,7 +63,7 @@ def test_a_backup_is_of_one_moment_while_the_site_works(site, tmp_path, monkeypa
             Shop.existing(site).upload("sku,title,price\nlate,Late,1\ne,Changed,\n")
         return copy_table(conn, archive, table)
 
-    monkeypatch.setattr(making, "_copy_table", copy_while_others_publish)
+    monkeypatch.setattr(dump, "_copy_table", copy_while_others_publish)
     backup.make(site, tmp_path / "backup.zip")
     assert saved_rows(site) != before and (tmp_path / "backup.zip").stat().st_mode & 0o077 == 0
     backup.restore(Settings(home=tmp_path / "new"), tmp_path / "backup.zip")

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from shelfgate.blobs import StoreUnavailable, open_store
-from shelfgate.db import tables
-from shelfgate.runner import embedded
-from shelfgate.settings import Settings
+from shelfgate.infra.blobs import StoreUnavailable, open_store
+from shelfgate.infra.db import tables
+from shelfgate.infra.settings import Settings
+from shelfgate.worker import embedded
 from tests.support.api import Client, problem
 from tests.support.shop import Shop
 

@@ -8,22 +8,25 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
-from shelfgate import backup, catalog, clock, hosts, outbox
-from shelfgate.backup import finishing
-from shelfgate.categories import current_templates, templates
-from shelfgate.db import tables
+from shelfgate import catalog, clock
+from shelfgate.catalog import outbox
+from shelfgate.catalog.categories import current_templates, templates
+from shelfgate.channels.jsonld import consumer as jsonld_consumer
 from shelfgate.errors import Refusal
-from shelfgate.jsonld import consumer as jsonld_consumer
-from shelfgate.reports import census
-from shelfgate.runner import embedded
-from shelfgate.runner.pruning import prune_now
-from shelfgate.settings import Settings
-from shelfgate.site import open_site
-from shelfgate.verify import run_checks
+from shelfgate.infra import host_check
+from shelfgate.infra.db import tables
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import open_site
+from shelfgate.ops import backup
+from shelfgate.ops.backup import after_restore
+from shelfgate.ops.reports import site_totals
+from shelfgate.ops.verify import run_checks
+from shelfgate.worker import embedded
+from shelfgate.worker.retention import prune_now
 from tests.support.api import Client, problem
 from tests.support.console import Console, add_user, words
 from tests.support.history import roll_back, undo
-from tests.support.markup import Markup
+from tests.support.jsonld import Markup
 from tests.support.processes import Commands
 from tests.support.receiver import Receiver
 from tests.support.servers import MysqlDatabase
@@ -70,7 +73,7 @@ def contents(store):
 def test_sites_that_share_a_store_keep_their_files_whatever_the_other_does(request, tmp_path, saved, travel, kind):
     shared = request.getfixturevalue("bucket") if kind == "bucket" else {"blobs": str(tmp_path / "shared")}
     live = Shop(open_site(Settings(home=tmp_path / "live", data_key="k" * 32, **shared)))
-    hosts.join(live.site)
+    host_check.join(live.site)
     live.upload(MUG)
     begun = live.start("sku,title,price\nPAN,Pan,5\n")
     restore = saved(live.site)
@@ -79,7 +82,7 @@ def test_sites_that_share_a_store_keep_their_files_whatever_the_other_does(reque
 
     def works_and_prunes(shop, *others):
         before = [contents(other.site.blobs) for other in others]
-        hosts.join(shop.site)
+        host_check.join(shop.site)
         assert Task(shop, begun).finish().counts == {"published": 1}
         for _ in range(2):
             shop.work()
@@ -173,7 +176,7 @@ def test_history_events_search_and_reports_work_across_the_gap(own_database, mon
     while not shop.count(tables.jsonld_artifact, tables.jsonld_artifact.c.end_release.is_not(None)):
         embedded.sweep(site)
         embedded.run_next(site)  # up to the middle of a release
-    finishing.finish(site, clock.now())  # all that a restore does besides loading the rows
+    after_restore.finish(site, clock.now())  # all that a restore does besides loading the rows
     assert earlier_session.get("/").location.startswith("/sign-in")
     operator = console.sign_in("operator")
     raised = shop.upload(f"sku,title,price,images\nMUG,,12,\nJUG,Milk mug,5,{PICTURE}\n")
@@ -192,7 +195,7 @@ def test_history_events_search_and_reports_work_across_the_gap(own_database, mon
     assert [markup.price(shop.sku(code)["sku_id"]) for code in ("MUG", "CUP", "JUG")] == ["12.00", "11.00", "5.00"]
     assert len(re.findall(r'href="/products/\d+"', operator.get("/products?q=mug").text)) == 3
     with site.db.read() as conn:
-        assert census.current(site, conn).covered == {"GENERAL": [3, 3]}
+        assert site_totals.current(site, conn).covered == {"GENERAL": [3, 3]}
 
     for page in (f"versions/{mug.version}", "compare"):
         assert re.search(r"11\.00.*12\.00", operator.read(f"/products/{mug.id}/{page}"), re.DOTALL)

@@ -8,13 +8,15 @@ import httpx
 import pytest
 from sqlalchemy import update
 
-from shelfgate import backup, clock, hosts
-from shelfgate.db import tables
+from shelfgate import clock
 from shelfgate.errors import Refusal
-from shelfgate.inspections import runs
-from shelfgate.settings import Settings
-from shelfgate.site import open_site
-from shelfgate.verify import run_checks
+from shelfgate.infra import host_check
+from shelfgate.infra.db import tables
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import open_site
+from shelfgate.ops import backup
+from shelfgate.ops.inspections import runs
+from shelfgate.ops.verify import run_checks
 from tests.support.api import token_for
 from tests.support.processes import Commands
 from tests.support.servers import free_port, is_listening, wait_until
@@ -78,7 +80,7 @@ def test_hosts_that_share_no_disk_import_a_file_and_fire_a_schedule_once(site, s
 
     backup.restore(Settings(home=tmp_path / "laptop"), tmp_path / "backup.zip")
     laptop = open_site(Settings(home=tmp_path / "laptop"))
-    hosts.join(laptop)
+    host_check.join(laptop)
     assert not any(run_checks(laptop).values())
     assert Shop.existing(laptop).lines() == shop.lines()
 
@@ -90,7 +92,7 @@ def test_a_host_with_other_files_or_keys_is_told_so(site, tmp_path, caplog):
     def join(name, **changed):
         given = KEYS | database | {"home": tmp_path / name, "blobs": str(tmp_path / "shared")} | changed
         try:
-            hosts.join(open_site(Settings(**given)), signs_sessions=True)
+            host_check.join(open_site(Settings(**given)), signs_sessions=True)
         except Refusal as refusal:
             return refusal.problem.code.name
         return "joined"

@@ -2,11 +2,12 @@ import threading
 
 import pytest
 
-from shelfgate.db import tables
 from shelfgate.errors import Refusal
+from shelfgate.infra.db import tables
 from shelfgate.model.patch import Patch
-from shelfgate.supply.conflicts import finding, resolving
-from shelfgate.supply.edits import Edit
+from shelfgate.pipeline.edits import Edit
+from shelfgate.review.conflicts import queries as conflict_queries
+from shelfgate.review.conflicts import resolution
 from tests.support.console import form_values, links, words
 from tests.support.sheets import edited
 from tests.support.shop import COLLEAGUE, OPERATOR, Shop, Task
@@ -19,14 +20,14 @@ def values(shop, *names):
 
 
 def sides(task, item_no=0):
-    clashes = finding.find(task.site, task.row, item_no).sides.clashes
+    clashes = conflict_queries.find(task.site, task.row, item_no).sides.clashes
     return {one.field: (one.base, one.live, one.proposed) for clash in clashes for one in clash.fields}
 
 
 def resolve(task, *taken, item_no=0):
-    case = finding.find(task.site, task.row, item_no)
+    case = conflict_queries.find(task.site, task.row, item_no)
     choices = {c.name: "proposed" if c.fields[0].field in taken else "live" for c in case.sides.clashes}
-    edit = resolving.resolve(task.site, OPERATOR, case, choices, case.seen)
+    edit = resolution.resolve(task.site, OPERATOR, case, choices, case.seen)
     return edit and Task(task.shop, edit).finish()
 
 
@@ -53,12 +54,12 @@ def test_a_risky_resolution_waits_for_review(shop, at_publishing):
 
 
 def test_two_people_cannot_both_resolve(shop, at_publishing):
-    case, outcomes, start = finding.find(shop.site, at_publishing.row, 0), [], threading.Barrier(2)
+    case, outcomes, start = conflict_queries.find(shop.site, at_publishing.row, 0), [], threading.Barrier(2)
 
     def choose(side):
         start.wait()
         try:
-            resolving.resolve(shop.site, OPERATOR, case, {c.name: side for c in case.sides.clashes}, case.seen)
+            resolution.resolve(shop.site, OPERATOR, case, {c.name: side for c in case.sides.clashes}, case.seen)
             outcomes.append("resolved")
         except Refusal as refusal:
             outcomes.append(refusal.problem.code.name)
@@ -86,7 +87,7 @@ def test_only_the_conflicting_row_of_an_exported_product_is_sent_again(shop):
     shop.upload("sku,price\nA2,108\n", by=COLLEAGUE)
     task = shop.upload(sheet)
     assert task.counts == {"in_review": 1, "failed": 1}
-    assert finding.find(shop.site, task.row, 0) is None
+    assert conflict_queries.find(shop.site, task.row, 0) is None
     assert resolve(task, "price", item_no=1).counts == {"published": 1}
     assert [line["price"] for line in shop.lines()] == ["100.00", "104.00"]
 
@@ -172,7 +173,7 @@ def test_a_resolution_that_fails_its_checks_is_refused_and_the_conflict_stays_op
 def test_a_conflict_opens_again_when_its_resolution_is_rejected(shop, at_publishing):
     resolve(at_publishing, "price").reject("No")
     with shop.site.db.read() as conn:
-        assert [row.resolved_by for row in finding.of_task(conn, at_publishing.id, None).rows] == [None]
+        assert [row.resolved_by for row in conflict_queries.of_task(conn, at_publishing.id, None).rows] == [None]
     assert resolve(at_publishing, "title").counts == {"published": 1}
     with pytest.raises(Refusal, match="CONFLICT_SETTLED"):
         resolve(at_publishing)

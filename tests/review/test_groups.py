@@ -4,16 +4,17 @@ from html import unescape
 
 import pytest
 
-from shelfgate.accounts import Actor
-from shelfgate.db import tables
 from shelfgate.errors import Refusal
+from shelfgate.infra.accounts import Actor
+from shelfgate.infra.db import tables
+from shelfgate.infra.jobs import Lane
 from shelfgate.model.patch import Patch
-from shelfgate.runner import embedded
-from shelfgate.supply import group_decisions, groups, notes
-from shelfgate.supply.edits import Edit
-from shelfgate.supply.groups import Look, Scope
-from shelfgate.supply.statuses import Outcome
-from shelfgate.work import Lane
+from shelfgate.pipeline.changes import notes
+from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.statuses import Outcome
+from shelfgate.review import group_decisions, groups
+from shelfgate.review.groups import Look, Scope
+from shelfgate.worker import embedded
 from tests.support.console import form_values, links, words
 from tests.support.sheets import things
 from tests.support.shop import COLLEAGUE, REVIEWER

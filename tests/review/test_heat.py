@@ -4,7 +4,7 @@ import json
 import openpyxl
 import pytest
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.console import words
 
 CATALOG = "product,sku,title,option:Size,price\nmug,M1,Mug,S,10\nmug,M2,,L,10\npot,P1,Pot,,10\n"

@@ -8,11 +8,11 @@ from click.testing import CliRunner
 
 from shelfgate import clock
 from shelfgate.cli import main
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from shelfgate.model.patch import Patch
-from shelfgate.supply.edits import Edit
-from shelfgate.supply.overlaps import is_same_product
-from shelfgate.supply.summary import summary
+from shelfgate.pipeline.changes.overlaps import is_same_product
+from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.summary import summary
 from tests.support.api import Client
 from tests.support.console import form_values, links, words
 from tests.support.editing import OpenForm, bulk_edit, task_at

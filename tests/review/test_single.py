@@ -1,8 +1,8 @@
 import pytest
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from shelfgate.model.document import Product, Sku
-from shelfgate.supply import similar
+from shelfgate.review import similar_products
 from tests.support.console import form_values, links, words
 from tests.support.shop import Shop
 
@@ -94,6 +94,8 @@ def test_titles_without_spaces_are_compared_and_only_so_many(shop, monkeypatch):
     shop.upload("sku,title,price\na,无线蓝牙耳机白色,5\nb,不锈钢保温杯,5\nc,茶壶,5\n")
     new = Product(key="z", category="GENERAL", title="无线蓝牙耳机", skus=(Sku(id=-1),))
     with shop.site.db.read() as conn:
-        assert [one.product.display_key for one in similar.similar_products(conn, shop.merchant.id, new)] == ["a"]
-        monkeypatch.setattr(similar, "NEIGHBOURS", 2)
-        assert similar.similar_products(conn, shop.merchant.id, new) == []
+        assert [one.product.display_key for one in similar_products.similar_products(conn, shop.merchant.id, new)] == [
+            "a"
+        ]
+        monkeypatch.setattr(similar_products, "NEIGHBOURS", 2)
+        assert similar_products.similar_products(conn, shop.merchant.id, new) == []

@@ -9,11 +9,11 @@ from contextlib import suppress
 import pytest
 from sqlalchemy import text
 
-from shelfgate.db import tables
 from shelfgate.errors import Refusal
-from shelfgate.runner import embedded
-from shelfgate.sheets import code_files, error_files
-from shelfgate.supply.stock import pools
+from shelfgate.infra.db import tables
+from shelfgate.ops.downloads import error_files
+from shelfgate.sources.stock import code_files, pools
+from shelfgate.worker import embedded
 from tests.support.console import links
 from tests.support.shop import COLLEAGUE, OPERATOR, Task
 from tests.support.stock import VOUCHER

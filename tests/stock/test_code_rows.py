@@ -1,8 +1,8 @@
 import pytest
 
 from shelfgate.errors import Refusal
-from shelfgate.sheets.code_rows import mentioned_codes, rows_of
-from tests.files.support import saved, workbook_of
+from shelfgate.sources.stock.code_rows import mentioned_codes, rows_of
+from tests.formats.support import saved, workbook_of
 
 CODES = ["K7QM-2X9D", "RW3C-HTBA", "M9XD-4HT1"]
 LIST = "\n".join(CODES) + "\n"

@@ -3,12 +3,12 @@ import json
 import pytest
 from sqlalchemy import update
 
-from shelfgate.db import tables
+from shelfgate.catalog.outbox.events import types_in
 from shelfgate.errors import Refusal
-from shelfgate.outbox.events import types_in
-from shelfgate.runner.jsonld import build_now
-from shelfgate.supply.risk import Policy, save_policy
-from shelfgate.verify import run_checks
+from shelfgate.infra.db import tables
+from shelfgate.ops.verify import run_checks
+from shelfgate.pipeline.risk import Policy, save_policy
+from shelfgate.worker.jsonld import build_now
 from tests.support.api import Client, problem
 from tests.support.categories import as_admin, change_category
 from tests.support.shop import Shop

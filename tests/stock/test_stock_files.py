@@ -4,12 +4,13 @@ import pytest
 from openpyxl import load_workbook
 from playwright.sync_api import expect
 
-from shelfgate.runner import embedded
-from shelfgate.sheets import error_files, stock_files
-from shelfgate.sheets.stock_repeats import Repeats
-from shelfgate.supply import tasks
-from shelfgate.supply.stock import batches
-from tests.files.support import saved, workbook_of
+from shelfgate.ops.downloads import error_files
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.stock import batches
+from shelfgate.sources.stock import stock_files
+from shelfgate.sources.stock.repeated_rows import Repeats
+from shelfgate.worker import embedded
+from tests.formats.support import saved, workbook_of
 from tests.support.console import add_user
 from tests.support.servers import wait_until
 from tests.support.shop import OPERATOR, Task

@@ -3,7 +3,7 @@ import io
 import pytest
 from playwright.sync_api import expect
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.console import add_user, form_values, words
 from tests.support.forms import save
 from tests.support.shop import Task

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Barrier
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.stock import HOTEL, MUG, VOUCHER
 
 

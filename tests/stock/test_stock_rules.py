@@ -5,10 +5,10 @@ import pytest
 from openpyxl import Workbook
 
 from shelfgate.errors import Refusal
-from shelfgate.inventory.codes import new_code
 from shelfgate.model.document import StockKind
-from shelfgate.sheets.code_rows import rows_of
-from shelfgate.supply.stock import commands
+from shelfgate.pipeline.stock import commands
+from shelfgate.sources.stock.code_rows import rows_of
+from shelfgate.stock.codes import new_code
 
 TODAY = date(2027, 4, 30)
 

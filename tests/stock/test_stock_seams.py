@@ -2,11 +2,12 @@
 
 import pytest
 
-from shelfgate.db import tables
+from shelfgate.catalog.outbox.events import types_in
 from shelfgate.errors import Refusal
-from shelfgate.outbox.events import types_in
-from shelfgate.supply.stock import commands, sending
-from shelfgate.supply.summary import forecast
+from shelfgate.infra.db import tables
+from shelfgate.pipeline.stock import commands
+from shelfgate.pipeline.summary import forecast
+from shelfgate.sources.stock import single_command
 from tests.support.categories import change_category
 from tests.support.shop import OPERATOR
 from tests.support.stock import HOTEL, MUG, VOUCHER, failure
@@ -29,9 +30,9 @@ def test_a_category_move_strands_no_lock_and_makes_no_stock_unlimited(site, shop
     assert stock.of("MUG") == (0, 0)
     late = {"sku": "MUG", "quantity": "1", "operation_id": "late"}
     with pytest.raises(Refusal, match="STOCK_KIND_CHANGED"):
-        sending.send_to(site, OPERATOR, as_it_was, commands.read(late | {"operation": "lock"}))
-    answer = sending.send_to(site, OPERATOR, as_it_was, commands.read(late | {"operation": "restock"}))
-    assert failure(sending.for_scripts(site, OPERATOR, answer)) == "STOCK_KIND_CHANGED"
+        single_command.send_to(site, OPERATOR, as_it_was, commands.read(late | {"operation": "lock"}))
+    answer = single_command.send_to(site, OPERATOR, as_it_was, commands.read(late | {"operation": "restock"}))
+    assert failure(single_command.for_scripts(site, OPERATOR, answer)) == "STOCK_KIND_CHANGED"
 
     assert shop.upload("sku,category,stock\nMUG,GENERAL,0\n", approve=True).counts == {"published": 1}
     assert stock.of("MUG") == (0, 0), "the count equals the stores' sum, and still replaces the old quantity"

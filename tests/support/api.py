@@ -7,9 +7,9 @@ from functools import cache
 from jsonschema import Draft202012Validator
 
 from shelfgate import api
-from shelfgate.accounts import COMMAND_LINE, tokens, users
-from shelfgate.runner import embedded
-from shelfgate.supply import tasks
+from shelfgate.infra.accounts import COMMAND_LINE, tokens, users
+from shelfgate.pipeline import tasks
+from shelfgate.worker import embedded
 from tests.support.console import add_user
 
 ROUTES = {route.name: route for section in api.SECTIONS for route in section.declared}

@@ -1,8 +1,8 @@
 """Master data and templates as an admin would change them, and sheets for the shipped categories."""
 
-from shelfgate.accounts import COMMAND_LINE
-from shelfgate.categories import Kind, brands, current_templates, mappings, templates
-from shelfgate.db import tables
+from shelfgate.catalog.categories import Kind, brands, current_templates, mappings, templates
+from shelfgate.infra.accounts import COMMAND_LINE
+from shelfgate.infra.db import tables
 from shelfgate.model.template import CategoryTemplate
 
 HOTEL = (

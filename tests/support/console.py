@@ -11,9 +11,9 @@ from werkzeug.routing import Rule
 from werkzeug.security import generate_password_hash
 from werkzeug.serving import make_server
 
-from shelfgate.accounts import COMMAND_LINE, Role, users
-from shelfgate.runner import embedded
+from shelfgate.infra.accounts import COMMAND_LINE, Role, users
 from shelfgate.web import create_app
+from shelfgate.worker import embedded
 
 PASSWORD = "a long password"
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from html.parser import HTMLParser
 
 from shelfgate import clock
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.console import words
 from tests.support.editing import OpenForm, post_bulk
 

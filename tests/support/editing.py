@@ -4,7 +4,7 @@ import re
 import secrets
 from html import unescape
 
-from shelfgate.supply import tasks
+from shelfgate.pipeline import tasks
 from tests.support.console import form_values, words
 from tests.support.shop import Task
 

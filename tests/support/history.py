@@ -1,14 +1,13 @@
 """Undoing and rolling back, as the tests' users do it."""
 
+from shelfgate.history import rollback, undo_requests
 from shelfgate.model.patch import Patch
-from shelfgate.supply import rollback
-from shelfgate.supply.edits import Edit
-from shelfgate.supply.undo import starting
+from shelfgate.pipeline.edits import Edit
 from tests.support.shop import COLLEAGUE, OPERATOR, Task
 
 
 def preview_undo(task, by=OPERATOR):
-    return Task(task.shop, starting.start(task.site, by, task.row)).finish()
+    return Task(task.shop, undo_requests.start(task.site, by, task.row)).finish()
 
 
 def undo(task, by=OPERATOR):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from standardwebhooks import Webhook
 
-from shelfgate.accounts import COMMAND_LINE
-from shelfgate.webhooks import endpoints
-from shelfgate.webhooks.subscription import Subscription
+from shelfgate.channels.webhooks import endpoints
+from shelfgate.channels.webhooks.subscription import Subscription
+from shelfgate.infra.accounts import COMMAND_LINE
 from tests.support.websites import Website, answering
 
 OK = answering("thanks")

@@ -9,9 +9,9 @@ import time
 import pytest
 import sqlalchemy as sa
 
-from shelfgate.db.tables import metadata
-from shelfgate.settings import Settings
-from shelfgate.site import open_site
+from shelfgate.infra.db.tables import metadata
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import open_site
 
 
 def program(*names):

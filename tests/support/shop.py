@@ -5,15 +5,18 @@ import json
 
 from sqlalchemy import func, select
 
-from shelfgate import catalog, clock, files, search
-from shelfgate.accounts import COMMAND_LINE, Actor, Role, merchants
-from shelfgate.db import tables
+from shelfgate import catalog, clock, formats
+from shelfgate.channels import search
+from shelfgate.infra.accounts import COMMAND_LINE, Actor, Role, merchants
+from shelfgate.infra.db import tables
 from shelfgate.model.keys import fold
-from shelfgate.runner import embedded
-from shelfgate.sheets import exports, uploads
-from shelfgate.supply import edits, items, review, staging, tasks
-from shelfgate.supply.statuses import Mode, Outcome, TaskType
-from shelfgate.supply.summary import summary
+from shelfgate.ops.downloads import exports
+from shelfgate.pipeline import edits, items, staging, tasks
+from shelfgate.pipeline.statuses import Mode, Outcome, TaskType
+from shelfgate.pipeline.summary import summary
+from shelfgate.review import decisions
+from shelfgate.sources.sheets import uploads
+from shelfgate.worker import embedded
 
 OPERATOR = Actor("operator", frozenset({Role.OPERATOR}))
 COLLEAGUE = Actor("colleague", frozenset({Role.OPERATOR}))
@@ -41,7 +44,7 @@ class Shop:
         """Upload a sheet and create its task, without running any job."""
         data = content.encode() if isinstance(content, str) else content
         upload = uploads.receive(self.site, by, self.merchant.id, "sheet.csv", io.BytesIO(data))
-        options = uploads.ImportOptions(files.Choices(**choices), category, Mode(mode))
+        options = uploads.ImportOptions(formats.Choices(**choices), category, Mode(mode))
         return Task(
             self, uploads.start_import(self.site, by, upload, options, confirmed=confirmed, approve_all=approve)
         )
@@ -138,12 +141,12 @@ class Task:
     def examine(self, item_no=0):
         with self.site.db.read() as conn:
             (staged,) = staging.in_range(conn, self.id, item_no, item_no + 1)
-            return review.examine(conn, self.row, staged)
+            return decisions.examine(conn, self.row, staged)
 
     def approve(self, by=REVIEWER):
-        review.approve_all(self.site, by, self.row)
+        decisions.approve_all(self.site, by, self.row)
         return self.finish()
 
     def reject(self, note, item_no=0, by=REVIEWER):
-        review.decide(self.site, by, self.row, item_no, Outcome.REJECTED, seen=self.examine(item_no).seen, note=note)
+        decisions.decide(self.site, by, self.row, item_no, Outcome.REJECTED, seen=self.examine(item_no).seen, note=note)
         return self.finish()

@@ -4,13 +4,13 @@ import io
 import secrets
 from datetime import timedelta
 
-from shelfgate import inventory
-from shelfgate.inventory import stores
+from shelfgate import stock
 from shelfgate.model.patch import Patch
-from shelfgate.sheets import code_files, stock_files
-from shelfgate.supply import tasks
-from shelfgate.supply.edits import Edit
-from shelfgate.supply.stock import applying, commands, pools, sending
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.stock import commands, execute
+from shelfgate.sources.stock import code_files, pools, single_command, stock_files
+from shelfgate.stock import stores
 from tests.support.shop import OPERATOR, Task
 
 PICTURE = "https://cdn.example.com/a.jpg"
@@ -33,7 +33,9 @@ class Stock:
         """What a script is told."""
         cells |= {"operation": operation, "sku": sku, "quantity": str(quantity)}
         command = commands.read(cells | {"operation_id": operation_id or secrets.token_hex(8)}, weekdays=weekdays)
-        return sending.for_scripts(self.site, by, sending.send(self.site, by, self.shop.merchant.id, command))
+        return single_command.for_scripts(
+            self.site, by, single_command.send(self.site, by, self.shop.merchant.id, command)
+        )
 
     def task(self, told):
         with self.site.db.read() as conn:
@@ -47,11 +49,11 @@ class Stock:
         """On hand and locked."""
         sku_id = self.target(sku).id
         with self.site.db.read() as conn:
-            balance = inventory.balances(conn, [sku_id]).get(sku_id)
+            balance = stock.balances(conn, [sku_id]).get(sku_id)
         return balance and (balance.on_hand, balance.locked)
 
     def day(self, days):
-        return (applying.today(self.site) + timedelta(days=days)).isoformat()
+        return (execute.today(self.site) + timedelta(days=days)).isoformat()
 
     def keep_by_store(self, sku, *codes):
         target = self.target(sku)

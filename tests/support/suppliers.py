@@ -7,12 +7,12 @@ from urllib.parse import parse_qsl
 from sqlalchemy import update
 from standardwebhooks import Webhook
 
-from shelfgate.accounts import COMMAND_LINE
-from shelfgate.db import tables
-from shelfgate.runner.suppliers import finish_run
-from shelfgate.suppliers import batches, push, registry, runs
-from shelfgate.suppliers.batches import Kind
-from shelfgate.suppliers.setup import Setup
+from shelfgate.infra.accounts import COMMAND_LINE
+from shelfgate.infra.db import tables
+from shelfgate.sources.suppliers import batches, push, registry, runs
+from shelfgate.sources.suppliers.batches import Kind
+from shelfgate.sources.suppliers.setup import Setup
+from shelfgate.worker.suppliers import finish_run
 from tests.support.shop import OPERATOR, Task
 from tests.support.websites import Website
 

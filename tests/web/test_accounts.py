@@ -1,8 +1,8 @@
 import pytest
 
-from shelfgate.accounts.sign_in import issue_setup_token
-from shelfgate.accounts.throttle import ATTEMPTS_PER_NAME_AND_CLIENT
-from shelfgate.db import tables
+from shelfgate.infra.accounts.sign_in import issue_setup_token
+from shelfgate.infra.accounts.throttle import ATTEMPTS_PER_NAME_AND_CLIENT
+from shelfgate.infra.db import tables
 from tests.support.console import PASSWORD, add_user, words
 from tests.support.forms import save
 from tests.support.shop import Shop

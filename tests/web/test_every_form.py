@@ -10,10 +10,10 @@ import pytest
 from werkzeug.datastructures import MultiDict
 
 from shelfgate import clock
-from shelfgate.accounts import tokens, users
-from shelfgate.site import ADDRESS, store_setting
-from shelfgate.suppliers import registry, runs
-from shelfgate.suppliers.batches import Kind
+from shelfgate.infra.accounts import tokens, users
+from shelfgate.infra.site import ADDRESS, store_setting
+from shelfgate.sources.suppliers import registry, runs
+from shelfgate.sources.suppliers.batches import Kind
 from tests.support.console import PASSWORD, links, words
 from tests.support.forms import Form, forms_of
 from tests.support.receiver import DOWN, Receiver

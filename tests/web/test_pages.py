@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import event
 
-from shelfgate.web.diffs import sections
+from shelfgate.web.common.diffs import sections
 from tests.support.console import form_values, links
 from tests.support.sheets import things
 from tests.support.shop import Shop

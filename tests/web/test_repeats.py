@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
-from shelfgate.accounts import tokens
-from shelfgate.db import tables
-from shelfgate.web import repeats
+from shelfgate.infra.accounts import tokens
+from shelfgate.infra.db import tables
+from shelfgate.web.common import repeated_requests
 from tests.support.console import PASSWORD, Console, add_user, words
 from tests.support.forms import form_on
 
@@ -36,7 +36,7 @@ def same_browser(console, visitor):
 def test_two_requests_at_once_on_two_hosts_make_one_token_and_both_show_it(console, site, shop, admin, monkeypatch):
     form = form_on(admin.get(USER), "/tokens")
     browsers = [same_browser(host, admin) for host in (console, Console(site))]
-    both_have_looked, find, waited = threading.Barrier(2, timeout=30), repeats.submissions.find, set()
+    both_have_looked, find, waited = threading.Barrier(2, timeout=30), repeated_requests.submissions.find, set()
 
     def find_together(conn, form_key, *, lock=False):
         found = find(conn, form_key, lock=lock)
@@ -45,7 +45,7 @@ def test_two_requests_at_once_on_two_hosts_make_one_token_and_both_show_it(conso
             both_have_looked.wait()
         return found
 
-    monkeypatch.setattr(repeats.submissions, "find", find_together)
+    monkeypatch.setattr(repeated_requests.submissions, "find", find_together)
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(lambda browser: form.send(browser, label="Till"), browsers)
     assert token_in(first) == token_in(second)
@@ -92,8 +92,8 @@ def test_a_refused_request_can_be_sent_again_corrected_or_unchanged(admin):
 @pytest.mark.only("sqlite")
 def test_a_request_that_broke_off_is_not_run_again(shop, admin, monkeypatch):
     form = form_on(admin.get(USER), "/tokens")
-    monkeypatch.setattr(repeats.submissions, "finish", lambda *_: None)
-    monkeypatch.setattr(repeats, "WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(repeated_requests.submissions, "finish", lambda *_: None)
+    monkeypatch.setattr(repeated_requests, "WAIT_SECONDS", 0.2)
     form.send(admin, label="Till")
     assert "was not run a second time" in words(form.send(admin, label="Till"))
     assert shop.count(tables.api_token) == 1

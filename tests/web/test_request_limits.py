@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from shelfgate import web_requests
+from shelfgate.api import bounded_requests
 from shelfgate.api.json_limits import exceeded_limit
 from shelfgate.model.document import MAX_VARIANTS
 from tests.support.api import Client, problem
@@ -41,7 +41,7 @@ def is_refused(response):
 def test_a_stranger_may_send_only_a_small_form(console, chunked):
     client = console.visitor().client
     for url in ("/sign-in", "/language", "/setup/guess"):
-        assert is_refused(client.post(url, **sent(b"a=1&" * 20_000, web_requests.URLENCODED, chunked)))
+        assert is_refused(client.post(url, **sent(b"a=1&" * 20_000, bounded_requests.URLENCODED, chunked)))
         assert is_refused(client.post(url, **sent(FIELD % (b"x" * 70_000), MULTIPART, chunked)))
 
 
@@ -51,19 +51,21 @@ def test_a_users_form_is_held_to_its_limits(console, shop, chunked):
     form = f"csrf_token={admin.csrf_token}&code=new&name=New&".encode()
     for rest in (b"a=1&" * 100_000, b"a=" + b"%41" * 800_000, (b"a=" + b"x" * (1 << 20) + b"&") * 21):
         assert is_refused(
-            admin.client.post("/admin/merchants/new", **sent(form + rest, web_requests.URLENCODED, chunked))
+            admin.client.post("/admin/merchants/new", **sent(form + rest, bounded_requests.URLENCODED, chunked))
         )
     for name, make in MULTIPARTS.items():
         body = make() + b"--b--\r\n"
         assert is_refused(admin.client.post("/uploads", **sent(body, MULTIPART, chunked))), name
         assert problem(client.send("POST", "/imports", **sent(body, MULTIPART, chunked))) == (413, "BODY_TOO_LARGE")
-    assert admin.client.post("/admin/merchants/new", **sent(form, web_requests.URLENCODED, chunked)).status_code == 303
+    assert (
+        admin.client.post("/admin/merchants/new", **sent(form, bounded_requests.URLENCODED, chunked)).status_code == 303
+    )
 
 
 def test_a_file_over_the_limit_is_called_a_file(console, monkeypatch):
     admin = console.sign_in("admin")
-    monkeypatch.setattr("shelfgate.files.MAX_BYTES", 1 << 20)
-    console.app.config["MAX_CONTENT_LENGTH"] = web_requests.max_upload_bytes()
+    monkeypatch.setattr("shelfgate.formats.MAX_BYTES", 1 << 20)
+    console.app.config["MAX_CONTENT_LENGTH"] = bounded_requests.max_upload_bytes()
     for chunked in (False, True):
         response = admin.client.post("/uploads", **sent(FILE % b"" + b"x" * (3 << 20), MULTIPART, chunked))
         assert (response.status_code, "1 MB" in words(response)) == (413, True)

@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from shelfgate import search
-from shelfgate.accounts import Permission, Role
-from shelfgate.db import tables
-from shelfgate.editing import drafts
-from shelfgate.sheets import downloads
+from shelfgate.channels import search
+from shelfgate.infra.accounts import Permission, Role
+from shelfgate.infra.db import tables
+from shelfgate.ops.downloads import downloads
+from shelfgate.sources.forms import drafts
 from tests.support.console import links
 from tests.support.shop import COLLEAGUE, OPERATOR, Shop
 from tests.support.suppliers import sample_supplier

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from shelfgate.settings import Settings
-from shelfgate.site import open_site
-from shelfgate.web import waitress_worker
-from shelfgate.web.request_body import RequestBody
+from shelfgate.infra.settings import Settings
+from shelfgate.infra.site import open_site
+from shelfgate.web.server import waitress_worker
+from shelfgate.web.server.request_body import RequestBody
 from tests.support.api import token_for
 from tests.support.processes import Commands, living_in_session
 from tests.support.servers import wait_until

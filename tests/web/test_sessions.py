@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from shelfgate.accounts import sign_in
-from shelfgate.accounts.throttle import Client, client_of
+from shelfgate.infra.accounts import sign_in
+from shelfgate.infra.accounts.throttle import Client, client_of
 from tests.support.console import PASSWORD, Console, add_user
 from tests.support.forms import save
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from shelfgate import clock
-from shelfgate.reports import measures
+from shelfgate.ops.reports import measures
 from tests.support.editing import OpenForm
 from tests.support.history import preview_undo, undo
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from shelfgate import clock
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.console import words
 from tests.support.forms import form_on, save
 from tests.support.receiver import Receiver

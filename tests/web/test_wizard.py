@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from shelfgate.db import tables
+from shelfgate.infra.db import tables
 from tests.support.console import form_values, words
 from tests.support.shop import Shop, Task
 

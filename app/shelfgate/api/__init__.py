@@ -6,9 +6,10 @@ from typing import Any
 from flask import Flask, Response, request
 from werkzeug.routing import IntegerConverter
 
-from shelfgate import i18n, web_requests
+from shelfgate import i18n
 from shelfgate.api import (
     batches,
+    bounded_requests,
     dead_letters,
     events,
     heat,
@@ -17,12 +18,12 @@ from shelfgate.api import (
     pools,
     problems,
     products,
-    reading,
+    request_parser,
     reviews,
     stock,
     tasks,
 )
-from shelfgate.site import Site
+from shelfgate.infra.site import Site
 
 PREFIX = "/api/v1"
 # In the order of the reference. `routing` says how a route is declared.
@@ -46,9 +47,9 @@ class _Number(IntegerConverter):
 
 def create_api(site: Site) -> Flask:
     """To be mounted at PREFIX."""
-    app = web_requests.Application(__name__, static_folder=None)
+    app = bounded_requests.Application(__name__, static_folder=None)
     app.extensions["site"] = site
-    app.config["MAX_CONTENT_LENGTH"] = reading.MAX_JSON_BYTES
+    app.config["MAX_CONTENT_LENGTH"] = request_parser.MAX_JSON_BYTES
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.url_map.converters["int"] = _Number
     app.url_map.merge_slashes = False

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 from flask import current_app, g, request
 from sqlalchemy import Column, ColumnElement, Connection, select
 
-from shelfgate.accounts import Actor, Permission, merchants, tokens
-from shelfgate.db import Record, fetch_in, tables
 from shelfgate.errors import ActionCode, ApiCode, Refusal
 from shelfgate.i18n import _
-from shelfgate.site import Site
-from shelfgate.supply import tasks
+from shelfgate.infra.accounts import Actor, Permission, merchants, tokens
+from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import tasks
 
 Owned = TypeVar("Owned")
 

@@ -8,20 +8,20 @@ from flask import request
 from pydantic import Field, PlainValidator, ValidationError
 from pydantic_core import from_json
 
-from shelfgate.accounts import Permission
 from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.base_models import Body, MerchantCode, Parameters
 from shelfgate.api.patches import ProductPatch
 from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import Body, MerchantCode, Parameters
 from shelfgate.api.tasks import Task, task_as_it_is
-from shelfgate.categories import GENERAL
-from shelfgate.editing import batches
-from shelfgate.editing.batches import Wanted
+from shelfgate.catalog.categories import GENERAL
 from shelfgate.errors import ApiCode
-from shelfgate.sheets import uploads
-from shelfgate.supply.stages import BATCH
-from shelfgate.supply.statuses import Mode, TaskType
-from shelfgate.supply.tasks import NewTask
+from shelfgate.infra.accounts import Permission
+from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.statuses import Mode, TaskType
+from shelfgate.pipeline.tasks import NewTask
+from shelfgate.sources import api_batches
+from shelfgate.sources.api_batches import Wanted
+from shelfgate.sources.sheets import uploads
 
 routes = Routes("Batches", "Patches in JSON. They are checked, scored and reviewed like the rows of a file.")
 
@@ -85,5 +85,5 @@ def create_batch(headers: Idempotent, body: Batch) -> Task:
     )
     # Neither spacing nor the order of members makes it another body.
     digest = hashlib.sha256(json.dumps(from_json(request.get_data()), sort_keys=True).encode()).hexdigest()
-    task = batches.submit(site(), actor(), merchant, new, body.patches, key=headers.key, digest=digest)
+    task = api_batches.submit(site(), actor(), merchant, new, body.patches, key=headers.key, digest=digest)
     return task_as_it_is(task.id)

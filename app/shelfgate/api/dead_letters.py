@@ -5,17 +5,17 @@ from typing import Self
 
 from pydantic import Field
 
-from shelfgate import deadletters
-from shelfgate.accounts import Permission
 from shelfgate.api.access import actor, merchant_named, not_found, site
+from shelfgate.api.base_models import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
 from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
-from shelfgate.db import Record
-from shelfgate.deadletters import Action, ErrorType, LetterStatus, Stage, Verb
-from shelfgate.deadletters.pruned import refuse_if_pruned
 from shelfgate.errors import LetterCode, Problem
 from shelfgate.i18n import _
-from shelfgate.work import ring
+from shelfgate.infra import dead_letters
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record
+from shelfgate.infra.dead_letters import Action, ErrorType, LetterStatus, Stage, Verb
+from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
+from shelfgate.infra.jobs import ring
 
 routes = Routes("Dead letters", "Failures that need someone to act, from every stage and every merchant.")
 
@@ -91,7 +91,7 @@ class Assignment(Body):
 
 
 class Note(Body):
-    note: str = Field(min_length=1, max_length=deadletters.actions.MAX_NOTE)
+    note: str = Field(min_length=1, max_length=dead_letters.actions.MAX_NOTE)
 
 
 @routes.get("/dead-letters", Permission.OPERATE)
@@ -99,9 +99,11 @@ def list_dead_letters(query: DeadLetterQuery) -> DeadLetterList:
     """List dead letters, newest first."""
     if query.merchant:
         merchant_named(query.merchant)
-    filters = deadletters.Filters.read(query.model_dump(mode="json", exclude_none=True) | {"task": query.task_id or ""})
+    filters = dead_letters.Filters.read(
+        query.model_dump(mode="json", exclude_none=True) | {"task": query.task_id or ""}
+    )
     with site().db.read() as conn:
-        page = deadletters.listing(conn, filters, query.after, query.limit)
+        page = dead_letters.listing(conn, filters, query.after, query.limit)
     return DeadLetterList(data=[DeadLetter.of(row) for row in page.rows], next_cursor=cursor_after(page))
 
 
@@ -109,7 +111,7 @@ def list_dead_letters(query: DeadLetterQuery) -> DeadLetterList:
 def get_dead_letter(dead_letter_id: int) -> DeadLetter:
     """Get a dead letter."""
     with site().db.read() as conn:
-        if row := deadletters.find(conn, dead_letter_id):
+        if row := dead_letters.find(conn, dead_letter_id):
             return DeadLetter.of(row)
         refuse_if_pruned(conn, dead_letter_id)
     raise not_found(_("dead letter"), dead_letter_id)
@@ -158,6 +160,6 @@ def resolve_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
 
 
 def _act(letter_id: int, action: Action) -> DeadLetter:
-    site().db.transact(lambda conn: deadletters.act(conn, actor(), letter_id, action))
+    site().db.transact(lambda conn: dead_letters.act(conn, actor(), letter_id, action))
     ring(site())
     return get_dead_letter(letter_id)

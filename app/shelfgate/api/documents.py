@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, JsonValue
 
 from shelfgate import clock
-from shelfgate.api.shapes import Answer, Time
+from shelfgate.api.base_models import Answer, Time
 from shelfgate.model import document
 from shelfgate.model.document import Attribute, Availability, Status, StockKind
 from shelfgate.model.money import price_text

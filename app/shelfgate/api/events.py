@@ -4,12 +4,12 @@ from dataclasses import asdict
 
 from pydantic import Field
 
-from shelfgate import outbox
-from shelfgate.accounts import Permission
 from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.base_models import Answer, Id, MerchantFilter, Parameters, Time
 from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import Answer, Id, MerchantFilter, Parameters, Time
-from shelfgate.outbox import EventType, log
+from shelfgate.catalog import outbox
+from shelfgate.catalog.outbox import EventType, log
+from shelfgate.infra.accounts import Permission
 
 routes = Routes("Events", "What changed, in the order in which it was committed. Webhooks deliver the same events.")
 

@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from shelfgate.accounts import Permission
 from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.base_models import Answer, Body, Finding
 from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import Answer, Body, Finding
-from shelfgate.supply import heat
+from shelfgate.infra.accounts import Permission
+from shelfgate.pipeline import heat
 
 routes = Routes("Heat", "How much each product sells or is looked at. A change to a hot product scores as riskier.")
 

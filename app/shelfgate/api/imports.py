@@ -4,40 +4,40 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from shelfgate import files
-from shelfgate.accounts import Permission, merchants
+from shelfgate import formats
 from shelfgate.api.access import actor, merchant_named, site
-from shelfgate.api.reading import Upload
+from shelfgate.api.base_models import MerchantCode, Parameters
+from shelfgate.api.request_parser import Upload
 from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import MerchantCode, Parameters
 from shelfgate.api.tasks import Task, task_as_it_is
-from shelfgate.db import Record
 from shelfgate.errors import ApiCode
-from shelfgate.sheets import importing, uploads
-from shelfgate.supply.statuses import Mode
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record
+from shelfgate.pipeline.statuses import Mode
+from shelfgate.sources.sheets import direct_import, uploads
 
 routes = Routes("Imports", "A spreadsheet or a feed, read just as the console and `shelfgate import` read it.")
 
 
 def _is_pair(text: str) -> str:
-    importing.split_pair(text)
+    direct_import.split_pair(text)
     return text
 
 
 def _is_dialect(name: str) -> str:
-    if name not in files.DIALECTS:
-        raise ValueError(f"it is not one of {', '.join(files.DIALECTS)}")
+    if name not in formats.DIALECTS:
+        raise ValueError(f"it is not one of {', '.join(formats.DIALECTS)}")
     return name
 
 
 Pair = Annotated[str, Field(max_length=1000), AfterValidator(_is_pair)]
-Dialect = Annotated[str, Field(json_schema_extra={"enum": list(files.DIALECTS)}), AfterValidator(_is_dialect)]
+Dialect = Annotated[str, Field(json_schema_extra={"enum": list(formats.DIALECTS)}), AfterValidator(_is_dialect)]
 
 
 class Import(Parameters):
     """What is left out is detected."""
 
-    file: Upload = Field(description=f"CSV, xlsx, xls, ods or a product feed, of up to {files.MAX_BYTES >> 20} MB.")
+    file: Upload = Field(description=f"CSV, xlsx, xls, ods or a product feed, of up to {formats.MAX_BYTES >> 20} MB.")
     merchant: MerchantCode = None
     category: str | None = Field(
         None,
@@ -74,11 +74,11 @@ class Import(Parameters):
     approve: bool = Field(False, description="Also approve what would wait for review. For admins only.")
 
     @property
-    def choices(self) -> files.Choices:
-        return files.Choices(
-            **self.model_dump(include=set(files.Choices.model_fields)),
-            mapping=tuple(importing.split_pair(text) for text in self.map),
-            status_words=dict(importing.split_pair(text) for text in self.status_word),
+    def choices(self) -> formats.Choices:
+        return formats.Choices(
+            **self.model_dump(include=set(formats.Choices.model_fields)),
+            mapping=tuple(direct_import.split_pair(text) for text in self.map),
+            status_words=dict(direct_import.split_pair(text) for text in self.status_word),
         )
 
 
@@ -95,11 +95,11 @@ def create_import(form: Import) -> Task:
     known = _merchant(form.merchant)
     with site().scratch() as folder:
         form.file.save(folder / "upload", 1 << 20)
-        prepared = importing.prepare(site(), folder / "upload", known, form.category, form.mode, form.choices)
+        prepared = direct_import.prepare(site(), folder / "upload", known, form.category, form.mode, form.choices)
         preview = prepared.settled_preview()
         owner = known or site().db.transact(lambda conn: merchants.find_or_add(conn, actor(), form.merchant or ""))
         name = form.file.filename or ""
-        task = importing.start(site(), actor(), owner, name, prepared, dry_run=form.dry_run, approve=form.approve)
+        task = direct_import.start(site(), actor(), owner, name, prepared, dry_run=form.dry_run, approve=form.approve)
     if not form.dry_run:
         uploads.remember_choices(site(), owner.id, prepared.options, preview.detected)
     return task_as_it_is(task.id)

@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
 
-from shelfgate.accounts import Actor, Permission, Role
-from shelfgate.api import problems, reading
+from shelfgate.api import problems, request_parser
+from shelfgate.api.base_models import LARGEST_ID
 from shelfgate.api.routing import Route, Routes
-from shelfgate.api.shapes import LARGEST_ID
+from shelfgate.infra.accounts import Actor, Permission, Role
 
 Json = dict[str, Any]
 
@@ -21,7 +21,7 @@ _ARGUMENT = re.compile(r"<(?:(\w+):)?(\w+)>")
 _SCHEMAS = "#/components/schemas/"
 _REFERENCE = re.compile(_SCHEMAS + r"([\w-]+)")
 _PRUNABLE = ("list_events", "download_failed_rows", "get_dead_letter")
-_MEDIA_TYPES = {"body": reading.JSON, "form": reading.MULTIPART}
+_MEDIA_TYPES = {"body": request_parser.JSON, "form": request_parser.MULTIPART}
 _PLACES = {"query": "query", "headers": "header"}
 _INTRODUCTION = """\
 Send `Authorization: Bearer TOKEN`. A token acts as its user, with the roles that the user has at that moment, and \
@@ -90,7 +90,9 @@ def _operation(route: Route, names: Mapping[type[BaseModel], str], schemas: Json
             parameters += _parameters(schemas[names[model]], _PLACES[part])
         else:
             more["requestBody"] = {"required": True, "content": content(_MEDIA_TYPES[part], model)}
-    answer = content(reading.JSON, route.gives) if route.gives else {media_type: {} for media_type in route.produces}
+    answer = (
+        content(request_parser.JSON, route.gives) if route.gives else {media_type: {} for media_type in route.produces}
+    )
     responses = {str(route.status): {"description": "Accepted" if route.status == 202 else "Done", "content": answer}}
     for status, meaning in _failures(route):
         responses[status] = {"description": meaning, "content": content(problems.MEDIA_TYPE, problems.ProblemDetails)}

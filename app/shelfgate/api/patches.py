@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field
 
+from shelfgate.api.base_models import Body, Id, Key
 from shelfgate.api.documents import AVAILABILITY_HELP
-from shelfgate.api.shapes import Body, Id, Key
-from shelfgate.editing.batches import Wanted, WantedSku
-from shelfgate.files.limits import MAX_CELL
+from shelfgate.formats.limits import MAX_CELL
 from shelfgate.model.document import MAX_VARIANTS, Availability, Status
 from shelfgate.model.keys import fold
 from shelfgate.model.money import decimal_text
 from shelfgate.model.patch import ATTRIBUTE
 from shelfgate.model.source import UNCOUNTED, Fields
+from shelfgate.sources.api_batches import Wanted, WantedSku
 
 _LARGEST = 10**9
 

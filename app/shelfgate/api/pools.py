@@ -6,15 +6,16 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from shelfgate.accounts import Permission
 from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.base_models import Answer, Body, MerchantCode, MerchantFilter, Parameters, Time
 from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import Answer, Body, MerchantCode, MerchantFilter, Parameters, Time
 from shelfgate.api.stock import SkuName
-from shelfgate.db import Record
-from shelfgate.db.tables import sku
-from shelfgate.inventory import pool_holds
-from shelfgate.supply.stock import commands, pool_confirmation
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import sku
+from shelfgate.pipeline.stock import commands
+from shelfgate.sources.stock import pool_confirmation
+from shelfgate.stock import pool_holds
 
 routes = Routes(
     "Pools after a restore",

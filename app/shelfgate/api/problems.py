@@ -9,11 +9,11 @@ from pydantic import Field
 from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 
-from shelfgate import files
-from shelfgate.api.shapes import Answer, Finding, option_for
-from shelfgate.blobs import StoreUnavailable
-from shelfgate.disk import DiskFull
+from shelfgate import formats
+from shelfgate.api.base_models import Answer, Finding, option_for
 from shelfgate.errors import ActionCode, ApiCode, Code, FileCode, Problem, Refusal, RetentionCode
+from shelfgate.infra.blobs import StoreUnavailable
+from shelfgate.infra.disk import DiskFull
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Question(Finding):
     answers: list[str] = Field(description="The option's possible values, where there are few.")
 
     @classmethod
-    def asked(cls, question: files.Question) -> Self:
+    def asked(cls, question: formats.Question) -> Self:
         values = [f"{question.word}={value}" if question.word else value for value, _ in question.answers]
         return cls.of(question.problem, option=option_for(question.problem), column=question.column, answers=values)
 
@@ -73,7 +73,7 @@ class ProblemDetails(Answer):
 
     @classmethod
     def of(
-        cls, status: int, problem: Problem, errors: Sequence[Mistake] = (), questions: Sequence[files.Question] = ()
+        cls, status: int, problem: Problem, errors: Sequence[Mistake] = (), questions: Sequence[formats.Question] = ()
     ) -> Self:
         return cls(
             type=f"urn:shelfgate:problem:{problem.code.name}",
@@ -117,7 +117,7 @@ def _refused(refusal: Refusal) -> Response:
         409 if code in g.get("conflicts", ()) else _STATUSES.get(code, 422),
         refusal.problem,
         errors=refusal.mistakes if isinstance(refusal, Malformed) else (),
-        questions=refusal.questions if isinstance(refusal, files.NeedsAnswer) else (),
+        questions=refusal.questions if isinstance(refusal, formats.NeedsAnswer) else (),
     )
 
 

@@ -6,15 +6,17 @@ from typing import Any
 from pydantic import Field
 from sqlalchemy import Connection, select
 
-from shelfgate import cache, catalog, clock, inventory, search
-from shelfgate.accounts import Permission
+from shelfgate import catalog, clock
+from shelfgate import stock as inventory
 from shelfgate.api.access import actor, merchant_codes, merchant_named, not_found, owned, site
+from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
 from shelfgate.api.documents import Amount, Content, SkuContent, amount
 from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import Answer, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
 from shelfgate.catalog import Live
-from shelfgate.db import Record, tables
+from shelfgate.channels import cache, search
 from shelfgate.i18n import _
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record, tables
 from shelfgate.model import document
 from shelfgate.model.document import Availability, Status
 from shelfgate.model.keys import fold

@@ -7,20 +7,22 @@ from typing import Any, Literal, Self
 from pydantic import Field
 from sqlalchemy import Connection
 
-from shelfgate.accounts import Permission
 from shelfgate.api.access import actor, merchant_codes, not_found, owned, site, task_named, visible
+from shelfgate.api.base_models import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_at
 from shelfgate.api.documents import FieldChange, differences
 from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_at
-from shelfgate.db import Record, tables
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record, tables
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED
-from shelfgate.supply import changes, listings, review, staging, tasks
-from shelfgate.supply.applying.held_counts import before_and_after
-from shelfgate.supply.risk import Assessment
-from shelfgate.supply.statuses import WAITING, ChangeStatus, Outcome
+from shelfgate.pipeline import listings, staging, tasks
+from shelfgate.pipeline.changes import change_requests
+from shelfgate.pipeline.changes.held_counts import before_and_after
+from shelfgate.pipeline.risk import Assessment
+from shelfgate.pipeline.statuses import WAITING, ChangeStatus, Outcome
+from shelfgate.review import decisions
 
 routes = Routes("Reviews", "Risky changes wait for a reviewer, one for each product of a task.")
 
@@ -116,13 +118,13 @@ def get_review(review_id: str) -> Review:
         members = _summary(change, merchant_codes(conn, [change.merchant_id]))
         staged = staging.of_changes(conn, [change]).get((task.id, change.item_no))
         if staged and change.status in WAITING:
-            examined = review.examine(conn, task, staged)
+            examined = decisions.examine(conn, task, staged)
             before, after = examined.live.product if examined.live else None, examined.verdict.after
             errors = [Finding.of(problem) for problem in examined.verdict.errors]
             counts = _held_counts(conn, staged, before)
             members |= {"seen": examined.seen, "errors": errors, "risk": Risk.of(examined.verdict.assessment)}
         else:
-            before, after = review.documents_of(conn, staged, change)
+            before, after = decisions.documents_of(conn, staged, change)
             members |= {"seen": None, "errors": []}
             counts = []
     return Review(
@@ -149,7 +151,7 @@ def decide_review(review_id: str, body: Decision) -> Review:
     """
     with site().db.read() as conn:
         task, change = _named(conn, review_id)
-    review.decide(site(), actor(), task, change.item_no, _OUTCOMES[body.decision], seen=body.seen, note=body.note)
+    decisions.decide(site(), actor(), task, change.item_no, _OUTCOMES[body.decision], seen=body.seen, note=body.note)
     return get_review(review_id)
 
 
@@ -171,7 +173,7 @@ def _named(conn: Connection, review_id: str) -> tuple[Record, Record]:
     parts = _REVIEW_ID.fullmatch(review_id)
     if not (parts and (task := tasks.find(conn, parts[1]))):
         raise not_found(_("review"), review_id)
-    change = conn.execute(listings.with_origin().where(changes.named(task.id, int(parts[2])))).first()
+    change = conn.execute(listings.with_origin().where(change_requests.named(task.id, int(parts[2])))).first()
     return task, owned(change, _("review"), review_id)
 
 

@@ -23,9 +23,9 @@ from typing import Any, TypeVar, get_type_hints
 from flask import Response, g
 from pydantic import BaseModel
 
-from shelfgate.accounts import Permission
-from shelfgate.api import access, reading
+from shelfgate.api import access, request_parser
 from shelfgate.errors import Code
+from shelfgate.infra.accounts import Permission
 
 View = TypeVar("View", bound=Callable[..., BaseModel | Response])
 
@@ -47,7 +47,7 @@ class Route:
     @cached_property
     def takes(self) -> dict[str, type[BaseModel]]:
         hints = get_type_hints(self.view)
-        return {part: hints[part] for part in reading.READERS if part in hints}
+        return {part: hints[part] for part in request_parser.READERS if part in hints}
 
     @property
     def gives(self) -> type[BaseModel] | None:
@@ -56,10 +56,12 @@ class Route:
     def handle(self, **arguments: Any) -> Response:
         access.admit(self.permission)
         g.conflicts = self.conflicts
-        answer = self.view(**arguments, **{part: reading.READERS[part](model) for part, model in self.takes.items()})
+        answer = self.view(
+            **arguments, **{part: request_parser.READERS[part](model) for part, model in self.takes.items()}
+        )
         if isinstance(answer, Response):
             return answer
-        return Response(answer.model_dump_json(), self.status, mimetype=reading.JSON)
+        return Response(answer.model_dump_json(), self.status, mimetype=request_parser.JSON)
 
 
 @dataclass

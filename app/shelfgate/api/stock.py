@@ -7,12 +7,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from shelfgate import inventory
-from shelfgate.accounts import Permission
+from shelfgate import stock
 from shelfgate.api.access import actor, merchant_named, site
-from shelfgate.api.reading import Upload
-from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import (
+from shelfgate.api.base_models import (
     Answer,
     Body,
     Finding,
@@ -24,15 +21,19 @@ from shelfgate.api.shapes import (
     Time,
     cursor_after,
 )
+from shelfgate.api.request_parser import Upload
+from shelfgate.api.routing import Routes
 from shelfgate.api.tasks import Task, task_as_it_is
 from shelfgate.errors import DeploymentCode, Refusal, StockCode
-from shelfgate.inventory import Balance, reading, slots, stores
-from shelfgate.inventory.movements import Operation
+from shelfgate.infra.accounts import Permission
 from shelfgate.model.document import StockKind
-from shelfgate.sheets import code_files, stock_files
-from shelfgate.sheets.stock_repeats import Repeats
-from shelfgate.supply.stock import applying, commands, pools, sending
-from shelfgate.supply.stock.commands import MAX_DAYS, MAX_ID, MAX_QUANTITY, MAX_REASON, Command, Target
+from shelfgate.pipeline.stock import commands, execute
+from shelfgate.pipeline.stock.commands import MAX_DAYS, MAX_ID, MAX_QUANTITY, MAX_REASON, Command, Target
+from shelfgate.sources.stock import code_files, pools, single_command, stock_files
+from shelfgate.sources.stock.repeated_rows import Repeats
+from shelfgate.stock import Balance, slots, stores
+from shelfgate.stock import queries as stock_queries
+from shelfgate.stock.movements import Operation
 
 routes = Routes("Stock", "Commands for a warehouse and an order system. Stock makes no version of a product.")
 
@@ -177,25 +178,25 @@ def send_stock_command(body: StockCommand) -> StockResult:
     command = Command(
         Operation(body.operation), body.sku, body.quantity, body.operation_id, *where, (), body.reason, body.direct
     )
-    answer = sending.send(site(), actor(), merchant_named(body.merchant).id, command)
+    answer = single_command.send(site(), actor(), merchant_named(body.merchant).id, command)
     if answer.problem and answer.outcome == "failed":
         raise Refusal(answer.problem)
     warning = answer.problem and Finding.of(answer.problem)
-    return StockResult.model_validate(sending.for_scripts(site(), actor(), answer) | {"warning": warning})
+    return StockResult.model_validate(single_command.for_scripts(site(), actor(), answer) | {"warning": warning})
 
 
 @routes.get("/stock", Permission.VIEW)
 def get_stock(query: BalanceQuery) -> SkuStock:
     """Get the stock of a SKU."""
-    target, first = _target(query), min(query.first_day or applying.today(site()), commands.LAST_DAY)
+    target, first = _target(query), min(query.first_day or execute.today(site()), commands.LAST_DAY)
     with site().db.read() as conn:
-        total = inventory.balances(conn, [target.id]).get(target.id)
+        total = stock.balances(conn, [target.id]).get(target.id)
         figures = _figures(total)
         if total is None:
-            figures["locked"] = inventory.locked_units(conn, [target.id])[target.id] or None
-        parts = reading.by_store(conn, target.id) if target.kind == StockKind.PER_STORE else {}
+            figures["locked"] = stock.locked_units(conn, [target.id])[target.id] or None
+        parts = stock_queries.by_store(conn, target.id) if target.kind == StockKind.PER_STORE else {}
         if target.kind == StockKind.PER_DATE:
-            days = reading.by_day(conn, target.id, first, first + timedelta(days=MAX_DAYS - 1))
+            days = stock_queries.by_day(conn, target.id, first, first + timedelta(days=MAX_DAYS - 1))
             parts = {day.isoformat(): balance for day, balance in days.items()}
     listed = [{"slot": name} | _figures(balance) for name, balance in parts.items()]
     return SkuStock.model_validate({"sku_id": target.id, "kind": target.kind.value, "slots": listed} | figures)
@@ -206,7 +207,7 @@ def list_stock_ledger(query: LedgerQuery) -> Ledger:
     """List a SKU's ledger, newest first."""
     target = _target(query)
     with site().db.read() as conn:
-        page = reading.ledger(conn, target.id, query.after, query.limit)
+        page = stock_queries.ledger(conn, target.id, query.after, query.limit)
     lines = [
         LedgerLine(
             operation=row.operation,

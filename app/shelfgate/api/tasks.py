@@ -7,20 +7,21 @@ from flask import Response, send_file
 from pydantic import Field
 from sqlalchemy import select
 
-from shelfgate import files
-from shelfgate.accounts import Permission
+from shelfgate import formats
 from shelfgate.api.access import actor, merchant_codes, site, task_named, visible
+from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, Paged, Parameters, Time, cursor_after
 from shelfgate.api.problems import ProblemDetails
 from shelfgate.api.routing import Routes
-from shelfgate.api.shapes import Answer, Finding, Listing, MerchantFilter, Paged, Parameters, Time, cursor_after
-from shelfgate.db import Record, fetch_in, tables
-from shelfgate.db.tables import spu
 from shelfgate.errors import ActionCode, Problem
-from shelfgate.sheets import error_files, uploads
-from shelfgate.supply import items, listings, tasks
-from shelfgate.supply.impact.kinds import ChangeKind
-from shelfgate.supply.statuses import BUSY, ItemStatus, TaskStatus
-from shelfgate.supply.summary import forecast, summary
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.db.tables import spu
+from shelfgate.ops.downloads import error_files
+from shelfgate.pipeline import items, listings, tasks
+from shelfgate.pipeline.impact.kinds import ChangeKind
+from shelfgate.pipeline.statuses import BUSY, ItemStatus, TaskStatus
+from shelfgate.pipeline.summary import forecast, summary
+from shelfgate.sources.sheets import uploads
 
 routes = Routes("Tasks", "Whatever changes the catalog is a task, with one item for each row or patch.")
 
@@ -90,7 +91,7 @@ class Task(Answer):
     @classmethod
     def of(cls, row: Record, merchant: str) -> Self:
         refusal = tasks.refusal_of(row)
-        questions = [files.Question.from_json(asked) for asked in row.refusal["questions"]] if refusal else []
+        questions = [formats.Question.from_json(asked) for asked in row.refusal["questions"]] if refusal else []
         return cls(
             **summary(row),
             busy=row.status in BUSY,

@@ -1,7 +1,7 @@
 """The live catalog and its history. Only `publish` writes it."""
 
 from shelfgate.catalog.publish import Publication, Revision, publish, reserve_ids, revise
-from shelfgate.catalog.reading import (
+from shelfgate.catalog.queries import (
     Live,
     by_code,
     by_id,

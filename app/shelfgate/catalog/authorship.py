@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection, select
 
-from shelfgate.catalog.reading import Live
-from shelfgate.db import Record, fetch_in, page_of
-from shelfgate.db.tables import change_log, task
+from shelfgate.catalog.queries import Live
+from shelfgate.infra.db import Record, fetch_in, page_of
+from shelfgate.infra.db.tables import change_log, task
 from shelfgate.model.patch import fields_of
 
 Place = tuple[int | None, str]  # a SKU's id or None for the product, and a field

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Table
 
-from shelfgate.catalog.reading import Live
-from shelfgate.db import tables
+from shelfgate.catalog.queries import Live
+from shelfgate.infra.db import tables
 from shelfgate.model.document import Sku, Status, StockKind
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import OFFER_FIELDS

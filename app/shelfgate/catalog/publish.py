@@ -9,13 +9,13 @@ from sqlalchemy import Connection, Table
 
 from shelfgate import clock
 from shelfgate.catalog import projection
-from shelfgate.catalog.reading import Live
-from shelfgate.categories import add_brands
-from shelfgate.db import Database, advance_counter, delete_in, insert_many, tables, upsert_many
-from shelfgate.db.columns import packed
+from shelfgate.catalog.categories import add_brands
+from shelfgate.catalog.outbox.events import Event, EventType, publish_events
+from shelfgate.catalog.queries import Live
+from shelfgate.infra.db import Database, advance_counter, delete_in, insert_many, tables, upsert_many
+from shelfgate.infra.db.columns import packed
 from shelfgate.model.diff import FieldChange, diff_to
 from shelfgate.model.document import FORMAT
-from shelfgate.outbox.events import Event, EventType, publish_events
 
 
 @dataclass(frozen=True, slots=True)

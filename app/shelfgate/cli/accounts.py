@@ -5,10 +5,10 @@ import sys
 import click
 from sqlalchemy import Connection
 
-from shelfgate.accounts import COMMAND_LINE, Role, merchants, users
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
-from shelfgate.site import open_site
+from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, users
+from shelfgate.infra.site import open_site
 
 password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import click
 
 from shelfgate.cli.pools import pool_lines
-from shelfgate.db import restores
-from shelfgate.inventory import pool_holds
-from shelfgate.settings import load_settings
-from shelfgate.site import open_site, unmigrated_site
+from shelfgate.infra.db import restores
+from shelfgate.infra.settings import load_settings
+from shelfgate.infra.site import open_site, unmigrated_site
+from shelfgate.stock import pool_holds
 
 if TYPE_CHECKING:
-    from shelfgate.backup import Manifest
+    from shelfgate.ops.backup import Manifest
 
 
 @click.command()
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--no-keys", is_flag=True, help="Leave out the secret key and the data key, which you keep elsewhere.")
 def backup(file: Path, no_keys: bool) -> None:
     """Write the database, the stored files and the keys into FILE. The site may go on working."""
-    from shelfgate.backup import make
+    from shelfgate.ops.backup import make
 
     manifest = make(unmigrated_site(load_settings()), file, with_keys=not no_keys)
     click.echo(f"Saved {_contents(manifest)} in {file}.")
@@ -30,7 +30,7 @@ def backup(file: Path, no_keys: bool) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Restore FILE into the empty site that the settings name, whatever its database and its store of files."""
-    from shelfgate.backup import restore
+    from shelfgate.ops.backup import restore
 
     manifest = restore(load_settings(), file)
     click.echo(f"Restored {_contents(manifest)}, as they were at {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC.")

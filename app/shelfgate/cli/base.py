@@ -14,11 +14,12 @@ from typing import Any, BinaryIO
 import click
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate import disk, file_modes, i18n, logs
-from shelfgate.blobs import StoreUnavailable
+from shelfgate import i18n
 from shelfgate.errors import ActionCode, Problem, Refusal
-from shelfgate.runner import execute
-from shelfgate.settings import load_settings
+from shelfgate.infra import disk, file_modes, logs
+from shelfgate.infra.blobs import StoreUnavailable
+from shelfgate.infra.settings import load_settings
+from shelfgate.worker import execute
 
 REFUSED = 2
 ROWS_FAILED = 3

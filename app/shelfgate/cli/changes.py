@@ -6,14 +6,14 @@ from typing import IO, Any
 
 import click
 
-from shelfgate.db import Record
-from shelfgate.files.cells import excerpt
-from shelfgate.files.writers.sheet import open_sheet
-from shelfgate.site import Site
-from shelfgate.supply import overlaps
-from shelfgate.supply.impact import store
-from shelfgate.supply.impact.kinds import change_counts
-from shelfgate.supply.validation import column_name
+from shelfgate.formats.cells import excerpt
+from shelfgate.formats.writers.sheet import open_sheet
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site
+from shelfgate.pipeline.changes import overlaps
+from shelfgate.pipeline.impact import store
+from shelfgate.pipeline.impact.kinds import change_counts
+from shelfgate.pipeline.validation import column_name
 
 _SAMPLE = 5
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from shelfgate import search
-from shelfgate.accounts import merchants
+from shelfgate.channels import search
 from shelfgate.cli.base import output
-from shelfgate.sheets.exports import write_export
-from shelfgate.site import open_site
+from shelfgate.infra.accounts import merchants
+from shelfgate.infra.site import open_site
+from shelfgate.ops.downloads.exports import write_export
 
 _FORMATS = ("jsonl", "csv", "xlsx")
 

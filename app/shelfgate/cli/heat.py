@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from shelfgate.accounts import COMMAND_LINE, merchants
 from shelfgate.cli.base import ROWS_FAILED
-from shelfgate.cli.waiting import json_option
-from shelfgate.sheets.heat import import_heat
-from shelfgate.site import open_site
+from shelfgate.cli.task_progress import json_option
+from shelfgate.infra.accounts import COMMAND_LINE, merchants
+from shelfgate.infra.site import open_site
+from shelfgate.sources.sheets.heat import import_heat
 
 
 @click.group()

@@ -9,25 +9,26 @@ from typing import Any
 
 import click
 
-from shelfgate import files, hosts
-from shelfgate.accounts import COMMAND_LINE, merchants
+from shelfgate import formats
 from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
 from shelfgate.cli.changes import print_samples
-from shelfgate.cli.waiting import json_option, print_summary, wait_for
+from shelfgate.cli.task_progress import json_option, print_summary, wait_for
 from shelfgate.errors import Problem
-from shelfgate.runner import assistant
-from shelfgate.sheets import importing, uploads
-from shelfgate.site import open_site
-from shelfgate.supply import tasks
-from shelfgate.supply.statuses import Mode
-from shelfgate.supply.summary import forecast, summary
+from shelfgate.infra import host_check
+from shelfgate.infra.accounts import COMMAND_LINE, merchants
+from shelfgate.infra.site import open_site
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.summary import forecast, summary
+from shelfgate.sources.sheets import direct_import, uploads
+from shelfgate.worker import assistant
 
 _WORTH_SHARING = 500_000  # bytes of a file; a smaller one is done before a second process has started
 
 
 def _pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
     try:
-        return tuple(importing.split_pair(text, str(option.metavar)) for text in texts)
+        return tuple(direct_import.split_pair(text, str(option.metavar)) for text in texts)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
 
@@ -37,7 +38,7 @@ def _percentage(_ctx: click.Context, _option: click.Parameter, text: str | None)
         return (
             None
             if text is None
-            else files.Choices.model_validate({"add_tax": text.rstrip("% ").replace(",", ".")}).add_tax
+            else formats.Choices.model_validate({"add_tax": text.rstrip("% ").replace(",", ".")}).add_tax
         )
     except ValueError:
         raise click.BadParameter(f"“{text}” is not a percentage from 0 to 100") from None
@@ -70,7 +71,7 @@ def _percentage(_ctx: click.Context, _option: click.Parameter, text: str | None)
 @click.option("--price-per", type=click.IntRange(1, 10**9), metavar="N", help="Each price is for N units.")
 @click.option("--hidden-rows", type=click.Choice(["read", "skip"]), help="What to do with a workbook's hidden rows.")
 @click.option("--date-codes", is_flag=True, help="New codes that look like dates, such as 11-Jun, are meant.")
-@click.option("--dialect", type=click.Choice(list(files.DIALECTS)))
+@click.option("--dialect", type=click.Choice(list(formats.DIALECTS)))
 @click.option("--sheet", metavar="NAME")
 @click.option("--header-row", type=click.IntRange(min=0), metavar="N", help="0 means that there is no header.")
 @click.option("--encoding", metavar="NAME")
@@ -104,42 +105,42 @@ def import_file(
 
     Exit status: 0 if no row failed, 3 if some did, 2 if the file was refused or needs an answer.
     """
-    site, choices = open_site(), files.Choices(**chosen | {"status_words": dict(chosen["status_words"])})
-    hosts.check_blobs(site)
+    site, choices = open_site(), formats.Choices(**chosen | {"status_words": dict(chosen["status_words"])})
+    host_check.check_blobs(site)
     with site.db.read() as conn:
         known = merchants.find(conn, merchant)
-    prepared = importing.prepare(site, file, known, category, Mode(mode), choices)
+    prepared = direct_import.prepare(site, file, known, category, Mode(mode), choices)
     if prepared.recalled:
         click.echo("The columns are mapped as they were the last time.", err=True)
     owner = known or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
-    started = importing.start(site, COMMAND_LINE, owner, file.name, prepared, dry_run=dry_run, approve=approve)
+    started = direct_import.start(site, COMMAND_LINE, owner, file.name, prepared, dry_run=dry_run, approve=approve)
     is_large = file.stat().st_size >= _WORTH_SHARING
     with assistant.assisted(started.id) if is_large else nullcontext():
         task = wait_for(site, started)
 
     if refusal := tasks.refusal_of(task):
         for asked in task.refusal["questions"]:
-            _ask(files.Question.from_json(asked))
+            _ask(formats.Question.from_json(asked))
         if not task.refusal["questions"]:
             complain(refusal)
         sys.exit(REFUSED)
     if not dry_run:
         uploads.remember_mapping(site, task)
     if not as_json:
-        _print_reading(files.Reading.model_validate(task.reading) if task.reading else None, dry_run)
+        _print_reading(formats.Reading.model_validate(task.reading) if task.reading else None, dry_run)
     print_summary(task, forecast(task) if dry_run else summary(task), as_json)
     if dry_run and not as_json:
         print_samples(site, task)
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 
 
-def _ask(question: files.Question) -> None:
+def _ask(question: formats.Question) -> None:
     complain(question.problem)
     for value, label in question.answers if question.choice == "mapping" else ():
         click.echo(f"  --map {shlex.quote(value)}  {label}", err=True)
 
 
-def _print_reading(reading: files.Reading | None, dry_run: bool) -> None:
+def _print_reading(reading: formats.Reading | None, dry_run: bool) -> None:
     if reading:
         if reading.unread:
             click.echo(f"Columns left unread: {', '.join(reading.unread)}")

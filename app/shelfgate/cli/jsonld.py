@@ -4,11 +4,11 @@ import sys
 
 import click
 
-from shelfgate.accounts import COMMAND_LINE
+from shelfgate.channels.jsonld import dead_letters, differences, releases, served_documents, sharing
 from shelfgate.cli.base import complain, output
-from shelfgate.jsonld import differences, letters, releases, serving, sharing
-from shelfgate.runner.jsonld import build_now
-from shelfgate.site import Site, open_site
+from shelfgate.infra.accounts import COMMAND_LINE
+from shelfgate.infra.site import Site, open_site
+from shelfgate.worker.jsonld import build_now
 
 PINNED = 3
 
@@ -29,7 +29,7 @@ def build(full: bool) -> None:
 def dump() -> None:
     """Print the document that is served for each SKU, one on a line."""
     with open_site().db.snapshot() as conn, output(None) as out:
-        for body in serving.dump(conn):
+        for body in served_documents.dump(conn):
             out.write(body + b"\n")
 
 
@@ -84,7 +84,7 @@ def resume() -> None:
 def deadletters() -> None:
     """Print deadletter.jsonl: each product whose JSON-LD failed a check."""
     with output(None) as out:
-        out.writelines(letters.lines(open_site().db))
+        out.writelines(dead_letters.lines(open_site().db))
 
 
 def _build(site: Site, *, full: bool = False) -> None:
@@ -92,7 +92,7 @@ def _build(site: Site, *, full: bool = False) -> None:
         build_now(site, full=full)
     with site.db.read() as conn:
         pointer = releases.pointer(conn)
-        current, failed = releases.get(conn, pointer.current_release), letters.count(conn)
+        current, failed = releases.get(conn, pointer.current_release), dead_letters.count(conn)
         address = site.url(conn)
     if current:
         click.echo(f"Release {current.number} is served, with JSON-LD for {current.sku_count:,} SKUs.")

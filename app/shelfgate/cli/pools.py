@@ -8,15 +8,15 @@ from pathlib import Path
 
 import click
 
-from shelfgate.accounts import COMMAND_LINE, merchants
 from shelfgate.cli.base import ROWS_FAILED
 from shelfgate.cli.stock import file_argument, merchant_option
-from shelfgate.cli.waiting import json_option
-from shelfgate.db import Record
-from shelfgate.inventory import pool_holds
-from shelfgate.sheets import struck_codes
-from shelfgate.site import open_site
-from shelfgate.supply.stock import commands, pool_confirmation
+from shelfgate.cli.task_progress import json_option
+from shelfgate.infra.accounts import COMMAND_LINE, merchants
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import open_site
+from shelfgate.pipeline.stock import commands
+from shelfgate.sources.stock import pool_confirmation, struck_codes
+from shelfgate.stock import pool_holds
 
 
 @click.command()

@@ -6,14 +6,14 @@ from contextlib import suppress
 
 import click
 
-from shelfgate import hosts
-from shelfgate.accounts.sign_in import issue_setup_token
 from shelfgate.cli.base import log_as_a_service
-from shelfgate.runner import embedded, supervisor
-from shelfgate.runner.signals import stop_on_signal
-from shelfgate.settings import load_settings
-from shelfgate.site import Site, open_site
-from shelfgate.work import Lane
+from shelfgate.infra import host_check
+from shelfgate.infra.accounts.sign_in import issue_setup_token
+from shelfgate.infra.jobs import Lane
+from shelfgate.infra.settings import load_settings
+from shelfgate.infra.site import Site, open_site
+from shelfgate.worker import embedded, supervisor
+from shelfgate.worker.signals import stop_on_signal
 
 DEMO_HOME = "shelfgate-demo"
 
@@ -74,13 +74,13 @@ def worker(burst: bool, names: tuple[str, ...]) -> None:
             work(lanes, burst=burst)
         else:
             site = open_site()
-            hosts.join(site)
+            host_check.join(site)
             embedded.work(site, lanes, burst=burst)
 
 
 def _open(host: str, port: int) -> tuple[Site, socket.socket, str]:
     site = open_site()
-    hosts.join(site, signs_sessions=True)
+    host_check.join(site, signs_sessions=True)
     listener = supervisor.listen(host, port)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     address = f"http://{shown}:{listener.getsockname()[1]}"

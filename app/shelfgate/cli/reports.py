@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from shelfgate.cli.base import output
-from shelfgate.reports import daily, periods, tally
-from shelfgate.site import open_site
+from shelfgate.infra.site import open_site
+from shelfgate.ops.reports import daily, daily_counts, periods
 
 
 @click.command()
@@ -26,7 +26,7 @@ def report(day: str, file_format: str | None, out: Path | None) -> None:
     zone = site.settings.time_zone
     named = {"today": periods.today(zone), "yesterday": periods.today(zone) - timedelta(days=1)}
     chosen = named.get(day) or periods.read_day("day", day, zone)
-    while tally.catch_up(site):
+    while daily_counts.catch_up(site):
         pass
     with output(out) as file:
         daily.write(site, chosen, file, file_format, bom=out is not None)

@@ -8,20 +8,20 @@ from typing import Any
 
 import click
 
-from shelfgate.accounts import COMMAND_LINE, merchants
 from shelfgate.cli.base import ROWS_FAILED, complain
-from shelfgate.cli.waiting import json_option, print_summary, summary_line, wait_for
-from shelfgate.db import Record
+from shelfgate.cli.task_progress import json_option, print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
-from shelfgate.inventory import stores
-from shelfgate.inventory.movements import Operation
-from shelfgate.sheets import code_files, stock_files
-from shelfgate.sheets.stock_repeats import Repeats
-from shelfgate.site import Site, open_site
-from shelfgate.supply import tasks
-from shelfgate.supply.stock import commands, pools, sending
-from shelfgate.supply.stock.commands import Target
-from shelfgate.supply.summary import summary
+from shelfgate.infra.accounts import COMMAND_LINE, merchants
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site, open_site
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.stock import commands
+from shelfgate.pipeline.stock.commands import Target
+from shelfgate.pipeline.summary import summary
+from shelfgate.sources.stock import code_files, pools, single_command, stock_files
+from shelfgate.sources.stock.repeated_rows import Repeats
+from shelfgate.stock import stores
+from shelfgate.stock.movements import Operation
 
 _HELP = {
     Operation.SET: "Say how many are there. The first time, this initialises the stock.",
@@ -59,8 +59,8 @@ def _add_operation(operation: Operation) -> None:
     def run(merchant: str, as_json: bool, direct: bool = False, **cells: Any) -> None:
         command = commands.read(cells | {"operation": operation, "direct": "yes" * direct})
         site, owner = _open(merchant)
-        answer = sending.send(site, COMMAND_LINE, owner.id, command)
-        told = sending.for_scripts(site, COMMAND_LINE, answer)
+        answer = single_command.send(site, COMMAND_LINE, owner.id, command)
+        told = single_command.for_scripts(site, COMMAND_LINE, answer)
         if as_json:
             click.echo(json.dumps(told))
         else:

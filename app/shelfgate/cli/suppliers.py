@@ -5,18 +5,18 @@ import sys
 import click
 from sqlalchemy import Connection
 
-from shelfgate.accounts import COMMAND_LINE, merchants
 from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
-from shelfgate.cli.waiting import json_option, print_summary, wait_for
-from shelfgate.db import Record
+from shelfgate.cli.task_progress import json_option, print_summary, wait_for
 from shelfgate.errors import Problem, SupplierCode
-from shelfgate.runner.suppliers import finish_run
-from shelfgate.site import Site, open_site
-from shelfgate.suppliers import batches, registry, runs
-from shelfgate.suppliers.batches import Kind, State
-from shelfgate.suppliers.setup import shop_tables
-from shelfgate.supply import tasks
-from shelfgate.supply.summary import summary
+from shelfgate.infra.accounts import COMMAND_LINE, merchants
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site, open_site
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.summary import summary
+from shelfgate.sources.suppliers import batches, registry, runs
+from shelfgate.sources.suppliers.batches import Kind, State
+from shelfgate.sources.suppliers.setup import shop_tables
+from shelfgate.worker.suppliers import finish_run
 
 
 @click.group()

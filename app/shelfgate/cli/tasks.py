@@ -7,18 +7,19 @@ from pathlib import Path
 import click
 from sqlalchemy import select
 
-from shelfgate.accounts import COMMAND_LINE
 from shelfgate.cli.base import ROWS_FAILED, output
 from shelfgate.cli.changes import write_table
-from shelfgate.cli.waiting import json_option, print_summary, summary_line, wait_for
-from shelfgate.db import Record, tables
+from shelfgate.cli.task_progress import json_option, print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
-from shelfgate.sheets import error_files
-from shelfgate.site import Site, open_site
-from shelfgate.supply import review, tasks
-from shelfgate.supply.rows import refuse_if_pruned
-from shelfgate.supply.summary import summary
-from shelfgate.supply.undo import starting
+from shelfgate.history import undo_requests
+from shelfgate.infra.accounts import COMMAND_LINE
+from shelfgate.infra.db import Record, tables
+from shelfgate.infra.site import Site, open_site
+from shelfgate.ops.downloads import error_files
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.raw_rows import refuse_if_pruned
+from shelfgate.pipeline.summary import summary
+from shelfgate.review import decisions
 
 task_argument = click.argument("task_id", metavar="TASK")
 
@@ -93,7 +94,7 @@ def changes(task_id: str, out: Path | None) -> None:
 def approve(task_id: str, as_json: bool) -> None:
     """Approve all that waits for review, and wait until it is published."""
     site, row = open_task(task_id)
-    review.approve_all(site, COMMAND_LINE, wait_for(site, row))
+    decisions.approve_all(site, COMMAND_LINE, wait_for(site, row))
     row = wait_for(site, row)
     print_summary(row, summary(row), as_json)
 
@@ -105,17 +106,17 @@ def approve(task_id: str, as_json: bool) -> None:
 def undo(task_id: str, approves: bool, as_json: bool) -> None:
     """Take back what a task changed, sparing later edits, and wait until that is published."""
     site, original = open_task(task_id)
-    row = wait_for(site, starting.start(site, COMMAND_LINE, wait_for(site, original)))
+    row = wait_for(site, undo_requests.start(site, COMMAND_LINE, wait_for(site, original)))
     if problem := tasks.refusal_of(row):
         raise Refusal(problem)
     tasks.confirm(site, COMMAND_LINE, row)
     wait_for(site, original)  # for the withdrawal of what still waited
     row = wait_for(site, row)
     if approves:
-        review.approve_all(site, COMMAND_LINE, row)
+        decisions.approve_all(site, COMMAND_LINE, row)
         row = wait_for(site, row)
     with site.db.read() as conn:
-        spared = starting.count_spared(conn, row)
+        spared = undo_requests.count_spared(conn, row)
     print_summary(row, summary(row) | {"undoes": original.public_id, "spared": spared}, as_json)
     if spared and not as_json:
         click.echo(f"What was spared, and whose it is: shelfgate task errors {row.public_id} --warnings")

@@ -3,11 +3,11 @@
 import click
 from sqlalchemy import Connection
 
-from shelfgate.accounts import COMMAND_LINE, tokens, users
-from shelfgate.db import Record
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
-from shelfgate.site import open_site
+from shelfgate.infra.accounts import COMMAND_LINE, tokens, users
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import open_site
 
 
 @click.group()

@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from shelfgate.site import open_site
-from shelfgate.verify import run_checks
+from shelfgate.infra.site import open_site
+from shelfgate.ops.verify import run_checks
 
 
 @click.command()

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from shelfgate.accounts import SYSTEM, Actor, Role, merchants, users
-from shelfgate.db import Record
-from shelfgate.demo import categories, history, letters, past, reviewing, stock, suppliers
+from shelfgate.channels.jsonld import settings
+from shelfgate.demo import categories, dead_letters, earlier_imports, review, stock, suppliers, undo
 from shelfgate.demo import webhooks as sample_webhooks
 from shelfgate.demo.editing import add_edits
-from shelfgate.jsonld import configuring
-from shelfgate.runner.embedded import finish_task
-from shelfgate.runner.inspecting import inspect_now
-from shelfgate.runner.jsonld import build_now
-from shelfgate.sheets import uploads
-from shelfgate.site import ADDRESS, Site, store_setting, stored_setting
+from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants, users
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import ADDRESS, Site, store_setting, stored_setting
+from shelfgate.sources.sheets import uploads
+from shelfgate.worker.embedded import finish_task
+from shelfgate.worker.inspections import inspect_now
+from shelfgate.worker.jsonld import build_now
 
 USERS = tuple(role.value for role in Role)
 PASSWORD = "shelfgate-demo"
@@ -32,20 +32,20 @@ def prepare(site: Site, address: str) -> None:
         return
     password_hash = users.hash_password(PASSWORD)
     kitchen, outdoor, people = site.db.transact(lambda conn: _add_accounts(conn, password_hash))
-    history.add(site, people)
+    earlier_imports.add(site, people)
     sample_webhooks.add(site)
     categories.add_samples(site, people[Role.OPERATOR])
     _import(site, people[Role.MERCHANT], kitchen, "kitchen-catalog.csv")
     _import(site, people[Role.OPERATOR], outdoor, "outdoor-export.csv")
-    past.add(site, kitchen, people[Role.MERCHANT], people[Role.OPERATOR])
+    undo.add(site, kitchen, people[Role.MERCHANT], people[Role.OPERATOR])
     build_now(site)  # so that there is an earlier release, and a price that was served before
     _import(site, people[Role.MERCHANT], kitchen, "spring-prices.csv")
     _import(site, people[Role.MERCHANT], kitchen, "new-arrivals.csv", confirmed=False)
-    reviewing.add(site, people)
+    review.add(site, people)
     suppliers.add(site, kitchen, people[Role.OPERATOR])
     stock.add(site, people[Role.OPERATOR])
     add_edits(site, people[Role.MERCHANT], kitchen)
-    site.db.transact(lambda conn: letters.add(conn, people[Role.OPERATOR]))
+    site.db.transact(lambda conn: dead_letters.add(conn, people[Role.OPERATOR]))
     inspect_now(site, SYSTEM)
 
 
@@ -60,9 +60,9 @@ def list_own_storefront(conn: Connection) -> None:
     """Its sample storefront is on the port of this start. The other hosts that an admin has listed stay."""
     own, earlier = stored_setting(conn, "console_address", "").partition("//")[2], stored_setting(conn, "demo_host")
     if own != earlier:
-        listed = configuring.storefronts(conn)
+        listed = settings.storefronts(conn)
         hosts = " ".join({*listed.hosts, own} - {earlier})
-        configuring.save_storefronts(conn, SYSTEM, hosts, allow_private=earlier is None or listed.allow_private)
+        settings.save_storefronts(conn, SYSTEM, hosts, allow_private=earlier is None or listed.allow_private)
         store_setting(conn, "demo_host", own)
 
 

@@ -2,11 +2,11 @@
 
 import io
 
-from shelfgate.accounts import SYSTEM, Actor, merchants
-from shelfgate.categories import Kind, brands, mappings
-from shelfgate.runner.embedded import finish_task
-from shelfgate.sheets import uploads
-from shelfgate.site import Site
+from shelfgate.catalog.categories import Kind, brands, mappings
+from shelfgate.infra.accounts import SYSTEM, Actor, merchants
+from shelfgate.infra.site import Site
+from shelfgate.sources.sheets import uploads
+from shelfgate.worker.embedded import finish_task
 
 _HOTELS = """\
 product,sku,title,option:Room,price,rate_plans,city,address,latitude,longitude,star_rating,bed,max_guests,refund_rule

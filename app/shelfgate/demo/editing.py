@@ -3,14 +3,16 @@
 from datetime import timedelta
 from decimal import Decimal
 
-from shelfgate import clock, search
-from shelfgate.accounts import Actor
-from shelfgate.db import Record
-from shelfgate.editing import bulk, drafts
-from shelfgate.editing.operations import Reprice, RunSale
-from shelfgate.runner.embedded import finish_task
-from shelfgate.site import Site
-from shelfgate.supply import tasks
+from shelfgate import clock
+from shelfgate.channels import search
+from shelfgate.infra.accounts import Actor
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import tasks
+from shelfgate.sources.bulk_edits import bulk
+from shelfgate.sources.bulk_edits.operations import Reprice, RunSale
+from shelfgate.sources.forms import drafts
+from shelfgate.worker.embedded import finish_task
 
 
 def add_edits(site: Site, actor: Actor, merchant: Record) -> None:

@@ -3,24 +3,25 @@
 from datetime import timedelta
 from itertools import count
 
-from shelfgate.accounts import Actor, merchants
-from shelfgate.inventory.movements import Operation
-from shelfgate.runner.embedded import finish_task
-from shelfgate.site import Site
-from shelfgate.supply.stock import applying, commands, pools, sending
-from shelfgate.supply.stock.commands import Command
+from shelfgate.infra.accounts import Actor, merchants
+from shelfgate.infra.site import Site
+from shelfgate.pipeline.stock import commands, execute
+from shelfgate.pipeline.stock.commands import Command
+from shelfgate.sources.stock import pools, single_command
+from shelfgate.stock.movements import Operation
+from shelfgate.worker.embedded import finish_task
 
 
 def add(site: Site, operator: Actor) -> None:
     with site.db.read() as conn:
         travel, kitchen = merchants.named(conn, "wayfare"), merchants.named(conn, "hearth")
         gift_card = commands.target_named(conn, travel.id, "GIFT-50")
-    today, numbers = applying.today(site), count(1001)
+    today, numbers = execute.today(site), count(1001)
 
     def send(merchant_id: int, operation: Operation, sku: str, quantity: int, *span: int, reason: str = "") -> None:
         first, last = (today + timedelta(days=days) for days in span) if span else (None, None)
         command = Command(operation, sku, quantity, f"demo-{next(numbers)}", None, first, last, reason=reason)
-        sending.send(site, operator, merchant_id, command)
+        single_command.send(site, operator, merchant_id, command)
 
     send(travel.id, Operation.SET, "TEJO-S", 2, 0, 45)
     send(travel.id, Operation.SET, "TEJO-D", 8, 0, 60)

@@ -6,17 +6,17 @@ from datetime import timedelta
 from pathlib import Path
 
 from shelfgate import catalog, clock
-from shelfgate.accounts import SYSTEM, Actor
-from shelfgate.db import Record
+from shelfgate.infra.accounts import SYSTEM, Actor
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site
 from shelfgate.model.patch import Patch
-from shelfgate.runner.embedded import finish_task
-from shelfgate.runner.suppliers import finish_run
-from shelfgate.site import Site
-from shelfgate.suppliers import registry, runs
-from shelfgate.suppliers.batches import Kind
-from shelfgate.suppliers.setup import shop_tables
-from shelfgate.supply import edits, tasks
-from shelfgate.supply.statuses import TaskType
+from shelfgate.pipeline import edits, tasks
+from shelfgate.pipeline.statuses import TaskType
+from shelfgate.sources.suppliers import registry, runs
+from shelfgate.sources.suppliers.batches import Kind
+from shelfgate.sources.suppliers.setup import shop_tables
+from shelfgate.worker.embedded import finish_task
+from shelfgate.worker.suppliers import finish_run
 
 _TABLES = """
 CREATE TABLE pms_brand (brand_id INTEGER PRIMARY KEY, name TEXT);

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
-from shelfgate.accounts import SYSTEM
-from shelfgate.outbox import EventType, consumers
-from shelfgate.site import Site, stored_setting
-from shelfgate.webhooks import endpoints
-from shelfgate.webhooks.subscription import Subscription
+from shelfgate.catalog.outbox import EventType, consumers
+from shelfgate.channels.webhooks import endpoints
+from shelfgate.channels.webhooks.subscription import Subscription
+from shelfgate.infra.accounts import SYSTEM
+from shelfgate.infra.site import Site, stored_setting
 
 _PATH = "/demo/receivers/"
 

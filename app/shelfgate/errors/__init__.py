@@ -4,15 +4,15 @@ from shelfgate.errors.actions import ActionCode
 from shelfgate.errors.api import ApiCode
 from shelfgate.errors.categories import CategoryCode, SetupCode
 from shelfgate.errors.cells import CellCode
+from shelfgate.errors.dead_letters import LetterCode
 from shelfgate.errors.deliveries import DeliveryCode
 from shelfgate.errors.deployment import DeploymentCode
 from shelfgate.errors.editing import EditCode
 from shelfgate.errors.files import FileCode
 from shelfgate.errors.forms import FormCode
 from shelfgate.errors.history import HistoryCode
-from shelfgate.errors.letters import LetterCode
+from shelfgate.errors.jsonld import MarkupCode
 from shelfgate.errors.limits import LimitCode
-from shelfgate.errors.markup import MarkupCode
 from shelfgate.errors.ownership import OwnershipCode
 from shelfgate.errors.problem import Code, Layer, Problem, Refusal, all_codes, code_named
 from shelfgate.errors.questions import QuestionCode

@@ -9,8 +9,8 @@ from flask import Blueprint, render_template, request
 from markupsafe import Markup, escape
 
 from shelfgate import api
-from shelfgate.accounts import Permission
-from shelfgate.web.access import console_link, needs
+from shelfgate.infra.accounts import Permission
+from shelfgate.web.common.access import console_link, needs
 
 views = Blueprint("api_reference", __name__)
 

@@ -4,10 +4,10 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate.accounts import Permission
-from shelfgate.reports import workers
-from shelfgate.web.access import needs, site
-from shelfgate.work.broker import redis_failure
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.jobs.broker import redis_failure
+from shelfgate.ops.reports import workers
+from shelfgate.web.common.access import needs, site
 
 views = Blueprint("health", __name__)
 

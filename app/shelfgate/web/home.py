@@ -4,15 +4,16 @@ from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, true
 
-from shelfgate import deadletters
-from shelfgate.accounts import Permission, merchants
-from shelfgate.db import Record, tables
-from shelfgate.inventory import pool_holds
-from shelfgate.reports import alerts, first_run, news
-from shelfgate.reports.conditions import Kind
-from shelfgate.supply import corrected, listings, notes
-from shelfgate.supply.statuses import TaskStatus
-from shelfgate.web.access import actor, go_to, needs, site
+from shelfgate.infra import dead_letters
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record, tables
+from shelfgate.ops.reports import alerts, first_run, task_notifications
+from shelfgate.ops.reports.conditions import Kind
+from shelfgate.pipeline import corrected_rows, listings
+from shelfgate.pipeline.changes import notes
+from shelfgate.pipeline.statuses import TaskStatus
+from shelfgate.stock import pool_holds
+from shelfgate.web.common.access import actor, go_to, needs, site
 from shelfgate.web.monitoring.alerts import is_for_user
 
 views = Blueprint("home", __name__)
@@ -30,21 +31,21 @@ def show() -> str:
         def waiting(permission: Permission, *conditions: ColumnElement[bool]) -> list[Record]:
             return listings.tasks(conn, user, *conditions, size=6).rows if user.can(permission) else []
 
-        to_fix = waiting(Permission.SUBMIT, task.status.in_(_WITH_FAILURES_TO_FIX), corrected.HAS_OPEN_ROWS)
+        to_fix = waiting(Permission.SUBMIT, task.status.in_(_WITH_FAILURES_TO_FIX), corrected_rows.HAS_OPEN_ROWS)
         return render_template(
-            "home.html",
+            "home/index.html",
             to_review=waiting(
                 Permission.REVIEW, task.status == TaskStatus.REVIEWING, true() if user.is_admin else ~own
             ),
             to_confirm=waiting(Permission.SUBMIT, task.status == TaskStatus.DRAFT, own),
             to_fix=to_fix,
-            open_rows=corrected.open_counts(conn, [row.id for row in to_fix]),
+            open_rows=corrected_rows.open_counts(conn, [row.id for row in to_fix]),
             waiting_pools=pool_holds.counts_by_merchant(conn, user.sees(tables.sku.c.merchant_id)),
-            has_letters=user.can(Permission.OPERATE) and deadletters.any_waits_for(conn, user.name),
+            has_letters=user.can(Permission.OPERATE) and dead_letters.any_waits_for(conn, user.name),
             notes=notes.news_for(conn, user),
             recent=waiting(Permission.VIEW),
             has_merchants=bool(merchants.visible_to(conn, user)),
-            news=news.for_user(conn, user),
+            news=task_notifications.for_user(conn, user),
             # The page tells of a held release by itself, without waiting for the next check.
             alerts=[row for row in alerts.still_open(conn) if is_for_user(row) and row.kind != Kind.RELEASE_HELD],
             guide=first_run.steps(conn) if user.can(Permission.ADMINISTER) else None,
@@ -54,7 +55,7 @@ def show() -> str:
 @views.post("/news/seen")
 @needs(Permission.VIEW)
 def mark_seen() -> ResponseReturnValue:
-    site().db.transact(lambda conn: news.mark_seen(conn, news.for_user(conn, actor())))
+    site().db.transact(lambda conn: task_notifications.mark_seen(conn, task_notifications.for_user(conn, actor())))
     return go_to(url_for(".show"))
 
 

@@ -9,26 +9,28 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, Connection, select
 
 from shelfgate import catalog, clock
-from shelfgate.accounts import Permission
 from shelfgate.catalog import Live
 from shelfgate.catalog.authorship import Place
-from shelfgate.categories import current_templates
-from shelfgate.db.tables import field_override, supplier
-from shelfgate.editing import strict
-from shelfgate.editing.bulk_form import Asked
+from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db.tables import field_override, supplier
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
 from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CORE_FIELDS
-from shelfgate.supply.ownership import clashes, handing_back, protecting, store, terms
-from shelfgate.supply.ownership.rules import Override, Values
-from shelfgate.supply.ownership.terms import Terms
-from shelfgate.web import diffs, labels, versions
-from shelfgate.web.access import actor, go_to, needs, number, product_numbered, site
-from shelfgate.web.setup.words import CORE_LABELS
-from shelfgate.web.versions import Field, Fields
+from shelfgate.pipeline import field_protection
+from shelfgate.pipeline.ownership import clashes, store, terms
+from shelfgate.pipeline.ownership.rules import Override, Values
+from shelfgate.pipeline.ownership.terms import Terms
+from shelfgate.sources import typed_values
+from shelfgate.sources.bulk_edits.bulk_form import Asked
+from shelfgate.sources.suppliers import hand_back
+from shelfgate.web.categories.labels import CORE_LABELS
+from shelfgate.web.common import diffs, form_versions, labels
+from shelfgate.web.common.access import actor, go_to, needs, number, product_numbered, site
+from shelfgate.web.common.form_versions import Field, Fields
 
 views = Blueprint("clashes", __name__)
 
@@ -80,14 +82,14 @@ def change(spu_id: int) -> ResponseReturnValue:
     places = {_place(name) for name in request.form.getlist("field")}
 
     def check_version(chosen: list[Override]) -> None:
-        versions.compare("ownership", _fields(_rows(live.product, chosen)))
+        form_versions.compare("ownership", _fields(_rows(live.product, chosen)))
 
     try:
         if request.form.get("action") == "end":
-            handing_back.end(site(), actor(), live, places, check_version)
+            hand_back.end(site(), actor(), live, places, check_version)
             flash(_("The protection has ended. The supplier's value now takes the usual path, which may be a review."))
         else:
-            handing_back.extend(site(), actor(), live, places, terms_asked(), check_version)
+            hand_back.extend(site(), actor(), live, places, terms_asked(), check_version)
             flash(_("The protection has its new date."))
     except Refusal as refusal:
         return _product_page(live, refusal.problem), 422
@@ -97,7 +99,7 @@ def change(spu_id: int) -> ResponseReturnValue:
 def terms_asked() -> Terms:
     """From a form's `until`, which is the last protected day, and its `reason`."""
     zone = site().settings.time_zone
-    until = Asked(request.form, zone).read("until", lambda text: strict.future(text, zone, is_end=True))
+    until = Asked(request.form, zone).read("until", lambda text: typed_values.future(text, zone, is_end=True))
     return terms.checked(until, request.form.get("reason", ""))
 
 
@@ -109,10 +111,10 @@ def to_protect(live: Live | None, after: Product | None) -> dict[str, Any] | Non
         supplier_id = store.suppliers_of(conn, live.merchant_id, [live]).get(live.id)
         if supplier_id is None:
             return None
-        changes = protecting.overridden(live.product, after, current_templates(conn)[after.category])
+        changes = field_protection.overridden(live.product, after, current_templates(conn)[after.category])
         name = _supplier_names(conn)[supplier_id]
     fields = list(dict.fromkeys(labels.word(change.field, "field") for change in changes))
-    is_dated = not all(map(protecting.goes_offline, changes))
+    is_dated = not all(map(field_protection.goes_offline, changes))
     return {"supplier": name, "fields": fields, "is_dated": is_dated, "until": _default_day()} if changes else None
 
 

@@ -4,16 +4,18 @@ from datetime import datetime
 
 from flask import Blueprint, abort, render_template, request
 
-from shelfgate import catalog, clock, inventory, search
-from shelfgate.accounts import Permission, merchants
-from shelfgate.categories import current_templates
-from shelfgate.db import tables
+from shelfgate import catalog, clock
+from shelfgate import stock as inventory
+from shelfgate.catalog.categories import current_templates
+from shelfgate.channels import search
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import tables
 from shelfgate.model.document import Sku
 from shelfgate.model.offer import availability, current_sales, price_at
 from shelfgate.model.patch import fields_of
-from shelfgate.supply import listings
-from shelfgate.web import diffs
-from shelfgate.web.access import actor, merchant_chosen, needs, number, product_numbered, site
+from shelfgate.pipeline import listings
+from shelfgate.web.common import diffs
+from shelfgate.web.common.access import actor, merchant_chosen, needs, number, product_numbered, site
 
 views = Blueprint("products", __name__, url_prefix="/products")
 

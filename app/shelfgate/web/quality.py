@@ -3,16 +3,18 @@
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate import inspections, outbox
-from shelfgate.accounts import Permission, merchants
-from shelfgate.catalog import Live
+from shelfgate.catalog import Live, outbox
+from shelfgate.channels import quality
+from shelfgate.channels.quality import consumer, loader, score
+from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality.kinds import BY_SLUG, OF_COPIES, Kind
 from shelfgate.i18n import _
-from shelfgate.inspections import consumer, examining, readiness, reading, runs, score, taking_down
-from shelfgate.inspections.kinds import BY_SLUG, OF_COPIES, Kind
-from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site
-from shelfgate.web.markup.preview import explanation
-from shelfgate.work.presence import heard_from
-from shelfgate.work.schedule import next_rounds
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.jobs.schedule import next_rounds
+from shelfgate.ops.inspections import readiness, runs, takedowns
+from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site
+from shelfgate.web.jsonld.preview import explanation
 
 views = Blueprint("quality", __name__, url_prefix="/quality")
 
@@ -27,8 +29,8 @@ def index() -> ResponseReturnValue:
         under_way = actor().can(Permission.OPERATE) and runs.is_under_way(conn)
         if is_htmx():  # the page waits for the inspection to end
             return ("", 204) if under_way else ("", 200, {"HX-Refresh": "true"})
-        found = inspections.summary(conn, merchant_id)
-        lowest = reading.lowest(conn, merchant_id, range(score.FULL_SCORE), size=5)
+        found = quality.summary(conn, merchant_id)
+        lowest = quality_queries.lowest(conn, merchant_id, range(score.FULL_SCORE), size=5)
         unscored = outbox.count_between(conn, outbox.watermark(conn, consumer.CONSUMER), outbox.head(conn))
         return render_template(
             "quality/index.html",
@@ -36,10 +38,10 @@ def index() -> ResponseReturnValue:
             kinds=[
                 kind for kind in Kind if kind != Kind.CACHE_BEHIND or site().settings.redis_url or found.issues[kind]
             ],
-            unfulfillable=(found if merchant_id is None else inspections.summary(conn)).issues[Kind.UNFULFILLABLE],
-            without_asking=taking_down.WITHOUT_ASKING,
+            unfulfillable=(found if merchant_id is None else quality.summary(conn)).issues[Kind.UNFULFILLABLE],
+            without_asking=takedowns.WITHOUT_ASKING,
             page=lowest,
-            listed=reading.products_on(conn, lowest),
+            listed=quality_queries.products_on(conn, lowest),
             merchants=merchants.visible_to(conn, actor()),
             under_way=under_way,
             has_worker=not under_way or bool(heard_from(conn)),
@@ -54,13 +56,13 @@ def issues() -> str:
     merchant_id = _merchant_id()
     kind = BY_SLUG.get(request.args.get("kind", Kind.NO_IMAGE.slug)) or abort(404)
     with site().db.read() as conn:
-        page = reading.issues(conn, kind, merchant_id, number("after"))
+        page = quality_queries.issues(conn, kind, merchant_id, number("after"))
         return render_template(
             "quality/issues.html",
             kind=kind,
-            counts=inspections.summary(conn, merchant_id).issues,
+            counts=quality.summary(conn, merchant_id).issues,
             page=page,
-            listed=reading.products_on(conn, page),
+            listed=quality_queries.products_on(conn, page),
             merchants=merchants.visible_to(conn, actor()),
         )
 
@@ -69,14 +71,14 @@ def issues() -> str:
 @needs(Permission.VIEW)
 def scores() -> str:
     merchant_id = _merchant_id()
-    band = next((band for band in reading.BANDS if band.start == number("band")), range(score.FULL_SCORE + 1))
+    band = next((band for band in quality_queries.BANDS if band.start == number("band")), range(score.FULL_SCORE + 1))
     with site().db.read() as conn:
-        page = reading.lowest(conn, merchant_id, band, number("after"))
+        page = quality_queries.lowest(conn, merchant_id, band, number("after"))
         return render_template(
             "quality/scores.html",
-            bands=reading.BANDS,
+            bands=quality_queries.BANDS,
             page=page,
-            listed=reading.products_on(conn, page),
+            listed=quality_queries.products_on(conn, page),
             merchants=merchants.visible_to(conn, actor()),
         )
 
@@ -98,7 +100,7 @@ def inspect() -> ResponseReturnValue:
 @views.post("/take-down")
 @needs(Permission.OPERATE)
 def take_down() -> ResponseReturnValue:
-    taking_down.allow(site(), actor(), number("seen") or 0)
+    takedowns.allow(site(), actor(), number("seen") or 0)
     flash(_("The products are being taken offline. Each merchant's go in a task, which can be undone."))
     return go_to(url_for("tasks.index"))
 
@@ -108,7 +110,7 @@ def of_product(live: Live) -> dict[str, object]:
     """Worked out now rather than read from the last inspection, so the page agrees with itself."""
     markup = explanation(live)
     with site().db.read() as conn:
-        subject = examining.subject_of(site(), conn, live)
+        subject = loader.subject_of(site(), conn, live)
         checks = readiness.checks(site(), conn, subject, markup)
     found = score.shortfalls(subject)
     return {

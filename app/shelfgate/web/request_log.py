@@ -9,7 +9,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, g, request
 
-from shelfgate import logs
+from shelfgate.infra import logs
 
 log = logging.getLogger("shelfgate.request")
 

@@ -8,8 +8,8 @@ from flask.sessions import SecureCookieSessionInterface
 from flask_wtf import CSRFProtect
 from htmx_flask.requests import HtmxAwareRequest
 
-from shelfgate import web_requests
-from shelfgate.site import Site
+from shelfgate.api import bounded_requests
+from shelfgate.infra.site import Site
 from shelfgate.web.deliveries import demo_receivers
 from shelfgate.web.suppliers import push as supplier_push
 
@@ -25,7 +25,7 @@ class _Sessions(SecureCookieSessionInterface):
         return request.is_secure
 
 
-class _Request(web_requests.LimitedRequest, HtmxAwareRequest):  # type: ignore[misc]
+class _Request(bounded_requests.LimitedRequest, HtmxAwareRequest):  # type: ignore[misc]
     """The `Htmx` extension installs a request class of its own, which lacks the limits on forms."""
 
 
@@ -53,9 +53,9 @@ def _limit_body() -> None:
     if request.blueprint == supplier_push.views.name:
         return
     if "actor" not in g:
-        request.max_content_length = web_requests.MAX_PUBLIC_FORM_BYTES
-    elif request.mimetype != web_requests.MULTIPART:
-        request.max_content_length = web_requests.MAX_FORM_BYTES
+        request.max_content_length = bounded_requests.MAX_PUBLIC_FORM_BYTES
+    elif request.mimetype != bounded_requests.MULTIPART:
+        request.max_content_length = bounded_requests.MAX_FORM_BYTES
 
 
 def _add_headers(response: Response) -> Response:

@@ -2,9 +2,9 @@
 
 import sys
 
-from shelfgate import disk
-from shelfgate.blobs import StoreUnavailable
 from shelfgate.errors import Refusal
+from shelfgate.infra import disk
+from shelfgate.infra.blobs import StoreUnavailable
 from shelfgate.web import create_app
 
 _APP_LOAD_ERROR = 4  # at this status gunicorn stops, instead of starting the worker again and again

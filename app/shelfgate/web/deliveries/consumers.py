@@ -7,16 +7,17 @@ from flask.typing import ResponseReturnValue
 from flask_babel import ngettext
 from sqlalchemy import Connection
 
-from shelfgate import clock, outbox
-from shelfgate.accounts import Permission
+from shelfgate import clock
+from shelfgate.catalog import outbox
+from shelfgate.catalog.outbox import Standing, consumers, log
+from shelfgate.channels.jsonld import progress
+from shelfgate.channels.webhooks.subscription import host_of
 from shelfgate.errors import DeliveryCode, Refusal
 from shelfgate.i18n import _
-from shelfgate.jsonld import progress
-from shelfgate.outbox import Standing, consumers, log
-from shelfgate.web.access import actor, go_to, is_htmx, moment_typed, needs, number, site
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.web.common.access import actor, go_to, is_htmx, moment_typed, needs, number, site
 from shelfgate.web.deliveries.states import consumer_states
-from shelfgate.webhooks.subscription import host_of
-from shelfgate.work.presence import heard_from
 
 views = Blueprint("deliveries", __name__, url_prefix="/deliveries")
 views.add_app_template_filter(host_of, "host")

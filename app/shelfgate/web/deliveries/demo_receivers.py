@@ -3,9 +3,9 @@
 from flask import Blueprint, abort
 from flask.typing import ResponseReturnValue
 
-from shelfgate.accounts import Permission
-from shelfgate.site import stored_setting
-from shelfgate.web.access import needs, site
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.site import stored_setting
+from shelfgate.web.common.access import needs, site
 
 views = Blueprint("demo_receivers", __name__, url_prefix="/demo/receivers")
 

@@ -6,17 +6,17 @@ from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate.accounts import Permission, merchants
-from shelfgate.db import Record
+from shelfgate.channels.webhooks import endpoints, signing, subscription
+from shelfgate.channels.webhooks.subscription import Subscription
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
-from shelfgate.web import versions
-from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record
+from shelfgate.web.common import form_versions
+from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site
+from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.deliveries.messages import endpoint_numbered
-from shelfgate.web.repeats import shows_secret
-from shelfgate.web.versions import Field, Fields
-from shelfgate.webhooks import endpoints, signing, subscription
-from shelfgate.webhooks.subscription import Subscription
 
 views = Blueprint("webhook_setup", __name__, url_prefix="/deliveries/endpoints")
 
@@ -110,7 +110,7 @@ def _fields(conn: Connection, endpoint: Record) -> Fields:
 
 
 def _check_version(conn: Connection, locked: Record) -> None:
-    versions.compare("endpoint", _fields(conn, locked))
+    form_versions.compare("endpoint", _fields(conn, locked))
 
 
 def _form(endpoint: Record | None, problem: Problem | None = None) -> ResponseReturnValue:

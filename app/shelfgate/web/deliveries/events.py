@@ -3,10 +3,10 @@
 import orjson
 from flask import Blueprint, render_template, request
 
-from shelfgate.accounts import Permission, merchants
-from shelfgate.outbox import EventType, Selection, feed
-from shelfgate.web.access import actor, merchant_chosen, needs, number, product_numbered, site
-from shelfgate.webhooks.receipts import receipts
+from shelfgate.catalog.outbox import EventType, Selection, feed
+from shelfgate.channels.webhooks.receipts import receipts
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.web.common.access import actor, merchant_chosen, needs, number, product_numbered, site
 
 views = Blueprint("events", __name__)
 

@@ -4,14 +4,15 @@ from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import clock
-from shelfgate.accounts import Permission, merchants
-from shelfgate.db import Record
+from shelfgate.catalog.outbox import consumers
+from shelfgate.channels.webhooks import actions, endpoints, history, messages, signing
+from shelfgate.channels.webhooks import failures as webhook_failures
+from shelfgate.channels.webhooks.messages import Status
 from shelfgate.i18n import _
-from shelfgate.outbox import consumers
-from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, number, site
 from shelfgate.web.deliveries.states import state_of
-from shelfgate.webhooks import endpoints, history, messages, resending, signing, trouble
-from shelfgate.webhooks.messages import Status
 
 views = Blueprint("webhooks", __name__, url_prefix="/deliveries/endpoints/<int:endpoint_id>")
 
@@ -38,7 +39,7 @@ def show(endpoint_id: int) -> ResponseReturnValue:
             standing=standing,
             state=state_of(standing, endpoint),
             last_failure=next(iter(failures), None),
-            letter_id=trouble.open_letter(conn, endpoint),
+            letter_id=webhook_failures.open_letter(conn, endpoint),
             is_retry_due=not endpoint.retry_at or endpoint.retry_at <= clock.now(),
             merchant=merchants.get(conn, endpoint.merchant_id) if endpoint.merchant_id else None,
             old_secrets=signing.old_secrets(endpoint),
@@ -59,7 +60,7 @@ def message(endpoint_id: int, message_id: int) -> ResponseReturnValue:
             endpoint=endpoint,
             message=found,
             is_paused=consumers.is_paused(conn, endpoint.consumer),
-            is_asked_for=resending.is_asked_for(conn, message_id),
+            is_asked_for=actions.is_asked_for(conn, message_id),
             is_retry_due=not endpoint.retry_at or endpoint.retry_at <= clock.now(),
             page=history.attempts_of(conn, message_id, number("after")),
         )
@@ -69,7 +70,7 @@ def message(endpoint_id: int, message_id: int) -> ResponseReturnValue:
 @needs(Permission.OPERATE)
 def ping(endpoint_id: int) -> ResponseReturnValue:
     endpoint = endpoint_numbered(endpoint_id)
-    message_id = site().db.transact(lambda conn: resending.ping(conn, actor(), endpoint))
+    message_id = site().db.transact(lambda conn: actions.ping(conn, actor(), endpoint))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 
 
@@ -77,7 +78,7 @@ def ping(endpoint_id: int) -> ResponseReturnValue:
 @needs(Permission.OPERATE)
 def retry(endpoint_id: int) -> ResponseReturnValue:
     endpoint = endpoint_numbered(endpoint_id)
-    site().db.transact(lambda conn: resending.retry_now(conn, actor(), endpoint))
+    site().db.transact(lambda conn: actions.retry_now(conn, actor(), endpoint))
     return go_to(url_for(".show", endpoint_id=endpoint_id))
 
 
@@ -85,7 +86,7 @@ def retry(endpoint_id: int) -> ResponseReturnValue:
 @needs(Permission.OPERATE)
 def resend(endpoint_id: int, message_id: int) -> ResponseReturnValue:
     endpoint, found = _message_numbered(endpoint_id, message_id)
-    site().db.transact(lambda conn: resending.resend(conn, actor(), endpoint, found))
+    site().db.transact(lambda conn: actions.resend(conn, actor(), endpoint, found))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 
 
@@ -93,7 +94,7 @@ def resend(endpoint_id: int, message_id: int) -> ResponseReturnValue:
 @needs(Permission.OPERATE)
 def skip(endpoint_id: int, message_id: int) -> ResponseReturnValue:
     endpoint, found = _message_numbered(endpoint_id, message_id)
-    site().db.transact(lambda conn: resending.skip(conn, actor(), endpoint, found))
+    site().db.transact(lambda conn: actions.skip(conn, actor(), endpoint, found))
     flash(_("The message is skipped, and those behind it are sent."))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 

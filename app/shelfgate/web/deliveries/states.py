@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from shelfgate import outbox
-from shelfgate.cache import consumer as product_cache
-from shelfgate.db import Record
-from shelfgate.jsonld import progress
-from shelfgate.jsonld.overview import overview
-from shelfgate.outbox import Standing
-from shelfgate.search import consumer as search_index
-from shelfgate.site import Site
-from shelfgate.webhooks import endpoints
-from shelfgate.work.jobs import last_errors
+from shelfgate.catalog import outbox
+from shelfgate.catalog.outbox import Standing
+from shelfgate.channels.cache import consumer as product_cache
+from shelfgate.channels.jsonld import progress
+from shelfgate.channels.jsonld.overview import overview
+from shelfgate.channels.search import consumer as search_index
+from shelfgate.channels.webhooks import endpoints
+from shelfgate.infra.db import Record
+from shelfgate.infra.jobs.queue import last_errors
+from shelfgate.infra.site import Site
 
 # The other consumers' jobs are named after them.
 _JOBS = {one.CONSUMER: str(one.JOB.singleton) for one in (search_index, product_cache)}

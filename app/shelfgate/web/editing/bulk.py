@@ -5,13 +5,13 @@ from dataclasses import replace
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.accounts import Permission
-from shelfgate.categories import current_templates, master_data
-from shelfgate.db import Record, tables
-from shelfgate.editing import bulk
-from shelfgate.editing.bulk_form import Asked
+from shelfgate.catalog.categories import current_templates, master_data
 from shelfgate.errors import ActionCode, Problem, Refusal
-from shelfgate.web.access import actor, go_to, needs, site
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record, tables
+from shelfgate.sources.bulk_edits import bulk
+from shelfgate.sources.bulk_edits.bulk_form import Asked
+from shelfgate.web.common.access import actor, go_to, needs, site
 from shelfgate.web.products import filters_asked
 
 views = Blueprint("bulk", __name__, url_prefix="/products/bulk")

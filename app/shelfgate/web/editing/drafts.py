@@ -6,23 +6,34 @@ from typing import Any
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate import inventory
-from shelfgate.accounts import Permission, merchants
-from shelfgate.categories import current_templates
-from shelfgate.db import Record, tables
-from shelfgate.editing import drafts
-from shelfgate.editing.bulk_form import Asked
-from shelfgate.editing.drafts import Draft
-from shelfgate.editing.form.checking import Checked
-from shelfgate.editing.form.state import LISTS, SHOWN, group_name
+from shelfgate import stock
+from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import ActionCode, EditCode, Problem, Refusal
 from shelfgate.i18n import _
-from shelfgate.supply import listings, risk, tasks
-from shelfgate.supply.planning.forecast import foreseen_hold
-from shelfgate.web import diffs, ownership
-from shelfgate.web.access import actor, go_to, is_htmx, merchant_chosen, needs, number, owned, product_numbered, site
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record, tables
+from shelfgate.pipeline import listings, risk, tasks
+from shelfgate.pipeline.plan.forecast import foreseen_hold
+from shelfgate.sources.bulk_edits.bulk_form import Asked
+from shelfgate.sources.forms import drafts
+from shelfgate.sources.forms.drafts import Draft
+from shelfgate.sources.forms.state import LISTS, SHOWN, group_name
+from shelfgate.sources.forms.validation import Checked
+from shelfgate.web import ownership
+from shelfgate.web.common import diffs
+from shelfgate.web.common.access import (
+    actor,
+    go_to,
+    is_htmx,
+    merchant_chosen,
+    needs,
+    number,
+    owned,
+    product_numbered,
+    site,
+)
 from shelfgate.web.editing import form_page, window_state
-from shelfgate.web.importing import proposed_values
+from shelfgate.web.tasks import proposed_values
 
 views = Blueprint("drafts", __name__)
 
@@ -300,7 +311,7 @@ def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) 
         held = foreseen_hold(conn, edited.merchant.id, plan, live, assessor)
     assessment = assessor.assess(live, plan.patch, plan.after) if plan.after else None
     counts = [
-        (product.sku(count.sku_id), inventory.on_hand(edited.form.setting.stock, count.sku_id), count.on_hand)
+        (product.sku(count.sku_id), stock.on_hand(edited.form.setting.stock, count.sku_id), count.on_hand)
         for count in plan.counts
         if product
     ]

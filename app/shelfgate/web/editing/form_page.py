@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from shelfgate.editing.form.checking import Checked
-from shelfgate.editing.form.reading import Mark
-from shelfgate.editing.form.state import Form, Owner, Slot, group_name
 from shelfgate.errors import EditCode, Layer
 from shelfgate.i18n import _
-from shelfgate.web import diffs
+from shelfgate.sources.forms.parser import Mark
+from shelfgate.sources.forms.state import Form, Owner, Slot, group_name
+from shelfgate.sources.forms.validation import Checked
+from shelfgate.web.common import diffs
 
 VARIANTS_A_PAGE = 20
 

@@ -4,10 +4,10 @@ from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import clock
-from shelfgate.accounts import Permission
-from shelfgate.editing import sales
 from shelfgate.i18n import _
-from shelfgate.web.access import actor, go_to, needs, number, site, task_named
+from shelfgate.infra.accounts import Permission
+from shelfgate.sources.bulk_edits import sales
+from shelfgate.web.common.access import actor, go_to, needs, number, site, task_named
 
 views = Blueprint("sales", __name__, url_prefix="/sales")
 

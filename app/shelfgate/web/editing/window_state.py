@@ -6,8 +6,8 @@ With the fields that the window posts, it gives that window's whole draft, whate
 from flask import abort, current_app
 from itsdangerous import BadData, URLSafeSerializer
 
-from shelfgate.editing.drafts import Draft
-from shelfgate.editing.form.state import Form, Typed
+from shelfgate.sources.forms.drafts import Draft
+from shelfgate.sources.forms.state import Form, Typed
 
 
 def signed(edited: Draft) -> str:

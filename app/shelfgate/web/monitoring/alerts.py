@@ -4,18 +4,18 @@ from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate.accounts import Permission
-from shelfgate.db import Record
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
-from shelfgate.reports import alerts, thresholds, wording
-from shelfgate.reports.conditions import Kind
-from shelfgate.web import versions
-from shelfgate.web.access import actor, go_to, needs, number, site
-from shelfgate.web.versions import Field, Fields
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record
+from shelfgate.ops.reports import alert_messages, alerts, thresholds
+from shelfgate.ops.reports.conditions import Kind
+from shelfgate.web.common import form_versions
+from shelfgate.web.common.access import actor, go_to, needs, number, site
+from shelfgate.web.common.form_versions import Field, Fields
 
 views = Blueprint("alerts", __name__, url_prefix="/alerts")
-views.add_app_template_global(wording.of_alert, "alert_words")
+views.add_app_template_global(alert_messages.of_alert, "alert_words")
 
 
 @views.get("")
@@ -47,7 +47,7 @@ def check() -> ResponseReturnValue:
 @needs(Permission.ADMINISTER)
 def set_thresholds() -> ResponseReturnValue:
     def save(conn: Connection) -> None:
-        versions.check(conn, "thresholds", lambda: _fields(conn))
+        form_versions.check(conn, "thresholds", lambda: _fields(conn))
         thresholds.save(conn, actor(), thresholds.read(request.form))
 
     try:

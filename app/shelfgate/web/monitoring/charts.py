@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from shelfgate.reports.figures import Unit
-from shelfgate.reports.periods import Period
+from shelfgate.ops.reports.figures import Unit
+from shelfgate.ops.reports.periods import Period
 
 # The largest that fits gives an axis its round numbers.
 _ROUND_TIMES = (86_400_000, 3_600_000, 60_000, 1)

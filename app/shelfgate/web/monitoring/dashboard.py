@@ -7,18 +7,18 @@ from datetime import date
 from flask import Blueprint, abort, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate import inspections
-from shelfgate.accounts import Permission
-from shelfgate.categories import current_templates
+from shelfgate.catalog.categories import current_templates
+from shelfgate.channels import quality
+from shelfgate.channels.jsonld import rollout
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
-from shelfgate.jsonld import rollout
-from shelfgate.reports import alerts, census, daily, days, periods, tally
-from shelfgate.reports.days import Span
-from shelfgate.reports.figures import FIGURES, Unit
-from shelfgate.reports.periods import Period
-from shelfgate.supply import figures as counted
-from shelfgate.web.access import needs, site
+from shelfgate.infra.accounts import Permission
+from shelfgate.ops.reports import alerts, daily, daily_counts, days, periods, site_totals
+from shelfgate.ops.reports.days import Span
+from shelfgate.ops.reports.figures import FIGURES, Unit
+from shelfgate.ops.reports.periods import Period
+from shelfgate.pipeline import figures as counted
+from shelfgate.web.common.access import needs, site
 from shelfgate.web.deliveries.states import consumer_states
 from shelfgate.web.monitoring import charts, formats
 from shelfgate.web.monitoring.charts import Chart, Series
@@ -43,10 +43,10 @@ def show() -> ResponseReturnValue:
         period = period_asked()
     except Refusal as refusal:
         period, problem = Period.ending(today, periods.USUAL), refusal.problem
-    is_behind = tally.catch_up(site())
+    is_behind = daily_counts.catch_up(site())
     alerts.check_if_overdue(site())
     with site().db.read() as conn:
-        now = census.current(site(), conn)
+        now = site_totals.current(site(), conn)
         by_day = days.load(conn, period, now)
         spans = {step: days.added(by_day[day] for day in step.days) for step in period.steps}
         page = render_template(
@@ -62,7 +62,7 @@ def show() -> ResponseReturnValue:
             before=days.added(days.load(conn, period.before, now).values()),
             charts=_charts(spans),
             census=now,
-            quality=inspections.summary(conn),
+            quality=quality.summary(conn),
             consumers=[one for one in consumer_states(site(), conn) if one.standing],
             modes=rollout.modes(conn),
             categories=current_templates(conn),
@@ -79,7 +79,7 @@ def report() -> ResponseReturnValue:
     if file_format not in ("csv", "xlsx"):
         abort(400)
     day = periods.read_day("day", text, zone) if (text := request.args.get("day")) else periods.today(zone)
-    tally.catch_up(site())
+    daily_counts.catch_up(site())
     sheet = io.BytesIO()
     daily.write(site(), day, sheet, file_format)
     sheet.seek(0)

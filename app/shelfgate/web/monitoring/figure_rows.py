@@ -6,16 +6,16 @@ from datetime import date
 from flask import Blueprint, abort, render_template, request, url_for
 from sqlalchemy import select
 
-from shelfgate.accounts import Permission
-from shelfgate.categories import current_templates
-from shelfgate.db import page_of
-from shelfgate.db.tables import change_request as change
+from shelfgate.catalog.categories import current_templates
+from shelfgate.channels.jsonld import rollout
 from shelfgate.errors import all_codes
-from shelfgate.jsonld import rollout
-from shelfgate.reports import census, coverage, days, figures, measures, tally
-from shelfgate.supply import figures as counted
-from shelfgate.supply import items
-from shelfgate.web.access import needs, number, site, task_named
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import page_of
+from shelfgate.infra.db.tables import change_request as change
+from shelfgate.ops.reports import coverage, daily_counts, days, figures, measures, site_totals
+from shelfgate.pipeline import figures as counted
+from shelfgate.pipeline import items
+from shelfgate.web.common.access import needs, number, site, task_named
 from shelfgate.web.monitoring.dashboard import period_asked
 
 views = Blueprint("figure_rows", __name__, url_prefix="/dashboard")
@@ -30,9 +30,9 @@ def tasks(figure: str) -> str:
     if shown is None or shown.measure is None:
         abort(404)
     period, measure = period_asked(), shown.measure
-    tally.catch_up(site())
+    daily_counts.catch_up(site())
     with site().db.read() as conn:
-        total = days.added(days.load(conn, period, census.NONE).values())
+        total = days.added(days.load(conn, period, site_totals.NONE).values())
         rows, last = days.entries(conn, measure, period, _after())
     is_time = measure in measures.TIMED
     return render_template(
@@ -64,7 +64,7 @@ def changes(task_id: str) -> str:
 def without_jsonld() -> str:
     category = request.args.get("category", "")
     with site().db.read() as conn:
-        now = census.current(site(), conn)
+        now = site_totals.current(site(), conn)
         chosen = [one for code, one in now.coverage.items() if category in ("", code)]
         return render_template(
             "monitoring/without_jsonld.html",

@@ -7,8 +7,8 @@ from babel import Locale
 from babel.units import format_unit
 
 from shelfgate.i18n import _
-from shelfgate.reports.figures import Unit
-from shelfgate.web.rendering import number
+from shelfgate.ops.reports.figures import Unit
+from shelfgate.web.common.template_helpers import number
 
 _STEPS = (
     (172_800_000, 86_400_000, "day"),

@@ -4,9 +4,9 @@ import hmac
 
 from flask import Blueprint, Response, request
 
-from shelfgate.accounts import Permission, tokens
-from shelfgate.reports import tally
-from shelfgate.web.access import needs, site
+from shelfgate.infra.accounts import Permission, tokens
+from shelfgate.ops.reports import daily_counts
+from shelfgate.web.common.access import needs, site
 
 views = Blueprint("metrics", __name__)
 
@@ -19,9 +19,9 @@ def scrape() -> Response:
     given = request.authorization
     if not (given and given.type == "bearer" and given.token and _may_scrape(given.token)):
         return Response(_REFUSAL, 401, {"WWW-Authenticate": "Bearer"}, mimetype="text/plain")
-    from shelfgate.reports import metrics  # few sites need prometheus-client loaded
+    from shelfgate.ops.reports import metrics  # few sites need prometheus-client loaded
 
-    tally.catch_up(site())
+    daily_counts.catch_up(site())
     body, content_type = metrics.exposition(site(), request.headers.get("Accept", ""))
     return Response(body, content_type=content_type, headers={"Cache-Control": "no-store"})
 

@@ -3,14 +3,14 @@
 from flask import Blueprint, render_template
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate.accounts import Permission
 from shelfgate.errors import ActionCode
-from shelfgate.reports import workers
-from shelfgate.retention import rounds
-from shelfgate.web.access import is_htmx, needs, site
-from shelfgate.work import Lane
-from shelfgate.work.broker import redis_failure
-from shelfgate.work.schedule import next_rounds
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.jobs import Lane
+from shelfgate.infra.jobs.broker import redis_failure
+from shelfgate.infra.jobs.schedule import next_rounds
+from shelfgate.ops.reports import workers
+from shelfgate.ops.retention import rounds
+from shelfgate.web.common.access import is_htmx, needs, site
 
 views = Blueprint("workers", __name__, url_prefix="/workers")
 

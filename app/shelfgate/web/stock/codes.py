@@ -6,15 +6,15 @@ from typing import Any
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.accounts import Permission
 from shelfgate.errors import FileCode, Refusal
 from shelfgate.i18n import _
-from shelfgate.inventory import reading
-from shelfgate.inventory.codes import CodeState
-from shelfgate.sheets import code_files
-from shelfgate.supply.stock import commands, pools
-from shelfgate.web.access import actor, go_to, is_htmx, needs, number, site, task_named
-from shelfgate.web.repeats import shows_secret
+from shelfgate.infra.accounts import Permission
+from shelfgate.pipeline.stock import commands
+from shelfgate.sources.stock import code_files, pools
+from shelfgate.stock import queries as stock_queries
+from shelfgate.stock.codes import CodeState
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, number, site, task_named
+from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.stock.skus import page, pool, target_numbered
 
 views = Blueprint("stock_codes", __name__, url_prefix="/stock/skus/<int:sku_id>/codes")
@@ -40,7 +40,7 @@ def index(sku_id: int) -> str:
     state = CodeState(asked) if asked in tuple(CodeState) else CodeState.UNUSED
     order = task_named(request.args["task"]) if request.args.get("task") else None
     with site().db.read() as conn:
-        found = reading.codes(conn, sku_id, state, number("after"), order.id if order else None)
+        found = stock_queries.codes(conn, sku_id, state, number("after"), order.id if order else None)
     return render_template("stock/codes.html", target=target, state=state, page=found, order=order)
 
 

@@ -6,19 +6,19 @@ from flask import Blueprint, flash, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, select
 
-from shelfgate.accounts import Permission, merchants
-from shelfgate.db import Record, tables
 from shelfgate.errors import ActionCode, Problem, Refusal
 from shelfgate.i18n import _
-from shelfgate.inventory import stores
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record, tables
 from shelfgate.model.keys import fold
-from shelfgate.sheets import stock_files
-from shelfgate.sheets.stock_repeats import Repeats
-from shelfgate.supply import listings
-from shelfgate.supply.statuses import STOCK_TASKS
-from shelfgate.web import versions
-from shelfgate.web.access import actor, go_to, merchant_chosen, needs, number, site, task_named
-from shelfgate.web.versions import Field, Fields
+from shelfgate.pipeline import listings
+from shelfgate.pipeline.statuses import STOCK_TASKS
+from shelfgate.sources.stock import stock_files
+from shelfgate.sources.stock.repeated_rows import Repeats
+from shelfgate.stock import stores
+from shelfgate.web.common import form_versions
+from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site, task_named
+from shelfgate.web.common.form_versions import Field, Fields
 
 views = Blueprint("stock", __name__, url_prefix="/stock")
 
@@ -75,7 +75,7 @@ def save_store() -> ResponseReturnValue:
 
     def save(conn: Connection) -> str:
         typed = form["code"].strip().upper()
-        versions.check(conn, "store", lambda: _fields({typed: stores.of_merchant(conn, owner.id).get(typed, "")}))
+        form_versions.check(conn, "store", lambda: _fields({typed: stores.of_merchant(conn, owner.id).get(typed, "")}))
         return stores.save(conn, actor(), owner.id, form["code"], form["name"])
 
     try:

@@ -9,28 +9,31 @@ from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate import catalog, inventory
-from shelfgate.accounts import Permission, merchants
-from shelfgate.db import Record
+from shelfgate import catalog, stock
 from shelfgate.errors import Problem, Refusal, StockCode
 from shelfgate.i18n import _
-from shelfgate.inventory import pool_holds, reading, slots, stores
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record
 from shelfgate.model.document import StockKind
 from shelfgate.model.offer import availability
 from shelfgate.model.patch import Patch
-from shelfgate.supply import edits, risk, tasks
-from shelfgate.supply.overlaps import KEEPS_WAITING
-from shelfgate.supply.statuses import BUSY, STOCK_TASKS, TaskType
-from shelfgate.supply.stock import applying, commands, sending, tracing
-from shelfgate.supply.stock.commands import Target
-from shelfgate.web import versions
-from shelfgate.web.access import actor, go_to, needs, number, owned, site
-from shelfgate.web.setup.words import CHOICES
-from shelfgate.web.stock import words
-from shelfgate.web.versions import Field, Fields
+from shelfgate.pipeline import edits, risk, tasks
+from shelfgate.pipeline.changes.overlaps import KEEPS_WAITING
+from shelfgate.pipeline.statuses import BUSY, STOCK_TASKS, TaskType
+from shelfgate.pipeline.stock import commands, execute
+from shelfgate.pipeline.stock import queries as stock_tasks
+from shelfgate.pipeline.stock.commands import Target
+from shelfgate.sources.stock import single_command
+from shelfgate.stock import pool_holds, slots, stores
+from shelfgate.stock import queries as stock_queries
+from shelfgate.web.categories.labels import CHOICES
+from shelfgate.web.common import form_versions
+from shelfgate.web.common.access import actor, go_to, needs, number, owned, site
+from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.stock import labels
 
 views = Blueprint("stock_skus", __name__, url_prefix="/stock/skus/<int:sku_id>")
-views.record_once(lambda state: state.app.jinja_env.globals.update(stock_words=words))
+views.record_once(lambda state: state.app.jinja_env.globals.update(stock_words=labels))
 views.add_app_template_filter(slots.name_of, "slot_name")
 
 _MONTH = re.compile(r"2[0-9]{3}-(0[1-9]|1[0-2])")
@@ -53,7 +56,7 @@ def send(sku_id: int) -> ResponseReturnValue:
     target, form = target_numbered(sku_id), request.form
     try:
         command = commands.read(form.to_dict() | {"sku": f"#{sku_id}"}, weekdays=form.getlist("weekday", type=int))
-        answer = sending.send_to(site(), actor(), target, command)
+        answer = single_command.send_to(site(), actor(), target, command)
     except Refusal as refusal:
         return page(target, refusal.problem), 422
     if answer.outcome == "failed" or answer.problem:
@@ -74,11 +77,11 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
     if kind not in tuple(StockKind):
         abort(400)
     try:
-        versions.compare("stock kind", _kind_fields(target))  # the edit's base version guards from here on
+        form_versions.compare("stock kind", _kind_fields(target))  # the edit's base version guards from here on
     except Refusal as refusal:
         return page(target, refusal.problem), 422
     with site().db.read() as conn:
-        locked = inventory.locked_units(conn, [sku_id])[sku_id]
+        locked = stock.locked_units(conn, [sku_id])[sku_id]
     if locked:
         return page(target, StockCode.STOCK_KIND_FIXED.error(sku=target.label, locked=locked)), 409
     title = _("Kind of stock of %(sku)s", sku=target.label)
@@ -92,18 +95,18 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
 
 
 @views.app_template_global()
-def stock_trace(task: Record, item_no: int | None = None) -> tracing.Trace | None:
+def stock_trace(task: Record, item_no: int | None = None) -> stock_tasks.Trace | None:
     """For the pages of tasks, rows and reviews. Without an item, it is of the task as a whole."""
     if task.task_type not in STOCK_TASKS:
         return None
     with site().db.read() as conn:
-        return tracing.trace(site(), conn, task, item_no)
+        return stock_tasks.trace(site(), conn, task, item_no)
 
 
 def page(target: Target, problem: Problem | None) -> str:
     with site().db.read() as conn:
         live = catalog.by_id(conn, [target.spu_id])[target.spu_id]
-        sku, balance = live.product.sku(target.id), inventory.balances(conn, [target.id]).get(target.id)
+        sku, balance = live.product.sku(target.id), stock.balances(conn, [target.id]).get(target.id)
         assert sku is not None
         return render_template(
             "stock/sku.html",
@@ -112,10 +115,10 @@ def page(target: Target, problem: Problem | None) -> str:
             sku=sku,
             merchant=merchants.get(conn, target.merchant_id),
             balance=balance,
-            locked=inventory.locked_units(conn, [target.id])[target.id],
+            locked=stock.locked_units(conn, [target.id])[target.id],
             availability=availability(sku, balance.available if balance else None),
-            ledger=reading.ledger(conn, target.id, number("after")),
-            waiting=tracing.waiting_adjustments(conn, target),
+            ledger=stock_queries.ledger(conn, target.id, number("after")),
+            waiting=stock_tasks.waiting_adjustments(conn, target),
             largest=risk.current_policy(conn).max_stock_adjustment,
             is_held=bool(pool_holds.held_since(conn, target.id)),
             kinds=CHOICES["stock_kind"],
@@ -126,7 +129,7 @@ def page(target: Target, problem: Problem | None) -> str:
 
 
 def pool(conn: Connection, target: Target) -> dict[str, Any]:
-    batches = reading.code_batches(conn, target.id)
+    batches = stock_queries.code_batches(conn, target.id)
     return {"batches": batches, "busy": any(batch.status in BUSY for batch in batches)}
 
 
@@ -137,20 +140,23 @@ def _kind_fields(target: Target) -> Fields:
 
 def _of_its_kind(conn: Connection, target: Target) -> dict[str, Any]:
     if target.kind == StockKind.PER_STORE:
-        return {"stores": stores.of_merchant(conn, target.merchant_id), "by_store": reading.by_store(conn, target.id)}
+        return {
+            "stores": stores.of_merchant(conn, target.merchant_id),
+            "by_store": stock_queries.by_store(conn, target.id),
+        }
     if target.kind == StockKind.PER_DATE:
         return _calendar(conn, target)
     return pool(conn, target) if target.kind == StockKind.CODE_POOL else {}
 
 
 def _calendar(conn: Connection, target: Target) -> dict[str, Any]:
-    today, asked = applying.today(site()), request.args.get("month", "")
+    today, asked = execute.today(site()), request.args.get("month", "")
     first = date.fromisoformat(f"{asked}-01") if _MONTH.fullmatch(asked) else today.replace(day=1)
     months = [first, _month_after(first)]
     return {
         "today": today,
         "months": [(month, calendar.Calendar().monthdatescalendar(month.year, month.month)) for month in months],
-        "by_day": reading.by_day(conn, target.id, first, _month_after(months[1]) - timedelta(days=1)),
+        "by_day": stock_queries.by_day(conn, target.id, first, _month_after(months[1]) - timedelta(days=1)),
         "previous_month": f"{first - timedelta(days=1):%Y-%m}",
         "next_month": f"{months[1]:%Y-%m}",
     }

@@ -3,16 +3,15 @@
 from flask import Blueprint, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.accounts import Permission
-from shelfgate.db import Record
-from shelfgate.db.tables import sku
 from shelfgate.errors import ActionCode, Problem, Refusal
 from shelfgate.i18n import _
-from shelfgate.inventory import pool_holds
-from shelfgate.sheets import struck_codes
-from shelfgate.sheets.struck_codes import StrikeReport
-from shelfgate.supply.stock import pool_confirmation
-from shelfgate.web.access import actor, go_to, merchant_chosen, needs, site
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import sku
+from shelfgate.sources.stock import pool_confirmation, struck_codes
+from shelfgate.sources.stock.struck_codes import StrikeReport
+from shelfgate.stock import pool_holds
+from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, site
 from shelfgate.web.stock.codes import keep_uploads_in_memory, too_large
 
 views = Blueprint("waiting_pools", __name__, url_prefix="/stock/waiting-pools")

@@ -8,23 +8,23 @@ from flask import Blueprint, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate import files
-from shelfgate.accounts import Permission, merchants
-from shelfgate.categories import current_templates
-from shelfgate.db import Record
+from shelfgate import formats
+from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import FormCode, Problem, Refusal
-from shelfgate.files.fields import ADJUSTMENTS
+from shelfgate.formats.fields import ADJUSTMENTS
 from shelfgate.i18n import _
-from shelfgate.suppliers import batches, health, registry, removal
-from shelfgate.suppliers.setup import Connector, invalid
-from shelfgate.suppliers.trial import Trial, try_out
-from shelfgate.supply.rows import file_context
-from shelfgate.web import diffs, versions
-from shelfgate.web.access import actor, console_link, go_to, is_htmx, merchant_chosen, needs, site
-from shelfgate.web.repeats import shows_secret
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record
+from shelfgate.pipeline.raw_rows import file_context
+from shelfgate.sources.suppliers import batches, health, registry, removal
+from shelfgate.sources.suppliers.setup import Connector, invalid
+from shelfgate.sources.suppliers.trial import Trial, try_out
+from shelfgate.web.common import diffs, form_versions
+from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, merchant_chosen, needs, site
+from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.suppliers import form
 from shelfgate.web.suppliers.overview import supplier_named
-from shelfgate.web.versions import Field, Fields
 
 views = Blueprint("supplier_setup", __name__, url_prefix="/admin/suppliers")
 
@@ -58,7 +58,7 @@ def edit(supplier_name: str | None = None) -> ResponseReturnValue:
             if supplier is None:
                 name = request.form.get("name", "")
                 return registry.add(site(), conn, actor(), name, merchant_id, setup, typed, trusted=trusted)
-            versions.check(conn, "supplier", lambda: _version_fields(registry.locked(conn, supplier)))
+            form_versions.check(conn, "supplier", lambda: _version_fields(registry.locked(conn, supplier)))
             registry.change(site(), conn, actor(), supplier, setup, typed, trusted=trusted)
             return supplier
 
@@ -109,12 +109,12 @@ def _page(
     connector: Connector,
     values: dict[str, Any],
     trial: Trial | None = None,
-    questions: Sequence[files.Question] = (),
+    questions: Sequence[formats.Question] = (),
     problem: Problem | None = None,
 ) -> str:
     with site().db.read() as conn:
-        fields = files.field_choices(file_context(site(), conn, values["category"], None))
-        left_out = (files.AUTO,) if connector == Connector.FEED else (files.AUTO, files.IGNORE, *ADJUSTMENTS)
+        fields = formats.field_choices(file_context(site(), conn, values["category"], None))
+        left_out = (formats.AUTO,) if connector == Connector.FEED else (formats.AUTO, formats.IGNORE, *ADJUSTMENTS)
         return render_template(
             "suppliers/_form.html" if is_htmx() else "suppliers/edit.html",
             supplier=supplier,

@@ -5,13 +5,13 @@ from typing import Any
 
 from werkzeug.datastructures import ImmutableMultiDict, MultiDict
 
-from shelfgate import files
-from shelfgate.accounts import merchants
+from shelfgate import formats
 from shelfgate.i18n import N_, _
+from shelfgate.infra.accounts import merchants
 from shelfgate.model.document import Status
 from shelfgate.model.hosts import is_web_address
-from shelfgate.suppliers.setup import Connector, Setup, invalid, shop_tables
-from shelfgate.web.versions import Field, Fields
+from shelfgate.sources.suppliers.setup import Connector, Setup, invalid, shop_tables
+from shelfgate.web.common.form_versions import Field, Fields
 
 _PLAIN = tuple(name for name in Setup.model_fields if name not in ("connector", "mapping", "choices"))
 _NUMBERS = {name for name, field in Setup.model_fields.items() if field.annotation is int}
@@ -118,17 +118,19 @@ def _sources(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
 def _with_answer(lines: list[tuple[str, str]], answer: str) -> list[tuple[str, str]]:
     """The mapping with a question's `COLUMN=FIELD`, which takes the field from any other column."""
     column, _equals, field = answer.rpartition("=")
-    is_shared = field in (files.IGNORE, "images")
-    others = [(files.IGNORE if name == field and not is_shared else name, one) for name, one in lines if one != column]
+    is_shared = field in (formats.IGNORE, "images")
+    others = [
+        (formats.IGNORE if name == field and not is_shared else name, one) for name, one in lines if one != column
+    ]
     return [*others, (field, column)]
 
 
-def is_answered(question: files.Question, setup: Setup) -> bool:
+def is_answered(question: formats.Question, setup: Setup) -> bool:
     """Whether these settings settle a question that a run has raised."""
     if question.word is not None:
         return question.word in setup.choices.status_words
     if question.choice != "mapping":
-        return getattr(setup.choices, question.choice) is not files.Choices.model_fields[question.choice].default
+        return getattr(setup.choices, question.choice) is not formats.Choices.model_fields[question.choice].default
     return any(column == question.column or name == question.problem.field for name, column in setup.mapping)
 
 

@@ -4,15 +4,15 @@ from flask import Blueprint, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import clock
-from shelfgate.accounts import Permission, merchants
-from shelfgate.db import Record
 from shelfgate.errors import SupplierCode
 from shelfgate.i18n import _
-from shelfgate.suppliers import batches, health, records, registry, runs
-from shelfgate.suppliers.batches import ACTIVE, SWEEPS, Kind, State
-from shelfgate.supply.ownership import clashes
-from shelfgate.supply.statuses import BUSY
-from shelfgate.web.access import actor, console_link, go_to, is_htmx, needs, number, owned, site
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record
+from shelfgate.pipeline.ownership import clashes
+from shelfgate.pipeline.statuses import BUSY
+from shelfgate.sources.suppliers import batches, health, records, registry, runs
+from shelfgate.sources.suppliers.batches import ACTIVE, SWEEPS, Kind, State
+from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, number, owned, site
 
 views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
 

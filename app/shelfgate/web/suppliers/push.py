@@ -4,10 +4,10 @@ import orjson
 from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 
-from shelfgate.accounts import Permission
 from shelfgate.errors import Refusal, SupplierCode
-from shelfgate.suppliers import push
-from shelfgate.web.access import needs, site
+from shelfgate.infra.accounts import Permission
+from shelfgate.sources.suppliers import push
+from shelfgate.web.common.access import needs, site
 
 views = Blueprint("supplier_push", __name__)
 

@@ -7,13 +7,13 @@ from flask import Blueprint, abort, render_template, send_file
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from shelfgate.accounts import Permission
-from shelfgate.db import Record, page_of
-from shelfgate.db.tables import sync_page
 from shelfgate.errors import Refusal, RetentionCode
-from shelfgate.files.containers.encoding import decode
-from shelfgate.suppliers import batches, health, json_body, pages, runs
-from shelfgate.web.access import actor, is_htmx, needs, number, site
+from shelfgate.formats.containers.encoding import decode
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record, page_of
+from shelfgate.infra.db.tables import sync_page
+from shelfgate.sources.suppliers import batches, health, json_body, pages, runs
+from shelfgate.web.common.access import actor, is_htmx, needs, number, site
 from shelfgate.web.suppliers.overview import is_busy, supplier_named, to_run
 
 views = Blueprint("supplier_runs", __name__, url_prefix="/suppliers/<supplier_name>/runs/<int:run_id>")

@@ -1,0 +1,98 @@
+"""What the routes' models are built from. A released name or meaning never changes; members may be added."""
+
+import base64
+import re
+from datetime import datetime
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from shelfgate.errors import ApiCode, Problem
+from shelfgate.infra.db import Page
+
+LARGEST_ID = 10**18 - 1
+_OPTION_HINT = re.compile(r"\(--([a-z-]+)")
+_POSITION = re.compile(rb"[0-9]{1,18}(\.[0-9]{1,18})*")
+
+
+class Body(BaseModel):
+    """JSON that is sent. Nothing is coerced, and a misspelt member is refused rather than dropped."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True, defer_build=True)
+
+
+class Parameters(BaseModel):
+    """A query, a form or headers, where every value arrives as text."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class Answer(BaseModel):
+    """Every member is always there, as `null` if it has no value."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True, defer_build=True)
+
+
+Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+Key = Annotated[str, Field(min_length=1, max_length=255)]
+Time = datetime
+MerchantCode = Annotated[
+    str | None, Field(max_length=64, description="The merchant's code. A merchant's own users may leave it out.")
+]
+MerchantFilter = Annotated[str | None, Field(max_length=64, description="Only this merchant's, by its code.")]
+
+
+class Paged(Parameters):
+    cursor: str | None = Field(None, max_length=200, description="The `next_cursor` of the page before.")
+    limit: int = Field(50, ge=1, le=200, description="The most that a page holds.")
+
+    def position(self, length: int) -> tuple[int, ...] | None:
+        """The numbers that `cursor_at` was given."""
+        if not self.cursor:
+            return None
+        try:
+            text = base64.urlsafe_b64decode(self.cursor + "==")
+        except ValueError:
+            text = b""
+        if not _POSITION.fullmatch(text) or text.count(b".") != length - 1:
+            raise ApiCode.CURSOR_INVALID.refusal("cursor")
+        return tuple(map(int, text.split(b".")))
+
+    @property
+    def after(self) -> int | None:
+        """For `page_of`."""
+        position = self.position(1)
+        return position[0] if position else None
+
+
+class Listing(Answer):
+    """A subclass adds `data`."""
+
+    next_cursor: str | None = Field(description="Send it as `cursor` for the next page; `null` on the last.")
+
+
+def cursor_at(*position: int) -> str:
+    return base64.urlsafe_b64encode(".".join(map(str, position)).encode()).decode().rstrip("=")
+
+
+def cursor_after(page: Page) -> str | None:
+    return None if page.next_after is None else cursor_at(page.next_after)
+
+
+class Finding(Answer):
+    """An error or a warning about one row, patch or product."""
+
+    code: str = Field(description="It stays the same from release to release; the words may not.")
+    field: str | None
+    detail: str
+    remedy: str
+
+    @classmethod
+    def of(cls, problem: Problem, **more: Any) -> Self:
+        return cls(code=problem.code.name, field=problem.field, detail=problem.message, remedy=problem.remedy, **more)
+
+
+def option_for(problem: Problem) -> str | None:
+    """The option of an import that settles it, as the API spells it."""
+    hint = _OPTION_HINT.search(problem.code.remedy)
+    return hint[1].replace("-", "_") if hint else None

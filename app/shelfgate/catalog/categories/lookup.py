@@ -1,0 +1,91 @@
+"""What the master data knows of the words in one batch. It is read once, and then asked without I/O."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sqlalchemy import Connection, select
+
+from shelfgate.catalog.categories.rule_templates import copies
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.tables import brand, city, value_mapping
+from shelfgate.model.document import Product
+from shelfgate.model.keys import MAX_KEY_LENGTH, fold
+from shelfgate.model.source import Fields
+
+EVERY_MERCHANT = 0
+
+
+class Kind(StrEnum):
+    BRAND = "brand"
+    CITY = "city"
+    CATEGORY = "category"
+
+
+Word = tuple[Kind, str]
+_KINDS = (Kind.BRAND, Kind.CITY, Kind.CATEGORY)
+
+
+@dataclass(frozen=True)
+class Known:
+    mapped: Mapping[Word, str] = field(default_factory=dict)  # by folded word
+    brands: Mapping[str, str] = field(default_factory=dict)  # folded name -> name
+    cities: Mapping[str, str] = field(default_factory=dict)  # folded code or name -> code
+    rules: Mapping[str, Mapping[str, Fields]] = field(default_factory=dict)  # by a document's field, then by code
+
+    def target(self, kind: Kind, word: str) -> str | None:
+        return self.mapped.get((kind, word_key(word)))
+
+    def entry(self, kind: Kind, word: str) -> str | None:
+        """The brand or the city that the word names by itself."""
+        return (self.brands if kind == Kind.BRAND else self.cities).get(word_key(word))
+
+    def meaning(self, kind: Kind, word: str) -> str | None:
+        """A city's code always means that city, or an export would not come back unchanged."""
+        entry = self.entry(kind, word)
+        return entry if entry == word else self.target(kind, word) or entry
+
+    def rule(self, name: str, code: str) -> Fields | None:
+        return self.rules.get(name, {}).get(code.strip().upper())
+
+
+def word_key(word: str) -> str:
+    return fold(word)[:MAX_KEY_LENGTH]
+
+
+def words_in(fields: Fields, live: Product | None = None) -> list[Word]:
+    """The words of a row or a patch. A move to another category puts those of the live product in question too."""
+    resource = fields.get("resource")
+    place = resource.get("city_code") if isinstance(resource, dict) else fields.get("resource.city_code")
+    words = list(zip(_KINDS, (fields.get("brand"), place, fields.get("category")), strict=True))
+    if live and (live.resource or "category" in fields):
+        words += [(Kind.BRAND, live.brand), (Kind.CITY, live.resource and live.resource.city_code)]
+    return [(kind, word) for kind, word in words if word and isinstance(word, str)]
+
+
+def look_up(conn: Connection, merchant_id: int, words: Iterable[Word]) -> Known:
+    keys: dict[Kind, set[str]] = defaultdict(set)
+    for kind, word in set(words):
+        keys[kind].add(word_key(word))
+    columns = value_mapping.c
+    query = select(value_mapping).where(
+        columns.kind.in_(list(keys)), columns.merchant_id.in_((EVERY_MERCHANT, merchant_id))
+    )
+    found = fetch_in(conn, query, columns.word_key, (key for some in keys.values() for key in some))
+    # A merchant's own mapping comes last, and so wins.
+    mapped = {(Kind(row.kind), row.word_key): row.target for row in sorted(found, key=lambda row: row.merchant_id)}
+    for (kind, _), target in mapped.items():
+        keys[kind].add(word_key(target))
+    brands = {row.name_key: row.name for row in fetch_in(conn, select(brand), brand.c.name_key, keys[Kind.BRAND])}
+    return Known(mapped, brands, _cities(conn, keys[Kind.CITY]), copies(conn))
+
+
+def _cities(conn: Connection, keys: set[str]) -> dict[str, str]:
+    """A name that two cities share names neither."""
+    named = fetch_in(conn, select(city), city.c.name_key, keys)
+    uses = Counter(row.name_key for row in named)
+    coded = fetch_in(conn, select(city), city.c.code, (key.upper() for key in keys if key.isascii()))
+    return {row.name_key: row.code for row in named if uses[row.name_key] == 1} | {
+        fold(r.code): r.code for r in (*named, *coded)
+    }

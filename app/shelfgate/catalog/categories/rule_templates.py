@@ -1,0 +1,68 @@
+"""Fulfilment and refund templates. A product holds a copy, so editing a template changes no live product."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, select, update
+
+from shelfgate import clock
+from shelfgate.catalog.categories.list_entries import checked_text
+from shelfgate.catalog.categories.templates import current_templates
+from shelfgate.errors import ActionCode, SetupCode
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import rule_template
+from shelfgate.model.document import FulfilmentRule, RefundRule
+from shelfgate.model.source import Fields
+
+Rule = FulfilmentRule | RefundRule
+TYPES: dict[str, type[Rule]] = {"fulfilment": FulfilmentRule, "refund": RefundRule}
+
+
+def of_kind(conn: Connection, kind: str) -> Sequence[Record]:
+    return conn.execute(select(rule_template).where(rule_template.c.kind == kind).order_by(rule_template.c.name)).all()
+
+
+def find(conn: Connection, kind: str, code: str) -> Record | None:
+    return conn.execute(select(rule_template).where(_is(kind, code))).first()
+
+
+def copies(conn: Connection) -> dict[str, dict[str, Fields]]:
+    """Each template as a patch spells it, by the document's field and then by code."""
+    found: dict[str, dict[str, Fields]] = {f"{kind}_rule": {} for kind in TYPES}
+    for row in conn.execute(select(rule_template).order_by(rule_template.c.code)):
+        found[f"{row.kind}_rule"][row.code] = {"code": row.code} | row.definition
+    return found
+
+
+def save(conn: Connection, by: Actor, kind: str, name: str, rule: Rule, revision: int) -> None:
+    """`revision` is the one that was edited, and 0 for a new template."""
+    definition = rule.model_dump(mode="json", exclude_defaults=True, exclude={"code"})
+    values: dict[str, Any] = {
+        "name": checked_text("name", _("Name"), name),
+        "definition": definition,
+        "revision": revision + 1,
+        "updated_by": by.name,
+        "updated_at": clock.now(),
+    }
+    unmoved = _is(kind, rule.code) & (rule_template.c.revision == revision)
+    if not conn.execute(update(rule_template).where(unmoved).values(values)).rowcount:
+        if stored := find(conn, kind, rule.code):
+            if revision:
+                raise SetupCode.SAVED_MEANWHILE.refusal(author=stored.updated_by)
+            raise ActionCode.NAME_TAKEN.refusal("code", value=rule.code)
+        conn.execute(rule_template.insert().values(kind=kind, code=rule.code, **values))
+    audit.record(conn, by.name, "rule_template.saved", kind=kind, code=rule.code, name=values["name"], **definition)
+
+
+def remove(conn: Connection, by: Actor, kind: str, code: str) -> None:
+    for template in current_templates(conn).values():
+        if getattr(template, f"default_{kind}") == code:
+            raise SetupCode.STILL_A_DEFAULT.refusal(category=template.name, value=code)
+    if conn.execute(rule_template.delete().where(_is(kind, code))).rowcount:
+        audit.record(conn, by.name, "rule_template.removed", kind=kind, code=code)
+
+
+def _is(kind: str, code: str) -> ColumnElement[bool]:
+    return (rule_template.c.kind == kind) & (rule_template.c.code == code)

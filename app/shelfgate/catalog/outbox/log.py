@@ -1,0 +1,126 @@
+"""Appending to the outbox and reading it by watermark."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from shelfgate import clock
+from shelfgate.catalog.outbox.events import Event, EventType, as_bits
+from shelfgate.catalog.outbox.gaps import Gaps
+from shelfgate.errors import RetentionCode
+from shelfgate.infra.db import Record, advance_counter, counter_value, insert_many, upsert_many
+from shelfgate.infra.db.tables import outbox_consumer, outbox_event
+from shelfgate.infra.site import store_setting, stored_setting
+
+_PRUNED = "outbox_pruned"
+
+
+class Pruned(NamedTuple):
+    """What has gone from the start of the log."""
+
+    position: int = 0
+    until: str = ""  # when that position was written
+    versions: int = 0  # how many of them announced a version
+
+
+def append(conn: Connection, events: Iterable[Event]) -> None:
+    """Write one row for each product. This must be the last step of its transaction.
+
+    The counter stays locked until the commit, so positions are in commit order, and only a restore leaves a gap.
+    An auto-increment id would let a reader pass a lower id that commits later.
+    """
+    merged: dict[int, Event] = {}
+    for event in events:
+        if earlier := merged.get(event.spu_id):
+            version = max(earlier.version, event.version)
+            event = Event(event.spu_id, version, earlier.types | event.types, event.trace_id)
+        merged[event.spu_id] = event
+    positions = advance_counter(conn, "outbox", len(merged))
+    now = clock.now()
+    rows = [
+        {
+            "position": position,
+            "spu_id": event.spu_id,
+            "version": event.version,
+            "event_types": as_bits(event.types),
+            "trace_id": event.trace_id,
+            "created_at": now,
+        }
+        for position, event in zip(positions, merged.values(), strict=True)
+    ]
+    insert_many(conn, outbox_event, rows)
+
+
+def has_any(*types: EventType) -> ColumnElement[bool]:
+    return outbox_event.c.event_types.bitwise_and(as_bits(types)) != 0
+
+
+def head(conn: Connection) -> int:
+    return counter_value(conn, "outbox")
+
+
+def count_between(conn: Connection, after: int, through: int) -> int:
+    """How many positions were written after one position and up to another."""
+    return Gaps.load(conn).count(after, through)
+
+
+def oldest(conn: Connection) -> int:
+    """The first position that the log still holds, or else the next to be written."""
+    return conn.scalar(select(func.min(outbox_event.c.position))) or head(conn) + 1
+
+
+def time_of(conn: Connection, position: int) -> datetime | None:
+    """Of that position, or of the next that the log holds."""
+    event = outbox_event.c
+    query = select(event.created_at).where(event.position >= position).order_by(event.position).limit(1)
+    found: datetime | None = conn.scalar(query)
+    return found
+
+
+def first_since(conn: Connection, moment: datetime) -> int:
+    """The first position written at or after that time. The log has no index by time, but is in its order."""
+    held = range(oldest(conn), head(conn) + 1)
+    return held.start + bisect_left(held, True, key=lambda position: (time_of(conn, position) or moment) >= moment)
+
+
+def pruned(conn: Connection) -> Pruned:
+    return Pruned(*stored_setting(conn, _PRUNED, ()))
+
+
+def prune(conn: Connection, through: int) -> int:
+    """Says how many positions went. `consumers.prune_delivered` knows how far it is safe."""
+    event = outbox_event.c
+    was, these = pruned(conn), event.position <= through
+    newest = select(event.position, event.created_at).where(these).order_by(event.position.desc()).limit(1)
+    if (last := conn.execute(newest).first()) is None:
+        return 0
+    versions = conn.execute(select(func.count()).where(these, has_any(EventType.PUBLISHED))).scalar_one()
+    deleted = conn.execute(outbox_event.delete().where(these)).rowcount
+    store_setting(conn, _PRUNED, [*Pruned(last.position, last.created_at.isoformat(), was.versions + versions)])
+    return deleted
+
+
+def refuse_if_pruned(conn: Connection, start: int | datetime) -> None:
+    """For a reader who wants all from that position or time on, and must not be left to miss some unawares."""
+    if (gone := pruned(conn)).position:
+        until = datetime.fromisoformat(gone.until)
+        if start <= until if isinstance(start, datetime) else start <= gone.position:
+            raise RetentionCode.EVENTS_PRUNED.refusal(position=gone.position, time=f"{until:%Y-%m-%d %H:%M:%S} UTC")
+
+
+def read(conn: Connection, after: int, limit: int) -> Sequence[Record]:
+    position = outbox_event.c.position
+    return conn.execute(select(outbox_event).where(position > after).order_by(position).limit(limit)).all()
+
+
+def watermark(conn: Connection, consumer: str) -> int:
+    query = select(outbox_consumer.c.watermark).where(outbox_consumer.c.name == consumer)
+    return int(conn.execute(query).scalar() or 0)
+
+
+def advance(conn: Connection, consumer: str, position: int) -> None:
+    """Set a watermark, whatever it was. After a delivery use `consumers.move`, which gives way to a replay."""
+    upsert_many(conn, outbox_consumer, [{"name": consumer, "watermark": position, "updated_at": clock.now()}])

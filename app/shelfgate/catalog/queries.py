@@ -1,0 +1,134 @@
+"""Reading products. A whole product always comes from its snapshot, which one row holds consistently."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate.errors import Problem
+from shelfgate.infra.db import Page, Query, Record, fetch_in, page_of
+from shelfgate.infra.db.tables import change_log, sku, snapshot, spu, task
+from shelfgate.model.document import Product, Sku, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Live:
+    id: int
+    merchant_id: int
+    key: str  # folded
+    version: int
+    product: Product
+    unsellable: tuple[Problem, ...] = ()
+
+    def status_of(self, variant: Sku) -> Status:
+        return Status.OFFLINE if self.unsellable else self.product.status_of(variant)
+
+
+_LIVE = select(
+    spu.c.id, spu.c.merchant_id, spu.c.product_key, spu.c.version, snapshot.c.document, spu.c.unsellable
+).join(snapshot, (snapshot.c.spu_id == spu.c.id) & (snapshot.c.version == spu.c.version))
+
+
+def _live(row: Record) -> Live:
+    spu_id, merchant_id, key, version, document, unsellable = row
+    return Live(spu_id, merchant_id, key, version, Product.from_snapshot(document), _reasons(unsellable))
+
+
+def _reasons(stored: list[dict[str, Any]] | None) -> tuple[Problem, ...]:
+    return tuple(map(Problem.from_json, stored)) if stored else ()
+
+
+def by_id(conn: Connection, spu_ids: Iterable[int]) -> dict[int, Live]:
+    return {row.id: _live(row) for row in fetch_in(conn, _LIVE, spu.c.id, spu_ids)}
+
+
+def by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[str, Live]:
+    query = _LIVE.where(spu.c.merchant_id == merchant_id)
+    return {row.product_key: _live(row) for row in fetch_in(conn, query, spu.c.product_key, keys)}
+
+
+def lock_by_key(conn: Connection, merchant_id: int, keys: Iterable[str], seen: Iterable[Live] = ()) -> dict[str, Live]:
+    """Lock the products, in key order, and read them. Their versions then hold until the commit.
+
+    One of `seen` that is still what is live is returned itself, and not read again.
+    """
+    query = select(spu.c.id, spu.c.version, spu.c.unsellable).where(spu.c.merchant_id == merchant_id)
+    locked = fetch_in(conn, query.order_by(spu.c.product_key).with_for_update(), spu.c.product_key, keys)
+    earlier = {(live.id, live.version): live for live in seen}
+    found = {
+        spu_id: live
+        for spu_id, version, unsellable in locked
+        if (live := earlier.get((spu_id, version))) and live.unsellable == _reasons(unsellable)
+    }
+    # A second statement, so that it sees the snapshot of whoever held the lock before.
+    found |= by_id(conn, (spu_id for spu_id, *_ in locked if spu_id not in found))
+    return {live.key: live for live in found.values()}
+
+
+def by_code(conn: Connection, merchant_id: int, codes: Iterable[str]) -> dict[str, list[Record]]:
+    """The live SKUs with each folded code, with their product's keys. Shops repeat codes; undone SKUs hold none."""
+    query = (
+        select(sku.c.id, sku.c.code_key, sku.c.code, sku.c.options, sku.c.spu_id)
+        .add_columns(spu.c.product_key, spu.c.display_key)
+        .join(spu)
+        .where(sku.c.merchant_id == merchant_id, ~sku.c.undone)
+    )
+    found = defaultdict(list)
+    for row in sorted(fetch_in(conn, query, sku.c.code_key, codes), key=lambda row: row.id):
+        found[row.code_key].append(row)
+    return dict(found)
+
+
+def documents(conn: Connection, versions: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Product]:
+    """Snapshots by (product id, version). Those that do not exist are left out."""
+    wanted = set(versions)
+    query = select(snapshot).where(snapshot.c.version.in_({version for _, version in wanted}))
+    return {
+        (row.spu_id, row.version): Product.model_validate(row.document)
+        for row in fetch_in(conn, query, snapshot.c.spu_id, (spu_id for spu_id, _ in wanted))
+        if (row.spu_id, row.version) in wanted
+    }
+
+
+def has_version(conn: Connection, live: Live, version: int) -> bool:
+    """Not every number up to the live version is one: numbers skip ahead at a restore."""
+    return 1 <= version <= live.version and previous_version(conn, live.id, version) is not None
+
+
+def previous_versions(conn: Connection, versions: Mapping[int, int]) -> dict[int, int]:
+    """By product id, the version before the given one: 0 before the first. Numbers skip ahead at a restore.
+
+    A product that has no such version is left out.
+    """
+    entry, earlier = change_log.c, change_log.alias("earlier").c
+    previous = select(func.max(earlier.version)).where(earlier.spu_id == entry.spu_id, earlier.version < entry.version)
+    query = select(entry.spu_id, entry.version, previous.scalar_subquery())
+    rows = fetch_in(conn, query.where(entry.version.in_(set(versions.values()))), entry.spu_id, versions)
+    return {spu_id: before or 0 for spu_id, version, before in rows if versions[spu_id] == version}
+
+
+def previous_version(conn: Connection, spu_id: int, version: int) -> int | None:
+    """The version before this one, 0 before the first, or None if the product has no such version."""
+    return previous_versions(conn, {spu_id: version}).get(spu_id)
+
+
+def walk(conn: Connection, selection: Query, size: int = 200) -> Iterator[list[Live]]:
+    """One merchant's products in batches, by key. `selection` is `select(spu.c.id)` with conditions."""
+    query = selection.add_columns(spu.c.product_key).order_by(spu.c.product_key).limit(size)
+    rows = conn.execute(query).all()
+    while rows:
+        found = by_id(conn, (row.id for row in rows))
+        yield [found[row.id] for row in rows]
+        rows = conn.execute(query.where(spu.c.product_key > rows[-1].product_key)).all()
+
+
+def history(conn: Connection, spu_id: int, after: int | None = None, size: int = 50) -> Page:
+    """A product's versions, newest first, each with the task that made it."""
+    query = (
+        select(change_log, task.c.public_id, task.c.title, task.c.task_type, task.c.trace_id)
+        .join(task, task.c.id == change_log.c.task_id)
+        .where(change_log.c.spu_id == spu_id)
+    )
+    return page_of(conn, query, change_log.c.version, after, newest_first=True, size=size)

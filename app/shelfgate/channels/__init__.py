@@ -1,0 +1,1 @@
+"""The consumers of the outbox, one folder each."""

@@ -1,0 +1,115 @@
+"""Artifacts by release. A release is a number, so one that changes little costs little."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, FromClause, or_, select, update
+
+from shelfgate.channels.jsonld.outcomes import Outcome
+from shelfgate.infra.db import Query, Record, chunks, fetch_in, insert_many
+from shelfgate.infra.db.tables import jsonld_artifact as artifact
+
+_CHUNK = 5000
+_holder = artifact.alias("holder")
+# Each artifact beside the row that holds its body.
+WITH_BODIES = artifact.join(
+    _holder, (_holder.c.sku_id == artifact.c.holder_id) & (_holder.c.first_release == artifact.c.first_release)
+)
+BODY = _holder.c.body
+
+
+def in_release(number: int | ColumnElement[int], rows: FromClause = artifact) -> ColumnElement[bool]:
+    return (rows.c.first_release <= number) & or_(rows.c.end_release.is_(None), rows.c.end_release > number)
+
+
+def only_in(number: int, other: int, rows: FromClause = artifact) -> ColumnElement[bool]:
+    """In one release and not in the other. Each way has an index, so it costs what changed between them."""
+    if number > other:
+        return rows.c.first_release.between(other + 1, number) & in_release(number, rows)
+    return rows.c.end_release.between(number + 1, other) & (rows.c.first_release + 0 <= number)
+
+
+def of_release(number: int) -> Query:
+    columns = (column for column in artifact.c if column.name != "body")
+    return select(*columns, BODY).select_from(WITH_BODIES).where(in_release(number))
+
+
+def by_sku(conn: Connection, number: int, sku_ids: Collection[int]) -> dict[int, Record]:
+    return {row.sku_id: row for row in fetch_in(conn, of_release(number), artifact.c.sku_id, sku_ids)}
+
+
+def sku_ids_of(conn: Connection, number: int, spu_id: int) -> set[int]:
+    return set(conn.scalars(select(artifact.c.sku_id).where(artifact.c.spu_id == spu_id, in_release(number))))
+
+
+def walk(conn: Connection, number: int, size: int = 500) -> Iterator[Sequence[Record]]:
+    """A whole release in batches, by SKU id."""
+    query, after = of_release(number).order_by(artifact.c.sku_id).limit(size), 0
+    while rows := conn.execute(query.where(artifact.c.sku_id > after)).all():
+        yield rows
+        after = rows[-1].sku_id
+
+
+@dataclass
+class Written:
+    skus: int = 0  # how many SKUs gained, lost or changed their document
+    growth: int = 0
+
+
+def write(conn: Connection, draft: int, outcomes: Sequence[Outcome]) -> Written:
+    """Put what differs into the draft, which nobody reads yet. Earlier releases stay as they are."""
+    columns = artifact.c
+    latest = select(columns.sku_id, columns.spu_id, columns.etag, columns.category_code, columns.end_release)
+    # Filtered here, since in SQL the index on `end_release` would tempt the planner to read every open row.
+    theirs = fetch_in(conn, latest, columns.spu_id, [outcome.spu_id for outcome in outcomes])
+    old = {row.sku_id: row for row in theirs if row.end_release is None}
+    written, ended = Written(), []
+    rows: list[dict[str, Any]] = []
+    for outcome in outcomes:
+        spu_id, category = outcome.spu_id, outcome.category
+        for (_, etag, items), body in zip(outcome.rendered.artifacts, outcome.stored, strict=True):
+            before = [row for item in items if (row := old.pop(item.sku_id, None))]
+            if len(before) == len(items) and all(r.etag == etag and r.category_code == category for r in before):
+                continue
+            ended += [row.sku_id for row in before]
+            holder_id = items[0].sku_id
+            rows += [
+                {
+                    "sku_id": item.sku_id,
+                    "first_release": draft,
+                    "spu_id": spu_id,
+                    "version": outcome.version,
+                    "category_code": category,
+                    "price": item.price,
+                    "currency": item.currency,
+                    "etag": etag,
+                    "holder_id": holder_id,
+                    "body": body if item.sku_id == holder_id else None,
+                }
+                for item in items
+            ]
+    ended += old
+    for sku_ids in chunks(sorted(ended), _CHUNK):
+        these = columns.sku_id.in_(sku_ids)
+        conn.execute(artifact.delete().where(these, columns.first_release + 0 == draft))
+        conn.execute(update(artifact).where(these, (columns.end_release + 0).is_(None)).values(end_release=draft))
+    insert_many(conn, artifact, rows)
+    written.skus, written.growth = len(rows) + len(old), len(rows) - len(ended)
+    return written
+
+
+def is_written(conn: Connection, draft: int) -> bool:
+    """True if the draft with this number has gained or lost a document."""
+    bounds = (artifact.c.first_release, artifact.c.end_release)
+    return any(conn.scalar(select(artifact.c.sku_id).where(bound == draft).limit(1)) for bound in bounds)
+
+
+def expired(conn: Connection, oldest: int, limit: int = _CHUNK) -> list[int]:
+    """Some SKUs that have artifacts which no kept release holds."""
+    return list(conn.scalars(select(artifact.c.sku_id).where(artifact.c.end_release <= oldest).limit(limit)))
+
+
+def delete_expired(conn: Connection, oldest: int) -> None:
+    if sku_ids := expired(conn, oldest):
+        conn.execute(artifact.delete().where(artifact.c.sku_id.in_(sku_ids), artifact.c.end_release + 0 <= oldest))

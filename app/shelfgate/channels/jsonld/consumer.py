@@ -1,0 +1,177 @@
+"""The outbox consumer. Slice by slice it renders into a draft, and seals that as a release when it is complete."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from shelfgate import clock
+from shelfgate.catalog import outbox
+from shelfgate.channels.jsonld import artifacts, outcomes, progress, releases, render_config, sharing, styles, trials
+from shelfgate.channels.jsonld.outcomes import SLICE_PRODUCTS
+from shelfgate.channels.jsonld.progress import CONSUMER, Cause, Progress
+from shelfgate.infra.db import Database, Query
+from shelfgate.infra.db.tables import (
+    category_template,
+    counter,
+    jsonld_pointer,
+    jsonld_product,
+    outbox_consumer,
+    site_setting,
+    spu,
+)
+from shelfgate.infra.jobs import Lease, NewJob
+from shelfgate.infra.site import ADDRESS, TIME_ZONE, Site
+
+JOB = NewJob("jsonld", singleton="jsonld")
+
+# Workers ask several times a second whether there is work. While none of these has moved, the answer stays no.
+_SIGNS: tuple[Query, ...] = (
+    select(
+        select(counter.c.value).where(counter.c.name == "outbox").scalar_subquery(),
+        select(outbox_consumer.c.watermark).where(outbox_consumer.c.name == CONSUMER).scalar_subquery(),
+        select(func.count()).select_from(category_template).scalar_subquery(),
+        select(jsonld_product.c.spu_id).where(jsonld_product.c.next_change_at <= bindparam("now")).exists(),
+    ),
+    select(site_setting).where(site_setting.c.name.like("jsonld%") | site_setting.c.name.in_((ADDRESS, TIME_ZONE))),
+    select(jsonld_pointer),
+)
+_idle_at: WeakKeyDictionary[Database, object] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class _Slice:
+    spu_ids: Sequence[int]
+    progress: Progress  # and the watermark: where things stand once the products are rendered
+    watermark: int
+    seals: bool
+
+
+def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+    signs = [conn.execute(query, {"now": clock.now()}).all() for query in _SIGNS]
+    if _idle_at.get(site.db) == signs:
+        return
+    styles.register_templates(site.db)
+    if progress.is_paused(conn):
+        progress.end_long_pause(site.db)
+        return
+    if is_behind(site, conn, outbox.head(conn), clock.now()) or artifacts.expired(
+        conn, releases.pointer(conn).oldest_release, limit=1
+    ):
+        yield JOB
+    else:
+        _idle_at[site.db] = signs
+
+
+def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> bool:
+    """True until a finished release holds all that had happened by that position and that moment."""
+    state = progress.load(conn)
+    if not state.parts and not position:
+        return False  # nothing was ever published
+    return (
+        state.cursor is not None
+        or min(state.released, outbox.watermark(conn, CONSUMER)) < position
+        or (state.target is not None and state.target <= position)
+        or bool(_due(conn, moment, 1))
+        or state.parts != render_config.parts_of(render_config.load(site, conn))
+        or trials.is_due(conn)
+    )
+
+
+def deliver(lease: Lease) -> None:
+    site, now = lease.site, clock.now()
+    with site.db.read() as conn:
+        is_paused = progress.is_paused(conn)
+    if is_paused:  # a draft stays open, and is taken up on resuming
+        site.db.transact(lease.finish)
+        return
+    is_trying = trials.advance(lease)
+    with site.db.read() as conn:
+        start, watermark = progress.load(conn), outbox.watermark(conn, CONSUMER)
+        style, recipe = releases.pointer(conn).served_style, render_config.load(site, conn)
+        # The first build reads every product, so it needs none of the events before it.
+        position = watermark if start.parts else outbox.head(conn)
+        part = _next_slice(conn, _following(start, render_config.parts_of(recipe)), position, now)
+    rendered = sharing.render(site.db, part.spu_ids, recipe, now)
+
+    with lease.transaction() as conn:
+        pointer = releases.lock(conn)
+        # A product may have failed only because its merchant or its category was added a moment ago.
+        has_failure = any(one.rendered.problem and not one.rendered.problem.is_warning for one in rendered)
+        is_outdated = pointer.served_style != style or (has_failure and render_config.load(site, conn) != recipe)
+        if is_outdated or start != progress.load(conn) or not outbox.move(conn, CONSUMER, watermark, part.watermark):
+            lease.release(conn)  # or someone has sent the consumer back meanwhile
+            return
+        written = artifacts.write(conn, pointer.newest_release + 1, rendered)
+        outcomes.record(conn, rendered, now)
+        state = replace(
+            part.progress,
+            sku_count=part.progress.sku_count + written.growth,
+            changed_count=part.progress.changed_count + written.skus,
+        )
+        if part.seals:
+            state = _seal(conn, pointer, state, part.watermark)
+            artifacts.delete_expired(conn, pointer.oldest_release)
+        progress.save(conn, state)
+        if state.has_draft or is_trying:
+            lease.release(conn)
+        else:
+            lease.finish(conn)
+
+
+def _following(state: Progress, parts: render_config.Parts) -> Progress:
+    if not state.parts:
+        state = state.starting_over(Cause.FULL)
+    elif render_config.differs(render_config.style_of(state.parts), parts):
+        state = state.starting_over(Cause.STYLE)
+    elif render_config.differs(state.parts, parts):
+        state = state.starting_over(Cause.SITE)
+    return replace(state, parts=parts)
+
+
+def _next_slice(conn: Connection, state: Progress, watermark: int, now: datetime) -> _Slice:
+    """The changes that wait, and while everything is rendered again, also the next products of that.
+
+    Changes are sealed without waiting for the rest, so until its end a release may have documents of two styles.
+    """
+    changes = _changes(conn, state, watermark, now)
+    if state.cursor is None:
+        return changes
+    spu_ids, cursor = outcomes.slice_after(conn, spu.c.id, state.cursor)
+    seals = changes.seals and (cursor is None or bool(changes.spu_ids))
+    return _Slice([*changes.spu_ids, *spu_ids], replace(changes.progress, cursor=cursor), changes.watermark, seals)
+
+
+def _changes(conn: Connection, state: Progress, watermark: int, now: datetime) -> _Slice:
+    # The target is fixed before any product is read, so that a steady flow of changes cannot keep a draft open.
+    target = outbox.head(conn) if state.target is None else state.target
+    events = outbox.read(conn, watermark, SLICE_PRODUCTS)
+    found = [event.spu_id for event in events] + _due(conn, now, SLICE_PRODUCTS - len(events))
+    spu_ids = outcomes.affordable(conn, found)
+    taken = events[: len(spu_ids)]
+    # An old event that is no longer in the log must not keep the consumer from ever arriving.
+    reached = taken[-1].position if taken else max(watermark, target)
+    is_last = len(spu_ids) == len(found) < SLICE_PRODUCTS or (reached >= target and not _due(conn, now, 1))
+    return _Slice(spu_ids, replace(state, target=None if is_last else target), reached, seals=is_last)
+
+
+def _due(conn: Connection, now: datetime, limit: int) -> list[int]:
+    """Products whose documents the clock has changed."""
+    columns = jsonld_product.c
+    return list(conn.scalars(select(columns.spu_id).where(columns.next_change_at <= now).limit(limit)))
+
+
+def _seal(conn: Connection, pointer: releases.Pointer, state: Progress, watermark: int) -> Progress:
+    if state.changed_count:
+        releases.seal(
+            conn,
+            pointer,
+            cause=state.cause,
+            watermark=watermark,
+            sku_count=state.sku_count,
+            changed_count=state.changed_count,
+        )
+    cause = Cause.CHANGES if state.cursor is None else state.cause
+    return replace(state, cause=cause, released=watermark, changed_count=0)

@@ -1,0 +1,53 @@
+"""The products whose documents failed a check."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate.errors import Problem
+from shelfgate.infra.db import Database, Page, page_of
+from shelfgate.infra.db.tables import dead_letter, merchant
+from shelfgate.infra.dead_letters import OPEN, Stage
+from shelfgate.model.json_lines import json_line
+
+_OPEN = (dead_letter.c.error_stage == Stage.JSONLD) & dead_letter.c.status.in_(OPEN)
+
+
+def count(conn: Connection) -> int:
+    return conn.execute(select(func.count()).select_from(dead_letter).where(_OPEN)).scalar_one()
+
+
+def by_category(conn: Connection) -> dict[str, int]:
+    category = dead_letter.c.category_code
+    return {row[0]: row[1] for row in conn.execute(select(category, func.count()).where(_OPEN).group_by(category))}
+
+
+def listing(conn: Connection, category: str, after: int | None, size: int = 50) -> Page:
+    query = select(dead_letter, merchant.c.code.label("merchant_code")).where(_OPEN)
+    query = query.join(merchant, merchant.c.id == dead_letter.c.merchant_id)
+    if category:
+        query = query.where(dead_letter.c.category_code == category)
+    return page_of(conn, query, dead_letter.c.id, after, size=size)
+
+
+def lines(db: Database, category: str = "") -> Iterator[bytes]:
+    """`deadletter.jsonl`. No connection is held while the reader takes its time."""
+    after: int | None = 0
+    while after is not None:
+        with db.read() as conn:
+            page = listing(conn, category, after, size=1000)
+        for letter in page.rows:
+            problem = Problem.from_json(letter.problem)
+            line = {
+                "merchant": letter.merchant_code,
+                "product": letter.object_key,
+                "product_id": letter.spu_id,
+                "category": letter.category_code,
+                "error_code": letter.error_code,
+                "field": problem.field,
+                "error_message": problem.message,
+                "suggestion": problem.remedy,
+                "since": letter.created_at,
+            }
+            yield json_line(line)
+        after = page.next_after

@@ -1,0 +1,195 @@
+"""What is served for a SKU, where each value comes from, and why it is missing or stale."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+import orjson
+from sqlalchemy import Connection
+
+from shelfgate import clock
+from shelfgate.catalog import Live, stock_reasons, unsellable_reasons
+from shelfgate.catalog.categories import current_templates
+from shelfgate.channels.jsonld import artifacts, differences, outcomes, progress, releases, render_config, rollout
+from shelfgate.channels.jsonld.differences import Difference
+from shelfgate.channels.jsonld.mapping import Item, map_product
+from shelfgate.channels.jsonld.mapping.addresses import page_urls
+from shelfgate.channels.jsonld.mapping.products import FIXED_SOURCES
+from shelfgate.channels.jsonld.renderer import Rendered, render
+from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.errors import Problem
+from shelfgate.i18n import _
+from shelfgate.infra.db import Record
+from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.site import Site
+from shelfgate.model.document import Product, Sku, Status
+from shelfgate.model.patch import renumber
+
+State = Literal["current", "stale", "missing"]
+
+REQUIRED = ("name", "image", "price", "priceCurrency")
+RECOMMENDED = ("description", "brand", "sku", "gtin", "mpn", "url", "availability", "itemCondition")
+RECOMMENDED_FOR_GOODS = ("shippingDetails", "hasMerchantReturnPolicy")
+_GATHERED = ("@context", "@type", "offers", "hasVariant", "isVariantOf")
+_STAND_IN = 7_777_777_777_770_000  # no id, price or barcode looks like the numbers that follow it
+_STAND_INS = re.compile(r"777777777777\d{4}")
+
+
+class Property(NamedTuple):
+    name: str
+    need: Literal["required", "recommended", "optional"]
+    value: str | None
+    source: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    sku: Sku
+    url: str | None  # of its page
+    state: State
+    sentence: str
+    remedy: str
+    mode: Mode
+    release: int
+    served_version: int | None
+    document: dict[str, Any] | None  # in the current release, whether or not its category is switched on
+    body: bytes | None
+    values: dict[str, Any]
+    properties: list[Property]
+    pending: list[Difference]  # from what is served to what the catalog says now
+
+
+def explain(site: Site, conn: Connection, live: Live, sku: Sku) -> Explanation:
+    pointer = releases.pointer(conn)
+    served = artifacts.by_sku(conn, pointer.current_release, [sku.id]).get(sku.id)
+    recipe = render_config.load(site, conn)
+    inputs = (live, outcomes.available(conn, [live.product]), recipe, clock.now())
+    fresh = render(*inputs)
+    body, due_body = served.body if served else None, fresh.bodies.get(sku.id)
+    mapped = map_product(*inputs).documents if due_body else []
+    item = next((item for document in mapped for item in document.items if item.sku_id == sku.id), None)
+    mode = rollout.modes(conn).get(served.category_code if served else live.product.category, Mode.INLINE)
+    state: State = "missing" if body is None or mode == Mode.OFF else "current" if body == due_body else "stale"
+    remedy = ""
+    if mode == Mode.OFF:
+        sentence, remedy = _("JSON-LD is switched off for this category."), _("An admin can switch it on.")
+    elif body != due_body:
+        sentence, remedy = _why_behind(conn)
+    elif body is None:
+        sentence, remedy = _why_absent(live, sku, fresh.problem)
+    else:
+        sentence, remedy = _("This JSON-LD is served, and matches the published product."), _what_is_pinned(pointer)
+    document = orjson.loads(body) if body else None
+    values = values_of(document, _position(conn, served)) if served and document else {}
+    return Explanation(
+        sku=sku,
+        url=page_urls(live.product, recipe.merchant_codes[live.merchant_id], recipe)[0][sku.id][0],
+        state=state,
+        sentence=sentence,
+        remedy=remedy,
+        mode=mode,
+        release=pointer.current_release,
+        served_version=None if served is None else live.version if body == due_body else served.version,
+        document=document,
+        body=body,
+        values=values,
+        properties=list(_properties(values, item)) if values else [],
+        pending=differences.between(document, orjson.loads(due_body or b"null")) if body else [],
+    )
+
+
+def first_served(conn: Connection, live: Live) -> Sku:
+    """The SKU that stands for a product."""
+    served = artifacts.sku_ids_of(conn, releases.pointer(conn).current_release, live.id)
+    skus = live.product.skus
+    online = (sku for sku in skus if live.status_of(sku) != Status.OFFLINE)
+    return next((sku for sku in skus if sku.id in served), None) or next(online, skus[0])
+
+
+def effect_of(
+    site: Site, conn: Connection, merchant_id: int, live: Live | None, after: Product
+) -> tuple[list[Difference], Problem | None]:
+    """What publishing `after` would do to the product's JSON-LD, and the problem that it would have."""
+    recipe, now = render_config.load(site, conn), clock.now()
+    available = outcomes.available(conn, [after])
+    template = current_templates(conn).get(after.category)
+    base = live or Live(0, merchant_id, after.key, 0, after)
+    reasons = unsellable_reasons(after, template) if template else []
+    reasons += stock_reasons(after, template, available) if template and live else []
+    stand_ins = {sku.id: _STAND_IN - sku.id for sku in after.skus if sku.id < 0}
+    proposed = replace(base, product=renumber(after, stand_ins), unsellable=tuple(reasons))
+    was, would_be = (
+        render(live, available, recipe, now) if live else Rendered(),
+        render(proposed, available, recipe, now),
+    )
+    found, problem = differences.of_product(was.bodies, would_be.bodies), would_be.problem
+    if problem:
+        problem = replace(problem, params={name: _with_placeholders(text) for name, text in problem.params.items()})
+    return [Difference(*map(_with_placeholders, one)) for one in found], problem
+
+
+def _with_placeholders(value: Any) -> Any:
+    """A new SKU gets its id only when it is published."""
+    if not isinstance(value, str):
+        return value
+    return _STAND_INS.sub(lambda found: _("‹id of new SKU %(number)s›", number=int(found[0]) - _STAND_IN), value)
+
+
+def values_of(document: dict[str, Any], position: int = 0) -> dict[str, Any]:
+    """One SKU's properties, gathered from its group, itself and its first offer."""
+    group = document if "hasVariant" in document else document.get("isVariantOf", {})
+    product = document["hasVariant"][position] if "hasVariant" in document else document
+    offer = product["offers"][0] if isinstance(product["offers"], list) else product["offers"]
+    values = group | product | offer
+    return {"gtin" if name.startswith("gtin") else name: v for name, v in values.items() if name not in _GATHERED}
+
+
+def _position(conn: Connection, served: Record) -> int:
+    """Of the SKU among the variants of its document, which stand in the order of their ids."""
+    return sorted(artifacts.sku_ids_of(conn, served.first_release, served.spu_id)).index(served.sku_id)
+
+
+def _why_absent(live: Live, sku: Sku, problem: Problem | None) -> tuple[str, str]:
+    if live.unsellable:
+        reason = live.unsellable[0]
+        return _("The product cannot be sold, so it has no JSON-LD: %(reason)s", reason=reason.message), reason.remedy
+    if live.status_of(sku) == Status.OFFLINE or problem is None:
+        return _("The SKU is offline, so it has no JSON-LD."), _("Put it online to bring the JSON-LD back.")
+    return problem.message, problem.remedy
+
+
+def _what_is_pinned(pointer: releases.Pointer) -> str:
+    if pointer.rolled_back_by:
+        names = {"name": pointer.rolled_back_by, "number": pointer.rolled_back_to}
+        return _("%(name)s rolled the templates and settings back to those of release %(number)s.", **names)
+    return _("Newer templates or settings are held until an operator accepts them.") if pointer.hold else ""
+
+
+def _why_behind(conn: Connection) -> tuple[str, str]:
+    if progress.is_paused(conn):
+        return _("Delivery of JSON-LD is paused, so the latest change waits."), _("An operator can resume it.")
+    if not heard_from(conn):
+        return _("No worker is running, so the latest change waits."), _("Start one, or run shelfgate jsonld build.")
+    if progress.load(conn).cursor is not None:
+        return _("All products are being rendered again, and this one is still to come."), ""
+    return _("The latest change is on its way, and should be served within seconds."), ""
+
+
+def _properties(values: dict[str, Any], item: Item | None) -> Iterator[Property]:
+    sources = FIXED_SOURCES | (item.sources if item else {})
+    recommended = RECOMMENDED + (() if "containedInPlace" in values else RECOMMENDED_FOR_GOODS)
+    for name in dict.fromkeys((*REQUIRED, *recommended, *values)):
+        value = _in_words(values[name]) if name in values else None
+        source = _(sources[name]) if name in sources else ""
+        yield Property(
+            name,
+            "required" if name in REQUIRED else "recommended" if name in recommended else "optional",
+            value,
+            source,
+        )
+
+
+def _in_words(value: Any) -> str:
+    parts = (text for path, text in differences.flatten(value) if not path.endswith("@type"))
+    return " · ".join(parts).replace("https://schema.org/", "")

@@ -1,0 +1,124 @@
+"""Prices, availability, shipping and returns."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from shelfgate.channels.jsonld.mapping.attributes import property_value
+from shelfgate.channels.jsonld.mapping.values import SCHEMA, Offer, Properties, Returns, Shipping
+from shelfgate.i18n import N_
+from shelfgate.model.document import Availability, Product, RatePlan, Sku, Status
+from shelfgate.model.money import price_text
+from shelfgate.model.offer import Price, availability, current_sales, sale_edges
+
+AVAILABILITIES = {
+    Availability.IN_STOCK: SCHEMA + "InStock",
+    Availability.OUT_OF_STOCK: SCHEMA + "OutOfStock",
+    Availability.BACKORDER: SCHEMA + "BackOrder",
+    Status.PREORDER: SCHEMA + "PreOrder",
+}
+RETURN_CATEGORIES = {
+    "none": SCHEMA + "MerchantReturnNotPermitted",
+    "window": SCHEMA + "MerchantReturnFiniteReturnWindow",
+    "unlimited": SCHEMA + "MerchantReturnUnlimitedWindow",
+}
+RETURN_FEES = {True: SCHEMA + "FreeReturn", False: SCHEMA + "ReturnFeesCustomerResponsibility"}
+LEASE_OUT = "http://purl.org/goodrelations/v1#LeaseOut"
+
+
+def availability_of(product: Product, sku: Sku, available: int | None) -> tuple[str | None, str]:
+    """The term, or None if it is unknown, and its source."""
+    if Status.PREORDER in (product.status, sku.status):
+        return AVAILABILITIES[Status.PREORDER], N_("The status, which is pre-order")
+    source = N_("The SKU's availability, since stock is not counted") if available is None else N_("The stock")
+    if sku.availability is Availability.WITHHELD:
+        source = N_("The SKU's availability, which is out of stock whatever the count")
+    found = availability(sku, available)
+    return AVAILABILITIES[found] if found else None, source
+
+
+def valid_until(sku: Sku, price: Price, now: datetime, zone: ZoneInfo) -> date | None:
+    """The price's last day. A date that has passed could hide the listing, so it is left out."""
+    days = []
+    if sku.price_valid_until and sku.price_valid_until >= _day_of(now, zone):
+        days.append(sku.price_valid_until)
+    ends_at = current_sales(sku, now)[0].ends_at if price.on_sale else None
+    if ends_at and ends_at.year < date.max.year:
+        days.append((ends_at - timedelta(microseconds=1)).astimezone(zone).date())
+    return min(days) if days else None
+
+
+def clock_changes(sku: Sku, now: datetime, zone: ZoneInfo) -> Iterator[datetime]:
+    """When the offer will change although nobody changes the product."""
+    yield from sale_edges(sku, now)
+    if sku.price_valid_until and now.year - 1 <= sku.price_valid_until.year < date.max.year:
+        lapses = _end_of(sku.price_valid_until, zone)
+        if lapses > now:
+            yield lapses
+
+
+def shipping_of(product: Product, currency: str) -> Shipping | None:
+    rule = product.fulfilment_rule
+    if rule is None or rule.method != "shipping" or rule.fee is None or not _countries(product):
+        return None
+    times = {"handlingTime": rule.handling_days, "transitTime": rule.transit_days}
+    currency = rule.currency or currency
+    known = {name: days for name, days in times.items() if days}
+    return Shipping(price_text(rule.fee, currency), currency, _countries(product), known)
+
+
+def returns_of(product: Product) -> Returns | None:
+    rule = product.refund_rule
+    if rule is None or (rule.policy == "window" and rule.days is None):
+        return None
+    if not (countries := rule.countries or _countries(product)):
+        return None
+    fees = None if rule.free_returns is None or rule.policy == "none" else RETURN_FEES[rule.free_returns]
+    return Returns(RETURN_CATEGORIES[rule.policy], countries, rule.days if rule.policy == "window" else None, fees)
+
+
+def eligibility(product: Product) -> Properties:
+    rule = product.sellable_rule
+    if rule is None:
+        return {}
+    limits = {name: n for name, n in (("minValue", rule.min_quantity), ("maxValue", rule.max_quantity)) if n}
+    found = {"eligibleRegion": rule.countries, "eligibleQuantity": limits and {"@type": "QuantitativeValue"} | limits}
+    return {name: value for name, value in found.items() if value}
+
+
+def plan_offer(offer: Offer, plan: RatePlan) -> Offer:
+    more = offer.more | {
+        "name": plan.name,
+        "additionalProperty": [
+            property_value("Breakfast included", plan.breakfast),
+            property_value("Refundable", plan.refundable),
+        ],
+    }
+    if plan.min_nights > 1:
+        more["eligibleDuration"] = {"@type": "QuantitativeValue", "minValue": plan.min_nights, "unitCode": "DAY"}
+    # A sale is of the SKU's own price, and a plan that cannot be refunded is outside the refund rule.
+    return replace(
+        offer,
+        price=price_text(plan.price, offer.currency),
+        struck_through=None,
+        valid_until=None,
+        returns=offer.returns if plan.refundable else None,
+        more=more,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _end_of(day: date, zone: ZoneInfo) -> datetime:
+    return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC)
+
+
+@lru_cache(maxsize=8)
+def _day_of(moment: datetime, zone: ZoneInfo) -> date:
+    return moment.astimezone(zone).date()
+
+
+def _countries(product: Product) -> tuple[str, ...]:
+    rules = (product.fulfilment_rule, product.sellable_rule)
+    return next((rule.countries for rule in rules if rule and rule.countries), ())

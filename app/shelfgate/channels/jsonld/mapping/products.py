@@ -1,0 +1,170 @@
+"""A product as one or more documents."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+from operator import attrgetter
+
+from shelfgate.catalog import Live
+from shelfgate.channels.jsonld.mapping import addresses, attributes, offers
+from shelfgate.channels.jsonld.mapping.text import plain_text, without_entities
+from shelfgate.channels.jsonld.mapping.values import Document, Group, Item, Mapped, Offer, Place, Properties, Recipe
+from shelfgate.errors import MarkupCode, Problem
+from shelfgate.i18n import N_
+from shelfgate.model.document import Product, Sku, Status
+from shelfgate.model.gtin import is_valid_gtin
+from shelfgate.model.money import price_text
+from shelfgate.model.offer import price_at
+
+# With more variants than this, each gets a small document of its own in place of one large one for all.
+LARGE_GROUP = 50
+
+
+def map_product(live: Live, available: Mapping[int, int], recipe: Recipe, now: datetime) -> Mapped:
+    """`available` is by SKU id, and has no entry where stock is not counted."""
+    product, hosts = live.product, recipe.options.image_hosts
+    is_offline = live.unsellable or product.status is Status.OFFLINE
+    online = [] if is_offline else [sku for sku in product.skus if sku.status is not Status.OFFLINE]
+    if not online:
+        return Mapped()
+    online.sort(key=attrgetter("id"))
+    images = addresses.usable_images(product.images, hosts) or addresses.usable_images(
+        (sku.image for sku in product.skus if sku.image), hosts
+    )
+    if not images:
+        return Mapped(problem=_no_image(product))
+
+    urls, shared_url = addresses.page_urls(product, recipe.merchant_codes[live.merchant_id], recipe)
+    codes = _sku_values(product, recipe)
+    description, brand = plain_text(product.description), product.brand and without_entities(product.brand)
+    is_alone = len(product.skus) == 1
+    stands_alone = is_alone or len(online) > LARGE_GROUP
+    items = []
+    for sku in online:
+        item = _item(live, sku, urls[sku.id], codes.get(sku.id), available.get(sku.id), recipe, now)
+        own = addresses.usable_images([sku.image], hosts) if sku.image else []
+        item.images = list(dict.fromkeys(own + images)) if is_alone else own or images[:1]
+        item.sources["image"] = N_("The SKU's own image") if own else N_("The product's images")
+        if stands_alone:
+            item.description, item.brand = description, brand
+        items.append(item)
+
+    changes = [moment for sku in online for moment in offers.clock_changes(sku, now, recipe.zone)]
+    next_change_at = min(changes) if changes else None
+    if is_alone:
+        return Mapped([Document(items)], None, next_change_at)
+    group_id = _spaceless(product.key) if recipe.options.sku_source == "code" else f"P{live.id}"
+    varies_by = attributes.varies_by([item.more for item in items])
+    group = Group(group_id, without_entities(product.title or ""), shared_url, images, description, brand, varies_by)
+    documents = [Document([item], group) for item in items] if stands_alone else [Document(items, group, True)]
+    return Mapped(documents, None, next_change_at)
+
+
+def _item(
+    live: Live, sku: Sku, page: addresses.Page, code: str | None, available: int | None, recipe: Recipe, now: datetime
+) -> Item:
+    product, currency = live.product, sku.currency or ""
+    category = recipe.categories[product.category]
+    kind, lodging_kind = attributes.types_of(category)
+    described = attributes.describe(product, sku, category)
+    place = _place(product, lodging_kind, described.place)
+    price = price_at(sku, now)
+    last_day = offers.valid_until(sku, price, now, recipe.zone)
+    availability, availability_source = offers.availability_of(product, sku, available)
+    more = described.offer | offers.eligibility(product)
+    if lodging_kind:
+        more["businessFunction"] = offers.LEASE_OUT
+    offer = Offer(
+        url=page[0],
+        price=price_text(price.amount, currency),
+        currency=currency,
+        availability=availability,
+        valid_until=last_day.isoformat() if last_day else None,
+        struck_through=price_text(price.struck_through, currency) if price.struck_through else None,
+        per_night=lodging_kind is not None,
+        shipping=offers.shipping_of(product, currency),
+        returns=offers.returns_of(product),
+        place=None if lodging_kind else place,
+        more=more,
+    )
+    is_variant = len(product.skus) > 1 and bool(sku.options)
+    name, name_source = product.title or "", N_("The title")
+    if sku.title:
+        name, name_source = sku.title, N_("The variant's own title")
+    elif is_variant:
+        name = f"{name} - {' / '.join(value for _name, value in sku.options)}"
+        name_source = N_("The title and the SKU's options")
+    return Item(
+        sku_id=sku.id,
+        amount=price.amount,
+        type=kind,
+        name=without_entities(name),
+        sku=code or str(sku.id),
+        url=page[0],
+        images=[],
+        description=None,
+        brand=None,
+        gtin=(f"gtin{len(sku.gtin)}", sku.gtin) if sku.gtin and is_valid_gtin(sku.gtin) else None,
+        mpn=sku.mpn,
+        lodging=place if lodging_kind else None,
+        offers=[offer, *(offers.plan_offer(offer, plan) for plan in sku.rate_plans)],
+        more=described.item,
+        sources={
+            "name": name_source,
+            "sku": N_("The merchant's SKU code") if code else N_("The internal SKU id"),
+            "url": page[1],
+            "price": N_("The sale price") if price.on_sale else N_("The regular price"),
+            "priceSpecification": N_("The regular price") if price.on_sale else N_("The compare-at price"),
+            "priceValidUntil": N_("The price's last day")
+            if last_day == sku.price_valid_until
+            else N_("The sale's last day"),
+            "availability": availability_source,
+            **described.sources,
+        },
+    )
+
+
+# The sources that leave no choice.
+FIXED_SOURCES = {
+    "description": N_("The description, as plain text"),
+    "brand": N_("The brand"),
+    "gtin": N_("The barcode"),
+    "mpn": N_("The manufacturer's part number"),
+    "itemCondition": N_("A field of the category"),
+    "priceCurrency": N_("The SKU's currency"),
+    "shippingDetails": N_("The fulfilment rule"),
+    "hasMerchantReturnPolicy": N_("The refund rule"),
+    "eligibleRegion": N_("The sellable rule"),
+    "eligibleQuantity": N_("The sellable rule"),
+    "businessFunction": N_("The category's type"),
+    "containedInPlace": N_("The product's resource"),
+    "availableAtOrFrom": N_("The product's resource"),
+    "productGroupID": N_("The product's id or key"),
+    "variesBy": N_("What the variants differ in"),
+}
+
+
+def _place(product: Product, lodging_kind: str | None, more: Properties) -> Place | None:
+    resource = product.resource
+    if resource is None:
+        return Place(lodging_kind, without_entities(product.title or ""), None, None, more) if lodging_kind else None
+    coordinates = (resource.latitude, resource.longitude) if resource.latitude and resource.longitude else None
+    return Place(lodging_kind or "Place", without_entities(resource.name), resource.address, coordinates, more)
+
+
+def _sku_values(product: Product, recipe: Recipe) -> dict[int, str]:
+    """The merchant's codes, where they are wanted and tell the variants apart."""
+    if recipe.options.sku_source == "id":
+        return {}
+    codes = {sku.id: _spaceless(sku.code) for sku in product.skus if sku.code}
+    uses = Counter(codes.values())
+    return {sku_id: code for sku_id, code in codes.items() if uses[code] == 1}
+
+
+def _spaceless(code: str) -> str:
+    return "-".join(code.split())
+
+
+def _no_image(product: Product) -> Problem:
+    given = [*product.images, *(sku.image for sku in product.skus if sku.image)]
+    return addresses.image_problem(given[0]) if given else MarkupCode.IMAGE_MISSING.warning("images")

@@ -1,0 +1,203 @@
+"""The served release as files, for a web server or a CDN.
+
+`current` is a link to one of a ring of folders. An update replays what changed into the folder that has been
+idle longest and then switches the link, so it costs what changed and a reader never sees half of it.
+
+`fresh` has an empty file for each period of the day to come, by which a web server tells that workers still run.
+"""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import orjson
+from filelock import FileLock
+from sqlalchemy import ColumnElement, Connection, select
+
+from shelfgate import clock
+from shelfgate.channels.jsonld import artifacts, releases, rollout
+from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.served_documents import injectable
+from shelfgate.infra.db import chunks
+from shelfgate.infra.db.tables import jsonld_artifact as artifact
+from shelfgate.infra.db.tables import spu
+from shelfgate.infra.jobs import Lane, Lease, NewJob
+from shelfgate.infra.site import Site
+
+JOB = NewJob("jsonld_mirror", Lane.LONG, singleton="jsonld_mirror")
+RING = ("a", "b", "c")
+STAMP = "release.json"
+_BATCH = 200
+_PERIOD_SECONDS = 1000  # so that nginx gets a period's number by cutting three digits off the time
+_FRESH_PERIODS = 86
+_QUICK_SKUS = 2000
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What a folder holds. A folder without one is unfinished."""
+
+    release: int
+    built_at: str  # tells this release from one with the same number in a database that was replaced
+    modes: dict[str, str]
+
+
+def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+    root = site.settings.jsonld_mirror
+    if root is None:
+        return
+    if (target := _target(conn)) == stamp_of(root / "current"):
+        if not (root / "fresh" / str(_coming_periods()[-1])).exists():
+            yield replace(JOB, lane=Lane.QUICK)
+        return
+    idle = stamp_of(_idle_folder(root))
+    is_small = idle is not None and idle.modes == target.modes and _differ_little(conn, idle.release, target.release)
+    yield replace(JOB, lane=Lane.QUICK) if is_small else JOB
+
+
+def update(lease: Lease) -> None:
+    if root := lease.site.settings.jsonld_mirror:
+        root.mkdir(parents=True, exist_ok=True)
+        with FileLock(root / ".lock"):
+            with lease.site.db.read() as conn:
+                target = _target(conn)
+            if target != stamp_of(root / "current"):
+                _switch_to(lease, root, target)
+            _mark_fresh(root / "fresh")
+    with lease.last_transaction():
+        pass
+
+
+def _switch_to(lease: Lease, root: Path, target: Stamp) -> None:
+    folder = _idle_folder(root)
+    _bring_up(lease.site, folder, target)
+    with lease.transaction():
+        pass  # a worker that has lost its lease stops here
+    link = root / ".next"
+    link.unlink(missing_ok=True)
+    link.symlink_to(folder.name, target_is_directory=True)
+    link.replace(root / "current")
+    # Fill the rest of a new ring now, so that the next changes do not each cost a whole catalog.
+    for spare in (root / name for name in RING if not (root / name).exists()):
+        shutil.copytree(folder, spare, copy_function=_link, ignore=shutil.ignore_patterns(STAMP))
+        _write(spare / STAMP, orjson.dumps(asdict(target)))
+
+
+def _coming_periods() -> range:
+    """From the one before this, for a web server whose clock is a little behind."""
+    this = int(clock.now().timestamp()) // _PERIOD_SECONDS
+    return range(this - 1, this + _FRESH_PERIODS)
+
+
+def _mark_fresh(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    periods, present = _coming_periods(), {int(path.name) for path in folder.glob("[0-9]*")}
+    for period in sorted(set(periods) - present):
+        (folder / str(period)).touch()
+    for period in present:
+        if period < periods.start:
+            (folder / str(period)).unlink()
+
+
+def stamp_of(folder: Path) -> Stamp | None:
+    try:
+        return Stamp(**orjson.loads((folder / STAMP).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _target(conn: Connection) -> Stamp:
+    number = releases.pointer(conn).current_release
+    return Stamp(number, _built_at(conn, number), dict(rollout.modes(conn)))
+
+
+def _built_at(conn: Connection, number: int) -> str:
+    row = releases.get(conn, number)
+    return row.created_at.isoformat() if row else ""
+
+
+def _is_kept(conn: Connection, stamp: Stamp) -> bool:
+    return _built_at(conn, stamp.release) == stamp.built_at
+
+
+def _idle_folder(root: Path) -> Path:
+    link = root / "current"
+    in_use = link.readlink().name if link.is_symlink() else None
+    return root / (RING[(RING.index(in_use) + 1) % len(RING)] if in_use in RING else RING[0])
+
+
+def _differ_little(conn: Connection, one: int, other: int) -> bool:
+    return all(
+        len(conn.execute(select(artifact.c.sku_id).where(which).limit(_QUICK_SKUS)).all()) < _QUICK_SKUS
+        for which in (artifacts.only_in(one, other), artifacts.only_in(other, one))
+    )
+
+
+def _bring_up(site: Site, folder: Path, target: Stamp) -> None:
+    held = stamp_of(folder)
+    with site.db.read() as conn:
+        if held and not _is_kept(conn, held):
+            held = None  # there is no telling what has changed since
+        products = _products_to_write(conn, held, target)
+    (folder / STAMP).unlink(missing_ok=True)
+    if held is None and folder.exists():
+        shutil.rmtree(folder)
+    for mode in (Mode.INLINE, Mode.EDGE):
+        (folder / mode).mkdir(parents=True, exist_ok=True)
+    for spu_ids in chunks(products, _BATCH):
+        theirs = artifact.c.spu_id.in_(spu_ids)
+        with site.db.read() as conn:
+            rows = conn.execute(artifacts.of_release(target.release).where(theirs)).all()
+            had = select(artifact.c.sku_id).where(theirs, artifacts.in_release(held.release if held else 0))
+            stale = {path for sku_id in conn.scalars(had) for path in _paths(folder, sku_id)}
+        written: dict[tuple[str, str], Path] = {}
+        for row in rows:
+            if (mode := Mode(target.modes.get(row.category_code, Mode.INLINE))) == Mode.OFF:
+                continue
+            for path, content in (
+                (folder / f"{row.sku_id}.json", row.body),
+                (folder / mode / f"{row.sku_id}.html", injectable(row.body)),
+            ):
+                # The variants of a group share one file.
+                _write(path, written.get((row.etag, path.suffix), content))
+                written[row.etag, path.suffix] = path
+                stale.discard(path)
+        for path in stale:
+            path.unlink(missing_ok=True)
+    with site.db.read() as conn:
+        if not all(_is_kept(conn, stamp) for stamp in (held, target) if stamp):
+            raise RuntimeError("a release expired while it was being mirrored")
+    _write(folder / STAMP, orjson.dumps(asdict(target)))
+
+
+def _products_to_write(conn: Connection, held: Stamp | None, target: Stamp) -> list[int]:
+    if held is None:
+        return list(conn.scalars(select(spu.c.id).order_by(spu.c.id)))
+    conditions: list[ColumnElement[bool]] = [
+        artifacts.only_in(held.release, target.release),
+        artifacts.only_in(target.release, held.release),
+    ]
+    if switched := {code for code, _mode in held.modes.items() ^ target.modes.items()}:
+        conditions.append(artifact.c.category_code.in_(switched) & artifacts.in_release(target.release))
+    return sorted({spu_id for which in conditions for spu_id in conn.scalars(select(artifact.c.spu_id).where(which))})
+
+
+def _paths(folder: Path, sku_id: int) -> Iterator[Path]:
+    yield folder / f"{sku_id}.json"
+    yield from (folder / mode / f"{sku_id}.html" for mode in (Mode.INLINE, Mode.EDGE))
+
+
+def _write(path: Path, content: bytes | Path) -> None:
+    """Always a new file: the old one may be linked into another folder of the ring."""
+    draft = path.with_name(".draft")
+    draft.unlink(missing_ok=True)
+    if isinstance(content, Path):
+        draft.hardlink_to(content)
+    else:
+        draft.write_bytes(content)
+    draft.replace(path)
+
+
+def _link(source: str, destination: str) -> None:
+    Path(destination).hardlink_to(source)

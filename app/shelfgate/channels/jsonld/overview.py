@@ -1,0 +1,76 @@
+"""Where the JSON-LD stands, for an operator."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate import clock
+from shelfgate.catalog import outbox
+from shelfgate.channels.jsonld import consumer, mirror, progress, releases, trials
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import job, jsonld_product, spu
+from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.site import Site
+
+
+@dataclass(frozen=True)
+class Overview:
+    pointer: releases.Pointer
+    current: Record | None
+    watermark: int
+    watermark_at: datetime | None  # of the last event that was read
+    lag: int  # events that no finished release holds yet
+    waiting_since: datetime | None  # of the first of them
+    rebuilt_share: float | None  # while everything is rendered again
+    tried_share: float | None  # while new templates or settings are tried
+    next_change_at: datetime | None
+    is_behind: bool
+    is_paused: bool
+    is_unattended: bool
+    last_error: str | None
+    mirrored: mirror.Stamp | None
+
+    @property
+    def status(self) -> str:
+        """It has caught up only if nothing waits: no change of the catalog, and no template or setting."""
+        if self.is_paused:
+            return "paused"
+        if self.last_error:
+            return "failing"
+        if self.pointer.hold:
+            return "held"
+        if self.pointer.rolled_back_by:
+            return "rolled_back"
+        return "delivering" if self.is_behind else "caught_up"
+
+
+def overview(site: Site, conn: Connection) -> Overview:
+    pointer, state, head = releases.pointer(conn), progress.load(conn), outbox.head(conn)
+    watermark = outbox.watermark(conn, progress.CONSUMER)
+    released = min(watermark, state.released)
+    errors = select(job.c.last_error).where(job.c.singleton.in_((consumer.JOB.singleton, mirror.JOB.singleton)))
+    root = site.settings.jsonld_mirror
+    trial = trials.load(conn)
+    return Overview(
+        pointer=pointer,
+        current=releases.get(conn, pointer.current_release),
+        watermark=watermark,
+        watermark_at=outbox.time_of(conn, watermark) if watermark else None,
+        lag=outbox.count_between(conn, released, head),
+        waiting_since=outbox.time_of(conn, released + 1),
+        rebuilt_share=None if state.cursor is None else _share_up_to(conn, state.cursor),
+        tried_share=None if trial is None or trial.cursor is None else _share_up_to(conn, trial.cursor),
+        next_change_at=conn.scalar(select(func.min(jsonld_product.c.next_change_at))),
+        is_behind=consumer.is_behind(site, conn, head, clock.now()),
+        is_paused=progress.is_paused(conn),
+        is_unattended=not heard_from(conn),
+        last_error=next(filter(None, conn.scalars(errors).all()), None),
+        mirrored=mirror.stamp_of(root / "current") if root else None,
+    )
+
+
+def _share_up_to(conn: Connection, spu_id: int) -> float:
+    """The share of all products that have at most this id."""
+    products = select(func.count()).select_from(spu)
+    return (conn.scalar(products.where(spu.c.id <= spu_id)) or 0) / (conn.scalar(products) or 1)

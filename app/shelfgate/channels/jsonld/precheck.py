@@ -1,0 +1,96 @@
+"""Telling the merchant at import time what a change will cost the product in JSON-LD."""
+
+from collections.abc import Hashable, Iterator
+from datetime import datetime
+
+from shelfgate.catalog import Live
+from shelfgate.channels.jsonld.mapping import Recipe, addresses, offers
+from shelfgate.channels.jsonld.renderer import render
+from shelfgate.errors import MarkupCode, Problem
+from shelfgate.model.document import Product, Sku, Status
+from shelfgate.model.gtin import is_valid_gtin
+from shelfgate.model.hosts import is_web_address
+from shelfgate.model.patch import Patch
+
+Warned = tuple[int | None, Problem]  # the SKU that it is about, if one
+
+_JUDGED_BY_VALUE = ("itemCondition", "weight", "height", "width", "depth")
+
+
+class Forewarner:
+    """For one batch of one merchant's products."""
+
+    def __init__(self, recipe: Recipe, merchant_id: int, now: datetime) -> None:
+        self._recipe, self._merchant_id, self._now = recipe, merchant_id, now
+        self._today = now.astimezone(recipe.zone).date()
+        self._sound_kinds: set[Hashable] = set()
+
+    def warnings(self, product: Product, patch: Patch) -> Iterator[Warned]:
+        yield from self._left_out(product, patch)
+        if problem := self._failed_check(product):
+            yield None, problem.code.warning(problem.field, **problem.params)
+
+    def _left_out(self, product: Product, patch: Patch) -> Iterator[Warned]:
+        """Values that the patch sets and the mapping will not use."""
+        if "images" in patch.product:
+            yield from ((None, problem) for problem in self._unusable(product.images))
+        for sku in product.skus:
+            fields = patch.skus.get(sku.id, ())
+            if sku.image and "image" in fields:
+                yield from ((sku.id, problem) for problem in self._unusable((sku.image,)))
+            if sku.gtin and "gtin" in fields and not is_valid_gtin(sku.gtin):
+                yield sku.id, MarkupCode.GTIN_LEFT_OUT.warning("gtin", value=sku.gtin)
+            if sku.price_valid_until and "price_valid_until" in fields and sku.price_valid_until < self._today:
+                yield sku.id, MarkupCode.PRICE_DATE_PAST.warning("price_valid_until", value=str(sku.price_valid_until))
+        shipped, refunded = product.fulfilment_rule, product.refund_rule
+        is_shipped = shipped is not None and shipped.method == "shipping"
+        if shipped and is_shipped and "fulfilment_rule" in patch.product and not offers.shipping_of(product, "EUR"):
+            yield None, MarkupCode.RULE_INCOMPLETE.warning("fulfilment_rule", rule=shipped.code)
+        is_returned = is_shipped or shipped is None  # nobody sends a voucher or a night in a hotel back
+        if refunded and is_returned and "refund_rule" in patch.product and not offers.returns_of(product):
+            yield None, MarkupCode.RULE_INCOMPLETE.warning("refund_rule", rule=refunded.code)
+
+    def _unusable(self, images: tuple[str, ...]) -> Iterator[Problem]:
+        for image in images:
+            if not addresses.is_usable(addresses.tidy(image), self._recipe.options.image_hosts):
+                yield addresses.image_problem(image).code.warning("images", value=image[:200])
+                return
+
+    def _failed_check(self, product: Product) -> Problem | None:
+        """The real checks, but only until one product of this kind has passed them."""
+        if product.status == Status.OFFLINE or not (product.images or any(sku.image for sku in product.skus)):
+            return None
+        kind = self._kind(product)
+        if kind in self._sound_kinds:
+            return None
+        rendered = render(Live(0, self._merchant_id, product.key, 0, product), {}, self._recipe, self._now)
+        if rendered.artifacts and not rendered.problem:
+            self._sound_kinds.add(kind)
+        return rendered.problem if rendered.problem and rendered.problem.field != "images" else None
+
+    def _kind(self, product: Product) -> Hashable:
+        """All that decides whether a product which passed the catalog's own validation passes the checks."""
+        traits: set[Hashable] = set()
+        fields = self._recipe.categories[product.category].fields
+        parts: list[Product | Sku] = [product, *product.skus]
+        for part in parts:
+            if part.url and (url := addresses.absolute(part.url, self._recipe.address)) and not is_web_address(url):
+                traits.add(part.url)
+            for spec in fields if part.attributes else ():
+                if (value := part.attributes.get(spec.name)) is not None:
+                    is_number = spec.type in ("integer", "decimal")
+                    is_judged = spec.jsonld in _JUDGED_BY_VALUE
+                    traits.add((spec.name, str(value).startswith("-") if is_number else is_judged and value))
+        place = product.resource and (
+            _is_within(product.resource.latitude, 90),
+            _is_within(product.resource.longitude, 180),
+        )
+        rules = (product.fulfilment_rule, product.refund_rule, product.sellable_rule)
+        return product.category, frozenset(traits), place, rules
+
+
+def _is_within(degrees: str | None, limit: int) -> bool | None:
+    try:
+        return abs(float(degrees)) <= limit if degrees else None
+    except ValueError:
+        return False

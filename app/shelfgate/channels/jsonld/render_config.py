@@ -1,0 +1,47 @@
+"""Loading the recipe, and noticing that it has changed."""
+
+from collections.abc import Mapping
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, select
+
+from shelfgate.channels.jsonld import releases, styles
+from shelfgate.channels.jsonld.mapping import Recipe
+from shelfgate.channels.jsonld.styles import Style, digest_of
+from shelfgate.infra.db.tables import merchant
+from shelfgate.infra.site import TIME_ZONE, Site, stored_setting
+
+# A digest for each part of a recipe.
+Parts = dict[str, str]
+
+
+def load(site: Site, conn: Connection) -> Recipe:
+    """The recipe of the documents that are served."""
+    return for_style(site, conn, styles.load(conn, releases.pointer(conn).served_style, styles.configured(conn)))
+
+
+def for_style(site: Site, conn: Connection, style: Style) -> Recipe:
+    zone = ZoneInfo(stored_setting(conn, TIME_ZONE, site.settings.time_zone.key))
+    codes = {row.id: row.code for row in conn.execute(select(merchant.c.id, merchant.c.code))}
+    return Recipe(style.address, zone, style.options, style.categories, codes, tuple(sorted(style.templates.items())))
+
+
+def parts_of(recipe: Recipe) -> Parts:
+    return {
+        "style:code": styles.code_digest(),
+        "style:templates": digest_of(recipe.templates),
+        "style:options": digest_of(recipe.options.model_dump()),
+        **{f"style:category:{code}": digest_of(mapping.model_dump()) for code, mapping in recipe.categories.items()},
+        "address": recipe.address or "",
+        "zone": recipe.zone.key,
+    }
+
+
+def style_of(parts: Mapping[str, str]) -> Parts:
+    """The parts other than the site's address and time zone."""
+    return {name: digest for name, digest in parts.items() if name.startswith("style:")}
+
+
+def differs(before: Mapping[str, str], after: Mapping[str, str]) -> bool:
+    """A part that is new, such as another category, changes no document that exists."""
+    return any(after.get(name, digest) != digest for name, digest in before.items())

@@ -1,0 +1,130 @@
+"""Looking up what is served. Every storefront page view comes here, so it is one statement on a bare connection."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, literal_column, select
+from sqlalchemy.exc import DBAPIError
+
+from shelfgate.channels.jsonld import artifacts, releases, rollout
+from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.infra.db import Database, Query, as_written
+from shelfgate.infra.db.deflate import unpack
+from shelfgate.infra.db.tables import jsonld_artifact as artifact
+from shelfgate.infra.db.tables import jsonld_pointer, jsonld_rollout, merchant, sku
+from shelfgate.model.keys import fold
+
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+class Served(NamedTuple):
+    etag: str
+    body: bytes
+    mode: str
+
+
+class Unavailable(Exception):
+    """The database is away."""
+
+
+def script_element(body: bytes) -> bytes:
+    return b'<script type="application/ld+json">' + body + b"</script>"
+
+
+def injectable(body: bytes) -> bytes:
+    """The script element in ASCII, which is right in a page of any encoding."""
+    if not body.isascii():
+        body = _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], body.decode()).encode()
+    return script_element(body)
+
+
+def dump(conn: Connection) -> Iterator[bytes]:
+    """The document of each SKU that has one served."""
+    modes = rollout.modes(conn)
+    for rows in artifacts.walk(conn, releases.pointer(conn).current_release):
+        yield from (row.body for row in rows if modes.get(row.category_code) != Mode.OFF)
+
+
+def _served(found: FromClause, sku_id: ColumnElement[int]) -> Query:
+    """The pointer is read in the same statement as the artifact, so a switch is seen whole or not at all.
+
+    MySQL spends longer on planning this than on running it, so it is given the order and no subquery.
+    """
+    holder = artifact.alias("holder")
+    rows = (
+        found.join(artifact, (artifact.c.sku_id == sku_id) & artifacts.in_release(jsonld_pointer.c.current_release))
+        .join(holder, (holder.c.sku_id == artifact.c.holder_id) & (holder.c.first_release == artifact.c.first_release))
+        .outerjoin(jsonld_rollout, jsonld_rollout.c.category_code == artifact.c.category_code)
+    )
+    query = select(artifact.c.etag, holder.c.body, jsonld_rollout.c.mode).select_from(rows)
+    return as_written(query.where(jsonld_pointer.c.id == literal_column("1")))
+
+
+_CODED = jsonld_pointer.join(merchant, merchant.c.code_key == bindparam("merchant")).join(
+    sku, (sku.c.merchant_id == merchant.c.id) & (sku.c.code_key == bindparam("code"))
+)
+_BY_ID, _BY_CODE = _served(jsonld_pointer, bindparam("sku_id")), _served(_CODED, sku.c.id)
+
+
+class Reader:
+    """Safe to share between threads. It keeps its own connections: the pool's checks cost more than the query."""
+
+    def __init__(self, db: Database) -> None:
+        self._engine = db.engine
+        self._error: type[Exception] = db.engine.dialect.loaded_dbapi.Error
+        self._by_id, self._by_code = self._text(_BY_ID), self._text(_BY_CODE)
+        self._idle: list[Any] = []
+        self._pid = os.getpid()
+
+    def by_id(self, sku_id: int) -> Served | None:
+        return _only_one(self._run(self._by_id, {"sku_id": sku_id}))
+
+    def by_code(self, merchant_code: str, code: str) -> Served | None:
+        keys = {"merchant": merchant_code, "code": code}
+        return _only_one(self._run(self._by_code, {k: fold(v).encode(errors="replace") for k, v in keys.items()}))
+
+    def _text(self, query: Query) -> str:
+        dialect = type(self._engine.dialect)
+        return str(query.compile(dialect=dialect(paramstyle="named" if dialect.name == "sqlite" else "pyformat")))  # type: ignore[call-arg]
+
+    def _run(self, statement: str, values: dict[str, Any]) -> Any:
+        if self._pid != os.getpid():
+            self._idle, self._pid = [], os.getpid()  # they belong to the process that forked this one
+        # The server drops idle connections, so a failure counts only on a new one.
+        with suppress(IndexError, self._error):
+            return self._run_on(self._idle.pop(), statement, values)
+        try:
+            return self._run_on(self._connect(), statement, values)
+        except (self._error, DBAPIError) as error:
+            raise Unavailable(str(error)) from error
+
+    def _run_on(self, connection: Any, statement: str, values: dict[str, Any]) -> Any:
+        try:
+            cursor = connection.cursor()
+            cursor.execute(statement, values)
+            rows = cursor.fetchall()
+        except self._error:
+            with suppress(self._error):
+                connection.close()
+            raise
+        self._idle.append(connection)
+        return rows
+
+    def _connect(self) -> Any:
+        pooled = self._engine.raw_connection()
+        pooled.detach()
+        assert pooled.dbapi_connection is not None
+        self._engine.dialect.set_isolation_level(pooled.dbapi_connection, "AUTOCOMMIT")
+        return pooled
+
+
+def _only_one(rows: Any) -> Served | None:
+    """A code that SKUs with different documents share names none of them: a wrong document is worse than none."""
+    if not rows or rows[0][2] == Mode.OFF or (len(rows) > 1 and len({row[0] for row in rows}) > 1):
+        return None
+    etag, body, mode = rows[0]
+    return Served(etag, unpack(body), mode or Mode.INLINE)

@@ -1,0 +1,152 @@
+"""Trying the configured style on the catalog, without serving it, to decide whether it goes out or is held."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from sqlalchemy import Connection, select
+
+from shelfgate.channels.jsonld import differences, outcomes, progress, releases, render_config, styles
+from shelfgate.channels.jsonld.differences import RenderedTwice
+from shelfgate.channels.jsonld.releases import Pointer
+from shelfgate.channels.jsonld.styles import Style
+from shelfgate.errors import MarkupCode
+from shelfgate.infra.db import insert_many
+from shelfgate.infra.db.tables import jsonld_difference, jsonld_product, merchant, spu
+from shelfgate.infra.jobs import Lease
+from shelfgate.infra.site import store_setting, stored_setting
+
+# The count guard: a style that takes the document from this share of the SKUs is held as a sharp drop.
+SHARP_SHARE = 0.2
+_SETTING = "jsonld_trial"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Counts are of SKUs. Both styles render the same products, so no published change can be the cause of a loss."""
+
+    subject: str  # digest of what is compared
+    cursor: int | None = 0  # the last product compared; None when all are
+    before: int = 0
+    after: int = 0
+    lost: int = 0
+    changed: int = 0
+
+
+@dataclass(frozen=True)
+class _Situation:
+    pointer: Pointer
+    served: Style
+    configured: Style
+    trial: Trial | None
+
+    @property
+    def subject(self) -> str:
+        return styles.digest_of([self.pointer.served_style, self.configured.digest, self.pointer.rolled_back_at])
+
+    @property
+    def is_started(self) -> bool:
+        """True if the stored trial is of these two styles, or there is nothing to try."""
+        if self.pointer.served_style != self.served.digest:
+            return False
+        if self.served == self.configured:
+            return self.trial is None and not self.pointer.hold
+        return self.trial is not None and self.trial.subject == self.subject
+
+    @property
+    def is_running(self) -> bool:
+        return self.trial is not None and self.trial.cursor is not None
+
+
+def load(conn: Connection) -> Trial | None:
+    stored = stored_setting(conn, _SETTING)
+    return Trial(**stored) if stored else None
+
+
+def is_due(conn: Connection) -> bool:
+    found = _situation(conn, releases.pointer(conn))
+    return not found.is_started or found.is_running
+
+
+def advance(lease: Lease) -> bool:
+    """Compare one slice of products, and decide after the last. Returns True if there is more to compare."""
+    site = lease.site
+    with site.db.read() as conn:
+        found = _situation(conn, releases.pointer(conn))
+    if not found.is_started:
+        with lease.transaction() as conn:
+            _start(conn, _situation(conn, releases.lock(conn)))
+            found = _situation(conn, releases.pointer(conn))
+    if found.trial is None or found.trial.cursor is None:
+        return False
+    with site.db.read() as conn:
+        spu_ids, cursor = outcomes.slice_after(conn, jsonld_product.c.spu_id, found.trial.cursor)
+        old, new = (render_config.for_style(site, conn, style) for style in (found.served, found.configured))
+        rendered = differences.render_both(conn, spu_ids, old, new)
+    trial, differing = _compare(replace(found.trial, cursor=cursor), rendered)
+    with lease.transaction() as conn:
+        if _situation(conn, releases.lock(conn)) != found:
+            return True
+        insert_many(conn, jsonld_difference, [{"spu_id": spu_id} for spu_id in differing])
+        store_setting(conn, _SETTING, asdict(trial))
+        if cursor is None and not found.pointer.rolled_back_by:
+            _decide(conn, found, trial)
+    return cursor is not None
+
+
+def objection(trial: Trial, *, only_address_differs: bool) -> MarkupCode | None:
+    if trial.lost and trial.lost >= trial.before * SHARP_SHARE:
+        return MarkupCode.RELEASE_SHRANK
+    return MarkupCode.RELEASE_RESTYLED if trial.changed and not only_address_differs else None
+
+
+def _situation(conn: Connection, pointer: Pointer) -> _Situation:
+    configured = styles.configured(conn)
+    return _Situation(pointer, styles.load(conn, pointer.served_style, configured), configured, load(conn))
+
+
+def _start(conn: Connection, found: _Situation) -> None:
+    served, pointer = _with_first_patterns(conn, found.served, found.configured), found.pointer
+    if served == found.configured or styles.load(conn, pointer.held_style, found.configured) != found.configured:
+        pointer = replace(pointer, hold=None, held_style=None)
+    pointer = replace(pointer, served_style=styles.save(conn, served))
+    releases.save(conn, pointer)
+    conn.execute(jsonld_difference.delete())
+    trial = Trial(replace(found, pointer=pointer).subject)
+    store_setting(conn, _SETTING, None if served == found.configured else asdict(trial))
+
+
+def _with_first_patterns(conn: Connection, served: Style, configured: Style) -> Style:
+    """The URL pattern of a merchant who has no document yet changes nothing that is served, so it need not wait."""
+    old, new = served.options.url_patterns, configured.options.url_patterns
+    changed = {code for code, _pattern in new.items() - old.items()}
+    documents = select(spu.c.id).join(jsonld_product, jsonld_product.c.spu_id == spu.c.id)
+    documents = documents.where(spu.c.merchant_id == merchant.c.id, jsonld_product.c.sku_count > 0)
+    first = conn.scalars(select(merchant.c.code).where(merchant.c.code.in_(changed), ~documents.exists()))
+    options = served.options.model_copy(update={"url_patterns": old | {code: new[code] for code in first}})
+    return served.model_copy(update={"options": options})
+
+
+def _compare(trial: Trial, rendered: Sequence[RenderedTwice]) -> tuple[Trial, list[int]]:
+    """Add a slice to the trial's counts. Also returns the products whose documents differ."""
+    differing = []
+    for live, old, new in rendered:
+        if old != new:
+            differing.append(live.id)
+        trial = replace(
+            trial,
+            before=trial.before + len(old),
+            after=trial.after + len(new),
+            lost=trial.lost + len(old.keys() - new.keys()),
+            changed=trial.changed + sum(old.get(sku_id) != new.get(sku_id) for sku_id in old.keys() | new.keys()),
+        )
+    return trial, differing
+
+
+def _decide(conn: Connection, found: _Situation, trial: Trial) -> None:
+    style = styles.save(conn, found.configured)
+    if code := objection(trial, only_address_differs=found.served.equals_but_for_address(found.configured)):
+        counts = {"sku_count": trial.after, "changed_count": trial.changed, "watermark": progress.load(conn).released}
+        releases.hold(conn, found.pointer, code, trial.before, style_digest=style, **counts)
+    else:
+        releases.save(conn, replace(found.pointer, served_style=style, hold=None, held_style=None))
+        store_setting(conn, _SETTING, None)

@@ -1,0 +1,169 @@
+"""The product list and its filters."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select, true
+
+from shelfgate.catalog.outbox.consumers import is_paused
+from shelfgate.channels.search.consumer import CONSUMER
+from shelfgate.channels.search.text_query import Match, unindexed
+from shelfgate.channels.search.words import asked_by
+from shelfgate.errors import Problem, SearchCode
+from shelfgate.infra.db import Page, Query, Record, as_written, fetch_in, keys_across, page_of
+from shelfgate.infra.db.paging import PAGE_SIZE
+from shelfgate.infra.db.tables import category_template, merchant, offer, sku, spu
+from shelfgate.infra.jobs import Lease
+from shelfgate.model.document import Status
+
+# How many products that the index has yet to take in are read from the live tables instead.
+PAGE_PATIENCE = 1000
+ACTION_PATIENCE = 3000
+LISTED_IDS = 2000  # the longest list of ids that a query carries
+_PINNED = 10
+_WAIT_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Filters:
+    q: str = ""
+    merchant_id: int | None = None
+    status: str = ""
+    category: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.q.strip()[:255]
+
+
+@dataclass(frozen=True)
+class Found:
+    page: Page
+    exact: list[int] = field(default_factory=list)  # those at the top of the first page
+    is_behind: bool = False  # a search by words may have missed the latest changes
+
+
+def selection(conn: Connection, filters: Filters) -> Query:
+    """The ids of the products that pass the filters now, to act on. The caller adds whose products may be seen."""
+    query = _narrowed(filters)
+    if not filters.text:
+        return query
+    match = Match(conn, filters.text, filters.merchant_id, filters.category, ACTION_PATIENCE)
+    if match.is_behind:
+        code = SearchCode.SEARCH_PAUSED if is_paused(conn, CONSUMER) else SearchCode.SEARCH_BEHIND
+        raise code.refusal()
+    spu_ids = match.newest(LISTED_IDS + 1)
+    return query.where(spu.c.id.in_(spu_ids) if len(spu_ids) <= LISTED_IDS else match.condition())
+
+
+def put_off(lease: Lease, filters: Filters, give_up: Callable[[Lease, Problem], None]) -> bool:
+    """For a job that needs `selection`. True if it has been told to wait for the index, or given up."""
+    with lease.site.db.read() as conn:
+        if not asked_by(filters.text) or unindexed(conn, ACTION_PATIENCE) is not None:
+            return False
+        paused = is_paused(conn, CONSUMER)
+    if paused:
+        give_up(lease, SearchCode.SEARCH_PAUSED.error())
+    else:
+        lease.site.db.transact(lambda conn: lease.release(conn, seconds=_WAIT_SECONDS))
+    return True
+
+
+def listing(
+    conn: Connection,
+    filters: Filters,
+    visible: ColumnElement[bool],
+    after: int | None = None,
+    size: int = PAGE_SIZE,
+    *,
+    exact_first: bool = True,
+) -> Found:
+    """A page of products, newest first. With `exact_first`, a few with that very code stand above the first page."""
+    shown = ("display_key", "title", "brand", "images", "status", "version", "updated_at", "category_code")
+    query = as_written(
+        _narrowed(filters)
+        .add_columns(*(spu.c[name] for name in shown), merchant.c.name.label("merchant_name"))
+        .join(merchant)
+        .where(visible)
+    )
+
+    def page_where(*conditions: ColumnElement[bool]) -> Page:
+        return page_of(conn, query.where(*conditions), spu.c.id, after, newest_first=True, size=size)
+
+    def page_of_all(*conditions: ColumnElement[bool]) -> Page:
+        ranges = _ranges(conn, filters)
+        spu_ids = keys_across(
+            conn, select(spu.c.id).where(visible, *conditions), ranges, after, newest_first=True, size=size
+        )
+        return page_where(spu.c.id.in_(spu_ids))
+
+    if not filters.text:
+        return Found(page_of_all())
+    match = Match(conn, filters.text, filters.merchant_id, filters.category, PAGE_PATIENCE)
+    pinned = match.exact(_PINNED) if exact_first else []
+    others = spu.c.id.not_in(pinned)
+    # The index does not know a product's status, so with that filter most candidates may fall away.
+    enough = LISTED_IDS if filters.status else size + _PINNED + 1
+    candidates = match.newest(enough, after)
+    page = page_where(spu.c.id.in_(candidates), others)
+    if page.next_after is None and len(candidates) == enough:
+        page = page_of_all(match.condition(), others)
+    first = fetch_in(conn, query.order_by(spu.c.id.desc()), spu.c.id, pinned if after is None else ())
+    return Found(Page(first + page.rows, page.next_after), [row.id for row in first], match.is_behind)
+
+
+class PriceRange(NamedTuple):
+    currency: str
+    lowest: Decimal
+    highest: Decimal
+
+
+class SkuSummary(NamedTuple):
+    skus: int
+    code: str | None  # of use if there is one SKU
+    prices: list[PriceRange]  # regular prices, one range for each currency
+
+
+def sku_summaries(conn: Connection, page: Page) -> dict[int, SkuSummary]:
+    """By product id. Offline SKUs are left out, unless the product has no others."""
+    grouping = (sku.c.spu_id, sku.c.status, sku.c.undone, offer.c.currency)
+    figures = (func.count().label("skus"), func.min(sku.c.code).label("code"))
+    prices = (func.min(offer.c.price).label("lowest"), func.max(offer.c.price).label("highest"))
+    query = select(*grouping, *figures, *prices).select_from(sku.join(offer)).group_by(*grouping)
+    groups = defaultdict(list)
+    for row in fetch_in(conn, query, sku.c.spu_id, (row.id for row in page.rows)):
+        groups[row.spu_id].append(row)
+    return {spu_id: _summary(rows) for spu_id, rows in groups.items()}
+
+
+def _summary(groups: list[Record]) -> SkuSummary:
+    shown = [row for row in groups if row.status != Status.OFFLINE] or [r for r in groups if not r.undone] or groups
+    prices = []
+    for currency in sorted({row.currency for row in shown}):
+        alike = [row for row in shown if row.currency == currency]
+        prices.append(PriceRange(currency, min(row.lowest for row in alike), max(row.highest for row in alike)))
+    return SkuSummary(sum(row.skus for row in shown), shown[0].code, prices)
+
+
+def _ranges(conn: Connection, filters: Filters) -> list[ColumnElement[bool]]:
+    """What the filters let pass, as ranges of an index. Within a category and a status, products are in order."""
+    if filters.merchant_id is None and not (filters.status or filters.category):
+        return [true()]
+    own = true() if filters.merchant_id is None else spu.c.merchant_id == filters.merchant_id
+    codes = [filters.category] if filters.category else conn.scalars(select(category_template.c.code).distinct()).all()
+    statuses = [filters.status] if filters.status else list(Status)
+    return [own & (spu.c.category_code == code) & (spu.c.status == status) for code in codes for status in statuses]
+
+
+def _narrowed(filters: Filters) -> Query:
+    query: Query = select(spu.c.id)
+    if filters.merchant_id is not None:
+        query = query.where(spu.c.merchant_id == filters.merchant_id)
+    if filters.status:
+        query = query.where(spu.c.status == filters.status)
+    if filters.category:
+        query = query.where(spu.c.category_code == filters.category)
+    return query

@@ -1,0 +1,93 @@
+"""What a person can ask for: a test, a message sent again, a retry without the wait, a message given up."""
+
+from sqlalchemy import Connection, select
+
+from shelfgate.catalog.outbox import consumers
+from shelfgate.channels.webhooks import attempts, endpoints, failures, messages
+from shelfgate.channels.webhooks.delivery import pass_message
+from shelfgate.channels.webhooks.messages import Kind, Status
+from shelfgate.errors import DeliveryCode
+from shelfgate.infra.accounts import Actor, audit, merchants
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import job
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
+
+
+def ping(conn: Connection, by: Actor, endpoint: Record) -> int:
+    """Send a test, also to an endpoint that is paused or disabled. Gives the message's id."""
+    message_id = messages.add_ping(conn, endpoints.locked(conn, endpoint))
+    _ask(conn, by, message_id)
+    audit.record(conn, by.name, "webhook.pinged", name=endpoint.name)
+    return message_id
+
+
+def retry_now(conn: Connection, by: Actor, endpoint: Record) -> None:
+    """End the pause after a failure. The dead letter closes if the attempt succeeds."""
+    endpoint = _enabled(conn, endpoint)
+    if consumers.is_paused(conn, endpoint.consumer):
+        raise DeliveryCode.ENDPOINT_PAUSED.refusal(name=endpoint.name)
+    endpoints.write(conn, endpoint.id, retry_at=None)
+    audit.record(conn, by.name, "webhook.retried", name=endpoint.name)
+
+
+def resend(conn: Connection, by: Actor, endpoint: Record, message: Record) -> None:
+    """A message that waits keeps its place in the queue. Any other is sent once more, beside the queue."""
+    if message.status == Status.WAITING:
+        retry_now(conn, by, endpoint)
+        return
+    endpoint = _enabled(conn, endpoint)
+    if endpoint.merchant_id is not None and message.kind != Kind.PING:
+        named = {event["merchant"] for event in message.body["data"]["events"]} if message.event_count else None
+        if named != {merchants.get(conn, endpoint.merchant_id).code}:
+            raise DeliveryCode.MESSAGE_OF_OTHER_MERCHANTS.refusal(name=endpoint.name)
+    _ask(conn, by, message.id)
+    audit.record(conn, by.name, "webhook.resent", name=endpoint.name, message=message.public_id)
+
+
+def skip(conn: Connection, by: Actor, endpoint: Record, message: Record) -> None:
+    """Give up a message that the receiver will never take, so that those behind it can go. It can be resent."""
+    endpoint = _enabled(conn, endpoint)
+    first = messages.first_waiting(conn, endpoint.id)
+    if first is None or first.id != message.id or not first.attempts:
+        raise DeliveryCode.MESSAGE_NOT_FAILING.refusal()
+    pass_message(conn, endpoint, first)
+    messages.set_status(conn, first.id, Status.SKIPPED)
+    failures.clear(conn, endpoint)
+    audit.record(
+        conn, by.name, "webhook.skipped", name=endpoint.name, message=first.public_id, events=first.event_count
+    )
+
+
+def is_asked_for(conn: Connection, message_id: int) -> bool:
+    return conn.execute(select(job.c.id).where(job.c.singleton == _singleton(message_id))).first() is not None
+
+
+def send_once(lease: Lease) -> None:
+    with lease.site.db.read() as conn:
+        message = messages.get(conn, lease.args["message"])
+        endpoint = endpoints.get(conn, message.endpoint_id) if message else None
+    attempt = attempts.make(lease.site, endpoint, message) if message and endpoint else None
+    with lease.last_transaction() as conn:
+        if message and attempt:
+            attempts.record(conn, message, attempt, by=lease.args["by"])
+            if attempt.problem is None:
+                messages.set_status(conn, message.id, Status.DELIVERED)
+            elif message.status == Status.TESTING:
+                messages.set_status(conn, message.id, Status.FAILED)
+
+
+def _enabled(conn: Connection, endpoint: Record) -> Record:
+    endpoint = endpoints.locked(conn, endpoint)
+    if not endpoint.enabled:
+        raise DeliveryCode.ENDPOINT_DISABLED.refusal(name=endpoint.name)
+    return endpoint
+
+
+def _ask(conn: Connection, by: Actor, message_id: int) -> None:
+    if not is_asked_for(conn, message_id):
+        args = {"message": message_id, "by": by.name}
+        enqueue(conn, [NewJob("webhook_once", Lane.OUTSIDE, args=args, singleton=_singleton(message_id))])
+
+
+def _singleton(message_id: int) -> str:
+    return f"webhook_once:{message_id}"

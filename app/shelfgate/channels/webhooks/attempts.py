@@ -1,0 +1,72 @@
+"""One request to an endpoint, and its line in the log."""
+
+import time
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, update
+
+from shelfgate import clock
+from shelfgate.channels.webhooks import messages, signing
+from shelfgate.errors import DeliveryCode, Problem, Refusal
+from shelfgate.infra import outbound
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import webhook_attempt, webhook_message
+from shelfgate.infra.site import Site
+
+_POLICY = outbound.Policy(max_bytes=1000, truncates=True)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    started_at: datetime
+    milliseconds: int
+    problem: Problem | None  # none if it was delivered
+    status_code: int | None = None
+    excerpt: str = ""
+    retry_after: str | None = None
+
+
+def make(site: Site, endpoint: Record, message: Record) -> Attempt:
+    settings, body = site.settings, messages.body_of(message)
+    policy = replace(_POLICY, allow_private=settings.allow_private_addresses, seconds=settings.webhook_seconds)
+    started_at, began = clock.now(), time.monotonic()
+
+    def elapsed() -> int:
+        return round((time.monotonic() - began) * 1000)
+
+    try:
+        headers = signing.headers(site, endpoint, message.public_id, body)
+        reply = outbound.send("POST", endpoint.url, policy, headers, body)
+    except Refusal as refusal:
+        return Attempt(started_at, elapsed(), refusal.problem)
+    excerpt = reply.body.decode(errors="replace").replace("\0", "")
+    return Attempt(
+        started_at, elapsed(), _problem(reply.status), reply.status, excerpt, reply.headers.get("retry-after")
+    )
+
+
+def record(
+    conn: Connection, message: Record, attempt: Attempt, *, retry_at: datetime | None = None, by: str | None = None
+) -> None:
+    counted = update(webhook_message).where(webhook_message.c.id == message.id)
+    conn.execute(counted.values(attempts=webhook_message.c.attempts + 1))
+    conn.execute(
+        webhook_attempt.insert().values(
+            message_id=message.id,
+            started_at=attempt.started_at,
+            milliseconds=attempt.milliseconds,
+            status_code=attempt.status_code,
+            problem=attempt.problem and attempt.problem.to_json(),
+            excerpt=attempt.excerpt,
+            retry_at=retry_at,
+            asked_by=by,
+        )
+    )
+
+
+def _problem(status: int) -> Problem | None:
+    if 200 <= status < 300:
+        return None
+    code = DeliveryCode.WEBHOOK_REDIRECTED if 300 <= status < 400 else DeliveryCode.WEBHOOK_REFUSED
+    return code.error(status=status)

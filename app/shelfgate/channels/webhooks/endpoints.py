@@ -1,0 +1,131 @@
+"""Adding, changing and removing endpoints. Locks go in one order: a job, its endpoint, the watermark, messages."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection, select, update
+
+from shelfgate import clock
+from shelfgate.catalog.outbox import consumers
+from shelfgate.channels.webhooks import failures, messages, signing
+from shelfgate.channels.webhooks.messages import Kind
+from shelfgate.channels.webhooks.subscription import Subscription, checked, host_of
+from shelfgate.errors import DeliveryCode
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import webhook_endpoint, webhook_message
+from shelfgate.infra.site import Site
+
+_endpoint = webhook_endpoint.c
+
+
+def listing(conn: Connection) -> Sequence[Record]:
+    return conn.execute(select(webhook_endpoint).order_by(_endpoint.name, _endpoint.id)).all()
+
+
+def get(conn: Connection, endpoint_id: int, *, lock: bool = False) -> Record | None:
+    query = select(webhook_endpoint).where(_endpoint.id == endpoint_id)
+    return conn.execute(query.with_for_update() if lock else query).first()
+
+
+def locked(conn: Connection, endpoint: Record) -> Record:
+    """As it is now."""
+    if found := get(conn, endpoint.id, lock=True):
+        return found
+    raise DeliveryCode.CONSUMER_GONE.refusal(name=endpoint.name)
+
+
+def add(site: Site, by: Actor, asked: Subscription) -> tuple[Record, str]:
+    """The endpoint, which gets what happens from now on, and its secret, which cannot be shown again."""
+    values = asdict(checked(site, asked))
+
+    def insert(conn: Connection) -> tuple[Record, str]:
+        consumer, (secret, sealed) = f"webhook:{secrets.token_hex(6)}", signing.new_secret(site, conn)
+        fixed = {"consumer": consumer, "secret": sealed, "enabled": True, "created_at": clock.now()}
+        conn.execute(webhook_endpoint.insert().values(values | fixed))
+        consumers.enrol(conn, consumer, values["name"])
+        audit.record(conn, by.name, "webhook.added", **_audited(values))
+        return conn.execute(select(webhook_endpoint).where(_endpoint.consumer == consumer)).one(), secret
+
+    return site.db.transact(insert)
+
+
+def change(
+    site: Site,
+    by: Actor,
+    endpoint: Record,
+    asked: Subscription,
+    check: Callable[[Connection, Record], None] | None = None,
+) -> None:
+    """What waits is tried at once, since the change may be the cure. `check` gets the locked row, and may refuse."""
+    values = asdict(checked(site, asked))
+
+    def save(conn: Connection) -> None:
+        before = locked(conn, endpoint)
+        if check:
+            check(conn, before)
+        write(conn, endpoint.id, retry_at=None, **values)
+        if before.enabled:
+            consumers.enrol(conn, before.consumer, values["name"])
+        if any(before._mapping[name] != values[name] for name in ("event_types", "merchant_id", "batch_size")):
+            messages.withdraw(conn, endpoint.id, webhook_message.c.kind == Kind.EVENTS)
+        if not values["alerts"]:
+            messages.withdraw(conn, endpoint.id, webhook_message.c.kind == Kind.ALERT)
+        audit.record(conn, by.name, "webhook.changed", **_audited(values))
+
+    site.db.transact(save)
+
+
+def rotate(site: Site, by: Actor, endpoint: Record, overlap: timedelta) -> str:
+    """The new secret. The present one signs for the overlap, and older ones for theirs. No overlap ends them all."""
+
+    def save(conn: Connection) -> str:
+        before, (secret, sealed) = locked(conn, endpoint), signing.new_secret(site, conn)
+        old = [signing.OldSecret(before.secret, clock.now() + overlap), *signing.old_secrets(before)] if overlap else []
+        write(conn, endpoint.id, secret=sealed, old_secrets=[one.to_json() for one in old])
+        hours = overlap // timedelta(hours=1)
+        audit.record(conn, by.name, "webhook.rotated", name=before.name, overlap_hours=hours)
+        return secret
+
+    return site.db.transact(save)
+
+
+def enable(conn: Connection, by: Actor, endpoint: Record) -> None:
+    """It starts at the end of the log. A replay sends what it has missed."""
+    endpoint = locked(conn, endpoint)
+    if not endpoint.enabled:
+        write(conn, endpoint.id, enabled=True)
+        consumers.enrol(conn, endpoint.consumer, endpoint.name)
+        audit.record(conn, by.name, "webhook.enabled", name=endpoint.name)
+
+
+def disable(conn: Connection, by: Actor, endpoint: Record) -> None:
+    """Unlike a pause, this keeps no place in the log, and so has no lag."""
+    endpoint = locked(conn, endpoint)
+    if endpoint.enabled:
+        write(conn, endpoint.id, enabled=False)
+        _stop(conn, by, endpoint, "webhook.disabled")
+
+
+def delete(conn: Connection, by: Actor, endpoint: Record) -> None:
+    _stop(conn, by, locked(conn, endpoint), "webhook.deleted")
+    conn.execute(webhook_endpoint.delete().where(_endpoint.id == endpoint.id))
+
+
+def write(conn: Connection, endpoint_id: int, **values: Any) -> None:
+    conn.execute(update(webhook_endpoint).where(_endpoint.id == endpoint_id).values(values))
+
+
+def _stop(conn: Connection, by: Actor, endpoint: Record, action: str) -> None:
+    standing = consumers.standing(conn, endpoint.consumer)
+    consumers.remove(conn, endpoint.consumer)
+    messages.withdraw(conn, endpoint.id)
+    failures.clear(conn, endpoint)
+    audit.record(conn, by.name, action, name=endpoint.name, watermark=standing and standing.watermark)
+
+
+def _audited(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name != "url"} | {"host": host_of(values["url"])}

@@ -1,0 +1,66 @@
+"""What an admin chooses for an endpoint, and its checks."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from shelfgate.catalog.outbox import EventType
+from shelfgate.errors import DeliveryCode, MarkupCode, Refusal
+from shelfgate.infra import outbound
+from shelfgate.infra.site import Site
+
+MAX_BATCH = 1000
+MAX_PER_MINUTE = 6000
+_MAX_URL = 2000
+
+
+@dataclass(frozen=True)
+class Subscription:
+    name: str
+    url: str
+    event_types: Collection[str] = tuple(EventType)
+    alerts: bool = False
+    merchant_id: int | None = None
+    batch_size: int | str = 100  # as typed, until it is checked
+    per_minute: int | str = 600
+
+
+def checked(site: Site, asked: Subscription) -> Subscription:
+    """It looks the host up, so call it outside a transaction."""
+    name, types = " ".join(asked.name.split())[:100], [kind for kind in EventType if kind in asked.event_types]
+    if not name:
+        raise DeliveryCode.ENDPOINT_NAME_MISSING.refusal("name")
+    if not types and not asked.alerts:
+        raise DeliveryCode.ENDPOINT_WANTS_NOTHING.refusal("event_types")
+    if asked.alerts and asked.merchant_id is not None:
+        raise DeliveryCode.ENDPOINT_ALERTS_SPAN_MERCHANTS.refusal("merchant")
+    batch_size = _number("batch_size", asked.batch_size, MAX_BATCH)
+    per_minute = _number("per_minute", asked.per_minute, MAX_PER_MINUTE)
+    return Subscription(name, _url(site, asked.url), types, asked.alerts, asked.merchant_id, batch_size, per_minute)
+
+
+def host_of(url: str) -> str:
+    """All that non-admins and the audit log get to see, since a path or a query may hold a token."""
+    return urlsplit(url).netloc
+
+
+def _number(field: str, typed: int | str, most: int) -> int:
+    text = str(typed).strip()
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and 1 <= int(text) <= most):
+        raise DeliveryCode.ENDPOINT_NUMBER_INVALID.refusal(field, value=text[:20], most=f"{most:,}")
+    return int(text)
+
+
+def _url(site: Site, typed: str) -> str:
+    url = typed.strip()
+    target = outbound.target_of(url) if len(url) <= _MAX_URL else None
+    if target is None:
+        raise DeliveryCode.ENDPOINT_URL_INVALID.refusal("url", value=url[:100])
+    policy = outbound.Policy(allow_private=site.settings.allow_private_addresses, seconds=3)
+    try:
+        outbound.resolve(target.raw_host.decode(), policy)
+    except Refusal as refusal:
+        # A name that is still unknown may be saved: every request checks the address again.
+        if refusal.problem.code is MarkupCode.FETCH_ADDRESS_PRIVATE:
+            raise DeliveryCode.ENDPOINT_URL_PRIVATE.refusal("url", host=target.host) from None
+    return url

@@ -1,0 +1,86 @@
+"""Waiting for a task, and saying how it went."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from shelfgate.errors import RowCode
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import items, tasks
+from shelfgate.pipeline.changes import duplicate_requests
+from shelfgate.pipeline.progress import progress
+from shelfgate.pipeline.statuses import TaskStatus
+from shelfgate.pipeline.summary import products_without_image
+from shelfgate.worker.embedded import finish_task
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else on standard output.")
+
+
+def wait_for(site: Site, task: Record) -> Record:
+    """Identical changes of other tasks were approved with it, and there may be no worker to finish those."""
+    finished = _run(site, task)
+    with site.db.read() as conn:
+        others = duplicate_requests.approved_with(conn, task.id)
+    for task_id in others:
+        finish_task(site, task_id)
+    return finished
+
+
+def _run(site: Site, task: Record) -> Record:
+    def current() -> Record:
+        with site.db.read() as conn:
+            return tasks.get(conn, task.id)
+
+    if not sys.stderr.isatty():
+        finish_task(site, task.id)
+        return current()
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bars:
+        bar = bars.add_task("Reading", total=None)
+
+        def redraw() -> None:
+            now = progress(current())
+            bars.update(bar, description=now.label, completed=now.done, total=now.total)
+
+        finish_task(site, task.id, redraw)
+    return current()
+
+
+def print_summary(task: Record, summary: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(summary))
+        return
+    click.echo(summary_line(task, summary))
+    for change in summary["changes"]:
+        click.echo(f"  {change['text']}")
+    if summary["held"] and summary["in_review"]:
+        click.echo(f"The whole task waits for a reviewer. {summary['held']}")
+    for cause in items.causes(task):
+        kind = "warning" if cause.is_warning else "" if cause.code is RowCode.CANCELLED else "failed"
+        click.echo(f"  {cause.rows:>7,} {kind:<7} {cause.code.name}: {cause.code.title}. {cause.code.remedy}")
+    if early := summary["early_stock_counts"]:
+        verb = (
+            "would go" if task.status == TaskStatus.DRAFT else "go" if task.status == TaskStatus.SCHEDULED else "went"
+        )
+        click.echo(f"  {early:>7,} of the stock counts {verb} live without waiting for the rest of their rows.")
+    if without_image := products_without_image(task):
+        click.echo(f"  {without_image:>7,} of the products have no image, and so get no JSON-LD.")
+    if summary["failed"] > summary["cancelled"]:
+        click.echo(f"Row by row: shelfgate task errors {task.public_id}")
+
+
+def summary_line(task: Record, summary: dict[str, Any]) -> str:
+    names = ("published", "unchanged", "replaced", "in_review", "failed", "cancelled", "working")
+    apart = {
+        "unchanged": summary["unchanged"] - summary["replaced"],
+        "failed": summary["failed"] - summary["cancelled"],
+    }
+    counts = ", ".join(f"{rows:,} {name.replace('_', ' ')}" for name in names if (rows := (summary | apart)[name]))
+    return (
+        f"{task.public_id}  {summary['status']}  {task.title}  {summary['total']:,} rows{': ' * bool(counts)}{counts}"
+    )

@@ -1,0 +1,54 @@
+"""Turns the files that merchants have into rows, and rows into files. It knows no database."""
+
+from shelfgate.formats.added_columns import widened, with_columns
+from shelfgate.formats.cells import cell_text
+from shelfgate.formats.containers.encoding import ENCODINGS
+from shelfgate.formats.conversion import convert, preview
+from shelfgate.formats.dialects import DIALECTS
+from shelfgate.formats.fields import field_choices
+from shelfgate.formats.limits import MAX_BYTES
+from shelfgate.formats.reader import RowReader
+from shelfgate.formats.types import (
+    AUTO,
+    IGNORE,
+    Choices,
+    Column,
+    Context,
+    Conversion,
+    NeedsAnswer,
+    Preview,
+    Question,
+    RawRow,
+    Reading,
+)
+from shelfgate.formats.writers.export import write_export
+from shelfgate.formats.writers.failures import write_failed_rows, write_report
+from shelfgate.formats.writers.template import write_template
+
+__all__ = [
+    "AUTO",
+    "DIALECTS",
+    "ENCODINGS",
+    "IGNORE",
+    "MAX_BYTES",
+    "Choices",
+    "Column",
+    "Context",
+    "Conversion",
+    "NeedsAnswer",
+    "Preview",
+    "Question",
+    "RawRow",
+    "Reading",
+    "RowReader",
+    "cell_text",
+    "convert",
+    "field_choices",
+    "preview",
+    "widened",
+    "with_columns",
+    "write_export",
+    "write_failed_rows",
+    "write_report",
+    "write_template",
+]

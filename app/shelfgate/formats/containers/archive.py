@@ -1,0 +1,78 @@
+"""The zip file around a workbook, read within the limits."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from lzma import LZMAError
+from typing import IO, Self
+
+from shelfgate.errors import FileCode
+from shelfgate.formats import limits
+
+_FAULTS = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, OSError, ValueError, NotImplementedError)
+_MAX_PARTS = 50_000
+
+
+class Archive:
+    def __init__(self, file: IO[bytes]) -> None:
+        # zipfile loads the whole directory at once, so its entries are counted first.
+        parts = sum(chunk.count(b"PK\x01\x02") for chunk in iter(lambda: file.read(limits.MB), b""))
+        self.file_size = file.tell()
+        if parts > _MAX_PARTS:
+            raise limits.too_dense()
+        try:
+            self._zip = zipfile.ZipFile(file)
+        except _FAULTS:
+            raise FileCode.FILE_DAMAGED.refusal() from None
+        self._parts = {i.filename.replace("\\", "/").lstrip("/").lower(): i for i in self._zip.infolist()}
+        self.unpacked_size = sum(part.file_size for part in self._parts.values())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._zip.close()
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._parts
+
+    def size(self, name: str) -> int:
+        return self._part(name).file_size
+
+    def _part(self, name: str) -> zipfile.ZipInfo:
+        part = self._parts.get(name.lower())
+        if part is None or part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise FileCode.FILE_DAMAGED.refusal()
+        if part.flag_bits & 1:
+            raise FileCode.FILE_PASSWORD.refusal()
+        # zipfile never yields more than the declared size, so a false one gains nothing.
+        allowed = max(part.compress_size * limits.MAX_ZIP_RATIO, limits.ZIP_RATIO_FROM)
+        if part.file_size > min(allowed, limits.MAX_UNPACKED):
+            raise limits.too_dense()
+        return part
+
+    def chunks(self, name: str, size: int = 64 * 1024) -> Iterator[bytes]:
+        try:
+            with self._zip.open(self._part(name)) as stream:
+                while chunk := stream.read(size):
+                    yield chunk
+        except _FAULTS:
+            raise FileCode.FILE_DAMAGED.refusal() from None
+
+    def count(self, name: str, pattern: re.Pattern[bytes]) -> int:
+        """How often a short pattern occurs in a part."""
+        found, tail = 0, b""
+        for chunk in self.chunks(name, limits.MB):
+            found += sum(match.end() > len(tail) for match in pattern.finditer(tail + chunk))
+            tail = chunk[-500:]
+        return found
+
+    def tags(self, name: str, word: bytes) -> Iterator[bytes]:
+        """Each tag's text from `word` on. This is far quicker than parsing a large part."""
+        pattern = re.compile(re.escape(word) + rb"[^<>]{0,2000}>")
+        rest = b""
+        for chunk in self.chunks(name, limits.MB):
+            data = rest + chunk
+            yield from pattern.findall(data)
+            rest = data[data.rfind(b">") + 1 :][-4000:]

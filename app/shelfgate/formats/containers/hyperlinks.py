@@ -1,0 +1,129 @@
+"""The addresses that a workbook's cells link to, by a hyperlink or by a HYPERLINK or IMAGE formula."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from shelfgate.formats.cells import NO_LINK, NO_VALUE, Cell, cell_text, is_blank, is_error, is_linked
+from shelfgate.formats.containers.book import Line, Lines, column_index
+from shelfgate.formats.limits import MAX_ADDRESS
+
+_WEB_ADDRESS = re.compile(r"https?://|www\.", re.IGNORECASE)
+_LINK_FUNCTION = re.compile(r"\b(?:HYPERLINK|IMAGE)\(", re.IGNORECASE)
+_FORMULA_START = re.compile(r"(?:\w+:)?=?\s*(?:[\w.]+\.)?(?:HYPERLINK|IMAGE)\(", re.IGNORECASE)
+_TOKEN = re.compile(
+    r"""\s*(?:
+      "(?P<text>(?:[^"]|"")*+)"
+    | (?P<join>(?:[\w.]+\.)?CONCAT(?:ENATE)?\(|\()
+    | (?:\[\.)?(?P<column>\$?[A-Z]{1,3})(?P<row>\$?[0-9]{1,7})\]?
+    | (?P<sign>[&,;)])
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_TOP_ROWS = 50  # a formula may refer to these, as to a base address above the table
+
+
+class Reference(NamedTuple):
+    column: int  # from 0; an offset from the formula's own column if `is_relative`
+    is_relative: bool
+    row_no: int | None  # None for the formula's own row
+
+
+# The texts and cells that a formula joins into an address. None if it does anything else.
+Address = tuple[str | Reference, ...] | None
+
+
+class Hyperlink(NamedTuple):
+    first_row: int
+    last_row: int
+    first_column: int
+    last_column: int
+    target: str
+
+
+def with_link(cell: Cell, target: str) -> Cell:
+    """A cell with the web address that it links to. An address that the cell shows beats its link."""
+    text = cell_text(cell)
+    if is_blank(cell) or (_WEB_ADDRESS.match(text.lstrip()) and not text.endswith(("…", "..."))):
+        return cell
+    if target != NO_LINK and not _WEB_ADDRESS.match(target):
+        return cell
+    return {"value": cell, "link": target if len(target) <= MAX_ADDRESS else NO_LINK}
+
+
+def attach_hyperlinks(lines: Iterable[Line], hyperlinks: Iterable[Hyperlink]) -> Lines:
+    waiting = sorted(hyperlinks, reverse=True)
+    active: dict[int, Hyperlink] = {}  # by first column
+    for line in lines:
+        while waiting and waiting[-1].first_row <= line.row_no:
+            if (link := waiting.pop()).last_row >= line.row_no:
+                active[link.first_column] = link
+        for link in list(active.values()):
+            for column in range(link.first_column, min(link.last_column + 1, len(line.cells))):
+                if link.last_row >= line.row_no and not is_linked(cell := line.cells[column]):
+                    line.cells[column] = with_link(cell, link.target)
+            if link.last_row <= line.row_no:
+                del active[link.first_column]
+        yield line
+
+
+def is_link_formula(formula: str) -> bool:
+    return _LINK_FUNCTION.search(formula) is not None
+
+
+def parse_address(formula: str, row_no: int, column: int) -> Address:
+    """The first argument of the link formula in this row and column, in xlsx or OpenDocument syntax."""
+    if not (start := _FORMULA_START.match(formula)):
+        return None
+    parts: list[str | Reference] = []
+    position, depth = start.end(), 0
+    while token := _TOKEN.match(formula, position, MAX_ADDRESS):
+        position = token.end()
+        if token["text"] is not None:
+            parts.append(token["text"].replace('""', '"'))
+        elif token["join"]:
+            depth += 1
+        elif token["row"]:
+            is_relative, row = token["column"][0] != "$", int(token["row"].lstrip("$"))
+            if row != row_no and token["row"][0] != "$":
+                return None
+            index = column_index(token["column"].lstrip("$")) - (column if is_relative else 0)
+            parts.append(Reference(index, is_relative, row if token["row"][0] == "$" else None))
+        elif token["sign"] != "&" and not depth:
+            return tuple(parts)
+        elif token["sign"] == ")":
+            depth -= 1
+    return None
+
+
+class LinkFormulas:
+    """Gives the link formulas of one sheet their addresses, a row at a time."""
+
+    def __init__(self) -> None:
+        self.in_row: dict[int, Address] = {}  # by column; the reader fills it
+        self._top: dict[int, list[Cell]] = {}
+
+    def finish_row(self, row_no: int, cells: list[Cell]) -> None:
+        if row_no <= _TOP_ROWS:
+            self._top[row_no] = cells
+        for column, address in self.in_row.items():
+            if column < len(cells):
+                target = NO_LINK if address is None else self._target(address, column, cells)
+                cells[column] = with_link(cells[column], target)
+        self.in_row.clear()
+
+    def _target(self, parts: Sequence[str | Reference], column: int, cells: list[Cell]) -> str:
+        target = ""
+        for part in parts:
+            if isinstance(part, Reference):
+                row = cells if part.row_no is None else self._top.get(part.row_no)
+                index = part.column + (column if part.is_relative else 0)
+                text = NO_VALUE if row is None else cell_text(row[index]) if 0 <= index < len(row) else ""
+                if is_error(text):
+                    return NO_LINK
+                target += text
+            else:
+                target += part
+            if len(target) > MAX_ADDRESS:
+                return NO_LINK
+        return target.strip()

@@ -1,0 +1,41 @@
+"""The formats that are recognised with no mapping. A new one is a module and a line here."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from shelfgate.formats.cells import Cell
+from shelfgate.formats.dialects.dialect import Dialect, Sample, header_keys
+from shelfgate.formats.dialects.generic import Generic, Shelfgate
+from shelfgate.formats.dialects.google import Google
+from shelfgate.formats.dialects.magento import Magento
+from shelfgate.formats.dialects.shopify import Shopify
+from shelfgate.formats.dialects.woocommerce import WooCommerce
+from shelfgate.formats.values.words import listed
+
+# The first to recognise a sheet reads it.
+_ALL = (
+    Shelfgate(),
+    Shopify(),
+    Magento(),
+    WooCommerce(),
+    Google(),
+    Generic(),
+)
+BY_NAME: dict[str, Dialect] = {dialect.name: dialect for dialect in _ALL}
+DIALECTS = {dialect.name: dialect.label for dialect in _ALL}
+
+
+def recognise(sample: Sample) -> Dialect:
+    return next(dialect for dialect in _ALL if dialect.recognises(sample))
+
+
+@cache
+def _known_headers() -> frozenset[str]:
+    return frozenset().union(*(listed(headers) for d in _ALL for headers in d.columns.values()))
+
+
+def header_score(cells: Sequence[Cell]) -> int:
+    """How many different column names of any dialect a row holds."""
+    known = _known_headers()
+    texts = {cell for cell in cells if isinstance(cell, str) and 0 < len(cell) < 80}
+    return sum(not known.isdisjoint(header_keys(text)) for text in texts)

@@ -1,0 +1,82 @@
+"""Google Merchant Center feeds, as text or as XML."""
+
+from typing import Any
+
+from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, settle_availability
+from shelfgate.formats.links import Links
+from shelfgate.i18n import N_
+from shelfgate.model.keys import fold
+from shelfgate.model.source import Kinship, SourceRow
+
+# Unlike a colour or a size, these are options only in a group whose items differ in them.
+_TRAITS = ("material", "pattern", "gender", "age_group", "size_type")
+_TELLING = "item_group_id|image_link|google_product_category|sale_price_effective_date|identifier_exists"
+
+
+class Google(Dialect):
+    name = "google"
+    label = N_("Google Merchant")
+    columns = {  # noqa: RUF012
+        "sku": "id",
+        "product": "item_group_id",
+        "title": "title",
+        "description": "description|summary|content",
+        "url": "link",
+        "images": "image_link|additional_image_link",
+        "brand": "brand",
+        "price": "price",
+        "sale_price": "sale_price",
+        "price_valid_until": "expiration_date",
+        "currency": "currency",
+        "availability": "availability",
+        "stock": "quantity|quantity_to_sell_on_facebook|inventory|sell_on_google_quantity",
+        "gtin": "gtin",
+        "mpn": "mpn",
+        "condition": "condition",
+        "weight": "product_weight|shipping_weight",
+        "material": "material",
+        "option:Color": "color|colour",
+        "option:Size": "size",
+        "@sale_period": "sale_price_effective_date",
+        "@expiry": "expiration_date",
+        **{f"@{trait}": trait for trait in _TRAITS},
+    }
+    whole_offer = True
+    optional_columns = ("sale_price", "sale_period")
+
+    def recognises(self, sample: Sample) -> bool:
+        if sample.container == "feed":
+            return True
+        is_likely = len(sample.find("link|availability|condition")) > 1 and not sample.find("sku")
+        return bool(sample.find("id")) and (bool(sample.find(_TELLING)) or is_likely)
+
+    def note(self, cells: Cells, links: Links) -> None:
+        traits = [cells[trait] for trait in _TRAITS]
+        if any(traits) and (group := fold(cells["product"])):
+            first = links.first("traits " + group, traits)
+            if differing := {name for name, a, b in zip(_TRAITS, first, traits, strict=True) if a != b}:
+                links.put("varies " + group, sorted(differing.union(links.get("varies " + group) or ())))
+
+    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+        names = links.get("varies " + fold(cells["product"]))
+        return {"option_names": names} if names else {}
+
+    def finish(self, row: SourceRow, cells: Cells) -> None:
+        row.ends_preorder = row.sku.get("availability") is not None
+        row.sold_out = row.sku.get("availability") == "out_of_stock"
+        if isinstance(row.stock, int) and row.stock > 0:
+            settle_availability(row, backorders=False)
+        row.can_expire = "expiry" in cells or "expiry" in cells.absent
+        if "expiry" in cells and not cells["expiry"] and row.sku.get("price"):
+            row.sku.setdefault("price_valid_until", None)
+        if not row.product_key:
+            row.options, row.kinship = None, Kinship.UNTOLD
+            return
+        product, row.kinship = row.product, Kinship.PEER
+        row.speak_for_sku_alone()
+        row.gallery = product.get("images") or []
+        row.product = {name: value for name, value in product.items() if name not in ("images", "url")}
+        for trait in cells.context.get("option_names", ()):
+            row.product.pop(f"attributes.{trait}", None)
+            if value := cells[trait]:
+                row.options = (*(row.options or ()), (trait.replace("_", " ").capitalize(), value))

@@ -1,0 +1,140 @@
+"""Shopify's product CSV, with its classic and its newer headers."""
+
+from typing import Any
+
+from shelfgate.formats.cells import CLEAR
+from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent
+from shelfgate.formats.dialects.locations import STOCK_AT, holds_counts
+from shelfgate.formats.links import Links
+from shelfgate.formats.values.words import yes_or_no
+from shelfgate.i18n import N_
+from shelfgate.model.keys import fold
+from shelfgate.model.source import UNCOUNTED, SourceRow
+
+_NAMES = ("option_name1", "option_name2", "option_name3")
+_VALUES = ("option_value1", "option_value2", "option_value3")
+_VARIANT_CELLS = (*_VALUES, "sku", "price", "compare_at_price", "stock", "gtin", "variant_image", "policy")
+_TELLING = (
+    "URL handle|Body (HTML)|Variant SKU|Variant Price|Image Src|Option1 Value|Variant Inventory Qty"
+    "|Variant Compare At Price|Variant Barcode|Product image URL|Vendor"
+)
+
+
+class Shopify(Dialect):
+    name = "shopify"
+    label = N_("Shopify")
+    columns = {  # noqa: RUF012
+        "product": "Handle|URL handle",
+        "title": "Title",
+        "description": "Body (HTML)|Description",
+        "brand": "Vendor",
+        "status": "Status|Published|Published on online store",
+        "sku": "Variant SKU|SKU",
+        "price": "Variant Price|Price",
+        "compare_at_price": "Variant Compare At Price|Compare-at price",
+        "currency": "Currency",
+        "stock": "Variant Inventory Qty|Inventory quantity|Available|On hand (current)|On hand",
+        "gtin": "Variant Barcode|Barcode|Variant Barcodes|Barcodes",
+        "mpn": "Google Shopping / MPN|Google Shopping / Manufacturer part number (MPN)",
+        "condition": "Google Shopping / Condition",
+        "weight": "Variant Grams|Weight value (grams)",
+        "images": "Image Src|Product image URL",
+        "variant_image": "Variant Image|Variant image URL",
+        "@image_position": "Image Position",
+        "@published": "Published|Published on online store",
+        "@tracker": "Variant Inventory Tracker|Inventory tracker",
+        "@policy": "Variant Inventory Policy|Continue selling when out of stock",
+        **{f"@option_name{n}": f"Option{n} Name" for n in (1, 2, 3)},
+        **{f"@option_value{n}": f"Option{n} Value" for n in (1, 2, 3)},
+    }
+    statuses = {"unlisted": "online"}  # noqa: RUF012
+    whole_offer = True
+
+    def recognises(self, sample: Sample) -> bool:
+        if sample.find("Handle|URL handle"):
+            return bool(sample.find(_TELLING))
+        return len(sample.find("Variant SKU|Variant Price|Variant Inventory Qty")) > 1
+
+    def suggest(self, sample: Sample) -> Suggestion:
+        suggestion = super().suggest(sample)
+        if sample.find("Location|COO") and not suggestion.feeds("price"):
+            _suggest_inventory(sample, suggestion)
+        return suggestion
+
+    def note(self, cells: Cells, links: Links) -> None:
+        if cells[_NAMES[0]]:
+            links.first("names " + fold(cells["product"]), [cells[role] for role in _NAMES])
+
+    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+        names = cells["product"] and links.get("names " + fold(cells["product"]))
+        return {"option_names": names} if names else {}
+
+    def finish(self, row: SourceRow, cells: Cells) -> None:
+        row.options_identify = True
+        if "status" in row.sku:
+            row.product["status"] = row.sku.pop("status")
+        if (published := cells["published"]) and yes_or_no(published) is False:
+            row.product["status"] = "offline"
+        row.gallery = row.product.pop("images", None) or []
+        if not row.gallery and cells["images"].lower() == CLEAR:
+            row.product["images"] = None
+        if (position := cells["image_position"]).isdecimal():
+            row.gallery_position = int(position[:9])
+        if not any(cells[name] for name in _VARIANT_CELLS):
+            as_parent(row)
+            return
+        if row.options is None:
+            columns = _option_columns(cells)
+            row.options = _options(columns, cells)
+            if row.options != () and any(value for _, value in columns):
+                row.option_columns = columns
+        _read_tracking(row, cells)
+        if row.sku.get("attributes.weight") == "0":  # Shopify's way to say that none was entered
+            del row.sku["attributes.weight"]
+
+
+def _suggest_inventory(sample: Sample, suggestion: Suggestion) -> None:
+    """An inventory export repeats the title only for its reader, and may have a column for each location."""
+    for index in sample.find("Title"):
+        if suggestion.fields.pop(index, None):
+            suggestion.roles["listed_title"] = index
+    if not (sample.find("Location") or suggestion.feeds("stock")):
+        for index in range(sample.find("COO")[0] + 1, len(sample.headers)):
+            header = sample.headers[index]
+            is_location = holds_counts(sample, index) or not sample.values(index)
+            if is_location and not suggestion.uses(index) and not header.startswith("Variant "):
+                suggestion.roles[STOCK_AT + header] = index
+
+
+def _read_tracking(row: SourceRow, cells: Cells) -> None:
+    """The policy says what happens when a tracked variant runs out. One that is not tracked never does."""
+    tracker, policy = cells["tracker"], cells["policy"]
+    if "tracker" in cells and (not tracker or yes_or_no(tracker) is False):
+        if "stock" in cells or "stock" in cells.absent:
+            row.stock = UNCOUNTED
+        if policy:
+            row.sku.setdefault("availability", None)
+        return
+    continues = policy.lower() == "continue" or bool(yes_or_no(policy))
+    if policy:
+        row.sku.setdefault("availability", "backorder" if continues else None)
+    row.count_missing = row.stock is None and (bool(tracker) or continues)
+
+
+def _option_columns(cells: Cells) -> tuple[tuple[str, str], ...]:
+    """The name and the value at each position, as far as the file has columns."""
+    first_names = [*cells.context.get("option_names", ()), "", "", ""]
+    width = max((n for n, role in enumerate(_VALUES, 1) if role in cells), default=0)
+    return tuple((cells[_NAMES[n]] or first_names[n], cells[_VALUES[n]]) for n in range(width))
+
+
+def _options(columns: tuple[tuple[str, str], ...], cells: Cells) -> tuple[tuple[str, str], ...] | None:
+    options = tuple((name, value) for name, value in columns if value)
+    if not options:
+        return () if columns and cells["title"] and not cells["sku"] else None
+    if len(options) == 1 and columns[0][1].lower() == "default title":
+        return ()
+    if all(name for name, _ in options):
+        return options
+    # No row names the options. A code finds the variant without them; otherwise they are all there is.
+    return None if cells["sku"] else tuple((n or f"Option {i}", v) for i, (n, v) in enumerate(options, 1))

@@ -1,0 +1,47 @@
+"""Workbook cells that show one thing and hold another. The field that a column feeds decides which is read."""
+
+from collections.abc import Iterable, Iterator
+from decimal import ROUND_HALF_UP, Decimal
+
+from shelfgate.formats.cells import SHOWN_AS, Cell, is_linked, number_of, plain
+from shelfgate.formats.fields import field_named, known_fields
+from shelfgate.formats.types import Context, RawRow, Reading
+from shelfgate.formats.values.currency import currencies_of, mark_in_header
+from shelfgate.model.money import decimal_places, decimal_text
+
+_LINK_KINDS = frozenset(("link", "image", "images"))
+
+
+def resolve_cells(rows: Iterable[RawRow], reading: Reading, context: Context) -> Iterator[RawRow]:
+    """The rows with a link's target in picture and link columns, and with prices as they are shown."""
+    fields = known_fields(context)
+    kinds = [{found.kind for name in names if (found := field_named(name, fields))} for names in reading.fields]
+    currency_column = next((index for index, kind in enumerate(kinds) if "currency" in kind), None)
+    header_marks = [mark_in_header(header) for header in reading.headers]
+    usual = reading.choices.currency or context.default_currency
+    for row in rows:
+        cells = row.cells
+        for index, cell in enumerate(cells) if dict in map(type, cells) else ():
+            if is_linked(cell):
+                cell = cells[index] = cell["link" if kinds[index] & _LINK_KINDS else "value"]
+            if type(cell) is dict and "places" in cell:
+                amount: Cell = cell["n"]
+                if "money" in kinds[index]:
+                    in_row = "" if currency_column is None else plain(cells[currency_column])[:20]
+                    named = currencies_of(cell.get("symbol") or in_row or header_marks[index] or "")
+                    amount = _shown_price(cell, usual if usual in named or not named else named[0])
+                if "symbol" in cell:
+                    amount = (
+                        f"{amount} {cell['symbol']}" if type(amount) is str else {"n": amount, "symbol": cell["symbol"]}
+                    )
+                cells[index] = amount
+        yield row
+
+
+def _shown_price(cell: Cell, currency: str | None) -> Cell:
+    """The price that a cell shows. If it holds another that can be paid, both, which fails the row."""
+    stored = number_of(cell) or Decimal(0)
+    shown = stored.quantize(Decimal(10) ** -cell["places"], ROUND_HALF_UP)
+    if stored != shown and stored == round(stored, decimal_places(currency)):
+        return f"{decimal_text(stored)}{SHOWN_AS}{shown}"
+    return float(shown)

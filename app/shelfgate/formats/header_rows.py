@@ -1,0 +1,76 @@
+"""Headers that take two rows, such as `Price` merged over `Wholesale` and `Retail`."""
+
+import re
+from collections.abc import Sequence
+
+from shelfgate.formats.cells import plain
+from shelfgate.formats.containers.book import Line
+from shelfgate.formats.dialects import header_score, header_words
+from shelfgate.formats.questions.columns import is_amount
+
+_LONGEST_LABEL = 40
+_YEAR = re.compile(r"20\d\d")
+
+
+def labels_below(header: Line, line: Line, data: Sequence[Line]) -> dict[int, str]:
+    """The second row of a header, by column. Empty if the line is a row of data, a heading or a repeated header."""
+    names, labels = _texts(header), _labels(header, line)
+    first = next((index for index, name in names.items() if name), 0)
+    if line.row_no != header.row_no + 1 or first in labels or not all(map(_is_label, labels.values())):
+        return {}
+    over_numbers = [index for index in labels if _holds_numbers(index, data)]
+    is_split = any(not names.get(index) or names[index] == names.get(index - 1) for index in labels)
+    is_header = len(over_numbers) == len(labels) or (is_split and bool(over_numbers))
+    has_year_as_price = not is_split and any(map(_YEAR.fullmatch, labels.values()))
+    return labels if is_header and not has_year_as_price else {}
+
+
+def labels_above(header: Line, line: Line) -> dict[int, str]:
+    """The group names in the row above a header, each over the columns that it spans. Empty for a title row."""
+    names, texts, labels = _texts(header), _texts(line), _labels(header, line)
+    if line.row_no != header.row_no - 1 or any(re.search(r"[:：\d]", label) for label in labels.values()):
+        return {}
+    is_merged = any(text == names.get(index) for index, text in texts.items())
+    is_telling = any(index > min(names) + 1 and _names_a_group(label) for index, label in labels.items())
+    if not (is_merged or is_telling) or not all(map(_is_label, labels.values())):
+        return {}
+    spanned: dict[int, str] = {}
+    for index in range(max(names) + 1):
+        if label := labels.get(index) or (index not in texts and spanned.get(index - 1)):
+            spanned[index] = label
+    return spanned
+
+
+def joined(names: Sequence[str], labels: dict[int, str]) -> list[str]:
+    """One name for each column: the header's own, with the other row's in brackets."""
+    result, group = [], ""
+    for index in range(max(len(names), max(labels, default=-1) + 1)):
+        own, label = names[index] if index < len(names) else "", labels.get(index, "")
+        group = own or (group if label else "")
+        result.append(f"{group} ({label})" if group and label else own or label)
+    return result
+
+
+def _texts(line: Line) -> dict[int, str]:
+    return {index: text for index, cell in enumerate(line.cells) if (text := plain(cell))}
+
+
+def _labels(header: Line, line: Line) -> dict[int, str]:
+    """A cell that is merged over both rows has the same text in each, and is no label."""
+    names = _texts(header)
+    return {index: text for index, text in _texts(line).items() if text != names.get(index)}
+
+
+def _is_label(text: str) -> bool:
+    return len(text) <= _LONGEST_LABEL and (not is_amount(text) or _YEAR.fullmatch(text) is not None)
+
+
+def _names_a_group(label: str) -> bool:
+    words = header_words.spaced(label)
+    is_tax = header_words.is_net(label) or header_words.is_gross(label)
+    return len(words.split()) <= 2 and bool(header_score([label]) or is_tax or header_words.COST.match(words))
+
+
+def _holds_numbers(index: int, data: Sequence[Line]) -> bool:
+    texts = [text for line in data if index < len(line.cells) and (text := plain(line.cells[index]))]
+    return sum(map(is_amount, texts)) > len(texts) / 2

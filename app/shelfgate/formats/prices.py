@@ -1,0 +1,85 @@
+"""The rules that look at a row's amounts together."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from shelfgate.errors import CellCode
+from shelfgate.formats.cells import KEEP
+from shelfgate.formats.dialects.dialect import Cells
+from shelfgate.formats.fields import CORE
+from shelfgate.formats.values.currency import currencies_of
+from shelfgate.formats.values.readers import Draft
+from shelfgate.model.source import SourceRow
+
+_AMOUNTS = tuple(field.path for field in CORE.values() if field.kind == "money")
+_SALE_DATES = ("sale_from", "sale_until")
+_OFFER_COLUMNS = {  # column -> the fields that it states
+    **{name: (name,) for name in ("compare_at_price", "sale_price", *_SALE_DATES)},
+    "sale_period": _SALE_DATES,
+}
+
+
+def settle_currency(draft: Draft, header_marks: dict[str, str], chosen: str | None, default: str | None) -> None:
+    """A row's own cells name its currency; failing those the headers do, and failing those the user."""
+    row = draft.row
+    column = row.sku.pop("currency", None)
+    if column and not (draft.marks or header_marks) and len(named := currencies_of(column)) == 1:
+        row.sku["currency"] = named[0]
+        return
+    amounts = [name for name in _AMOUNTS if row.sku.get(name) is not None]
+    marked = {source.field.name for _, source in draft.marks}
+    marks = [mark for mark, _ in draft.marks] + ([column] if column else [])
+    marks += [header_marks[name] for name in amounts if name in header_marks and name not in marked and not column]
+    if not marks:
+        if amounts and chosen:
+            row.sku["currency"] = chosen
+        return
+    meant = set(currencies_of(marks[0])).intersection(*map(currencies_of, marks[1:]))
+    in_header = next((currencies_of(header_marks[name]) for name in amounts if name in header_marks), ())
+    meant = meant.intersection(in_header) or meant
+    if len(meant) > 1:  # a symbol that several currencies share
+        meant &= {chosen or default}
+    if len(meant) != 1:
+        written = ", ".join(f"“{mark}”" for mark in dict.fromkeys([*marks, *filter(None, [chosen])]))
+        row.problems.append(CellCode.CURRENCY_UNCLEAR.error(amounts[0] if amounts else "currency", marks=written))
+        for name in amounts:
+            del row.sku[name]
+        return
+    currency = row.sku["currency"] = meant.pop()
+    expected = in_header[0] if in_header and currency not in in_header else None if column else chosen
+    if expected and expected != currency:
+        row.problems.append(CellCode.CURRENCY_DIFFERS.warning("price", currency=currency, expected=expected))
+
+
+def clear_empty_offer_fields(row: SourceRow, cells: Cells, optional_columns: Sequence[str]) -> None:
+    """For a source that states the whole offer: in a row with a price, an empty offer cell means none."""
+    if not row.sku.get("price"):
+        return
+    row.whole_offer = True
+    unreadable = {problem.field for problem in row.errors}
+    for column, names in _OFFER_COLUMNS.items():
+        is_empty = column in optional_columns and column in cells.absent
+        if is_empty or (column in cells and cells[column].lower() != KEEP):
+            for name in names:
+                keeps_sale = name in _SALE_DATES and "sale_price" not in row.sku  # and so its dates
+                if name not in unreadable and not keeps_sale:
+                    row.sku.setdefault(name, None)
+
+
+def check_reductions(draft: Draft) -> None:
+    """A sale or compare-at price of 0 means none, and so does a compare-at price that is not above the price."""
+    sku = draft.row.sku
+    if draft.exact:
+        return
+    if sku.get("sale_price") == "0":
+        sku["sale_price"] = None
+    price, compare_at = sku.get("price"), sku.get("compare_at_price")
+    if compare_at is None:
+        return
+    if compare_at == "0":
+        sku["compare_at_price"] = None
+    elif price is not None and Decimal(compare_at) <= Decimal(price):
+        sku["compare_at_price"] = None
+        draft.row.problems.append(
+            CellCode.COMPARE_AT_DROPPED.warning("compare_at_price", value=compare_at, price=price)
+        )

@@ -1,0 +1,82 @@
+"""The catalog as a sheet that can be edited and imported again."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from typing import IO, Any
+
+from shelfgate import clock
+from shelfgate.formats.cells import KEEP, protect
+from shelfgate.formats.fields import Field, known_fields
+from shelfgate.formats.stamps import STAMP_HEADER, new_sheet_id, stamp_text
+from shelfgate.formats.types import Context
+from shelfgate.formats.values import lists
+from shelfgate.formats.values.images import split_images
+from shelfgate.formats.writers.sheet import Value, open_sheet
+from shelfgate.formats.writers.template import sheet_fields, text_columns
+from shelfgate.i18n import _
+from shelfgate.model.document import Product
+from shelfgate.model.parts import with_pieces
+from shelfgate.model.sale_columns import shown_columns
+from shelfgate.model.sales import named_sales
+from shelfgate.model.source import UNCOUNTED, Count, ExportStamp
+
+
+def write_export(
+    out: IO[bytes],
+    format: str,
+    products: Iterable[tuple[Product, int, Mapping[int, Count]]],
+    option_names: Sequence[str],
+    context: Context,
+) -> None:
+    """One row for each SKU. `products` are each a document, its version, and its stock by SKU id."""
+    options = list(dict.fromkeys(option_names))
+    columns = sheet_fields(known_fields(context), options)
+    by_category = {
+        code: [known_fields(context, code).get(field.name, field) for field in columns] for code in context.templates
+    }
+    stamp_header = STAMP_HEADER + context.templates[context.category].stamp
+    now, sheet_id = clock.now(), new_sheet_id()
+    with open_sheet(out, format, _("Products")) as sheet:
+        sheet.header([*(field.name for field in columns), stamp_header], text_columns(columns))
+        for product, version, counts in products:
+            document = product.to_json()
+            fields = by_category.get(product.category, columns)
+            for sku, sku_document in zip(product.skus, document.get("skus", ()), strict=True):
+                stock = counts.get(sku.id, UNCOUNTED)
+                values: dict[str, dict[str, Any]] = {
+                    "product": with_pieces(_flat(document)),
+                    "sku": _flat(sku_document)
+                    | shown_columns(named_sales(sku), now)
+                    | {"status": product.status_of(sku).value},
+                    "option": dict(sku.options),
+                    "row": {"product_key": product.key, "sku_code": sku.code},
+                }
+                if stock != UNCOUNTED:
+                    values["row"]["stock"] = stock
+                cells = [_cell(field, values[field.scope].get(field.path), sheet.typed_cells) for field in fields]
+                sheet.row([*cells, stamp_text(ExportStamp(sku.id, version, stock, sheet_id))])
+
+
+def _flat(document: dict[str, Any]) -> dict[str, Any]:
+    return document | {f"attributes.{name}": value for name, value in document.get("attributes", {}).items()}
+
+
+def _cell(field: Field, value: Any, typed_cells: bool) -> Value:
+    if value is None:
+        return None
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return value
+    if field.kind in ("money", "decimal"):
+        try:
+            return Decimal(value)
+        except ArithmeticError:  # written while the field had another type
+            return KEEP
+    if field.kind in lists.WRITERS:
+        value = lists.WRITERS[field.kind](value)
+    if field.kind == "images":
+        links, value = value, " | ".join(value)
+        if split_images(value) != links:
+            return KEEP
+    return protect(value, typed_cells=typed_cells)

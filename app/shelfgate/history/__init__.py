@@ -1,0 +1,1 @@
+"""Undoing a task, rolling a product back, and searching the audit log."""

@@ -1,0 +1,142 @@
+"""The job that reads what a task did, a batch of products at a time, and writes the edits that take it back."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate import catalog
+from shelfgate import stock as inventory
+from shelfgate.catalog import authorship
+from shelfgate.errors import Problem
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import item
+from shelfgate.infra.jobs import Lease, NewJob
+from shelfgate.model.document import StockKind
+from shelfgate.model.patch import Patch
+from shelfgate.model.source import UNCOUNTED
+from shelfgate.pipeline import intake, raw_rows, stages, tasks
+from shelfgate.pipeline.changes import duplicate_requests
+from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.statuses import ItemStatus, Stage
+from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.undo import keep_later_edits, rules
+
+
+def gather(lease: Lease) -> None:
+    """The undo gets an item for each product that the task set out to change, even if nothing is left to do."""
+    with lease.site.db.read() as conn:
+        undo = tasks.get(conn, lease.task_id)
+        products = _products_after(conn, undo.options["undoes"], lease.checkpoint.get("key", ""))
+        found = [one for keys in _by_rows(products) for one in _undo_products(conn, undo, keys)]
+    if found:
+        raw_rows.store(lease.site.blobs, undo, undo.total_count, [edit.to_json() for edit, _ in found])
+    arrivals = [
+        intake.Arrival(row_no, edit.product_key, product.product_key, _status(edit), spared)
+        for row_no, (product, (edit, spared)) in enumerate(zip(products, found, strict=True), undo.total_count + 1)
+    ]
+    is_last = len(products) < stages.BATCH
+    with lease.transaction() as conn:
+        books = Books(conn)
+        intake.add(books, undo.id, undo.total_count, arrivals)
+        books.figure(undo.id, "undo:rows", sum(product.size for product in products))
+        for edit, _ in found:
+            books.figure(undo.id, "undo:offline", sum("undone" in fields for fields in edit.patch.skus.values()))
+            books.figure(undo.id, "undo:fields", _restored_fields(edit.patch))
+            books.figure(undo.id, "undo:counts", len(edit.counts))
+        books.then(undo.id, _all_gathered if is_last else _gathering)
+        books.close(working_on=undo.id)
+        if is_last:
+            lease.finish(conn)
+        else:
+            lease.save(conn, {"key": products[-1].product_key})
+            lease.release(conn)
+
+
+def _gathering(undo: dict[str, Any]) -> None:
+    if undo["current_stage"] == Stage.QUEUED:
+        stages.enter(undo, Stage.PARSING)
+
+
+def _all_gathered(undo: dict[str, Any]) -> list[NewJob]:
+    # One item stands for all the rows of a product, so products with many variants go in smaller batches.
+    if undo["total_count"]:
+        undo["figures"]["batch"] = max(1, stages.BATCH * undo["total_count"] // undo["figures"]["undo:rows"])
+    return intake.all_added(undo)
+
+
+def _products_after(conn: Connection, task_id: int, key: str) -> Sequence[Record]:
+    query = select(item.c.product_key, func.count().label("size")).where(
+        item.c.task_id == task_id, item.c.product_key > key, item.c.action.is_not(None)
+    )
+    return conn.execute(query.group_by(item.c.product_key).order_by(item.c.product_key).limit(stages.BATCH)).all()
+
+
+def _by_rows(products: Sequence[Record]) -> Iterator[list[str]]:
+    """Their keys, in groups of about a batch of the task's rows."""
+    keys, size = [], 0
+    for product in products:
+        keys.append(product.product_key)
+        size += product.size
+        if size >= stages.BATCH or product is products[-1]:
+            yield keys
+            keys, size = [], 0
+
+
+def _undo_products(conn: Connection, undo: Record, keys: Sequence[str]) -> Iterator[tuple[Edit, list[Problem]]]:
+    task_id = undo.options["undoes"]
+    lives = catalog.by_key(conn, undo.merchant_id, keys)
+    made = authorship.published_by(conn, task_id, (live.id for live in lives.values()))
+    current = {(live.id, live.version): live.product for live in lives.values()}
+    previous = catalog.previous_versions(conn, made)
+    documents = current | catalog.documents(conn, {*made.items(), *previous.items()} - current.keys())
+    later = authorship.entries_after(conn, made)
+    reversals = inventory.reversals(conn, task_id, (sku.id for live in lives.values() for sku in live.product.skus))
+    recounted = keep_later_edits.later_counts(conn, reversals, lives.values())
+    store_counts, stores_recounted = _store_counts(conn, task_id, lives.values())
+    idle = (key for key, live in lives.items() if live.id not in made)
+    elsewhere = duplicate_requests.published_instead(conn, task_id, undo.merchant_id, idle)
+    for key in keys:
+        live = lives.get(key)
+        if live is None:  # it never got past review
+            yield Edit(key, None, Patch()), []
+            continue
+        version = made.get(live.id)
+        before = documents.get((live.id, previous.get(live.id, 0)))
+        way_back = rules.reverse(before, documents[live.id, version]) if version else Patch()
+        entries = [entry for entry in later[live.id] if entry.version <= live.version]
+        patch, spared = rules.spare(way_back, live.product, entries, task_id)
+        counted = [sku.id for sku in live.product.skus if sku.id in reversals]
+        counts = {sku_id: reversals[sku_id].count for sku_id in counted if sku_id not in recounted}
+        spared += (recounted[sku_id] for sku_id in counted if sku_id in recounted)
+        by_store = [sku.id for sku in live.product.skus if sku.id in store_counts]
+        counts |= {sku_id: store_counts[sku_id] for sku_id in by_store}
+        spared += (stores_recounted[sku.id] for sku in live.product.skus if sku.id in stores_recounted)
+        spared += [elsewhere[key]] if key in elsewhere else []
+        yield Edit(live.product.key, live.version, patch, counts, by_store=by_store), spared
+
+
+def _store_counts(
+    conn: Connection, task_id: int, lives: Collection[catalog.Live]
+) -> tuple[dict[int, int], dict[int, Problem]]:
+    """By the id of each SKU that is kept by store: what its stores add up to after the undo, and who recounted one."""
+    sku_ids = [sku.id for live in lives for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE]
+    totals: dict[int, int] = {}
+    recounted: dict[int, Problem] = {}
+    stock = inventory.balances(conn, sku_ids)
+    for slot in inventory.counted_stores(conn, task_id, sku_ids):
+        reversals = inventory.reversals(conn, task_id, stock, slot=slot)
+        recounted |= keep_later_edits.later_counts(conn, reversals, lives)
+        for sku_id, reversal in reversals.items():
+            if not reversal.later_task_id:
+                restored = 0 if (count := reversal.count) == UNCOUNTED else count
+                totals[sku_id] = totals.get(sku_id, stock[sku_id].on_hand) + restored - reversal.balance.on_hand
+    return totals, recounted
+
+
+def _status(edit: Edit) -> ItemStatus:
+    return ItemStatus.PENDING if edit.patch or edit.counts else ItemStatus.SKIPPED
+
+
+def _restored_fields(patch: Patch) -> int:
+    return len(patch.product) + sum(len(fields) for fields in patch.skus.values() if "undone" not in fields)

@@ -1,0 +1,78 @@
+"""Asking for an undo, and reading what it spared."""
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate.errors import HistoryCode, Problem, StockCode
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import Page, Record, page_of
+from shelfgate.infra.db.tables import validation_result as result
+from shelfgate.infra.jobs import Lane, NewJob, enqueue, ring
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import tasks, undo_link
+from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.statuses import BUSY, STOCK_TASKS, Stage, TaskType
+
+_SPARED = result.c.code.in_((HistoryCode.LATER_EDIT_SPARED.name, HistoryCode.LATER_COUNT_SPARED.name))
+
+
+def obstacle(task: Record) -> Problem | None:
+    """Why the task cannot be undone now."""
+    if task.task_type == TaskType.UNDO:
+        return HistoryCode.UNDO_OF_UNDO.error()
+    if task.task_type in STOCK_TASKS:
+        return StockCode.STOCK_NOT_UNDONE.error()
+    if task.status in BUSY:
+        return HistoryCode.UNDO_TOO_EARLY.error()
+    if not task.confirmed or task.current_stage not in (Stage.APPLYING, Stage.DONE):
+        return HistoryCode.NOTHING_TO_UNDO.error()
+    return None
+
+
+def is_open(undo: Record) -> bool:
+    return undo.current_stage not in (Stage.DONE, Stage.CANCELLING)
+
+
+def start(site: Site, actor: Actor, task: Record) -> Record:
+    """The undo that is under way, or else a new one, which stops at its plan until `tasks.confirm`."""
+    with site.db.read() as conn:
+        published = tasks.get(conn, task.id).success_count
+        outdated = [
+            undo for undo in undo_link.undos_of(conn, task) if is_open(undo) and undo_link.is_outdated(undo, published)
+        ]
+    for preview in outdated:
+        tasks.cancel(site, actor, preview)
+
+    def work(conn: Connection) -> Record:
+        original, earlier = tasks.get(conn, task.id), undo_link.undos_of(conn, task)
+        if earlier and is_open(earlier[-1]):
+            return earlier[-1]
+        if problem := obstacle(original):
+            raise problem.code.refusal()
+        new = tasks.NewTask(
+            TaskType.UNDO,
+            original.merchant_id,
+            _("Undo of %(title)s", title=original.title),
+            original.category_code,
+            options=undo_link.options_for(original),
+            trigger_id=undo_link.trigger(original, len(earlier) + 1),
+            confirmed=False,
+        )
+        undo, is_new = tasks.create(conn, actor, new)
+        if is_new:
+            audit.record_all(conn, [audit.task_entry(original, actor.name, "task.undo_started", undo=undo.public_id)])
+            enqueue(conn, [NewJob("undo", Lane.QUICK if original.total_count <= BATCH else Lane.BULK, undo.id)])
+        return undo
+
+    undo = site.db.transact(work)
+    ring(site)
+    return undo
+
+
+def spared(conn: Connection, undo: Record, after: int | None = None, size: int = 50) -> Page:
+    """The stored warnings that name each later edit and count."""
+    return page_of(conn, select(result).where(result.c.task_id == undo.id, _SPARED), result.c.id, after, size=size)
+
+
+def count_spared(conn: Connection, undo: Record) -> int:
+    return conn.execute(select(func.count()).where(result.c.task_id == undo.id, _SPARED)).scalar_one()

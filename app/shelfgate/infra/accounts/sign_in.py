@@ -1,0 +1,61 @@
+"""Checking a password, and the link for the first admin."""
+
+import hashlib
+import secrets
+from functools import cache
+
+from sqlalchemy import Connection
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from shelfgate.errors import ActionCode
+from shelfgate.infra.accounts import throttle, users
+from shelfgate.infra.db import Database, Record
+from shelfgate.infra.db.tables import site_setting
+from shelfgate.infra.site import store_setting, stored_setting
+from shelfgate.model.keys import fold
+
+_SETUP = "setup_token"
+
+
+def authenticate(db: Database, name: str, password: str, client: throttle.Client) -> Record:
+    key = fold(name[:64])
+
+    def admit(conn: Connection) -> tuple[Record | None, str]:
+        # The attempt counts under the user's lock and before the password is checked, so parallel guesses gain nothing.
+        found = users.find(conn, name[:65], lock=True)
+        return found, throttle.count_attempt(conn, key, found, client)
+
+    user, source = db.transact(admit)
+    # An unknown name takes as long as a wrong password.
+    matches = check_password_hash(user.password_hash if user else _decoy(), password)
+    if not (user and user.active and matches):
+        raise ActionCode.SIGN_IN_FAILED.refusal()
+    db.transact(lambda conn: throttle.forget_attempts(conn, key, source))
+    return user
+
+
+def issue_setup_token(conn: Connection) -> str | None:
+    """While there is no user: a token that creates the first admin. It replaces any earlier one."""
+    if users.any_exist(conn):
+        return None
+    token = secrets.token_urlsafe(24)
+    store_setting(conn, _SETUP, _digest(token))
+    return token
+
+
+def is_setup_token(conn: Connection, token: str) -> bool:
+    return not users.any_exist(conn) and secrets.compare_digest(stored_setting(conn, _SETUP, ""), _digest(token))
+
+
+def spend_setup_token(conn: Connection, token: str) -> bool:
+    spend = site_setting.delete().where(site_setting.c.name == _SETUP)
+    return is_setup_token(conn, token) and conn.execute(spend).rowcount == 1
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+@cache
+def _decoy() -> str:
+    return generate_password_hash(secrets.token_hex(8))

@@ -1,0 +1,70 @@
+"""Paging by key. OFFSET would read every earlier row again."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Connection, func, select, union_all
+
+from shelfgate.infra.db.bulk import Query, Record, chunks
+
+PAGE_SIZE = 50
+_MOST_IN_A_UNION = 100
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[Record]
+    next_after: int | None  # pass it as `after` for the next page
+
+
+def page_of(
+    conn: Connection,
+    query: Query,
+    key: Column[Any],
+    after: int | None,
+    *,
+    newest_first: bool = False,
+    size: int = PAGE_SIZE,
+) -> Page:
+    rows = list(conn.execute(_next(query, key, after, newest_first, size + 1)))
+    return Page(rows[:size], rows[size - 1]._mapping[key] if len(rows) > size else None)
+
+
+def keys_across(
+    conn: Connection,
+    keys: Query,
+    ranges: Iterable[ColumnElement[bool]],
+    after: int | None,
+    *,
+    newest_first: bool = False,
+    size: int = PAGE_SIZE,
+) -> list[int]:
+    """The keys of a page, and one more, from several ranges of an index that are each in the order of the key.
+
+    Given the ranges as one condition, a database either sorts all their rows or leaves the index aside.
+    """
+    found: set[int] = set()
+    for some in chunks(ranges, _MOST_IN_A_UNION):
+        heads = (_next(keys.where(one), keys.selected_columns[0], after, newest_first, size + 1) for one in some)
+        found.update(conn.scalars(union_all(*(select(head.subquery()) for head in heads))))
+    return sorted(found, reverse=newest_first)[: size + 1]
+
+
+def occupied_ranges(conn: Connection, key: Column[int], size: int) -> Iterator[range]:
+    """The ranges of `size` ids, each from a multiple of `size`, that hold a row. Ids can lie far apart."""
+    start = 0
+    while (first := conn.scalar(select(func.min(key)).where(key >= start))) is not None:
+        start = first - first % size + size
+        yield range(start - size, start)
+
+
+def as_written(query: Query) -> Query:
+    """Join in the order given. MySQL likes to begin with a small table, and must then sort all rows for one page."""
+    return query.prefix_with("STRAIGHT_JOIN", dialect="mysql")
+
+
+def _next(query: Query, key: ColumnElement[Any], after: int | None, newest_first: bool, count: int) -> Query:
+    if after is not None:
+        query = query.where(key < after if newest_first else key > after)
+    return query.order_by(key.desc() if newest_first else key).limit(count)

@@ -1,0 +1,73 @@
+"""Merchants, users and the audit log."""
+
+from sqlalchemy import Boolean, Column, ForeignKey, Index, String
+
+from shelfgate.infra.db.columns import Id, Key, LongBytes, Packed, Time
+from shelfgate.infra.db.tables.base import key, needed, serial, table
+
+merchant = table(
+    "merchant",
+    serial(),
+    needed("code", String(64)),
+    needed("code_key", Key, unique=True),
+    needed("name", String(255)),
+    needed("trusted", Boolean),
+    Column("currency", String(3)),
+    needed("created_at", Time),
+)
+
+user = table(
+    "user_account",
+    serial(),
+    needed("name", String(64)),
+    needed("name_key", Key, unique=True),
+    needed("password_hash", String(255)),
+    needed("roles", String(128)),
+    Column("merchant_id", Id, ForeignKey("merchant.id")),
+    needed("active", Boolean),
+    # Each session keeps a copy. Replacing it signs the user out everywhere.
+    needed("session_key", String(32)),
+    Column("language", String(16)),
+    needed("created_at", Time),
+)
+
+user_session = table(
+    "user_session",
+    key("token_hash", String(64)),
+    needed("user_id", Id),
+    needed("session_key", String(32)),
+    needed("created_at", Time),
+)
+
+# The latest request from one copy of a console form; see `web.repeats`.
+form_submission = table(
+    "form_submission",
+    key("form_key", String(64)),
+    needed("digest", String(64)),  # of the request's content
+    needed("owner", String(32)),
+    Column("response", LongBytes),  # encrypted; empty while the request is being handled
+    needed("updated_at", Time, index=True),
+)
+
+sign_in_attempt = table(
+    "sign_in_attempt",
+    serial(),
+    needed("name_key", Key, index=True),
+    needed("address", String(64), index=True),
+    needed("created_at", Time),
+)
+
+audit_log = table(
+    "product_audit_log",
+    serial(),
+    needed("actor", String(64), index=True),
+    needed("action", String(48)),
+    Column("merchant_id", Id),
+    Column("task_id", Id),
+    Column("item_no", Id),
+    Column("spu_id", Id, index=True),
+    Column("trace_id", String(32), index=True),
+    needed("detail", Packed),
+    needed("created_at", Time),
+    Index(None, "task_id", "item_no"),
+)

@@ -1,0 +1,171 @@
+"""What a person does with one letter, or with all that pass some filters. Call `ring` after the commit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, Connection, func, select, true, update
+
+from shelfgate import clock
+from shelfgate.errors import ActionCode, LetterCode
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Actor, Permission, audit, users
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import dead_letter, job
+from shelfgate.infra.dead_letters import history
+from shelfgate.infra.dead_letters.kinds import LetterStatus
+from shelfgate.infra.dead_letters.lifecycle import IS_OPEN, close
+from shelfgate.infra.dead_letters.queries import Filters, find
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
+
+MAX_NOTE = 1000
+SLICE = 1000  # a larger group is a job
+_JOB = "letters_action"
+_letter = dead_letter.c
+# JSON-LD, a consumer or a supplier's run: the failure is a lasting state, and a retry shows whether it has ended.
+_IS_CHECKABLE = _letter.task_id.is_(None) & _letter.resend.is_not(None)
+
+
+class Verb(StrEnum):
+    ASSIGN = "assign"
+    NOTE = "note"
+    RETRY = "retry"
+    IGNORE = "ignore"
+    RESOLVE = "resolve"  # closes a letter, unless a retry can show whether its cause is gone
+
+
+@dataclass(frozen=True)
+class Action:
+    verb: Verb
+    note: str = ""  # needed to note, ignore and resolve
+    assignee: str = ""  # empty takes the letter from whoever has it
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The letters that an action on a group would touch."""
+
+    count: int
+    up_to: int  # the newest of them; pass it on, so that a letter which arrives later is left alone
+
+
+def act(conn: Connection, by: Actor, letter_id: int, action: Action) -> None:
+    action, letter = _checked(conn, action), find(conn, letter_id)
+    if letter is None:
+        raise ActionCode.NOT_FOUND.refusal(kind=_("dead letter"), name=str(letter_id))
+    if not _apply(conn, by.name, action, _letter.id == letter_id):
+        if letter.resolved_at:
+            raise LetterCode.LETTER_CLOSED.refusal()
+        raise (LetterCode.ALREADY_RETRYING if letter.resend else LetterCode.CANNOT_BE_RESENT).refusal()
+    about = (letter.merchant_id, letter.task_id, letter.item_no, letter.spu_id, letter.trace_id)
+    detail = {"letter": letter_id} | _detail(action)
+    audit.record_all(conn, [audit.Entry(by.name, f"dead_letter.{action.verb}", detail, *about)])
+
+
+def reach(conn: Connection, filters: Filters, verb: Verb, up_to: int | None = None) -> Reach:
+    query = select(func.count(), func.max(_letter.id)).where(*filters.conditions(), _allows(verb))
+    count, newest = conn.execute(query if up_to is None else query.where(_letter.id <= up_to)).one()
+    return Reach(count, newest or 0)
+
+
+def act_on_all(conn: Connection, by: Actor, filters: Filters, action: Action, up_to: int | None = None) -> int:
+    """Says how many letters it touches. More than SLICE are left to a job."""
+    action, found = _checked(conn, action), reach(conn, filters, action.verb, up_to)
+    if not found.count:
+        raise LetterCode.NO_LETTER_MATCHES.refusal()
+    if found.count <= SLICE:
+        _apply(conn, by.name, action, _letter.id <= found.up_to, *filters.conditions())
+    else:
+        args = {"by": by.name, "filters": vars(filters), "action": vars(action), **vars(found)}
+        enqueue(conn, [NewJob(_JOB, Lane.BULK, args=args)])
+    detail = {"letters": found.count, "filters": filters.given()} | _detail(action)
+    audit.record(conn, by.name, f"dead_letters.{action.verb}", **detail)
+    return found.count
+
+
+def act_on_slice(lease: Lease) -> None:
+    args, state = lease.args, lease.checkpoint
+    action = Action(**args["action"] | {"verb": Verb(args["action"]["verb"])})
+    left = _letter.id.between(state.get("after", 0) + 1, args["up_to"])
+    with lease.transaction() as conn:
+        ids = _apply(conn, args["by"], action, left, *Filters(**args["filters"]).conditions())
+        if len(ids) < SLICE:
+            lease.finish(conn)
+        else:
+            lease.save(conn, {"after": ids[-1], "done": state.get("done", 0) + len(ids)})
+            lease.release(conn)
+
+
+def under_way(conn: Connection) -> Sequence[Record]:
+    """The jobs of actions on large groups, with their `args` and `checkpoint`."""
+    return conn.execute(select(job.c.args, job.c.checkpoint).where(job.c.kind == _JOB).order_by(job.c.id)).all()
+
+
+def assignable(conn: Connection) -> list[str]:
+    """The users who may work on letters."""
+    return [row.name for row in users.listing(conn) if row.active and users.as_actor(row).can(Permission.OPERATE)]
+
+
+def retry_now(conn: Connection, by: str, letter_ids: Sequence[int]) -> None:
+    """For a step that has removed their cause, and has its own entry in the audit log."""
+    _apply(conn, by, Action(Verb.RETRY), _letter.id.in_(letter_ids))
+
+
+def _checked(conn: Connection, action: Action) -> Action:
+    note, assignee = action.note.strip(), action.assignee.strip() if action.verb == Verb.ASSIGN else ""
+    if len(note) > MAX_NOTE:
+        raise LetterCode.LETTER_NOTE_TOO_LONG.refusal("note", limit=MAX_NOTE)
+    if not note and action.verb in (Verb.NOTE, Verb.IGNORE, Verb.RESOLVE):
+        raise LetterCode.LETTER_NOTE_NEEDED.refusal("note")
+    if assignee:
+        user = users.find(conn, assignee[:65])
+        if user is None or user.name not in assignable(conn):
+            raise LetterCode.ASSIGNEE_UNFIT.refusal("assignee", name=assignee[:64])
+        assignee = user.name
+    return Action(action.verb, note, assignee)
+
+
+def _allows(verb: Verb) -> ColumnElement[bool]:
+    if verb == Verb.RETRY:
+        return (
+            IS_OPEN
+            & _letter.resend.is_not(None)
+            & _letter.retry_task_id.is_(None)
+            & (_letter.status != LetterStatus.RETRYING)
+        )
+    return true() if verb == Verb.NOTE else IS_OPEN
+
+
+def _apply(conn: Connection, by: str, action: Action, *which: ColumnElement[bool]) -> Sequence[int]:
+    """To the first SLICE letters that allow it. Returns their ids."""
+    found = conn.scalars(select(_letter.id).where(*which, _allows(action.verb)).order_by(_letter.id).limit(SLICE)).all()
+    # Locked by id, or MySQL would lock whatever the filters made it read.
+    still = select(_letter.id).where(_letter.id.in_(found), _allows(action.verb)).order_by(_letter.id)
+    ids = conn.scalars(still.with_for_update()).all()
+    chosen = _letter.id.in_(ids)
+    change = update(dead_letter).where(chosen)
+    match action.verb:
+        case Verb.IGNORE:
+            close(conn, chosen, LetterStatus.IGNORED, action.note, by=by)
+            return found
+        case Verb.RESOLVE:
+            close(conn, chosen & ~_IS_CHECKABLE, LetterStatus.RESOLVED, action.note, by=by)
+            ids = conn.scalars(select(_letter.id).where(chosen, IS_OPEN)).all()
+            conn.execute(change.where(IS_OPEN).values(fix_note=action.note))
+            retry = change.where(_allows(Verb.RETRY))
+            conn.execute(retry.values(status=LetterStatus.RETRYING, next_retry_at=clock.now()))
+        case Verb.RETRY:
+            conn.execute(change.values(status=LetterStatus.RETRYING, next_retry_at=clock.now()))
+        case Verb.NOTE:
+            conn.execute(change.values(fix_note=action.note))
+        case Verb.ASSIGN:
+            conn.execute(change.values(assignee=action.assignee or None))
+            if action.assignee:
+                idle = (_letter.status == LetterStatus.PENDING) & _letter.next_retry_at.is_(None)
+                conn.execute(change.where(idle).values(status=LetterStatus.MANUAL_FIX))
+    history.record(conn, by, [(letter_id, action.verb, _detail(action)) for letter_id in ids])
+    return found
+
+
+def _detail(action: Action) -> dict[str, str]:
+    return {name: value for name, value in (("note", action.note), ("assignee", action.assignee)) if value}

@@ -1,0 +1,22 @@
+"""Telling a letter that retention has deleted from one that never was."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, select
+
+from shelfgate.errors import RetentionCode
+from shelfgate.infra.db.tables import dead_letter
+from shelfgate.infra.site import store_setting, stored_setting
+
+_HIGHEST = "highest_pruned_letter"
+
+
+def note(conn: Connection, letter_ids: Collection[int]) -> None:
+    if letter_ids:
+        store_setting(conn, _HIGHEST, max(*letter_ids, stored_setting(conn, _HIGHEST, 0)))
+
+
+def refuse_if_pruned(conn: Connection, letter_id: int) -> None:
+    kept = select(dead_letter.c.id).where(dead_letter.c.id == letter_id)
+    if 0 < letter_id <= stored_setting(conn, _HIGHEST, 0) and conn.scalar(kept) is None:
+        raise RetentionCode.RECORD_PRUNED.refusal()

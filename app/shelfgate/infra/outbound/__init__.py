@@ -1,0 +1,7 @@
+"""HTTP to other people's servers, within limits. Never call it inside a transaction."""
+
+from shelfgate.infra.outbound.client import Reply, get, send, target_of
+from shelfgate.infra.outbound.compression import GZIP_MAGIC, DecompressionError, decompress
+from shelfgate.infra.outbound.guard import Policy, resolve
+
+__all__ = ["GZIP_MAGIC", "DecompressionError", "Policy", "Reply", "decompress", "get", "resolve", "send", "target_of"]

@@ -1,0 +1,157 @@
+"""One installation: its settings, its database and its blobs."""
+
+import logging
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import DBAPIError
+
+from shelfgate.errors import ActionCode, DeploymentCode
+from shelfgate.infra.blobs import BlobStore, open_store
+from shelfgate.infra.db import Database, upsert_many
+from shelfgate.infra.db.migrate import upgrade
+from shelfgate.infra.db.tables import site_setting
+from shelfgate.infra.file_modes import PRIVATE_FOLDER
+from shelfgate.infra.settings import Settings, load_settings
+from shelfgate.infra.vault import Vault
+
+log = logging.getLogger(__name__)
+
+SECRET_KEY, DATA_KEY = "secret-key", "data-key"
+DATA_KEY_MARK = "data_key_mark"
+# Stored settings that a restore leaves.
+BLOBS_FOLDER, UNFINISHED_RESTORE = "blobs_folder", "unfinished_restore"
+# Stored settings that an admin gives in the console.
+ADDRESS = "site_address"
+CURRENCY = "site_currency"
+TIME_ZONE = "site_time_zone"  # only SHELFGATE_TIME_ZONE sets it
+
+
+@dataclass(frozen=True)
+class Site:
+    settings: Settings
+    db: Database
+    blobs: BlobStore
+
+    def url(self, conn: Connection) -> str | None:
+        """The storefront's address, which product URLs are built on."""
+        return stored_setting(conn, ADDRESS) or None
+
+    def secret_key(self) -> str:
+        """The setting, else a key generated once and kept in the home folder."""
+        return self._key(SECRET_KEY)
+
+    def vault(self) -> Vault:
+        """For reading what is sealed. Its key is the setting, else generated like the secret key."""
+        return Vault(self._key(DATA_KEY))
+
+    def sealing_vault(self, conn: Connection) -> Vault:
+        """For sealing, in a transaction. The first use pins the key, so that a host with another one is refused."""
+        vault = self.vault()
+        pinned = stored_setting(conn, DATA_KEY_MARK)
+        if pinned is None:
+            conn.execute(site_setting.insert().values(name=DATA_KEY_MARK, value={"value": vault.mark}))
+        elif pinned != vault.mark:
+            raise ActionCode.DATA_KEY_WRONG.refusal()
+        return vault
+
+    def known_key(self, name: str) -> str | None:
+        """The setting, else the file in the home folder."""
+        given, path = getattr(self.settings, name.replace("-", "_")), self.settings.home / name
+        return given or (path.read_text().strip() if path.exists() else None)
+
+    def keep_key(self, name: str, key: str) -> str:
+        """Returns the key that is kept, which is another process's if that was first."""
+        path = self.settings.home / name
+        with tempfile.NamedTemporaryFile("w", dir=self.settings.home) as draft:  # readable by us alone
+            draft.write(key)
+            draft.flush()
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+        return path.read_text().strip()
+
+    def _key(self, name: str) -> str:
+        if key := self.known_key(name):
+            return key
+        if self.settings.blobs:  # the home folder is not shared
+            raise DeploymentCode.KEY_NEEDED.refusal(variable=f"SHELFGATE_{name.upper().replace('-', '_')}")
+        return self.keep_key(name, secrets.token_hex(32))
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for large temporary files. The system's own is often held in memory."""
+        with tempfile.TemporaryDirectory(dir=scratch_root(self.settings)) as folder:
+            yield Path(folder)
+
+
+def scratch_root(settings: Settings) -> Path:
+    """The folder that holds all scratch files. It is created if it is missing."""
+    folder = settings.home / "scratch"
+    folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+    return folder
+
+
+def open_site(settings: Settings | None = None) -> Site:
+    """Create the home folder and migrate the database, if that is still to do."""
+    site = unmigrated_site(settings or load_settings())
+    try:
+        upgrade(site.db)
+        return _with_stored_settings(with_own_blobs(site))
+    except DBAPIError as error:
+        raise ActionCode.DATABASE_UNAVAILABLE.refusal(cause=str(error.orig)) from None
+
+
+def with_own_blobs(site: Site) -> Site:
+    """The site with the folder that a restore gave it in the blob store. An unfinished restore is refused."""
+    with site.db.read() as conn:
+        unfinished, folder = (stored_setting(conn, name) for name in (UNFINISHED_RESTORE, BLOBS_FOLDER))
+    if unfinished:
+        raise DeploymentCode.RESTORE_UNFINISHED.refusal(time=unfinished)
+    return replace(site, blobs=open_store(site.settings, folder)) if folder else site
+
+
+def _with_stored_settings(site: Site) -> Site:
+    """The storefront's address and the time zone shape what is served, so all processes must have the same.
+
+    A process that is given one stores it, and a process that is not uses the stored one.
+    """
+    settings = site.settings
+    zone = settings.time_zone.key if "time_zone" in settings.model_fields_set else None
+    with site.db.read() as conn:
+        stored = {name: stored_setting(conn, name) for name in (ADDRESS, TIME_ZONE)}
+    for name, given in ((ADDRESS, settings.site_url), (TIME_ZONE, zone)):
+        if given and given != stored[name]:
+            site.db.transact(partial(store_setting, name=name, value=given))
+            if stored[name]:
+                log.warning(
+                    "This process's settings change %s from %s to %s for the whole site.", name, stored[name], given
+                )
+    if zone or not stored[TIME_ZONE]:
+        return site
+    return replace(site, settings=settings.model_copy(update={"time_zone": ZoneInfo(stored[TIME_ZONE])}))
+
+
+def unmigrated_site(settings: Settings) -> Site:
+    try:
+        settings.home.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ActionCode.SETTING_INVALID.refusal("home", cause=str(error)) from None
+    return Site(settings, Database(settings), open_store(settings))
+
+
+def stored_setting(conn: Connection, name: str, default: Any = None) -> Any:
+    """A setting that is kept in the database, so that every host sees the same."""
+    stored = conn.execute(select(site_setting.c.value).where(site_setting.c.name == name)).scalar()
+    return default if stored is None else stored["value"]
+
+
+def store_setting(conn: Connection, name: str, value: Any) -> None:
+    upsert_many(conn, site_setting, [{"name": name, "value": {"value": value}}])

@@ -1,6 +1,0 @@
-"""Decides every value of a product's JSON-LD. It does no I/O, and the templates only place what it returns."""
-
-from shelfgate.jsonld.mapping.products import LARGE_GROUP, map_product
-from shelfgate.jsonld.mapping.values import CategoryMapping, Document, Group, Item, Mapped, Options, Recipe
-
-__all__ = ["LARGE_GROUP", "CategoryMapping", "Document", "Group", "Item", "Mapped", "Options", "Recipe", "map_product"]

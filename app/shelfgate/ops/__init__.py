@@ -1,0 +1,1 @@
+"""Operating a site: reports, inspections, downloads, retention, backup and verification."""

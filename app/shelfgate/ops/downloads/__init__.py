@@ -1,0 +1,1 @@
+"""Files that a job writes for someone to fetch: exports and error files."""

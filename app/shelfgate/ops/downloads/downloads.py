@@ -1,0 +1,117 @@
+"""Files that a job writes and someone then fetches."""
+
+import secrets
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, select, update
+
+from shelfgate import clock, i18n
+from shelfgate.channels import search
+from shelfgate.errors import Problem
+from shelfgate.infra.accounts import Actor
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import download, merchant
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.site import Site
+from shelfgate.ops.downloads import error_files, exports
+from shelfgate.pipeline import raw_rows, tasks
+
+_FEW_ROWS = 2000
+
+
+class Kind(StrEnum):
+    ERRORS = "errors"
+    WARNINGS = "warnings"
+    FAILED_ROWS = "failed-rows"
+    EXPORT = "export"
+
+
+class State(StrEnum):
+    WAITING = "WAITING"
+    READY = "READY"
+    FAILED = "FAILED"
+    PRUNED = "PRUNED"
+
+
+def request_for_task(site: Site, actor: Actor, task: Record, kind: Kind, file_format: str) -> Record:
+    if kind == Kind.FAILED_ROWS:
+        raw_rows.refuse_if_pruned(task)
+    lane = Lane.QUICK if task.failed_count + task.warning_count <= _FEW_ROWS else Lane.LONG
+    values = {"merchant_id": task.merchant_id, "task_id": task.id, "args": {}}
+    return _request(site, actor, kind, f"{task.public_id}-{kind}", file_format, lane, values)
+
+
+def request_export(site: Site, actor: Actor, owner: Record, filters: search.Filters, file_format: str) -> Record:
+    values = {"merchant_id": owner.id, "args": vars(filters) | {"merchant_id": owner.id}}
+    name = f"{owner.code}-{clock.now().astimezone(site.settings.time_zone):%Y-%m-%d-%H%M}"
+    return _request(site, actor, Kind.EXPORT, name, file_format, Lane.LONG, values)
+
+
+def find(conn: Connection, public_id: str) -> Record | None:
+    return conn.execute(select(download).where(download.c.public_id == public_id)).first()
+
+
+def recent_exports(conn: Connection, actor: Actor) -> Sequence[Record]:
+    query = select(download, merchant.c.name.label("merchant_name")).join(merchant)
+    visible = query.where(
+        download.c.kind == Kind.EXPORT, download.c.status != State.PRUNED, actor.sees(download.c.merchant_id)
+    )
+    return conn.execute(visible.order_by(download.c.id.desc()).limit(10)).all()
+
+
+def blob_key(row: Record) -> str:
+    return f"downloads/{row.public_id}"
+
+
+def count_fetch(conn: Connection, by: Actor, row: Record) -> None:
+    conn.execute(update(download).where(download.c.id == row.id).values(fetch_count=download.c.fetch_count + 1))
+    if row.kind in (Kind.ERRORS, Kind.FAILED_ROWS):
+        error_files.count_download(conn, by, tasks.get(conn, row.task_id))
+
+
+def write(lease: Lease) -> None:
+    site = lease.site
+    with site.db.read() as conn:
+        row = conn.execute(select(download).where(download.c.public_id == lease.args["download"])).one()
+        task = tasks.get(conn, row.task_id) if row.task_id else None
+    if task is None and search.put_off(lease, search.Filters(**row.args), give_up):
+        return
+    with i18n.speaking(lease.args["language"]), site.blobs.create(blob_key(row)) as out:
+        if task is None:
+            exports.write_export(site, search.Filters(**row.args), out, row.format)
+        elif row.kind == Kind.FAILED_ROWS:
+            error_files.write_failed_rows(site, task, out, row.format)
+        else:
+            error_files.write_report(site, task, out, row.format, warnings=row.kind == Kind.WARNINGS)
+        size = out.tell()
+    _end(lease, status=State.READY, size=size)
+
+
+def give_up(lease: Lease, problem: Problem) -> None:
+    _end(lease, status=State.FAILED, args={"problem": problem.to_json()})
+
+
+def _end(lease: Lease, **values: Any) -> None:
+    with lease.last_transaction() as conn:
+        conn.execute(update(download).where(download.c.public_id == lease.args["download"]).values(values))
+
+
+def _request(
+    site: Site, actor: Actor, kind: Kind, name: str, file_format: str, lane: Lane, values: dict[str, Any]
+) -> Record:
+    public_id = f"d{secrets.token_hex(10)}"
+    made = {"public_id": public_id, "status": State.WAITING, "created_by": actor.name, "created_at": clock.now()}
+
+    def work(conn: Connection) -> Record:
+        conn.execute(
+            download.insert().values(kind=kind, format=file_format, filename=f"{name}.{file_format}", **made, **values)
+        )
+        # Not a job of its task: cancelling the task must not cancel its error file.
+        enqueue(conn, [NewJob("download", lane, args={"download": public_id, "language": i18n.language.get()})])
+        return conn.execute(select(download).where(download.c.public_id == public_id)).one()
+
+    row = site.db.transact(work)
+    ring(site)
+    return row

@@ -1,0 +1,81 @@
+"""A task's problems as files: the report, and the failed rows to fix and upload."""
+
+from collections.abc import Iterator
+from typing import BinaryIO, Literal
+
+from sqlalchemy import Connection
+
+from shelfgate import formats
+from shelfgate.errors import ActionCode, CellCode, Problem
+from shelfgate.formats import shifted
+from shelfgate.formats.stamps import new_sheet_id
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import corrected_rows, figures, items, raw_rows
+from shelfgate.pipeline.statuses import TaskType
+from shelfgate.pipeline.task_updates import Books
+from shelfgate.sources.sheets.corrections import FailedRows
+from shelfgate.sources.stock import stock_files
+
+Format = Literal["csv", "xlsx"]
+_READ_AT_ONCE = 2000
+
+
+def count_download(conn: Connection, by: Actor, task: Record) -> None:
+    """Call it whenever someone fetches the error report or the failed rows."""
+    if task.failed_count:
+        audit.record_all(conn, [audit.task_entry(task, by.name, "task.errors_downloaded")])
+        books = Books(conn)
+        books.figure(task.id, figures.ERROR_DOWNLOADS)
+        books.close()
+
+
+def write_report(
+    site: Site, task: Record, out: BinaryIO, file_format: Format, *, warnings: bool = False, bom: bool = True
+) -> None:
+    """The errors of the failed rows or, instead, the warnings of all rows."""
+
+    def lines(conn: Connection) -> Iterator[tuple[int, str, Problem]]:
+        for batch in items.with_problems(conn, task.id, warnings=warnings):
+            yield from ((item.row_no, item.object_key, problem) for item, problems in batch for problem in problems)
+
+    with site.db.snapshot() as conn:
+        formats.write_report(out, file_format, lines(conn), bom=bom)
+
+
+def write_failed_rows(site: Site, task: Record, out: BinaryIO, file_format: Format) -> None:
+    raw_rows.refuse_if_pruned(task)
+    if task.task_type == TaskType.STOCK_IMPORT:
+        stock_files.write_failed_rows(site, task, out, file_format)
+        return
+    if not task.reading:
+        raise ActionCode.NOT_FOUND.refusal(kind=_("sheet behind the task"), name=task.public_id)
+    with site.db.snapshot() as conn:
+        failed = FailedRows.of(site, conn, task)
+        extra_columns = _most_extra_cells(site, conn, failed)
+        formats.write_failed_rows(
+            out, file_format, failed.reading, _open_rows(site, conn, failed), task.category_code, extra_columns
+        )
+
+
+def _open_rows(site: Site, conn: Connection, failed: FailedRows) -> Iterator[tuple[formats.RawRow, list[Problem]]]:
+    """The failed rows that have not been corrected, with their errors."""
+    sheet_id = new_sheet_id()
+    for batch in items.with_problems(conn, failed.task.id, warnings=False):
+        raw = failed.load(site, corrected_rows.open_among(conn, failed.task.id, (item.item_no for item, _ in batch)))
+        for item, problems in batch:
+            if item.item_no in raw:
+                yield failed.marked(item.item_no, raw[item.item_no], sheet_id), problems
+
+
+def _most_extra_cells(site: Site, conn: Connection, failed: FailedRows) -> int:
+    most = 0
+    for code in (CellCode.TOO_MANY_CELLS, CellCode.QUOTE_STRAY):
+        after: int | None = -1
+        while after is not None:
+            page = items.page(conn, failed.task.id, "failed", code.name, after, size=_READ_AT_ONCE)
+            raw = failed.load(site, (item.item_no for item in page.rows))
+            most, after = max([most, *(len(shifted.extra_cells(row)) for row in raw.values())]), page.next_after
+    return most

@@ -1,0 +1,104 @@
+"""The live catalog as a file."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, BinaryIO
+
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog, clock, formats
+from shelfgate import stock as inventory
+from shelfgate.catalog import Live
+from shelfgate.catalog.categories import GENERAL
+from shelfgate.channels import search
+from shelfgate.infra.db import Query, page_of
+from shelfgate.infra.db.tables import sku as sku_table
+from shelfgate.infra.db.tables import spu
+from shelfgate.infra.site import Site
+from shelfgate.model.document import Sku
+from shelfgate.model.json_lines import json_line
+from shelfgate.model.keys import fold
+from shelfgate.model.money import price_text
+from shelfgate.model.offer import availability, current_sales, price_at
+from shelfgate.pipeline.raw_rows import file_context
+from shelfgate.stock import Balance
+
+
+def write_export(site: Site, filters: search.Filters, out: BinaryIO, file_format: str) -> None:
+    """One merchant's products, as they were at one moment. The format is jsonl, csv or xlsx."""
+    with site.db.snapshot() as conn:
+        selection = search.selection(conn, filters)
+        products = _with_stock(conn, selection)
+        if file_format == "jsonl":
+            now = clock.now()
+            for live, stock in products:
+                out.writelines(json_line(_line(live, sku, stock.get(sku.id), now)) for sku in live.product.skus)
+            return
+        documents = (
+            (live.product, live.version, {sku.id: inventory.on_hand(stock, sku.id) for sku in live.product.skus})
+            for live, stock in products
+        )
+        context = _narrowed(conn, file_context(site, conn, filters.category or GENERAL, None), selection)
+        formats.write_export(
+            out, "csv" if file_format == "csv" else "xlsx", documents, _option_names(conn, selection), context
+        )
+
+
+def _narrowed(conn: Connection, context: formats.Context, selection: Query) -> formats.Context:
+    """Only the categories that the export holds get their columns."""
+    used = {context.category, *conn.execute(selection.with_only_columns(spu.c.category_code).distinct()).scalars()}
+    return replace(context, templates={code: one for code, one in context.templates.items() if code in used})
+
+
+def _with_stock(conn: Connection, selection: Query) -> Iterator[tuple[Live, Mapping[int, Balance]]]:
+    for batch in catalog.walk(conn, selection):
+        stock = inventory.balances(conn, (sku.id for live in batch for sku in live.product.skus))
+        yield from ((live, stock) for live in batch)
+
+
+def _option_names(conn: Connection, selection: Query) -> list[str]:
+    columns = sku_table.c
+    query = select(columns.id, columns.options).where(columns.options.is_not(None), columns.spu_id.in_(selection))
+    names: dict[str, str] = {}
+    after: int | None = 0
+    while after is not None:
+        page = page_of(conn, query, columns.id, after, size=20_000)
+        for name, _ in (option for row in page.rows for option in row.options):
+            names.setdefault(fold(name), name)
+        after = page.next_after
+    return list(names.values())
+
+
+def _line(live: Live, sku: Sku, stock: Balance | None, now: datetime) -> dict[str, Any]:
+    product, price = live.product, price_at(sku, now)
+    return {
+        "product": product.key,
+        "sku": sku.code,
+        "sku_id": sku.id,
+        "title": sku.title or product.title,
+        "description": product.description,
+        "brand": product.brand,
+        "options": dict(sku.options),
+        "price": price_text(price.amount, sku.currency),
+        "compare_at_price": price.struck_through and price_text(price.struck_through, sku.currency),
+        "sales": [
+            {"price": price_text(sale.price, sku.currency), "from": sale.starts_at, "until": sale.ends_at}
+            for sale in current_sales(sku, now)
+        ],
+        "price_valid_until": sku.price_valid_until,
+        "currency": sku.currency,
+        "stock": stock.on_hand if stock else None,
+        "available": stock.available if stock else None,
+        "shortfall": stock.shortfall if stock else None,
+        "availability": availability(sku, stock.available if stock else None),
+        "gtin": sku.gtin,
+        "mpn": sku.mpn,
+        "images": product.images or ([sku.image] if sku.image else []),
+        "variant_image": sku.image,
+        "url": sku.url or product.url,
+        "category": product.category,
+        "attributes": product.attributes | sku.attributes,
+        "status": live.status_of(sku),
+        "version": live.version,
+    }

@@ -1,0 +1,140 @@
+"""The search index, the cache and the JSON-LD, compared with the published products and repaired.
+
+A change that is on its way is no fault. What an operator has paused is reported and left alone.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import partial
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock
+from shelfgate.catalog import outbox
+from shelfgate.catalog.outbox import consumers
+from shelfgate.channels.cache import consumer as product_cache
+from shelfgate.channels.cache.store import Unreachable, store_at
+from shelfgate.channels.jsonld import outcomes, progress, releases, render_config
+from shelfgate.channels.quality.kinds import Kind
+from shelfgate.channels.search import consumer as search_index
+from shelfgate.channels.search import documents, postings
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.tables import jsonld_artifact, jsonld_product, outbox_event
+from shelfgate.infra.site import Site
+
+OVERDUE = timedelta(minutes=5)
+_CONSUMERS = {
+    Kind.SEARCH_BEHIND: search_index.CONSUMER,
+    Kind.CACHE_BEHIND: product_cache.CONSUMER,
+    Kind.JSONLD_BEHIND: progress.CONSUMER,
+}
+
+
+@dataclass(frozen=True)
+class Compared:
+    behind: set[int] = field(default_factory=set)  # still, also where a repair has been asked for
+    repaired: int = 0
+
+
+def compare(site: Site, kind: Kind, spu_ids: Sequence[int]) -> Compared | None:
+    """None if it cannot be told now."""
+    with site.db.read() as conn:
+        stopped, position = is_stopped(conn, kind), outbox.watermark(conn, _CONSUMERS[kind])
+        if kind == Kind.JSONLD_BEHIND:
+            position = min(position, progress.load(conn).released)
+    differing = _DIFFERING[kind](site, spu_ids, stopped)
+    if differing is None:
+        return None
+    if stopped:
+        return Compared(differing.intersection(spu_ids))
+    with site.db.read() as conn:
+        faulty = differing - _on_their_way(conn, position, differing)
+    return _REPAIRS[kind](site, faulty) if faulty else Compared()
+
+
+def is_stopped(conn: Connection, kind: Kind) -> bool:
+    return consumers.is_paused(conn, _CONSUMERS[kind])
+
+
+def _on_their_way(conn: Connection, position: int, spu_ids: Collection[int]) -> set[int]:
+    event = outbox_event.c
+    recent = select(event.spu_id).where(event.position > position, event.created_at > clock.now() - OVERDUE)
+    return {row.spu_id for row in fetch_in(conn, recent, event.spu_id, spu_ids)}
+
+
+def _in_search(site: Site, spu_ids: Sequence[int], _stopped: bool) -> set[int]:
+    differing = set()
+    for block in {spu_id // postings.BLOCK for spu_id in spu_ids}:
+        with site.db.read() as conn:
+            differing |= postings.differing(conn, block, documents.live(conn, postings.ids_of(block)))
+    return differing
+
+
+def _repair_search(site: Site, spu_ids: set[int]) -> Compared:
+    def rewrite(block: int, conn: Connection) -> None:
+        consumers.lock(conn, search_index.CONSUMER)
+        postings.rewrite(conn, block)
+
+    for block in {spu_id // postings.BLOCK for spu_id in spu_ids}:
+        site.db.transact(partial(rewrite, block))
+    return Compared(repaired=len(spu_ids))
+
+
+def _in_cache(site: Site, spu_ids: Sequence[int], _stopped: bool) -> set[int] | None:
+    if not site.settings.redis_url:
+        return set()
+    store = store_at(site.settings.redis_url)
+    try:
+        return None if store.is_resting else product_cache.outdated(site, store, spu_ids)
+    except Unreachable:
+        return None
+
+
+def _repair_cache(site: Site, spu_ids: set[int]) -> Compared:
+    assert site.settings.redis_url
+    try:
+        product_cache.renew(site, store_at(site.settings.redis_url), spu_ids)
+    except Unreachable:
+        return Compared(spu_ids)
+    return Compared(repaired=len(spu_ids))
+
+
+def _in_jsonld(site: Site, spu_ids: Sequence[int], stopped: bool) -> set[int] | None:
+    """Each product is rendered and held against what is served, so stock and the clock count as well as versions."""
+    artifact, rendered = jsonld_artifact.c, jsonld_product.c
+    with site.db.read() as conn:
+        recipe, state, release = (
+            render_config.load(site, conn),
+            progress.load(conn),
+            releases.pointer(conn).current_release,
+        )
+        if not stopped and (state.cursor is not None or state.parts != render_config.parts_of(recipe)):
+            return None  # everything is about to be rendered again
+        served: dict[int, dict[int, str]] = defaultdict(dict)
+        # The release is tested here, since in SQL its indexes would tempt the planner to read every open row.
+        columns = (artifact.spu_id, artifact.sku_id, artifact.etag, artifact.first_release, artifact.end_release)
+        for spu_id, sku_id, etag, first, end in fetch_in(conn, select(*columns), artifact.spu_id, spu_ids):
+            if first <= release and (end is None or end > release):
+                served[spu_id][sku_id] = etag
+        seen = fetch_in(conn, select(rendered.spu_id, rendered.version), rendered.spu_id, spu_ids)
+    versions, differing = {row.spu_id: row.version for row in seen}, set()
+    for one in outcomes.render_products(site.db, spu_ids, recipe, clock.now()):
+        due = {item.sku_id: document.etag for document in one.rendered.artifacts for item in document.listings}
+        if due != served[one.spu_id] or (not stopped and versions.get(one.spu_id) != one.version):
+            differing.add(one.spu_id)
+    return differing
+
+
+def _repair_jsonld(site: Site, spu_ids: set[int]) -> Compared:
+    site.db.transact(lambda conn: progress.render_again(conn, spu_ids))
+    return Compared(spu_ids, repaired=len(spu_ids))
+
+
+_DIFFERING: dict[Kind, Callable[[Site, Sequence[int], bool], set[int] | None]] = {
+    Kind.SEARCH_BEHIND: _in_search,
+    Kind.CACHE_BEHIND: _in_cache,
+    Kind.JSONLD_BEHIND: _in_jsonld,
+}
+_REPAIRS = {Kind.SEARCH_BEHIND: _repair_search, Kind.CACHE_BEHIND: _repair_cache, Kind.JSONLD_BEHIND: _repair_jsonld}

@@ -1,0 +1,65 @@
+"""Closing the issues whose fix raises no event: a copy that has caught up, a category that asks for less."""
+
+from datetime import timedelta
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate.catalog import outbox
+from shelfgate.catalog.outbox import consumers
+from shelfgate.channels.quality import consumer, records
+from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality.kinds import OF_COPIES, OF_PRODUCTS, Kind
+from shelfgate.channels.quality.loader import examine
+from shelfgate.channels.search.postings import BLOCK
+from shelfgate.infra.db.tables import category_template
+from shelfgate.infra.jobs import Lease
+from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.site import store_setting, stored_setting
+from shelfgate.ops.inspections import derived_data
+
+EVERY_MINUTE = Periodic("recheck_issues", timedelta(minutes=1))
+_SETTING = "quality_templates_seen"
+_BLOCKS_AT_ONCE = 4  # the search index is compared a whole block at a time
+
+
+def recheck_slice(lease: Lease) -> None:
+    site = lease.site
+    if not lease.checkpoint:
+        with lease.transaction() as conn:
+            _go_on(lease, conn, _worth_a_look(conn), 0)
+        return
+    kinds, after = lease.checkpoint["kinds"], lease.checkpoint["after"]
+    kind = Kind(kinds[0])
+    with site.db.read() as conn:
+        spu_ids = quality_queries.products_with(conn, kind, after, BLOCK)
+        read_at = outbox.watermark(conn, consumer.CONSUMER)
+    if kind == Kind.SEARCH_BEHIND:
+        blocks = sorted({spu_id // BLOCK for spu_id in spu_ids})[:_BLOCKS_AT_ONCE]
+        spu_ids = [spu_id for spu_id in spu_ids if spu_id // BLOCK in blocks]
+    findings = examine(site, spu_ids) if kind in OF_PRODUCTS else []
+    compared = derived_data.compare(site, kind, spu_ids) if spu_ids and kind in OF_COPIES else None
+    with lease.transaction() as conn:
+        if findings:
+            consumer.record_beside(conn, findings, read_at)
+        elif compared:
+            consumers.lock(conn, consumer.CONSUMER)
+            records.record_kind(conn, kind, spu_ids, compared.behind.intersection(spu_ids))
+        _go_on(lease, conn, *((kinds, spu_ids[-1]) if findings or compared else (kinds[1:], 0)))
+
+
+def _worth_a_look(conn: Connection) -> list[int]:
+    issues = quality_queries.summary(conn).issues
+    kinds = [kind for kind in OF_COPIES if issues[kind] and not derived_data.is_stopped(conn, kind)]
+    versions = conn.scalar(select(func.count()).select_from(category_template))
+    if versions != stored_setting(conn, _SETTING):
+        store_setting(conn, _SETTING, versions)
+        kinds += [kind for kind in OF_PRODUCTS if issues[kind] and kind != Kind.NO_IMAGE]
+    return list(map(int, kinds))
+
+
+def _go_on(lease: Lease, conn: Connection, kinds: list[int], after: int) -> None:
+    if kinds:
+        lease.save(conn, {"kinds": kinds, "after": after})
+        lease.release(conn)
+    else:
+        lease.finish(conn)

@@ -1,0 +1,108 @@
+"""An inspection of the whole catalog, one block of products for each turn of its job."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection, func, select, update
+
+from shelfgate import clock
+from shelfgate.catalog import outbox
+from shelfgate.channels.quality import consumer, records
+from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality.kinds import OF_COPIES, Kind
+from shelfgate.channels.quality.loader import examine
+from shelfgate.channels.search.postings import BLOCK, ids_of
+from shelfgate.infra.accounts import SYSTEM, Actor
+from shelfgate.infra.db import Page, Record, page_of
+from shelfgate.infra.db.tables import field_override, job, spu
+from shelfgate.infra.db.tables import inspection_run as run
+from shelfgate.infra.jobs import Lease, ensure, ring
+from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.site import Site
+from shelfgate.ops.inspections import derived_data, recheck, takedowns
+from shelfgate.sources.suppliers import hand_back
+
+DAILY = Periodic("inspect", timedelta(days=1))
+
+
+def start(site: Site, by: Actor) -> None:
+    """Asking while one is under way starts no second."""
+    ensure(site.db, replace(DAILY.job, args={"by": by.name}))
+    ring(site)
+
+
+def is_under_way(conn: Connection) -> bool:
+    """The take-downs that follow a run are part of it."""
+    names = (DAILY.kind, takedowns.KIND)
+    return conn.execute(select(job.c.id).where(job.c.singleton.in_(names)).limit(1)).first() is not None
+
+
+def listing(conn: Connection, after: int | None, size: int = 20) -> Page:
+    return page_of(conn, select(run), run.c.id, after, newest_first=True, size=size)
+
+
+def inspect_slice(lease: Lease) -> None:
+    if not lease.checkpoint:
+        _begin(lease)
+        return
+    site = lease.site
+    with site.db.read() as conn:
+        first = conn.scalar(select(func.min(spu.c.id)).where(spu.c.id > lease.checkpoint["after"]))
+        last = ids_of((first or 0) // BLOCK)[-1]
+        spu_ids = conn.scalars(select(spu.c.id).where(spu.c.id.between(first, last))).all() if first else []
+        read_at = outbox.watermark(conn, consumer.CONSUMER)
+    if not spu_ids:
+        _end(lease)
+        return
+    findings = examine(site, spu_ids)
+    compared = {kind: derived_data.compare(site, kind, spu_ids) for kind in OF_COPIES}
+    with lease.transaction() as conn:
+        figures = Counter(consumer.record_beside(conn, findings, read_at)._asdict()) + Counter(products=len(spu_ids))
+        for kind, result in compared.items():
+            if result is None:
+                figures[f"unchecked:{kind.slug}"] += len(spu_ids)
+                continue
+            figures.update(records.record_kind(conn, kind, spu_ids, result.behind)._asdict())
+            figures[f"repaired:{kind.slug}"] += result.repaired
+        stored = _get(conn, lease.checkpoint["run"]).figures
+        _note(conn, lease.checkpoint["run"], {name: stored.get(name, 0) + n for name, n in figures.items() if n})
+        lease.save(conn, lease.checkpoint | {"after": last})
+        lease.release(conn)
+
+
+def _begin(lease: Lease) -> None:
+    with lease.site.db.read() as conn:
+        lapsed = conn.scalar(select(func.count()).where(field_override.c.until <= clock.now()))
+    if lapsed:
+        ensure(lease.site.db, hand_back.ROUND.job)
+    with lease.transaction() as conn:
+        figures = {"handed_back": lapsed} if lapsed else {}
+        new = {"started_by": lease.args.get("by", SYSTEM.name), "started_at": clock.now(), "figures": figures}
+        conn.execute(run.insert().values(new))
+        lease.save(conn, {"run": conn.scalar(select(func.max(run.c.id))), "after": 0})
+        lease.release(conn)
+
+
+def _end(lease: Lease) -> None:
+    run_id = lease.checkpoint["run"]
+    with lease.last_transaction() as conn:
+        found = quality_queries.summary(conn)
+        unfulfillable = found.issues[Kind.UNFULFILLABLE]
+        held = unfulfillable if unfulfillable > takedowns.WITHOUT_ASKING else 0
+        _note(conn, run_id, {"open": found.open_issues, "average": found.average, "held": held})
+        conn.execute(update(run).where(run.c.id == run_id).values(finished_at=clock.now()))
+        if unfulfillable and not held:
+            takedowns.begin(conn, run_id)
+    if any(found.issues[kind] for kind in OF_COPIES):
+        ensure(lease.site.db, recheck.EVERY_MINUTE.job)
+
+
+def _get(conn: Connection, run_id: int) -> Record:
+    return conn.execute(select(run).where(run.c.id == run_id)).one()
+
+
+def _note(conn: Connection, run_id: int, figures: Mapping[str, Any]) -> None:
+    conn.execute(update(run).where(run.c.id == run_id).values(figures=_get(conn, run_id).figures | figures))

@@ -1,0 +1,82 @@
+"""Taking offline what cannot be fulfilled. Each merchant's products go in an ordinary task, which can be undone."""
+
+from collections import defaultdict
+
+from sqlalchemy import Connection, func, select, update
+
+from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality.kinds import Kind
+from shelfgate.channels.quality.loader import subjects
+from shelfgate.errors import QualityCode
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import SYSTEM, Actor, audit
+from shelfgate.infra.db.tables import inspection_run as run
+from shelfgate.infra.db.tables import job
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.site import Site
+from shelfgate.model.document import Status
+from shelfgate.model.patch import Patch
+from shelfgate.pipeline import edits, tasks
+from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.statuses import TaskType
+
+KIND = "take_down"
+# More than this at once points to a changed category rather than to faulty products, so a person decides.
+WITHOUT_ASKING = 20
+
+
+def begin(conn: Connection, run_id: int | None) -> None:
+    if not conn.execute(select(job.c.id).where(job.c.singleton == KIND)).first():
+        enqueue(conn, [NewJob(KIND, Lane.BULK, args={"run": run_id}, singleton=KIND)])
+
+
+def allow(site: Site, by: Actor, seen: int) -> None:
+    """An operator's word that the `seen` products are to go. It does not cover more than that."""
+
+    def work(conn: Connection) -> None:
+        count = quality_queries.summary(conn).issues[Kind.UNFULFILLABLE]
+        if count > seen:
+            raise QualityCode.TAKE_DOWN_GREW.refusal(seen=seen, count=count)
+        if count:
+            begin(conn, conn.scalar(select(func.max(run.c.id)).where(run.c.finished_at.is_not(None))))
+            audit.record(conn, by.name, "inspection.take_down_allowed", products=count)
+
+    site.db.transact(work)
+    ring(site)
+
+
+def take_down_slice(lease: Lease) -> None:
+    """Each product is looked at again, so one that has been mended since the inspection stays on sale."""
+    site = lease.site
+    with site.db.read() as conn:
+        spu_ids = quality_queries.products_with(conn, Kind.UNFULFILLABLE, lease.checkpoint.get("after", 0), BATCH)
+    batches: dict[int, dict[int, Edit]] = defaultdict(dict)
+    for live in (subject.live for subject in subjects(site, spu_ids) if subject.is_unfulfillable):
+        patch = Patch({"status": Status.OFFLINE.value})
+        batches[live.merchant_id][live.id] = Edit(live.product.key, live.version, patch)
+    made = {}
+    for merchant_id, batch in batches.items():
+        new = tasks.NewTask(
+            TaskType.OPS_EDIT,
+            merchant_id,
+            _("Inspection: take offline what cannot be fulfilled"),
+            trigger_id=f"{KIND}:{lease.job_id}:{min(batch)}:{max(batch)}",
+            approve_all=True,
+        )
+        made[edits.submit(site, SYSTEM, new, list(batch.values())).public_id] = len(batch)
+    with lease.transaction() as conn:
+        if made and lease.args["run"]:
+            _note(conn, lease.args["run"], made)
+        if len(spu_ids) == BATCH:
+            lease.save(conn, {"after": spu_ids[-1]})
+            lease.release(conn)
+        else:
+            lease.finish(conn)
+
+
+def _note(conn: Connection, run_id: int, made: dict[str, int]) -> None:
+    figures = conn.execute(select(run.c.figures).where(run.c.id == run_id)).scalar_one()
+    figures["taken_offline"] = figures.get("taken_offline", 0) + sum(made.values())
+    figures["tasks"] = [*figures.get("tasks", ()), *made]
+    conn.execute(update(run).where(run.c.id == run_id).values(figures=figures))

@@ -1,0 +1,86 @@
+"""What calls for an alert at this moment."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, exists, func, or_, select
+
+from shelfgate import clock
+from shelfgate.catalog.outbox.consumers import Standing
+from shelfgate.channels.jsonld import dead_letters, releases
+from shelfgate.i18n import wordings_of
+from shelfgate.infra.db.tables import change_request as change
+from shelfgate.infra.db.tables import job, task
+from shelfgate.ops.reports.thresholds import Thresholds
+from shelfgate.pipeline import figures
+from shelfgate.pipeline.statuses import BUSY, WAITING, TaskStatus
+
+MOST_TASKS = 20  # an outage must not raise an alert for each of a thousand tasks
+
+
+class Kind(StrEnum):
+    JSONLD_LETTERS = "jsonld_dead_letters"
+    RELEASE_HELD = "release_held"
+    OUTBOX_LAG = "outbox_lag"
+    TASK_STALLED = "task_stalled"
+    SALE_UNREVIEWED = "sale_unreviewed"
+
+
+@dataclass(frozen=True)
+class Condition:
+    kind: Kind
+    subject: str  # a category's code, a consumer's name or a task's id
+    params: dict[str, Any]
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}/{self.subject}"
+
+
+def present(conn: Connection, limits: Thresholds, standings: Sequence[Standing]) -> Iterator[Condition]:
+    now = clock.now()
+    if limits.jsonld_letters:
+        for category, count in dead_letters.by_category(conn).items():
+            if count >= limits.jsonld_letters:
+                yield Condition(Kind.JSONLD_LETTERS, category or "", {"count": count})
+    if hold := releases.pointer(conn).hold:
+        yield Condition(Kind.RELEASE_HELD, "", {"release": hold["params"]["number"], "reason": hold["code"]})
+    for one in standings:
+        if limits.lag_minutes and one.waiting_since and one.age >= timedelta(minutes=limits.lag_minutes):
+            params = {"label": one.label, "count": one.behind, "paused": one.paused}
+            yield Condition(Kind.OUTBOX_LAG, one.name, params | {"since": one.waiting_since.isoformat()})
+    if limits.stalled_minutes:
+        yield from _stalled(conn, now - timedelta(minutes=limits.stalled_minutes))
+    if limits.sale_hours:
+        yield from _unreviewed_sales(conn, now + timedelta(hours=limits.sale_hours))
+
+
+def _stalled(conn: Connection, since: datetime) -> Iterator[Condition]:
+    """A new job counts as progress: a task that has just been approved may have rested for days."""
+    times = (task.c.created_at, task.c.stage_started_at, task.c.heartbeat_at)
+    query = select(task.c.public_id, task.c.title, *times).where(
+        task.c.status.in_(BUSY),
+        *(or_(time.is_(None), time <= since) for time in times),
+        ~exists().where(job.c.task_id == task.c.id, job.c.created_at > since),
+    )
+    for public_id, title, *moments in conn.execute(query.order_by(task.c.id).limit(MOST_TASKS)):
+        params = {"title": title, "since": max(filter(None, moments)).isoformat()}
+        yield Condition(Kind.TASK_STALLED, public_id, params | wordings_of(params))
+
+
+def _unreviewed_sales(conn: Connection, horizon: datetime) -> Iterator[Condition]:
+    """Of a bulk edit, a form or a sheet alike. One that should have begun stays until it is decided."""
+    in_review = select(task.c.id, task.c.public_id, task.c.title, task.c.figures).where(
+        task.c.status.in_((*BUSY, TaskStatus.REVIEWING)), task.c.review_count > 0
+    )
+    with_sales = {row.id: row for row in conn.execute(in_review) if row.figures.get(figures.SALES_QUEUED)}
+    query = select(change.c.task_id, func.count(), func.min(change.c.sale_starts_at).label("starts_at")).where(
+        change.c.status.in_(WAITING), change.c.task_id.in_(with_sales), change.c.sale_starts_at <= horizon
+    )
+    soonest = query.group_by(change.c.task_id).order_by("starts_at", change.c.task_id).limit(MOST_TASKS)
+    for task_id, count, starts_at in conn.execute(soonest):
+        params = {"title": with_sales[task_id].title, "count": count, "starts_at": starts_at.isoformat()}
+        yield Condition(Kind.SALE_UNREVIEWED, with_sales[task_id].public_id, params | wordings_of(params))

@@ -1,0 +1,61 @@
+"""The way from an empty site to its first product, and the two things that an admin says of the site on it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from shelfgate.errors import ReportCode
+from shelfgate.infra.accounts import Actor, audit, merchants
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import jsonld_product, merchant, spu, task
+from shelfgate.infra.site import ADDRESS, CURRENCY, store_setting, stored_setting
+from shelfgate.model.hosts import is_web_address
+from shelfgate.pipeline.statuses import TaskStatus
+
+_GUIDED = "first_run_guided"
+
+
+@dataclass(frozen=True)
+class Steps:
+    address: str | None  # None until it has been given
+    currency: str | None
+    merchant: Record | None
+    task: Record | None  # the latest that was not discarded
+    product: Record | None
+
+
+def steps(conn: Connection) -> Steps | None:
+    """None once there is a product, unless the guide led to it and has yet to be closed."""
+    first = select(spu.c.id, spu.c.title, jsonld_product.c.sku_count)
+    first = first.outerjoin(jsonld_product, jsonld_product.c.spu_id == spu.c.id).order_by(spu.c.id)
+    product = conn.execute(first.limit(1)).first()
+    if product and not stored_setting(conn, _GUIDED):
+        return None
+    if product and not product.sku_count:  # the guide ends at a product's JSON-LD, so it prefers one that has some
+        product = conn.execute(first.where(jsonld_product.c.sku_count > 0).limit(1)).first() or product
+    latest = select(task.c.public_id, task.c.title, task.c.status).where(task.c.status != TaskStatus.CANCELLED)
+    return Steps(
+        stored_setting(conn, ADDRESS),
+        stored_setting(conn, CURRENCY),
+        conn.execute(select(merchant).order_by(merchant.c.id).limit(1)).first(),
+        conn.execute(latest.order_by(task.c.id.desc()).limit(1)).first(),
+        product,
+    )
+
+
+def close(conn: Connection) -> None:
+    store_setting(conn, _GUIDED, False)
+
+
+def describe_site(conn: Connection, by: Actor, address: str, currency: str) -> None:
+    """An empty address means that there is none."""
+    address = address.strip().rstrip("/")
+    if address and (not is_web_address(address) or "?" in address or "#" in address or len(address) > 500):
+        raise ReportCode.SITE_ADDRESS_INVALID.refusal("address", value=address[:100])
+    wanted = {ADDRESS: address, CURRENCY: merchants.checked_currency(currency)}
+    if any(stored_setting(conn, name) != value for name, value in wanted.items()):
+        for name, value in wanted.items():
+            store_setting(conn, name, value)
+        audit.record(conn, by.name, "site.changed", **wanted)
+    if conn.scalar(select(spu.c.id).limit(1)) is None:
+        store_setting(conn, _GUIDED, True)

@@ -1,0 +1,131 @@
+"""The figures that take a pass over all products or all dead letters. On a large site a job takes them."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate import clock
+from shelfgate.channels import quality as channel_quality
+from shelfgate.infra import dead_letters
+from shelfgate.infra.db import fetch_in, occupied_ranges, upsert_many
+from shelfgate.infra.db.columns import minute_of
+from shelfgate.infra.db.tables import dead_letter, report_day, spu
+from shelfgate.infra.dead_letters import LetterStatus
+from shelfgate.infra.jobs import Lane, Lease
+from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.site import Site, store_setting, stored_setting
+from shelfgate.ops.reports import coverage, periods
+from shelfgate.ops.reports.coverage import Coverage
+from shelfgate.pipeline.figures import milliseconds
+
+ROUND = Periodic("census", timedelta(minutes=5), Lane.LONG)
+SMALL = 10_000  # up to this many products and dead letters together, a page counts for itself
+_STEP = 20_000  # ids in one statement
+_SETTING = "report_census"
+
+
+@dataclass(frozen=True)
+class Census:
+    taken_at: datetime | None  # None on a large site until the job's first round
+    coverage: dict[str, Coverage]
+    open_letters: dict[str, int]  # by stage
+    oldest_letter_at: datetime | None
+    letters: dict[date, Counter[str]]  # by the day on which they opened; only in a census that was just taken
+
+    @property
+    def oldest_letter_ms(self) -> int | None:
+        return milliseconds(self.oldest_letter_at, clock.now()) if self.oldest_letter_at else None
+
+    @property
+    def covered(self) -> dict[str, list[int]]:
+        """Each category's covered and all products."""
+        return {category: [one.covered, one.products] for category, one in self.coverage.items()}
+
+
+NONE = Census(None, {}, {}, None, {})
+
+
+def current(site: Site, conn: Connection) -> Census:
+    if _is_small(conn):
+        return take(conn, site.settings.time_zone)
+    return stored(conn)
+
+
+def stored(conn: Connection) -> Census:
+    found = stored_setting(conn, _SETTING)
+    if found is None:
+        return NONE
+    return Census(
+        datetime.fromisoformat(found["taken_at"]),
+        {category: Coverage(**values) for category, values in found["coverage"].items()},
+        found["open_letters"],
+        found["oldest_letter_at"] and datetime.fromisoformat(found["oldest_letter_at"]),
+        {},
+    )
+
+
+def take(conn: Connection, zone: ZoneInfo) -> Census:
+    taken_at = clock.now()
+    by_category: dict[str, Coverage] = {}
+    for ids in occupied_ranges(conn, spu.c.id, _STEP):
+        coverage.count(conn, by_category, ids.start, ids.stop)
+
+    letter = dead_letter.c
+    # Every zone's days begin on a whole minute.
+    minute = minute_of(letter.created_at, conn.dialect).label("minute")
+    groups = select(minute, letter.status, letter.error_stage, func.count(), func.min(letter.created_at))
+    groups = groups.group_by("minute", letter.status, letter.error_stage)
+    by_day: dict[date, Counter[str]] = defaultdict(Counter)
+    by_stage: Counter[str] = Counter()
+    oldest = None
+    for ids in occupied_ranges(conn, letter.id, _STEP):
+        for _, status, stage, n, first in conn.execute(groups.where(letter.id.between(ids[0], ids[-1]))):
+            by_day[first.astimezone(zone).date()].update(opened=n, resolved=n * (status == LetterStatus.RESOLVED))
+            if status in dead_letters.OPEN:
+                by_stage[stage] += n
+                oldest = min(first, oldest or datetime.max.replace(tzinfo=UTC))
+    return Census(taken_at, dict(sorted(by_category.items())), dict(by_stage), oldest, dict(by_day))
+
+
+def run(lease: Lease) -> None:
+    zone = lease.site.settings.time_zone
+    with lease.site.db.read() as conn:
+        census = take(conn, zone)
+    with lease.last_transaction() as conn:
+        _save(conn, census, periods.today(zone))
+
+
+def standing(conn: Connection, census: Census) -> dict[str, Any]:
+    """What a day's report says of the catalog as a whole."""
+    quality = channel_quality.summary(conn)
+    return {
+        "coverage": census.covered,
+        "issues": {kind.name: products for kind, products in quality.issues.items()},
+        "score": quality.average,
+        "open_letters": sum(census.open_letters.values()),
+        "oldest_letter_ms": census.oldest_letter_ms,
+    }
+
+
+def fuller(kept: dict[str, int] | None, counted: dict[str, int] | None) -> Counter[str]:
+    """A day's dead letters as they are now, unless some have been deleted since they were last counted."""
+    old, new = Counter(kept), Counter(counted)
+    return new if new["opened"] >= old["opened"] else old
+
+
+def _save(conn: Connection, census: Census, today: date) -> None:
+    days = fetch_in(conn, select(report_day.c.day, report_day.c.letters), report_day.c.day, census.letters)
+    kept = {row.day: Counter(row.letters) for row in days}
+    letters = {day: fuller(kept.get(day), counted) for day, counted in sorted(census.letters.items())}
+    upsert_many(conn, report_day, [{"day": day, "letters": n} for day, n in letters.items() if n != kept.get(day)])
+    upsert_many(conn, report_day, [{"day": today, "standing": standing(conn, census)}])
+    store_setting(conn, _SETTING, {name: value for name, value in vars(census).items() if name != "letters"})
+
+
+def _is_small(conn: Connection) -> bool:
+    firsts = (select(table.c.id).limit(SMALL + 1).subquery() for table in (spu, dead_letter))
+    return sum(conn.execute(select(func.count()).select_from(first)).scalar_one() for first in firsts) <= SMALL

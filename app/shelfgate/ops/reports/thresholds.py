@@ -1,0 +1,50 @@
+"""From when each alert is raised. A threshold of 0 turns its alert off."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from shelfgate.errors import ReportCode
+from shelfgate.i18n import N_, _
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.site import store_setting, stored_setting
+
+HIGHEST = 1_000_000
+_SETTING = "alert_thresholds"
+
+
+class Thresholds(NamedTuple):
+    jsonld_letters: int = 1
+    lag_minutes: int = 5
+    stalled_minutes: int = 10
+    sale_hours: int = 24
+
+
+LABELS = {
+    "jsonld_letters": N_("JSON-LD dead letters in one category"),
+    "lag_minutes": N_("Minutes that an event waits for a consumer"),
+    "stalled_minutes": N_("Minutes that a task makes no progress"),
+    "sale_hours": N_("Hours before an unreviewed sale starts"),
+}
+
+
+def current(conn: Connection) -> Thresholds:
+    return Thresholds(**stored_setting(conn, _SETTING, {}))
+
+
+def save(conn: Connection, by: Actor, wanted: Thresholds) -> None:
+    old = current(conn)._asdict()
+    if changed := {name: [old[name], value] for name, value in wanted._asdict().items() if value != old[name]}:
+        store_setting(conn, _SETTING, wanted._asdict())
+        audit.record(conn, by.name, "alerts.changed", **changed)
+
+
+def read(typed: Mapping[str, str]) -> Thresholds:
+    return Thresholds._make(_number(name, typed.get(name, "").strip()) for name in Thresholds._fields)
+
+
+def _number(name: str, text: str) -> int:
+    if not (text.isdecimal() and len(text) < 12 and int(text) <= HIGHEST):
+        raise ReportCode.THRESHOLD_INVALID.refusal(name, label=_(LABELS[name]), highest=HIGHEST)
+    return int(text)

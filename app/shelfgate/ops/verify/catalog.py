@@ -1,0 +1,162 @@
+"""Checks of the catalog, its history, its stock and the outbox."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+from typing import Any
+
+from pydantic import ValidationError
+from sqlalchemy import Connection, Table, exists, func, or_, select
+
+from shelfgate import catalog
+from shelfgate.catalog import Live, outbox, projection
+from shelfgate.catalog.outbox.log import has_any, pruned
+from shelfgate.infra.db import Record, fetch_in, page_of
+from shelfgate.infra.db import tables as t
+from shelfgate.model.diff import diff
+from shelfgate.model.document import Product
+from shelfgate.pipeline.statuses import ChangeStatus
+
+
+def live_tables(conn: Connection) -> Iterator[str]:
+    for heads in _products(conn):
+        ids = [head.id for head in heads]
+        try:
+            lives = catalog.by_id(conn, ids)
+        except ValidationError:
+            yield f"a snapshot of one of the products {ids[0]} to {ids[-1]} is no product document"
+            continue
+        stored = _stored_rows(conn, ids)
+        for spu_id in ids:
+            if spu_id not in lives:
+                yield f"product {spu_id} has no snapshot of its version"
+                continue
+            expected = _expected_rows(lives[spu_id])
+            for table in {*expected, *stored[spu_id]}:
+                if _by_key(table, expected[table]) != _by_key(table, stored[spu_id][table]):
+                    yield f"product {spu_id}: {table.name} differs from version {lives[spu_id].version}"
+
+
+def history(conn: Connection) -> Iterator[str]:
+    floors = conn.scalars(select(t.site_restore.c.id_floor)).all()
+    for heads in _products(conn, size=100):
+        ids = [head.id for head in heads]
+        documents = {
+            (r.spu_id, r.version): r.document for r in fetch_in(conn, select(t.snapshot), t.snapshot.c.spu_id, ids)
+        }
+        logs = {
+            (r.spu_id, r.version): r.changes for r in fetch_in(conn, select(t.change_log), t.change_log.c.spu_id, ids)
+        }
+        stored: dict[int, set[int]] = defaultdict(set)
+        for spu_id, version in (*documents, *logs):
+            stored[spu_id].add(version)
+        chains = {head.id: _expected_versions(head.version, stored[head.id], floors) for head in heads}
+        expected = {(spu_id, version) for spu_id, versions in chains.items() for version in versions}
+        for name, found in (("snapshot", documents), ("change log", logs)):
+            for spu_id, version in sorted(expected ^ found.keys()):
+                fault = "stray" if (spu_id, version) in found else "missing"
+                yield f"product {spu_id}: the {name} of version {version} is {fault}"
+        for spu_id, versions in chains.items():
+            for previous, version in pairwise(versions):
+                pair = documents.get((spu_id, previous)), documents.get((spu_id, version))
+                if all(pair) and (spu_id, version) in logs and not _is_diff(logs[spu_id, version], *pair):
+                    yield f"product {spu_id}: the change log of version {version} is not what its snapshots differ by"
+
+
+def _expected_versions(newest: int, stored: Collection[int], floors: Collection[int]) -> list[int]:
+    """A product's versions count up from 1, and from the floor of each restore after which it was changed."""
+    last_by_floor = {0: 1}
+    for version in sorted(number for number in (*stored, newest) if number <= newest):
+        last_by_floor[max((floor for floor in floors if floor < version), default=0)] = version
+    return [version for floor, last in last_by_floor.items() for version in range(floor + 1, last + 1)]
+
+
+def approvals(conn: Connection) -> Iterator[str]:
+    log, change = t.change_log.c, t.change_request.c
+    approved = exists().where(
+        change.task_id == log.task_id,
+        change.item_no == log.item_no,
+        change.status == ChangeStatus.PUBLISHED,
+        change.spu_id == log.spu_id,
+        change.published_version == log.version,
+        change.merchant_id == t.spu.c.merchant_id,
+        or_(change.review_policy == "AUTO_APPROVE", change.reviewer_id.is_not(None)),
+    )
+    query = select(log.spu_id, log.version).join(t.spu, t.spu.c.id == log.spu_id).where(~approved)
+    for row in conn.execute(query.limit(100)):
+        yield f"product {row.spu_id}: version {row.version} has no approved change"
+
+
+def stock(conn: Connection) -> Iterator[str]:
+    balance, line = t.stock_balance.c, t.stock_ledger.c
+    same = (line.sku_id == balance.sku_id) & (line.slot == balance.slot)
+    on_hand, locked = (
+        select(func.coalesce(func.sum(change), 0)).where(same).scalar_subquery()
+        for change in (line.on_hand_change, line.locked_change)
+    )
+    for row in conn.execute(
+        select(balance.sku_id).where(or_(balance.on_hand != on_hand, balance.locked != locked)).limit(100)
+    ):
+        yield f"SKU {row.sku_id}: the balance is not the sum of the ledger"
+    for row in conn.execute(select(line.sku_id).where(~exists().where(same)).limit(100)):
+        yield f"SKU {row.sku_id} has ledger lines and no balance"
+
+
+def outbox_log(conn: Connection) -> Iterator[str]:
+    event, head = t.outbox_event.c, outbox.head(conn)
+    gone = pruned(conn)
+    count, last = conn.execute(select(func.count(), func.coalesce(func.max(event.position), gone.position))).one()
+    gaps = outbox.Gaps.load(conn)
+    if last > head or not count == gaps.count(gone.position, last) == gaps.count(gone.position, head):
+        yield f"the counter stands at {head}, and the log has {count} events up to position {last}"
+    published = has_any(outbox.EventType.PUBLISHED)
+    announced = conn.execute(select(func.count()).select_from(t.outbox_event).where(published)).scalar_one()
+    announced += gone.versions
+    versions = conn.execute(select(func.count()).select_from(t.change_log)).scalar_one()
+    if announced != versions:
+        yield f"{versions} versions were published, and {announced} announced"
+    for row in conn.execute(select(t.outbox_consumer).where(t.outbox_consumer.c.watermark > head)):
+        yield f"the watermark of {row.name} is past the end of the log"
+
+
+def _products(conn: Connection, size: int = 500) -> Iterator[list[Record]]:
+    after: int | None = 0
+    while after is not None:
+        page = page_of(conn, select(t.spu.c.id, t.spu.c.version), t.spu.c.id, after, size=size)
+        yield page.rows
+        after = page.next_after
+
+
+_Rows = dict[Table, list[dict[str, Any]]]
+
+
+def _expected_rows(live: Live) -> _Rows:
+    rows: _Rows = defaultdict(list)
+    by_sku = (row for n, sku in enumerate(live.product.skus) for row in projection.sku_rows(live, n, sku))
+    for table, row in (*projection.product_rows(live), *by_sku):
+        rows[table].append(row)
+    return rows
+
+
+def _by_key(table: Table, rows: list[dict[str, Any]]) -> dict[tuple[Any, ...], dict[str, Any]]:
+    return {tuple(row[column.name] for column in table.primary_key): row for row in rows}
+
+
+def _stored_rows(conn: Connection, spu_ids: list[int]) -> dict[int, _Rows]:
+    stored: dict[int, _Rows] = defaultdict(lambda: defaultdict(list))
+    for table in (t.spu, *projection.PRODUCT_PARTS.values(), t.sku, t.offer, *projection.SKU_PARTS):
+        owner = t.spu.c.id if table is t.spu else table.c.get("spu_id", t.sku.c.spu_id)
+        query = select(table, owner.label("owner"))
+        if owner.table is not table:
+            query = query.join(t.sku)
+        for row in fetch_in(conn, query, owner, spu_ids):
+            values = {name: value for name, value in row._asdict().items() if name not in ("owner", "updated_at")}
+            stored[row.owner][table].append(values)
+    return stored
+
+
+def _is_diff(changes: list[list[Any]], before: Any, after: Any) -> bool:
+    try:
+        return changes == [list(c) for c in diff(Product.model_validate(before), Product.model_validate(after))]
+    except ValidationError:
+        return False

@@ -1,0 +1,34 @@
+"""Checks of the search index, and of the counts that the quality pages show."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import Connection, func, literal, select
+
+from shelfgate.catalog import outbox
+from shelfgate.channels.quality.records import ISSUE, SCORE
+from shelfgate.channels.search import consumer, documents, postings
+from shelfgate.infra.db import occupied_ranges
+from shelfgate.infra.db.tables import quality_issue, quality_score, quality_tally, spu
+
+
+def index_is_current(conn: Connection) -> Iterator[str]:
+    """Only once the consumer has caught up; until then it is allowed to trail."""
+    if outbox.watermark(conn, consumer.CONSUMER) < outbox.head(conn):
+        return
+    for ids in occupied_ranges(conn, spu.c.id, postings.BLOCK):
+        for spu_id in sorted(postings.differing(conn, ids.start // postings.BLOCK, documents.live(conn, ids))):
+            yield f"product {spu_id}: the index has other words than the product"
+
+
+def tallies(conn: Connection) -> Iterator[str]:
+    scores, issues = (
+        select(column.table.c.merchant_id, literal(subject), column, func.count()).group_by(
+            column.table.c.merchant_id, column
+        )
+        for subject, column in ((SCORE, quality_score.c.score), (ISSUE, quality_issue.c.kind))
+    )
+    counted = {tuple(row[:3]): row[3] for row in conn.execute(scores.union_all(issues))}
+    stored = {tuple(row[:3]): row[3] for row in conn.execute(select(quality_tally))}
+    for key in sorted({*counted, *stored}):
+        if (rows := counted.get(key, 0)) != (tally := stored.get(key, 0)):
+            yield f"merchant {key[0]}, {key[1]} {key[2]}: {rows} products are counted as {tally}"

@@ -1,0 +1,62 @@
+"""Checks of locks and of pools of codes. That balances equal the ledger is checked with the catalog."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import Connection, exists, func, or_, select
+
+from shelfgate.infra.db.tables import item, stock_balance, stock_code, stock_command, stock_ledger
+from shelfgate.pipeline.statuses import ItemStatus
+from shelfgate.stock import balances
+from shelfgate.stock.codes import NO_POOL, CodeState
+from shelfgate.stock.movements import Operation
+from shelfgate.stock.slots import POOL
+
+
+def not_oversold(conn: Connection) -> Iterator[str]:
+    """Only a count can leave less on hand than is locked. A pool has no count, and no order may oversell."""
+    balance, line = stock_balance.c, stock_ledger.c
+    oversold = or_(balance.locked < 0, (balance.slot == POOL) & (balance.locked > balance.on_hand))
+    for row in conn.execute(select(stock_balance).where(oversold).limit(100)):
+        yield f"SKU {row.sku_id} {row.slot}: {row.locked} are locked, and {row.on_hand} on hand"
+    overdrawn = (line.operation == Operation.CONSUME.name) & (line.on_hand_change < 0) & (line.on_hand_after < 0)
+    for sku_id, line_id in conn.execute(select(line.sku_id, line.id).where(overdrawn).limit(100)):
+        yield f"SKU {sku_id}: ledger line {line_id} consumed more than was on hand"
+
+
+def available_is_not_negative(conn: Connection) -> Iterator[str]:
+    balance = stock_balance.c
+    short = conn.scalars(select(balance.sku_id).where(balance.locked > balance.on_hand, balance.counted)).all()
+    for sku_id, found in balances(conn, short).items():
+        if found.available < 0:
+            yield f"SKU {sku_id} has {found.available} available"
+
+
+def commands_are_in_ledger(conn: Connection) -> Iterator[str]:
+    """A lock or a consume that was answered as applied, and that the ledger lacks, leaves the locks wrong for good."""
+    command, line = stock_command.c, stock_ledger.c
+    its_item = (item.c.task_id == command.task_id) & (item.c.item_no == command.item_no)
+    applied = select(command.sku_id, command.task_id, command.item_no).join(item, its_item)
+    recorded = select(line.task_id, line.item_no).where(line.item_no.is_not(None))
+    lines = recorded.distinct().subquery()  # grouped once, since no index leads from a command to its lines
+    its_line = (lines.c.task_id == command.task_id) & (lines.c.item_no == command.item_no)
+    missing = applied.outerjoin(lines, its_line).where(item.c.status == ItemStatus.SUCCESS, lines.c.task_id.is_(None))
+    for row in conn.execute(missing.limit(100)):
+        yield f"SKU {row.sku_id}: the command in item {row.item_no} of task {row.task_id} has no ledger line"
+
+
+def pools(conn: Connection) -> Iterator[str]:
+    balance, code, line = stock_balance.c, stock_code.c, stock_ledger.c
+    its_pool = (balance.sku_id == code.sku_id) & (balance.slot == POOL)
+    unused = select(func.count()).where(code.sku_id == balance.sku_id, code.state == CodeState.UNUSED)
+    differs = select(balance.sku_id).where(balance.slot == POOL, balance.on_hand != unused.scalar_subquery())
+    for row in conn.execute(differs.limit(100)):
+        yield f"SKU {row.sku_id}: the pool's balance is not the number of its unused codes"
+    for row in conn.execute(
+        select(code.sku_id).where(code.sku_id != NO_POOL, ~exists().where(its_pool)).distinct().limit(100)
+    ):
+        yield f"SKU {row.sku_id} has codes and no pool"
+    handed = select(func.count()).where(code.ended_by == line.task_id, code.state == CodeState.HANDED_OUT)
+    consumed = (line.slot == POOL) & (line.operation == Operation.CONSUME.name)
+    unmatched = select(line.sku_id, line.id).where(consumed, line.on_hand_change + handed.scalar_subquery() != 0)
+    for sku_id, line_id in conn.execute(unmatched.limit(100)):
+        yield f"SKU {sku_id}: ledger line {line_id} consumed another number of codes than it was handed"

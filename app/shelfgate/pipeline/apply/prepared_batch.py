@@ -1,0 +1,78 @@
+"""A batch's verdicts and revisions, worked out before it takes any lock.
+
+Whatever is done under the locks is done while others wait: on SQLite, all other writers.
+The batch reads its grounds again under the lock, and takes a result from here only if they are the same.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from shelfgate import catalog
+from shelfgate.catalog import Live, Revision
+from shelfgate.catalog.categories import Known, look_up, words_in
+from shelfgate.infra.db import Database, Record
+from shelfgate.pipeline import risk
+from shelfgate.pipeline.apply.revisions import Ids, reserve, revisions_of
+from shelfgate.pipeline.apply.verdict import Verdict, judge
+from shelfgate.pipeline.staging import Staged
+
+
+class Grounds(NamedTuple):
+    """All that a verdict depends on, besides its patch and its product."""
+
+    assessor: risk.Assessor
+    known: Known
+
+    def without_brands(self) -> tuple[risk.Assessor, Known]:
+        return self.assessor, replace(self.known, brands={})
+
+
+class Rehearsed(NamedTuple):
+    verdict: Verdict
+    revision: Revision | None  # None if it is not going to be published
+
+
+@dataclass
+class Rehearsal:
+    ids: Mapping[str, Ids]
+    lives: Mapping[str, Live] = field(default_factory=dict)
+    grounds: Grounds | None = None
+    results: dict[str, Rehearsed] = field(default_factory=dict)
+
+    def still_valid(self, lives: Mapping[str, Live], grounds: Grounds) -> dict[str, Rehearsed]:
+        if self.grounds is None or grounds.without_brands() != self.grounds.without_brands():
+            return {}
+        valid = {key: result for key, result in self.results.items() if lives.get(key) is self.lives.get(key)}
+        if grounds.known.brands == self.grounds.known.brands:
+            return valid
+        # The batch before has often just added some, which matters only where a brand must be listed.
+        lenient = {code for code, template in grounds.assessor.templates.items() if template.creates_brands}
+        return {key: one for key, one in valid.items() if one.verdict.after and one.verdict.after.category in lenient}
+
+
+def read_grounds(conn: Connection, task: Record, staged: Sequence[Staged], lives: Mapping[str, Live]) -> Grounds:
+    products = {key: live.product for key, live in lives.items()}
+    words = (word for one in staged for word in words_in(one.patch.product, products.get(one.key)))
+    assessor = risk.assessor_for(conn, task, lives.values(), (one.patch for one in staged))
+    return Grounds(assessor, look_up(conn, task.merchant_id, words))
+
+
+def rehearse(db: Database, task: Record, staged: Sequence[Staged]) -> Rehearsal:
+    """It leaves out the products that have moved on since the plan."""
+    if not staged or task.source_type == "SUPPLIER":  # whose patches are sifted under the lock
+        return Rehearsal(reserve(db, staged))
+    with db.read() as conn:
+        lives = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
+        grounds = read_grounds(conn, task, staged, lives)
+    versions = {key: live.version for key, live in lives.items()}
+    current = [one for one in staged if one.patch and one.base_version == versions.get(one.key)]
+    verdicts = [judge(one, None, lives.get(one.key), *grounds) for one in current]
+    safe = [one for one in verdicts if not one.errors and (task.approve_all or not one.assessment.needs_review)]
+    ids = reserve(db, staged)  # as late as can be, since on SQLite it waits for any batch that is being written
+    revisions = revisions_of(safe, lives, ids, task.merchant_id, grounds.assessor.templates)
+    by_key = {revision.after.key: revision for revision in revisions}
+    results = {one.staged.key: Rehearsed(one, by_key.get(one.staged.key)) for one in verdicts}
+    return Rehearsal(ids, lives, grounds, results)

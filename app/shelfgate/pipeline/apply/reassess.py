@@ -1,0 +1,71 @@
+"""Keeps the group, price move and risk that the queue shows of a waiting change true to the live product."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog
+from shelfgate.catalog import Live
+from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.pipeline import risk, staging
+from shelfgate.pipeline.apply.verdict import Verdict, judge
+from shelfgate.pipeline.changes import change_requests, effects
+from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.statuses import STOCK_TASKS, WAITING
+from shelfgate.pipeline.undo import keep_later_edits
+
+# The groups of changes that a later version of their product has overtaken.
+CONFLICT_GROUP = "conflict"
+ALREADY_LIVE_GROUP = "already_live"
+
+
+def reassess_waiting(conn: Connection, merchant_id: int, published: Mapping[str, Live]) -> None:
+    """Update the waiting changes of products that this transaction has just published, given by key."""
+    change = tables.change_request.c
+    if not published or conn.scalar(select(change.task_id).where(change.status.in_(WAITING)).limit(1)) is None:
+        return
+    waiting = change_requests.waiting_for(conn, merchant_id, published, lock=True)
+    found = queue_columns(conn, list(staging.of_changes(conn, waiting).values()), published)
+    pairs = ((row, found.get((row.task_id, row.item_no))) for row in waiting)
+    change_requests.save(
+        conn, [row._asdict() | columns for row, columns in pairs if columns and _differs(row, columns)]
+    )
+
+
+def queue_columns(
+    conn: Connection, staged: Sequence[Staged], lives: Mapping[str, Live]
+) -> dict[tuple[int, int], dict[str, Any]]:
+    """Judge changes against `lives`, and return their columns by task id and item number. Stock tasks have none."""
+    by_task: dict[int, dict[str, Staged]] = defaultdict(dict)
+    for one in staged:
+        by_task[one.task_id][one.key] = one
+    bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in staged))
+    found = {}
+    for task in fetch_in(conn, select(tables.task), tables.task.c.id, by_task):
+        if task.task_type in STOCK_TASKS:
+            continue
+        own = by_task[task.id]
+        own |= {key: rest for key, (rest, _) in keep_later_edits.without_later_edits(conn, task, own, lives).items()}
+        patches = [one.patch for one in own.values()]
+        assessor = risk.assessor_for(conn, task, [lives[key] for key in own if key in lives], patches)
+        for key, one in own.items():
+            verdict = judge(one, bases.get((one.spu_id or 0, one.base_version or 0)), lives.get(key), assessor)
+            found[task.id, one.item_no] = _columns(verdict, lives.get(key))
+    return found
+
+
+def _columns(verdict: Verdict, live: Live | None) -> dict[str, Any]:
+    columns = change_requests.risk_columns(verdict.assessment)
+    if verdict.errors:
+        return columns | {"group_key": CONFLICT_GROUP, "price_move": None}
+    if not (verdict.after or verdict.staged.held_counts):
+        return columns | {"group_key": ALREADY_LIVE_GROUP, "price_move": None}
+    return columns | effects.columns(live.product if live else None, verdict.staged, verdict.after)
+
+
+def _differs(row: Record, columns: Mapping[str, Any]) -> bool:
+    """Whether a reviewer would see a difference. Saving a change takes it out of every verdict that is under way."""
+    was, now = (risk.Assessment.from_json(stored).flags for stored in (row.risk, columns["risk"]))
+    return was != now or any(getattr(row, name) != columns[name] for name in ("group_key", "price_move", "risk_score"))

@@ -1,0 +1,56 @@
+"""The ids that a batch's new products and SKUs get, and the version that a verdict leads to."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from shelfgate import catalog
+from shelfgate.catalog import Live, Revision
+from shelfgate.infra.db import Database, restores
+from shelfgate.model.patch import Patch, renumber
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.pipeline.apply.verdict import Verdict
+from shelfgate.pipeline.staging import Staged
+
+
+class Ids(NamedTuple):
+    product: int
+    skus: list[int]
+    floor: int  # of the latest restore
+
+    def version_after(self, before: Live) -> int:
+        """Only a product that is older than the latest restore can have had versions that the backup lacked."""
+        return restores.next_number(before.version, self.floor if before.id <= self.floor else 0)
+
+    def for_new_skus(self, patch: Patch) -> dict[int, int]:
+        """A patch that was moved onto a later version may add fewer SKUs than were planned."""
+        wanted = patch.new_sku_ids
+        return dict(zip(wanted, self.skus[: len(wanted)], strict=True))
+
+
+def reserve(db: Database, staged: Sequence[Staged]) -> dict[str, Ids]:
+    """By product key."""
+    new_products = sum(one.spu_id is None for one in staged)
+    products, skus = catalog.reserve_ids(db, new_products, sum(len(one.patch.new_sku_ids) for one in staged))
+    with db.read() as conn:
+        floor = restores.id_floor(conn)
+    return {
+        one.key: Ids(one.spu_id or next(products), [next(skus) for _ in one.patch.new_sku_ids], floor) for one in staged
+    }
+
+
+def revisions_of(
+    verdicts: Sequence[Verdict],
+    lives: Mapping[str, Live],
+    ids: Mapping[str, Ids],
+    merchant_id: int,
+    templates: Mapping[str, CategoryTemplate],
+) -> list[Revision]:
+    def step(verdict: Verdict) -> tuple[Live | None, Live]:
+        assert verdict.after
+        key, before = verdict.staged.key, lives.get(verdict.staged.key)
+        product = renumber(verdict.after, ids[key].for_new_skus(verdict.staged.patch))
+        reasons = tuple(catalog.unsellable_reasons(product, templates[product.category]))
+        spu_id, version = (before.id, ids[key].version_after(before)) if before else (ids[key].product, 1)
+        return before, Live(spu_id, merchant_id, key, version, product, reasons)
+
+    return catalog.revise([step(verdict) for verdict in verdicts])

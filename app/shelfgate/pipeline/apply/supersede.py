@@ -1,0 +1,99 @@
+"""Replaces waiting values by their author's newer ones, so that a daily file does not refill the queue."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock
+from shelfgate.catalog import Live
+from shelfgate.errors import ReviewCode, RowCode
+from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.tables import item
+from shelfgate.model.keys import fold
+from shelfgate.pipeline import staging
+from shelfgate.pipeline.apply import reassess
+from shelfgate.pipeline.changes import change_requests, overlaps, replacements
+from shelfgate.pipeline.changes.overlaps import Overlap, OverlapKind, Sender
+from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus
+from shelfgate.pipeline.task_updates import Books
+
+
+def supersede(
+    conn: Connection,
+    books: Books,
+    task: Record,
+    newer: Mapping[str, Staged],
+    waiting: Sequence[Record],
+    lives: Mapping[str, Live],
+) -> None:
+    """Trim or withdraw those of the locked, waiting changes that the task's author has given newer values for."""
+    found = overlaps.find(conn, Sender.of(task), newer, waiting, lives)
+    if not (replaced := [one for one in found if one.kind == OverlapKind.REPLACED]):
+        return
+    row_keys = _row_keys(conn, [one.rest for one in replaced if one.rest.patch or one.rest.held_counts])
+    withdrawn, trimmed = [], []
+    for one in replaced:
+        rest = one.rest
+        if rest.patch or rest.held_counts:
+            ended, affected = _rows_replaced(one, lives.get(rest.key), row_keys)
+            trimmed.append((one.change, replace(rest, items=[n for n in rest.items if n not in ended])))
+            for item_no in affected:
+                partly = ReviewCode.PARTLY_SUPERSEDED.warning(fields=one.fields, task=task.public_id)
+                books.note(rest.task_id, item_no, [partly])
+        else:
+            ended = rest.items
+            withdrawn.append(one.change)
+        reason = RowCode.SUPERSEDED.warning(task=task.public_id)
+        books.end(rest.task_id, ended, ItemStatus.REVIEWING, ItemStatus.REPLACED, reason)
+    replacements.record(conn, task.id, ((one.part, one.newer.item_no) for one in replaced))
+    change_requests.set_status(conn, withdrawn, ChangeStatus.SUPERSEDED, decided_at=clock.now())
+    staging.save(conn, (staged for _, staged in trimmed))
+    change_requests.save(conn, _described_again(conn, trimmed, lives))
+    change_requests.promote_twins(conn, [*withdrawn, *(row for row, _ in trimmed)])
+
+
+def _row_keys(conn: Connection, staged: Sequence[Staged]) -> dict[tuple[int, int], str]:
+    """Return the folded code that each row gave, by task id and item number, for the changes with several rows."""
+    several = [one for one in staged if len(one.items) > 1]
+    query = select(item.c.task_id, item.c.item_no, item.c.object_key)
+    query = query.where(item.c.task_id.in_({one.task_id for one in several}))
+    found = fetch_in(conn, query, item.c.item_no, (item_no for one in several for item_no in one.items))
+    return {(row.task_id, row.item_no): fold(row.object_key) for row in found}
+
+
+def _rows_replaced(
+    overlap: Overlap, live: Live | None, row_keys: Mapping[tuple[int, int], str]
+) -> tuple[list[int], list[int]]:
+    """Of a change that goes on waiting, return the rows that have no value left, and those that lost only some."""
+    part, rest = overlap.part, overlap.rest
+    codes = {sku.id: sku.code for sku in live.product.skus} if live else {}
+
+    def rows_of(side: Staged) -> set[int]:
+        named = {fold(fields.get("code") or codes.get(n) or "") for n, fields in side.patch.skus.items()}
+        by_code = {n for n in side.items if row_keys.get((side.task_id, n)) in named}
+        return by_code | {count.item_no for count in side.held_counts}
+
+    lost, kept = rows_of(part), rows_of(rest)
+    # Any row may have given a field of the product, or of a SKU that no row names by its code.
+    ended = lost - kept if kept and not rest.patch.product else set()
+    return sorted(ended), sorted(lost - ended) if lost else rest.items[:1]
+
+
+def _described_again(
+    conn: Connection, trimmed: Sequence[tuple[Record, Staged]], lives: Mapping[str, Live]
+) -> list[dict[str, Any]]:
+    """What is left of a change may do something else, and so belong to another group."""
+    if not trimmed:
+        return []
+    columns = reassess.queue_columns(conn, [one for _, one in trimmed], lives)
+    rows, queued = [], set()
+    for row, one in trimmed:
+        proposal = (one.key, one.base_version, one.fingerprint())
+        status = ChangeStatus.JOINED if proposal in queued else ChangeStatus.PENDING
+        queued.add(proposal)
+        rows.append(row._asdict() | {"payload_hash": one.fingerprint(), "row_count": len(one.items), "status": status})
+        rows[-1] |= columns.get((row.task_id, row.item_no), {})
+    return rows

@@ -1,0 +1,1 @@
+"""Change requests: creating them, and how waiting ones overlap, repeat and replace each other."""

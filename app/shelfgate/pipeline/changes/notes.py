@@ -1,0 +1,87 @@
+"""What reviewers and merchants tell each other: verdicts with their reasons, and comments."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, Connection, false, or_, select, update
+
+from shelfgate import clock
+from shelfgate.errors import ReviewCode
+from shelfgate.infra.accounts import Actor, Permission, audit
+from shelfgate.infra.db import Query, Record, insert_many
+from shelfgate.infra.db.tables import change_request as change
+from shelfgate.infra.db.tables import review_note as note
+from shelfgate.infra.db.tables import task
+from shelfgate.pipeline.statuses import WAITING
+
+COMMENT = "COMMENT"
+MAX_LENGTH = 2000
+_NEWS_FOR = timedelta(days=14)
+
+
+def checked(field: str, text: str) -> str:
+    text = text.replace("\r\n", "\n").strip()
+    if len(text) > MAX_LENGTH:
+        raise ReviewCode.NOTE_TOO_LONG.refusal(field, limit=MAX_LENGTH)
+    return text
+
+
+def comment(conn: Connection, actor: Actor, of_task: Record, about: Record, text: str) -> None:
+    if not (text := checked("comment", text)):
+        raise ReviewCode.COMMENT_EMPTY.refusal("comment")
+    insert_many(conn, note, [_row(about, COMMENT, actor.name, text)])
+    audit.record_all(conn, [audit.task_entry(of_task, actor.name, "change.commented", about)])
+
+
+def record_verdict(
+    conn: Connection, rows: Sequence[Record], kind: str, author: str, text: str, occasion: str | None
+) -> None:
+    """The batches of one bulk verdict share an `occasion`, and add up to one note for each task."""
+    if occasion is None:
+        insert_many(conn, note, [_row(row, kind, author, text) for row in rows])
+        return
+    sizes, new = Counter(row.task_id for row in rows), []
+    for task_id, row in {row.task_id: row for row in rows}.items():
+        same = update(note).where(note.c.task_id == task_id, note.c.item_no.is_(None), note.c.occasion == occasion)
+        if not conn.execute(same.values(change_count=note.c.change_count + sizes[task_id])).rowcount:
+            bulk = {"item_no": None, "occasion": occasion, "change_count": sizes[task_id]}
+            new.append(_row(row, kind, author, text) | bulk)
+    insert_many(conn, note, new)
+
+
+def comments_on(conn: Connection, task_id: int, item_no: int) -> list[Record]:
+    """The latest ones, oldest first."""
+    which = (note.c.task_id == task_id, note.c.item_no == item_no, note.c.kind == COMMENT)
+    return list(reversed(conn.execute(_latest(*which).limit(200)).all()))
+
+
+def of_task(conn: Connection, task_id: int, size: int = 12) -> Sequence[Record]:
+    return conn.execute(_latest(note.c.task_id == task_id).limit(size)).all()
+
+
+def news_for(conn: Connection, actor: Actor, size: int = 6) -> Sequence[Record]:
+    """What others said lately of the user's or their merchant's changes, and, to a reviewer, of any that wait."""
+    concerns_them = or_(
+        task.c.operator_id == actor.name,
+        note.c.merchant_id == (actor.merchant_id or 0),
+        change.c.status.in_(WAITING) if actor.can(Permission.REVIEW) else false(),
+    )
+    recent = note.c.created_at > clock.now() - _NEWS_FOR
+    query = _latest(actor.sees(note.c.merchant_id), concerns_them, recent, note.c.author != actor.name)
+    return conn.execute(query.limit(size)).all()
+
+
+def _latest(*conditions: ColumnElement[bool]) -> Query:
+    return (
+        select(note, task.c.public_id, task.c.title.label("task_title"), change.c.title, change.c.status)
+        .join(task, task.c.id == note.c.task_id)
+        .outerjoin(change, (change.c.task_id == note.c.task_id) & (change.c.item_no == note.c.item_no))
+        .where(*conditions)
+        .order_by(note.c.id.desc())
+    )
+
+
+def _row(about: Record, kind: str, author: str, text: str) -> dict[str, object]:
+    place = {"merchant_id": about.merchant_id, "task_id": about.task_id, "item_no": about.item_no}
+    return place | {"kind": kind, "author": author, "text": text, "change_count": 1, "created_at": clock.now()}

@@ -1,0 +1,171 @@
+"""A failed product gets one letter for each type of failure, and keeps it when it fails again."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from shelfgate.errors import CategoryCode, Code, Layer, LetterCode, Problem, ReviewCode, RowCode
+from shelfgate.i18n import in_english
+from shelfgate.infra import dead_letters
+from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.tables import dead_letter, item, spu
+from shelfgate.infra.dead_letters import ErrorType, Letter, LetterStatus, Resend, Stage, lifecycle
+from shelfgate.infra.jobs import Lane, Lease, NewJob
+from shelfgate.pipeline import items, tasks
+from shelfgate.pipeline.stages import RESENDS
+from shelfgate.pipeline.statuses import STOCK_TASKS, TaskType
+
+_TYPES: dict[Code, ErrorType] = {
+    RowCode.PROCESSING_FAILED: ErrorType.RETRYABLE,
+    RowCode.VERSION_CONFLICT: ErrorType.VERSION_CONFLICT,
+    RowCode.PRICE_TOO_LOW: ErrorType.RISK_BLOCKED,
+    RowCode.REJECTED: ErrorType.RISK_BLOCKED,
+    CategoryCode.BRAND_NOT_FOUND: ErrorType.MAPPING_REQUIRED,
+    CategoryCode.CITY_NOT_FOUND: ErrorType.MAPPING_REQUIRED,
+}
+# Sending the same rows again would overrule a colleague or a reviewer.
+_DECIDED = (RowCode.VERSION_CONFLICT, RowCode.REJECTED, ReviewCode.SENT_BACK)
+_letter = dead_letter.c
+
+
+def letter_for(
+    task: Record, stage: Stage, problem: Problem, key: str, item_no: int, spu_id: int | None = None
+) -> Letter:
+    """`key` is the product's, folded; empty for a row that names none."""
+    kind = _TYPES.get(problem.code, ErrorType.NON_RETRYABLE)
+    can_resend = key and problem.code not in _DECIDED and task.task_type not in STOCK_TASKS
+    return Letter(
+        Stage.MAPPING if kind == ErrorType.MAPPING_REQUIRED else stage,
+        kind,
+        problem,
+        key,
+        task.merchant_id,
+        task.id,
+        item_no,
+        spu_id,
+        task.category_code,
+        product_key=key,
+        resend=Resend.ROWS if can_resend else None,
+        payload={"source": source_of(task)},
+    )
+
+
+def source_of(task: Record) -> str:
+    return f"{task.source_type}:{task.source_id}"
+
+
+def open_for(merchant_id: int) -> ColumnElement[bool]:
+    """The merchant's open letters that are about a task's rows."""
+    return (_letter.merchant_id == merchant_id) & dead_letters.IS_OPEN & _letter.product_key.is_not(None)
+
+
+def post(conn: Connection, task: Record, new: Sequence[Letter]) -> None:
+    """A letter that is being retried by this task, or that this source has caused before, is brought up to date."""
+    query = select(_letter.id).where(open_for(task.merchant_id))
+    ids = [row.id for row in fetch_in(conn, query, _letter.product_key, (letter.product_key for letter in new))]
+    earlier = defaultdict(list)
+    for row in lifecycle.lock_open(conn, _letter.id.in_(ids)) if ids else ():
+        earlier[row.product_key, None if row.product_key else row.object_key].append(row)
+    pairs, fresh = [], []
+    for letter in new:
+        others = earlier[letter.product_key, None if letter.product_key else letter.object_key]
+        retried = [row for row in others if row.retry_task_id == task.id]
+        alike = [row for row in retried if row.error_type == letter.type]
+        if old := next(iter(alike or [row for row in others if _is_repeat(task, letter, row)] or retried), None):
+            others.remove(old)
+            pairs.append((old, letter))
+        else:
+            fresh.append(letter)
+    lifecycle.replace(conn, pairs)
+    dead_letters.post(conn, fresh)
+
+
+def of_plan(conn: Connection, task: Record, start: int, stop: int) -> list[Letter]:
+    """For what reading and planning have failed, of the products whose first such row is in the range.
+
+    They are posted when the task is applied, so a preview or a dry run leaves nothing that could be sent again.
+    """
+    if not task.failed_count:
+        return []
+    # A row that fails later has had an action since the plan.
+    unplanned = (item.c.task_id == task.id) & items.OUTCOMES["failed"] & item.c.action.is_(None)
+    in_range = conn.execute(select(item).where(unplanned, item.c.item_no.between(start, stop - 1))).all()
+    extent = select(item.c.product_key, func.min(item.c.item_no)).where(unplanned).group_by(item.c.product_key)
+    firsts = fetch_in(conn, extent, item.c.product_key, (row.product_key for row in in_range if row.product_key))
+    keys = [key for key, first in firsts if first >= start]
+    rows = [row for row in in_range if not row.product_key]
+    rows += fetch_in(conn, select(item).where(unplanned), item.c.product_key, keys)
+    problems = items.problems(conn, task.id, (row.item_no for row in rows))
+    own = select(spu.c.product_key, spu.c.id, spu.c.category_code).where(spu.c.merchant_id == task.merchant_id)
+    live = {row.product_key: row for row in fetch_in(conn, own, spu.c.product_key, keys)}
+    found: dict[object, Letter] = {}
+    for row in sorted(rows, key=lambda row: row.item_no):
+        if problem := _cause(problems[row.item_no]):
+            stage = Stage.PARSE if problem.code.layer in (Layer.FILE, Layer.SCHEMA) else Stage.VALIDATION
+            letter = letter_for(task, stage, problem, row.product_key, row.item_no)
+            letter = replace(letter, object_key=row.object_key or f"{in_english(task.title)}:{row.row_no}")
+            if product := live.get(row.product_key):
+                letter = replace(letter, spu_id=product.id, category_code=product.category_code)
+            found.setdefault((row.product_key or row.item_no, letter.type), letter)
+    return list(found.values())
+
+
+def post_declined(conn: Connection, by_id: Mapping[int, Record], changes: Sequence[Record], reason: Problem) -> None:
+    for task in by_id.values():
+        own = (row for row in changes if row.task_id == task.id)
+        post(conn, task, [letter_for(task, Stage.REVIEW, reason, r.product_key, r.item_no, r.spu_id) for r in own])
+
+
+def post_refusal(conn: Connection, task: Record, problem: Problem) -> None:
+    """For a task that was refused as a whole. Whoever previews a file is there to read why."""
+    is_fault, is_sheet = problem.code is RowCode.PROCESSING_FAILED, task.task_type == TaskType.BATCH_IMPORT
+    # A supplier's run has its own letter, and so has whatever this task was sending again.
+    if (
+        task.task_type == TaskType.SUPPLIER_SYNC
+        or RESENDS in task.figures
+        or not (is_fault or (is_sheet and task.confirmed))
+    ):
+        return
+    kind = ErrorType.RETRYABLE if is_fault and is_sheet else ErrorType.NON_RETRYABLE
+    letter = replace(
+        letter_for(task, Stage.PARSE, problem, "", 0), type=kind, object_key=in_english(task.title), item_no=None
+    )
+    post(conn, task, [replace(letter, resend=Resend.FILE if is_sheet else None)])
+
+
+def post_for_stock(lease: Lease) -> None:
+    """One letter for a whole task of commands or codes. Only commands can be sent again: codes are not kept."""
+    with lease.last_transaction() as conn:
+        task = tasks.get(conn, lease.task_id)
+        if not (task.cancel_requested or task.refusal):
+            problem = LetterCode.STOCK_ROWS_FAILED.error(failed=task.failed_count, total=task.total_count)
+            letter = letter_for(task, Stage.PUBLISH, problem, "", 0)
+            letter = replace(letter, object_key=in_english(task.title), item_no=None, product_key=None)
+            if task.task_type == TaskType.STOCK_IMPORT:
+                is_fault = task.figures.get(f"error:{RowCode.PROCESSING_FAILED.name}") == task.failed_count
+                kind = ErrorType.RETRYABLE if is_fault else letter.type
+                letter = replace(letter, type=kind, job=NewJob("resend_stock", Lane.QUICK))
+            if retried := lifecycle.lock_open(conn, _letter.retry_task_id == task.id):
+                lifecycle.replace(conn, [(retried[0], letter)])
+            else:
+                dead_letters.post(conn, [letter])
+
+
+def _cause(problems: Iterable[Problem]) -> Problem | None:
+    """A row waits for a mapping only if it lacks nothing else. One that fails with another row has no cause."""
+    errors = [one for one in problems if not one.is_warning and one.code is not RowCode.PARENT_FAILED]
+    return min(errors, key=lambda one: _TYPES.get(one.code) == ErrorType.MAPPING_REQUIRED, default=None)
+
+
+def _is_repeat(task: Record, letter: Letter, old: Record) -> bool:
+    """So that a daily file with the same bad row has one letter.
+
+    Rows that will be sent again or resolved as they are keep their own: the newer ones may say less. A supplier's
+    newer record says it all.
+    """
+    same = (old.payload.get("source"), old.error_code, old.problem["field"])
+    is_final = letter.type in (ErrorType.NON_RETRYABLE, ErrorType.RISK_BLOCKED) or task.source_type == "SUPPLIER"
+    is_idle = old.retry_task_id is None and old.status != LetterStatus.RETRYING and old.task_id < task.id
+    return is_final and is_idle and same == (source_of(task), letter.problem.code.name, letter.problem.field)

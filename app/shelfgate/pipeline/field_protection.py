@@ -1,0 +1,116 @@
+"""A person's publish protects the supplier's fields that it changes, in the same transaction."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from shelfgate import clock
+from shelfgate.catalog import Live, Publication
+from shelfgate.catalog.categories import Templates
+from shelfgate.infra.accounts import SYSTEM
+from shelfgate.infra.db import Record
+from shelfgate.model.diff import FieldChange, diff
+from shelfgate.model.document import Product, Sale, Status
+from shelfgate.model.patch import SALE, Patch, field_kind
+from shelfgate.model.sales import sales_in, written_by
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.pipeline.ownership import store, terms
+from shelfgate.pipeline.ownership.rules import MONEY, Kind, Override, Values
+from shelfgate.pipeline.ownership.terms import Terms
+from shelfgate.pipeline.undo_link import undone_id
+
+_DEPTH = 50  # versions in which to look for the supplier's own value
+
+
+def is_person(source_type: str, author: str) -> bool:
+    return source_type != "SUPPLIER" and author != SYSTEM.name
+
+
+def overridden(before: Product, after: Product, template: CategoryTemplate) -> list[FieldChange]:
+    """The changes that a supplier could otherwise take back."""
+    known, now = {None, *(sku.id for sku in before.skus)}, clock.now()
+    return [
+        change
+        for change in diff(before, after)
+        if change.field not in ("key", "undone")
+        and not (change.field.startswith(SALE) and Sale.model_validate(change.after or change.before).is_over(now))
+        and (goes_offline(change) or (change.sku_id in known and template.owner_of(change.field) == "SUPPLIER"))
+    ]
+
+
+def goes_offline(change: FieldChange) -> bool:
+    return change.field == "status" and change.after == Status.OFFLINE
+
+
+def protect(conn: Connection, task: Record, publications: Sequence[Publication], templates: Templates) -> None:
+    """Call it before the versions are written."""
+    if not is_person(task.source_type, task.operator_id):
+        return
+    edited = [(one.before, one.after) for one in publications if one.before]
+    suppliers = store.suppliers_of(conn, task.merchant_id, [before for before, _ in edited])
+    if not suppliers:
+        return
+    now = clock.now()
+    earlier, writers = store.of_products(conn, suppliers), store.Writers(conn, suppliers, _DEPTH)
+    asked = terms.of_task(task.options, task.title, now)
+    saved, ended = [], []
+    for before, after in (pair for pair in edited if pair[0].id in suppliers):
+        olds, values = earlier.get(after.id, {}), Values(after.product)
+        fresh = Override(after.id, None, "", after.merchant_id, suppliers[after.id], Kind.PROTECTED, after.version)
+        changes = overridden(before.product, after.product, templates[after.product.category])
+        for change in changes:
+            old = olds.pop((change.sku_id, change.field), None)
+            new = old or replace(fresh, offered=_suppliers_value(before, change, writers), offered_at=now)
+            new = replace(new, sku_id=change.sku_id, field=change.field, version=after.version, task_id=task.id)
+            if old and _is_taken_back(task, old, change, values):
+                ended.append(old)
+            else:
+                new = _on_terms(new, change, asked, values)
+                saved.append(replace(new, author=task.operator_id, clashes=_clashes(new, values)))
+        saved += _reconsidered(olds.values(), values)
+    store.write(conn, saved, ended)
+
+
+def _suppliers_value(before: Live, change: FieldChange, writers: store.Writers) -> Patch | None:
+    """The value that is being replaced, if it was the supplier's. It need not send an unchanged record again."""
+    writer = writers.of(before.id, (change.sku_id, change.field))
+    is_theirs = writer is not None and writer.source_type == "SUPPLIER"
+    if change.field != "status" and not (is_theirs and change.before is not None):
+        return None
+    sku = before.product.sku(change.sku_id or 0)
+    if change.sku_id and not sku:
+        return None
+    offered = Patch()
+    offered.set(change.sku_id, change.field, change.before)
+    if sku and field_kind(change.field) in MONEY:
+        offered.set(sku.id, "currency", sku.currency)
+    return offered
+
+
+def _is_taken_back(task: Record, old: Override, change: FieldChange, values: Values) -> bool:
+    if goes_offline(change):
+        return False
+    agrees = old.offered is not None and not values.differ_from(old.offered)
+    return agrees or (old.task_id is not None and old.task_id == undone_id(task))
+
+
+def _on_terms(new: Override, change: FieldChange, asked: Terms, values: Values) -> Override:
+    if goes_offline(change):
+        return replace(new, kind=Kind.OFFLINE, until=None, reason=asked.reason)
+    until, reason = asked.until, asked.reason
+    if not asked.is_chosen:
+        if new.until and new.until > until:  # a passing edit does not cut short what someone has chosen
+            until, reason = new.until, new.reason
+        sales = sales_in(values.of(change.sku_id))
+        until = max([until, *(sales[name].ends_at or until for name in written_by([change.field]) & sales.keys())])
+    return replace(new, kind=Kind.PROTECTED, until=until, reason=reason)
+
+
+def _clashes(override: Override, values: Values) -> bool:
+    return override.offered is not None and values.differ_from(override.offered)
+
+
+def _reconsidered(untouched: Iterable[Override], values: Values) -> Iterator[Override]:
+    """An edit of a field that is operations' own can also end or begin a clash."""
+    return (replace(one, clashes=not one.clashes) for one in untouched if one.clashes != _clashes(one, values))

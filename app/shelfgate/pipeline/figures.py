@@ -1,0 +1,63 @@
+"""Names in `task.figures` that reports add up, and the changes and problems behind each."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from sqlalchemy import ColumnElement
+
+from shelfgate.errors import CategoryCode, CellCode, Problem, RowCode
+from shelfgate.infra.db.tables import change_request as change
+from shelfgate.pipeline.statuses import ChangeStatus
+
+QUEUED_MS = "queued_ms"
+VERSIONS = "versions"
+AUTO_APPROVED = "auto_approved"
+VERDICTS = "verdicts"
+DECLINED = "declined"
+REVIEW_MS = "review_ms"
+SALES_QUEUED = "sales_queued"
+ERROR_DOWNLOADS = "error_downloads"
+EARLY_COUNTS = "early_counts"  # stock counts that went live although the rest of their rows waited or failed
+PLANNED_EARLY_COUNTS = "plan:early_counts"
+NO_IMAGE = "no_image"  # products that were published without one
+UNMAPPED = "unmapped"
+MISSING = "missing"
+
+# Kinds of error. A row with two errors of one kind counts once.
+FAULTS = {
+    UNMAPPED: frozenset(
+        {
+            CategoryCode.BRAND_NOT_FOUND.name,
+            CategoryCode.CITY_NOT_FOUND.name,
+            CategoryCode.RULE_NOT_FOUND.name,
+            RowCode.CATEGORY_UNKNOWN.name,
+        }
+    ),
+    MISSING: frozenset(
+        {
+            CellCode.KEY_MISSING.name,
+            RowCode.REQUIRED_FIELD_MISSING.name,
+            RowCode.TITLE_MISSING.name,
+            RowCode.PRICE_MISSING.name,
+            RowCode.CURRENCY_MISSING.name,
+        }
+    ),
+}
+
+# The changes of a task that each figure counts.
+CHANGES: dict[str, ColumnElement[bool]] = {
+    VERSIONS: change.c.published_version.is_not(None),
+    AUTO_APPROVED: change.c.published_version.is_not(None) & change.c.reviewer_id.is_(None),
+    VERDICTS: change.c.queued_at.is_not(None) & change.c.reviewer_id.is_not(None),
+    DECLINED: change.c.status.in_((ChangeStatus.REJECTED, ChangeStatus.SENT_BACK)),
+}
+
+
+def faults_among(problems: Iterable[Problem]) -> list[str]:
+    errors = {problem.code.name for problem in problems if not problem.is_warning}
+    return [name for name, codes in FAULTS.items() if not codes.isdisjoint(errors)]
+
+
+def milliseconds(since: datetime, until: datetime) -> int:
+    """Never negative, although two hosts' clocks may differ."""
+    return max(0, round((until - since).total_seconds() * 1000))

@@ -1,0 +1,108 @@
+"""Product heat: how much a product sells or is looked at, from 0 to 100. Only the risk score reads it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from shelfgate import catalog, clock
+from shelfgate.errors import CellCode, Problem, QuestionCode, ReviewCode
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import Record, as_written, chunks, fetch_in, tables, upsert_many
+from shelfgate.infra.db.tables import product_heat, spu
+from shelfgate.infra.site import Site
+from shelfgate.model.keys import fold
+
+HOTTEST = 100
+MAX_PROBLEMS = 1000
+_BATCH = 2000
+
+
+class Entry(NamedTuple):
+    """It names a product by its key, or else by the code of one of its SKUs."""
+
+    number: int  # its row in a file, or its index in a request
+    product: str
+    sku: str
+    heat: str
+    hidden: bool = False  # in its sheet
+
+
+@dataclass
+class Report:
+    updated: int = 0  # products
+    failed: int = 0  # entries
+    problems: list[tuple[int, Problem]] = field(default_factory=list)  # the first ones, by entry number
+
+
+def set_heat(site: Site, actor: Actor, merchant: Record, entries: Iterable[Entry]) -> Report:
+    """A bad entry fails alone. A product that is named several times, as by its SKUs, gets the highest heat."""
+    report, heat = Report(), dict[int, int]()
+    for batch in chunks(entries, _BATCH):
+        with site.db.read() as conn:
+            products = _products(conn, merchant.id, batch)
+        for entry, spu_ids in zip(batch, products, strict=True):
+            value = _value(entry.heat)
+            if value is not None and spu_ids and not entry.hidden:
+                heat |= {spu_id: max(value, heat.get(spu_id, 0)) for spu_id in spu_ids}
+                continue
+            report.failed += 1
+            if len(report.problems) < MAX_PROBLEMS:
+                report.problems.append((entry.number, _problem(entry, is_known=bool(spu_ids))))
+    # Nothing is written until all is read, so a file that turns out to be damaged changes nothing.
+    for some in chunks(sorted(heat), _BATCH):
+        _store(site, {spu_id: heat[spu_id] for spu_id in some})
+    report.updated = len(heat)
+    detail = {"updated": report.updated, "failed": report.failed}
+    site.db.transact(lambda conn: audit.record_all(conn, [audit.Entry(actor.name, "heat.set", detail, merchant.id)]))
+    return report
+
+
+def hottest(conn: Connection, *conditions: ColumnElement[bool], size: int = 25) -> Sequence[Record]:
+    query = (
+        select(product_heat, spu.c.title, spu.c.display_key, tables.merchant.c.name.label("merchant_name"))
+        .join(spu, spu.c.id == product_heat.c.spu_id)
+        .join(tables.merchant)
+    )
+    return conn.execute(as_written(query).where(*conditions).order_by(product_heat.c.heat.desc()).limit(size)).all()
+
+
+def _products(conn: Connection, merchant_id: int, entries: Sequence[Entry]) -> list[list[int]]:
+    query = select(spu.c.id, spu.c.product_key).where(spu.c.merchant_id == merchant_id)
+    found = fetch_in(conn, query, spu.c.product_key, (fold(entry.product) for entry in entries))
+    by_key = {row.product_key: [row.id] for row in found}
+    by_code = catalog.by_code(conn, merchant_id, (fold(entry.sku) for entry in entries if not entry.product))
+    return [
+        by_key.get(fold(entry.product), []) if entry.product else [s.spu_id for s in by_code.get(fold(entry.sku), ())]
+        for entry in entries
+    ]
+
+
+def _value(text: str) -> int | None:
+    whole, comma, fraction = text.partition(",")
+    try:
+        # With three digits after it, a comma more likely groups thousands.
+        number = Decimal(f"{whole}.{fraction}" if comma and len(fraction) != 3 else text)
+        return round(number) if 0 <= number <= HOTTEST else None
+    except InvalidOperation:
+        return None
+
+
+def _problem(entry: Entry, *, is_known: bool) -> Problem:
+    if entry.hidden:
+        return QuestionCode.HIDDEN_ROW_NOT_APPLIED.error()
+    if is_known:
+        return ReviewCode.HEAT_INVALID.error("heat", value=entry.heat[:40])
+    if not (entry.product or entry.sku):
+        return CellCode.KEY_MISSING.error("sku")
+    return ReviewCode.HEAT_PRODUCT_UNKNOWN.error(
+        "product" if entry.product else "sku", key=(entry.product or entry.sku)[:120]
+    )
+
+
+def _store(site: Site, heat: dict[int, int]) -> None:
+    now = clock.now()
+    rows = [{"spu_id": spu_id, "heat": value, "updated_at": now} for spu_id, value in heat.items()]
+    site.db.transact(lambda conn: upsert_many(conn, product_heat, rows))

@@ -1,0 +1,107 @@
+"""Counts a batch's changes into its task's figures, and stores their tables beside the plan."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from shelfgate.infra.db import upsert_many
+from shelfgate.infra.db.columns import packed
+from shelfgate.infra.db.tables import staging
+from shelfgate.pipeline.impact.differences import Difference
+from shelfgate.pipeline.impact.kinds import ChangeKind, count_figure, largest_figure
+from shelfgate.pipeline.risk import Harm, Policy, harm_figure
+from shelfgate.pipeline.task_updates import Books
+
+_HARMS = {
+    ChangeKind.TAKEN_OFFLINE: Harm.OFFLINE,
+    ChangeKind.SOLD_OUT: Harm.SOLD_OUT,
+    ChangeKind.PRICE_LOWERED: Harm.REPRICED,
+    ChangeKind.PRICE_RAISED: Harm.REPRICED,
+    ChangeKind.FIELD_EMPTIED: Harm.EMPTIED,
+    ChangeKind.PICTURES_REPLACED: Harm.PICTURES,
+    ChangeKind.TITLE_REPLACED: Harm.TITLES,
+}
+_LARGEST_MOVE = 10**12  # a tiny price can grow by more than JSON's integers hold
+_PER_BATCH = 10**8  # a row's position is its batch's first item times this, plus its place in the batch
+
+
+class TableRow(NamedTuple):
+    item_no: int
+    product: str
+    sku: str  # empty for a field of the product
+    field: str
+    before: Any
+    after: Any
+    currency: str | None
+
+
+@dataclass(frozen=True)
+class TablePage:
+    rows: list[TableRow]
+    next_after: int | None
+
+
+class Impact:
+    """The changes of one batch of a task."""
+
+    def __init__(self, policy: Policy, *, may_hold: bool = True) -> None:
+        self._policy, self._may_hold = policy, may_hold
+        self._rows: dict[ChangeKind, list[tuple[Any, ...]]] = defaultdict(list)
+        self._harmed: dict[Harm, set[int]] = defaultdict(set)
+        self._largest: Counter[str] = Counter()
+
+    def add(self, item_no: int, product: str, found: Iterable[Difference], online: Collection[int]) -> None:
+        """Add one product's differences. `online` are the ids of its SKUs that are online now."""
+        for kind, sku, field, before, after, move in found:
+            label, currency = (sku.label, sku.currency) if sku else ("", None)
+            self._rows[kind].append((item_no, product, label, field, before, after, currency))
+            if move is not None:
+                size = min(max(round(move * 10_000), 1), _LARGEST_MOVE)
+                self._largest[largest_figure(kind)] = max(self._largest[largest_figure(kind)], size)
+            if self._may_hold and kind in _HARMS and (move is None or move * 100 > self._policy.mass_price_move):
+                self._harmed[_HARMS[kind]].update(online if sku is None else [sku.id] if sku.id in online else ())
+
+    def harm_figures(self) -> dict[str, int]:
+        return {harm_figure(harm): len(sku_ids) for harm, sku_ids in self._harmed.items()}
+
+    def packed_rows(self, task_id: int, start: int) -> list[dict[str, Any]]:
+        """The costly half of saving, which needs no transaction. `start` is the batch's first item."""
+        place = {"task_id": task_id, "item_no": start}
+        return [place | {"object_type": kind.value, "payload": packed(rows)} for kind, rows in self._rows.items()]
+
+    def save(self, conn: Connection, books: Books, task_id: int, rows: list[dict[str, Any]]) -> None:
+        """`rows` are from `packed_rows`."""
+
+        def keep_largest(task: dict[str, Any]) -> None:
+            task["figures"] |= {name: max(size, task["figures"].get(name, 0)) for name, size in self._largest.items()}
+
+        upsert_many(conn, staging, rows)
+        for kind, found in self._rows.items():
+            books.figure(task_id, count_figure(kind), len(found))
+        for name, skus in self.harm_figures().items():
+            books.figure(task_id, name, skus)
+        books.then(task_id, keep_largest)
+
+
+def table(conn: Connection, task_id: int, kind: ChangeKind, after: int | None = None) -> Iterator[tuple[int, TableRow]]:
+    """A task's changes of one kind in row order, each with its position, from the one that follows `after`."""
+    after = -1 if after is None else after
+    columns = staging.c
+    query = select(columns.item_no, columns.payload).where(
+        columns.task_id == task_id, columns.object_type == kind.value
+    )
+    start = after // _PER_BATCH
+    while batch := conn.execute(query.where(columns.item_no >= start).order_by(columns.item_no).limit(1)).first():
+        for position, row in enumerate(batch.payload, batch.item_no * _PER_BATCH):
+            if position > after:
+                yield position, TableRow(*row)
+        start = batch.item_no + 1
+
+
+def page(conn: Connection, task_id: int, kind: ChangeKind, after: int | None, size: int = 50) -> TablePage:
+    found = list(islice(table(conn, task_id, kind, after), size + 1))
+    return TablePage([row for _, row in found[:size]], found[size - 1][0] if len(found) > size else None)

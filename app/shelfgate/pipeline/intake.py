@@ -1,0 +1,105 @@
+"""Turns source rows into items, and finds the product that each belongs to."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog
+from shelfgate.errors import CellCode, Problem, RowCode
+from shelfgate.formats.values.codes import looks_like_date
+from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.tables import sku, spu
+from shelfgate.infra.jobs import NewJob
+from shelfgate.model.keys import MAX_KEY_LENGTH, fold, fold_options, key_fits, lost_zeros
+from shelfgate.model.source import SourceRow
+from shelfgate.pipeline import stages
+from shelfgate.pipeline.row_problems import ambiguous
+from shelfgate.pipeline.statuses import ItemStatus, Stage
+from shelfgate.pipeline.task_updates import Books
+
+
+class Arrival(NamedTuple):
+    """An item that is about to be stored."""
+
+    row_no: int
+    object_key: str
+    product_key: str = ""
+    status: ItemStatus = ItemStatus.PENDING
+    problems: Sequence[Problem] = ()
+
+
+def place(conn: Connection, merchant_id: int, rows: Sequence[SourceRow]) -> list[Arrival]:
+    codes = {fold(row.sku_code) for row in rows if row.sku_code and not row.product_key}
+    holders = catalog.by_code(conn, merchant_id, codes)
+    numeric = (row.exported.sku_id for row in rows if row.exported and (row.product_key or "").isdigit())
+    query = select(sku.c.id, spu.c.product_key).join(spu).where(spu.c.merchant_id == merchant_id)
+    exported_keys = {row.id: row.product_key for row in fetch_in(conn, query, sku.c.id, numeric)}
+    return [_place(row, holders, exported_keys) for row in rows]
+
+
+def reject_date_codes(conn: Connection, merchant_id: int, rows: Sequence[SourceRow]) -> None:
+    """Give an error to each row whose code or product key looks like a date, unless the merchant has that one."""
+    suspects = [
+        (row, field, text)
+        for row in rows
+        for field, text in (("sku", row.sku_code), ("product", row.product_key))
+        if text and looks_like_date(text) and not row.exported and not row.skipped
+    ]
+    if not suspects:
+        return
+    keys = {fold(text) for _, _, text in suspects}
+    query = select(spu.c.product_key).where(spu.c.merchant_id == merchant_id)
+    live = {
+        *catalog.by_code(conn, merchant_id, keys),
+        *(key for (key,) in fetch_in(conn, query, spu.c.product_key, keys)),
+    }
+    for row, field, text in suspects:
+        if fold(text) not in live:
+            row.problems.append(CellCode.CODE_IS_DATE.error(field, value=text))
+
+
+def add(books: Books, task_id: int, first_item_no: int, arrivals: Sequence[Arrival]) -> None:
+    items = []
+    for item_no, arrival in enumerate(arrivals, first_item_no):
+        names = {"product_key": arrival.product_key, "object_key": arrival.object_key[:MAX_KEY_LENGTH]}
+        items.append({"item_no": item_no, "row_no": arrival.row_no, "status": arrival.status} | names)
+        books.note(task_id, item_no, arrival.problems)
+    books.add(task_id, items)
+
+
+def all_added(task: dict[str, Any]) -> list[NewJob]:
+    """The step that ends parsing. Planning can begin only now, since a product's rows may be anywhere."""
+    stages.enter(task, Stage.PLANNING)
+    return stages.batch_jobs("plan", task) if task["pending_count"] else []
+
+
+def _place(row: SourceRow, holders: Mapping[str, list[Record]], exported_keys: Mapping[int, str]) -> Arrival:
+    name = row.sku_code or row.product_key or ""
+
+    def failed(*problems: Problem) -> Arrival:
+        return Arrival(row.row_no, name, "", ItemStatus.FAILED, [*row.problems, *problems])
+
+    if row.skipped:
+        reason = row.skipped.code.warning(row.skipped.field, **row.skipped.params)
+        return Arrival(row.row_no, name, "", ItemStatus.SKIPPED, [reason])
+    if not name:
+        return failed() if row.errors else failed(CellCode.KEY_MISSING.error("sku"))
+    if row.problems and any(
+        p.code is CellCode.CODE_IS_DATE and p.params["value"] in (row.sku_code, row.product_key) for p in row.errors
+    ):
+        return failed()
+    for field, text in (("product", row.product_key), ("sku", row.sku_code)):
+        if text and not key_fits(text):
+            return failed(RowCode.VALUE_TOO_LONG.error(field, limit=MAX_KEY_LENGTH))
+    if row.product_key:
+        exported_key = exported_keys.get(row.exported.sku_id, "") if row.exported else ""
+        restored = lost_zeros(exported_key, row.product_key)
+        return Arrival(row.row_no, name, exported_key if restored else fold(row.product_key))
+    found = holders.get(fold(name), [])
+    wanted = set(fold_options(row.options or ()))
+    found = [held for held in found if wanted <= set(fold_options(held.options or ()))] or found
+    if len({held.spu_id for held in found}) > 1:
+        labels = [" / ".join([held.display_key, *(v for _, v in held.options or ())]) for held in found]
+        return failed(ambiguous(name, labels))
+    return Arrival(row.row_no, name, found[0].product_key if found else fold(name))

@@ -1,0 +1,105 @@
+"""Products that wait for a brand or a city to be mapped.
+
+Planning only notes them in their task. They become dead letters when the task is applied, so a preview or a dry
+run leaves nothing that could be sent again.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Join, distinct, func, select
+
+from shelfgate.catalog.categories import Kind
+from shelfgate.catalog.categories.lookup import word_key
+from shelfgate.errors import Code, Problem
+from shelfgate.infra import dead_letters
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import Record, upsert_many
+from shelfgate.infra.db.tables import dead_letter, merchant, unmapped_value
+from shelfgate.infra.db.tables import task as task_table
+from shelfgate.infra.dead_letters import ErrorType, Letter, LetterStatus
+from shelfgate.pipeline.product_plan import Line, ProductPlan
+from shelfgate.pipeline.validation.references import UNMAPPED
+
+SHOWN = 100
+
+_value, _letter = unmapped_value.c, dead_letter.c
+_KINDS: dict[Code, Kind] = {code: kind for kind, code in UNMAPPED.items()}
+
+
+def is_held(line: Line) -> bool:
+    """True if a mapping is all that the row lacks. One with other errors goes back to its author."""
+    errors = line.row.errors
+    return bool(errors) and all(error.code in _KINDS for error in errors)
+
+
+def note(conn: Connection, task: Record, plans: Mapping[str, ProductPlan]) -> None:
+    rows = {}
+    for key, plan in plans.items():
+        held = [line for line in plan.lines if line.row.problems and is_held(line)]
+        for error in (error for line in held for error in line.row.errors):
+            rows[key, error.code] = _row(task.id, held[0].item_no, task.merchant_id, key, error)
+    upsert_many(conn, unmapped_value, list(rows.values()))
+
+
+def note_letters(conn: Connection, letters: Iterable[Letter]) -> None:
+    """A publish's letters. Those that fail on an entry removed since planning wait for a mapping like any other."""
+    held = (letter for letter in letters if letter.problem.code in _KINDS)
+    rows = [_row(one.task_id, one.item_no, one.merchant_id, one.object_key, one.problem) for one in held]
+    upsert_many(conn, unmapped_value, rows)
+
+
+def with_letters() -> Join:
+    """The held values whose letters are open, and are not being sent again."""
+    same = (_letter.task_id == _value.task_id) & (_letter.item_no == _value.item_no)
+    is_open = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & dead_letters.IS_OPEN
+    is_idle = (_letter.status != LetterStatus.RETRYING) & _letter.retry_task_id.is_(None)
+    return unmapped_value.join(dead_letter, same & is_open & is_idle)
+
+
+def for_word(kind: Kind, word: str) -> ColumnElement[bool]:
+    return (_value.kind == kind) & (_value.word_key == word_key(word))
+
+
+def waiting(conn: Connection) -> Sequence[Record]:
+    """Each merchant's unmapped words, those that hold up the most products first, each with its latest task."""
+    products = func.count(distinct(_value.product_key)).label("products")
+    words = (
+        select(
+            _value.kind,
+            _value.word_key,
+            _value.merchant_id,
+            products,
+            func.min(_value.word).label("word"),
+            func.min(merchant.c.name).label("merchant_name"),
+            func.min(merchant.c.code).label("merchant_code"),
+            func.min(_letter.created_at).label("since"),
+            func.max(_value.task_id).label("task_id"),
+        )
+        .select_from(with_letters().join(merchant, merchant.c.id == _value.merchant_id))
+        .group_by(_value.kind, _value.word_key, _value.merchant_id)
+        .subquery()
+    )
+    query = select(words, task_table.c.public_id).join(task_table, task_table.c.id == words.c.task_id)
+    return conn.execute(query.order_by(words.c.products.desc(), words.c.word).limit(SHOWN)).all()
+
+
+def ignore(conn: Connection, by: Actor, kind: Kind, word: str, merchant_id: int) -> int:
+    """Close the letters that wait for the word. Their rows stay failed."""
+    held = select(_value.item_no).where(
+        _value.task_id == _letter.task_id,
+        _value.item_no == _letter.item_no,
+        _value.merchant_id == merchant_id,
+        for_word(kind, word),
+    )
+    which = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & held.exists()
+    if closed := dead_letters.close(conn, which, LetterStatus.IGNORED, by=by.name):
+        detail = {"kind": kind, "word": word, "letters": closed}
+        audit.record_all(conn, [audit.Entry(by.name, "mapping.ignored", detail, merchant_id)])
+    return closed
+
+
+def _row(task_id: int | None, item_no: int | None, merchant_id: int | None, key: str, error: Problem) -> dict[str, Any]:
+    word = error.params["value"]
+    place = {"task_id": task_id, "item_no": item_no, "merchant_id": merchant_id, "product_key": key}
+    return place | {"kind": _KINDS[error.code], "word_key": word_key(word), "word": word}

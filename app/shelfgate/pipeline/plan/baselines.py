@@ -1,0 +1,269 @@
+"""Reads what the authors of exported and corrected rows had seen, and stores what their sheets have said.
+
+An exported row starts from the version in its stamp, and a corrected row from the moment at which it was first
+uploaded. Both add what earlier uploads of the same sheet have written since.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, and_, or_, select
+
+from shelfgate import catalog, formats, stock
+from shelfgate.catalog import Live
+from shelfgate.formats.stamps import Correction
+from shelfgate.infra.db import Record, fetch_in, upsert_many
+from shelfgate.infra.db.tables import change_log, conflict_resolution, item, row_correction, sheet_edit, stock_ledger
+from shelfgate.infra.db.tables import task as task_table
+from shelfgate.model.document import Product
+from shelfgate.model.source import UNCOUNTED, Count
+from shelfgate.pipeline import corrected_rows
+from shelfgate.pipeline.product_plan import Line
+from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, Sheet, added_row_name, values_written
+from shelfgate.pipeline.statuses import UNFINISHED, TaskType
+
+_COUNTS = ("INITIALISE", "COUNT", "UNTRACK", "REVERSAL")
+Documents = dict[tuple[int, int], Product]  # by product id and version
+
+
+class _Start(NamedTuple):
+    """The task whose upload is the moment from which others' changes count."""
+
+    task_id: int
+    created_at: datetime
+
+
+@dataclass
+class _Source:
+    """Where one row comes from."""
+
+    line: Line
+    live: Live | None
+    key: str
+    correction: Correction | None
+    export_id: str | None
+    start: _Start | None = None
+    own: set[int] = field(default_factory=set)  # the tasks whose changes its author knows of
+
+
+def attach(
+    conn: Connection,
+    task: Record,
+    lines: Mapping[str, Sequence[Line]],
+    raw: Mapping[int, formats.RawRow],
+    lives: Mapping[str, Live],
+) -> Documents:
+    """Set the `sheet` and the `baseline` of each row that has them. `lines` and `lives` are by product key.
+
+    Returns the versions of the products that the baselines start from.
+    """
+    sources = []
+    for key, some in lines.items():
+        for line in some:
+            stamp, correction = line.row.exported, Correction.of(raw[line.item_no])
+            export_id = stamp.sheet_id if stamp else task.reading.get("sheet_id")
+            if stamp or correction or export_id:
+                sources.append(_Source(line, lives.get(key), key, correction, export_id))
+    if not sources:
+        return {}
+    _follow_corrections(conn, task, sources)
+    undos = _follow_uploads(conn, task, sources)
+    for source in sources:
+        source.own |= {undo_id for task_id in source.own for undo_id in undos.get(task_id, ())}
+    return _set_baselines(conn, [(source, source.live) for source in sources if source.live])
+
+
+def save(conn: Connection, task_id: int, lines: Iterable[tuple[str, Line]]) -> None:
+    """Store the edited cells of planned rows, which are given with their product's key."""
+    rows = [
+        {"task_id": task_id, "item_no": line.item_no, "sheet_id": line.sheet.id, "product_key": key, "cells": [*cells]}
+        for key, line in lines
+        if line.sheet and (cells := line.edited) and not line.is_repeat
+    ]
+    upsert_many(conn, sheet_edit, rows)
+
+
+def _follow_corrections(conn: Connection, task: Record, sources: Sequence[_Source]) -> None:
+    """Start corrected rows at their first task. Its changes are known, and those of this sheet's earlier uploads."""
+    marked = [(source, source.correction) for source in sources if source.correction]
+    named = corrected_rows.tasks_named(
+        conn, task.merchant_id, (name for _, c in marked for name in (c.task, c.first_task))
+    )
+    link = row_correction.c
+    query = select(row_correction).where(link.task_id.in_([row.id for row in named.values()]))
+    earlier = defaultdict(set)
+    for row in fetch_in(
+        conn, query.where(link.correction_task_id < task.id), link.item_no, (c.item_no for _, c in marked)
+    ):
+        earlier[row.task_id, row.item_no, row.sheet_id].add(row.correction_task_id)
+    for source, mark in marked:
+        if (first := named.get(mark.first_task)) and (failed_in := named.get(mark.task)):
+            source.start = _Start(first.id, first.created_at)
+            source.own = {first.id, failed_in.id, *earlier[failed_in.id, mark.item_no, mark.sheet_id]}
+
+
+def _follow_uploads(conn: Connection, task: Record, sources: Sequence[_Source]) -> dict[int, list[int]]:
+    """Give the rows of exports their sheet's earlier uploads. Returns, by task id, the tasks that undo the known ones.
+
+    A sheet of failed rows branches off its export: it has the export's uploads up to the failure, and then its own.
+    """
+    exported = [source for source in sources if source.export_id or (source.correction and source.line.row.exported)]
+    names = {name for s in exported for name in (s.export_id, s.correction and s.correction.sheet_id) if name}
+    records = _records(conn, task, names, {source.key for source in exported})
+    task_ids = {row.task_id for rows in records.values() for row in rows}
+    undos = _undos(conn, task_ids.union(*(source.own for source in sources)))
+    counted = _counted(conn, task_ids, (s.live for s in exported if s.live and s.key in records))
+    for source in exported:
+        sheet_id = source.correction.sheet_id if source.correction else source.export_id or ""
+        last = source.start.task_id if source.start else task.id
+        found = [
+            row
+            for row in records.get(source.key, ())
+            if row.sheet_id == sheet_id or (row.sheet_id == source.export_id and row.task_id <= last)
+        ]
+        source.line.sheet = Sheet(sheet_id, [_upload(row, task, row.task_id in undos, counted) for row in found])
+        source.own |= {row.task_id for row in found}
+        name = added_row_name(source.line.row) if found and not source.start else None
+        if first := next((row for row in found if EditedCells(*row.cells).row == name), None):
+            source.start = _Start(first.task_id, first.created_at)
+    return undos
+
+
+def _records(
+    conn: Connection, task: Record, sheet_ids: Collection[str], keys: Iterable[str]
+) -> dict[str, list[Record]]:
+    """By product key and oldest first, the stored edits of these sheets in earlier tasks that were confirmed."""
+    edit, resolution, earlier = sheet_edit.c, conflict_resolution.c, task_table.c
+    resolved = and_(
+        resolution.task_id == edit.task_id, resolution.item_no == edit.item_no, corrected_rows.RESOLUTION_STANDS
+    )
+    query = (
+        select(sheet_edit, item.c.status, resolution.resolved_by, earlier.operator_id, earlier.created_at)
+        .join(task_table, earlier.id == edit.task_id)
+        .join(item, and_(item.c.task_id == edit.task_id, item.c.item_no == edit.item_no))
+        .outerjoin(conflict_resolution, resolved)
+        .where(edit.sheet_id.in_(sheet_ids), edit.task_id < task.id)
+        .where(earlier.merchant_id + 0 == task.merchant_id, earlier.confirmed)  # the sum keeps to the sheet's index
+    )
+    found = defaultdict(list)
+    for row in sorted(fetch_in(conn, query, edit.product_key, keys), key=lambda row: (row.task_id, row.item_no)):
+        found[row.product_key].append(row)
+    return dict(found)
+
+
+def _undos(conn: Connection, task_ids: set[int]) -> dict[int, list[int]]:
+    """By the id of each of these tasks that has been undone, the ids of its undos."""
+    columns, found = task_table.c, defaultdict(list)
+    query = select(columns.id, columns.options).where(columns.task_type == TaskType.UNDO, columns.success_count > 0)
+    for undo in conn.execute(query.where(columns.id > min(task_ids))) if task_ids else ():
+        found[undo.options["undoes"]].append(undo.id)
+    return dict(found)
+
+
+def _counted(conn: Connection, task_ids: set[int], lives: Iterable[Live]) -> set[tuple[int, int]]:
+    """Each (task id, SKU id) for which the ledger has a line."""
+    ledger = stock_ledger.c
+    query = select(ledger.task_id, ledger.sku_id).where((ledger.task_id + 0).in_(task_ids))
+    found = fetch_in(conn, query, ledger.sku_id, (sku.id for live in lives for sku in live.product.skus))
+    return {(row.task_id, row.sku_id) for row in found}
+
+
+def _upload(row: Record, task: Record, is_undone: bool, counted: set[tuple[int, int]]) -> EarlierUpload:
+    cells = EditedCells(*row.cells)
+    is_settled = (row.status in corrected_rows.PASSED or row.resolved_by is not None) and not is_undone
+    in_ledger = cells.row.isdigit() and (row.task_id, int(cells.row)) in counted and not is_undone
+    by_other = row.operator_id != task.operator_id
+    return EarlierUpload(cells, is_settled, is_settled or in_ledger, row.status in UNFINISHED, by_other)
+
+
+def _set_baselines(conn: Connection, sources: Sequence[tuple[_Source, Live]]) -> Documents:
+    documents = {(live.id, live.version): live.product for _, live in sources}
+    stamped = {(live.id, stamp.version) for source, live in sources if (stamp := source.line.row.exported)}
+    documents |= catalog.documents(conn, stamped - documents.keys())
+    by_stamp: list[tuple[_Source, Live, int]] = []
+    by_start = defaultdict(list)
+    for source, live in sources:
+        stamp = source.line.row.exported
+        if stamp and (then := documents.get((live.id, stamp.version))) and then.sku(stamp.sku_id):
+            by_stamp.append((source, live, stamp.version))
+        elif source.start:
+            by_start[source.start].append((source, live))
+    started = [one for start, some in by_start.items() for one in _versions_at(conn, start, some)]
+    documents |= catalog.documents(conn, {(live.id, v) for _, live, v in started if v} - documents.keys())
+    written = _own_entries(conn, [(source, live) for source, live, _ in (*by_stamp, *started) if source.own])
+    for source, live, version in (*by_stamp, *started):
+        entries = [one for one in written.get(live.id, ()) if one.task_id in source.own and one.version > version]
+        changes = values_written(change for entry in entries for change in entry.changes)
+        source.line.baseline = Baseline(version or None, documents.get((live.id, version)), changes)
+    _set_stock(conn, [pair for some in by_start.values() for pair in some])
+    return documents
+
+
+def _versions_at(
+    conn: Connection, start: _Start, sources: Sequence[tuple[_Source, Live]]
+) -> list[tuple[_Source, Live, int]]:
+    """Add to each row its product's version at the start: 0 if someone else has created the product since."""
+    log = change_log.c
+    is_later = or_(log.task_id + 0 >= start.task_id, log.created_at > start.created_at)
+    query = select(log.spu_id, log.version, log.task_id).where(is_later)
+    later = fetch_in(conn, query, log.spu_id, (live.id for _, live in sources))
+    firsts = {entry.spu_id: entry for entry in sorted(later, key=lambda entry: -entry.version)}
+    before = catalog.previous_versions(conn, {spu_id: entry.version for spu_id, entry in firsts.items()})
+
+    def version(source: _Source, live: Live) -> int:
+        if live.id not in firsts:
+            return live.version
+        return before[live.id] or (firsts[live.id].version if firsts[live.id].task_id in source.own else 0)
+
+    return [(source, live, version(source, live)) for source, live in sources]
+
+
+def _own_entries(conn: Connection, sources: Sequence[tuple[_Source, Live]]) -> dict[int, list[Record]]:
+    """By product id and oldest first, the change log's entries by the tasks that any of the rows knows of."""
+    log, task_ids = change_log.c, {task_id for source, _ in sources for task_id in source.own}
+    query = select(log.spu_id, log.version, log.task_id, log.changes).where((log.task_id + 0).in_(task_ids))
+    found = defaultdict(list)
+    for entry in sorted(fetch_in(conn, query, log.spu_id, (live.id for _, live in sources)), key=lambda e: e.version):
+        found[entry.spu_id].append(entry)
+    return found
+
+
+def _set_stock(conn: Connection, sources: Sequence[tuple[_Source, Live]]) -> None:
+    """Add the stock at the start, or after the sheet's own last count, to the baselines of rows without a stamp."""
+    if not sources:
+        return
+    ledger, sku_ids = stock_ledger.c, {sku.id for _, live in sources for sku in live.product.skus}
+    since = min(source.start.created_at for source, _ in sources if source.start)
+    query = select(stock_ledger).where(
+        ledger.created_at >= since, or_(ledger.on_hand_change != 0, ledger.operation.in_(_COUNTS))
+    )
+    moved = defaultdict(list)
+    for entry in sorted(fetch_in(conn, query, ledger.sku_id, sku_ids), key=lambda entry: entry.id):
+        moved[entry.sku_id].append(entry)
+    balances = stock.balances(conn, moved)
+    for source, live in sources:
+        assert source.start and source.line.baseline
+        seen: dict[int, tuple[Count, bool]] = {}
+        for sku in live.product.skus:
+            if entries := [one for one in moved.get(sku.id, ()) if one.created_at >= source.start.created_at]:
+                seen[sku.id] = _stock_seen(entries, stock.on_hand(balances, sku.id), source.own)
+        source.line.baseline = replace(
+            source.line.baseline,
+            stock={sku_id: count for sku_id, (count, _) in seen.items()},
+            recounted=frozenset(sku_id for sku_id, (_, by_others) in seen.items() if by_others),
+        )
+
+
+def _stock_seen(entries: Sequence[Record], now: Count, own: Collection[int]) -> tuple[Count, bool]:
+    """The stock after the last of these ledger lines that is known, else before the first; and if a count follows."""
+    known = max((n for n, entry in enumerate(entries, 1) if entry.task_id in own), default=0)
+    unknown = entries[known:]
+    if not unknown:
+        return now, False
+    is_recounted = any(entry.operation in _COUNTS for entry in unknown)
+    if unknown[0].operation == "INITIALISE":
+        return UNCOUNTED, is_recounted
+    return (0 if now == UNCOUNTED else int(now)) - sum(entry.on_hand_change for entry in unknown), is_recounted

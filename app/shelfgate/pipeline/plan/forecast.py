@@ -1,0 +1,91 @@
+"""What a batch of plans would do: the changes by kind, and the rules that they trip."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from shelfgate import clock, stock
+from shelfgate.catalog import Live
+from shelfgate.infra.db import Record
+from shelfgate.model.document import Status
+from shelfgate.model.patch import apply
+from shelfgate.pipeline import ownership_guard, risk
+from shelfgate.pipeline.figures import PLANNED_EARLY_COUNTS
+from shelfgate.pipeline.impact import titles
+from shelfgate.pipeline.impact.differences import Comparison, differences
+from shelfgate.pipeline.impact.store import Impact
+from shelfgate.pipeline.product_plan import ProductPlan
+
+
+def forecast(
+    conn: Connection, task: Record, plans: Mapping[str, ProductPlan], lives: Mapping[str, Live], assessor: risk.Assessor
+) -> tuple[Counter[str], Impact]:
+    """The task's figures and its changes, for the preview and for holding it. Applying assesses each change again."""
+    admitted = [(_as_admitted(task, plan, lives.get(key), assessor), lives.get(key)) for key, plan in plans.items()]
+    figures: Counter[str] = Counter()
+    for plan, live in admitted:
+        _add_figures(figures, plan, live, assessor)
+    return figures, _impact(conn, task.merchant_id, admitted, assessor)
+
+
+def foreseen_hold(
+    conn: Connection, merchant_id: int, plan: ProductPlan, live: Live | None, assessor: risk.Assessor
+) -> str | None:
+    """Why a task of this one edit would wait as a whole. A product with many variants can be much of a catalog."""
+    figures = _impact(conn, merchant_id, [(plan, live)], assessor).harm_figures()
+    risk.hold_limits(conn, assessor.policy)({"figures": figures, "merchant_id": merchant_id})
+    reason = risk.holds_whole_task(figures, 1)
+    return risk.describe_hold(reason, figures) if reason else None
+
+
+def _impact(
+    conn: Connection, merchant_id: int, plans: list[tuple[ProductPlan, Live | None]], assessor: risk.Assessor
+) -> Impact:
+    context = _comparison(conn, merchant_id, [(plan, live) for plan, live in plans if live])
+    impact = Impact(assessor.policy, may_hold=not assessor.ends_sale)
+    for plan, live in plans:
+        if after := plan.after or (live.product if live and plan.counts else None):
+            counts = {count.sku_id: count.on_hand for count in plan.counts}
+            online = {sku.id for sku in live.product.skus if live.status_of(sku) != Status.OFFLINE} if live else set()
+            name = (live.product if live else after).key
+            impact.add(plan.lines[0].item_no, name, differences(live, plan.patch, after, counts, context), online)
+    return impact
+
+
+def _as_admitted(task: Record, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> ProductPlan:
+    """What a supplier may not write trips no rule, or a few protected prices would hold up each of its runs."""
+    if task.source_type != "SUPPLIER" or not (live and plan.after):
+        return plan
+    rest = ownership_guard.sift(assessor, live, plan.patch).rest
+    return plan if rest is plan.patch else replace(plan, patch=rest, after=apply(live.product, rest) if rest else None)
+
+
+def _comparison(conn: Connection, merchant_id: int, edited: list[tuple[ProductPlan, Live]]) -> Comparison:
+    stocked = [count.sku_id for plan, _ in edited for count in plan.counts]
+    stocked += (sku_id for plan, _ in edited for sku_id, fields in plan.patch.skus.items() if "availability" in fields)
+    retitled = [(live.product.title or "", new) for plan, live in edited if (new := plan.patch.product.get("title"))]
+    return Comparison(clock.now(), stock.balances(conn, stocked), titles.taken(conn, merchant_id, retitled))
+
+
+def _add_figures(figures: Counter[str], plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> None:
+    holds_counts = bool(plan.counts) and assessor.holds_counts(live)
+    if plan.after:
+        figures["plan:changes"] += len(plan.patch_items)
+        figures["plan:no_image"] += not (plan.after.images or any(sku.image for sku in plan.after.skus))
+    after = plan.after or (live.product if live and holds_counts else None)
+    flags = assessor.assess(live, plan.patch, after).flags if after else ()
+    if not flags:
+        return
+    size = len({*plan.patch_items, *(count.item_no for count in plan.counts if holds_counts)})
+    figures["plan:review"] += size
+    if not holds_counts:
+        figures[PLANNED_EARLY_COUNTS] += sum(c.sku_id > 0 and c.item_no in plan.patch_items for c in plan.counts)
+    tripped: Counter[str] = Counter()
+    for rule, sku_id in {(flag.rule, flag.sku_id) for flag in flags}:
+        tripped[rule] += size if sku_id is None else 1
+    figures.update({f"rule:{name}": min(count, size) for name, count in tripped.items()})
+    # The other rows of the product wait with them, but trip nothing.
+    sku_ids = {flag.sku_id for flag in flags}
+    figures[risk.TRIPPED] += size if None in sku_ids else min(len(sku_ids), size)

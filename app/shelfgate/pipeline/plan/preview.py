@@ -1,0 +1,19 @@
+"""Planning one edit without storing anything, for the pages that show it before it is submitted."""
+
+from shelfgate import catalog
+from shelfgate.catalog.categories import GENERAL
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site
+from shelfgate.model.keys import fold
+from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.plan.job import plan_edits
+from shelfgate.pipeline.product_plan import ProductPlan
+from shelfgate.pipeline.statuses import Mode
+
+
+def preview_edit(site: Site, merchant: Record, edit: Edit, category: str = GENERAL) -> ProductPlan:
+    """The plan that a task would make of the edit now."""
+    key = fold(edit.product_key)
+    with site.db.read() as conn:
+        published = catalog.by_key(conn, merchant.id, [key])
+    return plan_edits(site, category, Mode.UPSERT, merchant, {key: (0, edit)}, published)[key]

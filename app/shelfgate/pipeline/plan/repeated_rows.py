@@ -1,0 +1,101 @@
+"""Several rows about one SKU: its stock at several locations, more pictures, a plain repeat, or a contradiction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from shelfgate.errors import RowCode
+from shelfgate.model.document import Availability
+from shelfgate.model.keys import fold
+from shelfgate.model.source import UNCOUNTED, Fields, SourceRow
+from shelfgate.pipeline.product_plan import Line
+from shelfgate.pipeline.row_problems import LISTED, listing
+
+
+def settle_repeats(lines: Sequence[Line]) -> None:
+    by_sku = defaultdict(list)
+    for line in lines:
+        if line.sku_id is not None:
+            by_sku[line.sku_id].append(line)
+    for same_sku in by_sku.values():
+        if len(same_sku) == 1:
+            continue
+        by_place = defaultdict(list)
+        for line in same_sku:
+            by_place[tuple(map(fold, line.row.place))].append(line)
+        for first, *others in by_place.values():
+            _settle_one_place(first, others)
+        if len(by_place) > 1:
+            _add_up([line for line in same_sku if line.sku_id is not None and not line.is_repeat])
+
+
+def row_name(row: SourceRow) -> str:
+    return row.sku_code or " / ".join([row.product_key or "", *(value for _, value in row.options or ())])
+
+
+def _settle_one_place(first: Line, others: Sequence[Line]) -> None:
+    for line in others:
+        if _only_adds_pictures(first.row, line.row):
+            line.sku_id = None
+    others = [line for line in others if line.sku_id is not None]
+    if all(_says_the_same(first.row, other.row) for other in others):
+        for other in others:
+            other.is_repeat = True
+            other.report(RowCode.DUPLICATE_ROW.warning(row=first.row.row_no))
+    else:
+        _fail_as_duplicates([first, *others])
+
+
+def _fail_as_duplicates(lines: Sequence[Line]) -> None:
+    for line in lines:
+        rows = [str(other.row.row_no) for other in lines[: LISTED + 2] if other is not line]
+        line.report(RowCode.DUPLICATE_KEY.error("sku", key=row_name(line.row), rows=listing(rows, ", ")))
+
+
+def _values(row: SourceRow) -> Fields:
+    return {name: value for name, value in row.sku.items() if name not in ("code", "options")}
+
+
+def _says_the_same(first: SourceRow, other: SourceRow) -> bool:
+    same_sku = (_values(first), first.stock, first.errors) == (_values(other), other.stock, other.errors)
+    return (
+        same_sku
+        and first.unread == other.unread
+        and all(first.product.get(name) == value for name, value in other.product.items())
+    )
+
+
+def _only_adds_pictures(first: SourceRow, other: SourceRow) -> bool:
+    """Whether the other row has pictures of its own, and otherwise at most repeats the first."""
+    pictures = other.product.get("images") or other.gallery
+    if not pictures or pictures == (first.product.get("images") or first.gallery) or other.exported or other.errors:
+        return False
+    return (
+        other.stock in (None, first.stock)
+        and all(first.sku.get(name) == value for name, value in _values(other).items() if name != "image")
+        and all(first.product.get(name) == value for name, value in other.product.items() if name != "images")
+    )
+
+
+def _add_up(lines: Sequence[Line]) -> None:
+    """Give each of a SKU's location rows the SKU's whole stock, and all that the others say of it."""
+    if failed := next((line for line in lines if line.failed), None):
+        for line in lines:
+            if not line.failed:
+                line.report(RowCode.LOCATION_FAILED.error("stock", row=failed.row.row_no))
+        return
+    rows = [line.row for line in lines]
+    # A location that is out of stock adds nothing, and says nothing of the others.
+    selling = [row for row in rows if row.sku.get("availability") != Availability.OUT_OF_STOCK and not row.sold_out]
+    for row in rows:
+        if selling and not any(row is one for one in selling):
+            row.sku.pop("availability", None)
+            row.stock, row.sold_out, row.locations = 0, False, {row.place[0]: 0}
+    fields: Fields = {}
+    if any(fields.setdefault(name, value) != value for row in rows for name, value in row.sku.items()):
+        _fail_as_duplicates(lines)
+        return
+    counts = [count for row in rows for count in row.locations.values()]
+    is_counted = all(row.stock != UNCOUNTED for row in rows)
+    for row in rows:
+        row.sku = dict(fields)
+        row.stock = UNCOUNTED if not is_counted else sum(counts) if counts else None

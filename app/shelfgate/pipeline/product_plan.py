@@ -1,0 +1,77 @@
+"""What planning works on and what it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from shelfgate.catalog.categories import Known
+from shelfgate.errors import Problem
+from shelfgate.model.document import Product
+from shelfgate.model.merge import Conflict
+from shelfgate.model.patch import Patch
+from shelfgate.model.source import Fields, SourceRow
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.pipeline.seen_state import Baseline, EditedCells, Sheet
+from shelfgate.pipeline.staging import StagedCount
+from shelfgate.pipeline.statuses import Action, Mode
+from shelfgate.pipeline.validation import Finding
+from shelfgate.stock import Balance
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that planning may know besides the rows and the live product."""
+
+    templates: Mapping[str, CategoryTemplate]
+    category: str
+    mode: Mode = Mode.UPSERT
+    default_currency: str | None = None
+    stock: Mapping[int, Balance] = field(default_factory=dict)
+    stores: Mapping[str, str] = field(default_factory=dict)  # a folded code or name -> the store's code
+    store_stock: Mapping[int, Mapping[str, int]] = field(default_factory=dict)  # on hand, by SKU id and store code
+    versions: Mapping[tuple[int, int], Product] = field(default_factory=dict)  # those that rows refer to
+    code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
+    known: Known = field(default_factory=Known)  # the master data for the words in the rows
+    from_supplier: bool = False
+    fails_conflicts: bool = True  # else a row with a conflict is planned as if it had none
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    """One row on its way through planning."""
+
+    item_no: int
+    row: SourceRow
+    sku_id: int | None = None  # the SKU that it is about; negative for a new one
+    is_repeat: bool = False  # or is skipped for another reason
+    action: Action | None = None  # None: it changes nothing
+    other_skus: dict[int, Fields] = field(default_factory=dict)  # what it changes in live SKUs that are not its own
+    baseline: Baseline | None = None  # None: the row overwrites whatever is live
+    conflicts: Sequence[Conflict] = ()
+    sheet: Sheet | None = None
+    edited: EditedCells | None = None  # to be stored for the next upload of that sheet
+
+    @property
+    def failed(self) -> bool:
+        problems = self.row.problems
+        return bool(problems) and any(not problem.is_warning for problem in problems)
+
+    @property
+    def counts(self) -> bool:
+        """True while the row takes part in the patch."""
+        return not (self.is_repeat or (self.row.problems and self.failed))
+
+    def report(self, problem: Problem) -> None:
+        if problem not in self.row.problems:
+            self.row.problems.append(problem)
+
+
+@dataclass
+class ProductPlan:
+    lines: list[Line]
+    patch: Patch = field(default_factory=Patch)
+    after: Product | None = None  # None if the patch is empty
+    patch_items: list[int] = field(default_factory=list)
+    counts: list[StagedCount] = field(default_factory=list)
+    agreed_counts: list[StagedCount] = field(default_factory=list)
+    restated: list[tuple[int | None, str]] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # of an edit, whose one line cannot tell SKUs apart

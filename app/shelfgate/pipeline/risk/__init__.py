@@ -1,0 +1,42 @@
+"""Which changes publish themselves and which wait for a reviewer."""
+
+from shelfgate.pipeline.risk.assessment import Assessment, Assessor, Level
+from shelfgate.pipeline.risk.evidence import assessor_for, load_assessor, remember_prices
+from shelfgate.pipeline.risk.policy import Policy, current_policy, save_policy
+from shelfgate.pipeline.risk.rules import FLOOR, Flag, Rule, rule_title
+from shelfgate.pipeline.risk.whole_task import (
+    TRIPPED,
+    Harm,
+    describe_hold,
+    harm_figure,
+    hold_limits,
+    hold_sentence,
+    holds_whole_task,
+    recheck_hold,
+    rows_by_rule,
+)
+
+__all__ = [
+    "FLOOR",
+    "TRIPPED",
+    "Assessment",
+    "Assessor",
+    "Flag",
+    "Harm",
+    "Level",
+    "Policy",
+    "Rule",
+    "assessor_for",
+    "current_policy",
+    "describe_hold",
+    "harm_figure",
+    "hold_limits",
+    "hold_sentence",
+    "holds_whole_task",
+    "load_assessor",
+    "recheck_hold",
+    "remember_prices",
+    "rows_by_rule",
+    "rule_title",
+    "save_policy",
+]

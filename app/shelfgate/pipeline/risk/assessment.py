@@ -1,0 +1,133 @@
+"""Rules and score together: a change's level, and whether it waits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from shelfgate import clock
+from shelfgate.catalog import Live
+from shelfgate.catalog.authorship import Place
+from shelfgate.model.document import Product
+from shelfgate.model.patch import ATTRIBUTE, Patch
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.pipeline.ownership.rules import Override, Overrides, places
+from shelfgate.pipeline.risk import checks
+from shelfgate.pipeline.risk.moves import Reviewed, price_moves
+from shelfgate.pipeline.risk.policy import Policy
+from shelfgate.pipeline.risk.rules import Flag, Rule
+from shelfgate.pipeline.risk.score import Part, Points, Signals, explain, field_kinds, points_for, weightiest
+
+_LARGEST_PERCENT = 10**9  # a tiny price can grow by more than JSON's integers hold
+
+
+class Level(StrEnum):
+    LOW = "LOW"
+    MEDIUM = "MEDIUM"
+    HIGH = "HIGH"
+
+
+@dataclass(frozen=True)
+class Assessment:
+    flags: tuple[Flag, ...] = ()
+    level: Level = Level.LOW
+    points: Points = field(default_factory=Points)
+    signals: Signals | None = None  # None if there was no document to score
+
+    @property
+    def needs_review(self) -> bool:
+        return bool(self.flags)
+
+    @property
+    def score(self) -> int:
+        return sum(self.points)
+
+    @property
+    def parts(self) -> list[Part]:
+        return explain(self.signals, self.points) if self.signals else []
+
+    def within(self, approved: Assessment) -> bool:
+        """True if a reviewer who saw `approved` has seen all that is risky here."""
+        # The score is no news of its own: heat and history move it without the change being any different.
+        return all(flag in approved.flags for flag in self.flags if flag.rule != Rule.HIGH_SCORE)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "flags": [vars(flag) for flag in self.flags],
+            "level": self.level,
+            "points": tuple(self.points),
+            "signals": self.signals and tuple(self.signals),
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Assessment:
+        flags = tuple(Flag(Rule(flag["rule"]), flag["sku_id"], flag["params"]) for flag in data["flags"])
+        return cls(flags, Level(data["level"]), Points(*data["points"]), data["signals"] and Signals(*data["signals"]))
+
+
+@dataclass(frozen=True)
+class Assessor:
+    """All that is known about one batch of one sender's changes. `evidence` gathers it."""
+
+    policy: Policy
+    templates: Mapping[str, CategoryTemplate]
+    trusted: bool
+    task_held: bool = False
+    history: tuple[int, int] = (0, 0)  # the sender's recent tasks that a reviewer declined, and all of them
+    heat: Mapping[int, int] = field(default_factory=dict)  # by product id
+    reviewed: Mapping[int, Reviewed] = field(default_factory=dict)
+    delisting: Mapping[str, int] | None = None  # the counts of a supplier's run that drops unusually many products
+    ends_sale: bool = False  # the task is End now: it only brings forward the end that a published sale had anyway
+    # For a supplier's batch, by product id.
+    overrides: dict[int, dict[Place, Override]] = field(default_factory=dict)
+    first_writes: frozenset[int] = frozenset()  # the products that the supplier has neither made nor changed
+    barcode_holders: Mapping[str, str] = field(default_factory=dict)  # by `barcode_key`, the name of an online SKU
+
+    def holds_counts(self, live: Live | None) -> bool:
+        """Whether a product's stock counts wait for the verdict, instead of applying at once."""
+        return live is not None and (self.task_held or live.id in self.first_writes)
+
+    def assess(self, live: Live | None, patch: Patch, after: Product) -> Assessment:
+        policy, weight = self.policy, self.templates[after.category].risk_weight
+        before, now = live.product.known_to(after) if live else None, clock.now()
+        reviewed = self.reviewed.get(live.id, {}) if live else {}
+        if live is None or before is None:
+            moves, signals = [], Signals("new", 0, 0, weight, None, *self.history, self.trusted)
+        else:
+            moves = [] if self.ends_sale else price_moves(before, after, reviewed, now)
+            signals = Signals(
+                weightiest(field_kinds(patch), policy),
+                min(max((round(abs(move.ratio) * 100) for move in moves), default=0), _LARGEST_PERCENT),
+                len(patch.product) + sum(len(fields) for sku_id, fields in patch.skus.items() if sku_id > 0),
+                weight,
+                self.heat.get(live.id),
+                *self.history,
+                self.trusted,
+            )
+        points = points_for(signals, policy)
+        flags = list(checks.price_flags(before, after, moves, policy, now)) if before else []
+        flags += checks.content_flags(before, after, reviewed, policy) if before else ()
+        flags += () if self.trusted else checks.untrusted_flags(before, after)
+        flags += checks.barcodes_in_use(before, after, self.barcode_holders)
+        if live and before and live.id in self.first_writes:
+            flags.append(Flag(Rule.FIRST_WRITE))
+        if self.delisting and before and checks.goes_offline(before, after):
+            flags.append(Flag(Rule.MASS_DELISTING, None, dict(self.delisting)))
+        if live and live.id in self.overrides:
+            flags += _clashes(patch, self.overrides[live.id])
+        if sum(points) >= policy.high_from:
+            level, flags = Level.HIGH, flags or [Flag(Rule.HIGH_SCORE)]
+        else:
+            level = Level.MEDIUM if flags or self.task_held or sum(points) >= policy.medium_from else Level.LOW
+        return Assessment((*flags, Flag(Rule.WHOLE_TASK)) if self.task_held else tuple(flags), level, points, signals)
+
+
+def _clashes(patch: Patch, overrides: Overrides) -> Iterator[Flag]:
+    for place in places(patch):
+        if (one := overrides.get(place)) and one.protects(clock.now()):
+            label = one.field.removeprefix(ATTRIBUTE).replace("_", " ")
+            yield Flag(
+                Rule.CLASH, one.sku_id, {"name": one.field, "field": label, "author": one.author, "reason": one.reason}
+            )

@@ -1,0 +1,106 @@
+"""Reads what scoring needs and remembers reviewed prices, with a fixed number of statements for a batch."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock
+from shelfgate.catalog import Live, Publication
+from shelfgate.catalog.categories import current_templates
+from shelfgate.errors import ReviewCode, RowCode
+from shelfgate.infra.accounts import merchants
+from shelfgate.infra.db import Record, delete_in, fetch_in, upsert_many
+from shelfgate.infra.db.tables import change_request, product_heat, reviewed_price, spu, supplier, task
+from shelfgate.model.patch import Patch
+from shelfgate.pipeline.ownership import store
+from shelfgate.pipeline.risk import barcodes
+from shelfgate.pipeline.risk.assessment import Assessor
+from shelfgate.pipeline.risk.moves import Reviewed, reviewed_after
+from shelfgate.pipeline.risk.policy import current_policy
+from shelfgate.pipeline.statuses import ChangeStatus
+
+RECENT_TASKS = 20
+_DECLINED = (f"error:{RowCode.REJECTED.name}", f"error:{ReviewCode.SENT_BACK.name}")
+
+
+def assessor_for(conn: Connection, of_task: Record, lives: Collection[Live], patches: Iterable[Patch]) -> Assessor:
+    merchant, held = merchants.get(conn, of_task.merchant_id), of_task.held_by_rule is not None
+    assessor = load_assessor(
+        conn, merchant, of_task.operator_id, lives, patches, before_task=of_task.id, task_held=held
+    )
+    if of_task.source_type != "SUPPLIER":
+        return replace(assessor, ends_sale="ends_sale" in of_task.options)
+    trusted = conn.scalar(select(supplier.c.trusted).where(supplier.c.id == int(of_task.source_id)))
+    overrides = store.of_products(conn, (live.id for live in lives))
+    return replace(
+        assessor,
+        trusted=bool(trusted),
+        overrides=overrides,
+        delisting=of_task.options.get("unusual_delisting"),
+        first_writes=_first_writes(conn, of_task, lives) if assessor.policy.review_first_write else frozenset(),
+    )
+
+
+def load_assessor(
+    conn: Connection,
+    merchant: Record,
+    sender: str,
+    lives: Collection[Live],
+    patches: Iterable[Patch],
+    *,
+    before_task: int | None = None,
+    task_held: bool = False,
+) -> Assessor:
+    """Without a task, it tells what would become of a change that `sender` has not sent yet."""
+    ids = [live.id for live in lives]
+    heat = fetch_in(conn, select(product_heat), product_heat.c.spu_id, ids)
+    reviewed = fetch_in(conn, select(reviewed_price), reviewed_price.c.spu_id, ids)
+    policy = current_policy(conn)
+    new_barcodes = barcodes.of_new_skus(lives, patches) if policy.review_barcode_in_use else set()
+    return Assessor(
+        policy,
+        current_templates(conn),
+        merchant.trusted,
+        task_held,
+        _history(conn, sender, before_task),
+        {row.spu_id: row.heat for row in heat},
+        {row.spu_id: row.prices for row in reviewed},
+        barcode_holders=barcodes.holders(conn, merchant.id, new_barcodes, before_task),
+    )
+
+
+def remember_prices(conn: Connection, known: Mapping[int, Reviewed], publications: Iterable[Publication]) -> None:
+    """`known` must have been read under the products' locks. A new product's prices count as reviewed."""
+    changed, now = {}, clock.now()
+    for one in publications:
+        if one.before:
+            old = known.get(one.before.id, {})
+            new = reviewed_after(one.before.product, one.after.product, old, now, approved=one.approver is not None)
+            new = barcodes.with_cleared(one.before.product, one.after.product, new, approved=one.approver is not None)
+            if new != old:
+                changed[one.before.id] = new
+    delete_in(conn, reviewed_price.c.spu_id, (spu_id for spu_id, prices in changed.items() if not prices))
+    upsert_many(conn, reviewed_price, [{"spu_id": n, "prices": prices} for n, prices in changed.items() if prices])
+
+
+def _first_writes(conn: Connection, of_task: Record, lives: Collection[Live]) -> frozenset[int]:
+    """The ids of the products for which no change of the task's supplier has been published."""
+    change = change_request.c
+    published = (
+        select(change.task_id)
+        .join(task, task.c.id == change.task_id)
+        .where(change.merchant_id == spu.c.merchant_id, change.product_key == spu.c.product_key)
+        .where(change.published_version.is_not(None) | change.reviewer_id.is_not(None))
+        .where(change.status.concat("") == ChangeStatus.PUBLISHED)  # an expression, so the queue's index is not used
+        .where(task.c.source_type == of_task.source_type, task.c.source_id == of_task.source_id)
+        .limit(1)
+    )
+    found = fetch_in(conn, select(spu.c.id, published.scalar_subquery()), spu.c.id, (live.id for live in lives))
+    return frozenset(spu_id for spu_id, task_id in found if task_id is None)
+
+
+def _history(conn: Connection, sender: str, before_task: int | None) -> tuple[int, int]:
+    query = select(task.c.figures).where(task.c.operator_id == sender).order_by(task.c.id.desc()).limit(RECENT_TASKS)
+    recent = conn.execute(query.where(task.c.id < before_task) if before_task else query).scalars().all()
+    return sum(any(name in figures for name in _DECLINED) for figures in recent), len(recent)

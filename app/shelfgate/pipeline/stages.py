@@ -1,0 +1,131 @@
+"""When a task goes from one stage to the next, and the jobs that each stage begins with."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from shelfgate import clock
+from shelfgate.errors import FileCode
+from shelfgate.infra.db import Record
+from shelfgate.infra.jobs import Lane, NewJob
+from shelfgate.pipeline import risk
+from shelfgate.pipeline.statuses import COUNTERS, UNFINISHED, Stage, TaskType, task_status
+
+BATCH = 500
+RUN_AT = "run_at"  # the option that schedules a task
+LEFT_OUT = "left_out"  # the option that counts the rows of a whole list which were known to be unchanged
+AS_OF = "as_of"  # the option that dates rows which are older than their task
+RESENDS = "resends"  # the figure that marks a task which sends dead letters again
+_STOCK_BATCHES = (TaskType.STOCK_IMPORT, TaskType.CODE_IMPORT, TaskType.CODE_GENERATE)
+
+
+def advance(task: dict[str, Any]) -> list[NewJob]:
+    """Move a locked task on as far as its counts allow. Returns the jobs to enqueue with it."""
+    jobs = []
+    if task["current_stage"] == Stage.PLANNING and not task["pending_count"]:
+        jobs = _conclude_plan(task)
+    if task["current_stage"] == Stage.PLANNED and task["confirmed"]:
+        jobs = _wait_for_its_time(task) or begin_applying(task)
+    if task["current_stage"] == Stage.APPLYING and not task["staged_count"] and "applied" not in task["figures"]:
+        _add_working_time(task)
+        task["figures"]["applied"] = 1
+    unfinished = any(task[COUNTERS[status]] for status in UNFINISHED)
+    if task["current_stage"] in (Stage.APPLYING, Stage.CANCELLING) and not unfinished:
+        enter(task, Stage.DONE)
+        jobs += last_jobs(task)
+    task["status"] = task_status(task)
+    return jobs
+
+
+def last_jobs(task: Mapping[str, Any]) -> list[NewJob]:
+    """What a task's end means for dead letters, and for the task that it undoes."""
+    kinds = ["stock_letter"] if task["task_type"] in _STOCK_BATCHES and task["failed_count"] else []
+    kinds += ["end_retry"] if RESENDS in task["figures"] else []
+    kinds += ["end_undo"] if task["task_type"] == TaskType.UNDO and task["confirmed"] else []
+    return [NewJob(kind, Lane.QUICK, task["id"]) for kind in kinds]
+
+
+def enter(task: dict[str, Any], stage: Stage) -> None:
+    now = clock.now()
+    if task["current_stage"] in (Stage.PARSING, Stage.PLANNING):
+        _add_working_time(task)
+    task.update(current_stage=stage, stage_started_at=now, started_at=task["started_at"] or now)
+    if stage == Stage.DONE:
+        task["finished_at"] = now
+
+
+def run_at(options: Mapping[str, Any]) -> datetime | None:
+    return datetime.fromisoformat(options[RUN_AT]) if RUN_AT in options else None
+
+
+def counted_at(task: Record) -> datetime:
+    """When a task's stock counts were taken."""
+    return datetime.fromisoformat(task.options[AS_OF]) if AS_OF in task.options else task.created_at
+
+
+def begin_applying(task: dict[str, Any]) -> list[NewJob]:
+    enter(task, Stage.APPLYING)
+    return batch_jobs("apply", task)
+
+
+def begin_cancelling(task: dict[str, Any]) -> list[NewJob]:
+    enter(task, Stage.CANCELLING)
+    return [NewJob("cancel", Lane.QUICK if task["total_count"] <= BATCH else Lane.BULK, task["id"])]
+
+
+def batch_jobs(kind: str, task: Mapping[str, Any]) -> list[NewJob]:
+    """One job for each range of items. A product belongs to the range that holds its first item."""
+    total = task["total_count"]
+    size = task["figures"].get("batch", BATCH)  # smaller where an item stands for many rows
+    lane = Lane.QUICK if total <= size else Lane.BULK
+    return [
+        NewJob(kind, lane, task["id"], {"start": start, "stop": min(start + size, total)})
+        for start in range(0, total, size)
+    ]
+
+
+def _wait_for_its_time(task: dict[str, Any]) -> list[NewJob]:
+    due_at = run_at(task["options"])
+    if due_at is None or due_at <= clock.now() or not task["staged_count"]:
+        return []
+    enter(task, Stage.SCHEDULED)
+    return [NewJob("start", Lane.QUICK, task["id"], due_at=due_at)]
+
+
+def _conclude_plan(task: dict[str, Any]) -> list[NewJob]:
+    figures = task["figures"]
+    if questions := _missing_columns(task):
+        task["refusal"] = {"problem": questions[0]["problem"], "questions": questions}
+        return begin_cancelling(task)
+    # Only the plan can tell that a currency is needed: new prices for live SKUs need none.
+    if figures.get("error:CURRENCY_MISSING") and task["reading"] and not task["reading"]["names_currency"]:
+        task["refusal"] = {"problem": FileCode.CURRENCY_NEEDED.error("currency").to_json(), "questions": []}
+        return begin_cancelling(task)
+    task["held_by_rule"] = risk.holds_whole_task(figures, task["total_count"] + task["options"].get(LEFT_OUT, 0))
+    enter(task, Stage.PLANNED)
+    return []
+
+
+def _missing_columns(task: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The questions for a title or a price column that the sheet lacks. Only new SKUs need one, as the plan shows.
+
+    A few unknown codes among live ones fail as rows. If most rows are new, a likely column is worth asking about.
+    """
+    reading = task["reading"] or {}
+    if task["source_type"] == "SUPPLIER" or not reading.get("missing_columns"):
+        return []
+    questions = []
+    for error, question in reading["missing_columns"].items():
+        lacking = task["figures"].get(f"error:{error}", 0)
+        can_be_answered = question["answers"] and not reading["choices"]["keep_unread"]
+        if lacking and (
+            task["failed_count"] == task["total_count"] or (can_be_answered and lacking > task["total_count"] / 2)
+        ):
+            questions.append(question)
+    return questions
+
+
+def _add_working_time(task: dict[str, Any]) -> None:
+    """The time spent waiting for a person is left out of a task's rate."""
+    elapsed = round((clock.now() - task["stage_started_at"]).total_seconds() * 1000)
+    task["figures"]["worked_ms"] = task["figures"].get("worked_ms", 0) + elapsed

@@ -1,0 +1,140 @@
+"""What the plan stores for each product, and applying reads back."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from shelfgate.infra.db import Record, fetch_in, upsert_many
+from shelfgate.infra.db.columns import packed
+from shelfgate.infra.db.tables import staging
+from shelfgate.model.patch import Patch
+from shelfgate.model.source import Count
+
+PRODUCT = "SPU"
+AGREED_COUNTS = "STOCK"  # one for a whole batch: the counts that equal their SKU's balance
+STOCK = "stock"  # the field in `Staged.restated` of a count that changes nothing
+
+
+class StagedCount(NamedTuple):
+    sku_id: int
+    on_hand: Count
+    item_no: int
+    # For a SKU that is kept by store: the counts by store code. `on_hand` is then the sum of all its stores.
+    stores: dict[str, int] | None = None
+
+
+@dataclass
+class Staged:
+    task_id: int
+    item_no: int  # the product's first item in the task
+    key: str
+    spu_id: int | None
+    base_version: int | None
+    patch: Patch
+    items: list[int] = field(default_factory=list)  # the rows that share the patch's fate
+    counts: list[StagedCount] = field(default_factory=list)
+    # Fields that the rows restate at their live value. They change nothing, but outdate a waiting change.
+    restated: list[tuple[int | None, str]] = field(default_factory=list)
+    holds_counts: bool = False  # the counts of live SKUs wait for the verdict too, and the patch may be empty
+
+    @property
+    def live_counts(self) -> list[StagedCount]:
+        return [count for count in self.counts if count.sku_id > 0]
+
+    @property
+    def held_counts(self) -> list[StagedCount]:
+        return self.live_counts if self.holds_counts else []
+
+    def fingerprint(self) -> str:
+        """Names all that a verdict decides: the patch, and the counts that wait with it."""
+        if not self.held_counts:
+            return self.patch.fingerprint()
+        counts = sorted(f"{count.sku_id}={count.stores or count.on_hand}" for count in self.held_counts)
+        return hashlib.blake2b(" ".join([self.patch.fingerprint(), *counts]).encode(), digest_size=16).hexdigest()
+
+    @classmethod
+    def from_row(cls, row: Record) -> Staged:
+        task_id, item_no, _object_type, data = row
+        return cls.from_payload(task_id, item_no, data)
+
+    @classmethod
+    def from_payload(cls, task_id: int, item_no: int, data: dict[str, Any]) -> Staged:
+        return cls(
+            task_id,
+            item_no,
+            data["key"],
+            data["spu_id"],
+            data["base_version"],
+            Patch.from_json(data["patch"]),
+            data["items"],
+            [StagedCount(*count) for count in data["counts"]],
+            [(sku_id, name) for sku_id, name in data["restated"]],
+            data.get("holds_counts", False),
+        )
+
+    def to_row(self) -> dict[str, Any]:
+        payload = {
+            "key": self.key,
+            "spu_id": self.spu_id,
+            "base_version": self.base_version,
+            "patch": self.patch.to_json(),
+            "items": self.items,
+            "counts": [tuple(count) for count in self.counts],
+            "restated": self.restated,
+        } | ({"holds_counts": True} if self.holds_counts else {})
+        return {"task_id": self.task_id, "item_no": self.item_no, "object_type": PRODUCT, "payload": payload}
+
+
+def save(conn: Connection, staged: Iterable[Staged]) -> None:
+    save_rows(conn, packed_rows(staged))
+
+
+def packed_rows(staged: Iterable[Staged]) -> list[dict[str, Any]]:
+    """The costly half of saving, which needs no transaction."""
+    rows = [one.to_row() for one in staged]
+    return [row | {"payload": packed(row["payload"])} for row in rows]
+
+
+def save_rows(conn: Connection, rows: list[dict[str, Any]]) -> None:
+    upsert_many(conn, staging, rows)
+
+
+def save_agreed_counts(conn: Connection, task_id: int, item_no: int, counts: list[StagedCount]) -> None:
+    if counts:
+        place = {"task_id": task_id, "item_no": item_no, "object_type": AGREED_COUNTS}
+        upsert_many(conn, staging, [place | {"payload": list(map(tuple, counts))}])
+
+
+def in_range(conn: Connection, task_id: int, start: int, stop: int) -> list[Staged]:
+    query = select(staging).where(_within(task_id, start, stop, PRODUCT)).order_by(staging.c.item_no)
+    return [Staged.from_row(row) for row in conn.execute(query).all()]
+
+
+def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list[StagedCount]:
+    query = select(staging.c.payload).where(_within(task_id, start, stop, AGREED_COUNTS))
+    return [StagedCount(*count) for counts in conn.execute(query).scalars() for count in counts]
+
+
+def of_changes(conn: Connection, changes: Iterable[Record]) -> dict[tuple[int, int], Staged]:
+    """By (task id, item number). The changes may be of several tasks."""
+    return of_items(conn, ((change.task_id, change.item_no) for change in changes))
+
+
+def of_items(conn: Connection, places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Staged]:
+    """Return what is staged for the products that begin at these (task id, item number) pairs, by pair."""
+    wanted = set(places)
+    tasks = {task_id for task_id, _ in wanted}
+    query = select(staging).where(staging.c.task_id.in_(tasks), staging.c.object_type == PRODUCT)
+    found = fetch_in(conn, query, staging.c.item_no, (item_no for _, item_no in wanted))
+    return {(r.task_id, r.item_no): Staged.from_row(r) for r in found if (r.task_id, r.item_no) in wanted}
+
+
+def _within(task_id: int, start: int, stop: int, object_type: str) -> ColumnElement[bool]:
+    columns = staging.c
+    in_task = (columns.task_id == task_id) & (columns.object_type == object_type)
+    return in_task & (columns.item_no >= start) & (columns.item_no < stop)

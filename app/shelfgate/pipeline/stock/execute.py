@@ -1,0 +1,140 @@
+"""Carrying out checked commands, inside someone's transaction."""
+
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from shelfgate import catalog, clock, stock
+from shelfgate.catalog import Live, stock_holds
+from shelfgate.catalog.categories import current_templates
+from shelfgate.catalog.outbox.events import Event, stock_events
+from shelfgate.errors import Problem, StockCode
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site
+from shelfgate.model.document import Availability, StockKind
+from shelfgate.model.offer import availability
+from shelfgate.pipeline import stages
+from shelfgate.pipeline.statuses import ItemStatus, Stage
+from shelfgate.pipeline.stock.commands import Command, Target, targets_by_id
+from shelfgate.stock import codes, movements
+from shelfgate.stock.movements import Author, Moved, Movement, Operation
+
+
+class Entry(NamedTuple):
+    """A command that is ready to apply."""
+
+    item_no: int
+    command: Command
+    target: Target
+    slots: tuple[str, ...]
+
+    @property
+    def movement(self) -> Movement:
+        command, target = self.command, self.target
+        return Movement(
+            target.id, self.slots, command.operation, command.quantity, command.direct, self.item_no, target.label
+        )
+
+    def row(self, task: Record) -> dict[str, Any]:
+        """For the table of commands."""
+        place = {"task_id": task.id, "item_no": self.item_no, "merchant_id": task.merchant_id}
+        what = {"operation_id": self.command.operation_id, "sku_id": self.target.id, "command": self.command.to_json()}
+        return place | what
+
+
+class Result(NamedTuple):
+    status: ItemStatus
+    problems: Sequence[Problem] = ()
+
+    @classmethod
+    def of(cls, moved: Moved) -> "Result":
+        problems = [moved.problem] if moved.problem else []
+        if moved.problem and not moved.problem.is_warning:
+            return cls(ItemStatus.FAILED, problems)
+        return cls(ItemStatus.SUCCESS if moved.changed else ItemStatus.SKIPPED, problems)
+
+
+def today(site: Site) -> date:
+    return clock.now().astimezone(site.settings.time_zone).date()
+
+
+def author(site: Site, task: Record) -> Author:
+    return Author(task.id, task.operator_id, stages.counted_at(task), site.settings.time_zone)
+
+
+def all_added(task: dict[str, Any]) -> None:
+    """The step after which a stock task ends as soon as its items do. It has no plan to confirm."""
+    stages.enter(task, Stage.APPLYING)
+
+
+def apply_order(conn: Connection, site: Site, task: Record, entry: Entry) -> tuple[Result, list[Event]]:
+    """Lock, unlock or consume. Counted stock needs no product's lock, so an import does not hold up its orders."""
+    target = entry.target
+
+    def is_counted() -> bool:
+        return target.kind == StockKind.CODE_POOL or movements.is_counted(conn, entry.movement)
+
+    moved = movements.move_at_once(conn, entry.movement, author(site, task)) if is_counted() else None
+    if moved is None or not (moved.changed or is_counted()):  # the counting may have ended meanwhile
+        results, events = apply_all(conn, site, task, [entry])
+        return results[entry.item_no], events
+    # Read after the move: a change of kind locks the balances, so either it sees this order or the order sees it.
+    if targets_by_id(conn, [target.id])[target.id].kind != target.kind:
+        raise StockCode.STOCK_KIND_CHANGED.refusal("sku", sku=target.label)
+    if not moved.changed:
+        return Result.of(moved), []
+    if target.kind == StockKind.CODE_POOL and entry.command.operation == Operation.CONSUME:
+        codes.hand_out(conn, target.id, entry.command.quantity, task.id)
+    event = Event(target.spu_id, target.version, stock_events(turned=moved.turned), task.trace_id)
+    return Result(ItemStatus.SUCCESS), [event]
+
+
+def apply_all(
+    conn: Connection, site: Site, task: Record, entries: Sequence[Entry]
+) -> tuple[dict[int, Result], list[Event]]:
+    """The results are by item number."""
+    lives = lock_products(conn, task, (entry.target for entry in entries))
+    kinds = {sku.id: sku.stock_kind for live in lives for sku in live.product.skus}
+    results = {
+        item_no: Result(ItemStatus.FAILED, [StockCode.STOCK_KIND_CHANGED.error("sku", sku=target.label)])
+        for item_no, _, target, _ in entries
+        if kinds[target.id] != target.kind
+    }
+    entries = [entry for entry in entries if entry.item_no not in results]
+    unlimited = _unlimited(conn, lives, {entry.target.id for entry in entries if entry.command.is_order})
+    wanted = [replace(e.movement, unlimited=e.command.is_order and e.target.id in unlimited) for e in entries]
+    moves = movements.move_all(conn, wanted, author(site, task))
+    turned = {entry.target.spu_id for entry, moved in zip(entries, moves, strict=True) if moved.turned}
+    results |= {entry.item_no: Result.of(moved) for entry, moved in zip(entries, moves, strict=True)}
+    changed = {entry.target.spu_id for entry in entries if results[entry.item_no].status == ItemStatus.SUCCESS}
+    return results, announce(conn, task, [live for live in lives if live.id in changed], turned)
+
+
+def lock_products(conn: Connection, task: Record, targets: Iterable[Target]) -> list[Live]:
+    return list(catalog.lock_by_key(conn, task.merchant_id, (target.product_key for target in targets)).values())
+
+
+def announce(conn: Connection, task: Record, lives: Sequence[Live], turned: Container[int]) -> list[Event]:
+    """The events for locked products whose stock has changed. One that was held back for want of stock goes online."""
+    if not lives:
+        return []
+    events = [Event(live.id, live.version, stock_events(turned=live.id in turned), task.trace_id) for live in lives]
+    return events + stock_holds.settle(conn, lives, current_templates(conn), task).events
+
+
+def _unlimited(conn: Connection, lives: Iterable[Live], sku_ids: set[int]) -> set[int]:
+    """Those of the SKUs that are sold without counting."""
+    if not (uncounted := sku_ids - stock.balances(conn, sku_ids).keys()):
+        return set()
+    templates = current_templates(conn)
+    return {
+        sku.id
+        for live in lives
+        for sku in live.product.skus
+        if sku.id in uncounted
+        and not catalog.must_count(sku, templates[live.product.category])
+        and availability(sku, None) != Availability.OUT_OF_STOCK
+    }

@@ -1,0 +1,109 @@
+"""Stock commands that wait for review: a large adjustment, and every command of a file that is held as a whole.
+
+Once approved, a command applies to the stock as it is then. A count never replaces a later one.
+"""
+
+import secrets
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock
+from shelfgate.catalog import outbox
+from shelfgate.errors import Refusal
+from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.tables import change_request, stock_command
+from shelfgate.infra.jobs import Lease
+from shelfgate.model.patch import Patch
+from shelfgate.pipeline import staging
+from shelfgate.pipeline.changes import change_requests
+from shelfgate.pipeline.risk import Assessment, Flag, Level, Policy, Rule
+from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus
+from shelfgate.pipeline.stock import commands, execute
+from shelfgate.pipeline.stock.commands import Command
+from shelfgate.pipeline.stock.execute import Entry, Result
+from shelfgate.pipeline.stock.queries import review_key
+from shelfgate.pipeline.task_updates import Books
+from shelfgate.stock import stores
+from shelfgate.stock.movements import Operation
+
+
+def is_large(command: Command, policy: Policy) -> bool:
+    return command.operation == Operation.ADJUST and command.units > policy.max_stock_adjustment
+
+
+def queue(conn: Connection, task: Record, entries: Sequence[Entry]) -> None:
+    """Each is a change with an empty patch, under a key of its own: nothing joins it, and nothing replaces it."""
+    staged, requests = [], []
+    for item_no, command, target, _ in entries:
+        key = review_key(target, f"{task.id}/{item_no}")
+        staged.append(Staged(task.id, item_no, key, target.spu_id, target.version, Patch(), [item_no]))
+        facts = {"place": command.place, "change": f"{command.quantity:+,}", "reason": command.reason}
+        flag = Flag(Rule.WHOLE_TASK) if task.held_by_rule else Flag(Rule.LARGE_ADJUSTMENT, target.id, facts)
+        requests.append(
+            {
+                "task_id": task.id,
+                "item_no": item_no,
+                "merchant_id": task.merchant_id,
+                "product_key": key,
+                "spu_id": target.spu_id,
+                "title": (command.title if task.held_by_rule else target.title)[:255],
+                "base_version": target.version,
+                "payload_hash": secrets.token_hex(16),
+                "row_count": 1,
+                "review_policy": "MANUAL_REVIEW",
+                "status": ChangeStatus.PENDING,
+                "queued_at": clock.now(),
+                "group_key": "command" if task.held_by_rule else "stock",
+            }
+            | change_requests.risk_columns(Assessment((flag,), Level.MEDIUM))
+        )
+    staging.save(conn, staged)
+    change_requests.save(conn, requests)
+
+
+def publish_approved(lease: Lease, task: Record, staged: Sequence[Staged]) -> None:
+    site, columns = lease.site, stock_command.c
+    with lease.transaction() as conn:
+        if task.held_by_rule:  # a later row may build on an earlier one, whichever job comes first
+            staged = [one for _, one in sorted(staging.of_changes(conn, _first_approved(conn, task)).items())]
+        query = select(stock_command).where(columns.task_id == task.id).order_by(columns.item_no)
+        stored = fetch_in(conn, query, columns.item_no, (one.item_no for one in staged))
+        targets = commands.targets_by_id(conn, (row.sku_id for row in stored))
+        execute.lock_products(conn, task, targets.values())
+        approved = {
+            r.item_no: r for r in change_requests.fetch(conn, staged, lock=True) if r.status == ChangeStatus.APPROVED
+        }
+        known_stores, entries, results = stores.of_merchant(conn, task.merchant_id), [], {}
+        for row in (row for row in stored if row.item_no in approved):
+            command, target = Command.from_json(row.command), targets[row.sku_id]
+            try:
+                slots = commands.slots_for(command, target.kind, known_stores, execute.today(site))
+                entries.append(Entry(row.item_no, command, target, slots))
+            except Refusal as refusal:  # its date has passed, or the SKU keeps its stock another way now
+                results[row.item_no] = Result(ItemStatus.FAILED, [refusal.problem])
+        applied, events = execute.apply_all(conn, site, task, entries)
+        books, results = Books(conn), results | applied
+        for item_no, result in results.items():
+            books.end(task.id, [item_no], ItemStatus.PUBLISHING, result.status, *result.problems)
+        failed = {item_no for item_no, result in results.items() if result.status == ItemStatus.FAILED}
+        change_requests.set_status(conn, (approved[item_no] for item_no in failed), ChangeStatus.FAILED)
+        change_requests.set_status(
+            conn, (approved[item_no] for item_no in results.keys() - failed), ChangeStatus.PUBLISHED
+        )
+        books.close(working_on=task.id)
+        if task.held_by_rule and _first_approved(conn, task):
+            lease.release(conn)
+        else:
+            lease.finish(conn)
+        outbox.append(conn, events)
+
+
+def _first_approved(conn: Connection, task: Record) -> Sequence[Record]:
+    change = change_request.c
+    query = select(change.task_id, change.item_no).where(
+        change.status == ChangeStatus.APPROVED, change.task_id == task.id
+    )
+    return conn.execute(query.order_by(change.item_no).limit(BATCH)).all()

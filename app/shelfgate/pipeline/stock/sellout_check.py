@@ -1,0 +1,128 @@
+"""Looks at a whole file of stock commands before any applies, and holds it if it sells out much of the catalog."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog
+from shelfgate import stock as inventory
+from shelfgate.errors import Refusal
+from shelfgate.infra.db import Record, chunks, fetch_in
+from shelfgate.infra.db.tables import item, stock_balance
+from shelfgate.infra.jobs import Lease
+from shelfgate.infra.site import Site
+from shelfgate.model.document import Status
+from shelfgate.model.source import UNCOUNTED
+from shelfgate.pipeline import raw_rows, risk, tasks
+from shelfgate.pipeline.impact.differences import Difference, runs_out
+from shelfgate.pipeline.impact.kinds import ChangeKind
+from shelfgate.pipeline.impact.store import Impact
+from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.statuses import ItemStatus
+from shelfgate.pipeline.stock import commands, execute, operation_ids
+from shelfgate.pipeline.stock.execute import Entry
+from shelfgate.pipeline.task_updates import Books
+from shelfgate.stock import Balance, stores
+from shelfgate.stock.movements import Movement, Operation
+
+_CHECKED = "hold:checked"  # the figure that keeps a second try of the job from counting twice
+
+
+class _Projection:
+    """The balances that the commands would leave."""
+
+    def __init__(self) -> None:
+        self.slots: dict[tuple[int, str], Balance] = {}
+        self.on_hand: Counter[int] = Counter()  # the change for each SKU
+        self.available: Counter[int] = Counter()
+        self.last: dict[int, tuple[int, int]] = {}  # by SKU id, its last command's item and its product's id
+
+    def add(self, conn: Connection, entries: list[Entry]) -> None:
+        columns = stock_balance.c
+        query = select(stock_balance).where(columns.counted, columns.slot.in_({s for e in entries for s in e.slots}))
+        for row in fetch_in(conn, query, columns.sku_id, (entry.target.id for entry in entries)):
+            self.slots.setdefault((row.sku_id, row.slot), Balance.of_slot(row.on_hand, row.locked))
+        for entry in entries:
+            for slot in entry.slots:
+                old = self.slots.get((entry.target.id, slot))
+                if new := _moved(old, entry.movement):
+                    self.slots[entry.target.id, slot] = new
+                    self.on_hand[entry.target.id] += new.on_hand - (old.on_hand if old else 0)
+                    self.available[entry.target.id] += new.available - (old.available if old else 0)
+                    self.last[entry.target.id] = entry.item_no, entry.target.spu_id
+
+
+def hold_if_sold_out(lease: Lease) -> None:
+    """Call it once all of the file's rows are items."""
+    site, projection = lease.site, _Projection()
+    with site.db.read() as conn:
+        task, policy = tasks.get(conn, lease.task_id), risk.current_policy(conn)
+    if task.staged_count < policy.mass_skus or _CHECKED in task.figures:
+        return
+    for start in range(0, task.total_count, BATCH):
+        with site.db.read() as conn:
+            projection.add(conn, list(_entries(site, conn, task, start)))
+    impact = Impact(policy)
+    lowered = [sku_id for sku_id in projection.last if projection.available[sku_id] <= 0]
+    for sku_ids in chunks(lowered, BATCH):
+        with site.db.read() as conn:
+            _add_sold_out(conn, impact, projection, sku_ids)
+
+    def conclude(locked: dict[str, Any]) -> None:
+        locked["figures"][_CHECKED] = 1
+        locked["held_by_rule"] = risk.holds_whole_task(locked["figures"], 0)
+
+    packed = impact.packed_rows(task.id, 0)
+    with lease.transaction() as conn:
+        books = Books(conn)
+        impact.save(conn, books, task.id, packed)
+        books.then(task.id, risk.hold_limits(conn, policy))
+        books.then(task.id, conclude)
+        books.close(working_on=task.id)
+
+
+def _entries(site: Site, conn: Connection, task: Record, start: int) -> Iterator[Entry]:
+    """The commands of one batch that name a SKU and its slots, and do not repeat an earlier command."""
+    in_batch = (item.c.task_id == task.id) & item.c.item_no.between(start, start + BATCH - 1)
+    statuses = conn.execute(select(item.c.item_no, item.c.status).where(in_batch).order_by(item.c.item_no))
+    stored = raw_rows.load(site.blobs, task, [item_no for item_no, status in statuses if status == ItemStatus.STAGING])
+    sent = {item_no: commands.read(cells) for item_no, cells in stored.items()}
+    finder = commands.Finder.load(conn, task.merchant_id, (command.sku for command in sent.values()))
+    earlier = operation_ids.find_earlier(conn, task.merchant_id, sent.values())
+    known_stores, today = stores.of_merchant(conn, task.merchant_id), execute.today(site)
+    for item_no, command in sent.items():
+        if command.operation_id not in earlier:
+            with suppress(Refusal):  # its row fails when the file is applied
+                target = finder.named(command.sku)
+                yield Entry(item_no, command, target, commands.slots_for(command, target.kind, known_stores, today))
+
+
+def _moved(old: Balance | None, movement: Movement) -> Balance | None:
+    """A slot after a command. None if the command would fail, or leave the slot uncounted."""
+    on_hand, locked = (old.on_hand, old.locked) if old else (0, 0)
+    if movement.operation == Operation.SET:
+        return Balance.of_slot(movement.quantity, locked)
+    to_hand, to_locked = movement.changes
+    is_borne = locked + to_locked >= 0 and (to_hand >= to_locked or on_hand + to_hand >= locked + to_locked)
+    if is_borne and (old or movement.operation == Operation.RESTOCK):
+        return Balance.of_slot(on_hand + to_hand, locked + to_locked)
+    return None
+
+
+def _add_sold_out(conn: Connection, impact: Impact, projection: _Projection, sku_ids: list[int]) -> None:
+    stock = inventory.balances(conn, sku_ids)
+    lives = catalog.by_id(conn, (projection.last[sku_id][1] for sku_id in sku_ids))
+    for sku_id in sku_ids:
+        item_no, spu_id = projection.last[sku_id]
+        live, balance = lives[spu_id], stock.get(sku_id)
+        sku = live.product.sku(sku_id)
+        if sku is None or live.status_of(sku) == Status.OFFLINE:
+            continue
+        available = balance.available if balance else None
+        if runs_out(sku, available, sku, max((available or 0) + projection.available[sku_id], 0)):
+            on_hand = (balance.on_hand if balance else 0) + projection.on_hand[sku_id]
+            found = Difference(ChangeKind.SOLD_OUT, sku, "stock", balance.on_hand if balance else UNCOUNTED, on_hand)
+            impact.add(item_no, live.product.key, [found], [sku_id])

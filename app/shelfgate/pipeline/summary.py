@@ -1,0 +1,108 @@
+"""A task in a few numbers, for pages and scripts."""
+
+from typing import Any, NamedTuple
+
+from shelfgate.infra.db import Record
+from shelfgate.pipeline.figures import EARLY_COUNTS, NO_IMAGE, PLANNED_EARLY_COUNTS
+from shelfgate.pipeline.impact.kinds import change_counts
+from shelfgate.pipeline.risk import hold_sentence
+from shelfgate.pipeline.statuses import (
+    PARTLY_REPLACED,
+    Stage,
+    TaskStatus,
+    TaskType,
+    cancelled_rows,
+    replaced_rows,
+    task_status,
+)
+
+
+class RowCounts(NamedTuple):
+    """A task's rows by outcome, with the replaced apart from the unchanged, and the cancelled from the failed."""
+
+    published: int
+    unchanged: int
+    replaced: int
+    in_review: int
+    failed: int
+    cancelled: int
+    working: int
+
+
+def row_counts(task: Record) -> RowCounts:
+    replaced, cancelled = replaced_rows(task.figures), cancelled_rows(task.figures)
+    return RowCounts(
+        published=task.success_count,
+        unchanged=task.skipped_count - replaced,
+        replaced=replaced,
+        in_review=task.review_count,
+        failed=task.failed_count - cancelled,
+        cancelled=cancelled,
+        working=task.pending_count + task.staged_count + task.publishing_count,
+    )
+
+
+def is_discarded(task: Record) -> bool:
+    """Tell whether the task is a plan that was cancelled instead of confirmed."""
+    return task.status == TaskStatus.CANCELLED and not task.confirmed
+
+
+def has_unpublished_values(task: Record) -> bool:
+    """Tell whether some of the task's values failed, were cancelled or were replaced."""
+    return bool(task.failed_count or replaced_rows(task.figures) or PARTLY_REPLACED in task.figures)
+
+
+def early_counts(task: Record) -> int:
+    """Return how many stock counts went live without the rest of their rows; for a plan, how many would."""
+    if task.status not in (TaskStatus.DRAFT, TaskStatus.SCHEDULED):
+        return int(task.figures.get(EARLY_COUNTS, 0))
+    return 0 if task.held_by_rule or task.approve_all else int(task.figures.get(PLANNED_EARLY_COUNTS, 0))
+
+
+def products_without_image(task: Record) -> int:
+    """Return how many of the products that the task has published, or may still publish, have no image."""
+    if task.task_type == TaskType.UNDO or task.undo_status:
+        return 0
+    planned_rows = task.figures.get("plan:CREATE", 0) + task.figures.get("plan:UPDATE", 0)
+    goes_as_planned = task.success_count + task.review_count + task.publishing_count + task.staged_count >= planned_rows
+    return int(task.figures.get("plan:no_image" if goes_as_planned else NO_IMAGE, 0))
+
+
+def summary(task: Record) -> dict[str, Any]:
+    return {
+        "task_id": task.public_id,
+        "status": task.status,
+        "dialect": task.dialect,
+        "total": task.total_count,
+        "published": task.success_count,
+        "unchanged": task.skipped_count,
+        "in_review": task.review_count,
+        "failed": task.failed_count,
+        "warnings": task.warning_count,
+        "working": task.pending_count + task.staged_count + task.publishing_count,
+        "replaced": replaced_rows(task.figures),
+        "cancelled": cancelled_rows(task.figures),
+        "early_stock_counts": early_counts(task),
+        "trace_id": task.trace_id,
+        "changes": [
+            {"kind": one.kind.name.lower(), "count": one.size, "largest_percent": one.largest_percent, "text": one.text}
+            for one in change_counts(task.figures)
+        ],
+        "held": None if task.approve_all else hold_sentence(task),
+    }
+
+
+def rows_to_review(task: Record) -> int:
+    """How many rows of a plan would wait for a reviewer."""
+    if task.approve_all:
+        return 0
+    return int(task.staged_count if task.held_by_rule else task.figures.get("plan:review", 0))
+
+
+def forecast(task: Record) -> dict[str, Any]:
+    """The summary that a planned task would have if it were confirmed now."""
+    waiting = rows_to_review(task)
+    outcome = {"staged_count": 0, "review_count": waiting, "current_stage": Stage.APPLYING}
+    status = task_status(task._asdict() | outcome)
+    counts = {"published": task.staged_count - waiting, "in_review": waiting, "working": 0}
+    return summary(task) | counts | {"status": status.value}

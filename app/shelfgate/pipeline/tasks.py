@@ -1,0 +1,153 @@
+"""Creating a task, finding it, confirming it and cancelling it."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock
+from shelfgate.catalog.categories import GENERAL
+from shelfgate.errors import ActionCode, Problem
+from shelfgate.i18n import _
+from shelfgate.infra import logs
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import job, task
+from shelfgate.infra.jobs import NewJob, ring
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import risk, stages
+from shelfgate.pipeline.statuses import Mode, Stage, TaskStatus, TaskType
+from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.undo_link import withdraw_on_confirming
+
+
+@dataclass(frozen=True)
+class NewTask:
+    type: TaskType
+    merchant_id: int
+    title: str
+    category: str = GENERAL
+    mode: Mode = Mode.UPSERT
+    options: dict[str, Any] = field(default_factory=dict)
+    upload_id: int | None = None
+    trigger_id: str | None = None  # the same request sent twice makes one task
+    confirmed: bool = True  # else it stops at the plan
+    approve_all: bool = False
+    routine: bool = False  # one of an order system's many commands
+
+
+def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[Record, bool]:
+    """The task, and whether this call made it. Run it in `Database.transact`, which settles a race."""
+    if new.trigger_id:
+        same = select(task).where(task.c.task_type == new.type, task.c.trigger_id == new.trigger_id)
+        if existing := conn.execute(same).first():
+            return existing, False
+    public_id = f"t{secrets.token_hex(5)}"
+    source_type, source_id = _source(actor, new.merchant_id)
+    conn.execute(
+        task.insert().values(
+            public_id=public_id,
+            task_type=new.type,
+            trigger_id=new.trigger_id,
+            trace_id=secrets.token_hex(16),
+            merchant_id=new.merchant_id,
+            source_type=source_type,
+            source_id=source_id,
+            operator_id=actor.name,
+            title=new.title,
+            category_code=new.category,
+            mode=new.mode,
+            options=new.options,
+            upload_id=new.upload_id,
+            confirmed=new.confirmed,
+            approve_all=new.approve_all,
+            routine=new.routine,
+            status=TaskStatus.PENDING,
+            current_stage=Stage.QUEUED,
+            figures={},
+            created_at=clock.now(),
+        )
+    )
+    row = named(conn, public_id)
+    logs.follow_task(public_id, row.trace_id)
+    if not new.routine:
+        audit.record_all(conn, [audit.task_entry(row, actor.name, "task.created", title=row.title)])
+    return row, True
+
+
+def _source(actor: Actor, merchant_id: int) -> tuple[str, str]:
+    """A merchant's people are one source; each supplier and each member of staff is a source of their own."""
+    if actor.supplier_id is not None:
+        return "SUPPLIER", str(actor.supplier_id)
+    return ("MERCHANT", str(merchant_id)) if actor.merchant_id == merchant_id else ("OPS", actor.name)
+
+
+def author_of(row: Record) -> Actor:
+    """For sending a task's rows again as the same source."""
+    merchant_id = row.merchant_id if row.source_type == "MERCHANT" else None
+    supplier_id = int(row.source_id) if row.source_type == "SUPPLIER" else None
+    return Actor(row.operator_id, frozenset(), merchant_id, supplier_id)
+
+
+def get(conn: Connection, task_id: int) -> Record:
+    return conn.execute(select(task).where(task.c.id == task_id)).one()
+
+
+def find(conn: Connection, public_id: str) -> Record | None:
+    return conn.execute(select(task).where(task.c.public_id == public_id)).first()
+
+
+def named(conn: Connection, public_id: str) -> Record:
+    if found := find(conn, public_id):
+        return found
+    raise ActionCode.NOT_FOUND.refusal(kind=_("task"), name=public_id)
+
+
+def refusal_of(row: Record) -> Problem | None:
+    """Why the task as a whole was refused, if it was."""
+    return Problem.from_json(row.refusal["problem"]) if row.refusal else None
+
+
+def confirm(site: Site, actor: Actor, row: Record) -> None:
+    """Apply the stored plan. Confirming twice is confirming once."""
+
+    def work(conn: Connection) -> None:
+        def step(locked: dict[str, Any]) -> None:
+            if locked["confirmed"]:
+                return
+            if locked["current_stage"] != Stage.PLANNED:
+                raise ActionCode.TASK_MOVED_ON.refusal()
+            # A dry run made with --approve must not lend its approval to whoever confirms it.
+            locked.update(confirmed=True, approve_all=locked["approve_all"] and actor.is_admin)
+            risk.recheck_hold(conn, locked)
+            audit.record_all(conn, [audit.task_entry(row, actor.name, "task.confirmed")])
+
+        books = Books(conn)
+        withdraw_on_confirming(conn, books, actor, row)
+        books.then(row.id, step)
+        books.close()
+
+    site.db.transact(work)
+    ring(site)
+
+
+def cancel(site: Site, actor: Actor, row: Record) -> None:
+    """What is published stays published; every other row ends as cancelled."""
+
+    def work(conn: Connection) -> None:
+        def step(locked: dict[str, Any]) -> list[NewJob]:
+            if locked["current_stage"] in (Stage.DONE, Stage.CANCELLING):
+                raise ActionCode.TASK_MOVED_ON.refusal()
+            locked["cancel_requested"] = True
+            audit.record_all(conn, [audit.task_entry(row, actor.name, "task.cancelled")])
+            return stages.begin_cancelling(locked)
+
+        # Without its row, a job that is running fails at its next fence.
+        conn.execute(job.delete().where(job.c.task_id == row.id))
+        books = Books(conn)
+        books.then(row.id, step)
+        books.close()
+
+    site.db.transact(work)
+    ring(site)

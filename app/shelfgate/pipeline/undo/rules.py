@@ -1,0 +1,92 @@
+"""What an undo restores in one product, and what it spares."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from shelfgate import clock
+from shelfgate.catalog.authorship import Place, places
+from shelfgate.errors import HistoryCode, Problem
+from shelfgate.infra.db import Record
+from shelfgate.model.diff import diff
+from shelfgate.model.document import Product, Sku, Status
+from shelfgate.model.patch import PRICE_FIELDS, SALE, SALE_FIELDS, Patch, fields_of
+from shelfgate.model.sales import ending, named_sales, sales_in, written_by
+from shelfgate.model.source import Fields
+from shelfgate.pipeline.undo_link import undone_id
+from shelfgate.pipeline.validation import column_name
+
+
+def standing_writes(entries: Iterable[Record]) -> dict[Place, Record]:
+    """The latest of these entries to write each field. An edit and its undo cancel out, so undos can be stacked."""
+    writes: dict[Place, list[Record]] = defaultdict(list)
+    for entry in entries:
+        for place in places(entry):
+            if writes[place] and writes[place][-1].task_id == undone_id(entry):
+                writes[place].pop()
+            else:
+                writes[place].append(entry)
+    return {place: stack[-1] for place, stack in writes.items() if stack}
+
+
+def reverse(before: Product | None, after: Product) -> Patch:
+    """The way back from `after`. Nothing is ever removed, so what was new goes offline, marked as undone."""
+    known = before.standing() if before else None
+    old_ids = {sku.id for sku in known.skus} if known else set()
+    new_ids = [sku.id for sku in after.skus if sku.id not in old_ids and not sku.undone]
+    patch = Patch(skus={sku_id: {"status": Status.OFFLINE.value, "undone": True} for sku_id in new_ids})
+    for change in diff(before, after) if before else ():
+        if change.sku_id not in new_ids and (known or not new_ids):
+            patch.set(change.sku_id, change.field, change.before)
+    return patch
+
+
+def spare(patch: Patch, live: Product, later: Sequence[Record], task_id: int) -> tuple[Patch, list[Problem]]:
+    """What is left of the patch that undoes a task, given the versions since; and a warning for each edit spared."""
+    done = {place for entry in later if undone_id(entry) == task_id for place in places(entry)}
+    writes = standing_writes(later)
+    skus = {sku.id: sku for sku in live.skus}
+    rest, spared = Patch(), []
+    for sku_id, name, value in patch.entries():
+        fields = patch.product if sku_id is None else patch.skus[sku_id]
+        if (sku_id, name) in done or (fields.get("undone") and (sku_id, "undone") in done):
+            continue
+        if sku_id and fields.get("undone"):
+            # Whoever has put it on sale since wants it there. Having taken it off is no objection.
+            on_sale = live.status_of(skus[sku_id]) != Status.OFFLINE
+            deciding: list[Place] = [(sku_id, "status"), (None, "status")] if on_sale else []
+        else:
+            deciding = [(sku_id, other) for other in (name, *_goes_with(name, sku_id, fields, writes))]
+            if sku_id and written_by([name]):
+                deciding += [(sku_id, other) for other in _overlapping_sales(name, skus[sku_id], fields)]
+        entry = next((writes[place] for place in deciding if place in writes), None)
+        if entry is None:
+            rest.set(sku_id, name, value)
+        elif name != "undone":
+            origin = {"author": entry.author, "task": entry.public_id, "spu_id": entry.spu_id, "version": entry.version}
+            key = (skus[sku_id].label if sku_id else None) or live.key
+            spared.append(HistoryCode.LATER_EDIT_SPARED.warning(column_name(name), key=key, **origin))
+    return rest, spared
+
+
+def _goes_with(name: str, sku_id: int | None, fields: Iterable[str], writes: Mapping[Place, Record]) -> list[str]:
+    """Fields that mean something only together: half of a sale, or an amount in another currency, is nobody's wish."""
+    others = list(SALE_FIELDS) if name in SALE_FIELDS else ["undone"] if name == "status" else []
+    money = (*PRICE_FIELDS, *SALE_FIELDS, "currency")
+    if (name in money or name.startswith(SALE)) and ("currency" in fields or (sku_id, "currency") in writes):
+        others += (*money, *(other for owner, other in writes if owner == sku_id and other.startswith(SALE)))
+    return others
+
+
+def _overlapping_sales(name: str, live: Sku, fields: Fields) -> list[str]:
+    """The fields of the live sales that overlap the sale which the named field of `fields` would bring back."""
+    (own,) = written_by([name])
+    restored, now = sales_in(fields_of(live) | fields).get(own), clock.now()
+    overlapping = [other for other, sale in named_sales(live).items() if restored and sale.overlaps(restored, now)]
+    return [field for other in overlapping for field in ending(other)]
+
+
+def edited_by_others(entries: Sequence[Record]) -> set[Place]:
+    """The fields of a product whose value is neither an undo's nor that of a task which was undone."""
+    undone = {undone_id(entry) for entry in entries}
+    writes = standing_writes(entries).items()
+    return {place for place, entry in writes if entry.task_id not in undone and not undone_id(entry)}

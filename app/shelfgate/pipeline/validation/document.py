@@ -1,0 +1,159 @@
+"""Checks of a patched document. Only what the patch touches is judged, so an old flaw blocks no new price."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from shelfgate import clock
+from shelfgate.catalog import unsellable_reasons
+from shelfgate.catalog.categories import Known
+from shelfgate.errors import CategoryCode, CellCode, OwnershipCode, Problem, RowCode
+from shelfgate.model.document import MAX_VARIANTS, Product, Sale, Sku
+from shelfgate.model.keys import MAX_KEY_LENGTH, fold_options, key_fits
+from shelfgate.model.merge import Conflict
+from shelfgate.model.money import current_currencies, price_text
+from shelfgate.model.offer import sales_of
+from shelfgate.model.parts import PIECES
+from shelfgate.model.patch import ATTRIBUTE, SALE, Patch, apply, field_kind, shown
+from shelfgate.model.sales import named_sales
+from shelfgate.model.source import Fields
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.pipeline.validation import attributes, contract, references, sales
+
+_KEYS = ("key", "code", "brand")
+_MAX_LENGTH = {"title": 1000, "mpn": 255, "gtin": 64, "url": 4000, "image": 4000}
+_COLUMN_NAMES = {"key": "product", "code": "sku"} | PIECES
+
+
+class Finding(NamedTuple):
+    sku_id: int | None
+    problem: Problem
+
+
+class Checked(NamedTuple):
+    after: Product | None  # None if the patch does not even give a document
+    findings: list[Finding]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.problem.is_warning]
+
+
+def check(
+    before: Product | None,
+    patch: Patch,
+    templates: Mapping[str, CategoryTemplate],
+    known: Known | None = None,
+    *,
+    from_supplier: bool = False,
+) -> Checked:
+    """Every layer up to the price floor. Without `known`, as when a change is only shown, master data is left out.
+
+    A supplier's patch does not fail on the system's fields: they are left out when it is applied.
+    """
+    if known and (unresolved := list(references.unresolved_rules(patch.product, known))):
+        return Checked(None, [Finding(None, problem) for problem in unresolved])
+    try:
+        after = sales.without_past_sales(apply(before, patch), patch)
+    except ValidationError as error:
+        return Checked(None, list(_misfits(before, patch, error)))
+    template = templates.get(after.category)
+    if template is None:
+        return Checked(None, [Finding(None, RowCode.VALUE_INVALID.error("category", value=after.category))])
+    moved = before is None or before.category != after.category
+    problems = [
+        *_product(after, patch.product, template, moved),
+        *(references.problems(before, after, template, known) if known else ()),
+        *contract.product_problems(after, patch),
+        *unsellable_reasons(after, template),
+    ]
+    findings = [Finding(None, problem) for problem in problems]
+    for sku_id, name in () if from_supplier else template.system_places(patch, is_new=before is None):
+        findings.append(Finding(sku_id, OwnershipCode.FIELD_OWNED_BY_SYSTEM.error(column_name(name))))
+    refund_changes = "refund_rule" in patch.product
+    option_sets = Counter(fold_options(sku.options) for sku in after.skus) if len(after.skus) > 1 else {}
+    for sku in after.skus:
+        fields = patch.skus.get(sku.id, {})
+        if sku.rate_plans:
+            found = contract.sku_problems(after, sku, fields, refund_changes=refund_changes)
+            findings += (Finding(sku.id, problem) for problem in found)
+        if "currency" in fields and sku.currency and not _may_be_priced_in(sku.currency, before):
+            findings.append(Finding(sku.id, CellCode.CURRENCY_NOT_IN_USE.error("currency", value=sku.currency[:20])))
+        if moved or sku.id in patch.skus:
+            findings += (Finding(sku.id, problem) for problem in _sku(sku, fields, template, moved or sku.id < 0))
+            if "options" in fields and option_sets.get(fold_options(sku.options), 0) > 1:
+                findings.append(Finding(sku.id, RowCode.OPTIONS_REPEATED.warning(options=sku.options_text)))
+    return Checked(after, findings)
+
+
+def column_name(field: str) -> str:
+    """A patch's name for a field, as a sheet's header has it."""
+    return _COLUMN_NAMES.get(field) or field_kind(field).removeprefix(ATTRIBUTE)
+
+
+def conflict_problem(conflict: Conflict) -> Problem:
+    def brief(value: Any) -> str:
+        if value and conflict.field.startswith(SALE):
+            return sales.sale_text(Sale.model_validate(value), None)
+        text = "" if (value := shown(conflict.field, value)) is None else str(value)
+        return text if len(text) <= 120 else f"{text[:119]}…"
+
+    values = {
+        "base": brief(conflict.base),
+        "live": brief(conflict.live),
+        "proposed": brief(conflict.proposed),
+    }
+    return RowCode.VERSION_CONFLICT.error(column_name(conflict.field), **values)
+
+
+def _misfits(before: Product | None, patch: Patch, error: ValidationError) -> Iterator[Finding]:
+    sku_ids = [*(sku.id for sku in (before.skus if before else ())), *patch.new_sku_ids]
+    for detail in error.errors():
+        place = detail["loc"]
+        sku_id, name = (sku_ids[int(place[1])], place[2]) if place[0] == "skus" else (None, place[0])
+        yield Finding(sku_id, CategoryCode.VALUE_MALFORMED.error(str(name), value=str(detail["input"])[:120]))
+
+
+def _product(product: Product, fields: Fields, template: CategoryTemplate, whole: bool) -> Iterator[Problem]:
+    if not product.title:
+        yield RowCode.TITLE_MISSING.error("title")
+    if not product.skus:
+        yield RowCode.SKU_MISSING.error("sku")
+    if len(product.skus) > MAX_VARIANTS:
+        yield RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
+    yield from _lengths(fields)
+    yield from attributes.problems(product.attributes, fields, template, "product", whole)
+
+
+def _may_be_priced_in(currency: str, before: Product | None) -> bool:
+    """Money in use today, or a former currency that the product's variants already have."""
+    return currency in current_currencies() or any(sku.currency == currency for sku in (before.skus if before else ()))
+
+
+def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> Iterator[Problem]:
+    yield from _lengths(fields)
+    yield from attributes.problems(sku.attributes, fields, template, "sku", whole)
+    if sku.price is None:
+        yield RowCode.PRICE_MISSING.error("price")
+        return
+    if sku.currency is None:
+        yield RowCode.CURRENCY_MISSING.error("currency")
+    amounts = [("price", sku.price), *(("rate_plans", plan.price) for plan in sku.rate_plans)]
+    if sales_of(sku):
+        amounts += [(name, sale.price) for name, sale in named_sales(sku).items()]
+    for name, amount in amounts:
+        if (whole or name in fields) and amount <= template.price_floor:
+            price, floor = price_text(amount, sku.currency), price_text(template.price_floor, sku.currency)
+            yield RowCode.PRICE_TOO_LOW.error(field_kind(name), price=price, floor=floor)
+    if sku.sales or sku.sale_price is not None or sku.sale_until:
+        yield from sales.problems(sku, fields, clock.now())
+
+
+def _lengths(fields: Fields) -> Iterator[Problem]:
+    for name, value in fields.items():
+        if name in _KEYS and value and not key_fits(value):
+            yield RowCode.VALUE_TOO_LONG.error(column_name(name), limit=MAX_KEY_LENGTH)
+        elif name in _MAX_LENGTH and value and len(value) > _MAX_LENGTH[name]:
+            yield RowCode.VALUE_TOO_LONG.error(name, limit=_MAX_LENGTH[name])

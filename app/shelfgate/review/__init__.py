@@ -1,0 +1,1 @@
+"""The review queue, verdicts on waiting changes, and version conflicts."""

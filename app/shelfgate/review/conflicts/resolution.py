@@ -1,0 +1,99 @@
+"""A resolution is an ordinary edit against the live version, so it is checked, scored and reviewed like any."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock
+from shelfgate.errors import ReviewCode
+from shelfgate.i18n import _
+from shelfgate.infra import dead_letters
+from shelfgate.infra.accounts import Actor, audit, merchants
+from shelfgate.infra.db import Record, insert_many
+from shelfgate.infra.db.tables import conflict_resolution as resolution
+from shelfgate.infra.db.tables import dead_letter
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import edits, staging, tasks
+from shelfgate.pipeline.changes import change_requests, overlaps, replacements
+from shelfgate.pipeline.corrected_rows import RESOLUTION_STANDS
+from shelfgate.pipeline.plan.preview import preview_edit
+from shelfgate.pipeline.statuses import WAITING, ChangeStatus, ItemStatus, TaskType
+from shelfgate.pipeline.task_updates import Books
+from shelfgate.review.conflicts.queries import Case
+
+LIVE, PROPOSED = "live", "proposed"
+
+
+def resolve(site: Site, actor: Actor, case: Case, choices: Mapping[str, str], seen: str) -> Record | None:
+    """`choices` has LIVE or PROPOSED under each clash's name. Returns the edit's task, if anything is left to send."""
+    if seen != case.seen:
+        raise ReviewCode.CONFLICT_MOVED_ON.refusal()
+    if any(choices.get(clash.name) not in (LIVE, PROPOSED) for clash in case.sides.clashes):
+        raise ReviewCode.CONFLICT_CHOICE_NEEDED.refusal()
+    taken = [clash.name for clash in case.sides.clashes if choices[clash.name] == PROPOSED]
+    patch, counts = case.sides.resolved(taken)
+
+    product = case.live.product
+    edit = edits.Edit(product.key, case.live.version, patch, counts)
+
+    def settle(conn: Connection, edit_task: Record | None = None) -> None:
+        _settle(conn, actor, case, taken, edit_task)
+
+    if not (patch or counts):
+        site.db.transact(settle)
+        return None
+    _check(site, case, edit)
+    title = _("Resolved conflict: %(title)s", title=product.title)
+    options = {overlaps.KEEPS_WAITING: True}
+    new = tasks.NewTask(TaskType.OPS_EDIT, case.live.merchant_id, title, product.category, options=options)
+    return edits.submit(site, actor, new, [edit], settle)
+
+
+def _check(site: Site, case: Case, edit: edits.Edit) -> None:
+    """Refuse a resolution that would fail, while the conflict is still open."""
+    with site.db.read() as conn:
+        merchant = merchants.get(conn, case.live.merchant_id)
+    if errors := preview_edit(site, merchant, edit, case.live.product.category).lines[0].row.errors:
+        raise ReviewCode.RESOLUTION_INVALID.refusal(reason=" ".join(error.message for error in errors[:3]))
+
+
+def _settle(conn: Connection, actor: Actor, case: Case, taken: list[str], edit_task: Record | None) -> None:
+    """The loser of a race fails on the resolution's key, and on its second try is refused here."""
+    task, first = case.task, case.item_nos[0]
+    own = (resolution.c.task_id == task.id) & resolution.c.item_no.in_(case.item_nos)
+    conn.execute(resolution.delete().where(own, ~RESOLUTION_STANDS))
+    if conn.execute(select(resolution).where(own)).first():
+        raise ReviewCode.CONFLICT_SETTLED.refusal()
+    row = {"task_id": task.id, "resolved_by": actor.name, "edit_task_id": edit_task and edit_task.id}
+    insert_many(conn, resolution, [row | {"item_no": n, "created_at": clock.now()} for n in case.item_nos])
+    if case.change and case.change.status in WAITING:
+        _withdraw(conn, actor, case, case.change, edit_task)
+    letters = (
+        (dead_letter.c.task_id == task.id)
+        & dead_letter.c.item_no.in_([case.change.item_no] if case.change else case.item_nos)
+        & (dead_letter.c.error_type == dead_letters.ErrorType.VERSION_CONFLICT)
+    )
+    dead_letters.close(
+        conn,
+        letters,
+        dead_letters.LetterStatus.RESOLVED,
+        by=actor.name,
+        task=edit_task.public_id if edit_task else None,
+    )
+    detail = {"taken": taken, "edit": edit_task and edit_task.public_id}
+    about = (task.merchant_id, task.id, case.change.item_no if case.change else first, case.live.id, task.trace_id)
+    audit.record_all(conn, [audit.Entry(actor.name, "conflict.resolved", detail, *about)])
+
+
+def _withdraw(conn: Connection, actor: Actor, case: Case, change: Record, edit_task: Record | None) -> None:
+    """A change that still waits could only fail, so the resolution takes its place."""
+    (locked,) = change_requests.fetch(conn, [change], lock=True)
+    if locked.status not in WAITING or locked.payload_hash != change.payload_hash:
+        raise ReviewCode.CONFLICT_SETTLED.refusal()
+    change_requests.set_status(conn, [locked], ChangeStatus.SUPERSEDED, decided_at=clock.now())
+    change_requests.promote_twins(conn, [locked])
+    if edit_task:
+        replacements.record(conn, edit_task.id, ((one, 0) for one in staging.of_changes(conn, [locked]).values()))
+    books, reason = Books(conn), ReviewCode.CONFLICT_RESOLVED.warning(user=actor.name)
+    books.end(locked.task_id, case.item_nos, ItemStatus.REVIEWING, ItemStatus.REPLACED, reason)
+    books.close()

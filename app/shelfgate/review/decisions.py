@@ -1,0 +1,171 @@
+"""A reviewer's view of a change, and their verdict on it."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog, clock
+from shelfgate.catalog import Live
+from shelfgate.errors import ActionCode, ReviewCode, RowCode
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.jobs import ring
+from shelfgate.infra.site import Site
+from shelfgate.model.document import Product
+from shelfgate.model.patch import apply
+from shelfgate.pipeline import risk, staging
+from shelfgate.pipeline.apply.verdict import Verdict, judge
+from shelfgate.pipeline.changes import change_requests, notes
+from shelfgate.pipeline.dead_letters import create
+from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.statuses import STOCK_TASKS, WAITING, ChangeStatus, ItemStatus, Outcome
+from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.undo import keep_later_edits
+
+_DECLINED = {Outcome.REJECTED: RowCode.REJECTED, Outcome.SENT_BACK: ReviewCode.SENT_BACK}
+
+
+@dataclass(frozen=True)
+class Examined:
+    """What a staged patch would do to the product as it is now."""
+
+    live: Live | None
+    verdict: Verdict
+    seen: str  # names this very content; a verdict must quote it
+
+
+def examine(conn: Connection, task: Record, staged: Staged) -> Examined:
+    if task.task_type in STOCK_TASKS and (change := change_requests.find(conn, task.id, staged.item_no)):
+        # An adjustment is a difference, and means the same whatever the stock has become.
+        return Examined(None, Verdict(staged, assessment=risk.Assessment.from_json(change.risk)), change.payload_hash)
+    live = catalog.by_key(conn, task.merchant_id, [staged.key]).get(staged.key)
+    version = (staged.spu_id or 0, staged.base_version or 0)
+    assessor = risk.assessor_for(conn, task, [live] if live else [], [staged.patch])
+    trimmed = keep_later_edits.without_later_edits(conn, task, {staged.key: staged}, {staged.key: live}) if live else {}
+    rest = trimmed[staged.key][0] if trimmed else staged
+    verdict = judge(rest, catalog.documents(conn, [version]).get(version), live, assessor)
+    return Examined(live, verdict, f"{staged.fingerprint()}-{live.version if live else 0}")
+
+
+def documents_of(
+    conn: Connection, staged: Staged | None, change: Record | None
+) -> tuple[Product | None, Product | None]:
+    """The product before and after: as it was published, or else as it was proposed, unless that is pruned."""
+    if change and change.published_version:
+        previous = catalog.previous_version(conn, change.spu_id, change.published_version) or 0
+        versions = [(change.spu_id, previous), (change.spu_id, change.published_version)]
+        found = catalog.documents(conn, versions)
+        return found.get(versions[0]), found[versions[1]]
+    if staged is None:
+        return None, None
+    version = (staged.spu_id or 0, staged.base_version or 0)
+    base = catalog.documents(conn, [version]).get(version)
+    return base, apply(base, staged.patch) if staged.patch else None
+
+
+def earlier_verdict(conn: Connection, change: Record) -> Record | None:
+    """A rejection of the very same change, or else the sending back that this change answers."""
+    columns = tables.change_request.c
+    of_product = select(tables.change_request).where(
+        columns.merchant_id == change.merchant_id,
+        columns.product_key == change.product_key,
+        columns.task_id < change.task_id,
+    )
+    earlier = conn.execute(of_product.order_by(columns.task_id.desc()).limit(200)).all()
+    rejected = [r for r in earlier if r.status == ChangeStatus.REJECTED and r.payload_hash == change.payload_hash]
+    return next(iter(rejected or [r for r in earlier[:1] if r.status == ChangeStatus.SENT_BACK]), None)
+
+
+def checked_reason(outcome: Outcome, note: str) -> str:
+    if not (note := notes.checked("note", note)) and outcome != Outcome.APPROVED:
+        raise ActionCode.REASON_NEEDED.refusal("note")
+    return note
+
+
+def decide(
+    site: Site,
+    actor: Actor,
+    task: Record,
+    item_no: int,
+    outcome: Outcome,
+    *,
+    seen: str,
+    note: str = "",
+    comment: str = "",
+) -> None:
+    """The verdict also holds for identical proposals that have joined this one. A `comment` is added before it."""
+    note = checked_reason(outcome, note)
+
+    def work(conn: Connection) -> None:
+        change = change_requests.find(conn, task.id, item_no)
+        rows = change_requests.with_twins(conn, [change] if change else [])
+        if not change or (task.id, item_no) not in {(row.task_id, row.item_no) for row in rows}:
+            raise ActionCode.ALREADY_DECIDED.refusal()
+        examined = examine(conn, task, staging.of_changes(conn, [change])[task.id, item_no])
+        if examined.seen != seen:
+            raise ActionCode.CHANGED_SINCE_SEEN.refusal()
+        # The approval covers the rules that fire now, which are those that the reviewer saw.
+        assessment = examined.verdict.assessment
+        change_requests.set_status(
+            conn, [change], ChangeStatus(change.status), **change_requests.risk_columns(assessment)
+        )
+        if comment.strip():
+            notes.comment(conn, actor, task, change, comment)
+        record_verdict(conn, actor, rows, outcome, note)
+
+    site.db.transact(work)
+    ring(site)
+
+
+def approve_all(site: Site, actor: Actor, task: Record) -> None:
+    """Approve all of a task's changes that wait."""
+    columns, occasion = tables.change_request.c, secrets.token_hex(8)
+    waiting = select(tables.change_request).where(columns.status.in_(WAITING), columns.task_id == task.id)
+
+    def work(conn: Connection) -> bool:
+        rows = conn.execute(waiting.limit(BATCH)).all()
+        record_verdict(conn, actor, change_requests.with_twins(conn, rows), Outcome.APPROVED, "", occasion)
+        return len(rows) == BATCH
+
+    while site.db.transact(work):
+        pass
+    ring(site)
+
+
+def record_verdict(
+    conn: Connection,
+    actor: Actor,
+    rows: Sequence[Record],
+    outcome: Outcome,
+    note: str,
+    occasion: str | None = None,
+    decision_id: int | None = None,
+) -> None:
+    """For changes that are locked and still wait. The batches of one bulk verdict share an `occasion`."""
+    found = fetch_in(conn, select(tables.task), tables.task.c.id, (row.task_id for row in rows))
+    tasks = {task.id: task for task in found}
+    own = {task.id for task in found if task.operator_id == actor.name}
+    if own and not actor.is_admin:
+        raise ActionCode.OWN_CHANGE.refusal()
+    books, verdict = Books(conn), {"review_note": note or None, "decision_id": decision_id}
+    if outcome == Outcome.APPROVED:
+        change_requests.approve(conn, books, rows, actor.name, **verdict)
+    else:
+        change_requests.set_status(
+            conn, rows, ChangeStatus(outcome), reviewer_id=actor.name, decided_at=clock.now(), **verdict
+        )
+        change_requests.count_verdicts(books, rows, declined=True)
+        reason = _DECLINED[outcome].error(reviewer=actor.name, reason=note)
+        for staged in staging.of_changes(conn, rows).values():
+            books.end(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.FAILED, reason)
+        create.post_declined(conn, tasks, rows, reason)
+    notes.record_verdict(conn, rows, outcome, actor.name, note, occasion)
+    action, detail = f"change.{outcome.lower()}", {"note": note} | ({"decision": decision_id} if decision_id else {})
+    audit.record_all(
+        conn,
+        (audit.task_entry(tasks[r.task_id], actor.name, action, r, own=r.task_id in own, **detail) for r in rows),
+    )
+    books.close()

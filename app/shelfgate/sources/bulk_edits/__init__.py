@@ -1,0 +1,1 @@
+"""Bulk edits and sales: one operation over a selection of products."""

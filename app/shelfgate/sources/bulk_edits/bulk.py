@@ -1,0 +1,155 @@
+"""A bulk edit: one operation over a selection of one merchant's products, turned into edits a batch at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, func, null, select
+
+from shelfgate import catalog
+from shelfgate.catalog import Live
+from shelfgate.channels import search
+from shelfgate.errors import EditCode
+from shelfgate.infra.accounts import Actor
+from shelfgate.infra.db import Query, Record, as_written, chunks, tables
+from shelfgate.infra.db.tables import merchant, offer, sku, spu
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import edits, intake, raw_rows, scheduling, stages, task_endings, tasks
+from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.statuses import Stage, TaskType
+from shelfgate.pipeline.task_updates import Books
+from shelfgate.sources.bulk_edits import operations
+from shelfgate.sources.bulk_edits.operations import Operation, RunSale
+
+_DOCUMENTS_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class Selection:
+    filters: search.Filters
+    ticked: list[int] = field(default_factory=list)  # if empty, all that pass the filters
+
+    def query(self, conn: Connection) -> Query:
+        query = search.selection(conn, self.filters)
+        return query.where(spu.c.id.in_(self.ticked)) if self.ticked else query
+
+
+def by_merchant(conn: Connection, selection: Selection, actor: Actor, most: int | None) -> list[Record]:
+    """The merchants that the selection spans, each with its number of `products`.
+
+    If it has more than `most`, those numbers are None, and a merchant may be listed whose products lack its words.
+    """
+    chosen = selection.query(conn).where(actor.sees(spu.c.merchant_id)).with_only_columns(spu.c.merchant_id)
+    some = chosen.limit(most and most + 1).subquery()
+    counted = select(some.c.merchant_id, func.count().label("products")).group_by(some.c.merchant_id).subquery()
+    named = select(merchant).order_by(merchant.c.code_key)
+    found = list(
+        conn.execute(named.add_columns(counted.c.products).join(counted, counted.c.merchant_id == merchant.c.id))
+    )
+    if most is None or sum(row.products for row in found) <= most:
+        return found
+    wider = search.selection(conn, replace(selection.filters, q="", merchant_id=None))
+    first = wider.where(spu.c.merchant_id == merchant.c.id).limit(1).scalar_subquery()
+    spanned = named.add_columns(null().label("products")).where(actor.sees(merchant.c.id), first.is_not(None))
+    return [row for row in conn.execute(spanned) if selection.filters.merchant_id in (None, row.id)]
+
+
+def skus_by_currency(conn: Connection, selection: Selection, most: int | None) -> dict[str, int]:
+    """Of at most so many products."""
+    chosen = selection.query(conn).limit(most).subquery()
+    query = as_written(select(offer.c.currency, func.count())).select_from(
+        chosen.join(sku, sku.c.spu_id == chosen.c.id).join(offer)
+    )
+    return {row[0]: row[1] for row in conn.execute(query.group_by(offer.c.currency).order_by(func.count().desc()))}
+
+
+def start(
+    site: Site, actor: Actor, selection: Selection, operation: Operation, token: str, run_at: datetime | None = None
+) -> Record:
+    """A task that stops at its plan. The selection's filters must name the merchant."""
+    merchant_id = selection.filters.merchant_id
+    assert merchant_id is not None
+    with site.db.read() as conn:
+        size = len(conn.execute(selection.query(conn).limit(stages.BATCH + 1)).all())
+    if not size:
+        raise EditCode.NO_PRODUCT_CHOSEN.refusal()
+    asked = {"filters": vars(selection.filters), "ticked": selection.ticked, "does": operation.model_dump(mode="json")}
+    new = tasks.NewTask(
+        TaskType.OPS_EDIT,
+        merchant_id,
+        operation.title,
+        options={"bulk": asked} | scheduling.options(run_at),
+        trigger_id=f"bulk:{merchant_id}:{token[:64]}",
+        confirmed=False,
+    )
+
+    def work(conn: Connection) -> Record:
+        task, is_new = tasks.create(conn, actor, new)
+        if is_new:
+            enqueue(conn, [NewJob("bulk_edit", lane_for(size), task.id)])
+        if is_new and isinstance(operation, RunSale):
+            terms = operation.model_dump(include={"percent", "starts_at", "ends_at"})
+            conn.execute(tables.sale.insert().values(task_id=task.id, merchant_id=merchant_id, **terms))
+        return task
+
+    task = site.db.transact(work)
+    ring(site)
+    return task
+
+
+def lane_for(products: int) -> Lane:
+    return Lane.QUICK if products <= stages.BATCH else Lane.BULK
+
+
+def build_slice(lease: Lease) -> None:
+    """Every selected product gets an item, so the task's total is the number that the user was told."""
+    with lease.site.db.read() as conn:
+        task = tasks.get(conn, lease.task_id)
+    asked = task.options["bulk"]
+    selection = Selection(search.Filters(**asked["filters"]), asked["ticked"])
+    if search.put_off(lease, selection.filters, task_endings.give_up_reading):
+        return
+    with lease.site.db.read() as conn:
+        operation = operations.from_json(asked["does"])
+        if isinstance(operation, RunSale):
+            operation = operation.model_copy(update={"task_id": task.id})
+        query = selection.query(conn).add_columns(spu.c.product_key)
+        if lease.checkpoint:
+            query = query.where(spu.c.product_key > lease.checkpoint["after"])
+        found = conn.execute(query.order_by(spu.c.product_key).limit(stages.BATCH)).all()
+        lives = in_parts(lambda ids: catalog.by_id(conn, ids), [row.id for row in found])
+        batch = [_edit(operation, live) for live in lives]
+    add_slice(lease, task, batch, found[-1].product_key if found else None)
+
+
+def _edit(operation: Operation, live: Live) -> Edit:
+    warnings = operation.left_out(live.product) if isinstance(operation, RunSale) else []
+    return Edit(live.product.key, live.version, operation.patch(live.product), warnings=warnings)
+
+
+def in_parts(fetch: Callable[[list[Any]], dict[Any, Live]], names: list[Any]) -> Iterator[Live]:
+    """Products in the order of their ids or keys, with only a few documents in memory at a time."""
+    for some in chunks(names, _DOCUMENTS_AT_ONCE):
+        found = fetch(some)
+        yield from (found[name] for name in some)
+
+
+def add_slice(lease: Lease, task: Record, batch: list[Edit], after: object) -> None:
+    """Add a batch of edits, and give way to other jobs. A batch that is not full is the last."""
+    with lease.transaction() as conn:
+        books = Books(conn)
+        if task.current_stage == Stage.QUEUED:
+            books.then(task.id, lambda locked: stages.enter(locked, Stage.PARSING))
+        if batch:
+            # Behind the fence: a second try reads a catalog that has moved, so its blob would differ.
+            raw_rows.store(lease.site.blobs, task, task.total_count, [edit.to_json() for edit in batch])
+            edits.add(books, task, task.total_count, batch)
+        if len(batch) == stages.BATCH:
+            lease.save(conn, {"after": after})
+            lease.release(conn)
+        else:
+            books.then(task.id, intake.all_added)
+            lease.finish(conn)
+        books.close(working_on=task.id)

@@ -1,0 +1,91 @@
+"""From the bulk edit form's fields to an operation."""
+
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from decimal import Decimal
+from typing import TypeVar
+from zoneinfo import ZoneInfo
+
+from shelfgate import clock
+from shelfgate.catalog.categories import MasterData, Templates
+from shelfgate.errors import EditCode, Refusal, RowCode
+from shelfgate.sources import typed_values
+from shelfgate.sources.bulk_edits.operations import Move, Operation, Reprice, RunSale, SetRule, SetStatus
+
+T = TypeVar("T")
+
+KINDS = ("price", "sale", "offline", "online", "category", "fulfilment", "refund")
+_LEAST = Decimal("0.01")
+_MOST_OFF = Decimal("99.99")
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Each refusal names the field that it is about."""
+
+    fields: Mapping[str, str]
+    zone: ZoneInfo
+
+    def read(self, name: str, reader: Callable[[str], T]) -> T:
+        text = self.fields.get(name, "").strip()
+        if not text:
+            raise EditCode.TYPED_NOTHING.refusal(name)
+        try:
+            return reader(text)
+        except Refusal as refusal:
+            raise Refusal(replace(refusal.problem, field=name)) from None
+
+    def has(self, name: str) -> bool:
+        return bool(self.fields.get(name, "").strip())
+
+    def choice(self, name: str, offered: Container[str]) -> str:
+        return self.read(name, lambda text: typed_values.choice(text, offered))
+
+    def run_at(self) -> datetime | None:
+        return self.read("run_at", lambda text: typed_values.future(text, self.zone)) if self.has("run_at") else None
+
+    def operation(self, templates: Templates, master: MasterData, currencies: Container[str]) -> Operation:
+        match self.choice("operation", KINDS):
+            case "price":
+                return self._reprice(currencies)
+            case "sale":
+                return self._sale()
+            case "category":
+                code = self.choice("new_category", templates)
+                return Move(code=code, name=templates[code].name)
+            case "fulfilment":
+                code = self.choice("fulfilment", master.fulfilment)
+                return SetRule(kind="fulfilment", rule=master.fulfilment[code], name=master.names["fulfilment", code])
+            case "refund":
+                code = self.choice("refund", master.refund)
+                return SetRule(kind="refund", rule=master.refund[code], name=master.names["refund", code])
+            case kind:
+                return SetStatus(kind="online" if kind == "online" else "offline")
+
+    def _reprice(self, currencies: Container[str]) -> Reprice:
+        sign = 1 if self.choice("direction", ("raise", "lower")) == "raise" else -1
+        if self.fields.get("unit") == "percent":
+            return Reprice(by=sign * self._percent("size", Decimal(999) if sign > 0 else _MOST_OFF))
+        currency, size = self.choice("unit", currencies), self.read("size", typed_values.amount)
+        if not size:
+            raise EditCode.TYPED_NOTHING.refusal("size")
+        return Reprice(by=sign * size, currency=currency)
+
+    def _sale(self) -> RunSale:
+        percent, now, run_at = self._percent("percent", _MOST_OFF), clock.now(), self.run_at()
+        starts_at = run_at or now.replace(second=0, microsecond=0)
+        if self.has("starts_at"):
+            starts_at = self.read("starts_at", lambda text: typed_values.moment(text, self.zone))
+        ends_at = self.read("ends_at", lambda text: typed_values.future(text, self.zone, is_end=True))
+        if ends_at <= max(starts_at, run_at or now):
+            raise RowCode.SALE_WINDOW_INVALID.refusal("ends_at")
+        return RunSale(percent=percent, starts_at=starts_at, ends_at=ends_at, replaces=self.has("replace"))
+
+    def _percent(self, name: str, most: Decimal) -> Decimal:
+        def reader(text: str) -> Decimal:
+            plain = text.removesuffix("%").strip()
+            typed_values.amount(plain)  # 1,000 is no more a percentage than it is a price
+            return typed_values.between(plain, _LEAST, most)
+
+        return self.read(name, reader)

@@ -1,0 +1,190 @@
+"""Sales: the bulk edits that gave prices a window, and ending one early as a whole."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, Connection, exists, func, select, update
+
+from shelfgate import catalog, clock
+from shelfgate.errors import Refusal
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import Page, Query, Record, fetch_in, page_of
+from shelfgate.infra.db.tables import item, merchant, offer, sale, sku, sku_sale, spu, task
+from shelfgate.infra.jobs import Lease, NewJob, enqueue, ring
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import raw_rows, tasks
+from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.statuses import ItemStatus, Stage, TaskType
+from shelfgate.sources.bulk_edits import bulk
+from shelfgate.sources.bulk_edits.operations import end_sale, left_on_sale, writes_plain_sale
+
+
+class State(StrEnum):
+    UNCONFIRMED = "unconfirmed"
+    WAITING = "waiting"  # no product has it yet
+    UPCOMING = "upcoming"
+    RUNNING = "running"
+    ENDING = "ending"
+    PARTLY_ENDED = "partly_ended"  # some of the task that should end it failed, or was cancelled
+    ENDED = "ended"
+    UNDONE = "undone"
+    REPLACED = "replaced"  # other edits have replaced, altered or removed it on all its products
+    OVER = "over"
+    NEVER = "never"
+
+
+MAY_END = (State.WAITING, State.UPCOMING, State.RUNNING, State.PARTLY_ENDED)
+
+
+def state(row: Record, products: int, now: datetime) -> State:
+    """The state of a row from `listing` or `find`, given its number from `products_on_sale`."""
+    if _is_ending(row):
+        return State.ENDING
+    if products and now < row.ends_at:
+        if row.ending_failed:
+            return State.PARTLY_ENDED
+        return State.RUNNING if now >= row.starts_at else State.UPCOMING
+    if products:
+        return State.OVER
+    is_done = row.current_stage == Stage.DONE
+    if not (row.success_count or row.ending_id) and (is_done or row.ended_at or now >= row.ends_at):
+        return State.NEVER
+    if row.ended_at:
+        return State.ENDED
+    if row.is_undone:
+        return State.UNDONE
+    if now >= row.ends_at:
+        return State.OVER
+    if not is_done:
+        return State.WAITING if row.confirmed else State.UNCONFIRMED
+    return State.REPLACED
+
+
+def products_on_sale(conn: Connection, sales: Sequence[Record]) -> dict[int, int]:
+    """By task id, how many products have each of these sales in the live catalog, exactly as it was given."""
+    counted = select(sku_sale.c.task_id, func.count(sku_sale.c.spu_id.distinct())).group_by(sku_sale.c.task_id)
+    found = list(fetch_in(conn, counted, sku_sale.c.task_id, (row.task_id for row in sales)))
+    plain = [row.task_id for row in sales if writes_plain_sale(row.options["bulk"]["does"])]
+    by_window = (
+        select(sale.c.task_id, func.count(spu.c.id.distinct()))
+        .join(item, item.c.task_id == sale.c.task_id)
+        .join(spu, (spu.c.merchant_id == sale.c.merchant_id) & (spu.c.product_key == item.c.product_key))
+        .join(sku, sku.c.spu_id == spu.c.id)
+        .join(offer, offer.c.sku_id == sku.c.id)
+        .where(item.c.status == ItemStatus.SUCCESS, sale.c.ends_at > clock.now(), offer.c.sale_price.is_not(None))
+        .where(offer.c.sale_from == sale.c.starts_at, offer.c.sale_until == sale.c.ends_at)
+        .group_by(sale.c.task_id)
+    )
+    counts = dict.fromkeys((row.task_id for row in sales), 0)
+    for task_id, products in (*found, *fetch_in(conn, by_window, sale.c.task_id, plain)):
+        counts[task_id] += products
+    return counts
+
+
+def listing(conn: Connection, actor: Actor, after: int | None = None) -> Page:
+    """Without the previews that were discarded."""
+    query = _with_tasks().where(actor.sees(sale.c.merchant_id), task.c.confirmed | ~task.c.cancel_requested)
+    return page_of(conn, query, sale.c.task_id, after, newest_first=True)
+
+
+def find(conn: Connection, task_id: int) -> Record | None:
+    return conn.execute(_with_tasks().where(sale.c.task_id == task_id)).first()
+
+
+def end_early(site: Site, actor: Actor, began: Record) -> Record | None:
+    """Withdraw what still waits, and return the task that ends the rest, if any of it was published."""
+    raw_rows.refuse_if_pruned(began)  # it is over, then
+    # First, so that the products which the sale has reached can no longer become more.
+    with suppress(Refusal):  # it has nothing left to withdraw
+        tasks.cancel(site, actor, began)
+
+    def work(conn: Connection) -> Record | None:
+        mine = sale.c.task_id == began.id
+        conn.execute(select(sale).where(mine).with_for_update()).one()
+        row = conn.execute(_with_tasks().where(mine)).one()
+        ending = tasks.get(conn, row.ending_task_id) if row.ending_task_id else None
+        products = products_on_sale(conn, [row])[began.id]
+        if _is_ending(row) or (row.ended_at and not products):
+            return ending
+        if published := products or row.success_count:
+            title = _("End early: %(title)s", title=began.title)
+            new = tasks.NewTask(TaskType.OPS_EDIT, began.merchant_id, title, options={"ends_sale": began.public_id})
+            ending, _is_new = tasks.create(conn, actor, new)
+            enqueue(conn, [NewJob("end_sale", bulk.lane_for(published), ending.id)])
+        ended = {"ended_at": clock.now(), "ended_by": actor.name, "ending_task_id": ending.id if ending else None}
+        conn.execute(update(sale).where(mine).values(ended))
+        audit.record_all(conn, [audit.task_entry(began, actor.name, "sale.ended")])
+        return ending
+
+    ending = site.db.transact(work)
+    ring(site)
+    return ending
+
+
+def end_slice(lease: Lease) -> None:
+    site = lease.site
+    with site.db.read() as conn:
+        ending = tasks.get(conn, lease.task_id)
+        began = tasks.named(conn, ending.options["ends_sale"])
+        on_sale = select(spu.c.product_key).join(sku_sale, sku_sale.c.spu_id == spu.c.id)
+        on_sale = on_sale.where(sku_sale.c.task_id == began.id)
+        published = select(item.c.item_no, item.c.product_key).where(
+            item.c.task_id == began.id,
+            # A row that failed as a conflict has the sale if the conflict was resolved in its favour.
+            (item.c.status == ItemStatus.SUCCESS) | item.c.product_key.in_(on_sale),
+            item.c.item_no > lease.checkpoint.get("after", -1),
+        )
+        found = conn.execute(published.order_by(item.c.item_no).limit(BATCH)).all()
+        given = raw_rows.load(site.blobs, began, (row.item_no for row in found))
+        lives = bulk.in_parts(
+            lambda keys: catalog.by_key(conn, began.merchant_id, keys), [r.product_key for r in found]
+        )
+        batch = [_ending(live, Edit.from_json(given[row.item_no])) for row, live in zip(found, lives, strict=True)]
+    bulk.add_slice(lease, ending, batch, found[-1].item_no if found else None)
+
+
+def _ending(live: catalog.Live, began: Edit) -> Edit:
+    patch = end_sale(live.product, began.patch)
+    warnings = left_on_sale(live.product, began.patch, patch, clock.now())
+    return Edit(live.product.key, live.version, patch, warnings=warnings)
+
+
+def _is_ending(row: Record) -> bool:
+    return row.ending_stage not in (None, Stage.DONE)
+
+
+def _is_undone() -> ColumnElement[bool]:
+    undo, name = task.alias(), task.c.public_id
+    return exists().where(
+        undo.c.task_type == TaskType.UNDO,
+        undo.c.trigger_id.between(name + "/0", name + "/:"),  # as `undo.link` names them
+        undo.c.success_count >= task.c.success_count,
+        undo.c.success_count > 0,
+    )
+
+
+def _with_tasks() -> Query:
+    ending = task.alias("ending")
+    shown = (
+        "public_id",
+        "title",
+        "operator_id",
+        "options",
+        "confirmed",
+        "current_stage",
+        "success_count",
+        "review_count",
+    )
+    failed = (ending.c.failed_count > 0) | ending.c.cancel_requested | ending.c.refusal.is_not(None)
+    return (
+        select(sale, *(task.c[name] for name in shown), merchant.c.name.label("merchant_name"))
+        .add_columns(ending.c.public_id.label("ending_id"), ending.c.current_stage.label("ending_stage"))
+        .add_columns(failed.label("ending_failed"), _is_undone().label("is_undone"))
+        .join(task, task.c.id == sale.c.task_id)
+        .join(merchant, merchant.c.id == sale.c.merchant_id)
+        .outerjoin(ending, ending.c.id == sale.c.ending_task_id)
+    )

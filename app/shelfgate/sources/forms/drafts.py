@@ -1,0 +1,195 @@
+"""Drafts of the product form. They belong to their merchant, and keep the version that editing began from."""
+
+from __future__ import annotations
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, select, update
+
+from shelfgate import catalog, clock
+from shelfgate import stock as inventory
+from shelfgate.catalog import Live
+from shelfgate.catalog.categories import current_templates, master_data
+from shelfgate.errors import ActionCode, EditCode
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Actor, audit, merchants
+from shelfgate.infra.db import Page, Record, page_of, tables
+from shelfgate.infra.db.tables import draft
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import edits, scheduling, tasks
+from shelfgate.pipeline.ownership.terms import Terms
+from shelfgate.pipeline.statuses import TaskType
+from shelfgate.pipeline.summary import has_unpublished_values
+from shelfgate.sources.forms import validation
+from shelfgate.sources.forms.state import Form, Setting, Typed
+
+
+@dataclass
+class Draft:
+    """It has a row from its first save on; until then its revision is 0."""
+
+    public_id: str
+    revision: int
+    merchant: Record
+    live: Live | None
+    base_version: int | None
+    form: Form
+
+    @property
+    def title(self) -> str:
+        base = self.form.base
+        return self.form.typed.values.get("p.title") or (base and base.title) or _("New product")
+
+    @property
+    def is_behind(self) -> bool:
+        return self.live is not None and self.live.version != self.base_version
+
+    def check(self, site: Site) -> validation.Checked:
+        return validation.check(site, self.merchant, self.form, self.base_version, self.live)
+
+    def catch_up(self, *, keep_mine: bool) -> None:
+        assert self.live is not None
+        validation.catch_up(self.form, self.live, keep_mine=keep_mine)
+        self.base_version, self.form = self.live.version, Form(self.live.product, self.form.typed, self.form.setting)
+
+
+def for_new_product(site: Site, merchant_id: int, category: str) -> Draft:
+    return _open(site, secrets.token_hex(8), 0, merchant_id, None, None, Typed(category))
+
+
+def for_product(site: Site, live: Live, version: int | None = None) -> Draft:
+    return _open(site, secrets.token_hex(8), 0, live.merchant_id, live.id, version or live.version, None)
+
+
+def resume(site: Site, row: Record) -> Draft:
+    return _open(site, row.public_id, row.revision, row.merchant_id, row.spu_id, row.base_version, Typed(**row.typed))
+
+
+def find(conn: Connection, public_id: str) -> Record | None:
+    return conn.execute(select(draft).where(draft.c.public_id == public_id)).first()
+
+
+def of_task(conn: Connection, task_id: int) -> Record | None:
+    return conn.execute(select(draft).where(draft.c.task_id == task_id)).first()
+
+
+def listing(conn: Connection, actor: Actor, *conditions: ColumnElement[bool], after: int | None = None) -> Page:
+    """Those that are not submitted, each with its product's live version."""
+    query = (
+        select(*(column for column in draft.c if column.name != "typed"))
+        .add_columns(tables.merchant.c.name.label("merchant_name"), tables.spu.c.version.label("live_version"))
+        .join(tables.merchant, tables.merchant.c.id == draft.c.merchant_id)
+        .outerjoin(tables.spu, tables.spu.c.id == draft.c.spu_id)
+        .where(actor.sees(draft.c.merchant_id), draft.c.task_id.is_(None), *conditions)
+    )
+    return page_of(conn, query, draft.c.id, after, newest_first=True)
+
+
+def save(site: Site, actor: Actor, edited: Draft, *, seen: int, window: str, closing: bool = False) -> None:
+    """`seen` is the revision that the window opened with. It may save until another window does.
+
+    A `closing` window is about to be replaced, and a save of its own that arrives late must not count.
+    """
+    token = f"{window}:closed" if closing else window
+    values = {
+        "base_version": edited.base_version,
+        "title": edited.title[:255],
+        "typed": vars(edited.form.typed),
+        "window_token": token,
+        "updated_by": actor.name,
+    }
+
+    def work(conn: Connection) -> int:
+        mine = draft.c.public_id == edited.public_id
+        row = conn.execute(select(draft).where(mine).with_for_update()).first()
+        if row is None and not seen:
+            about = {"merchant_id": edited.merchant.id, "spu_id": edited.live.id if edited.live else None}
+            first = {"public_id": edited.public_id, "revision": 1, "updated_at": clock.now()}
+            conn.execute(draft.insert().values(values | about | first))
+            audit.record_all(conn, [audit.Entry(actor.name, "draft.started", {"title": values["title"]}, **about)])
+            return 1
+        if row is None or row.task_id or row.merchant_id != edited.merchant.id:
+            raise EditCode.DRAFT_MOVED_ON.refusal()
+        if row.revision != seen and row.window_token not in (window, token):
+            raise EditCode.DRAFT_MOVED_ON.refusal()
+        conn.execute(update(draft).where(mine).values(**values, revision=row.revision + 1, updated_at=clock.now()))
+        return int(row.revision + 1)
+
+    edited.revision = site.db.transact(work)
+
+
+def discard(site: Site, actor: Actor, row: Record) -> None:
+    def work(conn: Connection) -> None:
+        if conn.execute(draft.delete().where(draft.c.id == row.id, draft.c.task_id.is_(None))).rowcount:
+            entry = audit.Entry(actor.name, "draft.discarded", {"title": row.title}, row.merchant_id, spu_id=row.spu_id)
+            audit.record_all(conn, [entry])
+
+    site.db.transact(work)
+
+
+def submit(
+    site: Site,
+    actor: Actor,
+    edited: Draft,
+    edit: edits.Edit,
+    run_at: datetime | None = None,
+    terms: Terms | None = None,
+) -> Record:
+    """The draft's row stays, so that a change which fails or is turned down can be opened again."""
+    new = tasks.NewTask(
+        TaskType.OPS_EDIT if edited.live else TaskType.MANUAL_CREATE,
+        edited.merchant.id,
+        _("Edit %(title)s", title=edited.title) if edited.live else _("Create %(title)s", title=edited.title),
+        edited.form.template.code,
+        options=scheduling.options(run_at) | (terms.options if terms else {}),
+        trigger_id=f"draft:{edited.public_id}:{edited.revision}",
+    )
+
+    def hand_over(conn: Connection, task: Record) -> None:
+        unchanged = (draft.c.public_id == edited.public_id) & (draft.c.revision == edited.revision)
+        if not conn.execute(update(draft).where(unchanged, draft.c.task_id.is_(None)).values(task_id=task.id)).rowcount:
+            raise EditCode.DRAFT_MOVED_ON.refusal()
+
+    return edits.submit(site, actor, new, [edit], on_created=hand_over)
+
+
+def reopen(site: Site, row: Record) -> None:
+    """Make a submitted draft a draft again, once some of its values have failed or were replaced."""
+    typed = Typed(**row.typed)
+    typed.drop_live_counts()  # they did not wait for the rest, and are old by now
+
+    def work(conn: Connection) -> None:
+        if row.task_id and not has_unpublished_values(tasks.get(conn, row.task_id)):
+            raise ActionCode.TASK_MOVED_ON.refusal()
+        again = {"typed": vars(typed), "task_id": None, "revision": draft.c.revision + 1, "updated_at": clock.now()}
+        conn.execute(update(draft).where(draft.c.id == row.id, draft.c.task_id.is_not(None)).values(again))
+
+    site.db.transact(work)
+
+
+def _open(
+    site: Site,
+    public_id: str,
+    revision: int,
+    merchant_id: int,
+    spu_id: int | None,
+    version: int | None,
+    typed: Typed | None,
+) -> Draft:
+    live = base = None
+    with site.db.read() as conn:
+        merchant = merchants.get(conn, merchant_id)
+        if spu_id and version:
+            live = catalog.by_id(conn, [spu_id])[spu_id]
+            current = live.version == version
+            if not (current or catalog.has_version(conn, live, version)):
+                raise ActionCode.NOT_FOUND.refusal(kind=_("version"), name=str(version))
+            base = live.product if current else catalog.documents(conn, [(spu_id, version)])[spu_id, version]
+        stock = inventory.balances(conn, (sku.id for sku in (live.product.skus if live else ())))
+        setting = Setting(current_templates(conn), master_data(conn), site.settings.time_zone, merchant.currency, stock)
+    if typed is None:
+        assert base is not None
+        typed = Typed(base.category)
+    return Draft(public_id, revision, merchant, live, version, Form(base, typed, setting))

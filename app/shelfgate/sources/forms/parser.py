@@ -1,0 +1,109 @@
+"""From a form to the edit that it asks for."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from shelfgate.errors import EditCode, Problem, Refusal
+from shelfgate.model.keys import fold
+from shelfgate.model.patch import SALE, Patch
+from shelfgate.model.source import UNCOUNTED, Count
+from shelfgate.sources.forms.sales import with_sales_named
+from shelfgate.sources.forms.state import LISTS, Form, Owner, Slot
+
+
+class Mark(NamedTuple):
+    """A problem, with the input that it belongs beside."""
+
+    problem: Problem
+    slot: Slot | None
+
+
+@dataclass
+class Read:
+    patch: Patch = field(default_factory=Patch)
+    counts: dict[int, Count] = field(default_factory=dict)
+    marks: list[Mark] = field(default_factory=list)  # each leaves its field out of the patch
+
+
+def read(form: Form) -> Read:
+    result = Read()
+    for owner in (None, *form.touched_variants()):
+        if owner is not None and owner < 0:
+            result.patch.set(owner, "stock_kind", form.template.stock_kind.value)
+        for name, slots in form.touched(owner).items():
+            marks: list[Mark] = []
+            value = _field(form, owner, name, slots, marks)
+            result.marks += marks
+            if marks or (value is None and form.is_new(owner)):
+                continue
+            if name == "stock" and owner is not None:
+                result.counts[owner] = UNCOUNTED if value is None else value
+            else:
+                result.patch.set(owner, name, value)
+        if owner in result.patch.skus and owner is not None:
+            result.patch.skus[owner] = with_sales_named(form.original(owner), result.patch.skus[owner])
+    if form.base is None:
+        result.patch.set(None, "category", form.template.code)
+    return result
+
+
+def _field(form: Form, owner: Owner, name: str, slots: list[Slot], marks: list[Mark]) -> Any:
+    if name in LISTS:
+        rows = defaultdict(list)
+        for slot in slots:
+            rows[slot.row].append(slot)
+        return [entry for row in rows.values() if (entry := _parts(form, row, marks))] or None
+    if name.startswith(SALE):
+        return _sale(form, slots, marks)
+    if not slots[0].input.part:
+        value, master = _value(form, slots[0], marks), form.setting.master
+        if value and slots[0].input.kind == "rule":
+            rule = master.refund[value] if name == "refund_rule" else master.fulfilment[value]
+            return rule.model_dump(mode="json", exclude_defaults=True)
+        return value
+    parts, before = _parts(form, slots, marks), form.original(owner).get(name)
+    if name == "options":
+        return _options(form, parts, before or [])
+    unseen = {part: value for part, value in (before or {}).items() if all(s.input.part != part for s in slots)}
+    if name == "resource":
+        return {"kind": form.template.resource_kind} | unseen | parts if parts else None
+    return unseen | parts or None
+
+
+def _sale(form: Form, slots: list[Slot], marks: list[Mark]) -> dict[str, Any]:
+    """The parts of a sale that were typed over. Dates for a new sale need a price."""
+    price = slots[0]
+    if not (price.initial or form.text(price)) and any(map(form.text, slots)):
+        marks.append(Mark(EditCode.TYPED_NOTHING.error(), price))
+    return {slot.input.part or "": _value(form, slot, marks) for slot in slots if form.text(slot) != slot.initial}
+
+
+def _parts(form: Form, slots: list[Slot], marks: list[Mark]) -> dict[str, Any]:
+    """An object as a document spells it, without its defaults. One that is left blank is empty."""
+    values = {slot.input.part or "": (slot, _value(form, slot, marks)) for slot in slots}
+    parts = {part: value for part, (slot, value) in values.items() if value not in (None, slot.input.default)}
+    if parts or any(form.text(slot) for slot in slots if slot.input.required):
+        marks += [Mark(EditCode.TYPED_NOTHING.error(), s) for s in slots if s.input.required and not form.text(s)]
+    return parts
+
+
+def _options(form: Form, parts: dict[str, Any], before: list[list[str]]) -> list[list[str]] | None:
+    """The variant keeps its own order and spelling of the options that it had."""
+    names = {fold(name): name for name, _value in before}
+    names |= {fold(name): name for name in form.typed.options if fold(name) not in names}
+    values = {fold(form.typed.options[int(position)]): value for position, value in parts.items()}
+    return [[name, values[key]] for key, name in names.items() if key in values] or None
+
+
+def _value(form: Form, slot: Slot, marks: list[Mark]) -> Any:
+    text = form.text(slot)
+    if not text:
+        return False if slot.input.kind == "tick" else None
+    if slot.input.kind == "choice" and text == slot.initial:
+        return text  # it may have left the list since
+    try:
+        return slot.input.value_of(text, form.setting.zone)
+    except Refusal as refusal:
+        marks.append(Mark(refusal.problem, slot))
+        return None

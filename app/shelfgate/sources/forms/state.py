@@ -1,0 +1,247 @@
+"""A form in progress: a base version, and whatever was typed over it.
+
+Only text that differs from the base is kept, so a field that nobody touched is never part of the edit, and a
+page need only send the variants that it shows.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from shelfgate import clock
+from shelfgate.catalog.categories import MasterData, Templates
+from shelfgate.errors import RowCode
+from shelfgate.model.document import MAX_VARIANTS, Product
+from shelfgate.model.keys import fold
+from shelfgate.model.patch import SALE, fields_of
+from shelfgate.model.sales import PLAIN, sales_in
+from shelfgate.model.source import Fields
+from shelfgate.model.template import CategoryTemplate
+from shelfgate.sources.forms.inputs import Input, product_inputs, variant_inputs
+from shelfgate.stock import Balance
+
+LISTS = ("rate_plans", "input_schema")
+NEW_SALE = SALE + "new"  # the blank row of a variant whose plain sale fields are taken
+SHOWN = "shown:"  # prefixes the hidden copy of the stock count that a page was rendered with
+_ONLY_IF_REQUIRED = ("resource", *LISTS)
+_LIVE_COUNT = re.compile(r"s[0-9]+\.stock")
+_OWNER = re.compile(r"s(-?[0-9]{1,18})\.")
+
+Owner = int | None  # a SKU's id, or None for the product
+
+
+@dataclass
+class Typed:
+    """What a draft stores."""
+
+    category: str
+    values: dict[str, str] = field(default_factory=dict)  # by slot name
+    options: list[str] = field(default_factory=list)  # slots refer to them by position, so it only grows
+    added: list[int] = field(default_factory=list)  # the ids of new variants
+    rows: dict[str, list[int]] = field(default_factory=dict)  # the rows of each list that gained or lost one
+    insisted: bool = False  # someone asked for the diff, so empty fields are now marked as wrong too
+
+    def drop_live_counts(self) -> None:
+        self.values = {name: text for name, text in self.values.items() if not _LIVE_COUNT.fullmatch(name)}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the form shows besides the product."""
+
+    templates: Templates
+    master: MasterData
+    zone: ZoneInfo
+    currency: str | None
+    stock: Mapping[int, Balance]
+
+
+class Slot(NamedTuple):
+    """One input of the product or of one variant."""
+
+    name: str
+    input: Input
+    owner: Owner
+    row: int | None
+    initial: str
+
+
+def group_name(owner: Owner, name: str) -> str:
+    return f"p.{name}" if owner is None else f"s{owner}.{name}"
+
+
+class Form:
+    def __init__(self, base: Product | None, typed: Typed, setting: Setting) -> None:
+        self.base, self.typed, self.setting = base, typed, setting
+        self._skus = {sku.id: sku for sku in base.skus} if base else {}
+        known = [name for sku in self._skus.values() for name, _value in sku.options]
+        self._learn_options(known or ([] if typed.options else self.template.options))
+        if base is None and not typed.added:
+            typed.added.append(-1)
+
+    @property
+    def template(self) -> CategoryTemplate:
+        return self.setting.templates[self.typed.category]
+
+    @property
+    def variant_ids(self) -> list[int]:
+        return [*self._skus, *self.typed.added]
+
+    def is_new(self, owner: Owner) -> bool:
+        return self.base is None or (owner or 0) < 0
+
+    def text(self, slot: Slot) -> str:
+        return self.typed.values.get(slot.name, slot.initial)
+
+    def original(self, owner: Owner) -> Fields:
+        """The fields that the product or the variant had when editing began."""
+        if owner is not None:
+            return fields_of(self._skus[owner]) if owner > 0 else {"currency": self._usual_currency()}
+        if self.base:
+            return fields_of(self.base)
+        template = self.template
+        return {
+            "category": template.code,
+            "fulfilment_rule": {"code": template.default_fulfilment} if template.default_fulfilment else None,
+            "refund_rule": {"code": template.default_refund} if template.default_refund else None,
+            "input_schema": [entry.model_dump() for entry in template.default_input_schema],
+        }
+
+    def slots(self, owner: Owner) -> list[Slot]:
+        setting, fields = self.setting, self.original(owner)
+        if owner is None:
+            inputs = product_inputs(self.template, setting.templates, setting.master, is_new=self.base is None)
+        else:
+            inputs = variant_inputs(self.template, self.typed.options, setting.zone, self._sale_rows(owner, fields))
+            fields["stock"] = setting.stock[owner].on_hand if owner in setting.stock else None
+            held = {fold(name): value for name, value in fields.get("options", ())}
+            fields["options"] = {str(at): held.get(fold(name)) for at, name in enumerate(self.typed.options)}
+        return [
+            Slot(name, one, owner, row, one.text_of(value, setting.zone, fields.get("currency")))
+            for one in inputs
+            if self.offers(one.field, fields)
+            for name, row, value in self._places(owner, one, fields)
+        ]
+
+    def offers(self, name: str, fields: Fields) -> bool:
+        return name not in _ONLY_IF_REQUIRED or name in self.template.required_objects or bool(fields.get(name))
+
+    def touched(self, owner: Owner) -> dict[str, list[Slot]]:
+        """The slots of each field that belongs in the edit. A list that lost all its rows has none."""
+        slots, fields = self.slots(owner), self.original(owner)
+        names = [slot.input.field for slot in slots if self.is_new(owner) or slot.name in self.typed.values]
+        names += [name for name in LISTS if group_name(owner, name) in self.typed.rows and self.offers(name, fields)]
+        return {name: [slot for slot in slots if slot.input.field == name] for name in dict.fromkeys(names)}
+
+    def touched_variants(self) -> list[int]:
+        return self._mentioned([*self.typed.values, *self.typed.rows, *(group_name(s, "") for s in self.typed.added)])
+
+    def matching(self, text: str) -> list[int]:
+        """The variants whose code or options hold the text, and the new ones."""
+        return [sku.id for sku in self._skus.values() if fold(text) in fold(sku.label)] + self.typed.added
+
+    def take(self, posted: Mapping[str, str]) -> None:
+        """Note what a page sent. Inputs that it does not mention keep their text."""
+        for owner in (None, *self._mentioned(posted)):
+            for slot in self.slots(owner):
+                if slot.name not in posted:
+                    continue
+                text = slot.input.tidy(posted[slot.name])
+                # Stock moves while the page is open, so a count is compared with the one that was shown.
+                if text == posted.get(SHOWN + slot.name, slot.initial):
+                    self.typed.values.pop(slot.name, None)
+                else:
+                    self.typed.values[slot.name] = text
+        if posted.get("p.category") in self.setting.templates:
+            self.typed.category = posted["p.category"]
+
+    def add_variant(self) -> int:
+        if len(self.variant_ids) >= MAX_VARIANTS:
+            raise RowCode.TOO_MANY_VARIANTS.refusal(limit=MAX_VARIANTS)
+        sibling = group_name(self.variant_ids[-1], "currency")
+        self.typed.added.append(sku_id := min([0, *self.typed.added]) - 1)
+        if sibling in self.typed.values:
+            self.typed.values[group_name(sku_id, "currency")] = self.typed.values[sibling]
+        return sku_id
+
+    def remove_variant(self, sku_id: int) -> None:
+        """Only one that is not published yet: no edit removes a SKU."""
+        if sku_id in self.typed.added and len(self.variant_ids) > 1:
+            self.typed.added.remove(sku_id)
+            self.forget(f"s{sku_id}")
+
+    def add_option(self, name: str) -> None:
+        self._learn_options([name.strip()[:255]] if name.strip() else [])
+
+    def add_row(self, owner: Owner, name: str) -> int:
+        fields = self.original(owner)
+        rows = self._rows(owner, name, fields)
+        row = max([len(fields.get(name, ())) - 1, *rows]) + 1
+        self.typed.rows[group_name(owner, name)] = [*rows, row]
+        return row
+
+    def remove_row(self, owner: Owner, name: str, row: int) -> None:
+        group = group_name(owner, name)
+        self.typed.rows[group] = [kept for kept in self._rows(owner, name, self.original(owner)) if kept != row]
+        self.forget(f"{group}.{row}")
+
+    def forget(self, name: str) -> None:
+        """Drop what was typed under a name: that of a variant, a field or a row."""
+        for held in (self.typed.values, self.typed.rows):
+            for key in [key for key in held if f"{key}.".startswith(f"{name}.")]:
+                del held[key]
+
+    def pin(self, adopted: Mapping[int, int]) -> None:
+        """Spell out each touched field in full, so that it reads the same over another base version.
+
+        `adopted` names the new variants that someone else has published meanwhile, with their ids.
+        """
+        for owner in (None, *self.touched_variants()):
+            heir = adopted.get(owner, owner) if owner else None
+            groups = self.touched(owner)
+            texts = {slot.name: self.text(slot) for slots in groups.values() for slot in slots}
+            for name, slots in groups.items():
+                if heir != owner and not any(texts[slot.name] != slot.initial for slot in slots):
+                    continue
+                if name in LISTS:
+                    self.typed.rows[group_name(heir, name)] = self._rows(owner, name, self.original(owner))
+                self.typed.values |= {group_name(heir, s.name.partition(".")[2]): texts[s.name] for s in slots}
+            if owner and heir != owner:
+                self.typed.added.remove(owner)
+                self.forget(f"s{owner}")
+
+    def _places(self, owner: Owner, one: Input, fields: Fields) -> Iterator[tuple[str, int | None, Any]]:
+        group, value = group_name(owner, one.field), fields.get(one.field)
+        if one.field in LISTS:
+            entries = dict(enumerate(value or ()))
+            for row in self._rows(owner, one.field, fields):
+                yield f"{group}.{row}.{one.part}", row, entries.get(row, {}).get(one.part)
+        elif one.part:
+            yield f"{group}.{one.part}", None, (value or {}).get(one.part)
+        else:
+            yield group, None, value
+
+    def _sale_rows(self, owner: Owner, fields: Fields) -> list[str]:
+        """The sales that run or are to come, any other that was typed over, and a blank row that adds one."""
+        sales, now, prefix = sales_in(fields), clock.now(), group_name(owner, "")
+        names = [name for name, sale in sales.items() if name == PLAIN or not sale.is_over(now)]
+        typed = (name.removeprefix(prefix) for name in self.typed.values if name.startswith(prefix + SALE))
+        names += [name.rpartition(".")[0] for name in typed]
+        return list(dict.fromkeys([*names, PLAIN, *([NEW_SALE] if PLAIN in sales else [])]))
+
+    def _rows(self, owner: Owner, name: str, fields: Fields) -> list[int]:
+        return self.typed.rows.get(group_name(owner, name), list(range(len(fields.get(name, ())) or 1)))
+
+    def _mentioned(self, names: Iterable[str]) -> list[int]:
+        found = {int(match[1]) for name in names if (match := _OWNER.match(name))}
+        return [sku_id for sku_id in self.variant_ids if sku_id in found]
+
+    def _learn_options(self, names: Iterable[str]) -> None:
+        for name in dict.fromkeys(names):
+            if fold(name) not in map(fold, self.typed.options):
+                self.typed.options.append(name)
+
+    def _usual_currency(self) -> str | None:
+        return self.base.skus[0].currency if self.base else self.setting.currency

@@ -1,0 +1,197 @@
+"""Checks a form by planning its edit, and finds the input that each problem belongs beside."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from shelfgate.catalog import Live, by_code
+from shelfgate.errors import EditCode, Problem, RowCode
+from shelfgate.formats.values.numbers import parse_number
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site
+from shelfgate.model.gtin import is_valid_gtin
+from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
+from shelfgate.model.merge import Conflict, Rebased, rebase
+from shelfgate.model.parts import PIECES
+from shelfgate.model.patch import PRICE_FIELDS, SALE, SALE_FIELDS, Patch, differing, field_kind
+from shelfgate.model.sales import PARTS, PLAIN
+from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.plan.preview import preview_edit
+from shelfgate.pipeline.product_plan import ProductPlan
+from shelfgate.pipeline.validation import column_name
+from shelfgate.sources.forms.parser import Mark, read
+from shelfgate.sources.forms.state import NEW_SALE, Form, Owner, Slot, group_name
+
+# Stands in for a key that is still missing, so that the rest of the product can be checked meanwhile.
+_NO_KEY = "(no key yet)"
+
+
+@dataclass
+class Checked:
+    edit: Edit
+    plan: ProductPlan
+    marks: list[Mark]
+    conflicts: list[Conflict] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Mark]:
+        return [mark for mark in self.marks if not mark.problem.is_warning]
+
+    @property
+    def changes_something(self) -> bool:
+        return bool(self.plan.patch or self.plan.counts)
+
+
+def check(site: Site, merchant: Record, form: Form, base_version: int | None, live: Live | None) -> Checked:
+    typed, places = read(form), _Places(form)
+    key = live.product.key if live else _new_key(typed.patch, typed.marks, places)
+    edit = Edit(key, base_version, typed.patch, typed.counts)
+    plan = preview_edit(site, merchant, edit, form.template.code)
+    if any(problem.code is RowCode.SKU_EXISTS for problem in plan.lines[0].row.problems):
+        typed.marks.append(Mark(EditCode.PRODUCT_KEY_TAKEN.error(key=key), places.of(None, "key")))
+        plan = preview_edit(site, merchant, Edit(_NO_KEY, None, typed.patch, typed.counts), form.template.code)
+
+    rebased = _moved_onto(form, live, typed.patch)
+    conflicts, owners = rebased.conflicts, {sku_id: own for own, sku_id in rebased.adopted.items()}
+    found = [(one.sku_id, _edited_meanwhile(one)) for one in conflicts] + list(plan.findings)
+    placed = {problem.code for _sku_id, problem in plan.findings} | {RowCode.VERSION_CONFLICT if conflicts else None}
+    found += [(None, problem) for problem in plan.lines[0].row.problems if problem.code not in placed]
+    found += _barcodes(typed.patch)
+    found += _shared_codes(site, merchant, plan)
+
+    # A field that could not be read is not in the patch, which is no reason to call it missing as well.
+    unread = {(mark.slot.owner, mark.slot.input.field) for mark in typed.marks if mark.slot}
+    marks = list(typed.marks)
+    for sku_id, problem in found:
+        owner = owners.get(sku_id, sku_id) if sku_id else None
+        if owner is None and problem.field == "rate_plans":
+            owner = _without_plans(form, typed.patch)
+        slot = places.of(owner, problem.field, problem.params)
+        if not (slot and (slot.owner, slot.input.field) in unread):
+            marks.append(Mark(problem, slot))
+    return Checked(edit, plan, sorted(marks, key=places.order), conflicts)
+
+
+def catch_up(form: Form, live: Live, *, keep_mine: bool) -> None:
+    """Make what was typed fit the live version as its new base, settling each conflict one way."""
+    patch = read(form).patch
+    changes, rebased = _real_changes(form, patch), _moved_onto(form, live, patch)
+    for owner, name, _value in patch.entries():
+        if name not in (changes.product if owner is None else changes.skus[owner]):
+            form.forget(group_name(owner, name))
+    form.pin(rebased.adopted)
+    for conflict in () if keep_mine else rebased.conflicts:
+        form.forget(group_name(conflict.sku_id, conflict.field))
+        if conflict.field.startswith(SALE) and conflict.base is None:  # it was typed into the blank row
+            for name in (NEW_SALE,) if PLAIN in form.original(conflict.sku_id) else SALE_FIELDS:
+                form.forget(group_name(conflict.sku_id, name))
+        if conflict.field == "currency":  # the amounts were meant in the other one
+            for name in (*PRICE_FIELDS, "sales"):
+                form.forget(group_name(conflict.sku_id, name))
+    form.typed.category = form.typed.values.get("p.category", live.product.category)
+
+
+class _Places:
+    def __init__(self, form: Form) -> None:
+        self._form = form
+        self._positions = {owner: position for position, owner in enumerate([None, *form.variant_ids])}
+        self._slots: dict[Owner, list[Slot]] = {}
+
+    def of(self, owner: Owner, name: str | None, quoted: Mapping[str, object] | None = None) -> Slot | None:
+        """By the name that a problem gives its field. In a list, the input whose value it quotes, or else the first."""
+        slots = self._all_of(owner) if owner in self._positions else []
+        if name and field_kind(name) in SALE_FIELDS:
+            return self._of_sale(slots, name)
+        whole = [slot for slot in slots if name in (slot.input.field, column_name(slot.input.field))]
+        parts = [slot for slot in slots if name and PIECES.get(f"{slot.input.field}.{slot.input.part}") == name]
+        values = {_plain(str(value)) for value in (quoted or {}).values()}
+        meant = [slot for slot in reversed(whole) if slot.row is not None and _plain(self._form.text(slot)) in values]
+        return next(iter(meant + whole + parts), None)
+
+    def order(self, mark: Mark) -> tuple[bool, int, int]:
+        """Errors first, and then as the inputs follow each other."""
+        problem, slot = mark
+        if slot is None:
+            return problem.is_warning, 0, -1
+        return problem.is_warning, self._positions[slot.owner], self._all_of(slot.owner).index(slot)
+
+    def _of_sale(self, slots: list[Slot], name: str) -> Slot | None:
+        """The named input in the row of that very sale, else in a row that was typed in, else in the first."""
+        column = field_kind(name)
+
+        def row_of(slot: Slot) -> str:
+            return slot.input.field if slot.input.part else PLAIN
+
+        typed = {row_of(s) for s in slots if s.input.section == "sales" and s.name in self._form.typed.values}
+        fitting = [
+            s for s in slots if s.input.section == "sales" and (s.input.part or PARTS[s.input.field]) == PARTS[column]
+        ]
+        return max(fitting, key=lambda s: (name != column and row_of(s) == name, row_of(s) in typed), default=None)
+
+    def _all_of(self, owner: Owner) -> list[Slot]:
+        if owner not in self._slots:
+            self._slots[owner] = self._form.slots(owner)
+        return self._slots[owner]
+
+
+def _plain(text: str) -> Decimal | str:
+    number = parse_number(text)
+    return text if number is None or number.words or number.by_point is None else number.by_point
+
+
+def _without_plans(form: Form, patch: Patch) -> Owner:
+    """The sellable check speaks of the product as a whole, though it means one variant."""
+    for sku_id in form.variant_ids:
+        fields = form.original(sku_id) | patch.skus.get(sku_id, {})
+        if not fields.get("rate_plans") and fields.get("status") != "offline":
+            return sku_id
+    return None
+
+
+def _moved_onto(form: Form, live: Live | None, patch: Patch) -> Rebased:
+    if live is None or live.product == form.base:
+        return Rebased(patch)
+    return rebase(form.base, live.product, _real_changes(form, patch))
+
+
+def _real_changes(form: Form, patch: Patch) -> Patch:
+    """As in planning, another spelling of the base's value is no change, and so no conflict."""
+    skus = {s: differing(form.original(s), fields) if s > 0 else fields for s, fields in patch.skus.items()}
+    return Patch(differing(form.original(None), patch.product), skus)
+
+
+def _new_key(patch: Patch, marks: list[Mark], places: _Places) -> str:
+    only, *others = patch.skus.values()
+    key = patch.product.pop("key", None) or (None if others else only.get("code"))
+    if key and key_fits(key):
+        return str(key)
+    too_long = RowCode.VALUE_TOO_LONG.error("product", limit=MAX_KEY_LENGTH)
+    marks.append(Mark(too_long if key else EditCode.TYPED_NOTHING.error(), places.of(None, "key")))
+    return _NO_KEY
+
+
+def _edited_meanwhile(conflict: Conflict) -> Problem:
+    return EditCode.TYPED_OVER_A_CHANGE.error(conflict.field, base=conflict.base, live=conflict.live)
+
+
+def _shared_codes(site: Site, merchant: Record, plan: ProductPlan) -> Iterator[tuple[int | None, Problem]]:
+    """A code that two SKUs have would fail every later price list that names it."""
+    codes = {sku_id: fields["code"] for sku_id, fields in plan.patch.skus.items() if fields.get("code")}
+    if not (codes and plan.after):
+        return
+    with site.db.read() as conn:
+        holders = by_code(conn, merchant.id, {fold(code) for code in codes.values()})
+    own = Counter(fold(sku.code) for sku in plan.after.skus if sku.code)
+    for sku_id, code in codes.items():
+        others = [held.display_key for held in holders.get(fold(code), ()) if held.product_key != fold(plan.after.key)]
+        if others:
+            yield sku_id, RowCode.CODE_IN_USE.warning("sku", code=code, product=others[0])
+        elif own[fold(code)] > 1:
+            yield sku_id, EditCode.TYPED_CODE_TWICE.warning("sku", code=code)
+
+
+def _barcodes(patch: Patch) -> Iterator[tuple[int | None, Problem]]:
+    for sku_id, name, value in patch.entries():
+        if name == "gtin" and value and not is_valid_gtin(value):
+            yield sku_id, EditCode.TYPED_ODD_BARCODE.warning("gtin", value=value[:80])

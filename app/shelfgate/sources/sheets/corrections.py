@@ -1,0 +1,136 @@
+"""Failed rows as a sheet to correct: downloaded, or corrected in the browser and sent as a task of their own."""
+
+import hashlib
+import io
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from shelfgate import formats
+from shelfgate.errors import CategoryCode, Problem, RowCode
+from shelfgate.formats import shifted
+from shelfgate.formats.stamps import CORRECTS, Correction
+from shelfgate.infra.accounts import Actor
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import validation_result
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import figures, raw_rows
+from shelfgate.sources.sheets import uploads
+
+Typed = Mapping[int, str]  # a row's retyped cells, by column from 0; its extra cells follow the last column
+# The errors whose field needs a value, and so a column.
+_LACKS_VALUE = figures.FAULTS[figures.MISSING] | {
+    code.name for code in (RowCode.SKU_MISSING, CategoryCode.BUYER_INPUT_NEEDED, CategoryCode.COORDINATE_ALONE)
+}
+
+
+class Cell(NamedTuple):
+    column: int  # from 0
+    header: str | None  # None for an extra cell
+    text: str
+    is_read: bool
+    is_bad: bool
+
+
+@dataclass(frozen=True)
+class FailedRows:
+    """The columns in which a task's failed rows are corrected: the file's own, and those that the rows lack."""
+
+    task: Record
+    first_reading: formats.Reading
+    reading: formats.Reading
+
+    @classmethod
+    def of(cls, site: Site, conn: Connection, task: Record) -> "FailedRows":
+        first, result = formats.Reading.model_validate(task.reading), validation_result.c
+        lacking = select(result.field).where(result.task_id == task.id, result.code.in_(_LACKS_VALUE))
+        names = conn.scalars(lacking.distinct()).all()
+        return cls(task, first, formats.with_columns(first, names, raw_rows.task_context(site, conn, task)))
+
+    def load(self, site: Site, item_nos: Iterable[int]) -> dict[int, formats.RawRow]:
+        """By item number, the rows with a cell in each column."""
+        stored = raw_rows.load_raw(site.blobs, self.task, item_nos)
+        return {item_no: self._widened(row) for item_no, row in stored.items()}
+
+    def marked(self, item_no: int, row: formats.RawRow, sheet_id: str) -> formats.RawRow:
+        """A row that names the failed row, so that its import knows what its author saw and what it corrects."""
+        earlier = Correction.of(row)
+        first_task = earlier.first_task if earlier else self.task.public_id
+        mark = Correction(self.task.public_id, item_no, first_task, sheet_id)
+        return replace(row, context=(row.context or {}) | {CORRECTS: list(mark)})
+
+    def _widened(self, row: formats.RawRow) -> formats.RawRow:
+        if extra := shifted.extra_cells(row):
+            row = replace(row, context=(row.context or {}) | {shifted.EXTRA_CELLS: extra})
+        return formats.widened(row, self.first_reading, self.reading)
+
+
+def cells(reading: formats.Reading, row: formats.RawRow, problems: Iterable[Problem]) -> list[Cell]:
+    """A raw row under its headers and then its extra cells, with the cells that its errors point at."""
+    bad = {i for p in problems if p.field and not p.is_warning for i in reading.columns_of(p.field)}
+    texts = [*map(formats.cell_text, row.cells), *[""] * len(reading.headers)]
+    found = [
+        Cell(index, header, texts[index], reading.is_read(index), index in bad)
+        for index, header in enumerate(reading.headers)
+    ]
+    extra = enumerate(shifted.extra_cells(row), len(found))
+    return found + [Cell(index, None, text, False, True) for index, text in extra]
+
+
+def retyped(row: formats.RawRow, typed: Typed) -> dict[int, str]:
+    """The typed cells that differ from the row's. A browser changes the line ends of all of them."""
+    texts = _texts(row)
+    return {i: text for i, text in typed.items() if 0 <= i < len(texts) and text.splitlines() != texts[i].splitlines()}
+
+
+def joined(row: formats.RawRow, typed: Typed, column: int) -> dict[int, str]:
+    """The retyped cells of a shifted row, once the cell in `column` is joined with the next."""
+    texts = {index: typed.get(index, text) for index, text in enumerate(_texts(row))}
+    moving = [index for index in texts if index not in shifted.added_columns(row)]
+    if not (shifted.extra_cells(row) and column in moving[:-1]):
+        return dict(typed)
+    separator = (row.context or {}).get(shifted.SEPARATOR, ",")
+    moved = shifted.join([texts[index] for index in moving], moving.index(column), separator)
+    return retyped(row, texts | dict(zip(moving, [*moved, ""], strict=True)))
+
+
+def resend(
+    site: Site,
+    actor: Actor,
+    task: Record,
+    typed: Mapping[int, Typed],
+    form_token: str,
+    remark: str = "corrected",
+    *,
+    confirmed: bool = True,
+) -> Record:
+    """Send rows again as a new task. `typed` has them by item number."""
+    with site.db.read() as conn:
+        failed = FailedRows.of(site, conn, task)
+    raw = failed.load(site, typed)
+    # The same form sent twice must make the same file, which is then one upload.
+    sheet_id = hashlib.blake2b(f"{actor.name}|{form_token}".encode(errors="replace"), digest_size=6).hexdigest()
+    corrected = ((failed.marked(n, _corrected(raw[n], typed[n]), sheet_id), ()) for n in sorted(typed))
+    extra_columns = max(len(shifted.extra_cells(row)) for row in raw.values()) if raw else 0
+    sheet = io.BytesIO()
+    formats.write_failed_rows(sheet, "csv", failed.reading, corrected, task.category_code, extra_columns)
+    sheet.seek(0)
+    name = f"{PurePath(task.title).stem.removesuffix(f' ({remark})')} ({remark}).csv"
+    upload = uploads.receive(site, actor, task.merchant_id, name, sheet, form_token)
+    options = replace(uploads.options_of(task), choices=formats.Choices(), keeps_waiting=True)
+    return uploads.start_import(site, actor, upload, options, confirmed=confirmed)
+
+
+def _texts(row: formats.RawRow) -> list[str]:
+    return [*map(formats.cell_text, row.cells), *shifted.extra_cells(row)]
+
+
+def _corrected(row: formats.RawRow, typed: Typed) -> formats.RawRow:
+    """A cell that was not retyped stays what it was: a number cell must not turn into text."""
+    width, changed, extra = len(row.cells), retyped(row, typed), shifted.extra_cells(row)
+    cells = [changed.get(index, cell) for index, cell in enumerate([*row.cells, *extra])]
+    context = (row.context or {}) | {shifted.EXTRA_CELLS: cells[width:]} if extra else row.context
+    return replace(row, cells=cells[:width], context=context)

@@ -1,0 +1,78 @@
+"""The job that reads an upload into raw rows and items. It publishes nothing."""
+
+from itertools import islice
+
+from shelfgate import formats
+from shelfgate.errors import Refusal
+from shelfgate.infra.accounts import merchants
+from shelfgate.infra.db import Record, chunks
+from shelfgate.infra.jobs import Lease
+from shelfgate.model.source import SourceRow
+from shelfgate.pipeline import corrected_rows, intake, raw_rows, stages, task_endings, tasks
+from shelfgate.pipeline.statuses import ItemStatus, Stage
+from shelfgate.pipeline.task_updates import Books, Step
+from shelfgate.sources.sheets import locations, uploads
+
+
+def parse(lease: Lease) -> None:
+    site = lease.site
+    with site.db.read() as conn:
+        task = tasks.get(conn, lease.task_id)
+        upload = uploads.get(conn, task.upload_id)
+        context = uploads.layout_context(site, conn, task.category_code, merchants.get(conn, task.merchant_id))
+    alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
+    try:
+        with (
+            site.blobs.local_path(upload.blob_key) as path,
+            site.scratch() as scratch,
+            formats.convert(path, uploads.options_of(task).choices, context, scratch) as conversion,
+        ):
+            if not task.total_count:
+                with site.db.read() as conn:
+                    locations.check(conn, task, conversion.reading, uploads.options_of(task).choices)
+            reading = conversion.reading.model_dump(mode="json")
+            alter_task(lease, lambda locked: locked.update(reading=reading, dialect=reading["dialect"]))
+            reader = formats.RowReader(conversion.reading, context)
+            # The task's own count is the checkpoint: it commits with each batch of items.
+            item_no = task.total_count
+            for batch in chunks(islice(conversion.rows, item_no, None), stages.BATCH):
+                _add_batch(lease, task, item_no, batch, reader)
+                item_no += len(batch)
+    except Refusal as refusal:
+        questions = refusal.questions if isinstance(refusal, formats.NeedsAnswer) else ()
+        task_endings.refuse(lease, refusal.problem, [question.to_json() for question in questions])
+        return
+    alter_task(lease, intake.all_added, last=True)
+
+
+def _add_batch(
+    lease: Lease, task: Record, item_no: int, batch: list[formats.RawRow], reader: formats.RowReader
+) -> None:
+    raw_rows.store(lease.site.blobs, task, item_no, batch)
+    dates_are_meant = reader.reading.choices.date_codes
+    with lease.site.db.read() as conn:
+
+        def place(some: list[SourceRow]) -> list[intake.Arrival]:
+            if not dates_are_meant:
+                intake.reject_date_codes(conn, task.merchant_id, some)
+            return intake.place(conn, task.merchant_id, some)
+
+        arrivals = place([reader.identify(raw) for raw in batch])
+        # A row that ends here is not planned, so all that is wrong with it is told now.
+        ended = [n for n, arrival in enumerate(arrivals) if arrival.status == ItemStatus.FAILED]
+        told = place([reader.read(batch[n]) for n in ended])
+    for n, arrival in zip(ended, told, strict=True):
+        arrivals[n] = arrival
+    with lease.transaction() as conn:
+        books = Books(conn)
+        intake.add(books, task.id, item_no, arrivals)
+        corrected_rows.link(conn, task, item_no, batch)
+        books.close(working_on=task.id)
+        lease.save(conn, {"items": item_no + len(batch)})
+
+
+def alter_task(lease: Lease, step: Step, *, last: bool = False) -> None:
+    with lease.last_transaction() if last else lease.transaction() as conn:
+        books = Books(conn)
+        books.then(lease.task_id, step)
+        books.close(working_on=lease.task_id)

@@ -1,0 +1,202 @@
+"""Receiving a file, looking into it, and starting its import."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass, field, replace
+from pathlib import PureWindowsPath
+from typing import IO
+
+from sqlalchemy import Connection, select, update
+
+from shelfgate import clock, formats
+from shelfgate.catalog.categories import GENERAL, current_templates
+from shelfgate.errors import ActionCode, FileCode, RetentionCode
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Actor, merchants
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import offer, sku, spu, upload
+from shelfgate.infra.jobs import Lane, NewJob, enqueue, ring
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import raw_rows, tasks
+from shelfgate.pipeline.changes.overlaps import KEEPS_WAITING
+from shelfgate.pipeline.statuses import Mode, TaskType
+from shelfgate.sources.sheets import mappings
+
+_SMALL_BYTES = 300_000  # read in a second or so, even if it is zipped
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    choices: formats.Choices = field(default_factory=formats.Choices)
+    category: str = GENERAL
+    mode: Mode = Mode.UPSERT
+    signature: str = ""  # of the file's headers, under which its mapping is remembered
+    keeps_waiting: bool = False  # its rows replace none of their author's waiting changes
+
+
+@dataclass(frozen=True)
+class WizardState:
+    """What has been chosen for an upload so far, and the public id of the task that last checked it."""
+
+    options: ImportOptions
+    task_id: str | None = None
+
+
+def receive(
+    site: Site, actor: Actor, merchant_id: int, filename: str, stream: IO[bytes], form_token: str | None = None
+) -> Record:
+    """Store a file. The same file sent twice from one form is one upload."""
+    blob_key, digest, size = f"uploads/{secrets.token_hex(16)}", hashlib.sha256(), 0
+    with site.blobs.create(blob_key) as blob:
+        while block := stream.read(1 << 20):
+            size += len(block)
+            if size > formats.MAX_BYTES:
+                raise FileCode.FILE_TOO_LARGE.refusal(limit=formats.MAX_BYTES >> 20)
+            digest.update(block)
+            blob.write(block)
+    digest.update(f"|{actor.name}|{merchant_id}|{form_token or blob_key}".encode(errors="replace"))
+    public_id = f"u{digest.hexdigest()[:23]}"
+    # Some browsers send the whole path, and a shell may pass bytes that are no text.
+    name = PureWindowsPath(filename).name.encode(errors="replace").decode()[-255:] or "upload"
+
+    def work(conn: Connection) -> Record:
+        if earlier := find(conn, public_id):
+            if earlier.pruned_at:
+                conn.execute(update(upload).where(upload.c.id == earlier.id).values(blob_key=blob_key, pruned_at=None))
+        else:
+            details = {"filename": name, "size": size, "created_by": actor.name, "created_at": clock.now()}
+            conn.execute(
+                upload.insert().values(public_id=public_id, merchant_id=merchant_id, blob_key=blob_key, **details)
+            )
+        return conn.execute(select(upload).where(upload.c.public_id == public_id)).one()
+
+    row = site.db.transact(work)
+    if row.blob_key != blob_key:
+        site.blobs.delete(blob_key)
+    return row
+
+
+def find(conn: Connection, public_id: str) -> Record | None:
+    return conn.execute(select(upload).where(upload.c.public_id == public_id)).first()
+
+
+def get(conn: Connection, upload_id: int) -> Record:
+    return conn.execute(select(upload).where(upload.c.id == upload_id)).one()
+
+
+def refuse_if_pruned(row: Record) -> None:
+    if row.pruned_at:
+        raise RetentionCode.FILE_PRUNED.refusal(name=row.filename)
+
+
+def discard(site: Site, row: Record) -> None:
+    """Forget an upload that has no task."""
+    site.db.transact(lambda conn: conn.execute(upload.delete().where(upload.c.id == row.id)))
+    site.blobs.delete(row.blob_key)
+
+
+def save_wizard_state(site: Site, row: Record, state: WizardState) -> None:
+    stored = {
+        "choices": state.options.choices.model_dump(mode="json", exclude_defaults=True),
+        "category": state.options.category,
+        "mode": state.options.mode.value,
+        "task_id": state.task_id,
+    }
+    site.db.transact(
+        lambda conn: conn.execute(update(upload).where(upload.c.id == row.id).values(wizard_options=stored))
+    )
+
+
+def wizard_state(row: Record) -> WizardState | None:
+    if not (stored := row.wizard_options):
+        return None
+    options = ImportOptions(formats.Choices.model_validate(stored["choices"]), stored["category"], Mode(stored["mode"]))
+    return WizardState(options, stored["task_id"])
+
+
+def category_code(conn: Connection, text: str) -> str:
+    if text.strip().upper() not in current_templates(conn):
+        raise ActionCode.NOT_FOUND.refusal("category", kind=_("category"), name=text[:64])
+    return text.strip().upper()
+
+
+def layout_context(site: Site, conn: Connection, category: str, merchant: Record | None) -> formats.Context:
+    """The context in which a file's columns are mapped. A merchant that is yet to be created is None."""
+    context = raw_rows.file_context(site, conn, category, merchant.currency if merchant else None)
+    if merchant is None or merchant.currency:
+        return context
+    first = select(spu.c.id).where(spu.c.merchant_id == merchant.id).order_by(spu.c.product_key).limit(1)
+    query = select(offer.c.currency).join(sku).where(sku.c.spu_id == first.scalar_subquery()).order_by(sku.c.position)
+    return replace(context, catalog_currency=conn.execute(query.limit(1)).scalar())
+
+
+def preview(site: Site, row: Record, options: ImportOptions) -> formats.Preview:
+    refuse_if_pruned(row)
+    with site.db.read() as conn:
+        context = layout_context(site, conn, options.category, merchants.get(conn, row.merchant_id))
+    with site.blobs.local_path(row.blob_key) as path:
+        return formats.preview(path, options.choices, context)
+
+
+def start_import(
+    site: Site,
+    actor: Actor,
+    row: Record,
+    options: ImportOptions,
+    *,
+    confirmed: bool,
+    approve_all: bool = False,
+    form_token: str = "",
+) -> Record:
+    """Unless it is `confirmed`, the task stops at its plan. The same form sent twice makes one task."""
+    request = f"{form_token}|{options.category}|{options.mode}|{options.choices.model_dump_json()}"
+    new = tasks.NewTask(
+        TaskType.BATCH_IMPORT,
+        row.merchant_id,
+        row.filename,
+        options.category,
+        options.mode,
+        {"choices": options.choices.model_dump(mode="json", exclude_defaults=True), "signature": options.signature}
+        | ({KEEPS_WAITING: True} if options.keeps_waiting else {}),
+        row.id,
+        trigger_id=f"{row.public_id}:{hashlib.sha256(request.encode()).hexdigest()}",
+        confirmed=confirmed,
+        approve_all=approve_all,
+    )
+
+    def work(conn: Connection) -> Record:
+        # Pruning takes this lock too, and then sees the task.
+        kept = conn.execute(select(upload).where(upload.c.id == row.id).with_for_update()).first()
+        task, is_new = tasks.create(conn, actor, new)
+        if is_new:
+            if kept is None or kept.pruned_at:
+                raise RetentionCode.FILE_PRUNED.refusal(name=row.filename)
+            enqueue(conn, [NewJob("parse", Lane.QUICK if row.size <= _SMALL_BYTES else Lane.LONG, task.id)])
+        return task
+
+    task = site.db.transact(work)
+    ring(site)
+    return task
+
+
+def options_of(task: Record) -> ImportOptions:
+    return ImportOptions(formats.Choices.model_validate(task.options["choices"]), task.category_code, Mode(task.mode))
+
+
+def remember_mapping(site: Site, task: Record) -> None:
+    """Remember how a confirmed import read its file."""
+    if task.reading and task.options.get("signature"):
+        options = replace(options_of(task), signature=task.options["signature"])
+        reading = formats.Reading.model_validate(task.reading)
+        remember_choices(
+            site, task.merchant_id, options, reading.choices.model_copy(update={"mapping": reading.mapping})
+        )
+
+
+def remember_choices(site: Site, merchant_id: int, options: ImportOptions, in_force: formats.Choices) -> None:
+    """`in_force` has the whole mapping with which the file was read, and the columns that the user decided on."""
+    if options.signature and mappings.is_worth_remembering(options.choices):
+        whole = options.choices.model_copy(update={"mapping": in_force.mapping, "answered": in_force.answered})
+        site.db.transact(lambda conn: mappings.remember(conn, merchant_id, options.signature, whole))
+    elif options.signature:
+        site.db.transact(lambda conn: mappings.forget_sheet(conn, merchant_id, options.signature))

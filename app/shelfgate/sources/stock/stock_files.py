@@ -1,0 +1,237 @@
+"""A file of stock commands, in any format that a catalog may come in: its template, reading it, its failed rows."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import islice
+from pathlib import PureWindowsPath
+from typing import IO, Any
+
+from sqlalchemy import Connection
+
+from shelfgate import clock, formats
+from shelfgate.errors import ActionCode, CellCode, FileCode, Problem, QuestionCode, Refusal, StockCode
+from shelfgate.formats import limits
+from shelfgate.formats.cells import Cell, excerpt, plain
+from shelfgate.formats.containers import open_book
+from shelfgate.formats.containers.book import Lines
+from shelfgate.formats.writers.sheet import open_sheet
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Actor
+from shelfgate.infra.db import Record, chunks
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.site import Site
+from shelfgate.model.keys import fold
+from shelfgate.pipeline import intake, items, raw_rows, stages, task_endings, tasks
+from shelfgate.pipeline.statuses import ItemStatus, Stage, TaskType
+from shelfgate.pipeline.stock import commands, execute, sellout_check
+from shelfgate.pipeline.task_updates import Books
+from shelfgate.sources.sheets.parse_job import alter_task
+from shelfgate.sources.stock import pools, repeated_rows
+from shelfgate.sources.stock.repeated_rows import Repeats
+
+COLUMNS = ("sku", "operation", "quantity", "store", "date", "until", "reason", "direct", "operation_id")
+_NEEDED = COLUMNS[:3]
+_TEXT_COLUMNS = [COLUMNS.index(name) for name in ("sku", "store", "operation_id")]
+_SMALL_BYTES = 300_000
+_DISCARD_AFTER = timedelta(minutes=1)
+
+Row = tuple[int, dict[str, str], Problem | None]  # its number, its cells by column, and why it cannot be read
+
+
+def write_template(out: IO[bytes], file_format: str) -> None:
+    with open_sheet(out, file_format, _("Stock")) as sheet:
+        sheet.header(COLUMNS, _TEXT_COLUMNS)
+
+
+def start(
+    site: Site,
+    actor: Actor,
+    merchant_id: int,
+    filename: str,
+    stream: IO[bytes],
+    operation_id: str,
+    repeats: Repeats = Repeats.ASK,
+    counted_at: datetime | None = None,
+) -> Record:
+    """The same file under the same id is one task."""
+    commands.check_operation_id(operation_id)
+    blob, digest, size = f"stock/{secrets.token_hex(16)}", hashlib.sha256(), 0
+    with site.blobs.create(blob) as out:
+        while block := stream.read(1 << 20):
+            size += len(block)
+            if size > formats.MAX_BYTES:
+                raise FileCode.FILE_TOO_LARGE.refusal(limit=formats.MAX_BYTES >> 20)
+            digest.update(block)
+            out.write(block)
+    options = {"blob": blob, "content": digest.hexdigest(), repeated_rows.OPTION: repeats.value}
+    if counted_at:
+        options[stages.AS_OF] = counted_at.isoformat()
+    new = tasks.NewTask(TaskType.STOCK_IMPORT, merchant_id, file_name(filename), options=options)
+
+    def work(conn: Connection) -> Record:
+        task, is_new = tasks.create(conn, actor, replace(new, trigger_id=pools.trigger(new, operation_id)))
+        if is_new:
+            enqueue(conn, jobs_to_read("read_stock", task, size))
+        return task
+
+    task = site.db.transact(work)
+    if task.options["blob"] != blob:
+        site.blobs.delete(blob)
+    if task.options["content"] != options["content"]:
+        raise StockCode.OPERATION_ID_REUSED.refusal("operation_id", value=operation_id, task=task.public_id)
+    ring(site)
+    return task
+
+
+def asks_about_repeats(task: Record) -> bool:
+    refusal = tasks.refusal_of(task)
+    return refusal is not None and refusal.code is StockCode.STOCK_FILE_REPEATED
+
+
+def answer_repeats(site: Site, actor: Actor, asking: Record, repeats: Repeats) -> Record:
+    """Start again a file that was refused as a repeat. The first answer counts, and the counts keep their date."""
+    if not asks_about_repeats(asking):
+        raise ActionCode.TASK_MOVED_ON.refusal()
+    raw_rows.refuse_if_pruned(asking)
+    operation_id, counted_at = f"answer-{asking.public_id}", stages.counted_at(asking)
+    with site.blobs.open(asking.options["blob"]) as stream:
+        return start(site, actor, asking.merchant_id, asking.title, stream, operation_id, repeats, counted_at)
+
+
+def file_name(sent: str) -> str:
+    return PureWindowsPath(sent).name.encode(errors="replace").decode()[-200:] or "upload"
+
+
+def jobs_to_read(kind: str, task: Record, size: int) -> list[NewJob]:
+    """The second is no job of the task, so that it outlives a cancelling and removes the upload even then."""
+    return [
+        NewJob(kind, Lane.QUICK if size <= _SMALL_BYTES else Lane.LONG, task.id),
+        NewJob("discard_upload", args={"task": task.id}, due_at=clock.now() + _DISCARD_AFTER),
+    ]
+
+
+def discard_upload(lease: Lease) -> None:
+    with lease.site.db.read() as conn:
+        task = tasks.get(conn, lease.args["task"])
+    if task.current_stage in (Stage.QUEUED, Stage.PARSING):
+        lease.site.db.transact(lambda conn: lease.release(conn, seconds=_DISCARD_AFTER.total_seconds()))
+    else:
+        _delete_upload(lease.site, task.id)
+        lease.site.db.transact(lease.finish)
+
+
+def read(lease: Lease) -> None:
+    """Every row becomes an item before any is applied, so a file that is refused has changed nothing."""
+    site, task = lease.site, begin_reading(lease)
+    try:
+        with (
+            site.blobs.local_path(task.options["blob"]) as path,
+            site.scratch() as scratch,
+            open_book(path, formats.Choices(), _known_headers, scratch) as book,
+        ):
+            sheet = next((name for name in book.sheets if name not in book.hidden), book.sheets[0])
+            with closing(book.lines(sheet)) as lines:
+                count = add_rows(lease, task, _rows(lines))
+        if not count:
+            raise FileCode.FILE_NO_ROWS.refusal()
+        repeated_rows.check(lease, task)
+    except Refusal as refusal:
+        task_endings.refuse(lease, refusal.problem, [])
+    else:
+        end_reading(lease)
+    _delete_upload(site, task.id)
+
+
+def _delete_upload(site: Site, task_id: int) -> None:
+    """A file that waits for an answer stays until its task is pruned."""
+    with site.db.read() as conn:
+        task = tasks.get(conn, task_id)
+    if not asks_about_repeats(task):
+        site.blobs.delete(task.options["blob"])
+
+
+def add_rows(lease: Lease, task: Record, all_rows: Iterable[Row]) -> int:
+    """Those that are no items yet. Says how many there are in all."""
+    item_no: int = task.total_count  # it commits with each batch of items
+    for batch in chunks(islice(all_rows, item_no, None), stages.BATCH):
+        _add(lease, task, item_no, batch)
+        item_no += len(batch)
+    return item_no
+
+
+def end_reading(lease: Lease) -> None:
+    sellout_check.hold_if_sold_out(lease)
+    alter_task(lease, _begin_applying, last=True)
+
+
+def begin_reading(lease: Lease) -> Record:
+    alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
+    with lease.site.db.read() as conn:
+        return tasks.get(conn, lease.task_id)
+
+
+def give_up(lease: Lease, problem: Problem) -> None:
+    task_endings.refuse(lease, problem, [])
+
+
+def write_failed_rows(site: Site, task: Record, out: IO[bytes], file_format: str) -> None:
+    with site.db.snapshot() as conn, open_sheet(out, file_format, _("Failed rows")) as sheet:
+        sheet.header([*COLUMNS, "error"], _TEXT_COLUMNS, widths={len(COLUMNS): 90})
+        for batch in items.with_problems(conn, task.id, warnings=False):
+            stored = raw_rows.load(site.blobs, task, (item.item_no for item, _ in batch))
+            for item, problems in batch:
+                cells = stored[item.item_no]
+                marked = [COLUMNS.index(problem.field) for problem in problems if problem.field in COLUMNS]
+                reason = " ".join(f"{problem.message} {problem.remedy}" for problem in problems)
+                sheet.row([*(cells.get(name, "") for name in COLUMNS), reason], marked)
+
+
+def _names(cells: Sequence[Cell]) -> list[str]:
+    return [fold(plain(cell)).replace(" ", "_") for cell in cells]
+
+
+def _known_headers(cells: Sequence[Cell]) -> int:
+    return len(set(_names(cells)) & set(COLUMNS))
+
+
+def _rows(lines: Lines) -> Iterator[Row]:
+    header = next(lines, None)
+    names = _names(header.cells) if header else []
+    if not set(_NEEDED) <= set(names) or any(names.count(name) > 1 for name in COLUMNS):
+        raise StockCode.STOCK_COLUMNS_MISSING.refusal("file")
+    for number, line in enumerate(lines, 1):
+        row_no, cells, fault = line
+        if line.hidden:
+            fault = QuestionCode.HIDDEN_ROW_NOT_APPLIED.error()
+        if number > limits.MAX_ROWS:
+            raise limits.too_many_rows()
+        if extra := " ".join(map(plain, cells[len(names) :])).strip():  # as when a comma has split 1,000 in two
+            fault = fault or CellCode.TOO_MANY_CELLS.error(cells=len(cells), columns=len(names), value=excerpt(extra))
+        yield row_no, {name: plain(cell) for name, cell in zip(names, cells, strict=False) if name in COLUMNS}, fault
+
+
+def _add(lease: Lease, task: Record, item_no: int, batch: list[Row]) -> None:
+    arrivals = []
+    for row_no, cells, fault in batch:
+        try:
+            commands.read(cells)
+        except Refusal as refusal:
+            fault = fault or refusal.problem
+        status = ItemStatus.FAILED if fault else ItemStatus.STAGING
+        arrivals.append(intake.Arrival(row_no, cells.get("sku", ""), "", status, [fault] if fault else []))
+    raw_rows.store(lease.site.blobs, task, item_no, [cells for _, cells, _ in batch])
+    with lease.transaction() as conn:
+        books = Books(conn)
+        intake.add(books, task.id, item_no, arrivals)
+        books.close(working_on=task.id)
+        lease.save(conn, {"items": item_no + len(batch)})
+
+
+def _begin_applying(task: dict[str, Any]) -> list[NewJob]:
+    execute.all_added(task)
+    lane = Lane.QUICK if task["total_count"] <= stages.BATCH else Lane.BULK
+    return [NewJob("apply_stock", lane, task["id"])] if task["staged_count"] else []

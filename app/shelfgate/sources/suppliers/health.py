@@ -1,0 +1,97 @@
+"""How a supplier is doing: its runs, its freshness and its failure rates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, select, true
+
+from shelfgate.infra.db import Page, Record, page_of
+from shelfgate.infra.db.tables import field_override, merchant, spu, supplier, sync_batch, task
+from shelfgate.sources.suppliers.batches import SWEEPS, State
+from shelfgate.sources.suppliers.setup import Setup
+
+RATED_RUNS = 100
+_GRACE = timedelta(minutes=10)
+
+_batch = sync_batch.c
+_IS_SWEEP = _batch.kind.in_(SWEEPS) & (_batch.status != State.SKIPPED)
+_RUNS = select(
+    sync_batch,
+    task.c.public_id,
+    task.c.status.label("task_status"),
+    task.c.figures.label("task_figures"),
+    *(task.c[name] for name in ("total_count", "success_count", "skipped_count", "review_count", "failed_count")),
+).outerjoin(task, task.c.id == _batch.task_id)
+
+
+@dataclass(frozen=True)
+class Rate:
+    failed: int
+    of: int
+
+    @property
+    def share(self) -> float:
+        return self.failed / self.of if self.of else 0
+
+
+def runs(conn: Connection, supplier_id: int, after: int | None = None, *, show: str = "", size: int = 25) -> Page:
+    """Newest first, each with its task's counts. `show` narrows them to those behind a failure rate."""
+    query = _RUNS.where(_batch.supplier_id == supplier_id)
+    narrowings = {
+        "runs": _batch.status == State.FAILED,
+        "requests": _batch.failed_request_count > 0,
+        "rows": task.c.failed_count > 0,
+    }
+    if show in narrowings:
+        query = query.where(narrowings[show])
+    return page_of(conn, query, _batch.id, after, newest_first=True, size=size)
+
+
+def run(conn: Connection, batch_id: int) -> Record:
+    return conn.execute(_RUNS.where(_batch.id == batch_id)).one()
+
+
+def latest_sweep(conn: Connection, supplier_id: int) -> Record | None:
+    query = select(sync_batch).where(_batch.supplier_id == supplier_id, _IS_SWEEP)
+    return conn.execute(query.order_by(_batch.id.desc()).limit(1)).first()
+
+
+def clashing(conn: Connection, supplier_id: int, size: int = 5) -> Sequence[Record]:
+    """A few of the fields in which the supplier's value is held back, each with its product's title."""
+    override = field_override.c
+    query = select(field_override, spu.c.title).join(spu, spu.c.id == override.spu_id)
+    query = query.where(override.supplier_id == supplier_id, override.clashes == true())
+    return conn.execute(query.order_by(override.spu_id.desc()).limit(size)).all()
+
+
+def rates(recent: Sequence[Record]) -> dict[str, Rate]:
+    ended = [run for run in recent if run.status in (State.DONE, State.FAILED)]
+    return {
+        "runs": Rate(sum(run.status == State.FAILED for run in ended), len(ended)),
+        "requests": Rate(sum(run.failed_request_count for run in recent), sum(run.request_count for run in recent)),
+        "rows": Rate(sum(run.failed_count or 0 for run in recent), sum(run.total_count or 0 for run in recent)),
+    }
+
+
+def listing(conn: Connection) -> Sequence[Record]:
+    """Every supplier, with its merchant's name and the status of its latest full or incremental run."""
+    own = (_batch.supplier_id == supplier.c.id) & _IS_SWEEP
+    latest = select(_batch.status).where(own).order_by(_batch.id.desc()).limit(1).scalar_subquery()
+    query = select(supplier, merchant.c.name.label("merchant_name"), latest.label("latest")).join(merchant)
+    return conn.execute(query.where(supplier.c.removed_at.is_(None)).order_by(supplier.c.name_key)).all()
+
+
+def condition(row: Record, setup: Setup, latest: str | None, now: datetime) -> str:
+    """A supplier is stale once it has missed two turns of its quickest schedule."""
+    if row.paused:
+        return "paused"
+    if latest == State.FAILED:
+        return "failing"
+    if row.synced_at is None:
+        return "new"
+    periods = (timedelta(minutes=setup.incremental_minutes * setup.is_incremental), timedelta(hours=setup.full_hours))
+    quickest = min(filter(None, periods), default=None)
+    if quickest is None:
+        return "manual"
+    return "stale" if now - row.synced_at > 2 * quickest + _GRACE else "fresh"

@@ -1,0 +1,178 @@
+"""Adding suppliers and changing them. Their secrets are sealed here, and leave only for a connector."""
+
+import base64
+import secrets
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, select, update
+
+from shelfgate import clock, formats
+from shelfgate.catalog.categories import current_templates
+from shelfgate.channels.jsonld import settings
+from shelfgate.errors import ActionCode, SupplierCode
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Actor, audit, merchants
+from shelfgate.infra.accounts.names import checked_name
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import spu, supplier
+from shelfgate.infra.site import Site
+from shelfgate.model.keys import fold
+from shelfgate.pipeline import raw_rows
+from shelfgate.sources.suppliers import mapping
+from shelfgate.sources.suppliers.connectors.sql import checked_url
+from shelfgate.sources.suppliers.setup import Auth, Connector, Setup, check_web_source, invalid, origin
+
+MAX_NAME = 48  # it is part of its tasks' author
+_CREDENTIAL, _PUSH_SECRET = "supplier credential", "supplier push secret"
+
+
+def get(conn: Connection, supplier_id: int, *, lock: bool = False) -> Record:
+    query = select(supplier).where(supplier.c.id == supplier_id)
+    return conn.execute(query.with_for_update() if lock else query).one()
+
+
+def locked(conn: Connection, row: Record) -> Record:
+    """The supplier as it is now, locked. Refuses one that has been removed."""
+    row = get(conn, row.id, lock=True)
+    if row.removed_at:
+        raise SupplierCode.SUPPLIER_REMOVED.refusal(name=row.name)
+    return row
+
+
+def find_removed(conn: Connection, name: str) -> Sequence[Record]:
+    removed = conn.execute(select(supplier).where(supplier.c.removed_at.is_not(None)))
+    return [row for row in removed if fold(row.name) == fold(name)]
+
+
+def find(conn: Connection, name: str) -> Record | None:
+    return conn.execute(
+        select(supplier).where(supplier.c.name_key == fold(name), supplier.c.removed_at.is_(None))
+    ).first()
+
+
+def named(conn: Connection, name: str) -> Record:
+    if found := find(conn, name):
+        return found
+    raise ActionCode.NOT_FOUND.refusal(kind=_("supplier"), name=name[:80])
+
+
+def setup_of(row: Record) -> Setup:
+    return Setup.model_validate(row.setup)
+
+
+def actor_for(row: Record) -> Actor:
+    """A user's name cannot hold a space, so nobody can pass for a supplier."""
+    return Actor(f"supplier {row.name}", frozenset(), supplier_id=row.id)
+
+
+def context_for(site: Site, conn: Connection, merchant_id: int, setup: Setup) -> formats.Context:
+    if setup.category not in current_templates(conn):
+        raise ActionCode.NOT_FOUND.refusal("category", kind=_("category"), name=setup.category[:64])
+    return raw_rows.file_context(site, conn, setup.category, merchants.get(conn, merchant_id).currency)
+
+
+def credential_of(site: Site, row: Record) -> str:
+    return site.vault().unseal(row.credential, _CREDENTIAL).decode() if row.credential else ""
+
+
+def push_secret_of(site: Site, row: Record) -> str | None:
+    return site.vault().unseal(row.push_secret, _PUSH_SECRET).decode() if row.push_secret else None
+
+
+def with_credential(site: Site, setup: Setup, typed: str, stored: Record | None) -> tuple[Setup, str]:
+    """The checked source, and the credential to use for it: the one typed, or else the stored one."""
+    typed = typed.strip()
+    if setup.connector == Connector.SQL:
+        url, shown = checked_url(typed or (credential_of(site, stored) if stored else ""))
+        return setup.model_copy(update={"address": shown}), url
+    check_web_source(setup)
+    if setup.auth == Auth.NONE:
+        return setup, ""
+    if not typed.isprintable() or (setup.auth in (Auth.BEARER, Auth.HEADER) and not typed.isascii()):
+        raise invalid("credential", _("The credential holds a character that cannot be sent."))
+    if not typed and not (stored and stored.credential and origin(setup_of(stored).address) == origin(setup.address)):
+        raise SupplierCode.SUPPLIER_CREDENTIAL_NEEDED.refusal("credential")
+    return setup, typed or (credential_of(site, stored) if stored else "")
+
+
+def add(
+    site: Site, conn: Connection, by: Actor, name: str, merchant_id: int, setup: Setup, typed: str, *, trusted: bool
+) -> Record:
+    name = checked_name("name", name)
+    if len(name) > MAX_NAME:
+        raise invalid("name", _("A supplier's name can have %(limit)s characters.", limit=MAX_NAME))
+    if find(conn, name):
+        raise ActionCode.NAME_TAKEN.refusal("name", value=name)
+    setup, values = _checked(site, conn, merchant_id, setup, typed, None)
+    values |= {"name": name, "name_key": fold(name), "merchant_id": merchant_id, "trusted": trusted} | next_runs(setup)
+    conn.execute(supplier.insert().values(paused=False, revision=1, created_at=clock.now(), **values))
+    row = named(conn, name)
+    if setup.has_own_pages and conn.scalar(select(spu.c.id).where(spu.c.merchant_id == merchant_id).limit(1)) is None:
+        settings.address_by_code(conn, by, merchants.get(conn, merchant_id).code)
+    note(conn, by, row, "supplier.added", connector=setup.connector, address=setup.shown_address, trusted=trusted)
+    return row
+
+
+def change(site: Site, conn: Connection, by: Actor, row: Record, setup: Setup, typed: str, *, trusted: bool) -> None:
+    """Another source or mapping forgets the watermark, so that the next run reads everything."""
+    row = locked(conn, row)
+    old = setup_of(row)
+    setup, values = _checked(site, conn, row.merchant_id, setup, typed, row)
+    if not setup.reads_like(old):
+        values |= {"revision": row.revision + 1, "watermark": None}
+    if (setup.incremental_minutes, setup.full_hours, setup.is_incremental) != (
+        old.incremental_minutes,
+        old.full_hours,
+        old.is_incremental,
+    ):
+        values |= next_runs(setup)
+    alter(conn, row.id, trusted=trusted, **values)
+    changed = [name for name, value in setup if value != getattr(old, name)] + ["credential"] * bool(typed.strip())
+    note(conn, by, row, "supplier.changed", changed=changed, address=setup.shown_address, trusted=trusted)
+
+
+def _checked(
+    site: Site, conn: Connection, merchant_id: int, setup: Setup, typed: str, stored: Record | None
+) -> tuple[Setup, dict[str, Any]]:
+    setup, credential = with_credential(site, setup, typed, stored)
+    mapping.check(setup, context_for(site, conn, merchant_id, setup))
+    sealed = site.sealing_vault(conn).seal(credential.encode(), _CREDENTIAL) if credential else None
+    return setup, {"setup": setup.model_dump(mode="json"), "credential": sealed}
+
+
+def next_runs(setup: Setup) -> dict[str, datetime | None]:
+    now, minutes = clock.now(), setup.incremental_minutes * setup.is_incremental
+    return {
+        "next_incremental_at": now + timedelta(minutes=minutes) if minutes else None,
+        "next_full_at": now + timedelta(hours=setup.full_hours) if setup.full_hours else None,
+    }
+
+
+def set_paused(conn: Connection, by: Actor, row: Record, paused: bool) -> None:
+    alter(conn, locked(conn, row).id, paused=paused)
+    note(conn, by, row, "supplier.paused" if paused else "supplier.resumed")
+
+
+def new_push_secret(site: Site, conn: Connection, by: Actor, row: Record) -> str:
+    """It replaces any earlier one, and is shown this once."""
+    if setup_of(row).connector == Connector.FEED:
+        raise invalid("push", _("A push holds JSON records, and a feed has no mapping for those."))
+    secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    alter(conn, locked(conn, row).id, push_secret=site.sealing_vault(conn).seal(secret.encode(), _PUSH_SECRET))
+    note(conn, by, row, "supplier.push_secret_made")
+    return secret
+
+
+def end_push(conn: Connection, by: Actor, row: Record) -> None:
+    alter(conn, row.id, push_secret=None)
+    note(conn, by, row, "supplier.push_ended")
+
+
+def alter(conn: Connection, supplier_id: int, **values: Any) -> None:
+    conn.execute(update(supplier).where(supplier.c.id == supplier_id).values(values))
+
+
+def note(conn: Connection, by: Actor, row: Record, action: str, **detail: Any) -> None:
+    audit.record_all(conn, [audit.Entry(by.name, action, {"supplier": row.name} | detail, row.merchant_id)])

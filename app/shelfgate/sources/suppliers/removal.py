@@ -1,0 +1,129 @@
+"""Removing a supplier. Its products stay as they are, and its row stays for its tasks."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, func, select, update
+
+from shelfgate import clock
+from shelfgate.errors import Refusal, SupplierCode
+from shelfgate.i18n import _
+from shelfgate.infra import dead_letters
+from shelfgate.infra.accounts import Actor
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import dead_letter, field_override, job, spu, supplier, supplier_record, sync_batch, task
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.ownership.rules import Kind
+from shelfgate.pipeline.statuses import Stage
+from shelfgate.sources.suppliers import batches, load_job, registry, runs
+from shelfgate.sources.suppliers.batches import State
+
+_S = dead_letters.Stage
+_ROW_STAGES = (_S.PARSE, _S.VALIDATION, _S.MAPPING, _S.REVIEW, _S.PUBLISH)  # later ones are about live products
+
+
+class Effects(NamedTuple):
+    """How many of each a removal concerns."""
+
+    products: int
+    protections: int
+    tasks: int
+    runs: int
+    letters: int
+
+
+def effects(conn: Connection, row: Record) -> Effects:
+    def count(query: Select[Any]) -> int:
+        return conn.execute(select(func.count()).select_from(query.subquery())).scalar_one()
+
+    override = field_override.c
+    return Effects(
+        products=count(_products(row, row.id).distinct()),
+        protections=count(select(override.spu_id).where(override.supplier_id == row.id, override.kind != Kind.OPS)),
+        tasks=len(_unfinished_tasks(conn, row)),
+        runs=len(_active_runs(conn, row)),
+        letters=count(select(dead_letter.c.id).where(_is_own_letter(row), dead_letters.IS_OPEN)),
+    )
+
+
+def remove(site: Site, by: Actor, row: Record) -> None:
+    """Stop the supplier's work, then remove it. If this breaks off, the supplier is left paused."""
+    for unfinished in site.db.transact(lambda conn: _stop(conn, row)):
+        with suppress(Refusal):  # it has just ended
+            tasks.cancel(site, by, unfinished)
+    site.db.transact(lambda conn: _mark_removed(conn, by, row))
+
+
+def _stop(conn: Connection, row: Record) -> Sequence[Record]:
+    """Pause the supplier and cancel its runs. Returns its unfinished tasks; a run that has one ends with it."""
+    jobs = [load_job.job_name(row.id), *(runs.fetch_job(batch).singleton for batch in _active_runs(conn, row))]
+    conn.execute(job.delete().where(job.c.singleton.in_(jobs)))
+    row = registry.locked(conn, row)
+    registry.alter(conn, row.id, paused=True)
+    for batch in _active_runs(conn, row):
+        if batch.status != State.LOADING:
+            batches.cancel(conn, row, batch)
+    return _unfinished_tasks(conn, row)
+
+
+def _mark_removed(conn: Connection, by: Actor, row: Record) -> None:
+    if _stop(conn, row):
+        raise SupplierCode.SUPPLIER_STILL_WORKING.refusal(name=row.name)
+    counts, setup = effects(conn, row), registry.setup_of(row)
+    note = _("The supplier was removed.")
+    dead_letters.close(conn, _is_own_letter(row), dead_letters.LetterStatus.IGNORED, note, by=by.name)
+    _release_overrides(conn, row)
+    conn.execute(supplier_record.delete().where(supplier_record.c.supplier_id == row.id))
+    registry.alter(
+        conn,
+        row.id,
+        removed_at=clock.now(),
+        name_key=f"removed {row.id}",  # no name holds a space
+        trusted=False,  # for failed rows of its tasks that someone sends again
+        credential=None,
+        push_secret=None,
+        setup=row.setup | {"address": setup.shown_address, "product_address": ""},  # a query may hold a key
+    )
+    registry.note(conn, by, row, "supplier.removed", products=counts.products, protections=counts.protections)
+
+
+def _release_overrides(conn: Connection, row: Record) -> None:
+    """Pass each override to another supplier that lists its product, without the recorded value; delete the rest."""
+    own = field_override.c.supplier_id == row.id
+    others = select(supplier.c.id).where(supplier.c.merchant_id == row.merchant_id, supplier.c.id != row.id)
+    for other_id in conn.scalars(others).all():
+        shared = update(field_override).where(own, field_override.c.spu_id.in_(_products(row, other_id)))
+        conn.execute(shared.values(supplier_id=other_id, offered=None, offered_at=None, clashes=False))
+    conn.execute(field_override.delete().where(own))
+
+
+def _products(row: Record, supplier_id: int) -> Select[Any]:
+    """The ids of the products of `row`'s merchant that a supplier has listed."""
+    query = select(spu.c.id).join(supplier_record, supplier_record.c.product_key == spu.c.product_key)
+    return query.where(spu.c.merchant_id == row.merchant_id, supplier_record.c.supplier_id == supplier_id)
+
+
+def _active_runs(conn: Connection, row: Record) -> Sequence[Record]:
+    run = sync_batch.c
+    return conn.execute(select(sync_batch).where(run.status.in_(batches.ACTIVE), run.supplier_id == row.id)).all()
+
+
+def _is_own_task(row: Record) -> ColumnElement[bool]:
+    is_source = (task.c.source_type == "SUPPLIER") & (task.c.source_id == str(row.id))
+    return and_(task.c.merchant_id == row.merchant_id, is_source)
+
+
+def _unfinished_tasks(conn: Connection, row: Record) -> Sequence[Record]:
+    is_unfinished = task.c.current_stage.not_in((Stage.DONE, Stage.CANCELLING))
+    return conn.execute(select(task).where(_is_own_task(row), is_unfinished)).all()
+
+
+def _is_own_letter(row: Record) -> ColumnElement[bool]:
+    """Matches the dead letters of the supplier's runs and rows."""
+    letter = dead_letter.c
+    of_run = letter.task_id.is_(None) & letter.product_key.is_(None)
+    of_run &= letter.object_key.startswith(batches.subject_prefix(row), autoescape=True)
+    of_row = letter.task_id.in_(select(task.c.id).where(_is_own_task(row))) & letter.error_stage.in_(_ROW_STAGES)
+    return and_(letter.merchant_id == row.merchant_id, of_run | of_row)

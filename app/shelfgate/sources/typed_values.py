@@ -1,0 +1,108 @@
+"""Reads what a person typed. Text with two readings is refused, never guessed at."""
+
+import re
+from collections.abc import Container
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+from shelfgate import clock
+from shelfgate.errors import EditCode, Refusal
+from shelfgate.formats.values.numbers import narrow, parse_number, unmistakable
+from shelfgate.model.money import MAX_AMOUNT, PLACES, decimal_text, price_text
+
+_PLAIN = re.compile(r"[+-]?[0-9]{1,3}(?:[.,][0-9]{1,20})?")
+_WHOLE = re.compile(r"-?[0-9]{1,18}")
+_MOMENT = re.compile(r"(?:19[7-9]|2[0-9]{2})[0-9]-[0-9]{2}-[0-9]{2}(?P<time>[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?")
+_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+def number(text: str) -> Decimal:
+    found = parse_number(text)
+    if found and found.is_ambiguous and not found.words:
+        small, large = sorted((found.by_point or Decimal(0), found.by_comma or Decimal(0)), key=abs)
+        raise _refusal(EditCode.TYPED_TWO_WAYS, text, large=decimal_text(large), small=unmistakable(small))
+    value = found.value(None) if found and not found.words else None
+    if value is None or abs(value) >= MAX_AMOUNT:
+        raise _refusal(EditCode.TYPED_NOT_A_NUMBER, text)
+    return value
+
+
+def amount(text: str) -> Decimal:
+    value = number(text)
+    if value < 0 or value != round(value, PLACES):
+        raise _refusal(EditCode.TYPED_NOT_A_NUMBER, text)
+    return value
+
+
+def amount_text(value: Decimal, currency: str | None) -> str:
+    """A spelling that `amount` reads back, also for a currency with three decimals."""
+    text = price_text(value, currency)
+    found = parse_number(text)
+    return text + "0" if found and found.is_ambiguous else text
+
+
+def between(text: str, low: Decimal | int, high: Decimal | int) -> Decimal:
+    """For a range within a thousand, such as a latitude's, where a comma or a point can only be the decimal mark."""
+    plain = narrow(text)
+    if not (_PLAIN.fullmatch(plain) and low <= Decimal(plain.replace(",", ".")) <= high):
+        raise _refusal(EditCode.TYPED_OUT_OF_RANGE, text, low=str(low), high=str(high))
+    return Decimal(plain.replace(",", "."))
+
+
+def whole(text: str, within: range | None = None) -> int:
+    if not _WHOLE.fullmatch(narrow(text)):
+        raise _refusal(EditCode.TYPED_NOT_WHOLE, text)
+    value = int(narrow(text))
+    if within is not None and value not in within:
+        raise _refusal(EditCode.TYPED_OUT_OF_RANGE, text, low=within[0], high=within[-1])
+    return value
+
+
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text if _DAY.fullmatch(text) else "")
+    except ValueError:
+        raise _refusal(EditCode.TYPED_NOT_A_DATE, text) from None
+
+
+def moment(text: str, zone: ZoneInfo, *, is_end: bool = False) -> datetime:
+    """A time on the site's clocks, in UTC. A last day without a time lasts until the next one begins."""
+    match = _MOMENT.fullmatch(text)
+    try:
+        local = datetime.fromisoformat(text if match else "").replace(tzinfo=zone)
+    except ValueError:
+        raise _refusal(EditCode.TYPED_NOT_A_DATE, text) from None
+    if match and not match["time"]:
+        local += timedelta(days=is_end)
+    elif local.utcoffset() != local.replace(fold=1).utcoffset():
+        raise _refusal(EditCode.TYPED_CLOCK_CHANGE, text.replace("T", " "), zone=zone.key)
+    return local.astimezone(UTC)
+
+
+def future(text: str, zone: ZoneInfo, *, is_end: bool = False) -> datetime:
+    value = moment(text, zone, is_end=is_end)
+    if value <= clock.now():
+        raise EditCode.TYPED_IN_THE_PAST.refusal()
+    return value
+
+
+def stamp(value: datetime) -> str:
+    """As a document spells a moment."""
+    return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def choice(text: str, offered: Container[str]) -> str:
+    if text not in offered:
+        raise _refusal(EditCode.TYPED_NOT_OFFERED, text)
+    return text
+
+
+def link(text: str) -> str:
+    if not text.lower().startswith(("https://", "http://")):
+        raise _refusal(EditCode.TYPED_NOT_A_LINK, text)
+    return text
+
+
+def _refusal(code: EditCode, text: str, **params: object) -> Refusal:
+    return code.refusal(value=text[:80], **params)

@@ -1,0 +1,224 @@
+"""What a command does to balances: the rules, and the two ways to apply them.
+
+An order's command is one conditional UPDATE. All others come in batches, under their products' locks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, func, select, update
+
+from shelfgate import clock
+from shelfgate.errors import Problem, StockCode
+from shelfgate.infra.db import fetch_in, insert_many, upsert_many
+from shelfgate.infra.db.tables import stock_balance, stock_ledger
+from shelfgate.stock import slots
+from shelfgate.stock.ledger import NEVER, carried_forward, moved_since, sells
+
+
+class Operation(StrEnum):
+    SET = "set"
+    RESTOCK = "restock"
+    ADJUST = "adjust"
+    LOCK = "lock"
+    UNLOCK = "unlock"
+    CONSUME = "consume"
+
+
+ORDER_OPERATIONS = (Operation.LOCK, Operation.UNLOCK, Operation.CONSUME)
+
+
+@dataclass(frozen=True, slots=True)
+class Movement:
+    """The same change to each of some slots of one SKU: to all of them, or to none."""
+
+    sku_id: int
+    slots: tuple[str, ...]
+    operation: Operation
+    quantity: int
+    direct: bool = False  # a consume that no lock came before
+    item_no: int = 0
+    label: str = ""  # the SKU, in messages
+    unlimited: bool = False  # the SKU is sold without counting, so its orders never run out
+
+    @property
+    def changes(self) -> tuple[int, int]:
+        """To what is on hand, and to what is locked. Not for a count."""
+        n = self.quantity
+        return {
+            Operation.LOCK: (0, n),
+            Operation.UNLOCK: (0, -n),
+            Operation.CONSUME: (-n, 0 if self.direct else -n),
+        }.get(self.operation, (n, 0))
+
+    def place(self, slot: str) -> str:
+        return f"{self.label} ({name})" if (name := slots.name_of(slot)) else self.label
+
+
+class Author(NamedTuple):
+    task_id: int
+    actor: str
+    sent_at: datetime  # which dates a count
+    zone: tzinfo
+
+
+class Moved(NamedTuple):
+    changed: bool
+    problem: Problem | None = None
+    turned: bool = False  # a balance has run out, has come back, or is counted for the first time
+
+
+def _refusal(movement: Movement, slot: str, on_hand: int, locked: int) -> Problem | None:
+    """Why a balance cannot bear a movement other than a count."""
+    facts = {"place": movement.place(slot), "quantity": abs(movement.quantity)}
+    to_hand, to_locked = movement.changes
+    if locked + to_locked < 0:
+        return StockCode.STOCK_NOT_LOCKED.error("quantity", locked=locked, **facts)
+    if to_hand < to_locked and on_hand + to_hand < locked + to_locked:
+        return StockCode.STOCK_INSUFFICIENT.error("quantity", available=max(on_hand - locked, 0), **facts)
+    if to_hand < 0 and on_hand + to_hand < 0:  # fewer were counted than are locked
+        return StockCode.STOCK_INSUFFICIENT.error("quantity", available=max(on_hand, 0), **facts)
+    return None
+
+
+def below_locked(field: str, place: str, on_hand: int, locked: int) -> Problem:
+    """The warning for a count that leaves orders with more locked than is on hand."""
+    return StockCode.STOCK_BELOW_LOCKED.warning(field, place=place, quantity=on_hand, locked=locked)
+
+
+def is_counted(conn: Connection, movement: Movement) -> bool:
+    """Whether every slot of the movement has a count."""
+    columns = stock_balance.c
+    query = select(func.count()).where(columns.sku_id == movement.sku_id, columns.slot.in_(movement.slots))
+    return conn.execute(query.where(columns.counted)).scalar_one() == len(movement.slots)
+
+
+def move_at_once(conn: Connection, movement: Movement, by: Author) -> Moved:
+    """Lock, unlock or consume counted stock. The UPDATE's conditions are those of `_refusal`."""
+    columns, now = stock_balance.c, clock.now()
+    to_hand, to_locked = movement.changes
+    which = (columns.sku_id == movement.sku_id) & columns.slot.in_(movement.slots) & columns.counted
+    on_hand, locked = columns.on_hand + to_hand, columns.locked + to_locked
+    conditions = [locked >= 0, *[on_hand >= locked] * (to_hand < to_locked), *[on_hand >= 0] * (to_hand < 0)]
+    values = {"on_hand": on_hand, "locked": locked} | ({"moved_at": now} if to_hand else {})
+    reading = select(columns.slot, columns.on_hand, columns.locked).where(which).order_by(columns.slot)
+
+    def lacking() -> Problem | None:
+        found = {row.slot: (row.on_hand, row.locked) for row in conn.execute(reading.with_for_update())}
+        problems = (_refusal(movement, slot, *found.get(slot, (0, 0))) for slot in movement.slots)
+        return next(filter(None, problems), None)
+
+    # A range is locked first, in date order, so that the UPDATE can neither change only a part of it nor deadlock.
+    problem = lacking() if len(movement.slots) > 1 else None
+    while not problem and not conn.execute(update(stock_balance).where(which, *conditions).values(values)).rowcount:
+        problem = lacking()  # none if the stock has just come back, and under this lock the next UPDATE gets it
+    if problem:
+        return Moved(False, problem)
+    name = movement.operation.name
+    after = conn.execute(reading).all()
+    lines = [_line(movement, row.slot, name, to_hand, to_locked, row.on_hand, by, now) for row in after]
+    insert_many(conn, stock_ledger, lines)
+    available = (row.on_hand - row.locked for row in after)
+    return Moved(True, turned=any((left > 0) != (left - to_hand + to_locked > 0) for left in available))
+
+
+def move_all(conn: Connection, movements: Sequence[Movement], by: Author) -> list[Moved]:
+    """In their order, each standing or falling alone. The caller holds the locks of the SKUs' products."""
+    columns = stock_balance.c
+    query = select(stock_balance).where(columns.slot.in_({slot for one in movements for slot in one.slots}))
+    query = query.order_by(columns.sku_id, columns.slot).with_for_update()
+    rows = fetch_in(conn, query, columns.sku_id, (one.sku_id for one in movements))
+    counted = {one.sku_id for one in movements if one.operation == Operation.SET}
+    since = moved_since(conn, (row for row in rows if row.sku_id in counted), by.sent_at, by.task_id)
+    sheet = _Worksheet({(row.sku_id, row.slot): row._asdict() for row in rows}, since, by)
+    results = [sheet.move(one) for one in movements]
+    upsert_many(conn, stock_balance, list(sheet.touched.values()))
+    insert_many(conn, stock_ledger, sheet.lines)
+    return results
+
+
+_Place = tuple[int, str]
+
+
+class _Worksheet:
+    """Locked balances in memory, and the ledger lines that moving them makes."""
+
+    def __init__(self, balances: dict[_Place, dict[str, Any]], since: dict[_Place, int], by: Author) -> None:
+        self._balances, self._since, self._by, self._now = balances, since, by, clock.now()
+        self.touched: dict[_Place, dict[str, Any]] = {}
+        self.lines: list[dict[str, Any]] = []
+        self._counted_skus: set[int] = set()  # those that an earlier movement has left counted
+
+    def move(self, movement: Movement) -> Moved:
+        rows = [self._balance(movement.sku_id, slot) for slot in movement.slots]
+
+        def selling() -> list[bool | None]:
+            return [sells(row["on_hand"], row["locked"], row["counted"]) for row in rows]
+
+        before = selling()
+        moved = (self._count if movement.operation == Operation.SET else self._shift)(movement, rows)
+        if any(row["counted"] for row in rows):
+            self._counted_skus.add(movement.sku_id)
+        return moved._replace(turned=selling() != before)
+
+    def _shift(self, movement: Movement, rows: list[dict[str, Any]]) -> Moved:
+        unlimited = movement.unlimited and movement.sku_id not in self._counted_skus
+        to_hand, to_locked = movement.changes
+        steps = []
+        for row in rows:
+            if movement.operation == Operation.ADJUST and not row["counted"]:
+                return Moved(False, StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row["slot"])))
+            if not row["counted"] and (unlimited or 0 < -to_locked <= row["locked"]):
+                # Nothing is on hand, but the locks are kept, so that they hold once the stock is counted.
+                steps.append((row, 0, max(to_locked, -row["locked"])))
+            elif problem := _refusal(movement, row["slot"], row["on_hand"], row["locked"]):
+                return Moved(False, problem)
+            else:
+                steps.append((row, to_hand, to_locked))
+        steps = [step for step in steps if any(step[1:])]
+        for row, on_hand_change, locked_change in steps:
+            moved = {"moved_at": self._now, "counted": row["counted"] or on_hand_change > 0} if to_hand else {}
+            self._write(movement, row, movement.operation.name, on_hand_change, locked_change, moved)
+        return Moved(bool(steps), None if steps else StockCode.STOCK_NOT_COUNTED.warning("sku", place=movement.label))
+
+    def _count(self, movement: Movement, rows: list[dict[str, Any]]) -> Moved:
+        later = [row["slot"] for row in rows if row["counted_at"] > self._by.sent_at]
+        counts = [
+            (row, carried_forward(movement.quantity, self._since.get((row["sku_id"], row["slot"]), 0)))
+            for row in rows
+            if row["slot"] not in later
+        ]
+        changed = any(not row["counted"] or row["on_hand"] != count for row, count in counts)
+        dated = {"counted": True, "counted_at": self._by.sent_at, "counted_by": self._by.task_id}
+        for row, count in counts:
+            self._write(movement, row, "COUNT" if row["counted"] else "INITIALISE", count - row["on_hand"], 0, dated)
+        for row, count in counts:
+            if count < row["locked"]:
+                return Moved(changed, below_locked("quantity", movement.place(row["slot"]), count, row["locked"]))
+        kept = StockCode.LATER_STOCK_KEPT.warning("quantity", place=movement.place(later[0])) if later else None
+        return Moved(changed, kept)
+
+    def _balance(self, sku_id: int, slot: str) -> dict[str, Any]:
+        if (sku_id, slot) in self._balances:
+            return self._balances[sku_id, slot]
+        amounts = {"sku_id": sku_id, "slot": slot, "on_hand": 0, "locked": 0}
+        count = {"counted": False, "counted_at": NEVER, "counted_by": self._by.task_id}
+        return amounts | count | {"moved_at": None, "lapses_at": slots.lapses_at(slot, self._by.zone)}
+
+    def _write(
+        self, movement: Movement, row: dict[str, Any], name: str, to_hand: int, to_locked: int, more: dict[str, Any]
+    ) -> None:
+        row.update(more, on_hand=row["on_hand"] + to_hand, locked=row["locked"] + to_locked)
+        self._balances[row["sku_id"], row["slot"]] = self.touched[row["sku_id"], row["slot"]] = row
+        self.lines.append(_line(movement, row["slot"], name, to_hand, to_locked, row["on_hand"], self._by, self._now))
+
+
+def _line(
+    movement: Movement, slot: str, name: str, to_hand: int, to_locked: int, after: int, by: Author, now: datetime
+) -> dict[str, Any]:
+    what = {"sku_id": movement.sku_id, "slot": slot, "operation": name}
+    amounts = {"on_hand_change": to_hand, "locked_change": to_locked, "on_hand_after": after}
+    return what | amounts | {"task_id": by.task_id, "item_no": movement.item_no, "actor": by.actor, "created_at": now}

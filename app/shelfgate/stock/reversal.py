@@ -1,0 +1,92 @@
+"""Taking a task's counts back. A reversal is a difference, so what was restocked or sold since still stands."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, exists, func, select
+
+from shelfgate import clock
+from shelfgate.infra.db import Record, fetch_in, insert_many, upsert_many
+from shelfgate.infra.db.tables import stock_balance, stock_ledger
+from shelfgate.model.source import UNCOUNTED, Count
+from shelfgate.stock.ledger import COUNTS, REVERSAL, Balance, Tallied, sells, units_moved
+from shelfgate.stock.slots import STORE, WHOLE
+
+
+@dataclass(frozen=True, slots=True)
+class Reversal:
+    line: Record  # the count that is taken back
+    balance: Record
+
+    @property
+    def later_task_id(self) -> int | None:
+        """The task whose count has replaced this one, even if it only agreed."""
+        return None if self.balance.counted_by == self.line.task_id else int(self.balance.counted_by)
+
+    @property
+    def count(self) -> Count:
+        """What the stock goes back to."""
+        if self.line.operation == "INITIALISE" and not self.line.restocked:
+            return UNCOUNTED
+        # More may have been sold than there was before the count, which leaves nothing rather than a debt.
+        floor = min(self.line.on_hand_after - self.line.on_hand_change, 0)
+        return int(max(self.balance.on_hand - self.line.on_hand_change + self.line.sold_uncounted, floor))
+
+
+def counted_stores(conn: Connection, task_id: int, sku_ids: Iterable[int]) -> list[str]:
+    """The slots of the stores in which the task counted any of these SKUs."""
+    line = stock_ledger.c
+    counts = (line.task_id + 0 == task_id) & line.slot.like(f"{STORE}%") & line.operation.in_(COUNTS)
+    return sorted(
+        {row.slot for row in fetch_in(conn, select(line.slot).where(counts).distinct(), line.sku_id, sku_ids)}
+    )
+
+
+def reversals(
+    conn: Connection, task_id: int, sku_ids: Iterable[int], *, lock: bool = False, slot: str = WHOLE
+) -> dict[int, Reversal]:
+    """By SKU id, for those whose balance the task changed by a count that has not been taken back yet."""
+    query = select(stock_balance).where(stock_balance.c.slot == slot)
+    found = fetch_in(conn, query.with_for_update() if lock else query, stock_balance.c.sku_id, sku_ids)
+    balances = {row.sku_id: row for row in found}
+    later_lines = stock_ledger.alias("later")
+    line, later = stock_ledger.c, later_lines.c
+    is_later = (later.sku_id == line.sku_id) & (later.slot == slot) & (later.id > line.id)
+    since = exists().where(is_later)
+    sold_uncounted = select(func.coalesce(func.sum(units_moved(later_lines) - later.on_hand_change), 0)).where(is_later)
+    restocked = since.where(later.on_hand_change > 0, later.operation.not_in((*COUNTS, REVERSAL)))
+    taken_back = since.where(later.operation == REVERSAL, later.replaced_task_id == task_id)
+    # The sum keeps the database to the index by SKU; the one by task would read all its lines for each batch.
+    counts = select(stock_ledger, restocked.label("restocked"), sold_uncounted.label("sold_uncounted")).where(
+        line.task_id + 0 == task_id, line.slot == slot, line.operation.in_(COUNTS), ~taken_back
+    )
+    return {row.sku_id: Reversal(row, balances[row.sku_id]) for row in fetch_in(conn, counts, line.sku_id, balances)}
+
+
+def reverse_counts(
+    conn: Connection, sku_ids: Iterable[int], *, of_task: int, task_id: int, actor: str, slot: str = WHOLE
+) -> Tallied:
+    """Take the counts back, except where a later one exists. The count before each is the latest again."""
+    tallied, new_balances, lines = Tallied(), [], []
+    shared = {"slot": slot, "operation": REVERSAL, "locked_change": 0, "task_id": task_id, "actor": actor}
+    for sku_id, reversal in reversals(conn, of_task, sku_ids, lock=True, slot=slot).items():
+        if reversal.later_task_id:
+            tallied.outdated.add(sku_id)
+            continue
+        line, balance, count = reversal.line, reversal.balance, reversal.count
+        quantity = 0 if count == UNCOUNTED else count
+        earlier = {"counted_at": line.replaced_at or balance.counted_at, "counted_by": line.replaced_task_id or task_id}
+        new_balances.append(balance._asdict() | earlier | {"on_hand": quantity, "counted": count != UNCOUNTED})
+        change = {"sku_id": sku_id, "on_hand_change": quantity - balance.on_hand, "on_hand_after": quantity}
+        replaced = {"replaced_task_id": of_task, "replaced_at": balance.counted_at}
+        lines.append(shared | change | replaced | {"created_at": clock.now()})
+        tallied.changed.add(sku_id)
+        if sells(balance.on_hand, balance.locked, balance.counted) != sells(
+            quantity, balance.locked, count != UNCOUNTED
+        ):
+            tallied.turned.add(sku_id)
+        if count != UNCOUNTED and balance.locked > max(quantity, 0):
+            tallied.below_locked[sku_id] = Balance.of_slot(quantity, balance.locked)
+    upsert_many(conn, stock_balance, new_balances)
+    insert_many(conn, stock_ledger, lines)
+    return tallied

@@ -1,5 +1,0 @@
-"""Validation in layers: schema, category template, master data, product model, trade contract, sellable."""
-
-from shelfgate.supply.validation.checking import Checked, Finding, check, column_name, conflict_problem
-
-__all__ = ["Checked", "Finding", "check", "column_name", "conflict_problem"]

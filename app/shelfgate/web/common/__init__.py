@@ -1,0 +1,1 @@
+"""What all of the console's views share: access checks, form handling, labels and template helpers."""

@@ -1,0 +1,175 @@
+"""Who is asking, and whether they may. A view that declares no permission is closed to everyone."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from flask import Flask, abort, current_app, g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import LoginManager, UserMixin, current_user
+from htmx_flask import make_response
+from htmx_flask import request as htmx_request
+from werkzeug.routing import IntegerConverter
+
+from shelfgate import catalog, i18n
+from shelfgate.errors import MarkupCode
+from shelfgate.infra import logs
+from shelfgate.infra.accounts import Actor, Permission, merchants, sessions, users
+from shelfgate.infra.db import Record
+from shelfgate.infra.site import Site
+from shelfgate.pipeline import tasks
+
+View = TypeVar("View", bound=Callable[..., Any])
+Owned = TypeVar("Owned")
+
+LOCAL_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
+_LARGEST_NUMBER = 2**62
+
+
+def needs(permission: Permission) -> Callable[[View], View]:
+    def declare(view: View) -> View:
+        view.permission = permission  # type: ignore[attr-defined]
+        return view
+
+    return declare
+
+
+def permission_of(endpoint: str) -> Permission | None:
+    return getattr(current_app.view_functions[endpoint], "permission", None)
+
+
+def site() -> Site:
+    found: Site = current_app.extensions["site"]
+    return found
+
+
+def console_link(path: str) -> str:
+    """The full address of a path from `url_for`: on the console's public address, else on the one of this request."""
+    return (site().settings.console_url or request.url_root.rstrip("/")) + path.removeprefix(request.script_root)
+
+
+def actor() -> Actor:
+    signed_in: Actor = g.actor
+    return signed_in
+
+
+def is_htmx() -> bool:
+    """True if a fragment is wanted. Going back in the history asks for the whole page."""
+    return bool(htmx_request.htmx) and not htmx_request.htmx.history_restore_request
+
+
+def go_to(url: str) -> ResponseReturnValue:
+    """Redirect the whole page, also from an htmx request."""
+    return make_response("", redirect=url) if is_htmx() else redirect(url, 303)
+
+
+def authorise(merchant_id: int | None) -> None:
+    """Check the view's permission for one merchant's data. What the user may not see does not exist."""
+    if merchant_id is None or not actor().can_for(Permission.VIEW, merchant_id):
+        abort(404)
+    if not actor().can_for(g.permission, merchant_id):
+        abort(403)
+
+
+def owned(row: Owned | None) -> Owned:
+    """The way from a fetched row, or a live product, to using it."""
+    authorise(getattr(row, "merchant_id", None))
+    assert row is not None
+    return row
+
+
+def task_named(task_id: str) -> Record:
+    with site().db.read() as conn:
+        task = owned(tasks.find(conn, task_id))
+    logs.follow_task(task.public_id, task.trace_id)
+    return task
+
+
+def product_numbered(spu_id: int) -> catalog.Live:
+    with site().db.read() as conn:
+        return owned(catalog.by_id(conn, [spu_id]).get(spu_id))
+
+
+def merchant_chosen(code: str | None) -> Record | None:
+    """The merchant that a form or a filter names. A merchant's own people need not name theirs."""
+    with site().db.read() as conn:
+        if not code:
+            own = actor().merchant_id
+            return merchants.get(conn, own) if own and not actor().is_staff else None
+        found = merchants.find(conn, code[:65])
+    authorise(found.id if found else None)
+    return found
+
+
+def number(name: str) -> int | None:
+    """A whole number from the query or the form, if it is one that a database column can hold."""
+    value = request.values.get(name, type=int)
+    return value if value is not None and 0 <= value < _LARGEST_NUMBER else None
+
+
+def moment_typed(name: str) -> datetime:
+    """A form's date and time, which is in the site's zone unless it names another."""
+    text = request.form.get(name, "")
+    try:
+        typed = datetime.fromisoformat(text)
+        return typed.replace(tzinfo=typed.tzinfo or site().settings.time_zone).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise MarkupCode.TIME_INVALID.refusal(name, value=text[:50]) from None
+
+
+class SignedIn(UserMixin):  # type: ignore[misc]
+    def __init__(self, row: Record, session_token: str) -> None:
+        self.id = session_token
+        self.actor = users.as_actor(row)
+
+
+class _Number(IntegerConverter):
+    regex = r"[0-9]{1,18}"
+
+
+def install(app: Flask) -> None:
+    app.url_map.converters["int"] = _Number
+    LoginManager(app, add_context_processor=False).user_loader(_load_user)
+    app.before_request(_check_permission)
+
+
+def _load_user(session_token: str) -> SignedIn | None:
+    with site().db.read() as conn:
+        row = sessions.user_of(conn, session_token)
+    if row and row.language in i18n.LANGUAGES:
+        i18n.language.set(row.language)
+    return SignedIn(row, session_token) if row else None
+
+
+def _page_to_return_to() -> str:
+    """The page that was asked for, or the one that sent this form or htmx request, if it can be opened again."""
+    if request.method == "GET" and not htmx_request.htmx:
+        return request.full_path.rstrip("?")
+    try:
+        page = urlsplit(request.headers.get("HX-Current-URL") or request.referrer or "/")
+    except ValueError:
+        return "/"
+    if not current_app.url_map.bind("").test(page.path.removeprefix(request.script_root), "GET"):
+        return "/"
+    return f"{page.path}?{page.query}".rstrip("?")
+
+
+def _check_permission() -> ResponseReturnValue | None:
+    if request.endpoint == "static":
+        return None
+    # An unknown address is answered like any page that needs a sign-in.
+    g.permission = permission_of(request.endpoint) if request.endpoint else Permission.VIEW
+    if g.permission is Permission.PUBLIC:
+        return None
+    if not current_user.is_authenticated:
+        if request.endpoint is None:
+            return None
+        wanted = _page_to_return_to()
+        sign_in = url_for("auth.sign_in", next=None if wanted == "/" else wanted)
+        return ("", 401, {"HX-Redirect": sign_in}) if htmx_request.htmx else redirect(sign_in)
+    g.actor = current_user.actor
+    if not actor().can(g.permission):
+        abort(403)
+    return None

@@ -1,0 +1,159 @@
+"""Two documents side by side, as rows that a template can place."""
+
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+from difflib import SequenceMatcher
+from typing import Any
+
+from shelfgate.i18n import _
+from shelfgate.model.document import Product, Sale
+from shelfgate.model.patch import PRICE_FIELDS, SALE, field_kind, fields_of, shown
+from shelfgate.model.shipped import shipped
+from shelfgate.model.source import UNCOUNTED, Fields, SourceRow
+from shelfgate.web.common import labels
+from shelfgate.web.common.template_helpers import moment, money
+
+_PROSE = ("title", "description")
+_PICTURES = ("images", "image")
+# A word, a run of space, or any other single character; that makes each Chinese character a word.
+_TOKEN = re.compile(r"[^\W\u3040-\u9fff]+|\s+|.", re.DOTALL)
+_MAX_TOKENS = 3000  # past this, comparing word by word takes too long
+
+Marked = list[tuple[str, bool]]  # (text, whether it differs)
+
+
+@dataclass
+class Row:
+    label: str
+    before: Marked
+    after: Marked
+    pictures: bool = False
+    percent: str = ""
+
+
+@dataclass
+class Section:
+    title: str
+    is_new: bool
+    changed: list[Row] = field(default_factory=list)
+    unchanged: list[Row] = field(default_factory=list)
+
+
+def sections(before: Product | None, after: Product) -> list[Section]:
+    """The product, and then each SKU that differs."""
+    found = [_section(_("Product"), fields_of(before) if before else None, fields_of(after))]
+    old = {sku.id: sku for sku in before.skus} if before else {}
+    for sku in after.skus:
+        earlier = old.pop(sku.id, None)
+        if earlier != sku:
+            found.append(_section(sku.label or _("SKU"), fields_of(earlier) if earlier else None, fields_of(sku)))
+    return found + [_section(sku.label or _("SKU"), fields_of(sku), {}) for sku in old.values()]
+
+
+def value_text(name: str, value: Any, currency: str | None = None) -> str:
+    value = shown(name, value)
+    if value is None:
+        return ""
+    if name.startswith(SALE):
+        return sale_text(Sale.model_validate(value), currency)
+    if name in PRICE_FIELDS:
+        return money(value, currency)
+    if name in ("sale_from", "sale_until"):
+        return moment(value)
+    if name == "status":
+        return labels.status(value, "product")[0]
+    if name == "availability":
+        return labels.word(value, "availability")
+    if name == "options":
+        return ", ".join(f"{option}: {choice}" for option, choice in value)
+    return _plain(value)
+
+
+def sale_text(sale: Sale, currency: str | None) -> str:
+    """A sale's price and window, in the site's time zone."""
+    price, start, end = (
+        money(sale.price, currency),
+        *(moment(at) if at else "" for at in (sale.starts_at, sale.ends_at)),
+    )
+    if sale.starts_at and sale.ends_at:
+        return _("%(price)s from %(start)s until %(end)s", price=price, start=start, end=end)
+    if sale.starts_at:
+        return _("%(price)s from %(start)s", price=price, start=start)
+    if sale.ends_at:
+        return _("%(price)s until %(end)s", price=price, end=end)
+    return _("%(price)s, with no end", price=price)
+
+
+def source_values(row: SourceRow) -> list[tuple[str, str]]:
+    """What was read from a row, by field label."""
+    identity = {"key": row.product_key, "code": row.sku_code, "options": row.options, "images": row.gallery}
+    stock = {} if row.stock is None else {"stock": _("Not counted") if row.stock == UNCOUNTED else row.stock}
+    values = {name: value for name, value in identity.items() if value} | row.product | row.sku | stock
+    return [
+        (
+            labels.word(name, "field"),
+            _("(cleared)") if value is None else value_text(name, value, row.sku.get("currency")),
+        )
+        for name, value in values.items()
+    ]
+
+
+def _section(title: str, before: Fields | None, after: Fields) -> Section:
+    section, old = Section(title, is_new=before is None), before or {}
+    for name in after | old:
+        row = field_row(name, old, after)
+        if before is None:
+            row.before = []
+        (section.unchanged if old.get(name) == after.get(name) else section.changed).append(row)
+    return section
+
+
+def field_row(name: str, before: Fields, after: Fields) -> Row:
+    label, old, new = labels.word(name, "field"), before.get(name), after.get(name)
+    if name in _PICTURES:
+        left, right = ([urls] if isinstance(urls, str) else urls or [] for urls in (old, new))
+        return Row(label, [(u, u not in right) for u in left], [(u, u not in left) for u in right], pictures=True)
+    old_text, new_text = value_text(name, old, before.get("currency")), value_text(name, new, after.get("currency"))
+    is_sale = name.startswith(SALE)
+    if old and new and old != new and not is_sale and (name in _PROSE or isinstance(new, dict | list)):
+        return Row(label, *_marked_words(old_text, new_text))
+    row = Row(label, [(old_text, False)] if old_text else [], [(new_text, False)] if new_text else [])
+    if is_sale:
+        old, new = old and old["price"], new and new["price"]
+    base = old or (before.get("price") if field_kind(name) == "sale_price" else None)
+    if (
+        field_kind(name) in PRICE_FIELDS
+        and base
+        and new
+        and old != new
+        and before.get("currency") == after.get("currency")
+    ):
+        row.percent = f"{Decimal(new) / Decimal(base) - 1:+.1%}" if Decimal(base) else ""
+    return row
+
+
+def _marked_words(before: str, after: str) -> tuple[Marked, Marked]:
+    old, new = _TOKEN.findall(before), _TOKEN.findall(after)
+    if max(len(old), len(new)) > _MAX_TOKENS:
+        old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    steps = SequenceMatcher(None, old, new).get_opcodes()
+    return (
+        [("".join(old[start:stop]), tag != "equal") for tag, start, stop, _j1, _j2 in steps if stop > start],
+        [("".join(new[start:stop]), tag != "equal") for tag, _i1, _i2, start, stop in steps if stop > start],
+    )
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, bool):
+        return _("Yes") if value else _("No")
+    if isinstance(value, dict):
+        # Inside a rule, `code` is its template's and not a SKU's.
+        names = (_("Template") if name == "code" else labels.word(name, "field") for name in value)
+        if "code" in value and "name" in value:
+            value = value | {"name": shipped(value["name"])}
+        parts = (f"{name}: {_plain(part)}" for name, part in zip(names, value.values(), strict=True))
+        return " · ".join(part.replace("\n", ", ") for part in parts)
+    if isinstance(value, list):
+        return "\n".join(map(_plain, value))
+    return str(value)

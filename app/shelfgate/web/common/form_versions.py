@@ -1,0 +1,131 @@
+"""Checks that a form which edits a record is saved over the values that its author saw.
+
+A view describes its record as `Fields`. The page carries their values in the hidden input `form_version`
+(`forms.version`), and the transaction that saves calls `check`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from flask import Flask, abort, request
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import Connection
+from werkzeug.datastructures import ImmutableMultiDict, MultiDict
+
+from shelfgate.errors import FormCode
+from shelfgate.i18n import _, listed
+from shelfgate.infra.site import store_setting
+
+INPUT = "form_version"
+
+Values = dict[str, list[str]]
+_VERSION = TypeAdapter(tuple[str, Values])  # the form's name, and the values that it showed
+
+
+@dataclass(frozen=True)
+class Field:
+    """One value of a record. A bool is a tick box, and a list is a group of tick boxes or of lines."""
+
+    label: str
+    value: object
+    names: Mapping[str, str] = field(default_factory=dict)  # what the page calls each value
+    is_textarea: bool = False  # one input holds the list, with an entry on each line
+    is_secret: bool = False  # `value` is a digest, and the input is left empty to keep the secret
+    input_name: str | None = None  # for records of a list that share one input; empty if no input holds the value
+
+    @property
+    def texts(self) -> list[str]:
+        """The value as a browser sends it."""
+        if isinstance(self.value, bool):
+            return ["on"] if self.value else []
+        entries = self.value if isinstance(self.value, list) else [self.value]
+        return _tidy(["" if entry is None else str(entry) for entry in entries])
+
+    def read(self, inputs: Sequence[str]) -> list[str]:
+        return _tidy("\n".join(inputs).splitlines() if self.is_textarea else inputs)
+
+    def describe(self, texts: Sequence[str]) -> str:
+        if isinstance(self.value, bool):
+            return _("Yes") if texts else _("No")
+        return listed([self.names.get(text, text) for text in texts])
+
+    def merge(self, seen: list[str], typed: list[str]) -> list[str]:
+        """The inputs that apply the author's change, from `seen` to `typed`, to the stored value."""
+        if not isinstance(self.value, list):
+            return (self.texts if typed == seen else typed) or ([] if isinstance(self.value, bool) else [""])
+        merged = [text for text in self.texts if text in typed or text not in seen]
+        merged += [text for text in typed if text not in seen and text not in merged]
+        return ["\n".join(merged)] if self.is_textarea else merged
+
+
+Fields = dict[str, Field]  # by the names of their inputs, or by their records' keys if they have an `input_name`
+
+
+def install(app: Flask) -> None:
+    app.add_template_global(form_version)
+
+
+def form_version(form_name: str, fields: Fields) -> str:
+    """The value of a form's hidden input. A form that comes back keeps the version that it was sent with."""
+    seen = _seen(form_name)
+    return _dump(form_name, {name: one.texts for name, one in fields.items()} if seen is None else seen)
+
+
+def check(conn: Connection, form_name: str, read_fields: Callable[[], Fields]) -> None:
+    """Refuse a stale form. Call it first in the transaction that saves; forms are then saved one at a time.
+
+    `read_fields` reads the record in that transaction. It locks the record's row if more than forms write it.
+    """
+    store_setting(conn, "form_lock", True)  # a setting that was never saved has no row of its own to lock
+    compare(form_name, read_fields())
+
+
+def compare(form_name: str, stored: Fields) -> None:
+    """Refuse the form if saving it would undo a change that its author has not seen.
+
+    `request.form` then holds the author's own changes on top of the stored values, with a new version, and the page
+    is rendered from that. So saving it again keeps both.
+    """
+    seen = _seen(form_name)
+    if seen is None and any(one.texts for one in stored.values()):
+        abort(400)  # it does not say what it would replace
+    seen = seen or {}
+    merged, changes, is_stale = MultiDict(request.form), [], False
+    for name, one in stored.items():
+        input_name = name if one.input_name is None else one.input_name
+        before, typed = seen.get(name, []), one.read(request.form.getlist(input_name))
+        if before == one.texts:
+            continue
+        if one.is_secret:
+            is_stale |= bool(typed)
+            changes.append({"label": one.label, "before": "", "after": _("Replaced"), "typed": ""})
+            continue
+        is_stale |= typed != one.texts
+        merged.setlist(input_name, one.merge(before, typed))
+        own = one.describe(typed) if input_name in request.form and typed not in (before, one.texts) else ""
+        changes.append(
+            {"label": one.label, "before": one.describe(before), "after": one.describe(one.texts), "typed": own}
+        )
+    if is_stale:
+        merged[INPUT] = _dump(form_name, seen | {name: one.texts for name, one in stored.items()})
+        request.form = ImmutableMultiDict(merged)
+        raise FormCode.FORM_STALE.refusal(labels=listed([change["label"] for change in changes]), changes=changes)
+
+
+def _seen(form_name: str) -> Values | None:
+    for text in request.form.getlist(INPUT):
+        try:
+            name, values = _VERSION.validate_json(text)
+        except ValidationError:
+            continue
+        if name == form_name:
+            return values
+    return None
+
+
+def _dump(form_name: str, values: Values) -> str:
+    return _VERSION.dump_json((form_name, values)).decode()
+
+
+def _tidy(texts: Sequence[str]) -> list[str]:
+    return [text.strip() for text in texts if text.strip()]

@@ -1,0 +1,81 @@
+"""The console's language: the user's choice, else this browser's last, else Accept-Language, else the setting."""
+
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+import flask_babel
+from babel.support import NullTranslations
+from flask import Blueprint, Flask, Response, abort, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+
+from shelfgate import i18n
+from shelfgate.infra.accounts import Permission, users
+from shelfgate.infra.site import Site
+from shelfgate.web.common.access import LOCAL_PATH, needs, site
+from shelfgate.web.common.repeated_requests import repeatable
+
+views = Blueprint("languages", __name__)
+
+_COOKIE = "shelfgate-language"
+
+
+class _Domain(flask_babel.Domain):  # type: ignore[misc]
+    """Flask-Babel would look for compiled catalogs on the disk."""
+
+    def get_translations(self) -> NullTranslations:
+        return i18n.translations(i18n.language.get())
+
+
+def install(app: Flask, site: Site) -> None:
+    """Before `access.install`: loading a user who has chosen a language overrides what is set here."""
+    babel = flask_babel.Babel(
+        app,
+        locale_selector=lambda: i18n.locale_of(i18n.language.get()),
+        timezone_selector=lambda: site.settings.time_zone,
+    )
+    babel.domain_instance = _Domain()
+    app.jinja_env.globals.update(language=i18n.language.get, languages=i18n.LANGUAGES)
+
+    @app.before_request
+    def choose() -> None:
+        chosen = request.cookies.get(_COOKIE)
+        if chosen not in i18n.LANGUAGES:
+            chosen = i18n.best_of(request.accept_languages)
+        i18n.language.set(chosen or site.settings.language)
+
+    @app.after_request
+    def declare(response: Response) -> Response:
+        if response.mimetype == "text/html":
+            response.headers["Content-Language"] = i18n.language.get()
+            response.vary.update(["Accept-Language", "Cookie"])
+        return response
+
+    @app.teardown_request
+    def forget(_error: BaseException | None) -> None:
+        i18n.language.set(i18n.ENGLISH)  # the thread goes on to other work
+
+
+@views.post("/language")
+@needs(Permission.PUBLIC)
+@repeatable
+def switch() -> ResponseReturnValue:
+    tag = request.form.get("language", "")
+    if tag not in i18n.LANGUAGES:
+        abort(400)
+    if current_user.is_authenticated:
+        name = current_user.actor.name
+        site().db.transact(lambda conn: users.set_language(conn, name, tag))
+    response = redirect(_way_back(), 303)
+    response.set_cookie(_COOKIE, tag, timedelta(days=365), secure=request.is_secure, httponly=True, samesite="Lax")
+    return response
+
+
+def _way_back() -> str:
+    """The referrer knows an address that htmx has pushed. A page that answers a POST names the one before it."""
+    try:
+        address = urlsplit(request.form.get("back") or request.referrer or "")
+    except ValueError:
+        return url_for("home.show")
+    path = f"{address.path}?{address.query}".removesuffix("?")
+    return path if LOCAL_PATH.fullmatch(path) else url_for("home.show")

@@ -1,0 +1,108 @@
+"""What every template can use: translation, formats, icons and links."""
+
+import re
+import secrets
+from datetime import datetime
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any
+
+import flask_babel
+from babel import Locale
+from babel.numbers import format_decimal
+from flask import Flask, g, request, url_for
+from jinja2 import StrictUndefined
+from markupsafe import Markup
+
+from shelfgate import clock, i18n
+from shelfgate.errors import Problem
+from shelfgate.infra import resources
+from shelfgate.infra.accounts import Permission
+from shelfgate.model.money import price_text
+from shelfgate.model.shipped import shipped
+from shelfgate.web.common import labels, navigation
+
+
+def install(app: Flask) -> None:
+    environment = app.jinja_env
+    environment.undefined = StrictUndefined  # a misspelt name must fail, not print nothing
+    environment.trim_blocks = environment.lstrip_blocks = True
+    environment.filters.update(
+        number=number,
+        money=money,
+        moment=moment,
+        exact_moment=lambda value: moment(value, i18n._("d MMM y, HH:mm:ss z")),
+        day=lambda value, pattern="": flask_babel.format_date(value, pattern or i18n._("d MMM y")),
+        ago=ago,
+        listed=i18n.listed,
+        shipped=shipped,
+        author=author,
+        status=labels.status,
+        word=labels.word,
+        problem=Problem.from_json,
+        named_codes=lambda things: [(thing.code, shipped(thing.name)) for thing in things],
+        translated=labels.pairs,
+    )
+    environment.tests["web_address"] = is_web_address
+    environment.globals.update(
+        Permission=Permission,
+        icon=icon,
+        url_with=url_with,
+        form_token=lambda: secrets.token_hex(8),
+        navigation=navigation.groups,
+        statuses=labels.STATUSES,
+        words=labels.WORDS,
+        can=lambda permission, merchant_id=None: g.actor.can_for(permission, merchant_id or g.actor.merchant_id),
+    )
+
+
+def number(value: float) -> str:
+    return _grouped(round(value), flask_babel.get_locale())
+
+
+@lru_cache(maxsize=4096)
+def _grouped(value: int, locale: Locale) -> str:
+    return format_decimal(value, locale=locale)
+
+
+def money(amount: Decimal | str | None, currency: str | None) -> str:
+    """With the currency's code: a symbol would hide a change from one dollar to another."""
+    return "" if amount is None else f"{price_text(Decimal(amount), currency)} {currency or ''}".strip()
+
+
+def moment(value: datetime | str, pattern: str = "") -> str:
+    when = datetime.fromisoformat(value) if isinstance(value, str) else value
+    return str(flask_babel.format_datetime(when, pattern or i18n._("d MMM y, HH:mm z")))
+
+
+def ago(value: datetime) -> str:
+    if abs((value - clock.now()).total_seconds()) < 2:
+        return i18n._("just now")
+    return str(flask_babel.format_timedelta(value - clock.now(), add_direction=True, threshold=1.5))
+
+
+def author(name: str | None) -> str | None:
+    """A user's name holds no space. Those that do are Shelfgate's words for itself, its commands and suppliers."""
+    if name and name.startswith("supplier "):
+        return i18n._("supplier %(name)s", name=name.removeprefix("supplier "))
+    return i18n._(name) if name in (i18n.N_("Shelfgate itself"), i18n.N_("command line")) else name
+
+
+def is_web_address(text: object) -> bool:
+    """Only these may become a link or a picture; `javascript:` and its kin stay text."""
+    return isinstance(text, str) and text.lower().startswith(("https://", "http://"))
+
+
+@cache
+def icon(name: str) -> Markup:
+    drawing = (resources.STATIC / "vendor/tabler/icons" / f"{name}.svg").read_text()
+    return Markup(re.sub(r"\s+", " ", drawing).replace("<svg", '<svg aria-hidden="true"', 1))
+
+
+def url_with(**changes: Any) -> str:
+    """This page with some of its query changed."""
+    kept: dict[str, Any] = {
+        name: value for name, value in request.args.items() if name.isidentifier() and name[0] != "_"
+    }
+    kept.pop("endpoint", None)
+    return url_for(request.endpoint or "", **(kept | changes | (request.view_args or {})))

@@ -1,0 +1,88 @@
+"""Asking for an error file or an export, waiting for its job, and fetching it."""
+
+from flask import Blueprint, abort, make_response, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate.catalog.categories import current_templates
+from shelfgate.errors import ActionCode, RetentionCode
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record
+from shelfgate.ops.downloads import downloads
+from shelfgate.ops.downloads.downloads import Kind, State
+from shelfgate.pipeline.statuses import TaskType
+from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
+from shelfgate.web.products import filters_asked
+
+views = Blueprint("downloads", __name__)
+
+
+@views.get("/exports")
+@needs(Permission.VIEW)
+def exports() -> str:
+    filters = filters_asked()
+    with site().db.read() as conn:
+        return render_template(
+            "downloads/exports.html",
+            filters=filters,
+            merchants=merchants.visible_to(conn, actor()),
+            categories=current_templates(conn),
+            recent=downloads.recent_exports(conn, actor()),
+        )
+
+
+@views.post("/exports")
+@needs(Permission.VIEW)
+def export() -> ResponseReturnValue:
+    merchant = merchant_chosen(request.form.get("merchant"))
+    if merchant is None:
+        raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
+    download = downloads.request_export(site(), actor(), merchant, filters_asked(), _format("jsonl"))
+    response = make_response(_waiting(download))
+    response.headers["HX-Trigger"] = "exported"  # the list of earlier exports reloads on it
+    return response
+
+
+@views.post("/tasks/<task_id>/files/<any(errors, warnings, 'failed-rows'):kind>")
+@needs(Permission.VIEW)
+def task_file(task_id: str, kind: str) -> ResponseReturnValue:
+    task = task_named(task_id)
+    if kind == Kind.FAILED_ROWS and not task.reading and task.task_type != TaskType.STOCK_IMPORT:
+        abort(404)
+    return _waiting(downloads.request_for_task(site(), actor(), task, Kind(kind), _format()))
+
+
+@views.get("/downloads/<download_id>")
+@needs(Permission.VIEW)
+def show(download_id: str) -> str:
+    name = "downloads/_state.html" if is_htmx() else "downloads/show.html"
+    return render_template(name, download=_download(download_id))
+
+
+@views.get("/downloads/<download_id>/file")
+@needs(Permission.VIEW)
+def fetch(download_id: str) -> ResponseReturnValue:
+    download = _download(download_id)
+    if download.status != State.READY:
+        return go_to(url_for(".show", download_id=download_id))
+    site().db.transact(lambda conn: downloads.count_fetch(conn, actor(), download))
+    return send_file(
+        site().blobs.open(downloads.blob_key(download)), as_attachment=True, download_name=download.filename
+    )
+
+
+def _waiting(download: Record) -> ResponseReturnValue:
+    if is_htmx():
+        return render_template("downloads/_state.html", download=download)
+    return go_to(url_for(".show", download_id=download.public_id))
+
+
+def _format(*others: str) -> str:
+    return request.form["format"] if request.form["format"] in ("csv", "xlsx", *others) else abort(400)
+
+
+def _download(download_id: str) -> Record:
+    with site().db.read() as conn:
+        download = owned(downloads.find(conn, download_id))
+    if download.status == State.PRUNED:
+        raise RetentionCode.FILE_PRUNED.refusal(name=download.filename)
+    return download

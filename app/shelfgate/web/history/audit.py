@@ -1,0 +1,70 @@
+"""The audit log. It spans merchants, so only staff have the permission for it."""
+
+import re
+from typing import Any
+
+from flask import Blueprint, render_template, request
+from sqlalchemy import Connection
+
+from shelfgate.history import audit_search
+from shelfgate.i18n import N_, _
+from shelfgate.infra.accounts import Permission
+from shelfgate.pipeline import tasks
+from shelfgate.web.common import diffs
+from shelfgate.web.common.access import needs, number, site
+
+views = Blueprint("audit", __name__, url_prefix="/audit")
+
+_FILTERS = ("user", "product", "task", "trace")
+_SAID_ELSEWHERE = ("own", "note", "title", "undo", "with_import")
+# The usual details of an entry. Any other, such as the name of a setting, is shown as it is stored.
+_DETAILS = {
+    N_("Active"), N_("Address"), N_("Alerts"), N_("Allow private"), N_("Assignee"), N_("Batch size"), N_("Category"),
+    N_("Code"), N_("Connector"), N_("Consumer"), N_("Count"), N_("Country"), N_("Currency"), N_("Event types"),
+    N_("Events"), N_("Failed"), N_("Group"), N_("Held for"), N_("Hint"), N_("Host"), N_("Hosts"), N_("Kind"),
+    N_("Label"), N_("Left"), N_("Letter"), N_("Merchant id"), N_("Message"), N_("Mode"), N_("Name"), N_("Names"),
+    N_("Outcome"), N_("Overlap hours"), N_("Per minute"), N_("Products"), N_("Release"), N_("Roles"), N_("Run"),
+    N_("Source"), N_("Start"), N_("State"), N_("Supplier"), N_("Target"), N_("Trusted"), N_("Updated"), N_("Version"),
+    N_("Was"), N_("Watermark"), N_("Word"),
+}  # fmt: skip
+
+
+@views.get("")
+@needs(Permission.AUDIT)
+def index() -> str:
+    typed = {name: request.args.get(name, "").strip()[:255] for name in _FILTERS}
+    with site().db.read() as conn:
+        filters, unknown = _filters(conn, typed)
+        if request.args.get("show") == "publishes":
+            position = re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})", request.args.get("after", ""))
+            rows, last = audit_search.publishes(
+                conn, filters, (int(position[1]), int(position[2])) if position else None
+            )
+            show, page = "publishes", {"rows": rows, "next_after": f"{last[0]}-{last[1]}" if last else None}
+        else:
+            show, page = "actions", vars(audit_search.actions(conn, filters, number("after")))
+    return render_template("history/audit.html", show=show, page=page, typed=typed, unknown=unknown, details=_details)
+
+
+def _filters(conn: Connection, typed: dict[str, str]) -> tuple[audit_search.Filters, list[str]]:
+    """With a sentence for each filter that names nothing. Such a filter matches nothing."""
+    unknown, spu_ids, task_id = [], None, None
+    if typed["product"] and not (spu_ids := audit_search.products_named(conn, typed["product"])):
+        unknown.append(_("No product has the key or SKU “%(key)s”.", key=typed["product"]))
+    if typed["task"]:
+        task = tasks.find(conn, typed["task"].lower())
+        task_id = task.id if task else 0
+        if not task:
+            unknown.append(_("No task has the id “%(key)s”.", key=typed["task"]))
+    user = typed["user"] and audit_search.stored_name(conn, typed["user"])
+    return audit_search.Filters(user, spu_ids, task_id, typed["trace"].lower()), unknown
+
+
+def _details(detail: dict[str, Any]) -> str:
+    told = {name: value for name, value in detail.items() if name not in _SAID_ELSEWHERE and value not in (None, "")}
+    return " · ".join(f"{_tidy(name)}: {diffs.value_text('', value)}" for name, value in told.items())
+
+
+def _tidy(name: str) -> str:
+    tidied = name.replace("_", " ").capitalize()
+    return _(tidied) if tidied in _DETAILS else tidied

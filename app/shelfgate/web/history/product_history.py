@@ -1,0 +1,115 @@
+"""A product's past: any two versions side by side, who set each field, and rolling back."""
+
+from dataclasses import dataclass
+
+from flask import Blueprint, abort, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import catalog
+from shelfgate import stock as inventory
+from shelfgate.catalog import Live, authorship
+from shelfgate.history import rollback
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.model.patch import fields_of
+from shelfgate.pipeline.plan.preview import preview_edit
+from shelfgate.web.common import diffs, labels, template_helpers
+from shelfgate.web.common.access import actor, go_to, needs, number, product_numbered, site
+
+views = Blueprint("history", __name__, url_prefix="/products/<int:spu_id>")
+
+_LISTED_VERSIONS = 200  # with more, the versions to compare are typed rather than picked
+
+
+@dataclass(frozen=True)
+class Blamed:
+    label: str
+    text: str
+    entry: Record
+
+
+@views.get("/compare")
+@needs(Permission.VIEW)
+def compare(spu_id: int) -> str:
+    live = product_numbered(spu_id)
+    right = _version(live, number("to") or live.version)
+    with site().db.read() as conn:
+        left = _version(live, number("from") or catalog.previous_version(conn, spu_id, right) or right)
+        documents = catalog.documents(conn, [(spu_id, left), (spu_id, right)])
+        listed = authorship.versions(conn, spu_id, _LISTED_VERSIONS + 1)
+        listed = listed if len(listed) <= _LISTED_VERSIONS else []
+        newest = catalog.history(conn, spu_id, max(left, right) + 1).rows
+    return render_template(
+        "history/compare.html",
+        live=live,
+        left=left,
+        right=right,
+        choices=[
+            (row.version, f"{row.version} · {row.author} · {template_helpers.moment(row.created_at)}") for row in listed
+        ],
+        between=[entry for entry in newest if entry.version > min(left, right)],
+        same=documents[spu_id, left] == documents[spu_id, right],
+        sections=diffs.sections(documents[spu_id, left], documents[spu_id, right]),
+    )
+
+
+@views.get("/authors")
+@needs(Permission.VIEW)
+def authors(spu_id: int) -> str:
+    live = product_numbered(spu_id)
+    product = live.product
+    with site().db.read() as conn:
+        writers = authorship.last_writers(conn, live)
+        stock = inventory.balances(conn, (sku.id for sku in product.skus))
+        counted_by = inventory.last_counted_by(conn, stock)
+        counters = {row.id: row for row in fetch_in(conn, tables.task.select(), tables.task.c.id, counted_by.values())}
+    parts = {None: fields_of(product)} | {sku.id: fields_of(sku) for sku in product.skus}
+    blamed: dict[int | None, list[Blamed]] = {sku_id: [] for sku_id in parts}
+    for (sku_id, name), entry in writers.items():
+        fields = parts[sku_id]
+        text = diffs.value_text(name, fields.get(name), fields.get("currency"))
+        blamed[sku_id].append(Blamed(labels.word(name, "field"), text, entry))
+    return render_template(
+        "history/authors.html",
+        live=live,
+        parts=[(None, _("Product")), *((sku.id, sku.label or _("SKU")) for sku in product.skus)],
+        blamed=blamed,
+        counts={sku_id: (stock[sku_id].on_hand, counters[task_id]) for sku_id, task_id in counted_by.items()},
+    )
+
+
+@views.get("/versions/<int:version>/rollback")
+@needs(Permission.SUBMIT)
+def preview_rollback(spu_id: int, version: int) -> str:
+    live = product_numbered(spu_id)
+    edit = rollback.edit_for(site(), live, _version(live, version), live.version)
+    with site().db.read() as conn:
+        merchant = merchants.get(conn, live.merchant_id)
+        lost = [entry for entry in catalog.history(conn, spu_id).rows if entry.version > version]
+        then = catalog.documents(conn, [(spu_id, version)])[spu_id, version]
+    plan = preview_edit(site(), merchant, edit, live.product.category)
+    return render_template(
+        "history/rollback.html",
+        live=live,
+        version=version,
+        lost=lost,
+        patch=plan.patch,
+        added=[sku for sku in live.product.skus if sku.id in edit.patch.skus and not then.sku(sku.id)],
+        errors=plan.lines[0].row.errors,
+        sections=diffs.sections(live.product, plan.after) if plan.after else [],
+    )
+
+
+@views.post("/versions/<int:version>/rollback")
+@needs(Permission.SUBMIT)
+def roll_back(spu_id: int, version: int) -> ResponseReturnValue:
+    live = product_numbered(spu_id)
+    seen = _version(live, number("seen") or abort(400))
+    task = rollback.submit(site(), actor(), live, _version(live, version), seen=seen, token=request.form.get("token"))
+    return go_to(url_for("tasks.show", task_id=task.public_id))
+
+
+def _version(live: Live, version: int) -> int:
+    with site().db.read() as conn:
+        return version if catalog.has_version(conn, live, version) else abort(404)

@@ -1,0 +1,107 @@
+"""Undoing a task: the button, the preview on the undo's own page, and the list of what it spared."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from flask import Blueprint, abort, render_template, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog
+from shelfgate import stock as inventory
+from shelfgate.history import undo_requests
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Record, tables
+from shelfgate.model.patch import fields_of
+from shelfgate.model.source import UNCOUNTED, Count
+from shelfgate.pipeline import staging, tasks, undo_link
+from shelfgate.pipeline.statuses import Stage, TaskStatus
+from shelfgate.web.common import diffs, labels, template_helpers
+from shelfgate.web.common.access import actor, go_to, needs, number, site, task_named
+
+views = Blueprint("undo", __name__, url_prefix="/tasks/<task_id>")
+
+_SAMPLE = 10
+
+
+class Step(NamedTuple):
+    """One value that an undo would put back."""
+
+    item_no: int
+    name: str
+    label: str
+    now: str
+    restored: str
+
+
+@views.post("/undo")
+@needs(Permission.SUBMIT)
+def start(task_id: str) -> ResponseReturnValue:
+    undo = undo_requests.start(site(), actor(), task_named(task_id))
+    return go_to(url_for("tasks.show", task_id=undo.public_id))
+
+
+@views.get("/spared")
+@needs(Permission.VIEW)
+def spared(task_id: str) -> str:
+    task = task_named(task_id)
+    if not undo_link.undone_id(task):
+        abort(404)
+    with site().db.read() as conn:
+        return render_template("history/spared.html", task=task, page=undo_requests.spared(conn, task, number("after")))
+
+
+@views.app_template_global()
+def undo_state(task: Record) -> dict[str, Any]:
+    """What the page of a task says of undoing: of its undo, or of the task that it undoes."""
+    with site().db.read() as conn:
+        if original_id := undo_link.undone_id(task):
+            original = tasks.get(conn, original_id)
+            is_preview = task.current_stage == Stage.PLANNED
+            return {
+                "original": original,
+                "outdated": is_preview and undo_link.is_outdated(task, original.success_count),
+                "steps": list(islice(_steps(conn, task), _SAMPLE + 1)) if is_preview else [],
+                "spared_count": undo_requests.count_spared(conn, task) if is_preview else 0,
+                "spared": undo_requests.spared(conn, task, size=_SAMPLE),
+            }
+        undos = [undo for undo in undo_link.undos_of(conn, task) if undo.confirmed or undo_requests.is_open(undo)]
+        # A count applies at once, even if the rest of its row waits or fails.
+        counted = select(tables.stock_ledger.c.id).where(tables.stock_ledger.c.task_id == task.id).limit(1)
+        planned_any = bool(task.figures.get("plan:CREATE") or task.figures.get("plan:UPDATE"))
+        changed_any = planned_any and bool(task.success_count or conn.scalar(counted))
+    return {
+        "original": None,
+        "undo": undos[-1] if undos else None,
+        "offered": changed_any and not _is_covered(undos),
+        "obstacle": undo_requests.obstacle(task),
+    }
+
+
+def _is_covered(undos: Sequence[Record]) -> bool:
+    """An undo that was rejected, cancelled or failed in part leaves something to try again."""
+    return bool(undos) and (undo_requests.is_open(undos[-1]) or undos[-1].status == TaskStatus.PUBLISHED)
+
+
+def _steps(conn: Connection, undo: Record) -> Iterator[Step]:
+    staged = staging.in_range(conn, undo.id, 0, 5 * _SAMPLE)[: _SAMPLE + 1]
+    lives = catalog.by_key(conn, undo.merchant_id, (one.key for one in staged))
+    stock = inventory.balances(conn, (count.sku_id for one in staged for count in one.counts))
+    for one in staged:
+        product = lives[one.key].product
+        names = {sku.id: sku.code or f"{product.key} · {sku.options_text}".strip(" ·") for sku in product.skus}
+        for sku_id, name, value in one.patch.entries():
+            if name != "undone":
+                now = fields_of((sku_id and product.sku(sku_id)) or product)
+                then = now | (one.patch.skus[sku_id] if sku_id else {})
+                texts = (diffs.value_text(name, v, f.get("currency")) for v, f in ((now.get(name), now), (value, then)))
+                yield Step(one.item_no, names[sku_id] if sku_id else product.key, labels.word(name, "field"), *texts)
+        for count in one.counts:
+            texts = (_count_text(n) for n in (inventory.on_hand(stock, count.sku_id), count.on_hand))
+            yield Step(one.item_no, names[count.sku_id], _("Stock"), *texts)
+
+
+def _count_text(count: Count) -> str:
+    return _("Not counted") if count == UNCOUNTED else template_helpers.number(count)

@@ -1,1 +1,0 @@
-"""The upload wizard, tasks and their rows, and downloads."""

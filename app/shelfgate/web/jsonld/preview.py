@@ -1,0 +1,89 @@
+"""Support's preview: what is served for a SKU, and why."""
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate.catalog import Live
+from shelfgate.channels import search
+from shelfgate.channels.jsonld import explainer, live_page, lookup, prices, render_config, settings
+from shelfgate.channels.jsonld.explainer import Explanation
+from shelfgate.errors import Refusal
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import tables
+from shelfgate.model.document import Product
+from shelfgate.model.hosts import is_listed
+from shelfgate.pipeline import listings, unpublished
+from shelfgate.web.common.access import actor, is_htmx, merchant_chosen, needs, number, product_numbered, site
+from shelfgate.web.jsonld import display
+
+views = Blueprint("jsonld_preview", __name__)
+
+
+@views.get("/preview")
+@needs(Permission.VIEW)
+def find() -> ResponseReturnValue:
+    text, visible = request.args.get("q", "").strip(), actor().sees(tables.spu.c.merchant_id)
+    if not text:
+        return render_template("jsonld/find.html", text=text, found=[], attempts=[], is_behind=False)
+    merchant = merchant_chosen(None)
+    with site().db.read() as conn:
+        searched = search.listing(
+            conn, search.Filters(text, merchant.id if merchant else None), visible, size=lookup.LIMIT
+        )
+        spu_ids = [row.id for row in searched.page.rows]
+        found = lookup.matches(conn, text, render_config.load(site(), conn), spu_ids, visible)
+        attempts = [] if found else unpublished.attempts(conn, site().blobs, actor(), text)
+    if len(found) == 1:
+        return redirect(url_for(".show", spu_id=found[0].spu_id, sku=found[0].sku_id))
+    notes = {"is_cut": len(found) == lookup.LIMIT, "is_behind": searched.is_behind}
+    return render_template("jsonld/find.html", text=text, found=found, attempts=attempts, **notes)
+
+
+@views.get("/products/<int:spu_id>/jsonld")
+@needs(Permission.VIEW)
+def show(spu_id: int) -> str:
+    live = product_numbered(spu_id)
+    shown = explanation(live)
+    with site().db.read() as conn:
+        return render_template(
+            "jsonld/preview.html",
+            live=live,
+            shown=shown,
+            merchant=merchants.get(conn, live.merchant_id),
+            tokens=display.highlighted(shown.document),
+            pending=[display.section(_("What has not gone out yet"), shown.pending)] if shown.pending else [],
+            can_check=shown.url and is_listed(shown.url, settings.storefronts(conn).hosts),
+            timeline=prices.timeline(conn, live.id, shown.sku.id),
+            waiting=listings.waiting_for_product(conn, live.merchant_id, live.key),
+        )
+
+
+@views.post("/products/<int:spu_id>/jsonld")
+@needs(Permission.VIEW)
+def check_page(spu_id: int) -> str:
+    live = product_numbered(spu_id)
+    shown, template = explanation(live), "jsonld/_live_page.html" if is_htmx() else "jsonld/live_page.html"
+    with site().db.read() as conn:
+        allowed = settings.storefronts(conn)
+    try:
+        found = live_page.compare(live_page.fetch(shown.url or abort(404), allowed), shown.document)
+    except Refusal as refusal:
+        return render_template(template, live=live, shown=shown, problem=refusal.problem)
+    drift = display.section(_("Drift"), found.drift)
+    return render_template(template, live=live, shown=shown, problem=None, found=found, drift=drift)
+
+
+@views.app_template_global("jsonld_effect")
+def effect(merchant_id: int, live: Live | None, after: Product) -> dict[str, object]:
+    with site().db.read() as conn:
+        changes, problem = explainer.effect_of(site(), conn, merchant_id, live, after)
+    return {"section": display.section(_("What it does to the JSON-LD"), changes), "problem": problem}
+
+
+def explanation(live: Live) -> Explanation:
+    """For the SKU that the request names, or else the first that is served."""
+    with site().db.read() as conn:
+        sku_id = number("sku")
+        sku = explainer.first_served(conn, live) if sku_id is None else live.product.sku(sku_id) or abort(404)
+        return explainer.explain(site(), conn, live, sku)

@@ -1,0 +1,71 @@
+"""The open `/jsonld/` routes.
+
+Storefronts call them for every page view, so they are answered in front of Flask: no session, no user, and one
+statement.
+"""
+
+import logging
+import re
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from shelfgate.channels.jsonld.served_documents import Reader, Served, Unavailable, injectable, script_element
+from shelfgate.infra.site import Site
+
+log = logging.getLogger(__name__)
+
+_PREFIX = "/jsonld/"
+_ROUTE = re.compile(r"/jsonld/(?:(inline|edge)/)?(?:([0-9]{1,18})|by-code/([^/]+)/(.+))\.(json|html)", re.DOTALL)
+_TYPES = {"json": "application/ld+json", "html": "text/html; charset=utf-8"}
+_TEXT = "text/plain; charset=utf-8"
+# A cache may keep a copy but must ask again, so that a rollback takes effect at once.
+_HEADERS = [
+    ("Cache-Control", "no-cache"),
+    ("Access-Control-Allow-Origin", "*"),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Content-Security-Policy", "default-src 'none'"),
+]
+
+Answer = tuple[str, bytes, list[tuple[str, str]]]
+
+
+class PublicRoutes:
+    def __init__(self, site: Site, console: WSGIApplication) -> None:
+        self._reader, self._console = Reader(site.db), console
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path: str = environ.get("PATH_INFO", "")
+        if not path.startswith(_PREFIX):
+            return self._console(environ, start_response)
+        status, body, headers = self._answer(environ, path)
+        if not status.startswith("304"):
+            headers.append(("Content-Length", str(len(body))))
+        start_response(status, headers + _HEADERS)
+        return [] if environ["REQUEST_METHOD"] == "HEAD" else [body]
+
+    def _answer(self, environ: WSGIEnvironment, path: str) -> Answer:
+        if environ["REQUEST_METHOD"] not in ("GET", "HEAD"):
+            return "405 Method Not Allowed", b"", [("Allow", "GET, HEAD"), ("Content-Type", _TEXT)]
+        route = _ROUTE.fullmatch(path if path.isascii() else path.encode("latin-1").decode(errors="replace"))
+        if route is None:
+            return "404 Not Found", b"There is no such address.\n", [("Content-Type", _TEXT)]
+        mode, sku_id, merchant, code, suffix = route.groups()
+        try:
+            served = self._reader.by_id(int(sku_id)) if sku_id else self._reader.by_code(merchant, code)
+        except Unavailable as error:
+            # Not an empty 200, which would tell clients and caches to drop their last good copy.
+            log.error("the database failed: %s", error)
+            return "503 Service Unavailable", b"", [("Retry-After", "5"), ("Content-Type", _TEXT)]
+        if served and mode in (None, served.mode):
+            return _found(served, suffix, mode, environ.get("HTTP_IF_NONE_MATCH", ""))
+        if suffix == "html":
+            return "200 OK", b"", [("Content-Type", _TYPES[suffix])]
+        return "404 Not Found", b"This SKU has no JSON-LD.\n", [("Content-Type", _TEXT)]
+
+
+def _found(served: Served, suffix: str, mode: str | None, known: str) -> Answer:
+    etag = f'"{served.etag}"'
+    if etag in known or known == "*":
+        return "304 Not Modified", b"", [("ETag", etag)]
+    body = served.body if suffix == "json" else (injectable if mode else script_element)(served.body)
+    return "200 OK", body, [("Content-Type", _TYPES[suffix]), ("ETag", etag)]

@@ -1,0 +1,127 @@
+"""The operator's side of JSON-LD: the watermark, releases, and documents that failed a check."""
+
+from flask import Blueprint, Response, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate.catalog.categories import current_templates
+from shelfgate.channels.jsonld import dead_letters, differences, progress, releases, rollout, trials
+from shelfgate.channels.jsonld.overview import overview
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Permission
+from shelfgate.web.common.access import actor, go_to, is_htmx, moment_typed, needs, number, site
+from shelfgate.web.jsonld import display
+
+views = Blueprint("jsonld_releases", __name__, url_prefix="/releases")
+
+
+@views.get("")
+@needs(Permission.OPERATE)
+def index() -> ResponseReturnValue:
+    with site().db.read() as conn:
+        state = overview(site(), conn)
+        if is_htmx():  # the poll; once delivery has caught up, all of the page is out of date
+            return render_template("jsonld/_delivery.html", state=state) if state.is_behind else go_to(request.path)
+        return render_template(
+            "jsonld/releases.html",
+            state=state,
+            zone=site().settings.time_zone.key,
+            page=releases.listing(conn, number("after")),
+            categories=current_templates(conn),
+            modes=rollout.modes(conn),
+            failed=dead_letters.by_category(conn),
+        )
+
+
+@views.get("/diff")
+@needs(Permission.OPERATE)
+def diff() -> str:
+    """Between two releases; by default, what the templates and settings that wait would change."""
+    old, new, after = number("old"), number("new"), number("after") or 0
+    with site().db.read() as conn:
+        pointer = releases.pointer(conn)
+        if old is None or new is None or new == pointer.held_release:
+            old = new = None
+            changed, next_after = differences.of_styles(site(), conn, after)
+            trial = trials.load(conn)
+            counts = [trial.before, trial.after] if trial and trial.cursor is None else None
+        else:
+            if min(old, new) < pointer.oldest_release or max(old, new) > pointer.newest_release:
+                abort(404)
+            changed, next_after = differences.of_releases(conn, old, new, after)
+            counts = [releases.served_count(conn, n) for n in (old, new)]
+        return render_template(
+            "jsonld/diff.html",
+            pointer=pointer,
+            old=old,
+            new=new,
+            counts=counts,
+            sections=[display.changed_section(product) for product in changed],
+            page={"next_after": next_after},
+        )
+
+
+@views.post("/accept")
+@needs(Permission.OPERATE)
+def accept() -> ResponseReturnValue:
+    chosen = number("release") or abort(400)
+    site().db.transact(lambda conn: releases.accept(conn, actor(), chosen))
+    return _done(_("Release %(number)s is accepted.", number=chosen))
+
+
+@views.post("/rollback")
+@needs(Permission.OPERATE)
+def roll_back() -> ResponseReturnValue:
+    chosen = number("release") or abort(400)
+    if site().db.transact(lambda conn: releases.roll_back(conn, actor(), chosen)):
+        return _done(_("Documents are being made as in release %(number)s.", number=chosen))
+    return _done(_("The newest release is served, with no rollback."))
+
+
+@views.post("/resume")
+@needs(Permission.OPERATE)
+def resume() -> ResponseReturnValue:
+    site().db.transact(lambda conn: releases.resume(conn, actor()))
+    return _done(_("The rollback has ended."))
+
+
+@views.post("/rebuild")
+@needs(Permission.OPERATE)
+def rebuild() -> ResponseReturnValue:
+    site().db.transact(lambda conn: progress.rebuild(conn, actor()))
+    return _done(_("Every product is being rendered again."))
+
+
+@views.post("/rewind")
+@needs(Permission.OPERATE)
+def rewind() -> ResponseReturnValue:
+    moment = moment_typed("to")
+    count = site().db.transact(lambda conn: progress.rewind(conn, actor(), moment))
+    return _done(_("The watermark is rewound. Changes to render again: %(count)s.", count=count))
+
+
+@views.get("/failed")
+@needs(Permission.OPERATE)
+def failed() -> str:
+    category = request.args.get("category", "")
+    with site().db.read() as conn:
+        page = dead_letters.listing(conn, category, number("after"))
+        return render_template("jsonld/failed.html", page=page, categories=current_templates(conn), category=category)
+
+
+@views.get("/deadletter.jsonl")
+@needs(Permission.OPERATE)
+def download() -> Response:
+    lines = dead_letters.lines(site().db, request.args.get("category", ""))
+    headers = {"Content-Disposition": "attachment; filename=deadletter.jsonl"}
+    return Response(lines, mimetype="application/x-ndjson", headers=headers)
+
+
+@views.app_template_global("jsonld_pointer")
+def current_pointer() -> releases.Pointer:
+    with site().db.read() as conn:
+        return releases.pointer(conn)
+
+
+def _done(message: str) -> ResponseReturnValue:
+    flash(message)
+    return go_to(url_for(".index"))

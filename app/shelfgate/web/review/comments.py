@@ -1,0 +1,34 @@
+"""Comments on a change, by reviewers and by whoever may submit for its merchant."""
+
+from flask import Blueprint, abort, flash, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Permission
+from shelfgate.pipeline.changes import change_requests, notes
+from shelfgate.web.common.access import actor, go_to, needs, site, task_named
+from shelfgate.web.review.queue import filters
+
+views = Blueprint("comments", __name__)
+
+
+@views.post("/review/<task_id>/<int:item_no>/comments")
+@needs(Permission.REVIEW)
+def as_reviewer(task_id: str, item_no: int) -> ResponseReturnValue:
+    _add(task_id, item_no)
+    return go_to(url_for("review.show", task_id=task_id, item_no=item_no, _anchor="comments", **filters()))
+
+
+@views.post("/tasks/<task_id>/rows/<int:item_no>/comments")
+@needs(Permission.SUBMIT)
+def as_sender(task_id: str, item_no: int) -> ResponseReturnValue:
+    _add(task_id, item_no)
+    return go_to(url_for("rows.show", task_id=task_id, item_no=item_no, _anchor="comments"))
+
+
+def _add(task_id: str, item_no: int) -> None:
+    task = task_named(task_id)
+    with site().db.read() as conn:
+        change = change_requests.find(conn, task.id, item_no) or abort(404)
+    site().db.transact(lambda conn: notes.comment(conn, actor(), task, change, request.form.get("comment", "")))
+    flash(_("Your comment is added."))

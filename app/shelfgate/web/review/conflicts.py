@@ -1,0 +1,116 @@
+"""A task's version conflicts, and the three-way page that resolves one."""
+
+from typing import NamedTuple
+
+from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import catalog
+from shelfgate.errors import Problem, Refusal
+from shelfgate.i18n import _
+from shelfgate.infra.accounts import Permission
+from shelfgate.model.merge import Conflict
+from shelfgate.model.source import UNCOUNTED
+from shelfgate.pipeline import items
+from shelfgate.review.conflicts import queries as conflict_queries
+from shelfgate.review.conflicts import resolution
+from shelfgate.review.conflicts.queries import Case
+from shelfgate.review.conflicts.three_way import STOCK, Clash
+from shelfgate.web.common import diffs, labels
+from shelfgate.web.common.access import actor, go_to, needs, number, site, task_named
+
+views = Blueprint("conflicts", __name__, url_prefix="/tasks/<task_id>/conflicts")
+
+
+class Choice(NamedTuple):
+    name: str
+    title: str
+    rows: list[tuple[diffs.Row, diffs.Row]]  # for each field: base against live, and base against proposed
+
+
+@views.get("")
+@needs(Permission.VIEW)
+def index(task_id: str) -> str:
+    task = task_named(task_id)
+    with site().db.read() as conn:
+        page = conflict_queries.of_task(conn, task.id, number("after"))
+        problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
+    return render_template("review/conflicts/index.html", task=task, page=page, problems=problems)
+
+
+@views.get("/<int:item_no>")
+@needs(Permission.VIEW)
+def show(task_id: str, item_no: int) -> str:
+    return _page(conflict_queries.find(site(), task_named(task_id), item_no) or abort(404), None)
+
+
+@views.post("/<int:item_no>")
+@needs(Permission.SUBMIT)
+def resolve(task_id: str, item_no: int) -> ResponseReturnValue:
+    case = conflict_queries.find(site(), task_named(task_id), item_no) or abort(404)
+    try:
+        edit = resolution.resolve(site(), actor(), case, request.form, request.form.get("seen", ""))
+    except Refusal as refusal:
+        return _page(case, refusal.problem), 409
+    flash(_("The conflict is resolved, and sent as this edit.") if edit else _("The live product stays as it is."))
+    return go_to(url_for("tasks.show", task_id=edit.public_id if edit else task_id))
+
+
+def _page(case: Case, problem: Problem | None) -> str:
+    with site().db.read() as conn:
+        since = [
+            row for row in catalog.history(conn, case.live.id).rows if row.version > (case.proposal.base_version or 0)
+        ]
+    return render_template(
+        "review/conflicts/show.html",
+        task=case.task,
+        case=case,
+        resolution=conflict_queries.resolution_of(site(), case),
+        choices=[_choice(case, clash) for clash in case.sides.clashes],
+        rest=_rest(case),
+        since=since[:8],
+        problem=problem,
+    )
+
+
+def _title(case: Case, sku_id: int | None) -> str:
+    if sku_id is None:
+        return _("Product")
+    sku = case.live.product.sku(sku_id)
+    return (sku.label or _("SKU")) if sku else _("New variant")
+
+
+def _choice(case: Case, clash: Clash) -> Choice:
+    base, live = (
+        sku.currency if product and (sku := product.sku(clash.sku_id or 0)) else None
+        for product in (case.proposal.base, case.live.product)
+    )
+    proposed = next((one.proposed for one in clash.fields if one.field == "currency"), live)
+
+    def rows(one: Conflict) -> tuple[diffs.Row, diffs.Row]:
+        was = {"currency": base, one.field: _value(one.field, one.base)}
+        return (
+            diffs.field_row(one.field, was, {"currency": live, one.field: _value(one.field, one.live)}),
+            diffs.field_row(one.field, was, {"currency": proposed, one.field: _value(one.field, one.proposed)}),
+        )
+
+    return Choice(clash.name, _title(case, clash.sku_id), [rows(one) for one in clash.fields])
+
+
+def _rest(case: Case) -> list[tuple[str, str, str]]:
+    """Where, which field and what value, for all that goes along whatever is chosen."""
+    counts = ((sku_id, STOCK, _value(STOCK, count)) for sku_id, count in case.sides.counts.items())
+    currencies = {sku.id: sku.currency for sku in case.live.product.skus}
+    currencies |= {n: fields["currency"] for n, fields in case.sides.rest.skus.items() if "currency" in fields}
+    return [
+        (
+            _title(case, sku_id),
+            labels.word(name, "field"),
+            diffs.value_text(name, value, currencies.get(sku_id or 0)) or _("(cleared)"),
+        )
+        for sku_id, name, value in (*case.sides.rest.entries(), *counts)
+    ]
+
+
+def _value(name: str, value: object) -> object:
+    return _("Not counted") if name == STOCK and value == UNCOUNTED else value

@@ -1,0 +1,64 @@
+"""The search box in the header: SKUs, products, tasks, trace ids, and rows that wait or have failed."""
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection, false, or_, select
+
+from shelfgate.channels import search
+from shelfgate.infra.accounts import Permission
+from shelfgate.infra.db import Page, Record
+from shelfgate.infra.db.tables import sku, spu, task
+from shelfgate.model.keys import fold
+from shelfgate.pipeline import listings, unpublished
+from shelfgate.web.common.access import actor, merchant_chosen, needs, site
+
+views = Blueprint("search", __name__)
+
+_SHOWN = 10
+_RECENT_TASKS = 2000  # whose titles are searched; they have no index
+
+
+@views.get("/search")
+@needs(Permission.VIEW)
+def results() -> ResponseReturnValue:
+    merchant = merchant_chosen(None)
+    filters = search.Filters(request.args.get("q", ""), merchant.id if merchant else None)
+    text = filters.text
+    if not text:
+        return render_template(
+            "search/results.html", text=text, products=search.Found(Page([], None)), tasks=[], attempts=[]
+        )
+    with site().db.read() as conn:
+        products = search.listing(conn, filters, actor().sees(spu.c.merchant_id), size=_SHOWN)
+        named = or_(task.c.public_id == text.lower(), task.c.trace_id == text.lower())
+        seen = actor().sees(task.c.merchant_id + 0)  # the addition keeps SQLite off all of a merchant's tasks
+        task_ids = list(conn.scalars(select(task.c.id).where(named, seen).limit(_SHOWN)))
+        tasks = _tasks(conn, task_ids or _titled(conn, text))
+        places = [url_for("products.show", spu_id=spu_id) for spu_id in products.exact]
+        places += [url_for("tasks.show", task_id=row.public_id) for row in tasks if task_ids]
+        if not (products.page.rows or tasks):
+            places = [url_for("products.show", spu_id=spu_id) for spu_id in _by_sku_id(conn, text)]
+        if len(places) == 1:
+            return redirect(places[0])
+        summaries = search.sku_summaries(conn, products.page)
+        attempts = unpublished.attempts(conn, site().blobs, actor(), text)
+    return render_template(
+        "search/results.html", text=text, products=products, summaries=summaries, tasks=tasks, attempts=attempts
+    )
+
+
+def _tasks(conn: Connection, task_ids: list[int]) -> list[Record]:
+    return listings.tasks(conn, actor(), task.c.id.in_(task_ids), routine=None).rows if task_ids else []
+
+
+def _titled(conn: Connection, text: str) -> list[int]:
+    visible = select(task.c.id, task.c.title).where(actor().sees(task.c.merchant_id), task.c.routine == false())
+    recent, words = conn.execute(visible.order_by(task.c.id.desc()).limit(_RECENT_TASKS)), fold(text).split()
+    return [task_id for task_id, title in recent if all(word in fold(title) for word in words)][:_SHOWN]
+
+
+def _by_sku_id(conn: Connection, text: str) -> list[int]:
+    """The number that orders and JSON-LD addresses carry. Any small number is one, so it is the last resort."""
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        return []
+    return list(conn.scalars(select(sku.c.spu_id).where(sku.c.id == int(text), actor().sees(sku.c.merchant_id))))

@@ -1,0 +1,1 @@
+"""The production web server: Waitress inside gunicorn's workers."""

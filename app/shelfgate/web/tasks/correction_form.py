@@ -1,0 +1,133 @@
+"""The form on which failed rows are corrected and sent again."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from flask import abort, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, Field, ValidationError
+
+from shelfgate.errors import ActionCode, Problem
+from shelfgate.formats import shifted
+from shelfgate.formats.cells import excerpt
+from shelfgate.infra.db import Record
+from shelfgate.pipeline import corrected_rows, items
+from shelfgate.sources.sheets import corrections
+from shelfgate.sources.sheets.corrections import Cell, FailedRows
+from shelfgate.web.common.access import actor, go_to, number, site
+
+PAGE_SIZE = 20
+_AMOUNTS = ("price", "compare_at_price", "sale_price", "weight")
+
+
+class RowInput(BaseModel):
+    """What the user has done to one row."""
+
+    send: bool = True
+    cells: dict[int, str] = Field(default_factory=dict)  # those that were retyped
+
+
+class FormState(BaseModel):
+    """What the form carries from page to page."""
+
+    rows: dict[int, RowInput] = Field(default_factory=dict)  # by item number
+    pages: list[int] = Field(default_factory=list)  # for each page after the first, the item that it follows
+
+
+@dataclass(frozen=True)
+class ShownRow:
+    item: Record
+    errors: list[Problem]
+    cells: list[Cell]
+    send: bool
+    may_be_shifted: bool  # an error is about the row's shape, so any of its cells may be wrong
+    likely_join: int | None
+    added_columns: range
+
+    @property
+    def joins(self) -> list[tuple[int, str]]:
+        """The neighbours that can be joined, by the first one's column. There are none once no extra cell is left."""
+        if not any(cell.header is None and cell.text for cell in self.cells):
+            return []
+        pairs = pairwise(cell for cell in self.cells if cell.column not in self.added_columns)
+        return [(a.column, f"{excerpt(a.text, 30)} + {excerpt(b.text, 30)}") for a, b in pairs if a.text and b.text]
+
+
+def show(task: Record) -> str:
+    after = number("after")
+    return _page(_failed_rows(task), FormState(pages=[] if after is None else [after]))
+
+
+def submit(task: Record) -> ResponseReturnValue:
+    """Turn a page, join two cells, or send the ticked rows of all pages."""
+    failed, form = _failed_rows(task), request.form
+    state = _posted(failed)
+    if (after := number("next")) is not None:
+        state.pages.append(after)
+    elif "previous" in form:
+        del state.pages[-1:]
+    elif "join" not in form:
+        if typed := {item_no: row.cells for item_no, row in state.rows.items() if row.send}:
+            resent = corrections.resend(site(), actor(), failed.task, typed, form["token"])
+            return go_to(url_for("tasks.show", task_id=resent.public_id))
+        return _page(failed, state, ActionCode.NOTHING_CHOSEN.error()), 422
+    elif number(f"join-{form['join']}") is None:
+        return _page(failed, state, unjoined=number("join")), 422
+    return _page(failed, state)
+
+
+def _failed_rows(task: Record) -> FailedRows:
+    if not task.reading:
+        abort(404)
+    with site().db.read() as conn:
+        return FailedRows.of(site(), conn, task)
+
+
+def _posted(failed: FailedRows) -> FormState:
+    """The state that the form carried, with what was typed on its page."""
+    form = request.form
+    try:
+        state = FormState.model_validate_json(form.get("state") or "{}")
+    except ValidationError:
+        abort(400)
+    ticked = set(form.getlist("send", type=int))
+    on_page = ticked | set(form.getlist("shown", type=int))
+    if any(not 0 <= n < failed.task.total_count for n in (*on_page, *state.rows, *state.pages)):
+        abort(400)
+    for item_no, row in failed.load(site(), on_page).items():
+        names = {cell.column: f"cell-{item_no}-{cell.column}" for cell in corrections.cells(failed.reading, row, ())}
+        typed = corrections.retyped(row, {column: form[name] for column, name in names.items() if name in form})
+        if number("join") == item_no and (column := number(f"join-{item_no}")) is not None:
+            typed = corrections.joined(row, typed, column)
+        state.rows[item_no] = RowInput(send=item_no in ticked, cells=typed)
+    return state
+
+
+def _page(failed: FailedRows, state: FormState, problem: Problem | None = None, unjoined: int | None = None) -> str:
+    """`unjoined` is the item whose cells were to be joined, though none were chosen."""
+    task = failed.task
+    with site().db.read() as conn:
+        page = corrected_rows.open_page(conn, task.id, state.pages[-1] if state.pages else None, PAGE_SIZE)
+        problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
+        total = corrected_rows.open_counts(conn, [task.id])[task.id]
+    raw, shown = failed.load(site(), (item.item_no for item in page.rows)), []
+    amounts = {column for name in _AMOUNTS for column in failed.reading.columns_of(name)}
+    for item in page.rows:
+        row, entered = raw[item.item_no], state.rows.pop(item.item_no, RowInput())
+        cells = corrections.cells(failed.reading, row, problems[item.item_no])
+        cells = [cell._replace(text=entered.cells.get(cell.column, cell.text)) for cell in cells]
+        errors = [one for one in problems[item.item_no] if not one.is_warning]
+        added = shifted.added_columns(row)
+        likely_join = shifted.likely_join([cell.text for cell in cells if cell.column not in added], amounts)
+        shown.append(ShownRow(item, errors, cells, entered.send, "fault" in (row.context or ()), likely_join, added))
+    return render_template(
+        "tasks/correct.html",
+        task=task,
+        rows=shown,
+        next_after=page.next_after,
+        total=total,
+        state=state,
+        ticked_elsewhere=sum(row.send for row in state.rows.values()),
+        problem=problem,
+        unjoined=unjoined,
+    )

@@ -1,0 +1,62 @@
+"""What the page of a task shows when the task has no file: its time, its form, and a sample of what it changes."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from shelfgate import catalog, clock
+from shelfgate.infra.db import Record, tables
+from shelfgate.model.document import Product
+from shelfgate.model.source import Count
+from shelfgate.pipeline import stages, staging
+from shelfgate.pipeline.changes import change_requests
+from shelfgate.pipeline.statuses import BUSY, ChangeStatus, TaskStatus, TaskType
+from shelfgate.sources.bulk_edits import sales
+from shelfgate.sources.forms import drafts
+from shelfgate.web.tasks.proposed_values import PRODUCTS, Proposal, describe
+
+
+@dataclass(frozen=True)
+class About:
+    run_at: datetime | None
+    is_late: bool  # its time has passed
+    draft: Record | None
+    sale: Record | None
+    spu_id: int | None  # of its only product
+    sample: list[Proposal]
+
+
+def about(conn: Connection, task: Record) -> About | None:
+    if task.task_type not in (TaskType.OPS_EDIT, TaskType.MANUAL_CREATE):
+        return None
+    only = change_requests.find(conn, task.id, 0) if task.total_count == 1 else None
+    run_at, draft = stages.run_at(task.options), drafts.of_task(conn, task.id)
+    spu_id = (only.spu_id if only else None) or (draft.spu_id if draft else None)
+    sample = [] if task.status in BUSY or task.cancel_requested else _sample(conn, task)
+    return About(run_at, bool(run_at and run_at <= clock.now()), draft, sales.find(conn, task.id), spu_id, sample)
+
+
+def counts(staged: staging.Staged, before: Product | None) -> list[tuple[str, Count]]:
+    """An edit's one row holds the counts of all its SKUs, so each needs its SKU's label."""
+    names = {sku.id: sku.label for sku in before.skus} if before else {}
+    names |= {sku_id: staged.patch.skus[sku_id].get("code", "") for sku_id in staged.patch.new_sku_ids}
+    return [(names.get(count.sku_id, ""), count.on_hand) for count in staged.counts]
+
+
+def _sample(conn: Connection, task: Record) -> list[Proposal]:
+    """The first products' changes, without those that were replaced."""
+    stored, change = tables.staging.c, tables.change_request.c
+    replaced = select(change.item_no).where(
+        change.task_id == task.id, change.item_no == stored.item_no, change.status == ChangeStatus.SUPERSEDED
+    )
+    first = select(tables.staging).where(stored.task_id == task.id, stored.object_type == staging.PRODUCT)
+    rows = conn.execute(first.where(~replaced.exists()).order_by(stored.item_no).limit(PRODUCTS))
+    staged = [staging.Staged.from_row(row) for row in rows]
+    lives = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
+    values = describe(conn, staged, with_stock_now=task.status in (TaskStatus.DRAFT, TaskStatus.SCHEDULED))
+    sample = []
+    for one, (shown, has_more) in zip(staged, values, strict=True):
+        title = one.patch.product.get("title") or (lives[one.key].product.title if one.key in lives else None)
+        sample.append(Proposal(title or one.key, shown, has_more, task.public_id, one.item_no))
+    return [proposal for proposal in sample if proposal.values]

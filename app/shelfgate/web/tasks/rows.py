@@ -1,0 +1,107 @@
+"""The rows behind a task's counts, one row in full, and correcting failed rows in the browser."""
+
+from flask import Blueprint, abort, render_template, request
+from flask.typing import ResponseReturnValue
+
+from shelfgate import formats
+from shelfgate.infra.accounts import Permission, audit
+from shelfgate.infra.db import Record
+from shelfgate.ops.reports import task_notifications
+from shelfgate.pipeline import corrected_rows, items, raw_rows, row_search, staging
+from shelfgate.pipeline.changes import change_requests, notes
+from shelfgate.pipeline.risk import Assessment
+from shelfgate.review import decisions
+from shelfgate.review.conflicts import queries as conflict_queries
+from shelfgate.sources.sheets import corrections
+from shelfgate.web.common import diffs
+from shelfgate.web.common.access import actor, needs, number, site, task_named
+from shelfgate.web.tasks import correction_form, edit_tasks
+
+views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
+
+# Replaced and cancelled rows have tabs of their own.
+_NARROWED = {"unchanged": "only_unchanged", "failed": "only_failed"}
+
+
+@views.get("/rows")
+@needs(Permission.VIEW)
+def index(task_id: str) -> str:
+    task, show, code = task_named(task_id), request.args.get("show", "all"), request.args.get("code")
+    wanted = _NARROWED.get(show, show)
+    task_notifications.note_look(site(), actor(), task)
+    with site().db.read() as conn:
+        if text := request.args.get("q", "").strip():
+            page = row_search.page(conn, site().blobs, task, text, wanted, code, number("after"))
+        else:
+            page = items.page(conn, task.id, wanted, code, number("after"))
+        linked = corrected_rows.corrections_of(conn, task.id, (item.item_no for item in page.rows))
+        problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
+    cause = next((cause for cause in items.causes(task) if cause.code.name == code), None)
+    return render_template(
+        "tasks/rows.html", task=task, page=page, problems=problems, show=show, cause=cause, text=text, linked=linked
+    )
+
+
+@views.get("/rows/<int:item_no>")
+@needs(Permission.VIEW)
+def show(task_id: str, item_no: int) -> str:
+    task = task_named(task_id)
+    with site().db.read() as conn:
+        item = items.find(conn, task.id, item_no) or abort(404)
+        siblings = items.of_product(conn, task.id, item.product_key) if item.product_key else [item]
+        first = siblings[0].item_no
+        staged = next(iter(staging.in_range(conn, task.id, first, first + 1)), None)
+        change = change_requests.find(conn, task.id, first)
+        before, after = decisions.documents_of(conn, staged, change)
+        problems = items.problems(conn, task.id, [item_no])[item_no]
+        trail = audit.of_task(conn, task.id, first)
+        comments = notes.comments_on(conn, task.id, first)
+        reader = raw_rows.reader(site(), conn, task) if task.reading and not task.pruned_at else None
+        raw = raw_rows.load_raw(site().blobs, task, [item_no])[item_no] if reader else None
+        correction = corrected_rows.corrections_of(conn, task.id, [item_no]).get(item_no)
+        corrects = corrected_rows.corrected_by(conn, task, raw) if raw else None
+        is_open = bool(corrected_rows.open_among(conn, task.id, [item_no]))
+    conflict = None if task.pruned_at else conflict_queries.find(site(), task, item_no)
+    reading = formats.Reading.model_validate(task.reading) if reader else None
+    return render_template(
+        "tasks/row.html",
+        task=task,
+        item=item,
+        siblings=siblings,
+        problems=problems,
+        cells=corrections.cells(reading, raw, problems) if reading and raw else [],
+        values=diffs.source_values(reader.read(raw)) if reader and raw else [],
+        change=change,
+        after=after,
+        flags=Assessment.from_json(change.risk).flags if change else (),
+        sections=diffs.sections(before, after) if after else [],
+        count=next((count for count in (staged.counts if staged else ()) if count.item_no == item_no), None),
+        counts=edit_tasks.counts(staged, before) if staged and not task.upload_id else [],
+        spu_id=(change and change.spu_id) or (staged and staged.spu_id),
+        trail=trail,
+        comments=comments,
+        correction=correction,
+        corrects=corrects,
+        is_open=is_open,
+        conflict=conflict if conflict and item_no in conflict.item_nos else None,
+        resolution=conflict and conflict_queries.resolution_of(site(), conflict),
+    )
+
+
+@views.get("/correct")
+@needs(Permission.SUBMIT)
+def correct(task_id: str) -> str:
+    return correction_form.show(task_named(task_id))
+
+
+@views.post("/correct")
+@needs(Permission.SUBMIT)
+def resend(task_id: str) -> ResponseReturnValue:
+    return correction_form.submit(task_named(task_id))
+
+
+@views.app_template_global()
+def rows_to_correct(task: Record) -> int:
+    """How many of a task's failed rows have been neither sent again nor resolved."""
+    with site().db.read() as conn:
+        return corrected_rows.open_counts(conn, [task.id])[task.id]

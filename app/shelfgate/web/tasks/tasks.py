@@ -1,0 +1,124 @@
+"""The list of tasks, and the page of one."""
+
+from flask import Blueprint, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from shelfgate import formats
+from shelfgate.errors import Problem, Refusal
+from shelfgate.infra.accounts import Permission, audit, merchants
+from shelfgate.infra.db import Record, tables
+from shelfgate.infra.jobs import heartbeats
+from shelfgate.ops.reports import task_notifications, workers
+from shelfgate.pipeline import items, listings, risk, summary, tasks
+from shelfgate.pipeline.changes import notes
+from shelfgate.pipeline.impact import store
+from shelfgate.pipeline.impact.kinds import change_counts
+from shelfgate.pipeline.progress import progress
+from shelfgate.pipeline.statuses import BUSY, TaskStatus, cancelled_rows, replaced_rows
+from shelfgate.sources.sheets import uploads
+from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site, task_named
+from shelfgate.web.tasks import changes, edit_tasks, proposed_values
+
+views = Blueprint("tasks", __name__, url_prefix="/tasks")
+
+for _function in (
+    *proposed_values.TEMPLATE_GLOBALS,
+    *(summary.row_counts, summary.is_discarded, summary.early_counts, summary.has_unpublished_values),
+    *(replaced_rows, cancelled_rows),
+):
+    views.add_app_template_global(_function)
+
+
+@views.get("")
+@needs(Permission.VIEW)
+def index() -> str:
+    conditions = []
+    if status := request.args.get("status"):
+        conditions.append(tables.task.c.status == status)
+    if merchant := merchant_chosen(request.args.get("merchant")):
+        conditions.append(tables.task.c.merchant_id == merchant.id)
+    with site().db.read() as conn:
+        page = listings.tasks(conn, actor(), *conditions, after=number("after"), routine=bool(number("orders")))
+        return render_template("tasks/index.html", page=page, merchants=merchants.visible_to(conn, actor()))
+
+
+@views.get("/<task_id>")
+@needs(Permission.VIEW)
+def show(task_id: str) -> ResponseReturnValue:
+    task = task_named(task_id)
+    if is_htmx() and task.status not in BUSY and request.args.get("was") == _fingerprint(task):
+        return "", 204  # nothing new, so the reader keeps their place
+    return _page(task)
+
+
+def _fingerprint(task: Record) -> str:
+    return f"{task.status}-{task.review_count}-{task.warning_count}"
+
+
+def _page(task: Record, problem: Problem | None = None) -> str:
+    busy = task.status in BUSY
+    if not busy:
+        task_notifications.note_look(site(), actor(), task)
+    with site().db.read() as conn:
+        heartbeat = max(filter(None, (task.heartbeat_at, heartbeats.last_heard_on(conn, task.id))), default=None)
+        return render_template(
+            "tasks/_live.html" if is_htmx() else "tasks/show.html",
+            task=task,
+            busy=busy,
+            problem=problem,
+            fingerprint=_fingerprint(task),
+            heartbeat=heartbeat,
+            no_worker=busy and workers.unattended(conn, task.id),
+            merchant=merchants.get(conn, task.merchant_id),
+            upload=uploads.get(conn, task.upload_id) if task.upload_id else None,
+            reading=formats.Reading.model_validate(task.reading) if task.reading else None,
+            dialect=formats.DIALECTS.get(task.dialect),
+            refusal=tasks.refusal_of(task),
+            progress=progress(task),
+            causes=items.causes(task),
+            to_review=summary.rows_to_review(task),
+            without_image=summary.products_without_image(task),
+            held_by=None if task.approve_all else risk.hold_sentence(task),
+            counts=change_counts(task.figures),
+            about=edit_tasks.about(conn, task),
+            notes=notes.of_task(conn, task.id),
+            trail=audit.of_task(conn, task.id),
+        )
+
+
+@views.get("/<task_id>/changes")
+@needs(Permission.VIEW)
+def show_changes(task_id: str) -> str:
+    """The table of before and after for one kind of change."""
+    task = task_named(task_id)
+    counts = change_counts(task.figures)
+    chosen = next(
+        (one for one in counts if one.kind.name.lower() == request.args.get("kind")), next(iter(counts), None)
+    )
+    with site().db.read() as conn:
+        page = store.page(conn, task.id, chosen.kind, number("after")) if chosen else store.TablePage([], None)
+    rows = changes.shown(page.rows)
+    return render_template("tasks/changes.html", task=task, counts=counts, chosen=chosen, page=page, rows=rows)
+
+
+@views.post("/<task_id>/confirm")
+@needs(Permission.SUBMIT)
+def confirm(task_id: str) -> ResponseReturnValue:
+    task = task_named(task_id)
+    if task.status == TaskStatus.DRAFT:
+        try:
+            proposed_values.refuse_unannounced(proposed_values.overlaps_of_plan(task))
+        except Refusal as refusal:
+            return _page(task, refusal.problem), 409
+    tasks.confirm(site(), actor(), task)
+    uploads.remember_mapping(site(), task)
+    return go_to(url_for(".show", task_id=task_id))
+
+
+@views.post("/<task_id>/cancel")
+@needs(Permission.SUBMIT)
+def cancel(task_id: str) -> ResponseReturnValue:
+    task = task_named(task_id)
+    if not task.cancel_requested:
+        tasks.cancel(site(), actor(), task)
+    return go_to(url_for(".show", task_id=task_id))

@@ -1,0 +1,190 @@
+"""The upload wizard: choose a file, see how it is read, and have its rows checked."""
+
+import io
+from contextlib import suppress
+from dataclasses import replace
+
+from flask import Blueprint, abort, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from shelfgate import formats
+from shelfgate.catalog.categories import GENERAL, current_templates, rule_templates
+from shelfgate.errors import ActionCode, FileCode, Problem, Refusal
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import spu
+from shelfgate.pipeline import tasks
+from shelfgate.pipeline.raw_rows import file_context
+from shelfgate.pipeline.statuses import Mode
+from shelfgate.sources.sheets import mappings, uploads
+from shelfgate.sources.sheets.uploads import ImportOptions, WizardState
+from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
+from shelfgate.web.uploads import wizard_form
+
+views = Blueprint("uploads", __name__)
+
+
+@views.get("/uploads/new")
+@needs(Permission.SUBMIT)
+def new() -> str:
+    return _first_step(None)
+
+
+@views.post("/uploads")
+@needs(Permission.SUBMIT)
+def receive() -> ResponseReturnValue:
+    merchant, file = merchant_chosen(request.form.get("merchant")), request.files.get("file")
+    try:
+        if merchant is None:
+            raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
+        if file is None or not file.filename:
+            raise ActionCode.FILE_NEEDED.refusal("file")
+        options = _options(request.form.get("category"))
+        upload = uploads.receive(site(), actor(), merchant.id, file.filename, file.stream, request.form.get("token"))
+    except Refusal as refusal:
+        return _first_step(refusal.problem), 422
+    preview, problem = _look(upload, options)
+    if problem and not problem.is_settled_by_option:  # the next step has the options, such as the encoding
+        uploads.discard(site(), upload)
+        return _first_step(problem), 422
+    own = preview.category if preview and options.category == GENERAL else None
+    return go_to(url_for(".columns", upload_id=upload.public_id, category=own or options.category))
+
+
+@views.get("/templates/<category>.<any(csv, xlsx):file_format>")
+@needs(Permission.VIEW)
+def template(category: str, file_format: str) -> ResponseReturnValue:
+    with site().db.read() as conn:
+        found = current_templates(conn).get(category) or abort(404)
+        codes = rule_templates.copies(conn)
+    sheet = io.BytesIO()
+    formats.write_template(sheet, "csv" if file_format == "csv" else "xlsx", found, codes)
+    sheet.seek(0)
+    name = f"shelfgate-{category.lower()}-v{found.version}.{file_format}"
+    return send_file(sheet, as_attachment=True, download_name=name)
+
+
+@views.get("/uploads/<upload_id>")
+@needs(Permission.SUBMIT)
+def columns(upload_id: str) -> ResponseReturnValue:
+    """The second step with the latest choices. `?task=` adds the questions that the whole file raised in that task."""
+    upload, task = _upload(upload_id), _earlier_task()
+    if task and task.upload_id != upload.id:
+        abort(404)
+    if state := uploads.wizard_state(upload):
+        if state.task_id and state.task_id != request.args.get("task"):  # checking again then replaces that plan
+            return go_to(url_for(".columns", upload_id=upload_id, task=state.task_id))
+        return _second_step(upload, state.options, recall=False)
+    if task:
+        return _second_step(upload, uploads.options_of(task), recall=False)
+    return _second_step(upload, _options(request.args.get("category")), recall=True)
+
+
+@views.post("/uploads/<upload_id>/preview")
+@needs(Permission.SUBMIT)
+def reread(upload_id: str) -> str:
+    upload, options = _upload(upload_id), _submitted()
+    return _second_step(upload, options, recall=wizard_form.layout_changed(request.form))
+
+
+@views.post("/uploads/<upload_id>")
+@needs(Permission.SUBMIT)
+def check(upload_id: str) -> ResponseReturnValue:
+    upload, options = _upload(upload_id), _submitted()
+    preview, _problem = _look(upload, options)
+    if preview is None or _questions(upload, options, preview):
+        return _second_step(upload, options, recall=False), 422
+    options = replace(options, signature=preview.signature)
+    task = uploads.start_import(site(), actor(), upload, options, confirmed=False, form_token=request.form["token"])
+    uploads.save_wizard_state(site(), upload, WizardState(options, task.public_id))
+    if (earlier := _earlier_task()) and earlier.id != task.id and not earlier.confirmed:
+        with suppress(Refusal):  # it has ended already
+            tasks.cancel(site(), actor(), earlier)
+    return go_to(url_for("tasks.show", task_id=task.public_id))
+
+
+def _first_step(problem: Problem | None) -> str:
+    with site().db.read() as conn:
+        choices = [m for m in merchants.visible_to(conn, actor()) if actor().can_for(Permission.SUBMIT, m.id)]
+        categories = current_templates(conn)
+    name = "uploads/_problem.html" if is_htmx() else "uploads/new.html"
+    return render_template(name, merchants=choices, categories=categories, problem=problem)
+
+
+def _second_step(upload: Record, options: ImportOptions, *, recall: bool) -> str:
+    preview, problem = _look(upload, options)
+    with site().db.read() as conn:
+        merchant = merchants.get(conn, upload.merchant_id)
+        context = file_context(site(), conn, options.category, merchant.currency)
+        saved = mappings.saved_for(conn, merchant.id) if recall else {}
+
+    def look(choices: formats.Choices) -> formats.Preview:
+        return uploads.preview(site(), upload, replace(options, choices=choices))
+
+    # A remembered sheet is offered once, so that its user can go back to the detected one.
+    recalled = preview and mappings.recall(saved, options.choices, preview, look, offer_layout=request.method == "GET")
+    if recalled:
+        options, preview = replace(options, choices=recalled[0]), recalled[1]
+    if request.method == "POST":
+        earlier = _earlier_task()
+        task_id = earlier.public_id if earlier and earlier.upload_id == upload.id else None
+        uploads.save_wizard_state(site(), upload, WizardState(options, task_id))
+    return render_template(
+        "uploads/_reading.html" if is_htmx() else "uploads/columns.html",
+        upload=upload,
+        merchant=merchant,
+        options=options,
+        preview=preview,
+        problem=problem,
+        questions=_questions(upload, options, preview) if preview else [],
+        recalled=bool(recalled),
+        categories=context.templates,
+        form=wizard_form.Shown(options.choices, preview, context),
+    )
+
+
+def _look(upload: Record, options: ImportOptions) -> tuple[formats.Preview | None, Problem | None]:
+    try:
+        return uploads.preview(site(), upload, options), None
+    except Refusal as refusal:
+        return None, refusal.problem
+
+
+def _questions(upload: Record, options: ImportOptions, preview: formats.Preview) -> list[formats.Question]:
+    """Those of the first rows, and those from further down that an earlier check found and that are still open."""
+    earlier = _earlier_task()
+    later = [formats.Question.from_json(q) for q in earlier.refusal["questions"]] if earlier and earlier.refusal else []
+    with site().db.read() as conn:
+        has_default = merchants.get(conn, upload.merchant_id).currency
+        has_products = conn.execute(select(spu.c.id).where(spu.c.merchant_id == upload.merchant_id).limit(1)).first()
+    if not has_products and options.mode != Mode.UPDATE and not preview.questions:
+        later += preview.missing_columns  # every row is new
+    could_create = {"title", "price"} <= {field for column in preview.columns for field in column.fields}
+    refusal = tasks.refusal_of(earlier) if earlier else None
+    lacked_one = refusal is not None and refusal.code is FileCode.CURRENCY_NEEDED
+    if lacked_one or (could_create and not (has_default or preview.names_currency)):
+        later.append(formats.Question(FileCode.CURRENCY_NEEDED.error("currency"), "currency"))
+    still_open = [question for question in later if not wizard_form.is_answered(question, options.choices, preview)]
+    return list({(q.choice, q.word, q.column, q.problem.code): q for q in (*still_open, *preview.questions)}.values())
+
+
+def _earlier_task() -> Record | None:
+    return task_named(request.values["task"]) if request.values.get("task") else None
+
+
+def _upload(upload_id: str) -> Record:
+    with site().db.read() as conn:
+        upload = owned(uploads.find(conn, upload_id))
+    uploads.refuse_if_pruned(upload)
+    return upload
+
+
+def _options(category: str | None) -> ImportOptions:
+    with site().db.read() as conn:
+        return ImportOptions(category=uploads.category_code(conn, category or GENERAL))
+
+
+def _submitted() -> ImportOptions:
+    choices, mode = wizard_form.read(request.form)
+    return replace(_options(request.form.get("category")), choices=choices, mode=mode)

@@ -1,0 +1,128 @@
+"""The wizard's second step as form fields, and back.
+
+Only what the user changed becomes a choice. All else stays detected, and is detected anew when, say, the
+header row moves.
+"""
+
+import orjson
+from babel.numbers import get_territory_currencies
+from flask import abort
+from flask_babel import get_locale
+from werkzeug.datastructures import MultiDict
+
+from shelfgate import formats
+from shelfgate.errors import QuestionCode
+from shelfgate.i18n import _
+from shelfgate.infra.accounts.merchants import checked_currency
+from shelfgate.model.keys import fold
+from shelfgate.pipeline.statuses import Mode
+from shelfgate.sources.sheets import locations
+from shelfgate.sources.sheets.direct_import import split_pair
+
+# A change of one of these gives other columns, to which the mapping so far does not apply.
+_LAYOUT = ("dialect", "encoding", "separator", "sheet", "header_row")
+_PLAIN = (*_LAYOUT, "decimal", "date_order", "image_base_url", "add_tax", "price_per", "hidden_rows")
+_CHECKBOXES = ("empty_clears", "keep_unread", "date_codes")
+_RECALLED = {"remembered", "answered"}  # they have no control, and travel in one hidden field
+_FED_BY_MANY = {formats.IGNORE, formats.AUTO, "images"}
+
+
+def read(form: MultiDict[str, str]) -> tuple[formats.Choices, Mode]:
+    words = zip(form.getlist("word"), form.getlist("meaning"), strict=False)
+    chosen: dict[str, object] = {name: form[name] for name in _PLAIN if form.get(name)} | {
+        "currency": checked_currency(form.get("currency")),
+        **{name: name in form for name in _CHECKBOXES},
+        "status_words": {word: meaning for word, meaning in words if meaning},
+    }
+    try:
+        if not layout_changed(form):
+            recalled = dict(orjson.loads(form.get("recalled") or "{}"))
+            chosen |= {name: recalled.get(name, ()) for name in _RECALLED}
+            chosen["mapping"] = _with_answer(_mapping(form), form.get("answer"))
+        return formats.Choices.model_validate(chosen), Mode(form.get("mode", Mode.UPSERT))
+    except (ValueError, TypeError):
+        abort(400)
+
+
+def layout_changed(form: MultiDict[str, str]) -> bool:
+    return form.get("layout") != repr([form.get(name, "") for name in _LAYOUT])
+
+
+def is_answered(question: formats.Question, choices: formats.Choices, preview: formats.Preview) -> bool:
+    """Whether a question that an earlier check of the whole file raised has been settled since."""
+    if question.word is not None:
+        return question.word in choices.status_words
+    if question.column is not None and question.problem.code is QuestionCode.LOCATIONS_MISSING:
+        return locations.is_confirmed(question.column, [column.header for column in preview.columns], choices)
+    if question.column is not None or question.choice == "hidden_rows":
+        if preview.is_whole or choices.keep_unread or question.column in preview.detected.answered:
+            return True
+        return question.choice != "mapping" and getattr(choices, question.choice) is not None
+    if question.choice == "mapping" and question.problem.field:
+        is_fed = any(question.problem.field in column.fields for column in preview.columns)
+        return is_fed or choices.keep_unread
+    return getattr(choices, question.choice) not in (None, ())
+
+
+def _with_answer(mapping: tuple[tuple[str, str], ...], answer: str | None) -> tuple[tuple[str, str], ...]:
+    """The mapping with a question's `COLUMN=FIELD`, which takes the field from any other column."""
+    if not answer:
+        return mapping
+    header, field = split_pair(answer)
+    others = (
+        (column, formats.IGNORE if name == field and name not in _FED_BY_MANY else name) for column, name in mapping
+    )
+    return (*others, (header, field))
+
+
+def _mapping(form: MultiDict[str, str]) -> tuple[tuple[str, str], ...]:
+    now = {
+        int(number): [field for field in form.getlist(f"map-{number}") if field] for number in form.getlist("column")
+    }
+    just_changed = {number for number in now if now[number] != form.getlist(f"shown-{number}")}
+    taken = {field for number in just_changed for field in now[number]} - _FED_BY_MANY
+    mapping = []
+    for number in sorted(just_changed | (now.keys() & set(map(int, form.getlist("chosen"))))):
+        fields = [f for f in now[number] if f != formats.IGNORE and (number in just_changed or f not in taken)]
+        mapping += [(f"#{number}", field) for field in dict.fromkeys(fields or [formats.IGNORE])]
+    return tuple(mapping)
+
+
+class Shown:
+    """What the form's controls offer and hold."""
+
+    def __init__(self, choices: formats.Choices, preview: formats.Preview | None, context: formats.Context) -> None:
+        self.choices = choices
+        self.layout = repr(["" if (value := getattr(choices, name)) is None else str(value) for name in _LAYOUT])
+        self.recalled = choices.model_dump_json(include=_RECALLED)
+        self._fields = dict(formats.field_choices(context))
+        self._mapped = {fold(column) for column, _field in choices.mapping}
+        self.answers = {
+            "dialect": {name: _(label) for name, label in formats.DIALECTS.items()},
+            "encoding": {name: _(label) for name, label in formats.ENCODINGS.items()},
+            "separator": {",": _("Comma"), ";": _("Semicolon"), "\t": _("Tab"), "|": _("Pipe")},
+            "sheet": {name: name for name in (preview.sheets if preview else ())},
+            "decimal": {".": _("Point: 1,299.50"), ",": _("Comma: 1.299,50")},
+            "date_order": {"dmy": _("Day first: 31/12/2027"), "mdy": _("Month first: 12/31/2027")},
+            "hidden_rows": {"read": _("Read them"), "skip": _("Skip them")},
+            "currency": _currencies(choices.currency),
+        }
+
+    def is_chosen(self, column: formats.Column) -> bool:
+        return not self._mapped.isdisjoint((f"#{column.number}", fold(column.header)))
+
+    def fields_for(self, column: formats.Column) -> dict[str, str]:
+        """The fields that a column may feed; any column may be an option under its own header."""
+        extra = [
+            *column.fields,
+            *([f"option:{column.header}"] if not column.header.startswith(("#", "option:")) else []),
+        ]
+        options = {name: _("Option: %(name)s", name=name.removeprefix("option:")) for name in extra}
+        fields = {formats.IGNORE: self._fields[formats.IGNORE]} | self._fields | (options | self._fields)
+        return {name: label for name, label in fields.items() if name != formats.AUTO or name in column.fields}
+
+
+def _currencies(chosen: str | None) -> dict[str, str]:
+    locale = get_locale()
+    in_use = {code for territory in locale.territories for code in get_territory_currencies(territory)}
+    return {code: f"{code} · {locale.currencies.get(code, code)}" for code in sorted(in_use | {chosen or "USD"})}

@@ -1,5 +1,0 @@
-"""Sends the outbox's events, and alerts, to other systems. Each endpoint is a consumer with a watermark of its own."""
-
-from shelfgate.webhooks.messages import send_alert
-
-__all__ = ["send_alert"]

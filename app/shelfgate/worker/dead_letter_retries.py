@@ -1,0 +1,74 @@
+"""The job that sends again whatever a dead letter is due to retry."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock
+from shelfgate.channels.jsonld import progress
+from shelfgate.errors import Problem
+from shelfgate.infra import dead_letters
+from shelfgate.infra.db import Record
+from shelfgate.infra.db.tables import dead_letter
+from shelfgate.infra.dead_letters import Resend, lifecycle
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
+from shelfgate.infra.site import Site
+from shelfgate.pipeline.stages import BATCH
+from shelfgate.sources.sheets import retry
+
+JOB = NewJob("retry_letters", singleton="retry_letters")
+
+_letter = dead_letter.c
+
+
+def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+    if conn.scalar(select(_letter.id).where(_letter.next_retry_at <= clock.now()).limit(1)):
+        yield JOB
+
+
+def retry_slice(lease: Lease) -> None:
+    """Rows are claimed, sent and linked in three steps. A crash in between sends nothing twice."""
+    claimed = lease.checkpoint.get("claimed")
+    if not claimed:
+        with lease.transaction() as conn:
+            due = _claim(conn)
+            if not due:
+                lease.finish(conn)
+                return
+            if due[0].resend not in (Resend.ROWS, Resend.FILE):
+                _hand_on(conn, due)
+                lease.release(conn)
+                return
+            claimed = retry.plan(conn, due)
+            lease.save(conn, {"claimed": claimed})
+    sent = retry.send(lease.site, claimed)
+    with lease.transaction() as conn:
+        retry.link(conn, claimed, sent)
+        lease.save(conn, {})
+        lease.release(conn)
+
+
+def give_up(lease: Lease, problem: Problem) -> None:
+    """Letters whose rows cannot even be sent must not hold up the others."""
+    with lease.last_transaction() as conn:
+        dead_letters.failed_again(conn, retry.letter_ids(lease.checkpoint.get("claimed")), problem)
+
+
+def _claim(conn: Connection) -> Sequence[Record]:
+    """The letter that has been due the longest, and those that can be sent with it."""
+    is_due = _letter.next_retry_at <= clock.now()
+    first = conn.execute(select(dead_letter).where(is_due).order_by(_letter.next_retry_at).limit(1)).first()
+    if first is None:
+        return []
+    alike = select(_letter.id).where(is_due, _letter.resend == first.resend)
+    if first.resend in (Resend.ROWS, Resend.FILE):
+        alike = alike.where(_letter.task_id == first.task_id)
+    return lifecycle.begin_retry(conn, _letter.id.in_(conn.scalars(alike.limit(BATCH)).all()) & is_due)
+
+
+def _hand_on(conn: Connection, due: Sequence[Record]) -> None:
+    if due[0].resend == Resend.JSONLD:
+        progress.render_again(conn, [letter.spu_id for letter in due])
+        return
+    held = ((letter.id, letter.payload["job"]) for letter in due)
+    enqueue(conn, [NewJob(job["kind"], Lane(job["lane"]), args=job["args"] | {"letter": n}) for n, job in held])

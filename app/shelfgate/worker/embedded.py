@@ -1,0 +1,91 @@
+"""Working without a broker: ask the job table what is due, and run it."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from sqlalchemy.exc import DBAPIError
+
+from shelfgate.infra.jobs import Lane, has_jobs, ring
+from shelfgate.infra.jobs.heartbeats import Presence
+from shelfgate.infra.jobs.queue import INSIDE, due_jobs
+from shelfgate.infra.site import Site
+from shelfgate.worker.execute import run_chain, run_job
+from shelfgate.worker.outbound_jobs import OutsideThreads
+from shelfgate.worker.sweeper import Pace, sweep
+
+log = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.15
+
+
+def work(
+    site: Site, lanes: Sequence[Lane] = tuple(Lane), *, burst: bool = False, until: Callable[[], bool] = lambda: False
+) -> None:
+    """With `burst`, return when nothing is left; that includes waiting for an abandoned job's lease to end."""
+    presence, pace, outside = Presence(site, lanes), Pace(site), OutsideThreads(site)
+    inside, has_worked = [lane for lane in lanes if lane in INSIDE], False
+    try:
+        while not until():
+            try:
+                presence.beat()
+                pace.sweep_if_due()
+                if Lane.OUTSIDE in lanes:
+                    outside.fill()
+                if run_next(site, inside):
+                    has_worked = True
+                    continue
+                if has_worked:  # which has probably left something for the outbox's consumers
+                    has_worked = False
+                    pace.hurry()
+                    continue
+                if burst and is_drained(site, lanes):
+                    return
+            except DBAPIError as error:
+                log.warning("the database is away: %s", error.orig)
+                time.sleep(1)
+            outside.finished_one.wait(_IDLE_SECONDS)
+            outside.finished_one.clear()
+    finally:
+        outside.stop()
+        presence.leave()
+
+
+def is_drained(site: Site, lanes: Sequence[Lane]) -> bool:
+    """The sweep counts only if it began after the last job ended, since that job may have made another necessary."""
+
+    def is_idle() -> bool:
+        with site.db.read() as conn:
+            return not has_jobs(conn, lanes=lanes)
+
+    if not is_idle():
+        return False
+    sweep(site)
+    return is_idle()
+
+
+def run_next(site: Site, lanes: Sequence[Lane] = tuple(Lane), task_id: int | None = None) -> bool:
+    return any(run_job(site, job_id) for job_id in _due(site, lanes, task_id))
+
+
+def finish_task(site: Site, task_id: int, on_step: Callable[[], None] = lambda: None) -> None:
+    """Run a task's jobs until none is left. Workers that are running share them."""
+
+    def after_job() -> None:
+        ring(site)
+        on_step()
+
+    while True:
+        if not any(run_chain(site, job_id, after_job) for job_id in _due(site, tuple(Lane), task_id)):
+            with site.db.read() as conn:
+                if not has_jobs(conn, task_id):
+                    return
+            time.sleep(_IDLE_SECONDS / 6)
+            on_step()
+
+
+def _due(site: Site, lanes: Sequence[Lane], task_id: int | None) -> Iterator[int]:
+    for lane in lanes:
+        with site.db.read() as conn:
+            due = due_jobs(conn, lane, 8, task_id)
+        yield from (job.id for job in due)

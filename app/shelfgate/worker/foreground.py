@@ -1,0 +1,43 @@
+"""Running a singleton job in this process, for a command that waits for it. Workers that are running share it."""
+
+import time
+from collections.abc import Callable
+
+from sqlalchemy import Connection, select
+
+from shelfgate import clock
+from shelfgate.errors import Code
+from shelfgate.infra.db.tables import job
+from shelfgate.infra.jobs import NewJob, ensure
+from shelfgate.infra.site import Site
+from shelfgate.worker.execute import MAX_ATTEMPTS, run_job
+
+_PAUSE_SECONDS = 0.05
+
+
+def run_while(site: Site, needed: Callable[[Connection], NewJob | None], failure: Code) -> None:
+    """`failure` is raised, with its `cause`, if the job keeps failing."""
+    while True:
+        with site.db.read() as conn:
+            new = needed(conn)
+        if new is None:
+            return
+        if not _step(site, new.singleton, failure):
+            ensure(site.db, new)
+
+
+def run_out(site: Site, singleton: str, failure: Code) -> None:
+    """Run the job to its end, if there is one."""
+    while _step(site, singleton, failure):
+        pass
+
+
+def _step(site: Site, singleton: str | None, failure: Code) -> bool:
+    """False if there is no such job."""
+    with site.db.read() as conn:
+        row = conn.execute(select(job).where(job.c.singleton == singleton)).first()
+    if row is not None and (row.due_at > clock.now() or not run_job(site, row.id)):
+        if row.last_error and row.attempts >= MAX_ATTEMPTS and not row.lease_token:
+            raise failure.refusal(cause=row.last_error)
+        time.sleep(_PAUSE_SECONDS)
+    return row is not None

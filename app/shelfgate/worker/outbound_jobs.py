@@ -1,0 +1,59 @@
+"""Jobs that wait for other people's servers. They run on threads, so that none holds up its worker or another."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+
+from sqlalchemy.exc import DBAPIError
+
+from shelfgate.infra.jobs import Lane, ring
+from shelfgate.infra.jobs.heartbeats import worker_id
+from shelfgate.infra.jobs.lease import give_back
+from shelfgate.infra.jobs.queue import due_jobs
+from shelfgate.infra.site import Site
+from shelfgate.worker.execute import run_job
+
+log = logging.getLogger(__name__)
+
+THREADS = 16
+_GRACE_SECONDS = 1
+
+
+class OutsideThreads:
+    """A thread lives while it finds due jobs, so it goes on even when its worker is busy with a long one."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._threads: list[threading.Thread] = []
+        self._stopping = False
+        self.finished_one = threading.Event()
+
+    def fill(self) -> None:
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        for job_id in self._due(THREADS - len(self._threads)):
+            self._threads.append(threading.Thread(target=self._work, args=(job_id,), daemon=True))
+            self._threads[-1].start()
+
+    def stop(self) -> None:
+        """What has not ended in a moment is given back, for another worker to take without waiting for the lease."""
+        self._stopping, deadline = True, time.monotonic() + _GRACE_SECONDS
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+        if any(thread.is_alive() for thread in self._threads):
+            with suppress(DBAPIError):  # the leases would lapse by themselves, only later
+                self._site.db.transact(lambda conn: give_back(conn, worker_id(), Lane.OUTSIDE))
+
+    def _due(self, limit: int) -> list[int]:
+        with self._site.db.read() as conn:
+            return [job.id for job in due_jobs(conn, Lane.OUTSIDE, limit)]
+
+    def _work(self, first: int) -> None:
+        due = [first]
+        try:
+            while not self._stopping and any(run_job(self._site, job_id) for job_id in due):
+                ring(self._site)
+                self.finished_one.set()
+                due = self._due(4)
+        except DBAPIError as error:
+            log.warning("the database is away: %s", error.orig)

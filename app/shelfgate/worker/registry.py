@@ -1,0 +1,98 @@
+"""What each kind of job does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from shelfgate.channels.cache import consumer as product_cache
+from shelfgate.channels.jsonld import consumer, mirror
+from shelfgate.channels.quality import consumer as quality
+from shelfgate.channels.search import consumer as search_index
+from shelfgate.channels.webhooks import delivery as webhook_delivery
+from shelfgate.channels.webhooks import retention as webhook_pruning
+from shelfgate.channels.webhooks.actions import send_once
+from shelfgate.channels.webhooks.failures import retry_letter
+from shelfgate.errors import Problem
+from shelfgate.history.undo_job import gather
+from shelfgate.infra.dead_letters import actions as letter_actions
+from shelfgate.infra.jobs import Lease
+from shelfgate.ops.downloads import downloads
+from shelfgate.ops.inspections import recheck, runs, takedowns
+from shelfgate.ops.reports import alerts, daily_counts, site_totals
+from shelfgate.ops.retention import rounds as retention
+from shelfgate.pipeline import scheduling, task_endings
+from shelfgate.pipeline.apply.job import apply_batch, publish_batch
+from shelfgate.pipeline.dead_letters import create, resolve, retry_mapped
+from shelfgate.pipeline.plan.job import plan_batch
+from shelfgate.pipeline.stock import batches as stock_batches
+from shelfgate.pipeline.undo.state import update_original
+from shelfgate.review.group_decisions import decide_slice
+from shelfgate.sources.bulk_edits import bulk, sales
+from shelfgate.sources.sheets import parse_job
+from shelfgate.sources.stock import code_files, pools, retry, stock_files
+from shelfgate.sources.suppliers import fetch_job, hand_back, load_job
+from shelfgate.sources.suppliers.pages import prune as prune_supplier_pages
+from shelfgate.sources.suppliers.runs import retry_by_letter
+from shelfgate.sources.suppliers.schedule import start_due
+from shelfgate.worker import dead_letter_retries, stalls
+
+
+@dataclass(frozen=True)
+class Handler:
+    """`run` ends by finishing or releasing its lease, in the transaction that holds its last write."""
+
+    run: Callable[[Lease], None]
+    give_up: Callable[[Lease, Problem], None] | None = None  # without one, it is tried until it works
+    splits: bool = False  # its arguments are a range of items
+
+
+HANDLERS = {
+    "parse": Handler(parse_job.parse, task_endings.give_up_reading),
+    "plan": Handler(plan_batch, task_endings.give_up_batch, splits=True),
+    "apply": Handler(apply_batch, task_endings.give_up_batch, splits=True),
+    "publish": Handler(publish_batch, task_endings.give_up_batch, splits=True),
+    "undo": Handler(gather, task_endings.give_up_reading),
+    "decide_group": Handler(decide_slice),
+    "start": Handler(scheduling.start),
+    "bulk_edit": Handler(bulk.build_slice, task_endings.give_up_reading),
+    "end_sale": Handler(sales.end_slice, task_endings.give_up_reading),
+    "resend_held": Handler(retry_mapped.release_slice),
+    "retry_letters": Handler(dead_letter_retries.retry_slice, dead_letter_retries.give_up),
+    "find_stalls": Handler(stalls.look),
+    "nudge_consumer": Handler(stalls.nudge),
+    "settle_letters": Handler(resolve.settle_range),
+    "stock_letter": Handler(create.post_for_stock),
+    "end_undo": Handler(update_original),
+    "end_retry": Handler(resolve.end_retry),
+    "letters_action": Handler(letter_actions.act_on_slice),
+    "hand_back": Handler(hand_back.inspect),
+    "read_stock": Handler(stock_files.read, stock_files.give_up),
+    "resend_stock": Handler(retry.start, retry.give_up),
+    "reread_stock": Handler(retry.read, stock_files.give_up),
+    "apply_stock": Handler(stock_batches.apply_slice, stock_batches.give_up_slice),
+    "read_codes": Handler(code_files.read, stock_files.give_up),
+    "generate_codes": Handler(pools.generate_slice, stock_files.give_up),
+    "discard_upload": Handler(stock_files.discard_upload),
+    "cancel": Handler(task_endings.cancel_slice),
+    "tally": Handler(daily_counts.run),
+    "census": Handler(site_totals.run),
+    "alerts": Handler(alerts.run),
+    "jsonld": Handler(consumer.deliver),
+    "jsonld_mirror": Handler(mirror.update),
+    "search_index": Handler(search_index.deliver),
+    "product_cache": Handler(product_cache.deliver),
+    "webhook": Handler(webhook_delivery.deliver),
+    "webhook_letter": Handler(retry_letter),
+    "webhook_once": Handler(send_once),
+    "prune": Handler(retention.run),
+    "prune_webhooks": Handler(webhook_pruning.prune),
+    "quality": Handler(quality.deliver),
+    "inspect": Handler(runs.inspect_slice),
+    "recheck_issues": Handler(recheck.recheck_slice),
+    "take_down": Handler(takedowns.take_down_slice),
+    "supplier_schedule": Handler(start_due),
+    "supplier_fetch": Handler(fetch_job.fetch, fetch_job.give_up),
+    "supplier_load": Handler(load_job.load, load_job.give_up),
+    "supplier_retry": Handler(retry_by_letter),
+    "prune_supplier_pages": Handler(prune_supplier_pages),
+    "download": Handler(downloads.write, downloads.give_up),
+}

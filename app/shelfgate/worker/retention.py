@@ -1,0 +1,28 @@
+"""Pruning in this process, for a command that waits for it."""
+
+from dataclasses import replace
+
+from shelfgate.channels.webhooks import retention as webhook_pruning
+from shelfgate.errors import RetentionCode
+from shelfgate.infra import host_check
+from shelfgate.infra.jobs import ensure
+from shelfgate.infra.site import Site
+from shelfgate.ops.reports import daily_counts, site_totals
+from shelfgate.ops.retention import rounds
+from shelfgate.sources.suppliers import pages as supplier_pages
+from shelfgate.worker.foreground import run_out
+
+
+def prune_now(site: Site, days: int) -> rounds.Round:
+    """The dashboard first counts what is about to go. Suppliers' pages and webhooks' logs keep their own ages."""
+    host_check.check_blobs(site)
+    failure = RetentionCode.PRUNING_FAILED
+    run_out(site, rounds.DAILY.kind, failure)  # a round that is under way has its own age
+    earlier = (daily_counts.ROUND, site_totals.ROUND, supplier_pages.PRUNING, webhook_pruning.ROUND)
+    for job in (*(one.job for one in earlier), replace(rounds.DAILY.job, args={"days": days})):
+        ensure(site.db, job)
+        run_out(site, job.kind, failure)
+    with site.db.read() as conn:
+        done = rounds.last(conn)
+    assert done
+    return done

@@ -1,0 +1,69 @@
+import pytest
+from redis import Redis
+from sqlalchemy import event
+
+from shelfgate.catalog import outbox
+from shelfgate.channels import cache
+from shelfgate.channels.cache import consumer, store
+from shelfgate.channels.quality import Kind
+from shelfgate.infra.accounts import COMMAND_LINE
+from shelfgate.infra.jobs import ensure
+from shelfgate.ops.inspections import derived_data
+from shelfgate.worker import embedded
+from shelfgate.worker.inspections import inspect_now
+
+
+def read(site, spu_id):
+    """The product, and whether its document came from the database."""
+    statements = []
+    with site.db.read() as conn:
+        event.listen(conn, "before_cursor_execute", lambda _conn, _cursor, text, *_rest: statements.append(text))
+        return cache.published(site, conn, spu_id), any("snapshot" in text for text in statements)
+
+
+def test_the_cache_follows_the_catalog_and_never_serves_an_older_version(site, shop, redis, console):
+    shop.upload("sku,title,price,sale_price,sale_until\nA,Mug,10.50,9,2099-01-01\nB,Pan,20,,\n")
+    spu_id, client = shop.live("A").id, Redis.from_url(redis.url)
+    key, support = store.key_of(spu_id), console.sign_in("support")
+    assert read(site, spu_id) == (shop.live("A"), True)
+    assert read(site, spu_id) == (shop.live("A"), False)
+    assert read(site, 999) == (None, False)
+    first = client.get(key)
+
+    shop.upload("sku,price\nA,11\nB,21\n")
+    shop.work()
+    assert read(site, spu_id) == (shop.live("A"), False)
+    assert client.keys("shelfgate:product:*") == [key.encode()]  # nobody has read the other
+    assert client.ttl(key) > 0
+
+    for wrong in (first, b"", client.get(key)[:-5]):  # a slow writer or an old dump; damage
+        client.set(key, wrong)
+        assert read(site, spu_id) == (shop.live("A"), True)
+
+    client.set(key, first)
+    assert "The cache holds an older version" in support.read(f"/products/{spu_id}")
+    assert inspect_now(site, COMMAND_LINE).figures["repaired:cache_behind"] == 1
+    assert read(site, spu_id) == (shop.live("A"), False)
+
+    client.flushall()
+    assert read(site, spu_id) == (shop.live("A"), True)
+
+
+@pytest.mark.only("sqlite")
+def test_while_redis_is_away_reads_go_on_and_the_consumer_keeps_its_place(site, shop, redis, travel):
+    shop.upload("sku,title,price\nA,Mug,10\n")
+    spu_id = shop.live("A").id
+    redis.stop()
+    assert read(site, spu_id) == read(site, spu_id) == (shop.live("A"), True)
+    assert derived_data.compare(site, Kind.CACHE_BEHIND, [spu_id]) is None
+    ensure(site.db, consumer.JOB)
+    assert embedded.run_next(site)
+    with site.db.read() as conn:
+        assert outbox.is_behind(conn, consumer.CONSUMER)
+
+    redis.start()
+    travel(minutes=1)
+    shop.work()
+    with site.db.read() as conn:
+        assert not outbox.is_behind(conn, consumer.CONSUMER)
+    assert [read(site, spu_id)[1] for _ in range(2)] == [True, False]
