@@ -15,6 +15,7 @@ from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED
 from shelfgate.pipeline import listings, staging, tasks
@@ -177,7 +178,7 @@ def _named(conn: Connection, review_id: str) -> tuple[Record, Record]:
     return task, owned(change, _("review"), review_id)
 
 
-def _summary(change: Record, merchants: Mapping[int, str]) -> dict[str, Any]:
+def _summary(change: ChangeRequestRow, merchants: Mapping[int, str]) -> dict[str, Any]:
     return {
         "review_id": f"{change.public_id}-{change.item_no}",
         "status": change.status,

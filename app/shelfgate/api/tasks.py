@@ -15,6 +15,7 @@ from shelfgate.api.routing import Routes
 from shelfgate.errors import ActionCode, Problem
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.ops.downloads import error_files
 from shelfgate.pipeline import items, listings, tasks
@@ -247,7 +248,7 @@ def download_failed_rows(task_id: str, query: FileQuery) -> Response:
     return _file(row, "failed-rows", query, lambda out: error_files.write_failed_rows(site(), row, out, query.format))
 
 
-def _file(task: Record, kind: str, query: FileQuery, write: Callable[[BinaryIO], None]) -> Response:
+def _file(task: TaskRow, kind: str, query: FileQuery, write: Callable[[BinaryIO], None]) -> Response:
     """It is written whole before the answer begins, so a failure is a problem and never half a file."""
     with site().scratch() as folder:
         with (folder / kind).open("wb") as out:

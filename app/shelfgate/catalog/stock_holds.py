@@ -12,7 +12,8 @@ from shelfgate.catalog.outbox.events import STOCK_EVENTS, Event, EventType
 from shelfgate.catalog.queries import Live
 from shelfgate.catalog.sellable import must_count, stock_reasons
 from shelfgate.errors import Problem, StockCode
-from shelfgate.infra.db import Record, fetch_in, upsert_many
+from shelfgate.infra.db import fetch_in, upsert_many
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.model.document import StockKind
 from shelfgate.model.template import CategoryTemplate
@@ -29,7 +30,9 @@ def is_held(live: Live) -> bool:
     return any(reason.code is StockCode.STOCK_NEVER_INITIALISED for reason in live.unsellable)
 
 
-def settle(conn: Connection, lives: Iterable[Live], templates: Mapping[str, CategoryTemplate], task: Record) -> Settled:
+def settle(
+    conn: Connection, lives: Iterable[Live], templates: Mapping[str, CategoryTemplate], task: TaskRow
+) -> Settled:
     """For locked products, once their versions and their stock are written. Most need no statement."""
     concerned = [
         (live, template)

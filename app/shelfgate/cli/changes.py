@@ -8,7 +8,7 @@ import click
 
 from shelfgate.formats.cells import excerpt
 from shelfgate.formats.writers.sheet import open_sheet
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline.changes import overlaps
 from shelfgate.pipeline.impact import store
@@ -18,7 +18,7 @@ from shelfgate.pipeline.validation import column_name
 _SAMPLE = 5
 
 
-def print_samples(site: Site, task: Record) -> None:
+def print_samples(site: Site, task: TaskRow) -> None:
     """Print the first few changes of each kind, and the first few waiting changes that they overlap with."""
     with site.db.read() as conn:
         if found := overlaps.of_plan(conn, task):
@@ -38,7 +38,7 @@ def print_samples(site: Site, task: Record) -> None:
                 click.echo(f"  and {counted.size - _SAMPLE:,} more: shelfgate task changes {task.public_id}")
 
 
-def write_table(site: Site, task: Record, out: IO[bytes], file_format: str, *, bom: bool) -> None:
+def write_table(site: Site, task: TaskRow, out: IO[bytes], file_format: str, *, bom: bool) -> None:
     """Write all of a task's changes as a sheet."""
     with site.db.snapshot() as conn, open_sheet(out, file_format, "Changes", bom=bom) as sheet:
         sheet.header(("kind", "product", "sku", "field", "before", "after"), range(6))

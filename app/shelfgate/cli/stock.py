@@ -13,6 +13,7 @@ from shelfgate.cli.task_progress import json_option, print_summary, summary_line
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site, open_site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.stock import commands
@@ -149,7 +150,7 @@ def _open_sku(merchant: str, sku: str) -> tuple[Site, Target]:
         return site, commands.target_named(conn, owner.id, sku)
 
 
-def _finish(site: Site, task: Record, as_json: bool) -> None:
+def _finish(site: Site, task: TaskRow, as_json: bool) -> None:
     task = wait_for(site, task)
     if problem := tasks.refusal_of(task):
         raise Refusal(problem)

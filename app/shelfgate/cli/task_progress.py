@@ -8,6 +8,7 @@ import click
 
 from shelfgate.errors import RowCode
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import items, tasks
 from shelfgate.pipeline.changes import duplicate_requests
@@ -19,7 +20,7 @@ from shelfgate.worker.embedded import finish_task
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else on standard output.")
 
 
-def wait_for(site: Site, task: Record) -> Record:
+def wait_for(site: Site, task: TaskRow) -> Record:
     """Identical changes of other tasks were approved with it, and there may be no worker to finish those."""
     finished = _run(site, task)
     with site.db.read() as conn:
@@ -29,7 +30,7 @@ def wait_for(site: Site, task: Record) -> Record:
     return finished
 
 
-def _run(site: Site, task: Record) -> Record:
+def _run(site: Site, task: TaskRow) -> Record:
     def current() -> Record:
         with site.db.read() as conn:
             return tasks.get(conn, task.id)
@@ -51,7 +52,7 @@ def _run(site: Site, task: Record) -> Record:
     return current()
 
 
-def print_summary(task: Record, summary: dict[str, Any], as_json: bool) -> None:
+def print_summary(task: TaskRow, summary: dict[str, Any], as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(summary))
         return
@@ -74,7 +75,7 @@ def print_summary(task: Record, summary: dict[str, Any], as_json: bool) -> None:
         click.echo(f"Row by row: shelfgate task errors {task.public_id}")
 
 
-def summary_line(task: Record, summary: dict[str, Any]) -> str:
+def summary_line(task: TaskRow, summary: dict[str, Any]) -> str:
     names = ("published", "unchanged", "replaced", "in_review", "failed", "cancelled", "working")
     apart = {
         "unchanged": summary["unchanged"] - summary["replaced"],

@@ -11,6 +11,7 @@ from shelfgate.demo import webhooks as sample_webhooks
 from shelfgate.demo.editing import add_edits
 from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants, users
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import ADDRESS, Site, store_setting, stored_setting
 from shelfgate.sources.sheets import uploads
 from shelfgate.worker.embedded import finish_task
@@ -75,7 +76,7 @@ def _add_accounts(conn: Connection, password_hash: str) -> tuple[Record, Record,
     return kitchen, outdoor, people
 
 
-def _import(site: Site, actor: Actor, merchant: Record, name: str, *, confirmed: bool = True) -> None:
+def _import(site: Site, actor: Actor, merchant: MerchantRow, name: str, *, confirmed: bool = True) -> None:
     with site.db.read() as conn:
         sheet = Path(__file__).with_name(name).read_text("utf-8").replace("{pictures}", f"{site.url(conn)}/static/demo")
     upload = uploads.receive(site, actor, merchant.id, name, io.BytesIO(sheet.encode()))

@@ -14,6 +14,7 @@ from shelfgate.channels import search
 from shelfgate.history import rollback
 from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.ops.downloads import error_files
 from shelfgate.ops.reports import alerts
@@ -92,7 +93,7 @@ class _Past:
         tasks.confirm(self.site, self.operator, task)
         return self.finish(task)
 
-    def decide(self, task: Record, *, rejecting: float) -> None:
+    def decide(self, task: TaskRow, *, rejecting: float) -> None:
         """`rejecting` is the chance that the first change is rejected. The others are approved."""
         self.wait(minutes=self.dice.randint(10, 150))
         if task.review_count and self.dice.random() < rejecting:
@@ -110,7 +111,7 @@ class _Past:
         options = uploads.ImportOptions(category=category)
         return self.finish(uploads.start_import(self.site, self.operator, upload, options, confirmed=True))
 
-    def finish(self, task: Record) -> Record:
+    def finish(self, task: TaskRow) -> Record:
         embedded.finish_task(self.site, task.id)
         with self.site.db.read() as conn:
             return tasks.get(conn, task.id)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from shelfgate import clock
 from shelfgate.channels import search
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 from shelfgate.sources.bulk_edits import bulk
@@ -15,7 +15,7 @@ from shelfgate.sources.forms import drafts
 from shelfgate.worker.embedded import finish_task
 
 
-def add_edits(site: Site, actor: Actor, merchant: Record) -> None:
+def add_edits(site: Site, actor: Actor, merchant: MerchantRow) -> None:
     now = clock.now().replace(minute=0, second=0, microsecond=0)
     sale = RunSale(percent=Decimal(15), starts_at=now, ends_at=now + timedelta(days=14))
     for word, operation, run_at in (("towels", sale, None), ("board", Reprice(by=Decimal(5)), now + timedelta(days=7))):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shelfgate import catalog, clock
 from shelfgate.infra.accounts import SYSTEM, Actor
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow, SupplierRow
 from shelfgate.infra.site import Site
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline import edits, tasks
@@ -41,7 +41,7 @@ UPDATE pms_price SET sale_price = '27.00', updated_at = datetime() WHERE sku_id 
 """
 
 
-def add(site: Site, merchant: Record, operator: Actor) -> None:
+def add(site: Site, merchant: MerchantRow, operator: Actor) -> None:
     path = site.settings.home / "millrace.db"
     _fill(site, path)
     with site.db.write() as conn:
@@ -67,12 +67,12 @@ def _fill(site: Site, path: Path) -> None:
             db.execute("INSERT INTO pms_price VALUES (?, ?, 'EUR', NULL, ?, ?)", (number, price, stock, yesterday))
 
 
-def _run(site: Site, supplier: Record) -> None:
+def _run(site: Site, supplier: SupplierRow) -> None:
     started = site.db.transact(lambda conn: runs.start(conn, supplier, Kind.INCREMENTAL))
     finish_task(site, finish_run(site, started.id).task_id)
 
 
-def _rename(site: Site, merchant: Record, operator: Actor, key: str, title: str) -> None:
+def _rename(site: Site, merchant: MerchantRow, operator: Actor, key: str, title: str) -> None:
     with site.db.read() as conn:
         live = catalog.by_key(conn, merchant.id, [key])[key]
     new = tasks.NewTask(TaskType.OPS_EDIT, merchant.id, "A title that buyers search for")

@@ -5,6 +5,7 @@ import io
 from shelfgate.history import undo_requests
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 from shelfgate.sources.sheets import uploads
@@ -19,7 +20,7 @@ SAMPLE-1,Sample - do not sell,1.00,1
 _CORRECTION = "sku,price\nTOWEL-3,16.50\n"
 
 
-def add(site: Site, merchant: Record, owner: Actor, operator: Actor) -> None:
+def add(site: Site, merchant: MerchantRow, owner: Actor, operator: Actor) -> None:
     wrong = _import(site, owner, merchant, "wrong-list.csv", _WRONG_LIST)
     _import(site, operator, merchant, "towel-price.csv", _CORRECTION)
     undo = undo_requests.start(site, operator, wrong)
@@ -28,7 +29,7 @@ def add(site: Site, merchant: Record, owner: Actor, operator: Actor) -> None:
     finish_task(site, undo.id)
 
 
-def _import(site: Site, actor: Actor, merchant: Record, name: str, sheet: str) -> Record:
+def _import(site: Site, actor: Actor, merchant: MerchantRow, name: str, sheet: str) -> Record:
     upload = uploads.receive(site, actor, merchant.id, name, io.BytesIO(sheet.encode()))
     task = uploads.start_import(site, actor, upload, uploads.ImportOptions(), confirmed=True)
     finish_task(site, task.id)

@@ -10,6 +10,7 @@ from shelfgate import stock as inventory
 from shelfgate.catalog import authorship
 from shelfgate.errors import Problem
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item
 from shelfgate.infra.jobs import Lease, NewJob
 from shelfgate.model.document import StockKind
@@ -83,7 +84,7 @@ def _by_rows(products: Sequence[Record]) -> Iterator[list[str]]:
             keys, size = [], 0
 
 
-def _undo_products(conn: Connection, undo: Record, keys: Sequence[str]) -> Iterator[tuple[Edit, list[Problem]]]:
+def _undo_products(conn: Connection, undo: TaskRow, keys: Sequence[str]) -> Iterator[tuple[Edit, list[Problem]]]:
     task_id = undo.options["undoes"]
     lives = catalog.by_key(conn, undo.merchant_id, keys)
     made = authorship.published_by(conn, task_id, (live.id for live in lives.values()))

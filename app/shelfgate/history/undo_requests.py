@@ -6,6 +6,7 @@ from shelfgate.errors import HistoryCode, Problem, StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Page, Record, page_of
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import validation_result as result
 from shelfgate.infra.jobs import Lane, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
@@ -16,7 +17,7 @@ from shelfgate.pipeline.statuses import BUSY, STOCK_TASKS, Stage, TaskType
 _SPARED = result.c.code.in_((HistoryCode.LATER_EDIT_SPARED.name, HistoryCode.LATER_COUNT_SPARED.name))
 
 
-def obstacle(task: Record) -> Problem | None:
+def obstacle(task: TaskRow) -> Problem | None:
     """Why the task cannot be undone now."""
     if task.task_type == TaskType.UNDO:
         return HistoryCode.UNDO_OF_UNDO.error()
@@ -29,11 +30,11 @@ def obstacle(task: Record) -> Problem | None:
     return None
 
 
-def is_open(undo: Record) -> bool:
+def is_open(undo: TaskRow) -> bool:
     return undo.current_stage not in (Stage.DONE, Stage.CANCELLING)
 
 
-def start(site: Site, actor: Actor, task: Record) -> Record:
+def start(site: Site, actor: Actor, task: TaskRow) -> Record:
     """The undo that is under way, or else a new one, which stops at its plan until `tasks.confirm`."""
     with site.db.read() as conn:
         published = tasks.get(conn, task.id).success_count
@@ -69,10 +70,10 @@ def start(site: Site, actor: Actor, task: Record) -> Record:
     return undo
 
 
-def spared(conn: Connection, undo: Record, after: int | None = None, size: int = 50) -> Page:
+def spared(conn: Connection, undo: TaskRow, after: int | None = None, size: int = 50) -> Page:
     """The stored warnings that name each later edit and count."""
     return page_of(conn, select(result).where(result.c.task_id == undo.id, _SPARED), result.c.id, after, size=size)
 
 
-def count_spared(conn: Connection, undo: Record) -> int:
+def count_spared(conn: Connection, undo: TaskRow) -> int:
     return conn.execute(select(func.count()).where(result.c.task_id == undo.id, _SPARED)).scalar_one()

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from shelfgate.errors import Problem, RowCode
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import ring
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
@@ -79,7 +80,7 @@ def submit(
     return task
 
 
-def add(books: Books, task: Record, first_item_no: int, edits: Sequence[Edit]) -> None:
+def add(books: Books, task: TaskRow, first_item_no: int, edits: Sequence[Edit]) -> None:
     """Add a batch of edits whose JSON `rows.store` has stored."""
     arrivals = [
         intake.Arrival(item_no + 1, edit.product_key, "", ItemStatus.FAILED, edit.refused)

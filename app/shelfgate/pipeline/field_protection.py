@@ -9,7 +9,7 @@ from shelfgate import clock
 from shelfgate.catalog import Live, Publication
 from shelfgate.catalog.categories import Templates
 from shelfgate.infra.accounts import SYSTEM
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.diff import FieldChange, diff
 from shelfgate.model.document import Product, Sale, Status
 from shelfgate.model.patch import SALE, Patch, field_kind
@@ -43,7 +43,7 @@ def goes_offline(change: FieldChange) -> bool:
     return change.field == "status" and change.after == Status.OFFLINE
 
 
-def protect(conn: Connection, task: Record, publications: Sequence[Publication], templates: Templates) -> None:
+def protect(conn: Connection, task: TaskRow, publications: Sequence[Publication], templates: Templates) -> None:
     """Call it before the versions are written."""
     if not is_person(task.source_type, task.operator_id):
         return
@@ -88,7 +88,7 @@ def _suppliers_value(before: Live, change: FieldChange, writers: store.Writers) 
     return offered
 
 
-def _is_taken_back(task: Record, old: Override, change: FieldChange, values: Values) -> bool:
+def _is_taken_back(task: TaskRow, old: Override, change: FieldChange, values: Values) -> bool:
     if goes_offline(change):
         return False
     agrees = old.offered is not None and not values.differ_from(old.offered)

@@ -11,6 +11,7 @@ from shelfgate import catalog, clock
 from shelfgate.errors import CellCode, Problem, QuestionCode, ReviewCode
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Record, as_written, chunks, fetch_in, tables, upsert_many
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.db.tables import product_heat, spu
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
@@ -37,7 +38,7 @@ class Report:
     problems: list[tuple[int, Problem]] = field(default_factory=list)  # the first ones, by entry number
 
 
-def set_heat(site: Site, actor: Actor, merchant: Record, entries: Iterable[Entry]) -> Report:
+def set_heat(site: Site, actor: Actor, merchant: MerchantRow, entries: Iterable[Entry]) -> Report:
     """A bad entry fails alone. A product that is named several times, as by its SKUs, gets the highest heat."""
     report, heat = Report(), dict[int, int]()
     for batch in chunks(entries, _BATCH):

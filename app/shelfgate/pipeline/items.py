@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from shelfgate.errors import Code, Problem, code_named
 from shelfgate.infra.db import Page, Record, fetch_in, keys_across, page_of
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item
 from shelfgate.infra.db.tables import validation_result as result
 from shelfgate.pipeline.figures import FAULTS
@@ -44,7 +45,7 @@ class Cause:
     is_warning: bool
 
 
-def causes(task: Record) -> list[Cause]:
+def causes(task: TaskRow) -> list[Cause]:
     """Errors before warnings, and the commonest first."""
     figures = ((*name.partition(":")[::2], rows) for name, rows in task.figures.items())
     found = [

@@ -15,6 +15,7 @@ from shelfgate.errors import Code, Problem
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Record, upsert_many
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import dead_letter, merchant, unmapped_value
 from shelfgate.infra.db.tables import task as task_table
 from shelfgate.infra.dead_letters import ErrorType, Letter, LetterStatus
@@ -33,7 +34,7 @@ def is_held(line: Line) -> bool:
     return bool(errors) and all(error.code in _KINDS for error in errors)
 
 
-def note(conn: Connection, task: Record, plans: Mapping[str, ProductPlan]) -> None:
+def note(conn: Connection, task: TaskRow, plans: Mapping[str, ProductPlan]) -> None:
     rows = {}
     for key, plan in plans.items():
         held = [line for line in plan.lines if line.row.problems and is_held(line)]

@@ -10,7 +10,7 @@ from shelfgate import clock
 from shelfgate.catalog import Live, Publication
 from shelfgate.catalog.authorship import Place
 from shelfgate.errors import OwnershipCode, Problem
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.diff import diff
 from shelfgate.model.document import Status
 from shelfgate.model.patch import Patch, is_sale_field
@@ -42,7 +42,7 @@ def sift(assessor: Assessor, live: Live | None, patch: Patch, lifted: Collection
 
 class Guard:
     def __init__(
-        self, conn: Connection, task: Record, assessor: Assessor, lives: Mapping[str, Live], staged: Sequence[Staged]
+        self, conn: Connection, task: TaskRow, assessor: Assessor, lives: Mapping[str, Live], staged: Sequence[Staged]
     ) -> None:
         self._task, self._assessor, self._lives, self._now = task, assessor, lives, clock.now()
         self._overrides = assessor.overrides

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from shelfgate import clock
 from shelfgate.i18n import N_, _
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline.statuses import STOCK_TASKS, Stage, TaskStatus
 
 _LABELS = {
@@ -27,7 +27,7 @@ class Progress:
     rows_per_second: float | None
 
 
-def progress(task: Record) -> Progress:
+def progress(task: TaskRow) -> Progress:
     """Of the present stage while work goes on, and of the whole task afterwards."""
     stage, total = Stage(task.current_stage), task.total_count
     left = task.pending_count + (0 if stage == Stage.PLANNING else task.staged_count + task.publishing_count)
@@ -40,7 +40,7 @@ def progress(task: Record) -> Progress:
     return Progress(_label(task), done, None if reading else total, rate)
 
 
-def _label(task: Record) -> str:
+def _label(task: TaskRow) -> str:
     if task.status == TaskStatus.REVIEWING:
         return _("Waiting for a reviewer")
     if task.current_stage == Stage.PARSING and not task.upload_id and task.task_type not in STOCK_TASKS:

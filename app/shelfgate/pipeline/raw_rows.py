@@ -13,18 +13,18 @@ from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import RetentionCode
 from shelfgate.infra.accounts import merchants
 from shelfgate.infra.blobs import BlobStore
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline.stages import BATCH
 
 
-def store(blobs: BlobStore, task: Record, first_item_no: int, rows: Sequence[Any]) -> None:
+def store(blobs: BlobStore, task: TaskRow, first_item_no: int, rows: Sequence[Any]) -> None:
     """One batch of rows, as JSON Lines. Storing it twice does no harm."""
     with blobs.create(_key(task, first_item_no // BATCH)) as out:
         out.write(gzip.compress(b"\n".join(map(orjson.dumps, rows)), 1))
 
 
-def load(blobs: BlobStore, task: Record, item_nos: Iterable[int]) -> dict[int, Any]:
+def load(blobs: BlobStore, task: TaskRow, item_nos: Iterable[int]) -> dict[int, Any]:
     refuse_if_pruned(task)
     by_blob = defaultdict(list)
     for item_no in item_nos:
@@ -37,7 +37,7 @@ def load(blobs: BlobStore, task: Record, item_nos: Iterable[int]) -> dict[int, A
     return rows
 
 
-def refuse_if_pruned(task: Record) -> None:
+def refuse_if_pruned(task: TaskRow) -> None:
     if task.pruned_at:
         raise RetentionCode.ROWS_PRUNED.refusal(day=task.pruned_at.date().isoformat())
 
@@ -47,7 +47,7 @@ def folder(public_id: str) -> str:
     return f"rows/{public_id}"
 
 
-def load_raw(blobs: BlobStore, task: Record, item_nos: Iterable[int]) -> dict[int, formats.RawRow]:
+def load_raw(blobs: BlobStore, task: TaskRow, item_nos: Iterable[int]) -> dict[int, formats.RawRow]:
     """For a task that came from a file."""
     return {item_no: formats.RawRow(**row) for item_no, row in load(blobs, task, item_nos).items()}
 
@@ -56,13 +56,13 @@ def file_context(site: Site, conn: Connection, category: str, currency: str | No
     return formats.Context(current_templates(conn), category, site.settings.time_zone, currency)
 
 
-def task_context(site: Site, conn: Connection, task: Record) -> formats.Context:
+def task_context(site: Site, conn: Connection, task: TaskRow) -> formats.Context:
     return file_context(site, conn, task.category_code, merchants.get(conn, task.merchant_id).currency)
 
 
-def reader(site: Site, conn: Connection, task: Record) -> formats.RowReader:
+def reader(site: Site, conn: Connection, task: TaskRow) -> formats.RowReader:
     return formats.RowReader(formats.Reading.model_validate(task.reading), task_context(site, conn, task))
 
 
-def _key(task: Record, number: int) -> str:
+def _key(task: TaskRow, number: int) -> str:
     return f"{folder(task.public_id)}/{number}.jsonl.gz"

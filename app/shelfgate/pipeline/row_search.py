@@ -12,6 +12,7 @@ from shelfgate.formats import shifted
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.blobs import BlobStore
 from shelfgate.infra.db import Page, Record, fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.infra.db.tables import task as task_table
 from shelfgate.model.keys import fold
@@ -31,7 +32,7 @@ _BLOBS = 200
 
 
 def page(
-    conn: Connection, blobs: BlobStore, task: Record, text: str, show: str, code: str | None, after: int | None
+    conn: Connection, blobs: BlobStore, task: TaskRow, text: str, show: str, code: str | None, after: int | None
 ) -> Page:
     """The rows of `items.page` that have every word of `text`. A page may be empty and still have a next one."""
     found: list[Record] = []
@@ -59,7 +60,7 @@ def failed_rows(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> 
 
 
 def _matching(
-    conn: Connection, blobs: BlobStore, task: Record, candidates: Sequence[Record], text: str
+    conn: Connection, blobs: BlobStore, task: TaskRow, candidates: Sequence[Record], text: str
 ) -> list[Record]:
     """The items whose key, cells or live product's title have every word. A variant's row often has no title."""
     query = select(spu.c.product_key, spu.c.title).where(spu.c.merchant_id == task.merchant_id)
@@ -77,7 +78,7 @@ def _matching(
     return [row for row in candidates if matches(row)]
 
 
-def _cells(task: Record, stored: Any) -> list[str]:
+def _cells(task: TaskRow, stored: Any) -> list[str]:
     if task.reading:
         raw = formats.RawRow(**stored)
         return [*map(formats.cell_text, raw.cells), *shifted.extra_cells(raw)]

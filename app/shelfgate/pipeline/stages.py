@@ -6,7 +6,7 @@ from typing import Any
 
 from shelfgate import clock
 from shelfgate.errors import FileCode
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lane, NewJob
 from shelfgate.pipeline import risk
 from shelfgate.pipeline.statuses import COUNTERS, UNFINISHED, Stage, TaskType, task_status
@@ -58,7 +58,7 @@ def run_at(options: Mapping[str, Any]) -> datetime | None:
     return datetime.fromisoformat(options[RUN_AT]) if RUN_AT in options else None
 
 
-def counted_at(task: Record) -> datetime:
+def counted_at(task: TaskRow) -> datetime:
     """When a task's stock counts were taken."""
     return datetime.fromisoformat(task.options[AS_OF]) if AS_OF in task.options else task.created_at
 

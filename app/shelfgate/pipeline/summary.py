@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline.figures import EARLY_COUNTS, NO_IMAGE, PLANNED_EARLY_COUNTS
 from shelfgate.pipeline.impact.kinds import change_counts
 from shelfgate.pipeline.risk import hold_sentence
@@ -29,7 +29,7 @@ class RowCounts(NamedTuple):
     working: int
 
 
-def row_counts(task: Record) -> RowCounts:
+def row_counts(task: TaskRow) -> RowCounts:
     replaced, cancelled = replaced_rows(task.figures), cancelled_rows(task.figures)
     return RowCounts(
         published=task.success_count,
@@ -42,24 +42,24 @@ def row_counts(task: Record) -> RowCounts:
     )
 
 
-def is_discarded(task: Record) -> bool:
+def is_discarded(task: TaskRow) -> bool:
     """Tell whether the task is a plan that was cancelled instead of confirmed."""
     return task.status == TaskStatus.CANCELLED and not task.confirmed
 
 
-def has_unpublished_values(task: Record) -> bool:
+def has_unpublished_values(task: TaskRow) -> bool:
     """Tell whether some of the task's values failed, were cancelled or were replaced."""
     return bool(task.failed_count or replaced_rows(task.figures) or PARTLY_REPLACED in task.figures)
 
 
-def early_counts(task: Record) -> int:
+def early_counts(task: TaskRow) -> int:
     """Return how many stock counts went live without the rest of their rows; for a plan, how many would."""
     if task.status not in (TaskStatus.DRAFT, TaskStatus.SCHEDULED):
         return int(task.figures.get(EARLY_COUNTS, 0))
     return 0 if task.held_by_rule or task.approve_all else int(task.figures.get(PLANNED_EARLY_COUNTS, 0))
 
 
-def products_without_image(task: Record) -> int:
+def products_without_image(task: TaskRow) -> int:
     """Return how many of the products that the task has published, or may still publish, have no image."""
     if task.task_type == TaskType.UNDO or task.undo_status:
         return 0
@@ -68,7 +68,7 @@ def products_without_image(task: Record) -> int:
     return int(task.figures.get("plan:no_image" if goes_as_planned else NO_IMAGE, 0))
 
 
-def summary(task: Record) -> dict[str, Any]:
+def summary(task: TaskRow) -> dict[str, Any]:
     return {
         "task_id": task.public_id,
         "status": task.status,
@@ -92,14 +92,14 @@ def summary(task: Record) -> dict[str, Any]:
     }
 
 
-def rows_to_review(task: Record) -> int:
+def rows_to_review(task: TaskRow) -> int:
     """How many rows of a plan would wait for a reviewer."""
     if task.approve_all:
         return 0
     return int(task.staged_count if task.held_by_rule else task.figures.get("plan:review", 0))
 
 
-def forecast(task: Record) -> dict[str, Any]:
+def forecast(task: TaskRow) -> dict[str, Any]:
     """The summary that a planned task would have if it were confirmed now."""
     waiting = rows_to_review(task)
     outcome = {"staged_count": 0, "review_count": waiting, "current_stage": Stage.APPLYING}

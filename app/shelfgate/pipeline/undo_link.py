@@ -9,6 +9,7 @@ from shelfgate.errors import HistoryCode
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import dead_letter, task
 from shelfgate.infra.jobs import NewJob
 from shelfgate.pipeline import stages
@@ -16,7 +17,7 @@ from shelfgate.pipeline.statuses import Stage, TaskStatus, TaskType
 from shelfgate.pipeline.task_updates import Books
 
 
-def options_for(original: Record) -> dict[str, Any]:
+def options_for(original: TaskRow) -> dict[str, Any]:
     return {"undoes": original.id, "published": original.success_count, "waiting": original.review_count}
 
 
@@ -25,19 +26,19 @@ def undone_id(row: Record) -> int | None:
     return int(row.options["undoes"]) if row.task_type == TaskType.UNDO else None
 
 
-def trigger(original: Record, number: int) -> str:
+def trigger(original: TaskRow, number: int) -> str:
     """Unique among tasks, so that two clicks which both see `number - 1` undos make one more."""
     return f"{original.public_id}/{number}"
 
 
-def undos_of(conn: Connection, original: Record) -> Sequence[Record]:
+def undos_of(conn: Connection, original: TaskRow) -> Sequence[Record]:
     """Oldest first."""
     # A range, since SQLite uses no index for LIKE. Digits sort before the colon.
     numbered = task.c.trigger_id.between(trigger(original, 0), f"{original.public_id}/:")
     return conn.execute(select(task).where(task.c.task_type == TaskType.UNDO, numbered).order_by(task.c.id)).all()
 
 
-def is_outdated(undo: Record, published_now: int) -> bool:
+def is_outdated(undo: TaskRow, published_now: int) -> bool:
     """True of a preview that misses changes which a reviewer has approved since."""
     return not undo.confirmed and undo.options["published"] != published_now
 

@@ -11,6 +11,7 @@ from shelfgate.catalog import Live
 from shelfgate.errors import ActionCode, ReviewCode, RowCode
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.infra.jobs import ring
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
@@ -37,7 +38,7 @@ class Examined:
     seen: str  # names this very content; a verdict must quote it
 
 
-def examine(conn: Connection, task: Record, staged: Staged) -> Examined:
+def examine(conn: Connection, task: TaskRow, staged: Staged) -> Examined:
     if task.task_type in STOCK_TASKS and (change := change_requests.find(conn, task.id, staged.item_no)):
         # An adjustment is a difference, and means the same whatever the stock has become.
         return Examined(None, Verdict(staged, assessment=risk.Assessment.from_json(change.risk)), change.payload_hash)
@@ -51,7 +52,7 @@ def examine(conn: Connection, task: Record, staged: Staged) -> Examined:
 
 
 def documents_of(
-    conn: Connection, staged: Staged | None, change: Record | None
+    conn: Connection, staged: Staged | None, change: ChangeRequestRow | None
 ) -> tuple[Product | None, Product | None]:
     """The product before and after: as it was published, or else as it was proposed, unless that is pruned."""
     if change and change.published_version:
@@ -66,7 +67,7 @@ def documents_of(
     return base, apply(base, staged.patch) if staged.patch else None
 
 
-def earlier_verdict(conn: Connection, change: Record) -> Record | None:
+def earlier_verdict(conn: Connection, change: ChangeRequestRow) -> Record | None:
     """A rejection of the very same change, or else the sending back that this change answers."""
     columns = tables.change_request.c
     of_product = select(tables.change_request).where(
@@ -88,7 +89,7 @@ def checked_reason(outcome: Outcome, note: str) -> str:
 def decide(
     site: Site,
     actor: Actor,
-    task: Record,
+    task: TaskRow,
     item_no: int,
     outcome: Outcome,
     *,
@@ -120,7 +121,7 @@ def decide(
     ring(site)
 
 
-def approve_all(site: Site, actor: Actor, task: Record) -> None:
+def approve_all(site: Site, actor: Actor, task: TaskRow) -> None:
     """Approve all of a task's changes that wait."""
     columns, occasion = tables.change_request.c, secrets.token_hex(8)
     waiting = select(tables.change_request).where(columns.status.in_(WAITING), columns.task_id == task.id)

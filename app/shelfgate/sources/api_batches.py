@@ -12,6 +12,7 @@ from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import ApiCode, Problem, Refusal, RowCode
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, fold_options, key_fits
@@ -48,7 +49,14 @@ class Wanted:
 
 
 def submit(
-    site: Site, actor: Actor, merchant: Record, new: tasks.NewTask, wanted: Sequence[Wanted], *, key: str, digest: str
+    site: Site,
+    actor: Actor,
+    merchant: MerchantRow,
+    new: tasks.NewTask,
+    wanted: Sequence[Wanted],
+    *,
+    key: str,
+    digest: str,
 ) -> Record:
     """A user's `key` makes one task, however often it is sent. `digest` tells a repeat from another request."""
     with site.db.read() as conn:

@@ -9,11 +9,12 @@ from shelfgate.channels.webhooks.messages import Kind, Status
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import job
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
 
 
-def ping(conn: Connection, by: Actor, endpoint: Record) -> int:
+def ping(conn: Connection, by: Actor, endpoint: EndpointRow) -> int:
     """Send a test, also to an endpoint that is paused or disabled. Gives the message's id."""
     message_id = messages.add_ping(conn, endpoints.locked(conn, endpoint))
     _ask(conn, by, message_id)
@@ -21,7 +22,7 @@ def ping(conn: Connection, by: Actor, endpoint: Record) -> int:
     return message_id
 
 
-def retry_now(conn: Connection, by: Actor, endpoint: Record) -> None:
+def retry_now(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
     """End the pause after a failure. The dead letter closes if the attempt succeeds."""
     endpoint = _enabled(conn, endpoint)
     if consumers.is_paused(conn, endpoint.consumer):
@@ -30,7 +31,7 @@ def retry_now(conn: Connection, by: Actor, endpoint: Record) -> None:
     audit.record(conn, by.name, "webhook.retried", name=endpoint.name)
 
 
-def resend(conn: Connection, by: Actor, endpoint: Record, message: Record) -> None:
+def resend(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow) -> None:
     """A message that waits keeps its place in the queue. Any other is sent once more, beside the queue."""
     if message.status == Status.WAITING:
         retry_now(conn, by, endpoint)
@@ -44,7 +45,7 @@ def resend(conn: Connection, by: Actor, endpoint: Record, message: Record) -> No
     audit.record(conn, by.name, "webhook.resent", name=endpoint.name, message=message.public_id)
 
 
-def skip(conn: Connection, by: Actor, endpoint: Record, message: Record) -> None:
+def skip(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow) -> None:
     """Give up a message that the receiver will never take, so that those behind it can go. It can be resent."""
     endpoint = _enabled(conn, endpoint)
     first = messages.first_waiting(conn, endpoint.id)
@@ -76,7 +77,7 @@ def send_once(lease: Lease) -> None:
                 messages.set_status(conn, message.id, Status.FAILED)
 
 
-def _enabled(conn: Connection, endpoint: Record) -> Record:
+def _enabled(conn: Connection, endpoint: EndpointRow) -> Record:
     endpoint = endpoints.locked(conn, endpoint)
     if not endpoint.enabled:
         raise DeliveryCode.ENDPOINT_DISABLED.refusal(name=endpoint.name)

@@ -10,7 +10,7 @@ from shelfgate import clock
 from shelfgate.channels.webhooks import messages, signing
 from shelfgate.errors import DeliveryCode, Problem, Refusal
 from shelfgate.infra import outbound
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import webhook_attempt, webhook_message
 from shelfgate.infra.site import Site
 
@@ -27,7 +27,7 @@ class Attempt:
     retry_after: str | None = None
 
 
-def make(site: Site, endpoint: Record, message: Record) -> Attempt:
+def make(site: Site, endpoint: EndpointRow, message: MessageRow) -> Attempt:
     settings, body = site.settings, messages.body_of(message)
     policy = replace(_POLICY, allow_private=settings.allow_private_addresses, seconds=settings.webhook_seconds)
     started_at, began = clock.now(), time.monotonic()
@@ -47,7 +47,7 @@ def make(site: Site, endpoint: Record, message: Record) -> Attempt:
 
 
 def record(
-    conn: Connection, message: Record, attempt: Attempt, *, retry_at: datetime | None = None, by: str | None = None
+    conn: Connection, message: MessageRow, attempt: Attempt, *, retry_at: datetime | None = None, by: str | None = None
 ) -> None:
     counted = update(webhook_message).where(webhook_message.c.id == message.id)
     conn.execute(counted.values(attempts=webhook_message.c.attempts + 1))

@@ -12,7 +12,8 @@ from shelfgate.catalog.outbox import Cursor, EventType, Selection
 from shelfgate.channels.webhooks import attempts, endpoints, failures, messages
 from shelfgate.channels.webhooks.attempts import Attempt
 from shelfgate.channels.webhooks.messages import Kind, Status
-from shelfgate.infra.db import Record, retrying
+from shelfgate.infra.db import retrying
+from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import counter, outbox_consumer, webhook_endpoint, webhook_message
 from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.infra.site import Site
@@ -76,14 +77,14 @@ def _step(lease: Lease) -> float | None:
     return 0
 
 
-def _rate_wait(endpoint: Record) -> float:
+def _rate_wait(endpoint: EndpointRow) -> float:
     if endpoint.sent_at is None:
         return 0
     gap = timedelta(minutes=1) / endpoint.per_minute
     return float(min(max(endpoint.sent_at + gap - clock.now(), timedelta()), gap).total_seconds())
 
 
-def _make_batch(lease: Lease, endpoint: Record, cursor: Cursor) -> None:
+def _make_batch(lease: Lease, endpoint: EndpointRow, cursor: Cursor) -> None:
     selection = Selection([EventType(name) for name in endpoint.event_types], endpoint.merchant_id)
     with lease.site.db.read() as conn:
         page = outbox.events_after(conn, cursor, endpoint.batch_size, selection)
@@ -97,11 +98,11 @@ def _make_batch(lease: Lease, endpoint: Record, cursor: Cursor) -> None:
             failures.clear(conn, now)  # what it failed on has been withdrawn
 
 
-def _filter_of(endpoint: Record) -> tuple[object, ...]:
+def _filter_of(endpoint: EndpointRow) -> tuple[object, ...]:
     return endpoint.event_types, endpoint.merchant_id, endpoint.batch_size
 
 
-def _settle(lease: Lease, message: Record, attempt: Attempt) -> None:
+def _settle(lease: Lease, message: MessageRow, attempt: Attempt) -> None:
     with lease.transaction() as conn:
         endpoint = endpoints.get(conn, message.endpoint_id, lock=True)
         if endpoint is None:
@@ -121,7 +122,7 @@ def _settle(lease: Lease, message: Record, attempt: Attempt) -> None:
         attempts.record(conn, message, attempt, retry_at=retry_at)
 
 
-def pass_message(conn: Connection, endpoint: Record, message: Record) -> None:
+def pass_message(conn: Connection, endpoint: EndpointRow, message: MessageRow) -> None:
     """Move the watermark past a batch, unless a replay has taken it elsewhere."""
     if message.kind == Kind.EVENTS:
         outbox.move(conn, endpoint.consumer, Cursor.parse(message.start_cursor), Cursor.parse(message.end_cursor))

@@ -16,6 +16,7 @@ from shelfgate.channels.webhooks.subscription import Subscription, checked, host
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.infra.db.tables import webhook_endpoint, webhook_message
 from shelfgate.infra.site import Site
 
@@ -31,7 +32,7 @@ def get(conn: Connection, endpoint_id: int, *, lock: bool = False) -> Record | N
     return conn.execute(query.with_for_update() if lock else query).first()
 
 
-def locked(conn: Connection, endpoint: Record) -> Record:
+def locked(conn: Connection, endpoint: EndpointRow) -> Record:
     """As it is now."""
     if found := get(conn, endpoint.id, lock=True):
         return found
@@ -56,7 +57,7 @@ def add(site: Site, by: Actor, asked: Subscription) -> tuple[Record, str]:
 def change(
     site: Site,
     by: Actor,
-    endpoint: Record,
+    endpoint: EndpointRow,
     asked: Subscription,
     check: Callable[[Connection, Record], None] | None = None,
 ) -> None:
@@ -79,7 +80,7 @@ def change(
     site.db.transact(save)
 
 
-def rotate(site: Site, by: Actor, endpoint: Record, overlap: timedelta) -> str:
+def rotate(site: Site, by: Actor, endpoint: EndpointRow, overlap: timedelta) -> str:
     """The new secret. The present one signs for the overlap, and older ones for theirs. No overlap ends them all."""
 
     def save(conn: Connection) -> str:
@@ -93,7 +94,7 @@ def rotate(site: Site, by: Actor, endpoint: Record, overlap: timedelta) -> str:
     return site.db.transact(save)
 
 
-def enable(conn: Connection, by: Actor, endpoint: Record) -> None:
+def enable(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
     """It starts at the end of the log. A replay sends what it has missed."""
     endpoint = locked(conn, endpoint)
     if not endpoint.enabled:
@@ -102,7 +103,7 @@ def enable(conn: Connection, by: Actor, endpoint: Record) -> None:
         audit.record(conn, by.name, "webhook.enabled", name=endpoint.name)
 
 
-def disable(conn: Connection, by: Actor, endpoint: Record) -> None:
+def disable(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
     """Unlike a pause, this keeps no place in the log, and so has no lag."""
     endpoint = locked(conn, endpoint)
     if endpoint.enabled:
@@ -110,7 +111,7 @@ def disable(conn: Connection, by: Actor, endpoint: Record) -> None:
         _stop(conn, by, endpoint, "webhook.disabled")
 
 
-def delete(conn: Connection, by: Actor, endpoint: Record) -> None:
+def delete(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
     _stop(conn, by, locked(conn, endpoint), "webhook.deleted")
     conn.execute(webhook_endpoint.delete().where(_endpoint.id == endpoint.id))
 
@@ -119,7 +120,7 @@ def write(conn: Connection, endpoint_id: int, **values: Any) -> None:
     conn.execute(update(webhook_endpoint).where(_endpoint.id == endpoint_id).values(values))
 
 
-def _stop(conn: Connection, by: Actor, endpoint: Record, action: str) -> None:
+def _stop(conn: Connection, by: Actor, endpoint: EndpointRow, action: str) -> None:
     standing = consumers.standing(conn, endpoint.consumer)
     consumers.remove(conn, endpoint.consumer)
     messages.withdraw(conn, endpoint.id)

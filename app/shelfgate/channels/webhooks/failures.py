@@ -12,7 +12,7 @@ from shelfgate.channels.webhooks.attempts import Attempt
 from shelfgate.errors import DeliveryCode, Problem
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.infra.db.tables import dead_letter, webhook_endpoint
 from shelfgate.infra.dead_letters import ErrorType, Letter, LetterStatus, Stage, lifecycle
 from shelfgate.infra.jobs import Lease, NewJob
@@ -20,7 +20,7 @@ from shelfgate.infra.jobs import Lease, NewJob
 _endpoint = webhook_endpoint.c
 
 
-def note_failure(conn: Connection, endpoint: Record, attempt: Attempt, problem: Problem) -> datetime | None:
+def note_failure(conn: Connection, endpoint: EndpointRow, attempt: Attempt, problem: Problem) -> datetime | None:
     """Says when the next attempt is due. The endpoint is locked."""
     failures, now, retry_at = endpoint.failures + 1, clock.now(), None
     if attempt.status_code == HTTPStatus.GONE:  # Standard Webhooks: stop sending
@@ -41,13 +41,13 @@ def note_failure(conn: Connection, endpoint: Record, attempt: Attempt, problem: 
     return retry_at
 
 
-def clear(conn: Connection, endpoint: Record) -> None:
+def clear(conn: Connection, endpoint: EndpointRow) -> None:
     if endpoint.failures:
         _write(conn, endpoint, failures=0, retry_at=None)
         dead_letters.close(conn, _its_letter(endpoint), LetterStatus.RESOLVED)
 
 
-def open_letter(conn: Connection, endpoint: Record) -> int | None:
+def open_letter(conn: Connection, endpoint: EndpointRow) -> int | None:
     return conn.scalar(select(dead_letter.c.id).where(_its_letter(endpoint))) if endpoint.failures else None
 
 
@@ -68,7 +68,7 @@ def retry_letter(lease: Lease) -> None:
             _write(conn, endpoint, retry_at=None)
 
 
-def _post(conn: Connection, endpoint: Record, kind: ErrorType, problem: Problem) -> None:
+def _post(conn: Connection, endpoint: EndpointRow, kind: ErrorType, problem: Problem) -> None:
     about = {"endpoint": endpoint.id}
     retry = NewJob("webhook_letter", args=about)
     letter = Letter(Stage.OUTBOX, kind, problem, endpoint.name, product_key=endpoint.consumer, job=retry, payload=about)
@@ -78,14 +78,14 @@ def _post(conn: Connection, endpoint: Record, kind: ErrorType, problem: Problem)
         dead_letters.post(conn, [letter])
 
 
-def _its_letter(endpoint: Record) -> ColumnElement[bool]:
+def _its_letter(endpoint: EndpointRow) -> ColumnElement[bool]:
     return and_(_its_letters(endpoint), dead_letters.IS_OPEN)
 
 
-def _its_letters(endpoint: Record) -> ColumnElement[bool]:
+def _its_letters(endpoint: EndpointRow) -> ColumnElement[bool]:
     """The endpoint's letters, closed ones too. Their key is its consumer's name, since its own name can change."""
     return and_(dead_letter.c.merchant_id.is_(None), dead_letter.c.product_key == endpoint.consumer)
 
 
-def _write(conn: Connection, endpoint: Record, **values: object) -> None:
+def _write(conn: Connection, endpoint: EndpointRow, **values: object) -> None:
     conn.execute(update(webhook_endpoint).where(_endpoint.id == endpoint.id).values(values))

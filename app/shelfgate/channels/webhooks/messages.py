@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 from shelfgate import clock
 from shelfgate.catalog.outbox import Cursor, EventPage
 from shelfgate.infra.db import Record, insert_many
+from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import webhook_endpoint, webhook_message
 
 _message = webhook_message.c
@@ -49,7 +50,7 @@ def add_batch(conn: Connection, endpoint_id: int, start: Cursor, page: EventPage
     insert_many(conn, webhook_message, [row])
 
 
-def add_ping(conn: Connection, endpoint: Record) -> int:
+def add_ping(conn: Connection, endpoint: EndpointRow) -> int:
     row = _row(endpoint.id, Kind.PING, {"endpoint": endpoint.name}) | {"status": Status.TESTING}
     added: Any = conn.execute(webhook_message.insert().values(row)).inserted_primary_key
     return int(added[0])
@@ -73,7 +74,7 @@ def withdraw(conn: Connection, endpoint_id: int, *which: ColumnElement[bool]) ->
     conn.execute(update(webhook_message).where(*waiting, *which).values(status=Status.WITHDRAWN))
 
 
-def body_of(message: Record) -> bytes:
+def body_of(message: MessageRow) -> bytes:
     return orjson.dumps(message.body)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from shelfgate import clock
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.infra.site import Site
 
 _PURPOSE = "webhook secret"
@@ -30,7 +30,7 @@ def new_secret(site: Site, conn: Connection) -> tuple[str, bytes]:
     return "whsec_" + base64.b64encode(key).decode(), site.sealing_vault(conn).seal(key, _PURPOSE)
 
 
-def old_secrets(endpoint: Record) -> list[OldSecret]:
+def old_secrets(endpoint: EndpointRow) -> list[OldSecret]:
     """The endpoint's replaced secrets that still sign, the latest first."""
     stored = (
         OldSecret(bytes.fromhex(one["sealed"]), datetime.fromisoformat(one["until"]))
@@ -39,7 +39,7 @@ def old_secrets(endpoint: Record) -> list[OldSecret]:
     return [one for one in stored if one.until > clock.now()]
 
 
-def headers(site: Site, endpoint: Record, message_id: str, body: bytes) -> dict[str, str]:
+def headers(site: Site, endpoint: EndpointRow, message_id: str, body: bytes) -> dict[str, str]:
     """There is a signature for the present secret, and one for each old secret whose overlap has not ended."""
     from standardwebhooks import Webhook
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, or_, select
 
 from shelfgate import clock
 from shelfgate.infra.db import Record, insert_many
+from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.infra.db.tables import audit_log
 
 
@@ -33,7 +34,9 @@ def record_all(conn: Connection, entries: Iterable[Entry]) -> None:
     insert_many(conn, audit_log, [vars(entry) | {"created_at": now} for entry in entries])
 
 
-def task_entry(task: Record, actor: str, action: str, change: Record | None = None, /, **detail: Any) -> Entry:
+def task_entry(
+    task: TaskRow, actor: str, action: str, change: ChangeRequestRow | None = None, /, **detail: Any
+) -> Entry:
     """Something done to a task, or to one of its changes."""
     item_no, spu_id = (change.item_no, change.spu_id) if change else (None, None)
     return Entry(actor, action, detail, task.merchant_id, task.id, item_no, spu_id, task.trace_id)

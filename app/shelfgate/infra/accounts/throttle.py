@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate import clock
 from shelfgate.errors import ActionCode
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.db.tables import sign_in_attempt
 
 WINDOW = timedelta(minutes=15)
@@ -45,13 +45,13 @@ def client_of(peer: str, forwarded_for: str, proxy_count: int, browser_token: st
     return Client(_network(hops[-1] if hops else peer), True, browser_token)
 
 
-def new_browser_token(user: Record) -> str:
+def new_browser_token(user: UserRow) -> str:
     """Proof that a browser has signed in as `user`. It ends when all the user's sessions do."""
     browser_id = secrets.token_hex(8)
     return f"{browser_id}.{_signature(user, browser_id)}"
 
 
-def count_attempt(conn: Connection, name_key: str, user: Record | None, client: Client) -> str:
+def count_attempt(conn: Connection, name_key: str, user: UserRow | None, client: Client) -> str:
     """Record an attempt as failed, or refuse it if a limit is reached. Returns the key that `forget_attempts` takes."""
     attempt, browser = sign_in_attempt.c, _known_browser(user, client.browser_token)
     source = browser or client.address
@@ -75,13 +75,13 @@ def forget_attempts(conn: Connection, name_key: str, source: str) -> None:
     conn.execute(sign_in_attempt.delete().where(attempt.name_key == name_key, attempt.address == source))
 
 
-def _known_browser(user: Record | None, token: str) -> str | None:
+def _known_browser(user: UserRow | None, token: str) -> str | None:
     browser_id, _, signature = token.partition(".")
     is_valid = user and token.isascii() and hmac.compare_digest(signature, _signature(user, browser_id))
     return _BROWSER + browser_id if is_valid else None
 
 
-def _signature(user: Record, browser_id: str) -> str:
+def _signature(user: UserRow, browser_id: str) -> str:
     return hmac.digest(user.session_key.encode(), browser_id.encode(), "sha256").hex()
 
 

@@ -12,6 +12,7 @@ from shelfgate.channels import search
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import download, merchant
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
@@ -35,7 +36,7 @@ class State(StrEnum):
     PRUNED = "PRUNED"
 
 
-def request_for_task(site: Site, actor: Actor, task: Record, kind: Kind, file_format: str) -> Record:
+def request_for_task(site: Site, actor: Actor, task: TaskRow, kind: Kind, file_format: str) -> Record:
     if kind == Kind.FAILED_ROWS:
         raw_rows.refuse_if_pruned(task)
     lane = Lane.QUICK if task.failed_count + task.warning_count <= _FEW_ROWS else Lane.LONG

@@ -11,7 +11,7 @@ from shelfgate.formats import shifted
 from shelfgate.formats.stamps import new_sheet_id
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import corrected_rows, figures, items, raw_rows
 from shelfgate.pipeline.statuses import TaskType
@@ -23,7 +23,7 @@ Format = Literal["csv", "xlsx"]
 _READ_AT_ONCE = 2000
 
 
-def count_download(conn: Connection, by: Actor, task: Record) -> None:
+def count_download(conn: Connection, by: Actor, task: TaskRow) -> None:
     """Call it whenever someone fetches the error report or the failed rows."""
     if task.failed_count:
         audit.record_all(conn, [audit.task_entry(task, by.name, "task.errors_downloaded")])
@@ -33,7 +33,7 @@ def count_download(conn: Connection, by: Actor, task: Record) -> None:
 
 
 def write_report(
-    site: Site, task: Record, out: BinaryIO, file_format: Format, *, warnings: bool = False, bom: bool = True
+    site: Site, task: TaskRow, out: BinaryIO, file_format: Format, *, warnings: bool = False, bom: bool = True
 ) -> None:
     """The errors of the failed rows or, instead, the warnings of all rows."""
 
@@ -45,7 +45,7 @@ def write_report(
         formats.write_report(out, file_format, lines(conn), bom=bom)
 
 
-def write_failed_rows(site: Site, task: Record, out: BinaryIO, file_format: Format) -> None:
+def write_failed_rows(site: Site, task: TaskRow, out: BinaryIO, file_format: Format) -> None:
     raw_rows.refuse_if_pruned(task)
     if task.task_type == TaskType.STOCK_IMPORT:
         stock_files.write_failed_rows(site, task, out, file_format)

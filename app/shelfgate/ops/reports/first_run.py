@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 from shelfgate.errors import ReportCode
 from shelfgate.infra.accounts import Actor, audit, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import jsonld_product, merchant, spu, task
 from shelfgate.infra.site import ADDRESS, CURRENCY, store_setting, stored_setting
 from shelfgate.model.hosts import is_web_address
@@ -19,8 +20,8 @@ _GUIDED = "first_run_guided"
 class Steps:
     address: str | None  # None until it has been given
     currency: str | None
-    merchant: Record | None
-    task: Record | None  # the latest that was not discarded
+    merchant: MerchantRow | None
+    task: TaskRow | None  # the latest that was not discarded
     product: Record | None
 
 

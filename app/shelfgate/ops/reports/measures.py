@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import date
 from zoneinfo import ZoneInfo
 
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline import figures, stages
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.pipeline.summary import row_counts
@@ -21,13 +21,13 @@ _CANCELLED = f"{ERROR}CANCELLED"
 _AS_COUNTED = (*figures.FAULTS, *figures.CHANGES, figures.REVIEW_MS, figures.ERROR_DOWNLOADS)
 
 
-def day_of(task: Record, zone: ZoneInfo) -> date:
+def day_of(task: TaskRow, zone: ZoneInfo) -> date:
     """The day on which it was sent, or for which it was scheduled."""
     moment = max(task.created_at, stages.run_at(task.options) or task.created_at)
     return date.fromordinal(moment.astimezone(zone).toordinal())
 
 
-def of_task(task: Record) -> dict[str, int]:
+def of_task(task: TaskRow) -> dict[str, int]:
     """A preview or a dry run adds nothing until it is confirmed. An order's lock or sale is no supply work."""
     if not task.confirmed or task.routine:
         return {}

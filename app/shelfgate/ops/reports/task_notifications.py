@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record, upsert_many
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import merchant, task, task_sighting
 from shelfgate.infra.site import Site
 from shelfgate.pipeline.statuses import BUSY, TaskType, cancelled_rows, replaced_rows
@@ -26,7 +27,7 @@ class State(NamedTuple):
 
 @dataclass(frozen=True)
 class News:
-    task: Record
+    task: TaskRow
     seen: State
     now: State
 

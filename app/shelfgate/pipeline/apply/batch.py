@@ -13,7 +13,8 @@ from shelfgate.catalog.outbox.events import Event, stock_events
 from shelfgate.errors import Problem, RowCode
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import audit
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import change_request
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline import field_protection, figures, mapping_holds, ownership_guard, risk, staging, undo_link
@@ -43,7 +44,7 @@ _UNDECIDED = {
 class Batch:
     """Locks come in one order: the lease, products by key, their children, the queue, tasks, the outbox."""
 
-    def __init__(self, conn: Connection, task: Record, staged: Sequence[Staged], rehearsal: Rehearsal) -> None:
+    def __init__(self, conn: Connection, task: TaskRow, staged: Sequence[Staged], rehearsal: Rehearsal) -> None:
         self._conn, self._task, self._staged, self._ids = conn, task, staged, rehearsal.ids
         self._books = Books(conn)
         self._lives = catalog.lock_by_key(conn, task.merchant_id, (one.key for one in staged), rehearsal.lives.values())

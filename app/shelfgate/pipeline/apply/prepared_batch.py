@@ -13,7 +13,8 @@ from sqlalchemy import Connection
 from shelfgate import catalog
 from shelfgate.catalog import Live, Revision
 from shelfgate.catalog.categories import Known, look_up, words_in
-from shelfgate.infra.db import Database, Record
+from shelfgate.infra.db import Database
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline import risk
 from shelfgate.pipeline.apply.revisions import Ids, reserve, revisions_of
 from shelfgate.pipeline.apply.verdict import Verdict, judge
@@ -53,14 +54,14 @@ class Rehearsal:
         return {key: one for key, one in valid.items() if one.verdict.after and one.verdict.after.category in lenient}
 
 
-def read_grounds(conn: Connection, task: Record, staged: Sequence[Staged], lives: Mapping[str, Live]) -> Grounds:
+def read_grounds(conn: Connection, task: TaskRow, staged: Sequence[Staged], lives: Mapping[str, Live]) -> Grounds:
     products = {key: live.product for key, live in lives.items()}
     words = (word for one in staged for word in words_in(one.patch.product, products.get(one.key)))
     assessor = risk.assessor_for(conn, task, lives.values(), (one.patch for one in staged))
     return Grounds(assessor, look_up(conn, task.merchant_id, words))
 
 
-def rehearse(db: Database, task: Record, staged: Sequence[Staged]) -> Rehearsal:
+def rehearse(db: Database, task: TaskRow, staged: Sequence[Staged]) -> Rehearsal:
     """It leaves out the products that have moved on since the plan."""
     if not staged or task.source_type == "SUPPLIER":  # whose patches are sifted under the lock
         return Rehearsal(reserve(db, staged))

@@ -10,6 +10,7 @@ from shelfgate import clock
 from shelfgate.catalog import Live
 from shelfgate.errors import ReviewCode, RowCode
 from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import staging
@@ -24,7 +25,7 @@ from shelfgate.pipeline.task_updates import Books
 def supersede(
     conn: Connection,
     books: Books,
-    task: Record,
+    task: TaskRow,
     newer: Mapping[str, Staged],
     waiting: Sequence[Record],
     lives: Mapping[str, Live],

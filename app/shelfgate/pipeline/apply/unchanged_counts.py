@@ -7,7 +7,8 @@ from sqlalchemy import Connection, select, update
 from shelfgate import stock
 from shelfgate.catalog.outbox.events import Event, stock_events
 from shelfgate.errors import HistoryCode
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item, sku, spu
 from shelfgate.pipeline.stages import counted_at
 from shelfgate.pipeline.staging import StagedCount
@@ -15,7 +16,7 @@ from shelfgate.pipeline.statuses import Action
 from shelfgate.pipeline.task_updates import Books
 
 
-def confirm(conn: Connection, books: Books, task: Record, agreed: Sequence[StagedCount]) -> list[Event]:
+def confirm(conn: Connection, books: Books, task: TaskRow, agreed: Sequence[StagedCount]) -> list[Event]:
     """Where an older count or an undo has moved the balance since the plan, the count applies after all."""
     counts = {count.sku_id: count.on_hand for count in agreed}
     tallied = stock.confirm_counts(conn, counts, taken_at=counted_at(task), task_id=task.id, actor=task.operator_id)

@@ -10,6 +10,7 @@ from shelfgate import clock
 from shelfgate.errors import ReviewCode
 from shelfgate.infra.accounts import Actor, Permission, audit
 from shelfgate.infra.db import Query, Record, insert_many
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.db.tables import review_note as note
 from shelfgate.infra.db.tables import task
@@ -27,7 +28,7 @@ def checked(field: str, text: str) -> str:
     return text
 
 
-def comment(conn: Connection, actor: Actor, of_task: Record, about: Record, text: str) -> None:
+def comment(conn: Connection, actor: Actor, of_task: TaskRow, about: Record, text: str) -> None:
     if not (text := checked("comment", text)):
         raise ReviewCode.COMMENT_EMPTY.refusal("comment")
     insert_many(conn, note, [_row(about, COMMENT, actor.name, text)])

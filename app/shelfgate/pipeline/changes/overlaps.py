@@ -17,6 +17,7 @@ from shelfgate import catalog, clock
 from shelfgate.catalog import Live
 from shelfgate.errors import Problem, ReviewCode
 from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.model.keys import fold
 from shelfgate.model.merge import identity
 from shelfgate.model.patch import OFFER_FIELDS, Patch, field_kind, fields_of, is_sale_field
@@ -47,7 +48,7 @@ class Sender:
     is_supplier: bool = False
 
     @classmethod
-    def of(cls, task: Record) -> Self:
+    def of(cls, task: TaskRow) -> Self:
         """An undo, a rollback, End now and rows that are sent again bring no newer value."""
         brings_old_values = (
             task.task_type in (TaskType.UNDO, TaskType.ROLLBACK)
@@ -56,7 +57,7 @@ class Sender:
         )
         return cls(task.operator_id, not brings_old_values, task.id, task.source_type == "SUPPLIER")
 
-    def replaces(self, task: Record) -> bool:
+    def replaces(self, task: TaskRow) -> bool:
         is_earlier = self.task_id is None or task.id < self.task_id
         return self.may_replace and is_earlier and task.operator_id == self.name
 
@@ -64,8 +65,8 @@ class Sender:
 @dataclass(frozen=True)
 class Overlap:
     kind: OverlapKind
-    change: Record  # the one that waits
-    task: Record  # its task's id, public_id, title and operator_id
+    change: ChangeRequestRow  # the one that waits
+    task: TaskRow  # its task's id, public_id, title and operator_id
     newer: Staged
     part: Staged  # the waiting values that the newer change is about
     rest: Staged  # the other waiting values
@@ -125,7 +126,7 @@ def to_announce(
     return [one for one in find(conn, sender, newer, waiting, lives) if not one.is_identical]
 
 
-def of_plan(conn: Connection, task: Record) -> list[Overlap]:
+def of_plan(conn: Connection, task: TaskRow) -> list[Overlap]:
     """Return the overlaps that a stored plan has at this moment, for its first products that have a waiting change."""
     change, item = tables.change_request.c, tables.item.c
     first_item = select(func.min(item.item_no)).where(item.task_id == task.id, item.product_key == change.product_key)

@@ -10,6 +10,7 @@ from shelfgate.errors import CategoryCode, Code, Layer, LetterCode, Problem, Rev
 from shelfgate.i18n import in_english
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import dead_letter, item, spu
 from shelfgate.infra.dead_letters import ErrorType, Letter, LetterStatus, Resend, Stage, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob
@@ -31,7 +32,7 @@ _letter = dead_letter.c
 
 
 def letter_for(
-    task: Record, stage: Stage, problem: Problem, key: str, item_no: int, spu_id: int | None = None
+    task: TaskRow, stage: Stage, problem: Problem, key: str, item_no: int, spu_id: int | None = None
 ) -> Letter:
     """`key` is the product's, folded; empty for a row that names none."""
     kind = _TYPES.get(problem.code, ErrorType.NON_RETRYABLE)
@@ -52,7 +53,7 @@ def letter_for(
     )
 
 
-def source_of(task: Record) -> str:
+def source_of(task: TaskRow) -> str:
     return f"{task.source_type}:{task.source_id}"
 
 
@@ -61,7 +62,7 @@ def open_for(merchant_id: int) -> ColumnElement[bool]:
     return (_letter.merchant_id == merchant_id) & dead_letters.IS_OPEN & _letter.product_key.is_not(None)
 
 
-def post(conn: Connection, task: Record, new: Sequence[Letter]) -> None:
+def post(conn: Connection, task: TaskRow, new: Sequence[Letter]) -> None:
     """A letter that is being retried by this task, or that this source has caused before, is brought up to date."""
     query = select(_letter.id).where(open_for(task.merchant_id))
     ids = [row.id for row in fetch_in(conn, query, _letter.product_key, (letter.product_key for letter in new))]
@@ -82,7 +83,7 @@ def post(conn: Connection, task: Record, new: Sequence[Letter]) -> None:
     dead_letters.post(conn, fresh)
 
 
-def of_plan(conn: Connection, task: Record, start: int, stop: int) -> list[Letter]:
+def of_plan(conn: Connection, task: TaskRow, start: int, stop: int) -> list[Letter]:
     """For what reading and planning have failed, of the products whose first such row is in the range.
 
     They are posted when the task is applied, so a preview or a dry run leaves nothing that could be sent again.
@@ -118,7 +119,7 @@ def post_declined(conn: Connection, by_id: Mapping[int, Record], changes: Sequen
         post(conn, task, [letter_for(task, Stage.REVIEW, reason, r.product_key, r.item_no, r.spu_id) for r in own])
 
 
-def post_refusal(conn: Connection, task: Record, problem: Problem) -> None:
+def post_refusal(conn: Connection, task: TaskRow, problem: Problem) -> None:
     """For a task that was refused as a whole. Whoever previews a file is there to read why."""
     is_fault, is_sheet = problem.code is RowCode.PROCESSING_FAILED, task.task_type == TaskType.BATCH_IMPORT
     # A supplier's run has its own letter, and so has whatever this task was sending again.
@@ -159,7 +160,7 @@ def _cause(problems: Iterable[Problem]) -> Problem | None:
     return min(errors, key=lambda one: _TYPES.get(one.code) == ErrorType.MAPPING_REQUIRED, default=None)
 
 
-def _is_repeat(task: Record, letter: Letter, old: Record) -> bool:
+def _is_repeat(task: TaskRow, letter: Letter, old: Record) -> bool:
     """So that a daily file with the same bad row has one letter.
 
     Rows that will be sent again or resolved as they are keep their own: the newer ones may say less. A supplier's

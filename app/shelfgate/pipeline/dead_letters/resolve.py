@@ -10,6 +10,7 @@ from shelfgate.errors import RowCode
 from shelfgate.i18n import in_english
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.rows import DeadLetterRow, TaskRow
 from shelfgate.infra.db.tables import dead_letter, item, job
 from shelfgate.infra.dead_letters import ErrorType, LetterStatus
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
@@ -23,7 +24,7 @@ _PASSED = (ItemStatus.SUCCESS, ItemStatus.SKIPPED)
 _letter = dead_letter.c
 
 
-def request(conn: Connection, task: Record, lane: Lane, start: int, stop: int) -> None:
+def request(conn: Connection, task: TaskRow, lane: Lane, start: int, stop: int) -> None:
     """In the transaction that applies or publishes a range of items. Mostly no earlier letter is open."""
     if conn.scalar(select(_letter.id).where(open_for(task.merchant_id), _letter.task_id < task.id).limit(1)):
         enqueue(conn, [NewJob("settle_letters", lane, task.id, {"start": start, "stop": stop})])
@@ -68,13 +69,13 @@ def end_retry(lease: Lease) -> None:
         lease.finish(conn)
 
 
-def _resolve(conn: Connection, task: Record, letter_ids: Collection[int]) -> None:
+def _resolve(conn: Connection, task: TaskRow, letter_ids: Collection[int]) -> None:
     if letter_ids:
         which = _letter.id.in_(letter_ids) & (_letter.task_id != task.id)
         dead_letters.close(conn, which, LetterStatus.RESOLVED, task=task.public_id)
 
 
-def _settles(task: Record, letter: Record, rows: Sequence[Record], columns: Collection[str]) -> bool:
+def _settles(task: TaskRow, letter: DeadLetterRow, rows: Sequence[Record], columns: Collection[str]) -> bool:
     """`rows` are the task's for the letter's product, and `columns` the fields that they speak of."""
     named = [row for row in rows if fold(row.object_key) == fold(letter.object_key)]
     if any(row.status not in _PASSED for row in (rows if letter.retry_task_id else named or rows)):
@@ -91,7 +92,7 @@ def _settles(task: Record, letter: Record, rows: Sequence[Record], columns: Coll
     return field in columns and (same_source or letter.error_type != ErrorType.VERSION_CONFLICT)
 
 
-def _columns(conn: Connection, task: Record, firsts: Sequence[Record]) -> dict[str, set[str]]:
+def _columns(conn: Connection, task: TaskRow, firsts: Sequence[Record]) -> dict[str, set[str]]:
     """By product key: a file speaks of all its columns, and an edit of what it changes."""
     if task.reading:
         read = {column_name(name) for names in formats.Reading.model_validate(task.reading).fields for name in names}
@@ -100,7 +101,7 @@ def _columns(conn: Connection, task: Record, firsts: Sequence[Record]) -> dict[s
     return defaultdict(set, {one.key: {column_name(name) for _, name, _ in one.patch.entries()} for one in staged})
 
 
-def _of_same_file(conn: Connection, task: Record) -> list[int]:
+def _of_same_file(conn: Connection, task: TaskRow) -> list[int]:
     """A refused file is settled by a later one of its name, and so are its rows without a key if that has none."""
     keyless = select(item.c.item_no).where(item.c.task_id == task.id, item.c.product_key == "")
     is_clean = conn.execute(keyless.where(item.c.status == ItemStatus.FAILED).limit(1)).first() is None

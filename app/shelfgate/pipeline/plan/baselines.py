@@ -16,6 +16,7 @@ from shelfgate import catalog, formats, stock
 from shelfgate.catalog import Live
 from shelfgate.formats.stamps import Correction
 from shelfgate.infra.db import Record, fetch_in, upsert_many
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import change_log, conflict_resolution, item, row_correction, sheet_edit, stock_ledger
 from shelfgate.infra.db.tables import task as task_table
 from shelfgate.model.document import Product
@@ -51,7 +52,7 @@ class _Source:
 
 def attach(
     conn: Connection,
-    task: Record,
+    task: TaskRow,
     lines: Mapping[str, Sequence[Line]],
     raw: Mapping[int, formats.RawRow],
     lives: Mapping[str, Live],
@@ -86,7 +87,7 @@ def save(conn: Connection, task_id: int, lines: Iterable[tuple[str, Line]]) -> N
     upsert_many(conn, sheet_edit, rows)
 
 
-def _follow_corrections(conn: Connection, task: Record, sources: Sequence[_Source]) -> None:
+def _follow_corrections(conn: Connection, task: TaskRow, sources: Sequence[_Source]) -> None:
     """Start corrected rows at their first task. Its changes are known, and those of this sheet's earlier uploads."""
     marked = [(source, source.correction) for source in sources if source.correction]
     named = corrected_rows.tasks_named(
@@ -105,7 +106,7 @@ def _follow_corrections(conn: Connection, task: Record, sources: Sequence[_Sourc
             source.own = {first.id, failed_in.id, *earlier[failed_in.id, mark.item_no, mark.sheet_id]}
 
 
-def _follow_uploads(conn: Connection, task: Record, sources: Sequence[_Source]) -> dict[int, list[int]]:
+def _follow_uploads(conn: Connection, task: TaskRow, sources: Sequence[_Source]) -> dict[int, list[int]]:
     """Give the rows of exports their sheet's earlier uploads. Returns, by task id, the tasks that undo the known ones.
 
     A sheet of failed rows branches off its export: it has the export's uploads up to the failure, and then its own.
@@ -133,7 +134,7 @@ def _follow_uploads(conn: Connection, task: Record, sources: Sequence[_Source]) 
 
 
 def _records(
-    conn: Connection, task: Record, sheet_ids: Collection[str], keys: Iterable[str]
+    conn: Connection, task: TaskRow, sheet_ids: Collection[str], keys: Iterable[str]
 ) -> dict[str, list[Record]]:
     """By product key and oldest first, the stored edits of these sheets in earlier tasks that were confirmed."""
     edit, resolution, earlier = sheet_edit.c, conflict_resolution.c, task_table.c
@@ -171,7 +172,7 @@ def _counted(conn: Connection, task_ids: set[int], lives: Iterable[Live]) -> set
     return {(row.task_id, row.sku_id) for row in found}
 
 
-def _upload(row: Record, task: Record, is_undone: bool, counted: set[tuple[int, int]]) -> EarlierUpload:
+def _upload(row: Record, task: TaskRow, is_undone: bool, counted: set[tuple[int, int]]) -> EarlierUpload:
     cells = EditedCells(*row.cells)
     is_settled = (row.status in corrected_rows.PASSED or row.resolved_by is not None) and not is_undone
     in_ledger = cells.row.isdigit() and (row.task_id, int(cells.row)) in counted and not is_undone

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from shelfgate import clock, stock
 from shelfgate.catalog import Live
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import Status
 from shelfgate.model.patch import apply
 from shelfgate.pipeline import ownership_guard, risk
@@ -20,7 +20,11 @@ from shelfgate.pipeline.product_plan import ProductPlan
 
 
 def forecast(
-    conn: Connection, task: Record, plans: Mapping[str, ProductPlan], lives: Mapping[str, Live], assessor: risk.Assessor
+    conn: Connection,
+    task: TaskRow,
+    plans: Mapping[str, ProductPlan],
+    lives: Mapping[str, Live],
+    assessor: risk.Assessor,
 ) -> tuple[Counter[str], Impact]:
     """The task's figures and its changes, for the preview and for holding it. Applying assesses each change again."""
     admitted = [(_as_admitted(task, plan, lives.get(key), assessor), lives.get(key)) for key, plan in plans.items()]
@@ -54,7 +58,7 @@ def _impact(
     return impact
 
 
-def _as_admitted(task: Record, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> ProductPlan:
+def _as_admitted(task: TaskRow, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> ProductPlan:
     """What a supplier may not write trips no rule, or a few protected prices would hold up each of its runs."""
     if task.source_type != "SUPPLIER" or not (live and plan.after):
         return plan

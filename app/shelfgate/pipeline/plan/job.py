@@ -14,7 +14,8 @@ from shelfgate.channels.jsonld import render_config
 from shelfgate.channels.jsonld.precheck import Forewarner
 from shelfgate.errors import RowCode
 from shelfgate.infra.accounts import merchants
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import item
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
@@ -81,7 +82,7 @@ def plan_batch(lease: Lease) -> None:
 
 
 def _staged(
-    task: Record, plans: Mapping[str, ProductPlan], lives: Mapping[str, Live], contested: set[str]
+    task: TaskRow, plans: Mapping[str, ProductPlan], lives: Mapping[str, Live], contested: set[str]
 ) -> Iterator[Staged]:
     for key, plan in plans.items():
         live, restated = lives.get(key), [*plan.restated, *_restated_counts(plan)] if key in contested else []
@@ -119,7 +120,7 @@ def owned_items(conn: Connection, task_id: int, start: int, stop: int) -> dict[s
 
 
 def _plan_file_rows(
-    site: Site, task: Record, merchant: Record, groups: Mapping[str, list[int]], lives: Mapping[str, Live]
+    site: Site, task: TaskRow, merchant: MerchantRow, groups: Mapping[str, list[int]], lives: Mapping[str, Live]
 ) -> dict[str, ProductPlan]:
     raw = raw_rows.load_raw(site.blobs, task, (n for item_nos in groups.values() for n in item_nos))
     with site.db.read() as conn:
@@ -151,7 +152,7 @@ def _plan_file_rows(
 
 
 def _plan_edits(
-    site: Site, task: Record, merchant: Record, groups: Mapping[str, list[int]], lives: Mapping[str, Live]
+    site: Site, task: TaskRow, merchant: MerchantRow, groups: Mapping[str, list[int]], lives: Mapping[str, Live]
 ) -> dict[str, ProductPlan]:
     stored = raw_rows.load(site.blobs, task, (item_no for (item_no,) in groups.values()))
     edits = {key: Edit.from_json(stored[item_no]) for key, (item_no,) in groups.items()}
@@ -168,7 +169,7 @@ def plan_edits(
     site: Site,
     category: str,
     mode: Mode,
-    merchant: Record,
+    merchant: MerchantRow,
     edits: Mapping[str, tuple[int, Edit]],
     lives: Mapping[str, Live],
 ) -> dict[str, ProductPlan]:
@@ -183,7 +184,7 @@ def _facts(
     site: Site,
     category: str,
     mode: Mode,
-    merchant: Record,
+    merchant: MerchantRow,
     lives: Mapping[str, Live],
     versions: Iterable[tuple[int, int]],
     codes: Sequence[str],
@@ -208,7 +209,7 @@ def _words(fields: Fields, live: Live | None) -> Iterable[Word]:
     return words_in(fields, live.product if live else None)
 
 
-def _forewarn(site: Site, task: Record, plans: Iterable[ProductPlan]) -> None:
+def _forewarn(site: Site, task: TaskRow, plans: Iterable[ProductPlan]) -> None:
     """Warn of what the JSON-LD will lack, unless the row has a warning about that field already."""
     if not (plans := [plan for plan in plans if plan.after]):
         return

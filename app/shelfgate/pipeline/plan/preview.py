@@ -2,7 +2,7 @@
 
 from shelfgate import catalog
 from shelfgate.catalog.categories import GENERAL
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
 from shelfgate.pipeline.edits import Edit
@@ -11,7 +11,7 @@ from shelfgate.pipeline.product_plan import ProductPlan
 from shelfgate.pipeline.statuses import Mode
 
 
-def preview_edit(site: Site, merchant: Record, edit: Edit, category: str = GENERAL) -> ProductPlan:
+def preview_edit(site: Site, merchant: MerchantRow, edit: Edit, category: str = GENERAL) -> ProductPlan:
     """The plan that a task would make of the edit now."""
     key = fold(edit.product_key)
     with site.db.read() as conn:

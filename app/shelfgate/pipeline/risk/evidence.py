@@ -10,7 +10,8 @@ from shelfgate.catalog import Live, Publication
 from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import ReviewCode, RowCode
 from shelfgate.infra.accounts import merchants
-from shelfgate.infra.db import Record, delete_in, fetch_in, upsert_many
+from shelfgate.infra.db import delete_in, fetch_in, upsert_many
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import change_request, product_heat, reviewed_price, spu, supplier, task
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline.ownership import store
@@ -24,7 +25,7 @@ RECENT_TASKS = 20
 _DECLINED = (f"error:{RowCode.REJECTED.name}", f"error:{ReviewCode.SENT_BACK.name}")
 
 
-def assessor_for(conn: Connection, of_task: Record, lives: Collection[Live], patches: Iterable[Patch]) -> Assessor:
+def assessor_for(conn: Connection, of_task: TaskRow, lives: Collection[Live], patches: Iterable[Patch]) -> Assessor:
     merchant, held = merchants.get(conn, of_task.merchant_id), of_task.held_by_rule is not None
     assessor = load_assessor(
         conn, merchant, of_task.operator_id, lives, patches, before_task=of_task.id, task_held=held
@@ -44,7 +45,7 @@ def assessor_for(conn: Connection, of_task: Record, lives: Collection[Live], pat
 
 def load_assessor(
     conn: Connection,
-    merchant: Record,
+    merchant: MerchantRow,
     sender: str,
     lives: Collection[Live],
     patches: Iterable[Patch],
@@ -84,7 +85,7 @@ def remember_prices(conn: Connection, known: Mapping[int, Reviewed], publication
     upsert_many(conn, reviewed_price, [{"spu_id": n, "prices": prices} for n, prices in changed.items() if prices])
 
 
-def _first_writes(conn: Connection, of_task: Record, lives: Collection[Live]) -> frozenset[int]:
+def _first_writes(conn: Connection, of_task: TaskRow, lives: Collection[Live]) -> frozenset[int]:
     """The ids of the products for which no change of the task's supplier has been published."""
     change = change_request.c
     published = (

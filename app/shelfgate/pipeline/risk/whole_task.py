@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from shelfgate.i18n import N_, _
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import sku, spu
 from shelfgate.model.document import Status
 from shelfgate.pipeline.risk.policy import Policy, current_policy
@@ -92,7 +92,7 @@ def rows_by_rule(figures: Mapping[str, int]) -> dict[str, int]:
     return {name.removeprefix("rule:"): rows for name, rows in figures.items() if name.startswith("rule:")}
 
 
-def hold_sentence(task: Record) -> str | None:
+def hold_sentence(task: TaskRow) -> str | None:
     """Why the task waits as a whole, if it does."""
     return describe_hold(task.held_by_rule, task.figures) if task.held_by_rule else None
 

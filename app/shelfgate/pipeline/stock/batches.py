@@ -8,7 +8,8 @@ from sqlalchemy import Connection, select
 
 from shelfgate.catalog import outbox
 from shelfgate.errors import Problem, Refusal, StockCode
-from shelfgate.infra.db import Record, insert_many
+from shelfgate.infra.db import insert_many
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item, stock_command
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
@@ -72,7 +73,7 @@ def _affordable(stored: Iterable[tuple[int, Any]]) -> dict[int, Command]:
 
 
 def _checked(
-    conn: Connection, site: Site, task: Record, sent: Mapping[int, Command]
+    conn: Connection, site: Site, task: TaskRow, sent: Mapping[int, Command]
 ) -> tuple[list[Entry], dict[int, Result]]:
     """The commands to carry out, and the results of the others."""
     finder = commands.Finder.load(conn, task.merchant_id, (command.sku for command in sent.values()))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from shelfgate.catalog import Live
 from shelfgate.errors import StockCode
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import StockKind
 from shelfgate.model.source import Count
 from shelfgate.pipeline.stages import counted_at
@@ -18,7 +18,7 @@ from shelfgate.stock.movements import below_locked
 
 
 def record(
-    conn: Connection, books: Books, task: Record, counts: Sequence[tuple[str, StagedCount]], lives: Iterable[Live]
+    conn: Connection, books: Books, task: TaskRow, counts: Sequence[tuple[str, StagedCount]], lives: Iterable[Live]
 ) -> Tallied:
     """Record the counts. One figure says nothing of stores, dates or codes, so it is left out there with a warning."""
     kinds = {sku.id: sku.stock_kind for live in lives for sku in live.product.skus}

@@ -12,7 +12,7 @@ from shelfgate.catalog import Live, stock_holds
 from shelfgate.catalog.categories import current_templates
 from shelfgate.catalog.outbox.events import Event, stock_events
 from shelfgate.errors import Problem, StockCode
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Availability, StockKind
 from shelfgate.model.offer import availability
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
             target.id, self.slots, command.operation, command.quantity, command.direct, self.item_no, target.label
         )
 
-    def row(self, task: Record) -> dict[str, Any]:
+    def row(self, task: TaskRow) -> dict[str, Any]:
         """For the table of commands."""
         place = {"task_id": task.id, "item_no": self.item_no, "merchant_id": task.merchant_id}
         what = {"operation_id": self.command.operation_id, "sku_id": self.target.id, "command": self.command.to_json()}
@@ -61,7 +61,7 @@ def today(site: Site) -> date:
     return clock.now().astimezone(site.settings.time_zone).date()
 
 
-def author(site: Site, task: Record) -> Author:
+def author(site: Site, task: TaskRow) -> Author:
     return Author(task.id, task.operator_id, stages.counted_at(task), site.settings.time_zone)
 
 
@@ -70,7 +70,7 @@ def all_added(task: dict[str, Any]) -> None:
     stages.enter(task, Stage.APPLYING)
 
 
-def apply_order(conn: Connection, site: Site, task: Record, entry: Entry) -> tuple[Result, list[Event]]:
+def apply_order(conn: Connection, site: Site, task: TaskRow, entry: Entry) -> tuple[Result, list[Event]]:
     """Lock, unlock or consume. Counted stock needs no product's lock, so an import does not hold up its orders."""
     target = entry.target
 
@@ -93,7 +93,7 @@ def apply_order(conn: Connection, site: Site, task: Record, entry: Entry) -> tup
 
 
 def apply_all(
-    conn: Connection, site: Site, task: Record, entries: Sequence[Entry]
+    conn: Connection, site: Site, task: TaskRow, entries: Sequence[Entry]
 ) -> tuple[dict[int, Result], list[Event]]:
     """The results are by item number."""
     lives = lock_products(conn, task, (entry.target for entry in entries))
@@ -113,11 +113,11 @@ def apply_all(
     return results, announce(conn, task, [live for live in lives if live.id in changed], turned)
 
 
-def lock_products(conn: Connection, task: Record, targets: Iterable[Target]) -> list[Live]:
+def lock_products(conn: Connection, task: TaskRow, targets: Iterable[Target]) -> list[Live]:
     return list(catalog.lock_by_key(conn, task.merchant_id, (target.product_key for target in targets)).values())
 
 
-def announce(conn: Connection, task: Record, lives: Sequence[Live], turned: Container[int]) -> list[Event]:
+def announce(conn: Connection, task: TaskRow, lives: Sequence[Live], turned: Container[int]) -> list[Event]:
     """The events for locked products whose stock has changed. One that was held back for want of stock goes online."""
     if not lives:
         return []

@@ -12,6 +12,7 @@ from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.errors import Refusal
 from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import change_request, stock_command
 from shelfgate.infra.jobs import Lease
 from shelfgate.model.patch import Patch
@@ -34,7 +35,7 @@ def is_large(command: Command, policy: Policy) -> bool:
     return command.operation == Operation.ADJUST and command.units > policy.max_stock_adjustment
 
 
-def queue(conn: Connection, task: Record, entries: Sequence[Entry]) -> None:
+def queue(conn: Connection, task: TaskRow, entries: Sequence[Entry]) -> None:
     """Each is a change with an empty patch, under a key of its own: nothing joins it, and nothing replaces it."""
     staged, requests = [], []
     for item_no, command, target, _ in entries:
@@ -64,7 +65,7 @@ def queue(conn: Connection, task: Record, entries: Sequence[Entry]) -> None:
     change_requests.save(conn, requests)
 
 
-def publish_approved(lease: Lease, task: Record, staged: Sequence[Staged]) -> None:
+def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[Staged]) -> None:
     site, columns = lease.site, stock_command.c
     with lease.transaction() as conn:
         if task.held_by_rule:  # a later row may build on an earlier one, whichever job comes first
@@ -101,7 +102,7 @@ def publish_approved(lease: Lease, task: Record, staged: Sequence[Staged]) -> No
         outbox.append(conn, events)
 
 
-def _first_approved(conn: Connection, task: Record) -> Sequence[Record]:
+def _first_approved(conn: Connection, task: TaskRow) -> Sequence[Record]:
     change = change_request.c
     query = select(change.task_id, change.item_no).where(
         change.status == ChangeStatus.APPROVED, change.task_id == task.id

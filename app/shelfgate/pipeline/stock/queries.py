@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import stock
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import change_request, stock_command, stock_ledger, task
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import raw_rows
@@ -27,7 +28,7 @@ class Trace:
     lines: Sequence[Record] = ()  # the first MAX_LINES
 
 
-def trace(site: Site, conn: Connection, of_task: Record, item_no: int | None) -> Trace:
+def trace(site: Site, conn: Connection, of_task: TaskRow, item_no: int | None) -> Trace:
     found = Trace()
     if item_no is None and of_task.task_type == TaskType.STOCK_COMMAND:
         item_no = 0

@@ -10,7 +10,8 @@ from sqlalchemy import Connection, select
 from shelfgate import catalog
 from shelfgate import stock as inventory
 from shelfgate.errors import Refusal
-from shelfgate.infra.db import Record, chunks, fetch_in
+from shelfgate.infra.db import chunks, fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item, stock_balance
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
@@ -84,7 +85,7 @@ def hold_if_sold_out(lease: Lease) -> None:
         books.close(working_on=task.id)
 
 
-def _entries(site: Site, conn: Connection, task: Record, start: int) -> Iterator[Entry]:
+def _entries(site: Site, conn: Connection, task: TaskRow, start: int) -> Iterator[Entry]:
     """The commands of one batch that name a SKU and its slots, and do not repeat an earlier command."""
     in_batch = (item.c.task_id == task.id) & item.c.item_no.between(start, start + BATCH - 1)
     statuses = conn.execute(select(item.c.item_no, item.c.status).where(in_batch).order_by(item.c.item_no))

@@ -9,7 +9,8 @@ from sqlalchemy import Connection, select
 from shelfgate import stock
 from shelfgate.catalog import Live, authorship
 from shelfgate.errors import HistoryCode, Problem
-from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.db import fetch_in, tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import StockKind
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.staging import Staged, StagedCount
@@ -22,7 +23,7 @@ Proposed = TypeVar("Proposed", Edit, Staged)
 
 
 def without_later_edits(
-    conn: Connection, task: Record, proposed: Mapping[str, Proposed], lives: Mapping[str, Live]
+    conn: Connection, task: TaskRow, proposed: Mapping[str, Proposed], lives: Mapping[str, Live]
 ) -> dict[str, tuple[Proposed, list[Problem]]]:
     """By key, for the products that have moved on: what is left to do, and what is spared. Only for an undo."""
     original_id = undone_id(task)
@@ -58,7 +59,7 @@ def later_counts(
 
 
 def reverse_stock(
-    conn: Connection, books: Books, task: Record, counts: Iterable[tuple[str, StagedCount]], lives: Collection[Live]
+    conn: Connection, books: Books, task: TaskRow, counts: Iterable[tuple[str, StagedCount]], lives: Collection[Live]
 ) -> stock.Tallied:
     """From the balances as they are now: the counts in the plan were only a forecast."""
     original_id, item_nos = task.options["undoes"], {count.sku_id: count.item_no for _, count in counts}

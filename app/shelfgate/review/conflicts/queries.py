@@ -11,6 +11,7 @@ from shelfgate.catalog.categories import current_templates, look_up, words_in
 from shelfgate.errors import Problem, ReviewCode, RowCode
 from shelfgate.infra.accounts import merchants
 from shelfgate.infra.db import Page, Record, page_of
+from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.infra.db.tables import conflict_resolution as resolution
 from shelfgate.infra.db.tables import item, validation_result
 from shelfgate.infra.db.tables import task as task_table
@@ -32,9 +33,9 @@ _CONFLICT = RowCode.VERSION_CONFLICT.name
 
 @dataclass(frozen=True)
 class Case:
-    task: Record
+    task: TaskRow
     item_nos: list[int]  # the rows that are resolved together
-    change: Record | None  # None if they stopped in planning
+    change: ChangeRequestRow | None  # None if they stopped in planning
     live: Live
     proposal: Proposal
     sides: ThreeWay
@@ -46,7 +47,7 @@ class Case:
         return hashlib.blake2b(repr((self.live.version, self.sides)).encode(), digest_size=12).hexdigest()
 
 
-def find(site: Site, task: Record, item_no: int) -> Case | None:
+def find(site: Site, task: TaskRow, item_no: int) -> Case | None:
     """The conflict of this row, or else that of its product's change."""
     raw_rows.refuse_if_pruned(task)
     with site.db.read() as conn:
@@ -124,7 +125,7 @@ def _then(site: Site, live: Live, version: int | None) -> Live:
     return Live(live.id, live.merchant_id, live.key, version, base)
 
 
-def _facts(site: Site, task: Record, then: Live, given: list[Fields]) -> Facts:
+def _facts(site: Site, task: TaskRow, then: Live, given: list[Fields]) -> Facts:
     with site.db.read() as conn:
         return Facts(
             templates=current_templates(conn),
@@ -135,7 +136,7 @@ def _facts(site: Site, task: Record, then: Live, given: list[Fields]) -> Facts:
         )
 
 
-def _of_edit(site: Site, task: Record, live: Live, item_no: int) -> Proposal:
+def _of_edit(site: Site, task: TaskRow, live: Live, item_no: int) -> Proposal:
     edit = Edit.from_json(raw_rows.load(site.blobs, task, [item_no])[item_no])
     then = _then(site, live, edit.base_version)
     patch, _warnings = complete_edit(edit.patch, then.product, _facts(site, task, then, [edit.patch.product]))

@@ -5,7 +5,7 @@ from shelfgate.catalog import Live
 from shelfgate.catalog.categories import current_templates, look_up, words_in
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import merchants
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.source import Fields
 from shelfgate.pipeline import raw_rows
@@ -17,7 +17,7 @@ from shelfgate.review.conflicts.three_way import STOCK, Proposal
 
 
 def of_rows(
-    site: Site, task: Record, live: Live, item_no: int, conflicted: list[int]
+    site: Site, task: TaskRow, live: Live, item_no: int, conflicted: list[int]
 ) -> tuple[list[int], Proposal, list[Problem]]:
     """Plan again the row `item_no` and those of the `conflicted` that start from the same version, failing none for it.
 

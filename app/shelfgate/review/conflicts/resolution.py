@@ -10,6 +10,7 @@ from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor, audit, merchants
 from shelfgate.infra.db import Record, insert_many
+from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.infra.db.tables import conflict_resolution as resolution
 from shelfgate.infra.db.tables import dead_letter
 from shelfgate.infra.site import Site
@@ -36,7 +37,7 @@ def resolve(site: Site, actor: Actor, case: Case, choices: Mapping[str, str], se
     product = case.live.product
     edit = edits.Edit(product.key, case.live.version, patch, counts)
 
-    def settle(conn: Connection, edit_task: Record | None = None) -> None:
+    def settle(conn: Connection, edit_task: TaskRow | None = None) -> None:
         _settle(conn, actor, case, taken, edit_task)
 
     if not (patch or counts):
@@ -57,7 +58,7 @@ def _check(site: Site, case: Case, edit: edits.Edit) -> None:
         raise ReviewCode.RESOLUTION_INVALID.refusal(reason=" ".join(error.message for error in errors[:3]))
 
 
-def _settle(conn: Connection, actor: Actor, case: Case, taken: list[str], edit_task: Record | None) -> None:
+def _settle(conn: Connection, actor: Actor, case: Case, taken: list[str], edit_task: TaskRow | None) -> None:
     """The loser of a race fails on the resolution's key, and on its second try is refused here."""
     task, first = case.task, case.item_nos[0]
     own = (resolution.c.task_id == task.id) & resolution.c.item_no.in_(case.item_nos)
@@ -85,7 +86,7 @@ def _settle(conn: Connection, actor: Actor, case: Case, taken: list[str], edit_t
     audit.record_all(conn, [audit.Entry(actor.name, "conflict.resolved", detail, *about)])
 
 
-def _withdraw(conn: Connection, actor: Actor, case: Case, change: Record, edit_task: Record | None) -> None:
+def _withdraw(conn: Connection, actor: Actor, case: Case, change: ChangeRequestRow, edit_task: TaskRow | None) -> None:
     """A change that still waits could only fail, so the resolution takes its place."""
     (locked,) = change_requests.fetch(conn, [change], lock=True)
     if locked.status not in WAITING or locked.payload_hash != change.payload_hash:

@@ -13,6 +13,7 @@ from shelfgate.channels import search
 from shelfgate.errors import EditCode
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Query, Record, as_written, chunks, tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import merchant, offer, sku, spu
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
@@ -136,7 +137,7 @@ def in_parts(fetch: Callable[[list[Any]], dict[Any, Live]], names: list[Any]) ->
         yield from (found[name] for name in some)
 
 
-def add_slice(lease: Lease, task: Record, batch: list[Edit], after: object) -> None:
+def add_slice(lease: Lease, task: TaskRow, batch: list[Edit], after: object) -> None:
     """Add a batch of edits, and give way to other jobs. A batch that is not full is the last."""
     with lease.transaction() as conn:
         books = Books(conn)

@@ -16,6 +16,7 @@ from shelfgate.errors import ActionCode, EditCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit, merchants
 from shelfgate.infra.db import Page, Record, page_of, tables
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import draft
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, scheduling, tasks
@@ -32,7 +33,7 @@ class Draft:
 
     public_id: str
     revision: int
-    merchant: Record
+    merchant: MerchantRow
     live: Live | None
     base_version: int | None
     form: Form
@@ -147,7 +148,7 @@ def submit(
         trigger_id=f"draft:{edited.public_id}:{edited.revision}",
     )
 
-    def hand_over(conn: Connection, task: Record) -> None:
+    def hand_over(conn: Connection, task: TaskRow) -> None:
         unchanged = (draft.c.public_id == edited.public_id) & (draft.c.revision == edited.revision)
         if not conn.execute(update(draft).where(unchanged, draft.c.task_id.is_(None)).values(task_id=task.id)).rowcount:
             raise EditCode.DRAFT_MOVED_ON.refusal()

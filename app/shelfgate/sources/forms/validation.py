@@ -8,7 +8,7 @@ from decimal import Decimal
 from shelfgate.catalog import Live, by_code
 from shelfgate.errors import EditCode, Problem, RowCode
 from shelfgate.formats.values.numbers import parse_number
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
@@ -43,7 +43,7 @@ class Checked:
         return bool(self.plan.patch or self.plan.counts)
 
 
-def check(site: Site, merchant: Record, form: Form, base_version: int | None, live: Live | None) -> Checked:
+def check(site: Site, merchant: MerchantRow, form: Form, base_version: int | None, live: Live | None) -> Checked:
     typed, places = read(form), _Places(form)
     key = live.product.key if live else _new_key(typed.patch, typed.marks, places)
     edit = Edit(key, base_version, typed.patch, typed.counts)
@@ -175,7 +175,7 @@ def _edited_meanwhile(conflict: Conflict) -> Problem:
     return EditCode.TYPED_OVER_A_CHANGE.error(conflict.field, base=conflict.base, live=conflict.live)
 
 
-def _shared_codes(site: Site, merchant: Record, plan: ProductPlan) -> Iterator[tuple[int | None, Problem]]:
+def _shared_codes(site: Site, merchant: MerchantRow, plan: ProductPlan) -> Iterator[tuple[int | None, Problem]]:
     """A code that two SKUs have would fail every later price list that names it."""
     codes = {sku_id: fields["code"] for sku_id, fields in plan.patch.skus.items() if fields.get("code")}
     if not (codes and plan.after):

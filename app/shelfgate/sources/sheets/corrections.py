@@ -15,6 +15,7 @@ from shelfgate.formats import shifted
 from shelfgate.formats.stamps import CORRECTS, Correction
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import validation_result
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import figures, raw_rows
@@ -39,12 +40,12 @@ class Cell(NamedTuple):
 class FailedRows:
     """The columns in which a task's failed rows are corrected: the file's own, and those that the rows lack."""
 
-    task: Record
+    task: TaskRow
     first_reading: formats.Reading
     reading: formats.Reading
 
     @classmethod
-    def of(cls, site: Site, conn: Connection, task: Record) -> "FailedRows":
+    def of(cls, site: Site, conn: Connection, task: TaskRow) -> "FailedRows":
         first, result = formats.Reading.model_validate(task.reading), validation_result.c
         lacking = select(result.field).where(result.task_id == task.id, result.code.in_(_LACKS_VALUE))
         names = conn.scalars(lacking.distinct()).all()
@@ -100,7 +101,7 @@ def joined(row: formats.RawRow, typed: Typed, column: int) -> dict[int, str]:
 def resend(
     site: Site,
     actor: Actor,
-    task: Record,
+    task: TaskRow,
     typed: Mapping[int, Typed],
     form_token: str,
     remark: str = "corrected",

@@ -7,6 +7,7 @@ from shelfgate import formats
 from shelfgate.catalog.categories import GENERAL
 from shelfgate.infra.accounts import Actor, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline.statuses import Mode
 from shelfgate.sources.sheets import mappings, uploads
@@ -32,7 +33,7 @@ class Prepared:
 
 
 def prepare(
-    site: Site, path: Path, merchant: Record | None, category: str | None, mode: Mode, choices: formats.Choices
+    site: Site, path: Path, merchant: MerchantRow | None, category: str | None, mode: Mode, choices: formats.Choices
 ) -> Prepared:
     """A file that cannot be read at all is refused here, before it leaves any trace. The merchant may be new."""
     choices = choices.model_copy(update={"currency": merchants.checked_currency(choices.currency)})
@@ -51,7 +52,7 @@ def prepare(
 
 
 def start(
-    site: Site, actor: Actor, merchant: Record, name: str, prepared: Prepared, *, dry_run: bool, approve: bool
+    site: Site, actor: Actor, merchant: MerchantRow, name: str, prepared: Prepared, *, dry_run: bool, approve: bool
 ) -> Record:
     with prepared.path.open("rb") as stream:
         upload = uploads.receive(site, actor, merchant.id, name, stream)

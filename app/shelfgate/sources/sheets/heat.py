@@ -10,7 +10,7 @@ from shelfgate.formats.cells import Cell
 from shelfgate.formats.containers import open_book
 from shelfgate.formats.containers.book import Lines
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
 from shelfgate.pipeline.heat import Entry, Report, set_heat
@@ -18,7 +18,7 @@ from shelfgate.pipeline.heat import Entry, Report, set_heat
 _COLUMNS = ("product", "sku", "heat")
 
 
-def import_heat(site: Site, actor: Actor, merchant: Record, path: Path) -> Report:
+def import_heat(site: Site, actor: Actor, merchant: MerchantRow, path: Path) -> Report:
     with site.scratch() as scratch, open_book(path, formats.Choices(), _known_headers, scratch) as book:
         sheet = next((name for name in book.sheets if name not in book.hidden), book.sheets[0])
         with closing(book.lines(sheet)) as lines:

@@ -6,7 +6,8 @@ from shelfgate import formats
 from shelfgate.errors import QuestionCode
 from shelfgate.formats.cells import excerpt
 from shelfgate.i18n import _
-from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db import tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.keys import fold
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.stock import stores
@@ -14,7 +15,7 @@ from shelfgate.stock import stores
 _IMPORTS_SEARCHED = 200
 
 
-def check(conn: Connection, task: Record, reading: formats.Reading, choices: formats.Choices) -> None:
+def check(conn: Connection, task: TaskRow, reading: formats.Reading, choices: formats.Choices) -> None:
     """Raises `NeedsAnswer`. The answer is a mapping of the location column, and holds for one file only."""
     if not reading.locations or reading.partial:
         return
@@ -36,7 +37,7 @@ def is_confirmed(column: str, headers: list[str], choices: formats.Choices) -> b
     return any(fold(name) in names for name, _field in choices.mapping)
 
 
-def _last_locations(conn: Connection, task: Record) -> list[str]:
+def _last_locations(conn: Connection, task: TaskRow) -> list[str]:
     """Those of the merchant's latest confirmed import that gave stock by location."""
     other = tables.task.c
     query = select(other.reading).where(

@@ -5,7 +5,8 @@ from itertools import islice
 from shelfgate import formats
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import merchants
-from shelfgate.infra.db import Record, chunks
+from shelfgate.infra.db import chunks
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.model.source import SourceRow
 from shelfgate.pipeline import corrected_rows, intake, raw_rows, stages, task_endings, tasks
@@ -46,7 +47,7 @@ def parse(lease: Lease) -> None:
 
 
 def _add_batch(
-    lease: Lease, task: Record, item_no: int, batch: list[formats.RawRow], reader: formats.RowReader
+    lease: Lease, task: TaskRow, item_no: int, batch: list[formats.RawRow], reader: formats.RowReader
 ) -> None:
     raw_rows.store(lease.site.blobs, task, item_no, batch)
     dates_are_meant = reader.reading.choices.date_codes

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select, update
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM, audit
 from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import change_log, dead_letter, item, sku, spu, stock_ledger
 from shelfgate.infra.db.tables import task as task_table
 from shelfgate.infra.dead_letters import LetterStatus, Resend, history
@@ -84,7 +85,7 @@ def _go_on(*, confirm: bool) -> Step:
     return step
 
 
-def _overtaken(conn: Connection, task: Record, keys: Collection[str]) -> set[str]:
+def _overtaken(conn: Connection, task: TaskRow, keys: Collection[str]) -> set[str]:
     """The products that others have changed, counted or sent again since. Old rows must not undo that unseen."""
     own = select(spu.c.product_key).distinct().where(spu.c.merchant_id == task.merchant_id)
     found = []
@@ -100,21 +101,21 @@ def _overtaken(conn: Connection, task: Record, keys: Collection[str]) -> set[str
     return {row.product_key for row in found}
 
 
-def _file_overtaken(conn: Connection, task: Record) -> set[str]:
+def _file_overtaken(conn: Connection, task: TaskRow) -> set[str]:
     """Which products an unread file is about is not known, so any later change to the merchant's counts."""
     columns = task_table.c
     later = select(columns.id).where(columns.merchant_id == task.merchant_id, ~columns.routine, columns.id > task.id)
     return {""} if conn.scalar(later.where(columns.success_count + columns.review_count > 0).limit(1)) else set()
 
 
-def _send_file(site: Site, task: Record, token: str) -> Record:
+def _send_file(site: Site, task: TaskRow, token: str) -> Record:
     with site.db.read() as conn:
         upload = uploads.get(conn, task.upload_id)
     options = uploads.options_of(task)
     return uploads.start_import(site, tasks.author_of(task), upload, options, confirmed=False, form_token=token)
 
 
-def _send_rows(site: Site, task: Record, parcel: Parcel) -> Record:
+def _send_rows(site: Site, task: TaskRow, parcel: Parcel) -> Record:
     with site.db.read() as conn:
         failed = select(item.c.item_no).where(item.c.task_id == task.id, items.OUTCOMES["failed"])
         item_nos = sorted(row.item_no for row in fetch_in(conn, failed, item.c.product_key, parcel["keys"] or ()))

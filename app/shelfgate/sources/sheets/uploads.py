@@ -14,6 +14,7 @@ from shelfgate.errors import ActionCode, FileCode, RetentionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import offer, sku, spu, upload
 from shelfgate.infra.jobs import Lane, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
@@ -120,7 +121,7 @@ def category_code(conn: Connection, text: str) -> str:
     return text.strip().upper()
 
 
-def layout_context(site: Site, conn: Connection, category: str, merchant: Record | None) -> formats.Context:
+def layout_context(site: Site, conn: Connection, category: str, merchant: MerchantRow | None) -> formats.Context:
     """The context in which a file's columns are mapped. A merchant that is yet to be created is None."""
     context = raw_rows.file_context(site, conn, category, merchant.currency if merchant else None)
     if merchant is None or merchant.currency:
@@ -179,11 +180,11 @@ def start_import(
     return task
 
 
-def options_of(task: Record) -> ImportOptions:
+def options_of(task: TaskRow) -> ImportOptions:
     return ImportOptions(formats.Choices.model_validate(task.options["choices"]), task.category_code, Mode(task.mode))
 
 
-def remember_mapping(site: Site, task: Record) -> None:
+def remember_mapping(site: Site, task: TaskRow) -> None:
     """Remember how a confirmed import read its file."""
     if task.reading and task.options.get("signature"):
         options = replace(options_of(task), signature=task.options["signature"])

@@ -13,6 +13,7 @@ from shelfgate.formats import limits
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record, chunks
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lease, enqueue
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, task_endings, tasks
@@ -49,7 +50,7 @@ def start(
     with site.blobs.create(blob) as out:
         out.write(vault.seal(data, _PURPOSE))
 
-    def add_jobs(conn: Connection, task: Record) -> None:
+    def add_jobs(conn: Connection, task: TaskRow) -> None:
         enqueue(conn, stock_files.jobs_to_read("read_codes", task, len(data)))
 
     title = _("Codes for %(sku)s from %(file)s", sku=target.label, file=stock_files.file_name(filename))
@@ -88,7 +89,7 @@ def read(lease: Lease) -> None:
     site.blobs.delete(task.options["blob"])
 
 
-def _add(lease: Lease, task: Record, item_no: int, batch: Sequence[Row]) -> None:
+def _add(lease: Lease, task: TaskRow, item_no: int, batch: Sequence[Row]) -> None:
     sku_id, label = task.options["sku_id"], task.options["label"]
     with lease.transaction() as conn:
         found, events = pools.add(conn, lease.site, task, [row.code for row in batch if not row.problem], item_no)

@@ -14,6 +14,7 @@ from shelfgate.errors import ActionCode, Refusal, StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import stock_code, stock_code_batch
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
@@ -72,7 +73,7 @@ def generate(site: Site, actor: Actor, target: Target, count: int, operation_id:
     if not re.fullmatch(f"[A-Za-z0-9]{{0,{_MAX_PREFIX}}}", prefix):
         raise StockCode.POOL_PREFIX_INVALID.refusal("prefix", limit=_MAX_PREFIX)
 
-    def add_items(conn: Connection, task: Record) -> None:
+    def add_items(conn: Connection, task: TaskRow) -> None:
         spans = (f"{done + 1:,} – {min(done + AT_A_TIME, count):,}" for done in range(0, count, AT_A_TIME))
         books = Books(conn)
         arrivals = [intake.Arrival(n, f"{target.label}: {s}", "", ItemStatus.STAGING) for n, s in enumerate(spans, 1)]
@@ -106,7 +107,7 @@ def generate_slice(lease: Lease) -> None:
 
 
 def add(
-    conn: Connection, site: Site, task: Record, found: Sequence[str], item_no: int
+    conn: Connection, site: Site, task: TaskRow, found: Sequence[str], item_no: int
 ) -> tuple[list[int | None], list[Event]]:
     """For each code the SKU that had it already, if any; and the events to append."""
     (target,) = commands.targets_by_id(conn, [task.options["sku_id"]]).values()

@@ -14,6 +14,7 @@ from sqlalchemy import select
 from shelfgate import clock
 from shelfgate.errors import StockCode
 from shelfgate.infra.db import Record, chunks, page_of, tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
@@ -42,7 +43,7 @@ class _Overlap(NamedTuple):
     item_nos: list[int]
 
 
-def check(lease: Lease, task: Record) -> None:
+def check(lease: Lease, task: TaskRow) -> None:
     """Refuse a file that repeats an earlier one, or skip the repeated rows, as its task's option says."""
     choice = task.options.get(OPTION, Repeats.APPLY)
     if choice == Repeats.APPLY or not (overlap := _largest_overlap(lease.site, task)):
@@ -62,7 +63,7 @@ def check(lease: Lease, task: Record) -> None:
             books.close(working_on=task.id)
 
 
-def _largest_overlap(site: Site, task: Record) -> _Overlap | None:
+def _largest_overlap(site: Site, task: TaskRow) -> _Overlap | None:
     """The recent file with the most rows in common, among those where that is over half of either file."""
     if not (sent := dict(_differences(site, task))):
         return None
@@ -92,7 +93,7 @@ def _largest_overlap(site: Site, task: Record) -> _Overlap | None:
     return max(overlaps, key=lambda overlap: len(overlap.item_nos), default=None)
 
 
-def _differences(site: Site, task: Record) -> Iterator[tuple[int, int]]:
+def _differences(site: Site, task: TaskRow) -> Iterator[tuple[int, int]]:
     """The item number and a hash of each row that moves stock by a difference, has no id and has not failed."""
     item = tables.item.c
     query = select(item.item_no).where(

@@ -11,6 +11,7 @@ from shelfgate.catalog.outbox.events import Event
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record, insert_many
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import stock_command
 from shelfgate.infra.site import Site
 from shelfgate.model.document import StockKind
@@ -35,7 +36,7 @@ _OUTCOMES = {
 
 @dataclass(frozen=True)
 class Answer:
-    task: Record
+    task: TaskRow
     command: Command
     target: Target
     result: Result
@@ -94,7 +95,7 @@ def for_scripts(site: Site, actor: Actor, answer: Answer) -> dict[str, Any]:
     }
 
 
-def record_alone(conn: Connection, task: Record, target: Target, result: Result) -> Record:
+def record_alone(conn: Connection, task: TaskRow, target: Target, result: Result) -> Record:
     """Give a new task its only item. Returns the task as it then is."""
     books = Books(conn)
     intake.add(books, task.id, 0, [intake.Arrival(1, target.label, "", *result)])

@@ -22,6 +22,7 @@ from shelfgate.formats.writers.sheet import open_sheet
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record, chunks
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
@@ -87,7 +88,7 @@ def start(
     return task
 
 
-def asks_about_repeats(task: Record) -> bool:
+def asks_about_repeats(task: TaskRow) -> bool:
     refusal = tasks.refusal_of(task)
     return refusal is not None and refusal.code is StockCode.STOCK_FILE_REPEATED
 
@@ -106,7 +107,7 @@ def file_name(sent: str) -> str:
     return PureWindowsPath(sent).name.encode(errors="replace").decode()[-200:] or "upload"
 
 
-def jobs_to_read(kind: str, task: Record, size: int) -> list[NewJob]:
+def jobs_to_read(kind: str, task: TaskRow, size: int) -> list[NewJob]:
     """The second is no job of the task, so that it outlives a cancelling and removes the upload even then."""
     return [
         NewJob(kind, Lane.QUICK if size <= _SMALL_BYTES else Lane.LONG, task.id),
@@ -154,7 +155,7 @@ def _delete_upload(site: Site, task_id: int) -> None:
         site.blobs.delete(task.options["blob"])
 
 
-def add_rows(lease: Lease, task: Record, all_rows: Iterable[Row]) -> int:
+def add_rows(lease: Lease, task: TaskRow, all_rows: Iterable[Row]) -> int:
     """Those that are no items yet. Says how many there are in all."""
     item_no: int = task.total_count  # it commits with each batch of items
     for batch in chunks(islice(all_rows, item_no, None), stages.BATCH):
@@ -178,7 +179,7 @@ def give_up(lease: Lease, problem: Problem) -> None:
     task_endings.refuse(lease, problem, [])
 
 
-def write_failed_rows(site: Site, task: Record, out: IO[bytes], file_format: str) -> None:
+def write_failed_rows(site: Site, task: TaskRow, out: IO[bytes], file_format: str) -> None:
     with site.db.snapshot() as conn, open_sheet(out, file_format, _("Failed rows")) as sheet:
         sheet.header([*COLUMNS, "error"], _TEXT_COLUMNS, widths={len(COLUMNS): 90})
         for batch in items.with_problems(conn, task.id, warnings=False):
@@ -214,7 +215,7 @@ def _rows(lines: Lines) -> Iterator[Row]:
         yield row_no, {name: plain(cell) for name, cell in zip(names, cells, strict=False) if name in COLUMNS}, fault
 
 
-def _add(lease: Lease, task: Record, item_no: int, batch: list[Row]) -> None:
+def _add(lease: Lease, task: TaskRow, item_no: int, batch: list[Row]) -> None:
     arrivals = []
     for row_no, cells, fault in batch:
         try:

@@ -10,6 +10,7 @@ from shelfgate import clock, formats
 from shelfgate.errors import Problem
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import dead_letter, sync_batch
 from shelfgate.infra.dead_letters import ErrorType, Letter
 from shelfgate.infra.jobs import Lane, NewJob
@@ -59,14 +60,14 @@ def active_sweep(conn: Connection, supplier_id: int) -> Record | None:
     return conn.execute(query).first()
 
 
-def open_questions(supplier: Record, batch: Record | None) -> list[formats.Question]:
+def open_questions(supplier: SupplierRow, batch: SupplierRunRow | None) -> list[formats.Question]:
     """What the run failed for want of an answer to, unless the supplier's settings have changed since."""
     if batch is None or batch.status != State.FAILED or batch.revision != supplier.revision:
         return []
     return list(map(formats.Question.from_json, (batch.checkpoint or {}).get(QUESTIONS, ())))
 
 
-def create(conn: Connection, supplier: Record, kind: Kind, status: State, **values: Any) -> Record:
+def create(conn: Connection, supplier: SupplierRow, kind: Kind, status: State, **values: Any) -> Record:
     now = clock.now()
     given = {"supplier_id": supplier.id, "revision": supplier.revision, "kind": kind, "status": status}
     row = {"args": {}, "figures": {}, "as_of": now, "created_at": now} | given | values
@@ -75,18 +76,18 @@ def create(conn: Connection, supplier: Record, kind: Kind, status: State, **valu
     return get(conn, inserted[0])
 
 
-def alter(conn: Connection, batch: Record, **values: Any) -> bool:
+def alter(conn: Connection, batch: SupplierRunRow, **values: Any) -> bool:
     """False if the batch is no longer in the state in which it was read, as after a cancel."""
     same = (sync_batch.c.id == batch.id) & (sync_batch.c.status == batch.status)
     return bool(conn.execute(update(sync_batch).where(same).values(values)).rowcount)
 
 
-def end(conn: Connection, batch: Record, status: State, problem: Problem | None = None) -> bool:
+def end(conn: Connection, batch: SupplierRunRow, status: State, problem: Problem | None = None) -> bool:
     ending = {"status": status, "finished_at": clock.now(), "next_try_at": None}
     return alter(conn, batch, problem=problem.to_json() if problem else None, **ending)
 
 
-def conclude(conn: Connection, supplier: Record, batch: Record, remark: Problem | None = None) -> bool:
+def conclude(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, remark: Problem | None = None) -> bool:
     """The run has ended well, which settles the failures of those like it."""
     if not end(conn, batch, State.DONE, remark and replace(remark, is_warning=True)):
         return False
@@ -95,7 +96,7 @@ def conclude(conn: Connection, supplier: Record, batch: Record, remark: Problem 
     return True
 
 
-def fail(conn: Connection, supplier: Record, batch: Record, problem: Problem, *, may_pass: bool) -> None:
+def fail(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, problem: Problem, *, may_pass: bool) -> None:
     """An outage leaves one letter for each kind of run, however often the schedule meets it."""
     if not end(conn, batch, State.FAILED, problem):
         return
@@ -114,14 +115,14 @@ def fail(conn: Connection, supplier: Record, batch: Record, problem: Problem, *,
     dead_letters.post(conn, [letter])
 
 
-def cancel(conn: Connection, supplier: Record, batch: Record) -> bool:
+def cancel(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow) -> bool:
     if not end(conn, batch, State.CANCELLED):
         return False
     dead_letters.failed_again(conn, letters_of(conn, supplier, batch))  # else its retry would never end
     return True
 
 
-def letters_of(conn: Connection, supplier: Record, batch: Record, *also: Kind) -> list[int]:
+def letters_of(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, *also: Kind) -> list[int]:
     """The open letters about runs like this one, and about the other kinds given."""
     letter = dead_letter.c
     subjects = [_subject(supplier, kind, batch.id) for kind in (batch.kind, *also)]
@@ -129,10 +130,10 @@ def letters_of(conn: Connection, supplier: Record, batch: Record, *also: Kind) -
     return list(conn.scalars(select(letter.id).where(own, dead_letters.IS_OPEN, letter.object_key.in_(subjects))))
 
 
-def subject_prefix(supplier: Record) -> str:
+def subject_prefix(supplier: SupplierRow) -> str:
     """How the subject of a dead letter about one of the supplier's runs begins."""
     return f"supplier {supplier.name}: "
 
 
-def _subject(supplier: Record, kind: str, batch_id: int) -> str:
+def _subject(supplier: SupplierRow, kind: str, batch_id: int) -> str:
     return subject_prefix(supplier) + kind.lower() + ("" if kind in SWEEPS else f" {batch_id}")

@@ -19,6 +19,7 @@ from shelfgate.errors import Problem, SupplierCode
 from shelfgate.formats import supplier_listing
 from shelfgate.infra.blobs import BlobStore
 from shelfgate.infra.db import Record, upsert_many
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import supplier_record
 from shelfgate.infra.jobs import Lease
 from shelfgate.model.document import Status
@@ -75,7 +76,7 @@ class Sifted:
     remark: Problem | None
 
 
-def sift(lease: Lease, supplier: Record, batch: Record) -> Sifted:
+def sift(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow) -> Sifted:
     site = lease.site
     with site.db.read() as conn:
         stored = pages.of_batch(conn, batch.args.get("replays", batch.id), batch.args.get("page"))
@@ -87,7 +88,7 @@ def sift(lease: Lease, supplier: Record, batch: Record) -> Sifted:
 
 
 class _Sifter:
-    def __init__(self, lease: Lease, supplier: Record, batch: Record, spool: Spool, read: Read) -> None:
+    def __init__(self, lease: Lease, supplier: SupplierRow, batch: SupplierRunRow, spool: Spool, read: Read) -> None:
         self._lease, self._supplier, self._batch, self._spool, self._read = lease, supplier, batch, spool, read
         self._setup, self._db = registry.setup_of(supplier), lease.site.db
         is_thorough = batch.asked_by is not None and batch.kind != Kind.INCREMENTAL

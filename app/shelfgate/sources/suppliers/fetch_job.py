@@ -11,6 +11,7 @@ from sqlalchemy import Connection, update
 from shelfgate import clock
 from shelfgate.errors import Problem, Refusal, SupplierCode
 from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.sources.suppliers import batches, pages, records, registry
 from shelfgate.sources.suppliers.batches import State
@@ -56,7 +57,7 @@ def _current(lease: Lease) -> tuple[Record, Record]:
         return registry.get(conn, batch.supplier_id), batch
 
 
-def _may_ask(lease: Lease, supplier: Record, batch: Record, deadline: float) -> bool:
+def _may_ask(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow, deadline: float) -> bool:
     """If not, the lease has been given up."""
     if batch.status != State.FETCHING or batch.revision != supplier.revision:
         with lease.last_transaction() as conn:
@@ -72,7 +73,7 @@ def _may_ask(lease: Lease, supplier: Record, batch: Record, deadline: float) -> 
     return True
 
 
-def _fetch_page(lease: Lease, supplier: Record, batch: Record, source: Source) -> bool:
+def _fetch_page(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow, source: Source) -> bool:
     """True if there is more to fetch."""
     setup = registry.setup_of(supplier)
     if setup.connector != Connector.SQL:
@@ -92,7 +93,7 @@ def _fetch_page(lease: Lease, supplier: Record, batch: Record, source: Source) -
         return False
 
 
-def _progress(batch: Record, page: Page) -> dict[str, object]:
+def _progress(batch: SupplierRunRow, page: Page) -> dict[str, object]:
     return {
         "status": State.FETCHED if page.following is None else State.FETCHING,
         "checkpoint": page.following,
@@ -109,7 +110,7 @@ def _progress(batch: Record, page: Page) -> dict[str, object]:
     }
 
 
-def _wait_or_fail(lease: Lease, supplier: Record, batch: Record, setback: Setback) -> None:
+def _wait_or_fail(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow, setback: Setback) -> None:
     tries, is_throttled = batch.tries + 1, setback.problem.code is SupplierCode.SUPPLIER_THROTTLES
     pause = max(setback.wait or 0, min(FIRST_PAUSE * 2**batch.tries, _LONGEST_PAUSE) * random.uniform(0.75, 1))
     with lease.transaction() as conn:
@@ -126,12 +127,12 @@ def _wait_or_fail(lease: Lease, supplier: Record, batch: Record, setback: Setbac
         lease.release(conn, seconds=pause)
 
 
-def _count_failure(conn: Connection, batch: Record, tries: int) -> None:
+def _count_failure(conn: Connection, batch: SupplierRunRow, tries: int) -> None:
     counts = {"request_count": batch.request_count + 1, "failed_request_count": batch.failed_request_count + 1}
     batches.alter(conn, batch, tries=tries, **counts)
 
 
-def _keep_quiet(conn: Connection, supplier: Record, seconds: float) -> None:
+def _keep_quiet(conn: Connection, supplier: SupplierRow, seconds: float) -> None:
     """It holds for all of the supplier's runs, and is never shortened."""
     row, until = tables.supplier.c, clock.now() + timedelta(seconds=seconds)
     is_sooner = row.quiet_until.is_(None) | (row.quiet_until < until)

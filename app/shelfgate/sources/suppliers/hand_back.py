@@ -14,7 +14,8 @@ from shelfgate.catalog.authorship import Place
 from shelfgate.errors import OwnershipCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Actor, audit
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import field_override, spu, supplier
 from shelfgate.infra.jobs import Lane, Lease, ensure, ring
 from shelfgate.infra.jobs.schedule import Periodic
@@ -103,7 +104,7 @@ def _edits(ended: Sequence[Override], lives: dict[int, Live]) -> list[edits.Edit
     return [edits.Edit(lives[n].product.key, lives[n].version, rules.joined(some)) for n, some in offers.items()]
 
 
-def _forget(ended: Sequence[Override], conn: Connection, task: Record | None = None) -> None:
+def _forget(ended: Sequence[Override], conn: Connection, task: TaskRow | None = None) -> None:
     """One that was extended meanwhile stays, and withholds the value again."""
     spu_ids = {one.spu_id for one in ended}
     conn.execute(select(spu.c.id).where(spu.c.id.in_(spu_ids)).order_by(spu.c.product_key).with_for_update())

@@ -9,6 +9,7 @@ from shelfgate import formats
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import N_, _
 from shelfgate.infra.db import Record, tables, upsert_many
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, raw_rows, stages, tasks
@@ -48,7 +49,7 @@ def job_name(supplier_id: int) -> str:
     return f"supplier_load:{supplier_id}"
 
 
-def _next_batch(conn: Connection, supplier: Record) -> Record | None:
+def _next_batch(conn: Connection, supplier: SupplierRow) -> Record | None:
     """A run waits until the task before it has been applied, or older rows could be published after newer ones."""
     own = select(tables.sync_batch).where(_batch.supplier_id == supplier.id).order_by(_batch.id).limit(1)
     if loading := conn.execute(own.where(_batch.status == State.LOADING)).first():
@@ -102,7 +103,7 @@ def _fail(lease: Lease, problem: Problem, *, may_pass: bool, questions: Sequence
             books.close()
 
 
-def _open_task(lease: Lease, supplier: Record, batch: Record) -> None:
+def _open_task(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow) -> None:
     """A run that nobody waits for and that has nothing to send makes no task."""
     if batch.revision != supplier.revision and batch.kind in SWEEPS:  # it may be another source's list
         with lease.last_transaction() as conn:
@@ -132,7 +133,7 @@ def _open_task(lease: Lease, supplier: Record, batch: Record) -> None:
             lease.finish(conn)
 
 
-def _create_task(conn: Connection, supplier: Record, batch: Record, reading: formats.Reading) -> int:
+def _create_task(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, reading: formats.Reading) -> int:
     options = {
         "choices": {},  # failed rows that are sent again carry their own
         "supplier": supplier.name,
@@ -159,7 +160,7 @@ def _create_task(conn: Connection, supplier: Record, batch: Record, reading: for
     return int(task.id)
 
 
-def _load_part(lease: Lease, supplier: Record, batch: Record) -> None:
+def _load_part(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow) -> None:
     """Its items and their records commit together, so a record always names the row that decides its fate."""
     site, state = lease.site, batch.checkpoint
     with site.db.read() as conn:
@@ -190,7 +191,7 @@ def _arrival(raw: dict[str, Any], name: str, key: str, status: str, problems: li
     return intake.Arrival(raw["row_no"], name, key, ItemStatus(status), list(map(Problem.from_json, problems)))
 
 
-def _conclude(conn: Connection, supplier: Record, batch: Record) -> None:
+def _conclude(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow) -> None:
     """Only now does the watermark move: every row before it is an item."""
     remark = Problem.from_json(batch.problem) if batch.problem else None
     batches.alter(conn, batch, checkpoint=None)

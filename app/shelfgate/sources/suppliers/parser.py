@@ -11,6 +11,7 @@ from shelfgate.errors import CellCode, FileCode, Refusal, SupplierCode
 from shelfgate.formats.cells import is_blank
 from shelfgate.formats.supplier_listing import UNPRICED, is_withdrawn_at_zero, stock_figure
 from shelfgate.infra.db import Record, chunks
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
 from shelfgate.model.source import SourceRow
@@ -70,7 +71,7 @@ def _names_without_key(rows: Sequence[SourceRow], arrivals: Sequence[intake.Arri
 
 
 class Reader:
-    def __init__(self, site: Site, supplier: Record, batch: Record, spool: Spool) -> None:
+    def __init__(self, site: Site, supplier: SupplierRow, batch: SupplierRunRow, spool: Spool) -> None:
         self._site, self._supplier, self._batch, self._spool = site, supplier, batch, spool
         self._setup, self._read = registry.setup_of(supplier), Read()
         with site.db.read() as conn:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from shelfgate import clock
 from shelfgate.errors import SupplierCode
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import SupplierRow
 from shelfgate.infra.db.tables import sync_batch
 from shelfgate.infra.site import Site
 from shelfgate.sources.suppliers import batches, json_body, mapping, pages, registry
@@ -35,7 +36,7 @@ def verified(site: Site, name: str, body: bytes, headers: Mapping[str, str]) -> 
     raise SupplierCode.SUPPLIER_SIGNATURE_INVALID.refusal()
 
 
-def receive(site: Site, supplier: Record, event_id: str, body: bytes) -> tuple[Record, bool]:
+def receive(site: Site, supplier: SupplierRow, event_id: str, body: bytes) -> tuple[Record, bool]:
     """The event's run, and whether this call made it."""
     event_id = event_id if len(event_id) <= 255 else hashlib.sha256(event_id.encode()).hexdigest()
     same = select(sync_batch).where(sync_batch.c.supplier_id == supplier.id, sync_batch.c.event_id == event_id)

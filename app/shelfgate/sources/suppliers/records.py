@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select, update
 
 from shelfgate import catalog
 from shelfgate.infra.db import Database, Record, among, fetch_in
+from shelfgate.infra.db.rows import SupplierRow
 from shelfgate.infra.db.tables import item, supplier_record, task
 from shelfgate.infra.db.tables import supplier as supplier_table
 from shelfgate.model.document import Product, Sku
@@ -78,7 +79,7 @@ def unpriced_among(db: Database, supplier_id: int, codes: Collection[str]) -> se
     return {code for code in codes if fold(code) in keys}
 
 
-def of_other_suppliers(conn: Connection, supplier: Record, keys: Collection[str]) -> list[Record]:
+def of_other_suppliers(conn: Connection, supplier: SupplierRow, keys: Collection[str]) -> list[Record]:
     """What the merchant's other suppliers list under these product keys."""
     others = select(supplier_table.c.id).where(
         supplier_table.c.merchant_id == supplier.merchant_id, supplier_table.c.id != supplier.id
@@ -109,7 +110,7 @@ def walk(db: Database, supplier_id: int) -> Iterator[Sequence[Record]]:
         query = first.where(_record.product_key >= key, (_record.product_key > key) | (_record.variant > variant))
 
 
-def matching(conn: Connection, supplier: Record, code: str) -> list[Record]:
+def matching(conn: Connection, supplier: SupplierRow, code: str) -> list[Record]:
     """The records of the products that have this key, or a SKU with this code."""
     holders = catalog.by_code(conn, supplier.merchant_id, [fold(code)]).get(fold(code), [])
     return of_products(conn, supplier.id, {fold(code), *(held.product_key for held in holders)})
@@ -122,7 +123,7 @@ class Mapped(NamedTuple):
 
 
 def mapped(
-    conn: Connection, supplier: Record, code: str, after: str, size: int = 50
+    conn: Connection, supplier: SupplierRow, code: str, after: str, size: int = 50
 ) -> tuple[list[Mapped], str | None]:
     """A page of products from the key `after` on, or those that match `code`; and the next page's key."""
     own = select(_record.product_key).distinct().where(_record.supplier_id == supplier.id, _record.product_key > after)

@@ -10,6 +10,7 @@ from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import dead_letter, job, sync_batch
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
 from shelfgate.sources.suppliers import batches, pages, records, registry
@@ -20,7 +21,7 @@ from shelfgate.sources.suppliers.setup import Connector, invalid
 _RETRY_WAITS = 30  # seconds, while the supplier is paused or another run is under way
 
 
-def start(conn: Connection, supplier: Record, kind: Kind, by: Actor | None = None) -> Record:
+def start(conn: Connection, supplier: SupplierRow, kind: Kind, by: Actor | None = None) -> Record:
     """A full or an incremental run. It is recorded as skipped if another is under way."""
     supplier = registry.locked(conn, supplier)
     if not (supplier.watermark and registry.setup_of(supplier).is_incremental):
@@ -33,7 +34,7 @@ def start(conn: Connection, supplier: Record, kind: Kind, by: Actor | None = Non
     return _begin(conn, supplier, kind, by, args)
 
 
-def refresh(conn: Connection, supplier: Record, by: Actor, code: str) -> Record:
+def refresh(conn: Connection, supplier: SupplierRow, by: Actor, code: str) -> Record:
     """`code` is the supplier's own, a product's key or a SKU's code. A source that cannot be asked is read whole."""
     code, setup = code.strip(), registry.setup_of(registry.locked(conn, supplier))
     if not 0 < len(code) <= 255:
@@ -46,7 +47,7 @@ def refresh(conn: Connection, supplier: Record, by: Actor, code: str) -> Record:
     return _begin(conn, supplier, Kind.REFRESH, by, args)
 
 
-def _begin(conn: Connection, supplier: Record, kind: Kind, by: Actor | None, args: dict[str, Any]) -> Record:
+def _begin(conn: Connection, supplier: SupplierRow, kind: Kind, by: Actor | None, args: dict[str, Any]) -> Record:
     batch = batches.create(conn, supplier, kind, State.FETCHING, asked_by=by.name if by else None, args=args)
     enqueue(conn, [fetch_job(batch)])
     if by:
@@ -54,11 +55,13 @@ def _begin(conn: Connection, supplier: Record, kind: Kind, by: Actor | None, arg
     return batch
 
 
-def fetch_job(batch: Record) -> NewJob:
+def fetch_job(batch: SupplierRunRow) -> NewJob:
     return NewJob("supplier_fetch", Lane.OUTSIDE, args={"batch": batch.id}, singleton=f"supplier_fetch:{batch.id}")
 
 
-def replay(conn: Connection, supplier: Record, by: Actor, batch: Record, page_no: int | None = None) -> Record:
+def replay(
+    conn: Connection, supplier: SupplierRow, by: Actor, batch: SupplierRunRow, page_no: int | None = None
+) -> Record:
     """Read a run's raw pages, or one of them, with today's mapping. They stay as old as they are."""
     source, page_no = batch.args.get("replays", batch.id), batch.args.get("page", page_no)
     stored = pages.of_batch(conn, source, page_no)
@@ -72,7 +75,7 @@ def replay(conn: Connection, supplier: Record, by: Actor, batch: Record, page_no
     return again
 
 
-def cancel(conn: Connection, supplier: Record, by: Actor, batch: Record) -> None:
+def cancel(conn: Connection, supplier: SupplierRow, by: Actor, batch: SupplierRunRow) -> None:
     """Once it has a task, that is what to cancel."""
     conn.execute(job.delete().where(job.c.singleton == fetch_job(batch).singleton))
     if batch.status not in (State.FETCHING, State.FETCHED) or not batches.cancel(conn, supplier, batch):
@@ -80,7 +83,7 @@ def cancel(conn: Connection, supplier: Record, by: Actor, batch: Record) -> None
     registry.note(conn, by, supplier, "supplier.run_cancelled", run=batch.id)
 
 
-def retry(conn: Connection, supplier: Record, batch: Record, by: Actor | None = None) -> Record:
+def retry(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, by: Actor | None = None) -> Record:
     """A run that broke off goes on from its checkpoint. One whose pages were of no use is begun anew."""
     supplier, batch = registry.locked(conn, supplier), batches.get(conn, batch.id)
     if batch.status != State.FAILED or batch.task_id:
@@ -104,7 +107,7 @@ def retry(conn: Connection, supplier: Record, batch: Record, by: Actor | None = 
     return batches.get(conn, batch.id)
 
 
-def _can_resume(supplier: Record, batch: Record) -> bool:
+def _can_resume(supplier: SupplierRow, batch: SupplierRunRow) -> bool:
     """Not after a refusal, which may be that of a cursor that has lapsed."""
     is_current = batch.revision == supplier.revision and batch.as_of > (supplier.listed_at or supplier.created_at)
     is_recent = clock.now() - batch.as_of < pages.KEPT / 2

@@ -25,6 +25,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Permission, Role, sessions, throttle, users
 from shelfgate.infra.accounts.sign_in import authenticate, is_setup_token, spend_setup_token
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import stored_setting
 from shelfgate.model.keys import fold
 from shelfgate.web.common.access import LOCAL_PATH, SignedIn, actor, needs, site
@@ -110,7 +111,7 @@ def _authenticate(name: str, password_field: str) -> Record:
     return authenticate(site().db, name, request.form.get(password_field, ""), client)
 
 
-def _start_session(user: Record) -> None:
+def _start_session(user: UserRow) -> None:
     _end_session()
     login_user(SignedIn(user, site().db.transact(lambda conn: sessions.start(conn, user))))
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import CURRENCY, stored_setting
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, site
@@ -54,7 +54,7 @@ def edit(merchant_code: str | None = None) -> ResponseReturnValue:
     return go_to(guide_or(url_for(".index")))
 
 
-def _fields(merchant: Record) -> Fields:
+def _fields(merchant: MerchantRow) -> Fields:
     return {
         "name": Field(_("Name"), merchant.name),
         "currency": Field(_("Default currency"), merchant.currency),

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, Role, merchants, tokens, users
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.web.common import form_versions, labels
 from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, site
 from shelfgate.web.common.form_versions import Field, Fields
@@ -48,7 +48,7 @@ def edit(user_name: str | None = None) -> ResponseReturnValue:
     return page, 422 if problem else 200
 
 
-def _save(user: Record | None) -> None:
+def _save(user: UserRow | None) -> None:
     form = request.form
     roles = [role for role in Role if role in form.getlist("roles")]
     merchant = merchant_chosen(form.get("merchant"))
@@ -67,7 +67,7 @@ def _save(user: Record | None) -> None:
     site().db.transact(work)
 
 
-def _fields(conn: Connection, user: Record) -> Fields:
+def _fields(conn: Connection, user: UserRow) -> Fields:
     role_names: dict[str, str] = {role: labels.word(role, "role") for role in Role}
     return {
         "password": Field(_("Password"), hashlib.sha256(user.password_hash.encode()).hexdigest()[:16], is_secret=True),

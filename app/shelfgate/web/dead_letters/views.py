@@ -11,6 +11,7 @@ from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import DeadLetterRow
 from shelfgate.infra.dead_letters import Action, Filters, Verb, actions, history
 from shelfgate.infra.dead_letters import queries as dead_letter_queries
 from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
@@ -109,11 +110,11 @@ def _letter(letter_id: int) -> Record:
         return dead_letters.find(conn, letter_id) or abort(404)
 
 
-def _fingerprint(letter: Record) -> str:
+def _fingerprint(letter: DeadLetterRow) -> str:
     return f"{letter.status}-{letter.retry_count}-{letter.retry_status}"
 
 
-def _letter_page(letter: Record, problem: Problem | None = None) -> str:
+def _letter_page(letter: DeadLetterRow, problem: Problem | None = None) -> str:
     with site().db.read() as conn:
         task = tasks.get(conn, letter.task_id) if letter.task_id else None
         item = items.find(conn, task.id, letter.item_no) if task and letter.item_no is not None else None

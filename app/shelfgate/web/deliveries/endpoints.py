@@ -12,6 +12,7 @@ from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site
 from shelfgate.web.common.form_versions import Field, Fields
@@ -97,7 +98,7 @@ def _asked() -> Subscription:
     )
 
 
-def _fields(conn: Connection, endpoint: Record) -> Fields:
+def _fields(conn: Connection, endpoint: EndpointRow) -> Fields:
     return {
         "name": Field(_("Name"), endpoint.name),
         "url": Field(_("Address"), endpoint.url),
@@ -113,7 +114,7 @@ def _check_version(conn: Connection, locked: Record) -> None:
     form_versions.compare("endpoint", _fields(conn, locked))
 
 
-def _form(endpoint: Record | None, problem: Problem | None = None) -> ResponseReturnValue:
+def _form(endpoint: EndpointRow | None, problem: Problem | None = None) -> ResponseReturnValue:
     with site().db.read() as conn:
         page = render_template(
             "deliveries/endpoint_form.html",
@@ -135,6 +136,6 @@ def _show_secret(endpoint_id: int, secret: str) -> ResponseReturnValue:
     )
 
 
-def _done(endpoint: Record, message: str) -> ResponseReturnValue:
+def _done(endpoint: EndpointRow, message: str) -> ResponseReturnValue:
     flash(message)
     return go_to(url_for("webhooks.show", endpoint_id=endpoint.id))

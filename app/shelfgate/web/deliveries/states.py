@@ -11,7 +11,7 @@ from shelfgate.channels.jsonld import progress
 from shelfgate.channels.jsonld.overview import overview
 from shelfgate.channels.search import consumer as search_index
 from shelfgate.channels.webhooks import endpoints
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.infra.jobs.queue import last_errors
 from shelfgate.infra.site import Site
 
@@ -23,7 +23,7 @@ _JOBS = {one.CONSUMER: str(one.JOB.singleton) for one in (search_index, product_
 class ConsumerState:
     standing: Standing | None  # None for a disabled endpoint
     state: str  # a key of the "consumer" statuses
-    endpoint: Record | None = None
+    endpoint: EndpointRow | None = None
     error: str | None = None  # of its job
 
     @property
@@ -52,7 +52,7 @@ def consumer_states(site: Site, conn: Connection) -> list[ConsumerState]:
     return own + hooks
 
 
-def state_of(standing: Standing | None, endpoint: Record | None = None, error: str | None = None) -> str:
+def state_of(standing: Standing | None, endpoint: EndpointRow | None = None, error: str | None = None) -> str:
     if standing is None:
         return "disabled"
     if standing.paused:

@@ -14,6 +14,7 @@ from shelfgate.history import undo_requests
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.patch import fields_of
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import staging, tasks, undo_link
@@ -54,7 +55,7 @@ def spared(task_id: str) -> str:
 
 
 @views.app_template_global()
-def undo_state(task: Record) -> dict[str, Any]:
+def undo_state(task: TaskRow) -> dict[str, Any]:
     """What the page of a task says of undoing: of its undo, or of the task that it undoes."""
     with site().db.read() as conn:
         if original_id := undo_link.undone_id(task):
@@ -85,7 +86,7 @@ def _is_covered(undos: Sequence[Record]) -> bool:
     return bool(undos) and (undo_requests.is_open(undos[-1]) or undos[-1].status == TaskStatus.PUBLISHED)
 
 
-def _steps(conn: Connection, undo: Record) -> Iterator[Step]:
+def _steps(conn: Connection, undo: TaskRow) -> Iterator[Step]:
     staged = staging.in_range(conn, undo.id, 0, 5 * _SAMPLE)[: _SAMPLE + 1]
     lives = catalog.by_key(conn, undo.merchant_id, (one.key for one in staged))
     stock = inventory.balances(conn, (count.sku_id for one in staged for count in one.counts))

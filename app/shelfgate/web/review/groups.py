@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from shelfgate.errors import Problem, Refusal
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.ops.reports import workers
 from shelfgate.pipeline import risk, staging, tasks
 from shelfgate.pipeline.apply.reassess import CONFLICT_GROUP
@@ -83,12 +84,12 @@ def progress(decision_id: int) -> str:
 
 
 @views.app_template_global()
-def is_left_out(change: Record) -> bool:
+def is_left_out(change: ChangeRequestRow) -> bool:
     return (change.task_id, change.item_no) in _left_out()
 
 
 @views.app_template_global()
-def toggle_left_out(change: Record) -> str | None:
+def toggle_left_out(change: ChangeRequestRow) -> str | None:
     """The value of `without` that leaves this change out of a verdict on many, or takes it back in."""
     positions = sorted(set(_left_out()) ^ {(change.task_id, change.item_no)})
     return ",".join(f"{task_id}-{item_no}" for task_id, item_no in positions) or None
@@ -114,7 +115,7 @@ def _start_decision(chosen: Scope) -> ResponseReturnValue:
     return go_to(url_for(".progress", decision_id=decision_id, **filters() | {"group": None, "without": None}))
 
 
-def _task_page(task: Record, problem: Problem | None) -> str:
+def _task_page(task: TaskRow, problem: Problem | None) -> str:
     chosen = Scope(task_id=task.id, left_out=_left_out())
     with site().db.read() as conn:
         look, counts = Look.now(conn), change_counts(task.figures)

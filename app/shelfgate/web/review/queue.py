@@ -8,7 +8,8 @@ from flask.typing import ResponseReturnValue
 from shelfgate.errors import Problem, Refusal, RowCode
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db import tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline import items, listings, risk, staging
 from shelfgate.pipeline.changes import change_requests, notes
 from shelfgate.pipeline.risk import Assessment
@@ -95,7 +96,7 @@ def scope() -> Scope:
     return Scope(merchant.id if merchant else None, task.id if task else None, request.args.get("group") or None)
 
 
-def _page(task: Record, item_no: int, problem: Problem | None) -> str:
+def _page(task: TaskRow, item_no: int, problem: Problem | None) -> str:
     with site().db.read() as conn:
         change = change_requests.find(conn, task.id, item_no) or abort(404)
         staged = staging.of_changes(conn, [change]).get((task.id, item_no))
@@ -130,7 +131,7 @@ def _page(task: Record, item_no: int, problem: Problem | None) -> str:
         )
 
 
-def _neighbour(task: Record, item_no: int, *, backwards: bool) -> str | None:
+def _neighbour(task: TaskRow, item_no: int, *, backwards: bool) -> str | None:
     """The next or the previous change in the filtered queue. Going forward, it wraps round."""
     change = tables.change_request.c
     conditions, another = scope().conditions, (change.task_id != task.id) | (change.item_no != item_no)

@@ -13,7 +13,7 @@ from shelfgate import catalog, stock
 from shelfgate.errors import Problem, Refusal, StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import StockKind
 from shelfgate.model.offer import availability
 from shelfgate.model.patch import Patch
@@ -95,7 +95,7 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
 
 
 @views.app_template_global()
-def stock_trace(task: Record, item_no: int | None = None) -> stock_tasks.Trace | None:
+def stock_trace(task: TaskRow, item_no: int | None = None) -> stock_tasks.Trace | None:
     """For the pages of tasks, rows and reviews. Without an item, it is of the task as a whole."""
     if task.task_type not in STOCK_TASKS:
         return None

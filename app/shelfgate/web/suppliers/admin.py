@@ -15,6 +15,7 @@ from shelfgate.formats.fields import ADJUSTMENTS
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import SupplierRow
 from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.sources.suppliers import batches, health, registry, removal
 from shelfgate.sources.suppliers.setup import Connector, invalid
@@ -85,7 +86,7 @@ def remove(supplier_name: str) -> ResponseReturnValue:
     return go_to(url_for("suppliers.index"))
 
 
-def _version_fields(supplier: Record) -> Fields:
+def _version_fields(supplier: SupplierRow) -> Fields:
     digest = ""
     with suppress(Refusal):  # after the loss of the data key, this form is where a credential is entered again
         if credential := registry.credential_of(site(), supplier):
@@ -96,7 +97,7 @@ def _version_fields(supplier: Record) -> Fields:
     }
 
 
-def _merchant_id(supplier: Record | None) -> int:
+def _merchant_id(supplier: SupplierRow | None) -> int:
     if supplier:
         return int(supplier.merchant_id)
     if merchant := merchant_chosen(request.form.get("merchant")):
@@ -105,7 +106,7 @@ def _merchant_id(supplier: Record | None) -> int:
 
 
 def _page(
-    supplier: Record | None,
+    supplier: SupplierRow | None,
     connector: Connector,
     values: dict[str, Any],
     trial: Trial | None = None,

@@ -8,6 +8,7 @@ from shelfgate.errors import SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.pipeline.ownership import clashes
 from shelfgate.pipeline.statuses import BUSY
 from shelfgate.sources.suppliers import batches, health, records, registry, runs
@@ -33,7 +34,7 @@ def is_busy(run: Record) -> bool:
     return run.status in ACTIVE or run.task_status in BUSY
 
 
-def to_run(supplier: Record, batch: Record) -> ResponseReturnValue:
+def to_run(supplier: SupplierRow, batch: SupplierRunRow) -> ResponseReturnValue:
     return go_to(url_for("supplier_runs.show", supplier_name=supplier.name, run_id=batch.id))
 
 

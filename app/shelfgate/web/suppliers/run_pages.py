@@ -11,6 +11,7 @@ from shelfgate.errors import Refusal, RetentionCode
 from shelfgate.formats.containers.encoding import decode
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, page_of
+from shelfgate.infra.db.rows import SupplierRunRow
 from shelfgate.infra.db.tables import sync_page
 from shelfgate.sources.suppliers import batches, health, json_body, pages, runs
 from shelfgate.web.common.access import actor, is_htmx, needs, number, site
@@ -30,7 +31,7 @@ def _run(supplier_name: str, run_id: int) -> tuple[Record, Record]:
         return supplier, batches.find(conn, supplier.id, run_id) or abort(404)
 
 
-def _raw(batch: Record, page_no: int) -> tuple[Record, bytes]:
+def _raw(batch: SupplierRunRow, page_no: int) -> tuple[Record, bytes]:
     with site().db.read() as conn:
         (page,) = pages.of_batch(conn, batch.id, page_no) or abort(404)
     return page, pages.body_of(site().blobs, page)

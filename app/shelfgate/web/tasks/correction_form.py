@@ -11,6 +11,7 @@ from shelfgate.errors import ActionCode, Problem
 from shelfgate.formats import shifted
 from shelfgate.formats.cells import excerpt
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline import corrected_rows, items
 from shelfgate.sources.sheets import corrections
 from shelfgate.sources.sheets.corrections import Cell, FailedRows
@@ -53,12 +54,12 @@ class ShownRow:
         return [(a.column, f"{excerpt(a.text, 30)} + {excerpt(b.text, 30)}") for a, b in pairs if a.text and b.text]
 
 
-def show(task: Record) -> str:
+def show(task: TaskRow) -> str:
     after = number("after")
     return _page(_failed_rows(task), FormState(pages=[] if after is None else [after]))
 
 
-def submit(task: Record) -> ResponseReturnValue:
+def submit(task: TaskRow) -> ResponseReturnValue:
     """Turn a page, join two cells, or send the ticked rows of all pages."""
     failed, form = _failed_rows(task), request.form
     state = _posted(failed)
@@ -76,7 +77,7 @@ def submit(task: Record) -> ResponseReturnValue:
     return _page(failed, state)
 
 
-def _failed_rows(task: Record) -> FailedRows:
+def _failed_rows(task: TaskRow) -> FailedRows:
     if not task.reading:
         abort(404)
     with site().db.read() as conn:

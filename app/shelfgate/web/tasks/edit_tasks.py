@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock
 from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import Product
 from shelfgate.model.source import Count
 from shelfgate.pipeline import stages, staging
@@ -27,7 +28,7 @@ class About:
     sample: list[Proposal]
 
 
-def about(conn: Connection, task: Record) -> About | None:
+def about(conn: Connection, task: TaskRow) -> About | None:
     if task.task_type not in (TaskType.OPS_EDIT, TaskType.MANUAL_CREATE):
         return None
     only = change_requests.find(conn, task.id, 0) if task.total_count == 1 else None
@@ -44,7 +45,7 @@ def counts(staged: staging.Staged, before: Product | None) -> list[tuple[str, Co
     return [(names.get(count.sku_id, ""), count.on_hand) for count in staged.counts]
 
 
-def _sample(conn: Connection, task: Record) -> list[Proposal]:
+def _sample(conn: Connection, task: TaskRow) -> list[Proposal]:
     """The first products' changes, without those that were replaced."""
     stored, change = tables.staging.c, tables.change_request.c
     replaced = select(change.item_no).where(

@@ -13,7 +13,7 @@ from shelfgate import stock as inventory
 from shelfgate.catalog import Live
 from shelfgate.errors import ReviewCode
 from shelfgate.i18n import _
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import Patch, fields_of
@@ -53,7 +53,7 @@ class Sample(NamedTuple):
     has_more: bool = False
 
 
-def replaced_in(task: Record, item_no: int | None = None, *, by_it: bool = False) -> Sample:
+def replaced_in(task: TaskRow, item_no: int | None = None, *, by_it: bool = False) -> Sample:
     """What was replaced in a task or in one of its changes, or with `by_it` what these replaced."""
     with site().db.read() as conn:
         rows = replacements.of_task(conn, task.id, item_no, by_it=by_it, limit=PRODUCTS + 1)
@@ -65,7 +65,7 @@ def replaced_in(task: Record, item_no: int | None = None, *, by_it: bool = False
     return Sample(proposals, len(rows) > PRODUCTS)
 
 
-def overlaps_of_plan(task: Record) -> dict[str, Sample]:
+def overlaps_of_plan(task: TaskRow) -> dict[str, Sample]:
     """By kind of overlap, the changes that wait now and that a task's plan is about too."""
     with site().db.read() as conn:
         return _by_kind(conn, overlaps.of_plan(conn, task))

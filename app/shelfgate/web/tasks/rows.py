@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from shelfgate import formats
 from shelfgate.infra.accounts import Permission, audit
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.ops.reports import task_notifications
 from shelfgate.pipeline import corrected_rows, items, raw_rows, row_search, staging
 from shelfgate.pipeline.changes import change_requests, notes
@@ -101,7 +101,7 @@ def resend(task_id: str) -> ResponseReturnValue:
 
 
 @views.app_template_global()
-def rows_to_correct(task: Record) -> int:
+def rows_to_correct(task: TaskRow) -> int:
     """How many of a task's failed rows have been neither sent again nor resolved."""
     with site().db.read() as conn:
         return corrected_rows.open_counts(conn, [task.id])[task.id]

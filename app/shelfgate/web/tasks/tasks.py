@@ -6,7 +6,8 @@ from flask.typing import ResponseReturnValue
 from shelfgate import formats
 from shelfgate.errors import Problem, Refusal
 from shelfgate.infra.accounts import Permission, audit, merchants
-from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db import tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import heartbeats
 from shelfgate.ops.reports import task_notifications, workers
 from shelfgate.pipeline import items, listings, risk, summary, tasks
@@ -51,11 +52,11 @@ def show(task_id: str) -> ResponseReturnValue:
     return _page(task)
 
 
-def _fingerprint(task: Record) -> str:
+def _fingerprint(task: TaskRow) -> str:
     return f"{task.status}-{task.review_count}-{task.warning_count}"
 
 
-def _page(task: Record, problem: Problem | None = None) -> str:
+def _page(task: TaskRow, problem: Problem | None = None) -> str:
     busy = task.status in BUSY
     if not busy:
         task_notifications.note_look(site(), actor(), task)

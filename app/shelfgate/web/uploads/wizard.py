@@ -13,6 +13,7 @@ from shelfgate.catalog.categories import GENERAL, current_templates, rule_templa
 from shelfgate.errors import ActionCode, FileCode, Problem, Refusal
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import UploadRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.raw_rows import file_context
@@ -112,7 +113,7 @@ def _first_step(problem: Problem | None) -> str:
     return render_template(name, merchants=choices, categories=categories, problem=problem)
 
 
-def _second_step(upload: Record, options: ImportOptions, *, recall: bool) -> str:
+def _second_step(upload: UploadRow, options: ImportOptions, *, recall: bool) -> str:
     preview, problem = _look(upload, options)
     with site().db.read() as conn:
         merchant = merchants.get(conn, upload.merchant_id)
@@ -144,14 +145,14 @@ def _second_step(upload: Record, options: ImportOptions, *, recall: bool) -> str
     )
 
 
-def _look(upload: Record, options: ImportOptions) -> tuple[formats.Preview | None, Problem | None]:
+def _look(upload: UploadRow, options: ImportOptions) -> tuple[formats.Preview | None, Problem | None]:
     try:
         return uploads.preview(site(), upload, options), None
     except Refusal as refusal:
         return None, refusal.problem
 
 
-def _questions(upload: Record, options: ImportOptions, preview: formats.Preview) -> list[formats.Question]:
+def _questions(upload: UploadRow, options: ImportOptions, preview: formats.Preview) -> list[formats.Question]:
     """Those of the first rows, and those from further down that an earlier check found and that are still open."""
     earlier = _earlier_task()
     later = [formats.Question.from_json(q) for q in earlier.refusal["questions"]] if earlier and earlier.refusal else []
