@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, func, select
 from shelfgate import formats
 from shelfgate.formats.stamps import Correction
 from shelfgate.infra.db import Page, Record, fetch_in, page_of, upsert_many
+from shelfgate.infra.db.rows import ItemRow, TaskRow
 from shelfgate.infra.db.tables import conflict_resolution, item, row_correction, task
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import items
@@ -58,7 +59,7 @@ def tasks_named(conn: Connection, merchant_id: int, public_ids: Iterable[str]) -
     return {row.public_id: row for row in fetch_in(conn, query, task.c.public_id, public_ids)}
 
 
-def link(conn: Connection, correcting: Record, first_item_no: int, rows: Sequence[formats.RawRow]) -> None:
+def link(conn: Connection, correcting: TaskRow, first_item_no: int, rows: Sequence[formats.RawRow]) -> None:
     """Link the failed rows that a batch of a task's rows names to those rows."""
     named = {item_no: found for item_no, row in enumerate(rows, first_item_no) if (found := Correction.of(row))}
     failed_in = tasks_named(conn, correcting.merchant_id, {one.task for one in named.values()}) if named else {}
@@ -70,7 +71,7 @@ def link(conn: Connection, correcting: Record, first_item_no: int, rows: Sequenc
     upsert_many(conn, row_correction, links)
 
 
-def link_by_key(conn: Connection, correcting: Record, task_ids: Collection[int], rows: Sequence[Record]) -> None:
+def link_by_key(conn: Connection, correcting: TaskRow, task_ids: Collection[int], rows: Sequence[ItemRow]) -> None:
     """Link a user's earlier open rows to the `rows` of their sheet that has all those columns and got them through."""
     if not (correcting.reading and task_ids):
         return
@@ -111,7 +112,7 @@ def corrections_of(conn: Connection, task_id: int, item_nos: Iterable[int]) -> d
     return {row.item_no: LinkedRow(*row[1:]) for row in found}
 
 
-def corrected_by(conn: Connection, correcting: Record, row: formats.RawRow) -> LinkedRow | None:
+def corrected_by(conn: Connection, correcting: TaskRow, row: formats.RawRow) -> LinkedRow | None:
     """The failed row that a row of the task `correcting` was sent to correct."""
     if (named := Correction.of(row)) is None:
         return None
@@ -128,5 +129,5 @@ def _link_row(task_id: int, item_no: int, later_task_id: int, later_item_no: int
     return {**failed, "correction_task_id": later_task_id, "correction_item_no": later_item_no}
 
 
-def _fields(row: Record) -> set[str]:
+def _fields(row: TaskRow | Record) -> set[str]:
     return {name for names in row.reading["fields"] for name in names}

@@ -10,7 +10,6 @@ from sqlalchemy import Connection
 
 from shelfgate.errors import Problem, RowCode
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import ring
 from shelfgate.infra.site import Site
@@ -53,8 +52,8 @@ def submit(
     actor: Actor,
     new: tasks.NewTask,
     edits: Sequence[Edit],
-    on_created: Callable[[Connection, Record], None] = lambda conn, task: None,
-) -> Record:
+    on_created: Callable[[Connection, TaskRow], None] = lambda conn, task: None,
+) -> TaskRow:
     """A task for one batch of edits at most. More go through a job that calls `add` batch by batch."""
     sound = [edit for edit in edits if not edit.refused]
     if len(edits) > BATCH or len({fold(edit.product_key) for edit in sound}) < len(sound):
@@ -63,7 +62,7 @@ def submit(
         if not key_fits(edit.product_key):
             raise RowCode.VALUE_TOO_LONG.refusal("product", limit=MAX_KEY_LENGTH)
 
-    def work(conn: Connection) -> Record:
+    def work(conn: Connection) -> TaskRow:
         task, is_new = tasks.create(conn, actor, new)
         if is_new:
             on_created(conn, task)

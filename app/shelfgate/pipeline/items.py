@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from shelfgate.errors import Code, Problem, code_named
-from shelfgate.infra.db import Page, Record, fetch_in, keys_across, page_of
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Page, fetch_in, keys_across, page_of
+from shelfgate.infra.db.rows import ItemRow, TaskRow
 from shelfgate.infra.db.tables import item
 from shelfgate.infra.db.tables import validation_result as result
 from shelfgate.pipeline.figures import FAULTS
@@ -54,11 +54,11 @@ def causes(task: TaskRow) -> list[Cause]:
     return sorted(found, key=lambda cause: (cause.is_warning, -cause.rows))
 
 
-def find(conn: Connection, task_id: int, item_no: int) -> Record | None:
+def find(conn: Connection, task_id: int, item_no: int) -> ItemRow | None:
     return conn.execute(select(item).where(item.c.task_id == task_id, item.c.item_no == item_no)).first()
 
 
-def of_product(conn: Connection, task_id: int, product_key: str) -> list[Record]:
+def of_product(conn: Connection, task_id: int, product_key: str) -> list[ItemRow]:
     query = select(item).where(item.c.task_id == task_id, item.c.product_key == product_key)
     return sorted(conn.execute(query.limit(5000)), key=lambda row: row.item_no)
 
@@ -101,7 +101,7 @@ def problems(conn: Connection, task_id: int, item_nos: Iterable[int]) -> dict[in
     return found
 
 
-def with_problems(conn: Connection, task_id: int, *, warnings: bool) -> Iterator[list[tuple[Record, list[Problem]]]]:
+def with_problems(conn: Connection, task_id: int, *, warnings: bool) -> Iterator[list[tuple[ItemRow, list[Problem]]]]:
     """In batches and in row order: the failed items with their errors, or all items with their warnings."""
     after: int | None = -1
     while after is not None:

@@ -45,4 +45,4 @@ def _label(task: TaskRow) -> str:
         return _("Waiting for a reviewer")
     if task.current_stage == Stage.PARSING and not task.upload_id and task.task_type not in STOCK_TASKS:
         return _("Collecting the products")
-    return _(_LABELS[task.current_stage])
+    return _(_LABELS[Stage(task.current_stage)])

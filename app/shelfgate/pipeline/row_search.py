@@ -11,8 +11,8 @@ from shelfgate import formats
 from shelfgate.formats import shifted
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.blobs import BlobStore
-from shelfgate.infra.db import Page, Record, fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Page, fetch_in
+from shelfgate.infra.db.rows import ItemRow, TaskRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.infra.db.tables import task as task_table
 from shelfgate.model.keys import fold
@@ -35,7 +35,7 @@ def page(
     conn: Connection, blobs: BlobStore, task: TaskRow, text: str, show: str, code: str | None, after: int | None
 ) -> Page:
     """The rows of `items.page` that have every word of `text`. A page may be empty and still have a next one."""
-    found: list[Record] = []
+    found: list[ItemRow] = []
     for _ in range(_ROWS_FOR_A_PAGE // _READ_AT_ONCE):
         read = items.page(conn, task.id, show, code, after, size=_READ_AT_ONCE)
         found += _matching(conn, blobs, task, read.rows, text)
@@ -45,7 +45,7 @@ def page(
     return Page(found[:_PAGE_SIZE], found[_PAGE_SIZE - 1].item_no if len(found) > _PAGE_SIZE else after)
 
 
-def failed_rows(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> Iterator[tuple[Record, Record]]:
+def failed_rows(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> Iterator[tuple[TaskRow, ItemRow]]:
     """The tasks and items of the uncorrected failed rows that have every word of `text`, newest task first."""
     columns = task_table.c
     applied = (columns.confirmed, columns.refusal.is_(None), ~columns.cancel_requested, columns.routine == false())
@@ -60,8 +60,8 @@ def failed_rows(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> 
 
 
 def _matching(
-    conn: Connection, blobs: BlobStore, task: TaskRow, candidates: Sequence[Record], text: str
-) -> list[Record]:
+    conn: Connection, blobs: BlobStore, task: TaskRow, candidates: Sequence[ItemRow], text: str
+) -> list[ItemRow]:
     """The items whose key, cells or live product's title have every word. A variant's row often has no title."""
     query = select(spu.c.product_key, spu.c.title).where(spu.c.merchant_id == task.merchant_id)
     live = fetch_in(conn, query, spu.c.product_key, (row.product_key for row in candidates))
@@ -70,7 +70,7 @@ def _matching(
     stored = raw_rows.load(blobs, task, (row.item_no for row in candidates)) if has_cells else {}
     words = [word.lstrip("0") if _BARCODE.fullmatch(word) else word for word in fold(text).split()]
 
-    def matches(row: Record) -> bool:
+    def matches(row: ItemRow) -> bool:
         cells = _cells(task, stored[row.item_no]) if has_cells else []
         searched = fold(" ".join([row.object_key, row.product_key, titles[row.product_key], *cells]))
         return all(word in searched for word in words)

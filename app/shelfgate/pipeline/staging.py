@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from shelfgate.infra.db import Record, fetch_in, upsert_many
 from shelfgate.infra.db.columns import packed
+from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.infra.db.tables import staging
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import Count
@@ -120,7 +121,7 @@ def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list
     return [StagedCount(*count) for counts in conn.execute(query).scalars() for count in counts]
 
 
-def of_changes(conn: Connection, changes: Iterable[Record]) -> dict[tuple[int, int], Staged]:
+def of_changes(conn: Connection, changes: Iterable[ChangeRequestRow]) -> dict[tuple[int, int], Staged]:
     """By (task id, item number). The changes may be of several tasks."""
     return of_items(conn, ((change.task_id, change.item_no) for change in changes))
 

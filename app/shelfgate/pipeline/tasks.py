@@ -12,7 +12,7 @@ from shelfgate.errors import ActionCode, Problem
 from shelfgate.i18n import _
 from shelfgate.infra import logs
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import job, task
 from shelfgate.infra.jobs import NewJob, ring
 from shelfgate.infra.site import Site
@@ -37,7 +37,7 @@ class NewTask:
     routine: bool = False  # one of an order system's many commands
 
 
-def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[Record, bool]:
+def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[TaskRow, bool]:
     """The task, and whether this call made it. Run it in `Database.transact`, which settles a race."""
     if new.trigger_id:
         same = select(task).where(task.c.task_type == new.type, task.c.trigger_id == new.trigger_id)
@@ -83,33 +83,33 @@ def _source(actor: Actor, merchant_id: int) -> tuple[str, str]:
     return ("MERCHANT", str(merchant_id)) if actor.merchant_id == merchant_id else ("OPS", actor.name)
 
 
-def author_of(row: Record) -> Actor:
+def author_of(row: TaskRow) -> Actor:
     """For sending a task's rows again as the same source."""
     merchant_id = row.merchant_id if row.source_type == "MERCHANT" else None
     supplier_id = int(row.source_id) if row.source_type == "SUPPLIER" else None
     return Actor(row.operator_id, frozenset(), merchant_id, supplier_id)
 
 
-def get(conn: Connection, task_id: int) -> Record:
+def get(conn: Connection, task_id: int) -> TaskRow:
     return conn.execute(select(task).where(task.c.id == task_id)).one()
 
 
-def find(conn: Connection, public_id: str) -> Record | None:
+def find(conn: Connection, public_id: str) -> TaskRow | None:
     return conn.execute(select(task).where(task.c.public_id == public_id)).first()
 
 
-def named(conn: Connection, public_id: str) -> Record:
+def named(conn: Connection, public_id: str) -> TaskRow:
     if found := find(conn, public_id):
         return found
     raise ActionCode.NOT_FOUND.refusal(kind=_("task"), name=public_id)
 
 
-def refusal_of(row: Record) -> Problem | None:
+def refusal_of(row: TaskRow) -> Problem | None:
     """Why the task as a whole was refused, if it was."""
     return Problem.from_json(row.refusal["problem"]) if row.refusal else None
 
 
-def confirm(site: Site, actor: Actor, row: Record) -> None:
+def confirm(site: Site, actor: Actor, row: TaskRow) -> None:
     """Apply the stored plan. Confirming twice is confirming once."""
 
     def work(conn: Connection) -> None:
@@ -132,7 +132,7 @@ def confirm(site: Site, actor: Actor, row: Record) -> None:
     ring(site)
 
 
-def cancel(site: Site, actor: Actor, row: Record) -> None:
+def cancel(site: Site, actor: Actor, row: TaskRow) -> None:
     """What is published stays published; every other row ends as cancelled."""
 
     def work(conn: Connection) -> None:

@@ -21,7 +21,7 @@ def options_for(original: TaskRow) -> dict[str, Any]:
     return {"undoes": original.id, "published": original.success_count, "waiting": original.review_count}
 
 
-def undone_id(row: Record) -> int | None:
+def undone_id(row: TaskRow | Record) -> int | None:
     """The task that this one undoes, if it is an undo."""
     return int(row.options["undoes"]) if row.task_type == TaskType.UNDO else None
 
@@ -31,7 +31,7 @@ def trigger(original: TaskRow, number: int) -> str:
     return f"{original.public_id}/{number}"
 
 
-def undos_of(conn: Connection, original: TaskRow) -> Sequence[Record]:
+def undos_of(conn: Connection, original: TaskRow) -> Sequence[TaskRow]:
     """Oldest first."""
     # A range, since SQLite uses no index for LIKE. Digits sort before the colon.
     numbered = task.c.trigger_id.between(trigger(original, 0), f"{original.public_id}/:")
@@ -43,7 +43,7 @@ def is_outdated(undo: TaskRow, published_now: int) -> bool:
     return not undo.confirmed and undo.options["published"] != published_now
 
 
-def withdraw_on_confirming(conn: Connection, books: Books, actor: Actor, row: Record) -> None:
+def withdraw_on_confirming(conn: Connection, books: Books, actor: Actor, row: TaskRow) -> None:
     """Stop the task that `row` undoes, if it undoes one, in the transaction that confirms it."""
 
     def step(original: dict[str, Any]) -> list[NewJob]:

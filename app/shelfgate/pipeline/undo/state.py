@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.pipeline import tasks, undo_link
 from shelfgate.pipeline.statuses import Stage, TaskStatus
 from shelfgate.pipeline.task_updates import Books
 
 
-def undo_status(undos: Sequence[Record], *, withdrew_rows: bool) -> TaskStatus | None:
+def undo_status(undos: Sequence[TaskRow], *, withdrew_rows: bool) -> TaskStatus | None:
     """Return the status that a task's undos, oldest first, give it; None if they took nothing back."""
     confirmed = [undo for undo in undos if undo.confirmed]
     if any(undo.current_stage != Stage.DONE for undo in confirmed):
