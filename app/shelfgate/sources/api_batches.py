@@ -11,8 +11,7 @@ from shelfgate import catalog, clock
 from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import ApiCode, Problem, Refusal, RowCode
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, fold_options, key_fits
@@ -57,7 +56,7 @@ def submit(
     *,
     key: str,
     digest: str,
-) -> Record:
+) -> TaskRow:
     """A user's `key` makes one task, however often it is sent. `digest` tells a repeat from another request."""
     with site.db.read() as conn:
         lives = catalog.by_key(conn, merchant.id, (fold(one.key) for one in wanted))

@@ -68,7 +68,7 @@ def skus_by_currency(conn: Connection, selection: Selection, most: int | None) -
 
 def start(
     site: Site, actor: Actor, selection: Selection, operation: Operation, token: str, run_at: datetime | None = None
-) -> Record:
+) -> TaskRow:
     """A task that stops at its plan. The selection's filters must name the merchant."""
     merchant_id = selection.filters.merchant_id
     assert merchant_id is not None
@@ -86,7 +86,7 @@ def start(
         confirmed=False,
     )
 
-    def work(conn: Connection) -> Record:
+    def work(conn: Connection) -> TaskRow:
         task, is_new = tasks.create(conn, actor, new)
         if is_new:
             enqueue(conn, [NewJob("bulk_edit", lane_for(size), task.id)])

@@ -12,6 +12,7 @@ from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Page, Query, Record, fetch_in, page_of
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item, merchant, offer, sale, sku, sku_sale, spu, task
 from shelfgate.infra.jobs import Lease, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
@@ -95,14 +96,14 @@ def find(conn: Connection, task_id: int) -> Record | None:
     return conn.execute(_with_tasks().where(sale.c.task_id == task_id)).first()
 
 
-def end_early(site: Site, actor: Actor, began: Record) -> Record | None:
+def end_early(site: Site, actor: Actor, began: TaskRow) -> TaskRow | None:
     """Withdraw what still waits, and return the task that ends the rest, if any of it was published."""
     raw_rows.refuse_if_pruned(began)  # it is over, then
     # First, so that the products which the sale has reached can no longer become more.
     with suppress(Refusal):  # it has nothing left to withdraw
         tasks.cancel(site, actor, began)
 
-    def work(conn: Connection) -> Record | None:
+    def work(conn: Connection) -> TaskRow | None:
         mine = sale.c.task_id == began.id
         conn.execute(select(sale).where(mine).with_for_update()).one()
         row = conn.execute(_with_tasks().where(mine)).one()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
@@ -106,7 +107,10 @@ def save(site: Site, actor: Actor, edited: Draft, *, seen: int, window: str, clo
         mine = draft.c.public_id == edited.public_id
         row = conn.execute(select(draft).where(mine).with_for_update()).first()
         if row is None and not seen:
-            about = {"merchant_id": edited.merchant.id, "spu_id": edited.live.id if edited.live else None}
+            about: dict[str, Any] = {
+                "merchant_id": edited.merchant.id,
+                "spu_id": edited.live.id if edited.live else None,
+            }
             first = {"public_id": edited.public_id, "revision": 1, "updated_at": clock.now()}
             conn.execute(draft.insert().values(values | about | first))
             audit.record_all(conn, [audit.Entry(actor.name, "draft.started", {"title": values["title"]}, **about)])
@@ -137,7 +141,7 @@ def submit(
     edit: edits.Edit,
     run_at: datetime | None = None,
     terms: Terms | None = None,
-) -> Record:
+) -> TaskRow:
     """The draft's row stays, so that a change which fails or is turned down can be opened again."""
     new = tasks.NewTask(
         TaskType.OPS_EDIT if edited.live else TaskType.MANUAL_CREATE,

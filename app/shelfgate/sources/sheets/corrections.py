@@ -14,7 +14,6 @@ from shelfgate.errors import CategoryCode, Problem, RowCode
 from shelfgate.formats import shifted
 from shelfgate.formats.stamps import CORRECTS, Correction
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import validation_result
 from shelfgate.infra.site import Site
@@ -107,7 +106,7 @@ def resend(
     remark: str = "corrected",
     *,
     confirmed: bool = True,
-) -> Record:
+) -> TaskRow:
     """Send rows again as a new task. `typed` has them by item number."""
     with site.db.read() as conn:
         failed = FailedRows.of(site, conn, task)

@@ -6,8 +6,7 @@ from pathlib import Path
 from shelfgate import formats
 from shelfgate.catalog.categories import GENERAL
 from shelfgate.infra.accounts import Actor, merchants
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline.statuses import Mode
 from shelfgate.sources.sheets import mappings, uploads
@@ -53,7 +52,7 @@ def prepare(
 
 def start(
     site: Site, actor: Actor, merchant: MerchantRow, name: str, prepared: Prepared, *, dry_run: bool, approve: bool
-) -> Record:
+) -> TaskRow:
     with prepared.path.open("rb") as stream:
         upload = uploads.receive(site, actor, merchant.id, name, stream)
     return uploads.start_import(site, actor, upload, prepared.options, confirmed=not dry_run, approve_all=approve)

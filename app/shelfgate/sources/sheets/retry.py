@@ -52,14 +52,14 @@ def plan(conn: Connection, due: Sequence[Record]) -> list[Parcel]:
     return parcels
 
 
-def send(site: Site, parcels: Sequence[Parcel]) -> list[Record]:
+def send(site: Site, parcels: Sequence[Parcel]) -> list[TaskRow]:
     """Each task stops at its plan, so that nothing of it can fail before its letters know of it."""
     with site.db.read() as conn:
         task = tasks.get(conn, parcels[0]["task_id"])
     return [_send_rows(site, task, one) if one["keys"] else _send_file(site, task, one["token"]) for one in parcels]
 
 
-def link(conn: Connection, parcels: Sequence[Parcel], sent: Sequence[Record]) -> None:
+def link(conn: Connection, parcels: Sequence[Parcel], sent: Sequence[TaskRow]) -> None:
     books, source = Books(conn), tasks.get(conn, parcels[0]["task_id"])
     for parcel, new in zip(parcels, sent, strict=True):
         still_open = _letter.id.in_(parcel["letters"]) & dead_letters.IS_OPEN
@@ -108,14 +108,14 @@ def _file_overtaken(conn: Connection, task: TaskRow) -> set[str]:
     return {""} if conn.scalar(later.where(columns.success_count + columns.review_count > 0).limit(1)) else set()
 
 
-def _send_file(site: Site, task: TaskRow, token: str) -> Record:
+def _send_file(site: Site, task: TaskRow, token: str) -> TaskRow:
     with site.db.read() as conn:
         upload = uploads.get(conn, task.upload_id)
     options = uploads.options_of(task)
     return uploads.start_import(site, tasks.author_of(task), upload, options, confirmed=False, form_token=token)
 
 
-def _send_rows(site: Site, task: TaskRow, parcel: Parcel) -> Record:
+def _send_rows(site: Site, task: TaskRow, parcel: Parcel) -> TaskRow:
     with site.db.read() as conn:
         failed = select(item.c.item_no).where(item.c.task_id == task.id, items.OUTCOMES["failed"])
         item_nos = sorted(row.item_no for row in fetch_in(conn, failed, item.c.product_key, parcel["keys"] or ()))

@@ -13,8 +13,7 @@ from shelfgate.catalog.categories import GENERAL, current_templates
 from shelfgate.errors import ActionCode, FileCode, RetentionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, merchants
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db.rows import MerchantRow, TaskRow, UploadRow
 from shelfgate.infra.db.tables import offer, sku, spu, upload
 from shelfgate.infra.jobs import Lane, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
@@ -45,7 +44,7 @@ class WizardState:
 
 def receive(
     site: Site, actor: Actor, merchant_id: int, filename: str, stream: IO[bytes], form_token: str | None = None
-) -> Record:
+) -> UploadRow:
     """Store a file. The same file sent twice from one form is one upload."""
     blob_key, digest, size = f"uploads/{secrets.token_hex(16)}", hashlib.sha256(), 0
     with site.blobs.create(blob_key) as blob:
@@ -60,7 +59,7 @@ def receive(
     # Some browsers send the whole path, and a shell may pass bytes that are no text.
     name = PureWindowsPath(filename).name.encode(errors="replace").decode()[-255:] or "upload"
 
-    def work(conn: Connection) -> Record:
+    def work(conn: Connection) -> UploadRow:
         if earlier := find(conn, public_id):
             if earlier.pruned_at:
                 conn.execute(update(upload).where(upload.c.id == earlier.id).values(blob_key=blob_key, pruned_at=None))
@@ -77,26 +76,26 @@ def receive(
     return row
 
 
-def find(conn: Connection, public_id: str) -> Record | None:
+def find(conn: Connection, public_id: str) -> UploadRow | None:
     return conn.execute(select(upload).where(upload.c.public_id == public_id)).first()
 
 
-def get(conn: Connection, upload_id: int) -> Record:
+def get(conn: Connection, upload_id: int | None) -> UploadRow:
     return conn.execute(select(upload).where(upload.c.id == upload_id)).one()
 
 
-def refuse_if_pruned(row: Record) -> None:
+def refuse_if_pruned(row: UploadRow) -> None:
     if row.pruned_at:
         raise RetentionCode.FILE_PRUNED.refusal(name=row.filename)
 
 
-def discard(site: Site, row: Record) -> None:
+def discard(site: Site, row: UploadRow) -> None:
     """Forget an upload that has no task."""
     site.db.transact(lambda conn: conn.execute(upload.delete().where(upload.c.id == row.id)))
     site.blobs.delete(row.blob_key)
 
 
-def save_wizard_state(site: Site, row: Record, state: WizardState) -> None:
+def save_wizard_state(site: Site, row: UploadRow, state: WizardState) -> None:
     stored = {
         "choices": state.options.choices.model_dump(mode="json", exclude_defaults=True),
         "category": state.options.category,
@@ -108,7 +107,7 @@ def save_wizard_state(site: Site, row: Record, state: WizardState) -> None:
     )
 
 
-def wizard_state(row: Record) -> WizardState | None:
+def wizard_state(row: UploadRow) -> WizardState | None:
     if not (stored := row.wizard_options):
         return None
     options = ImportOptions(formats.Choices.model_validate(stored["choices"]), stored["category"], Mode(stored["mode"]))
@@ -131,7 +130,7 @@ def layout_context(site: Site, conn: Connection, category: str, merchant: Mercha
     return replace(context, catalog_currency=conn.execute(query.limit(1)).scalar())
 
 
-def preview(site: Site, row: Record, options: ImportOptions) -> formats.Preview:
+def preview(site: Site, row: UploadRow, options: ImportOptions) -> formats.Preview:
     refuse_if_pruned(row)
     with site.db.read() as conn:
         context = layout_context(site, conn, options.category, merchants.get(conn, row.merchant_id))
@@ -142,13 +141,13 @@ def preview(site: Site, row: Record, options: ImportOptions) -> formats.Preview:
 def start_import(
     site: Site,
     actor: Actor,
-    row: Record,
+    row: UploadRow,
     options: ImportOptions,
     *,
     confirmed: bool,
     approve_all: bool = False,
     form_token: str = "",
-) -> Record:
+) -> TaskRow:
     """Unless it is `confirmed`, the task stops at its plan. The same form sent twice makes one task."""
     request = f"{form_token}|{options.category}|{options.mode}|{options.choices.model_dump_json()}"
     new = tasks.NewTask(
@@ -165,7 +164,7 @@ def start_import(
         approve_all=approve_all,
     )
 
-    def work(conn: Connection) -> Record:
+    def work(conn: Connection) -> TaskRow:
         # Pruning takes this lock too, and then sees the task.
         kept = conn.execute(select(upload).where(upload.c.id == row.id).with_for_update()).first()
         task, is_new = tasks.create(conn, actor, new)

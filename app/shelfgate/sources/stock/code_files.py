@@ -12,7 +12,7 @@ from shelfgate.errors import DeploymentCode, FileCode, Refusal, StockCode
 from shelfgate.formats import limits
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record, chunks
+from shelfgate.infra.db import chunks
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lease, enqueue
 from shelfgate.infra.site import Site
@@ -39,7 +39,7 @@ def start(
     operation_id: str,
     *,
     literal: bool = False,
-) -> Record:
+) -> TaskRow:
     """Start a task that adds a file's codes to a pool. `literal` is as for `rows_of`."""
     data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:

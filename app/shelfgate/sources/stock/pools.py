@@ -13,7 +13,6 @@ from shelfgate.catalog.outbox.events import Event
 from shelfgate.errors import ActionCode, Refusal, StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import stock_code, stock_code_batch
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
@@ -39,15 +38,15 @@ def start_batch(
     target: Target,
     new: tasks.NewTask,
     operation_id: str,
-    on_created: Callable[[Connection, Record], None],
-) -> Record:
+    on_created: Callable[[Connection, TaskRow], None],
+) -> TaskRow:
     """A task that adds codes. The same id again gives the same task, if `options["content"]` is the same too."""
     commands.check_operation_id(operation_id)
     if target.kind != StockKind.CODE_POOL:
         raise StockCode.POOL_NEEDED.refusal("sku")
     options = new.options | {"sku_id": target.id}
 
-    def work(conn: Connection) -> Record:
+    def work(conn: Connection) -> TaskRow:
         site.sealing_vault(conn)
         task, is_new = tasks.create(conn, actor, replace(new, options=options, trigger_id=trigger(new, operation_id)))
         if is_new:
@@ -66,7 +65,7 @@ def trigger(new: tasks.NewTask, operation_id: str) -> str:
     return f"{new.merchant_id}:{hashlib.sha256(operation_id.encode()).hexdigest()}"
 
 
-def generate(site: Site, actor: Actor, target: Target, count: int, operation_id: str, prefix: str = "") -> Record:
+def generate(site: Site, actor: Actor, target: Target, count: int, operation_id: str, prefix: str = "") -> TaskRow:
     """Each item of the task stands for `AT_A_TIME` codes, which commit with it."""
     if not 1 <= count <= MAX_GENERATED:
         raise commands.bad_quantity(str(count), 1, MAX_GENERATED)
@@ -120,14 +119,14 @@ def add(
     return holders, execute.announce(conn, task, lives, [target.spu_id] if pool and pool.available <= added else [])
 
 
-def withdraw(site: Site, actor: Actor, target: Target, batch_task: Record) -> Record:
+def withdraw(site: Site, actor: Actor, target: Target, batch_task: TaskRow) -> TaskRow:
     """The unused codes that a task added are never handed out. They stay known, so they cannot be imported again."""
     if batch_task.status in BUSY:
         raise StockCode.POOL_BATCH_BUSY.refusal()
     columns = stock_code_batch.c
     which = select(stock_code_batch).where(columns.task_id == batch_task.id, columns.sku_id == target.id)
 
-    def work(conn: Connection) -> Record:
+    def work(conn: Connection) -> TaskRow:
         if (batch := conn.execute(which).first()) is None:
             raise ActionCode.NOT_FOUND.refusal(kind=_("batch of codes"), name=batch_task.public_id)
         title = _("Withdraw the unused codes of “%(title)s”", title=batch_task.title)

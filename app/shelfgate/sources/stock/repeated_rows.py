@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from shelfgate import clock
 from shelfgate.errors import StockCode
-from shelfgate.infra.db import Record, chunks, page_of, tables
+from shelfgate.infra.db import chunks, page_of, tables
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
@@ -39,7 +39,7 @@ class Repeats(StrEnum):
 
 
 class _Overlap(NamedTuple):
-    earlier: Record
+    earlier: TaskRow
     item_nos: list[int]
 
 

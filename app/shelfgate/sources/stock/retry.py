@@ -9,7 +9,8 @@ from sqlalchemy import Connection, select, update
 from shelfgate.errors import Problem, Refusal, RowCode, StockCode
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM, audit
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import dead_letter, stock_ledger
 from shelfgate.infra.dead_letters import history, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob
@@ -59,7 +60,7 @@ def read(lease: Lease) -> None:
     stock_files.end_reading(lease)
 
 
-def _failed_rows(site: Site, source: Record) -> Iterator[stock_files.Row]:
+def _failed_rows(site: Site, source: TaskRow) -> Iterator[stock_files.Row]:
     after: int | None = -1
     while after is not None:
         with site.db.read() as conn:
@@ -82,7 +83,7 @@ def _lasting(problems: Sequence[Problem]) -> Problem | None:
     return None
 
 
-def _maybe_sent(conn: Connection, source: Record, cells: Mapping[int, Any]) -> dict[int, Problem]:
+def _maybe_sent(conn: Connection, source: TaskRow, cells: Mapping[int, Any]) -> dict[int, Problem]:
     """By item number. Someone may have uploaded the row again, and only an id or a count's date makes that safe."""
     finder, open_ended = commands.Finder.load(conn, source.merchant_id, (c.get("sku", "") for c in cells.values())), {}
     for item_no, row in cells.items():

@@ -95,7 +95,7 @@ def for_scripts(site: Site, actor: Actor, answer: Answer) -> dict[str, Any]:
     }
 
 
-def record_alone(conn: Connection, task: TaskRow, target: Target, result: Result) -> Record:
+def record_alone(conn: Connection, task: TaskRow, target: Target, result: Result) -> TaskRow:
     """Give a new task its only item. Returns the task as it then is."""
     books = Books(conn)
     intake.add(books, task.id, 0, [intake.Arrival(1, target.label, "", *result)])

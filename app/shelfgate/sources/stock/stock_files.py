@@ -21,7 +21,7 @@ from shelfgate.formats.containers.book import Lines
 from shelfgate.formats.writers.sheet import open_sheet
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record, chunks
+from shelfgate.infra.db import chunks
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
@@ -57,7 +57,7 @@ def start(
     operation_id: str,
     repeats: Repeats = Repeats.ASK,
     counted_at: datetime | None = None,
-) -> Record:
+) -> TaskRow:
     """The same file under the same id is one task."""
     commands.check_operation_id(operation_id)
     blob, digest, size = f"stock/{secrets.token_hex(16)}", hashlib.sha256(), 0
@@ -73,7 +73,7 @@ def start(
         options[stages.AS_OF] = counted_at.isoformat()
     new = tasks.NewTask(TaskType.STOCK_IMPORT, merchant_id, file_name(filename), options=options)
 
-    def work(conn: Connection) -> Record:
+    def work(conn: Connection) -> TaskRow:
         task, is_new = tasks.create(conn, actor, replace(new, trigger_id=pools.trigger(new, operation_id)))
         if is_new:
             enqueue(conn, jobs_to_read("read_stock", task, size))
@@ -93,7 +93,7 @@ def asks_about_repeats(task: TaskRow) -> bool:
     return refusal is not None and refusal.code is StockCode.STOCK_FILE_REPEATED
 
 
-def answer_repeats(site: Site, actor: Actor, asking: Record, repeats: Repeats) -> Record:
+def answer_repeats(site: Site, actor: Actor, asking: TaskRow, repeats: Repeats) -> TaskRow:
     """Start again a file that was refused as a repeat. The first answer counts, and the counts keep their date."""
     if not asks_about_repeats(asking):
         raise ActionCode.TASK_MOVED_ON.refusal()
@@ -169,7 +169,7 @@ def end_reading(lease: Lease) -> None:
     alter_task(lease, _begin_applying, last=True)
 
 
-def begin_reading(lease: Lease) -> Record:
+def begin_reading(lease: Lease) -> TaskRow:
     alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
     with lease.site.db.read() as conn:
         return tasks.get(conn, lease.task_id)

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, select, update
 from shelfgate import clock, formats
 from shelfgate.errors import Problem
 from shelfgate.infra import dead_letters
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import dead_letter, sync_batch
 from shelfgate.infra.dead_letters import ErrorType, Letter
@@ -39,7 +38,7 @@ ACTIVE = (State.FETCHING, State.FETCHED, State.LOADING)
 QUESTIONS = "questions"  # in the checkpoint of a run that failed because its feed can be read in two ways
 
 
-def get(conn: Connection, batch_id: int) -> Record:
+def get(conn: Connection, batch_id: int) -> SupplierRunRow:
     return conn.execute(select(sync_batch).where(sync_batch.c.id == batch_id)).one()
 
 
@@ -49,12 +48,12 @@ def is_pruned(conn: Connection, batch_id: int) -> bool:
     return 0 < batch_id < (conn.scalar(later) or 0)
 
 
-def find(conn: Connection, supplier_id: int, batch_id: int) -> Record | None:
+def find(conn: Connection, supplier_id: int, batch_id: int) -> SupplierRunRow | None:
     query = select(sync_batch).where(sync_batch.c.id == batch_id, sync_batch.c.supplier_id == supplier_id)
     return conn.execute(query).first()
 
 
-def active_sweep(conn: Connection, supplier_id: int) -> Record | None:
+def active_sweep(conn: Connection, supplier_id: int) -> SupplierRunRow | None:
     batch = sync_batch.c
     query = select(sync_batch).where(batch.status.in_(ACTIVE), batch.supplier_id == supplier_id, batch.kind.in_(SWEEPS))
     return conn.execute(query).first()
@@ -67,7 +66,7 @@ def open_questions(supplier: SupplierRow, batch: SupplierRunRow | None) -> list[
     return list(map(formats.Question.from_json, (batch.checkpoint or {}).get(QUESTIONS, ())))
 
 
-def create(conn: Connection, supplier: SupplierRow, kind: Kind, status: State, **values: Any) -> Record:
+def create(conn: Connection, supplier: SupplierRow, kind: Kind, status: State, **values: Any) -> SupplierRunRow:
     now = clock.now()
     given = {"supplier_id": supplier.id, "revision": supplier.revision, "kind": kind, "status": status}
     row = {"args": {}, "figures": {}, "as_of": now, "created_at": now} | given | values

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, update
 
 from shelfgate import clock
 from shelfgate.errors import Problem, Refusal, SupplierCode
-from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db import tables
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.sources.suppliers import batches, pages, records, registry
@@ -51,7 +51,7 @@ def give_up(lease: Lease, problem: Problem) -> None:
         batches.fail(conn, supplier, batch, problem, may_pass=True)
 
 
-def _current(lease: Lease) -> tuple[Record, Record]:
+def _current(lease: Lease) -> tuple[SupplierRow, SupplierRunRow]:
     with lease.site.db.read() as conn:
         batch = batches.get(conn, lease.args["batch"])
         return registry.get(conn, batch.supplier_id), batch

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, select, true
 
 from shelfgate.infra.db import Page, Record, page_of
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import field_override, merchant, spu, supplier, sync_batch, task
 from shelfgate.sources.suppliers.batches import SWEEPS, State
 from shelfgate.sources.suppliers.setup import Setup
@@ -52,7 +53,7 @@ def run(conn: Connection, batch_id: int) -> Record:
     return conn.execute(_RUNS.where(_batch.id == batch_id)).one()
 
 
-def latest_sweep(conn: Connection, supplier_id: int) -> Record | None:
+def latest_sweep(conn: Connection, supplier_id: int) -> SupplierRunRow | None:
     query = select(sync_batch).where(_batch.supplier_id == supplier_id, _IS_SWEEP)
     return conn.execute(query.order_by(_batch.id.desc()).limit(1)).first()
 
@@ -82,7 +83,7 @@ def listing(conn: Connection) -> Sequence[Record]:
     return conn.execute(query.where(supplier.c.removed_at.is_(None)).order_by(supplier.c.name_key)).all()
 
 
-def condition(row: Record, setup: Setup, latest: str | None, now: datetime) -> str:
+def condition(row: SupplierRow, setup: Setup, latest: str | None, now: datetime) -> str:
     """A supplier is stale once it has missed two turns of its quickest schedule."""
     if row.paused:
         return "paused"

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select, update
 from shelfgate import formats
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import N_, _
-from shelfgate.infra.db import Record, tables, upsert_many
+from shelfgate.infra.db import tables, upsert_many
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.infra.site import Site
@@ -49,7 +49,7 @@ def job_name(supplier_id: int) -> str:
     return f"supplier_load:{supplier_id}"
 
 
-def _next_batch(conn: Connection, supplier: SupplierRow) -> Record | None:
+def _next_batch(conn: Connection, supplier: SupplierRow) -> SupplierRunRow | None:
     """A run waits until the task before it has been applied, or older rows could be published after newer ones."""
     own = select(tables.sync_batch).where(_batch.supplier_id == supplier.id).order_by(_batch.id).limit(1)
     if loading := conn.execute(own.where(_batch.status == State.LOADING)).first():
@@ -98,6 +98,7 @@ def _fail(lease: Lease, problem: Problem, *, may_pass: bool, questions: Sequence
         if batch.status in batches.ACTIVE:
             batches.fail(conn, registry.get(conn, batch.supplier_id), batch, problem, may_pass=may_pass)
         if batch.status == State.LOADING:
+            assert batch.task_id is not None
             books = Books(conn)
             books.then(batch.task_id, refuse)
             books.close()
@@ -162,6 +163,7 @@ def _create_task(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow,
 
 def _load_part(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow) -> None:
     """Its items and their records commit together, so a record always names the row that decides its fate."""
+    assert batch.task_id is not None  # a loading run has a task
     site, state = lease.site, batch.checkpoint
     with site.db.read() as conn:
         task = tasks.get(conn, batch.task_id)
@@ -198,7 +200,7 @@ def _conclude(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow) ->
     batches.conclude(conn, supplier, batch, remark)
     if batch.kind not in SWEEPS or remark or (supplier.synced_at and supplier.synced_at > batch.as_of):
         return
-    values = {"synced_at": batch.as_of}
+    values: dict[str, Any] = {"synced_at": batch.as_of}
     if batch.revision == supplier.revision:
         values["watermark"] = batch.watermark
     if batch.figures.get("complete"):

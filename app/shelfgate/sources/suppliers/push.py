@@ -9,8 +9,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import clock
 from shelfgate.errors import SupplierCode
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import SupplierRow
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import sync_batch
 from shelfgate.infra.site import Site
 from shelfgate.sources.suppliers import batches, json_body, mapping, pages, registry
@@ -19,7 +18,7 @@ from shelfgate.sources.suppliers.batches import Kind, State
 MAX_BYTES = 10 << 20
 
 
-def verified(site: Site, name: str, body: bytes, headers: Mapping[str, str]) -> Record:
+def verified(site: Site, name: str, body: bytes, headers: Mapping[str, str]) -> SupplierRow:
     """The supplier who signed it. An unknown name is answered like a wrong signature."""
     from standardwebhooks import Webhook, WebhookVerificationError
 
@@ -36,7 +35,7 @@ def verified(site: Site, name: str, body: bytes, headers: Mapping[str, str]) -> 
     raise SupplierCode.SUPPLIER_SIGNATURE_INVALID.refusal()
 
 
-def receive(site: Site, supplier: SupplierRow, event_id: str, body: bytes) -> tuple[Record, bool]:
+def receive(site: Site, supplier: SupplierRow, event_id: str, body: bytes) -> tuple[SupplierRunRow, bool]:
     """The event's run, and whether this call made it."""
     event_id = event_id if len(event_id) <= 255 else hashlib.sha256(event_id.encode()).hexdigest()
     same = select(sync_batch).where(sync_batch.c.supplier_id == supplier.id, sync_batch.c.event_id == event_id)
@@ -48,7 +47,7 @@ def receive(site: Site, supplier: SupplierRow, event_id: str, body: bytes) -> tu
     values = {"event_id": event_id, "as_of": _time_of(event), "page_count": 1, "record_count": count}
     blob_key = pages.store(site.blobs, "suppliers/pushed", body)
 
-    def work(conn: Connection) -> tuple[Record, bool]:
+    def work(conn: Connection) -> tuple[SupplierRunRow, bool]:
         registry.locked(conn, supplier)
         if known := conn.execute(same).first():
             return known, False

@@ -15,7 +15,7 @@ from shelfgate.errors import ActionCode, SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit, merchants
 from shelfgate.infra.accounts.names import checked_name
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import SupplierRow
 from shelfgate.infra.db.tables import spu, supplier
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
@@ -28,12 +28,12 @@ MAX_NAME = 48  # it is part of its tasks' author
 _CREDENTIAL, _PUSH_SECRET = "supplier credential", "supplier push secret"
 
 
-def get(conn: Connection, supplier_id: int, *, lock: bool = False) -> Record:
+def get(conn: Connection, supplier_id: int, *, lock: bool = False) -> SupplierRow:
     query = select(supplier).where(supplier.c.id == supplier_id)
     return conn.execute(query.with_for_update() if lock else query).one()
 
 
-def locked(conn: Connection, row: Record) -> Record:
+def locked(conn: Connection, row: SupplierRow) -> SupplierRow:
     """The supplier as it is now, locked. Refuses one that has been removed."""
     row = get(conn, row.id, lock=True)
     if row.removed_at:
@@ -41,28 +41,28 @@ def locked(conn: Connection, row: Record) -> Record:
     return row
 
 
-def find_removed(conn: Connection, name: str) -> Sequence[Record]:
+def find_removed(conn: Connection, name: str) -> Sequence[SupplierRow]:
     removed = conn.execute(select(supplier).where(supplier.c.removed_at.is_not(None)))
     return [row for row in removed if fold(row.name) == fold(name)]
 
 
-def find(conn: Connection, name: str) -> Record | None:
+def find(conn: Connection, name: str) -> SupplierRow | None:
     return conn.execute(
         select(supplier).where(supplier.c.name_key == fold(name), supplier.c.removed_at.is_(None))
     ).first()
 
 
-def named(conn: Connection, name: str) -> Record:
+def named(conn: Connection, name: str) -> SupplierRow:
     if found := find(conn, name):
         return found
     raise ActionCode.NOT_FOUND.refusal(kind=_("supplier"), name=name[:80])
 
 
-def setup_of(row: Record) -> Setup:
+def setup_of(row: SupplierRow) -> Setup:
     return Setup.model_validate(row.setup)
 
 
-def actor_for(row: Record) -> Actor:
+def actor_for(row: SupplierRow) -> Actor:
     """A user's name cannot hold a space, so nobody can pass for a supplier."""
     return Actor(f"supplier {row.name}", frozenset(), supplier_id=row.id)
 
@@ -73,15 +73,15 @@ def context_for(site: Site, conn: Connection, merchant_id: int, setup: Setup) ->
     return raw_rows.file_context(site, conn, setup.category, merchants.get(conn, merchant_id).currency)
 
 
-def credential_of(site: Site, row: Record) -> str:
+def credential_of(site: Site, row: SupplierRow) -> str:
     return site.vault().unseal(row.credential, _CREDENTIAL).decode() if row.credential else ""
 
 
-def push_secret_of(site: Site, row: Record) -> str | None:
+def push_secret_of(site: Site, row: SupplierRow) -> str | None:
     return site.vault().unseal(row.push_secret, _PUSH_SECRET).decode() if row.push_secret else None
 
 
-def with_credential(site: Site, setup: Setup, typed: str, stored: Record | None) -> tuple[Setup, str]:
+def with_credential(site: Site, setup: Setup, typed: str, stored: SupplierRow | None) -> tuple[Setup, str]:
     """The checked source, and the credential to use for it: the one typed, or else the stored one."""
     typed = typed.strip()
     if setup.connector == Connector.SQL:
@@ -99,7 +99,7 @@ def with_credential(site: Site, setup: Setup, typed: str, stored: Record | None)
 
 def add(
     site: Site, conn: Connection, by: Actor, name: str, merchant_id: int, setup: Setup, typed: str, *, trusted: bool
-) -> Record:
+) -> SupplierRow:
     name = checked_name("name", name)
     if len(name) > MAX_NAME:
         raise invalid("name", _("A supplier's name can have %(limit)s characters.", limit=MAX_NAME))
@@ -115,7 +115,9 @@ def add(
     return row
 
 
-def change(site: Site, conn: Connection, by: Actor, row: Record, setup: Setup, typed: str, *, trusted: bool) -> None:
+def change(
+    site: Site, conn: Connection, by: Actor, row: SupplierRow, setup: Setup, typed: str, *, trusted: bool
+) -> None:
     """Another source or mapping forgets the watermark, so that the next run reads everything."""
     row = locked(conn, row)
     old = setup_of(row)
@@ -134,7 +136,7 @@ def change(site: Site, conn: Connection, by: Actor, row: Record, setup: Setup, t
 
 
 def _checked(
-    site: Site, conn: Connection, merchant_id: int, setup: Setup, typed: str, stored: Record | None
+    site: Site, conn: Connection, merchant_id: int, setup: Setup, typed: str, stored: SupplierRow | None
 ) -> tuple[Setup, dict[str, Any]]:
     setup, credential = with_credential(site, setup, typed, stored)
     mapping.check(setup, context_for(site, conn, merchant_id, setup))
@@ -150,12 +152,12 @@ def next_runs(setup: Setup) -> dict[str, datetime | None]:
     }
 
 
-def set_paused(conn: Connection, by: Actor, row: Record, paused: bool) -> None:
+def set_paused(conn: Connection, by: Actor, row: SupplierRow, paused: bool) -> None:
     alter(conn, locked(conn, row).id, paused=paused)
     note(conn, by, row, "supplier.paused" if paused else "supplier.resumed")
 
 
-def new_push_secret(site: Site, conn: Connection, by: Actor, row: Record) -> str:
+def new_push_secret(site: Site, conn: Connection, by: Actor, row: SupplierRow) -> str:
     """It replaces any earlier one, and is shown this once."""
     if setup_of(row).connector == Connector.FEED:
         raise invalid("push", _("A push holds JSON records, and a feed has no mapping for those."))
@@ -165,7 +167,7 @@ def new_push_secret(site: Site, conn: Connection, by: Actor, row: Record) -> str
     return secret
 
 
-def end_push(conn: Connection, by: Actor, row: Record) -> None:
+def end_push(conn: Connection, by: Actor, row: SupplierRow) -> None:
     alter(conn, row.id, push_secret=None)
     note(conn, by, row, "supplier.push_ended")
 
@@ -174,5 +176,5 @@ def alter(conn: Connection, supplier_id: int, **values: Any) -> None:
     conn.execute(update(supplier).where(supplier.c.id == supplier_id).values(values))
 
 
-def note(conn: Connection, by: Actor, row: Record, action: str, **detail: Any) -> None:
+def note(conn: Connection, by: Actor, row: SupplierRow, action: str, **detail: Any) -> None:
     audit.record_all(conn, [audit.Entry(by.name, action, {"supplier": row.name} | detail, row.merchant_id)])

@@ -11,7 +11,7 @@ from shelfgate.errors import Refusal, SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow, TaskRow
 from shelfgate.infra.db.tables import dead_letter, field_override, job, spu, supplier, supplier_record, sync_batch, task
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
@@ -34,7 +34,7 @@ class Effects(NamedTuple):
     letters: int
 
 
-def effects(conn: Connection, row: Record) -> Effects:
+def effects(conn: Connection, row: SupplierRow) -> Effects:
     def count(query: Select[Any]) -> int:
         return conn.execute(select(func.count()).select_from(query.subquery())).scalar_one()
 
@@ -48,7 +48,7 @@ def effects(conn: Connection, row: Record) -> Effects:
     )
 
 
-def remove(site: Site, by: Actor, row: Record) -> None:
+def remove(site: Site, by: Actor, row: SupplierRow) -> None:
     """Stop the supplier's work, then remove it. If this breaks off, the supplier is left paused."""
     for unfinished in site.db.transact(lambda conn: _stop(conn, row)):
         with suppress(Refusal):  # it has just ended
@@ -56,7 +56,7 @@ def remove(site: Site, by: Actor, row: Record) -> None:
     site.db.transact(lambda conn: _mark_removed(conn, by, row))
 
 
-def _stop(conn: Connection, row: Record) -> Sequence[Record]:
+def _stop(conn: Connection, row: SupplierRow) -> Sequence[TaskRow]:
     """Pause the supplier and cancel its runs. Returns its unfinished tasks; a run that has one ends with it."""
     jobs = [load_job.job_name(row.id), *(runs.fetch_job(batch).singleton for batch in _active_runs(conn, row))]
     conn.execute(job.delete().where(job.c.singleton.in_(jobs)))
@@ -68,7 +68,7 @@ def _stop(conn: Connection, row: Record) -> Sequence[Record]:
     return _unfinished_tasks(conn, row)
 
 
-def _mark_removed(conn: Connection, by: Actor, row: Record) -> None:
+def _mark_removed(conn: Connection, by: Actor, row: SupplierRow) -> None:
     if _stop(conn, row):
         raise SupplierCode.SUPPLIER_STILL_WORKING.refusal(name=row.name)
     counts, setup = effects(conn, row), registry.setup_of(row)
@@ -89,7 +89,7 @@ def _mark_removed(conn: Connection, by: Actor, row: Record) -> None:
     registry.note(conn, by, row, "supplier.removed", products=counts.products, protections=counts.protections)
 
 
-def _release_overrides(conn: Connection, row: Record) -> None:
+def _release_overrides(conn: Connection, row: SupplierRow) -> None:
     """Pass each override to another supplier that lists its product, without the recorded value; delete the rest."""
     own = field_override.c.supplier_id == row.id
     others = select(supplier.c.id).where(supplier.c.merchant_id == row.merchant_id, supplier.c.id != row.id)
@@ -99,28 +99,28 @@ def _release_overrides(conn: Connection, row: Record) -> None:
     conn.execute(field_override.delete().where(own))
 
 
-def _products(row: Record, supplier_id: int) -> Select[Any]:
+def _products(row: SupplierRow, supplier_id: int) -> Select[Any]:
     """The ids of the products of `row`'s merchant that a supplier has listed."""
     query = select(spu.c.id).join(supplier_record, supplier_record.c.product_key == spu.c.product_key)
     return query.where(spu.c.merchant_id == row.merchant_id, supplier_record.c.supplier_id == supplier_id)
 
 
-def _active_runs(conn: Connection, row: Record) -> Sequence[Record]:
+def _active_runs(conn: Connection, row: SupplierRow) -> Sequence[SupplierRunRow]:
     run = sync_batch.c
     return conn.execute(select(sync_batch).where(run.status.in_(batches.ACTIVE), run.supplier_id == row.id)).all()
 
 
-def _is_own_task(row: Record) -> ColumnElement[bool]:
+def _is_own_task(row: SupplierRow) -> ColumnElement[bool]:
     is_source = (task.c.source_type == "SUPPLIER") & (task.c.source_id == str(row.id))
     return and_(task.c.merchant_id == row.merchant_id, is_source)
 
 
-def _unfinished_tasks(conn: Connection, row: Record) -> Sequence[Record]:
+def _unfinished_tasks(conn: Connection, row: SupplierRow) -> Sequence[TaskRow]:
     is_unfinished = task.c.current_stage.not_in((Stage.DONE, Stage.CANCELLING))
     return conn.execute(select(task).where(_is_own_task(row), is_unfinished)).all()
 
 
-def _is_own_letter(row: Record) -> ColumnElement[bool]:
+def _is_own_letter(row: SupplierRow) -> ColumnElement[bool]:
     """Matches the dead letters of the supplier's runs and rows."""
     letter = dead_letter.c
     of_run = letter.task_id.is_(None) & letter.product_key.is_(None)

@@ -9,7 +9,6 @@ from shelfgate.errors import SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import dead_letter, job, sync_batch
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
@@ -21,7 +20,7 @@ from shelfgate.sources.suppliers.setup import Connector, invalid
 _RETRY_WAITS = 30  # seconds, while the supplier is paused or another run is under way
 
 
-def start(conn: Connection, supplier: SupplierRow, kind: Kind, by: Actor | None = None) -> Record:
+def start(conn: Connection, supplier: SupplierRow, kind: Kind, by: Actor | None = None) -> SupplierRunRow:
     """A full or an incremental run. It is recorded as skipped if another is under way."""
     supplier = registry.locked(conn, supplier)
     if not (supplier.watermark and registry.setup_of(supplier).is_incremental):
@@ -34,7 +33,7 @@ def start(conn: Connection, supplier: SupplierRow, kind: Kind, by: Actor | None 
     return _begin(conn, supplier, kind, by, args)
 
 
-def refresh(conn: Connection, supplier: SupplierRow, by: Actor, code: str) -> Record:
+def refresh(conn: Connection, supplier: SupplierRow, by: Actor, code: str) -> SupplierRunRow:
     """`code` is the supplier's own, a product's key or a SKU's code. A source that cannot be asked is read whole."""
     code, setup = code.strip(), registry.setup_of(registry.locked(conn, supplier))
     if not 0 < len(code) <= 255:
@@ -47,7 +46,9 @@ def refresh(conn: Connection, supplier: SupplierRow, by: Actor, code: str) -> Re
     return _begin(conn, supplier, Kind.REFRESH, by, args)
 
 
-def _begin(conn: Connection, supplier: SupplierRow, kind: Kind, by: Actor | None, args: dict[str, Any]) -> Record:
+def _begin(
+    conn: Connection, supplier: SupplierRow, kind: Kind, by: Actor | None, args: dict[str, Any]
+) -> SupplierRunRow:
     batch = batches.create(conn, supplier, kind, State.FETCHING, asked_by=by.name if by else None, args=args)
     enqueue(conn, [fetch_job(batch)])
     if by:
@@ -61,7 +62,7 @@ def fetch_job(batch: SupplierRunRow) -> NewJob:
 
 def replay(
     conn: Connection, supplier: SupplierRow, by: Actor, batch: SupplierRunRow, page_no: int | None = None
-) -> Record:
+) -> SupplierRunRow:
     """Read a run's raw pages, or one of them, with today's mapping. They stay as old as they are."""
     source, page_no = batch.args.get("replays", batch.id), batch.args.get("page", page_no)
     stored = pages.of_batch(conn, source, page_no)
@@ -83,7 +84,7 @@ def cancel(conn: Connection, supplier: SupplierRow, by: Actor, batch: SupplierRu
     registry.note(conn, by, supplier, "supplier.run_cancelled", run=batch.id)
 
 
-def retry(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, by: Actor | None = None) -> Record:
+def retry(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, by: Actor | None = None) -> SupplierRunRow:
     """A run that broke off goes on from its checkpoint. One whose pages were of no use is begun anew."""
     supplier, batch = registry.locked(conn, supplier), batches.get(conn, batch.id)
     if batch.status != State.FAILED or batch.task_id:
