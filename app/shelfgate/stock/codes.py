@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.infra.db import Record, among, fetch_in, insert_many
-from shelfgate.infra.db.rows import SupplierRunRow
 from shelfgate.infra.db.tables import stock_balance, stock_code, stock_code_batch
 from shelfgate.infra.vault import Vault
 from shelfgate.stock.movements import Author, Moved, Movement, Operation, move_all
@@ -64,7 +63,7 @@ def hand_out(conn: Connection, sku_id: int, quantity: int, task_id: int) -> None
         raise RuntimeError(f"the pool of SKU {sku_id} has fewer codes than its balance says")
 
 
-def withdraw(conn: Connection, batch: SupplierRunRow, by: Author, label: str) -> Moved:
+def withdraw(conn: Connection, batch: Record, by: Author, label: str) -> Moved:
     """Take a batch's unused codes out of the pool, unless orders have locked more than would be left."""
     pool = (stock_balance.c.sku_id == batch.sku_id) & (stock_balance.c.slot == POOL)
     conn.execute(select(stock_balance.c.sku_id).where(pool).with_for_update())

@@ -10,34 +10,34 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import audit
 from shelfgate.infra.accounts.actors import Actor
 from shelfgate.infra.accounts.names import checked_name
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.db.tables import merchant
 from shelfgate.infra.site import CURRENCY, stored_setting
 from shelfgate.model.keys import fold
 from shelfgate.model.money import current_currencies
 
 
-def find(conn: Connection, code: str) -> Record | None:
+def find(conn: Connection, code: str) -> MerchantRow | None:
     return conn.execute(select(merchant).where(merchant.c.code_key == fold(code))).first()
 
 
-def named(conn: Connection, code: str) -> Record:
+def named(conn: Connection, code: str) -> MerchantRow:
     if found := find(conn, code):
         return found
     raise ActionCode.NOT_FOUND.refusal("merchant", kind=_("merchant"), name=code)
 
 
-def get(conn: Connection, merchant_id: int) -> Record:
+def get(conn: Connection, merchant_id: int) -> MerchantRow:
     return conn.execute(select(merchant).where(merchant.c.id == merchant_id)).one()
 
 
-def visible_to(conn: Connection, actor: Actor) -> Sequence[Record]:
+def visible_to(conn: Connection, actor: Actor) -> Sequence[MerchantRow]:
     return conn.execute(select(merchant).where(actor.sees(merchant.c.id)).order_by(merchant.c.code_key)).all()
 
 
 def add(
     conn: Connection, by: Actor, code: str, *, name: str = "", trusted: bool, currency: str | None = None
-) -> Record:
+) -> MerchantRow:
     code = checked_name("code", code)
     if find(conn, code):
         raise ActionCode.NAME_TAKEN.refusal("code", value=code)
@@ -48,12 +48,12 @@ def add(
     return named(conn, code)
 
 
-def find_or_add(conn: Connection, by: Actor, code: str) -> Record:
+def find_or_add(conn: Connection, by: Actor, code: str) -> MerchantRow:
     """For the command line, whose merchants are trusted."""
     return find(conn, code) or add(conn, by, code, trusted=True)
 
 
-def change(conn: Connection, by: Actor, row: Record, *, name: str, trusted: bool, currency: str | None) -> None:
+def change(conn: Connection, by: Actor, row: MerchantRow, *, name: str, trusted: bool, currency: str | None) -> None:
     values = _details(name or row.code, trusted, checked_currency(currency, row.currency))
     conn.execute(update(merchant).where(merchant.c.id == row.id).values(values))
     audit.record(conn, by.name, "merchant.changed", code=row.code, **values)

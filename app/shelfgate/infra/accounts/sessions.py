@@ -7,13 +7,13 @@ from datetime import timedelta
 from sqlalchemy import Connection, select
 
 from shelfgate import clock
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.db.tables import user, user_session
 
 LIFETIME = timedelta(days=7)
 
 
-def start(conn: Connection, row: Record) -> str:
+def start(conn: Connection, row: UserRow) -> str:
     """Start a session and return its token. `row` is the user as they were when their password was checked."""
     token, now = secrets.token_urlsafe(32), clock.now()
     conn.execute(user_session.delete().where(user_session.c.created_at < now - LIFETIME))
@@ -22,7 +22,7 @@ def start(conn: Connection, row: Record) -> str:
     return token
 
 
-def user_of(conn: Connection, token: str) -> Record | None:
+def user_of(conn: Connection, token: str) -> UserRow | None:
     """The user of a session that has not ended."""
     session = user_session.c
     query = select(user).join(

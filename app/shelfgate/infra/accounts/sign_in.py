@@ -9,7 +9,8 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from shelfgate.errors import ActionCode
 from shelfgate.infra.accounts import throttle, users
-from shelfgate.infra.db import Database, Record
+from shelfgate.infra.db import Database
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.db.tables import site_setting
 from shelfgate.infra.site import store_setting, stored_setting
 from shelfgate.model.keys import fold
@@ -17,10 +18,10 @@ from shelfgate.model.keys import fold
 _SETUP = "setup_token"
 
 
-def authenticate(db: Database, name: str, password: str, client: throttle.Client) -> Record:
+def authenticate(db: Database, name: str, password: str, client: throttle.Client) -> UserRow:
     key = fold(name[:64])
 
-    def admit(conn: Connection) -> tuple[Record | None, str]:
+    def admit(conn: Connection) -> tuple[UserRow | None, str]:
         # The attempt counts under the user's lock and before the password is checked, so parallel guesses gain nothing.
         found = users.find(conn, name[:65], lock=True)
         return found, throttle.count_attempt(conn, key, found, client)

@@ -14,13 +14,14 @@ from shelfgate.errors import ApiCode
 from shelfgate.infra.accounts import audit, users
 from shelfgate.infra.accounts.actors import Actor
 from shelfgate.infra.db import Database, Record
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.db.tables import api_token, user
 
 _PREFIX = "sg_"  # lets a secret scanner know one
 _NOTE_USE_EVERY = timedelta(minutes=5)
 
 
-def add(conn: Connection, by: Actor, owner: Record, label: str = "") -> str:
+def add(conn: Connection, by: Actor, owner: UserRow, label: str = "") -> str:
     """The token itself. Only its hash is kept, so nobody can be shown it again."""
     if not owner.active:
         raise ApiCode.USER_INACTIVE.refusal(name=owner.name)
@@ -37,7 +38,7 @@ def of_user(conn: Connection, user_id: int) -> Sequence[Record]:
     return conn.execute(query.order_by(api_token.c.id)).all()
 
 
-def revoke(conn: Connection, by: Actor, owner: Record, token_id: int) -> None:
+def revoke(conn: Connection, by: Actor, owner: UserRow, token_id: int) -> None:
     for token in of_user(conn, owner.id):
         if token.id == token_id:
             conn.execute(update(api_token).where(api_token.c.id == token.id).values(revoked_at=clock.now()))

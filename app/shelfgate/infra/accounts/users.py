@@ -11,17 +11,18 @@ from shelfgate.infra.accounts import audit
 from shelfgate.infra.accounts.actors import Actor, Role
 from shelfgate.infra.accounts.names import checked_name
 from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.db.tables import merchant, sign_in_attempt, user
 from shelfgate.model.keys import fold
 
 MIN_PASSWORD = 8
 
 
-def as_actor(row: Record) -> Actor:
+def as_actor(row: UserRow) -> Actor:
     return Actor(row.name, frozenset(map(Role, row.roles.split(","))), row.merchant_id)
 
 
-def find(conn: Connection, name: str, *, lock: bool = False) -> Record | None:
+def find(conn: Connection, name: str, *, lock: bool = False) -> UserRow | None:
     query = select(user).where(user.c.name_key == fold(name))
     return conn.execute(query.with_for_update() if lock else query).first()
 
@@ -51,7 +52,7 @@ def add(
     password_hash: str,
     roles: Collection[Role],
     merchant_id: int | None,
-) -> Record:
+) -> UserRow:
     name = checked_name("name", name)
     if find(conn, name):
         raise ActionCode.NAME_TAKEN.refusal("name", value=name)
@@ -74,7 +75,7 @@ def add(
 def change(
     conn: Connection,
     by: Actor,
-    row: Record,
+    row: UserRow,
     roles: Collection[Role],
     merchant_id: int | None,
     *,
@@ -94,7 +95,7 @@ def set_language(conn: Connection, name: str, tag: str) -> None:
     conn.execute(update(user).where(user.c.name_key == fold(name)).values(language=tag))
 
 
-def set_password(conn: Connection, by: Actor, row: Record, password_hash: str) -> Record:
+def set_password(conn: Connection, by: Actor, row: UserRow, password_hash: str) -> UserRow:
     """This also ends the user's sessions and lifts their sign-in throttle."""
     values = {"password_hash": password_hash, "session_key": secrets.token_hex(16)}
     conn.execute(update(user).where(user.c.id == row.id).values(values))

@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.errors import Problem
-from shelfgate.infra.db import Record, chunks, insert_many, upsert_many
+from shelfgate.infra.db import chunks, insert_many, upsert_many
+from shelfgate.infra.db.rows import DeadLetterRow
 from shelfgate.infra.db.tables import dead_letter
 from shelfgate.infra.dead_letters import history
 from shelfgate.infra.dead_letters.kinds import ErrorType, LetterStatus, Resend, Stage, after_failure
@@ -48,7 +49,7 @@ def post(conn: Connection, letters: Iterable[Letter]) -> None:
     insert_many(conn, dead_letter, [row | _next_step(row["error_type"], 0, row["resend"]) for row in rows])
 
 
-def replace(conn: Connection, pairs: Collection[tuple[Record, Letter]]) -> None:
+def replace(conn: Connection, pairs: Collection[tuple[DeadLetterRow, Letter]]) -> None:
     """Each locked letter now stands for a later failure of the same thing, and keeps its age and its assignee."""
     rows, happenings = [], []
     for old, letter in pairs:
@@ -62,7 +63,7 @@ def replace(conn: Connection, pairs: Collection[tuple[Record, Letter]]) -> None:
     history.record(conn, None, happenings)
 
 
-def begin_retry(conn: Connection, which: ColumnElement[bool]) -> list[Record]:
+def begin_retry(conn: Connection, which: ColumnElement[bool]) -> list[DeadLetterRow]:
     """Count a retry for each of these open letters, and return them as they are then."""
     chosen = dead_letter.c.id.in_([row.id for row in lock_open(conn, which)])
     begun = {"status": LetterStatus.RETRYING, "next_retry_at": None, "retry_count": dead_letter.c.retry_count + 1}
@@ -142,7 +143,7 @@ def reopen(conn: Connection, which: ColumnElement[bool]) -> None:
         failed_again(conn, ids)
 
 
-def lock_open(conn: Connection, which: ColumnElement[bool]) -> list[Record]:
+def lock_open(conn: Connection, which: ColumnElement[bool]) -> list[DeadLetterRow]:
     return list(conn.execute(select(dead_letter).where(which, IS_OPEN).order_by(dead_letter.c.id).with_for_update()))
 
 
