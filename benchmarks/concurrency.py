@@ -26,7 +26,8 @@ from sqlalchemy import select
 from benchmarks import large_site, samples
 from shelfgate.catalog import outbox
 from shelfgate.infra.accounts import COMMAND_LINE, merchants, tokens, users
-from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db import tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs.heartbeats import heard_from
 from shelfgate.infra.site import Site, open_site
 from shelfgate.pipeline import tasks
@@ -71,7 +72,7 @@ def wait_for_workers(site: Site, wanted: int) -> None:
                 return
 
 
-def start_import(site: Site, code: str, path: Path) -> Record:
+def start_import(site: Site, code: str, path: Path) -> TaskRow:
     merchant = site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, code))
     with path.open("rb") as file:
         upload = uploads.receive(site, COMMAND_LINE, merchant.id, path.name, file)
@@ -100,7 +101,7 @@ def edit(client: httpx.Client, number: int) -> None:
             return
 
 
-def browse(client: httpx.Client, task: Record, stop: Event) -> list[float]:
+def browse(client: httpx.Client, task: TaskRow, stop: Event) -> list[float]:
     times = []
     own = f"/tasks/{task.public_id}"
     for address in cycle(

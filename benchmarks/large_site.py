@@ -37,8 +37,9 @@ from shelfgate.channels.jsonld import progress
 from shelfgate.channels.search.postings import BLOCK
 from shelfgate.errors import QualityCode
 from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, users
-from shelfgate.infra.db import Record, advance_counter, chunks, counter_value, insert_many, tables, upsert_many
+from shelfgate.infra.db import advance_counter, chunks, counter_value, insert_many, tables, upsert_many
 from shelfgate.infra.db.columns import Key
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import ensure
 from shelfgate.infra.site import Site, store_setting
 from shelfgate.ops.reports import daily_counts, site_totals
@@ -59,7 +60,7 @@ _COLUMN = {name: number for number, name in enumerate(samples.HEADERS)}
 @dataclass(frozen=True)
 class Seed:
     merchant_id: int
-    tasks: Sequence[Record]
+    tasks: Sequence[TaskRow]
     stride: int  # between a product's or a SKU's id and its next copy's
     events: int
 
@@ -74,7 +75,7 @@ def add_accounts(site: Site) -> None:
         users.add(conn, COMMAND_LINE, "staff", password_hash, [Role.ADMIN], None)
 
 
-def send(site: Site, code: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Record:
+def send(site: Site, code: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> TaskRow:
     """Import the rows for that merchant. The task as it ends."""
     text = io.StringIO()
     csv.writer(text).writerows([headers, *rows])
@@ -116,7 +117,7 @@ def build(site: Site, skus: int) -> None:
         store_setting(conn, SETTING, {"small": [t.public_id for t in small], "large": [t.public_id for t in large]})
 
 
-def _import(site: Site, code: str, products: int) -> list[Record]:
+def _import(site: Site, code: str, products: int) -> list[TaskRow]:
     """A catalog with some bad rows, and then new prices of which some need a review."""
     rows, some = list(samples.rows(products + products // 20, 1, 0)), products // 20
     for number, row in enumerate(rows):
@@ -203,7 +204,7 @@ def _scale_counts(conn: Connection, seed: Seed, times: int) -> None:
     )
 
 
-def _add_past(conn: Connection, model: Record, merchant_id: int, count: int) -> None:
+def _add_past(conn: Connection, model: TaskRow, merchant_id: int, count: int) -> None:
     """Two years of finished tasks without their rows, half of them orders, and of days like today."""
     first = conn.execute(select(func.max(tables.task.c.id))).scalar_one() + 1
     today = conn.execute(select(tables.report_day).order_by(tables.report_day.c.day.desc())).first()

@@ -9,7 +9,8 @@ from sqlalchemy import Column, ColumnElement, Connection, select
 from shelfgate.errors import ActionCode, ApiCode, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, Permission, merchants, tokens
-from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.db import fetch_in, tables
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 
@@ -58,12 +59,12 @@ def owned(row: Owned | None, kind: str, name: object) -> Owned:
     return row
 
 
-def task_named(task_id: str) -> Record:
+def task_named(task_id: str) -> TaskRow:
     with site().db.read() as conn:
         return owned(tasks.find(conn, task_id), _("task"), task_id)
 
 
-def merchant_named(code: str | None) -> Record:
+def merchant_named(code: str | None) -> MerchantRow:
     """A merchant's own people need not name theirs."""
     own = actor().merchant_id
     with site().db.read() as conn:

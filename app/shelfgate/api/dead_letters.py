@@ -12,7 +12,7 @@ from shelfgate.errors import LetterCode, Problem
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import DeadLetterDetailRow
 from shelfgate.infra.dead_letters import Action, ErrorType, LetterStatus, Stage, Verb
 from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
 from shelfgate.infra.jobs import ring
@@ -47,7 +47,7 @@ class DeadLetter(Answer):
     closed_at: Time | None
 
     @classmethod
-    def of(cls, row: Record) -> Self:
+    def of(cls, row: DeadLetterDetailRow) -> Self:
         return cls(
             dead_letter_id=row.id,
             status=row.status,

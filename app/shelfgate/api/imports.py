@@ -12,7 +12,7 @@ from shelfgate.api.routing import Routes
 from shelfgate.api.tasks import Task, task_as_it_is
 from shelfgate.errors import ApiCode
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.pipeline.statuses import Mode
 from shelfgate.sources.sheets import direct_import, uploads
 
@@ -105,7 +105,7 @@ def create_import(form: Import) -> Task:
     return task_as_it_is(task.id)
 
 
-def _merchant(code: str | None) -> Record | None:
+def _merchant(code: str | None) -> MerchantRow | None:
     if code and actor().is_admin:
         with site().db.read() as conn:
             return merchants.find(conn, code)

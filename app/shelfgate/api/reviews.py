@@ -15,7 +15,7 @@ from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, tables
-from shelfgate.infra.db.rows import ChangeRequestRow
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED
 from shelfgate.pipeline import listings, staging, tasks
@@ -170,7 +170,7 @@ def _held_counts(conn: Connection, staged: staging.Staged, product: Product | No
     ]
 
 
-def _named(conn: Connection, review_id: str) -> tuple[Record, Record]:
+def _named(conn: Connection, review_id: str) -> tuple[TaskRow, Record]:
     parts = _REVIEW_ID.fullmatch(review_id)
     if not (parts and (task := tasks.find(conn, parts[1]))):
         raise not_found(_("review"), review_id)
@@ -178,7 +178,7 @@ def _named(conn: Connection, review_id: str) -> tuple[Record, Record]:
     return task, owned(change, _("review"), review_id)
 
 
-def _summary(change: ChangeRequestRow, merchants: Mapping[int, str]) -> dict[str, Any]:
+def _summary(change: Record, merchants: Mapping[int, str]) -> dict[str, Any]:
     return {
         "review_id": f"{change.public_id}-{change.item_no}",
         "status": change.status,

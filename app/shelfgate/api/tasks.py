@@ -90,7 +90,7 @@ class Task(Answer):
     finished_at: Time | None
 
     @classmethod
-    def of(cls, row: Record, merchant: str) -> Self:
+    def of(cls, row: TaskRow, merchant: str) -> Self:
         refusal = tasks.refusal_of(row)
         questions = [formats.Question.from_json(asked) for asked in row.refusal["questions"]] if refusal else []
         return cls(

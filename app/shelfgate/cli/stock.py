@@ -12,8 +12,7 @@ from shelfgate.cli.base import ROWS_FAILED, complain
 from shelfgate.cli.task_progress import json_option, print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.site import Site, open_site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.stock import commands
@@ -138,7 +137,7 @@ def add_store(code: str, merchant: str, name: str) -> None:
     click.echo(site.db.transact(lambda conn: stores.save(conn, COMMAND_LINE, owner.id, code, name)))
 
 
-def _open(merchant: str) -> tuple[Site, Record]:
+def _open(merchant: str) -> tuple[Site, MerchantRow]:
     site = open_site()
     with site.db.read() as conn:
         return site, merchants.named(conn, merchant)

@@ -9,7 +9,7 @@ from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
 from shelfgate.cli.task_progress import json_option, print_summary, wait_for
 from shelfgate.errors import Problem, SupplierCode
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.site import Site, open_site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.summary import summary
@@ -39,7 +39,7 @@ def add(name: str, merchant: str, sql_url: str) -> None:
     """Add a trusted supplier that reads the tables pms_sku, pms_price and, if it is there, pms_brand."""
     site = open_site()
 
-    def work(conn: Connection) -> Record:
+    def work(conn: Connection) -> SupplierRow:
         owner = merchants.find_or_add(conn, COMMAND_LINE, merchant)
         return registry.add(site, conn, COMMAND_LINE, name, owner.id, shop_tables(), sql_url, trusted=True)
 
@@ -66,7 +66,7 @@ def sync(name: str, full: bool, as_json: bool) -> None:
         for question in questions[1:]:
             complain(question.problem)
         click.echo(f"A feed's questions are answered in the console, at /admin/suppliers/named/{row.name}", err=True)
-    if batch.status != State.DONE:
+    if batch.status != State.DONE or batch.task_id is None:
         if not batch.problem:
             complain(SupplierCode.SUPPLIER_RUN_CANCELLED.error(run=batch.id))
         sys.exit(REFUSED)
@@ -84,8 +84,8 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 
 
-def _run(site: Site, row: Record, kind: Kind) -> Record:
-    def begin(conn: Connection) -> tuple[Record, bool]:
+def _run(site: Site, row: SupplierRow, kind: Kind) -> SupplierRunRow:
+    def begin(conn: Connection) -> tuple[SupplierRunRow, bool]:
         registry.get(conn, row.id, lock=True)
         other = batches.active_sweep(conn, row.id)
         return (other, False) if other else (runs.start(conn, row, kind, COMMAND_LINE), True)

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from shelfgate.errors import RowCode
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import items, tasks
@@ -20,7 +19,7 @@ from shelfgate.worker.embedded import finish_task
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else on standard output.")
 
 
-def wait_for(site: Site, task: TaskRow) -> Record:
+def wait_for(site: Site, task: TaskRow) -> TaskRow:
     """Identical changes of other tasks were approved with it, and there may be no worker to finish those."""
     finished = _run(site, task)
     with site.db.read() as conn:
@@ -30,8 +29,8 @@ def wait_for(site: Site, task: TaskRow) -> Record:
     return finished
 
 
-def _run(site: Site, task: TaskRow) -> Record:
-    def current() -> Record:
+def _run(site: Site, task: TaskRow) -> TaskRow:
+    def current() -> TaskRow:
         with site.db.read() as conn:
             return tasks.get(conn, task.id)
 

@@ -13,7 +13,8 @@ from shelfgate.cli.task_progress import json_option, print_summary, summary_line
 from shelfgate.errors import Refusal
 from shelfgate.history import undo_requests
 from shelfgate.infra.accounts import COMMAND_LINE
-from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db import tables
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site, open_site
 from shelfgate.ops.downloads import error_files
 from shelfgate.pipeline import tasks
@@ -24,7 +25,7 @@ from shelfgate.review import decisions
 task_argument = click.argument("task_id", metavar="TASK")
 
 
-def open_task(task_id: str) -> tuple[Site, Record]:
+def open_task(task_id: str) -> tuple[Site, TaskRow]:
     site = open_site()
     with site.db.read() as conn:
         return site, tasks.named(conn, task_id)

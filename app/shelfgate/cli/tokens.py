@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import COMMAND_LINE, tokens, users
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import open_site
 
 
@@ -49,7 +49,7 @@ def revoke(name: str, start: str) -> None:
     open_site().db.transact(work)
 
 
-def _user(conn: Connection, name: str) -> Record:
+def _user(conn: Connection, name: str) -> UserRow:
     if found := users.find(conn, name):
         return found
     raise ActionCode.NOT_FOUND.refusal(kind=_("user"), name=name)

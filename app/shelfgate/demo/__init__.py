@@ -10,7 +10,6 @@ from shelfgate.demo import categories, dead_letters, earlier_imports, review, st
 from shelfgate.demo import webhooks as sample_webhooks
 from shelfgate.demo.editing import add_edits
 from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants, users
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import ADDRESS, Site, store_setting, stored_setting
 from shelfgate.sources.sheets import uploads
@@ -67,7 +66,7 @@ def list_own_storefront(conn: Connection) -> None:
         store_setting(conn, "demo_host", own)
 
 
-def _add_accounts(conn: Connection, password_hash: str) -> tuple[Record, Record, dict[Role, Actor]]:
+def _add_accounts(conn: Connection, password_hash: str) -> tuple[MerchantRow, MerchantRow, dict[Role, Actor]]:
     kitchen = merchants.add(conn, SYSTEM, "hearth", name="Hearth Kitchenware", trusted=True, currency="EUR")
     outdoor = merchants.add(conn, SYSTEM, "northfell", name="Northfell Outdoor", trusted=False, currency="USD")
     people = {role: users.as_actor(users.add(conn, SYSTEM, role, password_hash, [role], kitchen.id)) for role in Role}

@@ -13,7 +13,6 @@ from shelfgate.catalog.categories import Kind, brands, mappings
 from shelfgate.channels import search
 from shelfgate.history import rollback
 from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.ops.downloads import error_files
@@ -84,7 +83,7 @@ class _Past:
             live = catalog.by_key(conn, self.shop.id, ["lum-0"])["lum-0"]
         self.finish(rollback.submit(self.site, self.operator, live, live.version - 1, seen=live.version))
 
-    def sale(self, word: str) -> Record:
+    def sale(self, word: str) -> TaskRow:
         """Deep enough to need a review, and so soon that it raises an alert."""
         starts_at = clock.now().replace(minute=0, second=0, microsecond=0) + timedelta(hours=6)
         terms = RunSale(percent=Decimal(40), starts_at=starts_at, ends_at=starts_at + timedelta(days=3))
@@ -105,13 +104,13 @@ class _Past:
         decisions.approve_all(self.site, self.reviewer, task)
         self.finish(task)
 
-    def send(self, name: str, header: str, rows: list[str], category: str = "GENERAL") -> Record:
+    def send(self, name: str, header: str, rows: list[str], category: str = "GENERAL") -> TaskRow:
         sheet = io.BytesIO("\n".join([header, *rows, ""]).encode())
         upload = uploads.receive(self.site, self.operator, self.shop.id, name, sheet)
         options = uploads.ImportOptions(category=category)
         return self.finish(uploads.start_import(self.site, self.operator, upload, options, confirmed=True))
 
-    def finish(self, task: TaskRow) -> Record:
+    def finish(self, task: TaskRow) -> TaskRow:
         embedded.finish_task(self.site, task.id)
         with self.site.db.read() as conn:
             return tasks.get(conn, task.id)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import product
 
 from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import heat, tasks
 from shelfgate.sources.sheets import uploads
@@ -44,14 +44,14 @@ def add(site: Site, people: Mapping[Role, Actor]) -> None:
 def _send(
     site: Site,
     actor: Actor,
-    shop: Record,
+    shop: MerchantRow,
     name: str,
     header: str,
     rows: Iterable[str],
     *,
     confirmed: bool = True,
     approve: bool = False,
-) -> Record:
+) -> TaskRow:
     upload = uploads.receive(site, actor, shop.id, name, io.BytesIO("\n".join([header, *rows, ""]).encode()))
     task = uploads.start_import(site, actor, upload, uploads.ImportOptions(), confirmed=confirmed, approve_all=approve)
     finish_task(site, task.id)

@@ -69,7 +69,8 @@ def _fill(site: Site, path: Path) -> None:
 
 def _run(site: Site, supplier: SupplierRow) -> None:
     started = site.db.transact(lambda conn: runs.start(conn, supplier, Kind.INCREMENTAL))
-    finish_task(site, finish_run(site, started.id).task_id)
+    if task_id := finish_run(site, started.id).task_id:
+        finish_task(site, task_id)
 
 
 def _rename(site: Site, merchant: MerchantRow, operator: Actor, key: str, title: str) -> None:

@@ -4,8 +4,7 @@ import io
 
 from shelfgate.history import undo_requests
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 from shelfgate.sources.sheets import uploads
@@ -29,7 +28,7 @@ def add(site: Site, merchant: MerchantRow, owner: Actor, operator: Actor) -> Non
     finish_task(site, undo.id)
 
 
-def _import(site: Site, actor: Actor, merchant: MerchantRow, name: str, sheet: str) -> Record:
+def _import(site: Site, actor: Actor, merchant: MerchantRow, name: str, sheet: str) -> TaskRow:
     upload = uploads.receive(site, actor, merchant.id, name, io.BytesIO(sheet.encode()))
     task = uploads.start_import(site, actor, upload, uploads.ImportOptions(), confirmed=True)
     finish_task(site, task.id)

@@ -5,7 +5,7 @@ from shelfgate.catalog import Live
 from shelfgate.errors import ActionCode, HistoryCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.diff import diff
 from shelfgate.model.document import Product, Status
@@ -36,7 +36,7 @@ def edit_for(site: Site, live: Live, version: int, base_version: int) -> edits.E
     return edits.Edit(live.product.key, base_version, patch_back(found[live.id, base_version], found[live.id, version]))
 
 
-def submit(site: Site, actor: Actor, live: Live, version: int, *, seen: int, token: str | None = None) -> Record:
+def submit(site: Site, actor: Actor, live: Live, version: int, *, seen: int, token: str | None = None) -> TaskRow:
     """`seen` is the version that the user compared with. What was edited after it is kept, or is a conflict."""
     edit = edit_for(site, live, version, seen)
     if not edit.patch:

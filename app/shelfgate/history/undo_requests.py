@@ -5,7 +5,7 @@ from sqlalchemy import Connection, func, select
 from shelfgate.errors import HistoryCode, Problem, StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Page, Record, page_of
+from shelfgate.infra.db import Page, page_of
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import validation_result as result
 from shelfgate.infra.jobs import Lane, NewJob, enqueue, ring
@@ -34,7 +34,7 @@ def is_open(undo: TaskRow) -> bool:
     return undo.current_stage not in (Stage.DONE, Stage.CANCELLING)
 
 
-def start(site: Site, actor: Actor, task: TaskRow) -> Record:
+def start(site: Site, actor: Actor, task: TaskRow) -> TaskRow:
     """The undo that is under way, or else a new one, which stops at its plan until `tasks.confirm`."""
     with site.db.read() as conn:
         published = tasks.get(conn, task.id).success_count
@@ -44,7 +44,7 @@ def start(site: Site, actor: Actor, task: TaskRow) -> Record:
     for preview in outdated:
         tasks.cancel(site, actor, preview)
 
-    def work(conn: Connection) -> Record:
+    def work(conn: Connection) -> TaskRow:
         original, earlier = tasks.get(conn, task.id), undo_link.undos_of(conn, task)
         if earlier and is_open(earlier[-1]):
             return earlier[-1]

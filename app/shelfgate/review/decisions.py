@@ -55,7 +55,7 @@ def documents_of(
     conn: Connection, staged: Staged | None, change: ChangeRequestRow | None
 ) -> tuple[Product | None, Product | None]:
     """The product before and after: as it was published, or else as it was proposed, unless that is pruned."""
-    if change and change.published_version:
+    if change and change.spu_id and change.published_version:
         previous = catalog.previous_version(conn, change.spu_id, change.published_version) or 0
         versions = [(change.spu_id, previous), (change.spu_id, change.published_version)]
         found = catalog.documents(conn, versions)
@@ -139,7 +139,7 @@ def approve_all(site: Site, actor: Actor, task: TaskRow) -> None:
 def record_verdict(
     conn: Connection,
     actor: Actor,
-    rows: Sequence[Record],
+    rows: Sequence[ChangeRequestRow],
     outcome: Outcome,
     note: str,
     occasion: str | None = None,

@@ -138,7 +138,7 @@ def _decide(conn: Connection, row: Record, reviewer: Actor, look: Look, found: S
         one
         for one in locked
         if (one.task_id, one.item_no) in wanted
-        and one.queue_position <= look.position
+        and (one.queue_position or 0) <= look.position
         and (one.merchant_id, one.product_key) not in moved
     ]
     proposals = {change_requests.proposal(one) for one in intact}

@@ -8,7 +8,7 @@ from shelfgate import clock
 from shelfgate.channels.jsonld import progress
 from shelfgate.errors import Problem
 from shelfgate.infra import dead_letters
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import DeadLetterRow
 from shelfgate.infra.db.tables import dead_letter
 from shelfgate.infra.dead_letters import Resend, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
@@ -54,7 +54,7 @@ def give_up(lease: Lease, problem: Problem) -> None:
         dead_letters.failed_again(conn, retry.letter_ids(lease.checkpoint.get("claimed")), problem)
 
 
-def _claim(conn: Connection) -> Sequence[Record]:
+def _claim(conn: Connection) -> Sequence[DeadLetterRow]:
     """The letter that has been due the longest, and those that can be sent with it."""
     is_due = _letter.next_retry_at <= clock.now()
     first = conn.execute(select(dead_letter).where(is_due).order_by(_letter.next_retry_at).limit(1)).first()
@@ -66,9 +66,9 @@ def _claim(conn: Connection) -> Sequence[Record]:
     return lifecycle.begin_retry(conn, _letter.id.in_(conn.scalars(alike.limit(BATCH)).all()) & is_due)
 
 
-def _hand_on(conn: Connection, due: Sequence[Record]) -> None:
+def _hand_on(conn: Connection, due: Sequence[DeadLetterRow]) -> None:
     if due[0].resend == Resend.JSONLD:
-        progress.render_again(conn, [letter.spu_id for letter in due])
+        progress.render_again(conn, [letter.spu_id for letter in due if letter.spu_id])
         return
     held = ((letter.id, letter.payload["job"]) for letter in due)
     enqueue(conn, [NewJob(job["kind"], Lane(job["lane"]), args=job["args"] | {"letter": n}) for n, job in held])

@@ -75,4 +75,5 @@ def _render(site: Site) -> None:
 
 def _last_run(site: Site) -> Record:
     with site.db.read() as conn:
-        return runs.listing(conn, None, size=1).rows[0]
+        newest: Record = runs.listing(conn, None, size=1).rows[0]
+    return newest

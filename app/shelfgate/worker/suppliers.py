@@ -5,7 +5,7 @@ import time
 from sqlalchemy import select
 
 from shelfgate import clock
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import SupplierRunRow
 from shelfgate.infra.db.tables import job
 from shelfgate.infra.jobs import ensure
 from shelfgate.infra.site import Site
@@ -16,7 +16,7 @@ from shelfgate.worker.execute import run_job
 _IDLE_SECONDS = 0.05
 
 
-def finish_run(site: Site, batch_id: int) -> Record:
+def finish_run(site: Site, batch_id: int) -> SupplierRunRow:
     """Until it has failed, or has handed its rows to its task. The supplier's earlier runs go first."""
     while True:
         with site.db.read() as conn:

@@ -124,5 +124,5 @@ def _settle(lease: Lease, message: MessageRow, attempt: Attempt) -> None:
 
 def pass_message(conn: Connection, endpoint: EndpointRow, message: MessageRow) -> None:
     """Move the watermark past a batch, unless a replay has taken it elsewhere."""
-    if message.kind == Kind.EVENTS:
+    if message.kind == Kind.EVENTS and message.start_cursor and message.end_cursor:
         outbox.move(conn, endpoint.consumer, Cursor.parse(message.start_cursor), Cursor.parse(message.end_cursor))

@@ -12,7 +12,7 @@ from shelfgate.catalog.outbox.events import types_in
 from shelfgate.channels.webhooks import endpoints, history, retention
 from shelfgate.channels.webhooks.messages import Status
 from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import ChangeRequestRow, EndpointRow, MessageRow
+from shelfgate.infra.db.rows import EndpointRow, MessageRow
 
 
 class State(StrEnum):
@@ -46,14 +46,14 @@ def receipts(conn: Connection, changes: Sequence[Record]) -> dict[int, list[Rece
     }
 
 
-def _by_watermark(standing: Standing, change: ChangeRequestRow) -> State:
+def _by_watermark(standing: Standing, change: Record) -> State:
     if change.position <= standing.watermark:
         return State.HAD
     return State.PAUSED if standing.paused else State.WAITS
 
 
 def _of_endpoint(
-    endpoint: EndpointRow, standing: Standing | None, change: ChangeRequestRow, message: MessageRow | None
+    endpoint: EndpointRow, standing: Standing | None, change: Record, message: MessageRow | None
 ) -> Receipt:
     is_its_merchant = endpoint.merchant_id in (None, change.merchant_id)
     is_wanted = is_its_merchant and not set(types_in(change.event_types)).isdisjoint(endpoint.event_types)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Connection, func, select, union_all
 
-from shelfgate.infra.db.bulk import Query, Record, chunks
+from shelfgate.infra.db.bulk import Query, chunks
 
 PAGE_SIZE = 50
 _MOST_IN_A_UNION = 100
@@ -14,7 +14,7 @@ _MOST_IN_A_UNION = 100
 
 @dataclass(frozen=True)
 class Page:
-    rows: list[Record]
+    rows: list[Any]
     next_after: int | None  # pass it as `after` for the next page
 
 

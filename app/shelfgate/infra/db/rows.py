@@ -227,6 +227,16 @@ class DeadLetterRow(TableRow, Protocol):
     resolved_at: datetime | None
 
 
+class DeadLetterDetailRow(DeadLetterRow, Protocol):
+    """A dead letter joined to its task, its merchant, and the task that retries it."""
+
+    public_id: str | None
+    trace_id: str | None
+    merchant_code: str | None
+    retry_public_id: str | None
+    retry_status: str | None
+
+
 class UploadRow(TableRow, Protocol):
     id: int
     public_id: str

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 from shelfgate.errors import LetterCode
 from shelfgate.infra.db import Page, Record, page_of
 from shelfgate.infra.db.paging import PAGE_SIZE
+from shelfgate.infra.db.rows import DeadLetterDetailRow
 from shelfgate.infra.db.tables import dead_letter, merchant, task
 from shelfgate.infra.dead_letters.kinds import ErrorType, LetterStatus, Stage
 from shelfgate.infra.dead_letters.lifecycle import IS_OPEN
@@ -98,7 +99,7 @@ class Filters:
             yield _letter.created_at <= (until if until.tzinfo else until.replace(tzinfo=UTC))
 
 
-def find(conn: Connection, letter_id: int) -> Record | None:
+def find(conn: Connection, letter_id: int) -> DeadLetterDetailRow | None:
     """With the names of its task, its merchant, and the task that is sending it again."""
     return conn.execute(_WITH_NAMES.where(_letter.id == letter_id)).first()
 

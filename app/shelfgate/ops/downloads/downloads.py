@@ -12,7 +12,7 @@ from shelfgate.channels import search
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import download, merchant
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
 from shelfgate.infra.site import Site
@@ -44,7 +44,7 @@ def request_for_task(site: Site, actor: Actor, task: TaskRow, kind: Kind, file_f
     return _request(site, actor, kind, f"{task.public_id}-{kind}", file_format, lane, values)
 
 
-def request_export(site: Site, actor: Actor, owner: Record, filters: search.Filters, file_format: str) -> Record:
+def request_export(site: Site, actor: Actor, owner: MerchantRow, filters: search.Filters, file_format: str) -> Record:
     values = {"merchant_id": owner.id, "args": vars(filters) | {"merchant_id": owner.id}}
     name = f"{owner.code}-{clock.now().astimezone(site.settings.time_zone):%Y-%m-%d-%H%M}"
     return _request(site, actor, Kind.EXPORT, name, file_format, Lane.LONG, values)

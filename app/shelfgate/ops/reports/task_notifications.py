@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record, upsert_many
+from shelfgate.infra.db import upsert_many
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import merchant, task, task_sighting
 from shelfgate.infra.site import Site
@@ -48,7 +48,7 @@ def for_user(conn: Connection, actor: Actor) -> list[News]:
     return _changed(conn, task.c.id.in_(conn.scalars(latest).all()), followed, actor.sees(task.c.merchant_id))
 
 
-def note_look(site: Site, actor: Actor, row: Record) -> None:
+def note_look(site: Site, actor: Actor, row: TaskRow) -> None:
     """The user has this task's page in front of them."""
     if row.operator_id == actor.name:
         with site.db.read() as conn:
@@ -84,5 +84,5 @@ def _changed(conn: Connection, *conditions: ColumnElement[bool]) -> list[News]:
     return [one for one in found if one.seen != one.now]
 
 
-def _state(row: Record, undone: int) -> State:
+def _state(row: TaskRow, undone: int) -> State:
     return State(row.status, row.success_count, row.skipped_count, row.review_count, row.failed_count, undone)

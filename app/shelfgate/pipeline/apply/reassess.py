@@ -8,7 +8,8 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog
 from shelfgate.catalog import Live
-from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.db import fetch_in, tables
+from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.pipeline import risk, staging
 from shelfgate.pipeline.apply.verdict import Verdict, judge
 from shelfgate.pipeline.changes import change_requests, effects
@@ -65,7 +66,7 @@ def _columns(verdict: Verdict, live: Live | None) -> dict[str, Any]:
     return columns | effects.columns(live.product if live else None, verdict.staged, verdict.after)
 
 
-def _differs(row: Record, columns: Mapping[str, Any]) -> bool:
+def _differs(row: ChangeRequestRow, columns: Mapping[str, Any]) -> bool:
     """Whether a reviewer would see a difference. Saving a change takes it out of every verdict that is under way."""
     was, now = (risk.Assessment.from_json(stored).flags for stored in (row.risk, columns["risk"]))
     return was != now or any(getattr(row, name) != columns[name] for name in ("group_key", "price_move", "risk_score"))

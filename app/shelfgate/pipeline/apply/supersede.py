@@ -9,8 +9,8 @@ from sqlalchemy import Connection, select
 from shelfgate import clock
 from shelfgate.catalog import Live
 from shelfgate.errors import ReviewCode, RowCode
-from shelfgate.infra.db import Record, fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.infra.db.tables import item
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import staging
@@ -27,7 +27,7 @@ def supersede(
     books: Books,
     task: TaskRow,
     newer: Mapping[str, Staged],
-    waiting: Sequence[Record],
+    waiting: Sequence[ChangeRequestRow],
     lives: Mapping[str, Live],
 ) -> None:
     """Trim or withdraw those of the locked, waiting changes that the task's author has given newer values for."""
@@ -84,7 +84,7 @@ def _rows_replaced(
 
 
 def _described_again(
-    conn: Connection, trimmed: Sequence[tuple[Record, Staged]], lives: Mapping[str, Live]
+    conn: Connection, trimmed: Sequence[tuple[ChangeRequestRow, Staged]], lives: Mapping[str, Live]
 ) -> list[dict[str, Any]]:
     """What is left of a change may do something else, and so belong to another group."""
     if not trimmed:

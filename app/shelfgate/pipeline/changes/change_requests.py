@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
 from shelfgate.infra.db import Record, advance_counter, chunks, fetch_in, upsert_many
+from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.jobs import Lane, NewJob, enqueue
 from shelfgate.pipeline import figures, staging
@@ -22,11 +23,13 @@ def named(task_id: int, item_no: int) -> ColumnElement[bool]:
     return (change.c.task_id == task_id) & (change.c.item_no == item_no)
 
 
-def find(conn: Connection, task_id: int, item_no: int) -> Record | None:
+def find(conn: Connection, task_id: int, item_no: int) -> ChangeRequestRow | None:
     return conn.execute(select(change).where(named(task_id, item_no))).first()
 
 
-def waiting_for(conn: Connection, merchant_id: int, keys: Iterable[str], *, lock: bool = False) -> list[Record]:
+def waiting_for(
+    conn: Connection, merchant_id: int, keys: Iterable[str], *, lock: bool = False
+) -> list[ChangeRequestRow]:
     """The changes to these products that wait for review, oldest task first."""
     # The status is tested here, so that the database goes by the keys and not through the whole queue.
     query = select(change.c.task_id, change.c.item_no, change.c.status).where(change.c.merchant_id == merchant_id)
@@ -50,7 +53,7 @@ def by_task(rows: Iterable[Any]) -> dict[int, list[int]]:
     return item_nos
 
 
-def set_status(conn: Connection, rows: Iterable[Record], status: ChangeStatus, **values: Any) -> None:
+def set_status(conn: Connection, rows: Iterable[ChangeRequestRow], status: ChangeStatus, **values: Any) -> None:
     for task_id, item_nos in by_task(rows).items():
         which = (change.c.task_id == task_id) & change.c.item_no.in_(item_nos)
         conn.execute(update(change).where(which).values(status=status, **values))
@@ -69,18 +72,18 @@ def risk_columns(assessment: Assessment) -> dict[str, Any]:
     return {"risk_level": assessment.level, "risk_score": assessment.score, "risk": assessment.to_json()}
 
 
-def proposal(row: Record) -> tuple[object, ...]:
+def proposal(row: ChangeRequestRow) -> tuple[object, ...]:
     """Equal for changes that propose the very same thing."""
     return row.merchant_id, row.product_key, row.base_version, row.payload_hash
 
 
-def with_twins(conn: Connection, rows: Iterable[Record]) -> list[Record]:
+def with_twins(conn: Connection, rows: Iterable[ChangeRequestRow]) -> list[ChangeRequestRow]:
     """Those of the changes that still wait, and all that are joined with them, locked."""
     proposals = {proposal(row) for row in rows}
     return [row for row in _waiting_beside(conn, proposals) if proposal(row) in proposals]
 
 
-def promote_twins(conn: Connection, gone: Iterable[Record]) -> None:
+def promote_twins(conn: Connection, gone: Iterable[ChangeRequestRow]) -> None:
     """When a change leaves the queue undecided, one that had joined it takes its place."""
     proposals = {proposal(row) for row in gone}
     waiting = _waiting_beside(conn, proposals)
@@ -89,7 +92,7 @@ def promote_twins(conn: Connection, gone: Iterable[Record]) -> None:
     set_status(conn, heirs.values(), ChangeStatus.PENDING)
 
 
-def approve(conn: Connection, books: Books, rows: Sequence[Record], reviewer: str, **values: Any) -> None:
+def approve(conn: Connection, books: Books, rows: Sequence[ChangeRequestRow], reviewer: str, **values: Any) -> None:
     """Hand locked, waiting changes to the publishing job."""
     set_status(conn, rows, ChangeStatus.APPROVED, reviewer_id=reviewer, decided_at=clock.now(), **values)
     count_verdicts(books, rows)
@@ -106,21 +109,22 @@ def approve(conn: Connection, books: Books, rows: Sequence[Record], reviewer: st
     )
 
 
-def count_verdicts(books: Books, rows: Iterable[Record], *, declined: bool = False) -> None:
+def count_verdicts(books: Books, rows: Iterable[ChangeRequestRow], *, declined: bool = False) -> None:
     now = clock.now()
     for row in rows:
         books.figure(row.task_id, figures.VERDICTS)
         books.figure(row.task_id, figures.DECLINED, declined)
-        books.figure(row.task_id, figures.REVIEW_MS, figures.milliseconds(row.queued_at, now))
+        books.figure(row.task_id, figures.REVIEW_MS, figures.milliseconds(row.queued_at or now, now))
 
 
-def void_verdict(books: Books, row: Record) -> None:
+def void_verdict(books: Books, row: ChangeRequestRow) -> None:
     """An approved change is back in the queue, and will be counted with its next verdict."""
+    assert row.queued_at and row.decided_at
     books.figure(row.task_id, figures.VERDICTS, -1)
     books.figure(row.task_id, figures.REVIEW_MS, -figures.milliseconds(row.queued_at, row.decided_at))
 
 
-def _waiting_beside(conn: Connection, proposals: set[tuple[Any, ...]]) -> list[Record]:
+def _waiting_beside(conn: Connection, proposals: set[tuple[Any, ...]]) -> list[ChangeRequestRow]:
     return [
         row
         for merchant_id in sorted({merchant for merchant, *_ in proposals})

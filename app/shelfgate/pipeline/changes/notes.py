@@ -10,7 +10,7 @@ from shelfgate import clock
 from shelfgate.errors import ReviewCode
 from shelfgate.infra.accounts import Actor, Permission, audit
 from shelfgate.infra.db import Query, Record, insert_many
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.db.tables import review_note as note
 from shelfgate.infra.db.tables import task
@@ -28,7 +28,7 @@ def checked(field: str, text: str) -> str:
     return text
 
 
-def comment(conn: Connection, actor: Actor, of_task: TaskRow, about: Record, text: str) -> None:
+def comment(conn: Connection, actor: Actor, of_task: TaskRow, about: ChangeRequestRow, text: str) -> None:
     if not (text := checked("comment", text)):
         raise ReviewCode.COMMENT_EMPTY.refusal("comment")
     insert_many(conn, note, [_row(about, COMMENT, actor.name, text)])
@@ -36,7 +36,7 @@ def comment(conn: Connection, actor: Actor, of_task: TaskRow, about: Record, tex
 
 
 def record_verdict(
-    conn: Connection, rows: Sequence[Record], kind: str, author: str, text: str, occasion: str | None
+    conn: Connection, rows: Sequence[ChangeRequestRow], kind: str, author: str, text: str, occasion: str | None
 ) -> None:
     """The batches of one bulk verdict share an `occasion`, and add up to one note for each task."""
     if occasion is None:
@@ -83,6 +83,6 @@ def _latest(*conditions: ColumnElement[bool]) -> Query:
     )
 
 
-def _row(about: Record, kind: str, author: str, text: str) -> dict[str, object]:
+def _row(about: ChangeRequestRow, kind: str, author: str, text: str) -> dict[str, object]:
     place = {"merchant_id": about.merchant_id, "task_id": about.task_id, "item_no": about.item_no}
     return place | {"kind": kind, "author": author, "text": text, "change_count": 1, "created_at": clock.now()}

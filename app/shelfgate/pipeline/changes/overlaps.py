@@ -16,7 +16,7 @@ from sqlalchemy import Connection, func, select
 from shelfgate import catalog, clock
 from shelfgate.catalog import Live
 from shelfgate.errors import Problem, ReviewCode
-from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.model.keys import fold
 from shelfgate.model.merge import identity
@@ -101,7 +101,11 @@ class Overlap:
 
 
 def find(
-    conn: Connection, sender: Sender, newer: Mapping[str, Staged], waiting: Sequence[Record], lives: Mapping[str, Live]
+    conn: Connection,
+    sender: Sender,
+    newer: Mapping[str, Staged],
+    waiting: Sequence[ChangeRequestRow],
+    lives: Mapping[str, Live],
 ) -> list[Overlap]:
     """Return the overlaps of `newer`, which is by product key, with the `waiting` change requests."""
     waiting = [row for row in waiting if row.product_key in newer and row.task_id != sender.task_id]
@@ -120,7 +124,11 @@ def find(
 
 
 def to_announce(
-    conn: Connection, sender: Sender, newer: Mapping[str, Staged], waiting: Sequence[Record], lives: Mapping[str, Live]
+    conn: Connection,
+    sender: Sender,
+    newer: Mapping[str, Staged],
+    waiting: Sequence[ChangeRequestRow],
+    lives: Mapping[str, Live],
 ) -> list[Overlap]:
     """Return the overlaps to warn a sender of, which are all but those with an identical change."""
     return [one for one in find(conn, sender, newer, waiting, lives) if not one.is_identical]

@@ -10,7 +10,7 @@ from shelfgate.errors import CategoryCode, Code, Layer, LetterCode, Problem, Rev
 from shelfgate.i18n import in_english
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import Record, fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db.rows import ChangeRequestRow, DeadLetterRow, TaskRow
 from shelfgate.infra.db.tables import dead_letter, item, spu
 from shelfgate.infra.dead_letters import ErrorType, Letter, LetterStatus, Resend, Stage, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob
@@ -113,7 +113,9 @@ def of_plan(conn: Connection, task: TaskRow, start: int, stop: int) -> list[Lett
     return list(found.values())
 
 
-def post_declined(conn: Connection, by_id: Mapping[int, Record], changes: Sequence[Record], reason: Problem) -> None:
+def post_declined(
+    conn: Connection, by_id: Mapping[int, Record], changes: Sequence[ChangeRequestRow], reason: Problem
+) -> None:
     for task in by_id.values():
         own = (row for row in changes if row.task_id == task.id)
         post(conn, task, [letter_for(task, Stage.REVIEW, reason, r.product_key, r.item_no, r.spu_id) for r in own])
@@ -160,7 +162,7 @@ def _cause(problems: Iterable[Problem]) -> Problem | None:
     return min(errors, key=lambda one: _TYPES.get(one.code) == ErrorType.MAPPING_REQUIRED, default=None)
 
 
-def _is_repeat(task: TaskRow, letter: Letter, old: Record) -> bool:
+def _is_repeat(task: TaskRow, letter: Letter, old: DeadLetterRow) -> bool:
     """So that a daily file with the same bad row has one letter.
 
     Rows that will be sent again or resolved as they are keep their own: the newer ones may say less. A supplier's
@@ -168,5 +170,5 @@ def _is_repeat(task: TaskRow, letter: Letter, old: Record) -> bool:
     """
     same = (old.payload.get("source"), old.error_code, old.problem["field"])
     is_final = letter.type in (ErrorType.NON_RETRYABLE, ErrorType.RISK_BLOCKED) or task.source_type == "SUPPLIER"
-    is_idle = old.retry_task_id is None and old.status != LetterStatus.RETRYING and old.task_id < task.id
+    is_idle = old.retry_task_id is None and old.status != LetterStatus.RETRYING and (old.task_id or 0) < task.id
     return is_final and is_idle and same == (source_of(task), letter.problem.code.name, letter.problem.field)

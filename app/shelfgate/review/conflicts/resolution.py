@@ -9,7 +9,7 @@ from shelfgate.errors import ReviewCode
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor, audit, merchants
-from shelfgate.infra.db import Record, insert_many
+from shelfgate.infra.db import insert_many
 from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.infra.db.tables import conflict_resolution as resolution
 from shelfgate.infra.db.tables import dead_letter
@@ -25,7 +25,7 @@ from shelfgate.review.conflicts.queries import Case
 LIVE, PROPOSED = "live", "proposed"
 
 
-def resolve(site: Site, actor: Actor, case: Case, choices: Mapping[str, str], seen: str) -> Record | None:
+def resolve(site: Site, actor: Actor, case: Case, choices: Mapping[str, str], seen: str) -> TaskRow | None:
     """`choices` has LIVE or PROPOSED under each clash's name. Returns the edit's task, if anything is left to send."""
     if seen != case.seen:
         raise ReviewCode.CONFLICT_MOVED_ON.refusal()

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, select, update
 
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM, audit
-from shelfgate.infra.db import Record, fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.rows import DeadLetterRow, TaskRow
 from shelfgate.infra.db.tables import change_log, dead_letter, item, sku, spu, stock_ledger
 from shelfgate.infra.db.tables import task as task_table
 from shelfgate.infra.dead_letters import LetterStatus, Resend, history
@@ -35,16 +35,18 @@ class Parcel(TypedDict):
     unasked: bool  # else the task waits to be confirmed
 
 
-def plan(conn: Connection, due: Sequence[Record]) -> list[Parcel]:
+def plan(conn: Connection, due: Sequence[DeadLetterRow]) -> list[Parcel]:
     """For letters of one task. What might undo a later change, or was never confirmed, goes apart and waits."""
+    assert due[0].task_id is not None
     task = tasks.get(conn, due[0].task_id)
     wanted = task.confirmed and not task.cancel_requested
     is_file = due[0].resend == Resend.FILE
-    overtaken = _file_overtaken(conn, task) if is_file else _overtaken(conn, task, [one.product_key for one in due])
+    product_keys = [one.product_key or "" for one in due]
+    overtaken = _file_overtaken(conn, task) if is_file else _overtaken(conn, task, product_keys)
     parcels = []
     for unasked in (True, False):
         if some := [one for one in due if (wanted and one.product_key not in overtaken) == unasked]:
-            keys = None if is_file else sorted({one.product_key for one in some})
+            keys = None if is_file else sorted({one.product_key or "" for one in some})
             token = f"letter-{some[0].id}-{some[0].retry_count}"
             parcels.append(
                 Parcel(task_id=task.id, letters=[one.id for one in some], keys=keys, token=token, unasked=unasked)
@@ -97,8 +99,8 @@ def _overtaken(conn: Connection, task: TaskRow, keys: Collection[str]) -> set[st
         found += fetch_in(conn, by_others, spu.c.product_key, keys)
     newer = select(_letter.product_key).where(open_for(task.merchant_id), _letter.first_task_id > task.id)
     found += fetch_in(conn, newer, _letter.product_key, keys)
-    found += (row for row in change_requests.waiting_for(conn, task.merchant_id, keys) if row.task_id > task.id)
-    return {row.product_key for row in found}
+    waiting = change_requests.waiting_for(conn, task.merchant_id, keys)
+    return {row.product_key for row in found} | {row.product_key for row in waiting if row.task_id > task.id}
 
 
 def _file_overtaken(conn: Connection, task: TaskRow) -> set[str]:

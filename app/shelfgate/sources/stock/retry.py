@@ -29,6 +29,7 @@ def start(lease: Lease) -> None:
     which = dead_letter.c.id == lease.args["letter"]
     with lease.last_transaction() as conn:
         for letter in lifecycle.lock_open(conn, which & lifecycle.IS_SENT & dead_letter.c.retry_task_id.is_(None)):
+            assert letter.task_id is not None
             source = tasks.get(conn, letter.task_id)
             as_of = stages.counted_at(source) - timedelta(milliseconds=1)  # so the file's counts that applied stand
             options = {_SOURCE: source.id, stages.AS_OF: as_of.isoformat()}

@@ -130,7 +130,7 @@ def retry_by_letter(lease: Lease) -> None:
         run = sync_batch.c
         alike = select(sync_batch).where(run.supplier_id == supplier.id, run.kind == kind, run.status != State.SKIPPED)
         alike = alike if kind in SWEEPS else alike.where(run.id == lease.args["batch"])
-        batch = conn.execute(alike.order_by(run.id.desc()).limit(1)).first()
+        batch: SupplierRunRow | None = conn.execute(alike.order_by(run.id.desc()).limit(1)).first()
         if batch and batch.status == State.FAILED and not batch.task_id:
             batch = retry(conn, supplier, batch)
         elif kind in SWEEPS:

@@ -24,7 +24,6 @@ from shelfgate.errors import ActionCode, Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Permission, Role, sessions, throttle, users
 from shelfgate.infra.accounts.sign_in import authenticate, is_setup_token, spend_setup_token
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import stored_setting
 from shelfgate.model.keys import fold
@@ -88,7 +87,7 @@ def setup(token: str) -> ResponseReturnValue:
     if request.method == "GET":
         return render_template("accounts/setup.html", problem=None)
 
-    def create(conn: Connection) -> Record:
+    def create(conn: Connection) -> UserRow:
         if not spend_setup_token(conn, token):
             abort(404)
         return users.add(conn, SYSTEM, request.form.get("name", ""), password_hash, [Role.ADMIN], None)
@@ -101,7 +100,7 @@ def setup(token: str) -> ResponseReturnValue:
     return redirect(url_for("home.show"), 303)
 
 
-def _authenticate(name: str, password_field: str) -> Record:
+def _authenticate(name: str, password_field: str) -> UserRow:
     client = throttle.client_of(
         request.remote_addr or "",
         request.headers.get("X-Forwarded-For", ""),

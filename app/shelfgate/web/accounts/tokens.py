@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, tokens, users
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.web.common.access import actor, go_to, needs, number, site
 from shelfgate.web.common.repeated_requests import shows_secret
 
@@ -31,6 +31,6 @@ def revoke(user_name: str) -> ResponseReturnValue:
     return go_to(url_for("users.edit", user_name=user.name))
 
 
-def _user(name: str) -> Record:
+def _user(name: str) -> UserRow:
     with site().db.read() as conn:
         return users.find(conn, name[:65]) or abort(404)

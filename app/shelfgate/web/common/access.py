@@ -17,7 +17,7 @@ from shelfgate import catalog, i18n
 from shelfgate.errors import MarkupCode
 from shelfgate.infra import logs
 from shelfgate.infra.accounts import Actor, Permission, merchants, sessions, users
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow, TaskRow, UserRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 
@@ -80,7 +80,7 @@ def owned(row: Owned | None) -> Owned:
     return row
 
 
-def task_named(task_id: str) -> Record:
+def task_named(task_id: str) -> TaskRow:
     with site().db.read() as conn:
         task = owned(tasks.find(conn, task_id))
     logs.follow_task(task.public_id, task.trace_id)
@@ -92,7 +92,7 @@ def product_numbered(spu_id: int) -> catalog.Live:
         return owned(catalog.by_id(conn, [spu_id]).get(spu_id))
 
 
-def merchant_chosen(code: str | None) -> Record | None:
+def merchant_chosen(code: str | None) -> MerchantRow | None:
     """The merchant that a form or a filter names. A merchant's own people need not name theirs."""
     with site().db.read() as conn:
         if not code:
@@ -120,7 +120,7 @@ def moment_typed(name: str) -> datetime:
 
 
 class SignedIn(UserMixin):  # type: ignore[misc]
-    def __init__(self, row: Record, session_token: str) -> None:
+    def __init__(self, row: UserRow, session_token: str) -> None:
         self.id = session_token
         self.actor = users.as_actor(row)
 

@@ -10,8 +10,7 @@ from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import DeadLetterRow
+from shelfgate.infra.db.rows import DeadLetterDetailRow
 from shelfgate.infra.dead_letters import Action, Filters, Verb, actions, history
 from shelfgate.infra.dead_letters import queries as dead_letter_queries
 from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
@@ -104,17 +103,17 @@ def _action() -> Action:
     return Action(_verb(form.get("verb", "")), form.get("note", ""), form.get("assignee", ""))
 
 
-def _letter(letter_id: int) -> Record:
+def _letter(letter_id: int) -> DeadLetterDetailRow:
     with site().db.read() as conn:
         refuse_if_pruned(conn, letter_id)
         return dead_letters.find(conn, letter_id) or abort(404)
 
 
-def _fingerprint(letter: DeadLetterRow) -> str:
+def _fingerprint(letter: DeadLetterDetailRow) -> str:
     return f"{letter.status}-{letter.retry_count}-{letter.retry_status}"
 
 
-def _letter_page(letter: DeadLetterRow, problem: Problem | None = None) -> str:
+def _letter_page(letter: DeadLetterDetailRow, problem: Problem | None = None) -> str:
     with site().db.read() as conn:
         task = tasks.get(conn, letter.task_id) if letter.task_id else None
         item = items.find(conn, task.id, letter.item_no) if task and letter.item_no is not None else None

@@ -13,7 +13,7 @@ from shelfgate import stock as inventory
 from shelfgate.history import undo_requests
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db import tables
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.patch import fields_of
 from shelfgate.model.source import UNCOUNTED, Count
@@ -81,7 +81,7 @@ def undo_state(task: TaskRow) -> dict[str, Any]:
     }
 
 
-def _is_covered(undos: Sequence[Record]) -> bool:
+def _is_covered(undos: Sequence[TaskRow]) -> bool:
     """An undo that was rejected, cancelled or failed in part leaves something to try again."""
     return bool(undos) and (undo_requests.is_open(undos[-1]) or undos[-1].status == TaskStatus.PUBLISHED)
 

@@ -9,7 +9,8 @@ from sqlalchemy import Connection, select
 from shelfgate.errors import ActionCode, Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record, tables
+from shelfgate.infra.db import tables
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import listings
 from shelfgate.pipeline.statuses import STOCK_TASKS
@@ -86,7 +87,7 @@ def save_store() -> ResponseReturnValue:
     return go_to(url_for(".store_list", merchant=owner.code))
 
 
-def _merchant(code: str | None) -> Record:
+def _merchant(code: str | None) -> MerchantRow:
     if (found := merchant_chosen(code)) is None:
         raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
     return found
@@ -103,7 +104,7 @@ def _index(problem: Problem | None) -> str:
         )
 
 
-def _stores(owner: Record | None, problem: Problem | None) -> str:
+def _stores(owner: MerchantRow | None, problem: Problem | None) -> str:
     with site().db.read() as conn:
         names = stores.of_merchant(conn, owner.id) if owner else {}
         return render_template(

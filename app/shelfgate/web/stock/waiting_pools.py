@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from shelfgate.errors import ActionCode, Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.db.tables import sku
 from shelfgate.sources.stock import pool_confirmation, struck_codes
 from shelfgate.sources.stock.struck_codes import StrikeReport
@@ -45,13 +45,13 @@ def confirm() -> ResponseReturnValue:
     return go_to(url_for(".index", merchant=owner.code))
 
 
-def _merchant() -> Record:
+def _merchant() -> MerchantRow:
     if (found := merchant_chosen(request.values.get("merchant"))) is None:
         raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
     return found
 
 
-def _page(owner: Record | None, problem: Problem | None = None, report: StrikeReport | None = None) -> str:
+def _page(owner: MerchantRow | None, problem: Problem | None = None, report: StrikeReport | None = None) -> str:
     with site().db.read() as conn:
         return render_template(
             "stock/waiting_pools.html",

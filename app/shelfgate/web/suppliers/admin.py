@@ -14,7 +14,6 @@ from shelfgate.errors import FormCode, Problem, Refusal
 from shelfgate.formats.fields import ADJUSTMENTS
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import SupplierRow
 from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.sources.suppliers import batches, health, registry, removal
@@ -55,7 +54,7 @@ def edit(supplier_name: str | None = None) -> ResponseReturnValue:
             return _page(supplier, before.connector, form.values_of(trial.setup), trial, trial.questions or later)
         merchant_id, trusted = _merchant_id(supplier), "trusted" in request.form
 
-        def save(conn: Connection) -> Record:
+        def save(conn: Connection) -> SupplierRow:
             if supplier is None:
                 name = request.form.get("name", "")
                 return registry.add(site(), conn, actor(), name, merchant_id, setup, typed, trusted=trusted)

@@ -20,7 +20,7 @@ views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
 _CHARTED = 40
 
 
-def supplier_named(name: str, run_id: int | None = None) -> Record:
+def supplier_named(name: str, run_id: int | None = None) -> SupplierRow:
     """Refuses the name of a removed supplier. If a new one has taken that name, `run_id` tells which is meant."""
     with site().db.read() as conn:
         found = registry.find(conn, name[:100])

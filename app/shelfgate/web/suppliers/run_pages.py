@@ -11,7 +11,7 @@ from shelfgate.errors import Refusal, RetentionCode
 from shelfgate.formats.containers.encoding import decode
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, page_of
-from shelfgate.infra.db.rows import SupplierRunRow
+from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import sync_page
 from shelfgate.sources.suppliers import batches, health, json_body, pages, runs
 from shelfgate.web.common.access import actor, is_htmx, needs, number, site
@@ -23,7 +23,7 @@ _SHOWN_CHARACTERS = 40_000
 _WORTH_INDENTING = 2 << 20
 
 
-def _run(supplier_name: str, run_id: int) -> tuple[Record, Record]:
+def _run(supplier_name: str, run_id: int) -> tuple[SupplierRow, SupplierRunRow]:
     supplier = supplier_named(supplier_name, run_id)
     with site().db.read() as conn:
         if batches.is_pruned(conn, run_id):

@@ -12,8 +12,7 @@ from shelfgate import formats
 from shelfgate.catalog.categories import GENERAL, current_templates, rule_templates
 from shelfgate.errors import ActionCode, FileCode, Problem, Refusal
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import UploadRow
+from shelfgate.infra.db.rows import TaskRow, UploadRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.raw_rows import file_context
@@ -170,11 +169,11 @@ def _questions(upload: UploadRow, options: ImportOptions, preview: formats.Previ
     return list({(q.choice, q.word, q.column, q.problem.code): q for q in (*still_open, *preview.questions)}.values())
 
 
-def _earlier_task() -> Record | None:
+def _earlier_task() -> TaskRow | None:
     return task_named(request.values["task"]) if request.values.get("task") else None
 
 
-def _upload(upload_id: str) -> Record:
+def _upload(upload_id: str) -> UploadRow:
     with site().db.read() as conn:
         upload = owned(uploads.find(conn, upload_id))
     uploads.refuse_if_pruned(upload)
