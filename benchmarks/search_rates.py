@@ -79,7 +79,7 @@ def follow(site: Site, label: str, products: int, field: str) -> None:
     print(f"{label:<34}{products / seconds:>10,.0f} products/s  ({cpu:.1f} s of CPU in {seconds:.1f} s)", flush=True)
 
 
-def measure(conn: Connection, label: str, filters: search.Filters) -> None:
+def measure(conn: Connection, label: str, filters: search.ProductFilters) -> None:
     times, cpu = [], time.process_time()
     for _ in range(REPEATS):
         started = time.perf_counter()
@@ -104,22 +104,22 @@ def main() -> None:
             follow(site, "passing price changes", min(args.products, 100_000), "price")
         large, small = owners_of(site)[:2]
         questions = {
-            "a rare word": search.Filters("heirloom"),
-            "a very common word": search.Filters("linen"),
-            "two common words": search.Filters("linen shirt"),
-            "two common words that never meet": search.Filters("linen wool", large),
-            "a prefix of two letters": search.Filters("br"),
-            "a Chinese word": search.Filters("耳机"),
-            "a common word, a small merchant": search.Filters("shirt", small),
-            "a common word, a status none has": search.Filters("linen", status="offline"),
-            "a SKU code": search.Filters("SKU-4321"),
-            "a barcode": search.Filters(f"2{4321:012}"),
+            "a rare word": search.ProductFilters("heirloom"),
+            "a very common word": search.ProductFilters("linen"),
+            "two common words": search.ProductFilters("linen shirt"),
+            "two common words that never meet": search.ProductFilters("linen wool", large),
+            "a prefix of two letters": search.ProductFilters("br"),
+            "a Chinese word": search.ProductFilters("耳机"),
+            "a common word, a small merchant": search.ProductFilters("shirt", small),
+            "a common word, a status none has": search.ProductFilters("linen", status="offline"),
+            "a SKU code": search.ProductFilters("SKU-4321"),
+            "a barcode": search.ProductFilters(f"2{4321:012}"),
         }
         with site.db.read() as conn:
             for label, filters in questions.items():
                 measure(conn, label, filters)
             started = time.perf_counter()
-            chosen = search.selection(conn, search.Filters("linen shirt", large)).with_only_columns(func.count())
+            chosen = search.selection(conn, search.ProductFilters("linen shirt", large)).with_only_columns(func.count())
             count = conn.scalar(chosen.select_from(tables.spu))
             print(f"counting {count:,} for a bulk edit: {time.perf_counter() - started:.1f} s")
             postings = conn.execute(select(func.count()).select_from(tables.search_posting)).scalar_one()

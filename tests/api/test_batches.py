@@ -8,7 +8,7 @@ from shelfgate.api.patches import ProductPatch
 from shelfgate.errors import Refusal
 from shelfgate.infra.db import tables
 from shelfgate.model.document import Product, Sku
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.api_batches import addressed
 from tests.support.api import Client, problem
 
@@ -132,7 +132,7 @@ LIVE = Product(
 def test_how_a_patch_finds_its_skus(skus, mode, expected):
     wanted = ProductPatch.model_validate_json(json.dumps({"product": "p", "skus": skus})).wanted
     try:
-        found = addressed(wanted, LIVE, Mode(mode), "EUR")[0].skus
+        found = addressed(wanted, LIVE, ImportMode(mode), "EUR")[0].skus
     except Refusal as refusal:
         found = refusal.problem.code.name
     assert found == expected

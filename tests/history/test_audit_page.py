@@ -55,7 +55,7 @@ def test_a_users_publishes_are_those_sent_and_those_approved_in_one_order(site, 
     titles, after = "", None
     with site.db.read() as conn:
         for _ in range(5):
-            rows, after = audit_search.publishes(conn, audit_search.Filters("colleague"), after)
+            rows, after = audit_search.publishes(conn, audit_search.AuditFilters("colleague"), after)
             titles += "".join(row.product_title for row in rows)
     assert (titles, after) == ("DDDBBBAAA", None)
 

@@ -19,10 +19,10 @@ def import_around(shop, monkeypatch):
     def run(meanwhile):
         def interrupted(*args, rehearse=job.rehearse):
             monkeypatch.setattr(job, "rehearse", rehearse)
-            rehearsal = rehearse(*args)
-            assert [result.revision.after.version for result in rehearsal.results.values()] == [2, 2]
+            prepared = rehearse(*args)
+            assert [result.revision.after.version for result in prepared.results.values()] == [2, 2]
             meanwhile()
-            return rehearsal
+            return prepared
 
         monkeypatch.setattr(job, "rehearse", interrupted)
         return shop.upload("sku,price\nA,110\nB,110\n")
@@ -49,7 +49,7 @@ def test_an_edit_of_the_same_field_is_a_conflict(shop, import_around):
 def test_a_stricter_policy_holds(site, import_around):
     def tighten():
         with site.db.write() as conn:
-            risk.save_policy(conn, COMMAND_LINE, risk.Policy(medium_from=1, high_from=2))
+            risk.save_policy(conn, COMMAND_LINE, risk.RiskPolicy(medium_from=1, high_from=2))
 
     assert import_around(tighten).counts == {"in_review": 2}
 
@@ -62,9 +62,9 @@ def test_a_brand_that_is_removed_meanwhile_fails_only_where_brands_must_be_liste
         conn.execute(tables.category_template.insert().values(**strict, created_by="x", created_at=clock.now()))
 
     def interrupted(*args, rehearse=job.rehearse):
-        rehearsal = rehearse(*args)
+        prepared = rehearse(*args)
         site.db.transact(lambda conn: conn.execute(tables.brand.delete()))
-        return rehearsal
+        return prepared
 
     monkeypatch.setattr(job, "rehearse", interrupted)
     task = shop.upload("sku,title,price,brand,category\nA,Apron,5,Acme,GENERAL\nB,Bowl,5,Acme,STRICT\n")

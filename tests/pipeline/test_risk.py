@@ -77,7 +77,7 @@ def test_a_column_of_zeros_holds_the_rest_of_its_task(shop):
 
 def configure(shop, **settings):
     with shop.site.db.write() as conn:
-        risk.save_policy(conn, COMMAND_LINE, risk.Policy(**settings))
+        risk.save_policy(conn, COMMAND_LINE, risk.RiskPolicy(**settings))
 
 
 def step(shop, price, column="price", **options):
@@ -219,7 +219,7 @@ def test_an_admin_changes_the_thresholds_in_the_console(shop, console):
 
     save(admin, "/admin/risk", reset="")
     with shop.site.db.read() as conn:
-        assert risk.current_policy(conn) == risk.Policy()
+        assert risk.current_policy(conn) == risk.RiskPolicy()
 
 
 def test_a_dry_run_lends_its_approval_to_nobody(shop):

@@ -316,8 +316,8 @@ def test_two_plans_that_each_take_a_fifth_are_judged_in_turn_at_confirm(shop):
 @sqlite_only
 def test_a_scheduled_task_is_judged_against_the_catalog_at_its_start(shop, travel):
     stock_up(shop, 100)
-    lives = [shop.live(f"S{n}") for n in range(20)]
-    raises = [Edit(one.key, one.version, Patch(skus={one.product.skus[0].id: {"price": "115"}})) for one in lives]
+    published = [shop.live(f"S{n}") for n in range(20)]
+    raises = [Edit(one.key, one.version, Patch(skus={one.product.skus[0].id: {"price": "115"}})) for one in published]
     task = shop.edit(*raises, options=scheduling.options(clock.now() + timedelta(hours=1)))
     assert shop.upload(offline(range(90, 100))).counts == {"published": 10}
     travel(hours=2)

@@ -7,7 +7,7 @@ from shelfgate.catalog.outbox.events import types_in
 from shelfgate.errors import Refusal
 from shelfgate.infra.db import tables
 from shelfgate.ops.verify import run_checks
-from shelfgate.pipeline.risk import Policy, save_policy
+from shelfgate.pipeline.risk import RiskPolicy, save_policy
 from shelfgate.worker.jsonld import build_now
 from tests.support.api import Client, problem
 from tests.support.categories import as_admin, change_category
@@ -121,7 +121,7 @@ def test_a_large_adjustment_waits_and_then_applies_as_a_difference(site, shop, s
     again = stock.send("adjust", "MUG", 101, "id 0", reason="Stocktake")
     assert (again["outcome"], again["stock"], shop.sku("MUG")["stock"]) == ("applied", 146, 146)
 
-    as_admin(site, save_policy, Policy(max_stock_adjustment=2))
+    as_admin(site, save_policy, RiskPolicy(max_stock_adjustment=2))
     assert stock.task(stock.send("adjust", "MUG", -3, reason="Broken")).cancel().status == "CANCELLED"
     assert stock.of("MUG") == (146, 0)
 

@@ -1,6 +1,6 @@
 """Master data and templates as an admin would change them, and sheets for the shipped categories."""
 
-from shelfgate.catalog.categories import Kind, brands, current_templates, mappings, templates
+from shelfgate.catalog.categories import MasterDataKind, brands, current_templates, mappings, templates
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.db import tables
 from shelfgate.model.template import CategoryTemplate
@@ -26,7 +26,7 @@ def add_brand(site, name):
 
 
 def map_word(site, kind, word, target, *merchant_id):
-    as_admin(site, mappings.save, Kind(kind), word, target, *merchant_id)
+    as_admin(site, mappings.save, MasterDataKind(kind), word, target, *merchant_id)
 
 
 def template(site, code):

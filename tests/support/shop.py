@@ -12,7 +12,7 @@ from shelfgate.infra.db import tables
 from shelfgate.model.keys import fold
 from shelfgate.ops.downloads import exports
 from shelfgate.pipeline import edits, items, staging, tasks
-from shelfgate.pipeline.statuses import Mode, Outcome, TaskType
+from shelfgate.pipeline.statuses import ImportMode, Outcome, TaskType
 from shelfgate.pipeline.summary import summary
 from shelfgate.review import decisions
 from shelfgate.sources.sheets import uploads
@@ -44,7 +44,7 @@ class Shop:
         """Upload a sheet and create its task, without running any job."""
         data = content.encode() if isinstance(content, str) else content
         upload = uploads.receive(self.site, by, self.merchant.id, "sheet.csv", io.BytesIO(data))
-        options = uploads.ImportOptions(formats.Choices(**choices), category, Mode(mode))
+        options = uploads.ImportOptions(formats.Choices(**choices), category, ImportMode(mode))
         return Task(
             self, uploads.start_import(self.site, by, upload, options, confirmed=confirmed, approve_all=approve)
         )
@@ -67,7 +67,7 @@ class Shop:
 
     def export(self, file_format):
         out = io.BytesIO()
-        exports.write_export(self.site, search.Filters(merchant_id=self.merchant.id), out, file_format)
+        exports.write_export(self.site, search.ProductFilters(merchant_id=self.merchant.id), out, file_format)
         return out.getvalue()
 
     def lines(self):

@@ -10,7 +10,7 @@ from standardwebhooks import Webhook
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.db import tables
 from shelfgate.sources.suppliers import batches, push, registry, runs
-from shelfgate.sources.suppliers.batches import Kind
+from shelfgate.sources.suppliers.batches import RunKind
 from shelfgate.sources.suppliers.setup import Setup
 from shelfgate.worker.suppliers import finish_run
 from tests.support.shop import OPERATOR, Task
@@ -47,14 +47,14 @@ class Supplier:
         """One of `runs`' functions, as an operator."""
         return Run(self, self.site.db.transact(lambda conn: action(conn, registry.get(conn, self.id), *args)))
 
-    def start(self, kind=Kind.FULL, by=None):
+    def start(self, kind=RunKind.FULL, by=None):
         return self.do(runs.start, kind, by)
 
     def full(self, by=None):
-        return self.start(Kind.FULL, by).finish()
+        return self.start(RunKind.FULL, by).finish()
 
     def changes(self):
-        return self.start(Kind.INCREMENTAL).finish()
+        return self.start(RunKind.INCREMENTAL).finish()
 
     def refresh(self, code):
         return self.do(runs.refresh, OPERATOR, code).finish()

@@ -43,7 +43,7 @@ def stock_up(shop, name):
     shop.upload(f'sku,price\n"{quoted}",20\n').reject(name)
     task = shop.upload(f'sku,title,price\n"{quoted}","New {quoted}",50\n"Bad {quoted}",Bad,"{quoted}"\n')
     shop.upload(f'sku,title,price\n"Draft {quoted}",Draft,5\n', confirmed=False)
-    download = downloads.request_export(shop.site, OPERATOR, shop.merchant, search.Filters(), "csv")
+    download = downloads.request_export(shop.site, OPERATOR, shop.merchant, search.ProductFilters(), "csv")
     shop.work()
     live = shop.live(name)
     supplied = sample_supplier(shop, name)

@@ -17,7 +17,7 @@ from shelfgate.catalog.categories import GENERAL
 from shelfgate.errors import ApiCode
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.stages import BATCH
-from shelfgate.pipeline.statuses import Mode, TaskType
+from shelfgate.pipeline.statuses import ImportMode, TaskType
 from shelfgate.pipeline.tasks import NewTask
 from shelfgate.sources import api_batches
 from shelfgate.sources.api_batches import Wanted
@@ -45,7 +45,9 @@ class Batch(Body):
     merchant: MerchantCode = None
     title: str = Field("API batch", min_length=1, max_length=255, description="What the console calls the task.")
     category: str = Field(GENERAL, max_length=64, description="For new products that name none.")
-    mode: Mode = Field(Mode.UPSERT, description="`create` changes no product, and `update` adds no product or SKU.")
+    mode: ImportMode = Field(
+        ImportMode.UPSERT, description="`create` changes no product, and `update` adds no product or SKU."
+    )
     dry_run: bool = Field(False, description="Stop at the plan, as a `DRAFT` with a `forecast`.")
     approve: bool = Field(False, description="Also approve what would wait for review. For admins only.")
     patches: list[Annotated[Wanted, PlainValidator(_read_alone, json_schema_input_type=ProductPatch)]] = Field(

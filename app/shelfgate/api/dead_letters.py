@@ -13,9 +13,9 @@ from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db.rows import DeadLetterDetailRow
-from shelfgate.infra.dead_letters import Action, ErrorType, LetterStatus, Stage, Verb
+from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, ErrorStage, ErrorType, LetterStatus
 from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
-from shelfgate.infra.jobs import ring
+from shelfgate.infra.jobs import notify_workers
 
 routes = Routes("Dead letters", "Failures that need someone to act, from every stage and every merchant.")
 
@@ -29,7 +29,7 @@ def _one_of(kind: type[StrEnum]) -> str:
 class DeadLetter(Answer):
     dead_letter_id: int
     status: str = Field(description=_one_of(LetterStatus))
-    stage: str = Field(description=_one_of(Stage))
+    stage: str = Field(description=_one_of(ErrorStage))
     type: str = Field(description=_one_of(ErrorType))
     error: Finding
     object_key: str
@@ -76,7 +76,7 @@ class DeadLetterList(Listing):
 
 class DeadLetterQuery(Paged):
     status: str = Field("open", max_length=16, description="`open`, `all`, or one status.")
-    stage: Stage | None = None
+    stage: ErrorStage | None = None
     type: ErrorType | None = None
     code: str | None = Field(None, max_length=64, description="The error's code.")
     merchant: MerchantFilter = None
@@ -99,7 +99,7 @@ def list_dead_letters(query: DeadLetterQuery) -> DeadLetterList:
     """List dead letters, newest first."""
     if query.merchant:
         merchant_named(query.merchant)
-    filters = dead_letters.Filters.read(
+    filters = dead_letters.DeadLetterFilters.read(
         query.model_dump(mode="json", exclude_none=True) | {"task": query.task_id or ""}
     )
     with site().db.read() as conn:
@@ -128,25 +128,25 @@ def retry_dead_letter(dead_letter_id: int) -> DeadLetter:
 
     The letter closes by itself if that goes well.
     """
-    return _act(dead_letter_id, Action(Verb.RETRY))
+    return _act(dead_letter_id, DeadLetterAction(ActionName.RETRY))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/assign", Permission.OPERATE, conflicts=_CLOSED)
 def assign_dead_letter(dead_letter_id: int, body: Assignment) -> DeadLetter:
     """Assign a dead letter."""
-    return _act(dead_letter_id, Action(Verb.ASSIGN, assignee=body.assignee or ""))
+    return _act(dead_letter_id, DeadLetterAction(ActionName.ASSIGN, assignee=body.assignee or ""))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/note", Permission.OPERATE)
 def note_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
     """Add a note."""
-    return _act(dead_letter_id, Action(Verb.NOTE, body.note))
+    return _act(dead_letter_id, DeadLetterAction(ActionName.NOTE, body.note))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/ignore", Permission.OPERATE, conflicts=_CLOSED)
 def ignore_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
     """Close a dead letter as not worth fixing."""
-    return _act(dead_letter_id, Action(Verb.IGNORE, body.note))
+    return _act(dead_letter_id, DeadLetterAction(ActionName.IGNORE, body.note))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/resolve", Permission.OPERATE, conflicts=_CLOSED)
@@ -156,10 +156,10 @@ def resolve_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
     A letter about a task's rows is closed. One about JSON-LD, a consumer or a supplier's run is retried instead, and
     closes if that goes well.
     """
-    return _act(dead_letter_id, Action(Verb.RESOLVE, body.note))
+    return _act(dead_letter_id, DeadLetterAction(ActionName.RESOLVE, body.note))
 
 
-def _act(letter_id: int, action: Action) -> DeadLetter:
+def _act(letter_id: int, action: DeadLetterAction) -> DeadLetter:
     site().db.transact(lambda conn: dead_letters.act(conn, actor(), letter_id, action))
-    ring(site())
+    notify_workers(site())
     return get_dead_letter(letter_id)

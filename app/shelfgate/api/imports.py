@@ -13,7 +13,7 @@ from shelfgate.api.tasks import Task, task_as_it_is
 from shelfgate.errors import ApiCode
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db.rows import MerchantRow
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import direct_import, uploads
 
 routes = Routes("Imports", "A spreadsheet or a feed, read just as the console and `shelfgate import` read it.")
@@ -45,7 +45,7 @@ class Import(Parameters):
         description="For new products that name none. Default: the one that the sheet was made for, else `GENERAL`.",
     )
     currency: str | None = Field(None, max_length=20, description="For prices that name none.")
-    mode: Mode = Mode.UPSERT
+    mode: ImportMode = ImportMode.UPSERT
     map: list[Pair] = Field(
         default_factory=list,
         description="Each `COLUMN=FIELD`. COLUMN is a header or `#3`; `ignore` or `extra` as FIELD leaves it unread.",

@@ -12,7 +12,7 @@ from shelfgate.api.access import actor, merchant_codes, merchant_named, not_foun
 from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
 from shelfgate.api.documents import Amount, Content, SkuContent, amount
 from shelfgate.api.routing import Routes
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.channels import cache, search
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
@@ -104,11 +104,11 @@ def list_products(query: ProductQuery) -> ProductList:
         condition &= spu.product_key == fold(query.product)
     if query.sku:
         condition &= spu.id.in_(select(sku.spu_id).where(sku.code_key == fold(query.sku)))
-    filters = search.Filters(query.q, merchant_id, query.status or "", query.category.upper())
+    filters = search.ProductFilters(query.q, merchant_id, query.status or "", query.category.upper())
     with site().db.read() as conn:
         found = search.listing(conn, filters, condition, query.after, query.limit, exact_first=False)
-        lives = catalog.by_id(conn, (row.id for row in found.page.rows))
-        products = _products(conn, [lives[row.id] for row in found.page.rows])
+        published = catalog.by_id(conn, (row.id for row in found.page.rows))
+        products = _products(conn, [published[row.id] for row in found.page.rows])
     return ProductList(data=products, next_cursor=cursor_after(found.page), search_is_behind=found.is_behind)
 
 
@@ -143,15 +143,15 @@ def get_snapshot(product_id: int, version: int) -> Snapshot:
     return Snapshot.of(product, product_id=live.id, merchant=merchant, **_origin(entry))
 
 
-def _live(conn: Connection, product_id: int) -> Live:
+def _live(conn: Connection, product_id: int) -> PublishedProduct:
     return owned(cache.published(site(), conn, product_id), _("product"), product_id)
 
 
-def _products(conn: Connection, lives: Sequence[Live]) -> list[Product]:
-    stock = inventory.balances(conn, (sku.id for live in lives for sku in live.product.skus))
-    codes, now = merchant_codes(conn, (live.merchant_id for live in lives)), clock.now()
+def _products(conn: Connection, published: Sequence[PublishedProduct]) -> list[Product]:
+    stock = inventory.balances(conn, (sku.id for live in published for sku in live.product.skus))
+    codes, now = merchant_codes(conn, (live.merchant_id for live in published)), clock.now()
 
-    def current(live: Live, sku: document.Sku) -> Current:
+    def current(live: PublishedProduct, sku: document.Sku) -> Current:
         price, balance = price_at(sku, now), stock.get(sku.id)
         return Current(
             status=live.status_of(sku),
@@ -172,7 +172,7 @@ def _products(conn: Connection, lives: Sequence[Live]) -> list[Product]:
             unsellable=[Finding.of(reason) for reason in live.unsellable],
             skus=[Sku.of(sku, current=current(live, sku)) for sku in live.product.skus],
         )
-        for live in lives
+        for live in published
     ]
 
 

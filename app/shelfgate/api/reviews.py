@@ -156,7 +156,7 @@ def decide_review(review_id: str, body: Decision) -> Review:
     return get_review(review_id)
 
 
-def _held_counts(conn: Connection, staged: staging.Staged, product: Product | None) -> list[FieldChange]:
+def _held_counts(conn: Connection, staged: staging.StagedChange, product: Product | None) -> list[FieldChange]:
     names = {sku.id: sku.code or sku.options_text for sku in product.skus} if product else {}
     return [
         FieldChange(

@@ -2,7 +2,7 @@
 
 from shelfgate.catalog.publish import Publication, Revision, publish, reserve_ids, revise
 from shelfgate.catalog.queries import (
-    Live,
+    PublishedProduct,
     by_code,
     by_id,
     by_key,
@@ -17,8 +17,8 @@ from shelfgate.catalog.queries import (
 from shelfgate.catalog.sellable import must_count, stock_reasons, unsellable_reasons
 
 __all__ = [
-    "Live",
     "Publication",
+    "PublishedProduct",
     "Revision",
     "by_code",
     "by_id",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection, select
 
-from shelfgate.catalog.queries import Live
+from shelfgate.catalog.queries import PublishedProduct
 from shelfgate.infra.db import Record, fetch_in, page_of
 from shelfgate.infra.db.tables import change_log, task
 from shelfgate.model.patch import fields_of
@@ -28,7 +28,7 @@ def versions(conn: Connection, spu_id: int, limit: int) -> list[Record]:
     return list(conn.execute(query.order_by(log.version.desc()).limit(limit)))
 
 
-def last_writers(conn: Connection, live: Live) -> dict[Place, Record]:
+def last_writers(conn: Connection, live: PublishedProduct) -> dict[Place, Record]:
     """The change log's entry that last set or cleared each field that the product has ever had."""
     writers: dict[Place, Record] = {}
     query = _LOG.where(change_log.c.spu_id == live.id)

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Table
 
-from shelfgate.catalog.queries import Live
+from shelfgate.catalog.queries import PublishedProduct
 from shelfgate.infra.db import tables
 from shelfgate.model.document import Sku, Status, StockKind
 from shelfgate.model.keys import fold
@@ -24,7 +24,7 @@ PRODUCT_PARTS = {
 SKU_PARTS = (tables.rate_plan, tables.sku_sale, tables.stock_config)
 
 
-def product_rows(live: Live) -> Rows:
+def product_rows(live: PublishedProduct) -> Rows:
     product = live.product
     statuses = {live.status_of(sku) for sku in product.skus}
     yield (
@@ -53,7 +53,7 @@ def product_rows(live: Live) -> Rows:
             yield table, {"spu_id": live.id, "definition": definition}
 
 
-def sku_rows(live: Live, position: int, sku: Sku) -> Rows:
+def sku_rows(live: PublishedProduct, position: int, sku: Sku) -> Rows:
     yield (
         tables.sku,
         {

@@ -11,7 +11,7 @@ from shelfgate import clock
 from shelfgate.catalog import projection
 from shelfgate.catalog.categories import add_brands
 from shelfgate.catalog.outbox.events import Event, EventType, publish_events
-from shelfgate.catalog.queries import Live
+from shelfgate.catalog.queries import PublishedProduct
 from shelfgate.infra.db import Database, advance_counter, delete_in, insert_many, tables, upsert_many
 from shelfgate.infra.db.columns import packed
 from shelfgate.model.diff import FieldChange, diff_to
@@ -22,8 +22,8 @@ from shelfgate.model.document import FORMAT
 class Revision:
     """A product's next version, worked out into what publishing it writes."""
 
-    before: Live | None
-    after: Live
+    before: PublishedProduct | None
+    after: PublishedProduct
     head: dict[str, Any]
     parts: list[tuple[Table, dict[str, Any]]]
     changed_skus: list[int]
@@ -39,11 +39,11 @@ class Publication:
     approver: str | None
 
     @property
-    def before(self) -> Live | None:
+    def before(self) -> PublishedProduct | None:
         return self.revision.before
 
     @property
-    def after(self) -> Live:
+    def after(self) -> PublishedProduct:
         return self.revision.after
 
 
@@ -53,7 +53,7 @@ class _Effect(NamedTuple):
     sku_ids: set[int | None]
 
 
-def revise(steps: Sequence[tuple[Live | None, Live]]) -> list[Revision]:
+def revise(steps: Sequence[tuple[PublishedProduct | None, PublishedProduct]]) -> list[Revision]:
     """Each step is a product as it is, and its next version."""
     documents = [after.product.to_json() for _, after in steps]
     snapshots = [packed(document) for document in documents]
@@ -61,7 +61,7 @@ def revise(steps: Sequence[tuple[Live | None, Live]]) -> list[Revision]:
     return list(map(_revision, steps, snapshots, effects))
 
 
-def _effect(before: Live | None, document: dict[str, Any]) -> _Effect:
+def _effect(before: PublishedProduct | None, document: dict[str, Any]) -> _Effect:
     if before is None:
         skus = document.get("skus", ())
         return _Effect([], frozenset(document).union(*skus), {sku["id"] for sku in skus})
@@ -69,7 +69,7 @@ def _effect(before: Live | None, document: dict[str, Any]) -> _Effect:
     return _Effect(changes, frozenset([change.field for change in changes]), {change.sku_id for change in changes})
 
 
-def _revision(step: tuple[Live | None, Live], document: bytes, effect: _Effect) -> Revision:
+def _revision(step: tuple[PublishedProduct | None, PublishedProduct], document: bytes, effect: _Effect) -> Revision:
     (before, after), (changes, fields, touched) = step, effect
     product = after.product
     (_, head), *parts = projection.product_rows(after)

@@ -14,7 +14,7 @@ from shelfgate.model.document import Product, Sku, Status
 
 
 @dataclass(frozen=True, slots=True)
-class Live:
+class PublishedProduct:
     id: int
     merchant_id: int
     key: str  # folded
@@ -31,25 +31,27 @@ _LIVE = select(
 ).join(snapshot, (snapshot.c.spu_id == spu.c.id) & (snapshot.c.version == spu.c.version))
 
 
-def _live(row: Record) -> Live:
+def _live(row: Record) -> PublishedProduct:
     spu_id, merchant_id, key, version, document, unsellable = row
-    return Live(spu_id, merchant_id, key, version, Product.from_snapshot(document), _reasons(unsellable))
+    return PublishedProduct(spu_id, merchant_id, key, version, Product.from_snapshot(document), _reasons(unsellable))
 
 
 def _reasons(stored: list[dict[str, Any]] | None) -> tuple[Problem, ...]:
     return tuple(map(Problem.from_json, stored)) if stored else ()
 
 
-def by_id(conn: Connection, spu_ids: Iterable[int]) -> dict[int, Live]:
+def by_id(conn: Connection, spu_ids: Iterable[int]) -> dict[int, PublishedProduct]:
     return {row.id: _live(row) for row in fetch_in(conn, _LIVE, spu.c.id, spu_ids)}
 
 
-def by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[str, Live]:
+def by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[str, PublishedProduct]:
     query = _LIVE.where(spu.c.merchant_id == merchant_id)
     return {row.product_key: _live(row) for row in fetch_in(conn, query, spu.c.product_key, keys)}
 
 
-def lock_by_key(conn: Connection, merchant_id: int, keys: Iterable[str], seen: Iterable[Live] = ()) -> dict[str, Live]:
+def lock_by_key(
+    conn: Connection, merchant_id: int, keys: Iterable[str], seen: Iterable[PublishedProduct] = ()
+) -> dict[str, PublishedProduct]:
     """Lock the products, in key order, and read them. Their versions then hold until the commit.
 
     One of `seen` that is still what is live is returned itself, and not read again.
@@ -92,7 +94,7 @@ def documents(conn: Connection, versions: Iterable[tuple[int, int]]) -> dict[tup
     }
 
 
-def has_version(conn: Connection, live: Live, version: int) -> bool:
+def has_version(conn: Connection, live: PublishedProduct, version: int) -> bool:
     """Not every number up to the live version is one: numbers skip ahead at a restore."""
     return 1 <= version <= live.version and previous_version(conn, live.id, version) is not None
 
@@ -114,7 +116,7 @@ def previous_version(conn: Connection, spu_id: int, version: int) -> int | None:
     return previous_versions(conn, {spu_id: version}).get(spu_id)
 
 
-def walk(conn: Connection, selection: Query, size: int = 200) -> Iterator[list[Live]]:
+def walk(conn: Connection, selection: Query, size: int = 200) -> Iterator[list[PublishedProduct]]:
     """One merchant's products in batches, by key. `selection` is `select(spu.c.id)` with conditions."""
     query = selection.add_columns(spu.c.product_key).order_by(spu.c.product_key).limit(size)
     rows = conn.execute(query).all()

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from shelfgate import stock
 from shelfgate.catalog import projection
 from shelfgate.catalog.outbox.events import STOCK_EVENTS, Event, EventType
-from shelfgate.catalog.queries import Live
+from shelfgate.catalog.queries import PublishedProduct
 from shelfgate.catalog.sellable import must_count, stock_reasons
 from shelfgate.errors import Problem, StockCode
 from shelfgate.infra.db import fetch_in, upsert_many
@@ -26,17 +26,17 @@ class Settled(NamedTuple):
     held: dict[int, list[Problem]]  # by product id, for those that are held from now on
 
 
-def is_held(live: Live) -> bool:
+def is_held(live: PublishedProduct) -> bool:
     return any(reason.code is StockCode.STOCK_NEVER_INITIALISED for reason in live.unsellable)
 
 
 def settle(
-    conn: Connection, lives: Iterable[Live], templates: Mapping[str, CategoryTemplate], task: TaskRow
+    conn: Connection, published: Iterable[PublishedProduct], templates: Mapping[str, CategoryTemplate], task: TaskRow
 ) -> Settled:
     """For locked products, once their versions and their stock are written. Most need no statement."""
     concerned = [
         (live, template)
-        for live in lives
+        for live in published
         if (template := templates[live.product.category])
         and (is_held(live) or any(must_count(sku, template) for sku in live.product.skus))
     ]

@@ -28,4 +28,4 @@ def export(merchant: str, file_format: str | None, out: Path | None) -> None:
     with site.db.read() as conn:
         owner = merchants.named(conn, merchant)
     with output(out) as file:
-        write_export(site, search.Filters(merchant_id=owner.id), file, file_format)
+        write_export(site, search.ProductFilters(merchant_id=owner.id), file, file_format)

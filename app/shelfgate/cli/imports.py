@@ -18,7 +18,7 @@ from shelfgate.infra import host_check
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
 from shelfgate.infra.site import open_site
 from shelfgate.pipeline import tasks
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.pipeline.summary import forecast, summary
 from shelfgate.sources.sheets import direct_import, uploads
 from shelfgate.worker import assistant
@@ -53,7 +53,9 @@ def _percentage(_ctx: click.Context, _option: click.Parameter, text: str | None)
     help="For new products that name none. Default: the one that the sheet was made for, else GENERAL.",
 )
 @click.option("--currency", metavar="CODE", help="For prices that name none.")
-@click.option("--mode", type=click.Choice([mode.value for mode in Mode]), default=Mode.UPSERT.value, show_default=True)
+@click.option(
+    "--mode", type=click.Choice([mode.value for mode in ImportMode]), default=ImportMode.UPSERT.value, show_default=True
+)
 @click.option(
     "--map",
     "mapping",
@@ -109,7 +111,7 @@ def import_file(
     host_check.check_blobs(site)
     with site.db.read() as conn:
         known = merchants.find(conn, merchant)
-    prepared = direct_import.prepare(site, file, known, category, Mode(mode), choices)
+    prepared = direct_import.prepare(site, file, known, category, ImportMode(mode), choices)
     if prepared.recalled:
         click.echo("The columns are mapped as they were the last time.", err=True)
     owner = known or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))

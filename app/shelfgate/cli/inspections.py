@@ -5,7 +5,7 @@ import json
 import click
 
 from shelfgate.channels import quality
-from shelfgate.channels.quality.kinds import OF_COPIES, Kind
+from shelfgate.channels.quality.kinds import OF_COPIES, IssueKind
 from shelfgate.cli.task_progress import json_option
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.site import open_site
@@ -50,7 +50,7 @@ def inspect(take_offline: bool, as_json: bool) -> None:
         click.echo(f"Fields handed back to their suppliers: {figures['handed_back']:,}")
     if figures.get("taken_offline"):
         click.echo(f"Taken offline: {figures['taken_offline']:,}, by {', '.join(figures['tasks'])}")
-    elif found.issues[Kind.UNFULFILLABLE]:
+    elif found.issues[IssueKind.UNFULFILLABLE]:
         click.echo(
             "Too many cannot be fulfilled to take them offline unasked. Check the category, or add --take-offline."
         )

@@ -14,7 +14,7 @@ from shelfgate.infra.site import Site, open_site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.summary import summary
 from shelfgate.sources.suppliers import batches, registry, runs
-from shelfgate.sources.suppliers.batches import Kind, State
+from shelfgate.sources.suppliers.batches import RunKind, RunStatus
 from shelfgate.sources.suppliers.setup import shop_tables
 from shelfgate.worker.suppliers import finish_run
 
@@ -59,14 +59,14 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     site = open_site()
     with site.db.read() as conn:
         row = registry.named(conn, name)
-    batch = _run(site, row, Kind.FULL if full else Kind.INCREMENTAL)
+    batch = _run(site, row, RunKind.FULL if full else RunKind.INCREMENTAL)
     if batch.problem:
         complain(Problem.from_json(batch.problem))
     if questions := batches.open_questions(row, batch):
         for question in questions[1:]:
             complain(question.problem)
         click.echo(f"A feed's questions are answered in the console, at /admin/suppliers/named/{row.name}", err=True)
-    if batch.status != State.DONE or batch.task_id is None:
+    if batch.status != RunStatus.DONE or batch.task_id is None:
         if not batch.problem:
             complain(SupplierCode.SUPPLIER_RUN_CANCELLED.error(run=batch.id))
         sys.exit(REFUSED)
@@ -84,7 +84,7 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 
 
-def _run(site: Site, row: SupplierRow, kind: Kind) -> SupplierRunRow:
+def _run(site: Site, row: SupplierRow, kind: RunKind) -> SupplierRunRow:
     def begin(conn: Connection) -> tuple[SupplierRunRow, bool]:
         registry.get(conn, row.id, lock=True)
         other = batches.active_sweep(conn, row.id)
@@ -95,5 +95,5 @@ def _run(site: Site, row: SupplierRow, kind: Kind) -> SupplierRunRow:
         if not is_own:
             click.echo(f"Run {batch.id} is under way; waiting for it.", err=True)
         batch = finish_run(site, batch.id)
-        if is_own or (batch.status == State.DONE and batch.task_id and batch.kind in (kind, Kind.FULL)):
+        if is_own or (batch.status == RunStatus.DONE and batch.task_id and batch.kind in (kind, RunKind.FULL)):
             return batch

@@ -2,7 +2,7 @@
 
 import io
 
-from shelfgate.catalog.categories import Kind, brands, mappings
+from shelfgate.catalog.categories import MasterDataKind, brands, mappings
 from shelfgate.infra.accounts import SYSTEM, Actor, merchants
 from shelfgate.infra.site import Site
 from shelfgate.sources.sheets import uploads
@@ -32,7 +32,7 @@ def add_samples(site: Site, operator: Actor) -> None:
     with site.db.write() as conn:
         travel = merchants.add(conn, SYSTEM, "wayfare", name="Wayfare Travel", trusted=True, currency="EUR")
         brands.add(conn, SYSTEM, "Wayfare")
-        mappings.save(conn, SYSTEM, Kind.CITY, "Lisboa", "LIS")
+        mappings.save(conn, SYSTEM, MasterDataKind.CITY, "Lisboa", "LIS")
     for name, sheet, category in (("hotels.csv", _HOTELS, "HOTEL"), ("travel-shop.csv", _SHOP, "APPAREL")):
         upload = uploads.receive(site, operator, travel.id, name, io.BytesIO(sheet.encode()))
         options = uploads.ImportOptions(category=category)

@@ -4,10 +4,14 @@ from sqlalchemy import Connection
 
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.dead_letters import Action, ErrorType, Filters, Verb
+from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, DeadLetterFilters, ErrorType
 
 
 def add(conn: Connection, operator: Actor) -> None:
-    for letter in dead_letters.listing(conn, Filters(type=ErrorType.MAPPING_REQUIRED, code="CITY_NOT_FOUND")).rows:
-        dead_letters.act(conn, operator, letter.id, Action(Verb.ASSIGN, assignee=operator.name))
-        dead_letters.act(conn, operator, letter.id, Action(Verb.NOTE, "Oporto is the English name of Porto."))
+    for letter in dead_letters.listing(
+        conn, DeadLetterFilters(type=ErrorType.MAPPING_REQUIRED, code="CITY_NOT_FOUND")
+    ).rows:
+        dead_letters.act(conn, operator, letter.id, DeadLetterAction(ActionName.ASSIGN, assignee=operator.name))
+        dead_letters.act(
+            conn, operator, letter.id, DeadLetterAction(ActionName.NOTE, "Oporto is the English name of Porto.")
+        )

@@ -9,7 +9,7 @@ from decimal import Decimal
 from itertools import product
 
 from shelfgate import catalog, clock
-from shelfgate.catalog.categories import Kind, brands, mappings
+from shelfgate.catalog.categories import MasterDataKind, brands, mappings
 from shelfgate.channels import search
 from shelfgate.history import rollback
 from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants
@@ -72,8 +72,8 @@ class _Past:
         self.send("aprons.csv", "sku,title,brand,price,material,images", rows, category="APPAREL")
         self.wait(minutes=50)
         with self.site.db.write() as conn:
-            mappings.save(conn, self.operator, Kind.BRAND, "Lumen & Co", "Lumen")
-            retry_mapped.request(conn, self.operator, Kind.BRAND, "Lumen & Co")
+            mappings.save(conn, self.operator, MasterDataKind.BRAND, "Lumen & Co", "Lumen")
+            retry_mapped.request(conn, self.operator, MasterDataKind.BRAND, "Lumen & Co")
         embedded.work(self.site, burst=True)
 
     def rename_and_roll_back(self) -> None:
@@ -87,7 +87,7 @@ class _Past:
         """Deep enough to need a review, and so soon that it raises an alert."""
         starts_at = clock.now().replace(minute=0, second=0, microsecond=0) + timedelta(hours=6)
         terms = RunSale(percent=Decimal(40), starts_at=starts_at, ends_at=starts_at + timedelta(days=3))
-        chosen = bulk.Selection(search.Filters(word, self.shop.id))
+        chosen = bulk.Selection(search.ProductFilters(word, self.shop.id))
         task = self.finish(bulk.start(self.site, self.operator, chosen, terms, word))
         tasks.confirm(self.site, self.operator, task)
         return self.finish(task)

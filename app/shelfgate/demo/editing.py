@@ -19,7 +19,9 @@ def add_edits(site: Site, actor: Actor, merchant: MerchantRow) -> None:
     now = clock.now().replace(minute=0, second=0, microsecond=0)
     sale = RunSale(percent=Decimal(15), starts_at=now, ends_at=now + timedelta(days=14))
     for word, operation, run_at in (("towels", sale, None), ("board", Reprice(by=Decimal(5)), now + timedelta(days=7))):
-        task = bulk.start(site, actor, bulk.Selection(search.Filters(word, merchant.id)), operation, word, run_at)
+        task = bulk.start(
+            site, actor, bulk.Selection(search.ProductFilters(word, merchant.id)), operation, word, run_at
+        )
         finish_task(site, task.id)
         tasks.confirm(site, actor, task)
         finish_task(site, task.id)

@@ -13,7 +13,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.pipeline import edits, tasks
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.sources.suppliers import registry, runs
-from shelfgate.sources.suppliers.batches import Kind
+from shelfgate.sources.suppliers.batches import RunKind
 from shelfgate.sources.suppliers.setup import shop_tables
 from shelfgate.worker.embedded import finish_task
 from shelfgate.worker.suppliers import finish_run
@@ -68,7 +68,7 @@ def _fill(site: Site, path: Path) -> None:
 
 
 def _run(site: Site, supplier: SupplierRow) -> None:
-    started = site.db.transact(lambda conn: runs.start(conn, supplier, Kind.INCREMENTAL))
+    started = site.db.transact(lambda conn: runs.start(conn, supplier, RunKind.INCREMENTAL))
     if task_id := finish_run(site, started.id).task_id:
         finish_task(site, task_id)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from shelfgate.formats.cells import plain
-from shelfgate.formats.containers.book import Line
+from shelfgate.formats.containers.book import SheetLine
 from shelfgate.formats.dialects import header_score, header_words
 from shelfgate.formats.questions.columns import is_amount
 
@@ -12,7 +12,7 @@ _LONGEST_LABEL = 40
 _YEAR = re.compile(r"20\d\d")
 
 
-def labels_below(header: Line, line: Line, data: Sequence[Line]) -> dict[int, str]:
+def labels_below(header: SheetLine, line: SheetLine, data: Sequence[SheetLine]) -> dict[int, str]:
     """The second row of a header, by column. Empty if the line is a row of data, a heading or a repeated header."""
     names, labels = _texts(header), _labels(header, line)
     first = next((index for index, name in names.items() if name), 0)
@@ -25,7 +25,7 @@ def labels_below(header: Line, line: Line, data: Sequence[Line]) -> dict[int, st
     return labels if is_header and not has_year_as_price else {}
 
 
-def labels_above(header: Line, line: Line) -> dict[int, str]:
+def labels_above(header: SheetLine, line: SheetLine) -> dict[int, str]:
     """The group names in the row above a header, each over the columns that it spans. Empty for a title row."""
     names, texts, labels = _texts(header), _texts(line), _labels(header, line)
     if line.row_no != header.row_no - 1 or any(re.search(r"[:：\d]", label) for label in labels.values()):
@@ -51,11 +51,11 @@ def joined(names: Sequence[str], labels: dict[int, str]) -> list[str]:
     return result
 
 
-def _texts(line: Line) -> dict[int, str]:
+def _texts(line: SheetLine) -> dict[int, str]:
     return {index: text for index, cell in enumerate(line.cells) if (text := plain(cell))}
 
 
-def _labels(header: Line, line: Line) -> dict[int, str]:
+def _labels(header: SheetLine, line: SheetLine) -> dict[int, str]:
     """A cell that is merged over both rows has the same text in each, and is no label."""
     names = _texts(header)
     return {index: text for index, text in _texts(line).items() if text != names.get(index)}
@@ -71,6 +71,6 @@ def _names_a_group(label: str) -> bool:
     return len(words.split()) <= 2 and bool(header_score([label]) or is_tax or header_words.COST.match(words))
 
 
-def _holds_numbers(index: int, data: Sequence[Line]) -> bool:
+def _holds_numbers(index: int, data: Sequence[SheetLine]) -> bool:
     texts = [text for line in data if index < len(line.cells) and (text := plain(line.cells[index]))]
     return sum(map(is_amount, texts)) > len(texts) / 2

@@ -10,7 +10,7 @@ from typing import Any
 from shelfgate.errors import CellCode, FileCode, Problem
 from shelfgate.formats import shifted
 from shelfgate.formats.cells import Cell, cell_text, is_blank, plain
-from shelfgate.formats.containers.book import Book, Line
+from shelfgate.formats.containers.book import Book, SheetLine
 from shelfgate.formats.dialects import header_score
 from shelfgate.formats.header_rows import joined, labels_above, labels_below
 from shelfgate.formats.stamps import EXTRA_HEADER, ORIGIN_HEADER, REASON_HEADER, Origin, digest, parse_context
@@ -30,10 +30,10 @@ _MAX_HEADER = 300
 class Table:
     book: Book
     sheet: str
-    header: Line | None
-    first_lines: list[Line]  # below the header
+    header: SheetLine | None
+    first_lines: list[SheetLine]  # below the header
     labels: dict[int, str] = field(default_factory=dict)  # by column, what the other row of a two-row header says
-    second_row: Line | None = None  # that other row, if it is below the header
+    second_row: SheetLine | None = None  # that other row, if it is below the header
 
     def __post_init__(self) -> None:
         names = self.book.headers or [plain(cell) for cell in (self.header.cells if self.header else ())]
@@ -68,7 +68,7 @@ class Table:
             last = self.second_row.row_no if self.second_row else self.header_row
             yield from self._rows((line for line in lines if line.row_no > last), amounts)
 
-    def _rows(self, lines: Iterable[Line], amounts: list[int]) -> Generator[RawRow, None, None]:
+    def _rows(self, lines: Iterable[SheetLine], amounts: list[int]) -> Generator[RawRow, None, None]:
         header = self.header.cells if self.header else []
         named = [(index, cell) for index, cell in enumerate(header) if not is_blank(cell)]
         width, separator = self._width, self.book.separator
@@ -180,7 +180,7 @@ def find_table(book: Book, sheet: str, choices: Choices) -> Table:
     return Table(book, sheet, header, below[:_SAMPLE_ROWS], labels_above(header, above[-1]) if above else {})
 
 
-def _take(lines: Iterable[Line], count: int) -> list[Line]:
+def _take(lines: Iterable[SheetLine], count: int) -> list[SheetLine]:
     taken, size = [], 0
     for line in islice(lines, count):
         taken.append(line)
@@ -190,18 +190,18 @@ def _take(lines: Iterable[Line], count: int) -> list[Line]:
     return taken
 
 
-def _has_origin(line: Line) -> bool:
+def _has_origin(line: SheetLine) -> bool:
     return any(isinstance(cell, str) and cell.lstrip().startswith(ORIGIN_HEADER) for cell in line.cells)
 
 
-def _find_header(lines: list[Line], mapped: set[str]) -> Line | None:
-    def filled(line: Line) -> list[str]:
+def _find_header(lines: list[SheetLine], mapped: set[str]) -> SheetLine | None:
+    def filled(line: SheetLine) -> list[str]:
         return [cell_text(cell) for cell in line.cells if not is_blank(cell)]
 
-    def has_numbers(line: Line) -> bool:
+    def has_numbers(line: SheetLine) -> bool:
         return any((number := parse_number(text)) and not number.words for text in filled(line))
 
-    def score(line: Line) -> int:
+    def score(line: SheetLine) -> int:
         return header_score(line.cells) + 2 * len(mapped.intersection(map(fold, filled(line))))
 
     # Beside a number, known words are more likely to be a product called “Image” by the brand “Brand”.

@@ -15,7 +15,7 @@ _MAX_MATCHES = 20
 
 
 @dataclass(frozen=True)
-class Filters:
+class AuditFilters:
     user: str = ""
     spu_ids: tuple[int, ...] | None = None
     task_id: int | None = None
@@ -38,7 +38,7 @@ def products_named(conn: Connection, typed: str) -> tuple[int, ...]:
     return tuple(conn.execute(by_key.union(by_code).limit(_MAX_MATCHES)).scalars())
 
 
-def actions(conn: Connection, filters: Filters, after: int | None) -> Page:
+def actions(conn: Connection, filters: AuditFilters, after: int | None) -> Page:
     """Newest first."""
     log = audit_log.c
     query = (
@@ -73,7 +73,7 @@ def _about_products(spu_ids: tuple[int, ...]) -> ColumnElement[bool]:
     return or_(log.spu_id.in_(spu_ids), log.task_id.in_(task_ids) & (log.item_no.is_(None) | its_change))
 
 
-def publishes(conn: Connection, filters: Filters, after: Position | None) -> tuple[list[Record], Position | None]:
+def publishes(conn: Connection, filters: AuditFilters, after: Position | None) -> tuple[list[Record], Position | None]:
     """The newest task's first, and where the next page starts. A task makes one version of a product at most."""
     log = change_log.c
     query = as_written(

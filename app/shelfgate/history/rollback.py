@@ -1,7 +1,7 @@
 """Rolling a product back: an ordinary edit that makes it as it was, and so becomes a new version."""
 
 from shelfgate import catalog
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import ActionCode, HistoryCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
@@ -27,7 +27,7 @@ def patch_back(now: Product, then: Product) -> Patch:
     return patch
 
 
-def edit_for(site: Site, live: Live, version: int, base_version: int) -> edits.Edit:
+def edit_for(site: Site, live: PublishedProduct, version: int, base_version: int) -> edits.Edit:
     with site.db.read() as conn:
         found = catalog.documents(conn, [(live.id, version), (live.id, base_version)])
     for number in (version, base_version):
@@ -36,7 +36,9 @@ def edit_for(site: Site, live: Live, version: int, base_version: int) -> edits.E
     return edits.Edit(live.product.key, base_version, patch_back(found[live.id, base_version], found[live.id, version]))
 
 
-def submit(site: Site, actor: Actor, live: Live, version: int, *, seen: int, token: str | None = None) -> TaskRow:
+def submit(
+    site: Site, actor: Actor, live: PublishedProduct, version: int, *, seen: int, token: str | None = None
+) -> TaskRow:
     """`seen` is the version that the user compared with. What was edited after it is kept, or is a conflict."""
     edit = edit_for(site, live, version, seen)
     if not edit.patch:

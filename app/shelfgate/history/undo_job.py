@@ -20,7 +20,7 @@ from shelfgate.pipeline import intake, raw_rows, stages, tasks
 from shelfgate.pipeline.changes import duplicate_requests
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.statuses import ItemStatus, Stage
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.pipeline.undo import keep_later_edits, rules
 
 
@@ -33,20 +33,20 @@ def gather(lease: Lease) -> None:
     if found:
         raw_rows.store(lease.site.blobs, undo, undo.total_count, [edit.to_json() for edit, _ in found])
     arrivals = [
-        intake.Arrival(row_no, edit.product_key, product.product_key, _status(edit), spared)
+        intake.NewItem(row_no, edit.product_key, product.product_key, _status(edit), spared)
         for row_no, (product, (edit, spared)) in enumerate(zip(products, found, strict=True), undo.total_count + 1)
     ]
     is_last = len(products) < stages.BATCH
     with lease.transaction() as conn:
-        books = Books(conn)
-        intake.add(books, undo.id, undo.total_count, arrivals)
-        books.figure(undo.id, "undo:rows", sum(product.size for product in products))
+        updates = TaskUpdates(conn)
+        intake.add(updates, undo.id, undo.total_count, arrivals)
+        updates.increment(undo.id, "undo:rows", sum(product.size for product in products))
         for edit, _ in found:
-            books.figure(undo.id, "undo:offline", sum("undone" in fields for fields in edit.patch.skus.values()))
-            books.figure(undo.id, "undo:fields", _restored_fields(edit.patch))
-            books.figure(undo.id, "undo:counts", len(edit.counts))
-        books.then(undo.id, _all_gathered if is_last else _gathering)
-        books.close(working_on=undo.id)
+            updates.increment(undo.id, "undo:offline", sum("undone" in fields for fields in edit.patch.skus.values()))
+            updates.increment(undo.id, "undo:fields", _restored_fields(edit.patch))
+            updates.increment(undo.id, "undo:counts", len(edit.counts))
+        updates.on_locked(undo.id, _all_gathered if is_last else _gathering)
+        updates.close(working_on=undo.id)
         if is_last:
             lease.finish(conn)
         else:
@@ -86,19 +86,19 @@ def _by_rows(products: Sequence[Record]) -> Iterator[list[str]]:
 
 def _undo_products(conn: Connection, undo: TaskRow, keys: Sequence[str]) -> Iterator[tuple[Edit, list[Problem]]]:
     task_id = undo.options["undoes"]
-    lives = catalog.by_key(conn, undo.merchant_id, keys)
-    made = authorship.published_by(conn, task_id, (live.id for live in lives.values()))
-    current = {(live.id, live.version): live.product for live in lives.values()}
+    published = catalog.by_key(conn, undo.merchant_id, keys)
+    made = authorship.published_by(conn, task_id, (live.id for live in published.values()))
+    current = {(live.id, live.version): live.product for live in published.values()}
     previous = catalog.previous_versions(conn, made)
     documents = current | catalog.documents(conn, {*made.items(), *previous.items()} - current.keys())
     later = authorship.entries_after(conn, made)
-    reversals = inventory.reversals(conn, task_id, (sku.id for live in lives.values() for sku in live.product.skus))
-    recounted = keep_later_edits.later_counts(conn, reversals, lives.values())
-    store_counts, stores_recounted = _store_counts(conn, task_id, lives.values())
-    idle = (key for key, live in lives.items() if live.id not in made)
+    reversals = inventory.reversals(conn, task_id, (sku.id for live in published.values() for sku in live.product.skus))
+    recounted = keep_later_edits.later_counts(conn, reversals, published.values())
+    store_counts, stores_recounted = _store_counts(conn, task_id, published.values())
+    idle = (key for key, live in published.items() if live.id not in made)
     elsewhere = duplicate_requests.published_instead(conn, task_id, undo.merchant_id, idle)
     for key in keys:
-        live = lives.get(key)
+        live = published.get(key)
         if live is None:  # it never got past review
             yield Edit(key, None, Patch()), []
             continue
@@ -118,16 +118,16 @@ def _undo_products(conn: Connection, undo: TaskRow, keys: Sequence[str]) -> Iter
 
 
 def _store_counts(
-    conn: Connection, task_id: int, lives: Collection[catalog.Live]
+    conn: Connection, task_id: int, published: Collection[catalog.PublishedProduct]
 ) -> tuple[dict[int, int], dict[int, Problem]]:
     """By the id of each SKU that is kept by store: what its stores add up to after the undo, and who recounted one."""
-    sku_ids = [sku.id for live in lives for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE]
+    sku_ids = [sku.id for live in published for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE]
     totals: dict[int, int] = {}
     recounted: dict[int, Problem] = {}
     stock = inventory.balances(conn, sku_ids)
     for slot in inventory.counted_stores(conn, task_id, sku_ids):
         reversals = inventory.reversals(conn, task_id, stock, slot=slot)
-        recounted |= keep_later_edits.later_counts(conn, reversals, lives)
+        recounted |= keep_later_edits.later_counts(conn, reversals, published)
         for sku_id, reversal in reversals.items():
             if not reversal.later_task_id:
                 restored = 0 if (count := reversal.count) == UNCOUNTED else count

@@ -8,7 +8,7 @@ from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Page, page_of
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import validation_result as result
-from shelfgate.infra.jobs import Lane, NewJob, enqueue, ring
+from shelfgate.infra.jobs import Lane, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks, undo_link
 from shelfgate.pipeline.stages import BATCH
@@ -66,7 +66,7 @@ def start(site: Site, actor: Actor, task: TaskRow) -> TaskRow:
         return undo
 
     undo = site.db.transact(work)
-    ring(site)
+    notify_workers(site)
     return undo
 
 

@@ -19,15 +19,15 @@ class Conflict(NamedTuple):
 
 
 @dataclass
-class Rebased:
+class RebaseResult:
     patch: Patch  # against the live version; it still holds the conflicting values
     conflicts: list[Conflict] = field(default_factory=list)
     adopted: dict[int, int] = field(default_factory=dict)  # a new SKU's id -> the live SKU that it now is
 
 
-def rebase(base: Product | None, live: Product, patch: Patch) -> Rebased:
+def rebase(base: Product | None, live: Product, patch: Patch) -> RebaseResult:
     """`base` is None if the patch would create the product and someone else has created it meanwhile."""
-    result = Rebased(Patch())
+    result = RebaseResult(Patch())
     # The key found the product, so it can differ only in its spelling, which stays.
     wanted = {name: value for name, value in patch.product.items() if name != "key"}
     result.patch.product, clashes = merge_fields(None, fields_of(base) if base else {}, fields_of(live), wanted)

@@ -76,7 +76,7 @@ class SourceRow:
     def errors(self) -> list[Problem]:
         return [problem for problem in self.problems if not problem.is_warning] if self.problems else []
 
-    def speak_for_sku_alone(self) -> None:
+    def move_fields_to_variant(self) -> None:
         """Another row speaks for the product, so this one's link and picture are the SKU's own."""
         if "images" in self.product:
             self.sku.setdefault("image", next(iter(self.product["images"] or ()), None))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from shelfgate.errors import Problem, RowCode
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.jobs import ring
+from shelfgate.infra.jobs import notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
 from shelfgate.model.patch import Patch
@@ -19,7 +19,7 @@ from shelfgate.model.source import Count
 from shelfgate.pipeline import intake, raw_rows, tasks
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 
 @dataclass(frozen=True)
@@ -68,23 +68,23 @@ def submit(
             on_created(conn, task)
             # The one blob written inside a transaction: it is small, and the task must not exist without it.
             raw_rows.store(site.blobs, task, 0, [edit.to_json() for edit in edits])
-            books = Books(conn)
-            add(books, task, 0, edits)
-            books.then(task.id, intake.all_added)
-            books.close()
+            updates = TaskUpdates(conn)
+            add(updates, task, 0, edits)
+            updates.on_locked(task.id, intake.all_added)
+            updates.close()
         return task
 
     task = site.db.transact(work)
-    ring(site)
+    notify_workers(site)
     return task
 
 
-def add(books: Books, task: TaskRow, first_item_no: int, edits: Sequence[Edit]) -> None:
+def add(updates: TaskUpdates, task: TaskRow, first_item_no: int, edits: Sequence[Edit]) -> None:
     """Add a batch of edits whose JSON `rows.store` has stored."""
     arrivals = [
-        intake.Arrival(item_no + 1, edit.product_key, "", ItemStatus.FAILED, edit.refused)
+        intake.NewItem(item_no + 1, edit.product_key, "", ItemStatus.FAILED, edit.refused)
         if edit.refused
-        else intake.Arrival(item_no + 1, edit.product_key, fold(edit.product_key), problems=edit.warnings)
+        else intake.NewItem(item_no + 1, edit.product_key, fold(edit.product_key), problems=edit.warnings)
         for item_no, edit in enumerate(edits, first_item_no)
     ]
-    intake.add(books, task.id, first_item_no, arrivals)
+    intake.add(updates, task.id, first_item_no, arrivals)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from shelfgate import clock
-from shelfgate.catalog import Live, Publication
+from shelfgate.catalog import Publication, PublishedProduct
 from shelfgate.catalog.categories import Templates
 from shelfgate.infra.accounts import SYSTEM
 from shelfgate.infra.db.rows import TaskRow
@@ -16,7 +16,7 @@ from shelfgate.model.patch import SALE, Patch, field_kind
 from shelfgate.model.sales import sales_in, written_by
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.ownership import store, terms
-from shelfgate.pipeline.ownership.rules import MONEY, Kind, Override, Values
+from shelfgate.pipeline.ownership.rules import MONEY, Override, OverrideKind, Values
 from shelfgate.pipeline.ownership.terms import Terms
 from shelfgate.pipeline.undo_link import undone_id
 
@@ -57,7 +57,9 @@ def protect(conn: Connection, task: TaskRow, publications: Sequence[Publication]
     saved, ended = [], []
     for before, after in (pair for pair in edited if pair[0].id in suppliers):
         olds, values = earlier.get(after.id, {}), Values(after.product)
-        fresh = Override(after.id, None, "", after.merchant_id, suppliers[after.id], Kind.PROTECTED, after.version)
+        fresh = Override(
+            after.id, None, "", after.merchant_id, suppliers[after.id], OverrideKind.PROTECTED, after.version
+        )
         changes = overridden(before.product, after.product, templates[after.product.category])
         for change in changes:
             old = olds.pop((change.sku_id, change.field), None)
@@ -72,7 +74,7 @@ def protect(conn: Connection, task: TaskRow, publications: Sequence[Publication]
     store.write(conn, saved, ended)
 
 
-def _suppliers_value(before: Live, change: FieldChange, writers: store.Writers) -> Patch | None:
+def _suppliers_value(before: PublishedProduct, change: FieldChange, writers: store.Writers) -> Patch | None:
     """The value that is being replaced, if it was the supplier's. It need not send an unchanged record again."""
     writer = writers.of(before.id, (change.sku_id, change.field))
     is_theirs = writer is not None and writer.source_type == "SUPPLIER"
@@ -97,14 +99,14 @@ def _is_taken_back(task: TaskRow, old: Override, change: FieldChange, values: Va
 
 def _on_terms(new: Override, change: FieldChange, asked: Terms, values: Values) -> Override:
     if goes_offline(change):
-        return replace(new, kind=Kind.OFFLINE, until=None, reason=asked.reason)
+        return replace(new, kind=OverrideKind.OFFLINE, until=None, reason=asked.reason)
     until, reason = asked.until, asked.reason
     if not asked.is_chosen:
         if new.until and new.until > until:  # a passing edit does not cut short what someone has chosen
             until, reason = new.until, new.reason
         sales = sales_in(values.of(change.sku_id))
         until = max([until, *(sales[name].ends_at or until for name in written_by([change.field]) & sales.keys())])
-    return replace(new, kind=Kind.PROTECTED, until=until, reason=reason)
+    return replace(new, kind=OverrideKind.PROTECTED, until=until, reason=reason)
 
 
 def _clashes(override: Override, values: Values) -> bool:

@@ -57,7 +57,9 @@ def set_heat(site: Site, actor: Actor, merchant: MerchantRow, entries: Iterable[
         _store(site, {spu_id: heat[spu_id] for spu_id in some})
     report.updated = len(heat)
     detail = {"updated": report.updated, "failed": report.failed}
-    site.db.transact(lambda conn: audit.record_all(conn, [audit.Entry(actor.name, "heat.set", detail, merchant.id)]))
+    site.db.transact(
+        lambda conn: audit.record_all(conn, [audit.AuditEntry(actor.name, "heat.set", detail, merchant.id)])
+    )
     return report
 
 

@@ -16,10 +16,10 @@ from shelfgate.model.source import SourceRow
 from shelfgate.pipeline import stages
 from shelfgate.pipeline.row_problems import ambiguous
 from shelfgate.pipeline.statuses import ItemStatus, Stage
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 
-class Arrival(NamedTuple):
+class NewItem(NamedTuple):
     """An item that is about to be stored."""
 
     row_no: int
@@ -29,7 +29,7 @@ class Arrival(NamedTuple):
     problems: Sequence[Problem] = ()
 
 
-def place(conn: Connection, merchant_id: int, rows: Sequence[SourceRow]) -> list[Arrival]:
+def place(conn: Connection, merchant_id: int, rows: Sequence[SourceRow]) -> list[NewItem]:
     codes = {fold(row.sku_code) for row in rows if row.sku_code and not row.product_key}
     holders = catalog.by_code(conn, merchant_id, codes)
     numeric = (row.exported.sku_id for row in rows if row.exported and (row.product_key or "").isdigit())
@@ -59,13 +59,13 @@ def reject_date_codes(conn: Connection, merchant_id: int, rows: Sequence[SourceR
             row.problems.append(CellCode.CODE_IS_DATE.error(field, value=text))
 
 
-def add(books: Books, task_id: int, first_item_no: int, arrivals: Sequence[Arrival]) -> None:
+def add(updates: TaskUpdates, task_id: int, first_item_no: int, arrivals: Sequence[NewItem]) -> None:
     items = []
     for item_no, arrival in enumerate(arrivals, first_item_no):
         names = {"product_key": arrival.product_key, "object_key": arrival.object_key[:MAX_KEY_LENGTH]}
         items.append({"item_no": item_no, "row_no": arrival.row_no, "status": arrival.status} | names)
-        books.note(task_id, item_no, arrival.problems)
-    books.add(task_id, items)
+        updates.note(task_id, item_no, arrival.problems)
+    updates.add(task_id, items)
 
 
 def all_added(task: dict[str, Any]) -> list[NewJob]:
@@ -74,15 +74,15 @@ def all_added(task: dict[str, Any]) -> list[NewJob]:
     return stages.batch_jobs("plan", task) if task["pending_count"] else []
 
 
-def _place(row: SourceRow, holders: Mapping[str, list[Record]], exported_keys: Mapping[int, str]) -> Arrival:
+def _place(row: SourceRow, holders: Mapping[str, list[Record]], exported_keys: Mapping[int, str]) -> NewItem:
     name = row.sku_code or row.product_key or ""
 
-    def failed(*problems: Problem) -> Arrival:
-        return Arrival(row.row_no, name, "", ItemStatus.FAILED, [*row.problems, *problems])
+    def failed(*problems: Problem) -> NewItem:
+        return NewItem(row.row_no, name, "", ItemStatus.FAILED, [*row.problems, *problems])
 
     if row.skipped:
         reason = row.skipped.code.warning(row.skipped.field, **row.skipped.params)
-        return Arrival(row.row_no, name, "", ItemStatus.SKIPPED, [reason])
+        return NewItem(row.row_no, name, "", ItemStatus.SKIPPED, [reason])
     if not name:
         return failed() if row.errors else failed(CellCode.KEY_MISSING.error("sku"))
     if row.problems and any(
@@ -95,11 +95,11 @@ def _place(row: SourceRow, holders: Mapping[str, list[Record]], exported_keys: M
     if row.product_key:
         exported_key = exported_keys.get(row.exported.sku_id, "") if row.exported else ""
         restored = lost_zeros(exported_key, row.product_key)
-        return Arrival(row.row_no, name, exported_key if restored else fold(row.product_key))
+        return NewItem(row.row_no, name, exported_key if restored else fold(row.product_key))
     found = holders.get(fold(name), [])
     wanted = set(fold_options(row.options or ()))
     found = [held for held in found if wanted <= set(fold_options(held.options or ()))] or found
     if len({held.spu_id for held in found}) > 1:
         labels = [" / ".join([held.display_key, *(v for _, v in held.options or ())]) for held in found]
         return failed(ambiguous(name, labels))
-    return Arrival(row.row_no, name, found[0].product_key if found else fold(name))
+    return NewItem(row.row_no, name, found[0].product_key if found else fold(name))

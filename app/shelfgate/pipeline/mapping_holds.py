@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Join, distinct, func, select
 
-from shelfgate.catalog.categories import Kind
+from shelfgate.catalog.categories import MasterDataKind
 from shelfgate.catalog.categories.lookup import word_key
 from shelfgate.errors import Code, Problem
 from shelfgate.infra import dead_letters
@@ -18,17 +18,17 @@ from shelfgate.infra.db import Record, upsert_many
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import dead_letter, merchant, unmapped_value
 from shelfgate.infra.db.tables import task as task_table
-from shelfgate.infra.dead_letters import ErrorType, Letter, LetterStatus
-from shelfgate.pipeline.product_plan import Line, ProductPlan
+from shelfgate.infra.dead_letters import ErrorType, LetterStatus, NewDeadLetter
+from shelfgate.pipeline.product_plan import PlanRow, ProductPlan
 from shelfgate.pipeline.validation.references import UNMAPPED
 
 SHOWN = 100
 
 _value, _letter = unmapped_value.c, dead_letter.c
-_KINDS: dict[Code, Kind] = {code: kind for kind, code in UNMAPPED.items()}
+_KINDS: dict[Code, MasterDataKind] = {code: kind for kind, code in UNMAPPED.items()}
 
 
-def is_held(line: Line) -> bool:
+def is_held(line: PlanRow) -> bool:
     """True if a mapping is all that the row lacks. One with other errors goes back to its author."""
     errors = line.row.errors
     return bool(errors) and all(error.code in _KINDS for error in errors)
@@ -43,7 +43,7 @@ def note(conn: Connection, task: TaskRow, plans: Mapping[str, ProductPlan]) -> N
     upsert_many(conn, unmapped_value, list(rows.values()))
 
 
-def note_letters(conn: Connection, letters: Iterable[Letter]) -> None:
+def note_letters(conn: Connection, letters: Iterable[NewDeadLetter]) -> None:
     """A publish's letters. Those that fail on an entry removed since planning wait for a mapping like any other."""
     held = (letter for letter in letters if letter.problem.code in _KINDS)
     rows = [_row(one.task_id, one.item_no, one.merchant_id, one.object_key, one.problem) for one in held]
@@ -58,7 +58,7 @@ def with_letters() -> Join:
     return unmapped_value.join(dead_letter, same & is_open & is_idle)
 
 
-def for_word(kind: Kind, word: str) -> ColumnElement[bool]:
+def for_word(kind: MasterDataKind, word: str) -> ColumnElement[bool]:
     return (_value.kind == kind) & (_value.word_key == word_key(word))
 
 
@@ -85,7 +85,7 @@ def waiting(conn: Connection) -> Sequence[Record]:
     return conn.execute(query.order_by(words.c.products.desc(), words.c.word).limit(SHOWN)).all()
 
 
-def ignore(conn: Connection, by: Actor, kind: Kind, word: str, merchant_id: int) -> int:
+def ignore(conn: Connection, by: Actor, kind: MasterDataKind, word: str, merchant_id: int) -> int:
     """Close the letters that wait for the word. Their rows stay failed."""
     held = select(_value.item_no).where(
         _value.task_id == _letter.task_id,
@@ -96,7 +96,7 @@ def ignore(conn: Connection, by: Actor, kind: Kind, word: str, merchant_id: int)
     which = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & held.exists()
     if closed := dead_letters.close(conn, which, LetterStatus.IGNORED, by=by.name):
         detail = {"kind": kind, "word": word, "letters": closed}
-        audit.record_all(conn, [audit.Entry(by.name, "mapping.ignored", detail, merchant_id)])
+        audit.record_all(conn, [audit.AuditEntry(by.name, "mapping.ignored", detail, merchant_id)])
     return closed
 
 

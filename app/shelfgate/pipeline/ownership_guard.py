@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from shelfgate import clock
-from shelfgate.catalog import Live, Publication
+from shelfgate.catalog import Publication, PublishedProduct
 from shelfgate.catalog.authorship import Place
 from shelfgate.errors import OwnershipCode, Problem
 from shelfgate.infra.db.rows import TaskRow
@@ -16,22 +16,22 @@ from shelfgate.model.document import Status
 from shelfgate.model.patch import Patch, is_sale_field
 from shelfgate.pipeline.field_protection import is_person
 from shelfgate.pipeline.ownership import rules, store
-from shelfgate.pipeline.ownership.rules import Kind, Override, Sifted, Values
+from shelfgate.pipeline.ownership.rules import Override, OverrideKind, Sifted, Values
 from shelfgate.pipeline.risk import Assessment, Assessor, Rule
 from shelfgate.pipeline.risk.rules import PRICE_RULES
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.validation import column_name
 
 HAND_BACK = "hand_back"  # the option of the task that applies recorded values
 
 
 class Admitted(NamedTuple):
-    staged: Staged  # without what is withheld
+    staged: StagedChange  # without what is withheld
     warnings: list[Problem]
     news: dict[Place, Patch]  # for protected fields, the values that the supplier has not sent before
 
 
-def sift(assessor: Assessor, live: Live | None, patch: Patch, lifted: Collection[Place] = ()) -> Sifted:
+def sift(assessor: Assessor, live: PublishedProduct | None, patch: Patch, lifted: Collection[Place] = ()) -> Sifted:
     template = assessor.templates.get(live.product.category if live else patch.product.get("category", ""))
     if template is None:
         return Sifted(patch)
@@ -42,18 +42,23 @@ def sift(assessor: Assessor, live: Live | None, patch: Patch, lifted: Collection
 
 class Guard:
     def __init__(
-        self, conn: Connection, task: TaskRow, assessor: Assessor, lives: Mapping[str, Live], staged: Sequence[Staged]
+        self,
+        conn: Connection,
+        task: TaskRow,
+        assessor: Assessor,
+        published: Mapping[str, PublishedProduct],
+        staged: Sequence[StagedChange],
     ) -> None:
-        self._task, self._assessor, self._lives, self._now = task, assessor, lives, clock.now()
+        self._task, self._assessor, self._published, self._now = task, assessor, published, clock.now()
         self._overrides = assessor.overrides
         self._saved: dict[tuple[int, Place], Override] = {}
         self._ended: dict[tuple[int, Place], Override] = {}
         if HAND_BACK not in task.options:
             self._adopt_offline(conn, staged)
 
-    def admit(self, one: Staged, approved: Assessment | None = None) -> Admitted:
+    def admit(self, one: StagedChange, approved: Assessment | None = None) -> Admitted:
         """`approved` is what a reviewer has seen. It lifts each protection that it names, unless that is newer."""
-        live = self._lives.get(one.key)
+        live = self._published.get(one.key)
         overrides = self._overrides.get(live.id, {}) if live else {}
         named = {(f.sku_id, f.params["name"]) for f in (approved.flags if approved else ()) if f.rule == Rule.CLASH}
         lifted = [at for at in named if at in overrides and overrides[at].version <= (one.base_version or 0)]
@@ -67,13 +72,13 @@ class Guard:
             for place, offered in sifted.withheld.items():
                 old = overrides.get(place)
                 if not (old and old.protects(self._now)):
-                    old = replace(self._blank(live, place, Kind.OPS), offered=old.offered if old else None)
+                    old = replace(self._blank(live, place, OverrideKind.OPS), offered=old.offered if old else None)
                 is_news = old.offered is None or values.changes(offered) != values.changes(old.offered)
                 recorded = self._record(old, offered, values)
                 warnings += [_warning(recorded)] if recorded.clashes else []
                 if is_news:
                     restated += rules.places(offered)  # an older value that waits for review is out of date
-                    news |= {place: offered} if recorded.kind == Kind.PROTECTED and recorded.clashes else {}
+                    news |= {place: offered} if recorded.kind == OverrideKind.PROTECTED and recorded.clashes else {}
             # The supplier has spoken since these ended, so what they recorded must not be handed back.
             for place in (*rules.places(sifted.rest), *one.restated):
                 if place in overrides and not overrides[place].protects(self._now):
@@ -89,7 +94,7 @@ class Guard:
                 self._ended |= {(one.after.id, place): overrides[place] for place in written if place in overrides}
         store.write(conn, (one for at, one in self._saved.items() if at not in self._ended), self._ended.values())
 
-    def _hear_agreement(self, live: Live, one: Staged, values: Values) -> None:
+    def _hear_agreement(self, live: PublishedProduct, one: StagedChange, values: Values) -> None:
         """A field that the supplier restates at its live value no longer clashes."""
         overrides = self._overrides.get(live.id, {})
         current = {at: old for at, old in overrides.items() if old.version <= (one.base_version or 0)}
@@ -109,14 +114,14 @@ class Guard:
         new = self._saved[old.spu_id, old.place] = replace(new, supplier_id=int(self._task.source_id))
         return new
 
-    def _blank(self, live: Live, place: Place, kind: Kind) -> Override:
+    def _blank(self, live: PublishedProduct, place: Place, kind: OverrideKind) -> Override:
         return Override(live.id, *place, live.merchant_id, int(self._task.source_id), kind, live.version)
 
-    def _adopt_offline(self, conn: Connection, staged: Sequence[Staged]) -> None:
+    def _adopt_offline(self, conn: Connection, staged: Sequence[StagedChange]) -> None:
         """What a person took offline before any supplier listed it has no override yet. The change log knows."""
         returning = []
         for one in staged:
-            if live := self._lives.get(one.key):
+            if live := self._published.get(one.key):
                 values, overrides = Values(live.product), self._overrides.get(live.id, {})
                 returning += [
                     (live, (sku_id, name))
@@ -129,7 +134,7 @@ class Guard:
         for live, place in returning:
             if (entry := writers.of(live.id, place)) and is_person(entry.source_type, entry.author):
                 about = {"author": entry.author, "reason": entry.title, "task_id": entry.task_id}
-                adopted = replace(self._blank(live, place, Kind.OFFLINE), version=entry.version, **about)
+                adopted = replace(self._blank(live, place, OverrideKind.OFFLINE), version=entry.version, **about)
                 self._overrides.setdefault(live.id, {})[place] = adopted
 
 
@@ -148,7 +153,7 @@ def risky(news: Mapping[Place, Patch], assessment: Assessment) -> Patch:
 
 def _warning(override: Override) -> Problem:
     name = column_name(override.field)
-    if override.kind == Kind.OPS:
+    if override.kind == OverrideKind.OPS:
         return OwnershipCode.FIELD_OWNED_BY_OPS.warning(name)
-    code = OwnershipCode.KEPT_OFFLINE if override.kind == Kind.OFFLINE else OwnershipCode.FIELD_PROTECTED
+    code = OwnershipCode.KEPT_OFFLINE if override.kind == OverrideKind.OFFLINE else OwnershipCode.FIELD_PROTECTED
     return code.warning(name, author=override.author)

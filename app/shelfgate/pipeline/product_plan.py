@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from shelfgate.catalog.categories import Known
+from shelfgate.catalog.categories import MasterDataLookup
 from shelfgate.errors import Problem
 from shelfgate.model.document import Product
 from shelfgate.model.merge import Conflict
@@ -12,31 +12,31 @@ from shelfgate.model.source import Fields, SourceRow
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.seen_state import Baseline, EditedCells, Sheet
 from shelfgate.pipeline.staging import StagedCount
-from shelfgate.pipeline.statuses import Action, Mode
+from shelfgate.pipeline.statuses import Action, ImportMode
 from shelfgate.pipeline.validation import Finding
 from shelfgate.stock import Balance
 
 
 @dataclass(frozen=True)
-class Facts:
+class PlanContext:
     """All that planning may know besides the rows and the live product."""
 
     templates: Mapping[str, CategoryTemplate]
     category: str
-    mode: Mode = Mode.UPSERT
+    mode: ImportMode = ImportMode.UPSERT
     default_currency: str | None = None
     stock: Mapping[int, Balance] = field(default_factory=dict)
     stores: Mapping[str, str] = field(default_factory=dict)  # a folded code or name -> the store's code
     store_stock: Mapping[int, Mapping[str, int]] = field(default_factory=dict)  # on hand, by SKU id and store code
     versions: Mapping[tuple[int, int], Product] = field(default_factory=dict)  # those that rows refer to
     code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
-    known: Known = field(default_factory=Known)  # the master data for the words in the rows
+    known: MasterDataLookup = field(default_factory=MasterDataLookup)  # the master data for the words in the rows
     from_supplier: bool = False
     fails_conflicts: bool = True  # else a row with a conflict is planned as if it had none
 
 
 @dataclass(eq=False, slots=True)
-class Line:
+class PlanRow:
     """One row on its way through planning."""
 
     item_no: int
@@ -67,7 +67,7 @@ class Line:
 
 @dataclass
 class ProductPlan:
-    lines: list[Line]
+    lines: list[PlanRow]
     patch: Patch = field(default_factory=Patch)
     after: Product | None = None  # None if the patch is empty
     patch_items: list[int] = field(default_factory=list)

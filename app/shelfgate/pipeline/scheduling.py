@@ -6,7 +6,7 @@ from typing import Any
 from shelfgate.infra.jobs import Lease, NewJob
 from shelfgate.pipeline import risk, stages
 from shelfgate.pipeline.statuses import Stage
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 
 def options(run_at: datetime | None) -> dict[str, Any]:
@@ -24,6 +24,6 @@ def start(lease: Lease) -> None:
         return stages.begin_applying(task)
 
     with lease.last_transaction() as conn:
-        books = Books(conn)
-        books.then(lease.task_id, step)
-        books.close(working_on=lease.task_id)
+        updates = TaskUpdates(conn)
+        updates.on_locked(lease.task_id, step)
+        updates.close(working_on=lease.task_id)

@@ -30,7 +30,7 @@ class StagedCount(NamedTuple):
 
 
 @dataclass
-class Staged:
+class StagedChange:
     task_id: int
     item_no: int  # the product's first item in the task
     key: str
@@ -59,12 +59,12 @@ class Staged:
         return hashlib.blake2b(" ".join([self.patch.fingerprint(), *counts]).encode(), digest_size=16).hexdigest()
 
     @classmethod
-    def from_row(cls, row: Record) -> Staged:
+    def from_row(cls, row: Record) -> StagedChange:
         task_id, item_no, _object_type, data = row
         return cls.from_payload(task_id, item_no, data)
 
     @classmethod
-    def from_payload(cls, task_id: int, item_no: int, data: dict[str, Any]) -> Staged:
+    def from_payload(cls, task_id: int, item_no: int, data: dict[str, Any]) -> StagedChange:
         return cls(
             task_id,
             item_no,
@@ -91,11 +91,11 @@ class Staged:
         return {"task_id": self.task_id, "item_no": self.item_no, "object_type": PRODUCT, "payload": payload}
 
 
-def save(conn: Connection, staged: Iterable[Staged]) -> None:
+def save(conn: Connection, staged: Iterable[StagedChange]) -> None:
     save_rows(conn, packed_rows(staged))
 
 
-def packed_rows(staged: Iterable[Staged]) -> list[dict[str, Any]]:
+def packed_rows(staged: Iterable[StagedChange]) -> list[dict[str, Any]]:
     """The costly half of saving, which needs no transaction."""
     rows = [one.to_row() for one in staged]
     return [row | {"payload": packed(row["payload"])} for row in rows]
@@ -111,9 +111,9 @@ def save_agreed_counts(conn: Connection, task_id: int, item_no: int, counts: lis
         upsert_many(conn, staging, [place | {"payload": list(map(tuple, counts))}])
 
 
-def in_range(conn: Connection, task_id: int, start: int, stop: int) -> list[Staged]:
+def in_range(conn: Connection, task_id: int, start: int, stop: int) -> list[StagedChange]:
     query = select(staging).where(_within(task_id, start, stop, PRODUCT)).order_by(staging.c.item_no)
-    return [Staged.from_row(row) for row in conn.execute(query).all()]
+    return [StagedChange.from_row(row) for row in conn.execute(query).all()]
 
 
 def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list[StagedCount]:
@@ -121,18 +121,18 @@ def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list
     return [StagedCount(*count) for counts in conn.execute(query).scalars() for count in counts]
 
 
-def of_changes(conn: Connection, changes: Iterable[ChangeRequestRow]) -> dict[tuple[int, int], Staged]:
+def of_changes(conn: Connection, changes: Iterable[ChangeRequestRow]) -> dict[tuple[int, int], StagedChange]:
     """By (task id, item number). The changes may be of several tasks."""
     return of_items(conn, ((change.task_id, change.item_no) for change in changes))
 
 
-def of_items(conn: Connection, places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Staged]:
+def of_items(conn: Connection, places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], StagedChange]:
     """Return what is staged for the products that begin at these (task id, item number) pairs, by pair."""
     wanted = set(places)
     tasks = {task_id for task_id, _ in wanted}
     query = select(staging).where(staging.c.task_id.in_(tasks), staging.c.object_type == PRODUCT)
     found = fetch_in(conn, query, staging.c.item_no, (item_no for _, item_no in wanted))
-    return {(r.task_id, r.item_no): Staged.from_row(r) for r in found if (r.task_id, r.item_no) in wanted}
+    return {(r.task_id, r.item_no): StagedChange.from_row(r) for r in found if (r.task_id, r.item_no) in wanted}
 
 
 def _within(task_id: int, start: int, stop: int, object_type: str) -> ColumnElement[bool]:

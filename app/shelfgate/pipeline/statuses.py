@@ -22,7 +22,7 @@ class TaskType(StrEnum):
 STOCK_TASKS = (TaskType.STOCK_COMMAND, TaskType.STOCK_IMPORT, TaskType.CODE_IMPORT, TaskType.CODE_GENERATE)
 
 
-class Mode(StrEnum):
+class ImportMode(StrEnum):
     UPSERT = "upsert"
     CREATE = "create"
     UPDATE = "update"

@@ -15,7 +15,7 @@ from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.dead_letters import create
 from shelfgate.pipeline.plan.job import owned_items
 from shelfgate.pipeline.statuses import UNFINISHED, WAITING, ChangeStatus, ItemStatus
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 _SLICE = 2000
 
@@ -31,19 +31,19 @@ def cancel_slice(lease: Lease) -> None:
     with lease.transaction() as conn:
         if withdrawn := conn.execute(open_changes.limit(_SLICE).with_for_update()).all():
             change_requests.set_status(conn, withdrawn, ChangeStatus.CANCELLED, decided_at=clock.now())
-            change_requests.promote_twins(conn, withdrawn)
+            change_requests.promote_duplicates(conn, withdrawn)
             lease.release(conn)
             return
-        books = Books(conn)
+        updates = TaskUpdates(conn)
         task = tasks.get(conn, task_id)
         reason = (refusal := tasks.refusal_of(task)) or RowCode.CANCELLED.error()
         ending = conn.execute(open_items.limit(_SLICE).with_for_update()).all()
         outcome = ItemStatus.FAILED if refusal else ItemStatus.CANCELLED
         for item_no, status in ending:
-            books.end(task_id, [item_no], ItemStatus(status), outcome, reason)
+            updates.end(task_id, [item_no], ItemStatus(status), outcome, reason)
         if refusal and len(ending) < _SLICE:
             create.post_refusal(conn, task, refusal)
-        books.close()
+        updates.close()
         if len(ending) == _SLICE:
             lease.release(conn)
         else:
@@ -58,9 +58,9 @@ def refuse(lease: Lease, problem: Problem, questions: list[dict[str, Any]]) -> N
         return stages.begin_cancelling(task)
 
     with lease.last_transaction() as conn:
-        books = Books(conn)
-        books.then(lease.task_id, step)
-        books.close(working_on=lease.task_id)
+        updates = TaskUpdates(conn)
+        updates.on_locked(lease.task_id, step)
+        updates.close(working_on=lease.task_id)
 
 
 def give_up_reading(lease: Lease, problem: Problem) -> None:
@@ -80,10 +80,10 @@ def give_up_batch(lease: Lease, problem: Problem) -> None:
             old, staged = ItemStatus.PUBLISHING, approved_in_range(conn, lease)
             stuck = {one.key: one.items for one in staged}
             change_requests.set_status(conn, change_requests.fetch(conn, staged, lock=True), ChangeStatus.FAILED)
-        books, task = Books(conn), tasks.get(conn, task_id)
+        updates, task = TaskUpdates(conn), tasks.get(conn, task_id)
         for item_nos in stuck.values():
-            books.end(task_id, item_nos, old, ItemStatus.DLQ, problem)
+            updates.end(task_id, item_nos, old, ItemStatus.DLQ, problem)
         if lease.kind != "plan":  # a plan's failures get their letters when it is applied
-            letters = [create.letter_for(task, dead_letters.Stage.PUBLISH, problem, key, start) for key in stuck]
+            letters = [create.letter_for(task, dead_letters.ErrorStage.PUBLISH, problem, key, start) for key in stuck]
             create.post(conn, task, letters)
-        books.close(working_on=task_id)
+        updates.close(working_on=task_id)

@@ -20,7 +20,7 @@ class TaskStopped(Exception):
     """The task was cancelled while this transaction ran, which therefore must not commit."""
 
 
-class Books:
+class TaskUpdates:
     """Collects what one transaction does to items, and writes it with a fixed number of statements.
 
     `close` locks the tasks last and briefly, so that several workers can be busy with one task.
@@ -69,10 +69,10 @@ class Books:
         for item_no in item_nos:
             self.note(task_id, item_no, problems)
 
-    def figure(self, task_id: int, name: str, rows: int = 1) -> None:
+    def increment(self, task_id: int, name: str, rows: int = 1) -> None:
         self._figures[task_id][name] += rows
 
-    def then(self, task_id: int, step: Step) -> None:
+    def on_locked(self, task_id: int, step: Step) -> None:
         """Alter the task's own row once it is locked. The step may return jobs to enqueue."""
         self._steps[task_id].append(step)
 

@@ -14,11 +14,11 @@ from shelfgate.infra import logs
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import job, task
-from shelfgate.infra.jobs import NewJob, ring
+from shelfgate.infra.jobs import NewJob, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import risk, stages
-from shelfgate.pipeline.statuses import Mode, Stage, TaskStatus, TaskType
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.statuses import ImportMode, Stage, TaskStatus, TaskType
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.pipeline.undo_link import withdraw_on_confirming
 
 
@@ -28,7 +28,7 @@ class NewTask:
     merchant_id: int
     title: str
     category: str = GENERAL
-    mode: Mode = Mode.UPSERT
+    mode: ImportMode = ImportMode.UPSERT
     options: dict[str, Any] = field(default_factory=dict)
     upload_id: int | None = None
     trigger_id: str | None = None  # the same request sent twice makes one task
@@ -123,13 +123,13 @@ def confirm(site: Site, actor: Actor, row: TaskRow) -> None:
             risk.recheck_hold(conn, locked)
             audit.record_all(conn, [audit.task_entry(row, actor.name, "task.confirmed")])
 
-        books = Books(conn)
-        withdraw_on_confirming(conn, books, actor, row)
-        books.then(row.id, step)
-        books.close()
+        updates = TaskUpdates(conn)
+        withdraw_on_confirming(conn, updates, actor, row)
+        updates.on_locked(row.id, step)
+        updates.close()
 
     site.db.transact(work)
-    ring(site)
+    notify_workers(site)
 
 
 def cancel(site: Site, actor: Actor, row: TaskRow) -> None:
@@ -145,9 +145,9 @@ def cancel(site: Site, actor: Actor, row: TaskRow) -> None:
 
         # Without its row, a job that is running fails at its next fence.
         conn.execute(job.delete().where(job.c.task_id == row.id))
-        books = Books(conn)
-        books.then(row.id, step)
-        books.close()
+        updates = TaskUpdates(conn)
+        updates.on_locked(row.id, step)
+        updates.close()
 
     site.db.transact(work)
-    ring(site)
+    notify_workers(site)

@@ -14,7 +14,7 @@ from shelfgate.infra.db.tables import dead_letter, task
 from shelfgate.infra.jobs import NewJob
 from shelfgate.pipeline import stages
 from shelfgate.pipeline.statuses import Stage, TaskStatus, TaskType
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 
 def options_for(original: TaskRow) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def is_outdated(undo: TaskRow, published_now: int) -> bool:
     return not undo.confirmed and undo.options["published"] != published_now
 
 
-def withdraw_on_confirming(conn: Connection, books: Books, actor: Actor, row: TaskRow) -> None:
+def withdraw_on_confirming(conn: Connection, updates: TaskUpdates, actor: Actor, row: TaskRow) -> None:
     """Stop the task that `row` undoes, if it undoes one, in the transaction that confirms it."""
 
     def step(original: dict[str, Any]) -> list[NewJob]:
@@ -56,11 +56,11 @@ def withdraw_on_confirming(conn: Connection, books: Books, actor: Actor, row: Ta
         # From here on, a publish of one of its changes cannot commit.
         original["cancel_requested"] = True
         about = {"merchant_id": row.merchant_id, "task_id": original["id"], "trace_id": original["trace_id"]}
-        audit.record_all(conn, [audit.Entry(actor.name, "task.withdrawn", {"undo": row.public_id}, **about)])
+        audit.record_all(conn, [audit.AuditEntry(actor.name, "task.withdrawn", {"undo": row.public_id}, **about)])
         return stages.begin_cancelling(original)
 
     if original_id := undone_id(row):
         # Rows that wait for a mapping would otherwise be sent again once it is added.
         held = (dead_letter.c.task_id == original_id) | (dead_letter.c.first_task_id == original_id)
         dead_letters.close(conn, held, dead_letters.LetterStatus.IGNORED, by=actor.name, task=row.public_id)
-        books.then(original_id, step)
+        updates.on_locked(original_id, step)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import ActionCode, ReviewCode, RowCode
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Record, fetch_in, tables
 from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
-from shelfgate.infra.jobs import ring
+from shelfgate.infra.jobs import notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
 from shelfgate.model.patch import apply
@@ -21,9 +21,9 @@ from shelfgate.pipeline.apply.verdict import Verdict, judge
 from shelfgate.pipeline.changes import change_requests, notes
 from shelfgate.pipeline.dead_letters import create
 from shelfgate.pipeline.stages import BATCH
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import STOCK_TASKS, WAITING, ChangeStatus, ItemStatus, Outcome
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.pipeline.undo import keep_later_edits
 
 _DECLINED = {Outcome.REJECTED: RowCode.REJECTED, Outcome.SENT_BACK: ReviewCode.SENT_BACK}
@@ -33,12 +33,12 @@ _DECLINED = {Outcome.REJECTED: RowCode.REJECTED, Outcome.SENT_BACK: ReviewCode.S
 class Examined:
     """What a staged patch would do to the product as it is now."""
 
-    live: Live | None
+    live: PublishedProduct | None
     verdict: Verdict
     seen: str  # names this very content; a verdict must quote it
 
 
-def examine(conn: Connection, task: TaskRow, staged: Staged) -> Examined:
+def examine(conn: Connection, task: TaskRow, staged: StagedChange) -> Examined:
     if task.task_type in STOCK_TASKS and (change := change_requests.find(conn, task.id, staged.item_no)):
         # An adjustment is a difference, and means the same whatever the stock has become.
         return Examined(None, Verdict(staged, assessment=risk.Assessment.from_json(change.risk)), change.payload_hash)
@@ -52,7 +52,7 @@ def examine(conn: Connection, task: TaskRow, staged: Staged) -> Examined:
 
 
 def documents_of(
-    conn: Connection, staged: Staged | None, change: ChangeRequestRow | None
+    conn: Connection, staged: StagedChange | None, change: ChangeRequestRow | None
 ) -> tuple[Product | None, Product | None]:
     """The product before and after: as it was published, or else as it was proposed, unless that is pruned."""
     if change and change.spu_id and change.published_version:
@@ -102,7 +102,7 @@ def decide(
 
     def work(conn: Connection) -> None:
         change = change_requests.find(conn, task.id, item_no)
-        rows = change_requests.with_twins(conn, [change] if change else [])
+        rows = change_requests.with_duplicates(conn, [change] if change else [])
         if not change or (task.id, item_no) not in {(row.task_id, row.item_no) for row in rows}:
             raise ActionCode.ALREADY_DECIDED.refusal()
         examined = examine(conn, task, staging.of_changes(conn, [change])[task.id, item_no])
@@ -118,7 +118,7 @@ def decide(
         record_verdict(conn, actor, rows, outcome, note)
 
     site.db.transact(work)
-    ring(site)
+    notify_workers(site)
 
 
 def approve_all(site: Site, actor: Actor, task: TaskRow) -> None:
@@ -128,12 +128,12 @@ def approve_all(site: Site, actor: Actor, task: TaskRow) -> None:
 
     def work(conn: Connection) -> bool:
         rows = conn.execute(waiting.limit(BATCH)).all()
-        record_verdict(conn, actor, change_requests.with_twins(conn, rows), Outcome.APPROVED, "", occasion)
+        record_verdict(conn, actor, change_requests.with_duplicates(conn, rows), Outcome.APPROVED, "", occasion)
         return len(rows) == BATCH
 
     while site.db.transact(work):
         pass
-    ring(site)
+    notify_workers(site)
 
 
 def record_verdict(
@@ -151,17 +151,17 @@ def record_verdict(
     own = {task.id for task in found if task.operator_id == actor.name}
     if own and not actor.is_admin:
         raise ActionCode.OWN_CHANGE.refusal()
-    books, verdict = Books(conn), {"review_note": note or None, "decision_id": decision_id}
+    updates, verdict = TaskUpdates(conn), {"review_note": note or None, "decision_id": decision_id}
     if outcome == Outcome.APPROVED:
-        change_requests.approve(conn, books, rows, actor.name, **verdict)
+        change_requests.approve(conn, updates, rows, actor.name, **verdict)
     else:
         change_requests.set_status(
             conn, rows, ChangeStatus(outcome), reviewer_id=actor.name, decided_at=clock.now(), **verdict
         )
-        change_requests.count_verdicts(books, rows, declined=True)
+        change_requests.count_verdicts(updates, rows, declined=True)
         reason = _DECLINED[outcome].error(reviewer=actor.name, reason=note)
         for staged in staging.of_changes(conn, rows).values():
-            books.end(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.FAILED, reason)
+            updates.end(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.FAILED, reason)
         create.post_declined(conn, tasks, rows, reason)
     notes.record_verdict(conn, rows, outcome, actor.name, note, occasion)
     action, detail = f"change.{outcome.lower()}", {"note": note} | ({"decision": decision_id} if decision_id else {})
@@ -169,4 +169,4 @@ def record_verdict(
         conn,
         (audit.task_entry(tasks[r.task_id], actor.name, action, r, own=r.task_id in own, **detail) for r in rows),
     )
-    books.close()
+    updates.close()

@@ -13,7 +13,7 @@ from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.db.tables import group_decision as decision
 from shelfgate.infra.db.tables import spu, task
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import listings, tasks
 from shelfgate.pipeline.changes import change_requests
@@ -65,7 +65,7 @@ def start(
         return number
 
     number = site.db.transact(work)
-    ring(site)
+    notify_workers(site)
     return number
 
 
@@ -128,7 +128,7 @@ def _of_task(scope: Scope, look: Look) -> list[ColumnElement[bool]]:
 
 def _decide(conn: Connection, row: Record, reviewer: Actor, look: Look, found: Sequence[Record]) -> int:
     """Decide those that are, under their locks, still as they were seen. Returns how many those are."""
-    locked = change_requests.with_twins(conn, found)
+    locked = change_requests.with_duplicates(conn, found)
     wanted = {(one.task_id, one.item_no) for one in found}
     edited = select(spu.c.merchant_id, spu.c.product_key).where(
         spu.c.merchant_id.in_({one.merchant_id for one in found}), spu.c.updated_at > look.time
@@ -149,5 +149,5 @@ def _decide(conn: Connection, row: Record, reviewer: Actor, look: Look, found: S
     theirs = [one for one in rows if one.task_id not in own]
     decisions.record_verdict(conn, reviewer, theirs, Outcome(row.outcome), row.note, f"group {row.id}", row.id)
     # The reviewer's own copy of a proposal stays for someone else, and so needs a place in the queue.
-    change_requests.promote_twins(conn, [one for one in rows if one.task_id in own])
+    change_requests.promote_duplicates(conn, [one for one in rows if one.task_id in own])
     return len(intact)

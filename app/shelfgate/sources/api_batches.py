@@ -24,7 +24,7 @@ from shelfgate.pipeline import edits, tasks
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan.sales import resolve_sales
 from shelfgate.pipeline.row_problems import ambiguous
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.statuses import ImportMode
 
 _SPELLINGS = {"decimal": re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,10})?"), "date": re.compile(r"[0-9]{4}(-[0-9]{2}){2}")}
 
@@ -59,9 +59,9 @@ def submit(
 ) -> TaskRow:
     """A user's `key` makes one task, however often it is sent. `digest` tells a repeat from another request."""
     with site.db.read() as conn:
-        lives = catalog.by_key(conn, merchant.id, (fold(one.key) for one in wanted))
+        published = catalog.by_key(conn, merchant.id, (fold(one.key) for one in wanted))
         older = [
-            (live.id, one.base_version) for one in wanted if one.base_version and (live := lives.get(fold(one.key)))
+            (live.id, one.base_version) for one in wanted if one.base_version and (live := published.get(fold(one.key)))
         ]
         versions = catalog.documents(conn, older)
         templates = current_templates(conn)
@@ -70,7 +70,7 @@ def submit(
     def edit_of(one: Wanted) -> Edit:
         if repeats[fold(one.key)] > 1:
             raise ApiCode.PRODUCT_REPEATED.refusal("product", key=one.key)
-        live = lives.get(fold(one.key))
+        live = published.get(fold(one.key))
         base = live.product if live else None
         if one.base_version and not (base := versions.get((live.id if live else 0, one.base_version))):
             raise ApiCode.BASE_VERSION_UNKNOWN.refusal("base_version", key=one.key, version=one.base_version)
@@ -99,12 +99,12 @@ def submit(
 
 
 def addressed(
-    wanted: Wanted, base: Product | None, mode: Mode, default_currency: str | None
+    wanted: Wanted, base: Product | None, mode: ImportMode, default_currency: str | None
 ) -> tuple[Patch, Mapping[int, Count]]:
     """The patch and the stock counts, by SKU id."""
     if not key_fits(wanted.key):
         raise RowCode.VALUE_TOO_LONG.refusal("product", limit=MAX_KEY_LENGTH)
-    if mode == (Mode.CREATE if base else Mode.UPDATE):
+    if mode == (ImportMode.CREATE if base else ImportMode.UPDATE):
         raise (RowCode.SKU_EXISTS if base else RowCode.SKU_NOT_FOUND).refusal("product", key=wanted.key)
     siblings = base.skus if base else ()
     currencies = {sku.currency for sku in siblings}
@@ -119,7 +119,7 @@ def addressed(
                 fields.pop("code", None)
                 if fold_options(fields.get("options") or ()) == fold_options(found.options):
                     fields.pop("options", None)
-        elif mode == Mode.UPDATE:
+        elif mode == ImportMode.UPDATE:
             raise RowCode.SKU_NOT_FOUND.refusal("sku", key=name)
         else:
             sku_id = added.setdefault(identity(fields), -len(added) - 1)

@@ -2,7 +2,7 @@
 
 from shelfgate.stock.ledger import (
     Balance,
-    Tallied,
+    CountResult,
     balances,
     confirm_counts,
     last_counted_by,
@@ -15,8 +15,8 @@ from shelfgate.stock.reversal import Reversal, counted_stores, reversals, revers
 
 __all__ = [
     "Balance",
+    "CountResult",
     "Reversal",
-    "Tallied",
     "balances",
     "confirm_counts",
     "counted_stores",

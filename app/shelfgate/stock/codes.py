@@ -10,7 +10,7 @@ from shelfgate import clock
 from shelfgate.infra.db import Record, among, fetch_in, insert_many
 from shelfgate.infra.db.tables import stock_balance, stock_code, stock_code_batch
 from shelfgate.infra.vault import Vault
-from shelfgate.stock.movements import Author, Moved, Movement, Operation, move_all
+from shelfgate.stock.movements import Author, Movement, MovementResult, Operation, move_all
 from shelfgate.stock.slots import POOL
 
 _ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"  # 32 signs, without 0, 1, I and O
@@ -63,14 +63,14 @@ def hand_out(conn: Connection, sku_id: int, quantity: int, task_id: int) -> None
         raise RuntimeError(f"the pool of SKU {sku_id} has fewer codes than its balance says")
 
 
-def withdraw(conn: Connection, batch: Record, by: Author, label: str) -> Moved:
+def withdraw(conn: Connection, batch: Record, by: Author, label: str) -> MovementResult:
     """Take a batch's unused codes out of the pool, unless orders have locked more than would be left."""
     pool = (stock_balance.c.sku_id == batch.sku_id) & (stock_balance.c.slot == POOL)
     conn.execute(select(stock_balance.c.sku_id).where(pool).with_for_update())
     its_codes = stock_code.c.task_id == batch.task_id
     count = conn.execute(select(func.count()).where(its_codes, stock_code.c.state == CodeState.UNUSED)).scalar_one()
     if not count:
-        return Moved(False)
+        return MovementResult(False)
     (moved,) = move_all(conn, [Movement(batch.sku_id, (POOL,), Operation.ADJUST, -count, label=label)], by)
     if moved.changed:
         _end(conn, its_codes, CodeState.WITHDRAWN, by.task_id)

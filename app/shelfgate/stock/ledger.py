@@ -38,7 +38,7 @@ class Balance(NamedTuple):
 
 
 @dataclass
-class Tallied:
+class CountResult:
     """What became of some counts, by SKU id."""
 
     changed: set[int] = field(default_factory=set)
@@ -46,7 +46,7 @@ class Tallied:
     turned: set[int] = field(default_factory=set)  # those of the changed for which `sells` has changed
     below_locked: dict[int, Balance] = field(default_factory=dict)  # those of the changed with fewer than are locked
 
-    def add(self, other: "Tallied") -> None:
+    def add(self, other: "CountResult") -> None:
         """Include what became of the counts of another slot."""
         self.changed |= other.changed
         self.outdated |= other.outdated
@@ -149,7 +149,7 @@ def carried_forward(count: int, moved: int) -> int:
 
 def record_counts(
     conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str, slot: str = WHOLE
-) -> Tallied:
+) -> CountResult:
     """Set what is on hand, except where a count taken later has been recorded.
 
     What was sold or restocked since the count was taken stands, so a sheet that waited brings no sold goods back.
@@ -158,7 +158,7 @@ def record_counts(
     query = select(stock_balance).where(stock_balance.c.slot == slot).with_for_update()
     current = {row.sku_id: row for row in fetch_in(conn, query, stock_balance.c.sku_id, counts)}
     since = moved_since(conn, current.values(), taken_at, task_id)
-    tallied, new_balances, lines = Tallied(), [], []
+    tallied, new_balances, lines = CountResult(), [], []
     line = {"slot": slot, "locked_change": 0, "task_id": task_id, "actor": actor, "created_at": clock.now()}
     for sku_id, taken in counts.items():
         row = current.get(sku_id)
@@ -209,7 +209,7 @@ def record_counts(
 
 def confirm_counts(
     conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str
-) -> Tallied:
+) -> CountResult:
     """A count that agreed with the balance is still a count: no earlier one may replace it.
 
     What it changes are the SKUs whose balance an earlier count had changed meanwhile, and which are now set right.

@@ -65,7 +65,7 @@ class Author(NamedTuple):
     zone: tzinfo
 
 
-class Moved(NamedTuple):
+class MovementResult(NamedTuple):
     changed: bool
     problem: Problem | None = None
     turned: bool = False  # a balance has run out, has come back, or is counted for the first time
@@ -96,7 +96,7 @@ def is_counted(conn: Connection, movement: Movement) -> bool:
     return conn.execute(query.where(columns.counted)).scalar_one() == len(movement.slots)
 
 
-def move_at_once(conn: Connection, movement: Movement, by: Author) -> Moved:
+def move_at_once(conn: Connection, movement: Movement, by: Author) -> MovementResult:
     """Lock, unlock or consume counted stock. The UPDATE's conditions are those of `_refusal`."""
     columns, now = stock_balance.c, clock.now()
     to_hand, to_locked = movement.changes
@@ -116,16 +116,16 @@ def move_at_once(conn: Connection, movement: Movement, by: Author) -> Moved:
     while not problem and not conn.execute(update(stock_balance).where(which, *conditions).values(values)).rowcount:
         problem = lacking()  # none if the stock has just come back, and under this lock the next UPDATE gets it
     if problem:
-        return Moved(False, problem)
+        return MovementResult(False, problem)
     name = movement.operation.name
     after = conn.execute(reading).all()
     lines = [_line(movement, row.slot, name, to_hand, to_locked, row.on_hand, by, now) for row in after]
     insert_many(conn, stock_ledger, lines)
     available = (row.on_hand - row.locked for row in after)
-    return Moved(True, turned=any((left > 0) != (left - to_hand + to_locked > 0) for left in available))
+    return MovementResult(True, turned=any((left > 0) != (left - to_hand + to_locked > 0) for left in available))
 
 
-def move_all(conn: Connection, movements: Sequence[Movement], by: Author) -> list[Moved]:
+def move_all(conn: Connection, movements: Sequence[Movement], by: Author) -> list[MovementResult]:
     """In their order, each standing or falling alone. The caller holds the locks of the SKUs' products."""
     columns = stock_balance.c
     query = select(stock_balance).where(columns.slot.in_({slot for one in movements for slot in one.slots}))
@@ -152,7 +152,7 @@ class _Worksheet:
         self.lines: list[dict[str, Any]] = []
         self._counted_skus: set[int] = set()  # those that an earlier movement has left counted
 
-    def move(self, movement: Movement) -> Moved:
+    def move(self, movement: Movement) -> MovementResult:
         rows = [self._balance(movement.sku_id, slot) for slot in movement.slots]
 
         def selling() -> list[bool | None]:
@@ -164,27 +164,31 @@ class _Worksheet:
             self._counted_skus.add(movement.sku_id)
         return moved._replace(turned=selling() != before)
 
-    def _shift(self, movement: Movement, rows: list[dict[str, Any]]) -> Moved:
+    def _shift(self, movement: Movement, rows: list[dict[str, Any]]) -> MovementResult:
         unlimited = movement.unlimited and movement.sku_id not in self._counted_skus
         to_hand, to_locked = movement.changes
         steps = []
         for row in rows:
             if movement.operation == Operation.ADJUST and not row["counted"]:
-                return Moved(False, StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row["slot"])))
+                return MovementResult(
+                    False, StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row["slot"]))
+                )
             if not row["counted"] and (unlimited or 0 < -to_locked <= row["locked"]):
                 # Nothing is on hand, but the locks are kept, so that they hold once the stock is counted.
                 steps.append((row, 0, max(to_locked, -row["locked"])))
             elif problem := _refusal(movement, row["slot"], row["on_hand"], row["locked"]):
-                return Moved(False, problem)
+                return MovementResult(False, problem)
             else:
                 steps.append((row, to_hand, to_locked))
         steps = [step for step in steps if any(step[1:])]
         for row, on_hand_change, locked_change in steps:
             moved = {"moved_at": self._now, "counted": row["counted"] or on_hand_change > 0} if to_hand else {}
             self._write(movement, row, movement.operation.name, on_hand_change, locked_change, moved)
-        return Moved(bool(steps), None if steps else StockCode.STOCK_NOT_COUNTED.warning("sku", place=movement.label))
+        return MovementResult(
+            bool(steps), None if steps else StockCode.STOCK_NOT_COUNTED.warning("sku", place=movement.label)
+        )
 
-    def _count(self, movement: Movement, rows: list[dict[str, Any]]) -> Moved:
+    def _count(self, movement: Movement, rows: list[dict[str, Any]]) -> MovementResult:
         later = [row["slot"] for row in rows if row["counted_at"] > self._by.sent_at]
         counts = [
             (row, carried_forward(movement.quantity, self._since.get((row["sku_id"], row["slot"]), 0)))
@@ -197,9 +201,11 @@ class _Worksheet:
             self._write(movement, row, "COUNT" if row["counted"] else "INITIALISE", count - row["on_hand"], 0, dated)
         for row, count in counts:
             if count < row["locked"]:
-                return Moved(changed, below_locked("quantity", movement.place(row["slot"]), count, row["locked"]))
+                return MovementResult(
+                    changed, below_locked("quantity", movement.place(row["slot"]), count, row["locked"])
+                )
         kept = StockCode.LATER_STOCK_KEPT.warning("quantity", place=movement.place(later[0])) if later else None
-        return Moved(changed, kept)
+        return MovementResult(changed, kept)
 
     def _balance(self, sku_id: int, slot: str) -> dict[str, Any]:
         if (sku_id, slot) in self._balances:

@@ -9,7 +9,7 @@ from shelfgate import clock
 from shelfgate.infra.db import Record, fetch_in, insert_many, upsert_many
 from shelfgate.infra.db.tables import stock_balance, stock_ledger
 from shelfgate.model.source import UNCOUNTED, Count
-from shelfgate.stock.ledger import COUNTS, REVERSAL, Balance, Tallied, sells, units_moved
+from shelfgate.stock.ledger import COUNTS, REVERSAL, Balance, CountResult, sells, units_moved
 from shelfgate.stock.slots import STORE, WHOLE
 
 
@@ -65,9 +65,9 @@ def reversals(
 
 def reverse_counts(
     conn: Connection, sku_ids: Iterable[int], *, of_task: int, task_id: int, actor: str, slot: str = WHOLE
-) -> Tallied:
+) -> CountResult:
     """Take the counts back, except where a later one exists. The count before each is the latest again."""
-    tallied, new_balances, lines = Tallied(), [], []
+    tallied, new_balances, lines = CountResult(), [], []
     shared = {"slot": slot, "operation": REVERSAL, "locked_change": 0, "task_id": task_id, "actor": actor}
     for sku_id, reversal in reversals(conn, of_task, sku_ids, lock=True, slot=slot).items():
         if reversal.later_task_id:

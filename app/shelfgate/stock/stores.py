@@ -25,5 +25,5 @@ def save(conn: Connection, by: Actor, merchant_id: int, code: str, name: str) ->
     code = code.strip().upper()
     store = {"code": code, "name": name.strip()[:255].encode(errors="replace").decode() or code}
     upsert_many(conn, stock_store, [store | {"merchant_id": merchant_id}])
-    audit.record_all(conn, [audit.Entry(by.name, "store.saved", dict(store), merchant_id)])
+    audit.record_all(conn, [audit.AuditEntry(by.name, "store.saved", dict(store), merchant_id)])
     return code

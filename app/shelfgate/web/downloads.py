@@ -8,7 +8,7 @@ from shelfgate.errors import ActionCode, RetentionCode
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
 from shelfgate.ops.downloads import downloads
-from shelfgate.ops.downloads.downloads import Kind, State
+from shelfgate.ops.downloads.downloads import DownloadKind, DownloadStatus
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
 from shelfgate.web.products import filters_asked
@@ -46,9 +46,9 @@ def export() -> ResponseReturnValue:
 @needs(Permission.VIEW)
 def task_file(task_id: str, kind: str) -> ResponseReturnValue:
     task = task_named(task_id)
-    if kind == Kind.FAILED_ROWS and not task.reading and task.task_type != TaskType.STOCK_IMPORT:
+    if kind == DownloadKind.FAILED_ROWS and not task.reading and task.task_type != TaskType.STOCK_IMPORT:
         abort(404)
-    return _waiting(downloads.request_for_task(site(), actor(), task, Kind(kind), _format()))
+    return _waiting(downloads.request_for_task(site(), actor(), task, DownloadKind(kind), _format()))
 
 
 @views.get("/downloads/<download_id>")
@@ -62,7 +62,7 @@ def show(download_id: str) -> str:
 @needs(Permission.VIEW)
 def fetch(download_id: str) -> ResponseReturnValue:
     download = _download(download_id)
-    if download.status != State.READY:
+    if download.status != DownloadStatus.READY:
         return go_to(url_for(".show", download_id=download_id))
     site().db.transact(lambda conn: downloads.count_fetch(conn, actor(), download))
     return send_file(
@@ -83,6 +83,6 @@ def _format(*others: str) -> str:
 def _download(download_id: str) -> Record:
     with site().db.read() as conn:
         download = owned(downloads.find(conn, download_id))
-    if download.status == State.PRUNED:
+    if download.status == DownloadStatus.PRUNED:
         raise RetentionCode.FILE_PRUNED.refusal(name=download.filename)
     return download

@@ -8,7 +8,7 @@ from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record, tables
 from shelfgate.ops.reports import alerts, first_run, task_notifications
-from shelfgate.ops.reports.conditions import Kind
+from shelfgate.ops.reports.conditions import AlertKind
 from shelfgate.pipeline import corrected_rows, listings
 from shelfgate.pipeline.changes import notes
 from shelfgate.pipeline.statuses import TaskStatus
@@ -47,7 +47,7 @@ def show() -> str:
             has_merchants=bool(merchants.visible_to(conn, user)),
             news=task_notifications.for_user(conn, user),
             # The page tells of a held release by itself, without waiting for the next check.
-            alerts=[row for row in alerts.still_open(conn) if is_for_user(row) and row.kind != Kind.RELEASE_HELD],
+            alerts=[row for row in alerts.still_open(conn) if is_for_user(row) and row.kind != AlertKind.RELEASE_HELD],
             guide=first_run.steps(conn) if user.can(Permission.ADMINISTER) else None,
         )
 

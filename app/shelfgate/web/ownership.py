@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, Connection, select
 
 from shelfgate import catalog, clock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.authorship import Place
 from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import Problem, Refusal
@@ -61,11 +61,11 @@ def index() -> str:
         conditions = [] if chosen is None else [field_override.c.supplier_id == chosen]
         page = clashes.products(conn, conditions, number("after"))
         ids = [row.spu_id for row in page.rows]
-        lives, overrides = catalog.by_id(conn, ids), store.of_products(conn, ids)
+        published, overrides = catalog.by_id(conn, ids), store.of_products(conn, ids)
     listed = []
     for spu_id in ids:
         found = (one for one in overrides.get(spu_id, {}).values() if one.clashes and chosen in (None, one.supplier_id))
-        listed.append((lives[spu_id], _rows(lives[spu_id].product, found)))
+        listed.append((published[spu_id], _rows(published[spu_id].product, found)))
     return render_template("ownership/clashes.html", page=page, listed=listed, names=names, chosen=chosen, shown=_SHOWN)
 
 
@@ -103,7 +103,7 @@ def terms_asked() -> Terms:
     return terms.checked(until, request.form.get("reason", ""))
 
 
-def to_protect(live: Live | None, after: Product | None) -> dict[str, Any] | None:
+def to_protect(live: PublishedProduct | None, after: Product | None) -> dict[str, Any] | None:
     """What the form tells of an edit that overrides a supplier; None for any other."""
     if not (live and after):
         return None
@@ -119,7 +119,7 @@ def to_protect(live: Live | None, after: Product | None) -> dict[str, Any] | Non
 
 
 @views.app_template_global()
-def ownership_of(live: Live) -> dict[str, Any] | None:
+def ownership_of(live: PublishedProduct) -> dict[str, Any] | None:
     """None for a product that no supplier has listed."""
     with site().db.read() as conn:
         supplier_id = store.suppliers_of(conn, live.merchant_id, [live]).get(live.id)
@@ -146,7 +146,7 @@ def has_suppliers(merchant_id: int) -> bool:
         return bool(_supplier_names(conn, _IS_IN_USE, supplier.c.merchant_id == merchant_id))
 
 
-def _product_page(live: Live, problem: Problem | None = None) -> str:
+def _product_page(live: PublishedProduct, problem: Problem | None = None) -> str:
     return render_template("ownership/product.html", live=live, problem=problem)
 
 

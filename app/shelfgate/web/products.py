@@ -20,10 +20,10 @@ from shelfgate.web.common.access import actor, merchant_chosen, needs, number, p
 views = Blueprint("products", __name__, url_prefix="/products")
 
 
-def filters_asked() -> search.Filters:
+def filters_asked() -> search.ProductFilters:
     """From the query or the form."""
     merchant, asked = merchant_chosen(request.values.get("merchant")), request.values
-    return search.Filters(
+    return search.ProductFilters(
         asked.get("q", ""), merchant.id if merchant else None, asked.get("status", ""), asked.get("category", "")
     )
 

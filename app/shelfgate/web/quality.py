@@ -3,11 +3,11 @@
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.catalog import Live, outbox
+from shelfgate.catalog import PublishedProduct, outbox
 from shelfgate.channels import quality
 from shelfgate.channels.quality import consumer, loader, score
 from shelfgate.channels.quality import queries as quality_queries
-from shelfgate.channels.quality.kinds import BY_SLUG, OF_COPIES, Kind
+from shelfgate.channels.quality.kinds import BY_SLUG, OF_COPIES, IssueKind
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.jobs.heartbeats import heard_from
@@ -36,9 +36,11 @@ def index() -> ResponseReturnValue:
             "quality/index.html",
             found=found,
             kinds=[
-                kind for kind in Kind if kind != Kind.CACHE_BEHIND or site().settings.redis_url or found.issues[kind]
+                kind
+                for kind in IssueKind
+                if kind != IssueKind.CACHE_BEHIND or site().settings.redis_url or found.issues[kind]
             ],
-            unfulfillable=(found if merchant_id is None else quality.summary(conn)).issues[Kind.UNFULFILLABLE],
+            unfulfillable=(found if merchant_id is None else quality.summary(conn)).issues[IssueKind.UNFULFILLABLE],
             without_asking=takedowns.WITHOUT_ASKING,
             page=lowest,
             listed=quality_queries.products_on(conn, lowest),
@@ -54,7 +56,7 @@ def index() -> ResponseReturnValue:
 @needs(Permission.VIEW)
 def issues() -> str:
     merchant_id = _merchant_id()
-    kind = BY_SLUG.get(request.args.get("kind", Kind.NO_IMAGE.slug)) or abort(404)
+    kind = BY_SLUG.get(request.args.get("kind", IssueKind.NO_IMAGE.slug)) or abort(404)
     with site().db.read() as conn:
         page = quality_queries.issues(conn, kind, merchant_id, number("after"))
         return render_template(
@@ -106,7 +108,7 @@ def take_down() -> ResponseReturnValue:
 
 
 @views.app_template_global("quality_of")
-def of_product(live: Live) -> dict[str, object]:
+def of_product(live: PublishedProduct) -> dict[str, object]:
     """Worked out now rather than read from the last inspection, so the page agrees with itself."""
     markup = explanation(live)
     with site().db.read() as conn:

@@ -22,7 +22,7 @@ _RECENT_TASKS = 2000  # whose titles are searched; they have no index
 @needs(Permission.VIEW)
 def results() -> ResponseReturnValue:
     merchant = merchant_chosen(None)
-    filters = search.Filters(request.args.get("q", ""), merchant.id if merchant else None)
+    filters = search.ProductFilters(request.args.get("q", ""), merchant.id if merchant else None)
     text = filters.text
     if not text:
         return render_template(

@@ -21,7 +21,7 @@ JOB = NewJob("retry_letters", singleton="retry_letters")
 _letter = dead_letter.c
 
 
-def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+def due_jobs(site: Site, conn: Connection) -> Iterator[NewJob]:
     if conn.scalar(select(_letter.id).where(_letter.next_retry_at <= clock.now()).limit(1)):
         yield JOB
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate.infra.jobs import Lane, has_jobs, ring
+from shelfgate.infra.jobs import Lane, has_jobs, notify_workers
 from shelfgate.infra.jobs.heartbeats import Presence
 from shelfgate.infra.jobs.queue import INSIDE, due_jobs
 from shelfgate.infra.site import Site
@@ -72,7 +72,7 @@ def finish_task(site: Site, task_id: int, on_step: Callable[[], None] = lambda: 
     """Run a task's jobs until none is left. Workers that are running share them."""
 
     def after_job() -> None:
-        ring(site)
+        notify_workers(site)
         on_step()
 
     while True:

@@ -31,7 +31,7 @@ def build_now(site: Site, *, full: bool = False) -> None:
 
 
 def mirror_now(site: Site) -> None:
-    run_while(site, lambda conn: next(mirror.wanted(site, conn), None), MarkupCode.BUILD_FAILED)
+    run_while(site, lambda conn: next(mirror.due_jobs(site, conn), None), MarkupCode.BUILD_FAILED)
 
 
 def _refuse_if_paused(conn: Connection) -> None:

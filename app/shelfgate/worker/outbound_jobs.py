@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate.infra.jobs import Lane, ring
+from shelfgate.infra.jobs import Lane, notify_workers
 from shelfgate.infra.jobs.heartbeats import worker_id
 from shelfgate.infra.jobs.lease import give_back
 from shelfgate.infra.jobs.queue import due_jobs
@@ -52,7 +52,7 @@ class OutsideThreads:
         due = [first]
         try:
             while not self._stopping and any(run_job(self._site, job_id) for job_id in due):
-                ring(self._site)
+                notify_workers(self._site)
                 self.finished_one.set()
                 due = self._due(4)
         except DBAPIError as error:

@@ -8,14 +8,14 @@ from shelfgate import clock
 from shelfgate.errors import LetterCode, Problem
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db.tables import dead_letter, job
-from shelfgate.infra.dead_letters import ErrorType, Letter, Stage, lifecycle
+from shelfgate.infra.dead_letters import ErrorStage, ErrorType, NewDeadLetter, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.infra.jobs.schedule import Periodic
 
 ROUND = Periodic("find_stalls", timedelta(minutes=1), Lane.QUICK)
 
 # By the singleton name of the consumer's job.
-_WATCHED = {"search_index": Stage.INDEX, "product_cache": Stage.CACHE, "jsonld": Stage.OUTBOX}
+_WATCHED = {"search_index": ErrorStage.INDEX, "product_cache": ErrorStage.CACHE, "jsonld": ErrorStage.OUTBOX}
 _ATTEMPTS = 5
 _SECONDS_TO_ANSWER = 2
 _letter = dead_letter.c
@@ -31,7 +31,7 @@ def look(lease: Lease) -> None:
             elif not known and not _is_ignored(conn, name):
                 again = NewJob("nudge_consumer", args={"name": name})
                 dead_letters.post(
-                    conn, [Letter(stage, ErrorType.RETRYABLE, problem, name, product_key=name, job=again)]
+                    conn, [NewDeadLetter(stage, ErrorType.RETRYABLE, problem, name, product_key=name, job=again)]
                 )
 
 

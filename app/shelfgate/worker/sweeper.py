@@ -13,7 +13,7 @@ from shelfgate.channels.quality import consumer as quality
 from shelfgate.channels.search import consumer as search_index
 from shelfgate.channels.webhooks import delivery as webhook_delivery
 from shelfgate.channels.webhooks import retention as webhook_pruning
-from shelfgate.infra.jobs import NewJob, ensure, ring
+from shelfgate.infra.jobs import NewJob, ensure, notify_workers
 from shelfgate.infra.jobs.schedule import Periodic, fire_due
 from shelfgate.infra.site import Site
 from shelfgate.ops.inspections import recheck, runs
@@ -30,15 +30,15 @@ _failing: set[object] = set()
 
 # Each says, with a few cheap reads, which singleton jobs ought to exist now.
 WANTED: list[Callable[[Site, Connection], Iterable[NewJob]]] = [
-    consumer.wanted,
-    mirror.wanted,
-    supplier_schedule.wanted,
-    supplier_loading.wanted,
-    dead_letter_retries.wanted,
-    webhook_delivery.wanted,
-    search_index.wanted,
-    product_cache.wanted,
-    quality.wanted,
+    consumer.due_jobs,
+    mirror.due_jobs,
+    supplier_schedule.due_jobs,
+    supplier_loading.due_jobs,
+    dead_letter_retries.due_jobs,
+    webhook_delivery.due_jobs,
+    search_index.due_jobs,
+    product_cache.due_jobs,
+    quality.due_jobs,
 ]
 PERIODIC: list[Periodic] = [
     *(daily_counts.ROUND, site_totals.ROUND, alerts.ROUND),
@@ -58,7 +58,7 @@ def sweep(site: Site) -> None:
         wanted = [job for ask in WANTED for job in _answer(ask, site, conn)]
     ensure(site.db, *wanted)
     fire_due(site.db, PERIODIC)
-    ring(site)
+    notify_workers(site)
 
 
 class Pace:

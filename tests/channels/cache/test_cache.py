@@ -5,7 +5,7 @@ from sqlalchemy import event
 from shelfgate.catalog import outbox
 from shelfgate.channels import cache
 from shelfgate.channels.cache import consumer, store
-from shelfgate.channels.quality import Kind
+from shelfgate.channels.quality import IssueKind
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.jobs import ensure
 from shelfgate.ops.inspections import derived_data
@@ -55,7 +55,7 @@ def test_while_redis_is_away_reads_go_on_and_the_consumer_keeps_its_place(site, 
     spu_id = shop.live("A").id
     redis.stop()
     assert read(site, spu_id) == read(site, spu_id) == (shop.live("A"), True)
-    assert derived_data.compare(site, Kind.CACHE_BEHIND, [spu_id]) is None
+    assert derived_data.compare(site, IssueKind.CACHE_BEHIND, [spu_id]) is None
     ensure(site.db, consumer.JOB)
     assert embedded.run_next(site)
     with site.db.read() as conn:

@@ -129,7 +129,9 @@ def test_rewinding_renders_again_what_changed_since_that_time(markup, travel, mo
     markup.build()
     rendered = []
     render_all = outcomes.render_all
-    monkeypatch.setattr(outcomes, "render_all", lambda lives, *a: rendered.extend(lives) or render_all(lives, *a))
+    monkeypatch.setattr(
+        outcomes, "render_all", lambda published, *a: rendered.extend(published) or render_all(published, *a)
+    )
 
     assert markup.do(progress.rewind, clock.now() - timedelta(hours=1)) == 1
     markup.shop.work()

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stdnum import ean
 
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.channels.jsonld import renderer
-from shelfgate.channels.jsonld.mapping import LARGE_GROUP, CategoryMapping, Options, Recipe, attributes
+from shelfgate.channels.jsonld.mapping import LARGE_GROUP, CategoryMapping, Options, RenderConfig, attributes
 from shelfgate.channels.jsonld.mapping.text import plain_text
 from shelfgate.model.document import Product
 from shelfgate.model.gtin import is_valid_gtin
@@ -28,8 +28,8 @@ def rendered(*skus, stock=None, category=None, options=None, zone="UTC", address
     product = Product(**{"key": "mug", "category": "C", "title": "Mug", "images": [IMAGE], "skus": variants} | fields)
     template = CategoryTemplate(code="C", version=1, name="C", **category or {})
     categories, sources = {"C": CategoryMapping.of(template)}, tuple(renderer.template_sources().items())
-    recipe = Recipe(address, ZoneInfo(zone), Options(**options or {}), categories, {1: "acme"}, sources)
-    return renderer.render(Live(7, 1, "mug", 1, product), stock or {}, recipe, NOW)
+    recipe = RenderConfig(address, ZoneInfo(zone), Options(**options or {}), categories, {1: "acme"}, sources)
+    return renderer.render(PublishedProduct(7, 1, "mug", 1, product), stock or {}, recipe, NOW)
 
 
 def document(*skus, **fields):

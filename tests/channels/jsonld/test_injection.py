@@ -15,7 +15,7 @@ from werkzeug.test import Client as WsgiClient
 
 from shelfgate import storefront
 from shelfgate.channels.jsonld import rollout
-from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.infra.site import store_setting
 from tests.support.servers import free_port, is_listening, program, wait_until
 from tests.support.websites import answering
@@ -98,7 +98,7 @@ def test_the_client_follows_changes_and_withdrawals(markup, shelfgate):
     assert '"10.00"' in client.script(sku_id)
     assert client.script(sku_id) == client.script_by_code("acme", "茶/1")
     assert "HTTP_IF_NONE_MATCH" in shelfgate.requests[1]
-    markup.do(rollout.switch, "GENERAL", Mode.EDGE)
+    markup.do(rollout.switch, "GENERAL", RolloutMode.EDGE)
     assert client.script(sku_id) == ""
     shelfgate.stop()
     assert client.script(sku_id) == client.script("../1") == ""
@@ -153,7 +153,7 @@ def test_nginx_injects_by_url_rule_into_an_untouched_origin(markup, shelfgate, w
     url = edge(origin, shelfgate.host)
     assert read(f"{url}/p/{sku_id}.html").decode() == PAGE
 
-    markup.do(rollout.switch, "GENERAL", Mode.EDGE)
+    markup.do(rollout.switch, "GENERAL", RolloutMode.EDGE)
 
     injected = PAGE.encode() + markup.get(f"/jsonld/{sku_id}.html").data
     wait_until(lambda: read(f"{url}/p/{sku_id}.html?ref=1", Cookie="session=1") == injected, "the switch")
@@ -167,7 +167,7 @@ def test_nginx_injects_by_url_rule_into_an_untouched_origin(markup, shelfgate, w
 def test_in_an_outage_nginx_gives_the_last_good_copy_or_nothing(markup, shelfgate, website, edge):
     seen, unseen = markup.add("Mug", "Cup")
     markup.build()
-    markup.do(rollout.switch, "GENERAL", Mode.EDGE)
+    markup.do(rollout.switch, "GENERAL", RolloutMode.EDGE)
     url = edge(website(answering(PAGE)), shelfgate.host)
     good = wait_until(lambda: (page := read(f"{url}/p/{seen}.html")) != PAGE.encode() and page)
 
@@ -188,7 +188,7 @@ def test_in_an_outage_nginx_gives_the_last_good_copy_or_nothing(markup, shelfgat
 def test_nginx_drops_a_visited_pages_copy_once_it_is_too_old(markup, shelfgate, website, edge, outage):
     (sku_id,) = markup.add("Mug")
     markup.build()
-    markup.do(rollout.switch, "GENERAL", Mode.EDGE)
+    markup.do(rollout.switch, "GENERAL", RolloutMode.EDGE)
     url = edge(website(answering(PAGE)), shelfgate.host, keep_for=1) + f"/p/{sku_id}.html"
     wait_until(lambda: read(url) != PAGE.encode())
 
@@ -225,7 +225,7 @@ def test_an_origin_that_always_compresses_keeps_a_whole_page(markup, shelfgate, 
     assert gzip.decompress(inline(gzipping)) == PAGE.encode().replace(b"</head><body>", script + b"</head><body>")
     assert inline(other) == packed
 
-    markup.do(rollout.switch, "GENERAL", Mode.EDGE)
+    markup.do(rollout.switch, "GENERAL", RolloutMode.EDGE)
     origin = website(gzipping)
     url = edge(origin, shelfgate.host) + path
     wait_until(lambda: read(url) == PAGE.encode() + script, "the script")
@@ -277,7 +277,7 @@ def test_awkward_titles_come_back_exactly_from_pages_in_chromium(markup, shelfga
 
     assert titles(website(shop).url) == TITLES
     assert titles(website(storefront.Injector(chinese, client, r"/p/(?P<sku_id>\d+)\.html")).url) == TITLES
-    markup.do(rollout.switch, "GENERAL", Mode.EDGE)
+    markup.do(rollout.switch, "GENERAL", RolloutMode.EDGE)
     in_front_of_the_client = edge(website(shop), shelfgate.host)
     wait_until(lambda: titles(in_front_of_the_client) == TITLES, "exactly one script on each page")
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from shelfgate.channels.jsonld import mirror, releases, rollout
-from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.rollout import RolloutMode
 
 
 @pytest.fixture
@@ -29,10 +29,10 @@ def test_the_mirror_has_what_the_routes_serve_whatever_happens(markup, root):
         lambda: None,
         lambda: markup.change("Mug", sku={"price": "11"}),
         lambda: markup.change("Shirt", sku={"status": "offline"}),
-        lambda: markup.do(rollout.switch, "GENERAL", Mode.EDGE),
+        lambda: markup.do(rollout.switch, "GENERAL", RolloutMode.EDGE),
         lambda: markup.do(releases.roll_back, 1),
-        lambda: markup.do(rollout.switch, "GENERAL", Mode.OFF),
-        lambda: markup.do(rollout.switch, "GENERAL", Mode.INLINE),
+        lambda: markup.do(rollout.switch, "GENERAL", RolloutMode.OFF),
+        lambda: markup.do(rollout.switch, "GENERAL", RolloutMode.INLINE),
         lambda: [(root / name / mirror.STAMP).unlink() for name in mirror.RING],  # as killed workers leave them
         lambda: markup.do(releases.resume),
         lambda: shutil.rmtree(root),

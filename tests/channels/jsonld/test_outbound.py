@@ -12,7 +12,7 @@ from tests.support.websites import answering
 
 def refusal(url, **policy):
     with pytest.raises(Refusal) as raised:
-        outbound.get(url, outbound.Policy(**{"allow_private": True} | policy))
+        outbound.get(url, outbound.OutboundPolicy(**{"allow_private": True} | policy))
     return raised.value.problem
 
 
@@ -22,7 +22,7 @@ def test_a_private_address_is_refused_unless_it_is_allowed(website):
 
     assert {refusal(url, allow_private=False).code.name for url in (server.url, by_name)} == {"FETCH_ADDRESS_PRIVATE"}
     assert server.requests == []
-    assert outbound.get(server.url, outbound.Policy(allow_private=True)).body == b"hello"
+    assert outbound.get(server.url, outbound.OutboundPolicy(allow_private=True)).body == b"hello"
 
 
 @pytest.mark.parametrize("address", ["10.1.2.3", "100.64.0.1", "::1", "::ffff:127.0.0.1", "64:ff9b::a00:1", "fd12::1"])
@@ -48,9 +48,9 @@ def test_a_redirect_is_followed_only_within_the_list(website):
     outer = website(answering("", "302 Found", location=inner.url))
 
     assert refusal(outer.url, hosts=[outer.host], redirects=3).code.name == "FETCH_HOST_REFUSED"
-    assert outbound.get(outer.url, outbound.Policy(allow_private=True)).status == 302
+    assert outbound.get(outer.url, outbound.OutboundPolicy(allow_private=True)).status == 302
     assert inner.requests == []
-    both = outbound.Policy([outer.host, inner.host], allow_private=True, redirects=1)
+    both = outbound.OutboundPolicy([outer.host, inner.host], allow_private=True, redirects=1)
     assert outbound.get(outer.url, both, {"Authorization": "secret"}).body == b"arrived"
     assert "HTTP_AUTHORIZATION" not in inner.requests[0]
 
@@ -60,7 +60,7 @@ def test_the_size_is_capped_after_unpacking_too(website):
 
     for server in (website(answering(b"x" * 100_000)), packed):
         assert refusal(server.url, max_bytes=50_000).code.name == "FETCH_TOO_LARGE"
-    assert outbound.get(packed.url, outbound.Policy(allow_private=True)).body == b"x" * 100_000
+    assert outbound.get(packed.url, outbound.OutboundPolicy(allow_private=True)).body == b"x" * 100_000
 
 
 def test_a_server_that_trickles_is_cut_off(website, trickling):

@@ -1,7 +1,7 @@
 import pytest
 
 from shelfgate.channels.jsonld import releases, rollout
-from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline.edits import Edit
 from tests.support.console import links, words
@@ -97,7 +97,7 @@ def test_one_sentence_says_why_it_is_missing_or_stale(markup, support):
     markup.build()
     markup.do(releases.roll_back, 1)
     assert "back to those of release 1" in words(preview(support, "Mug"))
-    markup.do(rollout.switch, "GENERAL", Mode.OFF)
+    markup.do(rollout.switch, "GENERAL", RolloutMode.OFF)
     assert "switched off for this category" in words(preview(support, "Mug"))
 
 

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import text
 
 from shelfgate.channels.jsonld import rollout
-from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.rollout import RolloutMode
 from tests.support.shop import Shop
 
 
@@ -66,9 +66,9 @@ def test_rollout_decides_which_injector_gets_the_script_and_builds_nothing(marku
         return [way for way in ("", "inline/", "edge/") if markup.get(f"/jsonld/{way}{sku_id}.html").data]
 
     assert answering() == ["", "inline/"]
-    markup.do(rollout.switch, "GENERAL", Mode.EDGE)
+    markup.do(rollout.switch, "GENERAL", RolloutMode.EDGE)
     assert answering() == ["", "edge/"]
-    markup.do(rollout.switch, "GENERAL", Mode.OFF)
+    markup.do(rollout.switch, "GENERAL", RolloutMode.OFF)
     assert (answering(), markup.served(sku_id), markup.dump()) == ([], None, [])
     markup.build()
     assert markup.pointer.newest_release == 1

@@ -29,7 +29,7 @@ def listed(site, text, size=50, **filters):
     keys, after = [], None
     with site.db.read() as conn:
         while True:
-            page = search.listing(conn, search.Filters(text, **filters), true(), after, size).page
+            page = search.listing(conn, search.ProductFilters(text, **filters), true(), after, size).page
             keys += [row.display_key for row in page.rows]
             if (after := page.next_after) is None:
                 return keys
@@ -39,7 +39,9 @@ def found(site, text, **filters):
     """What the list shows, which must be what a bulk action would take."""
     keys = listed(site, text, **filters)
     with site.db.read() as conn:
-        chosen = search.selection(conn, search.Filters(text, **filters)).with_only_columns(tables.spu.c.display_key)
+        chosen = search.selection(conn, search.ProductFilters(text, **filters)).with_only_columns(
+            tables.spu.c.display_key
+        )
         assert sorted(conn.scalars(chosen)) == sorted(keys)
     return sorted(keys)
 
@@ -118,7 +120,7 @@ def test_nothing_acts_on_words_while_the_index_is_far_behind(site, shop, console
     monkeypatch.setattr(products, "_WAIT_SECONDS", 0.05)
     shop.upload(SHEET)
     shop.work()
-    merchant, filters = console.sign_in("merchant", shop=shop), search.Filters("hearth", shop.merchant.id)
+    merchant, filters = console.sign_in("merchant", shop=shop), search.ProductFilters("hearth", shop.merchant.id)
     edit = Task(shop, bulk.start(site, OPERATOR, bulk.Selection(filters), Reprice(by=5), "token"))
     shop.upload("sku,brand\nE1,Hearth\nMUG,Oka\nMUG-2,Oka\n")
 

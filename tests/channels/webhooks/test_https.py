@@ -15,7 +15,7 @@ from shelfgate.infra.outbound import client
 from tests.support.websites import Website, answering
 
 PEM = serialization.Encoding.PEM
-POLICY = outbound.Policy(allow_private=True)
+POLICY = outbound.OutboundPolicy(allow_private=True)
 
 
 def certificate(name, key, issuer_key, *extensions):
@@ -74,7 +74,7 @@ def test_an_unknown_authority_is_refused(server, monkeypatch):
 
 
 def test_the_time_limit_covers_a_trickle_over_tls_and_a_silent_name_server(server, names):
-    over, hurried = threading.Event(), outbound.Policy(allow_private=True, seconds=0.3)
+    over, hurried = threading.Event(), outbound.OutboundPolicy(allow_private=True, seconds=0.3)
     server.app = answering(lambda: iter(lambda: None if over.wait(0.02) else b" ", None))
     names["slow.test"] = lambda: over.wait() and "127.0.0.1"
     try:

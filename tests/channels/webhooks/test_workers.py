@@ -24,7 +24,7 @@ def others_go_on_while_one_hangs(shop, commands, receiver):
 
     def behind():
         with shop.site.db.read() as conn:
-            return {one.title: one.behind for one in outbox.standings(conn) if one.behind}
+            return {one.title: one.behind for one in outbox.consumer_statuses(conn) if one.behind}
 
     wait_until(lambda: behind() == {"Slow": 2} and quick.events[-1]["product"] == "B", "all the others")
     assert len(slow.got) == 1

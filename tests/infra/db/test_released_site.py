@@ -30,8 +30,8 @@ from shelfgate.infra.db import tables
 from shelfgate.infra.site import open_site
 from shelfgate.ops import backup
 from shelfgate.ops.verify import run_checks
-from shelfgate.pipeline.risk.policy import Policy, current_policy
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.risk.policy import RiskPolicy, current_policy
+from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import direct_import
 from shelfgate.sources.stock import pool_confirmation
 from tests.support.console import Console
@@ -55,7 +55,7 @@ def test_it_opens_whole_and_its_unfinished_work_finishes(empty, travel, tmp_path
     assert manifest.revision == "0003" and not any(run_checks(site).values())
     assert prices(shop) == PRICES
     with site.db.read() as conn:
-        assert current_policy(conn) == Policy(max_stock_adjustment=250)
+        assert current_policy(conn) == RiskPolicy(max_stock_adjustment=250)
     every_page_opens(shop, console)
     tasks_finish(shop, travel)
     stock_goes_on(Stock(shop))
@@ -105,7 +105,7 @@ def stock_goes_on(stock):
 def the_mapping_is_remembered(shop, tmp_path):
     path = tmp_path / "list.csv"
     path.write_text(f"Our ref,What it is,Ticket,Snap\nINK,Ink,4.50,{PICTURE}\n")
-    prepared = direct_import.prepare(shop.site, path, shop.merchant, None, Mode.UPSERT, formats.Choices())
+    prepared = direct_import.prepare(shop.site, path, shop.merchant, None, ImportMode.UPSERT, formats.Choices())
     started = direct_import.start(shop.site, OPERATOR, shop.merchant, path.name, prepared, dry_run=False, approve=False)
     assert Task(shop, started).finish().counts == {"published": 1}
     assert [shop.sku("INK")[name] for name in ("title", "price", "images")] == ["Ink", "4.50", [PICTURE]]

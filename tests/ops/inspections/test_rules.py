@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shelfgate.catalog import Live
-from shelfgate.channels.quality import Kind, score
+from shelfgate.catalog import PublishedProduct
+from shelfgate.channels.quality import IssueKind, score
 from shelfgate.channels.quality.rules import Subject, issues_of
 from shelfgate.channels.quality.score import Part, Shortfall
 from shelfgate.model.document import Product
@@ -21,12 +21,12 @@ PRODUCT = {
     "fulfilment_rule": {"code": "S", "method": "shipping"},
     "refund_rule": {"code": "N", "policy": "none"},
 }
-K, S = Kind, Shortfall
+K, S = IssueKind, Shortfall
 
 
 def subject(sku=None, second=None, stock=None, needs=None, **product):
     skus = [SKU | (sku or {}), *([] if second is None else [SECOND | second])]
-    live = Live(1, 1, "mug", 1, Product.model_validate(PRODUCT | product | {"skus": skus}))
+    live = PublishedProduct(1, 1, "mug", 1, Product.model_validate(PRODUCT | product | {"skus": skus}))
     template = CategoryTemplate.model_validate({"code": "C", "version": 1, "name": "C"} | (needs or {}))
     return Subject(live, template, stock or {}, datetime(2030, 6, 1, tzinfo=UTC))
 

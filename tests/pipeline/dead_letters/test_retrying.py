@@ -10,7 +10,7 @@ from shelfgate.channels.jsonld import renderer
 from shelfgate.channels.search import consumer as search_index
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import tables
-from shelfgate.infra.dead_letters import Action, Verb
+from shelfgate.infra.dead_letters import ActionName, DeadLetterAction
 from shelfgate.infra.jobs import ensure
 from shelfgate.ops.verify import run_checks
 from shelfgate.pipeline.apply.batch import Batch
@@ -53,7 +53,7 @@ def run_retries(shop):
 
 def retry(shop):
     letter_id = letter(shop).id
-    shop.site.db.transact(lambda conn: dead_letters.act(conn, OPERATOR, letter_id, Action(Verb.RETRY)))
+    shop.site.db.transact(lambda conn: dead_letters.act(conn, OPERATOR, letter_id, DeadLetterAction(ActionName.RETRY)))
 
 
 def test_a_fault_is_retried_five_times_with_growing_pauses_and_then_by_hand(shop, fault, travel):

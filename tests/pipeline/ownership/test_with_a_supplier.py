@@ -13,7 +13,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.ownership import clashes
 from shelfgate.sources.suppliers import hand_back, load_job, registry, runs
-from shelfgate.sources.suppliers.batches import Kind
+from shelfgate.sources.suppliers.batches import RunKind
 from shelfgate.sources.suppliers.setup import Connector, Setup
 from shelfgate.worker.embedded import run_next
 from shelfgate.worker.inspections import inspect_now
@@ -38,7 +38,7 @@ class Feed:
     def plan(self, *lines):
         """A full run, up to the moment before its plan is applied."""
         self.website.app = answering(HEAD + "\n".join(lines) + "\n", content_type="text/csv")
-        self.site.db.transact(lambda conn: runs.start(conn, self.row, Kind.FULL, COMMAND_LINE))
+        self.site.db.transact(lambda conn: runs.start(conn, self.row, RunKind.FULL, COMMAND_LINE))
         while run_next(self.site, [Lane.OUTSIDE]):
             pass
         with self.site.db.read() as conn:

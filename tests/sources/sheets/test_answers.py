@@ -10,7 +10,7 @@ from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.db import tables
 from shelfgate.model.template import FieldSpec
 from shelfgate.ops.downloads import error_files
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import direct_import, uploads
 from tests.formats.support import saved, workbook_of
 from tests.support.api import Client
@@ -26,7 +26,9 @@ def send(shop, tmp_path):
     def send(text, **choices):
         path = tmp_path / "list.csv"
         path.write_text(text)
-        prepared = direct_import.prepare(shop.site, path, shop.merchant, None, Mode.UPSERT, formats.Choices(**choices))
+        prepared = direct_import.prepare(
+            shop.site, path, shop.merchant, None, ImportMode.UPSERT, formats.Choices(**choices)
+        )
         started = direct_import.start(
             shop.site, OPERATOR, shop.merchant, path.name, prepared, dry_run=False, approve=True
         )

@@ -11,7 +11,7 @@ from shelfgate.infra import dead_letters
 from shelfgate.infra.db import tables
 from shelfgate.infra.jobs import Lane
 from shelfgate.sources.suppliers import runs
-from shelfgate.sources.suppliers.batches import Kind
+from shelfgate.sources.suppliers.batches import RunKind
 from shelfgate.worker.embedded import run_next
 from tests.support.servers import wait_until
 from tests.support.shop import OPERATOR
@@ -34,7 +34,7 @@ def test_a_supplier_that_pages_throttles_repeats_and_dies_half_way(shop, server,
         pass
     assert (server.offsets, run.outcome) == ([0, 2], ("FETCHING", "SUPPLIER_THROTTLES"))
     assert supplier.row.quiet_until > clock.now() + timedelta(seconds=60)
-    assert supplier.start(Kind.INCREMENTAL).outcome == ("SKIPPED", "SUPPLIER_RUN_UNDER_WAY")
+    assert supplier.start(RunKind.INCREMENTAL).outcome == ("SKIPPED", "SUPPLIER_RUN_UNDER_WAY")
 
     travel(seconds=121)
     assert run.finish().outcome == ("FAILED", "SUPPLIER_UNREACHABLE")

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from shelfgate import clock
 from shelfgate.catalog.categories import mappings
 from shelfgate.catalog.categories.list_entries import checked_text, holding
-from shelfgate.catalog.categories.lookup import Kind
+from shelfgate.catalog.categories.lookup import MasterDataKind
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Page, fetch_in, page_of, upsert_many
@@ -40,6 +40,6 @@ def add(conn: Connection, by: Actor, lines: str) -> list[str]:
 
 def remove(conn: Connection, by: Actor, name: str) -> None:
     """Products keep the name. The stricter categories stop taking it."""
-    mappings.check_unused(conn, Kind.BRAND, name)
+    mappings.check_unused(conn, MasterDataKind.BRAND, name)
     if conn.execute(brand.delete().where(brand.c.name_key == fold(name))).rowcount:
         audit.record(conn, by.name, "brand.removed", name=name)

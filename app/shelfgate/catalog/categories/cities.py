@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select, update
 
 from shelfgate.catalog.categories import mappings
 from shelfgate.catalog.categories.list_entries import checked_code, checked_countries, checked_text, holding
-from shelfgate.catalog.categories.lookup import Kind
+from shelfgate.catalog.categories.lookup import MasterDataKind
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
@@ -39,6 +39,6 @@ def save(conn: Connection, by: Actor, code: str, name: str, country: str, *, is_
 
 def remove(conn: Connection, by: Actor, code: str) -> None:
     """Products keep the code. No other product can take it."""
-    mappings.check_unused(conn, Kind.CITY, code)
+    mappings.check_unused(conn, MasterDataKind.CITY, code)
     if conn.execute(city.delete().where(city.c.code == code)).rowcount:
         audit.record(conn, by.name, "city.removed", code=code)

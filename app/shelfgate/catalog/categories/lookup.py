@@ -17,31 +17,31 @@ from shelfgate.model.source import Fields
 EVERY_MERCHANT = 0
 
 
-class Kind(StrEnum):
+class MasterDataKind(StrEnum):
     BRAND = "brand"
     CITY = "city"
     CATEGORY = "category"
 
 
-Word = tuple[Kind, str]
-_KINDS = (Kind.BRAND, Kind.CITY, Kind.CATEGORY)
+Word = tuple[MasterDataKind, str]
+_KINDS = (MasterDataKind.BRAND, MasterDataKind.CITY, MasterDataKind.CATEGORY)
 
 
 @dataclass(frozen=True)
-class Known:
+class MasterDataLookup:
     mapped: Mapping[Word, str] = field(default_factory=dict)  # by folded word
     brands: Mapping[str, str] = field(default_factory=dict)  # folded name -> name
     cities: Mapping[str, str] = field(default_factory=dict)  # folded code or name -> code
     rules: Mapping[str, Mapping[str, Fields]] = field(default_factory=dict)  # by a document's field, then by code
 
-    def target(self, kind: Kind, word: str) -> str | None:
+    def target(self, kind: MasterDataKind, word: str) -> str | None:
         return self.mapped.get((kind, word_key(word)))
 
-    def entry(self, kind: Kind, word: str) -> str | None:
+    def entry(self, kind: MasterDataKind, word: str) -> str | None:
         """The brand or the city that the word names by itself."""
-        return (self.brands if kind == Kind.BRAND else self.cities).get(word_key(word))
+        return (self.brands if kind == MasterDataKind.BRAND else self.cities).get(word_key(word))
 
-    def meaning(self, kind: Kind, word: str) -> str | None:
+    def meaning(self, kind: MasterDataKind, word: str) -> str | None:
         """A city's code always means that city, or an export would not come back unchanged."""
         entry = self.entry(kind, word)
         return entry if entry == word else self.target(kind, word) or entry
@@ -60,12 +60,12 @@ def words_in(fields: Fields, live: Product | None = None) -> list[Word]:
     place = resource.get("city_code") if isinstance(resource, dict) else fields.get("resource.city_code")
     words = list(zip(_KINDS, (fields.get("brand"), place, fields.get("category")), strict=True))
     if live and (live.resource or "category" in fields):
-        words += [(Kind.BRAND, live.brand), (Kind.CITY, live.resource and live.resource.city_code)]
+        words += [(MasterDataKind.BRAND, live.brand), (MasterDataKind.CITY, live.resource and live.resource.city_code)]
     return [(kind, word) for kind, word in words if word and isinstance(word, str)]
 
 
-def look_up(conn: Connection, merchant_id: int, words: Iterable[Word]) -> Known:
-    keys: dict[Kind, set[str]] = defaultdict(set)
+def look_up(conn: Connection, merchant_id: int, words: Iterable[Word]) -> MasterDataLookup:
+    keys: dict[MasterDataKind, set[str]] = defaultdict(set)
     for kind, word in set(words):
         keys[kind].add(word_key(word))
     columns = value_mapping.c
@@ -74,11 +74,15 @@ def look_up(conn: Connection, merchant_id: int, words: Iterable[Word]) -> Known:
     )
     found = fetch_in(conn, query, columns.word_key, (key for some in keys.values() for key in some))
     # A merchant's own mapping comes last, and so wins.
-    mapped = {(Kind(row.kind), row.word_key): row.target for row in sorted(found, key=lambda row: row.merchant_id)}
+    mapped = {
+        (MasterDataKind(row.kind), row.word_key): row.target for row in sorted(found, key=lambda row: row.merchant_id)
+    }
     for (kind, _), target in mapped.items():
         keys[kind].add(word_key(target))
-    brands = {row.name_key: row.name for row in fetch_in(conn, select(brand), brand.c.name_key, keys[Kind.BRAND])}
-    return Known(mapped, brands, _cities(conn, keys[Kind.CITY]), copies(conn))
+    brands = {
+        row.name_key: row.name for row in fetch_in(conn, select(brand), brand.c.name_key, keys[MasterDataKind.BRAND])
+    }
+    return MasterDataLookup(mapped, brands, _cities(conn, keys[MasterDataKind.CITY]), copies(conn))
 
 
 def _cities(conn: Connection, keys: set[str]) -> dict[str, str]:

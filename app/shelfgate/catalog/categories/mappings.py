@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import clock
 from shelfgate.catalog.categories.list_entries import checked_text, holding
-from shelfgate.catalog.categories.lookup import EVERY_MERCHANT, Kind, look_up, word_key
+from shelfgate.catalog.categories.lookup import EVERY_MERCHANT, MasterDataKind, look_up, word_key
 from shelfgate.catalog.categories.templates import current_templates
 from shelfgate.errors import SetupCode
 from shelfgate.i18n import _
@@ -24,13 +24,15 @@ def listing(conn: Connection, kind: str, search: str, after: int | None) -> Page
     return page_of(conn, query.where(_mapping.kind == kind) if kind else query, _mapping.id, after, newest_first=True)
 
 
-def of_word(conn: Connection, kind: Kind, word: str, merchant_id: int) -> Sequence[Record]:
+def of_word(conn: Connection, kind: MasterDataKind, word: str, merchant_id: int) -> Sequence[Record]:
     """The mapping that saving this word would replace, as a list of one or none."""
     identity = {"kind": kind, "word_key": word_key(word.strip()), "merchant_id": merchant_id}
     return conn.execute(select(value_mapping).filter_by(**identity)).all()
 
 
-def save(conn: Connection, by: Actor, kind: Kind, word: str, target: str, merchant_id: int = EVERY_MERCHANT) -> str:
+def save(
+    conn: Connection, by: Actor, kind: MasterDataKind, word: str, target: str, merchant_id: int = EVERY_MERCHANT
+) -> str:
     """Replaces the word's mapping, if it has one. Returns the target as its list spells it."""
     word = checked_text("word", _("Word"), word)
     target = _entry(conn, kind, checked_text("target", _("Means"), target))
@@ -39,7 +41,7 @@ def save(conn: Connection, by: Actor, kind: Kind, word: str, target: str, mercha
     details = {"word": word, "target": target, "created_by": by.name, "created_at": clock.now()}
     conn.execute(value_mapping.insert().values(identity | details))
     detail = {"kind": kind, "word": word, "target": target}
-    audit.record_all(conn, [audit.Entry(by.name, "mapping.saved", detail, merchant_id or None)])
+    audit.record_all(conn, [audit.AuditEntry(by.name, "mapping.saved", detail, merchant_id or None)])
     return target
 
 
@@ -47,17 +49,17 @@ def remove(conn: Connection, by: Actor, mapping_id: int) -> None:
     if row := conn.execute(select(value_mapping).where(_mapping.id == mapping_id)).first():
         conn.execute(value_mapping.delete().where(_mapping.id == mapping_id))
         detail = {"kind": row.kind, "word": row.word, "target": row.target}
-        audit.record_all(conn, [audit.Entry(by.name, "mapping.removed", detail, row.merchant_id or None)])
+        audit.record_all(conn, [audit.AuditEntry(by.name, "mapping.removed", detail, row.merchant_id or None)])
 
 
-def check_unused(conn: Connection, kind: Kind, target: str) -> None:
+def check_unused(conn: Connection, kind: MasterDataKind, target: str) -> None:
     query = select(_mapping.word).where(_mapping.kind == kind, _mapping.target == target)
     if word := conn.execute(query.limit(1)).scalar():
         raise SetupCode.STILL_MAPPED.refusal(word=word, value=target)
 
 
-def _entry(conn: Connection, kind: Kind, text: str) -> str:
-    if kind == Kind.CATEGORY:
+def _entry(conn: Connection, kind: MasterDataKind, text: str) -> str:
+    if kind == MasterDataKind.CATEGORY:
         found = next(
             (t.code for t in current_templates(conn).values() if fold(text) in (fold(t.code), fold(t.name))), None
         )

@@ -28,7 +28,7 @@ _HEAD = select(counter.c.value).where(counter.c.name == "outbox").scalar_subquer
 
 
 @dataclass(frozen=True)
-class Standing:
+class ConsumerStatus:
     name: str
     watermark: int
     behind: int  # positions in the log, each the change of one product
@@ -46,25 +46,27 @@ class Standing:
         return max(clock.now() - self.waiting_since, timedelta()) if self.waiting_since else timedelta()
 
 
-def standings(conn: Connection) -> list[Standing]:
+def consumer_statuses(conn: Connection) -> list[ConsumerStatus]:
     """Shelfgate's own consumers first."""
     event = outbox_event.c
     oldest = select(event.created_at).where(event.position > _consumer.watermark).order_by(event.position).limit(1)
     rows = conn.execute(select(outbox_consumer, oldest.scalar_subquery().label("since"))).all()
     head, gaps = log.head(conn), Gaps.load(conn)
     found = {
-        row.name: Standing(row.name, row.watermark, gaps.count(row.watermark, head), _since(row), row.paused, row.label)
+        row.name: ConsumerStatus(
+            row.name, row.watermark, gaps.count(row.watermark, head), _since(row), row.paused, row.label
+        )
         for row in rows
     }
     for name in _ALWAYS:
         if name not in found:
-            found[name] = Standing(name, 0, gaps.count(0, head), log.time_of(conn, 1), paused=False)
+            found[name] = ConsumerStatus(name, 0, gaps.count(0, head), log.time_of(conn, 1), paused=False)
     own = [found.pop(name) for name in _TITLES if name in found]
     return own + sorted(found.values(), key=lambda one: (one.title.casefold(), one.name))
 
 
-def standing(conn: Connection, name: str) -> Standing | None:
-    return next((one for one in standings(conn) if one.name == name), None)
+def standing(conn: Connection, name: str) -> ConsumerStatus | None:
+    return next((one for one in consumer_statuses(conn) if one.name == name), None)
 
 
 def is_behind(conn: Connection, name: str) -> bool:
@@ -138,7 +140,7 @@ def replay(conn: Connection, by: Actor, name: str, start: int | datetime) -> int
 def prune_delivered(conn: Connection, before: datetime, limit: int) -> int:
     """Delete the oldest positions that were written before that time and that every consumer has had."""
     conn.execute(select(_consumer.name).order_by(_consumer.name).with_for_update()).all()  # no replay meanwhile
-    delivered = min(one.watermark for one in standings(conn))
+    delivered = min(one.watermark for one in consumer_statuses(conn))
     most = Gaps.load(conn).shift(log.pruned(conn).position, limit)
     return log.prune(conn, min(delivered, log.first_since(conn, before) - 1, most))
 

@@ -20,7 +20,7 @@ _DOCUMENTS_AT_ONCE = 200
 _OUTAGE_SECONDS = 30
 
 
-def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+def due_jobs(site: Site, conn: Connection) -> Iterator[NewJob]:
     if site.settings.redis_url and outbox.is_behind(conn, CONSUMER):
         yield JOB
 

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, select
 
 from shelfgate import catalog
-from shelfgate.catalog import Live
-from shelfgate.channels.cache.store import Entry, Unreachable, stamp_of, store_at
+from shelfgate.catalog import PublishedProduct
+from shelfgate.channels.cache.store import CacheEntry, Unreachable, stamp_of, store_at
 from shelfgate.errors import Problem
 from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.tables import snapshot, spu
@@ -23,7 +23,7 @@ _WHOLE = HEADS.add_columns(snapshot.c.document).join(
 )
 
 
-def published(site: Site, conn: Connection, spu_id: int) -> Live | None:
+def published(site: Site, conn: Connection, spu_id: int) -> PublishedProduct | None:
     """What `catalog.by_id` gives. The caller checks whose product it is, and holds no write transaction."""
     store = store_at(site.settings.redis_url) if site.settings.redis_url else None
     if store is None or store.is_resting:
@@ -43,15 +43,15 @@ def published(site: Site, conn: Connection, spu_id: int) -> Live | None:
     return _live(row, entry)
 
 
-def entries(conn: Connection, spu_ids: Collection[int]) -> dict[int, Entry]:
+def entries(conn: Connection, spu_ids: Collection[int]) -> dict[int, CacheEntry]:
     return {row.id: _entry(row) for row in fetch_in(conn, _WHOLE, spu.c.id, spu_ids)}
 
 
-def _entry(row: Record) -> Entry:
-    return Entry(stamp_of(row), orjson.dumps(row.document))
+def _entry(row: Record) -> CacheEntry:
+    return CacheEntry(stamp_of(row), orjson.dumps(row.document))
 
 
-def _live(head: Record, entry: Entry) -> Live:
+def _live(head: Record, entry: CacheEntry) -> PublishedProduct:
     reasons = tuple(map(Problem.from_json, head.unsellable or ()))
     product = Product.model_validate_json(entry.document)
-    return Live(head.id, head.merchant_id, head.product_key, head.version, product, reasons)
+    return PublishedProduct(head.id, head.merchant_id, head.product_key, head.version, product, reasons)

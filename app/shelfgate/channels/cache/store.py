@@ -27,7 +27,7 @@ class Unreachable(Exception):
     """Redis did not answer, or refused."""
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     stamp: bytes
     document: bytes  # JSON
 
@@ -55,10 +55,10 @@ class Store:
     def is_resting(self) -> bool:
         return self._failed_at is not None and time.monotonic() - self._failed_at < REST_SECONDS
 
-    def get(self, spu_id: int) -> Entry | None:
+    def get(self, spu_id: int) -> CacheEntry | None:
         with self._talking() as redis:
             value = redis.get(key_of(spu_id))
-        return Entry(*value.partition(b"\n")[::2]) if isinstance(value, bytes) else None
+        return CacheEntry(*value.partition(b"\n")[::2]) if isinstance(value, bytes) else None
 
     def stamps(self, spu_ids: Collection[int]) -> dict[int, bytes]:
         """Of those products that have an entry, without fetching their documents."""
@@ -68,11 +68,11 @@ class Store:
             heads = pipeline.execute()
         return {spu_id: head.partition(b"\n")[0] for spu_id, head in zip(spu_ids, heads, strict=True) if head}
 
-    def put(self, spu_id: int, entry: Entry) -> None:
+    def put(self, spu_id: int, entry: CacheEntry) -> None:
         with self._talking() as redis:
             redis.set(key_of(spu_id), b"\n".join(entry), ex=KEPT_FOR)
 
-    def replace(self, entries: dict[int, Entry]) -> None:
+    def replace(self, entries: dict[int, CacheEntry]) -> None:
         """An entry keeps its expiry, so a product that changes daily and is never read does not stay."""
         with self._talking() as redis, redis.pipeline(transaction=False) as pipeline:
             for spu_id, entry in entries.items():

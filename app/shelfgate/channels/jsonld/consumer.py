@@ -49,7 +49,7 @@ class _Slice:
     seals: bool
 
 
-def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+def due_jobs(site: Site, conn: Connection) -> Iterator[NewJob]:
     signs = [conn.execute(query, {"now": clock.now()}).all() for query in _SIGNS]
     if _idle_at.get(site.db) == signs:
         return

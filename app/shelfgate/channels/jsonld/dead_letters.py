@@ -7,10 +7,10 @@ from sqlalchemy import Connection, func, select
 from shelfgate.errors import Problem
 from shelfgate.infra.db import Database, Page, page_of
 from shelfgate.infra.db.tables import dead_letter, merchant
-from shelfgate.infra.dead_letters import OPEN, Stage
+from shelfgate.infra.dead_letters import OPEN, ErrorStage
 from shelfgate.model.json_lines import json_line
 
-_OPEN = (dead_letter.c.error_stage == Stage.JSONLD) & dead_letter.c.status.in_(OPEN)
+_OPEN = (dead_letter.c.error_stage == ErrorStage.JSONLD) & dead_letter.c.status.in_(OPEN)
 
 
 def count(conn: Connection) -> int:

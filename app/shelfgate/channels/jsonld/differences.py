@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock
 from shelfgate.channels.jsonld import artifacts, outcomes, render_config, renderer, styles
-from shelfgate.channels.jsonld.mapping import Recipe
+from shelfgate.channels.jsonld.mapping import RenderConfig
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import jsonld_artifact as artifact
 from shelfgate.infra.db.tables import jsonld_difference, spu
@@ -25,7 +25,7 @@ class Difference(NamedTuple):
 class RenderedTwice(NamedTuple):
     """A product with its documents by SKU id, in two styles."""
 
-    live: catalog.Live
+    live: catalog.PublishedProduct
     old: dict[int, bytes]
     new: dict[int, bytes]
 
@@ -94,7 +94,7 @@ def of_releases(
     return [product for product in changed if product.differences], spu_ids[-1] if len(touched) > size else None
 
 
-def render_both(conn: Connection, spu_ids: Sequence[int], old: Recipe, new: Recipe) -> list[RenderedTwice]:
+def render_both(conn: Connection, spu_ids: Sequence[int], old: RenderConfig, new: RenderConfig) -> list[RenderedTwice]:
     """Render one reading of the products and their stock with two recipes, so that only the recipes differ."""
     products = sorted(catalog.by_id(conn, spu_ids).values(), key=lambda live: live.id)
     stock, now = outcomes.available(conn, [live.product for live in products]), clock.now()

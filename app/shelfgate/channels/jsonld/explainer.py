@@ -9,7 +9,7 @@ import orjson
 from sqlalchemy import Connection
 
 from shelfgate import clock
-from shelfgate.catalog import Live, stock_reasons, unsellable_reasons
+from shelfgate.catalog import PublishedProduct, stock_reasons, unsellable_reasons
 from shelfgate.catalog.categories import current_templates
 from shelfgate.channels.jsonld import artifacts, differences, outcomes, progress, releases, render_config, rollout
 from shelfgate.channels.jsonld.differences import Difference
@@ -17,7 +17,7 @@ from shelfgate.channels.jsonld.mapping import Item, map_product
 from shelfgate.channels.jsonld.mapping.addresses import page_urls
 from shelfgate.channels.jsonld.mapping.products import FIXED_SOURCES
 from shelfgate.channels.jsonld.renderer import Rendered, render
-from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
 from shelfgate.infra.db import Record
@@ -50,7 +50,7 @@ class Explanation:
     state: State
     sentence: str
     remedy: str
-    mode: Mode
+    mode: RolloutMode
     release: int
     served_version: int | None
     document: dict[str, Any] | None  # in the current release, whether or not its category is switched on
@@ -60,7 +60,7 @@ class Explanation:
     pending: list[Difference]  # from what is served to what the catalog says now
 
 
-def explain(site: Site, conn: Connection, live: Live, sku: Sku) -> Explanation:
+def explain(site: Site, conn: Connection, live: PublishedProduct, sku: Sku) -> Explanation:
     pointer = releases.pointer(conn)
     served = artifacts.by_sku(conn, pointer.current_release, [sku.id]).get(sku.id)
     recipe = render_config.load(site, conn)
@@ -69,10 +69,10 @@ def explain(site: Site, conn: Connection, live: Live, sku: Sku) -> Explanation:
     body, due_body = served.body if served else None, fresh.bodies.get(sku.id)
     mapped = map_product(*inputs).documents if due_body else []
     item = next((item for document in mapped for item in document.items if item.sku_id == sku.id), None)
-    mode = rollout.modes(conn).get(served.category_code if served else live.product.category, Mode.INLINE)
-    state: State = "missing" if body is None or mode == Mode.OFF else "current" if body == due_body else "stale"
+    mode = rollout.modes(conn).get(served.category_code if served else live.product.category, RolloutMode.INLINE)
+    state: State = "missing" if body is None or mode == RolloutMode.OFF else "current" if body == due_body else "stale"
     remedy = ""
-    if mode == Mode.OFF:
+    if mode == RolloutMode.OFF:
         sentence, remedy = _("JSON-LD is switched off for this category."), _("An admin can switch it on.")
     elif body != due_body:
         sentence, remedy = _why_behind(conn)
@@ -99,7 +99,7 @@ def explain(site: Site, conn: Connection, live: Live, sku: Sku) -> Explanation:
     )
 
 
-def first_served(conn: Connection, live: Live) -> Sku:
+def first_served(conn: Connection, live: PublishedProduct) -> Sku:
     """The SKU that stands for a product."""
     served = artifacts.sku_ids_of(conn, releases.pointer(conn).current_release, live.id)
     skus = live.product.skus
@@ -108,13 +108,13 @@ def first_served(conn: Connection, live: Live) -> Sku:
 
 
 def effect_of(
-    site: Site, conn: Connection, merchant_id: int, live: Live | None, after: Product
+    site: Site, conn: Connection, merchant_id: int, live: PublishedProduct | None, after: Product
 ) -> tuple[list[Difference], Problem | None]:
     """What publishing `after` would do to the product's JSON-LD, and the problem that it would have."""
     recipe, now = render_config.load(site, conn), clock.now()
     available = outcomes.available(conn, [after])
     template = current_templates(conn).get(after.category)
-    base = live or Live(0, merchant_id, after.key, 0, after)
+    base = live or PublishedProduct(0, merchant_id, after.key, 0, after)
     reasons = unsellable_reasons(after, template) if template else []
     reasons += stock_reasons(after, template, available) if template and live else []
     stand_ins = {sku.id: _STAND_IN - sku.id for sku in after.skus if sku.id < 0}
@@ -150,7 +150,7 @@ def _position(conn: Connection, served: Record) -> int:
     return sorted(artifacts.sku_ids_of(conn, served.first_release, served.spu_id)).index(served.sku_id)
 
 
-def _why_absent(live: Live, sku: Sku, problem: Problem | None) -> tuple[str, str]:
+def _why_absent(live: PublishedProduct, sku: Sku, problem: Problem | None) -> tuple[str, str]:
     if live.unsellable:
         reason = live.unsellable[0]
         return _("The product cannot be sold, so it has no JSON-LD: %(reason)s", reason=reason.message), reason.remedy

@@ -30,7 +30,7 @@ class Findings:
 
 
 def fetch(url: str, allowed: Storefronts) -> str:
-    policy = outbound.Policy(allowed.hosts, allowed.allow_private, seconds=_SECONDS, redirects=_REDIRECTS)
+    policy = outbound.OutboundPolicy(allowed.hosts, allowed.allow_private, seconds=_SECONDS, redirects=_REDIRECTS)
     reply = outbound.get(url, policy)
     if reply.status != 200:
         cause = _("its status is %(status)s", status=reply.status)

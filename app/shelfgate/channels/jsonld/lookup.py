@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from sqlalchemy import ColumnElement, Connection, case, exists, func, or_, select
 
 from shelfgate.channels.jsonld import artifacts, releases
-from shelfgate.channels.jsonld.mapping import Recipe
+from shelfgate.channels.jsonld.mapping import RenderConfig
 from shelfgate.channels.jsonld.mapping.addresses import DEFAULT_PATTERN, PLACEHOLDER, VARIANT_PARAMETER
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.tables import jsonld_artifact, merchant, sku, spu
@@ -39,7 +39,7 @@ def _found(conn: Connection, *conditions: ColumnElement[bool]) -> Sequence[Recor
 
 
 def matches(
-    conn: Connection, text: str, recipe: Recipe, searched: Sequence[int], visible: ColumnElement[bool]
+    conn: Connection, text: str, recipe: RenderConfig, searched: Sequence[int], visible: ColumnElement[bool]
 ) -> Sequence[Record]:
     """The surest reading that finds anything wins.
 
@@ -64,7 +64,7 @@ def _as_identifier(text: str) -> Iterator[ColumnElement[bool]]:
     yield or_(*exact)
 
 
-def _as_address(url: str, recipe: Recipe) -> Iterator[ColumnElement[bool]]:
+def _as_address(url: str, recipe: RenderConfig) -> Iterator[ColumnElement[bool]]:
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -78,7 +78,7 @@ def _as_address(url: str, recipe: Recipe) -> Iterator[ColumnElement[bool]]:
         yield page
 
 
-def _pages(url: str, path: str, query: str, recipe: Recipe) -> Iterator[ColumnElement[bool]]:
+def _pages(url: str, path: str, query: str, recipe: RenderConfig) -> Iterator[ColumnElement[bool]]:
     patterns = recipe.options.url_patterns
     owners = [(pattern, merchant.c.code == code) for code, pattern in patterns.items()]
     for pattern, owner in (*owners, (DEFAULT_PATTERN, merchant.c.code.not_in(patterns))):

@@ -17,7 +17,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from shelfgate import clock
 from shelfgate.channels.jsonld import artifacts, releases, rollout
-from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.channels.jsonld.served_documents import injectable
 from shelfgate.infra.db import chunks
 from shelfgate.infra.db.tables import jsonld_artifact as artifact
@@ -43,7 +43,7 @@ class Stamp:
     modes: dict[str, str]
 
 
-def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+def due_jobs(site: Site, conn: Connection) -> Iterator[NewJob]:
     root = site.settings.jsonld_mirror
     if root is None:
         return
@@ -143,7 +143,7 @@ def _bring_up(site: Site, folder: Path, target: Stamp) -> None:
     (folder / STAMP).unlink(missing_ok=True)
     if held is None and folder.exists():
         shutil.rmtree(folder)
-    for mode in (Mode.INLINE, Mode.EDGE):
+    for mode in (RolloutMode.INLINE, RolloutMode.EDGE):
         (folder / mode).mkdir(parents=True, exist_ok=True)
     for spu_ids in chunks(products, _BATCH):
         theirs = artifact.c.spu_id.in_(spu_ids)
@@ -153,7 +153,7 @@ def _bring_up(site: Site, folder: Path, target: Stamp) -> None:
             stale = {path for sku_id in conn.scalars(had) for path in _paths(folder, sku_id)}
         written: dict[tuple[str, str], Path] = {}
         for row in rows:
-            if (mode := Mode(target.modes.get(row.category_code, Mode.INLINE))) == Mode.OFF:
+            if (mode := RolloutMode(target.modes.get(row.category_code, RolloutMode.INLINE))) == RolloutMode.OFF:
                 continue
             for path, content in (
                 (folder / f"{row.sku_id}.json", row.body),
@@ -185,7 +185,7 @@ def _products_to_write(conn: Connection, held: Stamp | None, target: Stamp) -> l
 
 def _paths(folder: Path, sku_id: int) -> Iterator[Path]:
     yield folder / f"{sku_id}.json"
-    yield from (folder / mode / f"{sku_id}.html" for mode in (Mode.INLINE, Mode.EDGE))
+    yield from (folder / mode / f"{sku_id}.html" for mode in (RolloutMode.INLINE, RolloutMode.EDGE))
 
 
 def _write(path: Path, content: bytes | Path) -> None:

@@ -8,14 +8,14 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate import catalog
 from shelfgate import stock as inventory
-from shelfgate.channels.jsonld.mapping import Recipe
+from shelfgate.channels.jsonld.mapping import RenderConfig
 from shelfgate.channels.jsonld.renderer import Rendered, render_all
 from shelfgate.errors import MarkupCode, Problem
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import Database, chunks, deflate, fetch_in, upsert_many
 from shelfgate.infra.db.tables import jsonld_product
 from shelfgate.infra.db.tables import sku as sku_table
-from shelfgate.infra.dead_letters import ErrorType, Letter, Resend, Stage
+from shelfgate.infra.dead_letters import ErrorStage, ErrorType, NewDeadLetter, Resend
 from shelfgate.model.document import Product
 
 SLICE_PRODUCTS = 1000
@@ -57,16 +57,16 @@ def slice_after(conn: Connection, spu_id: ColumnElement[int], cursor: int) -> tu
     return taken, None if len(taken) == len(found) < SLICE_PRODUCTS else taken[-1]
 
 
-def render_products(db: Database, spu_ids: Iterable[int], recipe: Recipe, now: datetime) -> Iterator[Outcome]:
+def render_products(db: Database, spu_ids: Iterable[int], recipe: RenderConfig, now: datetime) -> Iterator[Outcome]:
     for some in chunks(sorted(set(spu_ids)), _AT_A_TIME):
         with db.read() as conn:
-            lives = list(catalog.by_id(conn, some).values())
-            balances = inventory.balances(conn, [sku.id for live in lives for sku in live.product.skus])
+            published = list(catalog.by_id(conn, some).values())
+            balances = inventory.balances(conn, [sku.id for live in published for sku in live.product.skus])
         stock = {sku_id: balance.available for sku_id, balance in balances.items()}
         ends = {sku_id: balance.runs_out_at for sku_id, balance in balances.items() if balance.runs_out_at}
-        results = render_all(lives, stock, recipe, now)
+        results = render_all(published, stock, recipe, now)
         bodies = [[deflate.MARKUP.pack(artifact.body) for artifact in one.artifacts] for one in results]
-        for live, rendered, stored in zip(lives, results, bodies, strict=True):
+        for live, rendered, stored in zip(published, results, bodies, strict=True):
             # Stock by date runs out by the clock, when its last open date has passed.
             if ends and (moments := [ends[sku.id] for sku in live.product.skus if sku.id in ends]):
                 rendered.next_change_at = min(*moments, rendered.next_change_at or moments[0])
@@ -99,13 +99,13 @@ def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> None
             lasting.append(spu_id)
             unsettled += [spu_id] if is_due else []
     upsert_many(conn, jsonld_product, rows)
-    dead_letters.resolve_for_products(conn, Stage.JSONLD, settled)
-    dead_letters.still_failing(conn, Stage.JSONLD, unsettled)
-    dead_letters.reopen_for_products(conn, Stage.JSONLD, lasting)
+    dead_letters.resolve_for_products(conn, ErrorStage.JSONLD, settled)
+    dead_letters.still_failing(conn, ErrorStage.JSONLD, unsettled)
+    dead_letters.reopen_for_products(conn, ErrorStage.JSONLD, lasting)
     dead_letters.post(conn, letters)
 
 
-def _letter(outcome: Outcome, problem: Problem) -> Letter:
+def _letter(outcome: Outcome, problem: Problem) -> NewDeadLetter:
     kind = ErrorType.RETRYABLE if problem.code is MarkupCode.MARKUP_NOT_RENDERED else ErrorType.NON_RETRYABLE
     where = (outcome.key, outcome.merchant_id, None, None, outcome.spu_id, outcome.category)
-    return Letter(Stage.JSONLD, kind, problem, *where, resend=Resend.JSONLD)
+    return NewDeadLetter(ErrorStage.JSONLD, kind, problem, *where, resend=Resend.JSONLD)

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterator
 from datetime import datetime
 
-from shelfgate.catalog import Live
-from shelfgate.channels.jsonld.mapping import Recipe, addresses, offers
+from shelfgate.catalog import PublishedProduct
+from shelfgate.channels.jsonld.mapping import RenderConfig, addresses, offers
 from shelfgate.channels.jsonld.renderer import render
 from shelfgate.errors import MarkupCode, Problem
 from shelfgate.model.document import Product, Sku, Status
@@ -17,10 +17,10 @@ Warned = tuple[int | None, Problem]  # the SKU that it is about, if one
 _JUDGED_BY_VALUE = ("itemCondition", "weight", "height", "width", "depth")
 
 
-class Forewarner:
+class JsonLdPrecheck:
     """For one batch of one merchant's products."""
 
-    def __init__(self, recipe: Recipe, merchant_id: int, now: datetime) -> None:
+    def __init__(self, recipe: RenderConfig, merchant_id: int, now: datetime) -> None:
         self._recipe, self._merchant_id, self._now = recipe, merchant_id, now
         self._today = now.astimezone(recipe.zone).date()
         self._sound_kinds: set[Hashable] = set()
@@ -63,7 +63,7 @@ class Forewarner:
         kind = self._kind(product)
         if kind in self._sound_kinds:
             return None
-        rendered = render(Live(0, self._merchant_id, product.key, 0, product), {}, self._recipe, self._now)
+        rendered = render(PublishedProduct(0, self._merchant_id, product.key, 0, product), {}, self._recipe, self._now)
         if rendered.artifacts and not rendered.problem:
             self._sound_kinds.add(kind)
         return rendered.problem if rendered.problem and rendered.problem.field != "images" else None

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection, select
 
 from shelfgate.channels.jsonld import releases, styles
-from shelfgate.channels.jsonld.mapping import Recipe
+from shelfgate.channels.jsonld.mapping import RenderConfig
 from shelfgate.channels.jsonld.styles import Style, digest_of
 from shelfgate.infra.db.tables import merchant
 from shelfgate.infra.site import TIME_ZONE, Site, stored_setting
@@ -15,18 +15,20 @@ from shelfgate.infra.site import TIME_ZONE, Site, stored_setting
 Parts = dict[str, str]
 
 
-def load(site: Site, conn: Connection) -> Recipe:
+def load(site: Site, conn: Connection) -> RenderConfig:
     """The recipe of the documents that are served."""
     return for_style(site, conn, styles.load(conn, releases.pointer(conn).served_style, styles.configured(conn)))
 
 
-def for_style(site: Site, conn: Connection, style: Style) -> Recipe:
+def for_style(site: Site, conn: Connection, style: Style) -> RenderConfig:
     zone = ZoneInfo(stored_setting(conn, TIME_ZONE, site.settings.time_zone.key))
     codes = {row.id: row.code for row in conn.execute(select(merchant.c.id, merchant.c.code))}
-    return Recipe(style.address, zone, style.options, style.categories, codes, tuple(sorted(style.templates.items())))
+    return RenderConfig(
+        style.address, zone, style.options, style.categories, codes, tuple(sorted(style.templates.items()))
+    )
 
 
-def parts_of(recipe: Recipe) -> Parts:
+def parts_of(recipe: RenderConfig) -> Parts:
     return {
         "style:code": styles.code_digest(),
         "style:templates": digest_of(recipe.templates),

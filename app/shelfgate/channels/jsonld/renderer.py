@@ -12,8 +12,8 @@ import orjson
 from jinja2 import DictLoader, Environment, StrictUndefined, Template
 from jinja2.sandbox import SandboxedEnvironment
 
-from shelfgate.catalog import Live
-from shelfgate.channels.jsonld.mapping import Document, Recipe, map_product
+from shelfgate.catalog import PublishedProduct
+from shelfgate.channels.jsonld.mapping import Document, RenderConfig, map_product
 from shelfgate.channels.jsonld.structure import structure_problem
 from shelfgate.channels.jsonld.vocabulary import vocabulary_problem
 from shelfgate.errors import MarkupCode, Problem
@@ -48,25 +48,29 @@ class Rendered:
         return {listing.sku_id: artifact.body for artifact in self.artifacts for listing in artifact.listings}
 
 
-def render(live: Live, available: Mapping[int, int], recipe: Recipe, now: datetime) -> Rendered:
+def render(live: PublishedProduct, available: Mapping[int, int], recipe: RenderConfig, now: datetime) -> Rendered:
     return render_all([live], available, recipe, now)[0]
 
 
-def render_all(lives: Sequence[Live], available: Mapping[int, int], recipe: Recipe, now: datetime) -> list[Rendered]:
+def render_all(
+    published: Sequence[PublishedProduct], available: Mapping[int, int], recipe: RenderConfig, now: datetime
+) -> list[Rendered]:
     """Whatever goes wrong with one product becomes its problem, and does not stop the others."""
     try:
-        return _in_steps(lives, available, recipe, now)
+        return _in_steps(published, available, recipe, now)
     except Exception as error:
         if type(error).__module__.startswith("rq."):
             raise  # the job's time is up, which is no product's fault
-        if len(lives) > 1:
-            return [render(live, available, recipe, now) for live in lives]
+        if len(published) > 1:
+            return [render(live, available, recipe, now) for live in published]
         return [Rendered([], MarkupCode.MARKUP_NOT_RENDERED.error(cause=f"{type(error).__name__}: {error}"[:300]))]
 
 
-def _in_steps(lives: Sequence[Live], available: Mapping[int, int], recipe: Recipe, now: datetime) -> list[Rendered]:
+def _in_steps(
+    published: Sequence[PublishedProduct], available: Mapping[int, int], recipe: RenderConfig, now: datetime
+) -> list[Rendered]:
     """Each step for all products before the next: that keeps its code in the processor's cache, and saves a third."""
-    mapped = [map_product(live, available, recipe, now) for live in lives]
+    mapped = [map_product(live, available, recipe, now) for live in published]
     results = [Rendered([], product.problem, product.next_change_at) for product in mapped]
     wanted = [(result, values) for result, product in zip(results, mapped, strict=True) for values in product.documents]
     texts = [_fill(values, recipe) for _result, values in wanted]
@@ -102,7 +106,7 @@ def template_sources() -> dict[str, str]:
     return {path.name: path.read_text("utf-8") for path in sorted(TEMPLATES.glob("*.j2"))}
 
 
-def _fill(values: Document, recipe: Recipe) -> str:
+def _fill(values: Document, recipe: RenderConfig) -> str:
     template = _template(recipe.templates, "group.jsonld.j2" if values.is_group else "product.jsonld.j2")
     variables = {"item": values.items[0], "items": values.items, "group": values.group, "is_group": values.is_group}
     return template.render(variables)

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, literal
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.channels.jsonld import artifacts, releases, rollout
-from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.infra.db import Database, Query, as_written
 from shelfgate.infra.db.deflate import unpack
 from shelfgate.infra.db.tables import jsonld_artifact as artifact
@@ -46,7 +46,7 @@ def dump(conn: Connection) -> Iterator[bytes]:
     """The document of each SKU that has one served."""
     modes = rollout.modes(conn)
     for rows in artifacts.walk(conn, releases.pointer(conn).current_release):
-        yield from (row.body for row in rows if modes.get(row.category_code) != Mode.OFF)
+        yield from (row.body for row in rows if modes.get(row.category_code) != RolloutMode.OFF)
 
 
 def _served(found: FromClause, sku_id: ColumnElement[int]) -> Query:
@@ -124,7 +124,7 @@ class Reader:
 
 def _only_one(rows: Any) -> Served | None:
     """A code that SKUs with different documents share names none of them: a wrong document is worse than none."""
-    if not rows or rows[0][2] == Mode.OFF or (len(rows) > 1 and len({row[0] for row in rows}) > 1):
+    if not rows or rows[0][2] == RolloutMode.OFF or (len(rows) > 1 and len({row[0] for row in rows}) > 1):
         return None
     etag, body, mode = rows[0]
-    return Served(etag, unpack(body), mode or Mode.INLINE)
+    return Served(etag, unpack(body), mode or RolloutMode.INLINE)

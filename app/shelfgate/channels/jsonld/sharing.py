@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection as Pipe
 
 from shelfgate import i18n
 from shelfgate.channels.jsonld import outcomes
-from shelfgate.channels.jsonld.mapping import Recipe
+from shelfgate.channels.jsonld.mapping import RenderConfig
 from shelfgate.channels.jsonld.outcomes import Outcome
 from shelfgate.infra.db import Database
 
@@ -40,7 +40,7 @@ def partnered(db: Database) -> Iterator[None]:
         process.join()
 
 
-def render(db: Database, spu_ids: Sequence[int], recipe: Recipe, now: datetime) -> list[Outcome]:
+def render(db: Database, spu_ids: Sequence[int], recipe: RenderConfig, now: datetime) -> list[Outcome]:
     """What the partner does not deliver is rendered here, where a fault that lasts is then raised."""
     pipe, wanted = _partner.get(), sorted(set(spu_ids))
     if pipe is None or len(wanted) < WORTH_SHARING:

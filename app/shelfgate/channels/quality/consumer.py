@@ -18,7 +18,7 @@ JOB = NewJob("quality", Lane.BULK, singleton="quality")
 _SLICE_EVENTS = 1000
 
 
-def wanted(_site: Site, conn: Connection) -> Iterator[NewJob]:
+def due_jobs(_site: Site, conn: Connection) -> Iterator[NewJob]:
     if outbox.is_behind(conn, CONSUMER):
         yield JOB
 

@@ -7,10 +7,10 @@ from sqlalchemy import Connection
 
 from shelfgate import catalog, clock
 from shelfgate import stock as inventory
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import Templates, current_templates
 from shelfgate.channels.quality import score
-from shelfgate.channels.quality.kinds import Kind
+from shelfgate.channels.quality.kinds import IssueKind
 from shelfgate.channels.quality.rules import Subject, issues_of
 from shelfgate.infra.db import chunks
 from shelfgate.infra.site import Site
@@ -22,7 +22,7 @@ class Finding(NamedTuple):
     spu_id: int
     merchant_id: int
     score: int
-    kinds: set[Kind]
+    kinds: set[IssueKind]
 
 
 def examine(site: Site, spu_ids: Iterable[int]) -> list[Finding]:
@@ -36,19 +36,21 @@ def subjects(site: Site, spu_ids: Iterable[int]) -> Iterator[Subject]:
     templates: Templates = {}
     for some in chunks(sorted(set(spu_ids)), _DOCUMENTS_AT_ONCE):
         with site.db.read() as conn:
-            lives = list(catalog.by_id(conn, some).values())
-            if any(live.product.category not in templates for live in lives):
+            published = list(catalog.by_id(conn, some).values())
+            if any(live.product.category not in templates for live in published):
                 templates = current_templates(conn)
-            found = _with_stock(site, conn, lives, templates)
+            found = _with_stock(site, conn, published, templates)
         yield from found
 
 
-def subject_of(site: Site, conn: Connection, live: Live) -> Subject:
+def subject_of(site: Site, conn: Connection, live: PublishedProduct) -> Subject:
     return _with_stock(site, conn, [live], current_templates(conn))[0]
 
 
-def _with_stock(site: Site, conn: Connection, lives: Sequence[Live], templates: Templates) -> list[Subject]:
-    stock = inventory.balances(conn, [sku.id for live in lives for sku in live.product.skus])
+def _with_stock(
+    site: Site, conn: Connection, published: Sequence[PublishedProduct], templates: Templates
+) -> list[Subject]:
+    stock = inventory.balances(conn, [sku.id for live in published for sku in live.product.skus])
     available = {sku_id: balance.available for sku_id, balance in stock.items()}
     now = clock.now().astimezone(site.settings.time_zone)
-    return [Subject(live, templates[live.product.category], available, now) for live in lives]
+    return [Subject(live, templates[live.product.category], available, now) for live in published]

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
-from shelfgate.channels.quality.kinds import Kind
+from shelfgate.channels.quality.kinds import IssueKind
 from shelfgate.channels.quality.records import ISSUE, SCORE
 from shelfgate.channels.quality.score import FULL_SCORE
 from shelfgate.infra.db import Page, Query, Record, fetch_in
@@ -20,7 +20,7 @@ _ID_BITS = 48  # a page of scores goes on after a score and a product, packed in
 
 @dataclass(frozen=True)
 class Summary:
-    issues: dict[Kind, int]  # how many products have each; every kind is there
+    issues: dict[IssueKind, int]  # how many products have each; every kind is there
     scores: dict[int, int]  # how many products have each score
     inspected_at: datetime | None  # when the last whole inspection ended
 
@@ -47,18 +47,18 @@ def summary(conn: Connection, merchant_id: int | None = None) -> Summary:
     rows = conn.execute(query if merchant_id is None else query.where(tally.merchant_id == merchant_id)).all()
     ended = select(run.c.finished_at).where(run.c.finished_at.is_not(None)).order_by(run.c.id.desc()).limit(1)
     return Summary(
-        dict.fromkeys(Kind, 0) | {Kind(value): int(n) for subject, value, n in rows if subject == ISSUE},
+        dict.fromkeys(IssueKind, 0) | {IssueKind(value): int(n) for subject, value, n in rows if subject == ISSUE},
         {value: int(n) for subject, value, n in rows if subject == SCORE and n},
         conn.scalar(ended),
     )
 
 
-def products_with(conn: Connection, kind: Kind, after: int, limit: int) -> list[int]:
+def products_with(conn: Connection, kind: IssueKind, after: int, limit: int) -> list[int]:
     query = select(issue.c.spu_id).where(issue.c.kind == int(kind), issue.c.spu_id > after)
     return list(conn.scalars(query.order_by(issue.c.spu_id).limit(limit)))
 
 
-def issues(conn: Connection, kind: Kind, merchant_id: int | None, after: int | None) -> Page:
+def issues(conn: Connection, kind: IssueKind, merchant_id: int | None, after: int | None) -> Page:
     query = select(issue.c.spu_id, issue.c.opened_at).where(issue.c.kind == int(kind))
     if merchant_id is not None:
         query = query.where(issue.c.merchant_id == merchant_id)
@@ -84,7 +84,7 @@ def lowest(
 @dataclass(frozen=True)
 class Listed:
     product: Record
-    kinds: list[Kind]
+    kinds: list[IssueKind]
 
 
 def products_on(conn: Connection, page: Page) -> dict[int, Listed]:
@@ -94,7 +94,9 @@ def products_on(conn: Connection, page: Page) -> dict[int, Listed]:
     query = select(*shown, merchant.c.name.label("merchant_name")).select_from(spu).join(merchant)
     query = query.outerjoin(quality_score, quality_score.c.spu_id == spu.c.id)
     listed = {row.id: Listed(row, []) for row in fetch_in(conn, query, spu.c.id, spu_ids)}
-    theirs = select(issue.c.spu_id, issue.c.kind).where(issue.c.kind.in_(list(map(int, Kind)))).order_by(issue.c.kind)
+    theirs = (
+        select(issue.c.spu_id, issue.c.kind).where(issue.c.kind.in_(list(map(int, IssueKind)))).order_by(issue.c.kind)
+    )
     for spu_id, kind in fetch_in(conn, theirs, issue.c.spu_id, spu_ids):
-        listed[spu_id].kinds.append(Kind(kind))
+        listed[spu_id].kinds.append(IssueKind(kind))
     return listed

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from shelfgate import clock
-from shelfgate.channels.quality.kinds import OF_PRODUCTS, Kind
+from shelfgate.channels.quality.kinds import OF_PRODUCTS, IssueKind
 from shelfgate.channels.quality.loader import Finding
 from shelfgate.infra.db import fetch_in, insert_many, upsert_many
 from shelfgate.infra.db.tables import quality_issue as issue
@@ -41,16 +41,18 @@ def record(conn: Connection, findings: Sequence[Finding]) -> Settled:
     return _settle(conn, OF_PRODUCTS, spu_ids, found)
 
 
-def record_kind(conn: Connection, kind: Kind, examined: Collection[int], faulty: Collection[int]) -> Settled:
+def record_kind(conn: Connection, kind: IssueKind, examined: Collection[int], faulty: Collection[int]) -> Settled:
     owners = fetch_in(conn, select(spu.c.id, spu.c.merchant_id), spu.c.id, faulty)
     return _settle(conn, [kind], examined, {(kind, row.id): row.merchant_id for row in owners})
 
 
 def _settle(
-    conn: Connection, kinds: Sequence[Kind], examined: Collection[int], found: Mapping[tuple[Kind, int], int]
+    conn: Connection, kinds: Sequence[IssueKind], examined: Collection[int], found: Mapping[tuple[IssueKind, int], int]
 ) -> Settled:
     query = select(issue.c.kind, issue.c.spu_id, issue.c.merchant_id).where(issue.c.kind.in_(list(map(int, kinds))))
-    was = {(Kind(row.kind), row.spu_id): row.merchant_id for row in fetch_in(conn, query, issue.c.spu_id, examined)}
+    was = {
+        (IssueKind(row.kind), row.spu_id): row.merchant_id for row in fetch_in(conn, query, issue.c.spu_id, examined)
+    }
     opened, closed, now = sorted(found.keys() - was.keys()), sorted(was.keys() - found.keys()), clock.now()
     rows = [
         {"kind": int(kind), "spu_id": spu_id, "merchant_id": found[kind, spu_id], "opened_at": now}

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from shelfgate.catalog import Live, unsellable_reasons
+from shelfgate.catalog import PublishedProduct, unsellable_reasons
 from shelfgate.catalog.sellable import must_count
-from shelfgate.channels.quality.kinds import Kind
+from shelfgate.channels.quality.kinds import IssueKind
 from shelfgate.errors import CategoryCode, Code, Problem
 from shelfgate.model.document import Availability, Sku, Status
 from shelfgate.model.offer import availability, price_at
 from shelfgate.model.template import CategoryTemplate
 
-_KIND_OF: dict[Code, Kind] = {
-    CategoryCode.FULFILMENT_RULE_MISSING: Kind.NO_FULFILMENT_RULE,
-    CategoryCode.REFUND_RULE_MISSING: Kind.NO_REFUND_RULE,
-    CategoryCode.RESOURCE_MISSING: Kind.INCOMPLETE,
-    CategoryCode.LOCATION_MISSING: Kind.INCOMPLETE,
-    CategoryCode.INPUT_SCHEMA_MISSING: Kind.INCOMPLETE,
+_KIND_OF: dict[Code, IssueKind] = {
+    CategoryCode.FULFILMENT_RULE_MISSING: IssueKind.NO_FULFILMENT_RULE,
+    CategoryCode.REFUND_RULE_MISSING: IssueKind.NO_REFUND_RULE,
+    CategoryCode.RESOURCE_MISSING: IssueKind.INCOMPLETE,
+    CategoryCode.LOCATION_MISSING: IssueKind.INCOMPLETE,
+    CategoryCode.INPUT_SCHEMA_MISSING: IssueKind.INCOMPLETE,
 }
 # Without one of these, an order that is paid cannot be carried out.
 _FATAL = (CategoryCode.FULFILMENT_RULE_MISSING, CategoryCode.RESOURCE_MISSING, CategoryCode.INPUT_SCHEMA_MISSING)
@@ -28,7 +28,7 @@ _FATAL = (CategoryCode.FULFILMENT_RULE_MISSING, CategoryCode.RESOURCE_MISSING, C
 class Subject:
     """A product at one moment, measured by its category's newest template."""
 
-    live: Live
+    live: PublishedProduct
     template: CategoryTemplate
     available: Mapping[int, int]  # by SKU id, where stock is counted
     now: datetime  # in the site's zone
@@ -75,17 +75,17 @@ class Subject:
         return is_preorder or availability(sku, available) != Availability.OUT_OF_STOCK
 
 
-def issues_of(subject: Subject) -> set[Kind]:
+def issues_of(subject: Subject) -> set[IssueKind]:
     """What is offline on purpose needs no image, price or stock. A missing rule stays an issue until it is added."""
     if not subject.live.product.standing():
         return set()
     kinds = {_KIND_OF[reason.code] for reason in subject.lacks if reason.code in _KIND_OF}
     if offered := subject.offered:
         faults = {
-            Kind.UNFULFILLABLE: subject.is_unfulfillable,
-            Kind.NO_IMAGE: not subject.has_image,
-            Kind.NO_PRICE: not all(map(subject.has_price, offered)),
-            Kind.NO_STOCK: not any(map(subject.has_stock, offered)),
+            IssueKind.UNFULFILLABLE: subject.is_unfulfillable,
+            IssueKind.NO_IMAGE: not subject.has_image,
+            IssueKind.NO_PRICE: not all(map(subject.has_price, offered)),
+            IssueKind.NO_STOCK: not any(map(subject.has_stock, offered)),
         }
         kinds.update(kind for kind, holds in faults.items() if holds)
     return kinds

@@ -18,7 +18,7 @@ SLICE_PRODUCTS = 1000
 _SLICE_EVENTS = 20_000  # the database skips those that change no word, so a slice can pass many
 
 
-def wanted(_site: Site, conn: Connection) -> Iterator[NewJob]:
+def due_jobs(_site: Site, conn: Connection) -> Iterator[NewJob]:
     if outbox.is_behind(conn, CONSUMER):
         yield JOB
 

@@ -28,7 +28,7 @@ _WAIT_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Filters:
+class ProductFilters:
     q: str = ""
     merchant_id: int | None = None
     status: str = ""
@@ -46,7 +46,7 @@ class Found:
     is_behind: bool = False  # a search by words may have missed the latest changes
 
 
-def selection(conn: Connection, filters: Filters) -> Query:
+def selection(conn: Connection, filters: ProductFilters) -> Query:
     """The ids of the products that pass the filters now, to act on. The caller adds whose products may be seen."""
     query = _narrowed(filters)
     if not filters.text:
@@ -59,7 +59,7 @@ def selection(conn: Connection, filters: Filters) -> Query:
     return query.where(spu.c.id.in_(spu_ids) if len(spu_ids) <= LISTED_IDS else match.condition())
 
 
-def put_off(lease: Lease, filters: Filters, give_up: Callable[[Lease, Problem], None]) -> bool:
+def put_off(lease: Lease, filters: ProductFilters, give_up: Callable[[Lease, Problem], None]) -> bool:
     """For a job that needs `selection`. True if it has been told to wait for the index, or given up."""
     with lease.site.db.read() as conn:
         if not asked_by(filters.text) or unindexed(conn, ACTION_PATIENCE) is not None:
@@ -74,7 +74,7 @@ def put_off(lease: Lease, filters: Filters, give_up: Callable[[Lease, Problem], 
 
 def listing(
     conn: Connection,
-    filters: Filters,
+    filters: ProductFilters,
     visible: ColumnElement[bool],
     after: int | None = None,
     size: int = PAGE_SIZE,
@@ -148,7 +148,7 @@ def _summary(groups: list[Record]) -> SkuSummary:
     return SkuSummary(sum(row.skus for row in shown), shown[0].code, prices)
 
 
-def _ranges(conn: Connection, filters: Filters) -> list[ColumnElement[bool]]:
+def _ranges(conn: Connection, filters: ProductFilters) -> list[ColumnElement[bool]]:
     """What the filters let pass, as ranges of an index. Within a category and a status, products are in order."""
     if filters.merchant_id is None and not (filters.status or filters.category):
         return [true()]
@@ -158,7 +158,7 @@ def _ranges(conn: Connection, filters: Filters) -> list[ColumnElement[bool]]:
     return [own & (spu.c.category_code == code) & (spu.c.status == status) for code in codes for status in statuses]
 
 
-def _narrowed(filters: Filters) -> Query:
+def _narrowed(filters: ProductFilters) -> Query:
     query: Query = select(spu.c.id)
     if filters.merchant_id is not None:
         query = query.where(spu.c.merchant_id == filters.merchant_id)

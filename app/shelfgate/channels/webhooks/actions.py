@@ -5,7 +5,7 @@ from sqlalchemy import Connection, select
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.webhooks import attempts, endpoints, failures, messages
 from shelfgate.channels.webhooks.delivery import pass_message
-from shelfgate.channels.webhooks.messages import Kind, Status
+from shelfgate.channels.webhooks.messages import MessageKind, MessageStatus
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit, merchants
 from shelfgate.infra.db import Record
@@ -33,11 +33,11 @@ def retry_now(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
 
 def resend(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow) -> None:
     """A message that waits keeps its place in the queue. Any other is sent once more, beside the queue."""
-    if message.status == Status.WAITING:
+    if message.status == MessageStatus.WAITING:
         retry_now(conn, by, endpoint)
         return
     endpoint = _enabled(conn, endpoint)
-    if endpoint.merchant_id is not None and message.kind != Kind.PING:
+    if endpoint.merchant_id is not None and message.kind != MessageKind.PING:
         named = {event["merchant"] for event in message.body["data"]["events"]} if message.event_count else None
         if named != {merchants.get(conn, endpoint.merchant_id).code}:
             raise DeliveryCode.MESSAGE_OF_OTHER_MERCHANTS.refusal(name=endpoint.name)
@@ -52,7 +52,7 @@ def skip(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow
     if first is None or first.id != message.id or not first.attempts:
         raise DeliveryCode.MESSAGE_NOT_FAILING.refusal()
     pass_message(conn, endpoint, first)
-    messages.set_status(conn, first.id, Status.SKIPPED)
+    messages.set_status(conn, first.id, MessageStatus.SKIPPED)
     failures.clear(conn, endpoint)
     audit.record(
         conn, by.name, "webhook.skipped", name=endpoint.name, message=first.public_id, events=first.event_count
@@ -72,9 +72,9 @@ def send_once(lease: Lease) -> None:
         if message and attempt:
             attempts.record(conn, message, attempt, by=lease.args["by"])
             if attempt.problem is None:
-                messages.set_status(conn, message.id, Status.DELIVERED)
-            elif message.status == Status.TESTING:
-                messages.set_status(conn, message.id, Status.FAILED)
+                messages.set_status(conn, message.id, MessageStatus.DELIVERED)
+            elif message.status == MessageStatus.TESTING:
+                messages.set_status(conn, message.id, MessageStatus.FAILED)
 
 
 def _enabled(conn: Connection, endpoint: EndpointRow) -> Record:

@@ -14,7 +14,7 @@ from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import webhook_attempt, webhook_message
 from shelfgate.infra.site import Site
 
-_POLICY = outbound.Policy(max_bytes=1000, truncates=True)
+_POLICY = outbound.OutboundPolicy(max_bytes=1000, truncates=True)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import Cursor, EventType, Selection
 from shelfgate.channels.webhooks import attempts, endpoints, failures, messages
 from shelfgate.channels.webhooks.attempts import Attempt
-from shelfgate.channels.webhooks.messages import Kind, Status
+from shelfgate.channels.webhooks.messages import MessageKind, MessageStatus
 from shelfgate.infra.db import retrying
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import counter, outbox_consumer, webhook_endpoint, webhook_message
@@ -29,14 +29,14 @@ _IS_DUE = and_(
     or_(_endpoint.retry_at.is_(None), _endpoint.retry_at <= bindparam("now")),
     or_(
         _consumer.watermark < select(counter.c.value).where(counter.c.name == "outbox").scalar_subquery(),
-        exists().where(_message.endpoint_id == _endpoint.id, _message.status == Status.WAITING),
+        exists().where(_message.endpoint_id == _endpoint.id, _message.status == MessageStatus.WAITING),
         _endpoint.failures > 0,
     ),
 )
 _DUE = select(_endpoint.id, _endpoint.consumer).where(_IS_DUE)
 
 
-def wanted(_site: Site, conn: Connection) -> Iterator[NewJob]:
+def due_jobs(_site: Site, conn: Connection) -> Iterator[NewJob]:
     for row in conn.execute(_DUE, {"now": clock.now()}).all():
         yield NewJob("webhook", Lane.OUTSIDE, args={"endpoint": row.id}, singleton=row.consumer)
 
@@ -67,7 +67,7 @@ def _step(lease: Lease) -> float | None:
         return wait
     if message is None:
         _make_batch(lease, endpoint, cursor)
-    elif message.kind == Kind.EVENTS and message.start_cursor != str(cursor):  # a replay came between
+    elif message.kind == MessageKind.EVENTS and message.start_cursor != str(cursor):  # a replay came between
         with lease.transaction() as conn:
             messages.withdraw(conn, endpoint.id, _message.id == message.id)
     else:
@@ -109,12 +109,12 @@ def _settle(lease: Lease, message: MessageRow, attempt: Attempt) -> None:
             return
         endpoints.write(conn, endpoint.id, sent_at=attempt.started_at)
         current = messages.get(conn, message.id)
-        still_waits = current is not None and current.status == Status.WAITING
+        still_waits = current is not None and current.status == MessageStatus.WAITING
         retry_at = None
         if attempt.problem is None:
             if still_waits:
                 pass_message(conn, endpoint, message)
-            messages.set_status(conn, message.id, Status.DELIVERED)
+            messages.set_status(conn, message.id, MessageStatus.DELIVERED)
             endpoints.write(conn, endpoint.id, delivered_at=clock.now())
             failures.clear(conn, endpoint)
         elif still_waits:
@@ -124,5 +124,5 @@ def _settle(lease: Lease, message: MessageRow, attempt: Attempt) -> None:
 
 def pass_message(conn: Connection, endpoint: EndpointRow, message: MessageRow) -> None:
     """Move the watermark past a batch, unless a replay has taken it elsewhere."""
-    if message.kind == Kind.EVENTS and message.start_cursor and message.end_cursor:
+    if message.kind == MessageKind.EVENTS and message.start_cursor and message.end_cursor:
         outbox.move(conn, endpoint.consumer, Cursor.parse(message.start_cursor), Cursor.parse(message.end_cursor))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select, update
 from shelfgate import clock
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.webhooks import failures, messages, signing
-from shelfgate.channels.webhooks.messages import Kind
+from shelfgate.channels.webhooks.messages import MessageKind
 from shelfgate.channels.webhooks.subscription import Subscription, checked, host_of
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit
@@ -72,9 +72,9 @@ def change(
         if before.enabled:
             consumers.enrol(conn, before.consumer, values["name"])
         if any(before._mapping[name] != values[name] for name in ("event_types", "merchant_id", "batch_size")):
-            messages.withdraw(conn, endpoint.id, webhook_message.c.kind == Kind.EVENTS)
+            messages.withdraw(conn, endpoint.id, webhook_message.c.kind == MessageKind.EVENTS)
         if not values["alerts"]:
-            messages.withdraw(conn, endpoint.id, webhook_message.c.kind == Kind.ALERT)
+            messages.withdraw(conn, endpoint.id, webhook_message.c.kind == MessageKind.ALERT)
         audit.record(conn, by.name, "webhook.changed", **_audited(values))
 
     site.db.transact(save)

@@ -14,7 +14,7 @@ from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM
 from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.infra.db.tables import dead_letter, webhook_endpoint
-from shelfgate.infra.dead_letters import ErrorType, Letter, LetterStatus, Stage, lifecycle
+from shelfgate.infra.dead_letters import ErrorStage, ErrorType, LetterStatus, NewDeadLetter, lifecycle
 from shelfgate.infra.jobs import Lease, NewJob
 
 _endpoint = webhook_endpoint.c
@@ -71,7 +71,9 @@ def retry_letter(lease: Lease) -> None:
 def _post(conn: Connection, endpoint: EndpointRow, kind: ErrorType, problem: Problem) -> None:
     about = {"endpoint": endpoint.id}
     retry = NewJob("webhook_letter", args=about)
-    letter = Letter(Stage.OUTBOX, kind, problem, endpoint.name, product_key=endpoint.consumer, job=retry, payload=about)
+    letter = NewDeadLetter(
+        ErrorStage.OUTBOX, kind, problem, endpoint.name, product_key=endpoint.consumer, job=retry, payload=about
+    )
     if earlier := lifecycle.lock_open(conn, _its_letter(endpoint)):
         lifecycle.replace(conn, [(earlier[0], letter)])
     else:

@@ -5,7 +5,7 @@ from itertools import product
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from shelfgate.channels.webhooks.messages import Status
+from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.infra.db import Page, Record, chunks, fetch_in, page_of
 from shelfgate.infra.db.tables import webhook_attempt, webhook_message
 
@@ -13,7 +13,7 @@ _attempt, _message = webhook_attempt.c, webhook_message.c
 _WITHOUT_BODY = [column for column in webhook_message.c if column is not _message.body]
 
 
-def messages_of(conn: Connection, endpoint_id: int, status: Status | None, after: int | None) -> Page:
+def messages_of(conn: Connection, endpoint_id: int, status: MessageStatus | None, after: int | None) -> Page:
     query = select(*_WITHOUT_BODY).where(_message.endpoint_id == endpoint_id)
     if status:
         query = query.where(_message.status == status)
@@ -46,5 +46,5 @@ def carriers(conn: Connection, endpoint_ids: Sequence[int], positions: Sequence[
 
 def _first_reaching(endpoint_id: int, position: int) -> ColumnElement[int]:
     reaching = (_message.endpoint_id == endpoint_id, _message.last_position >= position)
-    query = select(_message.id).where(*reaching, _message.status != Status.WITHDRAWN)
+    query = select(_message.id).where(*reaching, _message.status != MessageStatus.WITHDRAWN)
     return query.order_by(_message.last_position).limit(1).scalar_subquery()

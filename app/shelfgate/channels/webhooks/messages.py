@@ -17,13 +17,13 @@ from shelfgate.infra.db.tables import webhook_endpoint, webhook_message
 _message = webhook_message.c
 
 
-class Kind(StrEnum):
+class MessageKind(StrEnum):
     EVENTS = "events"
     ALERT = "alert"
     PING = "ping"
 
 
-class Status(StrEnum):
+class MessageStatus(StrEnum):
     WAITING = "WAITING"  # in its endpoint's queue, where only the oldest is ever sent
     TESTING = "TESTING"  # a ping, which passes the queue and is tried once
     DELIVERED = "DELIVERED"
@@ -36,11 +36,11 @@ def send_alert(conn: Connection, data: Mapping[str, Any]) -> None:
     """Queue an alert for each endpoint that takes them, as part of the caller's transaction."""
     endpoint = webhook_endpoint.c
     takers = conn.scalars(select(endpoint.id).where(endpoint.enabled, endpoint.alerts)).all()
-    insert_many(conn, webhook_message, [_row(taker, Kind.ALERT, data) for taker in takers])
+    insert_many(conn, webhook_message, [_row(taker, MessageKind.ALERT, data) for taker in takers])
 
 
 def add_batch(conn: Connection, endpoint_id: int, start: Cursor, page: EventPage) -> None:
-    row = _row(endpoint_id, Kind.EVENTS, {"events": page.events}) | {
+    row = _row(endpoint_id, MessageKind.EVENTS, {"events": page.events}) | {
         "event_count": len(page.events),
         "first_position": page.events[0].position,
         "last_position": page.events[-1].position,
@@ -51,7 +51,7 @@ def add_batch(conn: Connection, endpoint_id: int, start: Cursor, page: EventPage
 
 
 def add_ping(conn: Connection, endpoint: EndpointRow) -> int:
-    row = _row(endpoint.id, Kind.PING, {"endpoint": endpoint.name}) | {"status": Status.TESTING}
+    row = _row(endpoint.id, MessageKind.PING, {"endpoint": endpoint.name}) | {"status": MessageStatus.TESTING}
     added: Any = conn.execute(webhook_message.insert().values(row)).inserted_primary_key
     return int(added[0])
 
@@ -61,31 +61,31 @@ def get(conn: Connection, message_id: int) -> Record | None:
 
 
 def first_waiting(conn: Connection, endpoint_id: int) -> Record | None:
-    query = select(webhook_message).where(_message.endpoint_id == endpoint_id, _message.status == Status.WAITING)
+    query = select(webhook_message).where(_message.endpoint_id == endpoint_id, _message.status == MessageStatus.WAITING)
     return conn.execute(query.order_by(_message.id).limit(1)).first()
 
 
-def set_status(conn: Connection, message_id: int, status: Status) -> None:
+def set_status(conn: Connection, message_id: int, status: MessageStatus) -> None:
     conn.execute(update(webhook_message).where(_message.id == message_id).values(status=status))
 
 
 def withdraw(conn: Connection, endpoint_id: int, *which: ColumnElement[bool]) -> None:
-    waiting = (_message.endpoint_id == endpoint_id, _message.status == Status.WAITING)
-    conn.execute(update(webhook_message).where(*waiting, *which).values(status=Status.WITHDRAWN))
+    waiting = (_message.endpoint_id == endpoint_id, _message.status == MessageStatus.WAITING)
+    conn.execute(update(webhook_message).where(*waiting, *which).values(status=MessageStatus.WITHDRAWN))
 
 
 def body_of(message: MessageRow) -> bytes:
     return orjson.dumps(message.body)
 
 
-def _row(endpoint_id: int, kind: Kind, data: Mapping[str, Any]) -> dict[str, Any]:
+def _row(endpoint_id: int, kind: MessageKind, data: Mapping[str, Any]) -> dict[str, Any]:
     now = clock.now()
     text = orjson.dumps({"type": kind, "timestamp": now, "data": dict(data)}, default=str, option=orjson.OPT_UTC_Z)
     return {
         "public_id": f"msg_{secrets.token_hex(12)}",
         "endpoint_id": endpoint_id,
         "kind": kind,
-        "status": Status.WAITING,
+        "status": MessageStatus.WAITING,
         "body": orjson.loads(text),
         "created_at": now,
     }

@@ -7,15 +7,15 @@ from enum import StrEnum
 from sqlalchemy import Connection
 
 from shelfgate import clock
-from shelfgate.catalog.outbox import Standing, standings
+from shelfgate.catalog.outbox import ConsumerStatus, consumer_statuses
 from shelfgate.catalog.outbox.events import types_in
 from shelfgate.channels.webhooks import endpoints, history, retention
-from shelfgate.channels.webhooks.messages import Status
+from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
 
 
-class State(StrEnum):
+class ReceiptStatus(StrEnum):
     HAD = "had"
     WAITS = "waits"
     PAUSED = "paused"
@@ -29,13 +29,13 @@ class State(StrEnum):
 @dataclass(frozen=True)
 class Receipt:
     title: str
-    state: State
+    state: ReceiptStatus
     message: MessageRow | None = None
 
 
 def receipts(conn: Connection, changes: Sequence[Record]) -> dict[int, list[Receipt]]:
     """By position, for rows of `outbox.feed.changes_before`."""
-    by_name, all_endpoints = {one.name: one for one in standings(conn)}, endpoints.listing(conn)
+    by_name, all_endpoints = {one.name: one for one in consumer_statuses(conn)}, endpoints.listing(conn)
     theirs = [(endpoint, by_name.pop(endpoint.consumer, None)) for endpoint in all_endpoints if endpoint.event_types]
     own = [one for one in by_name.values() if one.label is None]
     carriers = history.carriers(conn, [one.id for one, _standing in theirs], [change.position for change in changes])
@@ -46,23 +46,23 @@ def receipts(conn: Connection, changes: Sequence[Record]) -> dict[int, list[Rece
     }
 
 
-def _by_watermark(standing: Standing, change: Record) -> State:
+def _by_watermark(standing: ConsumerStatus, change: Record) -> ReceiptStatus:
     if change.position <= standing.watermark:
-        return State.HAD
-    return State.PAUSED if standing.paused else State.WAITS
+        return ReceiptStatus.HAD
+    return ReceiptStatus.PAUSED if standing.paused else ReceiptStatus.WAITS
 
 
 def _of_endpoint(
-    endpoint: EndpointRow, standing: Standing | None, change: Record, message: MessageRow | None
+    endpoint: EndpointRow, standing: ConsumerStatus | None, change: Record, message: MessageRow | None
 ) -> Receipt:
     is_its_merchant = endpoint.merchant_id in (None, change.merchant_id)
     is_wanted = is_its_merchant and not set(types_in(change.event_types)).isdisjoint(endpoint.event_types)
     if is_wanted and standing and change.position > standing.watermark:
-        state = State.FAILING if endpoint.failures and not standing.paused else _by_watermark(standing, change)
+        state = ReceiptStatus.FAILING if endpoint.failures and not standing.paused else _by_watermark(standing, change)
     elif message:
-        state = State.SKIPPED if message.status == Status.SKIPPED else State.HAD
+        state = ReceiptStatus.SKIPPED if message.status == MessageStatus.SKIPPED else ReceiptStatus.HAD
     elif not is_wanted:
-        state = State.UNWANTED
+        state = ReceiptStatus.UNWANTED
     else:
-        state = State.FORGOTTEN if change.created_at < clock.now() - retention.KEPT else State.NOT_SENT
+        state = ReceiptStatus.FORGOTTEN if change.created_at < clock.now() - retention.KEPT else ReceiptStatus.NOT_SENT
     return Receipt(endpoint.name, state, message)

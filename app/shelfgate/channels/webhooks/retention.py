@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import exists, or_, select
 
 from shelfgate import clock
-from shelfgate.channels.webhooks.messages import Status
+from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.infra.db import delete_in
 from shelfgate.infra.db.tables import webhook_attempt, webhook_endpoint, webhook_message
 from shelfgate.infra.jobs import Lease
@@ -19,7 +19,7 @@ _SLICE = 1000
 def prune(lease: Lease) -> None:
     """A message stays while it waits, or has an attempt that is kept."""
     attempt, message, before = webhook_attempt.c, webhook_message.c, clock.now() - KEPT
-    is_over = or_(message.status != Status.WAITING, message.endpoint_id.not_in(select(webhook_endpoint.c.id)))
+    is_over = or_(message.status != MessageStatus.WAITING, message.endpoint_id.not_in(select(webhook_endpoint.c.id)))
     is_forgotten = (message.created_at < before, is_over, ~exists().where(attempt.message_id == message.id))
     with lease.site.db.read() as conn:
         attempt_ids = conn.scalars(select(attempt.id).where(attempt.started_at < before).limit(_SLICE)).all()

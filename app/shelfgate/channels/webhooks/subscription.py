@@ -56,7 +56,7 @@ def _url(site: Site, typed: str) -> str:
     target = outbound.target_of(url) if len(url) <= _MAX_URL else None
     if target is None:
         raise DeliveryCode.ENDPOINT_URL_INVALID.refusal("url", value=url[:100])
-    policy = outbound.Policy(allow_private=site.settings.allow_private_addresses, seconds=3)
+    policy = outbound.OutboundPolicy(allow_private=site.settings.allow_private_addresses, seconds=3)
     try:
         outbound.resolve(target.raw_host.decode(), policy)
     except Refusal as refusal:

@@ -13,7 +13,7 @@ from shelfgate.formats.cells import Cell, cell_text, is_blank, is_linked
 HeaderScore = Callable[[Sequence[Cell]], int]
 
 
-class Line(NamedTuple):
+class SheetLine(NamedTuple):
     row_no: int
     cells: list[Cell]
     fault: Problem | None = None  # why its cells cannot be trusted
@@ -23,13 +23,13 @@ class Line(NamedTuple):
         return isinstance(self, HiddenLine)
 
 
-class HiddenLine(Line):
+class HiddenLine(SheetLine):
     """A row that the spreadsheet program does not show: hidden by hand, by a filter or in a collapsed group."""
 
     __slots__ = ()
 
 
-Lines = Generator[Line, None, None]
+Lines = Generator[SheetLine, None, None]
 
 
 class Merge(NamedTuple):
@@ -70,7 +70,7 @@ def column_index(letters: str) -> int:
     return number - 1
 
 
-def limit_expansion(lines: Iterable[Line], file_size: int) -> Lines:
+def limit_expansion(lines: Iterable[SheetLine], file_size: int) -> Lines:
     """The lines, refused as soon as one of them or all together have expanded past a limit."""
     limit, total = limits.max_expanded(file_size), 0
     for line in lines:
@@ -89,7 +89,7 @@ def has_content(cells: list[Cell]) -> bool:
     return not all(map(is_blank, cells))
 
 
-def fill_merges(lines: Iterable[Line], merges: Iterable[Merge]) -> Lines:
+def fill_merges(lines: Iterable[SheetLine], merges: Iterable[Merge]) -> Lines:
     """A cell merged over several rows speaks for each of them, though only the first one stores it."""
     waiting = sorted((merge for merge in merges if merge.column < limits.MAX_COLUMNS), reverse=True)
     active: dict[int, tuple[int, Cell]] = {}

@@ -12,7 +12,7 @@ from typing import TextIO
 
 from shelfgate.errors import CellCode, FileCode, Problem
 from shelfgate.formats import limits
-from shelfgate.formats.containers.book import Book, HeaderScore, Line, Lines
+from shelfgate.formats.containers.book import Book, HeaderScore, Lines, SheetLine
 from shelfgate.formats.containers.encoding import listed_name, wrong_encoding
 
 # In the order that settles a tie: a comma is the likeliest to be part of a value.
@@ -129,7 +129,7 @@ class _Parser:
                 fault = cut.error() if self._regular > _REGULAR_ROWS else None
             self._width = max(self._width, len(cells))
             self._regular = self._regular + 1 if len(cells) == self._width else 0
-            yield Line(self._row_no, cells, fault)
+            yield SheetLine(self._row_no, cells, fault)
 
     def _swallowed_rows(self) -> bool:
         """An open quote may be closed by an inch mark rows later: each line then looks like a row."""

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from shelfgate.errors import FileCode
 from shelfgate.formats import limits
-from shelfgate.formats.containers.book import Book, Line, Lines, limit_expansion
+from shelfgate.formats.containers.book import Book, Lines, SheetLine, limit_expansion
 from shelfgate.formats.containers.encoding import listed_name, wrong_encoding
 from shelfgate.formats.containers.xml_stream import Handler, parse
 
@@ -40,7 +40,9 @@ class Feed(Book):
 
     def lines(self, sheet: str) -> Lines:
         names = self.headers or ()
-        lines = (Line(row_no, [item.get(name, "") for name in names]) for row_no, item in enumerate(self._items(), 1))
+        lines = (
+            SheetLine(row_no, [item.get(name, "") for name in names]) for row_no, item in enumerate(self._items(), 1)
+        )
         yield from limit_expansion(lines, self._path.stat().st_size)
 
     def _chunks(self) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from shelfgate.formats.cells import NO_LINK, NO_VALUE, Cell, cell_text, is_blank, is_error, is_linked
-from shelfgate.formats.containers.book import Line, Lines, column_index
+from shelfgate.formats.containers.book import Lines, SheetLine, column_index
 from shelfgate.formats.limits import MAX_ADDRESS
 
 _WEB_ADDRESS = re.compile(r"https?://|www\.", re.IGNORECASE)
@@ -51,7 +51,7 @@ def with_link(cell: Cell, target: str) -> Cell:
     return {"value": cell, "link": target if len(target) <= MAX_ADDRESS else NO_LINK}
 
 
-def attach_hyperlinks(lines: Iterable[Line], hyperlinks: Iterable[Hyperlink]) -> Lines:
+def attach_hyperlinks(lines: Iterable[SheetLine], hyperlinks: Iterable[Hyperlink]) -> Lines:
     waiting = sorted(hyperlinks, reverse=True)
     active: dict[int, Hyperlink] = {}  # by first column
     for line in lines:

@@ -11,7 +11,7 @@ from shelfgate.errors import FileCode
 from shelfgate.formats import limits
 from shelfgate.formats.cells import NO_VALUE, Cell, is_blank, is_error
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.book import Book, HiddenLine, Line, Lines, limit_expansion
+from shelfgate.formats.containers.book import Book, HiddenLine, Lines, SheetLine, limit_expansion
 from shelfgate.formats.containers.hyperlinks import LinkFormulas, is_link_formula, parse_address, with_link
 from shelfgate.formats.containers.number_formats import NumberFormat, date_cell, number_cell
 from shelfgate.formats.containers.xml_stream import Handler, parse_part
@@ -24,7 +24,7 @@ _FILLED_ROW = re.compile(rb"</text:p></table:table-cell>(?:<table:table-cell[^<>
 _CELLS = ("table-cell", "covered-table-cell")
 _ASIDES = ("annotation", "frame", "shapes", "custom-shape")  # their text is not the cell's
 
-_Repeated = tuple[Line, int]
+_Repeated = tuple[SheetLine, int]
 
 
 class Ods(Book):
@@ -161,7 +161,7 @@ class _Table(Handler[_Repeated | None]):
                 if last_row >= self._row_no:
                     cells.extend([""] * (column + 1 - len(cells)))
                     cells[column] = value
-            self.found.append(((HiddenLine if self._hidden else Line)(self._row_no, cells), self._repeats))
+            self.found.append(((HiddenLine if self._hidden else SheetLine)(self._row_no, cells), self._repeats))
         self._row_no += self._repeats
 
     def _value(self) -> Cell:

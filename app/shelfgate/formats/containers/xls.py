@@ -12,9 +12,9 @@ from shelfgate.formats.cells import Cell
 from shelfgate.formats.containers.book import (
     Book,
     HiddenLine,
-    Line,
     Lines,
     Merge,
+    SheetLine,
     fill_merges,
     has_content,
     limit_expansion,
@@ -124,7 +124,7 @@ class _Xls(Book):
                 links.finish_row(index + 1, cells)
                 info = table.rowinfo_map.get(index)
                 hidden = info and (info.hidden or (info.height_mismatch and not info.height))
-                yield (HiddenLine if hidden else Line)(index + 1, cells)
+                yield (HiddenLine if hidden else SheetLine)(index + 1, cells)
 
     def _cell(self, cell: Any) -> Cell:
         if cell.ctype in (_NUMBER, _DATE):

@@ -21,9 +21,9 @@ from shelfgate.formats.containers.archive import Archive
 from shelfgate.formats.containers.book import (
     Book,
     HiddenLine,
-    Line,
     Lines,
     Merge,
+    SheetLine,
     column_index,
     fill_merges,
     limit_expansion,
@@ -214,7 +214,7 @@ class _SharedStrings:
                 self._first.append(text)
 
 
-class _Sheet(Handler[Line]):
+class _Sheet(Handler[SheetLine]):
     def __init__(self, book: Xlsx) -> None:
         super().__init__()
         self._book = book
@@ -273,7 +273,7 @@ class _Sheet(Handler[Line]):
                 self._note_link()
         elif name == "row" and self._cells:
             self._links.finish_row(self._row_no, self._cells)
-            self.found.append((HiddenLine if self._hidden else Line)(self._row_no, self._cells))
+            self.found.append((HiddenLine if self._hidden else SheetLine)(self._row_no, self._cells))
             self._cells = []
         elif name == "rPh":
             self._phonetic = False

@@ -73,7 +73,7 @@ class Google(Dialect):
             row.options, row.kinship = None, Kinship.UNTOLD
             return
         product, row.kinship = row.product, Kinship.PEER
-        row.speak_for_sku_alone()
+        row.move_fields_to_variant()
         row.gallery = product.get("images") or []
         row.product = {name: value for name, value in product.items() if name not in ("images", "url")}
         for trait in cells.context.get("option_names", ()):

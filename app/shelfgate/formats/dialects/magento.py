@@ -126,7 +126,7 @@ class Magento(Dialect):
         if parents := cells.context.get("parents"):
             row.if_new = RowCode.SEVERAL_PARENTS.error("sku", parents=_quoted(parents))
         if product := cells.context.get("product"):
-            row.speak_for_sku_alone()
+            row.move_fields_to_variant()
             row.product_key = product
             row.options = tuple((name, value) for name, value in cells.context.get("options", ())) or None
         else:

@@ -135,7 +135,7 @@ class WooCommerce(Dialect):
             row.problems = [problem for problem in row.problems if problem.field != "stock"]
         settle_availability(row, backorders)
         if "variation" in types or (parent and not types):
-            row.speak_for_sku_alone()
+            row.move_fields_to_variant()
             row.options = _options(cells) or row.options
             if cells.context.get("parent") == parent:
                 row.product_key = cells.context.get("product")

@@ -13,7 +13,7 @@ from shelfgate.infra.db.tables import audit_log
 
 
 @dataclass(frozen=True)
-class Entry:
+class AuditEntry:
     actor: str
     action: str
     detail: dict[str, Any] = field(default_factory=dict)
@@ -26,20 +26,20 @@ class Entry:
 
 def record(conn: Connection, actor: str, action: str, /, **detail: Any) -> None:
     """Something done to the site as a whole."""
-    record_all(conn, [Entry(actor, action, detail)])
+    record_all(conn, [AuditEntry(actor, action, detail)])
 
 
-def record_all(conn: Connection, entries: Iterable[Entry]) -> None:
+def record_all(conn: Connection, entries: Iterable[AuditEntry]) -> None:
     now = clock.now()
     insert_many(conn, audit_log, [vars(entry) | {"created_at": now} for entry in entries])
 
 
 def task_entry(
     task: TaskRow, actor: str, action: str, change: ChangeRequestRow | None = None, /, **detail: Any
-) -> Entry:
+) -> AuditEntry:
     """Something done to a task, or to one of its changes."""
     item_no, spu_id = (change.item_no, change.spu_id) if change else (None, None)
-    return Entry(actor, action, detail, task.merchant_id, task.id, item_no, spu_id, task.trace_id)
+    return AuditEntry(actor, action, detail, task.merchant_id, task.id, item_no, spu_id, task.trace_id)
 
 
 def of_task(conn: Connection, task_id: int, item_no: int | None = None) -> Sequence[Record]:

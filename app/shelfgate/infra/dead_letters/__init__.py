@@ -1,10 +1,19 @@
 """Failures that need someone to act, and their retries."""
 
-from shelfgate.infra.dead_letters.actions import Action, Reach, Verb, act, act_on_all, reach
-from shelfgate.infra.dead_letters.kinds import MAX_RETRIES, OPEN, ErrorType, LetterStatus, Resend, Stage, Team, team_for
+from shelfgate.infra.dead_letters.actions import ActionName, DeadLetterAction, Reach, act, act_on_all, reach
+from shelfgate.infra.dead_letters.kinds import (
+    MAX_RETRIES,
+    OPEN,
+    ErrorStage,
+    ErrorType,
+    LetterStatus,
+    Resend,
+    Team,
+    team_for,
+)
 from shelfgate.infra.dead_letters.lifecycle import (
     IS_OPEN,
-    Letter,
+    NewDeadLetter,
     called_off,
     close,
     failed_again,
@@ -14,22 +23,22 @@ from shelfgate.infra.dead_letters.lifecycle import (
     still_failing,
     succeeded,
 )
-from shelfgate.infra.dead_letters.queries import Filters, any_waits_for, find, groups, listing
+from shelfgate.infra.dead_letters.queries import DeadLetterFilters, any_waits_for, find, groups, listing
 
 __all__ = [
     "IS_OPEN",
     "MAX_RETRIES",
     "OPEN",
-    "Action",
+    "ActionName",
+    "DeadLetterAction",
+    "DeadLetterFilters",
+    "ErrorStage",
     "ErrorType",
-    "Filters",
-    "Letter",
     "LetterStatus",
+    "NewDeadLetter",
     "Reach",
     "Resend",
-    "Stage",
     "Team",
-    "Verb",
     "act",
     "act_on_all",
     "any_waits_for",

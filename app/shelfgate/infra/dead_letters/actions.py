@@ -15,7 +15,7 @@ from shelfgate.infra.db.tables import dead_letter, job
 from shelfgate.infra.dead_letters import history
 from shelfgate.infra.dead_letters.kinds import LetterStatus
 from shelfgate.infra.dead_letters.lifecycle import IS_OPEN, close
-from shelfgate.infra.dead_letters.queries import Filters, find
+from shelfgate.infra.dead_letters.queries import DeadLetterFilters, find
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
 
 MAX_NOTE = 1000
@@ -26,7 +26,7 @@ _letter = dead_letter.c
 _IS_CHECKABLE = _letter.task_id.is_(None) & _letter.resend.is_not(None)
 
 
-class Verb(StrEnum):
+class ActionName(StrEnum):
     ASSIGN = "assign"
     NOTE = "note"
     RETRY = "retry"
@@ -35,8 +35,8 @@ class Verb(StrEnum):
 
 
 @dataclass(frozen=True)
-class Action:
-    verb: Verb
+class DeadLetterAction:
+    verb: ActionName
     note: str = ""  # needed to note, ignore and resolve
     assignee: str = ""  # empty takes the letter from whoever has it
 
@@ -49,7 +49,7 @@ class Reach:
     up_to: int  # the newest of them; pass it on, so that a letter which arrives later is left alone
 
 
-def act(conn: Connection, by: Actor, letter_id: int, action: Action) -> None:
+def act(conn: Connection, by: Actor, letter_id: int, action: DeadLetterAction) -> None:
     action, letter = _checked(conn, action), find(conn, letter_id)
     if letter is None:
         raise ActionCode.NOT_FOUND.refusal(kind=_("dead letter"), name=str(letter_id))
@@ -59,16 +59,18 @@ def act(conn: Connection, by: Actor, letter_id: int, action: Action) -> None:
         raise (LetterCode.ALREADY_RETRYING if letter.resend else LetterCode.CANNOT_BE_RESENT).refusal()
     about = (letter.merchant_id, letter.task_id, letter.item_no, letter.spu_id, letter.trace_id)
     detail = {"letter": letter_id} | _detail(action)
-    audit.record_all(conn, [audit.Entry(by.name, f"dead_letter.{action.verb}", detail, *about)])
+    audit.record_all(conn, [audit.AuditEntry(by.name, f"dead_letter.{action.verb}", detail, *about)])
 
 
-def reach(conn: Connection, filters: Filters, verb: Verb, up_to: int | None = None) -> Reach:
+def reach(conn: Connection, filters: DeadLetterFilters, verb: ActionName, up_to: int | None = None) -> Reach:
     query = select(func.count(), func.max(_letter.id)).where(*filters.conditions(), _allows(verb))
     count, newest = conn.execute(query if up_to is None else query.where(_letter.id <= up_to)).one()
     return Reach(count, newest or 0)
 
 
-def act_on_all(conn: Connection, by: Actor, filters: Filters, action: Action, up_to: int | None = None) -> int:
+def act_on_all(
+    conn: Connection, by: Actor, filters: DeadLetterFilters, action: DeadLetterAction, up_to: int | None = None
+) -> int:
     """Says how many letters it touches. More than SLICE are left to a job."""
     action, found = _checked(conn, action), reach(conn, filters, action.verb, up_to)
     if not found.count:
@@ -85,10 +87,10 @@ def act_on_all(conn: Connection, by: Actor, filters: Filters, action: Action, up
 
 def act_on_slice(lease: Lease) -> None:
     args, state = lease.args, lease.checkpoint
-    action = Action(**args["action"] | {"verb": Verb(args["action"]["verb"])})
+    action = DeadLetterAction(**args["action"] | {"verb": ActionName(args["action"]["verb"])})
     left = _letter.id.between(state.get("after", 0) + 1, args["up_to"])
     with lease.transaction() as conn:
-        ids = _apply(conn, args["by"], action, left, *Filters(**args["filters"]).conditions())
+        ids = _apply(conn, args["by"], action, left, *DeadLetterFilters(**args["filters"]).conditions())
         if len(ids) < SLICE:
             lease.finish(conn)
         else:
@@ -108,35 +110,35 @@ def assignable(conn: Connection) -> list[str]:
 
 def retry_now(conn: Connection, by: str, letter_ids: Sequence[int]) -> None:
     """For a step that has removed their cause, and has its own entry in the audit log."""
-    _apply(conn, by, Action(Verb.RETRY), _letter.id.in_(letter_ids))
+    _apply(conn, by, DeadLetterAction(ActionName.RETRY), _letter.id.in_(letter_ids))
 
 
-def _checked(conn: Connection, action: Action) -> Action:
-    note, assignee = action.note.strip(), action.assignee.strip() if action.verb == Verb.ASSIGN else ""
+def _checked(conn: Connection, action: DeadLetterAction) -> DeadLetterAction:
+    note, assignee = action.note.strip(), action.assignee.strip() if action.verb == ActionName.ASSIGN else ""
     if len(note) > MAX_NOTE:
         raise LetterCode.LETTER_NOTE_TOO_LONG.refusal("note", limit=MAX_NOTE)
-    if not note and action.verb in (Verb.NOTE, Verb.IGNORE, Verb.RESOLVE):
+    if not note and action.verb in (ActionName.NOTE, ActionName.IGNORE, ActionName.RESOLVE):
         raise LetterCode.LETTER_NOTE_NEEDED.refusal("note")
     if assignee:
         user = users.find(conn, assignee[:65])
         if user is None or user.name not in assignable(conn):
             raise LetterCode.ASSIGNEE_UNFIT.refusal("assignee", name=assignee[:64])
         assignee = user.name
-    return Action(action.verb, note, assignee)
+    return DeadLetterAction(action.verb, note, assignee)
 
 
-def _allows(verb: Verb) -> ColumnElement[bool]:
-    if verb == Verb.RETRY:
+def _allows(verb: ActionName) -> ColumnElement[bool]:
+    if verb == ActionName.RETRY:
         return (
             IS_OPEN
             & _letter.resend.is_not(None)
             & _letter.retry_task_id.is_(None)
             & (_letter.status != LetterStatus.RETRYING)
         )
-    return true() if verb == Verb.NOTE else IS_OPEN
+    return true() if verb == ActionName.NOTE else IS_OPEN
 
 
-def _apply(conn: Connection, by: str, action: Action, *which: ColumnElement[bool]) -> Sequence[int]:
+def _apply(conn: Connection, by: str, action: DeadLetterAction, *which: ColumnElement[bool]) -> Sequence[int]:
     """To the first SLICE letters that allow it. Returns their ids."""
     found = conn.scalars(select(_letter.id).where(*which, _allows(action.verb)).order_by(_letter.id).limit(SLICE)).all()
     # Locked by id, or MySQL would lock whatever the filters made it read.
@@ -145,20 +147,20 @@ def _apply(conn: Connection, by: str, action: Action, *which: ColumnElement[bool
     chosen = _letter.id.in_(ids)
     change = update(dead_letter).where(chosen)
     match action.verb:
-        case Verb.IGNORE:
+        case ActionName.IGNORE:
             close(conn, chosen, LetterStatus.IGNORED, action.note, by=by)
             return found
-        case Verb.RESOLVE:
+        case ActionName.RESOLVE:
             close(conn, chosen & ~_IS_CHECKABLE, LetterStatus.RESOLVED, action.note, by=by)
             ids = conn.scalars(select(_letter.id).where(chosen, IS_OPEN)).all()
             conn.execute(change.where(IS_OPEN).values(fix_note=action.note))
-            retry = change.where(_allows(Verb.RETRY))
+            retry = change.where(_allows(ActionName.RETRY))
             conn.execute(retry.values(status=LetterStatus.RETRYING, next_retry_at=clock.now()))
-        case Verb.RETRY:
+        case ActionName.RETRY:
             conn.execute(change.values(status=LetterStatus.RETRYING, next_retry_at=clock.now()))
-        case Verb.NOTE:
+        case ActionName.NOTE:
             conn.execute(change.values(fix_note=action.note))
-        case Verb.ASSIGN:
+        case ActionName.ASSIGN:
             conn.execute(change.values(assignee=action.assignee or None))
             if action.assignee:
                 idle = (_letter.status == LetterStatus.PENDING) & _letter.next_retry_at.is_(None)
@@ -167,5 +169,5 @@ def _apply(conn: Connection, by: str, action: Action, *which: ColumnElement[bool
     return found
 
 
-def _detail(action: Action) -> dict[str, str]:
+def _detail(action: DeadLetterAction) -> dict[str, str]:
     return {name: value for name, value in (("note", action.note), ("assignee", action.assignee)) if value}

@@ -4,7 +4,7 @@ from datetime import timedelta
 from enum import StrEnum
 
 
-class Stage(StrEnum):
+class ErrorStage(StrEnum):
     PARSE = "PARSE"
     VALIDATION = "VALIDATION"
     MAPPING = "MAPPING"
@@ -63,6 +63,6 @@ def after_failure(kind: ErrorType, retries: int, *, can_resend: bool) -> tuple[L
 
 
 def team_for(stage: str, kind: str) -> Team:
-    if stage in (Stage.OUTBOX, Stage.INDEX, Stage.CACHE):
+    if stage in (ErrorStage.OUTBOX, ErrorStage.INDEX, ErrorStage.CACHE):
         return Team.ADMIN
     return Team.OPERATIONS if kind in (ErrorType.RETRYABLE, ErrorType.MAPPING_REQUIRED) else Team.SENDER

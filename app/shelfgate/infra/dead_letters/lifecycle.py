@@ -12,7 +12,7 @@ from shelfgate.infra.db import chunks, insert_many, upsert_many
 from shelfgate.infra.db.rows import DeadLetterRow
 from shelfgate.infra.db.tables import dead_letter
 from shelfgate.infra.dead_letters import history
-from shelfgate.infra.dead_letters.kinds import ErrorType, LetterStatus, Resend, Stage, after_failure
+from shelfgate.infra.dead_letters.kinds import ErrorStage, ErrorType, LetterStatus, Resend, after_failure
 from shelfgate.infra.jobs import NewJob
 
 IS_OPEN = dead_letter.c.resolved_at.is_(None)
@@ -21,14 +21,14 @@ IS_SENT = (dead_letter.c.status == LetterStatus.RETRYING) & dead_letter.c.next_r
 
 
 @dataclass(frozen=True)
-class Letter:
+class NewDeadLetter:
     """To make it retryable, give `resend` or a `job`.
 
     A retry enqueues the job with the letter's id as the argument `letter`. Its handler then calls `succeeded` or
     `failed_again`, and posts no second letter. Only the type RETRYABLE is retried unasked.
     """
 
-    stage: Stage
+    stage: ErrorStage
     type: ErrorType
     problem: Problem
     object_key: str
@@ -43,13 +43,13 @@ class Letter:
     payload: Mapping[str, Any] = field(default_factory=dict)
 
 
-def post(conn: Connection, letters: Iterable[Letter]) -> None:
+def post(conn: Connection, letters: Iterable[NewDeadLetter]) -> None:
     now = clock.now()
     rows: list[dict[str, Any]] = [_columns(a) | {"first_task_id": a.task_id, "created_at": now} for a in letters]
     insert_many(conn, dead_letter, [row | _next_step(row["error_type"], 0, row["resend"]) for row in rows])
 
 
-def replace(conn: Connection, pairs: Collection[tuple[DeadLetterRow, Letter]]) -> None:
+def replace(conn: Connection, pairs: Collection[tuple[DeadLetterRow, NewDeadLetter]]) -> None:
     """Each locked letter now stands for a later failure of the same thing, and keeps its age and its assignee."""
     rows, happenings = [], []
     for old, letter in pairs:
@@ -113,20 +113,20 @@ def close(
     return closed
 
 
-def resolve_for_products(conn: Connection, stage: Stage, spu_ids: Collection[int]) -> None:
+def resolve_for_products(conn: Connection, stage: ErrorStage, spu_ids: Collection[int]) -> None:
     """The stage has now succeeded for these products."""
     if spu_ids:
         which = dead_letter.c.spu_id.in_(spu_ids) & (dead_letter.c.error_stage == stage)
         close(conn, which, LetterStatus.RESOLVED)
 
 
-def reopen_for_products(conn: Connection, stage: Stage, spu_ids: Collection[int]) -> None:
+def reopen_for_products(conn: Connection, stage: ErrorStage, spu_ids: Collection[int]) -> None:
     """The stage has failed for these products just as before, so none of their letters may stay resolved."""
     if spu_ids:
         reopen(conn, dead_letter.c.spu_id.in_(spu_ids) & (dead_letter.c.error_stage == stage))
 
 
-def still_failing(conn: Connection, stage: Stage, spu_ids: Collection[int]) -> None:
+def still_failing(conn: Connection, stage: ErrorStage, spu_ids: Collection[int]) -> None:
     """The stage has failed for these products just as before, which ends any retry that waited for it."""
     if spu_ids:
         which = dead_letter.c.spu_id.in_(spu_ids) & (dead_letter.c.error_stage == stage)
@@ -147,7 +147,7 @@ def lock_open(conn: Connection, which: ColumnElement[bool]) -> list[DeadLetterRo
     return list(conn.execute(select(dead_letter).where(which, IS_OPEN).order_by(dead_letter.c.id).with_for_update()))
 
 
-def _columns(letter: Letter) -> dict[str, Any]:
+def _columns(letter: NewDeadLetter) -> dict[str, Any]:
     job = letter.job
     payload = dict(letter.payload) | ({"job": {"kind": job.kind, "lane": job.lane, "args": job.args}} if job else {})
     return {

@@ -12,7 +12,7 @@ from shelfgate.infra.db import Page, Record, page_of
 from shelfgate.infra.db.paging import PAGE_SIZE
 from shelfgate.infra.db.rows import DeadLetterDetailRow
 from shelfgate.infra.db.tables import dead_letter, merchant, task
-from shelfgate.infra.dead_letters.kinds import ErrorType, LetterStatus, Stage
+from shelfgate.infra.dead_letters.kinds import ErrorStage, ErrorType, LetterStatus
 from shelfgate.infra.dead_letters.lifecycle import IS_OPEN
 from shelfgate.model.keys import fold
 
@@ -21,7 +21,7 @@ GROUPED = 10_000  # so many of the newest letters are grouped on a page
 
 _letter = dead_letter.c
 _retry = task.alias("retry")
-_CHOICES = {"status": ("open", "all", *LetterStatus), "stage": tuple(Stage), "type": tuple(ErrorType)}
+_CHOICES = {"status": ("open", "all", *LetterStatus), "stage": tuple(ErrorStage), "type": tuple(ErrorType)}
 _WITH_NAMES = (
     select(dead_letter, task.c.public_id, task.c.title.label("task_title"), task.c.trace_id, task.c.operator_id)
     .add_columns(merchant.c.code.label("merchant_code"), merchant.c.name.label("merchant_name"))
@@ -33,7 +33,7 @@ _WITH_NAMES = (
 
 
 @dataclass(frozen=True)
-class Filters:
+class DeadLetterFilters:
     """As a URL spells them. An empty one lets everything pass."""
 
     status: str = "open"  # or `all`, or one status
@@ -111,12 +111,12 @@ def any_waits_for(conn: Connection, operator: str) -> bool:
     return any(conn.scalar(query) is not None for query in found)
 
 
-def listing(conn: Connection, filters: Filters, after: int | None = None, size: int = PAGE_SIZE) -> Page:
+def listing(conn: Connection, filters: DeadLetterFilters, after: int | None = None, size: int = PAGE_SIZE) -> Page:
     """Newest first, with the same names as `find`."""
     return page_of(conn, _WITH_NAMES.where(*filters.conditions()), _letter.id, after, newest_first=True, size=size)
 
 
-def groups(conn: Connection, filters: Filters) -> Sequence[Record]:
+def groups(conn: Connection, filters: DeadLetterFilters) -> Sequence[Record]:
     """The newest GROUPED letters by cause, the largest group first. Each has `size`, `since` and `unassigned`."""
     columns = (_letter.error_stage, _letter.error_type, _letter.error_code, _letter.created_at, _letter.assignee)
     newest = select(*columns).where(*filters.conditions()).order_by(_letter.id.desc()).limit(GROUPED).subquery()

@@ -30,7 +30,7 @@ def queue(connection: Redis, lane: Lane) -> Queue:
     return Queue(f"shelfgate-{lane.name.lower()}", connection=connection, serializer=JSONSerializer)
 
 
-def ring(site: Site) -> None:
+def notify_workers(site: Site) -> None:
     """Call after a commit that enqueued jobs. Without Redis the workers poll, and this does nothing."""
 
     def ring_lanes(redis: Redis) -> None:

@@ -2,6 +2,16 @@
 
 from shelfgate.infra.outbound.client import Reply, get, send, target_of
 from shelfgate.infra.outbound.compression import GZIP_MAGIC, DecompressionError, decompress
-from shelfgate.infra.outbound.guard import Policy, resolve
+from shelfgate.infra.outbound.guard import OutboundPolicy, resolve
 
-__all__ = ["GZIP_MAGIC", "DecompressionError", "Policy", "Reply", "decompress", "get", "resolve", "send", "target_of"]
+__all__ = [
+    "GZIP_MAGIC",
+    "DecompressionError",
+    "OutboundPolicy",
+    "Reply",
+    "decompress",
+    "get",
+    "resolve",
+    "send",
+    "target_of",
+]

@@ -16,7 +16,7 @@ from urllib.parse import urljoin
 from shelfgate.errors import MarkupCode
 from shelfgate.i18n import _
 from shelfgate.infra.outbound.compression import DecompressionError, decompress
-from shelfgate.infra.outbound.guard import Policy, resolve
+from shelfgate.infra.outbound.guard import OutboundPolicy, resolve
 from shelfgate.model.hosts import is_listed, is_web_address
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Reply:
     charset: str | None
 
 
-def get(url: str, policy: Policy, headers: Mapping[str, str] | None = None) -> Reply:
+def get(url: str, policy: OutboundPolicy, headers: Mapping[str, str] | None = None) -> Reply:
     """Each redirect has to pass the policy like the first address. `headers` go to the first address only."""
     deadline = time.monotonic() + policy.seconds
     reply = send("GET", url, policy, headers)
@@ -64,7 +64,7 @@ def target_of(url: str) -> httpx.URL | None:
 
 
 def send(
-    method: str, url: str, policy: Policy, headers: Mapping[str, str] | None = None, body: bytes | None = None
+    method: str, url: str, policy: OutboundPolicy, headers: Mapping[str, str] | None = None, body: bytes | None = None
 ) -> Reply:
     import httpx
 
@@ -113,7 +113,7 @@ def _in_words(error: Exception) -> str:
     return re.sub(r"^\[[^]]*\] | \(_ssl\.c:\d+\)$", "", str(error)).rstrip(".") or type(error).__name__
 
 
-def _read(response: httpx.Response, policy: Policy, host: str) -> bytes:
+def _read(response: httpx.Response, policy: OutboundPolicy, host: str) -> bytes:
     """The whole body, decompressed, unless the policy truncates it. The limit holds before and after decompressing."""
     limit, received = policy.max_bytes, bytearray()
     for chunk in response.iter_raw():

@@ -14,7 +14,7 @@ _TRANSLATED = ip_network("64:ff9b::/96")
 
 
 @dataclass(frozen=True)
-class Policy:
+class OutboundPolicy:
     hosts: Sequence[str] | None = None  # as `model.hosts.is_listed` reads them; None allows any
     allow_private: bool = False
     seconds: float = 10  # for the whole exchange, redirects included
@@ -33,7 +33,7 @@ def is_allowed(address: IPv4Address | IPv6Address, *, allow_private: bool) -> bo
     return allow_private or address.is_global
 
 
-def resolve(host: str, policy: Policy) -> list[str]:
+def resolve(host: str, policy: OutboundPolicy) -> list[str]:
     """The host's addresses. Connect to these and not to the name, which may give another answer the next time."""
     try:
         found = _look_up(host).result(policy.seconds)

@@ -14,7 +14,7 @@ from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import download, merchant
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.ops.downloads import error_files, exports
 from shelfgate.pipeline import raw_rows, tasks
@@ -22,32 +22,34 @@ from shelfgate.pipeline import raw_rows, tasks
 _FEW_ROWS = 2000
 
 
-class Kind(StrEnum):
+class DownloadKind(StrEnum):
     ERRORS = "errors"
     WARNINGS = "warnings"
     FAILED_ROWS = "failed-rows"
     EXPORT = "export"
 
 
-class State(StrEnum):
+class DownloadStatus(StrEnum):
     WAITING = "WAITING"
     READY = "READY"
     FAILED = "FAILED"
     PRUNED = "PRUNED"
 
 
-def request_for_task(site: Site, actor: Actor, task: TaskRow, kind: Kind, file_format: str) -> Record:
-    if kind == Kind.FAILED_ROWS:
+def request_for_task(site: Site, actor: Actor, task: TaskRow, kind: DownloadKind, file_format: str) -> Record:
+    if kind == DownloadKind.FAILED_ROWS:
         raw_rows.refuse_if_pruned(task)
     lane = Lane.QUICK if task.failed_count + task.warning_count <= _FEW_ROWS else Lane.LONG
     values = {"merchant_id": task.merchant_id, "task_id": task.id, "args": {}}
     return _request(site, actor, kind, f"{task.public_id}-{kind}", file_format, lane, values)
 
 
-def request_export(site: Site, actor: Actor, owner: MerchantRow, filters: search.Filters, file_format: str) -> Record:
+def request_export(
+    site: Site, actor: Actor, owner: MerchantRow, filters: search.ProductFilters, file_format: str
+) -> Record:
     values = {"merchant_id": owner.id, "args": vars(filters) | {"merchant_id": owner.id}}
     name = f"{owner.code}-{clock.now().astimezone(site.settings.time_zone):%Y-%m-%d-%H%M}"
-    return _request(site, actor, Kind.EXPORT, name, file_format, Lane.LONG, values)
+    return _request(site, actor, DownloadKind.EXPORT, name, file_format, Lane.LONG, values)
 
 
 def find(conn: Connection, public_id: str) -> Record | None:
@@ -57,7 +59,9 @@ def find(conn: Connection, public_id: str) -> Record | None:
 def recent_exports(conn: Connection, actor: Actor) -> Sequence[Record]:
     query = select(download, merchant.c.name.label("merchant_name")).join(merchant)
     visible = query.where(
-        download.c.kind == Kind.EXPORT, download.c.status != State.PRUNED, actor.sees(download.c.merchant_id)
+        download.c.kind == DownloadKind.EXPORT,
+        download.c.status != DownloadStatus.PRUNED,
+        actor.sees(download.c.merchant_id),
     )
     return conn.execute(visible.order_by(download.c.id.desc()).limit(10)).all()
 
@@ -68,7 +72,7 @@ def blob_key(row: Record) -> str:
 
 def count_fetch(conn: Connection, by: Actor, row: Record) -> None:
     conn.execute(update(download).where(download.c.id == row.id).values(fetch_count=download.c.fetch_count + 1))
-    if row.kind in (Kind.ERRORS, Kind.FAILED_ROWS):
+    if row.kind in (DownloadKind.ERRORS, DownloadKind.FAILED_ROWS):
         error_files.count_download(conn, by, tasks.get(conn, row.task_id))
 
 
@@ -77,21 +81,21 @@ def write(lease: Lease) -> None:
     with site.db.read() as conn:
         row = conn.execute(select(download).where(download.c.public_id == lease.args["download"])).one()
         task = tasks.get(conn, row.task_id) if row.task_id else None
-    if task is None and search.put_off(lease, search.Filters(**row.args), give_up):
+    if task is None and search.put_off(lease, search.ProductFilters(**row.args), give_up):
         return
     with i18n.speaking(lease.args["language"]), site.blobs.create(blob_key(row)) as out:
         if task is None:
-            exports.write_export(site, search.Filters(**row.args), out, row.format)
-        elif row.kind == Kind.FAILED_ROWS:
+            exports.write_export(site, search.ProductFilters(**row.args), out, row.format)
+        elif row.kind == DownloadKind.FAILED_ROWS:
             error_files.write_failed_rows(site, task, out, row.format)
         else:
-            error_files.write_report(site, task, out, row.format, warnings=row.kind == Kind.WARNINGS)
+            error_files.write_report(site, task, out, row.format, warnings=row.kind == DownloadKind.WARNINGS)
         size = out.tell()
-    _end(lease, status=State.READY, size=size)
+    _end(lease, status=DownloadStatus.READY, size=size)
 
 
 def give_up(lease: Lease, problem: Problem) -> None:
-    _end(lease, status=State.FAILED, args={"problem": problem.to_json()})
+    _end(lease, status=DownloadStatus.FAILED, args={"problem": problem.to_json()})
 
 
 def _end(lease: Lease, **values: Any) -> None:
@@ -100,10 +104,15 @@ def _end(lease: Lease, **values: Any) -> None:
 
 
 def _request(
-    site: Site, actor: Actor, kind: Kind, name: str, file_format: str, lane: Lane, values: dict[str, Any]
+    site: Site, actor: Actor, kind: DownloadKind, name: str, file_format: str, lane: Lane, values: dict[str, Any]
 ) -> Record:
     public_id = f"d{secrets.token_hex(10)}"
-    made = {"public_id": public_id, "status": State.WAITING, "created_by": actor.name, "created_at": clock.now()}
+    made = {
+        "public_id": public_id,
+        "status": DownloadStatus.WAITING,
+        "created_by": actor.name,
+        "created_at": clock.now(),
+    }
 
     def work(conn: Connection) -> Record:
         conn.execute(
@@ -114,5 +123,5 @@ def _request(
         return conn.execute(select(download).where(download.c.public_id == public_id)).one()
 
     row = site.db.transact(work)
-    ring(site)
+    notify_workers(site)
     return row

@@ -15,7 +15,7 @@ from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import corrected_rows, figures, items, raw_rows
 from shelfgate.pipeline.statuses import TaskType
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.sources.sheets.corrections import FailedRows
 from shelfgate.sources.stock import stock_files
 
@@ -27,9 +27,9 @@ def count_download(conn: Connection, by: Actor, task: TaskRow) -> None:
     """Call it whenever someone fetches the error report or the failed rows."""
     if task.failed_count:
         audit.record_all(conn, [audit.task_entry(task, by.name, "task.errors_downloaded")])
-        books = Books(conn)
-        books.figure(task.id, figures.ERROR_DOWNLOADS)
-        books.close()
+        updates = TaskUpdates(conn)
+        updates.increment(task.id, figures.ERROR_DOWNLOADS)
+        updates.close()
 
 
 def write_report(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock, formats
 from shelfgate import stock as inventory
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import GENERAL
 from shelfgate.channels import search
 from shelfgate.infra.db import Query, page_of
@@ -25,7 +25,7 @@ from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.stock import Balance
 
 
-def write_export(site: Site, filters: search.Filters, out: BinaryIO, file_format: str) -> None:
+def write_export(site: Site, filters: search.ProductFilters, out: BinaryIO, file_format: str) -> None:
     """One merchant's products, as they were at one moment. The format is jsonl, csv or xlsx."""
     with site.db.snapshot() as conn:
         selection = search.selection(conn, filters)
@@ -51,7 +51,7 @@ def _narrowed(conn: Connection, context: formats.Context, selection: Query) -> f
     return replace(context, templates={code: one for code, one in context.templates.items() if code in used})
 
 
-def _with_stock(conn: Connection, selection: Query) -> Iterator[tuple[Live, Mapping[int, Balance]]]:
+def _with_stock(conn: Connection, selection: Query) -> Iterator[tuple[PublishedProduct, Mapping[int, Balance]]]:
     for batch in catalog.walk(conn, selection):
         stock = inventory.balances(conn, (sku.id for live in batch for sku in live.product.skus))
         yield from ((live, stock) for live in batch)
@@ -70,7 +70,7 @@ def _option_names(conn: Connection, selection: Query) -> list[str]:
     return list(names.values())
 
 
-def _line(live: Live, sku: Sku, stock: Balance | None, now: datetime) -> dict[str, Any]:
+def _line(live: PublishedProduct, sku: Sku, stock: Balance | None, now: datetime) -> dict[str, Any]:
     product, price = live.product, price_at(sku, now)
     return {
         "product": product.key,

@@ -17,7 +17,7 @@ from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.cache import consumer as product_cache
 from shelfgate.channels.cache.store import Unreachable, store_at
 from shelfgate.channels.jsonld import outcomes, progress, releases, render_config
-from shelfgate.channels.quality.kinds import Kind
+from shelfgate.channels.quality.kinds import IssueKind
 from shelfgate.channels.search import consumer as search_index
 from shelfgate.channels.search import documents, postings
 from shelfgate.infra.db import fetch_in
@@ -26,9 +26,9 @@ from shelfgate.infra.site import Site
 
 OVERDUE = timedelta(minutes=5)
 _CONSUMERS = {
-    Kind.SEARCH_BEHIND: search_index.CONSUMER,
-    Kind.CACHE_BEHIND: product_cache.CONSUMER,
-    Kind.JSONLD_BEHIND: progress.CONSUMER,
+    IssueKind.SEARCH_BEHIND: search_index.CONSUMER,
+    IssueKind.CACHE_BEHIND: product_cache.CONSUMER,
+    IssueKind.JSONLD_BEHIND: progress.CONSUMER,
 }
 
 
@@ -38,11 +38,11 @@ class Compared:
     repaired: int = 0
 
 
-def compare(site: Site, kind: Kind, spu_ids: Sequence[int]) -> Compared | None:
+def compare(site: Site, kind: IssueKind, spu_ids: Sequence[int]) -> Compared | None:
     """None if it cannot be told now."""
     with site.db.read() as conn:
         stopped, position = is_stopped(conn, kind), outbox.watermark(conn, _CONSUMERS[kind])
-        if kind == Kind.JSONLD_BEHIND:
+        if kind == IssueKind.JSONLD_BEHIND:
             position = min(position, progress.load(conn).released)
     differing = _DIFFERING[kind](site, spu_ids, stopped)
     if differing is None:
@@ -54,7 +54,7 @@ def compare(site: Site, kind: Kind, spu_ids: Sequence[int]) -> Compared | None:
     return _REPAIRS[kind](site, faulty) if faulty else Compared()
 
 
-def is_stopped(conn: Connection, kind: Kind) -> bool:
+def is_stopped(conn: Connection, kind: IssueKind) -> bool:
     return consumers.is_paused(conn, _CONSUMERS[kind])
 
 
@@ -132,9 +132,13 @@ def _repair_jsonld(site: Site, spu_ids: set[int]) -> Compared:
     return Compared(spu_ids, repaired=len(spu_ids))
 
 
-_DIFFERING: dict[Kind, Callable[[Site, Sequence[int], bool], set[int] | None]] = {
-    Kind.SEARCH_BEHIND: _in_search,
-    Kind.CACHE_BEHIND: _in_cache,
-    Kind.JSONLD_BEHIND: _in_jsonld,
+_DIFFERING: dict[IssueKind, Callable[[Site, Sequence[int], bool], set[int] | None]] = {
+    IssueKind.SEARCH_BEHIND: _in_search,
+    IssueKind.CACHE_BEHIND: _in_cache,
+    IssueKind.JSONLD_BEHIND: _in_jsonld,
 }
-_REPAIRS = {Kind.SEARCH_BEHIND: _repair_search, Kind.CACHE_BEHIND: _repair_cache, Kind.JSONLD_BEHIND: _repair_jsonld}
+_REPAIRS = {
+    IssueKind.SEARCH_BEHIND: _repair_search,
+    IssueKind.CACHE_BEHIND: _repair_cache,
+    IssueKind.JSONLD_BEHIND: _repair_jsonld,
+}

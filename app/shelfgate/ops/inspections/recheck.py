@@ -8,7 +8,7 @@ from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.quality import consumer, records
 from shelfgate.channels.quality import queries as quality_queries
-from shelfgate.channels.quality.kinds import OF_COPIES, OF_PRODUCTS, Kind
+from shelfgate.channels.quality.kinds import OF_COPIES, OF_PRODUCTS, IssueKind
 from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search.postings import BLOCK
 from shelfgate.infra.db.tables import category_template
@@ -29,11 +29,11 @@ def recheck_slice(lease: Lease) -> None:
             _go_on(lease, conn, _worth_a_look(conn), 0)
         return
     kinds, after = lease.checkpoint["kinds"], lease.checkpoint["after"]
-    kind = Kind(kinds[0])
+    kind = IssueKind(kinds[0])
     with site.db.read() as conn:
         spu_ids = quality_queries.products_with(conn, kind, after, BLOCK)
         read_at = outbox.watermark(conn, consumer.CONSUMER)
-    if kind == Kind.SEARCH_BEHIND:
+    if kind == IssueKind.SEARCH_BEHIND:
         blocks = sorted({spu_id // BLOCK for spu_id in spu_ids})[:_BLOCKS_AT_ONCE]
         spu_ids = [spu_id for spu_id in spu_ids if spu_id // BLOCK in blocks]
     findings = examine(site, spu_ids) if kind in OF_PRODUCTS else []
@@ -53,7 +53,7 @@ def _worth_a_look(conn: Connection) -> list[int]:
     versions = conn.scalar(select(func.count()).select_from(category_template))
     if versions != stored_setting(conn, _SETTING):
         store_setting(conn, _SETTING, versions)
-        kinds += [kind for kind in OF_PRODUCTS if issues[kind] and kind != Kind.NO_IMAGE]
+        kinds += [kind for kind in OF_PRODUCTS if issues[kind] and kind != IssueKind.NO_IMAGE]
     return list(map(int, kinds))
 
 

@@ -12,14 +12,14 @@ from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.channels.quality import consumer, records
 from shelfgate.channels.quality import queries as quality_queries
-from shelfgate.channels.quality.kinds import OF_COPIES, Kind
+from shelfgate.channels.quality.kinds import OF_COPIES, IssueKind
 from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search.postings import BLOCK, ids_of
 from shelfgate.infra.accounts import SYSTEM, Actor
 from shelfgate.infra.db import Page, Record, page_of
 from shelfgate.infra.db.tables import field_override, job, spu
 from shelfgate.infra.db.tables import inspection_run as run
-from shelfgate.infra.jobs import Lease, ensure, ring
+from shelfgate.infra.jobs import Lease, ensure, notify_workers
 from shelfgate.infra.jobs.schedule import Periodic
 from shelfgate.infra.site import Site
 from shelfgate.ops.inspections import derived_data, recheck, takedowns
@@ -31,7 +31,7 @@ DAILY = Periodic("inspect", timedelta(days=1))
 def start(site: Site, by: Actor) -> None:
     """Asking while one is under way starts no second."""
     ensure(site.db, replace(DAILY.job, args={"by": by.name}))
-    ring(site)
+    notify_workers(site)
 
 
 def is_under_way(conn: Connection) -> bool:
@@ -90,7 +90,7 @@ def _end(lease: Lease) -> None:
     run_id = lease.checkpoint["run"]
     with lease.last_transaction() as conn:
         found = quality_queries.summary(conn)
-        unfulfillable = found.issues[Kind.UNFULFILLABLE]
+        unfulfillable = found.issues[IssueKind.UNFULFILLABLE]
         held = unfulfillable if unfulfillable > takedowns.WITHOUT_ASKING else 0
         _note(conn, run_id, {"open": found.open_issues, "average": found.average, "held": held})
         conn.execute(update(run).where(run.c.id == run_id).values(finished_at=clock.now()))

@@ -5,14 +5,14 @@ from collections import defaultdict
 from sqlalchemy import Connection, func, select, update
 
 from shelfgate.channels.quality import queries as quality_queries
-from shelfgate.channels.quality.kinds import Kind
+from shelfgate.channels.quality.kinds import IssueKind
 from shelfgate.channels.quality.loader import subjects
 from shelfgate.errors import QualityCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Actor, audit
 from shelfgate.infra.db.tables import inspection_run as run
 from shelfgate.infra.db.tables import job
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Status
 from shelfgate.model.patch import Patch
@@ -35,7 +35,7 @@ def allow(site: Site, by: Actor, seen: int) -> None:
     """An operator's word that the `seen` products are to go. It does not cover more than that."""
 
     def work(conn: Connection) -> None:
-        count = quality_queries.summary(conn).issues[Kind.UNFULFILLABLE]
+        count = quality_queries.summary(conn).issues[IssueKind.UNFULFILLABLE]
         if count > seen:
             raise QualityCode.TAKE_DOWN_GREW.refusal(seen=seen, count=count)
         if count:
@@ -43,14 +43,14 @@ def allow(site: Site, by: Actor, seen: int) -> None:
             audit.record(conn, by.name, "inspection.take_down_allowed", products=count)
 
     site.db.transact(work)
-    ring(site)
+    notify_workers(site)
 
 
 def take_down_slice(lease: Lease) -> None:
     """Each product is looked at again, so one that has been mended since the inspection stays on sale."""
     site = lease.site
     with site.db.read() as conn:
-        spu_ids = quality_queries.products_with(conn, Kind.UNFULFILLABLE, lease.checkpoint.get("after", 0), BATCH)
+        spu_ids = quality_queries.products_with(conn, IssueKind.UNFULFILLABLE, lease.checkpoint.get("after", 0), BATCH)
     batches: dict[int, dict[int, Edit]] = defaultdict(dict)
     for live in (subject.live for subject in subjects(site, spu_ids) if subject.is_unfulfillable):
         patch = Patch({"status": Status.OFFLINE.value})

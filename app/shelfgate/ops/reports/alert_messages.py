@@ -1,22 +1,22 @@
 """An alert is stored as its kind and parameters, and put into words for its reader."""
 
-from shelfgate.catalog.outbox.consumers import Standing
+from shelfgate.catalog.outbox.consumers import ConsumerStatus
 from shelfgate.i18n import N_, _, said_again
 from shelfgate.infra.db import Record
-from shelfgate.ops.reports.conditions import Kind
+from shelfgate.ops.reports.conditions import AlertKind
 
 _WORDS = {
-    Kind.JSONLD_LETTERS: (
+    AlertKind.JSONLD_LETTERS: (
         N_("JSON-LD fails in the category %(subject)s"),
         N_("Products whose documents failed a check: %(count)s. Search engines get no markup for them."),
     ),
-    Kind.RELEASE_HELD: (
+    AlertKind.RELEASE_HELD: (
         N_("A JSON-LD release is held"),
         N_("Newer templates or settings wait until release %(release)s is accepted or the change is undone."),
     ),
-    Kind.OUTBOX_LAG: (N_("“%(consumer)s” is behind"), N_("Changes that wait to be delivered: %(count)s.")),
-    Kind.TASK_STALLED: (N_("“%(title)s” has stalled"), N_("The task has work left, and makes no progress.")),
-    Kind.SALE_UNREVIEWED: (
+    AlertKind.OUTBOX_LAG: (N_("“%(consumer)s” is behind"), N_("Changes that wait to be delivered: %(count)s.")),
+    AlertKind.TASK_STALLED: (N_("“%(title)s” has stalled"), N_("The task has work left, and makes no progress.")),
+    AlertKind.SALE_UNREVIEWED: (
         N_("A sale in “%(title)s” is not reviewed"),
         N_("Products that will not be on sale until a reviewer approves: %(count)s."),
     ),
@@ -28,7 +28,7 @@ def of_alert(row: Record) -> tuple[str, str]:
     """Its title and its text."""
     title, text = _WORDS[row.kind]
     params = {"subject": row.subject, **row.params, **said_again(row.params)}
-    if row.kind == Kind.OUTBOX_LAG:
-        params["consumer"] = Standing(row.subject, 0, 0, None, params["paused"], params["label"]).title
+    if row.kind == AlertKind.OUTBOX_LAG:
+        params["consumer"] = ConsumerStatus(row.subject, 0, 0, None, params["paused"], params["label"]).title
         text = _PAUSED if params["paused"] else text
     return _(title, **params), _(text, **params)

@@ -13,7 +13,7 @@ from shelfgate.catalog.outbox import consumers
 from shelfgate.channels import webhooks
 from shelfgate.infra.db import Page, Record, fetch_in, page_of, upsert_many
 from shelfgate.infra.db.tables import alert, report_day
-from shelfgate.infra.jobs import Lane, Lease, ring
+from shelfgate.infra.jobs import Lane, Lease, notify_workers
 from shelfgate.infra.jobs.schedule import Periodic
 from shelfgate.infra.site import Site, store_setting, stored_setting
 from shelfgate.ops.reports import alert_messages, conditions, periods, thresholds
@@ -35,11 +35,11 @@ def check(site: Site) -> None:
     """Any number of processes may do this at once."""
     looked_at = clock.now()
     with site.db.read() as conn:
-        standings = consumers.standings(conn)
+        standings = consumers.consumer_statuses(conn)
         found = {one.key: one for one in conditions.present(conn, thresholds.current(conn), standings)}
     lag = max(one.age for one in standings)
     site.db.transact(partial(_settle, site.settings.time_zone, looked_at, found, lag))
-    ring(site)
+    notify_workers(site)
 
 
 def check_if_overdue(site: Site) -> None:

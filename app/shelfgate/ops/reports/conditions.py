@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, exists, func, or_, select
 
 from shelfgate import clock
-from shelfgate.catalog.outbox.consumers import Standing
+from shelfgate.catalog.outbox.consumers import ConsumerStatus
 from shelfgate.channels.jsonld import dead_letters, releases
 from shelfgate.i18n import wordings_of
 from shelfgate.infra.db.tables import change_request as change
@@ -21,7 +21,7 @@ from shelfgate.pipeline.statuses import BUSY, WAITING, TaskStatus
 MOST_TASKS = 20  # an outage must not raise an alert for each of a thousand tasks
 
 
-class Kind(StrEnum):
+class AlertKind(StrEnum):
     JSONLD_LETTERS = "jsonld_dead_letters"
     RELEASE_HELD = "release_held"
     OUTBOX_LAG = "outbox_lag"
@@ -31,7 +31,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Condition:
-    kind: Kind
+    kind: AlertKind
     subject: str  # a category's code, a consumer's name or a task's id
     params: dict[str, Any]
 
@@ -40,18 +40,18 @@ class Condition:
         return f"{self.kind}/{self.subject}"
 
 
-def present(conn: Connection, limits: Thresholds, standings: Sequence[Standing]) -> Iterator[Condition]:
+def present(conn: Connection, limits: Thresholds, standings: Sequence[ConsumerStatus]) -> Iterator[Condition]:
     now = clock.now()
     if limits.jsonld_letters:
         for category, count in dead_letters.by_category(conn).items():
             if count >= limits.jsonld_letters:
-                yield Condition(Kind.JSONLD_LETTERS, category or "", {"count": count})
+                yield Condition(AlertKind.JSONLD_LETTERS, category or "", {"count": count})
     if hold := releases.pointer(conn).hold:
-        yield Condition(Kind.RELEASE_HELD, "", {"release": hold["params"]["number"], "reason": hold["code"]})
+        yield Condition(AlertKind.RELEASE_HELD, "", {"release": hold["params"]["number"], "reason": hold["code"]})
     for one in standings:
         if limits.lag_minutes and one.waiting_since and one.age >= timedelta(minutes=limits.lag_minutes):
             params = {"label": one.label, "count": one.behind, "paused": one.paused}
-            yield Condition(Kind.OUTBOX_LAG, one.name, params | {"since": one.waiting_since.isoformat()})
+            yield Condition(AlertKind.OUTBOX_LAG, one.name, params | {"since": one.waiting_since.isoformat()})
     if limits.stalled_minutes:
         yield from _stalled(conn, now - timedelta(minutes=limits.stalled_minutes))
     if limits.sale_hours:
@@ -68,7 +68,7 @@ def _stalled(conn: Connection, since: datetime) -> Iterator[Condition]:
     )
     for public_id, title, *moments in conn.execute(query.order_by(task.c.id).limit(MOST_TASKS)):
         params = {"title": title, "since": max(filter(None, moments)).isoformat()}
-        yield Condition(Kind.TASK_STALLED, public_id, params | wordings_of(params))
+        yield Condition(AlertKind.TASK_STALLED, public_id, params | wordings_of(params))
 
 
 def _unreviewed_sales(conn: Connection, horizon: datetime) -> Iterator[Condition]:
@@ -83,4 +83,4 @@ def _unreviewed_sales(conn: Connection, horizon: datetime) -> Iterator[Condition
     soonest = query.group_by(change.c.task_id).order_by("starts_at", change.c.task_id).limit(MOST_TASKS)
     for task_id, count, starts_at in conn.execute(soonest):
         params = {"title": with_sales[task_id].title, "count": count, "starts_at": starts_at.isoformat()}
-        yield Condition(Kind.SALE_UNREVIEWED, with_sales[task_id].public_id, params | wordings_of(params))
+        yield Condition(AlertKind.SALE_UNREVIEWED, with_sales[task_id].public_id, params | wordings_of(params))

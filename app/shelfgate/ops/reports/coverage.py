@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, case, exists, func, literal_column, or_, select
 
-from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.infra.db import Page, page_of
 from shelfgate.infra.db.tables import jsonld_artifact as artifact
 from shelfgate.infra.db.tables import jsonld_pointer, jsonld_product, jsonld_rollout, merchant, spu
@@ -17,7 +17,7 @@ _BLOCK = 200
 _BLOCKS_A_PAGE = 52
 
 _served = select(jsonld_pointer.c.current_release).scalar_subquery()
-_SWITCHED_OFF = select(jsonld_rollout.c.category_code).where(jsonld_rollout.c.mode == Mode.OFF)
+_SWITCHED_OFF = select(jsonld_rollout.c.category_code).where(jsonld_rollout.c.mode == RolloutMode.OFF)
 _ON_SALE = spu.c.status != Status.OFFLINE
 # The additions keep the planner on the index by product.
 _HAS_DOCUMENT = exists().where(

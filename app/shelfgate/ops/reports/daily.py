@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from sqlalchemy import Connection
 
-from shelfgate.channels.quality import Kind
+from shelfgate.channels.quality import IssueKind
 from shelfgate.formats.writers.sheet import Value, open_sheet
 from shelfgate.i18n import _
 from shelfgate.infra.site import Site
@@ -62,7 +62,7 @@ def _of_catalog(standing: dict[str, Any]) -> Iterator[Line]:
     yield "catalog", None, "oldest_letter", _("Age of the oldest"), oldest and round(oldest / 1000), "seconds"
     yield "catalog", None, "quality_score", _("Mean quality score"), score and _rounded(score), "points"
     for name, products in standing["issues"].items():
-        yield "issue", None, Kind[name].slug, Kind[name].title, products, "count"
+        yield "issue", None, IssueKind[name].slug, IssueKind[name].title, products, "count"
     for category, (covered, products) in standing["coverage"].items():
         share = _rounded(100 * covered / products)
         yield "category", category, "jsonld_coverage", _("JSON-LD coverage"), share, "percent", covered, products

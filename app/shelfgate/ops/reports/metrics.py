@@ -21,7 +21,7 @@ from shelfgate.infra.db.tables import task
 from shelfgate.infra.jobs import Lane
 from shelfgate.infra.site import Site
 from shelfgate.ops.reports import alerts, daily_counts, measures, site_totals, workers
-from shelfgate.ops.reports.conditions import Kind
+from shelfgate.ops.reports.conditions import AlertKind
 from shelfgate.pipeline import figures
 from shelfgate.pipeline.statuses import BUSY, TaskStatus
 
@@ -86,11 +86,11 @@ def _of_work(conn: Connection) -> Iterator[Metric]:
     waits = {name: _age(load.due_since) for name, load in loads.items()}
     yield _gauges("jobs_oldest_due_seconds", "How long the first due job has waited.", "lane", waits)
     raised = Counter(row.kind for row in alerts.still_open(conn))
-    yield _gauges("alerts_open", "Open alerts.", "kind", {kind: raised[kind] for kind in Kind})
+    yield _gauges("alerts_open", "Open alerts.", "kind", {kind: raised[kind] for kind in AlertKind})
 
 
 def _of_delivery(conn: Connection) -> Iterator[Metric]:
-    standings, pointer = consumers.standings(conn), releases.pointer(conn)
+    standings, pointer = consumers.consumer_statuses(conn), releases.pointer(conn)
     written = outbox.count_between(conn, 0, outbox.head(conn))
     yield CounterMetricFamily("shelfgate_outbox_events", "Positions in the outbox.", written)
     yield _gauges("outbox_lag_events", "Not delivered yet.", "consumer", {one.name: one.behind for one in standings})
@@ -108,7 +108,7 @@ def _of_census(site: Site, conn: Connection) -> Iterator[Metric]:
     if now.taken_at is None:
         return
     yield _gauge("census_age_seconds", "Age of the dead-letter and coverage counts.", _age(now.taken_at))
-    by_stage = {stage: now.open_letters.get(stage, 0) for stage in dead_letters.Stage}
+    by_stage = {stage: now.open_letters.get(stage, 0) for stage in dead_letters.ErrorStage}
     yield _gauges("dead_letters_open", "Open dead letters.", "stage", by_stage)
     yield _gauge("dead_letter_oldest_seconds", "Age of the oldest open dead letter.", _age(now.oldest_letter_at))
     yield _gauges(

@@ -16,7 +16,7 @@ from shelfgate.pipeline.statuses import BUSY, TaskType, cancelled_rows, replaced
 _LATEST = 200  # of the user's tasks
 
 
-class State(NamedTuple):
+class TaskState(NamedTuple):
     status: str = ""
     published: int = 0
     unchanged: int = 0
@@ -28,8 +28,8 @@ class State(NamedTuple):
 @dataclass(frozen=True)
 class News:
     task: TaskRow
-    seen: State
-    now: State
+    seen: TaskState
+    now: TaskState
 
     def more(self, name: str) -> int:
         """How many more the task has than its author saw. Replaced and cancelled rows are told apart."""
@@ -80,9 +80,9 @@ def _changed(conn: Connection, *conditions: ColumnElement[bool]) -> list[News]:
         .where(*conditions, task.c.status.not_in(BUSY), task.c.confirmed | task.c.refusal.is_not(None))
     )
     rows = conn.execute(query.order_by(task.c.id.desc()))
-    found = [News(row, State(*row.seen or ()), _state(row, int(row.undone or 0))) for row in rows]
+    found = [News(row, TaskState(*row.seen or ()), _state(row, int(row.undone or 0))) for row in rows]
     return [one for one in found if one.seen != one.now]
 
 
-def _state(row: TaskRow, undone: int) -> State:
-    return State(row.status, row.success_count, row.skipped_count, row.review_count, row.failed_count, undone)
+def _state(row: TaskRow, undone: int) -> TaskState:
+    return TaskState(row.status, row.success_count, row.skipped_count, row.review_count, row.failed_count, undone)

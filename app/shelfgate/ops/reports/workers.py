@@ -98,7 +98,9 @@ def unattended(conn: Connection, task_id: int | None = None) -> list[Lane]:
     due = select(job.c.lane).distinct().where(job.c.lane.in_(others), job.c.due_at <= overdue)
     lanes = sorted(map(Lane, conn.scalars(due if task_id is None else due.where(job.c.task_id == task_id))))
     # Only a worker turns waiting events into a job.
-    if not (lanes or alive or task_id) and any(not one.paused and one.age > GRACE for one in consumers.standings(conn)):
+    if not (lanes or alive or task_id) and any(
+        not one.paused and one.age > GRACE for one in consumers.consumer_statuses(conn)
+    ):
         return [Lane.QUICK]
     return lanes
 

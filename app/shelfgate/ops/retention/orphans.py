@@ -14,7 +14,7 @@ from shelfgate.infra import host_check
 from shelfgate.infra.db import chunks, fetch_in
 from shelfgate.infra.db.tables import download, sync_batch, sync_page, task, upload
 from shelfgate.infra.site import Site, store_setting, stored_setting
-from shelfgate.ops.downloads.downloads import State
+from shelfgate.ops.downloads.downloads import DownloadStatus
 from shelfgate.ops.retention.slices import BLOBS, Slice
 from shelfgate.pipeline.statuses import TaskType
 
@@ -93,6 +93,6 @@ def _owned(conn: Connection, names: Collection[str]) -> set[str]:
     run_ids = [int(name) for name in under("suppliers") if name.isdecimal() and len(name) < 19]
     return {
         *(f"rows/{row.public_id}" for row in tasks if not row.pruned_at),
-        *(f"downloads/{row.public_id}" for row in made if row.status != State.PRUNED),
+        *(f"downloads/{row.public_id}" for row in made if row.status != DownloadStatus.PRUNED),
         *(f"suppliers/{row.id}" for row in fetch_in(conn, select(sync_batch.c.id), sync_batch.c.id, run_ids)),
     }

@@ -8,7 +8,7 @@ from shelfgate import clock
 from shelfgate.infra.db import delete_in, fetch_in
 from shelfgate.infra.db.tables import download, task, upload
 from shelfgate.ops.downloads import downloads
-from shelfgate.ops.downloads.downloads import State
+from shelfgate.ops.downloads.downloads import DownloadStatus
 from shelfgate.ops.retention.slices import BLOBS, Slice
 
 _IN_THE_WIZARD = timedelta(days=1)  # however short the age asked for, someone may still be choosing its columns
@@ -39,10 +39,10 @@ def prune_downloads(part: Slice) -> bool:
     """The row stays, so that an old link can say what became of the file."""
     made = download.c
     with part.transaction() as conn:
-        old = select(made.id, made.public_id).where(made.status == State.READY, made.created_at <= part.before)
+        old = select(made.id, made.public_id).where(made.status == DownloadStatus.READY, made.created_at <= part.before)
         found = conn.execute(old.where(made.id > part.place.get("after", 0)).order_by(made.id).limit(BLOBS)).all()
         ids = [row.id for row in found]
-        conn.execute(update(download).where(made.id.in_(ids)).values(status=State.PRUNED))
+        conn.execute(update(download).where(made.id.in_(ids)).values(status=DownloadStatus.PRUNED))
         part.place = {"after": max(ids, default=0)}
         part.counts["downloads"] += len(ids)
     for row in found:

@@ -62,7 +62,7 @@ def _nothing_waits() -> list[ColumnElement[bool]]:
         ~exists().where(job.c.task_id == _task.id),
         ~exists().where(letter.task_id == _task.id, is_open),
         ~exists().where(letter.retry_task_id == _task.id),
-        ~exists().where(download.c.task_id == _task.id, download.c.status == downloads.State.WAITING),
+        ~exists().where(download.c.task_id == _task.id, download.c.status == downloads.DownloadStatus.WAITING),
         ~exists().where(sale.c.task_id == _task.id, may_be_ended),
     ]
 

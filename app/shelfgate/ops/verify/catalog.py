@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from sqlalchemy import Connection, Table, exists, func, or_, select
 
 from shelfgate import catalog
-from shelfgate.catalog import Live, outbox, projection
+from shelfgate.catalog import PublishedProduct, outbox, projection
 from shelfgate.catalog.outbox.log import has_any, pruned
 from shelfgate.infra.db import Record, fetch_in, page_of
 from shelfgate.infra.db import tables as t
@@ -22,19 +22,19 @@ def live_tables(conn: Connection) -> Iterator[str]:
     for heads in _products(conn):
         ids = [head.id for head in heads]
         try:
-            lives = catalog.by_id(conn, ids)
+            published = catalog.by_id(conn, ids)
         except ValidationError:
             yield f"a snapshot of one of the products {ids[0]} to {ids[-1]} is no product document"
             continue
         stored = _stored_rows(conn, ids)
         for spu_id in ids:
-            if spu_id not in lives:
+            if spu_id not in published:
                 yield f"product {spu_id} has no snapshot of its version"
                 continue
-            expected = _expected_rows(lives[spu_id])
+            expected = _expected_rows(published[spu_id])
             for table in {*expected, *stored[spu_id]}:
                 if _by_key(table, expected[table]) != _by_key(table, stored[spu_id][table]):
-                    yield f"product {spu_id}: {table.name} differs from version {lives[spu_id].version}"
+                    yield f"product {spu_id}: {table.name} differs from version {published[spu_id].version}"
 
 
 def history(conn: Connection) -> Iterator[str]:
@@ -130,7 +130,7 @@ def _products(conn: Connection, size: int = 500) -> Iterator[list[Record]]:
 _Rows = dict[Table, list[dict[str, Any]]]
 
 
-def _expected_rows(live: Live) -> _Rows:
+def _expected_rows(live: PublishedProduct) -> _Rows:
     rows: _Rows = defaultdict(list)
     by_sku = (row for n, sku in enumerate(live.product.skus) for row in projection.sku_rows(live, n, sku))
     for table, row in (*projection.product_rows(live), *by_sku):

@@ -20,7 +20,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.pipeline import field_protection, figures, mapping_holds, ownership_guard, risk, staging, undo_link
 from shelfgate.pipeline.apply import reassess, unchanged_counts
 from shelfgate.pipeline.apply.offline import tell_reasons
-from shelfgate.pipeline.apply.prepared_batch import Rehearsal, read_grounds
+from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, read_grounds
 from shelfgate.pipeline.apply.revisions import revisions_of
 from shelfgate.pipeline.apply.supersede import supersede
 from shelfgate.pipeline.apply.verdict import Verdict, judge
@@ -29,10 +29,10 @@ from shelfgate.pipeline.changes.held_counts import with_counts_held
 from shelfgate.pipeline.dead_letters import create
 from shelfgate.pipeline.ownership import rules
 from shelfgate.pipeline.risk import Assessment
-from shelfgate.pipeline.staging import Staged, StagedCount
+from shelfgate.pipeline.staging import StagedChange, StagedCount
 from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus
 from shelfgate.pipeline.stock import counts, kinds
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.pipeline.undo import keep_later_edits
 
 _UNDECIDED = {
@@ -44,24 +44,32 @@ _UNDECIDED = {
 class Batch:
     """Locks come in one order: the lease, products by key, their children, the queue, tasks, the outbox."""
 
-    def __init__(self, conn: Connection, task: TaskRow, staged: Sequence[Staged], rehearsal: Rehearsal) -> None:
-        self._conn, self._task, self._staged, self._ids = conn, task, staged, rehearsal.ids
-        self._books = Books(conn)
-        self._lives = catalog.lock_by_key(conn, task.merchant_id, (one.key for one in staged), rehearsal.lives.values())
-        self._assessor, self._known = grounds = read_grounds(conn, task, staged, self._lives)
+    def __init__(
+        self, conn: Connection, task: TaskRow, staged: Sequence[StagedChange], prepared: PreparedBatch
+    ) -> None:
+        self._conn, self._task, self._staged, self._ids = conn, task, staged, prepared.ids
+        self._updates = TaskUpdates(conn)
+        self._published = catalog.lock_by_key(
+            conn, task.merchant_id, (one.key for one in staged), prepared.published.values()
+        )
+        self._assessor, self._known = context = read_grounds(conn, task, staged, self._published)
         self._templates = self._assessor.templates
-        self._rehearsed = rehearsal.still_valid(self._lives, grounds)
-        moved = [one for one in staged if one.spu_id and self._lives[one.key].version != one.base_version]
+        self._prepared = prepared.still_valid(self._published, context)
+        moved = [one for one in staged if one.spu_id and self._published[one.key].version != one.base_version]
         self._bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in moved))
-        self._spared = keep_later_edits.without_later_edits(conn, task, {one.key: one for one in moved}, self._lives)
+        self._spared = keep_later_edits.without_later_edits(
+            conn, task, {one.key: one for one in moved}, self._published
+        )
         from_supplier = task.source_type == "SUPPLIER"
-        self._guard = ownership_guard.Guard(conn, task, self._assessor, self._lives, staged) if from_supplier else None
+        self._guard = (
+            ownership_guard.Guard(conn, task, self._assessor, self._published, staged) if from_supplier else None
+        )
         self._publications: list[Publication] = []
         self._requests: list[dict[str, Any]] = []
-        self._restaged: list[Staged] = []
-        self._letters: list[dead_letters.Letter] = []
+        self._restaged: list[StagedChange] = []
+        self._letters: list[dead_letters.NewDeadLetter] = []
         self._offline: list[tuple[Sequence[int], Sequence[Problem]]] = []
-        self._audit: list[audit.Entry] = []
+        self._audit: list[audit.AuditEntry] = []
         self._events: list[Event] = []
         self._counts: list[tuple[str, StagedCount]] = []  # with their product's key
         self._kept_anew: set[int] = set()  # the SKUs that were counted, and now have another kind of stock
@@ -95,19 +103,19 @@ class Batch:
                 self._publish(one, verdict, request, ItemStatus.STAGING)
                 published.add(proposal)
         alike = [row for row in waiting if change_requests.proposal(row) in published]
-        change_requests.approve(self._conn, self._books, alike, task.operator_id)
+        change_requests.approve(self._conn, self._updates, alike, task.operator_id)
         others = [row for row in waiting if change_requests.proposal(row) not in joined | published]
         failed = {request["product_key"] for request in self._requests if request["status"] == ChangeStatus.FAILED}
         newer = {one.key: one for one in self._staged if one.key not in failed}
-        supersede(self._conn, self._books, task, newer, others, self._lives)
+        supersede(self._conn, self._updates, task, newer, others, self._published)
         self._tell_of_earlier_rejections()
         if task.approve_all or not task.held_by_rule:
-            self._events += unchanged_counts.confirm(self._conn, self._books, task, agreed_counts)
+            self._events += unchanged_counts.confirm(self._conn, self._updates, task, agreed_counts)
         self._commit(settle_stock_rows=True)
 
     def publish_approved(self) -> None:
         rows = {row.item_no: row for row in change_requests.fetch(self._conn, self._staged, lock=True)}
-        spent = duplicate_requests.spent(self._conn, self._staged, rows, self._lives)
+        spent = duplicate_requests.spent(self._conn, self._staged, rows, self._published)
         for one in self._staged:
             row = rows[one.item_no]
             if row.status != ChangeStatus.APPROVED or row.payload_hash != one.fingerprint():
@@ -115,7 +123,7 @@ class Batch:
             verdict = self._judge(self._admit(spent.get(one.key, one), Assessment.from_json(row.risk)).staged)
             request = self._request(verdict)
             if not verdict.errors and not verdict.assessment.within(Assessment.from_json(row.risk)):
-                change_requests.void_verdict(self._books, row)
+                change_requests.void_verdict(self._updates, row)
                 self._queue(one, verdict, request, ItemStatus.PUBLISHING, joins=False)
                 continue
             decided = (
@@ -151,21 +159,21 @@ class Batch:
                 clashes[one.key] = verdict
             elif not one.patch:
                 idle = set(one.items) - {count.item_no for count in one.counts}
-                self._books.move(one.task_id, idle, ItemStatus.STAGING, ItemStatus.SKIPPED)
+                self._updates.move(one.task_id, idle, ItemStatus.STAGING, ItemStatus.SKIPPED)
                 one = replace(one, items=[])
             staged.append(self._held(one))
         self._staged = staged
         return clashes
 
-    def _held(self, one: Staged) -> Staged:
-        return one if self._task.approve_all else with_counts_held(one, self._lives.get(one.key), self._assessor)
+    def _held(self, one: StagedChange) -> StagedChange:
+        return one if self._task.approve_all else with_counts_held(one, self._published.get(one.key), self._assessor)
 
-    def _admit(self, one: Staged, approved: Assessment | None = None) -> ownership_guard.Admitted:
+    def _admit(self, one: StagedChange, approved: Assessment | None = None) -> ownership_guard.Admitted:
         admitted = self._guard.admit(one, approved) if self._guard else ownership_guard.Admitted(one, [], {})
-        self._books.note(one.task_id, one.items[0] if one.items else one.item_no, admitted.warnings)
+        self._updates.note(one.task_id, one.items[0] if one.items else one.item_no, admitted.warnings)
         return admitted
 
-    def _with_risky(self, one: Staged, news: Mapping[Place, Patch]) -> Verdict | None:
+    def _with_risky(self, one: StagedChange, news: Mapping[Place, Patch]) -> Verdict | None:
         """The rest is moved onto the live version first, since the person's edit may be what it has missed."""
         rest = self._judge(one)
         if rest.errors:
@@ -178,23 +186,23 @@ class Batch:
         verdict = judged([risky]) if risky else None
         return verdict if verdict and not verdict.errors else None
 
-    def _judge(self, one: Staged) -> Verdict:
+    def _judge(self, one: StagedChange) -> Verdict:
         if one.key in self._spared:
             spared, warnings = self._spared[one.key]
             one = replace(one, patch=spared.patch)
-            self._books.note(one.task_id, one.item_no, warnings)
+            self._updates.note(one.task_id, one.item_no, warnings)
         base = self._bases.get((one.spu_id or 0, one.base_version or 0))
-        live = self._lives.get(one.key)
-        ahead = self._rehearsed.get(one.key)
-        is_rehearsed = ahead and ahead.verdict.staged is one
-        verdict = ahead.verdict if ahead and is_rehearsed else judge(one, base, live, self._assessor, self._known)
+        live = self._published.get(one.key)
+        ahead = self._prepared.get(one.key)
+        is_prepared = ahead and ahead.verdict.staged is one
+        verdict = ahead.verdict if ahead and is_prepared else judge(one, base, live, self._assessor, self._known)
         if live and verdict.after and (sku_ids := kinds.may_change(verdict.staged.patch)):
             locked = stock.locked_units(self._conn, sku_ids, for_update=True)
             verdict.errors += kinds.open_locks(live.product, verdict.staged.patch, verdict.after, locked)
         return verdict
 
     def _request(self, verdict: Verdict) -> dict[str, Any]:
-        staged, assessment, live = verdict.staged, verdict.assessment, self._lives.get(verdict.staged.key)
+        staged, assessment, live = verdict.staged, verdict.assessment, self._published.get(verdict.staged.key)
         product = live.product if live else verdict.after
         self._requests.append(
             {
@@ -217,56 +225,59 @@ class Batch:
     def _fail(self, verdict: Verdict, request: dict[str, Any], old: ItemStatus) -> None:
         task, staged = self._task, verdict.staged
         request["status"] = ChangeStatus.FAILED
-        self._books.end(task.id, staged.items, old, ItemStatus.FAILED, *verdict.errors[:10])
+        self._updates.end(task.id, staged.items, old, ItemStatus.FAILED, *verdict.errors[:10])
         about = (verdict.errors[0], staged.key, staged.item_no, request["spu_id"])
-        self._letters.append(create.letter_for(task, dead_letters.Stage.PUBLISH, *about))
+        self._letters.append(create.letter_for(task, dead_letters.ErrorStage.PUBLISH, *about))
 
     def _queue(
-        self, planned: Staged, verdict: Verdict, request: dict[str, Any], old: ItemStatus, *, joins: bool
+        self, planned: StagedChange, verdict: Verdict, request: dict[str, Any], old: ItemStatus, *, joins: bool
     ) -> None:
-        live = self._lives.get(planned.key)
+        live = self._published.get(planned.key)
         request |= effects.columns(live.product if live else None, verdict.staged, verdict.after)
         request |= {"status": ChangeStatus.JOINED if joins else ChangeStatus.PENDING, "queued_at": clock.now()}
         request["sale_starts_at"] = verdict.after and effects.sale_start(verdict.staged.patch, verdict.after)
-        self._books.figure(self._task.id, figures.SALES_QUEUED, request["sale_starts_at"] is not None)
+        self._updates.increment(self._task.id, figures.SALES_QUEUED, request["sale_starts_at"] is not None)
         self._restaged.append(verdict.staged)
         if not planned.holds_counts:
             self._count_new_skus(planned, verdict.staged, {})
-        self._books.move(self._task.id, verdict.staged.items, old, ItemStatus.REVIEWING)
+        self._updates.move(self._task.id, verdict.staged.items, old, ItemStatus.REVIEWING)
 
     def _approve_as_asked(self, verdict: Verdict, request: dict[str, Any]) -> None:
         task = self._task
         request |= {"reviewer_id": task.operator_id, "decided_at": clock.now()}
         about = (task.merchant_id, task.id, verdict.staged.item_no, request["spu_id"], task.trace_id)
-        self._audit.append(audit.Entry(task.operator_id, "change.approved", {"own": True, "with_import": True}, *about))
+        self._audit.append(
+            audit.AuditEntry(task.operator_id, "change.approved", {"own": True, "with_import": True}, *about)
+        )
 
-    def _publish(self, planned: Staged, verdict: Verdict, request: dict[str, Any], old: ItemStatus) -> None:
-        staged, before = verdict.staged, self._lives.get(planned.key)
+    def _publish(self, planned: StagedChange, verdict: Verdict, request: dict[str, Any], old: ItemStatus) -> None:
+        staged, before = verdict.staged, self._published.get(planned.key)
         ids = self._ids[planned.key]
         if verdict.after:
-            ahead = self._rehearsed.get(planned.key)
+            ahead = self._prepared.get(planned.key)
             revision = ahead.revision if ahead and ahead.verdict is verdict else None
             revision = (
-                revision or revisions_of([verdict], self._lives, self._ids, self._task.merchant_id, self._templates)[0]
+                revision
+                or revisions_of([verdict], self._published, self._ids, self._task.merchant_id, self._templates)[0]
             )
-            after = self._lives[staged.key] = revision.after
+            after = self._published[staged.key] = revision.after
             if anew := kinds.changed(before.product if before else None, staged.patch, after.product):
                 counted = stock.balances(self._conn, (sku.id for sku in anew))
                 self._kept_anew |= counted.keys()
             self._offline += [(staged.items, after.unsellable)] if after.unsellable else []
             self._publications.append(Publication(revision, staged.item_no, request["reviewer_id"]))
             request |= {"spu_id": after.id, "published_version": after.version}
-            self._books.figure(self._task.id, figures.VERSIONS)
+            self._updates.increment(self._task.id, figures.VERSIONS)
             has_image = after.product.images or any(sku.image for sku in after.product.skus)
-            self._books.figure(self._task.id, figures.NO_IMAGE, not has_image)
-            self._books.figure(self._task.id, figures.AUTO_APPROVED, request["reviewer_id"] is None)
+            self._updates.increment(self._task.id, figures.NO_IMAGE, not has_image)
+            self._updates.increment(self._task.id, figures.AUTO_APPROVED, request["reviewer_id"] is None)
         request["status"] = ChangeStatus.PUBLISHED
         # With nothing left to change, someone else has published the very same meanwhile.
         outcome = ItemStatus.SKIPPED if verdict.after is None and old == ItemStatus.STAGING else ItemStatus.SUCCESS
-        self._books.move(self._task.id, staged.items, old, outcome)
+        self._updates.move(self._task.id, staged.items, old, outcome)
         self._count_new_skus(planned, staged, ids.for_new_skus(staged.patch))
 
-    def _count_new_skus(self, planned: Staged, rebased: Staged, ids: dict[int, int]) -> None:
+    def _count_new_skus(self, planned: StagedChange, rebased: StagedChange, ids: dict[int, int]) -> None:
         """The count of a new SKU applies once that SKU is live, by this change or by another."""
         for was, now in zip(planned.counts, rebased.counts, strict=True):
             sku_id = ids.get(now.sku_id, now.sku_id)
@@ -285,7 +296,7 @@ class Batch:
         for staged in self._restaged:
             if row := rejections.get(staged.key):
                 warning = RowCode.REJECTED_BEFORE.warning(reviewer=row.reviewer_id, reason=row.review_note)
-                self._books.note(staged.task_id, staged.items[0], [warning])
+                self._updates.note(staged.task_id, staged.items[0], [warning])
 
     def _commit(self, *, settle_stock_rows: bool) -> None:
         conn, task = self._conn, self._task
@@ -303,9 +314,9 @@ class Batch:
         change_requests.save(conn, self._requests)
         mapping_holds.note_letters(conn, self._letters)
         create.post(conn, task, self._letters)
-        tell_reasons(conn, self._books, task.id, self._offline)
+        tell_reasons(conn, self._updates, task.id, self._offline)
         audit.record_all(conn, self._audit)
-        self._books.close(working_on=task.id)
+        self._updates.close(working_on=task.id)
         outbox.append(conn, events + self._events)
 
     def _open_kept_anew(self) -> None:
@@ -315,7 +326,7 @@ class Batch:
         counted = stock.balances(self._conn, self._kept_anew)
         empty = {
             sku.id: sku.stock_kind
-            for live in self._lives.values()
+            for live in self._published.values()
             for sku in live.product.skus
             if sku.id in self._kept_anew
             and sku.id not in counted
@@ -324,19 +335,21 @@ class Batch:
         stock.open_empty(self._conn, empty, self._task.id)
 
     def _hold_without_stock(self) -> list[Event]:
-        settled = stock_holds.settle(self._conn, self._lives.values(), self._templates, self._task)
+        settled = stock_holds.settle(self._conn, self._published.values(), self._templates, self._task)
         for one in self._staged if settled.held else ():
-            if (live := self._lives.get(one.key)) and live.id in settled.held and one.items:
+            if (live := self._published.get(one.key)) and live.id in settled.held and one.items:
                 self._offline.append((one.items, settled.held[live.id]))
         return settled.events
 
     def _record_stock(self, settle_rows: bool) -> list[Event]:
         task = self._task
         if undo_link.undone_id(task):
-            tallied = keep_later_edits.reverse_stock(self._conn, self._books, task, self._counts, self._lives.values())
+            tallied = keep_later_edits.reverse_stock(
+                self._conn, self._updates, task, self._counts, self._published.values()
+            )
         else:
-            tallied = counts.record(self._conn, self._books, task, self._counts, self._lives.values())
-        counts.warn_below_locked(self._books, task.id, self._counts, self._lives, tallied)
+            tallied = counts.record(self._conn, self._updates, task, self._counts, self._published.values())
+        counts.warn_below_locked(self._updates, task.id, self._counts, self._published, tallied)
         in_patches = {item_no for one in self._staged for item_no in one.items}
         effective = {count.item_no for _, count in self._counts if count.sku_id in tallied.changed}
         unpublished = {r["product_key"] for r in self._requests if r["status"] != ChangeStatus.PUBLISHED}
@@ -344,14 +357,14 @@ class Batch:
         for key, count in self._counts:
             if count.sku_id in tallied.changed:
                 if key in unpublished and count.item_no in in_patches:
-                    self._books.figure(task.id, figures.EARLY_COUNTS)
-                live, types = self._lives[key], stock_events(turned=count.sku_id in tallied.turned)
+                    self._updates.increment(task.id, figures.EARLY_COUNTS)
+                live, types = self._published[key], stock_events(turned=count.sku_id in tallied.turned)
                 events.append(Event(live.id, live.version, types, task.trace_id))
             elif count.sku_id in tallied.outdated:
-                self._books.note(
+                self._updates.note(
                     task.id, count.item_no, [RowCode.LATER_COUNT_KEPT.warning("stock", count=count.on_hand)]
                 )
             if settle_rows and count.item_no not in in_patches:
                 outcome = ItemStatus.SUCCESS if count.item_no in effective else ItemStatus.SKIPPED
-                self._books.move(task.id, [count.item_no], ItemStatus.STAGING, outcome)
+                self._updates.move(task.id, [count.item_no], ItemStatus.STAGING, outcome)
         return events

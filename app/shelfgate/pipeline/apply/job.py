@@ -7,9 +7,9 @@ from shelfgate.infra.jobs import Lease
 from shelfgate.pipeline import staging, tasks
 from shelfgate.pipeline.apply import revisions
 from shelfgate.pipeline.apply.batch import Batch
-from shelfgate.pipeline.apply.prepared_batch import Rehearsal, rehearse
+from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, rehearse
 from shelfgate.pipeline.dead_letters import create, resolve
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import STOCK_TASKS, ChangeStatus
 from shelfgate.pipeline.stock import held_commands
 
@@ -20,11 +20,11 @@ def apply_batch(lease: Lease) -> None:
         task = tasks.get(conn, lease.task_id)
         staged, agreed_counts = staging.in_range(conn, *where), staging.agreed_counts(conn, *where)
         refused = create.of_plan(conn, task, *where[1:])
-    rehearsal = rehearse(lease.site.db, task, staged)
+    prepared = rehearse(lease.site.db, task, staged)
     with lease.last_transaction() as conn:
         create.post(conn, task, refused)
         resolve.request(conn, task, lease.lane, *where[1:])
-        Batch(conn, task, staged, rehearsal).apply_plan(agreed_counts)
+        Batch(conn, task, staged, prepared).apply_plan(agreed_counts)
 
 
 def publish_batch(lease: Lease) -> None:
@@ -34,13 +34,13 @@ def publish_batch(lease: Lease) -> None:
     if task.task_type in STOCK_TASKS:
         held_commands.publish_approved(lease, task, staged)
         return
-    unrehearsed = Rehearsal(revisions.reserve(lease.site.db, staged))
+    unrehearsed = PreparedBatch(revisions.reserve(lease.site.db, staged))
     with lease.last_transaction() as conn:
         resolve.request(conn, task, lease.lane, lease.args["start"], lease.args["stop"])
         Batch(conn, task, staged, unrehearsed).publish_approved()
 
 
-def approved_in_range(conn: Connection, lease: Lease) -> list[Staged]:
+def approved_in_range(conn: Connection, lease: Lease) -> list[StagedChange]:
     query = select(change.c.task_id, change.c.item_no).where(
         change.c.status == ChangeStatus.APPROVED,
         change.c.task_id == lease.task_id,

@@ -11,69 +11,73 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from shelfgate import catalog
-from shelfgate.catalog import Live, Revision
-from shelfgate.catalog.categories import Known, look_up, words_in
+from shelfgate.catalog import PublishedProduct, Revision
+from shelfgate.catalog.categories import MasterDataLookup, look_up, words_in
 from shelfgate.infra.db import Database
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline import risk
 from shelfgate.pipeline.apply.revisions import Ids, reserve, revisions_of
 from shelfgate.pipeline.apply.verdict import Verdict, judge
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 
 
-class Grounds(NamedTuple):
+class ValidationContext(NamedTuple):
     """All that a verdict depends on, besides its patch and its product."""
 
     assessor: risk.Assessor
-    known: Known
+    known: MasterDataLookup
 
-    def without_brands(self) -> tuple[risk.Assessor, Known]:
+    def without_brands(self) -> tuple[risk.Assessor, MasterDataLookup]:
         return self.assessor, replace(self.known, brands={})
 
 
-class Rehearsed(NamedTuple):
+class PreparedChange(NamedTuple):
     verdict: Verdict
     revision: Revision | None  # None if it is not going to be published
 
 
 @dataclass
-class Rehearsal:
+class PreparedBatch:
     ids: Mapping[str, Ids]
-    lives: Mapping[str, Live] = field(default_factory=dict)
-    grounds: Grounds | None = None
-    results: dict[str, Rehearsed] = field(default_factory=dict)
+    published: Mapping[str, PublishedProduct] = field(default_factory=dict)
+    context: ValidationContext | None = None
+    results: dict[str, PreparedChange] = field(default_factory=dict)
 
-    def still_valid(self, lives: Mapping[str, Live], grounds: Grounds) -> dict[str, Rehearsed]:
-        if self.grounds is None or grounds.without_brands() != self.grounds.without_brands():
+    def still_valid(
+        self, published: Mapping[str, PublishedProduct], context: ValidationContext
+    ) -> dict[str, PreparedChange]:
+        if self.context is None or context.without_brands() != self.context.without_brands():
             return {}
-        valid = {key: result for key, result in self.results.items() if lives.get(key) is self.lives.get(key)}
-        if grounds.known.brands == self.grounds.known.brands:
+        valid = {key: result for key, result in self.results.items() if published.get(key) is self.published.get(key)}
+        if context.known.brands == self.context.known.brands:
             return valid
         # The batch before has often just added some, which matters only where a brand must be listed.
-        lenient = {code for code, template in grounds.assessor.templates.items() if template.creates_brands}
+        lenient = {code for code, template in context.assessor.templates.items() if template.creates_brands}
         return {key: one for key, one in valid.items() if one.verdict.after and one.verdict.after.category in lenient}
 
 
-def read_grounds(conn: Connection, task: TaskRow, staged: Sequence[Staged], lives: Mapping[str, Live]) -> Grounds:
-    products = {key: live.product for key, live in lives.items()}
+def read_grounds(
+    conn: Connection, task: TaskRow, staged: Sequence[StagedChange], published: Mapping[str, PublishedProduct]
+) -> ValidationContext:
+    products = {key: live.product for key, live in published.items()}
     words = (word for one in staged for word in words_in(one.patch.product, products.get(one.key)))
-    assessor = risk.assessor_for(conn, task, lives.values(), (one.patch for one in staged))
-    return Grounds(assessor, look_up(conn, task.merchant_id, words))
+    assessor = risk.assessor_for(conn, task, published.values(), (one.patch for one in staged))
+    return ValidationContext(assessor, look_up(conn, task.merchant_id, words))
 
 
-def rehearse(db: Database, task: TaskRow, staged: Sequence[Staged]) -> Rehearsal:
+def rehearse(db: Database, task: TaskRow, staged: Sequence[StagedChange]) -> PreparedBatch:
     """It leaves out the products that have moved on since the plan."""
     if not staged or task.source_type == "SUPPLIER":  # whose patches are sifted under the lock
-        return Rehearsal(reserve(db, staged))
+        return PreparedBatch(reserve(db, staged))
     with db.read() as conn:
-        lives = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
-        grounds = read_grounds(conn, task, staged, lives)
-    versions = {key: live.version for key, live in lives.items()}
+        published = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
+        context = read_grounds(conn, task, staged, published)
+    versions = {key: live.version for key, live in published.items()}
     current = [one for one in staged if one.patch and one.base_version == versions.get(one.key)]
-    verdicts = [judge(one, None, lives.get(one.key), *grounds) for one in current]
+    verdicts = [judge(one, None, published.get(one.key), *context) for one in current]
     safe = [one for one in verdicts if not one.errors and (task.approve_all or not one.assessment.needs_review)]
     ids = reserve(db, staged)  # as late as can be, since on SQLite it waits for any batch that is being written
-    revisions = revisions_of(safe, lives, ids, task.merchant_id, grounds.assessor.templates)
+    revisions = revisions_of(safe, published, ids, task.merchant_id, context.assessor.templates)
     by_key = {revision.after.key: revision for revision in revisions}
-    results = {one.staged.key: Rehearsed(one, by_key.get(one.staged.key)) for one in verdicts}
-    return Rehearsal(ids, lives, grounds, results)
+    results = {one.staged.key: PreparedChange(one, by_key.get(one.staged.key)) for one in verdicts}
+    return PreparedBatch(ids, published, context, results)

@@ -7,13 +7,13 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.pipeline import risk, staging
 from shelfgate.pipeline.apply.verdict import Verdict, judge
 from shelfgate.pipeline.changes import change_requests, effects
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import STOCK_TASKS, WAITING
 from shelfgate.pipeline.undo import keep_later_edits
 
@@ -22,7 +22,7 @@ CONFLICT_GROUP = "conflict"
 ALREADY_LIVE_GROUP = "already_live"
 
 
-def reassess_waiting(conn: Connection, merchant_id: int, published: Mapping[str, Live]) -> None:
+def reassess_waiting(conn: Connection, merchant_id: int, published: Mapping[str, PublishedProduct]) -> None:
     """Update the waiting changes of products that this transaction has just published, given by key."""
     change = tables.change_request.c
     if not published or conn.scalar(select(change.task_id).where(change.status.in_(WAITING)).limit(1)) is None:
@@ -36,10 +36,10 @@ def reassess_waiting(conn: Connection, merchant_id: int, published: Mapping[str,
 
 
 def queue_columns(
-    conn: Connection, staged: Sequence[Staged], lives: Mapping[str, Live]
+    conn: Connection, staged: Sequence[StagedChange], published: Mapping[str, PublishedProduct]
 ) -> dict[tuple[int, int], dict[str, Any]]:
-    """Judge changes against `lives`, and return their columns by task id and item number. Stock tasks have none."""
-    by_task: dict[int, dict[str, Staged]] = defaultdict(dict)
+    """Judge changes against `published`, and return their columns by task id and item number. Stock tasks have none."""
+    by_task: dict[int, dict[str, StagedChange]] = defaultdict(dict)
     for one in staged:
         by_task[one.task_id][one.key] = one
     bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in staged))
@@ -48,16 +48,18 @@ def queue_columns(
         if task.task_type in STOCK_TASKS:
             continue
         own = by_task[task.id]
-        own |= {key: rest for key, (rest, _) in keep_later_edits.without_later_edits(conn, task, own, lives).items()}
+        own |= {
+            key: rest for key, (rest, _) in keep_later_edits.without_later_edits(conn, task, own, published).items()
+        }
         patches = [one.patch for one in own.values()]
-        assessor = risk.assessor_for(conn, task, [lives[key] for key in own if key in lives], patches)
+        assessor = risk.assessor_for(conn, task, [published[key] for key in own if key in published], patches)
         for key, one in own.items():
-            verdict = judge(one, bases.get((one.spu_id or 0, one.base_version or 0)), lives.get(key), assessor)
-            found[task.id, one.item_no] = _columns(verdict, lives.get(key))
+            verdict = judge(one, bases.get((one.spu_id or 0, one.base_version or 0)), published.get(key), assessor)
+            found[task.id, one.item_no] = _columns(verdict, published.get(key))
     return found
 
 
-def _columns(verdict: Verdict, live: Live | None) -> dict[str, Any]:
+def _columns(verdict: Verdict, live: PublishedProduct | None) -> dict[str, Any]:
     columns = change_requests.risk_columns(verdict.assessment)
     if verdict.errors:
         return columns | {"group_key": CONFLICT_GROUP, "price_move": None}

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from shelfgate import catalog
-from shelfgate.catalog import Live, Revision
+from shelfgate.catalog import PublishedProduct, Revision
 from shelfgate.infra.db import Database, restores
 from shelfgate.model.patch import Patch, renumber
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.apply.verdict import Verdict
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 
 
 class Ids(NamedTuple):
@@ -17,7 +17,7 @@ class Ids(NamedTuple):
     skus: list[int]
     floor: int  # of the latest restore
 
-    def version_after(self, before: Live) -> int:
+    def version_after(self, before: PublishedProduct) -> int:
         """Only a product that is older than the latest restore can have had versions that the backup lacked."""
         return restores.next_number(before.version, self.floor if before.id <= self.floor else 0)
 
@@ -27,7 +27,7 @@ class Ids(NamedTuple):
         return dict(zip(wanted, self.skus[: len(wanted)], strict=True))
 
 
-def reserve(db: Database, staged: Sequence[Staged]) -> dict[str, Ids]:
+def reserve(db: Database, staged: Sequence[StagedChange]) -> dict[str, Ids]:
     """By product key."""
     new_products = sum(one.spu_id is None for one in staged)
     products, skus = catalog.reserve_ids(db, new_products, sum(len(one.patch.new_sku_ids) for one in staged))
@@ -40,17 +40,17 @@ def reserve(db: Database, staged: Sequence[Staged]) -> dict[str, Ids]:
 
 def revisions_of(
     verdicts: Sequence[Verdict],
-    lives: Mapping[str, Live],
+    published: Mapping[str, PublishedProduct],
     ids: Mapping[str, Ids],
     merchant_id: int,
     templates: Mapping[str, CategoryTemplate],
 ) -> list[Revision]:
-    def step(verdict: Verdict) -> tuple[Live | None, Live]:
+    def step(verdict: Verdict) -> tuple[PublishedProduct | None, PublishedProduct]:
         assert verdict.after
-        key, before = verdict.staged.key, lives.get(verdict.staged.key)
+        key, before = verdict.staged.key, published.get(verdict.staged.key)
         product = renumber(verdict.after, ids[key].for_new_skus(verdict.staged.patch))
         reasons = tuple(catalog.unsellable_reasons(product, templates[product.category]))
         spu_id, version = (before.id, ids[key].version_after(before)) if before else (ids[key].product, 1)
-        return before, Live(spu_id, merchant_id, key, version, product, reasons)
+        return before, PublishedProduct(spu_id, merchant_id, key, version, product, reasons)
 
     return catalog.revise([step(verdict) for verdict in verdicts])

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from shelfgate import clock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import ReviewCode, RowCode
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
@@ -17,21 +17,21 @@ from shelfgate.pipeline import staging
 from shelfgate.pipeline.apply import reassess
 from shelfgate.pipeline.changes import change_requests, overlaps, replacements
 from shelfgate.pipeline.changes.overlaps import Overlap, OverlapKind, Sender
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 
 def supersede(
     conn: Connection,
-    books: Books,
+    updates: TaskUpdates,
     task: TaskRow,
-    newer: Mapping[str, Staged],
+    newer: Mapping[str, StagedChange],
     waiting: Sequence[ChangeRequestRow],
-    lives: Mapping[str, Live],
+    published: Mapping[str, PublishedProduct],
 ) -> None:
     """Trim or withdraw those of the locked, waiting changes that the task's author has given newer values for."""
-    found = overlaps.find(conn, Sender.of(task), newer, waiting, lives)
+    found = overlaps.find(conn, Sender.of(task), newer, waiting, published)
     if not (replaced := [one for one in found if one.kind == OverlapKind.REPLACED]):
         return
     row_keys = _row_keys(conn, [one.rest for one in replaced if one.rest.patch or one.rest.held_counts])
@@ -39,24 +39,24 @@ def supersede(
     for one in replaced:
         rest = one.rest
         if rest.patch or rest.held_counts:
-            ended, affected = _rows_replaced(one, lives.get(rest.key), row_keys)
+            ended, affected = _rows_replaced(one, published.get(rest.key), row_keys)
             trimmed.append((one.change, replace(rest, items=[n for n in rest.items if n not in ended])))
             for item_no in affected:
                 partly = ReviewCode.PARTLY_SUPERSEDED.warning(fields=one.fields, task=task.public_id)
-                books.note(rest.task_id, item_no, [partly])
+                updates.note(rest.task_id, item_no, [partly])
         else:
             ended = rest.items
             withdrawn.append(one.change)
         reason = RowCode.SUPERSEDED.warning(task=task.public_id)
-        books.end(rest.task_id, ended, ItemStatus.REVIEWING, ItemStatus.REPLACED, reason)
+        updates.end(rest.task_id, ended, ItemStatus.REVIEWING, ItemStatus.REPLACED, reason)
     replacements.record(conn, task.id, ((one.part, one.newer.item_no) for one in replaced))
     change_requests.set_status(conn, withdrawn, ChangeStatus.SUPERSEDED, decided_at=clock.now())
     staging.save(conn, (staged for _, staged in trimmed))
-    change_requests.save(conn, _described_again(conn, trimmed, lives))
-    change_requests.promote_twins(conn, [*withdrawn, *(row for row, _ in trimmed)])
+    change_requests.save(conn, _described_again(conn, trimmed, published))
+    change_requests.promote_duplicates(conn, [*withdrawn, *(row for row, _ in trimmed)])
 
 
-def _row_keys(conn: Connection, staged: Sequence[Staged]) -> dict[tuple[int, int], str]:
+def _row_keys(conn: Connection, staged: Sequence[StagedChange]) -> dict[tuple[int, int], str]:
     """Return the folded code that each row gave, by task id and item number, for the changes with several rows."""
     several = [one for one in staged if len(one.items) > 1]
     query = select(item.c.task_id, item.c.item_no, item.c.object_key)
@@ -66,13 +66,13 @@ def _row_keys(conn: Connection, staged: Sequence[Staged]) -> dict[tuple[int, int
 
 
 def _rows_replaced(
-    overlap: Overlap, live: Live | None, row_keys: Mapping[tuple[int, int], str]
+    overlap: Overlap, live: PublishedProduct | None, row_keys: Mapping[tuple[int, int], str]
 ) -> tuple[list[int], list[int]]:
     """Of a change that goes on waiting, return the rows that have no value left, and those that lost only some."""
     part, rest = overlap.part, overlap.rest
     codes = {sku.id: sku.code for sku in live.product.skus} if live else {}
 
-    def rows_of(side: Staged) -> set[int]:
+    def rows_of(side: StagedChange) -> set[int]:
         named = {fold(fields.get("code") or codes.get(n) or "") for n, fields in side.patch.skus.items()}
         by_code = {n for n in side.items if row_keys.get((side.task_id, n)) in named}
         return by_code | {count.item_no for count in side.held_counts}
@@ -84,12 +84,14 @@ def _rows_replaced(
 
 
 def _described_again(
-    conn: Connection, trimmed: Sequence[tuple[ChangeRequestRow, Staged]], lives: Mapping[str, Live]
+    conn: Connection,
+    trimmed: Sequence[tuple[ChangeRequestRow, StagedChange]],
+    published: Mapping[str, PublishedProduct],
 ) -> list[dict[str, Any]]:
     """What is left of a change may do something else, and so belong to another group."""
     if not trimmed:
         return []
-    columns = reassess.queue_columns(conn, [one for _, one in trimmed], lives)
+    columns = reassess.queue_columns(conn, [one for _, one in trimmed], published)
     rows, queued = [], set()
     for row, one in trimmed:
         proposal = (one.key, one.base_version, one.fingerprint())

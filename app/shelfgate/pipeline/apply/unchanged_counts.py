@@ -13,10 +13,10 @@ from shelfgate.infra.db.tables import item, sku, spu
 from shelfgate.pipeline.stages import counted_at
 from shelfgate.pipeline.staging import StagedCount
 from shelfgate.pipeline.statuses import Action
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 
-def confirm(conn: Connection, books: Books, task: TaskRow, agreed: Sequence[StagedCount]) -> list[Event]:
+def confirm(conn: Connection, updates: TaskUpdates, task: TaskRow, agreed: Sequence[StagedCount]) -> list[Event]:
     """Where an older count or an undo has moved the balance since the plan, the count applies after all."""
     counts = {count.sku_id: count.on_hand for count in agreed}
     tallied = stock.confirm_counts(conn, counts, taken_at=counted_at(task), task_id=task.id, actor=task.operator_id)
@@ -24,7 +24,9 @@ def confirm(conn: Connection, books: Books, task: TaskRow, agreed: Sequence[Stag
         return []
     applied = [count for count in agreed if count.sku_id in moved]
     for count in applied:
-        books.note(task.id, count.item_no, [HistoryCode.COUNT_APPLIED_AFTER_ALL.warning("stock", count=count.on_hand)])
+        updates.note(
+            task.id, count.item_no, [HistoryCode.COUNT_APPLIED_AFTER_ALL.warning("stock", count=count.on_hand)]
+        )
     # An undo looks only at the rows that did something.
     idle = (item.c.task_id == task.id) & item.c.item_no.in_([count.item_no for count in applied])
     conn.execute(update(item).where(idle, item.c.action.is_(None)).values(action=Action.UPDATE))

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass, field, replace
 
-from shelfgate.catalog import Live
-from shelfgate.catalog.categories import Known
+from shelfgate.catalog import PublishedProduct
+from shelfgate.catalog.categories import MasterDataLookup
 from shelfgate.errors import Problem
 from shelfgate.model.document import Product
 from shelfgate.model.merge import Conflict, rebase
 from shelfgate.pipeline.risk import Assessment, Assessor
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.validation import check, conflict_problem
 
 
 @dataclass
 class Verdict:
-    staged: Staged  # moved onto the live version, unless it conflicts
+    staged: StagedChange  # moved onto the live version, unless it conflicts
     after: Product | None = None  # None if the patch gives no document, or no longer changes anything
     assessment: Assessment = field(default_factory=Assessment)
     conflicts: list[Conflict] = field(default_factory=list)
@@ -23,7 +23,11 @@ class Verdict:
 
 
 def judge(
-    staged: Staged, base: Product | None, live: Live | None, assessor: Assessor, known: Known | None = None
+    staged: StagedChange,
+    base: Product | None,
+    live: PublishedProduct | None,
+    assessor: Assessor,
+    known: MasterDataLookup | None = None,
 ) -> Verdict:
     """The version check. `base` is needed only if the product has moved on since the patch was made."""
     verdict, patch = Verdict(staged), staged.patch

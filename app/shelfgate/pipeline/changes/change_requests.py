@@ -14,7 +14,7 @@ from shelfgate.pipeline import figures, staging
 from shelfgate.pipeline.risk import Assessment
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus, ItemStatus
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 QUEUE_COUNTER = "review_queue"
 
@@ -77,13 +77,13 @@ def proposal(row: ChangeRequestRow) -> tuple[object, ...]:
     return row.merchant_id, row.product_key, row.base_version, row.payload_hash
 
 
-def with_twins(conn: Connection, rows: Iterable[ChangeRequestRow]) -> list[ChangeRequestRow]:
+def with_duplicates(conn: Connection, rows: Iterable[ChangeRequestRow]) -> list[ChangeRequestRow]:
     """Those of the changes that still wait, and all that are joined with them, locked."""
     proposals = {proposal(row) for row in rows}
     return [row for row in _waiting_beside(conn, proposals) if proposal(row) in proposals]
 
 
-def promote_twins(conn: Connection, gone: Iterable[ChangeRequestRow]) -> None:
+def promote_duplicates(conn: Connection, gone: Iterable[ChangeRequestRow]) -> None:
     """When a change leaves the queue undecided, one that had joined it takes its place."""
     proposals = {proposal(row) for row in gone}
     waiting = _waiting_beside(conn, proposals)
@@ -92,12 +92,14 @@ def promote_twins(conn: Connection, gone: Iterable[ChangeRequestRow]) -> None:
     set_status(conn, heirs.values(), ChangeStatus.PENDING)
 
 
-def approve(conn: Connection, books: Books, rows: Sequence[ChangeRequestRow], reviewer: str, **values: Any) -> None:
+def approve(
+    conn: Connection, updates: TaskUpdates, rows: Sequence[ChangeRequestRow], reviewer: str, **values: Any
+) -> None:
     """Hand locked, waiting changes to the publishing job."""
     set_status(conn, rows, ChangeStatus.APPROVED, reviewer_id=reviewer, decided_at=clock.now(), **values)
-    count_verdicts(books, rows)
+    count_verdicts(updates, rows)
     for staged in staging.of_changes(conn, rows).values():
-        books.move(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.PUBLISHING)
+        updates.move(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.PUBLISHING)
     lane = Lane.QUICK if len(rows) < BATCH // 10 else Lane.BULK
     enqueue(
         conn,
@@ -109,19 +111,19 @@ def approve(conn: Connection, books: Books, rows: Sequence[ChangeRequestRow], re
     )
 
 
-def count_verdicts(books: Books, rows: Iterable[ChangeRequestRow], *, declined: bool = False) -> None:
+def count_verdicts(updates: TaskUpdates, rows: Iterable[ChangeRequestRow], *, declined: bool = False) -> None:
     now = clock.now()
     for row in rows:
-        books.figure(row.task_id, figures.VERDICTS)
-        books.figure(row.task_id, figures.DECLINED, declined)
-        books.figure(row.task_id, figures.REVIEW_MS, figures.milliseconds(row.queued_at or now, now))
+        updates.increment(row.task_id, figures.VERDICTS)
+        updates.increment(row.task_id, figures.DECLINED, declined)
+        updates.increment(row.task_id, figures.REVIEW_MS, figures.milliseconds(row.queued_at or now, now))
 
 
-def void_verdict(books: Books, row: ChangeRequestRow) -> None:
+def void_verdict(updates: TaskUpdates, row: ChangeRequestRow) -> None:
     """An approved change is back in the queue, and will be counted with its next verdict."""
     assert row.queued_at and row.decided_at
-    books.figure(row.task_id, figures.VERDICTS, -1)
-    books.figure(row.task_id, figures.REVIEW_MS, -figures.milliseconds(row.queued_at, row.decided_at))
+    updates.increment(row.task_id, figures.VERDICTS, -1)
+    updates.increment(row.task_id, figures.REVIEW_MS, -figures.milliseconds(row.queued_at, row.decided_at))
 
 
 def _waiting_beside(conn: Connection, proposals: set[tuple[Any, ...]]) -> list[ChangeRequestRow]:

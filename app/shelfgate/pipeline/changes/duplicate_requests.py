@@ -6,28 +6,31 @@ from dataclasses import replace
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import HistoryCode, Problem
 from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.tables import change_log, task
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.model.merge import rebase
 from shelfgate.pipeline import staging
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import ChangeStatus
 
 
 def spent(
-    conn: Connection, staged: Sequence[Staged], approved: Mapping[int, Record], lives: Mapping[str, Live]
-) -> dict[str, Staged]:
+    conn: Connection,
+    staged: Sequence[StagedChange],
+    approved: Mapping[int, Record],
+    published: Mapping[str, PublishedProduct],
+) -> dict[str, StagedChange]:
     """By key, what is left of the approved changes that a twin has published since their approval.
 
     Published a second time, they would bring back what an undo or an edit has taken away in between.
     """
-    moved = [one for one in staged if one.key in lives and lives[one.key].version > (one.base_version or 0) + 1]
+    moved = [one for one in staged if one.key in published and published[one.key].version > (one.base_version or 0) + 1]
     if not moved:
         return {}
-    firsts = _publishers(conn, lives[moved[0].key].merchant_id, moved)
+    firsts = _publishers(conn, published[moved[0].key].merchant_id, moved)
     pairs = [
         (one, first)
         for one in moved
@@ -67,7 +70,7 @@ def approved_with(conn: Connection, task_id: int) -> list[int]:
     return list(conn.scalars(others.where(same.exists()).distinct()))
 
 
-def _publishers(conn: Connection, merchant_id: int, staged: Sequence[Staged]) -> dict[str, Record]:
+def _publishers(conn: Connection, merchant_id: int, staged: Sequence[StagedChange]) -> dict[str, Record]:
     """By key, the last change of another task that made a version of the very same patch."""
     wanted = {one.key: (one, one.fingerprint()) for one in staged}
     made = (change_log.c.spu_id == change.c.spu_id) & (change_log.c.version == change.c.published_version)

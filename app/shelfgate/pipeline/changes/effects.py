@@ -14,7 +14,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.model.sales import named_sales, written_by
 from shelfgate.pipeline.risk.moves import price_moves
 from shelfgate.pipeline.risk.score import field_kinds
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 
 # In the order in which a group's title names them.
 EFFECTS = (
@@ -24,7 +24,7 @@ EFFECTS = (
 _LARGEST_MOVE = 10**9
 
 
-def columns(live: Product | None, staged: Staged, after: Product | None) -> dict[str, Any]:
+def columns(live: Product | None, staged: StagedChange, after: Product | None) -> dict[str, Any]:
     """`after` is None if only stock counts wait. `price_move` is the change's largest, in hundredths of a percent."""
     if after is None:
         return {"group_key": "count", "price_move": None}

@@ -5,13 +5,13 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from shelfgate import stock as inventory
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.model.source import Count
 from shelfgate.pipeline.risk import Assessor
-from shelfgate.pipeline.staging import STOCK, Staged, StagedCount
+from shelfgate.pipeline.staging import STOCK, StagedChange, StagedCount
 
 
-def with_counts_held(staged: Staged, live: Live | None, assessor: Assessor) -> Staged:
+def with_counts_held(staged: StagedChange, live: PublishedProduct | None, assessor: Assessor) -> StagedChange:
     """Make the rows that only count stock part of the change, if the product's counts are to wait."""
     if not (staged.counts and assessor.holds_counts(live)):
         return staged
@@ -19,13 +19,13 @@ def with_counts_held(staged: Staged, live: Live | None, assessor: Assessor) -> S
     return replace(staged, items=items, holds_counts=True)
 
 
-def before_and_after(conn: Connection, staged: Staged) -> dict[int, tuple[Count, Count]]:
+def before_and_after(conn: Connection, staged: StagedChange) -> dict[int, tuple[Count, Count]]:
     """By SKU id, the stock on hand and the count that waits."""
     stock = inventory.balances(conn, (count.sku_id for count in staged.held_counts))
     return {one.sku_id: (inventory.on_hand(stock, one.sku_id), one.on_hand) for one in staged.held_counts}
 
 
-def outdated_by(newer: Staged, older: Staged) -> list[StagedCount]:
+def outdated_by(newer: StagedChange, older: StagedChange) -> list[StagedCount]:
     """The held counts for which newer rows give a figure. A count by store needs one for each of its stores."""
     recounted = {count.sku_id for count in newer.counts} | {sku_id for sku_id, name in newer.restated if name == STOCK}
     stores = {(count.sku_id, store) for count in newer.counts for store in count.stores or ()}

@@ -14,7 +14,7 @@ from typing import Self
 from sqlalchemy import Connection, func, select
 
 from shelfgate import catalog, clock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem, ReviewCode
 from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
@@ -24,7 +24,7 @@ from shelfgate.model.patch import OFFER_FIELDS, Patch, field_kind, fields_of, is
 from shelfgate.model.sales import replaced_sale_fields
 from shelfgate.pipeline import stages, staging
 from shelfgate.pipeline.changes.held_counts import outdated_by
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import WAITING, TaskType
 from shelfgate.pipeline.validation import column_name
 
@@ -67,9 +67,9 @@ class Overlap:
     kind: OverlapKind
     change: ChangeRequestRow  # the one that waits
     task: TaskRow  # its task's id, public_id, title and operator_id
-    newer: Staged
-    part: Staged  # the waiting values that the newer change is about
-    rest: Staged  # the other waiting values
+    newer: StagedChange
+    part: StagedChange  # the waiting values that the newer change is about
+    rest: StagedChange  # the other waiting values
 
     @property
     def is_identical(self) -> bool:
@@ -103,9 +103,9 @@ class Overlap:
 def find(
     conn: Connection,
     sender: Sender,
-    newer: Mapping[str, Staged],
+    newer: Mapping[str, StagedChange],
     waiting: Sequence[ChangeRequestRow],
-    lives: Mapping[str, Live],
+    published: Mapping[str, PublishedProduct],
 ) -> list[Overlap]:
     """Return the overlaps of `newer`, which is by product key, with the `waiting` change requests."""
     waiting = [row for row in waiting if row.product_key in newer and row.task_id != sender.task_id]
@@ -117,7 +117,7 @@ def find(
     stored, found = staging.of_changes(conn, waiting), []
     for row in waiting:
         older, one, task = stored[row.task_id, row.item_no], newer[row.product_key], tasks[row.task_id]
-        kind, (part, rest) = _compare(older, one, lives.get(one.key), sender, replaces=sender.replaces(task))
+        kind, (part, rest) = _compare(older, one, published.get(one.key), sender, replaces=sender.replaces(task))
         if part.patch or part.counts:
             found.append(Overlap(kind, row, task, one, part, rest))
     return found
@@ -126,12 +126,12 @@ def find(
 def to_announce(
     conn: Connection,
     sender: Sender,
-    newer: Mapping[str, Staged],
+    newer: Mapping[str, StagedChange],
     waiting: Sequence[ChangeRequestRow],
-    lives: Mapping[str, Live],
+    published: Mapping[str, PublishedProduct],
 ) -> list[Overlap]:
     """Return the overlaps to warn a sender of, which are all but those with an identical change."""
-    return [one for one in find(conn, sender, newer, waiting, lives) if not one.is_identical]
+    return [one for one in find(conn, sender, newer, waiting, published) if not one.is_identical]
 
 
 def of_plan(conn: Connection, task: TaskRow) -> list[Overlap]:
@@ -148,8 +148,8 @@ def of_plan(conn: Connection, task: TaskRow) -> list[Overlap]:
 
 
 def _compare(
-    older: Staged, newer: Staged, live: Live | None, sender: Sender, *, replaces: bool
-) -> tuple[OverlapKind, tuple[Staged, Staged]]:
+    older: StagedChange, newer: StagedChange, live: PublishedProduct | None, sender: Sender, *, replaces: bool
+) -> tuple[OverlapKind, tuple[StagedChange, StagedChange]]:
     kind = OverlapKind.REPLACED if replaces else OverlapKind.STAYS
     if "key" not in older.patch.product:
         return kind, split(older, newer if replaces else replace(newer, restated=[], counts=[]), live)
@@ -162,7 +162,7 @@ def _compare(
     return kind if _new_skus(older.patch) <= _new_skus(newer.patch) else OverlapKind.STAYS, whole
 
 
-def split(older: Staged, newer: Staged, live: Live | None) -> tuple[Staged, Staged]:
+def split(older: StagedChange, newer: StagedChange, live: PublishedProduct | None) -> tuple[StagedChange, StagedChange]:
     """Split a waiting change of a live product into what the newer change gives values for, and the rest."""
     given = {(sku_id, name) for sku_id, name, _ in newer.patch.entries()} | set(newer.restated)
     covered = {place for place in given if not is_sale_field(place[1])} | _overlapping_sales(older, newer, live)
@@ -183,7 +183,7 @@ def split(older: Staged, newer: Staged, live: Live | None) -> tuple[Staged, Stag
     return replace(older, patch=part, counts=gone), replace(older, patch=rest, counts=kept)
 
 
-def _overlapping_sales(older: Staged, newer: Staged, live: Live | None) -> set[tuple[int, str]]:
+def _overlapping_sales(older: StagedChange, newer: StagedChange, live: PublishedProduct | None) -> set[tuple[int, str]]:
     """Return the older change's sale fields, by SKU id, for sales whose windows overlap with the newer one's."""
     found: set[tuple[int, str]] = set()
     for sku in live.product.skus if live else ():

@@ -8,10 +8,10 @@ from shelfgate.infra.db import Record, insert_many
 from shelfgate.infra.db.tables import change_replacement as replacement
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.db.tables import task
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 
 
-def record(conn: Connection, by_task_id: int, parts: Iterable[tuple[Staged, int]]) -> None:
+def record(conn: Connection, by_task_id: int, parts: Iterable[tuple[StagedChange, int]]) -> None:
     """Store each replaced part of a waiting change, with the number of the item that replaced it."""
     rows = [
         {"task_id": part.task_id, "item_no": part.item_no, "by_task_id": by_task_id, "by_item_no": by_item_no}
@@ -39,6 +39,6 @@ def of_task(conn: Connection, task_id: int, item_no: int | None, *, by_it: bool,
     return conn.execute(query.order_by(own_item, other_task).limit(limit)).all()
 
 
-def values_of(row: Record) -> Staged | None:
+def values_of(row: Record) -> StagedChange | None:
     """Return the replaced values of a row from `of_task`, unless they are pruned."""
-    return row.payload and Staged.from_payload(row.task_id, row.item_no, row.payload)
+    return row.payload and StagedChange.from_payload(row.task_id, row.item_no, row.payload)

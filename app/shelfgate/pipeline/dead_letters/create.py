@@ -12,7 +12,7 @@ from shelfgate.infra import dead_letters
 from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.rows import ChangeRequestRow, DeadLetterRow, TaskRow
 from shelfgate.infra.db.tables import dead_letter, item, spu
-from shelfgate.infra.dead_letters import ErrorType, Letter, LetterStatus, Resend, Stage, lifecycle
+from shelfgate.infra.dead_letters import ErrorStage, ErrorType, LetterStatus, NewDeadLetter, Resend, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.pipeline import items, tasks
 from shelfgate.pipeline.stages import RESENDS
@@ -32,13 +32,13 @@ _letter = dead_letter.c
 
 
 def letter_for(
-    task: TaskRow, stage: Stage, problem: Problem, key: str, item_no: int, spu_id: int | None = None
-) -> Letter:
+    task: TaskRow, stage: ErrorStage, problem: Problem, key: str, item_no: int, spu_id: int | None = None
+) -> NewDeadLetter:
     """`key` is the product's, folded; empty for a row that names none."""
     kind = _TYPES.get(problem.code, ErrorType.NON_RETRYABLE)
     can_resend = key and problem.code not in _DECIDED and task.task_type not in STOCK_TASKS
-    return Letter(
-        Stage.MAPPING if kind == ErrorType.MAPPING_REQUIRED else stage,
+    return NewDeadLetter(
+        ErrorStage.MAPPING if kind == ErrorType.MAPPING_REQUIRED else stage,
         kind,
         problem,
         key,
@@ -62,7 +62,7 @@ def open_for(merchant_id: int) -> ColumnElement[bool]:
     return (_letter.merchant_id == merchant_id) & dead_letters.IS_OPEN & _letter.product_key.is_not(None)
 
 
-def post(conn: Connection, task: TaskRow, new: Sequence[Letter]) -> None:
+def post(conn: Connection, task: TaskRow, new: Sequence[NewDeadLetter]) -> None:
     """A letter that is being retried by this task, or that this source has caused before, is brought up to date."""
     query = select(_letter.id).where(open_for(task.merchant_id))
     ids = [row.id for row in fetch_in(conn, query, _letter.product_key, (letter.product_key for letter in new))]
@@ -83,7 +83,7 @@ def post(conn: Connection, task: TaskRow, new: Sequence[Letter]) -> None:
     dead_letters.post(conn, fresh)
 
 
-def of_plan(conn: Connection, task: TaskRow, start: int, stop: int) -> list[Letter]:
+def of_plan(conn: Connection, task: TaskRow, start: int, stop: int) -> list[NewDeadLetter]:
     """For what reading and planning have failed, of the products whose first such row is in the range.
 
     They are posted when the task is applied, so a preview or a dry run leaves nothing that could be sent again.
@@ -101,10 +101,10 @@ def of_plan(conn: Connection, task: TaskRow, start: int, stop: int) -> list[Lett
     problems = items.problems(conn, task.id, (row.item_no for row in rows))
     own = select(spu.c.product_key, spu.c.id, spu.c.category_code).where(spu.c.merchant_id == task.merchant_id)
     live = {row.product_key: row for row in fetch_in(conn, own, spu.c.product_key, keys)}
-    found: dict[object, Letter] = {}
+    found: dict[object, NewDeadLetter] = {}
     for row in sorted(rows, key=lambda row: row.item_no):
         if problem := _cause(problems[row.item_no]):
-            stage = Stage.PARSE if problem.code.layer in (Layer.FILE, Layer.SCHEMA) else Stage.VALIDATION
+            stage = ErrorStage.PARSE if problem.code.layer in (Layer.FILE, Layer.SCHEMA) else ErrorStage.VALIDATION
             letter = letter_for(task, stage, problem, row.product_key, row.item_no)
             letter = replace(letter, object_key=row.object_key or f"{in_english(task.title)}:{row.row_no}")
             if product := live.get(row.product_key):
@@ -118,7 +118,7 @@ def post_declined(
 ) -> None:
     for task in by_id.values():
         own = (row for row in changes if row.task_id == task.id)
-        post(conn, task, [letter_for(task, Stage.REVIEW, reason, r.product_key, r.item_no, r.spu_id) for r in own])
+        post(conn, task, [letter_for(task, ErrorStage.REVIEW, reason, r.product_key, r.item_no, r.spu_id) for r in own])
 
 
 def post_refusal(conn: Connection, task: TaskRow, problem: Problem) -> None:
@@ -133,7 +133,7 @@ def post_refusal(conn: Connection, task: TaskRow, problem: Problem) -> None:
         return
     kind = ErrorType.RETRYABLE if is_fault and is_sheet else ErrorType.NON_RETRYABLE
     letter = replace(
-        letter_for(task, Stage.PARSE, problem, "", 0), type=kind, object_key=in_english(task.title), item_no=None
+        letter_for(task, ErrorStage.PARSE, problem, "", 0), type=kind, object_key=in_english(task.title), item_no=None
     )
     post(conn, task, [replace(letter, resend=Resend.FILE if is_sheet else None)])
 
@@ -144,7 +144,7 @@ def post_for_stock(lease: Lease) -> None:
         task = tasks.get(conn, lease.task_id)
         if not (task.cancel_requested or task.refusal):
             problem = LetterCode.STOCK_ROWS_FAILED.error(failed=task.failed_count, total=task.total_count)
-            letter = letter_for(task, Stage.PUBLISH, problem, "", 0)
+            letter = letter_for(task, ErrorStage.PUBLISH, problem, "", 0)
             letter = replace(letter, object_key=in_english(task.title), item_no=None, product_key=None)
             if task.task_type == TaskType.STOCK_IMPORT:
                 is_fault = task.figures.get(f"error:{RowCode.PROCESSING_FAILED.name}") == task.failed_count
@@ -162,7 +162,7 @@ def _cause(problems: Iterable[Problem]) -> Problem | None:
     return min(errors, key=lambda one: _TYPES.get(one.code) == ErrorType.MAPPING_REQUIRED, default=None)
 
 
-def _is_repeat(task: TaskRow, letter: Letter, old: DeadLetterRow) -> bool:
+def _is_repeat(task: TaskRow, letter: NewDeadLetter, old: DeadLetterRow) -> bool:
     """So that a daily file with the same bad row has one letter.
 
     Rows that will be sent again or resolved as they are keep their own: the newer ones may say less. A supplier's

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, or_, select
 
-from shelfgate.catalog.categories import Kind, look_up
+from shelfgate.catalog.categories import MasterDataKind, look_up
 from shelfgate.catalog.categories.lookup import word_key
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import fetch_in
@@ -15,7 +15,7 @@ _JOB = "resend_held"
 _value = unmapped_value.c
 
 
-def request(conn: Connection, by: Actor, kind: Kind, *words: str) -> bool:
+def request(conn: Connection, by: Actor, kind: MasterDataKind, *words: str) -> bool:
     """False if nothing waits for any of the words. Call `ring` after the commit."""
     asked = {word_key(word): word for word in words}
     held = select(_value.word_key).distinct().select_from(mapping_holds.with_letters()).where(_value.kind == kind)
@@ -37,7 +37,7 @@ def release_slice(lease: Lease) -> None:
     query = (
         select(_value.task_id, _value.item_no, _value.merchant_id, dead_letter.c.id)
         .select_from(mapping_holds.with_letters())
-        .where(mapping_holds.for_word(Kind(lease.args["kind"]), lease.args["word"]), later)
+        .where(mapping_holds.for_word(MasterDataKind(lease.args["kind"]), lease.args["word"]), later)
         .order_by(_value.task_id, _value.item_no)
     )
     with lease.transaction() as conn:
@@ -48,8 +48,8 @@ def release_slice(lease: Lease) -> None:
         first, held = found[0], [row for row in found if row.task_id == found[0].task_id]
         of_task = select(unmapped_value).where(_value.task_id == first.task_id)
         words = fetch_in(conn, of_task, _value.item_no, (row.item_no for row in held))
-        known = look_up(conn, first.merchant_id, ((Kind(row.kind), row.word) for row in words))
-        lacking = {row.item_no for row in words if not known.meaning(Kind(row.kind), row.word)}
+        known = look_up(conn, first.merchant_id, ((MasterDataKind(row.kind), row.word) for row in words))
+        lacking = {row.item_no for row in words if not known.meaning(MasterDataKind(row.kind), row.word)}
         actions.retry_now(conn, lease.args["by"], [row.id for row in held if row.item_no not in lacking])
         lease.save(conn, {"after": [first.task_id, held[-1].item_no]})
         lease.release(conn)

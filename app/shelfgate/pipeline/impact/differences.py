@@ -7,7 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.model.document import Availability, Product, Sku, Status
 from shelfgate.model.keys import fold
 from shelfgate.model.money import decimal_text
@@ -52,7 +52,7 @@ class Comparison:
 
 
 def differences(
-    live: Live | None, patch: Patch, after: Product, counts: Mapping[int, Count], context: Comparison
+    live: PublishedProduct | None, patch: Patch, after: Product, counts: Mapping[int, Count], context: Comparison
 ) -> Iterator[Difference]:
     """`counts` are by SKU id. For a plan that has only counts, `after` is the live product."""
     before = live.product.known_to(after) if live else None

@@ -13,8 +13,8 @@ from shelfgate.infra.db.columns import packed
 from shelfgate.infra.db.tables import staging
 from shelfgate.pipeline.impact.differences import Difference
 from shelfgate.pipeline.impact.kinds import ChangeKind, count_figure, largest_figure
-from shelfgate.pipeline.risk import Harm, Policy, harm_figure
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.risk import Harm, RiskPolicy, harm_figure
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 _HARMS = {
     ChangeKind.TAKEN_OFFLINE: Harm.OFFLINE,
@@ -48,7 +48,7 @@ class TablePage:
 class Impact:
     """The changes of one batch of a task."""
 
-    def __init__(self, policy: Policy, *, may_hold: bool = True) -> None:
+    def __init__(self, policy: RiskPolicy, *, may_hold: bool = True) -> None:
         self._policy, self._may_hold = policy, may_hold
         self._rows: dict[ChangeKind, list[tuple[Any, ...]]] = defaultdict(list)
         self._harmed: dict[Harm, set[int]] = defaultdict(set)
@@ -73,7 +73,7 @@ class Impact:
         place = {"task_id": task_id, "item_no": start}
         return [place | {"object_type": kind.value, "payload": packed(rows)} for kind, rows in self._rows.items()]
 
-    def save(self, conn: Connection, books: Books, task_id: int, rows: list[dict[str, Any]]) -> None:
+    def save(self, conn: Connection, updates: TaskUpdates, task_id: int, rows: list[dict[str, Any]]) -> None:
         """`rows` are from `packed_rows`."""
 
         def keep_largest(task: dict[str, Any]) -> None:
@@ -81,10 +81,10 @@ class Impact:
 
         upsert_many(conn, staging, rows)
         for kind, found in self._rows.items():
-            books.figure(task_id, count_figure(kind), len(found))
+            updates.increment(task_id, count_figure(kind), len(found))
         for name, skus in self.harm_figures().items():
-            books.figure(task_id, name, skus)
-        books.then(task_id, keep_largest)
+            updates.increment(task_id, name, skus)
+        updates.on_locked(task_id, keep_largest)
 
 
 def table(conn: Connection, task_id: int, kind: ChangeKind, after: int | None = None) -> Iterator[tuple[int, TableRow]]:

@@ -14,7 +14,7 @@ from shelfgate.model.template import CategoryTemplate
 MONEY = (*PRICE_FIELDS, "rate_plans", "currency")
 
 
-class Kind(StrEnum):
+class OverrideKind(StrEnum):
     PROTECTED = "PROTECTED"  # a person changed a supplier's field
     OFFLINE = "OFFLINE"  # a person took it offline; this has no date unless one is given
     OPS = "OPS"  # the category gives the field to operations; the row only records the supplier's value
@@ -27,7 +27,7 @@ class Override:
     field: str
     merchant_id: int
     supplier_id: int
-    kind: Kind
+    kind: OverrideKind
     version: int  # of the product when it began
     until: datetime | None = None
     reason: str = ""
@@ -42,7 +42,7 @@ class Override:
         return self.sku_id, self.field
 
     def protects(self, now: datetime) -> bool:
-        return self.kind != Kind.OPS and (self.until is None or self.until > now)
+        return self.kind != OverrideKind.OPS and (self.until is None or self.until > now)
 
 
 Overrides = Mapping[Place, Override]

@@ -6,22 +6,22 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.authorship import Place, places
 from shelfgate.infra.db import Record, fetch_in, upsert_many
 from shelfgate.infra.db.tables import change_log, field_override, supplier, supplier_record, task
 from shelfgate.model.patch import Patch
-from shelfgate.pipeline.ownership.rules import Kind, Override
+from shelfgate.pipeline.ownership.rules import Override, OverrideKind
 
 _columns = field_override.c
 
 
-def suppliers_of(conn: Connection, merchant_id: int, lives: Collection[Live]) -> dict[int, int]:
+def suppliers_of(conn: Connection, merchant_id: int, published: Collection[PublishedProduct]) -> dict[int, int]:
     """By product id, a supplier that has listed the product."""
-    known = conn.scalars(select(supplier.c.id).where(supplier.c.merchant_id == merchant_id)).all() if lives else ()
+    known = conn.scalars(select(supplier.c.id).where(supplier.c.merchant_id == merchant_id)).all() if published else ()
     if not known:
         return {}
-    record, ids = supplier_record.c, {live.key: live.id for live in lives}
+    record, ids = supplier_record.c, {live.key: live.id for live in published}
     query = select(record.supplier_id, record.product_key).distinct().where(record.supplier_id.in_(known))
     listed = sorted(map(tuple, fetch_in(conn, query, record.product_key, ids)))
     return {ids[key]: supplier_id for supplier_id, key in listed}
@@ -37,7 +37,7 @@ def of_products(conn: Connection, spu_ids: Iterable[int]) -> dict[int, dict[Plac
 def from_row(row: Record) -> Override:
     values: dict[str, Any] = {name: getattr(row, name) for name in _columns.keys()}  # noqa: SIM118
     offered = Patch.from_json(row.offered) if row.offered else None
-    values.update(sku_id=row.sku_id or None, kind=Kind(row.kind), offered=offered)
+    values.update(sku_id=row.sku_id or None, kind=OverrideKind(row.kind), offered=offered)
     return Override(**values)
 
 

@@ -5,23 +5,23 @@ from datetime import datetime
 
 from shelfgate.model.document import Availability, Product, Sku, Status
 from shelfgate.model.source import UNCOUNTED, Count, SourceRow
-from shelfgate.pipeline.product_plan import Facts, Line
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow
 from shelfgate.stock import on_hand
 
 _WITHOUT_COUNT = {None: Availability.BY_COUNT.value, Availability.BACKORDER: Availability.COUNT_BACKORDER.value}
 
 
-def resolve_availability(lines: Sequence[Line], live: Product | None, facts: Facts, now: datetime) -> None:
+def resolve_availability(lines: Sequence[PlanRow], live: Product | None, context: PlanContext, now: datetime) -> None:
     """Put the availability and status that each matched row comes to among its SKU fields."""
     skus = {sku.id: sku for sku in live.skus} if live else {}
     for line in lines:
         if line.sku_id is not None:
             row, sku = line.row, skus.get(line.sku_id)
-            _weigh_count(row, sku.availability if sku else None, on_hand(facts.stock, line.sku_id))
+            _weigh_count(row, sku.availability if sku else None, on_hand(context.stock, line.sku_id))
             if row.can_expire:
                 _expire_or_renew(row, live, sku, now)
     if parent := next((line for line in lines if line.row.shared_availability and line.sku_id is None), None):
-        _share_stock(parent, lines, list(skus.values()), facts)
+        _share_stock(parent, lines, list(skus.values()), context)
 
 
 def _weigh_count(row: SourceRow, live: Availability | None, live_count: Count) -> None:
@@ -47,7 +47,7 @@ def _expire_or_renew(row: SourceRow, live: Product | None, sku: Sku | None, now:
             row.sku.setdefault("status", Status.ONLINE.value)
 
 
-def _share_stock(parent: Line, lines: Sequence[Line], skus: Sequence[Sku], facts: Facts) -> None:
+def _share_stock(parent: PlanRow, lines: Sequence[PlanRow], skus: Sequence[Sku], context: PlanContext) -> None:
     """A parent's stock decides for the variants that have no count of their own, in the file or not."""
     if parent.failed:
         return
@@ -58,5 +58,5 @@ def _share_stock(parent: Line, lines: Sequence[Line], skus: Sequence[Sku], facts
         if "availability" in line.row.sku or isinstance(line.row.stock, int):
             stated.add(line.sku_id)
     for sku in skus:
-        if sku.id not in stated and sku.id not in facts.stock:
+        if sku.id not in stated and sku.id not in context.stock:
             parent.other_skus.setdefault(sku.id, {})["availability"] = shared

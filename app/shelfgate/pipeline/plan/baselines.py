@@ -13,7 +13,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, and_, or_, select
 
 from shelfgate import catalog, formats, stock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.formats.stamps import Correction
 from shelfgate.infra.db import Record, fetch_in, upsert_many
 from shelfgate.infra.db.rows import TaskRow
@@ -22,7 +22,7 @@ from shelfgate.infra.db.tables import task as task_table
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import corrected_rows
-from shelfgate.pipeline.product_plan import Line
+from shelfgate.pipeline.product_plan import PlanRow
 from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, Sheet, added_row_name, values_written
 from shelfgate.pipeline.statuses import UNFINISHED, TaskType
 
@@ -41,8 +41,8 @@ class _Start(NamedTuple):
 class _Source:
     """Where one row comes from."""
 
-    line: Line
-    live: Live | None
+    line: PlanRow
+    live: PublishedProduct | None
     key: str
     correction: Correction | None
     export_id: str | None
@@ -53,11 +53,11 @@ class _Source:
 def attach(
     conn: Connection,
     task: TaskRow,
-    lines: Mapping[str, Sequence[Line]],
+    lines: Mapping[str, Sequence[PlanRow]],
     raw: Mapping[int, formats.RawRow],
-    lives: Mapping[str, Live],
+    published: Mapping[str, PublishedProduct],
 ) -> Documents:
-    """Set the `sheet` and the `baseline` of each row that has them. `lines` and `lives` are by product key.
+    """Set the `sheet` and the `baseline` of each row that has them. `lines` and `published` are by product key.
 
     Returns the versions of the products that the baselines start from.
     """
@@ -67,7 +67,7 @@ def attach(
             stamp, correction = line.row.exported, Correction.of(raw[line.item_no])
             export_id = stamp.sheet_id if stamp else task.reading.get("sheet_id")
             if stamp or correction or export_id:
-                sources.append(_Source(line, lives.get(key), key, correction, export_id))
+                sources.append(_Source(line, published.get(key), key, correction, export_id))
     if not sources:
         return {}
     _follow_corrections(conn, task, sources)
@@ -77,7 +77,7 @@ def attach(
     return _set_baselines(conn, [(source, source.live) for source in sources if source.live])
 
 
-def save(conn: Connection, task_id: int, lines: Iterable[tuple[str, Line]]) -> None:
+def save(conn: Connection, task_id: int, lines: Iterable[tuple[str, PlanRow]]) -> None:
     """Store the edited cells of planned rows, which are given with their product's key."""
     rows = [
         {"task_id": task_id, "item_no": line.item_no, "sheet_id": line.sheet.id, "product_key": key, "cells": [*cells]}
@@ -164,11 +164,11 @@ def _undos(conn: Connection, task_ids: set[int]) -> dict[int, list[int]]:
     return dict(found)
 
 
-def _counted(conn: Connection, task_ids: set[int], lives: Iterable[Live]) -> set[tuple[int, int]]:
+def _counted(conn: Connection, task_ids: set[int], published: Iterable[PublishedProduct]) -> set[tuple[int, int]]:
     """Each (task id, SKU id) for which the ledger has a line."""
     ledger = stock_ledger.c
     query = select(ledger.task_id, ledger.sku_id).where((ledger.task_id + 0).in_(task_ids))
-    found = fetch_in(conn, query, ledger.sku_id, (sku.id for live in lives for sku in live.product.skus))
+    found = fetch_in(conn, query, ledger.sku_id, (sku.id for live in published for sku in live.product.skus))
     return {(row.task_id, row.sku_id) for row in found}
 
 
@@ -180,11 +180,11 @@ def _upload(row: Record, task: TaskRow, is_undone: bool, counted: set[tuple[int,
     return EarlierUpload(cells, is_settled, is_settled or in_ledger, row.status in UNFINISHED, by_other)
 
 
-def _set_baselines(conn: Connection, sources: Sequence[tuple[_Source, Live]]) -> Documents:
+def _set_baselines(conn: Connection, sources: Sequence[tuple[_Source, PublishedProduct]]) -> Documents:
     documents = {(live.id, live.version): live.product for _, live in sources}
     stamped = {(live.id, stamp.version) for source, live in sources if (stamp := source.line.row.exported)}
     documents |= catalog.documents(conn, stamped - documents.keys())
-    by_stamp: list[tuple[_Source, Live, int]] = []
+    by_stamp: list[tuple[_Source, PublishedProduct, int]] = []
     by_start = defaultdict(list)
     for source, live in sources:
         stamp = source.line.row.exported
@@ -204,8 +204,8 @@ def _set_baselines(conn: Connection, sources: Sequence[tuple[_Source, Live]]) ->
 
 
 def _versions_at(
-    conn: Connection, start: _Start, sources: Sequence[tuple[_Source, Live]]
-) -> list[tuple[_Source, Live, int]]:
+    conn: Connection, start: _Start, sources: Sequence[tuple[_Source, PublishedProduct]]
+) -> list[tuple[_Source, PublishedProduct, int]]:
     """Add to each row its product's version at the start: 0 if someone else has created the product since."""
     log = change_log.c
     is_later = or_(log.task_id + 0 >= start.task_id, log.created_at > start.created_at)
@@ -214,7 +214,7 @@ def _versions_at(
     firsts = {entry.spu_id: entry for entry in sorted(later, key=lambda entry: -entry.version)}
     before = catalog.previous_versions(conn, {spu_id: entry.version for spu_id, entry in firsts.items()})
 
-    def version(source: _Source, live: Live) -> int:
+    def version(source: _Source, live: PublishedProduct) -> int:
         if live.id not in firsts:
             return live.version
         return before[live.id] or (firsts[live.id].version if firsts[live.id].task_id in source.own else 0)
@@ -222,7 +222,7 @@ def _versions_at(
     return [(source, live, version(source, live)) for source, live in sources]
 
 
-def _own_entries(conn: Connection, sources: Sequence[tuple[_Source, Live]]) -> dict[int, list[Record]]:
+def _own_entries(conn: Connection, sources: Sequence[tuple[_Source, PublishedProduct]]) -> dict[int, list[Record]]:
     """By product id and oldest first, the change log's entries by the tasks that any of the rows knows of."""
     log, task_ids = change_log.c, {task_id for source, _ in sources for task_id in source.own}
     query = select(log.spu_id, log.version, log.task_id, log.changes).where((log.task_id + 0).in_(task_ids))
@@ -232,7 +232,7 @@ def _own_entries(conn: Connection, sources: Sequence[tuple[_Source, Live]]) -> d
     return found
 
 
-def _set_stock(conn: Connection, sources: Sequence[tuple[_Source, Live]]) -> None:
+def _set_stock(conn: Connection, sources: Sequence[tuple[_Source, PublishedProduct]]) -> None:
     """Add the stock at the start, or after the sheet's own last count, to the baselines of rows without a stamp."""
     if not sources:
         return

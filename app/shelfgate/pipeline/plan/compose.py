@@ -15,8 +15,8 @@ from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.plan import defaults
 from shelfgate.pipeline.plan.sales import resolve_sales
-from shelfgate.pipeline.product_plan import Facts, Line
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow
+from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.pipeline.validation import column_name
 
 _ABOUT_OWN_SALES = (SaleCode.SALE_ENDED_BY_SHOP, SaleCode.COMING_SALE_KEPT)
@@ -24,37 +24,37 @@ _STATUSES = {status.value: status for status in Status}
 
 
 @dataclass
-class Composed:
+class ComposedPatch:
     patch: Patch = field(default_factory=Patch)
-    authors: dict[str, list[Line]] = field(default_factory=lambda: defaultdict(list))  # by product field
-    changing: set[Line] = field(default_factory=set)
+    authors: dict[str, list[PlanRow]] = field(default_factory=lambda: defaultdict(list))  # by product field
+    changing: set[PlanRow] = field(default_factory=set)
     restated: list[tuple[int | None, str]] = field(default_factory=list)
 
 
-def compose(lines: Sequence[Line], live: Product | None, facts: Facts) -> Composed:
-    result = Composed()
+def compose(lines: Sequence[PlanRow], live: Product | None, context: PlanContext) -> ComposedPatch:
+    result = ComposedPatch()
     wanted = _product_fields(lines, live, result)
-    template = _category(wanted, live, facts, result)
+    template = _category(wanted, live, context, result)
     current = fields_of(live) if live else {}
     if live is None:
         wanted["key"] = lines[0].row.product_key or lines[0].row.sku_code
-    elif facts.mode == Mode.CREATE:
+    elif context.mode == ImportMode.CREATE:
         wanted = {}
     for problem in defaults.drop_foreign(wanted, template, "product"):
         result.authors[f"{ATTRIBUTE}{problem.field}"][0].report(problem)
     for piece, whole in defaults.join_pieces(wanted, current, template):
         result.authors[whole] += result.authors[piece]
-    defaults.resolve(wanted, current, template, facts.known, from_file=True)
+    defaults.resolve(wanted, current, template, context.known, from_file=True)
     result.patch.product = differing(current, wanted)
     result.restated += [(None, name) for name in wanted if name not in result.patch.product]
     result.changing.update(line for name in result.patch.product for line in result.authors[name])
 
     live_skus = {sku.id: sku for sku in live.skus} if live else {}
     sibling_currencies = {sku.currency for sku in live_skus.values()}
-    currency = sibling_currencies.pop() if len(sibling_currencies) == 1 else facts.default_currency
+    currency = sibling_currencies.pop() if len(sibling_currencies) == 1 else context.default_currency
     sku_lines = {line.sku_id: line for line in lines if line.sku_id is not None and line.counts}
     for sku_id, line in sku_lines.items():
-        wanted = _sku_fields(line, live_skus.get(sku_id), template, currency, facts)
+        wanted = _sku_fields(line, live_skus.get(sku_id), template, currency, context)
         fields = differing(fields_of(live_skus[sku_id]) if sku_id > 0 else {}, wanted)
         result.restated += [(sku_id, name) for name in wanted if name not in fields]
         if fields or sku_id < 0:
@@ -69,11 +69,11 @@ def compose(lines: Sequence[Line], live: Product | None, facts: Facts) -> Compos
                 result.changing.add(line)
     _settle_status(sku_lines, live, result)
     if "category" in result.patch.product:
-        defaults.follow_category(result.patch, live, template, facts.templates)
+        defaults.follow_category(result.patch, live, template, context.templates)
     return result
 
 
-def _product_fields(lines: Sequence[Line], live: Product | None, result: Composed) -> Fields:
+def _product_fields(lines: Sequence[PlanRow], live: Product | None, result: ComposedPatch) -> Fields:
     """The first row to give a field wins, except that the pictures of all rows are joined.
 
     A failed variant's row still lends its product fields to a new product, or the first variant could not
@@ -103,20 +103,22 @@ def _product_fields(lines: Sequence[Line], live: Product | None, result: Compose
     return {name: value for name, value in wanted.items() if any(line.counts for line in result.authors[name])}
 
 
-def _category(wanted: Fields, live: Product | None, facts: Facts, result: Composed) -> CategoryTemplate:
+def _category(wanted: Fields, live: Product | None, context: PlanContext, result: ComposedPatch) -> CategoryTemplate:
     """Replace what the rows call the category by its code. The task's category is only for new products."""
-    fallback = live.category if live else facts.category
+    fallback = live.category if live else context.category
     named = wanted.pop("category", None)
-    code = named and defaults.category_named(named, facts.templates[fallback], facts.templates, facts.known)
+    code = named and defaults.category_named(named, context.templates[fallback], context.templates, context.known)
     if named and not code and live is None:
         problem = RowCode.CATEGORY_UNKNOWN.warning("category", value=named[:120], category=fallback)
         result.authors["category"][0].report(problem)
     if code or live is None:
         wanted["category"] = code or fallback
-    return facts.templates[code or fallback]
+    return context.templates[code or fallback]
 
 
-def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, currency: str | None, facts: Facts) -> Fields:
+def _sku_fields(
+    line: PlanRow, live: Sku | None, template: CategoryTemplate, currency: str | None, context: PlanContext
+) -> Fields:
     wanted = {name: value for name, value in line.row.sku.items() if name != "status"}
     for problem in defaults.drop_foreign(wanted, template, "sku"):
         line.report(problem)
@@ -126,7 +128,7 @@ def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, curren
         wanted, warnings = resolve_sales(live, wanted, clock.now(), whole_offer=line.row.whole_offer)
         # The protection of fields decides whether a supplier ends a person's sale, and says so itself.
         for warning in warnings:
-            if not (facts.from_supplier and warning.code in _ABOUT_OWN_SALES):
+            if not (context.from_supplier and warning.code in _ABOUT_OWN_SALES):
                 line.report(warning)
     if live is None:
         return {"currency": currency, "stock_kind": template.stock_kind.value} | wanted
@@ -140,7 +142,7 @@ def _sku_fields(line: Line, live: Sku | None, template: CategoryTemplate, curren
     return wanted
 
 
-def _tell_of_kept_reductions(line: Line, live: Sku, wanted: Fields) -> None:
+def _tell_of_kept_reductions(line: PlanRow, live: Sku, wanted: Fields) -> None:
     """Warn of a sale or compare-at price that an empty cell keeps, in a sheet that is no platform's export."""
     for name in line.row.left_empty:
         sale_prices = (sale.price for sale in current_sales(live, clock.now()))
@@ -160,7 +162,7 @@ def _all_online(asked: Mapping[int, Status], live: Product | None) -> bool:
     return {*asked.values(), *now} == {Status.ONLINE}
 
 
-def _settle_status(sku_lines: Mapping[int, Line], live: Product | None, result: Composed) -> None:
+def _settle_status(sku_lines: Mapping[int, PlanRow], live: Product | None, result: ComposedPatch) -> None:
     """A row gives the status that its SKU should end up with, which the product's own status bears on."""
     stated = {sku_id: line.row.sku["status"] for sku_id, line in sku_lines.items() if "status" in line.row.sku}
     asked = {sku_id: _STATUSES[word or "online"] for sku_id, word in stated.items()}

@@ -6,8 +6,8 @@ from shelfgate.model.document import Product
 from shelfgate.model.merge import Conflict, merge_fields
 from shelfgate.model.patch import fields_of
 from shelfgate.model.source import Fields
-from shelfgate.pipeline.plan.compose import Composed
-from shelfgate.pipeline.product_plan import Facts, Line
+from shelfgate.pipeline.plan.compose import ComposedPatch
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow
 from shelfgate.pipeline.seen_state import RESOURCE, Baseline, changed_pieces
 from shelfgate.pipeline.validation import conflict_problem
 from shelfgate.stock import on_hand
@@ -15,7 +15,7 @@ from shelfgate.stock import on_hand
 STOCK = "stock"
 
 
-def drop_known_counts(lines: Sequence[Line]) -> None:
+def drop_known_counts(lines: Sequence[PlanRow]) -> None:
     """Take out each stock figure that its author had seen counted, so that sold goods do not come back."""
     for line in lines:
         seen = line.baseline
@@ -23,19 +23,23 @@ def drop_known_counts(lines: Sequence[Line]) -> None:
             line.row.stock = None
 
 
-def report_conflicts(lines: Sequence[Line], composed: Composed, live: Product | None, facts: Facts) -> bool:
+def report_conflicts(
+    lines: Sequence[PlanRow], composed: ComposedPatch, live: Product | None, context: PlanContext
+) -> bool:
     """Set the `conflicts` of the rows that have a baseline. Returns whether a row has failed for one."""
     failed = False
     for line in lines:
         if line.baseline and live and line.counts:
-            line.conflicts = list(_conflicts(line, line.baseline, composed, live, facts))
-            for conflict in line.conflicts if facts.fails_conflicts else ():
+            line.conflicts = list(_conflicts(line, line.baseline, composed, live, context))
+            for conflict in line.conflicts if context.fails_conflicts else ():
                 line.report(conflict_problem(conflict))
                 failed = True
     return failed
 
 
-def _conflicts(line: Line, seen: Baseline, composed: Composed, live: Product, facts: Facts) -> Iterator[Conflict]:
+def _conflicts(
+    line: PlanRow, seen: Baseline, composed: ComposedPatch, live: Product, context: PlanContext
+) -> Iterator[Conflict]:
     if line in composed.changing:
         if wanted := _product_changes(line, seen, composed, live):
             yield from merge_fields(None, seen.fields(None), fields_of(live), wanted)[1]
@@ -46,12 +50,12 @@ def _conflicts(line: Line, seen: Baseline, composed: Composed, live: Product, fa
                 yield from merge_fields(sku_id, seen.fields(sku_id), fields_of(sku), stated | wanted)[1]
     count, own_id = line.row.stock, line.sku_id
     if count is not None and own_id is not None and own_id in seen.stock and not line.row.repeats_count:
-        now = on_hand(facts.stock, own_id)
+        now = on_hand(context.stock, own_id)
         if now not in (seen.stock[own_id], count):
             yield Conflict(own_id, STOCK, seen.stock[own_id], now, count)
 
 
-def _product_changes(line: Line, seen: Baseline, composed: Composed, live: Product) -> Fields:
+def _product_changes(line: PlanRow, seen: Baseline, composed: ComposedPatch, live: Product) -> Fields:
     """The changes of product fields that this row asks for. The product's status follows from its SKUs' too."""
     changes = {
         name: value

@@ -3,7 +3,7 @@
 A word that means nothing is left as it was written, for validation to name.
 """
 
-from shelfgate.catalog.categories import Kind, Known, Templates
+from shelfgate.catalog.categories import MasterDataKind, MasterDataLookup, Templates
 from shelfgate.errors import Problem, RowCode
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
@@ -11,24 +11,24 @@ from shelfgate.model.parts import DEGREES, PIECES, RULES, bare_code, coordinate
 from shelfgate.model.patch import ATTRIBUTE, Patch, canonical, fields_of
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
-from shelfgate.pipeline.product_plan import Facts
+from shelfgate.pipeline.product_plan import PlanContext
 
 _RESOURCE_ORDER = ("kind", "name", "city_code", "address", "latitude", "longitude")
 
 
-def category_named(word: str, fallback: CategoryTemplate, templates: Templates, known: Known) -> str | None:
+def category_named(word: str, fallback: CategoryTemplate, templates: Templates, known: MasterDataLookup) -> str | None:
     """A code to the letter, or a mapped word. A shop's own shelf called “Apparel” must not bring in stricter rules."""
     if word in templates:
         return word
     is_fallback = fold(word) in (fold(fallback.code), fold(fallback.name))
-    return known.target(Kind.CATEGORY, word) or (fallback.code if is_fallback else None)
+    return known.target(MasterDataKind.CATEGORY, word) or (fallback.code if is_fallback else None)
 
 
-def complete_edit(patch: Patch, base: Product | None, facts: Facts) -> tuple[Patch, list[Problem]]:
+def complete_edit(patch: Patch, base: Product | None, context: PlanContext) -> tuple[Patch, list[Problem]]:
     """The same for a ready-made patch as a file's rows get, with the warnings that it earns."""
     patch = Patch(dict(patch.product), {sku_id: dict(fields) for sku_id, fields in patch.skus.items()})
-    code = patch.product.get("category") or (base.category if base else facts.category)
-    template = facts.templates.get(str(code))
+    code = patch.product.get("category") or (base.category if base else context.category)
+    template = context.templates.get(str(code))
     if template is None:
         return patch, []
     warnings = drop_foreign(patch.product, template, "product")
@@ -36,8 +36,8 @@ def complete_edit(patch: Patch, base: Product | None, facts: Facts) -> tuple[Pat
         warnings += drop_foreign(fields, template, "sku")
         if sku_id < 0:
             fields.setdefault("stock_kind", template.stock_kind.value)
-    resolve(patch.product, fields_of(base) if base else {}, template, facts.known, from_file=False)
-    follow_category(patch, base, template, facts.templates)
+    resolve(patch.product, fields_of(base) if base else {}, template, context.known, from_file=False)
+    follow_category(patch, base, template, context.templates)
     return patch, warnings
 
 
@@ -72,13 +72,15 @@ def join_pieces(wanted: Fields, current: Fields, template: CategoryTemplate) -> 
     return joined
 
 
-def resolve(wanted: Fields, current: Fields, template: CategoryTemplate, known: Known, *, from_file: bool) -> None:
+def resolve(
+    wanted: Fields, current: Fields, template: CategoryTemplate, known: MasterDataLookup, *, from_file: bool
+) -> None:
     """`current` is empty for a new product."""
     _resolve_brand(wanted, current, template, known, from_file)
     if isinstance(place := wanted.get("resource"), dict):
         place = wanted["resource"] = dict(place)
         if isinstance(word := place.get("city_code"), str) and word != current.get("resource", {}).get("city_code"):
-            place["city_code"] = known.meaning(Kind.CITY, word) or word
+            place["city_code"] = known.meaning(MasterDataKind.CITY, word) or word
         for name in DEGREES:
             if isinstance(place.get(name), str):
                 place[name] = coordinate(place[name]) or place[name]
@@ -100,14 +102,16 @@ def follow_category(patch: Patch, live: Product | None, template: CategoryTempla
             patch.set(sku.id, "stock_kind", canonical("stock_kind", template.stock_kind.value))
 
 
-def _resolve_brand(wanted: Fields, current: Fields, template: CategoryTemplate, known: Known, from_file: bool) -> None:
+def _resolve_brand(
+    wanted: Fields, current: Fields, template: CategoryTemplate, known: MasterDataLookup, from_file: bool
+) -> None:
     """A mapping translates all that a file says. An edit, such as a rollback, means a known brand to the letter."""
     strict, kept = not template.creates_brands, current.get("brand")
     moves = current.get("category", template.code) != template.code
     brand = wanted.get("brand", kept if strict and moves else None)
     if not isinstance(brand, str):
         return
-    mapped, listed = known.target(Kind.BRAND, brand), known.entry(Kind.BRAND, brand)
+    mapped, listed = known.target(MasterDataKind.BRAND, brand), known.entry(MasterDataKind.BRAND, brand)
     if mapped and (not listed or (from_file and "brand" in wanted)):
         wanted["brand"] = mapped
     elif listed and strict and from_file and brand != kept:

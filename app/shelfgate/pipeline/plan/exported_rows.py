@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shelfgate import clock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import RowCode
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.keys import fold, fold_options, lost_zeros
@@ -14,41 +14,43 @@ from shelfgate.model.patch import canonical, differing, field_kind, fields_of
 from shelfgate.model.sale_columns import resolve_exported
 from shelfgate.model.source import Fields, SourceRow
 from shelfgate.pipeline.plan.matching import rename
-from shelfgate.pipeline.product_plan import Facts, Line
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow
 from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, added_row_name, overlaid
 from shelfgate.pipeline.validation import column_name
 from shelfgate.stock import on_hand
 
 
-def keep_edited_cells(lines: Sequence[Line], live: Live | None, facts: Facts) -> None:
+def keep_edited_cells(lines: Sequence[PlanRow], live: PublishedProduct | None, context: PlanContext) -> None:
     """Take the unedited cells out of the rows of an export, and note the edits for the sheet's next upload."""
     if not any(line.row.exported or line.sheet for line in lines):
         return
     stamps = Counter(line.row.exported.sku_id for line in lines if line.row.exported)
     for line in lines:
         stamp = line.row.exported
-        then = facts.versions.get((live.id, stamp.version)) if live and stamp else None
+        then = context.versions.get((live.id, stamp.version)) if live and stamp else None
         sku_then = then.sku(stamp.sku_id) if stamp and then else None
         if not (live and then and sku_then):
             if line.sheet:  # it was added to the sheet, or comes from another site or merchant
                 _keep_edits_of_added_row(line, {}, live)
         elif _is_row_of(line, sku_then, is_alone=stamps[sku_then.id] == 1):
-            _keep_edits_of_exported_row(line, then, sku_then, live.product, facts)
+            _keep_edits_of_exported_row(line, then, sku_then, live.product, context)
         else:
             _keep_edits_of_added_row(line, with_pieces(fields_of(then)), live)
 
 
-def _is_row_of(line: Line, exported: Sku, *, is_alone: bool) -> bool:
+def _is_row_of(line: PlanRow, exported: Sku, *, is_alone: bool) -> bool:
     """Whether a row is about the SKU in its stamp. A second row with that stamp was copied to make a new variant."""
     sent = _last_settled(_uploads(line, str(exported.id)))
     same = [_same_identity(line.row, sku) for sku in (exported, _as_renamed(exported, sent.sku))]
     return any(all(one) or (is_alone and any(one)) for one in same)
 
 
-def _keep_edits_of_exported_row(line: Line, then: Product, sku_then: Sku, live: Product, facts: Facts) -> None:
+def _keep_edits_of_exported_row(
+    line: PlanRow, then: Product, sku_then: Sku, live: Product, context: PlanContext
+) -> None:
     row, sku_id, sku_now = line.row, sku_then.id, live.sku(sku_then.id)
     assert row.exported and line.baseline and sku_now
-    line.sku_id, uploads, stock_now = sku_id, _uploads(line, str(sku_id)), on_hand(facts.stock, sku_id)
+    line.sku_id, uploads, stock_now = sku_id, _uploads(line, str(sku_id)), on_hand(context.stock, sku_id)
     exported = EditedCells(str(sku_id), with_pieces(fields_of(then)), _cells(then, sku_then), row.exported.stock)
     now, sent = exported, EditedCells(str(sku_id), {}, {}, None)
     if uploads:
@@ -84,7 +86,7 @@ def _keep_edits_of_exported_row(line: Line, then: Product, sku_then: Sku, live: 
         line.baseline = replace(line.baseline, stock={sku_id: stock_base}, recounted=frozenset([sku_id]))
 
 
-def _keep_edits_of_added_row(line: Line, exported: Fields, live: Live | None) -> None:
+def _keep_edits_of_added_row(line: PlanRow, exported: Fields, live: PublishedProduct | None) -> None:
     """A row that is no exported SKU's applies whole at first. `exported` are the product's fields that it copied."""
     row = line.row
     name = added_row_name(row)
@@ -99,7 +101,7 @@ def _keep_edits_of_added_row(line: Line, exported: Fields, live: Live | None) ->
     row.product, row.sku = dict(product), sku
 
 
-def _uploads(line: Line, name: str) -> list[EarlierUpload]:
+def _uploads(line: PlanRow, name: str) -> list[EarlierUpload]:
     return [upload for upload in line.sheet.uploads if upload.cells.row == name] if line.sheet else []
 
 
@@ -163,7 +165,7 @@ def _cells(product: Product, sku: Sku) -> Fields:
     return fields_of(sku) | {"status": canonical("status", product.status_of(sku).value)}
 
 
-def _edited(line: Line, before: Fields, cells: Fields) -> Fields:
+def _edited(line: PlanRow, before: Fields, cells: Fields) -> Fields:
     edited = differing(before, cells)
     for name, value in list(edited.items()):
         if lost_zeros(before.get(name), value):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from shelfgate import clock, stock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import Status
 from shelfgate.model.patch import apply
@@ -23,11 +23,13 @@ def forecast(
     conn: Connection,
     task: TaskRow,
     plans: Mapping[str, ProductPlan],
-    lives: Mapping[str, Live],
+    published: Mapping[str, PublishedProduct],
     assessor: risk.Assessor,
 ) -> tuple[Counter[str], Impact]:
     """The task's figures and its changes, for the preview and for holding it. Applying assesses each change again."""
-    admitted = [(_as_admitted(task, plan, lives.get(key), assessor), lives.get(key)) for key, plan in plans.items()]
+    admitted = [
+        (_as_admitted(task, plan, published.get(key), assessor), published.get(key)) for key, plan in plans.items()
+    ]
     figures: Counter[str] = Counter()
     for plan, live in admitted:
         _add_figures(figures, plan, live, assessor)
@@ -35,7 +37,7 @@ def forecast(
 
 
 def foreseen_hold(
-    conn: Connection, merchant_id: int, plan: ProductPlan, live: Live | None, assessor: risk.Assessor
+    conn: Connection, merchant_id: int, plan: ProductPlan, live: PublishedProduct | None, assessor: risk.Assessor
 ) -> str | None:
     """Why a task of this one edit would wait as a whole. A product with many variants can be much of a catalog."""
     figures = _impact(conn, merchant_id, [(plan, live)], assessor).harm_figures()
@@ -45,7 +47,10 @@ def foreseen_hold(
 
 
 def _impact(
-    conn: Connection, merchant_id: int, plans: list[tuple[ProductPlan, Live | None]], assessor: risk.Assessor
+    conn: Connection,
+    merchant_id: int,
+    plans: list[tuple[ProductPlan, PublishedProduct | None]],
+    assessor: risk.Assessor,
 ) -> Impact:
     context = _comparison(conn, merchant_id, [(plan, live) for plan, live in plans if live])
     impact = Impact(assessor.policy, may_hold=not assessor.ends_sale)
@@ -58,7 +63,9 @@ def _impact(
     return impact
 
 
-def _as_admitted(task: TaskRow, plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> ProductPlan:
+def _as_admitted(
+    task: TaskRow, plan: ProductPlan, live: PublishedProduct | None, assessor: risk.Assessor
+) -> ProductPlan:
     """What a supplier may not write trips no rule, or a few protected prices would hold up each of its runs."""
     if task.source_type != "SUPPLIER" or not (live and plan.after):
         return plan
@@ -66,14 +73,16 @@ def _as_admitted(task: TaskRow, plan: ProductPlan, live: Live | None, assessor: 
     return plan if rest is plan.patch else replace(plan, patch=rest, after=apply(live.product, rest) if rest else None)
 
 
-def _comparison(conn: Connection, merchant_id: int, edited: list[tuple[ProductPlan, Live]]) -> Comparison:
+def _comparison(conn: Connection, merchant_id: int, edited: list[tuple[ProductPlan, PublishedProduct]]) -> Comparison:
     stocked = [count.sku_id for plan, _ in edited for count in plan.counts]
     stocked += (sku_id for plan, _ in edited for sku_id, fields in plan.patch.skus.items() if "availability" in fields)
     retitled = [(live.product.title or "", new) for plan, live in edited if (new := plan.patch.product.get("title"))]
     return Comparison(clock.now(), stock.balances(conn, stocked), titles.taken(conn, merchant_id, retitled))
 
 
-def _add_figures(figures: Counter[str], plan: ProductPlan, live: Live | None, assessor: risk.Assessor) -> None:
+def _add_figures(
+    figures: Counter[str], plan: ProductPlan, live: PublishedProduct | None, assessor: risk.Assessor
+) -> None:
     holds_counts = bool(plan.counts) and assessor.holds_counts(live)
     if plan.after:
         figures["plan:changes"] += len(plan.patch_items)

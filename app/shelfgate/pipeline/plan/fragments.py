@@ -12,11 +12,11 @@ from shelfgate.model.source import Kinship, SourceRow
 from shelfgate.pipeline.plan.titles import names_option
 
 
-def read_beside(rows: Sequence[SourceRow], live: Product) -> None:
+def fill_from_live(rows: Sequence[SourceRow], live: Product) -> None:
     names = [name for name, _ in max((sku.options for sku in live.skus), key=len, default=())]
     for row in rows:
         if row.kinship == Kinship.UNTOLD and names and fold(row.sku_code or "") != fold(live.key):
-            row.speak_for_sku_alone()
+            row.move_fields_to_variant()
         if row.option_columns:
             _name_options(row, names)
         if not row.exported:

@@ -8,10 +8,10 @@ from sqlalchemy import Connection, func, select
 
 from shelfgate import catalog, clock
 from shelfgate import stock as inventory
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import Word, current_templates, look_up, words_in
 from shelfgate.channels.jsonld import render_config
-from shelfgate.channels.jsonld.precheck import Forewarner
+from shelfgate.channels.jsonld.precheck import JsonLdPrecheck
 from shelfgate.errors import RowCode
 from shelfgate.infra.accounts import merchants
 from shelfgate.infra.db import fetch_in
@@ -30,10 +30,10 @@ from shelfgate.pipeline.plan import baselines, restore_variants, stock
 from shelfgate.pipeline.plan.defaults import category_named
 from shelfgate.pipeline.plan.forecast import forecast
 from shelfgate.pipeline.plan.product import plan_edit
-from shelfgate.pipeline.product_plan import Facts, Line, ProductPlan
-from shelfgate.pipeline.staging import Staged
-from shelfgate.pipeline.statuses import ItemStatus, Mode
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
+from shelfgate.pipeline.staging import StagedChange
+from shelfgate.pipeline.statuses import ImportMode, ItemStatus
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.pipeline.undo import keep_later_edits
 
 # Room for the most variants that a product may have, and their image rows.
@@ -47,49 +47,49 @@ def plan_batch(lease: Lease) -> None:
         merchant = merchants.get(conn, task.merchant_id)
         groups = owned_items(conn, task.id, start, stop)
         oversized = [groups.pop(key) for key, item_nos in list(groups.items()) if len(item_nos) > _MAX_ROWS]
-        lives = catalog.by_key(conn, task.merchant_id, groups)
+        published = catalog.by_key(conn, task.merchant_id, groups)
         waiting = change_requests.waiting_for(conn, task.merchant_id, groups)
-    plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, lives)
+    plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, published)
     with site.db.read() as conn:
-        assessor = risk.assessor_for(conn, task, lives.values(), (plan.patch for plan in plans.values()))
-        figures, impact = forecast(conn, task, plans, lives, assessor)
-        contested = {change.product_key for change in waiting if change.product_key in lives}
-        contested |= {key for key, live in lives.items() if live.id in assessor.overrides}
-        planned = {one.key: one for one in _staged(task, plans, lives, contested)}
-        found = overlaps.to_announce(conn, overlaps.Sender.of(task), planned, waiting, lives)
+        assessor = risk.assessor_for(conn, task, published.values(), (plan.patch for plan in plans.values()))
+        figures, impact = forecast(conn, task, plans, published, assessor)
+        contested = {change.product_key for change in waiting if change.product_key in published}
+        contested |= {key for key, live in published.items() if live.id in assessor.overrides}
+        planned = {one.key: one for one in _staged(task, plans, published, contested)}
+        found = overlaps.to_announce(conn, overlaps.Sender.of(task), planned, waiting, published)
     _forewarn(site, task, plans.values())
     _warn_of_waiting(plans, found)
     tables = impact.packed_rows(task.id, start)
     staged = staging.packed_rows(planned.values())
-    agreed = [c for key, p in plans.items() if not assessor.holds_counts(lives.get(key)) for c in p.agreed_counts]
+    agreed = [c for key, p in plans.items() if not assessor.holds_counts(published.get(key)) for c in p.agreed_counts]
 
     with lease.last_transaction() as conn:
-        books = Books(conn)
+        updates = TaskUpdates(conn)
         for plan in plans.values():
-            _record_outcomes(books, task.id, plan)
+            _record_outcomes(updates, task.id, plan)
         for name, count in figures.items():
-            books.figure(task.id, name, count)
+            updates.increment(task.id, name, count)
         for item_nos in oversized:
             problem = RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
-            books.end(task.id, item_nos, ItemStatus.PENDING, ItemStatus.FAILED, problem)
+            updates.end(task.id, item_nos, ItemStatus.PENDING, ItemStatus.FAILED, problem)
         staging.save_rows(conn, staged)
-        impact.save(conn, books, task.id, tables)
+        impact.save(conn, updates, task.id, tables)
         mapping_holds.note(conn, task, plans)
         baselines.save(conn, task.id, ((key, line) for key, plan in plans.items() for line in plan.lines))
         staging.save_agreed_counts(conn, task.id, start, agreed)
-        books.then(task.id, risk.hold_limits(conn, assessor.policy))
-        books.close(working_on=task.id)
+        updates.on_locked(task.id, risk.hold_limits(conn, assessor.policy))
+        updates.close(working_on=task.id)
 
 
 def _staged(
-    task: TaskRow, plans: Mapping[str, ProductPlan], lives: Mapping[str, Live], contested: set[str]
-) -> Iterator[Staged]:
+    task: TaskRow, plans: Mapping[str, ProductPlan], published: Mapping[str, PublishedProduct], contested: set[str]
+) -> Iterator[StagedChange]:
     for key, plan in plans.items():
-        live, restated = lives.get(key), [*plan.restated, *_restated_counts(plan)] if key in contested else []
+        live, restated = published.get(key), [*plan.restated, *_restated_counts(plan)] if key in contested else []
         if plan.patch or plan.counts or restated:
             spu_id, version = (live.id, live.version) if live else (None, None)
             parts = (plan.patch, plan.patch_items, plan.counts, restated)
-            yield Staged(task.id, plan.lines[0].item_no, key, spu_id, version, *parts)
+            yield StagedChange(task.id, plan.lines[0].item_no, key, spu_id, version, *parts)
 
 
 def _restated_counts(plan: ProductPlan) -> list[tuple[int, str]]:
@@ -120,46 +120,56 @@ def owned_items(conn: Connection, task_id: int, start: int, stop: int) -> dict[s
 
 
 def _plan_file_rows(
-    site: Site, task: TaskRow, merchant: MerchantRow, groups: Mapping[str, list[int]], lives: Mapping[str, Live]
+    site: Site,
+    task: TaskRow,
+    merchant: MerchantRow,
+    groups: Mapping[str, list[int]],
+    published: Mapping[str, PublishedProduct],
 ) -> dict[str, ProductPlan]:
     raw = raw_rows.load_raw(site.blobs, task, (n for item_nos in groups.values() for n in item_nos))
     with site.db.read() as conn:
         reader = raw_rows.reader(site, conn, task)
-        kept = restore_variants.edits_to_keep(conn, lives.values())
-    expected = {key: lives[key].product.category if key in lives else task.category_code for key in groups}
+        kept = restore_variants.edits_to_keep(conn, published.values())
+    expected = {key: published[key].product.category if key in published else task.category_code for key in groups}
     by_item = {n: expected[key] for key, item_nos in groups.items() for n in item_nos}
     read = dict(zip(raw, reader.read_each(list(raw.values()), [by_item[n] for n in raw]), strict=True))
-    lines = {key: [Line(n, read[n]) for n in item_nos] for key, item_nos in groups.items()}
-    known = {sku.code for live in lives.values() for sku in live.product.skus if len(live.product.skus) == 1}
+    lines = {key: [PlanRow(n, read[n]) for n in item_nos] for key, item_nos in groups.items()}
+    known = {sku.code for live in published.values() for sku in live.product.skus if len(live.product.skus) == 1}
     codes = {line.row.sku_code for some in lines.values() for line in some if line.row.product_key} - known
-    words = (word for key, some in lines.items() for line in some for word in _words(line.row.product, lives.get(key)))
+    words = (
+        word for key, some in lines.items() for line in some for word in _words(line.row.product, published.get(key))
+    )
     folded = [fold(code) for code in codes if code]
-    facts = _facts(site, task.category_code, Mode(task.mode), merchant, lives, (), folded, words)
-    facts = replace(facts, from_supplier=task.source_type == "SUPPLIER")
+    context = _facts(site, task.category_code, ImportMode(task.mode), merchant, published, (), folded, words)
+    context = replace(context, from_supplier=task.source_type == "SUPPLIER")
     if any(row.locations for row in read.values()):
         with site.db.read() as conn:
-            facts = stock.with_stores(conn, merchant.id, lives.values(), facts)
+            context = stock.with_stores(conn, merchant.id, published.values(), context)
     # A category's own fields are read by its definitions, so a product that its rows put elsewhere is read again.
     for key, some in lines.items():
         named = next((word for line in some if (word := line.row.product.get("category"))), None)
-        code = named and category_named(named, facts.templates[expected[key]], facts.templates, facts.known)
+        code = named and category_named(named, context.templates[expected[key]], context.templates, context.known)
         if code and not reader.reads_alike(code, expected[key]):
             again = reader.read_each([raw[n] for n in groups[key]], [code] * len(some))
-            lines[key] = [Line(n, row) for n, row in zip(groups[key], again, strict=True)]
+            lines[key] = [PlanRow(n, row) for n, row in zip(groups[key], again, strict=True)]
     with site.db.read() as conn:
-        facts = replace(facts, versions=baselines.attach(conn, task, lines, raw, lives))
-    return restore_variants.plan_products(lines, lives, facts, kept)
+        context = replace(context, versions=baselines.attach(conn, task, lines, raw, published))
+    return restore_variants.plan_products(lines, published, context, kept)
 
 
 def _plan_edits(
-    site: Site, task: TaskRow, merchant: MerchantRow, groups: Mapping[str, list[int]], lives: Mapping[str, Live]
+    site: Site,
+    task: TaskRow,
+    merchant: MerchantRow,
+    groups: Mapping[str, list[int]],
+    published: Mapping[str, PublishedProduct],
 ) -> dict[str, ProductPlan]:
     stored = raw_rows.load(site.blobs, task, (item_no for (item_no,) in groups.values()))
     edits = {key: Edit.from_json(stored[item_no]) for key, (item_no,) in groups.items()}
     with site.db.read() as conn:
-        spared = keep_later_edits.without_later_edits(conn, task, edits, lives)
+        spared = keep_later_edits.without_later_edits(conn, task, edits, published)
     numbered = {key: (groups[key][0], spared[key][0] if key in spared else edit) for key, edit in edits.items()}
-    plans = plan_edits(site, task.category_code, Mode(task.mode), merchant, numbered, lives)
+    plans = plan_edits(site, task.category_code, ImportMode(task.mode), merchant, numbered, published)
     for key, (_, warnings) in spared.items():
         plans[key].lines[0].row.problems += warnings
     return plans
@@ -168,44 +178,44 @@ def _plan_edits(
 def plan_edits(
     site: Site,
     category: str,
-    mode: Mode,
+    mode: ImportMode,
     merchant: MerchantRow,
     edits: Mapping[str, tuple[int, Edit]],
-    lives: Mapping[str, Live],
+    published: Mapping[str, PublishedProduct],
 ) -> dict[str, ProductPlan]:
     """`edits` are by product key, each with its item number. It needs no task, so that a preview can use it."""
-    versions = {(live.id, version) for key, live in lives.items() if (version := edits[key][1].base_version)}
-    words = (word for key, (_, edit) in edits.items() for word in _words(edit.patch.product, lives.get(key)))
-    facts = _facts(site, category, mode, merchant, lives, versions, [], words)
-    return {key: plan_edit(item_no, edit, lives.get(key), facts) for key, (item_no, edit) in edits.items()}
+    versions = {(live.id, version) for key, live in published.items() if (version := edits[key][1].base_version)}
+    words = (word for key, (_, edit) in edits.items() for word in _words(edit.patch.product, published.get(key)))
+    context = _facts(site, category, mode, merchant, published, versions, [], words)
+    return {key: plan_edit(item_no, edit, published.get(key), context) for key, (item_no, edit) in edits.items()}
 
 
 def _facts(
     site: Site,
     category: str,
-    mode: Mode,
+    mode: ImportMode,
     merchant: MerchantRow,
-    lives: Mapping[str, Live],
+    published: Mapping[str, PublishedProduct],
     versions: Iterable[tuple[int, int]],
     codes: Sequence[str],
     words: Iterable[Word],
-) -> Facts:
-    current = {(live.id, live.version): live.product for live in lives.values()}
+) -> PlanContext:
+    current = {(live.id, live.version): live.product for live in published.values()}
     with site.db.read() as conn:
         holders = catalog.by_code(conn, merchant.id, codes)
-        return Facts(
+        return PlanContext(
             templates=current_templates(conn),
             category=category,
             mode=mode,
             default_currency=merchant.currency,
-            stock=inventory.balances(conn, (sku.id for live in lives.values() for sku in live.product.skus)),
+            stock=inventory.balances(conn, (sku.id for live in published.values() for sku in live.product.skus)),
             versions=current | catalog.documents(conn, set(versions) - current.keys()),
             code_holders={code: held[0].display_key for code, held in holders.items()},
             known=look_up(conn, merchant.id, words),
         )
 
 
-def _words(fields: Fields, live: Live | None) -> Iterable[Word]:
+def _words(fields: Fields, live: PublishedProduct | None) -> Iterable[Word]:
     return words_in(fields, live.product if live else None)
 
 
@@ -214,9 +224,9 @@ def _forewarn(site: Site, task: TaskRow, plans: Iterable[ProductPlan]) -> None:
     if not (plans := [plan for plan in plans if plan.after]):
         return
     with site.db.read() as conn:
-        forewarner = Forewarner(render_config.load(site, conn), task.merchant_id, clock.now())
+        precheck = JsonLdPrecheck(render_config.load(site, conn), task.merchant_id, clock.now())
     for plan in plans:
-        for sku_id, problem in forewarner.warnings(plan.after, plan.patch) if plan.after else ():
+        for sku_id, problem in precheck.warnings(plan.after, plan.patch) if plan.after else ():
             lines = [line for line in plan.lines if line.item_no in plan.patch_items] or plan.lines
             line = next((line for line in lines if line.sku_id == sku_id), lines[0])
             if all(told.field != problem.field for told in line.row.problems):
@@ -231,13 +241,13 @@ def _warn_of_waiting(plans: Mapping[str, ProductPlan], found: Iterable[overlaps.
         next((line for line in lines if line.sku_id in one.part.patch.skus), lines[0]).report(one.warning)
 
 
-def _record_outcomes(books: Books, task_id: int, plan: ProductPlan) -> None:
+def _record_outcomes(updates: TaskUpdates, task_id: int, plan: ProductPlan) -> None:
     for line in plan.lines:
         if line.failed:
             status = ItemStatus.DLQ if mapping_holds.is_held(line) else ItemStatus.FAILED
         else:
             status = ItemStatus.STAGING if line.action else ItemStatus.SKIPPED
-        books.move(task_id, [line.item_no], ItemStatus.PENDING, status, line.action)
-        books.note(task_id, line.item_no, line.row.problems)
+        updates.move(task_id, [line.item_no], ItemStatus.PENDING, status, line.action)
+        updates.note(task_id, line.item_no, line.row.problems)
         if line.action:
-            books.figure(task_id, f"plan:{line.action}")
+            updates.increment(task_id, f"plan:{line.action}")

@@ -9,11 +9,11 @@ from shelfgate.model.keys import fold, fold_options
 from shelfgate.model.merge import Identity
 from shelfgate.model.source import SourceRow
 from shelfgate.pipeline.plan.repeated_rows import row_name, settle_repeats
-from shelfgate.pipeline.product_plan import Line
+from shelfgate.pipeline.product_plan import PlanRow
 from shelfgate.pipeline.row_problems import ambiguous
 
 
-def match(lines: Sequence[Line], live: Product | None) -> None:
+def match(lines: Sequence[PlanRow], live: Product | None) -> None:
     """Set each line's `sku_id`, and put a changed code or changed options among its row's SKU fields."""
     siblings = _Siblings(live.skus if live else ())
     unplaced = [line for line in lines if line.sku_id is None and _names_a_sku(line.row)]
@@ -106,7 +106,7 @@ def _names_a_sku(row: SourceRow) -> bool:
     return False
 
 
-def _names_the_product(line: Line, live: Product) -> None:
+def _names_the_product(line: PlanRow, live: Product) -> None:
     """The row's code is no SKU's but a product's key, as a parent SKU is."""
     if line.row.shared_availability:
         line.row.stock = None

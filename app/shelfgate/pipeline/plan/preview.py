@@ -8,7 +8,7 @@ from shelfgate.model.keys import fold
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan.job import plan_edits
 from shelfgate.pipeline.product_plan import ProductPlan
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.statuses import ImportMode
 
 
 def preview_edit(site: Site, merchant: MerchantRow, edit: Edit, category: str = GENERAL) -> ProductPlan:
@@ -16,4 +16,4 @@ def preview_edit(site: Site, merchant: MerchantRow, edit: Edit, category: str = 
     key = fold(edit.product_key)
     with site.db.read() as conn:
         published = catalog.by_key(conn, merchant.id, [key])
-    return plan_edits(site, category, Mode.UPSERT, merchant, {key: (0, edit)}, published)[key]
+    return plan_edits(site, category, ImportMode.UPSERT, merchant, {key: (0, edit)}, published)[key]

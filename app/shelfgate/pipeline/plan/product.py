@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shelfgate import clock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem, RowCode
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
@@ -13,79 +13,81 @@ from shelfgate.model.source import SourceRow
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan import stock
 from shelfgate.pipeline.plan.availability import resolve_availability
-from shelfgate.pipeline.plan.compose import Composed, compose
+from shelfgate.pipeline.plan.compose import ComposedPatch, compose
 from shelfgate.pipeline.plan.conflicting import drop_known_counts, report_conflicts
 from shelfgate.pipeline.plan.defaults import complete_edit
 from shelfgate.pipeline.plan.exported_rows import keep_edited_cells
-from shelfgate.pipeline.plan.fragments import read_beside
+from shelfgate.pipeline.plan.fragments import fill_from_live
 from shelfgate.pipeline.plan.matching import match
 from shelfgate.pipeline.plan.titles import split_titles
-from shelfgate.pipeline.product_plan import Facts, Line, ProductPlan
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
 from shelfgate.pipeline.staging import StagedCount
-from shelfgate.pipeline.statuses import Action, Mode
-from shelfgate.pipeline.validation import Checked, Finding, check, column_name, conflict_problem
+from shelfgate.pipeline.statuses import Action, ImportMode
+from shelfgate.pipeline.validation import Finding, ValidationResult, check, column_name, conflict_problem
 from shelfgate.stock import on_hand
 
 # A new product made without one of these, because its cell was unreadable, would be another product.
 _DECISIVE = ("title", "status", "category", "description", "brand", "images", "url")
 
 
-def plan_rows(lines: list[Line], live: Live | None, facts: Facts) -> ProductPlan:
-    return plan_each([(lines, live)], facts)[0]
+def plan_rows(lines: list[PlanRow], live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
+    return plan_each([(lines, live)], context)[0]
 
 
-def plan_each(products: Sequence[tuple[list[Line], Live | None]], facts: Facts) -> list[ProductPlan]:
+def plan_each(
+    products: Sequence[tuple[list[PlanRow], PublishedProduct | None]], context: PlanContext
+) -> list[ProductPlan]:
     """Each step is taken for all products before the next. Each round fails a row of those that it leaves open."""
     for lines, live in products:
         if live:
-            read_beside([line.row for line in lines], live.product)
+            fill_from_live([line.row for line in lines], live.product)
         else:
             _refuse_to_create(lines)
-        keep_edited_cells(lines, live, facts)
+        keep_edited_cells(lines, live, context)
     unsettled = [(lines, live.product if live else None) for lines, live in products]
     now = clock.now()
     for lines, before in unsettled:
         match(lines, before)
         drop_known_counts(lines)
         split_titles(lines, before)
-        resolve_availability(lines, before, facts, now)
-        _enforce_mode(lines, before, facts.mode)
-    plans: dict[Line, ProductPlan] = {}  # by their first line
+        resolve_availability(lines, before, context, now)
+        _enforce_mode(lines, before, context.mode)
+    plans: dict[PlanRow, ProductPlan] = {}  # by their first line
     while unsettled := [
         (lines, before) for lines, before in unsettled if lines[0] not in plans and _goes_on(lines, before)
     ]:
-        composed = [compose(lines, before, facts) for lines, before in unsettled]
-        checked = [_check(before, one.patch, facts) for (_, before), one in zip(unsettled, composed, strict=True)]
+        composed = [compose(lines, before, context) for lines, before in unsettled]
+        checked = [_check(before, one.patch, context) for (_, before), one in zip(unsettled, composed, strict=True)]
         for (lines, before), one, result in zip(unsettled, composed, checked, strict=True):
-            if report_conflicts(lines, one, before, facts):
+            if report_conflicts(lines, one, before, context):
                 continue
             if not result.findings or _passes(lines, one, result, is_new=before is None):
-                plans[lines[0]] = _conclude(lines, one, before, result.after, facts)
+                plans[lines[0]] = _conclude(lines, one, before, result.after, context)
     return [plans.get(lines[0]) or ProductPlan(lines) for lines, _ in products]
 
 
-def _refuse_to_create(lines: Sequence[Line]) -> None:
+def _refuse_to_create(lines: Sequence[PlanRow]) -> None:
     for line in lines:
         if problem := line.row.if_new:
             line.report(problem)
             line.is_repeat = problem.is_warning
 
 
-def _goes_on(lines: Sequence[Line], before: Product | None) -> bool:
+def _goes_on(lines: Sequence[PlanRow], before: Product | None) -> bool:
     if before is None:
         _fail_orphans(lines)
     return any(line.counts for line in lines)
 
 
-def _check(before: Product | None, patch: Patch, facts: Facts) -> Checked:
+def _check(before: Product | None, patch: Patch, context: PlanContext) -> ValidationResult:
     if not patch:
-        return Checked(None, [])
-    checked = check(before, patch, facts.templates, facts.known, from_supplier=facts.from_supplier)
-    checked.findings.extend(stock.open_locks(before, patch, checked.after, facts))
+        return ValidationResult(None, [])
+    checked = check(before, patch, context.templates, context.known, from_supplier=context.from_supplier)
+    checked.findings.extend(stock.open_locks(before, patch, checked.after, context))
     return checked
 
 
-def _passes(lines: Sequence[Line], composed: Composed, checked: Checked, *, is_new: bool) -> bool:
+def _passes(lines: Sequence[PlanRow], composed: ComposedPatch, checked: ValidationResult, *, is_new: bool) -> bool:
     """Tell the rows of the findings. If it does not pass, at least one more row has failed."""
     taking_part = [line for line in lines if line.counts]
     for finding in _worth_telling(checked.errors) or checked.findings:
@@ -97,10 +99,10 @@ def _passes(lines: Sequence[Line], composed: Composed, checked: Checked, *, is_n
     return not checked.errors
 
 
-def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> ProductPlan:
-    line = Line(item_no, SourceRow(item_no + 1, edit.product_key))
+def plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
+    line = PlanRow(item_no, SourceRow(item_no + 1, edit.product_key))
     plan, patch, counts = ProductPlan([line]), edit.patch, dict(edit.counts)
-    base = facts.versions.get((live.id, edit.base_version)) if live and edit.base_version else None
+    base = context.versions.get((live.id, edit.base_version)) if live and edit.base_version else None
     known = {sku.id for sku in base.skus} if base else set()
     unknown = any(sku_id > 0 and sku_id not in known for sku_id in patch.skus) or any(
         sku_id not in patch.skus if sku_id < 0 else sku_id not in known for sku_id in counts
@@ -111,7 +113,7 @@ def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> Prod
     if live and base is None:
         line.report(RowCode.SKU_EXISTS.error("product", key=edit.product_key))
         return plan
-    patch, warnings = complete_edit(patch, base, facts)
+    patch, warnings = complete_edit(patch, base, context)
     for warning in warnings:
         line.report(warning)
     patch = _without_no_ops(base, patch)
@@ -120,10 +122,10 @@ def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> Prod
         patch, counts = rebased.patch, {rebased.adopted.get(s, s): count for s, count in counts.items()}
         line.row.problems += map(conflict_problem, rebased.conflicts)
     else:
-        patch.product = {"category": facts.category} | patch.product | {"key": edit.product_key}
+        patch.product = {"category": context.category} | patch.product | {"key": edit.product_key}
     if patch and not line.failed:
-        checked = check(live.product if live else None, patch, facts.templates, facts.known)
-        checked.findings.extend(stock.open_locks(live.product if live else None, patch, checked.after, facts))
+        checked = check(live.product if live else None, patch, context.templates, context.known)
+        checked.findings.extend(stock.open_locks(live.product if live else None, patch, checked.after, context))
         plan.findings = checked.findings
         for finding in checked.findings:
             line.report(finding.problem)
@@ -136,10 +138,10 @@ def plan_edit(item_no: int, edit: Edit, live: Live | None, facts: Facts) -> Prod
                 (s, name) for s, name, _ in edit.patch.entries() if (s or 0) >= 0 and (s, name) not in changed
             ]
         counted = [StagedCount(s, count, item_no, {} if s in edit.by_store else None) for s, count in counts.items()]
-        plan.counts = [c for c in counted if c.stores is not None or c.on_hand != on_hand(facts.stock, c.sku_id)]
-        plan.agreed_counts = [count for count in counted if count.sku_id in facts.stock and count not in plan.counts]
+        plan.counts = [c for c in counted if c.stores is not None or c.on_hand != on_hand(context.stock, c.sku_id)]
+        plan.agreed_counts = [count for count in counted if count.sku_id in context.stock and count not in plan.counts]
         line.action = (Action.UPDATE if live else Action.CREATE) if plan.patch or plan.counts else None
-        stock.foresee_hold(plan, live.product if live else None, facts)
+        stock.foresee_hold(plan, live.product if live else None, context)
     return plan
 
 
@@ -150,21 +152,21 @@ def _without_no_ops(base: Product | None, patch: Patch) -> Patch:
     return Patch(product, {sku_id: changed for sku_id, changed in fields.items() if changed or sku_id < 0})
 
 
-def _enforce_mode(lines: Sequence[Line], live: Product | None, mode: Mode) -> None:
+def _enforce_mode(lines: Sequence[PlanRow], live: Product | None, mode: ImportMode) -> None:
     for line in lines:
         key = line.row.sku_code or line.row.product_key
         is_new = live is None or (line.sku_id or 0) < 0
-        if mode == Mode.UPDATE and is_new:
+        if mode == ImportMode.UPDATE and is_new:
             line.report(RowCode.SKU_NOT_FOUND.error("sku", key=key))
-        elif mode == Mode.CREATE and (line.sku_id or 0) > 0:
+        elif mode == ImportMode.CREATE and (line.sku_id or 0) > 0:
             line.report(RowCode.SKU_EXISTS.error("sku", key=key))
-    if mode == Mode.CREATE and live and not any((line.sku_id or 0) < 0 for line in lines):
+    if mode == ImportMode.CREATE and live and not any((line.sku_id or 0) < 0 for line in lines):
         for line in lines:
             if not line.failed:
                 line.report(RowCode.SKU_EXISTS.error("product", key=live.key))
 
 
-def _fail_orphans(lines: Sequence[Line]) -> None:
+def _fail_orphans(lines: Sequence[PlanRow]) -> None:
     """Fail the rest of a new product if its failed rows leave no SKU, or leave a gap in the product."""
     failed = [line for line in lines if line.failed]
     if not failed:
@@ -175,7 +177,7 @@ def _fail_orphans(lines: Sequence[Line]) -> None:
         _fail_with(gaps[0] if gaps else failed[0], lines)
 
 
-def _fail_with(culprit: Line, lines: Sequence[Line]) -> None:
+def _fail_with(culprit: PlanRow, lines: Sequence[PlanRow]) -> None:
     for line in lines:
         if not line.failed:
             line.report(RowCode.PARENT_FAILED.error(row=culprit.row.row_no))
@@ -191,7 +193,7 @@ def _worth_telling(errors: list[Finding]) -> list[Finding]:
     ]
 
 
-def _blame(finding: Finding, lines: Sequence[Line], composed: Composed, *, is_new: bool) -> None:
+def _blame(finding: Finding, lines: Sequence[PlanRow], composed: ComposedPatch, *, is_new: bool) -> None:
     sku_id, problem = finding
     own = [line for line in lines if sku_id is not None and line.sku_id == sku_id]
     if own and (sku_id in composed.patch.skus or problem.is_warning):
@@ -209,12 +211,12 @@ def _blame(finding: Finding, lines: Sequence[Line], composed: Composed, *, is_ne
             line.report(problem)
 
 
-def _authors(problem: Problem, composed: Composed) -> list[Line]:
+def _authors(problem: Problem, composed: ComposedPatch) -> list[PlanRow]:
     return next((lines for name, lines in composed.authors.items() if column_name(name) == problem.field), [])
 
 
 def _conclude(
-    lines: list[Line], composed: Composed, before: Product | None, after: Product | None, facts: Facts
+    lines: list[PlanRow], composed: ComposedPatch, before: Product | None, after: Product | None, context: PlanContext
 ) -> ProductPlan:
     plan = ProductPlan(lines, composed.patch, after, restated=composed.restated)
     is_new = "key" in composed.patch.product
@@ -228,8 +230,8 @@ def _conclude(
         if line.sku_id is None:
             continue
         code = composed.patch.skus.get(line.sku_id, {}).get("code")
-        if code and (holder := facts.code_holders.get(fold(code))):
+        if code and (holder := context.code_holders.get(fold(code))):
             line.report(RowCode.CODE_IN_USE.warning("sku", code=code, product=holder))
-    stock.take_counts(plan, before, facts)
-    stock.foresee_hold(plan, before, facts)
+    stock.take_counts(plan, before, context)
+    stock.foresee_hold(plan, before, context)
     return plan

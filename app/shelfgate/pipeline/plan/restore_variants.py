@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from shelfgate.catalog import Live, authorship
+from shelfgate.catalog import PublishedProduct, authorship
 from shelfgate.catalog.authorship import Place
 from shelfgate.model.document import Sku
 from shelfgate.model.merge import Identity, identity
 from shelfgate.model.patch import Patch, apply, differing, fields_of
 from shelfgate.model.source import Fields
 from shelfgate.pipeline.plan.product import plan_each, plan_rows
-from shelfgate.pipeline.product_plan import Facts, Line, ProductPlan
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
 from shelfgate.pipeline.undo.rules import edited_by_others
 
 # From the surest to the least sure: code and options, the code, the options where a code is missing.
@@ -23,33 +23,38 @@ _LIKENESSES: tuple[Callable[[Identity, Identity], bool], ...] = (
 )
 
 
-def edits_to_keep(conn: Connection, lives: Iterable[Live]) -> dict[int, set[Place]]:
+def edits_to_keep(conn: Connection, published: Iterable[PublishedProduct]) -> dict[int, set[Place]]:
     """By the id of each product with undone SKUs, the fields that someone else has edited. Mostly there is none."""
-    undone = {live.id: 0 for live in lives if any(sku.undone for sku in live.product.skus)}
+    undone = {live.id: 0 for live in published if any(sku.undone for sku in live.product.skus)}
     entries = authorship.entries_after(conn, undone)
     return {spu_id: edited_by_others(entries[spu_id]) for spu_id in undone}
 
 
 def plan_products(
-    rows: Mapping[str, list[Line]], lives: Mapping[str, Live], facts: Facts, kept: Mapping[int, set[Place]]
+    rows: Mapping[str, list[PlanRow]],
+    published: Mapping[str, PublishedProduct],
+    context: PlanContext,
+    kept: Mapping[int, set[Place]],
 ) -> dict[str, ProductPlan]:
     """By product key. `kept` is what `edits_to_keep` gave."""
-    returning = {key for key, live in lives.items() if live.id in kept and _returns(rows[key], live)}
-    usual = {key: (lines, lives.get(key)) for key, lines in rows.items() if key not in returning}
-    plans = dict(zip(usual, plan_each(list(usual.values()), facts), strict=True))
-    return {key: plans.get(key) or _plan_return(lines, lives[key], facts, kept) for key, lines in rows.items()}
+    returning = {key for key, live in published.items() if live.id in kept and _returns(rows[key], live)}
+    usual = {key: (lines, published.get(key)) for key, lines in rows.items() if key not in returning}
+    plans = dict(zip(usual, plan_each(list(usual.values()), context), strict=True))
+    return {key: plans.get(key) or _plan_return(lines, published[key], context, kept) for key, lines in rows.items()}
 
 
-def _returns(lines: list[Line], live: Live) -> bool:
+def _returns(lines: list[PlanRow], live: PublishedProduct) -> bool:
     """An export lists undone SKUs as they are, offline, and importing it again must change nothing."""
     undone = {sku.id for sku in live.product.skus if sku.undone}
     return not any(line.row.exported and line.row.exported.sku_id in undone for line in lines)
 
 
-def _plan_return(lines: list[Line], live: Live, facts: Facts, kept: Mapping[int, set[Place]]) -> ProductPlan:
+def _plan_return(
+    lines: list[PlanRow], live: PublishedProduct, context: PlanContext, kept: Mapping[int, set[Place]]
+) -> ProductPlan:
     """What the undone task left behind does not come back unless the rows say it again; others' edits do."""
     undone, standing = [sku for sku in live.product.skus if sku.undone], live.product.standing()
-    plan = plan_rows(lines, replace(live, product=standing) if standing else None, facts)
+    plan = plan_rows(lines, replace(live, product=standing) if standing else None, context)
     if not plan.patch:
         return plan
     twins = _twins({sku_id: plan.patch.skus[sku_id] for sku_id in plan.patch.new_sku_ids}, undone)

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from shelfgate.catalog import Live, stock_reasons
+from shelfgate.catalog import PublishedProduct, stock_reasons
 from shelfgate.errors import StockCode
 from shelfgate.model.document import Product, StockKind
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import UNCOUNTED
-from shelfgate.pipeline.product_plan import Facts, Line, ProductPlan
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
 from shelfgate.pipeline.staging import StagedCount
 from shelfgate.pipeline.statuses import Action
 from shelfgate.pipeline.stock import kinds
@@ -21,20 +21,22 @@ from shelfgate.stock import on_hand, stores
 from shelfgate.stock.queries import on_hand_by_store
 
 
-def with_stores(conn: Connection, merchant_id: int, lives: Iterable[Live], facts: Facts) -> Facts:
+def with_stores(
+    conn: Connection, merchant_id: int, published: Iterable[PublishedProduct], context: PlanContext
+) -> PlanContext:
     """Add the merchant's stores, and their stock of these products, for rows that give stock by location."""
     names = stores.of_merchant(conn, merchant_id)
     codes = {fold(name): code for code, name in names.items()} | {fold(code): code for code in names}
-    sku_ids = (sku.id for live in lives for sku in live.product.skus if sku.stock_kind == StockKind.PER_STORE)
-    return replace(facts, stores=codes, store_stock=on_hand_by_store(conn, sku_ids))
+    sku_ids = (sku.id for live in published for sku in live.product.skus if sku.stock_kind == StockKind.PER_STORE)
+    return replace(context, stores=codes, store_stock=on_hand_by_store(conn, sku_ids))
 
 
-def open_locks(before: Product | None, patch: Patch, after: Product | None, facts: Facts) -> list[Finding]:
-    locked = {sku_id: facts.stock[sku_id].locked for sku_id in kinds.may_change(patch) if sku_id in facts.stock}
+def open_locks(before: Product | None, patch: Patch, after: Product | None, context: PlanContext) -> list[Finding]:
+    locked = {sku_id: context.stock[sku_id].locked for sku_id in kinds.may_change(patch) if sku_id in context.stock}
     return [Finding(None, problem) for problem in kinds.open_locks(before, patch, after, locked)] if after else []
 
 
-def take_counts(plan: ProductPlan, before: Product | None, facts: Facts) -> None:
+def take_counts(plan: ProductPlan, before: Product | None, context: PlanContext) -> None:
     """From a file's rows. One figure says nothing of stores, dates or codes."""
     product, anew = plan.after or before, kinds.may_change(plan.patch)
     slotted = {sku.id for sku in product.skus if sku.stock_kind != StockKind.QUANTITY} if product else set()
@@ -49,26 +51,26 @@ def take_counts(plan: ProductPlan, before: Product | None, facts: Facts) -> None
             located[line.sku_id].append(line)
             continue
         count = StagedCount(line.sku_id, line.row.stock, line.item_no)
-        agrees = count.on_hand == on_hand(facts.stock, count.sku_id) and count.sku_id not in anew
+        agrees = count.on_hand == on_hand(context.stock, count.sku_id) and count.sku_id not in anew
         if count.sku_id in slotted:
             if not agrees:
                 line.report(StockCode.STOCK_KEPT_ELSEWHERE.warning("stock"))
         elif not agrees:
             line.action = line.action or Action.UPDATE
             plan.counts.append(count)
-        elif count.sku_id in facts.stock:
+        elif count.sku_id in context.stock:
             plan.agreed_counts.append(count)
     for sku_id, lines in located.items():
-        _take_store_counts(plan, sku_id, lines, facts)
+        _take_store_counts(plan, sku_id, lines, context)
 
 
-def _take_store_counts(plan: ProductPlan, sku_id: int, lines: Sequence[Line], facts: Facts) -> None:
+def _take_store_counts(plan: ProductPlan, sku_id: int, lines: Sequence[PlanRow], context: PlanContext) -> None:
     """Each location of a SKU that is kept by store is one of the merchant's stores."""
-    before, counted = facts.store_stock.get(sku_id, {}), Counter[str]()
-    codes_of: dict[Line, list[str]] = defaultdict(list)
+    before, counted = context.store_stock.get(sku_id, {}), Counter[str]()
+    codes_of: dict[PlanRow, list[str]] = defaultdict(list)
     for line in lines:
         for name, count in line.row.locations.items():
-            if code := facts.stores.get(fold(name)):
+            if code := context.stores.get(fold(name)):
                 counted[code] += count
                 codes_of[line].append(code)
             else:
@@ -83,7 +85,7 @@ def _take_store_counts(plan: ProductPlan, sku_id: int, lines: Sequence[Line], fa
             plan.counts.append(StagedCount(sku_id, total, line.item_no, changed))
 
 
-def foresee_hold(plan: ProductPlan, before: Product | None, facts: Facts) -> None:
+def foresee_hold(plan: ProductPlan, before: Product | None, context: PlanContext) -> None:
     """Warn if the product will be offline for want of a count."""
     product, line = plan.after or before, next((line for line in plan.lines if line.action), None)
     if product is None or line is None:
@@ -95,10 +97,10 @@ def foresee_hold(plan: ProductPlan, before: Product | None, facts: Facts) -> Non
         if (
             counts[sku.id] != UNCOUNTED
             if sku.id in counts and sku.stock_kind == StockKind.QUANTITY
-            else sku.id in facts.stock and sku.id not in anew
+            else sku.id in context.stock and sku.id not in anew
         )
     }
-    if reasons := stock_reasons(product, facts.templates[product.category], counted):
+    if reasons := stock_reasons(product, context.templates[product.category], counted):
         told = next((one for one in plan.lines if one.item_no in plan.patch_items), line)
         for reason in reasons:
             told.report(reason)

@@ -2,7 +2,7 @@
 
 from shelfgate.pipeline.risk.assessment import Assessment, Assessor, Level
 from shelfgate.pipeline.risk.evidence import assessor_for, load_assessor, remember_prices
-from shelfgate.pipeline.risk.policy import Policy, current_policy, save_policy
+from shelfgate.pipeline.risk.policy import RiskPolicy, current_policy, save_policy
 from shelfgate.pipeline.risk.rules import FLOOR, Flag, Rule, rule_title
 from shelfgate.pipeline.risk.whole_task import (
     TRIPPED,
@@ -24,7 +24,7 @@ __all__ = [
     "Flag",
     "Harm",
     "Level",
-    "Policy",
+    "RiskPolicy",
     "Rule",
     "assessor_for",
     "current_policy",

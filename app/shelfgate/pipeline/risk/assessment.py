@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from shelfgate import clock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.authorship import Place
 from shelfgate.model.document import Product
 from shelfgate.model.patch import ATTRIBUTE, Patch
@@ -16,7 +16,7 @@ from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.ownership.rules import Override, Overrides, places
 from shelfgate.pipeline.risk import checks
 from shelfgate.pipeline.risk.moves import Reviewed, price_moves
-from shelfgate.pipeline.risk.policy import Policy
+from shelfgate.pipeline.risk.policy import RiskPolicy
 from shelfgate.pipeline.risk.rules import Flag, Rule
 from shelfgate.pipeline.risk.score import Part, Points, Signals, explain, field_kinds, points_for, weightiest
 
@@ -71,7 +71,7 @@ class Assessment:
 class Assessor:
     """All that is known about one batch of one sender's changes. `evidence` gathers it."""
 
-    policy: Policy
+    policy: RiskPolicy
     templates: Mapping[str, CategoryTemplate]
     trusted: bool
     task_held: bool = False
@@ -85,11 +85,11 @@ class Assessor:
     first_writes: frozenset[int] = frozenset()  # the products that the supplier has neither made nor changed
     barcode_holders: Mapping[str, str] = field(default_factory=dict)  # by `barcode_key`, the name of an online SKU
 
-    def holds_counts(self, live: Live | None) -> bool:
+    def holds_counts(self, live: PublishedProduct | None) -> bool:
         """Whether a product's stock counts wait for the verdict, instead of applying at once."""
         return live is not None and (self.task_held or live.id in self.first_writes)
 
-    def assess(self, live: Live | None, patch: Patch, after: Product) -> Assessment:
+    def assess(self, live: PublishedProduct | None, patch: Patch, after: Product) -> Assessment:
         policy, weight = self.policy, self.templates[after.category].risk_weight
         before, now = live.product.known_to(after) if live else None, clock.now()
         reviewed = self.reviewed.get(live.id, {}) if live else {}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from sqlalchemy import Connection, func, select
 
 from shelfgate import catalog
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import change_log, sku, spu
 from shelfgate.model.document import Product, Sku, Status
@@ -39,12 +39,12 @@ def _cleared_key(one: Sku) -> str:
     return f"gtin:{one.id}"
 
 
-def of_new_skus(lives: Iterable[Live], patches: Iterable[Patch]) -> set[str]:
+def of_new_skus(published: Iterable[PublishedProduct], patches: Iterable[Patch]) -> set[str]:
     """The barcodes that the patches may give to new SKUs, or to undone ones, which come back as new.
 
     Short codes and words, such as the `0` or `none` that shops use for no barcode, are left out.
     """
-    undone = {one.id: one.gtin for live in lives for one in live.product.skus if one.undone}
+    undone = {one.id: one.gtin for live in published for one in live.product.skus if one.undone}
     given = (
         fields.get("gtin") or undone.get(sku_id)
         for patch in patches

@@ -13,7 +13,7 @@ from shelfgate.model.money import price_text
 from shelfgate.model.offer import sales_of
 from shelfgate.pipeline.risk.barcodes import barcode_key, last_barcode
 from shelfgate.pipeline.risk.moves import Move, Reviewed, prices_from
-from shelfgate.pipeline.risk.policy import Policy
+from shelfgate.pipeline.risk.policy import RiskPolicy
 from shelfgate.pipeline.risk.rules import GUARDED, Flag, Rule
 
 _PRODUCT_CONTENT = ("title", "description", "brand", "images", "url")
@@ -23,7 +23,7 @@ _MEDIA = re.compile(r"<(img|video|iframe)\b", re.IGNORECASE)
 
 
 def price_flags(
-    before: Product, after: Product, moves: Sequence[Move], policy: Policy, now: datetime
+    before: Product, after: Product, moves: Sequence[Move], policy: RiskPolicy, now: datetime
 ) -> Iterator[Flag]:
     """The rules on the offers of a live product."""
     flagged_sales = set()
@@ -48,7 +48,7 @@ def price_flags(
         yield from _unusual_variants(before, new_skus, policy, now)
 
 
-def content_flags(before: Product, after: Product, reviewed: Reviewed, policy: Policy) -> Iterator[Flag]:
+def content_flags(before: Product, after: Product, reviewed: Reviewed, policy: RiskPolicy) -> Iterator[Flag]:
     """The rules on the other fields of a live product."""
     for name, rule in GUARDED.items():
         if getattr(before, name) != getattr(after, name) and getattr(policy, f"review_{name}"):
@@ -96,7 +96,7 @@ def shows_nothing(markup: str) -> bool:
     return not _MEDIA.search(markup) and not _text_length(markup)
 
 
-def _deep_sale(old: Sku | None, new: Sku, policy: Policy, now: datetime) -> Iterator[Flag]:
+def _deep_sale(old: Sku | None, new: Sku, policy: RiskPolicy, now: datetime) -> Iterator[Flag]:
     """A sale far under the regular price, unless buyers were to get that very offer at those times anyway."""
     if not new.price:
         return
@@ -106,7 +106,7 @@ def _deep_sale(old: Sku | None, new: Sku, policy: Policy, now: datetime) -> Iter
         yield _price_flag(Rule.DEEP_SALE, new, new.price, min(offered))
 
 
-def _high_compare_at(old: Sku, new: Sku, policy: Policy) -> Iterator[Flag]:
+def _high_compare_at(old: Sku, new: Sku, policy: RiskPolicy) -> Iterator[Flag]:
     """A compare-at price that was too high already is flagged again only if it gets further from the price."""
 
     def factor(sku: Sku) -> Decimal:
@@ -118,7 +118,7 @@ def _high_compare_at(old: Sku, new: Sku, policy: Policy) -> Iterator[Flag]:
         yield Flag(Rule.COMPARE_AT, new.id, facts)
 
 
-def _unusual_variants(before: Product, new_skus: Sequence[Sku], policy: Policy, now: datetime) -> Iterator[Flag]:
+def _unusual_variants(before: Product, new_skus: Sequence[Sku], policy: RiskPolicy, now: datetime) -> Iterator[Flag]:
     """New variants are compared with the variants that were there before, so they cannot vouch for each other."""
     siblings: dict[str | None, set[Decimal]] = {}
     for sku in before.skus:
@@ -151,7 +151,7 @@ def _amounts(sku: Sku, now: datetime) -> set[Decimal]:
     return {price.amount for _, price in prices_from(now, sku, sku)} | {plan.price for plan in sku.rate_plans}
 
 
-def _description_cut(before: str, after: str, policy: Policy) -> Iterator[Flag]:
+def _description_cut(before: str, after: str, policy: RiskPolicy) -> Iterator[Flag]:
     """The loss is measured in the text that a buyer reads, so dropping markup alone loses nothing."""
     if len(before) < policy.long_description:
         return
@@ -166,7 +166,7 @@ def _text_length(markup: str) -> int:
     return len(" ".join(_INVISIBLE.sub("", html.unescape(nh3.clean(markup, tags=set()))).split()))
 
 
-def _too_far(start: Decimal, end: Decimal, policy: Policy) -> bool:
+def _too_far(start: Decimal, end: Decimal, policy: RiskPolicy) -> bool:
     return abs(end - start) * 100 > start * policy.max_price_move
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, select
 
 from shelfgate import clock
-from shelfgate.catalog import Live, Publication
+from shelfgate.catalog import Publication, PublishedProduct
 from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import ReviewCode, RowCode
 from shelfgate.infra.accounts import merchants
@@ -25,21 +25,23 @@ RECENT_TASKS = 20
 _DECLINED = (f"error:{RowCode.REJECTED.name}", f"error:{ReviewCode.SENT_BACK.name}")
 
 
-def assessor_for(conn: Connection, of_task: TaskRow, lives: Collection[Live], patches: Iterable[Patch]) -> Assessor:
+def assessor_for(
+    conn: Connection, of_task: TaskRow, published: Collection[PublishedProduct], patches: Iterable[Patch]
+) -> Assessor:
     merchant, held = merchants.get(conn, of_task.merchant_id), of_task.held_by_rule is not None
     assessor = load_assessor(
-        conn, merchant, of_task.operator_id, lives, patches, before_task=of_task.id, task_held=held
+        conn, merchant, of_task.operator_id, published, patches, before_task=of_task.id, task_held=held
     )
     if of_task.source_type != "SUPPLIER":
         return replace(assessor, ends_sale="ends_sale" in of_task.options)
     trusted = conn.scalar(select(supplier.c.trusted).where(supplier.c.id == int(of_task.source_id)))
-    overrides = store.of_products(conn, (live.id for live in lives))
+    overrides = store.of_products(conn, (live.id for live in published))
     return replace(
         assessor,
         trusted=bool(trusted),
         overrides=overrides,
         delisting=of_task.options.get("unusual_delisting"),
-        first_writes=_first_writes(conn, of_task, lives) if assessor.policy.review_first_write else frozenset(),
+        first_writes=_first_writes(conn, of_task, published) if assessor.policy.review_first_write else frozenset(),
     )
 
 
@@ -47,18 +49,18 @@ def load_assessor(
     conn: Connection,
     merchant: MerchantRow,
     sender: str,
-    lives: Collection[Live],
+    published: Collection[PublishedProduct],
     patches: Iterable[Patch],
     *,
     before_task: int | None = None,
     task_held: bool = False,
 ) -> Assessor:
     """Without a task, it tells what would become of a change that `sender` has not sent yet."""
-    ids = [live.id for live in lives]
+    ids = [live.id for live in published]
     heat = fetch_in(conn, select(product_heat), product_heat.c.spu_id, ids)
     reviewed = fetch_in(conn, select(reviewed_price), reviewed_price.c.spu_id, ids)
     policy = current_policy(conn)
-    new_barcodes = barcodes.of_new_skus(lives, patches) if policy.review_barcode_in_use else set()
+    new_barcodes = barcodes.of_new_skus(published, patches) if policy.review_barcode_in_use else set()
     return Assessor(
         policy,
         current_templates(conn),
@@ -85,10 +87,10 @@ def remember_prices(conn: Connection, known: Mapping[int, Reviewed], publication
     upsert_many(conn, reviewed_price, [{"spu_id": n, "prices": prices} for n, prices in changed.items() if prices])
 
 
-def _first_writes(conn: Connection, of_task: TaskRow, lives: Collection[Live]) -> frozenset[int]:
+def _first_writes(conn: Connection, of_task: TaskRow, published: Collection[PublishedProduct]) -> frozenset[int]:
     """The ids of the products for which no change of the task's supplier has been published."""
     change = change_request.c
-    published = (
+    first_write = (
         select(change.task_id)
         .join(task, task.c.id == change.task_id)
         .where(change.merchant_id == spu.c.merchant_id, change.product_key == spu.c.product_key)
@@ -97,7 +99,7 @@ def _first_writes(conn: Connection, of_task: TaskRow, lives: Collection[Live]) -
         .where(task.c.source_type == of_task.source_type, task.c.source_id == of_task.source_id)
         .limit(1)
     )
-    found = fetch_in(conn, select(spu.c.id, published.scalar_subquery()), spu.c.id, (live.id for live in lives))
+    found = fetch_in(conn, select(spu.c.id, first_write.scalar_subquery()), spu.c.id, (live.id for live in published))
     return frozenset(spu_id for spu_id, task_id in found if task_id is None)
 
 

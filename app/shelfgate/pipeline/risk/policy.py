@@ -13,7 +13,7 @@ from shelfgate.infra.site import store_setting, stored_setting
 _SETTING = "risk"
 
 
-class Policy(NamedTuple):
+class RiskPolicy(NamedTuple):
     """The limits of the rules and the weights of the score. Only values that differ from these defaults are stored."""
 
     medium_from: int = 30
@@ -107,27 +107,27 @@ SETTINGS = {
     "history_most": Setting(N_("Sender's history: at most")),
     "untrusted": Setting(N_("Untrusted source")),
 }
-SWITCHES = tuple(name for name, default in Policy._field_defaults.items() if isinstance(default, bool))
+SWITCHES = tuple(name for name, default in RiskPolicy._field_defaults.items() if isinstance(default, bool))
 
 
-def current_policy(conn: Connection) -> Policy:
+def current_policy(conn: Connection) -> RiskPolicy:
     stored = stored_setting(conn, _SETTING, {})
-    return Policy(**{name: value for name, value in stored.items() if name in SETTINGS})
+    return RiskPolicy(**{name: value for name, value in stored.items() if name in SETTINGS})
 
 
-def save_policy(conn: Connection, by: Actor, policy: Policy) -> None:
+def save_policy(conn: Connection, by: Actor, policy: RiskPolicy) -> None:
     if policy.high_from < policy.medium_from:
         raise ReviewCode.RISK_LEVELS_CROSS.refusal("high_from")
     old = current_policy(conn)._asdict()
     if changed := {name: [old[name], value] for name, value in policy._asdict().items() if value != old[name]}:
-        defaults = Policy._field_defaults
+        defaults = RiskPolicy._field_defaults
         store_setting(conn, _SETTING, {name: n for name, n in policy._asdict().items() if n != defaults[name]})
         audit.record(conn, by.name, "risk.changed", **changed)
 
 
-def read_policy(typed: Mapping[str, str]) -> Policy:
+def read_policy(typed: Mapping[str, str]) -> RiskPolicy:
     """From a form, which leaves out the switches that are off."""
-    return Policy._make(name in typed if name in SWITCHES else _number(name, typed) for name in Policy._fields)
+    return RiskPolicy._make(name in typed if name in SWITCHES else _number(name, typed) for name in RiskPolicy._fields)
 
 
 def _number(name: str, typed: Mapping[str, str]) -> int:

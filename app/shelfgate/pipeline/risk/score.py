@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from shelfgate.i18n import _
 from shelfgate.model.patch import Patch, field_kind
-from shelfgate.pipeline.risk.policy import SETTINGS, Policy
+from shelfgate.pipeline.risk.policy import SETTINGS, RiskPolicy
 from shelfgate.pipeline.risk.rules import GUARDED
 
 _KINDS = {
@@ -53,11 +53,11 @@ def field_kinds(patch: Patch) -> set[str]:
     }
 
 
-def weightiest(kinds: set[str], policy: Policy) -> str:
+def weightiest(kinds: set[str], policy: RiskPolicy) -> str:
     return max(sorted(kinds), key=lambda kind: getattr(policy, f"field_{kind}"), default="content")
 
 
-def points_for(signals: Signals, policy: Policy) -> Points:
+def points_for(signals: Signals, policy: RiskPolicy) -> Points:
     size = max(signals.percent * policy.size_per_ten_percent // 10, min(signals.fields, _MOST_FOR_BREADTH))
     # A price move costs more on a product that sells well, while an edit of its text does not.
     hottest = policy.heat_most + min(signals.percent, policy.max_price_move) * policy.heat_per_percent
@@ -71,7 +71,7 @@ def points_for(signals: Signals, policy: Policy) -> Points:
     )
 
 
-def smallest_held_move(policy: Policy) -> int | None:
+def smallest_held_move(policy: RiskPolicy) -> int | None:
     """The smallest price move, in percent, that the score alone holds on a trusted product with a heat of 100."""
     for percent in range(1, policy.max_price_move + 1):
         if sum(points_for(Signals("price", percent, 1, 0, 100, 0, 0, trusted=True), policy)) >= policy.high_from:

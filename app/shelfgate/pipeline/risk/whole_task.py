@@ -10,7 +10,7 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import sku, spu
 from shelfgate.model.document import Status
-from shelfgate.pipeline.risk.policy import Policy, current_policy
+from shelfgate.pipeline.risk.policy import RiskPolicy, current_policy
 from shelfgate.pipeline.risk.rules import FLOOR, rule_title
 
 TRIPPED = "plan:tripped"  # the figure that counts the rows which trip any rule
@@ -43,7 +43,7 @@ def harm_figure(harm: str) -> str:
     return f"harm:{harm}"
 
 
-def hold_limits(conn: Connection, policy: Policy) -> Callable[[dict[str, Any]], None]:
+def hold_limits(conn: Connection, policy: RiskPolicy) -> Callable[[dict[str, Any]], None]:
     """A step that notes on a task what `holds_whole_task` compares its figures with."""
 
     def step(task: dict[str, Any]) -> None:

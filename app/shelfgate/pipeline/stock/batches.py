@@ -20,7 +20,7 @@ from shelfgate.pipeline.statuses import ItemStatus
 from shelfgate.pipeline.stock import commands, execute, held_commands, operation_ids
 from shelfgate.pipeline.stock.commands import Command
 from shelfgate.pipeline.stock.execute import Entry, Result
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.stock import stores
 from shelfgate.stock.movements import Operation
 
@@ -98,10 +98,10 @@ def _checked(
 
 
 def _settle(conn: Connection, lease: Lease, results: Mapping[int, Result]) -> None:
-    books = Books(conn)
+    updates = TaskUpdates(conn)
     for item_no, result in results.items():
-        books.end(lease.task_id, [item_no], ItemStatus.STAGING, result.status, *result.problems)
-    books.close(working_on=lease.task_id)
+        updates.end(lease.task_id, [item_no], ItemStatus.STAGING, result.status, *result.problems)
+    updates.close(working_on=lease.task_id)
     if _next_items(conn, lease.task_id, 1):
         lease.release(conn)
     else:

@@ -5,23 +5,27 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection
 
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import StockCode
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import StockKind
 from shelfgate.model.source import Count
 from shelfgate.pipeline.stages import counted_at
 from shelfgate.pipeline.staging import StagedCount
-from shelfgate.pipeline.task_updates import Books
-from shelfgate.stock import Tallied, record_counts, slots
+from shelfgate.pipeline.task_updates import TaskUpdates
+from shelfgate.stock import CountResult, record_counts, slots
 from shelfgate.stock.movements import below_locked
 
 
 def record(
-    conn: Connection, books: Books, task: TaskRow, counts: Sequence[tuple[str, StagedCount]], lives: Iterable[Live]
-) -> Tallied:
+    conn: Connection,
+    updates: TaskUpdates,
+    task: TaskRow,
+    counts: Sequence[tuple[str, StagedCount]],
+    published: Iterable[PublishedProduct],
+) -> CountResult:
     """Record the counts. One figure says nothing of stores, dates or codes, so it is left out there with a warning."""
-    kinds = {sku.id: sku.stock_kind for live in lives for sku in live.product.skus}
+    kinds = {sku.id: sku.stock_kind for live in published for sku in live.product.skus}
     by_slot = defaultdict[str, dict[int, Count]](dict)
     for _, count in counts:
         kind = kinds.get(count.sku_id, StockKind.QUANTITY)
@@ -31,18 +35,22 @@ def record(
             for code, held in count.stores.items():
                 by_slot[slots.of_store(code)][count.sku_id] = held
         else:
-            books.note(task.id, count.item_no, [StockCode.STOCK_KEPT_ELSEWHERE.warning("stock")])
-    tallied, taken_at = Tallied(), counted_at(task)
+            updates.note(task.id, count.item_no, [StockCode.STOCK_KEPT_ELSEWHERE.warning("stock")])
+    tallied, taken_at = CountResult(), counted_at(task)
     for slot, some in sorted(by_slot.items()):
         tallied.add(record_counts(conn, some, taken_at=taken_at, task_id=task.id, actor=task.operator_id, slot=slot))
     return tallied
 
 
 def warn_below_locked(
-    books: Books, task_id: int, counts: Iterable[tuple[str, StagedCount]], lives: Mapping[str, Live], tallied: Tallied
+    updates: TaskUpdates,
+    task_id: int,
+    counts: Iterable[tuple[str, StagedCount]],
+    published: Mapping[str, PublishedProduct],
+    tallied: CountResult,
 ) -> None:
     """Add a warning to each row whose count has left orders with more locked than is on hand."""
     for key, count in counts:
-        if (balance := tallied.below_locked.get(count.sku_id)) and (sku := lives[key].product.sku(count.sku_id)):
-            warning = below_locked("stock", sku.label or lives[key].product.key, balance.on_hand, balance.locked)
-            books.note(task_id, count.item_no, [warning])
+        if (balance := tallied.below_locked.get(count.sku_id)) and (sku := published[key].product.sku(count.sku_id)):
+            warning = below_locked("stock", sku.label or published[key].product.key, balance.on_hand, balance.locked)
+            updates.note(task_id, count.item_no, [warning])

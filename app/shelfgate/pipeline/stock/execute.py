@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from shelfgate import catalog, clock, stock
-from shelfgate.catalog import Live, stock_holds
+from shelfgate.catalog import PublishedProduct, stock_holds
 from shelfgate.catalog.categories import current_templates
 from shelfgate.catalog.outbox.events import Event, stock_events
 from shelfgate.errors import Problem, StockCode
@@ -20,7 +20,7 @@ from shelfgate.pipeline import stages
 from shelfgate.pipeline.statuses import ItemStatus, Stage
 from shelfgate.pipeline.stock.commands import Command, Target, targets_by_id
 from shelfgate.stock import codes, movements
-from shelfgate.stock.movements import Author, Moved, Movement, Operation
+from shelfgate.stock.movements import Author, Movement, MovementResult, Operation
 
 
 class Entry(NamedTuple):
@@ -50,7 +50,7 @@ class Result(NamedTuple):
     problems: Sequence[Problem] = ()
 
     @classmethod
-    def of(cls, moved: Moved) -> "Result":
+    def of(cls, moved: MovementResult) -> "Result":
         problems = [moved.problem] if moved.problem else []
         if moved.problem and not moved.problem.is_warning:
             return cls(ItemStatus.FAILED, problems)
@@ -96,43 +96,45 @@ def apply_all(
     conn: Connection, site: Site, task: TaskRow, entries: Sequence[Entry]
 ) -> tuple[dict[int, Result], list[Event]]:
     """The results are by item number."""
-    lives = lock_products(conn, task, (entry.target for entry in entries))
-    kinds = {sku.id: sku.stock_kind for live in lives for sku in live.product.skus}
+    published = lock_products(conn, task, (entry.target for entry in entries))
+    kinds = {sku.id: sku.stock_kind for live in published for sku in live.product.skus}
     results = {
         item_no: Result(ItemStatus.FAILED, [StockCode.STOCK_KIND_CHANGED.error("sku", sku=target.label)])
         for item_no, _, target, _ in entries
         if kinds[target.id] != target.kind
     }
     entries = [entry for entry in entries if entry.item_no not in results]
-    unlimited = _unlimited(conn, lives, {entry.target.id for entry in entries if entry.command.is_order})
+    unlimited = _unlimited(conn, published, {entry.target.id for entry in entries if entry.command.is_order})
     wanted = [replace(e.movement, unlimited=e.command.is_order and e.target.id in unlimited) for e in entries]
     moves = movements.move_all(conn, wanted, author(site, task))
     turned = {entry.target.spu_id for entry, moved in zip(entries, moves, strict=True) if moved.turned}
     results |= {entry.item_no: Result.of(moved) for entry, moved in zip(entries, moves, strict=True)}
     changed = {entry.target.spu_id for entry in entries if results[entry.item_no].status == ItemStatus.SUCCESS}
-    return results, announce(conn, task, [live for live in lives if live.id in changed], turned)
+    return results, announce(conn, task, [live for live in published if live.id in changed], turned)
 
 
-def lock_products(conn: Connection, task: TaskRow, targets: Iterable[Target]) -> list[Live]:
+def lock_products(conn: Connection, task: TaskRow, targets: Iterable[Target]) -> list[PublishedProduct]:
     return list(catalog.lock_by_key(conn, task.merchant_id, (target.product_key for target in targets)).values())
 
 
-def announce(conn: Connection, task: TaskRow, lives: Sequence[Live], turned: Container[int]) -> list[Event]:
+def announce(
+    conn: Connection, task: TaskRow, published: Sequence[PublishedProduct], turned: Container[int]
+) -> list[Event]:
     """The events for locked products whose stock has changed. One that was held back for want of stock goes online."""
-    if not lives:
+    if not published:
         return []
-    events = [Event(live.id, live.version, stock_events(turned=live.id in turned), task.trace_id) for live in lives]
-    return events + stock_holds.settle(conn, lives, current_templates(conn), task).events
+    events = [Event(live.id, live.version, stock_events(turned=live.id in turned), task.trace_id) for live in published]
+    return events + stock_holds.settle(conn, published, current_templates(conn), task).events
 
 
-def _unlimited(conn: Connection, lives: Iterable[Live], sku_ids: set[int]) -> set[int]:
+def _unlimited(conn: Connection, published: Iterable[PublishedProduct], sku_ids: set[int]) -> set[int]:
     """Those of the SKUs that are sold without counting."""
     if not (uncounted := sku_ids - stock.balances(conn, sku_ids).keys()):
         return set()
     templates = current_templates(conn)
     return {
         sku.id
-        for live in lives
+        for live in published
         for sku in live.product.skus
         if sku.id in uncounted
         and not catalog.must_count(sku, templates[live.product.category])

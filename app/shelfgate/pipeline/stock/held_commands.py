@@ -18,20 +18,20 @@ from shelfgate.infra.jobs import Lease
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline import staging
 from shelfgate.pipeline.changes import change_requests
-from shelfgate.pipeline.risk import Assessment, Flag, Level, Policy, Rule
+from shelfgate.pipeline.risk import Assessment, Flag, Level, RiskPolicy, Rule
 from shelfgate.pipeline.stages import BATCH
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus
 from shelfgate.pipeline.stock import commands, execute
 from shelfgate.pipeline.stock.commands import Command
 from shelfgate.pipeline.stock.execute import Entry, Result
 from shelfgate.pipeline.stock.queries import review_key
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.stock import stores
 from shelfgate.stock.movements import Operation
 
 
-def is_large(command: Command, policy: Policy) -> bool:
+def is_large(command: Command, policy: RiskPolicy) -> bool:
     return command.operation == Operation.ADJUST and command.units > policy.max_stock_adjustment
 
 
@@ -40,7 +40,7 @@ def queue(conn: Connection, task: TaskRow, entries: Sequence[Entry]) -> None:
     staged, requests = [], []
     for item_no, command, target, _ in entries:
         key = review_key(target, f"{task.id}/{item_no}")
-        staged.append(Staged(task.id, item_no, key, target.spu_id, target.version, Patch(), [item_no]))
+        staged.append(StagedChange(task.id, item_no, key, target.spu_id, target.version, Patch(), [item_no]))
         facts = {"place": command.place, "change": f"{command.quantity:+,}", "reason": command.reason}
         flag = Flag(Rule.WHOLE_TASK) if task.held_by_rule else Flag(Rule.LARGE_ADJUSTMENT, target.id, facts)
         requests.append(
@@ -65,7 +65,7 @@ def queue(conn: Connection, task: TaskRow, entries: Sequence[Entry]) -> None:
     change_requests.save(conn, requests)
 
 
-def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[Staged]) -> None:
+def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[StagedChange]) -> None:
     site, columns = lease.site, stock_command.c
     with lease.transaction() as conn:
         if task.held_by_rule:  # a later row may build on an earlier one, whichever job comes first
@@ -86,15 +86,15 @@ def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[Staged]) -> N
             except Refusal as refusal:  # its date has passed, or the SKU keeps its stock another way now
                 results[row.item_no] = Result(ItemStatus.FAILED, [refusal.problem])
         applied, events = execute.apply_all(conn, site, task, entries)
-        books, results = Books(conn), results | applied
+        updates, results = TaskUpdates(conn), results | applied
         for item_no, result in results.items():
-            books.end(task.id, [item_no], ItemStatus.PUBLISHING, result.status, *result.problems)
+            updates.end(task.id, [item_no], ItemStatus.PUBLISHING, result.status, *result.problems)
         failed = {item_no for item_no, result in results.items() if result.status == ItemStatus.FAILED}
         change_requests.set_status(conn, (approved[item_no] for item_no in failed), ChangeStatus.FAILED)
         change_requests.set_status(
             conn, (approved[item_no] for item_no in results.keys() - failed), ChangeStatus.PUBLISHED
         )
-        books.close(working_on=task.id)
+        updates.close(working_on=task.id)
         if task.held_by_rule and _first_approved(conn, task):
             lease.release(conn)
         else:

@@ -25,7 +25,7 @@ from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
 from shelfgate.pipeline.stock import commands, execute, operation_ids
 from shelfgate.pipeline.stock.execute import Entry
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.stock import Balance, stores
 from shelfgate.stock.movements import Movement, Operation
 
@@ -78,11 +78,11 @@ def hold_if_sold_out(lease: Lease) -> None:
 
     packed = impact.packed_rows(task.id, 0)
     with lease.transaction() as conn:
-        books = Books(conn)
-        impact.save(conn, books, task.id, packed)
-        books.then(task.id, risk.hold_limits(conn, policy))
-        books.then(task.id, conclude)
-        books.close(working_on=task.id)
+        updates = TaskUpdates(conn)
+        impact.save(conn, updates, task.id, packed)
+        updates.on_locked(task.id, risk.hold_limits(conn, policy))
+        updates.on_locked(task.id, conclude)
+        updates.close(working_on=task.id)
 
 
 def _entries(site: Site, conn: Connection, task: TaskRow, start: int) -> Iterator[Entry]:
@@ -115,10 +115,10 @@ def _moved(old: Balance | None, movement: Movement) -> Balance | None:
 
 def _add_sold_out(conn: Connection, impact: Impact, projection: _Projection, sku_ids: list[int]) -> None:
     stock = inventory.balances(conn, sku_ids)
-    lives = catalog.by_id(conn, (projection.last[sku_id][1] for sku_id in sku_ids))
+    published = catalog.by_id(conn, (projection.last[sku_id][1] for sku_id in sku_ids))
     for sku_id in sku_ids:
         item_no, spu_id = projection.last[sku_id]
-        live, balance = lives[spu_id], stock.get(sku_id)
+        live, balance = published[spu_id], stock.get(sku_id)
         sku = live.product.sku(sku_id)
         if sku is None or live.status_of(sku) == Status.OFFLINE:
             continue

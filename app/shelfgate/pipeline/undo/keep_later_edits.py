@@ -7,33 +7,33 @@ from typing import TypeVar
 from sqlalchemy import Connection, select
 
 from shelfgate import stock
-from shelfgate.catalog import Live, authorship
+from shelfgate.catalog import PublishedProduct, authorship
 from shelfgate.errors import HistoryCode, Problem
 from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import StockKind
 from shelfgate.pipeline.edits import Edit
-from shelfgate.pipeline.staging import Staged, StagedCount
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.staging import StagedChange, StagedCount
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.pipeline.undo import rules
 from shelfgate.pipeline.undo_link import undone_id
 from shelfgate.stock.slots import WHOLE
 
-Proposed = TypeVar("Proposed", Edit, Staged)
+Proposed = TypeVar("Proposed", Edit, StagedChange)
 
 
 def without_later_edits(
-    conn: Connection, task: TaskRow, proposed: Mapping[str, Proposed], lives: Mapping[str, Live]
+    conn: Connection, task: TaskRow, proposed: Mapping[str, Proposed], published: Mapping[str, PublishedProduct]
 ) -> dict[str, tuple[Proposed, list[Problem]]]:
     """By key, for the products that have moved on: what is left to do, and what is spared. Only for an undo."""
     original_id = undone_id(task)
     if original_id is None:
         return {}
-    moved = {key: one for key, one in proposed.items() if lives[key].version != one.base_version}
-    later = authorship.entries_after(conn, {lives[key].id: one.base_version or 0 for key, one in moved.items()})
+    moved = {key: one for key, one in proposed.items() if published[key].version != one.base_version}
+    later = authorship.entries_after(conn, {published[key].id: one.base_version or 0 for key, one in moved.items()})
     found = {}
     for key, one in moved.items():
-        live = lives[key]
+        live = published[key]
         entries = [entry for entry in later[live.id] if entry.version <= live.version]
         patch, spared = rules.spare(one.patch, live.product, entries, original_id)
         found[key] = replace(one, patch=patch), spared
@@ -41,7 +41,7 @@ def without_later_edits(
 
 
 def later_counts(
-    conn: Connection, reversals: Mapping[int, stock.Reversal], lives: Iterable[Live]
+    conn: Connection, reversals: Mapping[int, stock.Reversal], published: Iterable[PublishedProduct]
 ) -> dict[int, Problem]:
     """By SKU id, a warning that names whoever has counted it since."""
     later = {sku_id: task_id for sku_id, reversal in reversals.items() if (task_id := reversal.later_task_id)}
@@ -52,25 +52,29 @@ def later_counts(
         sku.id: HistoryCode.LATER_COUNT_SPARED.warning(
             "stock", key=sku.label or live.product.key, author=by.operator_id, task=by.public_id, spu_id=live.id
         )
-        for live in lives
+        for live in published
         for sku in live.product.skus
         if (by := counters.get(later.get(sku.id)))
     }
 
 
 def reverse_stock(
-    conn: Connection, books: Books, task: TaskRow, counts: Iterable[tuple[str, StagedCount]], lives: Collection[Live]
-) -> stock.Tallied:
+    conn: Connection,
+    updates: TaskUpdates,
+    task: TaskRow,
+    counts: Iterable[tuple[str, StagedCount]],
+    published: Collection[PublishedProduct],
+) -> stock.CountResult:
     """From the balances as they are now: the counts in the plan were only a forecast."""
     original_id, item_nos = task.options["undoes"], {count.sku_id: count.item_no for _, count in counts}
-    tallied = stock.Tallied()
-    by_store = (sku.id for live in lives for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE)
+    tallied = stock.CountResult()
+    by_store = (sku.id for live in published for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE)
     for slot in (WHOLE, *stock.counted_stores(conn, original_id, item_nos.keys() & by_store)):
         one = stock.reverse_counts(
             conn, item_nos, of_task=original_id, task_id=task.id, actor=task.operator_id, slot=slot
         )
         spared = stock.reversals(conn, original_id, one.outdated, slot=slot)
-        for sku_id, warning in later_counts(conn, spared, lives).items():
-            books.note(task.id, item_nos[sku_id], [warning])
+        for sku_id, warning in later_counts(conn, spared, published).items():
+            updates.note(task.id, item_nos[sku_id], [warning])
         tallied.add(one)
-    return stock.Tallied(tallied.changed, turned=tallied.turned, below_locked=tallied.below_locked)
+    return stock.CountResult(tallied.changed, turned=tallied.turned, below_locked=tallied.below_locked)

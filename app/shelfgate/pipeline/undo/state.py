@@ -7,7 +7,7 @@ from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.pipeline import tasks, undo_link
 from shelfgate.pipeline.statuses import Stage, TaskStatus
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 
 
 def undo_status(undos: Sequence[TaskRow], *, withdrew_rows: bool) -> TaskStatus | None:
@@ -31,6 +31,6 @@ def update_original(lease: Lease) -> None:
                 undo_link.undos_of(conn, original), withdrew_rows=locked["cancel_requested"]
             )
 
-        books = Books(conn)
-        books.then(original.id, step)
-        books.close()
+        updates = TaskUpdates(conn)
+        updates.on_locked(original.id, step)
+        updates.close()

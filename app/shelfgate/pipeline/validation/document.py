@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from shelfgate import clock
 from shelfgate.catalog import unsellable_reasons
-from shelfgate.catalog.categories import Known
+from shelfgate.catalog.categories import MasterDataLookup
 from shelfgate.errors import CategoryCode, CellCode, OwnershipCode, Problem, RowCode
 from shelfgate.model.document import MAX_VARIANTS, Product, Sale, Sku
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold_options, key_fits
@@ -32,7 +32,7 @@ class Finding(NamedTuple):
     problem: Problem
 
 
-class Checked(NamedTuple):
+class ValidationResult(NamedTuple):
     after: Product | None  # None if the patch does not even give a document
     findings: list[Finding]
 
@@ -45,23 +45,23 @@ def check(
     before: Product | None,
     patch: Patch,
     templates: Mapping[str, CategoryTemplate],
-    known: Known | None = None,
+    known: MasterDataLookup | None = None,
     *,
     from_supplier: bool = False,
-) -> Checked:
+) -> ValidationResult:
     """Every layer up to the price floor. Without `known`, as when a change is only shown, master data is left out.
 
     A supplier's patch does not fail on the system's fields: they are left out when it is applied.
     """
     if known and (unresolved := list(references.unresolved_rules(patch.product, known))):
-        return Checked(None, [Finding(None, problem) for problem in unresolved])
+        return ValidationResult(None, [Finding(None, problem) for problem in unresolved])
     try:
         after = sales.without_past_sales(apply(before, patch), patch)
     except ValidationError as error:
-        return Checked(None, list(_misfits(before, patch, error)))
+        return ValidationResult(None, list(_misfits(before, patch, error)))
     template = templates.get(after.category)
     if template is None:
-        return Checked(None, [Finding(None, RowCode.VALUE_INVALID.error("category", value=after.category))])
+        return ValidationResult(None, [Finding(None, RowCode.VALUE_INVALID.error("category", value=after.category))])
     moved = before is None or before.category != after.category
     problems = [
         *_product(after, patch.product, template, moved),
@@ -85,7 +85,7 @@ def check(
             findings += (Finding(sku.id, problem) for problem in _sku(sku, fields, template, moved or sku.id < 0))
             if "options" in fields and option_sets.get(fold_options(sku.options), 0) > 1:
                 findings.append(Finding(sku.id, RowCode.OPTIONS_REPEATED.warning(options=sku.options_text)))
-    return Checked(after, findings)
+    return ValidationResult(after, findings)
 
 
 def column_name(field: str) -> str:

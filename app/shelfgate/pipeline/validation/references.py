@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from shelfgate.catalog.categories import Kind, Known
+from shelfgate.catalog.categories import MasterDataKind, MasterDataLookup
 from shelfgate.errors import CategoryCode, Problem
 from shelfgate.model.document import Product
 from shelfgate.model.keys import MAX_KEY_LENGTH, key_fits
@@ -11,27 +11,29 @@ from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 
 # The problems that a mapping solves. Each one's field is named after its kind.
-UNMAPPED = {Kind.BRAND: CategoryCode.BRAND_NOT_FOUND, Kind.CITY: CategoryCode.CITY_NOT_FOUND}
+UNMAPPED = {MasterDataKind.BRAND: CategoryCode.BRAND_NOT_FOUND, MasterDataKind.CITY: CategoryCode.CITY_NOT_FOUND}
 
 
-def unmapped(kind: Kind, word: str) -> Problem:
+def unmapped(kind: MasterDataKind, word: str) -> Problem:
     return UNMAPPED[kind].error(kind.value, value=word[:MAX_KEY_LENGTH])
 
 
-def unresolved_rules(fields: Fields, known: Known) -> Iterator[Problem]:
+def unresolved_rules(fields: Fields, known: MasterDataLookup) -> Iterator[Problem]:
     """Planning replaces a template's code by a copy of it, so a code that is left names no template."""
     for name in RULES:
         if (code := bare_code(fields.get(name))) is not None:
             yield _no_template(name, code, known)
 
 
-def problems(before: Product | None, after: Product, template: CategoryTemplate, known: Known) -> Iterator[Problem]:
+def problems(
+    before: Product | None, after: Product, template: CategoryTemplate, known: MasterDataLookup
+) -> Iterator[Problem]:
     strict = not template.creates_brands
     brand = None if before and (before.brand, before.category) == (after.brand, after.category) else after.brand
-    if strict and brand and key_fits(brand) and not known.entry(Kind.BRAND, brand):
-        yield unmapped(Kind.BRAND, brand)
-    if (city := _city(after)) and city != _city(before) and known.entry(Kind.CITY, city) != city:
-        yield unmapped(Kind.CITY, city)
+    if strict and brand and key_fits(brand) and not known.entry(MasterDataKind.BRAND, brand):
+        yield unmapped(MasterDataKind.BRAND, brand)
+    if (city := _city(after)) and city != _city(before) and known.entry(MasterDataKind.CITY, city) != city:
+        yield unmapped(MasterDataKind.CITY, city)
     for name in RULES if strict else ():
         rule = getattr(after, name)
         if rule and rule != getattr(before, name, None) and not known.rule(name, rule.code):
@@ -42,5 +44,5 @@ def _city(product: Product | None) -> str | None:
     return product.resource.city_code if product and product.resource else None
 
 
-def _no_template(name: str, code: str, known: Known) -> Problem:
+def _no_template(name: str, code: str, known: MasterDataLookup) -> Problem:
     return CategoryCode.RULE_NOT_FOUND.error(name, value=code[:120], codes=", ".join(known.rules.get(name, ()))[:400])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog, stock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import current_templates, look_up, words_in
 from shelfgate.errors import Problem, ReviewCode, RowCode
 from shelfgate.infra.accounts import merchants
@@ -23,7 +23,7 @@ from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.corrected_rows import RESOLUTION_STANDS
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan.defaults import complete_edit
-from shelfgate.pipeline.product_plan import Facts
+from shelfgate.pipeline.product_plan import PlanContext
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus
 from shelfgate.review.conflicts import replan
 from shelfgate.review.conflicts.three_way import Proposal, ThreeWay, three_way
@@ -36,7 +36,7 @@ class Case:
     task: TaskRow
     item_nos: list[int]  # the rows that are resolved together
     change: ChangeRequestRow | None  # None if they stopped in planning
-    live: Live
+    live: PublishedProduct
     proposal: Proposal
     sides: ThreeWay
     flaws: list[Problem]  # other errors of the rows, whose values are therefore left out
@@ -113,21 +113,21 @@ def of_task(conn: Connection, task_id: int, after: int | None) -> Page:
     return page_of(conn, query, item.c.item_no, after)
 
 
-def _version(site: Site, live: Live, version: int | None) -> Product | None:
+def _version(site: Site, live: PublishedProduct, version: int | None) -> Product | None:
     with site.db.read() as conn:
         return catalog.documents(conn, [(live.id, version or 0)]).get((live.id, version or 0))
 
 
-def _then(site: Site, live: Live, version: int | None) -> Live:
+def _then(site: Site, live: PublishedProduct, version: int | None) -> PublishedProduct:
     """Planning finds a conflict only against a version that exists."""
     base = _version(site, live, version)
     assert base and version
-    return Live(live.id, live.merchant_id, live.key, version, base)
+    return PublishedProduct(live.id, live.merchant_id, live.key, version, base)
 
 
-def _facts(site: Site, task: TaskRow, then: Live, given: list[Fields]) -> Facts:
+def _facts(site: Site, task: TaskRow, then: PublishedProduct, given: list[Fields]) -> PlanContext:
     with site.db.read() as conn:
-        return Facts(
+        return PlanContext(
             templates=current_templates(conn),
             category=task.category_code,
             default_currency=merchants.get(conn, task.merchant_id).currency,
@@ -136,7 +136,7 @@ def _facts(site: Site, task: TaskRow, then: Live, given: list[Fields]) -> Facts:
         )
 
 
-def _of_edit(site: Site, task: TaskRow, live: Live, item_no: int) -> Proposal:
+def _of_edit(site: Site, task: TaskRow, live: PublishedProduct, item_no: int) -> Proposal:
     edit = Edit.from_json(raw_rows.load(site.blobs, task, [item_no])[item_no])
     then = _then(site, live, edit.base_version)
     patch, _warnings = complete_edit(edit.patch, then.product, _facts(site, task, then, [edit.patch.product]))

@@ -1,7 +1,7 @@
 """What the rows of a sheet proposed, when they failed in planning for a conflict."""
 
 from shelfgate import stock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import current_templates, look_up, words_in
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import merchants
@@ -11,13 +11,13 @@ from shelfgate.model.source import Fields
 from shelfgate.pipeline import raw_rows
 from shelfgate.pipeline.plan import baselines
 from shelfgate.pipeline.plan.product import plan_rows
-from shelfgate.pipeline.product_plan import Facts, Line
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow
 from shelfgate.pipeline.seen_state import Baseline
 from shelfgate.review.conflicts.three_way import STOCK, Proposal
 
 
 def of_rows(
-    site: Site, task: TaskRow, live: Live, item_no: int, conflicted: list[int]
+    site: Site, task: TaskRow, live: PublishedProduct, item_no: int, conflicted: list[int]
 ) -> tuple[list[int], Proposal, list[Problem]]:
     """Plan again the row `item_no` and those of the `conflicted` that start from the same version, failing none for it.
 
@@ -28,8 +28,8 @@ def of_rows(
         read = raw_rows.reader(site, conn, task).read_each(
             [raw[n] for n in conflicted], [live.product.category] * len(raw)
         )
-        lines = [Line(n, row) for n, row in zip(conflicted, read, strict=True)]
-        facts = Facts(
+        lines = [PlanRow(n, row) for n, row in zip(conflicted, read, strict=True)]
+        facts = PlanContext(
             templates=current_templates(conn),
             category=task.category_code,
             default_currency=merchants.get(conn, task.merchant_id).currency,
@@ -58,7 +58,7 @@ def of_rows(
     return [line.item_no for line in lines], proposal, [error for line in lines for error in line.row.errors]
 
 
-def _seen(line: Line, sku_id: int) -> Fields:
+def _seen(line: PlanRow, sku_id: int) -> Fields:
     """A SKU as the row's author knew it, in the currency that the row's amounts are in."""
     fields = line.baseline.fields(sku_id) if line.baseline else {}
     is_disputed = any(conflict.field == "currency" for conflict in line.conflicts)

@@ -19,7 +19,7 @@ from shelfgate.pipeline.changes import change_requests, overlaps, replacements
 from shelfgate.pipeline.corrected_rows import RESOLUTION_STANDS
 from shelfgate.pipeline.plan.preview import preview_edit
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus, ItemStatus, TaskType
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.review.conflicts.queries import Case
 
 LIVE, PROPOSED = "live", "proposed"
@@ -83,7 +83,7 @@ def _settle(conn: Connection, actor: Actor, case: Case, taken: list[str], edit_t
     )
     detail = {"taken": taken, "edit": edit_task and edit_task.public_id}
     about = (task.merchant_id, task.id, case.change.item_no if case.change else first, case.live.id, task.trace_id)
-    audit.record_all(conn, [audit.Entry(actor.name, "conflict.resolved", detail, *about)])
+    audit.record_all(conn, [audit.AuditEntry(actor.name, "conflict.resolved", detail, *about)])
 
 
 def _withdraw(conn: Connection, actor: Actor, case: Case, change: ChangeRequestRow, edit_task: TaskRow | None) -> None:
@@ -92,9 +92,9 @@ def _withdraw(conn: Connection, actor: Actor, case: Case, change: ChangeRequestR
     if locked.status not in WAITING or locked.payload_hash != change.payload_hash:
         raise ReviewCode.CONFLICT_SETTLED.refusal()
     change_requests.set_status(conn, [locked], ChangeStatus.SUPERSEDED, decided_at=clock.now())
-    change_requests.promote_twins(conn, [locked])
+    change_requests.promote_duplicates(conn, [locked])
     if edit_task:
         replacements.record(conn, edit_task.id, ((one, 0) for one in staging.of_changes(conn, [locked]).values()))
-    books, reason = Books(conn), ReviewCode.CONFLICT_RESOLVED.warning(user=actor.name)
-    books.end(locked.task_id, case.item_nos, ItemStatus.REVIEWING, ItemStatus.REPLACED, reason)
-    books.close()
+    updates, reason = TaskUpdates(conn), ReviewCode.CONFLICT_RESOLVED.warning(user=actor.name)
+    updates.end(locked.task_id, case.item_nos, ItemStatus.REVIEWING, ItemStatus.REPLACED, reason)
+    updates.close()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shelfgate.model.document import Product
-from shelfgate.model.merge import Conflict, Rebased, rebase
+from shelfgate.model.merge import Conflict, RebaseResult, rebase
 from shelfgate.model.patch import PRICE_FIELDS, SALE, Patch, differing, fields_of
 from shelfgate.model.source import Count, Fields
 
@@ -60,7 +60,7 @@ def three_way(proposal: Proposal, live: Product, stock: Mapping[int, Count]) -> 
     if proposal.conflicts is None:
         rebased = rebase(base, live, _real_changes(base, proposal.patch))
     else:
-        rebased = Rebased(proposal.patch, list(proposal.conflicts))
+        rebased = RebaseResult(proposal.patch, list(proposal.conflicts))
     clashes = [Clash(None, [one]) for one in rebased.conflicts if one.sku_id is None]
     wanted = {rebased.adopted.get(sku_id, sku_id): fields for sku_id, fields in proposal.patch.skus.items()}
     for sku in live.skus:

@@ -8,19 +8,19 @@ from typing import Any
 from sqlalchemy import Connection, func, null, select
 
 from shelfgate import catalog
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.channels import search
 from shelfgate.errors import EditCode
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Query, Record, as_written, chunks, tables
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import merchant, offer, sku, spu
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, intake, raw_rows, scheduling, stages, task_endings, tasks
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.statuses import Stage, TaskType
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.sources.bulk_edits import operations
 from shelfgate.sources.bulk_edits.operations import Operation, RunSale
 
@@ -29,7 +29,7 @@ _DOCUMENTS_AT_ONCE = 100
 
 @dataclass(frozen=True)
 class Selection:
-    filters: search.Filters
+    filters: search.ProductFilters
     ticked: list[int] = field(default_factory=list)  # if empty, all that pass the filters
 
     def query(self, conn: Connection) -> Query:
@@ -96,7 +96,7 @@ def start(
         return task
 
     task = site.db.transact(work)
-    ring(site)
+    notify_workers(site)
     return task
 
 
@@ -109,7 +109,7 @@ def build_slice(lease: Lease) -> None:
     with lease.site.db.read() as conn:
         task = tasks.get(conn, lease.task_id)
     asked = task.options["bulk"]
-    selection = Selection(search.Filters(**asked["filters"]), asked["ticked"])
+    selection = Selection(search.ProductFilters(**asked["filters"]), asked["ticked"])
     if search.put_off(lease, selection.filters, task_endings.give_up_reading):
         return
     with lease.site.db.read() as conn:
@@ -120,17 +120,17 @@ def build_slice(lease: Lease) -> None:
         if lease.checkpoint:
             query = query.where(spu.c.product_key > lease.checkpoint["after"])
         found = conn.execute(query.order_by(spu.c.product_key).limit(stages.BATCH)).all()
-        lives = in_parts(lambda ids: catalog.by_id(conn, ids), [row.id for row in found])
-        batch = [_edit(operation, live) for live in lives]
+        published = in_parts(lambda ids: catalog.by_id(conn, ids), [row.id for row in found])
+        batch = [_edit(operation, live) for live in published]
     add_slice(lease, task, batch, found[-1].product_key if found else None)
 
 
-def _edit(operation: Operation, live: Live) -> Edit:
+def _edit(operation: Operation, live: PublishedProduct) -> Edit:
     warnings = operation.left_out(live.product) if isinstance(operation, RunSale) else []
     return Edit(live.product.key, live.version, operation.patch(live.product), warnings=warnings)
 
 
-def in_parts(fetch: Callable[[list[Any]], dict[Any, Live]], names: list[Any]) -> Iterator[Live]:
+def in_parts(fetch: Callable[[list[Any]], dict[Any, PublishedProduct]], names: list[Any]) -> Iterator[PublishedProduct]:
     """Products in the order of their ids or keys, with only a few documents in memory at a time."""
     for some in chunks(names, _DOCUMENTS_AT_ONCE):
         found = fetch(some)
@@ -140,17 +140,17 @@ def in_parts(fetch: Callable[[list[Any]], dict[Any, Live]], names: list[Any]) ->
 def add_slice(lease: Lease, task: TaskRow, batch: list[Edit], after: object) -> None:
     """Add a batch of edits, and give way to other jobs. A batch that is not full is the last."""
     with lease.transaction() as conn:
-        books = Books(conn)
+        updates = TaskUpdates(conn)
         if task.current_stage == Stage.QUEUED:
-            books.then(task.id, lambda locked: stages.enter(locked, Stage.PARSING))
+            updates.on_locked(task.id, lambda locked: stages.enter(locked, Stage.PARSING))
         if batch:
             # Behind the fence: a second try reads a catalog that has moved, so its blob would differ.
             raw_rows.store(lease.site.blobs, task, task.total_count, [edit.to_json() for edit in batch])
-            edits.add(books, task, task.total_count, batch)
+            edits.add(updates, task, task.total_count, batch)
         if len(batch) == stages.BATCH:
             lease.save(conn, {"after": after})
             lease.release(conn)
         else:
-            books.then(task.id, intake.all_added)
+            updates.on_locked(task.id, intake.all_added)
             lease.finish(conn)
-        books.close(working_on=task.id)
+        updates.close(working_on=task.id)

@@ -14,7 +14,7 @@ from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Page, Query, Record, fetch_in, page_of
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item, merchant, offer, sale, sku, sku_sale, spu, task
-from shelfgate.infra.jobs import Lease, NewJob, enqueue, ring
+from shelfgate.infra.jobs import Lease, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import raw_rows, tasks
 from shelfgate.pipeline.edits import Edit
@@ -24,7 +24,7 @@ from shelfgate.sources.bulk_edits import bulk
 from shelfgate.sources.bulk_edits.operations import end_sale, left_on_sale, writes_plain_sale
 
 
-class State(StrEnum):
+class SaleStatus(StrEnum):
     UNCONFIRMED = "unconfirmed"
     WAITING = "waiting"  # no product has it yet
     UPCOMING = "upcoming"
@@ -38,31 +38,31 @@ class State(StrEnum):
     NEVER = "never"
 
 
-MAY_END = (State.WAITING, State.UPCOMING, State.RUNNING, State.PARTLY_ENDED)
+MAY_END = (SaleStatus.WAITING, SaleStatus.UPCOMING, SaleStatus.RUNNING, SaleStatus.PARTLY_ENDED)
 
 
-def state(row: Record, products: int, now: datetime) -> State:
+def state(row: Record, products: int, now: datetime) -> SaleStatus:
     """The state of a row from `listing` or `find`, given its number from `products_on_sale`."""
     if _is_ending(row):
-        return State.ENDING
+        return SaleStatus.ENDING
     if products and now < row.ends_at:
         if row.ending_failed:
-            return State.PARTLY_ENDED
-        return State.RUNNING if now >= row.starts_at else State.UPCOMING
+            return SaleStatus.PARTLY_ENDED
+        return SaleStatus.RUNNING if now >= row.starts_at else SaleStatus.UPCOMING
     if products:
-        return State.OVER
+        return SaleStatus.OVER
     is_done = row.current_stage == Stage.DONE
     if not (row.success_count or row.ending_id) and (is_done or row.ended_at or now >= row.ends_at):
-        return State.NEVER
+        return SaleStatus.NEVER
     if row.ended_at:
-        return State.ENDED
+        return SaleStatus.ENDED
     if row.is_undone:
-        return State.UNDONE
+        return SaleStatus.UNDONE
     if now >= row.ends_at:
-        return State.OVER
+        return SaleStatus.OVER
     if not is_done:
-        return State.WAITING if row.confirmed else State.UNCONFIRMED
-    return State.REPLACED
+        return SaleStatus.WAITING if row.confirmed else SaleStatus.UNCONFIRMED
+    return SaleStatus.REPLACED
 
 
 def products_on_sale(conn: Connection, sales: Sequence[Record]) -> dict[int, int]:
@@ -122,7 +122,7 @@ def end_early(site: Site, actor: Actor, began: TaskRow) -> TaskRow | None:
         return ending
 
     ending = site.db.transact(work)
-    ring(site)
+    notify_workers(site)
     return ending
 
 
@@ -133,22 +133,22 @@ def end_slice(lease: Lease) -> None:
         began = tasks.named(conn, ending.options["ends_sale"])
         on_sale = select(spu.c.product_key).join(sku_sale, sku_sale.c.spu_id == spu.c.id)
         on_sale = on_sale.where(sku_sale.c.task_id == began.id)
-        published = select(item.c.item_no, item.c.product_key).where(
+        with_sale = select(item.c.item_no, item.c.product_key).where(
             item.c.task_id == began.id,
             # A row that failed as a conflict has the sale if the conflict was resolved in its favour.
             (item.c.status == ItemStatus.SUCCESS) | item.c.product_key.in_(on_sale),
             item.c.item_no > lease.checkpoint.get("after", -1),
         )
-        found = conn.execute(published.order_by(item.c.item_no).limit(BATCH)).all()
+        found = conn.execute(with_sale.order_by(item.c.item_no).limit(BATCH)).all()
         given = raw_rows.load(site.blobs, began, (row.item_no for row in found))
-        lives = bulk.in_parts(
+        published = bulk.in_parts(
             lambda keys: catalog.by_key(conn, began.merchant_id, keys), [r.product_key for r in found]
         )
-        batch = [_ending(live, Edit.from_json(given[row.item_no])) for row, live in zip(found, lives, strict=True)]
+        batch = [_ending(live, Edit.from_json(given[row.item_no])) for row, live in zip(found, published, strict=True)]
     bulk.add_slice(lease, ending, batch, found[-1].item_no if found else None)
 
 
-def _ending(live: catalog.Live, began: Edit) -> Edit:
+def _ending(live: catalog.PublishedProduct, began: Edit) -> Edit:
     patch = end_sale(live.product, began.patch)
     warnings = left_on_sale(live.product, began.patch, patch, clock.now())
     return Edit(live.product.key, live.version, patch, warnings=warnings)

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import catalog, clock
 from shelfgate import stock as inventory
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import current_templates, master_data
 from shelfgate.errors import ActionCode, EditCode
 from shelfgate.i18n import _
@@ -35,7 +35,7 @@ class Draft:
     public_id: str
     revision: int
     merchant: MerchantRow
-    live: Live | None
+    live: PublishedProduct | None
     base_version: int | None
     form: Form
 
@@ -61,7 +61,7 @@ def for_new_product(site: Site, merchant_id: int, category: str) -> Draft:
     return _open(site, secrets.token_hex(8), 0, merchant_id, None, None, Typed(category))
 
 
-def for_product(site: Site, live: Live, version: int | None = None) -> Draft:
+def for_product(site: Site, live: PublishedProduct, version: int | None = None) -> Draft:
     return _open(site, secrets.token_hex(8), 0, live.merchant_id, live.id, version or live.version, None)
 
 
@@ -113,7 +113,7 @@ def save(site: Site, actor: Actor, edited: Draft, *, seen: int, window: str, clo
             }
             first = {"public_id": edited.public_id, "revision": 1, "updated_at": clock.now()}
             conn.execute(draft.insert().values(values | about | first))
-            audit.record_all(conn, [audit.Entry(actor.name, "draft.started", {"title": values["title"]}, **about)])
+            audit.record_all(conn, [audit.AuditEntry(actor.name, "draft.started", {"title": values["title"]}, **about)])
             return 1
         if row is None or row.task_id or row.merchant_id != edited.merchant.id:
             raise EditCode.DRAFT_MOVED_ON.refusal()
@@ -128,7 +128,9 @@ def save(site: Site, actor: Actor, edited: Draft, *, seen: int, window: str, clo
 def discard(site: Site, actor: Actor, row: Record) -> None:
     def work(conn: Connection) -> None:
         if conn.execute(draft.delete().where(draft.c.id == row.id, draft.c.task_id.is_(None))).rowcount:
-            entry = audit.Entry(actor.name, "draft.discarded", {"title": row.title}, row.merchant_id, spu_id=row.spu_id)
+            entry = audit.AuditEntry(
+                actor.name, "draft.discarded", {"title": row.title}, row.merchant_id, spu_id=row.spu_id
+            )
             audit.record_all(conn, [entry])
 
     site.db.transact(work)

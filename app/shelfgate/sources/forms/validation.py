@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from shelfgate.catalog import Live, by_code
+from shelfgate.catalog import PublishedProduct, by_code
 from shelfgate.errors import EditCode, Problem, RowCode
 from shelfgate.formats.values.numbers import parse_number
 from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
-from shelfgate.model.merge import Conflict, Rebased, rebase
+from shelfgate.model.merge import Conflict, RebaseResult, rebase
 from shelfgate.model.parts import PIECES
 from shelfgate.model.patch import PRICE_FIELDS, SALE, SALE_FIELDS, Patch, differing, field_kind
 from shelfgate.model.sales import PARTS, PLAIN
@@ -43,7 +43,9 @@ class Checked:
         return bool(self.plan.patch or self.plan.counts)
 
 
-def check(site: Site, merchant: MerchantRow, form: Form, base_version: int | None, live: Live | None) -> Checked:
+def check(
+    site: Site, merchant: MerchantRow, form: Form, base_version: int | None, live: PublishedProduct | None
+) -> Checked:
     typed, places = read(form), _Places(form)
     key = live.product.key if live else _new_key(typed.patch, typed.marks, places)
     edit = Edit(key, base_version, typed.patch, typed.counts)
@@ -73,7 +75,7 @@ def check(site: Site, merchant: MerchantRow, form: Form, base_version: int | Non
     return Checked(edit, plan, sorted(marks, key=places.order), conflicts)
 
 
-def catch_up(form: Form, live: Live, *, keep_mine: bool) -> None:
+def catch_up(form: Form, live: PublishedProduct, *, keep_mine: bool) -> None:
     """Make what was typed fit the live version as its new base, settling each conflict one way."""
     patch = read(form).patch
     changes, rebased = _real_changes(form, patch), _moved_onto(form, live, patch)
@@ -149,9 +151,9 @@ def _without_plans(form: Form, patch: Patch) -> Owner:
     return None
 
 
-def _moved_onto(form: Form, live: Live | None, patch: Patch) -> Rebased:
+def _moved_onto(form: Form, live: PublishedProduct | None, patch: Patch) -> RebaseResult:
     if live is None or live.product == form.base:
-        return Rebased(patch)
+        return RebaseResult(patch)
     return rebase(form.base, live.product, _real_changes(form, patch))
 
 

@@ -8,7 +8,7 @@ from shelfgate.catalog.categories import GENERAL
 from shelfgate.infra.accounts import Actor, merchants
 from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import mappings, uploads
 from shelfgate.sources.sheets.uploads import ImportOptions
 
@@ -32,7 +32,12 @@ class Prepared:
 
 
 def prepare(
-    site: Site, path: Path, merchant: MerchantRow | None, category: str | None, mode: Mode, choices: formats.Choices
+    site: Site,
+    path: Path,
+    merchant: MerchantRow | None,
+    category: str | None,
+    mode: ImportMode,
+    choices: formats.Choices,
 ) -> Prepared:
     """A file that cannot be read at all is refused here, before it leaves any trace. The merchant may be new."""
     choices = choices.model_copy(update={"currency": merchants.checked_currency(choices.currency)})

@@ -11,7 +11,7 @@ from shelfgate.infra.jobs import Lease
 from shelfgate.model.source import SourceRow
 from shelfgate.pipeline import corrected_rows, intake, raw_rows, stages, task_endings, tasks
 from shelfgate.pipeline.statuses import ItemStatus, Stage
-from shelfgate.pipeline.task_updates import Books, Step
+from shelfgate.pipeline.task_updates import Step, TaskUpdates
 from shelfgate.sources.sheets import locations, uploads
 
 
@@ -53,7 +53,7 @@ def _add_batch(
     dates_are_meant = reader.reading.choices.date_codes
     with lease.site.db.read() as conn:
 
-        def place(some: list[SourceRow]) -> list[intake.Arrival]:
+        def place(some: list[SourceRow]) -> list[intake.NewItem]:
             if not dates_are_meant:
                 intake.reject_date_codes(conn, task.merchant_id, some)
             return intake.place(conn, task.merchant_id, some)
@@ -65,15 +65,15 @@ def _add_batch(
     for n, arrival in zip(ended, told, strict=True):
         arrivals[n] = arrival
     with lease.transaction() as conn:
-        books = Books(conn)
-        intake.add(books, task.id, item_no, arrivals)
+        updates = TaskUpdates(conn)
+        intake.add(updates, task.id, item_no, arrivals)
         corrected_rows.link(conn, task, item_no, batch)
-        books.close(working_on=task.id)
+        updates.close(working_on=task.id)
         lease.save(conn, {"items": item_no + len(batch)})
 
 
 def alter_task(lease: Lease, step: Step, *, last: bool = False) -> None:
     with lease.last_transaction() if last else lease.transaction() as conn:
-        books = Books(conn)
-        books.then(lease.task_id, step)
-        books.close(working_on=lease.task_id)
+        updates = TaskUpdates(conn)
+        updates.on_locked(lease.task_id, step)
+        updates.close(working_on=lease.task_id)

@@ -18,14 +18,14 @@ from shelfgate.pipeline import edits, items, raw_rows, stages, tasks
 from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.dead_letters.create import open_for
 from shelfgate.pipeline.ownership.terms import TERMS
-from shelfgate.pipeline.statuses import Mode, Stage, TaskType
-from shelfgate.pipeline.task_updates import Books, Step
+from shelfgate.pipeline.statuses import ImportMode, Stage, TaskType
+from shelfgate.pipeline.task_updates import Step, TaskUpdates
 from shelfgate.sources.sheets import corrections, uploads
 
 _letter = dead_letter.c
 
 
-class Parcel(TypedDict):
+class RetryBatch(TypedDict):
     """What becomes one task. It is kept in a checkpoint."""
 
     task_id: int
@@ -35,7 +35,7 @@ class Parcel(TypedDict):
     unasked: bool  # else the task waits to be confirmed
 
 
-def plan(conn: Connection, due: Sequence[DeadLetterRow]) -> list[Parcel]:
+def plan(conn: Connection, due: Sequence[DeadLetterRow]) -> list[RetryBatch]:
     """For letters of one task. What might undo a later change, or was never confirmed, goes apart and waits."""
     assert due[0].task_id is not None
     task = tasks.get(conn, due[0].task_id)
@@ -49,20 +49,20 @@ def plan(conn: Connection, due: Sequence[DeadLetterRow]) -> list[Parcel]:
             keys = None if is_file else sorted({one.product_key or "" for one in some})
             token = f"letter-{some[0].id}-{some[0].retry_count}"
             parcels.append(
-                Parcel(task_id=task.id, letters=[one.id for one in some], keys=keys, token=token, unasked=unasked)
+                RetryBatch(task_id=task.id, letters=[one.id for one in some], keys=keys, token=token, unasked=unasked)
             )
     return parcels
 
 
-def send(site: Site, parcels: Sequence[Parcel]) -> list[TaskRow]:
+def send(site: Site, parcels: Sequence[RetryBatch]) -> list[TaskRow]:
     """Each task stops at its plan, so that nothing of it can fail before its letters know of it."""
     with site.db.read() as conn:
         task = tasks.get(conn, parcels[0]["task_id"])
     return [_send_rows(site, task, one) if one["keys"] else _send_file(site, task, one["token"]) for one in parcels]
 
 
-def link(conn: Connection, parcels: Sequence[Parcel], sent: Sequence[TaskRow]) -> None:
-    books, source = Books(conn), tasks.get(conn, parcels[0]["task_id"])
+def link(conn: Connection, parcels: Sequence[RetryBatch], sent: Sequence[TaskRow]) -> None:
+    updates, source = TaskUpdates(conn), tasks.get(conn, parcels[0]["task_id"])
     for parcel, new in zip(parcels, sent, strict=True):
         still_open = _letter.id.in_(parcel["letters"]) & dead_letters.IS_OPEN
         status = LetterStatus.RETRYING if parcel["unasked"] else LetterStatus.MANUAL_FIX
@@ -70,11 +70,11 @@ def link(conn: Connection, parcels: Sequence[Parcel], sent: Sequence[TaskRow]) -
         history.record(conn, None, [(letter_id, "sent", {"task": new.public_id}) for letter_id in parcel["letters"]])
         audit.record_all(conn, [audit.task_entry(new, SYSTEM.name, "task.resent", source=source.public_id)])
         # If one was ignored or withdrawn a moment ago, its rows must not go on by themselves.
-        books.then(new.id, _go_on(confirm=parcel["unasked"] and linked.rowcount == len(parcel["letters"])))
-    books.close()
+        updates.on_locked(new.id, _go_on(confirm=parcel["unasked"] and linked.rowcount == len(parcel["letters"])))
+    updates.close()
 
 
-def letter_ids(parcels: Sequence[Parcel] | None) -> list[int]:
+def letter_ids(parcels: Sequence[RetryBatch] | None) -> list[int]:
     return [letter_id for parcel in parcels or () for letter_id in parcel["letters"]]
 
 
@@ -117,7 +117,7 @@ def _send_file(site: Site, task: TaskRow, token: str) -> TaskRow:
     return uploads.start_import(site, tasks.author_of(task), upload, options, confirmed=False, form_token=token)
 
 
-def _send_rows(site: Site, task: TaskRow, parcel: Parcel) -> TaskRow:
+def _send_rows(site: Site, task: TaskRow, parcel: RetryBatch) -> TaskRow:
     with site.db.read() as conn:
         failed = select(item.c.item_no).where(item.c.task_id == task.id, items.OUTCOMES["failed"])
         item_nos = sorted(row.item_no for row in fetch_in(conn, failed, item.c.product_key, parcel["keys"] or ()))
@@ -130,7 +130,7 @@ def _send_rows(site: Site, task: TaskRow, parcel: Parcel) -> TaskRow:
         task.merchant_id,
         task.title,
         task.category_code,
-        Mode(task.mode),
+        ImportMode(task.mode),
         options={name: value for name, value in task.options.items() if name == TERMS},
         trigger_id=token,
         confirmed=False,

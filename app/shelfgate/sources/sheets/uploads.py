@@ -15,11 +15,11 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, merchants
 from shelfgate.infra.db.rows import MerchantRow, TaskRow, UploadRow
 from shelfgate.infra.db.tables import offer, sku, spu, upload
-from shelfgate.infra.jobs import Lane, NewJob, enqueue, ring
+from shelfgate.infra.jobs import Lane, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import raw_rows, tasks
 from shelfgate.pipeline.changes.overlaps import KEEPS_WAITING
-from shelfgate.pipeline.statuses import Mode, TaskType
+from shelfgate.pipeline.statuses import ImportMode, TaskType
 from shelfgate.sources.sheets import mappings
 
 _SMALL_BYTES = 300_000  # read in a second or so, even if it is zipped
@@ -29,7 +29,7 @@ _SMALL_BYTES = 300_000  # read in a second or so, even if it is zipped
 class ImportOptions:
     choices: formats.Choices = field(default_factory=formats.Choices)
     category: str = GENERAL
-    mode: Mode = Mode.UPSERT
+    mode: ImportMode = ImportMode.UPSERT
     signature: str = ""  # of the file's headers, under which its mapping is remembered
     keeps_waiting: bool = False  # its rows replace none of their author's waiting changes
 
@@ -110,7 +110,9 @@ def save_wizard_state(site: Site, row: UploadRow, state: WizardState) -> None:
 def wizard_state(row: UploadRow) -> WizardState | None:
     if not (stored := row.wizard_options):
         return None
-    options = ImportOptions(formats.Choices.model_validate(stored["choices"]), stored["category"], Mode(stored["mode"]))
+    options = ImportOptions(
+        formats.Choices.model_validate(stored["choices"]), stored["category"], ImportMode(stored["mode"])
+    )
     return WizardState(options, stored["task_id"])
 
 
@@ -175,12 +177,14 @@ def start_import(
         return task
 
     task = site.db.transact(work)
-    ring(site)
+    notify_workers(site)
     return task
 
 
 def options_of(task: TaskRow) -> ImportOptions:
-    return ImportOptions(formats.Choices.model_validate(task.options["choices"]), task.category_code, Mode(task.mode))
+    return ImportOptions(
+        formats.Choices.model_validate(task.options["choices"]), task.category_code, ImportMode(task.mode)
+    )
 
 
 def remember_mapping(site: Site, task: TaskRow) -> None:

@@ -20,7 +20,7 @@ from shelfgate.pipeline import intake, task_endings, tasks
 from shelfgate.pipeline.statuses import ItemStatus, TaskType
 from shelfgate.pipeline.stock import execute
 from shelfgate.pipeline.stock.commands import Target
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.sources.sheets.parse_job import alter_task
 from shelfgate.sources.stock import pools, stock_files
 from shelfgate.sources.stock.code_rows import Row, rows_of
@@ -105,9 +105,9 @@ def _add(lease: Lease, task: TaskRow, item_no: int, batch: Sequence[Row]) -> Non
                 status, problems = ItemStatus.SKIPPED, [StockCode.POOL_CODE_REPEATED.warning("code")]
             else:
                 status, problems = ItemStatus.FAILED, [StockCode.POOL_CODE_ELSEWHERE.error("code", sku_id=holder)]
-            arrivals.append(intake.Arrival(row.row_no, label, "", status, problems))
-        books = Books(conn)
-        intake.add(books, task.id, item_no, arrivals)
-        books.close(working_on=task.id)
+            arrivals.append(intake.NewItem(row.row_no, label, "", status, problems))
+        updates = TaskUpdates(conn)
+        intake.add(updates, task.id, item_no, arrivals)
+        updates.close(working_on=task.id)
         lease.save(conn, {"items": item_no + len(batch)})
         outbox.append(conn, events)

@@ -13,7 +13,7 @@ from shelfgate.formats import limits
 from shelfgate.formats.cells import Cell, cell_text, is_error, is_shortened
 from shelfgate.formats.containers import open_zipped
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.book import Line
+from shelfgate.formats.containers.book import SheetLine
 from shelfgate.formats.containers.encoding import detect_encoding
 from shelfgate.formats.values.words import is_total, listed, squash
 from shelfgate.stock.codes import PIN_SEPARATOR
@@ -79,7 +79,7 @@ def mentioned_codes(data: bytes) -> Iterator[Row]:
         yield _checked(line.row_no, _cell(line, column))
 
 
-def _heading(first: Sequence[Line]) -> Line | None:
+def _heading(first: Sequence[SheetLine]) -> SheetLine | None:
     headings = (line for line in first[:_HEADING_WITHIN] if _is_heading(line.cells))
     return max(headings, key=lambda line: len(line.cells), default=None)
 
@@ -91,12 +91,12 @@ def _code_column(heading: Sequence[Cell]) -> int:
     return next(roles.index(role) for role in _KEY_ROLES if role in roles)
 
 
-def _require_one_column(first: Sequence[Line]) -> None:
+def _require_one_column(first: Sequence[SheetLine]) -> None:
     if first and sum(len(line.cells) > 1 for line in first) * 2 >= len(first):
         raise StockCode.POOL_COLUMN_MISSING.refusal("file")
 
 
-def _without_heading(first: list[Line], rest: Iterator[Line]) -> Iterator[Row]:
+def _without_heading(first: list[SheetLine], rest: Iterator[SheetLine]) -> Iterator[Row]:
     _require_one_column(first)
     texts = [cell_text(line.cells[0]) for line in first]
     start = next((n for n, text in enumerate(texts) if _begins_the_codes(text, texts[n + 1 :])), len(first))
@@ -162,7 +162,7 @@ def _is_title(cells: Sequence[Cell]) -> bool:
 class _Columns:
     """What each column under a heading holds, and what the codes in the first rows look like."""
 
-    def __init__(self, heading: Sequence[Cell], sample: Sequence[Line]) -> None:
+    def __init__(self, heading: Sequence[Cell], sample: Sequence[SheetLine]) -> None:
         self._roles = roles = [_role(cell) for cell in heading]
         self._code = _code_column(heading)
         pins = [index for index, role in enumerate(roles) if role == "pin" and index != self._code]
@@ -177,14 +177,14 @@ class _Columns:
             if sum(bool(trait.search(c)) for c in codes) * 2 <= len(codes) or not trait.search(codes[0])
         ]
 
-    def rows(self, lines: Iterator[Line]) -> Iterator[Row]:
+    def rows(self, lines: Iterator[SheetLine]) -> Iterator[Row]:
         for line in lines:
             if not _is_heading(line.cells):
                 yield self._row(line)
             elif [_role(cell) for cell in line.cells] not in (self._roles, ["code"]):
                 raise StockCode.POOL_HEADINGS_DIFFER.refusal("file", row=line.row_no)
 
-    def _row(self, line: Line) -> Row:
+    def _row(self, line: SheetLine) -> Row:
         row_no, code, pin = line.row_no, _cell(line, self._code), _cell(line, self._pin)
         if line.hidden:
             return Row(row_no, "", StockCode.POOL_CODE_HIDDEN.error("code"))
@@ -201,14 +201,14 @@ class _Columns:
         checked_pin = _checked(row_no, pin, shortest=1)
         return checked_pin if checked_pin.problem else Row(row_no, row.code + PIN_SEPARATOR + checked_pin.code)
 
-    def _refuse_unread_cells(self, line: Line) -> None:
+    def _refuse_unread_cells(self, line: SheetLine) -> None:
         for index in self._others:
             cell = _cell(line, index)
             if cell != "" and (self._roles[index] != "constant" or self._constants.setdefault(index, cell) != cell):
                 raise StockCode.POOL_COLUMN_UNCLEAR.refusal("file", column=index + 1, row=line.row_no)
 
 
-def _cell(line: Line, column: int | None) -> Cell:
+def _cell(line: SheetLine, column: int | None) -> Cell:
     return line.cells[column] if column is not None and column < len(line.cells) else ""
 
 
@@ -227,11 +227,11 @@ def _checked(row_no: int, cell: Cell, shortest: int = _SHORTEST) -> Row:
     return Row(row_no, code)
 
 
-def _lines(data: bytes) -> Iterator[Line]:
+def _lines(data: bytes) -> Iterator[SheetLine]:
     return _workbook(data) if data.startswith(b"PK\x03\x04") else _text(data)
 
 
-def _text(data: bytes) -> Iterator[Line]:
+def _text(data: bytes) -> Iterator[SheetLine]:
     try:
         text = data.decode(detect_encoding(io.BytesIO(data)) or "undefined")
     except UnicodeError:
@@ -246,7 +246,7 @@ def _text(data: bytes) -> Iterator[Line]:
     return _split(text, max(_SEPARATORS, key=merit))
 
 
-def _split(text: str, separator: str) -> Iterator[Line]:
+def _split(text: str, separator: str) -> Iterator[SheetLine]:
     """Each line by itself, so that a stray quote spoils one row only."""
     for row_no, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
@@ -256,7 +256,7 @@ def _split(text: str, separator: str) -> Iterator[Line]:
         if trimmed := _trimmed(cells):
             if len(trimmed) > limits.MAX_COLUMNS:
                 raise limits.too_many_columns(row_no)
-            yield Line(row_no, trimmed)
+            yield SheetLine(row_no, trimmed)
 
 
 def _trimmed(cells: Sequence[Cell]) -> list[Cell]:
@@ -267,7 +267,7 @@ def _trimmed(cells: Sequence[Cell]) -> list[Cell]:
     return trimmed
 
 
-def _workbook(data: bytes) -> Iterator[Line]:
+def _workbook(data: bytes) -> Iterator[SheetLine]:
     try:
         with Archive(io.BytesIO(data)) as archive:
             if archive.unpacked_size > _MAX_UNPACKED:

@@ -64,16 +64,16 @@ def confirm(site: Site, actor: Actor, merchant_id: int | None, sku_ids: Collecti
     return site.db.transact(work)
 
 
-def _confirmation(actor: Actor, pool: Record) -> audit.Entry:
+def _confirmation(actor: Actor, pool: Record) -> audit.AuditEntry:
     detail = {"sku": pool.code or f"#{pool.sku_id}", "unused": pool.unused}
-    return audit.Entry(actor.name, "pool.confirmed", detail, pool.merchant_id, spu_id=pool.spu_id)
+    return audit.AuditEntry(actor.name, "pool.confirmed", detail, pool.merchant_id, spu_id=pool.spu_id)
 
 
 def _record_unknown(site: Site, actor: Actor, merchant_id: int, batch: Sequence[str], conn: Connection) -> list[Record]:
     """Returns the rows of the codes that were known."""
     found = codes.find_or_bar(conn, site.sealing_vault(conn), merchant_id, batch)
     detail = {"listed": len(batch), "unknown": len(batch) - len(found)}
-    audit.record_all(conn, [audit.Entry(actor.name, "code.struck", detail, merchant_id)])
+    audit.record_all(conn, [audit.AuditEntry(actor.name, "code.struck", detail, merchant_id)])
     return found
 
 
@@ -82,9 +82,9 @@ def _strike_from_pool(site: Site, actor: Actor, sku_id: int, code_ids: list[int]
     title = _("Strike codes of %(sku)s that were handed out", sku=target.label)
     new = tasks.NewTask(TaskType.STOCK_COMMAND, target.merchant_id, title, target.category, options={"sku_id": sku_id})
     task = tasks.create(conn, actor, new)[0]
-    lives = execute.lock_products(conn, task, [target])
+    published = execute.lock_products(conn, task, [target])
     struck, unlocked, turned = codes.strike(conn, sku_id, code_ids, execute.author(site, task))
-    events = execute.announce(conn, task, lives if struck else [], [target.spu_id] if turned else [])
+    events = execute.announce(conn, task, published if struck else [], [target.spu_id] if turned else [])
     single_command.record_alone(conn, task, target, Result(ItemStatus.SUCCESS if struck else ItemStatus.SKIPPED))
     outbox.append(conn, events)
     return struck, unlocked

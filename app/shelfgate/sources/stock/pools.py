@@ -15,7 +15,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import stock_code, stock_code_batch
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.document import StockKind
 from shelfgate.pipeline import intake, tasks
@@ -23,7 +23,7 @@ from shelfgate.pipeline.statuses import BUSY, ItemStatus, TaskType
 from shelfgate.pipeline.stock import commands, execute
 from shelfgate.pipeline.stock.commands import Target
 from shelfgate.pipeline.stock.execute import Result
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.sources.stock import single_command
 from shelfgate.stock import codes
 
@@ -57,7 +57,7 @@ def start_batch(
         return tasks.get(conn, task.id)
 
     task = site.db.transact(work)
-    ring(site)
+    notify_workers(site)
     return task
 
 
@@ -74,11 +74,11 @@ def generate(site: Site, actor: Actor, target: Target, count: int, operation_id:
 
     def add_items(conn: Connection, task: TaskRow) -> None:
         spans = (f"{done + 1:,} – {min(done + AT_A_TIME, count):,}" for done in range(0, count, AT_A_TIME))
-        books = Books(conn)
-        arrivals = [intake.Arrival(n, f"{target.label}: {s}", "", ItemStatus.STAGING) for n, s in enumerate(spans, 1)]
-        intake.add(books, task.id, 0, arrivals)
-        books.then(task.id, execute.all_added)
-        books.close()
+        updates = TaskUpdates(conn)
+        arrivals = [intake.NewItem(n, f"{target.label}: {s}", "", ItemStatus.STAGING) for n, s in enumerate(spans, 1)]
+        intake.add(updates, task.id, 0, arrivals)
+        updates.on_locked(task.id, execute.all_added)
+        updates.close()
         enqueue(conn, [NewJob("generate_codes", Lane.QUICK if count <= AT_A_TIME else Lane.BULK, task.id)])
 
     title = _("Generate %(count)s codes for %(sku)s", count=f"{count:,}", sku=target.label)
@@ -95,9 +95,9 @@ def generate_slice(lease: Lease) -> None:
         while missing:  # more than once only if a new code is, against all odds, taken
             holders, events = add(conn, lease.site, task, [codes.new_code(prefix) for _n in range(missing)], item_no)
             missing -= holders.count(None)
-        books = Books(conn)
-        books.move(task.id, [item_no], ItemStatus.STAGING, ItemStatus.SUCCESS)
-        books.close(working_on=task.id)
+        updates = TaskUpdates(conn)
+        updates.move(task.id, [item_no], ItemStatus.STAGING, ItemStatus.SUCCESS)
+        updates.close(working_on=task.id)
         if item_no + 1 < task.total_count:
             lease.release(conn)
         else:
@@ -110,13 +110,13 @@ def add(
 ) -> tuple[list[int | None], list[Event]]:
     """For each code the SKU that had it already, if any; and the events to append."""
     (target,) = commands.targets_by_id(conn, [task.options["sku_id"]]).values()
-    lives = execute.lock_products(conn, task, [target])
+    published = execute.lock_products(conn, task, [target])
     by, vault = execute.author(site, task), site.sealing_vault(conn)
     holders = codes.add(conn, vault, task.merchant_id, target.id, found, by, item_no)
     if not (added := holders.count(None)):
         return holders, []
     pool = stock.balances(conn, [target.id]).get(target.id)
-    return holders, execute.announce(conn, task, lives, [target.spu_id] if pool and pool.available <= added else [])
+    return holders, execute.announce(conn, task, published, [target.spu_id] if pool and pool.available <= added else [])
 
 
 def withdraw(site: Site, actor: Actor, target: Target, batch_task: TaskRow) -> TaskRow:
@@ -134,11 +134,13 @@ def withdraw(site: Site, actor: Actor, target: Target, batch_task: TaskRow) -> T
             TaskType.STOCK_COMMAND, target.merchant_id, title, target.category, options={"sku_id": target.id}
         )
         task = tasks.create(conn, actor, new)[0]
-        lives = execute.lock_products(conn, task, [target])
+        published = execute.lock_products(conn, task, [target])
         moved = codes.withdraw(conn, batch, execute.author(site, task), target.label)
         if moved.problem:
             raise Refusal(moved.problem)
-        events = execute.announce(conn, task, lives if moved.changed else [], [target.spu_id] if moved.turned else [])
+        events = execute.announce(
+            conn, task, published if moved.changed else [], [target.spu_id] if moved.turned else []
+        )
         task = single_command.record_alone(conn, task, target, Result.of(moved))
         outbox.append(conn, events)
         return task
@@ -155,7 +157,7 @@ def reveal(site: Site, actor: Actor, target: Target, number: int) -> str:
             raise ActionCode.NOT_FOUND.refusal(kind=_("code"), name=f"#{number}")
         detail = {"sku": target.label, "number": number, "state": row.state}
         audit.record_all(
-            conn, [audit.Entry(actor.name, "code.revealed", detail, target.merchant_id, spu_id=target.spu_id)]
+            conn, [audit.AuditEntry(actor.name, "code.revealed", detail, target.merchant_id, spu_id=target.spu_id)]
         )
         return codes.plain(site.vault(), row)
 

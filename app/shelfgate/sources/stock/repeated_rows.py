@@ -22,7 +22,7 @@ from shelfgate.pipeline import raw_rows
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus, TaskType
 from shelfgate.pipeline.stock import commands
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.stock.movements import Operation
 
 OPTION = "repeats"
@@ -57,10 +57,10 @@ def check(lease: Lease, task: TaskRow) -> None:
     for item_nos in chunks(overlap.item_nos, BATCH):
         with lease.transaction() as conn:
             waiting = (item.task_id == task.id, item.item_no.in_(item_nos), item.status == ItemStatus.STAGING)
-            books = Books(conn)
+            updates = TaskUpdates(conn)
             left = conn.scalars(select(item.item_no).where(*waiting)).all()
-            books.end(task.id, left, ItemStatus.STAGING, ItemStatus.SKIPPED, skipped)
-            books.close(working_on=task.id)
+            updates.end(task.id, left, ItemStatus.STAGING, ItemStatus.SKIPPED, skipped)
+            updates.close(working_on=task.id)
 
 
 def _largest_overlap(site: Site, task: TaskRow) -> _Overlap | None:

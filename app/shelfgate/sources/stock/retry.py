@@ -18,7 +18,7 @@ from shelfgate.infra.site import Site
 from shelfgate.pipeline import items, raw_rows, stages, tasks
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.pipeline.stock import commands
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.sources.stock import stock_files
 from shelfgate.stock.movements import Operation
 
@@ -38,9 +38,9 @@ def start(lease: Lease) -> None:
             conn.execute(update(dead_letter).where(which).values(retry_task_id=task.id))
             history.record(conn, None, [(letter.id, "sent", {"task": task.public_id})])
             audit.record_all(conn, [audit.task_entry(task, SYSTEM.name, "task.resent", source=source.public_id)])
-            books = Books(conn)
-            books.then(task.id, _begin)
-            books.close()
+            updates = TaskUpdates(conn)
+            updates.on_locked(task.id, _begin)
+            updates.close()
 
 
 def give_up(lease: Lease, problem: Problem) -> None:

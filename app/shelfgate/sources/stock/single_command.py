@@ -22,7 +22,7 @@ from shelfgate.pipeline.stock import commands, execute, held_commands, operation
 from shelfgate.pipeline.stock.commands import Command, Target
 from shelfgate.pipeline.stock.execute import Entry, Result
 from shelfgate.pipeline.summary import summary
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.stock import Balance, codes, pool_holds, stores
 from shelfgate.stock.movements import Operation
 
@@ -97,10 +97,10 @@ def for_scripts(site: Site, actor: Actor, answer: Answer) -> dict[str, Any]:
 
 def record_alone(conn: Connection, task: TaskRow, target: Target, result: Result) -> TaskRow:
     """Give a new task its only item. Returns the task as it then is."""
-    books = Books(conn)
-    intake.add(books, task.id, 0, [intake.Arrival(1, target.label, "", *result)])
-    books.then(task.id, execute.all_added)
-    books.close()
+    updates = TaskUpdates(conn)
+    intake.add(updates, task.id, 0, [intake.NewItem(1, target.label, "", *result)])
+    updates.on_locked(task.id, execute.all_added)
+    updates.close()
     return tasks.get(conn, task.id)
 
 

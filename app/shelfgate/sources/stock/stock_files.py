@@ -23,13 +23,13 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import chunks
 from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, ring
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import intake, items, raw_rows, stages, task_endings, tasks
 from shelfgate.pipeline.statuses import ItemStatus, Stage, TaskType
 from shelfgate.pipeline.stock import commands, execute, sellout_check
-from shelfgate.pipeline.task_updates import Books
+from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.sources.sheets.parse_job import alter_task
 from shelfgate.sources.stock import pools, repeated_rows
 from shelfgate.sources.stock.repeated_rows import Repeats
@@ -84,7 +84,7 @@ def start(
         site.blobs.delete(blob)
     if task.options["content"] != options["content"]:
         raise StockCode.OPERATION_ID_REUSED.refusal("operation_id", value=operation_id, task=task.public_id)
-    ring(site)
+    notify_workers(site)
     return task
 
 
@@ -223,12 +223,12 @@ def _add(lease: Lease, task: TaskRow, item_no: int, batch: list[Row]) -> None:
         except Refusal as refusal:
             fault = fault or refusal.problem
         status = ItemStatus.FAILED if fault else ItemStatus.STAGING
-        arrivals.append(intake.Arrival(row_no, cells.get("sku", ""), "", status, [fault] if fault else []))
+        arrivals.append(intake.NewItem(row_no, cells.get("sku", ""), "", status, [fault] if fault else []))
     raw_rows.store(lease.site.blobs, task, item_no, [cells for _, cells, _ in batch])
     with lease.transaction() as conn:
-        books = Books(conn)
-        intake.add(books, task.id, item_no, arrivals)
-        books.close(working_on=task.id)
+        updates = TaskUpdates(conn)
+        intake.add(updates, task.id, item_no, arrivals)
+        updates.close(working_on=task.id)
         lease.save(conn, {"items": item_no + len(batch)})
 
 

@@ -11,11 +11,11 @@ from shelfgate.errors import Problem
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import dead_letter, sync_batch
-from shelfgate.infra.dead_letters import ErrorType, Letter
+from shelfgate.infra.dead_letters import ErrorType, NewDeadLetter
 from shelfgate.infra.jobs import Lane, NewJob
 
 
-class Kind(StrEnum):
+class RunKind(StrEnum):
     FULL = "FULL"
     INCREMENTAL = "INCREMENTAL"
     PUSH = "PUSH"
@@ -23,7 +23,7 @@ class Kind(StrEnum):
     REPLAY = "REPLAY"
 
 
-class State(StrEnum):
+class RunStatus(StrEnum):
     FETCHING = "FETCHING"
     FETCHED = "FETCHED"  # waits for its turn: a supplier's runs reach the catalog one at a time
     LOADING = "LOADING"
@@ -33,8 +33,8 @@ class State(StrEnum):
     SKIPPED = "SKIPPED"
 
 
-SWEEPS = (Kind.FULL, Kind.INCREMENTAL)  # only one of these at a time
-ACTIVE = (State.FETCHING, State.FETCHED, State.LOADING)
+SWEEPS = (RunKind.FULL, RunKind.INCREMENTAL)  # only one of these at a time
+ACTIVE = (RunStatus.FETCHING, RunStatus.FETCHED, RunStatus.LOADING)
 QUESTIONS = "questions"  # in the checkpoint of a run that failed because its feed can be read in two ways
 
 
@@ -61,12 +61,12 @@ def active_sweep(conn: Connection, supplier_id: int) -> SupplierRunRow | None:
 
 def open_questions(supplier: SupplierRow, batch: SupplierRunRow | None) -> list[formats.Question]:
     """What the run failed for want of an answer to, unless the supplier's settings have changed since."""
-    if batch is None or batch.status != State.FAILED or batch.revision != supplier.revision:
+    if batch is None or batch.status != RunStatus.FAILED or batch.revision != supplier.revision:
         return []
     return list(map(formats.Question.from_json, (batch.checkpoint or {}).get(QUESTIONS, ())))
 
 
-def create(conn: Connection, supplier: SupplierRow, kind: Kind, status: State, **values: Any) -> SupplierRunRow:
+def create(conn: Connection, supplier: SupplierRow, kind: RunKind, status: RunStatus, **values: Any) -> SupplierRunRow:
     now = clock.now()
     given = {"supplier_id": supplier.id, "revision": supplier.revision, "kind": kind, "status": status}
     row = {"args": {}, "figures": {}, "as_of": now, "created_at": now} | given | values
@@ -81,29 +81,29 @@ def alter(conn: Connection, batch: SupplierRunRow, **values: Any) -> bool:
     return bool(conn.execute(update(sync_batch).where(same).values(values)).rowcount)
 
 
-def end(conn: Connection, batch: SupplierRunRow, status: State, problem: Problem | None = None) -> bool:
+def end(conn: Connection, batch: SupplierRunRow, status: RunStatus, problem: Problem | None = None) -> bool:
     ending = {"status": status, "finished_at": clock.now(), "next_try_at": None}
     return alter(conn, batch, problem=problem.to_json() if problem else None, **ending)
 
 
 def conclude(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, remark: Problem | None = None) -> bool:
     """The run has ended well, which settles the failures of those like it."""
-    if not end(conn, batch, State.DONE, remark and replace(remark, is_warning=True)):
+    if not end(conn, batch, RunStatus.DONE, remark and replace(remark, is_warning=True)):
         return False
-    covered = [Kind.INCREMENTAL] if batch.kind == Kind.FULL else []
+    covered = [RunKind.INCREMENTAL] if batch.kind == RunKind.FULL else []
     dead_letters.succeeded(conn, letters_of(conn, supplier, batch, *covered))
     return True
 
 
 def fail(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, problem: Problem, *, may_pass: bool) -> None:
     """An outage leaves one letter for each kind of run, however often the schedule meets it."""
-    if not end(conn, batch, State.FAILED, problem):
+    if not end(conn, batch, RunStatus.FAILED, problem):
         return
     if known := letters_of(conn, supplier, batch):
         dead_letters.failed_again(conn, known, problem)
         return
-    letter = Letter(
-        dead_letters.Stage.PARSE,
+    letter = NewDeadLetter(
+        dead_letters.ErrorStage.PARSE,
         ErrorType.RETRYABLE if may_pass else ErrorType.NON_RETRYABLE,
         problem,
         _subject(supplier, batch.kind, batch.id),
@@ -115,13 +115,13 @@ def fail(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, problem
 
 
 def cancel(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow) -> bool:
-    if not end(conn, batch, State.CANCELLED):
+    if not end(conn, batch, RunStatus.CANCELLED):
         return False
     dead_letters.failed_again(conn, letters_of(conn, supplier, batch))  # else its retry would never end
     return True
 
 
-def letters_of(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, *also: Kind) -> list[int]:
+def letters_of(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, *also: RunKind) -> list[int]:
     """The open letters about runs like this one, and about the other kinds given."""
     letter = dead_letter.c
     subjects = [_subject(supplier, kind, batch.id) for kind in (batch.kind, *also)]

@@ -26,10 +26,10 @@ from shelfgate.model.document import Status
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
 from shelfgate.sources.suppliers import pages, records, registry, rules, stock_figures
-from shelfgate.sources.suppliers.batches import Kind
+from shelfgate.sources.suppliers.batches import RunKind
 from shelfgate.sources.suppliers.parser import Read, Reader
 from shelfgate.sources.suppliers.records import Listing
-from shelfgate.sources.suppliers.spool import UNPLACED, Line, Spool
+from shelfgate.sources.suppliers.spool import UNPLACED, Spool, SpooledRow
 from shelfgate.sources.suppliers.stock_figures import Stated
 
 _CONTEXTS = {Listing.BACK: supplier_listing.RELISTED, Listing.UNPRICED: supplier_listing.UNPRICED}
@@ -91,19 +91,19 @@ class _Sifter:
     def __init__(self, lease: Lease, supplier: SupplierRow, batch: SupplierRunRow, spool: Spool, read: Read) -> None:
         self._lease, self._supplier, self._batch, self._spool, self._read = lease, supplier, batch, spool, read
         self._setup, self._db = registry.setup_of(supplier), lease.site.db
-        is_thorough = batch.asked_by is not None and batch.kind != Kind.INCREMENTAL
+        is_thorough = batch.asked_by is not None and batch.kind != RunKind.INCREMENTAL
         self._sieve = rules.Sieve(batch.as_of, clock.now(), supplier.listed_at, is_thorough)
         self._parts = Parts(lease.site.blobs, batch.id)
         self._figures = Counter(rows=read.rows, repeats=spool.repeats)
         self._remark = self._shortfall()
-        self._is_complete = batch.kind == Kind.FULL and not self._remark and not self._sieve.is_stale(None)
+        self._is_complete = batch.kind == RunKind.FULL and not self._remark and not self._sieve.is_stale(None)
         self._returning: set[str] = set()
 
     def _shortfall(self) -> Problem | None:
         announced, count = self._batch.figures.get("announced", 0), self._read.records
         if "code" in self._batch.args and not self._read.rows:
             return SupplierCode.SUPPLIER_PRODUCT_UNKNOWN.warning(code=self._batch.args["code"])
-        if self._batch.kind != Kind.FULL:
+        if self._batch.kind != RunKind.FULL:
             return None
         if not self._spool.has_products():
             return SupplierCode.SUPPLIER_LISTS_NOTHING.warning()
@@ -127,7 +127,7 @@ class _Sifter:
         self._parts.flush()
         return Sifted(self._read.reading, self._parts, dict(+self._figures), self._remark)
 
-    def _sift_products(self, products: dict[str, list[Line]]) -> None:
+    def _sift_products(self, products: dict[str, list[SpooledRow]]) -> None:
         with self._db.read() as conn:
             known = {(r.product_key, r.variant): r for r in records.of_products(conn, self._supplier.id, products)}
         confirmed, changed = [], []
@@ -155,7 +155,7 @@ class _Sifter:
 
     def _send(
         self,
-        lines: Sequence[Line],
+        lines: Sequence[SpooledRow],
         digests: dict[str, int],
         known: _Known,
         count_times: dict[tuple[str, str], datetime],
@@ -197,27 +197,29 @@ class _Sifter:
             elif self._needs_a_look(record):
                 suspects.append(record)
         with self._db.read() as conn:
-            lives = catalog.by_key(conn, self._supplier.merchant_id, (record.product_key for record in suspects))
-            others = records.of_other_suppliers(conn, self._supplier, lives.keys())
+            published = catalog.by_key(conn, self._supplier.merchant_id, (record.product_key for record in suspects))
+            others = records.of_other_suppliers(conn, self._supplier, published.keys())
         # What another supplier also delivers stays on sale, and that supplier's next run restates its offer.
         shared = {(other.product_key, other.variant): other for other in others if rules.is_taken(other)}
         absent, handed_over = [], []
         for record in suspects:
-            if self._is_listed_without_key(record, lives.get(record.product_key)):
+            if self._is_listed_without_key(record, published.get(record.product_key)):
                 self._figures["listed_before"] += 1
                 continue
             other = shared.get((record.product_key, record.variant))
             if other and record.state in (Listing.LISTED, Listing.BACK):
                 handed_over.append(other)
                 absent.append(record)
-            elif not (other or self._drop(record, lives.get(record.product_key))) and record.state == Listing.LISTED:
+            elif (
+                not (other or self._drop(record, published.get(record.product_key))) and record.state == Listing.LISTED
+            ):
                 absent.append(record)
         if handed_over:
             with self._lease.transaction() as conn:
                 records.mark_changed(conn, handed_over)
         self._store([_columns(record) | {"state": Listing.ABSENT, "as_of": self._batch.as_of} for record in absent])
 
-    def _is_listed_without_key(self, record: Record, live: catalog.Live | None) -> bool:
+    def _is_listed_without_key(self, record: Record, live: catalog.PublishedProduct | None) -> bool:
         """Whether a row whose key cannot be read has the barcode or the title of the record's SKU."""
         if live is None or record.state == Listing.DROPPED:
             return False
@@ -229,7 +231,7 @@ class _Sifter:
         is_settled = record.state == Listing.DROPPED and rules.is_taken(record)
         return not is_settled or self._sieve.thorough or record.product_key in self._returning
 
-    def _drop(self, record: Record, live: catalog.Live | None) -> bool:
+    def _drop(self, record: Record, live: catalog.PublishedProduct | None) -> bool:
         """False if there is nothing to take offline."""
         if live is None:
             return False
@@ -256,7 +258,7 @@ class _Sifter:
                 upsert_many(conn, supplier_record, rows)
 
 
-def _digests(lines: Sequence[Line]) -> dict[str, int]:
+def _digests(lines: Sequence[SpooledRow]) -> dict[str, int]:
     """By variant. Several rows may share one, as a product's picture rows do."""
     each = defaultdict(list)
     for line in lines:

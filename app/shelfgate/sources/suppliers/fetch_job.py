@@ -14,7 +14,7 @@ from shelfgate.infra.db import tables
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.sources.suppliers import batches, pages, records, registry
-from shelfgate.sources.suppliers.batches import State
+from shelfgate.sources.suppliers.batches import RunStatus
 from shelfgate.sources.suppliers.connectors import Ask, Page, Setback, Source, connect
 from shelfgate.sources.suppliers.setup import Connector
 
@@ -59,9 +59,9 @@ def _current(lease: Lease) -> tuple[SupplierRow, SupplierRunRow]:
 
 def _may_ask(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow, deadline: float) -> bool:
     """If not, the lease has been given up."""
-    if batch.status != State.FETCHING or batch.revision != supplier.revision:
+    if batch.status != RunStatus.FETCHING or batch.revision != supplier.revision:
         with lease.last_transaction() as conn:
-            if batch.status == State.FETCHING:  # its checkpoint means nothing to another source
+            if batch.status == RunStatus.FETCHING:  # its checkpoint means nothing to another source
                 batches.cancel(conn, supplier, batch)
         return False
     wait = (supplier.quiet_until - clock.now()).total_seconds() if supplier.quiet_until else 0
@@ -95,7 +95,7 @@ def _fetch_page(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow, sour
 
 def _progress(batch: SupplierRunRow, page: Page) -> dict[str, object]:
     return {
-        "status": State.FETCHED if page.following is None else State.FETCHING,
+        "status": RunStatus.FETCHED if page.following is None else RunStatus.FETCHING,
         "checkpoint": page.following,
         "watermark": batch.watermark if batch.page_count else page.watermark,
         "page_count": batch.page_count + 1,

@@ -9,7 +9,7 @@ from functools import partial
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.authorship import Place
 from shelfgate.errors import OwnershipCode
 from shelfgate.i18n import _
@@ -17,7 +17,7 @@ from shelfgate.infra.accounts import SYSTEM, Actor, audit
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import field_override, spu, supplier
-from shelfgate.infra.jobs import Lane, Lease, ensure, ring
+from shelfgate.infra.jobs import Lane, Lease, ensure, notify_workers
 from shelfgate.infra.jobs.schedule import Periodic
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, tasks
@@ -36,7 +36,7 @@ Check = Callable[[list[Override]], None]  # gets the protections under their pro
 
 
 def extend(
-    site: Site, by: Actor, live: Live, places: Collection[Place], terms: Terms, check: Check | None = None
+    site: Site, by: Actor, live: PublishedProduct, places: Collection[Place], terms: Terms, check: Check | None = None
 ) -> None:
     """Give protections another date, which may also be an earlier one, and a new reason."""
 
@@ -49,7 +49,7 @@ def extend(
     site.db.transact(work)
 
 
-def end(site: Site, by: Actor, live: Live, places: Collection[Place], check: Check | None = None) -> None:
+def end(site: Site, by: Actor, live: PublishedProduct, places: Collection[Place], check: Check | None = None) -> None:
     def work(conn: Connection) -> None:
         chosen = _locked(conn, live, places, check)
         store.write(conn, [replace(one, until=clock.now()) for one in chosen])
@@ -57,7 +57,7 @@ def end(site: Site, by: Actor, live: Live, places: Collection[Place], check: Che
 
     site.db.transact(work)
     ensure(site.db, ROUND.job)
-    ring(site)
+    notify_workers(site)
 
 
 def inspect(lease: Lease) -> None:
@@ -77,9 +77,9 @@ def hand_back(site: Site) -> int:
     now = clock.now()
     with site.db.read() as conn:
         due = select(_columns.spu_id).where(_columns.until <= now).order_by(_columns.until).limit(BATCH)
-        lives = catalog.by_id(conn, conn.scalars(due).all())
+        published = catalog.by_id(conn, conn.scalars(due).all())
         # Read after the products: a value that the supplier publishes in between has then ended its override.
-        overrides = [one for some in store.of_products(conn, lives).values() for one in some.values()]
+        overrides = [one for some in store.of_products(conn, published).values() for one in some.values()]
         ended = [one for one in overrides if one.until and one.until <= now]
         named = fetch_in(conn, select(supplier.c.id, supplier.c.name), supplier.c.id, (o.supplier_id for o in ended))
     names = {row.id: row.name for row in named}
@@ -87,7 +87,7 @@ def hand_back(site: Site) -> int:
     for one in ended:
         by_supplier[one.merchant_id, one.supplier_id].append(one)
     for (merchant_id, supplier_id), some in by_supplier.items():
-        if changes := _edits(some, lives):
+        if changes := _edits(some, published):
             title = _("Fields handed back to %(supplier)s", supplier=names.get(supplier_id, supplier_id))
             new = tasks.NewTask(TaskType.OPS_EDIT, merchant_id, title, options={HAND_BACK: True})
             edits.submit(site, replace(SYSTEM, supplier_id=supplier_id), new, changes, partial(_forget, some))
@@ -96,12 +96,14 @@ def hand_back(site: Site) -> int:
     return len(ended)
 
 
-def _edits(ended: Sequence[Override], lives: dict[int, Live]) -> list[edits.Edit]:
+def _edits(ended: Sequence[Override], published: dict[int, PublishedProduct]) -> list[edits.Edit]:
     offers = defaultdict(list)
     for one in sorted(ended, key=lambda one: one.offered_at.timestamp() if one.offered_at else 0):
         if one.offered and one.clashes:
             offers[one.spu_id].append(one.offered)
-    return [edits.Edit(lives[n].product.key, lives[n].version, rules.joined(some)) for n, some in offers.items()]
+    return [
+        edits.Edit(published[n].product.key, published[n].version, rules.joined(some)) for n, some in offers.items()
+    ]
 
 
 def _forget(ended: Sequence[Override], conn: Connection, task: TaskRow | None = None) -> None:
@@ -117,7 +119,7 @@ def _forget(ended: Sequence[Override], conn: Connection, task: TaskRow | None = 
     audit.record_all(conn, [replace(e, task_id=task.id, trace_id=task.trace_id) if task else e for e in entries])
 
 
-def _locked(conn: Connection, live: Live, places: Collection[Place], check: Check | None) -> list[Override]:
+def _locked(conn: Connection, live: PublishedProduct, places: Collection[Place], check: Check | None) -> list[Override]:
     conn.execute(select(spu.c.id).where(spu.c.id == live.id).with_for_update())
     overrides = store.of_products(conn, [live.id]).get(live.id, {})
     if chosen := [one for place, one in overrides.items() if place in places and one.protects(clock.now())]:
@@ -127,8 +129,8 @@ def _locked(conn: Connection, live: Live, places: Collection[Place], check: Chec
     raise OwnershipCode.NOT_PROTECTED.refusal()
 
 
-def _entry(actor: str, action: str, overrides: Sequence[Override], **detail: str) -> audit.Entry:
+def _entry(actor: str, action: str, overrides: Sequence[Override], **detail: str) -> audit.AuditEntry:
     fields = sorted({one.field for one in overrides})
-    return audit.Entry(
+    return audit.AuditEntry(
         actor, action, {"fields": fields, **detail}, overrides[0].merchant_id, spu_id=overrides[0].spu_id
     )

@@ -9,14 +9,14 @@ from sqlalchemy import Connection, select, true
 from shelfgate.infra.db import Page, Record, page_of
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import field_override, merchant, spu, supplier, sync_batch, task
-from shelfgate.sources.suppliers.batches import SWEEPS, State
+from shelfgate.sources.suppliers.batches import SWEEPS, RunStatus
 from shelfgate.sources.suppliers.setup import Setup
 
 RATED_RUNS = 100
 _GRACE = timedelta(minutes=10)
 
 _batch = sync_batch.c
-_IS_SWEEP = _batch.kind.in_(SWEEPS) & (_batch.status != State.SKIPPED)
+_IS_SWEEP = _batch.kind.in_(SWEEPS) & (_batch.status != RunStatus.SKIPPED)
 _RUNS = select(
     sync_batch,
     task.c.public_id,
@@ -40,7 +40,7 @@ def runs(conn: Connection, supplier_id: int, after: int | None = None, *, show: 
     """Newest first, each with its task's counts. `show` narrows them to those behind a failure rate."""
     query = _RUNS.where(_batch.supplier_id == supplier_id)
     narrowings = {
-        "runs": _batch.status == State.FAILED,
+        "runs": _batch.status == RunStatus.FAILED,
         "requests": _batch.failed_request_count > 0,
         "rows": task.c.failed_count > 0,
     }
@@ -67,9 +67,9 @@ def clashing(conn: Connection, supplier_id: int, size: int = 5) -> Sequence[Reco
 
 
 def rates(recent: Sequence[Record]) -> dict[str, Rate]:
-    ended = [run for run in recent if run.status in (State.DONE, State.FAILED)]
+    ended = [run for run in recent if run.status in (RunStatus.DONE, RunStatus.FAILED)]
     return {
-        "runs": Rate(sum(run.status == State.FAILED for run in ended), len(ended)),
+        "runs": Rate(sum(run.status == RunStatus.FAILED for run in ended), len(ended)),
         "requests": Rate(sum(run.failed_request_count for run in recent), sum(run.request_count for run in recent)),
         "rows": Rate(sum(run.failed_count or 0 for run in recent), sum(run.total_count or 0 for run in recent)),
     }
@@ -87,7 +87,7 @@ def condition(row: SupplierRow, setup: Setup, latest: str | None, now: datetime)
     """A supplier is stale once it has missed two turns of its quickest schedule."""
     if row.paused:
         return "paused"
-    if latest == State.FAILED:
+    if latest == RunStatus.FAILED:
         return "failing"
     if row.synced_at is None:
         return "new"

@@ -14,21 +14,21 @@ from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, raw_rows, stages, tasks
 from shelfgate.pipeline.statuses import BUSY, ItemStatus, Stage, TaskType
-from shelfgate.pipeline.task_updates import Books, TaskStopped
+from shelfgate.pipeline.task_updates import TaskStopped, TaskUpdates
 from shelfgate.sources.suppliers import batches, change_detection, registry
-from shelfgate.sources.suppliers.batches import SWEEPS, Kind, State
+from shelfgate.sources.suppliers.batches import SWEEPS, RunKind, RunStatus
 
 _TITLES = {
-    Kind.FULL: N_("Full run of %(name)s"),
-    Kind.INCREMENTAL: N_("Incremental run of %(name)s"),
-    Kind.PUSH: N_("Push from %(name)s"),
-    Kind.REFRESH: N_("Refresh of %(code)s from %(name)s"),
-    Kind.REPLAY: N_("Replay of a run of %(name)s"),
+    RunKind.FULL: N_("Full run of %(name)s"),
+    RunKind.INCREMENTAL: N_("Incremental run of %(name)s"),
+    RunKind.PUSH: N_("Push from %(name)s"),
+    RunKind.REFRESH: N_("Refresh of %(code)s from %(name)s"),
+    RunKind.REPLAY: N_("Replay of a run of %(name)s"),
 }
 _batch = tables.sync_batch.c
 
 
-def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+def due_jobs(site: Site, conn: Connection) -> Iterator[NewJob]:
     for supplier_id in conn.scalars(
         select(_batch.supplier_id).distinct().where(_batch.status.in_(batches.ACTIVE[1:]))
     ).all():
@@ -40,7 +40,7 @@ def job_for(conn: Connection, supplier_id: int) -> NewJob | None:
     batch = _next_batch(conn, registry.get(conn, supplier_id))
     if batch is None:
         return None
-    is_small = 0 < batch.record_count <= stages.BATCH or (batch.kind == Kind.INCREMENTAL and not batch.record_count)
+    is_small = 0 < batch.record_count <= stages.BATCH or (batch.kind == RunKind.INCREMENTAL and not batch.record_count)
     lane = Lane.QUICK if is_small else Lane.LONG
     return NewJob("supplier_load", lane, batch.task_id, {"batch": batch.id}, singleton=job_name(supplier_id))
 
@@ -52,12 +52,12 @@ def job_name(supplier_id: int) -> str:
 def _next_batch(conn: Connection, supplier: SupplierRow) -> SupplierRunRow | None:
     """A run waits until the task before it has been applied, or older rows could be published after newer ones."""
     own = select(tables.sync_batch).where(_batch.supplier_id == supplier.id).order_by(_batch.id).limit(1)
-    if loading := conn.execute(own.where(_batch.status == State.LOADING)).first():
+    if loading := conn.execute(own.where(_batch.status == RunStatus.LOADING)).first():
         return loading
     if supplier.last_task_id and tasks.get(conn, supplier.last_task_id).status in BUSY:
         return None
-    fetched = own.where(_batch.status == State.FETCHED)
-    return conn.execute(fetched.where(_batch.kind != Kind.PUSH) if supplier.paused else fetched).first()
+    fetched = own.where(_batch.status == RunStatus.FETCHED)
+    return conn.execute(fetched.where(_batch.kind != RunKind.PUSH) if supplier.paused else fetched).first()
 
 
 def load(lease: Lease) -> None:
@@ -68,7 +68,7 @@ def load(lease: Lease) -> None:
         with lease.last_transaction():
             return
     try:
-        if batch.status == State.FETCHED:
+        if batch.status == RunStatus.FETCHED:
             _open_task(lease, supplier, batch)
         else:
             _load_part(lease, supplier, batch)
@@ -97,11 +97,11 @@ def _fail(lease: Lease, problem: Problem, *, may_pass: bool, questions: Sequence
             batches.alter(conn, batch, checkpoint={batches.QUESTIONS: [one.to_json() for one in questions]})
         if batch.status in batches.ACTIVE:
             batches.fail(conn, registry.get(conn, batch.supplier_id), batch, problem, may_pass=may_pass)
-        if batch.status == State.LOADING:
+        if batch.status == RunStatus.LOADING:
             assert batch.task_id is not None
-            books = Books(conn)
-            books.then(batch.task_id, refuse)
-            books.close()
+            updates = TaskUpdates(conn)
+            updates.on_locked(batch.task_id, refuse)
+            updates.close()
 
 
 def _open_task(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow) -> None:
@@ -112,7 +112,7 @@ def _open_task(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow) -> No
         return
     sifted = change_detection.sift(lease, supplier, batch)
     values = {
-        "status": State.LOADING,
+        "status": RunStatus.LOADING,
         "checkpoint": {"folder": sifted.parts.folder, "parts": sifted.parts.count, "loaded": 0},
         "figures": batch.figures | sifted.figures,
         "problem": sifted.remark.to_json() if sifted.remark else None,
@@ -141,11 +141,11 @@ def _create_task(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow,
         "run": batch.id,
         stages.AS_OF: batch.as_of.isoformat(),
     }
-    if batch.kind == Kind.FULL:  # or the failures that it tries again could pass for most of the list
+    if batch.kind == RunKind.FULL:  # or the failures that it tries again could pass for most of the list
         options[stages.LEFT_OUT] = batch.figures.get("unchanged", 0)
     if batch.figures.get("unusual"):
         options["unusual_delisting"] = {"gone": batch.figures["gone"], "listed": batch.figures["listed_before"]}
-    title = _(_TITLES[Kind(batch.kind)], name=supplier.name, code=batch.args.get("code"))
+    title = _(_TITLES[RunKind(batch.kind)], name=supplier.name, code=batch.args.get("code"))
     new = tasks.NewTask(
         TaskType.SUPPLIER_SYNC, supplier.merchant_id, title, registry.setup_of(supplier).category, options=options
     )
@@ -155,9 +155,9 @@ def _create_task(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow,
         stages.enter(locked, Stage.PARSING)
         locked.update(reading=reading.model_dump(mode="json"), dialect=reading.dialect)
 
-    books = Books(conn)
-    books.then(task.id, begin)
-    books.close(working_on=task.id)
+    updates = TaskUpdates(conn)
+    updates.on_locked(task.id, begin)
+    updates.close(working_on=task.id)
     return int(task.id)
 
 
@@ -174,23 +174,23 @@ def _load_part(lease: Lease, supplier: SupplierRow, batch: SupplierRunRow) -> No
     carried = {"supplier_id": supplier.id, "as_of": batch.as_of, "task_id": task.id}
     known = [record | carried | {"item_no": n} for n, (*_row, record) in enumerate(entries, first) if record]
     with lease.transaction() as conn:
-        books = Books(conn)
-        intake.add(books, task.id, first, [_arrival(raw, *placed) for raw, placed, _record in entries])
+        updates = TaskUpdates(conn)
+        intake.add(updates, task.id, first, [_arrival(raw, *placed) for raw, placed, _record in entries])
         upsert_many(conn, tables.supplier_record, known)
         if is_last:
             _conclude(conn, registry.get(conn, supplier.id, lock=True), batch)
-            books.then(task.id, intake.all_added)
+            updates.on_locked(task.id, intake.all_added)
             lease.finish(conn)
         else:
             batches.alter(conn, batch, checkpoint=state | {"loaded": state["loaded"] + 1})
             lease.release(conn)
-        books.close(working_on=task.id)
+        updates.close(working_on=task.id)
     if is_last:
         site.blobs.delete(change_detection.parts_folder(batch.id))
 
 
-def _arrival(raw: dict[str, Any], name: str, key: str, status: str, problems: list[Any]) -> intake.Arrival:
-    return intake.Arrival(raw["row_no"], name, key, ItemStatus(status), list(map(Problem.from_json, problems)))
+def _arrival(raw: dict[str, Any], name: str, key: str, status: str, problems: list[Any]) -> intake.NewItem:
+    return intake.NewItem(raw["row_no"], name, key, ItemStatus(status), list(map(Problem.from_json, problems)))
 
 
 def _conclude(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow) -> None:

@@ -19,10 +19,10 @@ from shelfgate.pipeline import intake
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
 from shelfgate.sources.suppliers import json_body, mapping, pages, records, registry
-from shelfgate.sources.suppliers.batches import Kind
+from shelfgate.sources.suppliers.batches import RunKind
 from shelfgate.sources.suppliers.connectors.feed import WORKBOOK_MAGIC
 from shelfgate.sources.suppliers.setup import Connector, Setup
-from shelfgate.sources.suppliers.spool import Line, Spool
+from shelfgate.sources.suppliers.spool import Spool, SpooledRow
 
 
 @dataclass
@@ -56,14 +56,14 @@ def _refuse_cut_last_row(rows: Iterable[formats.RawRow], reader: formats.RowRead
         raise SupplierCode.SUPPLIER_FEED_CUT_SHORT.refusal(row=last.row_no)
 
 
-def _failed_if_date(row: SourceRow, arrival: intake.Arrival) -> intake.Arrival:
+def _failed_if_date(row: SourceRow, arrival: intake.NewItem) -> intake.NewItem:
     """Fail a row whose code a spreadsheet program has turned into a date, before it can become a product."""
     if any(error.code is CellCode.CODE_IS_DATE for error in row.errors):
         return arrival._replace(product_key="", status=ItemStatus.FAILED, problems=row.problems)
     return arrival
 
 
-def _names_without_key(rows: Sequence[SourceRow], arrivals: Sequence[intake.Arrival]) -> Iterator[str]:
+def _names_without_key(rows: Sequence[SourceRow], arrivals: Sequence[intake.NewItem]) -> Iterator[str]:
     """The barcode, or else the title, of each row that has failed without a product."""
     for row, arrival in zip(rows, arrivals, strict=True):
         if arrival.status == ItemStatus.FAILED:
@@ -116,7 +116,7 @@ class Reader:
 
     def _read_records(self, stored: Sequence[Record]) -> None:
         setup, read = self._setup, self._read
-        is_whole = self._batch.kind == Kind.FULL or setup.sends_whole_products
+        is_whole = self._batch.kind == RunKind.FULL or setup.sends_whole_products
         shape = mapping.Shape(self._batch.args.get("shape", mapping.Shape.LIST))
         mapper = mapping.Mapper(setup, self._context, partial=not is_whole, pushed=shape == mapping.Shape.EVENT)
         read.reading, seen = mapper.reading, set[int]()
@@ -150,7 +150,7 @@ class Reader:
                 is_unpriced = UNPRICED in (raw.context or ()) or is_withdrawn_at_zero(row)
                 has_price = False if is_unpriced else True if row.sku.get("price") else None
                 stated = (records.digest_of(row, self._batch.as_of), stock_figure(row), has_price)
-                lines.append(Line(key, name, page_no, code[:255], *stated, content))
+                lines.append(SpooledRow(key, name, page_no, code[:255], *stated, content))
             self._spool.add(lines)
             self._spool.add_unkeyed(_names_without_key(said, arrivals))
             self._read.rows += len(lines)

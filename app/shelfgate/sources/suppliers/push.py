@@ -13,7 +13,7 @@ from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import sync_batch
 from shelfgate.infra.site import Site
 from shelfgate.sources.suppliers import batches, json_body, mapping, pages, registry
-from shelfgate.sources.suppliers.batches import Kind, State
+from shelfgate.sources.suppliers.batches import RunKind, RunStatus
 
 MAX_BYTES = 10 << 20
 
@@ -51,7 +51,9 @@ def receive(site: Site, supplier: SupplierRow, event_id: str, body: bytes) -> tu
         registry.locked(conn, supplier)
         if known := conn.execute(same).first():
             return known, False
-        batch = batches.create(conn, supplier, Kind.PUSH, State.FETCHED, args={"shape": mapping.Shape.EVENT}, **values)
+        batch = batches.create(
+            conn, supplier, RunKind.PUSH, RunStatus.FETCHED, args={"shape": mapping.Shape.EVENT}, **values
+        )
         pages.add(conn, batch.id, 1, blob_key, len(body), count)
         return batch, True
 

@@ -118,7 +118,7 @@ def matching(conn: Connection, supplier: SupplierRow, code: str) -> list[Record]
 
 class Mapped(NamedTuple):
     record: Record
-    live: catalog.Live | None
+    live: catalog.PublishedProduct | None
     sku: Sku | None
 
 
@@ -129,10 +129,10 @@ def mapped(
     own = select(_record.product_key).distinct().where(_record.supplier_id == supplier.id, _record.product_key > after)
     keys = [] if code else conn.scalars(own.order_by(_record.product_key).limit(size + 1)).all()
     found = matching(conn, supplier, code) if code else of_products(conn, supplier.id, keys[:size])
-    lives = catalog.by_key(conn, supplier.merchant_id, (record.product_key for record in found))
+    published = catalog.by_key(conn, supplier.merchant_id, (record.product_key for record in found))
     shown = []
     for record in sorted(found, key=lambda record: (record.product_key, record.variant)):
-        live = lives.get(record.product_key)
+        live = published.get(record.product_key)
         if record.variant != PARENT or not live:
             shown.append(Mapped(record, live, next(iter(skus_of(record, live.product)), None) if live else None))
     return shown, keys[size - 1] if len(keys) > size else None

@@ -177,4 +177,4 @@ def alter(conn: Connection, supplier_id: int, **values: Any) -> None:
 
 
 def note(conn: Connection, by: Actor, row: SupplierRow, action: str, **detail: Any) -> None:
-    audit.record_all(conn, [audit.Entry(by.name, action, {"supplier": row.name} | detail, row.merchant_id)])
+    audit.record_all(conn, [audit.AuditEntry(by.name, action, {"supplier": row.name} | detail, row.merchant_id)])

@@ -15,12 +15,12 @@ from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow, TaskRow
 from shelfgate.infra.db.tables import dead_letter, field_override, job, spu, supplier, supplier_record, sync_batch, task
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
-from shelfgate.pipeline.ownership.rules import Kind
+from shelfgate.pipeline.ownership.rules import OverrideKind
 from shelfgate.pipeline.statuses import Stage
 from shelfgate.sources.suppliers import batches, load_job, registry, runs
-from shelfgate.sources.suppliers.batches import State
+from shelfgate.sources.suppliers.batches import RunStatus
 
-_S = dead_letters.Stage
+_S = dead_letters.ErrorStage
 _ROW_STAGES = (_S.PARSE, _S.VALIDATION, _S.MAPPING, _S.REVIEW, _S.PUBLISH)  # later ones are about live products
 
 
@@ -41,7 +41,9 @@ def effects(conn: Connection, row: SupplierRow) -> Effects:
     override = field_override.c
     return Effects(
         products=count(_products(row, row.id).distinct()),
-        protections=count(select(override.spu_id).where(override.supplier_id == row.id, override.kind != Kind.OPS)),
+        protections=count(
+            select(override.spu_id).where(override.supplier_id == row.id, override.kind != OverrideKind.OPS)
+        ),
         tasks=len(_unfinished_tasks(conn, row)),
         runs=len(_active_runs(conn, row)),
         letters=count(select(dead_letter.c.id).where(_is_own_letter(row), dead_letters.IS_OPEN)),
@@ -63,7 +65,7 @@ def _stop(conn: Connection, row: SupplierRow) -> Sequence[TaskRow]:
     row = registry.locked(conn, row)
     registry.alter(conn, row.id, paused=True)
     for batch in _active_runs(conn, row):
-        if batch.status != State.LOADING:
+        if batch.status != RunStatus.LOADING:
             batches.cancel(conn, row, batch)
     return _unfinished_tasks(conn, row)
 

@@ -11,13 +11,13 @@ from shelfgate.infra.db.tables import supplier
 from shelfgate.infra.jobs import Lease, NewJob
 from shelfgate.infra.site import Site
 from shelfgate.sources.suppliers import batches, registry, runs
-from shelfgate.sources.suppliers.batches import Kind
+from shelfgate.sources.suppliers.batches import RunKind
 
 _JOB = NewJob("supplier_schedule", singleton="supplier_schedule")
 _FULL_AGAIN = timedelta(minutes=15)  # after a full run has had to give way to an incremental one
 
 
-def wanted(site: Site, conn: Connection) -> Iterator[NewJob]:
+def due_jobs(site: Site, conn: Connection) -> Iterator[NewJob]:
     if conn.scalar(_due().limit(1)):
         yield _JOB
 
@@ -29,10 +29,10 @@ def start_due(lease: Lease) -> None:
             times = registry.next_runs(registry.setup_of(row))
             is_full = row.next_full_at is not None and row.next_full_at <= now
             other = batches.active_sweep(conn, row.id)
-            runs.start(conn, row, Kind.FULL if is_full else Kind.INCREMENTAL)
+            runs.start(conn, row, RunKind.FULL if is_full else RunKind.INCREMENTAL)
             if not is_full:
                 times["next_full_at"] = row.next_full_at
-            elif other and other.kind != Kind.FULL:
+            elif other and other.kind != RunKind.FULL:
                 times["next_full_at"] = now + _FULL_AGAIN
             registry.alter(conn, row.id, **times)
 

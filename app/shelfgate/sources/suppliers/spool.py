@@ -12,7 +12,7 @@ from shelfgate.model.keys import fold
 UNPLACED = ""  # the product of rows that belong to none
 
 
-class Line(NamedTuple):
+class SpooledRow(NamedTuple):
     product: str
     variant: str
     page: int
@@ -39,7 +39,7 @@ class Spool:
         )
         self.repeats = 0
 
-    def add(self, lines: Sequence[Line]) -> None:
+    def add(self, lines: Sequence[SpooledRow]) -> None:
         """A SKU that comes again on a later page replaces its earlier row. Within a page, planning judges repeats."""
         earlier = "DELETE FROM line WHERE product = ? AND variant = ? AND page < ?"
         self.repeats += self._db.executemany(
@@ -56,17 +56,17 @@ class Spool:
         query = "SELECT 1 FROM unkeyed WHERE text = ?"
         return any(self._db.execute(query, (fold(text),)).fetchone() for text in texts if text)
 
-    def products(self, size: int) -> Iterator[dict[str, list[Line]]]:
+    def products(self, size: int) -> Iterator[dict[str, list[SpooledRow]]]:
         """In the order in which they first came, so many at a time."""
         query = """
             SELECT line.* FROM (SELECT product, min(rowid) AS first FROM line WHERE product != '' GROUP BY product)
             JOIN line USING (product) ORDER BY first, line.rowid
         """
-        grouped = groupby(map(Line._make, self._db.execute(query)), lambda line: line.product)
+        grouped = groupby(map(SpooledRow._make, self._db.execute(query)), lambda line: line.product)
         return map(dict, chunks(((key, list(lines)) for key, lines in grouped), size))
 
-    def unplaced(self) -> Iterable[Line]:
-        return map(Line._make, self._db.execute("SELECT * FROM line WHERE product = '' ORDER BY rowid"))
+    def unplaced(self) -> Iterable[SpooledRow]:
+        return map(SpooledRow._make, self._db.execute("SELECT * FROM line WHERE product = '' ORDER BY rowid"))
 
     def has(self, product: str, variant: str) -> bool:
         query = "SELECT 1 FROM line WHERE product = ? AND variant = ? LIMIT 1"

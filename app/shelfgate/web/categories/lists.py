@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import ngettext
 from sqlalchemy import Connection
 
-from shelfgate.catalog.categories import Kind, brands, cities
+from shelfgate.catalog.categories import MasterDataKind, brands, cities
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
@@ -25,7 +25,7 @@ def brand_list() -> ResponseReturnValue:
 
     def add(conn: Connection) -> tuple[list[str], bool]:
         added = brands.add(conn, actor(), request.form.get("names", ""))
-        return added, retry_mapped.request(conn, actor(), Kind.BRAND, *added)
+        return added, retry_mapped.request(conn, actor(), MasterDataKind.BRAND, *added)
 
     problem = None
     if request.method == "POST":
@@ -66,7 +66,7 @@ def city_list() -> ResponseReturnValue:
             if city:
                 form_versions.check(conn, "city", lambda: _city_fields(cities.find(conn, city.code)))
             cities.save(conn, actor(), *typed, is_new=city is None)
-            return retry_mapped.request(conn, actor(), Kind.CITY, *typed[:2])
+            return retry_mapped.request(conn, actor(), MasterDataKind.CITY, *typed[:2])
 
         try:
             resent = site().db.transact(save)

@@ -6,13 +6,13 @@ from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate.catalog.categories import Kind, brands, cities, current_templates, look_up, mappings
+from shelfgate.catalog.categories import MasterDataKind, brands, cities, current_templates, look_up, mappings
 from shelfgate.catalog.categories.lookup import EVERY_MERCHANT, word_key
 from shelfgate.errors import Problem, Refusal, SetupCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
-from shelfgate.infra.jobs import ring
+from shelfgate.infra.jobs import notify_workers
 from shelfgate.model.shipped import shipped
 from shelfgate.pipeline import mapping_holds
 from shelfgate.pipeline.dead_letters import retry_mapped
@@ -46,7 +46,7 @@ def settle() -> ResponseReturnValue:
         if action == "map":
             form_versions.check(conn, "waiting word", lambda: _meaning_fields(conn, kind, word, merchant.id))
             mappings.save(conn, by, kind, word, form["target"], EVERY_MERCHANT if "everyone" in form else merchant.id)
-        elif action == "add" and kind == Kind.BRAND:
+        elif action == "add" and kind == MasterDataKind.BRAND:
             brands.add(conn, by, word)
         if not look_up(conn, merchant.id, [(kind, word)]).meaning(kind, word):
             raise SetupCode.TARGET_UNKNOWN.refusal("target", value=word[:120])
@@ -56,7 +56,7 @@ def settle() -> ResponseReturnValue:
         site().db.transact(work)
     except Refusal as refusal:
         return _waiting_page(refusal.problem), 422
-    ring(site())
+    notify_workers(site())
     if action == "ignore":
         flash(_("The products no longer wait. Their rows stay failed."))
     else:
@@ -107,9 +107,9 @@ def targets() -> str:
     """Suggestions for what a word may mean, as the user types."""
     kind, search = request.args.get("kind"), request.args.get("target", "")
     with site().db.read() as conn:
-        if kind == Kind.CATEGORY:
+        if kind == MasterDataKind.CATEGORY:
             found = [(template.code, shipped(template.name)) for template in current_templates(conn).values()]
-        elif kind == Kind.CITY:
+        elif kind == MasterDataKind.CITY:
             found = [(row.code, row.name) for row in cities.listing(conn, search, None).rows]
         else:
             found = [(row.name, "") for row in brands.listing(conn, search, None).rows]
@@ -118,7 +118,7 @@ def targets() -> str:
 
 def tell_of_resending(resent: bool) -> None:
     if resent:
-        ring(site())
+        notify_workers(site())
         flash(_("The products that waited only for this are being sent again, as a new task."))
 
 
@@ -128,13 +128,13 @@ def _fields(rows: Sequence[Record]) -> Fields:
     }
 
 
-def _meaning_fields(conn: Connection, kind: Kind, word: str, merchant_id: int) -> Fields:
+def _meaning_fields(conn: Connection, kind: MasterDataKind, word: str, merchant_id: int) -> Fields:
     meaning = look_up(conn, merchant_id, [(kind, word)]).meaning(kind, word)
     return {f"{kind}:{merchant_id}:{word_key(word)}": Field(word, meaning, input_name="target")}
 
 
-def _kind() -> Kind:
-    return Kind(request.form["kind"]) if request.form["kind"] in tuple(Kind) else abort(400)
+def _kind() -> MasterDataKind:
+    return MasterDataKind(request.form["kind"]) if request.form["kind"] in tuple(MasterDataKind) else abort(400)
 
 
 def _waiting_page(problem: Problem | None = None) -> str:
@@ -149,7 +149,9 @@ def _waiting_page(problem: Problem | None = None) -> str:
 def _meanings(conn: Connection, rows: Sequence[Record]) -> list[str | None]:
     """What each word means by now, if someone has added or mapped it on another page."""
     known = {
-        merchant_id: look_up(conn, merchant_id, ((Kind(r.kind), r.word) for r in rows if r.merchant_id == merchant_id))
+        merchant_id: look_up(
+            conn, merchant_id, ((MasterDataKind(r.kind), r.word) for r in rows if r.merchant_id == merchant_id)
+        )
         for merchant_id in {row.merchant_id for row in rows}
     }
-    return [known[row.merchant_id].meaning(Kind(row.kind), row.word) for row in rows]
+    return [known[row.merchant_id].meaning(MasterDataKind(row.kind), row.word) for row in rows]

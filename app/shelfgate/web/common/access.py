@@ -87,7 +87,7 @@ def task_named(task_id: str) -> TaskRow:
     return task
 
 
-def product_numbered(spu_id: int) -> catalog.Live:
+def product_numbered(spu_id: int) -> catalog.PublishedProduct:
     with site().db.read() as conn:
         return owned(catalog.by_id(conn, [spu_id]).get(spu_id))
 

@@ -11,10 +11,10 @@ from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db.rows import DeadLetterDetailRow
-from shelfgate.infra.dead_letters import Action, Filters, Verb, actions, history
+from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, DeadLetterFilters, actions, history
 from shelfgate.infra.dead_letters import queries as dead_letter_queries
 from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
-from shelfgate.infra.jobs import ring
+from shelfgate.infra.jobs import notify_workers
 from shelfgate.pipeline import items, tasks
 from shelfgate.web.common.access import actor, go_to, is_htmx, needs, number, site
 from shelfgate.web.dead_letters import labels
@@ -29,7 +29,7 @@ def index() -> ResponseReturnValue:
     try:
         filters, problem = _filters(), None
     except Refusal as refusal:
-        filters, problem = Filters(), refusal.problem
+        filters, problem = DeadLetterFilters(), refusal.problem
     with site().db.read() as conn:
         groups = dead_letters.groups(conn, filters)
         page = render_template(
@@ -65,14 +65,14 @@ def act(letter_id: int) -> ResponseReturnValue:
         site().db.transact(lambda conn: dead_letters.act(conn, actor(), letter.id, action))
     except Refusal as refusal:
         return _letter_page(_letter(letter_id), refusal.problem), 422
-    ring(site())
+    notify_workers(site())
     return go_to(url_for(".show", letter_id=letter_id))
 
 
 @views.get("/group")
 @needs(Permission.OPERATE)
 def group() -> str:
-    return _group_page(_filters(), _verb(request.args.get("verb", Verb.RETRY)))
+    return _group_page(_filters(), _verb(request.args.get("verb", ActionName.RETRY)))
 
 
 @views.post("/group")
@@ -83,24 +83,24 @@ def act_on_group() -> ResponseReturnValue:
         count = site().db.transact(lambda conn: dead_letters.act_on_all(conn, actor(), filters, action, up_to))
     except Refusal as refusal:
         return _group_page(filters, action.verb, refusal.problem), 422
-    ring(site())
+    notify_workers(site())
     if count <= actions.SLICE:  # else the list tells of the job
         flash(_(labels.VERBS[action.verb].done, count=f"{count:,}"))
     asked: dict[str, Any] = filters.given()
     return go_to(url_for(".index", **asked))
 
 
-def _filters() -> Filters:
-    return Filters.read(request.args, site().settings.time_zone)
+def _filters() -> DeadLetterFilters:
+    return DeadLetterFilters.read(request.args, site().settings.time_zone)
 
 
-def _verb(name: str) -> Verb:
-    return Verb(name) if name in tuple(Verb) else abort(400)
+def _verb(name: str) -> ActionName:
+    return ActionName(name) if name in tuple(ActionName) else abort(400)
 
 
-def _action() -> Action:
+def _action() -> DeadLetterAction:
     form = request.form
-    return Action(_verb(form.get("verb", "")), form.get("note", ""), form.get("assignee", ""))
+    return DeadLetterAction(_verb(form.get("verb", "")), form.get("note", ""), form.get("assignee", ""))
 
 
 def _letter(letter_id: int) -> DeadLetterDetailRow:
@@ -134,14 +134,14 @@ def _letter_page(letter: DeadLetterDetailRow, problem: Problem | None = None) ->
         )
 
 
-def _group_page(filters: Filters, verb: Verb, problem: Problem | None = None) -> str:
+def _group_page(filters: DeadLetterFilters, verb: ActionName, problem: Problem | None = None) -> str:
     with site().db.read() as conn:
         return render_template(
             "dead_letters/group.html",
             filters=filters,
             verb=verb,
             reach=dead_letters.reach(conn, filters, verb),
-            matching=dead_letters.reach(conn, filters, Verb.NOTE).count,
+            matching=dead_letters.reach(conn, filters, ActionName.NOTE).count,
             groups=dead_letters.groups(conn, filters),
             people=actions.assignable(conn),
             problem=problem,

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from shelfgate import clock
 from shelfgate.catalog import outbox
-from shelfgate.catalog.outbox import Standing, consumers, log
+from shelfgate.catalog.outbox import ConsumerStatus, consumers, log
 from shelfgate.channels.jsonld import progress
 from shelfgate.channels.webhooks.subscription import host_of
 from shelfgate.errors import DeliveryCode, Refusal
@@ -97,7 +97,7 @@ def _start(conn: Connection) -> int | datetime:
     return position
 
 
-def _asked_for() -> Standing:
+def _asked_for() -> ConsumerStatus:
     with site().db.read() as conn:
         return consumers.standing(conn, request.values.get("consumer", "")) or abort(404)
 

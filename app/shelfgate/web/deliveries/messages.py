@@ -7,7 +7,7 @@ from shelfgate import clock
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.webhooks import actions, endpoints, history, messages, signing
 from shelfgate.channels.webhooks import failures as webhook_failures
-from shelfgate.channels.webhooks.messages import Status
+from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
@@ -28,7 +28,7 @@ def show(endpoint_id: int) -> ResponseReturnValue:
     endpoint = endpoint_numbered(endpoint_id)
     if is_htmx():
         return _reload_unless(endpoint.failures)
-    status = next((one for one in Status if one == request.args.get("status")), None)
+    status = next((one for one in MessageStatus if one == request.args.get("status")), None)
     with site().db.read() as conn:
         standing, blocking = consumers.standing(conn, endpoint.consumer), messages.first_waiting(conn, endpoint_id)
         failures = history.attempts_of(conn, blocking.id, size=1).rows if blocking and endpoint.failures else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from shelfgate.catalog import outbox
-from shelfgate.catalog.outbox import Standing
+from shelfgate.catalog.outbox import ConsumerStatus
 from shelfgate.channels.cache import consumer as product_cache
 from shelfgate.channels.jsonld import progress
 from shelfgate.channels.jsonld.overview import overview
@@ -21,7 +21,7 @@ _JOBS = {one.CONSUMER: str(one.JOB.singleton) for one in (search_index, product_
 
 @dataclass(frozen=True)
 class ConsumerState:
-    standing: Standing | None  # None for a disabled endpoint
+    standing: ConsumerStatus | None  # None for a disabled endpoint
     state: str  # a key of the "consumer" statuses
     endpoint: EndpointRow | None = None
     error: str | None = None  # of its job
@@ -35,7 +35,7 @@ class ConsumerState:
 
 def consumer_states(site: Site, conn: Connection) -> list[ConsumerState]:
     """Shelfgate's own consumers, and then every webhook endpoint."""
-    by_name = {one.name: one for one in outbox.standings(conn)}
+    by_name = {one.name: one for one in outbox.consumer_statuses(conn)}
     failing = last_errors(conn, [*by_name, *_JOBS.values()])
     hooks = []
     for endpoint in endpoints.listing(conn):
@@ -52,7 +52,7 @@ def consumer_states(site: Site, conn: Connection) -> list[ConsumerState]:
     return own + hooks
 
 
-def state_of(standing: Standing | None, endpoint: EndpointRow | None = None, error: str | None = None) -> str:
+def state_of(standing: ConsumerStatus | None, endpoint: EndpointRow | None = None, error: str | None = None) -> str:
     if standing is None:
         return "disabled"
     if standing.paused:

@@ -46,7 +46,7 @@ def index() -> str:
     return render_template("history/audit.html", show=show, page=page, typed=typed, unknown=unknown, details=_details)
 
 
-def _filters(conn: Connection, typed: dict[str, str]) -> tuple[audit_search.Filters, list[str]]:
+def _filters(conn: Connection, typed: dict[str, str]) -> tuple[audit_search.AuditFilters, list[str]]:
     """With a sentence for each filter that names nothing. Such a filter matches nothing."""
     unknown, spu_ids, task_id = [], None, None
     if typed["product"] and not (spu_ids := audit_search.products_named(conn, typed["product"])):
@@ -57,7 +57,7 @@ def _filters(conn: Connection, typed: dict[str, str]) -> tuple[audit_search.Filt
         if not task:
             unknown.append(_("No task has the id “%(key)s”.", key=typed["task"]))
     user = typed["user"] and audit_search.stored_name(conn, typed["user"])
-    return audit_search.Filters(user, spu_ids, task_id, typed["trace"].lower()), unknown
+    return audit_search.AuditFilters(user, spu_ids, task_id, typed["trace"].lower()), unknown
 
 
 def _details(detail: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from shelfgate import catalog
 from shelfgate import stock as inventory
-from shelfgate.catalog import Live, authorship
+from shelfgate.catalog import PublishedProduct, authorship
 from shelfgate.history import rollback
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
@@ -110,6 +110,6 @@ def roll_back(spu_id: int, version: int) -> ResponseReturnValue:
     return go_to(url_for("tasks.show", task_id=task.public_id))
 
 
-def _version(live: Live, version: int) -> int:
+def _version(live: PublishedProduct, version: int) -> int:
     with site().db.read() as conn:
         return version if catalog.has_version(conn, live, version) else abort(404)

@@ -88,10 +88,10 @@ def _is_covered(undos: Sequence[TaskRow]) -> bool:
 
 def _steps(conn: Connection, undo: TaskRow) -> Iterator[Step]:
     staged = staging.in_range(conn, undo.id, 0, 5 * _SAMPLE)[: _SAMPLE + 1]
-    lives = catalog.by_key(conn, undo.merchant_id, (one.key for one in staged))
+    published = catalog.by_key(conn, undo.merchant_id, (one.key for one in staged))
     stock = inventory.balances(conn, (count.sku_id for one in staged for count in one.counts))
     for one in staged:
-        product = lives[one.key].product
+        product = published[one.key].product
         names = {sku.id: sku.code or f"{product.key} · {sku.options_text}".strip(" ·") for sku in product.skus}
         for sku_id, name, value in one.patch.entries():
             if name != "undone":

@@ -3,7 +3,7 @@
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.channels import search
 from shelfgate.channels.jsonld import explainer, live_page, lookup, prices, render_config, settings
 from shelfgate.channels.jsonld.explainer import Explanation
@@ -29,7 +29,7 @@ def find() -> ResponseReturnValue:
     merchant = merchant_chosen(None)
     with site().db.read() as conn:
         searched = search.listing(
-            conn, search.Filters(text, merchant.id if merchant else None), visible, size=lookup.LIMIT
+            conn, search.ProductFilters(text, merchant.id if merchant else None), visible, size=lookup.LIMIT
         )
         spu_ids = [row.id for row in searched.page.rows]
         found = lookup.matches(conn, text, render_config.load(site(), conn), spu_ids, visible)
@@ -75,13 +75,13 @@ def check_page(spu_id: int) -> str:
 
 
 @views.app_template_global("jsonld_effect")
-def effect(merchant_id: int, live: Live | None, after: Product) -> dict[str, object]:
+def effect(merchant_id: int, live: PublishedProduct | None, after: Product) -> dict[str, object]:
     with site().db.read() as conn:
         changes, problem = explainer.effect_of(site(), conn, merchant_id, live, after)
     return {"section": display.section(_("What it does to the JSON-LD"), changes), "problem": problem}
 
 
-def explanation(live: Live) -> Explanation:
+def explanation(live: PublishedProduct) -> Explanation:
     """For the SKU that the request names, or else the first that is served."""
     with site().db.read() as conn:
         sku_id = number("sku")

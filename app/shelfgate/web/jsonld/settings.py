@@ -8,7 +8,7 @@ from werkzeug.datastructures import ImmutableMultiDict
 from shelfgate.catalog.categories import current_templates
 from shelfgate.channels.jsonld import rollout, settings, styles
 from shelfgate.channels.jsonld.mapping.addresses import DEFAULT_PATTERN
-from shelfgate.channels.jsonld.rollout import Mode
+from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
@@ -58,12 +58,12 @@ def save() -> ResponseReturnValue:
 def switch() -> ResponseReturnValue:
     category, mode = request.form["category"], request.form["mode"]
     with site().db.read() as conn:
-        if category not in current_templates(conn) or mode not in list(Mode):
+        if category not in current_templates(conn) or mode not in list(RolloutMode):
             abort(400)
 
     def work(conn: Connection) -> None:
         form_versions.check(conn, "rollout", lambda: {category: _rollout_fields(conn)[category]})
-        rollout.switch(conn, actor(), category, Mode(mode))
+        rollout.switch(conn, actor(), category, RolloutMode(mode))
 
     try:
         site().db.transact(work)
@@ -108,8 +108,8 @@ def _fields(conn: Connection) -> Fields:
 
 def _rollout_fields(conn: Connection) -> Fields:
     modes = rollout.modes(conn)
-    names: dict[str, str] = {Mode.OFF: _("Off"), Mode.INLINE: _("Inline"), Mode.EDGE: _("Edge")}
+    names: dict[str, str] = {RolloutMode.OFF: _("Off"), RolloutMode.INLINE: _("Inline"), RolloutMode.EDGE: _("Edge")}
     return {
-        code: Field(shipped(template.name), modes.get(code, Mode.INLINE), names, input_name="mode")
+        code: Field(shipped(template.name), modes.get(code, RolloutMode.INLINE), names, input_name="mode")
         for code, template in current_templates(conn).items()
     }

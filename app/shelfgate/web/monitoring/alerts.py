@@ -9,7 +9,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record
 from shelfgate.ops.reports import alert_messages, alerts, thresholds
-from shelfgate.ops.reports.conditions import Kind
+from shelfgate.ops.reports.conditions import AlertKind
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, needs, number, site
 from shelfgate.web.common.form_versions import Field, Fields
@@ -60,20 +60,20 @@ def set_thresholds() -> ResponseReturnValue:
 
 
 def is_for_user(row: Record) -> bool:
-    return actor().can(Permission.OPERATE) or (row.kind == Kind.SALE_UNREVIEWED and actor().can(Permission.REVIEW))
+    return actor().can(Permission.OPERATE) or (row.kind == AlertKind.SALE_UNREVIEWED and actor().can(Permission.REVIEW))
 
 
 @views.app_template_global("alert_remedy")
 def remedy(row: Record) -> tuple[str, str]:
     """What to do, and where."""
     match row.kind:
-        case Kind.JSONLD_LETTERS:
+        case AlertKind.JSONLD_LETTERS:
             return _("See the products"), url_for("jsonld_releases.failed", category=row.subject)
-        case Kind.RELEASE_HELD:
+        case AlertKind.RELEASE_HELD:
             return _("Open the releases"), url_for("jsonld_releases.index")
-        case Kind.OUTBOX_LAG:
+        case AlertKind.OUTBOX_LAG:
             return _("Open the deliveries"), url_for("deliveries.index")
-        case Kind.SALE_UNREVIEWED if actor().can(Permission.REVIEW):
+        case AlertKind.SALE_UNREVIEWED if actor().can(Permission.REVIEW):
             return _("Review it"), url_for("review.queue", task=row.subject)
     return _("Open the task"), url_for("tasks.show", task_id=row.subject)
 

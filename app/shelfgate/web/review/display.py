@@ -12,7 +12,7 @@ from shelfgate.model.document import Product
 from shelfgate.pipeline.apply.reassess import ALREADY_LIVE_GROUP, CONFLICT_GROUP
 from shelfgate.pipeline.changes.effects import effects_of
 from shelfgate.pipeline.changes.held_counts import before_and_after
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.review.groups import Group
 from shelfgate.web.common import diffs
 from shelfgate.web.common.template_helpers import number
@@ -82,7 +82,7 @@ def heading(group: Group) -> Heading:
     return Heading(title, listed(_(_WORDS[name][2]) for name in rest))
 
 
-def held_counts(conn: Connection, staged: Staged, product: Product | None) -> list[diffs.Section]:
+def held_counts(conn: Connection, staged: StagedChange, product: Product | None) -> list[diffs.Section]:
     """The stock counts that wait with a change, each beside the count on hand."""
     labels = {sku.id: sku.label for sku in product.skus} if product else {}
     return [

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.pipeline.risk.policy import SETTINGS, SWITCHES, Policy, current_policy, read_policy, save_policy
+from shelfgate.pipeline.risk.policy import SETTINGS, SWITCHES, RiskPolicy, current_policy, read_policy, save_policy
 from shelfgate.pipeline.risk.score import smallest_held_move
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, needs, site
@@ -34,7 +34,7 @@ def edit() -> ResponseReturnValue:
         "review/risk.html",
         policy=policy,
         fields=_fields(policy),
-        defaults=Policy(),
+        defaults=RiskPolicy(),
         settings=SETTINGS,
         switches=SWITCHES,
         held_move=smallest_held_move(policy),
@@ -45,8 +45,8 @@ def edit() -> ResponseReturnValue:
 
 def _save(conn: Connection) -> None:
     form_versions.check(conn, "risk", lambda: _fields(current_policy(conn)))
-    save_policy(conn, actor(), Policy() if "reset" in request.form else read_policy(request.form))
+    save_policy(conn, actor(), RiskPolicy() if "reset" in request.form else read_policy(request.form))
 
 
-def _fields(policy: Policy) -> Fields:
+def _fields(policy: RiskPolicy) -> Fields:
     return {name: Field(_(SETTINGS[name].label), value) for name, value in policy._asdict().items()}

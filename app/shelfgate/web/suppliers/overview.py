@@ -12,7 +12,7 @@ from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.pipeline.ownership import clashes
 from shelfgate.pipeline.statuses import BUSY
 from shelfgate.sources.suppliers import batches, health, records, registry, runs
-from shelfgate.sources.suppliers.batches import ACTIVE, SWEEPS, Kind, State
+from shelfgate.sources.suppliers.batches import ACTIVE, SWEEPS, RunKind, RunStatus
 from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, number, owned, site
 
 views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
@@ -64,7 +64,7 @@ def show(supplier_name: str) -> str:
             condition=health.condition(supplier, setup, latest.status if latest else None, clock.now()),
             rates=health.rates(recent),
             rated=len(recent),
-            charted=[run for run in recent if run.status in (State.DONE, State.FAILED)][:_CHARTED][::-1],
+            charted=[run for run in recent if run.status in (RunStatus.DONE, RunStatus.FAILED)][:_CHARTED][::-1],
             page=health.runs(conn, supplier.id, number("after"), show=request.args.get("show", "")),
             busy=any(is_busy(run) and not (supplier.paused and run.kind not in SWEEPS) for run in recent),
             clashes=clashes.count(conn, supplier.id),
@@ -86,7 +86,7 @@ def products(supplier_name: str) -> str:
 @views.post("/<supplier_name>/run")
 @needs(Permission.OPERATE)
 def run(supplier_name: str) -> ResponseReturnValue:
-    supplier, kind = supplier_named(supplier_name), Kind.FULL if "full" in request.form else Kind.INCREMENTAL
+    supplier, kind = supplier_named(supplier_name), RunKind.FULL if "full" in request.form else RunKind.INCREMENTAL
     return to_run(supplier, site().db.transact(lambda conn: runs.start(conn, supplier, kind, actor())))
 
 

@@ -49,7 +49,7 @@ def show(supplier_name: str, run_id: int) -> str:
             run=run,
             busy=is_busy(run),
             page=page_of(conn, stored, sync_page.c.page_no, number("after"), size=20),
-            letters=batches.letters_of(conn, supplier, batch) if batch.status == batches.State.FAILED else [],
+            letters=batches.letters_of(conn, supplier, batch) if batch.status == batches.RunStatus.FAILED else [],
             questions=batches.open_questions(supplier, batch),
             kept_days=pages.KEPT.days,
         )

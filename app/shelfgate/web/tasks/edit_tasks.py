@@ -38,7 +38,7 @@ def about(conn: Connection, task: TaskRow) -> About | None:
     return About(run_at, bool(run_at and run_at <= clock.now()), draft, sales.find(conn, task.id), spu_id, sample)
 
 
-def counts(staged: staging.Staged, before: Product | None) -> list[tuple[str, Count]]:
+def counts(staged: staging.StagedChange, before: Product | None) -> list[tuple[str, Count]]:
     """An edit's one row holds the counts of all its SKUs, so each needs its SKU's label."""
     names = {sku.id: sku.label for sku in before.skus} if before else {}
     names |= {sku_id: staged.patch.skus[sku_id].get("code", "") for sku_id in staged.patch.new_sku_ids}
@@ -53,11 +53,11 @@ def _sample(conn: Connection, task: TaskRow) -> list[Proposal]:
     )
     first = select(tables.staging).where(stored.task_id == task.id, stored.object_type == staging.PRODUCT)
     rows = conn.execute(first.where(~replaced.exists()).order_by(stored.item_no).limit(PRODUCTS))
-    staged = [staging.Staged.from_row(row) for row in rows]
-    lives = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
+    staged = [staging.StagedChange.from_row(row) for row in rows]
+    published = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
     values = describe(conn, staged, with_stock_now=task.status in (TaskStatus.DRAFT, TaskStatus.SCHEDULED))
     sample = []
     for one, (shown, has_more) in zip(staged, values, strict=True):
-        title = one.patch.product.get("title") or (lives[one.key].product.title if one.key in lives else None)
+        title = one.patch.product.get("title") or (published[one.key].product.title if one.key in published else None)
         sample.append(Proposal(title or one.key, shown, has_more, task.public_id, one.item_no))
     return [proposal for proposal in sample if proposal.values]

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from shelfgate import catalog
 from shelfgate import stock as inventory
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import ReviewCode
 from shelfgate.i18n import _
 from shelfgate.infra.db.rows import TaskRow
@@ -21,7 +21,7 @@ from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import listings, stages, staging
 from shelfgate.pipeline.changes import change_requests, overlaps, replacements
 from shelfgate.pipeline.changes.overlaps import Overlap, OverlapKind, Sender
-from shelfgate.pipeline.staging import Staged
+from shelfgate.pipeline.staging import StagedChange
 from shelfgate.web.common import diffs, labels, template_helpers
 from shelfgate.web.common.access import actor, site
 
@@ -74,7 +74,7 @@ def overlaps_of_plan(task: TaskRow) -> dict[str, Sample]:
 def overlaps_of_edit(
     merchant_id: int,
     key: str,
-    live: Live | None,
+    live: PublishedProduct | None,
     patch: Patch,
     counts: Sequence[staging.StagedCount] = (),
     *,
@@ -82,10 +82,10 @@ def overlaps_of_edit(
 ) -> dict[str, Sample]:
     """By kind of overlap, the changes that wait now and that the user's unsent edit is about too."""
     key = fold(key)
-    newer = Staged(0, 0, key, live.id if live else None, live.version if live else None, patch, [0], list(counts))
+    newer = StagedChange(0, 0, key, live.id if live else None, live.version if live else None, patch, [0], list(counts))
     with site().db.read() as conn:
-        waiting, lives = change_requests.waiting_for(conn, merchant_id, [key]), {key: live} if live else {}
-        found = overlaps.to_announce(conn, Sender(actor().name, may_replace), {key: newer}, waiting, lives)
+        waiting, published = change_requests.waiting_for(conn, merchant_id, [key]), {key: live} if live else {}
+        found = overlaps.to_announce(conn, Sender(actor().name, may_replace), {key: newer}, waiting, published)
         return _by_kind(conn, found)
 
 
@@ -99,7 +99,7 @@ def refuse_unannounced(found: Mapping[str, Sample]) -> None:
         raise ReviewCode.REPLACEMENT_UNANNOUNCED.refusal()
 
 
-def scheduled_for(live: Live) -> list[tuple[datetime | None, Proposal]]:
+def scheduled_for(live: PublishedProduct) -> list[tuple[datetime | None, Proposal]]:
     """The changes of a product that wait for their time, each with that time."""
     with site().db.read() as conn:
         rows = listings.scheduled_for_product(conn, live.merchant_id, live.key)
@@ -112,7 +112,7 @@ def scheduled_for(live: Live) -> list[tuple[datetime | None, Proposal]]:
 
 
 def describe(
-    conn: Connection, staged: Sequence[Staged | None], *, with_stock_now: bool = False
+    conn: Connection, staged: Sequence[StagedChange | None], *, with_stock_now: bool = False
 ) -> list[tuple[list[Value], bool]]:
     """For each change, its first values, and whether it has more. A pruned one, which is None, has none."""
     versions = [(one.spu_id or 0, one.base_version or 0) if one else (0, 0) for one in staged]
@@ -144,7 +144,7 @@ def _by_kind(conn: Connection, found: Iterable[Overlap]) -> dict[str, Sample]:
     return samples
 
 
-def _values(staged: Staged, base: Product | None, stock: Mapping[int, Count]) -> Iterator[Value]:
+def _values(staged: StagedChange, base: Product | None, stock: Mapping[int, Count]) -> Iterator[Value]:
     skus = {sku.id: sku for sku in base.skus} if base else {}
     names = {sku_id: sku.code or sku.label for sku_id, sku in skus.items()}
     names |= {sku_id: staged.patch.skus[sku_id].get("code") or _("New variant") for sku_id in staged.patch.new_sku_ids}

@@ -16,7 +16,7 @@ from shelfgate.infra.db.rows import TaskRow, UploadRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.raw_rows import file_context
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import mappings, uploads
 from shelfgate.sources.sheets.uploads import ImportOptions, WizardState
 from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
@@ -158,7 +158,7 @@ def _questions(upload: UploadRow, options: ImportOptions, preview: formats.Previ
     with site().db.read() as conn:
         has_default = merchants.get(conn, upload.merchant_id).currency
         has_products = conn.execute(select(spu.c.id).where(spu.c.merchant_id == upload.merchant_id).limit(1)).first()
-    if not has_products and options.mode != Mode.UPDATE and not preview.questions:
+    if not has_products and options.mode != ImportMode.UPDATE and not preview.questions:
         later += preview.missing_columns  # every row is new
     could_create = {"title", "price"} <= {field for column in preview.columns for field in column.fields}
     refusal = tasks.refusal_of(earlier) if earlier else None

@@ -15,7 +15,7 @@ from shelfgate.errors import QuestionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts.merchants import checked_currency
 from shelfgate.model.keys import fold
-from shelfgate.pipeline.statuses import Mode
+from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import locations
 from shelfgate.sources.sheets.direct_import import split_pair
 
@@ -27,7 +27,7 @@ _RECALLED = {"remembered", "answered"}  # they have no control, and travel in on
 _FED_BY_MANY = {formats.IGNORE, formats.AUTO, "images"}
 
 
-def read(form: MultiDict[str, str]) -> tuple[formats.Choices, Mode]:
+def read(form: MultiDict[str, str]) -> tuple[formats.Choices, ImportMode]:
     words = zip(form.getlist("word"), form.getlist("meaning"), strict=False)
     chosen: dict[str, object] = {name: form[name] for name in _PLAIN if form.get(name)} | {
         "currency": checked_currency(form.get("currency")),
@@ -39,7 +39,7 @@ def read(form: MultiDict[str, str]) -> tuple[formats.Choices, Mode]:
             recalled = dict(orjson.loads(form.get("recalled") or "{}"))
             chosen |= {name: recalled.get(name, ()) for name in _RECALLED}
             chosen["mapping"] = _with_answer(_mapping(form), form.get("answer"))
-        return formats.Choices.model_validate(chosen), Mode(form.get("mode", Mode.UPSERT))
+        return formats.Choices.model_validate(chosen), ImportMode(form.get("mode", ImportMode.UPSERT))
     except (ValueError, TypeError):
         abort(400)
 

@@ -1,6 +1,24 @@
 """Decides every value of a product's JSON-LD. It does no I/O, and the templates only place what it returns."""
 
 from shelfgate.channels.jsonld.mapping.products import LARGE_GROUP, map_product
-from shelfgate.channels.jsonld.mapping.values import CategoryMapping, Document, Group, Item, Mapped, Options, Recipe
+from shelfgate.channels.jsonld.mapping.values import (
+    CategoryMapping,
+    Document,
+    Group,
+    Item,
+    Mapped,
+    Options,
+    RenderConfig,
+)
 
-__all__ = ["LARGE_GROUP", "CategoryMapping", "Document", "Group", "Item", "Mapped", "Options", "Recipe", "map_product"]
+__all__ = [
+    "LARGE_GROUP",
+    "CategoryMapping",
+    "Document",
+    "Group",
+    "Item",
+    "Mapped",
+    "Options",
+    "RenderConfig",
+    "map_product",
+]

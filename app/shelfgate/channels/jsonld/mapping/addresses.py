@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from shelfgate.channels.jsonld.mapping.values import Recipe
+from shelfgate.channels.jsonld.mapping.values import RenderConfig
 from shelfgate.errors import MarkupCode, Problem
 from shelfgate.i18n import N_
 from shelfgate.model.document import Product, Sku
@@ -50,7 +50,7 @@ def image_problem(image: str) -> Problem:
     return code.error("images", value=image[:200])
 
 
-def page_urls(product: Product, merchant_code: str, recipe: Recipe) -> tuple[dict[int, Page], str | None]:
+def page_urls(product: Product, merchant_code: str, recipe: RenderConfig) -> tuple[dict[int, Page], str | None]:
     """Each SKU's own page, and the address that all the variants share, if there is one."""
     pages = {sku.id: _page(product, sku, merchant_code, recipe) for sku in product.skus}
     if len(pages) == 1:
@@ -65,7 +65,7 @@ def page_urls(product: Product, merchant_code: str, recipe: Recipe) -> tuple[dic
     return distinct, next(iter(uses)) if len(uses) == 1 else None
 
 
-def _page(product: Product, sku: Sku, merchant_code: str, recipe: Recipe) -> Page:
+def _page(product: Product, sku: Sku, merchant_code: str, recipe: RenderConfig) -> Page:
     if sku.url:
         given, source = sku.url, N_("The SKU's own URL")
     elif product.url:

@@ -5,10 +5,19 @@ from collections.abc import Mapping
 from datetime import datetime
 from operator import attrgetter
 
-from shelfgate.catalog import Live
+from shelfgate.catalog import PublishedProduct
 from shelfgate.channels.jsonld.mapping import addresses, attributes, offers
 from shelfgate.channels.jsonld.mapping.text import plain_text, without_entities
-from shelfgate.channels.jsonld.mapping.values import Document, Group, Item, Mapped, Offer, Place, Properties, Recipe
+from shelfgate.channels.jsonld.mapping.values import (
+    Document,
+    Group,
+    Item,
+    Mapped,
+    Offer,
+    Place,
+    Properties,
+    RenderConfig,
+)
 from shelfgate.errors import MarkupCode, Problem
 from shelfgate.i18n import N_
 from shelfgate.model.document import Product, Sku, Status
@@ -20,7 +29,7 @@ from shelfgate.model.offer import price_at
 LARGE_GROUP = 50
 
 
-def map_product(live: Live, available: Mapping[int, int], recipe: Recipe, now: datetime) -> Mapped:
+def map_product(live: PublishedProduct, available: Mapping[int, int], recipe: RenderConfig, now: datetime) -> Mapped:
     """`available` is by SKU id, and has no entry where stock is not counted."""
     product, hosts = live.product, recipe.options.image_hosts
     is_offline = live.unsellable or product.status is Status.OFFLINE
@@ -61,7 +70,13 @@ def map_product(live: Live, available: Mapping[int, int], recipe: Recipe, now: d
 
 
 def _item(
-    live: Live, sku: Sku, page: addresses.Page, code: str | None, available: int | None, recipe: Recipe, now: datetime
+    live: PublishedProduct,
+    sku: Sku,
+    page: addresses.Page,
+    code: str | None,
+    available: int | None,
+    recipe: RenderConfig,
+    now: datetime,
 ) -> Item:
     product, currency = live.product, sku.currency or ""
     category = recipe.categories[product.category]
@@ -152,7 +167,7 @@ def _place(product: Product, lodging_kind: str | None, more: Properties) -> Plac
     return Place(lodging_kind or "Place", without_entities(resource.name), resource.address, coordinates, more)
 
 
-def _sku_values(product: Product, recipe: Recipe) -> dict[int, str]:
+def _sku_values(product: Product, recipe: RenderConfig) -> dict[int, str]:
     """The merchant's codes, where they are wanted and tell the variants apart."""
     if recipe.options.sku_source == "id":
         return {}

@@ -52,7 +52,7 @@ class CategoryMapping(Part):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class RenderConfig:
     """All that a document depends on, apart from its product, its stock and the time."""
 
     address: str | None  # the storefront's

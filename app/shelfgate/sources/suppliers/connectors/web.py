@@ -42,7 +42,7 @@ class Web:
 
     def get(self, url: str, accept: str, max_bytes: int, *, may_be_missing: bool = False) -> outbound.Reply:
         """A reply with status 200 or, if that is allowed, 404. Its address is free of the credential."""
-        policy = outbound.Policy(allow_private=self._allow_private, max_bytes=max_bytes)
+        policy = outbound.OutboundPolicy(allow_private=self._allow_private, max_bytes=max_bytes)
         deadline = time.monotonic() + self._setup.seconds
         for _hop in range(_MAX_HOPS):
             url = self.without_credential(url)
@@ -60,7 +60,7 @@ class Web:
             raise Setback(SupplierCode.SUPPLIER_UNREACHABLE.error(host=self.host, cause=cause), wait)
         raise SupplierCode.SUPPLIER_REFUSES.refusal(host=self.host, cause=cause)
 
-    def _send(self, url: str, accept: str, policy: outbound.Policy) -> outbound.Reply:
+    def _send(self, url: str, accept: str, policy: outbound.OutboundPolicy) -> outbound.Reply:
         headers = {"Accept": accept}
         if self.is_own(url):
             url, headers = with_query(url, self._query), headers | self._headers
