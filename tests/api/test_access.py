@@ -8,7 +8,7 @@ import pytest
 from shelfgate import api, formats
 from shelfgate.infra.accounts import Actor, Permission, Role
 from shelfgate.infra.db import tables
-from tests.support.api import ROUTES, Client, problem, stock_up, token_for
+from tests.support.api import ROUTES, Client, problem, request_models, stock_up, token_for
 from tests.support.console import add_user, form_values
 from tests.support.shop import Shop
 
@@ -37,10 +37,11 @@ NEUTRAL = {"version": 1}
 def call(client, route, in_path, asked):
     """With each of `asked` that the route has a parameter or a member for."""
     path = re.sub(r"<(?:\w+:)?(\w+)>", lambda found: str((in_path | NEUTRAL)[found[1]]), route.rule)
-    given = {part: {n: v for n, v in asked.items() if n in model.model_fields} for part, model in route.takes.items()}
+    models = request_models(route)
+    given = {part: {n: v for n, v in asked.items() if n in model.model_fields} for part, model in models.items()}
     options = {"query_string": given.get("query")}
-    if "body" in given:
-        options["json"] = BODIES[route.name] | given["body"]
+    if "json" in given:
+        options["json"] = BODIES[route.name] | given["json"]
     if "form" in given:
         options["data"] = BODIES[route.name] | given["form"] | {"file": (io.BytesIO(b"sku,price\nA,1\n"), "a.csv")}
     return client.send(route.method, path, {"Idempotency-Key": str(hash(str(asked)))}, **options), given

@@ -25,6 +25,7 @@ def test_no_request_meets_a_server_error_and_every_answer_is_as_documented(site,
     headers = {"Authorization": f"Bearer {token_for(site, 'admin')}"}
     checks, statuses = [not_a_server_error, content_type_conformance, response_schema_conformance], {}
     schema = schemathesis.openapi.from_wsgi(f"{api.PREFIX}/openapi.json", console.app)
+    schema.validate()
     modes = list(schemathesis.GenerationMode) if EXAMPLES else [schemathesis.GenerationMode.POSITIVE]
 
     def fuzz(operation):

@@ -9,7 +9,7 @@ from shelfgate import formats
 from shelfgate.catalog.categories import current_templates
 from shelfgate.cli.imports import import_file
 from shelfgate.infra.db import tables
-from tests.support.api import ROUTES, Client, problem
+from tests.support.api import ROUTES, Client, problem, request_models
 
 SHEET = "Nr;Was;Kostet;Zustand\nA1;Mug;1.250;da\nA2;Pan;2.500;weg\nA3;Pot;free;da\n"
 OPTIONS = {
@@ -23,7 +23,7 @@ COUNTS = ("status", "dialect", "total", "published", "unchanged", "in_review", "
 
 def test_the_route_has_every_option_of_the_command():
     options = {option.opts[0].lstrip("-").replace("-", "_") for option in import_file.params}
-    assert options - {"json"} == ROUTES["create_import"].takes["form"].model_fields.keys()
+    assert options - {"json"} == request_models(ROUTES["create_import"])["form"].model_fields.keys()
 
 
 def test_an_import_ends_as_the_commands_does_and_its_errors_can_be_fetched(site, commands, tmp_path):

@@ -12,7 +12,13 @@ from shelfgate.pipeline import tasks
 from shelfgate.worker import embedded
 from tests.support.console import add_user
 
-ROUTES = {route.name: route for section in api.SECTIONS for route in section.declared}
+ROUTES = {route.name: route for route in api.ROUTES}
+OPERATIONS = {op["operationId"]: op for methods in api.document()["paths"].values() for op in methods.values()}
+
+
+def request_models(route):
+    """The model of each part of the route's request."""
+    return {part: model for part, model in route.view.__annotations__.items() if part in ("query", "form", "json")}
 
 
 def token_for(site, name, *roles, shop=None):
@@ -64,9 +70,9 @@ class Client:
         headers = {"Authorization": f"Bearer {self.token}"} | (headers or {})
         response = self.app.test_client().open(path, method=method, headers=headers, **options)
         if response.mimetype == "application/json":
-            route = ROUTES[self.app.url_map.bind("").match(path, method)[0]]
-            assert response.status_code == route.status
-            _validator(route.gives.__name__).validate(response.json)
+            operation = OPERATIONS[self.app.url_map.bind("").match(path, method)[0]]
+            schema = operation["responses"][str(response.status_code)]["content"]["application/json"]["schema"]
+            _validator(schema["$ref"].rpartition("/")[2]).validate(response.json)
         return response
 
     def get(self, path, **query):

@@ -14,20 +14,22 @@ from shelfgate.api import (
     events,
     heat,
     imports,
-    openapi,
+    json_limits,
     pools,
     problems,
     products,
-    request_parser,
     reviews,
+    spec,
     stock,
     tasks,
 )
+from shelfgate.api.spec import PREFIX
 from shelfgate.infra.site import Site
 
-PREFIX = "/api/v1"
-# In the order of the reference. `routing` says how a route is declared.
-SECTIONS = (
+__all__ = ["PREFIX", "ROUTES", "create_api", "document"]
+
+# In the order of the reference page. `spec` says how a route is declared.
+_SECTIONS = (
     imports.routes,
     batches.routes,
     tasks.routes,
@@ -38,7 +40,8 @@ SECTIONS = (
     stock.routes,
     pools.routes,
     heat.routes,
-)  # fmt: skip
+)
+ROUTES = [route for section in _SECTIONS for route in section.declared]
 
 
 class _Number(IntegerConverter):
@@ -49,7 +52,7 @@ def create_api(site: Site) -> Flask:
     """To be mounted at PREFIX."""
     app = bounded_requests.Application(__name__, static_folder=None)
     app.extensions["site"] = site
-    app.config["MAX_CONTENT_LENGTH"] = request_parser.MAX_JSON_BYTES
+    app.config["MAX_CONTENT_LENGTH"] = json_limits.MAX_BYTES
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.url_map.converters["int"] = _Number
     app.url_map.merge_slashes = False
@@ -58,16 +61,14 @@ def create_api(site: Site) -> Flask:
     app.after_request(_add_headers)
     problems.install(app)
     app.add_url_rule("/openapi.json", view_func=document)
-    for route in (route for section in SECTIONS for route in section.declared):
-        app.add_url_rule(route.rule, route.name, route.handle, methods=[route.method])
+    spec.register(app, ROUTES)
     return app
 
 
 @cache
 def document() -> dict[str, Any]:
-    """It holds nothing of any site's, so it needs no token."""
-    with i18n.speaking(i18n.ENGLISH):
-        return openapi.build(SECTIONS, PREFIX)
+    """Return the OpenAPI document. It holds no site's data, so its route needs no token."""
+    return spec.generate_document(ROUTES)
 
 
 def _choose_language() -> None:

@@ -30,8 +30,6 @@ def actor() -> Actor:
 def admit(permission: Permission) -> None:
     """It comes before the body is read, so a stranger's upload costs nothing."""
     g.permission = permission
-    if permission is Permission.PUBLIC:
-        return
     given = request.authorization
     g.actor = tokens.authenticate(site().db, given.token) if given and given.type == "bearer" and given.token else None
     if g.actor is None:

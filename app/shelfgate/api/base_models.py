@@ -3,9 +3,10 @@
 import base64
 import re
 from datetime import datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, WithJsonSchema, model_validator
+from werkzeug.datastructures import FileStorage
 
 from shelfgate.errors import ApiCode, Problem
 from shelfgate.infra.db import Page
@@ -18,24 +19,42 @@ _POSITION = re.compile(rb"[0-9]{1,18}(\.[0-9]{1,18})*")
 class Body(BaseModel):
     """JSON that is sent. Nothing is coerced, and a misspelt member is refused rather than dropped."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True)
+
+
+def _remove_nulls(schema: dict[str, Any]) -> None:
+    """Take `null` out of each field's schema, since a parameter without a value is left out instead."""
+    for name, field in schema["properties"].items():
+        (non_null,) = [choice for choice in field.pop("anyOf", [{}]) if choice != {"type": "null"}]
+        schema["properties"][name] = non_null | {key: value for key, value in field.items() if value is not None}
 
 
 class Parameters(BaseModel):
-    """A query, a form or headers, where every value arrives as text."""
+    """A query or a form, where every value arrives as text."""
 
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid", json_schema_extra=_remove_nulls)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _normalise(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Accept dashes in a name, as the command's options have them, and a single value for a list."""
+        lists = {name for name, field in cls.model_fields.items() if get_origin(field.annotation) is list}
+        merged: dict[str, list[Any]] = {}
+        for name, value in given.items():
+            merged.setdefault(name.replace("-", "_"), []).extend(value if isinstance(value, list) else [value])
+        return {name: values if name in lists or len(values) > 1 else values[0] for name, values in merged.items()}
 
 
 class Answer(BaseModel):
     """Every member is always there, as `null` if it has no value."""
 
-    model_config = ConfigDict(json_schema_serialization_defaults_required=True, defer_build=True)
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
 Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 Key = Annotated[str, Field(min_length=1, max_length=255)]
 Time = datetime
+Upload = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "format": "binary"})]
 MerchantCode = Annotated[
     str | None, Field(max_length=64, description="The merchant's code. A merchant's own users may leave it out.")
 ]

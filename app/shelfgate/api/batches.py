@@ -1,17 +1,17 @@
 """Changing products with JSON."""
 
 import hashlib
-import json
+from json import dumps
 from typing import Annotated, Any
 
 from flask import request
-from pydantic import Field, PlainValidator, ValidationError
+from pydantic import BaseModel, Field, PlainValidator, ValidationError
 from pydantic_core import from_json
 
 from shelfgate.api.access import actor, merchant_named, site
-from shelfgate.api.base_models import Body, MerchantCode, Parameters
+from shelfgate.api.base_models import Body, MerchantCode
 from shelfgate.api.patches import ProductPatch
-from shelfgate.api.routing import Routes
+from shelfgate.api.spec import Routes
 from shelfgate.api.tasks import Task, task_as_it_is
 from shelfgate.catalog.categories import GENERAL
 from shelfgate.errors import ApiCode
@@ -31,7 +31,7 @@ _MAX_PROBLEMS = 10
 def _read_alone(given: Any) -> Wanted:
     """A patch that does not fit the model fails as an item, and the batch goes on."""
     try:
-        return ProductPatch.model_validate_json(json.dumps(given)).wanted
+        return ProductPatch.model_validate_json(dumps(given)).wanted
     except ValidationError as error:
         problems = [
             ApiCode.PATCH_INVALID.error(".".join(map(str, one["loc"]))[:255] or "patch", cause=one["msg"])
@@ -55,7 +55,7 @@ class Batch(Body):
     )
 
 
-class Idempotent(Parameters):
+class BatchHeaders(BaseModel):
     key: str = Field(
         alias="Idempotency-Key",
         pattern=r"^[!-~]{1,255}$",
@@ -64,28 +64,28 @@ class Idempotent(Parameters):
 
 
 @routes.post("/batches", Permission.SUBMIT, status=202)
-def create_batch(headers: Idempotent, body: Batch) -> Task:
+def create_batch(headers: BatchHeaders, json: Batch) -> Task:
     """Send a batch of patches.
 
     Each patch is one item of the task, and succeeds or fails as a whole and by itself, even if it is malformed.
     The same key with the same body gives the same task, as it stands by then. With another body it is refused as
     `IDEMPOTENCY_KEY_REUSED`. Each user has keys of their own, and they do not expire.
     """
-    if body.approve and not actor().is_admin:
+    if json.approve and not actor().is_admin:
         raise ApiCode.APPROVAL_NOT_PERMITTED.refusal("approve")
-    merchant = merchant_named(body.merchant)
+    merchant = merchant_named(json.merchant)
     with site().db.read() as conn:
-        category = uploads.category_code(conn, body.category)
+        category = uploads.category_code(conn, json.category)
     new = NewTask(
         TaskType.OPS_EDIT,
         merchant.id,
-        body.title,
+        json.title,
         category,
-        body.mode,
-        confirmed=not body.dry_run,
-        approve_all=body.approve,
+        json.mode,
+        confirmed=not json.dry_run,
+        approve_all=json.approve,
     )
     # Neither spacing nor the order of members makes it another body.
-    digest = hashlib.sha256(json.dumps(from_json(request.get_data()), sort_keys=True).encode()).hexdigest()
-    task = api_batches.submit(site(), actor(), merchant, new, body.patches, key=headers.key, digest=digest)
+    digest = hashlib.sha256(dumps(from_json(request.get_data()), sort_keys=True).encode()).hexdigest()
+    task = api_batches.submit(site(), actor(), merchant, new, json.patches, key=headers.key, digest=digest)
     return task_as_it_is(task.id)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from shelfgate.api.access import actor, merchant_named, not_found, site
 from shelfgate.api.base_models import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
-from shelfgate.api.routing import Routes
+from shelfgate.api.spec import Routes
 from shelfgate.errors import LetterCode, Problem
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
@@ -107,7 +107,7 @@ def list_dead_letters(query: DeadLetterQuery) -> DeadLetterList:
     return DeadLetterList(data=[DeadLetter.of(row) for row in page.rows], next_cursor=cursor_after(page))
 
 
-@routes.get("/dead-letters/<int:dead_letter_id>", Permission.OPERATE)
+@routes.get("/dead-letters/<int:dead_letter_id>", Permission.OPERATE, prunable=True)
 def get_dead_letter(dead_letter_id: int) -> DeadLetter:
     """Get a dead letter."""
     with site().db.read() as conn:
@@ -132,31 +132,31 @@ def retry_dead_letter(dead_letter_id: int) -> DeadLetter:
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/assign", Permission.OPERATE, conflicts=_CLOSED)
-def assign_dead_letter(dead_letter_id: int, body: Assignment) -> DeadLetter:
+def assign_dead_letter(dead_letter_id: int, json: Assignment) -> DeadLetter:
     """Assign a dead letter."""
-    return _act(dead_letter_id, DeadLetterAction(ActionName.ASSIGN, assignee=body.assignee or ""))
+    return _act(dead_letter_id, DeadLetterAction(ActionName.ASSIGN, assignee=json.assignee or ""))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/note", Permission.OPERATE)
-def note_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
+def note_dead_letter(dead_letter_id: int, json: Note) -> DeadLetter:
     """Add a note."""
-    return _act(dead_letter_id, DeadLetterAction(ActionName.NOTE, body.note))
+    return _act(dead_letter_id, DeadLetterAction(ActionName.NOTE, json.note))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/ignore", Permission.OPERATE, conflicts=_CLOSED)
-def ignore_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
+def ignore_dead_letter(dead_letter_id: int, json: Note) -> DeadLetter:
     """Close a dead letter as not worth fixing."""
-    return _act(dead_letter_id, DeadLetterAction(ActionName.IGNORE, body.note))
+    return _act(dead_letter_id, DeadLetterAction(ActionName.IGNORE, json.note))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/resolve", Permission.OPERATE, conflicts=_CLOSED)
-def resolve_dead_letter(dead_letter_id: int, body: Note) -> DeadLetter:
+def resolve_dead_letter(dead_letter_id: int, json: Note) -> DeadLetter:
     """Mark a dead letter as fixed.
 
     A letter about a task's rows is closed. One about JSON-LD, a consumer or a supplier's run is retried instead, and
     closes if that goes well.
     """
-    return _act(dead_letter_id, DeadLetterAction(ActionName.RESOLVE, body.note))
+    return _act(dead_letter_id, DeadLetterAction(ActionName.RESOLVE, json.note))
 
 
 def _act(letter_id: int, action: DeadLetterAction) -> DeadLetter:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from shelfgate.api.access import actor, merchant_named, site
 from shelfgate.api.base_models import Answer, Id, MerchantFilter, Parameters, Time
-from shelfgate.api.routing import Routes
+from shelfgate.api.spec import Routes
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import EventType, log
 from shelfgate.infra.accounts import Permission
@@ -44,7 +44,7 @@ class EventQuery(Parameters):
     product_id: Id | None = None
 
 
-@routes.get("/events", Permission.VIEW)
+@routes.get("/events", Permission.VIEW, prunable=True)
 def list_events(query: EventQuery) -> EventList:
     """Read the events after a cursor, oldest first."""
     merchant_id = merchant_named(query.merchant).id if query.merchant or not actor().is_staff else None

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from shelfgate.api.access import actor, merchant_named, site
 from shelfgate.api.base_models import Answer, Body, Finding
-from shelfgate.api.routing import Routes
+from shelfgate.api.spec import Routes
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline import heat
 
@@ -33,12 +33,12 @@ class HeatReport(Answer):
 
 
 @routes.post("/heat", Permission.OPERATE)
-def set_heat(body: HeatUpdate) -> HeatReport:
+def set_heat(json: HeatUpdate) -> HeatReport:
     """Set the heat of products.
 
     A bad item fails alone.
     """
-    entries = (heat.Entry(index, item.product, item.sku, str(item.heat)) for index, item in enumerate(body.items))
-    report = heat.set_heat(site(), actor(), merchant_named(body.merchant), entries)
+    entries = (heat.Entry(index, item.product, item.sku, str(item.heat)) for index, item in enumerate(json.items))
+    report = heat.set_heat(site(), actor(), merchant_named(json.merchant), entries)
     errors = [HeatError.of(problem, index=index) for index, problem in report.problems]
     return HeatReport(updated=report.updated, failed=report.failed, errors=errors)

@@ -6,9 +6,8 @@ from pydantic import AfterValidator, Field
 
 from shelfgate import formats
 from shelfgate.api.access import actor, merchant_named, site
-from shelfgate.api.base_models import MerchantCode, Parameters
-from shelfgate.api.request_parser import Upload
-from shelfgate.api.routing import Routes
+from shelfgate.api.base_models import MerchantCode, Parameters, Upload
+from shelfgate.api.spec import Routes
 from shelfgate.api.tasks import Task, task_as_it_is
 from shelfgate.errors import ApiCode
 from shelfgate.infra.accounts import Permission, merchants

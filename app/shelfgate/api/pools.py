@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints
 
 from shelfgate.api.access import actor, merchant_named, site
 from shelfgate.api.base_models import Answer, Body, MerchantCode, MerchantFilter, Parameters, Time
-from shelfgate.api.routing import Routes
+from shelfgate.api.spec import Routes
 from shelfgate.api.stock import SkuName
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record
@@ -69,25 +69,25 @@ def list_waiting_pools(query: PoolQuery) -> Pools:
 
 
 @routes.post("/stock/codes/strike", Permission.SUBMIT)
-def strike_codes(body: HandedOutCodes) -> StrikeResult:
+def strike_codes(json: HandedOutCodes) -> StrikeResult:
     """Strike codes that were handed out since the backup.
 
     They leave all the merchant's pools for good. A repeat changes nothing.
     """
-    owner = merchant_named(body.merchant)
-    return StrikeResult(**asdict(pool_confirmation.strike(site(), actor(), owner.id, body.codes)))
+    owner = merchant_named(json.merchant)
+    return StrikeResult(**asdict(pool_confirmation.strike(site(), actor(), owner.id, json.codes)))
 
 
 @routes.post("/stock/pools/confirm", Permission.SUBMIT)
-def confirm_pools(body: ChosenPools) -> Pools:
+def confirm_pools(json: ChosenPools) -> Pools:
     """Confirm pools, so that they hand out codes again.
 
     The answer lists those that were waiting.
     """
-    owner = merchant_named(body.merchant)
+    owner = merchant_named(json.merchant)
     with site().db.read() as conn:
-        finder = commands.Finder.load(conn, owner.id, body.skus)
-    return _pools(pool_confirmation.confirm(site(), actor(), owner.id, {finder.named(name).id for name in body.skus}))
+        finder = commands.Finder.load(conn, owner.id, json.skus)
+    return _pools(pool_confirmation.confirm(site(), actor(), owner.id, {finder.named(name).id for name in json.skus}))
 
 
 def _pools(rows: Sequence[Record]) -> Pools:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from flask import Flask, Response, g, request
-from pydantic import Field
+from pydantic import Field, ValidationError
 from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 
@@ -35,6 +35,8 @@ _STATUSES: dict[Code, int] = {
 }
 _OF_HTTP = {404: ApiCode.ROUTE_UNKNOWN, 405: ApiCode.METHOD_NOT_ALLOWED, 413: ApiCode.BODY_TOO_LARGE}
 _RETRY_SECONDS = 5
+_MAX_MISTAKES = 50
+_MAX_NAME = 255  # how much of an unknown name a response repeats
 
 
 class Mistake(Answer):
@@ -88,10 +90,31 @@ class ProblemDetails(Answer):
         )
 
 
-class Malformed(Refusal):
+class InvalidRequest(Refusal):
     def __init__(self, code: Code, mistakes: Sequence[Mistake]) -> None:
         super().__init__(code.error())
         self.mistakes = mistakes
+
+
+def invalid_parameters(error: ValidationError) -> InvalidRequest:
+    mistakes = [
+        Mistake(
+            parameter=str(detail["loc"][0])[:_MAX_NAME] if detail["loc"] else None,
+            detail="Input should be a file" if detail["type"] == "is_instance_of" else detail["msg"],
+        )
+        for detail in error.errors()[:_MAX_MISTAKES]
+    ]
+    return InvalidRequest(ApiCode.PARAMETER_INVALID, mistakes)
+
+
+def invalid_body(error: ValidationError) -> InvalidRequest:
+    details = error.errors(include_input=False, include_url=False)[:_MAX_MISTAKES]
+    mistakes = [Mistake(pointer=_json_pointer(detail["loc"]), detail=detail["msg"]) for detail in details]
+    return InvalidRequest(ApiCode.BODY_INVALID, mistakes)
+
+
+def _json_pointer(location: tuple[int | str, ...]) -> str:
+    return "#" + "".join("/" + str(step)[:_MAX_NAME].replace("~", "~0").replace("/", "~1") for step in location)
 
 
 def install(app: Flask) -> None:
@@ -116,7 +139,7 @@ def _refused(refusal: Refusal) -> Response:
     return _answer(
         409 if code in g.get("conflicts", ()) else _STATUSES.get(code, 422),
         refusal.problem,
-        errors=refusal.mistakes if isinstance(refusal, Malformed) else (),
+        errors=refusal.mistakes if isinstance(refusal, InvalidRequest) else (),
         questions=refusal.questions if isinstance(refusal, formats.NeedsAnswer) else (),
     )
 

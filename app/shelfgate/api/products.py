@@ -11,7 +11,7 @@ from shelfgate import stock as inventory
 from shelfgate.api.access import actor, merchant_codes, merchant_named, not_found, owned, site
 from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
 from shelfgate.api.documents import Amount, Content, SkuContent, amount
-from shelfgate.api.routing import Routes
+from shelfgate.api.spec import Routes
 from shelfgate.catalog import PublishedProduct
 from shelfgate.channels import cache, search
 from shelfgate.i18n import _

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from shelfgate.api.access import actor, merchant_codes, not_found, owned, site, task_named, visible
 from shelfgate.api.base_models import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_at
 from shelfgate.api.documents import FieldChange, differences
-from shelfgate.api.routing import Routes
+from shelfgate.api.spec import Routes
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
@@ -144,7 +144,7 @@ def get_review(review_id: str) -> Review:
     Permission.REVIEW,
     conflicts=[ActionCode.CHANGED_SINCE_SEEN, ActionCode.ALREADY_DECIDED],
 )
-def decide_review(review_id: str, body: Decision) -> Review:
+def decide_review(review_id: str, json: Decision) -> Review:
     """Approve a change, send it back or reject it.
 
     A decision holds only for the content that `seen` names, and only an admin may decide a change of their own.
@@ -152,7 +152,7 @@ def decide_review(review_id: str, body: Decision) -> Review:
     """
     with site().db.read() as conn:
         task, change = _named(conn, review_id)
-    decisions.decide(site(), actor(), task, change.item_no, _OUTCOMES[body.decision], seen=body.seen, note=body.note)
+    decisions.decide(site(), actor(), task, change.item_no, _OUTCOMES[json.decision], seen=json.seen, note=json.note)
     return get_review(review_id)
 
 

@@ -19,10 +19,10 @@ from shelfgate.api.base_models import (
     Paged,
     Parameters,
     Time,
+    Upload,
     cursor_after,
 )
-from shelfgate.api.request_parser import Upload
-from shelfgate.api.routing import Routes
+from shelfgate.api.spec import Routes
 from shelfgate.api.tasks import Task, task_as_it_is
 from shelfgate.errors import DeploymentCode, Refusal, StockCode
 from shelfgate.infra.accounts import Permission
@@ -167,18 +167,18 @@ class GeneratedCodes(NewCodes):
     Permission.SUBMIT,
     conflicts=[*_REUSED, *_SHORT, StockCode.STOCK_NOT_COUNTED, DeploymentCode.POOL_UNCONFIRMED],
 )
-def send_stock_command(body: StockCommand) -> StockResult:
+def send_stock_command(json: StockCommand) -> StockResult:
     """Send a stock command.
 
     It applies before the answer, unless it is an adjustment large enough to wait for review. A command that the stock
     cannot bear is a 409. A repeat is answered as the first was, be that with codes or with a 409, so a new try needs a
     new `operation_id`. Only `POOL_UNCONFIRMED` does not use up the id.
     """
-    where = (body.store and body.store.upper(), body.first_day, body.until)
+    where = (json.store and json.store.upper(), json.first_day, json.until)
     command = Command(
-        Operation(body.operation), body.sku, body.quantity, body.operation_id, *where, (), body.reason, body.direct
+        Operation(json.operation), json.sku, json.quantity, json.operation_id, *where, (), json.reason, json.direct
     )
-    answer = single_command.send(site(), actor(), merchant_named(body.merchant).id, command)
+    answer = single_command.send(site(), actor(), merchant_named(json.merchant).id, command)
     if answer.problem and answer.outcome == "failed":
         raise Refusal(answer.problem)
     warning = answer.problem and Finding.of(answer.problem)
@@ -247,36 +247,36 @@ def list_stores(query: StoreQuery) -> Stores:
 
 
 @routes.post("/stock/stores", Permission.SUBMIT)
-def save_store(body: NewStore) -> Store:
+def save_store(json: NewStore) -> Store:
     """Add a store, or rename one."""
-    owner = merchant_named(body.merchant)
-    code = site().db.transact(lambda conn: stores.save(conn, actor(), owner.id, body.code, body.name))
-    return Store(code=code, name=body.name or code)
+    owner = merchant_named(json.merchant)
+    code = site().db.transact(lambda conn: stores.save(conn, actor(), owner.id, json.code, json.name))
+    return Store(code=code, name=json.name or code)
 
 
 @routes.post("/stock/codes", Permission.SUBMIT, status=202, conflicts=_REUSED)
-def import_codes(body: GivenCodes) -> Task:
+def import_codes(json: GivenCodes) -> Task:
     """Add codes to a SKU's pool.
 
     A bad code fails alone. The task's items count the codes from row 2, as under a heading.
     """
     text = io.StringIO()
     # A line break would make two rows of one code. As a control character it fails its own row.
-    csv.writer(text).writerows([code.replace("\r", "\t").replace("\n", "\t") or "?"] for code in ["code", *body.codes])
+    csv.writer(text).writerows([code.replace("\r", "\t").replace("\n", "\t") or "?"] for code in ["code", *json.codes])
     stream = io.BytesIO(text.getvalue().encode())
     return task_as_it_is(
-        code_files.start(site(), actor(), _target(body), "API", stream, body.operation_id, literal=True).id
+        code_files.start(site(), actor(), _target(json), "API", stream, json.operation_id, literal=True).id
     )
 
 
 @routes.post("/stock/codes/generate", Permission.SUBMIT, status=202, conflicts=_REUSED)
-def generate_codes(body: GeneratedCodes) -> Task:
+def generate_codes(json: GeneratedCodes) -> Task:
     """Add random codes to a SKU's pool.
 
     Each item of the task stands for up to 1,000 codes.
     """
     return task_as_it_is(
-        pools.generate(site(), actor(), _target(body), body.quantity, body.operation_id, body.prefix).id
+        pools.generate(site(), actor(), _target(json), json.quantity, json.operation_id, json.prefix).id
     )
 
 

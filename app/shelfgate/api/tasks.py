@@ -11,7 +11,7 @@ from shelfgate import formats
 from shelfgate.api.access import actor, merchant_codes, site, task_named, visible
 from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, Paged, Parameters, Time, cursor_after
 from shelfgate.api.problems import ProblemDetails
-from shelfgate.api.routing import Routes
+from shelfgate.api.spec import Routes
 from shelfgate.errors import ActionCode, Problem
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, fetch_in, tables
@@ -238,7 +238,7 @@ def download_warnings(task_id: str, query: FileQuery) -> Response:
     return _file(row, "warnings", query, write)
 
 
-@routes.get("/tasks/<task_id>/failed-rows", Permission.VIEW, produces=list(_FILE_TYPES.values()))
+@routes.get("/tasks/<task_id>/failed-rows", Permission.VIEW, produces=list(_FILE_TYPES.values()), prunable=True)
 def download_failed_rows(task_id: str, query: FileQuery) -> Response:
     """Download the failed rows.
 

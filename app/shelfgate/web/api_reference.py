@@ -121,7 +121,7 @@ def _example(method: str, url: str, spec: Json, body: Json, schemas: Json) -> st
     query = "&".join(f"{one['name']}={one['name'].upper()}" for one in required if one["in"] == "query")
     address = re.sub(r"\{(\w+)\}", lambda found: found[1].upper(), url) + (f"?{query}" if query else "")
     lines = [f"curl{' -X POST' if method == 'POST' and not body else ''} '{address}'"]
-    lines += ['-H "Authorization: Bearer $TOKEN"'] if "x-roles" in spec else []
+    lines.append('-H "Authorization: Bearer $TOKEN"')
     lines += [f"-H '{one['name']}: …'" for one in required if one["in"] == "header"]
     if body and "application/json" in spec["requestBody"]["content"]:
         lines.append(f"--json '{json.dumps(_sample(body, schemas), ensure_ascii=False)}'")
