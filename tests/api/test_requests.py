@@ -29,7 +29,8 @@ def test_a_name_may_have_dashes_and_only_a_list_may_be_repeated(site, shop):
     assert refused_parameters(client.get("/tasks", limit=[1, 2])) == ["limit"]
     assert refused_parameters(client.get("/events", product_id=1, **{"product-id": 2})) == ["product_id"]
     for file in ("text", [(io.BytesIO(SHEET.encode()), "a.csv"), "text"]):
-        assert refused_parameters(client.upload(SHEET, merchant="acme", file=file)) == ["file"]
+        response = client.send("POST", "/imports", data={"file": file}, content_type="multipart/form-data")
+        assert refused_parameters(response) == ["file"]
 
 
 @pytest.mark.parametrize("media_type", [None, "application/json", "application/x-www-form-urlencoded"])
