@@ -30,7 +30,7 @@ from shelfgate.sources.suppliers import hand_back
 from shelfgate.web.categories.labels import CORE_LABELS
 from shelfgate.web.common import diffs, form_versions, labels
 from shelfgate.web.common.access import actor, go_to, needs, number, product_numbered, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("clashes", __name__)
 
@@ -155,11 +155,11 @@ def _supplier_names(conn: Connection, *conditions: ColumnElement[bool]) -> dict[
     return {row.id: row.name for row in conn.execute(query)}
 
 
-def _fields(rows: Iterable[Row]) -> Fields:
+def _fields(rows: Iterable[Row]) -> StoredValues:
     def terms_of(row: Row) -> str:
         return " · ".join(str(part) for part in (row.last_day, row.override.reason) if part)
 
-    return {row.name: Field(f"{row.label} {row.sku}".strip(), terms_of(row), input_name="") for row in rows}
+    return {row.name: StoredValue(f"{row.label} {row.sku}".strip(), terms_of(row), input_name="") for row in rows}
 
 
 def _default_day() -> str:

@@ -11,7 +11,7 @@ from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import CURRENCY, stored_setting
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.home import guide_or
 
 views = Blueprint("merchants", __name__, url_prefix="/admin/merchants")
@@ -54,9 +54,9 @@ def edit(merchant_code: str | None = None) -> ResponseReturnValue:
     return go_to(guide_or(url_for(".index")))
 
 
-def _fields(merchant: MerchantRow) -> Fields:
+def _fields(merchant: MerchantRow) -> StoredValues:
     return {
-        "name": Field(_("Name"), merchant.name),
-        "currency": Field(_("Default currency"), merchant.currency),
-        "trusted": Field(_("Trusted"), merchant.trusted),
+        "name": StoredValue(_("Name"), merchant.name),
+        "currency": StoredValue(_("Default currency"), merchant.currency),
+        "trusted": StoredValue(_("Trusted"), merchant.trusted),
     }

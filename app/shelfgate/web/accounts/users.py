@@ -12,7 +12,7 @@ from shelfgate.infra.accounts import Permission, Role, merchants, tokens, users
 from shelfgate.infra.db.rows import UserRow
 from shelfgate.web.common import form_versions, labels
 from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("users", __name__, url_prefix="/admin/users")
 
@@ -67,11 +67,13 @@ def _save(user: UserRow | None) -> None:
     site().db.transact(work)
 
 
-def _fields(conn: Connection, user: UserRow) -> Fields:
+def _fields(conn: Connection, user: UserRow) -> StoredValues:
     role_names: dict[str, str] = {role: labels.word(role, "role") for role in Role}
     return {
-        "password": Field(_("Password"), hashlib.sha256(user.password_hash.encode()).hexdigest()[:16], is_secret=True),
-        "roles": Field(_("Roles"), user.roles.split(","), role_names),
-        "merchant": Field(_("Merchant"), user.merchant_id and merchants.get(conn, user.merchant_id).code),
-        "active": Field(_("May sign in"), user.active),
+        "password": StoredValue(
+            _("Password"), hashlib.sha256(user.password_hash.encode()).hexdigest()[:16], is_secret=True
+        ),
+        "roles": StoredValue(_("Roles"), user.roles.split(","), role_names),
+        "merchant": StoredValue(_("Merchant"), user.merchant_id and merchants.get(conn, user.merchant_id).code),
+        "active": StoredValue(_("May sign in"), user.active),
     }

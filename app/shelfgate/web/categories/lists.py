@@ -14,7 +14,7 @@ from shelfgate.pipeline.dead_letters import retry_mapped
 from shelfgate.web.categories.mappings import tell_of_resending
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, needs, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("master_lists", __name__, url_prefix="/master-data")
 
@@ -88,5 +88,8 @@ def remove_city() -> ResponseReturnValue:
     return go_to(url_for(".city_list"))
 
 
-def _city_fields(city: Record | None) -> Fields:
-    return {"name": Field(_("Name"), city and city.name), "country": Field(_("Country"), city and city.country)}
+def _city_fields(city: Record | None) -> StoredValues:
+    return {
+        "name": StoredValue(_("Name"), city and city.name),
+        "country": StoredValue(_("Country"), city and city.country),
+    }

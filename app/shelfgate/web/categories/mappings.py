@@ -19,7 +19,7 @@ from shelfgate.pipeline.dead_letters import retry_mapped
 from shelfgate.web.categories import labels
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("mappings", __name__, url_prefix="/master-data")
 views.context_processor(lambda: {"choices": labels.CHOICES})
@@ -122,15 +122,16 @@ def tell_of_resending(resent: bool) -> None:
         flash(_("The products that waited only for this are being sent again, as a new task."))
 
 
-def _fields(rows: Sequence[Record]) -> Fields:
+def _fields(rows: Sequence[Record]) -> StoredValues:
     return {
-        f"{row.kind}:{row.merchant_id}:{row.word_key}": Field(row.word, row.target, input_name="target") for row in rows
+        f"{row.kind}:{row.merchant_id}:{row.word_key}": StoredValue(row.word, row.target, input_name="target")
+        for row in rows
     }
 
 
-def _meaning_fields(conn: Connection, kind: MasterDataKind, word: str, merchant_id: int) -> Fields:
+def _meaning_fields(conn: Connection, kind: MasterDataKind, word: str, merchant_id: int) -> StoredValues:
     meaning = look_up(conn, merchant_id, [(kind, word)]).meaning(kind, word)
-    return {f"{kind}:{merchant_id}:{word_key(word)}": Field(word, meaning, input_name="target")}
+    return {f"{kind}:{merchant_id}:{word_key(word)}": StoredValue(word, meaning, input_name="target")}
 
 
 def _kind() -> MasterDataKind:

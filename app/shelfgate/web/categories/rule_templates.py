@@ -19,7 +19,7 @@ from shelfgate.web.categories import labels as category_labels
 from shelfgate.web.categories.form_parser import Inputs
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, needs, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("rule_templates", __name__, url_prefix="/master-data/<any(fulfilment, refund):rule_kind>")
 views.context_processor(lambda: {"choices": category_labels.CHOICES})
@@ -92,10 +92,10 @@ def _save(conn: Connection, kind: str, name: str, rule: rule_templates.Rule, *, 
     rule_templates.save(conn, actor(), kind, name, rule, 0 if is_new else latest().revision)
 
 
-def _fields(stored: Record) -> Fields:
+def _fields(stored: Record) -> StoredValues:
     texts, labels = _texts(stored), _LABELS | {"currency": N_("Currency"), "countries": N_("Countries")}
     return {
-        name: Field(
+        name: StoredValue(
             _(label), texts.get(name), {value: _(word) for value, word in category_labels.CHOICES.get(name, {}).items()}
         )
         for name, label in labels.items()

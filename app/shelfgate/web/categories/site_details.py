@@ -1,53 +1,44 @@
 """The site's address and currency."""
 
-from flask import Blueprint, flash, render_template, request, url_for
+from typing import Any
+
+from flask import Blueprint, flash, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate.errors import Refusal
-from shelfgate.i18n import _
+from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.site import ADDRESS, CURRENCY, stored_setting
 from shelfgate.ops.reports import first_run
-from shelfgate.web.common import form_versions
+from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import actor, go_to, needs, site
-from shelfgate.web.common.form_versions import Field, Fields
 from shelfgate.web.home import guide_or
 
 views = Blueprint("site_details", __name__, url_prefix="/admin/site")
 
 
+class SiteForm(forms.PostForm):
+    address = forms.Text(N_("The shop's address"))
+    currency = forms.Text(N_("Currency"))
+
+
 @views.route("", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
 def edit() -> ResponseReturnValue:
-    problem = None
-    if request.method == "POST":
-        try:
-            site().db.transact(_save)
-        except Refusal as refusal:
-            problem = refusal.problem
-        else:
+    with site().db.read() as conn:
+        form = SiteForm(**_stored(conn))
+
+    def save(conn: Connection) -> None:
+        form_versions.check(conn, "site", lambda: SiteForm(None, **_stored(conn)).stored_values())
+        first_run.describe_site(conn, actor(), form.address.data, form.currency.data)
+
+    if form.validate_on_submit():
+        with form.catch_refusal():
+            site().db.transact(save)
             flash(_("The site's address and currency are saved."))
             return go_to(guide_or(url_for(".edit")))
-    with site().db.read() as conn:
-        page = render_template(
-            "categories/site.html",
-            address=stored_setting(conn, ADDRESS),
-            currency=stored_setting(conn, CURRENCY),
-            fields=_fields(conn),
-            settings=site().settings,
-            problem=problem,
-        )
-    return page, 422 if problem else 200
+    return form.render("categories/site.html", settings=site().settings)
 
 
-def _save(conn: Connection) -> None:
-    form_versions.check(conn, "site", lambda: _fields(conn))
-    first_run.describe_site(conn, actor(), request.form.get("address", ""), request.form.get("currency", ""))
-
-
-def _fields(conn: Connection) -> Fields:
-    return {
-        "address": Field(_("The shop's address"), stored_setting(conn, ADDRESS)),
-        "currency": Field(_("Currency"), stored_setting(conn, CURRENCY)),
-    }
+def _stored(conn: Connection) -> dict[str, Any]:
+    return {"address": stored_setting(conn, ADDRESS), "currency": stored_setting(conn, CURRENCY)}

@@ -1,6 +1,6 @@
 """Checks that a form which edits a record is saved over the values that its author saw.
 
-A view describes its record as `Fields`. The page carries their values in the hidden input `form_version`
+A view describes its record as `StoredValues`. The page carries their values in the hidden input `form_version`
 (`forms.version`), and the transaction that saves calls `check`.
 """
 
@@ -23,7 +23,7 @@ _VERSION = TypeAdapter(tuple[str, Values])  # the form's name, and the values th
 
 
 @dataclass(frozen=True)
-class Field:
+class StoredValue:
     """One value of a record. A bool is a tick box, and a list is a group of tick boxes or of lines."""
 
     label: str
@@ -58,20 +58,22 @@ class Field:
         return ["\n".join(merged)] if self.is_textarea else merged
 
 
-Fields = dict[str, Field]  # by the names of their inputs, or by their records' keys if they have an `input_name`
+StoredValues = dict[
+    str, StoredValue
+]  # by the names of their inputs, or by their records' keys if they have an `input_name`
 
 
 def install(app: Flask) -> None:
     app.add_template_global(form_version)
 
 
-def form_version(form_name: str, fields: Fields) -> str:
+def form_version(form_name: str, fields: StoredValues) -> str:
     """The value of a form's hidden input. A form that comes back keeps the version that it was sent with."""
     seen = _seen(form_name)
     return _dump(form_name, {name: one.texts for name, one in fields.items()} if seen is None else seen)
 
 
-def check(conn: Connection, form_name: str, read_fields: Callable[[], Fields]) -> None:
+def check(conn: Connection, form_name: str, read_fields: Callable[[], StoredValues]) -> None:
     """Refuse a stale form. Call it first in the transaction that saves; forms are then saved one at a time.
 
     `read_fields` reads the record in that transaction. It locks the record's row if more than forms write it.
@@ -80,7 +82,7 @@ def check(conn: Connection, form_name: str, read_fields: Callable[[], Fields]) -
     compare(form_name, read_fields())
 
 
-def compare(form_name: str, stored: Fields) -> None:
+def compare(form_name: str, stored: StoredValues) -> None:
     """Refuse the form if saving it would undo a change that its author has not seen.
 
     `request.form` then holds the author's own changes on top of the stored values, with a new version, and the page

@@ -15,7 +15,7 @@ from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.deliveries.messages import endpoint_numbered
 
@@ -98,15 +98,17 @@ def _asked() -> Subscription:
     )
 
 
-def _fields(conn: Connection, endpoint: EndpointRow) -> Fields:
+def _fields(conn: Connection, endpoint: EndpointRow) -> StoredValues:
     return {
-        "name": Field(_("Name"), endpoint.name),
-        "url": Field(_("Address"), endpoint.url),
-        "merchant": Field(_("Products of"), endpoint.merchant_id and merchants.get(conn, endpoint.merchant_id).code),
-        "event_types": Field(_("What it gets"), list(endpoint.event_types)),
-        "alerts": Field(_("Alerts"), endpoint.alerts),
-        "batch_size": Field(_("Most events in a message"), endpoint.batch_size),
-        "per_minute": Field(_("Most messages a minute"), endpoint.per_minute),
+        "name": StoredValue(_("Name"), endpoint.name),
+        "url": StoredValue(_("Address"), endpoint.url),
+        "merchant": StoredValue(
+            _("Products of"), endpoint.merchant_id and merchants.get(conn, endpoint.merchant_id).code
+        ),
+        "event_types": StoredValue(_("What it gets"), list(endpoint.event_types)),
+        "alerts": StoredValue(_("Alerts"), endpoint.alerts),
+        "batch_size": StoredValue(_("Most events in a message"), endpoint.batch_size),
+        "per_minute": StoredValue(_("Most messages a minute"), endpoint.per_minute),
     }
 
 

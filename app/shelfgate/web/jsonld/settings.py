@@ -17,7 +17,7 @@ from shelfgate.model.shipped import shipped
 from shelfgate.ops.reports import site_totals
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, needs, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("jsonld_settings", __name__, url_prefix="/admin/jsonld")
 
@@ -92,24 +92,24 @@ def _page(problem: Problem | None) -> str:
         )
 
 
-def _fields(conn: Connection) -> Fields:
+def _fields(conn: Connection) -> StoredValues:
     options, storefronts = styles.options(conn), settings.storefronts(conn)
     sources = {"id": _("Shelfgate's id"), "code": _("The merchant's code")}
     return {
-        "sku_source": Field(_("The value of sku"), options.sku_source, sources),
-        "image_hosts": Field(_("Allowed image hosts"), list(options.image_hosts), is_textarea=True),
-        "storefront_hosts": Field(_("Storefront hosts"), list(storefronts.hosts), is_textarea=True),
-        "allow_private": Field(_("They may be on a private network"), storefronts.allow_private),
+        "sku_source": StoredValue(_("The value of sku"), options.sku_source, sources),
+        "image_hosts": StoredValue(_("Allowed image hosts"), list(options.image_hosts), is_textarea=True),
+        "storefront_hosts": StoredValue(_("Storefront hosts"), list(storefronts.hosts), is_textarea=True),
+        "allow_private": StoredValue(_("They may be on a private network"), storefronts.allow_private),
     } | {
-        f"pattern-{shop.code}": Field(f"{_('Product URLs')} · {shop.name}", options.url_patterns.get(shop.code))
+        f"pattern-{shop.code}": StoredValue(f"{_('Product URLs')} · {shop.name}", options.url_patterns.get(shop.code))
         for shop in merchants.visible_to(conn, actor())
     }
 
 
-def _rollout_fields(conn: Connection) -> Fields:
+def _rollout_fields(conn: Connection) -> StoredValues:
     modes = rollout.modes(conn)
     names: dict[str, str] = {RolloutMode.OFF: _("Off"), RolloutMode.INLINE: _("Inline"), RolloutMode.EDGE: _("Edge")}
     return {
-        code: Field(shipped(template.name), modes.get(code, RolloutMode.INLINE), names, input_name="mode")
+        code: StoredValue(shipped(template.name), modes.get(code, RolloutMode.INLINE), names, input_name="mode")
         for code, template in current_templates(conn).items()
     }

@@ -12,7 +12,7 @@ from shelfgate.ops.reports import alert_messages, alerts, thresholds
 from shelfgate.ops.reports.conditions import AlertKind
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, needs, number, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("alerts", __name__, url_prefix="/alerts")
 views.add_app_template_global(alert_messages.of_alert, "alert_words")
@@ -78,9 +78,9 @@ def remedy(row: Record) -> tuple[str, str]:
     return _("Open the task"), url_for("tasks.show", task_id=row.subject)
 
 
-def _fields(conn: Connection) -> Fields:
+def _fields(conn: Connection) -> StoredValues:
     stored = thresholds.current(conn)._asdict()
-    return {name: Field(_(label), stored[name]) for name, label in thresholds.LABELS.items()}
+    return {name: StoredValue(_(label), stored[name]) for name, label in thresholds.LABELS.items()}
 
 
 def _page(problem: Problem | None) -> str:

@@ -11,7 +11,7 @@ from shelfgate.pipeline.risk.policy import SETTINGS, SWITCHES, RiskPolicy, curre
 from shelfgate.pipeline.risk.score import smallest_held_move
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, needs, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("risk_settings", __name__, url_prefix="/admin/risk")
 
@@ -48,5 +48,5 @@ def _save(conn: Connection) -> None:
     save_policy(conn, actor(), RiskPolicy() if "reset" in request.form else read_policy(request.form))
 
 
-def _fields(policy: RiskPolicy) -> Fields:
-    return {name: Field(_(SETTINGS[name].label), value) for name, value in policy._asdict().items()}
+def _fields(policy: RiskPolicy) -> StoredValues:
+    return {name: StoredValue(_(SETTINGS[name].label), value) for name, value in policy._asdict().items()}

@@ -19,7 +19,7 @@ from shelfgate.sources.stock.repeated_rows import Repeats
 from shelfgate.stock import stores
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site, task_named
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("stock", __name__, url_prefix="/stock")
 
@@ -117,5 +117,5 @@ def _stores(owner: MerchantRow | None, problem: Problem | None) -> str:
         )
 
 
-def _fields(store_names: dict[str, str]) -> Fields:
-    return {code: Field(code, name, input_name="name") for code, name in store_names.items()}
+def _fields(store_names: dict[str, str]) -> StoredValues:
+    return {code: StoredValue(code, name, input_name="name") for code, name in store_names.items()}

@@ -29,7 +29,7 @@ from shelfgate.stock import queries as stock_queries
 from shelfgate.web.categories.labels import CHOICES
 from shelfgate.web.common import form_versions
 from shelfgate.web.common.access import actor, go_to, needs, number, owned, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.stock import labels
 
 views = Blueprint("stock_skus", __name__, url_prefix="/stock/skus/<int:sku_id>")
@@ -133,9 +133,9 @@ def pool(conn: Connection, target: Target) -> dict[str, Any]:
     return {"batches": batches, "busy": any(batch.status in BUSY for batch in batches)}
 
 
-def _kind_fields(target: Target) -> Fields:
+def _kind_fields(target: Target) -> StoredValues:
     names = {kind: _(word) for kind, word in CHOICES["stock_kind"].items()}
-    return {"kind": Field(_("Kind of stock"), target.kind, names)}
+    return {"kind": StoredValue(_("Kind of stock"), target.kind, names)}
 
 
 def _of_its_kind(conn: Connection, target: Target) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from shelfgate.sources.suppliers.setup import Connector, invalid
 from shelfgate.sources.suppliers.trial import Trial, try_out
 from shelfgate.web.common import diffs, form_versions
 from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, merchant_chosen, needs, site
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.suppliers import form
 from shelfgate.web.suppliers.overview import supplier_named
@@ -85,14 +85,14 @@ def remove(supplier_name: str) -> ResponseReturnValue:
     return go_to(url_for("suppliers.index"))
 
 
-def _version_fields(supplier: SupplierRow) -> Fields:
+def _version_fields(supplier: SupplierRow) -> StoredValues:
     digest = ""
     with suppress(Refusal):  # after the loss of the data key, this form is where a credential is entered again
         if credential := registry.credential_of(site(), supplier):
             digest = site().vault().digest(credential.encode(), "credential version").hex()[:16]
     return form.version_fields(registry.setup_of(supplier), request.form) | {
-        "trusted": Field(_("Trusted"), supplier.trusted),
-        "credential": Field(_("Credential"), digest, is_secret=True),
+        "trusted": StoredValue(_("Trusted"), supplier.trusted),
+        "credential": StoredValue(_("Credential"), digest, is_secret=True),
     }
 
 

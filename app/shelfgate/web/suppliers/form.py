@@ -11,7 +11,7 @@ from shelfgate.infra.accounts import merchants
 from shelfgate.model.document import Status
 from shelfgate.model.hosts import is_web_address
 from shelfgate.sources.suppliers.setup import Connector, Setup, invalid, shop_tables
-from shelfgate.web.common.form_versions import Field, Fields
+from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 _PLAIN = tuple(name for name in Setup.model_fields if name not in ("connector", "mapping", "choices"))
 _NUMBERS = {name for name, field in Setup.model_fields.items() if field.annotation is int}
@@ -89,13 +89,13 @@ def typed_values(form: MultiDict[str, str], setup: Setup) -> dict[str, Any]:
     return values | {name: form[name].strip() for name in values if name in form} | {"lines": lines}
 
 
-def version_fields(setup: Setup, typed: MultiDict[str, str]) -> Fields:
+def version_fields(setup: Setup, typed: MultiDict[str, str]) -> StoredValues:
     """The stored settings for the version check. The mapping has one entry for each field, stored or `typed`."""
     values = values_of(setup) | ({"address": ""} if setup.connector == Connector.SQL else {})  # part of the credential
     texts = {name: "" if values[name] is None or values[name] is False else str(values[name]) for name in LABELS}
     sources = {name: "" for name in typed if name.startswith(_LINE)} | _sources(setup.mapping)
-    return {name: Field(_(LABELS[name]), text) for name, text in texts.items()} | {
-        name: Field(f"{_('Mapping')} · {name.removeprefix(_LINE)}", text) for name, text in sources.items()
+    return {name: StoredValue(_(LABELS[name]), text) for name, text in texts.items()} | {
+        name: StoredValue(f"{_('Mapping')} · {name.removeprefix(_LINE)}", text) for name, text in sources.items()
     }
 
 
