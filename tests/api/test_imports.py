@@ -75,7 +75,7 @@ def test_a_file_that_needs_an_answer_is_a_problem_that_names_the_option(site, sh
     assert shop.count(tables.task) == shop.count(tables.upload) == 0
 
     # The first rows leave open what later ones may settle, so the task finds out.
-    monkeypatch.setattr("shelfgate.formats.conversion._SURVEYED_ROWS", 2)
+    monkeypatch.setattr("shelfgate.formats.conversion._PREVIEW_ROWS", 2)
     assert client.finish(client.upload(unsure + "A3,Pot,3.5\n"))["published"] == 3
     refused = client.finish(client.upload(unsure + "A3,Pot,3.500\n"))
     assert (refused["status"], refused["problem"]["option"]) == ("FAILED", "decimal")

@@ -1,6 +1,5 @@
-"""Turns the files that merchants have into rows, and rows into files. It knows no database."""
+"""Reads spreadsheets and feeds into rows, and writes rows to files. Uses no database."""
 
-from shelfgate.formats.added_columns import widened, with_columns
 from shelfgate.formats.cells import cell_text
 from shelfgate.formats.containers.encoding import ENCODINGS
 from shelfgate.formats.conversion import convert, preview
@@ -14,7 +13,6 @@ from shelfgate.formats.types import (
     Choices,
     Column,
     Context,
-    Conversion,
     NeedsAnswer,
     Preview,
     Question,
@@ -34,7 +32,6 @@ __all__ = [
     "Choices",
     "Column",
     "Context",
-    "Conversion",
     "NeedsAnswer",
     "Preview",
     "Question",
@@ -45,8 +42,6 @@ __all__ = [
     "convert",
     "field_choices",
     "preview",
-    "widened",
-    "with_columns",
     "write_export",
     "write_failed_rows",
     "write_report",

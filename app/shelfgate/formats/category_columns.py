@@ -1,4 +1,4 @@
-"""Columns whose header is a category's own field. What such a column means depends on each row's category."""
+"""Columns named after a category's own field. Their meaning depends on each row's category."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -12,7 +12,7 @@ _KEYS = frozenset({"sku", "product", "category"})
 
 
 def own_field_columns(sample: Sample, context: Context, answered: Collection[str]) -> list[int]:
-    """The columns that some category has a field for, but for those that the user has mapped."""
+    """Return the columns named after a field of any category, except those that the user has mapped."""
     by_category = [fields_in([template]) for template in context.templates.values()]
     return [
         index
@@ -24,7 +24,7 @@ def own_field_columns(sample: Sample, context: Context, answered: Collection[str
 def fields_by_category(
     columns: list[int], reading: Reading, sample: Sample, dialect: Dialect, context: Context
 ) -> dict[str, dict[int, list[str]]]:
-    """For each category, what these columns feed in its rows, where that differs from `reading.fields`."""
+    """Return, by category, the fields of these columns where they differ from `reading.fields`."""
     columns = [index for index in columns if _KEYS.isdisjoint(reading.fields[index])]
     taken = {name for index, names in enumerate(reading.fields) if index not in columns for name in names}
     found = {}
@@ -34,7 +34,7 @@ def fields_by_category(
         changes = {}
         for index in columns:
             names = [name for name in suggested.get(index, ()) if name not in taken and name not in _KEYS]
-            # Where the category has no use for a column, its rows keep the warning that says so.
+            # A column that the category has no field for keeps its mapping, so that its rows get a warning.
             if names != reading.fields[index] and (names or own.intersection(reading.fields[index])):
                 changes[index] = names
         if changes:

@@ -1,4 +1,4 @@
-"""A raw cell, and how text is kept from being taken for a formula or a marker.
+"""Raw cells, and the escaping that keeps text from being taken for a formula or a marker.
 
 A cell is a JSON value. Text is a string, and an empty cell the empty string. A workbook also has:
 
@@ -7,7 +7,7 @@ A cell is a JSON value. Text is a string, and an empty cell the empty string. A 
     {"n": 14.9, "symbol": "€"}      a number that its format marks with a currency
     {"date": "2027-04-03"}          a date, with the time after a space if it has one
 
-Two more exist only until the columns are mapped, when `displayed.resolve_cells` makes them one of the above:
+Two more exist only until the columns are mapped, when `displayed_values.resolve_cells` converts them to the above:
 
     {"n": 11.8881, "places": 2}     a number that its format rounds; it may have a symbol too
     {"value": "Photo", "link": …}   any cell, with the address that it links to
@@ -16,7 +16,7 @@ A formula error is the text that the spreadsheet program shows for it.
 """
 
 import re
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from shelfgate.model.money import decimal_text
@@ -26,28 +26,38 @@ Cell = Any
 CLEAR = "[clear]"
 KEEP = "[keep]"
 NO_VALUE = "#NO_VALUE!"  # stands for a formula whose result was not saved
-NO_LINK = "#NO_LINK!"  # stands for the target of a link formula that cannot be worked out
-SHOWN_AS = " ≈ "  # stands between the price that a cell holds and the one that it shows
+NO_LINK = "#NO_LINK!"  # stands for the target of a link formula that cannot be evaluated
+SHOWN_AS = " ≈ "  # separates the price that a cell holds from the one that it shows
 
 _ERROR = re.compile(
     r"#(N/A|NV|N/D|N/B|Н/Д|(?:DIV/0|ДЕЛ/0)!|¡?(?:VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|NO_VALUE|WERT|BEZUG|ZAHL"
     r"|VALEUR|VALOR|NOMBRE|ЗНАЧ|ССЫЛКА|ЧИСЛО)!|¿?(?:NAME|NOM|NOMBRE|ИМЯ)\?|#{4,})"
 )
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_GUARDED_FORMULA = re.compile(r"'+(?:\s*[=+\-@＝＋－＠]|[\t\r])")
+_GUARDED_FORMULA = re.compile(rf"'+(?:{_FORMULA.pattern})")
 # A spreadsheet program that opens a CSV file drops leading zeros, and shortens long numbers.
-_FRAGILE = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9.,]+[eE]\+?[0-9]+")
+_LOSES_DIGITS = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9.,]+[eE]\+?[0-9]+")
 _SHORTENED = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+|[0-9][.,][0-9]+[eE][0-9]{2}")
 _LINE_END = re.compile(r"(?:_x000[dD]_|\r)+\n|_x000[dD]_|[\r\v\f]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 def number_of(cell: Cell) -> Decimal | None:
-    """A number cell's value, to the 15 digits that spreadsheet programs keep."""
+    """Return a number cell's value to the 15 digits that spreadsheet programs keep, or None for another cell."""
     value = cell.get("n") if isinstance(cell, dict) else cell
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
     return Decimal(value) if isinstance(value, int) else Decimal(f"{value:.15g}")
+
+
+def round_half_up(amount: Decimal, places: int) -> Decimal:
+    """Round as a spreadsheet program does, with halves away from zero."""
+    return amount.quantize(Decimal(10) ** -places, ROUND_HALF_UP)
+
+
+def resize(cells: list[Cell], width: int) -> list[Cell]:
+    """Cut the cells to `width`, or pad them with empty ones."""
+    return cells[:width] + [""] * (width - len(cells))
 
 
 def cell_text(cell: Cell) -> str:
@@ -81,16 +91,16 @@ def is_formula(text: str) -> bool:
 
 
 def is_shortened(text: str) -> bool:
-    """Whether a text is what a spreadsheet program leaves of a long code, such as 2.00001E+12."""
+    """Whether a text is a long code that a spreadsheet program has shortened, such as 2.00001E+12."""
     return _SHORTENED.fullmatch(text) is not None
 
 
-def is_fragile(text: str) -> bool:
-    return _FRAGILE.fullmatch(text) is not None
+def loses_digits(text: str) -> bool:
+    return _LOSES_DIGITS.fullmatch(text) is not None
 
 
 def clean(text: str) -> str:
-    """Text as it is meant: trimmed, with plain line ends, and without control characters or a guarding apostrophe."""
+    """Trim a text, normalise its line ends, and remove control characters and an apostrophe before a formula."""
     if not text.isprintable() or "_x000" in text:
         text = _LINE_END.sub("\n", _CONTROL.sub("", text))
     text = text.strip()
@@ -101,30 +111,30 @@ def plain(cell: Cell) -> str:
     return clean(cell if type(cell) is str else cell_text(cell))
 
 
-def defuse(text: str) -> str:
-    """Text for a CSV cell that no spreadsheet program will run. `clean` undoes it."""
+def escape_formula(text: str) -> str:
+    """Escape text for a CSV cell so that no spreadsheet program runs it as a formula. `clean` undoes this."""
     return "'" + text if is_formula(text) else text
 
 
-def _is_delicate(text: str) -> bool:
+def _would_be_misread(text: str) -> bool:
     core = text.lstrip("'")
     return clean(core) != core or core.lower() in (CLEAR, KEEP) or is_error(core) or is_shortened(core)
 
 
 def protect(text: str, *, typed_cells: bool) -> str:
-    """Text for an export, which must come back to the letter. `protected` undoes it.
+    """Escape text for an export so that it is imported unchanged. `is_protected` recognises the result.
 
-    A workbook's typed cells keep formulas and digits as text with no help.
+    With `typed_cells`, as in a workbook, formulas and digits stay text without escaping.
     """
     core = text.lstrip("'")
-    at_risk = is_formula(core) or is_fragile(core)
-    return "'" + text if _is_delicate(text) or (at_risk and (core != text or not typed_cells)) else text
+    at_risk = is_formula(core) or loses_digits(core)
+    return "'" + text if _would_be_misread(text) or (at_risk and (core != text or not typed_cells)) else text
 
 
-def protected(text: str) -> bool:
-    """Whether an exported cell is an apostrophe followed by the exact text."""
+def is_protected(text: str) -> bool:
+    """Whether an exported cell was escaped by `protect`: an apostrophe followed by the exact text."""
     core = text.lstrip("'")
-    return core != text and (_is_delicate(core) or is_formula(core) or is_fragile(core))
+    return core != text and (_would_be_misread(core) or is_formula(core) or loses_digits(core))
 
 
 def excerpt(text: str, length: int = 80) -> str:

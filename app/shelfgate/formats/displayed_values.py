@@ -1,9 +1,9 @@
-"""Workbook cells that show one thing and hold another. The field that a column feeds decides which is read."""
+"""Workbook cells that show one value and hold another. The column's field decides which is read."""
 
 from collections.abc import Iterable, Iterator
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 
-from shelfgate.formats.cells import SHOWN_AS, Cell, is_linked, number_of, plain
+from shelfgate.formats.cells import SHOWN_AS, Cell, is_linked, number_of, plain, round_half_up
 from shelfgate.formats.fields import field_named, known_fields
 from shelfgate.formats.types import Context, RawRow, Reading
 from shelfgate.formats.values.currency import currencies_of, mark_in_header
@@ -13,7 +13,7 @@ _LINK_KINDS = frozenset(("link", "image", "images"))
 
 
 def resolve_cells(rows: Iterable[RawRow], reading: Reading, context: Context) -> Iterator[RawRow]:
-    """The rows with a link's target in picture and link columns, and with prices as they are shown."""
+    """Yield the rows with each link's target in picture and link columns, and with prices as they are shown."""
     fields = known_fields(context)
     kinds = [{found.kind for name in names if (found := field_named(name, fields))} for names in reading.fields]
     currency_column = next((index for index, kind in enumerate(kinds) if "currency" in kind), None)
@@ -30,18 +30,16 @@ def resolve_cells(rows: Iterable[RawRow], reading: Reading, context: Context) ->
                     in_row = "" if currency_column is None else plain(cells[currency_column])[:20]
                     named = currencies_of(cell.get("symbol") or in_row or header_marks[index] or "")
                     amount = _shown_price(cell, usual if usual in named or not named else named[0])
-                if "symbol" in cell:
-                    amount = (
-                        f"{amount} {cell['symbol']}" if type(amount) is str else {"n": amount, "symbol": cell["symbol"]}
-                    )
+                if symbol := cell.get("symbol"):
+                    amount = f"{amount} {symbol}" if type(amount) is str else {"n": amount, "symbol": symbol}
                 cells[index] = amount
         yield row
 
 
 def _shown_price(cell: Cell, currency: str | None) -> Cell:
-    """The price that a cell shows. If it holds another that can be paid, both, which fails the row."""
+    """Return the price that a cell shows. If it holds another payable price, return both, which fails the row."""
     stored = number_of(cell) or Decimal(0)
-    shown = stored.quantize(Decimal(10) ** -cell["places"], ROUND_HALF_UP)
+    shown = round_half_up(stored, cell["places"])
     if stored != shown and stored == round(stored, decimal_places(currency)):
         return f"{decimal_text(stored)}{SHOWN_AS}{shown}"
     return float(shown)

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 from shelfgate.formats.cells import plain
 from shelfgate.formats.containers.book import SheetLine
-from shelfgate.formats.dialects import header_score, header_words
-from shelfgate.formats.questions.columns import is_amount
+from shelfgate.formats.dialects import header_score, keywords
+from shelfgate.formats.dialects.dialect import mostly
+from shelfgate.formats.values.currency import is_amount
 
 _LONGEST_LABEL = 40
 _YEAR = re.compile(r"20\d\d")
 
 
 def labels_below(header: SheetLine, line: SheetLine, data: Sequence[SheetLine]) -> dict[int, str]:
-    """The second row of a header, by column. Empty if the line is a row of data, a heading or a repeated header."""
+    """Return a header's second row by column, or nothing if `line` is data, a heading or a repeated header."""
     names, labels = _texts(header), _labels(header, line)
     first = next((index for index, name in names.items() if name), 0)
     if line.row_no != header.row_no + 1 or first in labels or not all(map(_is_label, labels.values())):
@@ -26,13 +27,13 @@ def labels_below(header: SheetLine, line: SheetLine, data: Sequence[SheetLine]) 
 
 
 def labels_above(header: SheetLine, line: SheetLine) -> dict[int, str]:
-    """The group names in the row above a header, each over the columns that it spans. Empty for a title row."""
+    """Return the group names in the row above a header, for each column that they span. A title row has none."""
     names, texts, labels = _texts(header), _texts(line), _labels(header, line)
     if line.row_no != header.row_no - 1 or any(re.search(r"[:：\d]", label) for label in labels.values()):
         return {}
     is_merged = any(text == names.get(index) for index, text in texts.items())
-    is_telling = any(index > min(names) + 1 and _names_a_group(label) for index, label in labels.items())
-    if not (is_merged or is_telling) or not all(map(_is_label, labels.values())):
+    is_distinctive = any(index > min(names) + 1 and _names_a_group(label) for index, label in labels.items())
+    if not (is_merged or is_distinctive) or not all(map(_is_label, labels.values())):
         return {}
     spanned: dict[int, str] = {}
     for index in range(max(names) + 1):
@@ -41,8 +42,8 @@ def labels_above(header: SheetLine, line: SheetLine) -> dict[int, str]:
     return spanned
 
 
-def joined(names: Sequence[str], labels: dict[int, str]) -> list[str]:
-    """One name for each column: the header's own, with the other row's in brackets."""
+def join_headers(names: Sequence[str], labels: dict[int, str]) -> list[str]:
+    """Return one name for each column: the header's own, with the other row's label in brackets."""
     result, group = [], ""
     for index in range(max(len(names), max(labels, default=-1) + 1)):
         own, label = names[index] if index < len(names) else "", labels.get(index, "")
@@ -56,7 +57,7 @@ def _texts(line: SheetLine) -> dict[int, str]:
 
 
 def _labels(header: SheetLine, line: SheetLine) -> dict[int, str]:
-    """A cell that is merged over both rows has the same text in each, and is no label."""
+    """Return the line's texts that differ from the header's. A cell merged over both rows is the same in each."""
     names = _texts(header)
     return {index: text for index, text in _texts(line).items() if text != names.get(index)}
 
@@ -66,11 +67,11 @@ def _is_label(text: str) -> bool:
 
 
 def _names_a_group(label: str) -> bool:
-    words = header_words.spaced(label)
-    is_tax = header_words.is_net(label) or header_words.is_gross(label)
-    return len(words.split()) <= 2 and bool(header_score([label]) or is_tax or header_words.COST.match(words))
+    words = keywords.spaced(label)
+    is_tax = keywords.is_net(label) or keywords.is_gross(label)
+    return len(words.split()) <= 2 and bool(header_score([label]) or is_tax or keywords.COST.match(words))
 
 
 def _holds_numbers(index: int, data: Sequence[SheetLine]) -> bool:
     texts = [text for line in data if index < len(line.cells) and (text := plain(line.cells[index]))]
-    return sum(map(is_amount, texts)) > len(texts) / 2
+    return mostly(texts, is_amount)

@@ -1,4 +1,4 @@
-"""How much a file may hold."""
+"""Size limits for files, and the refusals for exceeding them."""
 
 from shelfgate.errors import FileCode, Refusal
 
@@ -9,8 +9,8 @@ MAX_COLUMNS = 500
 MAX_CELL = 100_000  # characters
 MAX_ROW = 2_000_000  # characters
 MAX_ADDRESS = 8192  # characters of a link, or of its formula
-# A workbook's part may unpack to this many times its packed size. Small parts are not asked, since a
-# few kilobytes of styles can pack very well.
+# A workbook's part may unpack to this many times its packed size. Parts under `ZIP_RATIO_FROM` are exempt,
+# since a few kilobytes of styles can pack very well.
 MAX_ZIP_RATIO = 200
 ZIP_RATIO_FROM = 10 * MB
 MAX_UNPACKED = 2048 * MB
@@ -20,7 +20,7 @@ EXPANSION_RATIO_FROM = 32 * MB
 
 
 def max_expanded(file_size: int) -> int:
-    """How many characters the cells of a sheet may hold in all, counting one for each cell."""
+    """Return how many characters a sheet's cells may hold in all, counting one more for each cell."""
     return min(max(file_size * MAX_ZIP_RATIO, EXPANSION_RATIO_FROM), MAX_BYTES)
 
 

@@ -1,4 +1,4 @@
-"""Which sheet is read, in which dialect, and which column feeds which field."""
+"""Chooses the sheet to read and its dialect, and maps its columns to fields."""
 
 import re
 from collections.abc import Iterable
@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from shelfgate.errors import FileCode, Refusal
 from shelfgate.formats.category_columns import fields_by_category, own_field_columns
-from shelfgate.formats.containers.book import Book
+from shelfgate.formats.containers.book import Container
 from shelfgate.formats.dialects import BY_NAME, recognise
 from shelfgate.formats.dialects.dialect import Sample, Suggestion
 from shelfgate.formats.dialects.generic import needs_confirming
 from shelfgate.formats.dialects.locations import suggest_locations
 from shelfgate.formats.fields import ADJUSTMENTS, OPTION, RESERVED, Field, is_target, known_fields, likely_fields
-from shelfgate.formats.questions.required import column_values, key_question, listed
+from shelfgate.formats.questions.required import column_values, key_question, quoted_list
 from shelfgate.formats.stamps import check_template, template_named
 from shelfgate.formats.table import Table, find_table
 from shelfgate.formats.types import AUTO, EXTRA, IGNORE, Choices, Context, Question, Reading
@@ -27,7 +27,7 @@ _KEYS = {"sku", "product"}
 
 @dataclass
 class Layout:
-    """A table, and how to read it as far as its first rows tell."""
+    """A table, with the reading that its first rows suggest."""
 
     table: Table
     reading: Reading
@@ -35,17 +35,17 @@ class Layout:
     ties: dict[str, list[int]] = field(default_factory=dict)  # fields with several equally likely columns
 
     @property
-    def tied(self) -> set[int]:
+    def tied_columns(self) -> set[int]:
         return {index for columns in self.ties.values() for index in columns}
 
     @property
     def is_made_by_hand(self) -> bool:
-        """Neither a platform nor Shelfgate wrote the headers, so reading them takes guesses."""
+        """Whether neither a platform nor Shelfgate wrote the headers, so that their meaning is guessed."""
         return BY_NAME[self.reading.dialect].made_by_hand and self.table.origin is None
 
     @property
-    def is_audited(self) -> bool:
-        """Whether its unread columns and its price column are to be asked about."""
+    def asks_about_columns(self) -> bool:
+        """Whether to ask about the table's unread columns and its price column."""
         return self.is_made_by_hand and not self.reading.choices.keep_unread
 
     @property
@@ -61,8 +61,8 @@ class Layout:
         return bool(self.fields & _KEYS) or "id" in self.reading.roles
 
 
-def lay_out(book: Book, choices: Choices, context: Context) -> Layout:
-    layout = _choose_sheet(book, choices, context)
+def detect_layout(container: Container, choices: Choices, context: Context) -> Layout:
+    layout = _choose_sheet(container, choices, context)
     if not layout.table.first_lines:
         raise (FileCode.FILE_NO_ROWS if layout.table.header else FileCode.FILE_EMPTY).refusal()
     if stamp := layout.reading.template_version:
@@ -70,17 +70,16 @@ def lay_out(book: Book, choices: Choices, context: Context) -> Layout:
     return layout
 
 
-def _choose_sheet(book: Book, choices: Choices, context: Context) -> Layout:
+def _choose_sheet(container: Container, choices: Choices, context: Context) -> Layout:
     def examine(sheet: str) -> Layout:
-        return _map(find_table(book, sheet, choices), choices, context)
+        return _map_columns(find_table(container, sheet, choices), choices, context)
 
-    chosen = [name for name in book.sheets if name == choices.sheet] or [
-        name for name in book.sheets if choices.sheet and fold(name) == fold(choices.sheet)
-    ]
-    if chosen or book.sheets == ("",):
-        return examine((chosen or book.sheets)[0])
+    similar = [name for name in container.sheets if choices.sheet and fold(name) == fold(choices.sheet)]
+    chosen = [name for name in container.sheets if name == choices.sheet] or similar
+    if chosen or container.sheets == ("",):
+        return examine((chosen or container.sheets)[0])
     layouts, refusals = [], []
-    for name in ([name for name in book.sheets if name not in book.hidden] or book.sheets)[:_SHEETS_EXAMINED]:
+    for name in container.visible_sheets[:_SHEETS_EXAMINED]:
         try:
             layouts.append(examine(name))
         except Refusal as refusal:
@@ -89,56 +88,53 @@ def _choose_sheet(book: Book, choices: Choices, context: Context) -> Layout:
             refusals.append(refusal)
     if not layouts:
         raise refusals[0]
-    best = max(map(_promise, layouts))
-    likely = [layout for layout in layouts if _promise(layout) == best]
+    best = max(map(_sheet_score, layouts))
+    likely = [layout for layout in layouts if _sheet_score(layout) == best]
     layout = likely[0]
-    answers = tuple((name, name) for name in book.sheets)
+    answers = tuple((name, name) for name in container.sheets)
     if choices.sheet and not layout.table.origin:
-        problem = FileCode.SHEET_UNKNOWN.error(sheet=choices.sheet, sheets=listed(book.sheets))
+        problem = FileCode.SHEET_UNKNOWN.error(sheet=choices.sheet, sheets=quoted_list(container.sheets))
         layout.questions.insert(0, Question(problem, "sheet", answers))
     elif len(likely) > 1 and layout.table.first_lines:
-        problem = FileCode.SHEET_NEEDED.error(sheets=listed(other.table.sheet for other in likely))
+        problem = FileCode.SHEET_NEEDED.error(sheets=quoted_list(other.table.sheet for other in likely))
         layout.questions.insert(0, Question(problem, "sheet", answers))
     return layout
 
 
-def _promise(layout: Layout) -> int:
-    """How likely a sheet is to be the one with the products."""
+def _sheet_score(layout: Layout) -> int:
+    """Score how likely a sheet is to hold the products."""
     if layout.table.origin or layout.reading.template_version:
         return 5 if layout.table.first_lines else 4
     if not layout.table.first_lines:
         return 0
-    is_fed = bool(layout.fields & {"price", "sale_price", "stock", "status"})
-    return 1 + is_fed + (layout.has_key and (is_fed or len(layout.fields) > 1))
+    has_offer = bool(layout.fields & {"price", "sale_price", "stock", "status"})
+    return 1 + has_offer + (layout.has_key and (has_offer or len(layout.fields) > 1))
 
 
-def _map(table: Table, choices: Choices, context: Context) -> Layout:
+def _map_columns(table: Table, choices: Choices, context: Context) -> Layout:
     inherited = table.origin.choices if table.origin else Choices()
-    settled = inherited.model_copy(update=choices.model_dump(exclude_defaults=True, exclude={"mapping"}))
-    settled = _checked(settled)
+    own_choices = choices.model_dump(exclude_defaults=True, exclude={"mapping"})
+    merged = _validate_choices(inherited.model_copy(update=own_choices))
     fields = known_fields(context)
-    currency = context.expected_currency(settled)
+    currency = context.expected_currency(merged)
     rows = table.sample()
-    sample = Sample(table.book.kind, table.headers, rows, likely_fields(context, table.headers, rows), currency)
-    dialect = BY_NAME[settled.dialect] if settled.dialect else recognise(sample)
+    sample = Sample(table.container.kind, table.headers, rows, likely_fields(context, table.headers, rows), currency)
+    dialect = BY_NAME[merged.dialect] if merged.dialect else recognise(sample)
     suggestion = dialect.suggest(sample)
     suggest_locations(sample, suggestion)
-    answered = set(settled.answered)
+    answered = set(merged.answered)
     earlier = inherited.mapping if table.origin else _still_valid(choices.remembered, answered, sample, suggestion)
-    # A remembered price column that would not have been suggested can only be someone's choice.
+    # A remembered price column that would not have been suggested was chosen by the user.
     suggested_prices = {table.headers[index] for index, names in suggestion.fields.items() if "price" in names}
     answered |= {header for header, name in earlier if name == "price" and header not in suggested_prices}
     own_columns = own_field_columns(sample, context, answered) if dialect.made_by_hand else []
-    kept = {header for index, header in enumerate(table.headers) if not _is_own_field(index, own_columns, suggestion)}
-    _apply(
-        [entry for entry in earlier if entry[0] in kept and is_target(entry[1], fields)],
-        suggestion,
-        table.headers,
-        fields,
-    )
+    own_fields = {index for index in own_columns if not RESERVED.issuperset(suggestion.fields.get(index, ()))}
+    kept = {header for index, header in enumerate(table.headers) if index not in own_fields}
+    earlier = tuple((header, name) for header, name in earlier if header in kept and is_target(name, fields))
+    _apply_mapping(earlier, suggestion, table.headers, fields)
     suggested = _suggested_columns(suggestion)
-    questions = _apply(choices.mapping, suggestion, table.headers, fields)
-    # To choose one column for a field is also to decide against those that were suggested for it.
+    questions = _apply_mapping(choices.mapping, suggestion, table.headers, fields)
+    # Choosing a column for a field also answers for the columns that were suggested for it.
     decided = {_column_named(column, table.headers) for column, _name in choices.mapping}
     decided |= suggested - _suggested_columns(suggestion)
     answered |= {header for index, header in enumerate(table.headers) if index in decided}
@@ -148,7 +144,7 @@ def _map(table: Table, choices: Choices, context: Context) -> Layout:
         template_version=template_named(table.headers),
         fields=[suggestion.fields.get(index, []) for index in range(len(table.headers))],
         roles=suggestion.roles,
-        choices=settled.model_copy(update={"mapping": (), "remembered": (), "answered": tuple(sorted(answered))}),
+        choices=merged.model_copy(update={"mapping": (), "remembered": (), "answered": tuple(sorted(answered))}),
         partial=table.origin is not None,
     )
     own_columns = [index for index in own_columns if index not in decided]
@@ -161,7 +157,7 @@ def _map(table: Table, choices: Choices, context: Context) -> Layout:
 def _still_valid(
     remembered: Iterable[tuple[str, str]], answered: set[str], sample: Sample, suggestion: Suggestion
 ) -> list[tuple[str, str]]:
-    """A remembered mapping without the guesses in it that need the user's word, or that the dialect knows better."""
+    """Filter a remembered mapping: drop unconfirmed entries that need confirming or that the dialect reads itself."""
     entries = []
     for column, name in remembered:
         if (index := _column_named(column, sample.headers)) is None:
@@ -176,16 +172,12 @@ def _still_valid(
     return entries
 
 
-def _is_own_field(index: int, own_columns: list[int], suggestion: Suggestion) -> bool:
-    return index in own_columns and not RESERVED.issuperset(suggestion.fields.get(index, ()))
-
-
 def _suggested_columns(suggestion: Suggestion) -> set[int]:
     tied = {index for columns in suggestion.ties.values() for index in columns}
     return tied | {index for index, names in suggestion.fields.items() if names}
 
 
-def _checked(choices: Choices) -> Choices:
+def _validate_choices(choices: Choices) -> Choices:
     currency = choices.currency.strip().upper() if choices.currency else None
     statuses = {word: status.strip().lower() for word, status in choices.status_words.items()}
     checks = [
@@ -200,22 +192,20 @@ def _checked(choices: Choices) -> Choices:
     return choices.model_copy(update={"currency": currency, "status_words": statuses})
 
 
-def _apply(
+def _apply_mapping(
     mapping: Iterable[tuple[str, str]], suggestion: Suggestion, headers: list[str], fields: dict[str, Field]
 ) -> list[Question]:
-    """Put the user's word in place of the suggestion."""
+    """Override the suggestion with a mapping. Return a question for each unknown column or field."""
     questions = []
     chosen: dict[int, list[str]] = {}
     for column, written in mapping:
-        index, name = _column_named(column, headers), _spelled(written, fields)
+        index, name = _column_named(column, headers), _normalise_target(written, fields)
         if index is None:
-            problem = FileCode.COLUMN_UNKNOWN.error(column=column, columns=listed(headers))
+            problem = FileCode.COLUMN_UNKNOWN.error(column=column, columns=quoted_list(headers))
             questions.append(Question(problem, "mapping"))
         elif not is_target(name, fields):
-            problem = FileCode.FIELD_UNKNOWN.error(
-                name=written, fields=", ".join([*fields, "option:<Name>", *ADJUSTMENTS])
-            )
-            questions.append(Question(problem, "mapping"))
+            targets = ", ".join([*fields, "option:<Name>", *ADJUSTMENTS])
+            questions.append(Question(FileCode.FIELD_UNKNOWN.error(name=written, fields=targets), "mapping"))
         elif name not in chosen.setdefault(index, []):
             chosen[index].append(name)
     taken = {name for names in chosen.values() for name in names}
@@ -224,16 +214,16 @@ def _apply(
     for index, names in chosen.items():
         suggestion.fields[index] = [name for name in names if name not in (IGNORE, AUTO)]
     suggestion.roles = {role: index for role, index in suggestion.roles.items() if chosen.get(index) != [IGNORE]}
-    for name, tied in list(suggestion.ties.items()):
+    for name in list(suggestion.ties):
         left = [index for index in suggestion.ties.pop(name) if index not in chosen and name not in taken]
         if len(left) == 1:
             suggestion.fields[left[0]] = [name]
         elif left:
-            suggestion.ties[name] = [index for index in tied if index in left]
+            suggestion.ties[name] = left
     return questions
 
 
-def _spelled(name: str, fields: dict[str, Field]) -> str:
+def _normalise_target(name: str, fields: dict[str, Field]) -> str:
     name = name.strip()
     if name.lower().startswith(OPTION):
         return OPTION + name[len(OPTION) :].strip()
@@ -250,7 +240,7 @@ def _column_named(column: str, headers: list[str]) -> int | None:
     for form in (fold, squash):
         if form(column) and (found := [i for i, header in enumerate(headers) if form(header) == form(column)]):
             return found[0]
-    # The upper half of a two-row header, where that leaves no doubt.
+    # Accept the upper half of a two-row header if only one column has it.
     found = [index for index, header in enumerate(headers) if fold(header).startswith(fold(column) + " (")]
     return found[0] if len(found) == 1 else None
 
@@ -261,9 +251,9 @@ def _open_questions(layout: Layout) -> list[Question]:
     ties = layout.ties | {name: columns for name, columns in doubled.items() if len(columns) > 1}
     questions = [
         Question(
-            FileCode.COLUMN_AMBIGUOUS.error(name, columns=listed(reading.headers[index] for index in columns)),
+            FileCode.COLUMN_AMBIGUOUS.error(name, columns=quoted_list(reading.headers[index] for index in columns)),
             "mapping",
-            tuple(column_values(reading, rows, index).offer(name) for index in columns if name in layout.ties),
+            tuple(column_values(reading, rows, index).as_answer(name) for index in columns if name in layout.ties),
         )
         for name, columns in ties.items()
     ]

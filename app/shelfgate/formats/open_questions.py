@@ -4,22 +4,22 @@ from dataclasses import replace
 
 from shelfgate.errors import QuestionCode
 from shelfgate.formats.cells import Cell, plain
-from shelfgate.formats.dialects import header_words as says
+from shelfgate.formats.dialects import keywords
 from shelfgate.formats.dialects.generic import synonym_of
 from shelfgate.formats.fields import AMOUNTS, DISCOUNTS, Adjustment
 from shelfgate.formats.mapping import Layout
 from shelfgate.formats.questions.columns import ColumnValues
-from shelfgate.formats.questions.required import column_values, likely_prices
-from shelfgate.formats.questions.unread import SheetFacts, is_tax, question_about, suggests_sale, tax_targets
+from shelfgate.formats.questions.required import column_values, likely_columns
+from shelfgate.formats.questions.unread import SheetSummary, is_tax, question_about, suggests_sale, tax_targets
 from shelfgate.formats.types import IGNORE, Question
 from shelfgate.formats.values.words import PLACEHOLDERS
 from shelfgate.i18n import _
 
-_MOST_VALUES = 60  # distinct ones for each column; a column that is empty for thousands of rows stays watched
+_MAX_VALUES = 60  # distinct values kept for each column; a column is read until it has this many
 _LONGEST_VALUE = 100
 
 
-class ColumnAudit:
+class ColumnChecker:
     def __init__(self, layout: Layout, currency: str | None) -> None:
         self._layout, self._currency = layout, currency
         reading = self._reading = layout.reading
@@ -28,36 +28,36 @@ class ColumnAudit:
         self._columns = {
             index: ColumnValues(header)
             for index, header in enumerate(reading.headers)
-            if layout.is_audited and not reading.fields_of(index) and index not in layout.tied
+            if layout.asks_about_columns and not reading.fields_of(index) and index not in layout.tied_columns
         }
-        self._watched = [(index, column, set[str]()) for index, column in self._columns.items()]
+        self._collecting = [(index, column, set[str]()) for index, column in self._columns.items()]
 
-    def see(self, cells: list[Cell]) -> None:
-        for index, column, seen in self._watched:
+    def add_row(self, cells: list[Cell]) -> None:
+        for index, column, seen in self._collecting:
             cell = cells[index]
             if cell == "" or (key := cell if type(cell) is str else repr(cell)) in seen:
                 continue
             seen.add(key)
             if (text := plain(cell)[:_LONGEST_VALUE]) and text.lower() not in PLACEHOLDERS:
-                column.prices.setdefault(text, "" if self._price is None else plain(cells[self._price]))
-            if len(seen) == _MOST_VALUES:
-                self._watched = [entry for entry in self._watched if entry[0] != index]
+                column.values.setdefault(text, "" if self._price is None else plain(cells[self._price]))
+            if len(seen) == _MAX_VALUES:
+                self._collecting = [entry for entry in self._collecting if entry[0] != index]
 
     def questions(self) -> list[Question]:
-        if not self._layout.is_audited:
+        if not self._layout.asks_about_columns:
             return []
-        about_price = [*self._which_price(), *self._tax(), *self._several_units()]
+        about_price = [*self._price_questions(), *self._tax_questions(), *self._pack_price_questions()]
         asked = self._answered | {question.column for question in about_price}
-        return about_price + self._about_unread([c for c in self._columns.values() if c.header not in asked])
+        return about_price + self._unread_questions([c for c in self._columns.values() if c.header not in asked])
 
-    def _about_unread(self, columns: list[ColumnValues]) -> list[Question]:
-        fed = frozenset(self._layout.fields)
-        sheet = SheetFacts(
-            fed,
+    def _unread_questions(self, columns: list[ColumnValues]) -> list[Question]:
+        mapped = frozenset(self._layout.fields)
+        sheet = SheetSummary(
+            mapped,
             "" if self._price is None else self._reading.headers[self._price],
             self._currency,
-            has_sale=not fed.isdisjoint(("sale_price", *DISCOUNTS)),
-            adds_tax=self._reading.choices.add_tax is not None or Adjustment.TAX_RATE in fed,
+            has_sale=not mapped.isdisjoint(("sale_price", *DISCOUNTS)),
+            adds_tax=self._reading.choices.add_tax is not None or Adjustment.TAX_RATE in mapped,
         )
         questions = [question for column in columns if (question := question_about(column, sheet))]
         if not sheet.has_sale and any(map(suggests_sale, questions)):
@@ -66,42 +66,41 @@ class ColumnAudit:
             questions = [question for column in columns if (question := question_about(column, sheet))]
         return questions
 
-    def _which_price(self) -> list[Question]:
+    def _price_questions(self) -> list[Question]:
         reading, rows = self._reading, self._layout.table.sample()
         for index in reading.columns_of("price") or reading.columns_of("compare_at_price"):
             column = column_values(reading, rows, index)
             if column.header in self._answered or "price" in self._layout.ties:
                 continue
-            if index != self._price and column.says(says.LIST_OR_PRICE):
-                return [column.ask(QuestionCode.LIST_PRICE_ALONE, ["price", "compare_at_price"])]
-            is_guess = not synonym_of(column.header) and says.qualifies_price(column.header)
+            if index != self._price and column.matches(keywords.LIST_OR_PRICE):
+                return [column.question(QuestionCode.LIST_PRICE_ALONE, ["price", "compare_at_price"])]
+            is_guess = not synonym_of(column.header) and keywords.qualifies_price(column.header)
             if index == self._price and (is_guess or column.header[0] == "#" or index in self._layout.table.labels):
-                answers = (column.offer("price"), *likely_prices(reading, rows))
+                answers = (column.as_answer("price"), *likely_columns("price", reading, rows))
                 problem = QuestionCode.PRICE_COLUMN_UNSURE.error(column=column.header)
                 return [Question(problem, "mapping", answers, column=column.header)]
         return []
 
-    def _tax(self) -> list[Question]:
+    def _tax_questions(self) -> list[Question]:
         reading = self._reading
-        net = next(
-            (h for name in AMOUNTS[:2] for i in reading.columns_of(name) if says.is_net(h := reading.headers[i])), ""
-        )
+        price_headers = (reading.headers[i] for name in AMOUNTS[:2] for i in reading.columns_of(name))
+        net = next(filter(keywords.is_net, price_headers), "")
         if not net or reading.choices.add_tax is not None or Adjustment.TAX_RATE in self._layout.fields:
             return []
-        # Whoever chose the net column over the gross one, or said what the tax column is, has answered.
-        others = [h for h in self._answered if says.is_gross(h) or (h != net and says.TAX.search(says.spaced(h)))]
-        if any(not says.NOT_FOR_BUYERS.search(says.spaced(header)) for header in others):
+        # A user who chose the net column over the gross one, or mapped the tax column, has already answered.
+        others = [h for h in self._answered if keywords.is_gross(h) or (h != net and keywords.matches(h, keywords.TAX))]
+        if any(not keywords.matches(header, keywords.NOT_FOR_BUYERS) for header in others):
             return []
         if tax := next(filter(is_tax, self._columns.values()), None):
-            question = tax.ask(QuestionCode.PRICE_WITHOUT_TAX_RATE, tax_targets(tax), price=net)
+            question = tax.question(QuestionCode.PRICE_WITHOUT_TAX_RATE, tax_targets(tax), price=net)
             as_they_stand = (f"{tax.header}={IGNORE}", _("Buyers see the prices without tax"))
             return [replace(question, answers=(*question.answers[:-1], as_they_stand))]
         return [Question(QuestionCode.PRICE_WITHOUT_TAX.error(column=net), "add_tax", column=net)]
 
-    def _several_units(self) -> list[Question]:
+    def _pack_price_questions(self) -> list[Question]:
         if self._price is None or self._reading.choices.price_per or Adjustment.PACK_SIZE in self._layout.fields:
             return []
         header = self._reading.headers[self._price]
-        if not says.FOR_SEVERAL.search(says.spaced(header)):
+        if not keywords.matches(header, keywords.FOR_SEVERAL):
             return []
         return [Question(QuestionCode.PRICE_FOR_SEVERAL.error(column=header), "price_per", column=header)]

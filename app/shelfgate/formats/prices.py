@@ -1,4 +1,4 @@
-"""The rules that look at a row's amounts together."""
+"""Rules that involve several of a row's amounts."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -19,13 +19,10 @@ _OFFER_COLUMNS = {  # column -> the fields that it states
 }
 
 
-def settle_currency(draft: Draft, header_marks: dict[str, str], chosen: str | None, default: str | None) -> None:
-    """A row's own cells name its currency; failing those the headers do, and failing those the user."""
+def resolve_currency(draft: Draft, header_marks: dict[str, str], chosen: str | None, default: str | None) -> None:
+    """Set the row's currency from its own cells, or else from the headers, or else from the user's choice."""
     row = draft.row
     column = row.sku.pop("currency", None)
-    if column and not (draft.marks or header_marks) and len(named := currencies_of(column)) == 1:
-        row.sku["currency"] = named[0]
-        return
     amounts = [name for name in _AMOUNTS if row.sku.get(name) is not None]
     marked = {source.field.name for _, source in draft.marks}
     marks = [mark for mark, _ in draft.marks] + ([column] if column else [])
@@ -34,25 +31,25 @@ def settle_currency(draft: Draft, header_marks: dict[str, str], chosen: str | No
         if amounts and chosen:
             row.sku["currency"] = chosen
         return
-    meant = set(currencies_of(marks[0])).intersection(*map(currencies_of, marks[1:]))
+    candidates = set(currencies_of(marks[0])).intersection(*map(currencies_of, marks[1:]))
     in_header = next((currencies_of(header_marks[name]) for name in amounts if name in header_marks), ())
-    meant = meant.intersection(in_header) or meant
-    if len(meant) > 1:  # a symbol that several currencies share
-        meant &= {chosen or default}
-    if len(meant) != 1:
+    candidates = candidates.intersection(in_header) or candidates
+    if len(candidates) > 1:  # a symbol that several currencies share
+        candidates &= {chosen or default}
+    if len(candidates) != 1:
         written = ", ".join(f"“{mark}”" for mark in dict.fromkeys([*marks, *filter(None, [chosen])]))
         row.problems.append(CellCode.CURRENCY_UNCLEAR.error(amounts[0] if amounts else "currency", marks=written))
         for name in amounts:
             del row.sku[name]
         return
-    currency = row.sku["currency"] = meant.pop()
+    currency = row.sku["currency"] = candidates.pop()
     expected = in_header[0] if in_header and currency not in in_header else None if column else chosen
     if expected and expected != currency:
         row.problems.append(CellCode.CURRENCY_DIFFERS.warning("price", currency=currency, expected=expected))
 
 
 def clear_empty_offer_fields(row: SourceRow, cells: Cells, optional_columns: Sequence[str]) -> None:
-    """For a source that states the whole offer: in a row with a price, an empty offer cell means none."""
+    """Clear the offer fields that a row with a price leaves empty, for a source that states the whole offer."""
     if not row.sku.get("price"):
         return
     row.whole_offer = True
@@ -61,13 +58,13 @@ def clear_empty_offer_fields(row: SourceRow, cells: Cells, optional_columns: Seq
         is_empty = column in optional_columns and column in cells.absent
         if is_empty or (column in cells and cells[column].lower() != KEEP):
             for name in names:
-                keeps_sale = name in _SALE_DATES and "sale_price" not in row.sku  # and so its dates
+                keeps_sale = name in _SALE_DATES and "sale_price" not in row.sku  # an unmentioned sale keeps its dates
                 if name not in unreadable and not keeps_sale:
                     row.sku.setdefault(name, None)
 
 
 def check_reductions(draft: Draft) -> None:
-    """A sale or compare-at price of 0 means none, and so does a compare-at price that is not above the price."""
+    """Clear a sale or compare-at price of 0, and a compare-at price that is not above the price."""
     sku = draft.row.sku
     if draft.exact:
         return
@@ -80,6 +77,5 @@ def check_reductions(draft: Draft) -> None:
         sku["compare_at_price"] = None
     elif price is not None and Decimal(compare_at) <= Decimal(price):
         sku["compare_at_price"] = None
-        draft.row.problems.append(
-            CellCode.COMPARE_AT_DROPPED.warning("compare_at_price", value=compare_at, price=price)
-        )
+        warning = CellCode.COMPARE_AT_DROPPED.warning("compare_at_price", value=compare_at, price=price)
+        draft.row.problems.append(warning)

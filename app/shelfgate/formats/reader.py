@@ -1,4 +1,4 @@
-"""From a raw row to what it says. It needs no other row, and a bad cell never raises."""
+"""Reads a raw row into a `SourceRow`. It needs no other row, and a bad cell becomes a problem, not an exception."""
 
 import re
 from collections.abc import Sequence
@@ -21,21 +21,21 @@ from shelfgate.formats.cells import (
     excerpt,
     is_blank,
     is_error,
-    protected,
+    is_protected,
 )
 from shelfgate.formats.dialects import BY_NAME
-from shelfgate.formats.dialects.dialect import Cells, places_of
+from shelfgate.formats.dialects.dialect import Cells, column_fields, column_indexes
 from shelfgate.formats.dialects.locations import STOCK_AT, read_locations
-from shelfgate.formats.fields import CORE, OPTION, Field, field_named, known_fields
-from shelfgate.formats.prices import check_reductions, clear_empty_offer_fields, settle_currency
+from shelfgate.formats.fields import CORE, OPTION, Field, known_fields
+from shelfgate.formats.prices import check_reductions, clear_empty_offer_fields, resolve_currency
 from shelfgate.formats.stamps import digest, parse_stamp
-from shelfgate.formats.supplier_listing import DELISTED, delisted_row, read_context
+from shelfgate.formats.supplier_listing import DELISTED, read_context, read_delisting
 from shelfgate.formats.table import HIDDEN
 from shelfgate.formats.types import Context, RawRow, Reading
 from shelfgate.formats.values.brands import most_specific_brand
 from shelfgate.formats.values.currency import mark_in_header
 from shelfgate.formats.values.dates import split_period
-from shelfgate.formats.values.readers import READERS, UNMENTIONED, Draft, Reader, Source, Unreadable
+from shelfgate.formats.values.readers import READERS, UNMENTIONED, Draft, Source, Unreadable
 from shelfgate.formats.values.units import factor_in_header
 from shelfgate.formats.values.words import is_sentence, is_total
 from shelfgate.model.keys import fold
@@ -44,53 +44,41 @@ from shelfgate.model.source import UNCOUNTED, SourceRow
 _MARKER_STARTS = frozenset("'[#_")
 _KEY_PATHS = ("product_key", "sku_code")
 _REDUCTIONS = ("sale_price", "compare_at_price")
-# Their values repeat from row to row, and their readers leave nothing in a draft but problems and marks.
-_REPEATING = ("money", "decimal", "integer", "date", "start", "end", "currency", "status", "boolean", "choice")
 _COUNT = replace(CORE["stock"], kind="integer")
-_MOST_REMEMBERED, _LONGEST_REMEMBERED = 1000, 40
-# A column's index, its source, its reader (None for plain text), where the value goes, and the texts read so far.
-_Step = tuple[int, Source, Reader | None, str, str, dict[str, Any] | None]
 
 
 class RowReader:
     def __init__(self, reading: Reading, context: Context) -> None:
-        self._reading, self._context = reading, context
-        self._dialect, self._places = BY_NAME[reading.dialect], places_of(reading)
+        self.reading, self._context = reading, context
+        self._dialect, self._indexes = BY_NAME[reading.dialect], column_indexes(reading)
         self._absent = self._dialect.absent_columns(reading)
         chosen_words = {fold(word): status for word, status in reading.choices.status_words.items()}
         self._statuses = {**self._dialect.statuses, **chosen_words}
-        self._steps = self._plan(known_fields(context), reading.fields)
-        self._key_steps = [step for step in self._steps if step[3] == "option" or step[4] in _KEY_PATHS]
-        # Two categories may each have a field of one name or label, so a row is read by its own category's.
-        self._steps_by_category: dict[str, list[_Step]] = {}
-        for code in context.templates:
-            steps = self._plan(known_fields(context, code), reading.fields_in(code))
-            is_same = [step[:2] for step in steps] == [step[:2] for step in self._steps]
-            self._steps_by_category[fold(code)] = self._steps if is_same else steps
+        self._sources = self._sources_for(known_fields(context), reading.fields)
+        self._key_sources = [s for s in self._sources if s.field.scope == "option" or s.field.path in _KEY_PATHS]
+        # Two categories may have fields of the same name or label, so a row is read by its own category's fields.
+        self._sources_by_category = {
+            fold(code): self._sources_for(known_fields(context, code), reading.fields_in(code))
+            for code in context.templates
+        }
         self._adjuster = adjuster if (adjuster := Adjuster(reading)).is_needed else None
-        self._header_marks = {s.field.name: s.currency for _, s, *_ in self._steps if s.currency}
-        self._options = [name for name in self._places if name.startswith(OPTION)]
-        self._reductions = [name for name in _REDUCTIONS if name in self._places]
+        self._header_marks = {source.field.name: source.currency for source in self._sources if source.currency}
+        self._options = [name for name in self._indexes if name.startswith(OPTION)]
+        self._reductions = [name for name in _REDUCTIONS if name in self._indexes]
         self._by_location = any(role == "location" or role.startswith(STOCK_AT) for role in reading.roles)
-        is_stock_list = "stock" in self._places and "price" not in self._places
-        self._unread_in_stock_list = [
-            i for i in range(len(reading.headers)) if is_stock_list and not reading.is_read(i)
-        ]
+        is_stock_list = "stock" in self._indexes and "price" not in self._indexes
+        self._unread_columns = [i for i in range(len(reading.headers)) if is_stock_list and not reading.is_read(i)]
         expiry = reading.roles.get("expiry")
         self._expiry = None if expiry is None else self._source(expiry, CORE["sale_until"])
         period = reading.roles.get("sale_period")
         self._period = [] if period is None else [self._source(period, CORE[n]) for n in ("sale_from", "sale_until")]
 
-    @property
-    def reading(self) -> Reading:
-        return self._reading
-
     def reads_alike(self, category: str, other: str) -> bool:
         """Whether the rows of these two categories are read in the same way."""
-        return self._steps_by_category[fold(category)] is self._steps_by_category[fold(other)]
+        return self._sources_by_category[fold(category)] == self._sources_by_category[fold(other)]
 
     def _source(self, index: int, field: Field) -> Source:
-        reading, header = self._reading, self._reading.headers[index]
+        reading, header = self.reading, self.reading.headers[index]
         return Source(
             index,
             field,
@@ -103,83 +91,67 @@ class RowReader:
             statuses=self._statuses,
         )
 
-    def _plan(self, fields: dict[str, Field], by_column: list[list[str]]) -> list[_Step]:
-        steps: list[_Step] = [
-            (
-                index,
-                self._source(index, field),
-                None if field.kind == "text" else READERS[field.kind],
-                field.scope,
-                field.path,
-                {} if field.kind in _REPEATING else None,
-            )
-            for index, names in enumerate(by_column)
-            for name in names
-            if (field := field_named(name, fields))
-        ]
-        pictures = [step for step in steps if step[4] == "images"]
-        pictures.sort(key=lambda step: _picture_order(self._reading.headers[step[0]]))
-        return [step for step in steps if step[4] != "images"] + pictures
+    def _sources_for(self, fields: dict[str, Field], by_column: list[list[str]]) -> list[Source]:
+        sources = [self._source(index, field) for index, field in column_fields(by_column, fields)]
+        pictures = [source for source in sources if source.field.path == "images"]
+        pictures.sort(key=lambda source: _picture_order(self.reading.headers[source.index]))
+        return [source for source in sources if source.field.path != "images"] + pictures
 
     def identify(self, raw: RawRow) -> SourceRow:
-        """At least whom the row is about, as `read` has it. The other cells are left unread where that is safe."""
-        if self._dialect.plain_keys and not raw.context and "stamp" not in self._places:
-            row = SourceRow(raw.row_no)
-            values = raw.cells + [""] * (len(self._reading.headers) - len(raw.cells))
-            self._read_cells(self._key_steps, values, Draft(row, False, []), Cells(self._places, values, None))
+        """Read at least the row's keys and options, as `read` would. Other cells are skipped where that is safe."""
+        if self._dialect.plain_keys and not raw.context and "stamp" not in self._indexes:
+            row, values = SourceRow(raw.row_no), self._padded_cells(raw)
+            self._read_cells(self._key_sources, values, Draft(row, False, []), Cells(self._indexes, values, {}))
             if row.sku_code and not row.problems and not _is_note(row, row.sku_code, values):
                 return row
         return self.read(raw)
 
-    def read(self, raw: RawRow) -> SourceRow:
-        return self.read_each([raw])[0]
+    def read_each(self, raws: Sequence[RawRow], categories: Sequence[str]) -> list[SourceRow]:
+        return [self.read(raw, category) for raw, category in zip_longest(raws, categories)]
 
-    def read_each(self, raws: Sequence[RawRow], categories: Sequence[str] = ()) -> list[SourceRow]:
-        """`categories` are those of the rows' products. Without them, a row's own cell or the import's counts."""
-        begun = [None if _is_delisted(raw) else self._begin(raw, code) for raw, code in zip_longest(raws, categories)]
-        return [
-            self._conclude(*one) if one else delisted_row(raw.row_no, (raw.context or {})[DELISTED])
-            for raw, one in zip(raws, begun, strict=True)
-        ]
-
-    def _begin(self, raw: RawRow, category: str | None) -> tuple[list[Cell], Draft, Cells]:
-        """Each cell by itself."""
-        row = SourceRow(raw.row_no, partial=self._reading.partial)
-        values = raw.cells + [""] * (len(self._reading.headers) - len(raw.cells))
-        cells = Cells(self._places, values, raw.context, self._absent)
+    def read(self, raw: RawRow, category: str | None = None) -> SourceRow:
+        """Read a row by the fields of `category`, or else of the category in its own cell, or else the import's."""
+        context = raw.context or {}
+        if DELISTED in context:
+            return read_delisting(raw.row_no, context[DELISTED])
+        row, values = SourceRow(raw.row_no, partial=self.reading.partial), self._padded_cells(raw)
+        cells = Cells(self._indexes, values, context, self._absent)
         if stamp := cells["stamp"]:
             row.exported = parse_stamp(stamp)
             if row.exported is None:
                 row.problems.append(CellCode.STAMP_DAMAGED.error("stamp", value=excerpt(stamp)))
         draft = Draft(row, row.exported is not None, [])
-        steps = self._steps_by_category.get(fold(category or cells["category"]), self._steps)
-        self._read_cells(steps, values, draft, cells)
-        return values, draft, cells
+        sources = self._sources_by_category.get(fold(category or cells["category"]), self._sources)
+        self._read_cells(sources, values, draft, cells)
+        return self._apply_row_rules(values, draft, cells)
 
-    def _conclude(self, values: list[Cell], draft: Draft, cells: Cells) -> SourceRow:
-        """What the cells say together."""
+    def _padded_cells(self, raw: RawRow) -> list[Cell]:
+        return raw.cells + [""] * (len(self.reading.headers) - len(raw.cells))
+
+    def _apply_row_rules(self, values: list[Cell], draft: Draft, cells: Cells) -> SourceRow:
+        """Apply the rules that involve several cells, once each mapped cell has been read."""
         row = draft.row
         self._read_roles(values, draft, cells)
         if (brand := row.product.get("brand")) and not draft.exact:
             row.product["brand"] = most_specific_brand(brand, is_list=cells["brand_list"] == cells["brand"])
         if self._by_location:
             read_locations(row, cells, partial(self._read_count, values, draft))
-        if self._unread_in_stock_list:
-            row.unread = tuple(cell_text(values[index]).strip() for index in self._unread_in_stock_list)
+        if self._unread_columns:
+            row.unread = tuple(cell_text(values[index]).strip() for index in self._unread_columns)
         if self._adjuster:
             self._adjuster.set_status(row, values)
         self._dialect.finish(row, cells)
-        if HIDDEN in cells.context and self._reading.choices.skips_hidden_rows:
+        if HIDDEN in cells.context and self.reading.choices.skips_hidden_rows:
             row.skipped = QuestionCode.ROW_HIDDEN.warning()
         if row.skipped:
             return SourceRow(row.row_no, row.product_key, row.sku_code, has_sku=False, skipped=row.skipped)
         if row.has_sku:
-            chosen = self._reading.choices.currency
-            settle_currency(draft, self._header_marks, chosen, self._context.default_currency)
+            chosen = self.reading.choices.currency
+            resolve_currency(draft, self._header_marks, chosen, self._context.default_currency)
             if self._adjuster:
                 self._adjuster.set_amounts(row, values)
             check_reductions(draft)
-            if self._dialect.whole_offer or self._reading.whole_offer:
+            if self._dialect.whole_offer or self.reading.whole_offer:
                 clear_empty_offer_fields(row, cells, self._dialect.optional_columns)
             elif self._reductions and ("price" in row.sku or "price" not in cells):
                 row.left_empty = tuple(n for n in self._reductions if n not in row.sku and not cells[n])
@@ -188,36 +160,27 @@ class RowReader:
         self._check_row(row, values, cells.context)
         return row
 
-    def _read_cells(self, steps: list[_Step], values: list[Cell], draft: Draft, cells: Cells) -> None:
+    def _read_cells(self, sources: list[Source], values: list[Cell], draft: Draft, cells: Cells) -> None:
         row = draft.row
         found: dict[str, dict[str, Any]] = {"product": row.product, "sku": row.sku, "row": {}, "option": {}}
         empty: list[Field] = []
-        for index, source, reader, scope, path, remembered in steps:
-            cell = values[index]
-            if remembered and type(cell) is str and cell in remembered and not draft.exact:
-                found[scope][path] = remembered[cell]
-                continue
+        for source in sources:
+            cell, field = values[source.index], source.field
             text = cell.strip() if type(cell) is str else cell_text(cell)
             if not text:
-                empty.append(source.field)
+                empty.append(field)
                 continue
+            is_special = text[0] in _MARKER_STARTS or not text.isprintable() or "_x000" in text
             try:
-                if text[0] in _MARKER_STARTS or not text.isprintable() or "_x000" in text:
-                    value = self._read_marked(text, cell, source, draft)
-                elif reader is None:
-                    value = text
-                else:
-                    value = reader(text, cell, source, draft)
-                    if remembered is not None and value is not UNMENTIONED and len(remembered) < _MOST_REMEMBERED:
-                        _remember(remembered, cell, value, draft)
+                value = (self._read_special if is_special else READERS[field.kind])(text, cell, source, draft)
             except Unreadable as fault:
-                row.problems.append(fault.code.error(source.field.name, value=excerpt(text)))
+                row.problems.append(fault.code.error(field.name, value=excerpt(text)))
                 continue
             if value is not UNMENTIONED:
-                if path == "images" and not draft.exact:
-                    value = list(dict.fromkeys((row.product.get(path) or []) + (value or []))) or None
-                found[scope][path] = value
-        if self._reading.choices.empty_clears:
+                if field.path == "images" and not draft.exact:
+                    value = list(dict.fromkeys((row.product.get("images") or []) + (value or []))) or None
+                found[field.scope][field.path] = value
+        if self.reading.choices.empty_clears:
             # Variants leave the product's cells empty to inherit them, not to clear them.
             inherits = "title" in cells and not cells["title"]
             for field in empty:
@@ -227,13 +190,13 @@ class RowReader:
         row.product_key, row.sku_code = own.get("product_key"), own.get("sku_code")
         if "stock" in own:
             row.stock = UNCOUNTED if own["stock"] is None else own["stock"]
-        # An export lists all of a SKU's options, so there, empty cells say that it has none.
+        # An export lists all of a SKU's options, so empty option cells there mean that it has none.
         if found["option"] or (draft.exact and self._options and not any(cells[n] for n in self._options)):
             row.options = tuple(pair for pair in found["option"].items() if pair[1] is not None)
 
-    def _read_marked(self, text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-        """The slow way, for a cell that may hold a marker, an error, a guard, a line end or a control character."""
-        if draft.exact and type(cell) is str and protected(cell):
+    def _read_special(self, text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+        """Read a cell that may hold a marker, an error, an escape, a line end or a control character."""
+        if draft.exact and type(cell) is str and is_protected(cell):
             text = cell[1:]
         else:
             text = clean(text)
@@ -249,9 +212,9 @@ class RowReader:
 
     def _read_roles(self, values: list[Cell], draft: Draft, cells: Cells) -> None:
         row = draft.row
-        for role, index in self._reading.roles.items():
+        for role, index in self.reading.roles.items():
             cell = values[index]
-            if type(cell) is str and cell[:1] == "#" and is_error(cell) and not self._reading.fields[index]:
+            if type(cell) is str and cell[:1] == "#" and is_error(cell) and not self.reading.fields[index]:
                 row.problems.append(CellCode.CELL_ERROR.error(role, value=cell))
         if self._period and (period := cells["sale_period"]) and period.lower() != KEEP:
             ends = [period, period] if period.lower() == CLEAR else split_period(period)
@@ -259,23 +222,23 @@ class RowReader:
                 if not ends:
                     raise Unreadable(CellCode.DATE_INVALID)
                 for source, text in zip(self._period, ends, strict=True):
-                    if (value := self._read_marked(text, text, source, draft)) is not UNMENTIONED:
+                    if (value := self._read_special(text, text, source, draft)) is not UNMENTIONED:
                         row.sku[source.field.path] = value
             except Unreadable as fault:
                 row.problems.append(fault.code.error("sale_until", value=excerpt(period)))
         if self._expiry and row.sku.get("price_valid_until"):
             cell = values[self._expiry.index]
-            with suppress(Unreadable):  # a day too far off to be a moment never comes
-                row.expires_at = datetime.fromisoformat(self._read_marked(cells["expiry"], cell, self._expiry, draft))
+            with suppress(Unreadable):  # a date too far ahead for a datetime never expires
+                row.expires_at = datetime.fromisoformat(self._read_special(cells["expiry"], cell, self._expiry, draft))
 
     def _read_count(self, values: list[Cell], draft: Draft, role: str) -> int | None:
-        """The whole number in the column of a role. Anything else fails the row."""
-        index = self._reading.roles.get(role)
+        """Read the whole number in a role's column, or None if there is none. Any other value fails the row."""
+        index = self.reading.roles.get(role)
         if index is None or is_blank(values[index]):
             return None
         text, source = cell_text(values[index]), self._source(index, _COUNT)
         try:
-            count = self._read_marked(text, values[index], source, draft)
+            count = self._read_special(text, values[index], source, draft)
         except Unreadable:
             draft.row.problems.append(CellCode.STOCK_INVALID.error(role, value=excerpt(text)))
             return None
@@ -284,7 +247,7 @@ class RowReader:
     def _check_row(self, row: SourceRow, values: list[Cell], context: dict[str, Any]) -> None:
         key = row.sku_code or row.product_key
         if "fault" in context and context.get("digest") == digest(values):
-            # Its cells may be in the wrong columns, so nothing that they say is passed on.
+            # The cells may be in the wrong columns, so all their values are dropped.
             name, params = context["fault"]
             row.problems = [code_named(name).error(**params)]
             row.product, row.sku, row.gallery, row.stock = {}, {}, [], None
@@ -300,22 +263,9 @@ class RowReader:
 
 
 def _picture_order(header: str) -> tuple[bool, int]:
-    """The main picture leads the list, and numbered ones follow their numbers, wherever their columns stand."""
+    """Return the sort key of a picture column: the main picture first, then numbered ones by their numbers."""
     number = re.search(r"(?<![#0-9])[0-9]{1,3}", header)
     return "additional" in header.lower(), int(number[0]) if number else 0
-
-
-def _remember(remembered: dict[str, Any], cell: Cell, value: Any, draft: Draft) -> None:
-    if (
-        type(cell) is str
-        and len(cell) <= _LONGEST_REMEMBERED
-        and not (draft.exact or draft.marks or draft.row.problems)
-    ):
-        remembered[cell] = value
-
-
-def _is_delisted(raw: RawRow) -> bool:
-    return DELISTED in (raw.context or ())
 
 
 def _is_note(row: SourceRow, key: str, values: list[Cell]) -> bool:

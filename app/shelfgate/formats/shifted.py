@@ -1,6 +1,6 @@
 """Rows of a text file that have more cells than columns, so that their values may stand under the wrong headers.
 
-Such a row keeps its extra cells in its context, and fails for as long as it has one.
+Such a row keeps its extra cells in its context, and fails for as long as it has any.
 """
 
 import re
@@ -15,7 +15,7 @@ from shelfgate.formats.types import RawRow
 EXTRA_CELLS = "extra_cells"
 SEPARATOR = "separator"
 FILE_WIDTH = "file_width"  # how many columns the row's file had, if some were added to correct it
-# Stands for an extra cell that is empty, so that there is something to remove.
+# Stands for an empty extra cell, so that the user has something to remove.
 EMPTY = "[empty]"
 MAX_EXTRA_CELLS = 20
 
@@ -29,7 +29,7 @@ def is_split_number(left: str, right: str) -> bool:
 
 
 def likely_join(cells: Sequence[str], amounts: Collection[int]) -> int | None:
-    """The first column that was probably split: an amount before its decimals, or a text before a space."""
+    """Return the first column that was probably split: an amount before its decimals, or a text before a space."""
     for index, (left, right) in enumerate(pairwise(cells)):
         is_split_amount = index in amounts and is_split_number(left, right) and not _HAS_DECIMALS.search(left)
         if is_split_amount or (left and right.startswith(" ")):
@@ -38,13 +38,13 @@ def likely_join(cells: Sequence[str], amounts: Collection[int]) -> int | None:
 
 
 def too_many_cells(cells: Sequence[str], width: int, columns: int, separator: str) -> Problem:
-    """The error of a row in a table that is `width` wide and has `columns` headers."""
+    """Return the error for a row with too many cells, in a table that is `width` wide and has `columns` headers."""
     tail = excerpt(separator.join(cells[max(min(width, len(cells) - 1) - 1, 0) :]))
     return CellCode.TOO_MANY_CELLS.error(cells=len(cells), columns=columns, value=tail)
 
 
 def overflow(cells: Sequence[str], width: int, separator: str) -> list[str]:
-    """The cells beyond `width`, without the empty ones at the end. The last holds all that exceed the limit."""
+    """Return the cells beyond `width`, without trailing empty ones. Those past the limit are joined into the last."""
     extra = list(cells[width:])
     while extra and is_blank(extra[-1]):
         extra.pop()
@@ -54,7 +54,7 @@ def overflow(cells: Sequence[str], width: int, separator: str) -> list[str]:
 
 
 def extra_cells(row: RawRow) -> list[str]:
-    """The cells that have to be joined or removed before the row can be read."""
+    """Return the cells that have to be joined or removed before the row can be read."""
     context = row.context or {}
     if EXTRA_CELLS in context or not is_shifted(context):
         return list(context.get(EXTRA_CELLS, ()))
@@ -63,7 +63,7 @@ def extra_cells(row: RawRow) -> list[str]:
 
 
 def added_columns(row: RawRow) -> range:
-    """The columns that a shifted row's file did not have. None of its values belongs in them."""
+    """Return the columns that were added to correct a shifted row. None of its values belongs in them."""
     return range((row.context or {}).get(FILE_WIDTH, len(row.cells)), len(row.cells))
 
 
@@ -83,7 +83,7 @@ def join(cells: Sequence[str], index: int, separator: str) -> list[str]:
 
 
 def _after_last_cell(context: Mapping[str, Any], cells: Sequence[Cell]) -> str | None:
-    """The rest of the row as its error quotes it; None if the quote does not begin with the last cell."""
+    """Return what the row's error quotes after its last cell, or None if the quote does not begin with that cell."""
     quote = str(context["fault"][1].get("value", ""))
     found = re.match(rf"\s*{re.escape(plain(cells[-1])[:70])}(?:\s*[^\w .]|(?<=.{{70}}))(.*)", quote, re.DOTALL)
     return found[1] if found else None

@@ -19,13 +19,13 @@ from shelfgate.model.source import UNCOUNTED, Count, ExportStamp
 
 # A template's and an export's last column: its header names the template, and its cells stamp the rows.
 STAMP_HEADER = "shelfgate:"
-# The last columns of a sheet of failed rows. The second one's header holds an `Origin`, and its cells
-# hold what other rows said about each row.
+# The last two columns of a sheet of failed rows. The second one's header holds an `Origin`, and its cells
+# hold each row's context.
 REASON_HEADER = "shelfgate_error"
 ORIGIN_HEADER = "shelfgate_origin:"
-# Before those two, and numbered: the columns for cells that did not fit under the headers.
+# Numbered columns before those two, for the cells that did not fit under the headers.
 EXTRA_HEADER = "shelfgate_extra_"
-CORRECTS = "corrects"  # in the context of a row of that sheet, its `Correction`
+CORRECTS = "corrects"  # the context key of a failed row's `Correction`
 
 # Letters between the numbers, so that no spreadsheet program sees a date in them.
 _STAMP = re.compile(r"s(-?[0-9]{1,18})v([0-9]{1,18})(?:q(-?[0-9]{1,18})|u)(?:x([0-9a-f]{12}))?", re.IGNORECASE)
@@ -45,7 +45,7 @@ def parse_stamp(text: str) -> ExportStamp | None:
 
 
 def new_sheet_id() -> str:
-    """Return the name of one download, by which its rows are known each time that they are uploaded."""
+    """Return a random id for one download, which identifies its rows each time that they are uploaded."""
     return secrets.token_hex(6)
 
 
@@ -55,7 +55,7 @@ def template_named(headers: Sequence[str]) -> str | None:
 
 
 def check_template(stamp: str, context: Context) -> list[Problem]:
-    """Notices about a file's template. One that this site never issued is refused."""
+    """Return the notices about a file's template. Refuse a template that this site never issued."""
     code, _, version = stamp.rpartition("@")
     current = next((t for t in context.templates.values() if t.code.upper() == code), None)
     if current is None or not re.fullmatch("[0-9]{1,18}", version) or int(version) > current.version:
@@ -69,12 +69,12 @@ def check_template(stamp: str, context: Context) -> list[Problem]:
 
 
 class Origin(BaseModel):
-    """How the file was read that some failed rows come from."""
+    """How the original file of a sheet of failed rows was read."""
 
     choices: Choices
     marks: dict[str, Literal[".", ","]]  # by header
     orders: dict[str, Literal["dmy", "mdy"]]
-    category: str | None = None  # that of its new products
+    category: str | None = None  # the category of its new products
 
     def header(self) -> str:
         data = self.model_dump_json(exclude_defaults=True).encode()
@@ -98,7 +98,7 @@ class Correction(NamedTuple):
 
     task: _Name
     item_no: Annotated[int, Field(ge=0, lt=2**31)]
-    first_task: _Name  # the one that had the row before any correction
+    first_task: _Name  # the task that had the row before any correction
     sheet_id: _Name
 
     @classmethod
@@ -106,8 +106,8 @@ class Correction(NamedTuple):
         return cls(*row.context[CORRECTS]) if row.context and CORRECTS in row.context else None
 
 
-class _Carried(BaseModel):
-    """A row's context as a sheet of failed rows holds it. The user may have typed over it."""
+class _StoredContext(BaseModel):
+    """The part of a row's context that a sheet of failed rows holds. It is validated, since users can edit it."""
 
     product: str | None = None
     parent: str | None = None
@@ -123,18 +123,18 @@ class _Carried(BaseModel):
 
 
 def context_text(context: dict[str, Any] | None) -> str:
-    kept = {key: value for key, value in (context or {}).items() if key in _Carried.model_fields}
+    kept = {key: value for key, value in (context or {}).items() if key in _StoredContext.model_fields}
     return orjson.dumps(kept).decode() if kept else ""
 
 
 def parse_context(text: str) -> dict[str, Any]:
     try:
-        return _Carried.model_validate_json(text or "{}").model_dump(mode="json", exclude_none=True)
+        return _StoredContext.model_validate_json(text or "{}").model_dump(mode="json", exclude_none=True)
     except ValueError:
         return {}
 
 
 def digest(cells: Sequence[Cell]) -> str:
-    """Tells whether a row was edited since a fault was found in its shape."""
+    """Hash a row's cells, to tell later whether a malformed row has been edited."""
     text = "\0".join(map(plain, cells)).rstrip("\0")
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -1,4 +1,4 @@
-"""What a supplier says of a SKU that no cell holds, as by leaving it out of its list. The row's context holds it."""
+"""Row context for what a supplier's run implies about a SKU outside its cells, such as its removal from the list."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -12,11 +12,11 @@ from shelfgate.model.source import SourceRow
 DELISTED = "delisted"
 RELISTED = "relisted"
 UNPRICED = "unpriced"  # the supplier has no valid price for it
-SAME_STOCK = "same_stock"  # its stock figure, which has been counted before
+SAME_STOCK = "same_stock"  # the row's stock figure, if it has been counted before
 
 
 def read_context(row: SourceRow, context: Mapping[str, Any]) -> None:
-    """Add to a SKU's row what its supplier's run has found out about it."""
+    """Apply to a SKU's row the context that its supplier's run has added."""
     if UNPRICED in context and is_withdrawn_at_zero(row):
         del row.sku["price"]
     if UNPRICED in context and row.sku.get("price") is None:
@@ -29,26 +29,26 @@ def read_context(row: SourceRow, context: Mapping[str, Any]) -> None:
 
 
 def is_withdrawn_at_zero(row: SourceRow) -> bool:
-    """Whether a row takes its SKU offline with a price of 0, which then stands for no price."""
+    """Whether a row takes its SKU offline with a price of 0, which then means that it has no price."""
     price = row.sku.get("price")
     return row.sku.get("status") == Status.OFFLINE and price is not None and not Decimal(price)
 
 
 def stock_figure(row: SourceRow) -> str | None:
-    """What a row says of stock, as a text to compare. None if it says nothing."""
+    """Return a row's stock as a text to compare, or None if the row states no stock."""
     if row.stock is None:
         return None
     return repr((row.stock, row.place, row.sku.get("availability"))) if row.place else str(row.stock)
 
 
-def delisting(row_no: int, reading: Reading, product: Product, sku: Sku) -> RawRow:
-    """The row that takes a SKU offline. Its cells are only for people to look at."""
+def delisting_raw_row(row_no: int, reading: Reading, product: Product, sku: Sku) -> RawRow:
+    """Build the raw row that takes a SKU offline. Its cells are only for display."""
     shown = {"product": product.key, "sku": sku.code, "status": Status.OFFLINE.value}
     cells = [next((shown[name] or "" for name in names if name in shown), "") for names in reading.fields]
     return RawRow(row_no, cells, {DELISTED: {"product": product.key, "sku": sku.code, "options": sku.options}})
 
 
-def delisted_row(row_no: int, named: Mapping[str, Any]) -> SourceRow:
+def read_delisting(row_no: int, named: Mapping[str, Any]) -> SourceRow:
     return SourceRow(
         row_no,
         named["product"],

@@ -1,9 +1,9 @@
-"""What goes into reading a file, and what comes out."""
+"""The inputs and the results of reading a file."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,7 +19,7 @@ AUTO = "auto"  # the dialect reads it in its own way, as it does Shopify's `Opti
 
 
 class Choices(BaseModel):
-    """What the user has settled. Whatever is left empty is detected."""
+    """The user's choices for reading a file. Whatever is left empty is detected."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -39,8 +39,8 @@ class Choices(BaseModel):
     add_tax: Decimal | None = Field(default=None, ge=0, le=100)  # a percentage; 0: prices without tax stay so
     price_per: int | None = Field(default=None, ge=1, le=10**9)  # how many units each price is for
     hidden_rows: Literal["read", "skip"] | None = None
-    date_codes: bool = False  # new codes that look like dates are meant
-    # The mapping of an earlier file with these headers. It applies beneath `mapping`, and answers no question.
+    date_codes: bool = False  # accept new codes that look like dates
+    # The mapping of an earlier file with these headers. `mapping` overrides it, and it answers no question.
     remembered: tuple[tuple[str, str], ...] = ()
     answered: tuple[str, ...] = ()  # the headers of the columns that the user has decided on
 
@@ -51,16 +51,16 @@ class Choices(BaseModel):
 
 @dataclass(frozen=True)
 class Context:
-    """What the site knows that bears on reading a file."""
+    """The site's and the merchant's settings that affect how a file is read."""
 
     templates: Mapping[str, CategoryTemplate]  # the newest version of each category, by code
     category: str
     zone: ZoneInfo
     default_currency: str | None = None  # the merchant's; it only tells which `$` or `¥` is meant
-    catalog_currency: str | None = None  # that of a live SKU, where the merchant has no default
+    catalog_currency: str | None = None  # the currency of a live SKU, if the merchant has no default
 
     def expected_currency(self, choices: Choices) -> str | None:
-        """The currency against which one that a header names counts as another."""
+        """Return the currency that prices are expected in. A header that names another one needs confirming."""
         return choices.currency or self.default_currency or self.catalog_currency
 
 
@@ -70,19 +70,19 @@ class Reading(BaseModel):
     dialect: str
     headers: list[str]
     template_version: str | None = None
-    sheet_id: str | None = None  # that of the export, for the rows that were added to it and have no stamp
+    sheet_id: str | None = None  # the export's id, for rows that were added to it and have no stamp
     names_currency: bool = False  # a column, a header, a cell or the user names one
     notices: list[dict[str, Any]] = Field(default_factory=list)  # `Problem`s about the whole file
-    # By column, from 0: the fields that it feeds, its decimal mark and its date order.
+    # By column, from 0: the fields that it maps to, its decimal mark and its date order.
     fields: list[list[str]] = Field(default_factory=list)
     marks: list[str | None] = Field(default_factory=list)
     orders: list[str | None] = Field(default_factory=list)
     roles: dict[str, int] = Field(default_factory=dict)  # columns that the dialect reads in its own way
-    # By category, the columns that feed other fields in its rows than `fields` says.
+    # By category, the columns whose mapping in that category's rows differs from `fields`.
     category_fields: dict[str, dict[int, list[str]]] = Field(default_factory=dict)
     # By a row error's code, the `Question` to ask in place of failing the rows with it.
     missing_columns: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    locations: dict[str, str] = Field(default_factory=dict)  # those that it counts stock at, each with its column
+    locations: dict[str, str] = Field(default_factory=dict)  # each stock location -> its column's header
     choices: Choices = Choices()
     partial: bool = False  # a sheet of corrected rows
     whole_offer: bool = False  # its rows state the whole offer, as a platform's do, whatever the dialect
@@ -93,7 +93,7 @@ class Reading(BaseModel):
         return tuple(self.fields[index]) or ((AUTO,) if index in self.roles.values() else ())
 
     def columns_of(self, field: str) -> list[int]:
-        """The columns, from 0, in which a problem with this field is to be corrected."""
+        """Return the columns, from 0, in which a problem with this field is corrected."""
         if columns := [index for index, names in enumerate(self.fields) if field in names]:
             return columns
         if field.startswith("option:"):
@@ -101,8 +101,12 @@ class Reading(BaseModel):
         role = "sale_period" if field in ("sale_from", "sale_until") else field
         return [self.roles[role]] if role in self.roles else []
 
+    def error_columns(self, problems: Iterable[Problem]) -> set[int]:
+        """Return the columns in which the errors among these problems are corrected."""
+        return {index for p in problems if p.field and not p.is_warning for index in self.columns_of(p.field)}
+
     def fields_in(self, category: str) -> list[list[str]]:
-        """By column, the fields that it feeds in the rows of one category."""
+        """Return each column's fields in the rows of one category."""
         own = self.category_fields.get(category, {})
         return [own.get(index, names) for index, names in enumerate(self.fields)]
 
@@ -127,12 +131,12 @@ class RawRow:
 
     row_no: int  # as the user's spreadsheet program shows it
     cells: list[Any]
-    context: dict[str, Any] | None = None  # what other rows say about this one, such as its parent
+    context: dict[str, Any] | None = None  # what other rows state about this one, such as its parent
 
 
 @dataclass(frozen=True)
 class Question:
-    """The file can be read in two ways; the user settles it with one of the `Choices`."""
+    """An ambiguity in a file, which the user resolves by setting one of the `Choices`."""
 
     problem: Problem
     choice: str  # the name of that `Choices` field
@@ -141,13 +145,7 @@ class Question:
     column: str | None = None  # the header of the column in question
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "problem": self.problem.to_json(),
-            "choice": self.choice,
-            "answers": [list(answer) for answer in self.answers],
-            "word": self.word,
-            "column": self.column,
-        }
+        return vars(self) | {"problem": self.problem.to_json(), "answers": [list(answer) for answer in self.answers]}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -156,41 +154,40 @@ class Question:
 
 
 class NeedsAnswer(Refusal):
-    """The file can be read once these questions are answered."""
+    """Raised for a file that cannot be read until these questions are answered."""
 
     def __init__(self, questions: tuple[Question, ...]) -> None:
         super().__init__(questions[0].problem)
         self.questions = questions
 
 
-@dataclass(frozen=True)
-class Conversion:
+class Conversion(NamedTuple):
     reading: Reading
     rows: Iterator[RawRow]
-    total: int  # how many rows there are
+    total: int  # the number of rows
 
 
 @dataclass(frozen=True)
 class Column:
     number: int  # from 1, as in `#3`
     header: str
-    fields: tuple[str, ...]  # what it feeds; empty if it is left unread
+    fields: tuple[str, ...]  # empty if the column is unread
     samples: tuple[tuple[str, str, Problem | None], ...]  # (as written, as read, what is wrong with it)
 
 
 @dataclass(frozen=True)
 class Preview:
-    """A first look at a file, made from its first rows only."""
+    """The result of reading only a file's first rows."""
 
     container: str  # csv, xlsx, xls, ods or feed
-    detected: Choices  # what is in force, chosen or detected; None where it does not apply
+    detected: Choices  # the choices in force, whether chosen or detected; None where one does not apply
     sheets: tuple[str, ...]
     signature: str  # the same for files with the same set of headers
     columns: tuple[Column, ...]
     rows: tuple[tuple[RawRow, SourceRow], ...]
     names_currency: bool
     questions: tuple[Question, ...] = ()
-    notices: tuple[Problem, ...] = field(default=())
-    missing_columns: tuple[Question, ...] = ()  # what is to be asked if the rows are new
-    is_whole: bool = False  # the first rows are all that there are
-    category: str | None = None  # the one that a template or a sheet of failed rows was made for
+    notices: tuple[Problem, ...] = ()
+    missing_columns: tuple[Question, ...] = ()  # the questions to ask if the rows are new
+    is_whole: bool = False  # the preview has covered the whole file
+    category: str | None = None  # the category that a template or a sheet of failed rows was made for

@@ -59,7 +59,7 @@ def test_a_new_code_that_became_a_date_fails_unless_dates_are_meant(server, feed
 
 
 def test_a_question_from_late_rows_stays_on_the_form_until_it_is_answered(shop, server, feed, console, monkeypatch):
-    monkeypatch.setattr(conversion, "_SURVEYED_ROWS", 2)
+    monkeypatch.setattr(conversion, "_PREVIEW_ROWS", 2)
     admin = console.sign_in("admin")
     server.app = answering("sku,title,price,Surcharge\nA,Mug,10,\nB,Pan,10,\nC,Pot,10,2.50\n")
     assert feed.full().row.status == "FAILED"

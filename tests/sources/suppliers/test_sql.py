@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from shelfgate.sources.suppliers.connectors import Ask
-from shelfgate.sources.suppliers.connectors.sql import Tables
+from shelfgate.sources.suppliers.connectors import FetchRequest
+from shelfgate.sources.suppliers.connectors.sql import SqlConnector
 from shelfgate.sources.suppliers.setup import shop_tables
 from tests.support.servers import MysqlDatabase
 from tests.support.suppliers import Supplier
@@ -56,8 +56,8 @@ def read(url, since=None, **settings):
     """Each page on a connection of its own, from a cursor that has been stored, as after a crash."""
     setup, cursor, pages = shop_tables().model_copy(update=settings), {}, []
     while cursor is not None:
-        with closing(Tables(setup, url)) as tables:
-            pages.append(tables.fetch(Ask(since), json.loads(json.dumps(cursor))))
+        with closing(SqlConnector(setup, url)) as tables:
+            pages.append(tables.fetch(FetchRequest(since), json.loads(json.dumps(cursor))))
         cursor = pages[-1].following
     return [record for page in pages for record in json.loads(page.body)], pages[0].watermark
 

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 
 from shelfgate.catalog.categories import mappings
-from shelfgate.catalog.categories.list_entries import checked_code, checked_countries, checked_text, holding
+from shelfgate.catalog.categories.list_entries import checked_code, checked_countries, checked_text, matches
 from shelfgate.catalog.categories.lookup import MasterDataKind
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
@@ -16,7 +16,7 @@ from shelfgate.model.keys import fold
 
 
 def listing(conn: Connection, search: str, after: Any) -> Page:
-    query = select(city).where(holding(city.c.name_key, search) | (city.c.code == search.strip().upper()))
+    query = select(city).where(matches(city.c.name_key, search) | (city.c.code == search.strip().upper()))
     return page_of(conn, query, city.c.code, after)
 
 
@@ -26,19 +26,19 @@ def find(conn: Connection, code: str) -> Record | None:
 
 def save(conn: Connection, by: Actor, code: str, name: str, country: str, *, is_new: bool) -> None:
     code, name = checked_code(code), checked_text("name", _("Name"), name)
-    land = next(iter(checked_countries("country", _("Country"), country)), None)
-    values = {"name": name, "name_key": fold(name), "country": land}
+    country_code = next(iter(checked_countries("country", _("Country"), country)), None)
+    values = {"name": name, "name_key": fold(name), "country": country_code}
     if not find(conn, code):
         conn.execute(city.insert().values(code=code, **values))
     elif is_new:
         raise ActionCode.NAME_TAKEN.refusal("code", value=code)
     else:
         conn.execute(update(city).where(city.c.code == code).values(values))
-    audit.record(conn, by.name, "city.saved", code=code, name=name, country=land)
+    audit.record(conn, by.name, "city.saved", code=code, name=name, country=country_code)
 
 
 def remove(conn: Connection, by: Actor, code: str) -> None:
-    """Products keep the code. No other product can take it."""
+    """Remove a city. Products keep its code, but no other product can be given it."""
     mappings.check_unused(conn, MasterDataKind.CITY, code)
     if conn.execute(city.delete().where(city.c.code == code)).rowcount:
         audit.record(conn, by.name, "city.removed", code=code)

@@ -1,4 +1,4 @@
-"""What the lists of master data share: checks of what is typed into them, and their search."""
+"""Input validation and the search condition that the master data lists share."""
 
 import re
 from typing import Any
@@ -14,7 +14,7 @@ from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
 _CODE = re.compile(r"[A-Z][A-Z0-9_]{0,31}")
 
 
-def holding(folded: ColumnElement[Any], search: str) -> ColumnElement[bool]:
+def matches(folded: ColumnElement[Any], search: str) -> ColumnElement[bool]:
     return func.instr(folded, literal(fold(search), Key)) > 0 if search.strip() else true()
 
 

@@ -1,4 +1,4 @@
-"""What the master data knows of the words in one batch. It is read once, and then asked without I/O."""
+"""Loads the master data for the words of one batch, so that looking them up needs no I/O."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -24,7 +24,6 @@ class MasterDataKind(StrEnum):
 
 
 Word = tuple[MasterDataKind, str]
-_KINDS = (MasterDataKind.BRAND, MasterDataKind.CITY, MasterDataKind.CATEGORY)
 
 
 @dataclass(frozen=True)
@@ -38,11 +37,11 @@ class MasterDataLookup:
         return self.mapped.get((kind, word_key(word)))
 
     def entry(self, kind: MasterDataKind, word: str) -> str | None:
-        """The brand or the city that the word names by itself."""
+        """Return the brand name or the city code that a word names without any mapping."""
         return (self.brands if kind == MasterDataKind.BRAND else self.cities).get(word_key(word))
 
     def meaning(self, kind: MasterDataKind, word: str) -> str | None:
-        """A city's code always means that city, or an export would not come back unchanged."""
+        """Resolve a word by its mapping, or else by its list. An exact entry wins, so exports reimport unchanged."""
         entry = self.entry(kind, word)
         return entry if entry == word else self.target(kind, word) or entry
 
@@ -55,10 +54,10 @@ def word_key(word: str) -> str:
 
 
 def words_in(fields: Fields, live: Product | None = None) -> list[Word]:
-    """The words of a row or a patch. A move to another category puts those of the live product in question too."""
+    """Return the brand, city and category in a row or a patch, and the live ones that it may have to recheck."""
     resource = fields.get("resource")
     place = resource.get("city_code") if isinstance(resource, dict) else fields.get("resource.city_code")
-    words = list(zip(_KINDS, (fields.get("brand"), place, fields.get("category")), strict=True))
+    words = list(zip(MasterDataKind, (fields.get("brand"), place, fields.get("category")), strict=True))
     if live and (live.resource or "category" in fields):
         words += [(MasterDataKind.BRAND, live.brand), (MasterDataKind.CITY, live.resource and live.resource.city_code)]
     return [(kind, word) for kind, word in words if word and isinstance(word, str)]
@@ -72,24 +71,20 @@ def look_up(conn: Connection, merchant_id: int, words: Iterable[Word]) -> Master
     query = select(value_mapping).where(
         columns.kind.in_(list(keys)), columns.merchant_id.in_((EVERY_MERCHANT, merchant_id))
     )
-    found = fetch_in(conn, query, columns.word_key, (key for some in keys.values() for key in some))
-    # A merchant's own mapping comes last, and so wins.
-    mapped = {
-        (MasterDataKind(row.kind), row.word_key): row.target for row in sorted(found, key=lambda row: row.merchant_id)
-    }
+    found = fetch_in(conn, query, columns.word_key, set().union(*keys.values()))
+    found.sort(key=lambda row: row.merchant_id)  # a merchant's own mapping comes last, and so wins
+    mapped = {(MasterDataKind(row.kind), row.word_key): row.target for row in found}
     for (kind, _), target in mapped.items():
         keys[kind].add(word_key(target))
-    brands = {
-        row.name_key: row.name for row in fetch_in(conn, select(brand), brand.c.name_key, keys[MasterDataKind.BRAND])
-    }
+    brand_rows = fetch_in(conn, select(brand), brand.c.name_key, keys[MasterDataKind.BRAND])
+    brands = {row.name_key: row.name for row in brand_rows}
     return MasterDataLookup(mapped, brands, _cities(conn, keys[MasterDataKind.CITY]), copies(conn))
 
 
 def _cities(conn: Connection, keys: set[str]) -> dict[str, str]:
-    """A name that two cities share names neither."""
+    """Return city codes by folded code and name. A name that several cities share is left out."""
     named = fetch_in(conn, select(city), city.c.name_key, keys)
     uses = Counter(row.name_key for row in named)
     coded = fetch_in(conn, select(city), city.c.code, (key.upper() for key in keys if key.isascii()))
-    return {row.name_key: row.code for row in named if uses[row.name_key] == 1} | {
-        fold(r.code): r.code for r in (*named, *coded)
-    }
+    by_name = {row.name_key: row.code for row in named if uses[row.name_key] == 1}
+    return by_name | {fold(row.code): row.code for row in (*named, *coded)}

@@ -1,11 +1,11 @@
-"""Value mappings: a source's word for a brand, a city or a category."""
+"""Value mappings, which translate a source's word into a brand, a city or a category."""
 
 from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
 from shelfgate import clock
-from shelfgate.catalog.categories.list_entries import checked_text, holding
+from shelfgate.catalog.categories.list_entries import checked_text, matches
 from shelfgate.catalog.categories.lookup import EVERY_MERCHANT, MasterDataKind, look_up, word_key
 from shelfgate.catalog.categories.templates import current_templates
 from shelfgate.errors import SetupCode
@@ -19,24 +19,27 @@ _mapping = value_mapping.c
 
 
 def listing(conn: Connection, kind: str, search: str, after: int | None) -> Page:
-    query = select(value_mapping, merchant.c.name.label("merchant_name")).where(holding(_mapping.word_key, search))
-    query = query.outerjoin(merchant, merchant.c.id == _mapping.merchant_id)
+    query = select(value_mapping, merchant.c.name.label("merchant_name"))
+    query = query.outerjoin(merchant, merchant.c.id == _mapping.merchant_id).where(matches(_mapping.word_key, search))
     return page_of(conn, query.where(_mapping.kind == kind) if kind else query, _mapping.id, after, newest_first=True)
 
 
 def of_word(conn: Connection, kind: MasterDataKind, word: str, merchant_id: int) -> Sequence[Record]:
-    """The mapping that saving this word would replace, as a list of one or none."""
-    identity = {"kind": kind, "word_key": word_key(word.strip()), "merchant_id": merchant_id}
-    return conn.execute(select(value_mapping).filter_by(**identity)).all()
+    """Return the mapping that saving this word would replace, as a list of one or none."""
+    return conn.execute(select(value_mapping).filter_by(**_identity(kind, word.strip(), merchant_id))).all()
+
+
+def _identity(kind: MasterDataKind, word: str, merchant_id: int) -> dict[str, object]:
+    return {"kind": kind, "word_key": word_key(word), "merchant_id": merchant_id}
 
 
 def save(
     conn: Connection, by: Actor, kind: MasterDataKind, word: str, target: str, merchant_id: int = EVERY_MERCHANT
 ) -> str:
-    """Replaces the word's mapping, if it has one. Returns the target as its list spells it."""
+    """Save a word's mapping, replacing any earlier one. Return the target as its list spells it."""
     word = checked_text("word", _("Word"), word)
     target = _entry(conn, kind, checked_text("target", _("Means"), target))
-    identity = {"kind": kind, "word_key": word_key(word), "merchant_id": merchant_id}
+    identity = _identity(kind, word, merchant_id)
     conn.execute(value_mapping.delete().filter_by(**identity))
     details = {"word": word, "target": target, "created_by": by.name, "created_at": clock.now()}
     conn.execute(value_mapping.insert().values(identity | details))
@@ -60,9 +63,8 @@ def check_unused(conn: Connection, kind: MasterDataKind, target: str) -> None:
 
 def _entry(conn: Connection, kind: MasterDataKind, text: str) -> str:
     if kind == MasterDataKind.CATEGORY:
-        found = next(
-            (t.code for t in current_templates(conn).values() if fold(text) in (fold(t.code), fold(t.name))), None
-        )
+        templates = current_templates(conn).values()
+        found = next((t.code for t in templates if fold(text) in (fold(t.code), fold(t.name))), None)
     else:
         found = look_up(conn, EVERY_MERCHANT, [(kind, text)]).entry(kind, text)
     if found is None:

@@ -10,7 +10,7 @@ from shelfgate.model.document import FulfilmentRule, RefundRule
 
 @dataclass(frozen=True)
 class MasterData:
-    """Everything by code, in the order of its names."""
+    """Cities and rule templates by code, ordered by name."""
 
     cities: dict[str, str]
     fulfilment: dict[str, FulfilmentRule]

@@ -25,11 +25,11 @@ def of_kind(conn: Connection, kind: str) -> Sequence[Record]:
 
 
 def find(conn: Connection, kind: str, code: str) -> Record | None:
-    return conn.execute(select(rule_template).where(_is(kind, code))).first()
+    return conn.execute(select(rule_template).where(_where_template(kind, code))).first()
 
 
 def copies(conn: Connection) -> dict[str, dict[str, Fields]]:
-    """Each template as a patch spells it, by the document's field and then by code."""
+    """Return each template as a patch value, by the document's field and then by code."""
     found: dict[str, dict[str, Fields]] = {f"{kind}_rule": {} for kind in TYPES}
     for row in conn.execute(select(rule_template).order_by(rule_template.c.code)):
         found[f"{row.kind}_rule"][row.code] = {"code": row.code} | row.definition
@@ -37,7 +37,7 @@ def copies(conn: Connection) -> dict[str, dict[str, Fields]]:
 
 
 def save(conn: Connection, by: Actor, kind: str, name: str, rule: Rule, revision: int) -> None:
-    """`revision` is the one that was edited, and 0 for a new template."""
+    """Save a template. `revision` is the one that was edited, or 0 for a new template."""
     definition = rule.model_dump(mode="json", exclude_defaults=True, exclude={"code"})
     values: dict[str, Any] = {
         "name": checked_text("name", _("Name"), name),
@@ -46,8 +46,8 @@ def save(conn: Connection, by: Actor, kind: str, name: str, rule: Rule, revision
         "updated_by": by.name,
         "updated_at": clock.now(),
     }
-    unmoved = _is(kind, rule.code) & (rule_template.c.revision == revision)
-    if not conn.execute(update(rule_template).where(unmoved).values(values)).rowcount:
+    same_revision = _where_template(kind, rule.code) & (rule_template.c.revision == revision)
+    if not conn.execute(update(rule_template).where(same_revision).values(values)).rowcount:
         if stored := find(conn, kind, rule.code):
             if revision:
                 raise SetupCode.SAVED_MEANWHILE.refusal(author=stored.updated_by)
@@ -60,9 +60,9 @@ def remove(conn: Connection, by: Actor, kind: str, code: str) -> None:
     for template in current_templates(conn).values():
         if getattr(template, f"default_{kind}") == code:
             raise SetupCode.STILL_A_DEFAULT.refusal(category=template.name, value=code)
-    if conn.execute(rule_template.delete().where(_is(kind, code))).rowcount:
+    if conn.execute(rule_template.delete().where(_where_template(kind, code))).rowcount:
         audit.record(conn, by.name, "rule_template.removed", kind=kind, code=code)
 
 
-def _is(kind: str, code: str) -> ColumnElement[bool]:
+def _where_template(kind: str, code: str) -> ColumnElement[bool]:
     return (rule_template.c.kind == kind) & (rule_template.c.code == code)

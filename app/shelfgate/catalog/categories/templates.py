@@ -1,4 +1,4 @@
-"""Category templates are rows. Editing one adds a version, and old versions stay."""
+"""Stored category templates. Editing one adds a version, and old versions are kept."""
 
 from collections.abc import Mapping
 
@@ -22,7 +22,7 @@ Templates = Mapping[str, CategoryTemplate]
 
 
 def current_templates(conn: Connection) -> dict[str, CategoryTemplate]:
-    """The newest version of each category, by code."""
+    """Return the newest version of each category, by code."""
     columns = category_template.c
     newest = select(columns.code, func.max(columns.version).label("version")).group_by(columns.code).subquery()
     query = select(category_template).join(
@@ -36,7 +36,7 @@ def template_of(row: Record) -> CategoryTemplate:
 
 
 def find(conn: Connection, code: str, version: int | None = None) -> Record | None:
-    """One version, or the newest."""
+    """Return the given version of a category, or else its newest."""
     query = select(category_template).where(category_template.c.code == code)
     if version is not None:
         query = query.where(category_template.c.version == version)
@@ -49,15 +49,15 @@ def versions(conn: Connection, code: str, after: int | None) -> Page:
 
 
 def product_counts(conn: Connection) -> dict[str, int]:
-    """Each stops just past MOST_COUNTED."""
+    """Count the products of each category, stopping at one more than `MOST_COUNTED`."""
     codes = conn.scalars(select(category_template.c.code).distinct()).all()
-    some = {code: select(spu.c.id).where(spu.c.category_code == code).limit(MOST_COUNTED + 1) for code in codes}
-    counts = (select(func.count()).select_from(rows.subquery()).scalar_subquery() for rows in some.values())
-    return dict(zip(some, conn.execute(select(*counts)).one(), strict=True))
+    queries = {code: select(spu.c.id).where(spu.c.category_code == code).limit(MOST_COUNTED + 1) for code in codes}
+    counts = (select(func.count()).select_from(rows.subquery()).scalar_subquery() for rows in queries.values())
+    return dict(zip(queries, conn.execute(select(*counts)).one(), strict=True))
 
 
 def save(conn: Connection, by: Actor, edited: CategoryTemplate) -> bool:
-    """Add the version after `edited.version`, which is 0 for a new category. False if nothing would change.
+    """Add the version after `edited.version`, which is 0 for a new category. Return False if nothing changed.
 
     Run it in `Database.transact`: of two admins who save at once, the table's key lets one through.
     """
@@ -80,17 +80,15 @@ def save(conn: Connection, by: Actor, edited: CategoryTemplate) -> bool:
 
 
 def next_version(conn: Connection, template: CategoryTemplate) -> int:
-    """The number that saving a change to this version gives."""
+    """Return the version number that saving a change to this template would get."""
     return restores.next_number(template.version, restores.id_floor(conn))
 
 
 def rebased(base: CategoryTemplate, newest: CategoryTemplate, edited: CategoryTemplate) -> CategoryTemplate:
-    """The newest version with an admin's changes to `base`. Where both changed one thing, the admin's value stands."""
-    then, mine = _flat(base), _flat(edited)
-    merged = _flat(newest) | {name: mine.get(name) for name in then | mine if then.get(name) != mine.get(name)}
-    fields = [
-        merged.pop(name) for name in dict.fromkeys([*mine, *merged]) if name.startswith(_FIELD) and name in merged
-    ]
+    """Apply an admin's changes from `base` to the newest version. Where both changed a value, the admin's wins."""
+    old, new = _flat(base), _flat(edited)
+    merged = _flat(newest) | {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}
+    fields = [merged.pop(name) for name in new | merged if name.startswith(_FIELD) and name in merged]
     return CategoryTemplate.model_validate(merged | {"fields": [spec for spec in fields if spec]})
 
 
@@ -101,7 +99,7 @@ def _flat(template: CategoryTemplate) -> Fields:
 
 
 def _check_stored_values(conn: Connection, edited: CategoryTemplate) -> None:
-    """Products keep a field's values even after it is removed, and they must stay readable under its name."""
+    """Refuse to change the scope or type of a field, even a removed one, once the category has products."""
     history = select(category_template).where(category_template.c.code == edited.code)
     earlier = {
         spec.name: _storage(spec)

@@ -1,4 +1,4 @@
-"""Bytes to lines of cells. A container is told by its content, never by its name."""
+"""Opens a file as lines of cells. The format is detected from the content, never from the name."""
 
 import re
 from collections.abc import Iterator
@@ -9,13 +9,13 @@ from typing import IO
 
 from shelfgate.errors import FileCode
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.book import Book, HeaderScore
-from shelfgate.formats.containers.delimited import Delimited
+from shelfgate.formats.containers.book import Container, HeaderScore
+from shelfgate.formats.containers.delimited import DelimitedFile
 from shelfgate.formats.containers.encoding import choose_encoding
-from shelfgate.formats.containers.feed import Feed
-from shelfgate.formats.containers.ods import Ods
+from shelfgate.formats.containers.feed import XmlFeed
+from shelfgate.formats.containers.ods import OdsWorkbook
 from shelfgate.formats.containers.xls import open_xls
-from shelfgate.formats.containers.xlsx import Xlsx
+from shelfgate.formats.containers.xlsx import XlsxWorkbook
 from shelfgate.formats.limits import MAX_BYTES, MB
 from shelfgate.formats.types import Choices
 
@@ -36,12 +36,13 @@ _OTHERS = {
     "SQLite": rb"SQLite format 3\x00",
     "JSON": rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:',
 }
+_OTHER_ZIPS = {"xl/workbook.bin": "xlsb", "word/document.xml": "Word", "index/document.iwa": "Apple Numbers"}
 _MARKUP = re.compile(r"[\s\ufeff]*<(?:\?xml|!doctype|!--|(?:\w+:)?(?:rss|feed|rdf|html|table|meta)\b)", re.I)
 
 
 @contextmanager
-def open_book(path: Path, choices: Choices, score: HeaderScore, scratch: Path | None = None) -> Iterator[Book]:
-    """Open a file. Without a scratch folder only its first rows are wanted, so long scans are left out."""
+def open_book(path: Path, choices: Choices, score: HeaderScore, scratch: Path | None = None) -> Iterator[Container]:
+    """Open a file of any supported format. Without `scratch`, as for a preview, scans of the whole file are skipped."""
     size = path.stat().st_size
     if size > MAX_BYTES:
         raise FileCode.FILE_TOO_LARGE.refusal(limit=MAX_BYTES // MB)
@@ -60,9 +61,9 @@ def open_book(path: Path, choices: Choices, score: HeaderScore, scratch: Path | 
         else:
             encoding = choose_encoding(path, choices.encoding)
             if _MARKUP.match(head.decode(encoding, "replace")):
-                yield Feed(path, encoding, whole=scratch is not None)
+                yield XmlFeed(path, encoding, whole=scratch is not None)
             else:
-                yield Delimited(path, encoding, choices.separator, score)
+                yield DelimitedFile(path, encoding, choices.separator, score)
 
 
 def _refuse_other_formats(head: bytes) -> None:
@@ -74,16 +75,13 @@ def _refuse_other_formats(head: bytes) -> None:
                 raise code.refusal(format=name)
 
 
-def open_zipped(archive: Archive, strings: IO[bytes], *, whole: bool) -> Book:
-    """An xlsx or ods workbook. `strings` is an empty file in which it may keep its shared strings."""
+def open_zipped(archive: Archive, strings: IO[bytes], *, whole: bool) -> Container:
+    """Open an xlsx or ods workbook. `strings` is an empty scratch file for its shared strings."""
     if "content.xml" in archive or "encrypted-package" in archive:
-        return Ods(archive)
-    if "xl/workbook.bin" in archive:
-        raise FileCode.FILE_UNSUPPORTED.refusal(format="xlsb")
-    if "word/document.xml" in archive:
-        raise FileCode.FILE_UNSUPPORTED.refusal(format="Word")
-    if "index/document.iwa" in archive:
-        raise FileCode.FILE_UNSUPPORTED.refusal(format="Apple Numbers")
+        return OdsWorkbook(archive)
+    for part, name in _OTHER_ZIPS.items():
+        if part in archive:
+            raise FileCode.FILE_UNSUPPORTED.refusal(format=name)
     if "_rels/.rels" in archive or "xl/workbook.xml" in archive:
-        return Xlsx(archive, strings, whole)
+        return XlsxWorkbook(archive, strings, whole)
     raise FileCode.FILE_UNSUPPORTED.refusal(format="zip")

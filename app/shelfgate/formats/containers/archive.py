@@ -1,4 +1,4 @@
-"""The zip file around a workbook, read within the limits."""
+"""A workbook's zip archive, read within the size limits."""
 
 import re
 import zipfile
@@ -10,7 +10,7 @@ from typing import IO, Self
 from shelfgate.errors import FileCode
 from shelfgate.formats import limits
 
-_FAULTS = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, OSError, ValueError, NotImplementedError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, OSError, ValueError, NotImplementedError)
 _MAX_PARTS = 50_000
 
 
@@ -23,7 +23,7 @@ class Archive:
             raise limits.too_dense()
         try:
             self._zip = zipfile.ZipFile(file)
-        except _FAULTS:
+        except _ZIP_ERRORS:
             raise FileCode.FILE_DAMAGED.refusal() from None
         self._parts = {i.filename.replace("\\", "/").lstrip("/").lower(): i for i in self._zip.infolist()}
         self.unpacked_size = sum(part.file_size for part in self._parts.values())
@@ -46,7 +46,7 @@ class Archive:
             raise FileCode.FILE_DAMAGED.refusal()
         if part.flag_bits & 1:
             raise FileCode.FILE_PASSWORD.refusal()
-        # zipfile never yields more than the declared size, so a false one gains nothing.
+        # zipfile never yields more than the declared size, so understating it does not evade this check.
         allowed = max(part.compress_size * limits.MAX_ZIP_RATIO, limits.ZIP_RATIO_FROM)
         if part.file_size > min(allowed, limits.MAX_UNPACKED):
             raise limits.too_dense()
@@ -57,11 +57,11 @@ class Archive:
             with self._zip.open(self._part(name)) as stream:
                 while chunk := stream.read(size):
                     yield chunk
-        except _FAULTS:
+        except _ZIP_ERRORS:
             raise FileCode.FILE_DAMAGED.refusal() from None
 
     def count(self, name: str, pattern: re.Pattern[bytes]) -> int:
-        """How often a short pattern occurs in a part."""
+        """Count the matches of a short pattern in a part."""
         found, tail = 0, b""
         for chunk in self.chunks(name, limits.MB):
             found += sum(match.end() > len(tail) for match in pattern.finditer(tail + chunk))
@@ -69,7 +69,7 @@ class Archive:
         return found
 
     def tags(self, name: str, word: bytes) -> Iterator[bytes]:
-        """Each tag's text from `word` on. This is far quicker than parsing a large part."""
+        """Yield the text of each tag in a part from `word` to its end. Far quicker than parsing a large part."""
         pattern = re.compile(re.escape(word) + rb"[^<>]{0,2000}>")
         rest = b""
         for chunk in self.chunks(name, limits.MB):

@@ -1,4 +1,4 @@
-"""What every container offers."""
+"""The base class of the file formats, and the handling of lines that they share."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import lru_cache
@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from shelfgate.errors import Problem
 from shelfgate.formats import limits
-from shelfgate.formats.cells import Cell, cell_text, is_blank, is_linked
+from shelfgate.formats.cells import Cell, cell_text, is_linked
 
-# How many of a row's cells are known column names. It helps to guess the separator.
+# Counts the known column names in a row, which helps to guess the separator.
 HeaderScore = Callable[[Sequence[Cell]], int]
 
 
@@ -17,6 +17,10 @@ class SheetLine(NamedTuple):
     row_no: int
     cells: list[Cell]
     fault: Problem | None = None  # why its cells cannot be trusted
+
+    @staticmethod
+    def of(row_no: int, cells: list[Cell], hidden: bool) -> "SheetLine":
+        return (HiddenLine if hidden else SheetLine)(row_no, cells)
 
     @property
     def hidden(self) -> bool:
@@ -33,37 +37,42 @@ Lines = Generator[SheetLine, None, None]
 
 
 class Merge(NamedTuple):
-    """Cells merged downwards."""
+    """A range of vertically merged cells."""
 
     first_row: int
     last_row: int
     column: int
 
 
-class Book:
+class Container:
     kind: str
     sheets: tuple[str, ...] = ("",)
     hidden: frozenset[str] = frozenset()
     encoding: str | None = None
     separator: str | None = None
-    headers: list[str] | None = None  # where the format names the columns, and no row does
+    headers: list[str] | None = None  # set if the format itself names the columns, in place of a header row
+
+    @property
+    def visible_sheets(self) -> Sequence[str]:
+        """The sheets that are not hidden, or all of them if every one is."""
+        return [name for name in self.sheets if name not in self.hidden] or self.sheets
 
     def lines(self, sheet: str) -> Lines:
-        """The sheet's rows that are not empty. It can be called again."""
+        """Yield the sheet's non-empty rows. Each call starts from the top."""
         raise NotImplementedError
 
     def rows_at_least(self, sheet: str) -> int:
-        """A number of filled rows that the sheet surely has, found without parsing it."""
+        """Return a lower bound on the sheet's filled rows, without parsing it."""
         return 0
 
     def may_exceed(self, rows: int) -> bool:
-        """Whether a cheap look suggests more rows than this, so that they are worth counting first."""
+        """Whether a quick estimate suggests more than `rows` rows, so that counting them first is worthwhile."""
         return False
 
 
 @lru_cache(maxsize=2048)
 def column_index(letters: str) -> int:
-    """A column's place from 0, by its letters."""
+    """Convert a column's letters to its index from 0."""
     number = 0
     for letter in letters[:4].upper():
         number = number * 26 + ord(letter) - 64
@@ -71,7 +80,7 @@ def column_index(letters: str) -> int:
 
 
 def limit_expansion(lines: Iterable[SheetLine], file_size: int) -> Lines:
-    """The lines, refused as soon as one of them or all together have expanded past a limit."""
+    """Yield the lines, and refuse the file once a line or their total has expanded past its limit."""
     limit, total = limits.max_expanded(file_size), 0
     for line in lines:
         cells = line.cells
@@ -85,12 +94,13 @@ def limit_expansion(lines: Iterable[SheetLine], file_size: int) -> Lines:
         yield line
 
 
-def has_content(cells: list[Cell]) -> bool:
-    return not all(map(is_blank, cells))
+def put_cell(cells: list[Cell], column: int, value: Cell) -> None:
+    cells.extend([""] * (column + 1 - len(cells)))
+    cells[column] = value
 
 
 def fill_merges(lines: Iterable[SheetLine], merges: Iterable[Merge]) -> Lines:
-    """A cell merged over several rows speaks for each of them, though only the first one stores it."""
+    """Copy the value of each merged cell into all of its rows. The file stores it in the first one only."""
     waiting = sorted((merge for merge in merges if merge.column < limits.MAX_COLUMNS), reverse=True)
     active: dict[int, tuple[int, Cell]] = {}
     for line in lines:
@@ -99,8 +109,7 @@ def fill_merges(lines: Iterable[SheetLine], merges: Iterable[Merge]) -> Lines:
             if last_row < line.row_no:
                 del active[column]
             else:
-                cells.extend([""] * (column + 1 - len(cells)))
-                cells[column] = value
+                put_cell(cells, column, value)
         while waiting and waiting[-1].first_row <= line.row_no:
             merge = waiting.pop()
             if merge.first_row == line.row_no and merge.column < len(cells):

@@ -1,4 +1,4 @@
-"""CSV and its kin. One bad quote must not take the rows after it along."""
+"""CSV and other delimited text. A stray quote fails its own row and does not swallow the following ones."""
 
 import csv
 import io
@@ -12,18 +12,18 @@ from typing import TextIO
 
 from shelfgate.errors import CellCode, FileCode, Problem
 from shelfgate.formats import limits
-from shelfgate.formats.containers.book import Book, HeaderScore, Lines, SheetLine
-from shelfgate.formats.containers.encoding import listed_name, wrong_encoding
+from shelfgate.formats.containers.book import Container, HeaderScore, Lines, SheetLine
+from shelfgate.formats.containers.encoding import encoding_refusal, listed_name
 
-# In the order that settles a tie: a comma is the likeliest to be part of a value.
+# In order of preference for a tie. The comma is last, since it is the likeliest to be part of a value.
 SEPARATORS = ("\t", ";", "|", ",")
 _SEP_LINE = re.compile(r'\ufeff*"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _NUMBER = re.compile(r"\s*[0-9]+(?:[.,][0-9]+)?\s*")
-# After so many complete rows, a short last row with no line end is no longer a habit of the author's.
+# After this many complete rows, a short last row without a line end means that the file was cut off.
 _REGULAR_ROWS = 5
 
 
-class Delimited(Book):
+class DelimitedFile(Container):
     kind = "csv"
 
     def __init__(self, path: Path, codec: str, separator: str | None, score: HeaderScore) -> None:
@@ -33,23 +33,22 @@ class Delimited(Book):
             try:
                 head = file.read(256 * 1024)
             except UnicodeError:
-                raise wrong_encoding(path, codec) from None
+                raise encoding_refusal(path, codec) from None
         declared = _SEP_LINE.fullmatch(re.split(r"[\r\n]", head, maxsplit=1)[0])
         self._has_sep_line = declared is not None
         separator = {"tab": "\t", "\\t": "\t"}.get(separator or "", separator)
-        self._separator = separator or (declared[1] if declared else _guess_separator(head, score))
-        if len(self._separator) != 1 or self._separator in '"\r\n ':
-            raise FileCode.CHOICE_INVALID.refusal(value=self._separator, choice="separator")
-        self.separator = self._separator
+        self.separator: str = separator or (declared[1] if declared else _guess_separator(head, score))
+        if len(self.separator) != 1 or self.separator in '"\r\n ':
+            raise FileCode.CHOICE_INVALID.refusal(value=self.separator, choice="separator")
 
     def lines(self, sheet: str) -> Lines:
         with self._path.open(encoding=self._codec, newline="") as file:
             try:
                 if self._has_sep_line:
                     file.readline()  # a spreadsheet program hides it, so it has no row number
-                yield from _Parser(file, self._separator, int(self._has_sep_line)).lines()
+                yield from _Parser(file, self.separator, int(self._has_sep_line)).lines()
             except UnicodeError:
-                raise wrong_encoding(self._path, self._codec) from None
+                raise encoding_refusal(self._path, self._codec) from None
 
     def may_exceed(self, rows: int) -> bool:
         with self._path.open("rb") as file:
@@ -75,41 +74,41 @@ def _guess_separator(head: str, score: HeaderScore) -> str:
 class _Parser:
     def __init__(self, file: TextIO, separator: str, lines_read: int) -> None:
         self._file, self._separator = file, separator
-        self._again: deque[str] = deque()  # lines that a bad quote had swallowed
-        self._taken: list[str] = []  # the lines of the record being read
+        self._pushed_back: deque[str] = deque()  # lines to parse again, after a stray quote had swallowed them
+        self._record_lines: list[str] = []  # the lines of the record being read
         self._size = 0
-        self._line_no = lines_read  # of the line before `_taken`
+        self._line_no = lines_read  # the number of the line before the current record
         self._row_no = 0
-        self._width = 0  # of the widest row so far
-        self._regular = 0  # how many rows in succession had that width
+        self._width = 0  # the width of the widest row so far
+        self._full_rows = 0  # how many rows in succession had that width
         sep = re.escape(separator)
         self._cell = re.compile(rf' *"((?:[^"]|"")*+)" *(?={sep}|$)|([^{sep}]*)')
 
-    def _feed(self) -> Iterator[str]:
-        while text := self._again.popleft() if self._again else self._file.readline(limits.MAX_ROW + 1):
+    def _text_lines(self) -> Iterator[str]:
+        while text := self._pushed_back.popleft() if self._pushed_back else self._file.readline(limits.MAX_ROW + 1):
             self._size += len(text)
             if self._size > limits.MAX_ROW:
                 raise limits.row_too_long(self._row_no)
             if not self._width and "\ufeff" in text:
                 # Some exporters print white space before their byte-order mark.
                 text = re.sub(r"^\s*\ufeff+", "", text)
-            self._taken.append(text)
+            self._record_lines.append(text)
             yield text
 
     def _records(self) -> Iterator[list[str]]:
-        return csv.reader(self._feed(), delimiter=self._separator, strict=True, skipinitialspace=True)
+        return csv.reader(self._text_lines(), delimiter=self._separator, strict=True, skipinitialspace=True)
 
     def lines(self) -> Lines:
-        records, taken = self._records(), self._taken
+        records, record_lines = self._records(), self._record_lines
         while True:
-            self._line_no += len(taken)
+            self._line_no += len(record_lines)
             self._row_no += 1
             self._size = 0
-            taken.clear()
+            record_lines.clear()
             fault = None
             try:
                 cells = next(records, None)
-                if len(taken) > 1 and self._swallowed_rows():
+                if len(record_lines) > 1 and self._swallowed_rows():
                     raise csv.Error
             except csv.Error as error:
                 cells, fault = self._recover(overflow="field limit" in str(error))
@@ -124,23 +123,23 @@ class _Parser:
                 if "".join(cells[limits.MAX_COLUMNS :]).strip():
                     raise limits.too_many_columns(self._row_no)
                 del cells[limits.MAX_COLUMNS :]
-            if 1 < len(cells) < self._width and not fault and not taken[-1].endswith(("\n", "\r")):
-                cut = CellCode.ROW_CUT_SHORT
-                fault = cut.error() if self._regular > _REGULAR_ROWS else None
+            is_cut_off = 1 < len(cells) < self._width and not record_lines[-1].endswith(("\n", "\r"))
+            if is_cut_off and not fault and self._full_rows > _REGULAR_ROWS:
+                fault = CellCode.ROW_CUT_SHORT.error()
             self._width = max(self._width, len(cells))
-            self._regular = self._regular + 1 if len(cells) == self._width else 0
+            self._full_rows = self._full_rows + 1 if len(cells) == self._width else 0
             yield SheetLine(self._row_no, cells, fault)
 
     def _swallowed_rows(self) -> bool:
-        """An open quote may be closed by an inch mark rows later: each line then looks like a row."""
-        if self._width < 2 or any(t.count(self._separator) != self._width - 1 for t in self._taken):
+        """Whether each line of the record looks like a row, as when a later inch mark closes a stray quote."""
+        if self._width < 2 or any(t.count(self._separator) != self._width - 1 for t in self._record_lines):
             return False
-        columns = zip(*(text.replace('"', "").split(self._separator) for text in self._taken), strict=True)
+        columns = zip(*(text.replace('"', "").split(self._separator) for text in self._record_lines), strict=True)
         return any(all(map(_NUMBER.fullmatch, column)) for column in columns)
 
     def _recover(self, overflow: bool) -> tuple[list[str], Problem | None]:
-        """Read the record's first line alone, provided that the line after it is a row of its own."""
-        first, *rest = self._taken
+        """Parse the record's first line by itself. Refuse the file unless the next line looks like a row."""
+        first, *rest = self._record_lines
         line_no = self._line_no + 1
         if following := next((text for text in rest if text.strip()), None):
             widths = (len(self._split(first)[0]), len(self._split(following)[0]))
@@ -148,15 +147,15 @@ class _Parser:
                 if overflow:
                     raise limits.cell_too_long(self._row_no)
                 raise FileCode.QUOTE_UNCLOSED.refusal(row=self._row_no, line=line_no)
-        self._again.extendleft(reversed(rest))
-        del self._taken[1:]
+        self._pushed_back.extendleft(reversed(rest))
+        del self._record_lines[1:]
         cells, balanced = self._split(first)
         if balanced and (len(cells) == self._width or not self._width):
             return cells, None
         return cells, CellCode.QUOTE_STRAY.error(line=line_no)
 
     def _split(self, line: str) -> tuple[list[str], bool]:
-        """The cells of one line, and whether its odd quotes pair up, as those of `"Best" pan` do."""
+        """Split one line into cells. Also return whether its stray quotes pair up, as in `"Best" pan`."""
         line = line.rstrip("\r\n")
         cells: list[str] = []
         balanced, position = True, 0

@@ -1,4 +1,4 @@
-"""The encoding of a text file: the one that the user chose, or chardet's answer."""
+"""Chooses the encoding of a text file: the user's, or else the one that chardet detects."""
 
 import codecs
 import io
@@ -57,18 +57,18 @@ _SAMPLE_BYTES = 200_000
 _CONTROLS = bytes([*range(9), *range(14, 32)])
 _STRAY_CONTROLS = 0.05  # of all bytes; random data has twice as many, and UTF-16 far more
 _WESTERN = "cp1252"
-_FEWEST_TELLING_BYTES = 3  # distinct ones outside ASCII
+_MIN_NON_ASCII_BYTES = 3  # distinct ones outside ASCII
 # UTF-8 for an accented Latin letter, a dash, a curly quote or a euro sign, which Windows-1252 shows as `Ã©` or `â€™`.
 _COMMON_UTF8 = re.compile(rb"\xc3[\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")
 
 
 def listed_name(codec: str) -> str:
-    """The name under which `ENCODINGS` offers a codec."""
+    """Return the name under which `ENCODINGS` lists a codec."""
     return _LISTED_AS.get(codec, codec)
 
 
 def detect_encoding(file: IO[bytes]) -> str | None:
-    """The codec that chardet names for a file, or None for binary data."""
+    """Return the codec that chardet detects, or None for binary data."""
     import chardet
 
     sample = _sample(file)
@@ -78,7 +78,7 @@ def detect_encoding(file: IO[bytes]) -> str | None:
 
 
 def _sample(file: IO[bytes]) -> bytes:
-    """The cells that are not ASCII, wherever they stand, since chardet reads only the start of what it is given."""
+    """Collect the non-ASCII cells of the whole file, since chardet reads only the start of its input."""
     sample = b""
     while len(sample) < _SAMPLE_BYTES and (chunk := file.read(MB)):
         text = chunk.translate(None, _CONTROLS)
@@ -89,7 +89,7 @@ def _sample(file: IO[bytes]) -> bytes:
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
-    """An HTTP body as text to look at, by its stated charset if Python has it. What does not decode is replaced."""
+    """Decode an HTTP body for display, by its stated charset if Python has it. Undecodable bytes are replaced."""
     if charset:
         with suppress(LookupError, UnicodeError):
             return data.decode(charset, errors="replace")
@@ -97,13 +97,13 @@ def decode(data: bytes, charset: str | None = None) -> str:
 
 
 def choose_encoding(path: Path, chosen: str | None) -> str:
-    """The codec to read a file with. Binary data, damaged UTF-8 and an unknown name are refused."""
+    """Return the codec to read a file with. Refuse binary data, damaged UTF-8 and an unknown name."""
     with path.open("rb") as file:
         codec = _codec(chosen, file.read(2)) if chosen else detect_encoding(file)
     if codec is None:
         raise FileCode.FILE_NOT_TEXT.refusal()
     if not chosen and is_legacy(codec) and _is_partly_utf8(_sample_of(path), codec):
-        raise wrong_encoding(path, "utf-8")
+        raise encoding_refusal(path, "utf-8")
     return codec
 
 
@@ -123,10 +123,10 @@ def _is_partly_utf8(sample: bytes, codec: str) -> bool:
     return 0 < bad_bytes <= letters or (codec == _WESTERN and _COMMON_UTF8.search(sample) is not None)
 
 
-def rival_readings(path: Path, codec: str) -> dict[str, str]:
-    """By codec, a word as Windows-1252 and as the detected code page read it, if too few letters tell them apart."""
+def ambiguous_decodings(path: Path, codec: str) -> dict[str, str]:
+    """Return one word as Windows-1252 and `codec` decode it, by codec, if too few letters tell the two apart."""
     sample = _sample_of(path)
-    if len({byte for byte in sample if byte > 127}) >= _FEWEST_TELLING_BYTES or sample.startswith(b"<?xml"):
+    if len({byte for byte in sample if byte > 127}) >= _MIN_NON_ASCII_BYTES or sample.startswith(b"<?xml"):
         return {}
     for word in sample.split():
         readings = {name: word.decode(name, "replace") for name in (_WESTERN, codec)}
@@ -148,8 +148,8 @@ def _codec(name: str, start: bytes) -> str:
     return _SUPERSETS.get(codec, codec)
 
 
-def wrong_encoding(path: Path, codec: str) -> Refusal:
-    """The refusal of a file that a codec cannot decode, with the first line that fails."""
+def encoding_refusal(path: Path, codec: str) -> Refusal:
+    """Return the refusal for a file that the codec cannot decode, naming the first line that fails."""
     decoder = codecs.getincrementaldecoder(codec)()
     line = 1
     with path.open("rb") as file:

@@ -7,30 +7,28 @@ from xml.parsers import expat
 
 from shelfgate.errors import FileCode
 from shelfgate.formats import limits
-from shelfgate.formats.containers.book import Book, Lines, SheetLine, limit_expansion
-from shelfgate.formats.containers.encoding import listed_name, wrong_encoding
+from shelfgate.formats.containers.book import Container, Lines, SheetLine, limit_expansion
+from shelfgate.formats.containers.encoding import encoding_refusal, listed_name
 from shelfgate.formats.containers.xml_stream import Handler, parse
 
 _ROOTS = ("rss", "feed", "rdf")
 _OTHER_ROOTS = {"html": "HTML", "table": "HTML", "meta": "HTML", "workbook": "XML Spreadsheet 2003"}
 _LISTS = ("additional_image_link",)
 _TEXTS = ("title", "description", "summary", "content")  # these may hold XHTML
-_PREVIEWED = 500
+_PREVIEW_ITEMS = 500
 
 
-class Feed(Book):
+class XmlFeed(Container):
     kind = "feed"
 
     def __init__(self, path: Path, codec: str, whole: bool) -> None:
         self._path, self._codec = path, codec
         self.encoding = listed_name(codec)
-        if (
-            whole
-            and sum(chunk.count("</item>") + chunk.count("</entry>") for chunk in self._chunks()) > limits.MAX_ROWS
-        ):
-            raise limits.too_many_rows()  # far sooner than parsing would tell
+        item_ends = (chunk.count("</item>") + chunk.count("</entry>") for chunk in self._chunks())
+        if whole and sum(item_ends) > limits.MAX_ROWS:  # counting is far quicker than parsing
+            raise limits.too_many_rows()
         names: dict[str, None] = {}
-        for row_no, item in enumerate(islice(self._items(), None if whole else _PREVIEWED), 1):
+        for row_no, item in enumerate(islice(self._items(), None if whole else _PREVIEW_ITEMS), 1):
             names.update(dict.fromkeys(item))
             if len(names) > limits.MAX_COLUMNS:
                 raise limits.too_many_columns(row_no)
@@ -39,10 +37,8 @@ class Feed(Book):
         self.headers = list(names)
 
     def lines(self, sheet: str) -> Lines:
-        names = self.headers or ()
-        lines = (
-            SheetLine(row_no, [item.get(name, "") for name in names]) for row_no, item in enumerate(self._items(), 1)
-        )
+        names, items = self.headers or (), enumerate(self._items(), 1)
+        lines = (SheetLine(row_no, [item.get(name, "") for name in names]) for row_no, item in items)
         yield from limit_expansion(lines, self._path.stat().st_size)
 
     def _chunks(self) -> Iterator[str]:
@@ -54,14 +50,14 @@ class Feed(Book):
 
     def _items(self) -> Iterator[dict[str, str]]:
         try:
-            yield from parse(self._chunks(), _Items())
+            yield from parse(self._chunks(), _ItemHandler())
         except UnicodeError:
-            raise wrong_encoding(self._path, self._codec) from None
+            raise encoding_refusal(self._path, self._codec) from None
         except expat.ExpatError as error:
             raise FileCode.XML_INVALID.refusal(line=error.lineno, cause=expat.ErrorString(error.code)) from None
 
 
-class _Items(Handler[dict[str, str]]):
+class _ItemHandler(Handler[dict[str, str]]):
     def __init__(self) -> None:
         super().__init__()
         self._row_no = self._size = 0
@@ -83,7 +79,7 @@ class _Items(Handler[dict[str, str]]):
             self._name, self._text = local, attributes.get("href", "") if is_page else ""
 
     def text(self, data: str) -> None:
-        # What is nested deeper belongs to something else, as the price inside `shipping` does.
+        # Deeper elements, such as the price inside `shipping`, are not the item's own values.
         below = self.depth - self._item_depth
         if self._item_depth and (below == 1 or (below > 1 and self._name in _TEXTS)):
             self._text += data
@@ -95,7 +91,7 @@ class _Items(Handler[dict[str, str]]):
 
     def end(self, name: str) -> None:
         if self.depth == self._item_depth:
-            self.found.append(self._item)
+            self.results.append(self._item)
             self._item_depth = 0
         elif self._item_depth and self.depth == self._item_depth + 1:
             text, before = self._text.strip(), self._item.get(self._name)

@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_TOP_ROWS = 50  # a formula may refer to these, as to a base address above the table
+_TOP_ROWS = 50  # rows kept for formulas to refer to, such as one with a base address above the table
 
 
 class Reference(NamedTuple):
@@ -29,7 +29,7 @@ class Reference(NamedTuple):
     row_no: int | None  # None for the formula's own row
 
 
-# The texts and cells that a formula joins into an address. None if it does anything else.
+# The texts and cells that a formula joins into an address, or None for a formula that does anything else.
 Address = tuple[str | Reference, ...] | None
 
 
@@ -42,7 +42,7 @@ class Hyperlink(NamedTuple):
 
 
 def with_link(cell: Cell, target: str) -> Cell:
-    """A cell with the web address that it links to. An address that the cell shows beats its link."""
+    """Attach a web link to a cell, unless the cell is empty or itself shows a whole web address."""
     text = cell_text(cell)
     if is_blank(cell) or (_WEB_ADDRESS.match(text.lstrip()) and not text.endswith(("…", "..."))):
         return cell
@@ -67,12 +67,8 @@ def attach_hyperlinks(lines: Iterable[SheetLine], hyperlinks: Iterable[Hyperlink
         yield line
 
 
-def is_link_formula(formula: str) -> bool:
-    return _LINK_FUNCTION.search(formula) is not None
-
-
-def parse_address(formula: str, row_no: int, column: int) -> Address:
-    """The first argument of the link formula in this row and column, in xlsx or OpenDocument syntax."""
+def _parse_address(formula: str, row_no: int, column: int) -> Address:
+    """Parse the first argument of the link formula at this row and column, in xlsx or OpenDocument syntax."""
     if not (start := _FORMULA_START.match(formula)):
         return None
     parts: list[str | Reference] = []
@@ -97,11 +93,17 @@ def parse_address(formula: str, row_no: int, column: int) -> Address:
 
 
 class LinkFormulas:
-    """Gives the link formulas of one sheet their addresses, a row at a time."""
+    """Evaluates the link formulas of one sheet, a row at a time."""
 
     def __init__(self) -> None:
-        self.in_row: dict[int, Address] = {}  # by column; the reader fills it
+        self.in_row: dict[int, Address] = {}  # the current row's formulas by column
         self._top: dict[int, list[Cell]] = {}
+
+    def add(self, formula: str, row_no: int, column: int) -> bool:
+        """Record a cell's formula if it is a link formula, and return whether it is one."""
+        if is_link := _LINK_FUNCTION.search(formula) is not None:
+            self.in_row[column] = _parse_address(formula, row_no, column)
+        return is_link
 
     def finish_row(self, row_no: int, cells: list[Cell]) -> None:
         if row_no <= _TOP_ROWS:
@@ -118,12 +120,9 @@ class LinkFormulas:
             if isinstance(part, Reference):
                 row = cells if part.row_no is None else self._top.get(part.row_no)
                 index = part.column + (column if part.is_relative else 0)
-                text = NO_VALUE if row is None else cell_text(row[index]) if 0 <= index < len(row) else ""
-                if is_error(text):
+                part = NO_VALUE if row is None else cell_text(row[index]) if 0 <= index < len(row) else ""
+                if is_error(part):
                     return NO_LINK
-                target += text
-            else:
-                target += part
-            if len(target) > MAX_ADDRESS:
+            if len(target := target + part) > MAX_ADDRESS:
                 return NO_LINK
         return target.strip()

@@ -1,4 +1,4 @@
-"""What a number format makes of a number: a date, a padded code, a percentage or an amount."""
+"""Applies a workbook's number formats, which make a number a date, a padded code, a percentage or an amount."""
 
 import math
 import re
@@ -29,7 +29,7 @@ class NumberFormat(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def number_format(number: int, code: str | None) -> NumberFormat | None:
-    """None for a format that shows a number as it is."""
+    """Classify a format by its id and code. Return None if it shows a number unchanged."""
     code = (code or _BUILT_IN.get(number, "")).partition(";")[0][:255]
     bare = re.sub("general|standard", "", _LITERAL.sub("", code).lower())
     if re.search("[yd]|mmm", bare):
@@ -53,35 +53,31 @@ def date_cell(moment: datetime) -> Cell:
     return {"date": moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")}
 
 
-def from_serial(days: float, from_1904: bool = False) -> datetime:
-    epoch = datetime.fromisoformat("1904-01-01" if from_1904 else "1899-12-30")
-    return epoch + timedelta(seconds=round(days * 86400))
-
-
-def number_cell(value: float, shown: NumberFormat | None, from_1904: bool = False) -> Cell:
+def number_cell(value: float, cell_format: NumberFormat | None, from_1904: bool = False) -> Cell:
     if not math.isfinite(value):
         return "#NUM!"
     number = int(value) if value.is_integer() and abs(value) < 1e15 else value
-    if shown is None:
+    if cell_format is None:
         return number
-    if shown.kind in ("amount", "fixed"):
-        cell: dict[str, Cell] = {"n": number, "symbol": shown.detail} if shown.detail else {"n": number}
-        if shown.places is not None and abs(round(value, shown.places) - value) > 1e-9:
-            cell["places"] = shown.places
+    if cell_format.kind in ("amount", "fixed"):
+        cell: dict[str, Cell] = {"n": number, "symbol": cell_format.detail} if cell_format.detail else {"n": number}
+        if cell_format.places is not None and abs(round(value, cell_format.places) - value) > 1e-9:
+            cell["places"] = cell_format.places
         return cell if len(cell) > 1 else number
-    if shown.kind == "percent":
+    if cell_format.kind == "percent":
         return cell_text(value * 100) + "%"
-    if shown.kind == "padded":
+    if cell_format.kind == "padded":
         is_code = isinstance(number, int) and number >= 0
-        return {"n": number, "text": _padded(str(number), shown.detail)} if is_code else number
+        return {"n": number, "text": _pad_digits(str(number), cell_format.detail)} if is_code else number
+    epoch = datetime.fromisoformat("1904-01-01" if from_1904 else "1899-12-30")
     try:
-        moment = from_serial(value, from_1904)
+        moment = epoch + timedelta(seconds=round(value * 86400))
     except OverflowError:
         return "#NUM!"
-    return moment.time().isoformat() if shown.kind == "time" and value < 1 else date_cell(moment)
+    return moment.time().isoformat() if cell_format.kind == "time" and value < 1 else date_cell(moment)
 
 
-def _padded(digits: str, pattern: str) -> str:
+def _pad_digits(digits: str, pattern: str) -> str:
     places = pattern.count("0")
     digits = digits.zfill(places)
     spare = len(digits) - places

@@ -2,17 +2,16 @@
 
 import html
 import re
-from collections.abc import Iterator
 from datetime import datetime
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from itertools import islice
 
 from shelfgate.errors import FileCode
 from shelfgate.formats import limits
-from shelfgate.formats.cells import NO_VALUE, Cell, is_blank, is_error
+from shelfgate.formats.cells import NO_VALUE, Cell, is_blank, is_error, round_half_up
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.book import Book, HiddenLine, Lines, SheetLine, limit_expansion
-from shelfgate.formats.containers.hyperlinks import LinkFormulas, is_link_formula, parse_address, with_link
+from shelfgate.formats.containers.book import Container, Lines, SheetLine, limit_expansion, put_cell
+from shelfgate.formats.containers.hyperlinks import LinkFormulas, with_link
 from shelfgate.formats.containers.number_formats import NumberFormat, date_cell, number_cell
 from shelfgate.formats.containers.xml_stream import Handler, parse_part
 from shelfgate.formats.values.currency import currencies_of
@@ -22,12 +21,12 @@ _MANIFEST = "META-INF/manifest.xml"
 _NAME = re.compile(rb""":name=(?:"([^"]*)"|'([^']*)')""")
 _FILLED_ROW = re.compile(rb"</text:p></table:table-cell>(?:<table:table-cell[^<>]*/>)*</table:table-row>")
 _CELLS = ("table-cell", "covered-table-cell")
-_ASIDES = ("annotation", "frame", "shapes", "custom-shape")  # their text is not the cell's
+_NON_CELL_ELEMENTS = ("annotation", "frame", "shapes", "custom-shape")  # their text is not the cell's
 
-_Repeated = tuple[SheetLine, int]
+_RepeatedLine = tuple[SheetLine, int]
 
 
-class Ods(Book):
+class OdsWorkbook(Container):
     kind = "ods"
 
     def __init__(self, archive: Archive) -> None:
@@ -48,28 +47,25 @@ class Ods(Book):
         return limit_expansion(self._lines(sheet), self._archive.file_size)
 
     def _lines(self, sheet: str) -> Lines:
-        count = 0
-        for line, repeats in self._rows(self.sheets.index(sheet)):
+        count, handler = 0, _TableHandler(self.sheets.index(sheet))
+        for row in parse_part(self._archive.chunks(_CONTENT, 16 * 1024), handler):
+            if row is None:
+                return
+            line, repeats = row
             count += repeats
             if count > limits.MAX_ROWS + 1000:  # leaves room for the rows above the data
                 raise limits.too_many_rows()
             for offset in range(repeats):
                 yield line._replace(row_no=line.row_no + offset, cells=list(line.cells))
 
-    def _rows(self, index: int) -> Iterator[_Repeated]:
-        for found in parse_part(self._archive.chunks(_CONTENT, 16 * 1024), _Table(index)):
-            if found is None:
-                return
-            yield found
 
-
-class _Table(Handler[_Repeated | None]):
-    """Finds the rows of one sheet, and then None."""
+class _TableHandler(Handler[_RepeatedLine | None]):
+    """Produces each row of one sheet with its repeat count, and None at the sheet's end."""
 
     def __init__(self, index: int) -> None:
         super().__init__()
         self._to_skip = index + 1
-        self._aside = 0
+        self._non_cell_depth = 0
         self._row_no, self._repeats = 1, 1
         self._column = self._size = self._paragraphs = self._in_text = 0
         self._cells: list[Cell] = []
@@ -83,11 +79,11 @@ class _Table(Handler[_Repeated | None]):
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self.depth += 1
         name = self.local[name]
-        if name in _ASIDES:
-            self._aside += 1
-        elif name == "table" and not self._aside:
+        if name in _NON_CELL_ELEMENTS:
+            self._non_cell_depth += 1
+        elif name == "table" and not self._non_cell_depth:
             self._to_skip -= 1
-        elif not self._aside and not self._to_skip:
+        elif not self._non_cell_depth and not self._to_skip:
             self._open(name, attributes)
 
     def _open(self, name: str, attributes: dict[str, str]) -> None:
@@ -111,7 +107,7 @@ class _Table(Handler[_Repeated | None]):
             self.text("\t" if name == "tab" else "\n")
 
     def text(self, data: str) -> None:
-        if self._in_text and not self._aside:
+        if self._in_text and not self._non_cell_depth:
             self._text += data
             if len(self._text) > limits.MAX_CELL:
                 raise limits.cell_too_long(self._row_no)
@@ -119,9 +115,9 @@ class _Table(Handler[_Repeated | None]):
     def end(self, name: str) -> None:
         self.depth -= 1
         name = self.local[name]
-        if name in _ASIDES:
-            self._aside -= 1
-        elif self._aside or self._to_skip:
+        if name in _NON_CELL_ELEMENTS:
+            self._non_cell_depth -= 1
+        elif self._non_cell_depth or self._to_skip:
             return
         elif name == "p":
             self._in_text -= 1
@@ -132,7 +128,7 @@ class _Table(Handler[_Repeated | None]):
         elif name == "table-row-group":
             self._collapsed.pop()
         elif name == "table":
-            self.found.append(None)
+            self.results.append(None)
             self._to_skip = -1
 
     def _put(self, value: Cell) -> None:
@@ -140,8 +136,8 @@ class _Table(Handler[_Repeated | None]):
         if not is_blank(value):
             if self._link:
                 value = with_link(value, self._link)
-            elif is_link_formula(formula := self._cell.get("table:formula", "")):
-                self._links.in_row[self._column] = parse_address(formula, self._row_no, self._column)
+            else:
+                self._links.add(self._cell.get("table:formula", ""), self._row_no, self._column)
             if self._column + repeats > limits.MAX_COLUMNS:
                 raise limits.too_many_columns(self._row_no)
             self._size += len(self._text) * repeats
@@ -159,9 +155,8 @@ class _Table(Handler[_Repeated | None]):
             self._links.finish_row(self._row_no, cells)
             for column, (last_row, value) in self._merged.items():
                 if last_row >= self._row_no:
-                    cells.extend([""] * (column + 1 - len(cells)))
-                    cells[column] = value
-            self.found.append(((HiddenLine if self._hidden else SheetLine)(self._row_no, cells), self._repeats))
+                    put_cell(cells, column, value)
+            self.results.append((SheetLine.of(self._row_no, cells, self._hidden), self._repeats))
         self._row_no += self._repeats
 
     def _value(self) -> Cell:
@@ -192,12 +187,12 @@ class _Table(Handler[_Repeated | None]):
 
 
 def _shown_places(value: float, text: str) -> int | None:
-    """To how many decimals a number was rounded to give the text that its cell shows."""
+    """Return the number of decimals to which a value was rounded to give its cell's text."""
     if value.is_integer() or not abs(value) < 1e15:
         return None
     digits, exact = re.sub("[^0-9]", "", text), Decimal(f"{abs(value):.15g}")
     for places in range(min(len(digits), 5)):
-        if digits == str(exact.quantize(Decimal(10) ** -places, ROUND_HALF_UP)).replace(".", ""):
+        if digits == str(round_half_up(exact, places)).replace(".", ""):
             return places
     return None
 

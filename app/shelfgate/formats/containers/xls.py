@@ -4,21 +4,13 @@ import io
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from shelfgate.errors import FileCode, Refusal
-from shelfgate.formats.cells import Cell
-from shelfgate.formats.containers.book import (
-    Book,
-    HiddenLine,
-    Lines,
-    Merge,
-    SheetLine,
-    fill_merges,
-    has_content,
-    limit_expansion,
-)
+from shelfgate.formats.cells import Cell, is_blank
+from shelfgate.formats.containers.book import Container, Lines, Merge, SheetLine, fill_merges, limit_expansion
 from shelfgate.formats.containers.hyperlinks import Address, Hyperlink, LinkFormulas, attach_hyperlinks
 from shelfgate.formats.containers.number_formats import NumberFormat, number_cell, number_format
 from shelfgate.formats.containers.xls_formulas import link_formulas
@@ -39,7 +31,7 @@ def _as_refusal() -> Iterator[None]:
 
 
 @contextmanager
-def open_xls(path: Path) -> Iterator[Book]:
+def open_xls(path: Path) -> Iterator[Container]:
     import xlrd
 
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -58,12 +50,12 @@ def open_xls(path: Path) -> Iterator[Book]:
                 ragged_rows=True,
                 ignore_workbook_corruption=True,  # PHP exporters write a harmless flaw that Excel accepts
             )
-            book = _Xls(workbook, len(data))
+            book = _XlsWorkbook(workbook, len(data))
         yield book
 
 
 def _refuse_loops(data: mmap.mmap) -> None:
-    """With its corruption check off, xlrd would follow a circular chain of sectors for ever."""
+    """Reject a circular chain of sectors, which xlrd would follow for ever with its corruption check off."""
     from xlrd.compdoc import SIGNATURE, CompDoc
 
     if data[:8] != SIGNATURE:
@@ -79,18 +71,16 @@ def _refuse_loops(data: mmap.mmap) -> None:
                     raise ValueError("the sectors form a loop")
 
 
-class _Xls(Book):
+class _XlsWorkbook(Container):
     kind = "xls"
 
     def __init__(self, workbook: Any, file_size: int) -> None:
         self._workbook, self._file_size = workbook, file_size
-        self.sheets = tuple(map(_whole_characters, workbook.sheet_names()))
+        self.sheets = tuple(map(_join_surrogates, workbook.sheet_names()))
         if not self.sheets:
             raise ValueError("no sheets")
-        # The public way to a sheet's visibility is to load all its cells.
-        self.hidden = frozenset(
-            name for name, hidden in zip(self.sheets, workbook._sheet_visibility, strict=False) if hidden
-        )
+        # xlrd's public API gives a sheet's visibility only after loading all its cells.
+        self.hidden = frozenset(compress(self.sheets, workbook._sheet_visibility))
         codes = {key: found.format_str for key, found in workbook.format_map.items()}
         self._formats: dict[int, NumberFormat | None] = {
             index: number_format(style.format_key, codes.get(style.format_key))
@@ -119,27 +109,27 @@ class _Xls(Book):
         for index in range(table.nrows):
             with _as_refusal():
                 cells = [self._cell(cell) for cell in table.row(index)]
-            if has_content(cells):
+            if not all(map(is_blank, cells)):
                 links.in_row = formulas.get(index + 1, {})
                 links.finish_row(index + 1, cells)
                 info = table.rowinfo_map.get(index)
-                hidden = info and (info.hidden or (info.height_mismatch and not info.height))
-                yield (HiddenLine if hidden else SheetLine)(index + 1, cells)
+                hidden = bool(info and (info.hidden or (info.height_mismatch and not info.height)))
+                yield SheetLine.of(index + 1, cells, hidden)
 
     def _cell(self, cell: Any) -> Cell:
         if cell.ctype in (_NUMBER, _DATE):
-            shown = self._formats.get(cell.xf_index)
-            return number_cell(float(cell.value), shown, bool(self._workbook.datemode))
+            cell_format = self._formats.get(cell.xf_index)
+            return number_cell(float(cell.value), cell_format, bool(self._workbook.datemode))
         if cell.ctype == _BOOLEAN:
             return "TRUE" if cell.value else "FALSE"
         if cell.ctype == _ERROR:
             return _ERRORS.get(cell.value, "#N/A")
-        return _whole_characters(cell.value) if cell.ctype == _TEXT else ""
+        return _join_surrogates(cell.value) if cell.ctype == _TEXT else ""
 
 
 def _target(link: Any) -> str:
-    return _whole_characters(f"{link.url_or_path}#{link.textmark}" if link.textmark else link.url_or_path)
+    return _join_surrogates(f"{link.url_or_path}#{link.textmark}" if link.textmark else link.url_or_path)
 
 
-def _whole_characters(text: str) -> str:
+def _join_surrogates(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

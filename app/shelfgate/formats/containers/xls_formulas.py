@@ -15,9 +15,9 @@ _MAX_LINKS = 500_000
 
 
 def link_formulas(stream: bytes, start: int) -> dict[int, dict[int, Address]]:
-    """The address of each link formula, by row number and column, for the sheet that begins at `start`.
+    """Return the address of each link formula, by row number and column, for the sheet that begins at `start`.
 
-    It also refuses hyperlinks over too many cells, for each of which xlrd would keep an entry.
+    Refuse a sheet whose hyperlinks cover too many cells, since xlrd would keep an entry for each.
     """
     found: dict[int, dict[int, Address]] = defaultdict(dict)
     shared: dict[bytes, Address] = {}  # by the token that refers to a shared formula
@@ -58,7 +58,7 @@ def _calls_hyperlink(tokens: bytes) -> bool:
 
 
 def _address(tokens: bytes, row: int) -> Address:
-    """Run the formula's tokens, which are in reverse Polish notation, as far as they only join texts and cells."""
+    """Evaluate a formula's tokens, in reverse Polish notation. Return None unless they only join texts and cells."""
     stack: list[tuple[str | Reference, ...]] = []
     at = 0
     while at < len(tokens):

@@ -19,25 +19,18 @@ from shelfgate.formats import limits
 from shelfgate.formats.cells import NO_VALUE, Cell, is_blank, is_error
 from shelfgate.formats.containers.archive import Archive
 from shelfgate.formats.containers.book import (
-    Book,
-    HiddenLine,
+    Container,
     Lines,
     Merge,
     SheetLine,
     column_index,
     fill_merges,
     limit_expansion,
+    put_cell,
 )
-from shelfgate.formats.containers.hyperlinks import (
-    Address,
-    Hyperlink,
-    LinkFormulas,
-    attach_hyperlinks,
-    is_link_formula,
-    parse_address,
-)
+from shelfgate.formats.containers.hyperlinks import Address, Hyperlink, LinkFormulas, attach_hyperlinks
 from shelfgate.formats.containers.number_formats import NumberFormat, date_cell, number_cell, number_format
-from shelfgate.formats.containers.xml_stream import Elements, Handler, parse_part
+from shelfgate.formats.containers.xml_stream import ElementHandler, Handler, parse_part
 
 # Only what XML cannot hold is unescaped: many writers leave a name such as `img_x1200_.jpg` as it is.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
@@ -48,7 +41,7 @@ _FILLED_ROW = re.compile(rb"</c></row>(?:(?<=[^>]</v></c></row>)|(?<=[^>]</t></i
 _MAX_MERGES = 1_000_000
 _MAX_SHARED_LINKS = 20_000
 _MAX_STRINGS = 20_000_000
-_MAX_ELEMENTS = 500_000  # of the styles, of the list of sheets, or of a sheet's hyperlinks
+_MAX_ELEMENTS = 500_000  # in the styles, the list of sheets, or a sheet's hyperlinks
 _QUICK_SCAN = 32 * limits.MB
 
 
@@ -56,7 +49,7 @@ def _unescape(text: str) -> str:
     return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
 
 
-class Xlsx(Book):
+class XlsxWorkbook(Container):
     kind = "xlsx"
 
     def __init__(self, archive: Archive, spool: IO[bytes], whole: bool) -> None:
@@ -83,16 +76,16 @@ class Xlsx(Book):
         parts = dict(relations.values())
         self.formats = self._formats(parts.get("styles", "xl/styles.xml"))
         strings = parts.get("sharedStrings", "xl/sharedStrings.xml")
-        self.strings = _SharedStrings(parse_part(archive.chunks(strings), _Strings()), spool)
+        self.strings = _SharedStrings(parse_part(archive.chunks(strings), _StringHandler()), spool)
 
     def _elements(self, part: str) -> Iterator[tuple[str, dict[str, str]]]:
         if part in self._archive:
             if self._archive.size(part) > 64 * limits.MB:
                 raise limits.too_dense()
-            yield from islice(parse_part(self._archive.chunks(part), Elements()), _MAX_ELEMENTS)
+            yield from islice(parse_part(self._archive.chunks(part), ElementHandler()), _MAX_ELEMENTS)
 
     def _relations(self, part: str) -> dict[str, tuple[str, str]]:
-        """The kind and the path or address of everything that a part refers to, by id."""
+        """Return the kind and the path or address of everything that a part refers to, by id."""
         folder, name = posixpath.split(part)
         return {
             found.get("Id", ""): (
@@ -122,13 +115,13 @@ class Xlsx(Book):
 
     def lines(self, sheet: str) -> Lines:
         part = self._parts[sheet]
-        # Merges and hyperlinks are listed after the last row, which the preview of a large sheet does not wait for.
+        # Merges and hyperlinks are listed after the last row, so the preview of a large sheet skips them.
         scan = self._whole or self._archive.size(part) < _QUICK_SCAN
         merges = list(islice(self._merges(part), _MAX_MERGES + 1)) if scan else []
         hyperlinks = list(islice(self._hyperlinks(part), _MAX_ELEMENTS + 1)) if scan else []
         if len(merges) > _MAX_MERGES or len(hyperlinks) > _MAX_ELEMENTS:
             raise limits.too_dense()
-        lines = parse_part(self._archive.chunks(part, 16 * 1024), _Sheet(self))
+        lines = parse_part(self._archive.chunks(part, 16 * 1024), _SheetHandler(self))
         if hyperlinks:
             lines = attach_hyperlinks(lines, hyperlinks)
         yield from limit_expansion(fill_merges(lines, merges), self._archive.file_size)
@@ -153,42 +146,42 @@ class Xlsx(Book):
                 yield Hyperlink(*rows, column_index(cells[1]), column_index(cells[3] or cells[1]), target)
 
 
-class _Strings(Handler[str]):
+class _StringHandler(Handler[str]):
     def __init__(self) -> None:
         super().__init__()
         self._text = ""
-        self._wanted = self._phonetic = False
+        self._in_text = self._phonetic = False
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self.depth += 1
         name = self.local[name]
         self._phonetic |= name == "rPh"
-        self._wanted = name == "t" and not self._phonetic
+        self._in_text = name == "t" and not self._phonetic
 
     def text(self, data: str) -> None:
         # An overlong string is kept just long enough to be refused where a cell uses it.
-        if self._wanted and len(self._text) <= limits.MAX_ROW:
+        if self._in_text and len(self._text) <= limits.MAX_ROW:
             self._text += data
 
     def end(self, name: str) -> None:
         self.depth -= 1
-        self._wanted = False
+        self._in_text = False
         name = self.local[name]
         if name == "si":
-            self.found.append(_unescape(self._text))
+            self.results.append(_unescape(self._text))
             self._text = ""
         elif name == "rPh":
             self._phonetic = False
 
 
 class _SharedStrings:
-    """Parsed only as far as a cell needs, and kept in a file."""
+    """A workbook's shared strings, parsed only as far as the cells need and kept in a scratch file."""
 
     def __init__(self, source: Iterator[str], spool: IO[bytes]) -> None:
         self._source, self._spool = source, spool
         self._ends = array("I", [0])
-        self._first: list[str] = []  # the strings that repeat most come early
-        self._room = 4 * limits.MB
+        self._first: list[str] = []  # the early strings repeat most, so they also stay in memory
+        self._memory_left = 4 * limits.MB
         self._read_cached = lru_cache(maxsize=64)(self._read)  # so that many uses of a string share its memory
 
     def __getitem__(self, index: int) -> str:
@@ -209,13 +202,13 @@ class _SharedStrings:
         self._spool.seek(self._ends[-1])
         for text in islice(self._source, count + 1 - len(self._ends)):
             self._ends.append(self._ends[-1] + self._spool.write(text.encode()))
-            self._room -= len(text) + 30
-            if self._room > 0:
+            self._memory_left -= len(text) + 30
+            if self._memory_left > 0:
                 self._first.append(text)
 
 
-class _Sheet(Handler[SheetLine]):
-    def __init__(self, book: Xlsx) -> None:
+class _SheetHandler(Handler[SheetLine]):
+    def __init__(self, book: XlsxWorkbook) -> None:
         super().__init__()
         self._book = book
         self._row_no = self._size = 0
@@ -223,7 +216,7 @@ class _Sheet(Handler[SheetLine]):
         self._cells: list[Cell] = []
         self._cell: dict[str, str] = {}
         self._text = ""
-        self._wanted = self._phonetic = self._formula = self._stored = self._hidden = False
+        self._in_text = self._phonetic = self._formula = self._has_value = self._hidden = False
         self._in_formula = False
         self._formula_text = self._shared_id = ""
         self._shared_links: dict[str, Address] = {}
@@ -234,9 +227,9 @@ class _Sheet(Handler[SheetLine]):
         name = self.local[name]
         if name == "c":
             self._cell, self._text = attributes, ""
-            self._formula = self._stored = False
+            self._formula = self._has_value = False
         elif name == "v" or name == "t":
-            self._wanted, self._stored = not self._phonetic, True
+            self._in_text, self._has_value = not self._phonetic, True
         elif name == "f":
             self._formula = self._in_formula = True
             self._formula_text, self._shared_id = "", attributes.get("si", "")
@@ -253,7 +246,7 @@ class _Sheet(Handler[SheetLine]):
             self._phonetic = True
 
     def text(self, data: str) -> None:
-        if self._wanted:
+        if self._in_text:
             self._text += data
             if len(self._text) > limits.MAX_ROW:
                 raise limits.cell_too_long(self._row_no)
@@ -262,7 +255,7 @@ class _Sheet(Handler[SheetLine]):
 
     def end(self, name: str) -> None:
         self.depth -= 1
-        self._wanted = self._in_formula = False
+        self._in_text = self._in_formula = False
         name = self.local[name]
         if name == "c":
             place = self._cell.get("r")
@@ -270,21 +263,21 @@ class _Sheet(Handler[SheetLine]):
             if self._text or self._formula:
                 self._put(self._value())
             if self._formula:
-                self._note_link()
+                self._record_link()
         elif name == "row" and self._cells:
             self._links.finish_row(self._row_no, self._cells)
-            self.found.append((HiddenLine if self._hidden else SheetLine)(self._row_no, self._cells))
+            self.results.append(SheetLine.of(self._row_no, self._cells, self._hidden))
             self._cells = []
         elif name == "rPh":
             self._phonetic = False
 
-    def _note_link(self) -> None:
-        """A formula that was filled down is stored in its first cell only, and the others name it by an id."""
+    def _record_link(self) -> None:
+        """Record the cell's link formula. One that was filled down is stored in its first cell and shared by id."""
         if not 0 <= self._column < limits.MAX_COLUMNS:
             return
-        if is_link_formula(self._formula_text):
-            address = self._links.in_row[self._column] = parse_address(self._formula_text, self._row_no, self._column)
+        if self._links.add(self._formula_text, self._row_no, self._column):
             if self._shared_id:
+                address = self._links.in_row[self._column]
                 self._shared_links[self._shared_id] = address if len(self._shared_links) < _MAX_SHARED_LINKS else None
         elif self._shared_id in self._shared_links:
             self._links.in_row[self._column] = self._shared_links[self._shared_id]
@@ -295,7 +288,7 @@ class _Sheet(Handler[SheetLine]):
         kind, text, book = self._cell.get("t", "n"), self._text, self._book
         if self._formula:
             if not text:
-                return "" if kind == "str" and self._stored else NO_VALUE
+                return "" if kind == "str" and self._has_value else NO_VALUE
             if text == "0" and book.uncalculated:
                 return NO_VALUE  # a library that cannot calculate stores this for every formula
         if kind == "s":
@@ -322,11 +315,6 @@ class _Sheet(Handler[SheetLine]):
                 raise limits.cell_too_long(self._row_no)
             if self._size > limits.MAX_ROW:
                 raise limits.row_too_long(self._row_no)
-        cells, column = self._cells, self._column
-        if not 0 <= column < limits.MAX_COLUMNS:
+        if not 0 <= self._column < limits.MAX_COLUMNS:
             raise limits.too_many_columns(self._row_no)
-        if column == len(cells):
-            cells.append(value)
-        else:
-            cells.extend([""] * (column + 1 - len(cells)))
-            cells[column] = value
+        put_cell(self._cells, self._column, value)

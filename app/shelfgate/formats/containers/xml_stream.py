@@ -27,13 +27,13 @@ class _LocalNames(dict[str, str]):
 
 
 class Handler(Generic[T]):
-    """Takes the parser's events and appends what it makes of them to `found`.
+    """Receives the parser's events and appends its output to `results`.
 
-    `start` and `end` keep `depth` themselves, since a wrapper would double the cost of each element.
+    Subclasses update `depth` in `start` and `end`, since a wrapper would double the cost of each element.
     """
 
     def __init__(self) -> None:
-        self.found: list[T] = []
+        self.results: list[T] = []
         self.depth = 0
         self.local = _LocalNames()
 
@@ -44,7 +44,7 @@ class Handler(Generic[T]):
         self.depth -= 1
 
     def text(self, data: str) -> None:
-        """Most elements' text is of no interest."""
+        """Receive character data, which is ignored by default."""
 
 
 def _refuse_entities(*_: object) -> None:
@@ -52,7 +52,7 @@ def _refuse_entities(*_: object) -> None:
 
 
 def parse(chunks: Iterable[bytes] | Iterable[str], handler: Handler[T]) -> Iterator[T]:
-    """What the handler finds, as soon as it does. Broken XML raises `ExpatError`."""
+    """Parse XML and yield the handler's results after each chunk. Broken XML raises `ExpatError`."""
     names: dict[str, str] = {}
     parser = expat.ParserCreate(intern=names)
     parser.buffer_text = True
@@ -68,23 +68,23 @@ def parse(chunks: Iterable[bytes] | Iterable[str], handler: Handler[T]) -> Itera
         position = parser.CurrentByteIndex
         if stalled > _MAX_TAG or len(names) > _MAX_NAMES or handler.depth > _MAX_DEPTH:
             raise FileCode.FILE_DAMAGED.refusal()
-        yield from handler.found
-        handler.found.clear()
+        yield from handler.results
+        handler.results.clear()
     parser.Parse(b"", True)
-    yield from handler.found
+    yield from handler.results
 
 
 def parse_part(chunks: Iterable[bytes], handler: Handler[T]) -> Iterator[T]:
-    """The same for a part of a workbook, whose lines and causes mean nothing to its user."""
+    """Parse a part of a workbook. Any error is reported as a damaged file, since its details would not help a user."""
     try:
         yield from parse(chunks, handler)
     except (expat.ExpatError, ValueError, LookupError, OverflowError):
         raise FileCode.FILE_DAMAGED.refusal() from None
 
 
-class Elements(Handler[tuple[str, dict[str, str]]]):
-    """Every element's local name and attributes."""
+class ElementHandler(Handler[tuple[str, dict[str, str]]]):
+    """Produces every element's local name and attributes."""
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self.depth += 1
-        self.found.append((self.local[name], {self.local[key]: value for key, value in attributes.items()}))
+        self.results.append((self.local[name], {self.local[key]: value for key, value in attributes.items()}))

@@ -1,4 +1,4 @@
-"""The formats that are recognised with no mapping. A new one is a module and a line here."""
+"""The dialects that are recognised without a mapping. A new one needs a module and a line here."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,7 +12,7 @@ from shelfgate.formats.dialects.shopify import Shopify
 from shelfgate.formats.dialects.woocommerce import WooCommerce
 from shelfgate.formats.values.words import listed
 
-# The first to recognise a sheet reads it.
+# A sheet is read by the first dialect that recognises it.
 _ALL = (
     Shelfgate(),
     Shopify(),
@@ -35,7 +35,7 @@ def _known_headers() -> frozenset[str]:
 
 
 def header_score(cells: Sequence[Cell]) -> int:
-    """How many different column names of any dialect a row holds."""
+    """Count the distinct cells of a row that are a column name in any dialect."""
     known = _known_headers()
     texts = {cell for cell in cells if isinstance(cell, str) and 0 < len(cell) < 80}
     return sum(not known.isdisjoint(header_keys(text)) for text in texts)

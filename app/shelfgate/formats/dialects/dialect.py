@@ -1,35 +1,40 @@
-"""What a dialect is, and the pieces that dialects share."""
+"""The base class of dialects, and the helpers that they share."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
-from shelfgate.formats.cells import Cell, clean, plain
-from shelfgate.formats.fields import CORE, OPTION, Field
+from shelfgate.formats.cells import Cell, plain
+from shelfgate.formats.fields import CORE, OPTION, Field, field_named
 from shelfgate.formats.links import Links
 from shelfgate.formats.types import Reading
 from shelfgate.formats.values.currency import mark_in_header
 from shelfgate.formats.values.words import listed, squash
 from shelfgate.model.source import SourceRow
 
-_ASIDE = re.compile(r"[(（\[【].*|^g:|\n.*|必填|选填|[,/] *(?:шт|pcs|kg|кг|г|g|件)\.?$", re.DOTALL | re.I)
+_HEADER_EXTRAS = re.compile(r"[(（\[【].*|^g:|\n.*|必填|选填|[,/] *(?:шт|pcs|kg|кг|г|g|件)\.?$", re.DOTALL | re.I)
 
 
 @lru_cache(maxsize=4096)
 def header_keys(header: str) -> tuple[str, str]:
-    """A header for looking up: whole, and without its unit, its currency and any hint in brackets."""
+    """Return a header's two lookup keys: the whole, and the stem without unit, currency or hint in brackets."""
     header = header[:200]
-    stem = _ASIDE.sub("", re.sub(r"^[(（\[【].*?[)）\]】]", "", header.strip()))
+    stem = _HEADER_EXTRAS.sub("", re.sub(r"^[(（\[【].*?[)）\]】]", "", header.strip()))
     if mark := mark_in_header(stem):
         stem = re.sub(rf"(?: (?:in|en|в) )?{re.escape(mark)}", "", stem)
     return squash(header), squash(stem)
 
 
+def mostly(values: Collection[str], test: Callable[[str], object]) -> bool:
+    """Whether more than half of the values pass the test."""
+    return sum(bool(test(value)) for value in values) > len(values) / 2
+
+
 @dataclass
 class Sample:
-    """A sheet's headers and first rows, from which its dialect and its mapping are told."""
+    """A sheet's headers and first rows, from which its dialect and its mapping are detected."""
 
     container: str
     headers: list[str]
@@ -38,17 +43,17 @@ class Sample:
     currency: str | None = None  # the one that the user expects
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        places: dict[str, int] = {}
+    def _indexes(self) -> dict[str, int]:
+        indexes: dict[str, int] = {}
         for form in (0, 1):
             for index, header in enumerate(self.headers):
-                places.setdefault(header_keys(header)[form], index)
-        return places
+                indexes.setdefault(header_keys(header)[form], index)
+        return indexes
 
     def find(self, headers: str) -> list[int]:
-        """The columns that have one of these headers, which are listed with `|` between them."""
+        """Return the columns that have one of these headers, which are separated by `|`."""
         keys = (squash(header) for header in headers.split("|"))
-        return list(dict.fromkeys(self._places[key] for key in keys if key in self._places))
+        return list(dict.fromkeys(self._indexes[key] for key in keys if key in self._indexes))
 
     def values(self, index: int) -> list[str]:
         return [text for row in self.rows if index < len(row) and (text := plain(row[index]))]
@@ -67,42 +72,38 @@ class Suggestion:
         return index in self.fields or index in self.roles.values()
 
 
+@dataclass(slots=True)
 class Cells:
     """A row's text, by the field or the role of each column."""
 
-    __slots__ = ("_cells", "_places", "absent", "context")
-
-    def __init__(
-        self,
-        places: dict[str, int],
-        cells: list[Cell],
-        context: dict[str, Any] | None,
-        absent: frozenset[str] = frozenset(),
-    ) -> None:
-        self._places, self._cells = places, cells
-        self.absent = absent  # see `Dialect.absent_columns`
-        self.context = context or {}
+    _indexes: dict[str, int]
+    _cells: list[Cell]
+    context: dict[str, Any]
+    absent: frozenset[str] = frozenset()  # see `Dialect.absent_columns`
 
     def __contains__(self, name: str) -> bool:
-        return name in self._places
+        return name in self._indexes
 
     def named(self, prefix: str) -> list[str]:
-        return [name for name in self._places if name.startswith(prefix)]
+        return [name for name in self._indexes if name.startswith(prefix)]
 
     def __getitem__(self, name: str) -> str:
-        index = self._places.get(name)
-        if index is None or index >= len(self._cells):
-            return ""
-        cell = self._cells[index]
-        return clean(cell) if type(cell) is str else plain(cell)
+        index = self._indexes.get(name)
+        return "" if index is None or index >= len(self._cells) else plain(self._cells[index])
 
 
-def places_of(reading: Reading) -> dict[str, int]:
-    places = dict(reading.roles)
+def column_fields(by_column: list[list[str]], fields: dict[str, Field]) -> list[tuple[int, Field]]:
+    """Return each column with each field that it is mapped to. Adjustments and unknown names are left out."""
+    return [(i, found) for i, names in enumerate(by_column) for name in names if (found := field_named(name, fields))]
+
+
+def column_indexes(reading: Reading) -> dict[str, int]:
+    """Return the first column of each field and role."""
+    indexes = dict(reading.roles)
     for index, names in enumerate(reading.fields):
         for name in names:
-            places.setdefault(name, index)
-    return places
+            indexes.setdefault(name, index)
+    return indexes
 
 
 class Dialect:
@@ -110,12 +111,12 @@ class Dialect:
     label: ClassVar[str]
     # Field -> its headers, best first. A name after `@` is a role: a column that `finish` reads itself.
     columns: ClassVar[Mapping[str, str]] = {}
-    statuses: ClassVar[Mapping[str, str]] = {}  # its own words for them, folded
+    statuses: ClassVar[Mapping[str, str]] = {}  # the dialect's folded status word -> a status
     clear_word: ClassVar[str | None] = None
     made_by_hand: ClassVar[bool] = False
-    plain_keys: ClassVar[bool] = False  # a row with a SKU code is that SKU's, whatever its other cells say
-    whole_offer: ClassVar[bool] = False  # in a row with a price, an empty sale or compare-at price ends it
-    optional_columns: ClassVar[tuple[str, ...]] = ()  # a file has no column for these if no row has a value
+    plain_keys: ClassVar[bool] = False  # a row with a SKU code is about that SKU, whatever its other cells hold
+    whole_offer: ClassVar[bool] = False  # in a row with a price, an empty sale or compare-at price clears it
+    optional_columns: ClassVar[tuple[str, ...]] = ()  # exports omit these columns if no row has a value
 
     def recognises(self, sample: Sample) -> bool:
         raise NotImplementedError
@@ -130,7 +131,7 @@ class Dialect:
                 free = [index for index in found if index not in suggestion.fields]
                 suggestion.fields.update({index: [name] for index in free[:1]})
         if "images" in self.columns:
-            # A file has as many picture columns as it needs, under one header or with a number.
+            # Pictures may take several columns, with a repeated or a numbered header.
             keys = listed(self.columns["images"])
             for index, header in enumerate(sample.headers):
                 if header_keys(header)[1].rstrip("0123456789") in keys and not suggestion.uses(index):
@@ -138,16 +139,16 @@ class Dialect:
         return suggestion
 
     def absent_columns(self, reading: Reading) -> frozenset[str]:
-        """The fields and roles for which a file has no column at all, as opposed to one that is left unread."""
-        sample, places = Sample("", reading.headers, [], {}), places_of(reading)
+        """Return the fields and roles that a file has no column for. An unread column is not absent."""
+        sample, indexes = Sample("", reading.headers, [], {}), column_indexes(reading)
         absent = {name.removeprefix("@") for name, headers in self.columns.items() if not sample.find(headers)}
-        return frozenset(absent - places.keys())
+        return frozenset(absent - indexes.keys())
 
     def note(self, cells: Cells, links: Links) -> None:
-        """On the first pass over the file, keep what this row says about others."""
+        """On the first pass over the file, record in `links` what this row states about other rows."""
 
     def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
-        """On the second pass, what other rows said about this one. It comes back as `cells.context`."""
+        """On the second pass, return what other rows state about this one. `finish` gets it as `cells.context`."""
         return {}
 
     def finish(self, row: SourceRow, cells: Cells) -> None:
@@ -155,7 +156,7 @@ class Dialect:
 
 
 def as_parent(row: SourceRow) -> None:
-    """The row speaks for a product, and is no SKU."""
+    """Make the row describe only its product, and drop its SKU values and their problems."""
     if "status" in row.sku:
         row.product["status"] = row.sku["status"]
     row.has_sku, row.sku, row.stock, row.options = False, {}, None, None
@@ -165,7 +166,7 @@ def as_parent(row: SourceRow) -> None:
 
 
 def settle_availability(row: SourceRow, backorders: bool) -> None:
-    """A shop's “out of stock” beats a count and back orders. Its “in stock” only echoes a count, and ends with it."""
+    """Reconcile a shop's availability with its count. With a count, only a back order is kept, unless sold out."""
     row.sold_out = row.sku.get("availability") == "out_of_stock"
     if isinstance(row.stock, int):
         if backorders and not row.sold_out:

@@ -1,16 +1,17 @@
-"""Shelfgate's own sheets, and any other sheet: columns are told by their names, then by their values."""
+"""Shelfgate's own sheets and sheets of no known platform. Columns are recognised by name, then by value."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import takewhile
 
-from shelfgate.formats.dialects import header_words as says
-from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent, header_keys
-from shelfgate.formats.dialects.synonyms import NOT_A_PRICE, SCALE_WORD, SYNONYMS
+from shelfgate.formats.dialects import keywords
+from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent, header_keys, mostly
+from shelfgate.formats.dialects.synonyms import NOT_A_PRICE, SYNONYMS, is_scaled
 from shelfgate.formats.fields import AMOUNTS, CORE, OPTION, RESERVED, Field
 from shelfgate.formats.stamps import STAMP_HEADER, template_named
 from shelfgate.formats.values import words
-from shelfgate.formats.values.currency import currencies_of, mark_in_header
+from shelfgate.formats.values.currency import currencies_of, is_marked_amount, mark_in_header
 from shelfgate.formats.values.images import is_picture_link
 from shelfgate.formats.values.numbers import narrow, parse_number
 from shelfgate.formats.values.units import factor_in_header
@@ -25,8 +26,8 @@ _RANKS = {
     for key in words.listed(line)
 }
 _OWN_NAME, _GUESS = 0, 9  # the best and the worst rank
-_SHORTEST_MISSPELT = 5
-# A wrong column for one of these does such harm that a tie is put to the user.
+_MIN_TYPO_LENGTH = 5
+# A wrong column for one of these fields is costly, so the user decides a tie.
 _NEVER_GUESSED = ("sku", "price", "sale_price", "stock")
 _TRANSLATED = ("title", "description", *AMOUNTS)
 _CORE_NAMES = {words.squash(name): name for name in CORE}
@@ -51,15 +52,15 @@ class Generic(Dialect):
             elif (option := _OPTION.fullmatch(header)) and not suggestion.feeds(OPTION + option[1].strip()):
                 suggestion.fields[index] = [OPTION + option[1].strip()]
         suggest_by_name(sample, suggestion)
-        _reconsider(sample, suggestion)
+        _revise_suggestions(sample, suggestion)
         _suggest_by_value(sample, suggestion)
         return suggestion
 
     def finish(self, row: SourceRow, cells: Cells) -> None:
         if row.sku_code:
             return
-        says = any(value is not None for name, value in row.sku.items() if name not in ("status", "currency"))
-        if not (row.options or row.exported or says or cells["stock"] or row.errors):
+        has_values = any(value is not None for name, value in row.sku.items() if name not in ("status", "currency"))
+        if not (row.options or row.exported or has_values or cells["stock"] or row.errors):
             as_parent(row)
 
 
@@ -78,12 +79,12 @@ def _has_only_own_names(sample: Sample) -> bool:
 
 
 def suggest_by_name(sample: Sample, suggestion: Suggestion) -> None:
-    """Give each field that has no column yet the free one whose header fits best."""
+    """Map each field that has no column yet to the unused column whose header fits best."""
     candidates: defaultdict[str, list[tuple[tuple[bool, bool, int], int]]] = defaultdict(list)
     for index, header in enumerate(sample.headers):
-        if not suggestion.uses(index) and (meaning := _meaning(sample, index)):
-            name, rank = meaning
-            is_net = name in AMOUNTS and says.is_net(header)
+        if not suggestion.uses(index) and (matched := _match_header(sample, index)):
+            name, rank = matched
+            is_net = name in AMOUNTS and keywords.is_net(header)
             is_empty = rank != _OWN_NAME and not sample.values(index)
             candidates[name].append(((is_empty, is_net, rank), index))
     for name, found in candidates.items():
@@ -98,23 +99,23 @@ def suggest_by_name(sample: Sample, suggestion: Suggestion) -> None:
         suggestion.fields.update({index: [name] for index in best[: None if name == "images" else 1]})
 
 
-def _meaning(sample: Sample, index: int) -> tuple[str, int] | None:
-    header = sample.headers[index].removesuffix(f" (#{index + 1})")  # a repeated header competes as an equal
+def _match_header(sample: Sample, index: int) -> tuple[str, int] | None:
+    header = sample.headers[index].removesuffix(f" (#{index + 1})")  # a repeated header ranks like the first
     if (name := header.strip("* ")) in sample.fields:
         return None if needs_confirming(sample, index, name) else (name, _OWN_NAME)
     if own := own_field_named(header, sample.fields):
         return (own, _OWN_NAME) if _values_fit(sample, index, own) else None
     whole, stem = header_keys(header)
-    lower, spaced = header.lower(), says.spaced(header)
     numbered = _RANKS.get(whole + "no") if header.rstrip("* ").endswith("#") else None  # `Item #` is no title
-    meaning = numbered or _RANKS.get(whole) or _RANKS.get(stem) or _field_labelled(sample, stem)
-    if not meaning and _RANKS.get(stem.rstrip("0123456789"), ("",))[0] == "images":
-        meaning = "images", 1
-    if not meaning and _could_name_price(header):
-        meaning = ("price", _GUESS) if _most(sample.values(index), parse_number) else None
-    if not meaning or (meaning[0] in AMOUNTS and (says.COST.search(spaced) or SCALE_WORD.search(lower))):
+    labelled = ((field.name, 1) for field in sample.fields.values() if _is_named(field, stem))
+    matched = numbered or _RANKS.get(whole) or _RANKS.get(stem) or next(labelled, None)
+    if not matched and _RANKS.get(stem.rstrip("0123456789"), ("",))[0] == "images":
+        matched = "images", 1
+    if not matched and _could_name_price(header):
+        matched = ("price", _GUESS) if mostly(sample.values(index), parse_number) else None
+    if not matched or (matched[0] in AMOUNTS and (keywords.matches(header, keywords.COST) or is_scaled(header))):
         return None
-    name, rank = meaning
+    name, rank = matched
     if name == "price" and whole != stem:  # as in `Price (MSRP)` and `价格（原价）`
         hint = _RANKS.get(whole.replace(stem, "", 1)) or _RANKS.get(whole.replace(stem, "", 1) + stem)
         name = hint[0] if hint and hint[0] in AMOUNTS else name
@@ -124,10 +125,9 @@ def _meaning(sample: Sample, index: int) -> tuple[str, int] | None:
 
 
 def _could_name_price(header: str) -> bool:
-    spaced = says.spaced(header)
-    if says.is_gross(header) and len(says.WITH_TAX.sub("", header_keys(header)[1])) < 4:  # `Brutto`, `PV TTC`
+    if keywords.is_gross(header) and len(keywords.WITH_TAX.sub("", header_keys(header)[1])) < 4:  # `Brutto`, `PV TTC`
         return True
-    return bool(says.PRICE.search(spaced)) and not NOT_A_PRICE.search(header.lower())
+    return keywords.matches(header, keywords.PRICE) and not NOT_A_PRICE.search(header.lower())
 
 
 def needs_confirming(sample: Sample, index: int, name: str) -> bool:
@@ -137,80 +137,77 @@ def needs_confirming(sample: Sample, index: int, name: str) -> bool:
         return True
     if name not in AMOUNTS:
         return False
-    if is_foreign(header, sample.currency):
+    if has_other_currency(header, sample.currency):
         return True
-    spaced, signs = says.spaced(header), [narrow(value)[:1] for value in sample.values(index)]
-    # Under a price's own name, a few signed cells are slips that fail their rows.
+    signs = [narrow(value)[:1] for value in sample.values(index)]
+    # Under a known price header, a few signed cells are typing errors that fail only their rows.
     is_signed = signs.count("+") > len(signs) / 2
     if not synonym_of(header):
         is_signed = "+" in signs or signs.count("-") > len(signs) / 2
-    return is_signed or bool(says.DIFFERENCE.search(spaced) or says.COST_OR_PRICE.search(spaced))
+    return is_signed or keywords.matches(header, keywords.DIFFERENCE, keywords.COST_OR_PRICE)
 
 
-def is_foreign(header: str, currency: str | None) -> bool:
+def has_other_currency(header: str, currency: str | None) -> bool:
     """Whether a header names another currency than the expected one."""
     mark = mark_in_header(header) if currency else None
     return mark is not None and currency not in currencies_of(mark)
 
 
 def synonym_of(header: str) -> str | None:
-    """The field that a header is a known name of, whatever its values are."""
+    """Return the field that a header is a known name of, regardless of the column's values."""
     return next((_RANKS[key][0] for key in header_keys(header) if key in _RANKS), None)
 
 
 def field_in_language(header: str) -> str | None:
-    """The field of a header such as `title_de` or `英文名称`."""
-    rest = None if header_keys(header)[0] in _RANKS else says.without_language(header)
+    """Return the field of a header that also names a language, such as `title_de` or `英文名称`."""
+    rest = None if header_keys(header)[0] in _RANKS else keywords.without_language(header)
     name = rest and synonym_of(rest)
     return name if name in _TRANSLATED else None
 
 
 def field_resembling(header: str) -> str | None:
-    """The field whose name, in any language, is one slip of the keyboard away from the header."""
+    """Return the field whose name, in any language, differs from the header by one typing error."""
     key = header_keys(header)[1]
-    if key in _RANKS or len(key) < _SHORTEST_MISSPELT - 1:
+    if key in _RANKS or len(key) < _MIN_TYPO_LENGTH - 1:
         return None
     names = (*_CORE_NAMES.items(), *((known, name) for known, (name, _rank) in sorted(_RANKS.items())))
-    return next((name for known, name in names if len(known) >= _SHORTEST_MISSPELT and _one_edit(key, known)), None)
+    return next((name for known, name in names if len(known) >= _MIN_TYPO_LENGTH and _is_typo(key, known)), None)
 
 
-def _one_edit(one: str, other: str) -> bool:
+def _is_typo(left: str, right: str) -> bool:
     """Whether two words differ by a missing letter, a wrong one, or two that changed places."""
-    same = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
-    one, other = one[same:], other[same:]
-    is_swap = one[:2] == other[1::-1] and one[2:] == other[2:]
-    return one[1:] in (other, other[1:]) or one == other[1:] or is_swap
+    prefix = len(list(takewhile(bool, map(str.__eq__, left, right))))
+    left, right = left[prefix:], right[prefix:]
+    is_swap = left[:2] == right[1::-1] and left[2:] == right[2:]
+    return left[1:] in (right, right[1:]) or left == right[1:] or is_swap
 
 
 def own_field_named(header: str, fields: dict[str, Field]) -> str | None:
-    """The category's own field that has this header as its label or column name. A core field's name is never one."""
+    """Return the category field that has this header as its label or name. Core field names never match."""
     for key in header_keys(header):
         if key in _CORE_NAMES:
             return None
         for field in fields.values():
-            if key and field.name not in RESERVED and key in (words.squash(field.name), words.squash(field.label)):
+            if field.name not in RESERVED and _is_named(field, key):
                 return field.name
     return None
 
 
-def _field_labelled(sample: Sample, key: str) -> tuple[str, int] | None:
-    for field in sample.fields.values():
-        if key and key in (words.squash(field.name), words.squash(field.label)):
-            return field.name, 1
-    return None
+def _is_named(field: Field, key: str) -> bool:
+    return bool(key) and key in (words.squash(field.name), words.squash(field.label))
 
 
 def _values_fit(sample: Sample, index: int, name: str) -> bool:
-    """Some headers mean the field only if their values agree."""
+    """Whether a column's values are plausible for the field that its header suggests."""
     values, header, field = sample.values(index), sample.headers[index], sample.fields.get(name)
     if name == "sku" and header_keys(header)[1] in ("id", "编号", "編號"):
-        return values != [str(number) for number in range(1, len(values) + 1)]  # these only count the rows
+        return values != [str(number) for number in range(1, len(values) + 1)]  # 1, 2, 3… are row numbers
     if name == "availability":
-        return not values or _most(values, words.availability_of)
+        return not values or mostly(values, words.availability_of)
     if name in ("images", "url"):
         return not values or any("." in value or "/" in value or value[0] == "[" for value in values)
     if field and field.unit == "GRM":
-        has_unit = _most(values, lambda value: (number := parse_number(value)) and number.words)
+        has_unit = mostly(values, lambda value: (number := parse_number(value)) and number.words)
         return has_unit or factor_in_header(header, field.unit) is not None or _has_only_own_names(sample)
     if field and field.kind == "choice":
         choices = set(map(words.squash, field.choices))
@@ -218,12 +215,8 @@ def _values_fit(sample: Sample, index: int, name: str) -> bool:
     return True
 
 
-def _most(values: list[str], test: Callable[[str], object]) -> bool:
-    return sum(bool(test(value)) for value in values) > len(values) / 2
-
-
-def _reconsider(sample: Sample, suggestion: Suggestion) -> None:
-    """Some headers take their meaning from the columns beside them."""
+def _revise_suggestions(sample: Sample, suggestion: Suggestion) -> None:
+    """Change the suggestions whose meaning depends on which other columns the sheet has."""
     fields = suggestion.fields
     spelled_otherwise = {
         names[0]: index for index, names in fields.items() if sample.headers[index].strip("* ") != names[0]
@@ -231,13 +224,13 @@ def _reconsider(sample: Sample, suggestion: Suggestion) -> None:
     index = spelled_otherwise.get("product")
     if index is not None and header_keys(sample.headers[index])[1] == "product" and not suggestion.feeds("title"):
         fields[index] = ["title"]
-    # With nothing to be a reduction of, a “sale price” is the price that the thing is sold at.
+    # Without a regular price column, a “sale price” is the selling price.
     index = spelled_otherwise.get("sale_price")
     is_price_list = suggestion.feeds("title") or suggestion.feeds("compare_at_price")
     has_other = "price" in suggestion.ties or any(map(suggestion.feeds, ("price", "sale_from", "sale_until")))
     if index is not None and is_price_list and not has_other:
         fields[index] = ["price"]
-    # A price list that has no name for its items describes them in a few words instead.
+    # In a price list without titles, short descriptions are the titles.
     index = spelled_otherwise.get("description")
     if index is not None and suggestion.feeds("price") and not suggestion.feeds("title"):
         is_brief = all(len(value) <= 100 and "<" not in value for value in sample.values(index))
@@ -250,16 +243,11 @@ def _reconsider(sample: Sample, suggestion: Suggestion) -> None:
                 del fields[index]
 
 
-def _is_marked_amount(text: str) -> bool:
-    number = parse_number(text)
-    return number is not None and bool(number.words) and all(map(currencies_of, number.words))
-
-
 def _suggest_by_value(sample: Sample, suggestion: Suggestion) -> None:
     tests: dict[str, Callable[[str], bool]] = {
         "images": is_picture_link,
         "gtin": lambda text: len(text) > 8 and is_valid_gtin(text),
-        "price": _is_marked_amount,
+        "price": is_marked_amount,
     }
     for name, test in tests.items():
         fitting = [

@@ -10,7 +10,7 @@ from shelfgate.model.source import Kinship, SourceRow
 
 # Unlike a colour or a size, these are options only in a group whose items differ in them.
 _TRAITS = ("material", "pattern", "gender", "age_group", "size_type")
-_TELLING = "item_group_id|image_link|google_product_category|sale_price_effective_date|identifier_exists"
+_DISTINCTIVE_HEADERS = "item_group_id|image_link|google_product_category|sale_price_effective_date|identifier_exists"
 
 
 class Google(Dialect):
@@ -48,7 +48,7 @@ class Google(Dialect):
         if sample.container == "feed":
             return True
         is_likely = len(sample.find("link|availability|condition")) > 1 and not sample.find("sku")
-        return bool(sample.find("id")) and (bool(sample.find(_TELLING)) or is_likely)
+        return bool(sample.find("id")) and (bool(sample.find(_DISTINCTIVE_HEADERS)) or is_likely)
 
     def note(self, cells: Cells, links: Links) -> None:
         traits = [cells[trait] for trait in _TRAITS]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from shelfgate.errors import CellCode
 from shelfgate.formats.cells import excerpt
-from shelfgate.formats.dialects.dialect import Cells, Sample, Suggestion
+from shelfgate.formats.dialects.dialect import Cells, Sample, Suggestion, mostly
 from shelfgate.formats.values import words
 from shelfgate.formats.values.numbers import parse_number
 from shelfgate.model.document import Availability, Status
@@ -29,7 +29,7 @@ _AVAILABLE = (
 )
 _ON_HAND = "on hand (current)|on hand|quantity on hand|qty on hand"
 _NEW_ON_HAND = "onhandnew"
-# What is on hand and cannot be sold, by role.
+# By role, the headers of stock that is on hand but cannot be sold.
 _NOT_FOR_SALE = {
     "committed": "committed|reserved|allocated|reserved quantity|qty reserved|锁定库存|占用库存|reserviert|réservé"
     "|reservado|резерв",
@@ -39,7 +39,7 @@ _NOT_STOCKED = words.listed("not stocked")
 
 
 def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
-    """If the sheet has a location column, give it its role, and take the stock from what can be sold there."""
+    """If the sheet has a location column, assign the location roles and map `stock` to the sellable count."""
     tied = suggestion.ties.get("stock", [])
     places = _location_columns(sample, suggestion)
     if not places:
@@ -63,11 +63,10 @@ def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
     if available:
         found["on_hand"] = on_hand
     else:
-        found |= {
-            role: [i for i in sample.find(names) if holds_counts(sample, i)] for role, names in _NOT_FOR_SALE.items()
-        }
+        for role, headers in _NOT_FOR_SALE.items():
+            found[role] = [i for i in sample.find(headers) if holds_counts(sample, i)]
     if not suggestion.feeds("price"):
-        # In a list of stock alone, a status is that of the SKU at one location.
+        # In a stock-only list, a status applies to the SKU at one location.
         found["location_status"] = [i for i, names in fields.items() if names == ["status"]] or sample.find("status")
         for index in found["location_status"][:1]:
             fields.pop(index, None)
@@ -76,13 +75,11 @@ def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
 
 def holds_counts(sample: Sample, index: int) -> bool:
     """Whether most of a column's values are numbers, or say that the SKU is not stocked."""
-    values = sample.values(index)
-    counts = sum(bool(parse_number(value)) or words.squash(value) in _NOT_STOCKED for value in values)
-    return counts > len(values) / 2
+    return mostly(sample.values(index), lambda value: parse_number(value) or words.squash(value) in _NOT_STOCKED)
 
 
 def _location_columns(sample: Sample, suggestion: Suggestion) -> list[int]:
-    """The columns that name a place, a store before a place within it."""
+    """Return the columns that name a location, with stores before places within a store."""
     codes = [code for index, names in suggestion.fields.items() if "sku" in names for code in sample.values(index)]
     found = []
     for index, header in enumerate(sample.headers):
@@ -93,7 +90,7 @@ def _location_columns(sample: Sample, suggestion: Suggestion) -> list[int]:
             # `Lager` names a count or a place, and only its values tell which.
             is_place = not ((fields or index in suggestion.ties.get("stock", ())) and holds_counts(sample, index))
         else:
-            # `Pick-up location` is one where it tells a SKU's rows apart; `Show in store` and `Store price` are none.
+            # `Pick-up location` counts if SKU codes repeat. `Show in store` and `Store price` never do.
             is_flag = all(words.status_of(value) for value in sample.values(index))
             is_place = len(set(codes)) < len(codes) and not is_flag and not holds_counts(sample, index)
         if is_place:
@@ -102,7 +99,7 @@ def _location_columns(sample: Sample, suggestion: Suggestion) -> list[int]:
 
 
 def read_locations(row: SourceRow, cells: Cells, read_count: Callable[[str], int | None]) -> None:
-    """Set what the row says can be sold at each location. `read_count` reads the cell of a role, or reports it."""
+    """Set the row's sellable count by location. `read_count` reads a role's cell, and reports an invalid one."""
 
     def count(role: str) -> int | None:
         return 0 if words.squash(cells[role]) in _NOT_STOCKED else read_count(role)
@@ -115,7 +112,7 @@ def read_locations(row: SourceRow, cells: Cells, read_count: Callable[[str], int
     if words.squash(cells["stock"]) in _NOT_STOCKED:
         row.stock, row.problems = 0, [problem for problem in row.problems if problem.field != "stock"]
     if (recount := count("new_on_hand")) is not None:
-        # What orders hold of the old figure, they hold of the new one.
+        # The units that orders reserve of the old count stay reserved in the new one.
         on_hand = count("on_hand")
         held = on_hand - row.stock if on_hand is not None and isinstance(row.stock, int) else 0
         row.stock = recount - held

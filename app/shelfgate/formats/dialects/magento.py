@@ -14,7 +14,7 @@ from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import fold
 from shelfgate.model.source import UNCOUNTED, Kinship, SourceRow
 
-_TELLING = {
+_DISTINCTIVE_HEADERS = {
     "store_view_code",
     "attribute_set_code",
     "product_online",
@@ -28,7 +28,7 @@ _TELLING = {
 }
 _TYPES = {"simple", "configurable", "virtual", "downloadable", "grouped", "bundle", "giftcard"}
 _NOT_OPTIONS = ("sku", "price", "image", "display", "default")
-_MOST_PARENTS = 10
+_MAX_PARENTS = 10
 _NEXT_PAIR = re.compile(r",(?=\s*\w+=)")
 
 
@@ -68,8 +68,8 @@ class Magento(Dialect):
 
     def recognises(self, sample: Sample) -> bool:
         types = {value for index in sample.find("product_type") for value in sample.values(index)}
-        is_telling = any(header.lower() in _TELLING for header in sample.headers)
-        return bool(sample.find("sku")) and (is_telling or (bool(types) and types <= _TYPES))
+        is_distinctive = any(header.lower() in _DISTINCTIVE_HEADERS for header in sample.headers)
+        return bool(sample.find("sku")) and (is_distinctive or (bool(types) and types <= _TYPES))
 
     def note(self, cells: Cells, links: Links) -> None:
         code = code_text(cells["sku"])
@@ -83,7 +83,7 @@ class Magento(Dialect):
             parent["sold_out"] = True
         for child, options in _children(cells["variations"]).items():
             parents = links.get("parents " + child) or []
-            if len(parents) < _MOST_PARENTS and all(fold(one["product"]) != fold(code) for one in parents):
+            if len(parents) < _MAX_PARENTS and all(fold(other["product"]) != fold(code) for other in parents):
                 links.put("parents " + child, [*parents, parent | {"options": list(options.items())}])
 
     def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
@@ -93,9 +93,9 @@ class Magento(Dialect):
             context = {name: value for name, value in parents[0].items() if name != "enabled"}
         elif parents:
             context["parents"] = [parent["product"] for parent in parents]
-        owners = [[one["product"] for one in _parents(child, links)] for child in _children(cells["variations"])]
-        if owners and all(list(map(fold, some)) != [code] for some in owners):
-            context["variants_in"] = sorted({owner for some in owners for owner in some if fold(owner) != code})
+        owners = [[p["product"] for p in _parents(child, links)] for child in _children(cells["variations"])]
+        if owners and all(list(map(fold, codes)) != [code] for codes in owners):
+            context["variants_in"] = sorted({owner for codes in owners for owner in codes if fold(owner) != code})
         if cells["store_view"] and links.get("base " + code):
             context["has_base_row"] = True
         return context
@@ -134,7 +134,7 @@ class Magento(Dialect):
 
 
 def _children(variations: str) -> dict[str, dict[str, str]]:
-    """Each child's options, by its folded code. Older exports list a child once for each of its options."""
+    """Return each child's options by its folded code. Older exports list a child once for each option."""
     children: dict[str, dict[str, str]] = {}
     for pairs in map(_pairs, filter(None, variations.split("|"))):
         if child := pairs.get("sku"):
@@ -144,13 +144,13 @@ def _children(variations: str) -> dict[str, dict[str, str]]:
 
 
 def _parents(child: str, links: Links) -> list[dict[str, Any]]:
-    """The enabled products that list a child; failing those, the first disabled one."""
+    """Return the enabled products that list a child, or else the first disabled one."""
     parents: list[dict[str, Any]] = links.get("parents " + child) or []
     return [parent for parent in parents if parent["enabled"]] or parents[:1]
 
 
 def _quoted(codes: list[str]) -> str:
-    return ", ".join(f"“{code[:80]}”" for code in codes[:_MOST_PARENTS])
+    return ", ".join(f"“{code[:80]}”" for code in codes[:_MAX_PARENTS])
 
 
 def _drop_hidden_images(row: SourceRow, hidden: str) -> None:

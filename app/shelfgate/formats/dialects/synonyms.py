@@ -1,8 +1,8 @@
-"""What people call their columns. Within a field, each line is a worse match than the one above it."""
+"""Known headers for each field. Within a field, each line is a worse match than the one above it."""
 
 import re
 
-from shelfgate.formats.dialects.header_words import COST, PRICE
+from shelfgate.formats.dialects.keywords import COST, PRICE
 
 SYNONYMS: dict[str, tuple[str, ...]] = {
     "sku": (
@@ -117,7 +117,7 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
 }
 
 # These are matched against a header in lower case.
-# Amounts in hundredths or thousands, which would be wrong by that factor if read as they stand.
+# Amounts in hundredths or thousands, which would be misread by that factor.
 SCALE_WORD = re.compile(r"(?<![a-z])(?:cents?|pence|thousands)\b|[(（/:：](?:分|万|千元)|\b(?:тыс|коп)")
 # Other things whose name holds the word for a price.
 NOT_A_PRICE = re.compile(
@@ -128,3 +128,7 @@ NOT_A_PRICE = re.compile(
 MEASURE_WORD = re.compile(
     f"{PRICE.pattern}|{COST.pattern}|weight|width|height|length|amount|gewicht|poids|peso|вес|重量|金额"
 )
+
+
+def is_scaled(header: str) -> bool:
+    return SCALE_WORD.search(header.lower()) is not None

@@ -1,1 +1,1 @@
-"""What must be asked about a sheet that someone made by hand, so that no guess is published."""
+"""The questions to ask about a hand-made sheet, so that no guess is published."""

@@ -1,1 +1,1 @@
-"""What the text of a cell means. These are pure functions."""
+"""Pure functions that parse the text of a cell."""

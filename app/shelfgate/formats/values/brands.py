@@ -6,7 +6,7 @@ _LIST_COMMA = re.compile(r"(?<!\\),")
 
 
 def most_specific_brand(text: str, *, is_list: bool) -> str:
-    r"""The deepest term of a list such as `Oka, Oka > Oka Pro`, in which `\,` is a comma inside a name.
+    r"""Return the deepest term of a list such as `Oka, Oka > Oka Pro`, in which `\,` is a comma inside a name.
 
     A plain comma separates terms only if `is_list` is set, or if the text has a path or an escaped comma.
     """

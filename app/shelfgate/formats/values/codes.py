@@ -14,7 +14,7 @@ _IN_CHINESE = re.compile(r"(?:\d{4}年)?\d\d?月\d\d?日|\d{4}年\d\d?月")
 
 
 def looks_like_date(code: str) -> bool:
-    """True of `11-Jun`, `Jun-11` and `6/11/2026`. No program writes a month in capitals, as in `MAR-01`."""
+    """Whether a code looks like `11-Jun`, `Jun-11` or `6/11/2026`. No program writes a date as `MAR-01`."""
     if len(code) > 19 or (code.isalnum() and code.isascii()):
         return False
     if match := _WITH_MONTH_NAME[0].fullmatch(code) or _WITH_MONTH_NAME[1].fullmatch(code):

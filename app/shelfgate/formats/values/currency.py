@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 
+from shelfgate.formats.values.numbers import parse_number
 from shelfgate.model.money import currencies
 
 _DOLLARS = "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU BRL DOP CUP JMD TTD BBD BSD BZD FJD NAD XCD MOP"
@@ -48,26 +49,37 @@ _BY_SIGN = {sign: tuple(codes.split()) for signs, codes in _SIGNS.items() for si
 
 @lru_cache(maxsize=512)
 def currencies_of(mark: str) -> tuple[str, ...]:
-    """The currencies that a code or a symbol can stand for."""
+    """Return the currencies that a code or a symbol can stand for."""
     mark = mark.strip()
     if found := _BY_SIGN.get(mark.lower()):
         return found
-    if mark.upper() in currencies() and (mark.isupper() or mark.upper() in _usual()):
+    if mark.upper() in currencies() and (mark.isupper() or mark.upper() in _common_codes()):
         return (mark.upper(),)
     code = mark.strip("$€£¥ ")  # as in `USD $`
     return (code,) if code in currencies() else ()
 
 
+def is_amount(text: str) -> bool:
+    """Whether a text is a number with no words around it other than a currency."""
+    number = parse_number(text)
+    return number is not None and all(map(currencies_of, number.words))
+
+
+def is_marked_amount(text: str) -> bool:
+    number = parse_number(text)
+    return number is not None and bool(number.words) and is_amount(text)
+
+
 @cache
-def _usual() -> frozenset[str]:
-    """In lower case, `all`, `top` and `cup` are words; only these codes are taken without capitals."""
+def _common_codes() -> frozenset[str]:
+    """Return the codes that are also accepted in lower case. Others, such as `all`, `top` and `cup`, may be words."""
     return frozenset(code for codes in _BY_SIGN.values() for code in codes) - {"CUP", "MOP", "TRY"}
 
 
 def mark_in_header(header: str) -> str | None:
-    """The currency that `Price (USD)`, `price_eur` or `价格/元` names."""
+    """Return the currency code or symbol in a header such as `Price (USD)`, `price_eur` or `价格/元`."""
     for token in re.findall(r"[A-Za-z]{0,3}\$|[A-Za-z]+|[а-яА-Я]{3,}|[美欧日港]?元|人民币|\S", header):
         found = currencies_of(token) if len(token) > 2 or not token.isascii() or "$" in token else ()
-        if found and (found[0] in _usual() or re.search(rf"[(\[]{re.escape(token)}[)\]]", header)):
+        if found and (found[0] in _common_codes() or re.search(rf"[(\[]{re.escape(token)}[)\]]", header)):
             return str(token)
     return None

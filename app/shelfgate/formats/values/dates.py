@@ -18,8 +18,8 @@ _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?: ?г\.?)
 _FILLERS = {"de", "del", "of", "st", "nd", "rd", "th", "er", "г", "года"}
 
 
-class Written(NamedTuple):
-    """A date's value under each order with which it is a real day."""
+class ParsedDate(NamedTuple):
+    """A date as read day first and month first. An order that gives no real day has None."""
 
     day_first: date | None
     month_first: date | None
@@ -30,22 +30,22 @@ class Written(NamedTuple):
         return bool(self.day_first and self.month_first and self.day_first != self.month_first)
 
     @property
-    def proves(self) -> str | None:
+    def implied_notation(self) -> str | None:
         return "mdy" if self.day_first is None else "dmy" if self.month_first is None else None
 
     def day(self, order: str | None) -> date | None:
-        """None if it takes an order to tell, and there is none."""
+        """Return the day in the given order, or None if the date is ambiguous and no order is given."""
         if self.is_ambiguous:
             return {"dmy": self.day_first, "mdy": self.month_first}.get(order or "")
         return self.day_first or self.month_first
 
 
-def parse_date(text: str) -> Written | None:
+def parse_date(text: str) -> ParsedDate | None:
     return _parse(text) if len(text) <= 60 else None
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: str) -> Written | None:
+def _parse(text: str) -> ParsedDate | None:
     text, clock = narrow(text).removeprefix("'"), None
     if match := _TIME.search(text):
         try:
@@ -60,7 +60,7 @@ def _parse(text: str) -> Written | None:
             second = first
     else:
         first = second = _with_month_name(text)
-    return Written(first, second, clock) if first or second else None
+    return ParsedDate(first, second, clock) if first or second else None
 
 
 def _clock(match: re.Match[str]) -> time:
@@ -103,9 +103,9 @@ def _with_month_name(text: str) -> date | None:
 
 
 def moment_text(day: date, clock: time | None, zone: tzinfo, *, is_end: bool) -> str:
-    """The moment as a document spells it. A last day lasts until the next one begins.
+    """Format a day and a time as a document's UTC timestamp. With `is_end`, a whole day ends at the next midnight.
 
-    Programs write a bare day as its midnight, so a midnight with no zone is taken for the whole day.
+    Programs write a bare day as its midnight, so a midnight without a zone means the whole day.
     """
     if clock is None or (clock.tzinfo is None and clock == time()):
         day, clock = day + timedelta(days=is_end), time()
@@ -114,7 +114,7 @@ def moment_text(day: date, clock: time | None, zone: tzinfo, *, is_end: bool) ->
 
 
 def split_period(text: str) -> list[str]:
-    """The two ends of `start/end`, or nothing."""
+    """Split `start/end` into its two ends. Return an empty list for any other text."""
     parts = text.split("/")
     half = len(parts) // 2
     return ["/".join(parts[:half]).strip(), "/".join(parts[half:]).strip()] if len(parts) in (2, 6) else []

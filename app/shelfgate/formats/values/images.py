@@ -1,4 +1,4 @@
-"""Lists of pictures."""
+"""Splits lists of picture links, and makes relative ones absolute."""
 
 import re
 
@@ -27,7 +27,7 @@ def is_picture_link(text: str) -> bool:
 
 
 def absolute(link: str, base: str | None) -> str | None:
-    """None for a path with no base. A leading slash stays under the base, as Magento means it."""
+    """Make a link absolute, or return None for a path without a base. As in Magento, `/a.jpg` is under the base."""
     if is_absolute(link):
         return link
     # Under a base address, a first part with a dot is more likely a folder than a host.

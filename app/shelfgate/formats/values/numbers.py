@@ -1,4 +1,4 @@
-"""Numbers in any notation. Nothing is ever dropped from a text to make a number of it."""
+"""Parses numbers in any notation. Words around a number are returned to the caller, never dropped."""
 
 import re
 from decimal import Decimal
@@ -30,7 +30,7 @@ OTHER_MARK = {".": ",", ",": "."}
 
 
 class Number(NamedTuple):
-    """A number's value under each decimal mark with which it is well formed."""
+    """A number as read with a decimal point and with a decimal comma. A mark that does not fit has None."""
 
     by_point: Decimal | None
     by_comma: Decimal | None
@@ -41,19 +41,19 @@ class Number(NamedTuple):
         return self.by_point is not None and self.by_comma is not None and self.by_point != self.by_comma
 
     @property
-    def proves(self) -> str | None:
-        """The decimal mark that its author must have used."""
+    def implied_notation(self) -> str | None:
+        """The decimal mark, if the number is well formed with only one."""
         return "," if self.by_point is None else "." if self.by_comma is None else None
 
     def value(self, mark: str | None) -> Decimal | None:
-        """None if it takes a decimal mark to tell, and there is none."""
+        """Return the value with the given decimal mark, or None if it is ambiguous and no mark is given."""
         if self.is_ambiguous:
             return {".": self.by_point, ",": self.by_comma}.get(mark or "")
         return self.by_comma if self.by_point is None else self.by_point
 
 
 def narrow(text: str) -> str:
-    """Full-width forms as ASCII. NFKC would go too far: it makes 102 of 10²."""
+    """Convert full-width forms to ASCII. NFKC is not used, since it turns 10² into 102."""
     return text if text.isascii() else text.translate(_NARROW).strip()
 
 
@@ -82,6 +82,6 @@ def _parse(text: str) -> Number | None:
 
 
 def unmistakable(value: Decimal) -> str:
-    """A spelling with only one reading: 1.125 could be over a thousand, but 1.1250 cannot."""
+    """Format a number so that it has only one reading: 1.125 could be over a thousand, but 1.1250 cannot."""
     text = decimal_text(value)
     return text + "0" if _TWO_WAYS.fullmatch(text.lstrip("-")) else text

@@ -32,11 +32,11 @@ UNIT_WORDS = frozenset(word for factors in _FACTORS.values() for word in factors
 
 
 def unit_factor(word: str, unit: str | None) -> Decimal | None:
-    """What to multiply by to turn a number in `word`s into `unit`s. None if the two measure different things."""
+    """Return the factor that converts `word`s to `unit`s, or None if the two measure different things."""
     return _FACTORS.get(unit or "", {}).get(word.lower().rstrip("."))
 
 
 def factor_in_header(header: str, unit: str | None) -> Decimal | None:
-    """The factor for the unit that a header names, as `Weight (kg)` and `Length in cm` do."""
+    """Return the factor for the unit that a header names, as `Weight (kg)` and `Length in cm` do."""
     words = re.findall(r"公斤|[千毫厘]?[克米升吨]|[a-zа-я]+", header.lower())
     return next(filter(None, (unit_factor(word, unit) for word in reversed(words))), None)

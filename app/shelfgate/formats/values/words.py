@@ -1,4 +1,4 @@
-"""Words for a status, an availability, yes and no. They are listed with `|` between them."""
+"""Words for statuses, availabilities, yes and no in several languages, listed with `|` between them."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ def _squash(text: str) -> str:
 
 
 def squash(text: str) -> str:
-    """A word or a header without its case, accents, spaces and punctuation."""
+    """Remove case, accents, spaces and punctuation from a word or a header."""
     return _squash(text[:200])
 
 
@@ -76,7 +76,7 @@ _SENTENCE = re.compile(r"^(?:#|\*|//) |[:：](?:\s|$)|[：，。]|(?:\S+\s+){2,}
 
 
 def _word(text: str) -> str:
-    """In `-1` and `0.1` the punctuation matters."""
+    """Return a word's lookup key. A number such as `-1` or `0.1` keeps its punctuation."""
     return text if not text.isalnum() and any(char.isdigit() for char in text[:200]) else squash(text)
 
 
@@ -91,7 +91,7 @@ def status_of(text: str) -> str | None:
 
 
 def availability_of(text: str) -> str | None:
-    """An availability, or `preorder`, which feeds give in the same column."""
+    """Return the availability that a text names, or `preorder`, which feeds give in the same column."""
     return _AVAILABILITIES.get(_word(text.rpartition("schema.org/")[2]))
 
 

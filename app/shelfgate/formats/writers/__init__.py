@@ -1,1 +1,1 @@
-"""The files that Shelfgate hands out. In all of them, text stays text."""
+"""Writes the files that users download. No text in them can run as a formula."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import IO
 
 from shelfgate.errors import Problem
-from shelfgate.formats.cells import Cell, cell_text, excerpt, is_fragile, number_of
+from shelfgate.formats.cells import Cell, cell_text, excerpt, loses_digits, number_of, resize
 from shelfgate.formats.shifted import extra_cells
 from shelfgate.formats.stamps import EXTRA_HEADER, REASON_HEADER, Origin, context_text
 from shelfgate.formats.types import RawRow, Reading
@@ -43,13 +43,12 @@ def write_failed_rows(
         sheet.header(headers, codes, widths={width + extra_columns: 90})
         for raw, problems in rows:
             extra = extra_cells(raw)
-            cells = [*(raw.cells + [""] * width)[:width], *(extra + [""] * extra_columns)[:extra_columns]]
+            cells = resize(raw.cells, width) + resize(extra, extra_columns)
             values = [_value(cell, index in codes, sheet) for index, cell in enumerate(cells)]
             reasons = [_("Row %(row)s:", row=raw.row_no), *(f"{p.message} {p.remedy}" for p in problems)]
             if not all(sheet.fits(value) for value in values if isinstance(value, str)):
                 reasons.append(_("[keep] stands for a text too long for a cell; the CSV download has it."))
-            bad = (p.field for p in problems if p.field and not p.is_warning)
-            marked = {index for field in bad for index in reading.columns_of(field)}
+            marked = reading.error_columns(problems)
             marked.update(range(width, width + min(len(extra), extra_columns)))
             sheet.row([*values, excerpt(" ".join(reasons), _MAX_MESSAGE), context_text(raw.context)], marked)
 
@@ -58,23 +57,17 @@ def _origin(reading: Reading, category: str | None) -> Origin:
     def by_header(notations: list[str | None]) -> dict[str, str]:
         return {header: found for header, found in zip(reading.headers, notations, strict=False) if found}
 
-    # How the first file was packed has no bearing on this one.
+    # The original file's encoding, separator, sheet and header row do not apply to this one.
     packing = dict.fromkeys(("encoding", "separator", "sheet", "header_row"))
     choices = reading.choices.model_copy(update={**packing, "dialect": reading.dialect, "mapping": reading.mapping})
-    return Origin.model_validate(
-        {
-            "choices": choices,
-            "marks": by_header(reading.marks),
-            "orders": by_header(reading.orders),
-            "category": category,
-        }
-    )
+    notations = {"marks": by_header(reading.marks), "orders": by_header(reading.orders)}
+    return Origin.model_validate({"choices": choices, "category": category, **notations})
 
 
 def _value(cell: Cell, is_code: bool, sheet: Sheet) -> Value:
     text, number = cell_text(cell), number_of(cell)
     if is_code:
-        return "'" + text if not sheet.typed_cells and text.isdigit() and is_fragile(text) else text
+        return "'" + text if not sheet.typed_cells and text.isdigit() and loses_digits(text) else text
     if number is None or (isinstance(cell, dict) and "text" in cell):
         return text
     return f"{unmistakable(number)} {cell['symbol']}" if isinstance(cell, dict) else number

@@ -1,4 +1,4 @@
-"""Rows out to a CSV file or a workbook, one at a time."""
+"""Writes rows to a CSV file or a workbook, one at a time."""
 
 import codecs
 import csv
@@ -9,14 +9,14 @@ from decimal import Decimal
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from shelfgate.formats.cells import KEEP, defuse
+from shelfgate.formats.cells import KEEP, escape_formula
 from shelfgate.formats.limits import MAX_CELL
 from shelfgate.formats.values.numbers import unmistakable
 
 Value = str | int | Decimal | None
 
 _XLSX_CELL = 32_767
-# What XML cannot hold, and whatever would be taken for the escape that stands in for it.
+# Characters that XML cannot hold, and underscores that would be read as the start of an `_xHHHH_` escape.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _TEXT_FORMAT = "@"
 
@@ -34,10 +34,11 @@ class Sheet:
     def header(
         self, names: Sequence[str], text_columns: Collection[int] = (), widths: Mapping[int, int] | None = None
     ) -> None:
-        raise NotImplementedError
+        """Write the header row. Only a workbook uses `text_columns` and `widths`."""
+        self.row(names)
 
     def row(self, values: Sequence[Value], marked: Collection[int] = ()) -> None:
-        """A text that does not fit in a cell is written as `[keep]`, and never cut."""
+        """Write a row, highlighting the `marked` columns. A text too long for a cell is written as `[keep]`."""
         raise NotImplementedError
 
 
@@ -50,19 +51,14 @@ class CsvSheet(Sheet):
         self._writer = csv.writer(codecs.getwriter("utf-8")(out, "replace"))
 
     def fits(self, text: str) -> bool:
-        return len(defuse(text)) <= MAX_CELL
-
-    def header(
-        self, names: Sequence[str], text_columns: Collection[int] = (), widths: Mapping[int, int] | None = None
-    ) -> None:
-        self.row(names)
+        return len(escape_formula(text)) <= MAX_CELL
 
     def row(self, values: Sequence[Value], marked: Collection[int] = ()) -> None:
         self._writer.writerow(map(self._text, values))
 
     def _text(self, value: Value) -> Value:
         if isinstance(value, str):
-            return defuse(value) if len(value) < MAX_CELL or self.fits(value) else KEEP
+            return escape_formula(value) if len(value) < MAX_CELL or self.fits(value) else KEEP
         return unmistakable(value) if isinstance(value, Decimal) else value
 
 
@@ -95,7 +91,7 @@ class XlsxSheet(Sheet):
             if index in text_columns:  # so that a code typed there keeps its leading zeros
                 column.number_format = _TEXT_FORMAT
         self.worksheet.freeze_panes = "A2"
-        cells = [self._styled(self._plain(name)) for name in names]
+        cells = [self._styled_cell(self._cell_value(name)) for name in names]
         for cell in cells:
             cell.font = Font(bold=True)
         self.worksheet.append(cells)
@@ -103,27 +99,24 @@ class XlsxSheet(Sheet):
 
     def row(self, values: Sequence[Value], marked: Collection[int] = ()) -> None:
         cells: list[Any] = []
-        for index, value in enumerate(map(self._plain, values)):
+        for index, value in enumerate(map(self._cell_value, values)):
             is_text = isinstance(value, str) and (index in self._text_columns or value[0] in "=#+-@")
-            if is_text or index in marked:
-                cell = self._styled(value)
-                if is_text:
-                    cell.number_format = _TEXT_FORMAT
-                if index in marked:
-                    cell.fill = self._mark
-                cells.append(cell)
-            else:
-                cells.append(value)
+            cell: Any = self._styled_cell(value) if is_text or index in marked else value
+            if is_text:
+                cell.number_format = _TEXT_FORMAT
+            if index in marked:
+                cell.fill = self._mark
+            cells.append(cell)
         self.worksheet.append(cells)
 
-    def _plain(self, value: Value) -> Value:
+    def _cell_value(self, value: Value) -> Value:
         if isinstance(value, str):
             return (_escape(value) if self.fits(value) else KEEP) or None
         if value is not None and (len(Decimal(value).as_tuple().digits) > 15 or abs(Decimal(value)) >= 10**15):
             return unmistakable(Decimal(value))  # more digits than a number cell keeps
         return value
 
-    def _styled(self, value: Value) -> Any:
+    def _styled_cell(self, value: Value) -> Any:
         cell = self._new_cell(self.worksheet, value)
         if isinstance(value, str):
             cell.data_type = "s"  # openpyxl would make a formula of `=Best`, and an error of `#N/A`

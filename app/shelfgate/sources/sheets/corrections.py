@@ -12,6 +12,7 @@ from sqlalchemy import Connection, select
 from shelfgate import formats
 from shelfgate.errors import CategoryCode, Problem, RowCode
 from shelfgate.formats import shifted
+from shelfgate.formats.added_columns import add_cells, add_columns
 from shelfgate.formats.stamps import CORRECTS, Correction
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db.rows import TaskRow
@@ -20,7 +21,7 @@ from shelfgate.infra.site import Site
 from shelfgate.pipeline import figures, raw_rows
 from shelfgate.sources.sheets import uploads
 
-Typed = Mapping[int, str]  # a row's retyped cells, by column from 0; its extra cells follow the last column
+TypedCells = Mapping[int, str]  # a row's retyped cells, by column from 0; its extra cells follow the last column
 # The errors whose field needs a value, and so a column.
 _LACKS_VALUE = figures.FAULTS[figures.MISSING] | {
     code.name for code in (RowCode.SKU_MISSING, CategoryCode.BUYER_INPUT_NEEDED, CategoryCode.COORDINATE_ALONE)
@@ -48,29 +49,29 @@ class FailedRows:
         first, result = formats.Reading.model_validate(task.reading), validation_result.c
         lacking = select(result.field).where(result.task_id == task.id, result.code.in_(_LACKS_VALUE))
         names = conn.scalars(lacking.distinct()).all()
-        return cls(task, first, formats.with_columns(first, names, raw_rows.task_context(site, conn, task)))
+        return cls(task, first, add_columns(first, names, raw_rows.task_context(site, conn, task)))
 
     def load(self, site: Site, item_nos: Iterable[int]) -> dict[int, formats.RawRow]:
-        """By item number, the rows with a cell in each column."""
+        """Load the rows by item number, with a cell in each column."""
         stored = raw_rows.load_raw(site.blobs, self.task, item_nos)
-        return {item_no: self._widened(row) for item_no, row in stored.items()}
+        return {item_no: self._with_added_cells(row) for item_no, row in stored.items()}
 
     def marked(self, item_no: int, row: formats.RawRow, sheet_id: str) -> formats.RawRow:
-        """A row that names the failed row, so that its import knows what its author saw and what it corrects."""
+        """Add a `Correction` to the row's context, which tells its import which failed row it corrects."""
         earlier = Correction.of(row)
         first_task = earlier.first_task if earlier else self.task.public_id
         mark = Correction(self.task.public_id, item_no, first_task, sheet_id)
         return replace(row, context=(row.context or {}) | {CORRECTS: list(mark)})
 
-    def _widened(self, row: formats.RawRow) -> formats.RawRow:
+    def _with_added_cells(self, row: formats.RawRow) -> formats.RawRow:
         if extra := shifted.extra_cells(row):
             row = replace(row, context=(row.context or {}) | {shifted.EXTRA_CELLS: extra})
-        return formats.widened(row, self.first_reading, self.reading)
+        return add_cells(row, self.first_reading, self.reading)
 
 
 def cells(reading: formats.Reading, row: formats.RawRow, problems: Iterable[Problem]) -> list[Cell]:
-    """A raw row under its headers and then its extra cells, with the cells that its errors point at."""
-    bad = {i for p in problems if p.field and not p.is_warning for i in reading.columns_of(p.field)}
+    """Return a raw row's cells and then its extra cells, marking those that its errors point at."""
+    bad = reading.error_columns(problems)
     texts = [*map(formats.cell_text, row.cells), *[""] * len(reading.headers)]
     found = [
         Cell(index, header, texts[index], reading.is_read(index), index in bad)
@@ -80,14 +81,14 @@ def cells(reading: formats.Reading, row: formats.RawRow, problems: Iterable[Prob
     return found + [Cell(index, None, text, False, True) for index, text in extra]
 
 
-def retyped(row: formats.RawRow, typed: Typed) -> dict[int, str]:
-    """The typed cells that differ from the row's. A browser changes the line ends of all of them."""
+def retyped(row: formats.RawRow, typed: TypedCells) -> dict[int, str]:
+    """Return the typed cells that differ from the row's. Line ends are ignored, since browsers change them."""
     texts = _texts(row)
     return {i: text for i, text in typed.items() if 0 <= i < len(texts) and text.splitlines() != texts[i].splitlines()}
 
 
-def joined(row: formats.RawRow, typed: Typed, column: int) -> dict[int, str]:
-    """The retyped cells of a shifted row, once the cell in `column` is joined with the next."""
+def joined(row: formats.RawRow, typed: TypedCells, column: int) -> dict[int, str]:
+    """Join the cell in `column` of a shifted row with the next one, and return all the changed cells."""
     texts = {index: typed.get(index, text) for index, text in enumerate(_texts(row))}
     moving = [index for index in texts if index not in shifted.added_columns(row)]
     if not (shifted.extra_cells(row) and column in moving[:-1]):
@@ -101,20 +102,20 @@ def resend(
     site: Site,
     actor: Actor,
     task: TaskRow,
-    typed: Mapping[int, Typed],
+    typed: Mapping[int, TypedCells],
     form_token: str,
     remark: str = "corrected",
     *,
     confirmed: bool = True,
 ) -> TaskRow:
-    """Send rows again as a new task. `typed` has them by item number."""
+    """Send rows again as a new task. `typed` has each row's retyped cells, by item number."""
     with site.db.read() as conn:
         failed = FailedRows.of(site, conn, task)
     raw = failed.load(site, typed)
-    # The same form sent twice must make the same file, which is then one upload.
+    # The same form sent twice must make the same file, so that it counts as one upload.
     sheet_id = hashlib.blake2b(f"{actor.name}|{form_token}".encode(errors="replace"), digest_size=6).hexdigest()
-    corrected = ((failed.marked(n, _corrected(raw[n], typed[n]), sheet_id), ()) for n in sorted(typed))
-    extra_columns = max(len(shifted.extra_cells(row)) for row in raw.values()) if raw else 0
+    corrected = ((failed.marked(n, _apply_corrections(raw[n], typed[n]), sheet_id), ()) for n in sorted(typed))
+    extra_columns = max((len(shifted.extra_cells(row)) for row in raw.values()), default=0)
     sheet = io.BytesIO()
     formats.write_failed_rows(sheet, "csv", failed.reading, corrected, task.category_code, extra_columns)
     sheet.seek(0)
@@ -128,8 +129,8 @@ def _texts(row: formats.RawRow) -> list[str]:
     return [*map(formats.cell_text, row.cells), *shifted.extra_cells(row)]
 
 
-def _corrected(row: formats.RawRow, typed: Typed) -> formats.RawRow:
-    """A cell that was not retyped stays what it was: a number cell must not turn into text."""
+def _apply_corrections(row: formats.RawRow, typed: TypedCells) -> formats.RawRow:
+    """Apply the retyped cells to a row. The others keep their type, so a number cell does not become text."""
     width, changed, extra = len(row.cells), retyped(row, typed), shifted.extra_cells(row)
     cells = [changed.get(index, cell) for index, cell in enumerate([*row.cells, *extra])]
     context = (row.context or {}) | {shifted.EXTRA_CELLS: cells[width:]} if extra else row.context

@@ -1,4 +1,4 @@
-"""An import in one step, as the command and the API make it."""
+"""Imports a file in one step, for the command line and the API."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,21 +12,21 @@ from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import mappings, uploads
 from shelfgate.sources.sheets.uploads import ImportOptions
 
-# Further down, a file may itself settle how it writes numbers, dates and money.
-_SETTLED_BY_LATER_ROWS = ("decimal", "date_order", "currency")
+# Rows after the preview may answer the questions about these choices.
+_ANSWERED_BY_LATER_ROWS = ("decimal", "date_order", "currency")
 
 
 @dataclass(frozen=True)
-class Prepared:
+class ImportFile:
     path: Path
     options: ImportOptions
     context: formats.Context
-    recalled: bool  # the columns are mapped as they were the last time
+    recalled: bool  # the mapping was remembered from an earlier file
 
     def settled_preview(self) -> formats.Preview:
-        """Raises `NeedsAnswer` with the questions that reading the whole file is sure to ask."""
+        """Preview the file. Raise `NeedsAnswer` with the questions that reading all of it is sure to ask."""
         preview = formats.preview(self.path, self.options.choices, self.context)
-        if sure := [q for q in preview.questions if preview.is_whole or q.choice not in _SETTLED_BY_LATER_ROWS]:
+        if sure := [q for q in preview.questions if preview.is_whole or q.choice not in _ANSWERED_BY_LATER_ROWS]:
             raise formats.NeedsAnswer(tuple(sure))
         return preview
 
@@ -38,8 +38,8 @@ def prepare(
     category: str | None,
     mode: ImportMode,
     choices: formats.Choices,
-) -> Prepared:
-    """A file that cannot be read at all is refused here, before it leaves any trace. The merchant may be new."""
+) -> ImportFile:
+    """Preview a file and choose its options. An unreadable one is refused here, before anything is stored."""
     choices = choices.model_copy(update={"currency": merchants.checked_currency(choices.currency)})
     with site.db.read() as conn:
         code = uploads.category_code(conn, category or GENERAL)
@@ -48,15 +48,22 @@ def prepare(
     preview = formats.preview(path, choices, context)
     recalled = mappings.recall(saved, choices, preview, lambda tried: formats.preview(path, tried, context))
     if recalled:
-        # In a known dialect a mapping is an exception, and must not linger unseen.
+        # In a known dialect a custom mapping is an exception, so it is not reused without the user seeing it.
         is_generic = preview.detected.dialect == "generic"
         choices, preview = recalled if is_generic else (mappings.without_mapping(recalled[0], choices), preview)
     options = ImportOptions(choices, code if category else preview.category or code, mode, preview.signature)
-    return Prepared(path, options, replace(context, category=options.category), bool(choices.remembered))
+    return ImportFile(path, options, replace(context, category=options.category), bool(choices.remembered))
 
 
 def start(
-    site: Site, actor: Actor, merchant: MerchantRow, name: str, prepared: Prepared, *, dry_run: bool, approve: bool
+    site: Site,
+    actor: Actor,
+    merchant: MerchantRow,
+    name: str,
+    prepared: ImportFile,
+    *,
+    dry_run: bool,
+    approve: bool,
 ) -> TaskRow:
     with prepared.path.open("rb") as stream:
         upload = uploads.receive(site, actor, merchant.id, name, stream)
@@ -64,7 +71,7 @@ def start(
 
 
 def split_pair(text: str, form: str = "NAME=VALUE") -> tuple[str, str]:
-    """`COLUMN=FIELD`, split at the last `=`, since a header may hold one and a field cannot."""
+    """Split `COLUMN=FIELD` at the last `=`, since a header may hold one and a field cannot."""
     if "=" not in text.strip("="):
         raise ValueError(f"“{text}” is not of the form {form}")
     left, _, right = text.rpartition("=")

@@ -1,4 +1,4 @@
-"""Product heat from a sheet, in any format that a catalog may come in."""
+"""Imports product heat from a sheet in any supported format."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -19,9 +19,9 @@ _COLUMNS = ("product", "sku", "heat")
 
 
 def import_heat(site: Site, actor: Actor, merchant: MerchantRow, path: Path) -> Report:
-    with site.scratch() as scratch, open_book(path, formats.Choices(), _known_headers, scratch) as book:
-        sheet = next((name for name in book.sheets if name not in book.hidden), book.sheets[0])
-        with closing(book.lines(sheet)) as lines:
+    with site.scratch() as scratch, open_book(path, formats.Choices(), _known_headers, scratch) as container:
+        lines = container.lines(container.visible_sheets[0])
+        with closing(lines):
             return set_heat(site, actor, merchant, _entries(lines))
 
 

@@ -16,13 +16,13 @@ _IMPORTS_SEARCHED = 200
 
 
 def check(conn: Connection, task: TaskRow, reading: formats.Reading, choices: formats.Choices) -> None:
-    """Raises `NeedsAnswer`. The answer is a mapping of the location column, and holds for one file only."""
+    """Raise `NeedsAnswer` if the file lacks locations of the last import. The answer holds for this file only."""
     if not reading.locations or reading.partial:
         return
     column, listed = next(iter(reading.locations.values())), set(map(fold, reading.locations))
     if is_confirmed(column, reading.headers, choices):
         return
-    # A SKU that is kept by store keeps the counts of the stores that a file leaves out.
+    # A SKU whose stock is kept by store keeps the counts of the stores that a file leaves out.
     if listed <= {fold(name) for store in stores.of_merchant(conn, task.merchant_id).items() for name in store}:
         return
     if missing := [name for name in _last_locations(conn, task) if fold(name) not in listed]:
@@ -38,7 +38,7 @@ def is_confirmed(column: str, headers: list[str], choices: formats.Choices) -> b
 
 
 def _last_locations(conn: Connection, task: TaskRow) -> list[str]:
-    """Those of the merchant's latest confirmed import that gave stock by location."""
+    """Return the locations of the merchant's latest confirmed import that gave stock by location."""
     other = tables.task.c
     query = select(other.reading).where(
         other.merchant_id == task.merchant_id,
@@ -49,4 +49,4 @@ def _last_locations(conn: Connection, task: TaskRow) -> list[str]:
         other.success_count + other.skipped_count > 0,
     )
     readings = conn.execute(query.order_by(other.id.desc()).limit(_IMPORTS_SEARCHED)).scalars().all()
-    return next((list(one["locations"]) for one in readings if one and one.get("locations") and not one["partial"]), [])
+    return next((list(r["locations"]) for r in readings if r and r.get("locations") and not r["partial"]), [])

@@ -50,23 +50,21 @@ def _add_batch(
     lease: Lease, task: TaskRow, item_no: int, batch: list[formats.RawRow], reader: formats.RowReader
 ) -> None:
     raw_rows.store(lease.site.blobs, task, item_no, batch)
-    dates_are_meant = reader.reading.choices.date_codes
     with lease.site.db.read() as conn:
 
-        def place(some: list[SourceRow]) -> list[intake.NewItem]:
-            if not dates_are_meant:
-                intake.reject_date_codes(conn, task.merchant_id, some)
-            return intake.place(conn, task.merchant_id, some)
+        def new_items(rows: list[SourceRow]) -> list[intake.NewItem]:
+            if not reader.reading.choices.date_codes:
+                intake.reject_date_codes(conn, task.merchant_id, rows)
+            return intake.place(conn, task.merchant_id, rows)
 
-        arrivals = place([reader.identify(raw) for raw in batch])
-        # A row that ends here is not planned, so all that is wrong with it is told now.
-        ended = [n for n, arrival in enumerate(arrivals) if arrival.status == ItemStatus.FAILED]
-        told = place([reader.read(batch[n]) for n in ended])
-    for n, arrival in zip(ended, told, strict=True):
-        arrivals[n] = arrival
+        items = new_items([reader.identify(raw) for raw in batch])
+        # A row that fails here is never planned, so it is read in full to report all its problems.
+        failed = [n for n, item in enumerate(items) if item.status == ItemStatus.FAILED]
+        for n, item in zip(failed, new_items([reader.read(batch[n]) for n in failed]), strict=True):
+            items[n] = item
     with lease.transaction() as conn:
         updates = TaskUpdates(conn)
-        intake.add(updates, task.id, item_no, arrivals)
+        intake.add(updates, task.id, item_no, items)
         corrected_rows.link(conn, task, item_no, batch)
         updates.close(working_on=task.id)
         lease.save(conn, {"items": item_no + len(batch)})

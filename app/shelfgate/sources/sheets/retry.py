@@ -22,63 +22,62 @@ from shelfgate.pipeline.statuses import ImportMode, Stage, TaskType
 from shelfgate.pipeline.task_updates import Step, TaskUpdates
 from shelfgate.sources.sheets import corrections, uploads
 
-_letter = dead_letter.c
+_dead_letter = dead_letter.c
 
 
 class RetryBatch(TypedDict):
-    """What becomes one task. It is kept in a checkpoint."""
+    """The dead letters that are retried as one task. It is stored in a checkpoint."""
 
     task_id: int
     letters: list[int]
     keys: list[str] | None  # None: the whole file
     token: str
-    unasked: bool  # else the task waits to be confirmed
+    unasked: bool  # if False, the task waits to be confirmed
 
 
 def plan(conn: Connection, due: Sequence[DeadLetterRow]) -> list[RetryBatch]:
-    """For letters of one task. What might undo a later change, or was never confirmed, goes apart and waits."""
+    """Group one task's dead letters. Rows that were never confirmed, or could undo a later change, must wait."""
     assert due[0].task_id is not None
     task = tasks.get(conn, due[0].task_id)
     wanted = task.confirmed and not task.cancel_requested
     is_file = due[0].resend == Resend.FILE
-    product_keys = [one.product_key or "" for one in due]
-    overtaken = _file_overtaken(conn, task) if is_file else _overtaken(conn, task, product_keys)
-    parcels = []
+    product_keys = [row.product_key or "" for row in due]
+    superseded = _superseded_file(conn, task) if is_file else _superseded_keys(conn, task, product_keys)
+    batches = []
     for unasked in (True, False):
-        if some := [one for one in due if (wanted and one.product_key not in overtaken) == unasked]:
-            keys = None if is_file else sorted({one.product_key or "" for one in some})
-            token = f"letter-{some[0].id}-{some[0].retry_count}"
-            parcels.append(
-                RetryBatch(task_id=task.id, letters=[one.id for one in some], keys=keys, token=token, unasked=unasked)
-            )
-    return parcels
+        if group := [row for row in due if (wanted and row.product_key not in superseded) == unasked]:
+            keys = None if is_file else sorted({row.product_key or "" for row in group})
+            ids, token = [row.id for row in group], f"letter-{group[0].id}-{group[0].retry_count}"
+            batches.append(RetryBatch(task_id=task.id, letters=ids, keys=keys, token=token, unasked=unasked))
+    return batches
 
 
-def send(site: Site, parcels: Sequence[RetryBatch]) -> list[TaskRow]:
-    """Each task stops at its plan, so that nothing of it can fail before its letters know of it."""
+def send(site: Site, batches: Sequence[RetryBatch]) -> list[TaskRow]:
+    """Create a task for each batch. Each stops at its plan, so it cannot fail before its dead letters are linked."""
     with site.db.read() as conn:
-        task = tasks.get(conn, parcels[0]["task_id"])
-    return [_send_rows(site, task, one) if one["keys"] else _send_file(site, task, one["token"]) for one in parcels]
+        task = tasks.get(conn, batches[0]["task_id"])
+    return [_send_rows(site, task, b) if b["keys"] else _send_file(site, task, b["token"]) for b in batches]
 
 
-def link(conn: Connection, parcels: Sequence[RetryBatch], sent: Sequence[TaskRow]) -> None:
-    updates, source = TaskUpdates(conn), tasks.get(conn, parcels[0]["task_id"])
-    for parcel, new in zip(parcels, sent, strict=True):
-        still_open = _letter.id.in_(parcel["letters"]) & dead_letters.IS_OPEN
-        status = LetterStatus.RETRYING if parcel["unasked"] else LetterStatus.MANUAL_FIX
+def link(conn: Connection, batches: Sequence[RetryBatch], sent: Sequence[TaskRow]) -> None:
+    updates, source = TaskUpdates(conn), tasks.get(conn, batches[0]["task_id"])
+    for batch, new in zip(batches, sent, strict=True):
+        still_open = _dead_letter.id.in_(batch["letters"]) & dead_letters.IS_OPEN
+        status = LetterStatus.RETRYING if batch["unasked"] else LetterStatus.MANUAL_FIX
         linked = conn.execute(update(dead_letter).where(still_open).values(retry_task_id=new.id, status=status))
-        history.record(conn, None, [(letter_id, "sent", {"task": new.public_id}) for letter_id in parcel["letters"]])
+        sent_as = {"task": new.public_id}
+        history.record(conn, None, [(dead_letter_id, "sent", sent_as) for dead_letter_id in batch["letters"]])
         audit.record_all(conn, [audit.task_entry(new, SYSTEM.name, "task.resent", source=source.public_id)])
-        # If one was ignored or withdrawn a moment ago, its rows must not go on by themselves.
-        updates.on_locked(new.id, _go_on(confirm=parcel["unasked"] and linked.rowcount == len(parcel["letters"])))
+        # If a dead letter was closed in the meantime, its rows must not be applied without confirmation.
+        updates.on_locked(new.id, _resume_step(confirm=batch["unasked"] and linked.rowcount == len(batch["letters"])))
     updates.close()
 
 
-def letter_ids(parcels: Sequence[RetryBatch] | None) -> list[int]:
-    return [letter_id for parcel in parcels or () for letter_id in parcel["letters"]]
+def letter_ids(batches: Sequence[RetryBatch] | None) -> list[int]:
+    return [dead_letter_id for batch in batches or () for dead_letter_id in batch["letters"]]
 
 
-def _go_on(*, confirm: bool) -> Step:
+def _resume_step(*, confirm: bool) -> Step:
     def step(task: dict[str, Any]) -> list[NewJob]:
         task["figures"][stages.RESENDS] = 1
         task["confirmed"] = task["confirmed"] or (confirm and not task["cancel_requested"])
@@ -87,8 +86,8 @@ def _go_on(*, confirm: bool) -> Step:
     return step
 
 
-def _overtaken(conn: Connection, task: TaskRow, keys: Collection[str]) -> set[str]:
-    """The products that others have changed, counted or sent again since. Old rows must not undo that unseen."""
+def _superseded_keys(conn: Connection, task: TaskRow, keys: Collection[str]) -> set[str]:
+    """Return the keys of the products that other tasks have changed, counted or sent again since this one."""
     own = select(spu.c.product_key).distinct().where(spu.c.merchant_id == task.merchant_id)
     found = []
     for table, query in (
@@ -97,14 +96,14 @@ def _overtaken(conn: Connection, task: TaskRow, keys: Collection[str]) -> set[st
     ):
         by_others = query.where(table.c.task_id != task.id, table.c.created_at > task.created_at)
         found += fetch_in(conn, by_others, spu.c.product_key, keys)
-    newer = select(_letter.product_key).where(open_for(task.merchant_id), _letter.first_task_id > task.id)
-    found += fetch_in(conn, newer, _letter.product_key, keys)
+    newer = select(_dead_letter.product_key).where(open_for(task.merchant_id), _dead_letter.first_task_id > task.id)
+    found += fetch_in(conn, newer, _dead_letter.product_key, keys)
     waiting = change_requests.waiting_for(conn, task.merchant_id, keys)
     return {row.product_key for row in found} | {row.product_key for row in waiting if row.task_id > task.id}
 
 
-def _file_overtaken(conn: Connection, task: TaskRow) -> set[str]:
-    """Which products an unread file is about is not known, so any later change to the merchant's counts."""
+def _superseded_file(conn: Connection, task: TaskRow) -> set[str]:
+    """Return the file's empty key if a later task changed any product, since an unread file's are not known."""
     columns = task_table.c
     later = select(columns.id).where(columns.merchant_id == task.merchant_id, ~columns.routine, columns.id > task.id)
     return {""} if conn.scalar(later.where(columns.success_count + columns.review_count > 0).limit(1)) else set()
@@ -117,11 +116,11 @@ def _send_file(site: Site, task: TaskRow, token: str) -> TaskRow:
     return uploads.start_import(site, tasks.author_of(task), upload, options, confirmed=False, form_token=token)
 
 
-def _send_rows(site: Site, task: TaskRow, parcel: RetryBatch) -> TaskRow:
+def _send_rows(site: Site, task: TaskRow, batch: RetryBatch) -> TaskRow:
     with site.db.read() as conn:
         failed = select(item.c.item_no).where(item.c.task_id == task.id, items.OUTCOMES["failed"])
-        item_nos = sorted(row.item_no for row in fetch_in(conn, failed, item.c.product_key, parcel["keys"] or ()))
-    author, token = tasks.author_of(task), parcel["token"]
+        item_nos = sorted(row.item_no for row in fetch_in(conn, failed, item.c.product_key, batch["keys"] or ()))
+    author, token = tasks.author_of(task), batch["token"]
     if task.reading:
         return corrections.resend(site, author, task, {n: {} for n in item_nos}, token, "sent again", confirmed=False)
     stored = raw_rows.load(site.blobs, task, item_nos)

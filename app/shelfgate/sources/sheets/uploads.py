@@ -1,4 +1,4 @@
-"""Receiving a file, looking into it, and starting its import."""
+"""Stores an uploaded file, previews it, and starts its import."""
 
 import hashlib
 import secrets
@@ -30,7 +30,7 @@ class ImportOptions:
     choices: formats.Choices = field(default_factory=formats.Choices)
     category: str = GENERAL
     mode: ImportMode = ImportMode.UPSERT
-    signature: str = ""  # of the file's headers, under which its mapping is remembered
+    signature: str = ""  # the hash of the file's headers, under which its mapping is remembered
     keeps_waiting: bool = False  # its rows replace none of their author's waiting changes
 
 
@@ -90,7 +90,7 @@ def refuse_if_pruned(row: UploadRow) -> None:
 
 
 def discard(site: Site, row: UploadRow) -> None:
-    """Forget an upload that has no task."""
+    """Delete an upload that has no task."""
     site.db.transact(lambda conn: conn.execute(upload.delete().where(upload.c.id == row.id)))
     site.blobs.delete(row.blob_key)
 
@@ -102,18 +102,15 @@ def save_wizard_state(site: Site, row: UploadRow, state: WizardState) -> None:
         "mode": state.options.mode.value,
         "task_id": state.task_id,
     }
-    site.db.transact(
-        lambda conn: conn.execute(update(upload).where(upload.c.id == row.id).values(wizard_options=stored))
-    )
+    statement = update(upload).where(upload.c.id == row.id).values(wizard_options=stored)
+    site.db.transact(lambda conn: conn.execute(statement))
 
 
 def wizard_state(row: UploadRow) -> WizardState | None:
     if not (stored := row.wizard_options):
         return None
-    options = ImportOptions(
-        formats.Choices.model_validate(stored["choices"]), stored["category"], ImportMode(stored["mode"])
-    )
-    return WizardState(options, stored["task_id"])
+    choices = formats.Choices.model_validate(stored["choices"])
+    return WizardState(ImportOptions(choices, stored["category"], ImportMode(stored["mode"])), stored["task_id"])
 
 
 def category_code(conn: Connection, text: str) -> str:
@@ -123,7 +120,7 @@ def category_code(conn: Connection, text: str) -> str:
 
 
 def layout_context(site: Site, conn: Connection, category: str, merchant: MerchantRow | None) -> formats.Context:
-    """The context in which a file's columns are mapped. A merchant that is yet to be created is None."""
+    """Return the context for mapping a file's columns. `merchant` is None if it is yet to be created."""
     context = raw_rows.file_context(site, conn, category, merchant.currency if merchant else None)
     if merchant is None or merchant.currency:
         return context
@@ -150,7 +147,7 @@ def start_import(
     approve_all: bool = False,
     form_token: str = "",
 ) -> TaskRow:
-    """Unless it is `confirmed`, the task stops at its plan. The same form sent twice makes one task."""
+    """Create the import task, which stops at its plan unless `confirmed`. The same form sent twice makes one task."""
     request = f"{form_token}|{options.category}|{options.mode}|{options.choices.model_dump_json()}"
     new = tasks.NewTask(
         TaskType.BATCH_IMPORT,
@@ -182,9 +179,8 @@ def start_import(
 
 
 def options_of(task: TaskRow) -> ImportOptions:
-    return ImportOptions(
-        formats.Choices.model_validate(task.options["choices"]), task.category_code, ImportMode(task.mode)
-    )
+    choices = formats.Choices.model_validate(task.options["choices"])
+    return ImportOptions(choices, task.category_code, ImportMode(task.mode))
 
 
 def remember_mapping(site: Site, task: TaskRow) -> None:
@@ -192,13 +188,12 @@ def remember_mapping(site: Site, task: TaskRow) -> None:
     if task.reading and task.options.get("signature"):
         options = replace(options_of(task), signature=task.options["signature"])
         reading = formats.Reading.model_validate(task.reading)
-        remember_choices(
-            site, task.merchant_id, options, reading.choices.model_copy(update={"mapping": reading.mapping})
-        )
+        in_force = reading.choices.model_copy(update={"mapping": reading.mapping})
+        remember_choices(site, task.merchant_id, options, in_force)
 
 
 def remember_choices(site: Site, merchant_id: int, options: ImportOptions, in_force: formats.Choices) -> None:
-    """`in_force` has the whole mapping with which the file was read, and the columns that the user decided on."""
+    """Save an import's choices for the next such file. `in_force` has its whole mapping and its answered columns."""
     if options.signature and mappings.is_worth_remembering(options.choices):
         whole = options.choices.model_copy(update={"mapping": in_force.mapping, "answered": in_force.answered})
         site.db.transact(lambda conn: mappings.remember(conn, merchant_id, options.signature, whole))

@@ -1,1 +1,1 @@
-"""Suppliers: fetching their records in runs, and handing what has changed to a task."""
+"""Suppliers: fetching their records in runs, and turning what has changed into a task."""

@@ -1,5 +1,6 @@
-"""A batch is one run of a supplier: its kinds, its states, and how it ends."""
+"""The stored state of a supplier's runs: their kinds, their statuses, and how they end."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import Any
@@ -33,37 +34,41 @@ class RunStatus(StrEnum):
     SKIPPED = "SKIPPED"
 
 
-SWEEPS = (RunKind.FULL, RunKind.INCREMENTAL)  # only one of these at a time
+SWEEPS = (RunKind.FULL, RunKind.INCREMENTAL)  # a supplier has only one active run of these kinds at a time
 ACTIVE = (RunStatus.FETCHING, RunStatus.FETCHED, RunStatus.LOADING)
 QUESTIONS = "questions"  # in the checkpoint of a run that failed because its feed can be read in two ways
+NOT_ABOUT_ROWS = dead_letter.c.product_key.is_(None) & dead_letter.c.task_id.is_(None)  # true of a run's dead letters
 
 
-def get(conn: Connection, batch_id: int) -> SupplierRunRow:
-    return conn.execute(select(sync_batch).where(sync_batch.c.id == batch_id)).one()
+def get(conn: Connection, run_id: int) -> SupplierRunRow:
+    return conn.execute(select(sync_batch).where(sync_batch.c.id == run_id)).one()
 
 
-def is_pruned(conn: Connection, batch_id: int) -> bool:
-    """Nothing else leaves a gap among the runs."""
-    later = select(sync_batch.c.id).where(sync_batch.c.id >= batch_id).order_by(sync_batch.c.id).limit(1)
-    return 0 < batch_id < (conn.scalar(later) or 0)
+def is_pruned(conn: Connection, run_id: int) -> bool:
+    """Whether a run that is not found has been pruned. Only pruning leaves a gap among the ids."""
+    later = select(sync_batch.c.id).where(sync_batch.c.id >= run_id).order_by(sync_batch.c.id).limit(1)
+    return 0 < run_id < (conn.scalar(later) or 0)
 
 
-def find(conn: Connection, supplier_id: int, batch_id: int) -> SupplierRunRow | None:
-    query = select(sync_batch).where(sync_batch.c.id == batch_id, sync_batch.c.supplier_id == supplier_id)
+def find(conn: Connection, supplier_id: int, run_id: int) -> SupplierRunRow | None:
+    query = select(sync_batch).where(sync_batch.c.id == run_id, sync_batch.c.supplier_id == supplier_id)
     return conn.execute(query).first()
+
+
+def active_runs(conn: Connection, supplier_id: int) -> Sequence[SupplierRunRow]:
+    query = select(sync_batch).where(sync_batch.c.status.in_(ACTIVE), sync_batch.c.supplier_id == supplier_id)
+    return conn.execute(query).all()
 
 
 def active_sweep(conn: Connection, supplier_id: int) -> SupplierRunRow | None:
-    batch = sync_batch.c
-    query = select(sync_batch).where(batch.status.in_(ACTIVE), batch.supplier_id == supplier_id, batch.kind.in_(SWEEPS))
-    return conn.execute(query).first()
+    return next((run for run in active_runs(conn, supplier_id) if run.kind in SWEEPS), None)
 
 
-def open_questions(supplier: SupplierRow, batch: SupplierRunRow | None) -> list[formats.Question]:
-    """What the run failed for want of an answer to, unless the supplier's settings have changed since."""
-    if batch is None or batch.status != RunStatus.FAILED or batch.revision != supplier.revision:
+def open_questions(supplier: SupplierRow, run: SupplierRunRow | None) -> list[formats.Question]:
+    """Return the questions that made the run fail, unless the supplier's settings have changed since."""
+    if run is None or run.status != RunStatus.FAILED or run.revision != supplier.revision:
         return []
-    return list(map(formats.Question.from_json, (batch.checkpoint or {}).get(QUESTIONS, ())))
+    return list(map(formats.Question.from_json, (run.checkpoint or {}).get(QUESTIONS, ())))
 
 
 def create(conn: Connection, supplier: SupplierRow, kind: RunKind, status: RunStatus, **values: Any) -> SupplierRunRow:
@@ -75,64 +80,61 @@ def create(conn: Connection, supplier: SupplierRow, kind: RunKind, status: RunSt
     return get(conn, inserted[0])
 
 
-def alter(conn: Connection, batch: SupplierRunRow, **values: Any) -> bool:
-    """False if the batch is no longer in the state in which it was read, as after a cancel."""
-    same = (sync_batch.c.id == batch.id) & (sync_batch.c.status == batch.status)
+def update_run(conn: Connection, run: SupplierRunRow, **values: Any) -> bool:
+    """Update a run. Return False if its status has changed since it was read, as after a cancel."""
+    same = (sync_batch.c.id == run.id) & (sync_batch.c.status == run.status)
     return bool(conn.execute(update(sync_batch).where(same).values(values)).rowcount)
 
 
-def end(conn: Connection, batch: SupplierRunRow, status: RunStatus, problem: Problem | None = None) -> bool:
+def end(conn: Connection, run: SupplierRunRow, status: RunStatus, problem: Problem | None = None) -> bool:
     ending = {"status": status, "finished_at": clock.now(), "next_try_at": None}
-    return alter(conn, batch, problem=problem.to_json() if problem else None, **ending)
+    return update_run(conn, run, problem=problem.to_json() if problem else None, **ending)
 
 
-def conclude(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, remark: Problem | None = None) -> bool:
-    """The run has ended well, which settles the failures of those like it."""
-    if not end(conn, batch, RunStatus.DONE, remark and replace(remark, is_warning=True)):
-        return False
-    covered = [RunKind.INCREMENTAL] if batch.kind == RunKind.FULL else []
-    dead_letters.succeeded(conn, letters_of(conn, supplier, batch, *covered))
-    return True
+def complete(conn: Connection, supplier: SupplierRow, run: SupplierRunRow, remark: Problem | None = None) -> None:
+    """Mark a run as done, and resolve the dead letters of the failed runs that it makes up for."""
+    if end(conn, run, RunStatus.DONE, remark and replace(remark, is_warning=True)):
+        covered = [RunKind.INCREMENTAL] if run.kind == RunKind.FULL else []
+        dead_letters.succeeded(conn, letters_of(conn, supplier, run, *covered))
 
 
-def fail(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, problem: Problem, *, may_pass: bool) -> None:
-    """An outage leaves one letter for each kind of run, however often the schedule meets it."""
-    if not end(conn, batch, RunStatus.FAILED, problem):
+def fail(conn: Connection, supplier: SupplierRow, run: SupplierRunRow, problem: Problem, *, is_temporary: bool) -> None:
+    """Mark a run as failed. An outage leaves one dead letter for each kind of run, however many runs fail."""
+    if not end(conn, run, RunStatus.FAILED, problem):
         return
-    if known := letters_of(conn, supplier, batch):
+    if known := letters_of(conn, supplier, run):
         dead_letters.failed_again(conn, known, problem)
         return
-    letter = NewDeadLetter(
+    new_dead_letter = NewDeadLetter(
         dead_letters.ErrorStage.PARSE,
-        ErrorType.RETRYABLE if may_pass else ErrorType.NON_RETRYABLE,
+        ErrorType.RETRYABLE if is_temporary else ErrorType.NON_RETRYABLE,
         problem,
-        _subject(supplier, batch.kind, batch.id),
+        _subject(supplier, run.kind, run.id),
         supplier.merchant_id,
-        job=NewJob("supplier_retry", Lane.QUICK, args={"supplier": supplier.id, "kind": batch.kind, "batch": batch.id}),
+        job=NewJob("supplier_retry", Lane.QUICK, args={"supplier": supplier.id, "kind": run.kind, "batch": run.id}),
         payload={"supplier": supplier.name},
     )
-    dead_letters.post(conn, [letter])
+    dead_letters.post(conn, [new_dead_letter])
 
 
-def cancel(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow) -> bool:
-    if not end(conn, batch, RunStatus.CANCELLED):
+def cancel(conn: Connection, supplier: SupplierRow, run: SupplierRunRow) -> bool:
+    if not end(conn, run, RunStatus.CANCELLED):
         return False
-    dead_letters.failed_again(conn, letters_of(conn, supplier, batch))  # else its retry would never end
+    dead_letters.failed_again(conn, letters_of(conn, supplier, run))  # or they would stay in RETRYING
     return True
 
 
-def letters_of(conn: Connection, supplier: SupplierRow, batch: SupplierRunRow, *also: RunKind) -> list[int]:
-    """The open letters about runs like this one, and about the other kinds given."""
-    letter = dead_letter.c
-    subjects = [_subject(supplier, kind, batch.id) for kind in (batch.kind, *also)]
-    own = (letter.merchant_id == supplier.merchant_id) & letter.product_key.is_(None) & letter.task_id.is_(None)
-    return list(conn.scalars(select(letter.id).where(own, dead_letters.IS_OPEN, letter.object_key.in_(subjects))))
+def letters_of(conn: Connection, supplier: SupplierRow, run: SupplierRunRow, *also: RunKind) -> list[int]:
+    """Return the ids of the open dead letters about this run or its kind, and about the kinds in `also`."""
+    is_subject = dead_letter.c.object_key.in_([_subject(supplier, kind, run.id) for kind in (run.kind, *also)])
+    is_own = (dead_letter.c.merchant_id == supplier.merchant_id) & NOT_ABOUT_ROWS
+    return list(conn.scalars(select(dead_letter.c.id).where(is_own, dead_letters.IS_OPEN, is_subject)))
 
 
 def subject_prefix(supplier: SupplierRow) -> str:
-    """How the subject of a dead letter about one of the supplier's runs begins."""
+    """Return the start of the subject of every dead letter about one of the supplier's runs."""
     return f"supplier {supplier.name}: "
 
 
-def _subject(supplier: SupplierRow, kind: str, batch_id: int) -> str:
-    return subject_prefix(supplier) + kind.lower() + ("" if kind in SWEEPS else f" {batch_id}")
+def _subject(supplier: SupplierRow, kind: str, run_id: int) -> str:
+    return subject_prefix(supplier) + kind.lower() + ("" if kind in SWEEPS else f" {run_id}")

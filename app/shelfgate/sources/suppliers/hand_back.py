@@ -1,4 +1,4 @@
-"""Extending and ending a protection, and the inspection that hands ended ones back to their suppliers."""
+"""Extends and ends field protections, and restores the supplier's values once a protection has expired."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -38,22 +38,22 @@ Check = Callable[[list[Override]], None]  # gets the protections under their pro
 def extend(
     site: Site, by: Actor, live: PublishedProduct, places: Collection[Place], terms: Terms, check: Check | None = None
 ) -> None:
-    """Give protections another date, which may also be an earlier one, and a new reason."""
+    """Set a new end date, which may be an earlier one, and a new reason for protections."""
 
     def work(conn: Connection) -> None:
-        chosen = _locked(conn, live, places, check)
-        store.write(conn, [replace(one, until=terms.until, reason=terms.reason, author=by.name) for one in chosen])
+        chosen = _lock(conn, live, places, check)
+        store.write(conn, [replace(o, until=terms.until, reason=terms.reason, author=by.name) for o in chosen])
         detail = {"until": terms.until.isoformat(), "note": terms.reason}
-        audit.record_all(conn, [_entry(by.name, "protection.extended", chosen, **detail)])
+        audit.record_all(conn, [_audit_entry(by.name, "protection.extended", chosen, **detail)])
 
     site.db.transact(work)
 
 
 def end(site: Site, by: Actor, live: PublishedProduct, places: Collection[Place], check: Check | None = None) -> None:
     def work(conn: Connection) -> None:
-        chosen = _locked(conn, live, places, check)
-        store.write(conn, [replace(one, until=clock.now()) for one in chosen])
-        audit.record_all(conn, [_entry(by.name, "protection.ended", chosen)])
+        chosen = _lock(conn, live, places, check)
+        store.write(conn, [replace(override, until=clock.now()) for override in chosen])
+        audit.record_all(conn, [_audit_entry(by.name, "protection.ended", chosen)])
 
     site.db.transact(work)
     ensure(site.db, ROUND.job)
@@ -61,7 +61,7 @@ def end(site: Site, by: Actor, live: PublishedProduct, places: Collection[Place]
 
 
 def inspect(lease: Lease) -> None:
-    more = hand_back(lease.site)
+    more = end_expired(lease.site)
     with lease.transaction() as conn:
         if more:
             lease.release(conn)
@@ -69,68 +69,65 @@ def inspect(lease: Lease) -> None:
             lease.finish(conn)
 
 
-def hand_back(site: Site) -> int:
-    """For a batch of products, end the overrides whose time is up; says how many those were.
+def end_expired(site: Site) -> int:
+    """End the expired overrides of one batch of products, and return their number.
 
-    What the supplier last sent becomes a task of that supplier, so it is checked, scored and reviewed like any.
+    The supplier's last values become a task of that supplier, so they are validated, scored and reviewed as usual.
     """
     now = clock.now()
     with site.db.read() as conn:
         due = select(_columns.spu_id).where(_columns.until <= now).order_by(_columns.until).limit(BATCH)
         published = catalog.by_id(conn, conn.scalars(due).all())
         # Read after the products: a value that the supplier publishes in between has then ended its override.
-        overrides = [one for some in store.of_products(conn, published).values() for one in some.values()]
-        ended = [one for one in overrides if one.until and one.until <= now]
+        overrides = [override for group in store.of_products(conn, published).values() for override in group.values()]
+        ended = [override for override in overrides if override.until and override.until <= now]
         named = fetch_in(conn, select(supplier.c.id, supplier.c.name), supplier.c.id, (o.supplier_id for o in ended))
     names = {row.id: row.name for row in named}
     by_supplier = defaultdict(list)
-    for one in ended:
-        by_supplier[one.merchant_id, one.supplier_id].append(one)
-    for (merchant_id, supplier_id), some in by_supplier.items():
-        if changes := _edits(some, published):
+    for override in ended:
+        by_supplier[override.merchant_id, override.supplier_id].append(override)
+    for (merchant_id, supplier_id), group in by_supplier.items():
+        if changes := _edits(group, published):
             title = _("Fields handed back to %(supplier)s", supplier=names.get(supplier_id, supplier_id))
             new = tasks.NewTask(TaskType.OPS_EDIT, merchant_id, title, options={HAND_BACK: True})
-            edits.submit(site, replace(SYSTEM, supplier_id=supplier_id), new, changes, partial(_forget, some))
+            edits.submit(site, replace(SYSTEM, supplier_id=supplier_id), new, changes, partial(_delete, group))
         else:
-            site.db.transact(partial(_forget, some))
+            site.db.transact(partial(_delete, group))
     return len(ended)
 
 
 def _edits(ended: Sequence[Override], published: dict[int, PublishedProduct]) -> list[edits.Edit]:
     offers = defaultdict(list)
-    for one in sorted(ended, key=lambda one: one.offered_at.timestamp() if one.offered_at else 0):
-        if one.offered and one.clashes:
-            offers[one.spu_id].append(one.offered)
-    return [
-        edits.Edit(published[n].product.key, published[n].version, rules.joined(some)) for n, some in offers.items()
-    ]
+    for override in sorted(ended, key=lambda override: override.offered_at.timestamp() if override.offered_at else 0):
+        if override.offered and override.clashes:
+            offers[override.spu_id].append(override.offered)
+    return [edits.Edit(published[n].product.key, published[n].version, rules.joined(o)) for n, o in offers.items()]
 
 
-def _forget(ended: Sequence[Override], conn: Connection, task: TaskRow | None = None) -> None:
-    """One that was extended meanwhile stays, and withholds the value again."""
-    spu_ids = {one.spu_id for one in ended}
+def _delete(ended: Sequence[Override], conn: Connection, task: TaskRow | None = None) -> None:
+    """Delete ended overrides. One that was extended meanwhile stays, and withholds the supplier's value again."""
+    spu_ids = {override.spu_id for override in ended}
     conn.execute(select(spu.c.id).where(spu.c.id.in_(spu_ids)).order_by(spu.c.product_key).with_for_update())
     stored, by_product = store.of_products(conn, spu_ids), defaultdict(list)
-    for one in ended:
-        if (current := stored.get(one.spu_id, {}).get(one.place)) and current.until == one.until:
-            by_product[one.spu_id].append(one)
-    store.write(conn, (), [one for some in by_product.values() for one in some])
-    entries = [_entry(SYSTEM.name, "protection.handed_back", some) for some in by_product.values()]
+    for override in ended:
+        if (current := stored.get(override.spu_id, {}).get(override.place)) and current.until == override.until:
+            by_product[override.spu_id].append(override)
+    store.write(conn, (), [override for group in by_product.values() for override in group])
+    entries = [_audit_entry(SYSTEM.name, "protection.handed_back", group) for group in by_product.values()]
     audit.record_all(conn, [replace(e, task_id=task.id, trace_id=task.trace_id) if task else e for e in entries])
 
 
-def _locked(conn: Connection, live: PublishedProduct, places: Collection[Place], check: Check | None) -> list[Override]:
+def _lock(conn: Connection, live: PublishedProduct, places: Collection[Place], check: Check | None) -> list[Override]:
     conn.execute(select(spu.c.id).where(spu.c.id == live.id).with_for_update())
     overrides = store.of_products(conn, [live.id]).get(live.id, {})
-    if chosen := [one for place, one in overrides.items() if place in places and one.protects(clock.now())]:
+    if chosen := [o for place, o in overrides.items() if place in places and o.protects(clock.now())]:
         if check:
             check(chosen)
         return chosen
     raise OwnershipCode.NOT_PROTECTED.refusal()
 
 
-def _entry(actor: str, action: str, overrides: Sequence[Override], **detail: str) -> audit.AuditEntry:
-    fields = sorted({one.field for one in overrides})
-    return audit.AuditEntry(
-        actor, action, {"fields": fields, **detail}, overrides[0].merchant_id, spu_id=overrides[0].spu_id
-    )
+def _audit_entry(actor: str, action: str, overrides: Sequence[Override], **detail: str) -> audit.AuditEntry:
+    fields = sorted({override.field for override in overrides})
+    first = overrides[0]
+    return audit.AuditEntry(actor, action, {"fields": fields, **detail}, first.merchant_id, spu_id=first.spu_id)

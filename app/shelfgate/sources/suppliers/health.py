@@ -1,4 +1,4 @@
-"""How a supplier is doing: its runs, its freshness and its failure rates."""
+"""Queries for a supplier's health: its runs, its freshness and its failure rates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,15 +15,15 @@ from shelfgate.sources.suppliers.setup import Setup
 RATED_RUNS = 100
 _GRACE = timedelta(minutes=10)
 
-_batch = sync_batch.c
-_IS_SWEEP = _batch.kind.in_(SWEEPS) & (_batch.status != RunStatus.SKIPPED)
+_run = sync_batch.c
+_IS_SWEEP = _run.kind.in_(SWEEPS) & (_run.status != RunStatus.SKIPPED)
 _RUNS = select(
     sync_batch,
     task.c.public_id,
     task.c.status.label("task_status"),
     task.c.figures.label("task_figures"),
     *(task.c[name] for name in ("total_count", "success_count", "skipped_count", "review_count", "failed_count")),
-).outerjoin(task, task.c.id == _batch.task_id)
+).outerjoin(task, task.c.id == _run.task_id)
 
 
 @dataclass(frozen=True)
@@ -37,29 +37,29 @@ class Rate:
 
 
 def runs(conn: Connection, supplier_id: int, after: int | None = None, *, show: str = "", size: int = 25) -> Page:
-    """Newest first, each with its task's counts. `show` narrows them to those behind a failure rate."""
-    query = _RUNS.where(_batch.supplier_id == supplier_id)
+    """Return a page of runs, newest first, with their tasks' counts. `show` keeps those behind one failure rate."""
+    query = _RUNS.where(_run.supplier_id == supplier_id)
     narrowings = {
-        "runs": _batch.status == RunStatus.FAILED,
-        "requests": _batch.failed_request_count > 0,
+        "runs": _run.status == RunStatus.FAILED,
+        "requests": _run.failed_request_count > 0,
         "rows": task.c.failed_count > 0,
     }
     if show in narrowings:
         query = query.where(narrowings[show])
-    return page_of(conn, query, _batch.id, after, newest_first=True, size=size)
+    return page_of(conn, query, _run.id, after, newest_first=True, size=size)
 
 
-def run(conn: Connection, batch_id: int) -> Record:
-    return conn.execute(_RUNS.where(_batch.id == batch_id)).one()
+def run(conn: Connection, run_id: int) -> Record:
+    return conn.execute(_RUNS.where(_run.id == run_id)).one()
 
 
 def latest_sweep(conn: Connection, supplier_id: int) -> SupplierRunRow | None:
-    query = select(sync_batch).where(_batch.supplier_id == supplier_id, _IS_SWEEP)
-    return conn.execute(query.order_by(_batch.id.desc()).limit(1)).first()
+    query = select(sync_batch).where(_run.supplier_id == supplier_id, _IS_SWEEP)
+    return conn.execute(query.order_by(_run.id.desc()).limit(1)).first()
 
 
 def clashing(conn: Connection, supplier_id: int, size: int = 5) -> Sequence[Record]:
-    """A few of the fields in which the supplier's value is held back, each with its product's title."""
+    """Return a few of the fields in which the supplier's value is withheld, each with its product's title."""
     override = field_override.c
     query = select(field_override, spu.c.title).join(spu, spu.c.id == override.spu_id)
     query = query.where(override.supplier_id == supplier_id, override.clashes == true())
@@ -76,23 +76,22 @@ def rates(recent: Sequence[Record]) -> dict[str, Rate]:
 
 
 def listing(conn: Connection) -> Sequence[Record]:
-    """Every supplier, with its merchant's name and the status of its latest full or incremental run."""
-    own = (_batch.supplier_id == supplier.c.id) & _IS_SWEEP
-    latest = select(_batch.status).where(own).order_by(_batch.id.desc()).limit(1).scalar_subquery()
+    """Return every supplier, with its merchant's name and the status of its latest full or incremental run."""
+    own = (_run.supplier_id == supplier.c.id) & _IS_SWEEP
+    latest = select(_run.status).where(own).order_by(_run.id.desc()).limit(1).scalar_subquery()
     query = select(supplier, merchant.c.name.label("merchant_name"), latest.label("latest")).join(merchant)
     return conn.execute(query.where(supplier.c.removed_at.is_(None)).order_by(supplier.c.name_key)).all()
 
 
 def condition(row: SupplierRow, setup: Setup, latest: str | None, now: datetime) -> str:
-    """A supplier is stale once it has missed two turns of its quickest schedule."""
+    """Return a supplier's health as one word. It is stale once it has missed two runs of its shortest interval."""
     if row.paused:
         return "paused"
     if latest == RunStatus.FAILED:
         return "failing"
     if row.synced_at is None:
         return "new"
-    periods = (timedelta(minutes=setup.incremental_minutes * setup.is_incremental), timedelta(hours=setup.full_hours))
-    quickest = min(filter(None, periods), default=None)
+    quickest = min(filter(None, (setup.incremental_interval, setup.full_interval)), default=None)
     if quickest is None:
         return "manual"
     return "stale" if now - row.synced_at > 2 * quickest + _GRACE else "fresh"

@@ -15,7 +15,7 @@ _DEPTH_CHANGE = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 
 
 def parse(body: bytes) -> Any:
-    """The JSON value, or a `Refusal` that says why there is none."""
+    """Parse a JSON body, or refuse one that is too deep, too large or invalid."""
     brackets = _brackets(body)
     if any(depth > MAX_DEPTH for depth in accumulate(map(_DEPTH_CHANGE.__getitem__, brackets[: 2 * MAX_CONTAINERS]))):
         raise SupplierCode.SUPPLIER_JSON_TOO_DEEP.refusal(limit=MAX_DEPTH)
@@ -28,7 +28,7 @@ def parse(body: bytes) -> Any:
 
 
 def _brackets(body: bytes) -> bytes:
-    """The brackets and braces that stand outside strings."""
+    """Return the brackets and braces that stand outside strings."""
     unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
     # Dropping two adjacent quotes moves nothing into or out of a string, and leaves few pieces to split into.
     marks = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"")

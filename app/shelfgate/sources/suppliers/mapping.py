@@ -1,4 +1,4 @@
-"""From JSON records to the rows of a sheet in Shelfgate's own columns. From there on they are read like any file."""
+"""Maps JSON records to rows in Shelfgate's own columns, which are then read like the rows of any file."""
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -16,7 +16,7 @@ from shelfgate.i18n import _
 from shelfgate.sources.suppliers import json_body, paths
 from shelfgate.sources.suppliers.setup import Connector, Setup, invalid
 
-# What a name such as `HotelName` is taken for, where no better one is found.
+# (field, name ending): the fallback for a name such as `HotelName`.
 _ENDINGS = (("sku", "id"), ("title", "name"), ("price", "rate"))
 _BESIDE_PRICE = ("product", "sku", "sale_price", "rate_plans")
 
@@ -48,7 +48,7 @@ def records_in(document: Any, setup: Setup, shape: Shape = Shape.LIST) -> list[A
 
 
 def code_of(scope: paths.Scope, setup: Setup) -> str:
-    """What the supplier itself calls the record, and answers to when asked for it."""
+    """Return the supplier's own code for a record, by which it can be fetched alone."""
     for path in _code_paths(setup.mapping, setup.key_column * (setup.connector == Connector.SQL), bool(setup.variants)):
         if not paths.is_empty(code := scope.value(path)):
             return paths.text_of(code).strip()
@@ -57,7 +57,7 @@ def code_of(scope: paths.Scope, setup: Setup) -> str:
 
 @lru_cache(maxsize=64)
 def _code_paths(mapping: tuple[tuple[str, str], ...], key_column: str, has_variants: bool) -> list[str]:
-    """A record with variants is a product, and any other a SKU."""
+    """Return the paths that may hold a record's code. A record with variants is a product, and any other a SKU."""
     sources, names = dict(mapping), ("product", "sku") if has_variants else ("sku", "product")
     return [key_column] if key_column else [paths.first_path(sources[name]) for name in names if name in sources]
 
@@ -76,7 +76,7 @@ def check(setup: Setup, context: formats.Context) -> None:
 
 class Mapper:
     def __init__(self, setup: Setup, context: formats.Context, *, partial: bool = False, pushed: bool = False) -> None:
-        """A fetched record states its SKU's whole offer. A `pushed` one may hold only what has changed."""
+        """A fetched record states its SKU's whole offer, while a `pushed` one may hold only what has changed."""
         check(setup, context)
         known = known_fields(context)
         self._setup, self._pushed, self._sources = setup, pushed, dict(setup.mapping)
@@ -95,7 +95,7 @@ class Mapper:
         )
 
     def rows(self, records: Iterable[Any], first_row_no: int = 1) -> Iterator[tuple[formats.RawRow, str]]:
-        """Each with the supplier's code for its record."""
+        """Yield the raw rows of the records, each with the supplier's code for its record."""
         each = (scope for record in records for scope in paths.scopes(record, self._setup.variants))
         for row_no, scope in enumerate(each, first_row_no):
             cells = [_cell(scope.value(source), field) for field, source in self._columns]
@@ -117,7 +117,7 @@ class Mapper:
 
 
 def _cell(value: Any, field: Field) -> Cell:
-    """A value left out keeps what is live. Null clears it, where a product can do without."""
+    """Convert a JSON value to a cell. An absent value keeps the live one, and null clears an optional field."""
     if paths.is_empty(value):
         clears = field.clearable and not field.required and field.scope in ("product", "sku")
         return CLEAR if clears and value is not paths.ABSENT else ""
@@ -127,18 +127,18 @@ def _cell(value: Any, field: Field) -> Cell:
 
 
 def suggest(records: list[Any], setup: Setup, context: formats.Context) -> tuple[tuple[str, str], ...]:
-    """A first mapping, found as a sheet's is: by the names and the values."""
+    """Suggest a mapping from the records' names and values, in the same way as for a sheet."""
     rows = [dict(paths.leaves(record)) for record in records]
     found = list(dict.fromkeys(path for row in rows for path in row))
     prefix = f"{setup.variants}[]." if setup.variants else None
     outer = [path for path in found if not (prefix and path.startswith(prefix))]
     fields = fields_in([context.templates[context.category]])
 
-    def meanings(some: list[str]) -> dict[str, str]:
-        cells = [["" if paths.is_empty(row.get(path)) else paths.text_of(row[path]) for path in some] for row in rows]
-        suggestion = Generic().suggest(Sample("json", list(map(_header, some)), cells, fields))
-        named = {names[0]: some[index] for index, names in sorted(suggestion.fields.items(), reverse=True) if names}
-        plain = [path for path in some if "." not in path.removeprefix(prefix or "") and path not in named.values()]
+    def meanings(subset: list[str]) -> dict[str, str]:
+        cells = [["" if paths.is_empty(row.get(path)) else paths.text_of(row[path]) for path in subset] for row in rows]
+        suggestion = Generic().suggest(Sample("json", list(map(_header, subset)), cells, fields))
+        named = {names[0]: subset[index] for index, names in sorted(suggestion.fields.items(), reverse=True) if names}
+        plain = [path for path in subset if "." not in path.removeprefix(prefix or "") and path not in named.values()]
         endings = ((name, path) for name, ending in _ENDINGS for path in plain[::-1] if path.lower().endswith(ending))
         return dict(endings) | named
 
@@ -155,6 +155,6 @@ def suggest(records: list[Any], setup: Setup, context: formats.Context) -> tuple
 
 
 def _header(path: str) -> str:
-    """`price.amount` and `images[].url` are named by their first part, `address.city` by its last."""
+    """Return the header for a path: `price` for `price.amount`, `images` for `images[].url`, `city` for `a.city`."""
     *outer, last = path.replace("[]", "").split(".")
     return outer[-1] if outer and last.lower() in ("amount", "value", "url", "src", "name") else last

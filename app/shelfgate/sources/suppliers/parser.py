@@ -1,7 +1,6 @@
-"""From a run's raw pages to its rows, each read by the readers of files and placed with its product."""
+"""Parses a run's raw pages into rows, assigns each row to its product, and writes them to the spool."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import orjson
@@ -10,7 +9,7 @@ from shelfgate import catalog, formats
 from shelfgate.errors import CellCode, FileCode, Refusal, SupplierCode
 from shelfgate.formats.cells import is_blank
 from shelfgate.formats.supplier_listing import UNPRICED, is_withdrawn_at_zero, stock_figure
-from shelfgate.infra.db import Record, chunks
+from shelfgate.infra.db import chunks
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
@@ -25,26 +24,12 @@ from shelfgate.sources.suppliers.setup import Connector, Setup
 from shelfgate.sources.suppliers.spool import Spool, SpooledRow
 
 
-@dataclass
-class Read:
-    reading: formats.Reading = field(default_factory=lambda: formats.Reading(dialect="shelfgate", headers=[]))
-    last_row_no: int = 0
-    rows: int = 0
-    records: int = 0  # without those that an earlier page had, to the letter
-
-
 def feed_choices(setup: Setup) -> formats.Choices:
     return setup.choices.model_copy(update={"mapping": tuple((column, name) for name, column in setup.mapping)})
 
 
-def _write_feed(path: Path, body: bytes) -> bool:
-    """Write a feed to a file. True if it is delimited text whose last line has no line end."""
-    path.write_bytes(body)
-    return not body.startswith(WORKBOOK_MAGIC) and not body[-8:].rstrip(b" \0\x1a").endswith((b"\n", b"\r", b">"))
-
-
 def _refuse_cut_last_row(rows: Iterable[formats.RawRow], reader: formats.RowReader) -> Iterator[formats.RawRow]:
-    """Pass the rows on, and refuse the feed if the last one breaks off: the rows after it are missing too."""
+    """Yield the rows, and refuse the feed if the last one is cut off, since later rows are then missing too."""
     last = None
     for last in rows:
         yield last
@@ -56,47 +41,51 @@ def _refuse_cut_last_row(rows: Iterable[formats.RawRow], reader: formats.RowRead
         raise SupplierCode.SUPPLIER_FEED_CUT_SHORT.refusal(row=last.row_no)
 
 
-def _failed_if_date(row: SourceRow, arrival: intake.NewItem) -> intake.NewItem:
+def _fail_date_code(row: SourceRow, item: intake.NewItem) -> intake.NewItem:
     """Fail a row whose code a spreadsheet program has turned into a date, before it can become a product."""
     if any(error.code is CellCode.CODE_IS_DATE for error in row.errors):
-        return arrival._replace(product_key="", status=ItemStatus.FAILED, problems=row.problems)
-    return arrival
+        return item._replace(product_key="", status=ItemStatus.FAILED, problems=row.problems)
+    return item
 
 
-def _names_without_key(rows: Sequence[SourceRow], arrivals: Sequence[intake.NewItem]) -> Iterator[str]:
-    """The barcode, or else the title, of each row that has failed without a product."""
-    for row, arrival in zip(rows, arrivals, strict=True):
-        if arrival.status == ItemStatus.FAILED:
+def _names_without_key(rows: Sequence[SourceRow], items: Sequence[intake.NewItem]) -> Iterator[str]:
+    """Yield the barcode, or else the title, of each row that has failed without a product."""
+    for row, item in zip(rows, items, strict=True):
+        if item.status == ItemStatus.FAILED:
             yield from filter(None, [row.sku.get("gtin") or row.sku.get("title") or row.product.get("title")])
 
 
-class Reader:
-    def __init__(self, site: Site, supplier: SupplierRow, batch: SupplierRunRow, spool: Spool) -> None:
-        self._site, self._supplier, self._batch, self._spool = site, supplier, batch, spool
-        self._setup, self._read = registry.setup_of(supplier), Read()
+class RunParser:
+    def __init__(self, site: Site, supplier: SupplierRow, run: SupplierRunRow, spool: Spool) -> None:
+        self._site, self._supplier, self._run, self.spool = site, supplier, run, spool
+        self._setup = registry.setup_of(supplier)
+        self.reading = formats.Reading(dialect="shelfgate", headers=[])
+        self.last_row_no = self.rows = 0
+        self.records = 0  # not counting exact repeats of a record on an earlier page
         with site.db.read() as conn:
             self._context = registry.context_for(site, conn, supplier.merchant_id, self._setup)
-        # The one product of a refresh, where the source could not be asked for it alone.
-        is_narrowed = "code" in batch.args and "codes" not in batch.args
-        self._only = {fold(batch.args["code"]), *batch.args["products"]} if is_narrowed else None
+        # A refresh keeps only its own product, if the source could not be asked for that product alone.
+        is_narrowed = "code" in run.args and "codes" not in run.args
+        self._only = {fold(run.args["code"]), *run.args["products"]} if is_narrowed else None
 
-    def read(self, stored: Sequence[Record], scratch: Path) -> Read:
+    def parse(self, stored: Sequence[pages.PageRow], scratch: Path) -> None:
         if self._setup.connector == Connector.FEED:
             self._read_file(stored[0], scratch)
         else:
             self._read_records(stored)
-        return self._read
 
-    def _read_file(self, page: Record, scratch: Path) -> None:
-        path = scratch / "feed"
-        ends_mid_line = _write_feed(path, pages.body_of(self._site.blobs, page))
+    def _read_file(self, page: pages.PageRow, scratch: Path) -> None:
+        path, body = scratch / "feed", pages.body_of(self._site.blobs, page)
+        path.write_bytes(body)
+        is_complete = body.startswith(WORKBOOK_MAGIC) or body[-8:].rstrip(b" \0\x1a").endswith((b"\n", b"\r", b">"))
+        del body  # a feed may be as large as an upload
         try:
             with formats.convert(path, feed_choices(self._setup), self._context, scratch) as conversion:
                 # A row without a currency fails alone; there is nobody to ask.
-                self._read.reading = conversion.reading.model_copy(update={"names_currency": True})
-                self._read.records = conversion.total
-                reader = formats.RowReader(self._read.reading, self._context)
-                rows = _refuse_cut_last_row(conversion.rows, reader) if ends_mid_line else conversion.rows
+                self.reading = conversion.reading.model_copy(update={"names_currency": True})
+                self.records = conversion.total
+                reader = formats.RowReader(self.reading, self._context)
+                rows = conversion.rows if is_complete else _refuse_cut_last_row(conversion.rows, reader)
                 self._add(reader, 1, ((row, "") for row in rows))
             self._ask_for_missing_columns()
         except Refusal as refusal:
@@ -104,54 +93,53 @@ class Reader:
                 raise
 
     def _ask_for_missing_columns(self) -> None:
-        """A feed with no title or price column can only update, so it asks for them if none of its products is live."""
-        missing = self._read.reading.missing_columns
-        if not (missing and self._spool.has_products()):
+        """Ask for a missing title or price column if none of the feed's products is live, as it could only update."""
+        missing = self.reading.missing_columns
+        if not (missing and self.spool.has_products()):
             return
-        for products in self._spool.products(BATCH):
+        for products in self.spool.products(BATCH):
             with self._site.db.read() as conn:
                 if catalog.by_key(conn, self._supplier.merchant_id, products):
                     return
         raise formats.NeedsAnswer(tuple(map(formats.Question.from_json, missing.values())))
 
-    def _read_records(self, stored: Sequence[Record]) -> None:
-        setup, read = self._setup, self._read
-        is_whole = self._batch.kind == RunKind.FULL or setup.sends_whole_products
-        shape = mapping.Shape(self._batch.args.get("shape", mapping.Shape.LIST))
+    def _read_records(self, stored: Sequence[pages.PageRow]) -> None:
+        setup = self._setup
+        is_whole = self._run.kind == RunKind.FULL or setup.sends_whole_products
+        shape = mapping.Shape(self._run.args.get("shape", mapping.Shape.LIST))
         mapper = mapping.Mapper(setup, self._context, partial=not is_whole, pushed=shape == mapping.Shape.EVENT)
-        read.reading, seen = mapper.reading, set[int]()
+        self.reading, seen = mapper.reading, set[int]()
         reader = formats.RowReader(mapper.reading, self._context)
         for page in stored:
             found = mapping.records_in(json_body.parse(pages.body_of(self._site.blobs, page)), setup, shape)
-            if "announced" in self._batch.figures:
+            if "announced" in self._run.figures:
                 digests = list(map(records.fingerprint, found))
-                found_before = sum(digest in seen for digest in digests)
+                self.records -= sum(digest in seen for digest in digests)
                 seen.update(digests)
-                read.records -= found_before
-            read.records += len(found)
-            self._add(reader, page.page_no, mapper.rows(found, read.last_row_no + 1))
+            self.records += len(found)
+            self._add(reader, page.page_no, mapper.rows(found, self.last_row_no + 1))
 
     def _add(self, reader: formats.RowReader, page_no: int, rows: Iterable[tuple[formats.RawRow, str]]) -> None:
-        for some in chunks(rows, BATCH):
-            said = [reader.read(raw) for raw, _code in some]
+        for chunk in chunks(rows, BATCH):
+            parsed = [reader.read(raw) for raw, _code in chunk]
             with self._site.db.read() as conn:
                 if self._setup.connector == Connector.FEED and not self._setup.choices.date_codes:
-                    intake.reject_date_codes(conn, self._supplier.merchant_id, said)
-                arrivals = list(map(_failed_if_date, said, intake.place(conn, self._supplier.merchant_id, said)))
+                    intake.reject_date_codes(conn, self._supplier.merchant_id, parsed)
+                items = list(map(_fail_date_code, parsed, intake.place(conn, self._supplier.merchant_id, parsed)))
             lines = []
-            for (raw, code), row, arrival in zip(some, said, arrivals, strict=True):
-                key = arrival.product_key
-                if self._only and self._only.isdisjoint((key, fold(arrival.object_key), fold(code))):
+            for (raw, code), row, item in zip(chunk, parsed, items, strict=True):
+                key = item.product_key
+                if self._only and self._only.isdisjoint((key, fold(item.object_key), fold(code))):
                     continue
                 variant = records.variant_of(key, row.sku_code, row.options or ()) if row.has_sku else records.PARENT
-                placed = (arrival.object_key, key, arrival.status, [problem.to_json() for problem in arrival.problems])
+                placed = (item.object_key, key, item.status, [problem.to_json() for problem in item.problems])
                 content = orjson.dumps((raw, placed))
-                name = variant if key else fold(arrival.object_key)
+                name = variant if key else fold(item.object_key)
                 is_unpriced = UNPRICED in (raw.context or ()) or is_withdrawn_at_zero(row)
                 has_price = False if is_unpriced else True if row.sku.get("price") else None
-                stated = (records.digest_of(row, self._batch.as_of), stock_figure(row), has_price)
+                stated = (records.digest_of(row, self._run.as_of), stock_figure(row), has_price)
                 lines.append(SpooledRow(key, name, page_no, code[:255], *stated, content))
-            self._spool.add(lines)
-            self._spool.add_unkeyed(_names_without_key(said, arrivals))
-            self._read.rows += len(lines)
-            self._read.last_row_no = some[-1][0].row_no
+            self.spool.add(lines)
+            self.spool.add_unkeyed(_names_without_key(parsed, items))
+            self.rows += len(lines)
+            self.last_row_no = chunk[-1][0].row_no

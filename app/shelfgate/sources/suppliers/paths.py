@@ -1,4 +1,4 @@
-"""Where in a JSON record a value comes from.
+"""Path expressions, which select a value in a JSON record.
 
 name.first          a nested value; `tags.0` is a list's first entry
 images[].url        that of each entry; under the variants list, that of the row's own variant
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Final
 
-ABSENT: Final = object()  # the record does not say, which is not the same as null
+ABSENT: Final = object()  # the record lacks the value, which is not the same as null
 _PLACE = re.compile(r"\{([^{}]+)\}")
 _DEEPEST = 6
 
@@ -45,7 +45,7 @@ class Scope:
         return at(self.record, path)
 
     def _filled(self, template: str) -> Any:
-        """Half a key or half a link would be a wrong one, so a text with a gap has no value."""
+        """Fill a template's placeholders. If one is empty there is no value, since half a key or link is wrong."""
         values = {place: self.value(place) for place in _PLACE.findall(template)}
         if any(map(is_empty, values.values())):
             return ABSENT if ABSENT in values.values() else None
@@ -53,7 +53,7 @@ class Scope:
 
 
 def scopes(record: Any, variants: str) -> list[Scope]:
-    """One for each row that the record makes."""
+    """Return a scope for each row that the record makes: one for each variant, or one for the record itself."""
     listed = at(record, variants) if variants else None
     if not isinstance(listed, list) or not listed:
         return [Scope(record, variants)]
@@ -72,7 +72,7 @@ def _follow(value: Any, steps: tuple[str, ...]) -> Any:
             value = value.get(step, ABSENT)
         elif isinstance(value, list) and step == "[]":
             each = [_follow(entry, steps[index + 1 :]) for entry in value]
-            return ABSENT if each and all(one is ABSENT for one in each) else [v for v in each if not is_empty(v)]
+            return ABSENT if each and all(v is ABSENT for v in each) else [v for v in each if not is_empty(v)]
         elif isinstance(value, list) and step.isdecimal():
             value = value[int(step)] if int(step) < len(value) else None
         else:
@@ -91,7 +91,7 @@ def _choices(source: str) -> tuple[str, ...]:
 
 
 def first_path(source: str) -> str:
-    """The first value that a source reads."""
+    """Return the first placeholder of a template, or any other expression unchanged."""
     place = _PLACE.search(source)
     return place[1] if place else source
 
@@ -101,15 +101,14 @@ def is_empty(value: Any) -> bool:
 
 
 def text_of(value: Any, separator: str = ", ") -> str:
-    if isinstance(value, list):
-        return separator.join(text_of(entry) for entry in value if not is_empty(entry))
-    if isinstance(value, dict):
-        return separator.join(text_of(entry) for entry in value.values() if not is_empty(entry))
+    if isinstance(value, list | dict):
+        entries = value.values() if isinstance(value, dict) else value
+        return separator.join(text_of(entry) for entry in entries if not is_empty(entry))
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    """Each path that a record has, with a value found there."""
+    """Yield each path that a record has, with a value found there."""
     if isinstance(value, dict) and path.count(".") < _DEEPEST:
         for name, inner in value.items():
             yield from leaves(inner, f"{path}.{name}" if path else name)

@@ -1,7 +1,8 @@
-"""Records that a supplier sends by itself, signed as Standard Webhooks specifies."""
+"""Receives the records that a supplier pushes, signed as Standard Webhooks specifies."""
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,29 +15,27 @@ from shelfgate.infra.db.tables import sync_batch
 from shelfgate.infra.site import Site
 from shelfgate.sources.suppliers import batches, json_body, mapping, pages, registry
 from shelfgate.sources.suppliers.batches import RunKind, RunStatus
+from shelfgate.sources.suppliers.connectors.sql import units_per_second
 
 MAX_BYTES = 10 << 20
 
 
 def verified(site: Site, name: str, body: bytes, headers: Mapping[str, str]) -> SupplierRow:
-    """The supplier who signed it. An unknown name is answered like a wrong signature."""
+    """Verify a push's signature and return its supplier. An unknown name is refused like a wrong signature."""
     from standardwebhooks import Webhook, WebhookVerificationError
 
     with site.db.read() as conn:
         supplier = registry.find(conn, name)
     secret = supplier and registry.push_secret_of(site, supplier)
     if supplier and secret:
-        try:
+        with suppress(WebhookVerificationError, ValueError):
             Webhook(secret).verify(body, dict(headers), json_parse=False)
-        except (WebhookVerificationError, ValueError):
-            pass
-        else:
             return supplier
     raise SupplierCode.SUPPLIER_SIGNATURE_INVALID.refusal()
 
 
 def receive(site: Site, supplier: SupplierRow, event_id: str, body: bytes) -> tuple[SupplierRunRow, bool]:
-    """The event's run, and whether this call made it."""
+    """Store a pushed event as a run, once for each event id. Return the run, and whether this call created it."""
     event_id = event_id if len(event_id) <= 255 else hashlib.sha256(event_id.encode()).hexdigest()
     same = select(sync_batch).where(sync_batch.c.supplier_id == supplier.id, sync_batch.c.event_id == event_id)
     with site.db.read() as conn:
@@ -45,32 +44,31 @@ def receive(site: Site, supplier: SupplierRow, event_id: str, body: bytes) -> tu
     event = json_body.parse(body)
     count = len(mapping.records_in(event, registry.setup_of(supplier), mapping.Shape.EVENT))
     values = {"event_id": event_id, "as_of": _time_of(event), "page_count": 1, "record_count": count}
+    args = {"shape": mapping.Shape.EVENT}
     blob_key = pages.store(site.blobs, "suppliers/pushed", body)
 
     def work(conn: Connection) -> tuple[SupplierRunRow, bool]:
         registry.locked(conn, supplier)
         if known := conn.execute(same).first():
             return known, False
-        batch = batches.create(
-            conn, supplier, RunKind.PUSH, RunStatus.FETCHED, args={"shape": mapping.Shape.EVENT}, **values
-        )
-        pages.add(conn, batch.id, 1, blob_key, len(body), count)
-        return batch, True
+        run = batches.create(conn, supplier, RunKind.PUSH, RunStatus.FETCHED, args=args, **values)
+        pages.add(conn, run.id, 1, blob_key, len(body), count)
+        return run, True
 
-    batch, is_new = site.db.transact(work)
+    run, is_new = site.db.transact(work)
     if not is_new:
         site.blobs.delete(blob_key)
-    return batch, is_new
+    return run, is_new
 
 
 def _time_of(event: Mapping[str, Any]) -> datetime:
-    """When it happened, which a late delivery does not change. A clock that is ahead must not outrank later news."""
+    """Return the event's own time, capped at now, so that a clock that is ahead cannot outrank later events."""
     now, stated = clock.now(), event.get("timestamp")
     if stated is None:
         return now
     try:
         if isinstance(stated, int | float):
-            moment = datetime.fromtimestamp(stated / 1000 if stated > 1e11 else stated, UTC)
+            moment = datetime.fromtimestamp(stated / units_per_second(stated), UTC)
         else:
             moment = datetime.fromisoformat(stated)
         return min(moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC), now)

@@ -1,9 +1,9 @@
-"""Adding suppliers and changing them. Their secrets are sealed here, and leave only for a connector."""
+"""Adds and changes suppliers. Their secrets are stored encrypted, and decrypted only here."""
 
 import base64
 import secrets
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, select, update
@@ -34,7 +34,7 @@ def get(conn: Connection, supplier_id: int, *, lock: bool = False) -> SupplierRo
 
 
 def locked(conn: Connection, row: SupplierRow) -> SupplierRow:
-    """The supplier as it is now, locked. Refuses one that has been removed."""
+    """Lock a supplier and return its current row. Refuse one that has been removed."""
     row = get(conn, row.id, lock=True)
     if row.removed_at:
         raise SupplierCode.SUPPLIER_REMOVED.refusal(name=row.name)
@@ -47,9 +47,8 @@ def find_removed(conn: Connection, name: str) -> Sequence[SupplierRow]:
 
 
 def find(conn: Connection, name: str) -> SupplierRow | None:
-    return conn.execute(
-        select(supplier).where(supplier.c.name_key == fold(name), supplier.c.removed_at.is_(None))
-    ).first()
+    query = select(supplier).where(supplier.c.name_key == fold(name), supplier.c.removed_at.is_(None))
+    return conn.execute(query).first()
 
 
 def named(conn: Connection, name: str) -> SupplierRow:
@@ -63,7 +62,7 @@ def setup_of(row: SupplierRow) -> Setup:
 
 
 def actor_for(row: SupplierRow) -> Actor:
-    """A user's name cannot hold a space, so nobody can pass for a supplier."""
+    """Return the author of a supplier's tasks. Its name holds a space, which no user's name can."""
     return Actor(f"supplier {row.name}", frozenset(), supplier_id=row.id)
 
 
@@ -82,7 +81,7 @@ def push_secret_of(site: Site, row: SupplierRow) -> str | None:
 
 
 def with_credential(site: Site, setup: Setup, typed: str, stored: SupplierRow | None) -> tuple[Setup, str]:
-    """The checked source, and the credential to use for it: the one typed, or else the stored one."""
+    """Validate the source's settings. Return them with the credential: the typed one, or else the stored one."""
     typed = typed.strip()
     if setup.connector == Connector.SQL:
         url, shown = checked_url(typed or (credential_of(site, stored) if stored else ""))
@@ -105,37 +104,34 @@ def add(
         raise invalid("name", _("A supplier's name can have %(limit)s characters.", limit=MAX_NAME))
     if find(conn, name):
         raise ActionCode.NAME_TAKEN.refusal("name", value=name)
-    setup, values = _checked(site, conn, merchant_id, setup, typed, None)
+    setup, values = _validate(site, conn, merchant_id, setup, typed, None)
     values |= {"name": name, "name_key": fold(name), "merchant_id": merchant_id, "trusted": trusted} | next_runs(setup)
     conn.execute(supplier.insert().values(paused=False, revision=1, created_at=clock.now(), **values))
     row = named(conn, name)
     if setup.has_own_pages and conn.scalar(select(spu.c.id).where(spu.c.merchant_id == merchant_id).limit(1)) is None:
         settings.address_by_code(conn, by, merchants.get(conn, merchant_id).code)
-    note(conn, by, row, "supplier.added", connector=setup.connector, address=setup.shown_address, trusted=trusted)
+    detail = {"connector": setup.connector, "address": setup.shown_address, "trusted": trusted}
+    record_audit(conn, by, row, "supplier.added", **detail)
     return row
 
 
 def change(
     site: Site, conn: Connection, by: Actor, row: SupplierRow, setup: Setup, typed: str, *, trusted: bool
 ) -> None:
-    """Another source or mapping forgets the watermark, so that the next run reads everything."""
+    """Save a supplier's settings. A new source or mapping clears the watermark, so the next run reads everything."""
     row = locked(conn, row)
     old = setup_of(row)
-    setup, values = _checked(site, conn, row.merchant_id, setup, typed, row)
+    setup, values = _validate(site, conn, row.merchant_id, setup, typed, row)
     if not setup.reads_like(old):
         values |= {"revision": row.revision + 1, "watermark": None}
-    if (setup.incremental_minutes, setup.full_hours, setup.is_incremental) != (
-        old.incremental_minutes,
-        old.full_hours,
-        old.is_incremental,
-    ):
-        values |= next_runs(setup)
-    alter(conn, row.id, trusted=trusted, **values)
     changed = [name for name, value in setup if value != getattr(old, name)] + ["credential"] * bool(typed.strip())
-    note(conn, by, row, "supplier.changed", changed=changed, address=setup.shown_address, trusted=trusted)
+    if "incremental_minutes" in changed or "full_hours" in changed or setup.is_incremental != old.is_incremental:
+        values |= next_runs(setup)
+    update_supplier(conn, row.id, trusted=trusted, **values)
+    record_audit(conn, by, row, "supplier.changed", changed=changed, address=setup.shown_address, trusted=trusted)
 
 
-def _checked(
+def _validate(
     site: Site, conn: Connection, merchant_id: int, setup: Setup, typed: str, stored: SupplierRow | None
 ) -> tuple[Setup, dict[str, Any]]:
     setup, credential = with_credential(site, setup, typed, stored)
@@ -145,36 +141,35 @@ def _checked(
 
 
 def next_runs(setup: Setup) -> dict[str, datetime | None]:
-    now, minutes = clock.now(), setup.incremental_minutes * setup.is_incremental
-    return {
-        "next_incremental_at": now + timedelta(minutes=minutes) if minutes else None,
-        "next_full_at": now + timedelta(hours=setup.full_hours) if setup.full_hours else None,
-    }
+    now = clock.now()
+    intervals = {"next_incremental_at": setup.incremental_interval, "next_full_at": setup.full_interval}
+    return {column: now + interval if interval else None for column, interval in intervals.items()}
 
 
 def set_paused(conn: Connection, by: Actor, row: SupplierRow, paused: bool) -> None:
-    alter(conn, locked(conn, row).id, paused=paused)
-    note(conn, by, row, "supplier.paused" if paused else "supplier.resumed")
+    update_supplier(conn, locked(conn, row).id, paused=paused)
+    record_audit(conn, by, row, "supplier.paused" if paused else "supplier.resumed")
 
 
 def new_push_secret(site: Site, conn: Connection, by: Actor, row: SupplierRow) -> str:
-    """It replaces any earlier one, and is shown this once."""
+    """Replace the supplier's push secret and return the new one, which is never shown again."""
     if setup_of(row).connector == Connector.FEED:
         raise invalid("push", _("A push holds JSON records, and a feed has no mapping for those."))
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    alter(conn, locked(conn, row).id, push_secret=site.sealing_vault(conn).seal(secret.encode(), _PUSH_SECRET))
-    note(conn, by, row, "supplier.push_secret_made")
+    row = locked(conn, row)
+    update_supplier(conn, row.id, push_secret=site.sealing_vault(conn).seal(secret.encode(), _PUSH_SECRET))
+    record_audit(conn, by, row, "supplier.push_secret_made")
     return secret
 
 
 def end_push(conn: Connection, by: Actor, row: SupplierRow) -> None:
-    alter(conn, row.id, push_secret=None)
-    note(conn, by, row, "supplier.push_ended")
+    update_supplier(conn, row.id, push_secret=None)
+    record_audit(conn, by, row, "supplier.push_ended")
 
 
-def alter(conn: Connection, supplier_id: int, **values: Any) -> None:
+def update_supplier(conn: Connection, supplier_id: int, **values: Any) -> None:
     conn.execute(update(supplier).where(supplier.c.id == supplier_id).values(values))
 
 
-def note(conn: Connection, by: Actor, row: SupplierRow, action: str, **detail: Any) -> None:
+def record_audit(conn: Connection, by: Actor, row: SupplierRow, action: str, **detail: Any) -> None:
     audit.record_all(conn, [audit.AuditEntry(by.name, action, {"supplier": row.name} | detail, row.merchant_id)])

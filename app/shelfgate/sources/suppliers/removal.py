@@ -11,8 +11,8 @@ from shelfgate.errors import Refusal, SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow, TaskRow
-from shelfgate.infra.db.tables import dead_letter, field_override, job, spu, supplier, supplier_record, sync_batch, task
+from shelfgate.infra.db.rows import SupplierRow, TaskRow
+from shelfgate.infra.db.tables import dead_letter, field_override, job, spu, supplier, supplier_record, task
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.ownership.rules import OverrideKind
@@ -24,8 +24,8 @@ _S = dead_letters.ErrorStage
 _ROW_STAGES = (_S.PARSE, _S.VALIDATION, _S.MAPPING, _S.REVIEW, _S.PUBLISH)  # later ones are about live products
 
 
-class Effects(NamedTuple):
-    """How many of each a removal concerns."""
+class RemovalEffects(NamedTuple):
+    """The numbers of things that removing a supplier affects."""
 
     products: int
     protections: int
@@ -34,24 +34,24 @@ class Effects(NamedTuple):
     letters: int
 
 
-def effects(conn: Connection, row: SupplierRow) -> Effects:
+def effects(conn: Connection, row: SupplierRow) -> RemovalEffects:
     def count(query: Select[Any]) -> int:
         return conn.execute(select(func.count()).select_from(query.subquery())).scalar_one()
 
     override = field_override.c
-    return Effects(
+    return RemovalEffects(
         products=count(_products(row, row.id).distinct()),
         protections=count(
             select(override.spu_id).where(override.supplier_id == row.id, override.kind != OverrideKind.OPS)
         ),
         tasks=len(_unfinished_tasks(conn, row)),
-        runs=len(_active_runs(conn, row)),
-        letters=count(select(dead_letter.c.id).where(_is_own_letter(row), dead_letters.IS_OPEN)),
+        runs=len(batches.active_runs(conn, row.id)),
+        letters=count(select(dead_letter.c.id).where(_is_own_dead_letter(row), dead_letters.IS_OPEN)),
     )
 
 
 def remove(site: Site, by: Actor, row: SupplierRow) -> None:
-    """Stop the supplier's work, then remove it. If this breaks off, the supplier is left paused."""
+    """Stop the supplier's work, then remove it. If this is interrupted, the supplier is left paused."""
     for unfinished in site.db.transact(lambda conn: _stop(conn, row)):
         with suppress(Refusal):  # it has just ended
             tasks.cancel(site, by, unfinished)
@@ -59,14 +59,14 @@ def remove(site: Site, by: Actor, row: SupplierRow) -> None:
 
 
 def _stop(conn: Connection, row: SupplierRow) -> Sequence[TaskRow]:
-    """Pause the supplier and cancel its runs. Returns its unfinished tasks; a run that has one ends with it."""
-    jobs = [load_job.job_name(row.id), *(runs.fetch_job(batch).singleton for batch in _active_runs(conn, row))]
+    """Pause the supplier, cancel its runs, and return its unfinished tasks. A loading run ends with its task."""
+    jobs = [load_job.job_name(row.id), *(runs.fetch_job(run).singleton for run in batches.active_runs(conn, row.id))]
     conn.execute(job.delete().where(job.c.singleton.in_(jobs)))
     row = registry.locked(conn, row)
-    registry.alter(conn, row.id, paused=True)
-    for batch in _active_runs(conn, row):
-        if batch.status != RunStatus.LOADING:
-            batches.cancel(conn, row, batch)
+    registry.update_supplier(conn, row.id, paused=True)
+    for run in batches.active_runs(conn, row.id):
+        if run.status != RunStatus.LOADING:
+            batches.cancel(conn, row, run)
     return _unfinished_tasks(conn, row)
 
 
@@ -75,10 +75,10 @@ def _mark_removed(conn: Connection, by: Actor, row: SupplierRow) -> None:
         raise SupplierCode.SUPPLIER_STILL_WORKING.refusal(name=row.name)
     counts, setup = effects(conn, row), registry.setup_of(row)
     note = _("The supplier was removed.")
-    dead_letters.close(conn, _is_own_letter(row), dead_letters.LetterStatus.IGNORED, note, by=by.name)
+    dead_letters.close(conn, _is_own_dead_letter(row), dead_letters.LetterStatus.IGNORED, note, by=by.name)
     _release_overrides(conn, row)
     conn.execute(supplier_record.delete().where(supplier_record.c.supplier_id == row.id))
-    registry.alter(
+    registry.update_supplier(
         conn,
         row.id,
         removed_at=clock.now(),
@@ -88,7 +88,7 @@ def _mark_removed(conn: Connection, by: Actor, row: SupplierRow) -> None:
         push_secret=None,
         setup=row.setup | {"address": setup.shown_address, "product_address": ""},  # a query may hold a key
     )
-    registry.note(conn, by, row, "supplier.removed", products=counts.products, protections=counts.protections)
+    registry.record_audit(conn, by, row, "supplier.removed", products=counts.products, protections=counts.protections)
 
 
 def _release_overrides(conn: Connection, row: SupplierRow) -> None:
@@ -102,14 +102,9 @@ def _release_overrides(conn: Connection, row: SupplierRow) -> None:
 
 
 def _products(row: SupplierRow, supplier_id: int) -> Select[Any]:
-    """The ids of the products of `row`'s merchant that a supplier has listed."""
+    """Select the ids of the products of `row`'s merchant that the supplier `supplier_id` has listed."""
     query = select(spu.c.id).join(supplier_record, supplier_record.c.product_key == spu.c.product_key)
     return query.where(spu.c.merchant_id == row.merchant_id, supplier_record.c.supplier_id == supplier_id)
-
-
-def _active_runs(conn: Connection, row: SupplierRow) -> Sequence[SupplierRunRow]:
-    run = sync_batch.c
-    return conn.execute(select(sync_batch).where(run.status.in_(batches.ACTIVE), run.supplier_id == row.id)).all()
 
 
 def _is_own_task(row: SupplierRow) -> ColumnElement[bool]:
@@ -122,10 +117,9 @@ def _unfinished_tasks(conn: Connection, row: SupplierRow) -> Sequence[TaskRow]:
     return conn.execute(select(task).where(_is_own_task(row), is_unfinished)).all()
 
 
-def _is_own_letter(row: SupplierRow) -> ColumnElement[bool]:
-    """Matches the dead letters of the supplier's runs and rows."""
-    letter = dead_letter.c
-    of_run = letter.task_id.is_(None) & letter.product_key.is_(None)
-    of_run &= letter.object_key.startswith(batches.subject_prefix(row), autoescape=True)
-    of_row = letter.task_id.in_(select(task.c.id).where(_is_own_task(row))) & letter.error_stage.in_(_ROW_STAGES)
-    return and_(letter.merchant_id == row.merchant_id, of_run | of_row)
+def _is_own_dead_letter(row: SupplierRow) -> ColumnElement[bool]:
+    """Match the dead letters of the supplier's runs and rows."""
+    columns = dead_letter.c
+    of_run = batches.NOT_ABOUT_ROWS & columns.object_key.startswith(batches.subject_prefix(row), autoescape=True)
+    of_row = columns.task_id.in_(select(task.c.id).where(_is_own_task(row))) & columns.error_stage.in_(_ROW_STAGES)
+    return and_(columns.merchant_id == row.merchant_id, of_run | of_row)

@@ -14,7 +14,7 @@ from shelfgate.sources.suppliers import batches, registry, runs
 from shelfgate.sources.suppliers.batches import RunKind
 
 _JOB = NewJob("supplier_schedule", singleton="supplier_schedule")
-_FULL_AGAIN = timedelta(minutes=15)  # after a full run has had to give way to an incremental one
+_FULL_AGAIN = timedelta(minutes=15)  # the delay of a full run that was skipped for an incremental one
 
 
 def due_jobs(site: Site, conn: Connection) -> Iterator[NewJob]:
@@ -34,7 +34,7 @@ def start_due(lease: Lease) -> None:
                 times["next_full_at"] = row.next_full_at
             elif other and other.kind != RunKind.FULL:
                 times["next_full_at"] = now + _FULL_AGAIN
-            registry.alter(conn, row.id, **times)
+            registry.update_supplier(conn, row.id, **times)
 
 
 def _due() -> Query:

@@ -1,5 +1,6 @@
-"""All that an admin decides about a supplier, except its secrets."""
+"""A supplier's settings, without its secrets."""
 
+from datetime import timedelta
 from enum import StrEnum
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -39,7 +40,7 @@ class Setup(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, str_max_length=2000)
 
     connector: Connector
-    address: str = ""  # of a database, without its user and password
+    address: str = ""  # for a database, without the user and the password
     seconds: int = Field(default=30, ge=1, le=600)
     page_size: int = Field(default=1000, ge=1, le=5000)
     overlap_seconds: int = Field(default=300, ge=0, le=7 * 86400)
@@ -88,18 +89,26 @@ class Setup(BaseModel):
         return self.connector == Connector.SQL or (self.connector == Connector.API and bool(self.since_parameter))
 
     @property
+    def incremental_interval(self) -> timedelta:
+        return timedelta(minutes=self.incremental_minutes if self.is_incremental else 0)
+
+    @property
+    def full_interval(self) -> timedelta:
+        return timedelta(hours=self.full_hours)
+
+    @property
     def sends_whole_products(self) -> bool:
-        """If not, a run that is not full may hold only some of a product's variants."""
+        """Whether every run holds all the variants of each of its products, and not only a full run."""
         return self.connector == Connector.FEED or bool(self.variants)
 
     @property
     def shown_address(self) -> str:
-        """Without the query, where people put keys."""
+        """The address without its query, which may hold a key."""
         return self.address.partition("?")[0]
 
     @property
     def has_own_pages(self) -> bool:
-        """True for a shop's own tables, whose `sku_id` is in the address of each product's page."""
+        """Whether the source is a shop's own tables, whose `sku_id` is in the address of each product's page."""
         return self.connector == Connector.SQL and ("sku", "sku_id") in self.mapping
 
     @property
@@ -108,13 +117,13 @@ class Setup(BaseModel):
         return dict(self.mapping).get("price", "").partition(".")[0]
 
     def reads_like(self, other: "Setup") -> bool:
-        """True if the two would make the same rows of the same source."""
+        """Whether both settings would make the same rows from the same source."""
         incidental = {"incremental_minutes", "full_hours", "delisting_percent", "seconds", "per_minute"}
         return self.model_dump(exclude=incidental) == other.model_dump(exclude=incidental)
 
 
 def shop_tables() -> Setup:
-    """Each SKU has its own title and picture in these tables, so each is a product; `spu_id` is not read."""
+    """Return the settings for a shop's `pms_` tables. Each SKU there has its own title, so each is a product."""
     return Setup(
         connector=Connector.SQL,
         mapping=(
@@ -153,6 +162,6 @@ def check_web_source(setup: Setup) -> None:
         raise invalid("page_parameter", _("Name the parameter that asks for a page."))
     if setup.paging == Paging.CURSOR and not setup.next_path:
         raise invalid("next_path", _("Say where in the answer the next cursor is."))
-    one = setup.product_address
-    if one and not ("{id}" in one and is_web_address(one) and origin(one) == origin(setup.address)):
+    address = setup.product_address
+    if address and not ("{id}" in address and is_web_address(address) and origin(address) == origin(setup.address)):
         raise invalid("product_address", _("A product's address must be on the supplier's host, and hold {id}."))

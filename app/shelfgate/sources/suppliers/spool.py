@@ -20,7 +20,7 @@ class SpooledRow(NamedTuple):
     digest: int
     stock: str | None  # its stock figure
     has_price: bool | None  # None if it does not say
-    content: bytes  # its raw row and its arrival
+    content: bytes  # its raw row and its new item, as JSON
 
 
 class Spool:
@@ -40,15 +40,14 @@ class Spool:
         self.repeats = 0
 
     def add(self, lines: Sequence[SpooledRow]) -> None:
-        """A SKU that comes again on a later page replaces its earlier row. Within a page, planning judges repeats."""
+        """Add rows. A SKU on a later page replaces its earlier rows; repeats within a page are left to planning."""
         earlier = "DELETE FROM line WHERE product = ? AND variant = ? AND page < ?"
-        self.repeats += self._db.executemany(
-            earlier, (line[:3] for line in lines if line.product or line.variant)
-        ).rowcount
+        keys = (line[:3] for line in lines if line.product or line.variant)
+        self.repeats += self._db.executemany(earlier, keys).rowcount
         self._db.executemany("INSERT INTO line VALUES (?, ?, ?, ?, ?, ?, ?, ?)", lines)
 
     def add_unkeyed(self, texts: Iterable[str]) -> None:
-        """Keep the titles and barcodes of rows whose key cannot be read."""
+        """Store the titles and barcodes of rows whose key cannot be read."""
         self._db.executemany("INSERT OR IGNORE INTO unkeyed VALUES (?)", ((fold(text),) for text in texts))
 
     def has_unkeyed(self, texts: Iterable[str | None]) -> bool:
@@ -57,7 +56,7 @@ class Spool:
         return any(self._db.execute(query, (fold(text),)).fetchone() for text in texts if text)
 
     def products(self, size: int) -> Iterator[dict[str, list[SpooledRow]]]:
-        """In the order in which they first came, so many at a time."""
+        """Return the rows by product, `size` products at a time, in the order in which they first came."""
         query = """
             SELECT line.* FROM (SELECT product, min(rowid) AS first FROM line WHERE product != '' GROUP BY product)
             JOIN line USING (product) ORDER BY first, line.rowid

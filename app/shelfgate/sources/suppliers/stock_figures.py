@@ -1,8 +1,8 @@
 """Whether a supplier's stock figure is a new count.
 
 A supplier that does not know of the shop's sales repeats its figure, and counting that again would bring sold goods
-back. So each SKU's record keeps the figure with the time at which it was first stated. The figure has arrived once
-the ledger holds a count from that time or later.
+back. So each SKU's record keeps the figure with the time at which it was first stated. The figure has been applied
+once the ledger holds a count from that time or later.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, exists, select
 
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import sku, spu, stock_balance, stock_ledger
 from shelfgate.sources.suppliers import records
 from shelfgate.stock.ledger import REVERSAL
@@ -20,43 +20,45 @@ from shelfgate.stock.slots import WHOLE
 _LONGEST = 24  # characters in a stored figure
 
 
-class Stated(NamedTuple):
+class StockState(NamedTuple):
     """The stock columns of a supplier's record."""
 
     stock: str | None = None
     stock_since: datetime | None = None
-    earlier_stock: str | None = None  # the last figure before it that arrived
+    earlier_stock: str | None = None  # the last figure before `stock` that was applied
 
     @classmethod
-    def of(cls, record: Record | None) -> "Stated":
+    def of(cls, record: records.SupplierRecordRow | None) -> "StockState":
         return cls(record.stock, record.stock_since, record.earlier_stock) if record else cls()
 
 
-def combined(figures: Sequence[str | None]) -> str | None:
-    """One figure for the rows of a SKU, which has several in a list of stock by location."""
+def combine(figures: Sequence[str | None]) -> str | None:
+    """Combine the figures of a SKU's rows into one. A list of stock by location has several rows for a SKU."""
     stated = [figure for figure in figures if figure is not None]
     if not stated:
         return None
     return stated[0] if len(stated) == 1 and len(stated[0]) <= _LONGEST else str(records.fingerprint(stated))
 
 
-def restate(before: Stated, figure: str | None, as_of: datetime, counted_at: datetime | None) -> tuple[Stated, bool]:
-    """What to remember after a row with this figure, and whether the figure is to be counted.
+def next_state(
+    before: StockState, figure: str | None, as_of: datetime, counted_at: datetime | None
+) -> tuple[StockState, bool]:
+    """Return the state to store after a row with this figure, and whether the figure is a new count.
 
     `counted_at` is the time of the SKU's latest count, whoever made it.
     """
     if figure is None:
         return before, False
-    has_arrived = bool(counted_at and before.stock_since and counted_at >= before.stock_since)
+    was_applied = bool(counted_at and before.stock_since and counted_at >= before.stock_since)
     if figure == before.stock:
-        return before, not has_arrived
-    if figure == before.earlier_stock and counted_at and not has_arrived:
-        return Stated(figure, counted_at), False  # the figure in between never arrived, and this row withdraws it
-    return Stated(figure, as_of, before.stock if has_arrived else before.earlier_stock), True
+        return before, not was_applied
+    if figure == before.earlier_stock and counted_at and not was_applied:
+        return StockState(figure, counted_at), False  # this withdraws the figure in between, which was never applied
+    return StockState(figure, as_of, before.stock if was_applied else before.earlier_stock), True
 
 
 def count_times(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[tuple[str, str], datetime]:
-    """By product key and variant, when the SKU was last counted. A first count that was undone is none."""
+    """Return when each SKU was last counted, by product key and variant. An undone first count is left out."""
     balance, line = stock_balance.c, stock_ledger.c
     was_undone = exists().where(
         line.sku_id == balance.sku_id, line.task_id + 0 == balance.counted_by, line.operation == REVERSAL

@@ -1,4 +1,4 @@
-"""“Try it”: a supplier's first page, read with settings that are not saved yet. Nothing is stored."""
+"""“Try it”: reads a supplier's first page with settings that are not saved yet. Nothing is stored."""
 
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ _SECONDS = 20  # a web worker waits for it
 class Trial:
     setup: Setup  # with what was guessed for the settings that were left empty
     sources: dict[str, str] = field(default_factory=dict)  # each path or column, with a value found there
-    record: str = ""  # the first one, as JSON
+    record: str = ""  # the first record, as JSON
     count: int | None = None
     samples: dict[str, list[str]] = field(default_factory=dict)  # by the source of each line of the mapping
     rows: list[SourceRow] = field(default_factory=list)
@@ -35,10 +35,10 @@ class Trial:
 
 
 def try_out(site: Site, setup: Setup, credential: str, context: formats.Context) -> Trial:
-    asking = setup.model_copy(update={"seconds": min(setup.seconds, _SECONDS)})
+    limited = setup.model_copy(update={"seconds": min(setup.seconds, _SECONDS)})
     if setup.connector == Connector.SQL:
-        asking = asking.model_copy(update={"page_size": _RECORDS})
-    with closing(connect(site, asking, credential)) as source:
+        limited = limited.model_copy(update={"page_size": _RECORDS})
+    with closing(connect(site, limited, credential)) as source:
         body = source.sample()
     trial = Trial(setup)
     try:
@@ -60,13 +60,11 @@ def _try_file(site: Site, trial: Trial, body: bytes, context: formats.Context) -
     trial.rows = [row for _raw, row in preview.rows[:_ROWS]]
     trial.problems += preview.notices
     trial.is_whole = preview.is_whole
-    trial.questions = list(preview.questions) or [one for one in preview.missing_columns if one.answers]
-    # A line of the mapping counts as an answer, so none is filled in while a guess is in question.
+    trial.questions = list(preview.questions) or [question for question in preview.missing_columns if question.answers]
+    # A mapping entry counts as an answer, so none is filled in while a question is open.
     if preview.detected.dialect == "generic" and not (trial.setup.mapping or trial.questions):
-        found = tuple(
-            (name, column.header) for column in preview.columns for name in column.fields if name != formats.AUTO
-        )
-        trial.setup = trial.setup.model_copy(update={"mapping": found})
+        found = ((name, column.header) for column in preview.columns for name in column.fields if name != formats.AUTO)
+        trial.setup = trial.setup.model_copy(update={"mapping": tuple(found)})
 
 
 def _try_records(trial: Trial, document: Any, context: formats.Context) -> None:
@@ -92,7 +90,7 @@ def _try_records(trial: Trial, document: Any, context: formats.Context) -> None:
 
 
 def _list_in(document: Any, having: str = "") -> str:
-    """The path of the first list of objects; with `having`, of one whose objects have such a word in a name."""
+    """Return the path of the first list of objects, or of the first with one of the words in `having` in a name."""
     lists = (path.partition("[]") for path, _value in paths.leaves(document) if "[]" in path)
     fitting = (path for path, _, rest in lists if any(word in rest.lower() for word in having.split("|")))
     return next(fitting, "")

@@ -1,18 +1,18 @@
-"""The three ways of asking a supplier for its records, a page at a time."""
+"""The connectors, which fetch a supplier's records a page at a time: from an API, a feed or a database."""
 
 from shelfgate.infra.site import Site
-from shelfgate.sources.suppliers.connectors.api import Api
-from shelfgate.sources.suppliers.connectors.feed import Feed
-from shelfgate.sources.suppliers.connectors.source import Ask, Page, Setback, Source
-from shelfgate.sources.suppliers.connectors.sql import Tables
-from shelfgate.sources.suppliers.connectors.web import Web
+from shelfgate.sources.suppliers.connectors.api import ApiConnector
+from shelfgate.sources.suppliers.connectors.base import BaseConnector, FetchRequest, Page, TransientError
+from shelfgate.sources.suppliers.connectors.feed import FeedConnector
+from shelfgate.sources.suppliers.connectors.sql import SqlConnector
+from shelfgate.sources.suppliers.connectors.web import HttpClient
 from shelfgate.sources.suppliers.setup import Connector, Setup
 
-__all__ = ["Ask", "Page", "Setback", "Source", "connect"]
+__all__ = ["BaseConnector", "FetchRequest", "Page", "TransientError", "connect"]
 
 
-def connect(site: Site, setup: Setup, credential: str) -> Source:
+def connect(site: Site, setup: Setup, credential: str) -> BaseConnector:
     if setup.connector == Connector.SQL:
-        return Tables(setup, credential, site.settings.time_zone)
-    web = Web(setup, credential, allow_private=site.settings.allow_private_addresses)
-    return Feed(web) if setup.connector == Connector.FEED else Api(setup, web)
+        return SqlConnector(setup, credential, site.settings.time_zone)
+    client = HttpClient(setup, credential, allow_private=site.settings.allow_private_addresses)
+    return FeedConnector(client) if setup.connector == Connector.FEED else ApiConnector(setup, client)

@@ -3,7 +3,7 @@
 A record is a row of the main table, with the row in force of each other table under that table's name. A full run pages
 by key. An incremental one pages each table by (time, key), so that a page may end amid rows of one time, and it starts
 an overlap before the watermark, so that it finds what a slow transaction committed late. Then it looks for the prices
-that no timestamp tells of: those that have begun or ended by the clock, or were deleted.
+that changed without a timestamp: those that have begun or ended by the clock, or were deleted.
 
 The loss of one of a SKU's several price rows leaves no trace in the tables. So the watermark ends in a digest of which
 SKUs have several, and an incremental run that finds another digest pages by key like a full one.
@@ -28,12 +28,13 @@ from shelfgate.errors import SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra.db import fetch_in, is_transient
 from shelfgate.sources.suppliers.connectors import validity
-from shelfgate.sources.suppliers.connectors.source import Ask, Cursor, Page, Setback, Source, hide
+from shelfgate.sources.suppliers.connectors.base import BaseConnector, Cursor, FetchRequest, Page, hide, unreachable
+from shelfgate.sources.suppliers.connectors.validity import parse_time
 from shelfgate.sources.suppliers.setup import Setup, invalid
 
 
 def checked_url(text: str) -> tuple[str, str]:
-    """The URL as it is used, and as it may be shown."""
+    """Validate a database URL. Return it as it is used, and without its user and password for display."""
     try:
         url = sa.make_url(text.strip())
     except (ArgumentError, ValueError):
@@ -50,7 +51,7 @@ def checked_url(text: str) -> tuple[str, str]:
 
 
 @dataclass(frozen=True)
-class _Part:
+class _JoinedTable:
     """A table whose rows belong to the main table's by `main_column` = `own_column`."""
 
     table: sa.TableClause
@@ -58,56 +59,56 @@ class _Part:
     main_column: str
 
 
-class Tables(Source):
+class SqlConnector(BaseConnector):
     def __init__(self, setup: Setup, url: str, zone: tzinfo = UTC) -> None:
         self._setup, self._url, self._zone = setup, sa.make_url(url), zone
         self._is_sqlite = self._url.get_backend_name() == "sqlite"
 
-    def fetch(self, ask: Ask, cursor: Cursor) -> Page:
+    def fetch(self, request: FetchRequest, cursor: Cursor) -> Page:
         try:
-            return self._fetch(ask, cursor)
+            return self._fetch(request, cursor)
         except DBAPIError as error:
             cause = hide(str(error.orig), [self._url.password or "", f"'{self._url.username}'"])[:300]
-            may_pass = is_transient(error)
-        if may_pass:
-            raise Setback(SupplierCode.SUPPLIER_UNREACHABLE.error(host=self._setup.address, cause=cause))
+            is_temporary = is_transient(error)
+        if is_temporary:
+            raise unreachable(self._setup.address, cause)
         raise SupplierCode.SUPPLIER_REFUSES.refusal(host=self._setup.address, cause=cause)
 
     def close(self) -> None:
         if "_conn" in vars(self):
             self._conn.close()
 
-    def _fetch(self, ask: Ask, cursor: Cursor) -> Page:
+    def _fetch(self, request: FetchRequest, cursor: Cursor) -> Page:
         # Taken before any row is read, so whatever changes during the run is after it.
-        watermark = None if cursor or ask.codes else self._watermark()
-        since, _mark, digest = (ask.since or "").partition("#")
+        watermark = None if cursor or request.codes else self._watermark()
+        since, _mark, digest = (request.since or "").partition("#")
         pages_by_key = cursor.keys() == {"key"} or (watermark is not None and watermark.partition("#")[2] != digest)
         main, size = self._parts[0].table, self._setup.page_size
         key = main.c[self._setup.key_column]
         following: Cursor | None = None
-        if ask.codes:
+        if request.codes:
             # The database may take `7abc` for 7. SQLite may also keep 7 in a column without a type.
-            numbers = [int(code) for code in ask.codes if self._is_sqlite and code.isdecimal() and len(code) < 19]
-            found = self._conn.execute(sa.select(main).where(key.in_([*ask.codes, *numbers])))
-            rows = [row for row in found if str(row._mapping[key.name]).casefold() in map(str.casefold, ask.codes)]
+            numbers = [int(code) for code in request.codes if self._is_sqlite and code.isdecimal() and len(code) < 19]
+            found = self._conn.execute(sa.select(main).where(key.in_([*request.codes, *numbers])))
+            rows = [row for row in found if str(row._mapping[key.name]).casefold() in map(str.casefold, request.codes)]
         elif since and not pages_by_key:
-            keys, following = ([], None) if "lapsed" in cursor else self._changed(since, cursor)
+            keys, following = ([], None) if "lapsed" in cursor else self._changed_keys(since, cursor)
             if following is None:
-                lapsed, following = self._lapsed(ask, since, cursor.get("lapsed"), size - len(keys))
+                lapsed, following = self._lapsed_keys(request, since, cursor.get("lapsed"), size - len(keys))
                 keys += lapsed
             rows = fetch_in(self._conn, sa.select(main).order_by(key), key, keys)
         else:
-            later = key > _bound(cursor["key"]) if cursor else key.is_not(None)
+            later = key > _parameter(cursor["key"]) if cursor else key.is_not(None)
             rows = list(self._conn.execute(sa.select(main).where(later).order_by(key).limit(size)))
-            following = {"key": _plain(rows[-1]._mapping[key.name])} if len(rows) == size else None
-        body = orjson.dumps(self._records(rows), default=_plain)
+            following = {"key": _json_value(rows[-1]._mapping[key.name])} if len(rows) == size else None
+        body = orjson.dumps(self._records(rows), default=_json_value)
         return Page(body, len(rows), following, watermark)
 
-    def _changed(self, since: str, cursor: Cursor) -> tuple[list[Any], Cursor | None]:
-        """The keys of a page of changed records. The tables take their turns."""
+    def _changed_keys(self, since: str, cursor: Cursor) -> tuple[list[Any], Cursor | None]:
+        """Return the keys of a page of changed records, going through the tables one after another."""
         setup, main, keys = self._setup, self._parts[0], list[Any]()
-        for index in range(cursor.get("table", 0), len(self._timed)):
-            part = self._timed[index]
+        for index in range(cursor.get("table", 0), len(self._timestamped)):
+            part = self._timestamped[index]
             time, key = part.table.c[setup.time_column], part.table.c[part.own_column]
             query = sa.select(time, key)
             if part.main_column != setup.key_column:
@@ -116,19 +117,19 @@ class Tables(Source):
                     part.table, main.table, main.table.c[part.main_column] == part.table.c[part.own_column]
                 )
             if cursor.get("table") == index:
-                at, after = _bound(cursor["time"]), _bound(cursor["key"])
+                at, after = _parameter(cursor["time"]), _parameter(cursor["key"])
                 query = query.where(time >= at, (time > at) | (key > after))
             else:
-                query = query.where(time >= _bound(_earlier(since, setup.overlap_seconds)))
+                query = query.where(time >= _parameter(_earlier(since, setup.overlap_seconds)))
             room = setup.page_size - len(keys)
             found = self._conn.execute(query.order_by(time, key).limit(room)).all()
             keys += [row[1] for row in found]
             if len(found) == room:
-                return keys, {"table": index, "time": _plain(found[-1][0]), "key": _plain(found[-1][1])}
+                return keys, {"table": index, "time": _json_value(found[-1][0]), "key": _json_value(found[-1][1])}
         return keys, None
 
-    def _lapsed(self, ask: Ask, since: str, after: Any, room: int) -> tuple[list[Any], Cursor | None]:
-        """The keys after `after` whose price rows are gone, or have begun or ended around the watermark or since."""
+    def _lapsed_keys(self, request: FetchRequest, since: str, after: Any, room: int) -> tuple[list[Any], Cursor | None]:
+        """Return the keys after `after` whose price rows are gone, or have begun or ended since about `since`."""
         if (prices := self._prices) is None:
             return [], None
         main = self._parts[0].table
@@ -136,18 +137,18 @@ class Tables(Source):
         own_rows = sa.exists().where(prices.table.c[prices.own_column] == main.c[prices.main_column])
         # Two days cover a date's whole day, and the difference between the database's time zone and the site's.
         first, last = _day(since) - timedelta(days=2), self._now().date() + timedelta(days=1)
-        dates = (prices.table.c[name] for name in self._dating[:2] if name in prices.table.c)
-        in_period = (day.between(_bound(first.isoformat()), _bound(last.isoformat())) for day in dates)
+        dates = (prices.table.c[name] for name in self._validity_columns[:2] if name in prices.table.c)
+        in_period = (day.between(_parameter(first.isoformat()), _parameter(last.isoformat())) for day in dates)
         query = sa.select(key, own_rows).where(~own_rows | own_rows.where(sa.or_(sa.false(), *in_period)))
         keys: list[Any] = []
         while True:
-            later = key.is_not(None) if after is None else key > _bound(after)
+            later = key.is_not(None) if after is None else key > _parameter(after)
             found = self._conn.execute(query.where(later).order_by(key).limit(room)).all()
-            known = ask.known_unpriced([str(code) for code, has_rows in found if not has_rows])
+            known = request.known_unpriced([str(code) for code, has_rows in found if not has_rows])
             keys += [code for code, _has_rows in found if str(code) not in known]
             if len(found) < room:
                 return keys, None
-            after = _plain(found[-1][0])
+            after = _json_value(found[-1][0])
             if keys:
                 return keys, {"lapsed": after}
 
@@ -161,19 +162,19 @@ class Tables(Source):
                 by_key[str(row._mapping[part.own_column])].append(dict(row._mapping))
             for record in records:
                 own = by_key.get(str(record[part.main_column]), ())
-                record[part.table.name] = validity.row_in_force(own, self._dating, now)
+                record[part.table.name] = validity.row_in_force(own, self._validity_columns, now)
         return records
 
     def _now(self) -> datetime:
         return clock.now().astimezone(self._zone).replace(tzinfo=None)
 
     @cached_property
-    def _dating(self) -> validity.Columns:
+    def _validity_columns(self) -> validity.Columns:
         end = dict(self._setup.mapping).get("price_valid_until", "").partition(".")[2] or "price_valid_to"
         return validity.Columns("price_valid_from", end, self._setup.time_column)
 
     def _watermark(self) -> str | None:
-        """The time of the latest change, and the digest of the SKUs with several price rows if there are any."""
+        """Return the time of the latest change, with a digest of the SKUs that have several price rows, if any do."""
         time = self._latest_change()
         if time is None or self._prices is None:
             return time
@@ -186,42 +187,42 @@ class Tables(Source):
         return f"{time}#{digest.hexdigest()}" if has_several else time
 
     def _latest_change(self) -> str | None:
-        """Never later than the database's clock: one row dated in the future must not hide all others until then."""
-        newest = (sa.select(sa.func.max(part.table.c[self._setup.time_column])) for part in self._timed)
+        """Return the latest change's time, capped at now, so that a row dated in the future hides no others."""
+        newest = (sa.select(sa.func.max(part.table.c[self._setup.time_column])) for part in self._timestamped)
         times = [time for query in newest if (time := self._conn.scalar(query)) is not None]
         if not times:
             return None
         if all(isinstance(time, int | float) for time in times):
-            return str(int(min(max(times), clock.now().timestamp() * _per_second(max(times)))))
+            return str(int(min(max(times), clock.now().timestamp() * units_per_second(max(times)))))
         now = self._conn.scalar(sa.text("SELECT CURRENT_TIMESTAMP"))
         try:
-            return min(max(map(_moment, times)), _moment(now)).isoformat(" ")
+            return min(max(map(parse_time, times)), parse_time(now)).isoformat(" ")
         except ValueError:
-            return None  # these are no times, so every run is a full one
+            return None  # the column holds no times, so every run is a full one
 
     @cached_property
-    def _prices(self) -> _Part | None:
+    def _prices(self) -> _JoinedTable | None:
         return next((part for part in self._parts[1:] if part.table.name == self._setup.price_table), None)
 
     @cached_property
-    def _timed(self) -> list[_Part]:
+    def _timestamped(self) -> list[_JoinedTable]:
         return [part for part in self._parts if self._setup.time_column in part.table.c]
 
     @cached_property
-    def _parts(self) -> list[_Part]:
-        """The main table first. Only the look-up table may be absent, or lack the time column."""
+    def _parts(self) -> list[_JoinedTable]:
+        """The tables to read, the main one first. Only the look-up table may be absent or lack the time column."""
         setup, key = self._setup, self._setup.key_column
         names = [setup.table, *setup.detail_tables.replace(",", " ").split()]
-        parts = [_Part(self._table(name, key, setup.time_column), key, key) for name in names]
+        parts = [_JoinedTable(self._table(name, key, setup.time_column), key, key) for name in names]
         shared = setup.lookup_column
         if setup.lookup_table and shared in parts[0].table.c and sa.inspect(self._conn).has_table(setup.lookup_table):
             table = self._table(setup.lookup_table)
             own = shared if shared in table.c else "id"
-            parts.append(_Part(table if own in table.c else self._table(table.name, shared), own, shared))
+            parts.append(_JoinedTable(table if own in table.c else self._table(table.name, shared), own, shared))
         return parts
 
     def _table(self, name: str, *needed: str) -> sa.TableClause:
-        """Its columns have no types, so values come and go as the driver has them."""
+        """Reflect a table's column names. The columns have no types, so values pass as the driver has them."""
         try:
             columns = self._conn.execute(sa.select(sa.text("*")).select_from(sa.table(name)).limit(0)).keys()
         except DBAPIError as error:
@@ -235,7 +236,7 @@ class Tables(Source):
 
     @cached_property
     def _conn(self) -> sa.Connection:
-        """Read-only, and with no transaction that outlasts a statement."""
+        """A read-only connection in autocommit mode, so that no transaction outlasts a statement."""
         seconds = self._setup.seconds
         options: dict[str, Any] = {"poolclass": sa.NullPool, "isolation_level": "AUTOCOMMIT"}
         if self._is_sqlite:
@@ -250,34 +251,30 @@ class Tables(Source):
             raise invalid("credential", _("The database driver cannot use the options in the URL.")) from None
 
 
-def _bound(value: Any) -> sa.BindParameter[Any]:
+def _parameter(value: Any) -> sa.BindParameter[Any]:
     return sa.literal(value, sa.types.NullType())
 
 
-def _plain(value: Any) -> Any:
-    """A JSON value that the database takes for the same."""
+def _json_value(value: Any) -> Any:
+    """Convert a database value to a JSON value that the database compares as equal to it."""
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return value if isinstance(value, int | float | str) else str(value)
 
 
-def _moment(value: Any) -> datetime:
-    return datetime.fromisoformat(str(value)).replace(tzinfo=None)
-
-
-def _per_second(epoch: float) -> int:
-    """A time kept as a number counts seconds or milliseconds."""
+def units_per_second(epoch: float) -> int:
+    """Return the units per second of a Unix time, which may count seconds or milliseconds."""
     return 1000 if epoch > 1e11 else 1
 
 
 def _day(watermark: str) -> date:
     if watermark.isdecimal():
-        return datetime.fromtimestamp(int(watermark) / _per_second(int(watermark)), UTC).date()
-    return _moment(watermark).date()
+        return datetime.fromtimestamp(int(watermark) / units_per_second(int(watermark)), UTC).date()
+    return parse_time(watermark).date()
 
 
 def _earlier(watermark: str, seconds: int) -> int | str:
     if watermark.isdecimal():
-        return int(watermark) - seconds * _per_second(int(watermark))
+        return int(watermark) - seconds * units_per_second(int(watermark))
     # SQLite compares texts. With a space and no fraction, this comes before every spelling of the same time.
-    return (_moment(watermark) - timedelta(seconds=seconds)).isoformat(" ", "seconds")
+    return (parse_time(watermark) - timedelta(seconds=seconds)).isoformat(" ", "seconds")

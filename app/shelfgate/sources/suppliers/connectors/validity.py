@@ -17,7 +17,7 @@ class Columns(NamedTuple):
 
 
 def row_in_force(rows: Iterable[Row], columns: Columns, now: datetime) -> Row | None:
-    """Of the rows that are valid at `now`, the one that ends first; then the latest to start, then to be changed.
+    """Return the row valid at `now` that ends first; on a tie, the one that started last, then changed last.
 
     `now` is the site's local time. Where rows tie, a column in which they differ holds all their values, as in
     `10.00 or 12.00`. No reader takes that for a price or a count, so the row fails and nothing is guessed.
@@ -31,26 +31,30 @@ def row_in_force(rows: Iterable[Row], columns: Columns, now: datetime) -> Row | 
         return None
     best = max(rank for rank, _row in ranked)
     first, *tied = (row for rank, row in ranked if rank == best)
-    return {name: _agreed({first[name], *(row[name] for row in tied)}) for name in first} if tied else first
+    return {name: _merge_values({first[name], *(row[name] for row in tied)}) for name in first} if tied else first
+
+
+def parse_time(value: Any) -> datetime:
+    return datetime.fromisoformat(str(value)).replace(tzinfo=None)
 
 
 def _time(value: Any) -> datetime | None:
     try:
-        return None if value is None else datetime.fromisoformat(str(value)).replace(tzinfo=None)
+        return None if value is None else parse_time(value)
     except ValueError:
         return None
 
 
 def _end(value: Any) -> datetime:
-    """A date means that whole day."""
+    """Parse the end of a validity period. A date without a time includes that whole day."""
     end = _time(value) or _LATEST
     return datetime.combine(end, time.max) if end.time() == time.min else end
 
 
 def _change_order(value: Any) -> tuple[float, str]:
-    """A time kept as a number or as ISO 8601 text, in a form that sorts."""
+    """Return a sort key for a time that is kept as a number or as ISO 8601 text."""
     return (value, "") if isinstance(value, int | float) else (0, str(value or "").replace("T", " "))
 
 
-def _agreed(values: set[Any]) -> Any:
+def _merge_values(values: set[Any]) -> Any:
     return values.pop() if len(values) == 1 else " or ".join(sorted(map(str, values)))

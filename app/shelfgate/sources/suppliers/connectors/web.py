@@ -1,4 +1,4 @@
-"""Requests to a supplier's server. Its credential goes to its own host and nowhere else."""
+"""The HTTP client for a supplier's server. The credential is sent only to the supplier's own origin."""
 
 import base64
 import logging
@@ -14,19 +14,19 @@ from shelfgate import clock
 from shelfgate.errors import MarkupCode, Problem, Refusal, SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra import outbound
-from shelfgate.sources.suppliers.connectors.source import HIDDEN, Setback, hide
+from shelfgate.sources.suppliers.connectors.base import HIDDEN, TransientError, hide, unreachable
 from shelfgate.sources.suppliers.setup import Auth, Setup, origin
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _NEXT_LINK = re.compile(r"<([^>]*)>[^,<]*;\s*rel=\"?(?:[\w ]* )?next\b", re.IGNORECASE)
 _MAX_HOPS = 5
 _LONGEST_WAIT = 86_400
-_TELLING = 8  # characters. A shorter secret could be any word of a product's text.
+_MIN_HIDDEN_LENGTH = 8  # characters; a shorter secret could match a word of a product's text
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log each address, and a key may be part of one
 
 
-class Web:
+class HttpClient:
     def __init__(self, setup: Setup, credential: str, *, allow_private: bool) -> None:
         self.address, self.host = setup.address, urlsplit(setup.address).netloc
         self._setup, self._allow_private = setup, allow_private
@@ -41,7 +41,7 @@ class Web:
         self._secrets = {*spellings, encoded, credential.partition(":")[2] if setup.auth == Auth.BASIC else ""}
 
     def get(self, url: str, accept: str, max_bytes: int, *, may_be_missing: bool = False) -> outbound.Reply:
-        """A reply with status 200 or, if that is allowed, 404. Its address is free of the credential."""
+        """GET a URL, following redirects. Return a 200 reply, or a 404 if allowed, whose URL has no credential."""
         policy = outbound.OutboundPolicy(allow_private=self._allow_private, max_bytes=max_bytes)
         deadline = time.monotonic() + self._setup.seconds
         for _hop in range(_MAX_HOPS):
@@ -49,15 +49,15 @@ class Web:
             reply = self._send(url, accept, replace(policy, seconds=max(deadline - time.monotonic(), 0.001)))
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 break
-            url = self.joined(url, reply.headers["location"])
+            url = self.resolve_link(url, reply.headers["location"])
         if reply.status == 200 or (may_be_missing and reply.status == 404):
             return replace(reply, url=url)
         wait = retry_after(reply.headers.get("retry-after"))
         if reply.status == 429 or (reply.status == 503 and wait is not None):
-            raise Setback(SupplierCode.SUPPLIER_THROTTLES.error(host=self.host, status=reply.status), wait)
+            raise TransientError(SupplierCode.SUPPLIER_THROTTLES.error(host=self.host, status=reply.status), wait)
         cause = f"HTTP {reply.status}"
         if reply.status >= 500 or reply.status == 408:
-            raise Setback(SupplierCode.SUPPLIER_UNREACHABLE.error(host=self.host, cause=cause), wait)
+            raise unreachable(self.host, cause, wait)
         raise SupplierCode.SUPPLIER_REFUSES.refusal(host=self.host, cause=cause)
 
     def _send(self, url: str, accept: str, policy: outbound.OutboundPolicy) -> outbound.Reply:
@@ -70,13 +70,13 @@ class Web:
             code = refusal.problem.code
             params = {name: hide(str(value), self._secrets) for name, value in refusal.problem.params.items()}
         if code is MarkupCode.FETCH_FAILED:
-            raise Setback(SupplierCode.SUPPLIER_UNREACHABLE.error(host=self.host, cause=params["cause"]))
+            raise unreachable(self.host, params["cause"])
         raise Refusal(Problem(code, "address", params))
 
     def is_own(self, url: str) -> bool:
         return origin(url) == origin(self.address)
 
-    def joined(self, url: str, link: str) -> str:
+    def resolve_link(self, url: str, link: str) -> str:
         try:
             return urljoin(url, link)
         except ValueError:
@@ -85,22 +85,22 @@ class Web:
     def without_credential(self, url: str) -> str:
         return with_query(url, dict.fromkeys(self._query))
 
-    def cleaned(self, body: bytes) -> bytes:
-        """Some servers repeat the key in their links, and a raw page is there for operators to read."""
+    def hide_credential(self, body: bytes) -> bytes:
+        """Hide the credential in a body. Some servers repeat it in their links, and operators can read raw pages."""
         for secret in sorted(self._secrets, key=len, reverse=True):
-            if len(secret) >= _TELLING:
+            if len(secret) >= _MIN_HIDDEN_LENGTH:
                 body = body.replace(secret.encode(), HIDDEN.encode())
         return body
 
 
 def next_link(reply: outbound.Reply) -> str | None:
-    """The next page's address, if the `Link` header names one."""
+    """Return the next page's address, if the `Link` header names one."""
     found = _NEXT_LINK.search(reply.headers.get("link", ""))
     return found[1] if found else None
 
 
 def with_query(url: str, parameters: Mapping[str, object]) -> str:
-    """Set these parameters, or drop those that are None. The others stay as they are spelled: they may be signed."""
+    """Set query parameters, and drop those that are None. The others keep their spelling, as they may be signed."""
     if not parameters:
         return url
     parts = urlsplit(url)
@@ -110,7 +110,7 @@ def with_query(url: str, parameters: Mapping[str, object]) -> str:
 
 
 def retry_after(header: str | None) -> float | None:
-    """In seconds, from either form of the header."""
+    """Parse a `Retry-After` header, a number or a date, into seconds."""
     if not header:
         return None
     try:

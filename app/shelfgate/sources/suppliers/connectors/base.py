@@ -1,22 +1,22 @@
-"""What a connector is asked, and what it answers."""
+"""The interface of a connector: its request, its pages and its temporary errors."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from shelfgate.errors import Problem, Refusal
+from shelfgate.errors import Problem, Refusal, SupplierCode
 
 HIDDEN = "[hidden]"
 Cursor = dict[str, Any]  # JSON; empty at the start
 
 
 @dataclass(frozen=True)
-class Ask:
-    """Everything, unless one of these narrows it."""
+class FetchRequest:
+    """Which records to fetch: all of them, unless `since` or `codes` is set."""
 
     since: str | None = None  # a watermark that the same connector gave
     codes: Sequence[str] = ()
-    # Of some of the supplier's codes, those that are already known to have no price.
+    # Filters the supplier's codes to those that are already known to have no price.
     known_unpriced: Callable[[Collection[str]], Collection[str]] = lambda codes: ()
 
 
@@ -29,24 +29,28 @@ class Page:
     total: int | None = None  # how many records the supplier says there are
 
 
-class Setback(Refusal):
-    """A failure that may pass. Any other `Refusal` needs a person."""
+class TransientError(Refusal):
+    """A failure that is worth retrying. Any other `Refusal` needs a person."""
 
     def __init__(self, problem: Problem, wait: float | None = None) -> None:
         super().__init__(problem)
         self.wait = wait  # the seconds that the supplier asked for
 
 
-class Source:
-    def fetch(self, ask: Ask, cursor: Cursor) -> Page:
+def unreachable(host: str, cause: str, wait: float | None = None) -> TransientError:
+    return TransientError(SupplierCode.SUPPLIER_UNREACHABLE.error(host=host, cause=cause), wait)
+
+
+class BaseConnector:
+    def fetch(self, request: FetchRequest, cursor: Cursor) -> Page:
         raise NotImplementedError
 
     def sample(self) -> bytes:
-        """The first page, even if the settings cannot make sense of it yet."""
-        return self.fetch(Ask(), {}).body
+        """Return the first page's body, even if the settings cannot interpret it yet."""
+        return self.fetch(FetchRequest(), {}).body
 
     def close(self) -> None:
-        """Let go of any connection."""
+        """Close any open connection."""
 
 
 def hide(text: str, secrets: Iterable[str]) -> str:

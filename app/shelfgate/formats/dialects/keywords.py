@@ -1,4 +1,4 @@
-"""Words that tell what kind of thing a column holds, where its header is no field's name.
+"""Keywords that show what kind of value a column holds, for headers that are no field's name.
 
 Every pattern is searched for in `spaced(header)`, so it is written in lower case and without Latin accents.
 """
@@ -12,14 +12,19 @@ from shelfgate.formats.values.currency import mark_in_header
 
 @lru_cache(maxsize=4096)
 def spaced(header: str) -> str:
-    """A header as lower-case words: `discountValue`, `Discount_Value` and `Discount (value)` are all the same."""
+    """Normalise a header to lower-case words: `discountValue` and `Discount (value)` both give `discount value`."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKD", header[:200]))
     text = unicodedata.normalize("NFC", re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", text)).casefold()
     return " ".join(re.findall(r"[^\W_]+|%", re.sub(r"/(?= ?\d)", " per ", text.replace("+", " plus "))))
 
 
+def matches(header: str, *patterns: re.Pattern[str]) -> bool:
+    """Whether a header has a keyword of any of these patterns."""
+    return any(pattern.search(spaced(header)) for pattern in patterns)
+
+
 def _any_of(*parts: str) -> re.Pattern[str]:
-    """`<` and `>` stand for the start and the end of a word."""
+    """Compile alternatives into one pattern, with `<` and `>` for the start and the end of a word."""
     return re.compile("|".join(parts).replace("<", r"(?<![a-zа-я])").replace(">", "(?![a-zа-я])"))
 
 
@@ -34,7 +39,7 @@ COST = _any_of(
     "einkauf|<h?ek>|einstand|kosten|handler|grosshandel|<marge|achat|<gros>|revient|<cout|compra|mayor",
     "acquisto|inkoop|закуп|<опт|себестоим|дилер|маржа|наценк",
 )
-# Odoo calls its cost so, and other sheets their regular price.
+# `Standard price` is the cost in Odoo, and the regular price in other sheets.
 COST_OR_PRICE = _any_of("^standard price")
 LIST_PRICE = _any_of(
     "<list(?!ing)|<old>|<prev|<was>|<orig|compar|recommend|suggest|strike|msrp|<rrp>|<mrp>",
@@ -141,7 +146,7 @@ ATTRIBUTE_FLAG = _any_of(
 STOCK = _any_of("stock|inventor|on hand|bestand|existencia|voorraad|остат|库存|庫存|在庫")
 NOT_THE_STOCK = _any_of("<low>|<min|<max|safety|reorder|alert|threshold|value|mindest|melde|<мин|预警|安全")
 
-# What may stand beside the word for a price without making it another price than the one that buyers pay.
+# Words that may stand beside “price” in a header that still means the selling price.
 _PLAIN_PRICE = _any_of(
     "selling|sales?|retail|consumer|customer|public|shop|store|online|web|internet|unit|item|product|variant|regular",
     "current|final|new|our|each|<in>|<en>|verkaufs|endkunden|laden|einzel|stuck|<end|<vk>|<pv>|<pu>|vente|unitaire",
@@ -156,7 +161,7 @@ _LANGUAGE = re.compile(rf"^(?:{_LANGUAGES}) | (?:in |en |auf |на )?(?:{_LANGUA
 
 
 def without_language(header: str) -> str | None:
-    """`title` for `title_de` or `English title`; None if the header names no language."""
+    """Return `title` for `title_de` or `English title`, or None if the header names no language."""
     rest, count = _LANGUAGE.subn("", spaced(header), 1)
     return rest if count else None
 
@@ -172,8 +177,8 @@ def qualifies_price(header: str) -> bool:
 
 
 def is_net(header: str) -> bool:
-    return WITHOUT_TAX.search(spaced(header)) is not None
+    return matches(header, WITHOUT_TAX)
 
 
 def is_gross(header: str) -> bool:
-    return WITH_TAX.search(spaced(header)) is not None and not is_net(header)
+    return matches(header, WITH_TAX) and not is_net(header)
