@@ -16,11 +16,11 @@ import resource, sys
 from pathlib import Path
 from zoneinfo import ZoneInfo
 resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
-from shelfgate import files
+from shelfgate import formats
 from shelfgate.errors import Refusal
 path = Path(sys.argv[1])
 try:
-    with files.convert(path, files.Choices(), files.Context({}, "GENERAL", ZoneInfo("UTC")), path.parent):
+    with formats.convert(path, formats.Choices(), formats.Context({}, "GENERAL", ZoneInfo("UTC")), path.parent):
         print("accepted")
 except Refusal as refusal:
     print(refusal.problem.code.name)
