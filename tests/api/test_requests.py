@@ -28,6 +28,8 @@ def test_a_name_may_have_dashes_and_only_a_list_may_be_repeated(site, shop):
         assert client.send("GET", "/events", query_string=query).status_code == 200
     assert refused_parameters(client.get("/tasks", limit=[1, 2])) == ["limit"]
     assert refused_parameters(client.get("/events", product_id=1, **{"product-id": 2})) == ["product_id"]
+    unknown = dict.fromkeys("abcdef", "1")
+    assert refused_parameters(client.upload(SHEET, **unknown)) == list(unknown)
     for file in ("text", [(io.BytesIO(SHEET.encode()), "a.csv"), "text"]):
         response = client.send("POST", "/imports", data={"file": file}, content_type="multipart/form-data")
         assert refused_parameters(response) == ["file"]

@@ -1,4 +1,4 @@
-"""The REST API. It is an application of its own that reads no cookie, so it has no need of CSRF tokens."""
+"""The REST API. It is a separate Flask application that reads no cookie, so it needs no CSRF tokens."""
 
 from functools import cache
 from typing import Any
@@ -29,35 +29,24 @@ from shelfgate.infra.site import Site
 __all__ = ["PREFIX", "ROUTES", "create_api", "document"]
 
 # In the order of the reference page. `spec` says how a route is declared.
-_SECTIONS = (
-    imports.routes,
-    batches.routes,
-    tasks.routes,
-    products.routes,
-    reviews.routes,
-    dead_letters.routes,
-    events.routes,
-    stock.routes,
-    pools.routes,
-    heat.routes,
-)
-ROUTES = [route for section in _SECTIONS for route in section.declared]
+_SECTIONS = (imports, batches, tasks, products, reviews, dead_letters, events, stock, pools, heat)
+ROUTES = [route for section in _SECTIONS for route in section.routes.declared]
 
 
-class _Number(IntegerConverter):
+class _IdConverter(IntegerConverter):
     regex = r"[0-9]{1,18}"
 
 
 def create_api(site: Site) -> Flask:
-    """To be mounted at PREFIX."""
+    """Create the API's Flask application, to be mounted at `PREFIX`."""
     app = bounded_requests.Application(__name__, static_folder=None)
     app.extensions["site"] = site
     app.config["MAX_CONTENT_LENGTH"] = json_limits.MAX_BYTES
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    app.url_map.converters["int"] = _Number
+    app.url_map.converters["int"] = _IdConverter
     app.url_map.merge_slashes = False
     app.before_request(_choose_language)
-    app.teardown_request(_forget_language)
+    app.teardown_request(_reset_language)
     app.after_request(_add_headers)
     problems.install(app)
     app.add_url_rule("/openapi.json", view_func=document)
@@ -75,7 +64,7 @@ def _choose_language() -> None:
     i18n.language.set(i18n.best_of(request.accept_languages) or i18n.ENGLISH)
 
 
-def _forget_language(_error: BaseException | None) -> None:
+def _reset_language(_error: BaseException | None) -> None:
     i18n.language.set(i18n.ENGLISH)
 
 

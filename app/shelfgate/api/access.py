@@ -1,7 +1,7 @@
-"""Whose token a request bears, and whether they may. What a user may not see does not exist."""
+"""Token authentication and per-merchant authorisation. What a user may not see is reported as not found."""
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from flask import current_app, g, request
 from sqlalchemy import Column, ColumnElement, Connection, select
@@ -14,35 +14,38 @@ from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 
-Owned = TypeVar("Owned")
+Row = TypeVar("Row")
 
 
 def site() -> Site:
-    found: Site = current_app.extensions["site"]
-    return found
+    return cast(Site, current_app.extensions["site"])
 
 
 def actor() -> Actor:
-    bearer: Actor = g.actor
-    return bearer
+    return cast(Actor, g.actor)
 
 
-def admit(permission: Permission) -> None:
-    """It comes before the body is read, so a stranger's upload costs nothing."""
+def check_token(permission: Permission) -> None:
+    """Require a token with the permission. This runs before the body is read, so a refused upload costs nothing."""
     g.permission = permission
-    given = request.authorization
-    g.actor = tokens.authenticate(site().db, given.token) if given and given.type == "bearer" and given.token else None
+    auth = request.authorization
+    g.actor = tokens.authenticate(site().db, auth.token) if auth and auth.type == "bearer" and auth.token else None
     if g.actor is None:
         raise ApiCode.TOKEN_INVALID.refusal()
     if not actor().can(permission):
         raise ApiCode.NOT_PERMITTED.refusal()
 
 
+def check_may_approve(approve: bool) -> None:
+    if approve and not actor().is_admin:
+        raise ApiCode.APPROVAL_NOT_PERMITTED.refusal("approve")
+
+
 def not_found(kind: str, name: object) -> Refusal:
     return ActionCode.NOT_FOUND.refusal(kind=kind, name=str(name)[:255])
 
 
-def authorise(merchant_id: int | None, kind: str, name: object) -> None:
+def _authorise(merchant_id: int | None, kind: str, name: object) -> None:
     """Check the route's permission for one merchant's data."""
     if merchant_id is None or not actor().can_for(Permission.VIEW, merchant_id):
         raise not_found(kind, name)
@@ -50,39 +53,39 @@ def authorise(merchant_id: int | None, kind: str, name: object) -> None:
         raise ApiCode.NOT_PERMITTED.refusal()
 
 
-def owned(row: Owned | None, kind: str, name: object) -> Owned:
-    """The way from a fetched row, or a live product, to using it."""
-    authorise(getattr(row, "merchant_id", None), kind, name)
+def authorise_row(row: Row | None, kind: str, name: object) -> Row:
+    """Return a row or a published product, if it exists and the route's permission covers its merchant."""
+    _authorise(getattr(row, "merchant_id", None), kind, name)
     assert row is not None
     return row
 
 
-def task_named(task_id: str) -> TaskRow:
+def find_task(task_id: str) -> TaskRow:
     with site().db.read() as conn:
-        return owned(tasks.find(conn, task_id), _("task"), task_id)
+        return authorise_row(tasks.find(conn, task_id), _("task"), task_id)
 
 
-def merchant_named(code: str | None) -> MerchantRow:
-    """A merchant's own people need not name theirs."""
-    own = actor().merchant_id
+def find_merchant(code: str | None) -> MerchantRow:
+    """Return the merchant with the code. Without a code, a merchant's user gets their own."""
+    own_id = actor().merchant_id
     with site().db.read() as conn:
         if code:
-            found = merchants.find(conn, code)
-        elif own and not actor().is_staff:
-            found = merchants.get(conn, own)
+            merchant = merchants.find(conn, code)
+        elif own_id and not actor().is_staff:
+            merchant = merchants.get(conn, own_id)
         else:
             raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
-    authorise(found.id if found else None, "merchant", code)
-    assert found is not None
-    return found
+    _authorise(merchant.id if merchant else None, "merchant", code)
+    assert merchant is not None
+    return merchant
 
 
-def visible(column: Column[Any], merchant_code: str | None) -> ColumnElement[bool]:
-    """The condition of a list: the merchant that its filter names, or else all that the user may see."""
-    return column == merchant_named(merchant_code).id if merchant_code else actor().sees(column)
+def merchant_condition(column: Column[Any], merchant_code: str | None) -> ColumnElement[bool]:
+    """Return the condition that limits a list to the named merchant, or else to all that the user may see."""
+    return column == find_merchant(merchant_code).id if merchant_code else actor().sees(column)
 
 
 def merchant_codes(conn: Connection, merchant_ids: Iterable[int | None]) -> dict[int, str]:
     columns = tables.merchant.c
-    found = fetch_in(conn, select(columns.id, columns.code), columns.id, filter(None, merchant_ids))
-    return {row.id: row.code for row in found}
+    rows = fetch_in(conn, select(columns.id, columns.code), columns.id, filter(None, merchant_ids))
+    return {row.id: row.code for row in rows}

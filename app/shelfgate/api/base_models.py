@@ -1,7 +1,8 @@
-"""What the routes' models are built from. A released name or meaning never changes; members may be added."""
+"""Base classes and shared types of the API's models. A released name or meaning never changes; members may be added."""
 
 import base64
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, Self, get_origin
 
@@ -17,7 +18,7 @@ _POSITION = re.compile(rb"[0-9]{1,18}(\.[0-9]{1,18})*")
 
 
 class Body(BaseModel):
-    """JSON that is sent. Nothing is coerced, and a misspelt member is refused rather than dropped."""
+    """A JSON request body. Nothing is coerced, and a misspelt member is refused rather than dropped."""
 
     model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True)
 
@@ -46,7 +47,7 @@ class Parameters(BaseModel):
 
 
 class Answer(BaseModel):
-    """Every member is always there, as `null` if it has no value."""
+    """A JSON response. Every member is always present, as `null` if it has no value."""
 
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
@@ -59,14 +60,21 @@ MerchantCode = Annotated[
     str | None, Field(max_length=64, description="The merchant's code. A merchant's own users may leave it out.")
 ]
 MerchantFilter = Annotated[str | None, Field(max_length=64, description="Only this merchant's, by its code.")]
+DryRun = Annotated[bool, Field(description="Stop at the plan, as a `DRAFT` with a `forecast`.")]
+Approve = Annotated[bool, Field(description="Also approve what would wait for review. For admins only.")]
 
 
-class Paged(Parameters):
+def one_of(values: Iterable[str]) -> str:
+    """Describe a string member by its values. It is no enum in the schema, since later releases may add values."""
+    return f"One of {', '.join(f'`{value}`' for value in values)}."
+
+
+class PageQuery(Parameters):
     cursor: str | None = Field(None, max_length=200, description="The `next_cursor` of the page before.")
     limit: int = Field(50, ge=1, le=200, description="The most that a page holds.")
 
     def position(self, length: int) -> tuple[int, ...] | None:
-        """The numbers that `cursor_at` was given."""
+        """Decode the cursor into the `length` numbers that `encode_cursor` was given."""
         if not self.cursor:
             return None
         try:
@@ -79,23 +87,23 @@ class Paged(Parameters):
 
     @property
     def after(self) -> int | None:
-        """For `page_of`."""
+        """The key after which the page starts, for a list that is ordered by one number."""
         position = self.position(1)
         return position[0] if position else None
 
 
 class Listing(Answer):
-    """A subclass adds `data`."""
+    """One page of a list. A subclass adds `data`."""
 
     next_cursor: str | None = Field(description="Send it as `cursor` for the next page; `null` on the last.")
 
+    @classmethod
+    def of(cls, page: Page, **members: Any) -> Self:
+        return cls(next_cursor=None if page.next_after is None else encode_cursor(page.next_after), **members)
 
-def cursor_at(*position: int) -> str:
+
+def encode_cursor(*position: int) -> str:
     return base64.urlsafe_b64encode(".".join(map(str, position)).encode()).decode().rstrip("=")
-
-
-def cursor_after(page: Page) -> str | None:
-    return None if page.next_after is None else cursor_at(page.next_after)
 
 
 class Finding(Answer):
@@ -112,6 +120,6 @@ class Finding(Answer):
 
 
 def option_for(problem: Problem) -> str | None:
-    """The option of an import that settles it, as the API spells it."""
+    """Return the API's name for the import option that the problem's remedy mentions."""
     hint = _OPTION_HINT.search(problem.code.remedy)
     return hint[1].replace("-", "_") if hint else None

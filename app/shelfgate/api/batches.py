@@ -1,4 +1,4 @@
-"""Changing products with JSON."""
+"""The route that takes a batch of JSON patches."""
 
 import hashlib
 from json import dumps
@@ -8,11 +8,11 @@ from flask import request
 from pydantic import BaseModel, Field, PlainValidator, ValidationError
 from pydantic_core import from_json
 
-from shelfgate.api.access import actor, merchant_named, site
-from shelfgate.api.base_models import Body, MerchantCode
+from shelfgate.api.access import actor, check_may_approve, find_merchant, site
+from shelfgate.api.base_models import Approve, Body, DryRun, MerchantCode
 from shelfgate.api.patches import ProductPatch
 from shelfgate.api.spec import Routes
-from shelfgate.api.tasks import Task, task_as_it_is
+from shelfgate.api.tasks import Task, load_task
 from shelfgate.catalog.categories import GENERAL
 from shelfgate.errors import ApiCode
 from shelfgate.infra.accounts import Permission
@@ -28,14 +28,14 @@ routes = Routes("Batches", "Patches in JSON. They are checked, scored and review
 _MAX_PROBLEMS = 10
 
 
-def _read_alone(given: Any) -> Wanted:
-    """A patch that does not fit the model fails as an item, and the batch goes on."""
+def _parse_patch(given: Any) -> Wanted:
+    """Validate one patch. An invalid patch carries its problems and fails as an item, not as the whole batch."""
     try:
         return ProductPatch.model_validate_json(dumps(given)).wanted
     except ValidationError as error:
         problems = [
-            ApiCode.PATCH_INVALID.error(".".join(map(str, one["loc"]))[:255] or "patch", cause=one["msg"])
-            for one in error.errors(include_input=False)[:_MAX_PROBLEMS]
+            ApiCode.PATCH_INVALID.error(".".join(map(str, detail["loc"]))[:255] or "patch", cause=detail["msg"])
+            for detail in error.errors(include_input=False)[:_MAX_PROBLEMS]
         ]
     key = given.get("product") if isinstance(given, dict) else None
     return Wanted(key[:255] if isinstance(key, str) else "", problems=problems)
@@ -48,9 +48,9 @@ class Batch(Body):
     mode: ImportMode = Field(
         ImportMode.UPSERT, description="`create` changes no product, and `update` adds no product or SKU."
     )
-    dry_run: bool = Field(False, description="Stop at the plan, as a `DRAFT` with a `forecast`.")
-    approve: bool = Field(False, description="Also approve what would wait for review. For admins only.")
-    patches: list[Annotated[Wanted, PlainValidator(_read_alone, json_schema_input_type=ProductPatch)]] = Field(
+    dry_run: DryRun = False
+    approve: Approve = False
+    patches: list[Annotated[Wanted, PlainValidator(_parse_patch, json_schema_input_type=ProductPatch)]] = Field(
         min_length=1, max_length=BATCH, description="One for each product."
     )
 
@@ -71,12 +71,11 @@ def create_batch(headers: BatchHeaders, json: Batch) -> Task:
     The same key with the same body gives the same task, as it stands by then. With another body it is refused as
     `IDEMPOTENCY_KEY_REUSED`. Each user has keys of their own, and they do not expire.
     """
-    if json.approve and not actor().is_admin:
-        raise ApiCode.APPROVAL_NOT_PERMITTED.refusal("approve")
-    merchant = merchant_named(json.merchant)
+    check_may_approve(json.approve)
+    merchant = find_merchant(json.merchant)
     with site().db.read() as conn:
         category = uploads.category_code(conn, json.category)
-    new = NewTask(
+    new_task = NewTask(
         TaskType.OPS_EDIT,
         merchant.id,
         json.title,
@@ -85,7 +84,7 @@ def create_batch(headers: BatchHeaders, json: Batch) -> Task:
         confirmed=not json.dry_run,
         approve_all=json.approve,
     )
-    # Neither spacing nor the order of members makes it another body.
+    # The digest ignores the body's spacing and the order of its members.
     digest = hashlib.sha256(dumps(from_json(request.get_data()), sort_keys=True).encode()).hexdigest()
-    task = api_batches.submit(site(), actor(), merchant, new, json.patches, key=headers.key, digest=digest)
-    return task_as_it_is(task.id)
+    task = api_batches.submit(site(), actor(), merchant, new_task, json.patches, key=headers.key, digest=digest)
+    return load_task(task.id)

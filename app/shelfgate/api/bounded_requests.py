@@ -1,4 +1,4 @@
-"""How the console and the API read a request: in bounded memory, and with a full disk told from other failures."""
+"""Flask classes for the console and the API that read a request in bounded memory and recognise a full disk."""
 
 import io
 from tempfile import SpooledTemporaryFile
@@ -28,18 +28,18 @@ _FILE_BYTES_IN_MEMORY = 512 << 10
 
 
 def max_upload_bytes() -> int:
-    """The largest body of any request: the largest file, and the fields beside it."""
+    """Return the size limit of any request: the largest file plus the form's text fields."""
     return formats.MAX_BYTES + MAX_MULTIPART_TEXT_BYTES
 
 
 def refuse_if_cut_off(stream: IO[bytes], content_length: int | None) -> None:
-    """Call it after reading a whole body. Werkzeug cuts a chunked one off at the limit without a word."""
+    """Raise if a body that was read to its end was truncated, as Werkzeug silently does to a long chunked body."""
     if content_length is None:
         stream.read(1)  # raises RequestEntityTooLarge at the limit
 
 
 class _FormParser(FormDataParser):
-    """Werkzeug limits neither the fields of a URL-encoded form nor the total text of a multipart one."""
+    """Adds the limits that Werkzeug lacks: on a URL-encoded form's fields, and on a multipart form's total text."""
 
     def parse(
         self, stream: IO[bytes], mimetype: str, content_length: int | None, options: dict[str, str] | None = None
@@ -57,7 +57,7 @@ class _FormParser(FormDataParser):
 
 
 class _MultipartMeter:
-    """Stands between a multipart body and its parser. What is read and does not go into a file is held in memory."""
+    """Wraps a multipart stream to limit the number of files, and the other bytes, which the parser keeps in memory."""
 
     def __init__(self, stream: IO[bytes], stream_factory: Any) -> None:
         self._stream, self._stream_factory = stream, stream_factory
@@ -93,7 +93,7 @@ class LimitedRequest(Request):
 
 
 class Application(Flask):
-    """A Flask application that holds forms to the limits, and passes any full disk to its handler of `DiskFull`."""
+    """A Flask application that limits forms, and reports any error caused by a full disk as `DiskFull`."""
 
     request_class = LimitedRequest
 

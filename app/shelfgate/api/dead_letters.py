@@ -1,12 +1,11 @@
-"""Dead letters, and what an operator does with them."""
+"""Routes that list dead letters and act on them."""
 
-from enum import StrEnum
 from typing import Self
 
 from pydantic import Field
 
-from shelfgate.api.access import actor, merchant_named, not_found, site
-from shelfgate.api.base_models import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
+from shelfgate.api.access import actor, find_merchant, not_found, site
+from shelfgate.api.base_models import Answer, Body, Finding, Listing, MerchantFilter, PageQuery, Time, one_of
 from shelfgate.api.spec import Routes
 from shelfgate.errors import LetterCode, Problem
 from shelfgate.i18n import _
@@ -22,15 +21,11 @@ routes = Routes("Dead letters", "Failures that need someone to act, from every s
 _CLOSED = [LetterCode.LETTER_CLOSED]
 
 
-def _one_of(kind: type[StrEnum]) -> str:
-    return f"One of {', '.join(f'`{value}`' for value in kind)}."
-
-
 class DeadLetter(Answer):
     dead_letter_id: int
-    status: str = Field(description=_one_of(LetterStatus))
-    stage: str = Field(description=_one_of(ErrorStage))
-    type: str = Field(description=_one_of(ErrorType))
+    status: str = Field(description=one_of(LetterStatus))
+    stage: str = Field(description=one_of(ErrorStage))
+    type: str = Field(description=one_of(ErrorType))
     error: Finding
     object_key: str
     merchant: str | None
@@ -74,7 +69,7 @@ class DeadLetterList(Listing):
     data: list[DeadLetter]
 
 
-class DeadLetterQuery(Paged):
+class DeadLetterQuery(PageQuery):
     status: str = Field("open", max_length=16, description="`open`, `all`, or one status.")
     stage: ErrorStage | None = None
     type: ErrorType | None = None
@@ -98,13 +93,13 @@ class Note(Body):
 def list_dead_letters(query: DeadLetterQuery) -> DeadLetterList:
     """List dead letters, newest first."""
     if query.merchant:
-        merchant_named(query.merchant)
+        find_merchant(query.merchant)
     filters = dead_letters.DeadLetterFilters.read(
         query.model_dump(mode="json", exclude_none=True) | {"task": query.task_id or ""}
     )
     with site().db.read() as conn:
         page = dead_letters.listing(conn, filters, query.after, query.limit)
-    return DeadLetterList(data=[DeadLetter.of(row) for row in page.rows], next_cursor=cursor_after(page))
+    return DeadLetterList.of(page, data=[DeadLetter.of(row) for row in page.rows])
 
 
 @routes.get("/dead-letters/<int:dead_letter_id>", Permission.OPERATE, prunable=True)
@@ -128,25 +123,25 @@ def retry_dead_letter(dead_letter_id: int) -> DeadLetter:
 
     The letter closes by itself if that goes well.
     """
-    return _act(dead_letter_id, DeadLetterAction(ActionName.RETRY))
+    return _apply_action(dead_letter_id, DeadLetterAction(ActionName.RETRY))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/assign", Permission.OPERATE, conflicts=_CLOSED)
 def assign_dead_letter(dead_letter_id: int, json: Assignment) -> DeadLetter:
     """Assign a dead letter."""
-    return _act(dead_letter_id, DeadLetterAction(ActionName.ASSIGN, assignee=json.assignee or ""))
+    return _apply_action(dead_letter_id, DeadLetterAction(ActionName.ASSIGN, assignee=json.assignee or ""))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/note", Permission.OPERATE)
 def note_dead_letter(dead_letter_id: int, json: Note) -> DeadLetter:
     """Add a note."""
-    return _act(dead_letter_id, DeadLetterAction(ActionName.NOTE, json.note))
+    return _apply_action(dead_letter_id, DeadLetterAction(ActionName.NOTE, json.note))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/ignore", Permission.OPERATE, conflicts=_CLOSED)
 def ignore_dead_letter(dead_letter_id: int, json: Note) -> DeadLetter:
     """Close a dead letter as not worth fixing."""
-    return _act(dead_letter_id, DeadLetterAction(ActionName.IGNORE, json.note))
+    return _apply_action(dead_letter_id, DeadLetterAction(ActionName.IGNORE, json.note))
 
 
 @routes.post("/dead-letters/<int:dead_letter_id>/resolve", Permission.OPERATE, conflicts=_CLOSED)
@@ -156,10 +151,10 @@ def resolve_dead_letter(dead_letter_id: int, json: Note) -> DeadLetter:
     A letter about a task's rows is closed. One about JSON-LD, a consumer or a supplier's run is retried instead, and
     closes if that goes well.
     """
-    return _act(dead_letter_id, DeadLetterAction(ActionName.RESOLVE, json.note))
+    return _apply_action(dead_letter_id, DeadLetterAction(ActionName.RESOLVE, json.note))
 
 
-def _act(letter_id: int, action: DeadLetterAction) -> DeadLetter:
-    site().db.transact(lambda conn: dead_letters.act(conn, actor(), letter_id, action))
+def _apply_action(dead_letter_id: int, action: DeadLetterAction) -> DeadLetter:
+    site().db.transact(lambda conn: dead_letters.act(conn, actor(), dead_letter_id, action))
     notify_workers(site())
-    return get_dead_letter(letter_id)
+    return get_dead_letter(dead_letter_id)

@@ -1,11 +1,11 @@
-"""The event log, for systems that would rather ask than be called."""
+"""The route that reads the event log, for systems that poll instead of taking webhooks."""
 
 from dataclasses import asdict
 
 from pydantic import Field
 
-from shelfgate.api.access import actor, merchant_named, site
-from shelfgate.api.base_models import Answer, Id, MerchantFilter, Parameters, Time
+from shelfgate.api.access import actor, find_merchant, site
+from shelfgate.api.base_models import Answer, Id, MerchantFilter, Parameters, Time, one_of
 from shelfgate.api.spec import Routes
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import EventType, log
@@ -16,7 +16,7 @@ routes = Routes("Events", "What changed, in the order in which it was committed.
 
 class Event(Answer):
     id: str = Field(description="The same wherever and however often it is delivered.")
-    type: str = Field(description=f"One of {', '.join(f'`{kind}`' for kind in EventType)}.")
+    type: str = Field(description=one_of(EventType))
     position: int = Field(description="Its place in the log. The events of one change share it.")
     timestamp: Time
     merchant: str
@@ -47,7 +47,7 @@ class EventQuery(Parameters):
 @routes.get("/events", Permission.VIEW, prunable=True)
 def list_events(query: EventQuery) -> EventList:
     """Read the events after a cursor, oldest first."""
-    merchant_id = merchant_named(query.merchant).id if query.merchant or not actor().is_staff else None
+    merchant_id = find_merchant(query.merchant).id if query.merchant or not actor().is_staff else None
     selection = outbox.Selection(query.type or None, merchant_id, query.product_id)
     with site().db.read() as conn:
         cursor = outbox.Cursor(outbox.head(conn)) if query.cursor == "now" else outbox.Cursor.parse(query.cursor)

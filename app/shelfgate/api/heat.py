@@ -1,8 +1,8 @@
-"""Product heat, from whatever system knows sales and views."""
+"""The route that sets product heat, a measure of sales or views that raises a change's risk score."""
 
 from pydantic import Field
 
-from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.access import actor, find_merchant, site
 from shelfgate.api.base_models import Answer, Body, Finding
 from shelfgate.api.spec import Routes
 from shelfgate.infra.accounts import Permission
@@ -39,6 +39,6 @@ def set_heat(json: HeatUpdate) -> HeatReport:
     A bad item fails alone.
     """
     entries = (heat.Entry(index, item.product, item.sku, str(item.heat)) for index, item in enumerate(json.items))
-    report = heat.set_heat(site(), actor(), merchant_named(json.merchant), entries)
+    report = heat.set_heat(site(), actor(), find_merchant(json.merchant), entries)
     errors = [HeatError.of(problem, index=index) for index, problem in report.problems]
     return HeatReport(updated=report.updated, failed=report.failed, errors=errors)

@@ -1,15 +1,14 @@
-"""Importing a file."""
+"""The route that imports a file."""
 
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from shelfgate import formats
-from shelfgate.api.access import actor, merchant_named, site
-from shelfgate.api.base_models import MerchantCode, Parameters, Upload
+from shelfgate.api.access import actor, check_may_approve, find_merchant, site
+from shelfgate.api.base_models import Approve, DryRun, MerchantCode, Parameters, Upload
 from shelfgate.api.spec import Routes
-from shelfgate.api.tasks import Task, task_as_it_is
-from shelfgate.errors import ApiCode
+from shelfgate.api.tasks import Task, load_task
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.pipeline.statuses import ImportMode
@@ -18,19 +17,19 @@ from shelfgate.sources.sheets import direct_import, uploads
 routes = Routes("Imports", "A spreadsheet or a feed, read just as the console and `shelfgate import` read it.")
 
 
-def _is_pair(text: str) -> str:
+def _check_pair(text: str) -> str:
     direct_import.split_pair(text)
     return text
 
 
-def _is_dialect(name: str) -> str:
+def _check_dialect(name: str) -> str:
     if name not in formats.DIALECTS:
         raise ValueError(f"it is not one of {', '.join(formats.DIALECTS)}")
     return name
 
 
-Pair = Annotated[str, Field(max_length=1000), AfterValidator(_is_pair)]
-Dialect = Annotated[str, Field(json_schema_extra={"enum": list(formats.DIALECTS)}), AfterValidator(_is_dialect)]
+Pair = Annotated[str, Field(max_length=1000), AfterValidator(_check_pair)]
+Dialect = Annotated[str, Field(json_schema_extra={"enum": list(formats.DIALECTS)}), AfterValidator(_check_dialect)]
 
 
 class Import(Parameters):
@@ -69,8 +68,8 @@ class Import(Parameters):
     )
     image_base_url: str | None = Field(None, max_length=2000, description="Put before images that are only a path.")
     empty_clears: bool = Field(False, description="An empty cell clears the value instead of keeping it.")
-    dry_run: bool = Field(False, description="Stop at the plan, as a `DRAFT` with a `forecast`.")
-    approve: bool = Field(False, description="Also approve what would wait for review. For admins only.")
+    dry_run: DryRun = False
+    approve: Approve = False
 
     @property
     def choices(self) -> formats.Choices:
@@ -89,23 +88,23 @@ def create_import(form: Import) -> Task:
     say what to send. What only reading and planning the whole file shows, such as a missing currency, ends the task
     as `FAILED` with the same in its `problem`. For an admin, an unknown merchant is created, as a trusted one.
     """
-    if form.approve and not actor().is_admin:
-        raise ApiCode.APPROVAL_NOT_PERMITTED.refusal("approve")
-    known = _merchant(form.merchant)
+    check_may_approve(form.approve)
+    existing = _existing_merchant(form.merchant)
     with site().scratch() as folder:
         form.file.save(folder / "upload", 1 << 20)
-        prepared = direct_import.prepare(site(), folder / "upload", known, form.category, form.mode, form.choices)
+        prepared = direct_import.prepare(site(), folder / "upload", existing, form.category, form.mode, form.choices)
         preview = prepared.settled_preview()
-        owner = known or site().db.transact(lambda conn: merchants.find_or_add(conn, actor(), form.merchant or ""))
+        owner = existing or site().db.transact(lambda conn: merchants.find_or_add(conn, actor(), form.merchant or ""))
         name = form.file.filename or ""
         task = direct_import.start(site(), actor(), owner, name, prepared, dry_run=form.dry_run, approve=form.approve)
     if not form.dry_run:
         uploads.remember_choices(site(), owner.id, prepared.options, preview.detected)
-    return task_as_it_is(task.id)
+    return load_task(task.id)
 
 
-def _merchant(code: str | None) -> MerchantRow | None:
+def _existing_merchant(code: str | None) -> MerchantRow | None:
+    """Return the merchant, or None if an admin names one that is yet to be created."""
     if code and actor().is_admin:
         with site().db.read() as conn:
             return merchants.find(conn, code)
-    return merchant_named(code)
+    return find_merchant(code)

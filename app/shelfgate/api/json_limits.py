@@ -1,4 +1,4 @@
-"""Limits on the shape of a JSON body. They are checked on its bytes, since a parsed value takes many times its size."""
+"""Limits on a JSON body. Its shape is checked on its bytes, since a parsed value takes many times its size."""
 
 import re
 
@@ -9,7 +9,7 @@ MAX_ITEMS = 100_000
 MAX_DEPTH = 100
 
 # Skips strings and scalars, and captures the next bracket or comma. It never backtracks.
-_NEXT_MARK = re.compile(rb'(?:[^"\[\]{},]++|"(?:[^"\\]++|\\.?)*+"?)*+(.?)', re.DOTALL)
+_NEXT_TOKEN = re.compile(rb'(?:[^"\[\]{},]++|"(?:[^"\\]++|\\.?)*+"?)*+(.?)', re.DOTALL)
 _LIMITS = {
     b"{": (MAX_MEMBERS, f"An object has more than {MAX_MEMBERS:,} members"),
     b"[": (MAX_ITEMS, f"A list has more than {MAX_ITEMS:,} items"),
@@ -19,22 +19,22 @@ _LIMITS = {
 def exceeded_limit(body: bytes) -> str | None:
     """Describe the first limit that `body` exceeds. Whether it is JSON at all is left to the parser."""
     enclosing: list[tuple[int, str]] = []
-    room, complaint, values = 0, "", 0
-    for match in _NEXT_MARK.finditer(body):
-        mark = match[1]
-        if mark in _LIMITS:
-            enclosing.append((room, complaint))
-            room, complaint = _LIMITS[mark]
+    remaining, message, values = 0, "", 0
+    for match in _NEXT_TOKEN.finditer(body):
+        token = match[1]
+        if token in _LIMITS:
+            enclosing.append((remaining, message))
+            remaining, message = _LIMITS[token]
             if len(enclosing) > MAX_DEPTH:
                 return f"Lists and objects are nested more than {MAX_DEPTH} deep"
         elif not enclosing:
             break
-        elif mark != b",":
-            room, complaint = enclosing.pop()
+        elif token != b",":
+            remaining, message = enclosing.pop()
             continue
-        room, values = room - 1, values + 1
-        if room < 0:
-            return complaint
+        remaining, values = remaining - 1, values + 1
+        if remaining < 0:
+            return message
         if values > MAX_VALUES:
             return f"The body has more than {MAX_VALUES:,} values"
     return None

@@ -1,4 +1,4 @@
-"""Pools of codes that wait after a restore."""
+"""Routes for the code pools that must be confirmed after a restore."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.access import actor, find_merchant, site
 from shelfgate.api.base_models import Answer, Body, MerchantCode, MerchantFilter, Parameters, Time
 from shelfgate.api.spec import Routes
 from shelfgate.api.stock import SkuName
@@ -63,9 +63,9 @@ class ChosenPools(Body):
 @routes.get("/stock/pools/waiting", Permission.VIEW)
 def list_waiting_pools(query: PoolQuery) -> Pools:
     """List the pools that wait to be confirmed."""
-    chosen = [sku.c.merchant_id == merchant_named(query.merchant).id] if query.merchant else []
+    conditions = [sku.c.merchant_id == find_merchant(query.merchant).id] if query.merchant else []
     with site().db.read() as conn:
-        return _pools(pool_holds.listing(conn, actor().sees(sku.c.merchant_id), *chosen))
+        return _pool_list(pool_holds.listing(conn, actor().sees(sku.c.merchant_id), *conditions))
 
 
 @routes.post("/stock/codes/strike", Permission.SUBMIT)
@@ -74,7 +74,7 @@ def strike_codes(json: HandedOutCodes) -> StrikeResult:
 
     They leave all the merchant's pools for good. A repeat changes nothing.
     """
-    owner = merchant_named(json.merchant)
+    owner = find_merchant(json.merchant)
     return StrikeResult(**asdict(pool_confirmation.strike(site(), actor(), owner.id, json.codes)))
 
 
@@ -84,12 +84,13 @@ def confirm_pools(json: ChosenPools) -> Pools:
 
     The answer lists those that were waiting.
     """
-    owner = merchant_named(json.merchant)
+    owner = find_merchant(json.merchant)
     with site().db.read() as conn:
         finder = commands.Finder.load(conn, owner.id, json.skus)
-    return _pools(pool_confirmation.confirm(site(), actor(), owner.id, {finder.named(name).id for name in json.skus}))
+    sku_ids = {finder.named(name).id for name in json.skus}
+    return _pool_list(pool_confirmation.confirm(site(), actor(), owner.id, sku_ids))
 
 
-def _pools(rows: Sequence[Record]) -> Pools:
-    shown = Pool.model_fields.keys() - {"sku"}
-    return Pools(data=[Pool(sku=row.code, **{name: getattr(row, name) for name in shown}) for row in rows])
+def _pool_list(rows: Sequence[Record]) -> Pools:
+    columns = Pool.model_fields.keys() - {"sku"}
+    return Pools(data=[Pool(sku=row.code, **{name: getattr(row, name) for name in columns}) for row in rows])

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 MEDIA_TYPE = "application/problem+json"
 
 # Any other refusal is a 409 where its route says so, and else a 422.
-_STATUSES: dict[Code, int] = {
+_STATUSES_BY_CODE: dict[Code, int] = {
     ApiCode.TOKEN_INVALID: 401,
     ApiCode.NOT_PERMITTED: 403,
     ApiCode.APPROVAL_NOT_PERMITTED: 403,
@@ -33,7 +33,7 @@ _STATUSES: dict[Code, int] = {
     ApiCode.MEDIA_TYPE_WRONG: 415,
     ActionCode.DATA_KEY_WRONG: 503,
 }
-_OF_HTTP = {404: ApiCode.ROUTE_UNKNOWN, 405: ApiCode.METHOD_NOT_ALLOWED, 413: ApiCode.BODY_TOO_LARGE}
+_CODES_BY_STATUS = {404: ApiCode.ROUTE_UNKNOWN, 405: ApiCode.METHOD_NOT_ALLOWED, 413: ApiCode.BODY_TOO_LARGE}
 _RETRY_SECONDS = 5
 _MAX_MISTAKES = 50
 _MAX_NAME = 255  # how much of an unknown name a response repeats
@@ -55,7 +55,7 @@ class Question(Finding):
     answers: list[str] = Field(description="The option's possible values, where there are few.")
 
     @classmethod
-    def asked(cls, question: formats.Question) -> Self:
+    def from_question(cls, question: formats.Question) -> Self:
         values = [f"{question.word}={value}" if question.word else value for value, _ in question.answers]
         return cls.of(question.problem, option=option_for(question.problem), column=question.column, answers=values)
 
@@ -86,11 +86,13 @@ class ProblemDetails(Answer):
             remedy=problem.remedy,
             option=option_for(problem),
             errors=list(errors),
-            questions=[Question.asked(question) for question in questions],
+            questions=[Question.from_question(question) for question in questions],
         )
 
 
 class InvalidRequest(Refusal):
+    """A request that failed validation, with the mistakes that its problem lists in `errors`."""
+
     def __init__(self, code: Code, mistakes: Sequence[Mistake]) -> None:
         super().__init__(code.error())
         self.mistakes = mistakes
@@ -118,14 +120,14 @@ def _json_pointer(location: tuple[int | str, ...]) -> str:
 
 
 def install(app: Flask) -> None:
-    app.register_error_handler(Refusal, _refused)
-    app.register_error_handler(OperationalError, _away)
-    app.register_error_handler(StoreUnavailable, _away)
-    app.register_error_handler(DiskFull, _disk_full)
-    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(Refusal, _handle_refusal)
+    app.register_error_handler(OperationalError, _handle_outage)
+    app.register_error_handler(StoreUnavailable, _handle_outage)
+    app.register_error_handler(DiskFull, _handle_full_disk)
+    app.register_error_handler(HTTPException, _handle_http_error)
 
 
-def _answer(status: int, problem: Problem, **more: Any) -> Response:
+def _problem_response(status: int, problem: Problem, **more: Any) -> Response:
     response = Response(ProblemDetails.of(status, problem, **more).model_dump_json(), status, mimetype=MEDIA_TYPE)
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
@@ -134,30 +136,31 @@ def _answer(status: int, problem: Problem, **more: Any) -> Response:
     return response
 
 
-def _refused(refusal: Refusal) -> Response:
+def _handle_refusal(refusal: Refusal) -> Response:
     code = refusal.problem.code
-    return _answer(
-        409 if code in g.get("conflicts", ()) else _STATUSES.get(code, 422),
+    return _problem_response(
+        409 if code in g.get("conflicts", ()) else _STATUSES_BY_CODE.get(code, 422),
         refusal.problem,
         errors=refusal.mistakes if isinstance(refusal, InvalidRequest) else (),
         questions=refusal.questions if isinstance(refusal, formats.NeedsAnswer) else (),
     )
 
 
-def _away(error: Exception) -> Response:
+def _handle_outage(error: Exception) -> Response:
     log.error("a request met an outage: %s", getattr(error, "orig", error))
-    return _answer(503, ApiCode.SERVICE_UNAVAILABLE.error())
+    return _problem_response(503, ApiCode.SERVICE_UNAVAILABLE.error())
 
 
-def _disk_full(error: DiskFull) -> Response:
+def _handle_full_disk(error: DiskFull) -> Response:
     log.error("%s", error)
-    return _answer(503, error.problem)
+    return _problem_response(503, error.problem)
 
 
-def _http_error(error: HTTPException) -> Response:
-    """Flask logs any other exception, and brings it here as a 500."""
+def _handle_http_error(error: HTTPException) -> Response:
+    """Answer an HTTP error. Flask logs any unhandled exception and passes it here as a 500."""
     status = error.code or 500
-    code = _OF_HTTP.get(status, ApiCode.REQUEST_UNREADABLE if status < 500 else ApiCode.SERVER_ERROR)
-    response = _answer(status, code.error(method=request.method, limit=(request.max_content_length or 0) >> 20))
+    code = _CODES_BY_STATUS.get(status, ApiCode.REQUEST_UNREADABLE if status < 500 else ApiCode.SERVER_ERROR)
+    problem = code.error(method=request.method, limit=(request.max_content_length or 0) >> 20)
+    response = _problem_response(status, problem)
     response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     return response

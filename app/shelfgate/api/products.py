@@ -1,4 +1,4 @@
-"""The published catalog, and its versions."""
+"""Routes that read published products and their versions."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,14 +8,14 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock
 from shelfgate import stock as inventory
-from shelfgate.api.access import actor, merchant_codes, merchant_named, not_found, owned, site
-from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, Paged, Time, cursor_after
+from shelfgate.api.access import actor, authorise_row, find_merchant, merchant_codes, not_found, site
+from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, PageQuery, Time
 from shelfgate.api.documents import Amount, Content, SkuContent, amount
 from shelfgate.api.spec import Routes
 from shelfgate.catalog import PublishedProduct
 from shelfgate.channels import cache, search
 from shelfgate.i18n import _
-from shelfgate.infra.accounts import Permission
+from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record, tables
 from shelfgate.model import document
 from shelfgate.model.document import Availability, Status
@@ -60,7 +60,7 @@ class ProductList(Listing):
     search_is_behind: bool = Field(description="If true, a search by words may have missed the latest changes.")
 
 
-class ProductQuery(Paged):
+class ProductQuery(PageQuery):
     merchant: MerchantFilter = None
     q: str = Field(
         "",
@@ -97,8 +97,8 @@ class Snapshot(Content, Version):
 def list_products(query: ProductQuery) -> ProductList:
     """List or search products, newest first."""
     spu, sku = tables.spu.c, tables.sku.c
-    named = query.merchant or query.product or not actor().is_staff
-    merchant_id = merchant_named(query.merchant).id if named else None
+    one_merchant = query.merchant or query.product or not actor().is_staff
+    merchant_id = find_merchant(query.merchant).id if one_merchant else None
     condition = actor().sees(spu.merchant_id)
     if query.product:
         condition &= spu.product_key == fold(query.product)
@@ -106,25 +106,25 @@ def list_products(query: ProductQuery) -> ProductList:
         condition &= spu.id.in_(select(sku.spu_id).where(sku.code_key == fold(query.sku)))
     filters = search.ProductFilters(query.q, merchant_id, query.status or "", query.category.upper())
     with site().db.read() as conn:
-        found = search.listing(conn, filters, condition, query.after, query.limit, exact_first=False)
-        published = catalog.by_id(conn, (row.id for row in found.page.rows))
-        products = _products(conn, [published[row.id] for row in found.page.rows])
-    return ProductList(data=products, next_cursor=cursor_after(found.page), search_is_behind=found.is_behind)
+        result = search.listing(conn, filters, condition, query.after, query.limit, exact_first=False)
+        published = catalog.by_id(conn, (row.id for row in result.page.rows))
+        products = _product_models(conn, [published[row.id] for row in result.page.rows])
+    return ProductList.of(result.page, data=products, search_is_behind=result.is_behind)
 
 
 @routes.get("/products/<int:product_id>", Permission.VIEW)
 def get_product(product_id: int) -> Product:
     """Get a product."""
     with site().db.read() as conn:
-        return _products(conn, [_live(conn, product_id)])[0]
+        return _product_models(conn, [_find_product(conn, product_id)])[0]
 
 
 @routes.get("/products/<int:product_id>/versions", Permission.VIEW)
-def list_versions(product_id: int, query: Paged) -> VersionList:
+def list_versions(product_id: int, query: PageQuery) -> VersionList:
     """List a product's versions, newest first."""
     with site().db.read() as conn:
-        page = catalog.history(conn, _live(conn, product_id).id, query.after, query.limit)
-    return VersionList(data=[Version(**_origin(row)) for row in page.rows], next_cursor=cursor_after(page))
+        page = catalog.history(conn, _find_product(conn, product_id).id, query.after, query.limit)
+    return VersionList.of(page, data=[Version(**_version_members(row)) for row in page.rows])
 
 
 @routes.get("/products/<int:product_id>/versions/<int:version>", Permission.VIEW)
@@ -134,20 +134,20 @@ def get_snapshot(product_id: int, version: int) -> Snapshot:
     An order keeps `product_id` and `version`, and can always read here the price and the rules that it was sold under.
     """
     with site().db.read() as conn:
-        live = _live(conn, product_id)
+        live = _find_product(conn, product_id)
         if not catalog.has_version(conn, live, version):
             raise not_found(_("version"), version)
         product = catalog.documents(conn, [(live.id, version)])[live.id, version]
         (entry,) = catalog.history(conn, live.id, version + 1, size=1).rows
-        merchant = merchant_codes(conn, [live.merchant_id])[live.merchant_id]
-    return Snapshot.of(product, product_id=live.id, merchant=merchant, **_origin(entry))
+        merchant = merchants.get(conn, live.merchant_id).code
+    return Snapshot.of(product, product_id=live.id, merchant=merchant, **_version_members(entry))
 
 
-def _live(conn: Connection, product_id: int) -> PublishedProduct:
-    return owned(cache.published(site(), conn, product_id), _("product"), product_id)
+def _find_product(conn: Connection, product_id: int) -> PublishedProduct:
+    return authorise_row(cache.published(site(), conn, product_id), _("product"), product_id)
 
 
-def _products(conn: Connection, published: Sequence[PublishedProduct]) -> list[Product]:
+def _product_models(conn: Connection, published: Sequence[PublishedProduct]) -> list[Product]:
     stock = inventory.balances(conn, (sku.id for live in published for sku in live.product.skus))
     codes, now = merchant_codes(conn, (live.merchant_id for live in published)), clock.now()
 
@@ -176,6 +176,6 @@ def _products(conn: Connection, published: Sequence[PublishedProduct]) -> list[P
     ]
 
 
-def _origin(entry: Record) -> dict[str, Any]:
+def _version_members(entry: Record) -> dict[str, Any]:
     people = {"author": entry.author, "approver": entry.approver, "trace_id": entry.trace_id}
     return {"version": entry.version, "published_at": entry.created_at, "task_id": entry.public_id, **people}

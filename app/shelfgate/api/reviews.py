@@ -1,21 +1,31 @@
-"""The review queue, a change's diff, and deciding it."""
+"""Routes that list the review queue, show a change's diff and decide it."""
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self
 
 from pydantic import Field
 from sqlalchemy import Connection
 
-from shelfgate.api.access import actor, merchant_codes, not_found, owned, site, task_named, visible
-from shelfgate.api.base_models import Answer, Body, Finding, Listing, MerchantFilter, Paged, Time, cursor_at
+from shelfgate.api.access import actor, authorise_row, find_task, merchant_codes, merchant_condition, not_found, site
+from shelfgate.api.base_models import (
+    Answer,
+    Body,
+    Finding,
+    Listing,
+    MerchantFilter,
+    PageQuery,
+    Time,
+    encode_cursor,
+    one_of,
+)
 from shelfgate.api.documents import FieldChange, differences
 from shelfgate.api.spec import Routes
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db import Record, tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import tables
+from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED
 from shelfgate.pipeline import listings, staging, tasks
@@ -29,6 +39,13 @@ routes = Routes("Reviews", "Risky changes wait for a reviewer, one for each prod
 
 _REVIEW_ID = re.compile(r"(\w+)-([0-9]{1,9})")
 _OUTCOMES = {"approve": Outcome.APPROVED, "send_back": Outcome.SENT_BACK, "reject": Outcome.REJECTED}
+
+
+class _ReviewRow(ChangeRequestRow, Protocol):
+    """A change request with its task's public id and author."""
+
+    public_id: str
+    operator_id: str
 
 
 class FiredRule(Answer):
@@ -53,7 +70,7 @@ class Risk(Answer):
 
 class ReviewSummary(Answer):
     review_id: str
-    status: str = Field(description=f"One of {', '.join(f'`{status}`' for status in ChangeStatus)}.")
+    status: str = Field(description=one_of(ChangeStatus))
     task_id: str
     merchant: str
     product_id: int | None = Field(description="`null` while the product is yet to be created.")
@@ -83,7 +100,7 @@ class ReviewList(Listing):
     data: list[ReviewSummary]
 
 
-class ReviewQuery(Paged):
+class ReviewQuery(PageQuery):
     merchant: MerchantFilter = None
     task_id: str | None = Field(None, max_length=32, description="Only this task's.")
 
@@ -98,16 +115,16 @@ class Decision(Body):
 def list_reviews(query: ReviewQuery) -> ReviewList:
     """List the changes that wait, oldest first."""
     change, position = tables.change_request.c, query.position(2)
-    conditions = [visible(change.merchant_id, query.merchant)]
-    conditions += [change.task_id == task_named(query.task_id).id] if query.task_id else []
+    conditions = [merchant_condition(change.merchant_id, query.merchant)]
+    conditions += [change.task_id == find_task(query.task_id).id] if query.task_id else []
     with site().db.read() as conn:
         after = (position[0], position[1]) if position else None
         rows = listings.queue(conn, *conditions, after=after, size=query.limit + 1)
         codes = merchant_codes(conn, (row.merchant_id for row in rows))
     page = rows[: query.limit]
     return ReviewList(
-        data=[ReviewSummary(**_summary(row, codes)) for row in page],
-        next_cursor=cursor_at(page[-1].task_id, page[-1].item_no) if len(rows) > len(page) else None,
+        data=[ReviewSummary(**_summary_members(row, codes)) for row in page],
+        next_cursor=encode_cursor(page[-1].task_id, page[-1].item_no) if len(rows) > len(page) else None,
     )
 
 
@@ -115,14 +132,14 @@ def list_reviews(query: ReviewQuery) -> ReviewList:
 def get_review(review_id: str) -> Review:
     """Get a change, field by field."""
     with site().db.read() as conn:
-        task, change = _named(conn, review_id)
-        members = _summary(change, merchant_codes(conn, [change.merchant_id]))
+        task, change = _find_review(conn, review_id)
+        members = _summary_members(change, merchant_codes(conn, [change.merchant_id]))
         staged = staging.of_changes(conn, [change]).get((task.id, change.item_no))
         if staged and change.status in WAITING:
             examined = decisions.examine(conn, task, staged)
             before, after = examined.live.product if examined.live else None, examined.verdict.after
             errors = [Finding.of(problem) for problem in examined.verdict.errors]
-            counts = _held_counts(conn, staged, before)
+            counts = _stock_changes(conn, staged, before)
             members |= {"seen": examined.seen, "errors": errors, "risk": Risk.of(examined.verdict.assessment)}
         else:
             before, after = decisions.documents_of(conn, staged, change)
@@ -151,12 +168,13 @@ def decide_review(review_id: str, json: Decision) -> Review:
     A worker then publishes what is approved.
     """
     with site().db.read() as conn:
-        task, change = _named(conn, review_id)
+        task, change = _find_review(conn, review_id)
     decisions.decide(site(), actor(), task, change.item_no, _OUTCOMES[json.decision], seen=json.seen, note=json.note)
     return get_review(review_id)
 
 
-def _held_counts(conn: Connection, staged: staging.StagedChange, product: Product | None) -> list[FieldChange]:
+def _stock_changes(conn: Connection, staged: staging.StagedChange, product: Product | None) -> list[FieldChange]:
+    """Return the stock counts that wait for review with the change."""
     names = {sku.id: sku.code or sku.options_text for sku in product.skus} if product else {}
     return [
         FieldChange(
@@ -170,15 +188,15 @@ def _held_counts(conn: Connection, staged: staging.StagedChange, product: Produc
     ]
 
 
-def _named(conn: Connection, review_id: str) -> tuple[TaskRow, Record]:
+def _find_review(conn: Connection, review_id: str) -> tuple[TaskRow, _ReviewRow]:
     parts = _REVIEW_ID.fullmatch(review_id)
     if not (parts and (task := tasks.find(conn, parts[1]))):
         raise not_found(_("review"), review_id)
     change = conn.execute(listings.with_origin().where(change_requests.named(task.id, int(parts[2])))).first()
-    return task, owned(change, _("review"), review_id)
+    return task, authorise_row(change, _("review"), review_id)
 
 
-def _summary(change: Record, merchants: Mapping[int, str]) -> dict[str, Any]:
+def _summary_members(change: _ReviewRow, merchants: Mapping[int, str]) -> dict[str, Any]:
     return {
         "review_id": f"{change.public_id}-{change.item_no}",
         "status": change.status,

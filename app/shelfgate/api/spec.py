@@ -119,7 +119,7 @@ class Routes:
 
             @wraps(validated_view)
             def guarded_view(**arguments: Any) -> Any:
-                access.admit(permission)
+                access.check_token(permission)
                 g.conflicts = conflicts
                 return validated_view(**arguments)
 

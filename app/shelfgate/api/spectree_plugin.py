@@ -8,7 +8,6 @@ from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 from spectree.model_adapter.pydantic_adapter import PydanticModelAdapter
 from spectree.plugins.flask_plugin import FlaskPlugin
-from spectree.utils import get_multidict_items
 from werkzeug.datastructures import CombinedMultiDict
 
 from shelfgate.api import bounded_requests, json_limits, problems
@@ -29,8 +28,8 @@ class Plugin(FlaskPlugin):
             request.context = request.context._replace(json=_validate_json(request, json))
 
     def fill_form(self, request: Request) -> dict[str, Any]:
-        """Keep a text field and a file that share a name, so that the repeat is refused."""
-        return get_multidict_items(CombinedMultiDict[str, Any]([request.form, request.files]))
+        """Return all values by name. Spectree would let a file replace a text field, and the repeat go unrefused."""
+        return dict(CombinedMultiDict[str, Any]([request.form, request.files]).lists())
 
     def validate_response(self, resp: Any, resp_model: Any, *options: Any) -> Any:
         """Send a model with its route's status. Pass a file through, since spectree would read it into memory."""

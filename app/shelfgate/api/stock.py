@@ -1,4 +1,4 @@
-"""Stock commands, balances and the ledger, stores, and pools of codes."""
+"""Routes for stock commands, balances, the ledger, stores and code pools."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from shelfgate import stock
-from shelfgate.api.access import actor, merchant_named, site
+from shelfgate.api.access import actor, find_merchant, site
 from shelfgate.api.base_models import (
     Answer,
     Body,
@@ -16,14 +16,13 @@ from shelfgate.api.base_models import (
     Key,
     Listing,
     MerchantCode,
-    Paged,
+    PageQuery,
     Parameters,
     Time,
     Upload,
-    cursor_after,
 )
 from shelfgate.api.spec import Routes
-from shelfgate.api.tasks import Task, task_as_it_is
+from shelfgate.api.tasks import Task, load_task
 from shelfgate.errors import DeploymentCode, Refusal, StockCode
 from shelfgate.infra.accounts import Permission
 from shelfgate.model.document import StockKind
@@ -44,7 +43,7 @@ OperationId = Annotated[
 SkuName = Annotated[Key, Field(description="The SKU's code, or its id after a `#`.")]
 Shortfall = Annotated[int | None, Field(description="The units that are locked or sold, and not on hand.")]
 _REUSED = [StockCode.OPERATION_ID_REUSED]
-_SHORT = [StockCode.STOCK_INSUFFICIENT, StockCode.STOCK_NOT_LOCKED]
+_INSUFFICIENT = [StockCode.STOCK_INSUFFICIENT, StockCode.STOCK_NOT_LOCKED]
 
 
 class StockCommand(Body):
@@ -74,8 +73,11 @@ class StockResult(Answer):
     codes: list[str] | None = Field(description="What a `consume` took from a pool. Only its sender is told.")
 
 
-class SkuQuery(Parameters):
+class MerchantQuery(Parameters):
     merchant: MerchantCode = None
+
+
+class SkuQuery(MerchantQuery):
     sku: SkuName
 
 
@@ -101,7 +103,7 @@ class SkuStock(Answer):
     slots: list[SlotBalance] = Field(description=f"Each store, or each date of {MAX_DAYS} days.")
 
 
-class LedgerQuery(SkuQuery, Paged):
+class LedgerQuery(SkuQuery, PageQuery):
     pass
 
 
@@ -134,10 +136,6 @@ class NewStore(Body):
     name: str = Field("", max_length=255)
 
 
-class StoreQuery(Parameters):
-    merchant: MerchantCode = None
-
-
 class Store(Answer):
     code: str
     name: str
@@ -165,7 +163,7 @@ class GeneratedCodes(NewCodes):
 @routes.post(
     "/stock/commands",
     Permission.SUBMIT,
-    conflicts=[*_REUSED, *_SHORT, StockCode.STOCK_NOT_COUNTED, DeploymentCode.POOL_UNCONFIRMED],
+    conflicts=[*_REUSED, *_INSUFFICIENT, StockCode.STOCK_NOT_COUNTED, DeploymentCode.POOL_UNCONFIRMED],
 )
 def send_stock_command(json: StockCommand) -> StockResult:
     """Send a stock command.
@@ -178,7 +176,7 @@ def send_stock_command(json: StockCommand) -> StockResult:
     command = Command(
         Operation(json.operation), json.sku, json.quantity, json.operation_id, *where, (), json.reason, json.direct
     )
-    answer = single_command.send(site(), actor(), merchant_named(json.merchant).id, command)
+    answer = single_command.send(site(), actor(), find_merchant(json.merchant).id, command)
     if answer.problem and answer.outcome == "failed":
         raise Refusal(answer.problem)
     warning = answer.problem and Finding.of(answer.problem)
@@ -188,24 +186,24 @@ def send_stock_command(json: StockCommand) -> StockResult:
 @routes.get("/stock", Permission.VIEW)
 def get_stock(query: BalanceQuery) -> SkuStock:
     """Get the stock of a SKU."""
-    target, first = _target(query), min(query.first_day or execute.today(site()), commands.LAST_DAY)
+    target, first = _find_sku(query), min(query.first_day or execute.today(site()), commands.LAST_DAY)
     with site().db.read() as conn:
         total = stock.balances(conn, [target.id]).get(target.id)
-        figures = _figures(total)
+        figures = _balance_members(total)
         if total is None:
             figures["locked"] = stock.locked_units(conn, [target.id])[target.id] or None
         parts = stock_queries.by_store(conn, target.id) if target.kind == StockKind.PER_STORE else {}
         if target.kind == StockKind.PER_DATE:
             days = stock_queries.by_day(conn, target.id, first, first + timedelta(days=MAX_DAYS - 1))
             parts = {day.isoformat(): balance for day, balance in days.items()}
-    listed = [{"slot": name} | _figures(balance) for name, balance in parts.items()]
-    return SkuStock.model_validate({"sku_id": target.id, "kind": target.kind.value, "slots": listed} | figures)
+    slot_members = [{"slot": name} | _balance_members(balance) for name, balance in parts.items()]
+    return SkuStock.model_validate({"sku_id": target.id, "kind": target.kind.value, "slots": slot_members} | figures)
 
 
 @routes.get("/stock/ledger", Permission.VIEW)
 def list_stock_ledger(query: LedgerQuery) -> Ledger:
     """List a SKU's ledger, newest first."""
-    target = _target(query)
+    target = _find_sku(query)
     with site().db.read() as conn:
         page = stock_queries.ledger(conn, target.id, query.after, query.limit)
     lines = [
@@ -223,7 +221,7 @@ def list_stock_ledger(query: LedgerQuery) -> Ledger:
         )
         for row in page.rows
     ]
-    return Ledger(data=lines, next_cursor=cursor_after(page))
+    return Ledger.of(page, data=lines)
 
 
 @routes.post("/stock/imports", Permission.SUBMIT, status=202, conflicts=_REUSED)
@@ -233,15 +231,15 @@ def import_stock_file(form: StockFile) -> Task:
     Its columns are `sku`, `operation` and `quantity`, and any other member of a single command. The `operation_id` says
     whether it is the same delivery: a repeated id changes nothing, and a new one applies the sheet again.
     """
-    owner, name = merchant_named(form.merchant), form.file.filename or ""
+    owner, name = find_merchant(form.merchant), form.file.filename or ""
     task = stock_files.start(site(), actor(), owner.id, name, form.file.stream, form.operation_id, Repeats.APPLY)
-    return task_as_it_is(task.id)
+    return load_task(task.id)
 
 
 @routes.get("/stock/stores", Permission.VIEW)
-def list_stores(query: StoreQuery) -> Stores:
+def list_stores(query: MerchantQuery) -> Stores:
     """List a merchant's stores."""
-    owner = merchant_named(query.merchant)
+    owner = find_merchant(query.merchant)
     with site().db.read() as conn:
         return Stores(data=[Store(code=code, name=name) for code, name in stores.of_merchant(conn, owner.id).items()])
 
@@ -249,7 +247,7 @@ def list_stores(query: StoreQuery) -> Stores:
 @routes.post("/stock/stores", Permission.SUBMIT)
 def save_store(json: NewStore) -> Store:
     """Add a store, or rename one."""
-    owner = merchant_named(json.merchant)
+    owner = find_merchant(json.merchant)
     code = site().db.transact(lambda conn: stores.save(conn, actor(), owner.id, json.code, json.name))
     return Store(code=code, name=json.name or code)
 
@@ -264,9 +262,8 @@ def import_codes(json: GivenCodes) -> Task:
     # A line break would make two rows of one code. As a control character it fails its own row.
     csv.writer(text).writerows([code.replace("\r", "\t").replace("\n", "\t") or "?"] for code in ["code", *json.codes])
     stream = io.BytesIO(text.getvalue().encode())
-    return task_as_it_is(
-        code_files.start(site(), actor(), _target(json), "API", stream, json.operation_id, literal=True).id
-    )
+    task = code_files.start(site(), actor(), _find_sku(json), "API", stream, json.operation_id, literal=True)
+    return load_task(task.id)
 
 
 @routes.post("/stock/codes/generate", Permission.SUBMIT, status=202, conflicts=_REUSED)
@@ -275,17 +272,16 @@ def generate_codes(json: GeneratedCodes) -> Task:
 
     Each item of the task stands for up to 1,000 codes.
     """
-    return task_as_it_is(
-        pools.generate(site(), actor(), _target(json), json.quantity, json.operation_id, json.prefix).id
-    )
+    task = pools.generate(site(), actor(), _find_sku(json), json.quantity, json.operation_id, json.prefix)
+    return load_task(task.id)
 
 
-def _target(asked: SkuQuery | NewCodes) -> Target:
-    owner = merchant_named(asked.merchant)
+def _find_sku(request: SkuQuery | NewCodes) -> Target:
+    owner = find_merchant(request.merchant)
     with site().db.read() as conn:
-        return commands.target_named(conn, owner.id, asked.sku)
+        return commands.target_named(conn, owner.id, request.sku)
 
 
-def _figures(balance: Balance | None) -> dict[str, object]:
+def _balance_members(balance: Balance | None) -> dict[str, object]:
     names = {"stock": "on_hand", "locked": "locked", "available": "available", "shortfall": "shortfall"}
     return {name: getattr(balance, attribute) if balance else None for name, attribute in names.items()}

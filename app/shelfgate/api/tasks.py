@@ -1,21 +1,20 @@
-"""Tasks, their items and their error files."""
+"""Routes for tasks, their items and their error files."""
 
-from collections.abc import Callable
-from typing import BinaryIO, Literal, Self
+from typing import Literal, Self
 
 from flask import Response, send_file
 from pydantic import Field
 from sqlalchemy import select
 
 from shelfgate import formats
-from shelfgate.api.access import actor, merchant_codes, site, task_named, visible
-from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, Paged, Parameters, Time, cursor_after
+from shelfgate.api.access import actor, find_task, merchant_codes, merchant_condition, site
+from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, PageQuery, Parameters, Time, one_of
 from shelfgate.api.problems import ProblemDetails
 from shelfgate.api.spec import Routes
 from shelfgate.errors import ActionCode, Problem
-from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db import Record, fetch_in, tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db import fetch_in, tables
+from shelfgate.infra.db.rows import ItemRow, TaskRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.ops.downloads import error_files
 from shelfgate.pipeline import items, listings, tasks
@@ -53,7 +52,7 @@ class Forecast(Answer):
 class ChangeCount(Answer):
     """How many changes of one kind a task's plan has."""
 
-    kind: str = Field(description=f"One of {', '.join(f'`{kind.name.lower()}`' for kind in ChangeKind)}.")
+    kind: str = Field(description=one_of(kind.name.lower() for kind in ChangeKind))
     count: int
     largest_percent: float | None = Field(description="For prices, the size of the largest move.")
     text: str
@@ -63,7 +62,7 @@ class Task(Answer):
     """`total` is at every moment the sum of `published`, `unchanged`, `in_review`, `failed` and `working`."""
 
     task_id: str
-    status: str = Field(description=f"One of {', '.join(f'`{status}`' for status in TaskStatus)}.")
+    status: str = Field(description=one_of(TaskStatus))
     busy: bool = Field(description="A worker still has something to do. Ask again until it is false.")
     dialect: str | None = Field(description="For a file, the layout that it was read as.")
     total: int
@@ -92,7 +91,7 @@ class Task(Answer):
     @classmethod
     def of(cls, row: TaskRow, merchant: str) -> Self:
         refusal = tasks.refusal_of(row)
-        questions = [formats.Question.from_json(asked) for asked in row.refusal["questions"]] if refusal else []
+        questions = [formats.Question.from_json(data) for data in row.refusal["questions"]] if refusal else []
         return cls(
             **summary(row),
             busy=row.status in BUSY,
@@ -110,7 +109,7 @@ class TaskList(Listing):
     data: list[Task]
 
 
-class TaskQuery(Paged):
+class TaskQuery(PageQuery):
     merchant: MerchantFilter = None
     status: TaskStatus | None = None
 
@@ -125,7 +124,7 @@ class Item(Answer):
     warnings: list[Finding]
 
     @classmethod
-    def of(cls, row: Record, problems: list[Problem], product_id: int | None) -> Self:
+    def of(cls, row: ItemRow, problems: list[Problem], product_id: int | None) -> Self:
         return cls(
             row_no=row.row_no,
             object_key=row.object_key,
@@ -141,7 +140,7 @@ class ItemList(Listing):
     data: list[Item]
 
 
-class ItemQuery(Paged):
+class ItemQuery(PageQuery):
     outcome: Outcome | None = None
     code: str | None = Field(None, max_length=64, description="Only those with this error.")
 
@@ -150,10 +149,10 @@ class FileQuery(Parameters):
     format: error_files.Format = "csv"
 
 
-def task_as_it_is(task_id: int) -> Task:
+def load_task(task_id: int) -> Task:
     with site().db.read() as conn:
         row = tasks.get(conn, task_id)
-        return Task.of(row, merchant_codes(conn, [row.merchant_id])[row.merchant_id])
+        return Task.of(row, merchants.get(conn, row.merchant_id).code)
 
 
 @routes.get("/tasks", Permission.VIEW)
@@ -162,18 +161,18 @@ def list_tasks(query: TaskQuery) -> TaskList:
 
     Those of an order system's stock commands are left out.
     """
-    conditions = [visible(tables.task.c.merchant_id, query.merchant)]
+    conditions = [merchant_condition(tables.task.c.merchant_id, query.merchant)]
     conditions += [tables.task.c.status == query.status] if query.status else []
     with site().db.read() as conn:
         page = listings.tasks(conn, actor(), *conditions, after=query.after, size=query.limit)
         codes = merchant_codes(conn, (row.merchant_id for row in page.rows))
-    return TaskList(data=[Task.of(row, codes[row.merchant_id]) for row in page.rows], next_cursor=cursor_after(page))
+    return TaskList.of(page, data=[Task.of(row, codes[row.merchant_id]) for row in page.rows])
 
 
 @routes.get("/tasks/<task_id>", Permission.VIEW)
 def get_task(task_id: str) -> Task:
     """Get a task's summary."""
-    return task_as_it_is(task_named(task_id).id)
+    return load_task(find_task(task_id).id)
 
 
 @routes.post("/tasks/<task_id>/confirm", Permission.SUBMIT, conflicts=[ActionCode.TASK_MOVED_ON])
@@ -182,10 +181,10 @@ def confirm_task(task_id: str) -> Task:
 
     Its stored plan is applied, under the version check. Confirming twice is confirming once.
     """
-    row = task_named(task_id)
+    row = find_task(task_id)
     tasks.confirm(site(), actor(), row)
     uploads.remember_mapping(site(), row)
-    return task_as_it_is(row.id)
+    return load_task(row.id)
 
 
 @routes.post("/tasks/<task_id>/cancel", Permission.SUBMIT, conflicts=[ActionCode.TASK_MOVED_ON])
@@ -194,24 +193,24 @@ def cancel_task(task_id: str) -> Task:
 
     What is published stays published, and every other row fails as cancelled. Cancelling twice is cancelling once.
     """
-    row = task_named(task_id)
+    row = find_task(task_id)
     if not row.cancel_requested:
         tasks.cancel(site(), actor(), row)
-    return task_as_it_is(row.id)
+    return load_task(row.id)
 
 
 @routes.get("/tasks/<task_id>/items", Permission.VIEW)
 def list_items(task_id: str, query: ItemQuery) -> ItemList:
     """List a task's items, in the order of its rows."""
-    row, show = task_named(task_id), (query.outcome or "all").removeprefix("in_")
+    row, show = find_task(task_id), (query.outcome or "all").removeprefix("in_")
     with site().db.read() as conn:
         page = items.page(conn, row.id, show, query.code, query.after, query.limit)
         problems = items.problems(conn, row.id, (item.item_no for item in page.rows))
-        own = select(spu.c.product_key, spu.c.id).where(spu.c.merchant_id == row.merchant_id)
-        found = fetch_in(conn, own, spu.c.product_key, (item.product_key for item in page.rows))
-    ids = {product.product_key: product.id for product in found}
+        id_query = select(spu.c.product_key, spu.c.id).where(spu.c.merchant_id == row.merchant_id)
+        products = fetch_in(conn, id_query, spu.c.product_key, (item.product_key for item in page.rows))
+    ids = {product.product_key: product.id for product in products}
     data = [Item.of(item, problems[item.item_no], ids.get(item.product_key)) for item in page.rows]
-    return ItemList(data=data, next_cursor=cursor_after(page))
+    return ItemList.of(page, data=data)
 
 
 @routes.get("/tasks/<task_id>/errors", Permission.VIEW, produces=list(_FILE_TYPES.values()))
@@ -220,8 +219,7 @@ def download_errors(task_id: str, query: FileQuery) -> Response:
 
     Its columns are `row_no`, `object_key`, `field`, `error_code`, `error_message` and `suggestion`.
     """
-    row = task_named(task_id)
-    return _file(row, "errors", query, lambda out: error_files.write_report(site(), row, out, query.format, bom=False))
+    return _send_report(task_id, "errors", query.format)
 
 
 @routes.get("/tasks/<task_id>/warnings", Permission.VIEW, produces=list(_FILE_TYPES.values()))
@@ -230,12 +228,7 @@ def download_warnings(task_id: str, query: FileQuery) -> Response:
 
     The columns are those of the error report.
     """
-    row = task_named(task_id)
-
-    def write(out: BinaryIO) -> None:
-        error_files.write_report(site(), row, out, query.format, warnings=True, bom=False)
-
-    return _file(row, "warnings", query, write)
+    return _send_report(task_id, "warnings", query.format)
 
 
 @routes.get("/tasks/<task_id>/failed-rows", Permission.VIEW, produces=list(_FILE_TYPES.values()), prunable=True)
@@ -244,17 +237,20 @@ def download_failed_rows(task_id: str, query: FileQuery) -> Response:
 
     They are in their original columns, to be corrected and imported again. Only a task that read a file has them.
     """
-    row = task_named(task_id)
-    return _file(row, "failed-rows", query, lambda out: error_files.write_failed_rows(site(), row, out, query.format))
+    return _send_report(task_id, "failed-rows", query.format)
 
 
-def _file(task: TaskRow, kind: str, query: FileQuery, write: Callable[[BinaryIO], None]) -> Response:
-    """It is written whole before the answer begins, so a failure is a problem and never half a file."""
+def _send_report(task_id: str, kind: str, file_format: error_files.Format) -> Response:
+    """Write a whole file before sending it, so that a failure gives a problem and never half a file."""
+    task = find_task(task_id)
     with site().scratch() as folder:
         with (folder / kind).open("wb") as out:
-            write(out)
-        written = (folder / kind).open("rb")  # it outlives its name
+            if kind == "failed-rows":
+                error_files.write_failed_rows(site(), task, out, file_format)
+            else:
+                error_files.write_report(site(), task, out, file_format, warnings=kind == "warnings", bom=False)
+        file = (folder / kind).open("rb")  # stays readable after the folder is deleted
     if kind != "warnings":
         site().db.transact(lambda conn: error_files.count_download(conn, actor(), task))
-    name = f"{task.public_id}-{kind}.{query.format}"
-    return send_file(written, _FILE_TYPES[query.format], as_attachment=True, download_name=name, conditional=False)
+    name = f"{task.public_id}-{kind}.{file_format}"
+    return send_file(file, _FILE_TYPES[file_format], as_attachment=True, download_name=name, conditional=False)
