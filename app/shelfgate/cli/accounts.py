@@ -8,9 +8,16 @@ from sqlalchemy import Connection
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, users
+from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import open_site
 
 password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+
+
+def get_user(conn: Connection, name: str) -> UserRow:
+    if row := users.find(conn, name):
+        return row
+    raise ActionCode.NOT_FOUND.refusal(kind=_("user"), name=name)
 
 
 def _password_hash(from_stdin: bool) -> str:
@@ -47,11 +54,5 @@ def add(name: str, roles: tuple[str, ...], merchant: str | None, password_stdin:
 def password(name: str, password_stdin: bool) -> None:
     """Set a user's password, and sign them out everywhere."""
     password_hash = _password_hash(password_stdin)
-
-    def work(conn: Connection) -> None:
-        if not (row := users.find(conn, name)):
-            raise ActionCode.NOT_FOUND.refusal(kind=_("user"), name=name)
-        users.set_password(conn, COMMAND_LINE, row, password_hash)
-
-    open_site().db.transact(work)
+    open_site().db.transact(lambda conn: users.set_password(conn, COMMAND_LINE, get_user(conn, name), password_hash))
     click.echo(f"Set the password of {name}.")

@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from shelfgate.cli.base import ROWS_FAILED
+from shelfgate.cli.options import file_argument, merchant_option, open_merchant
 from shelfgate.cli.task_progress import json_option
-from shelfgate.infra.accounts import COMMAND_LINE, merchants
-from shelfgate.infra.site import open_site
+from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.sources.sheets.heat import import_heat
 
 
@@ -19,15 +19,13 @@ def heat() -> None:
 
 
 @heat.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--merchant", "code", required=True, metavar="CODE")
+@file_argument
+@merchant_option
 @json_option
-def import_file(file: Path, code: str, as_json: bool) -> None:
+def import_file(file: Path, merchant: str, as_json: bool) -> None:
     """Read a sheet with the columns heat (0 to 100) and product or sku."""
-    site = open_site()
-    with site.db.read() as conn:
-        merchant = merchants.named(conn, code)
-    report = import_heat(site, COMMAND_LINE, merchant, file)
+    site, owner = open_merchant(merchant)
+    report = import_heat(site, COMMAND_LINE, owner, file)
     for row_no, problem in report.problems:
         click.echo(f"Row {row_no}: {problem.code.name}: {problem.message}", err=True)
     if as_json:

@@ -12,6 +12,7 @@ import click
 from shelfgate import formats
 from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
 from shelfgate.cli.changes import print_samples
+from shelfgate.cli.options import file_argument
 from shelfgate.cli.task_progress import json_option, print_summary, wait_for
 from shelfgate.errors import Problem
 from shelfgate.infra import host_check
@@ -26,26 +27,24 @@ from shelfgate.worker import assistant
 _WORTH_SHARING = 500_000  # bytes of a file; a smaller one is done before a second process has started
 
 
-def _pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+def _parse_pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
     try:
         return tuple(direct_import.split_pair(text, str(option.metavar)) for text in texts)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
 
 
-def _percentage(_ctx: click.Context, _option: click.Parameter, text: str | None) -> Decimal | None:
+def _parse_percentage(_ctx: click.Context, _option: click.Parameter, text: str | None) -> Decimal | None:
+    if text is None:
+        return None
     try:
-        return (
-            None
-            if text is None
-            else formats.Choices.model_validate({"add_tax": text.rstrip("% ").replace(",", ".")}).add_tax
-        )
+        return formats.Choices.model_validate({"add_tax": text.rstrip("% ").replace(",", ".")}).add_tax
     except ValueError:
         raise click.BadParameter(f"“{text}” is not a percentage from 0 to 100") from None
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@file_argument
 @click.option("--merchant", required=True, metavar="CODE", help="An unknown merchant is created, as a trusted one.")
 @click.option(
     "--category",
@@ -60,7 +59,7 @@ def _percentage(_ctx: click.Context, _option: click.Parameter, text: str | None)
     "--map",
     "mapping",
     multiple=True,
-    callback=_pairs,
+    callback=_parse_pairs,
     metavar="COLUMN=FIELD",
     help="COLUMN is a header or #3; FIELD may be ignore or extra, which leave it unread.",
 )
@@ -69,7 +68,7 @@ def _percentage(_ctx: click.Context, _option: click.Parameter, text: str | None)
     is_flag=True,
     help="Leave unread every column and hidden row that would be asked about, and take the price as it stands.",
 )
-@click.option("--add-tax", callback=_percentage, metavar="PERCENT", help="Add tax to prices that are without it.")
+@click.option("--add-tax", callback=_parse_percentage, metavar="PERCENT", help="Add tax to prices that are without it.")
 @click.option("--price-per", type=click.IntRange(1, 10**9), metavar="N", help="Each price is for N units.")
 @click.option("--hidden-rows", type=click.Choice(["read", "skip"]), help="What to do with a workbook's hidden rows.")
 @click.option("--date-codes", is_flag=True, help="New codes that look like dates, such as 11-Jun, are meant.")
@@ -84,7 +83,7 @@ def _percentage(_ctx: click.Context, _option: click.Parameter, text: str | None)
     "--status-word",
     "status_words",
     multiple=True,
-    callback=_pairs,
+    callback=_parse_pairs,
     metavar="WORD=STATUS",
     help="STATUS is online, offline or preorder.",
 )
@@ -101,28 +100,28 @@ def import_file(
     dry_run: bool,
     approve: bool,
     as_json: bool,
-    **chosen: Any,
+    **options: Any,
 ) -> None:
     """Import a spreadsheet or a feed, and wait for the result.
 
     Exit status: 0 if no row failed, 3 if some did, 2 if the file was refused or needs an answer.
     """
-    site, choices = open_site(), formats.Choices(**chosen | {"status_words": dict(chosen["status_words"])})
+    site, choices = open_site(), formats.Choices(**options | {"status_words": dict(options["status_words"])})
     host_check.check_blobs(site)
     with site.db.read() as conn:
-        known = merchants.find(conn, merchant)
-    prepared = direct_import.prepare(site, file, known, category, ImportMode(mode), choices)
+        existing = merchants.find(conn, merchant)
+    prepared = direct_import.prepare(site, file, existing, category, ImportMode(mode), choices)
     if prepared.recalled:
         click.echo("The columns are mapped as they were the last time.", err=True)
-    owner = known or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
+    owner = existing or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
     started = direct_import.start(site, COMMAND_LINE, owner, file.name, prepared, dry_run=dry_run, approve=approve)
     is_large = file.stat().st_size >= _WORTH_SHARING
     with assistant.assisted(started.id) if is_large else nullcontext():
         task = wait_for(site, started)
 
     if refusal := tasks.refusal_of(task):
-        for asked in task.refusal["questions"]:
-            _ask(formats.Question.from_json(asked))
+        for question in task.refusal["questions"]:
+            _print_question(formats.Question.from_json(question))
         if not task.refusal["questions"]:
             complain(refusal)
         sys.exit(REFUSED)
@@ -136,7 +135,7 @@ def import_file(
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 
 
-def _ask(question: formats.Question) -> None:
+def _print_question(question: formats.Question) -> None:
     complain(question.problem)
     for value, label in question.answers if question.choice == "mapping" else ():
         click.echo(f"  --map {shlex.quote(value)}  {label}", err=True)
@@ -146,8 +145,8 @@ def _print_reading(reading: formats.Reading | None, dry_run: bool) -> None:
     if reading:
         if reading.unread:
             click.echo(f"Columns left unread: {', '.join(reading.unread)}")
-        for code, own in reading.category_fields.items():
-            if read := [f"{reading.headers[index]} as {names[0]}" for index, names in own.items() if names]:
+        for code, columns in reading.category_fields.items():
+            if read := [f"{reading.headers[index]} as {names[0]}" for index, names in columns.items() if names]:
                 click.echo(f"Rows of the category {code} read {', '.join(read)}")
         for notice in reading.notices:
             click.echo(Problem.from_json(notice).message)

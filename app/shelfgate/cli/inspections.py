@@ -22,15 +22,15 @@ def inspect(take_offline: bool, as_json: bool) -> None:
     if take_offline and run.figures["held"]:
         run = take_down_now(site, COMMAND_LINE, run.figures["held"])
     with site.db.read() as conn:
-        found = quality.summary(conn)
+        totals = quality.summary(conn)
     figures = run.figures
     repaired = {kind: figures.get(f"repaired:{kind.slug}", 0) for kind in OF_COPIES}
     unchecked = [kind for kind in OF_COPIES if figures.get(f"unchecked:{kind.slug}")]
     if as_json:
         summary = {
             "products": figures.get("products", 0),
-            "average_score": found.average,
-            "issues": {kind.slug: count for kind, count in found.issues.items()},
+            "average_score": totals.average,
+            "issues": {kind.slug: count for kind, count in totals.issues.items()},
             "repaired": {kind.slug: count for kind, count in repaired.items()},
             "unchecked": [kind.slug for kind in unchecked],
             "taken_offline": figures.get("taken_offline", 0),
@@ -39,9 +39,9 @@ def inspect(take_offline: bool, as_json: bool) -> None:
         }
         click.echo(json.dumps(summary))
         return
-    average = "" if found.average is None else f", average score {found.average:.0f}"
+    average = "" if totals.average is None else f", average score {totals.average:.0f}"
     click.echo(f"Products inspected: {figures.get('products', 0):,}{average}")
-    for state, counts in (("open", found.issues), ("repaired", repaired)):
+    for state, counts in (("open", totals.issues), ("repaired", repaired)):
         for kind in filter(counts.get, counts):
             click.echo(f"  {counts[kind]:>7,} {state:<8} {kind.title}")
     for kind in unchecked:
@@ -50,7 +50,7 @@ def inspect(take_offline: bool, as_json: bool) -> None:
         click.echo(f"Fields handed back to their suppliers: {figures['handed_back']:,}")
     if figures.get("taken_offline"):
         click.echo(f"Taken offline: {figures['taken_offline']:,}, by {', '.join(figures['tasks'])}")
-    elif found.issues[IssueKind.UNFULFILLABLE]:
+    elif totals.issues[IssueKind.UNFULFILLABLE]:
         click.echo(
             "Too many cannot be fulfilled to take them offline unasked. Check the category, or add --take-offline."
         )

@@ -1,4 +1,4 @@
-"""The `shelfgate stock` commands for pools of codes that wait after a restore."""
+"""The `shelfgate stock` commands for the code pools that must be confirmed after a restore."""
 
 import json
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from shelfgate.cli.base import ROWS_FAILED
-from shelfgate.cli.stock import file_argument, merchant_option
+from shelfgate.cli.options import file_argument, merchant_option, open_merchant
 from shelfgate.cli.task_progress import json_option
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
 from shelfgate.infra.db import Record
@@ -26,10 +26,10 @@ def waiting_pools(as_json: bool) -> None:
     with open_site().db.read() as conn:
         pools = pool_holds.listing(conn)
     if as_json:
-        shown = ("merchant", "sku_id", "unused", "locked")
-        click.echo(json.dumps([{"sku": pool.code} | {name: getattr(pool, name) for name in shown} for pool in pools]))
+        columns = ("merchant", "sku_id", "unused", "locked")
+        click.echo(json.dumps([{"sku": pool.code} | {name: getattr(pool, name) for name in columns} for pool in pools]))
     else:
-        click.echo(pool_lines(pools) or "No pool waits.")
+        click.echo(format_pools(pools) or "No pool waits.")
 
 
 @click.command()
@@ -38,9 +38,7 @@ def waiting_pools(as_json: bool) -> None:
 @json_option
 def strike_codes(file: Path, merchant: str, as_json: bool) -> None:
     """Take the codes in FILE, which were handed out since the backup, out of all the merchant's pools."""
-    site = open_site()
-    with site.db.read() as conn:
-        owner = merchants.named(conn, merchant)
+    site, owner = open_merchant(merchant)
     with file.open("rb") as stream:
         report = struck_codes.strike_file(site, COMMAND_LINE, owner.id, stream)
     click.echo(json.dumps(asdict(report.counts) | {"unread_rows": report.unread_rows}) if as_json else report.summary)
@@ -62,10 +60,10 @@ def confirm_pools(merchant: str | None, skus: Sequence[str], every_pool: bool) -
         owner_id = merchants.named(conn, merchant).id if merchant else None
         sku_ids = {commands.target_named(conn, owner_id, name).id for name in skus} if owner_id and skus else None
     confirmed = pool_confirmation.confirm(site, COMMAND_LINE, owner_id, sku_ids)
-    click.echo(f"Confirmed:\n{pool_lines(confirmed)}" if confirmed else "No such pool waits.")
+    click.echo(f"Confirmed:\n{format_pools(confirmed)}" if confirmed else "No such pool waits.")
 
 
-def pool_lines(pools: Sequence[Record]) -> str:
+def format_pools(pools: Sequence[Record]) -> str:
     return "\n".join(
         f"  {pool.merchant} {pool.code or f'#{pool.sku_id}'}: {pool.unused:,} unused, {pool.locked:,} locked"
         for pool in pools

@@ -32,9 +32,9 @@ _LABELS = {
 def prune(days: int | None, as_json: bool) -> None:
     """Prune old raw rows, files, staging and delivered events now, as the daily job does."""
     site = open_site()
-    kept = site.settings.retention_days if days is None else days
-    site.db.transact(lambda conn: audit.record(conn, COMMAND_LINE.name, "site.pruned", days=kept))
-    counts = prune_now(site, kept).counts
+    days = site.settings.retention_days if days is None else days
+    site.db.transact(lambda conn: audit.record(conn, COMMAND_LINE.name, "site.pruned", days=days))
+    counts = prune_now(site, days).counts
     if as_json:
         click.echo(json.dumps({name: counts[name] for name in _LABELS}))
         return

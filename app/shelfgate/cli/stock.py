@@ -9,11 +9,12 @@ from typing import Any
 import click
 
 from shelfgate.cli.base import ROWS_FAILED, complain
+from shelfgate.cli.options import file_argument, merchant_option, open_merchant
 from shelfgate.cli.task_progress import json_option, print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
-from shelfgate.infra.accounts import COMMAND_LINE, merchants
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
-from shelfgate.infra.site import Site, open_site
+from shelfgate.infra.accounts import COMMAND_LINE
+from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.stock import commands
 from shelfgate.pipeline.stock.commands import Target
@@ -32,10 +33,8 @@ _HELP = {
     Operation.CONSUME: "Take what was locked out of the stock. From a pool, this prints the codes.",
 }
 
-merchant_option = click.option("--merchant", required=True, metavar="CODE")
 sku_option = click.option("--sku", required=True, metavar="CODE", help="Or the SKU's number, such as '#17'.")
-file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-optional_id = click.option(
+optional_id_option = click.option(
     "--operation-id", metavar="ID", default=lambda: secrets.token_hex(16), help="A repeated id changes nothing."
 )
 
@@ -45,7 +44,7 @@ def stock() -> None:
     """Count, restock, lock and consume stock, and fill pools of codes."""
 
 
-def _add_operation(operation: Operation) -> None:
+def _add_command(operation: Operation) -> None:
     @stock.command(operation.value, help=_HELP[operation])
     @merchant_option
     @sku_option
@@ -58,17 +57,17 @@ def _add_operation(operation: Operation) -> None:
     @json_option
     def run(merchant: str, as_json: bool, direct: bool = False, **cells: Any) -> None:
         command = commands.read(cells | {"operation": operation, "direct": "yes" * direct})
-        site, owner = _open(merchant)
+        site, owner = open_merchant(merchant)
         answer = single_command.send(site, COMMAND_LINE, owner.id, command)
-        told = single_command.for_scripts(site, COMMAND_LINE, answer)
+        result = single_command.for_scripts(site, COMMAND_LINE, answer)
         if as_json:
-            click.echo(json.dumps(told))
+            click.echo(json.dumps(result))
         else:
-            click.echo(summary_line(answer.task, told))
+            click.echo(summary_line(answer.task, result))
             if balance := answer.balance:
                 figures = f"{balance.on_hand:,} on hand, {balance.locked:,} locked, {balance.available:,} available"
                 click.echo(f"{figures}, {balance.shortfall:,} short" if balance.shortfall else figures)
-            for code in told["codes"] or ():
+            for code in result["codes"] or ():
                 click.echo(code)
         if answer.problem:
             complain(answer.problem)
@@ -79,7 +78,7 @@ def _add_operation(operation: Operation) -> None:
 
 
 for _operation in Operation:
-    _add_operation(_operation)
+    _add_command(_operation)
 
 
 @stock.command("import")
@@ -92,26 +91,26 @@ for _operation in Operation:
 @json_option
 def import_file(file: Path, merchant: str, operation_id: str | None, repeats: str | None, as_json: bool) -> None:
     """Carry out a sheet of commands, with the columns sku, operation and quantity."""
-    site, owner = _open(merchant)
+    site, owner = open_merchant(merchant)
     choice = Repeats(repeats or (Repeats.ASK if operation_id is None else Repeats.APPLY))
     operation_id = secrets.token_hex(16) if operation_id is None else operation_id
     with file.open("rb") as stream:
         task = stock_files.start(site, COMMAND_LINE, owner.id, file.name, stream, operation_id, choice)
-    _finish(site, task, as_json)
+    _wait_and_report(site, task, as_json)
 
 
 @stock.command("import-codes")
 @file_argument
 @merchant_option
 @sku_option
-@optional_id
+@optional_id_option
 @json_option
 def import_codes(file: Path, merchant: str, sku: str, operation_id: str, as_json: bool) -> None:
     """Add the codes of a CSV, text or xlsx file to a SKU's pool."""
     site, target = _open_sku(merchant, sku)
     with file.open("rb") as stream:
         task = code_files.start(site, COMMAND_LINE, target, file.name, stream, operation_id)
-    _finish(site, task, as_json)
+    _wait_and_report(site, task, as_json)
 
 
 @stock.command("generate-codes")
@@ -119,12 +118,12 @@ def import_codes(file: Path, merchant: str, sku: str, operation_id: str, as_json
 @sku_option
 @click.option("--quantity", required=True, type=int, metavar="N")
 @click.option("--prefix", default="", help="Letters and digits to begin each code with.")
-@optional_id
+@optional_id_option
 @json_option
 def generate_codes(merchant: str, sku: str, quantity: int, prefix: str, operation_id: str, as_json: bool) -> None:
     """Add random codes to a SKU's pool. Run again with the same id, it goes on where it stopped."""
     site, target = _open_sku(merchant, sku)
-    _finish(site, pools.generate(site, COMMAND_LINE, target, quantity, operation_id, prefix), as_json)
+    _wait_and_report(site, pools.generate(site, COMMAND_LINE, target, quantity, operation_id, prefix), as_json)
 
 
 @stock.command("add-store")
@@ -133,23 +132,17 @@ def generate_codes(merchant: str, sku: str, quantity: int, prefix: str, operatio
 @click.option("--name", default="")
 def add_store(code: str, merchant: str, name: str) -> None:
     """Add a store, or rename one."""
-    site, owner = _open(merchant)
+    site, owner = open_merchant(merchant)
     click.echo(site.db.transact(lambda conn: stores.save(conn, COMMAND_LINE, owner.id, code, name)))
 
 
-def _open(merchant: str) -> tuple[Site, MerchantRow]:
-    site = open_site()
-    with site.db.read() as conn:
-        return site, merchants.named(conn, merchant)
-
-
 def _open_sku(merchant: str, sku: str) -> tuple[Site, Target]:
-    site, owner = _open(merchant)
+    site, owner = open_merchant(merchant)
     with site.db.read() as conn:
         return site, commands.target_named(conn, owner.id, sku)
 
 
-def _finish(site: Site, task: TaskRow, as_json: bool) -> None:
+def _wait_and_report(site: Site, task: TaskRow, as_json: bool) -> None:
     task = wait_for(site, task)
     if problem := tasks.refusal_of(task):
         raise Refusal(problem)

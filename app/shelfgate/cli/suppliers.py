@@ -59,41 +59,43 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     site = open_site()
     with site.db.read() as conn:
         row = registry.named(conn, name)
-    batch = _run(site, row, RunKind.FULL if full else RunKind.INCREMENTAL)
-    if batch.problem:
-        complain(Problem.from_json(batch.problem))
-    if questions := batches.open_questions(row, batch):
+    run = _run_to_end(site, row, RunKind.FULL if full else RunKind.INCREMENTAL)
+    if run.problem:
+        complain(Problem.from_json(run.problem))
+    if questions := batches.open_questions(row, run):
         for question in questions[1:]:
             complain(question.problem)
         click.echo(f"A feed's questions are answered in the console, at /admin/suppliers/named/{row.name}", err=True)
-    if batch.status != RunStatus.DONE or batch.task_id is None:
-        if not batch.problem:
-            complain(SupplierCode.SUPPLIER_RUN_CANCELLED.error(run=batch.id))
+    if run.status != RunStatus.DONE or run.task_id is None:
+        if not run.problem:
+            complain(SupplierCode.SUPPLIER_RUN_CANCELLED.error(run=run.id))
         sys.exit(REFUSED)
     with site.db.read() as conn:
-        task = tasks.get(conn, batch.task_id)
+        task = tasks.get(conn, run.task_id)
     task = wait_for(site, task)
-    unchanged = batch.figures.get("unchanged", 0)
+    unchanged = run.figures.get("unchanged", 0)
     print_summary(task, summary(task) | {"same_as_before": unchanged}, as_json)
     if not as_json and unchanged:
         click.echo(f"  {unchanged:>7,} more rows were the same as the last time.")
-    remark = Problem.from_json(batch.problem).code if batch.problem else None
-    was_emptied = remark is SupplierCode.SUPPLIER_LISTS_NOTHING and row.listed_count
-    if was_emptied or remark is SupplierCode.SUPPLIER_LIST_CUT_SHORT:
+    problem_code = Problem.from_json(run.problem).code if run.problem else None
+    was_emptied = problem_code is SupplierCode.SUPPLIER_LISTS_NOTHING and row.listed_count
+    if was_emptied or problem_code is SupplierCode.SUPPLIER_LIST_CUT_SHORT:
         sys.exit(REFUSED)
     sys.exit(ROWS_FAILED if task.failed_count else 0)
 
 
-def _run(site: Site, row: SupplierRow, kind: RunKind) -> SupplierRunRow:
+def _run_to_end(site: Site, row: SupplierRow, kind: RunKind) -> SupplierRunRow:
+    """Start a run and finish it. A run that is already active is finished first, and counts if it covers `kind`."""
+
     def begin(conn: Connection) -> tuple[SupplierRunRow, bool]:
         registry.get(conn, row.id, lock=True)
-        other = batches.active_sweep(conn, row.id)
-        return (other, False) if other else (runs.start(conn, row, kind, COMMAND_LINE), True)
+        active = batches.active_sweep(conn, row.id)
+        return (active, False) if active else (runs.start(conn, row, kind, COMMAND_LINE), True)
 
     while True:
-        batch, is_own = site.db.transact(begin)
+        run, is_own = site.db.transact(begin)
         if not is_own:
-            click.echo(f"Run {batch.id} is under way; waiting for it.", err=True)
-        batch = finish_run(site, batch.id)
-        if is_own or (batch.status == RunStatus.DONE and batch.task_id and batch.kind in (kind, RunKind.FULL)):
-            return batch
+            click.echo(f"Run {run.id} is under way; waiting for it.", err=True)
+        run = finish_run(site, run.id)
+        if is_own or (run.status == RunStatus.DONE and run.task_id and run.kind in (kind, RunKind.FULL)):
+            return run

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from shelfgate.cli.base import ROWS_FAILED, output
 from shelfgate.cli.changes import write_table
+from shelfgate.cli.options import OUTPUT_PATH, output_format
 from shelfgate.cli.task_progress import json_option, print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
 from shelfgate.history import undo_requests
@@ -22,10 +23,13 @@ from shelfgate.pipeline.raw_rows import refuse_if_pruned
 from shelfgate.pipeline.summary import summary
 from shelfgate.review import decisions
 
+_FORMATS: tuple[error_files.Format, ...] = ("csv", "xlsx")
+
 task_argument = click.argument("task_id", metavar="TASK")
+out_option = click.option("--out", type=OUTPUT_PATH, help="A .csv or .xlsx file.")
 
 
-def open_task(task_id: str) -> tuple[Site, TaskRow]:
+def _open_task(task_id: str) -> tuple[Site, TaskRow]:
     site = open_site()
     with site.db.read() as conn:
         return site, tasks.named(conn, task_id)
@@ -54,7 +58,7 @@ def list_tasks(limit: int, as_json: bool) -> None:
 @json_option
 def show(task_id: str, as_json: bool) -> None:
     """One task's summary."""
-    _, row = open_task(task_id)
+    _, row = _open_task(task_id)
     print_summary(row, summary(row), as_json)
 
 
@@ -62,13 +66,13 @@ def show(task_id: str, as_json: bool) -> None:
 @task_argument
 @click.option("--rows", is_flag=True, help="The failed rows in their original columns, to fix and upload.")
 @click.option("--warnings", is_flag=True, help="Report the warnings instead of the errors.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv or .xlsx file.")
+@out_option
 def errors(task_id: str, rows: bool, warnings: bool, out: Path | None) -> None:
     """The error report, as CSV on standard output."""
     if rows and warnings:
         raise click.UsageError("--rows gives the failed rows, so it does not go with --warnings.")
-    site, row = open_task(task_id)
-    file_format: error_files.Format = "xlsx" if out and out.suffix.lower() == ".xlsx" else "csv"
+    site, row = _open_task(task_id)
+    file_format = output_format(_FORMATS, out)
     with output(out) as file:
         if rows:
             error_files.write_failed_rows(site, row, file, file_format)
@@ -80,13 +84,13 @@ def errors(task_id: str, rows: bool, warnings: bool, out: Path | None) -> None:
 
 @task.command()
 @task_argument
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A .csv or .xlsx file.")
+@out_option
 def changes(task_id: str, out: Path | None) -> None:
     """Each change of the task's plan with its before and after, as CSV on standard output."""
-    site, row = open_task(task_id)
+    site, row = _open_task(task_id)
     refuse_if_pruned(row)
     with output(out) as file:
-        write_table(site, row, file, "xlsx" if out and out.suffix.lower() == ".xlsx" else "csv", bom=out is not None)
+        write_table(site, row, file, output_format(_FORMATS, out), bom=out is not None)
 
 
 @task.command()
@@ -94,7 +98,7 @@ def changes(task_id: str, out: Path | None) -> None:
 @json_option
 def approve(task_id: str, as_json: bool) -> None:
     """Approve all that waits for review, and wait until it is published."""
-    site, row = open_task(task_id)
+    site, row = _open_task(task_id)
     decisions.approve_all(site, COMMAND_LINE, wait_for(site, row))
     row = wait_for(site, row)
     print_summary(row, summary(row), as_json)
@@ -102,18 +106,18 @@ def approve(task_id: str, as_json: bool) -> None:
 
 @task.command()
 @task_argument
-@click.option("--approve", "approves", is_flag=True, help="Also approve what the undo holds for review.")
+@click.option("--approve", "approve_all", is_flag=True, help="Also approve what the undo holds for review.")
 @json_option
-def undo(task_id: str, approves: bool, as_json: bool) -> None:
+def undo(task_id: str, approve_all: bool, as_json: bool) -> None:
     """Take back what a task changed, sparing later edits, and wait until that is published."""
-    site, original = open_task(task_id)
+    site, original = _open_task(task_id)
     row = wait_for(site, undo_requests.start(site, COMMAND_LINE, wait_for(site, original)))
     if problem := tasks.refusal_of(row):
         raise Refusal(problem)
     tasks.confirm(site, COMMAND_LINE, row)
-    wait_for(site, original)  # for the withdrawal of what still waited
+    wait_for(site, original)  # the original task withdraws its changes that still wait for review
     row = wait_for(site, row)
-    if approves:
+    if approve_all:
         decisions.approve_all(site, COMMAND_LINE, row)
         row = wait_for(site, row)
     with site.db.read() as conn:
