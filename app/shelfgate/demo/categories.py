@@ -1,12 +1,9 @@
-"""A product or two in each shipped category, and rows that wait for a brand and a city to be mapped."""
-
-import io
+"""Sample products in each shipped category, and rows that wait for a brand and a city to be mapped."""
 
 from shelfgate.catalog.categories import MasterDataKind, brands, mappings
+from shelfgate.demo.steps import import_sheet
 from shelfgate.infra.accounts import SYSTEM, Actor, merchants
 from shelfgate.infra.site import Site
-from shelfgate.sources.sheets import uploads
-from shelfgate.worker.embedded import finish_task
 
 _HOTELS = """\
 product,sku,title,option:Room,price,rate_plans,city,address,latitude,longitude,star_rating,bed,max_guests,refund_rule
@@ -28,12 +25,10 @@ TOP_UP,roam,ROAM-20,Travel SIM top-up,,,,20,,20,,Roam Mobile
 """
 
 
-def add_samples(site: Site, operator: Actor) -> None:
+def add(site: Site, operator: Actor) -> None:
     with site.db.write() as conn:
         travel = merchants.add(conn, SYSTEM, "wayfare", name="Wayfare Travel", trusted=True, currency="EUR")
         brands.add(conn, SYSTEM, "Wayfare")
         mappings.save(conn, SYSTEM, MasterDataKind.CITY, "Lisboa", "LIS")
-    for name, sheet, category in (("hotels.csv", _HOTELS, "HOTEL"), ("travel-shop.csv", _SHOP, "APPAREL")):
-        upload = uploads.receive(site, operator, travel.id, name, io.BytesIO(sheet.encode()))
-        options = uploads.ImportOptions(category=category)
-        finish_task(site, uploads.start_import(site, operator, upload, options, confirmed=True).id)
+    import_sheet(site, operator, travel, "hotels.csv", _HOTELS, category="HOTEL")
+    import_sheet(site, operator, travel, "travel-shop.csv", _SHOP, category="APPAREL")

@@ -1,4 +1,4 @@
-"""An operator has begun on the dead letters that the other samples have left."""
+"""Assigns the samples' dead letters about an unknown city to the operator, with a note."""
 
 from sqlalchemy import Connection
 
@@ -8,10 +8,9 @@ from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, DeadLette
 
 
 def add(conn: Connection, operator: Actor) -> None:
-    for letter in dead_letters.listing(
-        conn, DeadLetterFilters(type=ErrorType.MAPPING_REQUIRED, code="CITY_NOT_FOUND")
-    ).rows:
-        dead_letters.act(conn, operator, letter.id, DeadLetterAction(ActionName.ASSIGN, assignee=operator.name))
-        dead_letters.act(
-            conn, operator, letter.id, DeadLetterAction(ActionName.NOTE, "Oporto is the English name of Porto.")
-        )
+    filters = DeadLetterFilters(type=ErrorType.MAPPING_REQUIRED, code="CITY_NOT_FOUND")
+    assign = DeadLetterAction(ActionName.ASSIGN, assignee=operator.name)
+    note = DeadLetterAction(ActionName.NOTE, "Oporto is the English name of Porto.")
+    for dead_letter in dead_letters.listing(conn, filters).rows:
+        dead_letters.act(conn, operator, dead_letter.id, assign)
+        dead_letters.act(conn, operator, dead_letter.id, note)

@@ -1,4 +1,4 @@
-"""A supplier that works: a wholesaler's own database, as a file in the demo's home, with a few runs behind it."""
+"""A sample supplier: a wholesaler's database, as a SQLite file in the demo's home, and two runs that read it."""
 
 import sqlite3
 from contextlib import closing
@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from shelfgate import catalog, clock
+from shelfgate.demo.steps import pictures_url
 from shelfgate.infra.accounts import SYSTEM, Actor
 from shelfgate.infra.db.rows import MerchantRow, SupplierRow
 from shelfgate.infra.site import Site
@@ -43,7 +44,7 @@ UPDATE pms_price SET sale_price = '27.00', updated_at = datetime() WHERE sku_id 
 
 def add(site: Site, merchant: MerchantRow, operator: Actor) -> None:
     path = site.settings.home / "millrace.db"
-    _fill(site, path)
+    _create_database(site, path)
     with site.db.write() as conn:
         row = registry.add(
             site, conn, SYSTEM, "millrace", merchant.id, shop_tables(), f"sqlite:///{path}", trusted=True
@@ -55,9 +56,8 @@ def add(site: Site, merchant: MerchantRow, operator: Actor) -> None:
     _run(site, row)
 
 
-def _fill(site: Site, path: Path) -> None:
-    with site.db.read() as conn:
-        pictures = f"{site.url(conn)}/static/demo"
+def _create_database(site: Site, path: Path) -> None:
+    pictures = pictures_url(site)
     yesterday = f"{clock.now() - timedelta(days=1):%Y-%m-%d %H:%M:%S}"
     with closing(sqlite3.connect(path)) as db, db:
         db.executescript(_TABLES)

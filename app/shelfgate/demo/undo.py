@@ -1,16 +1,12 @@
-"""A little history: a wrong import, a later edit, and the undo that spared it."""
+"""Sample history: a wrong import, a later edit, and an undo of the import that keeps the edit."""
 
-import io
-
+from shelfgate.demo.steps import confirm_task, import_sheet
 from shelfgate.history import undo_requests
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
-from shelfgate.pipeline import tasks
-from shelfgate.sources.sheets import uploads
-from shelfgate.worker.embedded import finish_task
 
-# Wrong titles, wrong counts, and a product that is not ours.
+# Wrong titles, wrong counts, and a product that the merchant does not sell.
 _WRONG_LIST = """sku,title,price,stock
 TOWEL-3,Dish cloths (old stock),14.50,600
 BOWL-26,Mixing bowl,24.00,320
@@ -20,16 +16,6 @@ _CORRECTION = "sku,price\nTOWEL-3,16.50\n"
 
 
 def add(site: Site, merchant: MerchantRow, owner: Actor, operator: Actor) -> None:
-    wrong = _import(site, owner, merchant, "wrong-list.csv", _WRONG_LIST)
-    _import(site, operator, merchant, "towel-price.csv", _CORRECTION)
-    undo = undo_requests.start(site, operator, wrong)
-    finish_task(site, undo.id)
-    tasks.confirm(site, operator, undo)
-    finish_task(site, undo.id)
-
-
-def _import(site: Site, actor: Actor, merchant: MerchantRow, name: str, sheet: str) -> TaskRow:
-    upload = uploads.receive(site, actor, merchant.id, name, io.BytesIO(sheet.encode()))
-    task = uploads.start_import(site, actor, upload, uploads.ImportOptions(), confirmed=True)
-    finish_task(site, task.id)
-    return task
+    wrong = import_sheet(site, owner, merchant, "wrong-list.csv", _WRONG_LIST)
+    import_sheet(site, operator, merchant, "towel-price.csv", _CORRECTION)
+    confirm_task(site, operator, undo_requests.start(site, operator, wrong))

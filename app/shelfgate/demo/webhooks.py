@@ -25,8 +25,8 @@ def add(site: Site) -> None:
         endpoints.add(site, SYSTEM, Subscription("Pricing", f"{address}{_PATH}down", prices))
 
 
-def follow_port(site: Site) -> None:
-    """A demo that is started again on another port must not post to whatever has the old one now."""
+def update_urls(site: Site) -> None:
+    """Point the sample endpoints at the console's current port, since another program may have the old one now."""
     with site.db.write() as conn:
         for endpoint in endpoints.listing(conn):
             if _PATH in endpoint.url:
