@@ -1,4 +1,4 @@
-"""Why a command or a click was refused."""
+"""Error codes for refused commands and console actions."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

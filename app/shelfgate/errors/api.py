@@ -1,4 +1,4 @@
-"""Why the API turned a request away."""
+"""Error codes for refused API requests."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""What a product's category and the master data have to say about it, and why an edit of either is refused."""
+"""Error codes for a product's category and master-data checks, and for edits of categories and master data."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""Why a cell or a row of a file could not be read as it stands."""
+"""Error codes for cells and rows of a file that cannot be read."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

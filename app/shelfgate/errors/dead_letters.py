@@ -1,4 +1,4 @@
-"""The errors of dead letters themselves."""
+"""Error codes for stalled work that becomes a dead letter, and for refused actions on dead letters."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

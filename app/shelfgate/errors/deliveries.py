@@ -1,4 +1,4 @@
-"""What goes wrong with the outbox's consumers and with webhooks."""
+"""Error codes for outbox consumers and webhooks."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

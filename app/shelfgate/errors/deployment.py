@@ -1,4 +1,4 @@
-"""Why a process may not join a site, and why a backup cannot be made or restored."""
+"""Error codes for a misconfigured process, for backup and restore, and for code pools after a restore."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""What is wrong with something typed into the product form or the bulk edit form."""
+"""Error codes for the product form and the bulk edit form."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""Why a whole file is refused, or needs an answer before it can be read."""
+"""Error codes for a whole file that is refused, or needs an answer before it can be read."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""A console form that is stale, or that was sent before."""
+"""Error codes for a console form that is stale or was already sent."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

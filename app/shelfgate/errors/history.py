@@ -1,4 +1,4 @@
-"""What an undo leaves alone, and why an undo or a rollback was refused."""
+"""Error codes for what an undo leaves unchanged, and for a refused undo or rollback."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

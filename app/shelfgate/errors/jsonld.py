@@ -1,4 +1,4 @@
-"""Why a product has no JSON-LD or less of it, why a release waits, and why an outside address was not fetched."""
+"""Error codes for missing or incomplete JSON-LD, held releases and failed fetches of outside pages."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

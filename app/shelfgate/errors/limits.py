@@ -1,4 +1,4 @@
-"""A request that is larger than Shelfgate takes, and a disk that has no room."""
+"""Error codes for an oversized form and a full disk."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

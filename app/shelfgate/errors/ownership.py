@@ -1,4 +1,4 @@
-"""Fields that are not the sender's to write."""
+"""Error codes for writes to protected fields and to fields that another source owns."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

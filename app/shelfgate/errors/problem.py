@@ -1,4 +1,4 @@
-"""An error is stored as a code and its parameters, and put into words when someone reads it."""
+"""Error codes and problems. A problem is stored as a code and parameters, and translated when it is shown."""
 
 from __future__ import annotations
 
@@ -29,14 +29,14 @@ class Layer(StrEnum):
 
 
 _BY_NAME: dict[str, Code] = {}
-_COMMAND_HINT = re.compile(r" ?\(--[^)]*\)")
+_OPTION_HINT = re.compile(r" ?\(--[^)]*\)")
 
 
 class Code(Enum):
     """Base of the error-code enums. Names are stored, so a released name is never removed.
 
-    `message` may hold `%(name)s` places, `%(field)s` among them. `title` and `remedy` hold none, since
-    they also stand for a whole group of rows.
+    `message` may hold `%(name)s` placeholders, `%(field)s` among them. `title` and `remedy` hold none, since
+    they are also shown for a whole group of rows.
     """
 
     def __init__(self, layer: Layer, title: str, message: str, remedy: str) -> None:
@@ -65,8 +65,8 @@ def all_codes() -> list[Code]:
     return list(_BY_NAME.values())
 
 
-class _Places(dict[str, Any]):
-    """A problem stored before its message gained a place must still be readable."""
+class _MessageParams(dict[str, Any]):
+    """Shows `?` for a placeholder that was added to a message after the problem was stored."""
 
     def __missing__(self, key: str) -> str:
         return "?"
@@ -85,19 +85,19 @@ class Problem:
 
     @property
     def message(self) -> str:
-        return _(self.code.message) % _Places({"field": self.field, **self.params})
+        return _(self.code.message) % _MessageParams({"field": self.field, **self.params})
 
     @property
     def remedy(self) -> str:
-        return _COMMAND_HINT.sub("", self.remedy_with_option)
+        return _OPTION_HINT.sub("", self.remedy_with_option)
 
     @property
     def is_settled_by_option(self) -> bool:
-        return _COMMAND_HINT.search(self.code.remedy) is not None
+        return _OPTION_HINT.search(self.code.remedy) is not None
 
     @property
     def remedy_with_option(self) -> str:
-        """For the command line: a remedy may name, in parentheses, the option that settles it."""
+        """The remedy for the command line, which keeps the option that it may name in parentheses."""
         return _(self.code.remedy)
 
     def to_json(self) -> dict[str, Any]:
@@ -110,7 +110,7 @@ class Problem:
 
 
 class Refusal(Exception):
-    """A request that cannot be met, for a cause that its user can act on."""
+    """Raised when a request is refused for a reason that the user can act on."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(f"{problem.code.name}: {problem.message}")

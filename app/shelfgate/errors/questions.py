@@ -1,4 +1,4 @@
-"""Questions about a sheet's columns and rows, and the row errors that their answers can lead to."""
+"""Error codes for questions about a sheet's columns and rows, and for the row errors that the answers can cause."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""The dashboard, reports, alerts and the site's own settings."""
+"""Error codes for reports, alert thresholds and the site's address."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

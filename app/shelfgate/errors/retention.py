@@ -1,4 +1,4 @@
-"""Asking for detail that retention has pruned."""
+"""Error codes for requests for data that retention has pruned."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""Review, risk settings, heat and conflicts."""
+"""Error codes for reviews, risk settings, heat and conflicts."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""What the catalog has to say about a row that was read: validation, risk, review and publishing."""
+"""Error codes for a row that was read: validation, risk, review and publishing."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

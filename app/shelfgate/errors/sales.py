@@ -1,4 +1,4 @@
-"""What is wrong with, or worth knowing about, a row that meets the other sales of its SKU."""
+"""Error codes for a row whose sale affects the other sales of its SKU."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""Why a search cannot be acted on."""
+"""Error codes for an outdated search index and for quality inspections."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

@@ -1,4 +1,4 @@
-"""Why a stock command, a stock file or a code was refused. No message here has a place for a code."""
+"""Error codes for stock commands, stock files and code pools. No message includes a pool's secret code."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_

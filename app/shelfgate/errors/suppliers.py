@@ -1,4 +1,4 @@
-"""Why a supplier could not be set up, read or believed."""
+"""Error codes for supplier settings, runs and pushed events."""
 
 from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_
