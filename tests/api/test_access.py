@@ -10,6 +10,7 @@ from shelfgate.infra.accounts import Actor, Permission, Role
 from shelfgate.infra.db import tables
 from tests.support.api import ROUTES, Client, problem, request_models, stock_up, token_for
 from tests.support.console import add_user, form_values
+from tests.support.forms import save
 from tests.support.shop import Shop
 
 SECRET = "zzsecret"
@@ -126,9 +127,9 @@ def test_a_token_ends_when_it_is_revoked_or_its_user_is_shut_out(site, shop, con
     assert "Nightly" in admin.read(page) and "never used" not in admin.read(page) and second not in admin.get(page).text
     admin.post(f"{page}/tokens/revoke", token_id=form_values(admin.get(page))["token_id"][0])
     assert statuses() == [401, 200]
-    admin.post(page, roles="support", active="on")
+    save(admin, page, roles="support")
     assert statuses() == [401, 403]
-    admin.post(page, roles="operator")
+    save(admin, page, roles="operator", active=None)
     assert statuses() == [401, 401]
 
 
