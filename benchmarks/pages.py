@@ -246,7 +246,7 @@ def publish_one(site: Site) -> None:
     task = large_site.send(site, "large", ["sku", "title"], [["SKU-1500", f"Linen shirt {time.time_ns()}"]])
     for _slice in range(20):
         with site.db.read() as conn:
-            wanted = [job for ask in sweeper.WANTED for job in ask(site, conn)]
+            wanted = sweeper.due_singletons(site, conn)
             is_served = outbox.watermark(conn, "jsonld") == outbox.head(conn)
         if not wanted:
             break
@@ -259,7 +259,7 @@ def publish_one(site: Site) -> None:
 def ask_for_work(site: Site) -> None:
     """What an idle worker does several times a second."""
     with site.db.read() as conn:
-        if wanted := [job.kind for ask in sweeper.WANTED for job in ask(site, conn)]:
+        if wanted := [job.kind for job in sweeper.due_singletons(site, conn)]:
             sys.exit(f"the site is not idle ({wanted}); if the JSON-LD code has changed since, build it again")
 
 

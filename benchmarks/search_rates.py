@@ -18,7 +18,7 @@ from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox.events import Event, publish_events
 from shelfgate.channels import search
-from shelfgate.channels.search import consumer
+from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.errors import QualityCode
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
 from shelfgate.infra.db import chunks, insert_many, tables
@@ -73,8 +73,8 @@ def follow(site: Site, label: str, products: int, field: str) -> None:
         with site.db.write() as conn:
             outbox.append(conn, (Event(number, 1, types, "") for number in numbers))
     started, cpu = time.perf_counter(), time.process_time()
-    ensure(site.db, consumer.JOB)
-    run_out(site, consumer.JOB.kind, QualityCode.INSPECTION_FAILED)
+    ensure(site.db, SEARCH.job())
+    run_out(site, SEARCH.job_kind, QualityCode.INSPECTION_FAILED)
     seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
     print(f"{label:<34}{products / seconds:>10,.0f} products/s  ({cpu:.1f} s of CPU in {seconds:.1f} s)", flush=True)
 

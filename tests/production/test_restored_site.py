@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from shelfgate import catalog, clock
-from shelfgate.catalog import outbox
 from shelfgate.catalog.categories import current_templates, templates
 from shelfgate.channels.jsonld import consumer as jsonld_consumer
+from shelfgate.channels.status import consumer_statuses
 from shelfgate.errors import Refusal
 from shelfgate.infra import host_check
 from shelfgate.infra.db import tables
@@ -182,7 +182,7 @@ def test_history_events_search_and_reports_work_across_the_gap(own_database, mon
     raised = shop.upload(f"sku,title,price,images\nMUG,,12,\nJUG,Milk mug,5,{PICTURE}\n")
     mug = shop.live("MUG")
     with site.db.read() as conn:
-        assert {one.name: one.behind for one in outbox.consumer_statuses(conn)}["jsonld"] == 3
+        assert {one.name: one.behind for one in consumer_statuses(conn)}["jsonld"] == 3
         assert catalog.previous_version(conn, mug.id, mug.version) == 2
     assert len(re.findall(r'href="/products/\d+"', operator.get("/products?q=mug").text)) == 3
     shop.work()

@@ -23,6 +23,12 @@ class DeliveryCode(Code):
         N_("The consumer %(name)s has been disabled or deleted."),
         N_("Reload the page."),
     )
+    CONSUMER_PAUSED = (
+        Layer.SYSTEM,
+        N_("The consumer is paused"),
+        N_("Nothing is tried again while “%(name)s” is paused."),
+        N_("Resume it on the Deliveries page."),
+    )
     ENDPOINT_NAME_MISSING = (
         Layer.SCHEMA,
         N_("The endpoint has no name"),

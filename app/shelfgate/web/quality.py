@@ -5,8 +5,9 @@ from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog import PublishedProduct, outbox
 from shelfgate.channels import quality
-from shelfgate.channels.quality import consumer, loader, score
+from shelfgate.channels.quality import loader, score
 from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import BY_SLUG, OF_COPIES, IssueKind
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
@@ -31,7 +32,7 @@ def index() -> ResponseReturnValue:
             return ("", 204) if under_way else ("", 200, {"HX-Refresh": "true"})
         found = quality.summary(conn, merchant_id)
         lowest = quality_queries.lowest(conn, merchant_id, range(score.FULL_SCORE), size=5)
-        unscored = outbox.count_between(conn, outbox.watermark(conn, consumer.CONSUMER), outbox.head(conn))
+        unscored = outbox.count_between(conn, outbox.watermark(conn, QUALITY.name), outbox.head(conn))
         return render_template(
             "quality/index.html",
             found=found,

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import Connection, select
 
 from shelfgate import clock
-from shelfgate.channels.jsonld import progress
+from shelfgate.catalog.outbox import consumers
+from shelfgate.channels.registry import channel_of
+from shelfgate.channels.status import title_of
 from shelfgate.errors import Problem
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db.rows import DeadLetterRow
@@ -36,7 +38,8 @@ def retry_slice(lease: Lease) -> None:
                 lease.finish(conn)
                 return
             if due[0].resend not in (Resend.ROWS, Resend.FILE):
-                _hand_on(conn, due)
+                # A product's dead letter needs no job: its consumer's next delivery takes it up.
+                enqueue(conn, [_stored_job(row) for row in due if row.resend == Resend.JOB])
                 lease.release(conn)
                 return
             claimed = retry.plan(conn, due)
@@ -54,6 +57,25 @@ def give_up(lease: Lease, problem: Problem) -> None:
         dead_letters.failed_again(conn, retry.letter_ids(lease.checkpoint.get("claimed")), problem)
 
 
+def retry_stall(lease: Lease) -> None:
+    """Retry a stall dead letter: end its consumer's back-off, so that the next delivery decides the outcome.
+
+    Dead letters are also retried automatically, so this keeps a back-off that the receiver has asked for.
+    """
+    letter_id = lease.args["letter"]
+    with lease.last_transaction() as conn:
+        name = conn.scalar(select(_letter.consumer).where(_letter.id == letter_id))
+        consumer = consumers.find(conn, name, for_update=True) if name else None
+        channel = channel_of(name) if name else None
+        if not (channel and consumer and consumer.failures and channel.is_enabled(lease.site)):
+            dead_letters.succeeded(conn, [letter_id])
+        elif consumer.paused:
+            paused = channel.paused_code.error(name=title_of(consumer.name, consumer.label))
+            dead_letters.failed_again(conn, [letter_id], paused)
+        elif not consumer.retry_was_asked:
+            consumers.end_back_off(conn, consumer.name)
+
+
 def _claim(conn: Connection) -> Sequence[DeadLetterRow]:
     """The letter that has been due the longest, and those that can be sent with it."""
     is_due = _letter.next_retry_at <= clock.now()
@@ -66,9 +88,6 @@ def _claim(conn: Connection) -> Sequence[DeadLetterRow]:
     return lifecycle.begin_retry(conn, _letter.id.in_(conn.scalars(alike.limit(BATCH)).all()) & is_due)
 
 
-def _hand_on(conn: Connection, due: Sequence[DeadLetterRow]) -> None:
-    if due[0].resend == Resend.JSONLD:
-        progress.render_again(conn, [letter.spu_id for letter in due if letter.spu_id])
-        return
-    held = ((letter.id, letter.payload["job"]) for letter in due)
-    enqueue(conn, [NewJob(job["kind"], Lane(job["lane"]), args=job["args"] | {"letter": n}) for n, job in held])
+def _stored_job(row: DeadLetterRow) -> NewJob:
+    job = row.payload["job"]
+    return NewJob(job["kind"], Lane(job["lane"]), args=job["args"] | {"letter": row.id})

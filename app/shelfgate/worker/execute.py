@@ -20,7 +20,7 @@ from shelfgate.infra.jobs.heartbeats import worker_id
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import batch_splitting
 from shelfgate.pipeline.task_updates import TaskStopped
-from shelfgate.worker.registry import HANDLERS, Handler
+from shelfgate.worker.registry import Handler, handler_for
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +93,7 @@ def _see_through(lease: Lease) -> None:
                 for names in conn.execute(select(task.c.public_id, task.c.trace_id).where(task.c.id == lease.task_id)):
                     logs.follow_task(*names)
         with lease.kept_alive():
-            _run(HANDLERS[lease.kind], lease)
+            _run(handler_for(lease.kind), lease)
     except LeaseLost:
         log.info("job %s (%s) was cancelled, or has passed to another worker", lease.job_id, lease.kind)
     except TaskStopped:

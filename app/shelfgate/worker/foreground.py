@@ -6,6 +6,8 @@ from collections.abc import Callable
 from sqlalchemy import Connection, select
 
 from shelfgate import clock
+from shelfgate.catalog.outbox import consumers
+from shelfgate.channels.base import Channel
 from shelfgate.errors import Code
 from shelfgate.infra.db.tables import job
 from shelfgate.infra.jobs import NewJob, ensure
@@ -24,6 +26,21 @@ def run_while(site: Site, needed: Callable[[Connection], NewJob | None], failure
             return
         if not _step(site, new.singleton, failure):
             ensure(site.db, new)
+
+
+def catch_up(site: Site, channel: Channel, is_behind: Callable[[Connection], bool], failure: Code) -> None:
+    """Deliver to a channel's one consumer, without waiting for its back-off, until it has caught up or is paused."""
+    site.db.transact(lambda conn: consumers.end_back_off(conn, channel.name))
+
+    def needed(conn: Connection) -> NewJob | None:
+        consumer = consumers.find(conn, channel.name)
+        if consumer is None or consumer.paused or not is_behind(conn):
+            return None
+        if consumer.retry_at:
+            raise failure.refusal(cause=consumer.last_error)
+        return channel.job()
+
+    run_while(site, needed, failure)
 
 
 def run_out(site: Site, singleton: str, failure: Code) -> None:

@@ -2,15 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-from shelfgate.channels.cache import consumer as product_cache
-from shelfgate.channels.jsonld import consumer, mirror
-from shelfgate.channels.quality import consumer as quality
-from shelfgate.channels.search import consumer as search_index
-from shelfgate.channels.webhooks import delivery as webhook_delivery
-from shelfgate.channels.webhooks import retention as webhook_pruning
-from shelfgate.channels.webhooks.actions import send_once
-from shelfgate.channels.webhooks.failures import retry_letter
+from shelfgate.channels import failures, runner
+from shelfgate.channels.registry import CHANNELS
 from shelfgate.errors import Problem
 from shelfgate.history.undo_job import gather
 from shelfgate.infra.dead_letters import actions as letter_actions
@@ -33,7 +28,7 @@ from shelfgate.sources.suppliers import fetch_job, hand_back, load_job
 from shelfgate.sources.suppliers.pages import prune as prune_supplier_pages
 from shelfgate.sources.suppliers.runs import retry_by_letter
 from shelfgate.sources.suppliers.schedule import start_due
-from shelfgate.worker import dead_letter_retries, stalls
+from shelfgate.worker import dead_letter_retries
 
 
 @dataclass(frozen=True)
@@ -57,8 +52,8 @@ HANDLERS = {
     "end_sale": Handler(sales.end_slice, task_endings.give_up_reading),
     "resend_held": Handler(retry_mapped.release_slice),
     "retry_letters": Handler(dead_letter_retries.retry_slice, dead_letter_retries.give_up),
-    "find_stalls": Handler(stalls.look),
-    "nudge_consumer": Handler(stalls.nudge),
+    failures.STALL_RETRY_KIND: Handler(dead_letter_retries.retry_stall),
+    "webhook_letter": Handler(dead_letter_retries.retry_stall),  # in dead letters that earlier versions stored
     "settle_letters": Handler(resolve.settle_range),
     "stock_letter": Handler(create.post_for_stock),
     "end_undo": Handler(update_original),
@@ -76,16 +71,7 @@ HANDLERS = {
     "tally": Handler(daily_counts.run),
     "census": Handler(site_totals.run),
     "alerts": Handler(alerts.run),
-    "jsonld": Handler(consumer.deliver),
-    "jsonld_mirror": Handler(mirror.update),
-    "search_index": Handler(search_index.deliver),
-    "product_cache": Handler(product_cache.deliver),
-    "webhook": Handler(webhook_delivery.deliver),
-    "webhook_letter": Handler(retry_letter),
-    "webhook_once": Handler(send_once),
     "prune": Handler(retention.run),
-    "prune_webhooks": Handler(webhook_pruning.prune),
-    "quality": Handler(quality.deliver),
     "inspect": Handler(runs.inspect_slice),
     "recheck_issues": Handler(recheck.recheck_slice),
     "take_down": Handler(takedowns.take_down_slice),
@@ -96,3 +82,12 @@ HANDLERS = {
     "prune_supplier_pages": Handler(prune_supplier_pages),
     "download": Handler(downloads.write, downloads.give_up),
 }
+
+
+def handler_for(kind: str) -> Handler:
+    for channel in CHANNELS:
+        if kind == channel.job_kind:
+            return Handler(partial(runner.deliver, channel), partial(runner.give_up, channel))
+        if kind in channel.other_handlers:
+            return Handler(channel.other_handlers[kind])
+    return HANDLERS[kind]

@@ -3,16 +3,13 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from shelfgate.channels.cache import consumer as product_cache
-from shelfgate.channels.jsonld import consumer, mirror
-from shelfgate.channels.quality import consumer as quality
-from shelfgate.channels.search import consumer as search_index
-from shelfgate.channels.webhooks import delivery as webhook_delivery
-from shelfgate.channels.webhooks import retention as webhook_pruning
+from shelfgate.channels import runner
+from shelfgate.channels.registry import CHANNELS
 from shelfgate.infra.jobs import NewJob, ensure, notify_workers
 from shelfgate.infra.jobs.schedule import Periodic, fire_due
 from shelfgate.infra.site import Site
@@ -23,29 +20,22 @@ from shelfgate.sources.suppliers import hand_back
 from shelfgate.sources.suppliers import load_job as supplier_loading
 from shelfgate.sources.suppliers import pages as supplier_pages
 from shelfgate.sources.suppliers import schedule as supplier_schedule
-from shelfgate.worker import dead_letter_retries, stalls
+from shelfgate.worker import dead_letter_retries
 
 log = logging.getLogger(__name__)
-_failing: set[object] = set()
+_failing: set[str] = set()
 
-# Each says, with a few cheap reads, which singleton jobs ought to exist now.
-WANTED: list[Callable[[Site, Connection], Iterable[NewJob]]] = [
-    consumer.due_jobs,
-    mirror.due_jobs,
+# Says, with a few cheap reads, which singleton jobs ought to exist now.
+JobFinder = Callable[[Site, Connection], Iterable[NewJob]]
+JOB_FINDERS: list[JobFinder] = [
     supplier_schedule.due_jobs,
     supplier_loading.due_jobs,
     dead_letter_retries.due_jobs,
-    webhook_delivery.due_jobs,
-    search_index.due_jobs,
-    product_cache.due_jobs,
-    quality.due_jobs,
 ]
 PERIODIC: list[Periodic] = [
     *(daily_counts.ROUND, site_totals.ROUND, alerts.ROUND),
     hand_back.ROUND,
-    stalls.ROUND,
     retention.DAILY,
-    webhook_pruning.ROUND,
     supplier_pages.PRUNING,
     runs.DAILY,
     recheck.EVERY_MINUTE,
@@ -53,12 +43,32 @@ PERIODIC: list[Periodic] = [
 
 
 def sweep(site: Site) -> None:
-    """Every worker calls this between jobs. However many do, each singleton exists once."""
+    """Enqueue all that is due. Every worker calls this between jobs; each singleton still exists only once."""
     with site.db.read() as conn:
-        wanted = [job for ask in WANTED for job in _answer(ask, site, conn)]
-    ensure(site.db, *wanted)
-    fire_due(site.db, PERIODIC)
+        jobs = due_singletons(site, conn)
+    ensure(site.db, *jobs)
+    fire_due(site.db, [*PERIODIC, *(periodic for channel in CHANNELS for periodic in channel.periodic_jobs)])
     notify_workers(site)
+
+
+def due_singletons(site: Site, conn: Connection) -> list[NewJob]:
+    """Ask each channel and finder. A fault in one must not end the worker, and is logged once until it has passed."""
+    state = runner.OutboxState.load(conn)
+    finders: list[tuple[str, JobFinder]] = [(c.name, partial(runner.due_jobs, c, state)) for c in CHANNELS]
+    finders += [(finder.__module__, finder) for finder in JOB_FINDERS]
+    jobs: list[NewJob] = []
+    for name, finder in finders:
+        try:
+            jobs += finder(site, conn)
+        except DBAPIError:
+            raise
+        except Exception:
+            if name not in _failing:
+                log.exception("%s could not say which jobs are due", name)
+            _failing.add(name)
+        else:
+            _failing.discard(name)
+    return jobs
 
 
 class Pace:
@@ -75,18 +85,3 @@ class Pace:
 
     def hurry(self) -> None:
         self._next = 0.0
-
-
-def _answer(ask: Callable[[Site, Connection], Iterable[NewJob]], site: Site, conn: Connection) -> list[NewJob]:
-    """A fault in one must not end the worker, and with it every publish. It is logged once until it has passed."""
-    try:
-        jobs = list(ask(site, conn))
-    except DBAPIError:
-        raise
-    except Exception:
-        if ask not in _failing:
-            log.exception("%s could not say which jobs are due", ask.__module__)
-        _failing.add(ask)
-        return []
-    _failing.discard(ask)
-    return jobs

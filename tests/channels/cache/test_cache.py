@@ -2,10 +2,11 @@ import pytest
 from redis import Redis
 from sqlalchemy import event
 
-from shelfgate.catalog import outbox
 from shelfgate.channels import cache
-from shelfgate.channels.cache import consumer, store
+from shelfgate.channels.cache import store
+from shelfgate.channels.cache.consumer import CACHE
 from shelfgate.channels.quality import IssueKind
+from shelfgate.channels.status import consumer_status
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.jobs import ensure
 from shelfgate.ops.inspections import derived_data
@@ -56,14 +57,14 @@ def test_while_redis_is_away_reads_go_on_and_the_consumer_keeps_its_place(site, 
     redis.stop()
     assert read(site, spu_id) == read(site, spu_id) == (shop.live("A"), True)
     assert derived_data.compare(site, IssueKind.CACHE_BEHIND, [spu_id]) is None
-    ensure(site.db, consumer.JOB)
+    ensure(site.db, CACHE.job())
     assert embedded.run_next(site)
     with site.db.read() as conn:
-        assert outbox.is_behind(conn, consumer.CONSUMER)
+        assert consumer_status(conn, CACHE.name).behind == 1
 
     redis.start()
     travel(minutes=1)
     shop.work()
     with site.db.read() as conn:
-        assert not outbox.is_behind(conn, consumer.CONSUMER)
+        assert consumer_status(conn, CACHE.name).behind == 0
     assert [read(site, spu_id)[1] for _ in range(2)] == [True, False]

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import event, update
 
 from shelfgate import clock
-from shelfgate.catalog import outbox
+from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.jsonld import artifacts, dead_letters, outcomes, progress
 from shelfgate.channels.jsonld.renderer import etag_of
 from shelfgate.infra.db import tables
@@ -187,9 +187,7 @@ def test_an_rq_worker_delivers_it(redis, markup, commands):
 @pytest.mark.only("sqlite")
 def test_a_paused_consumer_waits(markup):
     markup.add("Mug")
-    with markup.site.db.write() as conn:
-        outbox.advance(conn, progress.CONSUMER, 0)
-        conn.execute(update(tables.outbox_consumer).values(paused=True))
+    markup.do(consumers.pause, progress.CONSUMER)
 
     markup.shop.work()
 

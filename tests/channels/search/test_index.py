@@ -5,6 +5,7 @@ from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels import search
 from shelfgate.channels.search import consumer, postings, products
+from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.db import tables
@@ -47,7 +48,7 @@ def found(site, text, **filters):
 
 
 def switch(site, action):
-    site.db.transact(lambda conn: action(conn, COMMAND_LINE, consumer.CONSUMER))
+    site.db.transact(lambda conn: action(conn, COMMAND_LINE, SEARCH.name))
 
 
 def test_search_gives_the_same_before_and_after_the_index_has_caught_up(site, shop, monkeypatch):
@@ -110,7 +111,7 @@ def test_a_price_or_stock_change_costs_the_index_only_its_watermark(site, shop):
     assert statements
     assert [one for one in statements if "search_posting" in one or "search_document" in one] == []
     with site.db.read() as conn:
-        assert not outbox.is_behind(conn, consumer.CONSUMER)
+        assert outbox.watermark(conn, SEARCH.name) == outbox.head(conn)
 
 
 @pytest.mark.only("sqlite")

@@ -7,6 +7,7 @@ from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import Cursor, EventType, Selection, consumers, feed
 from shelfgate.catalog.outbox.events import types_in
 from shelfgate.channels.jsonld import outcomes
+from shelfgate.channels.status import consumer_status
 from shelfgate.errors import Refusal
 from shelfgate.infra.db import tables
 from tests.support.sheets import things
@@ -15,7 +16,7 @@ from tests.support.shop import OPERATOR, Shop
 
 def standing(site, name):
     with site.db.read() as conn:
-        return consumers.standing(conn, name)
+        return consumer_status(conn, name)
 
 
 def do(site, action, *args):
@@ -25,24 +26,24 @@ def do(site, action, *args):
 @pytest.mark.only("sqlite")
 def test_a_consumer_is_paused_resumed_and_replayed_alone(site, shop, travel):
     shop.upload(things(2))
-    do(site, consumers.pause, "jsonld")
+    do(site, consumers.pause, "quality")
     travel(hours=2)
     shop.upload("sku,title,price\nLate,Late,5\n")
     shop.work()
 
-    paused = standing(site, "jsonld")
+    paused = standing(site, "quality")
     assert (paused.watermark, paused.behind, paused.paused, paused.age > timedelta(hours=1)) == (0, 3, True, True)
     assert (standing(site, "search").behind, standing(site, "search").age) == (0, timedelta())
-    assert do(site, consumers.replay, "jsonld", 3) == 0  # it must not skip the first two
-    do(site, consumers.resume, "jsonld")
+    assert do(site, consumers.replay, "quality", 3) == 0  # it must not skip the first two
+    do(site, consumers.resume, "quality")
     shop.work()
-    assert standing(site, "jsonld").watermark == 3
+    assert standing(site, "quality").watermark == 3
 
-    assert do(site, consumers.replay, "jsonld", clock.now() + timedelta(hours=1)) == 0
-    assert do(site, consumers.replay, "jsonld", clock.now() - timedelta(hours=1)) == 1
-    assert do(site, consumers.replay, "jsonld", 1) == 2
+    assert do(site, consumers.replay, "quality", clock.now() + timedelta(hours=1)) == 0
+    assert do(site, consumers.replay, "quality", clock.now() - timedelta(hours=1)) == 1
+    assert do(site, consumers.replay, "quality", 1) == 2
     with pytest.raises(Refusal, match="ends at 3"):
-        do(site, consumers.replay, "jsonld", 4)
+        do(site, consumers.replay, "quality", 4)
     done = [row.action for row in shop.rows(tables.audit_log) if row.action.startswith("consumer.")]
     assert done == ["consumer.paused", "consumer.resumed", "consumer.replayed", "consumer.replayed"]
 

@@ -7,10 +7,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from standardwebhooks import WebhookVerificationError
 
+from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import Cursor, consumers
 from shelfgate.channels import webhooks
-from shelfgate.channels.webhooks import actions, endpoints, retention, retries
+from shelfgate.channels.status import consumer_status
+from shelfgate.channels.webhooks import actions, endpoints, retention
+from shelfgate.channels.webhooks import attempts as webhook_attempts
+from shelfgate.channels.webhooks.consumer import WEBHOOKS
 from shelfgate.channels.webhooks.subscription import Subscription
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import COMMAND_LINE
@@ -39,7 +43,7 @@ def causes(shop):
 
 
 def test_a_receiver_that_fails_hangs_and_recovers_gets_every_event_in_order(site, shop, receiver, travel, monkeypatch):
-    monkeypatch.setattr(retries, "_PAUSES", (3000,))  # however slow the machine, only `travel` ends a pause
+    monkeypatch.setattr(WEBHOOKS, "retry_pauses", (3000,))  # however slow the machine, only `travel` ends a pause
     elsewhere = receiver()
     flaky = receiver(OK, DOWN).subscribe(site, batch_size=7)
     busy = answering("slow down", "429 Too Many Requests", retry_after="7200")
@@ -71,7 +75,7 @@ def test_a_receiver_that_fails_hangs_and_recovers_gets_every_event_in_order(site
 
     with site.db.read() as conn:
         logged = outbox.events_after(conn, Cursor(), 1000).events
-        assert consumers.standing(conn, flaky.endpoint.consumer).behind == 0
+        assert consumer_status(conn, flaky.endpoint.consumer).behind == 0
     assert [event["id"] for event in flaky.events] == [event.id for event in logged]
     of_a = [event["version"] for event in flaky.events if (event["product"], event["type"]) == ("A", *PUBLISHED)]
     assert of_a == [1, 2, 3]
@@ -231,6 +235,9 @@ def test_old_messages_are_pruned_unless_they_still_wait(site, shop, receiver, tr
         (1, "-5", 2),
     ],
 )
-def test_the_pause_grows_and_retry_after_can_only_lengthen_it(failures, header, seconds):
+def test_the_pause_grows_and_retry_after_can_only_lengthen_it(failures, header, seconds, monkeypatch):
     now = datetime(2026, 1, 1, tzinfo=UTC)
-    assert retries.retry_time(failures, header, now) == now + timedelta(seconds=seconds)
+    monkeypatch.setattr(clock, "now", lambda: now)
+    assert WEBHOOKS.retry_time(failures, webhook_attempts.retry_after_seconds(header or "", now)) == now + timedelta(
+        seconds=seconds
+    )

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from shelfgate.catalog import outbox
+from shelfgate.channels.status import consumer_statuses
 from shelfgate.infra.db import tables
 from shelfgate.worker import sweeper
 from tests.support.processes import living_in_session
@@ -24,7 +24,7 @@ def others_go_on_while_one_hangs(shop, commands, receiver):
 
     def behind():
         with shop.site.db.read() as conn:
-            return {one.title: one.behind for one in outbox.consumer_statuses(conn) if one.behind}
+            return {one.title: one.behind for one in consumer_statuses(conn) if one.behind}
 
     wait_until(lambda: behind() == {"Slow": 2} and quick.events[-1]["product"] == "B", "all the others")
     assert len(slow.got) == 1
@@ -59,7 +59,7 @@ def stopped(site, conn):
     print("the sweep went on")
     return []
 
-sweeper.WANTED.insert(0, stopped)
+sweeper.JOB_FINDERS.insert(0, stopped)
 main(["worker"])
 """
 
@@ -83,7 +83,7 @@ def test_an_import_that_waits_for_its_task_calls_no_endpoint(shop, receiver):
 
 @pytest.mark.only("sqlite")
 def test_a_fault_in_one_part_of_the_sweep_stops_no_publish(shop, monkeypatch, caplog):
-    monkeypatch.setattr(sweeper, "WANTED", [lambda site, conn: 1 / 0, *sweeper.WANTED])
+    monkeypatch.setattr(sweeper, "JOB_FINDERS", [lambda site, conn: 1 / 0, *sweeper.JOB_FINDERS])
     task = shop.start(things(1))
     shop.work()
 

@@ -8,6 +8,7 @@ from shelfgate.catalog.outbox import consumers
 from shelfgate.channels import quality
 from shelfgate.channels.quality import consumer
 from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import OF_COPIES
 from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search import postings
@@ -102,7 +103,7 @@ def test_a_mass_take_down_waits_for_an_operator_and_spares_what_was_mended(site,
     assert "4 products are on sale, but cannot be fulfilled" in operator.read("/quality")
     assert "by now they are 4" in words(operator.post("/quality/take-down", seen=3))
 
-    as_admin(site, consumers.pause, consumer.CONSUMER)  # so that its issue is still open
+    as_admin(site, consumers.pause, QUALITY.name)  # so that its issue is still open
     shop.upload("sku,fulfilment_rule\nB,STANDARD\n").approve()
     operator.post("/quality/take-down", seen=4)
     shop.work()
@@ -113,7 +114,7 @@ def test_a_mass_take_down_waits_for_an_operator_and_spares_what_was_mended(site,
 def skip_events(site, *names):
     def work(conn):
         for name in names:
-            outbox.advance(conn, name, outbox.head(conn))
+            consumers.move(conn, consumers.lock(conn, name).name, outbox.Cursor(outbox.head(conn)))
 
     site.db.transact(work)
 

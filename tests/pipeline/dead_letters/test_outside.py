@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import true
 
-from shelfgate.channels.webhooks import retries
+from shelfgate.channels import failures
+from shelfgate.channels.webhooks.consumer import WEBHOOKS
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import tables
 from shelfgate.sources.suppliers import fetch_job
@@ -37,8 +38,8 @@ def retry(console, shop, request):
 
 
 def test_a_webhooks_letter(site, shop, retry, request, monkeypatch):
-    monkeypatch.setattr(retries, "DEAD_AFTER", 1)
-    monkeypatch.setattr(retries, "_PAUSES", (3600,))
+    monkeypatch.setattr(failures, "STALL_AFTER", 1)
+    monkeypatch.setattr(WEBHOOKS, "retry_pauses", (3600,))
     receiver = Receiver(usual=DOWN).subscribe(site)
     request.addfinalizer(receiver.stop)
     shop.upload("sku,title,price,stock\nMUG,Mug,10,1\n")
@@ -50,8 +51,8 @@ def test_a_webhooks_letter(site, shop, retry, request, monkeypatch):
 
 
 def test_a_resolved_letter_reopens_while_its_webhook_fails(site, shop, travel, request, monkeypatch):
-    monkeypatch.setattr(retries, "DEAD_AFTER", 1)
-    monkeypatch.setattr(retries, "_PAUSES", (3600,))
+    monkeypatch.setattr(failures, "STALL_AFTER", 1)
+    monkeypatch.setattr(WEBHOOKS, "retry_pauses", (3600,))
     request.addfinalizer(Receiver(usual=DOWN).subscribe(site).stop)
     shop.upload("sku,title,price,stock\nMUG,Mug,10,1\n")
     shop.work()

@@ -7,14 +7,15 @@ import pytest
 
 from shelfgate import clock
 from shelfgate.channels.jsonld import renderer
-from shelfgate.channels.search import consumer as search_index
+from shelfgate.channels.quality.consumer import QUALITY
+from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import tables
 from shelfgate.infra.dead_letters import ActionName, DeadLetterAction
 from shelfgate.infra.jobs import ensure
 from shelfgate.ops.verify import run_checks
 from shelfgate.pipeline.apply.batch import Batch
-from shelfgate.worker import dead_letter_retries, stalls
+from shelfgate.worker import dead_letter_retries
 from shelfgate.worker.embedded import run_next
 from shelfgate.worker.registry import HANDLERS
 from tests.support.shop import COLLEAGUE, OPERATOR, Task
@@ -117,7 +118,7 @@ def test_a_file_that_could_not_be_read_is_read_again(shop, fault, travel):
 def test_rows_that_cannot_be_sent_count_as_a_failed_retry(shop, fault, travel):
     fault(Batch, "apply_plan")
     shop.upload(MUG)
-    fault(dead_letter_retries.resending, "send")
+    fault(dead_letter_retries.retry, "send")
     travel(minutes=1)
     run_retries(shop)
     assert (letter(shop).status, letter(shop).retry_count, shop.count(tables.job)) == ("PENDING", 1, 0)
@@ -147,18 +148,15 @@ def test_a_document_is_rendered_again(shop, fault, travel):
 
 
 @pytest.mark.only("sqlite")
-def test_a_consumer_that_keeps_failing_has_one_letter_until_it_catches_up(shop, fault, monkeypatch):
-    monkeypatch.setattr(stalls, "_SECONDS_TO_ANSWER", 0)
+@pytest.mark.parametrize(("channel", "stage"), [(SEARCH, "INDEX"), (QUALITY, "OUTBOX")])
+def test_a_consumer_that_keeps_failing_has_one_letter_until_it_catches_up(shop, fault, travel, channel, stage):
     shop.upload(MUG)
-    fault.patches.setitem(HANDLERS, "search_index", replace(HANDLERS["search_index"], run=fault.fail))
-    ensure(shop.site.db, search_index.JOB)
-    for _ in range(12):
-        run_next(shop.site)
-        ensure(shop.site.db, stalls.ROUND.job)
-    assert (letter(shop).error_stage, letter(shop).problem["params"]) == (
-        "INDEX",
-        {"cause": "ValueError: out of order"},
-    )
+    fault(type(channel), "prepare")
+    fault.patches.setattr(channel, "retry_pauses", (20,))
+    for _ in range(2):
+        travel(seconds=21)
+        shop.work()
+    assert (letter(shop).error_stage, letter(shop).problem["params"]) == (stage, {"cause": "ValueError: out of order"})
     fault.mend()
     retry(shop)
     shop.work()

@@ -11,7 +11,7 @@ from shelfgate import clock
 from shelfgate.catalog.outbox.events import Event, EventType, as_bits
 from shelfgate.catalog.outbox.gaps import Gaps
 from shelfgate.errors import RetentionCode
-from shelfgate.infra.db import Record, advance_counter, counter_value, insert_many, upsert_many
+from shelfgate.infra.db import Record, advance_counter, counter_value, insert_many
 from shelfgate.infra.db.tables import outbox_consumer, outbox_event
 from shelfgate.infra.site import store_setting, stored_setting
 
@@ -91,7 +91,7 @@ def pruned(conn: Connection) -> Pruned:
 
 
 def prune(conn: Connection, through: int) -> int:
-    """Says how many positions went. `consumers.prune_delivered` knows how far it is safe."""
+    """Delete the log up to a position that every consumer has passed. Return how many rows were deleted."""
     event = outbox_event.c
     was, these = pruned(conn), event.position <= through
     newest = select(event.position, event.created_at).where(these).order_by(event.position.desc()).limit(1)
@@ -119,8 +119,3 @@ def read(conn: Connection, after: int, limit: int) -> Sequence[Record]:
 def watermark(conn: Connection, consumer: str) -> int:
     query = select(outbox_consumer.c.watermark).where(outbox_consumer.c.name == consumer)
     return int(conn.execute(query).scalar() or 0)
-
-
-def advance(conn: Connection, consumer: str, position: int) -> None:
-    """Set a watermark, whatever it was. After a delivery use `consumers.move`, which gives way to a replay."""
-    upsert_many(conn, outbox_consumer, [{"name": consumer, "watermark": position, "updated_at": clock.now()}])

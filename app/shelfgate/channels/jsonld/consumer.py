@@ -1,17 +1,31 @@
-"""The outbox consumer. Slice by slice it renders into a draft, and seals that as a release when it is complete."""
+"""The JSON-LD's channel. Slice by slice it renders into a draft, and seals that as a release when it is complete."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from types import MappingProxyType
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from shelfgate import clock
 from shelfgate.catalog import outbox
-from shelfgate.channels.jsonld import artifacts, outcomes, progress, releases, render_config, sharing, styles, trials
+from shelfgate.catalog.outbox import Cursor
+from shelfgate.channels.base import Backlog, Channel, Commit, Result
+from shelfgate.channels.jsonld import (
+    artifacts,
+    mirror,
+    outcomes,
+    progress,
+    releases,
+    render_config,
+    sharing,
+    styles,
+    trials,
+)
 from shelfgate.channels.jsonld.outcomes import SLICE_PRODUCTS
 from shelfgate.channels.jsonld.progress import CONSUMER, Cause, Progress
+from shelfgate.i18n import N_
 from shelfgate.infra.db import Database, Query
 from shelfgate.infra.db.tables import (
     category_template,
@@ -22,10 +36,9 @@ from shelfgate.infra.db.tables import (
     site_setting,
     spu,
 )
-from shelfgate.infra.jobs import Lease, NewJob
+from shelfgate.infra.dead_letters import ErrorStage, Resend
+from shelfgate.infra.jobs import NewJob
 from shelfgate.infra.site import ADDRESS, TIME_ZONE, Site
-
-JOB = NewJob("jsonld", singleton="jsonld")
 
 # Workers ask several times a second whether there is work. While none of these has moved, the answer stays no.
 _SIGNS: tuple[Query, ...] = (
@@ -49,20 +62,60 @@ class _Slice:
     seals: bool
 
 
-def due_jobs(site: Site, conn: Connection) -> Iterator[NewJob]:
-    signs = [conn.execute(query, {"now": clock.now()}).all() for query in _SIGNS]
-    if _idle_at.get(site.db) == signs:
-        return
-    styles.register_templates(site.db)
-    if progress.is_paused(conn):
-        progress.end_long_pause(site.db)
-        return
-    if is_behind(site, conn, outbox.head(conn), clock.now()) or artifacts.expired(
-        conn, releases.pointer(conn).oldest_release, limit=1
-    ):
-        yield JOB
-    else:
+class JsonLdChannel(Channel):
+    name = CONSUMER
+    job_kind = "jsonld"
+    title = N_("JSON-LD")
+    description = N_("Renders the markup of what changed")
+    longest_pause = timedelta(minutes=progress.PAUSE_MINUTES)
+    product_stage = ErrorStage.JSONLD
+    product_resend = Resend.JSONLD
+    other_handlers = MappingProxyType({mirror.JOB.kind: mirror.update})
+
+    def also_due(self, site: Site, conn: Connection) -> Collection[str]:
+        signs = [conn.execute(query, {"now": clock.now()}).all() for query in _SIGNS]
+        if _idle_at.get(site.db) == signs:
+            return ()
+        styles.register_templates(site.db)
+        if progress.is_paused(conn):
+            return ()
+        has_expired = artifacts.expired(conn, releases.pointer(conn).oldest_release, limit=1)
+        if has_expired or is_behind(site, conn, outbox.head(conn), clock.now()):
+            return [CONSUMER]
         _idle_at[site.db] = signs
+        return ()
+
+    def other_due_jobs(self, site: Site, conn: Connection) -> Iterable[NewJob]:
+        return mirror.due_jobs(site, conn)
+
+    def prepare(self, site: Site, backlog: Backlog) -> Commit:
+        trials.start_if_due(site.db)  # first, since it pins the style that the slice is rendered in
+        now = clock.now()
+        with site.db.read() as conn:
+            trial_slice = trials.compare_slice(site, conn)
+            start = progress.load(conn)
+            style, recipe = releases.pointer(conn).served_style, render_config.load(site, conn)
+            # The first build reads every product, so it needs none of the events before it.
+            position = backlog.consumer.watermark if start.parts else backlog.head
+            state = _following(start, render_config.parts_of(recipe))
+            part = _next_slice(conn, state, position, backlog.retry_spu_ids, now)
+        rendered = sharing.render(site.db, part.spu_ids, recipe, now)
+        products = {outcome.spu_id: outcome.failure for outcome in rendered}
+
+        def commit(conn: Connection) -> Result:
+            is_trying = trial_slice is not None and trials.record_slice(conn, trial_slice)
+            pointer = releases.lock(conn)
+            # A product may have failed only because its merchant or its category was added a moment ago.
+            is_config_stale = any(products.values()) and render_config.load(site, conn) != recipe
+            if is_config_stale or pointer.served_style != style or progress.load(conn) != start:
+                return Result(has_more=True)
+            has_draft = _write_slice(conn, pointer, part, rendered).has_draft
+            return Result(Cursor(part.watermark), products=products, has_more=has_draft or is_trying)
+
+        return commit
+
+
+JSONLD = JsonLdChannel()
 
 
 def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> bool:
@@ -80,45 +133,22 @@ def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> 
     )
 
 
-def deliver(lease: Lease) -> None:
-    site, now = lease.site, clock.now()
-    with site.db.read() as conn:
-        is_paused = progress.is_paused(conn)
-    if is_paused:  # a draft stays open, and is taken up on resuming
-        site.db.transact(lease.finish)
-        return
-    is_trying = trials.advance(lease)
-    with site.db.read() as conn:
-        start, watermark = progress.load(conn), outbox.watermark(conn, CONSUMER)
-        style, recipe = releases.pointer(conn).served_style, render_config.load(site, conn)
-        # The first build reads every product, so it needs none of the events before it.
-        position = watermark if start.parts else outbox.head(conn)
-        part = _next_slice(conn, _following(start, render_config.parts_of(recipe)), position, now)
-    rendered = sharing.render(site.db, part.spu_ids, recipe, now)
-
-    with lease.transaction() as conn:
-        pointer = releases.lock(conn)
-        # A product may have failed only because its merchant or its category was added a moment ago.
-        has_failure = any(one.rendered.problem and not one.rendered.problem.is_warning for one in rendered)
-        is_outdated = pointer.served_style != style or (has_failure and render_config.load(site, conn) != recipe)
-        if is_outdated or start != progress.load(conn) or not outbox.move(conn, CONSUMER, watermark, part.watermark):
-            lease.release(conn)  # or someone has sent the consumer back meanwhile
-            return
-        written = artifacts.write(conn, pointer.newest_release + 1, rendered)
-        outcomes.record(conn, rendered, now)
-        state = replace(
-            part.progress,
-            sku_count=part.progress.sku_count + written.growth,
-            changed_count=part.progress.changed_count + written.skus,
-        )
-        if part.seals:
-            state = _seal(conn, pointer, state, part.watermark)
-            artifacts.delete_expired(conn, pointer.oldest_release)
-        progress.save(conn, state)
-        if state.has_draft or is_trying:
-            lease.release(conn)
-        else:
-            lease.finish(conn)
+def _write_slice(
+    conn: Connection, pointer: releases.Pointer, part: _Slice, rendered: Sequence[outcomes.Outcome]
+) -> Progress:
+    """Write a rendered slice into the draft, and seal the draft if the slice completes it."""
+    written = artifacts.write(conn, pointer.newest_release + 1, rendered)
+    outcomes.record(conn, rendered)
+    state = replace(
+        part.progress,
+        sku_count=part.progress.sku_count + written.growth,
+        changed_count=part.progress.changed_count + written.skus,
+    )
+    if part.seals:
+        state = _seal(conn, pointer, state, part.watermark)
+        artifacts.delete_expired(conn, pointer.oldest_release)
+    progress.save(conn, state)
+    return state
 
 
 def _following(state: Progress, parts: render_config.Parts) -> Progress:
@@ -131,12 +161,12 @@ def _following(state: Progress, parts: render_config.Parts) -> Progress:
     return replace(state, parts=parts)
 
 
-def _next_slice(conn: Connection, state: Progress, watermark: int, now: datetime) -> _Slice:
+def _next_slice(conn: Connection, state: Progress, watermark: int, retries: Sequence[int], now: datetime) -> _Slice:
     """The changes that wait, and while everything is rendered again, also the next products of that.
 
     Changes are sealed without waiting for the rest, so until its end a release may have documents of two styles.
     """
-    changes = _changes(conn, state, watermark, now)
+    changes = _changes(conn, state, watermark, retries, now)
     if state.cursor is None:
         return changes
     spu_ids, cursor = outcomes.slice_after(conn, spu.c.id, state.cursor)
@@ -144,11 +174,12 @@ def _next_slice(conn: Connection, state: Progress, watermark: int, now: datetime
     return _Slice([*changes.spu_ids, *spu_ids], replace(changes.progress, cursor=cursor), changes.watermark, seals)
 
 
-def _changes(conn: Connection, state: Progress, watermark: int, now: datetime) -> _Slice:
+def _changes(conn: Connection, state: Progress, watermark: int, retries: Sequence[int], now: datetime) -> _Slice:
     # The target is fixed before any product is read, so that a steady flow of changes cannot keep a draft open.
     target = outbox.head(conn) if state.target is None else state.target
     events = outbox.read(conn, watermark, SLICE_PRODUCTS)
-    found = [event.spu_id for event in events] + _due(conn, now, SLICE_PRODUCTS - len(events))
+    found = [*(event.spu_id for event in events), *retries][:SLICE_PRODUCTS]
+    found += _due(conn, now, SLICE_PRODUCTS - len(found))
     spu_ids = outcomes.affordable(conn, found)
     taken = events[: len(spu_ids)]
     # An old event that is no longer in the log must not keep the consumer from ever arriving.

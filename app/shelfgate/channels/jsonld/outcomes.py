@@ -8,14 +8,13 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate import catalog
 from shelfgate import stock as inventory
+from shelfgate.channels.base import ProductFailure
 from shelfgate.channels.jsonld.mapping import RenderConfig
 from shelfgate.channels.jsonld.renderer import Rendered, render_all
-from shelfgate.errors import MarkupCode, Problem
-from shelfgate.infra import dead_letters
+from shelfgate.errors import MarkupCode
 from shelfgate.infra.db import Database, chunks, deflate, fetch_in, upsert_many
 from shelfgate.infra.db.tables import jsonld_product
 from shelfgate.infra.db.tables import sku as sku_table
-from shelfgate.infra.dead_letters import ErrorStage, ErrorType, NewDeadLetter, Resend
 from shelfgate.model.document import Product
 
 SLICE_PRODUCTS = 1000
@@ -26,11 +25,16 @@ _AT_A_TIME = 250
 class Outcome(NamedTuple):
     spu_id: int
     version: int
-    merchant_id: int
-    key: str
     category: str
     rendered: Rendered
     stored: list[bytes]  # its artifacts' bodies, deflated before any lock is taken
+
+    @property
+    def failure(self) -> ProductFailure | None:
+        problem = self.rendered.problem
+        if problem is None or problem.is_warning:
+            return None
+        return ProductFailure(problem, is_retryable=problem.code is MarkupCode.MARKUP_NOT_RENDERED)
 
 
 def available(conn: Connection, products: Iterable[Product]) -> dict[int, int]:
@@ -70,42 +74,23 @@ def render_products(db: Database, spu_ids: Iterable[int], recipe: RenderConfig, 
             # Stock by date runs out by the clock, when its last open date has passed.
             if ends and (moments := [ends[sku.id] for sku in live.product.skus if sku.id in ends]):
                 rendered.next_change_at = min(*moments, rendered.next_change_at or moments[0])
-            names = (live.id, live.version, live.merchant_id, live.product.key, live.product.category)
-            yield Outcome(*names, rendered, stored)
+            yield Outcome(live.id, live.version, live.product.category, rendered, stored)
 
 
-def record(conn: Connection, outcomes: Sequence[Outcome], now: datetime) -> None:
-    """Open and close dead letters as problems come and go."""
+def record(conn: Connection, outcomes: Sequence[Outcome]) -> None:
+    """Store each product's rendered version, SKU count, problem and next change by the clock, where they differ."""
     spu_ids = [outcome.spu_id for outcome in outcomes]
-    before = {row.spu_id: row for row in fetch_in(conn, select(jsonld_product), jsonld_product.c.spu_id, spu_ids)}
-    rows, letters, settled, unsettled, lasting = [], [], [], [], []
-    for outcome in outcomes:
-        spu_id, rendered = outcome.spu_id, outcome.rendered
-        problem, old = rendered.problem, before.get(spu_id)
-        row = {
-            "spu_id": spu_id,
+    stored = {
+        row.spu_id: tuple(row) for row in fetch_in(conn, select(jsonld_product), jsonld_product.c.spu_id, spu_ids)
+    }
+    rows = [
+        {
+            "spu_id": outcome.spu_id,
             "version": outcome.version,
-            "sku_count": sum([len(artifact.listings) for artifact in rendered.artifacts]),
-            "problem": problem.to_json() if problem else None,
-            "next_change_at": rendered.next_change_at,
+            "sku_count": sum(len(artifact.listings) for artifact in outcome.rendered.artifacts),
+            "problem": outcome.rendered.problem.to_json() if outcome.rendered.problem else None,
+            "next_change_at": outcome.rendered.next_change_at,
         }
-        if old is None or tuple(row.values()) != tuple(old):
-            rows.append(row)
-        is_due = old is not None and old.next_change_at is not None and old.next_change_at <= now
-        if row["problem"] != (old.problem if old else None):
-            settled += [spu_id] if old and old.problem else []
-            letters += [_letter(outcome, problem)] if problem and not problem.is_warning else []
-        elif problem and not problem.is_warning:
-            lasting.append(spu_id)
-            unsettled += [spu_id] if is_due else []
-    upsert_many(conn, jsonld_product, rows)
-    dead_letters.resolve_for_products(conn, ErrorStage.JSONLD, settled)
-    dead_letters.still_failing(conn, ErrorStage.JSONLD, unsettled)
-    dead_letters.reopen_for_products(conn, ErrorStage.JSONLD, lasting)
-    dead_letters.post(conn, letters)
-
-
-def _letter(outcome: Outcome, problem: Problem) -> NewDeadLetter:
-    kind = ErrorType.RETRYABLE if problem.code is MarkupCode.MARKUP_NOT_RENDERED else ErrorType.NON_RETRYABLE
-    where = (outcome.key, outcome.merchant_id, None, None, outcome.spu_id, outcome.category)
-    return NewDeadLetter(ErrorStage.JSONLD, kind, problem, *where, resend=Resend.JSONLD)
+        for outcome in outcomes
+    ]
+    upsert_many(conn, jsonld_product, [row for row in rows if tuple(row.values()) != stored.get(row["spu_id"])])

@@ -7,10 +7,12 @@ from sqlalchemy import Connection, func, select
 
 from shelfgate import clock
 from shelfgate.catalog import outbox
+from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.jsonld import consumer, mirror, progress, releases, trials
 from shelfgate.infra.db import Record
-from shelfgate.infra.db.tables import job, jsonld_product, spu
+from shelfgate.infra.db.tables import jsonld_product, spu
 from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.jobs.queue import last_errors
 from shelfgate.infra.site import Site
 
 
@@ -47,9 +49,11 @@ class Overview:
 
 def overview(site: Site, conn: Connection) -> Overview:
     pointer, state, head = releases.pointer(conn), progress.load(conn), outbox.head(conn)
-    watermark = outbox.watermark(conn, progress.CONSUMER)
+    stored = consumers.find(conn, progress.CONSUMER)
+    assert stored
+    watermark = stored.watermark
     released = min(watermark, state.released)
-    errors = select(job.c.last_error).where(job.c.singleton.in_((consumer.JOB.singleton, mirror.JOB.singleton)))
+    job_errors = last_errors(conn, (consumer.JSONLD.job_kind, mirror.JOB.kind))
     root = site.settings.jsonld_mirror
     trial = trials.load(conn)
     return Overview(
@@ -63,9 +67,9 @@ def overview(site: Site, conn: Connection) -> Overview:
         tried_share=None if trial is None or trial.cursor is None else _share_up_to(conn, trial.cursor),
         next_change_at=conn.scalar(select(func.min(jsonld_product.c.next_change_at))),
         is_behind=consumer.is_behind(site, conn, head, clock.now()),
-        is_paused=progress.is_paused(conn),
+        is_paused=stored.paused,
         is_unattended=not heard_from(conn),
-        last_error=next(filter(None, conn.scalars(errors).all()), None),
+        last_error=next(iter(job_errors.values()), stored.last_error),
         mirrored=mirror.stamp_of(root / "current") if root else None,
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import Connection
@@ -11,8 +11,8 @@ from shelfgate import clock
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.jsonld import releases
 from shelfgate.channels.jsonld.render_config import Parts
-from shelfgate.infra.accounts import SYSTEM, Actor, audit
-from shelfgate.infra.db import Database, upsert_many
+from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import upsert_many
 from shelfgate.infra.db.tables import jsonld_product
 from shelfgate.infra.site import store_setting, stored_setting
 
@@ -59,14 +59,6 @@ def save(conn: Connection, progress: Progress) -> None:
 
 def is_paused(conn: Connection) -> bool:
     return consumers.is_paused(conn, CONSUMER)
-
-
-def end_long_pause(db: Database) -> None:
-    """Resume the consumer if it has been paused for `PAUSE_MINUTES`."""
-    with db.read() as conn:
-        is_over = consumers.is_paused_since(conn, CONSUMER, clock.now() - timedelta(minutes=PAUSE_MINUTES))
-    if is_over:
-        db.transact(lambda conn: consumers.resume(conn, SYSTEM, CONSUMER))
 
 
 def rebuild(conn: Connection, by: Actor) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -10,10 +11,9 @@ from shelfgate.channels.jsonld.differences import RenderedTwice
 from shelfgate.channels.jsonld.releases import Pointer
 from shelfgate.channels.jsonld.styles import Style
 from shelfgate.errors import MarkupCode
-from shelfgate.infra.db import insert_many
+from shelfgate.infra.db import Database, insert_many
 from shelfgate.infra.db.tables import jsonld_difference, jsonld_product, merchant, spu
-from shelfgate.infra.jobs import Lease
-from shelfgate.infra.site import store_setting, stored_setting
+from shelfgate.infra.site import Site, store_setting, stored_setting
 
 # The count guard: a style that takes the document from this share of the SKUs is held as a sharp drop.
 SHARP_SHARE = 0.2
@@ -57,6 +57,12 @@ class _Situation:
         return self.trial is not None and self.trial.cursor is not None
 
 
+class TrialSlice(NamedTuple):
+    before: _Situation
+    trial: Trial  # with the slice's counts added
+    differing: list[int]  # the ids of the products whose documents differ
+
+
 def load(conn: Connection) -> Trial | None:
     stored = stored_setting(conn, _SETTING)
     return Trial(**stored) if stored else None
@@ -67,30 +73,35 @@ def is_due(conn: Connection) -> bool:
     return not found.is_started or found.is_running
 
 
-def advance(lease: Lease) -> bool:
-    """Compare one slice of products, and decide after the last. Returns True if there is more to compare."""
-    site = lease.site
-    with site.db.read() as conn:
-        found = _situation(conn, releases.pointer(conn))
-    if not found.is_started:
-        with lease.transaction() as conn:
-            _start(conn, _situation(conn, releases.lock(conn)))
-            found = _situation(conn, releases.pointer(conn))
-    if found.trial is None or found.trial.cursor is None:
-        return False
-    with site.db.read() as conn:
-        spu_ids, cursor = outcomes.slice_after(conn, jsonld_product.c.spu_id, found.trial.cursor)
-        old, new = (render_config.for_style(site, conn, style) for style in (found.served, found.configured))
-        rendered = differences.render_both(conn, spu_ids, old, new)
-    trial, differing = _compare(replace(found.trial, cursor=cursor), rendered)
-    with lease.transaction() as conn:
-        if _situation(conn, releases.lock(conn)) != found:
-            return True
-        insert_many(conn, jsonld_difference, [{"spu_id": spu_id} for spu_id in differing])
-        store_setting(conn, _SETTING, asdict(trial))
-        if cursor is None and not found.pointer.rolled_back_by:
-            _decide(conn, found, trial)
-    return cursor is not None
+def start_if_due(db: Database) -> None:
+    """Pin the served style, and begin a trial if the configured one differs. Any process may do so at any time."""
+    with db.read() as conn:
+        is_started = _situation(conn, releases.pointer(conn)).is_started
+    if not is_started:
+        db.transact(_start)
+
+
+def compare_slice(site: Site, conn: Connection) -> TrialSlice | None:
+    """Render the running trial's next products in both styles. Return None if no trial runs."""
+    found = _situation(conn, releases.pointer(conn))
+    if not found.is_started or found.trial is None or found.trial.cursor is None:
+        return None
+    spu_ids, cursor = outcomes.slice_after(conn, jsonld_product.c.spu_id, found.trial.cursor)
+    old, new = (render_config.for_style(site, conn, style) for style in (found.served, found.configured))
+    rendered = differences.render_both(conn, spu_ids, old, new)
+    return TrialSlice(found, *_compare(replace(found.trial, cursor=cursor), rendered))
+
+
+def record_slice(conn: Connection, compared: TrialSlice) -> bool:
+    """Store a slice's comparison, and decide after the last. Return True if there is more to compare."""
+    found, trial, differing = compared
+    if _situation(conn, releases.lock(conn)) != found:
+        return True
+    insert_many(conn, jsonld_difference, [{"spu_id": spu_id} for spu_id in differing])
+    store_setting(conn, _SETTING, asdict(trial))
+    if trial.cursor is None and not found.pointer.rolled_back_by:
+        _decide(conn, found, trial)
+    return trial.cursor is not None
 
 
 def objection(trial: Trial, *, only_address_differs: bool) -> MarkupCode | None:
@@ -104,7 +115,10 @@ def _situation(conn: Connection, pointer: Pointer) -> _Situation:
     return _Situation(pointer, styles.load(conn, pointer.served_style, configured), configured, load(conn))
 
 
-def _start(conn: Connection, found: _Situation) -> None:
+def _start(conn: Connection) -> None:
+    found = _situation(conn, releases.lock(conn))
+    if found.is_started:
+        return
     served, pointer = _with_first_patterns(conn, found.served, found.configured), found.pointer
     if served == found.configured or styles.load(conn, pointer.held_style, found.configured) != found.configured:
         pointer = replace(pointer, hold=None, held_style=None)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from shelfgate.catalog.outbox.consumers import is_paused
-from shelfgate.channels.search.consumer import CONSUMER
+from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.channels.search.text_query import Match, unindexed
 from shelfgate.channels.search.words import asked_by
 from shelfgate.errors import Problem, SearchCode
@@ -53,7 +53,7 @@ def selection(conn: Connection, filters: ProductFilters) -> Query:
         return query
     match = Match(conn, filters.text, filters.merchant_id, filters.category, ACTION_PATIENCE)
     if match.is_behind:
-        code = SearchCode.SEARCH_PAUSED if is_paused(conn, CONSUMER) else SearchCode.SEARCH_BEHIND
+        code = SearchCode.SEARCH_PAUSED if is_paused(conn, SEARCH.name) else SearchCode.SEARCH_BEHIND
         raise code.refusal()
     spu_ids = match.newest(LISTED_IDS + 1)
     return query.where(spu.c.id.in_(spu_ids) if len(spu_ids) <= LISTED_IDS else match.condition())
@@ -64,7 +64,7 @@ def put_off(lease: Lease, filters: ProductFilters, give_up: Callable[[Lease, Pro
     with lease.site.db.read() as conn:
         if not asked_by(filters.text) or unindexed(conn, ACTION_PATIENCE) is not None:
             return False
-        paused = is_paused(conn, CONSUMER)
+        paused = is_paused(conn, SEARCH.name)
     if paused:
         give_up(lease, SearchCode.SEARCH_PAUSED.error())
     else:

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Subquery, false, or_, select, 
 
 from shelfgate.catalog import outbox
 from shelfgate.channels.search import consumer, documents, postings
+from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.channels.search.words import Asked, asked_by, category_term, merchant_term
 from shelfgate.infra.db.tables import merchant, sku, spu
 from shelfgate.model.keys import fold
@@ -16,7 +17,7 @@ _GTIN_LENGTHS = (8, 12, 13, 14)
 
 def unindexed(conn: Connection, limit: int) -> set[int] | None:
     """The products whose words the index may not have yet. None if those are more than `limit`."""
-    watermark, head = outbox.watermark(conn, consumer.CONSUMER), outbox.head(conn)
+    watermark, head = outbox.watermark(conn, SEARCH.name), outbox.head(conn)
     spu_ids, reached = consumer.pending(conn, watermark, head, limit) if watermark < head else (set(), head)
     return spu_ids if reached == head else None
 

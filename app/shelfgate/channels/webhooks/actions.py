@@ -2,9 +2,9 @@
 
 from sqlalchemy import Connection, select
 
-from shelfgate.catalog.outbox import consumers
-from shelfgate.channels.webhooks import attempts, endpoints, failures, messages
-from shelfgate.channels.webhooks.delivery import pass_message
+from shelfgate.catalog.outbox import Cursor, consumers
+from shelfgate.channels import failures
+from shelfgate.channels.webhooks import attempts, endpoints, messages
 from shelfgate.channels.webhooks.messages import MessageKind, MessageStatus
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit, merchants
@@ -12,6 +12,8 @@ from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import job
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
+
+SEND_ONCE = "webhook_once"
 
 
 def ping(conn: Connection, by: Actor, endpoint: EndpointRow) -> int:
@@ -27,7 +29,7 @@ def retry_now(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
     endpoint = _enabled(conn, endpoint)
     if consumers.is_paused(conn, endpoint.consumer):
         raise DeliveryCode.ENDPOINT_PAUSED.refusal(name=endpoint.name)
-    endpoints.write(conn, endpoint.id, retry_at=None)
+    consumers.end_back_off(conn, endpoint.consumer)
     audit.record(conn, by.name, "webhook.retried", name=endpoint.name)
 
 
@@ -51,9 +53,11 @@ def skip(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow
     first = messages.first_waiting(conn, endpoint.id)
     if first is None or first.id != message.id or not first.attempts:
         raise DeliveryCode.MESSAGE_NOT_FAILING.refusal()
-    pass_message(conn, endpoint, first)
+    consumer = consumers.lock(conn, endpoint.consumer)
+    if first.end_cursor and first.start_cursor == str(consumer.cursor):  # else a replay has moved the cursor
+        consumers.move(conn, consumer.name, Cursor.parse(first.end_cursor))
     messages.set_status(conn, first.id, MessageStatus.SKIPPED)
-    failures.clear(conn, endpoint)
+    failures.clear(conn, consumer)
     audit.record(
         conn, by.name, "webhook.skipped", name=endpoint.name, message=first.public_id, events=first.event_count
     )
@@ -67,7 +71,7 @@ def send_once(lease: Lease) -> None:
     with lease.site.db.read() as conn:
         message = messages.get(conn, lease.args["message"])
         endpoint = endpoints.get(conn, message.endpoint_id) if message else None
-    attempt = attempts.make(lease.site, endpoint, message) if message and endpoint else None
+    attempt = attempts.send(lease.site, endpoint, message) if message and endpoint else None
     with lease.last_transaction() as conn:
         if message and attempt:
             attempts.record(conn, message, attempt, by=lease.args["by"])
@@ -87,8 +91,8 @@ def _enabled(conn: Connection, endpoint: EndpointRow) -> Record:
 def _ask(conn: Connection, by: Actor, message_id: int) -> None:
     if not is_asked_for(conn, message_id):
         args = {"message": message_id, "by": by.name}
-        enqueue(conn, [NewJob("webhook_once", Lane.OUTSIDE, args=args, singleton=_singleton(message_id))])
+        enqueue(conn, [NewJob(SEND_ONCE, Lane.OUTSIDE, args=args, singleton=_singleton(message_id))])
 
 
 def _singleton(message_id: int) -> str:
-    return f"webhook_once:{message_id}"
+    return f"{SEND_ONCE}:{message_id}"

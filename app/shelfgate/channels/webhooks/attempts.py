@@ -2,7 +2,8 @@
 
 import time
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 
 from sqlalchemy import Connection, update
 
@@ -15,6 +16,7 @@ from shelfgate.infra.db.tables import webhook_attempt, webhook_message
 from shelfgate.infra.site import Site
 
 _POLICY = outbound.OutboundPolicy(max_bytes=1000, truncates=True)
+_LONGEST_RETRY_AFTER = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,10 @@ class Attempt:
     problem: Problem | None  # none if it was delivered
     status_code: int | None = None
     excerpt: str = ""
-    retry_after: str | None = None
+    retry_after: float = 0  # seconds
 
 
-def make(site: Site, endpoint: EndpointRow, message: MessageRow) -> Attempt:
+def send(site: Site, endpoint: EndpointRow, message: MessageRow) -> Attempt:
     settings, body = site.settings, messages.body_of(message)
     policy = replace(_POLICY, allow_private=settings.allow_private_addresses, seconds=settings.webhook_seconds)
     started_at, began = clock.now(), time.monotonic()
@@ -41,9 +43,20 @@ def make(site: Site, endpoint: EndpointRow, message: MessageRow) -> Attempt:
     except Refusal as refusal:
         return Attempt(started_at, elapsed(), refusal.problem)
     excerpt = reply.body.decode(errors="replace").replace("\0", "")
-    return Attempt(
-        started_at, elapsed(), _problem(reply.status), reply.status, excerpt, reply.headers.get("retry-after")
-    )
+    retry_after = retry_after_seconds(reply.headers.get("retry-after", ""), clock.now())
+    return Attempt(started_at, elapsed(), _problem(reply.status), reply.status, excerpt, retry_after)
+
+
+def retry_after_seconds(header: str, now: datetime) -> float:
+    """Read a `Retry-After` header as seconds, at most a day. One that cannot be read gives 0."""
+    text = header.strip()
+    if text.isascii() and text.isdigit():
+        return min(float(text), _LONGEST_RETRY_AFTER)
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return 0
+    return min((moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds(), _LONGEST_RETRY_AFTER)
 
 
 def record(

@@ -1,4 +1,4 @@
-"""Adding, changing and removing endpoints. Locks go in one order: a job, its endpoint, the watermark, messages."""
+"""Adding, changing and removing endpoints. Locks go in one order: a job, its consumer, the endpoint, messages."""
 
 import secrets
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select, update
 
 from shelfgate import clock
 from shelfgate.catalog.outbox import consumers
-from shelfgate.channels.webhooks import failures, messages, signing
+from shelfgate.channels.webhooks import messages, signing
 from shelfgate.channels.webhooks.messages import MessageKind
 from shelfgate.channels.webhooks.subscription import Subscription, checked, host_of
 from shelfgate.errors import DeliveryCode
@@ -33,7 +33,8 @@ def get(conn: Connection, endpoint_id: int, *, lock: bool = False) -> Record | N
 
 
 def locked(conn: Connection, endpoint: EndpointRow) -> Record:
-    """As it is now."""
+    """Lock the endpoint and its consumer, and return its current row."""
+    consumers.find(conn, endpoint.consumer, for_update=True)
     if found := get(conn, endpoint.id, lock=True):
         return found
     raise DeliveryCode.CONSUMER_GONE.refusal(name=endpoint.name)
@@ -68,9 +69,10 @@ def change(
         before = locked(conn, endpoint)
         if check:
             check(conn, before)
-        write(conn, endpoint.id, retry_at=None, **values)
+        write(conn, endpoint.id, **values)
         if before.enabled:
             consumers.enrol(conn, before.consumer, values["name"])
+            consumers.end_back_off(conn, before.consumer)
         if any(before._mapping[name] != values[name] for name in ("event_types", "merchant_id", "batch_size")):
             messages.withdraw(conn, endpoint.id, webhook_message.c.kind == MessageKind.EVENTS)
         if not values["alerts"]:
@@ -121,11 +123,10 @@ def write(conn: Connection, endpoint_id: int, **values: Any) -> None:
 
 
 def _stop(conn: Connection, by: Actor, endpoint: EndpointRow, action: str) -> None:
-    standing = consumers.standing(conn, endpoint.consumer)
+    consumer = consumers.find(conn, endpoint.consumer)
     consumers.remove(conn, endpoint.consumer)
     messages.withdraw(conn, endpoint.id)
-    failures.clear(conn, endpoint)
-    audit.record(conn, by.name, action, name=endpoint.name, watermark=standing and standing.watermark)
+    audit.record(conn, by.name, action, name=endpoint.name, watermark=consumer and consumer.watermark)
 
 
 def _audited(values: dict[str, Any]) -> dict[str, Any]:

@@ -177,9 +177,6 @@ class EndpointRow(TableRow, Protocol):
     enabled: bool
     secret: bytes
     old_secrets: Any
-    failures: int
-    retry_at: datetime | None
-    retry_was_asked: bool | None
     sent_at: datetime | None
     delivered_at: datetime | None
     created_at: datetime
@@ -211,6 +208,7 @@ class DeadLetterRow(TableRow, Protocol):
     spu_id: int | None
     category_code: str | None
     product_key: str | None
+    consumer: str | None
     object_key: str
     error_stage: str
     error_type: str

@@ -18,9 +18,6 @@ from shelfgate.infra.dead_letters.lifecycle import (
     close,
     failed_again,
     post,
-    reopen_for_products,
-    resolve_for_products,
-    still_failing,
     succeeded,
 )
 from shelfgate.infra.dead_letters.queries import DeadLetterFilters, any_waits_for, find, groups, listing
@@ -50,9 +47,6 @@ __all__ = [
     "listing",
     "post",
     "reach",
-    "reopen_for_products",
-    "resolve_for_products",
-    "still_failing",
     "succeeded",
     "team_for",
 ]

@@ -38,7 +38,8 @@ class Resend(StrEnum):
 
     ROWS = "rows"  # a new task with the product's failed rows
     FILE = "file"  # a new task that reads the upload again
-    JSONLD = "jsonld"
+    PRODUCT = "product"  # the dead letter's consumer delivers the product again
+    JSONLD = "jsonld"  # as PRODUCT, in the JSON-LD's words
     JOB = "job"  # the job that the letter holds
 
 

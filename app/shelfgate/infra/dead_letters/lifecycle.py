@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
 from shelfgate.errors import Problem
@@ -38,6 +38,7 @@ class NewDeadLetter:
     spu_id: int | None = None
     category_code: str | None = None
     product_key: str | None = None  # folded; only for a task's rows, and empty for a file or a row without a key
+    consumer: str | None = None
     resend: Resend | None = None
     job: NewJob | None = None
     payload: Mapping[str, Any] = field(default_factory=dict)
@@ -113,34 +114,17 @@ def close(
     return closed
 
 
-def resolve_for_products(conn: Connection, stage: ErrorStage, spu_ids: Collection[int]) -> None:
-    """The stage has now succeeded for these products."""
-    if spu_ids:
-        which = dead_letter.c.spu_id.in_(spu_ids) & (dead_letter.c.error_stage == stage)
-        close(conn, which, LetterStatus.RESOLVED)
+def reopen(conn: Connection, letter_ids: Collection[int]) -> None:
+    """Reopen dead letters that were resolved although their failure goes on."""
+    if letter_ids:
+        conn.execute(update(dead_letter).where(dead_letter.c.id.in_(letter_ids)).values(resolved_at=None))
+        failed_again(conn, letter_ids)
 
 
-def reopen_for_products(conn: Connection, stage: ErrorStage, spu_ids: Collection[int]) -> None:
-    """The stage has failed for these products just as before, so none of their letters may stay resolved."""
-    if spu_ids:
-        reopen(conn, dead_letter.c.spu_id.in_(spu_ids) & (dead_letter.c.error_stage == stage))
-
-
-def still_failing(conn: Connection, stage: ErrorStage, spu_ids: Collection[int]) -> None:
-    """The stage has failed for these products just as before, which ends any retry that waited for it."""
-    if spu_ids:
-        which = dead_letter.c.spu_id.in_(spu_ids) & (dead_letter.c.error_stage == stage)
-        failed_again(conn, conn.scalars(select(dead_letter.c.id).where(which, IS_SENT)).all())
-
-
-def reopen(conn: Connection, which: ColumnElement[bool]) -> None:
-    """The failure of `which` goes on: reopen the latest letter of each product or consumer, if it is resolved."""
-    letter = dead_letter.c
-    latest = conn.scalars(select(func.max(letter.id)).where(which).group_by(letter.spu_id, letter.product_key)).all()
-    ids = conn.scalars(select(letter.id).where(letter.id.in_(latest), letter.status == LetterStatus.RESOLVED)).all()
-    if ids:
-        conn.execute(update(dead_letter).where(letter.id.in_(ids)).values(resolved_at=None))
-        failed_again(conn, ids)
+def end_consumer_failures(conn: Connection, which: ColumnElement[bool]) -> None:
+    """Resolve a consumer's dead letters and unlink them from it, so that a later failure gets a new one."""
+    close(conn, which, LetterStatus.RESOLVED)
+    conn.execute(update(dead_letter).where(which).values(consumer=None))
 
 
 def lock_open(conn: Connection, which: ColumnElement[bool]) -> list[DeadLetterRow]:
@@ -157,6 +141,7 @@ def _columns(letter: NewDeadLetter) -> dict[str, Any]:
         "spu_id": letter.spu_id,
         "category_code": letter.category_code,
         "product_key": letter.product_key,
+        "consumer": letter.consumer,
         "object_key": letter.object_key[:255],
         "error_stage": letter.stage,
         "error_type": letter.type,

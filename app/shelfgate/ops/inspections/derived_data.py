@@ -15,19 +15,20 @@ from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.cache import consumer as product_cache
+from shelfgate.channels.cache.consumer import CACHE
 from shelfgate.channels.cache.store import Unreachable, store_at
 from shelfgate.channels.jsonld import outcomes, progress, releases, render_config
 from shelfgate.channels.quality.kinds import IssueKind
-from shelfgate.channels.search import consumer as search_index
 from shelfgate.channels.search import documents, postings
+from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import jsonld_artifact, jsonld_product, outbox_event
 from shelfgate.infra.site import Site
 
 OVERDUE = timedelta(minutes=5)
 _CONSUMERS = {
-    IssueKind.SEARCH_BEHIND: search_index.CONSUMER,
-    IssueKind.CACHE_BEHIND: product_cache.CONSUMER,
+    IssueKind.SEARCH_BEHIND: SEARCH.name,
+    IssueKind.CACHE_BEHIND: CACHE.name,
     IssueKind.JSONLD_BEHIND: progress.CONSUMER,
 }
 
@@ -74,7 +75,7 @@ def _in_search(site: Site, spu_ids: Sequence[int], _stopped: bool) -> set[int]:
 
 def _repair_search(site: Site, spu_ids: set[int]) -> Compared:
     def rewrite(block: int, conn: Connection) -> None:
-        consumers.lock(conn, search_index.CONSUMER)
+        consumers.lock(conn, SEARCH.name)
         postings.rewrite(conn, block)
 
     for block in {spu_id // postings.BLOCK for spu_id in spu_ids}:

@@ -7,13 +7,13 @@ from sqlalchemy import Connection, select
 
 from shelfgate.catalog import authorship, outbox
 from shelfgate.catalog.outbox import consumers
-from shelfgate.channels.cache import consumer as product_cache
+from shelfgate.channels.cache.consumer import CACHE
 from shelfgate.channels.cache.read_through import HEADS
 from shelfgate.channels.cache.store import Unreachable, stamp_of, store_at
 from shelfgate.channels.jsonld.explainer import Explanation
 from shelfgate.channels.quality.rules import Subject
-from shelfgate.channels.search import consumer as search_index
 from shelfgate.channels.search import documents
+from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.errors import StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.db.tables import outbox_event, spu
@@ -117,16 +117,16 @@ def _stock(subject: Subject) -> Check:
 
 
 def _search(conn: Connection, spu_id: int) -> Check:
-    watermark = outbox.watermark(conn, search_index.CONSUMER)
+    watermark = outbox.watermark(conn, SEARCH.name)
     if documents.indexed(conn, [spu_id]) == documents.live(conn, [spu_id]):
         return Check("good", _("The search index has its current words."))
-    return _behind(conn, search_index.CONSUMER, watermark, spu_id, _("The search index lacks its current words."))
+    return _behind(conn, SEARCH.name, watermark, spu_id, _("The search index lacks its current words."))
 
 
 def _cache(site: Site, conn: Connection, spu_id: int) -> Check:
     if not site.settings.redis_url:
         return Check("idle", _("This site has no Redis, so it is read from the database."))
-    store, watermark = store_at(site.settings.redis_url), outbox.watermark(conn, product_cache.CONSUMER)
+    store, watermark = store_at(site.settings.redis_url), outbox.watermark(conn, CACHE.name)
     try:
         stamps = None if store.is_resting else store.stamps([spu_id])
     except Unreachable:
@@ -138,7 +138,7 @@ def _cache(site: Site, conn: Connection, spu_id: int) -> Check:
     if stamps[spu_id] == stamp_of(conn.execute(HEADS.where(spu.c.id == spu_id)).one()):
         return Check("good", _("The cache holds the published version."))
     sentence = _("The cache holds an older version, which readers pass over.")
-    return _behind(conn, product_cache.CONSUMER, watermark, spu_id, sentence)
+    return _behind(conn, CACHE.name, watermark, spu_id, sentence)
 
 
 def _behind(conn: Connection, consumer: str, watermark: int, spu_id: int, sentence: str) -> Check:

@@ -8,6 +8,7 @@ from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.quality import consumer, records
 from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import OF_COPIES, OF_PRODUCTS, IssueKind
 from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search.postings import BLOCK
@@ -32,7 +33,7 @@ def recheck_slice(lease: Lease) -> None:
     kind = IssueKind(kinds[0])
     with site.db.read() as conn:
         spu_ids = quality_queries.products_with(conn, kind, after, BLOCK)
-        read_at = outbox.watermark(conn, consumer.CONSUMER)
+        read_at = outbox.watermark(conn, QUALITY.name)
     if kind == IssueKind.SEARCH_BEHIND:
         blocks = sorted({spu_id // BLOCK for spu_id in spu_ids})[:_BLOCKS_AT_ONCE]
         spu_ids = [spu_id for spu_id in spu_ids if spu_id // BLOCK in blocks]
@@ -42,7 +43,7 @@ def recheck_slice(lease: Lease) -> None:
         if findings:
             consumer.record_beside(conn, findings, read_at)
         elif compared:
-            consumers.lock(conn, consumer.CONSUMER)
+            consumers.lock(conn, QUALITY.name)
             records.record_kind(conn, kind, spu_ids, compared.behind.intersection(spu_ids))
         _go_on(lease, conn, *((kinds, spu_ids[-1]) if findings or compared else (kinds[1:], 0)))
 

@@ -12,6 +12,7 @@ from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.channels.quality import consumer, records
 from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import OF_COPIES, IssueKind
 from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search.postings import BLOCK, ids_of
@@ -53,7 +54,7 @@ def inspect_slice(lease: Lease) -> None:
         first = conn.scalar(select(func.min(spu.c.id)).where(spu.c.id > lease.checkpoint["after"]))
         last = ids_of((first or 0) // BLOCK)[-1]
         spu_ids = conn.scalars(select(spu.c.id).where(spu.c.id.between(first, last))).all() if first else []
-        read_at = outbox.watermark(conn, consumer.CONSUMER)
+        read_at = outbox.watermark(conn, QUALITY.name)
     if not spu_ids:
         _end(lease)
         return

@@ -1,6 +1,6 @@
 """An alert is stored as its kind and parameters, and put into words for its reader."""
 
-from shelfgate.catalog.outbox.consumers import ConsumerStatus
+from shelfgate.channels.status import title_of
 from shelfgate.i18n import N_, _, said_again
 from shelfgate.infra.db import Record
 from shelfgate.ops.reports.conditions import AlertKind
@@ -29,6 +29,6 @@ def of_alert(row: Record) -> tuple[str, str]:
     title, text = _WORDS[row.kind]
     params = {"subject": row.subject, **row.params, **said_again(row.params)}
     if row.kind == AlertKind.OUTBOX_LAG:
-        params["consumer"] = ConsumerStatus(row.subject, 0, 0, None, params["paused"], params["label"]).title
+        params["consumer"] = title_of(row.subject, params["label"])
         text = _PAUSED if params["paused"] else text
     return _(title, **params), _(text, **params)

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection, select, update
 
 from shelfgate import clock
-from shelfgate.catalog.outbox import consumers
 from shelfgate.channels import webhooks
+from shelfgate.channels.status import consumer_statuses
 from shelfgate.infra.db import Page, Record, fetch_in, page_of, upsert_many
 from shelfgate.infra.db.tables import alert, report_day
 from shelfgate.infra.jobs import Lane, Lease, notify_workers
@@ -35,7 +35,7 @@ def check(site: Site) -> None:
     """Any number of processes may do this at once."""
     looked_at = clock.now()
     with site.db.read() as conn:
-        standings = consumers.consumer_statuses(conn)
+        standings = consumer_statuses(conn)
         found = {one.key: one for one in conditions.present(conn, thresholds.current(conn), standings)}
     lag = max(one.age for one in standings)
     site.db.transact(partial(_settle, site.settings.time_zone, looked_at, found, lag))

@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection, exists, func, or_, select
 
 from shelfgate import clock
-from shelfgate.catalog.outbox.consumers import ConsumerStatus
 from shelfgate.channels.jsonld import dead_letters, releases
+from shelfgate.channels.status import ConsumerStatus
 from shelfgate.i18n import wordings_of
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.db.tables import job, task

@@ -13,9 +13,9 @@ from sqlalchemy import Connection, func, select
 
 from shelfgate import clock
 from shelfgate.catalog import outbox
-from shelfgate.catalog.outbox import consumers
 from shelfgate.channels import quality
 from shelfgate.channels.jsonld import releases
+from shelfgate.channels.status import consumer_statuses
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db.tables import task
 from shelfgate.infra.jobs import Lane
@@ -90,7 +90,7 @@ def _of_work(conn: Connection) -> Iterator[Metric]:
 
 
 def _of_delivery(conn: Connection) -> Iterator[Metric]:
-    standings, pointer = consumers.consumer_statuses(conn), releases.pointer(conn)
+    standings, pointer = consumer_statuses(conn), releases.pointer(conn)
     written = outbox.count_between(conn, 0, outbox.head(conn))
     yield CounterMetricFamily("shelfgate_outbox_events", "Positions in the outbox.", written)
     yield _gauges("outbox_lag_events", "Not delivered yet.", "consumer", {one.name: one.behind for one in standings})

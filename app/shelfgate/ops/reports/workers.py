@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, case, func, select
 
 from shelfgate import clock
-from shelfgate.catalog.outbox import consumers
+from shelfgate.channels.status import consumer_statuses
 from shelfgate.infra import disk
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.tables import job, task, worker
@@ -98,9 +98,7 @@ def unattended(conn: Connection, task_id: int | None = None) -> list[Lane]:
     due = select(job.c.lane).distinct().where(job.c.lane.in_(others), job.c.due_at <= overdue)
     lanes = sorted(map(Lane, conn.scalars(due if task_id is None else due.where(job.c.task_id == task_id))))
     # Only a worker turns waiting events into a job.
-    if not (lanes or alive or task_id) and any(
-        not one.paused and one.age > GRACE for one in consumers.consumer_statuses(conn)
-    ):
+    if not (lanes or alive or task_id) and any(not one.paused and one.age > GRACE for one in consumer_statuses(conn)):
         return [Lane.QUICK]
     return lanes
 

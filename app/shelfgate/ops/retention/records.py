@@ -3,7 +3,7 @@
 from sqlalchemy import func, select
 
 from shelfgate import clock
-from shelfgate.catalog.outbox import consumers
+from shelfgate.channels.status import prune_delivered
 from shelfgate.infra.accounts import sessions, throttle
 from shelfgate.infra.db import delete_in
 from shelfgate.infra.db.tables import dead_letter, dead_letter_event, form_submission, inspection_run, sign_in_attempt
@@ -15,7 +15,7 @@ _LETTERS = 1000  # each has nine indexes and a history
 
 def prune_events(part: Slice) -> bool:
     with part.transaction() as conn:
-        count = consumers.prune_delivered(conn, part.before, ROWS)
+        count = prune_delivered(conn, part.before, ROWS)
         part.counts["events"] += count
     return count < ROWS
 

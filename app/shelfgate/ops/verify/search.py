@@ -6,14 +6,15 @@ from sqlalchemy import Connection, func, literal, select
 
 from shelfgate.catalog import outbox
 from shelfgate.channels.quality.records import ISSUE, SCORE
-from shelfgate.channels.search import consumer, documents, postings
+from shelfgate.channels.search import documents, postings
+from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.infra.db import occupied_ranges
 from shelfgate.infra.db.tables import quality_issue, quality_score, quality_tally, spu
 
 
 def index_is_current(conn: Connection) -> Iterator[str]:
     """Only once the consumer has caught up; until then it is allowed to trail."""
-    if outbox.watermark(conn, consumer.CONSUMER) < outbox.head(conn):
+    if outbox.watermark(conn, SEARCH.name) < outbox.head(conn):
         return
     for ids in occupied_ranges(conn, spu.c.id, postings.BLOCK):
         for spu_id in sorted(postings.differing(conn, ids.start // postings.BLOCK, documents.live(conn, ids))):

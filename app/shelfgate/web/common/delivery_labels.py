@@ -46,10 +46,4 @@ WORDS = {
         "StockChanged": N_("Its stock or availability"),
         "MarketingEligibilityChanged": N_("Its price, status or category, on which campaigns depend"),
     },
-    "consumer": {
-        "jsonld": N_("Renders the markup of what changed"),
-        "search": N_("Keeps the console's search current"),
-        "quality": N_("Checks and scores what changed"),
-        "cache": N_("Keeps products in Redis current"),
-    },
 }

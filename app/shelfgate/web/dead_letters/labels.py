@@ -40,6 +40,7 @@ DUTIES = {
 RESENDS = {
     "rows": N_("A retry sends the product's failed rows again, unchanged, as a new task in their sender's name."),
     "file": N_("A retry reads the stored file again, as a new task in its sender's name."),
+    "product": N_("A retry delivers the product again. So does any change to the product."),
     "jsonld": N_("A retry renders the product's JSON-LD again. So does any change to the product."),
     "job": N_("A retry does the failed step again, from what was stored."),
 }

@@ -9,15 +9,16 @@ from sqlalchemy import Connection
 
 from shelfgate import clock
 from shelfgate.catalog import outbox
-from shelfgate.catalog.outbox import ConsumerStatus, consumers, log
+from shelfgate.catalog.outbox import consumers, log
 from shelfgate.channels.jsonld import progress
+from shelfgate.channels.status import ConsumerStatus, consumer_status
 from shelfgate.channels.webhooks.subscription import host_of
 from shelfgate.errors import DeliveryCode, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.jobs.heartbeats import heard_from
 from shelfgate.web.common.access import actor, go_to, is_htmx, moment_typed, needs, number, site
-from shelfgate.web.deliveries.states import consumer_states
+from shelfgate.web.deliveries.states import ConsumerState, consumer_states
 
 views = Blueprint("deliveries", __name__, url_prefix="/deliveries")
 views.add_app_template_filter(host_of, "host")
@@ -28,9 +29,16 @@ views.add_app_template_filter(host_of, "host")
 def index() -> str:
     with site().db.read() as conn:
         states = consumer_states(site(), conn)
+        groups: dict[str, list[ConsumerState]] = {}  # by heading
+        for state in states:
+            if state.standing and not state.endpoint:
+                channel = state.standing.channel
+                groups.setdefault(_(channel.title) if channel.has_instances else _("Inside Shelfgate"), []).append(
+                    state
+                )
         return render_template(
             "deliveries/_consumers.html" if is_htmx() else "deliveries/index.html",
-            own=[one for one in states if not one.endpoint],
+            groups=groups,
             hooks=[one for one in states if one.endpoint],
             head=outbox.head(conn),
             soon=clock.now() + timedelta(seconds=2),
@@ -99,7 +107,7 @@ def _start(conn: Connection) -> int | datetime:
 
 def _asked_for() -> ConsumerStatus:
     with site().db.read() as conn:
-        return consumers.standing(conn, request.values.get("consumer", "")) or abort(404)
+        return consumer_status(conn, request.values.get("consumer", "")) or abort(404)
 
 
 def _done(message: str) -> ResponseReturnValue:

@@ -4,7 +4,7 @@ import orjson
 from flask import Blueprint, render_template, request
 
 from shelfgate.catalog.outbox import EventType, Selection, feed
-from shelfgate.channels.webhooks.receipts import receipts
+from shelfgate.channels.receipts import receipts
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.web.common.access import actor, merchant_chosen, needs, number, product_numbered, site
 

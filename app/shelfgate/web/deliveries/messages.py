@@ -3,10 +3,10 @@
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate import clock
 from shelfgate.catalog.outbox import consumers
+from shelfgate.channels import failures
+from shelfgate.channels.status import consumer_status
 from shelfgate.channels.webhooks import actions, endpoints, history, messages, signing
-from shelfgate.channels.webhooks import failures as webhook_failures
 from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
@@ -26,21 +26,23 @@ def endpoint_numbered(endpoint_id: int) -> Record:
 @needs(Permission.OPERATE)
 def show(endpoint_id: int) -> ResponseReturnValue:
     endpoint = endpoint_numbered(endpoint_id)
+    with site().db.read() as conn:
+        standing = consumer_status(conn, endpoint.consumer)
+    failure_count = standing.failures if standing else 0
     if is_htmx():
-        return _reload_unless(endpoint.failures)
+        return _reload_unless(failure_count)
     status = next((one for one in MessageStatus if one == request.args.get("status")), None)
     with site().db.read() as conn:
-        standing, blocking = consumers.standing(conn, endpoint.consumer), messages.first_waiting(conn, endpoint_id)
-        failures = history.attempts_of(conn, blocking.id, size=1).rows if blocking and endpoint.failures else []
+        blocking = messages.first_waiting(conn, endpoint_id)
+        attempts = history.attempts_of(conn, blocking.id, size=1).rows if blocking and failure_count else []
         page = history.messages_of(conn, endpoint_id, status, number("after"))
         return render_template(
             "deliveries/endpoint.html",
             endpoint=endpoint,
             standing=standing,
-            state=state_of(standing, endpoint),
-            last_failure=next(iter(failures), None),
-            letter_id=webhook_failures.open_letter(conn, endpoint),
-            is_retry_due=not endpoint.retry_at or endpoint.retry_at <= clock.now(),
+            state=state_of(standing),
+            last_failure=next(iter(attempts), None),
+            letter_id=failures.open_stall_id(conn, endpoint.consumer),
             merchant=merchants.get(conn, endpoint.merchant_id) if endpoint.merchant_id else None,
             old_secrets=signing.old_secrets(endpoint),
             page=page,
@@ -59,9 +61,8 @@ def message(endpoint_id: int, message_id: int) -> ResponseReturnValue:
             "deliveries/message.html",
             endpoint=endpoint,
             message=found,
-            is_paused=consumers.is_paused(conn, endpoint.consumer),
+            consumer=consumers.find(conn, endpoint.consumer),
             is_asked_for=actions.is_asked_for(conn, message_id),
-            is_retry_due=not endpoint.retry_at or endpoint.retry_at <= clock.now(),
             page=history.attempts_of(conn, message_id, number("after")),
         )
 

@@ -4,19 +4,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from shelfgate.catalog import outbox
-from shelfgate.catalog.outbox import ConsumerStatus
-from shelfgate.channels.cache import consumer as product_cache
-from shelfgate.channels.jsonld import progress
+from shelfgate.channels.jsonld.consumer import JSONLD
 from shelfgate.channels.jsonld.overview import overview
-from shelfgate.channels.search import consumer as search_index
+from shelfgate.channels.status import ConsumerStatus, consumer_statuses
 from shelfgate.channels.webhooks import endpoints
 from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.infra.jobs.queue import last_errors
 from shelfgate.infra.site import Site
-
-# The other consumers' jobs are named after them.
-_JOBS = {one.CONSUMER: str(one.JOB.singleton) for one in (search_index, product_cache)}
 
 
 @dataclass(frozen=True)
@@ -24,39 +18,39 @@ class ConsumerState:
     standing: ConsumerStatus | None  # None for a disabled endpoint
     state: str  # a key of the "consumer" statuses
     endpoint: EndpointRow | None = None
-    error: str | None = None  # of its job
+    error: str | None = None
 
     @property
     def is_moving(self) -> bool:
-        """Whether its state or its lag is about to change with nobody acting."""
+        """Whether the consumer's state or lag is about to change with nobody acting."""
         has_lag = self.standing is not None and self.standing.behind > 0 and not self.standing.paused
         return has_lag or self.state in ("delivering", "failing")
 
 
 def consumer_states(site: Site, conn: Connection) -> list[ConsumerState]:
-    """Shelfgate's own consumers, and then every webhook endpoint."""
-    by_name = {one.name: one for one in outbox.consumer_statuses(conn)}
-    failing = last_errors(conn, [*by_name, *_JOBS.values()])
-    hooks = []
+    """Return every consumer's state. The webhook endpoints come last, disabled ones included."""
+    by_name = {status.name: status for status in consumer_statuses(conn)}
+    jobs = {name: str(status.channel.job(name).singleton) for name, status in by_name.items()}
+    job_errors, hooks, others = last_errors(conn, jobs.values()), [], []
     for endpoint in endpoints.listing(conn):
-        standing, error = by_name.pop(endpoint.consumer, None), failing.get(endpoint.consumer)
-        hooks.append(ConsumerState(standing, state_of(standing, endpoint, error), endpoint, error))
-    own = []
+        # An endpoint's own page shows why it fails.
+        standing, error = by_name.pop(endpoint.consumer, None), job_errors.get(endpoint.consumer)
+        hooks.append(ConsumerState(standing, state_of(standing, error), endpoint, error))
     for name, standing in by_name.items():
-        if name == progress.CONSUMER:
+        error = job_errors.get(jobs[name], standing.last_error)
+        state = state_of(standing, error)
+        if standing.channel is JSONLD:  # it can also be held or rolled back, and has a mirror
             jsonld = overview(site, conn)
-            own.append(ConsumerState(standing, jsonld.status, error=jsonld.last_error))
-        else:
-            error = failing.get(_JOBS.get(name, name))
-            own.append(ConsumerState(standing, state_of(standing, error=error), error=error))
-    return own + hooks
+            state, error = jsonld.status, jsonld.last_error
+        others.append(ConsumerState(standing, state, error=error))
+    return others + hooks
 
 
-def state_of(standing: ConsumerStatus | None, endpoint: EndpointRow | None = None, error: str | None = None) -> str:
+def state_of(standing: ConsumerStatus | None, error: str | None = None) -> str:
     if standing is None:
         return "disabled"
     if standing.paused:
         return "paused"
-    if error or (endpoint and endpoint.failures):
+    if error or standing.failures:
         return "failing"
     return "delivering" if standing.behind else "caught_up"

@@ -17,6 +17,7 @@ dead_letter = table(
     Column("spu_id", Id, index=True),
     Column("category_code", String(32)),
     Column("product_key", Key),
+    Column("consumer", String(64)),  # the outbox consumer that failed, for as long as that failure lasts
     needed("object_key", String(255)),
     needed("error_stage", String(16)),
     needed("error_type", String(24)),
@@ -37,6 +38,7 @@ dead_letter = table(
     Index("ix_dead_letter_type", "error_type", "resolved_at"),
     Index("ix_dead_letter_category", "category_code", "resolved_at"),
     Index("ix_dead_letter_assignee", "assignee", "resolved_at"),
+    Index("ix_dead_letter_consumer", "consumer", "status"),
     Index("ix_dead_letter_product", "merchant_id", "resolved_at", "product_key"),
 )
 

@@ -61,6 +61,10 @@ outbox_consumer = table(
     needed("watermark", BigInteger),
     count("part"),  # of the next position; see `outbox.Cursor`
     needed("paused", Boolean, server_default=false()),
+    count("failures"),  # deliveries in a row
+    Column("last_error", Text),
+    Column("retry_at", Time),
+    Column("retry_was_asked", Boolean),  # the receiver chose `retry_at`, as by Retry-After
     Column("replayed_at", Time),
     Column("updated_at", Time),
 )

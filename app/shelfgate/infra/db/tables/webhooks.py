@@ -20,9 +20,6 @@ webhook_endpoint = table(
     needed("enabled", Boolean),
     needed("secret", LargeBinary),
     Column("old_secrets", Packed),  # see `webhooks.signing.OldSecret`
-    count("failures"),  # in a row
-    Column("retry_at", Time),
-    Column("retry_was_asked", Boolean),  # by the receiver's Retry-After
     Column("sent_at", Time),
     Column("delivered_at", Time),
     needed("created_at", Time),

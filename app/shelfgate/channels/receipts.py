@@ -7,9 +7,10 @@ from enum import StrEnum
 from sqlalchemy import Connection
 
 from shelfgate import clock
-from shelfgate.catalog.outbox import ConsumerStatus, consumer_statuses
 from shelfgate.catalog.outbox.events import types_in
+from shelfgate.channels.status import ConsumerStatus, consumer_statuses
 from shelfgate.channels.webhooks import endpoints, history, retention
+from shelfgate.channels.webhooks.consumer import WEBHOOKS
 from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
@@ -37,7 +38,7 @@ def receipts(conn: Connection, changes: Sequence[Record]) -> dict[int, list[Rece
     """By position, for rows of `outbox.feed.changes_before`."""
     by_name, all_endpoints = {one.name: one for one in consumer_statuses(conn)}, endpoints.listing(conn)
     theirs = [(endpoint, by_name.pop(endpoint.consumer, None)) for endpoint in all_endpoints if endpoint.event_types]
-    own = [one for one in by_name.values() if one.label is None]
+    own = [one for one in by_name.values() if one.channel is not WEBHOOKS]
     carriers = history.carriers(conn, [one.id for one, _standing in theirs], [change.position for change in changes])
     return {
         change.position: [Receipt(one.title, _by_watermark(one, change)) for one in own]
@@ -58,7 +59,7 @@ def _of_endpoint(
     is_its_merchant = endpoint.merchant_id in (None, change.merchant_id)
     is_wanted = is_its_merchant and not set(types_in(change.event_types)).isdisjoint(endpoint.event_types)
     if is_wanted and standing and change.position > standing.watermark:
-        state = ReceiptStatus.FAILING if endpoint.failures and not standing.paused else _by_watermark(standing, change)
+        state = ReceiptStatus.FAILING if standing.failures and not standing.paused else _by_watermark(standing, change)
     elif message:
         state = ReceiptStatus.SKIPPED if message.status == MessageStatus.SKIPPED else ReceiptStatus.HAD
     elif not is_wanted:
