@@ -229,7 +229,7 @@ def test_new_code_that_changes_no_output_holds_nothing_up(markup, monkeypatch):
     mug, _cup = markup.add("Mug", "Cup")
     markup.build()
 
-    monkeypatch.setattr(styles, "code_digest", lambda: "upgraded")
+    monkeypatch.setattr(styles, "RENDER_VERSION", "upgraded")
     reprice(markup, "Mug", 11)
 
     assert markup.price(mug) == "11.00"

@@ -30,7 +30,7 @@ def for_style(site: Site, conn: Connection, style: Style) -> RenderConfig:
 
 def parts_of(recipe: RenderConfig) -> Parts:
     return {
-        "style:code": styles.code_digest(),
+        "style:code": styles.RENDER_VERSION,
         "style:templates": digest_of(recipe.templates),
         "style:options": digest_of(recipe.options.model_dump()),
         **{f"style:category:{code}": digest_of(mapping.model_dump()) for code, mapping in recipe.categories.items()},

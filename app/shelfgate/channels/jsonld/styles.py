@@ -4,8 +4,6 @@ Styles are stored, so that a hold or a rollback can go on rendering today's cata
 """
 
 import hashlib
-from functools import cache
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import orjson
@@ -19,15 +17,17 @@ from shelfgate.infra.db.tables import jsonld_style
 from shelfgate.infra.site import ADDRESS, store_setting, stored_setting
 from shelfgate.model.document import Part
 
+# Raise this when the same product gets another document, or the templates get other values: every site then renders
+# all products again, with the new templates. `test_render_version.py` pins the output of each version.
+RENDER_VERSION = "1"
 OPTIONS = "jsonld_options"
 _TEMPLATES = "jsonld_templates"
-_CODE = ("mapping/*.py", "renderer.py", "structure.py", "vocabulary.py", "../../model/offer.py")
 
 _registered: WeakKeyDictionary[Database, bool] = WeakKeyDictionary()
 
 
 class Style(Part):
-    code: str  # digest of the mapping code that the templates were written for
+    code: str  # the RENDER_VERSION that the templates were written for; before version 1, a digest of the code
     templates: dict[str, str]  # sources, by file name
     categories: dict[str, CategoryMapping]
     options: Options
@@ -58,9 +58,9 @@ def options(conn: Connection) -> Options:
 def configured(conn: Connection) -> Style:
     """The style that today's settings, categories and template files describe, whether or not it is served."""
     registered = stored_setting(conn, _TEMPLATES)
-    fits = registered and registered["code"] == code_digest()
+    fits = registered and registered["code"] == RENDER_VERSION
     return Style(
-        code=code_digest(),
+        code=RENDER_VERSION,
         templates=registered["sources"] if fits else renderer.template_sources(),
         categories={code: CategoryMapping.of(template) for code, template in current_templates(conn).items()},
         options=options(conn),
@@ -86,18 +86,12 @@ def register_templates(db: Database, *, again: bool = False) -> None:
     """Store this process's template files as the configured ones, once. The process that started last decides."""
     if db in _registered and not again:
         return
-    files = {"code": code_digest(), "sources": renderer.template_sources()}
+    files = {"code": RENDER_VERSION, "sources": renderer.template_sources()}
     with db.read() as conn:
         is_new = stored_setting(conn, _TEMPLATES) != files
     if is_new:
         db.transact(lambda conn: store_setting(conn, _TEMPLATES, files))
     _registered[db] = True
-
-
-@cache
-def code_digest() -> str:
-    package = Path(__file__).resolve().parent
-    return digest_of([path.read_text("utf-8") for pattern in _CODE for path in sorted(package.glob(pattern))])
 
 
 def digest_of(value: object) -> str:
