@@ -1,6 +1,6 @@
 """Issues, scores and inspections; and on a product's page, its score and whether it can be bought."""
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog import PublishedProduct, outbox
@@ -14,7 +14,8 @@ from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.jobs.heartbeats import heard_from
 from shelfgate.infra.jobs.schedule import next_rounds
 from shelfgate.ops.inspections import readiness, runs, takedowns
-from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
 from shelfgate.web.jsonld.preview import explanation
 
 views = Blueprint("quality", __name__, url_prefix="/quality")
@@ -22,10 +23,25 @@ views = Blueprint("quality", __name__, url_prefix="/quality")
 _WORTH_MENTIONING = 100  # changes that are not scored yet
 
 
+class QualityQuery(forms.PageQuery):
+    merchant = forms.Merchant()
+    kind = forms.Text(default=IssueKind.NO_IMAGE.slug)
+    band = forms.Number()
+
+    @property
+    def merchant_id(self) -> int | None:
+        """The chosen merchant's id. None means every merchant, and only staff get it."""
+        return self.merchant.merchant_id or (None if actor().is_staff else 0)
+
+
+class TakeDownForm(forms.Form):
+    seen = forms.Number()
+
+
 @views.get("")
 @needs(Permission.VIEW)
 def index() -> ResponseReturnValue:
-    merchant_id = _merchant_id()
+    merchant_id = QualityQuery().merchant_id
     with site().db.read() as conn:
         under_way = actor().can(Permission.OPERATE) and runs.is_under_way(conn)
         if is_htmx():  # the page waits for the inspection to end
@@ -56,10 +72,11 @@ def index() -> ResponseReturnValue:
 @views.get("/issues")
 @needs(Permission.VIEW)
 def issues() -> str:
-    merchant_id = _merchant_id()
-    kind = BY_SLUG.get(request.args.get("kind", IssueKind.NO_IMAGE.slug)) or abort(404)
+    query = QualityQuery()
+    merchant_id = query.merchant_id
+    kind = BY_SLUG.get(query.kind.data) or abort(404)
     with site().db.read() as conn:
-        page = quality_queries.issues(conn, kind, merchant_id, number("after"))
+        page = quality_queries.issues(conn, kind, merchant_id, query.after.data)
         return render_template(
             "quality/issues.html",
             kind=kind,
@@ -73,10 +90,11 @@ def issues() -> str:
 @views.get("/scores")
 @needs(Permission.VIEW)
 def scores() -> str:
-    merchant_id = _merchant_id()
-    band = next((band for band in quality_queries.BANDS if band.start == number("band")), range(score.FULL_SCORE + 1))
+    query = QualityQuery()
+    merchant_id = query.merchant_id
+    band = next((band for band in quality_queries.BANDS if band.start == query.band.data), range(score.FULL_SCORE + 1))
     with site().db.read() as conn:
-        page = quality_queries.lowest(conn, merchant_id, band, number("after"))
+        page = quality_queries.lowest(conn, merchant_id, band, query.after.data)
         return render_template(
             "quality/scores.html",
             bands=quality_queries.BANDS,
@@ -90,7 +108,9 @@ def scores() -> str:
 @needs(Permission.AUDIT)
 def history() -> str:
     with site().db.read() as conn:
-        return render_template("quality/runs.html", page=runs.listing(conn, number("after")), copies=OF_COPIES)
+        return render_template(
+            "quality/runs.html", page=runs.listing(conn, forms.PageQuery().after.data), copies=OF_COPIES
+        )
 
 
 @views.post("/inspections")
@@ -103,7 +123,7 @@ def inspect() -> ResponseReturnValue:
 @views.post("/take-down")
 @needs(Permission.OPERATE)
 def take_down() -> ResponseReturnValue:
-    takedowns.allow(site(), actor(), number("seen") or 0)
+    takedowns.allow(site(), actor(), TakeDownForm().seen.data or 0)
     flash(_("The products are being taken offline. Each merchant's go in a task, which can be undone."))
     return go_to(url_for("tasks.index"))
 
@@ -124,9 +144,3 @@ def of_product(live: PublishedProduct) -> dict[str, object]:
         "part_points": score.PART_POINTS,
         "shortfalls": sorted(found, key=lambda shortfall: -shortfall.points),
     }
-
-
-def _merchant_id() -> int | None:
-    """None, which means every merchant, only for staff."""
-    merchant = merchant_chosen(request.args.get("merchant"))
-    return merchant.id if merchant else None if actor().is_staff else 0

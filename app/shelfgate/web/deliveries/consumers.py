@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import ngettext
 from sqlalchemy import Connection
@@ -13,15 +13,38 @@ from shelfgate.catalog.outbox import consumers, log
 from shelfgate.channels.jsonld import progress
 from shelfgate.channels.status import ConsumerStatus, consumer_status
 from shelfgate.channels.webhooks.subscription import host_of
-from shelfgate.errors import DeliveryCode, Refusal
+from shelfgate.errors import DeliveryCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.jobs.heartbeats import heard_from
-from shelfgate.web.common.access import actor, go_to, is_htmx, moment_typed, needs, number, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
 from shelfgate.web.deliveries.states import ConsumerState, consumer_states
 
 views = Blueprint("deliveries", __name__, url_prefix="/deliveries")
 views.add_app_template_filter(host_of, "host")
+
+
+class ConsumerForm(forms.Form):
+    consumer = forms.Text()
+    endpoint_id = forms.Number()  # of the endpoint's page, if the request came from there
+
+
+class ReplayForm(forms.PostForm):
+    """One of the two inputs is sent."""
+
+    since = forms.Moment()
+    position = forms.Number()
+
+    def start(self, conn: Connection) -> int | datetime:
+        if self.since.raw_data:
+            self.check()
+            return self.since.data
+        if self.position.data is None:
+            raise DeliveryCode.POSITION_INVALID.refusal(
+                "position", value=self.position.text[:30], last=outbox.head(conn)
+            )
+        return self.position.data
 
 
 @views.get("")
@@ -68,16 +91,13 @@ def resume() -> ResponseReturnValue:
 @views.route("/replay", methods=["GET", "POST"])
 @needs(Permission.OPERATE)
 def replay() -> ResponseReturnValue:
-    standing, problem = _asked_for(), None
-    if request.method == "POST":
-        try:
-            count = site().db.transact(lambda conn: consumers.replay(conn, actor(), standing.name, _start(conn)))
-        except Refusal as refusal:
-            problem = refusal.problem
-        else:
-            if not count:
-                return _done(_("“%(name)s” has had nothing since then, so nothing is replayed.", name=standing.title))
+    standing, form = _asked_for(), ReplayForm()
+    if form.is_submitted():
+        with form.catch_refusal():
+            count = site().db.transact(lambda conn: consumers.replay(conn, actor(), standing.name, form.start(conn)))
             name = standing.title
+            if not count:
+                return _done(_("“%(name)s” has had nothing since then, so nothing is replayed.", name=name))
             return _done(
                 ngettext(
                     "“%(name)s” gets %(num)s change again.", "“%(name)s” gets %(num)s changes again.", count, name=name
@@ -85,33 +105,22 @@ def replay() -> ResponseReturnValue:
             )
     with site().db.read() as conn:
         oldest = log.oldest(conn)
-        page = render_template(
+        return form.render(
             "deliveries/replay.html",
             standing=standing,
             oldest=oldest,
             oldest_at=outbox.time_of(conn, oldest),
             zone=site().settings.time_zone.key,
-            problem=problem,
         )
-    return page, 422 if problem else 200
-
-
-def _start(conn: Connection) -> int | datetime:
-    if "since" in request.form:
-        return moment_typed("since")
-    if (position := number("position")) is None:
-        typed = request.form.get("position", "")[:30]
-        raise DeliveryCode.POSITION_INVALID.refusal("position", value=typed, last=outbox.head(conn))
-    return position
 
 
 def _asked_for() -> ConsumerStatus:
     with site().db.read() as conn:
-        return consumer_status(conn, request.values.get("consumer", "")) or abort(404)
+        return consumer_status(conn, ConsumerForm().consumer.data) or abort(404)
 
 
 def _done(message: str) -> ResponseReturnValue:
     """Back to the endpoint's page, if that is where it was asked for."""
     flash(message)
-    endpoint_id = number("endpoint_id")
+    endpoint_id = ConsumerForm().endpoint_id.data
     return go_to(url_for("webhooks.show", endpoint_id=endpoint_id) if endpoint_id else url_for(".index"))

@@ -1,6 +1,6 @@
 """An endpoint's messages and their attempts, with the ways to send one again."""
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.outbox import consumers
@@ -11,10 +11,16 @@ from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, number, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
 from shelfgate.web.deliveries.states import state_of
 
 views = Blueprint("webhooks", __name__, url_prefix="/deliveries/endpoints/<int:endpoint_id>")
+
+
+class MessagesQuery(forms.PageQuery):
+    status = forms.Lenient(MessageStatus)
+    seen = forms.Number()  # in a poll: the failures or attempts that the page shows
 
 
 def endpoint_numbered(endpoint_id: int) -> Record:
@@ -31,11 +37,11 @@ def show(endpoint_id: int) -> ResponseReturnValue:
     failure_count = standing.failures if standing else 0
     if is_htmx():
         return _reload_unless(failure_count)
-    status = next((one for one in MessageStatus if one == request.args.get("status")), None)
+    query = MessagesQuery()
     with site().db.read() as conn:
         blocking = messages.first_waiting(conn, endpoint_id)
         attempts = history.attempts_of(conn, blocking.id, size=1).rows if blocking and failure_count else []
-        page = history.messages_of(conn, endpoint_id, status, number("after"))
+        page = history.messages_of(conn, endpoint_id, query.status.data, query.after.data)
         return render_template(
             "deliveries/endpoint.html",
             endpoint=endpoint,
@@ -63,7 +69,7 @@ def message(endpoint_id: int, message_id: int) -> ResponseReturnValue:
             message=found,
             consumer=consumers.find(conn, endpoint.consumer),
             is_asked_for=actions.is_asked_for(conn, message_id),
-            page=history.attempts_of(conn, message_id, number("after")),
+            page=history.attempts_of(conn, message_id, MessagesQuery().after.data),
         )
 
 
@@ -110,4 +116,4 @@ def _message_numbered(endpoint_id: int, message_id: int) -> tuple[Record, Record
 
 def _reload_unless(count: int) -> ResponseReturnValue:
     """The poll of a page that waits for an attempt. Once that is made, all of the page is out of date."""
-    return ("", 204) if number("seen") == count else ("", 204, {"HX-Refresh": "true"})
+    return ("", 204) if MessagesQuery().seen.data == count else ("", 204, {"HX-Refresh": "true"})

@@ -8,10 +8,28 @@ from shelfgate.channels.jsonld import dead_letters, differences, progress, relea
 from shelfgate.channels.jsonld.overview import overview
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.web.common.access import actor, go_to, is_htmx, moment_typed, needs, number, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
 from shelfgate.web.jsonld import display
 
 views = Blueprint("jsonld_releases", __name__, url_prefix="/releases")
+
+
+class DiffQuery(forms.PageQuery):
+    old = forms.Number()
+    new = forms.Number()
+
+
+class FailedQuery(forms.PageQuery):
+    category = forms.Text()
+
+
+class ReleaseForm(forms.Form):
+    release = forms.Strict(forms.positive_number)
+
+
+class RewindForm(forms.PostForm):
+    to = forms.Moment()
 
 
 @views.get("")
@@ -25,7 +43,7 @@ def index() -> ResponseReturnValue:
             "jsonld/releases.html",
             state=state,
             zone=site().settings.time_zone.key,
-            page=releases.listing(conn, number("after")),
+            page=releases.listing(conn, forms.PageQuery().after.data),
             categories=current_templates(conn),
             modes=rollout.modes(conn),
             failed=dead_letters.by_category(conn),
@@ -36,7 +54,8 @@ def index() -> ResponseReturnValue:
 @needs(Permission.OPERATE)
 def diff() -> str:
     """Between two releases; by default, what the templates and settings that wait would change."""
-    old, new, after = number("old"), number("new"), number("after") or 0
+    query = DiffQuery()
+    old, new, after = query.old.data, query.new.data, query.after.data or 0
     with site().db.read() as conn:
         pointer = releases.pointer(conn)
         if old is None or new is None or new == pointer.held_release:
@@ -63,7 +82,7 @@ def diff() -> str:
 @views.post("/accept")
 @needs(Permission.OPERATE)
 def accept() -> ResponseReturnValue:
-    chosen = number("release") or abort(400)
+    chosen = ReleaseForm().release.data
     site().db.transact(lambda conn: releases.accept(conn, actor(), chosen))
     return _done(_("Release %(number)s is accepted.", number=chosen))
 
@@ -71,7 +90,7 @@ def accept() -> ResponseReturnValue:
 @views.post("/rollback")
 @needs(Permission.OPERATE)
 def roll_back() -> ResponseReturnValue:
-    chosen = number("release") or abort(400)
+    chosen = ReleaseForm().release.data
     if site().db.transact(lambda conn: releases.roll_back(conn, actor(), chosen)):
         return _done(_("Documents are being made as in release %(number)s.", number=chosen))
     return _done(_("The newest release is served, with no rollback."))
@@ -94,24 +113,26 @@ def rebuild() -> ResponseReturnValue:
 @views.post("/rewind")
 @needs(Permission.OPERATE)
 def rewind() -> ResponseReturnValue:
-    moment = moment_typed("to")
-    count = site().db.transact(lambda conn: progress.rewind(conn, actor(), moment))
+    form = RewindForm()
+    form.check()
+    count = site().db.transact(lambda conn: progress.rewind(conn, actor(), form.to.data))
     return _done(_("The watermark is rewound. Changes to render again: %(count)s.", count=count))
 
 
 @views.get("/failed")
 @needs(Permission.OPERATE)
 def failed() -> str:
-    category = request.args.get("category", "")
+    query = FailedQuery()
+    category = query.category.data
     with site().db.read() as conn:
-        page = dead_letters.listing(conn, category, number("after"))
+        page = dead_letters.listing(conn, category, query.after.data)
         return render_template("jsonld/failed.html", page=page, categories=current_templates(conn), category=category)
 
 
 @views.get("/deadletter.jsonl")
 @needs(Permission.OPERATE)
 def download() -> Response:
-    lines = dead_letters.lines(site().db, request.args.get("category", ""))
+    lines = dead_letters.lines(site().db, FailedQuery().category.data)
     headers = {"Content-Disposition": "attachment; filename=deadletter.jsonl"}
     return Response(lines, mimetype="application/x-ndjson", headers=headers)
 
