@@ -1,6 +1,6 @@
 """Asking for an error file or an export, waiting for its job, and fetching it."""
 
-from flask import Blueprint, abort, make_response, render_template, request, send_file, url_for
+from flask import Blueprint, abort, make_response, render_template, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates
@@ -10,20 +10,30 @@ from shelfgate.infra.db import Record
 from shelfgate.ops.downloads import downloads
 from shelfgate.ops.downloads.downloads import DownloadKind, DownloadStatus
 from shelfgate.pipeline.statuses import TaskType
-from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
-from shelfgate.web.products import filters_asked
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, owned, site, task_named
+from shelfgate.web.products import ProductFilterForm
 
 views = Blueprint("downloads", __name__)
+
+
+class ExportForm(ProductFilterForm):
+    format = forms.Strict(forms.one_of("csv", "xlsx", "jsonl"))
+
+
+class TaskFileForm(forms.PostForm):
+    format = forms.Strict(forms.one_of("csv", "xlsx"))
 
 
 @views.get("/exports")
 @needs(Permission.VIEW)
 def exports() -> str:
-    filters = filters_asked()
+    query = ProductFilterForm()
     with site().db.read() as conn:
         return render_template(
             "downloads/exports.html",
-            filters=filters,
+            query=query,
+            filters=query.filters(),
             merchants=merchants.visible_to(conn, actor()),
             categories=current_templates(conn),
             recent=downloads.recent_exports(conn, actor()),
@@ -33,10 +43,10 @@ def exports() -> str:
 @views.post("/exports")
 @needs(Permission.VIEW)
 def export() -> ResponseReturnValue:
-    merchant = merchant_chosen(request.form.get("merchant"))
-    if merchant is None:
+    form = ExportForm()
+    if form.merchant.data is None:
         raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
-    download = downloads.request_export(site(), actor(), merchant, filters_asked(), _format("jsonl"))
+    download = downloads.request_export(site(), actor(), form.merchant.data, form.filters(), form.format.data)
     response = make_response(_waiting(download))
     response.headers["HX-Trigger"] = "exported"  # the list of earlier exports reloads on it
     return response
@@ -48,7 +58,7 @@ def task_file(task_id: str, kind: str) -> ResponseReturnValue:
     task = task_named(task_id)
     if kind == DownloadKind.FAILED_ROWS and not task.reading and task.task_type != TaskType.STOCK_IMPORT:
         abort(404)
-    return _waiting(downloads.request_for_task(site(), actor(), task, DownloadKind(kind), _format()))
+    return _waiting(downloads.request_for_task(site(), actor(), task, DownloadKind(kind), TaskFileForm().format.data))
 
 
 @views.get("/downloads/<download_id>")
@@ -74,10 +84,6 @@ def _waiting(download: Record) -> ResponseReturnValue:
     if is_htmx():
         return render_template("downloads/_state.html", download=download)
     return go_to(url_for(".show", download_id=download.public_id))
-
-
-def _format(*others: str) -> str:
-    return request.form["format"] if request.form["format"] in ("csv", "xlsx", *others) else abort(400)
 
 
 def _download(download_id: str) -> Record:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from flask import Blueprint, flash, render_template, request, url_for
+from flask import Blueprint, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, Connection, select
 
@@ -12,7 +12,6 @@ from shelfgate import catalog, clock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.authorship import Place
 from shelfgate.catalog.categories import current_templates
-from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db.tables import field_override, supplier
@@ -25,11 +24,10 @@ from shelfgate.pipeline.ownership import clashes, store, terms
 from shelfgate.pipeline.ownership.rules import Override, Values
 from shelfgate.pipeline.ownership.terms import Terms
 from shelfgate.sources import typed_values
-from shelfgate.sources.bulk_edits.bulk_form import Asked
 from shelfgate.sources.suppliers import hand_back
 from shelfgate.web.categories.labels import CORE_LABELS
-from shelfgate.web.common import diffs, form_versions, labels
-from shelfgate.web.common.access import actor, go_to, needs, number, product_numbered, site
+from shelfgate.web.common import diffs, form_versions, forms, labels
+from shelfgate.web.common.access import actor, go_to, needs, product_numbered, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("clashes", __name__)
@@ -49,17 +47,38 @@ class Row(NamedTuple):
     last_day: date | None
 
 
+class ClashesQuery(forms.PageQuery):
+    supplier = forms.Text()  # its name or its id
+    supplier_id = forms.Number(name="supplier")
+
+
+class TermsForm(forms.PostForm):
+    """The last day of a protection, and its reason."""
+
+    until = forms.Typed(lambda text: typed_values.future(text, site().settings.time_zone, is_end=True))
+    reason = forms.Text()
+
+    def terms(self) -> Terms:
+        self.check()
+        return terms.checked(self.until.data, self.reason.data)
+
+
+class ProtectionForm(TermsForm):
+    field = forms.Multiple(str)
+    action = forms.Text()
+
+
 @views.get("/clashes")
 @needs(Permission.OPERATE)
 def index() -> str:
-    """`supplier` is a supplier's name or its id."""
-    asked = request.args.get("supplier", "")[:65]
+    query = ClashesQuery()
+    name_or_id = query.supplier.data[:65]
     with site().db.read() as conn:
         names = _supplier_names(conn, _IS_IN_USE)
-        by_name = (n for n, name in names.items() if fold(name) == fold(asked))
-        chosen = next(by_name, number("supplier") or 0) if asked else None
+        by_name = (n for n, name in names.items() if fold(name) == fold(name_or_id))
+        chosen = next(by_name, query.supplier_id.data or 0) if name_or_id else None
         conditions = [] if chosen is None else [field_override.c.supplier_id == chosen]
-        page = clashes.products(conn, conditions, number("after"))
+        page = clashes.products(conn, conditions, query.after.data)
         ids = [row.spu_id for row in page.rows]
         published, overrides = catalog.by_id(conn, ids), store.of_products(conn, ids)
     listed = []
@@ -71,36 +90,28 @@ def index() -> str:
 
 @views.get("/products/<int:spu_id>/ownership")
 @needs(Permission.VIEW)
-def of_product(spu_id: int) -> str:
-    return _product_page(product_numbered(spu_id))
+def of_product(spu_id: int) -> ResponseReturnValue:
+    return ProtectionForm().render("ownership/product.html", live=product_numbered(spu_id))
 
 
 @views.post("/products/<int:spu_id>/ownership")
 @needs(Permission.SUBMIT)
 def change(spu_id: int) -> ResponseReturnValue:
-    live = product_numbered(spu_id)
-    places = {_place(name) for name in request.form.getlist("field")}
+    live, form = product_numbered(spu_id), ProtectionForm()
+    places = set(map(_place, form.field.data))
 
     def check_version(chosen: list[Override]) -> None:
         form_versions.compare("ownership", _fields(_rows(live.product, chosen)))
 
-    try:
-        if request.form.get("action") == "end":
+    with form.catch_refusal():
+        if form.action.data == "end":
             hand_back.end(site(), actor(), live, places, check_version)
             flash(_("The protection has ended. The supplier's value now takes the usual path, which may be a review."))
         else:
-            hand_back.extend(site(), actor(), live, places, terms_asked(), check_version)
+            hand_back.extend(site(), actor(), live, places, form.terms(), check_version)
             flash(_("The protection has its new date."))
-    except Refusal as refusal:
-        return _product_page(live, refusal.problem), 422
-    return go_to(url_for("products.show", spu_id=spu_id, _anchor="ownership"))
-
-
-def terms_asked() -> Terms:
-    """From a form's `until`, which is the last protected day, and its `reason`."""
-    zone = site().settings.time_zone
-    until = Asked(request.form, zone).read("until", lambda text: typed_values.future(text, zone, is_end=True))
-    return terms.checked(until, request.form.get("reason", ""))
+        return go_to(url_for("products.show", spu_id=spu_id, _anchor="ownership"))
+    return form.render("ownership/product.html", live=live)
 
 
 def to_protect(live: PublishedProduct | None, after: Product | None) -> dict[str, Any] | None:
@@ -144,10 +155,6 @@ def ownership_of(live: PublishedProduct) -> dict[str, Any] | None:
 def has_suppliers(merchant_id: int) -> bool:
     with site().db.read() as conn:
         return bool(_supplier_names(conn, _IS_IN_USE, supplier.c.merchant_id == merchant_id))
-
-
-def _product_page(live: PublishedProduct, problem: Problem | None = None) -> str:
-    return render_template("ownership/product.html", live=live, problem=problem)
 
 
 def _supplier_names(conn: Connection, *conditions: ColumnElement[bool]) -> dict[int, str]:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, render_template
 
 from shelfgate import catalog, clock
 from shelfgate import stock as inventory
@@ -14,28 +14,35 @@ from shelfgate.model.document import Sku
 from shelfgate.model.offer import availability, current_sales, price_at
 from shelfgate.model.patch import fields_of
 from shelfgate.pipeline import listings
-from shelfgate.web.common import diffs
-from shelfgate.web.common.access import actor, merchant_chosen, needs, number, product_numbered, site
+from shelfgate.web.common import diffs, forms
+from shelfgate.web.common.access import actor, needs, product_numbered, site
 
 views = Blueprint("products", __name__, url_prefix="/products")
 
 
-def filters_asked() -> search.ProductFilters:
-    """From the query or the form."""
-    merchant, asked = merchant_chosen(request.values.get("merchant")), request.values
-    return search.ProductFilters(
-        asked.get("q", ""), merchant.id if merchant else None, asked.get("status", ""), asked.get("category", "")
-    )
+class ProductFilterForm(forms.Form):
+    """The filters of the product list, which exports and bulk edits take too."""
+
+    merchant = forms.Merchant()
+    q = forms.Text()
+    status = forms.Text()
+    category = forms.Text()
+    after = forms.Number()
+
+    def filters(self) -> search.ProductFilters:
+        return search.ProductFilters(self.q.data, self.merchant.merchant_id, self.status.data, self.category.data)
 
 
 @views.get("")
 @needs(Permission.VIEW)
 def index() -> str:
-    filters = filters_asked()
+    query = ProductFilterForm()
+    filters = query.filters()
     with site().db.read() as conn:
-        found = search.listing(conn, filters, actor().sees(tables.spu.c.merchant_id), number("after"))
+        found = search.listing(conn, filters, actor().sees(tables.spu.c.merchant_id), query.after.data)
         return render_template(
             "products/index.html",
+            query=query,
             found=found,
             page=found.page,
             summaries=search.sku_summaries(conn, found.page),
@@ -65,7 +72,7 @@ def show(spu_id: int) -> str:
             sales={sku.id: _sale_lines(sku, now) for sku in product.skus},
             stock=stock,
             merchant=merchants.get(conn, live.merchant_id),
-            history=catalog.history(conn, spu_id, number("after")),
+            history=catalog.history(conn, spu_id, forms.PageQuery().after.data),
             waiting=listings.waiting_for_product(conn, live.merchant_id, live.key),
         )
 

@@ -1,6 +1,8 @@
 """The search box in the header: SKUs, products, tasks, trace ids, and rows that wait or have failed."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from functools import partial
+
+from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, false, or_, select
 
@@ -10,6 +12,7 @@ from shelfgate.infra.db import Page, Record
 from shelfgate.infra.db.tables import sku, spu, task
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import listings, unpublished
+from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, merchant_chosen, needs, site
 
 views = Blueprint("search", __name__)
@@ -18,16 +21,22 @@ _SHOWN = 10
 _RECENT_TASKS = 2000  # whose titles are searched; they have no index
 
 
+class SearchQuery(forms.QueryForm):
+    q = forms.Text()
+
+    def filters(self) -> search.ProductFilters:
+        merchant = merchant_chosen(None)
+        return search.ProductFilters(self.q.data, merchant.id if merchant else None)
+
+
 @views.get("/search")
 @needs(Permission.VIEW)
 def results() -> ResponseReturnValue:
-    merchant = merchant_chosen(None)
-    filters = search.ProductFilters(request.args.get("q", ""), merchant.id if merchant else None)
+    query = SearchQuery()
+    filters, page = query.filters(), partial(render_template, "search/results.html", search_query=query)
     text = filters.text
     if not text:
-        return render_template(
-            "search/results.html", text=text, products=search.Found(Page([], None)), tasks=[], attempts=[]
-        )
+        return page(text=text, products=search.Found(Page([], None)), tasks=[], attempts=[])
     with site().db.read() as conn:
         products = search.listing(conn, filters, actor().sees(spu.c.merchant_id), size=_SHOWN)
         named = or_(task.c.public_id == text.lower(), task.c.trace_id == text.lower())
@@ -42,9 +51,7 @@ def results() -> ResponseReturnValue:
             return redirect(places[0])
         summaries = search.sku_summaries(conn, products.page)
         attempts = unpublished.attempts(conn, site().blobs, actor(), text)
-    return render_template(
-        "search/results.html", text=text, products=products, summaries=summaries, tasks=tasks, attempts=attempts
-    )
+    return page(text=text, products=products, summaries=summaries, tasks=tasks, attempts=attempts)
 
 
 def _tasks(conn: Connection, task_ids: list[int]) -> list[Record]:

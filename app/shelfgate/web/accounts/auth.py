@@ -11,7 +11,6 @@ from flask import (
     current_app,
     flash,
     redirect,
-    render_template,
     request,
     session,
     url_for,
@@ -20,13 +19,14 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_user
 from sqlalchemy import Connection
 
-from shelfgate.errors import ActionCode, Problem, Refusal
+from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Permission, Role, sessions, throttle, users
 from shelfgate.infra.accounts.sign_in import authenticate, is_setup_token, spend_setup_token
 from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import stored_setting
 from shelfgate.model.keys import fold
+from shelfgate.web.common import forms
 from shelfgate.web.common.access import LOCAL_PATH, SignedIn, actor, needs, site
 from shelfgate.web.common.repeated_requests import repeatable
 
@@ -35,22 +35,32 @@ views = Blueprint("auth", __name__)
 _BROWSER_COOKIE_LIFETIME = timedelta(days=365)
 
 
+class CredentialsForm(forms.PostForm):
+    name = forms.Text()
+    password = forms.Text()
+
+
+class PasswordForm(forms.PostForm):
+    current = forms.Text()
+    password = forms.Text()
+
+
+class SignInQuery(forms.QueryForm):
+    next = forms.Text()
+
+
 @views.route("/sign-in", methods=["GET", "POST"])
 @needs(Permission.PUBLIC)
 def sign_in() -> ResponseReturnValue:
-    problem, status = None, 200
-    if request.method == "POST":
-        try:
-            _start_session(_authenticate(request.form.get("name", ""), "password"))
-        except Refusal as refusal:
-            problem = refusal.problem
-            status = 429 if problem.code is ActionCode.SIGN_IN_THROTTLED else 422
-        else:
-            wanted = request.args.get("next", "")
-            return redirect(wanted if LOCAL_PATH.fullmatch(wanted) else url_for("home.show"), 303)
+    form, next_page = CredentialsForm(), SignInQuery().next.data
+    if form.validate_on_submit():
+        with form.catch_refusal():
+            _start_session(_authenticate(form.name.data, form.password.data))
+            return redirect(next_page if LOCAL_PATH.fullmatch(next_page) else url_for("home.show"), 303)
     with site().db.read() as conn:
         demo, has_users = stored_setting(conn, "demo"), users.any_exist(conn)
-    return render_template("accounts/sign_in.html", problem=problem, demo=demo, has_users=has_users), status
+    page, status = form.render("accounts/sign_in.html", demo=demo, has_users=has_users, next_page=next_page)
+    return page, 429 if form.problem and form.problem.code is ActionCode.SIGN_IN_THROTTLED else status
 
 
 @views.post("/sign-out")
@@ -64,18 +74,15 @@ def sign_out() -> ResponseReturnValue:
 @views.route("/account", methods=["GET", "POST"])
 @needs(Permission.VIEW)
 def account() -> ResponseReturnValue:
-    problem: Problem | None = None
-    if request.method == "POST":
-        try:
-            user = _authenticate(actor().name, "current")
-            password_hash = users.hash_password(request.form.get("password", ""))
-        except Refusal as refusal:
-            problem = refusal.problem
-        else:
+    form = PasswordForm()
+    if form.validate_on_submit():
+        with form.catch_refusal():
+            user = _authenticate(actor().name, form.current.data)
+            password_hash = users.hash_password(form.password.data)
             _start_session(site().db.transact(lambda conn: users.set_password(conn, actor(), user, password_hash)))
             flash(_("Your password is changed, and your other sessions have ended."))
             return redirect(url_for("home.show"), 303)
-    return render_template("accounts/account.html", problem=problem), 422 if problem else 200
+    return form.render("accounts/account.html")
 
 
 @views.route("/setup/<token>", methods=["GET", "POST"])
@@ -84,30 +91,29 @@ def setup(token: str) -> ResponseReturnValue:
     with site().db.read() as conn:
         if not is_setup_token(conn, token):
             abort(404)
-    if request.method == "GET":
-        return render_template("accounts/setup.html", problem=None)
 
     def create(conn: Connection) -> UserRow:
         if not spend_setup_token(conn, token):
             abort(404)
-        return users.add(conn, SYSTEM, request.form.get("name", ""), password_hash, [Role.ADMIN], None)
+        return users.add(conn, SYSTEM, form.name.data, password_hash, [Role.ADMIN], None)
 
-    try:
-        password_hash = users.hash_password(request.form.get("password", ""))
-        _start_session(site().db.transact(create))
-    except Refusal as refusal:
-        return render_template("accounts/setup.html", problem=refusal.problem), 422
-    return redirect(url_for("home.show"), 303)
+    form = CredentialsForm()
+    if form.validate_on_submit():
+        with form.catch_refusal():
+            password_hash = users.hash_password(form.password.data)
+            _start_session(site().db.transact(create))
+            return redirect(url_for("home.show"), 303)
+    return form.render("accounts/setup.html")
 
 
-def _authenticate(name: str, password_field: str) -> UserRow:
+def _authenticate(name: str, password: str) -> UserRow:
     client = throttle.client_of(
         request.remote_addr or "",
         request.headers.get("X-Forwarded-For", ""),
         site().settings.proxy_count,
         request.cookies.get(_browser_cookie(name), ""),
     )
-    return authenticate(site().db, name, request.form.get(password_field, ""), client)
+    return authenticate(site().db, name, password, client)
 
 
 def _start_session(user: UserRow) -> None:

@@ -1,15 +1,24 @@
 """A user's API tokens, on their admin page."""
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, tokens, users
 from shelfgate.infra.db.rows import UserRow
-from shelfgate.web.common.access import actor, go_to, needs, number, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, needs, site
 from shelfgate.web.common.repeated_requests import shows_secret
 
 views = Blueprint("tokens", __name__, url_prefix="/admin/users/named/<user_name>/tokens")
+
+
+class TokenForm(forms.PostForm):
+    label = forms.Text()
+
+
+class RevokeForm(forms.PostForm):
+    token_id = forms.Strict(forms.positive_number)
 
 
 @views.post("")
@@ -18,14 +27,14 @@ views = Blueprint("tokens", __name__, url_prefix="/admin/users/named/<user_name>
 def add(user_name: str) -> str:
     """The token is in this one response, and never in an address or a cookie."""
     user = _user(user_name)
-    token = site().db.transact(lambda conn: tokens.add(conn, actor(), user, request.form.get("label", "")))
+    token = site().db.transact(lambda conn: tokens.add(conn, actor(), user, TokenForm().label.data))
     return render_template("accounts/token.html", user=user, token=token)
 
 
 @views.post("/revoke")
 @needs(Permission.ADMINISTER)
 def revoke(user_name: str) -> ResponseReturnValue:
-    user, token_id = _user(user_name), number("token_id") or abort(400)
+    user, token_id = _user(user_name), RevokeForm().token_id.data
     site().db.transact(lambda conn: tokens.revoke(conn, actor(), user, token_id))
     flash(_("The token is revoked."))
     return go_to(url_for("users.edit", user_name=user.name))

@@ -3,12 +3,12 @@
 from itertools import pairwise
 from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.catalog.categories import current_templates, master_data, rule_templates, templates
+from shelfgate.catalog.categories import MasterData, current_templates, master_data, rule_templates, templates
 from shelfgate.channels.jsonld.mapping.attributes import PROPERTIES, TYPES
-from shelfgate.errors import Problem, Refusal, SetupCode
+from shelfgate.errors import SetupCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.model.shipped import shipped
@@ -16,10 +16,21 @@ from shelfgate.model.template import CategoryTemplate
 from shelfgate.web.categories import labels
 from shelfgate.web.categories.category_changes import changes
 from shelfgate.web.categories.category_form import CategoryForm
-from shelfgate.web.common.access import actor, go_to, needs, number, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, needs, site
 
 views = Blueprint("categories", __name__, url_prefix="/admin/categories")
 views.context_processor(lambda: {"choices": labels.CHOICES})
+
+
+class StartQuery(forms.QueryForm):
+    like = forms.Lenient(str)  # the code of the category to copy
+    restore = forms.Number()  # the older version to start from
+
+
+class SaveForm(forms.PostForm):
+    version = forms.Number()
+    step = forms.Text()
 
 
 @views.get("")
@@ -39,7 +50,7 @@ def index() -> str:
 def show(category: str) -> str:
     with site().db.read() as conn:
         newest = templates.template_of(templates.find(conn, category) or abort(404))
-        page = templates.versions(conn, category, number("after"))
+        page = templates.versions(conn, category, forms.PageQuery().after.data)
         earlier = templates.versions(conn, category, page.rows[-1].version).rows[:1] if page.rows else []
         names = master_data(conn).names
     newest_first = map(templates.template_of, (*page.rows, *earlier))
@@ -49,45 +60,48 @@ def show(category: str) -> str:
 
 @views.get("/new")
 @needs(Permission.ADMINISTER)
-def new() -> str:
-    """Blank, or a copy of the category named by `like`."""
-    like = _template(request.args["like"]) if "like" in request.args else CategoryTemplate(code="", version=0, name="")
-    return _form_page(CategoryForm.of(like.model_copy(update={"code": "", "name": ""})), None)
+def new() -> ResponseReturnValue:
+    like = StartQuery().like.data
+    start = CategoryTemplate(code="", version=0, name="") if like is None else _template(like)
+    return _form_page(CategoryForm.showing(start.model_copy(update={"code": "", "name": ""}), None, _master_data()))
 
 
 @views.get("/named/<category>/edit")
 @needs(Permission.ADMINISTER)
-def edit(category: str) -> str:
-    """With `restore`, the form starts from that older version."""
-    restored = number("restore")
-    return _form_page(CategoryForm.of(_template(category, restored)), _template(category), restored=restored)
+def edit(category: str) -> ResponseReturnValue:
+    restored = StartQuery().restore.data
+    form = CategoryForm.showing(_template(category, restored), _template(category), _master_data())
+    return _form_page(form, restored=restored)
 
 
 @views.post("/new")
 @views.post("/named/<category>/edit")
 @needs(Permission.ADMINISTER)
 def save(category: str | None = None) -> ResponseReturnValue:
-    base = _template(category, number("version") or abort(400)) if category else None
-    form = CategoryForm.sent(request.form)
-    if step := request.form.get("step"):
-        form.rearrange(step)
-        return _form_page(form, base)
-    with site().db.read() as conn:
-        edited, problems = form.read(base, master_data(conn))
-    if edited is None:
-        return _form_page(form, base, problems), 422
-    try:
-        is_saved = site().db.transact(lambda conn: templates.save(conn, actor(), edited))
-    except Refusal as refusal:
-        if base and refusal.problem.code is SetupCode.SAVED_MEANWHILE:
+    posted = SaveForm()
+    base = _template(category, posted.version.data or abort(400)) if category else None
+    form = CategoryForm(posted.inputs, base, _master_data())
+    if posted.step.data:
+        form.rearrange(posted.step.data)
+    elif form.validate():
+        edited = form.template()
+        with form.catch_refusal():
+            is_saved = site().db.transact(lambda conn: templates.save(conn, actor(), edited))
+            saved = _template(edited.code).version
+            flash(_("Version %(number)s is saved.", number=saved) if is_saved else _("Nothing was changed."))
+            return go_to(url_for(".show", category=edited.code))
+        if base and form.problems[0].code is SetupCode.SAVED_MEANWHILE:
             newest = _template(base.code)
             merged = templates.rebased(base, newest, edited)
-            others = {"theirs": changes(base, newest), "yours": changes(newest, merged)}
-            return _form_page(CategoryForm.of(merged), newest, [refusal.problem], **others), 422
-        return _form_page(form, base, [refusal.problem]), 422
-    saved = _template(edited.code).version
-    flash(_("Version %(number)s is saved.", number=saved) if is_saved else _("Nothing was changed."))
-    return go_to(url_for(".show", category=edited.code))
+            rebased = CategoryForm.showing(merged, newest, form.master)
+            rebased.problems = form.problems
+            return _form_page(rebased, theirs=changes(base, newest), yours=changes(newest, merged))
+    return _form_page(form)
+
+
+def _master_data() -> MasterData:
+    with site().db.read() as conn:
+        return master_data(conn)
 
 
 def _template(code: str, version: int | None = None) -> CategoryTemplate:
@@ -95,20 +109,15 @@ def _template(code: str, version: int | None = None) -> CategoryTemplate:
         return templates.template_of(templates.find(conn, code, version) or abort(404))
 
 
-def _form_page(
-    form: CategoryForm, base: CategoryTemplate | None, problems: list[Problem] | None = None, **more: Any
-) -> str:
+def _form_page(form: CategoryForm, **more: Any) -> ResponseReturnValue:
     with site().db.read() as conn:
-        names, next_version = master_data(conn).names, base and templates.next_version(conn, base)
-    return render_template(
+        next_version = form.base and templates.next_version(conn, form.base)
+    names = form.master.names.items()
+    return form.render(
         "categories/edit.html",
         next_version=next_version,
-        form=form,
-        base=base,
-        problems=problems or [],
-        rules={
-            kind: [(code, shipped(n)) for (of, code), n in names.items() if of == kind] for kind in rule_templates.TYPES
-        },
+        base=form.base,
+        rules={kind: [(code, shipped(n)) for (of, code), n in names if of == kind] for kind in rule_templates.TYPES},
         jsonld_types=[(name, name) for name in TYPES],
         jsonld_properties=[(name, name) for name in sorted(PROPERTIES)],
         **({"restored": None, "theirs": None, "yours": None} | more),

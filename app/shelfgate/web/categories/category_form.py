@@ -1,73 +1,148 @@
-"""A category template as the texts of its form, and back."""
+"""The form of a category template, with a subform for each of its own fields and buyer inputs."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from typing import Any, Self
-
-from werkzeug.datastructures import MultiDict
 
 from shelfgate.catalog.categories import MasterData
 from shelfgate.catalog.categories.list_entries import checked_code
 from shelfgate.channels.jsonld.mapping.attributes import PROPERTIES, TYPES
-from shelfgate.errors import Problem, SetupCode
+from shelfgate.errors import SetupCode
 from shelfgate.formats.fields import RESERVED
 from shelfgate.i18n import N_, _
 from shelfgate.model.document import InputField, Part
 from shelfgate.model.keys import fold
 from shelfgate.model.template import CategoryTemplate, FieldSpec
-from shelfgate.web.categories.form_parser import Inputs
+from shelfgate.web.categories import entry_fields as entry
 from shelfgate.web.categories.labels import CHOICES, CORE_LABELS, FIELD_SETTINGS, SETTINGS
+from shelfgate.web.common import forms
 
 Texts = dict[str, str]
 
 _MAX_ROWS = 200
-_INPUT_SETTINGS = {"label": N_("Label"), "name": N_("Name in orders"), "kind": N_("Kind"), "required": N_("Required")}
-_ROW_SETTINGS = {"fields": FIELD_SETTINGS, "inputs": _INPUT_SETTINGS}
+_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
+
+
+def _choice(labels: Texts, name: str, *, required: bool = True) -> entry.Choice:
+    return entry.Choice(labels[name], choices=CHOICES[name], required=required)
+
+
+def _is_number(row: "FieldRow") -> bool:
+    return row.type.data in ("integer", "decimal")
+
+
+class _Row(forms.PostForm):
+    label = entry.Text(N_("Label"), required=True, limit=80)
+    name: entry.Text
+    required = forms.Text()
+    earlier_names: Iterable[str | None] = ()
+
+    def validate_name(self, field: entry.Text) -> None:
+        if field.errors or not (field.data or self.label.text.strip()):
+            return
+        field.data = field.data or entry.name_from_label(self.label.text)
+        if not _NAME.fullmatch(field.data):
+            expected = _("Use up to 40 small letters, digits and underscores, starting with a letter.")
+            field.errors.append(field.invalid(expected))
+        elif field.data in self.earlier_names:
+            field.errors.append(field.invalid(_("Another entry has that name."), field.data))
+
+    def values(self) -> dict[str, Any]:
+        given = {name: value for name, value in self.data.items() if value is not None}
+        return given | {"required": self.required.data == "yes"}
+
+
+class BuyerInputRow(_Row):
+    name = entry.Text(N_("Name in orders"))
+    kind = entry.Choice(N_("Kind"), choices=CHOICES["kind"], required=True)
+
+
+class FieldRow(_Row):
+    name = entry.Text(FIELD_SETTINGS["name"])
+    type = _choice(FIELD_SETTINGS, "type")
+    scope = _choice(FIELD_SETTINGS, "scope")
+    owner = _choice(FIELD_SETTINGS, "owner")
+    help = entry.Text(FIELD_SETTINGS["help"])
+    jsonld = entry.Choice(FIELD_SETTINGS["jsonld"], lambda _row: PROPERTIES)
+    choices = entry.TextList(FIELD_SETTINGS["choices"], "\n", required=True, when=lambda row: row.type.data == "choice")
+    minimum = entry.SignedAmount(FIELD_SETTINGS["minimum"], when=_is_number)
+    maximum = entry.SignedAmount(FIELD_SETTINGS["maximum"], when=_is_number)
+    unit = entry.Text(FIELD_SETTINGS["unit"], when=_is_number, filters=[lambda text: text and text.upper()])
+
+    def validate_name(self, field: entry.Text) -> None:
+        super().validate_name(field)
+        if field.data in RESERVED:
+            field.errors.append(SetupCode.FIELD_NAME_RESERVED.error(field.name, value=field.data))
+
+    def validate_owner(self, field: entry.Choice) -> None:
+        if field.data == "SYSTEM" and self.required.data == "yes":
+            field.errors.append(field.invalid(_("Nobody can write a field of the system, so it cannot be required.")))
+
+    def validate_maximum(self, field: entry.Amount) -> None:
+        if self.minimum.data is not None and field.data is not None and self.minimum.data > field.data:
+            field.errors.append(field.invalid(_("It is below the least value.")))
+
+    def validate_unit(self, field: entry.Text) -> None:
+        if field.data and not re.fullmatch("[A-Z0-9]{2,3}", field.data):
+            field.errors.append(field.invalid(_("Use a UN/CEFACT code, such as GRM for grams or CMT for centimetres.")))
+
+
+def _check_status_owner(_form: forms.Form, field: entry.Choice) -> None:
+    if field.short_name == "status" and field.data == "SYSTEM":
+        field.errors.append(field.invalid(_("Nobody could take a product offline.")))
+
+
+OwnersForm = forms.with_fields(
+    {
+        name: entry.Choice(label, choices=CHOICES["owner"], validators=[_check_status_owner])
+        for name, label in CORE_LABELS.items()
+    }
+)
+_ROW_FORMS: dict[str, type[_Row]] = {"fields": FieldRow, "inputs": BuyerInputRow}
 _BLANK_ROWS: dict[str, Part] = {"fields": FieldSpec(name="", label=""), "inputs": InputField(name="", label="")}
-_LISTS = ("required_objects", "default_input_schema", "ops_fields", "system_fields")
-_OWNERS = {f"owner-{name}": label for name, label in CORE_LABELS.items()}
-_PLAIN = ("code", *(name for name in SETTINGS if name not in _LISTS), *_OWNERS)
 
 
-@dataclass
-class CategoryForm:
-    settings: Texts
-    required_objects: list[str]
-    rows: dict[str, list[Texts]]  # the fields, and the buyer's inputs
-    opened: set[str] = field(default_factory=set)  # the rows to show unfolded
+class CategoryForm(forms.PostForm):
+    """`base` is the version that is edited, or None for a new category."""
+
+    name = entry.Text(SETTINGS["name"], required=True, limit=80)
+    code = entry.Checked(N_("Code"), checked_code, when=lambda form: form.base is None)
+    options = entry.TextList(SETTINGS["options"], ",")
+    required_objects = forms.Multiple(str)
+    resource_kind = entry.Text(SETTINGS["resource_kind"], limit=40)
+    price_floor = entry.Amount(SETTINGS["price_floor"])
+    risk_weight = entry.Integer(SETTINGS["risk_weight"], 0, 100)
+    creates_brands = _choice(SETTINGS, "creates_brands")
+    counts_stock = _choice(SETTINGS, "counts_stock", required=False)
+    stock_kind = _choice(SETTINGS, "stock_kind")
+    jsonld_type = entry.Choice(SETTINGS["jsonld_type"], lambda _form: TYPES, required=True)
+    default_fulfilment = entry.Choice(SETTINGS["default_fulfilment"], lambda form: form.master.fulfilment)
+    default_refund = entry.Choice(SETTINGS["default_refund"], lambda form: form.master.refund)
+
+    def __init__(self, inputs: forms.Inputs, base: CategoryTemplate | None, master: MasterData) -> None:
+        self.base, self.master = base, master
+        super().__init__(inputs)
+        self.owners = OwnersForm(inputs, prefix="owner")
+        self.rows = {group: _rows(group, _posted_rows(inputs, group)) for group in _ROW_FORMS}
+        self.opened: set[str] = set()  # the rows to show unfolded
 
     @classmethod
-    def of(cls, template: CategoryTemplate) -> Self:
-        rows = {
-            "fields": list(map(_texts, template.fields)),
-            "inputs": list(map(_texts, template.default_input_schema)),
-        }
-        settings = _texts(template) | {"options": ", ".join(template.options)}
-        settings |= {f"owner-{name}": template.owner_of(name) for name in CORE_LABELS}
-        return cls(settings, list(template.required_objects), rows)
-
-    @classmethod
-    def sent(cls, form: MultiDict[str, str]) -> Self:
-        rows = {
-            group: [
-                {name: form.get(f"{group}-{index}-{name}", "") for name in names}
-                for index in range(_MAX_ROWS)
-                if f"{group}-{index}-label" in form
-            ]
-            for group, names in _ROW_SETTINGS.items()
-        }
-        return cls({name: form.get(name, "") for name in _PLAIN}, form.getlist("required_objects"), rows)
-
-    def is_open(self, row_id: str, problems: list[Problem]) -> bool:
-        return row_id in self.opened or any((problem.field or "").startswith(f"{row_id}-") for problem in problems)
+    def showing(cls, template: CategoryTemplate, base: CategoryTemplate | None, master: MasterData) -> Self:
+        inputs = forms.Inputs(_texts(template) | {f"owner-{name}": template.owner_of(name) for name in CORE_LABELS})
+        inputs["options"] = ", ".join(template.options)
+        inputs.setlist("required_objects", template.required_objects)
+        form = cls(inputs, base, master)
+        for group, parts in (("fields", template.fields), ("inputs", template.default_input_schema)):
+            form.rows[group] = _rows(group, map(_texts, parts))
+        return form
 
     def rearrange(self, step: str) -> None:
-        """A step is `add`, `remove`, `up` or `down`, then a group, then a row's index: `up-fields-2`."""
+        """Add, remove or move a row. `step` is `add`, `remove`, `up` or `down`, a group and an index: `up-fields-2`."""
         match = re.fullmatch(r"(add|remove|up|down)-(fields|inputs)-([0-9]{1,3})", step)
         if not match:
             return
         action, group, index = match[1], match[2], int(match[3])
-        rows = self.rows[group]
+        rows = _posted_rows(self.inputs, group)
         if action == "add" and len(rows) < _MAX_ROWS:
             self.opened.add(f"{group}-{len(rows)}")
             rows.append(_texts(_BLANK_ROWS[group]))
@@ -77,86 +152,63 @@ class CategoryForm:
                 place = max(0, min(len(rows), index + (1 if action == "down" else -1)))
                 rows.insert(place, row)
                 self.opened.add(f"{group}-{place}")
+        self.rows[group] = _rows(group, rows)
 
-    def read(self, base: CategoryTemplate | None, master: MasterData) -> tuple[CategoryTemplate | None, list[Problem]]:
-        """The template, at the version of `base`; or else why there is none."""
-        problems: list[Problem] = []
-        typed = Inputs(self.settings, SETTINGS, problems)
-        values: dict[str, Any] = {
-            "name": typed.text("name", required=True, limit=80),
-            "code": base.code if base else typed.checked("code", checked_code),
-            "options": tuple({fold(name): name for name in typed.lines("options", ",")}.values()),
-            "fields": self._read_rows("fields", problems),
-            "required_objects": [name for name in CHOICES["required_objects"] if name in self.required_objects],
-            "resource_kind": typed.text("resource_kind", limit=40) or "place",
-            "price_floor": typed.number("price_floor") or 0,
-            "risk_weight": typed.whole("risk_weight", 0, 100) or 0,
-            "creates_brands": typed.choice("creates_brands", CHOICES["creates_brands"]) == "yes",
-            "counts_stock": typed.choice("counts_stock", CHOICES["counts_stock"], required=False) == "yes",
-            "stock_kind": typed.choice("stock_kind", CHOICES["stock_kind"]),
-            "jsonld_type": typed.choice("jsonld_type", TYPES),
-            "default_fulfilment": typed.choice("default_fulfilment", master.fulfilment, required=False),
-            "default_refund": typed.choice("default_refund", master.refund, required=False),
-            "default_input_schema": self._read_rows("inputs", problems),
+    def validate_default_fulfilment(self, field: entry.Choice) -> None:
+        """Refuse defaults that break the trade contract, since every new product would fail."""
+        rule = self.master.fulfilment.get(field.data or "")
+        if rule and (rule.method == "code") != (self.stock_kind.data == "code_pool"):
+            field.errors.append(field.invalid(_("Sending a code and a pool of codes as the stock go together.")))
+
+    def validate(self, extra_validators: Any = None) -> bool:
+        super().validate(extra_validators)
+        for rows in self.rows.values():
+            for index, row in enumerate(rows):
+                row.earlier_names = [earlier.name.data for earlier in rows[:index]]
+                row.validate()
+                self.problems += row.problems
+        self.owners.validate()
+        self.problems += self.owners.problems
+        return not self.problems
+
+    def template(self) -> CategoryTemplate:
+        """Return the template of a valid form, with the version number of `base`."""
+        base, owners = self.base, self.owners.data
+        required = [name for name in CHOICES["required_objects"] if name in self.required_objects.data]
+        is_unchanged = base and set(base.required_objects) == set(required)  # their order means nothing
+        values = self.data | {
+            "code": base.code if base else self.code.data,
+            "options": tuple({fold(name): name for name in self.options.data or ()}.values()),
+            "required_objects": base.required_objects if base and is_unchanged else required,
+            "resource_kind": self.resource_kind.data or "place",
+            "price_floor": self.price_floor.data or 0,
+            "risk_weight": self.risk_weight.data or 0,
+            "creates_brands": self.creates_brands.data == "yes",
+            "counts_stock": self.counts_stock.data == "yes",
+            "fields": [row.values() for row in self.rows["fields"]],
+            "default_input_schema": [row.values() for row in self.rows["inputs"]],
+            "ops_fields": [name for name in owners if owners[name] == "OPS"],
+            "system_fields": [name for name in owners if owners[name] == "SYSTEM"],
         }
-        values |= _core_owners(Inputs(self.settings, _OWNERS, problems))
-        if base and set(base.required_objects) == set(values["required_objects"]):
-            values["required_objects"] = base.required_objects  # their order means nothing
-        _check_defaults(values, master, typed)
-        if problems:
-            return None, problems
-        return CategoryTemplate.model_validate((dict(base) if base else {"version": 0}) | values), []
-
-    def _read_rows(self, group: str, problems: list[Problem]) -> list[dict[str, Any]]:
-        found: list[dict[str, Any]] = []
-        for index, row in enumerate(self.rows[group]):
-            prefix = f"{group}-{index}-"
-            typed = Inputs(row, _ROW_SETTINGS[group], problems, prefix)
-            label = typed.text("label", required=True, limit=80)
-            name = typed.name("name", [other["name"] for other in found]) if label or row["name"] else ""
-            if group == "fields" and name in RESERVED:
-                problems.append(SetupCode.FIELD_NAME_RESERVED.error(prefix + "name", value=name))
-            more = _field_settings(typed) if group == "fields" else {"kind": typed.choice("kind", CHOICES["kind"])}
-            if more.get("owner") == "SYSTEM" and row["required"] == "yes":
-                typed.refuse("owner", _("Nobody can write a field of the system, so it cannot be required."))
-            found.append({"name": name, "label": label, "required": row["required"] == "yes"} | more)
-        return found
+        return CategoryTemplate.model_validate((dict(base) if base else {"version": 0}) | values)
 
 
-def _core_owners(typed: Inputs) -> dict[str, list[str]]:
-    owners = {name: typed.choice(f"owner-{name}", CHOICES["owner"], required=False) for name in CORE_LABELS}
-    if owners["status"] == "SYSTEM":
-        typed.refuse("owner-status", _("Nobody could take a product offline."))
-    return {f"{kind.lower()}_fields": [name for name in owners if owners[name] == kind] for kind in ("OPS", "SYSTEM")}
+def _posted_rows(inputs: forms.Inputs, group: str) -> list[Texts]:
+    prefixes = (f"{group}-{index}-" for index in range(_MAX_ROWS))
+    return [
+        {name: inputs.get(prefix + name, "") for name in (*FIELD_SETTINGS, "kind")}
+        for prefix in prefixes
+        if f"{prefix}label" in inputs
+    ]
 
 
-def _field_settings(typed: Inputs) -> dict[str, Any]:
-    kind = typed.choice("type", CHOICES["type"])
-    settings: dict[str, Any] = {
-        "type": kind,
-        "scope": typed.choice("scope", CHOICES["scope"]),
-        "owner": typed.choice("owner", CHOICES["owner"]),
-        "help": typed.text("help"),
-        "jsonld": typed.choice("jsonld", PROPERTIES, required=False),
-    }
-    if kind == "choice" and typed.text("choices", required=True, limit=20_000):
-        settings["choices"] = typed.lines("choices", "\n")
-    if kind in ("integer", "decimal"):
-        least, most = typed.number("minimum", signed=True), typed.number("maximum", signed=True)
-        if least is not None and most is not None and least > most:
-            typed.refuse("maximum", _("It is below the least value."))
-        unit = typed.text("unit").upper()
-        if unit and not re.fullmatch("[A-Z0-9]{2,3}", unit):
-            typed.refuse("unit", _("Use a UN/CEFACT code, such as GRM for grams or CMT for centimetres."))
-        settings |= {"minimum": least, "maximum": most, "unit": unit or None}
-    return settings
-
-
-def _check_defaults(values: dict[str, Any], master: MasterData, typed: Inputs) -> None:
-    """Defaults that break the trade contract would fail every new product."""
-    rule = master.fulfilment.get(values["default_fulfilment"])
-    if rule and (rule.method == "code") != (values["stock_kind"] == "code_pool"):
-        typed.refuse("default_fulfilment", _("Sending a code and a pool of codes as the stock go together."))
+def _rows(group: str, rows: Iterable[Texts]) -> list[_Row]:
+    """Return a subform for each row's texts, numbered from 0."""
+    subforms = []
+    for index, texts in enumerate(rows):
+        inputs = forms.Inputs({f"{group}-{index}-{name}": text for name, text in texts.items()})
+        subforms.append(_ROW_FORMS[group](inputs, prefix=f"{group}-{index}"))
+    return subforms
 
 
 def _texts(part: Part) -> Texts:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from shelfgate.catalog.categories import MasterDataKind, brands, cities, current_templates, look_up, mappings
 from shelfgate.catalog.categories.lookup import EVERY_MERCHANT, word_key
-from shelfgate.errors import Problem, Refusal, SetupCode
+from shelfgate.errors import SetupCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
@@ -17,86 +17,105 @@ from shelfgate.model.shipped import shipped
 from shelfgate.pipeline import mapping_holds
 from shelfgate.pipeline.dead_letters import retry_mapped
 from shelfgate.web.categories import labels
-from shelfgate.web.common import form_versions
-from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site
+from shelfgate.web.common import form_versions, forms
+from shelfgate.web.common.access import actor, go_to, needs, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("mappings", __name__, url_prefix="/master-data")
 views.context_processor(lambda: {"choices": labels.CHOICES})
 
 
+class WaitingWordForm(forms.PostForm):
+    kind = forms.Strict(MasterDataKind)
+    word = forms.Strict(str)
+    action = forms.Strict(str)
+    merchant = forms.Merchant()
+    target = forms.Text()
+    everyone = forms.Flag()
+
+
+class MappingForm(forms.PostForm):
+    merchant = forms.Merchant()
+    kind = forms.Strict(MasterDataKind)
+    word = forms.Text()
+    target = forms.Text()
+
+
+class RemoveMappingForm(forms.PostForm):
+    mapping = forms.Strict(forms.positive_number)
+
+
+class MappingsQuery(forms.PageQuery):
+    kind = forms.Text()
+    q = forms.Text()
+    target = forms.Text()
+
+
 @views.get("")
 @needs(Permission.OPERATE)
-def waiting() -> str:
-    return _waiting_page()
+def waiting() -> ResponseReturnValue:
+    return _waiting_page(WaitingWordForm())
 
 
 @views.post("")
 @needs(Permission.OPERATE)
 def settle() -> ResponseReturnValue:
-    """One merchant's waiting word is mapped, added as a brand, only sent again, or ignored."""
-    form, by = request.form, actor()
-    kind, word, action = _kind(), form["word"], form["action"]
-    merchant = merchant_chosen(form["merchant"]) or abort(400)
+    """Map one merchant's waiting word, add it as a brand, only resend its products, or ignore it."""
+    form, by = WaitingWordForm(), actor()
+    kind, word, action = form.kind.data, form.word.data, form.action.data
+    merchant_id = form.merchant.merchant_id or abort(400)
 
     def work(conn: Connection) -> None:
         if action == "ignore":
-            mapping_holds.ignore(conn, by, kind, word, merchant.id)
+            mapping_holds.ignore(conn, by, kind, word, merchant_id)
             return
         if action == "map":
-            form_versions.check(conn, "waiting word", lambda: _meaning_fields(conn, kind, word, merchant.id))
-            mappings.save(conn, by, kind, word, form["target"], EVERY_MERCHANT if "everyone" in form else merchant.id)
+            form_versions.check(conn, "waiting word", lambda: _meaning_fields(conn, kind, word, merchant_id))
+            mappings.save(conn, by, kind, word, form.target.data, EVERY_MERCHANT if form.everyone.data else merchant_id)
         elif action == "add" and kind == MasterDataKind.BRAND:
             brands.add(conn, by, word)
-        if not look_up(conn, merchant.id, [(kind, word)]).meaning(kind, word):
+        if not look_up(conn, merchant_id, [(kind, word)]).meaning(kind, word):
             raise SetupCode.TARGET_UNKNOWN.refusal("target", value=word[:120])
         retry_mapped.request(conn, by, kind, word)
 
-    try:
+    with form.catch_refusal():
         site().db.transact(work)
-    except Refusal as refusal:
-        return _waiting_page(refusal.problem), 422
-    notify_workers(site())
-    if action == "ignore":
-        flash(_("The products no longer wait. Their rows stay failed."))
-    else:
-        flash(_("The products that waited only for “%(word)s” are being sent again, as a new task.", word=word))
-    return go_to(url_for(".waiting"))
+        notify_workers(site())
+        if action == "ignore":
+            flash(_("The products no longer wait. Their rows stay failed."))
+        else:
+            flash(_("The products that waited only for “%(word)s” are being sent again, as a new task.", word=word))
+        return go_to(url_for(".waiting"))
+    return _waiting_page(form)
 
 
 @views.route("/mappings", methods=["GET", "POST"])
 @needs(Permission.OPERATE)
 def index() -> ResponseReturnValue:
-    problem, form = None, request.form
-    if request.method == "POST":
-        merchant = merchant_chosen(form.get("merchant"))
-        typed = (_kind(), form.get("word", ""), form.get("target", ""), merchant.id if merchant else EVERY_MERCHANT)
+    query, form = MappingsQuery(), MappingForm()
 
-        def save(conn: Connection) -> bool:
-            form_versions.check(conn, "mapping", lambda: _fields(mappings.of_word(conn, typed[0], typed[1], typed[3])))
-            mappings.save(conn, actor(), *typed)
-            return retry_mapped.request(conn, actor(), *typed[:2])
+    def save(conn: Connection) -> bool:
+        kind, word, merchant_id = form.kind.data, form.word.data, form.merchant.merchant_id or EVERY_MERCHANT
+        form_versions.check(conn, "mapping", lambda: _fields(mappings.of_word(conn, kind, word, merchant_id)))
+        mappings.save(conn, actor(), kind, word, form.target.data, merchant_id)
+        return retry_mapped.request(conn, actor(), kind, word)
 
-        try:
+    if form.validate_on_submit():
+        with form.catch_refusal():
             resent = site().db.transact(save)
-        except Refusal as refusal:
-            problem = refusal.problem
-        else:
             flash(_("The mapping is saved."))
             tell_of_resending(resent)
             return go_to(url_for(".index"))
     with site().db.read() as conn:
-        page = mappings.listing(conn, request.args.get("kind", ""), request.args.get("q", ""), number("after"))
-        shown = {"page": page, "merchants": merchants.visible_to(conn, actor()), "problem": problem}
-    return render_template(
-        "categories/master/mappings.html", fields=_fields(page.rows), **shown
-    ), 422 if problem else 200
+        page = mappings.listing(conn, query.kind.data, query.q.data, query.after.data)
+        context = {"page": page, "merchants": merchants.visible_to(conn, actor()), "fields": _fields(page.rows)}
+    return form.render("categories/master/mappings.html", query=query, **context)
 
 
 @views.post("/mappings/remove")
 @needs(Permission.OPERATE)
 def remove() -> ResponseReturnValue:
-    site().db.transact(lambda conn: mappings.remove(conn, actor(), number("mapping") or abort(400)))
+    site().db.transact(lambda conn: mappings.remove(conn, actor(), RemoveMappingForm().mapping.data))
     flash(_("The mapping is removed."))
     return go_to(url_for(".index"))
 
@@ -105,7 +124,8 @@ def remove() -> ResponseReturnValue:
 @needs(Permission.OPERATE)
 def targets() -> str:
     """Suggestions for what a word may mean, as the user types."""
-    kind, search = request.args.get("kind"), request.args.get("target", "")
+    query = MappingsQuery()
+    kind, search = query.kind.data, query.target.data
     with site().db.read() as conn:
         if kind == MasterDataKind.CATEGORY:
             found = [(template.code, shipped(template.name)) for template in current_templates(conn).values()]
@@ -134,17 +154,11 @@ def _meaning_fields(conn: Connection, kind: MasterDataKind, word: str, merchant_
     return {f"{kind}:{merchant_id}:{word_key(word)}": StoredValue(word, meaning, input_name="target")}
 
 
-def _kind() -> MasterDataKind:
-    return MasterDataKind(request.form["kind"]) if request.form["kind"] in tuple(MasterDataKind) else abort(400)
-
-
-def _waiting_page(problem: Problem | None = None) -> str:
+def _waiting_page(form: WaitingWordForm) -> ResponseReturnValue:
     with site().db.read() as conn:
         rows = mapping_holds.waiting(conn)
         states = {"meanings": _meanings(conn, rows), "under_way": retry_mapped.under_way(conn)}
-    return render_template(
-        "categories/master/waiting.html", rows=rows, problem=problem, limit=mapping_holds.SHOWN, **states
-    )
+    return form.render("categories/master/waiting.html", rows=rows, limit=mapping_holds.SHOWN, **states)
 
 
 def _meanings(conn: Connection, rows: Sequence[Record]) -> list[str | None]:

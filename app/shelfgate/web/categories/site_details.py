@@ -29,7 +29,7 @@ def edit() -> ResponseReturnValue:
         form = SiteForm(**_stored(conn))
 
     def save(conn: Connection) -> None:
-        form_versions.check(conn, "site", lambda: SiteForm(None, **_stored(conn)).stored_values())
+        form_versions.check(conn, "site", lambda: SiteForm.stored(**_stored(conn)))
         first_run.describe_site(conn, actor(), form.address.data, form.currency.data)
 
     if form.validate_on_submit():

@@ -114,6 +114,16 @@ def compare(form_name: str, stored: StoredValues) -> None:
         raise FormCode.FORM_STALE.refusal(labels=listed([change["label"] for change in changes]), changes=changes)
 
 
+def add_inputs(inputs: Mapping[str, str]) -> None:
+    """Add inputs that are derived from the posted ones, so that `compare` checks and merges them too."""
+    request.form = ImmutableMultiDict([*request.form.items(multi=True), *inputs.items()])
+
+
+def discard_inputs() -> None:
+    """Forget the posted inputs, so that every form on the page shows its stored values."""
+    request.form = ImmutableMultiDict()
+
+
 def _seen(form_name: str) -> Values | None:
     for text in request.form.getlist(INPUT):
         try:

@@ -71,6 +71,11 @@ class Form(FlaskForm):  # type: ignore[misc]
         """Return the stored values of the labelled fields, for the check against stale pages."""
         return {field.name: field.stored_value() for field in self if field.label.text and field.versioned}
 
+    @classmethod
+    def stored(cls, **record: Any) -> StoredValues:
+        """Return the `stored_values` that the form has for a record, without reading the request."""
+        return cls(None, **record).stored_values()
+
 
 @dataclass
 class _RefusalCatcher:
@@ -257,6 +262,11 @@ class RequiredFile(Field[FileStorage]):
         raise ActionCode.FILE_NEEDED.refusal()
 
 
+def with_fields(fields: Mapping[str, Field[Any]]) -> type[PostForm]:
+    """Return a form class for fields that are generated from a table."""
+    return type("GeneratedForm", (PostForm,), dict(fields))
+
+
 def whole_number(text: str) -> int:
     """Convert text to a number from 0 up that a database column can hold."""
     if not 0 <= int(text) < 2**62:
@@ -279,3 +289,12 @@ class PageQuery(QueryForm):
     """The cursor of a paged list. A list's filter form extends it."""
 
     after = Number()
+
+
+class MerchantFilter(Form):
+    merchant = Merchant()
+
+    def required(self) -> MerchantRow:
+        if self.merchant.data is None:
+            raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
+        return self.merchant.data

@@ -5,13 +5,14 @@ from urllib.parse import urlsplit
 
 import flask_babel
 from babel.support import NullTranslations
-from flask import Blueprint, Flask, Response, abort, redirect, request, url_for
+from flask import Blueprint, Flask, Response, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from shelfgate import i18n
 from shelfgate.infra.accounts import Permission, users
 from shelfgate.infra.site import Site
+from shelfgate.web.common import forms
 from shelfgate.web.common.access import LOCAL_PATH, needs, site
 from shelfgate.web.common.repeated_requests import repeatable
 
@@ -25,6 +26,11 @@ class _Domain(flask_babel.Domain):  # type: ignore[misc]
 
     def get_translations(self) -> NullTranslations:
         return i18n.translations(i18n.language.get())
+
+
+class LanguageForm(forms.PostForm):
+    language = forms.Strict(forms.one_of(*i18n.LANGUAGES))
+    back = forms.Text()
 
 
 def install(app: Flask, site: Site) -> None:
@@ -60,21 +66,20 @@ def install(app: Flask, site: Site) -> None:
 @needs(Permission.PUBLIC)
 @repeatable
 def switch() -> ResponseReturnValue:
-    tag = request.form.get("language", "")
-    if tag not in i18n.LANGUAGES:
-        abort(400)
+    form = LanguageForm()
+    tag = form.language.data
     if current_user.is_authenticated:
         name = current_user.actor.name
         site().db.transact(lambda conn: users.set_language(conn, name, tag))
-    response = redirect(_way_back(), 303)
+    response = redirect(_way_back(form.back.data), 303)
     response.set_cookie(_COOKIE, tag, timedelta(days=365), secure=request.is_secure, httponly=True, samesite="Lax")
     return response
 
 
-def _way_back() -> str:
+def _way_back(back: str) -> str:
     """The referrer knows an address that htmx has pushed. A page that answers a POST names the one before it."""
     try:
-        address = urlsplit(request.form.get("back") or request.referrer or "")
+        address = urlsplit(back or request.referrer or "")
     except ValueError:
         return url_for("home.show")
     path = f"{address.path}?{address.query}".removesuffix("?")

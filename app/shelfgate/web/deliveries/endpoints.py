@@ -1,63 +1,76 @@
 """Setting webhook endpoints up, which only admins may."""
 
 from datetime import timedelta
+from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from shelfgate.channels.webhooks import endpoints, signing, subscription
 from shelfgate.channels.webhooks.subscription import Subscription
-from shelfgate.errors import Problem, Refusal
-from shelfgate.i18n import _
+from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import EndpointRow
-from shelfgate.web.common import form_versions
-from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site
-from shelfgate.web.common.form_versions import StoredValue, StoredValues
+from shelfgate.web.common import form_versions, forms
+from shelfgate.web.common.access import actor, go_to, needs, site
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.deliveries.messages import endpoint_numbered
 
 views = Blueprint("webhook_setup", __name__, url_prefix="/deliveries/endpoints")
 
-_OVERLAP_HOURS = (0, 24, 7 * 24)
+
+class EndpointForm(forms.PostForm):
+    name = forms.Text(N_("Name"))
+    url = forms.Text(N_("Address"))
+    merchant = forms.Merchant(N_("Products of"))
+    event_types = forms.Multiple(str, N_("What it gets"))
+    alerts = forms.Flag(N_("Alerts"))
+    batch_size = forms.Text(N_("Most events in a message"))
+    per_minute = forms.Text(N_("Most messages a minute"))
+
+    def subscription(self) -> Subscription:
+        values = {field.name: field.data for field in self if field is not self.merchant}
+        return Subscription(merchant_id=self.merchant.merchant_id, **values)
+
+
+class RotateForm(forms.PostForm):
+    hours = forms.Strict(forms.one_of(0, 24, 7 * 24))  # for which the old secret signs too
 
 
 @views.route("/new", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
 @shows_secret
 def add() -> ResponseReturnValue:
-    if request.method == "GET":
-        return _form(None)
-    try:
-        endpoint, secret = endpoints.add(site(), actor(), _asked())
-    except Refusal as refusal:
-        return _form(None, refusal.problem)
-    return _show_secret(endpoint.id, secret)
+    form = EndpointForm(obj=Subscription("", ""))
+    if form.validate_on_submit():
+        with form.catch_refusal():
+            endpoint, secret = endpoints.add(site(), actor(), form.subscription())
+            return _show_secret(endpoint.id, secret)
+    return _form_page(form, None)
 
 
 @views.route("/<int:endpoint_id>/edit", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
 def edit(endpoint_id: int) -> ResponseReturnValue:
     endpoint = endpoint_numbered(endpoint_id)
-    if request.method == "GET":
-        return _form(endpoint)
-    try:
-        endpoints.change(site(), actor(), endpoint, _asked(), _check_version)
-    except Refusal as refusal:
-        return _form(endpoint, refusal.problem)
-    return _done(endpoint, _("The endpoint is saved."))
+    with site().db.read() as conn:
+        stored = _stored(conn, endpoint)
+    form = EndpointForm(**stored)
+    if form.validate_on_submit():
+        with form.catch_refusal():
+            endpoints.change(site(), actor(), endpoint, form.subscription(), _check_version)
+            return _done(endpoint, _("The endpoint is saved."))
+    return _form_page(form, endpoint)
 
 
 @views.post("/<int:endpoint_id>/rotate")
 @needs(Permission.ADMINISTER)
 @shows_secret
 def rotate(endpoint_id: int) -> ResponseReturnValue:
-    endpoint, hours = endpoint_numbered(endpoint_id), number("hours")
-    if hours is None or hours not in _OVERLAP_HOURS:
-        abort(400)
-    return _show_secret(endpoint_id, endpoints.rotate(site(), actor(), endpoint, timedelta(hours=hours)))
+    endpoint, overlap = endpoint_numbered(endpoint_id), timedelta(hours=RotateForm().hours.data)
+    return _show_secret(endpoint_id, endpoints.rotate(site(), actor(), endpoint, overlap))
 
 
 @views.post("/<int:endpoint_id>/disable")
@@ -85,49 +98,18 @@ def delete(endpoint_id: int) -> ResponseReturnValue:
     return go_to(url_for("deliveries.index"))
 
 
-def _asked() -> Subscription:
-    form, merchant = request.form, merchant_chosen(request.form.get("merchant"))
-    return Subscription(
-        name=form.get("name", ""),
-        url=form.get("url", ""),
-        event_types=form.getlist("event_types"),
-        alerts="alerts" in form,
-        merchant_id=merchant.id if merchant else None,
-        batch_size=form.get("batch_size", ""),
-        per_minute=form.get("per_minute", ""),
-    )
-
-
-def _fields(conn: Connection, endpoint: EndpointRow) -> StoredValues:
-    return {
-        "name": StoredValue(_("Name"), endpoint.name),
-        "url": StoredValue(_("Address"), endpoint.url),
-        "merchant": StoredValue(
-            _("Products of"), endpoint.merchant_id and merchants.get(conn, endpoint.merchant_id).code
-        ),
-        "event_types": StoredValue(_("What it gets"), list(endpoint.event_types)),
-        "alerts": StoredValue(_("Alerts"), endpoint.alerts),
-        "batch_size": StoredValue(_("Most events in a message"), endpoint.batch_size),
-        "per_minute": StoredValue(_("Most messages a minute"), endpoint.per_minute),
-    }
-
-
 def _check_version(conn: Connection, locked: Record) -> None:
-    form_versions.compare("endpoint", _fields(conn, locked))
+    form_versions.compare("endpoint", EndpointForm.stored(**_stored(conn, locked)))
 
 
-def _form(endpoint: EndpointRow | None, problem: Problem | None = None) -> ResponseReturnValue:
+def _stored(conn: Connection, endpoint: EndpointRow) -> dict[str, Any]:
+    return {"obj": endpoint, "merchant": endpoint.merchant_id and merchants.get(conn, endpoint.merchant_id).code}
+
+
+def _form_page(form: EndpointForm, endpoint: EndpointRow | None) -> ResponseReturnValue:
     with site().db.read() as conn:
-        page = render_template(
-            "deliveries/endpoint_form.html",
-            endpoint=endpoint,
-            values=endpoint or Subscription("", ""),
-            merchants=merchants.visible_to(conn, actor()),
-            fields=_fields(conn, endpoint) if endpoint else {},
-            limits=subscription,
-            problem=problem,
-        )
-    return page, 422 if problem else 200
+        choices = merchants.visible_to(conn, actor())
+    return form.render("deliveries/endpoint_form.html", endpoint=endpoint, merchants=choices, limits=subscription)
 
 
 def _show_secret(endpoint_id: int, secret: str) -> ResponseReturnValue:

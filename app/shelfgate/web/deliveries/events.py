@@ -1,14 +1,25 @@
 """The event log, and the events of one product with the consumers that have had them."""
 
 import orjson
-from flask import Blueprint, render_template, request
+from flask import Blueprint, render_template
 
 from shelfgate.catalog.outbox import EventType, Selection, feed
 from shelfgate.channels.receipts import receipts
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.web.common.access import actor, merchant_chosen, needs, number, product_numbered, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, needs, product_numbered, site
 
 views = Blueprint("events", __name__)
+
+
+class EventsQuery(forms.PageQuery):
+    merchant = forms.Merchant()
+    type = forms.Text()
+    trace = forms.Search(64)
+
+    def selection(self) -> Selection:
+        types = [kind for kind in EventType if kind == self.type.data] if self.type.data else None
+        return Selection(types=types, merchant_id=self.merchant.merchant_id, trace_id=self.trace.data.lower() or None)
 
 
 @views.app_template_filter("indented_json")
@@ -19,18 +30,14 @@ def indented_json(value: object) -> str:
 @views.get("/deliveries/events")
 @needs(Permission.AUDIT)
 def index() -> str:
-    merchant, kind = merchant_chosen(request.args.get("merchant")), request.args.get("type")
-    selection = Selection(
-        types=[one for one in EventType if one == kind] if kind else None,
-        merchant_id=merchant.id if merchant else None,
-        trace_id=request.args.get("trace", "").strip().lower()[:64] or None,
-    )
+    query = EventsQuery()
     with site().db.read() as conn:
         return render_template(
             "deliveries/events.html",
-            page=feed.changes_before(conn, number("after"), selection),
+            query=query,
+            page=feed.changes_before(conn, query.after.data, query.selection()),
             type_choices=[(one, one) for one in EventType],
-            is_filtered=selection != feed.EVERYTHING,
+            is_filtered=query.selection() != feed.EVERYTHING,
             merchants=merchants.visible_to(conn, actor()),
             events_of=feed.events_of,
         )
@@ -41,7 +48,7 @@ def index() -> str:
 def of_product(spu_id: int) -> str:
     live = product_numbered(spu_id)
     with site().db.read() as conn:
-        page = feed.changes_before(conn, number("after"), Selection(spu_id=spu_id), size=10)
+        page = feed.changes_before(conn, forms.PageQuery().after.data, Selection(spu_id=spu_id), size=10)
         return render_template(
             "deliveries/product.html",
             live=live,

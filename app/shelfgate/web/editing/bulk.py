@@ -2,22 +2,35 @@
 
 from dataclasses import replace
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates, master_data
-from shelfgate.errors import ActionCode, Problem, Refusal
+from shelfgate.errors import ActionCode, Problem
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, tables
 from shelfgate.sources.bulk_edits import bulk
 from shelfgate.sources.bulk_edits.bulk_form import Asked
+from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, go_to, needs, site
-from shelfgate.web.products import filters_asked
+from shelfgate.web.products import ProductFilterForm
 
 views = Blueprint("bulk", __name__, url_prefix="/products/bulk")
 
 _MAX_TICKED = 1000
 COUNTED_UNASKED = 5000  # products; counting a million takes seconds
+
+
+class SelectionForm(ProductFilterForm):
+    product = forms.Multiple(forms.positive_number)
+    ticked = forms.Flag()  # the selection came from tick boxes, so it is not the whole filter
+    count = forms.Text()  # count all products, however many
+
+
+class BulkEditForm(forms.PostForm):
+    """`sources.bulk_edits` parses the inputs of the operation."""
+
+    token = forms.Strict(str)
 
 
 @views.get("")
@@ -32,28 +45,29 @@ def start() -> ResponseReturnValue:
     selection, spanned = _selection()
     if len(spanned) != 1:
         return _page(selection, spanned), 422
-    asked = Asked(request.form, site().settings.time_zone)
-    try:
+    form = BulkEditForm()
+    asked = Asked(form.inputs, site().settings.time_zone)
+    with form.catch_refusal():
         with site().db.read() as conn:
             currencies = bulk.skus_by_currency(conn, selection, _most())
             operation = asked.operation(current_templates(conn), master_data(conn), currencies)
-        task = bulk.start(site(), actor(), selection, operation, request.form["token"], asked.run_at())
-    except Refusal as refusal:
-        return _page(selection, spanned, refusal.problem), 422
-    return go_to(url_for("tasks.show", task_id=task.public_id))
+        task = bulk.start(site(), actor(), selection, operation, form.token.data, asked.run_at())
+        return go_to(url_for("tasks.show", task_id=task.public_id))
+    return _page(selection, spanned, form.problem), 422
 
 
 def _most() -> int | None:
-    return None if request.args.get("count") else COUNTED_UNASKED
+    return None if SelectionForm().count.data else COUNTED_UNASKED
 
 
 def _selection() -> tuple[bulk.Selection, list[Record]]:
     """With the merchants that it spans. If that is just one, its filters name that one."""
-    ticked = sorted({n for n in request.values.getlist("product", type=int) if 0 < n < 2**62})
-    # Were an empty list let through, it would mean the whole filter.
-    if ("ticked" in request.values or "product" in request.values) and not 0 < len(ticked) <= _MAX_TICKED:
+    form = SelectionForm()
+    ticked = sorted(set(form.product.data))
+    # An empty list would select the whole filter.
+    if (form.ticked.data or form.product.raw_data) and not 0 < len(ticked) <= _MAX_TICKED:
         raise ActionCode.NOTHING_CHOSEN.refusal()
-    selection = bulk.Selection(filters_asked(), ticked)
+    selection = bulk.Selection(form.filters(), ticked)
     with site().db.read() as conn:
         found = bulk.by_merchant(conn, selection, actor(), _most())
     spanned = [merchant for merchant in found if actor().can_for(Permission.SUBMIT, merchant.id)]

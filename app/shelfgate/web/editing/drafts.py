@@ -1,9 +1,8 @@
 """The product form, its drafts, and the diff that is shown before one is submitted."""
 
-import re
 from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import stock
@@ -20,31 +19,22 @@ from shelfgate.sources.forms.drafts import Draft
 from shelfgate.sources.forms.state import LISTS, SHOWN, group_name
 from shelfgate.sources.forms.validation import Checked
 from shelfgate.web import ownership
-from shelfgate.web.common import diffs
-from shelfgate.web.common.access import (
-    actor,
-    go_to,
-    is_htmx,
-    merchant_chosen,
-    needs,
-    number,
-    owned,
-    product_numbered,
-    site,
-)
+from shelfgate.web.common import diffs, forms
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, owned, product_numbered, site
 from shelfgate.web.editing import form_page, window_state
+from shelfgate.web.editing.draft_forms import DraftForm, NewProductForm, SubmitForm, VariantsPageForm
 from shelfgate.web.tasks import proposed_values
 
 views = Blueprint("drafts", __name__)
 
-_TOKEN = re.compile(r"[0-9a-f]{16}")
 _MAX_NOTES = 200
 
 
 @views.get("/products/new")
 @needs(Permission.SUBMIT)
 def new() -> str:
-    merchant, category = merchant_chosen(request.args.get("merchant")), request.args.get("category")
+    query = NewProductForm()
+    merchant, category = query.merchant.data, query.category.data
     with site().db.read() as conn:
         templates = current_templates(conn)
         allowed = [m for m in merchants.visible_to(conn, actor()) if actor().can_for(Permission.SUBMIT, m.id)]
@@ -66,7 +56,7 @@ def index() -> str:
     own_only = () if actor().can_for(Permission.SUBMIT, None) else (tables.draft.c.merchant_id == actor().merchant_id,)
     with site().db.read() as conn:
         return render_template(
-            "editing/drafts.html", page=drafts.listing(conn, actor(), *own_only, after=number("after"))
+            "editing/drafts.html", page=drafts.listing(conn, actor(), *own_only, after=forms.PageQuery().after.data)
         )
 
 
@@ -81,17 +71,18 @@ def show(draft_id: str) -> ResponseReturnValue:
 @needs(Permission.SUBMIT)
 def save() -> ResponseReturnValue:
     """Every keystroke and every button of the form comes here, so nothing that was typed is left behind."""
-    action, window = "save" if is_htmx() else request.form.get("action", "save"), _token("window")
+    form = DraftForm()
+    action, window = "save" if is_htmx() else form.action.data, form.window.data
     if action == "save-as-new":
-        edited = _draft_of_window()
+        edited = _draft_of_window(form)
         drafts.save(site(), actor(), edited, seen=0, window=window, closing=True)
         return go_to(_url(edited))
-    edited = _posted_draft()
-    next_page = None if is_htmx() else _act(edited, *action.split(":", 3))
+    edited = _posted_draft(form)
+    next_page = None if is_htmx() else _act(edited, form.new_option.data, *action.split(":", 3))
     try:
-        drafts.save(site(), actor(), edited, seen=number("revision") or 0, window=window, closing=bool(next_page))
+        drafts.save(site(), actor(), edited, seen=form.revision.data or 0, window=window, closing=bool(next_page))
     except Refusal as refusal:
-        return _not_saved(refusal.problem)
+        return _not_saved(form, refusal.problem)
     if action == "close":
         flash(_("The draft “%(title)s” is saved.", title=edited.title))
     if next_page:
@@ -121,14 +112,15 @@ def submit(draft_id: str) -> ResponseReturnValue:
     checked = edited.check(site())
     if checked.errors:
         return _to_first_error(edited, checked)
-    if number("revision") != edited.revision:
+    form = SubmitForm()
+    if form.revision.data != edited.revision:
         return _diff_page(edited, checked, EditCode.DIFF_OUTDATED.error()), 409
-    try:
+    with form.catch_refusal():
         proposed_values.refuse_unannounced(_overlaps(edited, checked))
-        run_at = Asked(request.form, site().settings.time_zone).run_at()
-        terms = ownership.terms_asked() if ownership.to_protect(edited.live, checked.plan.after) else None
-    except Refusal as refusal:
-        return _diff_page(edited, checked, refusal.problem), 422
+        run_at = Asked(form.inputs, site().settings.time_zone).run_at()
+        terms = ownership.TermsForm().terms() if ownership.to_protect(edited.live, checked.plan.after) else None
+    if form.problem:
+        return _diff_page(edited, checked, form.problem), 422
     task = drafts.submit(site(), actor(), edited, checked.edit, run_at, terms)
     return go_to(url_for("tasks.show", task_id=task.public_id))
 
@@ -156,58 +148,49 @@ def _draft_named(draft_id: str) -> Record:
         return owned(drafts.find(conn, draft_id))
 
 
-def _token(name: str) -> str:
-    return request.form[name] if _TOKEN.fullmatch(request.form.get(name, "")) else abort(400)
-
-
-def _posted_draft() -> Draft:
+def _posted_draft(form: DraftForm) -> Draft:
     """The stored draft, or a new one at its first save, with the posted values."""
-    draft_id = _token("draft")
     with site().db.read() as conn:
-        row = drafts.find(conn, draft_id)
-    edited = drafts.resume(site(), owned(row)) if row else _empty_draft()
-    edited.public_id = draft_id
-    edited.form.take(_posted_values())
+        row = drafts.find(conn, form.draft.data)
+    edited = drafts.resume(site(), owned(row)) if row else _empty_draft(form)
+    edited.public_id = form.draft.data
+    edited.form.take(form.product_values())
     return edited
 
 
-def _draft_of_window() -> Draft:
+def _draft_of_window(form: DraftForm) -> Draft:
     """A new draft with all that the posting window holds, and nothing that another window has saved."""
-    edited = _empty_draft()
-    window_state.restore(edited, request.form.get("window_state", ""))
-    edited.form.take(_posted_values())
+    edited = _empty_draft(form)
+    window_state.restore(edited, form.window_state.data)
+    edited.form.take(form.product_values())
     return edited
 
 
-def _posted_values() -> dict[str, str]:
-    """A tick box comes after a hidden blank of the same name, so the last value of each name counts."""
-    return {name: values[-1] for name, values in request.form.lists()}
-
-
-def _not_saved(problem: Problem) -> ResponseReturnValue:
+def _not_saved(form: DraftForm, problem: Problem) -> ResponseReturnValue:
     """Show a window its own values again, with the offer to save them as a new draft."""
-    edited = _draft_of_window()
-    edited.public_id, edited.revision = _token("draft"), number("revision") or 0
+    edited = _draft_of_window(form)
+    edited.public_id, edited.revision = form.draft.data, form.revision.data or 0
     if is_htmx():
         return render_template("editing/_checks.html", **_checks(edited, edited.check(site())), problem=problem), 409
     return _form_page(edited, problem), 409
 
 
-def _empty_draft() -> Draft:
+def _empty_draft(form: DraftForm) -> Draft:
     """Opening the form stores nothing, so each save says what the form was opened on."""
-    if spu_id := number("product"):
-        live, version = product_numbered(spu_id), number("base_version") or 0
+    if spu_id := form.product.data:
+        live, version = product_numbered(spu_id), form.base_version.data or 0
         return drafts.for_product(site(), live, version) if 1 <= version <= live.version else abort(400)
     with site().db.read() as conn:
         templates = current_templates(conn)
-    merchant, category = merchant_chosen(request.form.get("merchant")), request.form.get("category")
+    target = NewProductForm()
+    merchant, category = target.merchant.data, target.category.data
     return drafts.for_new_product(site(), merchant.id, category) if merchant and category in templates else abort(400)
 
 
-def _act(edited: Draft, action: str, *details: str) -> str:
+def _act(edited: Draft, new_option: str, action: str, *details: str) -> str:
     """Do what the button asks for, and say where to go next."""
     form = edited.form
-    form.add_option(request.form.get("new_option", ""))
+    form.add_option(new_option)
     owners = {str(sku_id): sku_id for sku_id in form.variant_ids}
     match action, *details:
         case ("diff",):
@@ -242,8 +225,11 @@ def _act(edited: Draft, action: str, *details: str) -> str:
 
 
 def _url(edited: Draft, **changes: Any) -> str:
-    page = number("page")
-    kept: dict[str, Any] = {"page": page if page != 1 else None, "find": request.values.get("find") or None}
+    paging = VariantsPageForm()
+    kept: dict[str, Any] = {
+        "page": paging.page.data if paging.page.data != 1 else None,
+        "find": paging.find.data or None,
+    }
     return url_for(".show", draft_id=edited.public_id, **(kept | changes))
 
 
@@ -267,9 +253,10 @@ def _checks(edited: Draft, checked: Checked) -> dict[str, Any]:
 
 
 def _form_page(edited: Draft, problem: Problem | None = None) -> str:
-    form, find, checks = edited.form, request.values.get("find", ""), _checks(edited, edited.check(site()))
+    paging = VariantsPageForm()
+    form, find, checks = edited.form, paging.find.data, _checks(edited, edited.check(site()))
     found = form.matching(find)
-    page = min(number("page") or 1, form_page.page_count(found))
+    page = min(paging.page.data or 1, form_page.page_count(found))
     others, waiting = [], []
     if edited.live:
         with site().db.read() as conn:

@@ -7,7 +7,8 @@ from shelfgate import clock
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.sources.bulk_edits import sales
-from shelfgate.web.common.access import actor, go_to, needs, number, site, task_named
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, needs, site, task_named
 
 views = Blueprint("sales", __name__, url_prefix="/sales")
 
@@ -16,7 +17,7 @@ views = Blueprint("sales", __name__, url_prefix="/sales")
 @needs(Permission.VIEW)
 def index() -> str:
     with site().db.read() as conn:
-        page = sales.listing(conn, actor(), number("after"))
+        page = sales.listing(conn, actor(), forms.PageQuery().after.data)
         products = sales.products_on_sale(conn, page.rows)
     states = {row.task_id: sales.state(row, products[row.task_id], clock.now()) for row in page.rows}
     return render_template("editing/sales.html", page=page, states=states, products=products, may_end=sales.MAY_END)

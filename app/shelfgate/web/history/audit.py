@@ -1,21 +1,19 @@
 """The audit log. It spans merchants, so only staff have the permission for it."""
 
-import re
 from typing import Any
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, render_template
 from sqlalchemy import Connection
 
 from shelfgate.history import audit_search
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline import tasks
-from shelfgate.web.common import diffs
-from shelfgate.web.common.access import needs, number, site
+from shelfgate.web.common import diffs, forms
+from shelfgate.web.common.access import needs, site
 
 views = Blueprint("audit", __name__, url_prefix="/audit")
 
-_FILTERS = ("user", "product", "task", "trace")
 _SAID_ELSEWHERE = ("own", "note", "title", "undo", "with_import")
 # The usual details of an entry. Any other, such as the name of a setting, is shown as it is stored.
 _DETAILS = {
@@ -29,35 +27,48 @@ _DETAILS = {
 }  # fmt: skip
 
 
+def _position(text: str) -> tuple[int, int]:
+    first, second = map(forms.whole_number, text.split("-"))
+    return first, second
+
+
+class AuditQuery(forms.PageQuery):
+    user = forms.Search(255)
+    product = forms.Search(255)
+    task = forms.Search(255)
+    trace = forms.Search(255)
+    show = forms.Text()
+    after_publish = forms.Lenient(_position, name="after")
+
+
 @views.get("")
 @needs(Permission.AUDIT)
 def index() -> str:
-    typed = {name: request.args.get(name, "").strip()[:255] for name in _FILTERS}
+    query = AuditQuery()
     with site().db.read() as conn:
-        filters, unknown = _filters(conn, typed)
-        if request.args.get("show") == "publishes":
-            position = re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})", request.args.get("after", ""))
-            rows, last = audit_search.publishes(
-                conn, filters, (int(position[1]), int(position[2])) if position else None
-            )
+        filters, unknown = _filters(conn, query)
+        if query.show.data == "publishes":
+            rows, last = audit_search.publishes(conn, filters, query.after_publish.data)
             show, page = "publishes", {"rows": rows, "next_after": f"{last[0]}-{last[1]}" if last else None}
         else:
-            show, page = "actions", vars(audit_search.actions(conn, filters, number("after")))
-    return render_template("history/audit.html", show=show, page=page, typed=typed, unknown=unknown, details=_details)
+            show, page = "actions", vars(audit_search.actions(conn, filters, query.after.data))
+    return render_template(
+        "history/audit.html", show=show, page=page, typed=query.data, unknown=unknown, details=_details
+    )
 
 
-def _filters(conn: Connection, typed: dict[str, str]) -> tuple[audit_search.AuditFilters, list[str]]:
+def _filters(conn: Connection, query: AuditQuery) -> tuple[audit_search.AuditFilters, list[str]]:
     """With a sentence for each filter that names nothing. Such a filter matches nothing."""
     unknown, spu_ids, task_id = [], None, None
-    if typed["product"] and not (spu_ids := audit_search.products_named(conn, typed["product"])):
-        unknown.append(_("No product has the key or SKU “%(key)s”.", key=typed["product"]))
-    if typed["task"]:
-        task = tasks.find(conn, typed["task"].lower())
+    if query.product.data and not (spu_ids := audit_search.products_named(conn, query.product.data)):
+        unknown.append(_("No product has the key or SKU “%(key)s”.", key=query.product.data))
+    if query.task.data:
+        task = tasks.find(conn, query.task.data.lower())
         task_id = task.id if task else 0
         if not task:
-            unknown.append(_("No task has the id “%(key)s”.", key=typed["task"]))
-    user = typed["user"] and audit_search.stored_name(conn, typed["user"])
-    return audit_search.AuditFilters(user, spu_ids, task_id, typed["trace"].lower()), unknown
+            unknown.append(_("No task has the id “%(key)s”.", key=query.task.data))
+    user = query.user.data and audit_search.stored_name(conn, query.user.data)
+    return audit_search.AuditFilters(user, spu_ids, task_id, query.trace.data.lower()), unknown
 
 
 def _details(detail: dict[str, Any]) -> str:

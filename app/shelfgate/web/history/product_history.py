@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import catalog
@@ -14,8 +14,8 @@ from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record, fetch_in, tables
 from shelfgate.model.patch import fields_of
 from shelfgate.pipeline.plan.preview import preview_edit
-from shelfgate.web.common import diffs, labels, template_helpers
-from shelfgate.web.common.access import actor, go_to, needs, number, product_numbered, site
+from shelfgate.web.common import diffs, forms, labels, template_helpers
+from shelfgate.web.common.access import actor, go_to, needs, product_numbered, site
 
 views = Blueprint("history", __name__, url_prefix="/products/<int:spu_id>")
 
@@ -29,13 +29,23 @@ class Blamed:
     entry: Record
 
 
+class CompareQuery(forms.QueryForm):
+    left = forms.Number(name="from")
+    right = forms.Number(name="to")
+
+
+class RollbackForm(forms.PostForm):
+    seen = forms.Strict(forms.positive_number)
+    token = forms.Lenient(str)
+
+
 @views.get("/compare")
 @needs(Permission.VIEW)
 def compare(spu_id: int) -> str:
-    live = product_numbered(spu_id)
-    right = _version(live, number("to") or live.version)
+    live, query = product_numbered(spu_id), CompareQuery()
+    right = _version(live, query.right.data or live.version)
     with site().db.read() as conn:
-        left = _version(live, number("from") or catalog.previous_version(conn, spu_id, right) or right)
+        left = _version(live, query.left.data or catalog.previous_version(conn, spu_id, right) or right)
         documents = catalog.documents(conn, [(spu_id, left), (spu_id, right)])
         listed = authorship.versions(conn, spu_id, _LISTED_VERSIONS + 1)
         listed = listed if len(listed) <= _LISTED_VERSIONS else []
@@ -104,9 +114,9 @@ def preview_rollback(spu_id: int, version: int) -> str:
 @views.post("/versions/<int:version>/rollback")
 @needs(Permission.SUBMIT)
 def roll_back(spu_id: int, version: int) -> ResponseReturnValue:
-    live = product_numbered(spu_id)
-    seen = _version(live, number("seen") or abort(400))
-    task = rollback.submit(site(), actor(), live, _version(live, version), seen=seen, token=request.form.get("token"))
+    live, form = product_numbered(spu_id), RollbackForm()
+    seen = _version(live, form.seen.data)
+    task = rollback.submit(site(), actor(), live, _version(live, version), seen=seen, token=form.token.data)
     return go_to(url_for("tasks.show", task_id=task.public_id))
 
 

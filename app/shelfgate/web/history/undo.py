@@ -19,8 +19,8 @@ from shelfgate.model.patch import fields_of
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import staging, tasks, undo_link
 from shelfgate.pipeline.statuses import Stage, TaskStatus
-from shelfgate.web.common import diffs, labels, template_helpers
-from shelfgate.web.common.access import actor, go_to, needs, number, site, task_named
+from shelfgate.web.common import diffs, forms, labels, template_helpers
+from shelfgate.web.common.access import actor, go_to, needs, site, task_named
 
 views = Blueprint("undo", __name__, url_prefix="/tasks/<task_id>")
 
@@ -51,7 +51,9 @@ def spared(task_id: str) -> str:
     if not undo_link.undone_id(task):
         abort(404)
     with site().db.read() as conn:
-        return render_template("history/spared.html", task=task, page=undo_requests.spared(conn, task, number("after")))
+        return render_template(
+            "history/spared.html", task=task, page=undo_requests.spared(conn, task, forms.PageQuery().after.data)
+        )
 
 
 @views.app_template_global()

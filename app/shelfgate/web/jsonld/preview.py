@@ -1,6 +1,6 @@
 """Support's preview: what is served for a SKU, and why."""
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog import PublishedProduct
@@ -14,23 +14,27 @@ from shelfgate.infra.db import tables
 from shelfgate.model.document import Product
 from shelfgate.model.hosts import is_listed
 from shelfgate.pipeline import listings, unpublished
-from shelfgate.web.common.access import actor, is_htmx, merchant_chosen, needs, number, product_numbered, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, is_htmx, needs, product_numbered, site
 from shelfgate.web.jsonld import display
+from shelfgate.web.search import SearchQuery
 
 views = Blueprint("jsonld_preview", __name__)
+
+
+class SkuQuery(forms.Form):
+    sku = forms.Number()
 
 
 @views.get("/preview")
 @needs(Permission.VIEW)
 def find() -> ResponseReturnValue:
-    text, visible = request.args.get("q", "").strip(), actor().sees(tables.spu.c.merchant_id)
+    query = SearchQuery()
+    text, visible = query.q.data.strip(), actor().sees(tables.spu.c.merchant_id)
     if not text:
         return render_template("jsonld/find.html", text=text, found=[], attempts=[], is_behind=False)
-    merchant = merchant_chosen(None)
     with site().db.read() as conn:
-        searched = search.listing(
-            conn, search.ProductFilters(text, merchant.id if merchant else None), visible, size=lookup.LIMIT
-        )
+        searched = search.listing(conn, query.filters(), visible, size=lookup.LIMIT)
         spu_ids = [row.id for row in searched.page.rows]
         found = lookup.matches(conn, text, render_config.load(site(), conn), spu_ids, visible)
         attempts = [] if found else unpublished.attempts(conn, site().blobs, actor(), text)
@@ -84,6 +88,6 @@ def effect(merchant_id: int, live: PublishedProduct | None, after: Product) -> d
 def explanation(live: PublishedProduct) -> Explanation:
     """For the SKU that the request names, or else the first that is served."""
     with site().db.read() as conn:
-        sku_id = number("sku")
+        sku_id = SkuQuery().sku.data
         sku = explainer.first_served(conn, live) if sku_id is None else live.product.sku(sku_id) or abort(404)
         return explainer.explain(site(), conn, live, sku)

@@ -1,25 +1,48 @@
 """The admin's side of JSON-LD: rollout by category, and the settings that shape the documents."""
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
-from werkzeug.datastructures import ImmutableMultiDict
 
 from shelfgate.catalog.categories import current_templates
 from shelfgate.channels.jsonld import rollout, settings, styles
 from shelfgate.channels.jsonld.mapping.addresses import DEFAULT_PATTERN
 from shelfgate.channels.jsonld.rollout import RolloutMode
-from shelfgate.errors import Problem, Refusal
-from shelfgate.i18n import _
+from shelfgate.errors import Problem
+from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.jobs import ensure
 from shelfgate.model.shipped import shipped
 from shelfgate.ops.reports import site_totals
-from shelfgate.web.common import form_versions
+from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import actor, go_to, needs, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("jsonld_settings", __name__, url_prefix="/admin/jsonld")
+
+
+class _Hosts(forms.Strict[str]):
+    """A text area with a host on each line. The stored value is a list."""
+
+    def stored_value(self) -> StoredValue:
+        return StoredValue(self.title, list(self.object_data), is_textarea=True)
+
+
+class SettingsForm(forms.PostForm):
+    sku_source = forms.Strict(
+        str, N_("The value of sku"), choices={"id": N_("Shelfgate's id"), "code": N_("The merchant's code")}
+    )
+    image_hosts = _Hosts(str, N_("Allowed image hosts"))
+    storefront_hosts = _Hosts(str, N_("Storefront hosts"))
+    allow_private = forms.Flag(N_("They may be on a private network"))
+
+    def url_pattern(self, merchant_code: str) -> str:
+        return self.inputs.get(f"pattern-{merchant_code}", "")
+
+
+class RolloutForm(forms.PostForm):
+    category = forms.Strict(str)
+    mode = forms.Strict(RolloutMode)
 
 
 @views.get("")
@@ -31,19 +54,19 @@ def show() -> str:
 @views.post("")
 @needs(Permission.ADMINISTER)
 def save() -> ResponseReturnValue:
-    form = request.form
+    form = SettingsForm()
 
     def work(conn: Connection) -> bool:
         form_versions.check(conn, "jsonld", lambda: _fields(conn))
-        settings.save_storefronts(conn, actor(), form["storefront_hosts"], allow_private="allow_private" in form)
-        patterns = {shop.code: form.get(f"pattern-{shop.code}", "") for shop in merchants.visible_to(conn, actor())}
-        by_code = form["sku_source"] == "code"
-        return settings.save_options(conn, actor(), by_code=by_code, image_hosts=form["image_hosts"], patterns=patterns)
+        settings.save_storefronts(conn, actor(), form.storefront_hosts.data, allow_private=form.allow_private.data)
+        patterns = {shop.code: form.url_pattern(shop.code) for shop in merchants.visible_to(conn, actor())}
+        by_code, hosts = form.sku_source.data == "code", form.image_hosts.data
+        return settings.save_options(conn, actor(), by_code=by_code, image_hosts=hosts, patterns=patterns)
 
-    try:
+    with form.catch_refusal():
         renders_again = site().db.transact(work)
-    except Refusal as refusal:
-        return _page(refusal.problem), 422
+    if form.problem:
+        return _page(form.problem), 422
     if renders_again:
         flash(
             _("Saved. The settings are tried on every product. If the output changes, they wait here to be accepted.")
@@ -56,23 +79,23 @@ def save() -> ResponseReturnValue:
 @views.post("/rollout")
 @needs(Permission.ADMINISTER)
 def switch() -> ResponseReturnValue:
-    category, mode = request.form["category"], request.form["mode"]
+    form = RolloutForm()
+    category = form.category.data
     with site().db.read() as conn:
-        if category not in current_templates(conn) or mode not in list(RolloutMode):
+        if category not in current_templates(conn):
             abort(400)
 
     def work(conn: Connection) -> None:
         form_versions.check(conn, "rollout", lambda: {category: _rollout_fields(conn)[category]})
-        rollout.switch(conn, actor(), category, RolloutMode(mode))
+        rollout.switch(conn, actor(), category, form.mode.data)
 
-    try:
+    with form.catch_refusal():
         site().db.transact(work)
-    except Refusal as refusal:
-        request.form = ImmutableMultiDict()  # every form of the page shows what is stored
-        return _page(refusal.problem), 422
-    ensure(site().db, site_totals.ROUND.job)  # a large site's coverage would be wrong until the next round
-    flash(_("The rollout is switched."))
-    return go_to(url_for(".show"))
+        ensure(site().db, site_totals.ROUND.job)  # a large site's coverage would be wrong until the next round
+        flash(_("The rollout is switched."))
+        return go_to(url_for(".show"))
+    form_versions.discard_inputs()
+    return _page(form.problem), 422
 
 
 def _page(problem: Problem | None) -> str:
@@ -84,7 +107,7 @@ def _page(problem: Problem | None) -> str:
             categories=current_templates(conn),
             shops=merchants.visible_to(conn, actor()),
             modes=rollout.modes(conn),
-            storefronts=settings.storefronts(conn),
+            form=_stored_form(conn),
             default_pattern=DEFAULT_PATTERN,
             fields=_fields(conn),
             rollout_fields=_rollout_fields(conn),
@@ -93,17 +116,16 @@ def _page(problem: Problem | None) -> str:
 
 
 def _fields(conn: Connection) -> StoredValues:
-    options, storefronts = styles.options(conn), settings.storefronts(conn)
-    sources = {"id": _("Shelfgate's id"), "code": _("The merchant's code")}
-    return {
-        "sku_source": StoredValue(_("The value of sku"), options.sku_source, sources),
-        "image_hosts": StoredValue(_("Allowed image hosts"), list(options.image_hosts), is_textarea=True),
-        "storefront_hosts": StoredValue(_("Storefront hosts"), list(storefronts.hosts), is_textarea=True),
-        "allow_private": StoredValue(_("They may be on a private network"), storefronts.allow_private),
-    } | {
-        f"pattern-{shop.code}": StoredValue(f"{_('Product URLs')} · {shop.name}", options.url_patterns.get(shop.code))
+    patterns = styles.options(conn).url_patterns
+    return _stored_form(conn).stored_values() | {
+        f"pattern-{shop.code}": StoredValue(f"{_('Product URLs')} · {shop.name}", patterns.get(shop.code))
         for shop in merchants.visible_to(conn, actor())
     }
+
+
+def _stored_form(conn: Connection) -> SettingsForm:
+    hosts = settings.storefronts(conn)
+    return SettingsForm(None, obj=styles.options(conn), storefront_hosts=hosts.hosts, allow_private=hosts.allow_private)
 
 
 def _rollout_fields(conn: Connection) -> StoredValues:

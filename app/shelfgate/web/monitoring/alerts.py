@@ -1,28 +1,29 @@
 """Open alerts, their history and their thresholds."""
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record
 from shelfgate.ops.reports import alert_messages, alerts, thresholds
 from shelfgate.ops.reports.conditions import AlertKind
-from shelfgate.web.common import form_versions
-from shelfgate.web.common.access import actor, go_to, needs, number, site
-from shelfgate.web.common.form_versions import StoredValue, StoredValues
+from shelfgate.web.common import form_versions, forms
+from shelfgate.web.common.access import actor, go_to, needs, site
 
 views = Blueprint("alerts", __name__, url_prefix="/alerts")
 views.add_app_template_global(alert_messages.of_alert, "alert_words")
 
 
+ThresholdsForm = forms.with_fields({name: forms.Text(label) for name, label in thresholds.LABELS.items()})
+
+
 @views.get("")
 @needs(Permission.OPERATE)
-def index() -> str:
+def index() -> ResponseReturnValue:
     alerts.check_if_overdue(site())
-    return _page(None)
+    return _page(_form())
 
 
 @views.get("/<int:alert_id>")
@@ -46,17 +47,18 @@ def check() -> ResponseReturnValue:
 @views.post("/thresholds")
 @needs(Permission.ADMINISTER)
 def set_thresholds() -> ResponseReturnValue:
-    def save(conn: Connection) -> None:
-        form_versions.check(conn, "thresholds", lambda: _fields(conn))
-        thresholds.save(conn, actor(), thresholds.read(request.form))
+    form = _form()
 
-    try:
+    def save(conn: Connection) -> None:
+        form_versions.check(conn, "thresholds", lambda: ThresholdsForm.stored(obj=thresholds.current(conn)))
+        thresholds.save(conn, actor(), thresholds.read(form.data))
+
+    with form.catch_refusal():
         site().db.transact(save)
-    except Refusal as refusal:
-        return _page(refusal.problem), 422
-    alerts.check(site())
-    flash(_("The thresholds are saved."))
-    return go_to(url_for(".index"))
+        alerts.check(site())
+        flash(_("The thresholds are saved."))
+        return go_to(url_for(".index"))
+    return _page(form)
 
 
 def is_for_user(row: Record) -> bool:
@@ -78,21 +80,17 @@ def remedy(row: Record) -> tuple[str, str]:
     return _("Open the task"), url_for("tasks.show", task_id=row.subject)
 
 
-def _fields(conn: Connection) -> StoredValues:
-    stored = thresholds.current(conn)._asdict()
-    return {name: StoredValue(_(label), stored[name]) for name, label in thresholds.LABELS.items()}
-
-
-def _page(problem: Problem | None) -> str:
+def _page(form: forms.Form) -> ResponseReturnValue:
     with site().db.read() as conn:
-        return render_template(
+        return form.render(
             "monitoring/alerts.html",
             alerts=alerts.still_open(conn),
-            page=alerts.cleared(conn, number("after")),
+            page=alerts.cleared(conn, forms.PageQuery().after.data),
             checked_at=alerts.checked_at(conn),
-            thresholds=thresholds.current(conn),
-            fields=_fields(conn),
-            labels=thresholds.LABELS,
             highest=thresholds.HIGHEST,
-            problem=problem,
         )
+
+
+def _form() -> forms.Form:
+    with site().db.read() as conn:
+        return ThresholdsForm(obj=thresholds.current(conn))

@@ -4,13 +4,12 @@ import io
 from collections.abc import Callable, Mapping
 from datetime import date
 
-from flask import Blueprint, abort, render_template, request, send_file, url_for
+from flask import Blueprint, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates
 from shelfgate.channels import quality
 from shelfgate.channels.jsonld import rollout
-from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.ops.reports import alerts, daily, daily_counts, days, periods, site_totals
@@ -18,6 +17,7 @@ from shelfgate.ops.reports.days import Span
 from shelfgate.ops.reports.figures import FIGURES, Unit
 from shelfgate.ops.reports.periods import Period
 from shelfgate.pipeline import figures as counted
+from shelfgate.web.common import forms
 from shelfgate.web.common.access import needs, site
 from shelfgate.web.deliveries.states import consumer_states
 from shelfgate.web.monitoring import charts, formats
@@ -30,28 +30,35 @@ views.add_app_template_filter(formats.duration)
 _LENGTHS = (1, 7, periods.USUAL, 30, 90)
 
 
-def period_asked() -> Period:
-    return periods.read_period(request.args.get("since", ""), request.args.get("until", ""), site().settings.time_zone)
+class PeriodQuery(forms.QueryForm):
+    since = forms.Text()
+    until = forms.Text()
+
+    def period(self) -> Period:
+        return periods.read_period(self.since.data, self.until.data, site().settings.time_zone)
+
+
+class ReportQuery(forms.QueryForm):
+    format = forms.Strict(forms.one_of("csv", "xlsx"), default="xlsx")
+    day = forms.Text()
 
 
 @views.get("")
 @needs(Permission.OPERATE)
 def show() -> ResponseReturnValue:
-    zone, problem = site().settings.time_zone, None
+    zone, query = site().settings.time_zone, PeriodQuery()
     today = periods.today(zone)
-    try:
-        period = period_asked()
-    except Refusal as refusal:
-        period, problem = Period.ending(today, periods.USUAL), refusal.problem
+    period = Period.ending(today, periods.USUAL)
+    with query.catch_refusal():
+        period = query.period()
     is_behind = daily_counts.catch_up(site())
     alerts.check_if_overdue(site())
     with site().db.read() as conn:
         now = site_totals.current(site(), conn)
         by_day = days.load(conn, period, now)
         spans = {step: days.added(by_day[day] for day in step.days) for step in period.steps}
-        page = render_template(
+        return query.render(
             "monitoring/dashboard.html",
-            problem=problem,
             period=period,
             today=today,
             zone=zone.key,
@@ -69,21 +76,18 @@ def show() -> ResponseReturnValue:
             alerts=alerts.still_open(conn),
             is_behind=is_behind,
         )
-    return page, 422 if problem else 200
 
 
 @views.get("/report")
 @needs(Permission.OPERATE)
 def report() -> ResponseReturnValue:
-    zone, file_format = site().settings.time_zone, request.args.get("format", "xlsx")
-    if file_format not in ("csv", "xlsx"):
-        abort(400)
-    day = periods.read_day("day", text, zone) if (text := request.args.get("day")) else periods.today(zone)
+    zone, query = site().settings.time_zone, ReportQuery()
+    day = periods.read_day("day", query.day.data, zone) if query.day.data else periods.today(zone)
     daily_counts.catch_up(site())
     sheet = io.BytesIO()
-    daily.write(site(), day, sheet, file_format)
+    daily.write(site(), day, sheet, query.format.data)
     sheet.seek(0)
-    return send_file(sheet, as_attachment=True, download_name=daily.filename(day, file_format))
+    return send_file(sheet, as_attachment=True, download_name=daily.filename(day, query.format.data))
 
 
 @views.app_template_global()

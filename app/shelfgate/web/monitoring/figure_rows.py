@@ -1,9 +1,8 @@
 """What is behind the dashboard's figures: tasks, a task's changes, and products without JSON-LD."""
 
-import re
 from datetime import date
 
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, abort, render_template, url_for
 from sqlalchemy import select
 
 from shelfgate.catalog.categories import current_templates
@@ -15,10 +14,25 @@ from shelfgate.infra.db.tables import change_request as change
 from shelfgate.ops.reports import coverage, daily_counts, days, figures, measures, site_totals
 from shelfgate.pipeline import figures as counted
 from shelfgate.pipeline import items
-from shelfgate.web.common.access import needs, number, site, task_named
-from shelfgate.web.monitoring.dashboard import period_asked
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import needs, site, task_named
+from shelfgate.web.monitoring.dashboard import PeriodQuery
 
 views = Blueprint("figure_rows", __name__, url_prefix="/dashboard")
+
+
+def _position(text: str) -> days.Position:
+    day, task_id = text.split(".")
+    return date.fromisoformat(day), forms.whole_number(task_id)
+
+
+class FigureQuery(PeriodQuery):
+    after = forms.Lenient(_position)
+
+
+class RowsQuery(forms.PageQuery):
+    show = forms.Text(default=counted.VERSIONS)
+    category = forms.Text()
 
 
 @views.get("/figures/<figure>")
@@ -29,11 +43,12 @@ def tasks(figure: str) -> str:
     shown = figures.of_cause(code) if code else figures.FIGURES.get(figure)
     if shown is None or shown.measure is None:
         abort(404)
-    period, measure = period_asked(), shown.measure
+    query = FigureQuery()
+    period, measure = query.period(), shown.measure
     daily_counts.catch_up(site())
     with site().db.read() as conn:
         total = days.added(days.load(conn, period, site_totals.NONE).values())
-        rows, last = days.entries(conn, measure, period, _after())
+        rows, last = days.entries(conn, measure, period, query.after.data)
     is_time = measure in measures.TIMED
     return render_template(
         "monitoring/tasks.html",
@@ -50,19 +65,20 @@ def tasks(figure: str) -> str:
 @views.get("/tasks/<task_id>/changes")
 @needs(Permission.OPERATE)
 def changes(task_id: str) -> str:
-    task, show = task_named(task_id), request.args.get("show", counted.VERSIONS)
-    if show not in counted.CHANGES:
+    task, query = task_named(task_id), RowsQuery()
+    if (show := query.show.data) not in counted.CHANGES:
         abort(404)
-    query = select(change).where(change.c.task_id == task.id, counted.CHANGES[show])
+    selected = select(change).where(change.c.task_id == task.id, counted.CHANGES[show])
     with site().db.read() as conn:
-        page = page_of(conn, query, change.c.item_no, number("after"))
+        page = page_of(conn, selected, change.c.item_no, query.after.data)
     return render_template("monitoring/changes.html", task=task, show=show, page=page, waited=counted.milliseconds)
 
 
 @views.get("/without-jsonld")
 @needs(Permission.OPERATE)
 def without_jsonld() -> str:
-    category = request.args.get("category", "")
+    query = RowsQuery()
+    category = query.category.data
     with site().db.read() as conn:
         now = site_totals.current(site(), conn)
         chosen = [one for code, one in now.coverage.items() if category in ("", code)]
@@ -70,18 +86,10 @@ def without_jsonld() -> str:
             "monitoring/without_jsonld.html",
             census=now,
             count=sum(one.lacking for one in chosen),
-            page=coverage.lacking(conn, category, [gap for one in chosen for gap in one.gaps], number("after")),
+            page=coverage.lacking(conn, category, [gap for one in chosen for gap in one.gaps], query.after.data),
             modes=rollout.modes(conn),
             categories=current_templates(conn),
         )
-
-
-def _after() -> days.Position | None:
-    place = re.fullmatch(r"([0-9-]{10})\.([0-9]{1,18})", request.args.get("after", ""))
-    try:
-        return (date.fromisoformat(place[1]), int(place[2])) if place else None
-    except ValueError:
-        return None
 
 
 def _rows_url(measure: str, task_id: str) -> str:

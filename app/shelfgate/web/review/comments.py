@@ -1,22 +1,28 @@
 """Comments on a change, by reviewers and by whoever may submit for its merchant."""
 
-from flask import Blueprint, abort, flash, request, url_for
+from flask import Blueprint, abort, flash, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.changes import change_requests, notes
+from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, go_to, needs, site, task_named
-from shelfgate.web.review.queue import filters
+from shelfgate.web.review.review_forms import QueueQuery
 
 views = Blueprint("comments", __name__)
+
+
+class CommentForm(forms.PostForm):
+    comment = forms.Text()
 
 
 @views.post("/review/<task_id>/<int:item_no>/comments")
 @needs(Permission.REVIEW)
 def as_reviewer(task_id: str, item_no: int) -> ResponseReturnValue:
     _add(task_id, item_no)
-    return go_to(url_for("review.show", task_id=task_id, item_no=item_no, _anchor="comments", **filters()))
+    filters = QueueQuery().filters()
+    return go_to(url_for("review.show", task_id=task_id, item_no=item_no, _anchor="comments", **filters))
 
 
 @views.post("/tasks/<task_id>/rows/<int:item_no>/comments")
@@ -30,5 +36,5 @@ def _add(task_id: str, item_no: int) -> None:
     task = task_named(task_id)
     with site().db.read() as conn:
         change = change_requests.find(conn, task.id, item_no) or abort(404)
-    site().db.transact(lambda conn: notes.comment(conn, actor(), task, change, request.form.get("comment", "")))
+    site().db.transact(lambda conn: notes.comment(conn, actor(), task, change, CommentForm().comment.data))
     flash(_("Your comment is added."))

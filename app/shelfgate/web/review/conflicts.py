@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import catalog
-from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.model.merge import Conflict
@@ -16,8 +15,8 @@ from shelfgate.review.conflicts import queries as conflict_queries
 from shelfgate.review.conflicts import resolution
 from shelfgate.review.conflicts.queries import Case
 from shelfgate.review.conflicts.three_way import STOCK, Clash
-from shelfgate.web.common import diffs, labels
-from shelfgate.web.common.access import actor, go_to, needs, number, site, task_named
+from shelfgate.web.common import diffs, forms, labels
+from shelfgate.web.common.access import actor, go_to, needs, site, task_named
 
 views = Blueprint("conflicts", __name__, url_prefix="/tasks/<task_id>/conflicts")
 
@@ -28,12 +27,18 @@ class Choice(NamedTuple):
     rows: list[tuple[diffs.Row, diffs.Row]]  # for each field: base against live, and base against proposed
 
 
+class ResolutionForm(forms.PostForm):
+    """Besides `seen`, the form has a radio group for each clash, under the clash's name."""
+
+    seen = forms.Text()
+
+
 @views.get("")
 @needs(Permission.VIEW)
 def index(task_id: str) -> str:
     task = task_named(task_id)
     with site().db.read() as conn:
-        page = conflict_queries.of_task(conn, task.id, number("after"))
+        page = conflict_queries.of_task(conn, task.id, forms.PageQuery().after.data)
         problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
     return render_template("review/conflicts/index.html", task=task, page=page, problems=problems)
 
@@ -41,22 +46,22 @@ def index(task_id: str) -> str:
 @views.get("/<int:item_no>")
 @needs(Permission.VIEW)
 def show(task_id: str, item_no: int) -> str:
-    return _page(conflict_queries.find(site(), task_named(task_id), item_no) or abort(404), None)
+    return _page(conflict_queries.find(site(), task_named(task_id), item_no) or abort(404), ResolutionForm())
 
 
 @views.post("/<int:item_no>")
 @needs(Permission.SUBMIT)
 def resolve(task_id: str, item_no: int) -> ResponseReturnValue:
     case = conflict_queries.find(site(), task_named(task_id), item_no) or abort(404)
-    try:
-        edit = resolution.resolve(site(), actor(), case, request.form, request.form.get("seen", ""))
-    except Refusal as refusal:
-        return _page(case, refusal.problem), 409
-    flash(_("The conflict is resolved, and sent as this edit.") if edit else _("The live product stays as it is."))
-    return go_to(url_for("tasks.show", task_id=edit.public_id if edit else task_id))
+    form = ResolutionForm()
+    with form.catch_refusal():
+        edit = resolution.resolve(site(), actor(), case, form.inputs, form.seen.data)
+        flash(_("The conflict is resolved, and sent as this edit.") if edit else _("The live product stays as it is."))
+        return go_to(url_for("tasks.show", task_id=edit.public_id if edit else task_id))
+    return _page(case, form), 409
 
 
-def _page(case: Case, problem: Problem | None) -> str:
+def _page(case: Case, form: ResolutionForm) -> str:
     with site().db.read() as conn:
         since = [
             row for row in catalog.history(conn, case.live.id).rows if row.version > (case.proposal.base_version or 0)
@@ -69,7 +74,8 @@ def _page(case: Case, problem: Problem | None) -> str:
         choices=[_choice(case, clash) for clash in case.sides.clashes],
         rest=_rest(case),
         since=since[:8],
-        problem=problem,
+        form=form,
+        problem=form.problem,
     )
 
 

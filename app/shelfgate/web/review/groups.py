@@ -1,15 +1,13 @@
 """A group of waiting changes or a whole task, one verdict on all of it, and how far that verdict has come."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate.errors import Problem, Refusal
+from shelfgate.errors import Problem
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
@@ -22,32 +20,30 @@ from shelfgate.pipeline.listings import Position
 from shelfgate.review import decisions, group_decisions, groups
 from shelfgate.review.groups import Look, Scope
 from shelfgate.web.common import diffs
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, number, site, task_named
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site, task_named
 from shelfgate.web.review import display
-from shelfgate.web.review.queue import filters, outcome_chosen, scope
+from shelfgate.web.review.review_forms import GroupVerdictForm, LeftOutQuery, QueueQuery
 from shelfgate.web.tasks import changes
 
 views = Blueprint("review_groups", __name__, url_prefix="/review")
-
-_POSITION = re.compile(r"([0-9]{1,18})-([0-9]{1,9})")
-_MOST_LEFT_OUT = 200  # they stand in the page's address
 
 
 @views.get("/group")
 @needs(Permission.REVIEW)
 def show() -> ResponseReturnValue:
-    return _page(None) if "group" in filters() else go_to(url_for("review.queue"))
+    query = QueueQuery()
+    return _page(query, None) if query.group.data else go_to(url_for("review.queue"))
 
 
 @views.post("/group")
 @needs(Permission.REVIEW)
 def decide() -> ResponseReturnValue:
-    if not (chosen := scope()).group_key:
+    query, form = QueueQuery(), GroupVerdictForm()
+    if not query.group.data:
         abort(400)
-    try:
-        return _start_decision(chosen)
-    except Refusal as refusal:
-        return _page(refusal.problem), 409
+    with form.catch_refusal():
+        return _start_decision(query.scope(), form)
+    return _page(query, form.problem), 409
 
 
 @views.get("/task/<task_id>")
@@ -59,11 +55,10 @@ def show_task(task_id: str) -> str:
 @views.post("/task/<task_id>")
 @needs(Permission.REVIEW)
 def decide_task(task_id: str) -> ResponseReturnValue:
-    task = task_named(task_id)
-    try:
-        return _start_decision(Scope(task_id=task.id))
-    except Refusal as refusal:
-        return _task_page(task, refusal.problem), 409
+    task, form = task_named(task_id), GroupVerdictForm()
+    with form.catch_refusal():
+        return _start_decision(Scope(task_id=task.id), form)
+    return _task_page(task, form.problem), 409
 
 
 @views.get("/decisions/<int:decision_id>")
@@ -79,7 +74,7 @@ def progress(decision_id: int) -> str:
             aftermath=aftermath,
             busy=busy,
             no_worker=busy and workers.unattended(conn),
-            filters=filters(),
+            filters=QueueQuery().filters(),
         )
 
 
@@ -96,23 +91,16 @@ def toggle_left_out(change: ChangeRequestRow) -> str | None:
 
 
 def _left_out() -> tuple[Position, ...]:
-    names = [name for name in request.args.get("without", "").split(",") if name]
-    if len(names) > _MOST_LEFT_OUT:
-        abort(400)
-    matches = (_POSITION.fullmatch(name) or abort(400) for name in names)
-    return tuple((int(found[1]), int(found[2])) for found in matches)
+    return LeftOutQuery().without.data
 
 
-def _start_decision(chosen: Scope) -> ResponseReturnValue:
-    chosen = replace(chosen, left_out=_left_out())
-    form, position, expected = request.form, number("position"), number("expected")
-    if position is None or expected is None:
-        abort(400)
-    look, outcome, note = Look(position, _time(form["time"])), outcome_chosen(), form.get("note", "")
+def _start_decision(scope: Scope, form: GroupVerdictForm) -> ResponseReturnValue:
+    scope, look = replace(scope, left_out=_left_out()), Look(form.position.data, form.time.data)
+    outcome, note, filters = form.verdict.data, form.note.data, QueueQuery().filters()
     decision_id = group_decisions.start(
-        site(), actor(), chosen, look, outcome, note, expected=expected, token=form["token"]
+        site(), actor(), scope, look, outcome, note, expected=form.expected.data, token=form.token.data
     )
-    return go_to(url_for(".progress", decision_id=decision_id, **filters() | {"group": None, "without": None}))
+    return go_to(url_for(".progress", decision_id=decision_id, **filters | {"group": None, "without": None}))
 
 
 def _task_page(task: TaskRow, problem: Problem | None) -> str:
@@ -133,26 +121,19 @@ def _task_page(task: TaskRow, problem: Problem | None) -> str:
             conflicts=next((one for one in survey.groups(actor().name) if one.group_key == CONFLICT_GROUP), None),
             is_untrusted=task.held_by_rule in (risk.Rule.UNTRUSTED_NEW, risk.Rule.UNTRUSTED_CONTENT),
             left_out=groups.left_out(conn, chosen),
-            filters={"task": task.public_id, "without": request.args.get("without")},
+            filters={"task": task.public_id, "without": LeftOutQuery().without.text or None},
             problem=problem,
         )
 
 
-def _time(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text).astimezone(UTC)
-    except (ValueError, OverflowError):
-        abort(400)
-
-
-def _page(problem: Problem | None) -> str:
-    chosen = replace(scope(), left_out=_left_out())
+def _page(query: QueueQuery, problem: Problem | None) -> str:
+    chosen = replace(query.scope(), left_out=_left_out())
     with site().db.read() as conn:
         # The look comes first and limits all else, so the page shows just what a verdict would cover.
         look = Look.now(conn)
         conditions = [*chosen.conditions, look.saw]
         survey = groups.Survey(conn, *conditions)
-        sample = groups.sample(conn, *conditions, after=number("sample"))
+        sample = groups.sample(conn, *conditions, after=query.sample.data)
         return render_template(
             "review/group.html",
             group=next(iter(survey.groups(actor().name)), None),
@@ -161,7 +142,7 @@ def _page(problem: Problem | None) -> str:
             sample=list(_with_diffs(conn, sample)),
             left_out=groups.left_out(conn, chosen),
             origins=survey.origins(),
-            filters=filters(),
+            filters=query.filters(),
             problem=problem,
         )
 

@@ -1,47 +1,46 @@
 """Product heat: the hottest products, and uploading a sheet of it."""
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import FileStorage
 
-from shelfgate.errors import ActionCode, FileCode, Refusal
+from shelfgate.errors import FileCode
 from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.pipeline import heat, risk
 from shelfgate.sources.sheets.heat import import_heat
-from shelfgate.web.common.access import actor, merchant_chosen, needs, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, needs, site
 
 views = Blueprint("heat", __name__, url_prefix="/heat")
 
 MAX_MB = 5  # it is read within the request; the command takes larger files
 
 
+class HeatForm(forms.PostForm):
+    merchant = forms.RequiredMerchant()
+    file = forms.RequiredFile()
+
+
 @views.route("", methods=["GET", "POST"])
 @needs(Permission.OPERATE)
 def index() -> ResponseReturnValue:
-    report = problem = None
-    if request.method == "POST":
-        try:
-            report = _import()
-        except Refusal as refusal:
-            problem = refusal.problem
+    form, report = HeatForm(), None
+    if form.validate_on_submit():
+        with form.catch_refusal():
+            report = _import(form.merchant.data, form.file.data)
     with site().db.read() as conn:
-        page = render_template(
+        return form.render(
             "review/heat.html",
             merchants=merchants.visible_to(conn, actor()),
             hottest=heat.hottest(conn),
             policy=risk.current_policy(conn),
             max_mb=MAX_MB,
             report=report,
-            problem=problem,
         )
-    return page, 422 if problem else 200
 
 
-def _import() -> heat.Report:
-    merchant, file = merchant_chosen(request.form.get("merchant")), request.files.get("file")
-    if not merchant:
-        raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
-    if not file:
-        raise ActionCode.FILE_NEEDED.refusal("file")
+def _import(merchant: MerchantRow, file: FileStorage) -> heat.Report:
     with site().scratch() as folder:
         file.save(folder / "heat")
         if (folder / "heat").stat().st_size > MAX_MB << 20:

@@ -1,11 +1,9 @@
 """The review queue, and deciding one change."""
 
-from typing import Any
-
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.errors import Problem, Refusal, RowCode
+from shelfgate.errors import Problem, RowCode
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import tables
@@ -15,11 +13,11 @@ from shelfgate.pipeline.changes import change_requests, notes
 from shelfgate.pipeline.risk import Assessment
 from shelfgate.pipeline.statuses import WAITING, Outcome
 from shelfgate.review import decisions, group_decisions, groups
-from shelfgate.review.groups import Scope
 from shelfgate.review.similar_products import similar_products
 from shelfgate.web.common import diffs
-from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site, task_named
+from shelfgate.web.common.access import actor, go_to, needs, site, task_named
 from shelfgate.web.review import display
+from shelfgate.web.review.review_forms import ChangeVerdictForm, QueueQuery
 
 views = Blueprint("review", __name__, url_prefix="/review")
 views.add_app_template_filter(display.heading, "group_heading")
@@ -38,11 +36,12 @@ _DECIDED = {
 @views.get("")
 @needs(Permission.REVIEW)
 def queue() -> str:
-    conditions, after_task = scope().conditions, number("after_task")
+    query = QueueQuery()
+    conditions, after_task = query.scope().conditions, query.after_task.data
     with site().db.read() as conn:
-        after = (after_task, number("after_item") or 0) if after_task else None
+        after = (after_task, query.after_item.data or 0) if after_task else None
         rows = listings.queue(conn, *conditions, after=after, size=_PAGE + 1)
-        overview = not after and "group" not in filters()
+        overview = not after and not query.group.data
         survey = groups.Survey(conn, *conditions) if overview else None
         moves = survey.move_counts() if survey else {}
         return render_template(
@@ -56,47 +55,30 @@ def queue() -> str:
             held=survey.held_tasks() if survey else [],
             running=group_decisions.running(conn),
             merchants=merchants.visible_to(conn, actor()),
-            filters=filters(),
+            filters=query.filters(),
         )
 
 
 @views.get("/<task_id>/<int:item_no>")
 @needs(Permission.REVIEW)
 def show(task_id: str, item_no: int) -> str:
-    return _page(task_named(task_id), item_no, None)
+    return _page(task_named(task_id), item_no, QueueQuery(), None)
 
 
 @views.post("/<task_id>/<int:item_no>")
 @needs(Permission.REVIEW)
 def decide(task_id: str, item_no: int) -> ResponseReturnValue:
-    task, form, outcome = task_named(task_id), request.form, outcome_chosen()
-    note, comment = form.get("note", ""), form.get("comment", "")
-    try:
-        decisions.decide(site(), actor(), task, item_no, outcome, seen=form["seen"], note=note, comment=comment)
-    except Refusal as refusal:
-        return _page(task, item_no, refusal.problem), 409
-    flash(_(_DECIDED[outcome]))
-    following = _neighbour(task, item_no, backwards=False)
-    return go_to(following or url_for(".queue", **filters() | {"group": None, "without": None}))
+    task, query, form = task_named(task_id), QueueQuery(), ChangeVerdictForm()
+    outcome, note, comment = form.verdict.data, form.note.data, form.comment.data
+    with form.catch_refusal():
+        decisions.decide(site(), actor(), task, item_no, outcome, seen=form.seen.data, note=note, comment=comment)
+        flash(_(_DECIDED[outcome]))
+        following = _neighbour(task, item_no, query, backwards=False)
+        return go_to(following or url_for(".queue", **query.filters() | {"group": None, "without": None}))
+    return _page(task, item_no, query, form.problem), 409
 
 
-def outcome_chosen() -> Outcome:
-    names = {"approve": Outcome.APPROVED, "send_back": Outcome.SENT_BACK, "reject": Outcome.REJECTED}
-    return names.get(request.form["verdict"]) or abort(400)
-
-
-def filters() -> dict[str, Any]:
-    return {name: request.args[name] for name in ("merchant", "task", "group", "without") if request.args.get(name)}
-
-
-def scope() -> Scope:
-    """The part of the queue that the request's filters name. Only a verdict on many changes heeds `without`."""
-    merchant = merchant_chosen(request.args.get("merchant"))
-    task = task_named(request.args["task"]) if request.args.get("task") else None
-    return Scope(merchant.id if merchant else None, task.id if task else None, request.args.get("group") or None)
-
-
-def _page(task: TaskRow, item_no: int, problem: Problem | None) -> str:
+def _page(task: TaskRow, item_no: int, query: QueueQuery, problem: Problem | None) -> str:
     with site().db.read() as conn:
         change = change_requests.find(conn, task.id, item_no) or abort(404)
         staged = staging.of_changes(conn, [change]).get((task.id, item_no))
@@ -125,20 +107,20 @@ def _page(task: TaskRow, item_no: int, problem: Problem | None) -> str:
             comments=notes.comments_on(conn, task.id, item_no),
             is_own=task.operator_id == actor().name,
             problem=problem,
-            next_url=_neighbour(task, item_no, backwards=False),
-            previous_url=_neighbour(task, item_no, backwards=True),
-            filters=filters(),
+            next_url=_neighbour(task, item_no, query, backwards=False),
+            previous_url=_neighbour(task, item_no, query, backwards=True),
+            filters=query.filters(),
         )
 
 
-def _neighbour(task: TaskRow, item_no: int, *, backwards: bool) -> str | None:
+def _neighbour(task: TaskRow, item_no: int, query: QueueQuery, *, backwards: bool) -> str | None:
     """The next or the previous change in the filtered queue. Going forward, it wraps round."""
     change = tables.change_request.c
-    conditions, another = scope().conditions, (change.task_id != task.id) | (change.item_no != item_no)
+    conditions, another = query.scope().conditions, (change.task_id != task.id) | (change.item_no != item_no)
     with site().db.read() as conn:
         if backwards:
             rows = listings.queue_before(conn, *conditions, position=(task.id, item_no))
         else:
             rows = listings.queue(conn, *conditions, after=(task.id, item_no), size=1)
             rows = rows or listings.queue(conn, *conditions, another, size=1)
-    return url_for(".show", task_id=rows[0].public_id, item_no=rows[0].item_no, **filters()) if rows else None
+    return url_for(".show", task_id=rows[0].public_id, item_no=rows[0].item_no, **query.filters()) if rows else None

@@ -3,21 +3,46 @@
 import io
 from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.errors import FileCode, Refusal
+from shelfgate.errors import FileCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.stock import commands
 from shelfgate.sources.stock import code_files, pools
 from shelfgate.stock import queries as stock_queries
 from shelfgate.stock.codes import CodeState
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, number, site, task_named
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site, task_named
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.stock.skus import page, pool, target_numbered
 
 views = Blueprint("stock_codes", __name__, url_prefix="/stock/skus/<int:sku_id>/codes")
+
+
+class CodesQuery(forms.PageQuery):
+    state = forms.Lenient(CodeState)
+    task = forms.Task()
+
+
+class CodeFileForm(forms.PostForm):
+    file = forms.File()
+    token = forms.Strict(str)
+
+
+class GenerateForm(forms.PostForm):
+    count = forms.Number()
+    prefix = forms.Strict(str.strip)
+    token = forms.Strict(str)
+
+
+class WithdrawForm(forms.PostForm):
+    batch = forms.Strict(task_named)
+
+
+class RevealForm(forms.PostForm):
+    number = forms.Strict(forms.positive_number)
 
 
 @views.url_value_preprocessor
@@ -36,11 +61,10 @@ def too_large(_error: Exception) -> ResponseReturnValue:
 @views.get("")
 @needs(Permission.VIEW)
 def index(sku_id: int) -> str:
-    target, asked = target_numbered(sku_id), request.args.get("state", "")
-    state = CodeState(asked) if asked in tuple(CodeState) else CodeState.UNUSED
-    order = task_named(request.args["task"]) if request.args.get("task") else None
+    target, query = target_numbered(sku_id), CodesQuery()
+    state, order = query.state.data or CodeState.UNUSED, query.task.data
     with site().db.read() as conn:
-        found = stock_queries.codes(conn, sku_id, state, number("after"), order.id if order else None)
+        found = stock_queries.codes(conn, sku_id, state, query.after.data, order.id if order else None)
     return render_template("stock/codes.html", target=target, state=state, page=found, order=order)
 
 
@@ -59,44 +83,41 @@ def batches(sku_id: int) -> ResponseReturnValue:
 @views.post("/import")
 @needs(Permission.SUBMIT)
 def import_file(sku_id: int) -> ResponseReturnValue:
-    target, file = target_numbered(sku_id), request.files["file"]
-    try:
-        code_files.start(site(), actor(), target, file.filename or "", file.stream, request.form["token"])
-    except Refusal as refusal:
-        return page(target, refusal.problem), 422
-    return go_to(url_for("stock_skus.show", sku_id=sku_id))
+    target, form = target_numbered(sku_id), CodeFileForm()
+    with form.catch_refusal():
+        code_files.start(site(), actor(), target, form.file.data.filename or "", form.file.data.stream, form.token.data)
+        return go_to(url_for("stock_skus.show", sku_id=sku_id))
+    return page(target, form.problem), 422
 
 
 @views.post("/generate")
 @needs(Permission.SUBMIT)
 def generate(sku_id: int) -> ResponseReturnValue:
-    target, form = target_numbered(sku_id), request.form
-    try:
-        if (count := number("count")) is None:
-            raise commands.bad_quantity(form["count"], 1, pools.MAX_GENERATED)
-        pools.generate(site(), actor(), target, count, form["token"], form["prefix"].strip())
-    except Refusal as refusal:
-        return page(target, refusal.problem), 422
-    return go_to(url_for("stock_skus.show", sku_id=sku_id))
+    target, form = target_numbered(sku_id), GenerateForm()
+    with form.catch_refusal():
+        if form.count.data is None:
+            raise commands.bad_quantity(form.count.text, 1, pools.MAX_GENERATED)
+        pools.generate(site(), actor(), target, form.count.data, form.token.data, form.prefix.data)
+        return go_to(url_for("stock_skus.show", sku_id=sku_id))
+    return page(target, form.problem), 422
 
 
 @views.post("/withdraw")
 @needs(Permission.SUBMIT)
 def withdraw(sku_id: int) -> ResponseReturnValue:
-    target = target_numbered(sku_id)
-    try:
-        task = pools.withdraw(site(), actor(), target, task_named(request.form["batch"]))
-    except Refusal as refusal:
-        return page(target, refusal.problem), 409
-    flash(_("The unused codes are withdrawn.") if task.success_count else _("None of those codes is unused."))
-    return go_to(url_for("stock_skus.show", sku_id=sku_id))
+    target, form = target_numbered(sku_id), WithdrawForm()
+    with form.catch_refusal():
+        task = pools.withdraw(site(), actor(), target, form.batch.data)
+        flash(_("The unused codes are withdrawn.") if task.success_count else _("None of those codes is unused."))
+        return go_to(url_for("stock_skus.show", sku_id=sku_id))
+    return page(target, form.problem), 409
 
 
 @views.post("/reveal")
 @needs(Permission.REVEAL_CODES)
 @shows_secret
 def reveal(sku_id: int) -> str:
-    target, which = target_numbered(sku_id), number("number") or abort(400)
+    target, which = target_numbered(sku_id), RevealForm().number.data
     code = pools.reveal(site(), actor(), target, which)
     return render_template(
         "stock/_code.html" if is_htmx() else "stock/code.html", target=target, which=which, code=code

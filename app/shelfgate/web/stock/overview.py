@@ -2,11 +2,11 @@
 
 import io
 
-from flask import Blueprint, flash, render_template, request, send_file, url_for
+from flask import Blueprint, flash, render_template, send_file, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, select
 
-from shelfgate.errors import ActionCode, Problem, Refusal
+from shelfgate.errors import Problem
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import tables
@@ -17,17 +17,32 @@ from shelfgate.pipeline.statuses import STOCK_TASKS
 from shelfgate.sources.stock import stock_files
 from shelfgate.sources.stock.repeated_rows import Repeats
 from shelfgate.stock import stores
-from shelfgate.web.common import form_versions
-from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, number, site, task_named
+from shelfgate.web.common import form_versions, forms
+from shelfgate.web.common.access import actor, go_to, needs, site, task_named
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("stock", __name__, url_prefix="/stock")
 
 
+class StockQuery(forms.QueryForm):
+    sku = forms.Search()
+
+
+class StockFileForm(forms.PostForm):
+    file = forms.File()
+    merchant = forms.RequiredMerchant()
+    token = forms.Strict(str)
+
+
+class StoreForm(forms.PostForm):
+    code = forms.Strict(str)
+    name = forms.Strict(str)
+
+
 @views.get("")
 @needs(Permission.VIEW)
 def index() -> ResponseReturnValue:
-    if not (code := request.args.get("sku", "").strip()):
+    if not (code := StockQuery().sku.data):
         return _index(None)
     sku = tables.sku.c
     query = select(sku.id).where(sku.code_key == fold(code[:255]), actor().sees(sku.merchant_id)).limit(2)
@@ -39,13 +54,13 @@ def index() -> ResponseReturnValue:
 @views.post("/files")
 @needs(Permission.SUBMIT)
 def upload() -> ResponseReturnValue:
-    file = request.files["file"]
-    try:
-        owner = _merchant(request.form.get("merchant"))
-        task = stock_files.start(site(), actor(), owner.id, file.filename or "", file.stream, request.form["token"])
-    except Refusal as refusal:
-        return _index(refusal.problem), 422
-    return go_to(url_for("tasks.show", task_id=task.public_id))
+    form = StockFileForm()
+    with form.catch_refusal():
+        form.check()
+        merchant, file = form.merchant.data, form.file.data
+        task = stock_files.start(site(), actor(), merchant.id, file.filename or "", file.stream, form.token.data)
+        return go_to(url_for("tasks.show", task_id=task.public_id))
+    return _index(form.problem), 422
 
 
 @views.post("/files/<task_id>/<any(skip, apply):repeats>")
@@ -66,31 +81,23 @@ def template(file_format: str) -> ResponseReturnValue:
 @views.get("/stores")
 @needs(Permission.VIEW)
 def store_list() -> str:
-    return _stores(merchant_chosen(request.args.get("merchant")), None)
+    return _stores(forms.MerchantFilter().merchant.data, None)
 
 
 @views.post("/stores")
 @needs(Permission.SUBMIT)
 def save_store() -> ResponseReturnValue:
-    owner, form = _merchant(request.values.get("merchant")), request.form
+    owner, form = forms.MerchantFilter().required(), StoreForm()
 
     def save(conn: Connection) -> str:
-        typed = form["code"].strip().upper()
-        form_versions.check(conn, "store", lambda: _fields({typed: stores.of_merchant(conn, owner.id).get(typed, "")}))
-        return stores.save(conn, actor(), owner.id, form["code"], form["name"])
+        code = form.code.data.strip().upper()
+        form_versions.check(conn, "store", lambda: _fields({code: stores.of_merchant(conn, owner.id).get(code, "")}))
+        return stores.save(conn, actor(), owner.id, form.code.data, form.name.data)
 
-    try:
-        code = site().db.transact(save)
-    except Refusal as refusal:
-        return _stores(owner, refusal.problem), 422
-    flash(_("The store %(code)s is saved.", code=code))
-    return go_to(url_for(".store_list", merchant=owner.code))
-
-
-def _merchant(code: str | None) -> MerchantRow:
-    if (found := merchant_chosen(code)) is None:
-        raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
-    return found
+    with form.catch_refusal():
+        flash(_("The store %(code)s is saved.", code=site().db.transact(save)))
+        return go_to(url_for(".store_list", merchant=owner.code))
+    return _stores(owner, form.problem), 422
 
 
 def _index(problem: Problem | None) -> str:
@@ -98,7 +105,7 @@ def _index(problem: Problem | None) -> str:
         of_stock = tables.task.c.task_type.in_(STOCK_TASKS)
         return render_template(
             "stock/index.html",
-            page=listings.tasks(conn, actor(), of_stock, after=number("after"), size=15),
+            page=listings.tasks(conn, actor(), of_stock, after=forms.PageQuery().after.data, size=15),
             merchants=merchants.visible_to(conn, actor()),
             problem=problem,
         )

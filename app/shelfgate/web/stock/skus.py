@@ -5,12 +5,12 @@ import re
 from datetime import date, timedelta
 from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, request, url_for
+from flask import Blueprint, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from shelfgate import catalog, stock
-from shelfgate.errors import Problem, Refusal, StockCode
+from shelfgate.errors import Problem, StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db.rows import TaskRow
@@ -27,8 +27,8 @@ from shelfgate.sources.stock import single_command
 from shelfgate.stock import pool_holds, slots, stores
 from shelfgate.stock import queries as stock_queries
 from shelfgate.web.categories.labels import CHOICES
-from shelfgate.web.common import form_versions
-from shelfgate.web.common.access import actor, go_to, needs, number, owned, site
+from shelfgate.web.common import form_versions, forms
+from shelfgate.web.common.access import actor, go_to, needs, owned, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.stock import labels
 
@@ -37,6 +37,28 @@ views.record_once(lambda state: state.app.jinja_env.globals.update(stock_words=l
 views.add_app_template_filter(slots.name_of, "slot_name")
 
 _MONTH = re.compile(r"2[0-9]{3}-(0[1-9]|1[0-2])")
+
+
+def _first_day(month: str) -> date | None:
+    return date.fromisoformat(f"{month}-01") if _MONTH.fullmatch(month) else None
+
+
+class SkuQuery(forms.PageQuery):
+    month = forms.Lenient(_first_day)
+
+
+class CommandForm(forms.PostForm):
+    """The other inputs are named as the columns of a stock file, and parsed by the same function."""
+
+    weekday = forms.Multiple(int)
+
+    def command(self, sku_id: int) -> commands.Command:
+        return commands.read(self.inputs.to_dict() | {"sku": f"#{sku_id}"}, weekdays=self.weekday.data)
+
+
+class KindForm(forms.PostForm):
+    kind = forms.Strict(StockKind)
+    token = forms.Strict(str)
 
 
 def target_numbered(sku_id: int) -> Target:
@@ -53,12 +75,12 @@ def show(sku_id: int) -> str:
 @views.post("")
 @needs(Permission.SUBMIT)
 def send(sku_id: int) -> ResponseReturnValue:
-    target, form = target_numbered(sku_id), request.form
-    try:
-        command = commands.read(form.to_dict() | {"sku": f"#{sku_id}"}, weekdays=form.getlist("weekday", type=int))
+    target, form = target_numbered(sku_id), CommandForm()
+    with form.catch_refusal():
+        command = form.command(sku_id)
         answer = single_command.send_to(site(), actor(), target, command)
-    except Refusal as refusal:
-        return page(target, refusal.problem), 422
+    if form.problem:
+        return page(target, form.problem), 422
     if answer.outcome == "failed" or answer.problem:
         return page(target, answer.problem), 409 if answer.outcome == "failed" else 200
     if answer.outcome == "in_review":
@@ -73,19 +95,18 @@ def send(sku_id: int) -> ResponseReturnValue:
 @needs(Permission.SUBMIT)
 def change_kind(sku_id: int) -> ResponseReturnValue:
     """The kind is part of the product, so this is an ordinary edit."""
-    target, kind = target_numbered(sku_id), request.form["kind"]
-    if kind not in tuple(StockKind):
-        abort(400)
-    try:
+    target, form = target_numbered(sku_id), KindForm()
+    kind = form.kind.data.value
+    with form.catch_refusal():
         form_versions.compare("stock kind", _kind_fields(target))  # the edit's base version guards from here on
-    except Refusal as refusal:
-        return page(target, refusal.problem), 422
+    if form.problem:
+        return page(target, form.problem), 422
     with site().db.read() as conn:
         locked = stock.locked_units(conn, [sku_id])[sku_id]
     if locked:
         return page(target, StockCode.STOCK_KIND_FIXED.error(sku=target.label, locked=locked)), 409
     title = _("Kind of stock of %(sku)s", sku=target.label)
-    trigger = f"stock-kind:{sku_id}:{kind}:{request.form['token'][:32]}"
+    trigger = f"stock-kind:{sku_id}:{kind}:{form.token.data[:32]}"
     options = {KEEPS_WAITING: True}  # this form has no page that could warn of a replacement
     new = tasks.NewTask(
         TaskType.OPS_EDIT, target.merchant_id, title, target.category, options=options, trigger_id=trigger
@@ -104,6 +125,7 @@ def stock_trace(task: TaskRow, item_no: int | None = None) -> stock_tasks.Trace 
 
 
 def page(target: Target, problem: Problem | None) -> str:
+    query = SkuQuery()
     with site().db.read() as conn:
         live = catalog.by_id(conn, [target.spu_id])[target.spu_id]
         sku, balance = live.product.sku(target.id), stock.balances(conn, [target.id]).get(target.id)
@@ -111,13 +133,14 @@ def page(target: Target, problem: Problem | None) -> str:
         return render_template(
             "stock/sku.html",
             target=target,
+            query=query,
             live=live,
             sku=sku,
             merchant=merchants.get(conn, target.merchant_id),
             balance=balance,
             locked=stock.locked_units(conn, [target.id])[target.id],
             availability=availability(sku, balance.available if balance else None),
-            ledger=stock_queries.ledger(conn, target.id, number("after")),
+            ledger=stock_queries.ledger(conn, target.id, query.after.data),
             waiting=stock_tasks.waiting_adjustments(conn, target),
             largest=risk.current_policy(conn).max_stock_adjustment,
             is_held=bool(pool_holds.held_since(conn, target.id)),
@@ -150,8 +173,8 @@ def _of_its_kind(conn: Connection, target: Target) -> dict[str, Any]:
 
 
 def _calendar(conn: Connection, target: Target) -> dict[str, Any]:
-    today, asked = execute.today(site()), request.args.get("month", "")
-    first = date.fromisoformat(f"{asked}-01") if _MONTH.fullmatch(asked) else today.replace(day=1)
+    today = execute.today(site())
+    first = SkuQuery().month.data or today.replace(day=1)
     months = [first, _month_after(first)]
     return {
         "today": today,

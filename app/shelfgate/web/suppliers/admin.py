@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, flash, render_template, request, url_for
@@ -17,16 +18,25 @@ from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db.rows import SupplierRow
 from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.sources.suppliers import batches, health, registry, removal
-from shelfgate.sources.suppliers.setup import Connector, invalid
+from shelfgate.sources.suppliers.setup import Connector, Setup, invalid
 from shelfgate.sources.suppliers.trial import Trial, try_out
-from shelfgate.web.common import diffs, form_versions
-from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, merchant_chosen, needs, site
+from shelfgate.web.common import diffs, form_versions, forms
+from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.common.repeated_requests import shows_secret
-from shelfgate.web.suppliers import form
+from shelfgate.web.suppliers import form as setup_form
+from shelfgate.web.suppliers.form import SupplierForm
 from shelfgate.web.suppliers.overview import supplier_named
 
 views = Blueprint("supplier_setup", __name__, url_prefix="/admin/suppliers")
+
+
+class ConnectorQuery(forms.QueryForm):
+    connector = forms.Lenient(Connector)
+
+
+class PushForm(forms.PostForm):
+    end = forms.Flag()
 
 
 @views.route("/new", methods=["GET", "POST"])
@@ -34,43 +44,46 @@ views = Blueprint("supplier_setup", __name__, url_prefix="/admin/suppliers")
 @needs(Permission.ADMINISTER)
 def edit(supplier_name: str | None = None) -> ResponseReturnValue:
     supplier = supplier_named(supplier_name) if supplier_name else None
-    chosen = request.args.get("connector", type=Connector)
-    if supplier is None and chosen is None:
+    connector = ConnectorQuery().connector.data
+    if supplier is None and connector is None:
         return render_template("suppliers/choose.html")
-    before = registry.setup_of(supplier) if supplier else form.first_setup(chosen or Connector.API)
+    before = registry.setup_of(supplier) if supplier else setup_form.first_setup(connector or Connector.API)
     with site().db.read() as conn:
-        asked = batches.open_questions(supplier, health.latest_sweep(conn, supplier.id)) if supplier else []
-    if request.method == "GET":
-        return _page(supplier, before.connector, form.values_of(before), questions=asked)
-    values = form.typed_values(request.form, before)
-    try:
-        setup, typed = form.read(values, before.connector), request.form.get("credential", "")
-        if request.form.get("action") != "save":
-            setup, credential = registry.with_credential(site(), setup, typed, supplier)
-            with site().db.read() as conn:
-                context = registry.context_for(site(), conn, _merchant_id(supplier), setup)
-            trial = try_out(site(), setup, credential, context)
-            later = [] if trial.is_whole else [one for one in asked if not form.is_answered(one, setup)]
-            return _page(supplier, before.connector, form.values_of(trial.setup), trial, trial.questions or later)
-        merchant_id, trusted = _merchant_id(supplier), "trusted" in request.form
+        questions = batches.open_questions(supplier, health.latest_sweep(conn, supplier.id)) if supplier else []
+    form, page = SupplierForm(), partial(_page, supplier, before.connector)
+    if not form.validate_on_submit():
+        return page(setup_form.values_of(before), questions=questions)
+    values = form.values(before)
+    with form.catch_refusal():
+        setup = setup_form.read(values, before.connector)
+        if form.action.data == "save":
+            saved = _save(form, supplier, setup, values["lines"])
+            flash(_("The supplier is saved."))
+            return go_to(url_for("suppliers.show", supplier_name=saved.name))
+        setup, credential = registry.with_credential(site(), setup, form.credential.data, supplier)
+        with site().db.read() as conn:
+            context = registry.context_for(site(), conn, _merchant_id(form, supplier), setup)
+        trial = try_out(site(), setup, credential, context)
+        still_open = [] if trial.is_whole else [q for q in questions if not setup_form.is_answered(q, setup)]
+        return page(setup_form.values_of(trial.setup), trial, trial.questions or still_open)
+    if form.problems[0].code is FormCode.FORM_STALE:
+        values = form.values(before) | {"lines": form.merged_lines()}
+    # htmx shows no answer that has an error's status.
+    return page(values, problem=form.problem), 200 if is_htmx() else 422
 
-        def save(conn: Connection) -> SupplierRow:
-            if supplier is None:
-                name = request.form.get("name", "")
-                return registry.add(site(), conn, actor(), name, merchant_id, setup, typed, trusted=trusted)
-            form_versions.check(conn, "supplier", lambda: _version_fields(registry.locked(conn, supplier)))
-            registry.change(site(), conn, actor(), supplier, setup, typed, trusted=trusted)
-            return supplier
 
-        request.form = form.with_line_inputs(request.form, values["lines"])
-        saved = site().db.transact(save)
-    except Refusal as refusal:
-        if refusal.problem.code is FormCode.FORM_STALE:
-            values = form.typed_values(request.form, before) | {"lines": form.merged_lines(request.form)}
-        # htmx shows no answer that has an error's status.
-        return _page(supplier, before.connector, values, problem=refusal.problem), 200 if is_htmx() else 422
-    flash(_("The supplier is saved."))
-    return go_to(url_for("suppliers.show", supplier_name=saved.name))
+def _save(form: SupplierForm, supplier: SupplierRow | None, setup: Setup, lines: list[tuple[str, str]]) -> SupplierRow:
+    merchant_id, credential, trusted = _merchant_id(form, supplier), form.credential.data, form.trusted.data
+
+    def work(conn: Connection) -> SupplierRow:
+        if supplier is None:
+            return registry.add(site(), conn, actor(), form.name.data, merchant_id, setup, credential, trusted=trusted)
+        form_versions.check(conn, "supplier", lambda: _version_fields(registry.locked(conn, supplier), lines))
+        registry.change(site(), conn, actor(), supplier, setup, credential, trusted=trusted)
+        return supplier
+
+    form_versions.add_inputs(setup_form.line_inputs(lines))
+    return site().db.transact(work)
 
 
 @views.route("/named/<supplier_name>/remove", methods=["GET", "POST"])
@@ -85,22 +98,20 @@ def remove(supplier_name: str) -> ResponseReturnValue:
     return go_to(url_for("suppliers.index"))
 
 
-def _version_fields(supplier: SupplierRow) -> StoredValues:
+def _version_fields(supplier: SupplierRow, typed_lines: Sequence[tuple[str, str]] = ()) -> StoredValues:
     digest = ""
     with suppress(Refusal):  # after the loss of the data key, this form is where a credential is entered again
         if credential := registry.credential_of(site(), supplier):
             digest = site().vault().digest(credential.encode(), "credential version").hex()[:16]
-    return form.version_fields(registry.setup_of(supplier), request.form) | {
+    return setup_form.version_fields(registry.setup_of(supplier), typed_lines) | {
         "trusted": StoredValue(_("Trusted"), supplier.trusted),
         "credential": StoredValue(_("Credential"), digest, is_secret=True),
     }
 
 
-def _merchant_id(supplier: SupplierRow | None) -> int:
-    if supplier:
-        return int(supplier.merchant_id)
-    if merchant := merchant_chosen(request.form.get("merchant")):
-        return int(merchant.id)
+def _merchant_id(form: SupplierForm, supplier: SupplierRow | None) -> int:
+    if merchant_id := supplier.merchant_id if supplier else form.merchant.merchant_id:
+        return merchant_id
     raise invalid("merchant", _("Choose the merchant whose catalog it supplies."))
 
 
@@ -126,7 +137,7 @@ def _page(
             merchants=merchants.visible_to(conn, actor()),
             categories=current_templates(conn).values(),
             fields=[(name, label) for name, label in fields if name not in left_out],
-            labels=form.LABELS,
+            labels=setup_form.LABELS,
             version_fields=_version_fields(supplier) if supplier else {},
             source_values=diffs.source_values,
         )
@@ -137,7 +148,7 @@ def _page(
 @shows_secret
 def push_secret(supplier_name: str) -> ResponseReturnValue:
     supplier = supplier_named(supplier_name)
-    if "end" in request.form:
+    if PushForm().end.data:
         site().db.transact(lambda conn: registry.end_push(conn, actor(), supplier))
         flash(_("Pushes are no longer accepted."))
         return go_to(url_for("suppliers.show", supplier_name=supplier.name))

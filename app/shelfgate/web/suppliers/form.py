@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from werkzeug.datastructures import ImmutableMultiDict, MultiDict
+from werkzeug.datastructures import MultiDict
 
 from shelfgate import formats
 from shelfgate.i18n import N_, _
@@ -11,6 +11,7 @@ from shelfgate.infra.accounts import merchants
 from shelfgate.model.document import Status
 from shelfgate.model.hosts import is_web_address
 from shelfgate.sources.suppliers.setup import Connector, Setup, invalid, shop_tables
+from shelfgate.web.common import forms
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 _PLAIN = tuple(name for name in Setup.model_fields if name not in ("connector", "mapping", "choices"))
@@ -65,6 +66,32 @@ LABELS = {
 }
 
 
+class SupplierForm(forms.PostForm):
+    """Besides these fields, the form has an input for each of `LABELS` that its connector uses."""
+
+    name = forms.Text()
+    merchant = forms.Merchant()
+    credential = forms.Text()
+    trusted = forms.Flag()
+    action = forms.Text()
+    field = forms.Multiple(str.strip)  # with `source`, a line of the mapping
+    source = forms.Multiple(str.strip)
+    answer = forms.Text()
+
+    def values(self, setup: Setup) -> dict[str, Any]:
+        """Return what was typed, with the values of `setup` for the inputs that this connector's form lacks."""
+        values = values_of(setup)
+        lines = [line for line in zip(self.field.data, self.source.data, strict=False) if line[1]][:_MAX_LINES]
+        if "=" in self.answer.data:
+            lines = _with_answer(lines, self.answer.data)
+        return values | {name: self.inputs[name].strip() for name in values if name in self.inputs} | {"lines": lines}
+
+    def merged_lines(self) -> list[tuple[str, str]]:
+        """Return the mapping after the version check has merged its `line_inputs`."""
+        names = (name for name in self.inputs if name.startswith(_LINE))
+        return [(name.removeprefix(_LINE), source) for name in names for source in self.inputs[name].splitlines()]
+
+
 def first_setup(connector: Connector) -> Setup:
     if connector == Connector.SQL:
         return shop_tables()
@@ -79,40 +106,19 @@ def values_of(setup: Setup) -> dict[str, Any]:
     return {name: getattr(setup, name) for name in _PLAIN} | choices | {"status_words": words, "lines": setup.mapping}
 
 
-def typed_values(form: MultiDict[str, str], setup: Setup) -> dict[str, Any]:
-    """What was typed, over the values of the inputs that this connector's form does not have."""
-    values = values_of(setup)
-    pairs = zip(form.getlist("field"), form.getlist("source"), strict=False)
-    lines = [(name.strip(), source.strip()) for name, source in pairs if source.strip()][:_MAX_LINES]
-    if "=" in form.get("answer", ""):
-        lines = _with_answer(lines, form["answer"])
-    return values | {name: form[name].strip() for name in values if name in form} | {"lines": lines}
-
-
-def version_fields(setup: Setup, typed: MultiDict[str, str]) -> StoredValues:
-    """The stored settings for the version check. The mapping has one entry for each field, stored or `typed`."""
+def version_fields(setup: Setup, typed_lines: Iterable[tuple[str, str]]) -> StoredValues:
+    """Return the stored settings for the version check, with an entry for each field of either mapping."""
     values = values_of(setup) | ({"address": ""} if setup.connector == Connector.SQL else {})  # part of the credential
     texts = {name: "" if values[name] is None or values[name] is False else str(values[name]) for name in LABELS}
-    sources = {name: "" for name in typed if name.startswith(_LINE)} | _sources(setup.mapping)
+    sources = dict.fromkeys(line_inputs(typed_lines), "") | line_inputs(setup.mapping)
     return {name: StoredValue(_(LABELS[name]), text) for name, text in texts.items()} | {
         name: StoredValue(f"{_('Mapping')} · {name.removeprefix(_LINE)}", text) for name, text in sources.items()
     }
 
 
-def with_line_inputs(form: MultiDict[str, str], lines: Iterable[tuple[str, str]]) -> ImmutableMultiDict[str, str]:
-    """The form with one more input for each mapped field, which the version check compares and merges."""
-    return ImmutableMultiDict([*form.items(multi=True), *_sources(lines).items()])
-
-
-def merged_lines(form: MultiDict[str, str]) -> list[tuple[str, str]]:
-    """The mapping in the inputs that `with_line_inputs` added."""
-    names = (name for name in form if name.startswith(_LINE))
-    return [(name.removeprefix(_LINE), source) for name in names for source in form[name].splitlines()]
-
-
-def _sources(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
-    found = MultiDict(list(lines))
-    return {_LINE + name: "\n".join(sources) for name, sources in found.lists()}
+def line_inputs(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Return one input for each mapped field, for the version check to compare and merge."""
+    return {_LINE + name: "\n".join(sources) for name, sources in MultiDict(list(lines)).lists()}
 
 
 def _with_answer(lines: list[tuple[str, str]], answer: str) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """The list of suppliers, the page of one, and what an operator does there."""
 
-from flask import Blueprint, flash, render_template, request, url_for
+from flask import Blueprint, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import clock
@@ -13,11 +13,27 @@ from shelfgate.pipeline.ownership import clashes
 from shelfgate.pipeline.statuses import BUSY
 from shelfgate.sources.suppliers import batches, health, records, registry, runs
 from shelfgate.sources.suppliers.batches import ACTIVE, SWEEPS, RunKind, RunStatus
-from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, number, owned, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, owned, site
 
 views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
 
 _CHARTED = 40
+
+
+class RunsQuery(forms.PageQuery):
+    show = forms.Text()
+
+
+class ProductsQuery(forms.QueryForm):
+    code = forms.Search(255)
+    after = forms.Text()
+
+
+class ActionForm(forms.PostForm):
+    full = forms.Flag()
+    resume = forms.Flag()
+    code = forms.Text()  # of the product to refresh
 
 
 def supplier_named(name: str, run_id: int | None = None) -> SupplierRow:
@@ -50,7 +66,7 @@ def index() -> str:
 @views.get("/<supplier_name>")
 @needs(Permission.OPERATE)
 def show(supplier_name: str) -> str:
-    supplier = supplier_named(supplier_name)
+    supplier, query = supplier_named(supplier_name), RunsQuery()
     setup = registry.setup_of(supplier)
     with site().db.read() as conn:
         recent = health.runs(conn, supplier.id, size=health.RATED_RUNS).rows
@@ -65,7 +81,8 @@ def show(supplier_name: str) -> str:
             rates=health.rates(recent),
             rated=len(recent),
             charted=[run for run in recent if run.status in (RunStatus.DONE, RunStatus.FAILED)][:_CHARTED][::-1],
-            page=health.runs(conn, supplier.id, number("after"), show=request.args.get("show", "")),
+            page=health.runs(conn, supplier.id, query.after.data, show=query.show.data),
+            query=query,
             busy=any(is_busy(run) and not (supplier.paused and run.kind not in SWEEPS) for run in recent),
             clashes=clashes.count(conn, supplier.id),
             clashing=health.clashing(conn, supplier.id),
@@ -76,31 +93,31 @@ def show(supplier_name: str) -> str:
 @views.get("/<supplier_name>/products")
 @needs(Permission.OPERATE)
 def products(supplier_name: str) -> str:
-    supplier, code = supplier_named(supplier_name), request.args.get("code", "").strip()[:255]
+    supplier, query = supplier_named(supplier_name), ProductsQuery()
     with site().db.read() as conn:
-        found, following = records.mapped(conn, supplier, code, request.args.get("after", "")[:255])
+        found, following = records.mapped(conn, supplier, query.code.data, query.after.data[:255])
     page = {"next_after": following}
-    return render_template("suppliers/products.html", supplier=supplier, found=found, page=page, code=code)
+    return render_template("suppliers/products.html", supplier=supplier, found=found, page=page, code=query.code.data)
 
 
 @views.post("/<supplier_name>/run")
 @needs(Permission.OPERATE)
 def run(supplier_name: str) -> ResponseReturnValue:
-    supplier, kind = supplier_named(supplier_name), RunKind.FULL if "full" in request.form else RunKind.INCREMENTAL
+    supplier, kind = supplier_named(supplier_name), RunKind.FULL if ActionForm().full.data else RunKind.INCREMENTAL
     return to_run(supplier, site().db.transact(lambda conn: runs.start(conn, supplier, kind, actor())))
 
 
 @views.post("/<supplier_name>/refresh")
 @needs(Permission.OPERATE)
 def refresh(supplier_name: str) -> ResponseReturnValue:
-    supplier, code = supplier_named(supplier_name), request.form.get("code", "")
+    supplier, code = supplier_named(supplier_name), ActionForm().code.data
     return to_run(supplier, site().db.transact(lambda conn: runs.refresh(conn, supplier, actor(), code)))
 
 
 @views.post("/<supplier_name>/pause")
 @needs(Permission.OPERATE)
 def pause(supplier_name: str) -> ResponseReturnValue:
-    supplier, paused = supplier_named(supplier_name), "resume" not in request.form
+    supplier, paused = supplier_named(supplier_name), not ActionForm().resume.data
     site().db.transact(lambda conn: registry.set_paused(conn, actor(), supplier, paused))
     if not paused:
         flash(_("The supplier runs on its schedule again."))

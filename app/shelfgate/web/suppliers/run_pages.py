@@ -14,13 +14,18 @@ from shelfgate.infra.db import Record, page_of
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import sync_page
 from shelfgate.sources.suppliers import batches, health, json_body, pages, runs
-from shelfgate.web.common.access import actor, is_htmx, needs, number, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, is_htmx, needs, site
 from shelfgate.web.suppliers.overview import is_busy, supplier_named, to_run
 
 views = Blueprint("supplier_runs", __name__, url_prefix="/suppliers/<supplier_name>/runs/<int:run_id>")
 
 _SHOWN_CHARACTERS = 40_000
 _WORTH_INDENTING = 2 << 20
+
+
+class ReplayForm(forms.PostForm):
+    page = forms.Number()
 
 
 def _run(supplier_name: str, run_id: int) -> tuple[SupplierRow, SupplierRunRow]:
@@ -48,7 +53,7 @@ def show(supplier_name: str, run_id: int) -> str:
             supplier=supplier,
             run=run,
             busy=is_busy(run),
-            page=page_of(conn, stored, sync_page.c.page_no, number("after"), size=20),
+            page=page_of(conn, stored, sync_page.c.page_no, forms.PageQuery().after.data, size=20),
             letters=batches.letters_of(conn, supplier, batch) if batch.status == batches.RunStatus.FAILED else [],
             questions=batches.open_questions(supplier, batch),
             kept_days=pages.KEPT.days,
@@ -95,9 +100,8 @@ def download(supplier_name: str, run_id: int, page_no: int) -> ResponseReturnVal
 @needs(Permission.OPERATE)
 def replay(supplier_name: str, run_id: int) -> ResponseReturnValue:
     supplier, batch = _run(supplier_name, run_id)
-    return to_run(
-        supplier, site().db.transact(lambda conn: runs.replay(conn, supplier, actor(), batch, number("page")))
-    )
+    page_no = ReplayForm().page.data
+    return to_run(supplier, site().db.transact(lambda conn: runs.replay(conn, supplier, actor(), batch, page_no)))
 
 
 @views.post("/retry")

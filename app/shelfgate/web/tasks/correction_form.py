@@ -1,11 +1,12 @@
 """The form on which failed rows are corrected and sent again."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from flask import abort, render_template, request, url_for
+from flask import abort, render_template, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from shelfgate.errors import ActionCode, Problem
 from shelfgate.formats import shifted
@@ -15,7 +16,8 @@ from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline import corrected_rows, items
 from shelfgate.sources.sheets import corrections
 from shelfgate.sources.sheets.corrections import Cell, FailedRows
-from shelfgate.web.common.access import actor, go_to, number, site
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, site
 
 PAGE_SIZE = 20
 _AMOUNTS = ("price", "compare_at_price", "sale_price", "weight")
@@ -54,26 +56,45 @@ class ShownRow:
         return [(a.column, f"{excerpt(a.text, 30)} + {excerpt(b.text, 30)}") for a, b in pairs if a.text and b.text]
 
 
+class CorrectionForm(forms.PostForm):
+    """Besides these fields, the form has `cell-ITEM-COLUMN` for each cell and `join-ITEM` for each shifted row."""
+
+    state = forms.Strict(lambda text: FormState.model_validate_json(text or "{}"), default="")
+    shown = forms.Multiple(int)
+    send = forms.Multiple(int)
+    next = forms.Number()
+    previous = forms.Flag()
+    join = forms.Number()  # the item whose button was pressed
+    token = forms.Text()
+
+    def cells(self, item_no: int, columns: Iterable[int]) -> dict[int, str]:
+        names = {column: f"cell-{item_no}-{column}" for column in columns}
+        return {column: self.inputs[name] for column, name in names.items() if name in self.inputs}
+
+    def join_column(self) -> int | None:
+        return self.inputs.get(f"join-{self.join.data}", type=forms.whole_number)
+
+
 def show(task: TaskRow) -> str:
-    after = number("after")
+    after = forms.PageQuery().after.data
     return _page(_failed_rows(task), FormState(pages=[] if after is None else [after]))
 
 
 def submit(task: TaskRow) -> ResponseReturnValue:
     """Turn a page, join two cells, or send the ticked rows of all pages."""
-    failed, form = _failed_rows(task), request.form
-    state = _posted(failed)
-    if (after := number("next")) is not None:
-        state.pages.append(after)
-    elif "previous" in form:
+    failed, form = _failed_rows(task), CorrectionForm()
+    state = _posted(failed, form)
+    if form.next.data is not None:
+        state.pages.append(form.next.data)
+    elif form.previous.data:
         del state.pages[-1:]
-    elif "join" not in form:
+    elif not form.join.raw_data:
         if typed := {item_no: row.cells for item_no, row in state.rows.items() if row.send}:
-            resent = corrections.resend(site(), actor(), failed.task, typed, form["token"])
+            resent = corrections.resend(site(), actor(), failed.task, typed, form.token.data or abort(400))
             return go_to(url_for("tasks.show", task_id=resent.public_id))
         return _page(failed, state, ActionCode.NOTHING_CHOSEN.error()), 422
-    elif number(f"join-{form['join']}") is None:
-        return _page(failed, state, unjoined=number("join")), 422
+    elif form.join_column() is None:
+        return _page(failed, state, unjoined=form.join.data), 422
     return _page(failed, state)
 
 
@@ -84,21 +105,16 @@ def _failed_rows(task: TaskRow) -> FailedRows:
         return FailedRows.of(site(), conn, task)
 
 
-def _posted(failed: FailedRows) -> FormState:
+def _posted(failed: FailedRows, form: CorrectionForm) -> FormState:
     """The state that the form carried, with what was typed on its page."""
-    form = request.form
-    try:
-        state = FormState.model_validate_json(form.get("state") or "{}")
-    except ValidationError:
-        abort(400)
-    ticked = set(form.getlist("send", type=int))
-    on_page = ticked | set(form.getlist("shown", type=int))
+    state, ticked = form.state.data, set(form.send.data)
+    on_page = ticked | set(form.shown.data)
     if any(not 0 <= n < failed.task.total_count for n in (*on_page, *state.rows, *state.pages)):
         abort(400)
     for item_no, row in failed.load(site(), on_page).items():
-        names = {cell.column: f"cell-{item_no}-{cell.column}" for cell in corrections.cells(failed.reading, row, ())}
-        typed = corrections.retyped(row, {column: form[name] for column, name in names.items() if name in form})
-        if number("join") == item_no and (column := number(f"join-{item_no}")) is not None:
+        columns = (cell.column for cell in corrections.cells(failed.reading, row, ()))
+        typed = corrections.retyped(row, form.cells(item_no, columns))
+        if form.join.data == item_no and (column := form.join_column()) is not None:
             typed = corrections.joined(row, typed, column)
         state.rows[item_no] = RowInput(send=item_no in ticked, cells=typed)
     return state

@@ -1,6 +1,6 @@
 """The rows behind a task's counts, one row in full, and correcting failed rows in the browser."""
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, render_template
 from flask.typing import ResponseReturnValue
 
 from shelfgate import formats
@@ -13,8 +13,8 @@ from shelfgate.pipeline.risk import Assessment
 from shelfgate.review import decisions
 from shelfgate.review.conflicts import queries as conflict_queries
 from shelfgate.sources.sheets import corrections
-from shelfgate.web.common import diffs
-from shelfgate.web.common.access import actor, needs, number, site, task_named
+from shelfgate.web.common import diffs, forms
+from shelfgate.web.common.access import actor, needs, site, task_named
 from shelfgate.web.tasks import correction_form, edit_tasks
 
 views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
@@ -23,17 +23,24 @@ views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
 _NARROWED = {"unchanged": "only_unchanged", "failed": "only_failed"}
 
 
+class RowsQuery(forms.PageQuery):
+    show = forms.Text(default="all")
+    code = forms.Lenient(str)
+    q = forms.Search()
+
+
 @views.get("/rows")
 @needs(Permission.VIEW)
 def index(task_id: str) -> str:
-    task, show, code = task_named(task_id), request.args.get("show", "all"), request.args.get("code")
+    task, query = task_named(task_id), RowsQuery()
+    show, code, text = query.show.data, query.code.data, query.q.data
     wanted = _NARROWED.get(show, show)
     task_notifications.note_look(site(), actor(), task)
     with site().db.read() as conn:
-        if text := request.args.get("q", "").strip():
-            page = row_search.page(conn, site().blobs, task, text, wanted, code, number("after"))
+        if text:
+            page = row_search.page(conn, site().blobs, task, text, wanted, code, query.after.data)
         else:
-            page = items.page(conn, task.id, wanted, code, number("after"))
+            page = items.page(conn, task.id, wanted, code, query.after.data)
         linked = corrected_rows.corrections_of(conn, task.id, (item.item_no for item in page.rows))
         problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
     cause = next((cause for cause in items.causes(task) if cause.code.name == code), None)

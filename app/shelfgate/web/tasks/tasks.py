@@ -1,6 +1,6 @@
 """The list of tasks, and the page of one."""
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import formats
@@ -17,7 +17,8 @@ from shelfgate.pipeline.impact.kinds import change_counts
 from shelfgate.pipeline.progress import progress
 from shelfgate.pipeline.statuses import BUSY, TaskStatus, cancelled_rows, replaced_rows
 from shelfgate.sources.sheets import uploads
-from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, number, site, task_named
+from shelfgate.web.common import forms
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site, task_named
 from shelfgate.web.tasks import changes, edit_tasks, proposed_values
 
 views = Blueprint("tasks", __name__, url_prefix="/tasks")
@@ -30,24 +31,37 @@ for _function in (
     views.add_app_template_global(_function)
 
 
+class TasksQuery(forms.PageQuery):
+    status = forms.Text()
+    merchant = forms.Merchant()
+    orders = forms.Number()  # list the routine tasks of order systems instead
+
+
+class TaskQuery(forms.PageQuery):
+    was = forms.Text()  # the fingerprint of the page that polls
+    kind = forms.Text()  # of the changes to list
+
+
 @views.get("")
 @needs(Permission.VIEW)
 def index() -> str:
-    conditions = []
-    if status := request.args.get("status"):
+    query, conditions = TasksQuery(), []
+    if status := query.status.data:
         conditions.append(tables.task.c.status == status)
-    if merchant := merchant_chosen(request.args.get("merchant")):
+    if merchant := query.merchant.data:
         conditions.append(tables.task.c.merchant_id == merchant.id)
     with site().db.read() as conn:
-        page = listings.tasks(conn, actor(), *conditions, after=number("after"), routine=bool(number("orders")))
-        return render_template("tasks/index.html", page=page, merchants=merchants.visible_to(conn, actor()))
+        page = listings.tasks(conn, actor(), *conditions, after=query.after.data, routine=bool(query.orders.data))
+        return render_template(
+            "tasks/index.html", query=query, page=page, merchants=merchants.visible_to(conn, actor())
+        )
 
 
 @views.get("/<task_id>")
 @needs(Permission.VIEW)
 def show(task_id: str) -> ResponseReturnValue:
     task = task_named(task_id)
-    if is_htmx() and task.status not in BUSY and request.args.get("was") == _fingerprint(task):
+    if is_htmx() and task.status not in BUSY and TaskQuery().was.data == _fingerprint(task):
         return "", 204  # nothing new, so the reader keeps their place
     return _page(task)
 
@@ -91,13 +105,11 @@ def _page(task: TaskRow, problem: Problem | None = None) -> str:
 @needs(Permission.VIEW)
 def show_changes(task_id: str) -> str:
     """The table of before and after for one kind of change."""
-    task = task_named(task_id)
+    task, query = task_named(task_id), TaskQuery()
     counts = change_counts(task.figures)
-    chosen = next(
-        (one for one in counts if one.kind.name.lower() == request.args.get("kind")), next(iter(counts), None)
-    )
+    chosen = next((count for count in counts if count.kind.name.lower() == query.kind.data), next(iter(counts), None))
     with site().db.read() as conn:
-        page = store.page(conn, task.id, chosen.kind, number("after")) if chosen else store.TablePage([], None)
+        page = store.page(conn, task.id, chosen.kind, query.after.data) if chosen else store.TablePage([], None)
     rows = changes.shown(page.rows)
     return render_template("tasks/changes.html", task=task, counts=counts, chosen=chosen, page=page, rows=rows)
 

@@ -10,17 +10,18 @@ from sqlalchemy import select
 
 from shelfgate import formats
 from shelfgate.catalog.categories import GENERAL, current_templates, rule_templates
-from shelfgate.errors import ActionCode, FileCode, Problem, Refusal
+from shelfgate.errors import FileCode, Problem, Refusal
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db.rows import TaskRow, UploadRow
+from shelfgate.infra.db.rows import UploadRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import mappings, uploads
 from shelfgate.sources.sheets.uploads import ImportOptions, WizardState
-from shelfgate.web.common.access import actor, go_to, is_htmx, merchant_chosen, needs, owned, site, task_named
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, owned, site
 from shelfgate.web.uploads import wizard_form
+from shelfgate.web.uploads.wizard_form import ReadingForm, UploadForm, WizardQuery
 
 views = Blueprint("uploads", __name__)
 
@@ -34,16 +35,13 @@ def new() -> str:
 @views.post("/uploads")
 @needs(Permission.SUBMIT)
 def receive() -> ResponseReturnValue:
-    merchant, file = merchant_chosen(request.form.get("merchant")), request.files.get("file")
-    try:
-        if merchant is None:
-            raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
-        if file is None or not file.filename:
-            raise ActionCode.FILE_NEEDED.refusal("file")
-        options = _options(request.form.get("category"))
-        upload = uploads.receive(site(), actor(), merchant.id, file.filename, file.stream, request.form.get("token"))
-    except Refusal as refusal:
-        return _first_step(refusal.problem), 422
+    form = UploadForm()
+    with form.catch_refusal():
+        form.check()
+        options, merchant, file = _options(form.category.data), form.merchant.data, form.file.data
+        upload = uploads.receive(site(), actor(), merchant.id, file.filename or "", file.stream, form.token.data)
+    if form.problem:
+        return _first_step(form.problem), 422
     preview, problem = _look(upload, options)
     if problem and not problem.is_settled_by_option:  # the next step has the options, such as the encoding
         uploads.discard(site(), upload)
@@ -69,36 +67,38 @@ def template(category: str, file_format: str) -> ResponseReturnValue:
 @needs(Permission.SUBMIT)
 def columns(upload_id: str) -> ResponseReturnValue:
     """The second step with the latest choices. `?task=` adds the questions that the whole file raised in that task."""
-    upload, task = _upload(upload_id), _earlier_task()
+    upload, query = _upload(upload_id), WizardQuery()
+    task = query.task.data
     if task and task.upload_id != upload.id:
         abort(404)
     if state := uploads.wizard_state(upload):
-        if state.task_id and state.task_id != request.args.get("task"):  # checking again then replaces that plan
+        if state.task_id and state.task_id != query.task.text:  # checking again then replaces that plan
             return go_to(url_for(".columns", upload_id=upload_id, task=state.task_id))
         return _second_step(upload, state.options, recall=False)
     if task:
         return _second_step(upload, uploads.options_of(task), recall=False)
-    return _second_step(upload, _options(request.args.get("category")), recall=True)
+    return _second_step(upload, _options(query.category.data), recall=True)
 
 
 @views.post("/uploads/<upload_id>/preview")
 @needs(Permission.SUBMIT)
 def reread(upload_id: str) -> str:
-    upload, options = _upload(upload_id), _submitted()
-    return _second_step(upload, options, recall=wizard_form.layout_changed(request.form))
+    upload, form = _upload(upload_id), ReadingForm()
+    return _second_step(upload, _submitted(form), recall=form.layout_changed)
 
 
 @views.post("/uploads/<upload_id>")
 @needs(Permission.SUBMIT)
 def check(upload_id: str) -> ResponseReturnValue:
-    upload, options = _upload(upload_id), _submitted()
+    upload, form = _upload(upload_id), ReadingForm()
+    options = _submitted(form)
     preview, _problem = _look(upload, options)
     if preview is None or _questions(upload, options, preview):
         return _second_step(upload, options, recall=False), 422
-    options = replace(options, signature=preview.signature)
-    task = uploads.start_import(site(), actor(), upload, options, confirmed=False, form_token=request.form["token"])
+    options, token = replace(options, signature=preview.signature), form.token.data or abort(400)
+    task = uploads.start_import(site(), actor(), upload, options, confirmed=False, form_token=token)
     uploads.save_wizard_state(site(), upload, WizardState(options, task.public_id))
-    if (earlier := _earlier_task()) and earlier.id != task.id and not earlier.confirmed:
+    if (earlier := WizardQuery().task.data) and earlier.id != task.id and not earlier.confirmed:
         with suppress(Refusal):  # it has ended already
             tasks.cancel(site(), actor(), earlier)
     return go_to(url_for("tasks.show", task_id=task.public_id))
@@ -126,14 +126,15 @@ def _second_step(upload: UploadRow, options: ImportOptions, *, recall: bool) -> 
     recalled = preview and mappings.recall(saved, options.choices, preview, look, offer_layout=request.method == "GET")
     if recalled:
         options, preview = replace(options, choices=recalled[0]), recalled[1]
+    earlier = WizardQuery().task.data
     if request.method == "POST":
-        earlier = _earlier_task()
         task_id = earlier.public_id if earlier and earlier.upload_id == upload.id else None
         uploads.save_wizard_state(site(), upload, WizardState(options, task_id))
     return render_template(
         "uploads/_reading.html" if is_htmx() else "uploads/columns.html",
         upload=upload,
         merchant=merchant,
+        earlier=earlier,
         options=options,
         preview=preview,
         problem=problem,
@@ -153,7 +154,7 @@ def _look(upload: UploadRow, options: ImportOptions) -> tuple[formats.Preview | 
 
 def _questions(upload: UploadRow, options: ImportOptions, preview: formats.Preview) -> list[formats.Question]:
     """Those of the first rows, and those from further down that an earlier check found and that are still open."""
-    earlier = _earlier_task()
+    earlier = WizardQuery().task.data
     later = [formats.Question.from_json(q) for q in earlier.refusal["questions"]] if earlier and earlier.refusal else []
     with site().db.read() as conn:
         has_default = merchants.get(conn, upload.merchant_id).currency
@@ -169,10 +170,6 @@ def _questions(upload: UploadRow, options: ImportOptions, preview: formats.Previ
     return list({(q.choice, q.word, q.column, q.problem.code): q for q in (*still_open, *preview.questions)}.values())
 
 
-def _earlier_task() -> TaskRow | None:
-    return task_named(request.values["task"]) if request.values.get("task") else None
-
-
 def _upload(upload_id: str) -> UploadRow:
     with site().db.read() as conn:
         upload = owned(uploads.find(conn, upload_id))
@@ -180,11 +177,10 @@ def _upload(upload_id: str) -> UploadRow:
     return upload
 
 
-def _options(category: str | None) -> ImportOptions:
+def _options(category: str) -> ImportOptions:
     with site().db.read() as conn:
         return ImportOptions(category=uploads.category_code(conn, category or GENERAL))
 
 
-def _submitted() -> ImportOptions:
-    choices, mode = wizard_form.read(request.form)
-    return replace(_options(request.form.get("category")), choices=choices, mode=mode)
+def _submitted(form: ReadingForm) -> ImportOptions:
+    return replace(_options(form.category.data), choices=form.choices(), mode=form.mode.data)

@@ -8,7 +8,6 @@ import orjson
 from babel.numbers import get_territory_currencies
 from flask import abort
 from flask_babel import get_locale
-from werkzeug.datastructures import MultiDict
 
 from shelfgate import formats
 from shelfgate.errors import QuestionCode
@@ -18,6 +17,7 @@ from shelfgate.model.keys import fold
 from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import locations
 from shelfgate.sources.sheets.direct_import import split_pair
+from shelfgate.web.common import forms
 
 # A change of one of these gives other columns, to which the mapping so far does not apply.
 _LAYOUT = ("dialect", "encoding", "separator", "sheet", "header_row")
@@ -27,25 +27,62 @@ _RECALLED = {"remembered", "answered"}  # they have no control, and travel in on
 _FED_BY_MANY = {formats.IGNORE, formats.AUTO, "images"}
 
 
-def read(form: MultiDict[str, str]) -> tuple[formats.Choices, ImportMode]:
-    words = zip(form.getlist("word"), form.getlist("meaning"), strict=False)
-    chosen: dict[str, object] = {name: form[name] for name in _PLAIN if form.get(name)} | {
-        "currency": checked_currency(form.get("currency")),
-        **{name: name in form for name in _CHECKBOXES},
-        "status_words": {word: meaning for word, meaning in words if meaning},
-    }
-    try:
-        if not layout_changed(form):
-            recalled = dict(orjson.loads(form.get("recalled") or "{}"))
-            chosen |= {name: recalled.get(name, ()) for name in _RECALLED}
-            chosen["mapping"] = _with_answer(_mapping(form), form.get("answer"))
-        return formats.Choices.model_validate(chosen), ImportMode(form.get("mode", ImportMode.UPSERT))
-    except (ValueError, TypeError):
-        abort(400)
+class UploadForm(forms.PostForm):
+    merchant = forms.RequiredMerchant()
+    file = forms.RequiredFile()
+    category = forms.Text()
+    token = forms.Lenient(str)
 
 
-def layout_changed(form: MultiDict[str, str]) -> bool:
-    return form.get("layout") != repr([form.get(name, "") for name in _LAYOUT])
+class WizardQuery(forms.Form):
+    task = forms.Task()  # that checked the whole file earlier
+    category = forms.Text()
+
+
+class ReadingForm(forms.PostForm):
+    """Besides these fields, the form has `_PLAIN`, `_CHECKBOXES`, and `map-N` and `shown-N` for each column."""
+
+    category = forms.Text()
+    currency = forms.Text()
+    mode = forms.Strict(ImportMode, default=ImportMode.UPSERT)
+    word = forms.Multiple(str)  # with `meaning`, a status word
+    meaning = forms.Multiple(str)
+    column = forms.Multiple(str)
+    chosen = forms.Multiple(str)  # the columns that were mapped by hand before
+    answer = forms.Text()
+    recalled = forms.Text()
+    layout = forms.Text()
+    token = forms.Text()
+
+    @property
+    def layout_changed(self) -> bool:
+        return self.layout.data != repr([self.inputs.get(name, "") for name in _LAYOUT])
+
+    def choices(self) -> formats.Choices:
+        words = zip(self.word.data, self.meaning.data, strict=False)
+        chosen: dict[str, object] = {name: self.inputs[name] for name in _PLAIN if self.inputs.get(name)} | {
+            "currency": checked_currency(self.currency.data),
+            **{name: name in self.inputs for name in _CHECKBOXES},
+            "status_words": {word: meaning for word, meaning in words if meaning},
+        }
+        try:
+            if not self.layout_changed:
+                recalled = dict(orjson.loads(self.recalled.data or "{}"))
+                chosen |= {name: recalled.get(name, ()) for name in _RECALLED}
+                chosen["mapping"] = _with_answer(self._mapping(), self.answer.data)
+            return formats.Choices.model_validate(chosen)
+        except (ValueError, TypeError):
+            abort(400)
+
+    def _mapping(self) -> tuple[tuple[str, str], ...]:
+        now = {int(n): [field for field in self.inputs.getlist(f"map-{n}") if field] for n in self.column.data}
+        just_changed = {number for number in now if now[number] != self.inputs.getlist(f"shown-{number}")}
+        taken = {field for number in just_changed for field in now[number]} - _FED_BY_MANY
+        mapping = []
+        for number in sorted(just_changed | (now.keys() & set(map(int, self.chosen.data)))):
+            fields = [f for f in now[number] if f != formats.IGNORE and (number in just_changed or f not in taken)]
+            mapping += [(f"#{number}", field) for field in dict.fromkeys(fields or [formats.IGNORE])]
+        return tuple(mapping)
 
 
 def is_answered(question: formats.Question, choices: formats.Choices, preview: formats.Preview) -> bool:
@@ -64,7 +101,7 @@ def is_answered(question: formats.Question, choices: formats.Choices, preview: f
     return getattr(choices, question.choice) not in (None, ())
 
 
-def _with_answer(mapping: tuple[tuple[str, str], ...], answer: str | None) -> tuple[tuple[str, str], ...]:
+def _with_answer(mapping: tuple[tuple[str, str], ...], answer: str) -> tuple[tuple[str, str], ...]:
     """The mapping with a question's `COLUMN=FIELD`, which takes the field from any other column."""
     if not answer:
         return mapping
@@ -73,19 +110,6 @@ def _with_answer(mapping: tuple[tuple[str, str], ...], answer: str | None) -> tu
         (column, formats.IGNORE if name == field and name not in _FED_BY_MANY else name) for column, name in mapping
     )
     return (*others, (header, field))
-
-
-def _mapping(form: MultiDict[str, str]) -> tuple[tuple[str, str], ...]:
-    now = {
-        int(number): [field for field in form.getlist(f"map-{number}") if field] for number in form.getlist("column")
-    }
-    just_changed = {number for number in now if now[number] != form.getlist(f"shown-{number}")}
-    taken = {field for number in just_changed for field in now[number]} - _FED_BY_MANY
-    mapping = []
-    for number in sorted(just_changed | (now.keys() & set(map(int, form.getlist("chosen"))))):
-        fields = [f for f in now[number] if f != formats.IGNORE and (number in just_changed or f not in taken)]
-        mapping += [(f"#{number}", field) for field in dict.fromkeys(fields or [formats.IGNORE])]
-    return tuple(mapping)
 
 
 class Shown:
