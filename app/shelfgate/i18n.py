@@ -1,4 +1,4 @@
-"""Translation, for requests, jobs and commands alike. English loads nothing."""
+"""Translation, for requests, jobs and commands alike. English needs no catalog."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ Wording = list[Any]  # JSON: an English text and its parameters, each a text, a 
 
 
 class Phrase(str):
-    """A translated text that knows its wording, so that it can be stored and later said in another language."""
+    """A translated text that keeps its wording, so that it can be stored and translated into another language later."""
 
     text: str
     params: dict[str, object]
@@ -48,7 +48,7 @@ def _(text: str, /, **params: object) -> str:
 
 
 def pgettext(context: str, text: str) -> str:
-    """For a word that has another meaning elsewhere."""
+    """Translate a word that has another meaning in another context."""
     tag = language.get()
     return text if tag == ENGLISH else str(translations(tag).pgettext(context, text))
 
@@ -59,7 +59,7 @@ def say(wording: Wording) -> str:
 
 
 def wordings_of(params: Mapping[str, object]) -> dict[str, dict[str, Wording]]:
-    """To be merged into JSON that stores these parameters, so that `said_again` finds the phrases among them."""
+    """The wordings of the phrases among `params`, to be stored with them and read by `said_again`."""
     found = {name: value.wording for name, value in params.items() if isinstance(value, Phrase)}
     return {"wordings": found} if found else {}
 
@@ -69,13 +69,13 @@ def said_again(stored: Mapping[str, Any]) -> dict[str, str]:
 
 
 def in_english(text: str) -> str:
-    """For a text that is compared, and so must not depend on who is looking."""
+    """A phrase in English, for comparisons that must not depend on the reader's language."""
     with speaking(ENGLISH):
         return say(text.wording) if isinstance(text, Phrase) else text
 
 
 def listed(things: Iterable[object]) -> str:
-    """With the language's own comma."""
+    """Join values with the current language's comma."""
     return pgettext("between the things of a list", ", ").join(map(str, things))
 
 
@@ -89,20 +89,20 @@ def speaking(tag: str) -> Iterator[None]:
 
 
 def best_of(accepted: Iterable[tuple[str, float]]) -> str | None:
-    """From a parsed Accept-Language, best first. Any region or script of a language will do."""
+    """The first supported language of a parsed Accept-Language header. Any region or script of a language matches."""
     ours = {tag.partition("-")[0]: tag for tag in LANGUAGES}
     wanted = (tag.replace("_", "-").partition("-")[0].lower() for tag, quality in accepted if quality)
     return next((ours[name] for name in wanted if name in ours), None)
 
 
 def locale_of(tag: str) -> str:
-    """As Babel and gettext spell it."""
+    """A language tag as Babel and gettext spell it."""
     return tag.replace("-", "_")
 
 
 @cache
 def translations(tag: str) -> NullTranslations:
-    """Compiled in memory on first use, so that no way of installing needs a build step."""
+    """A language's catalog, compiled in memory on first use so that installing needs no build step."""
     from babel.messages import mofile, pofile
     from babel.support import NullTranslations, Translations
 

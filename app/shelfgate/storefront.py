@@ -28,7 +28,7 @@ _LATE_ANSWER_SECONDS = 5
 
 
 class Script(str):
-    """A script element or nothing. Jinja and Django place it without escaping it."""
+    """A script element, or an empty text. Jinja and Django insert it without escaping it."""
 
     def __html__(self) -> str:
         return str(self)
@@ -41,7 +41,7 @@ class _Copy(NamedTuple):
 
 
 class Client:
-    """Make one, and share it between threads.
+    """Fetches and caches JSON-LD scripts. Make one client, and share it between threads.
 
     A call waits at most `timeout` seconds. When Shelfgate does not answer, the last good copy is used for up to
     `keep_for` seconds, and Shelfgate is left alone for `retry_after` seconds. A copy younger than `fresh_for`
@@ -77,17 +77,17 @@ class Client:
     def _get(self, path: str) -> Script:
         known, now = self._copy(path), time.monotonic()
         if now >= self._quiet_until and not (known and now - known.confirmed_at < self._fresh_for):
-            # In a thread, because a socket's time-out covers neither the name lookup nor a trickling answer.
+            # It is fetched in a thread, because a socket's time-out covers neither the lookup nor a trickling answer.
             # An answer that comes too late for this page is still kept for the next.
             thread = threading.Thread(target=self._refresh, args=(path, known), daemon=True)
             try:
                 thread.start()
             except RuntimeError as error:
-                self._give_way(error)
+                self._back_off(error)
             else:
                 thread.join(self._timeout)
                 if thread.is_alive():
-                    self._give_way("no answer in time")
+                    self._back_off("no answer in time")
             known = self._copy(path)
         return known.script if known and now - known.confirmed_at <= self._keep_for else Script()
 
@@ -101,7 +101,7 @@ class Client:
         try:
             script, etag = self._fetch(path, known)
         except Exception as error:
-            self._give_way(error)
+            self._back_off(error)
             return
         self._quiet_until = 0
         with self._lock:
@@ -128,7 +128,7 @@ class Client:
             raise ValueError("the answer is no JSON-LD script element")
         return Script(text), etag
 
-    def _give_way(self, cause: object) -> None:
+    def _back_off(self, cause: object) -> None:
         log.warning("Shelfgate gave no JSON-LD, so pages get their last good copy: %s", cause)
         self._quiet_until = time.monotonic() + self._retry_after
 
@@ -185,7 +185,7 @@ class Injector:
 
 
 def _with_script(page: bytes, script: bytes, encoding: str) -> bytes:
-    """The page with the script at the end of its head, in the same encoding. One that cannot be read stays as it is."""
+    """The page with the script at the end of its head, in the same encoding. An unreadable page is unchanged."""
     if encoding == "gzip":
         try:
             return gzip.compress(_with_script(gzip.decompress(page), script, ""), 6)

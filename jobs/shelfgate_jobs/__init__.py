@@ -10,10 +10,10 @@ from shelfgate.worker.execute import run_job
 
 @cache
 def current_site() -> Site:
-    """The worker opens it before it forks, so that no job pays for the start-up."""
+    """This process's site. The worker opens it before it forks, so that no job pays for the start-up."""
     return open_site()
 
 
 def run(job_id: int) -> None:
-    """RQ forks for each job. The job's heartbeat is that of the worker, which waits for it meanwhile."""
+    """Run a job in RQ's forked child, under the id of the worker that waits for it."""
     run_job(current_site(), job_id, worker_id(os.getppid()))

@@ -25,7 +25,7 @@ from shelfgate.worker.embedded import is_drained, run_next
 from shelfgate.worker.signals import stop_on_signal
 from shelfgate.worker.sweeper import sweep
 from shelfgate_jobs import current_site
-from shelfgate_jobs.companion import Companion
+from shelfgate_jobs.outside_lane import OutsideLaneProcess
 
 log = logging.getLogger(__name__)
 
@@ -35,12 +35,12 @@ _IDLE_SECONDS = 0.2
 _LEAST_POLLING_SECONDS = 1
 
 
-class Upkeep:
+class Maintenance:
     """What a worker does between jobs, with or without Redis: its heartbeat, the sweep, and the outside lane."""
 
     def __init__(self, site: Site, lanes: Sequence[Lane], *, burst: bool) -> None:
         self._site, self._lanes, self._burst = site, lanes, burst
-        self._presence, self._companion = Presence(site, lanes), Companion(site)
+        self._presence, self._outside_lane = Presence(site, lanes), OutsideLaneProcess(site)
         self.is_finished = False  # a burst has nothing left to do
 
     def run(self) -> None:
@@ -51,23 +51,23 @@ class Upkeep:
                 return
             sweep(self._site)
             if Lane.OUTSIDE in self._lanes:
-                self._companion.start_if_needed()
+                self._outside_lane.start_if_needed()
         except DBAPIError as error:
             log.warning("the database is away: %s", error.orig)
 
     def close(self) -> None:
-        self._companion.stop()
+        self._outside_lane.stop()
         self._presence.leave()
 
 
 class SweepingWorker(Worker):
-    """An RQ worker that raises when Redis fails. RQ's own loop would wait for Redis, deaf to signals."""
+    """An RQ worker that raises when Redis fails. RQ's own loop would wait for Redis and ignore signals."""
 
-    def __init__(self, url: str, lanes: Sequence[Lane], upkeep: Upkeep) -> None:
+    def __init__(self, url: str, lanes: Sequence[Lane], maintenance: Maintenance) -> None:
         connection = connect(url, _SOCKET_SECONDS)
         queues = [queue(connection, lane) for lane in lanes]
         super().__init__(queues, connection=connection, serializer=JSONSerializer, job_monitoring_interval=5)
-        self._upkeep = upkeep
+        self._maintenance = maintenance
 
     @property
     def connection_timeout(self) -> int:
@@ -80,8 +80,8 @@ class SweepingWorker(Worker):
         self._install_signal_handlers()  # type: ignore[no-untyped-call]
         try:
             while not self._stop_requested:
-                self._upkeep.run()
-                if self._stop_requested or self._upkeep.is_finished:
+                self._maintenance.run()
+                if self._stop_requested or self._maintenance.is_finished:
                     break
                 if found := self._dequeue():
                     self.execute_job(*found)
@@ -105,7 +105,7 @@ class SweepingWorker(Worker):
             super().maintain_heartbeats(*args, **kwargs)
 
     def _shutdown(self) -> None:
-        """RQ would raise in an idle worker, perhaps in the middle of a sweep's query. The loop above sees the flag."""
+        """Only set the flag that the loop reads. RQ would raise, perhaps in the middle of a sweep's query."""
         self._stop_requested = True
 
     def subscribe(self) -> None:
@@ -123,27 +123,27 @@ def work(lanes: Sequence[Lane], *, burst: bool) -> None:
     """Run jobs until a signal arrives or, with `burst`, until none is left."""
     site = current_site()
     host_check.join(site)
-    upkeep, inside = Upkeep(site, lanes, burst=burst), [lane for lane in lanes if lane in INSIDE]
+    maintenance, inside = Maintenance(site, lanes, burst=burst), [lane for lane in lanes if lane in INSIDE]
     try:
-        while not upkeep.is_finished:
+        while not maintenance.is_finished:
             if not (failure := redis_failure(site)):
                 try:
-                    SweepingWorker(site.settings.redis_url or "", inside, upkeep).run_until_stopped()
+                    SweepingWorker(site.settings.redis_url or "", inside, maintenance).run_until_stopped()
                     return
                 except RedisError as error:
                     failure = str(error)
             log.warning("Redis is unavailable, so this worker takes its jobs from the database: %s", failure)
-            _poll_until_redis_answers(site, inside, upkeep)
+            _poll_until_redis_answers(site, inside, maintenance)
     finally:
-        upkeep.close()
+        maintenance.close()
 
 
-def _poll_until_redis_answers(site: Site, lanes: Sequence[Lane], upkeep: Upkeep) -> None:
-    """It polls for a moment in any case, so that work goes on if Redis passes the check and still fails RQ."""
+def _poll_until_redis_answers(site: Site, lanes: Sequence[Lane], maintenance: Maintenance) -> None:
+    """Run jobs from the database, at least briefly, in case Redis passes the check but fails RQ."""
     not_before = time.monotonic() + _LEAST_POLLING_SECONDS
     while time.monotonic() < not_before or redis_failure(site):
-        upkeep.run()
-        if upkeep.is_finished:
+        maintenance.run()
+        if maintenance.is_finished:
             return
         try:
             if run_next(site, lanes):

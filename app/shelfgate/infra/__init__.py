@@ -1,1 +1,1 @@
-"""What the rest runs on: the database, jobs, dead letters, blobs, outbound HTTP, accounts and settings."""
+"""Infrastructure: the database, jobs, dead letters, blobs, outbound HTTP, accounts and settings."""

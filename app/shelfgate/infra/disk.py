@@ -10,14 +10,14 @@ from sqlalchemy.exc import DBAPIError
 
 from shelfgate.errors import LimitCode, Problem
 
-# The start of the `last_error` of a job that waits for room.
+# The start of the `last_error` of a job that waits for disk space.
 JOB_ERROR = "The disk is full."
 
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
 # SQLite reports the second when it cannot extend the index of its write-ahead log.
 _SQLITE_FULL = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
 _MYSQL_FULL = (1021, 1114, 3675)
-# These pass on any error of the operating system or the storage engine, with its number in their text.
+# These MySQL errors wrap any error of the system or the storage engine, and have its number in their text.
 _MYSQL_WRITE_FAILED = (1, 3, 1004, 1005, 1026, 1030, 1180)
 _MYSQL_NO_SPACE = re.compile(r"(?:errno|errcode|error):? (?:28|122)\b", re.IGNORECASE)
 _LEAST_FREE_BYTES = 1 << 16

@@ -22,7 +22,7 @@ _SECRET_KEY_MARK = "secret_key_mark"
 
 
 def join(site: Site, *, signs_sessions: bool = False) -> None:
-    """For a process that keeps running. The first one leaves the marks by which the others are checked."""
+    """Check a long-running process's files and keys. The site's first process leaves the marks for that."""
     check_data_key(site)
     if site.settings.blobs:  # a sign of several hosts, so a wrong key is caught before anything is sealed with it
         site.db.transact(site.sealing_vault)
@@ -44,13 +44,13 @@ def join(site: Site, *, signs_sessions: bool = False) -> None:
 
 
 def blobs_mark(conn: Connection) -> str | None:
-    """The key of the blob by which this site knows its store."""
+    """The key of the blob by which this site recognises its store."""
     mark: str | None = stored_setting(conn, _BLOBS_MARK)
     return mark
 
 
 def check_blobs(site: Site) -> bool:
-    """Enough for a command that shares its jobs with the workers. False if no process has left a mark yet."""
+    """Refuse a blob store that lacks the site's mark. Return False if no process has left a mark yet."""
     with site.db.read() as conn:
         mark = blobs_mark(conn)
     if mark:
@@ -70,7 +70,7 @@ def check_data_key(site: Site) -> None:
 
 
 def _note_secret_key(site: Site) -> None:
-    """Another key is no cause to refuse, since changing it is the way to end every session."""
+    """Warn if the secret key has changed. That is not refused, since it is the way to end every session."""
     mark = hmac.digest(site.secret_key().encode(), SECRET_KEY.encode(), "sha256").hex()
     with site.db.read() as conn:
         last = stored_setting(conn, _SECRET_KEY_MARK)

@@ -17,7 +17,7 @@ from shelfgate.infra.settings import Settings
 
 _fields: ContextVar[dict[str, Any] | None] = ContextVar("log_fields", default=None)
 
-# Our own lines name no secret. These are for what a library puts into an error's text.
+# Our own lines name no secret. These patterns mask what a library puts into an error's text.
 _SECRETS = [
     (re.compile(pattern, re.DOTALL), replacement)
     for pattern, replacement in (
@@ -32,29 +32,29 @@ _SECRETS = [
 
 @contextmanager
 def context(trace_id: str | None = None, **fields: object) -> Iterator[dict[str, Any]]:
-    """Every line written inside has these fields."""
-    mine = {"trace_id": trace_id or secrets.token_hex(16), **fields}
-    token = _fields.set(mine)
+    """Add these fields to every line that is logged inside the block."""
+    current = {"trace_id": trace_id or secrets.token_hex(16), **fields}
+    token = _fields.set(current)
     try:
-        yield mine
+        yield current
     finally:
         _fields.reset(token)
 
 
 def add(**fields: object) -> None:
-    if (mine := _fields.get()) is not None:
-        mine.update(fields)
+    if (current := _fields.get()) is not None:
+        current.update(fields)
 
 
 def follow_task(public_id: str, trace_id: str) -> None:
     """A request or a job takes the trace id of the first task that it works on, so one id finds all their lines."""
-    mine = _fields.get()
-    if mine is not None and "task_id" not in mine:
-        mine.update(task_id=public_id, trace_id=trace_id)
+    current = _fields.get()
+    if current is not None and "task_id" not in current:
+        current.update(task_id=public_id, trace_id=trace_id)
 
 
 def elapsed_ms(since: float) -> float:
-    """`since` is a reading of `time.perf_counter`."""
+    """The milliseconds since a reading of `time.perf_counter`."""
     return round((time.perf_counter() - since) * 1000, 1)
 
 
@@ -83,13 +83,13 @@ class JsonFormatter(logging.Formatter):
 
 
 def as_a_service(settings: Settings) -> None:
-    """To standard error. Libraries keep to warnings, since their chatter holds whole addresses."""
+    """Log JSON lines to standard error. Libraries log only warnings, since their other lines hold whole URLs."""
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    for gunicorns in logging.getLogger("gunicorn.error").handlers:
-        gunicorns.setFormatter(JsonFormatter())
+    for gunicorn_handler in logging.getLogger("gunicorn.error").handlers:
+        gunicorn_handler.setFormatter(JsonFormatter())
     # At a terminal, a line for each request would bury what `serve` has to say.
     level = settings.log_level or ("warning" if sys.stderr.isatty() else "info")
     logging.getLogger("shelfgate").setLevel(level.upper())

@@ -46,15 +46,15 @@ class Site:
         return stored_setting(conn, ADDRESS) or None
 
     def secret_key(self) -> str:
-        """The setting, else a key generated once and kept in the home folder."""
+        """The key that signs sessions: the setting, else one that is generated and kept in the home folder."""
         return self._key(SECRET_KEY)
 
     def vault(self) -> Vault:
-        """For reading what is sealed. Its key is the setting, else generated like the secret key."""
+        """The vault for unsealing. Its key is the setting, else one that is generated and kept in the home folder."""
         return Vault(self._key(DATA_KEY))
 
     def sealing_vault(self, conn: Connection) -> Vault:
-        """For sealing, in a transaction. The first use pins the key, so that a host with another one is refused."""
+        """The vault for sealing, in a transaction. Its first use pins the key, and another key is refused."""
         vault = self.vault()
         pinned = stored_setting(conn, DATA_KEY_MARK)
         if pinned is None:
@@ -64,12 +64,12 @@ class Site:
         return vault
 
     def known_key(self, name: str) -> str | None:
-        """The setting, else the file in the home folder."""
+        """The named key from the settings, else from its file in the home folder, else None."""
         given, path = getattr(self.settings, name.replace("-", "_")), self.settings.home / name
         return given or (path.read_text().strip() if path.exists() else None)
 
     def keep_key(self, name: str, key: str) -> str:
-        """Returns the key that is kept, which is another process's if that was first."""
+        """Write a key to the home folder unless another process was first. Return the key that is there."""
         path = self.settings.home / name
         with tempfile.NamedTemporaryFile("w", dir=self.settings.home) as draft:  # readable by us alone
             draft.write(key)
@@ -119,9 +119,9 @@ def with_own_blobs(site: Site) -> Site:
 
 
 def _with_stored_settings(site: Site) -> Site:
-    """The storefront's address and the time zone shape what is served, so all processes must have the same.
+    """Store the storefront's address and the time zone if this process is given them, else use the stored ones.
 
-    A process that is given one stores it, and a process that is not uses the stored one.
+    Both shape what is served, so all processes must have the same.
     """
     settings = site.settings
     zone = settings.time_zone.key if "time_zone" in settings.model_fields_set else None

@@ -17,7 +17,7 @@ _NONCE_BYTES = 12
 
 
 class Vault:
-    """`purpose` names what a value is, so that one sealed for one use cannot be passed off for another."""
+    """Encrypts with the data key. A value that is sealed for one `purpose` cannot be unsealed for another."""
 
     def __init__(self, data_key: str) -> None:
         self._data_key = data_key.encode()
@@ -36,12 +36,12 @@ class Vault:
             raise ActionCode.DATA_KEY_WRONG.refusal() from None
 
     def digest(self, plain: bytes, purpose: str) -> bytes:
-        """Equal values have equal digests, yet without the key a short value cannot be found by trying."""
+        """A keyed hash: equal values have equal digests, yet without the key a short value cannot be guessed."""
         return hmac.digest(self._derive(f"digest:{purpose}"), plain, "sha256")
 
     @property
     def mark(self) -> str:
-        """Tells this key from another, and gives nothing of it away."""
+        """A fingerprint of the key, which gives nothing of it away."""
         return self.digest(b"", "key mark").hex()
 
     @cached_property

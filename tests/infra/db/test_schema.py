@@ -36,6 +36,8 @@ ROW_TYPES = {
     rows.EndpointRow: tables.webhook_endpoint,
     rows.MessageRow: tables.webhook_message,
     rows.DeadLetterRow: tables.dead_letter,
+    rows.BalanceRow: tables.stock_balance,
+    rows.StockCommandRow: tables.stock_command,
     rows.UploadRow: tables.upload,
 }
 

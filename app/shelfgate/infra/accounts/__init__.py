@@ -1,4 +1,4 @@
-"""Who may do what, and the record of who did."""
+"""Users, merchants, permissions, sign-in and the audit log."""
 
 from shelfgate.infra.accounts.actors import COMMAND_LINE, SYSTEM, Actor, Permission, Role
 

@@ -40,7 +40,7 @@ class Actor:
     name: str
     roles: frozenset[Role]
     merchant_id: int | None = None
-    supplier_id: int | None = None  # it acts for this supplier, whose tasks are a source of their own
+    supplier_id: int | None = None  # the supplier that the actor stands for, which is then its tasks' source
 
     @property
     def is_admin(self) -> bool:
@@ -48,19 +48,19 @@ class Actor:
 
     @property
     def is_staff(self) -> bool:
-        """Staff see every merchant."""
+        """True for every role but the merchant's. Staff see every merchant."""
         return bool(self.roles - {Role.MERCHANT})
 
     def can(self, permission: Permission | None) -> bool:
         return any(permission in _GRANTS[role] for role in self.roles)
 
     def can_for(self, permission: Permission, merchant_id: int | None) -> bool:
-        """The merchant role grants its permissions for its own merchant only, whatever other roles add."""
+        """Check a permission for one merchant's data. The merchant role counts only for the actor's own merchant."""
         own = merchant_id is not None and merchant_id == self.merchant_id
         return any(permission in _GRANTS[role] and (own or role != Role.MERCHANT) for role in self.roles)
 
     def sees(self, merchant_column: ColumnElement[Any]) -> ColumnElement[bool]:
-        """The condition that every list of merchants' data carries."""
+        """The SQL condition that limits a list to the merchants whose data the actor may see."""
         return true() if self.is_staff else merchant_column == (self.merchant_id or 0)
 
 

@@ -25,7 +25,7 @@ class AuditEntry:
 
 
 def record(conn: Connection, actor: str, action: str, /, **detail: Any) -> None:
-    """Something done to the site as a whole."""
+    """Record an action on the site as a whole."""
     record_all(conn, [AuditEntry(actor, action, detail)])
 
 
@@ -37,13 +37,13 @@ def record_all(conn: Connection, entries: Iterable[AuditEntry]) -> None:
 def task_entry(
     task: TaskRow, actor: str, action: str, change: ChangeRequestRow | None = None, /, **detail: Any
 ) -> AuditEntry:
-    """Something done to a task, or to one of its changes."""
+    """Build the entry for an action on a task, or on one of its changes."""
     item_no, spu_id = (change.item_no, change.spu_id) if change else (None, None)
     return AuditEntry(actor, action, detail, task.merchant_id, task.id, item_no, spu_id, task.trace_id)
 
 
 def of_task(conn: Connection, task_id: int, item_no: int | None = None) -> Sequence[Record]:
-    """What was done to the task as a whole, and to the change with that item number."""
+    """The entries about a task as a whole, and about its change with this item number."""
     about = or_(audit_log.c.item_no.is_(None), audit_log.c.item_no == item_no)
     query = select(audit_log).where(audit_log.c.task_id == task_id, about)
     return conn.execute(query.order_by(audit_log.c.id).limit(200)).all()

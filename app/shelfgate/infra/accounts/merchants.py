@@ -1,4 +1,4 @@
-"""Merchants."""
+"""Finding, adding and changing merchants."""
 
 from collections.abc import Sequence
 
@@ -49,7 +49,7 @@ def add(
 
 
 def find_or_add(conn: Connection, by: Actor, code: str) -> MerchantRow:
-    """For the command line, whose merchants are trusted."""
+    """Find a merchant for the command line, or add it as a trusted one."""
     return find(conn, code) or add(conn, by, code, trusted=True)
 
 
@@ -60,7 +60,7 @@ def change(conn: Connection, by: Actor, row: MerchantRow, *, name: str, trusted:
 
 
 def checked_currency(text: str | None, stored: str | None = None) -> str | None:
-    """The code of a currency in use today. The one that is `stored` may be a former one."""
+    """Normalise a currency code, and refuse one that is not in use today unless it is the `stored` one."""
     code = (text or "").strip().upper()
     if code and code not in current_currencies() and code != stored:
         raise ActionCode.CURRENCY_INVALID.refusal("currency", value=code[:20])

@@ -1,6 +1,5 @@
 """Checking a password, and the link for the first admin."""
 
-import hashlib
 import secrets
 from functools import cache
 
@@ -9,6 +8,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from shelfgate.errors import ActionCode
 from shelfgate.infra.accounts import throttle, users
+from shelfgate.infra.accounts.tokens import hash_token
 from shelfgate.infra.db import Database
 from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.db.tables import site_setting
@@ -36,25 +36,21 @@ def authenticate(db: Database, name: str, password: str, client: throttle.Client
 
 
 def issue_setup_token(conn: Connection) -> str | None:
-    """While there is no user: a token that creates the first admin. It replaces any earlier one."""
+    """Issue the token that creates the first admin, replacing any earlier one. Return None if a user exists."""
     if users.any_exist(conn):
         return None
     token = secrets.token_urlsafe(24)
-    store_setting(conn, _SETUP, _digest(token))
+    store_setting(conn, _SETUP, hash_token(token))
     return token
 
 
 def is_setup_token(conn: Connection, token: str) -> bool:
-    return not users.any_exist(conn) and secrets.compare_digest(stored_setting(conn, _SETUP, ""), _digest(token))
+    return not users.any_exist(conn) and secrets.compare_digest(stored_setting(conn, _SETUP, ""), hash_token(token))
 
 
 def spend_setup_token(conn: Connection, token: str) -> bool:
     spend = site_setting.delete().where(site_setting.c.name == _SETUP)
     return is_setup_token(conn, token) and conn.execute(spend).rowcount == 1
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
 
 
 @cache

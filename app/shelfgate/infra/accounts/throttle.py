@@ -41,12 +41,12 @@ def client_of(peer: str, forwarded_for: str, proxy_count: int, browser_token: st
         return Client(_network(peer), parsed is None or len(hops) < proxy_count, browser_token)
     if parsed and parsed.is_global:
         return Client(_network(peer), bool(hops), browser_token)
-    # A local peer is probably a proxy. One that forges the header still meets ATTEMPTS_PER_NAME.
+    # A local peer is probably a proxy. A client that forges the header still meets ATTEMPTS_PER_NAME.
     return Client(_network(hops[-1] if hops else peer), True, browser_token)
 
 
 def new_browser_token(user: UserRow) -> str:
-    """Proof that a browser has signed in as `user`. It ends when all the user's sessions do."""
+    """Make a token that proves that a browser has signed in as `user`. It ends with all the user's sessions."""
     browser_id = secrets.token_hex(8)
     return f"{browser_id}.{_signature(user, browser_id)}"
 
@@ -63,14 +63,14 @@ def count_attempt(conn: Connection, name_key: str, user: UserRow | None, client:
     ]
     if not (browser or client.may_be_proxy):
         limits.append((attempt.address == source, ATTEMPTS_PER_ADDRESS))
-    if any(_count(conn, which) >= limit for which, limit in limits):
+    if any(conn.execute(select(func.count()).where(which)).scalar_one() >= limit for which, limit in limits):
         raise ActionCode.SIGN_IN_THROTTLED.refusal()
     conn.execute(sign_in_attempt.insert().values(name_key=name_key, address=source, created_at=clock.now()))
     return source
 
 
 def forget_attempts(conn: Connection, name_key: str, source: str) -> None:
-    """After a successful sign-in. Other clients' failures for the name go on counting."""
+    """Delete a client's failures after it has signed in. Other clients' failures for the name go on counting."""
     attempt = sign_in_attempt.c
     conn.execute(sign_in_attempt.delete().where(attempt.name_key == name_key, attempt.address == source))
 
@@ -99,7 +99,3 @@ def _parse(address: str) -> IPv4Address | IPv6Address | None:
     except ValueError:
         return None
     return (parsed.ipv4_mapped or parsed) if isinstance(parsed, IPv6Address) else parsed
-
-
-def _count(conn: Connection, which: ColumnElement[bool]) -> int:
-    return conn.execute(select(func.count()).where(which)).scalar_one()

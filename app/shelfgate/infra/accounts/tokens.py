@@ -17,23 +17,24 @@ from shelfgate.infra.db import Database, Record
 from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.db.tables import api_token, user
 
-_PREFIX = "sg_"  # lets a secret scanner know one
+_PREFIX = "sg_"  # lets a secret scanner recognise a token
 _NOTE_USE_EVERY = timedelta(minutes=5)
 
 
 def add(conn: Connection, by: Actor, owner: UserRow, label: str = "") -> str:
-    """The token itself. Only its hash is kept, so nobody can be shown it again."""
+    """Create a token and return it. Only its hash is stored, so it cannot be shown again."""
     if not owner.active:
         raise ApiCode.USER_INACTIVE.refusal(name=owner.name)
     token = _PREFIX + secrets.token_urlsafe(32)
     names = {"hint": token[:9], "label": label.strip()[:255]}
-    conn.execute(api_token.insert().values(user_id=owner.id, token_hash=_hash(token), created_at=clock.now(), **names))
+    values = {"user_id": owner.id, "token_hash": hash_token(token), "created_at": clock.now()}
+    conn.execute(api_token.insert().values(values | names))
     audit.record(conn, by.name, "token.added", name=owner.name, **names)
     return token
 
 
 def of_user(conn: Connection, user_id: int) -> Sequence[Record]:
-    """Those that are not revoked."""
+    """A user's tokens that are not revoked."""
     query = select(api_token).where(api_token.c.user_id == user_id, api_token.c.revoked_at.is_(None))
     return conn.execute(query.order_by(api_token.c.id)).all()
 
@@ -47,7 +48,7 @@ def revoke(conn: Connection, by: Actor, owner: UserRow, token_id: int) -> None:
 
 def authenticate(db: Database, token: str) -> Actor | None:
     query = select(user, api_token.c.id.label("token_id"), api_token.c.used_at).join(api_token)
-    valid = (api_token.c.token_hash == _hash(token), api_token.c.revoked_at.is_(None), user.c.active)
+    valid = (api_token.c.token_hash == hash_token(token), api_token.c.revoked_at.is_(None), user.c.active)
     with db.read() as conn:
         row = conn.execute(query.where(*valid)).first()
     if row and (row.used_at is None or clock.now() - row.used_at > _NOTE_USE_EVERY):
@@ -57,6 +58,6 @@ def authenticate(db: Database, token: str) -> Actor | None:
     return users.as_actor(row) if row else None
 
 
-def _hash(token: str) -> str:
-    # 256 random bits cannot be guessed, so a slow password hash would add nothing.
+def hash_token(token: str) -> str:
+    """Hash a random token for storage. It cannot be guessed, so a slow password hash would add nothing."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

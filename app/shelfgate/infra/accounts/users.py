@@ -37,7 +37,7 @@ def any_exist(conn: Connection) -> bool:
 
 
 def hash_password(password: str) -> str:
-    """Slow on purpose, so call it before the transaction begins."""
+    """Check a password's length and hash it. Hashing is slow on purpose, so call this outside a transaction."""
     if len(password) < MIN_PASSWORD:
         raise ActionCode.PASSWORD_TOO_SHORT.refusal("password", minimum=MIN_PASSWORD)
     from werkzeug.security import generate_password_hash  # slow to load, and most commands need none
@@ -56,7 +56,7 @@ def add(
     name = checked_name("name", name)
     if find(conn, name):
         raise ActionCode.NAME_TAKEN.refusal("name", value=name)
-    rights = _rights(roles, merchant_id)
+    rights = _role_columns(roles, merchant_id)
     conn.execute(
         user.insert().values(
             name=name,
@@ -84,7 +84,7 @@ def change(
     admins = select(user.c.id).where(user.c.active, user.c.roles.contains(Role.ADMIN)).with_for_update()
     if conn.execute(admins).scalars().all() == [row.id] and not (active and Role.ADMIN in roles):
         raise ActionCode.LAST_ADMIN.refusal("roles")
-    values = _rights(roles, merchant_id) | {"active": active}
+    values = _role_columns(roles, merchant_id) | {"active": active}
     # The sessions of a disabled user must not come back when the user is enabled again.
     signed_out = {} if active else {"session_key": secrets.token_hex(16)}
     conn.execute(update(user).where(user.c.id == row.id).values(values | signed_out))
@@ -96,7 +96,7 @@ def set_language(conn: Connection, name: str, tag: str) -> None:
 
 
 def set_password(conn: Connection, by: Actor, row: UserRow, password_hash: str) -> UserRow:
-    """This also ends the user's sessions and lifts their sign-in throttle."""
+    """Set a user's password, end their sessions and lift their sign-in throttle."""
     values = {"password_hash": password_hash, "session_key": secrets.token_hex(16)}
     conn.execute(update(user).where(user.c.id == row.id).values(values))
     conn.execute(sign_in_attempt.delete().where(sign_in_attempt.c.name_key == row.name_key))
@@ -104,7 +104,7 @@ def set_password(conn: Connection, by: Actor, row: UserRow, password_hash: str) 
     return conn.execute(select(user).where(user.c.id == row.id)).one()
 
 
-def _rights(roles: Collection[Role], merchant_id: int | None) -> dict[str, object]:
+def _role_columns(roles: Collection[Role], merchant_id: int | None) -> dict[str, object]:
     if not roles:
         raise ActionCode.ROLE_NEEDED.refusal("roles")
     if Role.MERCHANT in roles and merchant_id is None:

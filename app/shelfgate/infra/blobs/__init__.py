@@ -10,7 +10,7 @@ from shelfgate.infra.blobs.folder import FolderStore
 from shelfgate.infra.blobs.store import RESTORED, BlobStore, StoreUnavailable
 from shelfgate.infra.settings import Settings
 
-__all__ = ["RESTORED", "BlobStore", "FolderStore", "StoreUnavailable", "open_store"]
+__all__ = ["RESTORED", "BlobStore", "StoreUnavailable", "open_store"]
 
 
 def open_store(settings: Settings, folder: str = "") -> BlobStore:

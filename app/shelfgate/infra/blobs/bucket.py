@@ -17,7 +17,7 @@ _BLOCK = 1 << 20
 
 
 class BucketStore:
-    """Blobs pass through files in `scratch`, so a reader can seek and a broken connection is met in one place."""
+    """Blobs pass through files in `scratch`, so readers can seek and never meet a broken connection."""
 
     def __init__(self, settings: Settings, scratch: Path, folder: str = "") -> None:
         self._bucket, _, prefix = (settings.blobs or "").removeprefix("s3://").partition("/")
@@ -32,14 +32,14 @@ class BucketStore:
 
     @contextmanager
     def create(self, key: str) -> Iterator[BinaryIO]:
-        with TemporaryFile(dir=self._folder()) as file:
+        with TemporaryFile(dir=self._scratch_folder()) as file:
             yield cast(BinaryIO, file)
             file.seek(0)
-            with self._talking(key) as client:
+            with self._request(key) as client:
                 client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=file)
 
     def open(self, key: str) -> BinaryIO:
-        file = TemporaryFile(dir=self._folder())  # noqa: SIM115
+        file = TemporaryFile(dir=self._scratch_folder())  # noqa: SIM115
         try:
             self._fetch(key, file)
         except BaseException:
@@ -49,21 +49,21 @@ class BucketStore:
 
     @contextmanager
     def local_path(self, key: str) -> Iterator[Path]:
-        with NamedTemporaryFile(dir=self._folder()) as file:
+        with NamedTemporaryFile(dir=self._scratch_folder()) as file:
             self._fetch(key, file)
             yield Path(file.name)
 
     def delete(self, prefix: str) -> None:
         # One by one: deleting many in a request needs a checksum on which the stores disagree.
-        for key in [*self._listed(f"{prefix}/"), prefix]:
-            with self._talking(key) as client:
+        for key in [*self._list_keys(f"{prefix}/"), prefix]:
+            with self._request(key) as client:
                 client.delete_object(Bucket=self._bucket, Key=self._prefix + key)
 
     def keys(self) -> Iterator[str]:
-        return (key for key in self._listed("") if not key.startswith(RESTORED))
+        return (key for key in self._list_keys("") if not key.startswith(RESTORED))
 
-    def _listed(self, start: str) -> Iterator[str]:
-        with self._talking(start) as client:
+    def _list_keys(self, start: str) -> Iterator[str]:
+        with self._request(start) as client:
             pages = client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=self._prefix + start)
             for found in (found for page in pages for found in page.get("Contents", ())):
                 if not found["Key"].endswith("/"):  # some stores and tools keep an object for each folder
@@ -71,19 +71,19 @@ class BucketStore:
 
     def _fetch(self, key: str, file: IO[bytes]) -> None:
         with (
-            self._talking(key) as client,
+            self._request(key) as client,
             closing(client.get_object(Bucket=self._bucket, Key=self._prefix + key)["Body"]) as body,
         ):
             shutil.copyfileobj(body, file, _BLOCK)
         file.flush()
         file.seek(0)
 
-    def _folder(self) -> Path:
+    def _scratch_folder(self) -> Path:
         self._scratch.mkdir(PRIVATE_FOLDER, exist_ok=True)
         return self._scratch
 
     @contextmanager
-    def _talking(self, key: str) -> Iterator[Any]:
+    def _request(self, key: str) -> Iterator[Any]:
         from botocore.exceptions import BotoCoreError, ClientError
 
         try:
@@ -95,7 +95,7 @@ class BucketStore:
             raise StoreUnavailable(f"{self} cannot be used: {error}") from None
 
     def _client(self) -> Any:
-        """A forked process gets its own, since connections cannot be shared. The session keeps what is slow to load."""
+        """This process's S3 client. A fork needs its own connections, but reuses the slow-loading session."""
         if client := self._clients.get(os.getpid()):
             return client
         from boto3.session import Session

@@ -14,7 +14,7 @@ from shelfgate.infra.blobs.store import RESTORED
 
 
 class FolderStore:
-    """Other users get no permissions. The folder's group gets those that it has on the folder itself."""
+    """Other users get no permissions on blobs. The folder's group gets those that it has on the folder itself."""
 
     def __init__(self, root: Path, folder: str = "") -> None:
         self._store_root, self._root = root, root / folder
@@ -53,13 +53,13 @@ class FolderStore:
             path.unlink(missing_ok=True)
 
     def keys(self) -> Iterator[str]:
-        for folder, folders, names in os.walk(self._root, onerror=_unless_gone, followlinks=True):
+        for folder, folders, names in os.walk(self._root, onerror=_raise_unless_gone, followlinks=True):
             inside = Path(folder).relative_to(self._root)
             folders[:] = [name for name in folders if inside / name != Path(RESTORED)]
             yield from ((inside / name).as_posix() for name in names if not name.startswith("."))
 
 
-def _unless_gone(error: OSError) -> None:
-    """A folder that cannot be read must not pass for an empty one."""
+def _raise_unless_gone(error: OSError) -> None:
+    """Raise an error of `os.walk` unless the folder is gone. An unreadable folder must not pass for an empty one."""
     if not isinstance(error, FileNotFoundError):
         raise error

@@ -1,4 +1,4 @@
-"""What the rest of the program may assume of a blob store: no more than an object store can do."""
+"""The interface of a blob store, limited to what an object store can do."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -12,7 +12,7 @@ RESTORED = "restored/"
 
 
 class StoreUnavailable(OSError):
-    """The store is away or refuses us. It is an outage, which no row and no user is to blame for."""
+    """The store is unreachable or denies access. That is an outage, and no fault of a row or a user."""
 
     @property
     def problem(self) -> Problem:
@@ -23,10 +23,10 @@ class BlobStore(Protocol):
     """Keys are made by the program, never by a user, and look like `rows/17/0`."""
 
     def create(self, key: str) -> AbstractContextManager[BinaryIO]:
-        """A file to write. The blob appears whole when the block ends well, and else not at all."""
+        """Open a new blob for writing. It appears whole when the block ends, or not at all if the block raises."""
 
     def open(self, key: str) -> BinaryIO:
-        """Raises FileNotFoundError if there is no such blob."""
+        """Open a blob for reading. Raises FileNotFoundError if it does not exist."""
 
     def local_path(self, key: str) -> AbstractContextManager[Path]:
         """The blob as a file on this host, for readers that must seek."""
@@ -35,4 +35,4 @@ class BlobStore(Protocol):
         """Remove a blob, or all those under `prefix/`."""
 
     def keys(self) -> Iterator[str]:
-        """Those of all blobs, in no order. Restored sites' folders in the store are left out."""
+        """The keys of all blobs, in no order. Restored sites' folders in the store are left out."""

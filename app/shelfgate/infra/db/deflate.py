@@ -26,7 +26,7 @@ def is_packed(stored: bytes) -> bool:
 
 
 def unpack(stored: bytes) -> bytes:
-    """JSON text, which starts with no dictionary's byte, passes as it is."""
+    """Decompress stored bytes. Plain JSON, which starts with no dictionary's byte, is returned as it is."""
     dictionary = _DICTIONARIES.get(stored[0]) if stored else None
     return stored if dictionary is None else zlib.decompressobj(_WINDOW, dictionary).decompress(stored[1:])
 

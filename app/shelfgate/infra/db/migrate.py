@@ -25,7 +25,7 @@ _PRODUCTS_PER_KEY = {
 
 @cache
 def revisions() -> list[str]:
-    """Revisions are numbered like their files, so an up-to-date start need not load Alembic."""
+    """All revisions, oldest first. They are read from the file names, so an up-to-date start need not load Alembic."""
     return sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 
@@ -42,22 +42,22 @@ def upgrade(db: Database, target: str | None = None) -> None:
 
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with _alone(db) as conn:
+    with _migration_lock(db) as conn:
         config.attributes["connection"] = conn
         command.upgrade(config, target)
         if db.is_sqlite:
-            _state_proportions(conn)
+            _write_statistics(conn)
 
 
-def _state_proportions(conn: Connection) -> None:
-    """Without statistics SQLite takes a merchant to have ten products, and reads them all to find a few by id.
+def _write_statistics(conn: Connection) -> None:
+    """Give SQLite fixed statistics, so that a query's plan is the same in a new site and in a large one.
 
-    These are fixed rather than measured, so a plan is the same in a new site and in a large one.
+    Without any it takes a merchant to have ten products, and reads them all to find a few by id.
     """
-    conn.exec_driver_sql("ANALYZE sqlite_master")  # which only makes the table
+    conn.exec_driver_sql("ANALYZE sqlite_master")  # only creates sqlite_stat1
     conn.exec_driver_sql("DELETE FROM sqlite_stat1 WHERE tbl = 'product_spu_tab'")
     conn.exec_driver_sql("INSERT INTO sqlite_stat1 VALUES ('product_spu_tab', ?, ?)", list(_PRODUCTS_PER_KEY.items()))
-    conn.exec_driver_sql("ANALYZE sqlite_master")  # which now loads it
+    conn.exec_driver_sql("ANALYZE sqlite_master")  # loads the new statistics
 
 
 def revision_of(conn: Connection) -> str | None:
@@ -70,7 +70,7 @@ def revision_of(conn: Connection) -> str | None:
 
 
 @contextmanager
-def _alone(db: Database) -> Iterator[Connection]:
+def _migration_lock(db: Database) -> Iterator[Connection]:
     if db.is_sqlite:
         with FileLock(f"{db.engine.url.database}.migration"):
             with db.read() as conn:

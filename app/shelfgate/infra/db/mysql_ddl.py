@@ -55,7 +55,7 @@ class ResumableDdl(MySQLImpl):
         return bool(self.connection.scalar(text("SELECT @@innodb_default_row_format")) == "dynamic")
 
     def _make_dynamic(self, name: str) -> None:
-        """Leaves a table alone that names its format, such as a compressed one."""
+        """Give a table the DYNAMIC row format, unless it names a format itself, as a compressed one does."""
         assert self.connection
         row_format, options = self.connection.execute(_ROW_FORMAT, {"name": name}).one()
         if "row_format" not in options.lower() and not (row_format == "Dynamic" and self._default_is_dynamic()):

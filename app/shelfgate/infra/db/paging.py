@@ -9,7 +9,7 @@ from sqlalchemy import Column, ColumnElement, Connection, func, select, union_al
 from shelfgate.infra.db.bulk import Query, chunks
 
 PAGE_SIZE = 50
-_MOST_IN_A_UNION = 100
+_MAX_UNION_PARTS = 100
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ def keys_across(
     Given the ranges as one condition, a database either sorts all their rows or leaves the index aside.
     """
     found: set[int] = set()
-    for some in chunks(ranges, _MOST_IN_A_UNION):
-        heads = (_next(keys.where(one), keys.selected_columns[0], after, newest_first, size + 1) for one in some)
+    for chunk in chunks(ranges, _MAX_UNION_PARTS):
+        heads = (_next(keys.where(part), keys.selected_columns[0], after, newest_first, size + 1) for part in chunk)
         found.update(conn.scalars(union_all(*(select(head.subquery()) for head in heads))))
     return sorted(found, reverse=newest_first)[: size + 1]
 

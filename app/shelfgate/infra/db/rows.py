@@ -1,4 +1,4 @@
-"""The types of the rows that are passed between functions. A test holds each equal to its table.
+"""The types of the rows that are passed between functions. A test checks each against its table.
 
 They are protocols, which SQLAlchemy's rows satisfy as they are. A row with other columns is a `Record`.
 """
@@ -233,6 +233,28 @@ class DeadLetterDetailRow(DeadLetterRow, Protocol):
     merchant_code: str | None
     retry_public_id: str | None
     retry_status: str | None
+
+
+class BalanceRow(TableRow, Protocol):
+    sku_id: int
+    slot: str
+    on_hand: int
+    locked: int
+    counted: bool
+    counted_at: datetime
+    counted_by: int
+    moved_at: datetime | None
+    lapses_at: datetime | None
+
+
+class StockCommandRow(TableRow, Protocol):
+    task_id: int
+    item_no: int
+    merchant_id: int
+    operation_id: str | None
+    sku_id: int
+    command: Any
+    balance: Any
 
 
 class UploadRow(TableRow, Protocol):

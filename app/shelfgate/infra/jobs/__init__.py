@@ -1,4 +1,4 @@
-"""Job rows, their leases, and the doorbell that tells RQ about them."""
+"""Job rows, their leases, and notifying RQ's workers of them."""
 
 from shelfgate.infra.jobs.dispatch import notify_workers
 from shelfgate.infra.jobs.lease import Lease, LeaseLost

@@ -28,7 +28,7 @@ def connect(url: str, timeout: float) -> Redis:
 
 
 class Broker:
-    """One process's client, with its latest failure."""
+    """One process's Redis client, with its latest failure."""
 
     def __init__(self, url: str) -> None:
         self._redis = connect(url, _TIMEOUT_SECONDS)

@@ -25,7 +25,7 @@ def worker_id(pid: int | None = None) -> str:
 
 
 class Presence:
-    """A worker's own row."""
+    """Keeps a worker's row and its heartbeat in the `worker` table."""
 
     def __init__(self, site: Site, lanes: Sequence[Lane]) -> None:
         self._site = site

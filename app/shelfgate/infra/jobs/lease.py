@@ -37,11 +37,11 @@ class Lease:
         self.checkpoint: dict[str, Any] = row.checkpoint or {}
         self.attempts: int = row.attempts
         self.last_error: str | None = row.last_error
-        # Whoever sets this must run or release the `successor`: the task's next job, claimed as this one ends.
+        # Whoever sets `claims_next` must run or release `successor`: the task's next job, claimed as this one ends.
         self.claims_next = False
         self.successor: Lease | None = None
         self._worker_id: str = row.worker_id
-        self._mine = (job.c.id == row.id) & (job.c.lease_token == row.lease_token)
+        self._is_held = (job.c.id == row.id) & (job.c.lease_token == row.lease_token)
 
     @classmethod
     def claim(cls, site: Site, job_id: int, worker_id: str) -> Lease | None:
@@ -49,7 +49,7 @@ class Lease:
 
     @classmethod
     def _take(cls, site: Site, conn: Connection, job_id: int, worker_id: str) -> Lease | None:
-        """The attempt is counted here, so that a job which kills its worker also runs out of attempts."""
+        """Claim a due job and count the attempt, so that a job which kills its worker also runs out of attempts."""
         taken = conn.execute(
             _extend(site)
             .where(job.c.id == job_id, job.c.due_at <= clock.now())
@@ -59,15 +59,15 @@ class Lease:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """A transaction that holds the job's row from its first statement, and only if it is still ours."""
+        """A transaction that locks the job's row first. Raises LeaseLost if this worker no longer has the job."""
         with self.site.db.write() as conn:
-            if not conn.execute(_extend(self.site).where(self._mine)).rowcount:
+            if not conn.execute(_extend(self.site).where(self._is_held)).rowcount:
                 raise LeaseLost
             yield conn
 
     @contextmanager
     def last_transaction(self) -> Iterator[Connection]:
-        """The same, and the job is done when it commits."""
+        """A fenced transaction that also deletes the job, so the job is done when it commits."""
         with self.transaction() as conn:
             self.finish(conn)
             yield conn
@@ -76,25 +76,29 @@ class Lease:
         self.successor = successor
 
     def finish(self, conn: Connection) -> None:
-        conn.execute(job.delete().where(self._mine))
+        conn.execute(job.delete().where(self._is_held))
+
+    def end_slice(self, conn: Connection, *, has_more: bool) -> None:
+        """Release the job for its next slice, or finish it after the last."""
+        return self.release(conn) if has_more else self.finish(conn)
 
     def save(self, conn: Connection, checkpoint: dict[str, Any]) -> None:
-        """Record progress. A job that gets on has not used up its attempts."""
-        conn.execute(update(job).where(self._mine).values(checkpoint=checkpoint, attempts=1))
+        """Store a checkpoint. Progress resets the count of attempts."""
+        conn.execute(update(job).where(self._is_held).values(checkpoint=checkpoint, attempts=1))
 
     def reload(self) -> None:
         """Read the checkpoint again, before another try under the same lease."""
         with self.site.db.read() as conn:
-            row = conn.execute(select(job.c.checkpoint).where(self._mine)).first()
+            row = conn.execute(select(job.c.checkpoint).where(self._is_held)).first()
         if row is None:
             raise LeaseLost
         self.checkpoint = row.checkpoint or {}
 
     def release(self, conn: Connection, *, seconds: float = 0, attempts: int = 0, error: str | None = None) -> None:
-        """Give the job back, to go on after the others have had their turn, or after `seconds`."""
+        """Give the job back to the queue. It runs again after the jobs that are due, or after `seconds`."""
         conn.execute(
             update(job)
-            .where(self._mine)
+            .where(self._is_held)
             .values(
                 lease_token=None,
                 rung_at=None,

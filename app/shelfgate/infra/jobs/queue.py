@@ -20,8 +20,8 @@ class Lane(IntEnum):
     """Workers look in the lanes in this order, so a small edit never waits behind a large import."""
 
     QUICK = 0
-    BULK = 1  # one batch of many
-    LONG = 2  # reads or writes a whole large file, and cannot stop half-way to let others by
+    BULK = 1  # one batch of a large task
+    LONG = 2  # reads or writes a whole large file, and cannot yield half-way
     OUTSIDE = 3  # waits for someone else's server; runs on a thread, beside the others
 
 
@@ -39,7 +39,7 @@ class NewJob:
 
 
 def enqueue(conn: Connection, jobs: Iterable[NewJob]) -> None:
-    """Call `ring` after the commit; without it the jobs wait for the next sweep."""
+    """Insert jobs. Call `notify_workers` after the commit, or with RQ they wait for the next sweep."""
     now = clock.now()
     insert_many(conn, job, [vars(new) | {"due_at": new.due_at or now, "created_at": now} for new in jobs])
 
@@ -61,7 +61,7 @@ def ensure(db: Database, *singletons: NewJob) -> None:
 
 
 def due_jobs(conn: Connection, lane: Lane, limit: int, task_id: int | None = None) -> Sequence[Record]:
-    """Jobs that wait, and jobs whose worker has gone silent."""
+    """The `id` and `rung_at` of a lane's jobs that are due or whose lease has lapsed, oldest first."""
     query = select(job.c.id, job.c.rung_at).where(job.c.lane == lane, job.c.due_at <= clock.now())
     if task_id is not None:
         query = query.where(job.c.task_id == task_id)
@@ -69,7 +69,7 @@ def due_jobs(conn: Connection, lane: Lane, limit: int, task_id: int | None = Non
 
 
 def last_errors(conn: Connection, singletons: Iterable[str]) -> dict[str, str]:
-    """Of those among these jobs that are being tried again after a failure."""
+    """By name, the last error of each of these singleton jobs that is being retried."""
     query = select(job.c.singleton, job.c.last_error).where(job.c.singleton.in_(list(singletons)))
     return {row.singleton: row.last_error for row in conn.execute(query) if row.last_error}
 

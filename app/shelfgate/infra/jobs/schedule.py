@@ -1,4 +1,4 @@
-"""Jobs that come round by the clock. However many workers look, each round is enqueued once."""
+"""Periodic jobs. Each run is enqueued once, however many workers check the schedule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Periodic:
 
     @property
     def job(self) -> NewJob:
-        """To run it on demand, `ensure` this. A round that finds it still at work is skipped."""
+        """The singleton job. `ensure` it to run it on demand; a scheduled run is skipped while it exists."""
         return NewJob(self.kind, self.lane, singleton=self.kind)
 
 
@@ -30,22 +30,22 @@ def next_rounds(conn: Connection) -> dict[str, datetime]:
 
 
 def fire_due(db: Database, periodics: Sequence[Periodic]) -> None:
-    """The first round comes one period after a job is first seen. Rounds missed during a stop count as one."""
+    """Enqueue the periodic jobs that are due. The first run is one period away, and missed runs count as one."""
     with db.read() as conn:
         rounds = next_rounds(conn)
     now = clock.now()
-    if due := [one for one in periodics if rounds.get(one.kind, now) <= now]:
-        db.transact(partial(_fire, due))
+    if due := [periodic for periodic in periodics if rounds.get(periodic.kind, now) <= now]:
+        db.transact(partial(_enqueue_runs, due))
 
 
-def _fire(periodics: Sequence[Periodic], conn: Connection) -> None:
+def _enqueue_runs(periodics: Sequence[Periodic], conn: Connection) -> None:
     now, known = clock.now(), next_rounds(conn)
-    for one in periodics:
-        if one.kind not in known:
-            conn.execute(schedule.insert().values(kind=one.kind, next_at=now + one.every))
+    for periodic in periodics:
+        if periodic.kind not in known:
+            conn.execute(schedule.insert().values(kind=periodic.kind, next_at=now + periodic.every))
             continue
-        take = update(schedule).where(schedule.c.kind == one.kind, schedule.c.next_at <= now)
-        if not conn.execute(take.values(next_at=now + one.every)).rowcount:
+        take = update(schedule).where(schedule.c.kind == periodic.kind, schedule.c.next_at <= now)
+        if not conn.execute(take.values(next_at=now + periodic.every)).rowcount:
             continue
-        if not conn.execute(select(job.c.id).where(job.c.singleton == one.kind)).first():
-            enqueue(conn, [one.job])
+        if not conn.execute(select(job.c.id).where(job.c.singleton == periodic.kind)).first():
+            enqueue(conn, [periodic.job])

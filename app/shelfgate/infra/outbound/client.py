@@ -1,4 +1,4 @@
-"""One exchange, bounded in time and in size. Whatever goes wrong is a `Refusal`; an error status is not."""
+"""One HTTP exchange, bounded in time and size. Every failure raises a `Refusal`; an error status does not."""
 
 from __future__ import annotations
 
@@ -32,13 +32,13 @@ _TOO_SLOW = "it took too long"
 class Reply:
     url: str
     status: int
-    headers: Mapping[str, str]  # by any spelling of their names
+    headers: Mapping[str, str]  # case-insensitive
     body: bytes
     charset: str | None
 
 
 def get(url: str, policy: OutboundPolicy, headers: Mapping[str, str] | None = None) -> Reply:
-    """Each redirect has to pass the policy like the first address. `headers` go to the first address only."""
+    """GET a URL, checking each redirect against the policy. `headers` go to the first address only."""
     deadline = time.monotonic() + policy.seconds
     reply = send("GET", url, policy, headers)
     for _hop in range(policy.redirects):
@@ -53,7 +53,7 @@ def get(url: str, policy: OutboundPolicy, headers: Mapping[str, str] | None = No
 
 
 def target_of(url: str) -> httpx.URL | None:
-    """None unless a request can be made to it."""
+    """Parse a URL. Return None if no request can be made to it."""
     import httpx  # slow to import, and most commands never need it
 
     try:
@@ -85,7 +85,7 @@ def send(
             left = max(deadline - time.monotonic(), 0.001)
             try:
                 with (
-                    _cut_off(deadline) as trace,
+                    _enforce_deadline(deadline) as trace,
                     client.stream(
                         method,
                         target.copy_with(host=address),
@@ -100,7 +100,7 @@ def send(
                 if time.monotonic() < deadline:  # else the end of the body may be only where it was cut off
                     return Reply(url, response.status_code, response.headers, content, response.charset_encoding)
             except (httpx.HTTPError, httpx.InvalidURL, DecompressionError) as error:
-                cause = _TOO_SLOW if isinstance(error, httpx.TimeoutException) else _in_words(error)
+                cause = _TOO_SLOW if isinstance(error, httpx.TimeoutException) else _error_text(error)
                 if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                     break  # the request may have arrived, so it is not repeated
             if time.monotonic() >= deadline:
@@ -108,8 +108,8 @@ def send(
     raise MarkupCode.FETCH_FAILED.refusal(host=host, cause=_TOO_SLOW if time.monotonic() >= deadline else cause)
 
 
-def _in_words(error: Exception) -> str:
-    """Without the numbers and the source lines that the system and OpenSSL add."""
+def _error_text(error: Exception) -> str:
+    """An error's text, without the numbers and the source lines that the system and OpenSSL add."""
     return re.sub(r"^\[[^]]*\] | \(_ssl\.c:\d+\)$", "", str(error)).rstrip(".") or type(error).__name__
 
 
@@ -132,8 +132,8 @@ def _read(response: httpx.Response, policy: OutboundPolicy, host: str) -> bytes:
 
 
 @contextmanager
-def _cut_off(deadline: float) -> Iterator[Callable[[str, dict[str, Any]], None]]:
-    """httpx limits each wait but not their sum, so a server that sends a byte at a time would never time out."""
+def _enforce_deadline(deadline: float) -> Iterator[Callable[[str, dict[str, Any]], None]]:
+    """Shut the socket down at the deadline. httpx limits only each wait, so a trickle would never time out."""
     sockets: list[socket.socket] = []
 
     def note(event: str, info: dict[str, Any]) -> None:

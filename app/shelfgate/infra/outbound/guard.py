@@ -1,4 +1,4 @@
-"""Where a request may go."""
+"""The hosts and addresses that an outbound request may go to."""
 
 import socket
 import threading
@@ -24,7 +24,7 @@ class OutboundPolicy:
 
 
 def is_allowed(address: IPv4Address | IPv6Address, *, allow_private: bool) -> bool:
-    """Link-local addresses never are: clouds hand out a machine's credentials there."""
+    """Whether a request may go to an address. Link-local ones are always refused: clouds serve credentials there."""
     if isinstance(address, IPv6Address):
         translated = IPv4Address(address.packed[-4:]) if address in _TRANSLATED else None
         address = address.ipv4_mapped or address.sixtofour or translated or address
@@ -47,7 +47,7 @@ def resolve(host: str, policy: OutboundPolicy) -> list[str]:
 
 
 def _look_up(host: str) -> Future[list[str]]:
-    """The system's resolver takes no time-out, so it gets a thread that can be left behind."""
+    """Resolve a host in a thread that can be abandoned, since the system's resolver takes no time-out."""
     answer: Future[list[str]] = Future()
 
     def ask() -> None:

@@ -18,7 +18,7 @@ _NUMBERED = [table for table in tables.metadata.sorted_tables if any(c.autoincre
 
 
 def finish(site: Site, backup_made_at: datetime) -> None:
-    """The site opens only once this has committed, and until then it can be run again."""
+    """Raise all numbering, hold the pools and end the sessions. The site opens only once this has committed."""
     floor = restores.floor_at(clock.now())
     with site.db.write() as conn:
         if floor <= _highest_id(conn):
@@ -36,7 +36,7 @@ def finish(site: Site, backup_made_at: datetime) -> None:
 
 
 def _skip_releases(conn: Connection, floor: int) -> None:
-    """The next JSON-LD release, of which a draft may be half written, gets the first number above the floor."""
+    """Give the next JSON-LD release, whose draft may be half written, the first number above the floor."""
     draft, artifact = releases.lock(conn).newest_release + 1, tables.jsonld_artifact
     for bound in (artifact.c.first_release, artifact.c.end_release):
         conn.execute(update(artifact).where(bound == draft).values({bound: floor + 1}))

@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 500
 
 
 def make(site: Site, path: Path, *, with_keys: bool = True) -> Manifest:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write a backup. The file appears whole or not at all, and only its owner can read it."""
     if path.exists():
         raise DeploymentCode.BACKUP_EXISTS.refusal(path=str(path))
     if not path.parent.is_dir():
@@ -64,15 +64,15 @@ def _write(site: Site, archive: ZipFile, with_keys: bool) -> Manifest:
     keys = {name: key for name in (SECRET_KEY, DATA_KEY) if with_keys and (key := site.known_key(name))}
     for name, key in keys.items():
         archive.writestr(f"keys/{name}", key)
-    stamp = {"format": FORMAT, "version": version("shelfgate"), "revision": revision, "made_at": made_at}
+    header = {"format": FORMAT, "version": version("shelfgate"), "revision": revision, "made_at": made_at}
     listed = {"tables": tables, "blobs": sorted(blobs), "keys": list(keys), "data_key_mark": mark}
-    manifest = Manifest.model_validate(stamp | listed)
+    manifest = Manifest.model_validate(header | listed)
     archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return manifest
 
 
 def _schema(conn: Connection, revision: str | None) -> MetaData:
-    """A backup migrates nothing, since it is what one makes before an upgrade."""
+    """The tables as the database has them. A backup migrates nothing, since it is made before an upgrade."""
     if revision == revisions()[-1]:
         return metadata
     older = MetaData()

@@ -28,7 +28,7 @@ from shelfgate.infra.site import (
 )
 from shelfgate.infra.vault import Vault
 from shelfgate.ops.backup import after_restore, row_encoding
-from shelfgate.ops.backup.manifest import FORMAT, MANIFEST, Manifest, SavedTable, Stamp
+from shelfgate.ops.backup.manifest import FORMAT, MANIFEST, Manifest, ManifestHeader, SavedTable
 
 # A database that has only been migrated has no row in these. A worker's row means that Shelfgate is running.
 _SIGNS_OF_USE = (tables.user, tables.merchant, tables.task, tables.audit_log, tables.worker)
@@ -37,11 +37,11 @@ _BLOCK = 1 << 20
 
 
 def restore(settings: Settings, path: Path) -> Manifest:
-    """The backup and the target are checked before anything is written. An interrupted restore can be run again."""
+    """Restore a backup, after checking it and the target. An interrupted restore can be run again."""
     with path.open("rb") as file:
         try:
             archive = ZipFile(file)
-            manifest = _checked(archive)
+            manifest = _read_manifest(archive)
         except (*_UNREADABLE, OSError) as error:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error).strip("\"'")
             raise _damaged(path, cause or "it ends too early") from None
@@ -88,11 +88,11 @@ def _damaged(path: Path, cause: str) -> Refusal:
     return DeploymentCode.BACKUP_DAMAGED.refusal(path=str(path), cause=cause[:200])
 
 
-def _checked(archive: ZipFile) -> Manifest:
+def _read_manifest(archive: ZipFile) -> Manifest:
     text = archive.read(MANIFEST)
-    stamp = Stamp.model_validate_json(text)
-    if stamp.format > FORMAT or stamp.revision not in revisions():
-        raise DeploymentCode.BACKUP_TOO_NEW.refusal(version=stamp.version[:40])
+    header = ManifestHeader.model_validate_json(text)
+    if header.format > FORMAT or header.revision not in revisions():
+        raise DeploymentCode.BACKUP_TOO_NEW.refusal(version=header.version[:40])
     manifest = Manifest.model_validate_json(text)
     rows = {saved.member: saved.rows for saved in manifest.tables}
     for name in manifest.members:
@@ -138,7 +138,7 @@ def _load(site: Site, archive: ZipFile, manifest: Manifest, blobs_folder: str) -
             if saved.last_id:
                 row_encoding.set_last_id(conn, saved.name, saved.last_id)
     with site.db.write() as conn:
-        for saved in reversed(manifest.tables):  # the first data, which the migration has put there
+        for saved in reversed(manifest.tables):  # deletes the initial rows, which the migration has put there
             conn.execute(table(saved.name).delete())
         for saved in manifest.tables:
             bare = row_encoding.bare_table(saved.name, saved.columns)

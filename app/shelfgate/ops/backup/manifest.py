@@ -17,8 +17,8 @@ def _stays_inside(key: str) -> str:
     return key
 
 
-class Stamp(BaseModel):
-    """What a manifest of any format begins with."""
+class ManifestHeader(BaseModel):
+    """The members that a manifest of every format has."""
 
     format: int
     version: str
@@ -29,16 +29,16 @@ class SavedTable(BaseModel):
     name: str
     columns: dict[str, Kind]  # in the order of each row's values
     rows: int
-    last_id: int | None  # the highest that was ever given out
+    last_id: int | None  # the highest id that was ever given out
 
     @property
     def member(self) -> str:
         return f"tables/{self.name}.jsonl"
 
 
-class Manifest(Stamp):
+class Manifest(ManifestHeader):
     made_at: datetime
-    tables: list[SavedTable]  # each after those that it refers to
+    tables: list[SavedTable]  # each after the tables that it refers to
     blobs: list[Annotated[str, AfterValidator(_stays_inside)]]
     keys: list[Literal["secret-key", "data-key"]]
     data_key_mark: str | None

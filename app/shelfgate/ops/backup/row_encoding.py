@@ -26,7 +26,7 @@ FROM_JSON: dict[Kind, Callable[[Any], Any]] = {
 
 
 def to_json(value: bytes) -> str:
-    """For what orjson cannot write by itself."""
+    """Encode bytes, which orjson cannot write by itself."""
     return base64.b64encode(value).decode()
 
 
@@ -42,7 +42,7 @@ def bare_table(name: str, columns: Mapping[str, Kind]) -> Table:
 
 
 def last_id(conn: Connection, name: str) -> int | None:
-    """Rows come and go, and the id of one that went must not be given out again: other rows may still name it."""
+    """The highest id that a table ever gave out. A deleted row's id must not be reused: other rows may name it."""
     if conn.dialect.name == "sqlite":
         last: int | None = conn.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = :name"), {"name": name})
         return last
@@ -52,7 +52,7 @@ def last_id(conn: Connection, name: str) -> int | None:
 
 
 def set_last_id(conn: Connection, name: str, last: int) -> None:
-    """On MySQL this commits."""
+    """Make a table's next id follow `last`. On MySQL this commits."""
     if conn.dialect.name == "sqlite":
         conn.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), {"name": name})
         conn.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :last)"), {"name": name, "last": last})

@@ -15,37 +15,37 @@ from shelfgate.infra.db import chunks, fetch_in
 from shelfgate.infra.db.tables import download, sync_batch, sync_page, task, upload
 from shelfgate.infra.site import Site, store_setting, stored_setting
 from shelfgate.ops.downloads.downloads import DownloadStatus
-from shelfgate.ops.retention.slices import BLOBS, Slice
+from shelfgate.ops.retention.state import BLOBS, PruningState
 from shelfgate.pipeline.statuses import TaskType
 
 log = logging.getLogger(__name__)
 
 GRACE = timedelta(hours=12)
 _SUSPECTS = "orphan_blobs"
-_MOST_SUSPECTS = 5000  # the rest are for a later round
+_MAX_SUSPECTS = 5000  # the rest are for a later round
 _PUSHED = "suppliers/pushed/"
 
 
-def find(part: Slice) -> bool:
-    """One pass over the store's keys, outside any transaction."""
-    site, now = part.site, clock.now().isoformat()
+def find(state: PruningState) -> bool:
+    """Record the blobs that have no row, and since when. The store is listed outside any transaction."""
+    site, now = state.site, clock.now().isoformat()
     found = _unowned_in_store(site)
-    with part.transaction() as conn:
+    with state.transaction() as conn:
         known = stored_setting(conn, _SUSPECTS, {})
         store_setting(conn, _SUSPECTS, {name: known.get(name, now) for name in found})
     return True
 
 
-def delete(part: Slice) -> bool:
-    with part.site.db.read() as conn:
+def delete(state: PruningState) -> bool:
+    with state.site.db.read() as conn:
         suspects = stored_setting(conn, _SUSPECTS, {})
     due = [name for name, since in suspects.items() if datetime.fromisoformat(since) < clock.now() - GRACE][:BLOBS]
     for name in due:
-        part.site.blobs.delete(name)
+        state.site.blobs.delete(name)
         del suspects[name]
-    with part.transaction() as conn:
+    with state.transaction() as conn:
         store_setting(conn, _SUSPECTS, suspects)
-        part.counts["orphans"] += len(due)
+        state.counts["orphans"] += len(due)
     return len(due) < BLOBS
 
 
@@ -57,15 +57,15 @@ def _unowned_in_store(site: Site) -> list[str]:
         if any(key.startswith(host_check.MARKS) and key != own_mark for key in keys):
             log.warning("%s also holds another site's files, so none is deleted for having no row here", site.blobs)
             return []
-        if len(found) < _MOST_SUSPECTS:
+        if len(found) < _MAX_SUSPECTS:
             names = {name for key in keys if (name := _name_of(key))} - named
             with site.db.read() as conn:
                 found |= names - _owned(conn, names)
-    return sorted(found)[:_MOST_SUSPECTS]
+    return sorted(found)[:_MAX_SUSPECTS]
 
 
 def _name_of(key: str) -> str | None:
-    """The blob, or its folder where one row owns the whole folder. None for what Shelfgate does not write."""
+    """A blob's key, or its folder where one row owns the whole folder. None for a key that Shelfgate does not write."""
     match key.split("/"):
         case ["uploads" | "downloads" | "stock", _] | ["suppliers", "pushed", _]:
             return key
@@ -89,10 +89,10 @@ def _owned(conn: Connection, names: Collection[str]) -> set[str]:
         return [name.removeprefix(f"{kind}/") for name in names if name.startswith(f"{kind}/")]
 
     tasks = fetch_in(conn, select(task.c.public_id, task.c.pruned_at), task.c.public_id, under("rows"))
-    made = fetch_in(conn, select(download.c.public_id, download.c.status), download.c.public_id, under("downloads"))
+    files = fetch_in(conn, select(download.c.public_id, download.c.status), download.c.public_id, under("downloads"))
     run_ids = [int(name) for name in under("suppliers") if name.isdecimal() and len(name) < 19]
     return {
         *(f"rows/{row.public_id}" for row in tasks if not row.pruned_at),
-        *(f"downloads/{row.public_id}" for row in made if row.status != DownloadStatus.PRUNED),
+        *(f"downloads/{row.public_id}" for row in files if row.status != DownloadStatus.PRUNED),
         *(f"suppliers/{row.id}" for row in fetch_in(conn, select(sync_batch.c.id), sync_batch.c.id, run_ids)),
     }

@@ -1,6 +1,8 @@
-"""Delivered events, closed dead letters, and other rows that only pile up."""
+"""Pruning of delivered events, closed dead letters, and other rows that only pile up."""
 
-from sqlalchemy import func, select
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Connection, func, select
 
 from shelfgate import clock
 from shelfgate.channels.status import prune_delivered
@@ -8,56 +10,53 @@ from shelfgate.infra.accounts import sessions, throttle
 from shelfgate.infra.db import delete_in
 from shelfgate.infra.db.tables import dead_letter, dead_letter_event, form_submission, inspection_run, sign_in_attempt
 from shelfgate.infra.dead_letters import pruned
-from shelfgate.ops.retention.slices import ROWS, Slice
+from shelfgate.ops.retention.state import ROWS, PruningState
 
-_LETTERS = 1000  # each has nine indexes and a history
+_DEAD_LETTERS = 1000  # fewer than ROWS, since each has nine indexes and a history
 
 
-def prune_events(part: Slice) -> bool:
-    with part.transaction() as conn:
-        count = prune_delivered(conn, part.before, ROWS)
-        part.counts["events"] += count
+def prune_events(state: PruningState) -> bool:
+    with state.transaction() as conn:
+        count = prune_delivered(conn, state.before, ROWS)
+        state.counts["events"] += count
     return count < ROWS
 
 
-def prune_letters(part: Slice) -> bool:
-    letter = dead_letter.c
-    with part.transaction() as conn:
-        ids = sorted(conn.scalars(select(letter.id).where(letter.resolved_at <= part.before).limit(_LETTERS)))
-        delete_in(conn, letter.id, ids)
+def prune_dead_letters(state: PruningState) -> bool:
+    with state.transaction() as conn:
+        ids = _delete(conn, dead_letter.c.id, dead_letter.c.resolved_at <= state.before, _DEAD_LETTERS)
         delete_in(conn, dead_letter_event.c.letter_id, ids)
         pruned.note(conn, ids)
-        part.counts["dead_letters"] += len(ids)
-    return len(ids) < _LETTERS
+        state.counts["dead_letters"] += len(ids)
+    return len(ids) < _DEAD_LETTERS
 
 
-def prune_inspections(part: Slice) -> bool:
-    """The latest run stays, however old it is: the quality pages speak of it."""
+def prune_inspections(state: PruningState) -> bool:
+    """Delete old inspection runs. The latest stays, however old it is, since the quality pages show it."""
     run = inspection_run.c
-    with part.transaction() as conn:
+    with state.transaction() as conn:
         latest = conn.scalar(select(func.max(run.id)).where(run.finished_at.is_not(None))) or 0
-        ids = conn.scalars(select(run.id).where(run.id < latest, run.finished_at <= part.before).limit(ROWS)).all()
-        delete_in(conn, run.id, ids)
-        part.counts["inspections"] += len(ids)
+        ids = _delete(conn, run.id, (run.id < latest) & (run.finished_at <= state.before), ROWS)
+        state.counts["inspections"] += len(ids)
     return len(ids) < ROWS
 
 
-def prune_sign_ins(part: Slice) -> bool:
-    """By the throttle's own window, so that a short age lifts no block."""
-    attempt = sign_in_attempt.c
-    with part.transaction() as conn:
-        ids = conn.scalars(
-            select(attempt.id).where(attempt.created_at < clock.now() - throttle.WINDOW).limit(ROWS)
-        ).all()
-        delete_in(conn, attempt.id, ids)
-    return len(ids) < ROWS
+def prune_sign_ins(state: PruningState) -> bool:
+    """Delete sign-in attempts by the throttle's own window, so that a short retention lifts no block."""
+    is_old = sign_in_attempt.c.created_at < clock.now() - throttle.WINDOW
+    with state.transaction() as conn:
+        return len(_delete(conn, sign_in_attempt.c.id, is_old, ROWS)) < ROWS
 
 
-def prune_form_submissions(part: Slice) -> bool:
-    """A form can be repeated only while its session lasts."""
-    submission = form_submission.c
-    with part.transaction() as conn:
-        old = select(submission.form_key).where(submission.updated_at < clock.now() - sessions.LIFETIME)
-        keys = conn.scalars(old.limit(ROWS)).all()
-        delete_in(conn, submission.form_key, keys)
-    return len(keys) < ROWS
+def prune_form_submissions(state: PruningState) -> bool:
+    """Delete the submissions that are older than a session, and so cannot be repeated."""
+    is_old = form_submission.c.updated_at < clock.now() - sessions.LIFETIME
+    with state.transaction() as conn:
+        return len(_delete(conn, form_submission.c.form_key, is_old, ROWS)) < ROWS
+
+
+def _delete(conn: Connection, key: Column[Any], condition: ColumnElement[bool], limit: int) -> list[Any]:
+    """Delete up to `limit` rows that meet the condition, and return their keys."""
+    keys = sorted(conn.scalars(select(key).where(condition).limit(limit)))
+    delete_in(conn, key, keys)
+    return keys

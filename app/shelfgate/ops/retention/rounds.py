@@ -1,4 +1,4 @@
-"""The daily job: its steps in order, a slice at a time, and what the last round did."""
+"""The daily pruning job: its steps in order, a slice at a time, and the result of its last run."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from shelfgate.infra.jobs import Lease
 from shelfgate.infra.jobs.schedule import Periodic
 from shelfgate.infra.site import store_setting, stored_setting
 from shelfgate.ops.retention import orphans, records, stored_files, tasks
-from shelfgate.ops.retention.slices import Slice
+from shelfgate.ops.retention.state import PruningState
 
 DAILY = Periodic("prune", timedelta(days=1))
 _LAST = "last_pruning"
@@ -30,11 +30,11 @@ def last(conn: Connection) -> Round | None:
     return Round(datetime.fromisoformat(found["finished_at"]), Counter(found["counts"])) if found else None
 
 
-def _return_pages(part: Slice) -> bool:
-    """InnoDB keeps a table's free pages for its next rows. SQLite can shorten its file."""
-    if not part.site.db.is_sqlite:
+def _shrink_file(state: PruningState) -> bool:
+    """Shorten SQLite's file by its free pages. InnoDB keeps a table's free pages for its next rows."""
+    if not state.site.db.is_sqlite:
         return True
-    with part.transaction() as conn:
+    with state.transaction() as conn:
         free = conn.exec_driver_sql("PRAGMA freelist_count").scalar_one()
         for _ in range(min(free, _PAGES)):  # the driver runs one step of it, which is one page
             conn.exec_driver_sql("PRAGMA incremental_vacuum(1)")
@@ -42,30 +42,30 @@ def _return_pages(part: Slice) -> bool:
     return left in (0, free)
 
 
-_STEPS: tuple[Callable[[Slice], bool], ...] = (
+_STEPS: tuple[Callable[[PruningState], bool], ...] = (
     stored_files.prune_downloads,
     tasks.prune,
     stored_files.prune_uploads,
     records.prune_events,
-    records.prune_letters,
+    records.prune_dead_letters,
     records.prune_inspections,
     records.prune_sign_ins,
     records.prune_form_submissions,
     orphans.find,
     orphans.delete,
-    _return_pages,
+    _shrink_file,
 )
 
 
 def run(lease: Lease) -> None:
     days = lease.args.get("days", lease.site.settings.retention_days)
-    part = Slice.resume(lease, clock.now() - timedelta(days=days))
-    if _STEPS[part.step](part):
-        part.step, part.place = part.step + 1, {}
+    state = PruningState.resume(lease, clock.now() - timedelta(days=days))
+    if _STEPS[state.step](state):
+        state.step, state.position = state.step + 1, {}
     with lease.transaction() as conn:
-        if part.step < len(_STEPS):
-            part.save(conn)
+        if state.step < len(_STEPS):
+            state.save(conn)
             lease.release(conn)
         else:
-            store_setting(conn, _LAST, {"finished_at": clock.now(), "counts": part.counts})
+            store_setting(conn, _LAST, {"finished_at": clock.now(), "counts": state.counts})
             lease.finish(conn)

@@ -1,4 +1,4 @@
-"""The raw rows and the staging of finished tasks."""
+"""Pruning of the raw rows and the staging of finished tasks."""
 
 from sqlalchemy import ColumnElement, Connection, exists, false, func, null, select, update
 
@@ -6,37 +6,37 @@ from shelfgate import clock
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import change_replacement, dead_letter, download, job, sale, staging, task
 from shelfgate.ops.downloads import downloads
-from shelfgate.ops.retention.slices import BLOBS, ROWS, Slice
+from shelfgate.ops.retention.state import BLOBS, ROWS, PruningState
 from shelfgate.pipeline import raw_rows
 from shelfgate.pipeline.statuses import Stage, TaskType
 
-_LOOKED_AT = 2000
+_TASKS_PER_SLICE = 2000
 _task = task.c
 
 
-def prune(part: Slice) -> bool:
-    """Tasks are marked first, so that no reader takes half of one for the whole."""
-    if part.place.get("marked"):
-        _clear_staging(part)
+def prune(state: PruningState) -> bool:
+    """Mark old tasks as pruned and then delete their detail, so that no reader takes half of a task for the whole."""
+    if state.position.get("marked"):
+        _clear_staging(state)
         return False
-    with part.site.db.read() as conn:
+    with state.site.db.read() as conn:
         unpruned = select(_task.id, _task.finished_at, _task.task_type).where(_task.pruned_at.is_(None))
-        page = unpruned.where(_task.id > part.place.get("after", 0)).order_by(_task.id).limit(_LOOKED_AT)
+        page = unpruned.where(_task.id > state.position.get("after", 0)).order_by(_task.id).limit(_TASKS_PER_SLICE)
         found = conn.execute(page).all()
     if not found:
         return True
-    old = [row for row in found if row.finished_at and row.finished_at <= part.before]
+    old = [row for row in found if row.finished_at and row.finished_at <= state.before]
     # An order system's commands are many, and have no blobs.
     with_blobs = [row.id for row in old if row.task_type != TaskType.STOCK_COMMAND]
     last = with_blobs[BLOBS - 1] if len(with_blobs) > BLOBS else found[-1].id
     ids = [row.id for row in old if row.id <= last]
-    with part.transaction() as conn:
+    with state.transaction() as conn:
         marked = _mark(conn, ids)
-        part.place = {"after": last, "marked": marked}
-        part.counts.update(tasks=len(marked), tasks_held=len(ids) - len(marked))
+        state.position = {"after": last, "marked": marked}
+        state.counts.update(tasks=len(marked), tasks_held=len(ids) - len(marked))
         gone = fetch_in(conn, select(_task.public_id), _task.id, set(marked) & set(with_blobs))
-    for row in gone:  # what a crash leaves here is an orphan, and goes as one
-        part.site.blobs.delete(raw_rows.folder(row.public_id))
+    for row in gone:  # a folder that a crash leaves here is pruned as an orphan
+        state.site.blobs.delete(raw_rows.folder(row.public_id))
     return False
 
 
@@ -49,10 +49,10 @@ def _mark(conn: Connection, ids: list[int]) -> list[int]:
 
 
 def _nothing_waits() -> list[ColumnElement[bool]]:
-    letter, ending = dead_letter.c, job.alias("ending")
+    columns, ending = dead_letter.c, job.alias("ending")
     unfinished = _task.pending_count + _task.staged_count + _task.review_count + _task.publishing_count
-    # In a form that has no index, or the planner might go through all open letters for each task.
-    is_open = func.coalesce(letter.resolved_at, null()).is_(None)
+    # COALESCE hides the index, or the planner might go through all open dead letters for each task.
+    is_open = func.coalesce(columns.resolved_at, null()).is_(None)
     # Ending a sale early reads the prices that its rows set.
     may_be_ended = (sale.c.ends_at > clock.now()) | exists().where(ending.c.task_id == sale.c.ending_task_id)
     return [
@@ -60,16 +60,16 @@ def _nothing_waits() -> list[ColumnElement[bool]]:
         _task.is_tallied != false(),
         unfinished == 0,
         ~exists().where(job.c.task_id == _task.id),
-        ~exists().where(letter.task_id == _task.id, is_open),
-        ~exists().where(letter.retry_task_id == _task.id),
+        ~exists().where(columns.task_id == _task.id, is_open),
+        ~exists().where(columns.retry_task_id == _task.id),
         ~exists().where(download.c.task_id == _task.id, download.c.status == downloads.DownloadStatus.WAITING),
         ~exists().where(sale.c.task_id == _task.id, may_be_ended),
     ]
 
 
-def _clear_staging(part: Slice) -> None:
-    staged, marked = staging.c, part.place["marked"]
-    with part.transaction() as conn:
+def _clear_staging(state: PruningState) -> None:
+    staged, marked = staging.c, state.position["marked"]
+    with state.transaction() as conn:
         places = select(staged.task_id, staged.item_no).where(staged.task_id.in_(marked))
         found = conn.execute(places.order_by(staged.task_id, staged.item_no).limit(ROWS)).all()
         if found:
@@ -77,4 +77,4 @@ def _clear_staging(part: Slice) -> None:
             conn.execute(staging.delete().where(staged.task_id.in_([n for n in marked if n < task_id])))
             conn.execute(staging.delete().where(staged.task_id == task_id, staged.item_no <= item_no))
         if len(found) < ROWS:
-            part.place["marked"] = []
+            state.position["marked"] = []

@@ -1,4 +1,4 @@
-"""Every table. Alembic owns the schema: a change here needs a migration, and a test holds the two alike."""
+"""Every table. Alembic owns the schema: a change here needs a migration, and a test checks that the two agree."""
 
 from shelfgate.infra.db.tables.accounts import *  # noqa: F403
 from shelfgate.infra.db.tables.base import metadata as metadata
@@ -17,5 +17,4 @@ from shelfgate.infra.db.tables.stock import *  # noqa: F403
 from shelfgate.infra.db.tables.suppliers import *  # noqa: F403
 from shelfgate.infra.db.tables.system import *  # noqa: F403
 from shelfgate.infra.db.tables.tasks import *  # noqa: F403
-from shelfgate.infra.db.tables.tokens import *  # noqa: F403
 from shelfgate.infra.db.tables.webhooks import *  # noqa: F403

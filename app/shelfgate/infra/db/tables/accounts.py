@@ -1,4 +1,4 @@
-"""Merchants, users and the audit log."""
+"""Merchants, users, their sessions and API tokens, and the audit log."""
 
 from sqlalchemy import Boolean, Column, ForeignKey, Index, String
 
@@ -25,7 +25,7 @@ user = table(
     needed("roles", String(128)),
     Column("merchant_id", Id, ForeignKey("merchant.id")),
     needed("active", Boolean),
-    # Each session keeps a copy. Replacing it signs the user out everywhere.
+    # Each session keeps a copy of this key. Replacing it signs the user out everywhere.
     needed("session_key", String(32)),
     Column("language", String(16)),
     needed("created_at", Time),
@@ -39,7 +39,19 @@ user_session = table(
     needed("created_at", Time),
 )
 
-# The latest request from one copy of a console form; see `web.repeats`.
+api_token = table(
+    "api_token",
+    serial(),
+    needed("user_id", Id, ForeignKey("user_account.id"), index=True),
+    needed("token_hash", String(64), unique=True),
+    needed("hint", String(16)),  # its first characters, to tell it from the user's others
+    needed("label", String(255)),
+    needed("created_at", Time),
+    Column("used_at", Time),
+    Column("revoked_at", Time),
+)
+
+# The latest request from one copy of a console form; see `web.common.repeated_requests`.
 form_submission = table(
     "form_submission",
     key("form_key", String(64)),

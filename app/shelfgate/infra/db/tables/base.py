@@ -1,4 +1,4 @@
-"""What all table definitions share."""
+"""The metadata, and helpers for declaring tables and columns."""
 
 from typing import Any
 
@@ -29,10 +29,10 @@ def table(name: str, *parts: Any) -> Table:
     )
 
 
-def clustered(made: Table) -> Table:
-    """Kept in the order of its key, as InnoDB always does. SQLite would store a key of several columns twice."""
-    made.dialect_kwargs["sqlite_with_rowid"] = False
-    return made
+def clustered(definition: Table) -> Table:
+    """Store a table in the order of its key, as InnoDB always does. SQLite would store a composite key twice."""
+    definition.dialect_kwargs["sqlite_with_rowid"] = False
+    return definition
 
 
 def serial() -> Column[int]:

@@ -8,7 +8,7 @@ from shelfgate.infra.db.tables.base import count, needed, serial, table
 dead_letter = table(
     "product_supply_dead_letter",
     serial(),
-    # A letter follows its rows into the task that sent them again, if they fail there too.
+    # A dead letter follows its rows into the task that sent them again, if they fail there too.
     Column("task_id", Id),
     Column("item_no", Integer),
     Column("first_task_id", Id, index=True),

@@ -23,7 +23,7 @@ jsonld_artifact = table(
     Index(None, "first_release"),
 )
 
-# How each product fared when it was last rendered.
+# The outcome of each product's latest rendering.
 jsonld_product = table(
     "jsonld_product",
     key("spu_id", Id),
@@ -77,7 +77,7 @@ jsonld_price = table(
     "jsonld_price",
     serial(),
     needed("sku_id", Id, index=True),
-    Column("price", Amount),  # none from when the document was withdrawn
+    Column("price", Amount),  # empty while the document is withdrawn
     needed("currency", String(3)),
     needed("version", Id),
     needed("release_number", BigInteger),

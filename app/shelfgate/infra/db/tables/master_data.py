@@ -39,7 +39,7 @@ value_mapping = table(
     Index(None, "kind", "word_key", "merchant_id", unique=True),
 )
 
-# The words that a product's dead letter waits for. `item_no` is that of the letter.
+# The words that a product's dead letter waits for. `item_no` is the dead letter's.
 unmapped_value = table(
     "unmapped_value",
     key("task_id", Id),

@@ -1,4 +1,4 @@
-"""What inspections find. A product costs one short row, and one more for each issue that is open."""
+"""What inspections find: one short row for each product, and one for each open issue."""
 
 from sqlalchemy import BigInteger, Column, Index, SmallInteger, String
 

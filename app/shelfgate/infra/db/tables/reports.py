@@ -16,13 +16,13 @@ report_entry = table(
     Index(None, "measure", "day", "task_id"),
 )
 
-# A day in the site's zone. The tally, the census and the alert check each write only their own columns.
+# A day in the site's zone. The jobs `tally`, `census` and `alerts` each write only their own columns.
 report_day = table(
     "report_day",
     key("day", Date),
     Column("counts", Packed),
-    Column("letters", Packed),  # of those that opened that day
-    Column("standing", Packed),  # the catalog at the day's last census
+    Column("letters", Packed),  # figures of the dead letters that opened that day
+    Column("standing", Packed),  # the catalog's totals, as last counted that day
     Column("worst_lag_ms", BigInteger),
 )
 
@@ -31,11 +31,11 @@ alert = table(
     serial(),
     needed("kind", String(32)),
     needed("subject", String(128)),
-    Column("open_key", String(168), unique=True),  # empty once it is cleared, so that the same can be raised again
+    Column("open_key", String(168), unique=True),  # empty once it is cleared, so that the alert can be raised again
     needed("params", Packed),
     needed("raised_at", Time),
     Column("cleared_at", Time),
 )
 
-# How a task stood when its sender last looked at it.
+# A task's state when its sender last looked at it.
 task_sighting = table("task_sighting", key("task_id", Id), needed("seen", Packed))

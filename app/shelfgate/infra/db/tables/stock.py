@@ -1,4 +1,4 @@
-"""Stock commands, stores and pools of codes. Balances and the ledger are beside the catalog."""
+"""Stock commands, stores and pools of codes. Balances and the ledger are declared in `tables.catalog`."""
 
 from sqlalchemy import Column, ForeignKey, Index, Integer, LargeBinary, String, UniqueConstraint
 
@@ -13,7 +13,7 @@ stock_command = table(
     Column("operation_id", Key),  # empty for a row of a file that gave none
     needed("sku_id", Id),
     needed("command", Packed),
-    Column("balance", Packed),  # on hand and locked just after it, which a repeat answers with too
+    Column("balance", Packed),  # the figures just after the command, which a repeat answers with too
     UniqueConstraint("merchant_id", "operation_id"),
 )
 
@@ -28,11 +28,11 @@ stock_code = table(
     "stock_code",
     serial(),
     needed("sku_id", Id),
-    needed("digest", String(32), unique=True),  # keyed, and of the merchant and the code
+    needed("digest", String(32), unique=True),  # a keyed hash of the merchant and the code
     needed("sealed", LargeBinary),
     needed("state", String(16)),
-    needed("task_id", Id, index=True),  # that added it
-    Column("ended_by", Id, index=True),  # the task that handed it out or withdrew it
+    needed("task_id", Id, index=True),  # the task that added the code
+    Column("ended_by", Id, index=True),  # the task that handed it out, withdrew it or struck it
     Column("ended_at", Time),
     Index(None, "sku_id", "state"),
 )

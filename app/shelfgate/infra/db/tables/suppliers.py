@@ -46,7 +46,7 @@ sync_batch = table(
     count("record_count"),
     count("request_count"),
     count("failed_request_count"),
-    count("tries"),  # at the page that is due
+    count("tries"),  # attempts at the page that is due
     Column("next_try_at", Time),
     needed("figures", Packed),
     Column("problem", Packed),

@@ -24,12 +24,12 @@ job = table(
     Column("checkpoint", Packed),
     count("attempts"),
     Column("last_error", Text),
-    # When it may be claimed: its start time while it waits, the end of its lease while it runs.
+    # When the job may be claimed: its start time while it waits, the end of its lease while it runs.
     needed("due_at", Time),
     Column("lease_token", String(32)),
     Column("worker_id", String(128)),
     Column("heartbeat_at", Time),
-    Column("rung_at", Time),
+    Column("rung_at", Time),  # when its id was last sent to RQ
     needed("created_at", Time),
     Index(None, "lane", "due_at"),
 )

@@ -37,7 +37,7 @@ task = table(
     needed("confirmed", Boolean),
     needed("approve_all", Boolean),
     needed("cancel_requested", Boolean, server_default=false()),
-    # An order system's command. There are many, so lists leave them out unless asked.
+    # True for an order system's command. There are many, so lists leave them out unless asked.
     needed("routine", Boolean, server_default=false(), index=True),
     needed("status", String(16)),
     needed("current_stage", String(16)),
@@ -53,7 +53,7 @@ task = table(
     count("skipped_count"),
     count("failed_count"),
     count("warning_count"),
-    # What the plan foresaw, how many rows each risk rule and each problem touched, and so on.
+    # Named counters: the plan's forecast, and how many rows each risk rule and each problem touched.
     needed("figures", Packed),
     needed("is_tallied", Boolean, server_default=false(), index=True),  # the daily counts have it as it is now
     Column("held_by_rule", String(32)),

@@ -5,7 +5,7 @@ from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, 
 from shelfgate.infra.db.columns import Id, Packed, Time
 from shelfgate.infra.db.tables.base import count, needed, serial, table
 
-# Its watermark is the `outbox_consumer` named `consumer`, which exists while the endpoint is enabled.
+# An endpoint's watermark is the `outbox_consumer` named `consumer`, which exists while the endpoint is enabled.
 webhook_endpoint = table(
     "webhook_endpoint",
     serial(),

@@ -14,13 +14,13 @@ from shelfgate.worker.signals import stop_on_signal
 _GRACE_SECONDS = 2
 
 
-class Companion:
+class OutsideLaneProcess:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._process: BaseProcess | None = None
 
     def start_if_needed(self) -> None:
-        """With the first job of the lane, and again if it has died."""
+        """Start the process if the lane has a job and the process is not running."""
         if self._process and self._process.is_alive():
             return
         with self._site.db.read() as conn:

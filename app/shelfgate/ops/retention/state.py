@@ -1,4 +1,4 @@
-"""What the steps of a round share."""
+"""The state and the limits that the pruning steps share."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -17,13 +17,13 @@ BLOBS = 100  # the most tasks, uploads or downloads in one slice; each costs cal
 
 
 @dataclass
-class Slice:
-    """A step does a bounded piece of its work, and returns True once it has done all."""
+class PruningState:
+    """The progress of a pruning run. Each step takes it, does a bounded piece of work, and returns True when done."""
 
     lease: Lease
-    before: datetime  # what ended until then is old
+    before: datetime  # whatever ended up to this time is pruned
     step: int = 0
-    place: dict[str, Any] = field(default_factory=dict)  # how far the step has come
+    position: dict[str, Any] = field(default_factory=dict)  # how far the step has come
     counts: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -31,7 +31,7 @@ class Slice:
         return self.lease.site
 
     @classmethod
-    def resume(cls, lease: Lease, before: datetime) -> "Slice":
+    def resume(cls, lease: Lease, before: datetime) -> "PruningState":
         if not (saved := lease.checkpoint):
             return cls(lease, before)
         before = datetime.fromisoformat(saved["before"])
@@ -39,10 +39,10 @@ class Slice:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """The place and the counts commit with what the step wrote."""
+        """A fenced transaction that also saves the progress, so that it commits with what the step wrote."""
         with self.lease.transaction() as conn:
             yield conn
             self.save(conn)
 
     def save(self, conn: Connection) -> None:
-        self.lease.save(conn, {"before": self.before, "step": self.step, "place": self.place, "counts": self.counts})
+        self.lease.save(conn, {"before": self.before, "step": self.step, "place": self.position, "counts": self.counts})
