@@ -5,20 +5,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, case, func, or_, select, update
 
 from shelfgate import clock
-from shelfgate.infra.db import Query, Record, among, chunks, fetch_in, insert_many, upsert_many
+from shelfgate.infra.db import Query, among, chunks, fetch_in, insert_many, upsert_many
+from shelfgate.infra.db.rows import BalanceRow
 from shelfgate.infra.db.tables import stock_balance, stock_config, stock_ledger
 from shelfgate.model.document import StockKind
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.stock.slots import PREFIXES, WHOLE
 
-COUNTS = ("INITIALISE", "COUNT", "UNTRACK")  # the operations that say what is there, rather than what came or went
+COUNTS = ("INITIALISE", "COUNT", "UNTRACK")  # the ledger operations that state a level, not a difference
 REVERSAL = "REVERSAL"
-NEVER = datetime(1970, 1, 1, tzinfo=UTC)  # the count of a balance that began without one, which any count replaces
+NEVER_COUNTED = datetime(1970, 1, 1, tzinfo=UTC)  # `counted_at` of a balance that began without a count
 
 
 class Balance(NamedTuple):
@@ -39,19 +40,52 @@ class Balance(NamedTuple):
 
 @dataclass
 class CountResult:
-    """What became of some counts, by SKU id."""
+    """The ids of the SKUs that counts have changed or left alone."""
 
     changed: set[int] = field(default_factory=set)
     outdated: set[int] = field(default_factory=set)  # a later count was already there
-    turned: set[int] = field(default_factory=set)  # those of the changed for which `sells` has changed
-    below_locked: dict[int, Balance] = field(default_factory=dict)  # those of the changed with fewer than are locked
+    turned: set[int] = field(default_factory=set)  # changed, and ran out, came back, or began or ceased to be counted
+    below_locked: dict[int, Balance] = field(default_factory=dict)  # changed, to fewer than are locked
 
     def add(self, other: "CountResult") -> None:
-        """Include what became of the counts of another slot."""
+        """Merge in the result of the counts of another slot."""
         self.changed |= other.changed
         self.outdated |= other.outdated
         self.turned |= other.turned
         self.below_locked |= other.below_locked
+
+
+class CountWriter:
+    """Collects the new balances and ledger lines of one slot's counts, and writes them together."""
+
+    def __init__(self, slot: str, task_id: int, actor: str) -> None:
+        self.result, self._slot = CountResult(), slot
+        self._line = {"slot": slot, "locked_change": 0, "task_id": task_id, "actor": actor, "created_at": clock.now()}
+        self._balances: list[dict[str, Any]] = []
+        self._lines: list[dict[str, Any]] = []
+
+    def set_balance(self, sku_id: int, old: BalanceRow | None, count: Count, at: datetime, task_id: int) -> None:
+        amounts = {"on_hand": 0 if count == UNCOUNTED else count, "locked": old.locked if old else 0}
+        latest_count = {"counted": count != UNCOUNTED, "counted_at": at, "counted_by": task_id}
+        self._balances.append({"sku_id": sku_id, "slot": self._slot} | amounts | latest_count)
+
+    def log_change(self, sku_id: int, old: BalanceRow | None, count: Count, operation: str) -> None:
+        """Add the ledger line of a count that changes a balance, and note its effects in the result."""
+        held, locked, counted = (old.on_hand, old.locked, old.counted) if old else (0, 0, False)
+        quantity = 0 if count == UNCOUNTED else count
+        amounts = {"on_hand_change": quantity - held, "on_hand_after": quantity}
+        replaced = {"replaced_task_id": old and old.counted_by, "replaced_at": old and old.counted_at}
+        self._lines.append(self._line | {"sku_id": sku_id, "operation": operation} | amounts | replaced)
+        self.result.changed.add(sku_id)
+        if is_available(held, locked, counted) != is_available(quantity, locked, count != UNCOUNTED):
+            self.result.turned.add(sku_id)
+        if count != UNCOUNTED and locked > max(quantity, 0):
+            self.result.below_locked[sku_id] = Balance.of_slot(quantity, locked)
+
+    def write(self, conn: Connection) -> CountResult:
+        upsert_many(conn, stock_balance, self._balances)
+        insert_many(conn, stock_ledger, self._lines)
+        return self.result
 
 
 def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
@@ -60,7 +94,9 @@ def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
     return {
         sku_id: Balance(int(held), int(locked), int(available), runs_out_at)
         for ids in chunks(set(sku_ids), 10_000)
-        for sku_id, held, locked, available, runs_out_at in conn.execute(_sums(), {"ids": ids, "now": now}).all()
+        for sku_id, held, locked, available, runs_out_at in conn.execute(
+            _balances_query(), {"ids": ids, "now": now}
+        ).all()
     }
 
 
@@ -77,14 +113,14 @@ def locked_units(conn: Connection, sku_ids: Iterable[int], *, for_update: bool =
     return locked
 
 
-def sells(on_hand: int, locked: int, counted: bool) -> bool | None:
-    """Whether any of one balance is available. None if it is not counted."""
+def is_available(on_hand: int, locked: int, counted: bool) -> bool | None:
+    """Whether a balance has any stock available. None if it is not counted."""
     return on_hand > locked if counted else None
 
 
 @cache
-def _sums() -> Query:
-    """Built once, since that takes longer than running it."""
+def _balances_query() -> Query:
+    """The query for `balances`, built once since that takes longer than running it."""
     columns, kind = stock_balance.c, func.coalesce(stock_config.c.stock_kind, StockKind.QUANTITY.value)
     of_its_kind = (
         (kind == name.value) & (columns.slot.like(f"{prefix}%") if prefix else columns.slot == WHOLE)
@@ -106,7 +142,7 @@ def _sums() -> Query:
 
 def open_empty(conn: Connection, kinds: Mapping[int, StockKind], task_id: int) -> None:
     """Make SKUs whose stock is not counted read as sold out, until they are counted. That moves no goods."""
-    empty = {"on_hand": 0, "locked": 0, "counted": True, "counted_at": NEVER, "counted_by": task_id}
+    empty = {"on_hand": 0, "locked": 0, "counted": True, "counted_at": NEVER_COUNTED, "counted_by": task_id}
     rows = [{"sku_id": sku_id, "slot": PREFIXES[kind]} | empty for sku_id, kind in kinds.items()]
     upsert_many(conn, stock_balance, rows, keep=empty.keys() - {"counted"})
 
@@ -130,8 +166,10 @@ def units_moved(ledger: FromClause) -> ColumnElement[int]:
     )
 
 
-def moved_since(conn: Connection, rows: Iterable[Record], moment: datetime, task_id: int) -> dict[tuple[int, str], int]:
-    """By SKU id and slot, the sum of what other tasks have brought to these balances, or taken, after a moment."""
+def moved_since(
+    conn: Connection, rows: Iterable[BalanceRow], moment: datetime, task_id: int
+) -> dict[tuple[int, str], int]:
+    """By SKU id and slot, the net units that other tasks have moved in these balances after a moment."""
     line = stock_ledger.c
     query = (
         select(line.sku_id, line.slot, func.sum(units_moved(stock_ledger)))
@@ -142,8 +180,8 @@ def moved_since(conn: Connection, rows: Iterable[Record], moment: datetime, task
     return {(row[0], row[1]): int(row[2]) for row in fetch_in(conn, query, line.sku_id, moved)}
 
 
-def carried_forward(count: int, moved: int) -> int:
-    """What an earlier count comes to now. If more was sold since than it found, nothing is left, and no debt."""
+def carry_forward(count: int, moved: int) -> int:
+    """Bring an earlier count up to date. If more was sold since than it found, the result is 0, not a debt."""
     return max(count + moved, min(count, 0))
 
 
@@ -158,61 +196,30 @@ def record_counts(
     query = select(stock_balance).where(stock_balance.c.slot == slot).with_for_update()
     current = {row.sku_id: row for row in fetch_in(conn, query, stock_balance.c.sku_id, counts)}
     since = moved_since(conn, current.values(), taken_at, task_id)
-    tallied, new_balances, lines = CountResult(), [], []
-    line = {"slot": slot, "locked_change": 0, "task_id": task_id, "actor": actor, "created_at": clock.now()}
+    writer = CountWriter(slot, task_id, actor)
     for sku_id, taken in counts.items():
         row = current.get(sku_id)
-        count = carried_forward(taken, since.get((sku_id, slot), 0)) if since and taken != UNCOUNTED else taken
+        count = carry_forward(taken, since.get((sku_id, slot), 0)) if since and taken != UNCOUNTED else taken
         before: Count = row.on_hand if row and row.counted else UNCOUNTED
         if row and row.counted_at > taken_at:
             if count != before:
-                tallied.outdated.add(sku_id)
+                writer.result.outdated.add(sku_id)
             continue
         if row is None and count == UNCOUNTED:
             continue
-        quantity = 0 if count == UNCOUNTED else count
-        new_balances.append(
-            {
-                "sku_id": sku_id,
-                "slot": slot,
-                "on_hand": quantity,
-                "locked": row.locked if row else 0,
-                "counted": count != UNCOUNTED,
-                "counted_at": taken_at,
-                "counted_by": task_id,
-            }
-        )
+        writer.set_balance(sku_id, row, count, taken_at, task_id)
         if count != before:
-            tallied.changed.add(sku_id)
-            sold = sells(row.on_hand, row.locked, row.counted) if row else None
-            if sold != sells(quantity, row.locked if row else 0, count != UNCOUNTED):
-                tallied.turned.add(sku_id)
-            if row and count != UNCOUNTED and row.locked > max(quantity, 0):
-                tallied.below_locked[sku_id] = Balance.of_slot(quantity, row.locked)
             operation = "UNTRACK" if count == UNCOUNTED else "INITIALISE" if before == UNCOUNTED else "COUNT"
-            change = quantity - (row.on_hand if row else 0)
-            lines.append(
-                line
-                | {
-                    "sku_id": sku_id,
-                    "operation": operation,
-                    "on_hand_change": change,
-                    "on_hand_after": quantity,
-                    "replaced_task_id": row.counted_by if row else None,
-                    "replaced_at": row.counted_at if row else None,
-                }
-            )
-    upsert_many(conn, stock_balance, new_balances)
-    insert_many(conn, stock_ledger, lines)
-    return tallied
+            writer.log_change(sku_id, row, count, operation)
+    return writer.write(conn)
 
 
 def confirm_counts(
     conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str
 ) -> CountResult:
-    """A count that agreed with the balance is still a count: no earlier one may replace it.
+    """Date the balances that these counts agreed with, so that no earlier count replaces them.
 
-    What it changes are the SKUs whose balance an earlier count had changed meanwhile, and which are now set right.
+    A balance that has changed since it was compared is counted again, and is in the result.
     """
     columns = stock_balance.c
     earlier = (columns.slot == WHOLE) & (columns.counted_at < taken_at)

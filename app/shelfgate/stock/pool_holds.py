@@ -16,7 +16,7 @@ _WITH_OWNERS = stock_pool_hold.join(sku, sku.c.id == _hold.sku_id).join(merchant
 
 
 def hold_all(conn: Connection, backup_made_at: datetime) -> None:
-    """Empty pools too: their codes may have been imported after the backup, and will then be imported again."""
+    """Hold every pool, even an empty one: codes that were imported after the backup will be imported again."""
     pools = union(
         select(stock_config.c.sku_id).where(stock_config.c.stock_kind == StockKind.CODE_POOL),
         select(stock_code.c.sku_id).join(sku, sku.c.id == stock_code.c.sku_id),
@@ -26,7 +26,7 @@ def hold_all(conn: Connection, backup_made_at: datetime) -> None:
 
 
 def held_since(conn: Connection, sku_id: int) -> datetime | None:
-    """The time of the backup, if the pool is held."""
+    """The time of the backup if the pool is held, else None."""
     made_at: datetime | None = conn.scalar(select(_hold.backup_made_at).where(_hold.sku_id == sku_id))
     return made_at
 

@@ -14,7 +14,8 @@ from shelfgate.stock.ledger import Balance
 
 
 def by_store(conn: Connection, sku_id: int) -> dict[str, Balance]:
-    return {slots.name_of(slot): one for slot, one in _between(conn, sku_id, slots.STORE, f"{slots.STORE}~").items()}
+    found = _between(conn, sku_id, slots.STORE, f"{slots.STORE}~")
+    return {slots.name_of(slot): balance for slot, balance in found.items()}
 
 
 def on_hand_by_store(conn: Connection, sku_ids: Iterable[int]) -> dict[int, dict[str, int]]:
@@ -28,11 +29,11 @@ def on_hand_by_store(conn: Connection, sku_ids: Iterable[int]) -> dict[int, dict
 
 def by_day(conn: Connection, sku_id: int, first: date, last: date) -> dict[date, Balance]:
     found = _between(conn, sku_id, slots.of_day(first), slots.of_day(last))
-    return {date.fromisoformat(slots.name_of(slot)): one for slot, one in found.items()}
+    return {date.fromisoformat(slots.name_of(slot)): balance for slot, balance in found.items()}
 
 
 def ledger(conn: Connection, sku_id: int, after: int | None, size: int = 25) -> Page:
-    """Newest first. A line that a command made has its `command` and `operation_id`."""
+    """A page of a SKU's ledger, newest first. A line that a command made has its `command` and `operation_id`."""
     line, command = stock_ledger.c, stock_command.c
     query = (
         select(stock_ledger, task.c.public_id, task.c.title, command.command, command.operation_id)
@@ -52,7 +53,7 @@ def code_batches(conn: Connection, sku_id: int, limit: int = 20) -> Sequence[Rec
 
 
 def codes(conn: Connection, sku_id: int, state: CodeState, after: int | None, ended_by: int | None = None) -> Page:
-    """What can be said of codes without showing them. The unused come in the order in which they will go."""
+    """A page of a pool's codes in one state, without their texts. Unused ones come in the order of handing out."""
     code, ender = stock_code.c, task.alias("ender")
     query = (
         select(code.id, code.state, code.ended_at, task.c.public_id, task.c.title, stock_command.c.operation_id)

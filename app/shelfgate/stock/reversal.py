@@ -5,27 +5,27 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, exists, func, select
 
-from shelfgate import clock
-from shelfgate.infra.db import Record, fetch_in, insert_many, upsert_many
+from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.rows import BalanceRow
 from shelfgate.infra.db.tables import stock_balance, stock_ledger
 from shelfgate.model.source import UNCOUNTED, Count
-from shelfgate.stock.ledger import COUNTS, REVERSAL, Balance, CountResult, sells, units_moved
+from shelfgate.stock.ledger import COUNTS, REVERSAL, CountResult, CountWriter, units_moved
 from shelfgate.stock.slots import STORE, WHOLE
 
 
 @dataclass(frozen=True, slots=True)
 class Reversal:
-    line: Record  # the count that is taken back
-    balance: Record
+    line: Record  # the count's ledger line, with the `restocked` and `sold_uncounted` of the lines after it
+    balance: BalanceRow
 
     @property
     def later_task_id(self) -> int | None:
         """The task whose count has replaced this one, even if it only agreed."""
-        return None if self.balance.counted_by == self.line.task_id else int(self.balance.counted_by)
+        return None if self.balance.counted_by == self.line.task_id else self.balance.counted_by
 
     @property
     def count(self) -> Count:
-        """What the stock goes back to."""
+        """The count that the stock goes back to."""
         if self.line.operation == "INITIALISE" and not self.line.restocked:
             return UNCOUNTED
         # More may have been sold than there was before the count, which leaves nothing rather than a debt.
@@ -45,7 +45,7 @@ def counted_stores(conn: Connection, task_id: int, sku_ids: Iterable[int]) -> li
 def reversals(
     conn: Connection, task_id: int, sku_ids: Iterable[int], *, lock: bool = False, slot: str = WHOLE
 ) -> dict[int, Reversal]:
-    """By SKU id, for those whose balance the task changed by a count that has not been taken back yet."""
+    """By SKU id, the task's counts that changed a balance and have not been taken back yet."""
     query = select(stock_balance).where(stock_balance.c.slot == slot)
     found = fetch_in(conn, query.with_for_update() if lock else query, stock_balance.c.sku_id, sku_ids)
     balances = {row.sku_id: row for row in found}
@@ -56,7 +56,7 @@ def reversals(
     sold_uncounted = select(func.coalesce(func.sum(units_moved(later_lines) - later.on_hand_change), 0)).where(is_later)
     restocked = since.where(later.on_hand_change > 0, later.operation.not_in((*COUNTS, REVERSAL)))
     taken_back = since.where(later.operation == REVERSAL, later.replaced_task_id == task_id)
-    # The sum keeps the database to the index by SKU; the one by task would read all its lines for each batch.
+    # `+ 0` hides the index by task, which would read all the task's lines for each batch.
     counts = select(stock_ledger, restocked.label("restocked"), sold_uncounted.label("sold_uncounted")).where(
         line.task_id + 0 == task_id, line.slot == slot, line.operation.in_(COUNTS), ~taken_back
     )
@@ -66,27 +66,14 @@ def reversals(
 def reverse_counts(
     conn: Connection, sku_ids: Iterable[int], *, of_task: int, task_id: int, actor: str, slot: str = WHOLE
 ) -> CountResult:
-    """Take the counts back, except where a later one exists. The count before each is the latest again."""
-    tallied, new_balances, lines = CountResult(), [], []
-    shared = {"slot": slot, "operation": REVERSAL, "locked_change": 0, "task_id": task_id, "actor": actor}
+    """Take back a task's counts, except where a later one exists. The count before each is the latest again."""
+    writer = CountWriter(slot, task_id, actor)
     for sku_id, reversal in reversals(conn, of_task, sku_ids, lock=True, slot=slot).items():
         if reversal.later_task_id:
-            tallied.outdated.add(sku_id)
+            writer.result.outdated.add(sku_id)
             continue
-        line, balance, count = reversal.line, reversal.balance, reversal.count
-        quantity = 0 if count == UNCOUNTED else count
-        earlier = {"counted_at": line.replaced_at or balance.counted_at, "counted_by": line.replaced_task_id or task_id}
-        new_balances.append(balance._asdict() | earlier | {"on_hand": quantity, "counted": count != UNCOUNTED})
-        change = {"sku_id": sku_id, "on_hand_change": quantity - balance.on_hand, "on_hand_after": quantity}
-        replaced = {"replaced_task_id": of_task, "replaced_at": balance.counted_at}
-        lines.append(shared | change | replaced | {"created_at": clock.now()})
-        tallied.changed.add(sku_id)
-        if sells(balance.on_hand, balance.locked, balance.counted) != sells(
-            quantity, balance.locked, count != UNCOUNTED
-        ):
-            tallied.turned.add(sku_id)
-        if count != UNCOUNTED and balance.locked > max(quantity, 0):
-            tallied.below_locked[sku_id] = Balance.of_slot(quantity, balance.locked)
-    upsert_many(conn, stock_balance, new_balances)
-    insert_many(conn, stock_ledger, lines)
-    return tallied
+        line, balance = reversal.line, reversal.balance
+        counted_at, counted_by = line.replaced_at or balance.counted_at, line.replaced_task_id or task_id
+        writer.set_balance(sku_id, balance, reversal.count, counted_at, counted_by)
+        writer.log_change(sku_id, balance, reversal.count, REVERSAL)
+    return writer.write(conn)

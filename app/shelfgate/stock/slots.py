@@ -27,7 +27,7 @@ def of_day(day: date) -> str:
 
 
 def name_of(slot: str) -> str:
-    """The store's code or the date; empty for the others."""
+    """A slot's store code or date; empty for a quantity or a pool."""
     return slot.partition(":")[2]
 
 
@@ -36,6 +36,6 @@ def day_of(slot: str) -> date | None:
 
 
 def lapses_at(slot: str, zone: tzinfo) -> datetime | None:
-    """A date can be sold until it ends in the site's zone."""
+    """The end of a date's slot in the site's zone, until which it can be sold. None for other slots."""
     day = day_of(slot)
     return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC) if day else None

@@ -13,7 +13,7 @@ _CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")
 
 
 def of_merchant(conn: Connection, merchant_id: int) -> dict[str, str]:
-    """Names by code."""
+    """The names of a merchant's stores, by code."""
     query = select(stock_store).where(stock_store.c.merchant_id == merchant_id).order_by(stock_store.c.code)
     return {row.code: row.name for row in conn.execute(query)}
 

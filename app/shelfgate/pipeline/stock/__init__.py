@@ -1,1 +1,1 @@
-"""Stock commands and pools of codes, as tasks. The balances themselves are `inventory`'s."""
+"""Checking, reviewing and applying stock commands and counts. The balances themselves are in `shelfgate.stock`."""

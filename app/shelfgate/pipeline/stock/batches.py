@@ -19,12 +19,12 @@ from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
 from shelfgate.pipeline.stock import commands, execute, held_commands, operation_ids
 from shelfgate.pipeline.stock.commands import Command
-from shelfgate.pipeline.stock.execute import Entry, Result
+from shelfgate.pipeline.stock.execute import CheckedCommand, CommandResult
 from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.stock import stores
 from shelfgate.stock.movements import Operation
 
-_SLOTS_AT_A_TIME = 3000
+_SLOTS_PER_SLICE = 3000
 
 
 def apply_slice(lease: Lease) -> None:
@@ -32,25 +32,26 @@ def apply_slice(lease: Lease) -> None:
     with site.db.read() as conn:
         task = tasks.get(conn, lease.task_id)
         item_nos = _next_items(conn, task.id)
-    sent = _affordable(raw_rows.load(site.blobs, task, item_nos).items())
+    sent = _fill_slice(raw_rows.load(site.blobs, task, item_nos).items())
     with lease.transaction() as conn:
-        entries, results = _checked(conn, site, task, sent)
+        entries, results = check_commands(conn, site, task, sent)
         policy = risk.current_policy(conn)
         waiting = [entry for entry in entries if task.held_by_rule or held_commands.is_large(entry.command, policy)]
-        results |= {entry.item_no: Result(ItemStatus.REVIEWING) for entry in waiting}
+        results |= {entry.item_no: CommandResult(ItemStatus.REVIEWING) for entry in waiting}
         applied, events = execute.apply_all(conn, site, task, [e for e in entries if e.item_no not in results])
         results |= applied
         # A row that failed leaves its id free, so that it can be corrected and sent again.
         taken = [entry.row(task) for entry in entries if results[entry.item_no].status != ItemStatus.FAILED]
         insert_many(conn, stock_command, taken)
         held_commands.queue(conn, task, waiting)
-        _settle(conn, lease, results)
+        _save_results(conn, lease, results)
         outbox.append(conn, events)
 
 
 def give_up_slice(lease: Lease, problem: Problem) -> None:
+    failed = CommandResult(ItemStatus.FAILED, [problem])
     with lease.transaction() as conn:
-        _settle(conn, lease, dict.fromkeys(_next_items(conn, lease.task_id), Result(ItemStatus.FAILED, [problem])))
+        _save_results(conn, lease, dict.fromkeys(_next_items(conn, lease.task_id), failed))
 
 
 def _next_items(conn: Connection, task_id: int, limit: int = BATCH) -> list[int]:
@@ -58,13 +59,13 @@ def _next_items(conn: Connection, task_id: int, limit: int = BATCH) -> list[int]
     return list(conn.scalars(query.order_by(item.c.item_no).limit(limit)))
 
 
-def _affordable(stored: Iterable[tuple[int, Any]]) -> dict[int, Command]:
-    """As many from the front as fit into a slice. A repeated id starts the next one, which finds the first stored."""
+def _fill_slice(stored: Iterable[tuple[int, Any]]) -> dict[int, Command]:
+    """The first commands, up to a slice's size. A repeated id starts the next slice, which finds the first stored."""
     sent: dict[int, Command] = {}
     ids, slots = set(), 0
     for item_no, row in stored:
         command = commands.read(row)
-        if slots >= _SLOTS_AT_A_TIME or (command.operation_id and command.operation_id in ids):
+        if slots >= _SLOTS_PER_SLICE or (command.operation_id and command.operation_id in ids):
             break
         sent[item_no] = command
         ids.add(command.operation_id)
@@ -72,10 +73,10 @@ def _affordable(stored: Iterable[tuple[int, Any]]) -> dict[int, Command]:
     return sent
 
 
-def _checked(
+def check_commands(
     conn: Connection, site: Site, task: TaskRow, sent: Mapping[int, Command]
-) -> tuple[list[Entry], dict[int, Result]]:
-    """The commands to carry out, and the results of the others."""
+) -> tuple[list[CheckedCommand], dict[int, CommandResult]]:
+    """Resolve commands' SKUs and slots. Return those that can apply, and the results of the others by item."""
     finder = commands.Finder.load(conn, task.merchant_id, (command.sku for command in sent.values()))
     earlier = operation_ids.find_earlier(conn, task.merchant_id, sent.values())
     known_stores, today = stores.of_merchant(conn, task.merchant_id), execute.today(site)
@@ -86,23 +87,20 @@ def _checked(
             if first := earlier.get(command.operation_id or ""):
                 operation_ids.check_repeat(first, command, target)
                 repeated = StockCode.OPERATION_REPEATED.warning(value=command.operation_id, task=first.public_id)
-                results[item_no] = Result(ItemStatus.SKIPPED, [repeated])
+                results[item_no] = CommandResult(ItemStatus.SKIPPED, [repeated])
                 continue
             if target.kind == StockKind.CODE_POOL and command.operation == Operation.CONSUME:
                 raise StockCode.POOL_NOT_BY_FILE.refusal("operation")
             slots = commands.slots_for(command, target.kind, known_stores, today)
-            entries.append(Entry(item_no, replace(command, sku=target.label), target, slots))
+            entries.append(CheckedCommand(item_no, replace(command, sku=target.label), target, slots))
         except Refusal as refusal:
-            results[item_no] = Result(ItemStatus.FAILED, [refusal.problem])
+            results[item_no] = CommandResult(ItemStatus.FAILED, [refusal.problem])
     return entries, results
 
 
-def _settle(conn: Connection, lease: Lease, results: Mapping[int, Result]) -> None:
+def _save_results(conn: Connection, lease: Lease, results: Mapping[int, CommandResult]) -> None:
     updates = TaskUpdates(conn)
     for item_no, result in results.items():
         updates.end(lease.task_id, [item_no], ItemStatus.STAGING, result.status, *result.problems)
     updates.close(working_on=lease.task_id)
-    if _next_items(conn, lease.task_id, 1):
-        lease.release(conn)
-    else:
-        lease.finish(conn)
+    lease.end_slice(conn, has_more=bool(_next_items(conn, lease.task_id, 1)))

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, func, select
 from shelfgate.errors import Refusal, RowCode, StockCode
 from shelfgate.formats.values.dates import parse_date
 from shelfgate.i18n import N_, _
-from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.tables import sku, spu, stock_config
 from shelfgate.model.document import StockKind
 from shelfgate.model.keys import fold
@@ -21,7 +21,7 @@ from shelfgate.stock import slots
 from shelfgate.stock.movements import ORDER_OPERATIONS, Operation
 
 MAX_QUANTITY = 1_000_000_000
-MAX_CODES = 1000  # that one command consumes
+MAX_CODES = 1000  # the most codes that one command may name
 MAX_DAYS = 731
 MAX_ID = 128
 MAX_REASON = 500
@@ -71,7 +71,7 @@ class Command:
 
     @property
     def days(self) -> list[date]:
-        """Empty also for a range that cannot be used."""
+        """The dates that the command covers. Empty if it has none, or if its range cannot be used."""
         if self.first_day is None:
             return []
         last = self.last_day or self.first_day
@@ -102,7 +102,7 @@ class Command:
 
     @property
     def content(self) -> tuple[object, ...]:
-        """Equal for a repeat, however its SKU and its dates are spelled."""
+        """The values that a repeat of the command shares, however its SKU and its dates are spelled."""
         direct = self.direct and self.operation == Operation.CONSUME
         return self.operation, self.quantity, (self.store or "").upper(), self.days, self.reason.strip(), direct
 
@@ -117,7 +117,7 @@ class Command:
 
 
 def read(cells: Mapping[str, str], *, weekdays: Iterable[int] = ()) -> Command:
-    """From a form, a row or options, which name their values as the columns of a stock file do."""
+    """Parse a command from a form, a row or options, whose values are named like the columns of a stock file."""
 
     def text(name: str) -> str:
         return cells.get(name, "").strip().encode(errors="replace").decode()
@@ -188,7 +188,7 @@ _TARGETS = (
 )
 
 
-def _target(row: Any) -> Target:
+def _target(row: Record) -> Target:
     return Target(*row)._replace(kind=StockKind(row[3]))
 
 
@@ -206,9 +206,8 @@ class Finder:
     def load(cls, conn: Connection, merchant_id: int, names: Iterable[str]) -> Finder:
         keys, finder = {fold(name) for name in names}, cls()
         numbers = {int(key[1:]): key for key in keys if _SKU_NUMBER.fullmatch(key)}
-        for row in fetch_in(
-            conn, _TARGETS.where(sku.c.merchant_id == merchant_id, ~sku.c.undone), sku.c.code_key, keys
-        ):
+        of_merchant = _TARGETS.where(sku.c.merchant_id == merchant_id, ~sku.c.undone)
+        for row in fetch_in(conn, of_merchant, sku.c.code_key, keys):
             finder._found.setdefault(fold(row.code), []).append(_target(row))
         for number, target in targets_by_id(conn, numbers).items():
             if target.merchant_id == merchant_id:

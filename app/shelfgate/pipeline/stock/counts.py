@@ -36,10 +36,10 @@ def record(
                 by_slot[slots.of_store(code)][count.sku_id] = held
         else:
             updates.note(task.id, count.item_no, [StockCode.STOCK_KEPT_ELSEWHERE.warning("stock")])
-    tallied, taken_at = CountResult(), counted_at(task)
-    for slot, some in sorted(by_slot.items()):
-        tallied.add(record_counts(conn, some, taken_at=taken_at, task_id=task.id, actor=task.operator_id, slot=slot))
-    return tallied
+    result, taken_at = CountResult(), counted_at(task)
+    for slot, figures in sorted(by_slot.items()):
+        result.add(record_counts(conn, figures, taken_at=taken_at, task_id=task.id, actor=task.operator_id, slot=slot))
+    return result
 
 
 def warn_below_locked(
@@ -47,10 +47,10 @@ def warn_below_locked(
     task_id: int,
     counts: Iterable[tuple[str, StagedCount]],
     published: Mapping[str, PublishedProduct],
-    tallied: CountResult,
+    result: CountResult,
 ) -> None:
     """Add a warning to each row whose count has left orders with more locked than is on hand."""
     for key, count in counts:
-        if (balance := tallied.below_locked.get(count.sku_id)) and (sku := published[key].product.sku(count.sku_id)):
+        if (balance := result.below_locked.get(count.sku_id)) and (sku := published[key].product.sku(count.sku_id)):
             warning = below_locked("stock", sku.label or published[key].product.key, balance.on_hand, balance.locked)
             updates.note(task_id, count.item_no, [warning])

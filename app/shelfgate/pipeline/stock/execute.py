@@ -1,4 +1,4 @@
-"""Carrying out checked commands, inside someone's transaction."""
+"""Applying checked stock commands, inside the caller's transaction."""
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
@@ -20,10 +20,10 @@ from shelfgate.pipeline import stages
 from shelfgate.pipeline.statuses import ItemStatus, Stage
 from shelfgate.pipeline.stock.commands import Command, Target, targets_by_id
 from shelfgate.stock import codes, movements
-from shelfgate.stock.movements import Author, Movement, MovementResult, Operation
+from shelfgate.stock.movements import Movement, MovementResult, Operation, Sender
 
 
-class Entry(NamedTuple):
+class CheckedCommand(NamedTuple):
     """A command that is ready to apply."""
 
     item_no: int
@@ -39,18 +39,18 @@ class Entry(NamedTuple):
         )
 
     def row(self, task: TaskRow) -> dict[str, Any]:
-        """For the table of commands."""
+        """The command's row for the table `stock_command`."""
         place = {"task_id": task.id, "item_no": self.item_no, "merchant_id": task.merchant_id}
         what = {"operation_id": self.command.operation_id, "sku_id": self.target.id, "command": self.command.to_json()}
         return place | what
 
 
-class Result(NamedTuple):
+class CommandResult(NamedTuple):
     status: ItemStatus
     problems: Sequence[Problem] = ()
 
     @classmethod
-    def of(cls, moved: MovementResult) -> "Result":
+    def of(cls, moved: MovementResult) -> "CommandResult":
         problems = [moved.problem] if moved.problem else []
         if moved.problem and not moved.problem.is_warning:
             return cls(ItemStatus.FAILED, problems)
@@ -61,23 +61,25 @@ def today(site: Site) -> date:
     return clock.now().astimezone(site.settings.time_zone).date()
 
 
-def author(site: Site, task: TaskRow) -> Author:
-    return Author(task.id, task.operator_id, stages.counted_at(task), site.settings.time_zone)
+def sender_of(site: Site, task: TaskRow) -> Sender:
+    return Sender(task.id, task.operator_id, stages.counted_at(task), site.settings.time_zone)
 
 
-def all_added(task: dict[str, Any]) -> None:
-    """The step after which a stock task ends as soon as its items do. It has no plan to confirm."""
+def skip_planning(task: dict[str, Any]) -> None:
+    """Move a stock task straight to applying, so that it ends with its items. It has no plan to confirm."""
     stages.enter(task, Stage.APPLYING)
 
 
-def apply_order(conn: Connection, site: Site, task: TaskRow, entry: Entry) -> tuple[Result, list[Event]]:
+def apply_order(
+    conn: Connection, site: Site, task: TaskRow, entry: CheckedCommand
+) -> tuple[CommandResult, list[Event]]:
     """Lock, unlock or consume. Counted stock needs no product's lock, so an import does not hold up its orders."""
     target = entry.target
 
     def is_counted() -> bool:
         return target.kind == StockKind.CODE_POOL or movements.is_counted(conn, entry.movement)
 
-    moved = movements.move_at_once(conn, entry.movement, author(site, task)) if is_counted() else None
+    moved = movements.move_by_update(conn, entry.movement, sender_of(site, task)) if is_counted() else None
     if moved is None or not (moved.changed or is_counted()):  # the counting may have ended meanwhile
         results, events = apply_all(conn, site, task, [entry])
         return results[entry.item_no], events
@@ -85,50 +87,50 @@ def apply_order(conn: Connection, site: Site, task: TaskRow, entry: Entry) -> tu
     if targets_by_id(conn, [target.id])[target.id].kind != target.kind:
         raise StockCode.STOCK_KIND_CHANGED.refusal("sku", sku=target.label)
     if not moved.changed:
-        return Result.of(moved), []
+        return CommandResult.of(moved), []
     if target.kind == StockKind.CODE_POOL and entry.command.operation == Operation.CONSUME:
         codes.hand_out(conn, target.id, entry.command.quantity, task.id)
     event = Event(target.spu_id, target.version, stock_events(turned=moved.turned), task.trace_id)
-    return Result(ItemStatus.SUCCESS), [event]
+    return CommandResult(ItemStatus.SUCCESS), [event]
 
 
 def apply_all(
-    conn: Connection, site: Site, task: TaskRow, entries: Sequence[Entry]
-) -> tuple[dict[int, Result], list[Event]]:
-    """The results are by item number."""
+    conn: Connection, site: Site, task: TaskRow, entries: Sequence[CheckedCommand]
+) -> tuple[dict[int, CommandResult], list[Event]]:
+    """Apply commands under their products' locks. Return the results by item number, and the events to append."""
     published = lock_products(conn, task, (entry.target for entry in entries))
     kinds = {sku.id: sku.stock_kind for live in published for sku in live.product.skus}
     results = {
-        item_no: Result(ItemStatus.FAILED, [StockCode.STOCK_KIND_CHANGED.error("sku", sku=target.label)])
+        item_no: CommandResult(ItemStatus.FAILED, [StockCode.STOCK_KIND_CHANGED.error("sku", sku=target.label)])
         for item_no, _, target, _ in entries
         if kinds[target.id] != target.kind
     }
     entries = [entry for entry in entries if entry.item_no not in results]
-    unlimited = _unlimited(conn, published, {entry.target.id for entry in entries if entry.command.is_order})
+    unlimited = _unlimited_skus(conn, published, {entry.target.id for entry in entries if entry.command.is_order})
     wanted = [replace(e.movement, unlimited=e.command.is_order and e.target.id in unlimited) for e in entries]
-    moves = movements.move_all(conn, wanted, author(site, task))
+    moves = movements.move_all(conn, wanted, sender_of(site, task))
     turned = {entry.target.spu_id for entry, moved in zip(entries, moves, strict=True) if moved.turned}
-    results |= {entry.item_no: Result.of(moved) for entry, moved in zip(entries, moves, strict=True)}
+    results |= {entry.item_no: CommandResult.of(moved) for entry, moved in zip(entries, moves, strict=True)}
     changed = {entry.target.spu_id for entry in entries if results[entry.item_no].status == ItemStatus.SUCCESS}
-    return results, announce(conn, task, [live for live in published if live.id in changed], turned)
+    return results, finish_change(conn, task, [live for live in published if live.id in changed], turned)
 
 
 def lock_products(conn: Connection, task: TaskRow, targets: Iterable[Target]) -> list[PublishedProduct]:
     return list(catalog.lock_by_key(conn, task.merchant_id, (target.product_key for target in targets)).values())
 
 
-def announce(
+def finish_change(
     conn: Connection, task: TaskRow, published: Sequence[PublishedProduct], turned: Container[int]
 ) -> list[Event]:
-    """The events for locked products whose stock has changed. One that was held back for want of stock goes online."""
+    """Put online the locked products that waited for stock, and return the events of their stock's change."""
     if not published:
         return []
     events = [Event(live.id, live.version, stock_events(turned=live.id in turned), task.trace_id) for live in published]
     return events + stock_holds.settle(conn, published, current_templates(conn), task).events
 
 
-def _unlimited(conn: Connection, published: Iterable[PublishedProduct], sku_ids: set[int]) -> set[int]:
-    """Those of the SKUs that are sold without counting."""
+def _unlimited_skus(conn: Connection, published: Iterable[PublishedProduct], sku_ids: set[int]) -> set[int]:
+    """The ids, among `sku_ids`, of the SKUs that are sold without counting."""
     if not (uncounted := sku_ids - stock.balances(conn, sku_ids).keys()):
         return set()
     templates = current_templates(conn)

@@ -24,7 +24,7 @@ from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus
 from shelfgate.pipeline.stock import commands, execute
 from shelfgate.pipeline.stock.commands import Command
-from shelfgate.pipeline.stock.execute import Entry, Result
+from shelfgate.pipeline.stock.execute import CheckedCommand, CommandResult
 from shelfgate.pipeline.stock.queries import review_key
 from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.stock import stores
@@ -35,14 +35,14 @@ def is_large(command: Command, policy: RiskPolicy) -> bool:
     return command.operation == Operation.ADJUST and command.units > policy.max_stock_adjustment
 
 
-def queue(conn: Connection, task: TaskRow, entries: Sequence[Entry]) -> None:
-    """Each is a change with an empty patch, under a key of its own: nothing joins it, and nothing replaces it."""
+def queue(conn: Connection, task: TaskRow, entries: Sequence[CheckedCommand]) -> None:
+    """Queue commands for review, each as a change with an empty patch and its own key, so none joins or replaces it."""
     staged, requests = [], []
     for item_no, command, target, _ in entries:
         key = review_key(target, f"{task.id}/{item_no}")
         staged.append(StagedChange(task.id, item_no, key, target.spu_id, target.version, Patch(), [item_no]))
-        facts = {"place": command.place, "change": f"{command.quantity:+,}", "reason": command.reason}
-        flag = Flag(Rule.WHOLE_TASK) if task.held_by_rule else Flag(Rule.LARGE_ADJUSTMENT, target.id, facts)
+        params = {"place": command.place, "change": f"{command.quantity:+,}", "reason": command.reason}
+        flag = Flag(Rule.WHOLE_TASK) if task.held_by_rule else Flag(Rule.LARGE_ADJUSTMENT, target.id, params)
         requests.append(
             {
                 "task_id": task.id,
@@ -69,9 +69,9 @@ def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[StagedChange]
     site, columns = lease.site, stock_command.c
     with lease.transaction() as conn:
         if task.held_by_rule:  # a later row may build on an earlier one, whichever job comes first
-            staged = [one for _, one in sorted(staging.of_changes(conn, _first_approved(conn, task)).items())]
+            staged = [change for _, change in sorted(staging.of_changes(conn, _first_approved(conn, task)).items())]
         query = select(stock_command).where(columns.task_id == task.id).order_by(columns.item_no)
-        stored = fetch_in(conn, query, columns.item_no, (one.item_no for one in staged))
+        stored = fetch_in(conn, query, columns.item_no, (change.item_no for change in staged))
         targets = commands.targets_by_id(conn, (row.sku_id for row in stored))
         execute.lock_products(conn, task, targets.values())
         approved = {
@@ -82,9 +82,9 @@ def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[StagedChange]
             command, target = Command.from_json(row.command), targets[row.sku_id]
             try:
                 slots = commands.slots_for(command, target.kind, known_stores, execute.today(site))
-                entries.append(Entry(row.item_no, command, target, slots))
+                entries.append(CheckedCommand(row.item_no, command, target, slots))
             except Refusal as refusal:  # its date has passed, or the SKU keeps its stock another way now
-                results[row.item_no] = Result(ItemStatus.FAILED, [refusal.problem])
+                results[row.item_no] = CommandResult(ItemStatus.FAILED, [refusal.problem])
         applied, events = execute.apply_all(conn, site, task, entries)
         updates, results = TaskUpdates(conn), results | applied
         for item_no, result in results.items():
@@ -95,10 +95,7 @@ def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[StagedChange]
             conn, (approved[item_no] for item_no in results.keys() - failed), ChangeStatus.PUBLISHED
         )
         updates.close(working_on=task.id)
-        if task.held_by_rule and _first_approved(conn, task):
-            lease.release(conn)
-        else:
-            lease.finish(conn)
+        lease.end_slice(conn, has_more=bool(task.held_by_rule and _first_approved(conn, task)))
         outbox.append(conn, events)
 
 

@@ -1,4 +1,4 @@
-"""A SKU's kind of stock changes, by an edit or with its category. What was counted the old way no longer counts."""
+"""Changes of a SKU's kind of stock, by an edit or with its category. The old kind's balances then stop counting."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,7 @@ def may_change(patch: Patch) -> list[int]:
 
 
 def changed(before: Product | None, patch: Patch, after: Product) -> list[Sku]:
-    """As they are afterwards."""
+    """The SKUs of `after` whose kind of stock has changed."""
     if before is None or not may_change(patch):
         return []
     kinds = {sku.id: sku.stock_kind for sku in before.skus}
@@ -21,7 +21,7 @@ def changed(before: Product | None, patch: Patch, after: Product) -> list[Sku]:
 
 
 def open_locks(before: Product | None, patch: Patch, after: Product, locked: Mapping[int, int]) -> list[Problem]:
-    """Orders could neither consume nor unlock what they have locked the old way."""
+    """An error for each SKU whose kind changes while it has locks, which orders could then not consume or unlock."""
     field = "category" if "category" in patch.product else "stock_kind"
     return [
         StockCode.STOCK_KIND_FIXED.error(field, sku=sku.label or after.key, locked=locked[sku.id])

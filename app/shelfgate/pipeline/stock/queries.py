@@ -62,5 +62,5 @@ def waiting_adjustments(conn: Connection, target: Target) -> list[tuple[Record, 
 
 
 def review_key(target: Target, suffix: str) -> str:
-    """What an adjustment has in place of a product's key, none of which begins with a space."""
+    """The key that a waiting command has in place of a product's key, none of which begins with a space."""
     return f" stock {target.id}/{suffix}"

@@ -1,15 +1,12 @@
 """Looks at a whole file of stock commands before any applies, and holds it if it sells out much of the catalog."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog
 from shelfgate import stock as inventory
-from shelfgate.errors import Refusal
 from shelfgate.infra.db import chunks, fetch_in
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item, stock_balance
@@ -23,11 +20,11 @@ from shelfgate.pipeline.impact.kinds import ChangeKind
 from shelfgate.pipeline.impact.store import Impact
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
-from shelfgate.pipeline.stock import commands, execute, operation_ids
-from shelfgate.pipeline.stock.execute import Entry
+from shelfgate.pipeline.stock import batches, commands
+from shelfgate.pipeline.stock.execute import CheckedCommand
 from shelfgate.pipeline.task_updates import TaskUpdates
-from shelfgate.stock import Balance, stores
-from shelfgate.stock.movements import Movement, Operation
+from shelfgate.stock import Balance
+from shelfgate.stock.movements import Movement, Operation, movement_error
 
 _CHECKED = "hold:checked"  # the figure that keeps a second try of the job from counting twice
 
@@ -41,7 +38,7 @@ class _Projection:
         self.available: Counter[int] = Counter()
         self.last: dict[int, tuple[int, int]] = {}  # by SKU id, its last command's item and its product's id
 
-    def add(self, conn: Connection, entries: list[Entry]) -> None:
+    def add(self, conn: Connection, entries: list[CheckedCommand]) -> None:
         columns = stock_balance.c
         query = select(stock_balance).where(columns.counted, columns.slot.in_({s for e in entries for s in e.slots}))
         for row in fetch_in(conn, query, columns.sku_id, (entry.target.id for entry in entries)):
@@ -49,7 +46,7 @@ class _Projection:
         for entry in entries:
             for slot in entry.slots:
                 old = self.slots.get((entry.target.id, slot))
-                if new := _moved(old, entry.movement):
+                if new := _balance_after(old, entry.movement, slot):
                     self.slots[entry.target.id, slot] = new
                     self.on_hand[entry.target.id] += new.on_hand - (old.on_hand if old else 0)
                     self.available[entry.target.id] += new.available - (old.available if old else 0)
@@ -57,7 +54,7 @@ class _Projection:
 
 
 def hold_if_sold_out(lease: Lease) -> None:
-    """Call it once all of the file's rows are items."""
+    """Hold a stock file for review if it sells out too many SKUs. Call it once all its rows are items."""
     site, projection = lease.site, _Projection()
     with site.db.read() as conn:
         task, policy = tasks.get(conn, lease.task_id), risk.current_policy(conn)
@@ -65,7 +62,7 @@ def hold_if_sold_out(lease: Lease) -> None:
         return
     for start in range(0, task.total_count, BATCH):
         with site.db.read() as conn:
-            projection.add(conn, list(_entries(site, conn, task, start)))
+            projection.add(conn, _entries(site, conn, task, start))
     impact = Impact(policy)
     lowered = [sku_id for sku_id in projection.last if projection.available[sku_id] <= 0]
     for sku_ids in chunks(lowered, BATCH):
@@ -85,30 +82,22 @@ def hold_if_sold_out(lease: Lease) -> None:
         updates.close(working_on=task.id)
 
 
-def _entries(site: Site, conn: Connection, task: TaskRow, start: int) -> Iterator[Entry]:
+def _entries(site: Site, conn: Connection, task: TaskRow, start: int) -> list[CheckedCommand]:
     """The commands of one batch that name a SKU and its slots, and do not repeat an earlier command."""
     in_batch = (item.c.task_id == task.id) & item.c.item_no.between(start, start + BATCH - 1)
     statuses = conn.execute(select(item.c.item_no, item.c.status).where(in_batch).order_by(item.c.item_no))
     stored = raw_rows.load(site.blobs, task, [item_no for item_no, status in statuses if status == ItemStatus.STAGING])
     sent = {item_no: commands.read(cells) for item_no, cells in stored.items()}
-    finder = commands.Finder.load(conn, task.merchant_id, (command.sku for command in sent.values()))
-    earlier = operation_ids.find_earlier(conn, task.merchant_id, sent.values())
-    known_stores, today = stores.of_merchant(conn, task.merchant_id), execute.today(site)
-    for item_no, command in sent.items():
-        if command.operation_id not in earlier:
-            with suppress(Refusal):  # its row fails when the file is applied
-                target = finder.named(command.sku)
-                yield Entry(item_no, command, target, commands.slots_for(command, target.kind, known_stores, today))
+    return batches.check_commands(conn, site, task, sent)[0]
 
 
-def _moved(old: Balance | None, movement: Movement) -> Balance | None:
+def _balance_after(old: Balance | None, movement: Movement, slot: str) -> Balance | None:
     """A slot after a command. None if the command would fail, or leave the slot uncounted."""
     on_hand, locked = (old.on_hand, old.locked) if old else (0, 0)
     if movement.operation == Operation.SET:
         return Balance.of_slot(movement.quantity, locked)
     to_hand, to_locked = movement.changes
-    is_borne = locked + to_locked >= 0 and (to_hand >= to_locked or on_hand + to_hand >= locked + to_locked)
-    if is_borne and (old or movement.operation == Operation.RESTOCK):
+    if (old or movement.operation == Operation.RESTOCK) and not movement_error(movement, slot, on_hand, locked):
         return Balance.of_slot(on_hand + to_hand, locked + to_locked)
     return None
 

@@ -1,4 +1,4 @@
-"""Which rows of a file are codes. The file is read in memory only, and no problem quotes it."""
+"""Finds the codes in a file. The file is read in memory only, and no problem quotes it."""
 
 import csv
 import io
@@ -33,27 +33,27 @@ _ROLES: dict[Role, frozenset[str]] = {
     "pin": listed("pin|pins|pin code|card pin|password|passcode|security code|passwort|密码|пин|пин-код"),
     "serial": listed("serial|serials|serial number|serial no|seriennummer|序列号"),
     "note": listed("note|notes|comment|remark|no|nr|id|row|index|batch|created|created at|序号|备注|批次"),
-    # These say what the codes are good for, so a pool needs them to be the same in every row.
+    # These columns say what the codes are good for, so a pool needs them to be the same in every row.
     "constant": listed("sku|product|title|name|brand|value|amount|price|currency|面值|商品"),
 }
 _KEY_ROLES: tuple[Role, ...] = ("code", "serial", "pin")  # the first that a file has holds its codes
 _NEVER_A_CODE = re.compile(r"[\W_]*|sep=.?|\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}")
 _WORDS = re.compile(r"[a-z]{2}.*\s|\s.*[a-z]{2}")
-# Titles, notes and totals have these. Codes have one only if the first and most of the others do.
+# Traits of titles, notes and totals. A code may have one only if the first code and most of the others do.
 _PROSE_TRAITS = (_WORDS, re.compile(r"\s"), re.compile(":"), re.compile(r"[^\x00-\x7f]"))
 
 
-class Row(NamedTuple):
+class CodeRow(NamedTuple):
     row_no: int
     code: str  # with its PIN, if it has one
     problem: Problem | None = None
 
 
-def rows_of(data: bytes, *, literal: bool = False) -> Iterator[Row]:
+def rows_of(data: bytes, *, literal: bool = False) -> Iterator[CodeRow]:
     """The codes under their heading, or in the only column. `literal` is for UTF-8 CSV that a program has listed."""
     if literal:
         listed_codes = islice(_split(data.decode(), ","), 1, None)
-        yield from (_checked(line.row_no, line.cells[0]) for line in listed_codes)
+        yield from (_check_code(line.row_no, line.cells[0]) for line in listed_codes)
         return
     lines = _lines(data)
     first = list(islice(lines, _SAMPLE_ROWS))
@@ -66,8 +66,8 @@ def rows_of(data: bytes, *, literal: bool = False) -> Iterator[Row]:
         yield from _without_heading(first, lines)
 
 
-def mentioned_codes(data: bytes) -> Iterator[Row]:
-    """Whatever stands in the column of codes, without PINs, as in an export of orders. None of it is handed out."""
+def mentioned_codes(data: bytes) -> Iterator[CodeRow]:
+    """Every value in the column of codes, without PINs. The checks are few, since none of them is handed out."""
     lines = _lines(data)
     first = list(islice(lines, _SAMPLE_ROWS))
     if heading := _heading(first):
@@ -76,7 +76,7 @@ def mentioned_codes(data: bytes) -> Iterator[Row]:
         column = 0
         _require_one_column(first)
     for line in chain(first, lines):
-        yield _checked(line.row_no, _cell(line, column))
+        yield _check_code(line.row_no, _cell(line, column))
 
 
 def _heading(first: Sequence[SheetLine]) -> SheetLine | None:
@@ -96,12 +96,12 @@ def _require_one_column(first: Sequence[SheetLine]) -> None:
         raise StockCode.POOL_COLUMN_MISSING.refusal("file")
 
 
-def _without_heading(first: list[SheetLine], rest: Iterator[SheetLine]) -> Iterator[Row]:
+def _without_heading(first: list[SheetLine], rest: Iterator[SheetLine]) -> Iterator[CodeRow]:
     _require_one_column(first)
     texts = [cell_text(line.cells[0]) for line in first]
     start = next((n for n, text in enumerate(texts) if _begins_the_codes(text, texts[n + 1 :])), len(first))
     for line in first[:start]:
-        yield Row(line.row_no, "", StockCode.POOL_CODE_HEADING.error("code"))
+        yield CodeRow(line.row_no, "", StockCode.POOL_CODE_HEADING.error("code"))
     yield from _Columns(["code"], first[start:]).rows(chain(first[start:], rest))
 
 
@@ -112,7 +112,7 @@ def _begins_the_codes(text: str, below: Sequence[str]) -> bool:
         return False
     if not below:
         return any(map(str.isdigit, text))
-    if _numbered(text) != text and _numbered(text) in map(_numbered, below):
+    if _mask_digits(text) != text and _mask_digits(text) in map(_mask_digits, below):
         return True  # as GIFT-9 is beside GIFT-10
     is_word = not any(map(str.isdigit, text)) and (text.istitle() or text.islower())
     if not _character_kinds(text) <= set().union(*map(_character_kinds, below)):
@@ -127,7 +127,7 @@ def _is_prose(text: str) -> bool:
     return bool(_WORDS.search(text) or _NEVER_A_CODE.fullmatch(text) or is_total(text))
 
 
-def _numbered(text: str) -> str:
+def _mask_digits(text: str) -> str:
     return re.sub("[0-9]+", "#", text)
 
 
@@ -177,18 +177,18 @@ class _Columns:
             if sum(bool(trait.search(c)) for c in codes) * 2 <= len(codes) or not trait.search(codes[0])
         ]
 
-    def rows(self, lines: Iterator[SheetLine]) -> Iterator[Row]:
+    def rows(self, lines: Iterator[SheetLine]) -> Iterator[CodeRow]:
         for line in lines:
             if not _is_heading(line.cells):
                 yield self._row(line)
             elif [_role(cell) for cell in line.cells] not in (self._roles, ["code"]):
                 raise StockCode.POOL_HEADINGS_DIFFER.refusal("file", row=line.row_no)
 
-    def _row(self, line: SheetLine) -> Row:
+    def _row(self, line: SheetLine) -> CodeRow:
         row_no, code, pin = line.row_no, _cell(line, self._code), _cell(line, self._pin)
         if line.hidden:
-            return Row(row_no, "", StockCode.POOL_CODE_HIDDEN.error("code"))
-        row = _checked(row_no, "" if len(line.cells) > len(self._roles) else code)
+            return CodeRow(row_no, "", StockCode.POOL_CODE_HIDDEN.error("code"))
+        row = _check_code(row_no, "" if len(line.cells) > len(self._roles) else code)
         if row.problem:
             return row
         texts = [cell_text(cell) for cell in line.cells if cell != ""]
@@ -197,9 +197,9 @@ class _Columns:
             return _not_a_code(row_no)
         self._refuse_unread_cells(line)
         if pin == "":
-            return Row(row_no, "", StockCode.POOL_PIN_MISSING.error("pin")) if self._has_pins else row
-        checked_pin = _checked(row_no, pin, shortest=1)
-        return checked_pin if checked_pin.problem else Row(row_no, row.code + PIN_SEPARATOR + checked_pin.code)
+            return CodeRow(row_no, "", StockCode.POOL_PIN_MISSING.error("pin")) if self._has_pins else row
+        checked_pin = _check_code(row_no, pin, shortest=1)
+        return checked_pin if checked_pin.problem else CodeRow(row_no, row.code + PIN_SEPARATOR + checked_pin.code)
 
     def _refuse_unread_cells(self, line: SheetLine) -> None:
         for index in self._others:
@@ -212,19 +212,19 @@ def _cell(line: SheetLine, column: int | None) -> Cell:
     return line.cells[column] if column is not None and column < len(line.cells) else ""
 
 
-def _not_a_code(row_no: int) -> Row:
-    return Row(row_no, "", StockCode.POOL_ROW_IS_NO_CODE.error("code"))
+def _not_a_code(row_no: int) -> CodeRow:
+    return CodeRow(row_no, "", StockCode.POOL_ROW_IS_NO_CODE.error("code"))
 
 
-def _checked(row_no: int, cell: Cell, shortest: int = _SHORTEST) -> Row:
+def _check_code(row_no: int, cell: Cell, shortest: int = _SHORTEST) -> CodeRow:
     # A workbook keeps 15 digits of a number, and a linked cell's code may be its text or its target.
     is_whole = type(cell) in (str, int) or (type(cell) is dict and "text" in cell)
     code = cell_text(cell)
     if not is_whole or is_shortened(code) or is_error(code):
-        return Row(row_no, "", StockCode.POOL_CODE_DAMAGED.error("code"))
+        return CodeRow(row_no, "", StockCode.POOL_CODE_DAMAGED.error("code"))
     if not (shortest <= len(code) <= _LONGEST and code.isprintable()):
-        return Row(row_no, "", StockCode.POOL_CODE_INVALID.error("code", lowest=_SHORTEST, highest=_LONGEST))
-    return Row(row_no, code)
+        return CodeRow(row_no, "", StockCode.POOL_CODE_INVALID.error("code", lowest=_SHORTEST, highest=_LONGEST))
+    return CodeRow(row_no, code)
 
 
 def _lines(data: bytes) -> Iterator[SheetLine]:
@@ -237,29 +237,29 @@ def _text(data: bytes) -> Iterator[SheetLine]:
     except UnicodeError:
         raise StockCode.POOL_FILE_UNREADABLE.refusal("file") from None
 
-    def merit(separator: str) -> tuple[int, int]:
+    def score(separator: str) -> tuple[int, int]:
         start = text[: limits.MAX_CELL]
         lines = islice(_split(start, separator), _HEADING_WITHIN)
         widths = [len(line.cells) for line in lines if _is_heading(line.cells)]
         return max(widths, default=0), 0 if separator == "|" else sum(separator in line for line in start.splitlines())
 
-    return _split(text, max(_SEPARATORS, key=merit))
+    return _split(text, max(_SEPARATORS, key=score))
 
 
 def _split(text: str, separator: str) -> Iterator[SheetLine]:
-    """Each line by itself, so that a stray quote spoils one row only."""
+    """Parse delimited text one line at a time, so that a stray quote spoils one row only."""
     for row_no, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
             cells = next(csv.reader([line[: limits.MAX_ROW]], delimiter=separator, strict=True))
         except csv.Error:
             cells = ["?"]
-        if trimmed := _trimmed(cells):
+        if trimmed := _trim(cells):
             if len(trimmed) > limits.MAX_COLUMNS:
                 raise limits.too_many_columns(row_no)
             yield SheetLine(row_no, trimmed)
 
 
-def _trimmed(cells: Sequence[Cell]) -> list[Cell]:
+def _trim(cells: Sequence[Cell]) -> list[Cell]:
     """A row's cells without surrounding spaces, and without the empty ones at its end."""
     trimmed = [cell.strip() if type(cell) is str else cell for cell in cells]
     while trimmed and trimmed[-1] == "":
@@ -277,7 +277,7 @@ def _workbook(data: bytes) -> Iterator[SheetLine]:
             if len(sheets := list(islice(filled, 2))) > 1:
                 raise StockCode.POOL_SEVERAL_SHEETS.refusal("file")
             for line in book.lines(sheets[0]) if sheets else ():
-                if cells := _trimmed(line.cells):
+                if cells := _trim(line.cells):
                     yield line._replace(cells=cells)
     except Refusal as refusal:
         if refusal.problem.code is FileCode.FILE_DAMAGED:

@@ -7,21 +7,17 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from shelfgate.catalog import outbox
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Record, chunks, delete_in
 from shelfgate.infra.db.tables import sku, stock_pool_hold
 from shelfgate.infra.site import Site
-from shelfgate.pipeline import tasks
-from shelfgate.pipeline.statuses import ItemStatus, TaskType
 from shelfgate.pipeline.stock import commands, execute
-from shelfgate.pipeline.stock.execute import Result
-from shelfgate.sources.stock import single_command
+from shelfgate.sources.stock import pools
 from shelfgate.stock import codes, pool_holds
-from shelfgate.stock.codes import CodeState
+from shelfgate.stock.codes import CodeState, KnownCode
 
-_AT_A_TIME = 5000
+_CODES_PER_BATCH = 5000
 
 
 @dataclass
@@ -35,7 +31,7 @@ class StrikeCounts:
 def strike(site: Site, actor: Actor, merchant_id: int, handed_out: Iterable[str]) -> StrikeCounts:
     """Take these codes out of all the merchant's pools for good. Repeating it changes nothing."""
     counts = StrikeCounts()
-    for batch in chunks(dict.fromkeys(handed_out), _AT_A_TIME):
+    for batch in chunks(dict.fromkeys(handed_out), _CODES_PER_BATCH):
         found = site.db.transact(partial(_record_unknown, site, actor, merchant_id, batch))
         unused: dict[int, list[int]] = defaultdict(list)
         for row in found:
@@ -69,9 +65,11 @@ def _confirmation(actor: Actor, pool: Record) -> audit.AuditEntry:
     return audit.AuditEntry(actor.name, "pool.confirmed", detail, pool.merchant_id, spu_id=pool.spu_id)
 
 
-def _record_unknown(site: Site, actor: Actor, merchant_id: int, batch: Sequence[str], conn: Connection) -> list[Record]:
-    """Returns the rows of the codes that were known."""
-    found = codes.find_or_bar(conn, site.sealing_vault(conn), merchant_id, batch)
+def _record_unknown(
+    site: Site, actor: Actor, merchant_id: int, batch: Sequence[str], conn: Connection
+) -> list[KnownCode]:
+    """Store the unknown ones among these codes as struck, and return the known ones."""
+    found = codes.find_or_strike_unknown(conn, site.sealing_vault(conn), merchant_id, batch)
     detail = {"listed": len(batch), "unknown": len(batch) - len(found)}
     audit.record_all(conn, [audit.AuditEntry(actor.name, "code.struck", detail, merchant_id)])
     return found
@@ -80,11 +78,7 @@ def _record_unknown(site: Site, actor: Actor, merchant_id: int, batch: Sequence[
 def _strike_from_pool(site: Site, actor: Actor, sku_id: int, code_ids: list[int], conn: Connection) -> tuple[int, int]:
     target = commands.targets_by_id(conn, [sku_id])[sku_id]
     title = _("Strike codes of %(sku)s that were handed out", sku=target.label)
-    new = tasks.NewTask(TaskType.STOCK_COMMAND, target.merchant_id, title, target.category, options={"sku_id": sku_id})
-    task = tasks.create(conn, actor, new)[0]
-    published = execute.lock_products(conn, task, [target])
-    struck, unlocked, turned = codes.strike(conn, sku_id, code_ids, execute.author(site, task))
-    events = execute.announce(conn, task, published if struck else [], [target.spu_id] if turned else [])
-    single_command.record_alone(conn, task, target, Result(ItemStatus.SUCCESS if struck else ItemStatus.SKIPPED))
-    outbox.append(conn, events)
+    task, published = pools.begin_pool_task(conn, actor, target, title)
+    struck, unlocked, moved = codes.strike(conn, sku_id, code_ids, execute.sender_of(site, task))
+    pools.finish_pool_task(conn, task, target, published, moved)
     return struck, unlocked

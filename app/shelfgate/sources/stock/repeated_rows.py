@@ -31,7 +31,7 @@ _COMPARED_FILES = 50
 
 
 class Repeats(StrEnum):
-    """What to do with a file that repeats an earlier one."""
+    """What to do with the rows of a file that repeat an earlier file's."""
 
     ASK = "ask"
     SKIP = "skip"
@@ -50,10 +50,10 @@ def check(lease: Lease, task: TaskRow) -> None:
         return
     earlier = overlap.earlier
     day = earlier.created_at.astimezone(lease.site.settings.time_zone).date().isoformat()
-    facts = {"file": earlier.title, "task": earlier.public_id, "day": day}
+    params = {"file": earlier.title, "task": earlier.public_id, "day": day}
     if choice == Repeats.ASK:
-        raise StockCode.STOCK_FILE_REPEATED.refusal("file", count=len(overlap.item_nos), **facts)
-    skipped, item = StockCode.STOCK_ROW_REPEATED.warning(**facts), tables.item.c
+        raise StockCode.STOCK_FILE_REPEATED.refusal("file", count=len(overlap.item_nos), **params)
+    skipped, item = StockCode.STOCK_ROW_REPEATED.warning(**params), tables.item.c
     for item_nos in chunks(overlap.item_nos, BATCH):
         with lease.transaction() as conn:
             waiting = (item.task_id == task.id, item.item_no.in_(item_nos), item.status == ItemStatus.STAGING)
@@ -65,7 +65,7 @@ def check(lease: Lease, task: TaskRow) -> None:
 
 def _largest_overlap(site: Site, task: TaskRow) -> _Overlap | None:
     """The recent file with the most rows in common, among those where that is over half of either file."""
-    if not (sent := dict(_differences(site, task))):
+    if not (sent := dict(_hash_relative_rows(site, task))):
         return None
     columns = tables.task.c
     recent = select(tables.task).where(
@@ -82,7 +82,7 @@ def _largest_overlap(site: Site, task: TaskRow) -> _Overlap | None:
         candidates = conn.execute(recent.order_by(columns.id.desc()).limit(_COMPARED_FILES)).all()
     overlaps = []
     for earlier in candidates:
-        unmatched = Counter(content for _, content in _differences(site, earlier))
+        unmatched = Counter(content for _, content in _hash_relative_rows(site, earlier))
         smaller, item_nos = min(len(sent), unmatched.total()), []
         for item_no, content in sent.items():
             if unmatched[content]:
@@ -93,7 +93,7 @@ def _largest_overlap(site: Site, task: TaskRow) -> _Overlap | None:
     return max(overlaps, key=lambda overlap: len(overlap.item_nos), default=None)
 
 
-def _differences(site: Site, task: TaskRow) -> Iterator[tuple[int, int]]:
+def _hash_relative_rows(site: Site, task: TaskRow) -> Iterator[tuple[int, int]]:
     """The item number and a hash of each row that moves stock by a difference, has no id and has not failed."""
     item = tables.item.c
     query = select(item.item_no).where(

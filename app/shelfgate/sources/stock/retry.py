@@ -1,4 +1,4 @@
-"""The retry of a stock file's dead letter: its failed rows become a new task, as old as they were."""
+"""The retry of a stock file's dead letter: its failed rows become a new task, and their counts keep their date."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
@@ -28,15 +28,15 @@ _SOURCE = "resends"  # the option with the id of the task whose rows these are
 def start(lease: Lease) -> None:
     which = dead_letter.c.id == lease.args["letter"]
     with lease.last_transaction() as conn:
-        for letter in lifecycle.lock_open(conn, which & lifecycle.IS_SENT & dead_letter.c.retry_task_id.is_(None)):
-            assert letter.task_id is not None
-            source = tasks.get(conn, letter.task_id)
+        for row in lifecycle.lock_open(conn, which & lifecycle.IS_SENT & dead_letter.c.retry_task_id.is_(None)):
+            assert row.task_id is not None
+            source = tasks.get(conn, row.task_id)
             as_of = stages.counted_at(source) - timedelta(milliseconds=1)  # so the file's counts that applied stand
             options = {_SOURCE: source.id, stages.AS_OF: as_of.isoformat()}
             new = tasks.NewTask(TaskType.STOCK_IMPORT, source.merchant_id, source.title, options=options)
             task = tasks.create(conn, tasks.author_of(source), new)[0]
             conn.execute(update(dead_letter).where(which).values(retry_task_id=task.id))
-            history.record(conn, None, [(letter.id, "sent", {"task": task.public_id})])
+            history.record(conn, None, [(row.id, "sent", {"task": task.public_id})])
             audit.record_all(conn, [audit.task_entry(task, SYSTEM.name, "task.resent", source=source.public_id)])
             updates = TaskUpdates(conn)
             updates.on_locked(task.id, _begin)
@@ -61,22 +61,22 @@ def read(lease: Lease) -> None:
     stock_files.end_reading(lease)
 
 
-def _failed_rows(site: Site, source: TaskRow) -> Iterator[stock_files.Row]:
+def _failed_rows(site: Site, source: TaskRow) -> Iterator[stock_files.CommandRow]:
     after: int | None = -1
     while after is not None:
         with site.db.read() as conn:
             found = items.page(conn, source.id, "failed", None, after, size=stages.BATCH)
             item_nos = [item.item_no for item in found.rows]
             cells, problems = raw_rows.load(site.blobs, source, item_nos), items.problems(conn, source.id, item_nos)
-            doubts = _maybe_sent(conn, source, cells)
+            repeats = _possible_repeats(conn, source, cells)
         for item in found.rows:
-            fault = _lasting(problems[item.item_no]) or doubts.get(item.item_no)
-            yield item.row_no, cells[item.item_no], fault
+            problem = _permanent_error(problems[item.item_no]) or repeats.get(item.item_no)
+            yield stock_files.CommandRow(item.row_no, cells[item.item_no], problem)
         after = found.next_after
 
 
-def _lasting(problems: Sequence[Problem]) -> Problem | None:
-    """What the stored cells do not show: a row that was misread, a reviewer's verdict, an earlier doubt."""
+def _permanent_error(problems: Sequence[Problem]) -> Problem | None:
+    """The error that a retry keeps, since the cells do not show it: a misread row, a verdict, a possible repeat."""
     for problem in problems:
         may_pass = isinstance(problem.code, StockCode) or problem.code is RowCode.PROCESSING_FAILED
         if not problem.is_warning and (not may_pass or problem.code is StockCode.STOCK_MOVED_SINCE):
@@ -84,8 +84,8 @@ def _lasting(problems: Sequence[Problem]) -> Problem | None:
     return None
 
 
-def _maybe_sent(conn: Connection, source: TaskRow, cells: Mapping[int, Any]) -> dict[int, Problem]:
-    """By item number. Someone may have uploaded the row again, and only an id or a count's date makes that safe."""
+def _possible_repeats(conn: Connection, source: TaskRow, cells: Mapping[int, Any]) -> dict[int, Problem]:
+    """By item number, errors for rows that may have been uploaded again since, and have no id and are no count."""
     finder, open_ended = commands.Finder.load(conn, source.merchant_id, (c.get("sku", "") for c in cells.values())), {}
     for item_no, row in cells.items():
         try:
@@ -93,7 +93,7 @@ def _maybe_sent(conn: Connection, source: TaskRow, cells: Mapping[int, Any]) -> 
             if not command.operation_id and command.operation != Operation.SET:
                 open_ended[item_no] = finder.named(command.sku), command.operation.name
         except Refusal:
-            continue  # it fails again for that
+            continue  # the retry fails this row with the same refusal
     line = stock_ledger.c
     later = select(line.sku_id, line.operation).distinct().where(line.task_id > source.id)
     moved = set(map(tuple, fetch_in(conn, later, line.sku_id, (target.id for target, _ in open_ended.values()))))

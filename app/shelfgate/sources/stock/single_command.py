@@ -10,8 +10,8 @@ from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox.events import Event
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record, insert_many
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import insert_many
+from shelfgate.infra.db.rows import StockCommandRow, TaskRow
 from shelfgate.infra.db.tables import stock_command
 from shelfgate.infra.site import Site
 from shelfgate.model.document import StockKind
@@ -20,7 +20,7 @@ from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.statuses import ItemStatus, TaskType
 from shelfgate.pipeline.stock import commands, execute, held_commands, operation_ids
 from shelfgate.pipeline.stock.commands import Command, Target
-from shelfgate.pipeline.stock.execute import Entry, Result
+from shelfgate.pipeline.stock.execute import CheckedCommand, CommandResult
 from shelfgate.pipeline.summary import summary
 from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.stock import Balance, codes, pool_holds, stores
@@ -35,11 +35,11 @@ _OUTCOMES = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class CommandAnswer:
     task: TaskRow
     command: Command
     target: Target
-    result: Result
+    result: CommandResult
     balance: Balance | None  # of the whole SKU, just after the command
 
     @property
@@ -51,30 +51,30 @@ class Answer:
         return next(iter(self.result.problems), None)
 
 
-def send(site: Site, actor: Actor, merchant_id: int, command: Command) -> Answer:
+def send(site: Site, actor: Actor, merchant_id: int, command: Command) -> CommandAnswer:
     with site.db.read() as conn:
         target = commands.target_named(conn, merchant_id, command.sku)
     return send_to(site, actor, target, command)
 
 
-def send_to(site: Site, actor: Actor, target: Target, command: Command) -> Answer:
-    """A command that makes no sense is refused, and leaves nothing. One that the stock cannot bear fails, on record."""
+def send_to(site: Site, actor: Actor, target: Target, command: Command) -> CommandAnswer:
+    """Run a command on a SKU. An invalid one is refused and leaves no task; one that lacks stock fails as a task."""
     commands.check_operation_id(command.operation_id or "")
     merchant_id = target.merchant_id
 
-    def work(conn: Connection) -> Answer:
+    def work(conn: Connection) -> CommandAnswer:
         for first in operation_ids.find_earlier(conn, merchant_id, [command]).values():
             operation_ids.check_repeat(first, command, target)
-            return _answer_again(conn, first, target)
+            return _answer_repeat(conn, first, target)
         known_stores = stores.of_merchant(conn, merchant_id) if command.store else ()
         slots = commands.slots_for(command, target.kind, known_stores, execute.today(site))
-        return _carry_out(conn, site, actor, Entry(0, replace(command, sku=target.label), target, slots))
+        return _execute(conn, site, actor, CheckedCommand(0, replace(command, sku=target.label), target, slots))
 
     return site.db.transact(work)
 
 
-def for_scripts(site: Site, actor: Actor, answer: Answer) -> dict[str, Any]:
-    """The task's summary, and more. Codes go only to whoever consumed them, however often they ask."""
+def for_scripts(site: Site, actor: Actor, answer: CommandAnswer) -> dict[str, Any]:
+    """The JSON answer to a command, with its task's summary. Codes go only to the user who consumed them."""
     command, balance, problem, handed = answer.command, answer.balance, answer.problem, None
     consumed = command.operation == Operation.CONSUME and answer.outcome == "applied"
     if consumed and answer.target.kind == StockKind.CODE_POOL and answer.task.operator_id == actor.name:
@@ -95,16 +95,16 @@ def for_scripts(site: Site, actor: Actor, answer: Answer) -> dict[str, Any]:
     }
 
 
-def record_alone(conn: Connection, task: TaskRow, target: Target, result: Result) -> TaskRow:
+def add_only_item(conn: Connection, task: TaskRow, target: Target, result: CommandResult) -> TaskRow:
     """Give a new task its only item. Returns the task as it then is."""
     updates = TaskUpdates(conn)
     intake.add(updates, task.id, 0, [intake.NewItem(1, target.label, "", *result)])
-    updates.on_locked(task.id, execute.all_added)
+    updates.on_locked(task.id, execute.skip_planning)
     updates.close()
     return tasks.get(conn, task.id)
 
 
-def _carry_out(conn: Connection, site: Site, actor: Actor, entry: Entry) -> Answer:
+def _execute(conn: Connection, site: Site, actor: Actor, entry: CheckedCommand) -> CommandAnswer:
     _, command, target, _ = entry
     if target.kind == StockKind.CODE_POOL and command.operation != Operation.UNLOCK:
         pool_holds.refuse_if_held(conn, target.id, target.label)
@@ -118,26 +118,26 @@ def _carry_out(conn: Connection, site: Site, actor: Actor, entry: Entry) -> Answ
     if command.is_order:
         result, events = execute.apply_order(conn, site, task, entry)
     elif held_commands.is_large(command, risk.current_policy(conn)):
-        result = Result(ItemStatus.REVIEWING)
+        result = CommandResult(ItemStatus.REVIEWING)
         held_commands.queue(conn, task, [entry])
     else:
         results, events = execute.apply_all(conn, site, task, [entry])
         result = results[0]
     balance = stock.balances(conn, [target.id]).get(target.id)
     insert_many(conn, stock_command, [entry.row(task) | {"balance": balance and list(balance[:3])}])
-    task = record_alone(conn, task, target, result)
+    task = add_only_item(conn, task, target, result)
     outbox.append(conn, events)
-    return Answer(task, command, target, result, balance)
+    return CommandAnswer(task, command, target, result, balance)
 
 
-def _answer_again(conn: Connection, first: Record, target: Target) -> Answer:
-    """An adjustment that waited has moved on, and a file's row kept no balance: those tell how things stand now."""
+def _answer_repeat(conn: Connection, first: StockCommandRow, target: Target) -> CommandAnswer:
+    """Answer a repeat as before. A reviewed adjustment and a file's row get the present balance instead."""
     item = items.find(conn, first.task_id, first.item_no)
     assert item is not None
-    result = Result(ItemStatus(item.status), items.problems(conn, first.task_id, [first.item_no])[first.item_no])
+    result = CommandResult(ItemStatus(item.status), items.problems(conn, first.task_id, [first.item_no])[first.item_no])
     task, balance = tasks.get(conn, first.task_id), None
     if figures := first.balance:  # schema 0003 stored no available figure
         balance = Balance(*figures) if len(figures) == 3 else Balance.of_slot(*figures)
     if task.task_type != TaskType.STOCK_COMMAND or change_requests.find(conn, task.id, 0):
         balance = stock.balances(conn, [target.id]).get(target.id)
-    return Answer(task, Command.from_json(first.command), target, result, balance)
+    return CommandAnswer(task, Command.from_json(first.command), target, result, balance)

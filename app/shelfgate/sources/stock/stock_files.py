@@ -4,11 +4,11 @@ import hashlib
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
 from pathlib import PureWindowsPath
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -23,7 +23,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import chunks
 from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import intake, items, raw_rows, stages, task_endings, tasks
@@ -40,7 +40,11 @@ _TEXT_COLUMNS = [COLUMNS.index(name) for name in ("sku", "store", "operation_id"
 _SMALL_BYTES = 300_000
 _DISCARD_AFTER = timedelta(minutes=1)
 
-Row = tuple[int, dict[str, str], Problem | None]  # its number, its cells by column, and why it cannot be read
+
+class CommandRow(NamedTuple):
+    row_no: int
+    cells: dict[str, str]  # by column name
+    problem: Problem | None  # why the row cannot be read
 
 
 def write_template(out: IO[bytes], file_format: str) -> None:
@@ -58,7 +62,7 @@ def start(
     repeats: Repeats = Repeats.ASK,
     counted_at: datetime | None = None,
 ) -> TaskRow:
-    """The same file under the same id is one task."""
+    """Start a task for a file of stock commands. The same file under the same operation id is one task."""
     commands.check_operation_id(operation_id)
     blob, digest, size = f"stock/{secrets.token_hex(16)}", hashlib.sha256(), 0
     with site.blobs.create(blob) as out:
@@ -72,20 +76,7 @@ def start(
     if counted_at:
         options[stages.AS_OF] = counted_at.isoformat()
     new = tasks.NewTask(TaskType.STOCK_IMPORT, merchant_id, file_name(filename), options=options)
-
-    def work(conn: Connection) -> TaskRow:
-        task, is_new = tasks.create(conn, actor, replace(new, trigger_id=pools.trigger(new, operation_id)))
-        if is_new:
-            enqueue(conn, jobs_to_read("read_stock", task, size))
-        return task
-
-    task = site.db.transact(work)
-    if task.options["blob"] != blob:
-        site.blobs.delete(blob)
-    if task.options["content"] != options["content"]:
-        raise StockCode.OPERATION_ID_REUSED.refusal("operation_id", value=operation_id, task=task.public_id)
-    notify_workers(site)
-    return task
+    return pools.start_once(site, actor, new, operation_id, partial(enqueue_reading, "read_stock", size))
 
 
 def asks_about_repeats(task: TaskRow) -> bool:
@@ -107,12 +98,10 @@ def file_name(sent: str) -> str:
     return PureWindowsPath(sent).name.encode(errors="replace").decode()[-200:] or "upload"
 
 
-def jobs_to_read(kind: str, task: TaskRow, size: int) -> list[NewJob]:
-    """The second is no job of the task, so that it outlives a cancelling and removes the upload even then."""
-    return [
-        NewJob(kind, Lane.QUICK if size <= _SMALL_BYTES else Lane.LONG, task.id),
-        NewJob("discard_upload", args={"task": task.id}, due_at=clock.now() + _DISCARD_AFTER),
-    ]
+def enqueue_reading(kind: str, size: int, conn: Connection, task: TaskRow) -> None:
+    """Enqueue the jobs that read and delete an upload. The latter is not the task's, so it outlives a cancellation."""
+    read_job = NewJob(kind, Lane.QUICK if size <= _SMALL_BYTES else Lane.LONG, task.id)
+    enqueue(conn, [read_job, NewJob("discard_upload", args={"task": task.id}, due_at=clock.now() + _DISCARD_AFTER)])
 
 
 def discard_upload(lease: Lease) -> None:
@@ -126,7 +115,7 @@ def discard_upload(lease: Lease) -> None:
 
 
 def read(lease: Lease) -> None:
-    """Every row becomes an item before any is applied, so a file that is refused has changed nothing."""
+    """The job that reads a stock file. Every row becomes an item before any applies, so a refusal changes nothing."""
     site, task = lease.site, begin_reading(lease)
     try:
         with (
@@ -148,18 +137,21 @@ def read(lease: Lease) -> None:
 
 
 def _delete_upload(site: Site, task_id: int) -> None:
-    """A file that waits for an answer stays until its task is pruned."""
+    """Delete a task's upload, unless the task asks about repeats: that file stays until the task is pruned."""
     with site.db.read() as conn:
         task = tasks.get(conn, task_id)
     if not asks_about_repeats(task):
         site.blobs.delete(task.options["blob"])
 
 
-def add_rows(lease: Lease, task: TaskRow, all_rows: Iterable[Row]) -> int:
-    """Those that are no items yet. Says how many there are in all."""
-    item_no: int = task.total_count  # it commits with each batch of items
+def add_rows(lease: Lease, task: TaskRow, all_rows: Iterable[CommandRow]) -> int:
+    """Add the rows that are not items yet. Return how many rows there are in all."""
+    item_no = task.total_count  # the checkpoint: it commits with each batch of items
     for batch in chunks(islice(all_rows, item_no, None), stages.BATCH):
-        _add(lease, task, item_no, batch)
+        new_items = list(map(_new_item, batch))
+        raw_rows.store(lease.site.blobs, task, item_no, [row.cells for row in batch])
+        with lease.transaction() as conn:
+            save_items(conn, lease, item_no, new_items)
         item_no += len(batch)
     return item_no
 
@@ -199,40 +191,44 @@ def _known_headers(cells: Sequence[Cell]) -> int:
     return len(set(_names(cells)) & set(COLUMNS))
 
 
-def _rows(lines: Lines) -> Iterator[Row]:
+def _rows(lines: Lines) -> Iterator[CommandRow]:
     header = next(lines, None)
     names = _names(header.cells) if header else []
     if not set(_NEEDED) <= set(names) or any(names.count(name) > 1 for name in COLUMNS):
         raise StockCode.STOCK_COLUMNS_MISSING.refusal("file")
     for number, line in enumerate(lines, 1):
-        row_no, cells, fault = line
+        row_no, cells, problem = line
         if line.hidden:
-            fault = QuestionCode.HIDDEN_ROW_NOT_APPLIED.error()
+            problem = QuestionCode.HIDDEN_ROW_NOT_APPLIED.error()
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()
         if extra := " ".join(map(plain, cells[len(names) :])).strip():  # as when a comma has split 1,000 in two
-            fault = fault or CellCode.TOO_MANY_CELLS.error(cells=len(cells), columns=len(names), value=excerpt(extra))
-        yield row_no, {name: plain(cell) for name, cell in zip(names, cells, strict=False) if name in COLUMNS}, fault
+            problem = problem or CellCode.TOO_MANY_CELLS.error(
+                cells=len(cells), columns=len(names), value=excerpt(extra)
+            )
+        by_column = {name: plain(cell) for name, cell in zip(names, cells, strict=False) if name in COLUMNS}
+        yield CommandRow(row_no, by_column, problem)
 
 
-def _add(lease: Lease, task: TaskRow, item_no: int, batch: list[Row]) -> None:
-    arrivals = []
-    for row_no, cells, fault in batch:
-        try:
-            commands.read(cells)
-        except Refusal as refusal:
-            fault = fault or refusal.problem
-        status = ItemStatus.FAILED if fault else ItemStatus.STAGING
-        arrivals.append(intake.NewItem(row_no, cells.get("sku", ""), "", status, [fault] if fault else []))
-    raw_rows.store(lease.site.blobs, task, item_no, [cells for _, cells, _ in batch])
-    with lease.transaction() as conn:
-        updates = TaskUpdates(conn)
-        intake.add(updates, task.id, item_no, arrivals)
-        updates.close(working_on=task.id)
-        lease.save(conn, {"items": item_no + len(batch)})
+def _new_item(row: CommandRow) -> intake.NewItem:
+    problem = row.problem
+    try:
+        commands.read(row.cells)
+    except Refusal as refusal:
+        problem = problem or refusal.problem
+    status = ItemStatus.FAILED if problem else ItemStatus.STAGING
+    return intake.NewItem(row.row_no, row.cells.get("sku", ""), "", status, [problem] if problem else [])
+
+
+def save_items(conn: Connection, lease: Lease, item_no: int, new_items: list[intake.NewItem]) -> None:
+    """Add a batch of items to the job's task, together with the job's checkpoint."""
+    updates = TaskUpdates(conn)
+    intake.add(updates, lease.task_id, item_no, new_items)
+    updates.close(working_on=lease.task_id)
+    lease.save(conn, {"items": item_no + len(new_items)})
 
 
 def _begin_applying(task: dict[str, Any]) -> list[NewJob]:
-    execute.all_added(task)
+    execute.skip_planning(task)
     lane = Lane.QUICK if task["total_count"] <= stages.BATCH else Lane.BULK
     return [NewJob("apply_stock", lane, task["id"])] if task["staged_count"] else []

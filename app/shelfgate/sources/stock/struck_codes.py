@@ -45,10 +45,7 @@ class StrikeReport:
 
 
 def strike_file(site: Site, actor: Actor, merchant_id: int, stream: IO[bytes]) -> StrikeReport:
-    data = stream.read(code_files.MAX_BYTES + 1)
-    if len(data) > code_files.MAX_BYTES:
-        raise FileCode.FILE_TOO_LARGE.refusal("file", limit=code_files.MAX_BYTES // limits.MB)
-    rows = list(islice(mentioned_codes(data), limits.MAX_ROWS + 1))
+    rows = list(islice(mentioned_codes(code_files.read_upload(stream)), limits.MAX_ROWS + 1))
     if len(rows) > limits.MAX_ROWS:
         raise limits.too_many_rows()
     if not rows:
