@@ -65,10 +65,10 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def wait_for_workers(site: Site, wanted: int) -> None:
+def wait_for_workers(site: Site, count: int) -> None:
     for _ in waiting("the workers to start", 120):
         with site.db.read() as conn:
-            if len(heard_from(conn)) >= wanted:
+            if len(heard_from(conn)) >= count:
                 return
 
 
@@ -80,7 +80,7 @@ def start_import(site: Site, code: str, path: Path) -> TaskRow:
 
 
 def stage_of(site: Site, task_id: int, rows: int) -> str | None:
-    """None once the rows are published and every consumer has had them."""
+    """Return the import's stage, or None once its rows are published and every consumer has had them."""
     with site.db.read() as conn:
         task = tasks.get(conn, task_id)
         if task.status in BUSY:
@@ -92,7 +92,7 @@ def stage_of(site: Site, task_id: int, rows: int) -> str | None:
 
 
 def edit(client: httpx.Client, number: int) -> None:
-    """Returns when the product, read through the API, has its new title."""
+    """Edit a title, and return when the API reads it back."""
     title = f"Edited shirt {number}"
     batch = {"merchant": "small", "patches": [{"product": "product-0", "title": title}]}
     client.post("/api/v1/batches", json=batch, headers={"Idempotency-Key": str(number)}).raise_for_status()
@@ -120,8 +120,8 @@ def sign_in(site: Site, client: httpx.Client) -> None:
         user = users.find(conn, "staff")
         assert user
         client.headers["Authorization"] = f"Bearer {tokens.add(conn, COMMAND_LINE, user)}"
-    found = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/sign-in").text)
-    client.post("/sign-in", data={"name": "staff", "password": large_site.PASSWORD, "csrf_token": found and found[1]})
+    match = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/sign-in").text)
+    client.post("/sign-in", data={"name": "staff", "password": large_site.PASSWORD, "csrf_token": match and match[1]})
 
 
 def edits(site: Site, path: Path, rows: int) -> None:
@@ -163,7 +163,7 @@ def summarise(label: str, seconds: list[float]) -> None:
 
 
 def import_with(site: Site, workers: int, path: Path, rows: int) -> float:
-    """Seconds from the upload until the last row is published."""
+    """Return the seconds from the upload until the last row is published."""
     job = tables.job.c
     holders: dict[int, str] = {}
     with ExitStack() as stack:
@@ -194,8 +194,8 @@ def two_against_one(site: Site, path: Path, rows: int, redis_port: int) -> None:
         for _ in waiting("Redis", 30):
             if "Ready to accept connections" in path.with_name("log").read_text():
                 break
-        one, two = (import_with(site, workers, path, rows) for workers in (1, 2))
-    print(f"two workers are {one / two:.2f} times as fast as one")
+        with_one, with_two = (import_with(site, workers, path, rows) for workers in (1, 2))
+    print(f"two workers are {with_one / with_two:.2f} times as fast as one")
 
 
 def main() -> None:

@@ -76,7 +76,7 @@ def publish(site: Site, records: Sequence[dict[str, Any]]) -> None:
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds on the clock, and of this process and its children on a processor."""
+    """Return the elapsed seconds, and the CPU seconds of this process and its children."""
     started, used = time.perf_counter(), sum(os.times()[:4])
     work()
     return time.perf_counter() - started, sum(os.times()[:4]) - used
@@ -88,7 +88,7 @@ def build_as_the_command(site: Site) -> None:
 
 
 def full_builds(site: Site, catalog: Sequence[dict[str, Any]], folder: Path) -> None:
-    """In turns, so that both meet the same load on the machine. Each of Shelfgate's starts from nothing."""
+    """Time both generators in turns, so that they meet the same load. Each build starts from nothing."""
     jsonld_baseline.load(site.db.engine, catalog)
     plain, ours = [], []
     for _round in range(ROUNDS):
@@ -110,7 +110,7 @@ def full_builds(site: Site, catalog: Sequence[dict[str, Any]], folder: Path) -> 
 
 
 def changes(site: Site, catalog: Sequence[dict[str, Any]], port: int) -> None:
-    """From the moment that the changes are published until a request over HTTP gets the new price of each."""
+    """Time changes from their publish until a request over HTTP gets the new price of each."""
     chosen, times = catalog[:: max(len(catalog) // CHANGES, 1)][:CHANGES], []
     with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
         for step in range(1, ROUNDS + 1):
@@ -134,13 +134,13 @@ def routes(count: int, port: int) -> None:
     rates: dict[str, list[float]] = {"/empty": [], "/jsonld/{}.json": [], "/jsonld/by-code/bench/SKU-{}.html": []}
     with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
         for _round in range(ROUNDS):
-            for path, found in rates.items():
+            for path, samples in rates.items():
                 started = time.perf_counter()
                 for n in range(REQUESTS):
                     get(connection, path.format(1 + n * 7919 % (count - 1)))
-                found.append(REQUESTS / (time.perf_counter() - started))
-    for path, found in rates.items():
-        rate = statistics.median(found)
+                samples.append(REQUESTS / (time.perf_counter() - started))
+    for path, samples in rates.items():
+        rate = statistics.median(samples)
         print(f"{path.format('N'):<36}{rate:>7,.0f} requests/s{rate / statistics.median(rates['/empty']):>6.0%}")
 
 
@@ -154,7 +154,7 @@ def get(connection: http.client.HTTPConnection, path: str) -> bytes:
 
 
 def beside_an_empty_route() -> WSGIApplication:
-    """The console, and in the same server a Flask application that does nothing."""
+    """Return the console, with a Flask application that does nothing in the same server."""
     console, empty = create_app(), Flask("empty")
     empty.add_url_rule("/empty", view_func=lambda: "")
     return lambda environ, start: (empty if environ["PATH_INFO"] == "/empty" else console)(environ, start)

@@ -46,7 +46,7 @@ from shelfgate.ops.reports import daily_counts, site_totals
 from shelfgate.pipeline import tasks
 from shelfgate.sources.sheets import uploads
 from shelfgate.worker.embedded import finish_task
-from shelfgate.worker.foreground import run_out
+from shelfgate.worker.foreground import run_to_end
 from shelfgate.worker.inspections import inspect_now
 
 PASSWORD = "only-for-benchmarks"
@@ -66,7 +66,7 @@ class Seed:
 
 
 def add_accounts(site: Site) -> None:
-    """The merchants `small` and `large`, a user named after each, and the admin `staff`."""
+    """Add the merchants `small` and `large`, a user named after each, and the admin `staff`."""
     password_hash = users.hash_password(PASSWORD)
     with site.db.write() as conn:
         for code in ("small", "large"):
@@ -76,7 +76,7 @@ def add_accounts(site: Site) -> None:
 
 
 def send(site: Site, code: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> TaskRow:
-    """Import the rows for that merchant. The task as it ends."""
+    """Import the rows for that merchant, and return the finished task."""
     text = io.StringIO()
     csv.writer(text).writerows([headers, *rows])
     with site.db.read() as conn:
@@ -89,7 +89,7 @@ def send(site: Site, code: str, headers: Sequence[str], rows: Iterable[Sequence[
 
 
 def build(site: Site, skus: int) -> None:
-    """For each 100 SKUs there are 5 failed rows, 5 changes that wait for review, and 5 small tasks."""
+    """Build the site. For each 100 SKUs there are 5 failed rows, 5 changes that wait for review, and 5 small tasks."""
     add_accounts(site)
     small = _import(site, "small", 40)
     with site.db.write() as conn:
@@ -110,7 +110,7 @@ def build(site: Site, skus: int) -> None:
         pass
     site.db.transact(lambda conn: _add_past(conn, small[1], seed.merchant_id, skus // 20))
     ensure(site.db, site_totals.ROUND.job)
-    run_out(site, site_totals.ROUND.kind, QualityCode.INSPECTION_FAILED)
+    run_to_end(site, site_totals.ROUND.kind, QualityCode.INSPECTION_FAILED)
     with site.db.write() as conn:
         if not site.db.is_sqlite:  # the server would do it by itself within seconds
             conn.exec_driver_sql(f"ANALYZE TABLE {', '.join(tables.metadata.tables)}").all()
@@ -118,8 +118,8 @@ def build(site: Site, skus: int) -> None:
 
 
 def _import(site: Site, code: str, products: int) -> list[TaskRow]:
-    """A catalog with some bad rows, and then new prices of which some need a review."""
-    rows, some = list(samples.rows(products + products // 20, 1, 0)), products // 20
+    """Import a catalog with some bad rows, and then new prices of which some need a review."""
+    rows, twentieth = list(samples.rows(products + products // 20, 1, 0)), products // 20
     for number, row in enumerate(rows):
         if number % 21 == 20:
             row[_COLUMN["price"]] = "ask us"
@@ -127,17 +127,17 @@ def _import(site: Site, code: str, products: int) -> list[TaskRow]:
             row[_COLUMN["images"]] = ""
     first = send(site, code, samples.HEADERS, rows)
     priced = [(row[_COLUMN["sku"]], row[_COLUMN["price"]]) for row in rows if row[_COLUMN["price"]] != "ask us"]
-    factors = [*(1.3 + n % 50 / 100 for n in range(some)), *[1.02] * some, *[1] * 2 * some]
+    factors = [*(1.3 + n % 50 / 100 for n in range(twentieth)), *[1.02] * twentieth, *[1] * 2 * twentieth]
     prices = [(sku, f"{float(str(price)) * factor:.2f}") for (sku, price), factor in zip(priced, factors, strict=False)]
     second = send(site, code, ["sku", "price"], prices)
     outcome = (first.success_count, first.failed_count, second.review_count, second.success_count)
-    if outcome != (products, some, some, some):
+    if outcome != (products, twentieth, twentieth, twentieth):
         raise SystemExit(f"the seed's imports ended otherwise than planned: {outcome}")
     return [first, second]
 
 
 def _seed_rows(table: Table, seed: Seed) -> ColumnElement[bool] | None:
-    """Which of a table's rows belong to the large merchant's products, or to the rows of its tasks."""
+    """Match a table's rows that belong to the large merchant's products, or to the rows of its tasks."""
     column = table.c
     if table in (tables.spu, tables.sku):
         return column.id >= BLOCK
@@ -156,8 +156,8 @@ def _multiply(site: Site, table: Table, chosen: ColumnElement[bool], seed: Seed,
     with site.db.write() as conn:
         original.create(conn)
         rows = select(*columns).where(chosen).order_by(*table.primary_key)
-        found = conn.execute(original.insert().from_select(names, rows)).rowcount
-    for numbers in chunks(range(1, times if found else 0), 25):
+        copied = conn.execute(original.insert().from_select(names, rows)).rowcount
+    for numbers in chunks(range(1, times if copied else 0), 25):
         with site.db.write() as conn:
             for number in numbers:
                 conn.execute(copy, {"copy": number, "prefix": f"{number:04}-"})
@@ -205,7 +205,7 @@ def _scale_counts(conn: Connection, seed: Seed, times: int) -> None:
 
 
 def _add_past(conn: Connection, model: TaskRow, merchant_id: int, count: int) -> None:
-    """Two years of finished tasks without their rows, half of them orders, and of days like today."""
+    """Add two years of daily counts, and of finished tasks without their rows, half of them orders."""
     first = conn.execute(select(func.max(tables.task.c.id))).scalar_one() + 1
     today = conn.execute(select(tables.report_day).order_by(tables.report_day.c.day.desc())).first()
     assert today

@@ -181,7 +181,7 @@ class Stopwatch:
         self._queries += 1
 
     def measure(self, label: str, work: Callable[[], object]) -> Timing:
-        """The first run, which compiles templates and statements, is left out."""
+        """Time the work. The first run, which compiles templates and statements, is left out."""
         work()
         times, queries = [], []
         for _ in range(self._repeats):
@@ -221,12 +221,12 @@ def addresses(site: Site) -> Iterator[tuple[str, str, str]]:
 
 
 def sign_in(site: Site) -> dict[str, FlaskClient]:
-    """Each client has its user's session and token."""
+    """Return a client for each user, with their session and token."""
     app, clients = create_app(site), {}
     for name in ("staff", "large", "small"):
         client = clients[name] = app.test_client()
-        found = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/sign-in").text)
-        form = {"name": name, "password": large_site.PASSWORD, "csrf_token": found and found[1]}
+        match = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/sign-in").text)
+        form = {"name": name, "password": large_site.PASSWORD, "csrf_token": match and match[1]}
         client.post("/sign-in", data=form)
         with site.db.write() as conn:
             user = users.find(conn, name)
@@ -242,25 +242,25 @@ def fetch(client: FlaskClient, address: str, text: str) -> None:
 
 
 def publish_one(site: Site) -> None:
-    """From the file to the search index, the score and the JSON-LD."""
+    """Take one row from its file to the search index, the score and the JSON-LD."""
     task = large_site.send(site, "large", ["sku", "title"], [["SKU-1500", f"Linen shirt {time.time_ns()}"]])
     for _slice in range(20):
         with site.db.read() as conn:
-            wanted = sweeper.due_singletons(site, conn)
+            due = sweeper.due_singletons(site, conn)
             is_served = outbox.watermark(conn, "jsonld") == outbox.head(conn)
-        if not wanted:
+        if not due:
             break
-        ensure(site.db, *wanted)
+        ensure(site.db, *due)
         run_next(site)
     if task.success_count != 1 or not is_served:
         sys.exit(f"the one row was not published and served: its task is {task.status}")
 
 
 def ask_for_work(site: Site) -> None:
-    """What an idle worker does several times a second."""
+    """Look for due jobs, as an idle worker does several times a second."""
     with site.db.read() as conn:
-        if wanted := [job.kind for job in sweeper.due_singletons(site, conn)]:
-            sys.exit(f"the site is not idle ({wanted}); if the JSON-LD code has changed since, build it again")
+        if due := [job.kind for job in sweeper.due_singletons(site, conn)]:
+            sys.exit(f"the site is not idle ({due}); if the JSON-LD code has changed since, build it again")
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ TUNED = {"skip_diff": True, "instance_loader_class": instance_loaders.CachedInst
 
 
 def configure(database: str) -> None:
-    """`database` is a MySQL URL or the path of a SQLite file."""
+    """Set Django up. `database` is a MySQL URL or the path of a SQLite file."""
     chosen: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": database}
     if (url := urlsplit(database)).scheme:
         pymysql.install_as_MySQLdb()

@@ -44,7 +44,7 @@ def rows(count: int, variants: int, price_step: int) -> Iterator[list[object]]:
 
 
 def shortened(data: Iterator[list[object]]) -> Iterator[list[object]]:
-    """Without descriptions and page addresses, a million rows stay within the limit on a file's size."""
+    """Drop descriptions and page addresses, so that a million rows stay within the limit on a file's size."""
     emptied = {HEADERS.index("description"), HEADERS.index("url")}
     return (["" if column in emptied else cell for column, cell in enumerate(row)] for row in data)
 

@@ -25,7 +25,7 @@ from shelfgate.infra.db import chunks, insert_many, tables
 from shelfgate.infra.jobs import ensure
 from shelfgate.infra.settings import Settings
 from shelfgate.infra.site import Site, open_site
-from shelfgate.worker.foreground import run_out
+from shelfgate.worker.foreground import run_to_end
 
 MERCHANTS = 50
 REPEATS = 20
@@ -37,7 +37,7 @@ HAN = [chr(code) for code in range(0x4E00, 0x4E00 + 300)]
 
 
 def title(number: int) -> str:
-    """Half are linen and half wool, never both; a third are shirts; a tenth have Chinese words."""
+    """Make a title. Half are linen and half wool, never both; a third are shirts; a tenth have Chinese words."""
     words = ["Linen" if number % 2 else "Wool", "shirt" if number % 3 == 0 else "throw"]
     words += _random.choices(WORDS, cum_weights=WEIGHTS, k=3)
     words += ["无线耳机" + "".join(_random.choices(HAN, k=4))] if number % 10 == 0 else []
@@ -50,7 +50,7 @@ def owners_of(site: Site) -> list[int]:
 
 
 def fill(site: Site, products: int) -> None:
-    """The first merchant has nine tenths of the products. The others' are strewn among them."""
+    """Insert the products. The first merchant has nine tenths of them, with the others' in between."""
     with site.db.write() as conn:
         owners = [merchants.add(conn, COMMAND_LINE, f"shop-{number}", trusted=True).id for number in range(MERCHANTS)]
     same = {"category_code": "GENERAL", "images": [], "status": "online", "version": 1, "updated_at": clock.now()}
@@ -74,7 +74,7 @@ def follow(site: Site, label: str, products: int, field: str) -> None:
             outbox.append(conn, (Event(number, 1, types, "") for number in numbers))
     started, cpu = time.perf_counter(), time.process_time()
     ensure(site.db, SEARCH.job())
-    run_out(site, SEARCH.job_kind, QualityCode.INSPECTION_FAILED)
+    run_to_end(site, SEARCH.job_kind, QualityCode.INSPECTION_FAILED)
     seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
     print(f"{label:<34}{products / seconds:>10,.0f} products/s  ({cpu:.1f} s of CPU in {seconds:.1f} s)", flush=True)
 

@@ -26,7 +26,7 @@ SEARCH = (tables.search_document.name, tables.search_posting.name)
 
 
 def sqlite_sizes(conn: Connection) -> dict[str, int]:
-    """They add up to the file's length."""
+    """Return the bytes of each table. They add up to the file's length."""
     by_table = "SELECT tbl_name, sum(pgsize) FROM dbstat JOIN sqlite_master USING (name) GROUP BY 1"
     sizes = {name: int(size) for name, size in conn.exec_driver_sql(by_table)}
     pages, page_size = (conn.exec_driver_sql(f"PRAGMA {name}").scalar_one() for name in ("page_count", "page_size"))
@@ -34,7 +34,7 @@ def sqlite_sizes(conn: Connection) -> dict[str, int]:
 
 
 def mysql_sizes(conn: Connection) -> dict[str, int]:
-    """The pages of each table and its indexes. Its file is longer, since it grows in steps and never shrinks."""
+    """Return the bytes of each table and its indexes. Its file is longer: it grows in steps and never shrinks."""
     waiting = "SELECT count FROM information_schema.innodb_metrics WHERE name = 'trx_rseg_history_len'"
     deadline = time.monotonic() + 30
     while conn.exec_driver_sql(waiting).scalar() and time.monotonic() < deadline:  # deleted rows go in the background
@@ -52,11 +52,11 @@ def mysql_sizes(conn: Connection) -> dict[str, int]:
 
 def sizes(site: Site) -> Counter[str]:
     with site.db.read() as conn:
-        found = Counter(sqlite_sizes(conn) if site.db.is_sqlite else mysql_sizes(conn))
+        by_name = Counter(sqlite_sizes(conn) if site.db.is_sqlite else mysql_sizes(conn))
     for key in site.blobs.keys():  # noqa: SIM118
         with site.blobs.local_path(key) as path:
-            found[f"blobs: {key.partition('/')[0]}"] += path.stat().st_size
-    return found
+            by_name[f"blobs: {key.partition('/')[0]}"] += path.stat().st_size
+    return by_name
 
 
 def main() -> None:
@@ -88,9 +88,9 @@ def main() -> None:
         run("verify")
 
     print(f"{args.rows:,} rows; the CSV has {sheet / args.rows:.0f} bytes a row; the target is {TARGET}x")
-    for label, found in (("peak", peak), ("after retention", after)):
-        index = sum(found[name] for name in SEARCH)
-        total = found.total() - index
+    for label, by_name in (("peak", peak), ("after retention", after)):
+        index = sum(by_name[name] for name in SEARCH)
+        total = by_name.total() - index
         each = f"{total / args.rows:>7,.0f} bytes a row{total / sheet:>6.1f}x"
         print(f"{label:<16}{total / 1e6:>8.1f} MB{each}   search index {index / args.rows:,.0f} more a row")
     if args.tables:

@@ -12,8 +12,7 @@ from shelfgate.channels.status import ConsumerStatus, consumer_statuses
 from shelfgate.channels.webhooks import endpoints, history, retention
 from shelfgate.channels.webhooks.consumer import WEBHOOKS
 from shelfgate.channels.webhooks.messages import MessageStatus
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import EndpointRow, MessageRow
+from shelfgate.infra.db.rows import EndpointRow, MessageRow, OutboxEventDetailRow
 
 
 class ReceiptStatus(StrEnum):
@@ -34,32 +33,39 @@ class Receipt:
     message: MessageRow | None = None
 
 
-def receipts(conn: Connection, changes: Sequence[Record]) -> dict[int, list[Receipt]]:
-    """By position, for rows of `outbox.feed.changes_before`."""
-    by_name, all_endpoints = {one.name: one for one in consumer_statuses(conn)}, endpoints.listing(conn)
-    theirs = [(endpoint, by_name.pop(endpoint.consumer, None)) for endpoint in all_endpoints if endpoint.event_types]
-    own = [one for one in by_name.values() if one.channel is not WEBHOOKS]
-    carriers = history.carriers(conn, [one.id for one, _standing in theirs], [change.position for change in changes])
+def receipts(conn: Connection, changes: Sequence[OutboxEventDetailRow]) -> dict[int, list[Receipt]]:
+    """Return each consumer's receipt by position, for rows of `outbox.feed.changes_before`."""
+    by_name, all_endpoints = {status.name: status for status in consumer_statuses(conn)}, endpoints.listing(conn)
+    subscribed = [
+        (endpoint, by_name.pop(endpoint.consumer, None)) for endpoint in all_endpoints if endpoint.event_types
+    ]
+    others = [status for status in by_name.values() if status.channel is not WEBHOOKS]
+    carriers = history.messages_by_position(
+        conn, [status.id for status, _standing in subscribed], [change.position for change in changes]
+    )
     return {
-        change.position: [Receipt(one.title, _by_watermark(one, change)) for one in own]
-        + [_of_endpoint(one, standing, change, carriers.get((one.id, change.position))) for one, standing in theirs]
+        change.position: [Receipt(status.title, _by_watermark(status, change)) for status in others]
+        + [
+            _of_endpoint(status, consumer, change, carriers.get((status.id, change.position)))
+            for status, consumer in subscribed
+        ]
         for change in changes
     }
 
 
-def _by_watermark(standing: ConsumerStatus, change: Record) -> ReceiptStatus:
-    if change.position <= standing.watermark:
+def _by_watermark(consumer: ConsumerStatus, change: OutboxEventDetailRow) -> ReceiptStatus:
+    if change.position <= consumer.watermark:
         return ReceiptStatus.HAD
-    return ReceiptStatus.PAUSED if standing.paused else ReceiptStatus.WAITS
+    return ReceiptStatus.PAUSED if consumer.paused else ReceiptStatus.WAITS
 
 
 def _of_endpoint(
-    endpoint: EndpointRow, standing: ConsumerStatus | None, change: Record, message: MessageRow | None
+    endpoint: EndpointRow, consumer: ConsumerStatus | None, change: OutboxEventDetailRow, message: MessageRow | None
 ) -> Receipt:
     is_its_merchant = endpoint.merchant_id in (None, change.merchant_id)
     is_wanted = is_its_merchant and not set(types_in(change.event_types)).isdisjoint(endpoint.event_types)
-    if is_wanted and standing and change.position > standing.watermark:
-        state = ReceiptStatus.FAILING if standing.failures and not standing.paused else _by_watermark(standing, change)
+    if is_wanted and consumer and change.position > consumer.watermark:
+        state = ReceiptStatus.FAILING if consumer.failures and not consumer.paused else _by_watermark(consumer, change)
     elif message:
         state = ReceiptStatus.SKIPPED if message.status == MessageStatus.SKIPPED else ReceiptStatus.HAD
     elif not is_wanted:

@@ -43,28 +43,28 @@ class TakeDownForm(forms.Form):
 def index() -> ResponseReturnValue:
     merchant_id = QualityQuery().merchant_id
     with site().db.read() as conn:
-        under_way = actor().can(Permission.OPERATE) and runs.is_under_way(conn)
+        under_way = actor().can(Permission.OPERATE) and runs.is_running(conn)
         if is_htmx():  # the page waits for the inspection to end
             return ("", 204) if under_way else ("", 200, {"HX-Refresh": "true"})
-        found = quality.summary(conn, merchant_id)
+        summary = quality.summary(conn, merchant_id)
         lowest = quality_queries.lowest(conn, merchant_id, range(score.FULL_SCORE), size=5)
         unscored = outbox.count_between(conn, outbox.watermark(conn, QUALITY.name), outbox.head(conn))
         return render_template(
             "quality/index.html",
-            found=found,
+            found=summary,
             kinds=[
                 kind
                 for kind in IssueKind
-                if kind != IssueKind.CACHE_BEHIND or site().settings.redis_url or found.issues[kind]
+                if kind != IssueKind.CACHE_BEHIND or site().settings.redis_url or summary.issues[kind]
             ],
-            unfulfillable=(found if merchant_id is None else quality.summary(conn)).issues[IssueKind.UNFULFILLABLE],
-            without_asking=takedowns.WITHOUT_ASKING,
+            unfulfillable=(summary if merchant_id is None else quality.summary(conn)).issues[IssueKind.UNFULFILLABLE],
+            without_asking=takedowns.MAX_UNCONFIRMED,
             page=lowest,
             listed=quality_queries.products_on(conn, lowest),
             merchants=merchants.visible_to(conn, actor()),
             under_way=under_way,
             has_worker=not under_way or bool(heard_from(conn)),
-            is_trailing=unscored > (_WORTH_MENTIONING if found.products else 0) and actor().is_staff,
+            is_trailing=unscored > (_WORTH_MENTIONING if summary.products else 0) and actor().is_staff,
             next_at=next_rounds(conn).get(runs.DAILY.kind),
         )
 
@@ -130,17 +130,17 @@ def take_down() -> ResponseReturnValue:
 
 @views.app_template_global("quality_of")
 def of_product(live: PublishedProduct) -> dict[str, object]:
-    """Worked out now rather than read from the last inspection, so the page agrees with itself."""
+    """Compute a product's checks and score now, not from the last inspection, so that its page is consistent."""
     markup = explanation(live)
     with site().db.read() as conn:
-        subject = loader.subject_of(site(), conn, live)
+        subject = loader.inspected_product(site(), conn, live)
         checks = readiness.checks(site(), conn, subject, markup)
-    found = score.shortfalls(subject)
+    shortfalls = score.shortfalls(subject)
     return {
         "checks": checks,
         "short_sku": min(subject.offered or live.product.skus, key=subject.has_stock),
-        "score": score.total(found),
-        "parts": score.by_part(found),
+        "score": score.total(shortfalls),
+        "parts": score.by_part(shortfalls),
         "part_points": score.PART_POINTS,
-        "shortfalls": sorted(found, key=lambda shortfall: -shortfall.points),
+        "shortfalls": sorted(shortfalls, key=lambda shortfall: -shortfall.points),
     }

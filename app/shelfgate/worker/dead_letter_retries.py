@@ -20,16 +20,16 @@ from shelfgate.sources.sheets import retry
 
 JOB = NewJob("retry_letters", singleton="retry_letters")
 
-_letter = dead_letter.c
+_dead_letter = dead_letter.c
 
 
 def due_jobs(site: Site, conn: Connection) -> Iterator[NewJob]:
-    if conn.scalar(select(_letter.id).where(_letter.next_retry_at <= clock.now()).limit(1)):
+    if conn.scalar(select(_dead_letter.id).where(_dead_letter.next_retry_at <= clock.now()).limit(1)):
         yield JOB
 
 
 def retry_slice(lease: Lease) -> None:
-    """Rows are claimed, sent and linked in three steps. A crash in between sends nothing twice."""
+    """Retry a batch of due dead letters. Rows are claimed, sent and linked in steps, so a crash sends none twice."""
     claimed = lease.checkpoint.get("claimed")
     if not claimed:
         with lease.transaction() as conn:
@@ -52,7 +52,7 @@ def retry_slice(lease: Lease) -> None:
 
 
 def give_up(lease: Lease, problem: Problem) -> None:
-    """Letters whose rows cannot even be sent must not hold up the others."""
+    """Fail the retry of the claimed dead letters, so that rows which cannot be sent do not hold up the others."""
     with lease.last_transaction() as conn:
         dead_letters.failed_again(conn, retry.letter_ids(lease.checkpoint.get("claimed")), problem)
 
@@ -62,30 +62,30 @@ def retry_stall(lease: Lease) -> None:
 
     Dead letters are also retried automatically, so this keeps a back-off that the receiver has asked for.
     """
-    letter_id = lease.args["letter"]
+    dead_letter_id = lease.args["letter"]
     with lease.last_transaction() as conn:
-        name = conn.scalar(select(_letter.consumer).where(_letter.id == letter_id))
+        name = conn.scalar(select(_dead_letter.consumer).where(_dead_letter.id == dead_letter_id))
         consumer = consumers.find(conn, name, for_update=True) if name else None
         channel = channel_of(name) if name else None
         if not (channel and consumer and consumer.failures and channel.is_enabled(lease.site)):
-            dead_letters.succeeded(conn, [letter_id])
+            dead_letters.succeeded(conn, [dead_letter_id])
         elif consumer.paused:
             paused = channel.paused_code.error(name=title_of(consumer.name, consumer.label))
-            dead_letters.failed_again(conn, [letter_id], paused)
+            dead_letters.failed_again(conn, [dead_letter_id], paused)
         elif not consumer.retry_was_asked:
             consumers.end_back_off(conn, consumer.name)
 
 
 def _claim(conn: Connection) -> Sequence[DeadLetterRow]:
-    """The letter that has been due the longest, and those that can be sent with it."""
-    is_due = _letter.next_retry_at <= clock.now()
-    first = conn.execute(select(dead_letter).where(is_due).order_by(_letter.next_retry_at).limit(1)).first()
+    """Begin the retry of the dead letter that has been due the longest, and of those that can be sent with it."""
+    is_due = _dead_letter.next_retry_at <= clock.now()
+    first = conn.execute(select(dead_letter).where(is_due).order_by(_dead_letter.next_retry_at).limit(1)).first()
     if first is None:
         return []
-    alike = select(_letter.id).where(is_due, _letter.resend == first.resend)
+    alike = select(_dead_letter.id).where(is_due, _dead_letter.resend == first.resend)
     if first.resend in (Resend.ROWS, Resend.FILE):
-        alike = alike.where(_letter.task_id == first.task_id)
-    return lifecycle.begin_retry(conn, _letter.id.in_(conn.scalars(alike.limit(BATCH)).all()) & is_due)
+        alike = alike.where(_dead_letter.task_id == first.task_id)
+    return lifecycle.begin_retry(conn, _dead_letter.id.in_(conn.scalars(alike.limit(BATCH)).all()) & is_due)
 
 
 def _stored_job(row: DeadLetterRow) -> NewJob:

@@ -12,7 +12,7 @@ from shelfgate.infra.jobs.queue import INSIDE, due_jobs
 from shelfgate.infra.site import Site
 from shelfgate.worker.execute import run_chain, run_job
 from shelfgate.worker.outbound_jobs import OutsideThreads
-from shelfgate.worker.sweeper import Pace, sweep
+from shelfgate.worker.sweeper import SweepTimer, sweep
 
 log = logging.getLogger(__name__)
 
@@ -22,14 +22,14 @@ _IDLE_SECONDS = 0.15
 def work(
     site: Site, lanes: Sequence[Lane] = tuple(Lane), *, burst: bool = False, until: Callable[[], bool] = lambda: False
 ) -> None:
-    """With `burst`, return when nothing is left; that includes waiting for an abandoned job's lease to end."""
-    presence, pace, outside = Presence(site, lanes), Pace(site), OutsideThreads(site)
+    """Run jobs until `until`. With `burst`, return when none is left, after waiting for abandoned leases to end."""
+    presence, sweep_timer, outside = Presence(site, lanes), SweepTimer(site), OutsideThreads(site)
     inside, has_worked = [lane for lane in lanes if lane in INSIDE], False
     try:
         while not until():
             try:
                 presence.beat()
-                pace.sweep_if_due()
+                sweep_timer.sweep_if_due()
                 if Lane.OUTSIDE in lanes:
                     outside.fill()
                 if run_next(site, inside):
@@ -37,22 +37,22 @@ def work(
                     continue
                 if has_worked:  # which has probably left something for the outbox's consumers
                     has_worked = False
-                    pace.hurry()
+                    sweep_timer.make_due()
                     continue
                 if burst and is_drained(site, lanes):
                     return
             except DBAPIError as error:
                 log.warning("the database is away: %s", error.orig)
                 time.sleep(1)
-            outside.finished_one.wait(_IDLE_SECONDS)
-            outside.finished_one.clear()
+            outside.job_finished.wait(_IDLE_SECONDS)
+            outside.job_finished.clear()
     finally:
         outside.stop()
         presence.leave()
 
 
 def is_drained(site: Site, lanes: Sequence[Lane]) -> bool:
-    """The sweep counts only if it began after the last job ended, since that job may have made another necessary."""
+    """Whether no job is left, also after a sweep, since the last job may have made another necessary."""
 
     def is_idle() -> bool:
         with site.db.read() as conn:

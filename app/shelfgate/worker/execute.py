@@ -34,7 +34,7 @@ _stops_at_full_disk = ContextVar("stops_at_full_disk", default=False)
 
 @contextmanager
 def stopping_at_full_disk() -> Iterator[None]:
-    """For a command that someone waits for: a job that meets a full disk is handed back, and `DiskFull` is raised.
+    """Within the block, release a job that meets a full disk and raise `DiskFull`, for a command that is waited for.
 
     Outside it, as in a worker, the job waits until there is room.
     """
@@ -46,7 +46,7 @@ def stopping_at_full_disk() -> Iterator[None]:
 
 
 def run_job(site: Site, job_id: int, worker: str | None = None) -> bool:
-    """False if the job is done, is not due, or is another worker's. Any job may be run any number of times."""
+    """Claim and run a job. Return False if it is done, is not due, or is another worker's."""
     lease = Lease.claim(site, job_id, worker or worker_id())
     if lease:
         _run_logged(lease)
@@ -54,9 +54,9 @@ def run_job(site: Site, job_id: int, worker: str | None = None) -> bool:
 
 
 def run_chain(site: Site, job_id: int, between: Callable[[], None]) -> bool:
-    """The same, and on SQLite the batches of its task that follow it. `between` is called after each job.
+    """Run a job as `run_job` does, and on SQLite also its task's next batches. `between` is called after each.
 
-    A claim of its own would wait for another process's batch, and both would then compute and write in step
+    A separate claim would wait for another process's batch, and both would then compute and write in step
     instead of in turns.
     """
     lease = Lease.claim(site, job_id, worker_id())
@@ -69,7 +69,7 @@ def run_chain(site: Site, job_id: int, between: Callable[[], None]) -> bool:
             between()
         except BaseException:
             if lease.successor:
-                _hand_back(lease.successor)
+                _release_uncounted(lease.successor)
             raise
         lease = lease.successor
     return True
@@ -79,13 +79,13 @@ def _run_logged(lease: Lease) -> None:
     began = time.perf_counter()
     # What a job stores and logs must not depend on the language of whoever runs it.
     with i18n.speaking(i18n.ENGLISH), logs.context(job_id=lease.job_id, job=lease.kind, attempt=lease.attempts):
-        _see_through(lease)
+        _run_with_lease(lease)
         # Singletons come round all day, whether or not anything has happened.
         level = logging.DEBUG if lease.is_singleton and not lease.task_id else logging.INFO
         log.log(level, "job", extra={"fields": {"duration_ms": logs.elapsed_ms(began)}})
 
 
-def _see_through(lease: Lease) -> None:
+def _run_with_lease(lease: Lease) -> None:
     site = lease.site
     try:
         if lease.task_id:
@@ -99,11 +99,11 @@ def _see_through(lease: Lease) -> None:
     except TaskStopped:
         site.db.transact(lease.finish)
     except KeyboardInterrupt:
-        _hand_back(lease)
+        _release_uncounted(lease)
         raise
 
 
-def _hand_back(lease: Lease) -> None:
+def _release_uncounted(lease: Lease) -> None:
     with suppress(DBAPIError):  # the lease would lapse by itself, only later
         _release(lease, attempts=lease.attempts - 1)
 
@@ -133,20 +133,20 @@ def _run(handler: Handler, lease: Lease) -> None:
 def _after_failure(handler: Handler, lease: Lease, error: Exception) -> None:
     # A statement's text holds other rows' values, so only the driver's own words are kept.
     cause = error.orig if isinstance(error, DBAPIError) else error
-    words = f"{type(cause).__name__}: {cause}"[:300]
+    message = f"{type(cause).__name__}: {cause}"[:300]
     if full := disk.full_disk_behind(error):
         if _stops_at_full_disk.get():
-            _hand_back(lease)
+            _release_uncounted(lease)
             raise full
-        words = f"{disk.JOB_ERROR} {words}"
+        message = f"{disk.JOB_ERROR} {message}"
     if is_transient(error) or full or isinstance(error, StoreUnavailable):
-        log.warning("job %s (%s) waits out an outage: %s", lease.job_id, lease.kind, words)
-        _release(lease, seconds=_OUTAGE_SECONDS, attempts=lease.attempts - 1, error=words)
+        log.warning("job %s (%s) waits out an outage: %s", lease.job_id, lease.kind, message)
+        _release(lease, seconds=_OUTAGE_SECONDS, attempts=lease.attempts - 1, error=message)
         return
-    log.error("job %s (%s) failed: %s", lease.job_id, lease.kind, words, exc_info=error)
+    log.error("job %s (%s) failed: %s", lease.job_id, lease.kind, message, exc_info=error)
     if not (handler.splits and batch_splitting.split(lease)):
         pause = min(0.1 * 2 ** min(lease.attempts, 12), _LONGEST_PAUSE)
-        _release(lease, seconds=pause, attempts=lease.attempts, error=words)
+        _release(lease, seconds=pause, attempts=lease.attempts, error=message)
 
 
 def _release(lease: Lease, *, attempts: int, seconds: float = 0, error: str | None = None) -> None:

@@ -17,11 +17,11 @@ from shelfgate.worker.execute import MAX_ATTEMPTS, run_job
 _PAUSE_SECONDS = 0.05
 
 
-def run_while(site: Site, needed: Callable[[Connection], NewJob | None], failure: Code) -> None:
-    """`failure` is raised, with its `cause`, if the job keeps failing."""
+def run_while(site: Site, next_job: Callable[[Connection], NewJob | None], failure: Code) -> None:
+    """Run the job that `next_job` names until it names none. Raise `failure` if the job keeps failing."""
     while True:
         with site.db.read() as conn:
-            new = needed(conn)
+            new = next_job(conn)
         if new is None:
             return
         if not _step(site, new.singleton, failure):
@@ -32,7 +32,7 @@ def catch_up(site: Site, channel: Channel, is_behind: Callable[[Connection], boo
     """Deliver to a channel's one consumer, without waiting for its back-off, until it has caught up or is paused."""
     site.db.transact(lambda conn: consumers.end_back_off(conn, channel.name))
 
-    def needed(conn: Connection) -> NewJob | None:
+    def next_job(conn: Connection) -> NewJob | None:
         consumer = consumers.find(conn, channel.name)
         if consumer is None or consumer.paused or not is_behind(conn):
             return None
@@ -40,17 +40,17 @@ def catch_up(site: Site, channel: Channel, is_behind: Callable[[Connection], boo
             raise failure.refusal(cause=consumer.last_error)
         return channel.job()
 
-    run_while(site, needed, failure)
+    run_while(site, next_job, failure)
 
 
-def run_out(site: Site, singleton: str, failure: Code) -> None:
+def run_to_end(site: Site, singleton: str, failure: Code) -> None:
     """Run the job to its end, if there is one."""
     while _step(site, singleton, failure):
         pass
 
 
 def _step(site: Site, singleton: str | None, failure: Code) -> bool:
-    """False if there is no such job."""
+    """Run one step of the job. Return False if there is none."""
     with site.db.read() as conn:
         row = conn.execute(select(job).where(job.c.singleton == singleton)).first()
     if row is not None and (row.due_at > clock.now() or not run_job(site, row.id)):

@@ -8,7 +8,7 @@ from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.errors import QualityCode
 from shelfgate.infra.accounts import SYSTEM, Actor
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import InspectionRunRow
 from shelfgate.infra.db.tables import task
 from shelfgate.infra.jobs import ensure
 from shelfgate.infra.site import Site
@@ -16,40 +16,40 @@ from shelfgate.ops.inspections import recheck, runs, takedowns
 from shelfgate.pipeline.statuses import BUSY, TaskType
 from shelfgate.sources.suppliers import hand_back
 from shelfgate.worker.embedded import finish_task
-from shelfgate.worker.foreground import catch_up, run_out
+from shelfgate.worker.foreground import catch_up, run_to_end
 from shelfgate.worker.jsonld import render_backlog
 
 _FAILED = QualityCode.INSPECTION_FAILED
 
 
-def inspect_now(site: Site, by: Actor) -> Record:
-    """The run. If one is under way, it is that one which is finished."""
+def inspect_now(site: Site, by: Actor) -> InspectionRunRow:
+    """Run an inspection, or finish the one that is running, and return its row."""
     _catch_up(site, SEARCH)
     render_backlog(site, _FAILED)
     runs.start(site, by)
-    run_out(site, runs.DAILY.kind, _FAILED)
+    run_to_end(site, runs.DAILY.kind, _FAILED)
     _follow_up(site)
     return _last_run(site)
 
 
-def take_down_now(site: Site, by: Actor, seen: int) -> Record:
+def take_down_now(site: Site, by: Actor, seen: int) -> InspectionRunRow:
     takedowns.allow(site, by, seen)
     _follow_up(site)
     return _last_run(site)
 
 
 def _follow_up(site: Site) -> None:
-    run_out(site, takedowns.KIND, _FAILED)
-    run_out(site, hand_back.ROUND.kind, _FAILED)
-    made = (task.c.operator_id == SYSTEM.name) & task.c.status.in_(BUSY)
+    run_to_end(site, takedowns.KIND, _FAILED)
+    run_to_end(site, hand_back.ROUND.kind, _FAILED)
+    is_system_task = (task.c.operator_id == SYSTEM.name) & task.c.status.in_(BUSY)
     with site.db.read() as conn:
-        task_ids = conn.scalars(select(task.c.id).where(made, task.c.task_type == TaskType.OPS_EDIT)).all()
+        task_ids = conn.scalars(select(task.c.id).where(is_system_task, task.c.task_type == TaskType.OPS_EDIT)).all()
     for task_id in task_ids:
         finish_task(site, task_id)
     render_backlog(site, _FAILED)
     _catch_up(site, QUALITY)
     ensure(site.db, recheck.EVERY_MINUTE.job)
-    run_out(site, recheck.EVERY_MINUTE.kind, _FAILED)
+    run_to_end(site, recheck.EVERY_MINUTE.kind, _FAILED)
 
 
 def _catch_up(site: Site, channel: Channel) -> None:
@@ -58,7 +58,7 @@ def _catch_up(site: Site, channel: Channel) -> None:
     catch_up(site, channel, lambda conn: outbox.watermark(conn, channel.name) < position, _FAILED)
 
 
-def _last_run(site: Site) -> Record:
+def _last_run(site: Site) -> InspectionRunRow:
     with site.db.read() as conn:
-        newest: Record = runs.listing(conn, None, size=1).rows[0]
+        newest: InspectionRunRow = runs.listing(conn, None, size=1).rows[0]
     return newest

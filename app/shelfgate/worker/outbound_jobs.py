@@ -21,13 +21,13 @@ _GRACE_SECONDS = 1
 
 
 class OutsideThreads:
-    """A thread lives while it finds due jobs, so it goes on even when its worker is busy with a long one."""
+    """The threads of the outside lane. Each lives while it finds due jobs, also when its worker is busy."""
 
     def __init__(self, site: Site) -> None:
         self._site = site
         self._threads: list[threading.Thread] = []
         self._stopping = False
-        self.finished_one = threading.Event()
+        self.job_finished = threading.Event()
 
     def fill(self) -> None:
         self._threads = [thread for thread in self._threads if thread.is_alive()]
@@ -36,7 +36,7 @@ class OutsideThreads:
             self._threads[-1].start()
 
     def stop(self) -> None:
-        """What has not ended in a moment is given back, for another worker to take without waiting for the lease."""
+        """Wait a moment for the jobs, then release the rest, so that another worker need not wait for their leases."""
         self._stopping, deadline = True, time.monotonic() + _GRACE_SECONDS
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
@@ -53,7 +53,7 @@ class OutsideThreads:
         try:
             while not self._stopping and any(run_job(self._site, job_id) for job_id in due):
                 notify_workers(self._site)
-                self.finished_one.set()
+                self.job_finished.set()
                 due = self._due(4)
         except DBAPIError as error:
             log.warning("the database is away: %s", error.orig)

@@ -33,7 +33,7 @@ from shelfgate.worker import dead_letter_retries
 
 @dataclass(frozen=True)
 class Handler:
-    """`run` ends by finishing or releasing its lease, in the transaction that holds its last write."""
+    """A kind of job. `run` ends by finishing or releasing its lease, in the transaction of its last write."""
 
     run: Callable[[Lease], None]
     give_up: Callable[[Lease, Problem], None] | None = None  # without one, it is tried until it works

@@ -10,18 +10,18 @@ from shelfgate.infra.site import Site
 from shelfgate.ops.reports import daily_counts, site_totals
 from shelfgate.ops.retention import rounds
 from shelfgate.sources.suppliers import pages as supplier_pages
-from shelfgate.worker.foreground import run_out
+from shelfgate.worker.foreground import run_to_end
 
 
 def prune_now(site: Site, days: int) -> rounds.Round:
-    """The dashboard first counts what is about to go. Suppliers' pages and webhooks' logs keep their own ages."""
+    """Count for the dashboard what is about to go, then prune. Suppliers' pages and webhooks' logs keep their ages."""
     host_check.check_blobs(site)
     failure = RetentionCode.PRUNING_FAILED
-    run_out(site, rounds.DAILY.kind, failure)  # a round that is under way has its own age
+    run_to_end(site, rounds.DAILY.kind, failure)  # a round that is under way has its own age
     earlier = (daily_counts.ROUND, site_totals.ROUND, supplier_pages.PRUNING, webhook_pruning.ROUND)
-    for job in (*(one.job for one in earlier), replace(rounds.DAILY.job, args={"days": days})):
+    for job in (*(periodic.job for periodic in earlier), replace(rounds.DAILY.job, args={"days": days})):
         ensure(site.db, job)
-        run_out(site, job.kind, failure)
+        run_to_end(site, job.kind, failure)
     with site.db.read() as conn:
         done = rounds.last(conn)
     assert done

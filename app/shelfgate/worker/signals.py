@@ -6,7 +6,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def stop_on_signal() -> None:
-    """The first signal raises KeyboardInterrupt. Later ones must not interrupt the tidying up."""
+    """Make the first stop signal raise KeyboardInterrupt, and ignore later ones so that the clean-up finishes."""
 
     def stop(_number: int, _frame: object) -> None:
         for number in _STOP_SIGNALS:

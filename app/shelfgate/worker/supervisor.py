@@ -50,7 +50,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def supervise(site: Site, listener: socket.socket) -> None:
-    """Runs until KeyboardInterrupt."""
+    """Start the web server and the workers, and restart any that ends, until KeyboardInterrupt."""
     gunicorn = ["-m", "gunicorn", "--config=python:shelfgate.web.gunicorn_settings", f"--bind=fd://{listener.fileno()}"]
     web = _Child("web server", [*gunicorn, "shelfgate.web:create_app()"], (listener.fileno(),))
     workers = [
@@ -74,12 +74,12 @@ def supervise(site: Site, listener: socket.socket) -> None:
 
 
 def _kill_frozen(site: Site, workers: Sequence[_Child]) -> None:
-    """On SQLite a frozen worker may hold the write lock, which only its death releases."""
-    patience = max(site.settings.lease_seconds, 20)
+    """Kill workers without a heartbeat. On SQLite one may hold the write lock, which only its death releases."""
+    silence_limit = max(site.settings.lease_seconds, 20)
     with suppress(DBAPIError), site.db.read() as conn:
-        alive = heard_from(conn, timedelta(seconds=patience))
+        alive = heard_from(conn, timedelta(seconds=silence_limit))
         for child in workers:
-            if time.monotonic() - child.started > patience and worker_id(child.process.pid) not in alive:
+            if time.monotonic() - child.started > silence_limit and worker_id(child.process.pid) not in alive:
                 log.warning("worker %s has no heartbeat; replacing it", child.process.pid)
                 child.process.kill()
 

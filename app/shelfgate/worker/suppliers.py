@@ -17,7 +17,7 @@ _IDLE_SECONDS = 0.05
 
 
 def finish_run(site: Site, batch_id: int) -> SupplierRunRow:
-    """Until it has failed, or has handed its rows to its task. The supplier's earlier runs go first."""
+    """Work until the run has failed or has handed its rows to its task. The supplier's earlier runs go first."""
     while True:
         with site.db.read() as conn:
             batch = batches.get(conn, batch_id)

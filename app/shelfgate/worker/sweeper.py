@@ -1,4 +1,4 @@
-"""Finds the work that nobody has announced: consumers behind the outbox, due rounds, jobs whose message was lost."""
+"""Finds the work that has no job or no message yet: due consumers, periodic jobs, jobs whose message was lost."""
 
 import logging
 import time
@@ -71,7 +71,7 @@ def due_singletons(site: Site, conn: Connection) -> list[NewJob]:
     return jobs
 
 
-class Pace:
+class SweepTimer:
     """Spaces a polling worker's sweeps by what they cost, so that they take about a twentieth of its time."""
 
     def __init__(self, site: Site) -> None:
@@ -83,5 +83,5 @@ class Pace:
             ended = time.monotonic()
             self._next = ended + min(max(20 * (ended - began), 0.1), 1)
 
-    def hurry(self) -> None:
+    def make_due(self) -> None:
         self._next = 0.0

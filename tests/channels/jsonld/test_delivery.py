@@ -247,7 +247,7 @@ def test_verify_finds_a_served_offer_that_differs_from_the_catalog(markup, monke
     markup.change("Shirt", **change)
     assert not any(run_checks(markup.site).values())  # it is on its way
 
-    monkeypatch.setattr(artifacts, "write", lambda *_: artifacts.Written())
+    monkeypatch.setattr(artifacts, "write", lambda *_: artifacts.WriteCounts())
     markup.build()
 
     assert "10 EUR InStock is served" in run_checks(markup.site)["Every served offer is the catalog's"][0]

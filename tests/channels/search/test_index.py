@@ -116,8 +116,8 @@ def test_a_price_or_stock_change_costs_the_index_only_its_watermark(site, shop):
 
 @pytest.mark.only("sqlite")
 def test_nothing_acts_on_words_while_the_index_is_far_behind(site, shop, console, monkeypatch):
-    monkeypatch.setattr(products, "PAGE_PATIENCE", 1)
-    monkeypatch.setattr(products, "ACTION_PATIENCE", 1)
+    monkeypatch.setattr(products, "PAGE_MAX_UNINDEXED", 1)
+    monkeypatch.setattr(products, "ACTION_MAX_UNINDEXED", 1)
     monkeypatch.setattr(products, "_WAIT_SECONDS", 0.05)
     shop.upload(SHEET)
     shop.work()

@@ -1,10 +1,10 @@
 import pytest
 
-from shelfgate.channels.search.words import asked_by, terms_of
+from shelfgate.channels.search.words import parse_query, terms_of
 
 
 def finds(query, title):
-    asked = asked_by(query)
+    asked = parse_query(query)
     return bool(asked) and all(one.is_among(terms_of([title])) for one in asked)
 
 

@@ -59,7 +59,9 @@ def test_issues_open_with_a_change_and_close_with_its_fix(site, shop, console):
     mark, stale = shop.rows(tables.outbox_event)[-1].position, examine(site, [shop.live("A").id])
     shop.upload(f"sku,stock,images\nA,3,{IMAGE}\n")
     shop.work()
-    site.db.transact(lambda conn: consumer.record_beside(conn, stale, mark))  # a slow inspection must not reopen them
+    site.db.transact(
+        lambda conn: consumer.record_unless_outdated(conn, stale, mark)
+    )  # a slow inspection must not reopen them
     assert open_issues(site, shop) == {"no_image": 1}
     assert "buy it?Yes Online" in merchant.read(page)
 
@@ -89,7 +91,7 @@ def test_what_cannot_be_fulfilled_goes_offline_by_a_task(site, shop, console, tr
 
 @pytest.mark.only("sqlite")
 def test_a_mass_take_down_waits_for_an_operator_and_spares_what_was_mended(site, shop, console, monkeypatch):
-    monkeypatch.setattr(takedowns, "WITHOUT_ASKING", 2)
+    monkeypatch.setattr(takedowns, "MAX_UNCONFIRMED", 2)
     monkeypatch.setattr(takedowns, "BATCH", 2)
     shop.upload("sku,title,price\nA,Mug,10\nB,Pan,20\nC,Cup,5\n")
     other = Shop(site, "other")
@@ -164,7 +166,7 @@ def test_a_run_goes_block_by_block_and_takes_a_change_on_its_way_for_no_fault(si
     assert inspect(site)["products"] == 2
     shop.upload("sku,title\nB,Skillet\n")
     for kind in OF_COPIES:
-        assert derived_data.compare(site, kind, [shop.live("B").id]) == derived_data.Compared()
+        assert derived_data.compare(site, kind, [shop.live("B").id]) == derived_data.CopyComparison()
 
 
 @pytest.mark.only("sqlite")

@@ -4,8 +4,8 @@ import pytest
 
 from shelfgate.catalog import PublishedProduct
 from shelfgate.channels.quality import IssueKind, score
-from shelfgate.channels.quality.rules import Subject, issues_of
-from shelfgate.channels.quality.score import Part, Shortfall
+from shelfgate.channels.quality.rules import InspectedProduct, issues_of
+from shelfgate.channels.quality.score import ScorePart, Shortfall
 from shelfgate.model.document import Product
 from shelfgate.model.template import CategoryTemplate
 
@@ -28,7 +28,7 @@ def subject(sku=None, second=None, stock=None, needs=None, **product):
     skus = [SKU | (sku or {}), *([] if second is None else [SECOND | second])]
     live = PublishedProduct(1, 1, "mug", 1, Product.model_validate(PRODUCT | product | {"skus": skus}))
     template = CategoryTemplate.model_validate({"code": "C", "version": 1, "name": "C"} | (needs or {}))
-    return Subject(live, template, stock or {}, datetime(2030, 6, 1, tzinfo=UTC))
+    return InspectedProduct(live, template, stock or {}, datetime(2030, 6, 1, tzinfo=UTC))
 
 
 def requiring(*objects):
@@ -78,5 +78,5 @@ def test_issues_and_shortfalls(changes, kinds, shortfalls):
 
 def test_each_part_can_lose_exactly_its_twenty_points():
     worst = [shortfall for shortfall in Shortfall if shortfall is not Shortfall.SOME_STOCK]
-    assert score.by_part(worst) == dict.fromkeys(Part, 0)
+    assert score.by_part(worst) == dict.fromkeys(ScorePart, 0)
     assert (score.total(worst), score.total([])) == (0, 100)

@@ -12,7 +12,8 @@ from shelfgate.catalog.outbox import log
 from shelfgate.catalog.outbox.events import EventType, types_in
 from shelfgate.catalog.outbox.gaps import Gaps
 from shelfgate.errors import DeliveryCode
-from shelfgate.infra.db import Page, Query, Record, page_of
+from shelfgate.infra.db import Page, Query, page_of
+from shelfgate.infra.db.rows import OutboxEventDetailRow
 from shelfgate.infra.db.tables import merchant, outbox_event, spu
 
 # Only a product's events have an index. Any other filter looks at this many positions at a time.
@@ -23,7 +24,7 @@ _event = outbox_event.c
 
 
 class Cursor(NamedTuple):
-    """All up to `position` has been read, and of the next position the types numbered up to `part`."""
+    """A place in the log: after all of `position`, and after the event types up to `part` of the next position."""
 
     position: int = 0
     part: int = 0
@@ -33,10 +34,10 @@ class Cursor(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Cursor":
-        found = re.fullmatch(r"([0-9]{1,18})(?:\.([0-9]{1,2}))?", text or "0")
-        if found is None:
+        match = re.fullmatch(r"([0-9]{1,18})(?:\.([0-9]{1,2}))?", text or "0")
+        if match is None:
             raise DeliveryCode.EVENT_CURSOR_INVALID.refusal("cursor", value=text[:50])
-        return cls(int(found[1]), int(found[2] or 0))
+        return cls(int(match[1]), int(match[2] or 0))
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +72,7 @@ class EventPage:
 
 
 def events_after(conn: Connection, cursor: Cursor, limit: int, selection: Selection = EVERYTHING) -> EventPage:
-    """Oldest first. With a filter, a page may be short or empty and yet have more behind it."""
+    """Return a page of events, oldest first. With a filter, a page may be short or empty and yet not the last."""
     end = head = log.head(conn)
     if selection.spu_id is None:
         end = min(head, Gaps.load(conn).shift(max(cursor.position, log.oldest(conn) - 1), WINDOW))
@@ -92,7 +93,7 @@ def events_after(conn: Connection, cursor: Cursor, limit: int, selection: Select
 
 
 def changes_before(conn: Connection, before: int | None, selection: Selection, size: int = 50) -> Page:
-    """Rows of the log, newest first. As above, a short page need not be the last."""
+    """Return a page of the log's rows, newest first. With a filter, a short page need not be the last."""
     query, floor = _changes(selection), 0
     if selection.spu_id is None:
         head = log.head(conn)
@@ -102,7 +103,7 @@ def changes_before(conn: Connection, before: int | None, selection: Selection, s
     return Page(page.rows, floor) if page.next_after is None and floor > log.oldest(conn) else page
 
 
-def events_of(row: Record, types: Collection[EventType] | None = None) -> list[PublicEvent]:
+def events_of(row: OutboxEventDetailRow, types: Collection[EventType] | None = None) -> list[PublicEvent]:
     names = types_in(row.event_types)
     about = (row.position, row.created_at, row.merchant_code, row.display_key, row.spu_id, row.version, row.trace_id)
     return [

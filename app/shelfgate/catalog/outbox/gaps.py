@@ -18,11 +18,11 @@ class Gaps:
         return cls(tuple(range(last + 1, floor + 1) for last, floor in conn.execute(query)))
 
     def count(self, after: int, through: int) -> int:
-        """How many positions were written after one position and up to another."""
+        """Count the positions that were written after one position and up to another."""
         return max(self._written(through) - self._written(after), 0)
 
     def shift(self, position: int, count: int) -> int:
-        """The position `count` written ones later, or earlier if negative. Where a gap follows it, that gap's end."""
+        """Return the position `count` written ones later, or earlier if negative; before a gap, that gap's end."""
         shifted = self._written(position) + count
         for gap in self.skipped:
             if shifted >= gap.start - 1:

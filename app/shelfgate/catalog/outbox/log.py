@@ -11,15 +11,16 @@ from shelfgate import clock
 from shelfgate.catalog.outbox.events import Event, EventType, as_bits
 from shelfgate.catalog.outbox.gaps import Gaps
 from shelfgate.errors import RetentionCode
-from shelfgate.infra.db import Record, advance_counter, counter_value, insert_many
+from shelfgate.infra.db import advance_counter, counter_value, insert_many
+from shelfgate.infra.db.rows import OutboxEventRow
 from shelfgate.infra.db.tables import outbox_consumer, outbox_event
 from shelfgate.infra.site import store_setting, stored_setting
 
 _PRUNED = "outbox_pruned"
 
 
-class Pruned(NamedTuple):
-    """What has gone from the start of the log."""
+class PrunedRange(NamedTuple):
+    """The start of the log that retention has deleted."""
 
     position: int = 0
     until: str = ""  # when that position was written
@@ -63,55 +64,57 @@ def head(conn: Connection) -> int:
 
 
 def count_between(conn: Connection, after: int, through: int) -> int:
-    """How many positions were written after one position and up to another."""
+    """Count the positions that were written after one position and up to another."""
     return Gaps.load(conn).count(after, through)
 
 
 def oldest(conn: Connection) -> int:
-    """The first position that the log still holds, or else the next to be written."""
+    """Return the first position that the log still holds, or else the next to be written."""
     return conn.scalar(select(func.min(outbox_event.c.position))) or head(conn) + 1
 
 
 def time_of(conn: Connection, position: int) -> datetime | None:
-    """Of that position, or of the next that the log holds."""
+    """Return when a position was written, or the next one that the log holds."""
     event = outbox_event.c
     query = select(event.created_at).where(event.position >= position).order_by(event.position).limit(1)
-    found: datetime | None = conn.scalar(query)
-    return found
+    moment: datetime | None = conn.scalar(query)
+    return moment
 
 
 def first_since(conn: Connection, moment: datetime) -> int:
-    """The first position written at or after that time. The log has no index by time, but is in its order."""
+    """Return the first position written at or after a time. It bisects, since the log has no index by time."""
     held = range(oldest(conn), head(conn) + 1)
     return held.start + bisect_left(held, True, key=lambda position: (time_of(conn, position) or moment) >= moment)
 
 
-def pruned(conn: Connection) -> Pruned:
-    return Pruned(*stored_setting(conn, _PRUNED, ()))
+def pruned(conn: Connection) -> PrunedRange:
+    return PrunedRange(*stored_setting(conn, _PRUNED, ()))
 
 
 def prune(conn: Connection, through: int) -> int:
     """Delete the log up to a position that every consumer has passed. Return how many rows were deleted."""
     event = outbox_event.c
-    was, these = pruned(conn), event.position <= through
-    newest = select(event.position, event.created_at).where(these).order_by(event.position.desc()).limit(1)
+    earlier, is_pruned = pruned(conn), event.position <= through
+    newest = select(event.position, event.created_at).where(is_pruned).order_by(event.position.desc()).limit(1)
     if (last := conn.execute(newest).first()) is None:
         return 0
-    versions = conn.execute(select(func.count()).where(these, has_any(EventType.PUBLISHED))).scalar_one()
-    deleted = conn.execute(outbox_event.delete().where(these)).rowcount
-    store_setting(conn, _PRUNED, [*Pruned(last.position, last.created_at.isoformat(), was.versions + versions)])
+    versions = conn.execute(select(func.count()).where(is_pruned, has_any(EventType.PUBLISHED))).scalar_one()
+    deleted = conn.execute(outbox_event.delete().where(is_pruned)).rowcount
+    store_setting(
+        conn, _PRUNED, [*PrunedRange(last.position, last.created_at.isoformat(), earlier.versions + versions)]
+    )
     return deleted
 
 
 def refuse_if_pruned(conn: Connection, start: int | datetime) -> None:
-    """For a reader who wants all from that position or time on, and must not be left to miss some unawares."""
-    if (gone := pruned(conn)).position:
-        until = datetime.fromisoformat(gone.until)
-        if start <= until if isinstance(start, datetime) else start <= gone.position:
-            raise RetentionCode.EVENTS_PRUNED.refusal(position=gone.position, time=f"{until:%Y-%m-%d %H:%M:%S} UTC")
+    """Refuse a read from a position or a time if retention has deleted some of the events since then."""
+    if (deleted := pruned(conn)).position:
+        until = datetime.fromisoformat(deleted.until)
+        if start <= until if isinstance(start, datetime) else start <= deleted.position:
+            raise RetentionCode.EVENTS_PRUNED.refusal(position=deleted.position, time=f"{until:%Y-%m-%d %H:%M:%S} UTC")
 
 
-def read(conn: Connection, after: int, limit: int) -> Sequence[Record]:
+def read(conn: Connection, after: int, limit: int) -> Sequence[OutboxEventRow]:
     position = outbox_event.c.position
     return conn.execute(select(outbox_event).where(position > after).order_by(position).limit(limit)).all()
 

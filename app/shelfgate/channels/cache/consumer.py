@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from shelfgate.channels.base import Backlog, Channel, Commit, Failure, Result
-from shelfgate.channels.cache.read_through import HEADS, entries
-from shelfgate.channels.cache.store import Store, Unreachable, stamp_of, store_at
+from shelfgate.channels.cache.read_through import VERSIONS, entries
+from shelfgate.channels.cache.store import CacheUnreachable, ProductCache, cache_at, stamp_of
 from shelfgate.i18n import N_
 from shelfgate.infra.db import chunks, fetch_in
 from shelfgate.infra.db.tables import spu
@@ -31,10 +31,10 @@ class CacheChannel(Channel):
         assert site.settings.redis_url
         with site.db.read() as conn:
             spu_ids, cursor = backlog.next_products(conn, _SLICE_EVENTS)
-        store, result = store_at(site.settings.redis_url), Result(cursor)
+        store, result = cache_at(site.settings.redis_url), Result(cursor)
         try:
-            renew(site, store, outdated(site, store, spu_ids))
-        except Unreachable as error:
+            renew(site, store, outdated_ids(site, store, spu_ids))
+        except CacheUnreachable as error:
             result = Result(failure=Failure(f"Redis cannot be reached: {error}"))
         return lambda _conn: result
 
@@ -42,15 +42,15 @@ class CacheChannel(Channel):
 CACHE = CacheChannel()
 
 
-def outdated(site: Site, store: Store, spu_ids: Collection[int]) -> set[int]:
-    """Those whose entry is not of the published version."""
+def outdated_ids(site: Site, store: ProductCache, spu_ids: Collection[int]) -> set[int]:
+    """Return the products whose cache entry is not of the published version."""
     stamps = store.stamps(spu_ids)
     with site.db.read() as conn:
-        return {row.id for row in fetch_in(conn, HEADS, spu.c.id, stamps) if stamps[row.id] != stamp_of(row)}
+        return {row.id for row in fetch_in(conn, VERSIONS, spu.c.id, stamps) if stamps[row.id] != stamp_of(row)}
 
 
-def renew(site: Site, store: Store, spu_ids: Collection[int]) -> None:
-    for some in chunks(spu_ids, _DOCUMENTS_AT_ONCE):
+def renew(site: Site, store: ProductCache, spu_ids: Collection[int]) -> None:
+    for chunk in chunks(spu_ids, _DOCUMENTS_AT_ONCE):
         with site.db.read() as conn:
-            found = entries(conn, some)
-        store.replace(found)
+            current = entries(conn, chunk)
+        store.replace(current)

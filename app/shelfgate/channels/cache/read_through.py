@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from typing import Any, Protocol
 
 import orjson
 from pydantic import ValidationError
@@ -9,49 +10,53 @@ from sqlalchemy import Connection, bindparam, select
 
 from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct
-from shelfgate.channels.cache.store import CacheEntry, Unreachable, stamp_of, store_at
+from shelfgate.channels.cache.store import CacheEntry, CacheUnreachable, VersionRow, cache_at, stamp_of
 from shelfgate.errors import Problem
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import snapshot, spu
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
 
-HEADS = select(spu.c.id, spu.c.merchant_id, spu.c.product_key, spu.c.version, spu.c.updated_at, spu.c.unsellable)
-_HEAD = HEADS.where(spu.c.id == bindparam("spu_id"))
-_WHOLE = HEADS.add_columns(snapshot.c.document).join(
+VERSIONS = select(spu.c.id, spu.c.merchant_id, spu.c.product_key, spu.c.version, spu.c.updated_at, spu.c.unsellable)
+_VERSION = VERSIONS.where(spu.c.id == bindparam("spu_id"))
+_WITH_DOCUMENT = VERSIONS.add_columns(snapshot.c.document).join(
     snapshot, (snapshot.c.spu_id == spu.c.id) & (snapshot.c.version == spu.c.version)
 )
 
 
+class _DocumentRow(VersionRow, Protocol):
+    document: Any
+
+
 def published(site: Site, conn: Connection, spu_id: int) -> PublishedProduct | None:
-    """What `catalog.by_id` gives. The caller checks whose product it is, and holds no write transaction."""
-    store = store_at(site.settings.redis_url) if site.settings.redis_url else None
-    if store is None or store.is_resting:
+    """Return a product as `catalog.by_id` does. The caller checks whose it is, and holds no write transaction."""
+    store = cache_at(site.settings.redis_url) if site.settings.redis_url else None
+    if store is None or store.is_backing_off:
         return catalog.by_id(conn, [spu_id]).get(spu_id)
-    head = conn.execute(_HEAD, {"spu_id": spu_id}).first()
+    head = conn.execute(_VERSION, {"spu_id": spu_id}).first()
     if head is None:
         return None
-    with suppress(Unreachable, ValidationError):
+    with suppress(CacheUnreachable, ValidationError):
         entry = store.get(spu_id)
         if entry and entry.stamp == stamp_of(head):
-            return _live(head, entry)
-    row = conn.execute(_WHOLE.where(spu.c.id == spu_id)).one()
+            return _published_product(head, entry)
+    row = conn.execute(_WITH_DOCUMENT.where(spu.c.id == spu_id)).one()
     entry = _entry(row)
-    if not store.is_resting:
-        with suppress(Unreachable):
+    if not store.is_backing_off:
+        with suppress(CacheUnreachable):
             store.put(spu_id, entry)
-    return _live(row, entry)
+    return _published_product(row, entry)
 
 
 def entries(conn: Connection, spu_ids: Collection[int]) -> dict[int, CacheEntry]:
-    return {row.id: _entry(row) for row in fetch_in(conn, _WHOLE, spu.c.id, spu_ids)}
+    return {row.id: _entry(row) for row in fetch_in(conn, _WITH_DOCUMENT, spu.c.id, spu_ids)}
 
 
-def _entry(row: Record) -> CacheEntry:
+def _entry(row: _DocumentRow) -> CacheEntry:
     return CacheEntry(stamp_of(row), orjson.dumps(row.document))
 
 
-def _live(head: Record, entry: CacheEntry) -> PublishedProduct:
+def _published_product(head: VersionRow, entry: CacheEntry) -> PublishedProduct:
     reasons = tuple(map(Problem.from_json, head.unsellable or ()))
     product = Product.model_validate_json(entry.document)
     return PublishedProduct(head.id, head.merchant_id, head.product_key, head.version, product, reasons)

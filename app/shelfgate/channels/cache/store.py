@@ -6,11 +6,9 @@ import logging
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
-
-from shelfgate.infra.db import Record
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from redis import Redis
@@ -18,12 +16,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 KEPT_FOR = timedelta(hours=24)
-REST_SECONDS = 5  # after a failure, so that an outage costs one time-out now and then and not one for each read
+BACK_OFF_SECONDS = 5  # after a failure, so that an outage costs one time-out now and then and not one for each read
 _TIMEOUT_SECONDS = 0.5
 _STAMP_BYTES = 64
 
 
-class Unreachable(Exception):
+class CacheUnreachable(Exception):
     """Redis did not answer, or refused."""
 
 
@@ -32,8 +30,19 @@ class CacheEntry(NamedTuple):
     document: bytes  # JSON
 
 
-def stamp_of(product: Record) -> bytes:
-    """With the time of the publish, since a site and its restored copy may share a Redis database."""
+class VersionRow(Protocol):
+    """The columns of a product's row that identify its published version."""
+
+    id: int
+    merchant_id: int
+    product_key: str
+    version: int
+    updated_at: datetime
+    unsellable: Any
+
+
+def stamp_of(product: VersionRow) -> bytes:
+    """Stamp a version with its publish time too, since a site and its restored copy may share a Redis database."""
     return f"{product.version} {product.updated_at.isoformat()}".encode()
 
 
@@ -41,7 +50,7 @@ def key_of(spu_id: int) -> str:
     return f"shelfgate:product:{spu_id}"
 
 
-class Store:
+class ProductCache:
     def __init__(self, url: str) -> None:
         from redis import Redis
         from redis.backoff import NoBackoff
@@ -52,35 +61,35 @@ class Store:
         self._failed_at: float | None = None
 
     @property
-    def is_resting(self) -> bool:
-        return self._failed_at is not None and time.monotonic() - self._failed_at < REST_SECONDS
+    def is_backing_off(self) -> bool:
+        return self._failed_at is not None and time.monotonic() - self._failed_at < BACK_OFF_SECONDS
 
     def get(self, spu_id: int) -> CacheEntry | None:
-        with self._talking() as redis:
+        with self._connection() as redis:
             value = redis.get(key_of(spu_id))
         return CacheEntry(*value.partition(b"\n")[::2]) if isinstance(value, bytes) else None
 
     def stamps(self, spu_ids: Collection[int]) -> dict[int, bytes]:
-        """Of those products that have an entry, without fetching their documents."""
-        with self._talking() as redis, redis.pipeline(transaction=False) as pipeline:
+        """Return the stamps of the products that have an entry, without fetching their documents."""
+        with self._connection() as redis, redis.pipeline(transaction=False) as pipeline:
             for spu_id in spu_ids:
                 pipeline.getrange(key_of(spu_id), 0, _STAMP_BYTES)
             heads = pipeline.execute()
         return {spu_id: head.partition(b"\n")[0] for spu_id, head in zip(spu_ids, heads, strict=True) if head}
 
     def put(self, spu_id: int, entry: CacheEntry) -> None:
-        with self._talking() as redis:
+        with self._connection() as redis:
             redis.set(key_of(spu_id), b"\n".join(entry), ex=KEPT_FOR)
 
     def replace(self, entries: dict[int, CacheEntry]) -> None:
-        """An entry keeps its expiry, so a product that changes daily and is never read does not stay."""
-        with self._talking() as redis, redis.pipeline(transaction=False) as pipeline:
+        """Replace existing entries. Each keeps its expiry, so an unread product expires though it changes."""
+        with self._connection() as redis, redis.pipeline(transaction=False) as pipeline:
             for spu_id, entry in entries.items():
                 pipeline.set(key_of(spu_id), b"\n".join(entry), xx=True, keepttl=True)
             pipeline.execute()
 
     @contextmanager
-    def _talking(self) -> Iterator[Redis]:
+    def _connection(self) -> Iterator[Redis]:
         from redis import RedisError
 
         try:
@@ -88,10 +97,10 @@ class Store:
         except RedisError as error:
             log.warning("the product cache is unavailable, so products are read from the database: %s", error)
             self._failed_at = time.monotonic()
-            raise Unreachable(str(error)) from error
+            raise CacheUnreachable(str(error)) from error
         self._failed_at = None
 
 
 @cache
-def store_at(url: str) -> Store:
-    return Store(url)
+def cache_at(url: str) -> ProductCache:
+    return ProductCache(url)

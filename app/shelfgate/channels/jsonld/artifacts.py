@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, FromClause, or_, select, update
 
-from shelfgate.channels.jsonld.outcomes import Outcome
-from shelfgate.infra.db import Query, Record, chunks, fetch_in, insert_many
+from shelfgate.channels.jsonld.outcomes import RenderOutcome
+from shelfgate.infra.db import Query, chunks, fetch_in, insert_many
+from shelfgate.infra.db.rows import ArtifactRow
 from shelfgate.infra.db.tables import jsonld_artifact as artifact
 
 _CHUNK = 5000
@@ -24,7 +25,7 @@ def in_release(number: int | ColumnElement[int], rows: FromClause = artifact) ->
 
 
 def only_in(number: int, other: int, rows: FromClause = artifact) -> ColumnElement[bool]:
-    """In one release and not in the other. Each way has an index, so it costs what changed between them."""
+    """Match the artifacts in one release and not in the other. Both directions use an index."""
     if number > other:
         return rows.c.first_release.between(other + 1, number) & in_release(number, rows)
     return rows.c.end_release.between(number + 1, other) & (rows.c.first_release + 0 <= number)
@@ -35,7 +36,7 @@ def of_release(number: int) -> Query:
     return select(*columns, BODY).select_from(WITH_BODIES).where(in_release(number))
 
 
-def by_sku(conn: Connection, number: int, sku_ids: Collection[int]) -> dict[int, Record]:
+def by_sku(conn: Connection, number: int, sku_ids: Collection[int]) -> dict[int, ArtifactRow]:
     return {row.sku_id: row for row in fetch_in(conn, of_release(number), artifact.c.sku_id, sku_ids)}
 
 
@@ -43,8 +44,8 @@ def sku_ids_of(conn: Connection, number: int, spu_id: int) -> set[int]:
     return set(conn.scalars(select(artifact.c.sku_id).where(artifact.c.spu_id == spu_id, in_release(number))))
 
 
-def walk(conn: Connection, number: int, size: int = 500) -> Iterator[Sequence[Record]]:
-    """A whole release in batches, by SKU id."""
+def batches_of(conn: Connection, number: int, size: int = 500) -> Iterator[Sequence[ArtifactRow]]:
+    """Yield a whole release in batches, in the order of SKU ids."""
     query, after = of_release(number).order_by(artifact.c.sku_id).limit(size), 0
     while rows := conn.execute(query.where(artifact.c.sku_id > after)).all():
         yield rows
@@ -52,19 +53,19 @@ def walk(conn: Connection, number: int, size: int = 500) -> Iterator[Sequence[Re
 
 
 @dataclass
-class Written:
+class WriteCounts:
     skus: int = 0  # how many SKUs gained, lost or changed their document
     growth: int = 0
 
 
-def write(conn: Connection, draft: int, outcomes: Sequence[Outcome]) -> Written:
+def write(conn: Connection, draft: int, outcomes: Sequence[RenderOutcome]) -> WriteCounts:
     """Put what differs into the draft, which nobody reads yet. Earlier releases stay as they are."""
     columns = artifact.c
     latest = select(columns.sku_id, columns.spu_id, columns.etag, columns.category_code, columns.end_release)
     # Filtered here, since in SQL the index on `end_release` would tempt the planner to read every open row.
-    theirs = fetch_in(conn, latest, columns.spu_id, [outcome.spu_id for outcome in outcomes])
-    old = {row.sku_id: row for row in theirs if row.end_release is None}
-    written, ended = Written(), []
+    stored = fetch_in(conn, latest, columns.spu_id, [outcome.spu_id for outcome in outcomes])
+    old = {row.sku_id: row for row in stored if row.end_release is None}
+    written, ended = WriteCounts(), []
     rows: list[dict[str, Any]] = []
     for outcome in outcomes:
         spu_id, category = outcome.spu_id, outcome.category
@@ -91,9 +92,9 @@ def write(conn: Connection, draft: int, outcomes: Sequence[Outcome]) -> Written:
             ]
     ended += old
     for sku_ids in chunks(sorted(ended), _CHUNK):
-        these = columns.sku_id.in_(sku_ids)
-        conn.execute(artifact.delete().where(these, columns.first_release + 0 == draft))
-        conn.execute(update(artifact).where(these, (columns.end_release + 0).is_(None)).values(end_release=draft))
+        in_chunk = columns.sku_id.in_(sku_ids)
+        conn.execute(artifact.delete().where(in_chunk, columns.first_release + 0 == draft))
+        conn.execute(update(artifact).where(in_chunk, (columns.end_release + 0).is_(None)).values(end_release=draft))
     insert_many(conn, artifact, rows)
     written.skus, written.growth = len(rows) + len(old), len(rows) - len(ended)
     return written
@@ -105,11 +106,11 @@ def is_written(conn: Connection, draft: int) -> bool:
     return any(conn.scalar(select(artifact.c.sku_id).where(bound == draft).limit(1)) for bound in bounds)
 
 
-def expired(conn: Connection, oldest: int, limit: int = _CHUNK) -> list[int]:
-    """Some SKUs that have artifacts which no kept release holds."""
+def expired_sku_ids(conn: Connection, oldest: int, limit: int = _CHUNK) -> list[int]:
+    """Return up to `limit` SKUs that have artifacts which no kept release holds."""
     return list(conn.scalars(select(artifact.c.sku_id).where(artifact.c.end_release <= oldest).limit(limit)))
 
 
 def delete_expired(conn: Connection, oldest: int) -> None:
-    if sku_ids := expired(conn, oldest):
+    if sku_ids := expired_sku_ids(conn, oldest):
         conn.execute(artifact.delete().where(artifact.c.sku_id.in_(sku_ids), artifact.c.end_release + 0 <= oldest))

@@ -24,7 +24,7 @@ from shelfgate.channels.jsonld import (
     trials,
 )
 from shelfgate.channels.jsonld.outcomes import SLICE_PRODUCTS
-from shelfgate.channels.jsonld.progress import CONSUMER, Cause, Progress
+from shelfgate.channels.jsonld.progress import CONSUMER, DraftProgress, ReleaseCause
 from shelfgate.i18n import N_
 from shelfgate.infra.db import Database, Query
 from shelfgate.infra.db.tables import (
@@ -41,7 +41,7 @@ from shelfgate.infra.jobs import NewJob
 from shelfgate.infra.site import ADDRESS, TIME_ZONE, Site
 
 # Workers ask several times a second whether there is work. While none of these has moved, the answer stays no.
-_SIGNS: tuple[Query, ...] = (
+_CHANGE_INDICATORS: tuple[Query, ...] = (
     select(
         select(counter.c.value).where(counter.c.name == "outbox").scalar_subquery(),
         select(outbox_consumer.c.watermark).where(outbox_consumer.c.name == CONSUMER).scalar_subquery(),
@@ -57,7 +57,7 @@ _idle_at: WeakKeyDictionary[Database, object] = WeakKeyDictionary()
 @dataclass(frozen=True)
 class _Slice:
     spu_ids: Sequence[int]
-    progress: Progress  # and the watermark: where things stand once the products are rendered
+    progress: DraftProgress  # the state after this slice, as is `watermark`
     watermark: int
     seals: bool
 
@@ -73,13 +73,13 @@ class JsonLdChannel(Channel):
     other_handlers = MappingProxyType({mirror.JOB.kind: mirror.update})
 
     def also_due(self, site: Site, conn: Connection) -> Collection[str]:
-        signs = [conn.execute(query, {"now": clock.now()}).all() for query in _SIGNS]
+        signs = [conn.execute(query, {"now": clock.now()}).all() for query in _CHANGE_INDICATORS]
         if _idle_at.get(site.db) == signs:
             return ()
         styles.register_templates(site.db)
         if progress.is_paused(conn):
             return ()
-        has_expired = artifacts.expired(conn, releases.pointer(conn).oldest_release, limit=1)
+        has_expired = artifacts.expired_sku_ids(conn, releases.pointer(conn).oldest_release, limit=1)
         if has_expired or is_behind(site, conn, outbox.head(conn), clock.now()):
             return [CONSUMER]
         _idle_at[site.db] = signs
@@ -94,23 +94,23 @@ class JsonLdChannel(Channel):
         with site.db.read() as conn:
             trial_slice = trials.compare_slice(site, conn)
             start = progress.load(conn)
-            style, recipe = releases.pointer(conn).served_style, render_config.load(site, conn)
+            style, config = releases.pointer(conn).served_style, render_config.load(site, conn)
             # The first build reads every product, so it needs none of the events before it.
             position = backlog.consumer.watermark if start.parts else backlog.head
-            state = _following(start, render_config.parts_of(recipe))
-            part = _next_slice(conn, state, position, backlog.retry_spu_ids, now)
-        rendered = sharing.render(site.db, part.spu_ids, recipe, now)
+            state = _adopt_config(start, render_config.parts_of(config))
+            batch = _next_slice(conn, state, position, backlog.retry_spu_ids, now)
+        rendered = sharing.render(site.db, batch.spu_ids, config, now)
         products = {outcome.spu_id: outcome.failure for outcome in rendered}
 
         def commit(conn: Connection) -> Result:
             is_trying = trial_slice is not None and trials.record_slice(conn, trial_slice)
             pointer = releases.lock(conn)
             # A product may have failed only because its merchant or its category was added a moment ago.
-            is_config_stale = any(products.values()) and render_config.load(site, conn) != recipe
+            is_config_stale = any(products.values()) and render_config.load(site, conn) != config
             if is_config_stale or pointer.served_style != style or progress.load(conn) != start:
                 return Result(has_more=True)
-            has_draft = _write_slice(conn, pointer, part, rendered).has_draft
-            return Result(Cursor(part.watermark), products=products, has_more=has_draft or is_trying)
+            has_draft = _write_slice(conn, pointer, batch, rendered).has_draft
+            return Result(Cursor(batch.watermark), products=products, has_more=has_draft or is_trying)
 
         return commit
 
@@ -119,7 +119,7 @@ JSONLD = JsonLdChannel()
 
 
 def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> bool:
-    """True until a finished release holds all that had happened by that position and that moment."""
+    """Return True until a sealed release holds all that had happened by that position and that moment."""
     state = progress.load(conn)
     if not state.parts and not position:
         return False  # nothing was ever published
@@ -127,44 +127,47 @@ def is_behind(site: Site, conn: Connection, position: int, moment: datetime) -> 
         state.cursor is not None
         or min(state.released, outbox.watermark(conn, CONSUMER)) < position
         or (state.target is not None and state.target <= position)
-        or bool(_due(conn, moment, 1))
+        or bool(_due_by_clock(conn, moment, 1))
         or state.parts != render_config.parts_of(render_config.load(site, conn))
         or trials.is_due(conn)
     )
 
 
 def _write_slice(
-    conn: Connection, pointer: releases.Pointer, part: _Slice, rendered: Sequence[outcomes.Outcome]
-) -> Progress:
+    conn: Connection, pointer: releases.Pointer, batch: _Slice, rendered: Sequence[outcomes.RenderOutcome]
+) -> DraftProgress:
     """Write a rendered slice into the draft, and seal the draft if the slice completes it."""
     written = artifacts.write(conn, pointer.newest_release + 1, rendered)
     outcomes.record(conn, rendered)
     state = replace(
-        part.progress,
-        sku_count=part.progress.sku_count + written.growth,
-        changed_count=part.progress.changed_count + written.skus,
+        batch.progress,
+        sku_count=batch.progress.sku_count + written.growth,
+        changed_count=batch.progress.changed_count + written.skus,
     )
-    if part.seals:
-        state = _seal(conn, pointer, state, part.watermark)
+    if batch.seals:
+        state = _seal(conn, pointer, state, batch.watermark)
         artifacts.delete_expired(conn, pointer.oldest_release)
     progress.save(conn, state)
     return state
 
 
-def _following(state: Progress, parts: render_config.Parts) -> Progress:
+def _adopt_config(state: DraftProgress, parts: render_config.ConfigDigests) -> DraftProgress:
+    """Adopt a render config, and start a rebuild if it differs from the one that the draft was rendered with."""
     if not state.parts:
-        state = state.starting_over(Cause.FULL)
+        state = state.with_rebuild(ReleaseCause.FULL)
     elif render_config.differs(render_config.style_of(state.parts), parts):
-        state = state.starting_over(Cause.STYLE)
+        state = state.with_rebuild(ReleaseCause.STYLE)
     elif render_config.differs(state.parts, parts):
-        state = state.starting_over(Cause.SITE)
+        state = state.with_rebuild(ReleaseCause.SITE)
     return replace(state, parts=parts)
 
 
-def _next_slice(conn: Connection, state: Progress, watermark: int, retries: Sequence[int], now: datetime) -> _Slice:
-    """The changes that wait, and while everything is rendered again, also the next products of that.
+def _next_slice(
+    conn: Connection, state: DraftProgress, watermark: int, retries: Sequence[int], now: datetime
+) -> _Slice:
+    """Choose the next slice: the changes that wait and, during a rebuild, its next products too.
 
-    Changes are sealed without waiting for the rest, so until its end a release may have documents of two styles.
+    Changes are sealed without waiting for the rebuild, so until its end a release may have documents of two styles.
     """
     changes = _changes(conn, state, watermark, retries, now)
     if state.cursor is None:
@@ -174,27 +177,29 @@ def _next_slice(conn: Connection, state: Progress, watermark: int, retries: Sequ
     return _Slice([*changes.spu_ids, *spu_ids], replace(changes.progress, cursor=cursor), changes.watermark, seals)
 
 
-def _changes(conn: Connection, state: Progress, watermark: int, retries: Sequence[int], now: datetime) -> _Slice:
+def _changes(conn: Connection, state: DraftProgress, watermark: int, retries: Sequence[int], now: datetime) -> _Slice:
     # The target is fixed before any product is read, so that a steady flow of changes cannot keep a draft open.
     target = outbox.head(conn) if state.target is None else state.target
     events = outbox.read(conn, watermark, SLICE_PRODUCTS)
-    found = [*(event.spu_id for event in events), *retries][:SLICE_PRODUCTS]
-    found += _due(conn, now, SLICE_PRODUCTS - len(found))
-    spu_ids = outcomes.affordable(conn, found)
+    candidates = [*(event.spu_id for event in events), *retries][:SLICE_PRODUCTS]
+    candidates += _due_by_clock(conn, now, SLICE_PRODUCTS - len(candidates))
+    spu_ids = outcomes.fit_into_slice(conn, candidates)
     taken = events[: len(spu_ids)]
     # An old event that is no longer in the log must not keep the consumer from ever arriving.
     reached = taken[-1].position if taken else max(watermark, target)
-    is_last = len(spu_ids) == len(found) < SLICE_PRODUCTS or (reached >= target and not _due(conn, now, 1))
+    is_last = len(spu_ids) == len(candidates) < SLICE_PRODUCTS or (
+        reached >= target and not _due_by_clock(conn, now, 1)
+    )
     return _Slice(spu_ids, replace(state, target=None if is_last else target), reached, seals=is_last)
 
 
-def _due(conn: Connection, now: datetime, limit: int) -> list[int]:
-    """Products whose documents the clock has changed."""
+def _due_by_clock(conn: Connection, now: datetime, limit: int) -> list[int]:
+    """Return the products whose documents the clock has changed."""
     columns = jsonld_product.c
     return list(conn.scalars(select(columns.spu_id).where(columns.next_change_at <= now).limit(limit)))
 
 
-def _seal(conn: Connection, pointer: releases.Pointer, state: Progress, watermark: int) -> Progress:
+def _seal(conn: Connection, pointer: releases.Pointer, state: DraftProgress, watermark: int) -> DraftProgress:
     if state.changed_count:
         releases.seal(
             conn,
@@ -204,5 +209,5 @@ def _seal(conn: Connection, pointer: releases.Pointer, state: Progress, watermar
             sku_count=state.sku_count,
             changed_count=state.changed_count,
         )
-    cause = Cause.CHANGES if state.cursor is None else state.cause
+    cause = ReleaseCause.CHANGES if state.cursor is None else state.cause
     return replace(state, cause=cause, released=watermark, changed_count=0)

@@ -1,4 +1,4 @@
-"""The products whose documents failed a check."""
+"""Reading the dead letters of products whose documents failed a check."""
 
 from collections.abc import Iterator
 
@@ -31,23 +31,23 @@ def listing(conn: Connection, category: str, after: int | None, size: int = 50) 
 
 
 def lines(db: Database, category: str = "") -> Iterator[bytes]:
-    """`deadletter.jsonl`. No connection is held while the reader takes its time."""
+    """Yield the lines of `deadletter.jsonl`. No connection is held between them, so the reader may be slow."""
     after: int | None = 0
     while after is not None:
         with db.read() as conn:
             page = listing(conn, category, after, size=1000)
-        for letter in page.rows:
-            problem = Problem.from_json(letter.problem)
+        for row in page.rows:
+            problem = Problem.from_json(row.problem)
             line = {
-                "merchant": letter.merchant_code,
-                "product": letter.object_key,
-                "product_id": letter.spu_id,
-                "category": letter.category_code,
-                "error_code": letter.error_code,
+                "merchant": row.merchant_code,
+                "product": row.object_key,
+                "product_id": row.spu_id,
+                "category": row.category_code,
+                "error_code": row.error_code,
                 "field": problem.field,
                 "error_message": problem.message,
                 "suggestion": problem.remedy,
-                "since": letter.created_at,
+                "since": row.created_at,
             }
             yield json_line(line)
         after = page.next_after

@@ -22,7 +22,7 @@ class Difference(NamedTuple):
     after: str | None
 
 
-class RenderedTwice(NamedTuple):
+class RenderComparison(NamedTuple):
     """A product with its documents by SKU id, in two styles."""
 
     live: catalog.PublishedProduct
@@ -42,7 +42,7 @@ class Changed:
 
 
 def flatten(node: Any, path: str = "", *, by_sku: bool = True) -> Iterator[tuple[str, str]]:
-    """Each value under its path, in which variants go by their `sku` or by their position."""
+    """Yield each value with its path. A variant's place in a path is its `sku`, or else its position."""
     if isinstance(node, dict):
         for name, value in node.items():
             yield from flatten(value, f"{path}.{name}" if path else name, by_sku=by_sku)
@@ -55,30 +55,30 @@ def flatten(node: Any, path: str = "", *, by_sku: bool = True) -> Iterator[tuple
 
 
 def between(before: Any, after: Any) -> list[Difference]:
-    """By `sku`, removing a variant does not shift the others; but that fails where `sku` is what changed."""
-    found = []
+    """Compare two documents, matching variants by `sku` or by position, whichever gives fewer differences."""
+    candidates = []
     for by_sku in (True, False):
         old, new = (dict(flatten(document, by_sku=by_sku)) if document else {} for document in (before, after))
-        found.append([Difference(at, old.get(at), new.get(at)) for at in new | old if old.get(at) != new.get(at)])
-    return min(found, key=len)
+        candidates.append([Difference(at, old.get(at), new.get(at)) for at in new | old if old.get(at) != new.get(at)])
+    return min(candidates, key=len)
 
 
 def of_product(before: Mapping[int, bytes], after: Mapping[int, bytes]) -> list[Difference]:
-    """Both are a product's bodies by SKU id."""
+    """Compare two sets of a product's documents, each a mapping from SKU id to body."""
     if max(len(set(before.values())), len(set(after.values()))) <= 1:
         return between(*(orjson.loads(next(iter(bodies.values()), b"null")) for bodies in (before, after)))
-    found = []
+    changes = []
     for sku_id in sorted(before.keys() | after.keys()):
         if before.get(sku_id) != after.get(sku_id):
             pair = (orjson.loads(bodies.get(sku_id, b"null")) for bodies in (before, after))
-            found += [change._replace(path=f"[{sku_id}].{change.path}") for change in between(*pair)]
-    return found
+            changes += [change._replace(path=f"[{sku_id}].{change.path}") for change in between(*pair)]
+    return changes
 
 
 def of_releases(
     conn: Connection, old: int, new: int, after: int = 0, size: int = 20
 ) -> tuple[list[Changed], int | None]:
-    """A page of the products that differ, by id, and the `after` of the next page."""
+    """Return a page of the products that differ between two releases, and the `after` of the next page."""
     following = select(artifact.c.spu_id).distinct().where(artifact.c.spu_id + 0 > after)
     touched = sorted(
         {
@@ -94,32 +94,34 @@ def of_releases(
     return [product for product in changed if product.differences], spu_ids[-1] if len(touched) > size else None
 
 
-def render_both(conn: Connection, spu_ids: Sequence[int], old: RenderConfig, new: RenderConfig) -> list[RenderedTwice]:
-    """Render one reading of the products and their stock with two recipes, so that only the recipes differ."""
+def render_both(
+    conn: Connection, spu_ids: Sequence[int], old: RenderConfig, new: RenderConfig
+) -> list[RenderComparison]:
+    """Render one reading of the products and their stock with two configs, so that only the configs differ."""
     products = sorted(catalog.by_id(conn, spu_ids).values(), key=lambda live: live.id)
-    stock, now = outcomes.available(conn, [live.product for live in products]), clock.now()
-    bodies = ([one.bodies for one in renderer.render_all(products, stock, recipe, now)] for recipe in (old, new))
-    return list(map(RenderedTwice, products, *bodies))
+    stock, now = outcomes.available_stock(conn, [live.product for live in products]), clock.now()
+    bodies = ([result.bodies for result in renderer.render_all(products, stock, config, now)] for config in (old, new))
+    return list(map(RenderComparison, products, *bodies))
 
 
 def of_styles(site: Site, conn: Connection, after: int = 0, size: int = 20) -> tuple[list[Changed], int | None]:
-    """A page of what the configured style would change in today's documents, and the `after` of the next page."""
+    """Return a page of what the configured style would change today, and the `after` of the next page."""
     listed = jsonld_difference.c.spu_id
-    found = conn.scalars(select(listed).where(listed > after).order_by(listed).limit(size + 1)).all()
+    spu_ids = conn.scalars(select(listed).where(listed > after).order_by(listed).limit(size + 1)).all()
     configured = render_config.for_style(site, conn, styles.configured(conn))
     changed = [
         Changed(live.id, live.product.title or "", not old, not new, of_product(old, new))
-        for live, old, new in render_both(conn, found[:size], render_config.load(site, conn), configured)
+        for live, old, new in render_both(conn, spu_ids[:size], render_config.load(site, conn), configured)
         if old != new
     ]
-    return changed, found[size - 1] if len(found) > size else None
+    return changed, spu_ids[size - 1] if len(spu_ids) > size else None
 
 
 def _bodies(conn: Connection, number: int, spu_ids: list[int]) -> dict[int, dict[int, bytes]]:
-    found: dict[int, dict[int, bytes]] = {spu_id: {} for spu_id in spu_ids}
+    bodies: dict[int, dict[int, bytes]] = {spu_id: {} for spu_id in spu_ids}
     for row in fetch_in(conn, artifacts.of_release(number), artifact.c.spu_id, spu_ids):
-        found[row.spu_id][row.sku_id] = row.body
-    return found
+        bodies[row.spu_id][row.sku_id] = row.body
+    return bodies
 
 
 def _text(value: Any) -> str:

@@ -16,24 +16,24 @@ from shelfgate.channels.jsonld.differences import Difference
 from shelfgate.channels.jsonld.mapping import Item, map_product
 from shelfgate.channels.jsonld.mapping.addresses import page_urls
 from shelfgate.channels.jsonld.mapping.products import FIXED_SOURCES
-from shelfgate.channels.jsonld.renderer import Rendered, render
+from shelfgate.channels.jsonld.renderer import RenderResult, render
 from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import ArtifactRow
 from shelfgate.infra.jobs.heartbeats import heard_from
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.patch import renumber
 
-State = Literal["current", "stale", "missing"]
+ServingState = Literal["current", "stale", "missing"]
 
 REQUIRED = ("name", "image", "price", "priceCurrency")
 RECOMMENDED = ("description", "brand", "sku", "gtin", "mpn", "url", "availability", "itemCondition")
 RECOMMENDED_FOR_GOODS = ("shippingDetails", "hasMerchantReturnPolicy")
-_GATHERED = ("@context", "@type", "offers", "hasVariant", "isVariantOf")
-_STAND_IN = 7_777_777_777_770_000  # no id, price or barcode looks like the numbers that follow it
-_STAND_INS = re.compile(r"777777777777\d{4}")
+_STRUCTURAL = ("@context", "@type", "offers", "hasVariant", "isVariantOf")
+_TEMPORARY_ID_BASE = 7_777_777_777_770_000  # no id, price or barcode looks like the numbers that follow it
+_TEMPORARY_ID = re.compile(r"777777777777\d{4}")
 
 
 class Property(NamedTuple):
@@ -47,7 +47,7 @@ class Property(NamedTuple):
 class Explanation:
     sku: Sku
     url: str | None  # of its page
-    state: State
+    state: ServingState
     sentence: str
     remedy: str
     mode: RolloutMode
@@ -63,14 +63,16 @@ class Explanation:
 def explain(site: Site, conn: Connection, live: PublishedProduct, sku: Sku) -> Explanation:
     pointer = releases.pointer(conn)
     served = artifacts.by_sku(conn, pointer.current_release, [sku.id]).get(sku.id)
-    recipe = render_config.load(site, conn)
-    inputs = (live, outcomes.available(conn, [live.product]), recipe, clock.now())
+    config = render_config.load(site, conn)
+    inputs = (live, outcomes.available_stock(conn, [live.product]), config, clock.now())
     fresh = render(*inputs)
     body, due_body = served.body if served else None, fresh.bodies.get(sku.id)
     mapped = map_product(*inputs).documents if due_body else []
     item = next((item for document in mapped for item in document.items if item.sku_id == sku.id), None)
     mode = rollout.modes(conn).get(served.category_code if served else live.product.category, RolloutMode.INLINE)
-    state: State = "missing" if body is None or mode == RolloutMode.OFF else "current" if body == due_body else "stale"
+    state: ServingState = (
+        "missing" if body is None or mode == RolloutMode.OFF else "current" if body == due_body else "stale"
+    )
     remedy = ""
     if mode == RolloutMode.OFF:
         sentence, remedy = _("JSON-LD is switched off for this category."), _("An admin can switch it on.")
@@ -84,7 +86,7 @@ def explain(site: Site, conn: Connection, live: PublishedProduct, sku: Sku) -> E
     values = values_of(document, _position(conn, served)) if served and document else {}
     return Explanation(
         sku=sku,
-        url=page_urls(live.product, recipe.merchant_codes[live.merchant_id], recipe)[0][sku.id][0],
+        url=page_urls(live.product, config.merchant_codes[live.merchant_id], config)[0][sku.id][0],
         state=state,
         sentence=sentence,
         remedy=remedy,
@@ -100,7 +102,7 @@ def explain(site: Site, conn: Connection, live: PublishedProduct, sku: Sku) -> E
 
 
 def first_served(conn: Connection, live: PublishedProduct) -> Sku:
-    """The SKU that stands for a product."""
+    """Return the SKU that represents a product: the first with a document, else the first that is online."""
     served = artifacts.sku_ids_of(conn, releases.pointer(conn).current_release, live.id)
     skus = live.product.skus
     online = (sku for sku in skus if live.status_of(sku) != Status.OFFLINE)
@@ -110,43 +112,45 @@ def first_served(conn: Connection, live: PublishedProduct) -> Sku:
 def effect_of(
     site: Site, conn: Connection, merchant_id: int, live: PublishedProduct | None, after: Product
 ) -> tuple[list[Difference], Problem | None]:
-    """What publishing `after` would do to the product's JSON-LD, and the problem that it would have."""
-    recipe, now = render_config.load(site, conn), clock.now()
-    available = outcomes.available(conn, [after])
+    """Return what publishing `after` would change in the product's JSON-LD, and the problem that it would have."""
+    config, now = render_config.load(site, conn), clock.now()
+    available = outcomes.available_stock(conn, [after])
     template = current_templates(conn).get(after.category)
     base = live or PublishedProduct(0, merchant_id, after.key, 0, after)
     reasons = unsellable_reasons(after, template) if template else []
     reasons += stock_reasons(after, template, available) if template and live else []
-    stand_ins = {sku.id: _STAND_IN - sku.id for sku in after.skus if sku.id < 0}
-    proposed = replace(base, product=renumber(after, stand_ins), unsellable=tuple(reasons))
+    temporary_ids = {sku.id: _TEMPORARY_ID_BASE - sku.id for sku in after.skus if sku.id < 0}
+    proposed = replace(base, product=renumber(after, temporary_ids), unsellable=tuple(reasons))
     was, would_be = (
-        render(live, available, recipe, now) if live else Rendered(),
-        render(proposed, available, recipe, now),
+        render(live, available, config, now) if live else RenderResult(),
+        render(proposed, available, config, now),
     )
-    found, problem = differences.of_product(was.bodies, would_be.bodies), would_be.problem
+    changes, problem = differences.of_product(was.bodies, would_be.bodies), would_be.problem
     if problem:
         problem = replace(problem, params={name: _with_placeholders(text) for name, text in problem.params.items()})
-    return [Difference(*map(_with_placeholders, one)) for one in found], problem
+    return [Difference(*map(_with_placeholders, change)) for change in changes], problem
 
 
 def _with_placeholders(value: Any) -> Any:
-    """A new SKU gets its id only when it is published."""
+    """Replace the temporary ids of new SKUs by words, since a SKU gets its id only when it is published."""
     if not isinstance(value, str):
         return value
-    return _STAND_INS.sub(lambda found: _("‹id of new SKU %(number)s›", number=int(found[0]) - _STAND_IN), value)
+    return _TEMPORARY_ID.sub(
+        lambda match: _("‹id of new SKU %(number)s›", number=int(match[0]) - _TEMPORARY_ID_BASE), value
+    )
 
 
 def values_of(document: dict[str, Any], position: int = 0) -> dict[str, Any]:
-    """One SKU's properties, gathered from its group, itself and its first offer."""
+    """Return one SKU's properties, gathered from its group, itself and its first offer."""
     group = document if "hasVariant" in document else document.get("isVariantOf", {})
     product = document["hasVariant"][position] if "hasVariant" in document else document
     offer = product["offers"][0] if isinstance(product["offers"], list) else product["offers"]
     values = group | product | offer
-    return {"gtin" if name.startswith("gtin") else name: v for name, v in values.items() if name not in _GATHERED}
+    return {"gtin" if name.startswith("gtin") else name: v for name, v in values.items() if name not in _STRUCTURAL}
 
 
-def _position(conn: Connection, served: Record) -> int:
-    """Of the SKU among the variants of its document, which stand in the order of their ids."""
+def _position(conn: Connection, served: ArtifactRow) -> int:
+    """Return the SKU's index among its document's variants, which are in the order of their ids."""
     return sorted(artifacts.sku_ids_of(conn, served.first_release, served.spu_id)).index(served.sku_id)
 
 
@@ -180,7 +184,7 @@ def _properties(values: dict[str, Any], item: Item | None) -> Iterator[Property]
     sources = FIXED_SOURCES | (item.sources if item else {})
     recommended = RECOMMENDED + (() if "containedInPlace" in values else RECOMMENDED_FOR_GOODS)
     for name in dict.fromkeys((*REQUIRED, *recommended, *values)):
-        value = _in_words(values[name]) if name in values else None
+        value = _as_text(values[name]) if name in values else None
         source = _(sources[name]) if name in sources else ""
         yield Property(
             name,
@@ -190,6 +194,6 @@ def _properties(values: dict[str, Any], item: Item | None) -> Iterator[Property]
         )
 
 
-def _in_words(value: Any) -> str:
+def _as_text(value: Any) -> str:
     parts = (text for path, text in differences.flatten(value) if not path.endswith("@type"))
     return " · ".join(parts).replace("https://schema.org/", "")

@@ -22,7 +22,7 @@ _MAX_DEPTH = 30
 
 
 @dataclass(frozen=True)
-class Findings:
+class PageComparison:
     products: int  # blocks of JSON-LD that describe a product
     microdata: bool  # the page describes a product in its HTML attributes too
     unreadable: int  # blocks that are not JSON
@@ -38,8 +38,8 @@ def fetch(url: str, allowed: Storefronts) -> str:
     return decode(reply.body, reply.charset)
 
 
-def compare(html: str, served: dict[str, Any] | None) -> Findings:
-    page = _Page()
+def compare(html: str, served: dict[str, Any] | None) -> PageComparison:
+    page = _PageParser()
     page.feed(html)
     products: list[dict[str, Any]] = []
     unreadable = 0
@@ -53,7 +53,7 @@ def compare(html: str, served: dict[str, Any] | None) -> Findings:
         else:
             products += _products_in(document)
     drifts = [differences.between(served, product) for product in products] if served else []
-    return Findings(len(products), page.microdata, unreadable, min(drifts, key=len, default=[]))
+    return PageComparison(len(products), page.microdata, unreadable, min(drifts, key=len, default=[]))
 
 
 def _depth(node: Any) -> int:
@@ -62,7 +62,7 @@ def _depth(node: Any) -> int:
 
 
 def _products_in(node: Any) -> Iterator[dict[str, Any]]:
-    """What the page is about; products that it only lists, such as variants or related ones, do not count."""
+    """Yield the products that a page is about, without those that it only lists, such as variants."""
     if isinstance(node, list):
         for member in node:
             yield from _products_in(member)
@@ -74,7 +74,7 @@ def _products_in(node: Any) -> Iterator[dict[str, Any]]:
             yield from _products_in([node.get("@graph"), node.get("mainEntity")])
 
 
-class _Page(HTMLParser):
+class _PageParser(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.blocks: list[str] = []
@@ -96,6 +96,6 @@ class _Page(HTMLParser):
             self.blocks[-1] += data
 
     def parse_marked_section(self, i: int, report: int = 1) -> int:
-        """Browsers read `<![...]>` as a comment. The base class raises on the kinds that it does not know."""
+        """Skip `<![...]>` as a comment, as browsers do. The base class raises on kinds that it does not know."""
         end = self.rawdata.find(">", i)
         return -1 if end < 0 else end + 1

@@ -1,4 +1,4 @@
-"""From whatever support pastes to the SKUs that it means."""
+"""Finding the SKUs that a pasted code, barcode, title or address means."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,11 +21,11 @@ _DOCUMENT_PATH = re.compile(r"/jsonld/([0-9]{1,18})\.(?:json|html)$")
 _BARE_ADDRESS = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::[0-9]+)?/")
 
 
-def _found(conn: Connection, *conditions: ColumnElement[bool]) -> Sequence[Record]:
-    """One row for each product, with one of its SKUs that match: one with JSON-LD if any, else one that is on sale."""
+def _matching_products(conn: Connection, *conditions: ColumnElement[bool]) -> Sequence[Record]:
+    """Return a row for each matching product, with one SKU: one that has JSON-LD, else one that is on sale."""
     in_release = artifacts.in_release(releases.pointer(conn).current_release)
     preferred = (exists().where(jsonld_artifact.c.sku_id == sku.c.id, in_release), sku.c.status != Status.OFFLINE)
-    chosen = func.coalesce(*(func.min(case((wish, sku.c.id))) for wish in preferred), func.min(sku.c.id))
+    chosen = func.coalesce(*(func.min(case((condition, sku.c.id))) for condition in preferred), func.min(sku.c.id))
     matching = (
         select(sku.c.spu_id, chosen.label("sku_id"))
         .select_from(sku.join(spu).join(merchant))
@@ -39,22 +39,22 @@ def _found(conn: Connection, *conditions: ColumnElement[bool]) -> Sequence[Recor
 
 
 def matches(
-    conn: Connection, text: str, recipe: RenderConfig, searched: Sequence[int], visible: ColumnElement[bool]
+    conn: Connection, text: str, config: RenderConfig, searched: Sequence[int], visible: ColumnElement[bool]
 ) -> Sequence[Record]:
-    """The surest reading that finds anything wins.
+    """Return the products that a text means, by the surest reading of it that finds any.
 
     After codes, barcodes and addresses comes `searched`, what the product search found. A SKU's id is the last resort,
     since any small number is one.
     """
     text = text.strip()[:4000].replace("\x00", "")
-    readings = _as_address(text, recipe) if text.startswith(("http://", "https://", "/")) else _as_identifier(text)
+    readings = _as_address(text, config) if text.startswith(("http://", "https://", "/")) else _as_identifier(text)
     if _BARE_ADDRESS.match(text):  # as browsers show it; a code may look the same, and comes first
-        readings = chain(readings, _as_address(f"https://{text}", recipe), _as_address(f"http://{text}", recipe))
+        readings = chain(readings, _as_address(f"https://{text}", config), _as_address(f"http://{text}", config))
     for reading in readings:
-        if rows := _found(conn, reading, visible):
+        if rows := _matching_products(conn, reading, visible):
             return rows
-    rows = _found(conn, spu.c.id.in_(searched), visible)
-    return _found(conn, sku.c.id == int(text), visible) if not rows and _NUMBER.fullmatch(text) else rows
+    rows = _matching_products(conn, spu.c.id.in_(searched), visible)
+    return _matching_products(conn, sku.c.id == int(text), visible) if not rows and _NUMBER.fullmatch(text) else rows
 
 
 def _as_identifier(text: str) -> Iterator[ColumnElement[bool]]:
@@ -64,7 +64,7 @@ def _as_identifier(text: str) -> Iterator[ColumnElement[bool]]:
     yield or_(*exact)
 
 
-def _as_address(url: str, recipe: RenderConfig) -> Iterator[ColumnElement[bool]]:
+def _as_address(url: str, config: RenderConfig) -> Iterator[ColumnElement[bool]]:
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -72,17 +72,17 @@ def _as_address(url: str, recipe: RenderConfig) -> Iterator[ColumnElement[bool]]
     if served := _DOCUMENT_PATH.search(parts.path):
         yield sku.c.id == int(served[1])
     variant = next(iter(parse_qs(parts.query).get(VARIANT_PARAMETER, ())), "")
-    for page in _pages(url, parts.path, parts.query, recipe):
+    for page in _pages(url, parts.path, parts.query, config):
         if _NUMBER.fullmatch(variant):  # it may as well be another system's number
             yield page & (sku.c.id == int(variant))
         yield page
 
 
-def _pages(url: str, path: str, query: str, recipe: RenderConfig) -> Iterator[ColumnElement[bool]]:
-    patterns = recipe.options.url_patterns
+def _pages(url: str, path: str, query: str, config: RenderConfig) -> Iterator[ColumnElement[bool]]:
+    patterns = config.options.url_patterns
     owners = [(pattern, merchant.c.code == code) for code, pattern in patterns.items()]
     for pattern, owner in (*owners, (DEFAULT_PATTERN, merchant.c.code.not_in(patterns))):
-        if (named := _read_by(pattern, url, f"{path}?{query}")) is not None:
+        if (named := _match_pattern(pattern, url, f"{path}?{query}")) is not None:
             yield owner & named
     bare = url.partition("#")[0]
     forms = {url, bare, bare.partition("?")[0], re.sub(rf"[?&]{VARIANT_PARAMETER}=\d+$", "", bare), path}
@@ -91,13 +91,13 @@ def _pages(url: str, path: str, query: str, recipe: RenderConfig) -> Iterator[Co
     yield spu.c.url.in_(forms)
 
 
-def _read_by(pattern: str, url: str, path_and_query: str) -> ColumnElement[bool] | None:
+def _match_pattern(pattern: str, url: str, path_and_query: str) -> ColumnElement[bool] | None:
     pieces = PLACEHOLDER.split(pattern)
     expression = "([^/?&#]+)".join(map(re.escape, pieces[::2])) + r"/?(?:[?&#]|$)"
-    found = re.search(expression, path_and_query) if pattern.startswith("/") else re.match(expression, url)
-    if found is None:
+    match = re.search(expression, path_and_query) if pattern.startswith("/") else re.match(expression, url)
+    if match is None:
         return None
-    values = dict(zip(pieces[1::2], map(unquote, found.groups()), strict=True))
+    values = dict(zip(pieces[1::2], map(unquote, match.groups()), strict=True))
     if "sku_id" in values:
         return sku.c.id == int(values["sku_id"]) if _NUMBER.fullmatch(values["sku_id"]) else None
     if "sku" in values:

@@ -35,8 +35,8 @@ _QUICK_SKUS = 2000
 
 
 @dataclass(frozen=True)
-class Stamp:
-    """What a folder holds. A folder without one is unfinished."""
+class FolderStamp:
+    """The release and rollout modes that a mirror folder holds. A folder without a stamp is unfinished."""
 
     release: int
     built_at: str  # tells this release from one with the same number in a database that was replaced
@@ -69,9 +69,9 @@ def update(lease: Lease) -> None:
         pass
 
 
-def _switch_to(lease: Lease, root: Path, target: Stamp) -> None:
+def _switch_to(lease: Lease, root: Path, target: FolderStamp) -> None:
     folder = _idle_folder(root)
-    _bring_up(lease.site, folder, target)
+    _update_folder(lease.site, folder, target)
     with lease.transaction():
         pass  # a worker that has lost its lease stops here
     link = root / ".next"
@@ -85,7 +85,7 @@ def _switch_to(lease: Lease, root: Path, target: Stamp) -> None:
 
 
 def _coming_periods() -> range:
-    """From the one before this, for a web server whose clock is a little behind."""
+    """Return the periods to mark fresh, starting one early for a web server whose clock is a little behind."""
     this = int(clock.now().timestamp()) // _PERIOD_SECONDS
     return range(this - 1, this + _FRESH_PERIODS)
 
@@ -100,16 +100,16 @@ def _mark_fresh(folder: Path) -> None:
             (folder / str(period)).unlink()
 
 
-def stamp_of(folder: Path) -> Stamp | None:
+def stamp_of(folder: Path) -> FolderStamp | None:
     try:
-        return Stamp(**orjson.loads((folder / STAMP).read_bytes()))
+        return FolderStamp(**orjson.loads((folder / STAMP).read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
 
 
-def _target(conn: Connection) -> Stamp:
+def _target(conn: Connection) -> FolderStamp:
     number = releases.pointer(conn).current_release
-    return Stamp(number, _built_at(conn, number), dict(rollout.modes(conn)))
+    return FolderStamp(number, _built_at(conn, number), dict(rollout.modes(conn)))
 
 
 def _built_at(conn: Connection, number: int) -> str:
@@ -117,7 +117,7 @@ def _built_at(conn: Connection, number: int) -> str:
     return row.created_at.isoformat() if row else ""
 
 
-def _is_kept(conn: Connection, stamp: Stamp) -> bool:
+def _is_kept(conn: Connection, stamp: FolderStamp) -> bool:
     return _built_at(conn, stamp.release) == stamp.built_at
 
 
@@ -127,30 +127,32 @@ def _idle_folder(root: Path) -> Path:
     return root / (RING[(RING.index(in_use) + 1) % len(RING)] if in_use in RING else RING[0])
 
 
-def _differ_little(conn: Connection, one: int, other: int) -> bool:
+def _differ_little(conn: Connection, first: int, second: int) -> bool:
     return all(
         len(conn.execute(select(artifact.c.sku_id).where(which).limit(_QUICK_SKUS)).all()) < _QUICK_SKUS
-        for which in (artifacts.only_in(one, other), artifacts.only_in(other, one))
+        for which in (artifacts.only_in(first, second), artifacts.only_in(second, first))
     )
 
 
-def _bring_up(site: Site, folder: Path, target: Stamp) -> None:
-    held = stamp_of(folder)
+def _update_folder(site: Site, folder: Path, target: FolderStamp) -> None:
+    stored = stamp_of(folder)
     with site.db.read() as conn:
-        if held and not _is_kept(conn, held):
-            held = None  # there is no telling what has changed since
-        products = _products_to_write(conn, held, target)
+        if stored and not _is_kept(conn, stored):
+            stored = None  # there is no telling what has changed since
+        products = _products_to_write(conn, stored, target)
     (folder / STAMP).unlink(missing_ok=True)
-    if held is None and folder.exists():
+    if stored is None and folder.exists():
         shutil.rmtree(folder)
     for mode in (RolloutMode.INLINE, RolloutMode.EDGE):
         (folder / mode).mkdir(parents=True, exist_ok=True)
     for spu_ids in chunks(products, _BATCH):
-        theirs = artifact.c.spu_id.in_(spu_ids)
+        in_chunk = artifact.c.spu_id.in_(spu_ids)
         with site.db.read() as conn:
-            rows = conn.execute(artifacts.of_release(target.release).where(theirs)).all()
-            had = select(artifact.c.sku_id).where(theirs, artifacts.in_release(held.release if held else 0))
-            stale = {path for sku_id in conn.scalars(had) for path in _paths(folder, sku_id)}
+            rows = conn.execute(artifacts.of_release(target.release).where(in_chunk)).all()
+            earlier_skus = select(artifact.c.sku_id).where(
+                in_chunk, artifacts.in_release(stored.release if stored else 0)
+            )
+            stale = {path for sku_id in conn.scalars(earlier_skus) for path in _paths(folder, sku_id)}
         written: dict[tuple[str, str], Path] = {}
         for row in rows:
             if (mode := RolloutMode(target.modes.get(row.category_code, RolloutMode.INLINE))) == RolloutMode.OFF:
@@ -166,19 +168,19 @@ def _bring_up(site: Site, folder: Path, target: Stamp) -> None:
         for path in stale:
             path.unlink(missing_ok=True)
     with site.db.read() as conn:
-        if not all(_is_kept(conn, stamp) for stamp in (held, target) if stamp):
+        if not all(_is_kept(conn, stamp) for stamp in (stored, target) if stamp):
             raise RuntimeError("a release expired while it was being mirrored")
     _write(folder / STAMP, orjson.dumps(asdict(target)))
 
 
-def _products_to_write(conn: Connection, held: Stamp | None, target: Stamp) -> list[int]:
-    if held is None:
+def _products_to_write(conn: Connection, stored: FolderStamp | None, target: FolderStamp) -> list[int]:
+    if stored is None:
         return list(conn.scalars(select(spu.c.id).order_by(spu.c.id)))
     conditions: list[ColumnElement[bool]] = [
-        artifacts.only_in(held.release, target.release),
-        artifacts.only_in(target.release, held.release),
+        artifacts.only_in(stored.release, target.release),
+        artifacts.only_in(target.release, stored.release),
     ]
-    if switched := {code for code, _mode in held.modes.items() ^ target.modes.items()}:
+    if switched := {code for code, _mode in stored.modes.items() ^ target.modes.items()}:
         conditions.append(artifact.c.category_code.in_(switched) & artifacts.in_release(target.release))
     return sorted({spu_id for which in conditions for spu_id in conn.scalars(select(artifact.c.spu_id).where(which))})
 
@@ -189,7 +191,7 @@ def _paths(folder: Path, sku_id: int) -> Iterator[Path]:
 
 
 def _write(path: Path, content: bytes | Path) -> None:
-    """Always a new file: the old one may be linked into another folder of the ring."""
+    """Write or hard-link a new file, since the old one may be linked into another folder of the ring."""
     draft = path.with_name(".draft")
     draft.unlink(missing_ok=True)
     if isinstance(content, Path):

@@ -1,4 +1,4 @@
-"""Rendering a batch of products, and recording how each fared."""
+"""Rendering a batch of products, and recording each one's outcome."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -10,7 +10,7 @@ from shelfgate import catalog
 from shelfgate import stock as inventory
 from shelfgate.channels.base import ProductFailure
 from shelfgate.channels.jsonld.mapping import RenderConfig
-from shelfgate.channels.jsonld.renderer import Rendered, render_all
+from shelfgate.channels.jsonld.renderer import RenderResult, render_all
 from shelfgate.errors import MarkupCode
 from shelfgate.infra.db import Database, chunks, deflate, fetch_in, upsert_many
 from shelfgate.infra.db.tables import jsonld_product
@@ -22,11 +22,11 @@ SLICE_SKUS = 3000
 _AT_A_TIME = 250
 
 
-class Outcome(NamedTuple):
+class RenderOutcome(NamedTuple):
     spu_id: int
     version: int
     category: str
-    rendered: Rendered
+    rendered: RenderResult
     stored: list[bytes]  # its artifacts' bodies, deflated before any lock is taken
 
     @property
@@ -37,13 +37,13 @@ class Outcome(NamedTuple):
         return ProductFailure(problem, is_retryable=problem.code is MarkupCode.MARKUP_NOT_RENDERED)
 
 
-def available(conn: Connection, products: Iterable[Product]) -> dict[int, int]:
+def available_stock(conn: Connection, products: Iterable[Product]) -> dict[int, int]:
     stock = inventory.balances(conn, [sku.id for product in products for sku in product.skus])
     return {sku_id: balance.available for sku_id, balance in stock.items()}
 
 
-def affordable(conn: Connection, spu_ids: Sequence[int]) -> Sequence[int]:
-    """As many products from the front as fit into a slice, and at least one."""
+def fit_into_slice(conn: Connection, spu_ids: Sequence[int]) -> Sequence[int]:
+    """Return the first products whose SKUs fit into a slice, and at least one."""
     counted = select(sku_table.c.spu_id, func.count()).group_by(sku_table.c.spu_id)
     sizes = {row[0]: row[1] for row in fetch_in(conn, counted, sku_table.c.spu_id, spu_ids)}
     total = 0
@@ -55,29 +55,31 @@ def affordable(conn: Connection, spu_ids: Sequence[int]) -> Sequence[int]:
 
 
 def slice_after(conn: Connection, spu_id: ColumnElement[int], cursor: int) -> tuple[Sequence[int], int | None]:
-    """The next slice of a column of product ids, and the cursor after it, which is None at the end."""
-    found = conn.scalars(select(spu_id).where(spu_id > cursor).order_by(spu_id).limit(SLICE_PRODUCTS)).all()
-    taken = affordable(conn, found)
-    return taken, None if len(taken) == len(found) < SLICE_PRODUCTS else taken[-1]
+    """Return the next slice of a column of product ids, and the cursor after it, which is None at the end."""
+    candidates = conn.scalars(select(spu_id).where(spu_id > cursor).order_by(spu_id).limit(SLICE_PRODUCTS)).all()
+    taken = fit_into_slice(conn, candidates)
+    return taken, None if len(taken) == len(candidates) < SLICE_PRODUCTS else taken[-1]
 
 
-def render_products(db: Database, spu_ids: Iterable[int], recipe: RenderConfig, now: datetime) -> Iterator[Outcome]:
-    for some in chunks(sorted(set(spu_ids)), _AT_A_TIME):
+def render_products(
+    db: Database, spu_ids: Iterable[int], config: RenderConfig, now: datetime
+) -> Iterator[RenderOutcome]:
+    for chunk in chunks(sorted(set(spu_ids)), _AT_A_TIME):
         with db.read() as conn:
-            published = list(catalog.by_id(conn, some).values())
+            published = list(catalog.by_id(conn, chunk).values())
             balances = inventory.balances(conn, [sku.id for live in published for sku in live.product.skus])
         stock = {sku_id: balance.available for sku_id, balance in balances.items()}
         ends = {sku_id: balance.runs_out_at for sku_id, balance in balances.items() if balance.runs_out_at}
-        results = render_all(published, stock, recipe, now)
-        bodies = [[deflate.MARKUP.pack(artifact.body) for artifact in one.artifacts] for one in results]
+        results = render_all(published, stock, config, now)
+        bodies = [[deflate.MARKUP.pack(artifact.body) for artifact in result.artifacts] for result in results]
         for live, rendered, stored in zip(published, results, bodies, strict=True):
             # Stock by date runs out by the clock, when its last open date has passed.
             if ends and (moments := [ends[sku.id] for sku in live.product.skus if sku.id in ends]):
                 rendered.next_change_at = min(*moments, rendered.next_change_at or moments[0])
-            yield Outcome(live.id, live.version, live.product.category, rendered, stored)
+            yield RenderOutcome(live.id, live.version, live.product.category, rendered, stored)
 
 
-def record(conn: Connection, outcomes: Sequence[Outcome]) -> None:
+def record(conn: Connection, outcomes: Sequence[RenderOutcome]) -> None:
     """Store each product's rendered version, SKU count, problem and next change by the clock, where they differ."""
     spu_ids = [outcome.spu_id for outcome in outcomes]
     stored = {

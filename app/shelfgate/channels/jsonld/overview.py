@@ -1,4 +1,4 @@
-"""Where the JSON-LD stands, for an operator."""
+"""The state of the JSON-LD's delivery, for an operator."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +9,7 @@ from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.jsonld import consumer, mirror, progress, releases, trials
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import ReleaseRow
 from shelfgate.infra.db.tables import jsonld_product, spu
 from shelfgate.infra.jobs.heartbeats import heard_from
 from shelfgate.infra.jobs.queue import last_errors
@@ -19,7 +19,7 @@ from shelfgate.infra.site import Site
 @dataclass(frozen=True)
 class Overview:
     pointer: releases.Pointer
-    current: Record | None
+    current: ReleaseRow | None
     watermark: int
     watermark_at: datetime | None  # of the last event that was read
     lag: int  # events that no finished release holds yet
@@ -31,11 +31,11 @@ class Overview:
     is_paused: bool
     is_unattended: bool
     last_error: str | None
-    mirrored: mirror.Stamp | None
+    mirrored: mirror.FolderStamp | None
 
     @property
     def status(self) -> str:
-        """It has caught up only if nothing waits: no change of the catalog, and no template or setting."""
+        """The state to show. It is `caught_up` only if no change, template or setting waits."""
         if self.is_paused:
             return "paused"
         if self.last_error:
@@ -75,6 +75,6 @@ def overview(site: Site, conn: Connection) -> Overview:
 
 
 def _share_up_to(conn: Connection, spu_id: int) -> float:
-    """The share of all products that have at most this id."""
+    """Return the share of all products that have at most this id."""
     products = select(func.count()).select_from(spu)
     return (conn.scalar(products.where(spu.c.id <= spu_id)) or 0) / (conn.scalar(products) or 1)

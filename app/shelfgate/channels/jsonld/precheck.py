@@ -1,4 +1,4 @@
-"""Telling the merchant at import time what a change will cost the product in JSON-LD."""
+"""Warning the merchant at import time of what a change leaves out of the product's JSON-LD."""
 
 from collections.abc import Hashable, Iterator
 from datetime import datetime
@@ -12,26 +12,26 @@ from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.hosts import is_web_address
 from shelfgate.model.patch import Patch
 
-Warned = tuple[int | None, Problem]  # the SKU that it is about, if one
+SkuWarning = tuple[int | None, Problem]  # with the id of the SKU that it concerns, if any
 
 _JUDGED_BY_VALUE = ("itemCondition", "weight", "height", "width", "depth")
 
 
 class JsonLdPrecheck:
-    """For one batch of one merchant's products."""
+    """Checks one batch of one merchant's products."""
 
-    def __init__(self, recipe: RenderConfig, merchant_id: int, now: datetime) -> None:
-        self._recipe, self._merchant_id, self._now = recipe, merchant_id, now
-        self._today = now.astimezone(recipe.zone).date()
-        self._sound_kinds: set[Hashable] = set()
+    def __init__(self, config: RenderConfig, merchant_id: int, now: datetime) -> None:
+        self._config, self._merchant_id, self._now = config, merchant_id, now
+        self._today = now.astimezone(config.zone).date()
+        self._valid_signatures: set[Hashable] = set()
 
-    def warnings(self, product: Product, patch: Patch) -> Iterator[Warned]:
+    def warnings(self, product: Product, patch: Patch) -> Iterator[SkuWarning]:
         yield from self._left_out(product, patch)
         if problem := self._failed_check(product):
             yield None, problem.code.warning(problem.field, **problem.params)
 
-    def _left_out(self, product: Product, patch: Patch) -> Iterator[Warned]:
-        """Values that the patch sets and the mapping will not use."""
+    def _left_out(self, product: Product, patch: Patch) -> Iterator[SkuWarning]:
+        """Warn of values that the patch sets and the mapping will not use."""
         if "images" in patch.product:
             yield from ((None, problem) for problem in self._unusable(product.images))
         for sku in product.skus:
@@ -52,29 +52,29 @@ class JsonLdPrecheck:
 
     def _unusable(self, images: tuple[str, ...]) -> Iterator[Problem]:
         for image in images:
-            if not addresses.is_usable(addresses.tidy(image), self._recipe.options.image_hosts):
+            if not addresses.is_usable(addresses.escape_url(image), self._config.options.image_hosts):
                 yield addresses.image_problem(image).code.warning("images", value=image[:200])
                 return
 
     def _failed_check(self, product: Product) -> Problem | None:
-        """The real checks, but only until one product of this kind has passed them."""
+        """Render and check the product, unless another with the same signature has passed."""
         if product.status == Status.OFFLINE or not (product.images or any(sku.image for sku in product.skus)):
             return None
-        kind = self._kind(product)
-        if kind in self._sound_kinds:
+        signature = self._signature(product)
+        if signature in self._valid_signatures:
             return None
-        rendered = render(PublishedProduct(0, self._merchant_id, product.key, 0, product), {}, self._recipe, self._now)
+        rendered = render(PublishedProduct(0, self._merchant_id, product.key, 0, product), {}, self._config, self._now)
         if rendered.artifacts and not rendered.problem:
-            self._sound_kinds.add(kind)
+            self._valid_signatures.add(signature)
         return rendered.problem if rendered.problem and rendered.problem.field != "images" else None
 
-    def _kind(self, product: Product) -> Hashable:
-        """All that decides whether a product which passed the catalog's own validation passes the checks."""
+    def _signature(self, product: Product) -> Hashable:
+        """Return all that decides whether a product which passed the catalog's validation passes the checks."""
         traits: set[Hashable] = set()
-        fields = self._recipe.categories[product.category].fields
+        fields = self._config.categories[product.category].fields
         parts: list[Product | Sku] = [product, *product.skus]
         for part in parts:
-            if part.url and (url := addresses.absolute(part.url, self._recipe.address)) and not is_web_address(url):
+            if part.url and (url := addresses.absolute(part.url, self._config.address)) and not is_web_address(url):
                 traits.add(part.url)
             for spec in fields if part.attributes else ():
                 if (value := part.attributes.get(spec.name)) is not None:

@@ -17,7 +17,7 @@ _PRICE_FIELDS = {"price", "sale_price", "sale_from", "sale_until", "currency"}
 
 
 def record(conn: Connection, left: int, entered: int) -> None:
-    """Note the prices that change as the pointer moves, in two statements however many they are."""
+    """Record the prices that change between two releases, in two statements however many they are."""
     row, other = jsonld_artifact, jsonld_artifact.alias("other")
     same_sku = other.c.sku_id == row.c.sku_id
     same_price = (other.c.price == row.c.price) & (other.c.currency == row.c.currency)
@@ -31,14 +31,14 @@ def record(conn: Connection, left: int, entered: int) -> None:
 
 
 @dataclass(frozen=True)
-class Step:
+class ServedPrice:
     served: Record
     cause: Record | None  # the version that set this price, with its task
     by_clock: bool
 
 
-def timeline(conn: Connection, spu_id: int, sku_id: int) -> list[Step]:
-    """Newest first."""
+def timeline(conn: Connection, spu_id: int, sku_id: int) -> list[ServedPrice]:
+    """Return the prices that were served for a SKU, newest first, each with its cause."""
     history = select(jsonld_price).where(jsonld_price.c.sku_id == sku_id)
     served = conn.execute(history.order_by(jsonld_price.c.id.desc()).limit(_SHOWN + 1)).all()
     versions = conn.execute(
@@ -60,5 +60,5 @@ def timeline(conn: Connection, spu_id: int, sku_id: int) -> list[Step]:
         # If no version touched the price since the step before, a sale began or ended.
         follows = earlier is not None and earlier.price is not None and not row.rolled_back_by
         by_clock = bool(cause and earlier and follows and cause.version <= earlier.version)
-        steps.append(Step(row, cause, by_clock))
+        steps.append(ServedPrice(row, cause, by_clock))
     return steps

@@ -1,4 +1,4 @@
-"""How far the consumer has come, and the ways to send it back."""
+"""The state of the draft release, and the ways to render products again."""
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from shelfgate import clock
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.jsonld import releases
-from shelfgate.channels.jsonld.render_config import Parts
+from shelfgate.channels.jsonld.render_config import ConfigDigests
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import upsert_many
 from shelfgate.infra.db.tables import jsonld_product
@@ -21,7 +21,7 @@ PAUSE_MINUTES = 15  # served offers stand still during a pause, so it ends by it
 _SETTING = "jsonld_progress"
 
 
-class Cause(StrEnum):
+class ReleaseCause(StrEnum):
     """What a release was built for."""
 
     CHANGES = "changes"
@@ -31,9 +31,9 @@ class Cause(StrEnum):
 
 
 @dataclass(frozen=True)
-class Progress:
-    parts: Parts = field(default_factory=dict)  # of the recipe that the draft is rendered with
-    cause: str = Cause.CHANGES
+class DraftProgress:
+    parts: ConfigDigests = field(default_factory=dict)  # of the render config that the draft is rendered with
+    cause: str = ReleaseCause.CHANGES
     cursor: int | None = None  # while everything is rendered again: the last product done
     target: int | None = None  # the outbox position at which the draft is complete
     released: int = 0  # the position up to which all is in a finished release
@@ -44,16 +44,16 @@ class Progress:
     def has_draft(self) -> bool:
         return self.cursor is not None or self.target is not None
 
-    def starting_over(self, cause: Cause) -> "Progress":
-        """A change of style that is under way stays one, whatever else joins it."""
-        return replace(self, cursor=0, cause=self.cause if self.cause == Cause.STYLE else cause)
+    def with_rebuild(self, cause: ReleaseCause) -> "DraftProgress":
+        """Start rendering every product again. A running change of style keeps its cause."""
+        return replace(self, cursor=0, cause=self.cause if self.cause == ReleaseCause.STYLE else cause)
 
 
-def load(conn: Connection) -> Progress:
-    return Progress(**stored_setting(conn, _SETTING, {}))
+def load(conn: Connection) -> DraftProgress:
+    return DraftProgress(**stored_setting(conn, _SETTING, {}))
 
 
-def save(conn: Connection, progress: Progress) -> None:
+def save(conn: Connection, progress: DraftProgress) -> None:
     store_setting(conn, _SETTING, asdict(progress))
 
 
@@ -63,17 +63,17 @@ def is_paused(conn: Connection) -> bool:
 
 def rebuild(conn: Connection, by: Actor) -> None:
     releases.lock(conn)
-    save(conn, load(conn).starting_over(Cause.FULL))
+    save(conn, load(conn).with_rebuild(ReleaseCause.FULL))
     audit.record(conn, by.name, "jsonld.rebuilt")
 
 
 def rewind(conn: Connection, by: Actor, moment: datetime) -> int:
-    """Render all that changed since then again, from today's data. Says how many events that is."""
+    """Render all that changed since a time again, from today's data. Return the number of positions."""
     return consumers.replay(conn, by, CONSUMER, moment)
 
 
 def render_again(conn: Connection, spu_ids: Collection[int]) -> None:
-    """For products whose failure may have passed although they have not changed."""
+    """Make products due although they have not changed, as when an inspection finds them stale."""
     unseen = {"version": 0, "sku_count": 0}  # for one that the consumer has skipped
     rows = [{"spu_id": spu_id, "next_change_at": clock.now()} | unseen for spu_id in sorted(spu_ids)]
     upsert_many(conn, jsonld_product, rows, keep=unseen)

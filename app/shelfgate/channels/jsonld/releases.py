@@ -13,7 +13,8 @@ from shelfgate import clock
 from shelfgate.channels.jsonld import artifacts, prices, styles
 from shelfgate.errors import MarkupCode, Problem
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Page, Record, page_of, upsert_many
+from shelfgate.infra.db import Page, page_of, upsert_many
+from shelfgate.infra.db.rows import ReleaseRow
 from shelfgate.infra.db.tables import jsonld_pointer
 from shelfgate.infra.db.tables import jsonld_release as release
 
@@ -24,7 +25,7 @@ KEPT_FOR = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Pointer:
-    """Release 0 is the empty one before the first."""
+    """The release that is served, and any hold or rollback. Release 0 is the empty one before the first."""
 
     current_release: int = 0
     newest_release: int = 0
@@ -62,12 +63,12 @@ def lock(conn: Connection) -> Pointer:
     return Pointer()
 
 
-def get(conn: Connection, number: int) -> Record | None:
+def get(conn: Connection, number: int) -> ReleaseRow | None:
     return conn.execute(select(release).where(release.c.number == number)).first()
 
 
 def served_count(conn: Connection, number: int) -> int:
-    """How many SKUs had a document at a release. One that was held changed no document itself."""
+    """Return how many SKUs had a document at a release. A held release changed no document itself."""
     sealed = (release.c.number <= number) & (release.c.cause != HELD)
     return conn.scalar(select(release.c.sku_count).where(sealed).order_by(release.c.number.desc()).limit(1)) or 0
 
@@ -83,7 +84,7 @@ def seal(conn: Connection, locked: Pointer, **values: Any) -> None:
     upsert_many(conn, release, [row | values | {"retired_at": None}])  # an accepted release has its row already
     conn.execute(update(release).where(release.c.number == locked.current_release).values(retired_at=now))
     prices.record(conn, locked.current_release, number)
-    save(conn, _forget_old(conn, replace(locked, current_release=number, newest_release=number)))
+    save(conn, _delete_old(conn, replace(locked, current_release=number, newest_release=number)))
 
 
 def hold(conn: Connection, locked: Pointer, reason: MarkupCode, served_count: int, **values: Any) -> None:
@@ -157,8 +158,8 @@ def _served() -> Any:
     return select(release).where(release.c.served_at.is_not(None)).order_by(release.c.number.desc())
 
 
-def _forget_old(conn: Connection, state: Pointer) -> Pointer:
-    """Keep the last few that were served, and all that were served within the last day."""
+def _delete_old(conn: Connection, state: Pointer) -> Pointer:
+    """Delete old releases, keeping the last few that were served and all that were served in the last day."""
     last_few = conn.execute(_served().limit(KEPT)).all()
     if len(last_few) < KEPT:
         return state

@@ -1,4 +1,4 @@
-"""Loading the recipe, and noticing that it has changed."""
+"""Loading the render config, and noticing that it has changed."""
 
 from collections.abc import Mapping
 from zoneinfo import ZoneInfo
@@ -11,12 +11,12 @@ from shelfgate.channels.jsonld.styles import Style, digest_of
 from shelfgate.infra.db.tables import merchant
 from shelfgate.infra.site import TIME_ZONE, Site, stored_setting
 
-# A digest for each part of a recipe.
-Parts = dict[str, str]
+# A digest for each part of a render config.
+ConfigDigests = dict[str, str]
 
 
 def load(site: Site, conn: Connection) -> RenderConfig:
-    """The recipe of the documents that are served."""
+    """Return the config that the served documents are rendered with."""
     return for_style(site, conn, styles.load(conn, releases.pointer(conn).served_style, styles.configured(conn)))
 
 
@@ -28,22 +28,22 @@ def for_style(site: Site, conn: Connection, style: Style) -> RenderConfig:
     )
 
 
-def parts_of(recipe: RenderConfig) -> Parts:
+def parts_of(config: RenderConfig) -> ConfigDigests:
     return {
         "style:code": styles.RENDER_VERSION,
-        "style:templates": digest_of(recipe.templates),
-        "style:options": digest_of(recipe.options.model_dump()),
-        **{f"style:category:{code}": digest_of(mapping.model_dump()) for code, mapping in recipe.categories.items()},
-        "address": recipe.address or "",
-        "zone": recipe.zone.key,
+        "style:templates": digest_of(config.templates),
+        "style:options": digest_of(config.options.model_dump()),
+        **{f"style:category:{code}": digest_of(mapping.model_dump()) for code, mapping in config.categories.items()},
+        "address": config.address or "",
+        "zone": config.zone.key,
     }
 
 
-def style_of(parts: Mapping[str, str]) -> Parts:
-    """The parts other than the site's address and time zone."""
+def style_of(parts: Mapping[str, str]) -> ConfigDigests:
+    """Return the parts other than the site's address and time zone."""
     return {name: digest for name, digest in parts.items() if name.startswith("style:")}
 
 
 def differs(before: Mapping[str, str], after: Mapping[str, str]) -> bool:
-    """A part that is new, such as another category, changes no document that exists."""
+    """Compare the parts that existed before. A new one, such as another category, changes no existing document."""
     return any(after.get(name, digest) != digest for name, digest in before.items())

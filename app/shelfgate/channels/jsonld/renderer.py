@@ -23,7 +23,7 @@ from shelfgate.model.json_lines import on_one_line
 TEMPLATES = resources.TEMPLATES / "jsonld" / "documents"
 
 
-class Listing(NamedTuple):
+class SkuPrice(NamedTuple):
     sku_id: int
     price: Decimal
     currency: str
@@ -34,11 +34,11 @@ class Artifact(NamedTuple):
 
     body: bytes
     etag: str
-    listings: list[Listing]
+    listings: list[SkuPrice]
 
 
 @dataclass(slots=True)
-class Rendered:
+class RenderResult:
     artifacts: list[Artifact] = field(default_factory=list)
     problem: Problem | None = None  # a warning is only a reason; an error becomes a dead letter
     next_change_at: datetime | None = None
@@ -48,40 +48,40 @@ class Rendered:
         return {listing.sku_id: artifact.body for artifact in self.artifacts for listing in artifact.listings}
 
 
-def render(live: PublishedProduct, available: Mapping[int, int], recipe: RenderConfig, now: datetime) -> Rendered:
-    return render_all([live], available, recipe, now)[0]
+def render(live: PublishedProduct, available: Mapping[int, int], config: RenderConfig, now: datetime) -> RenderResult:
+    return render_all([live], available, config, now)[0]
 
 
 def render_all(
-    published: Sequence[PublishedProduct], available: Mapping[int, int], recipe: RenderConfig, now: datetime
-) -> list[Rendered]:
-    """Whatever goes wrong with one product becomes its problem, and does not stop the others."""
+    published: Sequence[PublishedProduct], available: Mapping[int, int], config: RenderConfig, now: datetime
+) -> list[RenderResult]:
+    """Render each product. An exception becomes that product's problem, and does not stop the others."""
     try:
-        return _in_steps(published, available, recipe, now)
+        return _in_steps(published, available, config, now)
     except Exception as error:
         if type(error).__module__.startswith("rq."):
             raise  # the job's time is up, which is no product's fault
         if len(published) > 1:
-            return [render(live, available, recipe, now) for live in published]
-        return [Rendered([], MarkupCode.MARKUP_NOT_RENDERED.error(cause=f"{type(error).__name__}: {error}"[:300]))]
+            return [render(live, available, config, now) for live in published]
+        return [RenderResult([], MarkupCode.MARKUP_NOT_RENDERED.error(cause=f"{type(error).__name__}: {error}"[:300]))]
 
 
 def _in_steps(
-    published: Sequence[PublishedProduct], available: Mapping[int, int], recipe: RenderConfig, now: datetime
-) -> list[Rendered]:
+    published: Sequence[PublishedProduct], available: Mapping[int, int], config: RenderConfig, now: datetime
+) -> list[RenderResult]:
     """Run each step for all products before the next. That takes 15% less CPU in a full build than one loop does."""
-    mapped = [map_product(live, available, recipe, now) for live in published]
-    results = [Rendered([], product.problem, product.next_change_at) for product in mapped]
-    wanted = [(result, values) for result, product in zip(results, mapped, strict=True) for values in product.documents]
-    texts = [_fill(values, recipe) for _result, values in wanted]
+    mapped = [map_product(live, available, config, now) for live in published]
+    results = [RenderResult([], product.problem, product.next_change_at) for product in mapped]
+    pairs = [(result, values) for result, product in zip(results, mapped, strict=True) for values in product.documents]
+    texts = [_fill(values, config) for _result, values in pairs]
     documents = [orjson.loads(text) for text in texts]
     problems = [structure_problem(document) for document in documents]
-    for (result, values), document, first_problem in zip(wanted, documents, problems, strict=True):
+    for (result, values), document, first_problem in zip(pairs, documents, problems, strict=True):
         if problem := first_problem or vocabulary_problem(document):
             result.problem = result.problem or problem
         else:
             body = serialise(document)
-            listings = [Listing(item.sku_id, item.amount, item.offers[0].currency) for item in values.items]
+            listings = [SkuPrice(item.sku_id, item.amount, item.offers[0].currency) for item in values.items]
             result.artifacts.append(Artifact(body, etag_of(body), listings))
     return results
 
@@ -91,7 +91,7 @@ def check(document: Any) -> Problem | None:
 
 
 def serialise(document: dict[str, Any]) -> bytes:
-    """One line, safe inside a script element. These three characters can only stand inside strings."""
+    """Encode a document as one line that is safe in a script element. `<`, `>` and `&` occur only in strings."""
     body = orjson.dumps(document).replace(b"<", b"\\u003c").replace(b">", b"\\u003e").replace(b"&", b"\\u0026")
     return on_one_line(body)
 
@@ -102,12 +102,12 @@ def etag_of(body: bytes) -> str:
 
 @cache
 def template_sources() -> dict[str, str]:
-    """The template files, as they were when this process first read them."""
+    """Return the template files as they were when this process first read them."""
     return {path.name: path.read_text("utf-8") for path in sorted(TEMPLATES.glob("*.j2"))}
 
 
-def _fill(values: Document, recipe: RenderConfig) -> str:
-    template = _template(recipe.templates, "group.jsonld.j2" if values.is_group else "product.jsonld.j2")
+def _fill(values: Document, config: RenderConfig) -> str:
+    template = _template(config.templates, "group.jsonld.j2" if values.is_group else "product.jsonld.j2")
     variables = {"item": values.items[0], "items": values.items, "group": values.group, "is_group": values.is_group}
     return template.render(variables)
 

@@ -16,7 +16,7 @@ class RolloutMode(StrEnum):
 
 
 def modes(conn: Connection) -> dict[str, RolloutMode]:
-    """The categories that are not served inline."""
+    """Return the mode of each category that is not served inline."""
     rows = conn.execute(select(jsonld_rollout).where(jsonld_rollout.c.mode != RolloutMode.INLINE))
     return {row.category_code: RolloutMode(row.mode) for row in rows}
 

@@ -28,7 +28,7 @@ class Served(NamedTuple):
 
 
 class Unavailable(Exception):
-    """The database is away."""
+    """The database cannot be reached."""
 
 
 def script_element(body: bytes) -> bytes:
@@ -36,27 +36,27 @@ def script_element(body: bytes) -> bytes:
 
 
 def injectable(body: bytes) -> bytes:
-    """The script element in ASCII, which is right in a page of any encoding."""
+    """Return the script element in ASCII, which is right in a page of any encoding."""
     if not body.isascii():
         body = _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], body.decode()).encode()
     return script_element(body)
 
 
 def dump(conn: Connection) -> Iterator[bytes]:
-    """The document of each SKU that has one served."""
+    """Yield the served document of each SKU that has one."""
     modes = rollout.modes(conn)
-    for rows in artifacts.walk(conn, releases.pointer(conn).current_release):
+    for rows in artifacts.batches_of(conn, releases.pointer(conn).current_release):
         yield from (row.body for row in rows if modes.get(row.category_code) != RolloutMode.OFF)
 
 
-def _served(found: FromClause, sku_id: ColumnElement[int]) -> Query:
-    """The pointer is read in the same statement as the artifact, so a switch is seen whole or not at all.
+def _served(source: FromClause, sku_id: ColumnElement[int]) -> Query:
+    """Select a served document. One statement reads the pointer too, so a switch is seen whole or not at all.
 
     MySQL spends longer on planning this than on running it, so it is given the order and no subquery.
     """
     holder = artifact.alias("holder")
     rows = (
-        found.join(artifact, (artifact.c.sku_id == sku_id) & artifacts.in_release(jsonld_pointer.c.current_release))
+        source.join(artifact, (artifact.c.sku_id == sku_id) & artifacts.in_release(jsonld_pointer.c.current_release))
         .join(holder, (holder.c.sku_id == artifact.c.holder_id) & (holder.c.first_release == artifact.c.first_release))
         .outerjoin(jsonld_rollout, jsonld_rollout.c.category_code == artifact.c.category_code)
     )
@@ -71,7 +71,7 @@ _BY_ID, _BY_CODE = _served(jsonld_pointer, bindparam("sku_id")), _served(_CODED,
 
 
 class Reader:
-    """Safe to share between threads. It keeps its own connections: the pool's checks cost more than the query."""
+    """A thread-safe reader of served documents. It has its own connections: the pool costs more than the query."""
 
     def __init__(self, db: Database) -> None:
         self._engine = db.engine
@@ -81,11 +81,13 @@ class Reader:
         self._pid = os.getpid()
 
     def by_id(self, sku_id: int) -> Served | None:
-        return _only_one(self._run(self._by_id, {"sku_id": sku_id}))
+        return _unique_document(self._run(self._by_id, {"sku_id": sku_id}))
 
     def by_code(self, merchant_code: str, code: str) -> Served | None:
         keys = {"merchant": merchant_code, "code": code}
-        return _only_one(self._run(self._by_code, {k: fold(v).encode(errors="replace") for k, v in keys.items()}))
+        return _unique_document(
+            self._run(self._by_code, {k: fold(v).encode(errors="replace") for k, v in keys.items()})
+        )
 
     def _text(self, query: Query) -> str:
         dialect = type(self._engine.dialect)
@@ -122,8 +124,8 @@ class Reader:
         return pooled
 
 
-def _only_one(rows: Any) -> Served | None:
-    """A code that SKUs with different documents share names none of them: a wrong document is worse than none."""
+def _unique_document(rows: Any) -> Served | None:
+    """Return the rows' one document. If SKUs that share a code have different ones, return None, not a guess."""
     if not rows or rows[0][2] == RolloutMode.OFF or (len(rows) > 1 and len({row[0] for row in rows}) > 1):
         return None
     etag, body, mode = rows[0]

@@ -19,7 +19,7 @@ _BY_CODE = "/p/{sku}.html"
 
 @dataclass(frozen=True)
 class Storefronts:
-    """Where the check of a live page may go."""
+    """The hosts that the check of a live page may fetch from."""
 
     hosts: tuple[str, ...] = ()
     allow_private: bool = False
@@ -38,7 +38,7 @@ def save_storefronts(conn: Connection, by: Actor, hosts: str, *, allow_private: 
 
 
 def save_options(conn: Connection, by: Actor, *, by_code: bool, image_hosts: str, patterns: Mapping[str, str]) -> bool:
-    """`patterns` are by merchant code. True if anything changed, which renders every product again."""
+    """Store the document settings, with `patterns` by merchant code. Return True if anything changed."""
     checked = {code: _pattern(code, text.strip()) for code, text in patterns.items() if text.strip()}
     chosen = Options(
         sku_source="code" if by_code else "id",
@@ -53,7 +53,7 @@ def save_options(conn: Connection, by: Actor, *, by_code: bool, image_hosts: str
 
 
 def address_by_code(conn: Connection, by: Actor, merchant_code: str) -> None:
-    """For a shop whose pages bear its own SKU ids, which are codes here. A pattern that was chosen stays."""
+    """Give a merchant whose pages are addressed by SKU code that URL pattern, unless it has one."""
     options = styles.options(conn)
     if merchant_code not in options.url_patterns:
         chosen = options.model_copy(update={"url_patterns": options.url_patterns | {merchant_code: _BY_CODE}})

@@ -14,7 +14,7 @@ from shelfgate.model.money import currencies
 T = TypeVar("T")
 
 
-def _must(holds: Any, otherwise: str) -> AfterValidator:
+def _require(holds: Any, otherwise: str) -> AfterValidator:
     def check(value: Any) -> Any:
         if not holds(value):
             raise ValueError(otherwise)
@@ -23,20 +23,20 @@ def _must(holds: Any, otherwise: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Words = Annotated[str, StringConstraints(pattern=r"\S")]
+NonBlank = Annotated[str, StringConstraints(pattern=r"\S")]
 Identifier = Annotated[str, StringConstraints(pattern=r"^\S+$")]
-Url = Annotated[str, _must(is_web_address, "it is no full web address")]
+Url = Annotated[str, _require(is_web_address, "it is no full web address")]
 Amount = Annotated[str, StringConstraints(pattern=r"^\d+(\.\d+)?$")]
-Price = Annotated[Amount, _must(lambda text: text.strip("0."), "a price must be above zero")]
-Currency = Annotated[str, _must(lambda code: code in currencies(), "it is no ISO 4217 currency")]
+Price = Annotated[Amount, _require(lambda text: text.strip("0."), "a price must be above zero")]
+Currency = Annotated[str, _require(lambda code: code in currencies(), "it is no ISO 4217 currency")]
 Country = Annotated[str, StringConstraints(pattern=r"^[A-Z]{2}$")]
-Gtin = Annotated[str, _must(is_valid_gtin, "its check digit is wrong")]
-Some = Annotated[list[T], Field(min_length=1)]
-OneOrMore = Annotated[Some[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+Gtin = Annotated[str, _require(is_valid_gtin, "its check digit is wrong")]
+NonEmptyList = Annotated[list[T], Field(min_length=1)]
+OneOrMore = Annotated[NonEmptyList[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 
 
-class Named(TypedDict):
-    name: Words
+class NamedThing(TypedDict):
+    name: NonBlank
 
 
 class Quantity(TypedDict):
@@ -59,11 +59,11 @@ class Region(TypedDict):
 
 class Shipping(TypedDict):
     shippingRate: Rate
-    shippingDestination: Some[Region]
+    shippingDestination: NonEmptyList[Region]
 
 
 class Returns(TypedDict):
-    applicableCountry: Some[Country]
+    applicableCountry: NonEmptyList[Country]
     returnPolicyCategory: str
     merchantReturnDays: NotRequired[Annotated[int, Field(ge=0)]]
 
@@ -77,7 +77,7 @@ class Coordinates(TypedDict):
     longitude: Annotated[float, Field(ge=-180, le=180)]
 
 
-class Place(Named):
+class Place(NamedThing):
     geo: NotRequired[Coordinates]
 
 
@@ -87,27 +87,27 @@ class Offer(PriceSpecification):
     priceValidUntil: NotRequired[date]
     priceSpecification: NotRequired[OneOrMore[PriceSpecification]]
     shippingDetails: NotRequired[Shipping]
-    hasMerchantReturnPolicy: NotRequired[Annotated[Returns, _must(_has_its_days, "the number of days is missing")]]
+    hasMerchantReturnPolicy: NotRequired[Annotated[Returns, _require(_has_its_days, "the number of days is missing")]]
     availableAtOrFrom: NotRequired[Place]
 
 
-class GroupReference(Named):
+class GroupReference(NamedThing):
     productGroupID: Identifier
     url: NotRequired[Url]
 
 
-class Product(Named):
+class Product(NamedThing):
     sku: Identifier
     url: NotRequired[Url]
-    image: Some[Url]
+    image: NonEmptyList[Url]
     offers: OneOrMore[Offer]
-    description: NotRequired[Words]
-    brand: NotRequired[Named]
+    description: NotRequired[NonBlank]
+    brand: NotRequired[NamedThing]
     gtin8: NotRequired[Gtin]
     gtin12: NotRequired[Gtin]
     gtin13: NotRequired[Gtin]
     gtin14: NotRequired[Gtin]
-    mpn: NotRequired[Words]
+    mpn: NotRequired[NonBlank]
     weight: NotRequired[Quantity]
     height: NotRequired[Quantity]
     width: NotRequired[Quantity]
@@ -122,10 +122,10 @@ def _are_distinct(variants: list[Product]) -> bool:
 
 
 class ProductGroup(GroupReference):
-    image: Some[Url]
-    brand: NotRequired[Named]
-    description: NotRequired[Words]
-    hasVariant: Annotated[Some[Product], _must(_are_distinct, "two variants have the same sku or url")]
+    image: NonEmptyList[Url]
+    brand: NotRequired[NamedThing]
+    description: NotRequired[NonBlank]
+    hasVariant: Annotated[NonEmptyList[Product], _require(_are_distinct, "two variants have the same sku or url")]
 
 
 _PRODUCT, _GROUP = TypeAdapter(Product).validator, TypeAdapter(ProductGroup).validator

@@ -56,7 +56,7 @@ def options(conn: Connection) -> Options:
 
 
 def configured(conn: Connection) -> Style:
-    """The style that today's settings, categories and template files describe, whether or not it is served."""
+    """Return the style of today's settings, categories and template files, whether or not it is served."""
     registered = stored_setting(conn, _TEMPLATES)
     fits = registered and registered["code"] == RENDER_VERSION
     return Style(
@@ -69,7 +69,7 @@ def configured(conn: Connection) -> Style:
 
 
 def load(conn: Connection, digest: str | None, newest: Style) -> Style:
-    """A stored style, completed from the configured one. With no digest it is the configured one."""
+    """Return a stored style, completed from the configured one. With no digest, return the configured one."""
     if digest is None:
         return newest
     stored = conn.execute(select(jsonld_style.c.definition).where(jsonld_style.c.digest == digest)).scalar_one()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from shelfgate.channels.jsonld import differences, outcomes, progress, releases, render_config, styles
-from shelfgate.channels.jsonld.differences import RenderedTwice
+from shelfgate.channels.jsonld.differences import RenderComparison
 from shelfgate.channels.jsonld.releases import Pointer
 from shelfgate.channels.jsonld.styles import Style
 from shelfgate.errors import MarkupCode
@@ -22,7 +22,7 @@ _SETTING = "jsonld_trial"
 
 @dataclass(frozen=True)
 class Trial:
-    """Counts are of SKUs. Both styles render the same products, so no published change can be the cause of a loss."""
+    """SKU counts from rendering the same products in two styles, so that no published change can cause a loss."""
 
     subject: str  # digest of what is compared
     cursor: int | None = 0  # the last product compared; None when all are
@@ -33,7 +33,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class _Situation:
+class _TrialState:
     pointer: Pointer
     served: Style
     configured: Style
@@ -58,7 +58,7 @@ class _Situation:
 
 
 class TrialSlice(NamedTuple):
-    before: _Situation
+    before: _TrialState
     trial: Trial  # with the slice's counts added
     differing: list[int]  # the ids of the products whose documents differ
 
@@ -69,38 +69,38 @@ def load(conn: Connection) -> Trial | None:
 
 
 def is_due(conn: Connection) -> bool:
-    found = _situation(conn, releases.pointer(conn))
-    return not found.is_started or found.is_running
+    state = _load_state(conn, releases.pointer(conn))
+    return not state.is_started or state.is_running
 
 
 def start_if_due(db: Database) -> None:
     """Pin the served style, and begin a trial if the configured one differs. Any process may do so at any time."""
     with db.read() as conn:
-        is_started = _situation(conn, releases.pointer(conn)).is_started
+        is_started = _load_state(conn, releases.pointer(conn)).is_started
     if not is_started:
         db.transact(_start)
 
 
 def compare_slice(site: Site, conn: Connection) -> TrialSlice | None:
     """Render the running trial's next products in both styles. Return None if no trial runs."""
-    found = _situation(conn, releases.pointer(conn))
-    if not found.is_started or found.trial is None or found.trial.cursor is None:
+    state = _load_state(conn, releases.pointer(conn))
+    if not state.is_started or state.trial is None or state.trial.cursor is None:
         return None
-    spu_ids, cursor = outcomes.slice_after(conn, jsonld_product.c.spu_id, found.trial.cursor)
-    old, new = (render_config.for_style(site, conn, style) for style in (found.served, found.configured))
+    spu_ids, cursor = outcomes.slice_after(conn, jsonld_product.c.spu_id, state.trial.cursor)
+    old, new = (render_config.for_style(site, conn, style) for style in (state.served, state.configured))
     rendered = differences.render_both(conn, spu_ids, old, new)
-    return TrialSlice(found, *_compare(replace(found.trial, cursor=cursor), rendered))
+    return TrialSlice(state, *_compare(replace(state.trial, cursor=cursor), rendered))
 
 
 def record_slice(conn: Connection, compared: TrialSlice) -> bool:
     """Store a slice's comparison, and decide after the last. Return True if there is more to compare."""
-    found, trial, differing = compared
-    if _situation(conn, releases.lock(conn)) != found:
+    state, trial, differing = compared
+    if _load_state(conn, releases.lock(conn)) != state:
         return True
     insert_many(conn, jsonld_difference, [{"spu_id": spu_id} for spu_id in differing])
     store_setting(conn, _SETTING, asdict(trial))
-    if trial.cursor is None and not found.pointer.rolled_back_by:
-        _decide(conn, found, trial)
+    if trial.cursor is None and not state.pointer.rolled_back_by:
+        _decide(conn, state, trial)
     return trial.cursor is not None
 
 
@@ -110,27 +110,27 @@ def objection(trial: Trial, *, only_address_differs: bool) -> MarkupCode | None:
     return MarkupCode.RELEASE_RESTYLED if trial.changed and not only_address_differs else None
 
 
-def _situation(conn: Connection, pointer: Pointer) -> _Situation:
+def _load_state(conn: Connection, pointer: Pointer) -> _TrialState:
     configured = styles.configured(conn)
-    return _Situation(pointer, styles.load(conn, pointer.served_style, configured), configured, load(conn))
+    return _TrialState(pointer, styles.load(conn, pointer.served_style, configured), configured, load(conn))
 
 
 def _start(conn: Connection) -> None:
-    found = _situation(conn, releases.lock(conn))
-    if found.is_started:
+    state = _load_state(conn, releases.lock(conn))
+    if state.is_started:
         return
-    served, pointer = _with_first_patterns(conn, found.served, found.configured), found.pointer
-    if served == found.configured or styles.load(conn, pointer.held_style, found.configured) != found.configured:
+    served, pointer = _with_first_patterns(conn, state.served, state.configured), state.pointer
+    if served == state.configured or styles.load(conn, pointer.held_style, state.configured) != state.configured:
         pointer = replace(pointer, hold=None, held_style=None)
     pointer = replace(pointer, served_style=styles.save(conn, served))
     releases.save(conn, pointer)
     conn.execute(jsonld_difference.delete())
-    trial = Trial(replace(found, pointer=pointer).subject)
-    store_setting(conn, _SETTING, None if served == found.configured else asdict(trial))
+    trial = Trial(replace(state, pointer=pointer).subject)
+    store_setting(conn, _SETTING, None if served == state.configured else asdict(trial))
 
 
 def _with_first_patterns(conn: Connection, served: Style, configured: Style) -> Style:
-    """The URL pattern of a merchant who has no document yet changes nothing that is served, so it need not wait."""
+    """Adopt the URL patterns of merchants who have no document yet, since those change nothing served."""
     old, new = served.options.url_patterns, configured.options.url_patterns
     changed = {code for code, _pattern in new.items() - old.items()}
     documents = select(spu.c.id).join(jsonld_product, jsonld_product.c.spu_id == spu.c.id)
@@ -140,7 +140,7 @@ def _with_first_patterns(conn: Connection, served: Style, configured: Style) -> 
     return served.model_copy(update={"options": options})
 
 
-def _compare(trial: Trial, rendered: Sequence[RenderedTwice]) -> tuple[Trial, list[int]]:
+def _compare(trial: Trial, rendered: Sequence[RenderComparison]) -> tuple[Trial, list[int]]:
     """Add a slice to the trial's counts. Also returns the products whose documents differ."""
     differing = []
     for live, old, new in rendered:
@@ -156,11 +156,11 @@ def _compare(trial: Trial, rendered: Sequence[RenderedTwice]) -> tuple[Trial, li
     return trial, differing
 
 
-def _decide(conn: Connection, found: _Situation, trial: Trial) -> None:
-    style = styles.save(conn, found.configured)
-    if code := objection(trial, only_address_differs=found.served.equals_but_for_address(found.configured)):
+def _decide(conn: Connection, state: _TrialState, trial: Trial) -> None:
+    style = styles.save(conn, state.configured)
+    if code := objection(trial, only_address_differs=state.served.equals_but_for_address(state.configured)):
         counts = {"sku_count": trial.after, "changed_count": trial.changed, "watermark": progress.load(conn).released}
-        releases.hold(conn, found.pointer, code, trial.before, style_digest=style, **counts)
+        releases.hold(conn, state.pointer, code, trial.before, style_digest=style, **counts)
     else:
-        releases.save(conn, replace(found.pointer, served_style=style, hold=None, held_style=None))
+        releases.save(conn, replace(state.pointer, served_style=style, hold=None, held_style=None))
         store_setting(conn, _SETTING, None)

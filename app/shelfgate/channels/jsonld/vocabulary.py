@@ -18,13 +18,13 @@ def _terms(names: str) -> Schema:
     return {"enum": [f"https://schema.org/{name}" for name in names.split()]}
 
 
-def _some(schema: Schema) -> Schema:
+def _one_or_many(schema: Schema) -> Schema:
     return {"if": {"type": "array"}, "then": {"items": schema}, "else": schema}
 
 
 def _node(types: str | Iterable[str], plain: str = "", **nested: Schema) -> Schema:
     kind = {"enum": [types] if isinstance(types, str) else list(types)}
-    properties = {"@type": _some(kind)} | dict.fromkeys(plain.split(), True) | nested
+    properties = {"@type": _one_or_many(kind)} | dict.fromkeys(plain.split(), True) | nested
     return {"type": "object", "required": ["@type"], "properties": properties, "additionalProperties": False}
 
 
@@ -34,7 +34,7 @@ _ENUMERATED = {
     "availability": _terms("InStock OutOfStock PreOrder BackOrder"),
     "itemCondition": _terms("NewCondition UsedCondition RefurbishedCondition DamagedCondition"),
     "priceType": _terms("StrikethroughPrice"),
-    "variesBy": _some(_terms("color size material pattern suggestedAge suggestedGender")),
+    "variesBy": _one_or_many(_terms("color size material pattern suggestedAge suggestedGender")),
     "returnPolicyCategory": _terms(
         "MerchantReturnNotPermitted MerchantReturnFiniteReturnWindow MerchantReturnUnlimitedWindow"
     ),
@@ -49,18 +49,18 @@ def _enumerated(names: str) -> dict[str, Schema]:
 
 
 _QUANTITY = _node("QuantitativeValue", "value minValue maxValue", **_enumerated("unitCode"))
-_ADDITIONAL = _some(_node("PropertyValue", "name value", **_enumerated("unitCode")))
+_ADDITIONAL = _one_or_many(_node("PropertyValue", "name value", **_enumerated("unitCode")))
 _BRAND = _node("Brand", "name")
 _LOCATED = {
     "address": _node("PostalAddress", "streetAddress"),
     "geo": _node("GeoCoordinates", "latitude longitude"),
-    "amenityFeature": _some(_node("LocationFeatureSpecification", "name value")),
+    "amenityFeature": _one_or_many(_node("LocationFeatureSpecification", "name value")),
 }
 _OFFER = _node(
     "Offer",
     "name url price priceCurrency priceValidUntil validFrom validThrough eligibleRegion",
     **_enumerated("availability itemCondition businessFunction"),
-    priceSpecification=_some(
+    priceSpecification=_one_or_many(
         _node("UnitPriceSpecification", "price priceCurrency", **_enumerated("priceType unitCode"))
     ),
     eligibleQuantity=_QUANTITY,
@@ -70,7 +70,7 @@ _OFFER = _node(
     shippingDetails=_node(
         "OfferShippingDetails",
         shippingRate=_node("MonetaryAmount", "value currency"),
-        shippingDestination=_some(_node("DefinedRegion", "addressCountry")),
+        shippingDestination=_one_or_many(_node("DefinedRegion", "addressCountry")),
         deliveryTime=_node("ShippingDeliveryTime", handlingTime=_QUANTITY, transitTime=_QUANTITY),
     ),
     hasMerchantReturnPolicy=_node(
@@ -104,7 +104,7 @@ _PRODUCT = _node(
     audience=_node("PeopleAudience", "suggestedGender suggestedMinAge suggestedMaxAge"),
     additionalProperty=_ADDITIONAL,
     isVariantOf=_node("ProductGroup", "name productGroupID url", **_enumerated("variesBy")),
-    offers=_some(_OFFER),
+    offers=_one_or_many(_OFFER),
 ) | {
     "dependentSchemas": {
         name: {"properties": {"@type": {"type": "array", "contains": {"enum": list(ROOMS)}}}} for name in _OF_ROOMS
@@ -126,14 +126,14 @@ SCHEMA = {
 }
 
 _MAX_SHAPES = 5000
-_JUDGED = frozenset({"@type", *_ENUMERATED})
-_sound_shapes: set[Hashable] = set()
+_CHECKED_BY_VALUE = frozenset({"@type", *_ENUMERATED})
+_valid_shapes: set[Hashable] = set()
 
 
 def vocabulary_problem(document: dict[str, Any]) -> Problem | None:
-    """A catalog has few shapes of document, and two of one shape get the same verdict, so each is judged once."""
+    """Check a document's vocabulary. Documents of one shape get the same verdict, so each shape is checked once."""
     shape = _shape(document)
-    if shape in _sound_shapes:
+    if shape in _valid_shapes:
         return None
     if error := next(_validator().iter_errors(document), None):
         path = ".".join(part for part in error.absolute_path if isinstance(part, str))
@@ -142,21 +142,21 @@ def vocabulary_problem(document: dict[str, Any]) -> Problem | None:
             name = str(rule[rule.index("dependentSchemas") + 1])
             return MarkupCode.MARKUP_VOCABULARY.error(name, cause=_("only a room can have it"))
         return MarkupCode.MARKUP_VOCABULARY.error(path or "document", cause=error.message[:300])
-    if len(_sound_shapes) >= _MAX_SHAPES:
-        _sound_shapes.clear()
-    _sound_shapes.add(shape)
+    if len(_valid_shapes) >= _MAX_SHAPES:
+        _valid_shapes.clear()
+    _valid_shapes.add(shape)
     return None
 
 
 def _shape(node: Any) -> Hashable:
-    """All of a value that the schema looks at."""
+    """Return the part of a value that the schema looks at."""
     if type(node) is list:
         return frozenset([None if type(member) is str else _shape(member) for member in node])
     if type(node) is not dict:
         return None
     return tuple(
         [
-            (name, repr(value)) if name in _JUDGED else name if type(value) is str else (name, _shape(value))
+            (name, repr(value)) if name in _CHECKED_BY_VALUE else name if type(value) is str else (name, _shape(value))
             for name, value in node.items()
         ]
     )

@@ -39,8 +39,8 @@ class QualityChannel(Channel):
 QUALITY = QualityChannel()
 
 
-def record_beside(conn: Connection, findings: Sequence[Finding], read_at: int) -> records.Settled:
-    """For another job, which read the products when the watermark was `read_at`. Newer findings stand."""
+def record_unless_outdated(conn: Connection, findings: Sequence[Finding], read_at: int) -> records.IssueChanges:
+    """Record another job's findings, read at the watermark `read_at`, unless the channel has newer ones."""
     event, watermark = outbox_event.c, consumers.lock(conn, QUALITY.name).watermark
     since = select(event.spu_id).where(event.position > read_at, event.position <= watermark)
     spu_ids = [finding.spu_id for finding in findings] if watermark > read_at else []

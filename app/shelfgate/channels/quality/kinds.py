@@ -6,7 +6,7 @@ from shelfgate.i18n import N_, _
 
 
 class IssueKind(IntEnum):
-    """The numbers are stored."""
+    """A kind of issue. Its number is stored, so it never changes."""
 
     UNFULFILLABLE = 1
     NO_IMAGE = 2
@@ -25,11 +25,11 @@ class IssueKind(IntEnum):
 
     @property
     def title(self) -> str:
-        return _(_WORDS[self][0])
+        return _(_TEXTS[self][0])
 
     @property
     def remedy(self) -> str:
-        return _(_WORDS[self][1])
+        return _(_TEXTS[self][1])
 
 
 # Issues of the copies that are made of a product. The others lie in the product itself.
@@ -37,7 +37,7 @@ OF_COPIES = (IssueKind.SEARCH_BEHIND, IssueKind.CACHE_BEHIND, IssueKind.JSONLD_B
 OF_PRODUCTS = tuple(kind for kind in IssueKind if kind not in OF_COPIES)
 BY_SLUG = {kind.slug: kind for kind in IssueKind}
 
-_WORDS = {
+_TEXTS = {
     IssueKind.UNFULFILLABLE: (
         N_("On sale, but cannot be fulfilled"),
         N_("Add what the category now requires. Otherwise an inspection takes the product offline."),

@@ -11,7 +11,7 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import Templates, current_templates
 from shelfgate.channels.quality import score
 from shelfgate.channels.quality.kinds import IssueKind
-from shelfgate.channels.quality.rules import Subject, issues_of
+from shelfgate.channels.quality.rules import InspectedProduct, issues_of
 from shelfgate.infra.db import chunks
 from shelfgate.infra.site import Site
 
@@ -27,30 +27,30 @@ class Finding(NamedTuple):
 
 def examine(site: Site, spu_ids: Iterable[int]) -> list[Finding]:
     return [
-        Finding(one.live.id, one.live.merchant_id, score.total(score.shortfalls(one)), issues_of(one))
-        for one in subjects(site, spu_ids)
+        Finding(subject.live.id, subject.live.merchant_id, score.total(score.shortfalls(subject)), issues_of(subject))
+        for subject in inspected_products(site, spu_ids)
     ]
 
 
-def subjects(site: Site, spu_ids: Iterable[int]) -> Iterator[Subject]:
+def inspected_products(site: Site, spu_ids: Iterable[int]) -> Iterator[InspectedProduct]:
     templates: Templates = {}
-    for some in chunks(sorted(set(spu_ids)), _DOCUMENTS_AT_ONCE):
+    for chunk in chunks(sorted(set(spu_ids)), _DOCUMENTS_AT_ONCE):
         with site.db.read() as conn:
-            published = list(catalog.by_id(conn, some).values())
+            published = list(catalog.by_id(conn, chunk).values())
             if any(live.product.category not in templates for live in published):
                 templates = current_templates(conn)
-            found = _with_stock(site, conn, published, templates)
-        yield from found
+            batch = _with_stock(site, conn, published, templates)
+        yield from batch
 
 
-def subject_of(site: Site, conn: Connection, live: PublishedProduct) -> Subject:
+def inspected_product(site: Site, conn: Connection, live: PublishedProduct) -> InspectedProduct:
     return _with_stock(site, conn, [live], current_templates(conn))[0]
 
 
 def _with_stock(
     site: Site, conn: Connection, published: Sequence[PublishedProduct], templates: Templates
-) -> list[Subject]:
+) -> list[InspectedProduct]:
     stock = inventory.balances(conn, [sku.id for live in published for sku in live.product.skus])
     available = {sku_id: balance.available for sku_id, balance in stock.items()}
     now = clock.now().astimezone(site.settings.time_zone)
-    return [Subject(live, templates[live.product.category], available, now) for live in published]
+    return [InspectedProduct(live, templates[live.product.category], available, now) for live in published]

@@ -1,4 +1,4 @@
-"""What has been found, for pages and reports. Counts come from the tallies, so they cost the same at any size."""
+"""Reading issues and scores. Counts come from the tallies, so they cost the same at any size."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -82,21 +82,21 @@ def lowest(
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedProduct:
     product: Record
     kinds: list[IssueKind]
 
 
-def products_on(conn: Connection, page: Page) -> dict[int, Listed]:
-    """Read after the page is known, so that no join can lead the database away from the page's index."""
+def products_on(conn: Connection, page: Page) -> dict[int, ListedProduct]:
+    """Load a page's products. A join in the page's own query could lead the database away from its index."""
     spu_ids = [row.spu_id for row in page.rows]
     shown = (spu.c.id, spu.c.title, spu.c.display_key, spu.c.images, spu.c.status, quality_score.c.score)
     query = select(*shown, merchant.c.name.label("merchant_name")).select_from(spu).join(merchant)
     query = query.outerjoin(quality_score, quality_score.c.spu_id == spu.c.id)
-    listed = {row.id: Listed(row, []) for row in fetch_in(conn, query, spu.c.id, spu_ids)}
-    theirs = (
+    listed = {row.id: ListedProduct(row, []) for row in fetch_in(conn, query, spu.c.id, spu_ids)}
+    issue_query = (
         select(issue.c.spu_id, issue.c.kind).where(issue.c.kind.in_(list(map(int, IssueKind)))).order_by(issue.c.kind)
     )
-    for spu_id, kind in fetch_in(conn, theirs, issue.c.spu_id, spu_ids):
+    for spu_id, kind in fetch_in(conn, issue_query, issue.c.spu_id, spu_ids):
         listed[spu_id].kinds.append(IssueKind(kind))
     return listed

@@ -1,4 +1,4 @@
-"""Writing scores and issues, with their tallies. Whoever does holds the lock of the consumer's row."""
+"""Writing scores and issues, with their tallies. The caller holds the lock of the consumer's row."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -18,13 +18,13 @@ SCORE, ISSUE = "score", "issue"  # what a tally counts
 Tallies = Counter[tuple[int, str, int]]  # by merchant, subject and value
 
 
-class Settled(NamedTuple):
+class IssueChanges(NamedTuple):
     opened: int
     closed: int
 
 
-def record(conn: Connection, findings: Sequence[Finding]) -> Settled:
-    """Nothing is written for a product that is as it was."""
+def record(conn: Connection, findings: Sequence[Finding]) -> IssueChanges:
+    """Store the findings' scores and issues, writing only what differs."""
     spu_ids = [finding.spu_id for finding in findings]
     before = {row.spu_id: row.score for row in fetch_in(conn, select(quality_score), quality_score.c.spu_id, spu_ids)}
     changes: Tallies = Counter()
@@ -37,35 +37,38 @@ def record(conn: Connection, findings: Sequence[Finding]) -> Settled:
                 changes[merchant_id, SCORE, before[spu_id]] -= 1
     upsert_many(conn, quality_score, rows)
     _tally(conn, changes)
-    found = {(kind, one.spu_id): one.merchant_id for one in findings for kind in one.kinds}
-    return _settle(conn, OF_PRODUCTS, spu_ids, found)
+    current = {(kind, finding.spu_id): finding.merchant_id for finding in findings for kind in finding.kinds}
+    return _sync_issues(conn, OF_PRODUCTS, spu_ids, current)
 
 
-def record_kind(conn: Connection, kind: IssueKind, examined: Collection[int], faulty: Collection[int]) -> Settled:
+def record_kind(conn: Connection, kind: IssueKind, examined: Collection[int], faulty: Collection[int]) -> IssueChanges:
     owners = fetch_in(conn, select(spu.c.id, spu.c.merchant_id), spu.c.id, faulty)
-    return _settle(conn, [kind], examined, {(kind, row.id): row.merchant_id for row in owners})
+    return _sync_issues(conn, [kind], examined, {(kind, row.id): row.merchant_id for row in owners})
 
 
-def _settle(
-    conn: Connection, kinds: Sequence[IssueKind], examined: Collection[int], found: Mapping[tuple[IssueKind, int], int]
-) -> Settled:
+def _sync_issues(
+    conn: Connection,
+    kinds: Sequence[IssueKind],
+    examined: Collection[int],
+    current: Mapping[tuple[IssueKind, int], int],
+) -> IssueChanges:
     query = select(issue.c.kind, issue.c.spu_id, issue.c.merchant_id).where(issue.c.kind.in_(list(map(int, kinds))))
-    was = {
+    stored = {
         (IssueKind(row.kind), row.spu_id): row.merchant_id for row in fetch_in(conn, query, issue.c.spu_id, examined)
     }
-    opened, closed, now = sorted(found.keys() - was.keys()), sorted(was.keys() - found.keys()), clock.now()
+    opened, closed, now = sorted(current.keys() - stored.keys()), sorted(stored.keys() - current.keys()), clock.now()
     rows = [
-        {"kind": int(kind), "spu_id": spu_id, "merchant_id": found[kind, spu_id], "opened_at": now}
+        {"kind": int(kind), "spu_id": spu_id, "merchant_id": current[kind, spu_id], "opened_at": now}
         for kind, spu_id in opened
     ]
     insert_many(conn, issue, rows)
     for kind in {kind for kind, _spu_id in closed}:
         spu_ids = [spu_id for its_kind, spu_id in closed if its_kind == kind]
         conn.execute(issue.delete().where(issue.c.kind == int(kind), issue.c.spu_id.in_(spu_ids)))
-    changes: Tallies = Counter((found[key], ISSUE, int(key[0])) for key in opened)
-    changes.subtract((was[key], ISSUE, int(key[0])) for key in closed)
+    changes: Tallies = Counter((current[key], ISSUE, int(key[0])) for key in opened)
+    changes.subtract((stored[key], ISSUE, int(key[0])) for key in closed)
     _tally(conn, changes)
-    return Settled(len(opened), len(closed))
+    return IssueChanges(len(opened), len(closed))
 
 
 def _tally(conn: Connection, changes: Tallies) -> None:

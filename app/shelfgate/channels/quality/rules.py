@@ -25,7 +25,7 @@ _FATAL = (CategoryCode.FULFILMENT_RULE_MISSING, CategoryCode.RESOURCE_MISSING, C
 
 
 @dataclass
-class Subject:
+class InspectedProduct:
     """A product at one moment, measured by its category's newest template."""
 
     live: PublishedProduct
@@ -41,7 +41,7 @@ class Subject:
 
     @cached_property
     def lacks(self) -> list[Problem]:
-        """Unlike `live.unsellable`, this knows what the category has come to require since the last publish."""
+        """The reasons against selling it now. Unlike `live.unsellable`, they follow the category's newest template."""
         return unsellable_reasons(self.live.product, self.template)
 
     @property
@@ -67,7 +67,7 @@ class Subject:
         return must_count(sku, self.template)
 
     def has_stock(self, sku: Sku) -> bool:
-        """A pre-order or a back order can be bought with nothing on hand."""
+        """Whether the SKU can be bought. A pre-order or a back order can, with nothing on hand."""
         available = self.available.get(sku.id)
         if available is None and self.must_count(sku):
             return False
@@ -75,8 +75,8 @@ class Subject:
         return is_preorder or availability(sku, available) != Availability.OUT_OF_STOCK
 
 
-def issues_of(subject: Subject) -> set[IssueKind]:
-    """What is offline on purpose needs no image, price or stock. A missing rule stays an issue until it is added."""
+def issues_of(subject: InspectedProduct) -> set[IssueKind]:
+    """Return a product's issues. One that is offline on purpose needs no image, price or stock, but needs its rules."""
     if not subject.live.product.standing():
         return set()
     kinds = {_KIND_OF[reason.code] for reason in subject.lacks if reason.code in _KIND_OF}

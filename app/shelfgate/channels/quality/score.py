@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from enum import Enum
 
-from shelfgate.channels.quality.rules import Subject
+from shelfgate.channels.quality.rules import InspectedProduct
 from shelfgate.errors import CategoryCode
 from shelfgate.i18n import N_, _
 from shelfgate.model.document import Sku
@@ -17,7 +17,7 @@ DEEPEST_DISCOUNT = Decimal("0.7")
 WIDEST_SPREAD = 20
 
 
-class Part(Enum):
+class ScorePart(Enum):
     CONTENT = N_("Content")
     MODEL = N_("Model")
     SELLABILITY = N_("Sellability")
@@ -29,29 +29,29 @@ class Part(Enum):
         return _(self.value)
 
 
-FULL_SCORE = PART_POINTS * len(Part)
+FULL_SCORE = PART_POINTS * len(ScorePart)
 
 
 class Shortfall(Enum):
-    IMAGE = Part.CONTENT, 12, N_("Add an image.")
-    DESCRIPTION = Part.CONTENT, 6, N_("Write a description of a sentence or more.")
-    TITLE = Part.CONTENT, 2, N_("Give it a title that is more than its code.")
-    REQUIRED = Part.MODEL, 8, N_("Fill in the fields and the place that its category requires.")
-    BRAND = Part.MODEL, 4, N_("Name the brand.")
-    CODE = Part.MODEL, 4, N_("Give every SKU a code of its own.")
-    IDENTIFIER = Part.MODEL, 4, N_("Give every SKU a barcode or a part number.")
-    OFF_SALE = Part.SELLABILITY, 6, N_("Put it online, with all that its category requires.")
-    PRICE = Part.SELLABILITY, 6, N_("Give every SKU a valid price.")
-    ALL_STOCK = Part.SELLABILITY, 8, N_("Add stock.")
-    SOME_STOCK = Part.SELLABILITY, 3, N_("Restock the SKUs that are sold out.")
-    FULFILMENT_RULE = Part.FULFILMENT, 10, N_("Choose a fulfilment rule.")
-    REFUND_RULE = Part.FULFILMENT, 6, N_("Choose a refund rule.")
-    BUYER_INPUT = Part.FULFILMENT, 4, N_("Say what a buyer must enter.")
-    DISCOUNT = Part.RISK, 8, N_("Check the discount: it is so deep that it looks like a mistake.")
-    SPREAD = Part.RISK, 6, N_("Check the variants' prices: they are far apart, or in several currencies.")
-    BARCODE = Part.RISK, 6, N_("Correct the barcode that is invalid or repeated.")
+    IMAGE = ScorePart.CONTENT, 12, N_("Add an image.")
+    DESCRIPTION = ScorePart.CONTENT, 6, N_("Write a description of a sentence or more.")
+    TITLE = ScorePart.CONTENT, 2, N_("Give it a title that is more than its code.")
+    REQUIRED = ScorePart.MODEL, 8, N_("Fill in the fields and the place that its category requires.")
+    BRAND = ScorePart.MODEL, 4, N_("Name the brand.")
+    CODE = ScorePart.MODEL, 4, N_("Give every SKU a code of its own.")
+    IDENTIFIER = ScorePart.MODEL, 4, N_("Give every SKU a barcode or a part number.")
+    OFF_SALE = ScorePart.SELLABILITY, 6, N_("Put it online, with all that its category requires.")
+    PRICE = ScorePart.SELLABILITY, 6, N_("Give every SKU a valid price.")
+    ALL_STOCK = ScorePart.SELLABILITY, 8, N_("Add stock.")
+    SOME_STOCK = ScorePart.SELLABILITY, 3, N_("Restock the SKUs that are sold out.")
+    FULFILMENT_RULE = ScorePart.FULFILMENT, 10, N_("Choose a fulfilment rule.")
+    REFUND_RULE = ScorePart.FULFILMENT, 6, N_("Choose a refund rule.")
+    BUYER_INPUT = ScorePart.FULFILMENT, 4, N_("Say what a buyer must enter.")
+    DISCOUNT = ScorePart.RISK, 8, N_("Check the discount: it is so deep that it looks like a mistake.")
+    SPREAD = ScorePart.RISK, 6, N_("Check the variants' prices: they are far apart, or in several currencies.")
+    BARCODE = ScorePart.RISK, 6, N_("Correct the barcode that is invalid or repeated.")
 
-    def __init__(self, part: Part, points: int, advice: str) -> None:
+    def __init__(self, part: ScorePart, points: int, advice: str) -> None:
         self.part, self.points, self._advice = part, points, advice
 
     @property
@@ -59,20 +59,23 @@ class Shortfall(Enum):
         return _(self._advice)
 
 
-def shortfalls(subject: Subject) -> list[Shortfall]:
+def shortfalls(subject: InspectedProduct) -> list[Shortfall]:
     skus = subject.offered or subject.live.product.skus
     return [shortfall for shortfall, holds in _tests(subject, skus) if holds]
 
 
-def total(found: Sequence[Shortfall]) -> int:
-    return FULL_SCORE - sum(shortfall.points for shortfall in found)
+def total(present: Sequence[Shortfall]) -> int:
+    return FULL_SCORE - sum(shortfall.points for shortfall in present)
 
 
-def by_part(found: Sequence[Shortfall]) -> dict[Part, int]:
-    return {part: PART_POINTS - sum(one.points for one in found if one.part is part) for part in Part}
+def by_part(present: Sequence[Shortfall]) -> dict[ScorePart, int]:
+    return {
+        part: PART_POINTS - sum(shortfall.points for shortfall in present if shortfall.part is part)
+        for part in ScorePart
+    }
 
 
-def _tests(subject: Subject, skus: Sequence[Sku]) -> Iterator[tuple[Shortfall, bool]]:
+def _tests(subject: InspectedProduct, skus: Sequence[Sku]) -> Iterator[tuple[Shortfall, bool]]:
     product, lacking = subject.live.product, {reason.code for reason in subject.lacks}
     codes = [sku.code for sku in skus]
     yield Shortfall.IMAGE, not subject.has_image
@@ -105,7 +108,7 @@ def _tests(subject: Subject, skus: Sequence[Sku]) -> Iterator[tuple[Shortfall, b
     yield Shortfall.BARCODE, len(set(barcodes)) < len(barcodes) or not all(map(is_valid_gtin, barcodes))
 
 
-def _lacks_a_field(subject: Subject, skus: Sequence[Sku]) -> bool:
+def _lacks_a_field(subject: InspectedProduct, skus: Sequence[Sku]) -> bool:
     return any(
         spec.name not in holder.attributes
         for spec in subject.template.fields
@@ -114,8 +117,8 @@ def _lacks_a_field(subject: Subject, skus: Sequence[Sku]) -> bool:
     )
 
 
-def _is_deeply_discounted(subject: Subject, sku: Sku) -> bool:
-    """A sale counts from when it is published, since that is when it can still be corrected."""
+def _is_deeply_discounted(subject: InspectedProduct, sku: Sku) -> bool:
+    """Test the lowest price. A sale counts from when it is published, while it can still be corrected."""
     lowest = min((sale.price for sale in current_sales(sku, subject.now)), default=sku.price)
     highest = max(sku.price or 0, sku.compare_at_price or 0)
     return lowest is not None and lowest < highest * (1 - DEEPEST_DISCOUNT)

@@ -26,7 +26,7 @@ class SearchChannel(Channel):
     def prepare(self, site: Site, backlog: Backlog) -> Commit:
         with site.db.read() as conn:
             spu_ids, reached = pending(conn, backlog.consumer.watermark, backlog.head, SLICE_PRODUCTS)
-            terms = documents.live(conn, spu_ids)
+            terms = documents.live_terms(conn, spu_ids)
 
         def commit(conn: Connection) -> Result:
             postings.write(conn, terms)
@@ -39,7 +39,7 @@ SEARCH = SearchChannel()
 
 
 def pending(conn: Connection, watermark: int, head: int, limit: int) -> tuple[set[int], int]:
-    """Up to `limit` products whose words may have changed, and the position up to which those are all."""
+    """Return up to `limit` products whose words may have changed, and the position up to which those are all."""
     event, end = outbox_event.c, min(head, outbox.Gaps.load(conn).shift(watermark, _SLICE_EVENTS))
     query = select(event.position, event.spu_id).where(event.position > watermark, event.position <= end)
     reworded = query.where(has_any(EventType.CONTENT))

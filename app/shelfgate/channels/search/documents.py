@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, select
 
-from shelfgate.channels.search.words import Asked, category_term, merchant_term, terms_of
+from shelfgate.channels.search.words import QueryTerm, category_term, merchant_term, terms_of
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import search_document, sku, spu
 
@@ -15,8 +15,8 @@ _PRODUCTS = select(spu.c.id, spu.c.merchant_id, spu.c.category_code, spu.c.title
 _SKUS = select(sku.c.spu_id, sku.c.code, sku.c.mpn, sku.c.options)
 
 
-def live(conn: Connection, spu_ids: Collection[int]) -> Documents:
-    """Nothing here depends on price, stock or status, so changing those leaves the index alone."""
+def live_terms(conn: Connection, spu_ids: Collection[int]) -> Documents:
+    """Return the products' terms from the live tables. No term depends on price, stock or status."""
     codes: dict[int, list[str | None]] = defaultdict(list)
     for spu_id, code, mpn, options in fetch_in(conn, _SKUS, sku.c.spu_id, spu_ids):
         codes[spu_id] += [code, mpn, *(value for _name, value in options or ())]
@@ -26,7 +26,7 @@ def live(conn: Connection, spu_ids: Collection[int]) -> Documents:
     }
 
 
-def indexed(conn: Connection, spu_ids: Iterable[int]) -> Documents:
+def indexed_terms(conn: Connection, spu_ids: Iterable[int]) -> Documents:
     rows = fetch_in(conn, select(search_document), search_document.c.spu_id, spu_ids)
     return {spu_id: set(terms.split()) for spu_id, terms in rows}
 
@@ -35,8 +35,8 @@ def row_of(spu_id: int, terms: Iterable[str]) -> dict[str, object]:
     return {"spu_id": spu_id, "terms": f" {' '.join(sorted(terms))} "}
 
 
-def having(asked: Iterable[Asked]) -> ColumnElement[bool]:
-    """A test of one product after another, for words that too many have for a list of ids."""
-    patterns = (f" {one.text}" if one.is_prefix else f" {one.text} " for one in asked)
+def having(query_terms: Iterable[QueryTerm]) -> ColumnElement[bool]:
+    """Match the products that have all the terms, row by row. It is for terms too common for a list of ids."""
+    patterns = (f" {term.text}" if term.is_prefix else f" {term.text} " for term in query_terms)
     tests = (search_document.c.terms.contains(pattern, autoescape=True) for pattern in patterns)
     return exists().where(search_document.c.spu_id == spu.c.id, and_(*tests))

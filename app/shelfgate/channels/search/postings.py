@@ -12,7 +12,7 @@ from sqlalchemy import Connection, func, select, true
 
 from shelfgate.channels.search import documents
 from shelfgate.channels.search.documents import Documents
-from shelfgate.channels.search.words import Asked
+from shelfgate.channels.search.words import QueryTerm
 from shelfgate.infra.db import chunks, fetch_in, insert_many, upsert_many
 from shelfgate.infra.db.tables import search_document
 from shelfgate.infra.db.tables import search_posting as posting
@@ -26,8 +26,8 @@ _PAST_ANY_LETTER = "\U0010ffff"
 Members = dict[str, set[int]]  # by term, the ids within one block
 
 
-def newest_first(conn: Connection, asked: Sequence[Asked], before: int | None = None) -> Iterator[int]:
-    """The ids of the products that have all the terms. It reads only as far as its caller does."""
+def newest_first(conn: Connection, query_terms: Sequence[QueryTerm], before: int | None = None) -> Iterator[int]:
+    """Yield the ids of the products that have all the terms, reading only as far as the caller does."""
     indexed = search_document.c.spu_id
     for stride in chain(_STRIDES, repeat(_LONGEST_STRIDE)):
         # Each stride begins at a product, since ids can lie far apart.
@@ -35,15 +35,19 @@ def newest_first(conn: Connection, asked: Sequence[Asked], before: int | None = 
         if top is None:
             return
         blocks = range(top // BLOCK, -1, -1)[:stride]
-        yield from (spu_id for spu_id in _in_blocks(conn, asked, blocks) if spu_id <= top)
+        yield from (spu_id for spu_id in _in_blocks(conn, query_terms, blocks) if spu_id <= top)
         before = blocks[-1] * BLOCK
 
 
-def _in_blocks(conn: Connection, asked: Sequence[Asked], blocks: Sequence[int]) -> Iterator[int]:
+def _in_blocks(conn: Connection, query_terms: Sequence[QueryTerm], blocks: Sequence[int]) -> Iterator[int]:
     lists: list[dict[int, list[bytes]]] = []
-    for one in asked:
+    for query_term in query_terms:
         term = posting.c.term
-        matching = term.between(one.text, one.text + _PAST_ANY_LETTER) if one.is_prefix else term == one.text
+        matching = (
+            term.between(query_term.text, query_term.text + _PAST_ANY_LETTER)
+            if query_term.is_prefix
+            else term == query_term.text
+        )
         query = select(posting.c.block, posting.c.members).where(matching)
         lists.append(defaultdict(list))
         for block, members in fetch_in(conn, query, posting.c.block, blocks):
@@ -57,10 +61,10 @@ def _in_blocks(conn: Connection, asked: Sequence[Asked], blocks: Sequence[int]) 
         yield from (block * BLOCK + offset for offset in sorted(common, reverse=True))
 
 
-def write(conn: Connection, wanted: Documents) -> None:
-    """Only the terms that differ are written. The caller holds the lock of the consumer's row."""
-    before = documents.indexed(conn, wanted)
-    changed = {spu_id: terms for spu_id, terms in wanted.items() if terms != before.get(spu_id)}
+def write(conn: Connection, live_terms: Documents) -> None:
+    """Index products, writing only the terms that differ. The caller holds the lock of the consumer's row."""
+    before = documents.indexed_terms(conn, live_terms)
+    changed = {spu_id: terms for spu_id, terms in live_terms.items() if terms != before.get(spu_id)}
     known = [spu_id for spu_id in changed if spu_id in before]
     added = _by_block(changed | {spu_id: changed[spu_id] - before[spu_id] for spu_id in known})
     removed = _by_block({spu_id: before[spu_id] - changed[spu_id] for spu_id in known})
@@ -86,26 +90,26 @@ def ids_of(block: int) -> range:
     return range(block * BLOCK, (block + 1) * BLOCK)
 
 
-def differing(conn: Connection, block: int, wanted: Documents) -> set[int]:
-    """The products of a block for which either table of the index says something else than `wanted`."""
-    expected, first = _by_block(wanted)[block], block * BLOCK
+def differing(conn: Connection, block: int, live_terms: Documents) -> set[int]:
+    """Return the products of a block for which either table of the index differs from `live_terms`."""
+    expected, first = _by_block(live_terms)[block], block * BLOCK
     rows = conn.execute(select(posting.c.term, posting.c.members).where(posting.c.block == block))
     stored = {term: _unpacked(members) for term, members in rows}
     offsets = (expected[term].symmetric_difference(stored.get(term, ())) for term in {*expected, *stored})
-    indexed = documents.indexed(conn, ids_of(block))
-    unlike = {spu_id for spu_id in {*wanted, *indexed} if wanted.get(spu_id) != indexed.get(spu_id)}
+    indexed = documents.indexed_terms(conn, ids_of(block))
+    unlike = {spu_id for spu_id in {*live_terms, *indexed} if live_terms.get(spu_id) != indexed.get(spu_id)}
     return unlike | {first + offset for offset in chain.from_iterable(offsets)}
 
 
 def rewrite(conn: Connection, block: int) -> None:
     """Build a block anew from the live tables. The caller holds the lock of the consumer's row."""
     ids = ids_of(block)
-    wanted = documents.live(conn, ids)
+    live_terms = documents.live_terms(conn, ids)
     conn.execute(posting.delete().where(posting.c.block == block))
     conn.execute(search_document.delete().where(search_document.c.spu_id.between(ids[0], ids[-1])))
-    members = sorted(_by_block(wanted)[block].items())
+    members = sorted(_by_block(live_terms)[block].items())
     insert_many(conn, posting, [{"block": block, "term": term, "members": _packed(who)} for term, who in members])
-    insert_many(conn, search_document, [documents.row_of(*pair) for pair in wanted.items()])
+    insert_many(conn, search_document, [documents.row_of(*pair) for pair in live_terms.items()])
 
 
 def _by_block(terms_by_id: Mapping[int, Collection[str]]) -> dict[int, Members]:

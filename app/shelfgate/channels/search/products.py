@@ -10,8 +10,8 @@ from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from shelfgate.catalog.outbox.consumers import is_paused
 from shelfgate.channels.search.consumer import SEARCH
-from shelfgate.channels.search.text_query import Match, unindexed
-from shelfgate.channels.search.words import asked_by
+from shelfgate.channels.search.text_query import TextMatch, unindexed
+from shelfgate.channels.search.words import parse_query
 from shelfgate.errors import Problem, SearchCode
 from shelfgate.infra.db import Page, Query, Record, as_written, fetch_in, keys_across, page_of
 from shelfgate.infra.db.paging import PAGE_SIZE
@@ -20,8 +20,8 @@ from shelfgate.infra.jobs import Lease
 from shelfgate.model.document import Status
 
 # How many products that the index has yet to take in are read from the live tables instead.
-PAGE_PATIENCE = 1000
-ACTION_PATIENCE = 3000
+PAGE_MAX_UNINDEXED = 1000
+ACTION_MAX_UNINDEXED = 3000
 LISTED_IDS = 2000  # the longest list of ids that a query carries
 _PINNED = 10
 _WAIT_SECONDS = 1
@@ -47,11 +47,11 @@ class Found:
 
 
 def selection(conn: Connection, filters: ProductFilters) -> Query:
-    """The ids of the products that pass the filters now, to act on. The caller adds whose products may be seen."""
-    query = _narrowed(filters)
+    """Select the ids of the products that pass the filters now. The caller adds whose products may be seen."""
+    query = _filtered(filters)
     if not filters.text:
         return query
-    match = Match(conn, filters.text, filters.merchant_id, filters.category, ACTION_PATIENCE)
+    match = TextMatch(conn, filters.text, filters.merchant_id, filters.category, ACTION_MAX_UNINDEXED)
     if match.is_behind:
         code = SearchCode.SEARCH_PAUSED if is_paused(conn, SEARCH.name) else SearchCode.SEARCH_BEHIND
         raise code.refusal()
@@ -60,9 +60,9 @@ def selection(conn: Connection, filters: ProductFilters) -> Query:
 
 
 def put_off(lease: Lease, filters: ProductFilters, give_up: Callable[[Lease, Problem], None]) -> bool:
-    """For a job that needs `selection`. True if it has been told to wait for the index, or given up."""
+    """Postpone a job that needs `selection` while the index is behind, or give it up if paused. Return True if so."""
     with lease.site.db.read() as conn:
-        if not asked_by(filters.text) or unindexed(conn, ACTION_PATIENCE) is not None:
+        if not parse_query(filters.text) or unindexed(conn, ACTION_MAX_UNINDEXED) is not None:
             return False
         paused = is_paused(conn, SEARCH.name)
     if paused:
@@ -81,10 +81,10 @@ def listing(
     *,
     exact_first: bool = True,
 ) -> Found:
-    """A page of products, newest first. With `exact_first`, a few with that very code stand above the first page."""
+    """Return a page of products, newest first. With `exact_first`, a few with that very code lead the first page."""
     shown = ("display_key", "title", "brand", "images", "status", "version", "updated_at", "category_code")
     query = as_written(
-        _narrowed(filters)
+        _filtered(filters)
         .add_columns(*(spu.c[name] for name in shown), merchant.c.name.label("merchant_name"))
         .join(merchant)
         .where(visible)
@@ -102,7 +102,7 @@ def listing(
 
     if not filters.text:
         return Found(page_of_all())
-    match = Match(conn, filters.text, filters.merchant_id, filters.category, PAGE_PATIENCE)
+    match = TextMatch(conn, filters.text, filters.merchant_id, filters.category, PAGE_MAX_UNINDEXED)
     pinned = match.exact(_PINNED) if exact_first else []
     others = spu.c.id.not_in(pinned)
     # The index does not know a product's status, so with that filter most candidates may fall away.
@@ -123,12 +123,12 @@ class PriceRange(NamedTuple):
 
 class SkuSummary(NamedTuple):
     skus: int
-    code: str | None  # of use if there is one SKU
+    code: str | None  # meaningful only if there is one SKU
     prices: list[PriceRange]  # regular prices, one range for each currency
 
 
 def sku_summaries(conn: Connection, page: Page) -> dict[int, SkuSummary]:
-    """By product id. Offline SKUs are left out, unless the product has no others."""
+    """Summarise each product's SKUs, by product id. Offline SKUs are left out, unless it has no others."""
     grouping = (sku.c.spu_id, sku.c.status, sku.c.undone, offer.c.currency)
     figures = (func.count().label("skus"), func.min(sku.c.code).label("code"))
     prices = (func.min(offer.c.price).label("lowest"), func.max(offer.c.price).label("highest"))
@@ -149,7 +149,7 @@ def _summary(groups: list[Record]) -> SkuSummary:
 
 
 def _ranges(conn: Connection, filters: ProductFilters) -> list[ColumnElement[bool]]:
-    """What the filters let pass, as ranges of an index. Within a category and a status, products are in order."""
+    """Express the filters as ranges of an index. Within a category and a status, products are in order."""
     if filters.merchant_id is None and not (filters.status or filters.category):
         return [true()]
     own = true() if filters.merchant_id is None else spu.c.merchant_id == filters.merchant_id
@@ -158,7 +158,7 @@ def _ranges(conn: Connection, filters: ProductFilters) -> list[ColumnElement[boo
     return [own & (spu.c.category_code == code) & (spu.c.status == status) for code in codes for status in statuses]
 
 
-def _narrowed(filters: ProductFilters) -> Query:
+def _filtered(filters: ProductFilters) -> Query:
     query: Query = select(spu.c.id)
     if filters.merchant_id is not None:
         query = query.where(spu.c.merchant_id == filters.merchant_id)

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Subquery, false, or_, select, 
 from shelfgate.catalog import outbox
 from shelfgate.channels.search import consumer, documents, postings
 from shelfgate.channels.search.consumer import SEARCH
-from shelfgate.channels.search.words import Asked, asked_by, category_term, merchant_term
+from shelfgate.channels.search.words import QueryTerm, category_term, merchant_term, parse_query
 from shelfgate.infra.db.tables import merchant, sku, spu
 from shelfgate.model.keys import fold
 
@@ -16,36 +16,36 @@ _GTIN_LENGTHS = (8, 12, 13, 14)
 
 
 def unindexed(conn: Connection, limit: int) -> set[int] | None:
-    """The products whose words the index may not have yet. None if those are more than `limit`."""
+    """Return the products whose words the index may lack, or None if they are more than `limit`."""
     watermark, head = outbox.watermark(conn, SEARCH.name), outbox.head(conn)
     spu_ids, reached = consumer.pending(conn, watermark, head, limit) if watermark < head else (set(), head)
     return spu_ids if reached == head else None
 
 
-class Match:
-    """It reads up to `patience` products that the index has yet to take in. With more, it `is_behind`."""
+class TextMatch:
+    """The products that match a text. Up to `max_unindexed` are read live; with more, it `is_behind`."""
 
-    def __init__(self, conn: Connection, text: str, merchant_id: int | None, category: str, patience: int) -> None:
+    def __init__(self, conn: Connection, text: str, merchant_id: int | None, category: str, max_unindexed: int) -> None:
         self._conn = conn
         self._exact = _exact(text, merchant_id)
-        words = asked_by(text)
+        words = parse_query(text)
         scope = [merchant_term(merchant_id)] if merchant_id is not None else []
         scope += [category_term(category)] if category else []
-        self._asked = [*words, *map(Asked, scope)] if words else []
-        stale = unindexed(conn, patience) if words else set()
+        self._terms = [*words, *map(QueryTerm, scope)] if words else []
+        stale = unindexed(conn, max_unindexed) if words else set()
         self.is_behind = stale is None
         self._stale = stale or set()
-        fresh = documents.live(conn, self._stale).items()
-        self._fresh = [spu_id for spu_id, terms in fresh if all(one.is_among(terms) for one in self._asked)]
+        fresh = documents.live_terms(conn, self._stale).items()
+        self._fresh = [spu_id for spu_id, terms in fresh if all(term.is_among(terms) for term in self._terms)]
 
     def exact(self, limit: int, before: int | None = None) -> list[int]:
-        """The newest products with that very key, SKU code or barcode. The index has no part in this."""
+        """Return the newest products with that very key, SKU code or barcode, without using the index."""
         spu_id = self._exact.c[0]
         query = select(spu_id).order_by(spu_id.desc()).limit(limit)
         return list(self._conn.scalars(query if before is None else query.where(spu_id < before)))
 
     def newest(self, limit: int, before: int | None = None) -> list[int]:
-        indexed = postings.newest_first(self._conn, self._asked, before) if self._asked else ()
+        indexed = postings.newest_first(self._conn, self._terms, before) if self._terms else ()
         merged = heapq.merge(
             self.exact(limit, before),
             sorted((spu_id for spu_id in self._fresh if before is None or spu_id < before), reverse=True),
@@ -55,8 +55,8 @@ class Match:
         return [spu_id for spu_id, _repeats in islice(groupby(merged), limit)]
 
     def condition(self) -> ColumnElement[bool]:
-        """The same products, for when they are too many to list."""
-        indexed = documents.having(self._asked) & spu.c.id.not_in(self._stale) if self._asked else false()
+        """Match the products in SQL, for when they are too many to list."""
+        indexed = documents.having(self._terms) & spu.c.id.not_in(self._stale) if self._terms else false()
         return or_(indexed, spu.c.id.in_(self._fresh), spu.c.id.in_(select(self._exact)))
 
 

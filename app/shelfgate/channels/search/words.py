@@ -17,7 +17,7 @@ _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u065f]")
 _SIGNS = str.maketrans("™℠", "  ")  # they would become letters of the word before them
 
 
-class Asked(NamedTuple):
+class QueryTerm(NamedTuple):
     """A term that a product must have, or with `is_prefix` the beginning of one."""
 
     text: str
@@ -28,10 +28,10 @@ class Asked(NamedTuple):
 
 
 def terms_of(names: Iterable[str | None], codes: Iterable[str | None] = ()) -> set[str]:
-    """A name such as “T-shirt” also gives “tshirt”. An unspaced run gives each pair, and its last character."""
-    named = _plain(" ".join(filter(None, names)))
+    """Split texts into terms. “T-shirt” also gives “tshirt”. An unspaced run gives its pairs and last character."""
+    named = _normalise(" ".join(filter(None, names)))
     joined = _JOINT.sub("", named) if "-" in named or "'" in named or "’" in named else ""
-    text = f"{named} {joined} {_plain(' '.join(filter(None, codes)))}"
+    text = f"{named} {joined} {_normalise(' '.join(filter(None, codes)))}"
     if text.isascii():
         terms = {word[:MAX_LENGTH] for word in _ASCII_RUNS.findall(text)}
     else:
@@ -41,24 +41,24 @@ def terms_of(names: Iterable[str | None], codes: Iterable[str | None] = ()) -> s
     return terms | {term.removesuffix("%") for term in terms} if "%" in text else terms
 
 
-def asked_by(query: str) -> list[Asked]:
-    """All must match. The longest come first, since they are likely to be the rarest."""
-    asked: list[Asked] = []
-    for unspaced, word in _RUNS.findall(_plain(query)):
+def parse_query(query: str) -> list[QueryTerm]:
+    """Return a query's terms, which must all match. The longest come first, as they are likely to be the rarest."""
+    terms: list[QueryTerm] = []
+    for unspaced, word in _RUNS.findall(_normalise(query)):
         if word:
             # “iPhone 15” does not mean 150, nor “size S” every word with an s.
-            asked.append(Asked(word[:MAX_LENGTH], len(word) >= (4 if word.isdigit() else 2)))
+            terms.append(QueryTerm(word[:MAX_LENGTH], len(word) >= (4 if word.isdigit() else 2)))
         elif len(unspaced) == 1:
-            asked.append(Asked(unspaced, is_prefix=True))
+            terms.append(QueryTerm(unspaced, is_prefix=True))
         else:
             # Pairs side by side rather than overlapping, so that 无线耳机 also finds 无线蓝牙耳机.
             starts = (*range(0, len(unspaced) - 1, 2), len(unspaced) - 2)
-            asked += (Asked(unspaced[start : start + 2]) for start in starts)
-    return sorted(dict.fromkeys(asked), key=lambda one: -len(one.text.encode()))
+            terms += (QueryTerm(unspaced[start : start + 2]) for start in starts)
+    return sorted(dict.fromkeys(terms), key=lambda term: -len(term.text.encode()))
 
 
 def merchant_term(merchant_id: int) -> str:
-    """Like a category's term, it begins with a sign that no word has."""
+    """Return the term of a merchant's products. It begins with a sign that no word has."""
     return f"@{merchant_id}"
 
 
@@ -66,8 +66,8 @@ def category_term(code: str) -> str:
     return f"#{code}"
 
 
-def _plain(text: str) -> str:
-    """Without case, accents or full-width forms."""
+def _normalise(text: str) -> str:
+    """Remove case, accents and full-width forms."""
     if text.isascii():
         return text.lower()
     decomposed = unicodedata.normalize("NFKD", text.translate(_SIGNS)).casefold()

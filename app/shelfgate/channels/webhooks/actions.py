@@ -8,7 +8,6 @@ from shelfgate.channels.webhooks import attempts, endpoints, messages
 from shelfgate.channels.webhooks.messages import MessageKind, MessageStatus
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit, merchants
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import job
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
@@ -17,16 +16,16 @@ SEND_ONCE = "webhook_once"
 
 
 def ping(conn: Connection, by: Actor, endpoint: EndpointRow) -> int:
-    """Send a test, also to an endpoint that is paused or disabled. Gives the message's id."""
-    message_id = messages.add_ping(conn, endpoints.locked(conn, endpoint))
-    _ask(conn, by, message_id)
+    """Send a test, also to an endpoint that is paused or disabled. Return the message's id."""
+    message_id = messages.add_ping(conn, endpoints.lock_current(conn, endpoint))
+    _enqueue_send(conn, by, message_id)
     audit.record(conn, by.name, "webhook.pinged", name=endpoint.name)
     return message_id
 
 
 def retry_now(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
-    """End the pause after a failure. The dead letter closes if the attempt succeeds."""
-    endpoint = _enabled(conn, endpoint)
+    """End the endpoint's back-off. Its dead letter closes if the next attempt succeeds."""
+    endpoint = _lock_enabled(conn, endpoint)
     if consumers.is_paused(conn, endpoint.consumer):
         raise DeliveryCode.ENDPOINT_PAUSED.refusal(name=endpoint.name)
     consumers.end_back_off(conn, endpoint.consumer)
@@ -34,22 +33,22 @@ def retry_now(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
 
 
 def resend(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow) -> None:
-    """A message that waits keeps its place in the queue. Any other is sent once more, beside the queue."""
+    """Retry a waiting message in its place in the queue. Send any other once more, outside the queue."""
     if message.status == MessageStatus.WAITING:
         retry_now(conn, by, endpoint)
         return
-    endpoint = _enabled(conn, endpoint)
+    endpoint = _lock_enabled(conn, endpoint)
     if endpoint.merchant_id is not None and message.kind != MessageKind.PING:
         named = {event["merchant"] for event in message.body["data"]["events"]} if message.event_count else None
         if named != {merchants.get(conn, endpoint.merchant_id).code}:
             raise DeliveryCode.MESSAGE_OF_OTHER_MERCHANTS.refusal(name=endpoint.name)
-    _ask(conn, by, message.id)
+    _enqueue_send(conn, by, message.id)
     audit.record(conn, by.name, "webhook.resent", name=endpoint.name, message=message.public_id)
 
 
 def skip(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow) -> None:
     """Give up a message that the receiver will never take, so that those behind it can go. It can be resent."""
-    endpoint = _enabled(conn, endpoint)
+    endpoint = _lock_enabled(conn, endpoint)
     first = messages.first_waiting(conn, endpoint.id)
     if first is None or first.id != message.id or not first.attempts:
         raise DeliveryCode.MESSAGE_NOT_FAILING.refusal()
@@ -63,7 +62,7 @@ def skip(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow
     )
 
 
-def is_asked_for(conn: Connection, message_id: int) -> bool:
+def is_send_queued(conn: Connection, message_id: int) -> bool:
     return conn.execute(select(job.c.id).where(job.c.singleton == _singleton(message_id))).first() is not None
 
 
@@ -81,15 +80,15 @@ def send_once(lease: Lease) -> None:
                 messages.set_status(conn, message.id, MessageStatus.FAILED)
 
 
-def _enabled(conn: Connection, endpoint: EndpointRow) -> Record:
-    endpoint = endpoints.locked(conn, endpoint)
+def _lock_enabled(conn: Connection, endpoint: EndpointRow) -> EndpointRow:
+    endpoint = endpoints.lock_current(conn, endpoint)
     if not endpoint.enabled:
         raise DeliveryCode.ENDPOINT_DISABLED.refusal(name=endpoint.name)
     return endpoint
 
 
-def _ask(conn: Connection, by: Actor, message_id: int) -> None:
-    if not is_asked_for(conn, message_id):
+def _enqueue_send(conn: Connection, by: Actor, message_id: int) -> None:
+    if not is_send_queued(conn, message_id):
         args = {"message": message_id, "by": by.name}
         enqueue(conn, [NewJob(SEND_ONCE, Lane.OUTSIDE, args=args, singleton=_singleton(message_id))])
 

@@ -1,4 +1,4 @@
-"""One request to an endpoint, and its line in the log."""
+"""Sending one request to an endpoint, and logging it."""
 
 import time
 from dataclasses import dataclass, replace

@@ -12,10 +12,9 @@ from shelfgate import clock
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.webhooks import messages, signing
 from shelfgate.channels.webhooks.messages import MessageKind
-from shelfgate.channels.webhooks.subscription import Subscription, checked, host_of
+from shelfgate.channels.webhooks.subscription import Subscription, host_of, validate
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.infra.db.tables import webhook_endpoint, webhook_message
 from shelfgate.infra.site import Site
@@ -23,28 +22,28 @@ from shelfgate.infra.site import Site
 _endpoint = webhook_endpoint.c
 
 
-def listing(conn: Connection) -> Sequence[Record]:
+def listing(conn: Connection) -> Sequence[EndpointRow]:
     return conn.execute(select(webhook_endpoint).order_by(_endpoint.name, _endpoint.id)).all()
 
 
-def get(conn: Connection, endpoint_id: int, *, lock: bool = False) -> Record | None:
+def get(conn: Connection, endpoint_id: int, *, lock: bool = False) -> EndpointRow | None:
     query = select(webhook_endpoint).where(_endpoint.id == endpoint_id)
     return conn.execute(query.with_for_update() if lock else query).first()
 
 
-def locked(conn: Connection, endpoint: EndpointRow) -> Record:
+def lock_current(conn: Connection, endpoint: EndpointRow) -> EndpointRow:
     """Lock the endpoint and its consumer, and return its current row."""
     consumers.find(conn, endpoint.consumer, for_update=True)
-    if found := get(conn, endpoint.id, lock=True):
-        return found
+    if current := get(conn, endpoint.id, lock=True):
+        return current
     raise DeliveryCode.CONSUMER_GONE.refusal(name=endpoint.name)
 
 
-def add(site: Site, by: Actor, asked: Subscription) -> tuple[Record, str]:
-    """The endpoint, which gets what happens from now on, and its secret, which cannot be shown again."""
-    values = asdict(checked(site, asked))
+def add(site: Site, by: Actor, subscription: Subscription) -> tuple[EndpointRow, str]:
+    """Add an endpoint that gets all later events. Return it with its secret, which cannot be shown again."""
+    values = asdict(validate(site, subscription))
 
-    def insert(conn: Connection) -> tuple[Record, str]:
+    def insert(conn: Connection) -> tuple[EndpointRow, str]:
         consumer, (secret, sealed) = f"webhook:{secrets.token_hex(6)}", signing.new_secret(site, conn)
         fixed = {"consumer": consumer, "secret": sealed, "enabled": True, "created_at": clock.now()}
         conn.execute(webhook_endpoint.insert().values(values | fixed))
@@ -59,21 +58,21 @@ def change(
     site: Site,
     by: Actor,
     endpoint: EndpointRow,
-    asked: Subscription,
-    check: Callable[[Connection, Record], None] | None = None,
+    subscription: Subscription,
+    check: Callable[[Connection, EndpointRow], None] | None = None,
 ) -> None:
-    """What waits is tried at once, since the change may be the cure. `check` gets the locked row, and may refuse."""
-    values = asdict(checked(site, asked))
+    """Change an endpoint and end its back-off. `check` gets the locked row, and may refuse."""
+    values = asdict(validate(site, subscription))
 
     def save(conn: Connection) -> None:
-        before = locked(conn, endpoint)
+        before = lock_current(conn, endpoint)
         if check:
             check(conn, before)
         write(conn, endpoint.id, **values)
         if before.enabled:
             consumers.enrol(conn, before.consumer, values["name"])
-            consumers.end_back_off(conn, before.consumer)
-        if any(before._mapping[name] != values[name] for name in ("event_types", "merchant_id", "batch_size")):
+            consumers.end_back_off(conn, before.consumer)  # the change may be the cure
+        if any(getattr(before, name) != values[name] for name in ("event_types", "merchant_id", "batch_size")):
             messages.withdraw(conn, endpoint.id, webhook_message.c.kind == MessageKind.EVENTS)
         if not values["alerts"]:
             messages.withdraw(conn, endpoint.id, webhook_message.c.kind == MessageKind.ALERT)
@@ -83,12 +82,12 @@ def change(
 
 
 def rotate(site: Site, by: Actor, endpoint: EndpointRow, overlap: timedelta) -> str:
-    """The new secret. The present one signs for the overlap, and older ones for theirs. No overlap ends them all."""
+    """Return a new secret. The present one signs for `overlap` more, and older ones for theirs; zero ends them all."""
 
     def save(conn: Connection) -> str:
-        before, (secret, sealed) = locked(conn, endpoint), signing.new_secret(site, conn)
+        before, (secret, sealed) = lock_current(conn, endpoint), signing.new_secret(site, conn)
         old = [signing.OldSecret(before.secret, clock.now() + overlap), *signing.old_secrets(before)] if overlap else []
-        write(conn, endpoint.id, secret=sealed, old_secrets=[one.to_json() for one in old])
+        write(conn, endpoint.id, secret=sealed, old_secrets=[old_secret.to_json() for old_secret in old])
         hours = overlap // timedelta(hours=1)
         audit.record(conn, by.name, "webhook.rotated", name=before.name, overlap_hours=hours)
         return secret
@@ -97,8 +96,8 @@ def rotate(site: Site, by: Actor, endpoint: EndpointRow, overlap: timedelta) -> 
 
 
 def enable(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
-    """It starts at the end of the log. A replay sends what it has missed."""
-    endpoint = locked(conn, endpoint)
+    """Enable an endpoint, starting at the end of the log. A replay sends what it has missed."""
+    endpoint = lock_current(conn, endpoint)
     if not endpoint.enabled:
         write(conn, endpoint.id, enabled=True)
         consumers.enrol(conn, endpoint.consumer, endpoint.name)
@@ -106,15 +105,15 @@ def enable(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
 
 
 def disable(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
-    """Unlike a pause, this keeps no place in the log, and so has no lag."""
-    endpoint = locked(conn, endpoint)
+    """Disable an endpoint. Unlike a paused one, it keeps no place in the log, and so has no lag."""
+    endpoint = lock_current(conn, endpoint)
     if endpoint.enabled:
         write(conn, endpoint.id, enabled=False)
         _stop(conn, by, endpoint, "webhook.disabled")
 
 
 def delete(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
-    _stop(conn, by, locked(conn, endpoint), "webhook.deleted")
+    _stop(conn, by, lock_current(conn, endpoint), "webhook.deleted")
     conn.execute(webhook_endpoint.delete().where(_endpoint.id == endpoint.id))
 
 

@@ -6,7 +6,8 @@ from itertools import product
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate.channels.webhooks.messages import MessageStatus
-from shelfgate.infra.db import Page, Record, chunks, fetch_in, page_of
+from shelfgate.infra.db import Page, chunks, fetch_in, page_of
+from shelfgate.infra.db.rows import AttemptRow, MessageRow
 from shelfgate.infra.db.tables import webhook_attempt, webhook_message
 
 _attempt, _message = webhook_attempt.c, webhook_message.c
@@ -20,8 +21,8 @@ def messages_of(conn: Connection, endpoint_id: int, status: MessageStatus | None
     return page_of(conn, query, _message.id, after, newest_first=True, size=25)
 
 
-def latest_attempts(conn: Connection, messages: Sequence[Record]) -> dict[int, Record]:
-    """By message."""
+def latest_attempts(conn: Connection, messages: Sequence[MessageRow]) -> dict[int, AttemptRow]:
+    """Return each message's latest attempt, by message id."""
     latest = select(func.max(_attempt.id)).group_by(_attempt.message_id)
     ids = [row[0] for row in fetch_in(conn, latest, _attempt.message_id, (message.id for message in messages))]
     return {row.message_id: row for row in fetch_in(conn, select(webhook_attempt), _attempt.id, ids)}
@@ -32,16 +33,18 @@ def attempts_of(conn: Connection, message_id: int, after: int | None = None, siz
     return page_of(conn, query, _attempt.id, after, newest_first=True, size=size)
 
 
-def carriers(conn: Connection, endpoint_ids: Sequence[int], positions: Sequence[int]) -> dict[tuple[int, int], Record]:
-    """By endpoint and position, a message that holds events of that position."""
+def messages_by_position(
+    conn: Connection, endpoint_ids: Sequence[int], positions: Sequence[int]
+) -> dict[tuple[int, int], MessageRow]:
+    """Return a message that holds events of each position, by endpoint id and position."""
     candidates: dict[tuple[int, int], int] = {}
     # One subquery for each pair: MySQL would not use the index for a range that comes from an outer query.
     for pairs in chunks(product(endpoint_ids, positions), 500):
-        found = conn.execute(select(*(_first_reaching(*pair) for pair in pairs))).one()
-        candidates |= {pair: message_id for pair, message_id in zip(pairs, found, strict=True) if message_id}
+        message_ids = conn.execute(select(*(_first_reaching(*pair) for pair in pairs))).one()
+        candidates |= {pair: message_id for pair, message_id in zip(pairs, message_ids, strict=True) if message_id}
     by_id = {row.id: row for row in fetch_in(conn, select(webhook_message), _message.id, candidates.values())}
-    held = {key: {event["position"] for event in row.body["data"]["events"]} for key, row in by_id.items()}
-    return {pair: by_id[key] for pair, key in candidates.items() if pair[1] in held.get(key, ())}
+    positions_in = {key: {event["position"] for event in row.body["data"]["events"]} for key, row in by_id.items()}
+    return {pair: by_id[key] for pair, key in candidates.items() if pair[1] in positions_in.get(key, ())}
 
 
 def _first_reaching(endpoint_id: int, position: int) -> ColumnElement[int]:

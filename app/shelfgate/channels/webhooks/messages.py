@@ -1,4 +1,4 @@
-"""What is sent. A message is stored before its first attempt, so every attempt has the same id and the same body."""
+"""Webhook messages. Each is stored before its first attempt, so that every attempt has the same id and body."""
 
 import secrets
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
 from shelfgate.catalog.outbox import Cursor, EventPage
-from shelfgate.infra.db import Record, insert_many
+from shelfgate.infra.db import insert_many
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import webhook_endpoint, webhook_message
 
@@ -27,7 +27,7 @@ class MessageStatus(StrEnum):
     WAITING = "WAITING"  # in its endpoint's queue, where only the oldest is ever sent
     TESTING = "TESTING"  # a ping, which passes the queue and is tried once
     DELIVERED = "DELIVERED"
-    FAILED = "FAILED"  # only a ping; the others wait on
+    FAILED = "FAILED"  # only a ping; other messages go on waiting
     SKIPPED = "SKIPPED"
     WITHDRAWN = "WITHDRAWN"  # by a replay, a new filter, or disabling
 
@@ -56,11 +56,11 @@ def add_ping(conn: Connection, endpoint: EndpointRow) -> int:
     return int(added[0])
 
 
-def get(conn: Connection, message_id: int) -> Record | None:
+def get(conn: Connection, message_id: int) -> MessageRow | None:
     return conn.execute(select(webhook_message).where(_message.id == message_id)).first()
 
 
-def first_waiting(conn: Connection, endpoint_id: int) -> Record | None:
+def first_waiting(conn: Connection, endpoint_id: int) -> MessageRow | None:
     query = select(webhook_message).where(_message.endpoint_id == endpoint_id, _message.status == MessageStatus.WAITING)
     return conn.execute(query.order_by(_message.id).limit(1)).first()
 

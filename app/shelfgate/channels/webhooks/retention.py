@@ -1,4 +1,4 @@
-"""Forgetting old messages and attempts."""
+"""Deleting old messages and attempts."""
 
 from datetime import timedelta
 
@@ -17,7 +17,7 @@ _SLICE = 1000
 
 
 def prune(lease: Lease) -> None:
-    """A message stays while it waits, or has an attempt that is kept."""
+    """Delete a slice of old attempts and messages. A message stays while it waits, or has an attempt that is kept."""
     attempt, message, before = webhook_attempt.c, webhook_message.c, clock.now() - KEPT
     is_over = or_(message.status != MessageStatus.WAITING, message.endpoint_id.not_in(select(webhook_endpoint.c.id)))
     is_forgotten = (message.created_at < before, is_over, ~exists().where(attempt.message_id == message.id))

@@ -25,27 +25,27 @@ class OldSecret(NamedTuple):
 
 
 def new_secret(site: Site, conn: Connection) -> tuple[str, bytes]:
-    """As the receiver needs it, and sealed."""
+    """Return a new secret as the receiver needs it, and sealed for storage."""
     key = secrets.token_bytes(32)
     return "whsec_" + base64.b64encode(key).decode(), site.sealing_vault(conn).seal(key, _PURPOSE)
 
 
 def old_secrets(endpoint: EndpointRow) -> list[OldSecret]:
-    """The endpoint's replaced secrets that still sign, the latest first."""
+    """Return the endpoint's replaced secrets that still sign, the latest first."""
     stored = (
-        OldSecret(bytes.fromhex(one["sealed"]), datetime.fromisoformat(one["until"]))
-        for one in endpoint.old_secrets or ()
+        OldSecret(bytes.fromhex(secret["sealed"]), datetime.fromisoformat(secret["until"]))
+        for secret in endpoint.old_secrets or ()
     )
-    return [one for one in stored if one.until > clock.now()]
+    return [secret for secret in stored if secret.until > clock.now()]
 
 
 def headers(site: Site, endpoint: EndpointRow, message_id: str, body: bytes) -> dict[str, str]:
-    """There is a signature for the present secret, and one for each old secret whose overlap has not ended."""
+    """Return a message's headers, signed with the present secret and each old one whose overlap has not ended."""
     from standardwebhooks import Webhook
 
     now, vault = datetime.now(UTC), site.vault()  # the receiver compares it with its own wall clock
-    sealed = [endpoint.secret, *(one.sealed for one in old_secrets(endpoint))]
-    signatures = (Webhook(vault.unseal(one, _PURPOSE)).sign(message_id, now, body.decode()) for one in sealed)
+    sealed = [endpoint.secret, *(secret.sealed for secret in old_secrets(endpoint))]
+    signatures = (Webhook(vault.unseal(secret, _PURPOSE)).sign(message_id, now, body.decode()) for secret in sealed)
     return {
         "Content-Type": "application/json",
         "webhook-id": message_id,

@@ -25,22 +25,22 @@ class Subscription:
     per_minute: int | str = 600
 
 
-def checked(site: Site, asked: Subscription) -> Subscription:
-    """It looks the host up, so call it outside a transaction."""
-    name, types = " ".join(asked.name.split())[:100], [kind for kind in EventType if kind in asked.event_types]
+def validate(site: Site, typed: Subscription) -> Subscription:
+    """Validate and normalise a subscription. It looks the host up, so call it outside a transaction."""
+    name, types = " ".join(typed.name.split())[:100], [kind for kind in EventType if kind in typed.event_types]
     if not name:
         raise DeliveryCode.ENDPOINT_NAME_MISSING.refusal("name")
-    if not types and not asked.alerts:
+    if not types and not typed.alerts:
         raise DeliveryCode.ENDPOINT_WANTS_NOTHING.refusal("event_types")
-    if asked.alerts and asked.merchant_id is not None:
+    if typed.alerts and typed.merchant_id is not None:
         raise DeliveryCode.ENDPOINT_ALERTS_SPAN_MERCHANTS.refusal("merchant")
-    batch_size = _number("batch_size", asked.batch_size, MAX_BATCH)
-    per_minute = _number("per_minute", asked.per_minute, MAX_PER_MINUTE)
-    return Subscription(name, _url(site, asked.url), types, asked.alerts, asked.merchant_id, batch_size, per_minute)
+    batch_size = _number("batch_size", typed.batch_size, MAX_BATCH)
+    per_minute = _number("per_minute", typed.per_minute, MAX_PER_MINUTE)
+    return Subscription(name, _url(site, typed.url), types, typed.alerts, typed.merchant_id, batch_size, per_minute)
 
 
 def host_of(url: str) -> str:
-    """All that non-admins and the audit log get to see, since a path or a query may hold a token."""
+    """Return the part of a URL that non-admins and the audit log see. A path or a query may hold a token."""
     return urlsplit(url).netloc
 
 

@@ -198,6 +198,79 @@ class MessageRow(TableRow, Protocol):
     created_at: datetime
 
 
+class AttemptRow(TableRow, Protocol):
+    id: int
+    message_id: int
+    started_at: datetime
+    milliseconds: int
+    status_code: int | None
+    problem: Any
+    excerpt: str
+    retry_at: datetime | None
+    asked_by: str | None
+
+
+class OutboxEventRow(TableRow, Protocol):
+    position: int
+    spu_id: int
+    version: int
+    event_types: int
+    trace_id: str
+    created_at: datetime
+
+
+class OutboxEventDetailRow(OutboxEventRow, Protocol):
+    """A row of the outbox joined to its product and its merchant."""
+
+    merchant_id: int
+    merchant_code: str
+    display_key: str
+
+
+class ArtifactRow(TableRow, Protocol):
+    sku_id: int
+    first_release: int
+    end_release: int | None
+    spu_id: int
+    version: int
+    category_code: str
+    price: Any
+    currency: str
+    etag: str
+    holder_id: int
+    body: Any
+
+
+class ReleaseRow(TableRow, Protocol):
+    number: int
+    cause: str
+    watermark: int
+    sku_count: int
+    changed_count: int
+    style_digest: str | None
+    created_at: datetime
+    served_at: datetime | None
+    retired_at: datetime | None
+
+
+class InspectionRunRow(TableRow, Protocol):
+    id: int
+    started_by: str
+    started_at: datetime
+    finished_at: datetime | None
+    figures: Any
+
+
+class AlertRow(TableRow, Protocol):
+    id: int
+    kind: str
+    subject: str
+    open_key: str | None
+    params: Any
+    raised_at: datetime
+    cleared_at: datetime | None
+
+
 class DeadLetterRow(TableRow, Protocol):
     id: int
     task_id: int | None

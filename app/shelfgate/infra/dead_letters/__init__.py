@@ -1,6 +1,6 @@
 """Failures that need someone to act, and their retries."""
 
-from shelfgate.infra.dead_letters.actions import ActionName, DeadLetterAction, Reach, act, act_on_all, reach
+from shelfgate.infra.dead_letters.actions import ActionName, ActionScope, DeadLetterAction, act, act_on_all, reach
 from shelfgate.infra.dead_letters.kinds import (
     MAX_RETRIES,
     OPEN,
@@ -27,13 +27,13 @@ __all__ = [
     "MAX_RETRIES",
     "OPEN",
     "ActionName",
+    "ActionScope",
     "DeadLetterAction",
     "DeadLetterFilters",
     "ErrorStage",
     "ErrorType",
     "LetterStatus",
     "NewDeadLetter",
-    "Reach",
     "Resend",
     "Team",
     "act",

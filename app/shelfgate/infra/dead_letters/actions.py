@@ -1,4 +1,4 @@
-"""What a person does with one letter, or with all that pass some filters. Call `ring` after the commit."""
+"""What a person does with one dead letter, or with all that pass filters. Call `notify_workers` after the commit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,9 +21,9 @@ from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
 MAX_NOTE = 1000
 SLICE = 1000  # a larger group is a job
 _JOB = "letters_action"
-_letter = dead_letter.c
+_dead_letter = dead_letter.c
 # JSON-LD, a consumer or a supplier's run: the failure is a lasting state, and a retry shows whether it has ended.
-_IS_CHECKABLE = _letter.task_id.is_(None) & _letter.resend.is_not(None)
+_IS_CHECKABLE = _dead_letter.task_id.is_(None) & _dead_letter.resend.is_not(None)
 
 
 class ActionName(StrEnum):
@@ -31,64 +31,64 @@ class ActionName(StrEnum):
     NOTE = "note"
     RETRY = "retry"
     IGNORE = "ignore"
-    RESOLVE = "resolve"  # closes a letter, unless a retry can show whether its cause is gone
+    RESOLVE = "resolve"  # closes a dead letter, unless a retry can show whether its cause is gone
 
 
 @dataclass(frozen=True)
 class DeadLetterAction:
     verb: ActionName
     note: str = ""  # needed to note, ignore and resolve
-    assignee: str = ""  # empty takes the letter from whoever has it
+    assignee: str = ""  # empty unassigns
 
 
 @dataclass(frozen=True)
-class Reach:
-    """The letters that an action on a group would touch."""
+class ActionScope:
+    """The dead letters that an action on a group would touch."""
 
     count: int
-    up_to: int  # the newest of them; pass it on, so that a letter which arrives later is left alone
+    up_to: int  # the newest of them; pass it on, so that later dead letters are left alone
 
 
-def act(conn: Connection, by: Actor, letter_id: int, action: DeadLetterAction) -> None:
-    action, letter = _checked(conn, action), find(conn, letter_id)
-    if letter is None:
-        raise ActionCode.NOT_FOUND.refusal(kind=_("dead letter"), name=str(letter_id))
-    if not _apply(conn, by.name, action, _letter.id == letter_id):
-        if letter.resolved_at:
+def act(conn: Connection, by: Actor, dead_letter_id: int, action: DeadLetterAction) -> None:
+    action, row = _validate(conn, action), find(conn, dead_letter_id)
+    if row is None:
+        raise ActionCode.NOT_FOUND.refusal(kind=_("dead letter"), name=str(dead_letter_id))
+    if not _apply(conn, by.name, action, _dead_letter.id == dead_letter_id):
+        if row.resolved_at:
             raise LetterCode.LETTER_CLOSED.refusal()
-        raise (LetterCode.ALREADY_RETRYING if letter.resend else LetterCode.CANNOT_BE_RESENT).refusal()
-    about = (letter.merchant_id, letter.task_id, letter.item_no, letter.spu_id, letter.trace_id)
-    detail = {"letter": letter_id} | _detail(action)
+        raise (LetterCode.ALREADY_RETRYING if row.resend else LetterCode.CANNOT_BE_RESENT).refusal()
+    about = (row.merchant_id, row.task_id, row.item_no, row.spu_id, row.trace_id)
+    detail = {"letter": dead_letter_id} | _detail(action)
     audit.record_all(conn, [audit.AuditEntry(by.name, f"dead_letter.{action.verb}", detail, *about)])
 
 
-def reach(conn: Connection, filters: DeadLetterFilters, verb: ActionName, up_to: int | None = None) -> Reach:
-    query = select(func.count(), func.max(_letter.id)).where(*filters.conditions(), _allows(verb))
-    count, newest = conn.execute(query if up_to is None else query.where(_letter.id <= up_to)).one()
-    return Reach(count, newest or 0)
+def reach(conn: Connection, filters: DeadLetterFilters, verb: ActionName, up_to: int | None = None) -> ActionScope:
+    query = select(func.count(), func.max(_dead_letter.id)).where(*filters.conditions(), _allows(verb))
+    count, newest = conn.execute(query if up_to is None else query.where(_dead_letter.id <= up_to)).one()
+    return ActionScope(count, newest or 0)
 
 
 def act_on_all(
     conn: Connection, by: Actor, filters: DeadLetterFilters, action: DeadLetterAction, up_to: int | None = None
 ) -> int:
-    """Says how many letters it touches. More than SLICE are left to a job."""
-    action, found = _checked(conn, action), reach(conn, filters, action.verb, up_to)
-    if not found.count:
+    """Act on the dead letters that pass the filters, and return their number. More than SLICE are left to a job."""
+    action, scope = _validate(conn, action), reach(conn, filters, action.verb, up_to)
+    if not scope.count:
         raise LetterCode.NO_LETTER_MATCHES.refusal()
-    if found.count <= SLICE:
-        _apply(conn, by.name, action, _letter.id <= found.up_to, *filters.conditions())
+    if scope.count <= SLICE:
+        _apply(conn, by.name, action, _dead_letter.id <= scope.up_to, *filters.conditions())
     else:
-        args = {"by": by.name, "filters": vars(filters), "action": vars(action), **vars(found)}
+        args = {"by": by.name, "filters": vars(filters), "action": vars(action), **vars(scope)}
         enqueue(conn, [NewJob(_JOB, Lane.BULK, args=args)])
-    detail = {"letters": found.count, "filters": filters.given()} | _detail(action)
+    detail = {"letters": scope.count, "filters": filters.given()} | _detail(action)
     audit.record(conn, by.name, f"dead_letters.{action.verb}", **detail)
-    return found.count
+    return scope.count
 
 
 def act_on_slice(lease: Lease) -> None:
     args, state = lease.args, lease.checkpoint
     action = DeadLetterAction(**args["action"] | {"verb": ActionName(args["action"]["verb"])})
-    left = _letter.id.between(state.get("after", 0) + 1, args["up_to"])
+    left = _dead_letter.id.between(state.get("after", 0) + 1, args["up_to"])
     with lease.transaction() as conn:
         ids = _apply(conn, args["by"], action, left, *DeadLetterFilters(**args["filters"]).conditions())
         if len(ids) < SLICE:
@@ -99,21 +99,21 @@ def act_on_slice(lease: Lease) -> None:
 
 
 def under_way(conn: Connection) -> Sequence[Record]:
-    """The jobs of actions on large groups, with their `args` and `checkpoint`."""
+    """Return the jobs of actions on large groups, with their `args` and `checkpoint`."""
     return conn.execute(select(job.c.args, job.c.checkpoint).where(job.c.kind == _JOB).order_by(job.c.id)).all()
 
 
 def assignable(conn: Connection) -> list[str]:
-    """The users who may work on letters."""
+    """Return the names of the users who may work on dead letters."""
     return [row.name for row in users.listing(conn) if row.active and users.as_actor(row).can(Permission.OPERATE)]
 
 
-def retry_now(conn: Connection, by: str, letter_ids: Sequence[int]) -> None:
-    """For a step that has removed their cause, and has its own entry in the audit log."""
-    _apply(conn, by, DeadLetterAction(ActionName.RETRY), _letter.id.in_(letter_ids))
+def retry_now(conn: Connection, by: str, dead_letter_ids: Sequence[int]) -> None:
+    """Retry dead letters without an audit entry, for a step that has removed their cause and has its own."""
+    _apply(conn, by, DeadLetterAction(ActionName.RETRY), _dead_letter.id.in_(dead_letter_ids))
 
 
-def _checked(conn: Connection, action: DeadLetterAction) -> DeadLetterAction:
+def _validate(conn: Connection, action: DeadLetterAction) -> DeadLetterAction:
     note, assignee = action.note.strip(), action.assignee.strip() if action.verb == ActionName.ASSIGN else ""
     if len(note) > MAX_NOTE:
         raise LetterCode.LETTER_NOTE_TOO_LONG.refusal("note", limit=MAX_NOTE)
@@ -131,28 +131,32 @@ def _allows(verb: ActionName) -> ColumnElement[bool]:
     if verb == ActionName.RETRY:
         return (
             IS_OPEN
-            & _letter.resend.is_not(None)
-            & _letter.retry_task_id.is_(None)
-            & (_letter.status != LetterStatus.RETRYING)
+            & _dead_letter.resend.is_not(None)
+            & _dead_letter.retry_task_id.is_(None)
+            & (_dead_letter.status != LetterStatus.RETRYING)
         )
     return true() if verb == ActionName.NOTE else IS_OPEN
 
 
 def _apply(conn: Connection, by: str, action: DeadLetterAction, *which: ColumnElement[bool]) -> Sequence[int]:
-    """To the first SLICE letters that allow it. Returns their ids."""
-    found = conn.scalars(select(_letter.id).where(*which, _allows(action.verb)).order_by(_letter.id).limit(SLICE)).all()
+    """Apply the action to the first SLICE dead letters that allow it, and return their ids."""
+    candidates = conn.scalars(
+        select(_dead_letter.id).where(*which, _allows(action.verb)).order_by(_dead_letter.id).limit(SLICE)
+    ).all()
     # Locked by id, or MySQL would lock whatever the filters made it read.
-    still = select(_letter.id).where(_letter.id.in_(found), _allows(action.verb)).order_by(_letter.id)
-    ids = conn.scalars(still.with_for_update()).all()
-    chosen = _letter.id.in_(ids)
+    to_lock = (
+        select(_dead_letter.id).where(_dead_letter.id.in_(candidates), _allows(action.verb)).order_by(_dead_letter.id)
+    )
+    ids = conn.scalars(to_lock.with_for_update()).all()
+    chosen = _dead_letter.id.in_(ids)
     change = update(dead_letter).where(chosen)
     match action.verb:
         case ActionName.IGNORE:
             close(conn, chosen, LetterStatus.IGNORED, action.note, by=by)
-            return found
+            return candidates
         case ActionName.RESOLVE:
             close(conn, chosen & ~_IS_CHECKABLE, LetterStatus.RESOLVED, action.note, by=by)
-            ids = conn.scalars(select(_letter.id).where(chosen, IS_OPEN)).all()
+            ids = conn.scalars(select(_dead_letter.id).where(chosen, IS_OPEN)).all()
             conn.execute(change.where(IS_OPEN).values(fix_note=action.note))
             retry = change.where(_allows(ActionName.RETRY))
             conn.execute(retry.values(status=LetterStatus.RETRYING, next_retry_at=clock.now()))
@@ -163,10 +167,10 @@ def _apply(conn: Connection, by: str, action: DeadLetterAction, *which: ColumnEl
         case ActionName.ASSIGN:
             conn.execute(change.values(assignee=action.assignee or None))
             if action.assignee:
-                idle = (_letter.status == LetterStatus.PENDING) & _letter.next_retry_at.is_(None)
+                idle = (_dead_letter.status == LetterStatus.PENDING) & _dead_letter.next_retry_at.is_(None)
                 conn.execute(change.where(idle).values(status=LetterStatus.MANUAL_FIX))
-    history.record(conn, by, [(letter_id, action.verb, _detail(action)) for letter_id in ids])
-    return found
+    history.record(conn, by, [(dead_letter_id, action.verb, _detail(action)) for dead_letter_id in ids])
+    return candidates
 
 
 def _detail(action: DeadLetterAction) -> dict[str, str]:

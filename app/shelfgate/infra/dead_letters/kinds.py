@@ -1,4 +1,4 @@
-"""Where a letter failed, what kind of failure it is, how far it has come, and who should act."""
+"""A dead letter's stage, type and status, its retry schedule, and who should act on it."""
 
 from datetime import timedelta
 from enum import StrEnum
@@ -40,7 +40,7 @@ class Resend(StrEnum):
     FILE = "file"  # a new task that reads the upload again
     PRODUCT = "product"  # the dead letter's consumer delivers the product again
     JSONLD = "jsonld"  # as PRODUCT, in the JSON-LD's words
-    JOB = "job"  # the job that the letter holds
+    JOB = "job"  # the job that the dead letter holds
 
 
 class Team(StrEnum):
@@ -51,13 +51,13 @@ class Team(StrEnum):
 
 OPEN = (LetterStatus.PENDING, LetterStatus.RETRYING, LetterStatus.MANUAL_FIX, LetterStatus.FAILED)
 
-# A job has failed five times within seconds before it becomes a letter. These pauses outlast a longer fault.
+# A job has failed five times within seconds before it becomes a dead letter. These pauses outlast a longer fault.
 PAUSES = tuple(timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 480))
 MAX_RETRIES = len(PAUSES)
 
 
 def after_failure(kind: ErrorType, retries: int, *, can_resend: bool) -> tuple[LetterStatus, timedelta | None]:
-    """The status of a letter that has failed after so many retries, and the pause before the next one."""
+    """Return the status of a dead letter that has failed after so many retries, and the pause before the next."""
     if kind != ErrorType.RETRYABLE or not can_resend:
         return LetterStatus.MANUAL_FIX if retries else LetterStatus.PENDING, None
     return (LetterStatus.PENDING, PAUSES[retries]) if retries < MAX_RETRIES else (LetterStatus.FAILED, None)

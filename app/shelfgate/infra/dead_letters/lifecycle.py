@@ -1,4 +1,4 @@
-"""What the failing work itself does with letters: it posts them, and tells how their retries went."""
+"""Posting dead letters, recording the outcomes of their retries, and closing them."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -16,16 +16,16 @@ from shelfgate.infra.dead_letters.kinds import ErrorStage, ErrorType, LetterStat
 from shelfgate.infra.jobs import NewJob
 
 IS_OPEN = dead_letter.c.resolved_at.is_(None)
-# Its retry has begun, and the outcome is not in yet.
+# Matches the dead letters whose retry has begun and has no outcome yet.
 IS_SENT = (dead_letter.c.status == LetterStatus.RETRYING) & dead_letter.c.next_retry_at.is_(None)
 
 
 @dataclass(frozen=True)
 class NewDeadLetter:
-    """To make it retryable, give `resend` or a `job`.
+    """A dead letter to post. To make it retryable, give `resend` or a `job`.
 
-    A retry enqueues the job with the letter's id as the argument `letter`. Its handler then calls `succeeded` or
-    `failed_again`, and posts no second letter. Only the type RETRYABLE is retried unasked.
+    A retry enqueues the job with the dead letter's id as the argument `letter`. Its handler then calls `succeeded` or
+    `failed_again`, and posts no second one. Only the type RETRYABLE is retried automatically.
     """
 
     stage: ErrorStage
@@ -44,43 +44,43 @@ class NewDeadLetter:
     payload: Mapping[str, Any] = field(default_factory=dict)
 
 
-def post(conn: Connection, letters: Iterable[NewDeadLetter]) -> None:
+def post(conn: Connection, new_rows: Iterable[NewDeadLetter]) -> None:
     now = clock.now()
-    rows: list[dict[str, Any]] = [_columns(a) | {"first_task_id": a.task_id, "created_at": now} for a in letters]
+    rows: list[dict[str, Any]] = [_columns(new) | {"first_task_id": new.task_id, "created_at": now} for new in new_rows]
     insert_many(conn, dead_letter, [row | _next_step(row["error_type"], 0, row["resend"]) for row in rows])
 
 
 def replace(conn: Connection, pairs: Collection[tuple[DeadLetterRow, NewDeadLetter]]) -> None:
-    """Each locked letter now stands for a later failure of the same thing, and keeps its age and its assignee."""
-    rows, happenings = [], []
-    for old, letter in pairs:
-        row = old._asdict() | _columns(letter) | {"retry_task_id": None}
-        row |= _next_step(letter.type, old.retry_count, row["resend"], old.assignee)
-        is_retry = old.retry_task_id == letter.task_id
-        rows.append(row if is_retry else row | {"first_task_id": letter.task_id})
+    """Overwrite each locked dead letter with a later failure of the same thing. It keeps its age and its assignee."""
+    rows, entries = [], []
+    for old, new in pairs:
+        row = old._asdict() | _columns(new) | {"retry_task_id": None}
+        row |= _next_step(new.type, old.retry_count, row["resend"], old.assignee)
+        is_retry = old.retry_task_id == new.task_id
+        rows.append(row if is_retry else row | {"first_task_id": new.task_id})
         if is_retry:  # a daily file would add a line each day
-            happenings.append((old.id, "failed", {"problem": row["problem"]}))
+            entries.append((old.id, "failed", {"problem": row["problem"]}))
     upsert_many(conn, dead_letter, rows)
-    history.record(conn, None, happenings)
+    history.record(conn, None, entries)
 
 
 def begin_retry(conn: Connection, which: ColumnElement[bool]) -> list[DeadLetterRow]:
-    """Count a retry for each of these open letters, and return them as they are then."""
+    """Count a retry for each of these open dead letters, and return their updated rows."""
     chosen = dead_letter.c.id.in_([row.id for row in lock_open(conn, which)])
     begun = {"status": LetterStatus.RETRYING, "next_retry_at": None, "retry_count": dead_letter.c.retry_count + 1}
     conn.execute(update(dead_letter).where(chosen).values(begun))
     return lock_open(conn, chosen)
 
 
-def called_off(conn: Connection, letter_ids: Collection[int], task: str) -> None:
-    """Someone has cancelled the task that was sending them again, and so does not want them sent."""
-    close(conn, dead_letter.c.id.in_(letter_ids), LetterStatus.IGNORED, task=task)
+def called_off(conn: Connection, dead_letter_ids: Collection[int], task: str) -> None:
+    """Ignore dead letters because someone has cancelled the task that was sending them again."""
+    close(conn, dead_letter.c.id.in_(dead_letter_ids), LetterStatus.IGNORED, task=task)
 
 
-def failed_again(conn: Connection, letter_ids: Collection[int], problem: Problem | None = None) -> None:
-    """Their retry did not work. Without a problem, the cause is what it was."""
+def failed_again(conn: Connection, dead_letter_ids: Collection[int], problem: Problem | None = None) -> None:
+    """Record that the dead letters' retry failed. Without a problem, each keeps its cause."""
     rows: list[dict[str, Any]] = []
-    for old in lock_open(conn, dead_letter.c.id.in_(letter_ids)) if letter_ids else ():
+    for old in lock_open(conn, dead_letter.c.id.in_(dead_letter_ids)) if dead_letter_ids else ():
         cause = {"problem": problem.to_json(), "error_code": problem.code.name} if problem else {}
         step = _next_step(old.error_type, old.retry_count, old.resend, old.assignee)
         rows.append(old._asdict() | cause | step | {"retry_task_id": None})
@@ -88,9 +88,9 @@ def failed_again(conn: Connection, letter_ids: Collection[int], problem: Problem
     history.record(conn, None, [(row["id"], "failed", {"problem": row["problem"]}) for row in rows])
 
 
-def succeeded(conn: Connection, letter_ids: Collection[int]) -> None:
-    if letter_ids:
-        close(conn, dead_letter.c.id.in_(letter_ids), LetterStatus.RESOLVED)
+def succeeded(conn: Connection, dead_letter_ids: Collection[int]) -> None:
+    if dead_letter_ids:
+        close(conn, dead_letter.c.id.in_(dead_letter_ids), LetterStatus.RESOLVED)
 
 
 def close(
@@ -102,23 +102,23 @@ def close(
     by: str | None = None,
     task: str | None = None,
 ) -> int:
-    """Close the open letters among `which`, and say how many those were. `task` is the one that settled them."""
+    """Close the open dead letters among `which`, and return their number. `task` is the one that settled them."""
     ids = conn.scalars(select(dead_letter.c.id).where(which, IS_OPEN).order_by(dead_letter.c.id)).all()
     closing = {"status": status, "resolved_at": clock.now(), "next_retry_at": None, "retry_task_id": None}
     statement = update(dead_letter).values(closing | ({"fix_note": note} if note else {}))
     closed = sum(
-        conn.execute(statement.where(dead_letter.c.id.in_(some), IS_OPEN)).rowcount for some in chunks(ids, 5000)
+        conn.execute(statement.where(dead_letter.c.id.in_(chunk), IS_OPEN)).rowcount for chunk in chunks(ids, 5000)
     )
     detail = {name: value for name, value in (("note", note), ("task", task)) if value}
-    history.record(conn, by, [(letter_id, status.lower(), detail) for letter_id in ids])
+    history.record(conn, by, [(dead_letter_id, status.lower(), detail) for dead_letter_id in ids])
     return closed
 
 
-def reopen(conn: Connection, letter_ids: Collection[int]) -> None:
+def reopen(conn: Connection, dead_letter_ids: Collection[int]) -> None:
     """Reopen dead letters that were resolved although their failure goes on."""
-    if letter_ids:
-        conn.execute(update(dead_letter).where(dead_letter.c.id.in_(letter_ids)).values(resolved_at=None))
-        failed_again(conn, letter_ids)
+    if dead_letter_ids:
+        conn.execute(update(dead_letter).where(dead_letter.c.id.in_(dead_letter_ids)).values(resolved_at=None))
+        failed_again(conn, dead_letter_ids)
 
 
 def end_consumer_failures(conn: Connection, which: ColumnElement[bool]) -> None:
@@ -131,23 +131,23 @@ def lock_open(conn: Connection, which: ColumnElement[bool]) -> list[DeadLetterRo
     return list(conn.execute(select(dead_letter).where(which, IS_OPEN).order_by(dead_letter.c.id).with_for_update()))
 
 
-def _columns(letter: NewDeadLetter) -> dict[str, Any]:
-    job = letter.job
-    payload = dict(letter.payload) | ({"job": {"kind": job.kind, "lane": job.lane, "args": job.args}} if job else {})
+def _columns(new: NewDeadLetter) -> dict[str, Any]:
+    job = new.job
+    payload = dict(new.payload) | ({"job": {"kind": job.kind, "lane": job.lane, "args": job.args}} if job else {})
     return {
-        "task_id": letter.task_id,
-        "item_no": letter.item_no,
-        "merchant_id": letter.merchant_id,
-        "spu_id": letter.spu_id,
-        "category_code": letter.category_code,
-        "product_key": letter.product_key,
-        "consumer": letter.consumer,
-        "object_key": letter.object_key[:255],
-        "error_stage": letter.stage,
-        "error_type": letter.type,
-        "error_code": letter.problem.code.name,
-        "problem": letter.problem.to_json(),
-        "resend": Resend.JOB if job else letter.resend,
+        "task_id": new.task_id,
+        "item_no": new.item_no,
+        "merchant_id": new.merchant_id,
+        "spu_id": new.spu_id,
+        "category_code": new.category_code,
+        "product_key": new.product_key,
+        "consumer": new.consumer,
+        "object_key": new.object_key[:255],
+        "error_stage": new.stage,
+        "error_type": new.type,
+        "error_code": new.problem.code.name,
+        "problem": new.problem.to_json(),
+        "resend": Resend.JOB if job else new.resend,
         "payload": payload,
     }
 

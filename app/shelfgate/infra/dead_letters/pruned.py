@@ -1,4 +1,4 @@
-"""Telling a letter that retention has deleted from one that never was."""
+"""Telling a dead letter that retention has deleted from one that never existed."""
 
 from collections.abc import Collection
 
@@ -11,12 +11,12 @@ from shelfgate.infra.site import store_setting, stored_setting
 _HIGHEST = "highest_pruned_letter"
 
 
-def note(conn: Connection, letter_ids: Collection[int]) -> None:
-    if letter_ids:
-        store_setting(conn, _HIGHEST, max(*letter_ids, stored_setting(conn, _HIGHEST, 0)))
+def note(conn: Connection, dead_letter_ids: Collection[int]) -> None:
+    if dead_letter_ids:
+        store_setting(conn, _HIGHEST, max(*dead_letter_ids, stored_setting(conn, _HIGHEST, 0)))
 
 
-def refuse_if_pruned(conn: Connection, letter_id: int) -> None:
-    kept = select(dead_letter.c.id).where(dead_letter.c.id == letter_id)
-    if 0 < letter_id <= stored_setting(conn, _HIGHEST, 0) and conn.scalar(kept) is None:
+def refuse_if_pruned(conn: Connection, dead_letter_id: int) -> None:
+    kept = select(dead_letter.c.id).where(dead_letter.c.id == dead_letter_id)
+    if 0 < dead_letter_id <= stored_setting(conn, _HIGHEST, 0) and conn.scalar(kept) is None:
         raise RetentionCode.RECORD_PRUNED.refusal()

@@ -1,4 +1,4 @@
-"""Finding letters: filters, pages, and the groups that share a cause."""
+"""Finding dead letters: filters, pages, and the groups that share a cause."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -17,24 +17,24 @@ from shelfgate.infra.dead_letters.lifecycle import IS_OPEN
 from shelfgate.model.keys import fold
 
 NOBODY = "(nobody)"  # as an assignee; no user can have that name
-GROUPED = 10_000  # so many of the newest letters are grouped on a page
+GROUPED = 10_000  # so many of the newest dead letters are grouped on a page
 
-_letter = dead_letter.c
+_dead_letter = dead_letter.c
 _retry = task.alias("retry")
 _CHOICES = {"status": ("open", "all", *LetterStatus), "stage": tuple(ErrorStage), "type": tuple(ErrorType)}
 _WITH_NAMES = (
     select(dead_letter, task.c.public_id, task.c.title.label("task_title"), task.c.trace_id, task.c.operator_id)
     .add_columns(merchant.c.code.label("merchant_code"), merchant.c.name.label("merchant_name"))
     .add_columns(_retry.c.public_id.label("retry_public_id"), _retry.c.status.label("retry_status"))
-    .outerjoin(task, task.c.id == _letter.task_id)
-    .outerjoin(_retry, _retry.c.id == _letter.retry_task_id)
-    .outerjoin(merchant, merchant.c.id == _letter.merchant_id)
+    .outerjoin(task, task.c.id == _dead_letter.task_id)
+    .outerjoin(_retry, _retry.c.id == _dead_letter.retry_task_id)
+    .outerjoin(merchant, merchant.c.id == _dead_letter.merchant_id)
 )
 
 
 @dataclass(frozen=True)
 class DeadLetterFilters:
-    """As a URL spells them. An empty one lets everything pass."""
+    """Filters as a URL spells them. An empty one lets everything pass."""
 
     status: str = "open"  # or `all`, or one status
     stage: str = ""
@@ -45,18 +45,18 @@ class DeadLetterFilters:
     assignee: str = ""
     task: str = ""  # its public id
     since: str = ""  # ISO 8601; UTC unless it says otherwise
-    until: str = ""  # the same; a day is included whole
+    until: str = ""  # as `since`; a day is included whole
 
     @classmethod
-    def read(cls, asked: Mapping[str, str], zone: tzinfo = UTC) -> Self:
-        """Refuses a value that could match nothing. A time without an offset is in `zone`."""
-        given = {one.name: text for one in fields(cls) if (text := asked.get(one.name, "").strip()[:80])}
+    def read(cls, inputs: Mapping[str, str], zone: tzinfo = UTC) -> Self:
+        """Parse filters, and refuse a value that could match nothing. A time without an offset is in `zone`."""
+        given = {option.name: text for option in fields(cls) if (text := inputs.get(option.name, "").strip()[:80])}
         for name, choices in _CHOICES.items():
             if name in given:
-                found = next((str(one) for one in choices if one.lower() == given[name].lower()), None)
-                if found is None:
+                choice = next((str(option) for option in choices if option.lower() == given[name].lower()), None)
+                if choice is None:
                     raise LetterCode.FILTER_UNKNOWN.refusal(name, value=given[name], choices=", ".join(choices))
-                given[name] = found
+                given[name] = choice
         for name in given.keys() & {"since", "until"}:
             try:
                 moment = datetime.fromisoformat(given[name])
@@ -68,58 +68,66 @@ class DeadLetterFilters:
         return cls(**given)
 
     def given(self) -> dict[str, str]:
-        return {one.name: value for one in fields(self) if (value := getattr(self, one.name)) != one.default}
+        return {spec.name: value for spec in fields(self) if (value := getattr(self, spec.name)) != spec.default}
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
         if self.status not in ("all", ""):
-            yield IS_OPEN if self.status == "open" else _letter.status == self.status
+            yield IS_OPEN if self.status == "open" else _dead_letter.status == self.status
         plain = (
-            (_letter.error_stage, self.stage),
-            (_letter.error_type, self.type),
-            (_letter.error_code, self.code.upper()),
-            (_letter.category_code, self.category.upper()),
+            (_dead_letter.error_stage, self.stage),
+            (_dead_letter.error_type, self.type),
+            (_dead_letter.error_code, self.code.upper()),
+            (_dead_letter.category_code, self.category.upper()),
         )
         for column, value in plain:
             if value:
                 # The code is the most telling, so the function keeps the database off the other columns' indexes.
-                yield (func.upper(column) if self.code and column is not _letter.error_code else column) == value
+                yield (func.upper(column) if self.code and column is not _dead_letter.error_code else column) == value
         if self.assignee:
-            yield _letter.assignee.is_(None) if self.assignee == NOBODY else _letter.assignee == self.assignee
+            yield _dead_letter.assignee.is_(None) if self.assignee == NOBODY else _dead_letter.assignee == self.assignee
         if self.merchant:
             named = select(merchant.c.id).where(merchant.c.code_key == fold(self.merchant))
-            yield _letter.merchant_id == named.correlate(None).scalar_subquery()
+            yield _dead_letter.merchant_id == named.correlate(None).scalar_subquery()
         if self.task:
             task_id = select(task.c.id).where(task.c.public_id == self.task.lower()).correlate(None).scalar_subquery()
-            yield or_(_letter.task_id == task_id, _letter.first_task_id == task_id)
+            yield or_(_dead_letter.task_id == task_id, _dead_letter.first_task_id == task_id)
         if self.since:
             since = datetime.fromisoformat(self.since)
-            yield _letter.created_at >= (since if since.tzinfo else since.replace(tzinfo=UTC))
+            yield _dead_letter.created_at >= (since if since.tzinfo else since.replace(tzinfo=UTC))
         if self.until:
             until = datetime.fromisoformat(self.until)
-            yield _letter.created_at <= (until if until.tzinfo else until.replace(tzinfo=UTC))
+            yield _dead_letter.created_at <= (until if until.tzinfo else until.replace(tzinfo=UTC))
 
 
-def find(conn: Connection, letter_id: int) -> DeadLetterDetailRow | None:
-    """With the names of its task, its merchant, and the task that is sending it again."""
-    return conn.execute(_WITH_NAMES.where(_letter.id == letter_id)).first()
+def find(conn: Connection, dead_letter_id: int) -> DeadLetterDetailRow | None:
+    """Return a dead letter with the names of its task, its merchant, and the task that is sending it again."""
+    return conn.execute(_WITH_NAMES.where(_dead_letter.id == dead_letter_id)).first()
 
 
 def any_waits_for(conn: Connection, operator: str) -> bool:
-    """Whether an open letter is assigned to this operator, or is nobody's and shows in no task's failed rows."""
-    unowned = _letter.task_id.is_(None) & _letter.assignee.is_(None)
-    found = (select(_letter.id).where(IS_OPEN, which).limit(1) for which in (_letter.assignee == operator, unowned))
-    return any(conn.scalar(query) is not None for query in found)
+    """Whether an open dead letter is assigned to this operator, or is unassigned and belongs to no task."""
+    unowned = _dead_letter.task_id.is_(None) & _dead_letter.assignee.is_(None)
+    queries = (
+        select(_dead_letter.id).where(IS_OPEN, which).limit(1) for which in (_dead_letter.assignee == operator, unowned)
+    )
+    return any(conn.scalar(query) is not None for query in queries)
 
 
 def listing(conn: Connection, filters: DeadLetterFilters, after: int | None = None, size: int = PAGE_SIZE) -> Page:
-    """Newest first, with the same names as `find`."""
-    return page_of(conn, _WITH_NAMES.where(*filters.conditions()), _letter.id, after, newest_first=True, size=size)
+    """Return a page of dead letters, newest first, with the names of their tasks and merchants."""
+    return page_of(conn, _WITH_NAMES.where(*filters.conditions()), _dead_letter.id, after, newest_first=True, size=size)
 
 
 def groups(conn: Connection, filters: DeadLetterFilters) -> Sequence[Record]:
-    """The newest GROUPED letters by cause, the largest group first. Each has `size`, `since` and `unassigned`."""
-    columns = (_letter.error_stage, _letter.error_type, _letter.error_code, _letter.created_at, _letter.assignee)
-    newest = select(*columns).where(*filters.conditions()).order_by(_letter.id.desc()).limit(GROUPED).subquery()
+    """Group the newest GROUPED dead letters by cause, largest first, each with `size`, `since` and `unassigned`."""
+    columns = (
+        _dead_letter.error_stage,
+        _dead_letter.error_type,
+        _dead_letter.error_code,
+        _dead_letter.created_at,
+        _dead_letter.assignee,
+    )
+    newest = select(*columns).where(*filters.conditions()).order_by(_dead_letter.id.desc()).limit(GROUPED).subquery()
     cause, size = (newest.c.error_stage, newest.c.error_type, newest.c.error_code), func.count().label("size")
     unassigned = (func.count() - func.count(newest.c.assignee)).label("unassigned")
     query = select(*cause, size, unassigned, func.min(newest.c.created_at).label("since")).group_by(*cause)

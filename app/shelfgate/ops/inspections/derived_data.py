@@ -16,7 +16,7 @@ from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.cache import consumer as product_cache
 from shelfgate.channels.cache.consumer import CACHE
-from shelfgate.channels.cache.store import Unreachable, store_at
+from shelfgate.channels.cache.store import CacheUnreachable, cache_at
 from shelfgate.channels.jsonld import outcomes, progress, releases, render_config
 from shelfgate.channels.quality.kinds import IssueKind
 from shelfgate.channels.search import documents, postings
@@ -34,84 +34,84 @@ _CONSUMERS = {
 
 
 @dataclass(frozen=True)
-class Compared:
-    behind: set[int] = field(default_factory=set)  # still, also where a repair has been asked for
+class CopyComparison:
+    behind: set[int] = field(default_factory=set)  # stale products, including those whose repair is only queued
     repaired: int = 0
 
 
-def compare(site: Site, kind: IssueKind, spu_ids: Sequence[int]) -> Compared | None:
-    """None if it cannot be told now."""
+def compare(site: Site, kind: IssueKind, spu_ids: Sequence[int]) -> CopyComparison | None:
+    """Find and repair the products whose copy of this kind is stale. Return None if that cannot be checked now."""
     with site.db.read() as conn:
-        stopped, position = is_stopped(conn, kind), outbox.watermark(conn, _CONSUMERS[kind])
+        paused, position = is_paused(conn, kind), outbox.watermark(conn, _CONSUMERS[kind])
         if kind == IssueKind.JSONLD_BEHIND:
             position = min(position, progress.load(conn).released)
-    differing = _DIFFERING[kind](site, spu_ids, stopped)
+    differing = _DIFFERING[kind](site, spu_ids, paused)
     if differing is None:
         return None
-    if stopped:
-        return Compared(differing.intersection(spu_ids))
+    if paused:
+        return CopyComparison(differing.intersection(spu_ids))
     with site.db.read() as conn:
-        faulty = differing - _on_their_way(conn, position, differing)
-    return _REPAIRS[kind](site, faulty) if faulty else Compared()
+        faulty = differing - _recently_changed(conn, position, differing)
+    return _REPAIRS[kind](site, faulty) if faulty else CopyComparison()
 
 
-def is_stopped(conn: Connection, kind: IssueKind) -> bool:
+def is_paused(conn: Connection, kind: IssueKind) -> bool:
     return consumers.is_paused(conn, _CONSUMERS[kind])
 
 
-def _on_their_way(conn: Connection, position: int, spu_ids: Collection[int]) -> set[int]:
+def _recently_changed(conn: Connection, position: int, spu_ids: Collection[int]) -> set[int]:
     event = outbox_event.c
     recent = select(event.spu_id).where(event.position > position, event.created_at > clock.now() - OVERDUE)
     return {row.spu_id for row in fetch_in(conn, recent, event.spu_id, spu_ids)}
 
 
-def _in_search(site: Site, spu_ids: Sequence[int], _stopped: bool) -> set[int]:
+def _in_search(site: Site, spu_ids: Sequence[int], _paused: bool) -> set[int]:
     differing = set()
     for block in {spu_id // postings.BLOCK for spu_id in spu_ids}:
         with site.db.read() as conn:
-            differing |= postings.differing(conn, block, documents.live(conn, postings.ids_of(block)))
+            differing |= postings.differing(conn, block, documents.live_terms(conn, postings.ids_of(block)))
     return differing
 
 
-def _repair_search(site: Site, spu_ids: set[int]) -> Compared:
+def _repair_search(site: Site, spu_ids: set[int]) -> CopyComparison:
     def rewrite(block: int, conn: Connection) -> None:
         consumers.lock(conn, SEARCH.name)
         postings.rewrite(conn, block)
 
     for block in {spu_id // postings.BLOCK for spu_id in spu_ids}:
         site.db.transact(partial(rewrite, block))
-    return Compared(repaired=len(spu_ids))
+    return CopyComparison(repaired=len(spu_ids))
 
 
-def _in_cache(site: Site, spu_ids: Sequence[int], _stopped: bool) -> set[int] | None:
+def _in_cache(site: Site, spu_ids: Sequence[int], _paused: bool) -> set[int] | None:
     if not site.settings.redis_url:
         return set()
-    store = store_at(site.settings.redis_url)
+    store = cache_at(site.settings.redis_url)
     try:
-        return None if store.is_resting else product_cache.outdated(site, store, spu_ids)
-    except Unreachable:
+        return None if store.is_backing_off else product_cache.outdated_ids(site, store, spu_ids)
+    except CacheUnreachable:
         return None
 
 
-def _repair_cache(site: Site, spu_ids: set[int]) -> Compared:
+def _repair_cache(site: Site, spu_ids: set[int]) -> CopyComparison:
     assert site.settings.redis_url
     try:
-        product_cache.renew(site, store_at(site.settings.redis_url), spu_ids)
-    except Unreachable:
-        return Compared(spu_ids)
-    return Compared(repaired=len(spu_ids))
+        product_cache.renew(site, cache_at(site.settings.redis_url), spu_ids)
+    except CacheUnreachable:
+        return CopyComparison(spu_ids)
+    return CopyComparison(repaired=len(spu_ids))
 
 
-def _in_jsonld(site: Site, spu_ids: Sequence[int], stopped: bool) -> set[int] | None:
-    """Each product is rendered and held against what is served, so stock and the clock count as well as versions."""
+def _in_jsonld(site: Site, spu_ids: Sequence[int], paused: bool) -> set[int] | None:
+    """Render each product and compare it with what is served, so that stock and the clock count too."""
     artifact, rendered = jsonld_artifact.c, jsonld_product.c
     with site.db.read() as conn:
-        recipe, state, release = (
+        config, state, release = (
             render_config.load(site, conn),
             progress.load(conn),
             releases.pointer(conn).current_release,
         )
-        if not stopped and (state.cursor is not None or state.parts != render_config.parts_of(recipe)):
+        if not paused and (state.cursor is not None or state.parts != render_config.parts_of(config)):
             return None  # everything is about to be rendered again
         served: dict[int, dict[int, str]] = defaultdict(dict)
         # The release is tested here, since in SQL its indexes would tempt the planner to read every open row.
@@ -121,16 +121,16 @@ def _in_jsonld(site: Site, spu_ids: Sequence[int], stopped: bool) -> set[int] | 
                 served[spu_id][sku_id] = etag
         seen = fetch_in(conn, select(rendered.spu_id, rendered.version), rendered.spu_id, spu_ids)
     versions, differing = {row.spu_id: row.version for row in seen}, set()
-    for one in outcomes.render_products(site.db, spu_ids, recipe, clock.now()):
-        due = {item.sku_id: document.etag for document in one.rendered.artifacts for item in document.listings}
-        if due != served[one.spu_id] or (not stopped and versions.get(one.spu_id) != one.version):
-            differing.add(one.spu_id)
+    for outcome in outcomes.render_products(site.db, spu_ids, config, clock.now()):
+        due = {item.sku_id: document.etag for document in outcome.rendered.artifacts for item in document.listings}
+        if due != served[outcome.spu_id] or (not paused and versions.get(outcome.spu_id) != outcome.version):
+            differing.add(outcome.spu_id)
     return differing
 
 
-def _repair_jsonld(site: Site, spu_ids: set[int]) -> Compared:
+def _repair_jsonld(site: Site, spu_ids: set[int]) -> CopyComparison:
     site.db.transact(lambda conn: progress.render_again(conn, spu_ids))
-    return Compared(spu_ids, repaired=len(spu_ids))
+    return CopyComparison(spu_ids, repaired=len(spu_ids))
 
 
 _DIFFERING: dict[IssueKind, Callable[[Site, Sequence[int], bool], set[int] | None]] = {

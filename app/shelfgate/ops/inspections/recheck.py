@@ -27,7 +27,7 @@ def recheck_slice(lease: Lease) -> None:
     site = lease.site
     if not lease.checkpoint:
         with lease.transaction() as conn:
-            _go_on(lease, conn, _worth_a_look(conn), 0)
+            _continue_or_finish(lease, conn, _kinds_to_recheck(conn), 0)
         return
     kinds, after = lease.checkpoint["kinds"], lease.checkpoint["after"]
     kind = IssueKind(kinds[0])
@@ -41,16 +41,16 @@ def recheck_slice(lease: Lease) -> None:
     compared = derived_data.compare(site, kind, spu_ids) if spu_ids and kind in OF_COPIES else None
     with lease.transaction() as conn:
         if findings:
-            consumer.record_beside(conn, findings, read_at)
+            consumer.record_unless_outdated(conn, findings, read_at)
         elif compared:
             consumers.lock(conn, QUALITY.name)
             records.record_kind(conn, kind, spu_ids, compared.behind.intersection(spu_ids))
-        _go_on(lease, conn, *((kinds, spu_ids[-1]) if findings or compared else (kinds[1:], 0)))
+        _continue_or_finish(lease, conn, *((kinds, spu_ids[-1]) if findings or compared else (kinds[1:], 0)))
 
 
-def _worth_a_look(conn: Connection) -> list[int]:
+def _kinds_to_recheck(conn: Connection) -> list[int]:
     issues = quality_queries.summary(conn).issues
-    kinds = [kind for kind in OF_COPIES if issues[kind] and not derived_data.is_stopped(conn, kind)]
+    kinds = [kind for kind in OF_COPIES if issues[kind] and not derived_data.is_paused(conn, kind)]
     versions = conn.scalar(select(func.count()).select_from(category_template))
     if versions != stored_setting(conn, _SETTING):
         store_setting(conn, _SETTING, versions)
@@ -58,7 +58,7 @@ def _worth_a_look(conn: Connection) -> list[int]:
     return list(map(int, kinds))
 
 
-def _go_on(lease: Lease, conn: Connection, kinds: list[int], after: int) -> None:
+def _continue_or_finish(lease: Lease, conn: Connection, kinds: list[int], after: int) -> None:
     if kinds:
         lease.save(conn, {"kinds": kinds, "after": after})
         lease.release(conn)

@@ -17,7 +17,8 @@ from shelfgate.channels.quality.kinds import OF_COPIES, IssueKind
 from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search.postings import BLOCK, ids_of
 from shelfgate.infra.accounts import SYSTEM, Actor
-from shelfgate.infra.db import Page, Record, page_of
+from shelfgate.infra.db import Page, page_of
+from shelfgate.infra.db.rows import InspectionRunRow
 from shelfgate.infra.db.tables import field_override, job, spu
 from shelfgate.infra.db.tables import inspection_run as run
 from shelfgate.infra.jobs import Lease, ensure, notify_workers
@@ -30,13 +31,13 @@ DAILY = Periodic("inspect", timedelta(days=1))
 
 
 def start(site: Site, by: Actor) -> None:
-    """Asking while one is under way starts no second."""
+    """Start an inspection, unless one is running."""
     ensure(site.db, replace(DAILY.job, args={"by": by.name}))
     notify_workers(site)
 
 
-def is_under_way(conn: Connection) -> bool:
-    """The take-downs that follow a run are part of it."""
+def is_running(conn: Connection) -> bool:
+    """Whether an inspection is running, or the take-downs that follow it."""
     names = (DAILY.kind, takedowns.KIND)
     return conn.execute(select(job.c.id).where(job.c.singleton.in_(names)).limit(1)).first() is not None
 
@@ -61,7 +62,9 @@ def inspect_slice(lease: Lease) -> None:
     findings = examine(site, spu_ids)
     compared = {kind: derived_data.compare(site, kind, spu_ids) for kind in OF_COPIES}
     with lease.transaction() as conn:
-        figures = Counter(consumer.record_beside(conn, findings, read_at)._asdict()) + Counter(products=len(spu_ids))
+        figures = Counter(consumer.record_unless_outdated(conn, findings, read_at)._asdict()) + Counter(
+            products=len(spu_ids)
+        )
         for kind, result in compared.items():
             if result is None:
                 figures[f"unchecked:{kind.slug}"] += len(spu_ids)
@@ -69,7 +72,9 @@ def inspect_slice(lease: Lease) -> None:
             figures.update(records.record_kind(conn, kind, spu_ids, result.behind)._asdict())
             figures[f"repaired:{kind.slug}"] += result.repaired
         stored = _get(conn, lease.checkpoint["run"]).figures
-        _note(conn, lease.checkpoint["run"], {name: stored.get(name, 0) + n for name, n in figures.items() if n})
+        _store_figures(
+            conn, lease.checkpoint["run"], {name: stored.get(name, 0) + n for name, n in figures.items() if n}
+        )
         lease.save(conn, lease.checkpoint | {"after": last})
         lease.release(conn)
 
@@ -90,20 +95,20 @@ def _begin(lease: Lease) -> None:
 def _end(lease: Lease) -> None:
     run_id = lease.checkpoint["run"]
     with lease.last_transaction() as conn:
-        found = quality_queries.summary(conn)
-        unfulfillable = found.issues[IssueKind.UNFULFILLABLE]
-        held = unfulfillable if unfulfillable > takedowns.WITHOUT_ASKING else 0
-        _note(conn, run_id, {"open": found.open_issues, "average": found.average, "held": held})
+        summary = quality_queries.summary(conn)
+        unfulfillable = summary.issues[IssueKind.UNFULFILLABLE]
+        held = unfulfillable if unfulfillable > takedowns.MAX_UNCONFIRMED else 0
+        _store_figures(conn, run_id, {"open": summary.open_issues, "average": summary.average, "held": held})
         conn.execute(update(run).where(run.c.id == run_id).values(finished_at=clock.now()))
         if unfulfillable and not held:
             takedowns.begin(conn, run_id)
-    if any(found.issues[kind] for kind in OF_COPIES):
+    if any(summary.issues[kind] for kind in OF_COPIES):
         ensure(lease.site.db, recheck.EVERY_MINUTE.job)
 
 
-def _get(conn: Connection, run_id: int) -> Record:
+def _get(conn: Connection, run_id: int) -> InspectionRunRow:
     return conn.execute(select(run).where(run.c.id == run_id)).one()
 
 
-def _note(conn: Connection, run_id: int, figures: Mapping[str, Any]) -> None:
+def _store_figures(conn: Connection, run_id: int, figures: Mapping[str, Any]) -> None:
     conn.execute(update(run).where(run.c.id == run_id).values(figures=_get(conn, run_id).figures | figures))

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, func, select, update
 
 from shelfgate.channels.quality import queries as quality_queries
 from shelfgate.channels.quality.kinds import IssueKind
-from shelfgate.channels.quality.loader import subjects
+from shelfgate.channels.quality.loader import inspected_products
 from shelfgate.errors import QualityCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Actor, audit
@@ -23,7 +23,7 @@ from shelfgate.pipeline.statuses import TaskType
 
 KIND = "take_down"
 # More than this at once points to a changed category rather than to faulty products, so a person decides.
-WITHOUT_ASKING = 20
+MAX_UNCONFIRMED = 20
 
 
 def begin(conn: Connection, run_id: int | None) -> None:
@@ -32,7 +32,7 @@ def begin(conn: Connection, run_id: int | None) -> None:
 
 
 def allow(site: Site, by: Actor, seen: int) -> None:
-    """An operator's word that the `seen` products are to go. It does not cover more than that."""
+    """Start the take-down that an operator has confirmed for `seen` products. Refuse if they are more by now."""
 
     def work(conn: Connection) -> None:
         count = quality_queries.summary(conn).issues[IssueKind.UNFULFILLABLE]
@@ -47,15 +47,15 @@ def allow(site: Site, by: Actor, seen: int) -> None:
 
 
 def take_down_slice(lease: Lease) -> None:
-    """Each product is looked at again, so one that has been mended since the inspection stays on sale."""
+    """Take a slice offline. Each product is checked again, so one fixed since the inspection stays on sale."""
     site = lease.site
     with site.db.read() as conn:
         spu_ids = quality_queries.products_with(conn, IssueKind.UNFULFILLABLE, lease.checkpoint.get("after", 0), BATCH)
     batches: dict[int, dict[int, Edit]] = defaultdict(dict)
-    for live in (subject.live for subject in subjects(site, spu_ids) if subject.is_unfulfillable):
+    for live in (subject.live for subject in inspected_products(site, spu_ids) if subject.is_unfulfillable):
         patch = Patch({"status": Status.OFFLINE.value})
         batches[live.merchant_id][live.id] = Edit(live.product.key, live.version, patch)
-    made = {}
+    task_sizes = {}
     for merchant_id, batch in batches.items():
         new = tasks.NewTask(
             TaskType.OPS_EDIT,
@@ -64,10 +64,10 @@ def take_down_slice(lease: Lease) -> None:
             trigger_id=f"{KIND}:{lease.job_id}:{min(batch)}:{max(batch)}",
             approve_all=True,
         )
-        made[edits.submit(site, SYSTEM, new, list(batch.values())).public_id] = len(batch)
+        task_sizes[edits.submit(site, SYSTEM, new, list(batch.values())).public_id] = len(batch)
     with lease.transaction() as conn:
-        if made and lease.args["run"]:
-            _note(conn, lease.args["run"], made)
+        if task_sizes and lease.args["run"]:
+            _add_to_run(conn, lease.args["run"], task_sizes)
         if len(spu_ids) == BATCH:
             lease.save(conn, {"after": spu_ids[-1]})
             lease.release(conn)
@@ -75,8 +75,8 @@ def take_down_slice(lease: Lease) -> None:
             lease.finish(conn)
 
 
-def _note(conn: Connection, run_id: int, made: dict[str, int]) -> None:
+def _add_to_run(conn: Connection, run_id: int, task_sizes: dict[str, int]) -> None:
     figures = conn.execute(select(run.c.figures).where(run.c.id == run_id)).scalar_one()
-    figures["taken_offline"] = figures.get("taken_offline", 0) + sum(made.values())
-    figures["tasks"] = [*figures.get("tasks", ()), *made]
+    figures["taken_offline"] = figures.get("taken_offline", 0) + sum(task_sizes.values())
+    figures["tasks"] = [*figures.get("tasks", ()), *task_sizes]
     conn.execute(update(run).where(run.c.id == run_id).values(figures=figures))

@@ -2,10 +2,10 @@
 
 from shelfgate.channels.status import title_of
 from shelfgate.i18n import N_, _, said_again
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import AlertRow
 from shelfgate.ops.reports.conditions import AlertKind
 
-_WORDS = {
+_TEXTS = {
     AlertKind.JSONLD_LETTERS: (
         N_("JSON-LD fails in the category %(subject)s"),
         N_("Products whose documents failed a check: %(count)s. Search engines get no markup for them."),
@@ -24,9 +24,9 @@ _WORDS = {
 _PAUSED = N_("It is paused. Changes that wait to be delivered: %(count)s.")
 
 
-def of_alert(row: Record) -> tuple[str, str]:
-    """Its title and its text."""
-    title, text = _WORDS[row.kind]
+def of_alert(row: AlertRow) -> tuple[str, str]:
+    """Return an alert's title and text."""
+    title, text = _TEXTS[AlertKind(row.kind)]
     params = {"subject": row.subject, **row.params, **said_again(row.params)}
     if row.kind == AlertKind.OUTBOX_LAG:
         params["consumer"] = title_of(row.subject, params["label"])

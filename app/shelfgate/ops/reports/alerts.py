@@ -11,7 +11,8 @@ from sqlalchemy import Connection, select, update
 from shelfgate import clock
 from shelfgate.channels import webhooks
 from shelfgate.channels.status import consumer_statuses
-from shelfgate.infra.db import Page, Record, fetch_in, page_of, upsert_many
+from shelfgate.infra.db import Page, fetch_in, page_of, upsert_many
+from shelfgate.infra.db.rows import AlertRow
 from shelfgate.infra.db.tables import alert, report_day
 from shelfgate.infra.jobs import Lane, Lease, notify_workers
 from shelfgate.infra.jobs.schedule import Periodic
@@ -19,7 +20,7 @@ from shelfgate.infra.site import Site, store_setting, stored_setting
 from shelfgate.ops.reports import alert_messages, conditions, periods, thresholds
 from shelfgate.ops.reports.conditions import Condition
 
-# In the quick lane, because a backlog in the others is one of the things to tell of.
+# In the quick lane, because a backlog in the others is one of the things to report.
 ROUND = Periodic("alerts", timedelta(seconds=30), Lane.QUICK)
 _OVERDUE = timedelta(minutes=2)
 _CHECKED = "alerts_checked_at"
@@ -32,18 +33,18 @@ def run(lease: Lease) -> None:
 
 
 def check(site: Site) -> None:
-    """Any number of processes may do this at once."""
+    """Raise and clear alerts. Any number of processes may do this at once."""
     looked_at = clock.now()
     with site.db.read() as conn:
-        standings = consumer_statuses(conn)
-        found = {one.key: one for one in conditions.present(conn, thresholds.current(conn), standings)}
-    lag = max(one.age for one in standings)
-    site.db.transact(partial(_settle, site.settings.time_zone, looked_at, found, lag))
+        statuses = consumer_statuses(conn)
+        present = {item.key: item for item in conditions.current_conditions(conn, thresholds.current(conn), statuses)}
+    lag = max(item.age for item in statuses)
+    site.db.transact(partial(_sync_alerts, site.settings.time_zone, looked_at, present, lag))
     notify_workers(site)
 
 
 def check_if_overdue(site: Site) -> None:
-    """For readers. When no worker runs, the check does not either, just when it is needed most."""
+    """Check from a page if no worker has for a while, since alerts matter most when no worker runs."""
     with site.db.read() as conn:
         last = checked_at(conn)
     if last is None or clock.now() - last > _OVERDUE:
@@ -55,12 +56,12 @@ def checked_at(conn: Connection) -> datetime | None:
     return datetime.fromisoformat(stored) if stored else None
 
 
-def still_open(conn: Connection) -> list[Record]:
-    """Newest first."""
+def still_open(conn: Connection) -> list[AlertRow]:
+    """Return the open alerts, newest first."""
     return sorted(conn.execute(select(alert).where(_IS_OPEN)), key=lambda row: -row.id)
 
 
-def find(conn: Connection, alert_id: int) -> Record | None:
+def find(conn: Connection, alert_id: int) -> AlertRow | None:
     return conn.execute(select(alert).where(alert.c.id == alert_id)).first()
 
 
@@ -68,32 +69,34 @@ def cleared(conn: Connection, after: int | None) -> Page:
     return page_of(conn, select(alert).where(alert.c.cleared_at.is_not(None)), alert.c.id, after, newest_first=True)
 
 
-def open_between(conn: Connection, start: datetime, stop: datetime) -> Sequence[Record]:
+def open_between(conn: Connection, start: datetime, stop: datetime) -> Sequence[AlertRow]:
     query = select(alert).where(alert.c.raised_at < stop, _IS_OPEN | (alert.c.cleared_at >= start))
     return conn.execute(query.order_by(alert.c.id)).all()
 
 
-def _settle(zone: ZoneInfo, looked_at: datetime, found: dict[str, Condition], lag: timedelta, conn: Connection) -> None:
+def _sync_alerts(
+    zone: ZoneInfo, looked_at: datetime, present: dict[str, Condition], lag: timedelta, conn: Connection
+) -> None:
     store_setting(conn, "alerts_lock", None)  # its row is held until the commit
     if (last := checked_at(conn)) and looked_at < last <= clock.now():
-        return  # a later look has overtaken this one
+        return  # a later check has overtaken this one
     store_setting(conn, _CHECKED, looked_at.isoformat())
-    _note_lag(conn, zone, lag)
-    now, known = clock.now(), {row.open_key: row for row in still_open(conn)}
-    for key, row in known.items():
-        if key not in found:
+    _record_lag(conn, zone, lag)
+    now, open_rows = clock.now(), {row.open_key: row for row in still_open(conn)}
+    for key, row in open_rows.items():
+        if key not in present:
             conn.execute(update(alert).where(alert.c.id == row.id).values(open_key=None, cleared_at=now))
-        elif row.params != found[key].params:
-            conn.execute(update(alert).where(alert.c.id == row.id).values(params=found[key].params))
-    new = [key for key in found if key not in known]
+        elif row.params != present[key].params:
+            conn.execute(update(alert).where(alert.c.id == row.id).values(params=present[key].params))
+    new = [key for key in present if key not in open_rows]
     for key in new:
-        conn.execute(alert.insert().values(open_key=key, raised_at=now, **vars(found[key])))
-    gone = fetch_in(conn, select(alert), alert.c.id, (row.id for key, row in known.items() if key not in found))
+        conn.execute(alert.insert().values(open_key=key, raised_at=now, **vars(present[key])))
+    gone = fetch_in(conn, select(alert), alert.c.id, (row.id for key, row in open_rows.items() if key not in present))
     for row in gone + fetch_in(conn, select(alert), alert.c.open_key, new):
         webhooks.send_alert(conn, _message(row))
 
 
-def _message(row: Record) -> dict[str, Any]:
+def _message(row: AlertRow) -> dict[str, Any]:
     title, text = alert_messages.of_alert(row)
     return {
         "id": row.id,
@@ -109,7 +112,7 @@ def _message(row: Record) -> dict[str, Any]:
     }
 
 
-def _note_lag(conn: Connection, zone: ZoneInfo, lag: timedelta) -> None:
+def _record_lag(conn: Connection, zone: ZoneInfo, lag: timedelta) -> None:
     day, milliseconds = periods.today(zone), round(lag.total_seconds() * 1000)
     worst = conn.scalar(select(report_day.c.worst_lag_ms).where(report_day.c.day == day))
     if worst is None or milliseconds > worst:

@@ -1,4 +1,4 @@
-"""What calls for an alert at this moment."""
+"""The conditions that call for an alert at this moment."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Condition:
         return f"{self.kind}/{self.subject}"
 
 
-def present(conn: Connection, limits: Thresholds, standings: Sequence[ConsumerStatus]) -> Iterator[Condition]:
+def current_conditions(conn: Connection, limits: Thresholds, statuses: Sequence[ConsumerStatus]) -> Iterator[Condition]:
     now = clock.now()
     if limits.jsonld_letters:
         for category, count in dead_letters.by_category(conn).items():
@@ -48,10 +48,10 @@ def present(conn: Connection, limits: Thresholds, standings: Sequence[ConsumerSt
                 yield Condition(AlertKind.JSONLD_LETTERS, category or "", {"count": count})
     if hold := releases.pointer(conn).hold:
         yield Condition(AlertKind.RELEASE_HELD, "", {"release": hold["params"]["number"], "reason": hold["code"]})
-    for one in standings:
-        if limits.lag_minutes and one.waiting_since and one.age >= timedelta(minutes=limits.lag_minutes):
-            params = {"label": one.label, "count": one.behind, "paused": one.paused}
-            yield Condition(AlertKind.OUTBOX_LAG, one.name, params | {"since": one.waiting_since.isoformat()})
+    for status in statuses:
+        if limits.lag_minutes and status.waiting_since and status.age >= timedelta(minutes=limits.lag_minutes):
+            params = {"label": status.label, "count": status.behind, "paused": status.paused}
+            yield Condition(AlertKind.OUTBOX_LAG, status.name, params | {"since": status.waiting_since.isoformat()})
     if limits.stalled_minutes:
         yield from _stalled(conn, now - timedelta(minutes=limits.stalled_minutes))
     if limits.sale_hours:
@@ -59,7 +59,7 @@ def present(conn: Connection, limits: Thresholds, standings: Sequence[ConsumerSt
 
 
 def _stalled(conn: Connection, since: datetime) -> Iterator[Condition]:
-    """A new job counts as progress: a task that has just been approved may have rested for days."""
+    """Find stalled tasks. A new job counts as progress, since a task that was just approved may have idled for days."""
     times = (task.c.created_at, task.c.stage_started_at, task.c.heartbeat_at)
     query = select(task.c.public_id, task.c.title, *times).where(
         task.c.status.in_(BUSY),
@@ -72,7 +72,7 @@ def _stalled(conn: Connection, since: datetime) -> Iterator[Condition]:
 
 
 def _unreviewed_sales(conn: Connection, horizon: datetime) -> Iterator[Condition]:
-    """Of a bulk edit, a form or a sheet alike. One that should have begun stays until it is decided."""
+    """Find tasks whose sales start soon and wait for review. One that should have begun stays until decided."""
     in_review = select(task.c.id, task.c.public_id, task.c.title, task.c.figures).where(
         task.c.status.in_((*BUSY, TaskStatus.REVIEWING)), task.c.review_count > 0
     )

@@ -30,7 +30,7 @@ _HAS_DOCUMENT = exists().where(
 
 @dataclass
 class Coverage:
-    """Of one category."""
+    """How many of one category's products on sale have JSON-LD."""
 
     products: int = 0
     covered: int = 0
@@ -47,15 +47,15 @@ def count(conn: Connection, into: dict[str, Coverage], start: int, stop: int) ->
     query = select(spu.c.category_code, block, func.count(), func.sum(case((_HAS_DOCUMENT, 1), else_=0)))
     query = query.where(spu.c.id >= start, spu.c.id < stop, _ON_SALE).group_by(spu.c.category_code, block)
     for category, first_id, products, covered in conn.execute(query.order_by(block)):
-        found = into.setdefault(category, Coverage())
-        found.products += products
-        found.covered += int(covered)
+        coverage = into.setdefault(category, Coverage())
+        coverage.products += products
+        coverage.covered += int(covered)
         if covered < products:
-            found.gaps.append(int(first_id))
+            coverage.gaps.append(int(first_id))
 
 
 def lacking(conn: Connection, category: str, gaps: Sequence[int], after: int | None) -> Page:
-    """The products on sale without a document, each with the problem of its last rendering."""
+    """Return a page of the products on sale without a document, each with the problem of its last rendering."""
     blocks = [first for first in sorted(set(gaps)) if first + _BLOCK - 1 > (after or 0)]
     if not blocks:
         return Page([], None)
@@ -68,8 +68,8 @@ def lacking(conn: Connection, category: str, gaps: Sequence[int], after: int | N
         .outerjoin(jsonld_product, jsonld_product.c.spu_id == spu.c.id)
         .where(or_(*(spu.c.id.between(first, first + _BLOCK - 1) for first in read)), _ON_SALE, ~_HAS_DOCUMENT)
     )
-    in_category = spu.c.category_code + "" == category  # nor may it go by the category's index
+    in_category = spu.c.category_code + "" == category  # keeps the planner off the category's index
     page = page_of(conn, query.where(in_category) if category else query, place, after)
-    if page.next_after is None and len(blocks) > len(read):  # some were mended since they were counted
+    if page.next_after is None and len(blocks) > len(read):  # some were fixed since they were counted
         return Page(page.rows, read[-1] + _BLOCK - 1)
     return page

@@ -21,7 +21,7 @@ _BY_MERCHANT = (
     *("missing_field_rate", "publishes", "conflicts"),
 )
 
-Line = tuple[Value, ...]
+ReportRow = tuple[Value, ...]
 
 
 def filename(day: date, file_format: str) -> str:
@@ -37,38 +37,38 @@ def write(site: Site, day: date, out: IO[bytes], file_format: str, *, bom: bool 
             sheet.row((day.isoformat(), *line, *[None] * (len(COLUMNS) - 1 - len(line))))
 
 
-def _lines(site: Site, conn: Connection, day: date) -> Iterator[Line]:
+def _lines(site: Site, conn: Connection, day: date) -> Iterator[ReportRow]:
     zone, now = site.settings.time_zone, site_totals.current(site, conn)
     span = days.load(conn, periods.Period(day, day), now)[day]
     for name, figure in FIGURES.items():
-        yield "site", zone.key, name, *_measured(figure, span)
+        yield "site", zone.key, name, *_figure_cells(figure, span)
     for code, rows in span.causes():
         yield "error", None, code.name, _(code.title), rows, "count"
     measures = [measure for name in _BY_MERCHANT if (measure := FIGURES[name].measure)]
-    for merchant_code, theirs in days.by_merchant(conn, day, measures).items():
+    for merchant_code, merchant_totals in days.by_merchant(conn, day, measures).items():
         for name in _BY_MERCHANT:
-            yield "merchant", merchant_code, name, *_measured(FIGURES[name], theirs)
+            yield "merchant", merchant_code, name, *_figure_cells(FIGURES[name], merchant_totals)
     is_running = day == periods.today(zone) and now.taken_at
-    if standing := site_totals.standing(conn, now) if is_running else days.standing_on(conn, day):
-        yield from _of_catalog(standing)
-    start, stop = (datetime.combine(one, time(), zone) for one in (day, day + timedelta(days=1)))
+    if summary := site_totals.catalog_summary(conn, now) if is_running else days.catalog_summary_on(conn, day):
+        yield from _of_catalog(summary)
+    start, stop = (datetime.combine(midnight_of, time(), zone) for midnight_of in (day, day + timedelta(days=1)))
     for row in alerts.open_between(conn, start, stop):
         yield "alert", row.subject, row.kind, alert_messages.of_alert(row)[0]
 
 
-def _of_catalog(standing: dict[str, Any]) -> Iterator[Line]:
-    oldest, score = standing["oldest_letter_ms"], standing["score"]
-    yield "catalog", None, "open_letters", _("Open dead letters"), standing["open_letters"], "count"
+def _of_catalog(summary: dict[str, Any]) -> Iterator[ReportRow]:
+    oldest, score = summary["oldest_letter_ms"], summary["score"]
+    yield "catalog", None, "open_letters", _("Open dead letters"), summary["open_letters"], "count"
     yield "catalog", None, "oldest_letter", _("Age of the oldest"), oldest and round(oldest / 1000), "seconds"
     yield "catalog", None, "quality_score", _("Mean quality score"), score and _rounded(score), "points"
-    for name, products in standing["issues"].items():
+    for name, products in summary["issues"].items():
         yield "issue", None, IssueKind[name].slug, IssueKind[name].title, products, "count"
-    for category, (covered, products) in standing["coverage"].items():
+    for category, (covered, products) in summary["coverage"].items():
         share = _rounded(100 * covered / products)
         yield "category", category, "jsonld_coverage", _("JSON-LD coverage"), share, "percent", covered, products
 
 
-def _measured(figure: Figure, span: Span) -> Line:
+def _figure_cells(figure: Figure, span: Span) -> ReportRow:
     factor, unit = {Unit.COUNT: (1, "count"), Unit.SHARE: (100, "percent"), Unit.TIME: (0.001, "seconds")}[figure.unit]
     value = figure.value(span)
     shown = None if value is None else _rounded(value * factor)

@@ -37,7 +37,7 @@ def run(lease: Lease) -> None:
 
 
 def catch_up(site: Site) -> bool:
-    """One slice, so that a reader sees what has just ended. True if there may be more.
+    """Count one slice of tasks, so that a reader sees what has just ended. Return True if there may be more.
 
     Busy tasks are left to the job: a page would otherwise queue behind each batch of a large import.
     """
@@ -49,7 +49,7 @@ def catch_up(site: Site) -> bool:
 
 
 def totals(conn: Connection) -> Counter[str]:
-    """The counts of all days together."""
+    """Return the counts of all days together."""
     return Counter(stored_setting(conn, _TOTALS, {}))
 
 
@@ -77,8 +77,8 @@ def _count(changed: Query, zone: ZoneInfo, conn: Connection) -> int:
 
 
 def _move(conn: Connection, moves: dict[date, Counter[str]]) -> None:
-    found = fetch_in(conn, select(report_day.c.day, report_day.c.counts), report_day.c.day, moves)
-    stored, total = {row.day: row.counts for row in found}, totals(conn)
+    rows = fetch_in(conn, select(report_day.c.day, report_day.c.counts), report_day.c.day, moves)
+    stored, total = {row.day: row.counts for row in rows}, totals(conn)
     upsert_many(
         conn, report_day, [{"day": day, "counts": Counter(stored.get(day)) + moves[day]} for day in sorted(moves)]
     )

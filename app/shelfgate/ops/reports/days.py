@@ -15,27 +15,27 @@ from shelfgate.infra.db.tables import merchant, report_day, task
 from shelfgate.infra.db.tables import report_entry as entry
 from shelfgate.ops.reports import measures, site_totals
 from shelfgate.ops.reports.periods import Period
-from shelfgate.ops.reports.site_totals import Census
+from shelfgate.ops.reports.site_totals import SiteTotals
 
 Position = tuple[date, int]  # an entry's day and task id
 
 
 @dataclass
 class Span:
-    """One day, or several added up."""
+    """The counts of one day, or of several added up."""
 
     counts: Counter[str] = field(default_factory=Counter)
     letters: Counter[str] = field(default_factory=Counter)
     worst_lag_ms: int | None = None
 
     def causes(self) -> list[tuple[Code, int]]:
-        """The rows that failed by each error, the commonest first."""
-        found = [(name, n) for name, n in sorted(self.counts.items()) if name.startswith(measures.ERROR)]
-        return [(code_named(name.removeprefix(measures.ERROR)), n) for name, n in sorted(found, key=lambda e: -e[1])]
+        """Return the number of rows that failed by each error, the commonest first."""
+        errors = [(name, n) for name, n in sorted(self.counts.items()) if name.startswith(measures.ERROR)]
+        return [(code_named(name.removeprefix(measures.ERROR)), n) for name, n in sorted(errors, key=lambda e: -e[1])]
 
 
-def load(conn: Connection, period: Period, now: Census) -> dict[date, Span]:
-    """Every day of the period, in order."""
+def load(conn: Connection, period: Period, now: SiteTotals) -> dict[date, Span]:
+    """Return the counts of every day of the period, in order."""
     columns = report_day.c
     query = select(columns.day, columns.counts, columns.letters, columns.worst_lag_ms)
     kept = {
@@ -44,7 +44,7 @@ def load(conn: Connection, period: Period, now: Census) -> dict[date, Span]:
     }
     spans = {day: kept.get(day) or Span() for day in period.days}
     for day in spans.keys() & now.letters.keys():
-        spans[day].letters = site_totals.fuller(spans[day].letters, now.letters[day])
+        spans[day].letters = site_totals.more_complete(spans[day].letters, now.letters[day])
     return spans
 
 
@@ -58,16 +58,16 @@ def added(spans: Iterable[Span]) -> Span:
     return total
 
 
-def standing_on(conn: Connection, day: date) -> dict[str, Any] | None:
-    """The last `census.standing` of that day, if a worker ran on it."""
-    found: dict[str, Any] | None = conn.scalar(select(report_day.c.standing).where(report_day.c.day == day))
-    return found
+def catalog_summary_on(conn: Connection, day: date) -> dict[str, Any] | None:
+    """Return the last catalog summary that was stored on a day, if a worker ran on it."""
+    summary: dict[str, Any] | None = conn.scalar(select(report_day.c.standing).where(report_day.c.day == day))
+    return summary
 
 
 def entries(
     conn: Connection, measure: str, period: Period, after: Position | None
 ) -> tuple[list[Record], Position | None]:
-    """What each task adds to a measure, newest first, and where the next page starts. A task may have been deleted."""
+    """Return what each task adds to a measure, newest first, and the next page's start. A task may be deleted."""
     query = select(entry.c.task_id).where(entry.c.measure == measure, entry.c.day.between(period.first, period.last))
     if after:
         query = query.where(entry.c.day <= after[0], or_(entry.c.day < after[0], entry.c.task_id < after[1]))
@@ -84,12 +84,12 @@ def entries(
     return rows, (rows[-1].day, rows[-1].task_id) if rows and len(task_ids) > PAGE_SIZE else None
 
 
-def by_merchant(conn: Connection, day: date, wanted: Sequence[str]) -> dict[str, Span]:
-    """By the merchants' codes."""
+def by_merchant(conn: Connection, day: date, measure_names: Sequence[str]) -> dict[str, Span]:
+    """Return a day's counts of these measures, by merchant code."""
     query = (
         select(merchant.c.code, entry.c.measure, func.sum(entry.c.value))
         .join(merchant, merchant.c.id == entry.c.merchant_id)
-        .where(entry.c.measure.in_(wanted), entry.c.day == day)
+        .where(entry.c.measure.in_(measure_names), entry.c.day == day)
         .group_by(merchant.c.code, entry.c.measure)
     )
     spans: dict[str, Span] = {}

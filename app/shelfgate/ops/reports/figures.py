@@ -119,5 +119,5 @@ FIGURES = {
 
 
 def of_cause(code: Code) -> Figure:
-    """The rows that failed by one error."""
+    """Return the figure that counts the rows which failed by one error."""
     return _count(code.title, code.remedy, measures.ERROR + code.name)

@@ -1,4 +1,4 @@
-"""The way from an empty site to its first product, and the two things that an admin says of the site on it."""
+"""The guide from an empty site to its first product, and the site's address and currency, which it asks for."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ _GUIDED = "first_run_guided"
 
 
 @dataclass(frozen=True)
-class Steps:
+class GuideState:
     address: str | None  # None until it has been given
     currency: str | None
     merchant: MerchantRow | None
@@ -25,8 +25,8 @@ class Steps:
     product: Record | None
 
 
-def steps(conn: Connection) -> Steps | None:
-    """None once there is a product, unless the guide led to it and has yet to be closed."""
+def steps(conn: Connection) -> GuideState | None:
+    """Return the guide's state, or None once there is a product, unless the guide led to it and is still open."""
     first = select(spu.c.id, spu.c.title, jsonld_product.c.sku_count)
     first = first.outerjoin(jsonld_product, jsonld_product.c.spu_id == spu.c.id).order_by(spu.c.id)
     product = conn.execute(first.limit(1)).first()
@@ -35,7 +35,7 @@ def steps(conn: Connection) -> Steps | None:
     if product and not product.sku_count:  # the guide ends at a product's JSON-LD, so it prefers one that has some
         product = conn.execute(first.where(jsonld_product.c.sku_count > 0).limit(1)).first() or product
     latest = select(task.c.public_id, task.c.title, task.c.status).where(task.c.status != TaskStatus.CANCELLED)
-    return Steps(
+    return GuideState(
         stored_setting(conn, ADDRESS),
         stored_setting(conn, CURRENCY),
         conn.execute(select(merchant).order_by(merchant.c.id).limit(1)).first(),
@@ -49,14 +49,14 @@ def close(conn: Connection) -> None:
 
 
 def describe_site(conn: Connection, by: Actor, address: str, currency: str) -> None:
-    """An empty address means that there is none."""
+    """Store the site's address and currency. An empty address means that there is none."""
     address = address.strip().rstrip("/")
     if address and (not is_web_address(address) or "?" in address or "#" in address or len(address) > 500):
         raise ReportCode.SITE_ADDRESS_INVALID.refusal("address", value=address[:100])
-    wanted = {ADDRESS: address, CURRENCY: merchants.checked_currency(currency)}
-    if any(stored_setting(conn, name) != value for name, value in wanted.items()):
-        for name, value in wanted.items():
+    settings = {ADDRESS: address, CURRENCY: merchants.checked_currency(currency)}
+    if any(stored_setting(conn, name) != value for name, value in settings.items()):
+        for name, value in settings.items():
             store_setting(conn, name, value)
-        audit.record(conn, by.name, "site.changed", **wanted)
+        audit.record(conn, by.name, "site.changed", **settings)
     if conn.scalar(select(spu.c.id).limit(1)) is None:
         store_setting(conn, _GUIDED, True)

@@ -22,13 +22,13 @@ _AS_COUNTED = (*figures.FAULTS, *figures.CHANGES, figures.REVIEW_MS, figures.ERR
 
 
 def day_of(task: TaskRow, zone: ZoneInfo) -> date:
-    """The day on which it was sent, or for which it was scheduled."""
+    """Return the day on which a task was sent, or for which it was scheduled."""
     moment = max(task.created_at, stages.run_at(task.options) or task.created_at)
     return date.fromordinal(moment.astimezone(zone).toordinal())
 
 
 def of_task(task: TaskRow) -> dict[str, int]:
-    """A preview or a dry run adds nothing until it is confirmed. An order's lock or sale is no supply work."""
+    """Return a task's measures. An unconfirmed task adds none, and neither does an order's lock or sale."""
     if not task.confirmed or task.routine:
         return {}
     counted = {
@@ -51,24 +51,24 @@ def of_task(task: TaskRow) -> dict[str, int]:
 
 
 def counts_of(measure: str, value: int) -> dict[str, int]:
-    """What one entry adds to its day's counts."""
+    """Return what one entry adds to its day's counts."""
     return {measure: value, f"{measure}@{bucket(value)}": 1} if measure in TIMED else {measure: value}
 
 
 def bucket(milliseconds: int) -> int:
-    """Rounded up to two significant digits, so that a day has a few hundred different times at most."""
+    """Round a time up to two significant digits, so that a day has a few hundred different times at most."""
     step: int = 10 ** max(len(str(milliseconds)) - 2, 0)
     return -(-milliseconds // step) * step
 
 
 def spread(counts: Mapping[str, int], measure: str) -> Counter[int]:
-    """How many tasks took each time."""
+    """Return how many tasks took each time."""
     prefix = f"{measure}@"
     return Counter({int(name.removeprefix(prefix)): n for name, n in counts.items() if name.startswith(prefix)})
 
 
 def percentile(times: Counter[int], percent: int) -> int | None:
-    """By nearest rank."""
+    """Return a percentile by nearest rank."""
     rank = math.ceil(times.total() * percent / 100)
     for time in sorted(times):
         rank -= times[time]

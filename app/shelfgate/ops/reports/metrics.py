@@ -41,7 +41,7 @@ _COUNTERS = {
 }
 
 
-class _Read(Collector):
+class _StaticCollector(Collector):
     def __init__(self, metrics: Iterable[Metric]) -> None:
         self._metrics = list(metrics)
 
@@ -50,10 +50,12 @@ class _Read(Collector):
 
 
 def exposition(site: Site, accept: str) -> tuple[bytes, str]:
-    """The body and its content type, in the format that the scraper accepts."""
+    """Return the metrics' body and content type, in the format that the scraper accepts."""
     registry = CollectorRegistry()
     with site.db.read() as conn:
-        registry.register(_Read([*_of_tasks(conn), *_of_work(conn), *_of_delivery(conn), *_of_census(site, conn)]))
+        registry.register(
+            _StaticCollector([*_of_tasks(conn), *_of_work(conn), *_of_delivery(conn), *_of_site_totals(site, conn)])
+        )
     encode, content_type = choose_encoder(accept)
     return encode(registry), content_type
 
@@ -77,9 +79,9 @@ def _of_tasks(conn: Connection) -> Iterator[Metric]:
 
 
 def _of_work(conn: Connection) -> Iterator[Metric]:
-    alive = [one for one in workers.listing(conn) if one.is_alive]
+    alive = [worker for worker in workers.listing(conn) if worker.is_alive]
     loads = {lane.name.lower(): load for lane, load in workers.loads(conn).items()}
-    serving = {lane.name.lower(): sum(lane in one.lanes for one in alive) for lane in Lane}
+    serving = {lane.name.lower(): sum(lane in worker.lanes for worker in alive) for lane in Lane}
     yield _gauges("workers_alive", "Workers that serve the lane.", "lane", serving)
     yield _gauges("jobs_due", "Jobs that wait for a worker.", "lane", {n: load.due for n, load in loads.items()})
     yield _gauges("jobs_running", "Jobs under a lease.", "lane", {n: load.running for n, load in loads.items()})
@@ -90,18 +92,20 @@ def _of_work(conn: Connection) -> Iterator[Metric]:
 
 
 def _of_delivery(conn: Connection) -> Iterator[Metric]:
-    standings, pointer = consumer_statuses(conn), releases.pointer(conn)
+    statuses, pointer = consumer_statuses(conn), releases.pointer(conn)
     written = outbox.count_between(conn, 0, outbox.head(conn))
     yield CounterMetricFamily("shelfgate_outbox_events", "Positions in the outbox.", written)
-    yield _gauges("outbox_lag_events", "Not delivered yet.", "consumer", {one.name: one.behind for one in standings})
-    ages = {one.name: _age(one.waiting_since) for one in standings}
+    yield _gauges(
+        "outbox_lag_events", "Not delivered yet.", "consumer", {status.name: status.behind for status in statuses}
+    )
+    ages = {status.name: _age(status.waiting_since) for status in statuses}
     yield _gauges("outbox_lag_seconds", "Age of the oldest undelivered event.", "consumer", ages)
-    yield _gauges("outbox_paused", "1 while paused.", "consumer", {one.name: one.paused for one in standings})
+    yield _gauges("outbox_paused", "1 while paused.", "consumer", {status.name: status.paused for status in statuses})
     yield _gauge("jsonld_release", "The release that is served.", pointer.current_release)
     yield _gauge("jsonld_release_held", "1 while a release is held.", bool(pointer.hold))
 
 
-def _of_census(site: Site, conn: Connection) -> Iterator[Metric]:
+def _of_site_totals(site: Site, conn: Connection) -> Iterator[Metric]:
     issues = {kind.slug: products for kind, products in quality.summary(conn).issues.items()}
     yield _gauges("quality_issues_open", "Products with the issue.", "kind", issues)
     now = site_totals.current(site, conn)

@@ -32,14 +32,14 @@ class Period:
 
     @property
     def steps(self) -> list["Period"]:
-        """Its days, or its weeks if the days are too many to draw. Only the first week may be short."""
+        """The period's days, or its weeks if the days are too many to draw. Only the first week may be short."""
         size = 1 if self.length <= LONGEST_BY_DAY else 7
         ends = self.days[::-size][::-1]
         return [Period(max(self.first, last - timedelta(days=size - 1)), last) for last in ends]
 
     @property
     def before(self) -> "Period":
-        """As many days, ending where this begins."""
+        """The period of the same length that ends where this one begins."""
         return Period.ending(self.first - timedelta(days=1), self.length)
 
 
@@ -48,7 +48,7 @@ def today(zone: ZoneInfo) -> date:
 
 
 def read_day(field: str, text: str, zone: ZoneInfo) -> date:
-    """A day that has begun."""
+    """Parse a day, and refuse one that has not begun."""
     try:
         day = date.fromisoformat(text.strip())
     except ValueError:
@@ -59,7 +59,7 @@ def read_day(field: str, text: str, zone: ZoneInfo) -> date:
 
 
 def read_period(since: str, until: str, zone: ZoneInfo) -> Period:
-    """Either end may be left empty."""
+    """Parse a period. Either end may be left empty."""
     last = read_day("until", until, zone) if until else today(zone)
     period = Period(read_day("since", since, zone), last) if since else Period.ending(last, USUAL)
     if not 1 <= period.length <= LONGEST:

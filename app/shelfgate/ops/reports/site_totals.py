@@ -29,12 +29,12 @@ _SETTING = "report_census"
 
 
 @dataclass(frozen=True)
-class Census:
+class SiteTotals:
     taken_at: datetime | None  # None on a large site until the job's first round
     coverage: dict[str, Coverage]
     open_letters: dict[str, int]  # by stage
     oldest_letter_at: datetime | None
-    letters: dict[date, Counter[str]]  # by the day on which they opened; only in a census that was just taken
+    letters: dict[date, Counter[str]]  # by the day on which they opened; empty in stored totals
 
     @property
     def oldest_letter_ms(self) -> int | None:
@@ -43,87 +43,87 @@ class Census:
     @property
     def covered(self) -> dict[str, list[int]]:
         """Each category's covered and all products."""
-        return {category: [one.covered, one.products] for category, one in self.coverage.items()}
+        return {category: [counts.covered, counts.products] for category, counts in self.coverage.items()}
 
 
-NONE = Census(None, {}, {}, None, {})
+NONE = SiteTotals(None, {}, {}, None, {})
 
 
-def current(site: Site, conn: Connection) -> Census:
+def current(site: Site, conn: Connection) -> SiteTotals:
     if _is_small(conn):
-        return take(conn, site.settings.time_zone)
+        return count_all(conn, site.settings.time_zone)
     return stored(conn)
 
 
-def stored(conn: Connection) -> Census:
-    found = stored_setting(conn, _SETTING)
-    if found is None:
+def stored(conn: Connection) -> SiteTotals:
+    setting = stored_setting(conn, _SETTING)
+    if setting is None:
         return NONE
-    return Census(
-        datetime.fromisoformat(found["taken_at"]),
-        {category: Coverage(**values) for category, values in found["coverage"].items()},
-        found["open_letters"],
-        found["oldest_letter_at"] and datetime.fromisoformat(found["oldest_letter_at"]),
+    return SiteTotals(
+        datetime.fromisoformat(setting["taken_at"]),
+        {category: Coverage(**values) for category, values in setting["coverage"].items()},
+        setting["open_letters"],
+        setting["oldest_letter_at"] and datetime.fromisoformat(setting["oldest_letter_at"]),
         {},
     )
 
 
-def take(conn: Connection, zone: ZoneInfo) -> Census:
+def count_all(conn: Connection, zone: ZoneInfo) -> SiteTotals:
     taken_at = clock.now()
     by_category: dict[str, Coverage] = {}
     for ids in occupied_ranges(conn, spu.c.id, _STEP):
         coverage.count(conn, by_category, ids.start, ids.stop)
 
-    letter = dead_letter.c
+    columns = dead_letter.c
     # Every zone's days begin on a whole minute.
-    minute = minute_of(letter.created_at, conn.dialect).label("minute")
-    groups = select(minute, letter.status, letter.error_stage, func.count(), func.min(letter.created_at))
-    groups = groups.group_by("minute", letter.status, letter.error_stage)
+    minute = minute_of(columns.created_at, conn.dialect).label("minute")
+    groups = select(minute, columns.status, columns.error_stage, func.count(), func.min(columns.created_at))
+    groups = groups.group_by("minute", columns.status, columns.error_stage)
     by_day: dict[date, Counter[str]] = defaultdict(Counter)
     by_stage: Counter[str] = Counter()
     oldest = None
-    for ids in occupied_ranges(conn, letter.id, _STEP):
-        for _, status, stage, n, first in conn.execute(groups.where(letter.id.between(ids[0], ids[-1]))):
+    for ids in occupied_ranges(conn, columns.id, _STEP):
+        for _, status, stage, n, first in conn.execute(groups.where(columns.id.between(ids[0], ids[-1]))):
             by_day[first.astimezone(zone).date()].update(opened=n, resolved=n * (status == LetterStatus.RESOLVED))
             if status in dead_letters.OPEN:
                 by_stage[stage] += n
                 oldest = min(first, oldest or datetime.max.replace(tzinfo=UTC))
-    return Census(taken_at, dict(sorted(by_category.items())), dict(by_stage), oldest, dict(by_day))
+    return SiteTotals(taken_at, dict(sorted(by_category.items())), dict(by_stage), oldest, dict(by_day))
 
 
 def run(lease: Lease) -> None:
     zone = lease.site.settings.time_zone
     with lease.site.db.read() as conn:
-        census = take(conn, zone)
+        totals = count_all(conn, zone)
     with lease.last_transaction() as conn:
-        _save(conn, census, periods.today(zone))
+        _save(conn, totals, periods.today(zone))
 
 
-def standing(conn: Connection, census: Census) -> dict[str, Any]:
-    """What a day's report says of the catalog as a whole."""
+def catalog_summary(conn: Connection, totals: SiteTotals) -> dict[str, Any]:
+    """Return what a day's report says of the catalog as a whole."""
     quality = channel_quality.summary(conn)
     return {
-        "coverage": census.covered,
+        "coverage": totals.covered,
         "issues": {kind.name: products for kind, products in quality.issues.items()},
         "score": quality.average,
-        "open_letters": sum(census.open_letters.values()),
-        "oldest_letter_ms": census.oldest_letter_ms,
+        "open_letters": sum(totals.open_letters.values()),
+        "oldest_letter_ms": totals.oldest_letter_ms,
     }
 
 
-def fuller(kept: dict[str, int] | None, counted: dict[str, int] | None) -> Counter[str]:
-    """A day's dead letters as they are now, unless some have been deleted since they were last counted."""
+def more_complete(kept: dict[str, int] | None, counted: dict[str, int] | None) -> Counter[str]:
+    """Return a day's new dead letter counts, or the kept ones if retention has deleted some since."""
     old, new = Counter(kept), Counter(counted)
     return new if new["opened"] >= old["opened"] else old
 
 
-def _save(conn: Connection, census: Census, today: date) -> None:
-    days = fetch_in(conn, select(report_day.c.day, report_day.c.letters), report_day.c.day, census.letters)
+def _save(conn: Connection, totals: SiteTotals, today: date) -> None:
+    days = fetch_in(conn, select(report_day.c.day, report_day.c.letters), report_day.c.day, totals.letters)
     kept = {row.day: Counter(row.letters) for row in days}
-    letters = {day: fuller(kept.get(day), counted) for day, counted in sorted(census.letters.items())}
-    upsert_many(conn, report_day, [{"day": day, "letters": n} for day, n in letters.items() if n != kept.get(day)])
-    upsert_many(conn, report_day, [{"day": today, "standing": standing(conn, census)}])
-    store_setting(conn, _SETTING, {name: value for name, value in vars(census).items() if name != "letters"})
+    by_day = {day: more_complete(kept.get(day), counted) for day, counted in sorted(totals.letters.items())}
+    upsert_many(conn, report_day, [{"day": day, "letters": n} for day, n in by_day.items() if n != kept.get(day)])
+    upsert_many(conn, report_day, [{"day": today, "standing": catalog_summary(conn, totals)}])
+    store_setting(conn, _SETTING, {name: value for name, value in vars(totals).items() if name != "letters"})
 
 
 def _is_small(conn: Connection) -> bool:

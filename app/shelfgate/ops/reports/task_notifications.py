@@ -26,13 +26,13 @@ class TaskState(NamedTuple):
 
 
 @dataclass(frozen=True)
-class News:
+class TaskNotification:
     task: TaskRow
     seen: TaskState
     now: TaskState
 
     def more(self, name: str) -> int:
-        """How many more the task has than its author saw. Replaced and cancelled rows are told apart."""
+        """Return how much a count has grown since the author saw it, with replaced and cancelled rows apart."""
         whole = {"replaced": "unchanged", "cancelled": "failed"}.get(name, name)
         growth = max(int(getattr(self.now, whole) - getattr(self.seen, whole)), 0)
         # A task's other rows end before any is cancelled, and before any is replaced.
@@ -41,29 +41,33 @@ class News:
         return part if name != whole else growth - part
 
 
-def for_user(conn: Connection, actor: Actor) -> list[News]:
-    """Of their uploads, and of any other task whose page they have had open. Newest first."""
+def for_user(conn: Connection, actor: Actor) -> list[TaskNotification]:
+    """Return the changes in a user's uploads, and in other tasks whose page they have opened, newest first."""
     latest = select(task.c.id).where(task.c.operator_id == actor.name).order_by(task.c.id.desc()).limit(_LATEST)
     followed = task.c.upload_id.is_not(None) | task_sighting.c.seen.is_not(None)
     return _changed(conn, task.c.id.in_(conn.scalars(latest).all()), followed, actor.sees(task.c.merchant_id))
 
 
 def note_look(site: Site, actor: Actor, row: TaskRow) -> None:
-    """The user has this task's page in front of them."""
+    """Record that the user sees this task's page."""
     if row.operator_id == actor.name:
         with site.db.read() as conn:
-            found = _changed(conn, task.c.id == row.id)
+            notifications = _changed(conn, task.c.id == row.id)
         # What has happened since `row` was read is not on their page.
-        if found and found[0].now[:-1] == _state(row, 0)[:-1]:
-            site.db.transact(lambda conn: mark_seen(conn, found))
+        if notifications and notifications[0].now[:-1] == _state(row, 0)[:-1]:
+            site.db.transact(lambda conn: mark_seen(conn, notifications))
 
 
-def mark_seen(conn: Connection, news: Sequence[News]) -> None:
-    upsert_many(conn, task_sighting, [{"task_id": one.task.id, "seen": list(one.now)} for one in reversed(news)])
+def mark_seen(conn: Connection, notifications: Sequence[TaskNotification]) -> None:
+    upsert_many(
+        conn,
+        task_sighting,
+        [{"task_id": notification.task.id, "seen": list(notification.now)} for notification in reversed(notifications)],
+    )
 
 
-def _changed(conn: Connection, *conditions: ColumnElement[bool]) -> list[News]:
-    """A task at work is no news yet, and a preview is none unless its file was refused."""
+def _changed(conn: Connection, *conditions: ColumnElement[bool]) -> list[TaskNotification]:
+    """Return the tasks that changed since they were seen, without busy ones, and without previews unless refused."""
     undo = task.alias("undo")
     undone = select(func.sum(undo.c.success_count)).where(
         undo.c.task_type == TaskType.UNDO,
@@ -80,8 +84,10 @@ def _changed(conn: Connection, *conditions: ColumnElement[bool]) -> list[News]:
         .where(*conditions, task.c.status.not_in(BUSY), task.c.confirmed | task.c.refusal.is_not(None))
     )
     rows = conn.execute(query.order_by(task.c.id.desc()))
-    found = [News(row, TaskState(*row.seen or ()), _state(row, int(row.undone or 0))) for row in rows]
-    return [one for one in found if one.seen != one.now]
+    notifications = [
+        TaskNotification(row, TaskState(*row.seen or ()), _state(row, int(row.undone or 0))) for row in rows
+    ]
+    return [notification for notification in notifications if notification.seen != notification.now]
 
 
 def _state(row: TaskRow, undone: int) -> TaskState:

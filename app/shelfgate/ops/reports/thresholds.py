@@ -1,4 +1,4 @@
-"""From when each alert is raised. A threshold of 0 turns its alert off."""
+"""The threshold of each alert. A threshold of 0 turns its alert off."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -33,10 +33,10 @@ def current(conn: Connection) -> Thresholds:
     return Thresholds(**stored_setting(conn, _SETTING, {}))
 
 
-def save(conn: Connection, by: Actor, wanted: Thresholds) -> None:
+def save(conn: Connection, by: Actor, new: Thresholds) -> None:
     old = current(conn)._asdict()
-    if changed := {name: [old[name], value] for name, value in wanted._asdict().items() if value != old[name]}:
-        store_setting(conn, _SETTING, wanted._asdict())
+    if changed := {name: [old[name], value] for name, value in new._asdict().items() if value != old[name]}:
+        store_setting(conn, _SETTING, new._asdict())
         audit.record(conn, by.name, "alerts.changed", **changed)
 
 

@@ -33,8 +33,8 @@ class Worker:
 
 
 @dataclass(frozen=True)
-class Load:
-    """Of one lane."""
+class LaneLoad:
+    """The jobs of one lane, by state."""
 
     due: int = 0
     running: int = 0
@@ -43,38 +43,38 @@ class Load:
 
 
 def listing(conn: Connection) -> list[Worker]:
-    """The living first. One that stopped in good order is not listed."""
+    """Return the workers, those alive first. One that stopped in good order is not listed."""
     running = (
         select(job.c.worker_id, job.c.kind, job.c.lane, job.c.heartbeat_at, task.c.public_id, task.c.title)
         .outerjoin(task, task.c.id == job.c.task_id)
         .where(job.c.lease_token.is_not(None), job.c.heartbeat_at > clock.now() - SILENT_AFTER)
     )
     busy = {row.worker_id: row for row in conn.execute(running)}
-    found = []
+    workers = []
     for row in conn.execute(select(worker).order_by(worker.c.heartbeat_at.desc()).limit(_SHOWN)):
         held = busy.pop(row.id, None)
         heard_at = max(row.heartbeat_at, held.heartbeat_at) if held else row.heartbeat_at
-        found.append(Worker(row.id, _lanes(row.lanes), row.started_at, heard_at, held))
-    found += [Worker(name, (Lane(held.lane),), None, held.heartbeat_at, held) for name, held in busy.items()]
-    return sorted(found, key=lambda one: (not one.is_alive, one.id))
+        workers.append(Worker(row.id, _lanes(row.lanes), row.started_at, heard_at, held))
+    workers += [Worker(name, (Lane(held.lane),), None, held.heartbeat_at, held) for name, held in busy.items()]
+    return sorted(workers, key=lambda entry: (not entry.is_alive, entry.id))
 
 
-def loads(conn: Connection) -> dict[Lane, Load]:
-    """A job whose worker has died is due again once its lease has ended."""
+def loads(conn: Connection) -> dict[Lane, LaneLoad]:
+    """Count each lane's jobs. A job whose worker has died is due again once its lease has ended."""
     is_due = job.c.due_at <= clock.now()
     state = case((is_due, "due"), (job.c.lease_token.is_not(None), "running"), else_="later").label("state")
     query = select(job.c.lane, state, func.count(), func.min(job.c.due_at)).group_by(job.c.lane, "state")
-    found: dict[Lane, dict[str, int]] = {lane: {} for lane in Lane}
+    by_lane: dict[Lane, dict[str, int]] = {lane: {} for lane in Lane}
     since = {}
     for lane, name, count, first in conn.execute(query):
-        found[Lane(lane)][name] = count
+        by_lane[Lane(lane)][name] = count
         if name == "due":
             since[lane] = first
-    return {lane: Load(**counts, due_since=since.get(lane)) for lane, counts in found.items()}
+    return {lane: LaneLoad(**counts, due_since=since.get(lane)) for lane, counts in by_lane.items()}
 
 
 def failing(conn: Connection) -> Sequence[Record]:
-    """Jobs whose last attempt failed, and that will be tried again."""
+    """Return the jobs whose last attempt failed, and that will be tried again."""
     query = select(job.c.kind, job.c.attempts, job.c.last_error, job.c.due_at, task.c.public_id, task.c.title)
     query = query.outerjoin(task, task.c.id == job.c.task_id).where(job.c.last_error.is_not(None))
     return conn.execute(query.order_by(job.c.id).limit(20)).all()
@@ -87,7 +87,7 @@ def waits_for_disk(conn: Connection) -> bool:
 
 
 def unattended(conn: Connection, task_id: int | None = None) -> list[Lane]:
-    """The lanes in which work is due, of that task if one is named, and for which no worker is alive."""
+    """Return the lanes that have due work, of that task if one is named, and no living worker."""
     alive, overdue = heard_from(conn), clock.now() - GRACE
     lanes_of = {row.id: row.lanes for row in conn.execute(select(worker).where(worker.c.id.in_(alive)))}
     if alive - lanes_of.keys():
@@ -98,7 +98,9 @@ def unattended(conn: Connection, task_id: int | None = None) -> list[Lane]:
     due = select(job.c.lane).distinct().where(job.c.lane.in_(others), job.c.due_at <= overdue)
     lanes = sorted(map(Lane, conn.scalars(due if task_id is None else due.where(job.c.task_id == task_id))))
     # Only a worker turns waiting events into a job.
-    if not (lanes or alive or task_id) and any(not one.paused and one.age > GRACE for one in consumer_statuses(conn)):
+    if not (lanes or alive or task_id) and any(
+        not status.paused and status.age > GRACE for status in consumer_statuses(conn)
+    ):
         return [Lane.QUICK]
     return lanes
 

@@ -33,6 +33,6 @@ CHECKS: dict[str, Callable[[Connection], Iterator[str]]] = {
 
 
 def run_checks(site: Site) -> dict[str, list[str]]:
-    """The first faults of each check, all in one consistent view, so that it is safe beside running work."""
+    """Return the first faults of each check. All read one snapshot, so it is safe beside running work."""
     with site.db.snapshot() as conn:
         return {promise: list(islice(check(conn), _SHOWN)) for promise, check in CHECKS.items()}

@@ -52,9 +52,9 @@ def history(conn: Connection) -> Iterator[str]:
             stored[spu_id].add(version)
         chains = {head.id: _expected_versions(head.version, stored[head.id], floors) for head in heads}
         expected = {(spu_id, version) for spu_id, versions in chains.items() for version in versions}
-        for name, found in (("snapshot", documents), ("change log", logs)):
-            for spu_id, version in sorted(expected ^ found.keys()):
-                fault = "stray" if (spu_id, version) in found else "missing"
+        for name, present in (("snapshot", documents), ("change log", logs)):
+            for spu_id, version in sorted(expected ^ present.keys()):
+                fault = "stray" if (spu_id, version) in present else "missing"
                 yield f"product {spu_id}: the {name} of version {version} is {fault}"
         for spu_id, versions in chains.items():
             for previous, version in pairwise(versions):
@@ -64,7 +64,7 @@ def history(conn: Connection) -> Iterator[str]:
 
 
 def _expected_versions(newest: int, stored: Collection[int], floors: Collection[int]) -> list[int]:
-    """A product's versions count up from 1, and from the floor of each restore after which it was changed."""
+    """List the versions that a product must have: from 1 up, and from the floor of each later restore."""
     last_by_floor = {0: 1}
     for version in sorted(number for number in (*stored, newest) if number <= newest):
         last_by_floor[max((floor for floor in floors if floor < version), default=0)] = version

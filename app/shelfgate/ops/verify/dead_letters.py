@@ -10,10 +10,10 @@ from shelfgate.pipeline.statuses import Stage
 
 
 def none_stranded(conn: Connection) -> Iterator[str]:
-    letter = dead_letter.c
-    for row in conn.execute(select(letter.id, letter.status).where(letter.status.in_(OPEN) != IS_OPEN).limit(100)):
+    columns = dead_letter.c
+    for row in conn.execute(select(columns.id, columns.status).where(columns.status.in_(OPEN) != IS_OPEN).limit(100)):
         yield f"dead letter {row.id}: the status {row.status} disagrees with its time of closing"
-    ended = (task.c.id == letter.retry_task_id) & (task.c.current_stage == Stage.DONE)
-    waiting = select(letter.id, task.c.public_id).join(task, ended).where(~exists().where(job.c.task_id == task.c.id))
+    ended = (task.c.id == columns.retry_task_id) & (task.c.current_stage == Stage.DONE)
+    waiting = select(columns.id, task.c.public_id).join(task, ended).where(~exists().where(job.c.task_id == task.c.id))
     for row in conn.execute(waiting.limit(100)):
         yield f"dead letter {row.id} waits for task {row.public_id}, which has ended"

@@ -34,7 +34,7 @@ class _Offer(NamedTuple):
 def served_is_valid(conn: Connection) -> Iterator[str]:
     number = releases.pointer(conn).current_release
     count, previous = 0, None
-    for rows in artifacts.walk(conn, number):
+    for rows in artifacts.batches_of(conn, number):
         count += len(rows)
         for row in rows:
             if row.body is None or renderer.etag_of(row.body) != row.etag:
@@ -52,7 +52,7 @@ def served_is_valid(conn: Connection) -> Iterator[str]:
 
 
 def nothing_skipped(conn: Connection) -> Iterator[str]:
-    """Only once the consumer has caught up; until then it is allowed to trail."""
+    """Check that every version was rendered, once the consumer has caught up."""
     if not _is_caught_up(conn):
         return
     rendered = jsonld_product.c
@@ -69,17 +69,17 @@ def offers_match_catalog(conn: Connection) -> Iterator[str]:
     batch = select(jsonld_product).order_by(jsonld_product.c.spu_id).limit(_BATCH)
     while rendered := {row.spu_id: row for row in conn.execute(batch.where(jsonld_product.c.spu_id > after))}:
         after, products = max(rendered), catalog.by_id(conn, rendered).values()
-        stock, now = outcomes.available(conn, [live.product for live in products]), clock.now()
+        stock, now = outcomes.available_stock(conn, [live.product for live in products]), clock.now()
         served = _served_offers(conn, number, list(rendered))
         for live in products:
             row = rendered[live.id]
             if row.next_change_at and row.next_change_at <= now:
                 continue
             for sku in live.product.skus:
-                is_online, found = live.status_of(sku) != Status.OFFLINE, served.get(sku.id)
+                is_online, offer = live.status_of(sku) != Status.OFFLINE, served.get(sku.id)
                 due = _offer_of(live.product, sku, stock.get(sku.id), now) if is_online else None
-                if found != due and (found or not row.problem):
-                    yield f"SKU {sku.id}: {found or 'nothing'} is served, and the catalog has {due or 'it offline'}"
+                if offer != due and (offer or not row.problem):
+                    yield f"SKU {sku.id}: {offer or 'nothing'} is served, and the catalog has {due or 'it offline'}"
 
 
 def _is_caught_up(conn: Connection) -> bool:
@@ -93,19 +93,19 @@ def _offer_of(product: Product, sku: Sku, available: int | None, now: datetime) 
 
 
 def _served_offers(conn: Connection, number: int, spu_ids: list[int]) -> dict[int, _Offer | str]:
-    """By SKU id, read from the documents themselves. A group's variants stand in the order of their ids."""
+    """Read the offers from the served documents, by SKU id. A group's variants are in the order of their ids."""
     sku_ids: defaultdict[tuple[int, bytes], list[int]] = defaultdict(list)
     for row in fetch_in(conn, artifacts.of_release(number), jsonld_artifact.c.spu_id, spu_ids):
         sku_ids[row.spu_id, row.body].append(row.sku_id)
-    found: dict[int, _Offer | str] = {}
+    offers: dict[int, _Offer | str] = {}
     for (_spu_id, body), sharing in sku_ids.items():
         try:
             document = orjson.loads(body)
             variants = document.get("hasVariant") or [document] * len(sharing)
-            found.update(zip(sorted(sharing), map(_offer_in, variants), strict=True))
+            offers.update(zip(sorted(sharing), map(_offer_in, variants), strict=True))
         except (ValueError, LookupError, TypeError, ArithmeticError):
-            found.update(dict.fromkeys(sharing, "a document without its offer"))
-    return found
+            offers.update(dict.fromkeys(sharing, "a document without its offer"))
+    return offers
 
 
 def _offer_in(variant: dict[str, Any]) -> _Offer:

@@ -13,11 +13,11 @@ from shelfgate.infra.db.tables import quality_issue, quality_score, quality_tall
 
 
 def index_is_current(conn: Connection) -> Iterator[str]:
-    """Only once the consumer has caught up; until then it is allowed to trail."""
+    """Compare the index with the live tables, once the consumer has caught up."""
     if outbox.watermark(conn, SEARCH.name) < outbox.head(conn):
         return
     for ids in occupied_ranges(conn, spu.c.id, postings.BLOCK):
-        for spu_id in sorted(postings.differing(conn, ids.start // postings.BLOCK, documents.live(conn, ids))):
+        for spu_id in sorted(postings.differing(conn, ids.start // postings.BLOCK, documents.live_terms(conn, ids))):
             yield f"product {spu_id}: the index has other words than the product"
 
 

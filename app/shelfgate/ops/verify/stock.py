@@ -13,7 +13,7 @@ from shelfgate.stock.slots import POOL
 
 
 def not_oversold(conn: Connection) -> Iterator[str]:
-    """Only a count can leave less on hand than is locked. A pool has no count, and no order may oversell."""
+    """Check that no order oversold. Only a count can leave less on hand than is locked, and a pool has none."""
     balance, line = stock_balance.c, stock_ledger.c
     oversold = or_(balance.locked < 0, (balance.slot == POOL) & (balance.locked > balance.on_hand))
     for row in conn.execute(select(stock_balance).where(oversold).limit(100)):
@@ -26,13 +26,13 @@ def not_oversold(conn: Connection) -> Iterator[str]:
 def available_is_not_negative(conn: Connection) -> Iterator[str]:
     balance = stock_balance.c
     short = conn.scalars(select(balance.sku_id).where(balance.locked > balance.on_hand, balance.counted)).all()
-    for sku_id, found in balances(conn, short).items():
-        if found.available < 0:
-            yield f"SKU {sku_id} has {found.available} available"
+    for sku_id, sku_balance in balances(conn, short).items():
+        if sku_balance.available < 0:
+            yield f"SKU {sku_id} has {sku_balance.available} available"
 
 
 def commands_are_in_ledger(conn: Connection) -> Iterator[str]:
-    """A lock or a consume that was answered as applied, and that the ledger lacks, leaves the locks wrong for good."""
+    """Check that each applied command is in the ledger. A missing one leaves the locks wrong for good."""
     command, line = stock_command.c, stock_ledger.c
     its_item = (item.c.task_id == command.task_id) & (item.c.item_no == command.item_no)
     applied = select(command.sku_id, command.task_id, command.item_no).join(item, its_item)

@@ -31,7 +31,7 @@ class ConsumerForm(forms.Form):
 
 
 class ReplayForm(forms.PostForm):
-    """One of the two inputs is sent."""
+    """The start of a replay: a time or a position."""
 
     since = forms.Moment()
     position = forms.Number()
@@ -54,18 +54,18 @@ def index() -> str:
         states = consumer_states(site(), conn)
         groups: dict[str, list[ConsumerState]] = {}  # by heading
         for state in states:
-            if state.standing and not state.endpoint:
-                channel = state.standing.channel
+            if state.consumer and not state.endpoint:
+                channel = state.consumer.channel
                 groups.setdefault(_(channel.title) if channel.has_instances else _("Inside Shelfgate"), []).append(
                     state
                 )
         return render_template(
             "deliveries/_consumers.html" if is_htmx() else "deliveries/index.html",
             groups=groups,
-            hooks=[one for one in states if one.endpoint],
+            hooks=[state for state in states if state.endpoint],
             head=outbox.head(conn),
             soon=clock.now() + timedelta(seconds=2),
-            is_moving=any(one.is_moving for one in states),
+            is_moving=any(state.is_moving for state in states),
             is_unattended=not heard_from(conn),
         )
 
@@ -73,29 +73,29 @@ def index() -> str:
 @views.post("/pause")
 @needs(Permission.OPERATE)
 def pause() -> ResponseReturnValue:
-    standing = _asked_for()
-    site().db.transact(lambda conn: consumers.pause(conn, actor(), standing.name))
-    if standing.name == progress.CONSUMER:
+    consumer = _asked_for()
+    site().db.transact(lambda conn: consumers.pause(conn, actor(), consumer.name))
+    if consumer.name == progress.CONSUMER:
         return _done(_("JSON-LD is paused. It resumes by itself after %(n)s minutes.", n=progress.PAUSE_MINUTES))
-    return _done(_("“%(name)s” is paused. Its events wait until it is resumed.", name=standing.title))
+    return _done(_("“%(name)s” is paused. Its events wait until it is resumed.", name=consumer.title))
 
 
 @views.post("/resume")
 @needs(Permission.OPERATE)
 def resume() -> ResponseReturnValue:
-    standing = _asked_for()
-    site().db.transact(lambda conn: consumers.resume(conn, actor(), standing.name))
-    return _done(_("“%(name)s” is resumed.", name=standing.title))
+    consumer = _asked_for()
+    site().db.transact(lambda conn: consumers.resume(conn, actor(), consumer.name))
+    return _done(_("“%(name)s” is resumed.", name=consumer.title))
 
 
 @views.route("/replay", methods=["GET", "POST"])
 @needs(Permission.OPERATE)
 def replay() -> ResponseReturnValue:
-    standing, form = _asked_for(), ReplayForm()
+    consumer, form = _asked_for(), ReplayForm()
     if form.is_submitted():
         with form.catch_refusal():
-            count = site().db.transact(lambda conn: consumers.replay(conn, actor(), standing.name, form.start(conn)))
-            name = standing.title
+            count = site().db.transact(lambda conn: consumers.replay(conn, actor(), consumer.name, form.start(conn)))
+            name = consumer.title
             if not count:
                 return _done(_("“%(name)s” has had nothing since then, so nothing is replayed.", name=name))
             return _done(
@@ -107,7 +107,7 @@ def replay() -> ResponseReturnValue:
         oldest = log.oldest(conn)
         return form.render(
             "deliveries/replay.html",
-            standing=standing,
+            consumer=consumer,
             oldest=oldest,
             oldest_at=outbox.time_of(conn, oldest),
             zone=site().settings.time_zone.key,
@@ -120,7 +120,7 @@ def _asked_for() -> ConsumerStatus:
 
 
 def _done(message: str) -> ResponseReturnValue:
-    """Back to the endpoint's page, if that is where it was asked for."""
+    """Flash the message, and go back to the endpoint's page if the request came from there, else to the list."""
     flash(message)
     endpoint_id = ConsumerForm().endpoint_id.data
     return go_to(url_for("webhooks.show", endpoint_id=endpoint_id) if endpoint_id else url_for(".index"))

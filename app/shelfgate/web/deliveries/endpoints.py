@@ -11,7 +11,6 @@ from shelfgate.channels.webhooks import endpoints, signing, subscription
 from shelfgate.channels.webhooks.subscription import Subscription
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import actor, go_to, needs, site
@@ -98,7 +97,7 @@ def delete(endpoint_id: int) -> ResponseReturnValue:
     return go_to(url_for("deliveries.index"))
 
 
-def _check_version(conn: Connection, locked: Record) -> None:
+def _check_version(conn: Connection, locked: EndpointRow) -> None:
     form_versions.compare("endpoint", EndpointForm.stored(**_stored(conn, locked)))
 
 

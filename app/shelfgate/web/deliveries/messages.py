@@ -10,7 +10,7 @@ from shelfgate.channels.webhooks import actions, endpoints, history, messages, s
 from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
 from shelfgate.web.deliveries.states import state_of
@@ -23,7 +23,7 @@ class MessagesQuery(forms.PageQuery):
     seen = forms.Number()  # in a poll: the failures or attempts that the page shows
 
 
-def endpoint_numbered(endpoint_id: int) -> Record:
+def endpoint_numbered(endpoint_id: int) -> EndpointRow:
     with site().db.read() as conn:
         return endpoints.get(conn, endpoint_id) or abort(404)
 
@@ -33,8 +33,8 @@ def endpoint_numbered(endpoint_id: int) -> Record:
 def show(endpoint_id: int) -> ResponseReturnValue:
     endpoint = endpoint_numbered(endpoint_id)
     with site().db.read() as conn:
-        standing = consumer_status(conn, endpoint.consumer)
-    failure_count = standing.failures if standing else 0
+        consumer = consumer_status(conn, endpoint.consumer)
+    failure_count = consumer.failures if consumer else 0
     if is_htmx():
         return _reload_unless(failure_count)
     query = MessagesQuery()
@@ -45,8 +45,8 @@ def show(endpoint_id: int) -> ResponseReturnValue:
         return render_template(
             "deliveries/endpoint.html",
             endpoint=endpoint,
-            standing=standing,
-            state=state_of(standing),
+            consumer=consumer,
+            state=state_of(consumer),
             last_failure=next(iter(attempts), None),
             letter_id=failures.open_stall_id(conn, endpoint.consumer),
             merchant=merchants.get(conn, endpoint.merchant_id) if endpoint.merchant_id else None,
@@ -59,16 +59,16 @@ def show(endpoint_id: int) -> ResponseReturnValue:
 @views.get("/messages/<int:message_id>")
 @needs(Permission.OPERATE)
 def message(endpoint_id: int, message_id: int) -> ResponseReturnValue:
-    endpoint, found = _message_numbered(endpoint_id, message_id)
+    endpoint, row = _message_numbered(endpoint_id, message_id)
     if is_htmx():
-        return _reload_unless(found.attempts)
+        return _reload_unless(row.attempts)
     with site().db.read() as conn:
         return render_template(
             "deliveries/message.html",
             endpoint=endpoint,
-            message=found,
+            message=row,
             consumer=consumers.find(conn, endpoint.consumer),
-            is_asked_for=actions.is_asked_for(conn, message_id),
+            is_asked_for=actions.is_send_queued(conn, message_id),
             page=history.attempts_of(conn, message_id, MessagesQuery().after.data),
         )
 
@@ -92,28 +92,28 @@ def retry(endpoint_id: int) -> ResponseReturnValue:
 @views.post("/messages/<int:message_id>/resend")
 @needs(Permission.OPERATE)
 def resend(endpoint_id: int, message_id: int) -> ResponseReturnValue:
-    endpoint, found = _message_numbered(endpoint_id, message_id)
-    site().db.transact(lambda conn: actions.resend(conn, actor(), endpoint, found))
+    endpoint, row = _message_numbered(endpoint_id, message_id)
+    site().db.transact(lambda conn: actions.resend(conn, actor(), endpoint, row))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 
 
 @views.post("/messages/<int:message_id>/skip")
 @needs(Permission.OPERATE)
 def skip(endpoint_id: int, message_id: int) -> ResponseReturnValue:
-    endpoint, found = _message_numbered(endpoint_id, message_id)
-    site().db.transact(lambda conn: actions.skip(conn, actor(), endpoint, found))
+    endpoint, row = _message_numbered(endpoint_id, message_id)
+    site().db.transact(lambda conn: actions.skip(conn, actor(), endpoint, row))
     flash(_("The message is skipped, and those behind it are sent."))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 
 
-def _message_numbered(endpoint_id: int, message_id: int) -> tuple[Record, Record]:
+def _message_numbered(endpoint_id: int, message_id: int) -> tuple[EndpointRow, MessageRow]:
     with site().db.read() as conn:
-        found = messages.get(conn, message_id)
-    if found is None or found.endpoint_id != endpoint_id:
+        row = messages.get(conn, message_id)
+    if row is None or row.endpoint_id != endpoint_id:
         abort(404)
-    return endpoint_numbered(endpoint_id), found
+    return endpoint_numbered(endpoint_id), row
 
 
 def _reload_unless(count: int) -> ResponseReturnValue:
-    """The poll of a page that waits for an attempt. Once that is made, all of the page is out of date."""
+    """Answer the poll of a page that waits for an attempt: reload the whole page once its count is outdated."""
     return ("", 204) if MessagesQuery().seen.data == count else ("", 204, {"HX-Refresh": "true"})

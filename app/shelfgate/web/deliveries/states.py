@@ -15,7 +15,7 @@ from shelfgate.infra.site import Site
 
 @dataclass(frozen=True)
 class ConsumerState:
-    standing: ConsumerStatus | None  # None for a disabled endpoint
+    consumer: ConsumerStatus | None  # None for a disabled endpoint
     state: str  # a key of the "consumer" statuses
     endpoint: EndpointRow | None = None
     error: str | None = None
@@ -23,7 +23,7 @@ class ConsumerState:
     @property
     def is_moving(self) -> bool:
         """Whether the consumer's state or lag is about to change with nobody acting."""
-        has_lag = self.standing is not None and self.standing.behind > 0 and not self.standing.paused
+        has_lag = self.consumer is not None and self.consumer.behind > 0 and not self.consumer.paused
         return has_lag or self.state in ("delivering", "failing")
 
 
@@ -34,23 +34,23 @@ def consumer_states(site: Site, conn: Connection) -> list[ConsumerState]:
     job_errors, hooks, others = last_errors(conn, jobs.values()), [], []
     for endpoint in endpoints.listing(conn):
         # An endpoint's own page shows why it fails.
-        standing, error = by_name.pop(endpoint.consumer, None), job_errors.get(endpoint.consumer)
-        hooks.append(ConsumerState(standing, state_of(standing, error), endpoint, error))
-    for name, standing in by_name.items():
-        error = job_errors.get(jobs[name], standing.last_error)
-        state = state_of(standing, error)
-        if standing.channel is JSONLD:  # it can also be held or rolled back, and has a mirror
+        consumer, error = by_name.pop(endpoint.consumer, None), job_errors.get(endpoint.consumer)
+        hooks.append(ConsumerState(consumer, state_of(consumer, error), endpoint, error))
+    for name, consumer in by_name.items():
+        error = job_errors.get(jobs[name], consumer.last_error)
+        state = state_of(consumer, error)
+        if consumer.channel is JSONLD:  # it can also be held or rolled back, and has a mirror
             jsonld = overview(site, conn)
             state, error = jsonld.status, jsonld.last_error
-        others.append(ConsumerState(standing, state, error=error))
+        others.append(ConsumerState(consumer, state, error=error))
     return others + hooks
 
 
-def state_of(standing: ConsumerStatus | None, error: str | None = None) -> str:
-    if standing is None:
+def state_of(consumer: ConsumerStatus | None, error: str | None = None) -> str:
+    if consumer is None:
         return "disabled"
-    if standing.paused:
+    if consumer.paused:
         return "paused"
-    if error or standing.failures:
+    if error or consumer.failures:
         return "failing"
-    return "delivering" if standing.behind else "caught_up"
+    return "delivering" if consumer.behind else "caught_up"

@@ -53,7 +53,7 @@ def index() -> ResponseReturnValue:
 @views.get("/diff")
 @needs(Permission.OPERATE)
 def diff() -> str:
-    """Between two releases; by default, what the templates and settings that wait would change."""
+    """Compare two releases. By default, show what the templates and settings that wait would change."""
     query = DiffQuery()
     old, new, after = query.old.data, query.new.data, query.after.data or 0
     with site().db.read() as conn:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db import Record
+from shelfgate.infra.db.rows import AlertRow
 from shelfgate.ops.reports import alert_messages, alerts, thresholds
 from shelfgate.ops.reports.conditions import AlertKind
 from shelfgate.web.common import form_versions, forms
@@ -61,12 +61,12 @@ def set_thresholds() -> ResponseReturnValue:
     return _page(form)
 
 
-def is_for_user(row: Record) -> bool:
+def is_for_user(row: AlertRow) -> bool:
     return actor().can(Permission.OPERATE) or (row.kind == AlertKind.SALE_UNREVIEWED and actor().can(Permission.REVIEW))
 
 
 @views.app_template_global("alert_remedy")
-def remedy(row: Record) -> tuple[str, str]:
+def remedy(row: AlertRow) -> tuple[str, str]:
     """What to do, and where."""
     match row.kind:
         case AlertKind.JSONLD_LETTERS:

@@ -70,7 +70,7 @@ def show() -> ResponseReturnValue:
             charts=_charts(spans),
             census=now,
             quality=quality.summary(conn),
-            consumers=[one for one in consumer_states(site(), conn) if one.standing],
+            consumers=[one for one in consumer_states(site(), conn) if one.consumer],
             modes=rollout.modes(conn),
             categories=current_templates(conn),
             alerts=alerts.still_open(conn),

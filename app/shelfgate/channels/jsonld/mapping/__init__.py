@@ -6,7 +6,7 @@ from shelfgate.channels.jsonld.mapping.values import (
     Document,
     Group,
     Item,
-    Mapped,
+    MappedProduct,
     Options,
     RenderConfig,
 )
@@ -17,7 +17,7 @@ __all__ = [
     "Document",
     "Group",
     "Item",
-    "Mapped",
+    "MappedProduct",
     "Options",
     "RenderConfig",
     "map_product",

@@ -21,16 +21,16 @@ _UNSAFE = re.compile(r'[\s"<>\\^`{|}]')
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 
 
-def tidy(url: str) -> str:
+def escape_url(url: str) -> str:
     """Escape what a browser would, such as the spaces in a file name."""
     if _UNSAFE.search(url):
-        url = _UNSAFE.sub(lambda found: quote(found[0], safe=""), url.strip())
+        url = _UNSAFE.sub(lambda match: quote(match[0], safe=""), url.strip())
     return f"https:{url}" if url.startswith("//") else url
 
 
 def absolute(url: str, address: str | None) -> str | None:
-    """The full address of a page. A path has none until the site's address is known."""
-    url = with_scheme(tidy(url))
+    """Return a page's full address. For a path, return None until the site's address is known."""
+    url = with_scheme(escape_url(url))
     if _HAS_SCHEME.match(url):
         return url
     return f"{address}/{url.lstrip('/')}" if address else None
@@ -41,18 +41,18 @@ def is_usable(image: str, hosts: tuple[str, ...]) -> bool:
 
 
 def usable_images(images: Iterable[str], hosts: tuple[str, ...]) -> list[str]:
-    return [image for image in dict.fromkeys(map(tidy, images)) if is_usable(image, hosts)]
+    return [image for image in dict.fromkeys(map(escape_url, images)) if is_usable(image, hosts)]
 
 
 def image_problem(image: str) -> Problem:
-    """For an image that is not usable."""
-    code = MarkupCode.IMAGE_HOST_REFUSED if is_web_address(tidy(image)) else MarkupCode.IMAGE_NOT_ABSOLUTE
+    """Return why an unusable image is unusable."""
+    code = MarkupCode.IMAGE_HOST_REFUSED if is_web_address(escape_url(image)) else MarkupCode.IMAGE_NOT_ABSOLUTE
     return code.error("images", value=image[:200])
 
 
-def page_urls(product: Product, merchant_code: str, recipe: RenderConfig) -> tuple[dict[int, Page], str | None]:
-    """Each SKU's own page, and the address that all the variants share, if there is one."""
-    pages = {sku.id: _page(product, sku, merchant_code, recipe) for sku in product.skus}
+def page_urls(product: Product, merchant_code: str, config: RenderConfig) -> tuple[dict[int, Page], str | None]:
+    """Return each SKU's own page, and the address that all the variants share, if there is one."""
+    pages = {sku.id: _page(product, sku, merchant_code, config) for sku in product.skus}
     if len(pages) == 1:
         return pages, None
     uses = Counter(url for url, _source in pages.values())
@@ -61,26 +61,26 @@ def page_urls(product: Product, merchant_code: str, recipe: RenderConfig) -> tup
         for sku_id, (url, source) in pages.items()
     }
     if product.url:
-        return distinct, absolute(product.url, recipe.address)
+        return distinct, absolute(product.url, config.address)
     return distinct, next(iter(uses)) if len(uses) == 1 else None
 
 
-def _page(product: Product, sku: Sku, merchant_code: str, recipe: RenderConfig) -> Page:
+def _page(product: Product, sku: Sku, merchant_code: str, config: RenderConfig) -> Page:
     if sku.url:
         given, source = sku.url, N_("The SKU's own URL")
     elif product.url:
         given, source = product.url, N_("The product's own URL")
     else:
         given, source = f"/p/{sku.id}.html", N_("The merchant's URL pattern")
-        if pattern := recipe.options.url_patterns.get(merchant_code):
+        if pattern := config.options.url_patterns.get(merchant_code):
             values = {
                 "sku_id": str(sku.id),
                 "sku": sku.code or str(sku.id),
                 "product": product.key,
                 "merchant": merchant_code,
             }
-            given = PLACEHOLDER.sub(lambda found: quote(values[found[1]], safe=""), pattern)
-    url = absolute(given, recipe.address)
+            given = PLACEHOLDER.sub(lambda match: quote(values[match[1]], safe=""), pattern)
+    url = absolute(given, config.address)
     return url, source if url else N_("The shop's address, which is not set")
 
 

@@ -10,7 +10,7 @@ from shelfgate.i18n import N_
 from shelfgate.model.document import Attribute, Product, Sku
 from shelfgate.model.keys import fold
 
-Holder = Literal["item", "offer", "place", "audience"]
+PropertyOwner = Literal["item", "offer", "place", "audience"]
 
 LODGINGS = ("Hotel", "Motel", "Hostel", "Resort", "BedAndBreakfast", "LodgingBusiness")
 ROOMS = ("HotelRoom", "Suite", "Room", "Apartment", "Accommodation")
@@ -35,7 +35,7 @@ def _text(spec: MappedField, value: Attribute) -> str:
 
 
 def _number(spec: MappedField, value: Attribute) -> Attribute | float:
-    """Decimals are kept as text, and JSON-LD wants a number."""
+    """Convert a decimal, which is stored as text, to a JSON number."""
     if spec.type != "decimal":
         return value
     return int(value) if str(value).lstrip("-").isdigit() else float(value)
@@ -58,17 +58,17 @@ def _additional(spec: MappedField, value: Attribute) -> list[Properties]:
 
 
 def _amenities(spec: MappedField, value: Attribute) -> list[Properties]:
-    """A yes-or-no field is one amenity. A text lists several, with commas between."""
-    found = {spec.label: value} if isinstance(value, bool) else dict.fromkeys(str(value).split(","), True)
+    """Map a yes-or-no field to one amenity, and a text to one for each comma-separated name."""
+    amenities = {spec.label: value} if isinstance(value, bool) else dict.fromkeys(str(value).split(","), True)
     kind = "LocationFeatureSpecification"
-    return [{"@type": kind, "name": name.strip(), "value": has} for name, has in found.items() if name.strip()]
+    return [{"@type": kind, "name": name.strip(), "value": has} for name, has in amenities.items() if name.strip()]
 
 
 def property_value(name: str, value: object) -> Properties:
     return {"@type": "PropertyValue", "name": name, "value": value}
 
 
-_Rule = tuple[Holder, Callable[[MappedField, Attribute], Any]]
+_Rule = tuple[PropertyOwner, Callable[[MappedField, Attribute], Any]]
 _PLAIN: _Rule = ("item", _text)
 
 # What a field's `jsonld` may be: where the property goes, and what its value looks like.
@@ -92,37 +92,37 @@ PROPERTIES: Mapping[str, _Rule] = {
 
 
 @dataclass(slots=True)
-class Described:
+class SkuProperties:
     item: Properties = field(default_factory=dict)
     offer: Properties = field(default_factory=dict)
     place: Properties = field(default_factory=dict)
     audience: Properties = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
 
-    def add(self, holder: Holder, name: str, value: Any, source: str) -> None:
-        properties: Properties = getattr(self, holder)
+    def add(self, owner: PropertyOwner, name: str, value: Any, source: str) -> None:
+        properties: Properties = getattr(self, owner)
         properties[name] = properties.get(name, []) + value if isinstance(value, list) else value
-        self.sources["audience" if holder == "audience" else name] = source
+        self.sources["audience" if owner == "audience" else name] = source
 
 
-def describe(product: Product, sku: Sku, category: CategoryMapping) -> Described:
-    """An unknown property name is passed on, for the checks to refuse."""
-    described = Described()
+def describe(product: Product, sku: Sku, category: CategoryMapping) -> SkuProperties:
+    """Map a SKU's attributes and options to properties. An unknown name is passed on, for the checks to refuse."""
+    properties = SkuProperties()
     if product.attributes or sku.attributes:
         for spec in category.fields:
             value = (sku if spec.scope == "sku" else product).attributes.get(spec.name)
             if value is not None:
                 value = without_entities(value) if isinstance(value, str) else value
-                holder, shape = PROPERTIES.get(spec.jsonld, _PLAIN)
-                described.add(holder, spec.jsonld, shape(spec, value), N_("A field of the category"))
+                owner, shape = PROPERTIES.get(spec.jsonld, _PLAIN)
+                properties.add(owner, spec.jsonld, shape(spec, value), N_("A field of the category"))
     for name, choice in (map(without_entities, option) for option in sku.options):
         if term := _OPTIONS.get(fold(name)):
-            described.add(PROPERTIES[term][0], term, choice, N_("The SKU's options"))
+            properties.add(PROPERTIES[term][0], term, choice, N_("The SKU's options"))
         else:
-            described.add("item", "additionalProperty", [property_value(name, choice)], N_("The SKU's options"))
-    if described.audience:
-        described.item["audience"] = {"@type": "PeopleAudience"} | described.audience
-    return described
+            properties.add("item", "additionalProperty", [property_value(name, choice)], N_("The SKU's options"))
+    if properties.audience:
+        properties.item["audience"] = {"@type": "PeopleAudience"} | properties.audience
+    return properties
 
 
 def varies_by(variants: list[Properties]) -> list[str]:
@@ -133,7 +133,7 @@ def varies_by(variants: list[Properties]) -> list[str]:
 
 
 def types_of(category: CategoryMapping) -> tuple[str | list[str], str | None]:
-    """The type of what is sold, and of the lodging that it is a room of. Google reads offers only from a Product."""
+    """Return the type of what is sold, and of the lodging that holds it. Google reads offers only from a Product."""
     kind = category.jsonld_type
     if kind in LODGINGS:
         return ["Product", "HotelRoom"], kind

@@ -29,18 +29,18 @@ LEASE_OUT = "http://purl.org/goodrelations/v1#LeaseOut"
 
 
 def availability_of(product: Product, sku: Sku, available: int | None) -> tuple[str | None, str]:
-    """The term, or None if it is unknown, and its source."""
+    """Return the schema.org availability, or None if it is unknown, and its source."""
     if Status.PREORDER in (product.status, sku.status):
         return AVAILABILITIES[Status.PREORDER], N_("The status, which is pre-order")
     source = N_("The SKU's availability, since stock is not counted") if available is None else N_("The stock")
     if sku.availability is Availability.WITHHELD:
         source = N_("The SKU's availability, which is out of stock whatever the count")
-    found = availability(sku, available)
-    return AVAILABILITIES[found] if found else None, source
+    state = availability(sku, available)
+    return AVAILABILITIES[state] if state else None, source
 
 
 def valid_until(sku: Sku, price: Price, now: datetime, zone: ZoneInfo) -> date | None:
-    """The price's last day. A date that has passed could hide the listing, so it is left out."""
+    """Return the price's last day. A date that has passed could hide the listing, so it is left out."""
     days = []
     if sku.price_valid_until and sku.price_valid_until >= _day_of(now, zone):
         days.append(sku.price_valid_until)
@@ -51,7 +51,7 @@ def valid_until(sku: Sku, price: Price, now: datetime, zone: ZoneInfo) -> date |
 
 
 def clock_changes(sku: Sku, now: datetime, zone: ZoneInfo) -> Iterator[datetime]:
-    """When the offer will change although nobody changes the product."""
+    """Yield the moments at which the offer changes although nobody changes the product."""
     yield from sale_edges(sku, now)
     if sku.price_valid_until and now.year - 1 <= sku.price_valid_until.year < date.max.year:
         lapses = _end_of(sku.price_valid_until, zone)
@@ -84,8 +84,11 @@ def eligibility(product: Product) -> Properties:
     if rule is None:
         return {}
     limits = {name: n for name, n in (("minValue", rule.min_quantity), ("maxValue", rule.max_quantity)) if n}
-    found = {"eligibleRegion": rule.countries, "eligibleQuantity": limits and {"@type": "QuantitativeValue"} | limits}
-    return {name: value for name, value in found.items() if value}
+    properties = {
+        "eligibleRegion": rule.countries,
+        "eligibleQuantity": limits and {"@type": "QuantitativeValue"} | limits,
+    }
+    return {name: value for name, value in properties.items() if value}
 
 
 def plan_offer(offer: Offer, plan: RatePlan) -> Offer:

@@ -1,4 +1,4 @@
-"""A product as one or more documents."""
+"""Mapping a product to the values of one or more documents."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from shelfgate.channels.jsonld.mapping.values import (
     Document,
     Group,
     Item,
-    Mapped,
+    MappedProduct,
     Offer,
     Place,
     Properties,
@@ -29,28 +29,30 @@ from shelfgate.model.offer import price_at
 LARGE_GROUP = 50
 
 
-def map_product(live: PublishedProduct, available: Mapping[int, int], recipe: RenderConfig, now: datetime) -> Mapped:
-    """`available` is by SKU id, and has no entry where stock is not counted."""
-    product, hosts = live.product, recipe.options.image_hosts
+def map_product(
+    live: PublishedProduct, available: Mapping[int, int], config: RenderConfig, now: datetime
+) -> MappedProduct:
+    """Map a product. `available` is its stock by SKU id, and has no entry where stock is not counted."""
+    product, hosts = live.product, config.options.image_hosts
     is_offline = live.unsellable or product.status is Status.OFFLINE
     online = [] if is_offline else [sku for sku in product.skus if sku.status is not Status.OFFLINE]
     if not online:
-        return Mapped()
+        return MappedProduct()
     online.sort(key=attrgetter("id"))
     images = addresses.usable_images(product.images, hosts) or addresses.usable_images(
         (sku.image for sku in product.skus if sku.image), hosts
     )
     if not images:
-        return Mapped(problem=_no_image(product))
+        return MappedProduct(problem=_no_image(product))
 
-    urls, shared_url = addresses.page_urls(product, recipe.merchant_codes[live.merchant_id], recipe)
-    codes = _sku_values(product, recipe)
+    urls, shared_url = addresses.page_urls(product, config.merchant_codes[live.merchant_id], config)
+    codes = _sku_values(product, config)
     description, brand = plain_text(product.description), product.brand and without_entities(product.brand)
     is_alone = len(product.skus) == 1
     stands_alone = is_alone or len(online) > LARGE_GROUP
     items = []
     for sku in online:
-        item = _item(live, sku, urls[sku.id], codes.get(sku.id), available.get(sku.id), recipe, now)
+        item = _item(live, sku, urls[sku.id], codes.get(sku.id), available.get(sku.id), config, now)
         own = addresses.usable_images([sku.image], hosts) if sku.image else []
         item.images = list(dict.fromkeys(own + images)) if is_alone else own or images[:1]
         item.sources["image"] = N_("The SKU's own image") if own else N_("The product's images")
@@ -58,15 +60,15 @@ def map_product(live: PublishedProduct, available: Mapping[int, int], recipe: Re
             item.description, item.brand = description, brand
         items.append(item)
 
-    changes = [moment for sku in online for moment in offers.clock_changes(sku, now, recipe.zone)]
+    changes = [moment for sku in online for moment in offers.clock_changes(sku, now, config.zone)]
     next_change_at = min(changes) if changes else None
     if is_alone:
-        return Mapped([Document(items)], None, next_change_at)
-    group_id = _spaceless(product.key) if recipe.options.sku_source == "code" else f"P{live.id}"
+        return MappedProduct([Document(items)], None, next_change_at)
+    group_id = _spaceless(product.key) if config.options.sku_source == "code" else f"P{live.id}"
     varies_by = attributes.varies_by([item.more for item in items])
     group = Group(group_id, without_entities(product.title or ""), shared_url, images, description, brand, varies_by)
     documents = [Document([item], group) for item in items] if stands_alone else [Document(items, group, True)]
-    return Mapped(documents, None, next_change_at)
+    return MappedProduct(documents, None, next_change_at)
 
 
 def _item(
@@ -75,18 +77,18 @@ def _item(
     page: addresses.Page,
     code: str | None,
     available: int | None,
-    recipe: RenderConfig,
+    config: RenderConfig,
     now: datetime,
 ) -> Item:
     product, currency = live.product, sku.currency or ""
-    category = recipe.categories[product.category]
+    category = config.categories[product.category]
     kind, lodging_kind = attributes.types_of(category)
-    described = attributes.describe(product, sku, category)
-    place = _place(product, lodging_kind, described.place)
+    properties = attributes.describe(product, sku, category)
+    place = _place(product, lodging_kind, properties.place)
     price = price_at(sku, now)
-    last_day = offers.valid_until(sku, price, now, recipe.zone)
+    last_day = offers.valid_until(sku, price, now, config.zone)
     availability, availability_source = offers.availability_of(product, sku, available)
-    more = described.offer | offers.eligibility(product)
+    more = properties.offer | offers.eligibility(product)
     if lodging_kind:
         more["businessFunction"] = offers.LEASE_OUT
     offer = Offer(
@@ -123,7 +125,7 @@ def _item(
         mpn=sku.mpn,
         lodging=place if lodging_kind else None,
         offers=[offer, *(offers.plan_offer(offer, plan) for plan in sku.rate_plans)],
-        more=described.item,
+        more=properties.item,
         sources={
             "name": name_source,
             "sku": N_("The merchant's SKU code") if code else N_("The internal SKU id"),
@@ -134,12 +136,12 @@ def _item(
             if last_day == sku.price_valid_until
             else N_("The sale's last day"),
             "availability": availability_source,
-            **described.sources,
+            **properties.sources,
         },
     )
 
 
-# The sources that leave no choice.
+# The properties whose value always has the same source.
 FIXED_SOURCES = {
     "description": N_("The description, as plain text"),
     "brand": N_("The brand"),
@@ -167,9 +169,9 @@ def _place(product: Product, lodging_kind: str | None, more: Properties) -> Plac
     return Place(lodging_kind or "Place", without_entities(resource.name), resource.address, coordinates, more)
 
 
-def _sku_values(product: Product, recipe: RenderConfig) -> dict[int, str]:
-    """The merchant's codes, where they are wanted and tell the variants apart."""
-    if recipe.options.sku_source == "id":
+def _sku_values(product: Product, config: RenderConfig) -> dict[int, str]:
+    """Return the merchant's codes by SKU id, if the settings ask for them, where they tell the variants apart."""
+    if config.options.sku_source == "id":
         return {}
     codes = {sku.id: _spaceless(sku.code) for sku in product.skus if sku.code}
     uses = Counter(codes.values())

@@ -9,7 +9,7 @@ import nh3
 MAX_DESCRIPTION = 5000
 
 _TAGS_REMOVED = nh3.Cleaner(tags=set(), clean_content_tags={"script", "style", "template", "title", "iframe"})
-# These part words, which `<b>` and its kin do not.
+# These tags separate words, which inline tags such as `<b>` do not.
 _BLOCK = re.compile(
     r"<(?=/?(?:p|div|br|hr|li|[uod]l|d[dt]|h[1-6]|t[dhr]|table|blockquote|pre|section|article|figure|img)\b)",
     re.IGNORECASE,
@@ -44,8 +44,8 @@ def plain_text(description: str | None) -> str | None:
 
 
 def without_entities(text: str) -> str:
-    """A text with its HTML entities decoded. Only whole ones count, so `R&D` and `cut&copy` stay."""
-    return _ENTITY.sub(lambda found: _character(found[0]), text) if "&" in text else text
+    """Decode a text's HTML entities. Only whole ones count, so `R&D` and `cut&copy` stay."""
+    return _ENTITY.sub(lambda match: _character(match[0]), text) if "&" in text else text
 
 
 def _character(entity: str) -> str:
@@ -53,7 +53,7 @@ def _character(entity: str) -> str:
 
 
 def _without_shortcodes(text: str) -> str:
-    """A text without the tags of a page builder. An author's own brackets, as in `[2-pack]` or `[new]`, stay."""
+    """Remove a page builder's tags. An author's own brackets, as in `[2-pack]` or `[new]`, stay."""
     text = _CONTENT_IS_NO_TEXT.sub(" ", text)
     closed = {tag["name"] for tag in _SHORTCODE.finditer(text) if tag["closes"]}
 

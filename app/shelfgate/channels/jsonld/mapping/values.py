@@ -20,7 +20,7 @@ Properties = dict[str, Any]
 
 
 class Options(Part):
-    """What an admin sets."""
+    """The document settings that an admin chooses."""
 
     sku_source: Literal["id", "code"] = "id"
     image_hosts: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ class CategoryMapping(Part):
 
     @classmethod
     def of(cls, template: CategoryTemplate) -> "CategoryMapping":
-        """A field that names no property stays private."""
+        """Take the template's fields that name a property. The others stay private."""
         mapped = [spec.model_dump(include=set(MappedField.model_fields)) for spec in template.fields if spec.jsonld]
         return cls(jsonld_type=template.jsonld_type, fields=tuple(MappedField(**spec) for spec in mapped))
 
@@ -105,7 +105,7 @@ class Offer:
 
 @dataclass(slots=True)
 class Item:
-    """One SKU."""
+    """The values of one SKU."""
 
     sku_id: int
     amount: Decimal
@@ -144,7 +144,7 @@ class Document(NamedTuple):
 
 
 @dataclass(slots=True)
-class Mapped:
+class MappedProduct:
     documents: list[Document] = field(default_factory=list)
     problem: Problem | None = None  # why a product that is online has no documents
     next_change_at: datetime | None = None
