@@ -133,7 +133,7 @@ def test_rewinding_renders_again_what_changed_since_that_time(markup, travel, mo
         outcomes, "render_all", lambda published, *a: rendered.extend(published) or render_all(published, *a)
     )
 
-    assert markup.do(progress.rewind, clock.now() - timedelta(hours=1)) == 1
+    assert markup.do(consumers.replay, progress.CONSUMER, clock.now() - timedelta(hours=1)) == 1
     markup.shop.work()
 
     assert [live.product.key for live in rendered] == ["New"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import Connection
@@ -65,11 +64,6 @@ def rebuild(conn: Connection, by: Actor) -> None:
     releases.lock(conn)
     save(conn, load(conn).with_rebuild(ReleaseCause.FULL))
     audit.record(conn, by.name, "jsonld.rebuilt")
-
-
-def rewind(conn: Connection, by: Actor, moment: datetime) -> int:
-    """Render all that changed since a time again, from today's data. Return the number of positions."""
-    return consumers.replay(conn, by, CONSUMER, moment)
 
 
 def render_again(conn: Connection, spu_ids: Collection[int]) -> None:

@@ -1,6 +1,6 @@
 """The channel that keeps each product's issues and quality score up to date."""
 
 from shelfgate.channels.quality.kinds import IssueKind
-from shelfgate.channels.quality.queries import Summary, summary
+from shelfgate.channels.quality.queries import summary
 
-__all__ = ["IssueKind", "Summary", "summary"]
+__all__ = ["IssueKind", "summary"]

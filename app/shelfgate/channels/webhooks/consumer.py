@@ -76,15 +76,11 @@ def _rate_wait(endpoint: EndpointRow) -> float:
 
 def _add_batch(endpoint: EndpointRow, start: Cursor, page: EventPage, conn: Connection) -> Result:
     current = endpoints.get(conn, endpoint.id, lock=True)
-    if current and current.enabled and _filter_of(current) == _filter_of(endpoint):
+    if current and current.enabled and endpoints.makes_same_batches(current, endpoint):
         if not page.events:
             return Result(page.cursor)
         messages.add_batch(conn, endpoint.id, start, page)
     return Result(has_more=True)
-
-
-def _filter_of(endpoint: EndpointRow) -> tuple[object, ...]:
-    return endpoint.event_types, endpoint.merchant_id, endpoint.batch_size
 
 
 def _withdraw(message: MessageRow, conn: Connection) -> Result:

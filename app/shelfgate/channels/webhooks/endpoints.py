@@ -72,7 +72,7 @@ def change(
         if before.enabled:
             consumers.enrol(conn, before.consumer, values["name"])
             consumers.end_back_off(conn, before.consumer)  # the change may be the cure
-        if any(getattr(before, name) != values[name] for name in ("event_types", "merchant_id", "batch_size")):
+        if not makes_same_batches(before, lock_current(conn, endpoint)):
             messages.withdraw(conn, endpoint.id, webhook_message.c.kind == MessageKind.EVENTS)
         if not values["alerts"]:
             messages.withdraw(conn, endpoint.id, webhook_message.c.kind == MessageKind.ALERT)
@@ -115,6 +115,10 @@ def disable(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
 def delete(conn: Connection, by: Actor, endpoint: EndpointRow) -> None:
     _stop(conn, by, lock_current(conn, endpoint), "webhook.deleted")
     conn.execute(webhook_endpoint.delete().where(_endpoint.id == endpoint.id))
+
+
+def makes_same_batches(old: EndpointRow, new: EndpointRow) -> bool:
+    return (old.event_types, old.merchant_id, old.batch_size) == (new.event_types, new.merchant_id, new.batch_size)
 
 
 def write(conn: Connection, endpoint_id: int, **values: Any) -> None:

@@ -1,6 +1,6 @@
 """Failures that need someone to act, and their retries."""
 
-from shelfgate.infra.dead_letters.actions import ActionName, ActionScope, DeadLetterAction, act, act_on_all, reach
+from shelfgate.infra.dead_letters.actions import ActionName, DeadLetterAction, act, act_on_all, reach
 from shelfgate.infra.dead_letters.kinds import (
     MAX_RETRIES,
     OPEN,
@@ -8,7 +8,6 @@ from shelfgate.infra.dead_letters.kinds import (
     ErrorType,
     LetterStatus,
     Resend,
-    Team,
     team_for,
 )
 from shelfgate.infra.dead_letters.lifecycle import (
@@ -27,7 +26,6 @@ __all__ = [
     "MAX_RETRIES",
     "OPEN",
     "ActionName",
-    "ActionScope",
     "DeadLetterAction",
     "DeadLetterFilters",
     "ErrorStage",
@@ -35,7 +33,6 @@ __all__ = [
     "LetterStatus",
     "NewDeadLetter",
     "Resend",
-    "Team",
     "act",
     "act_on_all",
     "any_waits_for",

@@ -4,6 +4,7 @@ from flask import Blueprint, Response, abort, flash, render_template, request, u
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates
+from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.jsonld import dead_letters, differences, progress, releases, rollout, trials
 from shelfgate.channels.jsonld.overview import overview
 from shelfgate.i18n import _
@@ -115,7 +116,7 @@ def rebuild() -> ResponseReturnValue:
 def rewind() -> ResponseReturnValue:
     form = RewindForm()
     form.check()
-    count = site().db.transact(lambda conn: progress.rewind(conn, actor(), form.to.data))
+    count = site().db.transact(lambda conn: consumers.replay(conn, actor(), progress.CONSUMER, form.to.data))
     return _done(_("The watermark is rewound. Changes to render again: %(count)s.", count=count))
 
 

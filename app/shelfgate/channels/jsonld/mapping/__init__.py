@@ -4,9 +4,7 @@ from shelfgate.channels.jsonld.mapping.products import LARGE_GROUP, map_product
 from shelfgate.channels.jsonld.mapping.values import (
     CategoryMapping,
     Document,
-    Group,
     Item,
-    MappedProduct,
     Options,
     RenderConfig,
 )
@@ -15,9 +13,7 @@ __all__ = [
     "LARGE_GROUP",
     "CategoryMapping",
     "Document",
-    "Group",
     "Item",
-    "MappedProduct",
     "Options",
     "RenderConfig",
     "map_product",
