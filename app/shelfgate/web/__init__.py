@@ -78,7 +78,7 @@ def create_app(site: Site | None = None) -> Flask:
     Htmx(app)
     languages.install(app, site)
     template_helpers.install(app)
-    access.install(app)  # before the CSRF check, which would read a stranger's whole upload
+    access.install(app)  # before the CSRF check, which would read an anonymous client's whole upload
     security.install(app, site)
     repeated_requests.install(app)
     form_versions.install(app)

@@ -1,4 +1,4 @@
-"""Asking for an error file or an export, waiting for its job, and fetching it."""
+"""Views that request an error file or an export, wait for its job, and send it."""
 
 from flask import Blueprint, abort, make_response, render_template, send_file, url_for
 from flask.typing import ResponseReturnValue
@@ -47,7 +47,7 @@ def export() -> ResponseReturnValue:
     if form.merchant.data is None:
         raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
     download = downloads.request_export(site(), actor(), form.merchant.data, form.filters(), form.format.data)
-    response = make_response(_waiting(download))
+    response = make_response(_progress_response(download))
     response.headers["HX-Trigger"] = "exported"  # the list of earlier exports reloads on it
     return response
 
@@ -58,7 +58,9 @@ def task_file(task_id: str, kind: str) -> ResponseReturnValue:
     task = task_named(task_id)
     if kind == DownloadKind.FAILED_ROWS and not task.reading and task.task_type != TaskType.STOCK_IMPORT:
         abort(404)
-    return _waiting(downloads.request_for_task(site(), actor(), task, DownloadKind(kind), TaskFileForm().format.data))
+    return _progress_response(
+        downloads.request_for_task(site(), actor(), task, DownloadKind(kind), TaskFileForm().format.data)
+    )
 
 
 @views.get("/downloads/<download_id>")
@@ -80,7 +82,7 @@ def fetch(download_id: str) -> ResponseReturnValue:
     )
 
 
-def _waiting(download: Record) -> ResponseReturnValue:
+def _progress_response(download: Record) -> ResponseReturnValue:
     if is_htmx():
         return render_template("downloads/_state.html", download=download)
     return go_to(url_for(".show", download_id=download.public_id))

@@ -1,4 +1,4 @@
-"""For load balancers and supervisors."""
+"""Liveness and readiness checks for load balancers and supervisors."""
 
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
@@ -21,7 +21,7 @@ def alive() -> ResponseReturnValue:
 @views.get("/readyz")
 @needs(Permission.PUBLIC)
 def ready() -> ResponseReturnValue:
-    """503 only if this process cannot serve. Without Redis or workers it can, so a load balancer must keep it."""
+    """Answer 503 only if the database is down. Without Redis or workers, this process can still serve pages."""
     try:
         with site().db.read() as conn:
             unattended = workers.unattended(conn)

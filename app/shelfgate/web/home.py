@@ -1,4 +1,4 @@
-"""What waits for this user, and since when."""
+"""The home page, which lists what waits for the user."""
 
 from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -46,7 +46,7 @@ def show() -> str:
             recent=waiting(Permission.VIEW),
             has_merchants=bool(merchants.visible_to(conn, user)),
             news=task_notifications.for_user(conn, user),
-            # The page tells of a held release by itself, without waiting for the next check.
+            # The page has its own notice for a held release, which does not wait for the next alert check.
             alerts=[row for row in alerts.still_open(conn) if is_for_user(row) and row.kind != AlertKind.RELEASE_HELD],
             guide=first_run.steps(conn) if user.can(Permission.ADMINISTER) else None,
         )
@@ -66,8 +66,8 @@ def close_guide() -> ResponseReturnValue:
     return go_to(url_for(".show"))
 
 
-def guide_or(url: str) -> str:
-    """Where to go after a step that the first run's guide may have led to."""
+def guide_url_or(url: str) -> str:
+    """Return the home page's URL while the first-run guide is unfinished, and otherwise `url`."""
     with site().db.read() as conn:
         guide = first_run.steps(conn)
     return url_for("home.show") if guide and not guide.product else url

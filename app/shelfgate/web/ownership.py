@@ -32,11 +32,11 @@ from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("clashes", __name__)
 
-_SHOWN = 8  # of one product, outside its own page of protections
+_MAX_ROWS_PER_PRODUCT = 8  # of one product, outside its own page of protections
 _IS_IN_USE = supplier.c.removed_at.is_(None)
 
 
-class Row(NamedTuple):
+class OverrideRow(NamedTuple):
     override: Override
     name: str  # of its tick box
     label: str
@@ -83,9 +83,15 @@ def index() -> str:
         published, overrides = catalog.by_id(conn, ids), store.of_products(conn, ids)
     listed = []
     for spu_id in ids:
-        found = (one for one in overrides.get(spu_id, {}).values() if one.clashes and chosen in (None, one.supplier_id))
+        found = (
+            override
+            for override in overrides.get(spu_id, {}).values()
+            if override.clashes and chosen in (None, override.supplier_id)
+        )
         listed.append((published[spu_id], _rows(published[spu_id].product, found)))
-    return render_template("ownership/clashes.html", page=page, listed=listed, names=names, chosen=chosen, shown=_SHOWN)
+    return render_template(
+        "ownership/clashes.html", page=page, listed=listed, names=names, chosen=chosen, shown=_MAX_ROWS_PER_PRODUCT
+    )
 
 
 @views.get("/products/<int:spu_id>/ownership")
@@ -114,8 +120,8 @@ def change(spu_id: int) -> ResponseReturnValue:
     return form.render("ownership/product.html", live=live)
 
 
-def to_protect(live: PublishedProduct | None, after: Product | None) -> dict[str, Any] | None:
-    """What the form tells of an edit that overrides a supplier; None for any other."""
+def protection_notice(live: PublishedProduct | None, after: Product | None) -> dict[str, Any] | None:
+    """Describe the protection that an edit of a supplier's product needs. Return None if it needs none."""
     if not (live and after):
         return None
     with site().db.read() as conn:
@@ -131,7 +137,7 @@ def to_protect(live: PublishedProduct | None, after: Product | None) -> dict[str
 
 @views.app_template_global()
 def ownership_of(live: PublishedProduct) -> dict[str, Any] | None:
-    """None for a product that no supplier has listed."""
+    """Return the context of a product's ownership card, or None if no supplier has listed the product."""
     with site().db.read() as conn:
         supplier_id = store.suppliers_of(conn, live.merchant_id, [live]).get(live.id)
         overrides = store.of_products(conn, [live.id]).get(live.id, {})
@@ -162,8 +168,8 @@ def _supplier_names(conn: Connection, *conditions: ColumnElement[bool]) -> dict[
     return {row.id: row.name for row in conn.execute(query)}
 
 
-def _fields(rows: Iterable[Row]) -> StoredValues:
-    def terms_of(row: Row) -> str:
+def _fields(rows: Iterable[OverrideRow]) -> StoredValues:
+    def terms_of(row: OverrideRow) -> str:
         return " · ".join(str(part) for part in (row.last_day, row.override.reason) if part)
 
     return {row.name: StoredValue(f"{row.label} {row.sku}".strip(), terms_of(row), input_name="") for row in rows}
@@ -178,25 +184,29 @@ def _place(name: str) -> Place:
     return int(sku_id) if sku_id.isdecimal() and len(sku_id) < 19 else None, field
 
 
-def _rows(product: Product, overrides: Iterable[Override]) -> list[Row]:
-    """Clashes first."""
+def _rows(product: Product, overrides: Iterable[Override]) -> list[OverrideRow]:
+    """Return a table row for each override, with the clashes first."""
     values, skus, zone = Values(product), {sku.id: sku for sku in product.skus}, site().settings.time_zone
     rows = []
-    for one in sorted(overrides, key=lambda one: (not one.clashes, one.sku_id or 0, one.field)):
-        live, offered = values.of(one.sku_id), None
-        if one.offered:
-            theirs = live | (one.offered.skus.get(one.sku_id, {}) if one.sku_id else one.offered.product)
-            offered = diffs.value_text(one.field, theirs.get(one.field), theirs.get("currency"))
+    for override in sorted(
+        overrides, key=lambda override: (not override.clashes, override.sku_id or 0, override.field)
+    ):
+        live, offered = values.of(override.sku_id), None
+        if override.offered:
+            theirs = live | (
+                override.offered.skus.get(override.sku_id, {}) if override.sku_id else override.offered.product
+            )
+            offered = diffs.value_text(override.field, theirs.get(override.field), theirs.get("currency"))
         rows.append(
-            Row(
-                one,
-                f"{one.sku_id or 'p'}:{one.field}",
-                labels.word(one.field, "field"),
-                skus[one.sku_id].label if one.sku_id in skus and len(skus) > 1 else "",
-                diffs.value_text(one.field, live.get(one.field), live.get("currency")),
+            OverrideRow(
+                override,
+                f"{override.sku_id or 'p'}:{override.field}",
+                labels.word(override.field, "field"),
+                skus[override.sku_id].label if override.sku_id in skus and len(skus) > 1 else "",
+                diffs.value_text(override.field, live.get(override.field), live.get("currency")),
                 offered,
-                one.protects(clock.now()),
-                (one.until - timedelta(microseconds=1)).astimezone(zone).date() if one.until else None,
+                override.protects(clock.now()),
+                (override.until - timedelta(microseconds=1)).astimezone(zone).date() if override.until else None,
             )
         )
     return rows

@@ -1,4 +1,4 @@
-"""Finding a product, and its page with its versions."""
+"""The product list, a product's page and the page of one version."""
 
 from datetime import datetime
 
@@ -78,7 +78,7 @@ def show(spu_id: int) -> str:
 
 
 def _sale_lines(sku: Sku, now: datetime) -> list[tuple[str, str]]:
-    """The state and the terms of each sale that runs or is to come."""
+    """Return the state and the terms of each running or upcoming sale."""
     return [
         ("running" if sale.runs_at(now) else "upcoming", diffs.sale_text(sale, sku.currency))
         for sale in current_sales(sku, now)

@@ -18,12 +18,12 @@ _ROUTINE = ("/static/", "/healthz", "/readyz", "/metrics")
 
 
 class RequestLog:
-    """Neither the query nor a header is logged, and the path only without its secrets."""
+    """WSGI middleware that logs each request's path without its secrets, and never its query or headers."""
 
     def __init__(self, application: WSGIApplication, *apps: Flask) -> None:
         self._application = application
         for app in apps:
-            app.after_request(_name_the_request)
+            app.after_request(_log_endpoint_and_user)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         began, path = time.perf_counter(), environ.get("PATH_INFO", "")
@@ -40,6 +40,6 @@ class RequestLog:
             return self._application(environ, start)
 
 
-def _name_the_request(response: Response) -> Response:
+def _log_endpoint_and_user(response: Response) -> Response:
     logs.add(endpoint=request.endpoint, user=g.actor.name if g.get("actor") else None)
     return response

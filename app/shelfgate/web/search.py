@@ -17,7 +17,7 @@ from shelfgate.web.common.access import actor, merchant_chosen, needs, site
 
 views = Blueprint("search", __name__)
 
-_SHOWN = 10
+_MAX_RESULTS = 10
 _RECENT_TASKS = 2000  # whose titles are searched; they have no index
 
 
@@ -38,11 +38,11 @@ def results() -> ResponseReturnValue:
     if not text:
         return page(text=text, products=search.Found(Page([], None)), tasks=[], attempts=[])
     with site().db.read() as conn:
-        products = search.listing(conn, filters, actor().sees(spu.c.merchant_id), size=_SHOWN)
+        products = search.listing(conn, filters, actor().sees(spu.c.merchant_id), size=_MAX_RESULTS)
         named = or_(task.c.public_id == text.lower(), task.c.trace_id == text.lower())
         seen = actor().sees(task.c.merchant_id + 0)  # the addition keeps SQLite off all of a merchant's tasks
-        task_ids = list(conn.scalars(select(task.c.id).where(named, seen).limit(_SHOWN)))
-        tasks = _tasks(conn, task_ids or _titled(conn, text))
+        task_ids = list(conn.scalars(select(task.c.id).where(named, seen).limit(_MAX_RESULTS)))
+        tasks = _tasks(conn, task_ids or _task_ids_by_title(conn, text))
         places = [url_for("products.show", spu_id=spu_id) for spu_id in products.exact]
         places += [url_for("tasks.show", task_id=row.public_id) for row in tasks if task_ids]
         if not (products.page.rows or tasks):
@@ -58,14 +58,14 @@ def _tasks(conn: Connection, task_ids: list[int]) -> list[Record]:
     return listings.tasks(conn, actor(), task.c.id.in_(task_ids), routine=None).rows if task_ids else []
 
 
-def _titled(conn: Connection, text: str) -> list[int]:
+def _task_ids_by_title(conn: Connection, text: str) -> list[int]:
     visible = select(task.c.id, task.c.title).where(actor().sees(task.c.merchant_id), task.c.routine == false())
     recent, words = conn.execute(visible.order_by(task.c.id.desc()).limit(_RECENT_TASKS)), fold(text).split()
-    return [task_id for task_id, title in recent if all(word in fold(title) for word in words)][:_SHOWN]
+    return [task_id for task_id, title in recent if all(word in fold(title) for word in words)][:_MAX_RESULTS]
 
 
 def _by_sku_id(conn: Connection, text: str) -> list[int]:
-    """The number that orders and JSON-LD addresses carry. Any small number is one, so it is the last resort."""
+    """Return the product of the SKU with this id. Any small number is an id, so the search tries this last."""
     if not (text.isascii() and text.isdigit() and len(text) < 19):
         return []
     return list(conn.scalars(select(sku.c.spu_id).where(sku.c.id == int(text), actor().sees(sku.c.merchant_id))))

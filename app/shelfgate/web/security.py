@@ -26,7 +26,7 @@ class _Sessions(SecureCookieSessionInterface):
 
 
 class _Request(bounded_requests.LimitedRequest, HtmxAwareRequest):  # type: ignore[misc]
-    """The `Htmx` extension installs a request class of its own, which lacks the limits on forms."""
+    """htmx's request class with our size limits. The one that the `Htmx` extension installs has none."""
 
 
 def install(app: Flask, site: Site) -> None:
@@ -49,7 +49,7 @@ def install(app: Flask, site: Site) -> None:
 
 
 def _limit_body() -> None:
-    """Only a signed-in user's upload may be as large as the application's limit. Signed messages have their own."""
+    """Limit the body's size. Only a signed-in user's upload gets the full limit, and pushes have their own."""
     if request.blueprint == supplier_push.views.name:
         return
     if "actor" not in g:

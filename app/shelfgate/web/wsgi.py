@@ -1,4 +1,4 @@
-"""For `gunicorn shelfgate.web.wsgi:app`."""
+"""The WSGI application, for `gunicorn shelfgate.web.wsgi:app`."""
 
 import sys
 

@@ -30,7 +30,7 @@ def test_a_filter_is_previewed_and_then_repriced_in_each_currencys_units(merchan
 
 
 def test_a_large_selection_is_counted_only_when_asked_and_edited_whole(merchant, console, shop, monkeypatch):
-    monkeypatch.setattr("shelfgate.web.editing.bulk.COUNTED_UNASKED", 2)
+    monkeypatch.setattr("shelfgate.web.editing.bulk.COUNT_LIMIT", 2)
     shop.upload(GOODS + "D,Pan,7,USD\n")
     Shop(shop.site, "other").upload("sku,title,price,currency\nZ,Jug,1,EUR\n")
     Shop(shop.site, "idle")

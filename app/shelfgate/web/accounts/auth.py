@@ -1,4 +1,4 @@
-"""Signing in and out, one's own password, and the first admin."""
+"""Signing in and out, changing one's own password, and creating the first admin."""
 
 import hashlib
 from datetime import timedelta
@@ -27,7 +27,7 @@ from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import stored_setting
 from shelfgate.model.keys import fold
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import LOCAL_PATH, SignedIn, actor, needs, site
+from shelfgate.web.common.access import LOCAL_PATH, SessionUser, actor, needs, site
 from shelfgate.web.common.repeated_requests import repeatable
 
 views = Blueprint("auth", __name__)
@@ -118,7 +118,7 @@ def _authenticate(name: str, password: str) -> UserRow:
 
 def _start_session(user: UserRow) -> None:
     _end_session()
-    login_user(SignedIn(user, site().db.transact(lambda conn: sessions.start(conn, user))))
+    login_user(SessionUser(user, site().db.transact(lambda conn: sessions.start(conn, user))))
 
     @after_this_request
     def remember_browser(response: Response) -> Response:
@@ -137,6 +137,6 @@ def _end_session() -> None:
 
 
 def _browser_cookie(user_name: str) -> str:
-    """The name of the cookie that holds a browser token. Each user of each site has their own."""
+    """Return the name of the cookie that holds a browser token. It differs for each user and each site."""
     digest = hashlib.sha256(fold(user_name[:64]).encode()).hexdigest()[:8]
     return f"{current_app.config['SESSION_COOKIE_NAME']}-browser-{digest}"

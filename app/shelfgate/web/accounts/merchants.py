@@ -9,7 +9,7 @@ from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.site import CURRENCY, stored_setting
 from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, site
-from shelfgate.web.home import guide_or
+from shelfgate.web.home import guide_url_or
 
 views = Blueprint("merchants", __name__, url_prefix="/admin/merchants")
 
@@ -49,5 +49,5 @@ def edit(merchant_code: str | None = None) -> ResponseReturnValue:
         with form.catch_refusal():
             site().db.transact(save)
             flash(_("The merchant is saved."))
-            return go_to(guide_or(url_for(".index")))
+            return go_to(guide_url_or(url_for(".index")))
     return form.render("accounts/merchant.html", merchant=merchant)

@@ -25,7 +25,7 @@ class RevokeForm(forms.PostForm):
 @needs(Permission.ADMINISTER)
 @shows_secret
 def add(user_name: str) -> str:
-    """The token is in this one response, and never in an address or a cookie."""
+    """Create a token and show it in this response only, never in a URL or a cookie."""
     user = _user(user_name)
     token = site().db.transact(lambda conn: tokens.add(conn, actor(), user, TokenForm().label.data))
     return render_template("accounts/token.html", user=user, token=token)

@@ -54,7 +54,7 @@ def show(category: str) -> str:
         earlier = templates.versions(conn, category, page.rows[-1].version).rows[:1] if page.rows else []
         names = master_data(conn).names
     newest_first = map(templates.template_of, (*page.rows, *earlier))
-    differences = {one.version: changes(before, one) for one, before in pairwise(newest_first)}
+    differences = {newer.version: changes(before, newer) for newer, before in pairwise(newest_first)}
     return render_template("categories/show.html", template=newest, page=page, differences=differences, names=names)
 
 

@@ -1,4 +1,4 @@
-"""What differs between two versions of a category, in words."""
+"""Describes the differences between two versions of a category."""
 
 from typing import Any, NamedTuple
 
@@ -15,11 +15,11 @@ class Change(NamedTuple):
 
 def changes(before: CategoryTemplate, after: CategoryTemplate) -> list[Change]:
     old, new = before.model_dump(mode="json"), after.model_dump(mode="json")
-    found = _differing(SETTINGS, old, new, "")
+    found = _setting_changes(SETTINGS, old, new, "")
     old_fields, new_fields = ({spec["name"]: spec for spec in side["fields"]} for side in (old, new))
     for name, spec in (old_fields | new_fields).items():
         if name in old_fields and name in new_fields:
-            found += _differing(FIELD_SETTINGS, old_fields[name], spec, f"{spec['label']} · ")
+            found += _setting_changes(FIELD_SETTINGS, old_fields[name], spec, f"{spec['label']} · ")
         else:
             sides = ("", _summary(spec)) if name in new_fields else (_summary(spec), "")
             found.append(Change(_("Field “%(label)s”", label=spec["label"]), *sides))
@@ -29,7 +29,7 @@ def changes(before: CategoryTemplate, after: CategoryTemplate) -> list[Change]:
     return found
 
 
-def _differing(labels: dict[str, str], old: dict[str, Any], new: dict[str, Any], prefix: str) -> list[Change]:
+def _setting_changes(labels: dict[str, str], old: dict[str, Any], new: dict[str, Any], prefix: str) -> list[Change]:
     return [
         Change(prefix + _(label), _text(name, old[name]), _text(name, new[name]))
         for name, label in labels.items()
@@ -38,13 +38,13 @@ def _differing(labels: dict[str, str], old: dict[str, Any], new: dict[str, Any],
 
 
 def _summary(spec: dict[str, Any]) -> str:
-    told = (name for name in FIELD_SETTINGS if name != "label" and spec[name])
-    return "\n".join(f"{_(FIELD_SETTINGS[name])}: {_text(name, spec[name])}" for name in told)
+    names = (name for name in FIELD_SETTINGS if name != "label" and spec[name])
+    return "\n".join(f"{_(FIELD_SETTINGS[name])}: {_text(name, spec[name])}" for name in names)
 
 
 def _text(name: str, value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(_text(name, one) for one in value)
+        return ", ".join(_text(name, entry) for entry in value)
     if isinstance(value, dict):  # a buyer's input
         traits = [value["name"], _text("kind", value["kind"]), *([] if value["required"] else [_("optional")])]
         return f"{value['label']} ({', '.join(traits)})"

@@ -1,4 +1,4 @@
-"""The settings of categories and rule templates, in the user's words."""
+"""Labels for the settings of categories and rule templates."""
 
 from shelfgate.i18n import N_
 

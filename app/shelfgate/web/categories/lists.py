@@ -9,7 +9,7 @@ from shelfgate.catalog.categories import MasterDataKind, brands, cities
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.dead_letters import retry_mapped
-from shelfgate.web.categories.mappings import tell_of_resending
+from shelfgate.web.categories.mappings import announce_resend
 from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import actor, go_to, needs, site
 
@@ -55,7 +55,7 @@ def brand_list() -> ResponseReturnValue:
             added, resent = site().db.transact(add)
             message = ngettext("%(num)s brand is added.", "%(num)s brands are added.", len(added))
             flash(message if added else _("Those brands are on the list already."))
-            tell_of_resending(resent)
+            announce_resend(resent)
             return go_to(url_for(".brand_list"))
     with site().db.read() as conn:
         page = brands.listing(conn, query.q.data, query.after.data)
@@ -91,7 +91,7 @@ def city_list() -> ResponseReturnValue:
         with form.catch_refusal():
             resent = site().db.transact(save)
             flash(_("The city is saved."))
-            tell_of_resending(resent)
+            announce_resend(resent)
             return go_to(url_for(".city_list"))
     return form.render("categories/master/cities.html", query=query, page=page, city=city)
 

@@ -104,7 +104,7 @@ def index() -> ResponseReturnValue:
         with form.catch_refusal():
             resent = site().db.transact(save)
             flash(_("The mapping is saved."))
-            tell_of_resending(resent)
+            announce_resend(resent)
             return go_to(url_for(".index"))
     with site().db.read() as conn:
         page = mappings.listing(conn, query.kind.data, query.q.data, query.after.data)
@@ -123,7 +123,7 @@ def remove() -> ResponseReturnValue:
 @views.get("/targets")
 @needs(Permission.OPERATE)
 def targets() -> str:
-    """Suggestions for what a word may mean, as the user types."""
+    """Suggest targets for a mapping while the user types."""
     query = MappingsQuery()
     kind, search = query.kind.data, query.target.data
     with site().db.read() as conn:
@@ -136,7 +136,7 @@ def targets() -> str:
     return render_template("categories/master/_targets.html", found=found)
 
 
-def tell_of_resending(resent: bool) -> None:
+def announce_resend(resent: bool) -> None:
     if resent:
         notify_workers(site())
         flash(_("The products that waited only for this are being sent again, as a new task."))
@@ -162,7 +162,7 @@ def _waiting_page(form: WaitingWordForm) -> ResponseReturnValue:
 
 
 def _meanings(conn: Connection, rows: Sequence[Record]) -> list[str | None]:
-    """What each word means by now, if someone has added or mapped it on another page."""
+    """Return each waiting word's current meaning, which it has if it was added or mapped on another page."""
     known = {
         merchant_id: look_up(
             conn, merchant_id, ((MasterDataKind(r.kind), r.word) for r in rows if r.merchant_id == merchant_id)

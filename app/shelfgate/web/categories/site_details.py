@@ -12,7 +12,7 @@ from shelfgate.infra.site import ADDRESS, CURRENCY, stored_setting
 from shelfgate.ops.reports import first_run
 from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import actor, go_to, needs, site
-from shelfgate.web.home import guide_or
+from shelfgate.web.home import guide_url_or
 
 views = Blueprint("site_details", __name__, url_prefix="/admin/site")
 
@@ -36,7 +36,7 @@ def edit() -> ResponseReturnValue:
         with form.catch_refusal():
             site().db.transact(save)
             flash(_("The site's address and currency are saved."))
-            return go_to(guide_or(url_for(".edit")))
+            return go_to(guide_url_or(url_for(".edit")))
     return form.render("categories/site.html", settings=site().settings)
 
 

@@ -1,8 +1,7 @@
-"""Who is asking, and whether they may. A view that declares no permission is closed to everyone."""
+"""Authentication, authorisation and look-ups for views. A view that declares no permission is closed to everyone."""
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -14,7 +13,6 @@ from htmx_flask import request as htmx_request
 from werkzeug.routing import IntegerConverter
 
 from shelfgate import catalog, i18n
-from shelfgate.errors import MarkupCode
 from shelfgate.infra import logs
 from shelfgate.infra.accounts import Actor, Permission, merchants, sessions, users
 from shelfgate.infra.db.rows import MerchantRow, TaskRow, UserRow
@@ -25,7 +23,6 @@ View = TypeVar("View", bound=Callable[..., Any])
 Owned = TypeVar("Owned")
 
 LOCAL_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
-_LARGEST_NUMBER = 2**62
 
 
 def needs(permission: Permission) -> Callable[[View], View]:
@@ -41,12 +38,12 @@ def permission_of(endpoint: str) -> Permission | None:
 
 
 def site() -> Site:
-    found: Site = current_app.extensions["site"]
-    return found
+    stored_site: Site = current_app.extensions["site"]
+    return stored_site
 
 
 def console_link(path: str) -> str:
-    """The full address of a path from `url_for`: on the console's public address, else on the one of this request."""
+    """Return the full URL of a path from `url_for`, on the console's public address or else on this request's."""
     return (site().settings.console_url or request.url_root.rstrip("/")) + path.removeprefix(request.script_root)
 
 
@@ -56,7 +53,7 @@ def actor() -> Actor:
 
 
 def is_htmx() -> bool:
-    """True if a fragment is wanted. Going back in the history asks for the whole page."""
+    """Return whether the request wants a fragment. htmx's history restore asks for the whole page."""
     return bool(htmx_request.htmx) and not htmx_request.htmx.history_restore_request
 
 
@@ -66,7 +63,7 @@ def go_to(url: str) -> ResponseReturnValue:
 
 
 def authorise(merchant_id: int | None) -> None:
-    """Check the view's permission for one merchant's data. What the user may not see does not exist."""
+    """Check the view's permission for one merchant: 404 if the user may not see it, 403 if they may not act."""
     if merchant_id is None or not actor().can_for(Permission.VIEW, merchant_id):
         abort(404)
     if not actor().can_for(g.permission, merchant_id):
@@ -74,7 +71,7 @@ def authorise(merchant_id: int | None) -> None:
 
 
 def owned(row: Owned | None) -> Owned:
-    """The way from a fetched row, or a live product, to using it."""
+    """Return a fetched row or product after `authorise` for its merchant. None is answered with 404."""
     authorise(getattr(row, "merchant_id", None))
     assert row is not None
     return row
@@ -93,33 +90,17 @@ def product_numbered(spu_id: int) -> catalog.PublishedProduct:
 
 
 def merchant_chosen(code: str | None) -> MerchantRow | None:
-    """The merchant that a form or a filter names. A merchant's own people need not name theirs."""
+    """Return the authorised merchant with this code. Without a code, return a merchant user's own merchant."""
     with site().db.read() as conn:
         if not code:
             own = actor().merchant_id
             return merchants.get(conn, own) if own and not actor().is_staff else None
-        found = merchants.find(conn, code[:65])
-    authorise(found.id if found else None)
-    return found
+        stored_site = merchants.find(conn, code[:65])
+    authorise(stored_site.id if stored_site else None)
+    return stored_site
 
 
-def number(name: str) -> int | None:
-    """A whole number from the query or the form, if it is one that a database column can hold."""
-    value = request.values.get(name, type=int)
-    return value if value is not None and 0 <= value < _LARGEST_NUMBER else None
-
-
-def moment_typed(name: str) -> datetime:
-    """A form's date and time, which is in the site's zone unless it names another."""
-    text = request.form.get(name, "")
-    try:
-        typed = datetime.fromisoformat(text)
-        return typed.replace(tzinfo=typed.tzinfo or site().settings.time_zone).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise MarkupCode.TIME_INVALID.refusal(name, value=text[:50]) from None
-
-
-class SignedIn(UserMixin):  # type: ignore[misc]
+class SessionUser(UserMixin):  # type: ignore[misc]
     def __init__(self, row: UserRow, session_token: str) -> None:
         self.id = session_token
         self.actor = users.as_actor(row)
@@ -135,16 +116,16 @@ def install(app: Flask) -> None:
     app.before_request(_check_permission)
 
 
-def _load_user(session_token: str) -> SignedIn | None:
+def _load_user(session_token: str) -> SessionUser | None:
     with site().db.read() as conn:
         row = sessions.user_of(conn, session_token)
     if row and row.language in i18n.LANGUAGES:
         i18n.language.set(row.language)
-    return SignedIn(row, session_token) if row else None
+    return SessionUser(row, session_token) if row else None
 
 
 def _page_to_return_to() -> str:
-    """The page that was asked for, or the one that sent this form or htmx request, if it can be opened again."""
+    """Return the page to open after signing in: the requested one, or the one that sent this form or htmx request."""
     if request.method == "GET" and not htmx_request.htmx:
         return request.full_path.rstrip("?")
     try:

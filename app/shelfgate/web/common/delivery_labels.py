@@ -1,4 +1,4 @@
-"""The states and event types of these pages, in the user's words."""
+"""Labels for the states of consumers and messages, and for event types."""
 
 from shelfgate.i18n import N_
 

@@ -20,7 +20,7 @@ from shelfgate.web.common.access import is_htmx, site
 
 log = logging.getLogger(__name__)
 
-_WORDS = {
+_STATUS_TEXTS = {
     400: (N_("The request was not understood"), N_("Reload the page and try again.")),
     403: (N_("Your role does not allow this"), N_("An admin can give you another role.")),
     404: (N_("There is no such page"), N_("Check the address, or search for the product or the task.")),
@@ -30,17 +30,17 @@ _WORDS = {
 
 
 def install(app: Flask) -> None:
-    app.register_error_handler(Refusal, _refused)
-    app.register_error_handler(CSRFError, _stale_form)
-    app.register_error_handler(OperationalError, _database_away)
-    app.register_error_handler(StoreUnavailable, _store_away)
+    app.register_error_handler(Refusal, _show_refusal)
+    app.register_error_handler(CSRFError, _csrf_failed)
+    app.register_error_handler(OperationalError, _database_unavailable)
+    app.register_error_handler(StoreUnavailable, _store_unavailable)
     app.register_error_handler(disk.DiskFull, _disk_full)
     app.register_error_handler(HTTPException, _http_error)
     app.add_template_global(is_disk_full)
 
 
 def is_disk_full() -> bool:
-    """For the notice on every page. A job cannot record its failure if the full disk is the database's own."""
+    """Return whether to show the full-disk notice. The disk is checked too, since a full database records nothing."""
     with suppress(DBAPIError), site().db.read() as conn:
         if workers.waits_for_disk(conn):
             return True
@@ -57,25 +57,25 @@ def _show_problem(status: int, problem: Problem) -> ResponseReturnValue:
     return _show(status, problem.title, f"{problem.message} {problem.remedy}")
 
 
-def _refused(refusal: Refusal) -> ResponseReturnValue:
+def _show_refusal(refusal: Refusal) -> ResponseReturnValue:
     status = 410 if isinstance(refusal.problem.code, RetentionCode) else 409
     return _show_problem(status, refusal.problem)
 
 
-def _stale_form(_error: CSRFError) -> ResponseReturnValue:
+def _csrf_failed(_error: CSRFError) -> ResponseReturnValue:
     response = make_response(_show(400, _("The form has expired"), _("Go back, reload the page and try again.")))
     response.headers["X-Form-Expired"] = "true"  # a form that saves itself then reloads, and keeps its edits
     return response
 
 
-def _database_away(error: OperationalError) -> ResponseReturnValue:
+def _database_unavailable(error: OperationalError) -> ResponseReturnValue:
     log.error("the database failed: %s", error.orig)
-    return _show(503, *map(_, _WORDS[503]))
+    return _show(503, *map(_, _STATUS_TEXTS[503]))
 
 
-def _store_away(error: StoreUnavailable) -> ResponseReturnValue:
+def _store_unavailable(error: StoreUnavailable) -> ResponseReturnValue:
     log.error("%s", error)
-    return _show(503, error.problem.title, _(_WORDS[503][1]))
+    return _show(503, error.problem.title, _(_STATUS_TEXTS[503][1]))
 
 
 def _disk_full(error: disk.DiskFull) -> ResponseReturnValue:
@@ -91,4 +91,4 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
         if request.mimetype == bounded_requests.MULTIPART and size > formats.MAX_BYTES:
             return _show_problem(status, FileCode.FILE_TOO_LARGE.error(limit=formats.MAX_BYTES >> 20))
         return _show_problem(status, LimitCode.FORM_TOO_LARGE.error())
-    return _show(status, *map(_, _WORDS.get(status, _WORDS[400])))
+    return _show(status, *map(_, _STATUS_TEXTS.get(status, _STATUS_TEXTS[400])))

@@ -1,7 +1,7 @@
-"""Checks that a form which edits a record is saved over the values that its author saw.
+"""Detects stale pages: a form that edits a record may be saved only over the values that its author saw.
 
-A view describes its record as `StoredValues`. The page carries their values in the hidden input `form_version`
-(`forms.version`), and the transaction that saves calls `check`.
+A view describes its record as `StoredValues`, usually through `Form.stored_values`. The page carries them in the
+hidden input `form_version` (the macro `forms.version`), and the transaction that saves calls `check`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -35,14 +35,14 @@ class StoredValue:
 
     @property
     def texts(self) -> list[str]:
-        """The value as a browser sends it."""
+        """The stored value as a browser would send it."""
         if isinstance(self.value, bool):
             return ["on"] if self.value else []
         entries = self.value if isinstance(self.value, list) else [self.value]
-        return _tidy(["" if entry is None else str(entry) for entry in entries])
+        return _strip_all(["" if entry is None else str(entry) for entry in entries])
 
     def read(self, inputs: Sequence[str]) -> list[str]:
-        return _tidy("\n".join(inputs).splitlines() if self.is_textarea else inputs)
+        return _strip_all("\n".join(inputs).splitlines() if self.is_textarea else inputs)
 
     def describe(self, texts: Sequence[str]) -> str:
         if isinstance(self.value, bool):
@@ -50,7 +50,7 @@ class StoredValue:
         return listed([self.names.get(text, text) for text in texts])
 
     def merge(self, seen: list[str], typed: list[str]) -> list[str]:
-        """The inputs that apply the author's change, from `seen` to `typed`, to the stored value."""
+        """Return the inputs that apply the author's change, from `seen` to `typed`, to the stored value."""
         if not isinstance(self.value, list):
             return (self.texts if typed == seen else typed) or ([] if isinstance(self.value, bool) else [""])
         merged = [text for text in self.texts if text in typed or text not in seen]
@@ -68,9 +68,9 @@ def install(app: Flask) -> None:
 
 
 def form_version(form_name: str, fields: StoredValues) -> str:
-    """The value of a form's hidden input. A form that comes back keeps the version that it was sent with."""
-    seen = _seen(form_name)
-    return _dump(form_name, {name: one.texts for name, one in fields.items()} if seen is None else seen)
+    """Return the value of a form's hidden input. A refused form keeps the version that it was sent with."""
+    seen = _posted_version(form_name)
+    return _dump(form_name, {name: current.texts for name, current in fields.items()} if seen is None else seen)
 
 
 def check(conn: Connection, form_name: str, read_fields: Callable[[], StoredValues]) -> None:
@@ -88,28 +88,33 @@ def compare(form_name: str, stored: StoredValues) -> None:
     `request.form` then holds the author's own changes on top of the stored values, with a new version, and the page
     is rendered from that. So saving it again keeps both.
     """
-    seen = _seen(form_name)
-    if seen is None and any(one.texts for one in stored.values()):
-        abort(400)  # it does not say what it would replace
+    seen = _posted_version(form_name)
+    if seen is None and any(current.texts for current in stored.values()):
+        abort(400)  # without a version, the form could overwrite anything
     seen = seen or {}
     merged, changes, is_stale = MultiDict(request.form), [], False
-    for name, one in stored.items():
-        input_name = name if one.input_name is None else one.input_name
-        before, typed = seen.get(name, []), one.read(request.form.getlist(input_name))
-        if before == one.texts:
+    for name, current in stored.items():
+        input_name = name if current.input_name is None else current.input_name
+        before, typed = seen.get(name, []), current.read(request.form.getlist(input_name))
+        if before == current.texts:
             continue
-        if one.is_secret:
+        if current.is_secret:
             is_stale |= bool(typed)
-            changes.append({"label": one.label, "before": "", "after": _("Replaced"), "typed": ""})
+            changes.append({"label": current.label, "before": "", "after": _("Replaced"), "typed": ""})
             continue
-        is_stale |= typed != one.texts
-        merged.setlist(input_name, one.merge(before, typed))
-        own = one.describe(typed) if input_name in request.form and typed not in (before, one.texts) else ""
+        is_stale |= typed != current.texts
+        merged.setlist(input_name, current.merge(before, typed))
+        own = current.describe(typed) if input_name in request.form and typed not in (before, current.texts) else ""
         changes.append(
-            {"label": one.label, "before": one.describe(before), "after": one.describe(one.texts), "typed": own}
+            {
+                "label": current.label,
+                "before": current.describe(before),
+                "after": current.describe(current.texts),
+                "typed": own,
+            }
         )
     if is_stale:
-        merged[INPUT] = _dump(form_name, seen | {name: one.texts for name, one in stored.items()})
+        merged[INPUT] = _dump(form_name, seen | {name: current.texts for name, current in stored.items()})
         request.form = ImmutableMultiDict(merged)
         raise FormCode.FORM_STALE.refusal(labels=listed([change["label"] for change in changes]), changes=changes)
 
@@ -124,7 +129,7 @@ def discard_inputs() -> None:
     request.form = ImmutableMultiDict()
 
 
-def _seen(form_name: str) -> Values | None:
+def _posted_version(form_name: str) -> Values | None:
     for text in request.form.getlist(INPUT):
         try:
             name, values = _VERSION.validate_json(text)
@@ -139,5 +144,5 @@ def _dump(form_name: str, values: Values) -> str:
     return _VERSION.dump_json((form_name, values)).decode()
 
 
-def _tidy(texts: Sequence[str]) -> list[str]:
+def _strip_all(texts: Sequence[str]) -> list[str]:
     return [text.strip() for text in texts if text.strip()]

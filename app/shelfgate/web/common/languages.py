@@ -22,7 +22,7 @@ _COOKIE = "shelfgate-language"
 
 
 class _Domain(flask_babel.Domain):  # type: ignore[misc]
-    """Flask-Babel would look for compiled catalogs on the disk."""
+    """Serves our in-memory catalogs. Flask-Babel's own domain would look for compiled ones on the disk."""
 
     def get_translations(self) -> NullTranslations:
         return i18n.translations(i18n.language.get())
@@ -34,7 +34,7 @@ class LanguageForm(forms.PostForm):
 
 
 def install(app: Flask, site: Site) -> None:
-    """Before `access.install`: loading a user who has chosen a language overrides what is set here."""
+    """Install the language selection. Call it before `access.install`, whose user loader may override the choice."""
     babel = flask_babel.Babel(
         app,
         locale_selector=lambda: i18n.locale_of(i18n.language.get()),
@@ -59,7 +59,7 @@ def install(app: Flask, site: Site) -> None:
 
     @app.teardown_request
     def forget(_error: BaseException | None) -> None:
-        i18n.language.set(i18n.ENGLISH)  # the thread goes on to other work
+        i18n.language.set(i18n.ENGLISH)  # the thread is reused
 
 
 @views.post("/language")
@@ -71,13 +71,13 @@ def switch() -> ResponseReturnValue:
     if current_user.is_authenticated:
         name = current_user.actor.name
         site().db.transact(lambda conn: users.set_language(conn, name, tag))
-    response = redirect(_way_back(form.back.data), 303)
+    response = redirect(_return_url(form.back.data), 303)
     response.set_cookie(_COOKIE, tag, timedelta(days=365), secure=request.is_secure, httponly=True, samesite="Lax")
     return response
 
 
-def _way_back(back: str) -> str:
-    """The referrer knows an address that htmx has pushed. A page that answers a POST names the one before it."""
+def _return_url(back: str) -> str:
+    """Return the page to go back to: `back`, which a page that answered a POST sends, or else the referrer."""
     try:
         address = urlsplit(back or request.referrer or "")
     except ValueError:

@@ -23,9 +23,9 @@ class Tab(NamedTuple):
 class Section(NamedTuple):
     label: str
     icon: str
-    tabs: tuple[Tab, ...]  # the sidebar leads to the first that the user may open
+    tabs: tuple[Tab, ...]  # the sidebar links to the first that the user may open
     also: tuple[str, ...] = ()  # other blueprints whose pages belong to it
-    keeps: tuple[str, ...] = ()  # filters that go along from tab to tab
+    keeps: tuple[str, ...] = ()  # filters that are kept from tab to tab
 
     @property
     def is_current(self) -> bool:
@@ -33,7 +33,7 @@ class Section(NamedTuple):
 
     @property
     def shows_tabs(self) -> bool:
-        """A page deeper down has breadcrumbs instead."""
+        """Whether the current page is one of several tabs. Pages below a tab have breadcrumbs instead."""
         return len(self.tabs) > 1 and any(tab.is_current for tab in self.tabs)
 
     def url(self, tab: Tab) -> str:
@@ -110,7 +110,7 @@ _GROUPS = {
 
 
 def groups(actor: Actor) -> dict[str, list[Section]]:
-    """The sidebar's sections under their headings, with only the tabs that the user may open."""
+    """Return the sidebar's sections under their headings, with only the tabs that the user may open."""
     found: dict[str, list[Section]] = {}
     for heading, sections in _GROUPS.items():
         for section in sections:

@@ -54,7 +54,7 @@ def shows_secret(view: View) -> View:
 
 
 def install(app: Flask) -> None:
-    """Call it after the checks of permission and CSRF are installed, so that a repeat has to pass them too."""
+    """Install the guard. Call it after the permission and CSRF checks are installed, so that repeats pass them too."""
     app.add_template_global(lambda: secrets.token_hex(16), "form_id")
     app.before_request(_claim_or_replay)
     app.after_request(_store_response)
@@ -103,7 +103,7 @@ def _content() -> bytes:
 
 
 def _replay(vault: Vault, first: Record) -> Response | None:
-    """The first request's response, or None if this request is a new action."""
+    """Return the first request's response, or None if this request is a new action."""
     stored = orjson.loads(zlib.decompress(vault.unseal(first.response, _PURPOSE)))
     response = Response(stored["body"], stored["status"], [tuple(header) for header in stored["headers"]])
     age, is_redirect = clock.now() - first.updated_at, bool(response.location or "HX-Redirect" in response.headers)

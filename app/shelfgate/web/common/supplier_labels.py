@@ -1,4 +1,4 @@
-"""A supplier's stored names in the user's words."""
+"""Labels for suppliers' states, settings and audit actions."""
 
 from shelfgate.i18n import N_
 

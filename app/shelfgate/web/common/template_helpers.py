@@ -66,7 +66,7 @@ def _grouped(value: int, locale: Locale) -> str:
 
 
 def money(amount: Decimal | str | None, currency: str | None) -> str:
-    """With the currency's code: a symbol would hide a change from one dollar to another."""
+    """Format an amount with its currency's code, since a symbol would hide a change from one dollar to another."""
     return "" if amount is None else f"{price_text(Decimal(amount), currency)} {currency or ''}".strip()
 
 
@@ -82,14 +82,14 @@ def ago(value: datetime) -> str:
 
 
 def author(name: str | None) -> str | None:
-    """A user's name holds no space. Those that do are Shelfgate's words for itself, its commands and suppliers."""
+    """Translate the names of Shelfgate itself, the command line and suppliers. Users' names hold no space."""
     if name and name.startswith("supplier "):
         return i18n._("supplier %(name)s", name=name.removeprefix("supplier "))
     return i18n._(name) if name in (i18n.N_("Shelfgate itself"), i18n.N_("command line")) else name
 
 
 def is_web_address(text: object) -> bool:
-    """Only these may become a link or a picture; `javascript:` and its kin stay text."""
+    """Return whether a text is an HTTP(S) URL. Only those may become a link or a picture."""
     return isinstance(text, str) and text.lower().startswith(("https://", "http://"))
 
 
@@ -100,7 +100,7 @@ def icon(name: str) -> Markup:
 
 
 def url_with(**changes: Any) -> str:
-    """This page with some of its query changed."""
+    """Return the current page's URL with some query parameters changed."""
     kept: dict[str, Any] = {
         name: value for name, value in request.args.items() if name.isidentifier() and name[0] != "_"
     }

@@ -1,4 +1,4 @@
-"""Dead letters in the operator's words."""
+"""Labels for dead letters' states, stages, teams, events and actions."""
 
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ RESENDS = {
     "jsonld": N_("A retry renders the product's JSON-LD again. So does any change to the product."),
     "job": N_("A retry does the failed step again, from what was stored."),
 }
-# By the kind of event, for one that a person caused and for one that came by itself.
+# EVENTS labels what a person did, and OWN_EVENTS what Shelfgate did automatically.
 EVENTS = {
     "note": N_("left a note"),
     "retry": N_("asked for a retry"),

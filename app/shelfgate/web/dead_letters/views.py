@@ -1,4 +1,4 @@
-"""Dead letters: the list by cause, the page of one, and acting on one or on a whole group."""
+"""The list of dead letters by cause, the page of one, and actions on one or on a group."""
 
 from typing import Any
 
@@ -70,21 +70,21 @@ def index() -> ResponseReturnValue:
 @views.get("/<int:letter_id>")
 @needs(Permission.OPERATE)
 def show(letter_id: int) -> ResponseReturnValue:
-    letter = _letter(letter_id)
-    if is_htmx() and DeadLetterQuery().was.data == _fingerprint(letter):
+    dead_letter = _load_dead_letter(letter_id)
+    if is_htmx() and DeadLetterQuery().was.data == _fingerprint(dead_letter):
         return "", 204
-    return _letter_page(letter, ActionForm())
+    return _detail_page(dead_letter, ActionForm())
 
 
 @views.post("/<int:letter_id>")
 @needs(Permission.OPERATE)
 def act(letter_id: int) -> ResponseReturnValue:
-    letter, form = _letter(letter_id), ActionForm()
+    dead_letter, form = _load_dead_letter(letter_id), ActionForm()
     with form.catch_refusal():
-        site().db.transact(lambda conn: dead_letters.act(conn, actor(), letter.id, form.action()))
+        site().db.transact(lambda conn: dead_letters.act(conn, actor(), dead_letter.id, form.action()))
         notify_workers(site())
         return go_to(url_for(".show", letter_id=letter_id))
-    return _letter_page(_letter(letter_id), form)
+    return _detail_page(_load_dead_letter(letter_id), form)
 
 
 @views.get("/group")
@@ -109,32 +109,32 @@ def act_on_group() -> ResponseReturnValue:
     return _group_page(filters, action.verb, form)
 
 
-def _letter(letter_id: int) -> DeadLetterDetailRow:
+def _load_dead_letter(letter_id: int) -> DeadLetterDetailRow:
     with site().db.read() as conn:
         refuse_if_pruned(conn, letter_id)
         return dead_letters.find(conn, letter_id) or abort(404)
 
 
-def _fingerprint(letter: DeadLetterDetailRow) -> str:
-    return f"{letter.status}-{letter.retry_count}-{letter.retry_status}"
+def _fingerprint(dead_letter: DeadLetterDetailRow) -> str:
+    return f"{dead_letter.status}-{dead_letter.retry_count}-{dead_letter.retry_status}"
 
 
-def _letter_page(letter: DeadLetterDetailRow, form: ActionForm) -> ResponseReturnValue:
+def _detail_page(dead_letter: DeadLetterDetailRow, form: ActionForm) -> ResponseReturnValue:
     with site().db.read() as conn:
-        task = tasks.get(conn, letter.task_id) if letter.task_id else None
-        item = items.find(conn, task.id, letter.item_no) if task and letter.item_no is not None else None
-        cause = Problem.from_json(letter.problem)
+        task = tasks.get(conn, dead_letter.task_id) if dead_letter.task_id else None
+        item = items.find(conn, task.id, dead_letter.item_no) if task and dead_letter.item_no is not None else None
+        cause = Problem.from_json(dead_letter.problem)
         noted = items.problems(conn, item.task_id, [item.item_no])[item.item_no] if item else []
         return form.render(
             "dead_letters/show.html",
-            letter=letter,
+            dead_letter=dead_letter,
             cause=cause,
-            others=[one for one in noted if not one.is_warning and one != cause],
+            others=[other for other in noted if not other.is_warning and other != cause],
             task=task,
             item=item,
-            events=history.of_letter(conn, letter.id),
+            events=history.of_letter(conn, dead_letter.id),
             people=actions.assignable(conn),
-            fingerprint=_fingerprint(letter),
+            fingerprint=_fingerprint(dead_letter),
             max_retries=dead_letters.MAX_RETRIES,
         )
 

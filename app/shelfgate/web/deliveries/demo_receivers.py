@@ -1,4 +1,4 @@
-"""The other systems of the demo, which its sample endpoints post to."""
+"""Receivers for the demo's sample webhook endpoints."""
 
 from flask import Blueprint, abort
 from flask.typing import ResponseReturnValue

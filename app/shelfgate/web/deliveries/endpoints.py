@@ -1,4 +1,4 @@
-"""Setting webhook endpoints up, which only admins may."""
+"""Admin views that add, edit, disable and delete webhook endpoints."""
 
 from datetime import timedelta
 from typing import Any
@@ -60,7 +60,7 @@ def edit(endpoint_id: int) -> ResponseReturnValue:
     if form.validate_on_submit():
         with form.catch_refusal():
             endpoints.change(site(), actor(), endpoint, form.subscription(), _check_version)
-            return _done(endpoint, _("The endpoint is saved."))
+            return _flash_and_show(endpoint, _("The endpoint is saved."))
     return _form_page(form, endpoint)
 
 
@@ -77,7 +77,7 @@ def rotate(endpoint_id: int) -> ResponseReturnValue:
 def disable(endpoint_id: int) -> ResponseReturnValue:
     endpoint = endpoint_numbered(endpoint_id)
     site().db.transact(lambda conn: endpoints.disable(conn, actor(), endpoint))
-    return _done(endpoint, _("The endpoint is disabled."))
+    return _flash_and_show(endpoint, _("The endpoint is disabled."))
 
 
 @views.post("/<int:endpoint_id>/enable")
@@ -85,7 +85,9 @@ def disable(endpoint_id: int) -> ResponseReturnValue:
 def enable(endpoint_id: int) -> ResponseReturnValue:
     endpoint = endpoint_numbered(endpoint_id)
     site().db.transact(lambda conn: endpoints.enable(conn, actor(), endpoint))
-    return _done(endpoint, _("The endpoint gets what happens from now on. A replay sends what it has missed."))
+    return _flash_and_show(
+        endpoint, _("The endpoint gets what happens from now on. A replay sends what it has missed.")
+    )
 
 
 @views.post("/<int:endpoint_id>/delete")
@@ -112,13 +114,13 @@ def _form_page(form: EndpointForm, endpoint: EndpointRow | None) -> ResponseRetu
 
 
 def _show_secret(endpoint_id: int, secret: str) -> ResponseReturnValue:
-    """The secret is in this one response, and never in an address or a cookie."""
+    """Show a signing secret in this response only, never in a URL or a cookie."""
     endpoint = endpoint_numbered(endpoint_id)
     return render_template(
         "deliveries/secret.html", endpoint=endpoint, secret=secret, old_secrets=signing.old_secrets(endpoint)
     )
 
 
-def _done(endpoint: EndpointRow, message: str) -> ResponseReturnValue:
+def _flash_and_show(endpoint: EndpointRow, message: str) -> ResponseReturnValue:
     flash(message)
     return go_to(url_for("webhooks.show", endpoint_id=endpoint.id))

@@ -36,7 +36,7 @@ def index() -> str:
             "deliveries/events.html",
             query=query,
             page=feed.changes_before(conn, query.after.data, query.selection()),
-            type_choices=[(one, one) for one in EventType],
+            type_choices=[(kind, kind) for kind in EventType],
             is_filtered=query.selection() != feed.EVERYTHING,
             merchants=merchants.visible_to(conn, actor()),
             events_of=feed.events_of,

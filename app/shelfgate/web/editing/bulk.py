@@ -18,7 +18,7 @@ from shelfgate.web.products import ProductFilterForm
 views = Blueprint("bulk", __name__, url_prefix="/products/bulk")
 
 _MAX_TICKED = 1000
-COUNTED_UNASKED = 5000  # products; counting a million takes seconds
+COUNT_LIMIT = 5000  # products; counting a million takes seconds
 
 
 class SelectionForm(ProductFilterForm):
@@ -46,22 +46,22 @@ def start() -> ResponseReturnValue:
     if len(spanned) != 1:
         return _page(selection, spanned), 422
     form = BulkEditForm()
-    asked = Asked(form.inputs, site().settings.time_zone)
+    parser = Asked(form.inputs, site().settings.time_zone)
     with form.catch_refusal():
         with site().db.read() as conn:
-            currencies = bulk.skus_by_currency(conn, selection, _most())
-            operation = asked.operation(current_templates(conn), master_data(conn), currencies)
-        task = bulk.start(site(), actor(), selection, operation, form.token.data, asked.run_at())
+            currencies = bulk.skus_by_currency(conn, selection, _count_limit())
+            operation = parser.operation(current_templates(conn), master_data(conn), currencies)
+        task = bulk.start(site(), actor(), selection, operation, form.token.data, parser.run_at())
         return go_to(url_for("tasks.show", task_id=task.public_id))
     return _page(selection, spanned, form.problem), 422
 
 
-def _most() -> int | None:
-    return None if SelectionForm().count.data else COUNTED_UNASKED
+def _count_limit() -> int | None:
+    return None if SelectionForm().count.data else COUNT_LIMIT
 
 
 def _selection() -> tuple[bulk.Selection, list[Record]]:
-    """With the merchants that it spans. If that is just one, its filters name that one."""
+    """Return the selected products and their merchants. With only one merchant, the selection is filtered to it."""
     form = SelectionForm()
     ticked = sorted(set(form.product.data))
     # An empty list would select the whole filter.
@@ -69,7 +69,7 @@ def _selection() -> tuple[bulk.Selection, list[Record]]:
         raise ActionCode.NOTHING_CHOSEN.refusal()
     selection = bulk.Selection(form.filters(), ticked)
     with site().db.read() as conn:
-        found = bulk.by_merchant(conn, selection, actor(), _most())
+        found = bulk.by_merchant(conn, selection, actor(), _count_limit())
     spanned = [merchant for merchant in found if actor().can_for(Permission.SUBMIT, merchant.id)]
     if len(spanned) == 1:
         selection = replace(selection, filters=replace(selection.filters, merchant_id=spanned[0].id))
@@ -78,17 +78,17 @@ def _selection() -> tuple[bulk.Selection, list[Record]]:
 
 def _page(selection: bulk.Selection, spanned: list[Record], problem: Problem | None = None) -> str:
     filters = selection.filters
-    asked = {"q": filters.q, "status": filters.status, "category": filters.category, "product": selection.ticked}
+    arguments = {"q": filters.q, "status": filters.status, "category": filters.category, "product": selection.ticked}
     with site().db.read() as conn:
-        settled = len(spanned) == 1
+        is_one_merchant = len(spanned) == 1
         titles = selection.query(conn).add_columns(tables.spu.c.title).order_by(tables.spu.c.product_key).limit(5)
         return render_template(
             "editing/bulk.html",
-            asked={name: value for name, value in asked.items() if value},
+            asked={name: value for name, value in arguments.items() if value},
             spanned=spanned,
-            currencies=bulk.skus_by_currency(conn, selection, _most()) if settled else {},
-            most=COUNTED_UNASKED,
-            sample=conn.execute(titles).all() if settled else [],
+            currencies=bulk.skus_by_currency(conn, selection, _count_limit()) if is_one_merchant else {},
+            most=COUNT_LIMIT,
+            sample=conn.execute(titles).all() if is_one_merchant else [],
             categories=current_templates(conn),
             master=master_data(conn),
             zone=site().settings.time_zone,

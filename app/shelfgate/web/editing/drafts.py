@@ -63,14 +63,14 @@ def index() -> str:
 @views.get("/drafts/<draft_id>")
 @needs(Permission.SUBMIT)
 def show(draft_id: str) -> ResponseReturnValue:
-    row = _draft_named(draft_id)
+    row = _load_draft(draft_id)
     return _to_task(row) if row.task_id else _form_page(drafts.resume(site(), row))
 
 
 @views.post("/drafts")
 @needs(Permission.SUBMIT)
 def save() -> ResponseReturnValue:
-    """Every keystroke and every button of the form comes here, so nothing that was typed is left behind."""
+    """Save the draft. Autosave and every button of the form post here, so no typed value is lost."""
     form = DraftForm()
     action, window = "save" if is_htmx() else form.action.data, form.window.data
     if action == "save-as-new":
@@ -78,11 +78,11 @@ def save() -> ResponseReturnValue:
         drafts.save(site(), actor(), edited, seen=0, window=window, closing=True)
         return go_to(_url(edited))
     edited = _posted_draft(form)
-    next_page = None if is_htmx() else _act(edited, form.new_option.data, *action.split(":", 3))
+    next_page = None if is_htmx() else _apply_action(edited, form.new_option.data, *action.split(":", 3))
     try:
         drafts.save(site(), actor(), edited, seen=form.revision.data or 0, window=window, closing=bool(next_page))
     except Refusal as refusal:
-        return _not_saved(form, refusal.problem)
+        return _refused_save_page(form, refusal.problem)
     if action == "close":
         flash(_("The draft “%(title)s” is saved.", title=edited.title))
     if next_page:
@@ -94,7 +94,7 @@ def save() -> ResponseReturnValue:
 @views.get("/drafts/<draft_id>/diff")
 @needs(Permission.SUBMIT)
 def diff(draft_id: str) -> ResponseReturnValue:
-    row = _draft_named(draft_id)
+    row = _load_draft(draft_id)
     if row.task_id:
         return _to_task(row)
     edited = drafts.resume(site(), row)
@@ -105,7 +105,7 @@ def diff(draft_id: str) -> ResponseReturnValue:
 @views.post("/drafts/<draft_id>/submit")
 @needs(Permission.SUBMIT)
 def submit(draft_id: str) -> ResponseReturnValue:
-    row = _draft_named(draft_id)
+    row = _load_draft(draft_id)
     if row.task_id:
         return _to_task(row)
     edited = drafts.resume(site(), row)
@@ -118,7 +118,7 @@ def submit(draft_id: str) -> ResponseReturnValue:
     with form.catch_refusal():
         proposed_values.refuse_unannounced(_overlaps(edited, checked))
         run_at = Asked(form.inputs, site().settings.time_zone).run_at()
-        terms = ownership.TermsForm().terms() if ownership.to_protect(edited.live, checked.plan.after) else None
+        terms = ownership.TermsForm().terms() if ownership.protection_notice(edited.live, checked.plan.after) else None
     if form.problem:
         return _diff_page(edited, checked, form.problem), 422
     task = drafts.submit(site(), actor(), edited, checked.edit, run_at, terms)
@@ -128,7 +128,7 @@ def submit(draft_id: str) -> ResponseReturnValue:
 @views.post("/drafts/<draft_id>/discard")
 @needs(Permission.SUBMIT)
 def discard(draft_id: str) -> ResponseReturnValue:
-    row = _draft_named(draft_id)
+    row = _load_draft(draft_id)
     if row.task_id:
         return _to_task(row)
     drafts.discard(site(), actor(), row)
@@ -139,17 +139,17 @@ def discard(draft_id: str) -> ResponseReturnValue:
 @views.post("/drafts/<draft_id>/reopen")
 @needs(Permission.SUBMIT)
 def reopen(draft_id: str) -> ResponseReturnValue:
-    drafts.reopen(site(), _draft_named(draft_id))
+    drafts.reopen(site(), _load_draft(draft_id))
     return go_to(url_for(".show", draft_id=draft_id))
 
 
-def _draft_named(draft_id: str) -> Record:
+def _load_draft(draft_id: str) -> Record:
     with site().db.read() as conn:
         return owned(drafts.find(conn, draft_id))
 
 
 def _posted_draft(form: DraftForm) -> Draft:
-    """The stored draft, or a new one at its first save, with the posted values."""
+    """Return the stored draft, or a new one at its first save, with the posted values."""
     with site().db.read() as conn:
         row = drafts.find(conn, form.draft.data)
     edited = drafts.resume(site(), owned(row)) if row else _empty_draft(form)
@@ -159,15 +159,15 @@ def _posted_draft(form: DraftForm) -> Draft:
 
 
 def _draft_of_window(form: DraftForm) -> Draft:
-    """A new draft with all that the posting window holds, and nothing that another window has saved."""
+    """Return a new draft with the posting window's values, and none that another window has saved."""
     edited = _empty_draft(form)
     window_state.restore(edited, form.window_state.data)
     edited.form.take(form.product_values())
     return edited
 
 
-def _not_saved(form: DraftForm, problem: Problem) -> ResponseReturnValue:
-    """Show a window its own values again, with the offer to save them as a new draft."""
+def _refused_save_page(form: DraftForm, problem: Problem) -> ResponseReturnValue:
+    """Show a window its own values after a refused save, with the offer to save them as a new draft."""
     edited = _draft_of_window(form)
     edited.public_id, edited.revision = form.draft.data, form.revision.data or 0
     if is_htmx():
@@ -176,7 +176,7 @@ def _not_saved(form: DraftForm, problem: Problem) -> ResponseReturnValue:
 
 
 def _empty_draft(form: DraftForm) -> Draft:
-    """Opening the form stores nothing, so each save says what the form was opened on."""
+    """Return a new draft for the product or category that the form names. Opening a form stores nothing."""
     if spu_id := form.product.data:
         live, version = product_numbered(spu_id), form.base_version.data or 0
         return drafts.for_product(site(), live, version) if 1 <= version <= live.version else abort(400)
@@ -187,8 +187,8 @@ def _empty_draft(form: DraftForm) -> Draft:
     return drafts.for_new_product(site(), merchant.id, category) if merchant and category in templates else abort(400)
 
 
-def _act(edited: Draft, new_option: str, action: str, *details: str) -> str:
-    """Do what the button asks for, and say where to go next."""
+def _apply_action(edited: Draft, new_option: str, action: str, *details: str) -> str:
+    """Apply a button's action to the draft, and return the URL of the next page."""
     form = edited.form
     form.add_option(new_option)
     owners = {str(sku_id): sku_id for sku_id in form.variant_ids}
@@ -216,7 +216,7 @@ def _act(edited: Draft, new_option: str, action: str, *details: str) -> str:
         case ("find",):
             return _url(edited, page=None, _anchor="variants")
         case ("keep-mine" | "take-theirs", version) if edited.live:
-            if version == str(edited.live.version):  # else there is more that its user has not seen
+            if version == str(edited.live.version):  # otherwise there is a newer version to show first
                 edited.catch_up(keep_mine=action == "keep-mine")
             return _url(edited)
         case ("save",):
@@ -278,7 +278,7 @@ def _form_page(edited: Draft, problem: Problem | None = None) -> str:
         others=others,
         waiting=waiting,
         SHOWN=SHOWN,
-        window_state=window_state.signed(edited),
+        window_state=window_state.sign(edited),
         problem=problem,
         **checks,
     )
@@ -309,7 +309,7 @@ def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) 
         assessment=assessment,
         held=held,
         overlaps=_overlaps(edited, checked),
-        protecting=ownership.to_protect(live, plan.after),
+        protecting=ownership.protection_notice(live, plan.after),
         problem=problem,
         zone=site().settings.time_zone,
         **_checks(edited, checked),

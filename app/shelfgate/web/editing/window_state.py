@@ -10,12 +10,12 @@ from shelfgate.sources.forms.drafts import Draft
 from shelfgate.sources.forms.state import Form, Typed
 
 
-def signed(edited: Draft) -> str:
+def sign(edited: Draft) -> str:
     return _serializer(edited).dumps(vars(edited.form.typed))
 
 
 def restore(edited: Draft, state: str) -> None:
-    """Replace the draft's typed values by those that `signed` was given."""
+    """Replace the draft's typed values by those in a signed state."""
     try:
         typed = Typed(**_serializer(edited).loads(state))
     except BadData:

@@ -14,7 +14,7 @@ from shelfgate.web.common.access import needs, site
 
 views = Blueprint("audit", __name__, url_prefix="/audit")
 
-_SAID_ELSEWHERE = ("own", "note", "title", "undo", "with_import")
+_SHOWN_SEPARATELY = ("own", "note", "title", "undo", "with_import")
 # The usual details of an entry. Any other, such as the name of a setting, is shown as it is stored.
 _DETAILS = {
     N_("Active"), N_("Address"), N_("Alerts"), N_("Allow private"), N_("Assignee"), N_("Batch size"), N_("Category"),
@@ -58,7 +58,7 @@ def index() -> str:
 
 
 def _filters(conn: Connection, query: AuditQuery) -> tuple[audit_search.AuditFilters, list[str]]:
-    """With a sentence for each filter that names nothing. Such a filter matches nothing."""
+    """Return the search's filters, and a message for each that names no record and so matches nothing."""
     unknown, spu_ids, task_id = [], None, None
     if query.product.data and not (spu_ids := audit_search.products_named(conn, query.product.data)):
         unknown.append(_("No product has the key or SKU “%(key)s”.", key=query.product.data))
@@ -72,10 +72,12 @@ def _filters(conn: Connection, query: AuditQuery) -> tuple[audit_search.AuditFil
 
 
 def _details(detail: dict[str, Any]) -> str:
-    told = {name: value for name, value in detail.items() if name not in _SAID_ELSEWHERE and value not in (None, "")}
-    return " · ".join(f"{_tidy(name)}: {diffs.value_text('', value)}" for name, value in told.items())
+    details = {
+        name: value for name, value in detail.items() if name not in _SHOWN_SEPARATELY and value not in (None, "")
+    }
+    return " · ".join(f"{_detail_label(name)}: {diffs.value_text('', value)}" for name, value in details.items())
 
 
-def _tidy(name: str) -> str:
+def _detail_label(name: str) -> str:
     tidied = name.replace("_", " ").capitalize()
     return _(tidied) if tidied in _DETAILS else tidied

@@ -1,4 +1,4 @@
-"""A product's past: any two versions side by side, who set each field, and rolling back."""
+"""A product's history: comparing two versions, the author of each field, and rolling back."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ _LISTED_VERSIONS = 200  # with more, the versions to compare are typed rather th
 
 
 @dataclass(frozen=True)
-class Blamed:
+class FieldAuthor:
     label: str
     text: str
     entry: Record
@@ -75,11 +75,11 @@ def authors(spu_id: int) -> str:
         counted_by = inventory.last_counted_by(conn, stock)
         counters = {row.id: row for row in fetch_in(conn, tables.task.select(), tables.task.c.id, counted_by.values())}
     parts = {None: fields_of(product)} | {sku.id: fields_of(sku) for sku in product.skus}
-    blamed: dict[int | None, list[Blamed]] = {sku_id: [] for sku_id in parts}
+    blamed: dict[int | None, list[FieldAuthor]] = {sku_id: [] for sku_id in parts}
     for (sku_id, name), entry in writers.items():
         fields = parts[sku_id]
         text = diffs.value_text(name, fields.get(name), fields.get("currency"))
-        blamed[sku_id].append(Blamed(labels.word(name, "field"), text, entry))
+        blamed[sku_id].append(FieldAuthor(labels.word(name, "field"), text, entry))
     return render_template(
         "history/authors.html",
         live=live,

@@ -1,4 +1,4 @@
-"""Undoing a task: the button, the preview on the undo's own page, and the list of what it spared."""
+"""Undoing a task: starting the undo, its preview, and the list of later edits that it keeps."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -27,7 +27,7 @@ views = Blueprint("undo", __name__, url_prefix="/tasks/<task_id>")
 _SAMPLE = 10
 
 
-class Step(NamedTuple):
+class UndoneValue(NamedTuple):
     """One value that an undo would put back."""
 
     item_no: int
@@ -58,7 +58,7 @@ def spared(task_id: str) -> str:
 
 @views.app_template_global()
 def undo_state(task: TaskRow) -> dict[str, Any]:
-    """What the page of a task says of undoing: of its undo, or of the task that it undoes."""
+    """Return the context for a task page's undo panel: the task's undo, or the task that it undoes."""
     with site().db.read() as conn:
         if original_id := undo_link.undone_id(task):
             original = tasks.get(conn, original_id)
@@ -66,7 +66,7 @@ def undo_state(task: TaskRow) -> dict[str, Any]:
             return {
                 "original": original,
                 "outdated": is_preview and undo_link.is_outdated(task, original.success_count),
-                "steps": list(islice(_steps(conn, task), _SAMPLE + 1)) if is_preview else [],
+                "steps": list(islice(_undone_values(conn, task), _SAMPLE + 1)) if is_preview else [],
                 "spared_count": undo_requests.count_spared(conn, task) if is_preview else 0,
                 "spared": undo_requests.spared(conn, task, size=_SAMPLE),
             }
@@ -84,26 +84,28 @@ def undo_state(task: TaskRow) -> dict[str, Any]:
 
 
 def _is_covered(undos: Sequence[TaskRow]) -> bool:
-    """An undo that was rejected, cancelled or failed in part leaves something to try again."""
+    """Return whether the latest undo is open or published. After any other, the undo is offered again."""
     return bool(undos) and (undo_requests.is_open(undos[-1]) or undos[-1].status == TaskStatus.PUBLISHED)
 
 
-def _steps(conn: Connection, undo: TaskRow) -> Iterator[Step]:
+def _undone_values(conn: Connection, undo: TaskRow) -> Iterator[UndoneValue]:
     staged = staging.in_range(conn, undo.id, 0, 5 * _SAMPLE)[: _SAMPLE + 1]
-    published = catalog.by_key(conn, undo.merchant_id, (one.key for one in staged))
-    stock = inventory.balances(conn, (count.sku_id for one in staged for count in one.counts))
-    for one in staged:
-        product = published[one.key].product
+    published = catalog.by_key(conn, undo.merchant_id, (change.key for change in staged))
+    stock = inventory.balances(conn, (count.sku_id for change in staged for count in change.counts))
+    for change in staged:
+        product = published[change.key].product
         names = {sku.id: sku.code or f"{product.key} · {sku.options_text}".strip(" ·") for sku in product.skus}
-        for sku_id, name, value in one.patch.entries():
+        for sku_id, name, value in change.patch.entries():
             if name != "undone":
                 now = fields_of((sku_id and product.sku(sku_id)) or product)
-                then = now | (one.patch.skus[sku_id] if sku_id else {})
+                then = now | (change.patch.skus[sku_id] if sku_id else {})
                 texts = (diffs.value_text(name, v, f.get("currency")) for v, f in ((now.get(name), now), (value, then)))
-                yield Step(one.item_no, names[sku_id] if sku_id else product.key, labels.word(name, "field"), *texts)
-        for count in one.counts:
+                yield UndoneValue(
+                    change.item_no, names[sku_id] if sku_id else product.key, labels.word(name, "field"), *texts
+                )
+        for count in change.counts:
             texts = (_count_text(n) for n in (inventory.on_hand(stock, count.sku_id), count.on_hand))
-            yield Step(one.item_no, names[count.sku_id], _("Stock"), *texts)
+            yield UndoneValue(change.item_no, names[count.sku_id], _("Stock"), *texts)
 
 
 def _count_text(count: Count) -> str:

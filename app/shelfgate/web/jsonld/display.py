@@ -1,4 +1,4 @@
-"""JSON-LD in the forms that templates place: highlighted, and as a diff."""
+"""Prepares JSON-LD for templates: syntax highlighting and diffs."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _TOKEN = re.compile(r'(?P<name>"(?:[^"\\]|\\.)*"(?=:))|(?P<text>"(?:[^"\\]|\\.)*
 
 
 def highlighted(document: Any) -> Iterator[tuple[str | None, str]]:
-    """The kind and the text of each token. Joined, they are still safe inside a script element."""
+    """Yield the kind and the text of each JSON token. The joined texts are safe inside a script element."""
     text = json.dumps(document, indent=2, ensure_ascii=False).replace("<", "\\u003c")
     return ((token.lastgroup, token[0]) for token in _TOKEN.finditer(text))
 

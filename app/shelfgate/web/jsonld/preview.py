@@ -1,4 +1,4 @@
-"""Support's preview: what is served for a SKU, and why."""
+"""The preview of the JSON-LD that is served for a SKU, with the reasons for it."""
 
 from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -86,7 +86,7 @@ def effect(merchant_id: int, live: PublishedProduct | None, after: Product) -> d
 
 
 def explanation(live: PublishedProduct) -> Explanation:
-    """For the SKU that the request names, or else the first that is served."""
+    """Explain the JSON-LD of the SKU that the request names, or else of the product's first served SKU."""
     with site().db.read() as conn:
         sku_id = SkuQuery().sku.data
         sku = explainer.first_served(conn, live) if sku_id is None else live.product.sku(sku_id) or abort(404)

@@ -26,7 +26,7 @@ _HEADERS = [
     ("Content-Security-Policy", "default-src 'none'"),
 ]
 
-Answer = tuple[str, bytes, list[tuple[str, str]]]
+RawResponse = tuple[str, bytes, list[tuple[str, str]]]
 
 
 class PublicRoutes:
@@ -43,7 +43,7 @@ class PublicRoutes:
         start_response(status, headers + _HEADERS)
         return [] if environ["REQUEST_METHOD"] == "HEAD" else [body]
 
-    def _answer(self, environ: WSGIEnvironment, path: str) -> Answer:
+    def _answer(self, environ: WSGIEnvironment, path: str) -> RawResponse:
         if environ["REQUEST_METHOD"] not in ("GET", "HEAD"):
             return "405 Method Not Allowed", b"", [("Allow", "GET, HEAD"), ("Content-Type", _TEXT)]
         route = _ROUTE.fullmatch(path if path.isascii() else path.encode("latin-1").decode(errors="replace"))
@@ -57,13 +57,13 @@ class PublicRoutes:
             log.error("the database failed: %s", error)
             return "503 Service Unavailable", b"", [("Retry-After", "5"), ("Content-Type", _TEXT)]
         if served and mode in (None, served.mode):
-            return _found(served, suffix, mode, environ.get("HTTP_IF_NONE_MATCH", ""))
+            return _document_response(served, suffix, mode, environ.get("HTTP_IF_NONE_MATCH", ""))
         if suffix == "html":
             return "200 OK", b"", [("Content-Type", _TYPES[suffix])]
         return "404 Not Found", b"This SKU has no JSON-LD.\n", [("Content-Type", _TEXT)]
 
 
-def _found(served: Served, suffix: str, mode: str | None, known: str) -> Answer:
+def _document_response(served: Served, suffix: str, mode: str | None, known: str) -> RawResponse:
     etag = f'"{served.etag}"'
     if etag in known or known == "*":
         return "304 Not Modified", b"", [("ETag", etag)]

@@ -1,4 +1,4 @@
-"""The admin's side of JSON-LD: rollout by category, and the settings that shape the documents."""
+"""Admin views for JSON-LD: the rollout by category, and the settings of the documents."""
 
 from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue

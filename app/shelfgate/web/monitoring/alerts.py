@@ -29,7 +29,7 @@ def index() -> ResponseReturnValue:
 @views.get("/<int:alert_id>")
 @needs(Permission.VIEW)
 def follow(alert_id: int) -> ResponseReturnValue:
-    """The address that a webhook is given. It leads to where the alert is mended."""
+    """Redirect to the page where an alert is resolved. Alert webhooks carry this URL."""
     with site().db.read() as conn:
         row = alerts.find(conn, alert_id)
     if row is None or not is_for_user(row):
@@ -67,7 +67,7 @@ def is_for_user(row: AlertRow) -> bool:
 
 @views.app_template_global("alert_remedy")
 def remedy(row: AlertRow) -> tuple[str, str]:
-    """What to do, and where."""
+    """Return the label and the URL of an alert's action link."""
     match row.kind:
         case AlertKind.JSONLD_LETTERS:
             return _("See the products"), url_for("jsonld_releases.failed", category=row.subject)

@@ -1,4 +1,4 @@
-"""The geometry of a chart by day or by week. Places are percentages, so the drawing stretches and its text does not."""
+"""The geometry of a chart by day or by week. Positions are percentages, so it stretches but its text does not."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shelfgate.ops.reports.figures import Unit
 from shelfgate.ops.reports.periods import Period
 
-# The largest that fits gives an axis its round numbers.
+# A day, an hour, a minute and a millisecond. A time axis is rounded in the largest that fits twice.
 _ROUND_TIMES = (86_400_000, 3_600_000, 60_000, 1)
 
 
@@ -57,31 +57,36 @@ class Chart:
 
     @property
     def segments(self) -> list[Segment]:
-        """A line passes over the days on which there was nothing to measure."""
+        """The segments of the lines. A line skips the days that have no value."""
         lines = [
-            (one.colour, [(column.x, mark.y) for column in self.columns for mark in column.marks if mark.series is one])
-            for one in self.series
+            (
+                line.colour,
+                [(column.x, mark.y) for column in self.columns for mark in column.marks if mark.series is line],
+            )
+            for line in self.series
         ]
         return [Segment(colour, *start, *end) for colour, points in lines for start, end in pairwise(points)]
 
 
 def by_day(days: Sequence[Period], series: Sequence[Series], unit: Unit, *, stacked: bool) -> Chart:
-    heights = [(sum if stacked else max)(one.values[n] or 0 for one in series) for n in range(len(days))]
+    heights = [(sum if stacked else max)(line.values[n] or 0 for line in series) for n in range(len(days))]
     top, width = axis_top(max(heights), unit), 100 / len(days)
     columns = []
     for n, day in enumerate(days):
         marks, below = [], 0.0
-        for one in series:
-            value = one.values[n]
+        for line in series:
+            value = line.values[n]
             if value is not None and (value or not stacked):
-                marks.append(Mark(one, value, round(100 - 100 * (below + value) / top, 2), round(100 * value / top, 2)))
+                marks.append(
+                    Mark(line, value, round(100 - 100 * (below + value) / top, 2), round(100 * value / top, 2))
+                )
                 below += value if stacked else 0
         columns.append(Column(day, round((n + 0.5) * width, 3), marks))
     return Chart(series, unit, stacked, top, columns, width)
 
 
 def axis_top(highest: float, unit: Unit) -> float:
-    """A round number that is no lower, and whose half is round too."""
+    """Return a round number that is at least `highest`, and whose half is round too."""
     if unit == Unit.SHARE:
         return axis_top(highest * 100, Unit.COUNT) / 100
     size = next((size for size in _ROUND_TIMES if highest >= 2 * size), 1) if unit == Unit.TIME else 1

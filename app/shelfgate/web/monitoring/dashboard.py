@@ -70,7 +70,7 @@ def show() -> ResponseReturnValue:
             charts=_charts(spans),
             census=now,
             quality=quality.summary(conn),
-            consumers=[one for one in consumer_states(site(), conn) if one.consumer],
+            consumers=[state for state in consumer_states(site(), conn) if state.consumer],
             modes=rollout.modes(conn),
             categories=current_templates(conn),
             alerts=alerts.still_open(conn),
@@ -92,7 +92,7 @@ def report() -> ResponseReturnValue:
 
 @views.app_template_global()
 def figure_url(name: str, first: date, last: date) -> str:
-    """Where a figure's rows are, for those days."""
+    """Return the URL of the rows behind a figure, for these days."""
     if name == "worst_lag":
         return url_for("deliveries.index")
     if name in ("fix_rate", "letters"):

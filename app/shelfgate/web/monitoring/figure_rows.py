@@ -1,4 +1,4 @@
-"""What is behind the dashboard's figures: tasks, a task's changes, and products without JSON-LD."""
+"""The lists behind the dashboard's figures: tasks, a task's changes, and products without JSON-LD."""
 
 from datetime import date
 
@@ -38,7 +38,7 @@ class RowsQuery(forms.PageQuery):
 @views.get("/figures/<figure>")
 @needs(Permission.OPERATE)
 def tasks(figure: str) -> str:
-    """`figure` is one of the dashboard's, or an error's code."""
+    """List the tasks behind a figure. `figure` is a dashboard figure's name or an error code."""
     code = next((code for code in all_codes() if code.name == figure), None)
     shown = figures.of_cause(code) if code else figures.FIGURES.get(figure)
     if shown is None or shown.measure is None:
@@ -81,12 +81,12 @@ def without_jsonld() -> str:
     category = query.category.data
     with site().db.read() as conn:
         now = site_totals.current(site(), conn)
-        chosen = [one for code, one in now.coverage.items() if category in ("", code)]
+        chosen = [totals for code, totals in now.coverage.items() if category in ("", code)]
         return render_template(
             "monitoring/without_jsonld.html",
             census=now,
-            count=sum(one.lacking for one in chosen),
-            page=coverage.lacking(conn, category, [gap for one in chosen for gap in one.gaps], query.after.data),
+            count=sum(totals.lacking for totals in chosen),
+            page=coverage.lacking(conn, category, [gap for totals in chosen for gap in totals.gaps], query.after.data),
             modes=rollout.modes(conn),
             categories=current_templates(conn),
         )

@@ -1,4 +1,4 @@
-"""Figures as their reader sees them."""
+"""Formats the dashboard's counts, shares and durations."""
 
 from functools import lru_cache
 
@@ -39,7 +39,7 @@ def _with_unit(value: float, name: str, locale: Locale) -> str:
 
 
 def _share(value: float) -> str:
-    """One failure in a million is not none, and all but one is not all."""
+    """Format a share as a percentage, without rounding it to 0% or 100%."""
     shown = min(max(value, 0.001), 0.999) if 0 < value < 1 else value
     text = str(flask_babel.format_percent(shown, "0.#%"))
     return text if shown == value else _("< %(share)s", share=text) if value < shown else _("> %(share)s", share=text)

@@ -1,4 +1,4 @@
-"""`/metrics`. It takes a token, and no session."""
+"""The Prometheus endpoint, which takes a bearer token instead of a session."""
 
 import hmac
 

@@ -34,7 +34,7 @@ def index() -> str:
 
 @views.app_template_global()
 def unattended_lanes() -> list[Lane]:
-    """Every page asks, also the one that says that the database is away."""
+    """Return the lanes whose jobs have no worker. Error pages call this too, so it survives a database outage."""
     try:
         with site().db.read() as conn:
             return workers.unattended(conn)

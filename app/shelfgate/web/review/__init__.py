@@ -1,1 +1,1 @@
-"""The queue, verdicts, comments and conflicts, and what risk is scored by."""
+"""The review queue, verdicts, comments, conflicts and risk settings."""

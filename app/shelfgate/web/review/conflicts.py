@@ -72,7 +72,7 @@ def _page(case: Case, form: ResolutionForm) -> str:
         case=case,
         resolution=conflict_queries.resolution_of(site(), case),
         choices=[_choice(case, clash) for clash in case.sides.clashes],
-        rest=_rest(case),
+        rest=_other_changes(case),
         since=since[:8],
         form=form,
         problem=form.problem,
@@ -91,20 +91,24 @@ def _choice(case: Case, clash: Clash) -> Choice:
         sku.currency if product and (sku := product.sku(clash.sku_id or 0)) else None
         for product in (case.proposal.base, case.live.product)
     )
-    proposed = next((one.proposed for one in clash.fields if one.field == "currency"), live)
+    proposed = next((conflict.proposed for conflict in clash.fields if conflict.field == "currency"), live)
 
-    def rows(one: Conflict) -> tuple[diffs.Row, diffs.Row]:
-        was = {"currency": base, one.field: _value(one.field, one.base)}
+    def rows(conflict: Conflict) -> tuple[diffs.Row, diffs.Row]:
+        was = {"currency": base, conflict.field: _value(conflict.field, conflict.base)}
         return (
-            diffs.field_row(one.field, was, {"currency": live, one.field: _value(one.field, one.live)}),
-            diffs.field_row(one.field, was, {"currency": proposed, one.field: _value(one.field, one.proposed)}),
+            diffs.field_row(
+                conflict.field, was, {"currency": live, conflict.field: _value(conflict.field, conflict.live)}
+            ),
+            diffs.field_row(
+                conflict.field, was, {"currency": proposed, conflict.field: _value(conflict.field, conflict.proposed)}
+            ),
         )
 
-    return Choice(clash.name, _title(case, clash.sku_id), [rows(one) for one in clash.fields])
+    return Choice(clash.name, _title(case, clash.sku_id), [rows(conflict) for conflict in clash.fields])
 
 
-def _rest(case: Case) -> list[tuple[str, str, str]]:
-    """Where, which field and what value, for all that goes along whatever is chosen."""
+def _other_changes(case: Case) -> list[tuple[str, str, str]]:
+    """Return the title, field label and value of each change that is in no conflict."""
     counts = ((sku_id, STOCK, _value(STOCK, count)) for sku_id, count in case.sides.counts.items())
     currencies = {sku.id: sku.currency for sku in case.live.product.skus}
     currencies |= {n: fields["currency"] for n, fields in case.sides.rest.skus.items() if "currency" in fields}

@@ -1,4 +1,4 @@
-"""The review queue in the forms that templates place: groups in words, and price moves as a chart."""
+"""Prepares the review queue for templates: the groups' headings and the chart of price moves."""
 
 import math
 from collections import Counter
@@ -18,7 +18,7 @@ from shelfgate.web.common import diffs
 from shelfgate.web.common.template_helpers import number
 from shelfgate.web.tasks.changes import stock_row
 
-# For one change, for several, and as a further thing that a group's changes do.
+# For each effect: the heading for one change, the heading for several, and its name as a secondary effect.
 _WORDS = {
     "down": (N_("1 price down %(move)s"), N_("%(count)s prices down %(move)s"), N_("prices down")),
     "up": (N_("1 price up %(move)s"), N_("%(count)s prices up %(move)s"), N_("prices up")),
@@ -83,7 +83,7 @@ def heading(group: Group) -> Heading:
 
 
 def held_counts(conn: Connection, staged: StagedChange, product: Product | None) -> list[diffs.Section]:
-    """The stock counts that wait with a change, each beside the count on hand."""
+    """Return a diff section for each stock count that waits with a change, against the count on hand."""
     labels = {sku.id: sku.label for sku in product.skus} if product else {}
     return [
         diffs.Section(labels.get(sku_id) or _("SKU"), False, [stock_row(before, after)])
@@ -96,7 +96,7 @@ def move_text(price_move: int) -> str:
 
 
 def chart(counts: Mapping[int, int], max_price_move: int) -> Chart:
-    """Heights go by the square root, so that three changes can be seen beside five thousand."""
+    """Lay out the histogram of price moves. Heights are square roots, so that small bars stay visible."""
     bins: Counter[int] = Counter()
     for percent, size in counts.items():
         bins[round(percent / _STEP) * _STEP] += size

@@ -1,4 +1,4 @@
-"""A group of waiting changes or a whole task, one verdict on all of it, and how far that verdict has come."""
+"""The pages of a group of waiting changes and of a whole task, with one verdict for all and its progress."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -85,7 +85,7 @@ def is_left_out(change: ChangeRequestRow) -> bool:
 
 @views.app_template_global()
 def toggle_left_out(change: ChangeRequestRow) -> str | None:
-    """The value of `without` that leaves this change out of a verdict on many, or takes it back in."""
+    """Return the value of `without` that leaves this change out of a group verdict, or takes it back in."""
     positions = sorted(set(_left_out()) ^ {(change.task_id, change.item_no)})
     return ",".join(f"{task_id}-{item_no}" for task_id, item_no in positions) or None
 
@@ -116,9 +116,11 @@ def _task_page(task: TaskRow, problem: Problem | None) -> str:
             size=group_decisions.waiting_in_task(conn, chosen, look),
             counts=counts,
             rules={risk.rule_title(rule): rows for rule, rows in risk.rows_by_rule(task.figures).items()},
-            first_rows=changes.shown(store.page(conn, task.id, counts[0].kind, None, size=10).rows) if counts else [],
+            first_rows=changes.diff_rows(store.page(conn, task.id, counts[0].kind, None, size=10).rows)
+            if counts
+            else [],
             outliers=survey.outliers(factor=1.5),
-            conflicts=next((one for one in survey.groups(actor().name) if one.group_key == CONFLICT_GROUP), None),
+            conflicts=next((group for group in survey.groups(actor().name) if group.group_key == CONFLICT_GROUP), None),
             is_untrusted=task.held_by_rule in (risk.Rule.UNTRUSTED_NEW, risk.Rule.UNTRUSTED_CONTENT),
             left_out=groups.left_out(conn, chosen),
             filters={"task": task.public_id, "without": LeftOutQuery().without.text or None},
@@ -129,7 +131,7 @@ def _task_page(task: TaskRow, problem: Problem | None) -> str:
 def _page(query: QueueQuery, problem: Problem | None) -> str:
     chosen = replace(query.scope(), left_out=_left_out())
     with site().db.read() as conn:
-        # The look comes first and limits all else, so the page shows just what a verdict would cover.
+        # Every query is limited to this moment, so the page shows exactly what a verdict would cover.
         look = Look.now(conn)
         conditions = [*chosen.conditions, look.saw]
         survey = groups.Survey(conn, *conditions)
@@ -151,8 +153,8 @@ def _with_diffs(conn: Connection, sample: list[Record]) -> Iterator[tuple[Record
     """Yield each change with what it would do to the product as it is now, and why it would fail."""
     staged = staging.of_changes(conn, sample)
     for change in sample:
-        one = staged[change.task_id, change.item_no]
-        examined = decisions.examine(conn, tasks.get(conn, change.task_id), one)
+        proposal = staged[change.task_id, change.item_no]
+        examined = decisions.examine(conn, tasks.get(conn, change.task_id), proposal)
         before, after = examined.live.product if examined.live else None, examined.verdict.after
         sections = [section for section in diffs.sections(before, after) if section.changed] if after else []
-        yield change, sections + display.held_counts(conn, one, before), examined.verdict.errors
+        yield change, sections + display.held_counts(conn, proposal, before), examined.verdict.errors

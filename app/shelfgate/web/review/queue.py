@@ -26,7 +26,7 @@ views.add_app_template_filter(risk.hold_sentence, "hold_sentence")
 views.add_app_template_filter(Assessment.from_json, "assessment")
 
 _PAGE = 25
-_DECIDED = {
+_VERDICT_MESSAGES = {
     Outcome.APPROVED: N_("Approved. It is being published."),
     Outcome.SENT_BACK: N_("Sent back. The merchant sees what to fix."),
     Outcome.REJECTED: N_("Rejected. The merchant sees your reason."),
@@ -72,7 +72,7 @@ def decide(task_id: str, item_no: int) -> ResponseReturnValue:
     outcome, note, comment = form.verdict.data, form.note.data, form.comment.data
     with form.catch_refusal():
         decisions.decide(site(), actor(), task, item_no, outcome, seen=form.seen.data, note=note, comment=comment)
-        flash(_(_DECIDED[outcome]))
+        flash(_(_VERDICT_MESSAGES[outcome]))
         following = _neighbour(task, item_no, query, backwards=False)
         return go_to(following or url_for(".queue", **query.filters() | {"group": None, "without": None}))
     return _page(task, item_no, query, form.problem), 409
@@ -114,7 +114,7 @@ def _page(task: TaskRow, item_no: int, query: QueueQuery, problem: Problem | Non
 
 
 def _neighbour(task: TaskRow, item_no: int, query: QueueQuery, *, backwards: bool) -> str | None:
-    """The next or the previous change in the filtered queue. Going forward, it wraps round."""
+    """Return the URL of the next or previous change in the filtered queue. After the last comes the first."""
     change = tables.change_request.c
     conditions, another = query.scope().conditions, (change.task_id != task.id) | (change.item_no != item_no)
     with site().db.read() as conn:

@@ -8,6 +8,7 @@ import logging
 import os
 import resource
 import time
+from operator import attrgetter
 from typing import Any
 
 from gunicorn.errors import ConfigError
@@ -59,12 +60,12 @@ class _Task(WSGITask):  # type: ignore[misc]
             self.request.headers["CONNECTION"] = "close"
 
     def set_close_on_finish(self) -> None:
-        """Waitress would close the connection after each 304, because that has no Content-Length."""
+        """Keep the connection open after a 304. Waitress would close it, because it has no Content-Length."""
         if self.has_body or self.version == "1.0" or self.request.headers.get("CONNECTION", "").lower() == "close":
             super().set_close_on_finish()
 
     def get_environment(self) -> dict[str, Any]:
-        """A proxy on this host may say that the request came by HTTPS, as it may with gunicorn's own workers."""
+        """Trust `X-Forwarded-Proto` from the allowed proxies, as gunicorn's own workers do."""
         environ: dict[str, Any] = super().get_environment()
         trusted = {*self.channel.adj.forwarded_allow_ips, "localhost"}  # which Waitress calls a Unix socket's peer
         if environ.get("HTTP_X_FORWARDED_PROTO") == "https" and trusted & {"*", environ["REMOTE_ADDR"]}:
@@ -103,7 +104,7 @@ class WaitressWorker(Worker):  # type: ignore[misc]
         )
         created.adj.scratch_root = scratch_root(load_settings())
         created.adj.forwarded_allow_ips = self.cfg.forwarded_allow_ips
-        servers = [one for one in sockets.values() if isinstance(one, BaseWSGIServer)]
+        servers = [server for server in sockets.values() if isinstance(server, BaseWSGIServer)]
         for server in servers:
             server.channel_class = _Channel
         while self.alive and self.ppid == os.getppid():
@@ -119,7 +120,7 @@ class WaitressWorker(Worker):  # type: ignore[misc]
 
 
 def _connection_limit(wanted: int) -> int:
-    """Raise the limit on open files as far as `wanted` connections need. Returns how many then fit."""
+    """Raise the limit on open files as far as `wanted` connections need. Return how many connections fit."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     needed = wanted * _FILES_PER_CONNECTION + _OTHER_FILES
     allowed = needed if hard == resource.RLIM_INFINITY else min(needed, hard)
@@ -134,18 +135,18 @@ def _serve_for(sockets: dict[int, Any], seconds: float) -> None:
 
 
 def _channels(sockets: dict[int, Any]) -> list[_Channel]:
-    return [one for one in list(sockets.values()) if isinstance(one, _Channel)]
+    return [channel for channel in list(sockets.values()) if isinstance(channel, _Channel)]
 
 
 def _is_in_use(channel: _Channel) -> bool:
-    """True if a request is being answered, or an upload is under way."""
+    """Return whether a connection is answering a request or receiving an upload."""
     is_receiving = channel.request is not None and time.time() - channel.last_activity < 1
     return bool(channel.requests or channel.total_outbufs_len or is_receiving)
 
 
 def _close_stalled(channels: list[_Channel], limit: int) -> None:
-    """Close connections that wait for their client, the longest silent first: the idle, and those that crowd others."""
-    waiting = sorted((one for one in channels if not one.requests), key=lambda one: one.last_activity)
+    """Close waiting connections, longest silent first, if they are idle or exceed the connection or byte limit."""
+    waiting = sorted((channel for channel in channels if not channel.requests), key=attrgetter("last_activity"))
     surplus = len(channels) - limit * 3 // 4
     unfinished = sum(map(_bytes_received, waiting))
     for position, channel in enumerate(waiting):

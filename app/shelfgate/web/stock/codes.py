@@ -1,4 +1,4 @@
-"""A SKU's pool of codes: filling it, following that, listing its codes and revealing one."""
+"""A SKU's pool of codes: importing, generating, listing, withdrawing and revealing them."""
 
 import io
 from typing import Any
@@ -16,7 +16,7 @@ from shelfgate.stock.codes import CodeState
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site, task_named
 from shelfgate.web.common.repeated_requests import shows_secret
-from shelfgate.web.stock.skus import page, pool, target_numbered
+from shelfgate.web.stock.skus import load_target, page, pool_context
 
 views = Blueprint("stock_codes", __name__, url_prefix="/stock/skus/<int:sku_id>/codes")
 
@@ -47,7 +47,7 @@ class RevealForm(forms.PostForm):
 
 @views.url_value_preprocessor
 def keep_uploads_in_memory(_endpoint: str | None, _values: dict[str, Any] | None) -> None:
-    """Before anything reads the form: Werkzeug would spool a large file to disk, in the clear."""
+    """Keep uploaded codes off the disk, where Werkzeug would spool them unencrypted. Runs before the form is read."""
     request._get_file_stream = lambda *_args, **_options: io.BytesIO()  # type: ignore[method-assign]
     request.max_content_length = code_files.MAX_BYTES + (1 << 20)
 
@@ -61,7 +61,7 @@ def too_large(_error: Exception) -> ResponseReturnValue:
 @views.get("")
 @needs(Permission.VIEW)
 def index(sku_id: int) -> str:
-    target, query = target_numbered(sku_id), CodesQuery()
+    target, query = load_target(sku_id), CodesQuery()
     state, order = query.state.data or CodeState.UNUSED, query.task.data
     with site().db.read() as conn:
         found = stock_queries.codes(conn, sku_id, state, query.after.data, order.id if order else None)
@@ -71,10 +71,10 @@ def index(sku_id: int) -> str:
 @views.get("/batches")
 @needs(Permission.VIEW)
 def batches(sku_id: int) -> ResponseReturnValue:
-    """The panel asks while codes are being added. Then the whole page is due, for its balance and its ledger."""
-    target = target_numbered(sku_id)
+    """Answer the panel's poll while codes are being added. Then reload the page, for its balance and ledger."""
+    target = load_target(sku_id)
     with site().db.read() as conn:
-        found = pool(conn, target)
+        found = pool_context(conn, target)
     if is_htmx() and found["busy"]:
         return render_template("stock/_batches.html", target=target, **found)
     return go_to(url_for("stock_skus.show", sku_id=sku_id))
@@ -83,7 +83,7 @@ def batches(sku_id: int) -> ResponseReturnValue:
 @views.post("/import")
 @needs(Permission.SUBMIT)
 def import_file(sku_id: int) -> ResponseReturnValue:
-    target, form = target_numbered(sku_id), CodeFileForm()
+    target, form = load_target(sku_id), CodeFileForm()
     with form.catch_refusal():
         code_files.start(site(), actor(), target, form.file.data.filename or "", form.file.data.stream, form.token.data)
         return go_to(url_for("stock_skus.show", sku_id=sku_id))
@@ -93,7 +93,7 @@ def import_file(sku_id: int) -> ResponseReturnValue:
 @views.post("/generate")
 @needs(Permission.SUBMIT)
 def generate(sku_id: int) -> ResponseReturnValue:
-    target, form = target_numbered(sku_id), GenerateForm()
+    target, form = load_target(sku_id), GenerateForm()
     with form.catch_refusal():
         if form.count.data is None:
             raise commands.bad_quantity(form.count.text, 1, pools.MAX_GENERATED)
@@ -105,7 +105,7 @@ def generate(sku_id: int) -> ResponseReturnValue:
 @views.post("/withdraw")
 @needs(Permission.SUBMIT)
 def withdraw(sku_id: int) -> ResponseReturnValue:
-    target, form = target_numbered(sku_id), WithdrawForm()
+    target, form = load_target(sku_id), WithdrawForm()
     with form.catch_refusal():
         task = pools.withdraw(site(), actor(), target, form.batch.data)
         flash(_("The unused codes are withdrawn.") if task.success_count else _("None of those codes is unused."))
@@ -117,7 +117,7 @@ def withdraw(sku_id: int) -> ResponseReturnValue:
 @needs(Permission.REVEAL_CODES)
 @shows_secret
 def reveal(sku_id: int) -> str:
-    target, which = target_numbered(sku_id), RevealForm().number.data
+    target, which = load_target(sku_id), RevealForm().number.data
     code = pools.reveal(site(), actor(), target, which)
     return render_template(
         "stock/_code.html" if is_htmx() else "stock/code.html", target=target, which=which, code=code

@@ -1,4 +1,4 @@
-"""Stock's stored names in the user's words."""
+"""Labels for stock operations, ledger entries and code states."""
 
 from shelfgate.i18n import N_
 

@@ -1,4 +1,4 @@
-"""Where stock work begins: finding a SKU, a stock file and its template, and a merchant's stores."""
+"""The stock start page: finding a SKU, uploading a stock file, and a merchant's stores."""
 
 import io
 

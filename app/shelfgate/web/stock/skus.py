@@ -61,7 +61,7 @@ class KindForm(forms.PostForm):
     token = forms.Strict(str)
 
 
-def target_numbered(sku_id: int) -> Target:
+def load_target(sku_id: int) -> Target:
     with site().db.read() as conn:
         return owned(commands.targets_by_id(conn, [sku_id]).get(sku_id))
 
@@ -69,13 +69,13 @@ def target_numbered(sku_id: int) -> Target:
 @views.get("")
 @needs(Permission.VIEW)
 def show(sku_id: int) -> str:
-    return page(target_numbered(sku_id), None)
+    return page(load_target(sku_id), None)
 
 
 @views.post("")
 @needs(Permission.SUBMIT)
 def send(sku_id: int) -> ResponseReturnValue:
-    target, form = target_numbered(sku_id), CommandForm()
+    target, form = load_target(sku_id), CommandForm()
     with form.catch_refusal():
         command = form.command(sku_id)
         answer = single_command.send_to(site(), actor(), target, command)
@@ -94,11 +94,11 @@ def send(sku_id: int) -> ResponseReturnValue:
 @views.post("/kind")
 @needs(Permission.SUBMIT)
 def change_kind(sku_id: int) -> ResponseReturnValue:
-    """The kind is part of the product, so this is an ordinary edit."""
-    target, form = target_numbered(sku_id), KindForm()
+    """Change a SKU's kind of stock. The kind is part of the product, so this submits an ordinary edit."""
+    target, form = load_target(sku_id), KindForm()
     kind = form.kind.data.value
     with form.catch_refusal():
-        form_versions.compare("stock kind", _kind_fields(target))  # the edit's base version guards from here on
+        form_versions.compare("stock kind", _kind_fields(target))  # the edit's base version catches later changes
     if form.problem:
         return page(target, form.problem), 422
     with site().db.read() as conn:
@@ -117,7 +117,7 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
 
 @views.app_template_global()
 def stock_trace(task: TaskRow, item_no: int | None = None) -> stock_tasks.Trace | None:
-    """For the pages of tasks, rows and reviews. Without an item, it is of the task as a whole."""
+    """Return the stock movements of one item, or of the whole task. Return None for other kinds of task."""
     if task.task_type not in STOCK_TASKS:
         return None
     with site().db.read() as conn:
@@ -147,11 +147,11 @@ def page(target: Target, problem: Problem | None) -> str:
             kinds=CHOICES["stock_kind"],
             kind_fields=_kind_fields(target),
             problem=problem,
-            **_of_its_kind(conn, target),
+            **_kind_context(conn, target),
         )
 
 
-def pool(conn: Connection, target: Target) -> dict[str, Any]:
+def pool_context(conn: Connection, target: Target) -> dict[str, Any]:
     batches = stock_queries.code_batches(conn, target.id)
     return {"batches": batches, "busy": any(batch.status in BUSY for batch in batches)}
 
@@ -161,7 +161,7 @@ def _kind_fields(target: Target) -> StoredValues:
     return {"kind": StoredValue(_("Kind of stock"), target.kind, names)}
 
 
-def _of_its_kind(conn: Connection, target: Target) -> dict[str, Any]:
+def _kind_context(conn: Connection, target: Target) -> dict[str, Any]:
     if target.kind == StockKind.PER_STORE:
         return {
             "stores": stores.of_merchant(conn, target.merchant_id),
@@ -169,7 +169,7 @@ def _of_its_kind(conn: Connection, target: Target) -> dict[str, Any]:
         }
     if target.kind == StockKind.PER_DATE:
         return _calendar(conn, target)
-    return pool(conn, target) if target.kind == StockKind.CODE_POOL else {}
+    return pool_context(conn, target) if target.kind == StockKind.CODE_POOL else {}
 
 
 def _calendar(conn: Connection, target: Target) -> dict[str, Any]:

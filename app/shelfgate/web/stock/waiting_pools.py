@@ -1,4 +1,4 @@
-"""A merchant's pools that wait after a restore: striking the codes that were handed out since, and confirming."""
+"""Code pools that are on hold after a restore: striking the codes handed out since the backup, and confirming."""
 
 from flask import Blueprint, flash, render_template, url_for
 from flask.typing import ResponseReturnValue

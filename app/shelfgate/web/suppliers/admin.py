@@ -26,7 +26,7 @@ from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.suppliers import form as setup_form
 from shelfgate.web.suppliers.form import SupplierForm
-from shelfgate.web.suppliers.overview import supplier_named
+from shelfgate.web.suppliers.overview import load_supplier
 
 views = Blueprint("supplier_setup", __name__, url_prefix="/admin/suppliers")
 
@@ -43,7 +43,7 @@ class PushForm(forms.PostForm):
 @views.route("/named/<supplier_name>", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
 def edit(supplier_name: str | None = None) -> ResponseReturnValue:
-    supplier = supplier_named(supplier_name) if supplier_name else None
+    supplier = load_supplier(supplier_name) if supplier_name else None
     connector = ConnectorQuery().connector.data
     if supplier is None and connector is None:
         return render_template("suppliers/choose.html")
@@ -68,7 +68,7 @@ def edit(supplier_name: str | None = None) -> ResponseReturnValue:
         return page(setup_form.values_of(trial.setup), trial, trial.questions or still_open)
     if form.problems[0].code is FormCode.FORM_STALE:
         values = form.values(before) | {"lines": form.merged_lines()}
-    # htmx shows no answer that has an error's status.
+    # A fragment is sent with 200, so that htmx always swaps it in.
     return page(values, problem=form.problem), 200 if is_htmx() else 422
 
 
@@ -89,7 +89,7 @@ def _save(form: SupplierForm, supplier: SupplierRow | None, setup: Setup, lines:
 @views.route("/named/<supplier_name>/remove", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
 def remove(supplier_name: str) -> ResponseReturnValue:
-    supplier = supplier_named(supplier_name)
+    supplier = load_supplier(supplier_name)
     if request.method == "GET":
         with site().db.read() as conn:
             return render_template("suppliers/remove.html", supplier=supplier, effects=removal.effects(conn, supplier))
@@ -147,7 +147,7 @@ def _page(
 @needs(Permission.ADMINISTER)
 @shows_secret
 def push_secret(supplier_name: str) -> ResponseReturnValue:
-    supplier = supplier_named(supplier_name)
+    supplier = load_supplier(supplier_name)
     if PushForm().end.data:
         site().db.transact(lambda conn: registry.end_push(conn, actor(), supplier))
         flash(_("Pushes are no longer accepted."))

@@ -1,4 +1,4 @@
-"""The supplier's form as values and back."""
+"""The supplier form, and its conversion from and to a `Setup`."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -122,17 +122,19 @@ def line_inputs(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 def _with_answer(lines: list[tuple[str, str]], answer: str) -> list[tuple[str, str]]:
-    """The mapping with a question's `COLUMN=FIELD`, which takes the field from any other column."""
+    """Return the mapping with a question's answer `COLUMN=FIELD`, which takes the field from any other column."""
     column, _equals, field = answer.rpartition("=")
     is_shared = field in (formats.IGNORE, "images")
     others = [
-        (formats.IGNORE if name == field and not is_shared else name, one) for name, one in lines if one != column
+        (formats.IGNORE if name == field and not is_shared else name, source)
+        for name, source in lines
+        if source != column
     ]
     return [*others, (field, column)]
 
 
 def is_answered(question: formats.Question, setup: Setup) -> bool:
-    """Whether these settings settle a question that a run has raised."""
+    """Return whether the settings answer a question that a run has raised."""
     if question.word is not None:
         return question.word in setup.choices.status_words
     if question.choice != "mapping":

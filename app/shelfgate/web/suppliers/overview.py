@@ -1,4 +1,4 @@
-"""The list of suppliers, the page of one, and what an operator does there."""
+"""The list of suppliers, the page of one, and starting or pausing its runs."""
 
 from flask import Blueprint, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -18,7 +18,7 @@ from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, nee
 
 views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
 
-_CHARTED = 40
+_CHART_RUNS = 40
 
 
 class RunsQuery(forms.PageQuery):
@@ -36,8 +36,8 @@ class ActionForm(forms.PostForm):
     code = forms.Text()  # of the product to refresh
 
 
-def supplier_named(name: str, run_id: int | None = None) -> SupplierRow:
-    """Refuses the name of a removed supplier. If a new one has taken that name, `run_id` tells which is meant."""
+def load_supplier(name: str, run_id: int | None = None) -> SupplierRow:
+    """Return a supplier by name, or refuse if it was removed. If the name was reused, `run_id` tells which is meant."""
     with site().db.read() as conn:
         found = registry.find(conn, name[:100])
         for removed in registry.find_removed(conn, name[:100]):
@@ -50,7 +50,7 @@ def is_busy(run: Record) -> bool:
     return run.status in ACTIVE or run.task_status in BUSY
 
 
-def to_run(supplier: SupplierRow, batch: SupplierRunRow) -> ResponseReturnValue:
+def redirect_to_run(supplier: SupplierRow, batch: SupplierRunRow) -> ResponseReturnValue:
     return go_to(url_for("supplier_runs.show", supplier_name=supplier.name, run_id=batch.id))
 
 
@@ -66,7 +66,7 @@ def index() -> str:
 @views.get("/<supplier_name>")
 @needs(Permission.OPERATE)
 def show(supplier_name: str) -> str:
-    supplier, query = supplier_named(supplier_name), RunsQuery()
+    supplier, query = load_supplier(supplier_name), RunsQuery()
     setup = registry.setup_of(supplier)
     with site().db.read() as conn:
         recent = health.runs(conn, supplier.id, size=health.RATED_RUNS).rows
@@ -80,7 +80,7 @@ def show(supplier_name: str) -> str:
             condition=health.condition(supplier, setup, latest.status if latest else None, clock.now()),
             rates=health.rates(recent),
             rated=len(recent),
-            charted=[run for run in recent if run.status in (RunStatus.DONE, RunStatus.FAILED)][:_CHARTED][::-1],
+            charted=[run for run in recent if run.status in (RunStatus.DONE, RunStatus.FAILED)][:_CHART_RUNS][::-1],
             page=health.runs(conn, supplier.id, query.after.data, show=query.show.data),
             query=query,
             busy=any(is_busy(run) and not (supplier.paused and run.kind not in SWEEPS) for run in recent),
@@ -93,7 +93,7 @@ def show(supplier_name: str) -> str:
 @views.get("/<supplier_name>/products")
 @needs(Permission.OPERATE)
 def products(supplier_name: str) -> str:
-    supplier, query = supplier_named(supplier_name), ProductsQuery()
+    supplier, query = load_supplier(supplier_name), ProductsQuery()
     with site().db.read() as conn:
         found, following = records.mapped(conn, supplier, query.code.data, query.after.data[:255])
     page = {"next_after": following}
@@ -103,21 +103,21 @@ def products(supplier_name: str) -> str:
 @views.post("/<supplier_name>/run")
 @needs(Permission.OPERATE)
 def run(supplier_name: str) -> ResponseReturnValue:
-    supplier, kind = supplier_named(supplier_name), RunKind.FULL if ActionForm().full.data else RunKind.INCREMENTAL
-    return to_run(supplier, site().db.transact(lambda conn: runs.start(conn, supplier, kind, actor())))
+    supplier, kind = load_supplier(supplier_name), RunKind.FULL if ActionForm().full.data else RunKind.INCREMENTAL
+    return redirect_to_run(supplier, site().db.transact(lambda conn: runs.start(conn, supplier, kind, actor())))
 
 
 @views.post("/<supplier_name>/refresh")
 @needs(Permission.OPERATE)
 def refresh(supplier_name: str) -> ResponseReturnValue:
-    supplier, code = supplier_named(supplier_name), ActionForm().code.data
-    return to_run(supplier, site().db.transact(lambda conn: runs.refresh(conn, supplier, actor(), code)))
+    supplier, code = load_supplier(supplier_name), ActionForm().code.data
+    return redirect_to_run(supplier, site().db.transact(lambda conn: runs.refresh(conn, supplier, actor(), code)))
 
 
 @views.post("/<supplier_name>/pause")
 @needs(Permission.OPERATE)
 def pause(supplier_name: str) -> ResponseReturnValue:
-    supplier, paused = supplier_named(supplier_name), not ActionForm().resume.data
+    supplier, paused = load_supplier(supplier_name), not ActionForm().resume.data
     site().db.transact(lambda conn: registry.set_paused(conn, actor(), supplier, paused))
     if not paused:
         flash(_("The supplier runs on its schedule again."))

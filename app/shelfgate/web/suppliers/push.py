@@ -1,4 +1,4 @@
-"""The route that suppliers push to. A signature stands in for the sign-in, and no cookie is read."""
+"""The route that suppliers push to. It checks a signature, and reads no cookie."""
 
 import orjson
 from flask import Blueprint, Response, request
@@ -31,9 +31,9 @@ def _read(limit: int) -> bytes:
 
 
 @views.errorhandler(Refusal)
-def _refused(refusal: Refusal) -> Response:
+def _refusal_response(refusal: Refusal) -> Response:
     problem = refusal.problem
     statuses = {"SUPPLIER_SIGNATURE_INVALID": 401, "SUPPLIER_PUSH_TOO_LARGE": 413, "DATA_KEY_WRONG": 503}
     status = statuses.get(problem.code.name, 422)
-    told = {"title": problem.title, "status": status, "detail": problem.message, "code": problem.code.name}
-    return Response(orjson.dumps(told), status, mimetype="application/problem+json")
+    details = {"title": problem.title, "status": status, "detail": problem.message, "code": problem.code.name}
+    return Response(orjson.dumps(details), status, mimetype="application/problem+json")

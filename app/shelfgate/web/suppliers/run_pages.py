@@ -16,27 +16,27 @@ from shelfgate.infra.db.tables import sync_page
 from shelfgate.sources.suppliers import batches, health, json_body, pages, runs
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, is_htmx, needs, site
-from shelfgate.web.suppliers.overview import is_busy, supplier_named, to_run
+from shelfgate.web.suppliers.overview import is_busy, load_supplier, redirect_to_run
 
 views = Blueprint("supplier_runs", __name__, url_prefix="/suppliers/<supplier_name>/runs/<int:run_id>")
 
 _SHOWN_CHARACTERS = 40_000
-_WORTH_INDENTING = 2 << 20
+_MAX_INDENTED_BYTES = 2 << 20
 
 
 class ReplayForm(forms.PostForm):
     page = forms.Number()
 
 
-def _run(supplier_name: str, run_id: int) -> tuple[SupplierRow, SupplierRunRow]:
-    supplier = supplier_named(supplier_name, run_id)
+def _load_run(supplier_name: str, run_id: int) -> tuple[SupplierRow, SupplierRunRow]:
+    supplier = load_supplier(supplier_name, run_id)
     with site().db.read() as conn:
         if batches.is_pruned(conn, run_id):
             raise RetentionCode.RECORD_PRUNED.refusal()
         return supplier, batches.find(conn, supplier.id, run_id) or abort(404)
 
 
-def _raw(batch: SupplierRunRow, page_no: int) -> tuple[Record, bytes]:
+def _load_page(batch: SupplierRunRow, page_no: int) -> tuple[Record, bytes]:
     with site().db.read() as conn:
         (page,) = pages.of_batch(conn, batch.id, page_no) or abort(404)
     return page, pages.body_of(site().blobs, page)
@@ -45,7 +45,7 @@ def _raw(batch: SupplierRunRow, page_no: int) -> tuple[Record, bytes]:
 @views.get("")
 @needs(Permission.OPERATE)
 def show(supplier_name: str, run_id: int) -> str:
-    supplier, batch = _run(supplier_name, run_id)
+    supplier, batch = _load_run(supplier_name, run_id)
     with site().db.read() as conn:
         run, stored = health.run(conn, batch.id), select(sync_page).where(sync_page.c.batch_id == batch.id)
         return render_template(
@@ -63,9 +63,9 @@ def show(supplier_name: str, run_id: int) -> str:
 @views.get("/pages/<int:page_no>")
 @needs(Permission.OPERATE)
 def raw_page(supplier_name: str, run_id: int, page_no: int) -> str:
-    supplier, batch = _run(supplier_name, run_id)
-    page, body = _raw(batch, page_no)
-    text = _readable(body)
+    supplier, batch = _load_run(supplier_name, run_id)
+    page, body = _load_page(batch, page_no)
+    text = _page_text(body)
     return render_template(
         "suppliers/page.html",
         supplier=supplier,
@@ -76,12 +76,12 @@ def raw_page(supplier_name: str, run_id: int, page_no: int) -> str:
     )
 
 
-def _readable(body: bytes) -> str | None:
-    """None for a workbook."""
+def _page_text(body: bytes) -> str | None:
+    """Return the start of a raw page as text, with JSON indented. Return None for a binary file."""
     if b"\0" in body[:4096]:
         return None
     try:
-        if len(body) < _WORTH_INDENTING:
+        if len(body) < _MAX_INDENTED_BYTES:
             body = orjson.dumps(json_body.parse(body), option=orjson.OPT_INDENT_2)
     except (Refusal, TypeError):
         pass  # a feed, which is shown as it is
@@ -91,29 +91,31 @@ def _readable(body: bytes) -> str | None:
 @views.get("/pages/<int:page_no>/download")
 @needs(Permission.OPERATE)
 def download(supplier_name: str, run_id: int, page_no: int) -> ResponseReturnValue:
-    supplier, batch = _run(supplier_name, run_id)
-    body, name = _raw(batch, page_no)[1], f"{supplier.name}-run-{run_id}-page-{page_no}"
+    supplier, batch = _load_run(supplier_name, run_id)
+    body, name = _load_page(batch, page_no)[1], f"{supplier.name}-run-{run_id}-page-{page_no}"
     return send_file(io.BytesIO(body), "application/octet-stream", as_attachment=True, download_name=name)
 
 
 @views.post("/replay")
 @needs(Permission.OPERATE)
 def replay(supplier_name: str, run_id: int) -> ResponseReturnValue:
-    supplier, batch = _run(supplier_name, run_id)
+    supplier, batch = _load_run(supplier_name, run_id)
     page_no = ReplayForm().page.data
-    return to_run(supplier, site().db.transact(lambda conn: runs.replay(conn, supplier, actor(), batch, page_no)))
+    return redirect_to_run(
+        supplier, site().db.transact(lambda conn: runs.replay(conn, supplier, actor(), batch, page_no))
+    )
 
 
 @views.post("/retry")
 @needs(Permission.OPERATE)
 def retry(supplier_name: str, run_id: int) -> ResponseReturnValue:
-    supplier, batch = _run(supplier_name, run_id)
-    return to_run(supplier, site().db.transact(lambda conn: runs.retry(conn, supplier, batch, actor())))
+    supplier, batch = _load_run(supplier_name, run_id)
+    return redirect_to_run(supplier, site().db.transact(lambda conn: runs.retry(conn, supplier, batch, actor())))
 
 
 @views.post("/cancel")
 @needs(Permission.OPERATE)
 def cancel(supplier_name: str, run_id: int) -> ResponseReturnValue:
-    supplier, batch = _run(supplier_name, run_id)
+    supplier, batch = _load_run(supplier_name, run_id)
     site().db.transact(lambda conn: runs.cancel(conn, supplier, actor(), batch))
-    return to_run(supplier, batch)
+    return redirect_to_run(supplier, batch)

@@ -1,4 +1,4 @@
-"""A task's tables of before and after, as rows that a template can place."""
+"""Turns a task's before-and-after values into diff rows."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from shelfgate.pipeline.impact.store import TableRow
 from shelfgate.web.common import diffs
 
 
-def shown(rows: Iterable[TableRow]) -> list[tuple[TableRow, diffs.Row]]:
+def diff_rows(rows: Iterable[TableRow]) -> list[tuple[TableRow, diffs.Row]]:
     return [(row, _cells(row)) for row in rows]
 
 

@@ -24,21 +24,21 @@ _AMOUNTS = ("price", "compare_at_price", "sale_price", "weight")
 
 
 class RowInput(BaseModel):
-    """What the user has done to one row."""
+    """The user's edits of one failed row."""
 
     send: bool = True
-    cells: dict[int, str] = Field(default_factory=dict)  # those that were retyped
+    cells: dict[int, str] = Field(default_factory=dict)  # the retyped cells, by column
 
 
 class FormState(BaseModel):
-    """What the form carries from page to page."""
+    """The edits and the paging that the form carries from page to page."""
 
     rows: dict[int, RowInput] = Field(default_factory=dict)  # by item number
     pages: list[int] = Field(default_factory=list)  # for each page after the first, the item that it follows
 
 
 @dataclass(frozen=True)
-class ShownRow:
+class CorrectionRow:
     item: Record
     errors: list[Problem]
     cells: list[Cell]
@@ -49,7 +49,7 @@ class ShownRow:
 
     @property
     def joins(self) -> list[tuple[int, str]]:
-        """The neighbours that can be joined, by the first one's column. There are none once no extra cell is left."""
+        """The pairs of cells that can be joined, as the first one's column and a label. Empty if no cell is extra."""
         if not any(cell.header is None and cell.text for cell in self.cells):
             return []
         pairs = pairwise(cell for cell in self.cells if cell.column not in self.added_columns)
@@ -83,7 +83,7 @@ def show(task: TaskRow) -> str:
 def submit(task: TaskRow) -> ResponseReturnValue:
     """Turn a page, join two cells, or send the ticked rows of all pages."""
     failed, form = _failed_rows(task), CorrectionForm()
-    state = _posted(failed, form)
+    state = _posted_state(failed, form)
     if form.next.data is not None:
         state.pages.append(form.next.data)
     elif form.previous.data:
@@ -105,8 +105,8 @@ def _failed_rows(task: TaskRow) -> FailedRows:
         return FailedRows.of(site(), conn, task)
 
 
-def _posted(failed: FailedRows, form: CorrectionForm) -> FormState:
-    """The state that the form carried, with what was typed on its page."""
+def _posted_state(failed: FailedRows, form: CorrectionForm) -> FormState:
+    """Return the state that the form carried, updated with the inputs of its current page."""
     state, ticked = form.state.data, set(form.send.data)
     on_page = ticked | set(form.shown.data)
     if any(not 0 <= n < failed.task.total_count for n in (*on_page, *state.rows, *state.pages)):
@@ -121,7 +121,7 @@ def _posted(failed: FailedRows, form: CorrectionForm) -> FormState:
 
 
 def _page(failed: FailedRows, state: FormState, problem: Problem | None = None, unjoined: int | None = None) -> str:
-    """`unjoined` is the item whose cells were to be joined, though none were chosen."""
+    """Render the current page. `unjoined` is the item whose join button was pressed with no cells chosen."""
     task = failed.task
     with site().db.read() as conn:
         page = corrected_rows.open_page(conn, task.id, state.pages[-1] if state.pages else None, PAGE_SIZE)
@@ -133,10 +133,12 @@ def _page(failed: FailedRows, state: FormState, problem: Problem | None = None, 
         row, entered = raw[item.item_no], state.rows.pop(item.item_no, RowInput())
         cells = corrections.cells(failed.reading, row, problems[item.item_no])
         cells = [cell._replace(text=entered.cells.get(cell.column, cell.text)) for cell in cells]
-        errors = [one for one in problems[item.item_no] if not one.is_warning]
+        errors = [error for error in problems[item.item_no] if not error.is_warning]
         added = shifted.added_columns(row)
         likely_join = shifted.likely_join([cell.text for cell in cells if cell.column not in added], amounts)
-        shown.append(ShownRow(item, errors, cells, entered.send, "fault" in (row.context or ()), likely_join, added))
+        shown.append(
+            CorrectionRow(item, errors, cells, entered.send, "fault" in (row.context or ()), likely_join, added)
+        )
     return render_template(
         "tasks/correct.html",
         task=task,

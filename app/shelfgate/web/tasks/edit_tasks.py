@@ -1,4 +1,4 @@
-"""What the page of a task shows when the task has no file: its time, its form, and a sample of what it changes."""
+"""The summary of a task that has no file: its scheduled time, its draft, and a sample of its changes."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,34 +19,34 @@ from shelfgate.web.tasks.proposed_values import PRODUCTS, Proposal, describe
 
 
 @dataclass(frozen=True)
-class About:
+class EditSummary:
     run_at: datetime | None
-    is_late: bool  # its time has passed
+    is_late: bool  # `run_at` has passed
     draft: Record | None
     sale: Record | None
     spu_id: int | None  # of its only product
     sample: list[Proposal]
 
 
-def about(conn: Connection, task: TaskRow) -> About | None:
+def summarise(conn: Connection, task: TaskRow) -> EditSummary | None:
     if task.task_type not in (TaskType.OPS_EDIT, TaskType.MANUAL_CREATE):
         return None
     only = change_requests.find(conn, task.id, 0) if task.total_count == 1 else None
     run_at, draft = stages.run_at(task.options), drafts.of_task(conn, task.id)
     spu_id = (only.spu_id if only else None) or (draft.spu_id if draft else None)
     sample = [] if task.status in BUSY or task.cancel_requested else _sample(conn, task)
-    return About(run_at, bool(run_at and run_at <= clock.now()), draft, sales.find(conn, task.id), spu_id, sample)
+    return EditSummary(run_at, bool(run_at and run_at <= clock.now()), draft, sales.find(conn, task.id), spu_id, sample)
 
 
 def counts(staged: staging.StagedChange, before: Product | None) -> list[tuple[str, Count]]:
-    """An edit's one row holds the counts of all its SKUs, so each needs its SKU's label."""
+    """Return an edit's stock counts with their SKUs' labels, since its one row holds the counts of all SKUs."""
     names = {sku.id: sku.label for sku in before.skus} if before else {}
     names |= {sku_id: staged.patch.skus[sku_id].get("code", "") for sku_id in staged.patch.new_sku_ids}
     return [(names.get(count.sku_id, ""), count.on_hand) for count in staged.counts]
 
 
 def _sample(conn: Connection, task: TaskRow) -> list[Proposal]:
-    """The first products' changes, without those that were replaced."""
+    """Return the changes of the task's first products, without those that were replaced."""
     stored, change = tables.staging.c, tables.change_request.c
     replaced = select(change.item_no).where(
         change.task_id == task.id, change.item_no == stored.item_no, change.status == ChangeStatus.SUPERSEDED
@@ -54,10 +54,12 @@ def _sample(conn: Connection, task: TaskRow) -> list[Proposal]:
     first = select(tables.staging).where(stored.task_id == task.id, stored.object_type == staging.PRODUCT)
     rows = conn.execute(first.where(~replaced.exists()).order_by(stored.item_no).limit(PRODUCTS))
     staged = [staging.StagedChange.from_row(row) for row in rows]
-    published = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
+    published = catalog.by_key(conn, task.merchant_id, (product.key for product in staged))
     values = describe(conn, staged, with_stock_now=task.status in (TaskStatus.DRAFT, TaskStatus.SCHEDULED))
     sample = []
-    for one, (shown, has_more) in zip(staged, values, strict=True):
-        title = one.patch.product.get("title") or (published[one.key].product.title if one.key in published else None)
-        sample.append(Proposal(title or one.key, shown, has_more, task.public_id, one.item_no))
+    for product, (shown, has_more) in zip(staged, values, strict=True):
+        title = product.patch.product.get("title") or (
+            published[product.key].product.title if product.key in published else None
+        )
+        sample.append(Proposal(title or product.key, shown, has_more, task.public_id, product.item_no))
     return [proposal for proposal in sample if proposal.values]

@@ -109,6 +109,6 @@ def resend(task_id: str) -> ResponseReturnValue:
 
 @views.app_template_global()
 def rows_to_correct(task: TaskRow) -> int:
-    """How many of a task's failed rows have been neither sent again nor resolved."""
+    """Count the task's failed rows that have been neither sent again nor resolved."""
     with site().db.read() as conn:
         return corrected_rows.open_counts(conn, [task.id])[task.id]

@@ -95,7 +95,7 @@ def _page(task: TaskRow, problem: Problem | None = None) -> str:
             without_image=summary.products_without_image(task),
             held_by=None if task.approve_all else risk.hold_sentence(task),
             counts=change_counts(task.figures),
-            about=edit_tasks.about(conn, task),
+            about=edit_tasks.summarise(conn, task),
             notes=notes.of_task(conn, task.id),
             trail=audit.of_task(conn, task.id),
         )
@@ -104,13 +104,13 @@ def _page(task: TaskRow, problem: Problem | None = None) -> str:
 @views.get("/<task_id>/changes")
 @needs(Permission.VIEW)
 def show_changes(task_id: str) -> str:
-    """The table of before and after for one kind of change."""
+    """Show the before-and-after table for one kind of change."""
     task, query = task_named(task_id), TaskQuery()
     counts = change_counts(task.figures)
     chosen = next((count for count in counts if count.kind.name.lower() == query.kind.data), next(iter(counts), None))
     with site().db.read() as conn:
         page = store.page(conn, task.id, chosen.kind, query.after.data) if chosen else store.TablePage([], None)
-    rows = changes.shown(page.rows)
+    rows = changes.diff_rows(page.rows)
     return render_template("tasks/changes.html", task=task, counts=counts, chosen=chosen, page=page, rows=rows)
 
 

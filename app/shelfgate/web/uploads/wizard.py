@@ -42,7 +42,7 @@ def receive() -> ResponseReturnValue:
         upload = uploads.receive(site(), actor(), merchant.id, file.filename or "", file.stream, form.token.data)
     if form.problem:
         return _first_step(form.problem), 422
-    preview, problem = _look(upload, options)
+    preview, problem = _try_preview(upload, options)
     if problem and not problem.is_settled_by_option:  # the next step has the options, such as the encoding
         uploads.discard(site(), upload)
         return _first_step(problem), 422
@@ -66,7 +66,7 @@ def template(category: str, file_format: str) -> ResponseReturnValue:
 @views.get("/uploads/<upload_id>")
 @needs(Permission.SUBMIT)
 def columns(upload_id: str) -> ResponseReturnValue:
-    """The second step with the latest choices. `?task=` adds the questions that the whole file raised in that task."""
+    """Show the second step with the latest choices. `?task=` adds the questions that this task's check raised."""
     upload, query = _upload(upload_id), WizardQuery()
     task = query.task.data
     if task and task.upload_id != upload.id:
@@ -84,22 +84,22 @@ def columns(upload_id: str) -> ResponseReturnValue:
 @needs(Permission.SUBMIT)
 def reread(upload_id: str) -> str:
     upload, form = _upload(upload_id), ReadingForm()
-    return _second_step(upload, _submitted(form), recall=form.layout_changed)
+    return _second_step(upload, _posted_options(form), recall=form.layout_changed)
 
 
 @views.post("/uploads/<upload_id>")
 @needs(Permission.SUBMIT)
 def check(upload_id: str) -> ResponseReturnValue:
     upload, form = _upload(upload_id), ReadingForm()
-    options = _submitted(form)
-    preview, _problem = _look(upload, options)
+    options = _posted_options(form)
+    preview, _problem = _try_preview(upload, options)
     if preview is None or _questions(upload, options, preview):
         return _second_step(upload, options, recall=False), 422
     options, token = replace(options, signature=preview.signature), form.token.data or abort(400)
     task = uploads.start_import(site(), actor(), upload, options, confirmed=False, form_token=token)
     uploads.save_wizard_state(site(), upload, WizardState(options, task.public_id))
     if (earlier := WizardQuery().task.data) and earlier.id != task.id and not earlier.confirmed:
-        with suppress(Refusal):  # it has ended already
+        with suppress(Refusal):  # the earlier task may have ended already
             tasks.cancel(site(), actor(), earlier)
     return go_to(url_for("tasks.show", task_id=task.public_id))
 
@@ -113,7 +113,7 @@ def _first_step(problem: Problem | None) -> str:
 
 
 def _second_step(upload: UploadRow, options: ImportOptions, *, recall: bool) -> str:
-    preview, problem = _look(upload, options)
+    preview, problem = _try_preview(upload, options)
     with site().db.read() as conn:
         merchant = merchants.get(conn, upload.merchant_id)
         context = file_context(site(), conn, options.category, merchant.currency)
@@ -141,11 +141,11 @@ def _second_step(upload: UploadRow, options: ImportOptions, *, recall: bool) -> 
         questions=_questions(upload, options, preview) if preview else [],
         recalled=bool(recalled),
         categories=context.templates,
-        form=wizard_form.Shown(options.choices, preview, context),
+        form=wizard_form.ReadingControls(options.choices, preview, context),
     )
 
 
-def _look(upload: UploadRow, options: ImportOptions) -> tuple[formats.Preview | None, Problem | None]:
+def _try_preview(upload: UploadRow, options: ImportOptions) -> tuple[formats.Preview | None, Problem | None]:
     try:
         return uploads.preview(site(), upload, options), None
     except Refusal as refusal:
@@ -153,7 +153,7 @@ def _look(upload: UploadRow, options: ImportOptions) -> tuple[formats.Preview | 
 
 
 def _questions(upload: UploadRow, options: ImportOptions, preview: formats.Preview) -> list[formats.Question]:
-    """Those of the first rows, and those from further down that an earlier check found and that are still open."""
+    """Return the questions of the previewed rows, and those still open from an earlier check of the whole file."""
     earlier = WizardQuery().task.data
     later = [formats.Question.from_json(q) for q in earlier.refusal["questions"]] if earlier and earlier.refusal else []
     with site().db.read() as conn:
@@ -182,5 +182,5 @@ def _options(category: str) -> ImportOptions:
         return ImportOptions(category=uploads.category_code(conn, category or GENERAL))
 
 
-def _submitted(form: ReadingForm) -> ImportOptions:
+def _posted_options(form: ReadingForm) -> ImportOptions:
     return replace(_options(form.category.data), choices=form.choices(), mode=form.mode.data)

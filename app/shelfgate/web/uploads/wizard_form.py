@@ -1,7 +1,6 @@
-"""The wizard's second step as form fields, and back.
+"""The upload wizard's forms.
 
-Only what the user changed becomes a choice. All else stays detected, and is detected anew when, say, the
-header row moves.
+Only what the user changed becomes a choice. All else stays detected, and is detected again when the layout changes.
 """
 
 import orjson
@@ -86,7 +85,7 @@ class ReadingForm(forms.PostForm):
 
 
 def is_answered(question: formats.Question, choices: formats.Choices, preview: formats.Preview) -> bool:
-    """Whether a question that an earlier check of the whole file raised has been settled since."""
+    """Return whether the choices answer a question that an earlier check of the whole file raised."""
     if question.word is not None:
         return question.word in choices.status_words
     if question.column is not None and question.problem.code is QuestionCode.LOCATIONS_MISSING:
@@ -102,7 +101,7 @@ def is_answered(question: formats.Question, choices: formats.Choices, preview: f
 
 
 def _with_answer(mapping: tuple[tuple[str, str], ...], answer: str) -> tuple[tuple[str, str], ...]:
-    """The mapping with a question's `COLUMN=FIELD`, which takes the field from any other column."""
+    """Return the mapping with a question's answer `COLUMN=FIELD`, which takes the field from any other column."""
     if not answer:
         return mapping
     header, field = split_pair(answer)
@@ -112,8 +111,8 @@ def _with_answer(mapping: tuple[tuple[str, str], ...], answer: str) -> tuple[tup
     return (*others, (header, field))
 
 
-class Shown:
-    """What the form's controls offer and hold."""
+class ReadingControls:
+    """The options and current values of the second step's controls."""
 
     def __init__(self, choices: formats.Choices, preview: formats.Preview | None, context: formats.Context) -> None:
         self.choices = choices
@@ -136,7 +135,7 @@ class Shown:
         return not self._mapped.isdisjoint((f"#{column.number}", fold(column.header)))
 
     def fields_for(self, column: formats.Column) -> dict[str, str]:
-        """The fields that a column may feed; any column may be an option under its own header."""
+        """Return the fields that a column may be mapped to, including an option named after its header."""
         extra = [
             *column.fields,
             *([f"option:{column.header}"] if not column.header.startswith(("#", "option:")) else []),
