@@ -1,4 +1,4 @@
-"""Reads what a person typed. Text with two readings is refused, never guessed at."""
+"""Parses values that a person typed. Text that can be read in two ways is refused."""
 
 import re
 from collections.abc import Container
@@ -36,14 +36,14 @@ def amount(text: str) -> Decimal:
 
 
 def amount_text(value: Decimal, currency: str | None) -> str:
-    """A spelling that `amount` reads back, also for a currency with three decimals."""
+    """Format an amount so that `amount` parses it back, also for a currency with three decimals."""
     text = price_text(value, currency)
     found = parse_number(text)
     return text + "0" if found and found.is_ambiguous else text
 
 
 def between(text: str, low: Decimal | int, high: Decimal | int) -> Decimal:
-    """For a range within a thousand, such as a latitude's, where a comma or a point can only be the decimal mark."""
+    """Parse a number in a range below 1,000, such as a latitude. A comma or a point is then the decimal mark."""
     plain = narrow(text)
     if not (_PLAIN.fullmatch(plain) and low <= Decimal(plain.replace(",", ".")) <= high):
         raise _refusal(EditCode.TYPED_OUT_OF_RANGE, text, low=str(low), high=str(high))
@@ -67,7 +67,7 @@ def day(text: str) -> date:
 
 
 def moment(text: str, zone: ZoneInfo, *, is_end: bool = False) -> datetime:
-    """A time on the site's clocks, in UTC. A last day without a time lasts until the next one begins."""
+    """Parse a time in `zone` and return it in UTC. With `is_end`, a date without a time means that day's end."""
     match = _MOMENT.fullmatch(text)
     try:
         local = datetime.fromisoformat(text if match else "").replace(tzinfo=zone)
@@ -88,7 +88,7 @@ def future(text: str, zone: ZoneInfo, *, is_end: bool = False) -> datetime:
 
 
 def stamp(value: datetime) -> str:
-    """As a document spells a moment."""
+    """Format a time as product documents store it: ISO 8601 in UTC, ending in `Z`."""
     return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
