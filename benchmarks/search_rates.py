@@ -61,7 +61,7 @@ def fill(site: Site, products: int) -> None:
             names = {"product_key": f"p-{n}", "display_key": f"P-{n}", "title": title(n), "folded_title": ""}
             codes = {"code": f"SKU-{n}", "code_key": f"sku-{n}", "gtin": f"2{n:012}"}
             spus.append(own | same | names | {"brand": f"Brand {WORDS[-1 - n % 200]}"})
-            skus.append(own | codes | {"spu_id": n, "position": 0, "status": "online", "undone": False})
+            skus.append(own | codes | {"spu_id": n, "position": 0, "status": "online", "archived": False})
         with site.db.write() as conn:
             insert_many(conn, tables.spu, spus)
             insert_many(conn, tables.sku, skus)

@@ -6,7 +6,7 @@ from alembic import op
 from shelfgate.infra.db import columns
 
 revision = "0015"
-down_revision = "0013"
+down_revision = "0014"
 
 LETTER = "product_supply_dead_letter"
 BACK_OFF = ("failures", "retry_at", "retry_was_asked")

@@ -119,20 +119,29 @@ LIVE = Product(
         ([{"options": {"Size": "M"}, "mpn": "X"}], "upsert", {2: {"mpn": "X"}}),
         ([{"sku_id": 1, "sku": "A2"}], "upsert", {1: {"code": "A2"}}),
         ([{"sku": "A", "options": {"Size": "XS"}}], "upsert", {1: {"options": [["Size", "XS"]]}}),
-        ([{"sku": "C", "attributes": {"x": 0}}], "upsert", {-1: {"code": "C", "attributes.x": 0, "currency": "USD"}}),
+        ([{"sku": "C", "attributes": {"x": 0}}], "upsert", {-1: {"code": "C", "attributes.x": 0, "options": []}}),
         ([{"sku": "B"}], "upsert", "AMBIGUOUS_SKU"),
         ([{"price": "1"}], "upsert", "AMBIGUOUS_SKU"),
         ([{"sku_id": 9}], "upsert", "SKU_ID_UNKNOWN"),
         ([{"sku": "A"}, {"sku_id": 1}], "upsert", "SKU_REPEATED"),
         ([{"sku": "C"}, {"sku": "c"}], "upsert", "SKU_REPEATED"),
-        ([{"sku": "C"}], "update", "SKU_NOT_FOUND"),
         ([], "create", "SKU_EXISTS"),
     ],
 )
 def test_how_a_patch_finds_its_skus(skus, mode, expected):
     wanted = ProductPatch.model_validate_json(json.dumps({"product": "p", "skus": skus})).wanted
     try:
-        found = addressed(wanted, LIVE, ImportMode(mode), "EUR")[0].skus
+        found = addressed(wanted, LIVE, ImportMode(mode))[0].skus
     except Refusal as refusal:
         found = refusal.problem.code.name
     assert found == expected
+
+
+def test_a_new_sku_takes_its_siblings_currency_and_is_refused_in_update_mode(site, shop):
+    client = Client.of(site, "merchant", shop=shop)
+    shop.upload("product,sku,title,price,currency\nP,A,Mug,10,USD\n")
+    patch = {"product": "P", "skus": [{"sku": "B", "price": "10"}]}
+
+    assert outcomes(client, client.finish(client.batch(patch, mode="update"))) == ["SKU_NOT_FOUND"]
+    client.finish(client.batch(patch))
+    assert shop.sku("B")["currency"] == "USD"

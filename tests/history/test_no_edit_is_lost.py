@@ -162,7 +162,9 @@ class Catalog(RuleBasedStateMachine):
                 self.model.count(proposal)
             for older in self.proposals:
                 if (older.source, older.key) == (proposal.source, proposal.key) and older.task_id < task.id:
-                    older.replaceable |= proposal.mentioned | ({"undone"} if "status" in proposal.mentioned else set())
+                    older.replaceable |= proposal.mentioned | (
+                        {"archived"} if "status" in proposal.mentioned else set()
+                    )
             proposal.is_sent = True
         self._follow()
 

@@ -117,7 +117,7 @@ class Game:
             Value(task.id, one.key, sku_id is not None, name, value)
             for one in self.staged(task).values()
             for sku_id, name, value in one.patch.entries()
-            if name != "undone"
+            if name != "archived"
         ]
 
     def state_of(self, value, task, documents):

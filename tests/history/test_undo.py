@@ -123,7 +123,7 @@ def test_a_hotel_is_undone_and_comes_back_whole(shop):
     created = shop.upload(hotel, category="HOTEL")
     product = shop.live("tejo").product
     undo(created)
-    assert shop.live("tejo").product.standing() is None
+    assert shop.live("tejo").product.without_archived() is None
     assert shop.upload(hotel, category="HOTEL", mode="create").status == "PUBLISHED"
     assert shop.live("tejo").product == product
 

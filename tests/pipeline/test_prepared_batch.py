@@ -31,7 +31,7 @@ def import_around(shop, monkeypatch):
 
 
 def test_undisturbed_it_leaves_no_judging_to_be_done_under_the_lock(import_around, monkeypatch):
-    for name in ("judge", "revisions_of"):
+    for name in ("judge", "revision_of"):
         monkeypatch.delattr(batch, name)
     assert import_around(lambda: None).counts == {"published": 2}
 

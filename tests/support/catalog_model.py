@@ -6,7 +6,7 @@ It knows nothing of risk. It is told when a task publishes, and says what that m
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-BACK_ON_SALE = {"status": "online", "undone": False}
+BACK_ON_SALE = {"status": "online", "archived": False}
 
 
 @dataclass(eq=False)
@@ -44,7 +44,7 @@ class Model:
         return self.counts[key][-1][1] if self.counts[key] else None
 
     def is_new(self, key):
-        return self.live(key).get("undone", True)
+        return self.live(key).get("archived", True)
 
     def count(self, proposal):
         counts = self.counts[proposal.key]
@@ -69,10 +69,13 @@ class Model:
             return all(w.order <= original.order for w in self.writers[original.key, name])
 
         if original.created:
-            return {"status": "offline", "undone": True} if none_since("status") or live["status"] == "offline" else {}
+            return (
+                {"status": "offline", "archived": True} if none_since("status") or live["status"] == "offline" else {}
+            )
         # Undoing the product's creation was a later decision about its status.
         decided = (
-            not none_since("undone") or live["undone"] != self.versions[original.key][original.order - 1]["undone"]
+            not none_since("archived")
+            or live["archived"] != self.versions[original.key][original.order - 1]["archived"]
         )
         return {n: value for n, value in original.replaced.items() if untouched(n) and not (n == "status" and decided)}
 
@@ -85,7 +88,7 @@ class Model:
         """`written` are the fields that the catalog says the task has changed."""
         key, live = proposal.key, self.live(proposal.key)
         after = (live or BACK_ON_SALE) | proposal.wanted
-        after["undone"] &= after["status"] == "offline"
+        after["archived"] &= after["status"] == "offline"
         due = {name for name in after if after[name] != live.get(name)}
         if not live:
             written = due

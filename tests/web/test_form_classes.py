@@ -47,7 +47,7 @@ def test_only_the_shared_code_reads_the_request_raw():
         )
 
     shared = ("forms", "form_versions", "repeated_requests", "navigation", "template_helpers")
-    assert modules_with(reads_input) - {"tasks/proposed_values.py"} == {f"common/{name}.py" for name in shared}
+    assert modules_with(reads_input) == {f"common/{name}.py" for name in shared}
 
 
 def test_no_form_uses_the_fields_or_validators_of_wtforms_whose_messages_are_not_in_the_catalog():

@@ -9,18 +9,15 @@ from pydantic import Field, JsonValue
 
 from shelfgate import clock
 from shelfgate.api.base_models import Answer, Time
+from shelfgate.api.declared_members import with_members
 from shelfgate.model import document
 from shelfgate.model.document import Attribute, Availability, Status, StockKind
+from shelfgate.model.fields import PRICE_FIELDS, PRODUCT_FIELDS, SKU_FIELDS, DeclaredField
 from shelfgate.model.money import price_text
 from shelfgate.model.sale_columns import shown_sale
 from shelfgate.model.sales import named_sales, to_columns
 
 Amount = Annotated[str, Field(examples=["39.00"])]
-
-AVAILABILITY_HELP = (
-    "What holds when stock is not counted, or is 0. `withheld` is out of stock whatever the count. `by_count` and "
-    "`count_backorder` are unknown until stock is counted; 0 then means out of stock, or on back order."
-)
 
 
 def amount(value: Decimal | None, currency: str | None) -> str | None:
@@ -85,28 +82,37 @@ class Sale(Answer):
     sale_until: Time | None = Field(description="The first moment without the sale.")
 
 
+# By a declared field's path, or else by its type. None leaves the field out.
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("text", "prose", "code", "gtin", "link", "image", "currency"), str | None),
+    **dict.fromkeys(("list", "images"), list[str]),
+    **dict.fromkeys(("start", "end"), Time | None),
+    **dict.fromkeys(("key", "category"), str),
+    "money": Amount | None,
+    "date": date | None,
+    "status": Status,
+    "availability": Availability | None,
+    "stock_kind": StockKind,
+    "options": dict[str, str],
+    "rate_plans": list[RatePlan],
+    "inputs": list[BuyerInput],
+    "resource": Resource | None,
+    "sellable_rule": SellableRule | None,
+    "fulfilment_rule": FulfilmentRule | None,
+    "refund_rule": RefundRule | None,
+    "archived": None,
+}
+
+
+def _type_of(field: DeclaredField) -> Any:
+    return _TYPES[field.path if field.path in _TYPES else field.value.type]
+
+
+@with_members(SKU_FIELDS, _type_of)
 class SkuContent(Answer):
     sku_id: int | None = Field(description="`null` only in a proposal, for a SKU that it would add.")
-    sku: str | None = Field(description="The merchant's code.")
-    options: dict[str, str]
-    status: Status = Field(description="As it was set. A SKU is no more on sale than its product.")
-    price: Amount | None = Field(description="The regular price.")
-    compare_at_price: Amount | None
-    sale_price: Amount | None = Field(description="Of the sale that runs, else of the next, else of the last.")
-    sale_from: Time | None
-    sale_until: Time | None = Field(description="The first moment without the sale.")
     sales: list[Sale] = Field(description="All the SKU's sales, earliest first. Some may be over.")
-    price_valid_until: date | None
-    currency: str | None
-    stock_kind: StockKind
-    availability: Availability | None = Field(description=AVAILABILITY_HELP)
-    gtin: str | None
-    mpn: str | None
-    title: str | None = Field(description="Shown in place of the product's title and the SKU's options.")
-    image: str | None
-    url: str | None
     attributes: dict[str, Attribute]
-    rate_plans: list[RatePlan]
 
     @classmethod
     def of(cls, sku: document.Sku, **more: Any) -> Self:
@@ -116,30 +122,18 @@ class SkuContent(Answer):
             "options": dict(sku.options),
             "rate_plans": [vars(plan) | {"price": amount(plan.price, sku.currency)} for plan in sku.rate_plans],
         }
-        own |= {name: amount(getattr(sku, name), sku.currency) for name in ("price", "compare_at_price")}
+        own |= {name: amount(getattr(sku, name), sku.currency) for name in PRICE_FIELDS if name != "sale_price"}
         sales = named_sales(sku)
         listed = {name: to_columns(s) | {"sale_price": amount(s.price, sku.currency)} for name, s in sales.items()}
         own |= {"sales": list(listed.values())} | listed.get(shown_sale(sales, clock.now()) or "", {})
         return cls.model_validate(vars(sku) | own | more)
 
 
+@with_members(PRODUCT_FIELDS, _type_of)
 class Content(Answer):
     """All that one version of a product says. Stock is no part of it."""
 
-    product: str = Field(description="The product's key.")
-    category: str
-    title: str | None
-    description: str | None = Field(description="As the merchant wrote it. It may be HTML, and is not sanitised.")
-    brand: str | None
-    images: list[str]
-    url: str | None
-    status: Status = Field(description="As it was set.")
     attributes: dict[str, Attribute] = Field(description="The category's own fields.")
-    resource: Resource | None
-    sellable_rule: SellableRule | None
-    fulfilment_rule: FulfilmentRule | None
-    refund_rule: RefundRule | None
-    input_schema: list[BuyerInput]
     skus: list[SkuContent]
 
     @classmethod
@@ -172,7 +166,7 @@ def differences(before: document.Product | None, after: document.Product) -> Ite
 def _changed(before: Answer | None, after: Answer, sku_id: int | None, sku: str | None) -> Iterator[FieldChange]:
     old, new = _flat(before) if before else {}, _flat(after)
     for name in new | old:
-        if old.get(name) != new.get(name) and (before or new[name] not in ([], {})):
+        if old.get(name) != new.get(name) and (before or (new[name] not in ([], {}))):
             yield FieldChange(sku_id=sku_id, sku=sku, field=name, before=old.get(name), after=new.get(name))
 
 

@@ -7,12 +7,14 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, AwareDatetime, Field
 
 from shelfgate.api.base_models import Body, Id, Key
-from shelfgate.api.documents import AVAILABILITY_HELP
+from shelfgate.api.declared_members import with_members
 from shelfgate.formats.limits import MAX_CELL
+from shelfgate.model import paths
 from shelfgate.model.document import MAX_VARIANTS, Availability, Status
-from shelfgate.model.keys import fold
+from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS, DeclaredField
+from shelfgate.model.keys import distinct, fold
 from shelfgate.model.money import decimal_text
-from shelfgate.model.patch import ATTRIBUTE
+from shelfgate.model.rule_codes import RULES
 from shelfgate.model.source import UNCOUNTED, Fields
 from shelfgate.sources.api_batches import Wanted, WantedSku
 
@@ -78,49 +80,64 @@ class NewBuyerInput(Body):
     required: bool = True
 
 
+# By a declared field's path, or else by its type. A field without an entry cannot be patched.
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("text", "prose"), Text),
+    **dict.fromkeys(("code", "gtin", "brand"), Name),
+    **dict.fromkeys(("link", "image"), Link),
+    **dict.fromkeys(("start", "end"), Moment),
+    "list": Annotated[list[Name], Field(max_length=1000, fail_fast=True), AfterValidator(distinct)],
+    "images": Annotated[list[Link], Field(max_length=250)],
+    "money": Amount,
+    "date": date,
+    "category": Annotated[str, Field(min_length=1, max_length=32)],
+    "status": Status,
+    "availability": Availability,
+    "rate_plans": Annotated[list[NewRatePlan], Field(max_length=100, fail_fast=True)],
+    "inputs": Annotated[list[NewBuyerInput], Field(max_length=50, fail_fast=True)],
+    "resource": NewResource,
+    "sellable_rule": NewSellableRule,
+}
+
+
+def _type_of(field: DeclaredField) -> Any:
+    annotation = _TYPES.get(field.path) or _TYPES.get(field.value.type)
+    return annotation and annotation | None
+
+
 class _Patch(Body):
     def mentioned(self, *but: str) -> Fields:
         """As a document spells them: flat, and with an object's defaults left out."""
         values = self.model_dump(mode="json", exclude_defaults=True)
         fields = {name: values.get(name) for name in type(self).model_fields if name in self.model_fields_set}
-        fields |= {ATTRIBUTE + name: value for name, value in (fields.pop("attributes", None) or {}).items()}
+        fields |= {
+            paths.child("attributes", name): value for name, value in (fields.pop("attributes", None) or {}).items()
+        }
         return {name: None if value == {} else value for name, value in fields.items() if name not in but}
 
 
+@with_members(SKU_FIELDS, _type_of, default=None)
 class SkuPatch(_Patch):
     """`sku_id` finds the SKU; else `sku` does, or `options`; with none of them it is the product's only one.
 
-    If none is found, it is added. To change a code, give `sku_id`.
+    It is matched as a file's row is, and added if none is found. To change a code, give `sku_id`.
     """
 
     sku_id: Id | None = None
     sku: Key | None = Field(None, description="The merchant's code.")
     options: Options | None = Field(None, examples=[{"Size": "M"}])
-    status: Status | None = None
-    price: Amount | None = Field(None, description="The regular price.")
-    compare_at_price: Amount | None = None
     sale_price: Amount | None = Field(
         None,
         description="With dates that overlap none of the SKU's sales, it adds a sale. With a sale's start, it alters "
         "that sale, and without dates the one that runs. `null` ends the sale.",
     )
-    sale_from: Moment | None = None
-    sale_until: Moment | None = Field(None, description="The first moment without the sale.")
-    price_valid_until: date | None = None
     currency: Annotated[str, Field(pattern="^[A-Z]{3}$")] | None = Field(
         None, description="A new SKU without one has its siblings', or else the merchant's."
     )
     stock: Annotated[int, Field(ge=0, le=_LARGEST)] | None = Field(
         None, description="The count on hand. `null` ends the counting."
     )
-    availability: Availability | None = Field(None, description=AVAILABILITY_HELP)
-    gtin: Name | None = None
-    mpn: Name | None = None
-    title: Text | None = Field(None, description="Shown in place of the product's title and the SKU's options.")
-    image: Link | None = None
-    url: Link | None = None
     attributes: Attributes = Field(default_factory=dict)
-    rate_plans: list[NewRatePlan] | None = Field(None, max_length=100, fail_fast=True)
 
     @property
     def wanted(self) -> WantedSku:
@@ -133,6 +150,7 @@ class SkuPatch(_Patch):
         return WantedSku(self.sku_id, fields, UNCOUNTED if uncounted else self.stock)
 
 
+@with_members(PRODUCT_FIELDS, _type_of, default=None)
 class ProductPatch(_Patch):
     """A member that is left out stays as it is, and `null` clears it. Lists and objects are replaced whole.
 
@@ -145,25 +163,15 @@ class ProductPatch(_Patch):
         description="The version that you read. A field that has changed since then is a `VERSION_CONFLICT`. "
         "Default: the version that is live when the batch arrives.",
     )
-    category: Annotated[str, Field(min_length=1, max_length=32)] | None = None
-    title: Text | None = None
-    description: Text | None = None
-    brand: Name | None = None
-    images: list[Link] | None = Field(None, max_length=250)
-    url: Link | None = None
-    status: Status | None = None
     attributes: Attributes = Field(default_factory=dict)
-    resource: NewResource | None = None
-    sellable_rule: NewSellableRule | None = None
     fulfilment_rule: Key | None = Field(None, description="The code of a fulfilment template.")
     refund_rule: Key | None = Field(None, description="The code of a refund template.")
-    input_schema: list[NewBuyerInput] | None = Field(None, max_length=50, fail_fast=True)
     skus: list[SkuPatch] = Field(default_factory=list, max_length=MAX_VARIANTS, fail_fast=True)
 
     @property
     def wanted(self) -> Wanted:
         fields: dict[str, Any] = self.mentioned("product", "base_version", "skus")
-        fields |= {name: {"code": fields[name]} for name in ("fulfilment_rule", "refund_rule") if fields.get(name)}
-        if self.category is None:  # a product cannot be without one
+        fields |= {name: {"code": fields[name]} for name in RULES if fields.get(name)}
+        if fields.get("category") is None:  # a product cannot be without one
             fields.pop("category", None)
         return Wanted(self.product, self.base_version, fields, [sku.wanted for sku in self.skus])

@@ -1,15 +1,16 @@
-"""The live catalog and its history. Only `publish` writes it."""
+"""The live catalog and its history. `publish` writes products; `stock_holds` only sets whether they may be sold."""
 
 from shelfgate.catalog.publish import Publication, Revision, publish, reserve_ids, revise
 from shelfgate.catalog.queries import (
     PublishedProduct,
+    by_address,
     by_code,
     by_id,
     by_key,
     documents,
     has_version,
     history,
-    lock_by_key,
+    lock,
     previous_version,
     previous_versions,
     walk,
@@ -20,13 +21,14 @@ __all__ = [
     "Publication",
     "PublishedProduct",
     "Revision",
+    "by_address",
     "by_code",
     "by_id",
     "by_key",
     "documents",
     "has_version",
     "history",
-    "lock_by_key",
+    "lock",
     "must_count",
     "previous_version",
     "previous_versions",

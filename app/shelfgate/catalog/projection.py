@@ -7,9 +7,9 @@ from sqlalchemy import Table
 
 from shelfgate.catalog.queries import PublishedProduct
 from shelfgate.infra.db import tables
-from shelfgate.model.document import Sku, Status, StockKind
+from shelfgate.model.document import Product, Sku, Status, StockKind
+from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS
 from shelfgate.model.keys import fold
-from shelfgate.model.patch import OFFER_FIELDS
 
 Rows = Iterator[tuple[Table, dict[str, Any]]]
 
@@ -22,31 +22,30 @@ PRODUCT_PARTS = {
     "input_schema": tables.input_schema,
 }
 SKU_PARTS = (tables.rate_plan, tables.sku_sale, tables.stock_config)
+# A column that has a declared field's name gets that field's value.
+_FIELD_COLUMNS = {
+    table: [name for name in fields if name in table.c]
+    for table, fields in ((tables.spu, PRODUCT_FIELDS), (tables.sku, SKU_FIELDS), (tables.offer, SKU_FIELDS))
+}
 
 
 def product_rows(live: PublishedProduct) -> Rows:
     product = live.product
     statuses = {live.status_of(sku) for sku in product.skus}
-    yield (
-        tables.spu,
-        {
-            "id": live.id,
-            "merchant_id": live.merchant_id,
-            "product_key": live.key,
-            "display_key": product.key,
-            "category_code": product.category,
-            "title": product.title,
-            "folded_title": fold(product.title or ""),
-            "description": product.description,
-            "brand": product.brand,
-            "images": list(product.images),
-            "url": product.url,
-            "attributes": product.attributes or None,
-            "status": next((s for s in (Status.ONLINE, Status.PREORDER) if s in statuses), Status.OFFLINE).value,
-            "unsellable": [reason.to_json() for reason in live.unsellable] or None,
-            "version": live.version,
-        },
-    )
+    derived = {
+        "id": live.id,
+        "merchant_id": live.merchant_id,
+        "product_key": live.key,
+        "display_key": product.key,
+        "category_code": product.category,
+        "folded_title": fold(product.title or ""),
+        "images": list(product.images),
+        "attributes": product.attributes or None,
+        "status": next((s for s in (Status.ONLINE, Status.PREORDER) if s in statuses), Status.OFFLINE).value,
+        "unsellable": [reason.to_json() for reason in live.unsellable] or None,
+        "version": live.version,
+    }
+    yield tables.spu, _copied(product, tables.spu) | derived
     for name, table in PRODUCT_PARTS.items():
         if getattr(product, name):
             definition = product.model_dump(mode="json", include={name})[name]
@@ -54,26 +53,18 @@ def product_rows(live: PublishedProduct) -> Rows:
 
 
 def sku_rows(live: PublishedProduct, position: int, sku: Sku) -> Rows:
-    yield (
-        tables.sku,
-        {
-            "id": sku.id,
-            "spu_id": live.id,
-            "merchant_id": live.merchant_id,
-            "position": position,
-            "code": sku.code,
-            "code_key": fold(sku.code) if sku.code else None,
-            "options": [list(option) for option in sku.options] or None,
-            "status": sku.status.value,
-            "undone": sku.undone,
-            "gtin": sku.gtin,
-            "mpn": sku.mpn,
-            "image": sku.image,
-            "url": sku.url,
-            "attributes": sku.attributes or None,
-        },
-    )
-    yield tables.offer, {"sku_id": sku.id} | {name: getattr(sku, name) for name in OFFER_FIELDS}
+    derived = {
+        "id": sku.id,
+        "spu_id": live.id,
+        "merchant_id": live.merchant_id,
+        "position": position,
+        "code_key": fold(sku.code) if sku.code else None,
+        "options": [list(option) for option in sku.options] or None,
+        "status": sku.status.value,
+        "attributes": sku.attributes or None,
+    }
+    yield tables.sku, _copied(sku, tables.sku) | derived
+    yield tables.offer, {"sku_id": sku.id} | _copied(sku, tables.offer)
     for index, plan in enumerate(sku.rate_plans):
         yield tables.rate_plan, {"sku_id": sku.id, "position": index} | dict(plan)
     for name, sale in sku.sales.items():
@@ -84,3 +75,7 @@ def sku_rows(live: PublishedProduct, position: int, sku: Sku) -> Rows:
             tables.stock_config,
             {"sku_id": sku.id, "stock_kind": sku.stock_kind.value, "availability": availability},
         )
+
+
+def _copied(part: Product | Sku, table: Table) -> dict[str, Any]:
+    return {name: getattr(part, name) for name in _FIELD_COLUMNS[table]}

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, Table
 
@@ -14,8 +14,8 @@ from shelfgate.catalog.outbox.events import Event, EventType, publish_events
 from shelfgate.catalog.queries import PublishedProduct
 from shelfgate.infra.db import Database, advance_counter, delete_in, insert_many, tables, upsert_many
 from shelfgate.infra.db.columns import packed
-from shelfgate.model.diff import FieldChange, diff_to
-from shelfgate.model.document import FORMAT
+from shelfgate.model.diff import diff
+from shelfgate.model.upgrades import FORMAT
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Revision:
 
 @dataclass(frozen=True, slots=True)
 class Publication:
-    revision: Revision  # its `before` is what `lock_by_key` read in the same transaction
+    revision: Revision  # its `before` is what `catalog.lock` read in the same transaction
     item_no: int
     approver: str | None
 
@@ -47,36 +47,19 @@ class Publication:
         return self.revision.after
 
 
-class _Effect(NamedTuple):
-    changes: list[FieldChange]
-    fields: frozenset[str]
-    sku_ids: set[int | None]
-
-
-def revise(steps: Sequence[tuple[PublishedProduct | None, PublishedProduct]]) -> list[Revision]:
-    """Each step is a product as it is, and its next version."""
-    documents = [after.product.to_json() for _, after in steps]
-    snapshots = [packed(document) for document in documents]
-    effects = [_effect(before, document) for (before, _), document in zip(steps, documents, strict=True)]
-    return list(map(_revision, steps, snapshots, effects))
-
-
-def _effect(before: PublishedProduct | None, document: dict[str, Any]) -> _Effect:
-    if before is None:
-        skus = document.get("skus", ())
-        return _Effect([], frozenset(document).union(*skus), {sku["id"] for sku in skus})
-    changes = diff_to(before.product, document)
-    return _Effect(changes, frozenset([change.field for change in changes]), {change.sku_id for change in changes})
-
-
-def _revision(step: tuple[PublishedProduct | None, PublishedProduct], document: bytes, effect: _Effect) -> Revision:
-    (before, after), (changes, fields, touched) = step, effect
-    product = after.product
+def revise(before: PublishedProduct | None, after: PublishedProduct) -> Revision:
+    """Work out the rows, changes and events of a product's next version."""
+    product, document = after.product, after.product.to_json()
+    changes = diff(before.product, product) if before else []
+    if before:
+        fields, touched = {change.field for change in changes}, {change.sku_id for change in changes}
+    else:
+        fields, touched = set(document).union(*document["skus"]) - {"id", "skus"}, {sku.id for sku in product.skus}
     (_, head), *parts = projection.product_rows(after)
     skus = [(position, sku) for position, sku in enumerate(product.skus) if sku.id in touched]
     for position, sku in skus:
         parts += projection.sku_rows(after, position, sku)
-    snapshot = {"spu_id": after.id, "version": after.version, "format": FORMAT, "document": document}
+    snapshot = {"spu_id": after.id, "version": after.version, "format": FORMAT, "document": packed(document)}
     return Revision(
         before,
         after,

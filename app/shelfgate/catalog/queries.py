@@ -1,4 +1,4 @@
-"""Reading products. A whole product always comes from its snapshot, which one row holds consistently."""
+"""Queries for published products. A whole product is read from its snapshot, which is one consistent row."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,6 +11,10 @@ from shelfgate.errors import Problem
 from shelfgate.infra.db import Page, Query, Record, fetch_in, page_of
 from shelfgate.infra.db.tables import change_log, sku, snapshot, spu, task
 from shelfgate.model.document import Product, Sku, Status
+from shelfgate.model.upgrades import load_product
+
+# By the folded key that a change was made under: the id of the product that it changes, or None if it creates one.
+Addresses = Mapping[str, int | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,13 +31,21 @@ class PublishedProduct:
 
 
 _LIVE = select(
-    spu.c.id, spu.c.merchant_id, spu.c.product_key, spu.c.version, snapshot.c.document, spu.c.unsellable
+    spu.c.id,
+    spu.c.merchant_id,
+    spu.c.product_key,
+    spu.c.version,
+    snapshot.c.format,
+    snapshot.c.document,
+    spu.c.unsellable,
 ).join(snapshot, (snapshot.c.spu_id == spu.c.id) & (snapshot.c.version == spu.c.version))
 
 
 def _live(row: Record) -> PublishedProduct:
-    spu_id, merchant_id, key, version, document, unsellable = row
-    return PublishedProduct(spu_id, merchant_id, key, version, Product.from_snapshot(document), _reasons(unsellable))
+    spu_id, merchant_id, key, version, stored_format, document, unsellable = row
+    return PublishedProduct(
+        spu_id, merchant_id, key, version, load_product(stored_format, document), _reasons(unsellable)
+    )
 
 
 def _reasons(stored: list[dict[str, Any]] | None) -> tuple[Problem, ...]:
@@ -49,15 +61,23 @@ def by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[str,
     return {row.product_key: _live(row) for row in fetch_in(conn, query, spu.c.product_key, keys)}
 
 
-def lock_by_key(
-    conn: Connection, merchant_id: int, keys: Iterable[str], seen: Iterable[PublishedProduct] = ()
-) -> dict[str, PublishedProduct]:
-    """Lock the products, in key order, and read them. Their versions then hold until the commit.
+def by_address(conn: Connection, merchant_id: int, addresses: Addresses) -> dict[str, PublishedProduct]:
+    """The products that changes are about, under the changes' keys."""
+    keys = _current_keys(conn, addresses)
+    found = by_key(conn, merchant_id, keys.values())
+    return {key: found[current] for key, current in keys.items() if current in found}
 
-    One of `seen` that is still what is live is returned itself, and not read again.
+
+def lock(
+    conn: Connection, merchant_id: int, addresses: Addresses, seen: Iterable[PublishedProduct] = ()
+) -> dict[str, PublishedProduct]:
+    """Lock the products in key order, and return them as `by_address` does. Their versions hold until the commit.
+
+    A product in `seen` that is still the live version is returned itself, and not read again.
     """
+    keys = _current_keys(conn, addresses)
     query = select(spu.c.id, spu.c.version, spu.c.unsellable).where(spu.c.merchant_id == merchant_id)
-    locked = fetch_in(conn, query.order_by(spu.c.product_key).with_for_update(), spu.c.product_key, keys)
+    locked = fetch_in(conn, query.order_by(spu.c.product_key).with_for_update(), spu.c.product_key, keys.values())
     earlier = {(live.id, live.version): live for live in seen}
     found = {
         spu_id: live
@@ -66,16 +86,23 @@ def lock_by_key(
     }
     # A second statement, so that it sees the snapshot of whoever held the lock before.
     found |= by_id(conn, (spu_id for spu_id, *_ in locked if spu_id not in found))
-    return {live.key: live for live in found.values()}
+    products = {live.key: live for live in found.values()}
+    return {key: products[current] for key, current in keys.items() if current in products}
+
+
+def _current_keys(conn: Connection, addresses: Addresses) -> dict[str, str]:
+    rows = fetch_in(conn, select(spu.c.id, spu.c.product_key), spu.c.id, filter(None, addresses.values()))
+    current = {row.id: row.product_key for row in rows}
+    return {key: current.get(spu_id, key) for key, spu_id in addresses.items()}
 
 
 def by_code(conn: Connection, merchant_id: int, codes: Iterable[str]) -> dict[str, list[Record]]:
-    """The live SKUs with each folded code, with their product's keys. Shops repeat codes; undone SKUs hold none."""
+    """The live SKUs with each folded code, with their product's keys. Shops repeat codes; archived SKUs hold none."""
     query = (
         select(sku.c.id, sku.c.code_key, sku.c.code, sku.c.options, sku.c.spu_id)
         .add_columns(spu.c.product_key, spu.c.display_key)
         .join(spu)
-        .where(sku.c.merchant_id == merchant_id, ~sku.c.undone)
+        .where(sku.c.merchant_id == merchant_id, ~sku.c.archived)
     )
     found = defaultdict(list)
     for row in sorted(fetch_in(conn, query, sku.c.code_key, codes), key=lambda row: row.id):
@@ -88,7 +115,7 @@ def documents(conn: Connection, versions: Iterable[tuple[int, int]]) -> dict[tup
     wanted = set(versions)
     query = select(snapshot).where(snapshot.c.version.in_({version for _, version in wanted}))
     return {
-        (row.spu_id, row.version): Product.model_validate(row.document)
+        (row.spu_id, row.version): load_product(row.format, row.document)
         for row in fetch_in(conn, query, snapshot.c.spu_id, (spu_id for spu_id, _ in wanted))
         if (row.spu_id, row.version) in wanted
     }

@@ -26,7 +26,7 @@ def must_count(sku: Sku, template: CategoryTemplate) -> bool:
 
 def stock_reasons(product: Product, template: CategoryTemplate, counted: Container[int]) -> list[Problem]:
     """`counted` are the SKUs that have a balance. One is enough, so a new variant takes no product offline."""
-    needing = [sku.id for sku in product.skus if must_count(sku, template) and not sku.undone]
+    needing = [sku.id for sku in product.skus if must_count(sku, template) and not sku.archived]
     if needing and not any(sku_id in counted for sku_id in needing):
         return [StockCode.STOCK_NEVER_INITIALISED.warning("stock")]
     return []

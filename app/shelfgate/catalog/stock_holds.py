@@ -49,7 +49,7 @@ def settle(
     for live, template in concerned:
         reasons = stock_reasons(live.product, template, counted)
         if not reasons:
-            uncounted = (sku for sku in live.product.skus if sku.id not in counted and not sku.undone)
+            uncounted = (sku for sku in live.product.skus if sku.id not in counted and not sku.archived)
             empty |= {sku.id: sku.stock_kind for sku in uncounted if must_count(sku, template)}
         if bool(reasons) != is_held(live):
             others = (one for one in live.unsellable if one.code is not StockCode.STOCK_NEVER_INITIALISED)

@@ -10,10 +10,10 @@ from shelfgate.formats.cells import excerpt
 from shelfgate.formats.writers.sheet import open_sheet
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
+from shelfgate.model.fields import column_name
 from shelfgate.pipeline.changes import overlaps
 from shelfgate.pipeline.impact import store
 from shelfgate.pipeline.impact.kinds import change_counts
-from shelfgate.pipeline.validation import column_name
 
 _SAMPLE_SIZE = 5
 

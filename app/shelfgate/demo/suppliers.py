@@ -77,4 +77,4 @@ def _rename(site: Site, merchant: MerchantRow, operator: Actor, key: str, title:
     with site.db.read() as conn:
         live = catalog.by_key(conn, merchant.id, [key])[key]
     new = tasks.NewTask(TaskType.OPS_EDIT, merchant.id, "A title that buyers search for")
-    finish_task(site, edits.submit(site, operator, new, [edits.Edit(key, live.version, Patch({"title": title}))]).id)
+    finish_task(site, edits.submit(site, operator, new, [edits.Edit.of(live, Patch({"title": title}))]).id)

@@ -29,6 +29,18 @@ class RowCode(Code):
         N_("The %(field)s is longer than %(limit)s characters."),
         N_("Shorten the value."),
     )
+    TOO_MANY_ENTRIES = (
+        Layer.SCHEMA,
+        N_("A list is too long"),
+        N_("The %(field)s has more than %(limit)s entries."),
+        N_("Remove some of them."),
+    )
+    KEY_CANNOT_CHANGE = (
+        Layer.SCHEMA,
+        N_("A product's key cannot change"),
+        N_("The change would give the product “%(key)s” another key."),
+        N_("Keep the key, or create a new product."),
+    )
     CATEGORY_UNKNOWN = (
         Layer.MASTER_DATA,
         N_("Unknown category"),

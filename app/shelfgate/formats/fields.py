@@ -1,4 +1,4 @@
-"""The fields that a column can feed. Reading, templates and exports all follow this table."""
+"""What a column can feed: the declared fields, a category's own, and adjustments of a price or a status."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,8 +9,11 @@ from shelfgate.formats.cells import Cell, plain
 from shelfgate.formats.stamps import template_named
 from shelfgate.formats.types import AUTO, EXTRA, IGNORE, Context
 from shelfgate.i18n import N_, _
+from shelfgate.model import paths
 from shelfgate.model.document import Availability, Status
+from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS, DeclaredField
 from shelfgate.model.keys import fold
+from shelfgate.model.patch import ATTRIBUTE
 from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 
@@ -68,74 +71,48 @@ class Field:
         return self.stored_as or self.name
 
 
-# fmt: off
-_CORE = (
-    Field("product", "row", "code", N_("Product key"),
-          N_("The same key in several rows makes them variants of one product."),
-          stored_as="product_key", clearable=False),
-    Field("sku", "row", "code", N_("SKU"), N_("Your own code for the item."),
-          stored_as="sku_code", required=True, clearable=False),
-    Field("title", "product", "text", N_("Title"), N_("The product's name."), required=True),
-    Field("description", "product", "text", N_("Description"), N_("Plain text or HTML.")),
-    Field("brand", "product", "text", N_("Brand")),
-    Field("price", "sku", "money", N_("Price"), N_("The regular price, such as 14.90."), required=True),
-    Field("compare_at_price", "sku", "money", N_("Compare-at price"), N_("A higher price, struck through.")),
-    Field("sale_price", "sku", "money", N_("Sale price"), N_("The price during a sale.")),
-    Field("sale_from", "sku", "start", N_("Sale from"), N_("The sale's first day, such as 2027-04-03.")),
-    Field("sale_until", "sku", "end", N_("Sale until"), N_("The sale's last day.")),
-    Field("price_valid_until", "sku", "date", N_("Price valid until"), N_("The price's last day.")),
-    Field("currency", "sku", "currency", N_("Currency"), N_("A code such as USD, EUR or CNY."),
-          clearable=False),
-    Field("stock", "row", "stock", N_("Stock"), N_("The count on hand, or “not counted”.")),
-    Field("gtin", "sku", "gtin", N_("Barcode"), N_("A GTIN, EAN or UPC of 8, 12, 13 or 14 digits.")),
-    Field("mpn", "sku", "code", N_("Manufacturer's part number")),
-    Field("images", "product", "images", N_("Pictures"), N_("Full links, separated by |.")),
-    Field("url", "product", "link", N_("Link"), N_("The product's page in your shop.")),
-    Field("status", "sku", "status", N_("Status"), clearable=False, choices=tuple(Status)),
-    Field("availability", "sku", "availability", N_("Availability"),
-          N_("Applies when stock is not counted, or is not positive."), choices=tuple(Availability)),
-    Field("category", "product", "text", N_("Category"), N_("A category's code."), clearable=False),
-    Field("variant_image", "sku", "image", N_("Variant's picture"), stored_as="image"),
-    Field("variant_url", "sku", "link", N_("Variant's link"), stored_as="url"),
-    Field("variant_title", "sku", "text", N_("Variant's title"), stored_as="title"),
-)
-_RULES = (
-    Field("fulfilment_rule", "product", "text", N_("Fulfilment rule"), N_("A fulfilment template's code."),
-          stored_as="fulfilment_rule.code"),
-    Field("refund_rule", "product", "text", N_("Refund rule"), N_("A refund template's code."),
-          stored_as="refund_rule.code"),
-)
-# The columns that a category has if it needs the object.
-_OBJECTS = {
-    "resource": (
-        Field("resource_name", "product", "text", N_("Name of the place"), N_("Empty means the title."),
-              stored_as="resource.name"),
-        Field("city", "product", "text", N_("City"), N_("A known city's code or name."),
-              stored_as="resource.city_code", required=True),
-        Field("address", "product", "text", N_("Address"), stored_as="resource.address"),
-        Field("latitude", "product", "coordinate", N_("Latitude"), N_("In degrees, such as 38.7223."),
-              stored_as="resource.latitude", required=True),
-        Field("longitude", "product", "coordinate", N_("Longitude"), N_("In degrees. West is negative."),
-              stored_as="resource.longitude", required=True),
-    ),
-    "rate_plans": (
-        Field("rate_plans", "sku", "rate_plans", N_("Rate plans"),
-              N_("Such as: Flexible; 140; breakfast; refundable | Saver; 118; 2 nights"), required=True),
-    ),
-    "input_schema": (
-        Field("input_schema", "product", "inputs", N_("Buyer input"),
-              N_("A name, a label and a kind: phone; Mobile number; phone | note; Message; text; optional")),
-    ),
-}
-# fmt: on
-CORE = {field.name: field for field in _CORE}
-# No category's own field can have one of these names.
-RESERVED = frozenset(field.name for some in (_CORE, _RULES, *_OBJECTS.values()) for field in some)
+# The reader of each type that has no reader of its own name.
+_KINDS = {"prose": "text", "category": "text", "city": "text", "rule": "text", "latitude": "coordinate"}
+_KINDS |= {"longitude": "coordinate"}
+_CHOICES = {"status": tuple(Status), "availability": tuple(Availability)}
+_ROW_ATTRIBUTES = {"key": "product_key", "code": "sku_code"}
+_STOCK = Field("stock", "row", "stock", N_("Stock"), N_("The count on hand, or “not counted”."))
+# The order of the columns in templates and exports. A declared field that is not named here follows them.
+_ORDER = (
+    "product", "sku", "title", "description", "brand", "price", "compare_at_price", "sale_price", "sale_from",
+    "sale_until", "price_valid_until", "currency", "stock", "gtin", "mpn", "images", "url", "status", "availability",
+    "category", "variant_image", "variant_url", "variant_title",
+)  # fmt: skip
+
+
+def _column(declared: DeclaredField) -> Field:
+    value, path = declared.value, declared.path
+    assert value.column
+    return Field(
+        declared.column_name,
+        "row" if path in _ROW_ATTRIBUTES else declared.scope,
+        _KINDS.get(value.type, value.type),
+        value.column.label or value.label,
+        value.column.help,
+        stored_as=f"{path}.code" if value.type == "rule" else _ROW_ATTRIBUTES.get(path, path),
+        required=value.column.required,
+        clearable=value.column.clearable,
+        choices=_CHOICES.get(value.type, ()),
+    )
+
+
+_DECLARED = [field for field in (*PRODUCT_FIELDS.values(), *SKU_FIELDS.values()) if field.value.column]
+_RULES = [_column(field) for field in _DECLARED if field.value.type == "rule"]
+_BY_CATEGORY = [(paths.first(field.path), _column(field)) for field in _DECLARED if field.root.only_if_required]
+_EVERYWHERE = [_column(field) for field in _DECLARED if field.value.type != "rule" and not field.root.only_if_required]
+CORE = {field.name: field for field in sorted([*_EVERYWHERE, _STOCK], key=lambda f: [*_ORDER, f.name].index(f.name))}
+# An admin cannot give a category's new field one of these names.
+RESERVED = frozenset({"stock", *(field.column_name for field in _DECLARED)})
 
 
 def in_words(field: Field, text: str) -> str:
     """A field's label or help in the reader's language, unless an admin wrote it."""
-    return _(text) if field.name in RESERVED else shipped(text)
+    return shipped(text) if field.path.startswith(ATTRIBUTE) else _(text)
 
 
 def _attribute(spec: FieldSpec) -> Field:
@@ -153,13 +130,15 @@ def _attribute(spec: FieldSpec) -> Field:
 
 
 def fields_in(templates: Iterable[CategoryTemplate]) -> dict[str, Field]:
-    """Every field by name. Where templates share a name, the first one's field counts."""
+    """Every field by name. Where templates share a name, the first one's field counts.
+
+    That holds against a declared field too, which a category may have had as its own before Shelfgate had it.
+    """
     fields = dict(CORE)
-    for template in templates:
-        for spec in template.fields:
-            fields.setdefault(spec.name, _attribute(spec))
+    for position, template in enumerate(templates):
+        fields |= {spec.name: _attribute(spec) for spec in template.fields if not position or spec.name not in fields}
         for name in template.required_objects:
-            fields |= {field.name: field for field in _OBJECTS.get(name, ())}
+            fields |= {field.name: field for required, field in _BY_CATEGORY if required == name}
     return fields | {field.name: field for field in _RULES}
 
 

@@ -19,7 +19,7 @@ def patch_back(now: Product, then: Product) -> Patch:
     known = {None, *(sku.id for sku in then.skus)}
     patch = Patch()
     for change in diff(now, then):
-        if change.sku_id in known and change.field != "key":
+        if change.sku_id in known:
             patch.set(change.sku_id, change.field, change.after)
     for sku in now.skus:
         if sku.id not in known and sku.status != Status.OFFLINE:
@@ -33,7 +33,7 @@ def edit_for(site: Site, live: PublishedProduct, version: int, base_version: int
     for number in (version, base_version):
         if (live.id, number) not in found:
             raise ActionCode.NOT_FOUND.refusal(kind=_("version"), name=str(number))
-    return edits.Edit(live.product.key, base_version, patch_back(found[live.id, base_version], found[live.id, version]))
+    return edits.Edit.of(live, patch_back(found[live.id, base_version], found[live.id, version]), base_version)
 
 
 def submit(

@@ -42,7 +42,7 @@ def gather(lease: Lease) -> None:
         intake.add(updates, undo.id, undo.total_count, arrivals)
         updates.increment(undo.id, "undo:rows", sum(product.size for product in products))
         for edit, _ in found:
-            updates.increment(undo.id, "undo:offline", sum("undone" in fields for fields in edit.patch.skus.values()))
+            updates.increment(undo.id, "undo:offline", sum("archived" in fields for fields in edit.patch.skus.values()))
             updates.increment(undo.id, "undo:fields", _restored_fields(edit.patch))
             updates.increment(undo.id, "undo:counts", len(edit.counts))
         updates.on_locked(undo.id, _all_gathered if is_last else _gathering)
@@ -114,7 +114,7 @@ def _undo_products(conn: Connection, undo: TaskRow, keys: Sequence[str]) -> Iter
         counts |= {sku_id: store_counts[sku_id] for sku_id in by_store}
         spared += (stores_recounted[sku.id] for sku in live.product.skus if sku.id in stores_recounted)
         spared += [elsewhere[key]] if key in elsewhere else []
-        yield Edit(live.product.key, live.version, patch, counts, by_store=by_store), spared
+        yield Edit.of(live, patch, counts=counts, by_store=by_store), spared
 
 
 def _store_counts(
@@ -140,4 +140,4 @@ def _status(edit: Edit) -> ItemStatus:
 
 
 def _restored_fields(patch: Patch) -> int:
-    return len(patch.product) + sum(len(fields) for fields in patch.skus.values() if "undone" not in fields)
+    return len(patch.product) + sum(len(fields) for fields in patch.skus.values() if "archived" not in fields)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shelfgate.model.document import Product
-from shelfgate.model.patch import fields_of, flattened
+from shelfgate.model.patch import fields_of
 from shelfgate.model.source import Fields
 
 
@@ -16,25 +16,17 @@ class FieldChange(NamedTuple):
 
 
 def diff(before: Product | None, after: Product) -> list[FieldChange]:
-    return diff_to(before, after.to_json())
-
-
-def diff_to(before: Product | None, after: dict[str, Any]) -> list[FieldChange]:
-    """`after` is a product's JSON, which it uses up."""
-    skus = after.get("skus", ())
-    changes = list(_changes(None, fields_of(before) if before else {}, flattened(after)))
+    changes = list(changes_between(None, fields_of(before) if before else {}, fields_of(after)))
     old_skus = {sku.id: sku for sku in before.skus} if before else {}
-    for sku in skus:
-        old = old_skus.pop(sku_id := sku["id"], None)
-        changes += _changes(sku_id, fields_of(old) if old else {}, flattened(sku))
+    for sku in after.skus:
+        if (old := old_skus.pop(sku.id, None)) is not sku:
+            changes += changes_between(sku.id, fields_of(old) if old else {}, fields_of(sku))
     for gone in old_skus.values():  # only when `after` is the earlier version
-        changes += _changes(gone.id, fields_of(gone), {})
+        changes += changes_between(gone.id, fields_of(gone), {})
     return changes
 
 
-def _changes(sku_id: int | None, before: Fields, after: Fields) -> Iterator[FieldChange]:
-    if before == after:
-        return
+def changes_between(sku_id: int | None, before: Fields, after: Fields) -> Iterator[FieldChange]:
     for name in after | before:
         if before.get(name) != after.get(name):
             yield FieldChange(sku_id, name, before.get(name), after.get(name))

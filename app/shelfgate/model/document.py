@@ -1,17 +1,21 @@
-"""The whole state of a product: what patches apply to, snapshots keep and JSON-LD is made from."""
+"""The whole state of a product, and the one declaration of each of its fields.
 
-import marshal
+Snapshots leave out values that equal their default, so changing a default or a name needs a step in `model.upgrades`.
+"""
+
+from collections.abc import Container
 from datetime import UTC, date, datetime
 from enum import StrEnum
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
+from shelfgate.i18n import N_
+from shelfgate.model.declaration import FieldDef, RiskClass, SheetColumn, Topic, ValueDef
+from shelfgate.model.keys import MAX_KEY_LENGTH
 from shelfgate.model.money import Money
 
-# Stored beside each snapshot. Snapshots leave out values that equal their default, so changing a default
-# below, like renaming a field, needs a new format number and a conversion.
-FORMAT = 1
 MAX_VARIANTS = 2048
 
 
@@ -62,15 +66,29 @@ class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+# fmt: off
 class Resource(Part):
     """The place that a product sells access to, such as a hotel or a store."""
 
-    kind: str
-    name: str
-    city_code: str | None = None
-    address: str | None = None
-    latitude: str | None = None
-    longitude: str | None = None
+    kind: Annotated[str, ValueDef(N_("Kind of place"), "code", None)]
+    name: Annotated[str, ValueDef(
+        N_("Name of the place"), "text", SheetColumn(N_("Empty means the title."), "resource_name"), required=True)]
+    city_code: Annotated[str | None, ValueDef(
+        N_("City"), "city", SheetColumn(N_("A known city's code or name."), "city", required=True))] = None
+    address: Annotated[str | None, ValueDef(N_("Address"), "text")] = None
+    latitude: Annotated[str | None, ValueDef(
+        N_("Latitude"), "latitude", SheetColumn(N_("In degrees, such as 38.7223."), required=True),
+        hint=N_("In degrees, as in 38.7223."))] = None
+    longitude: Annotated[str | None, ValueDef(
+        N_("Longitude"), "longitude", SheetColumn(N_("In degrees. West is negative."), required=True),
+        hint=N_("West is negative."))] = None
+
+
+class SellableRule(Part):
+    countries: Annotated[tuple[str, ...], ValueDef(N_("Countries"), "countries", None)] = ()
+    min_quantity: Annotated[int | None, ValueDef(N_("Least in one order"), "quantity", None)] = None
+    max_quantity: Annotated[int | None, ValueDef(N_("Most in one order"), "quantity", None)] = None
+# fmt: on
 
 
 class RatePlan(Part):
@@ -104,12 +122,6 @@ class Sale(Part):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-class SellableRule(Part):
-    countries: tuple[str, ...] = ()
-    min_quantity: int | None = None
-    max_quantity: int | None = None
-
-
 class FulfilmentRule(Part):
     """A copy of a fulfilment template, so that a snapshot stands on its own."""
 
@@ -141,53 +153,76 @@ class InputField(Part):
     required: bool = True
 
 
-class Dumped(Part):
-    """Remembers its own fields as JSON values, since a change asks for them many times and dumping is slow."""
-
-    __slots__ = ("_dump",)  # a slot, unlike an attribute, is neither compared nor carried into a changed copy
-
-    def own_json(self) -> dict[str, Any]:
-        """A new copy each time, without the values at their default and without a product's SKUs."""
-        try:
-            kept = object.__getattribute__(self, "_dump")
-        except AttributeError:
-            kept = self.model_dump(mode="json", exclude_defaults=True, exclude={"skus"})
-        if type(kept) is dict:
-            kept.pop("skus", None)
-            self._remember(kept := marshal.dumps(kept))
-        fields: dict[str, Any] = marshal.loads(kept)
-        return fields
-
-    def _remember(self, fields: dict[str, Any] | bytes) -> None:
-        object.__setattr__(self, "_dump", fields)
+_offer = partial(FieldDef, risk=RiskClass.PRICE, topic=Topic.OFFER, owner_group="price")
+_sale = partial(_offer, owner_group="sale")
+_identity = partial(FieldDef, risk=RiskClass.IDENTITY, owner_group=None)
+_content = partial(FieldDef, risk=RiskClass.CONTENT)
+_status = partial(FieldDef, risk=RiskClass.STATUS, topic=Topic.STATUS)
+_MAX_TITLE, _MAX_LINK = 1000, 4000
 
 
-class Sku(Dumped):
+# fmt: off
+class Sku(Part):
     id: int  # negative until the SKU is published
-    code: str | None = None
-    options: tuple[tuple[str, str], ...] = ()
-    status: Status = Status.ONLINE
-    gtin: str | None = None
-    mpn: str | None = None
-    title: str | None = None  # shown in place of the product's title and the SKU's options
-    image: str | None = None
-    url: str | None = None
-    attributes: dict[str, Attribute] = Field(default_factory=dict)
-    # The offer. `price` is the regular price. `model.sales` says how the sale fields hold the SKU's sales.
-    price: Money | None = None
-    compare_at_price: Money | None = None
-    sale_price: Money | None = None
-    sale_from: Moment | None = None
-    sale_until: Moment | None = None
-    sales: dict[str, Sale] = Field(default_factory=dict)
-    price_valid_until: date | None = None
-    currency: str | None = None
-    rate_plans: tuple[RatePlan, ...] = ()
-    # The stock configuration.
-    stock_kind: StockKind = StockKind.QUANTITY
-    availability: Availability | None = None
-    # The task that created it was undone. It is offline, and counts as new when it comes back.
-    undone: bool = False
+    code: Annotated[str | None, _identity(
+        N_("SKU"), "code", SheetColumn(N_("Your own code for the item."), "sku", required=True, clearable=False),
+        MAX_KEY_LENGTH, api_doc="The merchant's code.")] = None
+    options: Annotated[tuple[tuple[str, str], ...], _identity(N_("Options"), "options", None)] = ()
+    status: Annotated[Status, _status(
+        N_("Status"), "status", SheetColumn(clearable=False),
+        api_doc="As it was set. A SKU is no more on sale than its product.")] = Status.ONLINE
+    gtin: Annotated[str | None, _identity(
+        N_("Barcode"), "gtin", SheetColumn(N_("A GTIN, EAN or UPC of 8, 12, 13 or 14 digits.")), 64,
+        owner_group="identifiers")] = None
+    mpn: Annotated[str | None, _identity(
+        N_("Part number"), "code", SheetColumn(label=N_("Manufacturer's part number")), 255,
+        owner_group="identifiers")] = None
+    title: Annotated[str | None, _content(
+        N_("Variant's title"), "text", SheetColumn(name="variant_title"), _MAX_TITLE,
+        api_doc="Shown in place of the product's title and the SKU's options.")] = None
+    image: Annotated[str | None, _content(
+        N_("Image"), "image", SheetColumn(name="variant_image", label=N_("Variant's picture")), _MAX_LINK,
+        owner_group="images")] = None
+    url: Annotated[str | None, _content(
+        N_("Link"), "link", SheetColumn(name="variant_url", label=N_("Variant's link")), _MAX_LINK)] = None
+    attributes: Annotated[dict[str, Attribute], _content(
+        N_("The category's own fields"), "map", None, owner_group=None)] = Field(default_factory=dict)
+    price: Annotated[Money | None, _offer(
+        N_("Price"), "money", SheetColumn(N_("The regular price, such as 14.90."), required=True),
+        required=True, api_doc="The regular price.")] = None
+    compare_at_price: Annotated[Money | None, _offer(
+        N_("Compare-at price"), "money", SheetColumn(N_("A higher price, struck through.")))] = None
+    # `model.sales` says how the next four fields hold the SKU's sales.
+    sale_price: Annotated[Money | None, _sale(
+        N_("Sale price"), "money", SheetColumn(N_("The price during a sale.")),
+        api_doc="Of the sale that runs, else of the next, else of the last.")] = None
+    sale_from: Annotated[Moment | None, _sale(
+        N_("Sale starts"), "start",
+        SheetColumn(N_("The sale's first day, such as 2027-04-03."), label=N_("Sale from")))] = None
+    sale_until: Annotated[Moment | None, _sale(
+        N_("Sale ends"), "end", SheetColumn(N_("The sale's last day."), label=N_("Sale until")),
+        api_doc="The first moment without the sale.")] = None
+    sales: Annotated[dict[str, Sale], _sale(N_("Sale"), "map", None, depth=1)] = Field(default_factory=dict)
+    price_valid_until: Annotated[date | None, _offer(
+        N_("Price valid until"), "date", SheetColumn(N_("The price's last day.")), risk=RiskClass.CONTENT)] = None
+    currency: Annotated[str | None, _offer(
+        N_("Currency"), "currency", SheetColumn(N_("A code such as USD, EUR or CNY."), clearable=False),
+        required=True, risk=RiskClass.CURRENCY)] = None
+    rate_plans: Annotated[tuple[RatePlan, ...], FieldDef(
+        N_("Rate plans"), "rate_plans",
+        SheetColumn(N_("Such as: Flexible; 140; breakfast; refundable | Saver; 118; 2 nights"), required=True),
+        risk=RiskClass.PRICE, topic=Topic.RATE_PLAN, only_if_required=True)] = ()
+    stock_kind: Annotated[StockKind, _content(
+        N_("Kind of stock"), "stock_kind", None, topic=Topic.STOCK, owner_group=None)] = StockKind.QUANTITY
+    availability: Annotated[Availability | None, _status(
+        N_("Availability"), "availability", SheetColumn(N_("Applies when stock is not counted, or is not positive.")),
+        topic=Topic.STOCK,
+        api_doc="What holds when stock is not counted, or is 0. `withheld` is out of stock whatever the count. "
+        "`by_count` and `count_backorder` are unknown until stock is counted; 0 then means out of stock, or on back "
+        "order.")] = None
+    # An archived SKU is offline, frees its code, and counts as new when it comes back.
+    archived: Annotated[bool, _status(N_("Archived"), "flag", None, topic=Topic.CONTENT, owner_group=None)] = False
+    # fmt: on
 
     @property
     def options_text(self) -> str:
@@ -198,22 +233,47 @@ class Sku(Dumped):
         return " · ".join(part for part in (self.code, self.options_text) if part)
 
 
-class Product(Dumped):
-    key: str
-    category: str
-    title: str | None = None
-    description: str | None = None  # as the merchant wrote it; may be HTML
-    brand: str | None = None
-    images: tuple[str, ...] = ()
-    url: str | None = None
-    status: Status = Status.ONLINE
-    attributes: dict[str, Attribute] = Field(default_factory=dict)
-    resource: Resource | None = None
-    sellable_rule: SellableRule | None = None
-    fulfilment_rule: FulfilmentRule | None = None
-    refund_rule: RefundRule | None = None
-    input_schema: tuple[InputField, ...] = ()
+# fmt: off
+class Product(Part):
+    key: Annotated[str, _identity(
+        N_("Product key"), "code",
+        SheetColumn(N_("The same key in several rows makes them variants of one product."), "product", clearable=False),
+        MAX_KEY_LENGTH, api_doc="The product's key.",
+        hint=N_("How sheets will name the product. It cannot change later. Empty means its only SKU's code."))]
+    category: Annotated[str, FieldDef(
+        N_("Category"), "category", SheetColumn(N_("A category's code."), clearable=False),
+        required=True, risk=RiskClass.CATEGORY, topic=Topic.CATEGORY)]
+    title: Annotated[str | None, _content(
+        N_("Title"), "text", SheetColumn(N_("The product's name."), required=True), _MAX_TITLE, required=True)] = None
+    description: Annotated[str | None, _content(
+        N_("Description"), "prose", SheetColumn(N_("Plain text or HTML.")),
+        api_doc="As the merchant wrote it. It may be HTML, and is not sanitised.")] = None
+    brand: Annotated[str | None, _content(N_("Brand"), "text", max_length=MAX_KEY_LENGTH)] = None
+    images: Annotated[tuple[str, ...], _content(
+        N_("Images"), "images", SheetColumn(N_("Full links, separated by |."), label=N_("Pictures")),
+        hint=N_("One web address on each line. The first is the main image."))] = ()
+    url: Annotated[str | None, _content(
+        N_("Link"), "link", SheetColumn(N_("The product's page in your shop.")), _MAX_LINK,
+        hint=N_("The product's page in the shop."))] = None
+    status: Annotated[Status, _status(N_("Status"), "status", None, api_doc="As it was set.")] = Status.ONLINE
+    attributes: Annotated[dict[str, Attribute], _content(
+        N_("The category's own fields"), "map", None, owner_group=None)] = Field(default_factory=dict)
+    resource: Annotated[Resource | None, FieldDef(
+        N_("Resource"), "object", None, risk=RiskClass.RESOURCE, only_if_required=True)] = None
+    sellable_rule: Annotated[SellableRule | None, _content(
+        N_("Selling rule"), "object", None, topic=Topic.SELLABLE_RULE)] = None
+    fulfilment_rule: Annotated[FulfilmentRule | None, FieldDef(
+        N_("Fulfilment rule"), "rule", SheetColumn(N_("A fulfilment template's code.")),
+        risk=RiskClass.FULFILMENT_RULE, topic=Topic.FULFILMENT_RULE, depth=0)] = None
+    refund_rule: Annotated[RefundRule | None, FieldDef(
+        N_("Refund rule"), "rule", SheetColumn(N_("A refund template's code.")),
+        risk=RiskClass.REFUND_RULE, topic=Topic.REFUND_RULE, depth=0)] = None
+    input_schema: Annotated[tuple[InputField, ...], _content(
+        N_("Buyer input"), "inputs",
+        SheetColumn(N_("A name, a label and a kind: phone; Mobile number; phone | note; Message; text; optional")),
+        topic=Topic.FULFILMENT_RULE, only_if_required=True)] = ()
     skus: tuple[Sku, ...] = ()
+    # fmt: on
 
     def sku(self, sku_id: int) -> Sku | None:
         return next((sku for sku in self.skus if sku.id == sku_id), None)
@@ -221,31 +281,20 @@ class Product(Dumped):
     def status_of(self, sku: Sku) -> Status:
         return combined(self.status, sku.status)
 
-    def standing(self) -> "Product | None":
-        """The product without its undone SKUs; None if it has no others."""
-        if not any(sku.undone for sku in self.skus):
-            return self
-        skus = tuple(sku for sku in self.skus if not sku.undone)
-        return self.model_copy(update={"skus": skus}) if skus else None
+    @property
+    def archived(self) -> bool:
+        return bool(self.skus) and all(sku.archived for sku in self.skus)
 
-    def known_to(self, after: "Product") -> "Product | None":
-        """What `after` is to be compared with: an undone SKU that comes back is new, and so may the product be."""
-        undone = {sku.id for sku in self.skus if sku.undone}
-        if not undone or not any(sku.id in undone and not sku.undone for sku in after.skus):
+    def without_archived(self, sku_ids: Container[int] | None = None) -> "Product | None":
+        """The product without its archived SKUs, or without those among `sku_ids`. None if it is archived itself."""
+        skus = tuple(sku for sku in self.skus if not (sku.archived and (sku_ids is None or sku.id in sku_ids)))
+        if len(skus) == len(self.skus):
             return self
-        staying = {sku.id for sku in after.skus if sku.undone}
-        skus = tuple(sku for sku in self.skus if sku.id not in undone - staying)
-        return self.model_copy(update={"skus": skus}) if self.standing() else None
+        return None if self.archived else self.model_copy(update={"skus": skus})
+
+    def baseline_for(self, after: "Product") -> "Product | None":
+        """The version to compare `after` with. A restored SKU or product is left out, since it counts as new."""
+        return self.without_archived({sku.id for sku in after.skus if not sku.archived})
 
     def to_json(self) -> dict[str, Any]:
-        document: dict[str, Any] = self.__pydantic_serializer__.to_python(self, mode="json", exclude_defaults=True)
-        return document
-
-    @classmethod
-    def from_snapshot(cls, document: dict[str, Any]) -> "Product":
-        """`document` is what `to_json` gave. The product keeps it, so nobody else may."""
-        product = cls.model_validate(document)
-        product._remember(document)
-        for sku, fields in zip(product.skus, document.get("skus", ()), strict=True):
-            sku._remember(fields)
-        return product
+        return self.model_dump(mode="json", exclude_defaults=True)

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from shelfgate.model import resource
 from shelfgate.model.document import Product
-from shelfgate.model.keys import fold, fold_options
-from shelfgate.model.patch import PRICE_FIELDS, Patch, differing, field_kind, fields_of
+from shelfgate.model.fields import PRICE_FIELDS
+from shelfgate.model.matching import pair_new_skus
+from shelfgate.model.patch import Patch, differing, field_kind, fields_of
 from shelfgate.model.source import Fields
 
 
@@ -26,42 +28,49 @@ class RebaseResult:
 
 
 def rebase(base: Product | None, live: Product, patch: Patch) -> RebaseResult:
-    """`base` is None if the patch would create the product and someone else has created it meanwhile."""
-    result = RebaseResult(Patch())
-    # The key found the product, so it can differ only in its spelling, which stays.
-    wanted = {name: value for name, value in patch.product.items() if name != "key"}
-    result.patch.product, clashes = merge_fields(None, fields_of(base) if base else {}, fields_of(live), wanted)
-    result.conflicts += clashes
-
+    """Move a patch onto the live version. `base` is None if the patch creates a product that exists by now."""
+    patch, adopted = adopt_added_skus(base, live, patch)
+    result = RebaseResult(Patch(), adopted=adopted)
+    # The key of a patch that creates has found the live product, whose spelling of it stays.
+    wanted = {name: value for name, value in patch.product.items() if base or name != "key"}
+    result.patch.product, result.conflicts = merge_fields(
+        None, fields_of(base) if base else {}, fields_of(live), wanted
+    )
     base_skus = {sku.id: sku for sku in base.skus} if base else {}
     live_skus = {sku.id: sku for sku in live.skus}
-    added = {identity(fields_of(sku)): sku.id for sku in live.skus if sku.id not in base_skus}
-    for sku_id, wanted in patch.skus.items():
-        if sku_id < 0:
-            twin = _twin(wanted, added)
-            if twin is None:
-                result.patch.skus[sku_id] = wanted
-                continue
-            result.adopted[sku_id] = twin
-            if identity(wanted) in added:
-                wanted = {name: value for name, value in wanted.items() if name not in ("code", "options")}
-            sku_id = twin
-        before = fields_of(base_skus[sku_id]) if sku_id in base_skus else {}
-        fields, clashes = merge_fields(sku_id, before, fields_of(live_skus[sku_id]), wanted)
-        result.conflicts += clashes
-        if fields:
+    for sku_id, fields in patch.skus.items():
+        if sku_id > 0:
+            before = fields_of(base_skus[sku_id]) if sku_id in base_skus else {}
+            fields, conflicts = merge_fields(sku_id, before, fields_of(live_skus[sku_id]), fields)
+            result.conflicts += conflicts
+        if fields or sku_id < 0:
             result.patch.skus[sku_id] = fields
     return result
 
 
+def adopt_added_skus(base: Product | None, live: Product, patch: Patch) -> tuple[Patch, dict[int, int]]:
+    """Readdress the new SKUs that someone else has added since `base`. Also returns their live ids by their new ids."""
+    known = {sku.id for sku in base.skus} if base else set()
+    pairs = pair_new_skus({n: patch.skus[n] for n in patch.new_sku_ids}, [s for s in live.skus if s.id not in known])
+    skus = {}
+    for sku_id, fields in patch.skus.items():
+        if sku_id in pairs:
+            sku, renamed = pairs[sku_id]
+            skus[sku.id] = {name: value for name, value in fields.items() if name not in ("code", "options")} | renamed
+        else:
+            skus[sku_id] = fields
+    return Patch(patch.product, skus), {new_id: sku.id for new_id, (sku, _) in pairs.items()}
+
+
 def merge_fields(sku_id: int | None, base: Fields, live: Fields, wanted: Fields) -> tuple[Fields, list[Conflict]]:
-    """What is left to change in `live`, and where someone else changed the same field another way."""
+    """Return what is left to change in `live`, and where someone else changed the same path another way."""
     fields = differing(live, wanted)
-    conflicts = [
-        Conflict(sku_id, name, base.get(name), live.get(name), value)
-        for name, value in fields.items()
-        if live.get(name) != base.get(name)
-    ]
+    disputed = [name for name in fields if live.get(name) != base.get(name)]
+    if resource.is_removal_disputed(base, live, fields):
+        members = [name for name in resource.PATHS if live.get(name) != (base | wanted).get(name)]
+        disputed = [*members, *(name for name in disputed if name not in resource.PATHS)]
+    proposed = base | wanted | fields
+    conflicts = [Conflict(sku_id, name, base.get(name), live.get(name), proposed.get(name)) for name in disputed]
     return fields, conflicts or list(_currency_conflicts(sku_id, base, live, wanted, fields))
 
 
@@ -77,24 +86,3 @@ def _currency_conflicts(
         for name in live | base:
             if field_kind(name) in PRICE_FIELDS and live.get(name) not in (base.get(name), wanted.get(name)):
                 yield Conflict(sku_id, name, base.get(name), live.get(name), base.get(name))
-
-
-Identity = tuple[str | None, tuple[tuple[str, str], ...]]
-
-
-def identity(sku: Fields) -> Identity:
-    """What tells a SKU from its siblings while it has no id."""
-    return fold(sku["code"]) if sku.get("code") else None, fold_options(sku.get("options") or ())
-
-
-def _twin(wanted: Fields, added: dict[Identity, int]) -> int | None:
-    """The SKU that someone else has added and that this new one would repeat."""
-    code, options = identity(wanted)
-    if (code, options) in added:
-        return added[code, options]
-    for (other_code, other_options), sku_id in added.items():
-        same_code = code is not None and code == other_code and not (options and other_options)
-        same_options = options == other_options and not (code and other_code)
-        if same_code or same_options:
-            return sku_id
-    return None

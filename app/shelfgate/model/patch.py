@@ -1,7 +1,7 @@
-"""A patch: for each field a new value, a clearing, or nothing.
+"""A patch: for each path a new value, a clearing, or nothing.
 
-SKUs are addressed by id, and a negative id adds one. Each sale is a field of its own, and every
-other list is replaced whole. No patch removes a SKU.
+SKUs are addressed by id, and a negative id adds one. Objects are patched by leaf, and lists are replaced whole.
+No patch removes a SKU.
 """
 
 from __future__ import annotations
@@ -13,18 +13,17 @@ from typing import Any
 
 import orjson
 
+from shelfgate.model import paths
 from shelfgate.model.document import Product, Sku
+from shelfgate.model.fields import DEFAULTS, FIELDS, MEMBERS, SALE_FIELDS
 from shelfgate.model.source import Fields
 
 ATTRIBUTE = "attributes."
 SALE = "sales."
-SALE_FIELDS = ("sale_price", "sale_from", "sale_until")
-PRICE_FIELDS = ("price", "compare_at_price", "sale_price")
-OFFER_FIELDS = (*PRICE_FIELDS, "sale_from", "sale_until", "price_valid_until", "currency")
 
 
 def field_kind(name: str) -> str:
-    """The name under which a field is found in tables of fields: every `sales.<start>` counts as `sale_price`."""
+    """The name under which a path is found in tables of fields: every `sales.<start>` counts as `sale_price`."""
     return "sale_price" if name.startswith(SALE) else name
 
 
@@ -41,7 +40,7 @@ class Patch:
         return bool(self.product or self.skus)
 
     def entries(self) -> Iterator[tuple[int | None, str, Any]]:
-        """(SKU id or None, field, value) for all that the patch mentions."""
+        """Yield (SKU id or None, path, value) for all that the patch mentions."""
         for name, value in self.product.items():
             yield None, name, value
         for sku_id, fields in self.skus.items():
@@ -56,84 +55,88 @@ class Patch:
         return [sku_id for sku_id in self.skus if sku_id < 0]
 
     def fingerprint(self) -> str:
-        text = orjson.dumps(self.to_json(), option=orjson.OPT_SORT_KEYS)
+        """A hash of the values. An approval holds for this hash only."""
+        text = orjson.dumps({"product": self.product, "skus": list(self.skus.items())}, option=orjson.OPT_SORT_KEYS)
         return hashlib.blake2b(text, digest_size=16).hexdigest()
-
-    def to_json(self) -> dict[str, Any]:
-        return {"product": self.product, "skus": list(self.skus.items())}
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Patch:
-        return cls(data["product"], dict(data["skus"]))
 
 
 def fields_of(part: Product | Sku) -> Fields:
-    """A product's or a SKU's own fields, flat and as a patch spells them. Those at their default are absent."""
-    return flattened(part.own_json())
+    """A product's or a SKU's own values by patch path, without those at their default."""
+    return flatten(part.model_dump(mode="json", exclude_defaults=True, exclude={"skus"}))
 
 
-def flattened(fields: dict[str, Any]) -> Fields:
-    """The same, of a product's or a SKU's JSON, which it uses up."""
-    fields.pop("id", None)
-    fields.pop("skus", None)
-    for name, value in fields.pop("attributes", {}).items():
-        fields[ATTRIBUTE + name] = value
-    for name, value in fields.pop("sales", {}).items():
-        fields[SALE + name] = value
+def flatten(document: Mapping[str, Any]) -> Fields:
+    """Turn a product's or a SKU's JSON into values by patch path, without its id and its SKUs."""
+    fields: Fields = {}
+    for name, value in document.items():
+        if type(value) is dict:
+            fields.update(paths.leaves(name, value, FIELDS[name].root.depth))
+        elif name not in ("id", "skus"):
+            fields[name] = value
     return fields
 
 
-_DEFAULTS = {"status": "online", "stock_kind": "quantity"}
+def expand_objects(fields: Fields) -> Fields:
+    """Replace each object that `fields` gives whole by a value for every one of its members."""
+    expanded: Fields = {}
+    for name, value in fields.items():
+        if name in MEMBERS:
+            expanded |= dict.fromkeys(MEMBERS[name]) | dict(paths.leaves(name, value or {}))
+        else:
+            expanded[name] = value
+    return expanded
 
 
 def canonical(name: str, value: Any) -> Any:
-    """Setting a field to its default is the same as clearing it."""
-    return None if value in ([], "") or value == _DEFAULTS.get(name) else value
+    """A value as a patch spells it, where an empty or default value is None."""
+    return None if value in ([], "") or value == DEFAULTS.get(name) else value
 
 
-def shown(name: str, value: Any) -> Any:
-    """The reverse of `canonical`, for people."""
-    return _DEFAULTS.get(name) if value is None else value
+def with_default(name: str, value: Any) -> Any:
+    """A patch's value, or the field's default in place of None."""
+    return DEFAULTS.get(name) if value is None else value
 
 
 def differing(current: Fields, wanted: Fields) -> Fields:
-    """The part of `wanted` that would change something."""
+    """The part of `wanted` that would change something in `current`."""
     found = {}
     for name, raw in wanted.items():
-        now = current.get(name)
-        if raw == now and type(raw) is str and raw:  # most of a file says again what is live
-            continue
-        if (value := canonical(name, raw)) != now or type(value) is not type(now):
+        value, now = canonical(name, raw), current.get(name)
+        if value != now or type(value) is not type(now):
             found[name] = value
     return found
 
 
+def changes_only(base: Product | None, patch: Patch) -> Patch:
+    """The patch without the values that `base` has already. New SKUs stay whole."""
+    if base is None:
+        return patch
+    old = {sku.id: sku for sku in base.skus}
+    skus = {n: differing(fields_of(old[n]), fields) if n in old else fields for n, fields in patch.skus.items()}
+    return Patch(
+        differing(fields_of(base), patch.product), {n: fields for n, fields in skus.items() if fields or n < 0}
+    )
+
+
 def apply(base: Product | None, patch: Patch) -> Product:
-    """The patched document. Raises pydantic's ValidationError if a value does not fit its field."""
-    document = base.own_json() if base else {}
-    _overwrite(document, patch.product)
-    skus = {sku.id: sku.own_json() for sku in base.skus} if base else {}
+    """Return the patched document. Raises pydantic's ValidationError if a value does not fit its field."""
+    skus: dict[int, Any] = {sku.id: sku for sku in base.skus} if base else {}
     for sku_id, fields in patch.skus.items():
-        _overwrite(skus.setdefault(sku_id, {"id": sku_id}) if sku_id < 0 else skus[sku_id], fields)
+        skus[sku_id] = _patched(None if sku_id < 0 else skus[sku_id], fields) | {"id": sku_id}
         if skus[sku_id].get("status") != "offline":
-            skus[sku_id].pop("undone", None)  # whatever puts it back on sale ends that
-    return Product.model_validate(document | {"skus": list(skus.values())})
+            skus[sku_id].pop("archived", None)  # putting a SKU on sale restores it
+    return Product.model_validate(_patched(base, patch.product) | {"skus": list(skus.values())})
 
 
-def _overwrite(target: dict[str, Any], fields: Fields) -> None:
+def _patched(part: Product | Sku | None, fields: Fields) -> dict[str, Any]:
+    document = part.model_dump(mode="json", exclude_defaults=True, exclude={"skus"}) if part else {}
     for name, value in fields.items():
-        holder = target
-        if "." in name and name.startswith((ATTRIBUTE, SALE)):
-            group, _, name = name.partition(".")
-            holder = target.setdefault(group, {})
-        if value is None:
-            holder.pop(name, None)
-        else:
-            holder[name] = value
+        paths.write(document, paths.split(name), value)
+    return document
 
 
 def renumber(product: Product, ids: Mapping[int, int]) -> Product:
-    """Give the new SKUs their lasting ids."""
+    """Give the new SKUs their permanent ids."""
     if not ids:
         return product
     skus = tuple(sku.model_copy(update={"id": ids[sku.id]}) if sku.id in ids else sku for sku in product.skus)

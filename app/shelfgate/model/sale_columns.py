@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from shelfgate.model.document import Sale
-from shelfgate.model.patch import SALE_FIELDS
+from shelfgate.model.fields import SALE_FIELDS
 from shelfgate.model.sales import PLAIN, ending, field_for, from_columns, replacing, sales_in, to_columns
 from shelfgate.model.source import Fields
 

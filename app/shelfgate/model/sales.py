@@ -10,7 +10,8 @@ from datetime import datetime
 from itertools import count
 
 from shelfgate.model.document import Sale, Sku
-from shelfgate.model.patch import SALE, SALE_FIELDS, is_sale_field
+from shelfgate.model.fields import SALE_FIELDS
+from shelfgate.model.patch import SALE, is_sale_field
 from shelfgate.model.source import Fields
 
 PLAIN = "sale_price"  # the name of the plain sale among a SKU's sales

@@ -63,6 +63,8 @@ class SourceRow:
     left_empty: tuple[str, ...] = ()  # the reductions that it may have been meant to end, though it keeps them
     whole_offer: bool = False  # it states the whole offer, so another sale price is another sale, with no old dates
     sales_resolved: bool = False  # its sale columns have been turned into patch fields already
+    literal: bool = False  # it comes from a patch, so its statuses, codes and brand mean exactly what they say
+    sums_stores: bool = False  # its stock is the sum of the store counts that an undo takes back
     ends_preorder: bool = False  # its source gives a pre-order as an availability, and this row gives another
     # The file holds only some of the product's rows, as a sheet of corrected rows does.
     partial: bool = False

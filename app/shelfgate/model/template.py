@@ -4,23 +4,12 @@ from decimal import Decimal
 from typing import Literal
 
 from shelfgate.model.document import InputField, Part, StockKind
+from shelfgate.model.fields import OWNER_GROUPS, owner_group_of
 from shelfgate.model.money import Money
-from shelfgate.model.patch import ATTRIBUTE, SALE_FIELDS, Patch, field_kind
+from shelfgate.model.patch import ATTRIBUTE, Patch
 
 RequiredObject = Literal["resource", "rate_plans", "fulfilment_rule", "refund_rule", "input_schema"]
 Owner = Literal["OPS", "SUPPLIER", "SYSTEM"]
-
-# The fields that every product has, under the names by which a category gives them an owner.
-CORE_FIELDS = {
-    **{name: (name,) for name in ("title", "description", "brand", "url", "category", "status", "availability")},
-    "images": ("images", "image"),
-    "identifiers": ("gtin", "mpn"),
-    "price": ("price", "compare_at_price", "price_valid_until", "currency"),
-    "sale": SALE_FIELDS,
-    **{name: (name,) for name in ("rate_plans", "resource", "sellable_rule", "fulfilment_rule", "refund_rule")},
-    "input_schema": ("input_schema",),
-}
-_CORE_NAMES = {field: name for name, fields in CORE_FIELDS.items() for field in fields}
 
 
 class FieldSpec(Part):
@@ -62,7 +51,7 @@ class CategoryTemplate(Part):
     default_fulfilment: str | None = None
     default_refund: str | None = None
     default_input_schema: tuple[InputField, ...] = ()
-    # Names of CORE_FIELDS. The others are the supplier's.
+    # Names of OWNER_GROUPS. The others are the supplier's.
     ops_fields: tuple[str, ...] = ()
     system_fields: tuple[str, ...] = ()
 
@@ -71,10 +60,10 @@ class CategoryTemplate(Part):
         return f"{self.code}@{self.version}"
 
     def owner_of(self, field: str) -> Owner:
-        """`field` is named as in a patch, or as in CORE_FIELDS."""
+        """Who owns the field at a patch path, or a group of `OWNER_GROUPS`."""
         if field.startswith(ATTRIBUTE):
             return next((spec.owner for spec in self.fields if spec.path == field), "SUPPLIER")
-        name = _CORE_NAMES.get(field_kind(field), field)
+        name = field if field in OWNER_GROUPS else owner_group_of(field)
         return "OPS" if name in self.ops_fields else "SYSTEM" if name in self.system_fields else "SUPPLIER"
 
     def system_places(self, patch: Patch, *, is_new: bool) -> list[tuple[int | None, str]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem, RowCode
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db.rows import TaskRow
@@ -16,6 +17,7 @@ from shelfgate.infra.site import Site
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import Count
+from shelfgate.model.upgrades import dump_patch, load_patch
 from shelfgate.pipeline import intake, raw_rows, tasks
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
@@ -24,27 +26,38 @@ from shelfgate.pipeline.task_updates import TaskUpdates
 
 @dataclass(frozen=True)
 class Edit:
-    """It succeeds or fails as a whole. To create a product, leave `base_version` empty and set `key`."""
+    """A ready-made patch of one product, which succeeds or fails as a whole."""
 
     product_key: str
-    base_version: int | None
+    base_version: int | None  # None if it creates the product
     patch: Patch
     counts: Mapping[int, Count] = field(default_factory=dict)  # by the SKU ids of the patch
     refused: Sequence[Problem] = ()  # no patch could be made, so its item fails on arrival
     warnings: Sequence[Problem] = ()  # what its patch leaves out, and why
     by_store: Sequence[int] = ()  # in an undo, the SKUs whose count is the sum of the stores that it takes back
-    restates: bool = False  # even a value that is live already replaces its author's waiting one
+    # It is a statement like a file's rows: a value that is live already replaces its author's waiting one, and a new
+    # SKU restores an archived one of that name.
+    restates: bool = False
+    spu_id: int | None = None  # of the product that it changes; without it, the key finds that
+
+    @classmethod
+    def of(cls, live: PublishedProduct, patch: Patch, base_version: int | None = None, **more: Any) -> Edit:
+        """An edit of a published product, made against `base_version` or else the live one."""
+        return cls(live.product.key, base_version or live.version, patch, spu_id=live.id, **more)
+
+    @property
+    def creates(self) -> bool:
+        return self.base_version is None
 
     def to_json(self) -> dict[str, Any]:
-        names = {"product_key": self.product_key, "base_version": self.base_version}
-        values = {"patch": self.patch.to_json(), "counts": list(self.counts.items())}
-        return names | values | {"by_store": self.by_store, "restates": self.restates}
+        plain = {
+            name: getattr(self, name) for name in ("product_key", "base_version", "by_store", "restates", "spu_id")
+        }
+        return plain | {"patch": dump_patch(self.patch), "counts": list(self.counts.items())}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Edit:
-        patch, counts = Patch.from_json(data["patch"]), dict(data["counts"])
-        by_store, restates = data.get("by_store", ()), data.get("restates", False)
-        return cls(data["product_key"], data["base_version"], patch, counts, by_store=by_store, restates=restates)
+        return cls(**{**data, "patch": load_patch(data["patch"]), "counts": dict(data["counts"])})
 
 
 def submit(
@@ -80,7 +93,7 @@ def submit(
 
 
 def add(updates: TaskUpdates, task: TaskRow, first_item_no: int, edits: Sequence[Edit]) -> None:
-    """Add a batch of edits whose JSON `rows.store` has stored."""
+    """Add a batch of edits whose JSON `raw_rows.store` has stored."""
     arrivals = [
         intake.NewItem(item_no + 1, edit.product_key, "", ItemStatus.FAILED, edit.refused)
         if edit.refused

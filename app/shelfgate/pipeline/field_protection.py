@@ -33,7 +33,7 @@ def overridden(before: Product, after: Product, template: CategoryTemplate) -> l
     return [
         change
         for change in diff(before, after)
-        if change.field not in ("key", "undone")
+        if change.field not in ("key", "archived")
         and not (change.field.startswith(SALE) and Sale.model_validate(change.after or change.before).is_over(now))
         and (goes_offline(change) or (change.sku_id in known and template.owner_of(change.field) == "SUPPLIER"))
     ]

@@ -11,8 +11,10 @@ from shelfgate.catalog import Publication, PublishedProduct
 from shelfgate.catalog.authorship import Place
 from shelfgate.errors import OwnershipCode, Problem
 from shelfgate.infra.db.rows import TaskRow
+from shelfgate.model import paths
 from shelfgate.model.diff import diff
 from shelfgate.model.document import Status
+from shelfgate.model.fields import MEMBERS, column_name
 from shelfgate.model.patch import Patch, is_sale_field
 from shelfgate.pipeline.field_protection import is_person
 from shelfgate.pipeline.ownership import rules, store
@@ -20,7 +22,6 @@ from shelfgate.pipeline.ownership.rules import Override, OverrideKind, Sifted, V
 from shelfgate.pipeline.risk import Assessment, Assessor, Rule
 from shelfgate.pipeline.risk.rules import PRICE_RULES
 from shelfgate.pipeline.staging import StagedChange
-from shelfgate.pipeline.validation import column_name
 
 HAND_BACK = "hand_back"  # the option of the task that applies recorded values
 
@@ -61,6 +62,7 @@ class Guard:
         live = self._published.get(one.key)
         overrides = self._overrides.get(live.id, {}) if live else {}
         named = {(f.sku_id, f.params["name"]) for f in (approved.flags if approved else ()) if f.rule == Rule.CLASH}
+        named = {(sku_id, path) for sku_id, name in named for path in MEMBERS.get(name, [name])}
         lifted = [at for at in named if at in overrides and overrides[at].version <= (one.base_version or 0)]
         sifted = sift(self._assessor, live, one.patch, lifted)
         warnings = [OwnershipCode.SYSTEM_FIELD_LEFT_OUT.warning(column_name(name)) for _, name in sifted.dropped]
@@ -146,7 +148,7 @@ def risky(news: Mapping[Place, Patch], assessment: Assessment) -> Patch:
         offered
         for (sku_id, name), offered in news.items()
         if (sku_id in priced and (name in rules.MONEY or is_sale_field(name)))
-        or name in guarded
+        or paths.first(name) in guarded
         or (name == "status" and Status.OFFLINE in (value for _, _, value in offered.entries()))
     )
 

@@ -32,6 +32,7 @@ class PlanContext:
     code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
     known: MasterDataLookup = field(default_factory=MasterDataLookup)  # the master data for the words in the rows
     from_supplier: bool = False
+    all_or_nothing: bool = False  # any error fails the whole product, and not just its row
     fails_conflicts: bool = True  # else a row with a conflict is planned as if it had none
 
 
@@ -74,4 +75,4 @@ class ProductPlan:
     counts: list[StagedCount] = field(default_factory=list)
     agreed_counts: list[StagedCount] = field(default_factory=list)
     restated: list[tuple[int | None, str]] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)  # of an edit, whose one line cannot tell SKUs apart
+    findings: list[Finding] = field(default_factory=list)  # of an all-or-nothing plan, with the SKU of each

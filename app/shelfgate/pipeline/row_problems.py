@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from shelfgate.errors import Problem, RowCode
+from shelfgate.model.document import Sku
 
 LISTED = 8
 
@@ -11,5 +12,7 @@ def listing(texts: Sequence[str], separator: str) -> str:
     return separator.join([*texts[:LISTED], *(["…"] if len(texts) > LISTED else [])])
 
 
-def ambiguous(key: str, labels: Sequence[str]) -> Problem:
+def ambiguous(key: str, candidates: Sequence[Sku | str]) -> Problem:
+    """The error of a name that fits several SKUs, which are given as they are or by their labels."""
+    labels = [sku if isinstance(sku, str) else sku.label or f"#{sku.id}" for sku in candidates]
     return RowCode.AMBIGUOUS_SKU.error("sku", key=key, matches=listing(labels, "; "))

@@ -1,6 +1,6 @@
 """What the author of a row had seen of its product, and what earlier uploads of the same sheet said."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,8 +11,6 @@ from shelfgate.model.document import Product
 from shelfgate.model.keys import fold, fold_options
 from shelfgate.model.patch import fields_of
 from shelfgate.model.source import Count, Fields, SourceRow
-
-RESOURCE = "resource"  # one field of a product, of which a sheet changes each piece by itself
 
 
 @dataclass(frozen=True)
@@ -29,11 +27,7 @@ class Baseline:
         """The fields of a SKU, or with None those of the product."""
         part = self.product.sku(sku_id) if self.product and sku_id else self.product
         written = {name: value for (owner, name), value in self.written.items() if owner == sku_id}
-        fields = fields_of(part) if part else {}
-        pieces = {name.partition(".")[2]: value for name, value in written.items() if name.startswith(f"{RESOURCE}.")}
-        if pieces:
-            written[RESOURCE] = overlaid(fields.get(RESOURCE, {}), pieces) or None
-        return overlaid(fields, written)
+        return overlaid(fields_of(part) if part else {}, written)
 
 
 class EditedCells(NamedTuple):
@@ -65,23 +59,6 @@ class Sheet(NamedTuple):
 def added_row_name(row: SourceRow) -> str:
     """The `EditedCells.row` of a row that is not the exported row of a SKU."""
     return orjson.dumps([fold(row.sku_code or ""), fold_options(row.options or ())]).decode()
-
-
-def changed_pieces(before: Fields | None, after: Fields | None) -> Fields:
-    """The pieces in which two values of a resource differ, as they are in the second."""
-    before, after = before or {}, after or {}
-    return {name: after.get(name) for name in before | after if before.get(name) != after.get(name)}
-
-
-def values_written(changes: Iterable[Sequence[Any]]) -> dict[Place, Any]:
-    """The last value of each field in a series of the change log's changes, and of a resource each changed piece."""
-    written: dict[Place, Any] = {}
-    for sku_id, name, before, after in changes:
-        if name == RESOURCE:
-            written |= {(None, f"{name}.{piece}"): value for piece, value in changed_pieces(before, after).items()}
-        else:
-            written[sku_id, name] = after
-    return written
 
 
 def overlaid(fields: Fields, changes: Fields) -> Fields:

@@ -13,12 +13,14 @@ from shelfgate.infra.db import Record, fetch_in, upsert_many
 from shelfgate.infra.db.columns import packed
 from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.infra.db.tables import staging
+from shelfgate.model.fields import MEMBERS
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import Count
+from shelfgate.model.upgrades import FORMAT, dump_patch, load_patch, stored_fingerprint
 
 PRODUCT = "SPU"
 AGREED_COUNTS = "STOCK"  # one for a whole batch: the counts that equal their SKU's balance
-STOCK = "stock"  # the field in `Staged.restated` of a count that changes nothing
+STOCK = "stock"  # the field in `StagedChange.restated` of a count that changes nothing
 
 
 class StagedCount(NamedTuple):
@@ -42,6 +44,11 @@ class StagedChange:
     # Fields that the rows restate at their live value. They change nothing, but outdate a waiting change.
     restated: list[tuple[int | None, str]] = field(default_factory=list)
     holds_counts: bool = False  # the counts of live SKUs wait for the verdict too, and the patch may be empty
+    older_fingerprint: str | None = None  # of a patch that was stored in an older format, as it was spelled then
+
+    @property
+    def creates(self) -> bool:
+        return self.spu_id is None
 
     @property
     def live_counts(self) -> list[StagedCount]:
@@ -52,11 +59,18 @@ class StagedChange:
         return self.live_counts if self.holds_counts else []
 
     def fingerprint(self) -> str:
-        """Names all that a verdict decides: the patch, and the counts that wait with it."""
+        """A hash of all that a verdict decides: the patch, and the counts that wait with it."""
+        return self._with_counts(self.patch.fingerprint())
+
+    def has_fingerprint(self, stored: str) -> bool:
+        """Whether a change request's hash is of this content, in today's format or the one that it was stored in."""
+        return stored == self._with_counts(self.older_fingerprint or self.patch.fingerprint())
+
+    def _with_counts(self, patch_hash: str) -> str:
         if not self.held_counts:
-            return self.patch.fingerprint()
+            return patch_hash
         counts = sorted(f"{count.sku_id}={count.stores or count.on_hand}" for count in self.held_counts)
-        return hashlib.blake2b(" ".join([self.patch.fingerprint(), *counts]).encode(), digest_size=16).hexdigest()
+        return hashlib.blake2b(" ".join([patch_hash, *counts]).encode(), digest_size=16).hexdigest()
 
     @classmethod
     def from_row(cls, row: Record) -> StagedChange:
@@ -71,11 +85,12 @@ class StagedChange:
             data["key"],
             data["spu_id"],
             data["base_version"],
-            Patch.from_json(data["patch"]),
+            load_patch(data["patch"]),
             data["items"],
             [StagedCount(*count) for count in data["counts"]],
-            [(sku_id, name) for sku_id, name in data["restated"]],
+            [(sku_id, path) for sku_id, name in data["restated"] for path in MEMBERS.get(name, [name])],
             data.get("holds_counts", False),
+            None if data["patch"].get("format") == FORMAT else stored_fingerprint(data["patch"]),
         )
 
     def to_row(self) -> dict[str, Any]:
@@ -83,12 +98,16 @@ class StagedChange:
             "key": self.key,
             "spu_id": self.spu_id,
             "base_version": self.base_version,
-            "patch": self.patch.to_json(),
+            "patch": dump_patch(self.patch),
             "items": self.items,
             "counts": [tuple(count) for count in self.counts],
             "restated": self.restated,
         } | ({"holds_counts": True} if self.holds_counts else {})
         return {"task_id": self.task_id, "item_no": self.item_no, "object_type": PRODUCT, "payload": payload}
+
+
+def addresses(staged: Iterable[StagedChange]) -> dict[str, int | None]:
+    return {change.key: change.spu_id for change in staged}
 
 
 def save(conn: Connection, staged: Iterable[StagedChange]) -> None:

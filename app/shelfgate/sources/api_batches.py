@@ -13,9 +13,9 @@ from shelfgate.errors import ApiCode, Problem, Refusal, RowCode
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
-from shelfgate.model.document import Product, Sku
-from shelfgate.model.keys import MAX_KEY_LENGTH, fold, fold_options, key_fits
-from shelfgate.model.merge import identity
+from shelfgate.model.document import Product
+from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
+from shelfgate.model.matching import Identity, SkuName, match_skus
 from shelfgate.model.money import decimal_text
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import Count, Fields
@@ -74,14 +74,14 @@ def submit(
         base = live.product if live else None
         if one.base_version and not (base := versions.get((live.id if live else 0, one.base_version))):
             raise ApiCode.BASE_VERSION_UNKNOWN.refusal("base_version", key=one.key, version=one.base_version)
-        patch, counts = addressed(one, base, new.mode, merchant.currency)
+        patch, counts = addressed(one, base, new.mode)
         _spell_attributes(patch, templates.get(one.fields.get("category") or (base.category if base else new.category)))
         warnings = []
         for sku_id, fields in patch.skus.items():
             patch.skus[sku_id], found = resolve_sales(base.sku(sku_id) if base else None, fields, clock.now())
             warnings += found
         version = one.base_version or (live.version if live else None)
-        return Edit(one.key, version, patch, counts, warnings=warnings, restates=True)
+        return Edit(one.key, version, patch, counts, warnings=warnings, restates=True, spu_id=live.id if live else None)
 
     def edit_or_refused(one: Wanted) -> Edit:
         try:
@@ -98,53 +98,34 @@ def submit(
     return task
 
 
-def addressed(
-    wanted: Wanted, base: Product | None, mode: ImportMode, default_currency: str | None
-) -> tuple[Patch, Mapping[int, Count]]:
-    """The patch and the stock counts, by SKU id."""
+def addressed(wanted: Wanted, base: Product | None, mode: ImportMode) -> tuple[Patch, Mapping[int, Count]]:
+    """The patch and the stock counts by SKU id. Archived SKUs are found by id only; planning restores the others."""
     if not key_fits(wanted.key):
         raise RowCode.VALUE_TOO_LONG.refusal("product", limit=MAX_KEY_LENGTH)
-    if mode == (ImportMode.CREATE if base else ImportMode.UPDATE):
-        raise (RowCode.SKU_EXISTS if base else RowCode.SKU_NOT_FOUND).refusal("product", key=wanted.key)
-    siblings = base.skus if base else ()
-    currencies = {sku.currency for sku in siblings}
-    currency = currencies.pop() if len(currencies) == 1 else default_currency
-    codes = Counter(identity(one.fields)[0] for one in wanted.skus)
-    patch, counts, added = Patch(dict(wanted.fields)), dict[int, Count](), dict[object, int]()
-    for one in wanted.skus:
-        fields, name = dict(one.fields), one.fields.get("code") or str(one.sku_id or wanted.key)
-        if found := _find(one, siblings, wanted.key, shares_code=codes[identity(fields)[0]] > 1):
-            sku_id = found.id
-            if one.sku_id is None:  # what found it is no change to it
-                fields.pop("code", None)
-                if fold_options(fields.get("options") or ()) == fold_options(found.options):
-                    fields.pop("options", None)
-        elif mode == ImportMode.UPDATE:
-            raise RowCode.SKU_NOT_FOUND.refusal("sku", key=name)
-        else:
-            sku_id = added.setdefault(identity(fields), -len(added) - 1)
-            fields.setdefault("currency", currency)
+    if mode == ImportMode.CREATE and base and not base.archived:
+        raise RowCode.SKU_EXISTS.refusal("product", key=wanted.key)
+    if mode == ImportMode.UPDATE and not base:
+        raise RowCode.SKU_NOT_FOUND.refusal("product", key=wanted.key)
+    skus = base.skus if base else ()
+    names = [SkuName.of(sku.fields) for sku in wanted.skus if sku.sku_id is None]
+    matches = iter(match_skus(names, [sku for sku in skus if not sku.archived], (sku.sku_id for sku in wanted.skus)))
+    patch, counts, new_ids = Patch(dict(wanted.fields)), dict[int, Count](), dict[Identity, int]()
+    for sku in wanted.skus:
+        sku_id, fields, label = sku.sku_id, sku.fields, sku.fields.get("code") or str(sku.sku_id or wanted.key)
+        if sku_id is None:
+            match = next(matches)
+            if len(match.candidates) > 1:
+                raise Refusal(ambiguous(label, match.candidates))
+            sku_id = match.sku.id if match.sku else new_ids.setdefault(SkuName.of(fields).identity, -len(new_ids) - 1)
+            fields = {name: value for name, value in fields.items() if name not in ("code", "options")} | match.fields
+        elif not (base and base.sku(sku_id)):
+            raise ApiCode.SKU_ID_UNKNOWN.refusal("sku_id", key=wanted.key, sku_id=sku_id)
         if sku_id in patch.skus:
-            raise ApiCode.SKU_REPEATED.refusal("sku", key=name)
-        patch.skus[sku_id] = fields
-        if one.stock is not None:
-            counts[sku_id] = one.stock
+            raise ApiCode.SKU_REPEATED.refusal("sku", key=label)
+        patch.skus[sku_id] = dict(fields)
+        if sku.stock is not None:
+            counts[sku_id] = sku.stock
     return patch, counts
-
-
-def _find(wanted: WantedSku, siblings: Sequence[Sku], key: str, *, shares_code: bool) -> Sku | None:
-    """Shops repeat codes. Where they do, and where there is none, the options decide."""
-    if wanted.sku_id is not None:
-        if found := next((sku for sku in siblings if sku.id == wanted.sku_id), None):
-            return found
-        raise ApiCode.SKU_ID_UNKNOWN.refusal("sku_id", key=key, sku_id=wanted.sku_id)
-    code, options = identity(wanted.fields)
-    fitting = [sku for sku in siblings if not code or (sku.code and fold(sku.code) == code)]
-    if options and (not code or shares_code or len(fitting) > 1):
-        fitting = [sku for sku in fitting if fold_options(sku.options) == options]
-    if len(fitting) > 1:
-        raise Refusal(ambiguous(wanted.fields.get("code") or key, [sku.label or f"#{sku.id}" for sku in fitting]))
-    return fitting[0] if fitting else None
 
 
 def _spell_attributes(patch: Patch, template: CategoryTemplate | None) -> None:

@@ -16,16 +16,15 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db.tables import field_override, supplier
 from shelfgate.model.document import Product
+from shelfgate.model.fields import OWNER_GROUPS
 from shelfgate.model.keys import fold
 from shelfgate.model.shipped import shipped
-from shelfgate.model.template import CORE_FIELDS
 from shelfgate.pipeline import field_protection
 from shelfgate.pipeline.ownership import clashes, store, terms
 from shelfgate.pipeline.ownership.rules import Override, Values
 from shelfgate.pipeline.ownership.terms import Terms
 from shelfgate.sources import typed_values
 from shelfgate.sources.suppliers import hand_back
-from shelfgate.web.categories.labels import CORE_LABELS
 from shelfgate.web.common import diffs, form_versions, forms, labels
 from shelfgate.web.common.access import actor, go_to, needs, product_numbered, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
@@ -145,7 +144,7 @@ def ownership_of(live: PublishedProduct) -> dict[str, Any] | None:
             return None
         names, template = _supplier_names(conn), current_templates(conn)[live.product.category]
     rows = _rows(live.product, overrides.values())
-    owners = [(_(CORE_LABELS[name]), template.owner_of(name)) for name in CORE_FIELDS]
+    owners = [(_(OWNER_GROUPS[name]), template.owner_of(name)) for name in OWNER_GROUPS]
     owners += [(shipped(spec.label), spec.owner) for spec in template.fields]
     return {
         "supplier": names.get(supplier_id or 0) or names[next(iter(overrides.values())).supplier_id],

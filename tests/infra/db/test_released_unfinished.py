@@ -188,11 +188,15 @@ def test_it_opens_whole_and_all_its_work_finishes(restored, receiver, feed, trav
 
 
 @pytest.mark.only("sqlite")
-def test_a_repeat_of_a_waiting_sale_joins_it(restored):
-    queue, repeat = restored.reviews(), restored.repeat("waiting sale")
+def test_a_repeat_of_a_waiting_sale_waits_beside_it_and_adds_no_second_sale(restored):
+    """The releases staged a sale in other fields than today's, so the two do not join."""
+    queue, _repeat = restored.reviews(), restored.repeat("waiting sale")
+    (again,) = set(restored.reviews()) - set(queue)
 
-    assert restored.reviews() == queue
-    assert restored.approve("waiting sale") == restored.counts(repeat) == {"published": 1}
+    assert restored.approve("waiting sale") == {"published": 1}
+    live = restored.shop.lines()
+    assert restored.api.read(f"/reviews/{again}")["errors"][0]["code"] == "SALES_OVERLAP"
+    assert restored.shop.lines() == live
 
 
 def shaped_like(recorded, answer):

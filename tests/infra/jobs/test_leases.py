@@ -3,7 +3,7 @@ import pytest
 from shelfgate.infra.db import tables
 from shelfgate.infra.jobs import Lease, LeaseLost
 from shelfgate.pipeline import tasks
-from shelfgate.pipeline.plan import restore_variants as planning
+from shelfgate.pipeline.plan import file_rows
 from shelfgate.worker.embedded import finish_task
 from shelfgate.worker.execute import MAX_ATTEMPTS, run_job
 from shelfgate.worker.registry import HANDLERS
@@ -55,14 +55,14 @@ def test_a_cancelled_task_fences_its_running_job(shop, planned):
 
 
 def test_a_row_that_breaks_its_batch_ends_alone_as_a_dead_letter(shop, monkeypatch):
-    plan_each = planning.plan_each
+    plan_product = file_rows.plan_product
 
-    def poisoned(products, facts):
-        if any(lines[0].row.sku_code == "S17" for lines, _ in products):
+    def poisoned(lines, *more):
+        if lines[0].row.sku_code == "S17":
             raise ValueError("poison")
-        return plan_each(products, facts)
+        return plan_product(lines, *more)
 
-    monkeypatch.setattr(planning, "plan_each", poisoned)
+    monkeypatch.setattr(file_rows, "plan_product", poisoned)
     monkeypatch.setattr("shelfgate.worker.execute._LONGEST_PAUSE", 0)
     task = shop.upload(things(40))
     assert (task.counts, task.errors) == ({"published": 39, "failed": 1}, [(19, "PROCESSING_FAILED")])

@@ -55,8 +55,7 @@ def word_key(word: str) -> str:
 
 def words_in(fields: Fields, live: Product | None = None) -> list[Word]:
     """Return the brand, city and category in a row or a patch, and the live ones that it may have to recheck."""
-    resource = fields.get("resource")
-    place = resource.get("city_code") if isinstance(resource, dict) else fields.get("resource.city_code")
+    place = fields.get("resource.city_code")
     words = list(zip(MasterDataKind, (fields.get("brand"), place, fields.get("category")), strict=True))
     if live and (live.resource or "category" in fields):
         words += [(MasterDataKind.BRAND, live.brand), (MasterDataKind.CITY, live.resource and live.resource.city_code)]

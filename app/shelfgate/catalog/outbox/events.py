@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from functools import lru_cache
 from typing import NamedTuple
 
-from shelfgate.model.patch import OFFER_FIELDS, field_kind
+from shelfgate.model.declaration import Topic
+from shelfgate.model.fields import root_of
 
 
 class EventType(StrEnum):
@@ -28,12 +28,7 @@ _BITS = {kind: 1 << place for place, kind in enumerate(EventType)}
 
 
 def as_bits(types: Iterable[EventType]) -> int:
-    return _as_bits(frozenset(types))
-
-
-@lru_cache(maxsize=256)
-def _as_bits(types: frozenset[EventType]) -> int:
-    return sum(_BITS[kind] for kind in types)
+    return sum(_BITS[kind] for kind in set(types))
 
 
 def types_in(bits: int) -> list[EventType]:
@@ -47,17 +42,16 @@ class Event(NamedTuple):
     trace_id: str
 
 
-_BY_FIELD = {
-    **dict.fromkeys((*OFFER_FIELDS, "sales"), (EventType.OFFER, EventType.MARKETING)),
-    "rate_plans": (EventType.RATE_PLAN,),
-    "status": (EventType.SELLABLE_RULE, EventType.MARKETING),
-    "sellable_rule": (EventType.SELLABLE_RULE,),
-    "category": (EventType.CONTENT, EventType.MARKETING),
-    "fulfilment_rule": (EventType.FULFILMENT_RULE,),
-    "input_schema": (EventType.FULFILMENT_RULE,),
-    "refund_rule": (EventType.REFUND_RULE,),
-    "availability": (EventType.STOCK,),
-    "stock_kind": (EventType.STOCK,),
+_BY_TOPIC = {
+    Topic.CONTENT: (EventType.CONTENT,),
+    Topic.OFFER: (EventType.OFFER, EventType.MARKETING),
+    Topic.RATE_PLAN: (EventType.RATE_PLAN,),
+    Topic.STATUS: (EventType.SELLABLE_RULE, EventType.MARKETING),
+    Topic.CATEGORY: (EventType.CONTENT, EventType.MARKETING),
+    Topic.SELLABLE_RULE: (EventType.SELLABLE_RULE,),
+    Topic.FULFILMENT_RULE: (EventType.FULFILMENT_RULE,),
+    Topic.REFUND_RULE: (EventType.REFUND_RULE,),
+    Topic.STOCK: (EventType.STOCK,),
 }
 STOCK_EVENTS = frozenset({EventType.STOCK, EventType.CACHE})
 
@@ -67,7 +61,6 @@ def stock_events(*, turned: bool) -> frozenset[EventType]:
     return STOCK_EVENTS | {EventType.MARKETING} if turned else STOCK_EVENTS
 
 
-@lru_cache(maxsize=256)
-def publish_events(changed_fields: frozenset[str]) -> frozenset[EventType]:
-    by_field = (kind for name in changed_fields for kind in _BY_FIELD.get(field_kind(name), (EventType.CONTENT,)))
+def publish_events(changed_paths: Iterable[str]) -> frozenset[EventType]:
+    by_field = (kind for path in changed_paths for kind in _BY_TOPIC[root_of(path).topic])
     return frozenset({EventType.PUBLISHED, EventType.SEARCH, EventType.CACHE, *by_field})

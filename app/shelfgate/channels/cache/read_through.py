@@ -16,15 +16,17 @@ from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import snapshot, spu
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
+from shelfgate.model.upgrades import upgraded
 
 VERSIONS = select(spu.c.id, spu.c.merchant_id, spu.c.product_key, spu.c.version, spu.c.updated_at, spu.c.unsellable)
 _VERSION = VERSIONS.where(spu.c.id == bindparam("spu_id"))
-_WITH_DOCUMENT = VERSIONS.add_columns(snapshot.c.document).join(
+_WITH_DOCUMENT = VERSIONS.add_columns(snapshot.c.format, snapshot.c.document).join(
     snapshot, (snapshot.c.spu_id == spu.c.id) & (snapshot.c.version == spu.c.version)
 )
 
 
 class _DocumentRow(VersionRow, Protocol):
+    format: int
     document: Any
 
 
@@ -53,7 +55,7 @@ def entries(conn: Connection, spu_ids: Collection[int]) -> dict[int, CacheEntry]
 
 
 def _entry(row: _DocumentRow) -> CacheEntry:
-    return CacheEntry(stamp_of(row), orjson.dumps(row.document))
+    return CacheEntry(stamp_of(row), orjson.dumps(upgraded(row.format, row.document)))
 
 
 def _published_product(head: VersionRow, entry: CacheEntry) -> PublishedProduct:

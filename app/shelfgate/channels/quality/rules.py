@@ -77,7 +77,7 @@ class InspectedProduct:
 
 def issues_of(subject: InspectedProduct) -> set[IssueKind]:
     """Return a product's issues. One that is offline on purpose needs no image, price or stock, but needs its rules."""
-    if not subject.live.product.standing():
+    if subject.live.product.archived:
         return set()
     kinds = {_KIND_OF[reason.code] for reason in subject.lacks if reason.code in _KIND_OF}
     if offered := subject.offered:

@@ -129,7 +129,7 @@ class SkuSummary(NamedTuple):
 
 def sku_summaries(conn: Connection, page: Page) -> dict[int, SkuSummary]:
     """Summarise each product's SKUs, by product id. Offline SKUs are left out, unless it has no others."""
-    grouping = (sku.c.spu_id, sku.c.status, sku.c.undone, offer.c.currency)
+    grouping = (sku.c.spu_id, sku.c.status, sku.c.archived, offer.c.currency)
     figures = (func.count().label("skus"), func.min(sku.c.code).label("code"))
     prices = (func.min(offer.c.price).label("lowest"), func.max(offer.c.price).label("highest"))
     query = select(*grouping, *figures, *prices).select_from(sku.join(offer)).group_by(*grouping)
@@ -140,7 +140,7 @@ def sku_summaries(conn: Connection, page: Page) -> dict[int, SkuSummary]:
 
 
 def _summary(groups: list[Record]) -> SkuSummary:
-    shown = [row for row in groups if row.status != Status.OFFLINE] or [r for r in groups if not r.undone] or groups
+    shown = [row for row in groups if row.status != Status.OFFLINE] or [r for r in groups if not r.archived] or groups
     prices = []
     for currency in sorted({row.currency for row in shown}):
         alike = [row for row in shown if row.currency == currency]

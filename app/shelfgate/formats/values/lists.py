@@ -1,4 +1,5 @@
-"""Rate plans and buyer inputs in one cell: `|` between the entries, and `;` between the parts of each.
+"""Lists in one cell. Words are separated by commas. Rate plans and buyer inputs have `|` between the entries,
+and `;` between the parts of each.
 
     Flexible; 140; breakfast; refundable | Saver; 118; 2 nights
     phone; Mobile number; phone | note; Message; optional
@@ -10,13 +11,24 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from shelfgate.model.keys import distinct
 from shelfgate.model.source import Fields
 
 _TOKEN = re.compile(r"\\(.)|([|;｜；])|(.)", re.DOTALL)
 _SPECIAL = re.compile(r"[\\|;｜；]")
+_WORD = re.compile(r"(?:\\[\\,，]|[^,，\n])+")
 _NIGHTS = re.compile(r"([0-9]{1,4}) *nights?")
 _FLAGS = ("breakfast", "refundable")
 _KINDS = ("text", "phone", "email", "number")
+
+
+def word_list(text: str) -> list[str]:
+    """The entries of a list of words, each once. A backslash is plain unless a comma or another follows."""
+    return distinct(re.sub(r"\\([\\,，])", r"\1", word) for word in _WORD.findall(text))
+
+
+def word_list_text(entries: Iterable[str]) -> str:
+    return ", ".join(re.sub(r"[\\,，]", r"\\\g<0>", entry) for entry in entries)
 
 
 def rate_plans(text: str, amount: Callable[[str], Any]) -> list[Fields] | None:
@@ -73,7 +85,11 @@ def inputs_text(fields: Iterable[Fields]) -> str:
 
 
 # By the kind of field.
-WRITERS = {"rate_plans": rate_plans_text, "inputs": inputs_text}
+WRITERS: dict[str, Callable[[Any], str]] = {
+    "list": word_list_text,
+    "rate_plans": rate_plans_text,
+    "inputs": inputs_text,
+}
 
 
 def _entries(text: str) -> list[list[str]]:

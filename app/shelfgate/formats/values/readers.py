@@ -23,7 +23,7 @@ from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.hosts import with_scheme
 from shelfgate.model.keys import fold
 from shelfgate.model.money import MAX_AMOUNT, PLACES, decimal_text
-from shelfgate.model.parts import coordinate
+from shelfgate.model.resource import coordinate
 from shelfgate.model.source import UNCOUNTED, SourceRow
 
 UNMENTIONED: Final = object()
@@ -311,6 +311,10 @@ def _coordinate(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
     return UNMENTIONED if _is_placeholder(text, draft) else coordinate(text) or text
 
 
+def _list(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+    return UNMENTIONED if _is_placeholder(text, draft) else lists.word_list(text) or UNMENTIONED
+
+
 def _rate_plans(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
     # An export writes points, so there 1.125 is not in doubt.
     prices = replace(source, field=CORE["price"], mark=source.mark or ("." if draft.exact else None))
@@ -345,6 +349,7 @@ READERS: dict[str, Reader] = {
     "images": _images,
     "image": _image,
     "coordinate": _coordinate,
+    "list": _list,
     "rate_plans": _rate_plans,
     "inputs": _inputs,
 }

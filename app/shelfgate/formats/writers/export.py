@@ -15,7 +15,8 @@ from shelfgate.formats.writers.sheet import Value, open_sheet
 from shelfgate.formats.writers.template import sheet_fields, text_columns
 from shelfgate.i18n import _
 from shelfgate.model.document import Product
-from shelfgate.model.parts import with_pieces
+from shelfgate.model.patch import fields_of
+from shelfgate.model.rule_codes import with_rule_codes
 from shelfgate.model.sale_columns import shown_columns
 from shelfgate.model.sales import named_sales
 from shelfgate.model.source import UNCOUNTED, Count, ExportStamp
@@ -39,13 +40,13 @@ def write_export(
     with open_sheet(out, format, _("Products")) as sheet:
         sheet.header([*(field.name for field in columns), stamp_header], text_columns(columns))
         for product, version, counts in products:
-            document = product.to_json()
+            product_values = with_rule_codes(fields_of(product))
             fields = by_category.get(product.category, columns)
-            for sku, sku_document in zip(product.skus, document.get("skus", ()), strict=True):
+            for sku in product.skus:
                 stock = counts.get(sku.id, UNCOUNTED)
                 values: dict[str, dict[str, Any]] = {
-                    "product": with_pieces(_flat(document)),
-                    "sku": _flat(sku_document)
+                    "product": product_values,
+                    "sku": fields_of(sku)
                     | shown_columns(named_sales(sku), now)
                     | {"status": product.status_of(sku).value},
                     "option": dict(sku.options),
@@ -55,10 +56,6 @@ def write_export(
                     values["row"]["stock"] = stock
                 cells = [_cell(field, values[field.scope].get(field.path), sheet.typed_cells) for field in fields]
                 sheet.row([*cells, stamp_text(ExportStamp(sku.id, version, stock, sheet_id))])
-
-
-def _flat(document: dict[str, Any]) -> dict[str, Any]:
-    return document | {f"attributes.{name}": value for name, value in document.get("attributes", {}).items()}
 
 
 def _cell(field: Field, value: Any, typed_cells: bool) -> Value:

@@ -5,15 +5,17 @@ from typing import IO
 
 from shelfgate.errors import Problem
 from shelfgate.formats.cells import Cell, cell_text, excerpt, loses_digits, number_of, resize
+from shelfgate.formats.fields import CORE
 from shelfgate.formats.shifted import extra_cells
 from shelfgate.formats.stamps import EXTRA_HEADER, REASON_HEADER, Origin, context_text
 from shelfgate.formats.types import RawRow, Reading
 from shelfgate.formats.values.numbers import unmistakable
 from shelfgate.formats.writers.sheet import Sheet, Value, open_sheet
+from shelfgate.formats.writers.template import TEXT_KINDS
 from shelfgate.i18n import _
 
 _REPORT_HEADERS = ("row_no", "object_key", "field", "error_code", "error_message", "suggestion")
-_CODES = {"sku", "product", "gtin", "mpn"}
+_CODES = {name for name, field in CORE.items() if field.kind in TEXT_KINDS}
 _MAX_MESSAGE = 4000
 
 

@@ -10,7 +10,7 @@ from shelfgate.formats.writers.sheet import XlsxSheet, open_sheet
 from shelfgate.i18n import _, listed
 from shelfgate.model.template import CategoryTemplate
 
-TEXT_KINDS = ("code", "gtin")
+TEXT_KINDS = ("code", "gtin", "list")
 _LAST_ROW = 1_048_576
 
 

@@ -27,6 +27,7 @@ from shelfgate import i18n
 from shelfgate.infra.db import deflate
 from shelfgate.model.keys import MAX_KEY_BYTES
 from shelfgate.model.money import PLACES
+from shelfgate.model.upgrades import load_changes
 
 _MYSQL = ("mysql", "mariadb")
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
@@ -141,6 +142,15 @@ class Packed(TypeDecorator[Any]):
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
         return None if value is None else orjson.loads(deflate.unpack(value))
+
+
+class Changes(Packed):
+    """The changes of one version, read in today's format."""
+
+    cache_ok = True
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
+        return None if value is None else list(load_changes(super().process_result_value(value, dialect)))
 
 
 class Recurring(Packed):

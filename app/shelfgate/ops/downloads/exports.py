@@ -17,12 +17,21 @@ from shelfgate.infra.db.tables import sku as sku_table
 from shelfgate.infra.db.tables import spu
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Sku
+from shelfgate.model.fields import FIELDS, PRODUCT_FIELDS, SKU_FIELDS
 from shelfgate.model.json_lines import json_line
 from shelfgate.model.keys import fold
 from shelfgate.model.money import price_text
 from shelfgate.model.offer import availability, current_sales, price_at
 from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.stock import Balance
+
+# The fields that a JSON line has as they are. Those that a product and a SKU both have are combined instead.
+_AS_STORED = [
+    field
+    for path, field in FIELDS.items()
+    if field.root.type in ("text", "prose", "code", "gtin", "list", "link", "image", "date", "currency", "category")
+    and not (path in PRODUCT_FIELDS and path in SKU_FIELDS)
+]
 
 
 def write_export(site: Site, filters: search.ProductFilters, out: BinaryIO, file_format: str) -> None:
@@ -72,13 +81,10 @@ def _option_names(conn: Connection, selection: Query) -> list[str]:
 
 def _line(live: PublishedProduct, sku: Sku, stock: Balance | None, now: datetime) -> dict[str, Any]:
     product, price = live.product, price_at(sku, now)
-    return {
-        "product": product.key,
-        "sku": sku.code,
+    parts = {"product": product, "sku": sku}
+    return {field.column_name: getattr(parts[field.scope], field.path) for field in _AS_STORED} | {
         "sku_id": sku.id,
         "title": sku.title or product.title,
-        "description": product.description,
-        "brand": product.brand,
         "options": dict(sku.options),
         "price": price_text(price.amount, sku.currency),
         "compare_at_price": price.struck_through and price_text(price.struck_through, sku.currency),
@@ -86,18 +92,12 @@ def _line(live: PublishedProduct, sku: Sku, stock: Balance | None, now: datetime
             {"price": price_text(sale.price, sku.currency), "from": sale.starts_at, "until": sale.ends_at}
             for sale in current_sales(sku, now)
         ],
-        "price_valid_until": sku.price_valid_until,
-        "currency": sku.currency,
         "stock": stock.on_hand if stock else None,
         "available": stock.available if stock else None,
         "shortfall": stock.shortfall if stock else None,
         "availability": availability(sku, stock.available if stock else None),
-        "gtin": sku.gtin,
-        "mpn": sku.mpn,
         "images": product.images or ([sku.image] if sku.image else []),
-        "variant_image": sku.image,
         "url": sku.url or product.url,
-        "category": product.category,
         "attributes": product.attributes | sku.attributes,
         "status": live.status_of(sku),
         "version": live.version,

@@ -50,7 +50,7 @@ def checks(site: Site, conn: Connection, subject: InspectedProduct, markup: Expl
 
 def _online(conn: Connection, subject: InspectedProduct) -> ReadinessCheck:
     product = subject.live.product
-    unarchived = product.standing()
+    unarchived = product.without_archived()
     if unarchived is None:
         return ReadinessCheck("bad", _("Its creation was undone."), _("Import it again to bring it back."))
     if product.status == Status.OFFLINE:

@@ -54,7 +54,7 @@ def take_down_slice(lease: Lease) -> None:
     batches: dict[int, dict[int, Edit]] = defaultdict(dict)
     for live in (subject.live for subject in inspected_products(site, spu_ids) if subject.is_unfulfillable):
         patch = Patch({"status": Status.OFFLINE.value})
-        batches[live.merchant_id][live.id] = Edit(live.product.key, live.version, patch)
+        batches[live.merchant_id][live.id] = Edit.of(live, patch)
     task_sizes = {}
     for merchant_id, batch in batches.items():
         new = tasks.NewTask(

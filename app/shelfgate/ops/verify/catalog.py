@@ -14,7 +14,7 @@ from shelfgate.catalog.outbox.log import has_any, pruned
 from shelfgate.infra.db import Record, fetch_in, page_of
 from shelfgate.infra.db import tables as t
 from shelfgate.model.diff import diff
-from shelfgate.model.document import Product
+from shelfgate.model.upgrades import load_product
 from shelfgate.pipeline.statuses import ChangeStatus
 
 
@@ -41,9 +41,7 @@ def history(conn: Connection) -> Iterator[str]:
     floors = conn.scalars(select(t.site_restore.c.id_floor)).all()
     for heads in _products(conn, size=100):
         ids = [head.id for head in heads]
-        documents = {
-            (r.spu_id, r.version): r.document for r in fetch_in(conn, select(t.snapshot), t.snapshot.c.spu_id, ids)
-        }
+        documents = {(r.spu_id, r.version): r for r in fetch_in(conn, select(t.snapshot), t.snapshot.c.spu_id, ids)}
         logs = {
             (r.spu_id, r.version): r.changes for r in fetch_in(conn, select(t.change_log), t.change_log.c.spu_id, ids)
         }
@@ -157,6 +155,9 @@ def _stored_rows(conn: Connection, spu_ids: list[int]) -> dict[int, _Rows]:
 
 def _is_diff(changes: list[list[Any]], before: Any, after: Any) -> bool:
     try:
-        return changes == [list(c) for c in diff(Product.model_validate(before), Product.model_validate(after))]
+        expected = diff(load_product(before.format, before.document), load_product(after.format, after.document))
+        return len(changes) == len(expected) and {tuple(c[:2]): c for c in changes} == {
+            c[:2]: list(c) for c in expected
+        }
     except ValidationError:
         return False

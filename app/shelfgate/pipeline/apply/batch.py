@@ -21,7 +21,7 @@ from shelfgate.pipeline import field_protection, figures, mapping_holds, ownersh
 from shelfgate.pipeline.apply import reassess, unchanged_counts
 from shelfgate.pipeline.apply.offline import tell_reasons
 from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, read_grounds
-from shelfgate.pipeline.apply.revisions import revisions_of
+from shelfgate.pipeline.apply.revisions import revision_of
 from shelfgate.pipeline.apply.supersede import supersede
 from shelfgate.pipeline.apply.verdict import Verdict, judge
 from shelfgate.pipeline.changes import change_requests, duplicate_requests, effects
@@ -49,9 +49,7 @@ class Batch:
     ) -> None:
         self._conn, self._task, self._staged, self._ids = conn, task, staged, prepared.ids
         self._updates = TaskUpdates(conn)
-        self._published = catalog.lock_by_key(
-            conn, task.merchant_id, (one.key for one in staged), prepared.published.values()
-        )
+        self._published = catalog.lock(conn, task.merchant_id, staging.addresses(staged), prepared.published.values())
         self._assessor, self._known = context = read_grounds(conn, task, staged, self._published)
         self._templates = self._assessor.templates
         self._prepared = prepared.still_valid(self._published, context)
@@ -118,7 +116,7 @@ class Batch:
         spent = duplicate_requests.spent(self._conn, self._staged, rows, self._published)
         for one in self._staged:
             row = rows[one.item_no]
-            if row.status != ChangeStatus.APPROVED or row.payload_hash != one.fingerprint():
+            if row.status != ChangeStatus.APPROVED or not one.has_fingerprint(row.payload_hash):
                 continue  # another job has dealt with it since we read it
             verdict = self._judge(self._admit(spent.get(one.key, one), Assessment.from_json(row.risk)).staged)
             request = self._request(verdict)
@@ -256,10 +254,7 @@ class Batch:
         if verdict.after:
             ahead = self._prepared.get(planned.key)
             revision = ahead.revision if ahead and ahead.verdict is verdict else None
-            revision = (
-                revision
-                or revisions_of([verdict], self._published, self._ids, self._task.merchant_id, self._templates)[0]
-            )
+            revision = revision or revision_of(verdict, before, ids, self._task.merchant_id, self._templates)
             after = self._published[staged.key] = revision.after
             if anew := kinds.changed(before.product if before else None, staged.patch, after.product):
                 counted = stock.balances(self._conn, (sku.id for sku in anew))

@@ -16,9 +16,9 @@ from shelfgate.catalog.categories import MasterDataLookup, look_up, words_in
 from shelfgate.infra.db import Database
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline import risk
-from shelfgate.pipeline.apply.revisions import Ids, reserve, revisions_of
+from shelfgate.pipeline.apply.revisions import Ids, reserve, revision_of
 from shelfgate.pipeline.apply.verdict import Verdict, judge
-from shelfgate.pipeline.staging import StagedChange
+from shelfgate.pipeline.staging import StagedChange, addresses
 
 
 class ValidationContext(NamedTuple):
@@ -70,14 +70,15 @@ def rehearse(db: Database, task: TaskRow, staged: Sequence[StagedChange]) -> Pre
     if not staged or task.source_type == "SUPPLIER":  # whose patches are sifted under the lock
         return PreparedBatch(reserve(db, staged))
     with db.read() as conn:
-        published = catalog.by_key(conn, task.merchant_id, (one.key for one in staged))
+        published = catalog.by_address(conn, task.merchant_id, addresses(staged))
         context = read_grounds(conn, task, staged, published)
     versions = {key: live.version for key, live in published.items()}
     current = [one for one in staged if one.patch and one.base_version == versions.get(one.key)]
-    verdicts = [judge(one, None, published.get(one.key), *context) for one in current]
-    safe = [one for one in verdicts if not one.errors and (task.approve_all or not one.assessment.needs_review)]
-    ids = reserve(db, staged)  # as late as can be, since on SQLite it waits for any batch that is being written
-    revisions = revisions_of(safe, published, ids, task.merchant_id, context.assessor.templates)
-    by_key = {revision.after.key: revision for revision in revisions}
-    results = {one.staged.key: PreparedChange(one, by_key.get(one.staged.key)) for one in verdicts}
+    ids, templates, results = reserve(db, staged), context.assessor.templates, {}
+    for change in current:
+        live = published.get(change.key)
+        verdict = judge(change, None, live, *context)
+        publishes = not verdict.errors and (task.approve_all or not verdict.assessment.needs_review)
+        revision = revision_of(verdict, live, ids[change.key], task.merchant_id, templates) if publishes else None
+        results[change.key] = PreparedChange(verdict, revision)
     return PreparedBatch(ids, published, context, results)

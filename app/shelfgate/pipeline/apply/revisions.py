@@ -1,13 +1,14 @@
 """The ids that a batch's new products and SKUs get, and the version that a verdict leads to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct, Revision
+from shelfgate.catalog.categories import Templates
 from shelfgate.infra.db import Database, restores
+from shelfgate.model.keys import fold
 from shelfgate.model.patch import Patch, renumber
-from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.apply.verdict import Verdict
 from shelfgate.pipeline.staging import StagedChange
 
@@ -29,7 +30,7 @@ class Ids(NamedTuple):
 
 def reserve(db: Database, staged: Sequence[StagedChange]) -> dict[str, Ids]:
     """By product key."""
-    new_products = sum(one.spu_id is None for one in staged)
+    new_products = sum(one.creates for one in staged)
     products, skus = catalog.reserve_ids(db, new_products, sum(len(one.patch.new_sku_ids) for one in staged))
     with db.read() as conn:
         floor = restores.id_floor(conn)
@@ -38,19 +39,11 @@ def reserve(db: Database, staged: Sequence[StagedChange]) -> dict[str, Ids]:
     }
 
 
-def revisions_of(
-    verdicts: Sequence[Verdict],
-    published: Mapping[str, PublishedProduct],
-    ids: Mapping[str, Ids],
-    merchant_id: int,
-    templates: Mapping[str, CategoryTemplate],
-) -> list[Revision]:
-    def step(verdict: Verdict) -> tuple[PublishedProduct | None, PublishedProduct]:
-        assert verdict.after
-        key, before = verdict.staged.key, published.get(verdict.staged.key)
-        product = renumber(verdict.after, ids[key].for_new_skus(verdict.staged.patch))
-        reasons = tuple(catalog.unsellable_reasons(product, templates[product.category]))
-        spu_id, version = (before.id, ids[key].version_after(before)) if before else (ids[key].product, 1)
-        return before, PublishedProduct(spu_id, merchant_id, key, version, product, reasons)
-
-    return catalog.revise([step(verdict) for verdict in verdicts])
+def revision_of(
+    verdict: Verdict, before: PublishedProduct | None, ids: Ids, merchant_id: int, templates: Templates
+) -> Revision:
+    assert verdict.after
+    product = renumber(verdict.after, ids.for_new_skus(verdict.staged.patch))
+    reasons = tuple(catalog.unsellable_reasons(product, templates[product.category]))
+    spu_id, version = (before.id, ids.version_after(before)) if before else (ids.product, 1)
+    return catalog.revise(before, PublishedProduct(spu_id, merchant_id, fold(product.key), version, product, reasons))

@@ -28,7 +28,7 @@ def columns(live: Product | None, staged: StagedChange, after: Product | None) -
     """`after` is None if only stock counts wait. `price_move` is the change's largest, in hundredths of a percent."""
     if after is None:
         return {"group_key": "count", "price_move": None}
-    before = live.known_to(after) if live else None
+    before = live.baseline_for(after) if live else None
     if before is None:
         return {"group_key": "product", "price_move": None}
     moves = price_moves(before, after, {}, clock.now())

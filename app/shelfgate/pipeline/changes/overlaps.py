@@ -18,15 +18,15 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem, ReviewCode
 from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
+from shelfgate.model.fields import OFFER_FIELDS, column_name
 from shelfgate.model.keys import fold
-from shelfgate.model.merge import identity
-from shelfgate.model.patch import OFFER_FIELDS, Patch, field_kind, fields_of, is_sale_field
+from shelfgate.model.matching import SkuName
+from shelfgate.model.patch import Patch, field_kind, fields_of, is_sale_field
 from shelfgate.model.sales import replaced_sale_fields
 from shelfgate.pipeline import stages, staging
 from shelfgate.pipeline.changes.held_counts import outdated_by
 from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import WAITING, TaskType
-from shelfgate.pipeline.validation import column_name
 
 KEEPS_WAITING = "keeps_waiting"  # the option of a task whose values are not its author's newest
 _ALIKE = 0.85  # of the characters of two titles, for one to be a correction of the other
@@ -85,7 +85,7 @@ class Overlap:
     def fields(self) -> str:
         """The columns of the waiting values that overlap."""
         patch = self.part.patch
-        if "key" in patch.product:
+        if self.part.creates and patch:
             return "product"
         names = ["sku" if (sku_id or 0) < 0 else column_name(name) for sku_id, name, _ in patch.entries()]
         return ", ".join(dict.fromkeys(names + ["stock"] * bool(self.part.held_counts)))
@@ -151,11 +151,11 @@ def _compare(
     older: StagedChange, newer: StagedChange, live: PublishedProduct | None, sender: Sender, *, replaces: bool
 ) -> tuple[OverlapKind, tuple[StagedChange, StagedChange]]:
     kind = OverlapKind.REPLACED if replaces else OverlapKind.STAYS
-    if "key" not in older.patch.product:
+    if not older.creates:
         return kind, split(older, newer if replaces else replace(newer, restated=[], counts=[]), live)
     # Half of a new product could not be published, so it is replaced whole or not at all.
     whole = older, replace(older, patch=Patch(), counts=[])
-    if "key" not in newer.patch.product:  # someone has created the product meanwhile
+    if not newer.creates:  # someone has created the product meanwhile
         return OverlapKind.STAYS, whole if newer.patch else whole[::-1]
     if not (sender.is_supplier and replaces) and not is_same_product(older.patch, newer.patch):
         return OverlapKind.OTHER_PRODUCT, whole
@@ -169,7 +169,7 @@ def split(older: StagedChange, newer: StagedChange, live: PublishedProduct | Non
     added, part, rest = _new_skus(newer.patch), Patch(), Patch()
     for new_id in older.patch.new_sku_ids:
         fields = older.patch.skus[new_id]
-        (part if identity(fields) in added else rest).skus[new_id] = fields
+        (part if SkuName.of(fields).identity in added else rest).skus[new_id] = fields
     for sku_id, name, value in older.patch.entries():
         if (sku_id or 0) < 0:
             continue
@@ -204,4 +204,4 @@ def is_same_product(older: Patch, newer: Patch) -> bool:
 
 
 def _new_skus(patch: Patch) -> set[object]:
-    return {identity(patch.skus[sku_id]) for sku_id in patch.new_sku_ids}
+    return {SkuName.of(patch.skus[sku_id]).identity for sku_id in patch.new_sku_ids}

@@ -14,11 +14,11 @@ from shelfgate.infra.db.rows import DeadLetterRow, TaskRow
 from shelfgate.infra.db.tables import dead_letter, item, job
 from shelfgate.infra.dead_letters import ErrorType, LetterStatus
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
+from shelfgate.model.fields import column_name
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import corrected_rows, staging, tasks
 from shelfgate.pipeline.dead_letters.create import open_for, source_of
 from shelfgate.pipeline.statuses import ItemStatus
-from shelfgate.pipeline.validation import column_name
 
 _PASSED = (ItemStatus.SUCCESS, ItemStatus.SKIPPED)
 _letter = dead_letter.c

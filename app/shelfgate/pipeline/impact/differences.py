@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from shelfgate.catalog import PublishedProduct
 from shelfgate.model.document import Availability, Product, Sku, Status
+from shelfgate.model.fields import OFFER_FIELDS, SALE_FIELDS
 from shelfgate.model.keys import fold
 from shelfgate.model.money import decimal_text
 from shelfgate.model.offer import availability
-from shelfgate.model.patch import OFFER_FIELDS, SALE_FIELDS, Patch, field_kind, fields_of, is_sale_field
+from shelfgate.model.patch import Patch, field_kind, fields_of, is_sale_field
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline.impact import titles
 from shelfgate.pipeline.impact.kinds import ChangeKind
@@ -55,7 +56,7 @@ def differences(
     live: PublishedProduct | None, patch: Patch, after: Product, counts: Mapping[int, Count], context: Comparison
 ) -> Iterator[Difference]:
     """`counts` are by SKU id. For a plan that has only counts, `after` is the live product."""
-    before = live.product.known_to(after) if live else None
+    before = live.product.baseline_for(after) if live else None
     if before is None:
         yield Difference(ChangeKind.NEW_PRODUCT, None, "title", None, after.title)
         return
@@ -64,13 +65,13 @@ def differences(
         moves = {m.sku.id: m for m in sorted(price_moves(before, after, {}, context.now), key=lambda m: abs(m.ratio))}
     old_skus = {sku.id: sku for sku in before.skus}
     old_fields = fields_of(before) if patch.product else {}
-    explained = {"undone"}
+    explained = {"archived"}
     for new in after.skus:
         old = old_skus.get(new.id)
         if old is None:
             yield Difference(ChangeKind.NEW_VARIANT, new, "price", None, decimal_text(new.price or Decimal()))
             continue
-        covered = {"undone"}
+        covered = {"archived"}
         was, will_be = before.status_of(old), after.status_of(new)
         if (was == Status.OFFLINE) != (will_be == Status.OFFLINE):
             kind = ChangeKind.PUT_ONLINE if was == Status.OFFLINE else ChangeKind.TAKEN_OFFLINE

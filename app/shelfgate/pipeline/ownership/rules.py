@@ -7,7 +7,9 @@ from enum import StrEnum
 
 from shelfgate.catalog.authorship import Place
 from shelfgate.model.document import Product, Sku, Status
-from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, Patch, differing, field_kind, fields_of, is_sale_field, shown
+from shelfgate.model.fields import PRICE_FIELDS
+from shelfgate.model.patch import ATTRIBUTE, Patch, differing, field_kind, fields_of, is_sale_field, with_default
+from shelfgate.model.resource import linked_paths
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 
@@ -88,7 +90,7 @@ class Values:
         return self._fields[sku_id]
 
     def is_set(self, sku_id: int | None, name: str) -> bool:
-        return shown(name, self.of(sku_id).get(name)) is not None
+        return with_default(name, self.of(sku_id).get(name)) is not None
 
     def differ_from(self, offered: Patch) -> bool:
         if self.of(None).get("status") == Status.OFFLINE and "status" in offered.product:
@@ -132,14 +134,14 @@ def _with_companions(patch: Patch, place: Place) -> list[Place]:
     sku_id, name = place
     if sku_id is None:
         if name == "status":  # a product comes back on sale by way of its SKUs' own statuses
-            return [(s, other) for s, other in places(patch) if other in ("status", "undone") and (s or 0) >= 0]
+            return [(s, other) for s, other in places(patch) if other in ("status", "archived") and (s or 0) >= 0]
         if name == "category":
             follows = ("category", "stock_kind", ATTRIBUTE)
             return [(s, other) for s, other in places(patch) if other.startswith(follows) and (s or 0) >= 0]
-        return [place]
+        return [(None, other) for other in patch.product if other in (name, *linked_paths(name, patch.product))]
     fields = patch.skus[sku_id]
     sale = list(filter(is_sale_field, fields))
-    names = {name, *(sale if name in sale else ("status", "undone") if name in ("status", "undone") else ())}
+    names = {name, *(sale if name in sale else ("status", "archived") if name in ("status", "archived") else ())}
     if "currency" in fields and any(field_kind(other) in MONEY or other in sale for other in names):
         names |= {*MONEY, *sale}
     return [(sku_id, other) for other in fields if other in names]

@@ -10,7 +10,7 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.authorship import Place, places
 from shelfgate.infra.db import Record, fetch_in, upsert_many
 from shelfgate.infra.db.tables import change_log, field_override, supplier, supplier_record, task
-from shelfgate.model.patch import Patch
+from shelfgate.model.upgrades import dump_patch, load_patch
 from shelfgate.pipeline.ownership.rules import Override, OverrideKind
 
 _columns = field_override.c
@@ -36,7 +36,7 @@ def of_products(conn: Connection, spu_ids: Iterable[int]) -> dict[int, dict[Plac
 
 def from_row(row: Record) -> Override:
     values: dict[str, Any] = {name: getattr(row, name) for name in _columns.keys()}  # noqa: SIM118
-    offered = Patch.from_json(row.offered) if row.offered else None
+    offered = load_patch(row.offered) if row.offered else None
     values.update(sku_id=row.sku_id or None, kind=OverrideKind(row.kind), offered=offered)
     return Override(**values)
 
@@ -76,4 +76,4 @@ class Writers:
 
 
 def _to_row(one: Override) -> dict[str, Any]:
-    return vars(one) | {"sku_id": one.sku_id or 0, "offered": one.offered.to_json() if one.offered else None}
+    return vars(one) | {"sku_id": one.sku_id or 0, "offered": dump_patch(one.offered) if one.offered else None}

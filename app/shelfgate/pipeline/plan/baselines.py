@@ -23,7 +23,7 @@ from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import corrected_rows
 from shelfgate.pipeline.product_plan import PlanRow
-from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, Sheet, added_row_name, values_written
+from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, Sheet, added_row_name
 from shelfgate.pipeline.statuses import UNFINISHED, TaskType
 
 _COUNTS = ("INITIALISE", "COUNT", "UNTRACK", "REVERSAL")
@@ -197,7 +197,7 @@ def _set_baselines(conn: Connection, sources: Sequence[tuple[_Source, PublishedP
     written = _own_entries(conn, [(source, live) for source, live, _ in (*by_stamp, *started) if source.own])
     for source, live, version in (*by_stamp, *started):
         entries = [one for one in written.get(live.id, ()) if one.task_id in source.own and one.version > version]
-        changes = values_written(change for entry in entries for change in entry.changes)
+        changes = {(sku_id, path): after for entry in entries for sku_id, path, _before, after in entry.changes}
         source.line.baseline = Baseline(version or None, documents.get((live.id, version)), changes)
     _set_stock(conn, [pair for some in by_start.values() for pair in some])
     return documents

@@ -7,20 +7,21 @@ from decimal import Decimal
 
 from shelfgate import clock
 from shelfgate.errors import RowCode, SaleCode
+from shelfgate.model import resource
 from shelfgate.model.document import Product, Sku, Status, combined
+from shelfgate.model.fields import PRICE_FIELDS, column_name
 from shelfgate.model.money import price_text
 from shelfgate.model.offer import current_sales
-from shelfgate.model.patch import ATTRIBUTE, PRICE_FIELDS, SALE, Patch, canonical, differing, fields_of
+from shelfgate.model.patch import ATTRIBUTE, SALE, Patch, canonical, differing, fields_of
+from shelfgate.model.rule_codes import RULES
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.plan import defaults
 from shelfgate.pipeline.plan.sales import resolve_sales
 from shelfgate.pipeline.product_plan import PlanContext, PlanRow
 from shelfgate.pipeline.statuses import ImportMode
-from shelfgate.pipeline.validation import column_name
 
 _ABOUT_OWN_SALES = (SaleCode.SALE_ENDED_BY_SHOP, SaleCode.COMING_SALE_KEPT)
-_STATUSES = {status.value: status for status in Status}
 
 
 @dataclass
@@ -32,9 +33,9 @@ class ComposedPatch:
 
 
 def compose(lines: Sequence[PlanRow], live: Product | None, context: PlanContext) -> ComposedPatch:
-    result = ComposedPatch()
+    result, literal = ComposedPatch(), lines[0].row.literal
     wanted = _product_fields(lines, live, result)
-    template = _category(wanted, live, context, result)
+    template = _category(wanted, live, context, result, literal=literal)
     current = fields_of(live) if live else {}
     if live is None:
         wanted["key"] = lines[0].row.product_key or lines[0].row.sku_code
@@ -42,9 +43,11 @@ def compose(lines: Sequence[PlanRow], live: Product | None, context: PlanContext
         wanted = {}
     for problem in defaults.drop_foreign(wanted, template, "product"):
         result.authors[f"{ATTRIBUTE}{problem.field}"][0].report(problem)
-    for piece, whole in defaults.join_pieces(wanted, current, template):
-        result.authors[whole] += result.authors[piece]
-    defaults.resolve(wanted, current, template, context.known, from_file=True)
+    base = lines[0].baseline.fields(None) if literal and lines[0].baseline else current
+    _complete_objects(wanted, base, template, result)
+    defaults.resolve(wanted, current, template, context.known, from_file=not literal)
+    if literal:  # a code or a word may have turned out to be the base's value
+        wanted = differing(base, wanted)
     result.patch.product = differing(current, wanted)
     result.restated += [(None, name) for name in wanted if name not in result.patch.product]
     result.changing.update(line for name in result.patch.product for line in result.authors[name])
@@ -67,7 +70,8 @@ def compose(lines: Sequence[PlanRow], live: Product | None, context: PlanContext
             if fields:
                 result.patch.skus.setdefault(sku_id, {}).update(fields)
                 result.changing.add(line)
-    _settle_status(sku_lines, live, result)
+    if not literal:
+        _settle_status(sku_lines, live, result)
     if "category" in result.patch.product:
         defaults.follow_category(result.patch, live, template, context.templates)
     return result
@@ -103,9 +107,24 @@ def _product_fields(lines: Sequence[PlanRow], live: Product | None, result: Comp
     return {name: value for name, value in wanted.items() if any(line.counts for line in result.authors[name])}
 
 
-def _category(wanted: Fields, live: Product | None, context: PlanContext, result: ComposedPatch) -> CategoryTemplate:
+def _complete_objects(wanted: Fields, current: Fields, template: CategoryTemplate, result: ComposedPatch) -> None:
+    """Turn the columns of rule codes into rules, and give a resource the members that it must have."""
+    for name in RULES:
+        if (column := f"{name}.code") in wanted:
+            code = wanted.pop(column)
+            wanted[name], result.authors[name] = code and {"code": code}, result.authors[column]
+    for path, value in resource.required_members(wanted, current, template.resource_kind).items():
+        wanted[path] = value
+        result.authors[path] = [line for member in resource.PATHS for line in result.authors.get(member, ())]
+
+
+def _category(
+    wanted: Fields, live: Product | None, context: PlanContext, result: ComposedPatch, *, literal: bool
+) -> CategoryTemplate:
     """Replace what the rows call the category by its code. The task's category is only for new products."""
     fallback = live.category if live else context.category
+    if literal and wanted.get("category"):  # validation refuses a code that no category has
+        return context.templates.get(wanted["category"], context.templates[fallback])
     named = wanted.pop("category", None)
     code = named and defaults.category_named(named, context.templates[fallback], context.templates, context.known)
     if named and not code and live is None:
@@ -119,10 +138,10 @@ def _category(wanted: Fields, live: Product | None, context: PlanContext, result
 def _sku_fields(
     line: PlanRow, live: Sku | None, template: CategoryTemplate, currency: str | None, context: PlanContext
 ) -> Fields:
-    wanted = {name: value for name, value in line.row.sku.items() if name != "status"}
+    wanted = {name: value for name, value in line.row.sku.items() if name != "status" or line.row.literal}
     for problem in defaults.drop_foreign(wanted, template, "sku"):
         line.report(problem)
-    if not wanted.get("currency"):
+    if not (wanted.get("currency") or line.row.literal):
         wanted.pop("currency", None)
     if not line.row.sales_resolved:
         wanted, warnings = resolve_sales(live, wanted, clock.now(), whole_offer=line.row.whole_offer)
@@ -156,19 +175,10 @@ def _tell_of_kept_reductions(line: PlanRow, live: Sku, wanted: Fields) -> None:
             line.report(RowCode.SALE_KEPT.warning(name, value=value))
 
 
-def _all_online(asked: Mapping[int, Status], live: Product | None) -> bool:
-    """As in most rows, which so leave nothing to work out."""
-    now = [live.status, *[sku.status for sku in live.skus]] if live else []
-    return {*asked.values(), *now} == {Status.ONLINE}
-
-
 def _settle_status(sku_lines: Mapping[int, PlanRow], live: Product | None, result: ComposedPatch) -> None:
     """A row gives the status that its SKU should end up with, which the product's own status bears on."""
     stated = {sku_id: line.row.sku["status"] for sku_id, line in sku_lines.items() if "status" in line.row.sku}
-    asked = {sku_id: _STATUSES[word or "online"] for sku_id, word in stated.items()}
-    if asked and _all_online(asked, live) and not result.authors.get("status"):
-        result.restated += [(sku_id, "status") for sku_id in (*asked, None)]
-        return
+    asked = {sku_id: Status(word or "online") for sku_id, word in stated.items()}
     for sku in live.skus if live else ():
         if (
             sku.id in sku_lines

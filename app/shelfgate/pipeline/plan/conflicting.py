@@ -8,7 +8,7 @@ from shelfgate.model.patch import fields_of
 from shelfgate.model.source import Fields
 from shelfgate.pipeline.plan.compose import ComposedPatch
 from shelfgate.pipeline.product_plan import PlanContext, PlanRow
-from shelfgate.pipeline.seen_state import RESOURCE, Baseline, changed_pieces
+from shelfgate.pipeline.seen_state import Baseline
 from shelfgate.pipeline.validation import conflict_problem
 from shelfgate.stock import on_hand
 
@@ -66,9 +66,4 @@ def _product_changes(line: PlanRow, seen: Baseline, composed: ComposedPatch, liv
     only_adds = line.row.gallery and images[: len(live.images)] == list(live.images)
     if only_adds and set(images[len(live.images) :]).isdisjoint(known):
         changes.pop("images", None)  # it keeps every live picture, and brings back none that was removed
-    if RESOURCE in changes:
-        place = fields_of(live).get(RESOURCE)
-        by_others = changed_pieces(seen.fields(None).get(RESOURCE), place)
-        if by_others.keys().isdisjoint(changed_pieces(place, changes[RESOURCE])):
-            del changes[RESOURCE]  # it keeps the pieces that others have changed
     return changes

@@ -5,15 +5,13 @@ A word that means nothing is left as it was written, for validation to name.
 
 from shelfgate.catalog.categories import MasterDataKind, MasterDataLookup, Templates
 from shelfgate.errors import Problem, RowCode
+from shelfgate.model import resource
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
-from shelfgate.model.parts import DEGREES, PIECES, RULES, bare_code, coordinate
-from shelfgate.model.patch import ATTRIBUTE, Patch, canonical, fields_of
+from shelfgate.model.patch import ATTRIBUTE, Patch, canonical
+from shelfgate.model.rule_codes import RULES, bare_code
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
-from shelfgate.pipeline.product_plan import PlanContext
-
-_RESOURCE_ORDER = ("kind", "name", "city_code", "address", "latitude", "longitude")
 
 
 def category_named(word: str, fallback: CategoryTemplate, templates: Templates, known: MasterDataLookup) -> str | None:
@@ -22,23 +20,6 @@ def category_named(word: str, fallback: CategoryTemplate, templates: Templates, 
         return word
     is_fallback = fold(word) in (fold(fallback.code), fold(fallback.name))
     return known.target(MasterDataKind.CATEGORY, word) or (fallback.code if is_fallback else None)
-
-
-def complete_edit(patch: Patch, base: Product | None, context: PlanContext) -> tuple[Patch, list[Problem]]:
-    """The same for a ready-made patch as a file's rows get, with the warnings that it earns."""
-    patch = Patch(dict(patch.product), {sku_id: dict(fields) for sku_id, fields in patch.skus.items()})
-    code = patch.product.get("category") or (base.category if base else context.category)
-    template = context.templates.get(str(code))
-    if template is None:
-        return patch, []
-    warnings = drop_foreign(patch.product, template, "product")
-    for sku_id, fields in patch.skus.items():
-        warnings += drop_foreign(fields, template, "sku")
-        if sku_id < 0:
-            fields.setdefault("stock_kind", template.stock_kind.value)
-    resolve(patch.product, fields_of(base) if base else {}, template, context.known, from_file=False)
-    follow_category(patch, base, template, context.templates)
-    return patch, warnings
 
 
 def drop_foreign(wanted: Fields, template: CategoryTemplate, scope: str) -> list[Problem]:
@@ -51,40 +32,16 @@ def drop_foreign(wanted: Fields, template: CategoryTemplate, scope: str) -> list
     return [RowCode.FIELD_NOT_IN_CATEGORY.warning(n.removeprefix(ATTRIBUTE), category=template.code) for n in foreign]
 
 
-def join_pieces(wanted: Fields, current: Fields, template: CategoryTemplate) -> list[tuple[str, str]]:
-    """Replace a row's pieces by the parts that they make, and say which went where. A piece left out stays."""
-    place: Fields = {}
-    joined = [(name, name.partition(".")[0]) for name in wanted if name in PIECES]
-    for name, whole in joined:
-        piece, value = name.partition(".")[2], wanted.pop(name)
-        if whole == "resource":
-            place[piece] = value
-        else:
-            wanted[whole] = value and {piece: value}
-    if place:
-        place = {name: value for name, value in (current.get("resource", {}) | place).items() if value}
-        whole_place = {
-            "kind": template.resource_kind,
-            "name": wanted.get("title") or current.get("title") or "",
-        } | place
-        ordered = {name: whole_place[name] for name in _RESOURCE_ORDER if name in whole_place}
-        wanted["resource"] = ordered if place.keys() - {"kind"} else None
-    return joined
-
-
 def resolve(
     wanted: Fields, current: Fields, template: CategoryTemplate, known: MasterDataLookup, *, from_file: bool
 ) -> None:
-    """`current` is empty for a new product."""
+    """Replace the words in a product's `wanted` fields by master data. `current` is empty for a new product."""
     _resolve_brand(wanted, current, template, known, from_file)
-    if isinstance(place := wanted.get("resource"), dict):
-        place = wanted["resource"] = dict(place)
-        if isinstance(word := place.get("city_code"), str) and word != current.get("resource", {}).get("city_code"):
-            place["city_code"] = known.meaning(MasterDataKind.CITY, word) or word
-        for name in DEGREES:
-            if isinstance(place.get(name), str):
-                place[name] = coordinate(place[name]) or place[name]
-
+    if isinstance(word := wanted.get(resource.CITY), str) and word != current.get(resource.CITY):
+        wanted[resource.CITY] = known.meaning(MasterDataKind.CITY, word) or word
+    for path in resource.COORDINATES:
+        if isinstance(wanted.get(path), str):
+            wanted[path] = resource.coordinate(wanted[path]) or wanted[path]
     if not current:
         _add_defaults(wanted, template)
     for name in RULES:

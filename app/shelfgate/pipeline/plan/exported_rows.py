@@ -8,15 +8,16 @@ from shelfgate import clock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import RowCode
 from shelfgate.model.document import Product, Sku
+from shelfgate.model.fields import column_name
 from shelfgate.model.keys import fold, fold_options, lost_zeros
-from shelfgate.model.parts import with_pieces
+from shelfgate.model.matching import renaming
 from shelfgate.model.patch import canonical, differing, field_kind, fields_of
+from shelfgate.model.rule_codes import with_rule_codes
 from shelfgate.model.sale_columns import resolve_exported
 from shelfgate.model.source import Fields, SourceRow
-from shelfgate.pipeline.plan.matching import rename
+from shelfgate.pipeline.plan.matching import sku_name
 from shelfgate.pipeline.product_plan import PlanContext, PlanRow
 from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, added_row_name, overlaid
-from shelfgate.pipeline.validation import column_name
 from shelfgate.stock import on_hand
 
 
@@ -35,7 +36,7 @@ def keep_edited_cells(lines: Sequence[PlanRow], live: PublishedProduct | None, c
         elif _is_row_of(line, sku_then, is_alone=stamps[sku_then.id] == 1):
             _keep_edits_of_exported_row(line, then, sku_then, live.product, context)
         else:
-            _keep_edits_of_added_row(line, with_pieces(fields_of(then)), live)
+            _keep_edits_of_added_row(line, with_rule_codes(fields_of(then)), live)
 
 
 def _is_row_of(line: PlanRow, exported: Sku, *, is_alone: bool) -> bool:
@@ -51,16 +52,16 @@ def _keep_edits_of_exported_row(
     row, sku_id, sku_now = line.row, sku_then.id, live.sku(sku_then.id)
     assert row.exported and line.baseline and sku_now
     line.sku_id, uploads, stock_now = sku_id, _uploads(line, str(sku_id)), on_hand(context.stock, sku_id)
-    exported = EditedCells(str(sku_id), with_pieces(fields_of(then)), _cells(then, sku_then), row.exported.stock)
+    exported = EditedCells(str(sku_id), with_rule_codes(fields_of(then)), _cells(then, sku_then), row.exported.stock)
     now, sent = exported, EditedCells(str(sku_id), {}, {}, None)
     if uploads:
-        now = EditedCells(str(sku_id), with_pieces(fields_of(live)), _cells(live, sku_now), stock_now)
+        now = EditedCells(str(sku_id), with_rule_codes(fields_of(live)), _cells(live, sku_now), stock_now)
         sent = _in_effect(uploads, now)
     product_base, sku_base = overlaid(exported.product, sent.product), overlaid(exported.sku, sent.sku)
     stock_base = exported.stock if sent.stock is None else sent.stock
 
     if not all(_same_identity(row, named := _as_renamed(sku_then, sent.sku))):
-        rename(row, named)
+        row.sku |= renaming(sku_name(row), named)
     row.sku, row.sales_resolved = resolve_exported(sku_base, row.sku, clock.now()), True
     is_copy = bool(uploads) and uploads[-1].is_by_other_user and _is_as_exported(row, exported)
     waiting = [upload.cells for upload in uploads if upload.is_waiting and not is_copy]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import Connection, func, select
 
@@ -21,6 +22,7 @@ from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
 from shelfgate.model.document import MAX_VARIANTS
 from shelfgate.model.keys import fold
+from shelfgate.model.patch import expand_objects
 from shelfgate.model.source import Fields
 from shelfgate.pipeline import mapping_holds, raw_rows, risk, staging, tasks
 from shelfgate.pipeline.batch_splitting import BatchTooLarge
@@ -28,8 +30,9 @@ from shelfgate.pipeline.changes import change_requests, overlaps
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan import baselines, restore_variants, stock
 from shelfgate.pipeline.plan.defaults import category_named
+from shelfgate.pipeline.plan.edit_rows import plan_edit
+from shelfgate.pipeline.plan.file_rows import plan_rows
 from shelfgate.pipeline.plan.forecast import forecast
-from shelfgate.pipeline.plan.product import plan_edit
 from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
 from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import ImportMode, ItemStatus
@@ -47,9 +50,16 @@ def plan_batch(lease: Lease) -> None:
         merchant = merchants.get(conn, task.merchant_id)
         groups = owned_items(conn, task.id, start, stop)
         oversized = [groups.pop(key) for key, item_nos in list(groups.items()) if len(item_nos) > _MAX_ROWS]
-        published = catalog.by_key(conn, task.merchant_id, groups)
+        edits = {} if task.reading else _load_edits(site, task, groups)
+        addresses = {key: edits[key].spu_id if edits else None for key in groups}
+        published = catalog.by_address(conn, task.merchant_id, addresses)
         waiting = change_requests.waiting_for(conn, task.merchant_id, groups)
-    plans = (_plan_file_rows if task.reading else _plan_edits)(site, task, merchant, groups, published)
+    if task.reading:
+        plans = _plan_file_rows(site, task, merchant, groups, published)
+    else:
+        plans = _plan_stored_edits(
+            site, task, merchant, {key: (groups[key][0], edits[key]) for key in edits}, published
+        )
     with site.db.read() as conn:
         assessor = risk.assessor_for(conn, task, published.values(), (plan.patch for plan in plans.values()))
         figures, impact = forecast(conn, task, plans, published, assessor)
@@ -154,21 +164,34 @@ def _plan_file_rows(
             lines[key] = [PlanRow(n, row) for n, row in zip(groups[key], again, strict=True)]
     with site.db.read() as conn:
         context = replace(context, versions=baselines.attach(conn, task, lines, raw, published))
-    return restore_variants.plan_products(lines, published, context, kept)
+    return {
+        key: restore_variants.plan_restoring(
+            partial(plan_rows, some, context=context),
+            published.get(key),
+            kept,
+            {line.row.exported.sku_id for line in some if line.row.exported},
+        )
+        for key, some in lines.items()
+    }
 
 
-def _plan_edits(
+def _load_edits(site: Site, task: TaskRow, groups: Mapping[str, list[int]]) -> dict[str, Edit]:
+    stored = raw_rows.load(site.blobs, task, (item_no for (item_no,) in groups.values()))
+    return {key: Edit.from_json(stored[item_no]) for key, (item_no,) in groups.items()}
+
+
+def _plan_stored_edits(
     site: Site,
     task: TaskRow,
     merchant: MerchantRow,
-    groups: Mapping[str, list[int]],
+    edits: Mapping[str, tuple[int, Edit]],
     published: Mapping[str, PublishedProduct],
 ) -> dict[str, ProductPlan]:
-    stored = raw_rows.load(site.blobs, task, (item_no for (item_no,) in groups.values()))
-    edits = {key: Edit.from_json(stored[item_no]) for key, (item_no,) in groups.items()}
     with site.db.read() as conn:
-        spared = keep_later_edits.without_later_edits(conn, task, edits, published)
-    numbered = {key: (groups[key][0], spared[key][0] if key in spared else edit) for key, edit in edits.items()}
+        spared = keep_later_edits.without_later_edits(
+            conn, task, {key: edit for key, (_, edit) in edits.items()}, published
+        )
+    numbered = {key: (item_no, spared[key][0] if key in spared else edit) for key, (item_no, edit) in edits.items()}
     plans = plan_edits(site, task.category_code, ImportMode(task.mode), merchant, numbered, published)
     for key, (_, warnings) in spared.items():
         plans[key].lines[0].row.problems += warnings
@@ -185,9 +208,21 @@ def plan_edits(
 ) -> dict[str, ProductPlan]:
     """`edits` are by product key, each with its item number. It needs no task, so that a preview can use it."""
     versions = {(live.id, version) for key, live in published.items() if (version := edits[key][1].base_version)}
-    words = (word for key, (_, edit) in edits.items() for word in _words(edit.patch.product, published.get(key)))
+    words = (
+        word
+        for key, (_, edit) in edits.items()
+        for word in _words(expand_objects(edit.patch.product), published.get(key))
+    )
     context = _facts(site, category, mode, merchant, published, versions, [], words)
-    return {key: plan_edit(item_no, edit, published.get(key), context) for key, (item_no, edit) in edits.items()}
+    with site.db.read() as conn:
+        kept = restore_variants.edits_to_keep(conn, (live for key, live in published.items() if edits[key][1].restates))
+    plans = {}
+    for key, (item_no, edit) in edits.items():
+        planner, live = partial(plan_edit, item_no, edit, context=context), published.get(key)
+        plans[key] = (
+            restore_variants.plan_restoring(planner, live, kept, edit.patch.skus) if edit.restates else planner(live)
+        )
+    return plans
 
 
 def _facts(

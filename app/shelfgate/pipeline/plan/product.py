@@ -1,79 +1,48 @@
-"""The plan for one product: its patch, its stock counts, and the outcome of each of its rows."""
+"""The planner: from a product's matched rows to its patch, its stock counts, and the outcome of each row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from shelfgate import clock
-from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem, RowCode
+from shelfgate.model import paths
 from shelfgate.model.document import Product
+from shelfgate.model.fields import PRODUCT_FIELDS, buyer_content, column_name
 from shelfgate.model.keys import fold
-from shelfgate.model.merge import rebase
-from shelfgate.model.patch import Patch, differing, fields_of
-from shelfgate.model.source import SourceRow
-from shelfgate.pipeline.edits import Edit
+from shelfgate.model.patch import Patch
 from shelfgate.pipeline.plan import stock
-from shelfgate.pipeline.plan.availability import resolve_availability
 from shelfgate.pipeline.plan.compose import ComposedPatch, compose
-from shelfgate.pipeline.plan.conflicting import drop_known_counts, report_conflicts
-from shelfgate.pipeline.plan.defaults import complete_edit
-from shelfgate.pipeline.plan.exported_rows import keep_edited_cells
-from shelfgate.pipeline.plan.fragments import fill_from_live
-from shelfgate.pipeline.plan.matching import match
-from shelfgate.pipeline.plan.titles import split_titles
+from shelfgate.pipeline.plan.conflicting import report_conflicts
 from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
-from shelfgate.pipeline.staging import StagedCount
 from shelfgate.pipeline.statuses import Action, ImportMode
-from shelfgate.pipeline.validation import Finding, ValidationResult, check, column_name, conflict_problem
-from shelfgate.stock import on_hand
+from shelfgate.pipeline.validation import Finding, ValidationResult, check
 
 # A new product made without one of these, because its cell was unreadable, would be another product.
-_DECISIVE = ("title", "status", "category", "description", "brand", "images", "url")
+_DECISIVE = ("status", "category", *buyer_content(PRODUCT_FIELDS))
 
 
-def plan_rows(lines: list[PlanRow], live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
-    return plan_each([(lines, live)], context)[0]
-
-
-def plan_each(
-    products: Sequence[tuple[list[PlanRow], PublishedProduct | None]], context: PlanContext
-) -> list[ProductPlan]:
-    """Each step is taken for all products before the next. Each round fails a row of those that it leaves open."""
-    for lines, live in products:
-        if live:
-            fill_from_live([line.row for line in lines], live.product)
+def plan_product(lines: list[PlanRow], before: Product | None, context: PlanContext) -> ProductPlan:
+    """Compose the rows into a patch and check it. Errors fail their rows, and the other rows are composed again."""
+    _enforce_mode(lines, before, context.mode)
+    findings: list[Finding] = []
+    while _can_continue(lines, before, context):
+        composed = compose(lines, before, context)
+        if report_conflicts(lines, composed, before, context):
+            continue
+        checked = _check(before, composed.patch, context)
+        if context.all_or_nothing:
+            findings = checked.findings
+            for finding in findings:
+                lines[0].report(finding.problem)
         else:
-            _refuse_to_create(lines)
-        keep_edited_cells(lines, live, context)
-    unsettled = [(lines, live.product if live else None) for lines, live in products]
-    now = clock.now()
-    for lines, before in unsettled:
-        match(lines, before)
-        drop_known_counts(lines)
-        split_titles(lines, before)
-        resolve_availability(lines, before, context, now)
-        _enforce_mode(lines, before, context.mode)
-    plans: dict[PlanRow, ProductPlan] = {}  # by their first line
-    while unsettled := [
-        (lines, before) for lines, before in unsettled if lines[0] not in plans and _goes_on(lines, before)
-    ]:
-        composed = [compose(lines, before, context) for lines, before in unsettled]
-        checked = [_check(before, one.patch, context) for (_, before), one in zip(unsettled, composed, strict=True)]
-        for (lines, before), one, result in zip(unsettled, composed, checked, strict=True):
-            if report_conflicts(lines, one, before, context):
-                continue
-            if not result.findings or _passes(lines, one, result, is_new=before is None):
-                plans[lines[0]] = _conclude(lines, one, before, result.after, context)
-    return [plans.get(lines[0]) or ProductPlan(lines) for lines, _ in products]
+            _report_findings(lines, composed, checked, is_new=before is None)
+        if not checked.errors:
+            return replace(_conclude(lines, composed, before, checked.after, context), findings=findings)
+    return ProductPlan(lines, findings=findings)
 
 
-def _refuse_to_create(lines: Sequence[PlanRow]) -> None:
-    for line in lines:
-        if problem := line.row.if_new:
-            line.report(problem)
-            line.is_repeat = problem.is_warning
-
-
-def _goes_on(lines: Sequence[PlanRow], before: Product | None) -> bool:
+def _can_continue(lines: Sequence[PlanRow], before: Product | None, context: PlanContext) -> bool:
+    if context.all_or_nothing:
+        return not any(line.failed for line in lines)
     if before is None:
         _fail_orphans(lines)
     return any(line.counts for line in lines)
@@ -87,8 +56,10 @@ def _check(before: Product | None, patch: Patch, context: PlanContext) -> Valida
     return checked
 
 
-def _passes(lines: Sequence[PlanRow], composed: ComposedPatch, checked: ValidationResult, *, is_new: bool) -> bool:
-    """Tell the rows of the findings. If it does not pass, at least one more row has failed."""
+def _report_findings(
+    lines: Sequence[PlanRow], composed: ComposedPatch, checked: ValidationResult, *, is_new: bool
+) -> None:
+    """Put each finding on the rows that caused it. If there is an error, at least one more row fails."""
     taking_part = [line for line in lines if line.counts]
     for finding in _worth_telling(checked.errors) or checked.findings:
         _blame(finding, lines, composed, is_new=is_new)
@@ -96,60 +67,6 @@ def _passes(lines: Sequence[PlanRow], composed: ComposedPatch, checked: Validati
         # The next round would be the same, as when the others move a SKU whose own row has failed.
         for line in [line for line in composed.authors.get("category", []) if line.counts] or taking_part:
             line.report(checked.errors[0].problem)
-    return not checked.errors
-
-
-def plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
-    line = PlanRow(item_no, SourceRow(item_no + 1, edit.product_key))
-    plan, patch, counts = ProductPlan([line]), edit.patch, dict(edit.counts)
-    base = context.versions.get((live.id, edit.base_version)) if live and edit.base_version else None
-    known = {sku.id for sku in base.skus} if base else set()
-    unknown = any(sku_id > 0 and sku_id not in known for sku_id in patch.skus) or any(
-        sku_id not in patch.skus if sku_id < 0 else sku_id not in known for sku_id in counts
-    )
-    if unknown or (edit.base_version and base is None):
-        line.report(RowCode.SKU_NOT_FOUND.error("product", key=edit.product_key))
-        return plan
-    if live and base is None:
-        line.report(RowCode.SKU_EXISTS.error("product", key=edit.product_key))
-        return plan
-    patch, warnings = complete_edit(patch, base, context)
-    for warning in warnings:
-        line.report(warning)
-    patch = _without_no_ops(base, patch)
-    if live:
-        rebased = rebase(base, live.product, patch)
-        patch, counts = rebased.patch, {rebased.adopted.get(s, s): count for s, count in counts.items()}
-        line.row.problems += map(conflict_problem, rebased.conflicts)
-    else:
-        patch.product = {"category": context.category} | patch.product | {"key": edit.product_key}
-    if patch and not line.failed:
-        checked = check(live.product if live else None, patch, context.templates, context.known)
-        checked.findings.extend(stock.open_locks(live.product if live else None, patch, checked.after, context))
-        plan.findings = checked.findings
-        for finding in checked.findings:
-            line.report(finding.problem)
-        if not line.failed:
-            plan.patch, plan.after, plan.patch_items = patch, checked.after, [item_no]
-    if not line.failed:
-        if edit.restates and live:
-            changed = {entry[:2] for entry in patch.entries()}
-            plan.restated = [
-                (s, name) for s, name, _ in edit.patch.entries() if (s or 0) >= 0 and (s, name) not in changed
-            ]
-        counted = [StagedCount(s, count, item_no, {} if s in edit.by_store else None) for s, count in counts.items()]
-        plan.counts = [c for c in counted if c.stores is not None or c.on_hand != on_hand(context.stock, c.sku_id)]
-        plan.agreed_counts = [count for count in counted if count.sku_id in context.stock and count not in plan.counts]
-        line.action = (Action.UPDATE if live else Action.CREATE) if plan.patch or plan.counts else None
-        stock.foresee_hold(plan, live.product if live else None, context)
-    return plan
-
-
-def _without_no_ops(base: Product | None, patch: Patch) -> Patch:
-    skus = {sku.id: sku for sku in base.skus} if base else {}
-    fields = {s: differing(fields_of(skus[s]) if s > 0 else {}, wanted) for s, wanted in patch.skus.items()}
-    product = differing(fields_of(base) if base else {}, patch.product)
-    return Patch(product, {sku_id: changed for sku_id, changed in fields.items() if changed or sku_id < 0})
 
 
 def _enforce_mode(lines: Sequence[PlanRow], live: Product | None, mode: ImportMode) -> None:
@@ -212,14 +129,17 @@ def _blame(finding: Finding, lines: Sequence[PlanRow], composed: ComposedPatch, 
 
 
 def _authors(problem: Problem, composed: ComposedPatch) -> list[PlanRow]:
-    return next((lines for name, lines in composed.authors.items() if column_name(name) == problem.field), [])
+    return next(
+        (lines for name, lines in composed.authors.items() if problem.field in (column_name(name), paths.first(name))),
+        [],
+    )
 
 
 def _conclude(
     lines: list[PlanRow], composed: ComposedPatch, before: Product | None, after: Product | None, context: PlanContext
 ) -> ProductPlan:
     plan = ProductPlan(lines, composed.patch, after, restated=composed.restated)
-    is_new = "key" in composed.patch.product
+    is_new = before is None
     for line in lines:
         if not line.counts:
             continue

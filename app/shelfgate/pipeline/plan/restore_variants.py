@@ -1,89 +1,56 @@
-"""Rows for SKUs that an undo took offline. They are planned as new, and then given the ids that they had."""
+"""Rows and patches that name archived SKUs. These are planned as new, and then given the ids that they had."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from sqlalchemy import Connection
 
 from shelfgate.catalog import PublishedProduct, authorship
 from shelfgate.catalog.authorship import Place
-from shelfgate.model.document import Sku
-from shelfgate.model.merge import Identity, identity
+from shelfgate.model.matching import pair_new_skus
 from shelfgate.model.patch import Patch, apply, differing, fields_of
 from shelfgate.model.source import Fields
-from shelfgate.pipeline.plan.product import plan_each, plan_rows
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
+from shelfgate.pipeline.product_plan import ProductPlan
 from shelfgate.pipeline.undo.rules import edited_by_others
 
-# From the surest to the least sure: code and options, the code, the options where a code is missing.
-_LIKENESSES: tuple[Callable[[Identity, Identity], bool], ...] = (
-    lambda new, old: new == old,
-    lambda new, old: new[0] is not None and new[0] == old[0],
-    lambda new, old: new[1] == old[1] and not (new[0] and old[0]),
-)
+Planner = Callable[[PublishedProduct | None], ProductPlan]
 
 
 def edits_to_keep(conn: Connection, published: Iterable[PublishedProduct]) -> dict[int, set[Place]]:
-    """By the id of each product with undone SKUs, the fields that someone else has edited. Mostly there is none."""
-    undone = {live.id: 0 for live in published if any(sku.undone for sku in live.product.skus)}
-    entries = authorship.entries_after(conn, undone)
-    return {spu_id: edited_by_others(entries[spu_id]) for spu_id in undone}
+    """By the id of each product with archived SKUs, the fields that someone other than an undone task has edited."""
+    archived = {live.id: 0 for live in published if any(sku.archived for sku in live.product.skus)}
+    entries = authorship.entries_after(conn, archived)
+    return {spu_id: edited_by_others(entries[spu_id]) for spu_id in archived}
 
 
-def plan_products(
-    rows: Mapping[str, list[PlanRow]],
-    published: Mapping[str, PublishedProduct],
-    context: PlanContext,
-    kept: Mapping[int, set[Place]],
-) -> dict[str, ProductPlan]:
-    """By product key. `kept` is what `edits_to_keep` gave."""
-    returning = {key for key, live in published.items() if live.id in kept and _returns(rows[key], live)}
-    usual = {key: (lines, published.get(key)) for key, lines in rows.items() if key not in returning}
-    plans = dict(zip(usual, plan_each(list(usual.values()), context), strict=True))
-    return {key: plans.get(key) or _plan_return(lines, published[key], context, kept) for key, lines in rows.items()}
-
-
-def _returns(lines: list[PlanRow], live: PublishedProduct) -> bool:
-    """An export lists undone SKUs as they are, offline, and importing it again must change nothing."""
-    undone = {sku.id for sku in live.product.skus if sku.undone}
-    return not any(line.row.exported and line.row.exported.sku_id in undone for line in lines)
-
-
-def _plan_return(
-    lines: list[PlanRow], live: PublishedProduct, context: PlanContext, kept: Mapping[int, set[Place]]
+def plan_restoring(
+    planner: Planner, live: PublishedProduct | None, kept: dict[int, set[Place]], addressed: Collection[int]
 ) -> ProductPlan:
-    """What the undone task left behind does not come back unless the rows say it again; others' edits do."""
-    undone, standing = [sku for sku in live.product.skus if sku.undone], live.product.standing()
-    plan = plan_rows(lines, replace(live, product=standing) if standing else None, context)
+    """Plan against the product without its archived SKUs, and restore those that the plan would add.
+
+    A restored SKU keeps only the values in `kept`, which is from `edits_to_keep`. If an archived SKU is `addressed`
+    by id, as in an export, it is edited as it is and nothing is restored.
+    """
+    archived = [sku for sku in live.product.skus if sku.archived] if live else []
+    if not (live and archived) or any(sku.id in addressed for sku in archived):
+        return planner(live)
+    active = live.product.without_archived()
+    plan = planner(replace(live, product=active) if active else None)
     if not plan.patch:
         return plan
-    twins = _twins({sku_id: plan.patch.skus[sku_id] for sku_id in plan.patch.new_sku_ids}, undone)
+    pairs = pair_new_skus({sku_id: plan.patch.skus[sku_id] for sku_id in plan.patch.new_sku_ids}, archived)
 
-    def afresh(sku_id: int | None, old: Fields, new: Fields) -> Fields:
-        stale = (name for name in old if name in ("status", "undone") or (sku_id, name) not in kept[live.id])
+    def overwrite(sku_id: int | None, old: Fields, new: Fields) -> Fields:
+        stale = (name for name in old if name in ("status", "archived") or (sku_id, name) not in kept[live.id])
         wanted = {name: value for name, value in (dict.fromkeys(stale) | new).items() if name != "key"}
         changed = differing(old, wanted)
         plan.restated += [(sku_id, name) for name in wanted if name not in changed]
         return changed
 
-    patch = Patch(plan.patch.product if standing else afresh(None, fields_of(live.product), plan.patch.product))
+    patch = Patch(plan.patch.product if active else overwrite(None, fields_of(live.product), plan.patch.product))
     for sku_id, fields in plan.patch.skus.items():
-        twin = twins.get(sku_id)
-        patch.skus[twin.id if twin else sku_id] = afresh(twin.id, fields_of(twin), fields) if twin else fields
+        sku = pairs[sku_id][0] if sku_id in pairs else None
+        patch.skus[sku.id if sku else sku_id] = overwrite(sku.id, fields_of(sku), fields) if sku else fields
     plan.patch, plan.after = patch, apply(live.product, patch)
-    plan.counts = [c._replace(sku_id=twins[c.sku_id].id) if c.sku_id in twins else c for c in plan.counts]
+    plan.counts = [c._replace(sku_id=pairs[c.sku_id][0].id) if c.sku_id in pairs else c for c in plan.counts]
     return plan
-
-
-def _twins(new: Mapping[int, Fields], undone: Collection[Sku]) -> dict[int, Sku]:
-    """By a new SKU's id, the undone SKU that it is."""
-    waiting = {sku_id: identity(fields) for sku_id, fields in new.items()}
-    free = [(identity(fields_of(sku)), sku) for sku in undone]
-    twins = {}
-    for alike in _LIKENESSES:
-        for sku_id, wanted in list(waiting.items()):
-            index = next((index for index, (old, _) in enumerate(free) if alike(wanted, old)), None)
-            if index is not None:
-                twins[sku_id] = free.pop(index)[1]
-                del waiting[sku_id]
-    return twins

@@ -6,7 +6,8 @@ from datetime import datetime
 from shelfgate.errors import Problem, SaleCode
 from shelfgate.model import sale_columns
 from shelfgate.model.document import Sku
-from shelfgate.model.patch import SALE_FIELDS, differing, fields_of
+from shelfgate.model.fields import SALE_FIELDS
+from shelfgate.model.patch import differing, fields_of
 from shelfgate.model.sales import PLAIN, from_columns, sales_in, written_by
 from shelfgate.model.source import Fields
 from shelfgate.pipeline.validation.sales import kept_dates, sale_text

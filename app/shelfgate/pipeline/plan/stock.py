@@ -37,7 +37,7 @@ def open_locks(before: Product | None, patch: Patch, after: Product | None, cont
 
 
 def take_counts(plan: ProductPlan, before: Product | None, context: PlanContext) -> None:
-    """From a file's rows. One figure says nothing of stores, dates or codes."""
+    """Add the rows' stock counts to the plan. A single figure does not apply to stock kept by store, date or code."""
     product, anew = plan.after or before, kinds.may_change(plan.patch)
     slotted = {sku.id for sku in product.skus if sku.stock_kind != StockKind.QUANTITY} if product else set()
     by_store = {sku.id for sku in product.skus if sku.stock_kind == StockKind.PER_STORE} if product else set()
@@ -46,6 +46,10 @@ def take_counts(plan: ProductPlan, before: Product | None, context: PlanContext)
         if not line.counts or line.sku_id is None or line.row.stock is None:
             continue
         if line.row.repeats_count and line.sku_id > 0 and line.sku_id not in anew:
+            continue
+        if line.row.sums_stores:
+            line.action = line.action or Action.UPDATE
+            plan.counts.append(StagedCount(line.sku_id, line.row.stock, line.item_no, {}))
             continue
         if line.sku_id in by_store and line.row.locations:
             located[line.sku_id].append(line)

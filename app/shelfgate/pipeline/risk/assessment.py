@@ -91,7 +91,7 @@ class Assessor:
 
     def assess(self, live: PublishedProduct | None, patch: Patch, after: Product) -> Assessment:
         policy, weight = self.policy, self.templates[after.category].risk_weight
-        before, now = live.product.known_to(after) if live else None, clock.now()
+        before, now = live.product.baseline_for(after) if live else None, clock.now()
         reviewed = self.reviewed.get(live.id, {}) if live else {}
         if live is None or before is None:
             moves, signals = [], Signals("new", 0, 0, weight, None, *self.history, self.trusted)

@@ -40,16 +40,16 @@ def _cleared_key(one: Sku) -> str:
 
 
 def of_new_skus(published: Iterable[PublishedProduct], patches: Iterable[Patch]) -> set[str]:
-    """The barcodes that the patches may give to new SKUs, or to undone ones, which come back as new.
+    """The barcodes that the patches may give to new SKUs, or to archived ones, which come back as new.
 
     Short codes and words, such as the `0` or `none` that shops use for no barcode, are left out.
     """
-    undone = {one.id: one.gtin for live in published for one in live.product.skus if one.undone}
+    archived = {one.id: one.gtin for live in published for one in live.product.skus if one.archived}
     given = (
-        fields.get("gtin") or undone.get(sku_id)
+        fields.get("gtin") or archived.get(sku_id)
         for patch in patches
         for sku_id, fields in patch.skus.items()
-        if sku_id < 0 or sku_id in undone
+        if sku_id < 0 or sku_id in archived
     )
     return {code for code in given if code and code.isdigit() and len(code) >= _LENGTHS[0] and barcode_key(code)}
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 import nh3
 
 from shelfgate.model.document import Product, Sku, Status
+from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS, buyer_content
 from shelfgate.model.money import price_text
 from shelfgate.model.offer import sales_of
 from shelfgate.pipeline.risk.barcodes import barcode_key, last_barcode
@@ -16,8 +17,7 @@ from shelfgate.pipeline.risk.moves import Move, Reviewed, prices_from
 from shelfgate.pipeline.risk.policy import RiskPolicy
 from shelfgate.pipeline.risk.rules import GUARDED, Flag, Rule
 
-_PRODUCT_CONTENT = ("title", "description", "brand", "images", "url")
-_SKU_CONTENT = ("title", "image", "url")
+_PRODUCT_CONTENT, _SKU_CONTENT = buyer_content(PRODUCT_FIELDS), buyer_content(SKU_FIELDS)
 _INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]")  # the soft hyphen, and characters without width
 _MEDIA = re.compile(r"<(img|video|iframe)\b", re.IGNORECASE)
 
@@ -122,7 +122,7 @@ def _unusual_variants(before: Product, new_skus: Sequence[Sku], policy: RiskPoli
     """New variants are compared with the variants that were there before, so they cannot vouch for each other."""
     siblings: dict[str | None, set[Decimal]] = {}
     for sku in before.skus:
-        if not sku.undone:
+        if not sku.archived:
             siblings.setdefault(sku.currency, set()).update(_amounts(sku, now))
     ranges = {currency: (min(amounts), max(amounts)) for currency, amounts in siblings.items() if amounts}
     factor = policy.max_variant_factor

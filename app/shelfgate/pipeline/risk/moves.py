@@ -68,7 +68,7 @@ def reviewed_after(before: Product, after: Product, reviewed: Reviewed, now: dat
             kept[name] = decimal_text(last)
 
     for old, new in _changed_skus(before, after):
-        if old.currency != new.currency or old.undone:
+        if old.currency != new.currency or old.archived:
             kept = {name: amount for name, amount in kept.items() if not name.startswith(f"{new.id}:")}
             continue
         regular = f"{new.id}:price"
@@ -95,10 +95,10 @@ def _comparable_skus(before: Product, after: Product) -> Iterator[tuple[Sku, Sku
     if not renamed:
         return
     codes = {sku.id: sku.code for sku in after.skus}
-    standing = [sku for sku in before.skus if not sku.undone]
-    by_options = {fold_options(sku.options): sku for sku in standing if sku.options}
+    active = [sku for sku in before.skus if not sku.archived]
+    by_options = {fold_options(sku.options): sku for sku in active if sku.options}
     # Shops repeat a code among variants, so only a code that its holder gives up identifies an offer.
-    by_code = {fold(sku.code): sku for sku in standing if sku.code and codes[sku.id] != sku.code}
+    by_code = {fold(sku.code): sku for sku in active if sku.code and codes[sku.id] != sku.code}
     replaceable = _replaceable_skus(before, after)
     for sku in renamed:
         keeps_options = sku.id in names and fold_options(names[sku.id][0]) == fold_options(sku.options)

@@ -3,16 +3,10 @@
 from typing import NamedTuple
 
 from shelfgate.i18n import _
-from shelfgate.model.patch import Patch, field_kind
+from shelfgate.model.fields import root_of
+from shelfgate.model.patch import Patch
 from shelfgate.pipeline.risk.policy import SETTINGS, RiskPolicy
-from shelfgate.pipeline.risk.rules import GUARDED
 
-_KINDS = {
-    **dict.fromkeys(("price", "sale_price", "sale_from", "sale_until", "compare_at_price", "rate_plans"), "price"),
-    **dict.fromkeys(("status", "availability", "undone"), "status"),
-    **dict.fromkeys(("code", "gtin", "mpn", "options"), "identity"),
-    **{name: name for name in ("currency", *GUARDED)},
-}
 _MOST_FOR_BREADTH = 10  # without a price move, size is a point for each field
 _SHORTEST_HISTORY = 5  # so that one rejection does not give a newcomer the full weight
 
@@ -46,11 +40,8 @@ class Part(NamedTuple):
 
 
 def field_kinds(patch: Patch) -> set[str]:
-    """For a live product."""
-    return {
-        "new" if (sku_id or 0) < 0 else _KINDS.get(field_kind(name), "content")
-        for sku_id, name, _value in patch.entries()
-    }
+    """The risk classes of what a patch changes in a live product, and `new` if it adds a SKU."""
+    return {"new" if (sku_id or 0) < 0 else root_of(path).risk.value for sku_id, path, _value in patch.entries()}
 
 
 def weightiest(kinds: set[str], policy: RiskPolicy) -> str:

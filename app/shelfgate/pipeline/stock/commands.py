@@ -206,7 +206,7 @@ class Finder:
     def load(cls, conn: Connection, merchant_id: int, names: Iterable[str]) -> Finder:
         keys, finder = {fold(name) for name in names}, cls()
         numbers = {int(key[1:]): key for key in keys if _SKU_NUMBER.fullmatch(key)}
-        of_merchant = _TARGETS.where(sku.c.merchant_id == merchant_id, ~sku.c.undone)
+        of_merchant = _TARGETS.where(sku.c.merchant_id == merchant_id, ~sku.c.archived)
         for row in fetch_in(conn, of_merchant, sku.c.code_key, keys):
             finder._found.setdefault(fold(row.code), []).append(_target(row))
         for number, target in targets_by_id(conn, numbers).items():

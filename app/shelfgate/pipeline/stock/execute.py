@@ -116,7 +116,7 @@ def apply_all(
 
 
 def lock_products(conn: Connection, task: TaskRow, targets: Iterable[Target]) -> list[PublishedProduct]:
-    return list(catalog.lock_by_key(conn, task.merchant_id, (target.product_key for target in targets)).values())
+    return list(catalog.lock(conn, task.merchant_id, dict.fromkeys(target.product_key for target in targets)).values())
 
 
 def finish_change(

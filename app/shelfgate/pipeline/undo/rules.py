@@ -7,13 +7,14 @@ from shelfgate import clock
 from shelfgate.catalog.authorship import Place, places
 from shelfgate.errors import HistoryCode, Problem
 from shelfgate.infra.db import Record
+from shelfgate.model import resource
 from shelfgate.model.diff import diff
 from shelfgate.model.document import Product, Sku, Status
-from shelfgate.model.patch import PRICE_FIELDS, SALE, SALE_FIELDS, Patch, fields_of
+from shelfgate.model.fields import PRICE_FIELDS, SALE_FIELDS, column_name
+from shelfgate.model.patch import SALE, Patch, fields_of
 from shelfgate.model.sales import ending, named_sales, sales_in, written_by
 from shelfgate.model.source import Fields
 from shelfgate.pipeline.undo_link import undone_id
-from shelfgate.pipeline.validation import column_name
 
 
 def standing_writes(entries: Iterable[Record]) -> dict[Place, Record]:
@@ -29,11 +30,11 @@ def standing_writes(entries: Iterable[Record]) -> dict[Place, Record]:
 
 
 def reverse(before: Product | None, after: Product) -> Patch:
-    """The way back from `after`. Nothing is ever removed, so what was new goes offline, marked as undone."""
-    known = before.standing() if before else None
+    """The way back from `after`. Nothing is ever removed, so what was new is archived."""
+    known = before.without_archived() if before else None
     old_ids = {sku.id for sku in known.skus} if known else set()
-    new_ids = [sku.id for sku in after.skus if sku.id not in old_ids and not sku.undone]
-    patch = Patch(skus={sku_id: {"status": Status.OFFLINE.value, "undone": True} for sku_id in new_ids})
+    new_ids = [sku.id for sku in after.skus if sku.id not in old_ids and not sku.archived]
+    patch = Patch(skus={sku_id: {"status": Status.OFFLINE.value, "archived": True} for sku_id in new_ids})
     for change in diff(before, after) if before else ():
         if change.sku_id not in new_ids and (known or not new_ids):
             patch.set(change.sku_id, change.field, change.before)
@@ -48,9 +49,9 @@ def spare(patch: Patch, live: Product, later: Sequence[Record], task_id: int) ->
     rest, spared = Patch(), []
     for sku_id, name, value in patch.entries():
         fields = patch.product if sku_id is None else patch.skus[sku_id]
-        if (sku_id, name) in done or (fields.get("undone") and (sku_id, "undone") in done):
+        if (sku_id, name) in done or (fields.get("archived") and (sku_id, "archived") in done):
             continue
-        if sku_id and fields.get("undone"):
+        if sku_id and fields.get("archived"):
             # Whoever has put it on sale since wants it there. Having taken it off is no objection.
             on_sale = live.status_of(skus[sku_id]) != Status.OFFLINE
             deciding: list[Place] = [(sku_id, "status"), (None, "status")] if on_sale else []
@@ -61,16 +62,18 @@ def spare(patch: Patch, live: Product, later: Sequence[Record], task_id: int) ->
         entry = next((writes[place] for place in deciding if place in writes), None)
         if entry is None:
             rest.set(sku_id, name, value)
-        elif name != "undone":
+        elif name != "archived":
             origin = {"author": entry.author, "task": entry.public_id, "spu_id": entry.spu_id, "version": entry.version}
             key = (skus[sku_id].label if sku_id else None) or live.key
             spared.append(HistoryCode.LATER_EDIT_SPARED.warning(column_name(name), key=key, **origin))
     return rest, spared
 
 
-def _goes_with(name: str, sku_id: int | None, fields: Iterable[str], writes: Mapping[Place, Record]) -> list[str]:
+def _goes_with(name: str, sku_id: int | None, fields: Fields, writes: Mapping[Place, Record]) -> list[str]:
     """Fields that mean something only together: half of a sale, or an amount in another currency, is nobody's wish."""
-    others = list(SALE_FIELDS) if name in SALE_FIELDS else ["undone"] if name == "status" else []
+    others = list(SALE_FIELDS) if name in SALE_FIELDS else ["archived"] if name == "status" else []
+    if name in resource.PATHS:  # a member cannot come back to a resource that has been removed since
+        others += (resource.KIND, *resource.linked_paths(name, fields))
     money = (*PRICE_FIELDS, *SALE_FIELDS, "currency")
     if (name in money or name.startswith(SALE)) and ("currency" in fields or (sku_id, "currency") in writes):
         others += (*money, *(other for owner, other in writes if owner == sku_id and other.startswith(SALE)))

@@ -5,9 +5,10 @@ from decimal import Decimal
 
 from shelfgate.errors import CategoryCode, Problem, RowCode
 from shelfgate.model.document import Product, Resource, Sku, StockKind
+from shelfgate.model.fields import MEMBERS
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold
-from shelfgate.model.parts import DEGREES, coordinate
 from shelfgate.model.patch import Patch
+from shelfgate.model.resource import DEGREES, coordinate
 from shelfgate.model.source import Fields
 
 _MAX_NIGHTS = 365
@@ -15,11 +16,11 @@ _MAX_NIGHTS = 365
 
 def product_problems(product: Product, patch: Patch) -> Iterator[Problem]:
     fields, rule = patch.product, product.fulfilment_rule
-    if "resource" in fields and product.resource:
+    if product.resource and not fields.keys().isdisjoint(MEMBERS["resource"]):
         yield from _resource(product.resource, titled=bool(product.title))
     if "input_schema" in fields:
         yield from _names("input_schema", [one.name for one in product.input_schema])
-    if "sellable_rule" in fields and (limits := product.sellable_rule):
+    if (limits := product.sellable_rule) and not fields.keys().isdisjoint(MEMBERS["sellable_rule"]):
         least, most = limits.min_quantity, limits.max_quantity
         if least is not None and most is not None and least > most:
             yield CategoryCode.QUANTITIES_CROSSED.error("sellable_rule", least=least, most=most)

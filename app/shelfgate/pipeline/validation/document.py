@@ -11,20 +11,16 @@ from shelfgate.catalog import unsellable_reasons
 from shelfgate.catalog.categories import MasterDataLookup
 from shelfgate.errors import CategoryCode, CellCode, OwnershipCode, Problem, RowCode
 from shelfgate.model.document import MAX_VARIANTS, Product, Sale, Sku
-from shelfgate.model.keys import MAX_KEY_LENGTH, fold_options, key_fits
+from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS, DeclaredField, column_name
+from shelfgate.model.keys import MAX_KEY_LENGTH, fold, fold_options, key_fits
 from shelfgate.model.merge import Conflict
 from shelfgate.model.money import current_currencies, price_text
 from shelfgate.model.offer import sales_of
-from shelfgate.model.parts import PIECES
-from shelfgate.model.patch import ATTRIBUTE, SALE, Patch, apply, field_kind, shown
+from shelfgate.model.patch import SALE, Patch, apply, field_kind, with_default
 from shelfgate.model.sales import named_sales
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.validation import attributes, contract, references, sales
-
-_KEYS = ("key", "code", "brand")
-_MAX_LENGTH = {"title": 1000, "mpn": 255, "gtin": 64, "url": 4000, "image": 4000}
-_COLUMN_NAMES = {"key": "product", "code": "sku"} | PIECES
 
 
 class Finding(NamedTuple):
@@ -69,6 +65,8 @@ def check(
         *contract.product_problems(after, patch),
         *unsellable_reasons(after, template),
     ]
+    if before and fold(before.key) != fold(after.key):
+        problems.append(RowCode.KEY_CANNOT_CHANGE.error("product", key=before.key))
     findings = [Finding(None, problem) for problem in problems]
     for sku_id, name in () if from_supplier else template.system_places(patch, is_new=before is None):
         findings.append(Finding(sku_id, OwnershipCode.FIELD_OWNED_BY_SYSTEM.error(column_name(name))))
@@ -88,16 +86,11 @@ def check(
     return ValidationResult(after, findings)
 
 
-def column_name(field: str) -> str:
-    """A patch's name for a field, as a sheet's header has it."""
-    return _COLUMN_NAMES.get(field) or field_kind(field).removeprefix(ATTRIBUTE)
-
-
 def conflict_problem(conflict: Conflict) -> Problem:
     def brief(value: Any) -> str:
         if value and conflict.field.startswith(SALE):
             return sales.sale_text(Sale.model_validate(value), None)
-        text = "" if (value := shown(conflict.field, value)) is None else str(value)
+        text = "" if (value := with_default(conflict.field, value)) is None else str(value)
         return text if len(text) <= 120 else f"{text[:119]}…"
 
     values = {
@@ -123,7 +116,7 @@ def _product(product: Product, fields: Fields, template: CategoryTemplate, whole
         yield RowCode.SKU_MISSING.error("sku")
     if len(product.skus) > MAX_VARIANTS:
         yield RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
-    yield from _lengths(fields)
+    yield from _lengths(fields, PRODUCT_FIELDS)
     yield from attributes.problems(product.attributes, fields, template, "product", whole)
 
 
@@ -133,7 +126,7 @@ def _may_be_priced_in(currency: str, before: Product | None) -> bool:
 
 
 def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> Iterator[Problem]:
-    yield from _lengths(fields)
+    yield from _lengths(fields, SKU_FIELDS)
     yield from attributes.problems(sku.attributes, fields, template, "sku", whole)
     if sku.price is None:
         yield RowCode.PRICE_MISSING.error("price")
@@ -151,9 +144,18 @@ def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> I
         yield from sales.problems(sku, fields, clock.now())
 
 
-def _lengths(fields: Fields) -> Iterator[Problem]:
+def _lengths(fields: Fields, declared: Mapping[str, DeclaredField]) -> Iterator[Problem]:
     for name, value in fields.items():
-        if name in _KEYS and value and not key_fits(value):
-            yield RowCode.VALUE_TOO_LONG.error(column_name(name), limit=MAX_KEY_LENGTH)
-        elif name in _MAX_LENGTH and value and len(value) > _MAX_LENGTH[name]:
-            yield RowCode.VALUE_TOO_LONG.error(name, limit=_MAX_LENGTH[name])
+        limits = declared[name].value if value and name in declared else None
+        if limits is None:
+            continue
+        texts = value if isinstance(value, list) else [value]
+        if limits.max_length and not all(_fits(text, limits.max_length) for text in texts):
+            yield RowCode.VALUE_TOO_LONG.error(column_name(name), limit=limits.max_length)
+        if limits.max_entries and len(texts) > limits.max_entries:
+            yield RowCode.TOO_MANY_ENTRIES.error(column_name(name), limit=limits.max_entries)
+
+
+def _fits(text: str, limit: int) -> bool:
+    """A text with a key's limit may be folded into a key, which can lengthen it."""
+    return key_fits(text) if limit == MAX_KEY_LENGTH else len(text) <= limit

@@ -6,7 +6,7 @@ from shelfgate.catalog.categories import MasterDataKind, MasterDataLookup
 from shelfgate.errors import CategoryCode, Problem
 from shelfgate.model.document import Product
 from shelfgate.model.keys import MAX_KEY_LENGTH, key_fits
-from shelfgate.model.parts import RULES, bare_code
+from shelfgate.model.rule_codes import RULES, bare_code
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 

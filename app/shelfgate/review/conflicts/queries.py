@@ -22,7 +22,8 @@ from shelfgate.pipeline import items, raw_rows, staging
 from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.corrected_rows import RESOLUTION_STANDS
 from shelfgate.pipeline.edits import Edit
-from shelfgate.pipeline.plan.defaults import complete_edit
+from shelfgate.pipeline.plan.compose import compose
+from shelfgate.pipeline.plan.edit_rows import rows_of
 from shelfgate.pipeline.product_plan import PlanContext
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus
 from shelfgate.review.conflicts import replan
@@ -139,5 +140,6 @@ def _facts(site: Site, task: TaskRow, then: PublishedProduct, given: list[Fields
 def _of_edit(site: Site, task: TaskRow, live: PublishedProduct, item_no: int) -> Proposal:
     edit = Edit.from_json(raw_rows.load(site.blobs, task, [item_no])[item_no])
     then = _then(site, live, edit.base_version)
-    patch, _warnings = complete_edit(edit.patch, then.product, _facts(site, task, then, [edit.patch.product]))
+    rows = rows_of(item_no, edit, then.product, then.product)
+    patch = compose(rows, then.product, _facts(site, task, then, [rows[0].row.product])).patch
     return Proposal(then.product, then.version, patch, {sku_id: (None, n) for sku_id, n in edit.counts.items()})

@@ -10,7 +10,7 @@ from shelfgate.infra.site import Site
 from shelfgate.model.source import Fields
 from shelfgate.pipeline import raw_rows
 from shelfgate.pipeline.plan import baselines
-from shelfgate.pipeline.plan.product import plan_rows
+from shelfgate.pipeline.plan.file_rows import plan_rows
 from shelfgate.pipeline.product_plan import PlanContext, PlanRow
 from shelfgate.pipeline.seen_state import Baseline
 from shelfgate.review.conflicts.three_way import STOCK, Proposal

@@ -35,7 +35,7 @@ def resolve(site: Site, actor: Actor, case: Case, choices: Mapping[str, str], se
     patch, counts = case.sides.resolved(taken)
 
     product = case.live.product
-    edit = edits.Edit(product.key, case.live.version, patch, counts)
+    edit = edits.Edit.of(case.live, patch, counts=counts)
 
     def settle(conn: Connection, edit_task: TaskRow | None = None) -> None:
         _settle(conn, actor, case, taken, edit_task)

@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from shelfgate.model import resource
 from shelfgate.model.document import Product
+from shelfgate.model.fields import PRICE_FIELDS
 from shelfgate.model.merge import Conflict, RebaseResult, rebase
-from shelfgate.model.patch import PRICE_FIELDS, SALE, Patch, differing, fields_of
+from shelfgate.model.patch import SALE, Patch, changes_only, fields_of
 from shelfgate.model.source import Count, Fields
 
 STOCK = "stock"
@@ -58,10 +60,10 @@ def three_way(proposal: Proposal, live: Product, stock: Mapping[int, Count]) -> 
     """`stock` has what is on hand for each live SKU."""
     base = proposal.base
     if proposal.conflicts is None:
-        rebased = rebase(base, live, _real_changes(base, proposal.patch))
+        rebased = rebase(base, live, changes_only(base, proposal.patch))
     else:
         rebased = RebaseResult(proposal.patch, list(proposal.conflicts))
-    clashes = [Clash(None, [one]) for one in rebased.conflicts if one.sku_id is None]
+    clashes = _product_clashes([conflict for conflict in rebased.conflicts if conflict.sku_id is None])
     wanted = {rebased.adopted.get(sku_id, sku_id): fields for sku_id, fields in proposal.patch.skus.items()}
     for sku in live.skus:
         if conflicts := [one for one in rebased.conflicts if one.sku_id == sku.id]:
@@ -83,13 +85,12 @@ def three_way(proposal: Proposal, live: Product, stock: Mapping[int, Count]) -> 
     return ThreeWay(clashes, rest, counts)
 
 
-def _real_changes(base: Product | None, patch: Patch) -> Patch:
-    """A form may restate what it was shown, which proposes nothing."""
-    if base is None:
-        return patch
-    was = {sku.id: fields_of(sku) for sku in base.skus if sku.id in patch.skus}
-    skus = {sku_id: differing(was.get(sku_id, {}), fields) for sku_id, fields in patch.skus.items()}
-    return Patch(differing(fields_of(base), patch.product), skus)
+def _product_clashes(conflicts: list[Conflict]) -> list[Clash]:
+    """One choice for each path, except that a resource which one side has removed is kept or removed whole."""
+    members = [conflict for conflict in conflicts if conflict.field in resource.PATHS]
+    whole = members if any(conflict.field == resource.KIND for conflict in members) else []
+    apart = [Clash(None, [conflict]) for conflict in conflicts if conflict not in whole]
+    return [Clash(None, whole), *apart] if whole else apart
 
 
 def _sku_clashes(sku_id: int, conflicts: list[Conflict], base: Fields, live: Fields, wanted: Fields) -> Iterator[Clash]:

@@ -127,7 +127,7 @@ def build_slice(lease: Lease) -> None:
 
 def _edit(operation: Operation, live: PublishedProduct) -> Edit:
     warnings = operation.left_out(live.product) if isinstance(operation, RunSale) else []
-    return Edit(live.product.key, live.version, operation.patch(live.product), warnings=warnings)
+    return Edit.of(live, operation.patch(live.product), warnings=warnings)
 
 
 def in_parts(fetch: Callable[[list[Any]], dict[Any, PublishedProduct]], names: list[Any]) -> Iterator[PublishedProduct]:

@@ -10,12 +10,22 @@ from zoneinfo import ZoneInfo
 from shelfgate import clock
 from shelfgate.catalog.categories import MasterData, Templates
 from shelfgate.errors import EditCode, Refusal, RowCode
+from shelfgate.formats.values import lists
 from shelfgate.sources import typed_values
-from shelfgate.sources.bulk_edits.operations import Move, Operation, Reprice, RunSale, SetRule, SetStatus
+from shelfgate.sources.bulk_edits.operations import (
+    LIST_FIELDS,
+    EditList,
+    Move,
+    Operation,
+    Reprice,
+    RunSale,
+    SetRule,
+    SetStatus,
+)
 
 T = TypeVar("T")
 
-KINDS = ("price", "sale", "offline", "online", "category", "fulfilment", "refund")
+KINDS = ("price", "sale", "offline", "online", "category", "fulfilment", "refund", *LIST_FIELDS)
 _LEAST = Decimal("0.01")
 _MOST_OFF = Decimal("99.99")
 
@@ -60,6 +70,11 @@ class Asked:
             case "refund":
                 code = self.choice("refund", master.refund)
                 return SetRule(kind="refund", rule=master.refund[code], name=master.names["refund", code])
+            case name if name in LIST_FIELDS:
+                if not (entries := self.read(name, lists.word_list)):
+                    raise EditCode.TYPED_NOTHING.refusal(name)
+                removes = self.choice(f"{name}_action", ("add", "remove")) == "remove"
+                return EditList(field=name, entries=tuple(entries), removes=removes)
             case kind:
                 return SetStatus(kind="online" if kind == "online" else "offline")
 

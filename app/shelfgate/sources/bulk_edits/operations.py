@@ -11,6 +11,8 @@ from shelfgate import clock
 from shelfgate.errors import EditCode, Problem
 from shelfgate.i18n import _
 from shelfgate.model.document import FulfilmentRule, Moment, Part, Product, RefundRule, Sale, Sku, Status
+from shelfgate.model.fields import PRODUCT_FIELDS
+from shelfgate.model.keys import distinct, fold
 from shelfgate.model.money import decimal_places, decimal_text, price_text
 from shelfgate.model.patch import Patch, fields_of
 from shelfgate.model.sales import ending, named_sales, replacing, sales_in
@@ -64,12 +66,12 @@ class SetStatus(Part):
         return _("Take offline") if self.kind == "offline" else _("Put online")
 
     def patch(self, product: Product) -> Patch:
-        patch, standing = Patch({"status": self.kind}), product.standing()
-        if standing is None:
-            return Patch()  # its import was undone
+        patch, active = Patch({"status": self.kind}), product.without_archived()
+        if active is None:
+            return Patch()
         # A variant that was taken offline by itself stays so, unless that would leave nothing to sell.
-        if self.kind == "online" and all(sku.status == Status.OFFLINE for sku in standing.skus):
-            patch.skus = {sku.id: {"status": self.kind} for sku in standing.skus}
+        if self.kind == "online" and all(sku.status == Status.OFFLINE for sku in active.skus):
+            patch.skus = {sku.id: {"status": self.kind} for sku in active.skus}
         return patch
 
 
@@ -99,6 +101,31 @@ class SetRule(Part):
 
     def patch(self, product: Product) -> Patch:
         return Patch({f"{self.kind}_rule": self.rule.model_dump(mode="json", exclude_defaults=True)})
+
+
+# The product's fields that are lists of words.
+LIST_FIELDS = {path: field.value.label for path, field in PRODUCT_FIELDS.items() if field.value.type == "list"}
+
+
+class EditList(Part):
+    """Adds entries to a list of words, or removes them from it."""
+
+    kind: Literal["list"] = "list"
+    field: str
+    entries: tuple[str, ...]
+    removes: bool
+
+    @property
+    def title(self) -> str:
+        label, entries = _(LIST_FIELDS[self.field]), ", ".join(self.entries)[:100]
+        if self.removes:
+            return _("%(field)s: remove %(entries)s", field=label, entries=entries)
+        return _("%(field)s: add %(entries)s", field=label, entries=entries)
+
+    def patch(self, product: Product) -> Patch:
+        current, named = getattr(product, self.field), set(map(fold, self.entries))
+        kept = [entry for entry in current if fold(entry) not in named]
+        return Patch({self.field: kept if self.removes else distinct([*current, *self.entries])})
 
 
 class RunSale(Part):
@@ -144,7 +171,7 @@ class RunSale(Part):
         return {name for name, sale in named_sales(sku).items() if sale.overlaps(window, now)}
 
 
-Operation = Reprice | SetStatus | Move | SetRule | RunSale
+Operation = Reprice | SetStatus | Move | SetRule | EditList | RunSale
 _STORED: TypeAdapter[Operation] = TypeAdapter(Annotated[Operation, Field(discriminator="kind")])
 
 

@@ -151,7 +151,7 @@ def end_slice(lease: Lease) -> None:
 def _ending(live: catalog.PublishedProduct, began: Edit) -> Edit:
     patch = end_sale(live.product, began.patch)
     warnings = left_on_sale(live.product, began.patch, patch, clock.now())
-    return Edit(live.product.key, live.version, patch, warnings=warnings)
+    return Edit.of(live, patch, warnings=warnings)
 
 
 def _is_ending(row: Record) -> bool:

@@ -9,16 +9,21 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from shelfgate.catalog.categories import MasterData, Templates
+from shelfgate.formats.values import lists
 from shelfgate.formats.values.numbers import unmistakable
 from shelfgate.i18n import N_, _
+from shelfgate.model import paths, resource
+from shelfgate.model.declaration import ValueType
+from shelfgate.model.fields import PRODUCT_FIELDS, SALE_FIELDS, SKU_FIELDS, DeclaredField
 from shelfgate.model.money import decimal_text
+from shelfgate.model.rule_codes import RULES
 from shelfgate.model.sales import PARTS, PLAIN
 from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 from shelfgate.sources import typed_values
 
 Kind = Literal[
-    "text", "prose", "link", "links", "currency", "money", "decimal", "integer", "count", "positive",
+    "text", "prose", "link", "links", "list", "currency", "money", "decimal", "integer", "count", "positive",
     "latitude", "longitude", "date", "start", "end", "choice", "rule", "boolean", "tick",
 ]  # fmt: skip
 
@@ -33,6 +38,15 @@ _AVAILABILITY = {
     "count_backorder": N_("Unknown until counted, then on back order"),
 }
 _BUYER_KINDS = {"text": N_("Text"), "phone": N_("Phone number"), "email": N_("Email address"), "number": N_("Number")}
+# The input for each type of declared field. Those of options, sales and lists of objects are written out below.
+_KINDS: dict[ValueType, Kind] = {
+    "text": "text", "code": "text", "gtin": "text", "prose": "prose", "list": "list",
+    "link": "link", "image": "link", "images": "links", "money": "money", "currency": "currency",
+    "date": "date", "start": "start", "end": "end", "quantity": "positive", "latitude": "latitude",
+    "longitude": "longitude", "city": "choice", "category": "choice", "status": "choice", "availability": "choice",
+    "rule": "rule",
+}  # fmt: skip
+_SECTIONS = {"resource": "resource", "sellable_rule": "rules", **dict.fromkeys(RULES, "rules")}
 _YES_OR_NO = {"yes": N_("Yes"), "no": N_("No")}
 
 
@@ -42,7 +56,7 @@ class Input:
     label: str
     kind: Kind = "text"
     section: str = "main"
-    part: str | None = None  # for a field that is an object or a list of objects
+    part: str | None = None  # for options, a sale, or a list of objects
     required: bool = False
     default: Any = None  # what the document means by leaving it out
     choices: Mapping[str, str] = with_default(default_factory=dict)
@@ -63,6 +77,8 @@ class Input:
                 return datetime.fromisoformat(value).astimezone(zone).strftime("%Y-%m-%dT%H:%M")
             case "links":
                 return self.tidy("\n".join(value))
+            case "list":
+                return lists.word_list_text(value)
             case "rule":
                 return str(value["code"])
         return self.tidy(str(value))
@@ -96,6 +112,8 @@ class Input:
                 return typed_values.choice(text, _YES_OR_NO) == "yes"
             case "currency":
                 return text.upper()
+            case "list":
+                return lists.word_list(text)
             case "link":
                 return typed_values.link(text)
             case "links":
@@ -106,28 +124,21 @@ class Input:
 def product_inputs(
     template: CategoryTemplate, templates: Templates, master: MasterData, *, is_new: bool
 ) -> list[Input]:
-    categories = {code: shipped(one.name) for code, one in templates.items()}
-    cities = {code: shipped(name) for code, name in master.cities.items()}
-    key_hint = _("How sheets will name the product. It cannot change later. Empty means its only SKU's code.")
+    choices = {
+        "category": {code: shipped(other.name) for code, other in templates.items()},
+        resource.CITY: {code: shipped(name) for code, name in master.cities.items()},
+    }
+    for (kind, code), name in master.names.items():
+        choices.setdefault(f"{kind}_rule", {})[code] = shipped(name)
+    inputs = _declared(PRODUCT_FIELDS, "main", choices)
+    del inputs[resource.KIND]  # the category decides it
+    inputs |= {name: replace(inputs[name], required=name in template.required_objects) for name in RULES}
+    first = [inputs.pop(name) for name in ("title", "key", "category", "status", "brand", "url")]
     return [
-        Input("title", _("Title"), required=True),
-        *([Input("key", _("Product key"), hint=key_hint)] if is_new else []),
-        Input("category", _("Category"), "choice", required=True, choices=categories),
-        Input("status", _("Status"), "choice", default="online", choices=_translated(_STATUSES)),
-        Input("brand", _("Brand")),
-        Input("url", _("Link"), "link", hint=_("The product's page in the shop.")),
-        Input("description", _("Description"), "prose"),
-        Input("images", _("Images"), "links", hint=_("One web address on each line. The first is the main image.")),
+        *(entry for entry in first if is_new or entry.field != "key"),
+        *(entry for entry in inputs.values() if entry.section == "main"),
         *(_own(spec, "category") for spec in template.fields if spec.scope == "product" and spec.owner != "SYSTEM"),
-        Input("resource", _("Name of the place"), "text", "resource", "name", required=True),
-        Input("resource", _("City"), "choice", "resource", "city_code", choices=cities),
-        Input("resource", _("Address"), "text", "resource", "address"),
-        Input("resource", _("Latitude"), "latitude", "resource", "latitude", hint=_("In degrees, as in 38.7223.")),
-        Input("resource", _("Longitude"), "longitude", "resource", "longitude", hint=_("West is negative.")),
-        _rule("fulfilment", _("Fulfilment rule"), template, master),
-        _rule("refund", _("Refund rule"), template, master),
-        Input("sellable_rule", _("Least in one order"), "positive", "rules", "min_quantity"),
-        Input("sellable_rule", _("Most in one order"), "positive", "rules", "max_quantity"),
+        *sorted((entry for entry in inputs.values() if entry.section != "main"), key=lambda e: e.kind == "positive"),
         Input("input_schema", _("Label"), "text", "input_schema", "label", required=True),
         Input("input_schema", _("Name in orders"), "text", "input_schema", "name", required=True),
         Input("input_schema", _("Kind"), "choice", "input_schema", "kind", False, "text", _translated(_BUYER_KINDS)),
@@ -137,23 +148,27 @@ def product_inputs(
 
 def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInfo, sales: list[str]) -> list[Input]:
     """`sales` names the sales that get a row of inputs each."""
+    inputs = _declared(SKU_FIELDS, "more", {})
+    code, price, currency = (replace(inputs.pop(name), section="main") for name in ("code", "price", "currency"))
+    in_zone = _("Time zone: %(zone)s", zone=zone.key)
+    sale = [replace(inputs.pop(name), section="sales", hint=in_zone if name != PLAIN else "") for name in SALE_FIELDS]
+    inputs["availability"] = replace(inputs["availability"], label=_("If none is in stock"))
+    compare_at, *terms = (inputs.pop(n) for n in ("compare_at_price", "price_valid_until", "status", "availability"))
     return [
-        Input("code", _("SKU")),
+        code,
         *(Input("options", name, part=str(position)) for position, name in enumerate(options)),
-        Input("price", _("Price"), "money", required=True),
-        Input("currency", _("Currency"), "currency", required=True),
+        price,
+        currency,
         Input("stock", _("Stock"), "count"),
         *(_own(spec, "main") for spec in template.fields if spec.scope == "sku" and spec.required),
-        Input("compare_at_price", _("Compare-at price"), "money", "more"),
-        *(one for name in sales for one in _sale(name, zone)),
-        Input("price_valid_until", _("Price valid until"), "date", "more"),
-        Input("status", _("Status"), "choice", "more", default="online", choices=_translated(_STATUSES)),
-        Input("availability", _("If none is in stock"), "choice", "more", choices=_translated(_AVAILABILITY)),
-        Input("gtin", _("Barcode"), section="more"),
-        Input("mpn", _("Part number"), section="more"),
-        Input("title", _("Variant's title"), section="more"),
-        Input("image", _("Image"), "link", "more"),
-        Input("url", _("Link"), "link", "more"),
+        compare_at,
+        *(
+            entry if name == PLAIN else replace(entry, field=name, part=PARTS[entry.field])
+            for name in sales
+            for entry in sale
+        ),
+        *terms,
+        *inputs.values(),
         *(
             _own(spec, "more")
             for spec in template.fields
@@ -167,26 +182,31 @@ def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInf
     ]
 
 
-def _sale(name: str, zone: ZoneInfo) -> list[Input]:
-    in_zone = _("Time zone: %(zone)s", zone=zone.key)
-    columns = [
-        Input("sale_price", _("Sale price"), "money", "sales"),
-        Input("sale_from", _("Sale starts"), "start", "sales", hint=in_zone),
-        Input("sale_until", _("Sale ends"), "end", "sales", hint=in_zone),
-    ]
-    return columns if name == PLAIN else [replace(one, field=name, part=PARTS[one.field]) for one in columns]
+def _declared(
+    fields: Mapping[str, DeclaredField], section: str, choices: Mapping[str, Mapping[str, str]]
+) -> dict[str, Input]:
+    """By path, the input of each declared field that has one. `choices` are by path too."""
+    choices = {"status": _translated(_STATUSES), "availability": _translated(_AVAILABILITY), **choices}
+    return {
+        path: Input(
+            path,
+            _(field.value.label),
+            _KINDS[field.value.type],
+            _SECTIONS.get(paths.first(path), section),
+            required=field.value.required,
+            default=field.default,
+            choices=choices.get(path, {}),
+            hint=_(field.value.hint),
+        )
+        for path, field in fields.items()
+        if field.value.type in _KINDS
+    }
 
 
 def _own(spec: FieldSpec, section: str) -> Input:
     choices = _translated(_YES_OR_NO) if spec.type == "boolean" else {choice: choice for choice in spec.choices}
     label, hint = shipped(spec.label), shipped(spec.help)
     return Input(spec.path, label, spec.type, section, required=spec.required, choices=choices, hint=hint)
-
-
-def _rule(kind: str, label: str, template: CategoryTemplate, master: MasterData) -> Input:
-    choices = {code: shipped(name) for (its_kind, code), name in master.names.items() if its_kind == kind}
-    name = f"{kind}_rule"
-    return Input(name, label, "rule", "rules", required=name in template.required_objects, choices=choices)
 
 
 def _translated(choices: Mapping[str, str]) -> dict[str, str]:

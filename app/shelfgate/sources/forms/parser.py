@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from shelfgate.errors import EditCode, Problem, Refusal
+from shelfgate.model import resource
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import SALE, Patch
 from shelfgate.model.source import UNCOUNTED, Count
@@ -30,7 +31,7 @@ def read(form: Form) -> Read:
     result = Read()
     for owner in (None, *form.touched_variants()):
         if owner is not None and owner < 0:
-            result.patch.set(owner, "stock_kind", form.template.stock_kind.value)
+            result.patch.skus[owner] = {}
         for name, slots in form.touched(owner).items():
             marks: list[Mark] = []
             value = _field(form, owner, name, slots, marks)
@@ -43,6 +44,9 @@ def read(form: Form) -> Read:
                 result.patch.set(owner, name, value)
         if owner in result.patch.skus and owner is not None:
             result.patch.skus[owner] = with_sales_named(form.original(owner), result.patch.skus[owner])
+    place = {slot.input.field: slot for slot in form.slots(None) if slot.input.field in resource.PATHS}
+    if any(map(form.text, place.values())) and not form.text(place[resource.NAME]):
+        result.marks.append(Mark(EditCode.TYPED_NOTHING.error(), place[resource.NAME]))
     if form.base is None:
         result.patch.set(None, "category", form.template.code)
     return result
@@ -62,13 +66,7 @@ def _field(form: Form, owner: Owner, name: str, slots: list[Slot], marks: list[M
             rule = master.refund[value] if name == "refund_rule" else master.fulfilment[value]
             return rule.model_dump(mode="json", exclude_defaults=True)
         return value
-    parts, before = _parts(form, slots, marks), form.original(owner).get(name)
-    if name == "options":
-        return _options(form, parts, before or [])
-    unseen = {part: value for part, value in (before or {}).items() if all(s.input.part != part for s in slots)}
-    if name == "resource":
-        return {"kind": form.template.resource_kind} | unseen | parts if parts else None
-    return unseen | parts or None
+    return _options(form, _parts(form, slots, marks), form.original(owner).get(name) or [])
 
 
 def _sale(form: Form, slots: list[Slot], marks: list[Mark]) -> dict[str, Any]:

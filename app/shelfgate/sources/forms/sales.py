@@ -1,7 +1,8 @@
 """From the sale inputs of a variant to patch fields. Each sale has a row of inputs, and one blank row adds a sale."""
 
 from shelfgate.model.document import Sale
-from shelfgate.model.patch import SALE, SALE_FIELDS
+from shelfgate.model.fields import SALE_FIELDS
+from shelfgate.model.patch import SALE
 from shelfgate.model.sales import PLAIN, from_columns, replacing, sales_in, to_columns
 from shelfgate.model.source import Fields
 

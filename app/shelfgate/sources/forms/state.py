@@ -13,7 +13,9 @@ from zoneinfo import ZoneInfo
 from shelfgate import clock
 from shelfgate.catalog.categories import MasterData, Templates
 from shelfgate.errors import RowCode
+from shelfgate.model import paths
 from shelfgate.model.document import MAX_VARIANTS, Product
+from shelfgate.model.fields import FIELDS, MEMBERS
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import SALE, fields_of
 from shelfgate.model.sales import PLAIN, sales_in
@@ -25,7 +27,6 @@ from shelfgate.stock import Balance
 LISTS = ("rate_plans", "input_schema")
 NEW_SALE = SALE + "new"  # the blank row of a variant whose plain sale fields are taken
 SHOWN = "shown:"  # prefixes the hidden copy of the stock count that a page was rendered with
-_ONLY_IF_REQUIRED = ("resource", *LISTS)
 _LIVE_COUNT = re.compile(r"s[0-9]+\.stock")
 _OWNER = re.compile(r"s(-?[0-9]{1,18})\.")
 
@@ -126,7 +127,11 @@ class Form:
         ]
 
     def offers(self, name: str, fields: Fields) -> bool:
-        return name not in _ONLY_IF_REQUIRED or name in self.template.required_objects or bool(fields.get(name))
+        """Whether the form has inputs for a field. Some it has only if the category needs them or they hold a value."""
+        root = paths.first(name)
+        if root not in FIELDS or not FIELDS[root].root.only_if_required:
+            return True
+        return root in self.template.required_objects or any(fields.get(path) for path in MEMBERS.get(root, [root]))
 
     def touched(self, owner: Owner) -> dict[str, list[Slot]]:
         """The slots of each field that belongs in the edit. A list that lost all its rows has none."""

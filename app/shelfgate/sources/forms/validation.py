@@ -10,16 +10,16 @@ from shelfgate.errors import EditCode, Problem, RowCode
 from shelfgate.formats.values.numbers import parse_number
 from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
+from shelfgate.model import paths
+from shelfgate.model.fields import PRICE_FIELDS, SALE_FIELDS, column_name
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
 from shelfgate.model.merge import Conflict, RebaseResult, rebase
-from shelfgate.model.parts import PIECES
-from shelfgate.model.patch import PRICE_FIELDS, SALE, SALE_FIELDS, Patch, differing, field_kind
+from shelfgate.model.patch import SALE, Patch, changes_only, field_kind
 from shelfgate.model.sales import PARTS, PLAIN
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan.preview import preview_edit
 from shelfgate.pipeline.product_plan import ProductPlan
-from shelfgate.pipeline.validation import column_name
 from shelfgate.sources.forms.parser import Mark, read
 from shelfgate.sources.forms.state import NEW_SALE, Form, Owner, Slot, group_name
 
@@ -48,7 +48,7 @@ def check(
 ) -> Checked:
     typed, places = read(form), _Places(form)
     key = live.product.key if live else _new_key(typed.patch, typed.marks, places)
-    edit = Edit(key, base_version, typed.patch, typed.counts)
+    edit = Edit(key, base_version, typed.patch, typed.counts, spu_id=live.id if live else None)
     plan = preview_edit(site, merchant, edit, form.template.code)
     if any(problem.code is RowCode.SKU_EXISTS for problem in plan.lines[0].row.problems):
         typed.marks.append(Mark(EditCode.PRODUCT_KEY_TAKEN.error(key=key), places.of(None, "key")))
@@ -78,9 +78,9 @@ def check(
 def catch_up(form: Form, live: PublishedProduct, *, keep_mine: bool) -> None:
     """Make what was typed fit the live version as its new base, settling each conflict one way."""
     patch = read(form).patch
-    changes, rebased = _real_changes(form, patch), _moved_onto(form, live, patch)
+    changes, rebased = changes_only(form.base, patch), _moved_onto(form, live, patch)
     for owner, name, _value in patch.entries():
-        if name not in (changes.product if owner is None else changes.skus[owner]):
+        if name not in (changes.product if owner is None else changes.skus.get(owner, ())):
             form.forget(group_name(owner, name))
     form.pin(rebased.adopted)
     for conflict in () if keep_mine else rebased.conflicts:
@@ -106,7 +106,7 @@ class _Places:
         if name and field_kind(name) in SALE_FIELDS:
             return self._of_sale(slots, name)
         whole = [slot for slot in slots if name in (slot.input.field, column_name(slot.input.field))]
-        parts = [slot for slot in slots if name and PIECES.get(f"{slot.input.field}.{slot.input.part}") == name]
+        parts = [slot for slot in slots if name == paths.first(slot.input.field)]
         values = {_plain(str(value)) for value in (quoted or {}).values()}
         meant = [slot for slot in reversed(whole) if slot.row is not None and _plain(self._form.text(slot)) in values]
         return next(iter(meant + whole + parts), None)
@@ -154,13 +154,7 @@ def _without_plans(form: Form, patch: Patch) -> Owner:
 def _moved_onto(form: Form, live: PublishedProduct | None, patch: Patch) -> RebaseResult:
     if live is None or live.product == form.base:
         return RebaseResult(patch)
-    return rebase(form.base, live.product, _real_changes(form, patch))
-
-
-def _real_changes(form: Form, patch: Patch) -> Patch:
-    """As in planning, another spelling of the base's value is no change, and so no conflict."""
-    skus = {s: differing(form.original(s), fields) if s > 0 else fields for s, fields in patch.skus.items()}
-    return Patch(differing(form.original(None), patch.product), skus)
+    return rebase(form.base, live.product, changes_only(form.base, patch))
 
 
 def _new_key(patch: Patch, marks: list[Mark], places: _Places) -> str:

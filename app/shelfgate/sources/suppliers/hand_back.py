@@ -101,7 +101,7 @@ def _edits(ended: Sequence[Override], published: dict[int, PublishedProduct]) ->
     for override in sorted(ended, key=lambda override: override.offered_at.timestamp() if override.offered_at else 0):
         if override.offered and override.clashes:
             offers[override.spu_id].append(override.offered)
-    return [edits.Edit(published[n].product.key, published[n].version, rules.joined(o)) for n, o in offers.items()]
+    return [edits.Edit.of(published[n], rules.joined(o)) for n, o in offers.items()]
 
 
 def _delete(ended: Sequence[Override], conn: Connection, task: TaskRow | None = None) -> None:

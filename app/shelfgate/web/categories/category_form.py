@@ -11,10 +11,11 @@ from shelfgate.errors import SetupCode
 from shelfgate.formats.fields import RESERVED
 from shelfgate.i18n import N_, _
 from shelfgate.model.document import InputField, Part
+from shelfgate.model.fields import OWNER_GROUPS
 from shelfgate.model.keys import fold
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 from shelfgate.web.categories import entry_fields as entry
-from shelfgate.web.categories.labels import CHOICES, CORE_LABELS, FIELD_SETTINGS, SETTINGS
+from shelfgate.web.categories.labels import CHOICES, FIELD_SETTINGS, SETTINGS
 from shelfgate.web.common import forms
 
 Texts = dict[str, str]
@@ -36,6 +37,7 @@ class _Row(forms.PostForm):
     name: entry.Text
     required = forms.Text()
     earlier_names: Iterable[str | None] = ()
+    reserved_names: Iterable[str] = ()
 
     def validate_name(self, field: entry.Text) -> None:
         if field.errors or not (field.data or self.label.text.strip()):
@@ -71,7 +73,7 @@ class FieldRow(_Row):
 
     def validate_name(self, field: entry.Text) -> None:
         super().validate_name(field)
-        if field.data in RESERVED:
+        if field.data in self.reserved_names:
             field.errors.append(SetupCode.FIELD_NAME_RESERVED.error(field.name, value=field.data))
 
     def validate_owner(self, field: entry.Choice) -> None:
@@ -95,7 +97,7 @@ def _check_status_owner(_form: forms.Form, field: entry.Choice) -> None:
 OwnersForm = forms.with_fields(
     {
         name: entry.Choice(label, choices=CHOICES["owner"], validators=[_check_status_owner])
-        for name, label in CORE_LABELS.items()
+        for name, label in OWNER_GROUPS.items()
     }
 )
 _ROW_FORMS: dict[str, type[_Row]] = {"fields": FieldRow, "inputs": BuyerInputRow}
@@ -128,7 +130,7 @@ class CategoryForm(forms.PostForm):
 
     @classmethod
     def showing(cls, template: CategoryTemplate, base: CategoryTemplate | None, master: MasterData) -> Self:
-        inputs = forms.Inputs(_texts(template) | {f"owner-{name}": template.owner_of(name) for name in CORE_LABELS})
+        inputs = forms.Inputs(_texts(template) | {f"owner-{name}": template.owner_of(name) for name in OWNER_GROUPS})
         inputs["options"] = ", ".join(template.options)
         inputs.setlist("required_objects", template.required_objects)
         form = cls(inputs, base, master)
@@ -165,6 +167,7 @@ class CategoryForm(forms.PostForm):
         for rows in self.rows.values():
             for index, row in enumerate(rows):
                 row.earlier_names = [earlier.name.data for earlier in rows[:index]]
+                row.reserved_names = RESERVED - {spec.name for spec in (self.base.fields if self.base else ())}
                 row.validate()
                 self.problems += row.problems
         self.owners.validate()

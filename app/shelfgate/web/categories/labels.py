@@ -1,6 +1,7 @@
 """Labels for the settings of categories and rule templates."""
 
 from shelfgate.i18n import N_
+from shelfgate.model.fields import OWNER_GROUPS
 
 SETTINGS = {
     "name": N_("Name"),
@@ -35,30 +36,11 @@ FIELD_SETTINGS = {
     "jsonld": N_("JSON-LD property"),
 }
 
-CORE_LABELS = {
-    "title": N_("Title"),
-    "description": N_("Description"),
-    "brand": N_("Brand"),
-    "url": N_("Link"),
-    "category": N_("Category"),
-    "status": N_("Status"),
-    "availability": N_("Availability"),
-    "images": N_("Images"),
-    "identifiers": N_("Barcode and part number"),
-    "price": N_("Price and currency"),
-    "sale": N_("Sale"),
-    "rate_plans": N_("Rate plans"),
-    "resource": N_("Place"),
-    "sellable_rule": N_("Selling rule"),
-    "fulfilment_rule": N_("Fulfilment rule"),
-    "refund_rule": N_("Refund rule"),
-    "input_schema": N_("Buyer input"),
-}
 
 # The values of each setting that has a fixed list of them.
 CHOICES = {
-    "ops_fields": CORE_LABELS,
-    "system_fields": CORE_LABELS,
+    "ops_fields": OWNER_GROUPS,
+    "system_fields": OWNER_GROUPS,
     "type": {
         "text": N_("Text"),
         "integer": N_("Whole number"),

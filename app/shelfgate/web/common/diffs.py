@@ -8,14 +8,16 @@ from typing import Any
 
 from shelfgate.i18n import _
 from shelfgate.model.document import Product, Sale
-from shelfgate.model.patch import PRICE_FIELDS, SALE, field_kind, fields_of, shown
+from shelfgate.model.fields import FIELDS, PRICE_FIELDS
+from shelfgate.model.patch import SALE, field_kind, fields_of, with_default
 from shelfgate.model.shipped import shipped
 from shelfgate.model.source import UNCOUNTED, Fields, SourceRow
 from shelfgate.web.common import labels
 from shelfgate.web.common.template_helpers import moment, money
 
-_PROSE = ("title", "description")
-_PICTURES = ("images", "image")
+_PROSE = ("title", *(path for path, field in FIELDS.items() if field.value.type == "prose"))
+_PICTURES = [path for path, field in FIELDS.items() if field.value.type in ("image", "images")]
+_WORD_LISTS = [path for path, field in FIELDS.items() if field.value.type in ("list", "countries")]
 # A word, a run of space, or any other single character; that makes each Chinese character a word.
 _TOKEN = re.compile(r"[^\W\u3040-\u9fff]+|\s+|.", re.DOTALL)
 _MAX_TOKENS = 3000  # past this, comparing word by word takes too long
@@ -52,7 +54,7 @@ def sections(before: Product | None, after: Product) -> list[Section]:
 
 
 def value_text(name: str, value: Any, currency: str | None = None) -> str:
-    value = shown(name, value)
+    value = with_default(name, value)
     if value is None:
         return ""
     if name.startswith(SALE):
@@ -65,6 +67,8 @@ def value_text(name: str, value: Any, currency: str | None = None) -> str:
         return labels.status(value, "product")[0]
     if name == "availability":
         return labels.word(value, "availability")
+    if name in _WORD_LISTS:
+        return ", ".join(value)
     if name == "options":
         return ", ".join(f"{option}: {choice}" for option, choice in value)
     return _plain(value)

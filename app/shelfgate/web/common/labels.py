@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 
 from shelfgate.i18n import N_, _
+from shelfgate.model.fields import FIELDS
 from shelfgate.model.patch import ATTRIBUTE, SALE
+from shelfgate.model.rule_codes import RULES
 from shelfgate.web.common import delivery_labels as delivery_words
 from shelfgate.web.common import supplier_labels as supplier_words
 from shelfgate.web.common.field_labels import label_of
@@ -197,45 +199,9 @@ WORDS = {
         "token.added": N_("added an API token"),
         "token.revoked": N_("revoked an API token"),
     },
-    "field": {
-        "key": N_("Product key"),
-        "code": N_("SKU"),
-        "category": N_("Category"),
-        "title": N_("Title"),
-        "description": N_("Description"),
-        "brand": N_("Brand"),
-        "images": N_("Images"),
-        "image": N_("Image"),
-        "url": N_("Link"),
-        "status": N_("Status"),
-        "options": N_("Options"),
-        "gtin": N_("Barcode"),
-        "mpn": N_("Part number"),
-        "price": N_("Price"),
-        "compare_at_price": N_("Compare-at price"),
-        "sale_price": N_("Sale price"),
-        "sale_from": N_("Sale starts"),
-        "sale_until": N_("Sale ends"),
-        "price_valid_until": N_("Price valid until"),
-        "currency": N_("Currency"),
-        "rate_plans": N_("Rate plans"),
-        "stock": N_("Stock"),
-        "stock_kind": N_("Kind of stock"),
-        "availability": N_("Availability"),
-        "resource": N_("Resource"),
-        "resource.name": N_("Name of the place"),
-        "resource.city_code": N_("City"),
-        "resource.address": N_("Address"),
-        "resource.latitude": N_("Latitude"),
-        "resource.longitude": N_("Longitude"),
-        "fulfilment_rule.code": N_("Fulfilment rule"),
-        "refund_rule.code": N_("Refund rule"),
-        "sellable_rule": N_("Selling rule"),
-        "fulfilment_rule": N_("Fulfilment rule"),
-        "refund_rule": N_("Refund rule"),
-        "input_schema": N_("Buyer input"),
-        "undone": N_("Creation undone"),
-    },
+    "field": {"stock": N_("Stock")}
+    | {path: field.value.label for path, field in FIELDS.items()}
+    | {f"{name}.code": FIELDS[name].value.label for name in RULES},
 }
 
 

@@ -11,6 +11,7 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, tables
 from shelfgate.sources.bulk_edits import bulk
 from shelfgate.sources.bulk_edits.bulk_form import Asked
+from shelfgate.sources.bulk_edits.operations import LIST_FIELDS
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, go_to, needs, site
 from shelfgate.web.products import ProductFilterForm
@@ -88,6 +89,7 @@ def _page(selection: bulk.Selection, spanned: list[Record], problem: Problem | N
             spanned=spanned,
             currencies=bulk.skus_by_currency(conn, selection, _count_limit()) if is_one_merchant else {},
             most=COUNT_LIMIT,
+            list_fields=LIST_FIELDS,
             sample=conn.execute(titles).all() if is_one_merchant else [],
             categories=current_templates(conn),
             master=master_data(conn),

@@ -5,7 +5,6 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from flask import request
 from sqlalchemy import Connection
 
 from shelfgate import catalog
@@ -22,7 +21,7 @@ from shelfgate.pipeline import listings, stages, staging
 from shelfgate.pipeline.changes import change_requests, overlaps, replacements
 from shelfgate.pipeline.changes.overlaps import Overlap, OverlapKind, Sender
 from shelfgate.pipeline.staging import StagedChange
-from shelfgate.web.common import diffs, labels, template_helpers
+from shelfgate.web.common import diffs, forms, labels, template_helpers
 from shelfgate.web.common.access import actor, site
 
 PRODUCTS = 8
@@ -89,13 +88,15 @@ def overlaps_of_edit(
         return _by_kind(conn, found)
 
 
-def refuse_unannounced(found: Mapping[str, Sample]) -> None:
-    """Refuse a form that would replace a waiting change which its page did not warn of.
+class _AnnouncedForm(forms.PostForm):
+    replaces = forms.Text()  # the ids of the tasks that the page warned of
 
-    The form's field `replaces` names the tasks that the page did warn of.
-    """
+
+def refuse_unannounced(found: Mapping[str, Sample]) -> None:
+    """Refuse a form that would replace a waiting change which its page did not warn of."""
     replaced = {one.task_id for one in found.get(OverlapKind.REPLACED, Sample([])).proposals}
-    if "replaces" in request.form and not replaced <= set(request.form["replaces"].split()):
+    announced = _AnnouncedForm().replaces
+    if announced.raw_data and not replaced <= set(announced.data.split()):
         raise ReviewCode.REPLACEMENT_UNANNOUNCED.refusal()
 
 

@@ -14,7 +14,7 @@ from sqlalchemy import (
     text,
 )
 
-from shelfgate.infra.db.columns import Amount, Id, Key, LongText, Packed, Time
+from shelfgate.infra.db.columns import Amount, Changes, Id, Key, LongText, Packed, Time
 from shelfgate.infra.db.tables.base import clustered, key, needed, serial, table
 
 category_template = table(
@@ -68,7 +68,7 @@ sku = table(
     Column("code_key", Key),
     Column("options", Packed),
     needed("status", String(16)),
-    needed("undone", Boolean),
+    needed("archived", Boolean),
     Column("gtin", String(64), index=True),
     Column("mpn", String(255)),
     Column("image", Text),
@@ -145,7 +145,7 @@ change_log = table(
     key("spu_id", Id),
     key("version", Id),
     # [SKU id or null, field, before, after]. Empty for version 1, whose snapshot says it all.
-    needed("changes", Packed),
+    needed("changes", Changes),
     needed("task_id", Id, index=True),
     needed("item_no", Integer),
     needed("author", String(64)),

@@ -1,0 +1,29 @@
+"""Prepares a file's rows for the planner: what each means, given the live product and the other rows."""
+
+from shelfgate import clock
+from shelfgate.catalog import PublishedProduct
+from shelfgate.pipeline.plan.availability import resolve_availability
+from shelfgate.pipeline.plan.conflicting import drop_known_counts
+from shelfgate.pipeline.plan.exported_rows import keep_edited_cells
+from shelfgate.pipeline.plan.fragments import fill_from_live
+from shelfgate.pipeline.plan.matching import match_rows
+from shelfgate.pipeline.plan.product import plan_product
+from shelfgate.pipeline.plan.titles import split_titles
+from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
+
+
+def plan_rows(lines: list[PlanRow], live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
+    """Plan the rows of one product. A bad row fails alone."""
+    before = live.product if live else None
+    if before:
+        fill_from_live([line.row for line in lines], before)
+    for line in lines:
+        if not before and (problem := line.row.if_new):
+            line.report(problem)
+            line.is_repeat = problem.is_warning
+    keep_edited_cells(lines, live, context)
+    match_rows(lines, before)
+    drop_known_counts(lines)
+    split_titles(lines, before)
+    resolve_availability(lines, before, context, clock.now())
+    return plan_product(lines, before, context)
