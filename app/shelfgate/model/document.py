@@ -249,6 +249,9 @@ class Product(Part):
         N_("Description"), "prose", SheetColumn(N_("Plain text or HTML.")),
         api_doc="As the merchant wrote it. It may be HTML, and is not sanitised.")] = None
     brand: Annotated[str | None, _content(N_("Brand"), "text", max_length=MAX_KEY_LENGTH)] = None
+    tags: Annotated[tuple[str, ...], _content(
+        N_("Tags"), "list", SheetColumn(N_("Separated by commas.")), max_length=255, max_entries=250,
+        hint=N_("Separated by commas."))] = ()
     images: Annotated[tuple[str, ...], _content(
         N_("Images"), "images", SheetColumn(N_("Full links, separated by |."), label=N_("Pictures")),
         hint=N_("One web address on each line. The first is the main image."))] = ()

@@ -28,6 +28,7 @@ class Shopify(Dialect):
         "title": "Title",
         "description": "Body (HTML)|Description",
         "brand": "Vendor",
+        "tags": "Tags",
         "status": "Status|Published|Published on online store",
         "sku": "Variant SKU|SKU",
         "price": "Variant Price|Price",

@@ -41,6 +41,7 @@ class WooCommerce(Dialect):
         "|簡単な説明",
         "@brand_list": _BRANDS,
         "brand": _BRANDS,
+        "tags": "Tags|Schlagwörter|Étiquettes|Etiquetas|Tag|Tagi|Метки|标签|標籤|タグ",
         "sku": "SKU|Artikelnummer|UGS|COD|REF|Артикул|货号|貨號",
         "gtin": "GTIN, UPC, EAN, or ISBN|GTIN, UPC, EAN oder ISBN|GTIN, UPC, EAN ou ISBN|GTIN, UPC, EAN o ISBN"
         "|GTIN, UPC, EAN или ISBN|GTIN、UPC、EAN 或 ISBN",
