@@ -28,7 +28,7 @@ from shelfgate.catalog import outbox
 from shelfgate.infra.accounts import COMMAND_LINE, merchants, tokens, users
 from shelfgate.infra.db import tables
 from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.infra.site import Site, open_site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.statuses import BUSY
@@ -68,7 +68,7 @@ def free_port() -> int:
 def wait_for_workers(site: Site, count: int) -> None:
     for _ in waiting("the workers to start", 120):
         with site.db.read() as conn:
-            if len(heard_from(conn)) >= count:
+            if len(live_workers(conn)) >= count:
                 return
 
 

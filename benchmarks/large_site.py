@@ -40,7 +40,7 @@ from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, users
 from shelfgate.infra.db import advance_counter, chunks, counter_value, insert_many, tables, upsert_many
 from shelfgate.infra.db.columns import Key
 from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.infra.site import Site, store_setting
 from shelfgate.ops.reports import daily_counts, site_totals
 from shelfgate.pipeline import tasks
@@ -109,7 +109,7 @@ def build(site: Site, skus: int) -> None:
     while daily_counts.catch_up(site):
         pass
     site.db.transact(lambda conn: _add_past(conn, small[1], seed.merchant_id, skus // 20))
-    ensure(site.db, site_totals.ROUND.job)
+    ensure_singletons(site.db, site_totals.ROUND.job)
     run_to_end(site, site_totals.ROUND.kind, QualityCode.INSPECTION_FAILED)
     with site.db.write() as conn:
         if not site.db.is_sqlite:  # the server would do it by itself within seconds

@@ -25,7 +25,7 @@ from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.infra.accounts import COMMAND_LINE, tokens, users
 from shelfgate.infra.db import tables
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.infra.settings import Settings
 from shelfgate.infra.site import Site, open_site, stored_setting
 from shelfgate.pipeline import tasks
@@ -250,7 +250,7 @@ def publish_one(site: Site) -> None:
             is_served = outbox.watermark(conn, "jsonld") == outbox.head(conn)
         if not due:
             break
-        ensure(site.db, *due)
+        ensure_singletons(site.db, *due)
         run_next(site)
     if task.success_count != 1 or not is_served:
         sys.exit(f"the one row was not published and served: its task is {task.status}")

@@ -22,7 +22,7 @@ from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.errors import QualityCode
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
 from shelfgate.infra.db import chunks, insert_many, tables
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.infra.settings import Settings
 from shelfgate.infra.site import Site, open_site
 from shelfgate.worker.foreground import run_to_end
@@ -73,7 +73,7 @@ def follow(site: Site, label: str, products: int, field: str) -> None:
         with site.db.write() as conn:
             outbox.append(conn, (Event(number, 1, types, "") for number in numbers))
     started, cpu = time.perf_counter(), time.process_time()
-    ensure(site.db, SEARCH.job())
+    ensure_singletons(site.db, SEARCH.job())
     run_to_end(site, SEARCH.job_kind, QualityCode.INSPECTION_FAILED)
     seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
     print(f"{label:<34}{products / seconds:>10,.0f} products/s  ({cpu:.1f} s of CPU in {seconds:.1f} s)", flush=True)

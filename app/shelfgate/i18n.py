@@ -53,34 +53,36 @@ def pgettext(context: str, text: str) -> str:
     return text if tag == ENGLISH else str(translations(tag).pgettext(context, text))
 
 
-def say(wording: Wording) -> str:
+def translate_wording(wording: Wording) -> str:
     text, params = wording
-    return _(text, **{name: say(value) if isinstance(value, list) else value for name, value in params.items()})
+    return _(
+        text, **{name: translate_wording(value) if isinstance(value, list) else value for name, value in params.items()}
+    )
 
 
 def wordings_of(params: Mapping[str, object]) -> dict[str, dict[str, Wording]]:
-    """The wordings of the phrases among `params`, to be stored with them and read by `said_again`."""
+    """The wordings of the phrases among `params`, to be stored with them and read by `translate_stored`."""
     found = {name: value.wording for name, value in params.items() if isinstance(value, Phrase)}
     return {"wordings": found} if found else {}
 
 
-def said_again(stored: Mapping[str, Any]) -> dict[str, str]:
-    return {name: say(wording) for name, wording in stored.get("wordings", {}).items()}
+def translate_stored(stored: Mapping[str, Any]) -> dict[str, str]:
+    return {name: translate_wording(wording) for name, wording in stored.get("wordings", {}).items()}
 
 
 def in_english(text: str) -> str:
     """A phrase in English, for comparisons that must not depend on the reader's language."""
-    with speaking(ENGLISH):
-        return say(text.wording) if isinstance(text, Phrase) else text
+    with use_language(ENGLISH):
+        return translate_wording(text.wording) if isinstance(text, Phrase) else text
 
 
-def listed(things: Iterable[object]) -> str:
+def join_list(things: Iterable[object]) -> str:
     """Join values with the current language's comma."""
     return pgettext("between the things of a list", ", ").join(map(str, things))
 
 
 @contextmanager
-def speaking(tag: str) -> Iterator[None]:
+def use_language(tag: str) -> Iterator[None]:
     token = language.set(tag)
     try:
         yield
@@ -88,7 +90,7 @@ def speaking(tag: str) -> Iterator[None]:
         language.reset(token)
 
 
-def best_of(accepted: Iterable[tuple[str, float]]) -> str | None:
+def best_language(accepted: Iterable[tuple[str, float]]) -> str | None:
     """The first supported language of a parsed Accept-Language header. Any region or script of a language matches."""
     ours = {tag.partition("-")[0]: tag for tag in LANGUAGES}
     wanted = (tag.replace("_", "-").partition("-")[0].lower() for tag, quality in accepted if quality)

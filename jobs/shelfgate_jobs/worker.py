@@ -18,8 +18,8 @@ from shelfgate.infra import host_check
 from shelfgate.infra.jobs import Lane
 from shelfgate.infra.jobs.broker import connect, redis_failure
 from shelfgate.infra.jobs.dispatch import queue
-from shelfgate.infra.jobs.heartbeats import Presence
-from shelfgate.infra.jobs.queue import INSIDE
+from shelfgate.infra.jobs.heartbeats import WorkerHeartbeat
+from shelfgate.infra.jobs.queue import INSIDE_LANES
 from shelfgate.infra.site import Site
 from shelfgate.worker.embedded import is_drained, run_next
 from shelfgate.worker.signals import stop_on_signal
@@ -40,7 +40,7 @@ class Maintenance:
 
     def __init__(self, site: Site, lanes: Sequence[Lane], *, burst: bool) -> None:
         self._site, self._lanes, self._burst = site, lanes, burst
-        self._presence, self._outside_lane = Presence(site, lanes), OutsideLaneProcess(site)
+        self._presence, self._outside_lane = WorkerHeartbeat(site, lanes), OutsideLaneProcess(site)
         self.is_finished = False  # a burst has nothing left to do
 
     def run(self) -> None:
@@ -122,8 +122,8 @@ class SweepingWorker(Worker):
 def work(lanes: Sequence[Lane], *, burst: bool) -> None:
     """Run jobs until a signal arrives or, with `burst`, until none is left."""
     site = current_site()
-    host_check.join(site)
-    maintenance, inside = Maintenance(site, lanes, burst=burst), [lane for lane in lanes if lane in INSIDE]
+    host_check.check_process(site)
+    maintenance, inside = Maintenance(site, lanes, burst=burst), [lane for lane in lanes if lane in INSIDE_LANES]
     try:
         while not maintenance.is_finished:
             if not (failure := redis_failure(site)):

@@ -9,7 +9,7 @@ from shelfgate.errors import Refusal
 from shelfgate.infra.db import tables
 from shelfgate.model.document import Product, Sku
 from shelfgate.pipeline.statuses import ImportMode
-from shelfgate.sources.api_batches import addressed
+from shelfgate.sources.api_batches import resolve_ids
 from tests.support.api import Client, problem
 
 SHIRT = {
@@ -131,7 +131,7 @@ LIVE = Product(
 def test_how_a_patch_finds_its_skus(skus, mode, expected):
     wanted = ProductPatch.model_validate_json(json.dumps({"product": "p", "skus": skus})).wanted
     try:
-        found = addressed(wanted, LIVE, ImportMode(mode))[0].skus
+        found = resolve_ids(wanted, LIVE, ImportMode(mode))[0].skus
     except Refusal as refusal:
         found = refusal.problem.code.name
     assert found == expected

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from shelfgate import api
-from shelfgate.api.base_models import LARGEST_ID, Answer, Body, Parameters
+from shelfgate.api.base_models import LARGEST_ID, JsonRequest, JsonResponse, Parameters
 from tests.support.api import OPERATIONS, Client, problem
 
 pytestmark = pytest.mark.only("sqlite")
@@ -55,7 +55,7 @@ def test_no_two_models_share_a_schema_name():
     def descendants(model):
         return {model}.union(*map(descendants, model.__subclasses__()))
 
-    names = Counter(model.__name__ for base in (Answer, Body, Parameters) for model in descendants(base))
+    names = Counter(model.__name__ for base in (JsonResponse, JsonRequest, Parameters) for model in descendants(base))
     assert [name for name, count in names.items() if count > 1] == []
 
 

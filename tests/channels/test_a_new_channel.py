@@ -91,7 +91,7 @@ def test_each_instance_has_its_own_pause_lag_and_replay(shop, labels, operator, 
     assert b'shelfgate_outbox_lag_events{consumer="labels:south"} 3.0' in metrics.exposition(shop.site, "")[0]
     travel(minutes=6)
     alerts.check(shop.site)
-    assert [alert_messages.of_alert(row)[0] for row in shop.rows(tables.alert)] == ["“South” is behind"]
+    assert [alert_messages.title_and_text(row)[0] for row in shop.rows(tables.alert)] == ["“South” is behind"]
 
     operator.post("/deliveries/resume", consumer=SOUTH)
     operator.post("/deliveries/replay", consumer=NORTH, position="3")

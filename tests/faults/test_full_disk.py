@@ -10,7 +10,7 @@ import pymysql
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from shelfgate.infra.disk import full_disk_behind
+from shelfgate.infra.disk import find_disk_full
 from shelfgate.infra.settings import Settings
 from shelfgate.infra.site import open_site
 from shelfgate.worker import embedded
@@ -104,7 +104,7 @@ def test_a_workbook_leaves_no_temporary_file_on_a_disk_that_it_fills(shop_with, 
     monkeypatch.setattr("tempfile.tempdir", str(disk.path))
     with disk.full(), pytest.raises(OSError) as failed:
         shop.export("xlsx")
-    assert full_disk_behind(failed.value) and not list(disk.path.iterdir())
+    assert find_disk_full(failed.value) and not list(disk.path.iterdir())
 
 
 def test_a_command_stops_when_its_home_or_its_job_has_no_room(shop_with, disk, tmp_path):
@@ -146,4 +146,4 @@ def test_the_server_answers_an_upload_that_it_has_no_room_to_receive(shop_with, 
 )
 def test_mysqls_errors_for_a_full_disk(number, text, is_full):
     error = OperationalError("INSERT", {}, pymysql.OperationalError(number, text))
-    assert bool(full_disk_behind(error)) is is_full
+    assert bool(find_disk_full(error)) is is_full

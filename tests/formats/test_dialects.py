@@ -1,6 +1,6 @@
 import pytest
 
-from shelfgate.formats.links import Links
+from shelfgate.formats.links import RowLinks
 from shelfgate.model.source import UNCOUNTED
 from tests.formats.support import column, look, read, refusal
 
@@ -175,7 +175,7 @@ def test_passing_back_what_was_detected_changes_nothing(data):
 
 
 def test_links_beyond_their_room_go_to_disk(tmp_path):
-    links = Links(tmp_path, room=500)
+    links = RowLinks(tmp_path, room=500)
     for number in range(50):
         links.first(str(number), [number])
     assert [links.first(str(number), None) for number in range(50)] == [[number] for number in range(50)]

@@ -2,7 +2,7 @@ import pytest
 import xlwt
 
 from shelfgate import formats
-from shelfgate.formats.containers import open_book
+from shelfgate.formats.containers import open_container
 from tests.formats.support import ods, ods_cell, saved, workbook_of
 
 ROWS = [["sku", "price"], *([f"A{number}", 5] for number in range(2, 8))]
@@ -41,6 +41,6 @@ def opendocument():
 @pytest.mark.parametrize("make", [xlsx, xls, opendocument])
 def test_a_workbook_tells_which_rows_are_hidden(make, tmp_path):
     (path := tmp_path / "upload").write_bytes(make())
-    with open_book(path, formats.Choices(), len) as book:
+    with open_container(path, formats.Choices(), len) as book:
         lines = list(book.lines(book.sheets[0]))
     assert (len(lines), [line.row_no for line in lines if line.hidden]) == (7, [3, 5, 6])

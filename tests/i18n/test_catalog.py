@@ -46,7 +46,7 @@ def test_a_translation_keeps_the_places_and_the_markup(catalog):
 
 @pytest.mark.parametrize("tag", FOREIGN)
 def test_every_error_has_its_words_and_shows_options_only_to_the_command_line(tag):
-    with i18n.speaking(tag):
+    with i18n.use_language(tag):
         for code in all_codes():
             problem = code.error("price")
             assert problem.title != code.title and problem.remedy_with_option != code.remedy, code

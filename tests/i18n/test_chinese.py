@@ -59,7 +59,7 @@ def admin(console, shop):
     ],
 )
 def test_accept_language(header, chosen):
-    assert i18n.best_of(parse_accept_header(header, LanguageAccept)) == chosen
+    assert i18n.best_language(parse_accept_header(header, LanguageAccept)) == chosen
 
 
 @pytest.mark.only("sqlite")
@@ -85,12 +85,12 @@ def test_a_task_title_is_read_in_the_readers_language_unless_a_user_wrote_it(sit
     def stored(title):
         new = tasks.NewTask(TaskType.OPS_EDIT, shop.merchant.id, title)
         task_id = Task(shop, edits.submit(site, OPERATOR, new, [Edit("杯", None, Patch())])).finish().row.id
-        with site.db.read() as conn, i18n.speaking(CHINESE):
+        with site.db.read() as conn, i18n.use_language(CHINESE):
             in_chinese = tasks.get(conn, task_id).title
         with site.db.read() as conn:
             return tasks.get(conn, task_id).title, in_chinese
 
-    with i18n.speaking(CHINESE):
+    with i18n.use_language(CHINESE):
         nested = i18n._("Undo of %(title)s", title=i18n._("Edit %(title)s", title="100% Review"))
     assert stored(nested) == ("Undo of Edit 100% Review", "撤销：编辑 100% Review")
     assert stored("Take offline") == ("Take offline",) * 2
@@ -101,7 +101,7 @@ def test_a_task_title_is_read_in_the_readers_language_unless_a_user_wrote_it(sit
 def test_the_words_inside_a_stored_problem_are_translated_too():
     stored = ActionCode.NOT_FOUND.error(kind=i18n._("task"), name="task").to_json()
     assert Problem.from_json(stored).message == "There is no task “task”."
-    with i18n.speaking(CHINESE):
+    with i18n.use_language(CHINESE):
         assert Problem.from_json(stored).message == "找不到任务“task”。"
 
 
@@ -118,7 +118,7 @@ def test_the_words_of_a_new_sites_data_are_all_listed(site, shop):
 
 @pytest.mark.only("sqlite")
 def test_a_chinese_template_imports_with_every_value_of_its_drop_downs(site, shop):
-    with site.db.read() as conn, i18n.speaking(CHINESE):
+    with site.db.read() as conn, i18n.use_language(CHINESE):
         write_template(out := io.BytesIO(), "xlsx", current_templates(conn)["GENERAL"])
     book = openpyxl.load_workbook(out)
     assert book.sheetnames[:2] == ["商品", "说明"]

@@ -1,4 +1,4 @@
-"""What happens between a batch's rehearsal and its lock counts as much as what happened before."""
+"""What happens between a batch's preparation and its lock counts as much as what happened before."""
 
 import pytest
 
@@ -13,18 +13,18 @@ from tests.support.history import edit_sku, values
 
 @pytest.fixture
 def import_around(shop, monkeypatch):
-    """Raises two prices by a tenth, and calls `meanwhile` just after the rehearsal."""
+    """Raises two prices by a tenth, and calls `meanwhile` just after the preparation."""
     shop.upload("sku,title,price\nA,Apron,100\nB,Bowl,100\n")
 
     def run(meanwhile):
-        def interrupted(*args, rehearse=job.rehearse):
-            monkeypatch.setattr(job, "rehearse", rehearse)
-            prepared = rehearse(*args)
+        def interrupted(*args, prepare=job.prepare):
+            monkeypatch.setattr(job, "prepare", prepare)
+            prepared = prepare(*args)
             assert [result.revision.after.version for result in prepared.results.values()] == [2, 2]
             meanwhile()
             return prepared
 
-        monkeypatch.setattr(job, "rehearse", interrupted)
+        monkeypatch.setattr(job, "prepare", interrupted)
         return shop.upload("sku,price\nA,110\nB,110\n")
 
     return run
@@ -61,11 +61,11 @@ def test_a_brand_that_is_removed_meanwhile_fails_only_where_brands_must_be_liste
         strict = {"code": "STRICT", "version": 1, "definition": general | {"name": "Strict", "creates_brands": False}}
         conn.execute(tables.category_template.insert().values(**strict, created_by="x", created_at=clock.now()))
 
-    def interrupted(*args, rehearse=job.rehearse):
-        prepared = rehearse(*args)
+    def interrupted(*args, prepare=job.prepare):
+        prepared = prepare(*args)
         site.db.transact(lambda conn: conn.execute(tables.brand.delete()))
         return prepared
 
-    monkeypatch.setattr(job, "rehearse", interrupted)
+    monkeypatch.setattr(job, "prepare", interrupted)
     task = shop.upload("sku,title,price,brand,category\nA,Apron,5,Acme,GENERAL\nB,Bowl,5,Acme,STRICT\n")
     assert (task.counts, task.errors) == ({"published": 1, "failed": 1}, [(3, "BRAND_NOT_FOUND")])

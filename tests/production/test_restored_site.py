@@ -73,7 +73,7 @@ def contents(store):
 def test_sites_that_share_a_store_keep_their_files_whatever_the_other_does(request, tmp_path, saved, travel, kind):
     shared = request.getfixturevalue("bucket") if kind == "bucket" else {"blobs": str(tmp_path / "shared")}
     live = Shop(open_site(Settings(home=tmp_path / "live", data_key="k" * 32, **shared)))
-    host_check.join(live.site)
+    host_check.check_process(live.site)
     live.upload(MUG)
     begun = live.start("sku,title,price\nPAN,Pan,5\n")
     restore = saved(live.site)
@@ -82,7 +82,7 @@ def test_sites_that_share_a_store_keep_their_files_whatever_the_other_does(reque
 
     def works_and_prunes(shop, *others):
         before = [contents(other.site.blobs) for other in others]
-        host_check.join(shop.site)
+        host_check.check_process(shop.site)
         assert Task(shop, begun).finish().counts == {"published": 1}
         for _ in range(2):
             shop.work()

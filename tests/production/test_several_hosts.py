@@ -80,7 +80,7 @@ def test_hosts_that_share_no_disk_import_a_file_and_fire_a_schedule_once(site, s
 
     backup.restore(Settings(home=tmp_path / "laptop"), tmp_path / "backup.zip")
     laptop = open_site(Settings(home=tmp_path / "laptop"))
-    host_check.join(laptop)
+    host_check.check_process(laptop)
     assert not any(run_checks(laptop).values())
     assert Shop.existing(laptop).lines() == shop.lines()
 
@@ -92,7 +92,7 @@ def test_a_host_with_other_files_or_keys_is_told_so(site, tmp_path, caplog):
     def join(name, **changed):
         given = KEYS | database | {"home": tmp_path / name, "blobs": str(tmp_path / "shared")} | changed
         try:
-            host_check.join(open_site(Settings(**given)), signs_sessions=True)
+            host_check.check_process(open_site(Settings(**given)), signs_sessions=True)
         except Refusal as refusal:
             return refusal.problem.code.name
         return "joined"

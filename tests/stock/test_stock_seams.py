@@ -32,7 +32,7 @@ def test_a_category_move_strands_no_lock_and_makes_no_stock_unlimited(site, shop
     with pytest.raises(Refusal, match="STOCK_KIND_CHANGED"):
         single_command.send_to(site, OPERATOR, as_it_was, commands.read(late | {"operation": "lock"}))
     answer = single_command.send_to(site, OPERATOR, as_it_was, commands.read(late | {"operation": "restock"}))
-    assert failure(single_command.for_scripts(site, OPERATOR, answer)) == "STOCK_KIND_CHANGED"
+    assert failure(single_command.answer_json(site, OPERATOR, answer)) == "STOCK_KIND_CHANGED"
 
     assert shop.upload("sku,category,stock\nMUG,GENERAL,0\n", approve=True).counts == {"published": 1}
     assert stock.of("MUG") == (0, 0), "the count equals the stores' sum, and still replaces the old quantity"

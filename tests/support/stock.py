@@ -33,7 +33,7 @@ class Stock:
         """What a script is told."""
         cells |= {"operation": operation, "sku": sku, "quantity": str(quantity)}
         command = commands.read(cells | {"operation_id": operation_id or secrets.token_hex(8)}, weekdays=weekdays)
-        return single_command.for_scripts(
+        return single_command.answer_json(
             self.site, by, single_command.send(self.site, by, self.shop.merchant.id, command)
         )
 

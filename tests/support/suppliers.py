@@ -9,8 +9,8 @@ from standardwebhooks import Webhook
 
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.db import tables
-from shelfgate.sources.suppliers import batches, push, registry, runs
-from shelfgate.sources.suppliers.batches import RunKind
+from shelfgate.sources.suppliers import push, registry, run_state, runs
+from shelfgate.sources.suppliers.run_state import RunKind
 from shelfgate.sources.suppliers.setup import Setup
 from shelfgate.worker.suppliers import finish_run
 from tests.support.shop import OPERATOR, Task
@@ -75,7 +75,7 @@ class Run:
     @property
     def row(self):
         with self.site.db.read() as conn:
-            return batches.get(conn, self.id)
+            return run_state.get(conn, self.id)
 
     @property
     def task(self):

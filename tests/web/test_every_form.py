@@ -13,7 +13,7 @@ from shelfgate import clock
 from shelfgate.infra.accounts import tokens, users
 from shelfgate.infra.site import ADDRESS, store_setting
 from shelfgate.sources.suppliers import registry, runs
-from shelfgate.sources.suppliers.batches import RunKind
+from shelfgate.sources.suppliers.run_state import RunKind
 from tests.support.console import PASSWORD, links, words
 from tests.support.forms import Form, forms_of
 from tests.support.receiver import DOWN, Receiver
@@ -99,7 +99,7 @@ def samples(site, shop, monkeypatch):
     shop.upload(VOUCHER, category="VOUCHER")
     Stock(shop).start_generating("GIFT", 2).finish()
     shop.work()
-    site.db.transact(lambda conn: runs.start(conn, registry.named(conn, found["supplier_name"]), RunKind.FULL))
+    site.db.transact(lambda conn: runs.start(conn, registry.get_by_name(conn, found["supplier_name"]), RunKind.FULL))
     yield NEUTRAL | found | {"token": "none", "receiver": receiver.url}
     receiver.stop()
 

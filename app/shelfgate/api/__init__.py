@@ -39,7 +39,7 @@ class _IdConverter(IntegerConverter):
 
 def create_api(site: Site) -> Flask:
     """Create the API's Flask application, to be mounted at `PREFIX`."""
-    app = bounded_requests.Application(__name__, static_folder=None)
+    app = bounded_requests.LimitedFlask(__name__, static_folder=None)
     app.extensions["site"] = site
     app.config["MAX_CONTENT_LENGTH"] = json_limits.MAX_BYTES
     app.json.sort_keys = False  # type: ignore[attr-defined]
@@ -61,7 +61,7 @@ def document() -> dict[str, Any]:
 
 
 def _choose_language() -> None:
-    i18n.language.set(i18n.best_of(request.accept_languages) or i18n.ENGLISH)
+    i18n.language.set(i18n.best_language(request.accept_languages) or i18n.ENGLISH)
 
 
 def _reset_language(_error: BaseException | None) -> None:

@@ -17,7 +17,7 @@ _OPTION_HINT = re.compile(r"\(--([a-z-]+)")
 _POSITION = re.compile(rb"[0-9]{1,18}(\.[0-9]{1,18})*")
 
 
-class Body(BaseModel):
+class JsonRequest(BaseModel):
     """A JSON request body. Nothing is coerced, and a misspelt member is refused rather than dropped."""
 
     model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True)
@@ -46,7 +46,7 @@ class Parameters(BaseModel):
         return {name: values if name in lists or len(values) > 1 else values[0] for name, values in merged.items()}
 
 
-class Answer(BaseModel):
+class JsonResponse(BaseModel):
     """A JSON response. Every member is always present, as `null` if it has no value."""
 
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
@@ -92,7 +92,7 @@ class PageQuery(Parameters):
         return position[0] if position else None
 
 
-class Listing(Answer):
+class Listing(JsonResponse):
     """One page of a list. A subclass adds `data`."""
 
     next_cursor: str | None = Field(description="Send it as `cursor` for the next page; `null` on the last.")
@@ -106,7 +106,7 @@ def encode_cursor(*position: int) -> str:
     return base64.urlsafe_b64encode(".".join(map(str, position)).encode()).decode().rstrip("=")
 
 
-class Finding(Answer):
+class Finding(JsonResponse):
     """An error or a warning about one row, patch or product."""
 
     code: str = Field(description="It stays the same from release to release; the words may not.")

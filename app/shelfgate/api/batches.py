@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, PlainValidator, ValidationError
 from pydantic_core import from_json
 
 from shelfgate.api.access import actor, check_may_approve, find_merchant, site
-from shelfgate.api.base_models import Approve, Body, DryRun, MerchantCode
+from shelfgate.api.base_models import Approve, DryRun, JsonRequest, MerchantCode
 from shelfgate.api.patches import ProductPatch
 from shelfgate.api.spec import Routes
 from shelfgate.api.tasks import Task, load_task
@@ -20,7 +20,7 @@ from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ImportMode, TaskType
 from shelfgate.pipeline.tasks import NewTask
 from shelfgate.sources import api_batches
-from shelfgate.sources.api_batches import Wanted
+from shelfgate.sources.api_batches import ProductRequest
 from shelfgate.sources.sheets import uploads
 
 routes = Routes("Batches", "Patches in JSON. They are checked, scored and reviewed like the rows of a file.")
@@ -28,7 +28,7 @@ routes = Routes("Batches", "Patches in JSON. They are checked, scored and review
 _MAX_PROBLEMS = 10
 
 
-def _parse_patch(given: Any) -> Wanted:
+def _parse_patch(given: Any) -> ProductRequest:
     """Validate one patch. An invalid patch carries its problems and fails as an item, not as the whole batch."""
     try:
         return ProductPatch.model_validate_json(dumps(given)).wanted
@@ -38,10 +38,10 @@ def _parse_patch(given: Any) -> Wanted:
             for detail in error.errors(include_input=False)[:_MAX_PROBLEMS]
         ]
     key = given.get("product") if isinstance(given, dict) else None
-    return Wanted(key[:255] if isinstance(key, str) else "", problems=problems)
+    return ProductRequest(key[:255] if isinstance(key, str) else "", problems=problems)
 
 
-class Batch(Body):
+class Batch(JsonRequest):
     merchant: MerchantCode = None
     title: str = Field("API batch", min_length=1, max_length=255, description="What the console calls the task.")
     category: str = Field(GENERAL, max_length=64, description="For new products that name none.")
@@ -50,7 +50,7 @@ class Batch(Body):
     )
     dry_run: DryRun = False
     approve: Approve = False
-    patches: list[Annotated[Wanted, PlainValidator(_parse_patch, json_schema_input_type=ProductPatch)]] = Field(
+    patches: list[Annotated[ProductRequest, PlainValidator(_parse_patch, json_schema_input_type=ProductPatch)]] = Field(
         min_length=1, max_length=BATCH, description="One for each product."
     )
 

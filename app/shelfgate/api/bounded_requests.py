@@ -92,7 +92,7 @@ class LimitedRequest(Request):
         return cast(IO[bytes], SpooledTemporaryFile(_FILE_BYTES_IN_MEMORY, dir=str(folder)))
 
 
-class Application(Flask):
+class LimitedFlask(Flask):
     """A Flask application that limits forms, and reports any error caused by a full disk as `DiskFull`."""
 
     request_class = LimitedRequest
@@ -102,4 +102,4 @@ class Application(Flask):
         self.config.update(MAX_FORM_PARTS=MAX_MULTIPART_PARTS, MAX_FORM_MEMORY_SIZE=MAX_MULTIPART_TEXT_BYTES)
 
     def handle_user_exception(self, e: Exception) -> Any:
-        return super().handle_user_exception(disk.full_disk_behind(e) or e)
+        return super().handle_user_exception(disk.find_disk_full(e) or e)

@@ -5,25 +5,34 @@ from typing import Self
 from pydantic import Field
 
 from shelfgate.api.access import actor, find_merchant, not_found, site
-from shelfgate.api.base_models import Answer, Body, Finding, Listing, MerchantFilter, PageQuery, Time, one_of
+from shelfgate.api.base_models import (
+    Finding,
+    JsonRequest,
+    JsonResponse,
+    Listing,
+    MerchantFilter,
+    PageQuery,
+    Time,
+    one_of,
+)
 from shelfgate.api.spec import Routes
-from shelfgate.errors import LetterCode, Problem
+from shelfgate.errors import DeadLetterCode, Problem
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db.rows import DeadLetterDetailRow
-from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, ErrorStage, ErrorType, LetterStatus
+from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, DeadLetterStatus, ErrorStage, ErrorType
 from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
 from shelfgate.infra.jobs import notify_workers
 
 routes = Routes("Dead letters", "Failures that need someone to act, from every stage and every merchant.")
 
-_CLOSED = [LetterCode.LETTER_CLOSED]
+_CLOSED = [DeadLetterCode.LETTER_CLOSED]
 
 
-class DeadLetter(Answer):
+class DeadLetter(JsonResponse):
     dead_letter_id: int
-    status: str = Field(description=one_of(LetterStatus))
+    status: str = Field(description=one_of(DeadLetterStatus))
     stage: str = Field(description=one_of(ErrorStage))
     type: str = Field(description=one_of(ErrorType))
     error: Finding
@@ -81,11 +90,11 @@ class DeadLetterQuery(PageQuery):
     since: str | None = Field(None, max_length=40, description="An ISO 8601 day or time, in UTC if it names no zone.")
 
 
-class Assignment(Body):
+class Assignment(JsonRequest):
     assignee: str | None = Field(max_length=64, description="An operator's user name, or `null` for nobody.")
 
 
-class Note(Body):
+class Note(JsonRequest):
     note: str = Field(min_length=1, max_length=dead_letters.actions.MAX_NOTE)
 
 
@@ -116,7 +125,7 @@ def get_dead_letter(dead_letter_id: int) -> DeadLetter:
     "/dead-letters/<int:dead_letter_id>/retry",
     Permission.OPERATE,
     status=202,
-    conflicts=[*_CLOSED, LetterCode.ALREADY_RETRYING, LetterCode.CANNOT_BE_RESENT],
+    conflicts=[*_CLOSED, DeadLetterCode.ALREADY_RETRYING, DeadLetterCode.CANNOT_BE_RESENT],
 )
 def retry_dead_letter(dead_letter_id: int) -> DeadLetter:
     """Retry a dead letter.

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, JsonValue
 
 from shelfgate import clock
-from shelfgate.api.base_models import Answer, Time
+from shelfgate.api.base_models import JsonResponse, Time
 from shelfgate.api.declared_members import with_members
 from shelfgate.model import document
 from shelfgate.model.document import Attribute, Availability, Status, StockKind
@@ -24,7 +24,7 @@ def amount(value: Decimal | None, currency: str | None) -> str | None:
     return None if value is None else price_text(value, currency)
 
 
-class Resource(Answer):
+class Resource(JsonResponse):
     """The place that a product sells access to, such as a hotel or a store."""
 
     kind: str
@@ -35,7 +35,7 @@ class Resource(Answer):
     longitude: str | None
 
 
-class RatePlan(Answer):
+class RatePlan(JsonResponse):
     name: str
     price: Amount
     breakfast: bool
@@ -43,13 +43,13 @@ class RatePlan(Answer):
     min_nights: int
 
 
-class SellableRule(Answer):
+class SellableRule(JsonResponse):
     countries: list[str] = Field(description="Empty means all.")
     min_quantity: int | None
     max_quantity: int | None
 
 
-class FulfilmentRule(Answer):
+class FulfilmentRule(JsonResponse):
     code: str
     method: str = Field(description="`shipping`, `pickup`, `code`, `top_up` or `booking`.")
     countries: list[str]
@@ -59,7 +59,7 @@ class FulfilmentRule(Answer):
     transit_days: list[int] | None = Field(description="The fewest and the most.")
 
 
-class RefundRule(Answer):
+class RefundRule(JsonResponse):
     code: str
     policy: str = Field(description="`none`, `window` or `unlimited`.")
     countries: list[str]
@@ -67,7 +67,7 @@ class RefundRule(Answer):
     free_returns: bool | None
 
 
-class BuyerInput(Answer):
+class BuyerInput(JsonResponse):
     """Something that a buyer must type when ordering."""
 
     name: str
@@ -76,7 +76,7 @@ class BuyerInput(Answer):
     required: bool
 
 
-class Sale(Answer):
+class Sale(JsonResponse):
     sale_price: Amount
     sale_from: Time | None
     sale_until: Time | None = Field(description="The first moment without the sale.")
@@ -109,7 +109,7 @@ def _type_of(field: DeclaredField) -> Any:
 
 
 @with_members(SKU_FIELDS, _type_of)
-class SkuContent(Answer):
+class SkuContent(JsonResponse):
     sku_id: int | None = Field(description="`null` only in a proposal, for a SKU that it would add.")
     sales: list[Sale] = Field(description="All the SKU's sales, earliest first. Some may be over.")
     attributes: dict[str, Attribute]
@@ -130,7 +130,7 @@ class SkuContent(Answer):
 
 
 @with_members(PRODUCT_FIELDS, _type_of)
-class Content(Answer):
+class Content(JsonResponse):
     """All that one version of a product says. Stock is no part of it."""
 
     attributes: dict[str, Attribute] = Field(description="The category's own fields.")
@@ -146,7 +146,7 @@ class Content(Answer):
         return cls.model_validate(members | more)
 
 
-class FieldChange(Answer):
+class FieldChange(JsonResponse):
     sku_id: int | None
     sku: str | None = Field(description="The SKU's code or options; `null` for a field of the product.")
     field: str = Field(description="A member of the product or the SKU, or `attributes.NAME`.")
@@ -163,14 +163,16 @@ def differences(before: document.Product | None, after: document.Product) -> Ite
             yield from _changed(SkuContent.of(old) if old else None, new, new.sku_id, sku.code or sku.options_text)
 
 
-def _changed(before: Answer | None, after: Answer, sku_id: int | None, sku: str | None) -> Iterator[FieldChange]:
+def _changed(
+    before: JsonResponse | None, after: JsonResponse, sku_id: int | None, sku: str | None
+) -> Iterator[FieldChange]:
     old, new = _flat(before) if before else {}, _flat(after)
     for name in new | old:
         if old.get(name) != new.get(name) and (before or (new[name] not in ([], {}))):
             yield FieldChange(sku_id=sku_id, sku=sku, field=name, before=old.get(name), after=new.get(name))
 
 
-def _flat(content: Answer) -> dict[str, JsonValue]:
+def _flat(content: JsonResponse) -> dict[str, JsonValue]:
     members = content.model_dump(mode="json", exclude={"sku_id", "skus"})
     attributes = members.pop("attributes")
     return members | {f"attributes.{name}": value for name, value in attributes.items()}

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pydantic import Field
 
 from shelfgate.api.access import actor, find_merchant, site
-from shelfgate.api.base_models import Answer, Id, MerchantFilter, Parameters, Time, one_of
+from shelfgate.api.base_models import Id, JsonResponse, MerchantFilter, Parameters, Time, one_of
 from shelfgate.api.spec import Routes
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import EventType, log
@@ -14,7 +14,7 @@ from shelfgate.infra.accounts import Permission
 routes = Routes("Events", "What changed, in the order in which it was committed. Webhooks deliver the same events.")
 
 
-class Event(Answer):
+class Event(JsonResponse):
     id: str = Field(description="The same wherever and however often it is delivered.")
     type: str = Field(description=one_of(EventType))
     position: int = Field(description="Its place in the log. The events of one change share it.")
@@ -26,7 +26,7 @@ class Event(Answer):
     trace_id: str
 
 
-class EventList(Answer):
+class EventList(JsonResponse):
     data: list[Event]
     next_cursor: str = Field(description="Keep it, and send it as `cursor` the next time, also after an empty page.")
     has_more: bool = Field(description="If true, ask again at once. A short page need not be the last.")
@@ -48,7 +48,7 @@ class EventQuery(Parameters):
 def list_events(query: EventQuery) -> EventList:
     """Read the events after a cursor, oldest first."""
     merchant_id = find_merchant(query.merchant).id if query.merchant or not actor().is_staff else None
-    selection = outbox.Selection(query.type or None, merchant_id, query.product_id)
+    selection = outbox.EventFilter(query.type or None, merchant_id, query.product_id)
     with site().db.read() as conn:
         cursor = outbox.Cursor(outbox.head(conn)) if query.cursor == "now" else outbox.Cursor.parse(query.cursor)
         page = outbox.events_after(conn, cursor, query.limit, selection)

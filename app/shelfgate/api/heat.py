@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from shelfgate.api.access import actor, find_merchant, site
-from shelfgate.api.base_models import Answer, Body, Finding
+from shelfgate.api.base_models import Finding, JsonRequest, JsonResponse
 from shelfgate.api.spec import Routes
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline import heat
@@ -11,13 +11,13 @@ from shelfgate.pipeline import heat
 routes = Routes("Heat", "How much each product sells or is looked at. A change to a hot product scores as riskier.")
 
 
-class HeatItem(Body):
+class HeatItem(JsonRequest):
     product: str = Field("", max_length=255, description="The product's key.")
     sku: str = Field("", max_length=255, description="Or else the code of one of its SKUs.")
     heat: float = Field(ge=0, le=heat.HOTTEST)
 
 
-class HeatUpdate(Body):
+class HeatUpdate(JsonRequest):
     merchant: str = Field(max_length=64, description="The merchant's code.")
     items: list[HeatItem] = Field(max_length=10_000, fail_fast=True)
 
@@ -26,7 +26,7 @@ class HeatError(Finding):
     index: int = Field(description="The item's place in the request, from 0.")
 
 
-class HeatReport(Answer):
+class HeatReport(JsonResponse):
     updated: int = Field(description="Products.")
     failed: int = Field(description="Items.")
     errors: list[HeatError] = Field(description=f"Of the first {heat.MAX_PROBLEMS:,} items that failed.")

@@ -93,7 +93,7 @@ def create_import(form: Import) -> Task:
     with site().scratch() as folder:
         form.file.save(folder / "upload", 1 << 20)
         prepared = direct_import.prepare(site(), folder / "upload", existing, form.category, form.mode, form.choices)
-        preview = prepared.settled_preview()
+        preview = prepared.preview_or_ask()
         owner = existing or site().db.transact(lambda conn: merchants.find_or_add(conn, actor(), form.merchant or ""))
         name = form.file.filename or ""
         task = direct_import.start(site(), actor(), owner, name, prepared, dry_run=form.dry_run, approve=form.approve)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field
 
-from shelfgate.api.base_models import Body, Id, Key
+from shelfgate.api.base_models import Id, JsonRequest, Key
 from shelfgate.api.declared_members import with_members
 from shelfgate.formats.limits import MAX_CELL
 from shelfgate.model import paths
@@ -16,7 +16,7 @@ from shelfgate.model.keys import distinct, fold
 from shelfgate.model.money import decimal_text
 from shelfgate.model.rule_codes import RULES
 from shelfgate.model.source import UNCOUNTED, Fields
-from shelfgate.sources.api_batches import Wanted, WantedSku
+from shelfgate.sources.api_batches import ProductRequest, SkuRequest
 
 _LARGEST = 10**9
 
@@ -50,7 +50,7 @@ Attributes = Annotated[
 ]
 
 
-class NewResource(Body):
+class NewResource(JsonRequest):
     kind: Key
     name: Key
     city_code: Key | None = None
@@ -59,7 +59,7 @@ class NewResource(Body):
     longitude: Key | None = None
 
 
-class NewRatePlan(Body):
+class NewRatePlan(JsonRequest):
     name: Key
     price: Amount
     breakfast: bool = False
@@ -67,13 +67,13 @@ class NewRatePlan(Body):
     min_nights: Quantity = 1
 
 
-class NewSellableRule(Body):
+class NewSellableRule(JsonRequest):
     countries: list[Annotated[str, Field(pattern="^[A-Z]{2}$")]] = Field(default_factory=list, max_length=300)
     min_quantity: Quantity | None = None
     max_quantity: Quantity | None = None
 
 
-class NewBuyerInput(Body):
+class NewBuyerInput(JsonRequest):
     name: Key
     label: Key
     kind: Literal["text", "phone", "email", "number"] = "text"
@@ -105,7 +105,7 @@ def _type_of(field: DeclaredField) -> Any:
     return annotation and annotation | None
 
 
-class _Patch(Body):
+class _Patch(JsonRequest):
     def mentioned(self, *but: str) -> Fields:
         """As a document spells them: flat, and with an object's defaults left out."""
         values = self.model_dump(mode="json", exclude_defaults=True)
@@ -140,14 +140,14 @@ class SkuPatch(_Patch):
     attributes: Attributes = Field(default_factory=dict)
 
     @property
-    def wanted(self) -> WantedSku:
+    def wanted(self) -> SkuRequest:
         fields = self.mentioned("sku_id", "stock")
         if "sku" in fields:
             fields["code"] = fields.pop("sku")
         if self.options:
             fields["options"] = [list(option) for option in self.options.items()]
         uncounted = self.stock is None and "stock" in self.model_fields_set
-        return WantedSku(self.sku_id, fields, UNCOUNTED if uncounted else self.stock)
+        return SkuRequest(self.sku_id, fields, UNCOUNTED if uncounted else self.stock)
 
 
 @with_members(PRODUCT_FIELDS, _type_of, default=None)
@@ -169,9 +169,9 @@ class ProductPatch(_Patch):
     skus: list[SkuPatch] = Field(default_factory=list, max_length=MAX_VARIANTS, fail_fast=True)
 
     @property
-    def wanted(self) -> Wanted:
+    def wanted(self) -> ProductRequest:
         fields: dict[str, Any] = self.mentioned("product", "base_version", "skus")
         fields |= {name: {"code": fields[name]} for name in RULES if fields.get(name)}
         if fields.get("category") is None:  # a product cannot be without one
             fields.pop("category", None)
-        return Wanted(self.product, self.base_version, fields, [sku.wanted for sku in self.skus])
+        return ProductRequest(self.product, self.base_version, fields, [sku.wanted for sku in self.skus])

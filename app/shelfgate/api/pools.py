@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from shelfgate.api.access import actor, find_merchant, site
-from shelfgate.api.base_models import Answer, Body, MerchantCode, MerchantFilter, Parameters, Time
+from shelfgate.api.base_models import JsonRequest, JsonResponse, MerchantCode, MerchantFilter, Parameters, Time
 from shelfgate.api.spec import Routes
 from shelfgate.api.stock import SkuName
 from shelfgate.infra.accounts import Permission
@@ -24,7 +24,7 @@ routes = Routes(
 )
 
 
-class Pool(Answer):
+class Pool(JsonResponse):
     merchant: str
     sku: str | None
     sku_id: int
@@ -33,7 +33,7 @@ class Pool(Answer):
     backup_made_at: Time = Field(description="The pool knows of no code that was handed out after this.")
 
 
-class Pools(Answer):
+class Pools(JsonResponse):
     data: list[Pool]
 
 
@@ -41,21 +41,21 @@ class PoolQuery(Parameters):
     merchant: MerchantFilter = None
 
 
-class HandedOutCodes(Body):
+class HandedOutCodes(JsonRequest):
     merchant: MerchantCode = None
     codes: list[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]] = Field(
         min_length=1, max_length=100_000
     )
 
 
-class StrikeResult(Answer):
+class StrikeResult(JsonResponse):
     struck: int = Field(description="They were unused in a pool.")
     already_used: int = Field(description="They were handed out, withdrawn or struck before.")
     unknown: int = Field(description="They are in no pool, and cannot be added to one from now on.")
     unlocked: int = Field(description="Locks that were released, because their pool has no code left for them.")
 
 
-class ChosenPools(Body):
+class ChosenPools(JsonRequest):
     merchant: MerchantCode = None
     skus: list[SkuName] = Field(min_length=1, max_length=1000)
 
@@ -86,7 +86,7 @@ def confirm_pools(json: ChosenPools) -> Pools:
     """
     owner = find_merchant(json.merchant)
     with site().db.read() as conn:
-        finder = commands.Finder.load(conn, owner.id, json.skus)
+        finder = commands.SkuFinder.load(conn, owner.id, json.skus)
     sku_ids = {finder.named(name).id for name in json.skus}
     return _pool_list(pool_confirmation.confirm(site(), actor(), owner.id, sku_ids))
 

@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 
 from shelfgate import formats
-from shelfgate.api.base_models import Answer, Finding, option_for
+from shelfgate.api.base_models import Finding, JsonResponse, option_for
 from shelfgate.errors import ActionCode, ApiCode, Code, FileCode, Problem, Refusal, RetentionCode
 from shelfgate.infra.blobs import StoreUnavailable
 from shelfgate.infra.disk import DiskFull
@@ -39,7 +39,7 @@ _MAX_MISTAKES = 50
 _MAX_NAME = 255  # how much of an unknown name a response repeats
 
 
-class Mistake(Answer):
+class Mistake(JsonResponse):
     """One thing that is wrong with a request."""
 
     pointer: str | None = Field(None, description="Where in the JSON body, as a JSON pointer.")
@@ -60,7 +60,7 @@ class Question(Finding):
         return cls.of(question.problem, option=option_for(question.problem), column=question.column, answers=values)
 
 
-class ProblemDetails(Answer):
+class ProblemDetails(JsonResponse):
     """Why a request was refused, after RFC 9457."""
 
     type: str = Field(description="`urn:shelfgate:problem:` and the code.")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from shelfgate import catalog, clock
 from shelfgate import stock as inventory
 from shelfgate.api.access import actor, authorise_row, find_merchant, merchant_codes, not_found, site
-from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, PageQuery, Time
+from shelfgate.api.base_models import Finding, JsonResponse, Listing, MerchantFilter, PageQuery, Time
 from shelfgate.api.documents import Amount, Content, SkuContent, amount
 from shelfgate.api.spec import Routes
 from shelfgate.catalog import PublishedProduct
@@ -26,7 +26,7 @@ from shelfgate.model.offer import availability, price_at
 routes = Routes("Products", "What is published. A product is the unit of versioning, and holds its SKUs.")
 
 
-class Current(Answer):
+class Current(JsonResponse):
     """What a buyer finds at this moment."""
 
     status: Status
@@ -73,7 +73,7 @@ class ProductQuery(PageQuery):
     status: Status | None = Field(None, description="As buyers find it: what is unsellable is `offline`.")
 
 
-class Version(Answer):
+class Version(JsonResponse):
     version: int
     published_at: Time
     task_id: str

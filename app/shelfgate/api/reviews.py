@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 
 from shelfgate.api.access import actor, authorise_row, find_task, merchant_codes, merchant_condition, not_found, site
 from shelfgate.api.base_models import (
-    Answer,
-    Body,
     Finding,
+    JsonRequest,
+    JsonResponse,
     Listing,
     MerchantFilter,
     PageQuery,
@@ -48,13 +48,13 @@ class _ReviewRow(ChangeRequestRow, Protocol):
     operator_id: str
 
 
-class FiredRule(Answer):
+class FiredRule(JsonResponse):
     rule: str
     sku_id: int | None
     detail: str
 
 
-class Risk(Answer):
+class Risk(JsonResponse):
     level: str = Field(description="`LOW`, `MEDIUM` or `HIGH`.")
     score: int
     rules: list[FiredRule]
@@ -68,7 +68,7 @@ class Risk(Answer):
         return cls(level=assessment.level, score=assessment.score, rules=rules)
 
 
-class ReviewSummary(Answer):
+class ReviewSummary(JsonResponse):
     review_id: str
     status: str = Field(description=one_of(ChangeStatus))
     task_id: str
@@ -105,7 +105,7 @@ class ReviewQuery(PageQuery):
     task_id: str | None = Field(None, max_length=32, description="Only this task's.")
 
 
-class Decision(Body):
+class Decision(JsonRequest):
     decision: Literal["approve", "send_back", "reject"] = Field(description="`send_back` asks for a correction.")
     seen: str = Field(max_length=200, description="The `seen` of the review that you read.")
     note: str = Field("", max_length=10_000, description="The merchant reads it. Needed, except to approve.")

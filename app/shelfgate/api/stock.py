@@ -10,9 +10,9 @@ from pydantic import Field
 from shelfgate import stock
 from shelfgate.api.access import actor, find_merchant, site
 from shelfgate.api.base_models import (
-    Answer,
-    Body,
     Finding,
+    JsonRequest,
+    JsonResponse,
     Key,
     Listing,
     MerchantCode,
@@ -27,7 +27,7 @@ from shelfgate.errors import DeploymentCode, Refusal, StockCode
 from shelfgate.infra.accounts import Permission
 from shelfgate.model.document import StockKind
 from shelfgate.pipeline.stock import commands, execute
-from shelfgate.pipeline.stock.commands import MAX_DAYS, MAX_ID, MAX_QUANTITY, MAX_REASON, Command, Target
+from shelfgate.pipeline.stock.commands import MAX_DAYS, MAX_ID, MAX_QUANTITY, MAX_REASON, Command, StockSku
 from shelfgate.sources.stock import code_files, pools, single_command, stock_files
 from shelfgate.sources.stock.repeated_rows import Repeats
 from shelfgate.stock import Balance, slots, stores
@@ -46,7 +46,7 @@ _REUSED = [StockCode.OPERATION_ID_REUSED]
 _INSUFFICIENT = [StockCode.STOCK_INSUFFICIENT, StockCode.STOCK_NOT_LOCKED]
 
 
-class StockCommand(Body):
+class StockCommand(JsonRequest):
     merchant: MerchantCode = None
     sku: SkuName
     operation: Literal["set", "restock", "adjust", "lock", "unlock", "consume"]
@@ -59,7 +59,7 @@ class StockCommand(Body):
     direct: bool = Field(False, description="For a `consume` that no `lock` came before.")
 
 
-class StockResult(Answer):
+class StockResult(JsonResponse):
     task_id: str
     trace_id: str
     operation_id: str
@@ -85,7 +85,7 @@ class BalanceQuery(SkuQuery):
     first_day: date | None = Field(None, alias="date", description="The first date to list; today if left out.")
 
 
-class SlotBalance(Answer):
+class SlotBalance(JsonResponse):
     slot: str = Field(description="The store's code, or the date.")
     stock: int
     locked: int
@@ -93,7 +93,7 @@ class SlotBalance(Answer):
     shortfall: Shortfall
 
 
-class SkuStock(Answer):
+class SkuStock(JsonResponse):
     sku_id: int
     kind: Literal["quantity", "per_store", "per_date", "code_pool"]
     stock: int | None = Field(description="In all stores, or on all dates from today; `null` if it is not counted.")
@@ -107,7 +107,7 @@ class LedgerQuery(SkuQuery, PageQuery):
     pass
 
 
-class LedgerLine(Answer):
+class LedgerLine(JsonResponse):
     operation: str
     slot: str | None = Field(description="The store's code, or the date.")
     stock_change: int
@@ -130,22 +130,22 @@ class StockFile(Parameters):
     operation_id: OperationId
 
 
-class NewStore(Body):
+class NewStore(JsonRequest):
     merchant: MerchantCode = None
     code: str = Field(max_length=32)
     name: str = Field("", max_length=255)
 
 
-class Store(Answer):
+class Store(JsonResponse):
     code: str
     name: str
 
 
-class Stores(Answer):
+class Stores(JsonResponse):
     data: list[Store]
 
 
-class NewCodes(Body):
+class NewCodes(JsonRequest):
     merchant: MerchantCode = None
     sku: SkuName
     operation_id: OperationId
@@ -180,7 +180,7 @@ def send_stock_command(json: StockCommand) -> StockResult:
     if answer.problem and answer.outcome == "failed":
         raise Refusal(answer.problem)
     warning = answer.problem and Finding.of(answer.problem)
-    return StockResult.model_validate(single_command.for_scripts(site(), actor(), answer) | {"warning": warning})
+    return StockResult.model_validate(single_command.answer_json(site(), actor(), answer) | {"warning": warning})
 
 
 @routes.get("/stock", Permission.VIEW)
@@ -276,7 +276,7 @@ def generate_codes(json: GeneratedCodes) -> Task:
     return load_task(task.id)
 
 
-def _find_sku(request: SkuQuery | NewCodes) -> Target:
+def _find_sku(request: SkuQuery | NewCodes) -> StockSku:
     owner = find_merchant(request.merchant)
     with site().db.read() as conn:
         return commands.target_named(conn, owner.id, request.sku)

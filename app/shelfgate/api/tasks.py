@@ -8,7 +8,16 @@ from sqlalchemy import select
 
 from shelfgate import formats
 from shelfgate.api.access import actor, find_task, merchant_codes, merchant_condition, site
-from shelfgate.api.base_models import Answer, Finding, Listing, MerchantFilter, PageQuery, Parameters, Time, one_of
+from shelfgate.api.base_models import (
+    Finding,
+    JsonResponse,
+    Listing,
+    MerchantFilter,
+    PageQuery,
+    Parameters,
+    Time,
+    one_of,
+)
 from shelfgate.api.problems import ProblemDetails
 from shelfgate.api.spec import Routes
 from shelfgate.errors import ActionCode, Problem
@@ -39,7 +48,7 @@ _OUTCOMES: dict[str, Outcome] = {
 _FILE_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 
 
-class Forecast(Answer):
+class Forecast(JsonResponse):
     """What a draft would come to, if it were confirmed now."""
 
     status: str
@@ -49,7 +58,7 @@ class Forecast(Answer):
     failed: int
 
 
-class ChangeCount(Answer):
+class ChangeCount(JsonResponse):
     """How many changes of one kind a task's plan has."""
 
     kind: str = Field(description=one_of(kind.name.lower() for kind in ChangeKind))
@@ -58,7 +67,7 @@ class ChangeCount(Answer):
     text: str
 
 
-class Task(Answer):
+class Task(JsonResponse):
     """`total` is at every moment the sum of `published`, `unchanged`, `in_review`, `failed` and `working`."""
 
     task_id: str
@@ -114,7 +123,7 @@ class TaskQuery(PageQuery):
     status: TaskStatus | None = None
 
 
-class Item(Answer):
+class Item(JsonResponse):
     row_no: int = Field(description="The row as a spreadsheet shows it, or the patch's place in its batch, from 1.")
     object_key: str = Field(description="The SKU code or the product key that the row gave.")
     product_id: int | None = Field(description="The product that it is about, if that exists by now.")

@@ -16,7 +16,7 @@ from shelfgate.catalog.outbox.consumers import Consumer
 from shelfgate.errors import DeliveryCode, Problem
 from shelfgate.infra.dead_letters import ErrorStage, Resend
 from shelfgate.infra.jobs import Lane, Lease, NewJob
-from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import Site
 
 
@@ -87,7 +87,7 @@ class Channel(ABC):
     product_stage = ErrorStage.OUTBOX
     product_resend = Resend.PRODUCT
     other_handlers: Mapping[str, Callable[[Lease], None]] = MappingProxyType({})  # of its other jobs, by kind
-    periodic_jobs: Sequence[Periodic] = ()
+    periodic_jobs: Sequence[PeriodicJob] = ()
 
     @abstractmethod
     def prepare(self, site: Site, backlog: Backlog) -> Commit:

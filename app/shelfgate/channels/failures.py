@@ -11,13 +11,13 @@ from sqlalchemy import ColumnElement, Connection, exists, select
 from shelfgate.catalog.outbox import consumers
 from shelfgate.catalog.outbox.consumers import Consumer
 from shelfgate.channels.base import Backlog, Channel, Failure, ProductFailure
-from shelfgate.errors import LetterCode
+from shelfgate.errors import DeadLetterCode
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.rows import DeadLetterRow
 from shelfgate.infra.db.tables import dead_letter, outbox_consumer, spu
-from shelfgate.infra.dead_letters import ErrorType, LetterStatus, NewDeadLetter, lifecycle
+from shelfgate.infra.dead_letters import DeadLetterStatus, ErrorType, NewDeadLetter, lifecycle
 from shelfgate.infra.jobs import NewJob
 
 STALL_AFTER = 5  # failures in a row; the attempts go on, but a dead letter reports them
@@ -39,7 +39,7 @@ def record(
     new = NewDeadLetter(
         channel.stall_stage,
         ErrorType.NON_RETRYABLE if failure.is_permanent else ErrorType.RETRYABLE,
-        failure.problem or LetterCode.CONSUMER_STALLED.error(cause=cause),
+        failure.problem or DeadLetterCode.CONSUMER_STALLED.error(cause=cause),
         consumer.label or channel.job_kind,
         consumer=consumer.name,
         job=NewJob(STALL_RETRY_KIND),
@@ -52,10 +52,10 @@ def record(
     elif is_stalled and old.error_type != new.type:
         lifecycle.reopen(conn, [old.id] if old.resolved_at else [])
         lifecycle.replace(conn, [(row, new) for row in lifecycle.lock_open(conn, dead_letter.c.id == old.id)])
-    elif old.status == LetterStatus.RESOLVED:
+    elif old.status == DeadLetterStatus.RESOLVED:
         lifecycle.reopen(conn, [old.id])
-    elif old.status == LetterStatus.RETRYING and old.next_retry_at is None:
-        dead_letters.failed_again(conn, [old.id], new.problem)
+    elif old.status == DeadLetterStatus.RETRYING and old.next_retry_at is None:
+        dead_letters.mark_failed_again(conn, [old.id], new.problem)
 
 
 def clear(conn: Connection, consumer: Consumer) -> None:
@@ -98,14 +98,14 @@ def record_products(
         elif failure.problem.to_json() == row.problem:
             del new[row.spu_id]
             retried += [row.id] if is_retry else []
-            reopened += [row.id] if row.status == LetterStatus.RESOLVED else []
+            reopened += [row.id] if row.status == DeadLetterStatus.RESOLVED else []
         elif is_retry:  # a new dead letter for each wording of one error would be retried without end
-            dead_letters.failed_again(conn, [row.id], new.pop(row.spu_id).problem)
+            dead_letters.mark_failed_again(conn, [row.id], new.pop(row.spu_id).problem)
         else:
             ended.append(row.id)
     if ended:
         lifecycle.end_consumer_failures(conn, dead_letter.c.id.in_(ended))
-    dead_letters.failed_again(conn, retried)
+    dead_letters.mark_failed_again(conn, retried)
     lifecycle.reopen(conn, reopened)
     _post_for_products(conn, channel, backlog.consumer, new)
 

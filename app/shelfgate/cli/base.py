@@ -38,7 +38,7 @@ class _Group(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
         except Exception as error:
-            if full := disk.full_disk_behind(error):
+            if full := disk.find_disk_full(error):
                 complain(full.problem)
                 _drop_unwritten_output()
             elif isinstance(error, Refusal | StoreUnavailable):
@@ -81,11 +81,11 @@ def main() -> None:
     if context.invoked_subcommand != "worker":
         context.with_resource(execute.stopping_at_full_disk())
     with suppress(Refusal):  # a wrong setting is for the command that needs settings to report
-        context.with_resource(i18n.speaking(load_settings().language))
+        context.with_resource(i18n.use_language(load_settings().language))
 
 
 def log_as_a_service() -> None:
-    logs.as_a_service(load_settings())
+    logs.configure(load_settings())
 
 
 @contextmanager

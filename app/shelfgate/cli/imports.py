@@ -111,7 +111,7 @@ def import_file(
     with site.db.read() as conn:
         existing = merchants.find(conn, merchant)
     prepared = direct_import.prepare(site, file, existing, category, ImportMode(mode), choices)
-    if prepared.recalled:
+    if prepared.is_remembered:
         click.echo("The columns are mapped as they were the last time.", err=True)
     owner = existing or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
     started = direct_import.start(site, COMMAND_LINE, owner, file.name, prepared, dry_run=dry_run, approve=approve)

@@ -74,13 +74,13 @@ def worker(burst: bool, names: tuple[str, ...]) -> None:
             work(lanes, burst=burst)
         else:
             site = open_site()
-            host_check.join(site)
+            host_check.check_process(site)
             embedded.work(site, lanes, burst=burst)
 
 
 def _open(host: str, port: int) -> tuple[Site, socket.socket, str]:
     site = open_site()
-    host_check.join(site, signs_sessions=True)
+    host_check.check_process(site, signs_sessions=True)
     listener = supervisor.listen(host, port)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     address = f"http://{shown}:{listener.getsockname()[1]}"

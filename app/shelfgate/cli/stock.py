@@ -17,7 +17,7 @@ from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.stock import commands
-from shelfgate.pipeline.stock.commands import Target
+from shelfgate.pipeline.stock.commands import StockSku
 from shelfgate.pipeline.summary import summary
 from shelfgate.sources.stock import code_files, pools, single_command, stock_files
 from shelfgate.sources.stock.repeated_rows import Repeats
@@ -59,7 +59,7 @@ def _add_command(operation: Operation) -> None:
         command = commands.read(cells | {"operation": operation, "direct": "yes" * direct})
         site, owner = open_merchant(merchant)
         answer = single_command.send(site, COMMAND_LINE, owner.id, command)
-        result = single_command.for_scripts(site, COMMAND_LINE, answer)
+        result = single_command.answer_json(site, COMMAND_LINE, answer)
         if as_json:
             click.echo(json.dumps(result))
         else:
@@ -136,7 +136,7 @@ def add_store(code: str, merchant: str, name: str) -> None:
     click.echo(site.db.transact(lambda conn: stores.save(conn, COMMAND_LINE, owner.id, code, name)))
 
 
-def _open_sku(merchant: str, sku: str) -> tuple[Site, Target]:
+def _open_sku(merchant: str, sku: str) -> tuple[Site, StockSku]:
     site, owner = open_merchant(merchant)
     with site.db.read() as conn:
         return site, commands.target_named(conn, owner.id, sku)

@@ -13,8 +13,8 @@ from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.site import Site, open_site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.summary import summary
-from shelfgate.sources.suppliers import batches, registry, runs
-from shelfgate.sources.suppliers.batches import RunKind, RunStatus
+from shelfgate.sources.suppliers import registry, run_state, runs
+from shelfgate.sources.suppliers.run_state import RunKind, RunStatus
 from shelfgate.sources.suppliers.setup import shop_tables
 from shelfgate.worker.suppliers import finish_run
 
@@ -58,11 +58,11 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     """
     site = open_site()
     with site.db.read() as conn:
-        row = registry.named(conn, name)
+        row = registry.get_by_name(conn, name)
     run = _run_to_end(site, row, RunKind.FULL if full else RunKind.INCREMENTAL)
     if run.problem:
         complain(Problem.from_json(run.problem))
-    if questions := batches.open_questions(row, run):
+    if questions := run_state.open_questions(row, run):
         for question in questions[1:]:
             complain(question.problem)
         click.echo(f"A feed's questions are answered in the console, at /admin/suppliers/named/{row.name}", err=True)
@@ -89,7 +89,7 @@ def _run_to_end(site: Site, row: SupplierRow, kind: RunKind) -> SupplierRunRow:
 
     def begin(conn: Connection) -> tuple[SupplierRunRow, bool]:
         registry.get(conn, row.id, lock=True)
-        active = batches.active_sweep(conn, row.id)
+        active = run_state.active_list_run(conn, row.id)
         return (active, False) if active else (runs.start(conn, row, kind, COMMAND_LINE), True)
 
     while True:

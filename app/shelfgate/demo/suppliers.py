@@ -14,7 +14,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.pipeline import edits, tasks
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.sources.suppliers import registry, runs
-from shelfgate.sources.suppliers.batches import RunKind
+from shelfgate.sources.suppliers.run_state import RunKind
 from shelfgate.sources.suppliers.setup import shop_tables
 from shelfgate.worker.embedded import finish_task
 from shelfgate.worker.suppliers import finish_run

@@ -4,14 +4,14 @@ from shelfgate.errors.actions import ActionCode
 from shelfgate.errors.api import ApiCode
 from shelfgate.errors.categories import CategoryCode, SetupCode
 from shelfgate.errors.cells import CellCode
-from shelfgate.errors.dead_letters import LetterCode
+from shelfgate.errors.dead_letters import DeadLetterCode
 from shelfgate.errors.deliveries import DeliveryCode
 from shelfgate.errors.deployment import DeploymentCode
 from shelfgate.errors.editing import EditCode
 from shelfgate.errors.files import FileCode
 from shelfgate.errors.forms import FormCode
 from shelfgate.errors.history import HistoryCode
-from shelfgate.errors.jsonld import MarkupCode
+from shelfgate.errors.jsonld import JsonLdCode
 from shelfgate.errors.limits import LimitCode
 from shelfgate.errors.ownership import OwnershipCode
 from shelfgate.errors.problem import Code, Layer, Problem, Refusal, all_codes, code_named
@@ -31,16 +31,16 @@ __all__ = [
     "CategoryCode",
     "CellCode",
     "Code",
+    "DeadLetterCode",
     "DeliveryCode",
     "DeploymentCode",
     "EditCode",
     "FileCode",
     "FormCode",
     "HistoryCode",
+    "JsonLdCode",
     "Layer",
-    "LetterCode",
     "LimitCode",
-    "MarkupCode",
     "OwnershipCode",
     "Problem",
     "QualityCode",

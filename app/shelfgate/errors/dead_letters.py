@@ -4,7 +4,7 @@ from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_
 
 
-class LetterCode(Code):
+class DeadLetterCode(Code):
     CONSUMER_STALLED = (
         Layer.SYSTEM,
         N_("A consumer keeps failing"),

@@ -4,7 +4,7 @@ from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_
 
 
-class MarkupCode(Code):
+class JsonLdCode(Code):
     IMAGE_MISSING = (
         Layer.JSONLD,
         N_("No image, so no JSON-LD"),

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from enum import Enum, StrEnum
 from typing import Any
 
-from shelfgate.i18n import _, said_again, wordings_of
+from shelfgate.i18n import _, translate_stored, wordings_of
 
 
 class Layer(StrEnum):
@@ -92,7 +92,7 @@ class Problem:
         return _OPTION_HINT.sub("", self.remedy_with_option)
 
     @property
-    def is_settled_by_option(self) -> bool:
+    def has_option_hint(self) -> bool:
         return _OPTION_HINT.search(self.code.remedy) is not None
 
     @property
@@ -106,7 +106,9 @@ class Problem:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Problem:
-        return cls(code_named(data["code"]), data["field"], data["params"] | said_again(data), bool(data["is_warning"]))
+        return cls(
+            code_named(data["code"]), data["field"], data["params"] | translate_stored(data), bool(data["is_warning"])
+        )
 
 
 class Refusal(Exception):

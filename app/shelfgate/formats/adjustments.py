@@ -7,13 +7,13 @@ from decimal import Decimal
 from babel.numbers import get_currency_precision
 
 from shelfgate.errors import CellCode, Code, QuestionCode
-from shelfgate.formats.cells import KEEP, Cell, excerpt, number_of, plain, round_half_up
+from shelfgate.formats.cells import KEEP, Cell, clean_text, excerpt, number_of, round_half_up
 from shelfgate.formats.dialects.keywords import is_gross
 from shelfgate.formats.fields import AMOUNTS, DISCOUNTS, Adjustment
 from shelfgate.formats.types import Reading
 from shelfgate.formats.values import words
 from shelfgate.formats.values.currency import currencies_of
-from shelfgate.formats.values.numbers import narrow, parse_number
+from shelfgate.formats.values.numbers import parse_number, to_halfwidth
 from shelfgate.model.money import MAX_AMOUNT, PLACES, decimal_text
 from shelfgate.model.source import SourceRow
 
@@ -34,16 +34,16 @@ def pack_size_of(text: str, mark: str | None = None) -> Decimal | None:
     """Return the number of units in `100`, `per 100`, `box of 12`, `6 pcs`, `dozen` or `each`."""
     if _DOZEN.fullmatch(text):
         return Decimal(12)
-    if words.squash(text) in words.PIECES or text.lower() == "each":
+    if words.match_key(text) in words.PIECES or text.lower() == "each":
         return Decimal(1)
-    number = parse_number(_PACK_WORDS.sub("", narrow(text)).strip())
+    number = parse_number(_PACK_WORDS.sub("", to_halfwidth(text)).strip())
     if number is None or not all(_is_piece(word) for word in number.words):
         return None
     return number.value(mark)
 
 
 def _is_piece(word: str) -> bool:
-    unit = words.squash(word.partition("/")[0])
+    unit = words.match_key(word.partition("/")[0])
     return unit in words.PIECES or unit in ("pack", "pk", "er", "erpack", "个装", "件装")
 
 
@@ -86,15 +86,15 @@ class Adjuster:
         if row.sku.get("price") is None and not row.errors:
             # Without a price, a tax rate or a pack size is harmless, but a discount or a surcharge would be lost.
             changes = (name for name in (Adjustment.SURCHARGE, *DISCOUNTS) if name in filled)
-            if ignored := next((name for name in changes if re.search("[1-9]", plain(filled[name]))), None):
+            if ignored := next((name for name in changes if re.search("[1-9]", clean_text(filled[name]))), None):
                 self._fail(row, QuestionCode.ADJUSTMENT_WITHOUT_PRICE, ignored, cells)
 
     def _filled_cells(self, cells: Sequence[Cell]) -> dict[Adjustment, Cell]:
-        return {name: cells[index] for name, index in self._columns.items() if _is_filled(plain(cells[index]))}
+        return {name: cells[index] for name, index in self._columns.items() if _is_filled(clean_text(cells[index]))}
 
     def _fail(self, row: SourceRow, code: Code, name: str, cells: Sequence[Cell]) -> None:
         index = next(iter(self._reading.columns_of(name)), 0)
-        value, header = excerpt(plain(cells[index])), self._reading.headers[index]
+        value, header = excerpt(clean_text(cells[index])), self._reading.headers[index]
         row.problems.append(code.error(str(name), value=value, column=header))
 
     def _set_amounts(self, row: SourceRow, filled: dict[Adjustment, Cell]) -> None:
@@ -170,7 +170,7 @@ class Adjuster:
         if Adjustment.PACK_SIZE not in filled:
             return Decimal(self._choices.price_per or 1)
         cell = filled[Adjustment.PACK_SIZE]
-        units = number_of(cell) or pack_size_of(plain(cell), self._mark(Adjustment.PACK_SIZE))
+        units = number_of(cell) or pack_size_of(clean_text(cell), self._mark(Adjustment.PACK_SIZE))
         if not units or units < 1:
             raise _InvalidAdjustment(Adjustment.PACK_SIZE)
         return units
@@ -178,7 +178,7 @@ class Adjuster:
     def _number(self, filled: dict[Adjustment, Cell], name: Adjustment) -> tuple[Decimal, list[str]]:
         """Return the number in an adjustment's cell, and the signs or words around it."""
         value, units = number_of(filled[name]), []
-        if value is None and (number := parse_number(plain(filled[name]))):
+        if value is None and (number := parse_number(clean_text(filled[name]))):
             value, units = number.value(self._mark(name)), [word.lower().removesuffix(" off") for word in number.words]
         if value is None or abs(value) >= MAX_AMOUNT:
             raise _InvalidAdjustment(name)
@@ -193,7 +193,7 @@ def _is_filled(text: str) -> bool:
 
 
 def _flag(filled: dict[Adjustment, Cell], name: Adjustment) -> bool:
-    flag = flag_of(plain(filled[name]))
+    flag = flag_of(clean_text(filled[name]))
     if flag is None:
         raise _InvalidAdjustment(name)
     return flag

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shelfgate.errors import FileCode, QuestionCode
-from shelfgate.formats.cells import CLEAR, KEEP, Cell, excerpt, is_error, plain
+from shelfgate.formats.cells import CLEAR, KEEP, Cell, clean_text, excerpt, is_error
 from shelfgate.formats.dialects import BY_NAME
 from shelfgate.formats.dialects.dialect import Cells, column_fields, column_indexes
 from shelfgate.formats.dialects.locations import STOCK_AT
 from shelfgate.formats.dialects.synonyms import MEASURE_WORD
 from shelfgate.formats.fields import ADJUSTMENTS, DATE_KINDS, NUMERIC_KINDS, OPTION, field_named, known_fields
-from shelfgate.formats.links import Links
+from shelfgate.formats.links import RowLinks
 from shelfgate.formats.mapping import Layout
 from shelfgate.formats.open_questions import ColumnChecker
 from shelfgate.formats.questions.required import columns_question, questions_for_new_rows
@@ -20,7 +20,7 @@ from shelfgate.formats.table import HIDDEN
 from shelfgate.formats.types import Context, Question, RawRow, Reading
 from shelfgate.formats.values.currency import currencies_of, mark_in_header
 from shelfgate.formats.values.dates import parse_date, split_period
-from shelfgate.formats.values.images import absolute, split_images
+from shelfgate.formats.values.images import absolute_url, split_images
 from shelfgate.formats.values.numbers import OTHER_MARK, parse_number
 from shelfgate.formats.values.readers import code_text
 from shelfgate.formats.values.units import UNIT_WORDS
@@ -47,7 +47,7 @@ class _Evidence:
 
 
 class FileAnalyzer:
-    def __init__(self, layout: Layout, context: Context, links: Links) -> None:
+    def __init__(self, layout: Layout, context: Context, links: RowLinks) -> None:
         self._layout, self._context, self._links = layout, context, links
         reading = self._reading = layout.reading
         self._dialect, self._indexes = BY_NAME[reading.dialect], column_indexes(reading)
@@ -104,29 +104,29 @@ class FileAnalyzer:
             if cell and not (type(cell) is str and cell.isdigit()):
                 self._add_number(cell, index, evidence, row.row_no, has_currency=bool(currency))
         for index, evidence in self._dates.items():
-            if text := plain(row.cells[index]):
+            if text := clean_text(row.cells[index]):
                 for part in split_period(text) if evidence.kind == "period" else [text]:
                     self._add_date(part, evidence, row.row_no)
         if word := cells["status"]:
             self._add_status(word, row.row_no)
         if not self._relative_image and "." in (images := cells["images"]) and not images.startswith("http"):
-            self._relative_image = next((p for p in split_images(images) if not absolute(p, None)), None)
-        self._dialect.note(cells, self._links)
+            self._relative_image = next((p for p in split_images(images) if not absolute_url(p, None)), None)
+        self._dialect.collect_links(cells, self._links)
         if self._identity and (code := fold(code_text(cells["sku"]))):
             identity = "\n".join([fold(cells[name]) for name in self._identity])
-            first_row, first = self._links.first("code " + code, [row.row_no, identity])
+            first_row, first = self._links.setdefault("code " + code, [row.row_no, identity])
             if first != identity and not cells["stamp"]:
                 row.context = {**(row.context or {}), "code_also_in": first_row}
 
     def add_context(self, row: RawRow) -> RawRow:
         """Add the dialect's context to a row. A corrected row's own context wins: it came from the complete file."""
-        if context := self._dialect.relate(Cells(self._indexes, row.cells, row.context or {}), self._links):
+        if context := self._dialect.row_context(Cells(self._indexes, row.cells, row.context or {}), self._links):
             row.context = context | (row.context or {})
         return row
 
     def _add_number(self, cell: Cell, index: int, evidence: _Evidence, row_no: int, has_currency: bool) -> None:
         marks: Sequence[str] = [cell["symbol"]] if type(cell) is dict and "symbol" in cell else ()
-        if type(cell) is str and (number := parse_number(text := plain(cell))):
+        if type(cell) is str and (number := parse_number(text := clean_text(cell))):
             marks = number.words
             if not all(currencies_of(word) or word.lower() in UNIT_WORDS or evidence.kind == "stock" for word in marks):
                 return
@@ -172,7 +172,7 @@ class FileAnalyzer:
         notices = list(reading.notices)
         if self._relative_image and not choices.image_base_url and not reading.template_version:
             notices.append(FileCode.IMAGE_BASE_NEEDED.warning("images", value=excerpt(self._relative_image)).to_json())
-        columns, stamps = range(len(reading.headers)), (parse_stamp(plain(cell)) for cell in self._stamp_cells())
+        columns, stamps = range(len(reading.headers)), (parse_stamp(clean_text(cell)) for cell in self._stamp_cells())
         decided = {
             "marks": [marks.get(index) if reading.is_read(index) else None for index in columns],
             "orders": [orders.get(index) for index in columns],

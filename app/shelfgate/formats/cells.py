@@ -107,7 +107,7 @@ def clean(text: str) -> str:
     return text[1:].strip() if text[:1] == "'" and _GUARDED_FORMULA.match(text) else text
 
 
-def plain(cell: Cell) -> str:
+def clean_text(cell: Cell) -> str:
     return clean(cell if type(cell) is str else cell_text(cell))
 
 

@@ -13,13 +13,13 @@ from shelfgate.errors import FileCode, Problem, QuestionCode
 from shelfgate.formats import limits
 from shelfgate.formats.analyzer import FileAnalyzer
 from shelfgate.formats.cells import CLEAR, cell_text, excerpt, is_blank
-from shelfgate.formats.containers import open_book
-from shelfgate.formats.containers.book import Container
+from shelfgate.formats.containers import open_container
+from shelfgate.formats.containers.base import Container
 from shelfgate.formats.containers.encoding import ENCODINGS, ambiguous_decodings, is_legacy
 from shelfgate.formats.dialects import header_score
 from shelfgate.formats.displayed_values import resolve_cells
 from shelfgate.formats.fields import Field, field_named, known_fields
-from shelfgate.formats.links import Links
+from shelfgate.formats.links import RowLinks
 from shelfgate.formats.mapping import Layout, detect_layout
 from shelfgate.formats.reader import RowReader
 from shelfgate.formats.table import Table
@@ -48,9 +48,9 @@ _NOTATIONS = ("encoding", "decimal", "date_order")
 @contextmanager
 def convert(path: Path, choices: Choices, context: Context, scratch: Path) -> Iterator[Conversion]:
     """Analyse the whole file and provide its rows. Every refusal and question is raised before the first row."""
-    with TemporaryDirectory(dir=scratch) as name, closing(Links(Path(name))) as links:
+    with TemporaryDirectory(dir=scratch) as name, closing(RowLinks(Path(name))) as links:
         spool_path = Path(name) / "rows"
-        with open_book(path, choices, header_score, Path(name)) as container, spool_path.open("wb") as spool:
+        with open_container(path, choices, header_score, Path(name)) as container, spool_path.open("wb") as spool:
             layout = _detect_layout(path, container, choices, context)
             if container.rows_at_least(layout.table.sheet) > limits.MAX_ROWS + layout.table.header_row:
                 raise limits.too_many_rows()
@@ -111,7 +111,7 @@ def _check_row_count(table: Table) -> None:
 
 
 def preview(path: Path, choices: Choices, context: Context) -> Preview:
-    with open_book(path, choices, header_score) as container, closing(Links(None)) as links:
+    with open_container(path, choices, header_score) as container, closing(RowLinks(None)) as links:
         layout = _detect_layout(path, container, choices, context)
         analyzer, first, seen = FileAnalyzer(layout, context, links), list[RawRow](), 0
         with closing(layout.table.rows(analyzer.amounts)) as rows:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from shelfgate.formats.cells import SHOWN_AS, Cell, is_linked, number_of, plain, round_half_up
+from shelfgate.formats.cells import SHOWN_AS, Cell, clean_text, is_linked, number_of, round_half_up
 from shelfgate.formats.fields import field_named, known_fields
 from shelfgate.formats.types import Context, RawRow, Reading
 from shelfgate.formats.values.currency import currencies_of, mark_in_header
@@ -27,7 +27,7 @@ def resolve_cells(rows: Iterable[RawRow], reading: Reading, context: Context) ->
             if type(cell) is dict and "places" in cell:
                 amount: Cell = cell["n"]
                 if "money" in kinds[index]:
-                    in_row = "" if currency_column is None else plain(cells[currency_column])[:20]
+                    in_row = "" if currency_column is None else clean_text(cells[currency_column])[:20]
                     named = currencies_of(cell.get("symbol") or in_row or header_marks[index] or "")
                     amount = _shown_price(cell, usual if usual in named or not named else named[0])
                 if symbol := cell.get("symbol"):

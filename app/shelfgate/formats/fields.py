@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from shelfgate.formats.cells import Cell, plain
+from shelfgate.formats.cells import Cell, clean_text
 from shelfgate.formats.stamps import template_named
 from shelfgate.formats.types import AUTO, EXTRA, IGNORE, Context
 from shelfgate.i18n import N_, _
@@ -154,7 +154,7 @@ def likely_fields(context: Context, headers: Sequence[str], rows: Sequence[Seque
     if template_named(headers) or (is_ours and ("category" in names or "title" not in names)):
         return fields
     columns = [index for index, name in enumerate(names) if fold(name) == "category"]
-    named = {context.category} | {plain(row[i]) for row in rows for i in columns if i < len(row)}
+    named = {context.category} | {clean_text(row[i]) for row in rows for i in columns if i < len(row)}
     in_play = fields_in(t for t in context.templates.values() if t.code in named)
     return {name: field for name, field in fields.items() if name in in_play}
 

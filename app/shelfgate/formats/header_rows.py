@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from shelfgate.formats.cells import plain
-from shelfgate.formats.containers.book import SheetLine
+from shelfgate.formats.cells import clean_text
+from shelfgate.formats.containers.base import SheetLine
 from shelfgate.formats.dialects import header_score, keywords
 from shelfgate.formats.dialects.dialect import mostly
 from shelfgate.formats.values.currency import is_amount
@@ -53,7 +53,7 @@ def join_headers(names: Sequence[str], labels: dict[int, str]) -> list[str]:
 
 
 def _texts(line: SheetLine) -> dict[int, str]:
-    return {index: text for index, cell in enumerate(line.cells) if (text := plain(cell))}
+    return {index: text for index, cell in enumerate(line.cells) if (text := clean_text(cell))}
 
 
 def _labels(header: SheetLine, line: SheetLine) -> dict[int, str]:
@@ -73,5 +73,5 @@ def _names_a_group(label: str) -> bool:
 
 
 def _holds_numbers(index: int, data: Sequence[SheetLine]) -> bool:
-    texts = [text for line in data if index < len(line.cells) and (text := plain(line.cells[index]))]
+    texts = [text for line in data if index < len(line.cells) and (text := clean_text(line.cells[index]))]
     return mostly(texts, is_amount)

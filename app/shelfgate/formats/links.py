@@ -11,7 +11,7 @@ from shelfgate.formats.limits import MB
 _ENTRY_COST = 150  # bytes that Python spends on an entry besides its text
 
 
-class Links:
+class RowLinks:
     """A dictionary of JSON values that overflows into a scratch file."""
 
     def __init__(self, scratch: Path | None, room: int = 40 * MB) -> None:
@@ -34,7 +34,7 @@ class Links:
         else:
             self._overflow().execute("INSERT OR REPLACE INTO links VALUES (?, ?)", (key, data))
 
-    def first(self, key: str, value: Any) -> Any:
+    def setdefault(self, key: str, value: Any) -> Any:
         """Store a value unless the key has one, and return the key's value."""
         if (earlier := self.get(key)) is not None:
             return earlier

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from shelfgate.errors import FileCode, Refusal
 from shelfgate.formats.category_columns import fields_by_category, own_field_columns
-from shelfgate.formats.containers.book import Container
+from shelfgate.formats.containers.base import Container
 from shelfgate.formats.dialects import BY_NAME, recognise
 from shelfgate.formats.dialects.dialect import Sample, Suggestion
 from shelfgate.formats.dialects.generic import needs_confirming
@@ -16,7 +16,7 @@ from shelfgate.formats.questions.required import column_values, key_question, qu
 from shelfgate.formats.stamps import check_template, template_named
 from shelfgate.formats.table import Table, find_table
 from shelfgate.formats.types import AUTO, EXTRA, IGNORE, Choices, Context, Question, Reading
-from shelfgate.formats.values.words import squash
+from shelfgate.formats.values.words import match_key
 from shelfgate.model.document import Status
 from shelfgate.model.keys import fold
 from shelfgate.model.money import currencies
@@ -237,7 +237,7 @@ def _column_named(column: str, headers: list[str]) -> int | None:
         return headers.index(column)
     if number := re.fullmatch(r"#([0-9]{1,4})", column.strip()):
         return int(number[1]) - 1 if 1 <= int(number[1]) <= len(headers) else None
-    for form in (fold, squash):
+    for form in (fold, match_key):
         if form(column) and (found := [i for i, header in enumerate(headers) if form(header) == form(column)]):
             return found[0]
     # Accept the upper half of a two-row header if only one column has it.

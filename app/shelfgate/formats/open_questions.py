@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from shelfgate.errors import QuestionCode
-from shelfgate.formats.cells import Cell, plain
+from shelfgate.formats.cells import Cell, clean_text
 from shelfgate.formats.dialects import keywords
 from shelfgate.formats.dialects.generic import synonym_of
 from shelfgate.formats.fields import AMOUNTS, DISCOUNTS, Adjustment
@@ -38,8 +38,8 @@ class ColumnChecker:
             if cell == "" or (key := cell if type(cell) is str else repr(cell)) in seen:
                 continue
             seen.add(key)
-            if (text := plain(cell)[:_LONGEST_VALUE]) and text.lower() not in PLACEHOLDERS:
-                column.values.setdefault(text, "" if self._price is None else plain(cells[self._price]))
+            if (text := clean_text(cell)[:_LONGEST_VALUE]) and text.lower() not in PLACEHOLDERS:
+                column.values.setdefault(text, "" if self._price is None else clean_text(cells[self._price]))
             if len(seen) == _MAX_VALUES:
                 self._collecting = [entry for entry in self._collecting if entry[0] != index]
 

@@ -8,7 +8,7 @@ from shelfgate.formats.cells import KEEP
 from shelfgate.formats.dialects.dialect import Cells
 from shelfgate.formats.fields import CORE
 from shelfgate.formats.values.currency import currencies_of
-from shelfgate.formats.values.readers import Draft
+from shelfgate.formats.values.readers import RowState
 from shelfgate.model.source import SourceRow
 
 _AMOUNTS = tuple(field.path for field in CORE.values() if field.kind == "money")
@@ -19,13 +19,13 @@ _OFFER_COLUMNS = {  # column -> the fields that it states
 }
 
 
-def resolve_currency(draft: Draft, header_marks: dict[str, str], chosen: str | None, default: str | None) -> None:
+def resolve_currency(state: RowState, header_marks: dict[str, str], chosen: str | None, default: str | None) -> None:
     """Set the row's currency from its own cells, or else from the headers, or else from the user's choice."""
-    row = draft.row
+    row = state.row
     column = row.sku.pop("currency", None)
     amounts = [name for name in _AMOUNTS if row.sku.get(name) is not None]
-    marked = {source.field.name for _, source in draft.marks}
-    marks = [mark for mark, _ in draft.marks] + ([column] if column else [])
+    marked = {source.field.name for _, source in state.marks}
+    marks = [mark for mark, _ in state.marks] + ([column] if column else [])
     marks += [header_marks[name] for name in amounts if name in header_marks and name not in marked and not column]
     if not marks:
         if amounts and chosen:
@@ -63,10 +63,10 @@ def clear_empty_offer_fields(row: SourceRow, cells: Cells, optional_columns: Seq
                     row.sku.setdefault(name, None)
 
 
-def check_reductions(draft: Draft) -> None:
+def check_reductions(state: RowState) -> None:
     """Clear a sale or compare-at price of 0, and a compare-at price that is not above the price."""
-    sku = draft.row.sku
-    if draft.exact:
+    sku = state.row.sku
+    if state.exact:
         return
     if sku.get("sale_price") == "0":
         sku["sale_price"] = None
@@ -78,4 +78,4 @@ def check_reductions(draft: Draft) -> None:
     elif price is not None and Decimal(compare_at) <= Decimal(price):
         sku["compare_at_price"] = None
         warning = CellCode.COMPARE_AT_DROPPED.warning("compare_at_price", value=compare_at, price=price)
-        draft.row.problems.append(warning)
+        state.row.problems.append(warning)

@@ -1,12 +1,10 @@
 """Reads a raw row into a `SourceRow`. It needs no other row, and a bad cell becomes a problem, not an exception."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from itertools import zip_longest
 from typing import Any
 
 from shelfgate.errors import CellCode, QuestionCode, code_named
@@ -35,7 +33,7 @@ from shelfgate.formats.types import Context, RawRow, Reading
 from shelfgate.formats.values.brands import most_specific_brand
 from shelfgate.formats.values.currency import mark_in_header
 from shelfgate.formats.values.dates import split_period
-from shelfgate.formats.values.readers import READERS, UNMENTIONED, Draft, Source, Unreadable
+from shelfgate.formats.values.readers import READERS, UNMENTIONED, ColumnSource, RowState, Unreadable
 from shelfgate.formats.values.units import factor_in_header
 from shelfgate.formats.values.words import is_sentence, is_total
 from shelfgate.model.keys import fold
@@ -77,9 +75,9 @@ class RowReader:
         """Whether the rows of these two categories are read in the same way."""
         return self._sources_by_category[fold(category)] == self._sources_by_category[fold(other)]
 
-    def _source(self, index: int, field: Field) -> Source:
+    def _source(self, index: int, field: Field) -> ColumnSource:
         reading, header = self.reading, self.reading.headers[index]
-        return Source(
+        return ColumnSource(
             index,
             field,
             self._context.zone,
@@ -91,7 +89,7 @@ class RowReader:
             statuses=self._statuses,
         )
 
-    def _sources_for(self, fields: dict[str, Field], by_column: list[list[str]]) -> list[Source]:
+    def _sources_for(self, fields: dict[str, Field], by_column: list[list[str]]) -> list[ColumnSource]:
         sources = [self._source(index, field) for index, field in column_fields(by_column, fields)]
         pictures = [source for source in sources if source.field.path == "images"]
         pictures.sort(key=lambda source: _picture_order(self.reading.headers[source.index]))
@@ -101,13 +99,10 @@ class RowReader:
         """Read at least the row's keys and options, as `read` would. Other cells are skipped where that is safe."""
         if self._dialect.plain_keys and not raw.context and "stamp" not in self._indexes:
             row, values = SourceRow(raw.row_no), self._padded_cells(raw)
-            self._read_cells(self._key_sources, values, Draft(row, False, []), Cells(self._indexes, values, {}))
+            self._read_cells(self._key_sources, values, RowState(row, False, []), Cells(self._indexes, values, {}))
             if row.sku_code and not row.problems and not _is_note(row, row.sku_code, values):
                 return row
         return self.read(raw)
-
-    def read_each(self, raws: Sequence[RawRow], categories: Sequence[str]) -> list[SourceRow]:
-        return [self.read(raw, category) for raw, category in zip_longest(raws, categories)]
 
     def read(self, raw: RawRow, category: str | None = None) -> SourceRow:
         """Read a row by the fields of `category`, or else of the category in its own cell, or else the import's."""
@@ -120,22 +115,22 @@ class RowReader:
             row.exported = parse_stamp(stamp)
             if row.exported is None:
                 row.problems.append(CellCode.STAMP_DAMAGED.error("stamp", value=excerpt(stamp)))
-        draft = Draft(row, row.exported is not None, [])
+        state = RowState(row, row.exported is not None, [])
         sources = self._sources_by_category.get(fold(category or cells["category"]), self._sources)
-        self._read_cells(sources, values, draft, cells)
-        return self._apply_row_rules(values, draft, cells)
+        self._read_cells(sources, values, state, cells)
+        return self._apply_row_rules(values, state, cells)
 
     def _padded_cells(self, raw: RawRow) -> list[Cell]:
         return raw.cells + [""] * (len(self.reading.headers) - len(raw.cells))
 
-    def _apply_row_rules(self, values: list[Cell], draft: Draft, cells: Cells) -> SourceRow:
+    def _apply_row_rules(self, values: list[Cell], state: RowState, cells: Cells) -> SourceRow:
         """Apply the rules that involve several cells, once each mapped cell has been read."""
-        row = draft.row
-        self._read_roles(values, draft, cells)
-        if (brand := row.product.get("brand")) and not draft.exact:
+        row = state.row
+        self._read_roles(values, state, cells)
+        if (brand := row.product.get("brand")) and not state.exact:
             row.product["brand"] = most_specific_brand(brand, is_list=cells["brand_list"] == cells["brand"])
         if self._by_location:
-            read_locations(row, cells, partial(self._read_count, values, draft))
+            read_locations(row, cells, partial(self._read_count, values, state))
         if self._unread_columns:
             row.unread = tuple(cell_text(values[index]).strip() for index in self._unread_columns)
         if self._adjuster:
@@ -147,10 +142,10 @@ class RowReader:
             return SourceRow(row.row_no, row.product_key, row.sku_code, has_sku=False, skipped=row.skipped)
         if row.has_sku:
             chosen = self.reading.choices.currency
-            resolve_currency(draft, self._header_marks, chosen, self._context.default_currency)
+            resolve_currency(state, self._header_marks, chosen, self._context.default_currency)
             if self._adjuster:
                 self._adjuster.set_amounts(row, values)
-            check_reductions(draft)
+            check_reductions(state)
             if self._dialect.whole_offer or self.reading.whole_offer:
                 clear_empty_offer_fields(row, cells, self._dialect.optional_columns)
             elif self._reductions and ("price" in row.sku or "price" not in cells):
@@ -160,8 +155,8 @@ class RowReader:
         self._check_row(row, values, cells.context)
         return row
 
-    def _read_cells(self, sources: list[Source], values: list[Cell], draft: Draft, cells: Cells) -> None:
-        row = draft.row
+    def _read_cells(self, sources: list[ColumnSource], values: list[Cell], state: RowState, cells: Cells) -> None:
+        row = state.row
         found: dict[str, dict[str, Any]] = {"product": row.product, "sku": row.sku, "row": {}, "option": {}}
         empty: list[Field] = []
         for source in sources:
@@ -172,12 +167,12 @@ class RowReader:
                 continue
             is_special = text[0] in _MARKER_STARTS or not text.isprintable() or "_x000" in text
             try:
-                value = (self._read_special if is_special else READERS[field.kind])(text, cell, source, draft)
+                value = (self._read_special if is_special else READERS[field.kind])(text, cell, source, state)
             except Unreadable as fault:
                 row.problems.append(fault.code.error(field.name, value=excerpt(text)))
                 continue
             if value is not UNMENTIONED:
-                if field.path == "images" and not draft.exact:
+                if field.path == "images" and not state.exact:
                     value = list(dict.fromkeys((row.product.get("images") or []) + (value or []))) or None
                 found[field.scope][field.path] = value
         if self.reading.choices.empty_clears:
@@ -191,12 +186,12 @@ class RowReader:
         if "stock" in own:
             row.stock = UNCOUNTED if own["stock"] is None else own["stock"]
         # An export lists all of a SKU's options, so empty option cells there mean that it has none.
-        if found["option"] or (draft.exact and self._options and not any(cells[n] for n in self._options)):
+        if found["option"] or (state.exact and self._options and not any(cells[n] for n in self._options)):
             row.options = tuple(pair for pair in found["option"].items() if pair[1] is not None)
 
-    def _read_special(self, text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+    def _read_special(self, text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
         """Read a cell that may hold a marker, an error, an escape, a line end or a control character."""
-        if draft.exact and type(cell) is str and is_protected(cell):
+        if state.exact and type(cell) is str and is_protected(cell):
             text = cell[1:]
         else:
             text = clean(text)
@@ -208,10 +203,10 @@ class RowReader:
                 return None
             if is_error(text):
                 raise Unreadable(CellCode.FORMULA_NO_VALUE if text == NO_VALUE else CellCode.CELL_ERROR)
-        return READERS[source.field.kind](text, cell, source, draft)
+        return READERS[source.field.kind](text, cell, source, state)
 
-    def _read_roles(self, values: list[Cell], draft: Draft, cells: Cells) -> None:
-        row = draft.row
+    def _read_roles(self, values: list[Cell], state: RowState, cells: Cells) -> None:
+        row = state.row
         for role, index in self.reading.roles.items():
             cell = values[index]
             if type(cell) is str and cell[:1] == "#" and is_error(cell) and not self.reading.fields[index]:
@@ -222,25 +217,25 @@ class RowReader:
                 if not ends:
                     raise Unreadable(CellCode.DATE_INVALID)
                 for source, text in zip(self._period, ends, strict=True):
-                    if (value := self._read_special(text, text, source, draft)) is not UNMENTIONED:
+                    if (value := self._read_special(text, text, source, state)) is not UNMENTIONED:
                         row.sku[source.field.path] = value
             except Unreadable as fault:
                 row.problems.append(fault.code.error("sale_until", value=excerpt(period)))
         if self._expiry and row.sku.get("price_valid_until"):
             cell = values[self._expiry.index]
             with suppress(Unreadable):  # a date too far ahead for a datetime never expires
-                row.expires_at = datetime.fromisoformat(self._read_special(cells["expiry"], cell, self._expiry, draft))
+                row.expires_at = datetime.fromisoformat(self._read_special(cells["expiry"], cell, self._expiry, state))
 
-    def _read_count(self, values: list[Cell], draft: Draft, role: str) -> int | None:
+    def _read_count(self, values: list[Cell], state: RowState, role: str) -> int | None:
         """Read the whole number in a role's column, or None if there is none. Any other value fails the row."""
         index = self.reading.roles.get(role)
         if index is None or is_blank(values[index]):
             return None
         text, source = cell_text(values[index]), self._source(index, _COUNT)
         try:
-            count = self._read_special(text, values[index], source, draft)
+            count = self._read_special(text, values[index], source, state)
         except Unreadable:
-            draft.row.problems.append(CellCode.STOCK_INVALID.error(role, value=excerpt(text)))
+            state.row.problems.append(CellCode.STOCK_INVALID.error(role, value=excerpt(text)))
             return None
         return count if isinstance(count, int) else None
 

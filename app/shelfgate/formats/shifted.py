@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from shelfgate.errors import CellCode, Problem
-from shelfgate.formats.cells import Cell, excerpt, is_blank, plain
+from shelfgate.formats.cells import Cell, clean_text, excerpt, is_blank
 from shelfgate.formats.types import RawRow
 
 EXTRA_CELLS = "extra_cells"
@@ -85,5 +85,5 @@ def join(cells: Sequence[str], index: int, separator: str) -> list[str]:
 def _after_last_cell(context: Mapping[str, Any], cells: Sequence[Cell]) -> str | None:
     """Return what the row's error quotes after its last cell, or None if the quote does not begin with that cell."""
     quote = str(context["fault"][1].get("value", ""))
-    found = re.match(rf"\s*{re.escape(plain(cells[-1])[:70])}(?:\s*[^\w .]|(?<=.{{70}}))(.*)", quote, re.DOTALL)
+    found = re.match(rf"\s*{re.escape(clean_text(cells[-1])[:70])}(?:\s*[^\w .]|(?<=.{{70}}))(.*)", quote, re.DOTALL)
     return found[1] if found else None

@@ -12,7 +12,7 @@ import orjson
 from pydantic import BaseModel, Field
 
 from shelfgate.errors import FileCode, Problem
-from shelfgate.formats.cells import Cell, plain
+from shelfgate.formats.cells import Cell, clean_text
 from shelfgate.formats.limits import MB
 from shelfgate.formats.types import Choices, Context, RawRow
 from shelfgate.model.source import UNCOUNTED, Count, ExportStamp
@@ -136,5 +136,5 @@ def parse_context(text: str) -> dict[str, Any]:
 
 def digest(cells: Sequence[Cell]) -> str:
     """Hash a row's cells, to tell later whether a malformed row has been edited."""
-    text = "\0".join(map(plain, cells)).rstrip("\0")
+    text = "\0".join(map(clean_text, cells)).rstrip("\0")
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

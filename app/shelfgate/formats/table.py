@@ -9,8 +9,8 @@ from typing import Any
 
 from shelfgate.errors import CellCode, FileCode, Problem
 from shelfgate.formats import shifted
-from shelfgate.formats.cells import Cell, cell_text, is_blank, plain, resize
-from shelfgate.formats.containers.book import Container, SheetLine
+from shelfgate.formats.cells import Cell, cell_text, clean_text, is_blank, resize
+from shelfgate.formats.containers.base import Container, SheetLine
 from shelfgate.formats.dialects import header_score
 from shelfgate.formats.header_rows import join_headers, labels_above, labels_below
 from shelfgate.formats.stamps import EXTRA_HEADER, ORIGIN_HEADER, REASON_HEADER, Origin, digest, parse_context
@@ -36,7 +36,7 @@ class Table:
     second_row: SheetLine | None = None  # that other row, if it is below the header
 
     def __post_init__(self) -> None:
-        names = self.container.headers or [plain(cell) for cell in (self.header.cells if self.header else ())]
+        names = self.container.headers or [clean_text(cell) for cell in (self.header.cells if self.header else ())]
         names = join_headers(names, self.labels)
         # In a sheet of failed rows, Shelfgate's own columns are no part of the data.
         self._origin_column = next((i for i, name in enumerate(names) if name.startswith(ORIGIN_HEADER)), None)
@@ -105,9 +105,9 @@ class Table:
         if (origin_column := self._origin_column) is None:
             return {}, []
         nearest = range(origin_column, max(origin_column - len(self._extra_columns) - 1, -1), -1)
-        column = next((i for i in nearest if plain(cells[i]).startswith('{"')), origin_column)
+        column = next((i for i in nearest if clean_text(cells[i]).startswith('{"')), origin_column)
         kept = self._extra_columns[: len(self._extra_columns) - (origin_column - column)]
-        return parse_context(plain(cells[column])), shifted.overflow([cell_text(cells[i]) for i in kept], 0, ",")
+        return parse_context(clean_text(cells[column])), shifted.overflow([cell_text(cells[i]) for i in kept], 0, ",")
 
     def _still_shifted(self, cells: list[Cell], extra: list[str], context: dict[str, Any]) -> Problem | None:
         """Return the error of a corrected row that still has extra cells. Drop a resolved fault from `context`."""

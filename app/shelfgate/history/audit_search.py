@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, exists, or_, select
 
-from shelfgate.infra.db import Page, Record, as_written, page_of
+from shelfgate.infra.db import Page, Record, page_of, straight_join
 from shelfgate.infra.db.paging import PAGE_SIZE
 from shelfgate.infra.db.tables import audit_log, change_log, change_request, merchant, sku, spu, task, user
 from shelfgate.model.keys import fold
@@ -76,7 +76,7 @@ def _about_products(spu_ids: tuple[int, ...]) -> ColumnElement[bool]:
 def publishes(conn: Connection, filters: AuditFilters, after: Position | None) -> tuple[list[Record], Position | None]:
     """The newest task's first, and where the next page starts. A task makes one version of a product at most."""
     log = change_log.c
-    query = as_written(
+    query = straight_join(
         select(change_log, task.c.public_id, task.c.title, task.c.trace_id)
         .add_columns(spu.c.title.label("product_title"), merchant.c.name.label("merchant_name"))
         .select_from(change_log)

@@ -31,7 +31,7 @@ class DiskFull(Exception):
         self.problem: Problem = LimitCode.DISK_FULL.error(cause=cause)
 
 
-def full_disk_behind(error: BaseException | None) -> DiskFull | None:
+def find_disk_full(error: BaseException | None) -> DiskFull | None:
     """The full disk that caused `error`, if one did. Cleaning up after a failed write often raises something else."""
     while error is not None:
         if isinstance(error, DiskFull):

@@ -21,7 +21,7 @@ MARKS = "marks/"
 _SECRET_KEY_MARK = "secret_key_mark"
 
 
-def join(site: Site, *, signs_sessions: bool = False) -> None:
+def check_process(site: Site, *, signs_sessions: bool = False) -> None:
     """Check a long-running process's files and keys. The site's first process leaves the marks for that."""
     check_data_key(site)
     if site.settings.blobs:  # a sign of several hosts, so a wrong key is caught before anything is sealed with it

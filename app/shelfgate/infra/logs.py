@@ -82,7 +82,7 @@ class JsonFormatter(logging.Formatter):
         return orjson.dumps(line | texts, default=str).decode()
 
 
-def as_a_service(settings: Settings) -> None:
+def configure(settings: Settings) -> None:
     """Log JSON lines to standard error. Libraries log only warnings, since their other lines hold whole URLs."""
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())

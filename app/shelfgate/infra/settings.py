@@ -47,7 +47,7 @@ class Settings(BaseSettings):
     @field_validator("language")
     @classmethod
     def _is_supported_language(cls, tag: str) -> str:
-        if supported := i18n.best_of([(tag, 1)]):
+        if supported := i18n.best_language([(tag, 1)]):
             return supported
         raise ValueError(f"it must be one of {', '.join(i18n.LANGUAGES)}")
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from shelfgate import catalog, clock
 from shelfgate.errors import CellCode, Problem, QuestionCode, ReviewCode
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Record, as_written, chunks, fetch_in, tables, upsert_many
+from shelfgate.infra.db import Record, chunks, fetch_in, straight_join, tables, upsert_many
 from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.db.tables import product_heat, spu
 from shelfgate.infra.site import Site
@@ -69,7 +69,7 @@ def hottest(conn: Connection, *conditions: ColumnElement[bool], size: int = 25) 
         .join(spu, spu.c.id == product_heat.c.spu_id)
         .join(tables.merchant)
     )
-    return conn.execute(as_written(query).where(*conditions).order_by(product_heat.c.heat.desc()).limit(size)).all()
+    return conn.execute(straight_join(query).where(*conditions).order_by(product_heat.c.heat.desc()).limit(size)).all()
 
 
 def _products(conn: Connection, merchant_id: int, entries: Sequence[Entry]) -> list[list[int]]:

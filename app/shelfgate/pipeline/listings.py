@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Page, Query, Record, as_written, page_of
+from shelfgate.infra.db import Page, Query, Record, page_of, straight_join
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.db.tables import item, merchant, task
 from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus, TaskStatus
@@ -23,7 +23,7 @@ def tasks(
 ) -> Page:
     """An order system's commands are `routine`, and have a list of their own. None lists both."""
     columns = [column for column in task.c if column.name not in ("reading", "options")]
-    query = as_written(select(*columns, merchant.c.name.label("merchant_name")).join(merchant))
+    query = straight_join(select(*columns, merchant.c.name.label("merchant_name")).join(merchant))
     visible = query.where(actor.sees(task.c.merchant_id), *conditions)
     visible = visible if routine is None else visible.where(task.c.routine == routine)
     return page_of(conn, visible, task.c.id, after, newest_first=True, size=size)
@@ -77,7 +77,7 @@ def pending(query: Query, *conditions: ColumnElement[bool]) -> Query:
 
 def with_origin() -> Query:
     origin = (task.c.public_id, task.c.title.label("task_title"), task.c.operator_id)
-    return as_written(
+    return straight_join(
         select(change, *origin, merchant.c.name.label("merchant_name"))
         .join(task, task.c.id == change.c.task_id)
         .join(merchant, merchant.c.id == change.c.merchant_id)

@@ -18,8 +18,8 @@ from shelfgate.infra.db import Record, upsert_many
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import dead_letter, merchant, unmapped_value
 from shelfgate.infra.db.tables import task as task_table
-from shelfgate.infra.dead_letters import ErrorType, LetterStatus, NewDeadLetter
-from shelfgate.pipeline.product_plan import PlanRow, ProductPlan
+from shelfgate.infra.dead_letters import DeadLetterStatus, ErrorType, NewDeadLetter
+from shelfgate.pipeline.product_plan import PlanItem, ProductPlan
 from shelfgate.pipeline.validation.references import UNMAPPED
 
 SHOWN = 100
@@ -28,7 +28,7 @@ _value, _letter = unmapped_value.c, dead_letter.c
 _KINDS: dict[Code, MasterDataKind] = {code: kind for kind, code in UNMAPPED.items()}
 
 
-def is_held(line: PlanRow) -> bool:
+def is_held(line: PlanItem) -> bool:
     """True if a mapping is all that the row lacks. One with other errors goes back to its author."""
     errors = line.row.errors
     return bool(errors) and all(error.code in _KINDS for error in errors)
@@ -54,7 +54,7 @@ def with_letters() -> Join:
     """The held values whose letters are open, and are not being sent again."""
     same = (_letter.task_id == _value.task_id) & (_letter.item_no == _value.item_no)
     is_open = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & dead_letters.IS_OPEN
-    is_idle = (_letter.status != LetterStatus.RETRYING) & _letter.retry_task_id.is_(None)
+    is_idle = (_letter.status != DeadLetterStatus.RETRYING) & _letter.retry_task_id.is_(None)
     return unmapped_value.join(dead_letter, same & is_open & is_idle)
 
 
@@ -94,7 +94,7 @@ def ignore(conn: Connection, by: Actor, kind: MasterDataKind, word: str, merchan
         for_word(kind, word),
     )
     which = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & held.exists()
-    if closed := dead_letters.close(conn, which, LetterStatus.IGNORED, by=by.name):
+    if closed := dead_letters.close(conn, which, DeadLetterStatus.IGNORED, by=by.name):
         detail = {"kind": kind, "word": word, "letters": closed}
         audit.record_all(conn, [audit.AuditEntry(by.name, "mapping.ignored", detail, merchant_id)])
     return closed

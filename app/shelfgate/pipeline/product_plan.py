@@ -37,7 +37,7 @@ class PlanContext:
 
 
 @dataclass(eq=False, slots=True)
-class PlanRow:
+class PlanItem:
     """One row on its way through planning."""
 
     item_no: int
@@ -68,7 +68,7 @@ class PlanRow:
 
 @dataclass
 class ProductPlan:
-    lines: list[PlanRow]
+    lines: list[PlanItem]
     patch: Patch = field(default_factory=Patch)
     after: Product | None = None  # None if the patch is empty
     patch_items: list[int] = field(default_factory=list)

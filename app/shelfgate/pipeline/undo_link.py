@@ -62,5 +62,5 @@ def withdraw_on_confirming(conn: Connection, updates: TaskUpdates, actor: Actor,
     if original_id := undone_id(row):
         # Rows that wait for a mapping would otherwise be sent again once it is added.
         held = (dead_letter.c.task_id == original_id) | (dead_letter.c.first_task_id == original_id)
-        dead_letters.close(conn, held, dead_letters.LetterStatus.IGNORED, by=actor.name, task=row.public_id)
+        dead_letters.close(conn, held, dead_letters.DeadLetterStatus.IGNORED, by=actor.name, task=row.public_id)
         updates.on_locked(original_id, step)

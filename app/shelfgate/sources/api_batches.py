@@ -30,7 +30,7 @@ _SPELLINGS = {"decimal": re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,10})?"), "date": r
 
 
 @dataclass(frozen=True)
-class WantedSku:
+class SkuRequest:
     """Without an id, its `code` and `options` find it."""
 
     sku_id: int | None
@@ -39,11 +39,11 @@ class WantedSku:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ProductRequest:
     key: str
     base_version: int | None = None  # else the one that is live
     fields: Fields = field(default_factory=dict)
-    skus: Sequence[WantedSku] = ()
+    skus: Sequence[SkuRequest] = ()
     problems: Sequence[Problem] = ()  # it could not be read
 
 
@@ -52,7 +52,7 @@ def submit(
     actor: Actor,
     merchant: MerchantRow,
     new: tasks.NewTask,
-    wanted: Sequence[Wanted],
+    wanted: Sequence[ProductRequest],
     *,
     key: str,
     digest: str,
@@ -67,14 +67,14 @@ def submit(
         templates = current_templates(conn)
     repeats = Counter(fold(one.key) for one in wanted)
 
-    def edit_of(one: Wanted) -> Edit:
+    def edit_of(one: ProductRequest) -> Edit:
         if repeats[fold(one.key)] > 1:
             raise ApiCode.PRODUCT_REPEATED.refusal("product", key=one.key)
         live = published.get(fold(one.key))
         base = live.product if live else None
         if one.base_version and not (base := versions.get((live.id if live else 0, one.base_version))):
             raise ApiCode.BASE_VERSION_UNKNOWN.refusal("base_version", key=one.key, version=one.base_version)
-        patch, counts = addressed(one, base, new.mode)
+        patch, counts = resolve_ids(one, base, new.mode)
         _spell_attributes(patch, templates.get(one.fields.get("category") or (base.category if base else new.category)))
         warnings = []
         for sku_id, fields in patch.skus.items():
@@ -83,7 +83,7 @@ def submit(
         version = one.base_version or (live.version if live else None)
         return Edit(one.key, version, patch, counts, warnings=warnings, restates=True, spu_id=live.id if live else None)
 
-    def edit_or_refused(one: Wanted) -> Edit:
+    def edit_or_refused(one: ProductRequest) -> Edit:
         try:
             return Edit(one.key, None, Patch(), refused=one.problems) if one.problems else edit_of(one)
         except Refusal as refusal:
@@ -98,7 +98,7 @@ def submit(
     return task
 
 
-def addressed(wanted: Wanted, base: Product | None, mode: ImportMode) -> tuple[Patch, Mapping[int, Count]]:
+def resolve_ids(wanted: ProductRequest, base: Product | None, mode: ImportMode) -> tuple[Patch, Mapping[int, Count]]:
     """The patch and the stock counts by SKU id. Archived SKUs are found by id only; planning restores the others."""
     if not key_fits(wanted.key):
         raise RowCode.VALUE_TOO_LONG.refusal("product", limit=MAX_KEY_LENGTH)

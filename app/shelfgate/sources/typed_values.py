@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from shelfgate import clock
 from shelfgate.errors import EditCode, Refusal
-from shelfgate.formats.values.numbers import narrow, parse_number, unmistakable
+from shelfgate.formats.values.numbers import parse_number, to_halfwidth, unambiguous_text
 from shelfgate.model.money import MAX_AMOUNT, PLACES, decimal_text, price_text
 
 _PLAIN = re.compile(r"[+-]?[0-9]{1,3}(?:[.,][0-9]{1,20})?")
@@ -21,7 +21,7 @@ def number(text: str) -> Decimal:
     found = parse_number(text)
     if found and found.is_ambiguous and not found.words:
         small, large = sorted((found.by_point or Decimal(0), found.by_comma or Decimal(0)), key=abs)
-        raise _refusal(EditCode.TYPED_TWO_WAYS, text, large=decimal_text(large), small=unmistakable(small))
+        raise _refusal(EditCode.TYPED_TWO_WAYS, text, large=decimal_text(large), small=unambiguous_text(small))
     value = found.value(None) if found and not found.words else None
     if value is None or abs(value) >= MAX_AMOUNT:
         raise _refusal(EditCode.TYPED_NOT_A_NUMBER, text)
@@ -44,16 +44,16 @@ def amount_text(value: Decimal, currency: str | None) -> str:
 
 def between(text: str, low: Decimal | int, high: Decimal | int) -> Decimal:
     """Parse a number in a range below 1,000, such as a latitude. A comma or a point is then the decimal mark."""
-    plain = narrow(text)
+    plain = to_halfwidth(text)
     if not (_PLAIN.fullmatch(plain) and low <= Decimal(plain.replace(",", ".")) <= high):
         raise _refusal(EditCode.TYPED_OUT_OF_RANGE, text, low=str(low), high=str(high))
     return Decimal(plain.replace(",", "."))
 
 
 def whole(text: str, within: range | None = None) -> int:
-    if not _WHOLE.fullmatch(narrow(text)):
+    if not _WHOLE.fullmatch(to_halfwidth(text)):
         raise _refusal(EditCode.TYPED_NOT_WHOLE, text)
-    value = int(narrow(text))
+    value = int(to_halfwidth(text))
     if within is not None and value not in within:
         raise _refusal(EditCode.TYPED_OUT_OF_RANGE, text, low=within[0], high=within[-1])
     return value

@@ -44,14 +44,16 @@ class CountResult:
 
     changed: set[int] = field(default_factory=set)
     outdated: set[int] = field(default_factory=set)  # a later count was already there
-    turned: set[int] = field(default_factory=set)  # changed, and ran out, came back, or began or ceased to be counted
+    availability_changed: set[int] = field(
+        default_factory=set
+    )  # changed, and ran out, came back, or began or ceased to be counted
     below_locked: dict[int, Balance] = field(default_factory=dict)  # changed, to fewer than are locked
 
     def add(self, other: "CountResult") -> None:
         """Merge in the result of the counts of another slot."""
         self.changed |= other.changed
         self.outdated |= other.outdated
-        self.turned |= other.turned
+        self.availability_changed |= other.availability_changed
         self.below_locked |= other.below_locked
 
 
@@ -78,7 +80,7 @@ class CountWriter:
         self._lines.append(self._line | {"sku_id": sku_id, "operation": operation} | amounts | replaced)
         self.result.changed.add(sku_id)
         if is_available(held, locked, counted) != is_available(quantity, locked, count != UNCOUNTED):
-            self.result.turned.add(sku_id)
+            self.result.availability_changed.add(sku_id)
         if count != UNCOUNTED and locked > max(quantity, 0):
             self.result.below_locked[sku_id] = Balance.of_slot(quantity, locked)
 

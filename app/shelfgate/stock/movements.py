@@ -70,7 +70,7 @@ class Sender(NamedTuple):
 class MovementResult(NamedTuple):
     changed: bool
     problem: Problem | None = None
-    turned: bool = False  # a balance has run out, has come back, or is counted for the first time
+    availability_changed: bool = False  # a balance has run out, has come back, or is counted for the first time
 
 
 def movement_error(movement: Movement, slot: str, on_hand: int, locked: int) -> Problem | None:
@@ -124,7 +124,9 @@ def move_by_update(conn: Connection, movement: Movement, by: Sender) -> Movement
     lines = [_ledger_line(movement, row.slot, name, to_hand, to_locked, row.on_hand, by, now) for row in after]
     insert_many(conn, stock_ledger, lines)
     available = (row.on_hand - row.locked for row in after)
-    return MovementResult(True, turned=any((left > 0) != (left - to_hand + to_locked > 0) for left in available))
+    return MovementResult(
+        True, availability_changed=any((left > 0) != (left - to_hand + to_locked > 0) for left in available)
+    )
 
 
 def move_all(conn: Connection, movements: Sequence[Movement], by: Sender) -> list[MovementResult]:
@@ -164,7 +166,7 @@ class _LockedBalances:
         moved = (self._apply_count if movement.operation == Operation.SET else self._apply_difference)(movement, rows)
         if any(row["counted"] for row in rows):
             self._counted_skus.add(movement.sku_id)
-        return moved._replace(turned=availability() != before)
+        return moved._replace(availability_changed=availability() != before)
 
     def _apply_difference(self, movement: Movement, rows: list[dict[str, Any]]) -> MovementResult:
         unlimited = movement.unlimited and movement.sku_id not in self._counted_skus

@@ -64,10 +64,10 @@ _VIEWS = (
 def create_app(site: Site | None = None) -> Flask:
     if site is None:
         site = open_site()
-        logs.as_a_service(site.settings)
-        host_check.join(site, signs_sessions=True)
+        logs.configure(site.settings)
+        host_check.check_process(site, signs_sessions=True)
         os.register_at_fork(after_in_child=site.db.after_fork)
-    app = bounded_requests.Application(__name__, template_folder=resources.TEMPLATES, static_folder=resources.STATIC)
+    app = bounded_requests.LimitedFlask(__name__, template_folder=resources.TEMPLATES, static_folder=resources.STATIC)
     app.extensions["site"] = site
     app.config.update(MAX_CONTENT_LENGTH=bounded_requests.max_upload_bytes(), SEND_FILE_MAX_AGE_DEFAULT=600)
     app.extensions["api"] = api.create_api(site)

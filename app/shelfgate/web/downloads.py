@@ -11,7 +11,7 @@ from shelfgate.ops.downloads import downloads
 from shelfgate.ops.downloads.downloads import DownloadKind, DownloadStatus
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, owned, site, task_named
+from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, require_access, site
 from shelfgate.web.products import ProductFilterForm
 
 views = Blueprint("downloads", __name__)
@@ -55,7 +55,7 @@ def export() -> ResponseReturnValue:
 @views.post("/tasks/<task_id>/files/<any(errors, warnings, 'failed-rows'):kind>")
 @needs(Permission.VIEW)
 def task_file(task_id: str, kind: str) -> ResponseReturnValue:
-    task = task_named(task_id)
+    task = load_task(task_id)
     if kind == DownloadKind.FAILED_ROWS and not task.reading and task.task_type != TaskType.STOCK_IMPORT:
         abort(404)
     return _progress_response(
@@ -90,7 +90,7 @@ def _progress_response(download: Record) -> ResponseReturnValue:
 
 def _download(download_id: str) -> Record:
     with site().db.read() as conn:
-        download = owned(downloads.find(conn, download_id))
+        download = require_access(downloads.find(conn, download_id))
     if download.status == DownloadStatus.PRUNED:
         raise RetentionCode.FILE_PRUNED.refusal(name=download.filename)
     return download

@@ -47,7 +47,7 @@ def show() -> str:
             has_merchants=bool(merchants.visible_to(conn, user)),
             news=task_notifications.for_user(conn, user),
             # The page has its own notice for a held release, which does not wait for the next alert check.
-            alerts=[row for row in alerts.still_open(conn) if is_for_user(row) and row.kind != AlertKind.RELEASE_HELD],
+            alerts=[row for row in alerts.open_alerts(conn) if is_for_user(row) and row.kind != AlertKind.RELEASE_HELD],
             guide=first_run.steps(conn) if user.can(Permission.ADMINISTER) else None,
         )
 

@@ -24,9 +24,9 @@ from shelfgate.pipeline.ownership import clashes, store, terms
 from shelfgate.pipeline.ownership.rules import Override, Values
 from shelfgate.pipeline.ownership.terms import Terms
 from shelfgate.sources import typed_values
-from shelfgate.sources.suppliers import hand_back
+from shelfgate.sources.suppliers import protections
 from shelfgate.web.common import diffs, form_versions, forms, labels
-from shelfgate.web.common.access import actor, go_to, needs, product_numbered, site
+from shelfgate.web.common.access import actor, go_to, load_product, needs, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("clashes", __name__)
@@ -96,13 +96,13 @@ def index() -> str:
 @views.get("/products/<int:spu_id>/ownership")
 @needs(Permission.VIEW)
 def of_product(spu_id: int) -> ResponseReturnValue:
-    return ProtectionForm().render("ownership/product.html", live=product_numbered(spu_id))
+    return ProtectionForm().render("ownership/product.html", live=load_product(spu_id))
 
 
 @views.post("/products/<int:spu_id>/ownership")
 @needs(Permission.SUBMIT)
 def change(spu_id: int) -> ResponseReturnValue:
-    live, form = product_numbered(spu_id), ProtectionForm()
+    live, form = load_product(spu_id), ProtectionForm()
     places = set(map(_place, form.field.data))
 
     def check_version(chosen: list[Override]) -> None:
@@ -110,10 +110,10 @@ def change(spu_id: int) -> ResponseReturnValue:
 
     with form.catch_refusal():
         if form.action.data == "end":
-            hand_back.end(site(), actor(), live, places, check_version)
+            protections.end(site(), actor(), live, places, check_version)
             flash(_("The protection has ended. The supplier's value now takes the usual path, which may be a review."))
         else:
-            hand_back.extend(site(), actor(), live, places, form.terms(), check_version)
+            protections.extend(site(), actor(), live, places, form.terms(), check_version)
             flash(_("The protection has its new date."))
         return go_to(url_for("products.show", spu_id=spu_id, _anchor="ownership"))
     return form.render("ownership/product.html", live=live)

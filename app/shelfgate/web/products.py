@@ -15,7 +15,7 @@ from shelfgate.model.offer import availability, current_sales, price_at
 from shelfgate.model.patch import fields_of
 from shelfgate.pipeline import listings
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import actor, needs, product_numbered, site
+from shelfgate.web.common.access import actor, load_product, needs, site
 
 views = Blueprint("products", __name__, url_prefix="/products")
 
@@ -55,7 +55,7 @@ def index() -> str:
 @views.get("/<int:spu_id>")
 @needs(Permission.VIEW)
 def show(spu_id: int) -> str:
-    live = product_numbered(spu_id)
+    live = load_product(spu_id)
     product, now = live.product, clock.now()
     with site().db.read() as conn:
         stock = inventory.balances(conn, (sku.id for sku in product.skus))
@@ -88,7 +88,7 @@ def _sale_lines(sku: Sku, now: datetime) -> list[tuple[str, str]]:
 @views.get("/<int:spu_id>/versions/<int:version>")
 @needs(Permission.VIEW)
 def version(spu_id: int, version: int) -> str:
-    live = product_numbered(spu_id)
+    live = load_product(spu_id)
     with site().db.read() as conn:
         if not catalog.has_version(conn, live, version):
             abort(404)

@@ -11,8 +11,8 @@ from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import BY_SLUG, OF_COPIES, IssueKind
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.jobs.heartbeats import heard_from
-from shelfgate.infra.jobs.schedule import next_rounds
+from shelfgate.infra.jobs.heartbeats import live_workers
+from shelfgate.infra.jobs.schedule import next_runs
 from shelfgate.ops.inspections import readiness, runs, takedowns
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
@@ -63,9 +63,9 @@ def index() -> ResponseReturnValue:
             listed=quality_queries.products_on(conn, lowest),
             merchants=merchants.visible_to(conn, actor()),
             under_way=under_way,
-            has_worker=not under_way or bool(heard_from(conn)),
+            has_worker=not under_way or bool(live_workers(conn)),
             is_trailing=unscored > (_WORTH_MENTIONING if summary.products else 0) and actor().is_staff,
-            next_at=next_rounds(conn).get(runs.DAILY.kind),
+            next_at=next_runs(conn).get(runs.DAILY.kind),
         )
 
 

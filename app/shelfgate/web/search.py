@@ -13,7 +13,7 @@ from shelfgate.infra.db.tables import sku, spu, task
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import listings, unpublished
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, merchant_chosen, needs, site
+from shelfgate.web.common.access import actor, load_merchant, needs, site
 
 views = Blueprint("search", __name__)
 
@@ -25,7 +25,7 @@ class SearchQuery(forms.QueryForm):
     q = forms.Text()
 
     def filters(self) -> search.ProductFilters:
-        merchant = merchant_chosen(None)
+        merchant = load_merchant(None)
         return search.ProductFilters(self.q.data, merchant.id if merchant else None)
 
 
@@ -36,7 +36,7 @@ def results() -> ResponseReturnValue:
     filters, page = query.filters(), partial(render_template, "search/results.html", search_query=query)
     text = filters.text
     if not text:
-        return page(text=text, products=search.Found(Page([], None)), tasks=[], attempts=[])
+        return page(text=text, products=search.SearchResult(Page([], None)), tasks=[], attempts=[])
     with site().db.read() as conn:
         products = search.listing(conn, filters, actor().sees(spu.c.merchant_id), size=_MAX_RESULTS)
         named = or_(task.c.public_id == text.lower(), task.c.trace_id == text.lower())

@@ -12,7 +12,7 @@ _APP_LOAD_ERROR = 4  # at this status gunicorn stops, instead of starting the wo
 try:
     app = create_app()
 except Exception as error:
-    cause = disk.full_disk_behind(error) or error
+    cause = disk.find_disk_full(error) or error
     if not isinstance(cause, Refusal | StoreUnavailable | disk.DiskFull):
         raise
     print(f"{cause.problem.code.name}: {cause.problem.message} {cause.problem.remedy}", file=sys.stderr)

@@ -54,7 +54,7 @@ def retry_slice(lease: Lease) -> None:
 def give_up(lease: Lease, problem: Problem) -> None:
     """Fail the retry of the claimed dead letters, so that rows which cannot be sent do not hold up the others."""
     with lease.last_transaction() as conn:
-        dead_letters.failed_again(conn, retry.letter_ids(lease.checkpoint.get("claimed")), problem)
+        dead_letters.mark_failed_again(conn, retry.dead_letter_ids(lease.checkpoint.get("claimed")), problem)
 
 
 def retry_stall(lease: Lease) -> None:
@@ -68,10 +68,10 @@ def retry_stall(lease: Lease) -> None:
         consumer = consumers.find(conn, name, for_update=True) if name else None
         channel = channel_of(name) if name else None
         if not (channel and consumer and consumer.failures and channel.is_enabled(lease.site)):
-            dead_letters.succeeded(conn, [dead_letter_id])
+            dead_letters.mark_succeeded(conn, [dead_letter_id])
         elif consumer.paused:
             paused = channel.paused_code.error(name=title_of(consumer.name, consumer.label))
-            dead_letters.failed_again(conn, [dead_letter_id], paused)
+            dead_letters.mark_failed_again(conn, [dead_letter_id], paused)
         elif not consumer.retry_was_asked:
             consumers.end_back_off(conn, consumer.name)
 

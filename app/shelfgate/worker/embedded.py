@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.infra.jobs import Lane, has_jobs, notify_workers
-from shelfgate.infra.jobs.heartbeats import Presence
-from shelfgate.infra.jobs.queue import INSIDE, due_jobs
+from shelfgate.infra.jobs.heartbeats import WorkerHeartbeat
+from shelfgate.infra.jobs.queue import INSIDE_LANES, due_jobs
 from shelfgate.infra.site import Site
 from shelfgate.worker.execute import run_chain, run_job
 from shelfgate.worker.outbound_jobs import OutsideThreads
@@ -23,8 +23,8 @@ def work(
     site: Site, lanes: Sequence[Lane] = tuple(Lane), *, burst: bool = False, until: Callable[[], bool] = lambda: False
 ) -> None:
     """Run jobs until `until`. With `burst`, return when none is left, after waiting for abandoned leases to end."""
-    presence, sweep_timer, outside = Presence(site, lanes), SweepTimer(site), OutsideThreads(site)
-    inside, has_worked = [lane for lane in lanes if lane in INSIDE], False
+    presence, sweep_timer, outside = WorkerHeartbeat(site, lanes), SweepTimer(site), OutsideThreads(site)
+    inside, has_worked = [lane for lane in lanes if lane in INSIDE_LANES], False
     try:
         while not until():
             try:

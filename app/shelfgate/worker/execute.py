@@ -78,7 +78,7 @@ def run_chain(site: Site, job_id: int, between: Callable[[], None]) -> bool:
 def _run_logged(lease: Lease) -> None:
     began = time.perf_counter()
     # What a job stores and logs must not depend on the language of whoever runs it.
-    with i18n.speaking(i18n.ENGLISH), logs.context(job_id=lease.job_id, job=lease.kind, attempt=lease.attempts):
+    with i18n.use_language(i18n.ENGLISH), logs.context(job_id=lease.job_id, job=lease.kind, attempt=lease.attempts):
         _run_with_lease(lease)
         # Singletons come round all day, whether or not anything has happened.
         level = logging.DEBUG if lease.is_singleton and not lease.task_id else logging.INFO
@@ -92,7 +92,7 @@ def _run_with_lease(lease: Lease) -> None:
             with site.db.read() as conn:
                 for names in conn.execute(select(task.c.public_id, task.c.trace_id).where(task.c.id == lease.task_id)):
                     logs.follow_task(*names)
-        with lease.kept_alive():
+        with lease.keep_alive():
             _run(handler_for(lease.kind), lease)
     except LeaseLost:
         log.info("job %s (%s) was cancelled, or has passed to another worker", lease.job_id, lease.kind)
@@ -134,7 +134,7 @@ def _after_failure(handler: Handler, lease: Lease, error: Exception) -> None:
     # A statement's text holds other rows' values, so only the driver's own words are kept.
     cause = error.orig if isinstance(error, DBAPIError) else error
     message = f"{type(cause).__name__}: {cause}"[:300]
-    if full := disk.full_disk_behind(error):
+    if full := disk.find_disk_full(error):
         if _stops_at_full_disk.get():
             _release_uncounted(lease)
             raise full

@@ -10,7 +10,7 @@ from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.base import Channel
 from shelfgate.errors import Code
 from shelfgate.infra.db.tables import job
-from shelfgate.infra.jobs import NewJob, ensure
+from shelfgate.infra.jobs import NewJob, ensure_singletons
 from shelfgate.infra.site import Site
 from shelfgate.worker.execute import MAX_ATTEMPTS, run_job
 
@@ -25,7 +25,7 @@ def run_while(site: Site, next_job: Callable[[Connection], NewJob | None], failu
         if new is None:
             return
         if not _step(site, new.singleton, failure):
-            ensure(site.db, new)
+            ensure_singletons(site.db, new)
 
 
 def catch_up(site: Site, channel: Channel, is_behind: Callable[[Connection], bool], failure: Code) -> None:

@@ -10,11 +10,11 @@ from shelfgate.errors import QualityCode
 from shelfgate.infra.accounts import SYSTEM, Actor
 from shelfgate.infra.db.rows import InspectionRunRow
 from shelfgate.infra.db.tables import task
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.infra.site import Site
 from shelfgate.ops.inspections import recheck, runs, takedowns
 from shelfgate.pipeline.statuses import BUSY, TaskType
-from shelfgate.sources.suppliers import hand_back
+from shelfgate.sources.suppliers import protections
 from shelfgate.worker.embedded import finish_task
 from shelfgate.worker.foreground import catch_up, run_to_end
 from shelfgate.worker.jsonld import render_backlog
@@ -40,7 +40,7 @@ def take_down_now(site: Site, by: Actor, seen: int) -> InspectionRunRow:
 
 def _follow_up(site: Site) -> None:
     run_to_end(site, takedowns.KIND, _FAILED)
-    run_to_end(site, hand_back.ROUND.kind, _FAILED)
+    run_to_end(site, protections.EXPIRY_JOB.kind, _FAILED)
     is_system_task = (task.c.operator_id == SYSTEM.name) & task.c.status.in_(BUSY)
     with site.db.read() as conn:
         task_ids = conn.scalars(select(task.c.id).where(is_system_task, task.c.task_type == TaskType.OPS_EDIT)).all()
@@ -48,7 +48,7 @@ def _follow_up(site: Site) -> None:
         finish_task(site, task_id)
     render_backlog(site, _FAILED)
     _catch_up(site, QUALITY)
-    ensure(site.db, recheck.EVERY_MINUTE.job)
+    ensure_singletons(site.db, recheck.EVERY_MINUTE.job)
     run_to_end(site, recheck.EVERY_MINUTE.kind, _FAILED)
 
 

@@ -6,7 +6,7 @@ from shelfgate.catalog.outbox import consumers
 from shelfgate.channels import runner
 from shelfgate.channels.jsonld import consumer, mirror, progress, styles
 from shelfgate.channels.jsonld.consumer import JSONLD
-from shelfgate.errors import Code, MarkupCode
+from shelfgate.errors import Code, JsonLdCode
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.site import Site
 from shelfgate.worker.foreground import catch_up, run_while
@@ -19,7 +19,7 @@ def build_now(site: Site, *, full: bool = False) -> None:
     _refuse_if_paused(site)
     if full:
         site.db.transact(lambda conn: progress.rebuild(conn, COMMAND_LINE))
-    render_backlog(site, MarkupCode.BUILD_FAILED)
+    render_backlog(site, JsonLdCode.BUILD_FAILED)
     _refuse_if_paused(site)
     mirror_now(site)
 
@@ -32,10 +32,10 @@ def render_backlog(site: Site, failure: Code) -> None:
 
 
 def mirror_now(site: Site) -> None:
-    run_while(site, lambda conn: next(mirror.due_jobs(site, conn), None), MarkupCode.BUILD_FAILED)
+    run_while(site, lambda conn: next(mirror.due_jobs(site, conn), None), JsonLdCode.BUILD_FAILED)
 
 
 def _refuse_if_paused(site: Site) -> None:
     with site.db.read() as conn:
         if progress.is_paused(conn):
-            raise MarkupCode.DELIVERY_PAUSED.refusal()
+            raise JsonLdCode.DELIVERY_PAUSED.refusal()

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from shelfgate.infra.jobs import Lane, notify_workers
 from shelfgate.infra.jobs.heartbeats import worker_id
-from shelfgate.infra.jobs.lease import give_back
+from shelfgate.infra.jobs.lease import release_worker_leases
 from shelfgate.infra.jobs.queue import due_jobs
 from shelfgate.infra.site import Site
 from shelfgate.worker.execute import run_job
@@ -42,7 +42,7 @@ class OutsideThreads:
             thread.join(max(deadline - time.monotonic(), 0))
         if any(thread.is_alive() for thread in self._threads):
             with suppress(DBAPIError):  # the leases would lapse by themselves, only later
-                self._site.db.transact(lambda conn: give_back(conn, worker_id(), Lane.OUTSIDE))
+                self._site.db.transact(lambda conn: release_worker_leases(conn, worker_id(), Lane.OUTSIDE))
 
     def _due(self, limit: int) -> list[int]:
         with self._site.db.read() as conn:

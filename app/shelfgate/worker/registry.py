@@ -24,9 +24,9 @@ from shelfgate.review.group_decisions import decide_slice
 from shelfgate.sources.bulk_edits import bulk, sales
 from shelfgate.sources.sheets import parse_job
 from shelfgate.sources.stock import code_files, pools, retry, stock_files
-from shelfgate.sources.suppliers import fetch_job, hand_back, load_job
+from shelfgate.sources.suppliers import fetch_job, load_job, protections
 from shelfgate.sources.suppliers.pages import prune as prune_supplier_pages
-from shelfgate.sources.suppliers.runs import retry_by_letter
+from shelfgate.sources.suppliers.runs import retry_dead_letter
 from shelfgate.sources.suppliers.schedule import start_due
 from shelfgate.worker import dead_letter_retries
 
@@ -59,7 +59,7 @@ HANDLERS = {
     "end_undo": Handler(update_original),
     "end_retry": Handler(resolve.end_retry),
     "letters_action": Handler(letter_actions.act_on_slice),
-    "hand_back": Handler(hand_back.inspect),
+    "hand_back": Handler(protections.run_expiry),
     "read_stock": Handler(stock_files.read, stock_files.give_up),
     "resend_stock": Handler(retry.start, retry.give_up),
     "reread_stock": Handler(retry.read, stock_files.give_up),
@@ -78,7 +78,7 @@ HANDLERS = {
     "supplier_schedule": Handler(start_due),
     "supplier_fetch": Handler(fetch_job.fetch, fetch_job.give_up),
     "supplier_load": Handler(load_job.load, load_job.give_up),
-    "supplier_retry": Handler(retry_by_letter),
+    "supplier_retry": Handler(retry_dead_letter),
     "prune_supplier_pages": Handler(prune_supplier_pages),
     "download": Handler(downloads.write, downloads.give_up),
 }

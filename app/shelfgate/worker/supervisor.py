@@ -13,7 +13,7 @@ from datetime import timedelta
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.errors import ActionCode
-from shelfgate.infra.jobs.heartbeats import heard_from, worker_id
+from shelfgate.infra.jobs.heartbeats import live_workers, worker_id
 from shelfgate.infra.site import Site
 
 log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def _kill_frozen(site: Site, workers: Sequence[_Child]) -> None:
     """Kill workers without a heartbeat. On SQLite one may hold the write lock, which only its death releases."""
     silence_limit = max(site.settings.lease_seconds, 20)
     with suppress(DBAPIError), site.db.read() as conn:
-        alive = heard_from(conn, timedelta(seconds=silence_limit))
+        alive = live_workers(conn, timedelta(seconds=silence_limit))
         for child in workers:
             if time.monotonic() - child.started > silence_limit and worker_id(child.process.pid) not in alive:
                 log.warning("worker %s has no heartbeat; replacing it", child.process.pid)

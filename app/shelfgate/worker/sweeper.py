@@ -10,15 +10,15 @@ from sqlalchemy.exc import DBAPIError
 
 from shelfgate.channels import runner
 from shelfgate.channels.registry import CHANNELS
-from shelfgate.infra.jobs import NewJob, ensure, notify_workers
-from shelfgate.infra.jobs.schedule import Periodic, fire_due
+from shelfgate.infra.jobs import NewJob, ensure_singletons, notify_workers
+from shelfgate.infra.jobs.schedule import PeriodicJob, enqueue_due
 from shelfgate.infra.site import Site
 from shelfgate.ops.inspections import recheck, runs
 from shelfgate.ops.reports import alerts, daily_counts, site_totals
 from shelfgate.ops.retention import rounds as retention
-from shelfgate.sources.suppliers import hand_back
 from shelfgate.sources.suppliers import load_job as supplier_loading
 from shelfgate.sources.suppliers import pages as supplier_pages
+from shelfgate.sources.suppliers import protections
 from shelfgate.sources.suppliers import schedule as supplier_schedule
 from shelfgate.worker import dead_letter_retries
 
@@ -32,9 +32,9 @@ JOB_FINDERS: list[JobFinder] = [
     supplier_loading.due_jobs,
     dead_letter_retries.due_jobs,
 ]
-PERIODIC: list[Periodic] = [
+PERIODIC: list[PeriodicJob] = [
     *(daily_counts.ROUND, site_totals.ROUND, alerts.ROUND),
-    hand_back.ROUND,
+    protections.EXPIRY_JOB,
     retention.DAILY,
     supplier_pages.PRUNING,
     runs.DAILY,
@@ -46,8 +46,8 @@ def sweep(site: Site) -> None:
     """Enqueue all that is due. Every worker calls this between jobs; each singleton still exists only once."""
     with site.db.read() as conn:
         jobs = due_singletons(site, conn)
-    ensure(site.db, *jobs)
-    fire_due(site.db, [*PERIODIC, *(periodic for channel in CHANNELS for periodic in channel.periodic_jobs)])
+    ensure_singletons(site.db, *jobs)
+    enqueue_due(site.db, [*PERIODIC, *(periodic for channel in CHANNELS for periodic in channel.periodic_jobs)])
     notify_workers(site)
 
 

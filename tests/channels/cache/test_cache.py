@@ -8,7 +8,7 @@ from shelfgate.channels.cache.consumer import CACHE
 from shelfgate.channels.quality import IssueKind
 from shelfgate.channels.status import consumer_status
 from shelfgate.infra.accounts import COMMAND_LINE
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.ops.inspections import derived_data
 from shelfgate.worker import embedded
 from shelfgate.worker.inspections import inspect_now
@@ -57,7 +57,7 @@ def test_while_redis_is_away_reads_go_on_and_the_consumer_keeps_its_place(site, 
     redis.stop()
     assert read(site, spu_id) == read(site, spu_id) == (shop.live("A"), True)
     assert derived_data.compare(site, IssueKind.CACHE_BEHIND, [spu_id]) is None
-    ensure(site.db, CACHE.job())
+    ensure_singletons(site.db, CACHE.job())
     assert embedded.run_next(site)
     with site.db.read() as conn:
         assert consumer_status(conn, CACHE.name).behind == 1

@@ -4,7 +4,7 @@ import pytest
 
 from shelfgate import clock
 from shelfgate.catalog import outbox
-from shelfgate.catalog.outbox import Cursor, EventType, Selection, consumers, feed
+from shelfgate.catalog.outbox import Cursor, EventFilter, EventType, consumers, feed
 from shelfgate.catalog.outbox.events import types_in
 from shelfgate.channels.jsonld import outcomes
 from shelfgate.channels.status import consumer_status
@@ -83,12 +83,12 @@ def test_every_page_size_and_filter_reads_each_event_once(site, shop, monkeypatc
         return events
 
     with site.db.read() as conn:
-        everything = read(1000, Selection())
+        everything = read(1000, EventFilter())
         assert len({event.id for event in everything}) == sum(
             len(types_in(row.event_types)) for row in outbox.read(conn, 0, 10)
         )
-        assert all(read(limit, Selection()) == everything for limit in (1, 2, 5, 6, 7))
-        ours = Selection([EventType.OFFER], shop.merchant.id)
+        assert all(read(limit, EventFilter()) == everything for limit in (1, 2, 5, 6, 7))
+        ours = EventFilter([EventType.OFFER], shop.merchant.id)
         assert [(event.id, event.merchant, event.product) for event in read(1, ours)] == [
             ("evt_1_3", "acme", "S0"),
             ("evt_5_3", "acme", "S4"),

@@ -19,7 +19,7 @@ from shelfgate.channels.webhooks.subscription import Subscription
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.db import tables
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.worker import embedded
 from tests.support.receiver import DOWN, OK
 from tests.support.sheets import things
@@ -213,7 +213,7 @@ def test_old_messages_are_pruned_unless_they_still_wait(site, shop, receiver, tr
     shop.work()
     do(site, consumers.pause, hook.endpoint.consumer)
     travel(days=31)
-    ensure(site.db, retention.ROUND.job)
+    ensure_singletons(site.db, retention.ROUND.job)
     shop.work()
 
     assert [row.status for row in shop.rows(tables.webhook_message)] == ["WAITING"]

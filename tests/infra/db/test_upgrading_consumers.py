@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import Column, MetaData, Table, select
 
 from shelfgate import clock
-from shelfgate.errors import LetterCode, MarkupCode
+from shelfgate.errors import DeadLetterCode, JsonLdCode
 from shelfgate.infra.db import columns, tables
 from shelfgate.infra.db.migrate import revisions, upgrade
 from shelfgate.infra.site import open_site, unmigrated_site
@@ -23,7 +23,7 @@ OLD_ENDPOINT = Table(
 
 
 def add_dead_letter(conn, name, stage, **values):
-    problem = LetterCode.CONSUMER_STALLED.error(cause="down")
+    problem = DeadLetterCode.CONSUMER_STALLED.error(cause="down")
     usual = {"error_type": "RETRYABLE", "error_code": problem.code.name, "problem": problem.to_json()}
     usual |= {"object_key": name, "error_stage": stage, "resend": "job", "status": "PENDING", "created_at": clock.now()}
     conn.execute(tables.dead_letter.insert().values(usual | values))
@@ -53,7 +53,7 @@ def site(empty):
         add_dead_letter(conn, "fixed", "JSONLD", spu_id=1, status="IGNORED", resolved_at=now)
         add_dead_letter(conn, "ignored", "JSONLD", spu_id=2, status="IGNORED", resolved_at=now)
         add_dead_letter(conn, "open", "JSONLD", spu_id=3)
-        failing = {"version": 1, "sku_count": 0, "problem": MarkupCode.MARKUP_NOT_RENDERED.error(cause="").to_json()}
+        failing = {"version": 1, "sku_count": 0, "problem": JsonLdCode.MARKUP_NOT_RENDERED.error(cause="").to_json()}
         conn.execute(tables.jsonld_product.insert().values(spu_id=2, **failing))
         conn.execute(tables.job.insert().values(kind="find_stalls", lane=0, args={}, due_at=now, created_at=now))
     db.engine.dispose()

@@ -2,14 +2,14 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from shelfgate.infra.db import tables
-from shelfgate.infra.jobs.schedule import Periodic, fire_due
+from shelfgate.infra.jobs.schedule import PeriodicJob, enqueue_due
 
-HOURLY = [Periodic("chime", timedelta(hours=1))]
+HOURLY = [PeriodicJob("chime", timedelta(hours=1))]
 
 
 def look_together(site):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: fire_due(site.db, HOURLY), range(4)))
+        list(pool.map(lambda _: enqueue_due(site.db, HOURLY), range(4)))
 
 
 def finish_all(site):
@@ -28,6 +28,6 @@ def test_a_round_fires_once_however_many_look_and_however_many_were_missed(site,
 
 def test_a_round_is_skipped_while_the_last_is_still_at_work(site, travel):
     for _ in range(3):
-        fire_due(site.db, HOURLY)
+        enqueue_due(site.db, HOURLY)
         travel(hours=1)
     assert finish_all(site) == 1

@@ -9,7 +9,7 @@ from shelfgate.channels.webhooks.subscription import Subscription
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.db import tables
 from shelfgate.infra.jobs import Lane
-from shelfgate.infra.jobs.heartbeats import Presence
+from shelfgate.infra.jobs.heartbeats import WorkerHeartbeat
 from shelfgate.ops.reports import alerts
 from shelfgate.review import decisions
 from tests.support.console import Console, words
@@ -26,7 +26,7 @@ WARNING = "no worker is running for it"
 def checked(site):
     alerts.check(site)
     with site.db.read() as conn:
-        return {(row.kind, row.subject): row for row in alerts.still_open(conn)}
+        return {(row.kind, row.subject): row for row in alerts.open_alerts(conn)}
 
 
 def kinds(site):
@@ -127,13 +127,13 @@ def test_whoever_waits_is_told_when_no_worker_serves_their_lane(console, shop, t
     assert WARNING not in merchant.read(export)
 
     time(minutes=1)
-    Presence(shop.site, [Lane.QUICK, Lane.BULK]).beat()
+    WorkerHeartbeat(shop.site, [Lane.QUICK, Lane.BULK]).beat()
     assert [merchant.read(url).count(WARNING) for url in (export, "/", "/products")] == [1, 1, 1]
     page = operator.read("/workers")
     assert ("shelfgate worker --lane long" in page, "Idle just now quick, bulk" in page) == (True, True)
     assert "a whole large file None 0 1 0 60 seconds ago" in page
 
-    Presence(shop.site, [Lane.LONG]).beat()
+    WorkerHeartbeat(shop.site, [Lane.LONG]).beat()
     assert WARNING not in merchant.read(export)
     time(minutes=1)
     assert ("Silent" in operator.read("/workers"), WARNING in merchant.read(export)) == (True, True)

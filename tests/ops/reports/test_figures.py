@@ -12,7 +12,7 @@ from openpyxl import load_workbook
 from shelfgate.history import rollback
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import tables
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.ops.reports import coverage, daily_counts, measures, site_totals
 from shelfgate.ops.reports.figures import Unit
 from shelfgate.ops.reports.periods import Period
@@ -69,7 +69,7 @@ def rows_behind(visitor, url):
 
 
 def run_round(site, periodic):
-    ensure(site.db, periodic.job)
+    ensure_singletons(site.db, periodic.job)
     while embedded.run_next(site):
         pass
 
@@ -107,7 +107,7 @@ def test_the_figures_of_a_known_history(site, time, monkeypatch):
     time(hours=3)
     with site.db.write() as conn:
         conflict = tables.dead_letter.c.error_code == "VERSION_CONFLICT"
-        assert dead_letters.close(conn, conflict, dead_letters.LetterStatus.RESOLVED) == 1
+        assert dead_letters.close(conn, conflict, dead_letters.DeadLetterStatus.RESOLVED) == 1
     expected |= {"Open now": "4", "Age of the oldest": "5.7 hr", "Dead-letter fix rate": "20%"}
     assert values(operator) == expected
     resolved = shown["Dead-letter fix rate"][1]

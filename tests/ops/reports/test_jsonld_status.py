@@ -6,7 +6,7 @@ import pytest
 
 from shelfgate.channels.jsonld import releases
 from shelfgate.infra.db import tables
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.ops.reports import site_totals
 from tests.support.forms import form_on
 from tests.support.jsonld import Markup
@@ -29,7 +29,7 @@ def test_a_category_that_is_switched_off_has_no_coverage(markup, operator, conso
     monkeypatch.setattr(site_totals, "SMALL", small)
     markup.add("Mug")
     markup.build()
-    ensure(markup.site.db, site_totals.ROUND.job)
+    ensure_singletons(markup.site.db, site_totals.ROUND.job)
     markup.shop.work()
     assert "General goods 100%" in operator.read("/dashboard")
     admin = console.sign_in("admin")

@@ -35,7 +35,7 @@ def blobs(site, kind):
 
 def ignore_letters(site):
     site.db.transact(
-        lambda conn: dead_letters.close(conn, tables.dead_letter.c.id > 0, dead_letters.LetterStatus.IGNORED)
+        lambda conn: dead_letters.close(conn, tables.dead_letter.c.id > 0, dead_letters.DeadLetterStatus.IGNORED)
     )
 
 
@@ -79,13 +79,13 @@ def test_the_daily_job_prunes_what_is_old_and_finished_and_nothing_that_waits(sh
     Task(shop, undo_requests.start(site, OPERATOR, recent.row)).finish().confirm()
     assert roll_back(shop, "M3", 1).counts == {"published": 1}
     build_now(site)
-    assert b'"price":"100.00"' in served_documents.Reader(site.db).by_code("acme", "M4").body
+    assert b'"price":"100.00"' in served_documents.DocumentReader(site.db).by_code("acme", "M4").body
 
 
 @pytest.mark.only("sqlite")
 def test_a_blob_without_a_row_goes_at_its_second_sighting_unless_another_site_shares_the_store(shop, travel):
     site = shop.site
-    host_check.join(site)
+    host_check.check_process(site)
     shop.upload(MUGS)
     owned = set(site.blobs.keys())
     orphans = {"uploads/lost", "rows/tlost/0.jsonl.gz", "stock/lost", "suppliers/9/a.gz", "suppliers/pushed/a.gz"}

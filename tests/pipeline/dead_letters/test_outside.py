@@ -56,7 +56,7 @@ def test_a_resolved_letter_reopens_while_its_webhook_fails(site, shop, travel, r
     request.addfinalizer(Receiver(usual=DOWN).subscribe(site).stop)
     shop.upload("sku,title,price,stock\nMUG,Mug,10,1\n")
     shop.work()
-    site.db.transact(lambda conn: dead_letters.close(conn, true(), dead_letters.LetterStatus.RESOLVED, by="olga"))
+    site.db.transact(lambda conn: dead_letters.close(conn, true(), dead_letters.DeadLetterStatus.RESOLVED, by="olga"))
     travel(hours=2)
     shop.work()
     assert [(letter.status, letter.resolved_at) for letter in shop.rows(tables.dead_letter)] == [("PENDING", None)]

@@ -12,7 +12,7 @@ from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import tables
 from shelfgate.infra.dead_letters import ActionName, DeadLetterAction
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.ops.verify import run_checks
 from shelfgate.pipeline.apply.batch import Batch
 from shelfgate.worker import dead_letter_retries
@@ -45,7 +45,7 @@ def letter(shop):
 
 
 def run_retries(shop):
-    ensure(shop.site.db, dead_letter_retries.JOB)
+    ensure_singletons(shop.site.db, dead_letter_retries.JOB)
     while run_next(shop.site):
         pass
     for task in shop.rows(tables.task):

@@ -7,13 +7,13 @@ import pytest
 from shelfgate import clock
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.db import tables
-from shelfgate.infra.jobs import Lane, ensure
+from shelfgate.infra.jobs import Lane, ensure_singletons
 from shelfgate.infra.site import open_site
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.ownership import clashes
-from shelfgate.sources.suppliers import hand_back, load_job, registry, runs
-from shelfgate.sources.suppliers.batches import RunKind
+from shelfgate.sources.suppliers import load_job, protections, registry, runs
+from shelfgate.sources.suppliers.run_state import RunKind
 from shelfgate.sources.suppliers.setup import Connector, Setup
 from shelfgate.worker.embedded import run_next
 from shelfgate.worker.inspections import inspect_now
@@ -44,7 +44,7 @@ class Feed:
         with self.site.db.read() as conn:
             wanted = load_job.job_for(conn, self.row.id)
         if wanted:
-            ensure(self.site.db, wanted)
+            ensure_singletons(self.site.db, wanted)
         while not self.shop.count(tables.job, tables.job.c.kind == "apply"):
             assert run_next(self.site)
         return Task(self.shop, self.shop.rows(tables.task)[-1])
@@ -73,7 +73,7 @@ def state(shop, code="A"):
 
 
 def inspect(shop):
-    ensure(shop.site.db, hand_back.ROUND.job)
+    ensure_singletons(shop.site.db, protections.EXPIRY_JOB.job)
     while run_next(shop.site):
         pass
 

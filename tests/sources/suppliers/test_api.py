@@ -11,7 +11,7 @@ from shelfgate.infra import dead_letters
 from shelfgate.infra.db import tables
 from shelfgate.infra.jobs import Lane
 from shelfgate.sources.suppliers import runs
-from shelfgate.sources.suppliers.batches import RunKind
+from shelfgate.sources.suppliers.run_state import RunKind
 from shelfgate.worker.embedded import run_next
 from tests.support.servers import wait_until
 from tests.support.shop import OPERATOR

@@ -7,7 +7,7 @@ import pytest
 
 from shelfgate.history import undo_requests
 from shelfgate.infra.db import tables
-from shelfgate.infra.jobs import Lane, ensure
+from shelfgate.infra.jobs import Lane, ensure_singletons
 from shelfgate.ops.downloads import error_files
 from shelfgate.ops.verify import run_checks
 from shelfgate.sources.suppliers import pages, registry
@@ -138,7 +138,7 @@ def test_a_replay_uses_todays_mapping_and_undoes_nothing_newer(shop, server, tra
     assert old.replay().row.figures["stale"] == 2
     supplier.change(full_hours=0)
     travel(days=15)
-    ensure(shop.site.db, pages.PRUNING.job)
+    ensure_singletons(shop.site.db, pages.PRUNING.job)
     while run_next(shop.site, [Lane.BULK]):
         pass
     assert shop.count(tables.sync_page) == 0

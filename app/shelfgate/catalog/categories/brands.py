@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import clock
 from shelfgate.catalog.categories import mappings
-from shelfgate.catalog.categories.list_entries import checked_text, matches
+from shelfgate.catalog.categories.list_entries import matches, validate_text
 from shelfgate.catalog.categories.lookup import MasterDataKind
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
@@ -33,7 +33,7 @@ def listing(conn: Connection, search: str, after: Any) -> Page:
 def add(conn: Connection, by: Actor, lines: str) -> list[str]:
     """Add the brands typed one on each line, and return the new ones."""
     typed = [line for line in lines.splitlines() if line.strip()] or [""]
-    if added := add_brands(conn, [checked_text("names", _("Names"), line) for line in typed]):
+    if added := add_brands(conn, [validate_text("names", _("Names"), line) for line in typed]):
         audit.record(conn, by.name, "brand.added", names=added[:100], count=len(added))
     return added
 

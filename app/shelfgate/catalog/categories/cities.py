@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 
 from shelfgate.catalog.categories import mappings
-from shelfgate.catalog.categories.list_entries import checked_code, checked_countries, checked_text, matches
+from shelfgate.catalog.categories.list_entries import matches, validate_code, validate_countries, validate_text
 from shelfgate.catalog.categories.lookup import MasterDataKind
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
@@ -25,8 +25,8 @@ def find(conn: Connection, code: str) -> Record | None:
 
 
 def save(conn: Connection, by: Actor, code: str, name: str, country: str, *, is_new: bool) -> None:
-    code, name = checked_code(code), checked_text("name", _("Name"), name)
-    country_code = next(iter(checked_countries("country", _("Country"), country)), None)
+    code, name = validate_code(code), validate_text("name", _("Name"), name)
+    country_code = next(iter(validate_countries("country", _("Country"), country)), None)
     values = {"name": name, "name_key": fold(name), "country": country_code}
     if not find(conn, code):
         conn.execute(city.insert().values(code=code, **values))

@@ -18,7 +18,7 @@ def matches(folded: ColumnElement[Any], search: str) -> ColumnElement[bool]:
     return func.instr(folded, literal(fold(search), Key)) > 0 if search.strip() else true()
 
 
-def checked_countries(field: str, label: str, text: str) -> tuple[str, ...]:
+def validate_countries(field: str, label: str, text: str) -> tuple[str, ...]:
     codes = tuple(dict.fromkeys(text.upper().replace(",", " ").split()))
     for code in codes:
         if not (len(code) == 2 and code.isalpha() and code in Locale("en").territories):
@@ -27,14 +27,14 @@ def checked_countries(field: str, label: str, text: str) -> tuple[str, ...]:
     return codes
 
 
-def checked_code(text: str) -> str:
+def validate_code(text: str) -> str:
     code = text.strip().upper()
     if not _CODE.fullmatch(code):
         raise SetupCode.CODE_INVALID.refusal("code", value=text[:40])
     return code
 
 
-def checked_text(field: str, label: str, text: str) -> str:
+def validate_text(field: str, label: str, text: str) -> str:
     if not (text := text.strip()):
         raise SetupCode.ENTRY_EMPTY.refusal(field, label=label)
     if not key_fits(text):

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, select
 
-from shelfgate.catalog.categories.rule_templates import copies
+from shelfgate.catalog.categories.rule_templates import patch_values
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import brand, city, value_mapping
 from shelfgate.model.document import Product
@@ -77,7 +77,7 @@ def look_up(conn: Connection, merchant_id: int, words: Iterable[Word]) -> Master
         keys[kind].add(word_key(target))
     brand_rows = fetch_in(conn, select(brand), brand.c.name_key, keys[MasterDataKind.BRAND])
     brands = {row.name_key: row.name for row in brand_rows}
-    return MasterDataLookup(mapped, brands, _cities(conn, keys[MasterDataKind.CITY]), copies(conn))
+    return MasterDataLookup(mapped, brands, _cities(conn, keys[MasterDataKind.CITY]), patch_values(conn))
 
 
 def _cities(conn: Connection, keys: set[str]) -> dict[str, str]:

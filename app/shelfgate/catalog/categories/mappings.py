@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select
 
 from shelfgate import clock
-from shelfgate.catalog.categories.list_entries import checked_text, matches
+from shelfgate.catalog.categories.list_entries import matches, validate_text
 from shelfgate.catalog.categories.lookup import EVERY_MERCHANT, MasterDataKind, look_up, word_key
 from shelfgate.catalog.categories.templates import current_templates
 from shelfgate.errors import SetupCode
@@ -37,8 +37,8 @@ def save(
     conn: Connection, by: Actor, kind: MasterDataKind, word: str, target: str, merchant_id: int = EVERY_MERCHANT
 ) -> str:
     """Save a word's mapping, replacing any earlier one. Return the target as its list spells it."""
-    word = checked_text("word", _("Word"), word)
-    target = _entry(conn, kind, checked_text("target", _("Means"), target))
+    word = validate_text("word", _("Word"), word)
+    target = _entry(conn, kind, validate_text("target", _("Means"), target))
     identity = _identity(kind, word, merchant_id)
     conn.execute(value_mapping.delete().filter_by(**identity))
     details = {"word": word, "target": target, "created_by": by.name, "created_at": clock.now()}

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
-from shelfgate.catalog.categories.list_entries import checked_text
+from shelfgate.catalog.categories.list_entries import validate_text
 from shelfgate.catalog.categories.templates import current_templates
 from shelfgate.errors import ActionCode, SetupCode
 from shelfgate.i18n import _
@@ -28,7 +28,7 @@ def find(conn: Connection, kind: str, code: str) -> Record | None:
     return conn.execute(select(rule_template).where(_where_template(kind, code))).first()
 
 
-def copies(conn: Connection) -> dict[str, dict[str, Fields]]:
+def patch_values(conn: Connection) -> dict[str, dict[str, Fields]]:
     """Return each template as a patch value, by the document's field and then by code."""
     found: dict[str, dict[str, Fields]] = {f"{kind}_rule": {} for kind in TYPES}
     for row in conn.execute(select(rule_template).order_by(rule_template.c.code)):
@@ -40,7 +40,7 @@ def save(conn: Connection, by: Actor, kind: str, name: str, rule: Rule, revision
     """Save a template. `revision` is the one that was edited, or 0 for a new template."""
     definition = rule.model_dump(mode="json", exclude_defaults=True, exclude={"code"})
     values: dict[str, Any] = {
-        "name": checked_text("name", _("Name"), name),
+        "name": validate_text("name", _("Name"), name),
         "definition": definition,
         "revision": revision + 1,
         "updated_by": by.name,

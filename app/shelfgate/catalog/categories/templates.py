@@ -84,7 +84,7 @@ def next_version(conn: Connection, template: CategoryTemplate) -> int:
     return restores.next_number(template.version, restores.id_floor(conn))
 
 
-def rebased(base: CategoryTemplate, newest: CategoryTemplate, edited: CategoryTemplate) -> CategoryTemplate:
+def rebase_template(base: CategoryTemplate, newest: CategoryTemplate, edited: CategoryTemplate) -> CategoryTemplate:
     """Apply an admin's changes from `base` to the newest version. Where both changed a value, the admin's wins."""
     old, new = _flat(base), _flat(edited)
     merged = _flat(newest) | {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}

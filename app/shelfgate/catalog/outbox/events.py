@@ -56,9 +56,9 @@ _BY_TOPIC = {
 STOCK_EVENTS = frozenset({EventType.STOCK, EventType.CACHE})
 
 
-def stock_events(*, turned: bool) -> frozenset[EventType]:
+def stock_events(*, availability_changed: bool) -> frozenset[EventType]:
     """Marketing hears only that something has run out or come back, not of every sale."""
-    return STOCK_EVENTS | {EventType.MARKETING} if turned else STOCK_EVENTS
+    return STOCK_EVENTS | {EventType.MARKETING} if availability_changed else STOCK_EVENTS
 
 
 def publish_events(changed_paths: Iterable[str]) -> frozenset[EventType]:

@@ -54,14 +54,14 @@ class PublicEvent:
 
 
 @dataclass(frozen=True)
-class Selection:
+class EventFilter:
     types: Collection[EventType] | None = None
     merchant_id: int | None = None
     spu_id: int | None = None
     trace_id: str | None = None
 
 
-EVERYTHING = Selection()
+EVERYTHING = EventFilter()
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class EventPage:
     has_more: bool
 
 
-def events_after(conn: Connection, cursor: Cursor, limit: int, selection: Selection = EVERYTHING) -> EventPage:
+def events_after(conn: Connection, cursor: Cursor, limit: int, selection: EventFilter = EVERYTHING) -> EventPage:
     """Return a page of events, oldest first. With a filter, a page may be short or empty and yet not the last."""
     end = head = log.head(conn)
     if selection.spu_id is None:
@@ -92,7 +92,7 @@ def events_after(conn: Connection, cursor: Cursor, limit: int, selection: Select
     return EventPage(events, max(Cursor(end), cursor), has_more=end < head)
 
 
-def changes_before(conn: Connection, before: int | None, selection: Selection, size: int = 50) -> Page:
+def changes_before(conn: Connection, before: int | None, selection: EventFilter, size: int = 50) -> Page:
     """Return a page of the log's rows, newest first. With a filter, a short page need not be the last."""
     query, floor = _changes(selection), 0
     if selection.spu_id is None:
@@ -113,7 +113,7 @@ def events_of(row: OutboxEventDetailRow, types: Collection[EventType] | None = N
     ]
 
 
-def _changes(selection: Selection) -> Query:
+def _changes(selection: EventFilter) -> Query:
     conditions: list[ColumnElement[bool]] = [
         column == value
         for column, value in (

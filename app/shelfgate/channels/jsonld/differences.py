@@ -31,7 +31,7 @@ class RenderComparison(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Changed:
+class ProductDifferences:
     """One product's documents in two releases or styles."""
 
     spu_id: int
@@ -77,7 +77,7 @@ def of_product(before: Mapping[int, bytes], after: Mapping[int, bytes]) -> list[
 
 def of_releases(
     conn: Connection, old: int, new: int, after: int = 0, size: int = 20
-) -> tuple[list[Changed], int | None]:
+) -> tuple[list[ProductDifferences], int | None]:
     """Return a page of the products that differ between two releases, and the `after` of the next page."""
     following = select(artifact.c.spu_id).distinct().where(artifact.c.spu_id + 0 > after)
     touched = sorted(
@@ -90,7 +90,7 @@ def of_releases(
     spu_ids = touched[:size]
     titles = {row.id: row.title for row in fetch_in(conn, select(spu.c.id, spu.c.title), spu.c.id, spu_ids)}
     was, now = (_bodies(conn, number, spu_ids) for number in (old, new))
-    changed = [Changed(i, titles[i], not was[i], not now[i], of_product(was[i], now[i])) for i in spu_ids]
+    changed = [ProductDifferences(i, titles[i], not was[i], not now[i], of_product(was[i], now[i])) for i in spu_ids]
     return [product for product in changed if product.differences], spu_ids[-1] if len(touched) > size else None
 
 
@@ -104,13 +104,15 @@ def render_both(
     return list(map(RenderComparison, products, *bodies))
 
 
-def of_styles(site: Site, conn: Connection, after: int = 0, size: int = 20) -> tuple[list[Changed], int | None]:
+def of_styles(
+    site: Site, conn: Connection, after: int = 0, size: int = 20
+) -> tuple[list[ProductDifferences], int | None]:
     """Return a page of what the configured style would change today, and the `after` of the next page."""
     listed = jsonld_difference.c.spu_id
     spu_ids = conn.scalars(select(listed).where(listed > after).order_by(listed).limit(size + 1)).all()
     configured = render_config.for_style(site, conn, styles.configured(conn))
     changed = [
-        Changed(live.id, live.product.title or "", not old, not new, of_product(old, new))
+        ProductDifferences(live.id, live.product.title or "", not old, not new, of_product(old, new))
         for live, old, new in render_both(conn, spu_ids[:size], render_config.load(site, conn), configured)
         if old != new
     ]

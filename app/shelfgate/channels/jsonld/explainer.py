@@ -21,7 +21,7 @@ from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
 from shelfgate.infra.db.rows import ArtifactRow
-from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.patch import renumber
@@ -173,7 +173,7 @@ def _what_is_pinned(pointer: releases.Pointer) -> str:
 def _why_behind(conn: Connection) -> tuple[str, str]:
     if progress.is_paused(conn):
         return _("Delivery of JSON-LD is paused, so the latest change waits."), _("An operator can resume it.")
-    if not heard_from(conn):
+    if not live_workers(conn):
         return _("No worker is running, so the latest change waits."), _("Start one, or run shelfgate jsonld build.")
     if progress.load(conn).cursor is not None:
         return _("All products are being rendered again, and this one is still to come."), ""

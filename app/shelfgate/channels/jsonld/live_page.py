@@ -10,7 +10,7 @@ from typing import Any
 from shelfgate.channels.jsonld import differences
 from shelfgate.channels.jsonld.differences import Difference
 from shelfgate.channels.jsonld.settings import Storefronts
-from shelfgate.errors import MarkupCode
+from shelfgate.errors import JsonLdCode
 from shelfgate.formats.containers.encoding import decode
 from shelfgate.i18n import _
 from shelfgate.infra import outbound
@@ -34,7 +34,7 @@ def fetch(url: str, allowed: Storefronts) -> str:
     reply = outbound.get(url, policy)
     if reply.status != 200:
         cause = _("its status is %(status)s", status=reply.status)
-        raise MarkupCode.FETCH_FAILED.refusal(host=reply.url[:200], cause=cause)
+        raise JsonLdCode.FETCH_FAILED.refusal(host=reply.url[:200], cause=cause)
     return decode(reply.body, reply.charset)
 
 

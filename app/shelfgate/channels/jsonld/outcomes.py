@@ -11,7 +11,7 @@ from shelfgate import stock as inventory
 from shelfgate.channels.base import ProductFailure
 from shelfgate.channels.jsonld.mapping import RenderConfig
 from shelfgate.channels.jsonld.renderer import RenderResult, render_all
-from shelfgate.errors import MarkupCode
+from shelfgate.errors import JsonLdCode
 from shelfgate.infra.db import Database, chunks, deflate, fetch_in, upsert_many
 from shelfgate.infra.db.tables import jsonld_product
 from shelfgate.infra.db.tables import sku as sku_table
@@ -34,7 +34,7 @@ class RenderOutcome(NamedTuple):
         problem = self.rendered.problem
         if problem is None or problem.is_warning:
             return None
-        return ProductFailure(problem, is_retryable=problem.code is MarkupCode.MARKUP_NOT_RENDERED)
+        return ProductFailure(problem, is_retryable=problem.code is JsonLdCode.MARKUP_NOT_RENDERED)
 
 
 def available_stock(conn: Connection, products: Iterable[Product]) -> dict[int, int]:

@@ -11,7 +11,7 @@ from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.jsonld import consumer, mirror, progress, releases, trials
 from shelfgate.infra.db.rows import ReleaseRow
 from shelfgate.infra.db.tables import jsonld_product, spu
-from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.infra.jobs.queue import last_errors
 from shelfgate.infra.site import Site
 
@@ -68,7 +68,7 @@ def overview(site: Site, conn: Connection) -> Overview:
         next_change_at=conn.scalar(select(func.min(jsonld_product.c.next_change_at))),
         is_behind=consumer.is_behind(site, conn, head, clock.now()),
         is_paused=stored.paused,
-        is_unattended=not heard_from(conn),
+        is_unattended=not live_workers(conn),
         last_error=next(iter(job_errors.values()), stored.last_error),
         mirrored=mirror.stamp_of(root / "current") if root else None,
     )

@@ -6,7 +6,7 @@ from datetime import datetime
 from shelfgate.catalog import PublishedProduct
 from shelfgate.channels.jsonld.mapping import RenderConfig, addresses, offers
 from shelfgate.channels.jsonld.renderer import render
-from shelfgate.errors import MarkupCode, Problem
+from shelfgate.errors import JsonLdCode, Problem
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.hosts import is_web_address
@@ -39,16 +39,16 @@ class JsonLdPrecheck:
             if sku.image and "image" in fields:
                 yield from ((sku.id, problem) for problem in self._unusable((sku.image,)))
             if sku.gtin and "gtin" in fields and not is_valid_gtin(sku.gtin):
-                yield sku.id, MarkupCode.GTIN_LEFT_OUT.warning("gtin", value=sku.gtin)
+                yield sku.id, JsonLdCode.GTIN_LEFT_OUT.warning("gtin", value=sku.gtin)
             if sku.price_valid_until and "price_valid_until" in fields and sku.price_valid_until < self._today:
-                yield sku.id, MarkupCode.PRICE_DATE_PAST.warning("price_valid_until", value=str(sku.price_valid_until))
+                yield sku.id, JsonLdCode.PRICE_DATE_PAST.warning("price_valid_until", value=str(sku.price_valid_until))
         shipped, refunded = product.fulfilment_rule, product.refund_rule
         is_shipped = shipped is not None and shipped.method == "shipping"
         if shipped and is_shipped and "fulfilment_rule" in patch.product and not offers.shipping_of(product, "EUR"):
-            yield None, MarkupCode.RULE_INCOMPLETE.warning("fulfilment_rule", rule=shipped.code)
+            yield None, JsonLdCode.RULE_INCOMPLETE.warning("fulfilment_rule", rule=shipped.code)
         is_returned = is_shipped or shipped is None  # nobody sends a voucher or a night in a hotel back
         if refunded and is_returned and "refund_rule" in patch.product and not offers.returns_of(product):
-            yield None, MarkupCode.RULE_INCOMPLETE.warning("refund_rule", rule=refunded.code)
+            yield None, JsonLdCode.RULE_INCOMPLETE.warning("refund_rule", rule=refunded.code)
 
     def _unusable(self, images: tuple[str, ...]) -> Iterator[Problem]:
         for image in images:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.channels.jsonld import artifacts, prices, styles
-from shelfgate.errors import MarkupCode, Problem
+from shelfgate.errors import JsonLdCode, Problem
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Page, page_of, upsert_many
 from shelfgate.infra.db.rows import ReleaseRow
@@ -87,7 +87,7 @@ def seal(conn: Connection, locked: Pointer, **values: Any) -> None:
     save(conn, _delete_old(conn, replace(locked, current_release=number, newest_release=number)))
 
 
-def hold(conn: Connection, locked: Pointer, reason: MarkupCode, served_count: int, **values: Any) -> None:
+def hold(conn: Connection, locked: Pointer, reason: JsonLdCode, served_count: int, **values: Any) -> None:
     """Give a style that must be accepted a release number. It has no documents of its own until it is accepted."""
     highest = conn.scalar(select(func.max(release.c.number))) or 0
     number = locked.held_release or max(highest, locked.newest_release) + 1
@@ -103,7 +103,7 @@ def accept(conn: Connection, by: Actor, number: int) -> None:
     locked = lock(conn)
     held = locked.held_release
     if not locked.hold or held is None or not held <= number <= locked.newest_release:
-        raise MarkupCode.RELEASE_UNAVAILABLE.refusal(number=number)
+        raise JsonLdCode.RELEASE_UNAVAILABLE.refusal(number=number)
     accepted = replace(locked, served_style=locked.held_style, hold=None, held_style=None)
     conn.execute(update(release).where(release.c.number == held).values(served_at=clock.now(), retired_at=clock.now()))
     if held == locked.newest_release and not artifacts.is_written(conn, held + 1):
@@ -117,7 +117,7 @@ def roll_back(conn: Connection, by: Actor, number: int) -> bool:
     """Pin the style of a release that was served. Naming the newest ends a rollback instead, and returns False."""
     locked, target = lock(conn), get(conn, number)
     if target is None or target.served_at is None:
-        raise MarkupCode.RELEASE_UNAVAILABLE.refusal(number=number)
+        raise JsonLdCode.RELEASE_UNAVAILABLE.refusal(number=number)
     is_newest = number == conn.execute(_served().limit(1)).one().number
     if not locked.rolled_back_by:
         if is_newest and target.style_digest == locked.served_style:

@@ -16,7 +16,7 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.channels.jsonld.mapping import Document, RenderConfig, map_product
 from shelfgate.channels.jsonld.structure import structure_problem
 from shelfgate.channels.jsonld.vocabulary import vocabulary_problem
-from shelfgate.errors import MarkupCode, Problem
+from shelfgate.errors import JsonLdCode, Problem
 from shelfgate.infra import resources
 from shelfgate.model.json_lines import on_one_line
 
@@ -63,7 +63,7 @@ def render_all(
             raise  # the job's time is up, which is no product's fault
         if len(published) > 1:
             return [render(live, available, config, now) for live in published]
-        return [RenderResult([], MarkupCode.MARKUP_NOT_RENDERED.error(cause=f"{type(error).__name__}: {error}"[:300]))]
+        return [RenderResult([], JsonLdCode.MARKUP_NOT_RENDERED.error(cause=f"{type(error).__name__}: {error}"[:300]))]
 
 
 def _in_steps(

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from shelfgate.channels.jsonld import artifacts, releases, rollout
 from shelfgate.channels.jsonld.rollout import RolloutMode
-from shelfgate.infra.db import Database, Query, as_written
+from shelfgate.infra.db import Database, Query, straight_join
 from shelfgate.infra.db.deflate import unpack
 from shelfgate.infra.db.tables import jsonld_artifact as artifact
 from shelfgate.infra.db.tables import jsonld_pointer, jsonld_rollout, merchant, sku
@@ -21,13 +21,13 @@ from shelfgate.model.keys import fold
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-class Served(NamedTuple):
+class ServedDocument(NamedTuple):
     etag: str
     body: bytes
     mode: str
 
 
-class Unavailable(Exception):
+class DatabaseUnavailable(Exception):
     """The database cannot be reached."""
 
 
@@ -61,7 +61,7 @@ def _served(source: FromClause, sku_id: ColumnElement[int]) -> Query:
         .outerjoin(jsonld_rollout, jsonld_rollout.c.category_code == artifact.c.category_code)
     )
     query = select(artifact.c.etag, holder.c.body, jsonld_rollout.c.mode).select_from(rows)
-    return as_written(query.where(jsonld_pointer.c.id == literal_column("1")))
+    return straight_join(query.where(jsonld_pointer.c.id == literal_column("1")))
 
 
 _CODED = jsonld_pointer.join(merchant, merchant.c.code_key == bindparam("merchant")).join(
@@ -70,7 +70,7 @@ _CODED = jsonld_pointer.join(merchant, merchant.c.code_key == bindparam("merchan
 _BY_ID, _BY_CODE = _served(jsonld_pointer, bindparam("sku_id")), _served(_CODED, sku.c.id)
 
 
-class Reader:
+class DocumentReader:
     """A thread-safe reader of served documents. It has its own connections: the pool costs more than the query."""
 
     def __init__(self, db: Database) -> None:
@@ -80,10 +80,10 @@ class Reader:
         self._idle: list[Any] = []
         self._pid = os.getpid()
 
-    def by_id(self, sku_id: int) -> Served | None:
+    def by_id(self, sku_id: int) -> ServedDocument | None:
         return _unique_document(self._run(self._by_id, {"sku_id": sku_id}))
 
-    def by_code(self, merchant_code: str, code: str) -> Served | None:
+    def by_code(self, merchant_code: str, code: str) -> ServedDocument | None:
         keys = {"merchant": merchant_code, "code": code}
         return _unique_document(
             self._run(self._by_code, {k: fold(v).encode(errors="replace") for k, v in keys.items()})
@@ -102,7 +102,7 @@ class Reader:
         try:
             return self._run_on(self._connect(), statement, values)
         except (self._error, DBAPIError) as error:
-            raise Unavailable(str(error)) from error
+            raise DatabaseUnavailable(str(error)) from error
 
     def _run_on(self, connection: Any, statement: str, values: dict[str, Any]) -> Any:
         try:
@@ -124,9 +124,9 @@ class Reader:
         return pooled
 
 
-def _unique_document(rows: Any) -> Served | None:
+def _unique_document(rows: Any) -> ServedDocument | None:
     """Return the rows' one document. If SKUs that share a code have different ones, return None, not a guess."""
     if not rows or rows[0][2] == RolloutMode.OFF or (len(rows) > 1 and len({row[0] for row in rows}) > 1):
         return None
     etag, body, mode = rows[0]
-    return Served(etag, unpack(body), mode or RolloutMode.INLINE)
+    return ServedDocument(etag, unpack(body), mode or RolloutMode.INLINE)

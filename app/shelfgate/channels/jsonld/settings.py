@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from shelfgate.channels.jsonld import styles
 from shelfgate.channels.jsonld.mapping import Options
 from shelfgate.channels.jsonld.mapping.addresses import DEFAULT_PATTERN, PLACEHOLDER
-from shelfgate.errors import MarkupCode
+from shelfgate.errors import JsonLdCode
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.site import store_setting, stored_setting
 from shelfgate.model.hosts import is_host_entry, is_web_address
@@ -65,7 +65,7 @@ def _hosts(field: str, text: str) -> tuple[str, ...]:
     entries = text.lower().replace(",", " ").split()
     for entry in entries:
         if not is_host_entry(entry):
-            raise MarkupCode.HOST_INVALID.refusal(field, value=entry[:100])
+            raise JsonLdCode.HOST_INVALID.refusal(field, value=entry[:100])
     return tuple(sorted({entry.rstrip(".") for entry in entries}))
 
 
@@ -74,5 +74,5 @@ def _pattern(merchant_code: str, pattern: str) -> str:
     names_product = not {"sku_id", "sku", "product"}.isdisjoint(PLACEHOLDER.findall(pattern))
     is_address = is_web_address(f"https://shop{filled}" if filled.startswith("/") else filled)
     if not (names_product and is_address) or "{" in filled or "}" in filled or len(pattern) > 500:
-        raise MarkupCode.URL_PATTERN_INVALID.refusal(f"pattern-{merchant_code}", value=pattern[:200])
+        raise JsonLdCode.URL_PATTERN_INVALID.refusal(f"pattern-{merchant_code}", value=pattern[:200])
     return pattern

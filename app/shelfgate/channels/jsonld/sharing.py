@@ -60,6 +60,6 @@ def _serve(db: Database, pipe: Pipe, other_end: Pipe) -> None:
     """Render requests in the forked process until the pipe closes, as it does however the command ends."""
     other_end.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with suppress(Exception), i18n.speaking(i18n.ENGLISH):
+    with suppress(Exception), i18n.use_language(i18n.ENGLISH):
         while True:
             pipe.send(list(outcomes.render_products(db, *pipe.recv())))

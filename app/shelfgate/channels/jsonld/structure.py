@@ -6,7 +6,7 @@ from typing import Annotated, Any, NotRequired, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from shelfgate.errors import MarkupCode, Problem
+from shelfgate.errors import JsonLdCode, Problem
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.hosts import is_web_address
 from shelfgate.model.money import currencies
@@ -143,5 +143,5 @@ def structure_problem(document: Any) -> Problem | None:
         elif isinstance(first["input"], str):
             cause = f"{cause} (“{first['input'][:120]}”)"
         path = ".".join(part for part in first["loc"] if isinstance(part, str))
-        return MarkupCode.MARKUP_STRUCTURE.error(path or "document", cause=cause)
+        return JsonLdCode.MARKUP_STRUCTURE.error(path or "document", cause=cause)
     return None

@@ -10,7 +10,7 @@ from shelfgate.channels.jsonld import differences, outcomes, progress, releases,
 from shelfgate.channels.jsonld.differences import RenderComparison
 from shelfgate.channels.jsonld.releases import Pointer
 from shelfgate.channels.jsonld.styles import Style
-from shelfgate.errors import MarkupCode
+from shelfgate.errors import JsonLdCode
 from shelfgate.infra.db import Database, insert_many
 from shelfgate.infra.db.tables import jsonld_difference, jsonld_product, merchant, spu
 from shelfgate.infra.site import Site, store_setting, stored_setting
@@ -104,10 +104,10 @@ def record_slice(conn: Connection, compared: TrialSlice) -> bool:
     return trial.cursor is not None
 
 
-def objection(trial: Trial, *, only_address_differs: bool) -> MarkupCode | None:
+def objection(trial: Trial, *, only_address_differs: bool) -> JsonLdCode | None:
     if trial.lost and trial.lost >= trial.before * SHARP_SHARE:
-        return MarkupCode.RELEASE_SHRANK
-    return MarkupCode.RELEASE_RESTYLED if trial.changed and not only_address_differs else None
+        return JsonLdCode.RELEASE_SHRANK
+    return JsonLdCode.RELEASE_RESTYLED if trial.changed and not only_address_differs else None
 
 
 def _load_state(conn: Connection, pointer: Pointer) -> _TrialState:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from shelfgate.channels.jsonld.mapping.attributes import LODGINGS, OTHER_TYPES, ROOMS
-from shelfgate.errors import MarkupCode, Problem
+from shelfgate.errors import JsonLdCode, Problem
 from shelfgate.i18n import _
 
 if TYPE_CHECKING:
@@ -140,8 +140,8 @@ def vocabulary_problem(document: dict[str, Any]) -> Problem | None:
         rule = list(error.absolute_schema_path)
         if "dependentSchemas" in rule:
             name = str(rule[rule.index("dependentSchemas") + 1])
-            return MarkupCode.MARKUP_VOCABULARY.error(name, cause=_("only a room can have it"))
-        return MarkupCode.MARKUP_VOCABULARY.error(path or "document", cause=error.message[:300])
+            return JsonLdCode.MARKUP_VOCABULARY.error(name, cause=_("only a room can have it"))
+        return JsonLdCode.MARKUP_VOCABULARY.error(path or "document", cause=error.message[:300])
     if len(_valid_shapes) >= _MAX_SHAPES:
         _valid_shapes.clear()
     _valid_shapes.add(shape)

@@ -1,5 +1,12 @@
 """Finding products by their words or their codes, and the index that makes it fast."""
 
-from shelfgate.channels.search.products import Found, ProductFilters, listing, put_off, selection, sku_summaries
+from shelfgate.channels.search.products import (
+    ProductFilters,
+    SearchResult,
+    listing,
+    selection,
+    sku_summaries,
+    wait_for_index,
+)
 
-__all__ = ["Found", "ProductFilters", "listing", "put_off", "selection", "sku_summaries"]
+__all__ = ["ProductFilters", "SearchResult", "listing", "selection", "sku_summaries", "wait_for_index"]

@@ -13,7 +13,7 @@ from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.channels.search.text_query import TextMatch, unindexed
 from shelfgate.channels.search.words import parse_query
 from shelfgate.errors import Problem, SearchCode
-from shelfgate.infra.db import Page, Query, Record, as_written, fetch_in, keys_across, page_of
+from shelfgate.infra.db import Page, Query, Record, fetch_in, keys_across, page_of, straight_join
 from shelfgate.infra.db.paging import PAGE_SIZE
 from shelfgate.infra.db.tables import category_template, merchant, offer, sku, spu
 from shelfgate.infra.jobs import Lease
@@ -40,7 +40,7 @@ class ProductFilters:
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     page: Page
     exact: list[int] = field(default_factory=list)  # those at the top of the first page
     is_behind: bool = False  # a search by words may have missed the latest changes
@@ -59,7 +59,7 @@ def selection(conn: Connection, filters: ProductFilters) -> Query:
     return query.where(spu.c.id.in_(spu_ids) if len(spu_ids) <= LISTED_IDS else match.condition())
 
 
-def put_off(lease: Lease, filters: ProductFilters, give_up: Callable[[Lease, Problem], None]) -> bool:
+def wait_for_index(lease: Lease, filters: ProductFilters, give_up: Callable[[Lease, Problem], None]) -> bool:
     """Postpone a job that needs `selection` while the index is behind, or give it up if paused. Return True if so."""
     with lease.site.db.read() as conn:
         if not parse_query(filters.text) or unindexed(conn, ACTION_MAX_UNINDEXED) is not None:
@@ -80,10 +80,10 @@ def listing(
     size: int = PAGE_SIZE,
     *,
     exact_first: bool = True,
-) -> Found:
+) -> SearchResult:
     """Return a page of products, newest first. With `exact_first`, a few with that very code lead the first page."""
     shown = ("display_key", "title", "brand", "images", "status", "version", "updated_at", "category_code")
-    query = as_written(
+    query = straight_join(
         _filtered(filters)
         .add_columns(*(spu.c[name] for name in shown), merchant.c.name.label("merchant_name"))
         .join(merchant)
@@ -101,7 +101,7 @@ def listing(
         return page_where(spu.c.id.in_(spu_ids))
 
     if not filters.text:
-        return Found(page_of_all())
+        return SearchResult(page_of_all())
     match = TextMatch(conn, filters.text, filters.merchant_id, filters.category, PAGE_MAX_UNINDEXED)
     pinned = match.exact(_PINNED) if exact_first else []
     others = spu.c.id.not_in(pinned)
@@ -112,7 +112,7 @@ def listing(
     if page.next_after is None and len(candidates) == enough:
         page = page_of_all(match.condition(), others)
     first = fetch_in(conn, query.order_by(spu.c.id.desc()), spu.c.id, pinned if after is None else ())
-    return Found(Page(first + page.rows, page.next_after), [row.id for row in first], match.is_behind)
+    return SearchResult(Page(first + page.rows, page.next_after), [row.id for row in first], match.is_behind)
 
 
 class PriceRange(NamedTuple):

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, exists, select
 
 from shelfgate import clock
 from shelfgate.catalog import outbox
-from shelfgate.catalog.outbox import Cursor, EventPage, EventType, Selection
+from shelfgate.catalog.outbox import Cursor, EventFilter, EventPage, EventType
 from shelfgate.catalog.outbox.consumers import Consumer
 from shelfgate.channels.base import Backlog, Channel, Commit, Failure, Result
 from shelfgate.channels.webhooks import actions, attempts, endpoints, messages, retention
@@ -55,7 +55,7 @@ class WebhookChannel(Channel):
             if wait := _rate_wait(endpoint):  # before a batch is made, so that it fills up meanwhile
                 return lambda _conn: Result(has_more=True, wait=wait)
             if message is None:
-                selection = Selection([EventType(name) for name in endpoint.event_types], endpoint.merchant_id)
+                selection = EventFilter([EventType(name) for name in endpoint.event_types], endpoint.merchant_id)
                 page = outbox.events_after(conn, consumer.cursor, endpoint.batch_size, selection)
                 return partial(_add_batch, endpoint, consumer.cursor, page)
         if message.kind == MessageKind.EVENTS and message.start_cursor != str(consumer.cursor):  # after a replay

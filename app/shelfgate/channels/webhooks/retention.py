@@ -9,10 +9,10 @@ from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.infra.db import delete_in
 from shelfgate.infra.db.tables import webhook_attempt, webhook_endpoint, webhook_message
 from shelfgate.infra.jobs import Lease
-from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.jobs.schedule import PeriodicJob
 
 KEPT = timedelta(days=30)
-ROUND = Periodic("prune_webhooks", timedelta(days=1))
+ROUND = PeriodicJob("prune_webhooks", timedelta(days=1))
 _SLICE = 1000
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from shelfgate.catalog.outbox import EventType
-from shelfgate.errors import DeliveryCode, MarkupCode, Refusal
+from shelfgate.errors import DeliveryCode, JsonLdCode, Refusal
 from shelfgate.infra import outbound
 from shelfgate.infra.site import Site
 
@@ -53,7 +53,7 @@ def _number(field: str, typed: int | str, most: int) -> int:
 
 def _url(site: Site, typed: str) -> str:
     url = typed.strip()
-    target = outbound.target_of(url) if len(url) <= _MAX_URL else None
+    target = outbound.parse_url(url) if len(url) <= _MAX_URL else None
     if target is None:
         raise DeliveryCode.ENDPOINT_URL_INVALID.refusal("url", value=url[:100])
     policy = outbound.OutboundPolicy(allow_private=site.settings.allow_private_addresses, seconds=3)
@@ -61,6 +61,6 @@ def _url(site: Site, typed: str) -> str:
         outbound.resolve(target.raw_host.decode(), policy)
     except Refusal as refusal:
         # A name that is still unknown may be saved: every request checks the address again.
-        if refusal.problem.code is MarkupCode.FETCH_ADDRESS_PRIVATE:
+        if refusal.problem.code is JsonLdCode.FETCH_ADDRESS_PRIVATE:
             raise DeliveryCode.ENDPOINT_URL_PRIVATE.refusal("url", host=target.host) from None
     return url

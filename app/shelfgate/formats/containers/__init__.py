@@ -9,7 +9,7 @@ from typing import IO
 
 from shelfgate.errors import FileCode
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.book import Container, HeaderScore
+from shelfgate.formats.containers.base import Container, HeaderScore
 from shelfgate.formats.containers.delimited import DelimitedFile
 from shelfgate.formats.containers.encoding import choose_encoding
 from shelfgate.formats.containers.feed import XmlFeed
@@ -41,7 +41,9 @@ _MARKUP = re.compile(r"[\s\ufeff]*<(?:\?xml|!doctype|!--|(?:\w+:)?(?:rss|feed|rd
 
 
 @contextmanager
-def open_book(path: Path, choices: Choices, score: HeaderScore, scratch: Path | None = None) -> Iterator[Container]:
+def open_container(
+    path: Path, choices: Choices, score: HeaderScore, scratch: Path | None = None
+) -> Iterator[Container]:
     """Open a file of any supported format. Without `scratch`, as for a preview, scans of the whole file are skipped."""
     size = path.stat().st_size
     if size > MAX_BYTES:

@@ -12,7 +12,7 @@ from typing import TextIO
 
 from shelfgate.errors import CellCode, FileCode, Problem
 from shelfgate.formats import limits
-from shelfgate.formats.containers.book import Container, HeaderScore, Lines, SheetLine
+from shelfgate.formats.containers.base import Container, HeaderScore, Lines, SheetLine
 from shelfgate.formats.containers.encoding import encoding_refusal, listed_name
 
 # In order of preference for a tie. The comma is last, since it is the likeliest to be part of a value.

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from shelfgate.errors import FileCode
 from shelfgate.formats import limits
-from shelfgate.formats.containers.book import Container, Lines, SheetLine, limit_expansion
+from shelfgate.formats.containers.base import Container, Lines, SheetLine, limit_expansion
 from shelfgate.formats.containers.encoding import encoding_refusal, listed_name
 from shelfgate.formats.containers.xml_stream import Handler, parse
 

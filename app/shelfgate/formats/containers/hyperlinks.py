@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from shelfgate.formats.cells import NO_LINK, NO_VALUE, Cell, cell_text, is_blank, is_error, is_linked
-from shelfgate.formats.containers.book import Lines, SheetLine, column_index
+from shelfgate.formats.containers.base import Lines, SheetLine, column_index
 from shelfgate.formats.limits import MAX_ADDRESS
 
 _WEB_ADDRESS = re.compile(r"https?://|www\.", re.IGNORECASE)

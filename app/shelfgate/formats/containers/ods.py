@@ -10,7 +10,7 @@ from shelfgate.errors import FileCode
 from shelfgate.formats import limits
 from shelfgate.formats.cells import NO_VALUE, Cell, is_blank, is_error, round_half_up
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.book import Container, Lines, SheetLine, limit_expansion, put_cell
+from shelfgate.formats.containers.base import Container, Lines, SheetLine, limit_expansion, put_cell
 from shelfgate.formats.containers.hyperlinks import LinkFormulas, with_link
 from shelfgate.formats.containers.number_formats import NumberFormat, date_cell, number_cell
 from shelfgate.formats.containers.xml_stream import Handler, parse_part

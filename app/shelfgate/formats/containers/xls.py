@@ -10,7 +10,7 @@ from typing import Any
 
 from shelfgate.errors import FileCode, Refusal
 from shelfgate.formats.cells import Cell, is_blank
-from shelfgate.formats.containers.book import Container, Lines, Merge, SheetLine, fill_merges, limit_expansion
+from shelfgate.formats.containers.base import Container, Lines, Merge, SheetLine, fill_merges, limit_expansion
 from shelfgate.formats.containers.hyperlinks import Address, Hyperlink, LinkFormulas, attach_hyperlinks
 from shelfgate.formats.containers.number_formats import NumberFormat, number_cell, number_format
 from shelfgate.formats.containers.xls_formulas import link_formulas

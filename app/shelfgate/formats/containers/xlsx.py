@@ -18,7 +18,7 @@ from shelfgate.errors import FileCode
 from shelfgate.formats import limits
 from shelfgate.formats.cells import NO_VALUE, Cell, is_blank, is_error
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.book import (
+from shelfgate.formats.containers.base import (
     Container,
     Lines,
     Merge,

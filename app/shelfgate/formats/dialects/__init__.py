@@ -10,7 +10,7 @@ from shelfgate.formats.dialects.google import Google
 from shelfgate.formats.dialects.magento import Magento
 from shelfgate.formats.dialects.shopify import Shopify
 from shelfgate.formats.dialects.woocommerce import WooCommerce
-from shelfgate.formats.values.words import listed
+from shelfgate.formats.values.words import word_set
 
 # A sheet is read by the first dialect that recognises it.
 _ALL = (
@@ -31,7 +31,7 @@ def recognise(sample: Sample) -> Dialect:
 
 @cache
 def _known_headers() -> frozenset[str]:
-    return frozenset().union(*(listed(headers) for d in _ALL for headers in d.columns.values()))
+    return frozenset().union(*(word_set(headers) for d in _ALL for headers in d.columns.values()))
 
 
 def header_score(cells: Sequence[Cell]) -> int:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
-from shelfgate.formats.cells import Cell, plain
+from shelfgate.formats.cells import Cell, clean_text
 from shelfgate.formats.fields import CORE, OPTION, Field, field_named
-from shelfgate.formats.links import Links
+from shelfgate.formats.links import RowLinks
 from shelfgate.formats.types import Reading
 from shelfgate.formats.values.currency import mark_in_header
-from shelfgate.formats.values.words import listed, squash
+from shelfgate.formats.values.words import match_key, word_set
 from shelfgate.model.source import SourceRow
 
 _HEADER_EXTRAS = re.compile(r"[(（\[【].*|^g:|\n.*|必填|选填|[,/] *(?:шт|pcs|kg|кг|г|g|件)\.?$", re.DOTALL | re.I)
@@ -24,7 +24,7 @@ def header_keys(header: str) -> tuple[str, str]:
     stem = _HEADER_EXTRAS.sub("", re.sub(r"^[(（\[【].*?[)）\]】]", "", header.strip()))
     if mark := mark_in_header(stem):
         stem = re.sub(rf"(?: (?:in|en|в) )?{re.escape(mark)}", "", stem)
-    return squash(header), squash(stem)
+    return match_key(header), match_key(stem)
 
 
 def mostly(values: Collection[str], test: Callable[[str], object]) -> bool:
@@ -52,11 +52,11 @@ class Sample:
 
     def find(self, headers: str) -> list[int]:
         """Return the columns that have one of these headers, which are separated by `|`."""
-        keys = (squash(header) for header in headers.split("|"))
+        keys = (match_key(header) for header in headers.split("|"))
         return list(dict.fromkeys(self._indexes[key] for key in keys if key in self._indexes))
 
     def values(self, index: int) -> list[str]:
-        return [text for row in self.rows if index < len(row) and (text := plain(row[index]))]
+        return [text for row in self.rows if index < len(row) and (text := clean_text(row[index]))]
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Suggestion:
     roles: dict[str, int] = field(default_factory=dict)
     ties: dict[str, list[int]] = field(default_factory=dict)  # fields with several equally likely columns
 
-    def feeds(self, name: str) -> bool:
+    def has_field(self, name: str) -> bool:
         return any(name in names for names in self.fields.values())
 
     def uses(self, index: int) -> bool:
@@ -89,7 +89,7 @@ class Cells:
 
     def __getitem__(self, name: str) -> str:
         index = self._indexes.get(name)
-        return "" if index is None or index >= len(self._cells) else plain(self._cells[index])
+        return "" if index is None or index >= len(self._cells) else clean_text(self._cells[index])
 
 
 def column_fields(by_column: list[list[str]], fields: dict[str, Field]) -> list[tuple[int, Field]]:
@@ -132,7 +132,7 @@ class Dialect:
                 suggestion.fields.update({index: [name] for index in free[:1]})
         if "images" in self.columns:
             # Pictures may take several columns, with a repeated or a numbered header.
-            keys = listed(self.columns["images"])
+            keys = word_set(self.columns["images"])
             for index, header in enumerate(sample.headers):
                 if header_keys(header)[1].rstrip("0123456789") in keys and not suggestion.uses(index):
                     suggestion.fields[index] = ["images"]
@@ -144,10 +144,10 @@ class Dialect:
         absent = {name.removeprefix("@") for name, headers in self.columns.items() if not sample.find(headers)}
         return frozenset(absent - indexes.keys())
 
-    def note(self, cells: Cells, links: Links) -> None:
+    def collect_links(self, cells: Cells, links: RowLinks) -> None:
         """On the first pass over the file, record in `links` what this row states about other rows."""
 
-    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+    def row_context(self, cells: Cells, links: RowLinks) -> dict[str, Any]:
         """On the second pass, return what other rows state about this one. `finish` gets it as `cells.context`."""
         return {}
 
@@ -155,7 +155,7 @@ class Dialect:
         """Adjust a row whose mapped cells have been read."""
 
 
-def as_parent(row: SourceRow) -> None:
+def make_parent(row: SourceRow) -> None:
     """Make the row describe only its product, and drop its SKU values and their problems."""
     if "status" in row.sku:
         row.product["status"] = row.sku["status"]
@@ -165,7 +165,7 @@ def as_parent(row: SourceRow) -> None:
     row.problems = [problem for problem in row.problems if problem.field not in unused]
 
 
-def settle_availability(row: SourceRow, backorders: bool) -> None:
+def resolve_availability(row: SourceRow, backorders: bool) -> None:
     """Reconcile a shop's availability with its count. With a count, only a back order is kept, unless sold out."""
     row.sold_out = row.sku.get("availability") == "out_of_stock"
     if isinstance(row.stock, int):

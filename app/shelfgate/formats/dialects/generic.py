@@ -6,14 +6,14 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from shelfgate.formats.dialects import keywords
-from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent, header_keys, mostly
+from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, Suggestion, header_keys, make_parent, mostly
 from shelfgate.formats.dialects.synonyms import NOT_A_PRICE, SYNONYMS, is_scaled
 from shelfgate.formats.fields import AMOUNTS, CORE, OPTION, RESERVED, Field
 from shelfgate.formats.stamps import STAMP_HEADER, template_named
 from shelfgate.formats.values import words
 from shelfgate.formats.values.currency import currencies_of, is_marked_amount, mark_in_header
 from shelfgate.formats.values.images import is_picture_link
-from shelfgate.formats.values.numbers import narrow, parse_number
+from shelfgate.formats.values.numbers import parse_number, to_halfwidth
 from shelfgate.formats.values.units import factor_in_header
 from shelfgate.i18n import N_
 from shelfgate.model.gtin import is_valid_gtin
@@ -23,14 +23,14 @@ _RANKS = {
     key: (name, rank)
     for name, lines in SYNONYMS.items()
     for rank, line in enumerate(lines, 1)
-    for key in words.listed(line)
+    for key in words.word_set(line)
 }
 _OWN_NAME, _GUESS = 0, 9  # the best and the worst rank
 _MIN_TYPO_LENGTH = 5
 # A wrong column for one of these fields is costly, so the user decides a tie.
 _NEVER_GUESSED = ("sku", "price", "sale_price", "stock")
 _TRANSLATED = ("title", "description", *AMOUNTS)
-_CORE_NAMES = {words.squash(name): name for name in CORE}
+_CORE_NAMES = {words.match_key(name): name for name in CORE}
 _OPTION = re.compile(r"option\s*[:：](.+)", re.IGNORECASE | re.DOTALL)
 
 
@@ -49,7 +49,7 @@ class Generic(Dialect):
         for index, header in enumerate(sample.headers):
             if header.lower().startswith(STAMP_HEADER):
                 suggestion.roles.setdefault("stamp", index)
-            elif (option := _OPTION.fullmatch(header)) and not suggestion.feeds(OPTION + option[1].strip()):
+            elif (option := _OPTION.fullmatch(header)) and not suggestion.has_field(OPTION + option[1].strip()):
                 suggestion.fields[index] = [OPTION + option[1].strip()]
         suggest_by_name(sample, suggestion)
         _revise_suggestions(sample, suggestion)
@@ -61,7 +61,7 @@ class Generic(Dialect):
             return
         has_values = any(value is not None for name, value in row.sku.items() if name not in ("status", "currency"))
         if not (row.options or row.exported or has_values or cells["stock"] or row.errors):
-            as_parent(row)
+            make_parent(row)
 
 
 class Shelfgate(Generic):
@@ -73,9 +73,9 @@ class Shelfgate(Generic):
 
 
 def _has_only_own_names(sample: Sample) -> bool:
-    own = {words.squash(name) for name in sample.fields}
+    own = {words.match_key(name) for name in sample.fields}
     named = [header for header in sample.headers if not header.startswith("#")]
-    return bool(named) and all(words.squash(header) in own or _OPTION.fullmatch(header) for header in named)
+    return bool(named) and all(words.match_key(header) in own or _OPTION.fullmatch(header) for header in named)
 
 
 def suggest_by_name(sample: Sample, suggestion: Suggestion) -> None:
@@ -88,7 +88,7 @@ def suggest_by_name(sample: Sample, suggestion: Suggestion) -> None:
             is_empty = rank != _OWN_NAME and not sample.values(index)
             candidates[name].append(((is_empty, is_net, rank), index))
     for name, found in candidates.items():
-        if suggestion.feeds(name):
+        if suggestion.has_field(name):
             continue
         best = [index for merit, index in found if merit == min(found)[0]]
         if name == "images":
@@ -139,7 +139,7 @@ def needs_confirming(sample: Sample, index: int, name: str) -> bool:
         return False
     if has_other_currency(header, sample.currency):
         return True
-    signs = [narrow(value)[:1] for value in sample.values(index)]
+    signs = [to_halfwidth(value)[:1] for value in sample.values(index)]
     # Under a known price header, a few signed cells are typing errors that fail only their rows.
     is_signed = signs.count("+") > len(signs) / 2
     if not synonym_of(header):
@@ -194,7 +194,7 @@ def own_field_named(header: str, fields: dict[str, Field]) -> str | None:
 
 
 def _is_named(field: Field, key: str) -> bool:
-    return bool(key) and key in (words.squash(field.name), words.squash(field.label))
+    return bool(key) and key in (words.match_key(field.name), words.match_key(field.label))
 
 
 def _values_fit(sample: Sample, index: int, name: str) -> bool:
@@ -210,8 +210,8 @@ def _values_fit(sample: Sample, index: int, name: str) -> bool:
         has_unit = mostly(values, lambda value: (number := parse_number(value)) and number.words)
         return has_unit or factor_in_header(header, field.unit) is not None or _has_only_own_names(sample)
     if field and field.kind == "choice":
-        choices = set(map(words.squash, field.choices))
-        return all(key in choices or key in words.CONDITIONS for key in map(words.squash, values))
+        choices = set(map(words.match_key, field.choices))
+        return all(key in choices or key in words.CONDITIONS for key in map(words.match_key, values))
     return True
 
 
@@ -222,22 +222,22 @@ def _revise_suggestions(sample: Sample, suggestion: Suggestion) -> None:
         names[0]: index for index, names in fields.items() if sample.headers[index].strip("* ") != names[0]
     }
     index = spelled_otherwise.get("product")
-    if index is not None and header_keys(sample.headers[index])[1] == "product" and not suggestion.feeds("title"):
+    if index is not None and header_keys(sample.headers[index])[1] == "product" and not suggestion.has_field("title"):
         fields[index] = ["title"]
     # Without a regular price column, a “sale price” is the selling price.
     index = spelled_otherwise.get("sale_price")
-    is_price_list = suggestion.feeds("title") or suggestion.feeds("compare_at_price")
-    has_other = "price" in suggestion.ties or any(map(suggestion.feeds, ("price", "sale_from", "sale_until")))
+    is_price_list = suggestion.has_field("title") or suggestion.has_field("compare_at_price")
+    has_other = "price" in suggestion.ties or any(map(suggestion.has_field, ("price", "sale_from", "sale_until")))
     if index is not None and is_price_list and not has_other:
         fields[index] = ["price"]
     # In a price list without titles, short descriptions are the titles.
     index = spelled_otherwise.get("description")
-    if index is not None and suggestion.feeds("price") and not suggestion.feeds("title"):
+    if index is not None and suggestion.has_field("price") and not suggestion.has_field("title"):
         is_brief = all(len(value) <= 100 and "<" not in value for value in sample.values(index))
         if is_brief and not _has_only_own_names(sample):
             fields[index] = ["title"]
     # Without a product key there are no variants for a size or a colour to tell apart.
-    if not suggestion.feeds("product"):
+    if not suggestion.has_field("product"):
         for name, index in spelled_otherwise.items():
             if name.startswith(OPTION) and not _OPTION.fullmatch(sample.headers[index]):
                 del fields[index]
@@ -259,5 +259,5 @@ def _suggest_by_value(sample: Sample, suggestion: Suggestion) -> None:
             if name != "gtin" or len(values) > 2
             if not needs_confirming(sample, index, name)
         ]
-        if len(fitting) == 1 and not suggestion.feeds(name) and name not in suggestion.ties:
+        if len(fitting) == 1 and not suggestion.has_field(name) and name not in suggestion.ties:
             suggestion.fields[fitting[0]] = [name]

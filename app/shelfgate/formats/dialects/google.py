@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, settle_availability
-from shelfgate.formats.links import Links
+from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, resolve_availability
+from shelfgate.formats.links import RowLinks
 from shelfgate.i18n import N_
 from shelfgate.model.keys import fold
 from shelfgate.model.source import Kinship, SourceRow
@@ -50,14 +50,14 @@ class Google(Dialect):
         is_likely = len(sample.find("link|availability|condition")) > 1 and not sample.find("sku")
         return bool(sample.find("id")) and (bool(sample.find(_DISTINCTIVE_HEADERS)) or is_likely)
 
-    def note(self, cells: Cells, links: Links) -> None:
+    def collect_links(self, cells: Cells, links: RowLinks) -> None:
         traits = [cells[trait] for trait in _TRAITS]
         if any(traits) and (group := fold(cells["product"])):
-            first = links.first("traits " + group, traits)
+            first = links.setdefault("traits " + group, traits)
             if differing := {name for name, a, b in zip(_TRAITS, first, traits, strict=True) if a != b}:
                 links.put("varies " + group, sorted(differing.union(links.get("varies " + group) or ())))
 
-    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+    def row_context(self, cells: Cells, links: RowLinks) -> dict[str, Any]:
         names = links.get("varies " + fold(cells["product"]))
         return {"option_names": names} if names else {}
 
@@ -65,7 +65,7 @@ class Google(Dialect):
         row.ends_preorder = row.sku.get("availability") is not None
         row.sold_out = row.sku.get("availability") == "out_of_stock"
         if isinstance(row.stock, int) and row.stock > 0:
-            settle_availability(row, backorders=False)
+            resolve_availability(row, backorders=False)
         row.can_expire = "expiry" in cells or "expiry" in cells.absent
         if "expiry" in cells and not cells["expiry"] and row.sku.get("price"):
             row.sku.setdefault("price_valid_until", None)

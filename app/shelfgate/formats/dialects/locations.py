@@ -35,7 +35,7 @@ _NOT_FOR_SALE = {
     "|reservado|резерв",
     "unavailable": "unavailable|damaged",
 }
-_NOT_STOCKED = words.listed("not stocked")
+_NOT_STOCKED = words.word_set("not stocked")
 
 
 def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
@@ -44,7 +44,7 @@ def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
     places = _location_columns(sample, suggestion)
     if not places:
         return
-    recounts = [i for i, header in enumerate(sample.headers) if words.squash(header) == _NEW_ON_HAND]
+    recounts = [i for i, header in enumerate(sample.headers) if words.match_key(header) == _NEW_ON_HAND]
     available = [i for i in sample.find(_AVAILABLE) if holds_counts(sample, i)]
     on_hand = [i for i in sample.find(_ON_HAND) if i not in recounts]
     suggested = [i for i, names in suggestion.fields.items() if "stock" in names and i not in recounts]
@@ -65,7 +65,7 @@ def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
     else:
         for role, headers in _NOT_FOR_SALE.items():
             found[role] = [i for i in sample.find(headers) if holds_counts(sample, i)]
-    if not suggestion.feeds("price"):
+    if not suggestion.has_field("price"):
         # In a stock-only list, a status applies to the SKU at one location.
         found["location_status"] = [i for i, names in fields.items() if names == ["status"]] or sample.find("status")
         for index in found["location_status"][:1]:
@@ -75,7 +75,7 @@ def suggest_locations(sample: Sample, suggestion: Suggestion) -> None:
 
 def holds_counts(sample: Sample, index: int) -> bool:
     """Whether most of a column's values are numbers, or say that the SKU is not stocked."""
-    return mostly(sample.values(index), lambda value: parse_number(value) or words.squash(value) in _NOT_STOCKED)
+    return mostly(sample.values(index), lambda value: parse_number(value) or words.match_key(value) in _NOT_STOCKED)
 
 
 def _location_columns(sample: Sample, suggestion: Suggestion) -> list[int]:
@@ -102,14 +102,14 @@ def read_locations(row: SourceRow, cells: Cells, read_count: Callable[[str], int
     """Set the row's sellable count by location. `read_count` reads a role's cell, and reports an invalid one."""
 
     def count(role: str) -> int | None:
-        return 0 if words.squash(cells[role]) in _NOT_STOCKED else read_count(role)
+        return 0 if words.match_key(cells[role]) in _NOT_STOCKED else read_count(role)
 
     if "location" not in cells:
         counts = {role.removeprefix(STOCK_AT): count(role) for role in cells.named(STOCK_AT)}
         row.locations = {name: found for name, found in counts.items() if found is not None}
         row.stock = sum(row.locations.values()) if row.locations else None
         return
-    if words.squash(cells["stock"]) in _NOT_STOCKED:
+    if words.match_key(cells["stock"]) in _NOT_STOCKED:
         row.stock, row.problems = 0, [problem for problem in row.problems if problem.field != "stock"]
     if (recount := count("new_on_hand")) is not None:
         # The units that orders reserve of the old count stay reserved in the new one.

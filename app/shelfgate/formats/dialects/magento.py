@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from shelfgate.errors import CellCode, RowCode
-from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, as_parent, settle_availability
-from shelfgate.formats.links import Links
+from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, make_parent, resolve_availability
+from shelfgate.formats.links import RowLinks
 from shelfgate.formats.values.images import split_images
 from shelfgate.formats.values.readers import code_text
 from shelfgate.formats.values.words import availability_of, status_of
@@ -71,7 +71,7 @@ class Magento(Dialect):
         is_distinctive = any(header.lower() in _DISTINCTIVE_HEADERS for header in sample.headers)
         return bool(sample.find("sku")) and (is_distinctive or (bool(types) and types <= _TYPES))
 
-    def note(self, cells: Cells, links: Links) -> None:
+    def collect_links(self, cells: Cells, links: RowLinks) -> None:
         code = code_text(cells["sku"])
         if "store_view" in cells and not cells["store_view"]:
             links.put("base " + fold(code), True)
@@ -86,7 +86,7 @@ class Magento(Dialect):
             if len(parents) < _MAX_PARENTS and all(fold(other["product"]) != fold(code) for other in parents):
                 links.put("parents " + child, [*parents, parent | {"options": list(options.items())}])
 
-    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+    def row_context(self, cells: Cells, links: RowLinks) -> dict[str, Any]:
         code = fold(code_text(cells["sku"]))
         context: dict[str, Any] = {}
         if len(parents := _parents(code, links)) == 1:
@@ -112,7 +112,7 @@ class Magento(Dialect):
         _read_attributes(row, _pairs(cells["attributes"]))
         _drop_hidden_images(row, cells["hidden_images"])
         if kind == "configurable" or cells["variations"]:
-            as_parent(row)
+            make_parent(row)
             if others := cells.context.get("variants_in"):
                 row.if_new = RowCode.VARIANTS_ELSEWHERE.warning(parents=_quoted(others))
             return
@@ -122,7 +122,7 @@ class Magento(Dialect):
             row.count_missing = cells["manage_stock"] == "1" and row.stock is None and "availability" not in row.sku
         if cells.context.get("sold_out"):
             row.sku["availability"] = "out_of_stock"
-        settle_availability(row, cells["backorders"] in ("1", "2") and cells["shop_backorders"] != "1")
+        resolve_availability(row, cells["backorders"] in ("1", "2") and cells["shop_backorders"] != "1")
         if parents := cells.context.get("parents"):
             row.if_new = RowCode.SEVERAL_PARENTS.error("sku", parents=_quoted(parents))
         if product := cells.context.get("product"):
@@ -143,7 +143,7 @@ def _children(variations: str) -> dict[str, dict[str, str]]:
     return children
 
 
-def _parents(child: str, links: Links) -> list[dict[str, Any]]:
+def _parents(child: str, links: RowLinks) -> list[dict[str, Any]]:
     """Return the enabled products that list a child, or else the first disabled one."""
     parents: list[dict[str, Any]] = links.get("parents " + child) or []
     return [parent for parent in parents if parent["enabled"]] or parents[:1]

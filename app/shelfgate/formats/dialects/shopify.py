@@ -3,9 +3,9 @@
 from typing import Any
 
 from shelfgate.formats.cells import CLEAR
-from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent
+from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, Suggestion, make_parent
 from shelfgate.formats.dialects.locations import STOCK_AT, holds_counts
-from shelfgate.formats.links import Links
+from shelfgate.formats.links import RowLinks
 from shelfgate.formats.values.words import yes_or_no
 from shelfgate.i18n import N_
 from shelfgate.model.keys import fold
@@ -58,15 +58,15 @@ class Shopify(Dialect):
 
     def suggest(self, sample: Sample) -> Suggestion:
         suggestion = super().suggest(sample)
-        if sample.find("Location|COO") and not suggestion.feeds("price"):
+        if sample.find("Location|COO") and not suggestion.has_field("price"):
             _suggest_inventory(sample, suggestion)
         return suggestion
 
-    def note(self, cells: Cells, links: Links) -> None:
+    def collect_links(self, cells: Cells, links: RowLinks) -> None:
         if cells[_NAMES[0]]:
-            links.first("names " + fold(cells["product"]), [cells[role] for role in _NAMES])
+            links.setdefault("names " + fold(cells["product"]), [cells[role] for role in _NAMES])
 
-    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+    def row_context(self, cells: Cells, links: RowLinks) -> dict[str, Any]:
         names = cells["product"] and links.get("names " + fold(cells["product"]))
         return {"option_names": names} if names else {}
 
@@ -82,7 +82,7 @@ class Shopify(Dialect):
         if (position := cells["image_position"]).isdecimal():
             row.gallery_position = int(position[:9])
         if not any(cells[name] for name in _VARIANT_CELLS):
-            as_parent(row)
+            make_parent(row)
             return
         if row.options is None:
             columns = _option_columns(cells)
@@ -99,7 +99,7 @@ def _suggest_inventory(sample: Sample, suggestion: Suggestion) -> None:
     for index in sample.find("Title"):
         if suggestion.fields.pop(index, None):
             suggestion.roles["listed_title"] = index
-    if not (sample.find("Location") or suggestion.feeds("stock")):
+    if not (sample.find("Location") or suggestion.has_field("stock")):
         for index in range(sample.find("COO")[0] + 1, len(sample.headers)):
             header = sample.headers[index]
             is_location = holds_counts(sample, index) or not sample.values(index)

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from shelfgate.errors import CellCode
-from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, Suggestion, as_parent, settle_availability
+from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, Suggestion, make_parent, resolve_availability
 from shelfgate.formats.dialects.generic import suggest_by_name
-from shelfgate.formats.links import Links
+from shelfgate.formats.links import RowLinks
 from shelfgate.formats.values.readers import code_text
-from shelfgate.formats.values.words import listed, squash
+from shelfgate.formats.values.words import match_key, word_set
 from shelfgate.i18n import N_
 from shelfgate.model.keys import fold
 from shelfgate.model.source import UNCOUNTED, Kinship, SourceRow
@@ -22,7 +22,7 @@ _ATTRIBUTE_PARTS = {
 }
 _BRANDS = "Brands|Marken|Marques|Marcas|Marchi|Merken|Marki|Бренды|品牌|ブランド"
 _LINE_BREAK = re.compile(r"\\\\n|\\n")
-_BROAD = listed("Categories|Tags|Position|Tax status|Tax class|Is featured?|Visibility in catalog")
+_BROAD = word_set("Categories|Tags|Position|Tax status|Tax class|Is featured?|Visibility in catalog")
 
 
 class WooCommerce(Dialect):
@@ -81,7 +81,7 @@ class WooCommerce(Dialect):
         telling = "Regular price|Regulärer Preis|Tarif régulier|Precio normal|Базовая цена|常规售价"
         asks = any(sample.headers[i].endswith(("?", "？")) for i in sample.find(self.columns["availability"]))
         known = {index for headers in self.columns.values() for index in sample.find(headers)}
-        known |= {index for index, header in enumerate(sample.headers) if squash(header) in _BROAD}
+        known |= {index for index, header in enumerate(sample.headers) if match_key(header) in _BROAD}
         points_at_ids = any(v.startswith("id:") for i in sample.find("Parent") for v in sample.values(i))
         is_familiar = len(known) >= 0.8 * len(sample.headers)
         return asks or points_at_ids or (bool(sample.find(telling)) and is_familiar)
@@ -99,14 +99,14 @@ class WooCommerce(Dialect):
         suggestion.ties = more.ties
         return suggestion
 
-    def note(self, cells: Cells, links: Links) -> None:
+    def collect_links(self, cells: Cells, links: RowLinks) -> None:
         if parent := cells["parent"]:
             if "type" not in cells:
                 links.put("parent " + fold(code_text(parent)), True)
         elif cells["id"] and "parent" in cells and "simple" not in _types(cells["type"]):
-            links.first(_by_id(cells), code_text(cells["sku"]) or _by_id(cells))
+            links.setdefault(_by_id(cells), code_text(cells["sku"]) or _by_id(cells))
 
-    def relate(self, cells: Cells, links: Links) -> dict[str, Any]:
+    def row_context(self, cells: Cells, links: RowLinks) -> dict[str, Any]:
         if parent := cells["parent"]:
             product = links.get(parent.lower().replace(" ", ""))
             return {"parent": parent, "product": product} if product else {}
@@ -126,7 +126,7 @@ class WooCommerce(Dialect):
         if not parent and (not types or "variable" in types):
             row.shared_availability = _shared_availability(row, backorders)
         if "variable" in types or cells.context.get("is_parent"):
-            as_parent(row)
+            make_parent(row)
             return
         row.uses_parent_stock = cells["stock"].lower() == "parent"
         # An export always fills these in. Without them the row was typed, and its empty cell says nothing.
@@ -134,7 +134,7 @@ class WooCommerce(Dialect):
         if row.uses_parent_stock or ("stock" in cells and not cells["stock"] and is_exported):
             row.stock = UNCOUNTED
             row.problems = [problem for problem in row.problems if problem.field != "stock"]
-        settle_availability(row, backorders)
+        resolve_availability(row, backorders)
         if "variation" in types or (parent and not types):
             row.move_fields_to_variant()
             row.options = _options(cells) or row.options

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from shelfgate.errors import Code, FileCode, QuestionCode, RowCode
-from shelfgate.formats.cells import Cell, excerpt, plain
+from shelfgate.formats.cells import Cell, clean_text, excerpt
 from shelfgate.formats.dialects import keywords
 from shelfgate.formats.dialects.synonyms import is_scaled
 from shelfgate.formats.fields import CORE
@@ -26,7 +26,9 @@ def quoted_list(names: Iterable[str]) -> str:
 
 
 def column_values(reading: Reading, rows: Rows, index: int) -> ColumnValues:
-    return ColumnValues(reading.headers[index], dict.fromkeys(filter(None, (plain(row[index]) for row in rows)), ""))
+    return ColumnValues(
+        reading.headers[index], dict.fromkeys(filter(None, (clean_text(row[index]) for row in rows)), "")
+    )
 
 
 def key_question(reading: Reading, rows: Rows) -> Question:

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from shelfgate.formats.values.numbers import narrow
+from shelfgate.formats.values.numbers import to_halfwidth
 
 _TIME = re.compile(
     r"(?:T|,? +)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? *([AP]M)?"
@@ -46,7 +46,7 @@ def parse_date(text: str) -> ParsedDate | None:
 
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> ParsedDate | None:
-    text, clock = narrow(text).removeprefix("'"), None
+    text, clock = to_halfwidth(text).removeprefix("'"), None
     if match := _TIME.search(text):
         try:
             text, clock = text[: match.start()], _clock(match)

@@ -26,7 +26,7 @@ def is_picture_link(text: str) -> bool:
     return _PICTURE.match(text[:2000]) is not None
 
 
-def absolute(link: str, base: str | None) -> str | None:
+def absolute_url(link: str, base: str | None) -> str | None:
     """Make a link absolute, or return None for a path without a base. As in Magento, `/a.jpg` is under the base."""
     if is_absolute(link):
         return link

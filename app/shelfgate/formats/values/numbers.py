@@ -52,7 +52,7 @@ class Number(NamedTuple):
         return self.by_comma if self.by_point is None else self.by_point
 
 
-def narrow(text: str) -> str:
+def to_halfwidth(text: str) -> str:
     """Convert full-width forms to ASCII. NFKC is not used, since it turns 10² into 102."""
     return text if text.isascii() else text.translate(_NARROW).strip()
 
@@ -63,7 +63,7 @@ def parse_number(text: str) -> Number | None:
 
 @lru_cache(maxsize=16384)
 def _parse(text: str) -> Number | None:
-    match = _PARTS.fullmatch(narrow(text).removeprefix("'"))
+    match = _PARTS.fullmatch(to_halfwidth(text).removeprefix("'"))
     if not match or (match[1] and match[3]):
         return None
     sign, digits = match[1] or match[3], match[4]
@@ -81,7 +81,7 @@ def _parse(text: str) -> Number | None:
     return Number(values[0], values[1], tuple(word.strip() for word in (match[2], match[6]) if word.strip()))
 
 
-def unmistakable(value: Decimal) -> str:
+def unambiguous_text(value: Decimal) -> str:
     """Format a number so that it has only one reading: 1.125 could be over a thousand, but 1.1250 cannot."""
     text = decimal_text(value)
     return text + "0" if _TWO_WAYS.fullmatch(text.lstrip("-")) else text

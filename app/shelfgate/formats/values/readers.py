@@ -16,8 +16,8 @@ from shelfgate.formats.fields import CORE, Field
 from shelfgate.formats.values import lists, words
 from shelfgate.formats.values.currency import currencies_of
 from shelfgate.formats.values.dates import moment_text, parse_date
-from shelfgate.formats.values.images import absolute, is_absolute, split_images
-from shelfgate.formats.values.numbers import narrow, parse_number
+from shelfgate.formats.values.images import absolute_url, is_absolute, split_images
+from shelfgate.formats.values.numbers import parse_number, to_halfwidth
 from shelfgate.formats.values.units import unit_factor
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.hosts import with_scheme
@@ -41,7 +41,7 @@ class Unreadable(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ColumnSource:
     """A column as it feeds one field, with all that was decided about it."""
 
     index: int
@@ -56,18 +56,18 @@ class Source:
 
 
 @dataclass(slots=True)
-class Draft:
+class RowState:
     """A row while its cells are read."""
 
     row: SourceRow
     exact: bool  # it comes from an export, so its text is taken to the letter
-    marks: list[tuple[str, Source]]  # the currency marks on its amounts
+    marks: list[tuple[str, ColumnSource]]  # the currency marks on its amounts
 
-    def warn(self, code: CellCode, source: Source, text: str, **params: Any) -> None:
+    def warn(self, code: CellCode, source: ColumnSource, text: str, **params: Any) -> None:
         self.row.problems.append(code.warning(source.field.name, value=excerpt(text), **params))
 
 
-Reader = Callable[[str, Cell, Source, Draft], Any]
+Reader = Callable[[str, Cell, ColumnSource, RowState], Any]
 
 
 def code_text(text: str) -> str:
@@ -79,46 +79,46 @@ def code_text(text: str) -> str:
     return text.removeprefix("'").strip(_INVISIBLE)
 
 
-def _text(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _text(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     return text
 
 
-def _link(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _link(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if text == NO_LINK:
         raise Unreadable(CellCode.LINK_FORMULA_UNREAD)
-    if draft.exact:
+    if state.exact:
         return text
-    return UNMENTIONED if len(text) < 5 and _is_placeholder(text, draft) else with_scheme(text)
+    return UNMENTIONED if len(text) < 5 and _is_placeholder(text, state) else with_scheme(text)
 
 
-def _is_placeholder(text: str, draft: Draft) -> bool:
-    return not draft.exact and text.lower() in words.PLACEHOLDERS
+def _is_placeholder(text: str, state: RowState) -> bool:
+    return not state.exact and text.lower() in words.PLACEHOLDERS
 
 
-def _code(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _code(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if type(cell) is dict:
         if "date" in cell:
             raise Unreadable(CellCode.CODE_IS_DATE)
         text = text.removesuffix(" " + cell.get("symbol", ""))
-    if draft.exact and type(cell) is str and cell.startswith("'"):
+    if state.exact and type(cell) is str and cell.startswith("'"):
         return text
     if is_shortened(text):
         if source.field.scope == "row":
             raise Unreadable(CellCode.DIGITS_LOST)
-        draft.warn(CellCode.DIGITS_LOST, source, text)
+        state.warn(CellCode.DIGITS_LOST, source, text)
         return UNMENTIONED
-    return text if draft.exact else code_text(text) or UNMENTIONED
+    return text if state.exact else code_text(text) or UNMENTIONED
 
 
-def _gtin(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _gtin(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if not (text.isascii() and text.isdigit()):
-        code = UNMENTIONED if _is_placeholder(text, draft) else _code(text, cell, source, draft)
+        code = UNMENTIONED if _is_placeholder(text, state) else _code(text, cell, source, state)
         if not isinstance(code, str):
             return code
-        digits = re.sub(r"[ -]|\.0$", "", narrow(code))
-        text = digits if digits.isdigit() and not draft.exact else code
+        digits = re.sub(r"[ -]|\.0$", "", to_halfwidth(code))
+        text = digits if digits.isdigit() and not state.exact else code
     if not is_valid_gtin(text) and (problem := _gtin_problem(text)):
-        draft.row.problems.append(problem)
+        state.row.problems.append(problem)
     return text
 
 
@@ -134,7 +134,7 @@ def _gtin_problem(text: str) -> Problem | None:
     return CellCode.GTIN_MALFORMED.warning("gtin", value=excerpt(text))
 
 
-def _number(text: str, cell: Cell, source: Source, fault: CellCode) -> tuple[Decimal, tuple[str, ...]]:
+def _number(text: str, cell: Cell, source: ColumnSource, fault: CellCode) -> tuple[Decimal, tuple[str, ...]]:
     """The number, and the words around it, which the caller must account for."""
     if type(cell) is not str and (value := number_of(cell)) is not None:
         marked = isinstance(cell, dict) and "symbol" in cell and source.field.kind == "money"
@@ -148,7 +148,7 @@ def _number(text: str, cell: Cell, source: Source, fault: CellCode) -> tuple[Dec
     return value, number.words
 
 
-def _money(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _money(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if _PLAIN_AMOUNT.fullmatch(text):
         return text.rstrip("0").rstrip(".") if "." in text else text
     if source.field.name != "price" and text.lower() in words.PLACEHOLDERS - {"nan"}:
@@ -156,51 +156,51 @@ def _money(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
     if SHOWN_AS in text:
         raise Unreadable(CellCode.PRICE_NOT_AS_SHOWN)
     amount, marks = _number(text, cell, source, CellCode.PRICE_INVALID)
-    is_difference = "+" in narrow(text) and type(cell) is str
+    is_difference = "+" in to_halfwidth(text) and type(cell) is str
     if is_difference or not 0 <= amount < MAX_AMOUNT or not all(map(currencies_of, marks)):
         raise Unreadable(CellCode.PRICE_INVALID)
     rounded = amount.quantize(_SMALLEST, ROUND_HALF_UP)
     if rounded >= MAX_AMOUNT:
         raise Unreadable(CellCode.PRICE_INVALID)
     if abs(rounded - amount) > Decimal("1e-9"):  # less is the noise of binary fractions
-        draft.warn(CellCode.PRICE_ROUNDED, source, text, rounded=decimal_text(rounded))
-    draft.marks += [(mark, source) for mark in marks]
+        state.warn(CellCode.PRICE_ROUNDED, source, text, rounded=decimal_text(rounded))
+    state.marks += [(mark, source) for mark in marks]
     return decimal_text(rounded)
 
 
-def _whole(text: str, cell: Cell, source: Source, fault: CellCode, limit: int) -> int:
+def _whole(text: str, cell: Cell, source: ColumnSource, fault: CellCode, limit: int) -> int:
     value, units = _number(text, cell, source, fault)
-    if abs(value) > limit or value != int(value) or any(words.squash(u) not in words.PIECES for u in units):
+    if abs(value) > limit or value != int(value) or any(words.match_key(u) not in words.PIECES for u in units):
         raise Unreadable(fault)
     return int(value)
 
 
-def _stock(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _stock(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if len(text) < 10 and text.isascii() and text.isdigit():
         return int(text)
     if text.lower() in words.PLACEHOLDERS:
         return UNMENTIONED
-    if words.squash(text) in words.NOT_COUNTED:
+    if words.match_key(text) in words.NOT_COUNTED:
         return UNCOUNTED
     if text[0].isalpha() and (availability := words.availability_of(text)):
         if availability == "preorder":
-            draft.row.sku.setdefault("status", availability)
+            state.row.sku.setdefault("status", availability)
         else:
-            draft.row.sku.setdefault("availability", availability)
+            state.row.sku.setdefault("availability", availability)
         return UNCOUNTED
     if text[0] in "+＋":
         raise Unreadable(CellCode.STOCK_IS_DIFFERENCE)
     return _whole(text, cell, source, CellCode.STOCK_INVALID, _MAX_COUNT)
 
 
-def _integer(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-    if _is_placeholder(text, draft):
+def _integer(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
+    if _is_placeholder(text, state):
         return UNMENTIONED
     return _whole(text, cell, source, CellCode.NUMBER_INVALID, 2**63 - 1)
 
 
-def _decimal(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-    if _is_placeholder(text, draft):
+def _decimal(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
+    if _is_placeholder(text, state):
         return UNMENTIONED
     value, units = _number(text, cell, source, CellCode.NUMBER_INVALID)
     factor = source.unit_factor
@@ -214,7 +214,7 @@ def _decimal(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
     return decimal_text(round(value * factor * steps) / Decimal(steps))
 
 
-def _day(text: str, cell: Cell, source: Source) -> tuple[date, time | None]:
+def _day(text: str, cell: Cell, source: ColumnSource) -> tuple[date, time | None]:
     if type(cell) is int and cell in _SERIAL_DAYS:  # a date cell that lost its format
         return date.fromordinal(date(1899, 12, 30).toordinal() + cell), None
     written = parse_date(text)
@@ -226,16 +226,16 @@ def _day(text: str, cell: Cell, source: Source) -> tuple[date, time | None]:
     return day, written.clock
 
 
-def _is_no_date(text: str, draft: Draft) -> bool:
-    return _is_placeholder(text, draft) or text.startswith("0000-00-00")
+def _is_no_date(text: str, state: RowState) -> bool:
+    return _is_placeholder(text, state) or text.startswith("0000-00-00")
 
 
-def _date(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-    return UNMENTIONED if _is_no_date(text, draft) else _day(text, cell, source)[0].isoformat()
+def _date(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
+    return UNMENTIONED if _is_no_date(text, state) else _day(text, cell, source)[0].isoformat()
 
 
-def _moment(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-    if _is_no_date(text, draft):
+def _moment(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
+    if _is_no_date(text, state):
         return UNMENTIONED
     try:
         return moment_text(*_day(text, cell, source), source.zone, is_end=source.field.kind == "end")
@@ -243,87 +243,87 @@ def _moment(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
         raise Unreadable(CellCode.DATE_INVALID) from None
 
 
-def _currency(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _currency(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     """The mark as written. Which currency it means is settled with the row's other marks."""
-    mark = text if currencies_of(text[:20]) else narrow(text).upper()
+    mark = text if currencies_of(text[:20]) else to_halfwidth(text).upper()
     if len(mark) > 19 or not currencies_of(mark):
         raise Unreadable(CellCode.CURRENCY_UNKNOWN)
     return mark
 
 
-def _status(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _status(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if status := source.statuses.get(fold(text)) or words.status_of(text):
         return status
     raise Unreadable(CellCode.STATUS_UNKNOWN)
 
 
-def _availability(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _availability(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     availability = words.availability_of(text)
     if availability is None:
         raise Unreadable(CellCode.AVAILABILITY_UNKNOWN)
     if availability == "preorder":
-        draft.row.sku.setdefault("status", availability)
+        state.row.sku.setdefault("status", availability)
         return UNMENTIONED
     return availability
 
 
-def _boolean(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _boolean(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     answer = words.yes_or_no(text)
     if answer is None:
         raise Unreadable(CellCode.BOOLEAN_INVALID)
     return answer
 
 
-def _choice(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _choice(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     """The template's spelling. Any other value is left for validation to refuse."""
     choices = source.field.choices
     if text in choices:
         return text
-    if draft.exact:
+    if state.exact:
         return next((c for c in choices if fold(c) == fold(text)), text)
-    wanted = (fold(text), words.CONDITIONS.get(words.squash(text)))
+    wanted = (fold(text), words.CONDITIONS.get(words.match_key(text)))
     return next((choice for choice in choices if fold(choice) in wanted), text)
 
 
-def _images(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _images(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if text == NO_LINK:
         raise Unreadable(CellCode.LINK_FORMULA_UNREAD)
-    if draft.exact:
+    if state.exact:
         return split_images(text) or UNMENTIONED
-    if text == "no_selection" or (len(text) < 5 and _is_placeholder(text, draft)):
+    if text == "no_selection" or (len(text) < 5 and _is_placeholder(text, state)):
         return UNMENTIONED
     written = split_images(text)
     if len(written) == 1 and is_absolute(written[0]):
         return written
-    links = [absolute(link, source.image_base) for link in written]
-    if None in links and not any(problem.code is CellCode.IMAGE_RELATIVE for problem in draft.row.problems):
-        draft.warn(CellCode.IMAGE_RELATIVE, source, written[links.index(None)])
+    links = [absolute_url(link, source.image_base) for link in written]
+    if None in links and not any(problem.code is CellCode.IMAGE_RELATIVE for problem in state.row.problems):
+        state.warn(CellCode.IMAGE_RELATIVE, source, written[links.index(None)])
     return [link or path for link, path in zip(links, written, strict=True)] or UNMENTIONED
 
 
-def _image(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-    links = [text] if draft.exact and text != NO_LINK else _images(text, cell, source, draft)
+def _image(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
+    links = [text] if state.exact and text != NO_LINK else _images(text, cell, source, state)
     return links if links is UNMENTIONED else links[0]
 
 
-def _coordinate(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _coordinate(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     """Any other text is left for validation to refuse."""
-    return UNMENTIONED if _is_placeholder(text, draft) else coordinate(text) or text
+    return UNMENTIONED if _is_placeholder(text, state) else coordinate(text) or text
 
 
-def _list(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
-    return UNMENTIONED if _is_placeholder(text, draft) else lists.word_list(text) or UNMENTIONED
+def _list(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
+    return UNMENTIONED if _is_placeholder(text, state) else lists.word_list(text) or UNMENTIONED
 
 
-def _rate_plans(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _rate_plans(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     # An export writes points, so there 1.125 is not in doubt.
-    prices = replace(source, field=CORE["price"], mark=source.mark or ("." if draft.exact else None))
-    if plans := lists.rate_plans(text, lambda amount: _money(amount, amount, prices, draft)):
+    prices = replace(source, field=CORE["price"], mark=source.mark or ("." if state.exact else None))
+    if plans := lists.rate_plans(text, lambda amount: _money(amount, amount, prices, state)):
         return plans
     raise Unreadable(CellCode.RATE_PLANS_INVALID)
 
 
-def _inputs(text: str, cell: Cell, source: Source, draft: Draft) -> Any:
+def _inputs(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if found := lists.inputs(text):
         return found
     raise Unreadable(CellCode.BUYER_INPUT_INVALID)

@@ -13,17 +13,17 @@ def _squash(text: str) -> str:
     return "".join(char for char in text if char.isalnum())
 
 
-def squash(text: str) -> str:
+def match_key(text: str) -> str:
     """Remove case, accents, spaces and punctuation from a word or a header."""
     return _squash(text[:200])
 
 
-def listed(words: str) -> frozenset[str]:
-    return frozenset(map(squash, words.split("|")))
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(map(match_key, words.split("|")))
 
 
 def _table(meanings: dict[str, str]) -> dict[str, str]:
-    return {word: str(meaning) for meaning, words in meanings.items() for word in listed(words)}
+    return {word: str(meaning) for meaning, words in meanings.items() for word in word_set(words)}
 
 
 _YES = "1|true|yes|y|on|ja|wahr|oui|vrai|sí|verdadero|sim|да|истина|是|はい"
@@ -60,8 +60,8 @@ _AVAILABILITIES = _table(
         Status.PREORDER: _PREORDER,
     }
 )
-NOT_COUNTED = listed("not counted|uncounted|untracked|not tracked|unlimited|不限|无限|unbegrenzt|illimité")
-PIECES = listed("pc|pcs|piece|pieces|unit|units|ea|件|个|個|台|套|stk|st|stück|pièces|uds|unidades|шт")
+NOT_COUNTED = word_set("not counted|uncounted|untracked|not tracked|unlimited|不限|无限|unbegrenzt|illimité")
+PIECES = word_set("pc|pcs|piece|pieces|unit|units|ea|件|个|個|台|套|stk|st|stück|pièces|uds|unidades|шт")
 CONDITIONS = _table(
     {
         "new": "new|brand new|全新|新品|neu|neuf|nuevo|новый",
@@ -71,13 +71,13 @@ CONDITIONS = _table(
 )
 # What people and database dumps put where there is no value.
 PLACEHOLDERS = frozenset({"-", "--", "–", "—", "/", "n/a", "na", "null", "none", "nan", "\\n", "无"})
-_TOTALS = listed("total|totals|subtotal|grand total|合计|总计|小计|合計|summe|gesamt|итого|всего")
+_TOTALS = word_set("total|totals|subtotal|grand total|合计|总计|小计|合計|summe|gesamt|итого|всего")
 _SENTENCE = re.compile(r"^(?:#|\*|//) |[:：](?:\s|$)|[：，。]|(?:\S+\s+){2,}\S+[.!]$|(?:[^\W\d]+,?\s+){3,}\w")
 
 
 def _word(text: str) -> str:
     """Return a word's lookup key. A number such as `-1` or `0.1` keeps its punctuation."""
-    return text if not text.isalnum() and any(char.isdigit() for char in text[:200]) else squash(text)
+    return text if not text.isalnum() and any(char.isdigit() for char in text[:200]) else match_key(text)
 
 
 def yes_or_no(text: str) -> bool | None:
@@ -96,7 +96,7 @@ def availability_of(text: str) -> str | None:
 
 
 def is_total(text: str) -> bool:
-    return len(text) < 14 and not text[-1:].isdigit() and squash(text) in _TOTALS
+    return len(text) < 14 and not text[-1:].isdigit() and match_key(text) in _TOTALS
 
 
 def is_sentence(text: str) -> bool:

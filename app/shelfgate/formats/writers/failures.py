@@ -9,7 +9,7 @@ from shelfgate.formats.fields import CORE
 from shelfgate.formats.shifted import extra_cells
 from shelfgate.formats.stamps import EXTRA_HEADER, REASON_HEADER, Origin, context_text
 from shelfgate.formats.types import RawRow, Reading
-from shelfgate.formats.values.numbers import unmistakable
+from shelfgate.formats.values.numbers import unambiguous_text
 from shelfgate.formats.writers.sheet import Sheet, Value, open_sheet
 from shelfgate.formats.writers.template import TEXT_KINDS
 from shelfgate.i18n import _
@@ -72,4 +72,4 @@ def _value(cell: Cell, is_code: bool, sheet: Sheet) -> Value:
         return "'" + text if not sheet.typed_cells and text.isdigit() and loses_digits(text) else text
     if number is None or (isinstance(cell, dict) and "text" in cell):
         return text
-    return f"{unmistakable(number)} {cell['symbol']}" if isinstance(cell, dict) else number
+    return f"{unambiguous_text(number)} {cell['symbol']}" if isinstance(cell, dict) else number

@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from shelfgate.formats.cells import KEEP, escape_formula
 from shelfgate.formats.limits import MAX_CELL
-from shelfgate.formats.values.numbers import unmistakable
+from shelfgate.formats.values.numbers import unambiguous_text
 
 Value = str | int | Decimal | None
 
@@ -59,7 +59,7 @@ class CsvSheet(Sheet):
     def _text(self, value: Value) -> Value:
         if isinstance(value, str):
             return escape_formula(value) if len(value) < MAX_CELL or self.fits(value) else KEEP
-        return unmistakable(value) if isinstance(value, Decimal) else value
+        return unambiguous_text(value) if isinstance(value, Decimal) else value
 
 
 class XlsxSheet(Sheet):
@@ -113,7 +113,7 @@ class XlsxSheet(Sheet):
         if isinstance(value, str):
             return (_escape(value) if self.fits(value) else KEEP) or None
         if value is not None and (len(Decimal(value).as_tuple().digits) > 15 or abs(Decimal(value)) >= 10**15):
-            return unmistakable(Decimal(value))  # more digits than a number cell keeps
+            return unambiguous_text(Decimal(value))  # more digits than a number cell keeps
         return value
 
     def _styled_cell(self, value: Value) -> Any:

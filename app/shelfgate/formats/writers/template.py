@@ -7,7 +7,7 @@ from typing import IO
 from shelfgate.formats.fields import OPTION, Field, fields_in, in_words
 from shelfgate.formats.stamps import STAMP_HEADER
 from shelfgate.formats.writers.sheet import XlsxSheet, open_sheet
-from shelfgate.i18n import _, listed
+from shelfgate.i18n import _, join_list
 from shelfgate.model.template import CategoryTemplate
 
 TEXT_KINDS = ("code", "gtin", "list")
@@ -56,7 +56,7 @@ def _add_help(sheet: XlsxSheet, fields: list[Field], template: CategoryTemplate)
         unit = _("In grams.") if field.unit == "GRM" else field.unit or ""
         advice = f"{in_words(field, field.help)} {unit}".strip()
         required = _("for a new product") if field.required else ""
-        sheet.row([field.name, in_words(field, field.label), required, advice, listed(_choices(field))])
+        sheet.row([field.name, in_words(field, field.label), required, advice, join_list(_choices(field))])
     sheet.row([])
     sheet.row([_("Write one row for each SKU. An empty cell keeps the live value, and [clear] removes it.")])
     sheet.row([_("Leave the last column as it is: it names this template, %(stamp)s.", stamp=template.stamp)])

@@ -13,7 +13,7 @@ from shelfgate.infra.db.bulk import (
     upsert_many,
 )
 from shelfgate.infra.db.engine import Database, is_transient, retrying
-from shelfgate.infra.db.paging import Page, as_written, keys_across, occupied_ranges, page_of
+from shelfgate.infra.db.paging import Page, keys_across, occupied_ranges, page_of, straight_join
 
 __all__ = [
     "Database",
@@ -22,7 +22,6 @@ __all__ = [
     "Record",
     "advance_counter",
     "among",
-    "as_written",
     "chunks",
     "counter_value",
     "delete_in",
@@ -33,5 +32,6 @@ __all__ = [
     "occupied_ranges",
     "page_of",
     "retrying",
+    "straight_join",
     "upsert_many",
 ]

@@ -119,7 +119,7 @@ class Title(TypeDecorator[str]):
         return value and value.lstrip(self._MARK)[: self._LENGTH]
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
-        return i18n.say(orjson.loads(value[1:])) if value and value[0] == self._MARK else value
+        return i18n.translate_wording(orjson.loads(value[1:])) if value and value[0] == self._MARK else value
 
 
 _WORTH_DEFLATING = 250

@@ -59,7 +59,7 @@ def occupied_ranges(conn: Connection, key: Column[int], size: int) -> Iterator[r
         yield range(start - size, start)
 
 
-def as_written(query: Query) -> Query:
+def straight_join(query: Query) -> Query:
     """Join in the order given. MySQL likes to begin with a small table, and must then sort all rows for one page."""
     return query.prefix_with("STRAIGHT_JOIN", dialect="mysql")
 

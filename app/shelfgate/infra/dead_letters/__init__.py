@@ -1,23 +1,23 @@
 """Failures that need someone to act, and their retries."""
 
-from shelfgate.infra.dead_letters.actions import ActionName, DeadLetterAction, act, act_on_all, reach
+from shelfgate.infra.dead_letters.actions import ActionName, DeadLetterAction, act, act_on_all, action_scope
 from shelfgate.infra.dead_letters.kinds import (
     MAX_RETRIES,
     OPEN,
+    DeadLetterStatus,
     ErrorStage,
     ErrorType,
-    LetterStatus,
     Resend,
     team_for,
 )
 from shelfgate.infra.dead_letters.lifecycle import (
     IS_OPEN,
     NewDeadLetter,
-    called_off,
     close,
-    failed_again,
+    mark_cancelled,
+    mark_failed_again,
+    mark_succeeded,
     post,
-    succeeded,
 )
 from shelfgate.infra.dead_letters.queries import DeadLetterFilters, any_waits_for, find, groups, listing
 
@@ -28,22 +28,22 @@ __all__ = [
     "ActionName",
     "DeadLetterAction",
     "DeadLetterFilters",
+    "DeadLetterStatus",
     "ErrorStage",
     "ErrorType",
-    "LetterStatus",
     "NewDeadLetter",
     "Resend",
     "act",
     "act_on_all",
+    "action_scope",
     "any_waits_for",
-    "called_off",
     "close",
-    "failed_again",
     "find",
     "groups",
     "listing",
+    "mark_cancelled",
+    "mark_failed_again",
+    "mark_succeeded",
     "post",
-    "reach",
-    "succeeded",
     "team_for",
 ]

@@ -7,13 +7,13 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, Connection, func, select, true, update
 
 from shelfgate import clock
-from shelfgate.errors import ActionCode, LetterCode
+from shelfgate.errors import ActionCode, DeadLetterCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, Permission, audit, users
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.tables import dead_letter, job
 from shelfgate.infra.dead_letters import history
-from shelfgate.infra.dead_letters.kinds import LetterStatus
+from shelfgate.infra.dead_letters.kinds import DeadLetterStatus
 from shelfgate.infra.dead_letters.lifecycle import IS_OPEN, close
 from shelfgate.infra.dead_letters.queries import DeadLetterFilters, find
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
@@ -55,14 +55,16 @@ def act(conn: Connection, by: Actor, dead_letter_id: int, action: DeadLetterActi
         raise ActionCode.NOT_FOUND.refusal(kind=_("dead letter"), name=str(dead_letter_id))
     if not _apply(conn, by.name, action, _dead_letter.id == dead_letter_id):
         if row.resolved_at:
-            raise LetterCode.LETTER_CLOSED.refusal()
-        raise (LetterCode.ALREADY_RETRYING if row.resend else LetterCode.CANNOT_BE_RESENT).refusal()
+            raise DeadLetterCode.LETTER_CLOSED.refusal()
+        raise (DeadLetterCode.ALREADY_RETRYING if row.resend else DeadLetterCode.CANNOT_BE_RESENT).refusal()
     about = (row.merchant_id, row.task_id, row.item_no, row.spu_id, row.trace_id)
     detail = {"letter": dead_letter_id} | _detail(action)
     audit.record_all(conn, [audit.AuditEntry(by.name, f"dead_letter.{action.verb}", detail, *about)])
 
 
-def reach(conn: Connection, filters: DeadLetterFilters, verb: ActionName, up_to: int | None = None) -> ActionScope:
+def action_scope(
+    conn: Connection, filters: DeadLetterFilters, verb: ActionName, up_to: int | None = None
+) -> ActionScope:
     query = select(func.count(), func.max(_dead_letter.id)).where(*filters.conditions(), _allows(verb))
     count, newest = conn.execute(query if up_to is None else query.where(_dead_letter.id <= up_to)).one()
     return ActionScope(count, newest or 0)
@@ -72,9 +74,9 @@ def act_on_all(
     conn: Connection, by: Actor, filters: DeadLetterFilters, action: DeadLetterAction, up_to: int | None = None
 ) -> int:
     """Act on the dead letters that pass the filters, and return their number. More than SLICE are left to a job."""
-    action, scope = _validate(conn, action), reach(conn, filters, action.verb, up_to)
+    action, scope = _validate(conn, action), action_scope(conn, filters, action.verb, up_to)
     if not scope.count:
-        raise LetterCode.NO_LETTER_MATCHES.refusal()
+        raise DeadLetterCode.NO_LETTER_MATCHES.refusal()
     if scope.count <= SLICE:
         _apply(conn, by.name, action, _dead_letter.id <= scope.up_to, *filters.conditions())
     else:
@@ -98,7 +100,7 @@ def act_on_slice(lease: Lease) -> None:
             lease.release(conn)
 
 
-def under_way(conn: Connection) -> Sequence[Record]:
+def running_actions(conn: Connection) -> Sequence[Record]:
     """Return the jobs of actions on large groups, with their `args` and `checkpoint`."""
     return conn.execute(select(job.c.args, job.c.checkpoint).where(job.c.kind == _JOB).order_by(job.c.id)).all()
 
@@ -116,13 +118,13 @@ def retry_now(conn: Connection, by: str, dead_letter_ids: Sequence[int]) -> None
 def _validate(conn: Connection, action: DeadLetterAction) -> DeadLetterAction:
     note, assignee = action.note.strip(), action.assignee.strip() if action.verb == ActionName.ASSIGN else ""
     if len(note) > MAX_NOTE:
-        raise LetterCode.LETTER_NOTE_TOO_LONG.refusal("note", limit=MAX_NOTE)
+        raise DeadLetterCode.LETTER_NOTE_TOO_LONG.refusal("note", limit=MAX_NOTE)
     if not note and action.verb in (ActionName.NOTE, ActionName.IGNORE, ActionName.RESOLVE):
-        raise LetterCode.LETTER_NOTE_NEEDED.refusal("note")
+        raise DeadLetterCode.LETTER_NOTE_NEEDED.refusal("note")
     if assignee:
         user = users.find(conn, assignee[:65])
         if user is None or user.name not in assignable(conn):
-            raise LetterCode.ASSIGNEE_UNFIT.refusal("assignee", name=assignee[:64])
+            raise DeadLetterCode.ASSIGNEE_UNFIT.refusal("assignee", name=assignee[:64])
         assignee = user.name
     return DeadLetterAction(action.verb, note, assignee)
 
@@ -133,7 +135,7 @@ def _allows(verb: ActionName) -> ColumnElement[bool]:
             IS_OPEN
             & _dead_letter.resend.is_not(None)
             & _dead_letter.retry_task_id.is_(None)
-            & (_dead_letter.status != LetterStatus.RETRYING)
+            & (_dead_letter.status != DeadLetterStatus.RETRYING)
         )
     return true() if verb == ActionName.NOTE else IS_OPEN
 
@@ -152,23 +154,23 @@ def _apply(conn: Connection, by: str, action: DeadLetterAction, *which: ColumnEl
     change = update(dead_letter).where(chosen)
     match action.verb:
         case ActionName.IGNORE:
-            close(conn, chosen, LetterStatus.IGNORED, action.note, by=by)
+            close(conn, chosen, DeadLetterStatus.IGNORED, action.note, by=by)
             return candidates
         case ActionName.RESOLVE:
-            close(conn, chosen & ~_IS_CHECKABLE, LetterStatus.RESOLVED, action.note, by=by)
+            close(conn, chosen & ~_IS_CHECKABLE, DeadLetterStatus.RESOLVED, action.note, by=by)
             ids = conn.scalars(select(_dead_letter.id).where(chosen, IS_OPEN)).all()
             conn.execute(change.where(IS_OPEN).values(fix_note=action.note))
             retry = change.where(_allows(ActionName.RETRY))
-            conn.execute(retry.values(status=LetterStatus.RETRYING, next_retry_at=clock.now()))
+            conn.execute(retry.values(status=DeadLetterStatus.RETRYING, next_retry_at=clock.now()))
         case ActionName.RETRY:
-            conn.execute(change.values(status=LetterStatus.RETRYING, next_retry_at=clock.now()))
+            conn.execute(change.values(status=DeadLetterStatus.RETRYING, next_retry_at=clock.now()))
         case ActionName.NOTE:
             conn.execute(change.values(fix_note=action.note))
         case ActionName.ASSIGN:
             conn.execute(change.values(assignee=action.assignee or None))
             if action.assignee:
-                idle = (_dead_letter.status == LetterStatus.PENDING) & _dead_letter.next_retry_at.is_(None)
-                conn.execute(change.where(idle).values(status=LetterStatus.MANUAL_FIX))
+                idle = (_dead_letter.status == DeadLetterStatus.PENDING) & _dead_letter.next_retry_at.is_(None)
+                conn.execute(change.where(idle).values(status=DeadLetterStatus.MANUAL_FIX))
     history.record(conn, by, [(dead_letter_id, action.verb, _detail(action)) for dead_letter_id in ids])
     return candidates
 

@@ -20,7 +20,7 @@ def record(conn: Connection, actor: str | None, entries: Iterable[HistoryEntry])
     insert_many(conn, event, [{"letter_id": n, "kind": kind, "detail": what} | about for n, kind, what in entries])
 
 
-def of_letter(conn: Connection, dead_letter_id: int) -> Sequence[Record]:
+def entries_of(conn: Connection, dead_letter_id: int) -> Sequence[Record]:
     """Return a dead letter's latest history entries, oldest first."""
     query = select(event).where(event.c.letter_id == dead_letter_id).order_by(event.c.id.desc()).limit(_SHOWN)
     return conn.execute(query).all()[::-1]

@@ -24,7 +24,7 @@ class ErrorType(StrEnum):
     VERSION_CONFLICT = "VERSION_CONFLICT"
 
 
-class LetterStatus(StrEnum):
+class DeadLetterStatus(StrEnum):
     PENDING = "PENDING"  # waits for its next automatic retry, or for someone to take it
     RETRYING = "RETRYING"
     MANUAL_FIX = "MANUAL_FIX"  # someone has it, or a retry has shown that it needs someone
@@ -49,18 +49,18 @@ class Team(StrEnum):
     ADMIN = "ADMIN"
 
 
-OPEN = (LetterStatus.PENDING, LetterStatus.RETRYING, LetterStatus.MANUAL_FIX, LetterStatus.FAILED)
+OPEN = (DeadLetterStatus.PENDING, DeadLetterStatus.RETRYING, DeadLetterStatus.MANUAL_FIX, DeadLetterStatus.FAILED)
 
 # A job has failed five times within seconds before it becomes a dead letter. These pauses outlast a longer fault.
 PAUSES = tuple(timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 480))
 MAX_RETRIES = len(PAUSES)
 
 
-def after_failure(kind: ErrorType, retries: int, *, can_resend: bool) -> tuple[LetterStatus, timedelta | None]:
+def after_failure(kind: ErrorType, retries: int, *, can_resend: bool) -> tuple[DeadLetterStatus, timedelta | None]:
     """Return the status of a dead letter that has failed after so many retries, and the pause before the next."""
     if kind != ErrorType.RETRYABLE or not can_resend:
-        return LetterStatus.MANUAL_FIX if retries else LetterStatus.PENDING, None
-    return (LetterStatus.PENDING, PAUSES[retries]) if retries < MAX_RETRIES else (LetterStatus.FAILED, None)
+        return DeadLetterStatus.MANUAL_FIX if retries else DeadLetterStatus.PENDING, None
+    return (DeadLetterStatus.PENDING, PAUSES[retries]) if retries < MAX_RETRIES else (DeadLetterStatus.FAILED, None)
 
 
 def team_for(stage: str, kind: str) -> Team:

@@ -12,20 +12,20 @@ from shelfgate.infra.db import chunks, insert_many, upsert_many
 from shelfgate.infra.db.rows import DeadLetterRow
 from shelfgate.infra.db.tables import dead_letter
 from shelfgate.infra.dead_letters import history
-from shelfgate.infra.dead_letters.kinds import ErrorStage, ErrorType, LetterStatus, Resend, after_failure
+from shelfgate.infra.dead_letters.kinds import DeadLetterStatus, ErrorStage, ErrorType, Resend, after_failure
 from shelfgate.infra.jobs import NewJob
 
 IS_OPEN = dead_letter.c.resolved_at.is_(None)
 # Matches the dead letters whose retry has begun and has no outcome yet.
-IS_SENT = (dead_letter.c.status == LetterStatus.RETRYING) & dead_letter.c.next_retry_at.is_(None)
+IS_SENT = (dead_letter.c.status == DeadLetterStatus.RETRYING) & dead_letter.c.next_retry_at.is_(None)
 
 
 @dataclass(frozen=True)
 class NewDeadLetter:
     """A dead letter to post. To make it retryable, give `resend` or a `job`.
 
-    A retry enqueues the job with the dead letter's id as the argument `letter`. Its handler then calls `succeeded` or
-    `failed_again`, and posts no second one. Only the type RETRYABLE is retried automatically.
+    A retry enqueues the job with the dead letter's id as the argument `letter`. Its handler then calls `mark_succeeded` or
+    `mark_failed_again`, and posts no second one. Only the type RETRYABLE is retried automatically.
     """
 
     stage: ErrorStage
@@ -67,17 +67,17 @@ def replace(conn: Connection, pairs: Collection[tuple[DeadLetterRow, NewDeadLett
 def begin_retry(conn: Connection, which: ColumnElement[bool]) -> list[DeadLetterRow]:
     """Count a retry for each of these open dead letters, and return their updated rows."""
     chosen = dead_letter.c.id.in_([row.id for row in lock_open(conn, which)])
-    begun = {"status": LetterStatus.RETRYING, "next_retry_at": None, "retry_count": dead_letter.c.retry_count + 1}
+    begun = {"status": DeadLetterStatus.RETRYING, "next_retry_at": None, "retry_count": dead_letter.c.retry_count + 1}
     conn.execute(update(dead_letter).where(chosen).values(begun))
     return lock_open(conn, chosen)
 
 
-def called_off(conn: Connection, dead_letter_ids: Collection[int], task: str) -> None:
+def mark_cancelled(conn: Connection, dead_letter_ids: Collection[int], task: str) -> None:
     """Ignore dead letters because someone has cancelled the task that was sending them again."""
-    close(conn, dead_letter.c.id.in_(dead_letter_ids), LetterStatus.IGNORED, task=task)
+    close(conn, dead_letter.c.id.in_(dead_letter_ids), DeadLetterStatus.IGNORED, task=task)
 
 
-def failed_again(conn: Connection, dead_letter_ids: Collection[int], problem: Problem | None = None) -> None:
+def mark_failed_again(conn: Connection, dead_letter_ids: Collection[int], problem: Problem | None = None) -> None:
     """Record that the dead letters' retry failed. Without a problem, each keeps its cause."""
     rows: list[dict[str, Any]] = []
     for old in lock_open(conn, dead_letter.c.id.in_(dead_letter_ids)) if dead_letter_ids else ():
@@ -88,15 +88,15 @@ def failed_again(conn: Connection, dead_letter_ids: Collection[int], problem: Pr
     history.record(conn, None, [(row["id"], "failed", {"problem": row["problem"]}) for row in rows])
 
 
-def succeeded(conn: Connection, dead_letter_ids: Collection[int]) -> None:
+def mark_succeeded(conn: Connection, dead_letter_ids: Collection[int]) -> None:
     if dead_letter_ids:
-        close(conn, dead_letter.c.id.in_(dead_letter_ids), LetterStatus.RESOLVED)
+        close(conn, dead_letter.c.id.in_(dead_letter_ids), DeadLetterStatus.RESOLVED)
 
 
 def close(
     conn: Connection,
     which: ColumnElement[bool],
-    status: LetterStatus,
+    status: DeadLetterStatus,
     note: str | None = None,
     *,
     by: str | None = None,
@@ -118,12 +118,12 @@ def reopen(conn: Connection, dead_letter_ids: Collection[int]) -> None:
     """Reopen dead letters that were resolved although their failure goes on."""
     if dead_letter_ids:
         conn.execute(update(dead_letter).where(dead_letter.c.id.in_(dead_letter_ids)).values(resolved_at=None))
-        failed_again(conn, dead_letter_ids)
+        mark_failed_again(conn, dead_letter_ids)
 
 
 def end_consumer_failures(conn: Connection, which: ColumnElement[bool]) -> None:
     """Resolve a consumer's dead letters and unlink them from it, so that a later failure gets a new one."""
-    close(conn, which, LetterStatus.RESOLVED)
+    close(conn, which, DeadLetterStatus.RESOLVED)
     conn.execute(update(dead_letter).where(which).values(consumer=None))
 
 
@@ -154,6 +154,6 @@ def _columns(new: NewDeadLetter) -> dict[str, Any]:
 
 def _next_step(kind: str, retries: int, resend: str | None, assignee: str | None = None) -> dict[str, Any]:
     status, pause = after_failure(ErrorType(kind), retries, can_resend=resend is not None)
-    if assignee and status == LetterStatus.PENDING and not pause:
-        status = LetterStatus.MANUAL_FIX
+    if assignee and status == DeadLetterStatus.PENDING and not pause:
+        status = DeadLetterStatus.MANUAL_FIX
     return {"status": status, "next_retry_at": clock.now() + pause if pause else None}

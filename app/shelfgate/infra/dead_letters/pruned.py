@@ -11,7 +11,7 @@ from shelfgate.infra.site import store_setting, stored_setting
 _HIGHEST = "highest_pruned_letter"
 
 
-def note(conn: Connection, dead_letter_ids: Collection[int]) -> None:
+def record_pruned(conn: Connection, dead_letter_ids: Collection[int]) -> None:
     if dead_letter_ids:
         store_setting(conn, _HIGHEST, max(*dead_letter_ids, stored_setting(conn, _HIGHEST, 0)))
 

@@ -7,12 +7,12 @@ from typing import Self
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
-from shelfgate.errors import LetterCode
+from shelfgate.errors import DeadLetterCode
 from shelfgate.infra.db import Page, Record, page_of
 from shelfgate.infra.db.paging import PAGE_SIZE
 from shelfgate.infra.db.rows import DeadLetterDetailRow
 from shelfgate.infra.db.tables import dead_letter, merchant, task
-from shelfgate.infra.dead_letters.kinds import ErrorStage, ErrorType, LetterStatus
+from shelfgate.infra.dead_letters.kinds import DeadLetterStatus, ErrorStage, ErrorType
 from shelfgate.infra.dead_letters.lifecycle import IS_OPEN
 from shelfgate.model.keys import fold
 
@@ -21,7 +21,7 @@ GROUPED = 10_000  # so many of the newest dead letters are grouped on a page
 
 _dead_letter = dead_letter.c
 _retry = task.alias("retry")
-_CHOICES = {"status": ("open", "all", *LetterStatus), "stage": tuple(ErrorStage), "type": tuple(ErrorType)}
+_CHOICES = {"status": ("open", "all", *DeadLetterStatus), "stage": tuple(ErrorStage), "type": tuple(ErrorType)}
 _WITH_NAMES = (
     select(dead_letter, task.c.public_id, task.c.title.label("task_title"), task.c.trace_id, task.c.operator_id)
     .add_columns(merchant.c.code.label("merchant_code"), merchant.c.name.label("merchant_name"))
@@ -55,7 +55,7 @@ class DeadLetterFilters:
             if name in given:
                 choice = next((str(option) for option in choices if option.lower() == given[name].lower()), None)
                 if choice is None:
-                    raise LetterCode.FILTER_UNKNOWN.refusal(name, value=given[name], choices=", ".join(choices))
+                    raise DeadLetterCode.FILTER_UNKNOWN.refusal(name, value=given[name], choices=", ".join(choices))
                 given[name] = choice
         for name in given.keys() & {"since", "until"}:
             try:
@@ -64,7 +64,7 @@ class DeadLetterFilters:
                     moment = datetime.combine(moment, datetime.max.time())
                 given[name] = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC).isoformat()
             except (ValueError, OverflowError):
-                raise LetterCode.FILTER_NOT_A_DATE.refusal(name, value=given[name]) from None
+                raise DeadLetterCode.FILTER_NOT_A_DATE.refusal(name, value=given[name]) from None
         return cls(**given)
 
     def given(self) -> dict[str, str]:

@@ -2,6 +2,6 @@
 
 from shelfgate.infra.jobs.dispatch import notify_workers
 from shelfgate.infra.jobs.lease import Lease, LeaseLost
-from shelfgate.infra.jobs.queue import Lane, NewJob, enqueue, ensure, has_jobs
+from shelfgate.infra.jobs.queue import Lane, NewJob, enqueue, ensure_singletons, has_jobs
 
-__all__ = ["Lane", "Lease", "LeaseLost", "NewJob", "enqueue", "ensure", "has_jobs", "notify_workers"]
+__all__ = ["Lane", "Lease", "LeaseLost", "NewJob", "enqueue", "ensure_singletons", "has_jobs", "notify_workers"]

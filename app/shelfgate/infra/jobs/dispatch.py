@@ -10,7 +10,7 @@ from sqlalchemy import update
 from shelfgate import clock
 from shelfgate.infra.db.tables import job
 from shelfgate.infra.jobs.broker import broker_at
-from shelfgate.infra.jobs.queue import INSIDE, Lane, due_jobs
+from shelfgate.infra.jobs.queue import INSIDE_LANES, Lane, due_jobs
 from shelfgate.infra.site import Site
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def notify_workers(site: Site) -> None:
     """Send RQ the due jobs, after a commit that enqueued some. Without Redis this does nothing: workers poll."""
 
     def notify_lanes(redis: Redis) -> None:
-        for lane in INSIDE:  # the threads of the outside lane poll
+        for lane in INSIDE_LANES:  # the threads of the outside lane poll
             _notify_lane(site, lane, queue(redis, lane))
 
     if site.settings.redis_url:

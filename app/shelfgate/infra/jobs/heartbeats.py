@@ -24,7 +24,7 @@ def worker_id(pid: int | None = None) -> str:
     return f"{socket.gethostname()[:100]}:{pid or os.getpid()}"
 
 
-class Presence:
+class WorkerHeartbeat:
     """Keeps a worker's row and its heartbeat in the `worker` table."""
 
     def __init__(self, site: Site, lanes: Sequence[Lane]) -> None:
@@ -48,7 +48,7 @@ class Presence:
             conn.execute(worker.delete().where(gone))
 
 
-def heard_from(conn: Connection, within: timedelta = SILENT_AFTER) -> set[str]:
+def live_workers(conn: Connection, within: timedelta = SILENT_AFTER) -> set[str]:
     """The workers with a recent heartbeat of their own, or on a job that keeps them busy."""
     since = clock.now() - within
     idle = select(worker.c.id).where(worker.c.heartbeat_at > since)
@@ -56,6 +56,6 @@ def heard_from(conn: Connection, within: timedelta = SILENT_AFTER) -> set[str]:
     return set(conn.execute(idle.union(busy)).scalars())
 
 
-def last_heard_on(conn: Connection, task_id: int) -> datetime | None:
+def last_heartbeat(conn: Connection, task_id: int) -> datetime | None:
     """The latest heartbeat of a task's running jobs."""
     return conn.execute(select(func.max(job.c.heartbeat_at)).where(job.c.task_id == task_id)).scalar()

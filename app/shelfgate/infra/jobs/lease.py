@@ -109,7 +109,7 @@ class Lease:
         )
 
     @contextmanager
-    def kept_alive(self) -> Iterator[None]:
+    def keep_alive(self) -> Iterator[None]:
         """Renew the lease from a thread, so that it lapses only when the process is dead or frozen."""
         done = threading.Event()
 
@@ -132,7 +132,7 @@ class Lease:
             thread.join()
 
 
-def give_back(conn: Connection, worker_id: str, lane: Lane) -> None:
+def release_worker_leases(conn: Connection, worker_id: str, lane: Lane) -> None:
     """End a stopping worker's leases in a lane. The attempts that it breaks off are not counted."""
     held = update(job).where(job.c.lane == lane, job.c.worker_id == worker_id, job.c.lease_token.is_not(None))
     conn.execute(held.values(lease_token=None, due_at=clock.now(), attempts=job.c.attempts - 1))

@@ -25,7 +25,7 @@ class Lane(IntEnum):
     OUTSIDE = 3  # waits for someone else's server; runs on a thread, beside the others
 
 
-INSIDE = (Lane.QUICK, Lane.BULK, Lane.LONG)
+INSIDE_LANES = (Lane.QUICK, Lane.BULK, Lane.LONG)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def enqueue(conn: Connection, jobs: Iterable[NewJob]) -> None:
     insert_many(conn, job, [vars(new) | {"due_at": new.due_at or now, "created_at": now} for new in jobs])
 
 
-def ensure(db: Database, *singletons: NewJob) -> None:
+def ensure_singletons(db: Database, *singletons: NewJob) -> None:
     """Enqueue each singleton unless it is there already."""
 
     def missing(conn: Connection) -> list[NewJob]:

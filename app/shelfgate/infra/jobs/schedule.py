@@ -14,7 +14,7 @@ from shelfgate.infra.jobs.queue import Lane, NewJob, enqueue
 
 
 @dataclass(frozen=True)
-class Periodic:
+class PeriodicJob:
     kind: str
     every: timedelta
     lane: Lane = Lane.BULK
@@ -25,21 +25,21 @@ class Periodic:
         return NewJob(self.kind, self.lane, singleton=self.kind)
 
 
-def next_rounds(conn: Connection) -> dict[str, datetime]:
+def next_runs(conn: Connection) -> dict[str, datetime]:
     return {row.kind: row.next_at for row in conn.execute(select(schedule))}
 
 
-def fire_due(db: Database, periodics: Sequence[Periodic]) -> None:
+def enqueue_due(db: Database, periodics: Sequence[PeriodicJob]) -> None:
     """Enqueue the periodic jobs that are due. The first run is one period away, and missed runs count as one."""
     with db.read() as conn:
-        rounds = next_rounds(conn)
+        rounds = next_runs(conn)
     now = clock.now()
     if due := [periodic for periodic in periodics if rounds.get(periodic.kind, now) <= now]:
         db.transact(partial(_enqueue_runs, due))
 
 
-def _enqueue_runs(periodics: Sequence[Periodic], conn: Connection) -> None:
-    now, known = clock.now(), next_rounds(conn)
+def _enqueue_runs(periodics: Sequence[PeriodicJob], conn: Connection) -> None:
+    now, known = clock.now(), next_runs(conn)
     for periodic in periodics:
         if periodic.kind not in known:
             conn.execute(schedule.insert().values(kind=periodic.kind, next_at=now + periodic.every))

@@ -1,6 +1,6 @@
 """HTTP to other people's servers, within limits. Never call it inside a transaction."""
 
-from shelfgate.infra.outbound.client import Reply, get, send, target_of
+from shelfgate.infra.outbound.client import Reply, get, parse_url, send
 from shelfgate.infra.outbound.compression import GZIP_MAGIC, DecompressionError, decompress
 from shelfgate.infra.outbound.guard import OutboundPolicy, resolve
 
@@ -11,7 +11,7 @@ __all__ = [
     "Reply",
     "decompress",
     "get",
+    "parse_url",
     "resolve",
     "send",
-    "target_of",
 ]

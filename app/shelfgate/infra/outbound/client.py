@@ -13,7 +13,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
-from shelfgate.errors import MarkupCode
+from shelfgate.errors import JsonLdCode
 from shelfgate.i18n import _
 from shelfgate.infra.outbound.compression import DecompressionError, decompress
 from shelfgate.infra.outbound.guard import OutboundPolicy, resolve
@@ -52,7 +52,7 @@ def get(url: str, policy: OutboundPolicy, headers: Mapping[str, str] | None = No
     return reply
 
 
-def target_of(url: str) -> httpx.URL | None:
+def parse_url(url: str) -> httpx.URL | None:
     """Parse a URL. Return None if no request can be made to it."""
     import httpx  # slow to import, and most commands never need it
 
@@ -68,12 +68,12 @@ def send(
 ) -> Reply:
     import httpx
 
-    target = target_of(url)
+    target = parse_url(url)
     if target is None:
-        raise MarkupCode.FETCH_FAILED.refusal(host=url[:100], cause=_("it is no web address"))
+        raise JsonLdCode.FETCH_FAILED.refusal(host=url[:100], cause=_("it is no web address"))
     host, name = target.netloc.decode(), target.raw_host.decode()
     if policy.hosts is not None and not is_listed(url, policy.hosts):
-        raise MarkupCode.FETCH_HOST_REFUSED.refusal(host=host)
+        raise JsonLdCode.FETCH_HOST_REFUSED.refusal(host=host)
     deadline = time.monotonic() + policy.seconds
     encoding = "identity" if policy.truncates else "gzip"  # the start of compressed data may be unreadable
     sent = {"User-Agent": "Shelfgate", "Accept-Encoding": encoding, **(headers or {}), "Host": host}
@@ -105,7 +105,7 @@ def send(
                     break  # the request may have arrived, so it is not repeated
             if time.monotonic() >= deadline:
                 break
-    raise MarkupCode.FETCH_FAILED.refusal(host=host, cause=_TOO_SLOW if time.monotonic() >= deadline else cause)
+    raise JsonLdCode.FETCH_FAILED.refusal(host=host, cause=_TOO_SLOW if time.monotonic() >= deadline else cause)
 
 
 def _error_text(error: Exception) -> str:
@@ -127,7 +127,7 @@ def _read(response: httpx.Response, policy: OutboundPolicy, host: str) -> bytes:
             raise
         return b""  # the status is what the caller needs
     if len(content) > limit and not policy.truncates:
-        raise MarkupCode.FETCH_TOO_LARGE.refusal(host=host, limit=f"{limit:,}")
+        raise JsonLdCode.FETCH_TOO_LARGE.refusal(host=host, limit=f"{limit:,}")
     return content[:limit]
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-from shelfgate.errors import MarkupCode
+from shelfgate.errors import JsonLdCode
 from shelfgate.i18n import _
 
 _TRANSLATED = ip_network("64:ff9b::/96")
@@ -38,11 +38,11 @@ def resolve(host: str, policy: OutboundPolicy) -> list[str]:
     try:
         found = _look_up(host).result(policy.seconds)
     except TimeoutError:
-        raise MarkupCode.FETCH_FAILED.refusal(host=host, cause=_("looking the name up took too long")) from None
+        raise JsonLdCode.FETCH_FAILED.refusal(host=host, cause=_("looking the name up took too long")) from None
     except (OSError, UnicodeError):
-        raise MarkupCode.FETCH_FAILED.refusal(host=host, cause=_("the name is unknown")) from None
+        raise JsonLdCode.FETCH_FAILED.refusal(host=host, cause=_("the name is unknown")) from None
     if not all(is_allowed(ip_address(address), allow_private=policy.allow_private) for address in found):
-        raise MarkupCode.FETCH_ADDRESS_PRIVATE.refusal(host=host)
+        raise JsonLdCode.FETCH_ADDRESS_PRIVATE.refusal(host=host)
     return list(dict.fromkeys(found))
 
 

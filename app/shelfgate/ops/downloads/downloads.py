@@ -81,9 +81,9 @@ def write(lease: Lease) -> None:
     with site.db.read() as conn:
         row = conn.execute(select(download).where(download.c.public_id == lease.args["download"])).one()
         task = tasks.get(conn, row.task_id) if row.task_id else None
-    if task is None and search.put_off(lease, search.ProductFilters(**row.args), give_up):
+    if task is None and search.wait_for_index(lease, search.ProductFilters(**row.args), give_up):
         return
-    with i18n.speaking(lease.args["language"]), site.blobs.create(blob_key(row)) as out:
+    with i18n.use_language(lease.args["language"]), site.blobs.create(blob_key(row)) as out:
         if task is None:
             exports.write_export(site, search.ProductFilters(**row.args), out, row.format)
         elif row.kind == DownloadKind.FAILED_ROWS:

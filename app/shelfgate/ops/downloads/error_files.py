@@ -67,7 +67,7 @@ def _open_rows(site: Site, conn: Connection, failed: FailedRows) -> Iterator[tup
         raw = failed.load(site, corrected_rows.open_among(conn, failed.task.id, (item.item_no for item, _ in batch)))
         for item, problems in batch:
             if item.item_no in raw:
-                yield failed.marked(item.item_no, raw[item.item_no], sheet_id), problems
+                yield failed.with_correction(item.item_no, raw[item.item_no], sheet_id), problems
 
 
 def _most_extra_cells(site: Site, conn: Connection, failed: FailedRows) -> int:

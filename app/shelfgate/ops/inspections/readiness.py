@@ -17,7 +17,7 @@ from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.errors import StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.db.tables import outbox_event, spu
-from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Availability, Status
 
@@ -153,6 +153,6 @@ def _behind(conn: Connection, consumer: str, watermark: int, spu_id: int, senten
     )
     if not conn.execute(waiting.limit(1)).first():
         return ReadinessCheck("warning", sentence, _("The next inspection repairs that."), "inspect")
-    if not heard_from(conn):
+    if not live_workers(conn):
         return ReadinessCheck("warning", sentence, _("No worker is running. Start one."))
     return ReadinessCheck("warning", sentence, _("The change is on its way."))

@@ -14,11 +14,11 @@ from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search.postings import BLOCK
 from shelfgate.infra.db.tables import category_template
 from shelfgate.infra.jobs import Lease
-from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import store_setting, stored_setting
 from shelfgate.ops.inspections import derived_data
 
-EVERY_MINUTE = Periodic("recheck_issues", timedelta(minutes=1))
+EVERY_MINUTE = PeriodicJob("recheck_issues", timedelta(minutes=1))
 _SETTING = "quality_templates_seen"
 _BLOCKS_AT_ONCE = 4  # the search index is compared a whole block at a time
 

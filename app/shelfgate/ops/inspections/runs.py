@@ -21,18 +21,18 @@ from shelfgate.infra.db import Page, page_of
 from shelfgate.infra.db.rows import InspectionRunRow
 from shelfgate.infra.db.tables import field_override, job, spu
 from shelfgate.infra.db.tables import inspection_run as run
-from shelfgate.infra.jobs import Lease, ensure, notify_workers
-from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.jobs import Lease, ensure_singletons, notify_workers
+from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import Site
 from shelfgate.ops.inspections import derived_data, recheck, takedowns
-from shelfgate.sources.suppliers import hand_back
+from shelfgate.sources.suppliers import protections
 
-DAILY = Periodic("inspect", timedelta(days=1))
+DAILY = PeriodicJob("inspect", timedelta(days=1))
 
 
 def start(site: Site, by: Actor) -> None:
     """Start an inspection, unless one is running."""
-    ensure(site.db, replace(DAILY.job, args={"by": by.name}))
+    ensure_singletons(site.db, replace(DAILY.job, args={"by": by.name}))
     notify_workers(site)
 
 
@@ -83,7 +83,7 @@ def _begin(lease: Lease) -> None:
     with lease.site.db.read() as conn:
         lapsed = conn.scalar(select(func.count()).where(field_override.c.until <= clock.now()))
     if lapsed:
-        ensure(lease.site.db, hand_back.ROUND.job)
+        ensure_singletons(lease.site.db, protections.EXPIRY_JOB.job)
     with lease.transaction() as conn:
         figures = {"handed_back": lapsed} if lapsed else {}
         new = {"started_by": lease.args.get("by", SYSTEM.name), "started_at": clock.now(), "figures": figures}
@@ -103,7 +103,7 @@ def _end(lease: Lease) -> None:
         if unfulfillable and not held:
             takedowns.begin(conn, run_id)
     if any(summary.issues[kind] for kind in OF_COPIES):
-        ensure(lease.site.db, recheck.EVERY_MINUTE.job)
+        ensure_singletons(lease.site.db, recheck.EVERY_MINUTE.job)
 
 
 def _get(conn: Connection, run_id: int) -> InspectionRunRow:

@@ -1,7 +1,7 @@
 """An alert is stored as its kind and parameters, and put into words for its reader."""
 
 from shelfgate.channels.status import title_of
-from shelfgate.i18n import N_, _, said_again
+from shelfgate.i18n import N_, _, translate_stored
 from shelfgate.infra.db.rows import AlertRow
 from shelfgate.ops.reports.conditions import AlertKind
 
@@ -24,10 +24,10 @@ _TEXTS = {
 _PAUSED = N_("It is paused. Changes that wait to be delivered: %(count)s.")
 
 
-def of_alert(row: AlertRow) -> tuple[str, str]:
+def title_and_text(row: AlertRow) -> tuple[str, str]:
     """Return an alert's title and text."""
     title, text = _TEXTS[AlertKind(row.kind)]
-    params = {"subject": row.subject, **row.params, **said_again(row.params)}
+    params = {"subject": row.subject, **row.params, **translate_stored(row.params)}
     if row.kind == AlertKind.OUTBOX_LAG:
         params["consumer"] = title_of(row.subject, params["label"])
         text = _PAUSED if params["paused"] else text

@@ -15,13 +15,13 @@ from shelfgate.infra.db import Page, fetch_in, page_of, upsert_many
 from shelfgate.infra.db.rows import AlertRow
 from shelfgate.infra.db.tables import alert, report_day
 from shelfgate.infra.jobs import Lane, Lease, notify_workers
-from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import Site, store_setting, stored_setting
 from shelfgate.ops.reports import alert_messages, conditions, periods, thresholds
 from shelfgate.ops.reports.conditions import Condition
 
 # In the quick lane, because a backlog in the others is one of the things to report.
-ROUND = Periodic("alerts", timedelta(seconds=30), Lane.QUICK)
+ROUND = PeriodicJob("alerts", timedelta(seconds=30), Lane.QUICK)
 _OVERDUE = timedelta(minutes=2)
 _CHECKED = "alerts_checked_at"
 _IS_OPEN = alert.c.open_key.is_not(None)
@@ -56,7 +56,7 @@ def checked_at(conn: Connection) -> datetime | None:
     return datetime.fromisoformat(stored) if stored else None
 
 
-def still_open(conn: Connection) -> list[AlertRow]:
+def open_alerts(conn: Connection) -> list[AlertRow]:
     """Return the open alerts, newest first."""
     return sorted(conn.execute(select(alert).where(_IS_OPEN)), key=lambda row: -row.id)
 
@@ -65,7 +65,7 @@ def find(conn: Connection, alert_id: int) -> AlertRow | None:
     return conn.execute(select(alert).where(alert.c.id == alert_id)).first()
 
 
-def cleared(conn: Connection, after: int | None) -> Page:
+def cleared_alerts(conn: Connection, after: int | None) -> Page:
     return page_of(conn, select(alert).where(alert.c.cleared_at.is_not(None)), alert.c.id, after, newest_first=True)
 
 
@@ -82,7 +82,7 @@ def _sync_alerts(
         return  # a later check has overtaken this one
     store_setting(conn, _CHECKED, looked_at.isoformat())
     _record_lag(conn, zone, lag)
-    now, open_rows = clock.now(), {row.open_key: row for row in still_open(conn)}
+    now, open_rows = clock.now(), {row.open_key: row for row in open_alerts(conn)}
     for key, row in open_rows.items():
         if key not in present:
             conn.execute(update(alert).where(alert.c.id == row.id).values(open_key=None, cleared_at=now))
@@ -97,7 +97,7 @@ def _sync_alerts(
 
 
 def _message(row: AlertRow) -> dict[str, Any]:
-    title, text = alert_messages.of_alert(row)
+    title, text = alert_messages.title_and_text(row)
     return {
         "id": row.id,
         "state": "cleared" if row.cleared_at else "raised",

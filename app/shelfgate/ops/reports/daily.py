@@ -12,7 +12,7 @@ from shelfgate.formats.writers.sheet import Value, open_sheet
 from shelfgate.i18n import _
 from shelfgate.infra.site import Site
 from shelfgate.ops.reports import alert_messages, alerts, days, periods, site_totals
-from shelfgate.ops.reports.days import Span
+from shelfgate.ops.reports.days import PeriodTotals
 from shelfgate.ops.reports.figures import FIGURES, Figure, Unit
 
 COLUMNS = ("day", "section", "subject", "figure", "label", "value", "unit", "count", "of")
@@ -53,7 +53,7 @@ def _lines(site: Site, conn: Connection, day: date) -> Iterator[ReportRow]:
         yield from _of_catalog(summary)
     start, stop = (datetime.combine(midnight_of, time(), zone) for midnight_of in (day, day + timedelta(days=1)))
     for row in alerts.open_between(conn, start, stop):
-        yield "alert", row.subject, row.kind, alert_messages.of_alert(row)[0]
+        yield "alert", row.subject, row.kind, alert_messages.title_and_text(row)[0]
 
 
 def _of_catalog(summary: dict[str, Any]) -> Iterator[ReportRow]:
@@ -68,7 +68,7 @@ def _of_catalog(summary: dict[str, Any]) -> Iterator[ReportRow]:
         yield "category", category, "jsonld_coverage", _("JSON-LD coverage"), share, "percent", covered, products
 
 
-def _figure_cells(figure: Figure, span: Span) -> ReportRow:
+def _figure_cells(figure: Figure, span: PeriodTotals) -> ReportRow:
     factor, unit = {Unit.COUNT: (1, "count"), Unit.SHARE: (100, "percent"), Unit.TIME: (0.001, "seconds")}[figure.unit]
     value = figure.value(span)
     shown = None if value is None else _rounded(value * factor)

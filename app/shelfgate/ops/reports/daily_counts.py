@@ -16,12 +16,12 @@ from shelfgate import clock
 from shelfgate.infra.db import Query, delete_in, fetch_in, insert_many, upsert_many
 from shelfgate.infra.db.tables import report_day, report_entry, task
 from shelfgate.infra.jobs import Lease
-from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import Site, store_setting, stored_setting
 from shelfgate.ops.reports import measures
 from shelfgate.pipeline.statuses import BUSY
 
-ROUND = Periodic("tally", timedelta(seconds=30))
+ROUND = PeriodicJob("tally", timedelta(seconds=30))
 SLICE = 200
 _TOTALS = "report_totals"
 

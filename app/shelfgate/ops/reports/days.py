@@ -21,7 +21,7 @@ Position = tuple[date, int]  # an entry's day and task id
 
 
 @dataclass
-class Span:
+class PeriodTotals:
     """The counts of one day, or of several added up."""
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -34,22 +34,22 @@ class Span:
         return [(code_named(name.removeprefix(measures.ERROR)), n) for name, n in sorted(errors, key=lambda e: -e[1])]
 
 
-def load(conn: Connection, period: Period, now: SiteTotals) -> dict[date, Span]:
+def load(conn: Connection, period: Period, now: SiteTotals) -> dict[date, PeriodTotals]:
     """Return the counts of every day of the period, in order."""
     columns = report_day.c
     query = select(columns.day, columns.counts, columns.letters, columns.worst_lag_ms)
     kept = {
-        row.day: Span(Counter(row.counts), Counter(row.letters), row.worst_lag_ms)
+        row.day: PeriodTotals(Counter(row.counts), Counter(row.letters), row.worst_lag_ms)
         for row in conn.execute(query.where(columns.day.between(period.first, period.last)))
     }
-    spans = {day: kept.get(day) or Span() for day in period.days}
+    spans = {day: kept.get(day) or PeriodTotals() for day in period.days}
     for day in spans.keys() & now.letters.keys():
         spans[day].letters = site_totals.more_complete(spans[day].letters, now.letters[day])
     return spans
 
 
-def added(spans: Iterable[Span]) -> Span:
-    total = Span()
+def sum_totals(spans: Iterable[PeriodTotals]) -> PeriodTotals:
+    total = PeriodTotals()
     for span in spans:
         total.counts.update(span.counts)
         total.letters.update(span.letters)
@@ -84,7 +84,7 @@ def entries(
     return rows, (rows[-1].day, rows[-1].task_id) if rows and len(task_ids) > PAGE_SIZE else None
 
 
-def by_merchant(conn: Connection, day: date, measure_names: Sequence[str]) -> dict[str, Span]:
+def by_merchant(conn: Connection, day: date, measure_names: Sequence[str]) -> dict[str, PeriodTotals]:
     """Return a day's counts of these measures, by merchant code."""
     query = (
         select(merchant.c.code, entry.c.measure, func.sum(entry.c.value))
@@ -92,7 +92,7 @@ def by_merchant(conn: Connection, day: date, measure_names: Sequence[str]) -> di
         .where(entry.c.measure.in_(measure_names), entry.c.day == day)
         .group_by(merchant.c.code, entry.c.measure)
     )
-    spans: dict[str, Span] = {}
+    spans: dict[str, PeriodTotals] = {}
     for code, measure, total in conn.execute(query.order_by(merchant.c.code)):
-        spans.setdefault(code, Span()).counts[measure] = int(total)
+        spans.setdefault(code, PeriodTotals()).counts[measure] = int(total)
     return spans

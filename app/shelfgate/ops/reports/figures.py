@@ -7,7 +7,7 @@ from enum import StrEnum
 from shelfgate.errors import Code
 from shelfgate.i18n import N_
 from shelfgate.ops.reports import measures
-from shelfgate.ops.reports.days import Span
+from shelfgate.ops.reports.days import PeriodTotals
 from shelfgate.pipeline import figures as counted
 
 
@@ -22,16 +22,16 @@ class Figure:
     label: str
     meaning: str
     unit: Unit
-    value: Callable[[Span], float | None]  # None where there was nothing to measure
+    value: Callable[[PeriodTotals], float | None]  # None where there was nothing to measure
     measure: str | None  # whose entries are its rows
-    parts: Callable[[Span], tuple[int, int]] | None = None  # of a share
+    parts: Callable[[PeriodTotals], tuple[int, int]] | None = None  # of a share
 
 
 def _count(label: str, meaning: str, measure: str) -> Figure:
     return Figure(label, meaning, Unit.COUNT, lambda span: span.counts[measure], measure)
 
 
-def _share(label: str, meaning: str, measure: str | None, parts: Callable[[Span], tuple[int, int]]) -> Figure:
+def _share(label: str, meaning: str, measure: str | None, parts: Callable[[PeriodTotals], tuple[int, int]]) -> Figure:
     return Figure(label, meaning, Unit.SHARE, lambda span: _ratio(*parts(span)), measure, parts)
 
 
@@ -40,7 +40,7 @@ def _rate(label: str, meaning: str, part: str, whole: str) -> Figure:
 
 
 def _percentile(label: str, meaning: str, measure: str, percent: int) -> Figure:
-    def value(span: Span) -> int | None:
+    def value(span: PeriodTotals) -> int | None:
         return measures.percentile(measures.spread(span.counts, measure), percent)
 
     return Figure(label, meaning, Unit.TIME, value, measure)

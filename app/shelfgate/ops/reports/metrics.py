@@ -87,7 +87,7 @@ def _of_work(conn: Connection) -> Iterator[Metric]:
     yield _gauges("jobs_running", "Jobs under a lease.", "lane", {n: load.running for n, load in loads.items()})
     waits = {name: _age(load.due_since) for name, load in loads.items()}
     yield _gauges("jobs_oldest_due_seconds", "How long the first due job has waited.", "lane", waits)
-    raised = Counter(row.kind for row in alerts.still_open(conn))
+    raised = Counter(row.kind for row in alerts.open_alerts(conn))
     yield _gauges("alerts_open", "Open alerts.", "kind", {kind: raised[kind] for kind in AlertKind})
 
 

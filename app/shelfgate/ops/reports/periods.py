@@ -9,7 +9,7 @@ from shelfgate.errors import ReportCode
 
 LONGEST = 366
 LONGEST_BY_DAY = 45
-USUAL = 14
+DEFAULT_LENGTH = 14
 _EARLIEST = date(2000, 1, 1)
 
 
@@ -61,7 +61,7 @@ def read_day(field: str, text: str, zone: ZoneInfo) -> date:
 def read_period(since: str, until: str, zone: ZoneInfo) -> Period:
     """Parse a period. Either end may be left empty."""
     last = read_day("until", until, zone) if until else today(zone)
-    period = Period(read_day("since", since, zone), last) if since else Period.ending(last, USUAL)
+    period = Period(read_day("since", since, zone), last) if since else Period.ending(last, DEFAULT_LENGTH)
     if not 1 <= period.length <= LONGEST:
         raise ReportCode.PERIOD_INVALID.refusal("since", limit=LONGEST)
     return period

@@ -14,15 +14,15 @@ from shelfgate.infra import dead_letters
 from shelfgate.infra.db import fetch_in, occupied_ranges, upsert_many
 from shelfgate.infra.db.columns import minute_of
 from shelfgate.infra.db.tables import dead_letter, report_day, spu
-from shelfgate.infra.dead_letters import LetterStatus
+from shelfgate.infra.dead_letters import DeadLetterStatus
 from shelfgate.infra.jobs import Lane, Lease
-from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import Site, store_setting, stored_setting
 from shelfgate.ops.reports import coverage, periods
 from shelfgate.ops.reports.coverage import Coverage
 from shelfgate.pipeline.figures import milliseconds
 
-ROUND = Periodic("census", timedelta(minutes=5), Lane.LONG)
+ROUND = PeriodicJob("census", timedelta(minutes=5), Lane.LONG)
 SMALL = 10_000  # up to this many products and dead letters together, a page counts for itself
 _STEP = 20_000  # ids in one statement
 _SETTING = "report_census"
@@ -46,7 +46,7 @@ class SiteTotals:
         return {category: [counts.covered, counts.products] for category, counts in self.coverage.items()}
 
 
-NONE = SiteTotals(None, {}, {}, None, {})
+NOT_COUNTED = SiteTotals(None, {}, {}, None, {})
 
 
 def current(site: Site, conn: Connection) -> SiteTotals:
@@ -58,7 +58,7 @@ def current(site: Site, conn: Connection) -> SiteTotals:
 def stored(conn: Connection) -> SiteTotals:
     setting = stored_setting(conn, _SETTING)
     if setting is None:
-        return NONE
+        return NOT_COUNTED
     return SiteTotals(
         datetime.fromisoformat(setting["taken_at"]),
         {category: Coverage(**values) for category, values in setting["coverage"].items()},
@@ -84,7 +84,7 @@ def count_all(conn: Connection, zone: ZoneInfo) -> SiteTotals:
     oldest = None
     for ids in occupied_ranges(conn, columns.id, _STEP):
         for _, status, stage, n, first in conn.execute(groups.where(columns.id.between(ids[0], ids[-1]))):
-            by_day[first.astimezone(zone).date()].update(opened=n, resolved=n * (status == LetterStatus.RESOLVED))
+            by_day[first.astimezone(zone).date()].update(opened=n, resolved=n * (status == DeadLetterStatus.RESOLVED))
             if status in dead_letters.OPEN:
                 by_stage[stage] += n
                 oldest = min(first, oldest or datetime.max.replace(tzinfo=UTC))

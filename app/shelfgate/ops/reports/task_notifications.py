@@ -48,7 +48,7 @@ def for_user(conn: Connection, actor: Actor) -> list[TaskNotification]:
     return _changed(conn, task.c.id.in_(conn.scalars(latest).all()), followed, actor.sees(task.c.merchant_id))
 
 
-def note_look(site: Site, actor: Actor, row: TaskRow) -> None:
+def record_view(site: Site, actor: Actor, row: TaskRow) -> None:
     """Record that the user sees this task's page."""
     if row.operator_id == actor.name:
         with site.db.read() as conn:

@@ -12,7 +12,7 @@ from shelfgate.infra import disk
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.tables import job, task, worker
 from shelfgate.infra.jobs import Lane
-from shelfgate.infra.jobs.heartbeats import SILENT_AFTER, heard_from
+from shelfgate.infra.jobs.heartbeats import SILENT_AFTER, live_workers
 
 # Workers that start with the console need a moment, as does a command that runs its own jobs.
 GRACE = timedelta(seconds=10)
@@ -88,7 +88,7 @@ def waits_for_disk(conn: Connection) -> bool:
 
 def unattended(conn: Connection, task_id: int | None = None) -> list[Lane]:
     """Return the lanes that have due work, of that task if one is named, and no living worker."""
-    alive, overdue = heard_from(conn), clock.now() - GRACE
+    alive, overdue = live_workers(conn), clock.now() - GRACE
     lanes_of = {row.id: row.lanes for row in conn.execute(select(worker).where(worker.c.id.in_(alive)))}
     if alive - lanes_of.keys():
         return []  # a command is running jobs itself

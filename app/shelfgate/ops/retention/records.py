@@ -26,7 +26,7 @@ def prune_dead_letters(state: PruningState) -> bool:
     with state.transaction() as conn:
         ids = _delete(conn, dead_letter.c.id, dead_letter.c.resolved_at <= state.before, _DEAD_LETTERS)
         delete_in(conn, dead_letter_event.c.letter_id, ids)
-        pruned.note(conn, ids)
+        pruned.record_pruned(conn, ids)
         state.counts["dead_letters"] += len(ids)
     return len(ids) < _DEAD_LETTERS
 

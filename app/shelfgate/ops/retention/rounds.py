@@ -9,25 +9,25 @@ from sqlalchemy import Connection
 
 from shelfgate import clock
 from shelfgate.infra.jobs import Lease
-from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import store_setting, stored_setting
 from shelfgate.ops.retention import orphans, records, stored_files, tasks
 from shelfgate.ops.retention.state import PruningState
 
-DAILY = Periodic("prune", timedelta(days=1))
+DAILY = PeriodicJob("prune", timedelta(days=1))
 _LAST = "last_pruning"
 _PAGES = 2000
 
 
 @dataclass(frozen=True)
-class Round:
+class PruningResult:
     finished_at: datetime
     counts: Counter[str]
 
 
-def last(conn: Connection) -> Round | None:
+def last(conn: Connection) -> PruningResult | None:
     found = stored_setting(conn, _LAST)
-    return Round(datetime.fromisoformat(found["finished_at"]), Counter(found["counts"])) if found else None
+    return PruningResult(datetime.fromisoformat(found["finished_at"]), Counter(found["counts"])) if found else None
 
 
 def _shrink_file(state: PruningState) -> bool:

@@ -20,7 +20,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.pipeline import field_protection, figures, mapping_holds, ownership_guard, risk, staging, undo_link
 from shelfgate.pipeline.apply import reassess, unchanged_counts
 from shelfgate.pipeline.apply.offline import tell_reasons
-from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, read_grounds
+from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, read_context
 from shelfgate.pipeline.apply.revisions import revision_of
 from shelfgate.pipeline.apply.supersede import supersede
 from shelfgate.pipeline.apply.verdict import Verdict, judge
@@ -50,7 +50,7 @@ class Batch:
         self._conn, self._task, self._staged, self._ids = conn, task, staged, prepared.ids
         self._updates = TaskUpdates(conn)
         self._published = catalog.lock(conn, task.merchant_id, staging.addresses(staged), prepared.published.values())
-        self._assessor, self._known = context = read_grounds(conn, task, staged, self._published)
+        self._assessor, self._known = context = read_context(conn, task, staged, self._published)
         self._templates = self._assessor.templates
         self._prepared = prepared.still_valid(self._published, context)
         moved = [one for one in staged if one.spu_id and self._published[one.key].version != one.base_version]
@@ -194,9 +194,9 @@ class Batch:
         ahead = self._prepared.get(one.key)
         is_prepared = ahead and ahead.verdict.staged is one
         verdict = ahead.verdict if ahead and is_prepared else judge(one, base, live, self._assessor, self._known)
-        if live and verdict.after and (sku_ids := kinds.may_change(verdict.staged.patch)):
+        if live and verdict.after and (sku_ids := kinds.skus_setting_kind(verdict.staged.patch)):
             locked = stock.locked_units(self._conn, sku_ids, for_update=True)
-            verdict.errors += kinds.open_locks(live.product, verdict.staged.patch, verdict.after, locked)
+            verdict.errors += kinds.open_lock_errors(live.product, verdict.staged.patch, verdict.after, locked)
         return verdict
 
     def _request(self, verdict: Verdict) -> dict[str, Any]:
@@ -256,7 +256,7 @@ class Batch:
             revision = ahead.revision if ahead and ahead.verdict is verdict else None
             revision = revision or revision_of(verdict, before, ids, self._task.merchant_id, self._templates)
             after = self._published[staged.key] = revision.after
-            if anew := kinds.changed(before.product if before else None, staged.patch, after.product):
+            if anew := kinds.changed_skus(before.product if before else None, staged.patch, after.product):
                 counted = stock.balances(self._conn, (sku.id for sku in anew))
                 self._kept_anew |= counted.keys()
             self._offline += [(staged.items, after.unsellable)] if after.unsellable else []
@@ -353,7 +353,10 @@ class Batch:
             if count.sku_id in tallied.changed:
                 if key in unpublished and count.item_no in in_patches:
                     self._updates.increment(task.id, figures.EARLY_COUNTS)
-                live, types = self._published[key], stock_events(turned=count.sku_id in tallied.turned)
+                live, types = (
+                    self._published[key],
+                    stock_events(availability_changed=count.sku_id in tallied.availability_changed),
+                )
                 events.append(Event(live.id, live.version, types, task.trace_id))
             elif count.sku_id in tallied.outdated:
                 self._updates.note(

@@ -7,7 +7,7 @@ from shelfgate.infra.jobs import Lease
 from shelfgate.pipeline import staging, tasks
 from shelfgate.pipeline.apply import revisions
 from shelfgate.pipeline.apply.batch import Batch
-from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, rehearse
+from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, prepare
 from shelfgate.pipeline.dead_letters import create, resolve
 from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import STOCK_TASKS, ChangeStatus
@@ -20,7 +20,7 @@ def apply_batch(lease: Lease) -> None:
         task = tasks.get(conn, lease.task_id)
         staged, agreed_counts = staging.in_range(conn, *where), staging.agreed_counts(conn, *where)
         refused = create.of_plan(conn, task, *where[1:])
-    prepared = rehearse(lease.site.db, task, staged)
+    prepared = prepare(lease.site.db, task, staged)
     with lease.last_transaction() as conn:
         create.post(conn, task, refused)
         resolve.request(conn, task, lease.lane, *where[1:])

@@ -56,7 +56,7 @@ class PreparedBatch:
         return {key: one for key, one in valid.items() if one.verdict.after and one.verdict.after.category in lenient}
 
 
-def read_grounds(
+def read_context(
     conn: Connection, task: TaskRow, staged: Sequence[StagedChange], published: Mapping[str, PublishedProduct]
 ) -> ValidationContext:
     products = {key: live.product for key, live in published.items()}
@@ -65,13 +65,13 @@ def read_grounds(
     return ValidationContext(assessor, look_up(conn, task.merchant_id, words))
 
 
-def rehearse(db: Database, task: TaskRow, staged: Sequence[StagedChange]) -> PreparedBatch:
+def prepare(db: Database, task: TaskRow, staged: Sequence[StagedChange]) -> PreparedBatch:
     """It leaves out the products that have moved on since the plan."""
     if not staged or task.source_type == "SUPPLIER":  # whose patches are sifted under the lock
         return PreparedBatch(reserve(db, staged))
     with db.read() as conn:
         published = catalog.by_address(conn, task.merchant_id, addresses(staged))
-        context = read_grounds(conn, task, staged, published)
+        context = read_context(conn, task, staged, published)
     versions = {key: live.version for key, live in published.items()}
     current = [one for one in staged if one.patch and one.base_version == versions.get(one.key)]
     ids, templates, results = reserve(db, staged), context.assessor.templates, {}

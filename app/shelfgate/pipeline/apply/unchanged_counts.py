@@ -32,6 +32,6 @@ def confirm(conn: Connection, updates: TaskUpdates, task: TaskRow, agreed: Seque
     conn.execute(update(item).where(idle, item.c.action.is_(None)).values(action=Action.UPDATE))
     products = fetch_in(conn, select(spu.c.id, spu.c.version, sku.c.id).join(sku), sku.c.id, moved)
     return [
-        Event(spu_id, version, stock_events(turned=sku_id in tallied.turned), task.trace_id)
+        Event(spu_id, version, stock_events(availability_changed=sku_id in tallied.availability_changed), task.trace_id)
         for spu_id, version, sku_id in products
     ]

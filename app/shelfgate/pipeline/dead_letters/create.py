@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from shelfgate.errors import CategoryCode, Code, Layer, LetterCode, Problem, ReviewCode, RowCode
+from shelfgate.errors import CategoryCode, Code, DeadLetterCode, Layer, Problem, ReviewCode, RowCode
 from shelfgate.i18n import in_english
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.rows import ChangeRequestRow, DeadLetterRow, TaskRow
 from shelfgate.infra.db.tables import dead_letter, item, spu
-from shelfgate.infra.dead_letters import ErrorStage, ErrorType, LetterStatus, NewDeadLetter, Resend, lifecycle
+from shelfgate.infra.dead_letters import DeadLetterStatus, ErrorStage, ErrorType, NewDeadLetter, Resend, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.pipeline import items, tasks
 from shelfgate.pipeline.stages import RESENDS
@@ -143,7 +143,7 @@ def post_for_stock(lease: Lease) -> None:
     with lease.last_transaction() as conn:
         task = tasks.get(conn, lease.task_id)
         if not (task.cancel_requested or task.refusal):
-            problem = LetterCode.STOCK_ROWS_FAILED.error(failed=task.failed_count, total=task.total_count)
+            problem = DeadLetterCode.STOCK_ROWS_FAILED.error(failed=task.failed_count, total=task.total_count)
             letter = letter_for(task, ErrorStage.PUBLISH, problem, "", 0)
             letter = replace(letter, object_key=in_english(task.title), item_no=None, product_key=None)
             if task.task_type == TaskType.STOCK_IMPORT:
@@ -170,5 +170,5 @@ def _is_repeat(task: TaskRow, letter: NewDeadLetter, old: DeadLetterRow) -> bool
     """
     same = (old.payload.get("source"), old.error_code, old.problem["field"])
     is_final = letter.type in (ErrorType.NON_RETRYABLE, ErrorType.RISK_BLOCKED) or task.source_type == "SUPPLIER"
-    is_idle = old.retry_task_id is None and old.status != LetterStatus.RETRYING and (old.task_id or 0) < task.id
+    is_idle = old.retry_task_id is None and old.status != DeadLetterStatus.RETRYING and (old.task_id or 0) < task.id
     return is_final and is_idle and same == (source_of(task), letter.problem.code.name, letter.problem.field)

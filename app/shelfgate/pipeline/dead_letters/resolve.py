@@ -12,7 +12,7 @@ from shelfgate.infra import dead_letters
 from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.rows import DeadLetterRow, TaskRow
 from shelfgate.infra.db.tables import dead_letter, item, job
-from shelfgate.infra.dead_letters import ErrorType, LetterStatus
+from shelfgate.infra.dead_letters import DeadLetterStatus, ErrorType
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
 from shelfgate.model.fields import column_name
 from shelfgate.model.keys import fold
@@ -61,9 +61,9 @@ def end_retry(lease: Lease) -> None:
         left = conn.scalars(select(_letter.id).where(_letter.retry_task_id == task.id)).all()
         if problem := tasks.refusal_of(task) or (RowCode.CANCELLED.error() if task.cancel_requested else None):
             if task.cancel_requested:
-                dead_letters.called_off(conn, left, task.public_id)
+                dead_letters.mark_cancelled(conn, left, task.public_id)
             else:
-                dead_letters.failed_again(conn, left, problem)
+                dead_letters.mark_failed_again(conn, left, problem)
         else:
             _resolve(conn, task, left)  # whatever failed in it has a letter of its own by now
         lease.finish(conn)
@@ -72,7 +72,7 @@ def end_retry(lease: Lease) -> None:
 def _resolve(conn: Connection, task: TaskRow, letter_ids: Collection[int]) -> None:
     if letter_ids:
         which = _letter.id.in_(letter_ids) & (_letter.task_id != task.id)
-        dead_letters.close(conn, which, LetterStatus.RESOLVED, task=task.public_id)
+        dead_letters.close(conn, which, DeadLetterStatus.RESOLVED, task=task.public_id)
 
 
 def _settles(task: TaskRow, letter: DeadLetterRow, rows: Sequence[Record], columns: Collection[str]) -> bool:

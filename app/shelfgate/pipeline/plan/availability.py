@@ -5,13 +5,13 @@ from datetime import datetime
 
 from shelfgate.model.document import Availability, Product, Sku, Status
 from shelfgate.model.source import UNCOUNTED, Count, SourceRow
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem
 from shelfgate.stock import on_hand
 
 _WITHOUT_COUNT = {None: Availability.BY_COUNT.value, Availability.BACKORDER: Availability.COUNT_BACKORDER.value}
 
 
-def resolve_availability(lines: Sequence[PlanRow], live: Product | None, context: PlanContext, now: datetime) -> None:
+def resolve_availability(lines: Sequence[PlanItem], live: Product | None, context: PlanContext, now: datetime) -> None:
     """Put the availability and status that each matched row comes to among its SKU fields."""
     skus = {sku.id: sku for sku in live.skus} if live else {}
     for line in lines:
@@ -47,7 +47,7 @@ def _expire_or_renew(row: SourceRow, live: Product | None, sku: Sku | None, now:
             row.sku.setdefault("status", Status.ONLINE.value)
 
 
-def _share_stock(parent: PlanRow, lines: Sequence[PlanRow], skus: Sequence[Sku], context: PlanContext) -> None:
+def _share_stock(parent: PlanItem, lines: Sequence[PlanItem], skus: Sequence[Sku], context: PlanContext) -> None:
     """A parent's stock decides for the variants that have no count of their own, in the file or not."""
     if parent.failed:
         return

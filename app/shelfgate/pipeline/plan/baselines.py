@@ -22,7 +22,7 @@ from shelfgate.infra.db.tables import task as task_table
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import corrected_rows
-from shelfgate.pipeline.product_plan import PlanRow
+from shelfgate.pipeline.product_plan import PlanItem
 from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, Sheet, added_row_name
 from shelfgate.pipeline.statuses import UNFINISHED, TaskType
 
@@ -41,7 +41,7 @@ class _Start(NamedTuple):
 class _Source:
     """Where one row comes from."""
 
-    line: PlanRow
+    line: PlanItem
     live: PublishedProduct | None
     key: str
     correction: Correction | None
@@ -53,7 +53,7 @@ class _Source:
 def attach(
     conn: Connection,
     task: TaskRow,
-    lines: Mapping[str, Sequence[PlanRow]],
+    lines: Mapping[str, Sequence[PlanItem]],
     raw: Mapping[int, formats.RawRow],
     published: Mapping[str, PublishedProduct],
 ) -> Documents:
@@ -77,7 +77,7 @@ def attach(
     return _set_baselines(conn, [(source, source.live) for source in sources if source.live])
 
 
-def save(conn: Connection, task_id: int, lines: Iterable[tuple[str, PlanRow]]) -> None:
+def save(conn: Connection, task_id: int, lines: Iterable[tuple[str, PlanItem]]) -> None:
     """Store the edited cells of planned rows, which are given with their product's key."""
     rows = [
         {"task_id": task_id, "item_no": line.item_no, "sheet_id": line.sheet.id, "product_key": key, "cells": [*cells]}

@@ -18,7 +18,7 @@ from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.plan import defaults
 from shelfgate.pipeline.plan.sales import resolve_sales
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem
 from shelfgate.pipeline.statuses import ImportMode
 
 _ABOUT_OWN_SALES = (SaleCode.SALE_ENDED_BY_SHOP, SaleCode.COMING_SALE_KEPT)
@@ -27,12 +27,12 @@ _ABOUT_OWN_SALES = (SaleCode.SALE_ENDED_BY_SHOP, SaleCode.COMING_SALE_KEPT)
 @dataclass
 class ComposedPatch:
     patch: Patch = field(default_factory=Patch)
-    authors: dict[str, list[PlanRow]] = field(default_factory=lambda: defaultdict(list))  # by product field
-    changing: set[PlanRow] = field(default_factory=set)
+    authors: dict[str, list[PlanItem]] = field(default_factory=lambda: defaultdict(list))  # by product field
+    changing: set[PlanItem] = field(default_factory=set)
     restated: list[tuple[int | None, str]] = field(default_factory=list)
 
 
-def compose(lines: Sequence[PlanRow], live: Product | None, context: PlanContext) -> ComposedPatch:
+def compose(lines: Sequence[PlanItem], live: Product | None, context: PlanContext) -> ComposedPatch:
     result, literal = ComposedPatch(), lines[0].row.literal
     wanted = _product_fields(lines, live, result)
     template = _category(wanted, live, context, result, literal=literal)
@@ -77,7 +77,7 @@ def compose(lines: Sequence[PlanRow], live: Product | None, context: PlanContext
     return result
 
 
-def _product_fields(lines: Sequence[PlanRow], live: Product | None, result: ComposedPatch) -> Fields:
+def _product_fields(lines: Sequence[PlanItem], live: Product | None, result: ComposedPatch) -> Fields:
     """The first row to give a field wins, except that the pictures of all rows are joined.
 
     A failed variant's row still lends its product fields to a new product, or the first variant could not
@@ -136,7 +136,7 @@ def _category(
 
 
 def _sku_fields(
-    line: PlanRow, live: Sku | None, template: CategoryTemplate, currency: str | None, context: PlanContext
+    line: PlanItem, live: Sku | None, template: CategoryTemplate, currency: str | None, context: PlanContext
 ) -> Fields:
     wanted = {name: value for name, value in line.row.sku.items() if name != "status" or line.row.literal}
     for problem in defaults.drop_foreign(wanted, template, "sku"):
@@ -161,7 +161,7 @@ def _sku_fields(
     return wanted
 
 
-def _tell_of_kept_reductions(line: PlanRow, live: Sku, wanted: Fields) -> None:
+def _tell_of_kept_reductions(line: PlanItem, live: Sku, wanted: Fields) -> None:
     """Warn of a sale or compare-at price that an empty cell keeps, in a sheet that is no platform's export."""
     for name in line.row.left_empty:
         sale_prices = (sale.price for sale in current_sales(live, clock.now()))
@@ -175,7 +175,7 @@ def _tell_of_kept_reductions(line: PlanRow, live: Sku, wanted: Fields) -> None:
             line.report(RowCode.SALE_KEPT.warning(name, value=value))
 
 
-def _settle_status(sku_lines: Mapping[int, PlanRow], live: Product | None, result: ComposedPatch) -> None:
+def _settle_status(sku_lines: Mapping[int, PlanItem], live: Product | None, result: ComposedPatch) -> None:
     """A row gives the status that its SKU should end up with, which the product's own status bears on."""
     stated = {sku_id: line.row.sku["status"] for sku_id, line in sku_lines.items() if "status" in line.row.sku}
     asked = {sku_id: Status(word or "online") for sku_id, word in stated.items()}

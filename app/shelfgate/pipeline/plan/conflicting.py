@@ -7,7 +7,7 @@ from shelfgate.model.merge import Conflict, merge_fields
 from shelfgate.model.patch import fields_of
 from shelfgate.model.source import Fields
 from shelfgate.pipeline.plan.compose import ComposedPatch
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem
 from shelfgate.pipeline.seen_state import Baseline
 from shelfgate.pipeline.validation import conflict_problem
 from shelfgate.stock import on_hand
@@ -15,7 +15,7 @@ from shelfgate.stock import on_hand
 STOCK = "stock"
 
 
-def drop_known_counts(lines: Sequence[PlanRow]) -> None:
+def drop_known_counts(lines: Sequence[PlanItem]) -> None:
     """Take out each stock figure that its author had seen counted, so that sold goods do not come back."""
     for line in lines:
         seen = line.baseline
@@ -24,7 +24,7 @@ def drop_known_counts(lines: Sequence[PlanRow]) -> None:
 
 
 def report_conflicts(
-    lines: Sequence[PlanRow], composed: ComposedPatch, live: Product | None, context: PlanContext
+    lines: Sequence[PlanItem], composed: ComposedPatch, live: Product | None, context: PlanContext
 ) -> bool:
     """Set the `conflicts` of the rows that have a baseline. Returns whether a row has failed for one."""
     failed = False
@@ -38,7 +38,7 @@ def report_conflicts(
 
 
 def _conflicts(
-    line: PlanRow, seen: Baseline, composed: ComposedPatch, live: Product, context: PlanContext
+    line: PlanItem, seen: Baseline, composed: ComposedPatch, live: Product, context: PlanContext
 ) -> Iterator[Conflict]:
     if line in composed.changing:
         if wanted := _product_changes(line, seen, composed, live):
@@ -55,7 +55,7 @@ def _conflicts(
             yield Conflict(own_id, STOCK, seen.stock[own_id], now, count)
 
 
-def _product_changes(line: PlanRow, seen: Baseline, composed: ComposedPatch, live: Product) -> Fields:
+def _product_changes(line: PlanItem, seen: Baseline, composed: ComposedPatch, live: Product) -> Fields:
     """The changes of product fields that this row asks for. The product's status follows from its SKUs' too."""
     changes = {
         name: value

@@ -10,14 +10,14 @@ from shelfgate.model.patch import Patch, changes_only, expand_objects
 from shelfgate.model.source import SourceRow
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan.product import plan_product
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
 from shelfgate.pipeline.seen_state import Baseline
 from shelfgate.pipeline.statuses import Action
 
 
 def plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
     """Plan an edit all or nothing. The plan has one row, with the outcome and the problems of the whole."""
-    outcome = PlanRow(item_no, SourceRow(item_no + 1, edit.product_key))
+    outcome = PlanItem(item_no, SourceRow(item_no + 1, edit.product_key))
     base = context.versions.get(((live.id if live else edit.spu_id) or 0, edit.base_version or 0))
     known = {*edit.patch.new_sku_ids, *(sku.id for sku in (base.skus if base else ()))}
     if not known.issuperset([*edit.patch.skus, *edit.counts]) or not (base or edit.creates):
@@ -40,7 +40,7 @@ def plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: 
     return replace(plan, lines=[outcome], patch_items=plan.patch_items[:1])
 
 
-def rows_of(item_no: int, edit: Edit, base: Product | None, live: Product | None) -> list[PlanRow]:
+def rows_of(item_no: int, edit: Edit, base: Product | None, live: Product | None) -> list[PlanItem]:
     """The rows that say what an edit changes in `base`, with the SKUs addressed as they are in `live`."""
     patch, adopted = changes_only(base, _expanded(edit)), dict[int, int]()
     if live:
@@ -48,14 +48,14 @@ def rows_of(item_no: int, edit: Edit, base: Product | None, live: Product | None
     counts = {adopted.get(sku_id, sku_id): count for sku_id, count in edit.counts.items()}
     baseline = Baseline(edit.base_version, base) if base else None
 
-    def row(sku_id: int | None) -> PlanRow:
+    def row(sku_id: int | None) -> PlanItem:
         source = SourceRow(item_no + 1, edit.product_key, sales_resolved=True, literal=True)
         if sku_id is None:
             source.product = dict(patch.product)
         else:
             source.sku, source.stock = dict(patch.skus.get(sku_id, {})), counts.get(sku_id)
             source.sku_code, source.sums_stores = source.sku.get("code"), sku_id in edit.by_store
-        return PlanRow(item_no, source, sku_id, baseline=baseline)
+        return PlanItem(item_no, source, sku_id, baseline=baseline)
 
     return [row(sku_id) for sku_id in (None, *(patch.skus | counts))]
 

@@ -16,12 +16,12 @@ from shelfgate.model.rule_codes import with_rule_codes
 from shelfgate.model.sale_columns import resolve_exported
 from shelfgate.model.source import Fields, SourceRow
 from shelfgate.pipeline.plan.matching import sku_name
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem
 from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, added_row_name, overlaid
 from shelfgate.stock import on_hand
 
 
-def keep_edited_cells(lines: Sequence[PlanRow], live: PublishedProduct | None, context: PlanContext) -> None:
+def keep_edited_cells(lines: Sequence[PlanItem], live: PublishedProduct | None, context: PlanContext) -> None:
     """Take the unedited cells out of the rows of an export, and note the edits for the sheet's next upload."""
     if not any(line.row.exported or line.sheet for line in lines):
         return
@@ -39,7 +39,7 @@ def keep_edited_cells(lines: Sequence[PlanRow], live: PublishedProduct | None, c
             _keep_edits_of_added_row(line, with_rule_codes(fields_of(then)), live)
 
 
-def _is_row_of(line: PlanRow, exported: Sku, *, is_alone: bool) -> bool:
+def _is_row_of(line: PlanItem, exported: Sku, *, is_alone: bool) -> bool:
     """Whether a row is about the SKU in its stamp. A second row with that stamp was copied to make a new variant."""
     sent = _last_settled(_uploads(line, str(exported.id)))
     same = [_same_identity(line.row, sku) for sku in (exported, _as_renamed(exported, sent.sku))]
@@ -47,7 +47,7 @@ def _is_row_of(line: PlanRow, exported: Sku, *, is_alone: bool) -> bool:
 
 
 def _keep_edits_of_exported_row(
-    line: PlanRow, then: Product, sku_then: Sku, live: Product, context: PlanContext
+    line: PlanItem, then: Product, sku_then: Sku, live: Product, context: PlanContext
 ) -> None:
     row, sku_id, sku_now = line.row, sku_then.id, live.sku(sku_then.id)
     assert row.exported and line.baseline and sku_now
@@ -87,7 +87,7 @@ def _keep_edits_of_exported_row(
         line.baseline = replace(line.baseline, stock={sku_id: stock_base}, recounted=frozenset([sku_id]))
 
 
-def _keep_edits_of_added_row(line: PlanRow, exported: Fields, live: PublishedProduct | None) -> None:
+def _keep_edits_of_added_row(line: PlanItem, exported: Fields, live: PublishedProduct | None) -> None:
     """A row that is no exported SKU's applies whole at first. `exported` are the product's fields that it copied."""
     row = line.row
     name = added_row_name(row)
@@ -102,7 +102,7 @@ def _keep_edits_of_added_row(line: PlanRow, exported: Fields, live: PublishedPro
     row.product, row.sku = dict(product), sku
 
 
-def _uploads(line: PlanRow, name: str) -> list[EarlierUpload]:
+def _uploads(line: PlanItem, name: str) -> list[EarlierUpload]:
     return [upload for upload in line.sheet.uploads if upload.cells.row == name] if line.sheet else []
 
 
@@ -166,7 +166,7 @@ def _cells(product: Product, sku: Sku) -> Fields:
     return fields_of(sku) | {"status": canonical("status", product.status_of(sku).value)}
 
 
-def _edited(line: PlanRow, before: Fields, cells: Fields) -> Fields:
+def _edited(line: PlanItem, before: Fields, cells: Fields) -> Fields:
     edited = differing(before, cells)
     for name, value in list(edited.items()):
         if lost_zeros(before.get(name), value):

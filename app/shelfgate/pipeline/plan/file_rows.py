@@ -9,10 +9,10 @@ from shelfgate.pipeline.plan.fragments import fill_from_live
 from shelfgate.pipeline.plan.matching import match_rows
 from shelfgate.pipeline.plan.product import plan_product
 from shelfgate.pipeline.plan.titles import split_titles
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
 
 
-def plan_rows(lines: list[PlanRow], live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
+def plan_rows(lines: list[PlanItem], live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
     """Plan the rows of one product. A bad row fails alone."""
     before = live.product if live else None
     if before:

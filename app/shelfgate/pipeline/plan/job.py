@@ -33,7 +33,7 @@ from shelfgate.pipeline.plan.defaults import category_named
 from shelfgate.pipeline.plan.edit_rows import plan_edit
 from shelfgate.pipeline.plan.file_rows import plan_rows
 from shelfgate.pipeline.plan.forecast import forecast
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
 from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import ImportMode, ItemStatus
 from shelfgate.pipeline.task_updates import TaskUpdates
@@ -142,8 +142,8 @@ def _plan_file_rows(
         kept = restore_variants.edits_to_keep(conn, published.values())
     expected = {key: published[key].product.category if key in published else task.category_code for key in groups}
     by_item = {n: expected[key] for key, item_nos in groups.items() for n in item_nos}
-    read = dict(zip(raw, reader.read_each(list(raw.values()), [by_item[n] for n in raw]), strict=True))
-    lines = {key: [PlanRow(n, read[n]) for n in item_nos] for key, item_nos in groups.items()}
+    read = {n: reader.read(row, by_item[n]) for n, row in raw.items()}
+    lines = {key: [PlanItem(n, read[n]) for n in item_nos] for key, item_nos in groups.items()}
     known = {sku.code for live in published.values() for sku in live.product.skus if len(live.product.skus) == 1}
     codes = {line.row.sku_code for some in lines.values() for line in some if line.row.product_key} - known
     words = (
@@ -160,8 +160,7 @@ def _plan_file_rows(
         named = next((word for line in some if (word := line.row.product.get("category"))), None)
         code = named and category_named(named, context.templates[expected[key]], context.templates, context.known)
         if code and not reader.reads_alike(code, expected[key]):
-            again = reader.read_each([raw[n] for n in groups[key]], [code] * len(some))
-            lines[key] = [PlanRow(n, row) for n, row in zip(groups[key], again, strict=True)]
+            lines[key] = [PlanItem(n, reader.read(raw[n], code)) for n in groups[key]]
     with site.db.read() as conn:
         context = replace(context, versions=baselines.attach(conn, task, lines, raw, published))
     return {

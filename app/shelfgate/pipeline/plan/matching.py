@@ -7,11 +7,11 @@ from shelfgate.model.keys import fold
 from shelfgate.model.matching import Identity, SkuName, match_skus
 from shelfgate.model.source import SourceRow
 from shelfgate.pipeline.plan.repeated_rows import row_name, settle_repeats
-from shelfgate.pipeline.product_plan import PlanRow
+from shelfgate.pipeline.product_plan import PlanItem
 from shelfgate.pipeline.row_problems import ambiguous
 
 
-def match_rows(lines: Sequence[PlanRow], live: Product | None) -> None:
+def match_rows(lines: Sequence[PlanItem], live: Product | None) -> None:
     """Set each row's `sku_id`, and put a changed code or changed options among its SKU fields."""
     skus, new_ids = live.skus if live else (), dict[Identity, int]()
     unplaced = [line for line in lines if line.sku_id is None and _names_a_sku(line.row)]
@@ -59,7 +59,7 @@ def _has_product_key_as_code(row: SourceRow, live: Product) -> bool:
     return not (row.product_key or row.options or any(fold(sku.code or "") == code for sku in live.skus))
 
 
-def _apply_to_product(line: PlanRow, live: Product) -> None:
+def _apply_to_product(line: PlanItem, live: Product) -> None:
     if line.row.shared_availability:
         line.row.stock = None
         line.row.sku.pop("availability", None)

@@ -12,7 +12,7 @@ from shelfgate.model.patch import Patch
 from shelfgate.pipeline.plan import stock
 from shelfgate.pipeline.plan.compose import ComposedPatch, compose
 from shelfgate.pipeline.plan.conflicting import report_conflicts
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
 from shelfgate.pipeline.statuses import Action, ImportMode
 from shelfgate.pipeline.validation import Finding, ValidationResult, check
 
@@ -20,7 +20,7 @@ from shelfgate.pipeline.validation import Finding, ValidationResult, check
 _DECISIVE = ("status", "category", *buyer_content(PRODUCT_FIELDS))
 
 
-def plan_product(lines: list[PlanRow], before: Product | None, context: PlanContext) -> ProductPlan:
+def plan_product(lines: list[PlanItem], before: Product | None, context: PlanContext) -> ProductPlan:
     """Compose the rows into a patch and check it. Errors fail their rows, and the other rows are composed again."""
     _enforce_mode(lines, before, context.mode)
     findings: list[Finding] = []
@@ -40,7 +40,7 @@ def plan_product(lines: list[PlanRow], before: Product | None, context: PlanCont
     return ProductPlan(lines, findings=findings)
 
 
-def _can_continue(lines: Sequence[PlanRow], before: Product | None, context: PlanContext) -> bool:
+def _can_continue(lines: Sequence[PlanItem], before: Product | None, context: PlanContext) -> bool:
     if context.all_or_nothing:
         return not any(line.failed for line in lines)
     if before is None:
@@ -57,7 +57,7 @@ def _check(before: Product | None, patch: Patch, context: PlanContext) -> Valida
 
 
 def _report_findings(
-    lines: Sequence[PlanRow], composed: ComposedPatch, checked: ValidationResult, *, is_new: bool
+    lines: Sequence[PlanItem], composed: ComposedPatch, checked: ValidationResult, *, is_new: bool
 ) -> None:
     """Put each finding on the rows that caused it. If there is an error, at least one more row fails."""
     taking_part = [line for line in lines if line.counts]
@@ -69,7 +69,7 @@ def _report_findings(
             line.report(checked.errors[0].problem)
 
 
-def _enforce_mode(lines: Sequence[PlanRow], live: Product | None, mode: ImportMode) -> None:
+def _enforce_mode(lines: Sequence[PlanItem], live: Product | None, mode: ImportMode) -> None:
     for line in lines:
         key = line.row.sku_code or line.row.product_key
         is_new = live is None or (line.sku_id or 0) < 0
@@ -83,7 +83,7 @@ def _enforce_mode(lines: Sequence[PlanRow], live: Product | None, mode: ImportMo
                 line.report(RowCode.SKU_EXISTS.error("product", key=live.key))
 
 
-def _fail_orphans(lines: Sequence[PlanRow]) -> None:
+def _fail_orphans(lines: Sequence[PlanItem]) -> None:
     """Fail the rest of a new product if its failed rows leave no SKU, or leave a gap in the product."""
     failed = [line for line in lines if line.failed]
     if not failed:
@@ -94,7 +94,7 @@ def _fail_orphans(lines: Sequence[PlanRow]) -> None:
         _fail_with(gaps[0] if gaps else failed[0], lines)
 
 
-def _fail_with(culprit: PlanRow, lines: Sequence[PlanRow]) -> None:
+def _fail_with(culprit: PlanItem, lines: Sequence[PlanItem]) -> None:
     for line in lines:
         if not line.failed:
             line.report(RowCode.PARENT_FAILED.error(row=culprit.row.row_no))
@@ -110,7 +110,7 @@ def _worth_telling(errors: list[Finding]) -> list[Finding]:
     ]
 
 
-def _blame(finding: Finding, lines: Sequence[PlanRow], composed: ComposedPatch, *, is_new: bool) -> None:
+def _blame(finding: Finding, lines: Sequence[PlanItem], composed: ComposedPatch, *, is_new: bool) -> None:
     sku_id, problem = finding
     own = [line for line in lines if sku_id is not None and line.sku_id == sku_id]
     if own and (sku_id in composed.patch.skus or problem.is_warning):
@@ -128,7 +128,7 @@ def _blame(finding: Finding, lines: Sequence[PlanRow], composed: ComposedPatch, 
             line.report(problem)
 
 
-def _authors(problem: Problem, composed: ComposedPatch) -> list[PlanRow]:
+def _authors(problem: Problem, composed: ComposedPatch) -> list[PlanItem]:
     return next(
         (lines for name, lines in composed.authors.items() if problem.field in (column_name(name), paths.first(name))),
         [],
@@ -136,7 +136,7 @@ def _authors(problem: Problem, composed: ComposedPatch) -> list[PlanRow]:
 
 
 def _conclude(
-    lines: list[PlanRow], composed: ComposedPatch, before: Product | None, after: Product | None, context: PlanContext
+    lines: list[PlanItem], composed: ComposedPatch, before: Product | None, after: Product | None, context: PlanContext
 ) -> ProductPlan:
     plan = ProductPlan(lines, composed.patch, after, restated=composed.restated)
     is_new = before is None

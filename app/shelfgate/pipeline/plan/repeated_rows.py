@@ -7,11 +7,11 @@ from shelfgate.errors import RowCode
 from shelfgate.model.document import Availability
 from shelfgate.model.keys import fold
 from shelfgate.model.source import UNCOUNTED, Fields, SourceRow
-from shelfgate.pipeline.product_plan import PlanRow
+from shelfgate.pipeline.product_plan import PlanItem
 from shelfgate.pipeline.row_problems import LISTED, listing
 
 
-def settle_repeats(lines: Sequence[PlanRow]) -> None:
+def settle_repeats(lines: Sequence[PlanItem]) -> None:
     by_sku = defaultdict(list)
     for line in lines:
         if line.sku_id is not None:
@@ -32,7 +32,7 @@ def row_name(row: SourceRow) -> str:
     return row.sku_code or " / ".join([row.product_key or "", *(value for _, value in row.options or ())])
 
 
-def _settle_one_place(first: PlanRow, others: Sequence[PlanRow]) -> None:
+def _settle_one_place(first: PlanItem, others: Sequence[PlanItem]) -> None:
     for line in others:
         if _only_adds_pictures(first.row, line.row):
             line.sku_id = None
@@ -45,7 +45,7 @@ def _settle_one_place(first: PlanRow, others: Sequence[PlanRow]) -> None:
         _fail_as_duplicates([first, *others])
 
 
-def _fail_as_duplicates(lines: Sequence[PlanRow]) -> None:
+def _fail_as_duplicates(lines: Sequence[PlanItem]) -> None:
     for line in lines:
         rows = [str(other.row.row_no) for other in lines[: LISTED + 2] if other is not line]
         line.report(RowCode.DUPLICATE_KEY.error("sku", key=row_name(line.row), rows=listing(rows, ", ")))
@@ -76,7 +76,7 @@ def _only_adds_pictures(first: SourceRow, other: SourceRow) -> bool:
     )
 
 
-def _add_up(lines: Sequence[PlanRow]) -> None:
+def _add_up(lines: Sequence[PlanItem]) -> None:
     """Give each of a SKU's location rows the SKU's whole stock, and all that the others say of it."""
     if failed := next((line for line in lines if line.failed), None):
         for line in lines:

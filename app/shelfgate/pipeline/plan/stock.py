@@ -12,7 +12,7 @@ from shelfgate.model.document import Product, StockKind
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import UNCOUNTED
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow, ProductPlan
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
 from shelfgate.pipeline.staging import StagedCount
 from shelfgate.pipeline.statuses import Action
 from shelfgate.pipeline.stock import kinds
@@ -32,13 +32,15 @@ def with_stores(
 
 
 def open_locks(before: Product | None, patch: Patch, after: Product | None, context: PlanContext) -> list[Finding]:
-    locked = {sku_id: context.stock[sku_id].locked for sku_id in kinds.may_change(patch) if sku_id in context.stock}
-    return [Finding(None, problem) for problem in kinds.open_locks(before, patch, after, locked)] if after else []
+    locked = {
+        sku_id: context.stock[sku_id].locked for sku_id in kinds.skus_setting_kind(patch) if sku_id in context.stock
+    }
+    return [Finding(None, problem) for problem in kinds.open_lock_errors(before, patch, after, locked)] if after else []
 
 
 def take_counts(plan: ProductPlan, before: Product | None, context: PlanContext) -> None:
     """Add the rows' stock counts to the plan. A single figure does not apply to stock kept by store, date or code."""
-    product, anew = plan.after or before, kinds.may_change(plan.patch)
+    product, anew = plan.after or before, kinds.skus_setting_kind(plan.patch)
     slotted = {sku.id for sku in product.skus if sku.stock_kind != StockKind.QUANTITY} if product else set()
     by_store = {sku.id for sku in product.skus if sku.stock_kind == StockKind.PER_STORE} if product else set()
     located = defaultdict(list)
@@ -68,10 +70,10 @@ def take_counts(plan: ProductPlan, before: Product | None, context: PlanContext)
         _take_store_counts(plan, sku_id, lines, context)
 
 
-def _take_store_counts(plan: ProductPlan, sku_id: int, lines: Sequence[PlanRow], context: PlanContext) -> None:
+def _take_store_counts(plan: ProductPlan, sku_id: int, lines: Sequence[PlanItem], context: PlanContext) -> None:
     """Each location of a SKU that is kept by store is one of the merchant's stores."""
     before, counted = context.store_stock.get(sku_id, {}), Counter[str]()
-    codes_of: dict[PlanRow, list[str]] = defaultdict(list)
+    codes_of: dict[PlanItem, list[str]] = defaultdict(list)
     for line in lines:
         for name, count in line.row.locations.items():
             if code := context.stores.get(fold(name)):
@@ -94,7 +96,7 @@ def foresee_hold(plan: ProductPlan, before: Product | None, context: PlanContext
     product, line = plan.after or before, next((line for line in plan.lines if line.action), None)
     if product is None or line is None:
         return
-    anew, counts = kinds.may_change(plan.patch), {count.sku_id: count.on_hand for count in plan.counts}
+    anew, counts = kinds.skus_setting_kind(plan.patch), {count.sku_id: count.on_hand for count in plan.counts}
     counted = {count.sku_id for count in plan.counts if count.stores} | {
         sku.id
         for sku in product.skus

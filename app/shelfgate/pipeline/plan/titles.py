@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.keys import fold
 from shelfgate.model.source import Kinship
-from shelfgate.pipeline.product_plan import PlanRow
+from shelfgate.pipeline.product_plan import PlanItem
 
 Options = Sequence[tuple[str, str]]
 
@@ -16,7 +16,7 @@ _EMPTY_BRACKETS = re.compile(r"[(\[（【][\s,;/|，、-]*[)\]）】]")
 _LABELS = frozenset({"in", "size", "color", "colour"})
 
 
-def split_titles(lines: Sequence[PlanRow], live: Product | None) -> None:
+def split_titles(lines: Sequence[PlanItem], live: Product | None) -> None:
     """For rows that have been matched with their SKUs. It moves a variant's own title to its row's SKU fields."""
     titled = [line for line in lines if line.sku_id is not None and line.row.product.get("title")]
     if not titled or any(line.row.exported or "title" in line.row.sku for line in titled):
@@ -46,7 +46,7 @@ def split_titles(lines: Sequence[PlanRow], live: Product | None) -> None:
 
 
 def _title_beside_absent(
-    first: PlanRow,
+    first: PlanItem,
     titles: Sequence[tuple[str, Options]],
     live_title: str,
     absent: Sequence[Sku],

@@ -77,7 +77,7 @@ def check_commands(
     conn: Connection, site: Site, task: TaskRow, sent: Mapping[int, Command]
 ) -> tuple[list[CheckedCommand], dict[int, CommandResult]]:
     """Resolve commands' SKUs and slots. Return those that can apply, and the results of the others by item."""
-    finder = commands.Finder.load(conn, task.merchant_id, (command.sku for command in sent.values()))
+    finder = commands.SkuFinder.load(conn, task.merchant_id, (command.sku for command in sent.values()))
     earlier = operation_ids.find_earlier(conn, task.merchant_id, sent.values())
     known_stores, today = stores.of_merchant(conn, task.merchant_id), execute.today(site)
     entries, results = [], {}

@@ -161,7 +161,7 @@ def _day(name: str, text: str) -> date | None:
     return day
 
 
-class Target(NamedTuple):
+class StockSku(NamedTuple):
     """A live SKU, as far as its stock is concerned."""
 
     id: int
@@ -188,22 +188,22 @@ _TARGETS = (
 )
 
 
-def _target(row: Record) -> Target:
-    return Target(*row)._replace(kind=StockKind(row[3]))
+def _target(row: Record) -> StockSku:
+    return StockSku(*row)._replace(kind=StockKind(row[3]))
 
 
-def targets_by_id(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Target]:
+def targets_by_id(conn: Connection, sku_ids: Iterable[int]) -> dict[int, StockSku]:
     return {row[0]: _target(row) for row in fetch_in(conn, _TARGETS, sku.c.id, sku_ids)}
 
 
 @dataclass
-class Finder:
+class SkuFinder:
     """The SKUs that some commands name, read with two statements at most."""
 
-    _found: dict[str, list[Target]] = field(default_factory=dict)
+    _found: dict[str, list[StockSku]] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, conn: Connection, merchant_id: int, names: Iterable[str]) -> Finder:
+    def load(cls, conn: Connection, merchant_id: int, names: Iterable[str]) -> SkuFinder:
         keys, finder = {fold(name) for name in names}, cls()
         numbers = {int(key[1:]): key for key in keys if _SKU_NUMBER.fullmatch(key)}
         of_merchant = _TARGETS.where(sku.c.merchant_id == merchant_id, ~sku.c.archived)
@@ -214,7 +214,7 @@ class Finder:
                 finder._found.setdefault(numbers[number], [target])  # a code that looks like a number comes first
         return finder
 
-    def named(self, name: str) -> Target:
+    def named(self, name: str) -> StockSku:
         found = self._found.get(fold(name), [])
         if not found:
             raise StockCode.STOCK_SKU_UNKNOWN.refusal("sku", value=name[:255])
@@ -224,8 +224,8 @@ class Finder:
         return found[0]
 
 
-def target_named(conn: Connection, merchant_id: int, name: str) -> Target:
-    return Finder.load(conn, merchant_id, [name]).named(name)
+def target_named(conn: Connection, merchant_id: int, name: str) -> StockSku:
+    return SkuFinder.load(conn, merchant_id, [name]).named(name)
 
 
 def slots_for(command: Command, kind: StockKind, stores: Collection[str], today: date) -> tuple[str, ...]:

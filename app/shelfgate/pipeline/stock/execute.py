@@ -18,7 +18,7 @@ from shelfgate.model.document import Availability, StockKind
 from shelfgate.model.offer import availability
 from shelfgate.pipeline import stages
 from shelfgate.pipeline.statuses import ItemStatus, Stage
-from shelfgate.pipeline.stock.commands import Command, Target, targets_by_id
+from shelfgate.pipeline.stock.commands import Command, StockSku, targets_by_id
 from shelfgate.stock import codes, movements
 from shelfgate.stock.movements import Movement, MovementResult, Operation, Sender
 
@@ -28,7 +28,7 @@ class CheckedCommand(NamedTuple):
 
     item_no: int
     command: Command
-    target: Target
+    target: StockSku
     slots: tuple[str, ...]
 
     @property
@@ -90,7 +90,9 @@ def apply_order(
         return CommandResult.of(moved), []
     if target.kind == StockKind.CODE_POOL and entry.command.operation == Operation.CONSUME:
         codes.hand_out(conn, target.id, entry.command.quantity, task.id)
-    event = Event(target.spu_id, target.version, stock_events(turned=moved.turned), task.trace_id)
+    event = Event(
+        target.spu_id, target.version, stock_events(availability_changed=moved.availability_changed), task.trace_id
+    )
     return CommandResult(ItemStatus.SUCCESS), [event]
 
 
@@ -109,23 +111,28 @@ def apply_all(
     unlimited = _unlimited_skus(conn, published, {entry.target.id for entry in entries if entry.command.is_order})
     wanted = [replace(e.movement, unlimited=e.command.is_order and e.target.id in unlimited) for e in entries]
     moves = movements.move_all(conn, wanted, sender_of(site, task))
-    turned = {entry.target.spu_id for entry, moved in zip(entries, moves, strict=True) if moved.turned}
+    availability_changed = {
+        entry.target.spu_id for entry, moved in zip(entries, moves, strict=True) if moved.availability_changed
+    }
     results |= {entry.item_no: CommandResult.of(moved) for entry, moved in zip(entries, moves, strict=True)}
     changed = {entry.target.spu_id for entry in entries if results[entry.item_no].status == ItemStatus.SUCCESS}
-    return results, finish_change(conn, task, [live for live in published if live.id in changed], turned)
+    return results, finish_change(conn, task, [live for live in published if live.id in changed], availability_changed)
 
 
-def lock_products(conn: Connection, task: TaskRow, targets: Iterable[Target]) -> list[PublishedProduct]:
+def lock_products(conn: Connection, task: TaskRow, targets: Iterable[StockSku]) -> list[PublishedProduct]:
     return list(catalog.lock(conn, task.merchant_id, dict.fromkeys(target.product_key for target in targets)).values())
 
 
 def finish_change(
-    conn: Connection, task: TaskRow, published: Sequence[PublishedProduct], turned: Container[int]
+    conn: Connection, task: TaskRow, published: Sequence[PublishedProduct], availability_changed: Container[int]
 ) -> list[Event]:
     """Put online the locked products that waited for stock, and return the events of their stock's change."""
     if not published:
         return []
-    events = [Event(live.id, live.version, stock_events(turned=live.id in turned), task.trace_id) for live in published]
+    events = [
+        Event(live.id, live.version, stock_events(availability_changed=live.id in availability_changed), task.trace_id)
+        for live in published
+    ]
     return events + stock_holds.settle(conn, published, current_templates(conn), task).events
 
 

@@ -9,7 +9,7 @@ from shelfgate.errors import StockCode
 from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import StockCommandRow
 from shelfgate.infra.db.tables import stock_command
-from shelfgate.pipeline.stock.commands import Command, Target
+from shelfgate.pipeline.stock.commands import Command, StockSku
 
 
 class EarlierCommand(StockCommandRow, Protocol):
@@ -27,6 +27,6 @@ def find_earlier(conn: Connection, merchant_id: int, sent: Iterable[Command]) ->
     return {row.operation_id: row for row in fetch_in(conn, query, stock_command.c.operation_id, ids)}
 
 
-def check_repeat(first: EarlierCommand, command: Command, target: Target) -> None:
+def check_repeat(first: EarlierCommand, command: Command, target: StockSku) -> None:
     if (first.sku_id, Command.from_json(first.command).content) != (target.id, command.content):
         raise StockCode.OPERATION_ID_REUSED.refusal("operation_id", value=command.operation_id, task=first.public_id)

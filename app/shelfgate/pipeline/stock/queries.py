@@ -13,23 +13,23 @@ from shelfgate.infra.site import Site
 from shelfgate.pipeline import raw_rows
 from shelfgate.pipeline.statuses import ChangeStatus, TaskType
 from shelfgate.pipeline.stock import commands
-from shelfgate.pipeline.stock.commands import Command, Target
+from shelfgate.pipeline.stock.commands import Command, StockSku
 from shelfgate.stock import Balance
 
 MAX_LINES = 62
 
 
 @dataclass
-class Trace:
-    target: Target | None = None
+class StockTrace:
+    target: StockSku | None = None
     command: Command | None = None
     balance: Balance | None = None  # of the whole SKU, now
     cells: Mapping[str, str] = field(default_factory=dict)  # of a file's row
     lines: Sequence[Record] = ()  # the first MAX_LINES
 
 
-def trace(site: Site, conn: Connection, of_task: TaskRow, item_no: int | None) -> Trace:
-    found = Trace()
+def trace(site: Site, conn: Connection, of_task: TaskRow, item_no: int | None) -> StockTrace:
+    found = StockTrace()
     if item_no is None and of_task.task_type == TaskType.STOCK_COMMAND:
         item_no = 0
     which = (stock_command.c.task_id == of_task.id) & (stock_command.c.item_no == item_no)
@@ -48,7 +48,7 @@ def trace(site: Site, conn: Connection, of_task: TaskRow, item_no: int | None) -
     return found
 
 
-def waiting_adjustments(conn: Connection, target: Target) -> list[tuple[Record, Command]]:
+def waiting_adjustments(conn: Connection, target: StockSku) -> list[tuple[Record, Command]]:
     change, command = change_request.c, stock_command.c
     query = (
         select(change.item_no, change.queued_at, task.c.public_id, task.c.operator_id, command.command)
@@ -61,6 +61,6 @@ def waiting_adjustments(conn: Connection, target: Target) -> list[tuple[Record, 
     return [(row, Command.from_json(row.command)) for row in conn.execute(query.limit(20))]
 
 
-def review_key(target: Target, suffix: str) -> str:
+def review_key(target: StockSku, suffix: str) -> str:
     """The key that a waiting command has in place of a product's key, none of which begins with a space."""
     return f" stock {target.id}/{suffix}"

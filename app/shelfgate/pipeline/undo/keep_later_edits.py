@@ -77,4 +77,6 @@ def reverse_stock(
         for sku_id, warning in later_counts(conn, spared, published).items():
             updates.note(task.id, item_nos[sku_id], [warning])
         tallied.add(one)
-    return stock.CountResult(tallied.changed, turned=tallied.turned, below_locked=tallied.below_locked)
+    return stock.CountResult(
+        tallied.changed, availability_changed=tallied.availability_changed, below_locked=tallied.below_locked
+    )

@@ -11,7 +11,7 @@ from shelfgate.model.source import Fields
 from shelfgate.pipeline import raw_rows
 from shelfgate.pipeline.plan import baselines
 from shelfgate.pipeline.plan.file_rows import plan_rows
-from shelfgate.pipeline.product_plan import PlanContext, PlanRow
+from shelfgate.pipeline.product_plan import PlanContext, PlanItem
 from shelfgate.pipeline.seen_state import Baseline
 from shelfgate.review.conflicts.three_way import STOCK, Proposal
 
@@ -25,10 +25,9 @@ def of_rows(
     """
     raw = raw_rows.load_raw(site.blobs, task, conflicted)
     with site.db.read() as conn:
-        read = raw_rows.reader(site, conn, task).read_each(
-            [raw[n] for n in conflicted], [live.product.category] * len(raw)
-        )
-        lines = [PlanRow(n, row) for n, row in zip(conflicted, read, strict=True)]
+        reader = raw_rows.reader(site, conn, task)
+        read = [reader.read(raw[n], live.product.category) for n in conflicted]
+        lines = [PlanItem(n, row) for n, row in zip(conflicted, read, strict=True)]
         facts = PlanContext(
             templates=current_templates(conn),
             category=task.category_code,
@@ -58,7 +57,7 @@ def of_rows(
     return [line.item_no for line in lines], proposal, [error for line in lines for error in line.row.errors]
 
 
-def _seen(line: PlanRow, sku_id: int) -> Fields:
+def _seen(line: PlanItem, sku_id: int) -> Fields:
     """A SKU as the row's author knew it, in the currency that the row's amounts are in."""
     fields = line.baseline.fields(sku_id) if line.baseline else {}
     is_disputed = any(conflict.field == "currency" for conflict in line.conflicts)

@@ -77,7 +77,7 @@ def _settle(conn: Connection, actor: Actor, case: Case, taken: list[str], edit_t
     dead_letters.close(
         conn,
         letters,
-        dead_letters.LetterStatus.RESOLVED,
+        dead_letters.DeadLetterStatus.RESOLVED,
         by=actor.name,
         task=edit_task.public_id if edit_task else None,
     )

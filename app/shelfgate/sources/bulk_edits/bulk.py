@@ -12,7 +12,7 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.channels import search
 from shelfgate.errors import EditCode
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Query, Record, as_written, chunks, tables
+from shelfgate.infra.db import Query, Record, chunks, straight_join, tables
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import merchant, offer, sku, spu
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
@@ -60,7 +60,7 @@ def by_merchant(conn: Connection, selection: Selection, actor: Actor, most: int 
 def skus_by_currency(conn: Connection, selection: Selection, most: int | None) -> dict[str, int]:
     """Of at most so many products."""
     chosen = selection.query(conn).limit(most).subquery()
-    query = as_written(select(offer.c.currency, func.count())).select_from(
+    query = straight_join(select(offer.c.currency, func.count())).select_from(
         chosen.join(sku, sku.c.spu_id == chosen.c.id).join(offer)
     )
     return {row[0]: row[1] for row in conn.execute(query.group_by(offer.c.currency).order_by(func.count().desc()))}
@@ -110,7 +110,7 @@ def build_slice(lease: Lease) -> None:
         task = tasks.get(conn, lease.task_id)
     asked = task.options["bulk"]
     selection = Selection(search.ProductFilters(**asked["filters"]), asked["ticked"])
-    if search.put_off(lease, selection.filters, task_endings.give_up_reading):
+    if search.wait_for_index(lease, selection.filters, task_endings.give_up_reading):
         return
     with lease.site.db.read() as conn:
         operation = operations.from_json(asked["does"])

@@ -31,7 +31,7 @@ _MOST_OFF = Decimal("99.99")
 
 
 @dataclass(frozen=True)
-class Asked:
+class OperationParser:
     """Each refusal names the field that it is about."""
 
     fields: Mapping[str, str]

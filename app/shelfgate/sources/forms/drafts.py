@@ -25,7 +25,7 @@ from shelfgate.pipeline.ownership.terms import Terms
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.pipeline.summary import has_unpublished_values
 from shelfgate.sources.forms import validation
-from shelfgate.sources.forms.state import Form, Setting, Typed
+from shelfgate.sources.forms.state import DraftValues, FormContext, ProductForm
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Draft:
     merchant: MerchantRow
     live: PublishedProduct | None
     base_version: int | None
-    form: Form
+    form: ProductForm
 
     @property
     def title(self) -> str:
@@ -48,17 +48,20 @@ class Draft:
     def is_behind(self) -> bool:
         return self.live is not None and self.live.version != self.base_version
 
-    def check(self, site: Site) -> validation.Checked:
+    def check(self, site: Site) -> validation.FormCheck:
         return validation.check(site, self.merchant, self.form, self.base_version, self.live)
 
     def catch_up(self, *, keep_mine: bool) -> None:
         assert self.live is not None
         validation.catch_up(self.form, self.live, keep_mine=keep_mine)
-        self.base_version, self.form = self.live.version, Form(self.live.product, self.form.typed, self.form.setting)
+        self.base_version, self.form = (
+            self.live.version,
+            ProductForm(self.live.product, self.form.typed, self.form.setting),
+        )
 
 
 def for_new_product(site: Site, merchant_id: int, category: str) -> Draft:
-    return _open(site, secrets.token_hex(8), 0, merchant_id, None, None, Typed(category))
+    return _open(site, secrets.token_hex(8), 0, merchant_id, None, None, DraftValues(category))
 
 
 def for_product(site: Site, live: PublishedProduct, version: int | None = None) -> Draft:
@@ -66,7 +69,9 @@ def for_product(site: Site, live: PublishedProduct, version: int | None = None) 
 
 
 def resume(site: Site, row: Record) -> Draft:
-    return _open(site, row.public_id, row.revision, row.merchant_id, row.spu_id, row.base_version, Typed(**row.typed))
+    return _open(
+        site, row.public_id, row.revision, row.merchant_id, row.spu_id, row.base_version, DraftValues(**row.typed)
+    )
 
 
 def find(conn: Connection, public_id: str) -> Record | None:
@@ -164,7 +169,7 @@ def submit(
 
 def reopen(site: Site, row: Record) -> None:
     """Make a submitted draft a draft again, once some of its values have failed or were replaced."""
-    typed = Typed(**row.typed)
+    typed = DraftValues(**row.typed)
     typed.drop_live_counts()  # they did not wait for the rest, and are old by now
 
     def work(conn: Connection) -> None:
@@ -183,7 +188,7 @@ def _open(
     merchant_id: int,
     spu_id: int | None,
     version: int | None,
-    typed: Typed | None,
+    typed: DraftValues | None,
 ) -> Draft:
     live = base = None
     with site.db.read() as conn:
@@ -195,8 +200,10 @@ def _open(
                 raise ActionCode.NOT_FOUND.refusal(kind=_("version"), name=str(version))
             base = live.product if current else catalog.documents(conn, [(spu_id, version)])[spu_id, version]
         stock = inventory.balances(conn, (sku.id for sku in (live.product.skus if live else ())))
-        setting = Setting(current_templates(conn), master_data(conn), site.settings.time_zone, merchant.currency, stock)
+        setting = FormContext(
+            current_templates(conn), master_data(conn), site.settings.time_zone, merchant.currency, stock
+        )
     if typed is None:
         assert base is not None
-        typed = Typed(base.category)
-    return Draft(public_id, revision, merchant, live, version, Form(base, typed, setting))
+        typed = DraftValues(base.category)
+    return Draft(public_id, revision, merchant, live, version, ProductForm(base, typed, setting))

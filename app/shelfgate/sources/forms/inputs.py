@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from shelfgate.catalog.categories import MasterData, Templates
 from shelfgate.formats.values import lists
-from shelfgate.formats.values.numbers import unmistakable
+from shelfgate.formats.values.numbers import unambiguous_text
 from shelfgate.i18n import N_, _
 from shelfgate.model import paths, resource
 from shelfgate.model.declaration import ValueType
@@ -22,7 +22,7 @@ from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 from shelfgate.sources import typed_values
 
-Kind = Literal[
+InputKind = Literal[
     "text", "prose", "link", "links", "list", "currency", "money", "decimal", "integer", "count", "positive",
     "latitude", "longitude", "date", "start", "end", "choice", "rule", "boolean", "tick",
 ]  # fmt: skip
@@ -39,7 +39,7 @@ _AVAILABILITY = {
 }
 _BUYER_KINDS = {"text": N_("Text"), "phone": N_("Phone number"), "email": N_("Email address"), "number": N_("Number")}
 # The input for each type of declared field. Those of options, sales and lists of objects are written out below.
-_KINDS: dict[ValueType, Kind] = {
+_KINDS: dict[ValueType, InputKind] = {
     "text": "text", "code": "text", "gtin": "text", "prose": "prose", "list": "list",
     "link": "link", "image": "link", "images": "links", "money": "money", "currency": "currency",
     "date": "date", "start": "start", "end": "end", "quantity": "positive", "latitude": "latitude",
@@ -54,7 +54,7 @@ _YES_OR_NO = {"yes": N_("Yes"), "no": N_("No")}
 class Input:
     field: str  # as a patch names it; `stock` is a count
     label: str
-    kind: Kind = "text"
+    kind: InputKind = "text"
     section: str = "main"
     part: str | None = None  # for options, a sale, or a list of objects
     required: bool = False
@@ -72,7 +72,7 @@ class Input:
             case "money":
                 return typed_values.amount_text(Decimal(value), currency)
             case "decimal" if _is_decimal(value):
-                return unmistakable(Decimal(value))
+                return unambiguous_text(Decimal(value))
             case "start" | "end":
                 return datetime.fromisoformat(value).astimezone(zone).strftime("%Y-%m-%dT%H:%M")
             case "links":

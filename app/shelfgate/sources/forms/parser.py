@@ -10,10 +10,10 @@ from shelfgate.model.keys import fold
 from shelfgate.model.patch import SALE, Patch
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.sources.forms.sales import with_sales_named
-from shelfgate.sources.forms.state import LISTS, Form, Owner, Slot
+from shelfgate.sources.forms.state import LISTS, Owner, ProductForm, Slot
 
 
-class Mark(NamedTuple):
+class InputProblem(NamedTuple):
     """A problem, with the input that it belongs beside."""
 
     problem: Problem
@@ -21,19 +21,19 @@ class Mark(NamedTuple):
 
 
 @dataclass
-class Read:
+class ParsedForm:
     patch: Patch = field(default_factory=Patch)
     counts: dict[int, Count] = field(default_factory=dict)
-    marks: list[Mark] = field(default_factory=list)  # each leaves its field out of the patch
+    marks: list[InputProblem] = field(default_factory=list)  # each leaves its field out of the patch
 
 
-def read(form: Form) -> Read:
-    result = Read()
+def read(form: ProductForm) -> ParsedForm:
+    result = ParsedForm()
     for owner in (None, *form.touched_variants()):
         if owner is not None and owner < 0:
             result.patch.skus[owner] = {}
         for name, slots in form.touched(owner).items():
-            marks: list[Mark] = []
+            marks: list[InputProblem] = []
             value = _field(form, owner, name, slots, marks)
             result.marks += marks
             if marks or (value is None and form.is_new(owner)):
@@ -46,13 +46,13 @@ def read(form: Form) -> Read:
             result.patch.skus[owner] = with_sales_named(form.original(owner), result.patch.skus[owner])
     place = {slot.input.field: slot for slot in form.slots(None) if slot.input.field in resource.PATHS}
     if any(map(form.text, place.values())) and not form.text(place[resource.NAME]):
-        result.marks.append(Mark(EditCode.TYPED_NOTHING.error(), place[resource.NAME]))
+        result.marks.append(InputProblem(EditCode.TYPED_NOTHING.error(), place[resource.NAME]))
     if form.base is None:
         result.patch.set(None, "category", form.template.code)
     return result
 
 
-def _field(form: Form, owner: Owner, name: str, slots: list[Slot], marks: list[Mark]) -> Any:
+def _field(form: ProductForm, owner: Owner, name: str, slots: list[Slot], marks: list[InputProblem]) -> Any:
     if name in LISTS:
         rows = defaultdict(list)
         for slot in slots:
@@ -69,24 +69,26 @@ def _field(form: Form, owner: Owner, name: str, slots: list[Slot], marks: list[M
     return _options(form, _parts(form, slots, marks), form.original(owner).get(name) or [])
 
 
-def _sale(form: Form, slots: list[Slot], marks: list[Mark]) -> dict[str, Any]:
+def _sale(form: ProductForm, slots: list[Slot], marks: list[InputProblem]) -> dict[str, Any]:
     """The parts of a sale that were typed over. Dates for a new sale need a price."""
     price = slots[0]
     if not (price.initial or form.text(price)) and any(map(form.text, slots)):
-        marks.append(Mark(EditCode.TYPED_NOTHING.error(), price))
+        marks.append(InputProblem(EditCode.TYPED_NOTHING.error(), price))
     return {slot.input.part or "": _value(form, slot, marks) for slot in slots if form.text(slot) != slot.initial}
 
 
-def _parts(form: Form, slots: list[Slot], marks: list[Mark]) -> dict[str, Any]:
+def _parts(form: ProductForm, slots: list[Slot], marks: list[InputProblem]) -> dict[str, Any]:
     """An object as a document spells it, without its defaults. One that is left blank is empty."""
     values = {slot.input.part or "": (slot, _value(form, slot, marks)) for slot in slots}
     parts = {part: value for part, (slot, value) in values.items() if value not in (None, slot.input.default)}
     if parts or any(form.text(slot) for slot in slots if slot.input.required):
-        marks += [Mark(EditCode.TYPED_NOTHING.error(), s) for s in slots if s.input.required and not form.text(s)]
+        marks += [
+            InputProblem(EditCode.TYPED_NOTHING.error(), s) for s in slots if s.input.required and not form.text(s)
+        ]
     return parts
 
 
-def _options(form: Form, parts: dict[str, Any], before: list[list[str]]) -> list[list[str]] | None:
+def _options(form: ProductForm, parts: dict[str, Any], before: list[list[str]]) -> list[list[str]] | None:
     """The variant keeps its own order and spelling of the options that it had."""
     names = {fold(name): name for name, _value in before}
     names |= {fold(name): name for name in form.typed.options if fold(name) not in names}
@@ -94,7 +96,7 @@ def _options(form: Form, parts: dict[str, Any], before: list[list[str]]) -> list
     return [[name, values[key]] for key, name in names.items() if key in values] or None
 
 
-def _value(form: Form, slot: Slot, marks: list[Mark]) -> Any:
+def _value(form: ProductForm, slot: Slot, marks: list[InputProblem]) -> Any:
     text = form.text(slot)
     if not text:
         return False if slot.input.kind == "tick" else None
@@ -103,5 +105,5 @@ def _value(form: Form, slot: Slot, marks: list[Mark]) -> Any:
     try:
         return slot.input.value_of(text, form.setting.zone)
     except Refusal as refusal:
-        marks.append(Mark(refusal.problem, slot))
+        marks.append(InputProblem(refusal.problem, slot))
         return None

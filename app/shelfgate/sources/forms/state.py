@@ -34,7 +34,7 @@ Owner = int | None  # a SKU's id, or None for the product
 
 
 @dataclass
-class Typed:
+class DraftValues:
     """What a draft stores."""
 
     category: str
@@ -49,7 +49,7 @@ class Typed:
 
 
 @dataclass(frozen=True)
-class Setting:
+class FormContext:
     """What the form shows besides the product."""
 
     templates: Templates
@@ -73,8 +73,8 @@ def group_name(owner: Owner, name: str) -> str:
     return f"p.{name}" if owner is None else f"s{owner}.{name}"
 
 
-class Form:
-    def __init__(self, base: Product | None, typed: Typed, setting: Setting) -> None:
+class ProductForm:
+    def __init__(self, base: Product | None, typed: DraftValues, setting: FormContext) -> None:
         self.base, self.typed, self.setting = base, typed, setting
         self._skus = {sku.id: sku for sku in base.skus} if base else {}
         known = [name for sku in self._skus.values() for name, _value in sku.options]

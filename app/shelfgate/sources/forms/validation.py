@@ -20,22 +20,22 @@ from shelfgate.model.sales import PARTS, PLAIN
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan.preview import preview_edit
 from shelfgate.pipeline.product_plan import ProductPlan
-from shelfgate.sources.forms.parser import Mark, read
-from shelfgate.sources.forms.state import NEW_SALE, Form, Owner, Slot, group_name
+from shelfgate.sources.forms.parser import InputProblem, read
+from shelfgate.sources.forms.state import NEW_SALE, Owner, ProductForm, Slot, group_name
 
 # Stands in for a key that is still missing, so that the rest of the product can be checked meanwhile.
 _NO_KEY = "(no key yet)"
 
 
 @dataclass
-class Checked:
+class FormCheck:
     edit: Edit
     plan: ProductPlan
-    marks: list[Mark]
+    marks: list[InputProblem]
     conflicts: list[Conflict] = field(default_factory=list)
 
     @property
-    def errors(self) -> list[Mark]:
+    def errors(self) -> list[InputProblem]:
         return [mark for mark in self.marks if not mark.problem.is_warning]
 
     @property
@@ -44,14 +44,14 @@ class Checked:
 
 
 def check(
-    site: Site, merchant: MerchantRow, form: Form, base_version: int | None, live: PublishedProduct | None
-) -> Checked:
+    site: Site, merchant: MerchantRow, form: ProductForm, base_version: int | None, live: PublishedProduct | None
+) -> FormCheck:
     typed, places = read(form), _Places(form)
     key = live.product.key if live else _new_key(typed.patch, typed.marks, places)
     edit = Edit(key, base_version, typed.patch, typed.counts, spu_id=live.id if live else None)
     plan = preview_edit(site, merchant, edit, form.template.code)
     if any(problem.code is RowCode.SKU_EXISTS for problem in plan.lines[0].row.problems):
-        typed.marks.append(Mark(EditCode.PRODUCT_KEY_TAKEN.error(key=key), places.of(None, "key")))
+        typed.marks.append(InputProblem(EditCode.PRODUCT_KEY_TAKEN.error(key=key), places.of(None, "key")))
         plan = preview_edit(site, merchant, Edit(_NO_KEY, None, typed.patch, typed.counts), form.template.code)
 
     rebased = _moved_onto(form, live, typed.patch)
@@ -71,11 +71,11 @@ def check(
             owner = _without_plans(form, typed.patch)
         slot = places.of(owner, problem.field, problem.params)
         if not (slot and (slot.owner, slot.input.field) in unread):
-            marks.append(Mark(problem, slot))
-    return Checked(edit, plan, sorted(marks, key=places.order), conflicts)
+            marks.append(InputProblem(problem, slot))
+    return FormCheck(edit, plan, sorted(marks, key=places.order), conflicts)
 
 
-def catch_up(form: Form, live: PublishedProduct, *, keep_mine: bool) -> None:
+def catch_up(form: ProductForm, live: PublishedProduct, *, keep_mine: bool) -> None:
     """Make what was typed fit the live version as its new base, settling each conflict one way."""
     patch = read(form).patch
     changes, rebased = changes_only(form.base, patch), _moved_onto(form, live, patch)
@@ -95,7 +95,7 @@ def catch_up(form: Form, live: PublishedProduct, *, keep_mine: bool) -> None:
 
 
 class _Places:
-    def __init__(self, form: Form) -> None:
+    def __init__(self, form: ProductForm) -> None:
         self._form = form
         self._positions = {owner: position for position, owner in enumerate([None, *form.variant_ids])}
         self._slots: dict[Owner, list[Slot]] = {}
@@ -111,7 +111,7 @@ class _Places:
         meant = [slot for slot in reversed(whole) if slot.row is not None and _plain(self._form.text(slot)) in values]
         return next(iter(meant + whole + parts), None)
 
-    def order(self, mark: Mark) -> tuple[bool, int, int]:
+    def order(self, mark: InputProblem) -> tuple[bool, int, int]:
         """Errors first, and then as the inputs follow each other."""
         problem, slot = mark
         if slot is None:
@@ -142,7 +142,7 @@ def _plain(text: str) -> Decimal | str:
     return text if number is None or number.words or number.by_point is None else number.by_point
 
 
-def _without_plans(form: Form, patch: Patch) -> Owner:
+def _without_plans(form: ProductForm, patch: Patch) -> Owner:
     """The sellable check speaks of the product as a whole, though it means one variant."""
     for sku_id in form.variant_ids:
         fields = form.original(sku_id) | patch.skus.get(sku_id, {})
@@ -151,19 +151,19 @@ def _without_plans(form: Form, patch: Patch) -> Owner:
     return None
 
 
-def _moved_onto(form: Form, live: PublishedProduct | None, patch: Patch) -> RebaseResult:
+def _moved_onto(form: ProductForm, live: PublishedProduct | None, patch: Patch) -> RebaseResult:
     if live is None or live.product == form.base:
         return RebaseResult(patch)
     return rebase(form.base, live.product, changes_only(form.base, patch))
 
 
-def _new_key(patch: Patch, marks: list[Mark], places: _Places) -> str:
+def _new_key(patch: Patch, marks: list[InputProblem], places: _Places) -> str:
     only, *others = patch.skus.values()
     key = patch.product.pop("key", None) or (None if others else only.get("code"))
     if key and key_fits(key):
         return str(key)
     too_long = RowCode.VALUE_TOO_LONG.error("product", limit=MAX_KEY_LENGTH)
-    marks.append(Mark(too_long if key else EditCode.TYPED_NOTHING.error(), places.of(None, "key")))
+    marks.append(InputProblem(too_long if key else EditCode.TYPED_NOTHING.error(), places.of(None, "key")))
     return _NO_KEY
 
 

@@ -28,7 +28,7 @@ _LACKS_VALUE = figures.FAULTS[figures.MISSING] | {
 }
 
 
-class Cell(NamedTuple):
+class CorrectionCell(NamedTuple):
     column: int  # from 0
     header: str | None  # None for an extra cell
     text: str
@@ -56,7 +56,7 @@ class FailedRows:
         stored = raw_rows.load_raw(site.blobs, self.task, item_nos)
         return {item_no: self._with_added_cells(row) for item_no, row in stored.items()}
 
-    def marked(self, item_no: int, row: formats.RawRow, sheet_id: str) -> formats.RawRow:
+    def with_correction(self, item_no: int, row: formats.RawRow, sheet_id: str) -> formats.RawRow:
         """Add a `Correction` to the row's context, which tells its import which failed row it corrects."""
         earlier = Correction.of(row)
         first_task = earlier.first_task if earlier else self.task.public_id
@@ -69,25 +69,25 @@ class FailedRows:
         return add_cells(row, self.first_reading, self.reading)
 
 
-def cells(reading: formats.Reading, row: formats.RawRow, problems: Iterable[Problem]) -> list[Cell]:
+def cells(reading: formats.Reading, row: formats.RawRow, problems: Iterable[Problem]) -> list[CorrectionCell]:
     """Return a raw row's cells and then its extra cells, marking those that its errors point at."""
     bad = reading.error_columns(problems)
     texts = [*map(formats.cell_text, row.cells), *[""] * len(reading.headers)]
     found = [
-        Cell(index, header, texts[index], reading.is_read(index), index in bad)
+        CorrectionCell(index, header, texts[index], reading.is_read(index), index in bad)
         for index, header in enumerate(reading.headers)
     ]
     extra = enumerate(shifted.extra_cells(row), len(found))
-    return found + [Cell(index, None, text, False, True) for index, text in extra]
+    return found + [CorrectionCell(index, None, text, False, True) for index, text in extra]
 
 
-def retyped(row: formats.RawRow, typed: TypedCells) -> dict[int, str]:
+def changed_cells(row: formats.RawRow, typed: TypedCells) -> dict[int, str]:
     """Return the typed cells that differ from the row's. Line ends are ignored, since browsers change them."""
     texts = _texts(row)
     return {i: text for i, text in typed.items() if 0 <= i < len(texts) and text.splitlines() != texts[i].splitlines()}
 
 
-def joined(row: formats.RawRow, typed: TypedCells, column: int) -> dict[int, str]:
+def join_cells(row: formats.RawRow, typed: TypedCells, column: int) -> dict[int, str]:
     """Join the cell in `column` of a shifted row with the next one, and return all the changed cells."""
     texts = {index: typed.get(index, text) for index, text in enumerate(_texts(row))}
     moving = [index for index in texts if index not in shifted.added_columns(row)]
@@ -95,7 +95,7 @@ def joined(row: formats.RawRow, typed: TypedCells, column: int) -> dict[int, str
         return dict(typed)
     separator = (row.context or {}).get(shifted.SEPARATOR, ",")
     moved = shifted.join([texts[index] for index in moving], moving.index(column), separator)
-    return retyped(row, texts | dict(zip(moving, [*moved, ""], strict=True)))
+    return changed_cells(row, texts | dict(zip(moving, [*moved, ""], strict=True)))
 
 
 def resend(
@@ -114,7 +114,7 @@ def resend(
     raw = failed.load(site, typed)
     # The same form sent twice must make the same file, so that it counts as one upload.
     sheet_id = hashlib.blake2b(f"{actor.name}|{form_token}".encode(errors="replace"), digest_size=6).hexdigest()
-    corrected = ((failed.marked(n, _apply_corrections(raw[n], typed[n]), sheet_id), ()) for n in sorted(typed))
+    corrected = ((failed.with_correction(n, _apply_corrections(raw[n], typed[n]), sheet_id), ()) for n in sorted(typed))
     extra_columns = max((len(shifted.extra_cells(row)) for row in raw.values()), default=0)
     sheet = io.BytesIO()
     formats.write_failed_rows(sheet, "csv", failed.reading, corrected, task.category_code, extra_columns)
@@ -131,7 +131,7 @@ def _texts(row: formats.RawRow) -> list[str]:
 
 def _apply_corrections(row: formats.RawRow, typed: TypedCells) -> formats.RawRow:
     """Apply the retyped cells to a row. The others keep their type, so a number cell does not become text."""
-    width, changed, extra = len(row.cells), retyped(row, typed), shifted.extra_cells(row)
+    width, changed, extra = len(row.cells), changed_cells(row, typed), shifted.extra_cells(row)
     cells = [changed.get(index, cell) for index, cell in enumerate([*row.cells, *extra])]
     context = (row.context or {}) | {shifted.EXTRA_CELLS: cells[width:]} if extra else row.context
     return replace(row, cells=cells[:width], context=context)

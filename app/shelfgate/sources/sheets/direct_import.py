@@ -21,9 +21,9 @@ class ImportFile:
     path: Path
     options: ImportOptions
     context: formats.Context
-    recalled: bool  # the mapping was remembered from an earlier file
+    is_remembered: bool  # the mapping was remembered from an earlier file
 
-    def settled_preview(self) -> formats.Preview:
+    def preview_or_ask(self) -> formats.Preview:
         """Preview the file. Raise `NeedsAnswer` with the questions that reading all of it is sure to ask."""
         preview = formats.preview(self.path, self.options.choices, self.context)
         if sure := [q for q in preview.questions if preview.is_whole or q.choice not in _ANSWERED_BY_LATER_ROWS]:

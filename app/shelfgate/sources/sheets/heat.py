@@ -7,8 +7,8 @@ from pathlib import Path
 from shelfgate import formats
 from shelfgate.errors import Refusal, ReviewCode
 from shelfgate.formats.cells import Cell
-from shelfgate.formats.containers import open_book
-from shelfgate.formats.containers.book import Lines
+from shelfgate.formats.containers import open_container
+from shelfgate.formats.containers.base import Lines
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
@@ -19,7 +19,7 @@ _COLUMNS = ("product", "sku", "heat")
 
 
 def import_heat(site: Site, actor: Actor, merchant: MerchantRow, path: Path) -> Report:
-    with site.scratch() as scratch, open_book(path, formats.Choices(), _known_headers, scratch) as container:
+    with site.scratch() as scratch, open_container(path, formats.Choices(), _known_headers, scratch) as container:
         lines = container.lines(container.visible_sheets[0])
         with closing(lines):
             return set_heat(site, actor, merchant, _entries(lines))

@@ -11,7 +11,7 @@ from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.rows import DeadLetterRow, TaskRow
 from shelfgate.infra.db.tables import change_log, dead_letter, item, sku, spu, stock_ledger
 from shelfgate.infra.db.tables import task as task_table
-from shelfgate.infra.dead_letters import LetterStatus, Resend, history
+from shelfgate.infra.dead_letters import DeadLetterStatus, Resend, history
 from shelfgate.infra.jobs import NewJob
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, items, raw_rows, stages, tasks
@@ -63,7 +63,7 @@ def link(conn: Connection, batches: Sequence[RetryBatch], sent: Sequence[TaskRow
     updates, source = TaskUpdates(conn), tasks.get(conn, batches[0]["task_id"])
     for batch, new in zip(batches, sent, strict=True):
         still_open = _dead_letter.id.in_(batch["letters"]) & dead_letters.IS_OPEN
-        status = LetterStatus.RETRYING if batch["unasked"] else LetterStatus.MANUAL_FIX
+        status = DeadLetterStatus.RETRYING if batch["unasked"] else DeadLetterStatus.MANUAL_FIX
         linked = conn.execute(update(dead_letter).where(still_open).values(retry_task_id=new.id, status=status))
         sent_as = {"task": new.public_id}
         history.record(conn, None, [(dead_letter_id, "sent", sent_as) for dead_letter_id in batch["letters"]])
@@ -73,7 +73,7 @@ def link(conn: Connection, batches: Sequence[RetryBatch], sent: Sequence[TaskRow
     updates.close()
 
 
-def letter_ids(batches: Sequence[RetryBatch] | None) -> list[int]:
+def dead_letter_ids(batches: Sequence[RetryBatch] | None) -> list[int]:
     return [dead_letter_id for batch in batches or () for dead_letter_id in batch["letters"]]
 
 

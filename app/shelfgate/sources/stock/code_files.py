@@ -18,7 +18,7 @@ from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, task_endings, tasks
 from shelfgate.pipeline.statuses import ItemStatus, TaskType
 from shelfgate.pipeline.stock import execute
-from shelfgate.pipeline.stock.commands import Target
+from shelfgate.pipeline.stock.commands import StockSku
 from shelfgate.sources.sheets.parse_job import alter_task
 from shelfgate.sources.stock import pools, stock_files
 from shelfgate.sources.stock.code_rows import CodeRow, rows_of
@@ -31,7 +31,7 @@ _PURPOSE = "upload of codes"
 def start(
     site: Site,
     actor: Actor,
-    target: Target,
+    target: StockSku,
     filename: str,
     stream: IO[bytes],
     operation_id: str,

@@ -13,9 +13,9 @@ from shelfgate.formats import limits
 from shelfgate.formats.cells import Cell, cell_text, is_error, is_shortened
 from shelfgate.formats.containers import open_zipped
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.book import SheetLine
+from shelfgate.formats.containers.base import SheetLine
 from shelfgate.formats.containers.encoding import detect_encoding
-from shelfgate.formats.values.words import is_total, listed, squash
+from shelfgate.formats.values.words import is_total, match_key, word_set
 from shelfgate.stock.codes import PIN_SEPARATOR
 
 Role = Literal["code", "pin", "serial", "note", "constant", "unknown"]
@@ -30,11 +30,11 @@ _CODE_HEADING = re.compile(
     "|codigos?|коды?|卡号|卡密|券码|兑换码|激活码|优惠码|コード"
 )
 _ROLES: dict[Role, frozenset[str]] = {
-    "pin": listed("pin|pins|pin code|card pin|password|passcode|security code|passwort|密码|пин|пин-код"),
-    "serial": listed("serial|serials|serial number|serial no|seriennummer|序列号"),
-    "note": listed("note|notes|comment|remark|no|nr|id|row|index|batch|created|created at|序号|备注|批次"),
+    "pin": word_set("pin|pins|pin code|card pin|password|passcode|security code|passwort|密码|пин|пин-код"),
+    "serial": word_set("serial|serials|serial number|serial no|seriennummer|序列号"),
+    "note": word_set("note|notes|comment|remark|no|nr|id|row|index|batch|created|created at|序号|备注|批次"),
     # These columns say what the codes are good for, so a pool needs them to be the same in every row.
-    "constant": listed("sku|product|title|name|brand|value|amount|price|currency|面值|商品"),
+    "constant": word_set("sku|product|title|name|brand|value|amount|price|currency|面值|商品"),
 }
 _KEY_ROLES: tuple[Role, ...] = ("code", "serial", "pin")  # the first that a file has holds its codes
 _NEVER_A_CODE = re.compile(r"[\W_]*|sep=.?|\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}")
@@ -85,7 +85,7 @@ def _heading(first: Sequence[SheetLine]) -> SheetLine | None:
 
 
 def _code_column(heading: Sequence[Cell]) -> int:
-    names, roles = [squash(cell_text(cell)) for cell in heading], [_role(cell) for cell in heading]
+    names, roles = [match_key(cell_text(cell)) for cell in heading], [_role(cell) for cell in heading]
     if "code" in names:
         return names.index("code")
     return next(roles.index(role) for role in _KEY_ROLES if role in roles)
@@ -141,7 +141,7 @@ def _character_kinds(text: str) -> set[str]:
 
 
 def _role(heading: Cell) -> Role:
-    if not (name := squash(cell_text(heading))):
+    if not (name := match_key(cell_text(heading))):
         return "note" if heading == "#" else "unknown"
     if _CODE_HEADING.fullmatch(name):
         return "code"

@@ -21,7 +21,7 @@ from shelfgate.model.document import StockKind
 from shelfgate.pipeline import intake, tasks
 from shelfgate.pipeline.statuses import BUSY, ItemStatus, TaskType
 from shelfgate.pipeline.stock import commands, execute
-from shelfgate.pipeline.stock.commands import Target
+from shelfgate.pipeline.stock.commands import StockSku
 from shelfgate.pipeline.stock.execute import CommandResult
 from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.sources.stock import single_command
@@ -35,7 +35,7 @@ _OnCreated = Callable[[Connection, TaskRow], None]
 
 
 def start_batch(
-    site: Site, actor: Actor, target: Target, new: tasks.NewTask, operation_id: str, on_created: _OnCreated
+    site: Site, actor: Actor, target: StockSku, new: tasks.NewTask, operation_id: str, on_created: _OnCreated
 ) -> TaskRow:
     """Start a task that adds a batch of codes to a pool."""
     commands.check_operation_id(operation_id)
@@ -69,7 +69,7 @@ def start_once(site: Site, actor: Actor, new: tasks.NewTask, operation_id: str, 
     return task
 
 
-def generate(site: Site, actor: Actor, target: Target, count: int, operation_id: str, prefix: str = "") -> TaskRow:
+def generate(site: Site, actor: Actor, target: StockSku, count: int, operation_id: str, prefix: str = "") -> TaskRow:
     """Start a task that generates codes. Each of its items stands for `CODES_PER_BATCH` codes, which commit with it."""
     if not 1 <= count <= MAX_GENERATED:
         raise commands.bad_quantity(str(count), 1, MAX_GENERATED)
@@ -121,7 +121,7 @@ def add(
     return holders, execute.finish_change(conn, task, published, [target.spu_id] if was_empty else [])
 
 
-def withdraw(site: Site, actor: Actor, target: Target, batch_task: TaskRow) -> TaskRow:
+def withdraw(site: Site, actor: Actor, target: StockSku, batch_task: TaskRow) -> TaskRow:
     """Withdraw the unused codes that a task added. They stay known, so they cannot be imported again."""
     if batch_task.status in BUSY:
         raise StockCode.POOL_BATCH_BUSY.refusal()
@@ -141,7 +141,9 @@ def withdraw(site: Site, actor: Actor, target: Target, batch_task: TaskRow) -> T
     return site.db.transact(work)
 
 
-def begin_pool_task(conn: Connection, actor: Actor, sku: Target, title: str) -> tuple[TaskRow, list[PublishedProduct]]:
+def begin_pool_task(
+    conn: Connection, actor: Actor, sku: StockSku, title: str
+) -> tuple[TaskRow, list[PublishedProduct]]:
     """Create a task that takes codes out of a pool, and lock the pool's product."""
     new = tasks.NewTask(TaskType.STOCK_COMMAND, sku.merchant_id, title, sku.category, options={"sku_id": sku.id})
     task = tasks.create(conn, actor, new)[0]
@@ -149,16 +151,18 @@ def begin_pool_task(conn: Connection, actor: Actor, sku: Target, title: str) -> 
 
 
 def finish_pool_task(
-    conn: Connection, task: TaskRow, sku: Target, published: list[PublishedProduct], moved: MovementResult
+    conn: Connection, task: TaskRow, sku: StockSku, published: list[PublishedProduct], moved: MovementResult
 ) -> TaskRow:
     """Record the outcome and the events of a task that has taken codes out of a pool."""
-    events = execute.finish_change(conn, task, published if moved.changed else [], [sku.spu_id] if moved.turned else [])
+    events = execute.finish_change(
+        conn, task, published if moved.changed else [], [sku.spu_id] if moved.availability_changed else []
+    )
     task = single_command.add_only_item(conn, task, sku, CommandResult.of(moved))
     outbox.append(conn, events)
     return task
 
 
-def reveal(site: Site, actor: Actor, target: Target, number: int) -> str:
+def reveal(site: Site, actor: Actor, target: StockSku, number: int) -> str:
     """Return a code's text. The entry in the audit log commits before the code is shown."""
     which = select(stock_code).where(stock_code.c.id == number, stock_code.c.sku_id == target.id)
 

@@ -45,7 +45,7 @@ def start(lease: Lease) -> None:
 
 def give_up(lease: Lease, problem: Problem) -> None:
     with lease.last_transaction() as conn:
-        dead_letters.failed_again(conn, [lease.args["letter"]])
+        dead_letters.mark_failed_again(conn, [lease.args["letter"]])
 
 
 def _begin(task: dict[str, Any]) -> list[NewJob]:
@@ -86,7 +86,10 @@ def _permanent_error(problems: Sequence[Problem]) -> Problem | None:
 
 def _possible_repeats(conn: Connection, source: TaskRow, cells: Mapping[int, Any]) -> dict[int, Problem]:
     """By item number, errors for rows that may have been uploaded again since, and have no id and are no count."""
-    finder, open_ended = commands.Finder.load(conn, source.merchant_id, (c.get("sku", "") for c in cells.values())), {}
+    finder, open_ended = (
+        commands.SkuFinder.load(conn, source.merchant_id, (c.get("sku", "") for c in cells.values())),
+        {},
+    )
     for item_no, row in cells.items():
         try:
             command = commands.read(row)

@@ -19,7 +19,7 @@ from shelfgate.pipeline import intake, items, risk, tasks
 from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.statuses import ItemStatus, TaskType
 from shelfgate.pipeline.stock import commands, execute, held_commands, operation_ids
-from shelfgate.pipeline.stock.commands import Command, Target
+from shelfgate.pipeline.stock.commands import Command, StockSku
 from shelfgate.pipeline.stock.execute import CheckedCommand, CommandResult
 from shelfgate.pipeline.summary import summary
 from shelfgate.pipeline.task_updates import TaskUpdates
@@ -38,7 +38,7 @@ _OUTCOMES = {
 class CommandAnswer:
     task: TaskRow
     command: Command
-    target: Target
+    target: StockSku
     result: CommandResult
     balance: Balance | None  # of the whole SKU, just after the command
 
@@ -57,7 +57,7 @@ def send(site: Site, actor: Actor, merchant_id: int, command: Command) -> Comman
     return send_to(site, actor, target, command)
 
 
-def send_to(site: Site, actor: Actor, target: Target, command: Command) -> CommandAnswer:
+def send_to(site: Site, actor: Actor, target: StockSku, command: Command) -> CommandAnswer:
     """Run a command on a SKU. An invalid one is refused and leaves no task; one that lacks stock fails as a task."""
     commands.check_operation_id(command.operation_id or "")
     merchant_id = target.merchant_id
@@ -73,7 +73,7 @@ def send_to(site: Site, actor: Actor, target: Target, command: Command) -> Comma
     return site.db.transact(work)
 
 
-def for_scripts(site: Site, actor: Actor, answer: CommandAnswer) -> dict[str, Any]:
+def answer_json(site: Site, actor: Actor, answer: CommandAnswer) -> dict[str, Any]:
     """The JSON answer to a command, with its task's summary. Codes go only to the user who consumed them."""
     command, balance, problem, handed = answer.command, answer.balance, answer.problem, None
     consumed = command.operation == Operation.CONSUME and answer.outcome == "applied"
@@ -95,7 +95,7 @@ def for_scripts(site: Site, actor: Actor, answer: CommandAnswer) -> dict[str, An
     }
 
 
-def add_only_item(conn: Connection, task: TaskRow, target: Target, result: CommandResult) -> TaskRow:
+def add_only_item(conn: Connection, task: TaskRow, target: StockSku, result: CommandResult) -> TaskRow:
     """Give a new task its only item. Returns the task as it then is."""
     updates = TaskUpdates(conn)
     intake.add(updates, task.id, 0, [intake.NewItem(1, target.label, "", *result)])
@@ -130,7 +130,7 @@ def _execute(conn: Connection, site: Site, actor: Actor, entry: CheckedCommand) 
     return CommandAnswer(task, command, target, result, balance)
 
 
-def _answer_repeat(conn: Connection, first: StockCommandRow, target: Target) -> CommandAnswer:
+def _answer_repeat(conn: Connection, first: StockCommandRow, target: StockSku) -> CommandAnswer:
     """Answer a repeat as before. A reviewed adjustment and a file's row get the present balance instead."""
     item = items.find(conn, first.task_id, first.item_no)
     assert item is not None

@@ -15,9 +15,9 @@ from sqlalchemy import Connection
 from shelfgate import clock, formats
 from shelfgate.errors import ActionCode, CellCode, FileCode, Problem, QuestionCode, Refusal, StockCode
 from shelfgate.formats import limits
-from shelfgate.formats.cells import Cell, excerpt, plain
-from shelfgate.formats.containers import open_book
-from shelfgate.formats.containers.book import Lines
+from shelfgate.formats.cells import Cell, clean_text, excerpt
+from shelfgate.formats.containers import open_container
+from shelfgate.formats.containers.base import Lines
 from shelfgate.formats.writers.sheet import open_sheet
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
@@ -121,7 +121,7 @@ def read(lease: Lease) -> None:
         with (
             site.blobs.local_path(task.options["blob"]) as path,
             site.scratch() as scratch,
-            open_book(path, formats.Choices(), _known_headers, scratch) as book,
+            open_container(path, formats.Choices(), _known_headers, scratch) as book,
         ):
             sheet = next((name for name in book.sheets if name not in book.hidden), book.sheets[0])
             with closing(book.lines(sheet)) as lines:
@@ -184,7 +184,7 @@ def write_failed_rows(site: Site, task: TaskRow, out: IO[bytes], file_format: st
 
 
 def _names(cells: Sequence[Cell]) -> list[str]:
-    return [fold(plain(cell)).replace(" ", "_") for cell in cells]
+    return [fold(clean_text(cell)).replace(" ", "_") for cell in cells]
 
 
 def _known_headers(cells: Sequence[Cell]) -> int:
@@ -202,11 +202,11 @@ def _rows(lines: Lines) -> Iterator[CommandRow]:
             problem = QuestionCode.HIDDEN_ROW_NOT_APPLIED.error()
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()
-        if extra := " ".join(map(plain, cells[len(names) :])).strip():  # as when a comma has split 1,000 in two
+        if extra := " ".join(map(clean_text, cells[len(names) :])).strip():  # as when a comma has split 1,000 in two
             problem = problem or CellCode.TOO_MANY_CELLS.error(
                 cells=len(cells), columns=len(names), value=excerpt(extra)
             )
-        by_column = {name: plain(cell) for name, cell in zip(names, cells, strict=False) if name in COLUMNS}
+        by_column = {name: clean_text(cell) for name, cell in zip(names, cells, strict=False) if name in COLUMNS}
         yield CommandRow(row_no, by_column, problem)
 
 

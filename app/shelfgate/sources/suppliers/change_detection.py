@@ -26,9 +26,9 @@ from shelfgate.pipeline.intake import NewItem
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
 from shelfgate.sources.suppliers import pages, records, registry, rules, stock_figures
-from shelfgate.sources.suppliers.batches import RunKind
 from shelfgate.sources.suppliers.parser import RunParser
 from shelfgate.sources.suppliers.records import Listing, SupplierRecordRow
+from shelfgate.sources.suppliers.run_state import RunKind
 from shelfgate.sources.suppliers.spool import UNPLACED, Spool, SpooledRow
 from shelfgate.sources.suppliers.stock_figures import StockState
 
@@ -87,7 +87,7 @@ class DetectedChanges(NamedTuple):
 def detect_changes(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> DetectedChanges:
     site = lease.site
     with site.db.read() as conn:
-        stored = pages.of_batch(conn, run.args.get("replays", run.id), run.args.get("page"))
+        stored = pages.of_run(conn, run.args.get("replays", run.id), run.args.get("page"))
     if len(stored) < run.page_count:
         raise pages.gone_refusal()
     with site.scratch() as scratch, closing(Spool(scratch)) as spool:

@@ -13,9 +13,9 @@ from shelfgate.errors import Problem, Refusal, SupplierCode
 from shelfgate.infra.db import tables
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.jobs import Lease
-from shelfgate.sources.suppliers import batches, pages, records, registry
-from shelfgate.sources.suppliers.batches import RunStatus
+from shelfgate.sources.suppliers import pages, records, registry, run_state
 from shelfgate.sources.suppliers.connectors import BaseConnector, FetchRequest, Page, TransientError, connect
+from shelfgate.sources.suppliers.run_state import RunStatus
 from shelfgate.sources.suppliers.setup import Connector
 
 MAX_TRIES = 5
@@ -39,21 +39,21 @@ def fetch(lease: Lease) -> None:
     except Refusal as refusal:
         with lease.last_transaction() as conn:
             if refusal.problem.code is SupplierCode.SUPPLIER_PRODUCT_UNKNOWN:
-                batches.complete(conn, supplier, run, refusal.problem)
+                run_state.complete(conn, supplier, run, refusal.problem)
                 return
             _count_failure(conn, run, tries=0)
-            batches.fail(conn, supplier, run, refusal.problem, is_temporary=False)
+            run_state.fail(conn, supplier, run, refusal.problem, is_temporary=False)
 
 
 def give_up(lease: Lease, problem: Problem) -> None:
     supplier, run = _current(lease)
     with lease.last_transaction() as conn:
-        batches.fail(conn, supplier, run, problem, is_temporary=True)
+        run_state.fail(conn, supplier, run, problem, is_temporary=True)
 
 
 def _current(lease: Lease) -> tuple[SupplierRow, SupplierRunRow]:
     with lease.site.db.read() as conn:
-        run = batches.get(conn, lease.args["batch"])
+        run = run_state.get(conn, lease.args["batch"])
         return registry.get(conn, run.supplier_id), run
 
 
@@ -62,7 +62,7 @@ def _wait_for_request(lease: Lease, supplier: SupplierRow, run: SupplierRunRow, 
     if run.status != RunStatus.FETCHING or run.revision != supplier.revision:
         with lease.last_transaction() as conn:
             if run.status == RunStatus.FETCHING:  # the settings have changed, so its checkpoint is useless
-                batches.cancel(conn, supplier, run)
+                run_state.cancel(conn, supplier, run)
         return False
     wait = (supplier.quiet_until - clock.now()).total_seconds() if supplier.quiet_until else 0
     if wait > _MAX_SLEEP or time.monotonic() > deadline:
@@ -84,7 +84,7 @@ def _fetch_page(lease: Lease, supplier: SupplierRow, run: SupplierRunRow, source
     page = source.fetch(request, run.checkpoint or {})
     blob_key = pages.store(lease.site.blobs, pages.folder(run.id), page.body)
     with lease.transaction() as conn:
-        if is_kept := batches.update_run(conn, run, **_progress(run, page)):
+        if is_kept := run_state.update_run(conn, run, **_progress(run, page)):
             pages.add(conn, run.id, run.page_count + 1, blob_key, len(page.body), page.records)
         if is_kept and page.following is not None:
             lease.save(conn, {"pages": run.page_count + 1})
@@ -120,17 +120,17 @@ def _wait_or_fail(lease: Lease, supplier: SupplierRow, run: SupplierRunRow, erro
             _delay_requests(conn, supplier, error.wait)
         _count_failure(conn, run, tries)
         if tries >= (MAX_THROTTLED_TRIES if is_throttled else MAX_TRIES):
-            batches.fail(conn, supplier, run, error.problem, is_temporary=True)
+            run_state.fail(conn, supplier, run, error.problem, is_temporary=True)
             lease.finish(conn)
             return
         next_try_at = clock.now() + timedelta(seconds=pause)
-        batches.update_run(conn, run, problem=error.problem.to_json(), next_try_at=next_try_at)
+        run_state.update_run(conn, run, problem=error.problem.to_json(), next_try_at=next_try_at)
         lease.release(conn, seconds=pause)
 
 
 def _count_failure(conn: Connection, run: SupplierRunRow, tries: int) -> None:
     counts = {"request_count": run.request_count + 1, "failed_request_count": run.failed_request_count + 1}
-    batches.update_run(conn, run, tries=tries, **counts)
+    run_state.update_run(conn, run, tries=tries, **counts)
 
 
 def _delay_requests(conn: Connection, supplier: SupplierRow, seconds: float) -> None:

@@ -9,14 +9,14 @@ from sqlalchemy import Connection, select, true
 from shelfgate.infra.db import Page, Record, page_of
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import field_override, merchant, spu, supplier, sync_batch, task
-from shelfgate.sources.suppliers.batches import SWEEPS, RunStatus
+from shelfgate.sources.suppliers.run_state import LIST_RUNS, RunStatus
 from shelfgate.sources.suppliers.setup import Setup
 
 RATED_RUNS = 100
 _GRACE = timedelta(minutes=10)
 
 _run = sync_batch.c
-_IS_SWEEP = _run.kind.in_(SWEEPS) & (_run.status != RunStatus.SKIPPED)
+_IS_LIST_RUN = _run.kind.in_(LIST_RUNS) & (_run.status != RunStatus.SKIPPED)
 _RUNS = select(
     sync_batch,
     task.c.public_id,
@@ -53,12 +53,12 @@ def run(conn: Connection, run_id: int) -> Record:
     return conn.execute(_RUNS.where(_run.id == run_id)).one()
 
 
-def latest_sweep(conn: Connection, supplier_id: int) -> SupplierRunRow | None:
-    query = select(sync_batch).where(_run.supplier_id == supplier_id, _IS_SWEEP)
+def latest_list_run(conn: Connection, supplier_id: int) -> SupplierRunRow | None:
+    query = select(sync_batch).where(_run.supplier_id == supplier_id, _IS_LIST_RUN)
     return conn.execute(query.order_by(_run.id.desc()).limit(1)).first()
 
 
-def clashing(conn: Connection, supplier_id: int, size: int = 5) -> Sequence[Record]:
+def withheld_fields(conn: Connection, supplier_id: int, size: int = 5) -> Sequence[Record]:
     """Return a few of the fields in which the supplier's value is withheld, each with its product's title."""
     override = field_override.c
     query = select(field_override, spu.c.title).join(spu, spu.c.id == override.spu_id)
@@ -77,7 +77,7 @@ def rates(recent: Sequence[Record]) -> dict[str, Rate]:
 
 def listing(conn: Connection) -> Sequence[Record]:
     """Return every supplier, with its merchant's name and the status of its latest full or incremental run."""
-    own = (_run.supplier_id == supplier.c.id) & _IS_SWEEP
+    own = (_run.supplier_id == supplier.c.id) & _IS_LIST_RUN
     latest = select(_run.status).where(own).order_by(_run.id.desc()).limit(1).scalar_subquery()
     query = select(supplier, merchant.c.name.label("merchant_name"), latest.label("latest")).join(merchant)
     return conn.execute(query.where(supplier.c.removed_at.is_(None)).order_by(supplier.c.name_key)).all()

@@ -15,8 +15,8 @@ from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, raw_rows, stages, tasks
 from shelfgate.pipeline.statuses import BUSY, Stage, TaskType
 from shelfgate.pipeline.task_updates import TaskStopped, TaskUpdates
-from shelfgate.sources.suppliers import batches, change_detection, registry
-from shelfgate.sources.suppliers.batches import SWEEPS, RunKind, RunStatus
+from shelfgate.sources.suppliers import change_detection, registry, run_state
+from shelfgate.sources.suppliers.run_state import LIST_RUNS, RunKind, RunStatus
 
 _TITLES = {
     RunKind.FULL: N_("Full run of %(name)s"),
@@ -61,7 +61,7 @@ def _next_run(conn: Connection, supplier: SupplierRow) -> SupplierRunRow | None:
 
 def load(lease: Lease) -> None:
     with lease.site.db.read() as conn:
-        supplier = registry.get(conn, batches.get(conn, lease.args["batch"]).supplier_id)
+        supplier = registry.get(conn, run_state.get(conn, lease.args["batch"]).supplier_id)
         run = _next_run(conn, supplier)
     if run is None or run.id != lease.args["batch"]:
         with lease.last_transaction():
@@ -73,7 +73,7 @@ def load(lease: Lease) -> None:
             _load_part(lease, supplier, run)
     except TaskStopped:
         with lease.last_transaction() as conn:
-            batches.cancel(conn, supplier, run)
+            run_state.cancel(conn, supplier, run)
         lease.site.blobs.delete(change_detection.parts_folder(run.id))
     except Refusal as refusal:
         questions = refusal.questions if isinstance(refusal, formats.NeedsAnswer) else ()
@@ -90,11 +90,11 @@ def _fail(lease: Lease, problem: Problem, *, is_temporary: bool, questions: Sequ
         return stages.begin_cancelling(task) if task["current_stage"] == Stage.PARSING else []
 
     with lease.last_transaction() as conn:
-        run = batches.get(conn, lease.args["batch"])
+        run = run_state.get(conn, lease.args["batch"])
         if questions:
-            batches.update_run(conn, run, checkpoint={batches.QUESTIONS: [q.to_json() for q in questions]})
-        if run.status in batches.ACTIVE:
-            batches.fail(conn, registry.get(conn, run.supplier_id), run, problem, is_temporary=is_temporary)
+            run_state.update_run(conn, run, checkpoint={run_state.QUESTIONS: [q.to_json() for q in questions]})
+        if run.status in run_state.ACTIVE:
+            run_state.fail(conn, registry.get(conn, run.supplier_id), run, problem, is_temporary=is_temporary)
         if run.status == RunStatus.LOADING:
             assert run.task_id is not None
             updates = TaskUpdates(conn)
@@ -104,9 +104,9 @@ def _fail(lease: Lease, problem: Problem, *, is_temporary: bool, questions: Sequ
 
 def _open_task(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> None:
     """Detect a run's changes and create its task. A run that nobody asked for makes none if nothing changed."""
-    if run.revision != supplier.revision and run.kind in SWEEPS:  # it may be another source's list
+    if run.revision != supplier.revision and run.kind in LIST_RUNS:  # it may be another source's list
         with lease.last_transaction() as conn:
-            batches.cancel(conn, supplier, run)
+            run_state.cancel(conn, supplier, run)
         return
     changes = change_detection.detect_changes(lease, supplier, run)
     values = {
@@ -117,13 +117,13 @@ def _open_task(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> None
     }
     with lease.transaction() as conn:
         supplier = registry.get(conn, supplier.id, lock=True)
-        if not batches.update_run(conn, run, **values):
+        if not run_state.update_run(conn, run, **values):
             lease.finish(conn)
             return
-        run = batches.get(conn, run.id)
+        run = run_state.get(conn, run.id)
         if changes.parts.count or run.asked_by:
             task_id = _create_task(conn, supplier, run, changes.reading)
-            batches.update_run(conn, run, task_id=task_id)
+            run_state.update_run(conn, run, task_id=task_id)
             registry.update_supplier(conn, supplier.id, last_task_id=task_id)
             conn.execute(update(tables.job).where(tables.job.c.id == lease.job_id).values(task_id=task_id))
             lease.release(conn)
@@ -180,7 +180,7 @@ def _load_part(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> None
             updates.on_locked(task.id, intake.all_added)
             lease.finish(conn)
         else:
-            batches.update_run(conn, run, checkpoint=state | {"loaded": state["loaded"] + 1})
+            run_state.update_run(conn, run, checkpoint=state | {"loaded": state["loaded"] + 1})
             lease.release(conn)
         updates.close(working_on=task.id)
     if is_last:
@@ -190,9 +190,9 @@ def _load_part(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> None
 def _complete_run(conn: Connection, supplier: SupplierRow, run: SupplierRunRow) -> None:
     """Mark a run as done and advance the watermark, which is safe now that all its rows are items."""
     remark = Problem.from_json(run.problem) if run.problem else None
-    batches.update_run(conn, run, checkpoint=None)
-    batches.complete(conn, supplier, run, remark)
-    if run.kind not in SWEEPS or remark or (supplier.synced_at and supplier.synced_at > run.as_of):
+    run_state.update_run(conn, run, checkpoint=None)
+    run_state.complete(conn, supplier, run, remark)
+    if run.kind not in LIST_RUNS or remark or (supplier.synced_at and supplier.synced_at > run.as_of):
         return
     values: dict[str, Any] = {"synced_at": run.as_of}
     if run.revision == supplier.revision:

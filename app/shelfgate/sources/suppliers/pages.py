@@ -14,12 +14,12 @@ from shelfgate.infra.blobs import BlobStore
 from shelfgate.infra.db import Record, delete_in
 from shelfgate.infra.db.tables import sync_batch, sync_page
 from shelfgate.infra.jobs import Lease
-from shelfgate.infra.jobs.schedule import Periodic
-from shelfgate.sources.suppliers.batches import ACTIVE
+from shelfgate.infra.jobs.schedule import PeriodicJob
+from shelfgate.sources.suppliers.run_state import ACTIVE
 
 KEPT = timedelta(days=14)
 RUNS_KEPT = timedelta(days=90)
-PRUNING = Periodic("prune_supplier_pages", timedelta(hours=6))
+PRUNING = PeriodicJob("prune_supplier_pages", timedelta(hours=6))
 _SLICE = 200
 
 
@@ -50,7 +50,7 @@ def add(conn: Connection, run_id: int, page_no: int, blob_key: str, size: int, r
     conn.execute(sync_page.insert().values(fetched_at=clock.now(), **page))
 
 
-def of_batch(conn: Connection, run_id: int, page_no: int | None = None) -> Sequence[Record]:
+def of_run(conn: Connection, run_id: int, page_no: int | None = None) -> Sequence[Record]:
     query = select(sync_page).where(sync_page.c.batch_id == run_id).order_by(sync_page.c.page_no)
     return conn.execute(query if page_no is None else query.where(sync_page.c.page_no == page_no)).all()
 

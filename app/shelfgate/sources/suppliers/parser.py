@@ -18,8 +18,8 @@ from shelfgate.pipeline import intake
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
 from shelfgate.sources.suppliers import json_body, mapping, pages, records, registry
-from shelfgate.sources.suppliers.batches import RunKind
 from shelfgate.sources.suppliers.connectors.feed import WORKBOOK_MAGIC
+from shelfgate.sources.suppliers.run_state import RunKind
 from shelfgate.sources.suppliers.setup import Connector, Setup
 from shelfgate.sources.suppliers.spool import Spool, SpooledRow
 

@@ -13,14 +13,14 @@ from shelfgate.errors import SupplierCode
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import sync_batch
 from shelfgate.infra.site import Site
-from shelfgate.sources.suppliers import batches, json_body, mapping, pages, registry
-from shelfgate.sources.suppliers.batches import RunKind, RunStatus
+from shelfgate.sources.suppliers import json_body, mapping, pages, registry, run_state
 from shelfgate.sources.suppliers.connectors.sql import units_per_second
+from shelfgate.sources.suppliers.run_state import RunKind, RunStatus
 
 MAX_BYTES = 10 << 20
 
 
-def verified(site: Site, name: str, body: bytes, headers: Mapping[str, str]) -> SupplierRow:
+def verify(site: Site, name: str, body: bytes, headers: Mapping[str, str]) -> SupplierRow:
     """Verify a push's signature and return its supplier. An unknown name is refused like a wrong signature."""
     from standardwebhooks import Webhook, WebhookVerificationError
 
@@ -48,10 +48,10 @@ def receive(site: Site, supplier: SupplierRow, event_id: str, body: bytes) -> tu
     blob_key = pages.store(site.blobs, "suppliers/pushed", body)
 
     def work(conn: Connection) -> tuple[SupplierRunRow, bool]:
-        registry.locked(conn, supplier)
+        registry.lock_row(conn, supplier)
         if known := conn.execute(same).first():
             return known, False
-        run = batches.create(conn, supplier, RunKind.PUSH, RunStatus.FETCHED, args=args, **values)
+        run = run_state.create(conn, supplier, RunKind.PUSH, RunStatus.FETCHED, args=args, **values)
         pages.add(conn, run.id, 1, blob_key, len(body), count)
         return run, True
 

@@ -140,7 +140,7 @@ class ListedSku(NamedTuple):
     sku: Sku | None
 
 
-def mapped(
+def listed_skus(
     conn: Connection, supplier: SupplierRow, code: str, after: str, size: int = 50
 ) -> tuple[list[ListedSku], str | None]:
     """Return the records that match `code`, or else a page of products after the key `after`, and its last key."""

@@ -33,7 +33,7 @@ def get(conn: Connection, supplier_id: int, *, lock: bool = False) -> SupplierRo
     return conn.execute(query.with_for_update() if lock else query).one()
 
 
-def locked(conn: Connection, row: SupplierRow) -> SupplierRow:
+def lock_row(conn: Connection, row: SupplierRow) -> SupplierRow:
     """Lock a supplier and return its current row. Refuse one that has been removed."""
     row = get(conn, row.id, lock=True)
     if row.removed_at:
@@ -51,7 +51,7 @@ def find(conn: Connection, name: str) -> SupplierRow | None:
     return conn.execute(query).first()
 
 
-def named(conn: Connection, name: str) -> SupplierRow:
+def get_by_name(conn: Connection, name: str) -> SupplierRow:
     if found := find(conn, name):
         return found
     raise ActionCode.NOT_FOUND.refusal(kind=_("supplier"), name=name[:80])
@@ -107,7 +107,7 @@ def add(
     setup, values = _validate(site, conn, merchant_id, setup, typed, None)
     values |= {"name": name, "name_key": fold(name), "merchant_id": merchant_id, "trusted": trusted} | next_runs(setup)
     conn.execute(supplier.insert().values(paused=False, revision=1, created_at=clock.now(), **values))
-    row = named(conn, name)
+    row = get_by_name(conn, name)
     if setup.has_own_pages and conn.scalar(select(spu.c.id).where(spu.c.merchant_id == merchant_id).limit(1)) is None:
         settings.address_by_code(conn, by, merchants.get(conn, merchant_id).code)
     detail = {"connector": setup.connector, "address": setup.shown_address, "trusted": trusted}
@@ -119,7 +119,7 @@ def change(
     site: Site, conn: Connection, by: Actor, row: SupplierRow, setup: Setup, typed: str, *, trusted: bool
 ) -> None:
     """Save a supplier's settings. A new source or mapping clears the watermark, so the next run reads everything."""
-    row = locked(conn, row)
+    row = lock_row(conn, row)
     old = setup_of(row)
     setup, values = _validate(site, conn, row.merchant_id, setup, typed, row)
     if not setup.reads_like(old):
@@ -147,7 +147,7 @@ def next_runs(setup: Setup) -> dict[str, datetime | None]:
 
 
 def set_paused(conn: Connection, by: Actor, row: SupplierRow, paused: bool) -> None:
-    update_supplier(conn, locked(conn, row).id, paused=paused)
+    update_supplier(conn, lock_row(conn, row).id, paused=paused)
     record_audit(conn, by, row, "supplier.paused" if paused else "supplier.resumed")
 
 
@@ -156,7 +156,7 @@ def new_push_secret(site: Site, conn: Connection, by: Actor, row: SupplierRow) -
     if setup_of(row).connector == Connector.FEED:
         raise invalid("push", _("A push holds JSON records, and a feed has no mapping for those."))
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    row = locked(conn, row)
+    row = lock_row(conn, row)
     update_supplier(conn, row.id, push_secret=site.sealing_vault(conn).seal(secret.encode(), _PUSH_SECRET))
     record_audit(conn, by, row, "supplier.push_secret_made")
     return secret

@@ -17,8 +17,8 @@ from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.ownership.rules import OverrideKind
 from shelfgate.pipeline.statuses import Stage
-from shelfgate.sources.suppliers import batches, load_job, registry, runs
-from shelfgate.sources.suppliers.batches import RunStatus
+from shelfgate.sources.suppliers import load_job, registry, run_state, runs
+from shelfgate.sources.suppliers.run_state import RunStatus
 
 _S = dead_letters.ErrorStage
 _ROW_STAGES = (_S.PARSE, _S.VALIDATION, _S.MAPPING, _S.REVIEW, _S.PUBLISH)  # later ones are about live products
@@ -45,7 +45,7 @@ def effects(conn: Connection, row: SupplierRow) -> RemovalEffects:
             select(override.spu_id).where(override.supplier_id == row.id, override.kind != OverrideKind.OPS)
         ),
         tasks=len(_unfinished_tasks(conn, row)),
-        runs=len(batches.active_runs(conn, row.id)),
+        runs=len(run_state.active_runs(conn, row.id)),
         letters=count(select(dead_letter.c.id).where(_is_own_dead_letter(row), dead_letters.IS_OPEN)),
     )
 
@@ -60,13 +60,13 @@ def remove(site: Site, by: Actor, row: SupplierRow) -> None:
 
 def _stop(conn: Connection, row: SupplierRow) -> Sequence[TaskRow]:
     """Pause the supplier, cancel its runs, and return its unfinished tasks. A loading run ends with its task."""
-    jobs = [load_job.job_name(row.id), *(runs.fetch_job(run).singleton for run in batches.active_runs(conn, row.id))]
+    jobs = [load_job.job_name(row.id), *(runs.fetch_job(run).singleton for run in run_state.active_runs(conn, row.id))]
     conn.execute(job.delete().where(job.c.singleton.in_(jobs)))
-    row = registry.locked(conn, row)
+    row = registry.lock_row(conn, row)
     registry.update_supplier(conn, row.id, paused=True)
-    for run in batches.active_runs(conn, row.id):
+    for run in run_state.active_runs(conn, row.id):
         if run.status != RunStatus.LOADING:
-            batches.cancel(conn, row, run)
+            run_state.cancel(conn, row, run)
     return _unfinished_tasks(conn, row)
 
 
@@ -75,7 +75,7 @@ def _mark_removed(conn: Connection, by: Actor, row: SupplierRow) -> None:
         raise SupplierCode.SUPPLIER_STILL_WORKING.refusal(name=row.name)
     counts, setup = effects(conn, row), registry.setup_of(row)
     note = _("The supplier was removed.")
-    dead_letters.close(conn, _is_own_dead_letter(row), dead_letters.LetterStatus.IGNORED, note, by=by.name)
+    dead_letters.close(conn, _is_own_dead_letter(row), dead_letters.DeadLetterStatus.IGNORED, note, by=by.name)
     _release_overrides(conn, row)
     conn.execute(supplier_record.delete().where(supplier_record.c.supplier_id == row.id))
     registry.update_supplier(
@@ -120,6 +120,6 @@ def _unfinished_tasks(conn: Connection, row: SupplierRow) -> Sequence[TaskRow]:
 def _is_own_dead_letter(row: SupplierRow) -> ColumnElement[bool]:
     """Match the dead letters of the supplier's runs and rows."""
     columns = dead_letter.c
-    of_run = batches.NOT_ABOUT_ROWS & columns.object_key.startswith(batches.subject_prefix(row), autoescape=True)
+    of_run = run_state.NOT_ABOUT_ROWS & columns.object_key.startswith(run_state.subject_prefix(row), autoescape=True)
     of_row = columns.task_id.in_(select(task.c.id).where(_is_own_task(row))) & columns.error_stage.in_(_ROW_STAGES)
     return and_(columns.merchant_id == row.merchant_id, of_run | of_row)

@@ -10,8 +10,8 @@ from shelfgate.infra.db import Query
 from shelfgate.infra.db.tables import supplier
 from shelfgate.infra.jobs import Lease, NewJob
 from shelfgate.infra.site import Site
-from shelfgate.sources.suppliers import batches, registry, runs
-from shelfgate.sources.suppliers.batches import RunKind
+from shelfgate.sources.suppliers import registry, run_state, runs
+from shelfgate.sources.suppliers.run_state import RunKind
 
 _JOB = NewJob("supplier_schedule", singleton="supplier_schedule")
 _FULL_AGAIN = timedelta(minutes=15)  # the delay of a full run that was skipped for an incremental one
@@ -28,7 +28,7 @@ def start_due(lease: Lease) -> None:
             row, now = registry.get(conn, supplier_id), clock.now()
             times = registry.next_runs(registry.setup_of(row))
             is_full = row.next_full_at is not None and row.next_full_at <= now
-            other = batches.active_sweep(conn, row.id)
+            other = run_state.active_list_run(conn, row.id)
             runs.start(conn, row, RunKind.FULL if is_full else RunKind.INCREMENTAL)
             if not is_full:
                 times["next_full_at"] = row.next_full_at

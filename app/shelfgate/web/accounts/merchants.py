@@ -8,7 +8,7 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.site import CURRENCY, stored_setting
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, merchant_chosen, needs, site
+from shelfgate.web.common.access import actor, go_to, load_merchant, needs, site
 from shelfgate.web.home import guide_url_or
 
 views = Blueprint("merchants", __name__, url_prefix="/admin/merchants")
@@ -32,7 +32,7 @@ def index() -> str:
 @views.route("/named/<merchant_code>", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
 def edit(merchant_code: str | None = None) -> ResponseReturnValue:
-    merchant = merchant_chosen(merchant_code)
+    merchant = load_merchant(merchant_code)
     with site().db.read() as conn:
         is_first = not merchants.visible_to(conn, actor())
         form = MerchantForm(obj=merchant, currency=stored_setting(conn, CURRENCY), trusted=is_first)

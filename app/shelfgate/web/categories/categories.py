@@ -92,7 +92,7 @@ def save(category: str | None = None) -> ResponseReturnValue:
             return go_to(url_for(".show", category=edited.code))
         if base and form.problems[0].code is SetupCode.SAVED_MEANWHILE:
             newest = _template(base.code)
-            merged = templates.rebased(base, newest, edited)
+            merged = templates.rebase_template(base, newest, edited)
             rebased = CategoryForm.showing(merged, newest, form.master)
             rebased.problems = form.problems
             return _form_page(rebased, theirs=changes(base, newest), yours=changes(newest, merged))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from shelfgate.catalog.categories import MasterData
-from shelfgate.catalog.categories.list_entries import checked_code
+from shelfgate.catalog.categories.list_entries import validate_code
 from shelfgate.channels.jsonld.mapping.attributes import PROPERTIES, TYPES
 from shelfgate.errors import SetupCode
 from shelfgate.formats.fields import RESERVED
@@ -37,7 +37,7 @@ class _Row(forms.PostForm):
     name: entry.Text
     required = forms.Text()
     earlier_names: Iterable[str | None] = ()
-    reserved_names: Iterable[str] = ()
+    reserved_names: frozenset[str] = frozenset()
 
     def validate_name(self, field: entry.Text) -> None:
         if field.errors or not (field.data or self.label.text.strip()):
@@ -108,7 +108,7 @@ class CategoryForm(forms.PostForm):
     """`base` is the version that is edited, or None for a new category."""
 
     name = entry.Text(SETTINGS["name"], required=True, limit=80)
-    code = entry.Checked(N_("Code"), checked_code, when=lambda form: form.base is None)
+    code = entry.Checked(N_("Code"), validate_code, when=lambda form: form.base is None)
     options = entry.TextList(SETTINGS["options"], ",")
     required_objects = forms.Multiple(str)
     resource_kind = entry.Text(SETTINGS["resource_kind"], limit=40)

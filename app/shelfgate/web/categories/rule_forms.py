@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shelfgate.catalog.categories.list_entries import checked_code, checked_countries
+from shelfgate.catalog.categories.list_entries import validate_code, validate_countries
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts.merchants import checked_currency
 from shelfgate.web.categories import entry_fields as entry
@@ -12,8 +12,8 @@ from shelfgate.web.common import forms
 
 class RuleForm(forms.PostForm):
     name = entry.Text(N_("Name"), required=True)
-    code = entry.Checked(N_("Code"), checked_code, when=lambda form: not form.code.object_data, versioned=False)
-    countries = entry.Checked(N_("Countries"), lambda text: checked_countries("countries", _("Countries"), text))
+    code = entry.Checked(N_("Code"), validate_code, when=lambda form: not form.code.object_data, versioned=False)
+    countries = entry.Checked(N_("Countries"), lambda text: validate_countries("countries", _("Countries"), text))
 
     def definition(self) -> dict[str, Any]:
         return {"code": self.code.object_data or self.code.data, "countries": self.countries.data}

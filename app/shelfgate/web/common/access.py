@@ -70,26 +70,26 @@ def authorise(merchant_id: int | None) -> None:
         abort(403)
 
 
-def owned(row: Owned | None) -> Owned:
+def require_access(row: Owned | None) -> Owned:
     """Return a fetched row or product after `authorise` for its merchant. None is answered with 404."""
     authorise(getattr(row, "merchant_id", None))
     assert row is not None
     return row
 
 
-def task_named(task_id: str) -> TaskRow:
+def load_task(task_id: str) -> TaskRow:
     with site().db.read() as conn:
-        task = owned(tasks.find(conn, task_id))
+        task = require_access(tasks.find(conn, task_id))
     logs.follow_task(task.public_id, task.trace_id)
     return task
 
 
-def product_numbered(spu_id: int) -> catalog.PublishedProduct:
+def load_product(spu_id: int) -> catalog.PublishedProduct:
     with site().db.read() as conn:
-        return owned(catalog.by_id(conn, [spu_id]).get(spu_id))
+        return require_access(catalog.by_id(conn, [spu_id]).get(spu_id))
 
 
-def merchant_chosen(code: str | None) -> MerchantRow | None:
+def load_merchant(code: str | None) -> MerchantRow | None:
     """Return the authorised merchant with this code. Without a code, return a merchant user's own merchant."""
     with site().db.read() as conn:
         if not code:

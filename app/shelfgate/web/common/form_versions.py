@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from werkzeug.datastructures import ImmutableMultiDict, MultiDict
 
 from shelfgate.errors import FormCode
-from shelfgate.i18n import _, listed
+from shelfgate.i18n import _, join_list
 from shelfgate.infra.site import store_setting
 
 INPUT = "form_version"
@@ -47,7 +47,7 @@ class StoredValue:
     def describe(self, texts: Sequence[str]) -> str:
         if isinstance(self.value, bool):
             return _("Yes") if texts else _("No")
-        return listed([self.names.get(text, text) for text in texts])
+        return join_list([self.names.get(text, text) for text in texts])
 
     def merge(self, seen: list[str], typed: list[str]) -> list[str]:
         """Return the inputs that apply the author's change, from `seen` to `typed`, to the stored value."""
@@ -116,7 +116,7 @@ def compare(form_name: str, stored: StoredValues) -> None:
     if is_stale:
         merged[INPUT] = _dump(form_name, seen | {name: current.texts for name, current in stored.items()})
         request.form = ImmutableMultiDict(merged)
-        raise FormCode.FORM_STALE.refusal(labels=listed([change["label"] for change in changes]), changes=changes)
+        raise FormCode.FORM_STALE.refusal(labels=join_list([change["label"] for change in changes]), changes=changes)
 
 
 def add_inputs(inputs: Mapping[str, str]) -> None:

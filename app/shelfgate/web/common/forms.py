@@ -16,10 +16,10 @@ from flask import abort, render_template, request
 from flask_wtf import FlaskForm
 from werkzeug.datastructures import FileStorage, MultiDict
 
-from shelfgate.errors import ActionCode, EditCode, FormCode, MarkupCode, Problem, Refusal
+from shelfgate.errors import ActionCode, EditCode, FormCode, JsonLdCode, Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.db.rows import MerchantRow, TaskRow
-from shelfgate.web.common.access import merchant_chosen, site, task_named
+from shelfgate.web.common.access import load_merchant, load_task, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 T = TypeVar("T")
@@ -220,14 +220,14 @@ class Moment(Field[datetime]):
             typed = datetime.fromisoformat(text)
             return typed.replace(tzinfo=typed.tzinfo or site().settings.time_zone).astimezone(UTC)
         except (ValueError, OverflowError):
-            raise MarkupCode.TIME_INVALID.refusal(value=text[:50]) from None
+            raise JsonLdCode.TIME_INVALID.refusal(value=text[:50]) from None
 
 
 class Merchant(Field[MerchantRow | None]):
     """A merchant by its code, authorised for the view. Left empty, it is a merchant user's own merchant."""
 
     def parse(self, text: str) -> MerchantRow | None:
-        return merchant_chosen(text)
+        return load_merchant(text)
 
     @property
     def merchant_id(self) -> int | None:
@@ -236,7 +236,7 @@ class Merchant(Field[MerchantRow | None]):
 
 class RequiredMerchant(Field[MerchantRow]):
     def parse(self, text: str) -> MerchantRow:
-        if merchant := merchant_chosen(text):
+        if merchant := load_merchant(text):
             return merchant
         raise ActionCode.MERCHANT_NEEDED.refusal()
 
@@ -245,7 +245,7 @@ class Task(Field[TaskRow | None]):
     """A task by its public id, authorised for the view."""
 
     def parse(self, text: str) -> TaskRow | None:
-        return task_named(text) if text else None
+        return load_task(text) if text else None
 
 
 class File(Field[FileStorage]):

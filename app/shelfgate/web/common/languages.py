@@ -47,7 +47,7 @@ def install(app: Flask, site: Site) -> None:
     def choose() -> None:
         chosen = request.cookies.get(_COOKIE)
         if chosen not in i18n.LANGUAGES:
-            chosen = i18n.best_of(request.accept_languages)
+            chosen = i18n.best_language(request.accept_languages)
         i18n.language.set(chosen or site.settings.language)
 
     @app.after_request

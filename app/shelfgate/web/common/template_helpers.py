@@ -34,7 +34,7 @@ def install(app: Flask) -> None:
         exact_moment=lambda value: moment(value, i18n._("d MMM y, HH:mm:ss z")),
         day=lambda value, pattern="": flask_babel.format_date(value, pattern or i18n._("d MMM y")),
         ago=ago,
-        listed=i18n.listed,
+        listed=i18n.join_list,
         shipped=shipped,
         author=author,
         status=labels.status,

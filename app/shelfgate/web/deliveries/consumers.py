@@ -16,7 +16,7 @@ from shelfgate.channels.webhooks.subscription import host_of
 from shelfgate.errors import DeliveryCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.jobs.heartbeats import heard_from
+from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
 from shelfgate.web.deliveries.states import ConsumerState, consumer_states
@@ -66,7 +66,7 @@ def index() -> str:
             head=outbox.head(conn),
             soon=clock.now() + timedelta(seconds=2),
             is_moving=any(state.is_moving for state in states),
-            is_unattended=not heard_from(conn),
+            is_unattended=not live_workers(conn),
         )
 
 

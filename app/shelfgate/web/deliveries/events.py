@@ -3,11 +3,11 @@
 import orjson
 from flask import Blueprint, render_template
 
-from shelfgate.catalog.outbox import EventType, Selection, feed
+from shelfgate.catalog.outbox import EventFilter, EventType, feed
 from shelfgate.channels.receipts import receipts
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, needs, product_numbered, site
+from shelfgate.web.common.access import actor, load_product, needs, site
 
 views = Blueprint("events", __name__)
 
@@ -17,9 +17,9 @@ class EventsQuery(forms.PageQuery):
     type = forms.Text()
     trace = forms.Search(64)
 
-    def selection(self) -> Selection:
+    def selection(self) -> EventFilter:
         types = [kind for kind in EventType if kind == self.type.data] if self.type.data else None
-        return Selection(types=types, merchant_id=self.merchant.merchant_id, trace_id=self.trace.data.lower() or None)
+        return EventFilter(types=types, merchant_id=self.merchant.merchant_id, trace_id=self.trace.data.lower() or None)
 
 
 @views.app_template_filter("indented_json")
@@ -46,9 +46,9 @@ def index() -> str:
 @views.get("/products/<int:spu_id>/events")
 @needs(Permission.AUDIT)
 def of_product(spu_id: int) -> str:
-    live = product_numbered(spu_id)
+    live = load_product(spu_id)
     with site().db.read() as conn:
-        page = feed.changes_before(conn, forms.PageQuery().after.data, Selection(spu_id=spu_id), size=10)
+        page = feed.changes_before(conn, forms.PageQuery().after.data, EventFilter(spu_id=spu_id), size=10)
         return render_template(
             "deliveries/product.html",
             live=live,

@@ -10,7 +10,7 @@ from shelfgate.errors import ActionCode, Problem
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, tables
 from shelfgate.sources.bulk_edits import bulk
-from shelfgate.sources.bulk_edits.bulk_form import Asked
+from shelfgate.sources.bulk_edits.bulk_form import OperationParser
 from shelfgate.sources.bulk_edits.operations import LIST_FIELDS
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, go_to, needs, site
@@ -47,7 +47,7 @@ def start() -> ResponseReturnValue:
     if len(spanned) != 1:
         return _page(selection, spanned), 422
     form = BulkEditForm()
-    parser = Asked(form.inputs, site().settings.time_zone)
+    parser = OperationParser(form.inputs, site().settings.time_zone)
     with form.catch_refusal():
         with site().db.read() as conn:
             currencies = bulk.skus_by_currency(conn, selection, _count_limit())

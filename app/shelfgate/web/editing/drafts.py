@@ -13,14 +13,14 @@ from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record, tables
 from shelfgate.pipeline import listings, risk, tasks
 from shelfgate.pipeline.plan.forecast import foreseen_hold
-from shelfgate.sources.bulk_edits.bulk_form import Asked
+from shelfgate.sources.bulk_edits.bulk_form import OperationParser
 from shelfgate.sources.forms import drafts
 from shelfgate.sources.forms.drafts import Draft
 from shelfgate.sources.forms.state import LISTS, SHOWN, group_name
-from shelfgate.sources.forms.validation import Checked
+from shelfgate.sources.forms.validation import FormCheck
 from shelfgate.web import ownership
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, owned, product_numbered, site
+from shelfgate.web.common.access import actor, go_to, is_htmx, load_product, needs, require_access, site
 from shelfgate.web.editing import form_page, window_state
 from shelfgate.web.editing.draft_forms import DraftForm, NewProductForm, SubmitForm, VariantsPageForm
 from shelfgate.web.tasks import proposed_values
@@ -47,7 +47,7 @@ def new() -> str:
 @views.get("/products/<int:spu_id>/edit")
 @needs(Permission.SUBMIT)
 def edit(spu_id: int) -> str:
-    return _form_page(drafts.for_product(site(), product_numbered(spu_id)))
+    return _form_page(drafts.for_product(site(), load_product(spu_id)))
 
 
 @views.get("/drafts")
@@ -117,7 +117,7 @@ def submit(draft_id: str) -> ResponseReturnValue:
         return _diff_page(edited, checked, EditCode.DIFF_OUTDATED.error()), 409
     with form.catch_refusal():
         proposed_values.refuse_unannounced(_overlaps(edited, checked))
-        run_at = Asked(form.inputs, site().settings.time_zone).run_at()
+        run_at = OperationParser(form.inputs, site().settings.time_zone).run_at()
         terms = ownership.TermsForm().terms() if ownership.protection_notice(edited.live, checked.plan.after) else None
     if form.problem:
         return _diff_page(edited, checked, form.problem), 422
@@ -145,14 +145,14 @@ def reopen(draft_id: str) -> ResponseReturnValue:
 
 def _load_draft(draft_id: str) -> Record:
     with site().db.read() as conn:
-        return owned(drafts.find(conn, draft_id))
+        return require_access(drafts.find(conn, draft_id))
 
 
 def _posted_draft(form: DraftForm) -> Draft:
     """Return the stored draft, or a new one at its first save, with the posted values."""
     with site().db.read() as conn:
         row = drafts.find(conn, form.draft.data)
-    edited = drafts.resume(site(), owned(row)) if row else _empty_draft(form)
+    edited = drafts.resume(site(), require_access(row)) if row else _empty_draft(form)
     edited.public_id = form.draft.data
     edited.form.take(form.product_values())
     return edited
@@ -178,7 +178,7 @@ def _refused_save_page(form: DraftForm, problem: Problem) -> ResponseReturnValue
 def _empty_draft(form: DraftForm) -> Draft:
     """Return a new draft for the product or category that the form names. Opening a form stores nothing."""
     if spu_id := form.product.data:
-        live, version = product_numbered(spu_id), form.base_version.data or 0
+        live, version = load_product(spu_id), form.base_version.data or 0
         return drafts.for_product(site(), live, version) if 1 <= version <= live.version else abort(400)
     with site().db.read() as conn:
         templates = current_templates(conn)
@@ -242,12 +242,12 @@ def _to_task(row: Record) -> ResponseReturnValue:
         return go_to(url_for("tasks.show", task_id=tasks.get(conn, row.task_id).public_id))
 
 
-def _to_first_error(edited: Draft, checked: Checked) -> ResponseReturnValue:
+def _to_first_error(edited: Draft, checked: FormCheck) -> ResponseReturnValue:
     slot = checked.errors[0].slot
     return go_to(_url_of_input(edited, slot.owner, slot.name) if slot else _url(edited))
 
 
-def _checks(edited: Draft, checked: Checked) -> dict[str, Any]:
+def _checks(edited: Draft, checked: FormCheck) -> dict[str, Any]:
     notes = form_page.notes(edited.form, checked)
     return {"draft": edited, "checked": checked, "notes": notes[:_MAX_NOTES], "note_count": len(notes)}
 
@@ -284,13 +284,13 @@ def _form_page(edited: Draft, problem: Problem | None = None) -> str:
     )
 
 
-def _overlaps(edited: Draft, checked: Checked) -> dict[str, proposed_values.Sample]:
+def _overlaps(edited: Draft, checked: FormCheck) -> dict[str, proposed_values.Sample]:
     plan, key = checked.plan, checked.edit.product_key
     counts = plan.counts + plan.agreed_counts
     return proposed_values.overlaps_of_edit(edited.merchant.id, key, edited.live, plan.patch, counts)
 
 
-def _diff_page(edited: Draft, checked: Checked, problem: Problem | None = None) -> str:
+def _diff_page(edited: Draft, checked: FormCheck, problem: Problem | None = None) -> str:
     plan, live = checked.plan, edited.live
     product = plan.after or (live.product if live else None)
     with site().db.read() as conn:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from shelfgate.errors import EditCode, Layer
 from shelfgate.i18n import _
-from shelfgate.sources.forms.parser import Mark
-from shelfgate.sources.forms.state import Form, Owner, Slot, group_name
-from shelfgate.sources.forms.validation import Checked
+from shelfgate.sources.forms.parser import InputProblem
+from shelfgate.sources.forms.state import Owner, ProductForm, Slot, group_name
+from shelfgate.sources.forms.validation import FormCheck
 from shelfgate.web.common import diffs
 
 VARIANTS_A_PAGE = 20
@@ -37,7 +37,7 @@ class Block:
         return rows
 
 
-def block(form: Form, owner: Owner) -> Block:
+def block(form: ProductForm, owner: Owner) -> Block:
     sections = defaultdict(list)
     for slot in form.slots(owner):
         sections[slot.input.section].append(slot)
@@ -49,7 +49,7 @@ def page_count(variant_ids: list[int]) -> int:
     return max(-(-len(variant_ids) // VARIANTS_A_PAGE), 1)
 
 
-def page_with(form: Form, owner: Owner) -> int:
+def page_with(form: ProductForm, owner: Owner) -> int:
     return form.variant_ids.index(owner) // VARIANTS_A_PAGE + 1 if owner in form.variant_ids and owner else 1
 
 
@@ -57,11 +57,11 @@ def on_page(variant_ids: list[int], page: int) -> list[int]:
     return variant_ids[(page - 1) * VARIANTS_A_PAGE : page * VARIANTS_A_PAGE]
 
 
-def notes(form: Form, checked: Checked) -> list[Note]:
+def notes(form: ProductForm, checked: FormCheck) -> list[Note]:
     return [_note(form, mark) for mark in checked.marks]
 
 
-def _note(form: Form, mark: Mark) -> Note:
+def _note(form: ProductForm, mark: InputProblem) -> Note:
     problem, slot = mark
     if problem.code is EditCode.TYPED_OVER_A_CHANGE:
         values = {name: diffs.value_text(problem.field or "", value)[:200] for name, value in problem.params.items()}
@@ -76,7 +76,7 @@ def _note(form: Form, mark: Mark) -> Note:
     return Note(place, text, "needed" if unreached else "warning" if problem.is_warning else "error", slot)
 
 
-def _title(form: Form, owner: Owner) -> str:
+def _title(form: ProductForm, owner: Owner) -> str:
     if owner is None:
         return _("Product")
     sku = form.base.sku(owner) if form.base else None

@@ -8,7 +8,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.sources.bulk_edits import sales
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, needs, site, task_named
+from shelfgate.web.common.access import actor, go_to, load_task, needs, site
 
 views = Blueprint("sales", __name__, url_prefix="/sales")
 
@@ -26,7 +26,7 @@ def index() -> str:
 @views.post("/<task_id>/end")
 @needs(Permission.SUBMIT)
 def end(task_id: str) -> ResponseReturnValue:
-    began = task_named(task_id)
+    began = load_task(task_id)
     with site().db.read() as conn:
         if sales.find(conn, began.id) is None:
             abort(404)

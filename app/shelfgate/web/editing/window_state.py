@@ -7,7 +7,7 @@ from flask import abort, current_app
 from itsdangerous import BadData, URLSafeSerializer
 
 from shelfgate.sources.forms.drafts import Draft
-from shelfgate.sources.forms.state import Form, Typed
+from shelfgate.sources.forms.state import DraftValues, ProductForm
 
 
 def sign(edited: Draft) -> str:
@@ -17,10 +17,10 @@ def sign(edited: Draft) -> str:
 def restore(edited: Draft, state: str) -> None:
     """Replace the draft's typed values by those in a signed state."""
     try:
-        typed = Typed(**_serializer(edited).loads(state))
+        typed = DraftValues(**_serializer(edited).loads(state))
     except BadData:
         abort(400)
-    edited.form = Form(edited.form.base, typed, edited.form.setting)
+    edited.form = ProductForm(edited.form.base, typed, edited.form.setting)
 
 
 def _serializer(edited: Draft) -> URLSafeSerializer:

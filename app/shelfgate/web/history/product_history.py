@@ -15,7 +15,7 @@ from shelfgate.infra.db import Record, fetch_in, tables
 from shelfgate.model.patch import fields_of
 from shelfgate.pipeline.plan.preview import preview_edit
 from shelfgate.web.common import diffs, forms, labels, template_helpers
-from shelfgate.web.common.access import actor, go_to, needs, product_numbered, site
+from shelfgate.web.common.access import actor, go_to, load_product, needs, site
 
 views = Blueprint("history", __name__, url_prefix="/products/<int:spu_id>")
 
@@ -42,7 +42,7 @@ class RollbackForm(forms.PostForm):
 @views.get("/compare")
 @needs(Permission.VIEW)
 def compare(spu_id: int) -> str:
-    live, query = product_numbered(spu_id), CompareQuery()
+    live, query = load_product(spu_id), CompareQuery()
     right = _version(live, query.right.data or live.version)
     with site().db.read() as conn:
         left = _version(live, query.left.data or catalog.previous_version(conn, spu_id, right) or right)
@@ -67,7 +67,7 @@ def compare(spu_id: int) -> str:
 @views.get("/authors")
 @needs(Permission.VIEW)
 def authors(spu_id: int) -> str:
-    live = product_numbered(spu_id)
+    live = load_product(spu_id)
     product = live.product
     with site().db.read() as conn:
         writers = authorship.last_writers(conn, live)
@@ -92,7 +92,7 @@ def authors(spu_id: int) -> str:
 @views.get("/versions/<int:version>/rollback")
 @needs(Permission.SUBMIT)
 def preview_rollback(spu_id: int, version: int) -> str:
-    live = product_numbered(spu_id)
+    live = load_product(spu_id)
     edit = rollback.edit_for(site(), live, _version(live, version), live.version)
     with site().db.read() as conn:
         merchant = merchants.get(conn, live.merchant_id)
@@ -114,7 +114,7 @@ def preview_rollback(spu_id: int, version: int) -> str:
 @views.post("/versions/<int:version>/rollback")
 @needs(Permission.SUBMIT)
 def roll_back(spu_id: int, version: int) -> ResponseReturnValue:
-    live, form = product_numbered(spu_id), RollbackForm()
+    live, form = load_product(spu_id), RollbackForm()
     seen = _version(live, form.seen.data)
     task = rollback.submit(site(), actor(), live, _version(live, version), seen=seen, token=form.token.data)
     return go_to(url_for("tasks.show", task_id=task.public_id))

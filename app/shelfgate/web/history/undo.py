@@ -20,7 +20,7 @@ from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import staging, tasks, undo_link
 from shelfgate.pipeline.statuses import Stage, TaskStatus
 from shelfgate.web.common import diffs, forms, labels, template_helpers
-from shelfgate.web.common.access import actor, go_to, needs, site, task_named
+from shelfgate.web.common.access import actor, go_to, load_task, needs, site
 
 views = Blueprint("undo", __name__, url_prefix="/tasks/<task_id>")
 
@@ -40,14 +40,14 @@ class UndoneValue(NamedTuple):
 @views.post("/undo")
 @needs(Permission.SUBMIT)
 def start(task_id: str) -> ResponseReturnValue:
-    undo = undo_requests.start(site(), actor(), task_named(task_id))
+    undo = undo_requests.start(site(), actor(), load_task(task_id))
     return go_to(url_for("tasks.show", task_id=undo.public_id))
 
 
 @views.get("/spared")
 @needs(Permission.VIEW)
 def spared(task_id: str) -> str:
-    task = task_named(task_id)
+    task = load_task(task_id)
     if not undo_link.undone_id(task):
         abort(404)
     with site().db.read() as conn:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from shelfgate.channels.jsonld.differences import Changed, Difference
+from shelfgate.channels.jsonld.differences import Difference, ProductDifferences
 from shelfgate.i18n import _
 from shelfgate.web.common.diffs import Row, Section
 
@@ -29,7 +29,7 @@ def section(title: str, differences: Sequence[Difference], *, is_new: bool = Fal
     return Section(title, is_new, rows)
 
 
-def changed_section(product: Changed) -> Section:
+def changed_section(product: ProductDifferences) -> Section:
     if product.is_gone:
         return Section(product.title, False, [Row(_("JSON-LD"), [(_("Served"), False)], [(_("Withdrawn"), True)])])
     return section(product.title, product.differences, is_new=product.is_new)

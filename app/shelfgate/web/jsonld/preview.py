@@ -15,7 +15,7 @@ from shelfgate.model.document import Product
 from shelfgate.model.hosts import is_listed
 from shelfgate.pipeline import listings, unpublished
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, is_htmx, needs, product_numbered, site
+from shelfgate.web.common.access import actor, is_htmx, load_product, needs, site
 from shelfgate.web.jsonld import display
 from shelfgate.web.search import SearchQuery
 
@@ -47,7 +47,7 @@ def find() -> ResponseReturnValue:
 @views.get("/products/<int:spu_id>/jsonld")
 @needs(Permission.VIEW)
 def show(spu_id: int) -> str:
-    live = product_numbered(spu_id)
+    live = load_product(spu_id)
     shown = explanation(live)
     with site().db.read() as conn:
         return render_template(
@@ -66,7 +66,7 @@ def show(spu_id: int) -> str:
 @views.post("/products/<int:spu_id>/jsonld")
 @needs(Permission.VIEW)
 def check_page(spu_id: int) -> str:
-    live = product_numbered(spu_id)
+    live = load_product(spu_id)
     shown, template = explanation(live), "jsonld/_live_page.html" if is_htmx() else "jsonld/live_page.html"
     with site().db.read() as conn:
         allowed = settings.storefronts(conn)

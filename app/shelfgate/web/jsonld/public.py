@@ -9,7 +9,13 @@ import re
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from shelfgate.channels.jsonld.served_documents import Reader, Served, Unavailable, injectable, script_element
+from shelfgate.channels.jsonld.served_documents import (
+    DatabaseUnavailable,
+    DocumentReader,
+    ServedDocument,
+    injectable,
+    script_element,
+)
 from shelfgate.infra.site import Site
 
 log = logging.getLogger(__name__)
@@ -31,7 +37,7 @@ RawResponse = tuple[str, bytes, list[tuple[str, str]]]
 
 class PublicRoutes:
     def __init__(self, site: Site, console: WSGIApplication) -> None:
-        self._reader, self._console = Reader(site.db), console
+        self._reader, self._console = DocumentReader(site.db), console
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path: str = environ.get("PATH_INFO", "")
@@ -52,7 +58,7 @@ class PublicRoutes:
         mode, sku_id, merchant, code, suffix = route.groups()
         try:
             served = self._reader.by_id(int(sku_id)) if sku_id else self._reader.by_code(merchant, code)
-        except Unavailable as error:
+        except DatabaseUnavailable as error:
             # Not an empty 200, which would tell clients and caches to drop their last good copy.
             log.error("the database failed: %s", error)
             return "503 Service Unavailable", b"", [("Retry-After", "5"), ("Content-Type", _TEXT)]
@@ -63,7 +69,7 @@ class PublicRoutes:
         return "404 Not Found", b"This SKU has no JSON-LD.\n", [("Content-Type", _TEXT)]
 
 
-def _document_response(served: Served, suffix: str, mode: str | None, known: str) -> RawResponse:
+def _document_response(served: ServedDocument, suffix: str, mode: str | None, known: str) -> RawResponse:
     etag = f'"{served.etag}"'
     if etag in known or known == "*":
         return "304 Not Modified", b"", [("ETag", etag)]

@@ -11,7 +11,7 @@ from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.errors import Problem
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.jobs import ensure
+from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.model.shipped import shipped
 from shelfgate.ops.reports import site_totals
 from shelfgate.web.common import form_versions, forms
@@ -91,7 +91,9 @@ def switch() -> ResponseReturnValue:
 
     with form.catch_refusal():
         site().db.transact(work)
-        ensure(site().db, site_totals.ROUND.job)  # a large site's coverage would be wrong until the next round
+        ensure_singletons(
+            site().db, site_totals.ROUND.job
+        )  # a large site's coverage would be wrong until the next round
         flash(_("The rollout is switched."))
         return go_to(url_for(".show"))
     form_versions.discard_inputs()

@@ -13,7 +13,7 @@ from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import actor, go_to, needs, site
 
 views = Blueprint("alerts", __name__, url_prefix="/alerts")
-views.add_app_template_global(alert_messages.of_alert, "alert_words")
+views.add_app_template_global(alert_messages.title_and_text, "alert_words")
 
 
 ThresholdsForm = forms.with_fields({name: forms.Text(label) for name, label in thresholds.LABELS.items()})
@@ -84,8 +84,8 @@ def _page(form: forms.Form) -> ResponseReturnValue:
     with site().db.read() as conn:
         return form.render(
             "monitoring/alerts.html",
-            alerts=alerts.still_open(conn),
-            page=alerts.cleared(conn, forms.PageQuery().after.data),
+            alerts=alerts.open_alerts(conn),
+            page=alerts.cleared_alerts(conn, forms.PageQuery().after.data),
             checked_at=alerts.checked_at(conn),
             highest=thresholds.HIGHEST,
         )

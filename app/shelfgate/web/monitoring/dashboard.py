@@ -13,7 +13,7 @@ from shelfgate.channels.jsonld import rollout
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.ops.reports import alerts, daily, daily_counts, days, periods, site_totals
-from shelfgate.ops.reports.days import Span
+from shelfgate.ops.reports.days import PeriodTotals
 from shelfgate.ops.reports.figures import FIGURES, Unit
 from shelfgate.ops.reports.periods import Period
 from shelfgate.pipeline import figures as counted
@@ -27,7 +27,7 @@ views = Blueprint("dashboard", __name__, url_prefix="/dashboard")
 views.add_app_template_filter(formats.amount)
 views.add_app_template_filter(formats.duration)
 
-_LENGTHS = (1, 7, periods.USUAL, 30, 90)
+_LENGTHS = (1, 7, periods.DEFAULT_LENGTH, 30, 90)
 
 
 class PeriodQuery(forms.QueryForm):
@@ -48,7 +48,7 @@ class ReportQuery(forms.QueryForm):
 def show() -> ResponseReturnValue:
     zone, query = site().settings.time_zone, PeriodQuery()
     today = periods.today(zone)
-    period = Period.ending(today, periods.USUAL)
+    period = Period.ending(today, periods.DEFAULT_LENGTH)
     with query.catch_refusal():
         period = query.period()
     is_behind = daily_counts.catch_up(site())
@@ -56,7 +56,7 @@ def show() -> ResponseReturnValue:
     with site().db.read() as conn:
         now = site_totals.current(site(), conn)
         by_day = days.load(conn, period, now)
-        spans = {step: days.added(by_day[day] for day in step.days) for step in period.steps}
+        spans = {step: days.sum_totals(by_day[day] for day in step.days) for step in period.steps}
         return query.render(
             "monitoring/dashboard.html",
             period=period,
@@ -65,15 +65,15 @@ def show() -> ResponseReturnValue:
             usual=[Period.ending(today, length) for length in _LENGTHS],
             figures=FIGURES,
             spans=spans,
-            total=days.added(spans.values()),
-            before=days.added(days.load(conn, period.before, now).values()),
+            total=days.sum_totals(spans.values()),
+            before=days.sum_totals(days.load(conn, period.before, now).values()),
             charts=_charts(spans),
             census=now,
             quality=quality.summary(conn),
             consumers=[state for state in consumer_states(site(), conn) if state.consumer],
             modes=rollout.modes(conn),
             categories=current_templates(conn),
-            alerts=alerts.still_open(conn),
+            alerts=alerts.open_alerts(conn),
             is_behind=is_behind,
         )
 
@@ -101,8 +101,8 @@ def figure_url(name: str, first: date, last: date) -> str:
     return url_for("figure_rows.tasks", figure=name, since=first, until=last)
 
 
-def _charts(spans: Mapping[Period, Span]) -> dict[str, Chart]:
-    def series(label: str, colour: str, value: Callable[[Span], float | None]) -> Series:
+def _charts(spans: Mapping[Period, PeriodTotals]) -> dict[str, Chart]:
+    def series(label: str, colour: str, value: Callable[[PeriodTotals], float | None]) -> Series:
         return Series(label, colour, [value(span) for span in spans.values()])
 
     def of(**colours: str) -> list[Series]:

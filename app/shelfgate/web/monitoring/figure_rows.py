@@ -15,7 +15,7 @@ from shelfgate.ops.reports import coverage, daily_counts, days, figures, measure
 from shelfgate.pipeline import figures as counted
 from shelfgate.pipeline import items
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import needs, site, task_named
+from shelfgate.web.common.access import load_task, needs, site
 from shelfgate.web.monitoring.dashboard import PeriodQuery
 
 views = Blueprint("figure_rows", __name__, url_prefix="/dashboard")
@@ -47,7 +47,7 @@ def tasks(figure: str) -> str:
     period, measure = query.period(), shown.measure
     daily_counts.catch_up(site())
     with site().db.read() as conn:
-        total = days.added(days.load(conn, period, site_totals.NONE).values())
+        total = days.sum_totals(days.load(conn, period, site_totals.NOT_COUNTED).values())
         rows, last = days.entries(conn, measure, period, query.after.data)
     is_time = measure in measures.TIMED
     return render_template(
@@ -65,7 +65,7 @@ def tasks(figure: str) -> str:
 @views.get("/tasks/<task_id>/changes")
 @needs(Permission.OPERATE)
 def changes(task_id: str) -> str:
-    task, query = task_named(task_id), RowsQuery()
+    task, query = load_task(task_id), RowsQuery()
     if (show := query.show.data) not in counted.CHANGES:
         abort(404)
     selected = select(change).where(change.c.task_id == task.id, counted.CHANGES[show])

@@ -7,7 +7,7 @@ from shelfgate.errors import ActionCode
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.jobs import Lane
 from shelfgate.infra.jobs.broker import redis_failure
-from shelfgate.infra.jobs.schedule import next_rounds
+from shelfgate.infra.jobs.schedule import next_runs
 from shelfgate.ops.reports import workers
 from shelfgate.ops.retention import rounds
 from shelfgate.web.common.access import is_htmx, needs, site
@@ -28,7 +28,7 @@ def index() -> str:
             failing=workers.failing(conn),
             days=site().settings.retention_days,
             pruned=rounds.last(conn),
-            next_at=next_rounds(conn).get(rounds.DAILY.kind),
+            next_at=next_runs(conn).get(rounds.DAILY.kind),
         )
 
 

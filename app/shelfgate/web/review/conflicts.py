@@ -16,7 +16,7 @@ from shelfgate.review.conflicts import resolution
 from shelfgate.review.conflicts.queries import Case
 from shelfgate.review.conflicts.three_way import STOCK, Clash
 from shelfgate.web.common import diffs, forms, labels
-from shelfgate.web.common.access import actor, go_to, needs, site, task_named
+from shelfgate.web.common.access import actor, go_to, load_task, needs, site
 
 views = Blueprint("conflicts", __name__, url_prefix="/tasks/<task_id>/conflicts")
 
@@ -36,7 +36,7 @@ class ResolutionForm(forms.PostForm):
 @views.get("")
 @needs(Permission.VIEW)
 def index(task_id: str) -> str:
-    task = task_named(task_id)
+    task = load_task(task_id)
     with site().db.read() as conn:
         page = conflict_queries.of_task(conn, task.id, forms.PageQuery().after.data)
         problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
@@ -46,13 +46,13 @@ def index(task_id: str) -> str:
 @views.get("/<int:item_no>")
 @needs(Permission.VIEW)
 def show(task_id: str, item_no: int) -> str:
-    return _page(conflict_queries.find(site(), task_named(task_id), item_no) or abort(404), ResolutionForm())
+    return _page(conflict_queries.find(site(), load_task(task_id), item_no) or abort(404), ResolutionForm())
 
 
 @views.post("/<int:item_no>")
 @needs(Permission.SUBMIT)
 def resolve(task_id: str, item_no: int) -> ResponseReturnValue:
-    case = conflict_queries.find(site(), task_named(task_id), item_no) or abort(404)
+    case = conflict_queries.find(site(), load_task(task_id), item_no) or abort(404)
     form = ResolutionForm()
     with form.catch_refusal():
         edit = resolution.resolve(site(), actor(), case, form.inputs, form.seen.data)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from shelfgate.i18n import N_, _, listed
+from shelfgate.i18n import N_, _, join_list
 from shelfgate.model.document import Product
 from shelfgate.pipeline.apply.reassess import ALREADY_LIVE_GROUP, CONFLICT_GROUP
 from shelfgate.pipeline.changes.effects import effects_of
@@ -79,7 +79,7 @@ def heading(group: Group) -> Heading:
     first, rest = ("mixed", effects) if len(priced) > 1 else (effects[0], effects[1:])
     move = _span(group.lowest or 0, group.highest or 0, signed=first in ("mixed", "sale")) if priced else ""
     title = _(_WORDS[first][group.size > 1], count=number(group.size), move=move)
-    return Heading(title, listed(_(_WORDS[name][2]) for name in rest))
+    return Heading(title, join_list(_(_WORDS[name][2]) for name in rest))
 
 
 def held_counts(conn: Connection, staged: StagedChange, product: Product | None) -> list[diffs.Section]:

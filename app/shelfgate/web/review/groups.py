@@ -20,7 +20,7 @@ from shelfgate.pipeline.listings import Position
 from shelfgate.review import decisions, group_decisions, groups
 from shelfgate.review.groups import Look, Scope
 from shelfgate.web.common import diffs
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site, task_named
+from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, site
 from shelfgate.web.review import display
 from shelfgate.web.review.review_forms import GroupVerdictForm, LeftOutQuery, QueueQuery
 from shelfgate.web.tasks import changes
@@ -49,13 +49,13 @@ def decide() -> ResponseReturnValue:
 @views.get("/task/<task_id>")
 @needs(Permission.REVIEW)
 def show_task(task_id: str) -> str:
-    return _task_page(task_named(task_id), None)
+    return _task_page(load_task(task_id), None)
 
 
 @views.post("/task/<task_id>")
 @needs(Permission.REVIEW)
 def decide_task(task_id: str) -> ResponseReturnValue:
-    task, form = task_named(task_id), GroupVerdictForm()
+    task, form = load_task(task_id), GroupVerdictForm()
     with form.catch_refusal():
         return _start_decision(Scope(task_id=task.id), form)
     return _task_page(task, form.problem), 409

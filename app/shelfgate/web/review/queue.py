@@ -15,7 +15,7 @@ from shelfgate.pipeline.statuses import WAITING, Outcome
 from shelfgate.review import decisions, group_decisions, groups
 from shelfgate.review.similar_products import similar_products
 from shelfgate.web.common import diffs
-from shelfgate.web.common.access import actor, go_to, needs, site, task_named
+from shelfgate.web.common.access import actor, go_to, load_task, needs, site
 from shelfgate.web.review import display
 from shelfgate.web.review.review_forms import ChangeVerdictForm, QueueQuery
 
@@ -62,13 +62,13 @@ def queue() -> str:
 @views.get("/<task_id>/<int:item_no>")
 @needs(Permission.REVIEW)
 def show(task_id: str, item_no: int) -> str:
-    return _page(task_named(task_id), item_no, QueueQuery(), None)
+    return _page(load_task(task_id), item_no, QueueQuery(), None)
 
 
 @views.post("/<task_id>/<int:item_no>")
 @needs(Permission.REVIEW)
 def decide(task_id: str, item_no: int) -> ResponseReturnValue:
-    task, query, form = task_named(task_id), QueueQuery(), ChangeVerdictForm()
+    task, query, form = load_task(task_id), QueueQuery(), ChangeVerdictForm()
     outcome, note, comment = form.verdict.data, form.note.data, form.comment.data
     with form.catch_refusal():
         decisions.decide(site(), actor(), task, item_no, outcome, seen=form.seen.data, note=note, comment=comment)

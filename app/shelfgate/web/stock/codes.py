@@ -14,7 +14,7 @@ from shelfgate.sources.stock import code_files, pools
 from shelfgate.stock import queries as stock_queries
 from shelfgate.stock.codes import CodeState
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site, task_named
+from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, site
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.stock.skus import load_target, page, pool_context
 
@@ -38,7 +38,7 @@ class GenerateForm(forms.PostForm):
 
 
 class WithdrawForm(forms.PostForm):
-    batch = forms.Strict(task_named)
+    batch = forms.Strict(load_task)
 
 
 class RevealForm(forms.PostForm):

@@ -18,7 +18,7 @@ from shelfgate.sources.stock import stock_files
 from shelfgate.sources.stock.repeated_rows import Repeats
 from shelfgate.stock import stores
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, site, task_named
+from shelfgate.web.common.access import actor, go_to, load_task, needs, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("stock", __name__, url_prefix="/stock")
@@ -66,7 +66,7 @@ def upload() -> ResponseReturnValue:
 @views.post("/files/<task_id>/<any(skip, apply):repeats>")
 @needs(Permission.SUBMIT)
 def answer_repeats(task_id: str, repeats: str) -> ResponseReturnValue:
-    task = stock_files.answer_repeats(site(), actor(), task_named(task_id), Repeats(repeats))
+    task = stock_files.answer_repeats(site(), actor(), load_task(task_id), Repeats(repeats))
     return go_to(url_for("tasks.show", task_id=task.public_id))
 
 

@@ -22,13 +22,13 @@ from shelfgate.pipeline.changes.overlaps import KEEPS_WAITING
 from shelfgate.pipeline.statuses import BUSY, STOCK_TASKS, TaskType
 from shelfgate.pipeline.stock import commands, execute
 from shelfgate.pipeline.stock import queries as stock_tasks
-from shelfgate.pipeline.stock.commands import Target
+from shelfgate.pipeline.stock.commands import StockSku
 from shelfgate.sources.stock import single_command
 from shelfgate.stock import pool_holds, slots, stores
 from shelfgate.stock import queries as stock_queries
 from shelfgate.web.categories.labels import CHOICES
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, owned, site
+from shelfgate.web.common.access import actor, go_to, needs, require_access, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.stock import labels
 
@@ -61,9 +61,9 @@ class KindForm(forms.PostForm):
     token = forms.Strict(str)
 
 
-def load_target(sku_id: int) -> Target:
+def load_target(sku_id: int) -> StockSku:
     with site().db.read() as conn:
-        return owned(commands.targets_by_id(conn, [sku_id]).get(sku_id))
+        return require_access(commands.targets_by_id(conn, [sku_id]).get(sku_id))
 
 
 @views.get("")
@@ -116,7 +116,7 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
 
 
 @views.app_template_global()
-def stock_trace(task: TaskRow, item_no: int | None = None) -> stock_tasks.Trace | None:
+def stock_trace(task: TaskRow, item_no: int | None = None) -> stock_tasks.StockTrace | None:
     """Return the stock movements of one item, or of the whole task. Return None for other kinds of task."""
     if task.task_type not in STOCK_TASKS:
         return None
@@ -124,7 +124,7 @@ def stock_trace(task: TaskRow, item_no: int | None = None) -> stock_tasks.Trace 
         return stock_tasks.trace(site(), conn, task, item_no)
 
 
-def page(target: Target, problem: Problem | None) -> str:
+def page(target: StockSku, problem: Problem | None) -> str:
     query = SkuQuery()
     with site().db.read() as conn:
         live = catalog.by_id(conn, [target.spu_id])[target.spu_id]
@@ -151,17 +151,17 @@ def page(target: Target, problem: Problem | None) -> str:
         )
 
 
-def pool_context(conn: Connection, target: Target) -> dict[str, Any]:
+def pool_context(conn: Connection, target: StockSku) -> dict[str, Any]:
     batches = stock_queries.code_batches(conn, target.id)
     return {"batches": batches, "busy": any(batch.status in BUSY for batch in batches)}
 
 
-def _kind_fields(target: Target) -> StoredValues:
+def _kind_fields(target: StockSku) -> StoredValues:
     names = {kind: _(word) for kind, word in CHOICES["stock_kind"].items()}
     return {"kind": StoredValue(_("Kind of stock"), target.kind, names)}
 
 
-def _kind_context(conn: Connection, target: Target) -> dict[str, Any]:
+def _kind_context(conn: Connection, target: StockSku) -> dict[str, Any]:
     if target.kind == StockKind.PER_STORE:
         return {
             "stores": stores.of_merchant(conn, target.merchant_id),
@@ -172,7 +172,7 @@ def _kind_context(conn: Connection, target: Target) -> dict[str, Any]:
     return pool_context(conn, target) if target.kind == StockKind.CODE_POOL else {}
 
 
-def _calendar(conn: Connection, target: Target) -> dict[str, Any]:
+def _calendar(conn: Connection, target: StockSku) -> dict[str, Any]:
     today = execute.today(site())
     first = SkuQuery().month.data or today.replace(day=1)
     months = [first, _month_after(first)]

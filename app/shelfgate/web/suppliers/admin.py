@@ -17,7 +17,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db.rows import SupplierRow
 from shelfgate.pipeline.raw_rows import file_context
-from shelfgate.sources.suppliers import batches, health, registry, removal
+from shelfgate.sources.suppliers import health, registry, removal, run_state
 from shelfgate.sources.suppliers.setup import Connector, Setup, invalid
 from shelfgate.sources.suppliers.trial import Trial, try_out
 from shelfgate.web.common import diffs, form_versions, forms
@@ -49,7 +49,7 @@ def edit(supplier_name: str | None = None) -> ResponseReturnValue:
         return render_template("suppliers/choose.html")
     before = registry.setup_of(supplier) if supplier else setup_form.first_setup(connector or Connector.API)
     with site().db.read() as conn:
-        questions = batches.open_questions(supplier, health.latest_sweep(conn, supplier.id)) if supplier else []
+        questions = run_state.open_questions(supplier, health.latest_list_run(conn, supplier.id)) if supplier else []
     form, page = SupplierForm(), partial(_page, supplier, before.connector)
     if not form.validate_on_submit():
         return page(setup_form.values_of(before), questions=questions)
@@ -78,7 +78,7 @@ def _save(form: SupplierForm, supplier: SupplierRow | None, setup: Setup, lines:
     def work(conn: Connection) -> SupplierRow:
         if supplier is None:
             return registry.add(site(), conn, actor(), form.name.data, merchant_id, setup, credential, trusted=trusted)
-        form_versions.check(conn, "supplier", lambda: _version_fields(registry.locked(conn, supplier), lines))
+        form_versions.check(conn, "supplier", lambda: _version_fields(registry.lock_row(conn, supplier), lines))
         registry.change(site(), conn, actor(), supplier, setup, credential, trusted=trusted)
         return supplier
 

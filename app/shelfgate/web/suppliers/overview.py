@@ -11,10 +11,10 @@ from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.pipeline.ownership import clashes
 from shelfgate.pipeline.statuses import BUSY
-from shelfgate.sources.suppliers import batches, health, records, registry, runs
-from shelfgate.sources.suppliers.batches import ACTIVE, SWEEPS, RunKind, RunStatus
+from shelfgate.sources.suppliers import health, records, registry, run_state, runs
+from shelfgate.sources.suppliers.run_state import ACTIVE, LIST_RUNS, RunKind, RunStatus
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, owned, site
+from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, require_access, site
 
 views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
 
@@ -41,9 +41,9 @@ def load_supplier(name: str, run_id: int | None = None) -> SupplierRow:
     with site().db.read() as conn:
         found = registry.find(conn, name[:100])
         for removed in registry.find_removed(conn, name[:100]):
-            if found is None or (run_id and batches.find(conn, removed.id, run_id)):
-                raise SupplierCode.SUPPLIER_REMOVED.refusal(name=owned(removed).name)
-    return owned(found)
+            if found is None or (run_id and run_state.find(conn, removed.id, run_id)):
+                raise SupplierCode.SUPPLIER_REMOVED.refusal(name=require_access(removed).name)
+    return require_access(found)
 
 
 def is_busy(run: Record) -> bool:
@@ -70,7 +70,7 @@ def show(supplier_name: str) -> str:
     setup = registry.setup_of(supplier)
     with site().db.read() as conn:
         recent = health.runs(conn, supplier.id, size=health.RATED_RUNS).rows
-        latest = health.latest_sweep(conn, supplier.id)
+        latest = health.latest_list_run(conn, supplier.id)
         return render_template(
             "suppliers/_overview.html" if is_htmx() else "suppliers/show.html",
             supplier=supplier,
@@ -83,9 +83,9 @@ def show(supplier_name: str) -> str:
             charted=[run for run in recent if run.status in (RunStatus.DONE, RunStatus.FAILED)][:_CHART_RUNS][::-1],
             page=health.runs(conn, supplier.id, query.after.data, show=query.show.data),
             query=query,
-            busy=any(is_busy(run) and not (supplier.paused and run.kind not in SWEEPS) for run in recent),
+            busy=any(is_busy(run) and not (supplier.paused and run.kind not in LIST_RUNS) for run in recent),
             clashes=clashes.count(conn, supplier.id),
-            clashing=health.clashing(conn, supplier.id),
+            clashing=health.withheld_fields(conn, supplier.id),
             push_address=console_link(url_for("supplier_push.receive", supplier_name=supplier.name)),
         )
 
@@ -95,7 +95,7 @@ def show(supplier_name: str) -> str:
 def products(supplier_name: str) -> str:
     supplier, query = load_supplier(supplier_name), ProductsQuery()
     with site().db.read() as conn:
-        found, following = records.mapped(conn, supplier, query.code.data, query.after.data[:255])
+        found, following = records.listed_skus(conn, supplier, query.code.data, query.after.data[:255])
     page = {"next_after": following}
     return render_template("suppliers/products.html", supplier=supplier, found=found, page=page, code=query.code.data)
 

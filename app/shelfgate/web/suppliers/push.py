@@ -18,7 +18,7 @@ def receive(supplier_name: str) -> ResponseReturnValue:
     body = b"" if (request.content_length or 0) > push.MAX_BYTES else _read(push.MAX_BYTES + 1)
     if max(len(body), request.content_length or 0) > push.MAX_BYTES:
         raise SupplierCode.SUPPLIER_PUSH_TOO_LARGE.refusal(limit=push.MAX_BYTES >> 20)
-    supplier = push.verified(site(), supplier_name[:100], body, dict(request.headers))
+    supplier = push.verify(site(), supplier_name[:100], body, dict(request.headers))
     batch, is_new = push.receive(site(), supplier, request.headers["webhook-id"], body)
     return {"run": batch.id, "duplicate": not is_new}, 202 if is_new else 200
 

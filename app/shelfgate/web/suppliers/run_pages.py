@@ -13,7 +13,7 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record, page_of
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import sync_page
-from shelfgate.sources.suppliers import batches, health, json_body, pages, runs
+from shelfgate.sources.suppliers import health, json_body, pages, run_state, runs
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, is_htmx, needs, site
 from shelfgate.web.suppliers.overview import is_busy, load_supplier, redirect_to_run
@@ -31,14 +31,14 @@ class ReplayForm(forms.PostForm):
 def _load_run(supplier_name: str, run_id: int) -> tuple[SupplierRow, SupplierRunRow]:
     supplier = load_supplier(supplier_name, run_id)
     with site().db.read() as conn:
-        if batches.is_pruned(conn, run_id):
+        if run_state.is_pruned(conn, run_id):
             raise RetentionCode.RECORD_PRUNED.refusal()
-        return supplier, batches.find(conn, supplier.id, run_id) or abort(404)
+        return supplier, run_state.find(conn, supplier.id, run_id) or abort(404)
 
 
 def _load_page(batch: SupplierRunRow, page_no: int) -> tuple[Record, bytes]:
     with site().db.read() as conn:
-        (page,) = pages.of_batch(conn, batch.id, page_no) or abort(404)
+        (page,) = pages.of_run(conn, batch.id, page_no) or abort(404)
     return page, pages.body_of(site().blobs, page)
 
 
@@ -54,8 +54,10 @@ def show(supplier_name: str, run_id: int) -> str:
             run=run,
             busy=is_busy(run),
             page=page_of(conn, stored, sync_page.c.page_no, forms.PageQuery().after.data, size=20),
-            letters=batches.letters_of(conn, supplier, batch) if batch.status == batches.RunStatus.FAILED else [],
-            questions=batches.open_questions(supplier, batch),
+            letters=run_state.dead_letter_ids(conn, supplier, batch)
+            if batch.status == run_state.RunStatus.FAILED
+            else [],
+            questions=run_state.open_questions(supplier, batch),
             kept_days=pages.KEPT.days,
         )
 

@@ -15,7 +15,7 @@ from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.pipeline import corrected_rows, items
 from shelfgate.sources.sheets import corrections
-from shelfgate.sources.sheets.corrections import Cell, FailedRows
+from shelfgate.sources.sheets.corrections import CorrectionCell, FailedRows
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import actor, go_to, site
 
@@ -41,7 +41,7 @@ class FormState(BaseModel):
 class CorrectionRow:
     item: Record
     errors: list[Problem]
-    cells: list[Cell]
+    cells: list[CorrectionCell]
     send: bool
     may_be_shifted: bool  # an error is about the row's shape, so any of its cells may be wrong
     likely_join: int | None
@@ -113,9 +113,9 @@ def _posted_state(failed: FailedRows, form: CorrectionForm) -> FormState:
         abort(400)
     for item_no, row in failed.load(site(), on_page).items():
         columns = (cell.column for cell in corrections.cells(failed.reading, row, ()))
-        typed = corrections.retyped(row, form.cells(item_no, columns))
+        typed = corrections.changed_cells(row, form.cells(item_no, columns))
         if form.join.data == item_no and (column := form.join_column()) is not None:
-            typed = corrections.joined(row, typed, column)
+            typed = corrections.join_cells(row, typed, column)
         state.rows[item_no] = RowInput(send=item_no in ticked, cells=typed)
     return state
 

@@ -14,7 +14,7 @@ from shelfgate.review import decisions
 from shelfgate.review.conflicts import queries as conflict_queries
 from shelfgate.sources.sheets import corrections
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import actor, needs, site, task_named
+from shelfgate.web.common.access import actor, load_task, needs, site
 from shelfgate.web.tasks import correction_form, edit_tasks
 
 views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
@@ -32,10 +32,10 @@ class RowsQuery(forms.PageQuery):
 @views.get("/rows")
 @needs(Permission.VIEW)
 def index(task_id: str) -> str:
-    task, query = task_named(task_id), RowsQuery()
+    task, query = load_task(task_id), RowsQuery()
     show, code, text = query.show.data, query.code.data, query.q.data
     wanted = _NARROWED.get(show, show)
-    task_notifications.note_look(site(), actor(), task)
+    task_notifications.record_view(site(), actor(), task)
     with site().db.read() as conn:
         if text:
             page = row_search.page(conn, site().blobs, task, text, wanted, code, query.after.data)
@@ -52,7 +52,7 @@ def index(task_id: str) -> str:
 @views.get("/rows/<int:item_no>")
 @needs(Permission.VIEW)
 def show(task_id: str, item_no: int) -> str:
-    task = task_named(task_id)
+    task = load_task(task_id)
     with site().db.read() as conn:
         item = items.find(conn, task.id, item_no) or abort(404)
         siblings = items.of_product(conn, task.id, item.product_key) if item.product_key else [item]
@@ -98,13 +98,13 @@ def show(task_id: str, item_no: int) -> str:
 @views.get("/correct")
 @needs(Permission.SUBMIT)
 def correct(task_id: str) -> str:
-    return correction_form.show(task_named(task_id))
+    return correction_form.show(load_task(task_id))
 
 
 @views.post("/correct")
 @needs(Permission.SUBMIT)
 def resend(task_id: str) -> ResponseReturnValue:
-    return correction_form.submit(task_named(task_id))
+    return correction_form.submit(load_task(task_id))
 
 
 @views.app_template_global()

@@ -18,7 +18,7 @@ from shelfgate.pipeline.progress import progress
 from shelfgate.pipeline.statuses import BUSY, TaskStatus, cancelled_rows, replaced_rows
 from shelfgate.sources.sheets import uploads
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site, task_named
+from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, site
 from shelfgate.web.tasks import changes, edit_tasks, proposed_values
 
 views = Blueprint("tasks", __name__, url_prefix="/tasks")
@@ -60,7 +60,7 @@ def index() -> str:
 @views.get("/<task_id>")
 @needs(Permission.VIEW)
 def show(task_id: str) -> ResponseReturnValue:
-    task = task_named(task_id)
+    task = load_task(task_id)
     if is_htmx() and task.status not in BUSY and TaskQuery().was.data == _fingerprint(task):
         return "", 204  # nothing new, so the reader keeps their place
     return _page(task)
@@ -73,9 +73,9 @@ def _fingerprint(task: TaskRow) -> str:
 def _page(task: TaskRow, problem: Problem | None = None) -> str:
     busy = task.status in BUSY
     if not busy:
-        task_notifications.note_look(site(), actor(), task)
+        task_notifications.record_view(site(), actor(), task)
     with site().db.read() as conn:
-        heartbeat = max(filter(None, (task.heartbeat_at, heartbeats.last_heard_on(conn, task.id))), default=None)
+        heartbeat = max(filter(None, (task.heartbeat_at, heartbeats.last_heartbeat(conn, task.id))), default=None)
         return render_template(
             "tasks/_live.html" if is_htmx() else "tasks/show.html",
             task=task,
@@ -105,7 +105,7 @@ def _page(task: TaskRow, problem: Problem | None = None) -> str:
 @needs(Permission.VIEW)
 def show_changes(task_id: str) -> str:
     """Show the before-and-after table for one kind of change."""
-    task, query = task_named(task_id), TaskQuery()
+    task, query = load_task(task_id), TaskQuery()
     counts = change_counts(task.figures)
     chosen = next((count for count in counts if count.kind.name.lower() == query.kind.data), next(iter(counts), None))
     with site().db.read() as conn:
@@ -117,7 +117,7 @@ def show_changes(task_id: str) -> str:
 @views.post("/<task_id>/confirm")
 @needs(Permission.SUBMIT)
 def confirm(task_id: str) -> ResponseReturnValue:
-    task = task_named(task_id)
+    task = load_task(task_id)
     if task.status == TaskStatus.DRAFT:
         try:
             proposed_values.refuse_unannounced(proposed_values.overlaps_of_plan(task))
@@ -131,7 +131,7 @@ def confirm(task_id: str) -> ResponseReturnValue:
 @views.post("/<task_id>/cancel")
 @needs(Permission.SUBMIT)
 def cancel(task_id: str) -> ResponseReturnValue:
-    task = task_named(task_id)
+    task = load_task(task_id)
     if not task.cancel_requested:
         tasks.cancel(site(), actor(), task)
     return go_to(url_for(".show", task_id=task_id))

@@ -19,7 +19,7 @@ from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import mappings, uploads
 from shelfgate.sources.sheets.uploads import ImportOptions, WizardState
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, owned, site
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, require_access, site
 from shelfgate.web.uploads import wizard_form
 from shelfgate.web.uploads.wizard_form import ReadingForm, UploadForm, WizardQuery
 
@@ -43,7 +43,7 @@ def receive() -> ResponseReturnValue:
     if form.problem:
         return _first_step(form.problem), 422
     preview, problem = _try_preview(upload, options)
-    if problem and not problem.is_settled_by_option:  # the next step has the options, such as the encoding
+    if problem and not problem.has_option_hint:  # the next step has the options, such as the encoding
         uploads.discard(site(), upload)
         return _first_step(problem), 422
     own = preview.category if preview and options.category == GENERAL else None
@@ -55,7 +55,7 @@ def receive() -> ResponseReturnValue:
 def template(category: str, file_format: str) -> ResponseReturnValue:
     with site().db.read() as conn:
         found = current_templates(conn).get(category) or abort(404)
-        codes = rule_templates.copies(conn)
+        codes = rule_templates.patch_values(conn)
     sheet = io.BytesIO()
     formats.write_template(sheet, "csv" if file_format == "csv" else "xlsx", found, codes)
     sheet.seek(0)
@@ -172,7 +172,7 @@ def _questions(upload: UploadRow, options: ImportOptions, preview: formats.Previ
 
 def _upload(upload_id: str) -> UploadRow:
     with site().db.read() as conn:
-        upload = owned(uploads.find(conn, upload_id))
+        upload = require_access(uploads.find(conn, upload_id))
     uploads.refuse_if_pruned(upload)
     return upload
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from shelfgate.channels.jsonld.mapping.values import RenderConfig
-from shelfgate.errors import MarkupCode, Problem
+from shelfgate.errors import JsonLdCode, Problem
 from shelfgate.i18n import N_
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.hosts import is_listed, is_web_address, with_scheme
@@ -46,7 +46,7 @@ def usable_images(images: Iterable[str], hosts: tuple[str, ...]) -> list[str]:
 
 def image_problem(image: str) -> Problem:
     """Return why an unusable image is unusable."""
-    code = MarkupCode.IMAGE_HOST_REFUSED if is_web_address(escape_url(image)) else MarkupCode.IMAGE_NOT_ABSOLUTE
+    code = JsonLdCode.IMAGE_HOST_REFUSED if is_web_address(escape_url(image)) else JsonLdCode.IMAGE_NOT_ABSOLUTE
     return code.error("images", value=image[:200])
 
 

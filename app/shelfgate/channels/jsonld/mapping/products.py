@@ -18,7 +18,7 @@ from shelfgate.channels.jsonld.mapping.values import (
     Properties,
     RenderConfig,
 )
-from shelfgate.errors import MarkupCode, Problem
+from shelfgate.errors import JsonLdCode, Problem
 from shelfgate.i18n import N_
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.gtin import is_valid_gtin
@@ -184,4 +184,4 @@ def _spaceless(code: str) -> str:
 
 def _no_image(product: Product) -> Problem:
     given = [*product.images, *(sku.image for sku in product.skus if sku.image)]
-    return addresses.image_problem(given[0]) if given else MarkupCode.IMAGE_MISSING.warning("images")
+    return addresses.image_problem(given[0]) if given else JsonLdCode.IMAGE_MISSING.warning("images")

@@ -11,7 +11,7 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import quote, quote_plus, unquote_plus, urljoin, urlsplit
 
 from shelfgate import clock
-from shelfgate.errors import MarkupCode, Problem, Refusal, SupplierCode
+from shelfgate.errors import JsonLdCode, Problem, Refusal, SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra import outbound
 from shelfgate.sources.suppliers.connectors.base import HIDDEN, TransientError, hide, unreachable
@@ -69,7 +69,7 @@ class HttpClient:
         except Refusal as refusal:
             code = refusal.problem.code
             params = {name: hide(str(value), self._secrets) for name, value in refusal.problem.params.items()}
-        if code is MarkupCode.FETCH_FAILED:
+        if code is JsonLdCode.FETCH_FAILED:
             raise unreachable(self.host, params["cause"])
         raise Refusal(Problem(code, "address", params))
 

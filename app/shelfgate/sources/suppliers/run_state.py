@@ -34,7 +34,7 @@ class RunStatus(StrEnum):
     SKIPPED = "SKIPPED"
 
 
-SWEEPS = (RunKind.FULL, RunKind.INCREMENTAL)  # a supplier has only one active run of these kinds at a time
+LIST_RUNS = (RunKind.FULL, RunKind.INCREMENTAL)  # a supplier has only one active run of these kinds at a time
 ACTIVE = (RunStatus.FETCHING, RunStatus.FETCHED, RunStatus.LOADING)
 QUESTIONS = "questions"  # in the checkpoint of a run that failed because its feed can be read in two ways
 NOT_ABOUT_ROWS = dead_letter.c.product_key.is_(None) & dead_letter.c.task_id.is_(None)  # true of a run's dead letters
@@ -60,8 +60,8 @@ def active_runs(conn: Connection, supplier_id: int) -> Sequence[SupplierRunRow]:
     return conn.execute(query).all()
 
 
-def active_sweep(conn: Connection, supplier_id: int) -> SupplierRunRow | None:
-    return next((run for run in active_runs(conn, supplier_id) if run.kind in SWEEPS), None)
+def active_list_run(conn: Connection, supplier_id: int) -> SupplierRunRow | None:
+    return next((run for run in active_runs(conn, supplier_id) if run.kind in LIST_RUNS), None)
 
 
 def open_questions(supplier: SupplierRow, run: SupplierRunRow | None) -> list[formats.Question]:
@@ -95,15 +95,15 @@ def complete(conn: Connection, supplier: SupplierRow, run: SupplierRunRow, remar
     """Mark a run as done, and resolve the dead letters of the failed runs that it makes up for."""
     if end(conn, run, RunStatus.DONE, remark and replace(remark, is_warning=True)):
         covered = [RunKind.INCREMENTAL] if run.kind == RunKind.FULL else []
-        dead_letters.succeeded(conn, letters_of(conn, supplier, run, *covered))
+        dead_letters.mark_succeeded(conn, dead_letter_ids(conn, supplier, run, *covered))
 
 
 def fail(conn: Connection, supplier: SupplierRow, run: SupplierRunRow, problem: Problem, *, is_temporary: bool) -> None:
     """Mark a run as failed. An outage leaves one dead letter for each kind of run, however many runs fail."""
     if not end(conn, run, RunStatus.FAILED, problem):
         return
-    if known := letters_of(conn, supplier, run):
-        dead_letters.failed_again(conn, known, problem)
+    if known := dead_letter_ids(conn, supplier, run):
+        dead_letters.mark_failed_again(conn, known, problem)
         return
     new_dead_letter = NewDeadLetter(
         dead_letters.ErrorStage.PARSE,
@@ -120,11 +120,11 @@ def fail(conn: Connection, supplier: SupplierRow, run: SupplierRunRow, problem: 
 def cancel(conn: Connection, supplier: SupplierRow, run: SupplierRunRow) -> bool:
     if not end(conn, run, RunStatus.CANCELLED):
         return False
-    dead_letters.failed_again(conn, letters_of(conn, supplier, run))  # or they would stay in RETRYING
+    dead_letters.mark_failed_again(conn, dead_letter_ids(conn, supplier, run))  # or they would stay in RETRYING
     return True
 
 
-def letters_of(conn: Connection, supplier: SupplierRow, run: SupplierRunRow, *also: RunKind) -> list[int]:
+def dead_letter_ids(conn: Connection, supplier: SupplierRow, run: SupplierRunRow, *also: RunKind) -> list[int]:
     """Return the ids of the open dead letters about this run or its kind, and about the kinds in `also`."""
     is_subject = dead_letter.c.object_key.in_([_subject(supplier, kind, run.id) for kind in (run.kind, *also)])
     is_own = (dead_letter.c.merchant_id == supplier.merchant_id) & NOT_ABOUT_ROWS
@@ -137,4 +137,4 @@ def subject_prefix(supplier: SupplierRow) -> str:
 
 
 def _subject(supplier: SupplierRow, kind: str, run_id: int) -> str:
-    return subject_prefix(supplier) + kind.lower() + ("" if kind in SWEEPS else f" {run_id}")
+    return subject_prefix(supplier) + kind.lower() + ("" if kind in LIST_RUNS else f" {run_id}")

@@ -17,8 +17,8 @@ from shelfgate.infra.accounts import SYSTEM, Actor, audit
 from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import field_override, spu, supplier
-from shelfgate.infra.jobs import Lane, Lease, ensure, notify_workers
-from shelfgate.infra.jobs.schedule import Periodic
+from shelfgate.infra.jobs import Lane, Lease, ensure_singletons, notify_workers
+from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, tasks
 from shelfgate.pipeline.ownership import rules, store
@@ -28,7 +28,7 @@ from shelfgate.pipeline.ownership_guard import HAND_BACK
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import TaskType
 
-ROUND = Periodic("hand_back", timedelta(minutes=5), Lane.QUICK)
+EXPIRY_JOB = PeriodicJob("hand_back", timedelta(minutes=5), Lane.QUICK)
 
 _columns = field_override.c
 
@@ -56,11 +56,11 @@ def end(site: Site, by: Actor, live: PublishedProduct, places: Collection[Place]
         audit.record_all(conn, [_audit_entry(by.name, "protection.ended", chosen)])
 
     site.db.transact(work)
-    ensure(site.db, ROUND.job)
+    ensure_singletons(site.db, EXPIRY_JOB.job)
     notify_workers(site)
 
 
-def inspect(lease: Lease) -> None:
+def run_expiry(lease: Lease) -> None:
     more = end_expired(lease.site)
     with lease.transaction() as conn:
         if more:
