@@ -36,11 +36,13 @@ DETOURS = [
     ("/stock?sku=TEJO-D",),
     ("/stock?sku=GIFT-50",),
     ("/stock?sku=GIFT-50", "List the codes"),
+    ("/stock/waiting-pools?merchant=hearth",),
     ("/products/bulk?merchant=hearth",),
     ("/dashboard/figures/auto_approved", r"^\d+$"),
     ("/dead-letters", "Assign…"),
     ("/releases/failed",),
     ("/admin/suppliers/new", "JSON API"),
+    ("/admin/suppliers/named/millrace/remove",),
     ("/admin/users/named/support",),
     ("/admin/users/named/support", "Add a token"),
     ("/search?q=TEA-1", "^Edit$", "Review the changes"),
@@ -105,6 +107,7 @@ def faults_of(page, *, thoroughly):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.only("sqlite")
 def test_the_demo_has_work_for_every_role_and_is_accessible(shop, console, commands, browser):
     url = commands.serve("demo").url

@@ -34,5 +34,6 @@ def add(site: Site, actors: Mapping[Role, Actor]) -> None:
     # Two people rename one product; the one who confirms later gets a conflict.
     rename = 'TEA-0,"Assam taster, 25 g"'
     late = import_sheet(site, operator, shop, "tea-names.csv", "sku,title", rename, confirmed=False)
-    import_sheet(site, actors[Role.ADMIN], shop, "assam.csv", "sku,title", 'TEA-0,"Assam second flush sampler, 25 g"')
+    other_rename = 'TEA-0,"Assam second flush sampler, 25 g"'
+    import_sheet(site, actors[Role.ADMIN], shop, "assam.csv", "sku,title", other_rename, approve=True)
     confirm_task(site, operator, late)
