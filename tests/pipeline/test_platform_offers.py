@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.sheets import edited
+from tests.support.shop import Shop
 
 pytestmark = pytest.mark.only("sqlite")
 
@@ -24,18 +25,20 @@ def offer(shop):
 
 
 @pytest.mark.parametrize("platform", SHEETS)
-def test_a_priced_row_ends_a_sale_or_gives_it_the_rows_dates(shop, platform):
-    for live, cell, expected in [
-        (RUNNING, "", ("100.00", None)),
-        (RUNNING, "0.00", ("100.00", None)),
-        (RUNNING, "[keep]", ("85.00", "100.00")),
-        (COMING, "[keep]", ("100.00", None)),
-        (OVER, "90", ("90.00", "100.00")),
-        (COMING, "90", ("90.00", "100.00")),
-    ]:
-        shop.upload(live, empty_clears=True)
+def test_a_priced_row_ends_a_sale_or_gives_it_the_rows_dates(site, platform):
+    cases = [
+        (RUNNING, "", ("100.00", None), []),
+        (RUNNING, "0.00", ("100.00", None), []),
+        (RUNNING, "[keep]", ("85.00", "100.00"), []),
+        (COMING, "[keep]", ("100.00", None), []),
+        (OVER, "90", ("90.00", "100.00"), []),
+        (COMING, "90", ("90.00", "100.00"), [(2, "SALE_CUT_SHORT")]),
+    ]
+    for number, (live, cell, expected, warnings) in enumerate(cases):
+        shop = Shop(site, f"shop-{number}")  # a coming sale would outlast its case
+        shop.upload(live)
         task = shop.upload(SHEETS[platform].format(100, cell))
-        assert (offer(shop), task.warnings) == (expected, []), (live, cell)
+        assert (offer(shop), task.warnings) == (expected, warnings), (live, cell)
         assert shop.upload(SHEETS[platform].format(100, cell)).counts == {"unchanged": 1}
 
 

@@ -7,7 +7,7 @@ from tests.support.console import form_values, words
 from tests.support.shop import Shop, Task
 
 HTMX = {"HX-Request": "true"}
-ODD = "Ref;Bezeichnung;Spalte;Notiz\nA1;Becher;14,90;x\n"
+ODD = "Ref;Bezeichnung;Spalte;Notiz\nA1;Becher;14,90;zerbrechlich\n"
 
 
 class Wizard:
@@ -70,7 +70,7 @@ def test_a_confirmed_mapping_is_remembered_for_that_merchant_only(console, merch
     task.finish()
     assert shop.sku("A1")["price"] == "14.90"
 
-    reordered = Wizard(merchant, shop, "Spalte;Notiz;Ref;Bezeichnung\n15,90;x;A1;Becher\n")
+    reordered = Wizard(merchant, shop, "Spalte;Notiz;Ref;Bezeichnung\n15,90;zerbrechlich;A1;Becher\n")
     assert reordered.mapping() == {"map-1": "price", "map-2": "ignore", "map-3": "sku", "map-4": "title"}
     other = Shop(shop.site, "other")
     assert "as they were the last time" not in words(
