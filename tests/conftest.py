@@ -10,7 +10,7 @@ from shelfgate import clock
 from shelfgate.infra.settings import Settings
 from shelfgate.infra.site import open_site
 from shelfgate.ops.verify import run_checks
-from tests.support.browser import open_browser
+from tests.support.browser import Browser, launch_chromium
 from tests.support.console import Console, compile_each_route_once
 from tests.support.processes import Commands
 from tests.support.servers import MysqlDatabase, RedisServer
@@ -24,6 +24,7 @@ for name in list(os.environ):
 def pytest_configure(config):
     config.addinivalue_line("markers", "only(database): run on 'sqlite' or on 'mysql' alone")
     config.addinivalue_line("markers", "damages: leaves data behind that `verify` would object to")
+    config.addinivalue_line("markers", "slow: starts early, so that no process is left alone with it at the end")
 
 
 def pytest_generate_tests(metafunc):
@@ -34,6 +35,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))  # xdist starts its groups even earlier
     for item in items:
         if "production" in item.path.parts:  # so that only one process starts an S3 server
             item.add_marker(pytest.mark.xdist_group("production"))
@@ -153,8 +155,15 @@ def serve(console, commands):
         yield start
 
 
+@pytest.fixture(scope="session")
+def chromium():
+    with launch_chromium() as launched:
+        yield launched
+
+
 @pytest.fixture
-def browser():
-    with open_browser() as opened:
-        yield opened
+def browser(chromium):
+    opened = Browser(chromium)
+    yield opened
+    opened.close()
     assert not opened.complaints

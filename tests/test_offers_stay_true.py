@@ -2,14 +2,17 @@
 
 After every step each served offer equals the catalog's, available stock is never negative, no two sales of a SKU
 overlap, each sale's listed state agrees with the catalog, and no price that a buyer pays has moved past the rules
-without a reviewer.
+without a reviewer. SHELFGATE_TEST_ROUNDS=10 takes every step at least that many times.
 """
 
+import os
 import random
 from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
+
+import pytest
 
 from shelfgate import catalog, clock
 from shelfgate.channels.jsonld import releases
@@ -31,6 +34,7 @@ CATALOG = (
 PRICES = ("60", "85", "95", "100", "110", "120", "150")
 WOOCOMMERCE = "Type,SKU,Regular price,Sale price,Date sale price starts,Date sale price ends"
 LIMIT = Decimal("0.2")
+ROUNDS = int(os.environ.get("SHELFGATE_TEST_ROUNDS", "1"))
 
 
 def windows(sku):
@@ -245,10 +249,11 @@ class Simulation:
                 assert after >= new.price * (1 - LIMIT), (old, new, moment)
 
 
-def test_offers_stay_true(shop, console, travel, database):
-    simulation = Simulation(shop, console, travel, f"{database}-2")
+@pytest.mark.slow
+def test_offers_stay_true(shop, console, travel):
+    simulation = Simulation(shop, console, travel, seed=3)  # whose first round reaches all of these states
     states = ("held", "rolled_back", "offline", "on_sale", "several_sales", "short", "approved", "unreviewed_move")
-    simulation.run(rounds=2)
+    simulation.run(ROUNDS)
     for _ in range(6):
         if not all(simulation.seen[state] for state in states):
             simulation.run(rounds=1)

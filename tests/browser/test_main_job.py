@@ -115,11 +115,13 @@ def walk_the_main_job(shop, commands, browser):
     assert support.request.get(f"/jsonld/{shop.sku('JUG')['sku_id']}.json").status == 404
 
 
+@pytest.mark.slow
 @pytest.mark.only("sqlite")
 def test_the_main_job_embedded(shop, commands, browser):
     walk_the_main_job(shop, commands, browser)
 
 
+@pytest.mark.slow
 @pytest.mark.only("mysql")
 def test_the_main_job_on_mysql_and_rq(shop, redis, commands, browser):
     walk_the_main_job(shop, commands, browser)

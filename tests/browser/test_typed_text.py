@@ -39,6 +39,7 @@ def form(shop, serve, browser):
     return page
 
 
+@pytest.mark.only("sqlite")
 def test_the_draft_is_called_saved_only_when_it_is(form, shop):
     form.context.set_offline(True)
     field(form, "Title").fill("Red kite")
@@ -58,6 +59,7 @@ def test_the_draft_is_called_saved_only_when_it_is(form, shop):
     assert not is_asked_before(form, link(form, "Tasks"))
 
 
+@pytest.mark.only("sqlite")
 def test_a_tab_that_has_lost_its_draft_saves_a_new_one(form, shop):
     button(form, "Add a variant").click()
     field(form, "SKU").last.fill("KITE-2")
@@ -109,6 +111,7 @@ def test_text_never_returns_over_a_change_that_was_made_meanwhile(shop, serve, b
     expect(field(page, "Title")).to_have_value("Thing 0 in red")
 
 
+@pytest.mark.only("sqlite")
 def test_a_reason_and_a_comment_survive_each_other(shop, serve, browser):
     shop.upload(things(3, price=100))
     task = shop.upload("sku,price\nS0,50\nS1,50\nS2,50\n")

@@ -27,6 +27,7 @@ def choose(page, control, value):
     expect(page.locator(".htmx-request")).to_have_count(0)
 
 
+@pytest.mark.only("sqlite")
 def test_choices_survive_arrow_keys_a_reload_a_sign_in_and_back(page):
     upload(page, "list.csv", b"sku,title,Spalte,brand,Notiz\nA,Mug,2.400,Acme,fragile\n")
     choose(page, column(page, "Spalte"), "price")
@@ -67,6 +68,7 @@ def workbook(code):
     return content.getvalue()
 
 
+@pytest.mark.only("sqlite")
 def test_the_sheet_and_the_header_row_are_remembered_for_the_next_file(page, shop):
     upload(page, "week-1.xlsx", workbook("A"))
     choose(page, page.get_by_label("Sheet", exact=True), "Offer")

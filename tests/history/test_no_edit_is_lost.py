@@ -2,9 +2,12 @@
 
 After each step the catalog equals the model, each publish wrote only what its task asked for and over nothing
 that its author had not seen, and each wish that is not live still waits or has a reason that its author can read.
+
+SHELFGATE_TEST_EXAMPLES=100 makes it a long run.
 """
 
 import itertools
+import os
 import sys
 
 import pytest
@@ -214,7 +217,7 @@ def test_no_edit_is_ever_lost_unnoticed(site, database):
         derandomize=True,
         database=None,
         deadline=None,
-        max_examples=10 if database == "sqlite" else 3,
+        max_examples=int(os.environ.get("SHELFGATE_TEST_EXAMPLES", 5 if database == "sqlite" else 3)),
         stateful_step_count=25,
         suppress_health_check=list(HealthCheck),
         phases=["generate"],

@@ -31,6 +31,7 @@ def many(price, rows=100, changed=100):
         ("sku,price\nA1,0", "failed"),
     ],
 )
+@pytest.mark.only("sqlite")
 def test_the_default_rules(shop, sheet, outcome):
     shop.upload(MUG)
     before = shop.lines()

@@ -33,6 +33,10 @@ class Browser:
         expect(page.get_by_role("heading", name="Home")).to_be_visible()
         return page
 
+    def close(self):
+        for context in self._chromium.contexts:
+            context.close()
+
 
 def sign_in_again(page, name, password=PASSWORD):
     """Fill in the sign-in page, once the browser has got there."""
@@ -43,10 +47,10 @@ def sign_in_again(page, name, password=PASSWORD):
 
 
 @contextmanager
-def open_browser():
+def launch_chromium():
     path = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=path, args=_FLAGS)
-        yield Browser(chromium)
+        yield chromium
         chromium.close()

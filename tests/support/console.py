@@ -98,10 +98,22 @@ class Visitor:
     def __init__(self, app):
         self.client = app.test_client()
         self.get = self.client.get
+        self._tokens = {}  # CSRF tokens, by the session's secret
 
     @property
     def csrf_token(self):
-        return re.search(r'name="csrf_token" value="([^"]+)"', self.get("/sign-in").text)[1]
+        """From the sign-in page, which also takes away unread messages. It is fetched only if either is needed."""
+        session = self._session()
+        if "_flashes" in session or session.get("csrf_token") not in self._tokens:
+            token = re.search(r'name="csrf_token" value="([^"]+)"', self.get("/sign-in").text)[1]
+            session = self._session()
+            self._tokens[session["csrf_token"]] = token
+        return self._tokens[session["csrf_token"]]
+
+    def _session(self):
+        app = self.client.application
+        cookie = self.client.get_cookie(app.config["SESSION_COOKIE_NAME"])
+        return app.session_interface.get_signing_serializer(app).loads(cookie.value) if cookie else {}
 
     def post(self, url, /, headers=None, **fields):
         return self.client.post(url, data={"csrf_token": self.csrf_token} | fields, headers=headers)

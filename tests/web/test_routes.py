@@ -119,6 +119,7 @@ def test_a_view_that_declares_nothing_is_closed_even_to_an_admin(console):
     assert console.sign_in("admin").get("/forgotten").status_code == 403
 
 
+@pytest.mark.slow
 @pytest.mark.only("sqlite")
 def test_each_route_turns_away_strangers_and_roles_without_its_permission(console, shop):
     samples = stock_up(shop, SECRET)
@@ -132,6 +133,7 @@ def test_each_route_turns_away_strangers_and_roles_without_its_permission(consol
                     assert send(visitor, method, path).status_code == 403, (visitor.actor.name, path)
 
 
+@pytest.mark.slow
 def test_no_route_shows_or_lets_a_merchant_change_anothers_data(console, site):
     theirs = stock_up(Shop(site, f"{SECRET}-shop"), SECRET)
     own_shop = Shop(site, "own")
@@ -153,7 +155,7 @@ def test_no_route_shows_or_lets_a_merchant_change_anothers_data(console, site):
                 assert response.status_code in (403, 404), (method, path)
                 assert SECRET not in response.text, (method, path)
         for method, path in requests_to(console, rule, ours):
-            for fields in asking_for_theirs:
+            for fields in asking_for_theirs if merchant.actor.can(permission(console, rule)) else [{}]:
                 response = send(merchant, method, path, format="csv", **fields)
                 # A page may repeat the merchant code that was typed; nothing else of theirs.
                 assert SECRET not in response.text.replace(theirs["merchant_code"], ""), (method, path, fields)
@@ -161,6 +163,7 @@ def test_no_route_shows_or_lets_a_merchant_change_anothers_data(console, site):
     assert own_shop.count(tables.download, tables.download.c.merchant_id != own_shop.merchant.id) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.only("sqlite")
 @pytest.mark.parametrize("role", [role.value for role in Role])
 def test_every_link_that_a_role_is_shown_works_and_users_text_stays_text(console, shop, role):

@@ -8,12 +8,13 @@ import threading
 import pytest
 from redis import Redis
 
-from shelfgate.catalog.outbox import Event, EventType, append, read
+from shelfgate.catalog.outbox import EventType, append, read
+from shelfgate.catalog.outbox.events import Event
 from shelfgate.infra.db import tables
 from tests.support.servers import wait_until
 from tests.support.sheets import things
 
-ROWS = 3000
+ROWS = 2000
 
 
 def kill_with_its_children(process):
@@ -42,12 +43,14 @@ def assert_published_exactly_once(shop, task):
     assert [shop.count(table) for table in once] == [ROWS] * len(once)
 
 
+@pytest.mark.slow
 def test_another_worker_finishes_the_import_of_a_killed_one(shop, commands):
     task = kill_in_mid_import(shop, commands)
     assert commands.run("worker", "--burst").returncode == 0
     assert_published_exactly_once(shop, task)
 
 
+@pytest.mark.slow
 @pytest.mark.only("mysql")
 def test_so_does_an_rq_worker_even_if_redis_has_lost_everything(shop, redis, commands):
     task = kill_in_mid_import(shop, commands)

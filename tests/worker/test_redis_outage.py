@@ -67,6 +67,7 @@ def test_a_worker_starts_without_redis_takes_to_it_and_outlasts_its_loss(shop, r
     assert (shop.count(tables.worker), "Traceback" in worker.log.read_text()) == (0, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outage", [frozen, full])
 def test_a_worker_goes_on_and_obeys_sigterm_beside_a_redis_that_takes_no_message(shop, redis, commands, outage):
     worker = commands.start("worker")

@@ -41,6 +41,7 @@ def definitions(db):
     return {name: re.sub(r" AUTO_INCREMENT=[0-9]+", "", text) for name, text in shown.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", [mysql_server, mariadb_server])
 def test_a_server_whose_default_row_format_is_compact_takes_a_new_site_and_a_half_made_one(
     server, tmp_path, monkeypatch
@@ -69,6 +70,7 @@ def test_a_server_whose_default_row_format_is_compact_takes_a_new_site_and_a_hal
         assert made == finished and set(made) >= set(tables.metadata.tables)
 
 
+@pytest.mark.slow
 @mysql_only
 def test_migrations_that_are_interrupted_again_and_again_make_the_same_tables_and_rows(empty, site):
     db, seen = unmigrated_site(empty).db, set()

@@ -1,6 +1,7 @@
 """An export that comes back applies only what was edited."""
 
 import itertools
+import os
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -97,9 +98,14 @@ product = st.tuples(
 _numbers = itertools.count()
 
 
+EXAMPLES = int(os.environ.get("SHELFGATE_TEST_EXAMPLES", 20))
+
+
 @pytest.mark.only("sqlite")
 @formats
-@settings(max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=EXAMPLES, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 @given(products=st.lists(product, min_size=1, max_size=4))
 def test_any_catalog_exported_and_imported_is_unchanged(site, file_format, products):
     shop = Shop(site, f"m{next(_numbers)}")

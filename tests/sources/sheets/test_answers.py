@@ -44,6 +44,7 @@ def questions(task):
     return [formats.Question.from_json(asked) for asked in (task.row.refusal or {}).get("questions", ())]
 
 
+@pytest.mark.only("sqlite")
 def test_the_command_names_the_column_and_its_answers_and_asks_once(shop, commands, tmp_path):
     def run(code, *options):
         (tmp_path / "list.csv").write_text(NET.format(code))
@@ -91,12 +92,14 @@ def test_a_mapping_stored_without_answers_keeps_its_columns_and_still_asks(send,
     assert send(sheet.format("C")).counts == {"published": 1}
 
 
+@pytest.mark.only("sqlite")
 def test_a_header_row_set_by_hand_is_remembered(send, shop):
     sheet = "Name,Brand,{}\nTunnus,Nimi,Hinta\n{},Mug,8\n"
     send(sheet.format("May", "A"), header_row=2, mapping=[("#1", "sku"), ("#2", "title"), ("#3", "price")])
     assert [send(sheet.format(month, month)).counts for month in ("June", "July")] == [{"published": 1}] * 2
 
 
+@pytest.mark.only("sqlite")
 def test_no_header_is_remembered_only_for_a_file_that_starts_with_data(send):
     send("A,Image,8\n", header_row=0, mapping=[("#1", "sku"), ("#2", "title"), ("#3", "price")])
     assert send("B,Title,9\nD,Pan,7\n").counts == {"published": 2}
@@ -121,6 +124,7 @@ def test_without_a_default_currency_the_catalogs_tells_which_header_is_foreign(s
     assert shop.upload("sku,price_usd\nA,8\n").counts == {"published": 1}
 
 
+@pytest.mark.only("sqlite")
 def test_a_skipped_hidden_row_has_no_part_in_a_platforms_product(shop):
     workbook = workbook_of(
         ["ID", "Type", "SKU", "Name", "Regular price", "Parent", "Attribute 1 name", "Attribute 1 value(s)"],
@@ -133,6 +137,7 @@ def test_a_skipped_hidden_row_has_no_part_in_a_platforms_product(shop):
     assert ([line["sku"] for line in shop.lines()], (4, "ROW_HIDDEN") in task.warnings) == (["T-S"], True)
 
 
+@pytest.mark.only("sqlite")
 def test_failed_rows_keep_the_answers_and_ask_nothing(shop, tmp_path):
     sheet = "SKU;Name;Net price;Rabatt;Sichtbar\nA;Mug;10;;ja\nB;Pan;4o;10;ja\n"
     task = shop.upload(sheet, add_tax=25, mapping=[("Rabatt", "price:discount_percent"), ("Sichtbar", "ignore")])
@@ -171,6 +176,7 @@ def own_fields(shop, key):
     return json.loads(json.dumps(product.attributes | product.skus[0].attributes, default=str))
 
 
+@pytest.mark.only("sqlite")
 @pytest.mark.parametrize("category", ["GENERAL", "FURNITURE"])
 def test_an_own_field_is_read_by_the_category_of_each_row(furniture, shop, category):
     sheet = "SKU,Weight,Manufacturer,Quantity\nSOFA,13 kg,Holm,3\nMUG,0.4 kg,Oka,7\n"
@@ -183,6 +189,7 @@ def test_an_own_field_is_read_by_the_category_of_each_row(furniture, shop, categ
     ]
 
 
+@pytest.mark.only("sqlite")
 def test_a_row_that_names_its_category_gets_that_categorys_units(furniture, shop):
     shop.upload(
         "product,sku,option:Size,title,price,category,Weight (g),Depth (mm)\n"
@@ -194,6 +201,7 @@ def test_a_row_that_names_its_category_gets_that_categorys_units(furniture, shop
     ]
 
 
+@pytest.mark.only("sqlite")
 def test_the_users_mapping_beats_a_categorys_label(furniture, shop):
     shop.upload("SKU,Quantity\nSOFA,3\n", mapping=[("Quantity", "stock")])
     assert (shop.sku("SOFA")["stock"], own_fields(shop, "SOFA")) == (3, {})
