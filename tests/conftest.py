@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import event
 
 from shelfgate import clock
 from shelfgate.infra.settings import Settings
@@ -86,6 +87,13 @@ def sites():
     return {}
 
 
+def open_without_syncs(settings):
+    opened = open_site(settings)
+    if opened.db.is_sqlite:  # waiting for the disk only guards against a power cut
+        event.listen(opened.db.engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = OFF"))
+    return opened
+
+
 @pytest.fixture
 def site(request, database, sites, migrated_home):
     """An empty site, on each database in turn; it is verified afterwards.
@@ -105,7 +113,7 @@ def site(request, database, sites, migrated_home):
     if "travel" in request.fixturenames:
         request.getfixturevalue("travel")  # set up first, so that the site is verified before the clock goes back
     chosen = Settings(**settings)
-    opened = sites[chosen] = sites.get(chosen) or open_site(chosen)
+    opened = sites[chosen] = sites.get(chosen) or open_without_syncs(chosen)
     yield opened
     faults = [] if request.node.get_closest_marker("damages") else [f for fs in run_checks(opened).values() for f in fs]
     opened.db.engine.dispose()

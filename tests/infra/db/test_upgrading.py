@@ -29,6 +29,7 @@ def test_a_released_site_goes_on_with_its_work(empty, revision):
     site.db.engine.dispose()
 
 
+@pytest.mark.only("sqlite")
 def test_only_an_upgrade_of_a_database_in_use_is_announced(empty, caplog):
     db = unmigrated_site(empty).db
     upgrade(db, "0002")

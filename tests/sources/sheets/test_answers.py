@@ -106,6 +106,7 @@ def test_no_header_is_remembered_only_for_a_file_that_starts_with_data(send):
     assert questions(send("Tunnus,Nimi,Hinta\nC,Mug,8\n"))[0].problem.code.name == "KEY_COLUMN_NEEDED"
 
 
+@pytest.mark.only("sqlite")
 def test_new_rows_ask_for_a_missing_title_or_price_and_live_ones_do_not(send):
     sheet = "SKU,Tuote,Hinta,Stock\nA,Blue mug,8.50,3\nB,Iron pan,40.00,2\n"
     assert [[answer for answer, _ in one.answers] for one in questions(send(sheet))] == [

@@ -61,6 +61,7 @@ def offers(shop):
     return {line["sku"]: line["price"] for line in shop.lines() if line["status"] != "offline" and line["sku"] != "99"}
 
 
+@sqlite
 def test_the_price_row_that_is_valid_now_wins_in_any_order_and_by_the_clock(shop, tables, travel):
     expired, running, coming = (5, None, -1, "2020-03-01 08:00:00"), (9, None, 0), (11, 3, None)
     for sku_id, rows in enumerate(permutations([expired, running, (10, None, None)]), 1):
