@@ -60,15 +60,11 @@ class Field:
     kind: str  # names its reader in `values.readers`
     label: str
     help: str = ""
-    stored_as: str | None = None  # where that is not `name`
+    path: str = ""  # where its value goes: a patch path, an attribute of the row, or an option's name
     required: bool = False
     clearable: bool = True
     choices: tuple[str, ...] = ()
     unit: str | None = None
-
-    @property
-    def path(self) -> str:
-        return self.stored_as or self.name
 
 
 # The reader of each type that has no reader of its own name.
@@ -76,7 +72,7 @@ _KINDS = {"prose": "text", "category": "text", "city": "text", "rule": "text", "
 _KINDS |= {"longitude": "coordinate"}
 _CHOICES = {"status": tuple(Status), "availability": tuple(Availability)}
 _ROW_ATTRIBUTES = {"key": "product_key", "code": "sku_code"}
-_STOCK = Field("stock", "row", "stock", N_("Stock"), N_("The count on hand, or “not counted”."))
+_STOCK = Field("stock", "row", "stock", N_("Stock"), N_("The count on hand, or “not counted”."), "stock")
 # The order of the columns in templates and exports. A declared field that is not named here follows them.
 _ORDER = (
     "product", "sku", "title", "description", "brand", "price", "compare_at_price", "sale_price", "sale_from",
@@ -94,7 +90,7 @@ def _column(declared: DeclaredField) -> Field:
         _KINDS.get(value.type, value.type),
         value.column.label or value.label,
         value.column.help,
-        stored_as=f"{path}.code" if value.type == "rule" else _ROW_ATTRIBUTES.get(path, path),
+        path=f"{path}.code" if value.type == "rule" else _ROW_ATTRIBUTES.get(path, path),
         required=value.column.required,
         clearable=value.column.clearable,
         choices=_CHOICES.get(value.type, ()),
@@ -122,7 +118,7 @@ def _attribute(spec: FieldSpec) -> Field:
         spec.type,
         spec.label,
         spec.help,
-        stored_as=spec.path,
+        path=spec.path,
         required=spec.required,
         choices=spec.choices,
         unit=spec.unit,
@@ -161,7 +157,7 @@ def likely_fields(context: Context, headers: Sequence[str], rows: Sequence[Seque
 
 def field_named(name: str, fields: dict[str, Field]) -> Field | None:
     if name.startswith(OPTION) and (option := name.removeprefix(OPTION)):
-        return Field(name, "option", "text", option, stored_as=option)
+        return Field(name, "option", "text", option, path=option)
     return fields.get(name)
 
 

@@ -55,14 +55,14 @@ def test_a_cancelled_task_fences_its_running_job(shop, planned):
 
 
 def test_a_row_that_breaks_its_batch_ends_alone_as_a_dead_letter(shop, monkeypatch):
-    plan_product = file_rows.plan_product
+    plan_products = file_rows.plan_products
 
-    def poisoned(lines, *more):
-        if lines[0].row.sku_code == "S17":
+    def poisoned(products, context):
+        if any(lines[0].row.sku_code == "S17" for lines, _ in products):
             raise ValueError("poison")
-        return plan_product(lines, *more)
+        return plan_products(products, context)
 
-    monkeypatch.setattr(file_rows, "plan_product", poisoned)
+    monkeypatch.setattr(file_rows, "plan_products", poisoned)
     monkeypatch.setattr("shelfgate.worker.execute._LONGEST_PAUSE", 0)
     task = shop.upload(things(40))
     assert (task.counts, task.errors) == ({"published": 39, "failed": 1}, [(19, "PROCESSING_FAILED")])

@@ -16,7 +16,7 @@ _LAST_ROW = 1_048_576
 
 def sheet_fields(fields: dict[str, Field], option_names: list[str], option_help: str = "") -> list[Field]:
     """The columns of Shelfgate's own sheets: the options stand beside the title."""
-    options = [Field(OPTION + name, "option", "text", name, option_help, stored_as=name) for name in option_names]
+    options = [Field(OPTION + name, "option", "text", name, option_help, path=name) for name in option_names]
     columns = list(fields.values())
     return [*columns[:3], *options, *columns[3:]]
 

@@ -24,8 +24,8 @@ IS_SENT = (dead_letter.c.status == DeadLetterStatus.RETRYING) & dead_letter.c.ne
 class NewDeadLetter:
     """A dead letter to post. To make it retryable, give `resend` or a `job`.
 
-    A retry enqueues the job with the dead letter's id as the argument `letter`. Its handler then calls `mark_succeeded` or
-    `mark_failed_again`, and posts no second one. Only the type RETRYABLE is retried automatically.
+    A retry enqueues the job with the dead letter's id as the argument `letter`. Its handler then calls
+    `mark_succeeded` or `mark_failed_again`, and posts no second one. Only the type RETRYABLE is retried automatically.
     """
 
     stage: ErrorStage

@@ -34,10 +34,10 @@ def publish_batch(lease: Lease) -> None:
     if task.task_type in STOCK_TASKS:
         held_commands.publish_approved(lease, task, staged)
         return
-    unrehearsed = PreparedBatch(revisions.reserve(lease.site.db, staged))
+    prepared = PreparedBatch(revisions.reserve(lease.site.db, staged))
     with lease.last_transaction() as conn:
         resolve.request(conn, task, lease.lane, lease.args["start"], lease.args["stop"])
-        Batch(conn, task, staged, unrehearsed).publish_approved()
+        Batch(conn, task, staged, prepared).publish_approved()
 
 
 def approved_in_range(conn: Connection, lease: Lease) -> list[StagedChange]:

@@ -74,11 +74,12 @@ def prepare(db: Database, task: TaskRow, staged: Sequence[StagedChange]) -> Prep
         context = read_context(conn, task, staged, published)
     versions = {key: live.version for key, live in published.items()}
     current = [one for one in staged if one.patch and one.base_version == versions.get(one.key)]
-    ids, templates, results = reserve(db, staged), context.assessor.templates, {}
-    for change in current:
-        live = published.get(change.key)
-        verdict = judge(change, None, live, *context)
-        publishes = not verdict.errors and (task.approve_all or not verdict.assessment.needs_review)
-        revision = revision_of(verdict, live, ids[change.key], task.merchant_id, templates) if publishes else None
-        results[change.key] = PreparedChange(verdict, revision)
+    verdicts = {change.key: judge(change, None, published.get(change.key), *context) for change in current}
+    ids = reserve(db, staged)  # late, since on SQLite it waits for any batch that is being written
+    revisions = {
+        key: revision_of(verdict, published.get(key), ids[key], task.merchant_id, context.assessor.templates)
+        for key, verdict in verdicts.items()
+        if not verdict.errors and (task.approve_all or not verdict.assessment.needs_review)
+    }
+    results = {key: PreparedChange(verdict, revisions.get(key)) for key, verdict in verdicts.items()}
     return PreparedBatch(ids, published, context, results)

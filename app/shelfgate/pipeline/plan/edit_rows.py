@@ -9,7 +9,7 @@ from shelfgate.model.merge import adopt_added_skus
 from shelfgate.model.patch import Patch, changes_only, expand_objects
 from shelfgate.model.source import SourceRow
 from shelfgate.pipeline.edits import Edit
-from shelfgate.pipeline.plan.product import plan_product
+from shelfgate.pipeline.plan.product import plan_products
 from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
 from shelfgate.pipeline.seen_state import Baseline
 from shelfgate.pipeline.statuses import Action
@@ -29,7 +29,7 @@ def plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: 
 
     before = live.product if live else None
     lines = rows_of(item_no, edit, base if live else None, before)  # an archived product is planned as new
-    plan = plan_product(lines, before, replace(context, all_or_nothing=True))
+    (plan,) = plan_products([(lines, before)], replace(context, all_or_nothing=True))
     for problem in (problem for line in lines for problem in line.row.problems):
         outcome.report(problem)
     if plan.patch or plan.counts:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from sqlalchemy import Connection, func, select
 
@@ -28,11 +27,12 @@ from shelfgate.pipeline import mapping_holds, raw_rows, risk, staging, tasks
 from shelfgate.pipeline.batch_splitting import BatchTooLarge
 from shelfgate.pipeline.changes import change_requests, overlaps
 from shelfgate.pipeline.edits import Edit
-from shelfgate.pipeline.plan import baselines, restore_variants, stock
+from shelfgate.pipeline.plan import baselines, stock
 from shelfgate.pipeline.plan.defaults import category_named
 from shelfgate.pipeline.plan.edit_rows import plan_edit
 from shelfgate.pipeline.plan.file_rows import plan_rows
 from shelfgate.pipeline.plan.forecast import forecast
+from shelfgate.pipeline.plan.restore_variants import edits_to_keep, restore, without_archived
 from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
 from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import ImportMode, ItemStatus
@@ -139,7 +139,6 @@ def _plan_file_rows(
     raw = raw_rows.load_raw(site.blobs, task, (n for item_nos in groups.values() for n in item_nos))
     with site.db.read() as conn:
         reader = raw_rows.reader(site, conn, task)
-        kept = restore_variants.edits_to_keep(conn, published.values())
     expected = {key: published[key].product.category if key in published else task.category_code for key in groups}
     by_item = {n: expected[key] for key, item_nos in groups.items() for n in item_nos}
     read = {n: reader.read(row, by_item[n]) for n, row in raw.items()}
@@ -163,15 +162,27 @@ def _plan_file_rows(
             lines[key] = [PlanItem(n, reader.read(raw[n], code)) for n in groups[key]]
     with site.db.read() as conn:
         context = replace(context, versions=baselines.attach(conn, task, lines, raw, published))
-    return {
-        key: restore_variants.plan_restoring(
-            partial(plan_rows, some, context=context),
-            published.get(key),
-            kept,
-            {line.row.exported.sku_id for line in some if line.row.exported},
-        )
+    targets = {
+        key: without_archived(published.get(key), {line.row.exported.sku_id for line in some if line.row.exported})
         for key, some in lines.items()
     }
+    plans = dict(zip(lines, plan_rows([(lines[key], targets[key]) for key in lines], context), strict=True))
+    return _with_restored(site, plans, published, targets)
+
+
+def _with_restored(
+    site: Site,
+    plans: dict[str, ProductPlan],
+    published: Mapping[str, PublishedProduct],
+    targets: Mapping[str, PublishedProduct | None],
+) -> dict[str, ProductPlan]:
+    """Restore archived SKUs in the plans whose target was the product without them."""
+    reduced = {key: live for key, live in published.items() if targets[key] is not live}
+    with site.db.read() as conn:
+        kept = edits_to_keep(conn, reduced.values())
+    for key, live in reduced.items():
+        restore(plans[key], live, kept)
+    return plans
 
 
 def _load_edits(site: Site, task: TaskRow, groups: Mapping[str, list[int]]) -> dict[str, Edit]:
@@ -213,15 +224,12 @@ def plan_edits(
         for word in _words(expand_objects(edit.patch.product), published.get(key))
     )
     context = _facts(site, category, mode, merchant, published, versions, [], words)
-    with site.db.read() as conn:
-        kept = restore_variants.edits_to_keep(conn, (live for key, live in published.items() if edits[key][1].restates))
-    plans = {}
-    for key, (item_no, edit) in edits.items():
-        planner, live = partial(plan_edit, item_no, edit, context=context), published.get(key)
-        plans[key] = (
-            restore_variants.plan_restoring(planner, live, kept, edit.patch.skus) if edit.restates else planner(live)
-        )
-    return plans
+    targets = {
+        key: without_archived(published.get(key), edit.patch.skus) if edit.restates else published.get(key)
+        for key, (_, edit) in edits.items()
+    }
+    plans = {key: plan_edit(item_no, edit, targets[key], context) for key, (item_no, edit) in edits.items()}
+    return _with_restored(site, plans, published, targets)
 
 
 def _facts(

@@ -1,7 +1,6 @@
 """The planner: from a product's matched rows to its patch, its stock counts, and the outcome of each row."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from shelfgate.errors import Problem, RowCode
 from shelfgate.model import paths
@@ -20,24 +19,44 @@ from shelfgate.pipeline.validation import Finding, ValidationResult, check
 _DECISIVE = ("status", "category", *buyer_content(PRODUCT_FIELDS))
 
 
-def plan_product(lines: list[PlanItem], before: Product | None, context: PlanContext) -> ProductPlan:
-    """Compose the rows into a patch and check it. Errors fail their rows, and the other rows are composed again."""
-    _enforce_mode(lines, before, context.mode)
-    findings: list[Finding] = []
-    while _can_continue(lines, before, context):
-        composed = compose(lines, before, context)
-        if report_conflicts(lines, composed, before, context):
-            continue
-        checked = _check(before, composed.patch, context)
-        if context.all_or_nothing:
-            findings = checked.findings
-            for finding in findings:
-                lines[0].report(finding.problem)
-        else:
-            _report_findings(lines, composed, checked, is_new=before is None)
-        if not checked.errors:
-            return replace(_conclude(lines, composed, before, checked.after, context), findings=findings)
-    return ProductPlan(lines, findings=findings)
+def plan_products(products: Sequence[tuple[list[PlanItem], Product | None]], context: PlanContext) -> list[ProductPlan]:
+    """Plan each product's rows against its live document. Errors fail their rows, and the others are composed again.
+
+    Each step runs for all products before the next, which is measurably quicker (see docs/performance.md).
+    """
+    plans = [ProductPlan(lines) for lines, _ in products]
+    pending = [(plan, before) for plan, (_, before) in zip(plans, products, strict=True)]
+    for plan, before in pending:
+        _enforce_mode(plan.lines, before, context.mode)
+    while pending := [(plan, before) for plan, before in pending if _can_continue(plan.lines, before, context)]:
+        patches = [compose(plan.lines, before, context) for plan, before in pending]
+        checks = [
+            _check(before, composed.patch, context) for (_, before), composed in zip(pending, patches, strict=True)
+        ]
+        rounds = zip(pending, patches, checks, strict=True)
+        pending = [
+            product for product, composed, checked in rounds if not _accept(*product, composed, checked, context)
+        ]
+    return plans
+
+
+def _accept(
+    plan: ProductPlan, before: Product | None, composed: ComposedPatch, checked: ValidationResult, context: PlanContext
+) -> bool:
+    """Complete the plan with a composed patch and return True, or fail the rows that are at fault."""
+    if report_conflicts(plan.lines, composed, before, context):
+        return False
+    if context.all_or_nothing:
+        plan.findings = checked.findings
+        for finding in checked.findings:
+            plan.lines[0].report(finding.problem)
+    elif checked.findings:
+        _report_findings(plan.lines, composed, checked, is_new=before is None)
+    if checked.errors:
+        return False
+    plan.patch, plan.after, plan.restated = composed.patch, checked.after, composed.restated
+    _conclude(plan, composed, before, context)
+    return True
 
 
 def _can_continue(lines: Sequence[PlanItem], before: Product | None, context: PlanContext) -> bool:
@@ -135,12 +154,9 @@ def _authors(problem: Problem, composed: ComposedPatch) -> list[PlanItem]:
     )
 
 
-def _conclude(
-    lines: list[PlanItem], composed: ComposedPatch, before: Product | None, after: Product | None, context: PlanContext
-) -> ProductPlan:
-    plan = ProductPlan(lines, composed.patch, after, restated=composed.restated)
+def _conclude(plan: ProductPlan, composed: ComposedPatch, before: Product | None, context: PlanContext) -> None:
     is_new = before is None
-    for line in lines:
+    for line in plan.lines:
         if not line.counts:
             continue
         creates = is_new or (line.sku_id or 0) < 0
@@ -154,4 +170,3 @@ def _conclude(
             line.report(RowCode.CODE_IN_USE.warning("sku", code=code, product=holder))
     stock.take_counts(plan, before, context)
     stock.foresee_hold(plan, before, context)
-    return plan

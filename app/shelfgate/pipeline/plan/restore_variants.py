@@ -1,6 +1,6 @@
 """Rows and patches that name archived SKUs. These are planned as new, and then given the ids that they had."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -13,31 +13,30 @@ from shelfgate.model.source import Fields
 from shelfgate.pipeline.product_plan import ProductPlan
 from shelfgate.pipeline.undo.rules import edited_by_others
 
-Planner = Callable[[PublishedProduct | None], ProductPlan]
-
 
 def edits_to_keep(conn: Connection, published: Iterable[PublishedProduct]) -> dict[int, set[Place]]:
-    """By the id of each product with archived SKUs, the fields that someone other than an undone task has edited."""
-    archived = {live.id: 0 for live in published if any(sku.archived for sku in live.product.skus)}
+    """By product id, the fields that someone other than an undone task has edited."""
+    archived = {live.id: 0 for live in published}
     entries = authorship.entries_after(conn, archived)
     return {spu_id: edited_by_others(entries[spu_id]) for spu_id in archived}
 
 
-def plan_restoring(
-    planner: Planner, live: PublishedProduct | None, kept: dict[int, set[Place]], addressed: Collection[int]
-) -> ProductPlan:
-    """Plan against the product without its archived SKUs, and restore those that the plan would add.
-
-    A restored SKU keeps only the values in `kept`, which is from `edits_to_keep`. If an archived SKU is `addressed`
-    by id, as in an export, it is edited as it is and nothing is restored.
-    """
-    archived = [sku for sku in live.product.skus if sku.archived] if live else []
-    if not (live and archived) or any(sku.id in addressed for sku in archived):
-        return planner(live)
+def without_archived(live: PublishedProduct | None, addressed: Container[int]) -> PublishedProduct | None:
+    """The product to plan against. If an archived SKU is `addressed` by id, as in an export, it is edited as it is."""
+    if live is None or any(sku.archived and sku.id in addressed for sku in live.product.skus):
+        return live
     active = live.product.without_archived()
-    plan = planner(replace(live, product=active) if active else None)
+    return live if active is live.product else replace(live, product=active) if active else None
+
+
+def restore(plan: ProductPlan, live: PublishedProduct, kept: Mapping[int, set[Place]]) -> None:
+    """Make a plan against `without_archived(live)` restore the archived SKUs that it would add.
+
+    A restored SKU or product keeps only the values in `kept`, which is from `edits_to_keep`.
+    """
     if not plan.patch:
-        return plan
+        return
+    archived = [sku for sku in live.product.skus if sku.archived]
     pairs = pair_new_skus({sku_id: plan.patch.skus[sku_id] for sku_id in plan.patch.new_sku_ids}, archived)
 
     def overwrite(sku_id: int | None, old: Fields, new: Fields) -> Fields:
@@ -47,10 +46,11 @@ def plan_restoring(
         plan.restated += [(sku_id, name) for name in wanted if name not in changed]
         return changed
 
-    patch = Patch(plan.patch.product if active else overwrite(None, fields_of(live.product), plan.patch.product))
+    patch = Patch(
+        overwrite(None, fields_of(live.product), plan.patch.product) if live.product.archived else plan.patch.product
+    )
     for sku_id, fields in plan.patch.skus.items():
         sku = pairs[sku_id][0] if sku_id in pairs else None
         patch.skus[sku.id if sku else sku_id] = overwrite(sku.id, fields_of(sku), fields) if sku else fields
     plan.patch, plan.after = patch, apply(live.product, patch)
     plan.counts = [c._replace(sku_id=pairs[c.sku_id][0].id) if c.sku_id in pairs else c for c in plan.counts]
-    return plan

@@ -10,8 +10,9 @@ from shelfgate import clock
 from shelfgate.catalog import unsellable_reasons
 from shelfgate.catalog.categories import MasterDataLookup
 from shelfgate.errors import CategoryCode, CellCode, OwnershipCode, Problem, RowCode
+from shelfgate.model.declaration import ValueDef
 from shelfgate.model.document import MAX_VARIANTS, Product, Sale, Sku
-from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS, DeclaredField, column_name
+from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS, column_name
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, fold_options, key_fits
 from shelfgate.model.merge import Conflict
 from shelfgate.model.money import current_currencies, price_text
@@ -21,6 +22,11 @@ from shelfgate.model.sales import named_sales
 from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.validation import attributes, contract, references, sales
+
+_PRODUCT_LIMITS, _SKU_LIMITS = (
+    {path: field.value for path, field in fields.items() if field.value.max_length or field.value.max_entries}
+    for fields in (PRODUCT_FIELDS, SKU_FIELDS)
+)
 
 
 class Finding(NamedTuple):
@@ -116,7 +122,7 @@ def _product(product: Product, fields: Fields, template: CategoryTemplate, whole
         yield RowCode.SKU_MISSING.error("sku")
     if len(product.skus) > MAX_VARIANTS:
         yield RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
-    yield from _lengths(fields, PRODUCT_FIELDS)
+    yield from _lengths(fields, _PRODUCT_LIMITS)
     yield from attributes.problems(product.attributes, fields, template, "product", whole)
 
 
@@ -126,7 +132,7 @@ def _may_be_priced_in(currency: str, before: Product | None) -> bool:
 
 
 def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> Iterator[Problem]:
-    yield from _lengths(fields, SKU_FIELDS)
+    yield from _lengths(fields, _SKU_LIMITS)
     yield from attributes.problems(sku.attributes, fields, template, "sku", whole)
     if sku.price is None:
         yield RowCode.PRICE_MISSING.error("price")
@@ -144,10 +150,9 @@ def _sku(sku: Sku, fields: Fields, template: CategoryTemplate, whole: bool) -> I
         yield from sales.problems(sku, fields, clock.now())
 
 
-def _lengths(fields: Fields, declared: Mapping[str, DeclaredField]) -> Iterator[Problem]:
-    for name, value in fields.items():
-        limits = declared[name].value if value and name in declared else None
-        if limits is None:
+def _lengths(fields: Fields, limited: Mapping[str, ValueDef]) -> Iterator[Problem]:
+    for name, limits in limited.items():
+        if not (value := fields.get(name)):
             continue
         texts = value if isinstance(value, list) else [value]
         if limits.max_length and not all(_fits(text, limits.max_length) for text in texts):

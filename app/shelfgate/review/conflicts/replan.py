@@ -39,7 +39,7 @@ def of_rows(
         )
     start = lines[conflicted.index(item_no)].baseline or Baseline()
     lines = [line for line in lines if (line.baseline or Baseline()).version == start.version]
-    plan = plan_rows(lines, live, facts)
+    (plan,) = plan_rows([(lines, live)], facts)
     conflicts = {(one.sku_id, one.field): one for line in lines if line.counts for one in line.conflicts}
     counts = {}
     for count in plan.counts:
