@@ -40,10 +40,10 @@ def test_a_field_that_products_and_skus_share_follows_the_same_rules_in_both():
 @given(TREES)
 def test_leaves_at_any_depth_and_with_any_key_rebuild_their_tree(tree):
     built = {}
-    for path, value in paths.leaves("extra", tree):
+    for path, value in paths.leaves("extra", tree).items():
         paths.write(built, paths.split(path), value)
     assert built == {"extra": tree}
-    for path, _ in paths.leaves("extra", tree):
+    for path in paths.leaves("extra", tree):
         paths.write(built, paths.split(path), None)
     assert built == {}
 

@@ -20,7 +20,7 @@ def key_fits(text: str) -> bool:
 
 def fold_options(options: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
     """Options as an identity: neither their order nor their case matters."""
-    return tuple(sorted((fold(name), fold(value)) for name, value in options))
+    return tuple(sorted([(fold(name), fold(value)) for name, value in options]))
 
 
 def distinct(entries: Iterable[str]) -> list[str]:

@@ -30,6 +30,7 @@ class SkuName(NamedTuple):
 
 
 class Match(NamedTuple):
+    identity: Identity
     candidates: Sequence[Sku]  # none for a new SKU; several if the name is ambiguous
     fields: Fields  # the code and options to write: all for a new SKU, else those that change
 
@@ -52,12 +53,14 @@ def match_skus(names: Sequence[SkuName], skus: Sequence[Sku], taken: Iterable[in
     matches = []
     for name, identity, found in zip(names, identities, agreeing, strict=True):
         if found:
-            matches.append(Match(found, {}))
+            matches.append(Match(identity, found, {}))
         elif (sku := index.renamed(name, identity, uses[identity[0]] == 1)) and sku.id not in claimed:
             claimed.add(sku.id)
-            matches.append(Match([sku], renaming(name, sku)))
+            matches.append(Match(identity, [sku], renaming(name, sku)))
         else:
-            matches.append(Match([], {"code": name.code, "options": [list(pair) for pair in name.options or ()]}))
+            matches.append(
+                Match(identity, [], {"code": name.code, "options": [list(pair) for pair in name.options or ()]})
+            )
     return matches
 
 

@@ -70,7 +70,7 @@ def flatten(document: Mapping[str, Any]) -> Fields:
     fields: Fields = {}
     for name, value in document.items():
         if type(value) is dict:
-            fields.update(paths.leaves(name, value, FIELDS[name].root.depth))
+            fields |= paths.leaves(name, value, FIELDS[name].root.depth)
         elif name not in ("id", "skus"):
             fields[name] = value
     return fields
@@ -81,7 +81,7 @@ def expand_objects(fields: Fields) -> Fields:
     expanded: Fields = {}
     for name, value in fields.items():
         if name in MEMBERS:
-            expanded |= dict.fromkeys(MEMBERS[name]) | dict(paths.leaves(name, value or {}))
+            expanded |= dict.fromkeys(MEMBERS[name]) | paths.leaves(name, value or {})
         else:
             expanded[name] = value
     return expanded
@@ -101,7 +101,8 @@ def differing(current: Fields, wanted: Fields) -> Fields:
     """The part of `wanted` that would change something in `current`."""
     found = {}
     for name, raw in wanted.items():
-        value, now = canonical(name, raw), current.get(name)
+        now = current.get(name)
+        value = raw if raw == now else canonical(name, raw)
         if value != now or type(value) is not type(now):
             found[name] = value
     return found
@@ -125,13 +126,17 @@ def apply(base: Product | None, patch: Patch) -> Product:
         skus[sku_id] = _patched(None if sku_id < 0 else skus[sku_id], fields) | {"id": sku_id}
         if skus[sku_id].get("status") != "offline":
             skus[sku_id].pop("archived", None)  # putting a SKU on sale restores it
-    return Product.model_validate(_patched(base, patch.product) | {"skus": list(skus.values())})
+    product = _patched(base, patch.product) if patch.product or not base else vars(base)
+    return Product.model_validate(product | {"skus": list(skus.values())})
 
 
 def _patched(part: Product | Sku | None, fields: Fields) -> dict[str, Any]:
     document = part.model_dump(mode="json", exclude_defaults=True, exclude={"skus"}) if part else {}
     for name, value in fields.items():
-        paths.write(document, paths.split(name), value)
+        if value is not None and "." not in name:
+            document[name] = value
+        else:
+            paths.write(document, paths.split(name), value)
     return document
 
 

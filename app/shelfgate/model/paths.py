@@ -1,7 +1,6 @@
 """Patch paths: the keys that lead to a value in nested objects, joined by dots. A backslash escapes a dot in a key."""
 
 import re
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 _KEY = re.compile(r"(?:^|\.)((?:[^.\\]|\\.)*)", re.DOTALL)
@@ -21,13 +20,17 @@ def split(path: str) -> list[str]:
     return [_ESCAPED.sub(r"\1", key) for key in _KEY.findall(path)] if "\\" in path else path.split(".")
 
 
-def leaves(path: str, value: Any, depth: int | None = None) -> Iterator[tuple[str, Any]]:
-    """The path and value of each leaf under `path`. Objects below `depth` levels count as leaves."""
-    if depth == 0 or not isinstance(value, Mapping):
-        yield path, value
-        return
-    for key, inner in value.items():
-        yield from leaves(child(path, key), inner, depth and depth - 1)
+def leaves(path: str, tree: dict[str, Any], depth: int | None = None) -> dict[str, Any]:
+    """The values under `path` by their own paths. Objects below `depth` levels count as values."""
+    if depth == 0:
+        return {path: tree}
+    found = {}
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            found |= leaves(child(path, key), value, depth and depth - 1)
+        else:
+            found[child(path, key)] = value
+    return found
 
 
 def write(tree: dict[str, Any], keys: list[str], value: Any) -> None:

@@ -116,7 +116,7 @@ def resolve_ids(wanted: ProductRequest, base: Product | None, mode: ImportMode) 
             match = next(matches)
             if len(match.candidates) > 1:
                 raise Refusal(ambiguous(label, match.candidates))
-            sku_id = match.sku.id if match.sku else new_ids.setdefault(SkuName.of(fields).identity, -len(new_ids) - 1)
+            sku_id = match.sku.id if match.sku else new_ids.setdefault(match.identity, -len(new_ids) - 1)
             fields = {name: value for name, value in fields.items() if name not in ("code", "options")} | match.fields
         elif not (base and base.sku(sku_id)):
             raise ApiCode.SKU_ID_UNKNOWN.refusal("sku_id", key=wanted.key, sku_id=sku_id)

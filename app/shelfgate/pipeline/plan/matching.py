@@ -25,7 +25,7 @@ def match_rows(lines: Sequence[PlanItem], live: Product | None) -> None:
 
     names = [name_of(line.row) for line in unplaced]
     matches = match_skus(names, skus, (line.sku_id for line in lines))
-    for line, name, match in zip(unplaced, names, matches, strict=True):
+    for line, match in zip(unplaced, matches, strict=True):
         if match.sku:
             line.sku_id = match.sku.id
         elif match.candidates:
@@ -33,10 +33,11 @@ def match_rows(lines: Sequence[PlanItem], live: Product | None) -> None:
         elif live and _has_product_key_as_code(line.row, live):
             _apply_to_product(line, live)
         else:
-            line.sku_id = new_ids.setdefault(name.identity, -len(new_ids) - 1)
+            line.sku_id = new_ids.setdefault(match.identity, -len(new_ids) - 1)
         if line.sku_id:
             line.row.sku |= match.fields
-    settle_repeats(lines)
+    if len(lines) > 1:
+        settle_repeats(lines)
 
 
 def sku_name(row: SourceRow, *, code_identifies: bool = True) -> SkuName:
