@@ -1,7 +1,6 @@
 """The base class of the file formats, and the handling of lines that they share."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from functools import lru_cache
 from operator import length_hint
 from typing import NamedTuple
 
@@ -70,7 +69,6 @@ class Container:
         return False
 
 
-@lru_cache(maxsize=2048)
 def column_index(letters: str) -> int:
     """Convert a column's letters to its index from 0."""
     number = 0

@@ -3,7 +3,6 @@
 import math
 import re
 from datetime import datetime, timedelta
-from functools import lru_cache
 from typing import NamedTuple
 
 from shelfgate.formats.cells import Cell, cell_text
@@ -27,7 +26,6 @@ class NumberFormat(NamedTuple):
     places: int | None = None  # the decimals that an amount or a fixed-point number shows
 
 
-@lru_cache(maxsize=1024)
 def number_format(number: int, code: str | None) -> NumberFormat | None:
     """Classify a format by its id and code. Return None if it shows a number unchanged."""
     code = (code or _BUILT_IN.get(number, "")).partition(";")[0][:255]

@@ -5,12 +5,10 @@ Every pattern is searched for in `spaced(header)`, so it is written in lower cas
 
 import re
 import unicodedata
-from functools import lru_cache
 
 from shelfgate.formats.values.currency import mark_in_header
 
 
-@lru_cache(maxsize=4096)
 def spaced(header: str) -> str:
     """Normalise a header to lower-case words: `discountValue` and `Discount (value)` both give `discount value`."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKD", header[:200]))

@@ -1,7 +1,7 @@
 """Currency codes, symbols and words."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 
 from shelfgate.formats.values.numbers import parse_number
 from shelfgate.model.money import currencies
@@ -47,7 +47,6 @@ _SIGNS = {
 _BY_SIGN = {sign: tuple(codes.split()) for signs, codes in _SIGNS.items() for sign in signs.split()}
 
 
-@lru_cache(maxsize=512)
 def currencies_of(mark: str) -> tuple[str, ...]:
     """Return the currencies that a code or a symbol can stand for."""
     mark = mark.strip()

@@ -2,12 +2,10 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 from shelfgate.model.document import Availability, Status
 
 
-@lru_cache(maxsize=4096)
 def _squash(text: str) -> str:
     text = unicodedata.normalize("NFKD", text).casefold()
     return "".join(char for char in text if char.isalnum())
@@ -85,7 +83,6 @@ def yes_or_no(text: str) -> bool | None:
     return None if answer is None else answer == "yes"
 
 
-@lru_cache(maxsize=64)
 def status_of(text: str) -> str | None:
     return _STATUSES.get(_word(text))
 

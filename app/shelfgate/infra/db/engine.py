@@ -177,7 +177,7 @@ def _mysql(url: URL, lease_seconds: float) -> Engine:
         # Each server runs only its own comment.
         " /*!80020 , optimizer_switch = 'block_nested_loop=off' */ /*M! , join_cache_level = 0 */"
     )
-    engine = create_engine(
+    return create_engine(
         # This dialect knows MariaDB too. The one named after it would ignore the tables' character set and collation.
         url.set(drivername="mysql+pymysql").update_query_dict({"charset": "utf8mb4", "binary_prefix": "true"}),
         isolation_level="READ COMMITTED",
@@ -185,7 +185,3 @@ def _mysql(url: URL, lease_seconds: float) -> Engine:
         max_overflow=40,
         connect_args={"init_command": session},
     )
-    from shelfgate.infra.db.mysql_connection import MysqlConnection  # SQLite's users need not load the driver
-
-    event.listen(engine, "do_connect", lambda _dialect, _record, args, options: MysqlConnection(*args, **options))
-    return engine

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from functools import lru_cache
 from typing import Any
 
 from shelfgate import formats
@@ -55,7 +54,6 @@ def code_of(scope: paths.Scope, setup: Setup) -> str:
     return ""
 
 
-@lru_cache(maxsize=64)
 def _code_paths(mapping: tuple[tuple[str, str], ...], key_column: str, has_variants: bool) -> list[str]:
     """Return the paths that may hold a record's code. A record with variants is a product, and any other a SKU."""
     sources, names = dict(mapping), ("product", "sku") if has_variants else ("sku", "product")

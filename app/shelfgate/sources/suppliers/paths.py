@@ -9,7 +9,6 @@ ean | upc | =none   the first that has a value; `=` begins a constant
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Final
 
 ABSENT: Final = object()  # the record lacks the value, which is not the same as null
@@ -80,12 +79,10 @@ def _follow(value: Any, steps: tuple[str, ...]) -> Any:
     return value
 
 
-@lru_cache(maxsize=1024)
 def _steps(path: str) -> tuple[str, ...]:
     return tuple(step for step in path.replace("[]", ".[]").split(".") if step)
 
 
-@lru_cache(maxsize=1024)
 def _choices(source: str) -> tuple[str, ...]:
     return (source,) if source.startswith("=") else tuple(part.strip() for part in source.split("|"))
 

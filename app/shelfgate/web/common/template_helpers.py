@@ -4,11 +4,10 @@ import re
 import secrets
 from datetime import datetime
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import flask_babel
-from babel import Locale
 from babel.numbers import format_decimal
 from flask import Flask, g, request, url_for
 from jinja2 import StrictUndefined
@@ -57,12 +56,7 @@ def install(app: Flask) -> None:
 
 
 def number(value: float) -> str:
-    return _grouped(round(value), flask_babel.get_locale())
-
-
-@lru_cache(maxsize=4096)
-def _grouped(value: int, locale: Locale) -> str:
-    return format_decimal(value, locale=locale)
+    return format_decimal(round(value), locale=flask_babel.get_locale())
 
 
 def money(amount: Decimal | str | None, currency: str | None) -> str:

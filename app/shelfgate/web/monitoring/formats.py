@@ -1,9 +1,6 @@
 """Formats the dashboard's counts, shares and durations."""
 
-from functools import lru_cache
-
 import flask_babel
-from babel import Locale
 from babel.units import format_unit
 
 from shelfgate.i18n import _
@@ -30,12 +27,7 @@ def amount(value: float | None, unit: Unit) -> str:
 def duration(milliseconds: float) -> str:
     size, name = next((size, name) for least, size, name in _STEPS if milliseconds >= least or not least)
     value = round(milliseconds / size, 1 if size > 1 else None)
-    return _with_unit(value, name, flask_babel.get_locale())
-
-
-@lru_cache(maxsize=1024, typed=True)
-def _with_unit(value: float, name: str, locale: Locale) -> str:
-    return format_unit(value, f"duration-{name}", length="short", locale=locale)
+    return format_unit(value, f"duration-{name}", length="short", locale=flask_babel.get_locale())
 
 
 def _share(value: float) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
-from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from shelfgate.channels.jsonld.mapping.attributes import property_value
@@ -112,12 +111,10 @@ def plan_offer(offer: Offer, plan: RatePlan) -> Offer:
     )
 
 
-@lru_cache(maxsize=1024)
 def _end_of(day: date, zone: ZoneInfo) -> datetime:
     return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC)
 
 
-@lru_cache(maxsize=8)
 def _day_of(moment: datetime, zone: ZoneInfo) -> date:
     return moment.astimezone(zone).date()
 
