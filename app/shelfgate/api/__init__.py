@@ -26,8 +26,6 @@ from shelfgate.api import (
 from shelfgate.api.spec import PREFIX
 from shelfgate.infra.site import Site
 
-__all__ = ["PREFIX", "ROUTES", "create_api", "document"]
-
 # In the order of the reference page. `spec` says how a route is declared.
 _SECTIONS = (imports, batches, tasks, products, reviews, dead_letters, events, stock, pools, heat)
 ROUTES = [route for section in _SECTIONS for route in section.routes.declared]

@@ -16,26 +16,3 @@ from shelfgate.catalog.queries import (
     walk,
 )
 from shelfgate.catalog.sellable import must_count, stock_reasons, unsellable_reasons
-
-__all__ = [
-    "Publication",
-    "PublishedProduct",
-    "Revision",
-    "by_address",
-    "by_code",
-    "by_id",
-    "by_key",
-    "documents",
-    "has_version",
-    "history",
-    "lock",
-    "must_count",
-    "previous_version",
-    "previous_versions",
-    "publish",
-    "reserve_ids",
-    "revise",
-    "stock_reasons",
-    "unsellable_reasons",
-    "walk",
-]

@@ -46,5 +46,3 @@ for command in (
     main.add_command(command)
 for command in (pools.waiting_pools, pools.strike_codes, pools.confirm_pools):
     stock.stock.add_command(command)
-
-__all__ = ["main"]

@@ -24,37 +24,3 @@ from shelfgate.errors.sales import SaleCode
 from shelfgate.errors.search import QualityCode, SearchCode
 from shelfgate.errors.stock import StockCode
 from shelfgate.errors.suppliers import SupplierCode
-
-__all__ = [
-    "ActionCode",
-    "ApiCode",
-    "CategoryCode",
-    "CellCode",
-    "Code",
-    "DeadLetterCode",
-    "DeliveryCode",
-    "DeploymentCode",
-    "EditCode",
-    "FileCode",
-    "FormCode",
-    "HistoryCode",
-    "JsonLdCode",
-    "Layer",
-    "LimitCode",
-    "OwnershipCode",
-    "Problem",
-    "QualityCode",
-    "QuestionCode",
-    "Refusal",
-    "ReportCode",
-    "RetentionCode",
-    "ReviewCode",
-    "RowCode",
-    "SaleCode",
-    "SearchCode",
-    "SetupCode",
-    "StockCode",
-    "SupplierCode",
-    "all_codes",
-    "code_named",
-]

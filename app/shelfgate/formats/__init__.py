@@ -22,28 +22,3 @@ from shelfgate.formats.types import (
 from shelfgate.formats.writers.export import write_export
 from shelfgate.formats.writers.failures import write_failed_rows, write_report
 from shelfgate.formats.writers.template import write_template
-
-__all__ = [
-    "AUTO",
-    "DIALECTS",
-    "ENCODINGS",
-    "IGNORE",
-    "MAX_BYTES",
-    "Choices",
-    "Column",
-    "Context",
-    "NeedsAnswer",
-    "Preview",
-    "Question",
-    "RawRow",
-    "Reading",
-    "RowReader",
-    "cell_text",
-    "convert",
-    "field_choices",
-    "preview",
-    "write_export",
-    "write_failed_rows",
-    "write_report",
-    "write_template",
-]

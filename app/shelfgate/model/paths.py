@@ -24,7 +24,7 @@ def leaves(path: str, tree: dict[str, Any], depth: int | None = None) -> dict[st
     """The values under `path` by their own paths. Objects below `depth` levels count as values."""
     if depth == 0:
         return {path: tree}
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in tree.items():
         if isinstance(value, dict):
             found |= leaves(child(path, key), value, depth and depth - 1)

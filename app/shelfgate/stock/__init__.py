@@ -12,19 +12,3 @@ from shelfgate.stock.ledger import (
     record_counts,
 )
 from shelfgate.stock.reversal import Reversal, counted_stores, reversals, reverse_counts
-
-__all__ = [
-    "Balance",
-    "CountResult",
-    "Reversal",
-    "balances",
-    "confirm_counts",
-    "counted_stores",
-    "last_counted_by",
-    "locked_units",
-    "on_hand",
-    "open_empty",
-    "record_counts",
-    "reversals",
-    "reverse_counts",
-]

@@ -165,6 +165,7 @@ def feed(restored):
     website.stop()
 
 
+@pytest.mark.slow
 def test_it_opens_whole_and_all_its_work_finishes(restored, receiver, feed, travel):
     assert not any(run_checks(restored.site).values())
     the_api_answers_as_the_release_did(restored)

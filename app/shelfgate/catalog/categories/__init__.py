@@ -4,17 +4,3 @@ from shelfgate.catalog.categories.brands import add_brands
 from shelfgate.catalog.categories.lookup import MasterDataKind, MasterDataLookup, Word, look_up, words_in
 from shelfgate.catalog.categories.master import MasterData, master_data
 from shelfgate.catalog.categories.templates import GENERAL, Templates, current_templates
-
-__all__ = [
-    "GENERAL",
-    "MasterData",
-    "MasterDataKind",
-    "MasterDataLookup",
-    "Templates",
-    "Word",
-    "add_brands",
-    "current_templates",
-    "look_up",
-    "master_data",
-    "words_in",
-]

@@ -4,18 +4,3 @@ from shelfgate.catalog.outbox.events import EventType
 from shelfgate.catalog.outbox.feed import Cursor, EventFilter, EventPage, events_after
 from shelfgate.catalog.outbox.gaps import Gaps
 from shelfgate.catalog.outbox.log import append, count_between, head, read, time_of, watermark
-
-__all__ = [
-    "Cursor",
-    "EventFilter",
-    "EventPage",
-    "EventType",
-    "Gaps",
-    "append",
-    "count_between",
-    "events_after",
-    "head",
-    "read",
-    "time_of",
-    "watermark",
-]

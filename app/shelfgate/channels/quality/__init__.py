@@ -2,5 +2,3 @@
 
 from shelfgate.channels.quality.kinds import IssueKind
 from shelfgate.channels.quality.queries import summary
-
-__all__ = ["IssueKind", "summary"]

@@ -8,5 +8,3 @@ from shelfgate.channels.search.products import (
     sku_summaries,
     wait_for_index,
 )
-
-__all__ = ["ProductFilters", "SearchResult", "listing", "selection", "sku_summaries", "wait_for_index"]

@@ -6,14 +6,9 @@ import unicodedata
 from shelfgate.model.document import Availability, Status
 
 
-def _squash(text: str) -> str:
-    text = unicodedata.normalize("NFKD", text).casefold()
-    return "".join(char for char in text if char.isalnum())
-
-
 def match_key(text: str) -> str:
     """Remove case, accents, spaces and punctuation from a word or a header."""
-    return _squash(text[:200])
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text[:200]).casefold()))
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -10,8 +10,6 @@ from shelfgate.infra.blobs.folder import FolderStore
 from shelfgate.infra.blobs.store import RESTORED, BlobStore, StoreUnavailable
 from shelfgate.infra.settings import Settings
 
-__all__ = ["RESTORED", "BlobStore", "StoreUnavailable", "open_store"]
-
 
 def open_store(settings: Settings, folder: str = "") -> BlobStore:
     """The store that the settings name, or a restored site's folder in it."""

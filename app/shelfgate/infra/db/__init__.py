@@ -14,24 +14,3 @@ from shelfgate.infra.db.bulk import (
 )
 from shelfgate.infra.db.engine import Database, is_transient, retrying
 from shelfgate.infra.db.paging import Page, keys_across, occupied_ranges, page_of, straight_join
-
-__all__ = [
-    "Database",
-    "Page",
-    "Query",
-    "Record",
-    "advance_counter",
-    "among",
-    "chunks",
-    "counter_value",
-    "delete_in",
-    "fetch_in",
-    "insert_many",
-    "is_transient",
-    "keys_across",
-    "occupied_ranges",
-    "page_of",
-    "retrying",
-    "straight_join",
-    "upsert_many",
-]

@@ -20,30 +20,3 @@ from shelfgate.infra.dead_letters.lifecycle import (
     post,
 )
 from shelfgate.infra.dead_letters.queries import DeadLetterFilters, any_waits_for, find, groups, listing
-
-__all__ = [
-    "IS_OPEN",
-    "MAX_RETRIES",
-    "OPEN",
-    "ActionName",
-    "DeadLetterAction",
-    "DeadLetterFilters",
-    "DeadLetterStatus",
-    "ErrorStage",
-    "ErrorType",
-    "NewDeadLetter",
-    "Resend",
-    "act",
-    "act_on_all",
-    "action_scope",
-    "any_waits_for",
-    "close",
-    "find",
-    "groups",
-    "listing",
-    "mark_cancelled",
-    "mark_failed_again",
-    "mark_succeeded",
-    "post",
-    "team_for",
-]

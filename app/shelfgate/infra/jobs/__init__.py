@@ -3,5 +3,3 @@
 from shelfgate.infra.jobs.dispatch import notify_workers
 from shelfgate.infra.jobs.lease import Lease, LeaseLost
 from shelfgate.infra.jobs.queue import Lane, NewJob, enqueue, ensure_singletons, has_jobs
-
-__all__ = ["Lane", "Lease", "LeaseLost", "NewJob", "enqueue", "ensure_singletons", "has_jobs", "notify_workers"]

@@ -3,15 +3,3 @@
 from shelfgate.infra.outbound.client import Reply, get, parse_url, send
 from shelfgate.infra.outbound.compression import GZIP_MAGIC, DecompressionError, decompress
 from shelfgate.infra.outbound.guard import OutboundPolicy, resolve
-
-__all__ = [
-    "GZIP_MAGIC",
-    "DecompressionError",
-    "OutboundPolicy",
-    "Reply",
-    "decompress",
-    "get",
-    "parse_url",
-    "resolve",
-    "send",
-]

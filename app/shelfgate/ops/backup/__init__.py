@@ -3,5 +3,3 @@
 from shelfgate.ops.backup.dump import make
 from shelfgate.ops.backup.load import restore
 from shelfgate.ops.backup.manifest import Manifest
-
-__all__ = ["Manifest", "make", "restore"]

@@ -15,28 +15,3 @@ from shelfgate.pipeline.risk.whole_task import (
     recheck_hold,
     rows_by_rule,
 )
-
-__all__ = [
-    "FLOOR",
-    "TRIPPED",
-    "Assessment",
-    "Assessor",
-    "Flag",
-    "Harm",
-    "Level",
-    "RiskPolicy",
-    "Rule",
-    "assessor_for",
-    "current_policy",
-    "describe_hold",
-    "harm_figure",
-    "hold_limits",
-    "hold_sentence",
-    "holds_whole_task",
-    "load_assessor",
-    "recheck_hold",
-    "remember_prices",
-    "rows_by_rule",
-    "rule_title",
-    "save_policy",
-]

@@ -1,5 +1,3 @@
 """Validation in layers: schema, category template, master data, product model, trade contract, sellable."""
 
 from shelfgate.pipeline.validation.document import Finding, ValidationResult, check, conflict_problem
-
-__all__ = ["Finding", "ValidationResult", "check", "conflict_problem"]

@@ -8,13 +8,3 @@ from shelfgate.channels.jsonld.mapping.values import (
     Options,
     RenderConfig,
 )
-
-__all__ = [
-    "LARGE_GROUP",
-    "CategoryMapping",
-    "Document",
-    "Item",
-    "Options",
-    "RenderConfig",
-    "map_product",
-]

@@ -8,8 +8,6 @@ from shelfgate.sources.suppliers.connectors.sql import SqlConnector
 from shelfgate.sources.suppliers.connectors.web import HttpClient
 from shelfgate.sources.suppliers.setup import Connector, Setup
 
-__all__ = ["BaseConnector", "FetchRequest", "Page", "TransientError", "connect"]
-
 
 def connect(site: Site, setup: Setup, credential: str) -> BaseConnector:
     if setup.connector == Connector.SQL:
