@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from shelfgate.channels.jsonld import dead_letters, differences, releases, served_documents, sharing
+from shelfgate.channels.jsonld import dead_letters, differences, releases, served_documents
 from shelfgate.cli.base import complain, output
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.site import Site, open_site
@@ -64,8 +64,7 @@ def rollback(number: int) -> None:
     """Go back to the templates and settings of an earlier release, until `resume` or until you name the newest."""
     site = open_site()
     is_pinned = site.db.transact(lambda conn: releases.roll_back(conn, COMMAND_LINE, number))
-    with sharing.partnered(site.db):
-        build_now(site)
+    build_now(site)
     if is_pinned:
         click.echo(f"Documents are made as in release {number} until you resume. Prices and stock stay current.")
     else:
@@ -88,8 +87,7 @@ def deadletters() -> None:
 
 
 def _build(site: Site, *, full: bool = False) -> None:
-    with sharing.partnered(site.db):
-        build_now(site, full=full)
+    build_now(site, full=full)
     with site.db.read() as conn:
         pointer = releases.pointer(conn)
         current, failed = releases.get(conn, pointer.current_release), dead_letters.count(conn)

@@ -12,17 +12,7 @@ from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import Cursor
 from shelfgate.channels.base import Backlog, Channel, Commit, Result
-from shelfgate.channels.jsonld import (
-    artifacts,
-    mirror,
-    outcomes,
-    progress,
-    releases,
-    render_config,
-    sharing,
-    styles,
-    trials,
-)
+from shelfgate.channels.jsonld import artifacts, mirror, outcomes, progress, releases, render_config, styles, trials
 from shelfgate.channels.jsonld.outcomes import SLICE_PRODUCTS
 from shelfgate.channels.jsonld.progress import CONSUMER, DraftProgress, ReleaseCause
 from shelfgate.i18n import N_
@@ -99,7 +89,7 @@ class JsonLdChannel(Channel):
             position = backlog.consumer.watermark if start.parts else backlog.head
             state = _adopt_config(start, render_config.parts_of(config))
             batch = _next_slice(conn, state, position, backlog.retry_spu_ids, now)
-        rendered = sharing.render(site.db, batch.spu_ids, config, now)
+        rendered = list(outcomes.render_products(site.db, batch.spu_ids, config, now))
         products = {outcome.spu_id: outcome.failure for outcome in rendered}
 
         def commit(conn: Connection) -> Result:
