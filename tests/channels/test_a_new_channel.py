@@ -1,12 +1,13 @@
 """A channel that is only a class and an entry in the registry gets all that the runner offers."""
 
 from collections import defaultdict
+from datetime import timedelta
 
 import pytest
 
 from shelfgate import catalog
 from shelfgate.catalog.outbox import consumers
-from shelfgate.channels import registry
+from shelfgate.channels import registry, runner
 from shelfgate.channels.base import Channel, Failure, ProductFailure, Result
 from shelfgate.channels.status import consumer_status
 from shelfgate.errors import RowCode
@@ -206,3 +207,50 @@ def test_a_worker_that_has_lost_its_lease_commits_nothing(shop, labels, travel):
     labels.faults[SOUTH], labels.refused[SOUTH, "A"] = lose_lease, refusal("no label fits")
     assert execute.run_job(shop.site, job.id)
     assert (labels.printed[SOUTH], status(shop, SOUTH).watermark, dead_letters(shop)) == (["B"], 0, [])
+
+
+@sqlite_only
+def test_a_channel_that_cannot_say_what_else_is_due_still_gets_its_events(shop, labels):
+    labels.also_due = lambda site, conn: 1 / 0
+    labels.faults[SOUTH] = lambda: Failure("the key is revoked", is_permanent=True)
+    shop.work()
+    assert labels.printed == {NORTH: ["A", "B", "C"]}
+    assert dead_letters(shop) == [("South", "CONSUMER_STALLED", "PENDING")]
+
+
+@sqlite_only
+def test_a_sweep_does_not_end_a_pause_that_began_after_it_read_the_consumers(shop, labels, operator, travel):
+    labels.longest_pause = timedelta(minutes=15)
+    operator.post("/deliveries/pause", consumer=SOUTH)
+    travel(minutes=16)
+    with shop.site.db.read() as conn:
+        state = runner.OutboxState.load(conn)
+    operator.post("/deliveries/resume", consumer=SOUTH)
+    operator.post("/deliveries/pause", consumer=SOUTH)
+    with shop.site.db.read() as conn:
+        assert [job.singleton for job in runner.due_jobs(labels, state, shop.site, conn)] == [NORTH]
+    assert status(shop, SOUTH).paused
+
+    travel(minutes=16)
+    sweeper.sweep(shop.site)
+    assert not status(shop, SOUTH).paused
+
+
+@sqlite_only
+def test_a_turn_that_makes_progress_does_not_use_up_its_attempts(shop, labels, travel):
+    def die_after_one_slice():
+        if status(shop, SOUTH).watermark:
+            raise SystemExit
+
+    labels.turn_seconds, labels.faults[SOUTH] = 3600, die_after_one_slice
+    sweeper.sweep(shop.site)
+    (job,) = shop.rows(tables.job, tables.job.c.singleton == SOUTH)
+    for _ in range(execute.MAX_ATTEMPTS - 1):
+        assert Lease.claim(shop.site, job.id, "a worker that dies")
+        travel(seconds=shop.site.settings.lease_seconds + 1)
+    with pytest.raises(SystemExit):
+        execute.run_job(shop.site, job.id)
+    travel(seconds=shop.site.settings.lease_seconds + 1)
+    labels.faults.clear()
+    shop.work()
+    assert (labels.printed[SOUTH], dead_letters(shop)) == (["A", "B", "C"], [])

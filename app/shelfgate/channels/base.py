@@ -61,7 +61,7 @@ class Result:
     failure: Failure | None = None
     products: Mapping[int, ProductFailure | None] = field(default_factory=dict)  # by id; None if it was delivered
     has_more: bool = False  # work remains, apart from the events after `cursor`
-    wait: float = 0  # seconds before the next delivery, as under a rate limit
+    wait: float = 0  # seconds before the work that remains, as under a rate limit; a later event does not wait
 
 
 # The last step of a delivery: it writes the channel's own tables. It runs in the runner's transaction, with the lease

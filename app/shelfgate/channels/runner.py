@@ -6,6 +6,7 @@ Locks go in one order: the job, the consumer's row, the channel's own rows, dead
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from sqlalchemy import Connection, select
@@ -45,19 +46,26 @@ def due_jobs(channel: Channel, state: OutboxState, site: Site, conn: Connection)
     """Yield the channel's due jobs. A consumer that backs off has no job, so nothing waits for a dead receiver."""
     if not channel.is_enabled(site):
         return
-    also_due = {*channel.also_due(site, conn), *state.with_retries}
+    idle = []
     for consumer in channel.consumers_among(state.consumers):
-        end_long_pause(site, channel, consumer)
-        if _is_ready(consumer) and (consumer.watermark < state.head or consumer.failures or consumer.name in also_due):
-            yield channel.job(consumer.name)
+        if _is_paused_too_long(channel, consumer):
+            site.db.transact(partial(end_long_pause, channel, consumer.name))
+        elif consumer.is_ready:
+            if consumer.watermark < state.head or consumer.failures or consumer.name in state.with_retries:
+                yield channel.job(consumer.name)
+            else:
+                idle.append(consumer.name)
+    # The channel is asked last: if it raises, its events are still delivered, or fail with a dead letter.
+    also_due = channel.also_due(site, conn)
+    yield from (channel.job(name) for name in idle if name in also_due)
     yield from channel.other_due_jobs(site, conn)
 
 
-def end_long_pause(site: Site, channel: Channel, consumer: Consumer) -> None:
+def end_long_pause(channel: Channel, name: str, conn: Connection) -> None:
     """Resume a consumer that has been paused, and not touched, for its channel's `longest_pause`."""
-    limit = channel.longest_pause
-    if limit and consumer.paused and consumer.updated_at and consumer.updated_at <= clock.now() - limit:
-        site.db.transact(lambda conn: consumers.resume(conn, SYSTEM, consumer.name))
+    consumer = consumers.find(conn, name, for_update=True)
+    if consumer and _is_paused_too_long(channel, consumer):
+        consumers.resume(conn, SYSTEM, name)
 
 
 def deliver(channel: Channel, lease: Lease) -> None:
@@ -81,7 +89,7 @@ def _deliver_slice(channel: Channel, lease: Lease, deadline: float) -> float | N
     with site.db.read() as conn:
         consumer = consumers.find(conn, _consumer_name(conn, channel, lease))
         backlog = consumer and Backlog(consumer, outbox.head(conn), failures.retry_spu_ids(conn, consumer.name))
-    if not (backlog and _is_ready(backlog.consumer) and channel.is_enabled(site)):
+    if not (backlog and backlog.consumer.is_ready and channel.is_enabled(site)):
         site.db.transact(lease.finish)
         return None
     commit = _prepare(channel, site, backlog)
@@ -93,6 +101,8 @@ def _deliver_slice(channel: Channel, lease: Lease, deadline: float) -> float | N
             if result.failure or not (has_events or result.has_more):
                 lease.finish(conn)
             elif result.wait <= _LONGEST_SLEEP and time.monotonic() < deadline:
+                if result.cursor is not None:
+                    lease.save(conn, {})  # progress resets the count of attempts
                 return result.wait
             else:
                 lease.release(conn, seconds=result.wait)
@@ -124,8 +134,9 @@ def _commit(conn: Connection, channel: Channel, backlog: Backlog, commit: Commit
     return result
 
 
-def _is_ready(consumer: Consumer) -> bool:
-    return not consumer.paused and not consumer.is_backing_off
+def _is_paused_too_long(channel: Channel, consumer: Consumer) -> bool:
+    limit = channel.longest_pause
+    return bool(limit and consumer.paused and consumer.updated_at and consumer.updated_at <= clock.now() - limit)
 
 
 def _consumer_name(conn: Connection, channel: Channel, lease: Lease) -> str:

@@ -2,7 +2,6 @@
 
 from shelfgate import clock
 from shelfgate.catalog import outbox
-from shelfgate.catalog.outbox import consumers
 from shelfgate.channels import runner
 from shelfgate.channels.jsonld import consumer, mirror, progress, styles
 from shelfgate.channels.jsonld.consumer import JSONLD
@@ -15,7 +14,7 @@ from shelfgate.worker.foreground import catch_up, run_while
 def build_now(site: Site, *, full: bool = False) -> None:
     """Return when all that had happened before the call is in a release, and the mirror shows what is served."""
     styles.register_templates(site.db, again=True)
-    runner.end_long_pause(site, JSONLD, site.db.transact(lambda conn: consumers.lock(conn, JSONLD.name)))
+    site.db.transact(lambda conn: runner.end_long_pause(JSONLD, JSONLD.name, conn))
     _refuse_if_paused(site)
     if full:
         site.db.transact(lambda conn: progress.rebuild(conn, COMMAND_LINE))

@@ -43,6 +43,10 @@ class Consumer:
     def is_backing_off(self) -> bool:
         return self.retry_at is not None and self.retry_at > clock.now()
 
+    @property
+    def is_ready(self) -> bool:
+        return not self.paused and not self.is_backing_off
+
 
 def listing(conn: Connection, *, for_update: bool = False) -> list[Consumer]:
     query = select(outbox_consumer).order_by(_consumer.name)
