@@ -26,10 +26,7 @@ class OutsideLaneProcess:
         with self._site.db.read() as conn:
             if not has_jobs(conn, lanes=[Lane.OUTSIDE]):
                 return
-        parent = os.getpid()
-        self._process = multiprocessing.get_context("fork").Process(
-            target=self._work, args=(lambda: os.getppid() != parent,), daemon=True
-        )
+        self._process = multiprocessing.get_context("fork").Process(target=self._work, args=(os.getpid(),), daemon=True)
         self._process.start()
 
     def stop(self) -> None:
@@ -38,8 +35,8 @@ class OutsideLaneProcess:
             self._process.join(_GRACE_SECONDS)
             self._process.kill()
 
-    def _work(self, is_orphan: Callable[[], bool]) -> None:
+    def _work(self, parent_id: int) -> None:
         self._site.db.after_fork()
         stop_on_signal()
         with suppress(KeyboardInterrupt):
-            embedded.work(self._site, [Lane.OUTSIDE], until=is_orphan)
+            embedded.work(self._site, [Lane.OUTSIDE], until=lambda: os.getppid() != parent_id)

@@ -19,13 +19,8 @@ MAX_UNPACKED = 2048 * MB
 EXPANSION_RATIO_FROM = 32 * MB
 
 
-def max_expanded(file_size: int) -> int:
-    """Return how many characters a sheet's cells may hold in all, counting one more for each cell."""
-    return min(max(file_size * MAX_ZIP_RATIO, EXPANSION_RATIO_FROM), MAX_BYTES)
 
 
-def expands_too_far(row_no: int, limit: int) -> Refusal:
-    return FileCode.SHEET_TOO_LARGE.refusal(row=row_no, limit=limit // MB)
 
 
 def too_many_rows() -> Refusal:

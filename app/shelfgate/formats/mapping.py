@@ -12,7 +12,7 @@ from shelfgate.formats.dialects.dialect import Sample, Suggestion
 from shelfgate.formats.dialects.generic import needs_confirming
 from shelfgate.formats.dialects.locations import suggest_locations
 from shelfgate.formats.fields import ADJUSTMENTS, OPTION, RESERVED, Field, is_target, known_fields, likely_fields
-from shelfgate.formats.questions.required import column_values, key_question, quoted_list
+from shelfgate.formats.questions.required import column_question, column_values, quoted_list
 from shelfgate.formats.stamps import check_template, template_named
 from shelfgate.formats.table import Table, find_table
 from shelfgate.formats.types import AUTO, EXTRA, IGNORE, Choices, Context, Question, Reading
@@ -258,5 +258,5 @@ def _open_questions(layout: Layout) -> list[Question]:
         for name, columns in ties.items()
     ]
     if not layout.has_key and "sku" not in ties:
-        questions.append(key_question(reading, rows))
+        questions.append(column_question(FileCode.KEY_COLUMN_NEEDED, "sku", reading, rows))
     return questions

@@ -73,8 +73,7 @@ class Table:
         named = [(index, cell) for index, cell in enumerate(header) if not is_blank(cell)]
         width, separator = self._width, self.container.separator
         second_row = self.second_row and self.second_row.cells
-        for line in lines:
-            row_no, cells, fault = line
+        for row_no, cells, fault, hidden in lines:
             if (len(named) > 1 and _repeats_header(cells, named)) or cells == second_row:
                 continue
             if separator and not fault and self._has_shifted(cells, amounts):
@@ -88,7 +87,7 @@ class Table:
                 fault, extra = self._still_shifted(cells, left_over, context), left_over
             if all(map(is_blank, cells)) and not fault:
                 continue
-            if line.hidden:
+            if hidden:
                 context[HIDDEN] = True
             if fault:
                 context |= {"fault": [fault.code.name, dict(fault.params)], "digest": digest(cells)}

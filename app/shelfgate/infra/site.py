@@ -131,9 +131,8 @@ def _with_stored_settings(site: Site) -> Site:
         if given and given != stored[name]:
             site.db.transact(partial(store_setting, name=name, value=given))
             if stored[name]:
-                log.warning(
-                    "This process's settings change %s from %s to %s for the whole site.", name, stored[name], given
-                )
+                message = "This process's settings change %s from %s to %s for the whole site."
+                log.warning(message, name, stored[name], given)
     if zone or not stored[TIME_ZONE]:
         return site
     return replace(site, settings=settings.model_copy(update={"time_zone": ZoneInfo(stored[TIME_ZONE])}))

@@ -108,11 +108,8 @@ def strike(conn: Connection, sku_id: int, code_ids: list[int], by: Sender) -> tu
     moves = move_all(conn, [Movement(sku_id, (POOL,), operation, units) for operation, units in steps if units], by)
     if not all(moved.changed for moved in moves):
         raise RuntimeError(f"the balance of the pool of SKU {sku_id} is not the number of its unused codes")
-    return (
-        struck,
-        unlocked,
-        MovementResult(bool(struck), availability_changed=any(moved.availability_changed for moved in moves)),
-    )
+    availability_changed = any(moved.availability_changed for moved in moves)
+    return struck, unlocked, MovementResult(bool(struck), availability_changed=availability_changed)
 
 
 def handed_out_by(conn: Connection, vault: Vault, task_id: int) -> list[str]:

@@ -44,9 +44,7 @@ class CountResult:
 
     changed: set[int] = field(default_factory=set)
     outdated: set[int] = field(default_factory=set)  # a later count was already there
-    availability_changed: set[int] = field(
-        default_factory=set
-    )  # changed, and ran out, came back, or began or ceased to be counted
+    availability_changed: set[int] = field(default_factory=set)  # ran out, came back, or began or ceased to be counted
     below_locked: dict[int, Balance] = field(default_factory=dict)  # changed, to fewer than are locked
 
     def add(self, other: "CountResult") -> None:
@@ -92,14 +90,11 @@ class CountWriter:
 
 def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
     """The sum of each SKU's stores, or of its dates from today on. A SKU whose stock is not counted has no entry."""
-    now = clock.now()
-    return {
-        sku_id: Balance(int(held), int(locked), int(available), runs_out_at)
-        for ids in chunks(set(sku_ids), 10_000)
-        for sku_id, held, locked, available, runs_out_at in conn.execute(
-            _balances_query(), {"ids": ids, "now": now}
-        ).all()
-    }
+    now, found = clock.now(), {}
+    for ids in chunks(set(sku_ids), 10_000):
+        for sku_id, held, locked, available, runs_out_at in conn.execute(_balances_query(), {"ids": ids, "now": now}):
+            found[sku_id] = Balance(int(held), int(locked), int(available), runs_out_at)
+    return found
 
 
 def locked_units(conn: Connection, sku_ids: Iterable[int], *, for_update: bool = False) -> Counter[int]:

@@ -123,10 +123,8 @@ def move_by_update(conn: Connection, movement: Movement, by: Sender) -> Movement
     after = conn.execute(reading).all()
     lines = [_ledger_line(movement, row.slot, name, to_hand, to_locked, row.on_hand, by, now) for row in after]
     insert_many(conn, stock_ledger, lines)
-    available = (row.on_hand - row.locked for row in after)
-    return MovementResult(
-        True, availability_changed=any((left > 0) != (left - to_hand + to_locked > 0) for left in available)
-    )
+    crossed = ((row.on_hand > row.locked) != (row.on_hand - to_hand > row.locked - to_locked) for row in after)
+    return MovementResult(True, availability_changed=any(crossed))
 
 
 def move_all(conn: Connection, movements: Sequence[Movement], by: Sender) -> list[MovementResult]:
@@ -174,9 +172,8 @@ class _LockedBalances:
         steps = []
         for row in rows:
             if movement.operation == Operation.ADJUST and not row["counted"]:
-                return MovementResult(
-                    False, StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row["slot"]))
-                )
+                uncounted = StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row["slot"]))
+                return MovementResult(False, uncounted)
             if not row["counted"] and (unlimited or 0 < -to_locked <= row["locked"]):
                 # Nothing is on hand, but the locks are kept, so that they hold once the stock is counted.
                 steps.append((row, 0, max(to_locked, -row["locked"])))
@@ -185,12 +182,12 @@ class _LockedBalances:
             else:
                 steps.append((row, to_hand, to_locked))
         steps = [step for step in steps if any(step[1:])]
+        if not steps:
+            return MovementResult(False, StockCode.STOCK_NOT_COUNTED.warning("sku", place=movement.label))
         for row, on_hand_change, locked_change in steps:
             moved = {"moved_at": self._now, "counted": row["counted"] or on_hand_change > 0} if to_hand else {}
             self._write(movement, row, movement.operation.name, on_hand_change, locked_change, moved)
-        return MovementResult(
-            bool(steps), None if steps else StockCode.STOCK_NOT_COUNTED.warning("sku", place=movement.label)
-        )
+        return MovementResult(True)
 
     def _apply_count(self, movement: Movement, rows: list[dict[str, Any]]) -> MovementResult:
         later = [row["slot"] for row in rows if row["counted_at"] > self._by.sent_at]
@@ -205,9 +202,8 @@ class _LockedBalances:
             self._write(movement, row, "COUNT" if row["counted"] else "INITIALISE", count - row["on_hand"], 0, dated)
         for row, count in counts:
             if count < row["locked"]:
-                return MovementResult(
-                    changed, below_locked("quantity", movement.place(row["slot"]), count, row["locked"])
-                )
+                warning = below_locked("quantity", movement.place(row["slot"]), count, row["locked"])
+                return MovementResult(changed, warning)
         kept = StockCode.LATER_STOCK_KEPT.warning("quantity", place=movement.place(later[0])) if later else None
         return MovementResult(changed, kept)
 

@@ -45,11 +45,11 @@ def ledger(conn: Connection, sku_id: int, after: int | None, size: int = 25) -> 
     return page_of(conn, query, line.id, after, newest_first=True, size=size)
 
 
-def code_batches(conn: Connection, sku_id: int, limit: int = 20) -> Sequence[Record]:
+def code_batches(conn: Connection, sku_id: int) -> Sequence[Record]:
     """The latest tasks that added codes, each with how many it `added` and how many of those are `withdrawn`."""
     batch = stock_code_batch.c
     query = select(task, batch.added, batch.withdrawn).join(stock_code_batch, batch.task_id == task.c.id)
-    return conn.execute(query.where(batch.sku_id == sku_id).order_by(batch.task_id.desc()).limit(limit)).all()
+    return conn.execute(query.where(batch.sku_id == sku_id).order_by(batch.task_id.desc()).limit(20)).all()
 
 
 def codes(conn: Connection, sku_id: int, state: CodeState, after: int | None, ended_by: int | None = None) -> Page:

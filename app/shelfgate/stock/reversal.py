@@ -37,9 +37,8 @@ def counted_stores(conn: Connection, task_id: int, sku_ids: Iterable[int]) -> li
     """The slots of the stores in which the task counted any of these SKUs."""
     line = stock_ledger.c
     counts = (line.task_id + 0 == task_id) & line.slot.like(f"{STORE}%") & line.operation.in_(COUNTS)
-    return sorted(
-        {row.slot for row in fetch_in(conn, select(line.slot).where(counts).distinct(), line.sku_id, sku_ids)}
-    )
+    found = fetch_in(conn, select(line.slot).where(counts).distinct(), line.sku_id, sku_ids)
+    return sorted({row.slot for row in found})
 
 
 def reversals(

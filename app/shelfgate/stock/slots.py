@@ -31,11 +31,10 @@ def name_of(slot: str) -> str:
     return slot.partition(":")[2]
 
 
-def day_of(slot: str) -> date | None:
-    return date.fromisoformat(name_of(slot)) if slot.startswith(DATE) and name_of(slot) else None
 
 
 def lapses_at(slot: str, zone: tzinfo) -> datetime | None:
     """The end of a date's slot in the site's zone, until which it can be sold. None for other slots."""
-    day = day_of(slot)
-    return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC) if day else None
+    if not (slot.startswith(DATE) and name_of(slot)):
+        return None
+    return datetime.combine(date.fromisoformat(name_of(slot)) + timedelta(days=1), time(), zone).astimezone(UTC)

@@ -25,7 +25,7 @@ def of_kind(conn: Connection, kind: str) -> Sequence[Record]:
 
 
 def find(conn: Connection, kind: str, code: str) -> Record | None:
-    return conn.execute(select(rule_template).where(_where_template(kind, code))).first()
+    return conn.execute(select(rule_template).filter_by(kind=kind, code=code)).first()
 
 
 def patch_values(conn: Connection) -> dict[str, dict[str, Fields]]:
@@ -46,8 +46,8 @@ def save(conn: Connection, by: Actor, kind: str, name: str, rule: Rule, revision
         "updated_by": by.name,
         "updated_at": clock.now(),
     }
-    same_revision = _where_template(kind, rule.code) & (rule_template.c.revision == revision)
-    if not conn.execute(update(rule_template).where(same_revision).values(values)).rowcount:
+    same_revision = update(rule_template).filter_by(kind=kind, code=rule.code, revision=revision)
+    if not conn.execute(same_revision.values(values)).rowcount:
         if stored := find(conn, kind, rule.code):
             if revision:
                 raise SetupCode.SAVED_MEANWHILE.refusal(author=stored.updated_by)
@@ -60,9 +60,7 @@ def remove(conn: Connection, by: Actor, kind: str, code: str) -> None:
     for template in current_templates(conn).values():
         if getattr(template, f"default_{kind}") == code:
             raise SetupCode.STILL_A_DEFAULT.refusal(category=template.name, value=code)
-    if conn.execute(rule_template.delete().where(_where_template(kind, code))).rowcount:
+    if conn.execute(rule_template.delete().filter_by(kind=kind, code=code)).rowcount:
         audit.record(conn, by.name, "rule_template.removed", kind=kind, code=code)
 
 
-def _where_template(kind: str, code: str) -> ColumnElement[bool]:
-    return (rule_template.c.kind == kind) & (rule_template.c.code == code)

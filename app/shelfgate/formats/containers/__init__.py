@@ -18,6 +18,11 @@ from shelfgate.formats.containers.xls import open_xls
 from shelfgate.formats.containers.xlsx import XlsxWorkbook
 from shelfgate.formats.limits import MAX_BYTES, MB
 from shelfgate.formats.types import Choices
+from contextlib import closing
+from collections.abc import Collection, Sequence
+from shelfgate.formats.cells import Cell, clean_text
+from shelfgate.model.keys import fold
+from shelfgate.formats.containers.base import Lines
 
 _PICTURES = {
     "PNG": rb"\x89PNG",
@@ -55,7 +60,7 @@ def open_container(
     _refuse_other_formats(head)
     with ExitStack() as stack:
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            archive = stack.enter_context(Archive(stack.enter_context(path.open("rb"))))
+            archive = stack.enter_context(closing(Archive(stack.enter_context(path.open("rb")))))
             strings = stack.enter_context(SpooledTemporaryFile(16 * MB, dir=str(scratch) if scratch else None))
             yield open_zipped(archive, strings, whole=scratch is not None)
         elif head.startswith((b"\xd0\xcf\x11\xe0", b"\x09\x04\x06\x00", b"\x09\x08\x10\x00")):
@@ -66,6 +71,21 @@ def open_container(
                 yield XmlFeed(path, encoding, whole=scratch is not None)
             else:
                 yield DelimitedFile(path, encoding, choices.separator, score)
+
+
+@contextmanager
+def open_named_columns(path: Path, known: Collection[str], scratch: Path) -> Iterator[tuple[list[str], Lines]]:
+    """Open the first visible sheet of a file with fixed column names. Provide its folded headers and its rows."""
+
+    def names(cells: Sequence[Cell]) -> list[str]:
+        return [fold(clean_text(cell)).replace(" ", "_") for cell in cells]
+
+    with (
+        open_container(path, Choices(), lambda cells: len(set(names(cells)) & set(known)), scratch) as container,
+        closing(container.lines(container.visible_sheets[0])) as lines,
+    ):
+        header = next(lines, None)
+        yield names(header.cells if header else ()), lines
 
 
 def _refuse_other_formats(head: bytes) -> None:

@@ -28,10 +28,7 @@ class Archive:
         self._parts = {i.filename.replace("\\", "/").lstrip("/").lower(): i for i in self._zip.infolist()}
         self.unpacked_size = sum(part.file_size for part in self._parts.values())
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._zip.close()
 
     def __contains__(self, name: str) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from shelfgate.errors import Problem
 from shelfgate.formats import limits
 from shelfgate.formats.cells import Cell, cell_text, is_linked
+from shelfgate.errors import FileCode
 
 # Counts the known column names in a row, which helps to guess the separator.
 HeaderScore = Callable[[Sequence[Cell]], int]
@@ -16,20 +17,7 @@ class SheetLine(NamedTuple):
     row_no: int
     cells: list[Cell]
     fault: Problem | None = None  # why its cells cannot be trusted
-
-    @staticmethod
-    def of(row_no: int, cells: list[Cell], hidden: bool) -> "SheetLine":
-        return (HiddenLine if hidden else SheetLine)(row_no, cells)
-
-    @property
-    def hidden(self) -> bool:
-        return isinstance(self, HiddenLine)
-
-
-class HiddenLine(SheetLine):
-    """A row that the spreadsheet program does not show: hidden by hand, by a filter or in a collapsed group."""
-
-    __slots__ = ()
+    hidden: bool = False  # by hand, by a filter or in a collapsed group of rows
 
 
 Lines = Generator[SheetLine, None, None]
@@ -79,7 +67,7 @@ def column_index(letters: str) -> int:
 
 def limit_expansion(lines: Iterable[SheetLine], file_size: int) -> Lines:
     """Yield the lines, and refuse the file once a line or their total has expanded past its limit."""
-    limit, total = limits.max_expanded(file_size), 0
+    limit, total = min(max(file_size * limits.MAX_ZIP_RATIO, limits.EXPANSION_RATIO_FROM), limits.MAX_BYTES), 0
     for line in lines:
         cells = line.cells
         size = sum(map(length_hint, cells))  # a text's length; 0 for a number
@@ -87,8 +75,8 @@ def limit_expansion(lines: Iterable[SheetLine], file_size: int) -> Lines:
             size += sum(len(cell["link"]) + len(cell_text(cell)) for cell in cells if is_linked(cell))
         if size > limits.MAX_ROW:
             raise limits.row_too_long(line.row_no)
-        if (total := total + size + len(cells)) > limit:
-            raise limits.expands_too_far(line.row_no, limit)
+        if (total := total + size + len(cells)) > limit:  # an empty cell counts as one character
+            raise FileCode.SHEET_TOO_LARGE.refusal(row=line.row_no, limit=limit // limits.MB)
         yield line
 
 

@@ -156,7 +156,7 @@ class _TableHandler(Handler[_RepeatedLine | None]):
             for column, (last_row, value) in self._merged.items():
                 if last_row >= self._row_no:
                     put_cell(cells, column, value)
-            self.results.append((SheetLine.of(self._row_no, cells, self._hidden), self._repeats))
+            self.results.append((SheetLine(self._row_no, cells, hidden=self._hidden), self._repeats))
         self._row_no += self._repeats
 
     def _value(self) -> Cell:

@@ -114,7 +114,7 @@ class _XlsWorkbook(Container):
                 links.finish_row(index + 1, cells)
                 info = table.rowinfo_map.get(index)
                 hidden = bool(info and (info.hidden or (info.height_mismatch and not info.height)))
-                yield SheetLine.of(index + 1, cells, hidden)
+                yield SheetLine(index + 1, cells, hidden=hidden)
 
     def _cell(self, cell: Any) -> Cell:
         if cell.ctype in (_NUMBER, _DATE):

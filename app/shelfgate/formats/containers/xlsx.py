@@ -266,7 +266,7 @@ class _SheetHandler(Handler[SheetLine]):
                 self._record_link()
         elif name == "row" and self._cells:
             self._links.finish_row(self._row_no, self._cells)
-            self.results.append(SheetLine.of(self._row_no, self._cells, self._hidden))
+            self.results.append(SheetLine(self._row_no, self._cells, hidden=self._hidden))
             self._cells = []
         elif name == "rPh":
             self._phonetic = False

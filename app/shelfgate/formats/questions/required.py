@@ -26,13 +26,10 @@ def quoted_list(names: Iterable[str]) -> str:
 
 
 def column_values(reading: Reading, rows: Rows, index: int) -> ColumnValues:
-    return ColumnValues(
-        reading.headers[index], dict.fromkeys(filter(None, (clean_text(row[index]) for row in rows)), "")
-    )
+    texts = filter(None, (clean_text(row[index]) for row in rows))
+    return ColumnValues(reading.headers[index], dict.fromkeys(texts, ""))
 
 
-def key_question(reading: Reading, rows: Rows) -> Question:
-    return _question(FileCode.KEY_COLUMN_NEEDED, "sku", reading, rows)
 
 
 def columns_question(reading: Reading, rows: Rows) -> Question:
@@ -52,10 +49,11 @@ def questions_for_new_rows(reading: Reading, rows: Rows) -> dict[str, Question]:
         (RowCode.PRICE_MISSING, QuestionCode.PRICE_COLUMN_NEEDED, "price"),
     )
     missing = (need for need in needs if not reading.columns_of(need[2]))
-    return {error.name: _question(code, name, reading, rows) for error, code, name in missing}
+    return {error.name: column_question(code, name, reading, rows) for error, code, name in missing}
 
 
-def _question(code: Code, name: str, reading: Reading, rows: Rows) -> Question:
+def column_question(code: Code, name: str, reading: Reading, rows: Rows) -> Question:
+    """Ask which column holds the field `name`."""
     problem = code.error(name, columns=quoted_list(reading.headers))
     return Question(problem, "mapping", tuple(likely_columns(name, reading, rows)))
 

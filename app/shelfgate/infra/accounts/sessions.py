@@ -25,11 +25,9 @@ def start(conn: Connection, row: UserRow) -> str:
 def user_of(conn: Connection, token: str) -> UserRow | None:
     """The user of a session, or None if it has ended."""
     session = user_session.c
-    query = select(user).join(
-        user_session, (session.user_id == user.c.id) & (session.session_key == user.c.session_key)
-    )
+    is_current = (session.user_id == user.c.id) & (session.session_key == user.c.session_key)
     valid = (session.token_hash == hash_token(token), session.created_at >= clock.now() - LIFETIME, user.c.active)
-    return conn.execute(query.where(*valid)).first()
+    return conn.execute(select(user).join(user_session, is_current).where(*valid)).first()
 
 
 def end(conn: Connection, token: str) -> None:

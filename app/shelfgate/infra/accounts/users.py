@@ -57,17 +57,9 @@ def add(
     if find(conn, name):
         raise ActionCode.NAME_TAKEN.refusal("name", value=name)
     rights = _role_columns(roles, merchant_id)
-    conn.execute(
-        user.insert().values(
-            name=name,
-            name_key=fold(name),
-            password_hash=password_hash,
-            active=True,
-            session_key=secrets.token_hex(16),
-            created_at=clock.now(),
-            **rights,
-        )
-    )
+    secret = {"password_hash": password_hash, "session_key": secrets.token_hex(16)}
+    details = {"name": name, "name_key": fold(name), "active": True, "created_at": clock.now()}
+    conn.execute(user.insert().values(details | secret | rights))
     audit.record(conn, by.name, "user.added", name=name, **rights)
     return conn.execute(select(user).where(user.c.name_key == fold(name))).one()
 

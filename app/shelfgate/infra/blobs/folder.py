@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from shelfgate.infra import file_modes
 from shelfgate.infra.blobs.store import RESTORED
+from contextlib import nullcontext
 
 
 class FolderStore:
@@ -41,9 +42,8 @@ class FolderStore:
     def open(self, key: str) -> BinaryIO:
         return (self._root / key).open("rb")
 
-    @contextmanager
-    def local_path(self, key: str) -> Iterator[Path]:
-        yield self._root / key
+    def local_path(self, key: str) -> nullcontext[Path]:
+        return nullcontext(self._root / key)
 
     def delete(self, prefix: str) -> None:
         path = self._root / prefix

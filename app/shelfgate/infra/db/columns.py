@@ -70,11 +70,9 @@ class Time(TypeDecorator[datetime]):
 
 def minute_of(time: ColumnElement[datetime], dialect: Dialect) -> ColumnElement[Any]:
     """For grouping: equal for the times of one minute."""
-    return (
-        time.op("/", return_type=BigInteger)(literal_column("60000000"))
-        if dialect.name == "sqlite"
-        else func.substr(time, 1, 16)
-    )
+    if dialect.name == "sqlite":
+        return time.op("/", return_type=BigInteger)(literal_column("60000000"))
+    return func.substr(time, 1, 16)
 
 
 class Amount(TypeDecorator[Decimal]):

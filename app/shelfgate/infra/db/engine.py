@@ -18,6 +18,9 @@ from shelfgate.infra.settings import Settings
 T = TypeVar("T")
 
 _SQLITE_WAIT_SECONDS = 60
+_SQLITE_PRAGMAS = (
+    "foreign_keys = ON", "cache_size = -16000", "wal_autocheckpoint = 8000", "journal_size_limit = 67108864"
+)
 # Deadlock, lock wait, the ways in which a server is away or has dropped the connection, and its words for a full disk.
 _MYSQL_TRANSIENT = {1205, 1213} | {1040, 1053, 1927, 2002, 2003, 2006, 2013, 4031} | {3, 1021, 1030, 1114}
 _MYSQL_DUPLICATE = 1062
@@ -94,14 +97,14 @@ def is_transient(error: BaseException) -> bool:
         return False
     return (
         error.connection_invalidated
-        or _mysql_number(error) in _MYSQL_TRANSIENT
+        or mysql_error_number(error) in _MYSQL_TRANSIENT
         or _sqlite_name(error).startswith(("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR"))
     )
 
 
 def is_duplicate_key(error: DBAPIError) -> bool:
     return isinstance(error, IntegrityError) and (
-        _mysql_number(error) == _MYSQL_DUPLICATE or "UNIQUE constraint" in str(error.orig)
+        mysql_error_number(error) == _MYSQL_DUPLICATE or "UNIQUE constraint" in str(error.orig)
     )
 
 
@@ -109,7 +112,7 @@ def _sqlite_name(error: DBAPIError) -> str:
     return getattr(error.orig, "sqlite_errorname", "")
 
 
-def _mysql_number(error: DBAPIError) -> object:
+def mysql_error_number(error: DBAPIError) -> object:
     return next(iter(getattr(error.orig, "args", ())), None)
 
 
@@ -141,12 +144,7 @@ def _sqlite(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: object) -> None:
         connection.isolation_level = None  # the driver's own BEGIN comes too late; `write` issues it
-        for pragma in (
-            "foreign_keys = ON",
-            "cache_size = -16000",
-            "wal_autocheckpoint = 8000",
-            "journal_size_limit = 67108864",
-        ):
+        for pragma in _SQLITE_PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

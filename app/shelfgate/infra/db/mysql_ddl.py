@@ -12,6 +12,7 @@ from sqlalchemy import Table, inspect, text
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.errors import DeploymentCode
+from shelfgate.infra.db.engine import mysql_error_number
 
 # The column, index or foreign key to add is there; the table, column or index to drop is gone.
 _ALREADY_DONE = {1060, 1061, 1826} | {1051, 1091}
@@ -46,7 +47,7 @@ class ResumableDdl(MySQLImpl):
         try:
             return super()._exec(construct, *args, **options)
         except DBAPIError as error:
-            if next(iter(getattr(error.orig, "args", ())), None) not in _ALREADY_DONE:
+            if mysql_error_number(error) not in _ALREADY_DONE:
                 raise
             return None
 

@@ -96,17 +96,9 @@ class Lease:
 
     def release(self, conn: Connection, *, seconds: float = 0, attempts: int = 0, error: str | None = None) -> None:
         """Give the job back to the queue. It runs again after the jobs that are due, or after `seconds`."""
-        conn.execute(
-            update(job)
-            .where(self._is_held)
-            .values(
-                lease_token=None,
-                rung_at=None,
-                attempts=attempts,
-                last_error=error,
-                due_at=clock.now() + timedelta(seconds=seconds),
-            )
-        )
+        unclaim = update(job).where(self._is_held).values(lease_token=None, rung_at=None)
+        due_at = clock.now() + timedelta(seconds=seconds)
+        conn.execute(unclaim.values(attempts=attempts, last_error=error, due_at=due_at))
 
     @contextmanager
     def keep_alive(self) -> Iterator[None]:

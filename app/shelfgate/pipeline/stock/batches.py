@@ -17,7 +17,7 @@ from shelfgate.model.document import StockKind
 from shelfgate.pipeline import raw_rows, risk, tasks
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import ItemStatus
-from shelfgate.pipeline.stock import commands, execute, held_commands, operation_ids
+from shelfgate.pipeline.stock import commands, execute, held_commands
 from shelfgate.pipeline.stock.commands import Command
 from shelfgate.pipeline.stock.execute import CheckedCommand, CommandResult
 from shelfgate.pipeline.task_updates import TaskUpdates
@@ -78,14 +78,14 @@ def check_commands(
 ) -> tuple[list[CheckedCommand], dict[int, CommandResult]]:
     """Resolve commands' SKUs and slots. Return those that can apply, and the results of the others by item."""
     finder = commands.SkuFinder.load(conn, task.merchant_id, (command.sku for command in sent.values()))
-    earlier = operation_ids.find_earlier(conn, task.merchant_id, sent.values())
+    earlier = commands.find_earlier(conn, task.merchant_id, sent.values())
     known_stores, today = stores.of_merchant(conn, task.merchant_id), execute.today(site)
     entries, results = [], {}
     for item_no, command in sent.items():
         try:
             target = finder.named(command.sku)
             if first := earlier.get(command.operation_id or ""):
-                operation_ids.check_repeat(first, command, target)
+                commands.check_repeat(first, command, target)
                 repeated = StockCode.OPERATION_REPEATED.warning(value=command.operation_id, task=first.public_id)
                 results[item_no] = CommandResult(ItemStatus.SKIPPED, [repeated])
                 continue

@@ -1,4 +1,4 @@
-"""A stock command: reading one from text, checking it, and finding the SKU and the slots that it is about."""
+"""A stock command: parsing and checking one, finding its SKU and its slots, and recognising a repeat."""
 
 from __future__ import annotations
 
@@ -19,6 +19,9 @@ from shelfgate.model.document import StockKind
 from shelfgate.model.keys import fold
 from shelfgate.stock import slots
 from shelfgate.stock.movements import ORDER_OPERATIONS, Operation
+from typing import Protocol
+from shelfgate.infra.db.rows import StockCommandRow
+from shelfgate.infra.db.tables import stock_command, task
 
 MAX_QUANTITY = 1_000_000_000
 MAX_CODES = 1000  # the most codes that one command may name
@@ -252,3 +255,23 @@ def slots_for(command: Command, kind: StockKind, stores: Collection[str], today:
     if kind == StockKind.CODE_POOL and command.quantity > MAX_CODES:
         raise bad_quantity(str(command.quantity), 1, MAX_CODES)
     return (slots.PREFIXES[kind],)
+
+
+class EarlierCommand(StockCommandRow, Protocol):
+    public_id: str  # of its task
+
+
+def find_earlier(conn: Connection, merchant_id: int, sent: Iterable[Command]) -> dict[str, EarlierCommand]:
+    """By operation id, the stored commands that have the same id as one in `sent`."""
+    query = (
+        select(stock_command, task.c.public_id)
+        .join(task, task.c.id == stock_command.c.task_id)
+        .where(stock_command.c.merchant_id == merchant_id)
+    )
+    ids = (command.operation_id for command in sent if command.operation_id)
+    return {row.operation_id: row for row in fetch_in(conn, query, stock_command.c.operation_id, ids)}
+
+
+def check_repeat(first: EarlierCommand, command: Command, target: StockSku) -> None:
+    if (first.sku_id, Command.from_json(first.command).content) != (target.id, command.content):
+        raise StockCode.OPERATION_ID_REUSED.refusal("operation_id", value=command.operation_id, task=first.public_id)

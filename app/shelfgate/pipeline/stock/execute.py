@@ -90,10 +90,8 @@ def apply_order(
         return CommandResult.of(moved), []
     if target.kind == StockKind.CODE_POOL and entry.command.operation == Operation.CONSUME:
         codes.hand_out(conn, target.id, entry.command.quantity, task.id)
-    event = Event(
-        target.spu_id, target.version, stock_events(availability_changed=moved.availability_changed), task.trace_id
-    )
-    return CommandResult(ItemStatus.SUCCESS), [event]
+    types = stock_events(availability_changed=moved.availability_changed)
+    return CommandResult(ItemStatus.SUCCESS), [Event(target.spu_id, target.version, types, task.trace_id)]
 
 
 def apply_all(

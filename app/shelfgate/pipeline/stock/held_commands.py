@@ -74,9 +74,8 @@ def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[StagedChange]
         stored = fetch_in(conn, query, columns.item_no, (change.item_no for change in staged))
         targets = commands.targets_by_id(conn, (row.sku_id for row in stored))
         execute.lock_products(conn, task, targets.values())
-        approved = {
-            r.item_no: r for r in change_requests.fetch(conn, staged, lock=True) if r.status == ChangeStatus.APPROVED
-        }
+        requests = change_requests.fetch(conn, staged, lock=True)
+        approved = {request.item_no: request for request in requests if request.status == ChangeStatus.APPROVED}
         known_stores, entries, results = stores.of_merchant(conn, task.merchant_id), [], {}
         for row in (row for row in stored if row.item_no in approved):
             command, target = Command.from_json(row.command), targets[row.sku_id]
@@ -90,10 +89,8 @@ def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[StagedChange]
         for item_no, result in results.items():
             updates.end(task.id, [item_no], ItemStatus.PUBLISHING, result.status, *result.problems)
         failed = {item_no for item_no, result in results.items() if result.status == ItemStatus.FAILED}
-        change_requests.set_status(conn, (approved[item_no] for item_no in failed), ChangeStatus.FAILED)
-        change_requests.set_status(
-            conn, (approved[item_no] for item_no in results.keys() - failed), ChangeStatus.PUBLISHED
-        )
+        change_requests.set_status(conn, (approved[n] for n in failed), ChangeStatus.FAILED)
+        change_requests.set_status(conn, (approved[n] for n in results.keys() - failed), ChangeStatus.PUBLISHED)
         updates.close(working_on=task.id)
         lease.end_slice(conn, has_more=bool(task.held_by_rule and _first_approved(conn, task)))
         outbox.append(conn, events)
@@ -101,7 +98,5 @@ def publish_approved(lease: Lease, task: TaskRow, staged: Sequence[StagedChange]
 
 def _first_approved(conn: Connection, task: TaskRow) -> Sequence[Record]:
     change = change_request.c
-    query = select(change.task_id, change.item_no).where(
-        change.status == ChangeStatus.APPROVED, change.task_id == task.id
-    )
+    query = select(change.task_id, change.item_no).filter_by(status=ChangeStatus.APPROVED, task_id=task.id)
     return conn.execute(query.order_by(change.item_no).limit(BATCH)).all()

@@ -14,28 +14,21 @@ from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
 from shelfgate.pipeline.heat import Entry, Report, set_heat
+from shelfgate.formats.containers import open_named_columns
 
 _COLUMNS = ("product", "sku", "heat")
 
 
 def import_heat(site: Site, actor: Actor, merchant: MerchantRow, path: Path) -> Report:
-    with site.scratch() as scratch, open_container(path, formats.Choices(), _known_headers, scratch) as container:
-        lines = container.lines(container.visible_sheets[0])
-        with closing(lines):
-            return set_heat(site, actor, merchant, _entries(lines))
+    with site.scratch() as scratch, open_named_columns(path, _COLUMNS, scratch) as (names, lines):
+        return set_heat(site, actor, merchant, _entries(names, lines))
 
 
-def _names(cells: Sequence[Cell]) -> list[str]:
-    return [fold(formats.cell_text(cell)) for cell in cells]
 
 
-def _known_headers(cells: Sequence[Cell]) -> int:
-    return len(set(_names(cells)) & set(_COLUMNS))
 
 
-def _entries(lines: Lines) -> Iterator[Entry]:
-    header = next(lines, None)
-    names = _names(header.cells) if header else []
+def _entries(names: list[str], lines: Lines) -> Iterator[Entry]:
     if "heat" not in names or not {"product", "sku"} & set(names):
         raise ReviewCode.HEAT_COLUMNS_MISSING.refusal("file")
     for line in lines:

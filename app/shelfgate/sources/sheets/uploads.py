@@ -46,7 +46,29 @@ def receive(
     site: Site, actor: Actor, merchant_id: int, filename: str, stream: IO[bytes], form_token: str | None = None
 ) -> UploadRow:
     """Store a file. The same file sent twice from one form is one upload."""
-    blob_key, digest, size = f"uploads/{secrets.token_hex(16)}", hashlib.sha256(), 0
+    blob_key = f"uploads/{secrets.token_hex(16)}"
+    digest, size = store(site, blob_key, stream)
+    digest.update(f"|{actor.name}|{merchant_id}|{form_token or blob_key}".encode(errors="replace"))
+    public_id = f"u{digest.hexdigest()[:23]}"
+
+    def work(conn: Connection) -> UploadRow:
+        if (earlier := find(conn, public_id)) is None:
+            file = {"public_id": public_id, "filename": file_name(filename, 255), "size": size, "blob_key": blob_key}
+            sender = {"merchant_id": merchant_id, "created_by": actor.name, "created_at": clock.now()}
+            conn.execute(upload.insert().values(file | sender))
+        elif earlier.pruned_at:
+            conn.execute(update(upload).where(upload.c.id == earlier.id).values(blob_key=blob_key, pruned_at=None))
+        return conn.execute(select(upload).where(upload.c.public_id == public_id)).one()
+
+    row = site.db.transact(work)
+    if row.blob_key != blob_key:
+        site.blobs.delete(blob_key)
+    return row
+
+
+def store(site: Site, blob_key: str, stream: IO[bytes]) -> tuple["hashlib._Hash", int]:
+    """Copy a file into a blob, and return its SHA-256 and its size. A file that is too large is refused."""
+    digest, size = hashlib.sha256(), 0
     with site.blobs.create(blob_key) as blob:
         while block := stream.read(1 << 20):
             size += len(block)
@@ -54,26 +76,16 @@ def receive(
                 raise FileCode.FILE_TOO_LARGE.refusal(limit=formats.MAX_BYTES >> 20)
             digest.update(block)
             blob.write(block)
-    digest.update(f"|{actor.name}|{merchant_id}|{form_token or blob_key}".encode(errors="replace"))
-    public_id = f"u{digest.hexdigest()[:23]}"
-    # Some browsers send the whole path, and a shell may pass bytes that are no text.
-    name = PureWindowsPath(filename).name.encode(errors="replace").decode()[-255:] or "upload"
+    return digest, size
 
-    def work(conn: Connection) -> UploadRow:
-        if earlier := find(conn, public_id):
-            if earlier.pruned_at:
-                conn.execute(update(upload).where(upload.c.id == earlier.id).values(blob_key=blob_key, pruned_at=None))
-        else:
-            details = {"filename": name, "size": size, "created_by": actor.name, "created_at": clock.now()}
-            conn.execute(
-                upload.insert().values(public_id=public_id, merchant_id=merchant_id, blob_key=blob_key, **details)
-            )
-        return conn.execute(select(upload).where(upload.c.public_id == public_id)).one()
 
-    row = site.db.transact(work)
-    if row.blob_key != blob_key:
-        site.blobs.delete(blob_key)
-    return row
+def file_name(sent: str, longest: int) -> str:
+    """Clean a file's name. Some browsers send the whole path, and a shell may pass bytes that are no text."""
+    return PureWindowsPath(sent).name.encode(errors="replace").decode()[-longest:] or "upload"
+
+
+def reading_lane(size: int) -> Lane:
+    return Lane.QUICK if size <= _SMALL_BYTES else Lane.LONG
 
 
 def find(conn: Connection, public_id: str) -> UploadRow | None:
@@ -170,7 +182,7 @@ def start_import(
         if is_new:
             if kept is None or kept.pruned_at:
                 raise RetentionCode.FILE_PRUNED.refusal(name=row.filename)
-            enqueue(conn, [NewJob("parse", Lane.QUICK if row.size <= _SMALL_BYTES else Lane.LONG, task.id)])
+            enqueue(conn, [NewJob("parse", reading_lane(row.size), task.id)])
         return task
 
     task = site.db.transact(work)

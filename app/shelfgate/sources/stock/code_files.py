@@ -23,6 +23,7 @@ from shelfgate.sources.sheets.parse_job import alter_task
 from shelfgate.sources.stock import pools, stock_files
 from shelfgate.sources.stock.code_rows import CodeRow, rows_of
 from shelfgate.stock import codes
+from shelfgate.sources.sheets import uploads
 
 MAX_BYTES = 20 * limits.MB
 _PURPOSE = "upload of codes"
@@ -44,7 +45,7 @@ def start(
     vault, blob = site.db.transact(site.sealing_vault), f"stock/{secrets.token_hex(16)}"
     with site.blobs.create(blob) as out:
         out.write(vault.seal(data, _PURPOSE))
-    title = _("Codes for %(sku)s from %(file)s", sku=target.label, file=stock_files.file_name(filename))
+    title = _("Codes for %(sku)s from %(file)s", sku=target.label, file=uploads.file_name(filename, stock_files.MAX_NAME))
     options = {"blob": blob, "content": vault.digest(data, _PURPOSE).hex(), "label": target.label, "literal": literal}
     new = tasks.NewTask(TaskType.CODE_IMPORT, target.merchant_id, title, target.category, options=options)
     enqueue_jobs = partial(stock_files.enqueue_reading, "read_codes", len(data))

@@ -17,6 +17,7 @@ from shelfgate.formats.containers.base import SheetLine
 from shelfgate.formats.containers.encoding import detect_encoding
 from shelfgate.formats.values.words import is_total, match_key, word_set
 from shelfgate.stock.codes import PIN_SEPARATOR
+from contextlib import closing
 
 Role = Literal["code", "pin", "serial", "note", "constant", "unknown"]
 
@@ -269,7 +270,7 @@ def _trim(cells: Sequence[Cell]) -> list[Cell]:
 
 def _workbook(data: bytes) -> Iterator[SheetLine]:
     try:
-        with Archive(io.BytesIO(data)) as archive:
+        with closing(Archive(io.BytesIO(data))) as archive:
             if archive.unpacked_size > _MAX_UNPACKED:
                 raise FileCode.ZIP_TOO_DENSE.refusal(ratio=limits.MAX_ZIP_RATIO, limit=_MAX_UNPACKED // limits.MB)
             book = open_zipped(archive, io.BytesIO(), whole=True)

@@ -154,9 +154,8 @@ def finish_pool_task(
     conn: Connection, task: TaskRow, sku: StockSku, published: list[PublishedProduct], moved: MovementResult
 ) -> TaskRow:
     """Record the outcome and the events of a task that has taken codes out of a pool."""
-    events = execute.finish_change(
-        conn, task, published if moved.changed else [], [sku.spu_id] if moved.availability_changed else []
-    )
+    changed = published if moved.changed else []
+    events = execute.finish_change(conn, task, changed, [sku.spu_id] if moved.availability_changed else [])
     task = single_command.add_only_item(conn, task, sku, CommandResult.of(moved))
     outbox.append(conn, events)
     return task
@@ -170,9 +169,8 @@ def reveal(site: Site, actor: Actor, target: StockSku, number: int) -> str:
         if (row := conn.execute(which).first()) is None:
             raise ActionCode.NOT_FOUND.refusal(kind=_("code"), name=f"#{number}")
         detail = {"sku": target.label, "number": number, "state": row.state}
-        audit.record_all(
-            conn, [audit.AuditEntry(actor.name, "code.revealed", detail, target.merchant_id, spu_id=target.spu_id)]
-        )
+        entry = audit.AuditEntry(actor.name, "code.revealed", detail, target.merchant_id, spu_id=target.spu_id)
+        audit.record_all(conn, [entry])
         return codes.unseal(site.vault(), row.sealed)
 
     return site.db.transact(work)

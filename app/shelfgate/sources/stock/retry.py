@@ -86,10 +86,8 @@ def _permanent_error(problems: Sequence[Problem]) -> Problem | None:
 
 def _possible_repeats(conn: Connection, source: TaskRow, cells: Mapping[int, Any]) -> dict[int, Problem]:
     """By item number, errors for rows that may have been uploaded again since, and have no id and are no count."""
-    finder, open_ended = (
-        commands.SkuFinder.load(conn, source.merchant_id, (c.get("sku", "") for c in cells.values())),
-        {},
-    )
+    finder = commands.SkuFinder.load(conn, source.merchant_id, (row.get("sku", "") for row in cells.values()))
+    open_ended = {}
     for item_no, row in cells.items():
         try:
             command = commands.read(row)

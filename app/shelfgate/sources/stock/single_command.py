@@ -18,7 +18,7 @@ from shelfgate.model.document import StockKind
 from shelfgate.pipeline import intake, items, risk, tasks
 from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.statuses import ItemStatus, TaskType
-from shelfgate.pipeline.stock import commands, execute, held_commands, operation_ids
+from shelfgate.pipeline.stock import commands, execute, held_commands
 from shelfgate.pipeline.stock.commands import Command, StockSku
 from shelfgate.pipeline.stock.execute import CheckedCommand, CommandResult
 from shelfgate.pipeline.summary import summary
@@ -63,8 +63,8 @@ def send_to(site: Site, actor: Actor, target: StockSku, command: Command) -> Com
     merchant_id = target.merchant_id
 
     def work(conn: Connection) -> CommandAnswer:
-        for first in operation_ids.find_earlier(conn, merchant_id, [command]).values():
-            operation_ids.check_repeat(first, command, target)
+        for first in commands.find_earlier(conn, merchant_id, [command]).values():
+            commands.check_repeat(first, command, target)
             return _answer_repeat(conn, first, target)
         known_stores = stores.of_merchant(conn, merchant_id) if command.store else ()
         slots = commands.slots_for(command, target.kind, known_stores, execute.today(site))

@@ -33,11 +33,13 @@ from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.sources.sheets.parse_job import alter_task
 from shelfgate.sources.stock import pools, repeated_rows
 from shelfgate.sources.stock.repeated_rows import Repeats
+from shelfgate.formats.containers import open_named_columns
+from shelfgate.sources.sheets import uploads
 
 COLUMNS = ("sku", "operation", "quantity", "store", "date", "until", "reason", "direct", "operation_id")
 _NEEDED = COLUMNS[:3]
 _TEXT_COLUMNS = [COLUMNS.index(name) for name in ("sku", "store", "operation_id")]
-_SMALL_BYTES = 300_000
+MAX_NAME = 200  # of the file, so that it fits into a title
 _DISCARD_AFTER = timedelta(minutes=1)
 
 
@@ -64,18 +66,12 @@ def start(
 ) -> TaskRow:
     """Start a task for a file of stock commands. The same file under the same operation id is one task."""
     commands.check_operation_id(operation_id)
-    blob, digest, size = f"stock/{secrets.token_hex(16)}", hashlib.sha256(), 0
-    with site.blobs.create(blob) as out:
-        while block := stream.read(1 << 20):
-            size += len(block)
-            if size > formats.MAX_BYTES:
-                raise FileCode.FILE_TOO_LARGE.refusal(limit=formats.MAX_BYTES >> 20)
-            digest.update(block)
-            out.write(block)
+    blob = f"stock/{secrets.token_hex(16)}"
+    digest, size = uploads.store(site, blob, stream)
     options = {"blob": blob, "content": digest.hexdigest(), repeated_rows.OPTION: repeats.value}
     if counted_at:
         options[stages.AS_OF] = counted_at.isoformat()
-    new = tasks.NewTask(TaskType.STOCK_IMPORT, merchant_id, file_name(filename), options=options)
+    new = tasks.NewTask(TaskType.STOCK_IMPORT, merchant_id, uploads.file_name(filename, MAX_NAME), options=options)
     return pools.start_once(site, actor, new, operation_id, partial(enqueue_reading, "read_stock", size))
 
 
@@ -94,13 +90,11 @@ def answer_repeats(site: Site, actor: Actor, asking: TaskRow, repeats: Repeats) 
         return start(site, actor, asking.merchant_id, asking.title, stream, operation_id, repeats, counted_at)
 
 
-def file_name(sent: str) -> str:
-    return PureWindowsPath(sent).name.encode(errors="replace").decode()[-200:] or "upload"
 
 
 def enqueue_reading(kind: str, size: int, conn: Connection, task: TaskRow) -> None:
     """Enqueue the jobs that read and delete an upload. The latter is not the task's, so it outlives a cancellation."""
-    read_job = NewJob(kind, Lane.QUICK if size <= _SMALL_BYTES else Lane.LONG, task.id)
+    read_job = NewJob(kind, uploads.reading_lane(size), task.id)
     enqueue(conn, [read_job, NewJob("discard_upload", args={"task": task.id}, due_at=clock.now() + _DISCARD_AFTER)])
 
 
@@ -121,11 +115,9 @@ def read(lease: Lease) -> None:
         with (
             site.blobs.local_path(task.options["blob"]) as path,
             site.scratch() as scratch,
-            open_container(path, formats.Choices(), _known_headers, scratch) as book,
+            open_named_columns(path, COLUMNS, scratch) as (names, lines),
         ):
-            sheet = next((name for name in book.sheets if name not in book.hidden), book.sheets[0])
-            with closing(book.lines(sheet)) as lines:
-                count = add_rows(lease, task, _rows(lines))
+            count = add_rows(lease, task, _rows(names, lines))
         if not count:
             raise FileCode.FILE_NO_ROWS.refusal()
         repeated_rows.check(lease, task)
@@ -167,8 +159,6 @@ def begin_reading(lease: Lease) -> TaskRow:
         return tasks.get(conn, lease.task_id)
 
 
-def give_up(lease: Lease, problem: Problem) -> None:
-    task_endings.refuse(lease, problem, [])
 
 
 def write_failed_rows(site: Site, task: TaskRow, out: IO[bytes], file_format: str) -> None:
@@ -183,22 +173,15 @@ def write_failed_rows(site: Site, task: TaskRow, out: IO[bytes], file_format: st
                 sheet.row([*(cells.get(name, "") for name in COLUMNS), reason], marked)
 
 
-def _names(cells: Sequence[Cell]) -> list[str]:
-    return [fold(clean_text(cell)).replace(" ", "_") for cell in cells]
 
 
-def _known_headers(cells: Sequence[Cell]) -> int:
-    return len(set(_names(cells)) & set(COLUMNS))
 
 
-def _rows(lines: Lines) -> Iterator[CommandRow]:
-    header = next(lines, None)
-    names = _names(header.cells) if header else []
+def _rows(names: list[str], lines: Lines) -> Iterator[CommandRow]:
     if not set(_NEEDED) <= set(names) or any(names.count(name) > 1 for name in COLUMNS):
         raise StockCode.STOCK_COLUMNS_MISSING.refusal("file")
-    for number, line in enumerate(lines, 1):
-        row_no, cells, problem = line
-        if line.hidden:
+    for number, (row_no, cells, problem, hidden) in enumerate(lines, 1):
+        if hidden:
             problem = QuestionCode.HIDDEN_ROW_NOT_APPLIED.error()
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()

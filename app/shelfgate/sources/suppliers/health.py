@@ -58,12 +58,12 @@ def latest_list_run(conn: Connection, supplier_id: int) -> SupplierRunRow | None
     return conn.execute(query.order_by(_run.id.desc()).limit(1)).first()
 
 
-def withheld_fields(conn: Connection, supplier_id: int, size: int = 5) -> Sequence[Record]:
+def withheld_fields(conn: Connection, supplier_id: int) -> Sequence[Record]:
     """Return a few of the fields in which the supplier's value is withheld, each with its product's title."""
     override = field_override.c
     query = select(field_override, spu.c.title).join(spu, spu.c.id == override.spu_id)
     query = query.where(override.supplier_id == supplier_id, override.clashes == true())
-    return conn.execute(query.order_by(override.spu_id.desc()).limit(size)).all()
+    return conn.execute(query.order_by(override.spu_id.desc()).limit(5)).all()
 
 
 def rates(recent: Sequence[Record]) -> dict[str, Rate]:

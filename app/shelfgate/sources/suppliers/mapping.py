@@ -48,16 +48,15 @@ def records_in(document: Any, setup: Setup, shape: Shape = Shape.LIST) -> list[A
 
 def code_of(scope: paths.Scope, setup: Setup) -> str:
     """Return the supplier's own code for a record, by which it can be fetched alone."""
-    for path in _code_paths(setup.mapping, setup.key_column * (setup.connector == Connector.SQL), bool(setup.variants)):
+    sources = dict(setup.mapping)
+    names = ("product", "sku") if setup.variants else ("sku", "product")  # a record with variants is a product
+    mapped = [paths.first_path(sources[name]) for name in names if name in sources]
+    for path in [setup.key_column] if setup.connector == Connector.SQL and setup.key_column else mapped:
         if not paths.is_empty(code := scope.value(path)):
             return paths.text_of(code).strip()
     return ""
 
 
-def _code_paths(mapping: tuple[tuple[str, str], ...], key_column: str, has_variants: bool) -> list[str]:
-    """Return the paths that may hold a record's code. A record with variants is a product, and any other a SKU."""
-    sources, names = dict(mapping), ("product", "sku") if has_variants else ("sku", "product")
-    return [key_column] if key_column else [paths.first_path(sources[name]) for name in names if name in sources]
 
 
 def check(setup: Setup, context: formats.Context) -> None:

@@ -86,7 +86,4 @@ def prune(lease: Lease) -> None:
             conn.execute(sync_page.delete().where(chosen))
         delete_in(conn, page.batch_id, runs)
         delete_in(conn, run.id, runs)
-        if old or runs:
-            lease.release(conn)
-        else:
-            lease.finish(conn)
+        lease.end_slice(conn, has_more=bool(old or runs))

@@ -29,7 +29,7 @@ class Scope:
         if "{" in source:
             return self._filled(source)
         found = ABSENT
-        for choice in _choices(source):
+        for choice in [source] if source.startswith("=") else map(str.strip, source.split("|")):
             value = choice[1:] if choice.startswith("=") else self._at(choice)
             if not is_empty(value):
                 return value
@@ -60,10 +60,10 @@ def scopes(record: Any, variants: str) -> list[Scope]:
 
 
 def at(value: Any, path: str) -> Any:
-    return _follow(value, _steps(path))
+    return _follow(value, [step for step in path.replace("[]", ".[]").split(".") if step])
 
 
-def _follow(value: Any, steps: tuple[str, ...]) -> Any:
+def _follow(value: Any, steps: list[str]) -> Any:
     for index, step in enumerate(steps):
         if value is None:
             return None
@@ -79,12 +79,8 @@ def _follow(value: Any, steps: tuple[str, ...]) -> Any:
     return value
 
 
-def _steps(path: str) -> tuple[str, ...]:
-    return tuple(step for step in path.replace("[]", ".[]").split(".") if step)
 
 
-def _choices(source: str) -> tuple[str, ...]:
-    return (source,) if source.startswith("=") else tuple(part.strip() for part in source.split("|"))
 
 
 def first_path(source: str) -> str:

@@ -61,12 +61,9 @@ def end(site: Site, by: Actor, live: PublishedProduct, places: Collection[Place]
 
 
 def run_expiry(lease: Lease) -> None:
-    more = end_expired(lease.site)
+    ended = end_expired(lease.site)
     with lease.transaction() as conn:
-        if more:
-            lease.release(conn)
-        else:
-            lease.finish(conn)
+        lease.end_slice(conn, has_more=ended > 0)
 
 
 def end_expired(site: Site) -> int:

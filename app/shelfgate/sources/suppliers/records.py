@@ -89,9 +89,7 @@ def of_products(conn: Connection, supplier_id: int, keys: Iterable[str]) -> Sequ
 
 def unpriced_among(db: Database, supplier_id: int, codes: Collection[str]) -> set[str]:
     """Return those of the supplier's codes that are a product's key and were last listed without a price."""
-    query = select(_record.product_key).where(
-        _record.supplier_id == supplier_id, _record.variant == "", _record.state == Listing.UNPRICED
-    )
+    query = select(_record.product_key).filter_by(supplier_id=supplier_id, variant="", state=Listing.UNPRICED)
     with db.read() as conn:
         keys = {row.product_key for row in fetch_in(conn, query, _record.product_key, map(fold, codes))}
     return {code for code in codes if fold(code) in keys}

@@ -38,12 +38,10 @@ def effects(conn: Connection, row: SupplierRow) -> RemovalEffects:
     def count(query: Select[Any]) -> int:
         return conn.execute(select(func.count()).select_from(query.subquery())).scalar_one()
 
-    override = field_override.c
+    protections = select(field_override.c.spu_id).where(field_override.c.supplier_id == row.id)
     return RemovalEffects(
         products=count(_products(row, row.id).distinct()),
-        protections=count(
-            select(override.spu_id).where(override.supplier_id == row.id, override.kind != OverrideKind.OPS)
-        ),
+        protections=count(protections.where(field_override.c.kind != OverrideKind.OPS)),
         tasks=len(_unfinished_tasks(conn, row)),
         runs=len(run_state.active_runs(conn, row.id)),
         letters=count(select(dead_letter.c.id).where(_is_own_dead_letter(row), dead_letters.IS_OPEN)),
