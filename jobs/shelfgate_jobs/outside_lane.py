@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 

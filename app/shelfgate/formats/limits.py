@@ -19,10 +19,6 @@ MAX_UNPACKED = 2048 * MB
 EXPANSION_RATIO_FROM = 32 * MB
 
 
-
-
-
-
 def too_many_rows() -> Refusal:
     return FileCode.TOO_MANY_ROWS.refusal(limit=f"{MAX_ROWS:,}")
 

@@ -35,10 +35,6 @@ class Layout:
     ties: dict[str, list[int]] = field(default_factory=dict)  # fields with several equally likely columns
 
     @property
-    def tied_columns(self) -> set[int]:
-        return {index for columns in self.ties.values() for index in columns}
-
-    @property
     def is_made_by_hand(self) -> bool:
         """Whether neither a platform nor Shelfgate wrote the headers, so that their meaning is guessed."""
         return BY_NAME[self.reading.dialect].made_by_hand and self.table.origin is None

@@ -25,10 +25,11 @@ class ColumnChecker:
         reading = self._reading = layout.reading
         self._answered = set(reading.choices.answered)
         self._price = next(iter(reading.columns_of("price")), None)
+        tied = {index for columns in layout.ties.values() for index in columns}
         self._columns = {
             index: ColumnValues(header)
             for index, header in enumerate(reading.headers)
-            if layout.asks_about_columns and not reading.fields_of(index) and index not in layout.tied_columns
+            if layout.asks_about_columns and not reading.fields_of(index) and index not in tied
         }
         self._collecting = [(index, column, set[str]()) for index, column in self._columns.items()]
 

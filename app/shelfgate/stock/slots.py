@@ -31,8 +31,6 @@ def name_of(slot: str) -> str:
     return slot.partition(":")[2]
 
 
-
-
 def lapses_at(slot: str, zone: tzinfo) -> datetime | None:
     """The end of a date's slot in the site's zone, until which it can be sold. None for other slots."""
     if not (slot.startswith(DATE) and name_of(slot)):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import Connection, select, update
 
 from shelfgate import clock
 from shelfgate.catalog.categories.list_entries import validate_text
@@ -62,5 +62,3 @@ def remove(conn: Connection, by: Actor, kind: str, code: str) -> None:
             raise SetupCode.STILL_A_DEFAULT.refusal(category=template.name, value=code)
     if conn.execute(rule_template.delete().filter_by(kind=kind, code=code)).rowcount:
         audit.record(conn, by.name, "rule_template.removed", kind=kind, code=code)
-
-

@@ -1,15 +1,16 @@
 """Opens a file as lines of cells. The format is detected from the content, never from the name."""
 
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from shelfgate.errors import FileCode
+from shelfgate.formats.cells import Cell, clean_text
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.base import Container, HeaderScore
+from shelfgate.formats.containers.base import Container, HeaderScore, Lines
 from shelfgate.formats.containers.delimited import DelimitedFile
 from shelfgate.formats.containers.encoding import choose_encoding
 from shelfgate.formats.containers.feed import XmlFeed
@@ -18,11 +19,7 @@ from shelfgate.formats.containers.xls import open_xls
 from shelfgate.formats.containers.xlsx import XlsxWorkbook
 from shelfgate.formats.limits import MAX_BYTES, MB
 from shelfgate.formats.types import Choices
-from contextlib import closing
-from collections.abc import Collection, Sequence
-from shelfgate.formats.cells import Cell, clean_text
 from shelfgate.model.keys import fold
-from shelfgate.formats.containers.base import Lines
 
 _PICTURES = {
     "PNG": rb"\x89PNG",

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from lzma import LZMAError
-from typing import IO, Self
+from typing import IO
 
 from shelfgate.errors import FileCode
 from shelfgate.formats import limits

@@ -4,10 +4,9 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from operator import length_hint
 from typing import NamedTuple
 
-from shelfgate.errors import Problem
+from shelfgate.errors import FileCode, Problem
 from shelfgate.formats import limits
 from shelfgate.formats.cells import Cell, cell_text, is_linked
-from shelfgate.errors import FileCode
 
 # Counts the known column names in a row, which helps to guess the separator.
 HeaderScore = Callable[[Sequence[Cell]], int]

@@ -13,29 +13,17 @@ from shelfgate.formats.dialects.woocommerce import WooCommerce
 from shelfgate.formats.values.words import word_set
 
 # A sheet is read by the first dialect that recognises it.
-_ALL = (
-    Shelfgate(),
-    Shopify(),
-    Magento(),
-    WooCommerce(),
-    Google(),
-    Generic(),
-)
+_ALL = (Shelfgate(), Shopify(), Magento(), WooCommerce(), Google(), Generic())
 BY_NAME: dict[str, Dialect] = {dialect.name: dialect for dialect in _ALL}
 DIALECTS = {dialect.name: dialect.label for dialect in _ALL}
+_KNOWN_HEADERS = {key for dialect in _ALL for headers in dialect.columns.values() for key in word_set(headers)}
 
 
 def recognise(sample: Sample) -> Dialect:
     return next(dialect for dialect in _ALL if dialect.recognises(sample))
 
 
-@cache
-def _known_headers() -> frozenset[str]:
-    return frozenset().union(*(word_set(headers) for d in _ALL for headers in d.columns.values()))
-
-
 def header_score(cells: Sequence[Cell]) -> int:
     """Count the distinct cells of a row that are a column name in any dialect."""
-    known = _known_headers()
     texts = {cell for cell in cells if isinstance(cell, str) and 0 < len(cell) < 80}
-    return sum(not known.isdisjoint(header_keys(text)) for text in texts)
+    return sum(not _KNOWN_HEADERS.isdisjoint(header_keys(text)) for text in texts)

@@ -30,8 +30,6 @@ def column_values(reading: Reading, rows: Rows, index: int) -> ColumnValues:
     return ColumnValues(reading.headers[index], dict.fromkeys(texts, ""))
 
 
-
-
 def columns_question(reading: Reading, rows: Rows) -> Question:
     """Ask for the title and price columns of a sheet of which only the key is read."""
     answers = [

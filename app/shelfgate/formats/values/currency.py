@@ -1,7 +1,6 @@
 """Currency codes, symbols and words."""
 
 import re
-from functools import cache
 
 from shelfgate.formats.values.numbers import parse_number
 from shelfgate.model.money import currencies
@@ -45,6 +44,8 @@ _SIGNS = {
     "rm": "MYR",
 }
 _BY_SIGN = {sign: tuple(codes.split()) for signs, codes in _SIGNS.items() for sign in signs.split()}
+# The codes that are also accepted in lower case. Others, such as `all`, `top` and `cup`, may be words.
+_COMMON_CODES = {code for codes in _BY_SIGN.values() for code in codes} - {"CUP", "MOP", "TRY"}
 
 
 def currencies_of(mark: str) -> tuple[str, ...]:
@@ -52,7 +53,7 @@ def currencies_of(mark: str) -> tuple[str, ...]:
     mark = mark.strip()
     if found := _BY_SIGN.get(mark.lower()):
         return found
-    if mark.upper() in currencies() and (mark.isupper() or mark.upper() in _common_codes()):
+    if mark.upper() in currencies() and (mark.isupper() or mark.upper() in _COMMON_CODES):
         return (mark.upper(),)
     code = mark.strip("$€£¥ ")  # as in `USD $`
     return (code,) if code in currencies() else ()
@@ -69,16 +70,10 @@ def is_marked_amount(text: str) -> bool:
     return number is not None and bool(number.words) and is_amount(text)
 
 
-@cache
-def _common_codes() -> frozenset[str]:
-    """Return the codes that are also accepted in lower case. Others, such as `all`, `top` and `cup`, may be words."""
-    return frozenset(code for codes in _BY_SIGN.values() for code in codes) - {"CUP", "MOP", "TRY"}
-
-
 def mark_in_header(header: str) -> str | None:
     """Return the currency code or symbol in a header such as `Price (USD)`, `price_eur` or `价格/元`."""
     for token in re.findall(r"[A-Za-z]{0,3}\$|[A-Za-z]+|[а-яА-Я]{3,}|[美欧日港]?元|人民币|\S", header):
         found = currencies_of(token) if len(token) > 2 or not token.isascii() or "$" in token else ()
-        if found and (found[0] in _common_codes() or re.search(rf"[(\[]{re.escape(token)}[)\]]", header)):
+        if found and (found[0] in _COMMON_CODES or re.search(rf"[(\[]{re.escape(token)}[)\]]", header)):
             return str(token)
     return None

@@ -46,12 +46,7 @@ def hash_password(password: str) -> str:
 
 
 def add(
-    conn: Connection,
-    by: Actor,
-    name: str,
-    password_hash: str,
-    roles: Collection[Role],
-    merchant_id: int | None,
+    conn: Connection, by: Actor, name: str, password_hash: str, roles: Collection[Role], merchant_id: int | None
 ) -> UserRow:
     name = checked_name("name", name)
     if find(conn, name):
@@ -65,13 +60,7 @@ def add(
 
 
 def change(
-    conn: Connection,
-    by: Actor,
-    row: UserRow,
-    roles: Collection[Role],
-    merchant_id: int | None,
-    *,
-    active: bool,
+    conn: Connection, by: Actor, row: UserRow, roles: Collection[Role], merchant_id: int | None, *, active: bool
 ) -> None:
     admins = select(user.c.id).where(user.c.active, user.c.roles.contains(Role.ADMIN)).with_for_update()
     if conn.execute(admins).scalars().all() == [row.id] and not (active and Role.ADMIN in roles):

@@ -5,13 +5,12 @@ import secrets
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
 from shelfgate.infra import file_modes
 from shelfgate.infra.blobs.store import RESTORED
-from contextlib import nullcontext
 
 
 class FolderStore:

@@ -18,9 +18,7 @@ from shelfgate.infra.settings import Settings
 T = TypeVar("T")
 
 _SQLITE_WAIT_SECONDS = 60
-_SQLITE_PRAGMAS = (
-    "foreign_keys = ON", "cache_size = -16000", "wal_autocheckpoint = 8000", "journal_size_limit = 67108864"
-)
+_SQLITE_PRAGMAS = ("foreign_keys=ON", "cache_size=-16000", "wal_autocheckpoint=8000", "journal_size_limit=67108864")
 # Deadlock, lock wait, the ways in which a server is away or has dropped the connection, and its words for a full disk.
 _MYSQL_TRANSIENT = {1205, 1213} | {1040, 1053, 1927, 2002, 2003, 2006, 2013, 4031} | {3, 1021, 1030, 1114}
 _MYSQL_DUPLICATE = 1062

@@ -29,11 +29,7 @@ class WorkerHeartbeat:
 
     def __init__(self, site: Site, lanes: Sequence[Lane]) -> None:
         self._site = site
-        self._row = {
-            "id": worker_id(),
-            "lanes": ",".join(lane.name for lane in lanes),
-            "started_at": clock.now(),
-        }
+        self._row = {"id": worker_id(), "lanes": ",".join(lane.name for lane in lanes), "started_at": clock.now()}
         self._next_beat = 0.0
 
     def beat(self) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import Connection, func, select
 
@@ -14,14 +14,12 @@ from shelfgate.errors import Refusal, RowCode, StockCode
 from shelfgate.formats.values.dates import parse_date
 from shelfgate.i18n import N_, _
 from shelfgate.infra.db import Record, fetch_in
-from shelfgate.infra.db.tables import sku, spu, stock_config
+from shelfgate.infra.db.rows import StockCommandRow
+from shelfgate.infra.db.tables import sku, spu, stock_command, stock_config, task
 from shelfgate.model.document import StockKind
 from shelfgate.model.keys import fold
 from shelfgate.stock import slots
 from shelfgate.stock.movements import ORDER_OPERATIONS, Operation
-from typing import Protocol
-from shelfgate.infra.db.rows import StockCommandRow
-from shelfgate.infra.db.tables import stock_command, task
 
 MAX_QUANTITY = 1_000_000_000
 MAX_CODES = 1000  # the most codes that one command may name

@@ -56,14 +56,7 @@ def prepare(
 
 
 def start(
-    site: Site,
-    actor: Actor,
-    merchant: MerchantRow,
-    name: str,
-    prepared: ImportFile,
-    *,
-    dry_run: bool,
-    approve: bool,
+    site: Site, actor: Actor, merchant: MerchantRow, name: str, prepared: ImportFile, *, dry_run: bool, approve: bool
 ) -> TaskRow:
     with prepared.path.open("rb") as stream:
         upload = uploads.receive(site, actor, merchant.id, name, stream)

@@ -1,20 +1,16 @@
 """Imports product heat from a sheet in any supported format."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterator
 from pathlib import Path
 
 from shelfgate import formats
 from shelfgate.errors import Refusal, ReviewCode
-from shelfgate.formats.cells import Cell
-from shelfgate.formats.containers import open_container
+from shelfgate.formats.containers import open_named_columns
 from shelfgate.formats.containers.base import Lines
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
-from shelfgate.model.keys import fold
 from shelfgate.pipeline.heat import Entry, Report, set_heat
-from shelfgate.formats.containers import open_named_columns
 
 _COLUMNS = ("product", "sku", "heat")
 
@@ -22,10 +18,6 @@ _COLUMNS = ("product", "sku", "heat")
 def import_heat(site: Site, actor: Actor, merchant: MerchantRow, path: Path) -> Report:
     with site.scratch() as scratch, open_named_columns(path, _COLUMNS, scratch) as (names, lines):
         return set_heat(site, actor, merchant, _entries(names, lines))
-
-
-
-
 
 
 def _entries(names: list[str], lines: Lines) -> Iterator[Entry]:

@@ -1,6 +1,10 @@
-"""The job that reads an upload into raw rows and items. It publishes nothing."""
+"""The job that reads an upload into raw rows and items, and the steps that other readers of files share with it."""
 
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
+from typing import TypeVar
+
+from sqlalchemy import Connection
 
 from shelfgate import formats
 from shelfgate.errors import Refusal
@@ -14,31 +18,29 @@ from shelfgate.pipeline.statuses import ItemStatus, Stage
 from shelfgate.pipeline.task_updates import Step, TaskUpdates
 from shelfgate.sources.sheets import locations, uploads
 
+T = TypeVar("T")
+
 
 def parse(lease: Lease) -> None:
-    site = lease.site
+    site, task = lease.site, begin_parsing(lease)
+    choices = uploads.options_of(task).choices
     with site.db.read() as conn:
-        task = tasks.get(conn, lease.task_id)
         upload = uploads.get(conn, task.upload_id)
         context = uploads.layout_context(site, conn, task.category_code, merchants.get(conn, task.merchant_id))
-    alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
     try:
         with (
             site.blobs.local_path(upload.blob_key) as path,
             site.scratch() as scratch,
-            formats.convert(path, uploads.options_of(task).choices, context, scratch) as conversion,
+            formats.convert(path, choices, context, scratch) as conversion,
         ):
             if not task.total_count:
                 with site.db.read() as conn:
-                    locations.check(conn, task, conversion.reading, uploads.options_of(task).choices)
+                    locations.check(conn, task, conversion.reading, choices)
             reading = conversion.reading.model_dump(mode="json")
             alter_task(lease, lambda locked: locked.update(reading=reading, dialect=reading["dialect"]))
             reader = formats.RowReader(conversion.reading, context)
-            # The task's own count is the checkpoint: it commits with each batch of items.
-            item_no = task.total_count
-            for batch in chunks(islice(conversion.rows, item_no, None), stages.BATCH):
+            for item_no, batch in unsaved_batches(task, conversion.rows, stages.BATCH):
                 _add_batch(lease, task, item_no, batch, reader)
-                item_no += len(batch)
     except Refusal as refusal:
         questions = refusal.questions if isinstance(refusal, formats.NeedsAnswer) else ()
         task_endings.refuse(lease, refusal.problem, [question.to_json() for question in questions])
@@ -63,11 +65,27 @@ def _add_batch(
         for n, item in zip(failed, new_items([reader.read(batch[n]) for n in failed]), strict=True):
             items[n] = item
     with lease.transaction() as conn:
-        updates = TaskUpdates(conn)
-        intake.add(updates, task.id, item_no, items)
         corrected_rows.link(conn, task, item_no, batch)
-        updates.close(working_on=task.id)
-        lease.save(conn, {"items": item_no + len(batch)})
+        save_items(conn, lease, item_no, items)
+
+
+def begin_parsing(lease: Lease) -> TaskRow:
+    alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
+    with lease.site.db.read() as conn:
+        return tasks.get(conn, lease.task_id)
+
+
+def unsaved_batches(task: TaskRow, rows: Iterable[T], size: int) -> Iterator[tuple[int, list[T]]]:
+    """Batch the rows that are not items yet, each with its first item number. The task's count is the checkpoint."""
+    return zip(count(task.total_count, size), chunks(islice(rows, task.total_count, None), size), strict=False)
+
+
+def save_items(conn: Connection, lease: Lease, item_no: int, new_items: list[intake.NewItem]) -> None:
+    """Add a batch of items to the job's task, together with the job's checkpoint."""
+    updates = TaskUpdates(conn)
+    intake.add(updates, lease.task_id, item_no, new_items)
+    updates.close(working_on=lease.task_id)
+    lease.save(conn, {"items": item_no + len(new_items)})
 
 
 def alter_task(lease: Lease, step: Step, *, last: bool = False) -> None:

@@ -11,7 +11,6 @@ from shelfgate.errors import DeploymentCode, FileCode, Refusal, StockCode
 from shelfgate.formats import limits
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import chunks
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
@@ -19,11 +18,10 @@ from shelfgate.pipeline import intake, task_endings, tasks
 from shelfgate.pipeline.statuses import ItemStatus, TaskType
 from shelfgate.pipeline.stock import execute
 from shelfgate.pipeline.stock.commands import StockSku
-from shelfgate.sources.sheets.parse_job import alter_task
+from shelfgate.sources.sheets import parse_job, uploads
 from shelfgate.sources.stock import pools, stock_files
 from shelfgate.sources.stock.code_rows import CodeRow, rows_of
 from shelfgate.stock import codes
-from shelfgate.sources.sheets import uploads
 
 MAX_BYTES = 20 * limits.MB
 _PURPOSE = "upload of codes"
@@ -45,7 +43,8 @@ def start(
     vault, blob = site.db.transact(site.sealing_vault), f"stock/{secrets.token_hex(16)}"
     with site.blobs.create(blob) as out:
         out.write(vault.seal(data, _PURPOSE))
-    title = _("Codes for %(sku)s from %(file)s", sku=target.label, file=uploads.file_name(filename, stock_files.MAX_NAME))
+    name = uploads.file_name(filename, stock_files.MAX_NAME)
+    title = _("Codes for %(sku)s from %(file)s", sku=target.label, file=name)
     options = {"blob": blob, "content": vault.digest(data, _PURPOSE).hex(), "label": target.label, "literal": literal}
     new = tasks.NewTask(TaskType.CODE_IMPORT, target.merchant_id, title, target.category, options=options)
     enqueue_jobs = partial(stock_files.enqueue_reading, "read_codes", len(data))
@@ -64,7 +63,7 @@ def read_upload(stream: IO[bytes]) -> bytes:
 
 
 def read(lease: Lease) -> None:
-    site, task = lease.site, stock_files.begin_reading(lease)
+    site, task = lease.site, parse_job.begin_parsing(lease)
     with site.blobs.open(task.options["blob"]) as blob:
         data = site.vault().unseal(blob.read(), _PURPOSE)
     literal = task.options.get("literal", False)
@@ -78,11 +77,9 @@ def read(lease: Lease) -> None:
     except Refusal as refusal:
         task_endings.refuse(lease, refusal.problem, [])
     else:
-        item_no = task.total_count  # the checkpoint: it commits with each batch of codes
-        for batch in chunks(islice(rows_of(data, literal=literal), item_no, None), pools.CODES_PER_BATCH):
+        for item_no, batch in parse_job.unsaved_batches(task, rows_of(data, literal=literal), pools.CODES_PER_BATCH):
             _add(lease, task, item_no, batch)
-            item_no += len(batch)
-        alter_task(lease, execute.skip_planning, last=True)
+        parse_job.alter_task(lease, execute.skip_planning, last=True)
     site.blobs.delete(task.options["blob"])
 
 
@@ -103,5 +100,5 @@ def _add(lease: Lease, task: TaskRow, item_no: int, batch: Sequence[CodeRow]) ->
             else:
                 status, problems = ItemStatus.FAILED, [StockCode.POOL_CODE_ELSEWHERE.error("code", sku_id=holder)]
             new_items.append(intake.NewItem(row.row_no, label, "", status, problems))
-        stock_files.save_items(conn, lease, item_no, new_items)
+        parse_job.save_items(conn, lease, item_no, new_items)
         outbox.append(conn, events)

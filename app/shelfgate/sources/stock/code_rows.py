@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
@@ -17,7 +18,6 @@ from shelfgate.formats.containers.base import SheetLine
 from shelfgate.formats.containers.encoding import detect_encoding
 from shelfgate.formats.values.words import is_total, match_key, word_set
 from shelfgate.stock.codes import PIN_SEPARATOR
-from contextlib import closing
 
 Role = Literal["code", "pin", "serial", "note", "constant", "unknown"]
 

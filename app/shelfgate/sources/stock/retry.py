@@ -19,6 +19,7 @@ from shelfgate.pipeline import items, raw_rows, stages, tasks
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.pipeline.stock import commands
 from shelfgate.pipeline.task_updates import TaskUpdates
+from shelfgate.sources.sheets import parse_job
 from shelfgate.sources.stock import stock_files
 from shelfgate.stock.movements import Operation
 
@@ -54,7 +55,7 @@ def _begin(task: dict[str, Any]) -> list[NewJob]:
 
 
 def read(lease: Lease) -> None:
-    task = stock_files.begin_reading(lease)
+    task = parse_job.begin_parsing(lease)
     with lease.site.db.read() as conn:
         source = tasks.get(conn, task.options[_SOURCE])
     stock_files.add_rows(lease, task, _failed_rows(lease.site, source))

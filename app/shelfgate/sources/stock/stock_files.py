@@ -1,40 +1,31 @@
 """A file of stock commands, in any format that a catalog may come in: its template, reading it, its failed rows."""
 
-import hashlib
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import islice
-from pathlib import PureWindowsPath
 from typing import IO, Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from shelfgate import clock, formats
+from shelfgate import clock
 from shelfgate.errors import ActionCode, CellCode, FileCode, Problem, QuestionCode, Refusal, StockCode
 from shelfgate.formats import limits
-from shelfgate.formats.cells import Cell, clean_text, excerpt
-from shelfgate.formats.containers import open_container
+from shelfgate.formats.cells import clean_text, excerpt
+from shelfgate.formats.containers import open_named_columns
 from shelfgate.formats.containers.base import Lines
 from shelfgate.formats.writers.sheet import open_sheet
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import chunks
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
 from shelfgate.infra.site import Site
-from shelfgate.model.keys import fold
 from shelfgate.pipeline import intake, items, raw_rows, stages, task_endings, tasks
 from shelfgate.pipeline.statuses import ItemStatus, Stage, TaskType
 from shelfgate.pipeline.stock import commands, execute, sellout_check
-from shelfgate.pipeline.task_updates import TaskUpdates
-from shelfgate.sources.sheets.parse_job import alter_task
+from shelfgate.sources.sheets import parse_job, uploads
 from shelfgate.sources.stock import pools, repeated_rows
 from shelfgate.sources.stock.repeated_rows import Repeats
-from shelfgate.formats.containers import open_named_columns
-from shelfgate.sources.sheets import uploads
 
 COLUMNS = ("sku", "operation", "quantity", "store", "date", "until", "reason", "direct", "operation_id")
 _NEEDED = COLUMNS[:3]
@@ -90,8 +81,6 @@ def answer_repeats(site: Site, actor: Actor, asking: TaskRow, repeats: Repeats) 
         return start(site, actor, asking.merchant_id, asking.title, stream, operation_id, repeats, counted_at)
 
 
-
-
 def enqueue_reading(kind: str, size: int, conn: Connection, task: TaskRow) -> None:
     """Enqueue the jobs that read and delete an upload. The latter is not the task's, so it outlives a cancellation."""
     read_job = NewJob(kind, uploads.reading_lane(size), task.id)
@@ -110,7 +99,7 @@ def discard_upload(lease: Lease) -> None:
 
 def read(lease: Lease) -> None:
     """The job that reads a stock file. Every row becomes an item before any applies, so a refusal changes nothing."""
-    site, task = lease.site, begin_reading(lease)
+    site, task = lease.site, parse_job.begin_parsing(lease)
     try:
         with (
             site.blobs.local_path(task.options["blob"]) as path,
@@ -138,27 +127,18 @@ def _delete_upload(site: Site, task_id: int) -> None:
 
 def add_rows(lease: Lease, task: TaskRow, all_rows: Iterable[CommandRow]) -> int:
     """Add the rows that are not items yet. Return how many rows there are in all."""
-    item_no = task.total_count  # the checkpoint: it commits with each batch of items
-    for batch in chunks(islice(all_rows, item_no, None), stages.BATCH):
-        new_items = list(map(_new_item, batch))
+    total = task.total_count
+    for item_no, batch in parse_job.unsaved_batches(task, all_rows, stages.BATCH):
+        new_items, total = list(map(_new_item, batch)), item_no + len(batch)
         raw_rows.store(lease.site.blobs, task, item_no, [row.cells for row in batch])
         with lease.transaction() as conn:
-            save_items(conn, lease, item_no, new_items)
-        item_no += len(batch)
-    return item_no
+            parse_job.save_items(conn, lease, item_no, new_items)
+    return total
 
 
 def end_reading(lease: Lease) -> None:
     sellout_check.hold_if_sold_out(lease)
-    alter_task(lease, _begin_applying, last=True)
-
-
-def begin_reading(lease: Lease) -> TaskRow:
-    alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
-    with lease.site.db.read() as conn:
-        return tasks.get(conn, lease.task_id)
-
-
+    parse_job.alter_task(lease, _begin_applying, last=True)
 
 
 def write_failed_rows(site: Site, task: TaskRow, out: IO[bytes], file_format: str) -> None:
@@ -171,10 +151,6 @@ def write_failed_rows(site: Site, task: TaskRow, out: IO[bytes], file_format: st
                 marked = [COLUMNS.index(problem.field) for problem in problems if problem.field in COLUMNS]
                 reason = " ".join(f"{problem.message} {problem.remedy}" for problem in problems)
                 sheet.row([*(cells.get(name, "") for name in COLUMNS), reason], marked)
-
-
-
-
 
 
 def _rows(names: list[str], lines: Lines) -> Iterator[CommandRow]:
@@ -201,14 +177,6 @@ def _new_item(row: CommandRow) -> intake.NewItem:
         problem = problem or refusal.problem
     status = ItemStatus.FAILED if problem else ItemStatus.STAGING
     return intake.NewItem(row.row_no, row.cells.get("sku", ""), "", status, [problem] if problem else [])
-
-
-def save_items(conn: Connection, lease: Lease, item_no: int, new_items: list[intake.NewItem]) -> None:
-    """Add a batch of items to the job's task, together with the job's checkpoint."""
-    updates = TaskUpdates(conn)
-    intake.add(updates, lease.task_id, item_no, new_items)
-    updates.close(working_on=lease.task_id)
-    lease.save(conn, {"items": item_no + len(new_items)})
 
 
 def _begin_applying(task: dict[str, Any]) -> list[NewJob]:

@@ -57,8 +57,6 @@ def code_of(scope: paths.Scope, setup: Setup) -> str:
     return ""
 
 
-
-
 def check(setup: Setup, context: formats.Context) -> None:
     fields, names = known_fields(context), [name for name, _source in setup.mapping]
     is_feed = setup.connector == Connector.FEED

@@ -79,10 +79,6 @@ def _follow(value: Any, steps: list[str]) -> Any:
     return value
 
 
-
-
-
-
 def first_path(source: str) -> str:
     """Return the first placeholder of a template, or any other expression unchanged."""
     place = _PLACE.search(source)

@@ -26,12 +26,7 @@ category_template = table(
     needed("created_at", Time),
 )
 
-brand = table(
-    "brand",
-    key("name_key", Key),
-    needed("name", String(255)),
-    needed("created_at", Time),
-)
+brand = table("brand", key("name_key", Key), needed("name", String(255)), needed("created_at", Time))
 
 spu = table(
     "product_spu_tab",
@@ -123,13 +118,7 @@ stock_config = table(
 
 resource, sellable_rule, fulfilment_rule, refund_rule, input_schema = (
     table(name, key("spu_id", Id, ForeignKey("product_spu_tab.id")), needed("definition", Packed))
-    for name in (
-        "resource_tab",
-        "sellable_rule_tab",
-        "fulfillment_rule_tab",
-        "refund_rule_tab",
-        "input_schema_tab",
-    )
+    for name in ("resource_tab", "sellable_rule_tab", "fulfillment_rule_tab", "refund_rule_tab", "input_schema_tab")
 )
 
 snapshot = table(

@@ -1,17 +1,6 @@
 """Tasks and what they hold on the way from a source to the catalog."""
 
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    ForeignKey,
-    Index,
-    Integer,
-    String,
-    Text,
-    UniqueConstraint,
-    false,
-)
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, String, Text, UniqueConstraint, false
 
 from shelfgate.infra.db.columns import Id, Key, Packed, Recurring, Time, Title
 from shelfgate.infra.db.tables.base import count, key, needed, serial, table
