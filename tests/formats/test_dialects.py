@@ -177,7 +177,7 @@ def test_passing_back_what_was_detected_changes_nothing(data):
 def test_links_beyond_their_room_go_to_disk(tmp_path):
     links = RowLinks(tmp_path, room=500)
     for number in range(50):
-        links.first(str(number), [number])
-    assert [links.first(str(number), None) for number in range(50)] == [[number] for number in range(50)]
+        links.setdefault(str(number), [number])
+    assert [links.setdefault(str(number), None) for number in range(50)] == [[number] for number in range(50)]
     assert list(tmp_path.iterdir())
     links.close()
