@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import product
 
 from sqlalchemy import Connection
 
@@ -35,22 +36,15 @@ class Receipt:
 
 def receipts(conn: Connection, changes: Sequence[OutboxEventDetailRow]) -> dict[int, list[Receipt]]:
     """Return each consumer's receipt by position, for rows of `outbox.feed.changes_before`."""
-    by_name, all_endpoints = {status.name: status for status in consumer_statuses(conn)}, endpoints.listing(conn)
-    subscribed = [
-        (endpoint, by_name.pop(endpoint.consumer, None)) for endpoint in all_endpoints if endpoint.event_types
-    ]
-    others = [status for status in by_name.values() if status.channel is not WEBHOOKS]
-    carriers = history.messages_by_position(
-        conn, [status.id for status, _standing in subscribed], [change.position for change in changes]
-    )
-    return {
-        change.position: [Receipt(status.title, _by_watermark(status, change)) for status in others]
-        + [
-            _of_endpoint(status, consumer, change, carriers.get((status.id, change.position)))
-            for status, consumer in subscribed
-        ]
-        for change in changes
-    }
+    statuses = {status.name: status for status in consumer_statuses(conn)}
+    others = [status for status in statuses.values() if status.channel is not WEBHOOKS]
+    subscribed = [endpoint for endpoint in endpoints.listing(conn) if endpoint.event_types]
+    by_position = {c.position: [Receipt(other.title, _by_watermark(other, c)) for other in others] for c in changes}
+    messages = history.messages_by_position(conn, [endpoint.id for endpoint in subscribed], list(by_position))
+    for change, endpoint in product(changes, subscribed):
+        message = messages.get((endpoint.id, change.position))
+        by_position[change.position].append(_of_endpoint(endpoint, statuses.get(endpoint.consumer), change, message))
+    return by_position
 
 
 def _by_watermark(consumer: ConsumerStatus, change: OutboxEventDetailRow) -> ReceiptStatus:

@@ -90,8 +90,8 @@ def _build(site: Site, *, full: bool = False) -> None:
     build_now(site, full=full)
     with site.db.read() as conn:
         pointer = releases.pointer(conn)
-        current, failed = releases.get(conn, pointer.current_release), dead_letters.count(conn)
-        address = site.url(conn)
+        current, address = releases.get(conn, pointer.current_release), site.url(conn)
+        failed = sum(dead_letters.by_category(conn).values())
     if current:
         click.echo(f"Release {current.number} is served, with JSON-LD for {current.sku_count:,} SKUs.")
     else:

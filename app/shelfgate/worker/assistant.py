@@ -13,7 +13,7 @@ from shelfgate.worker.embedded import finish_task
 
 @contextmanager
 def assisted(task_id: int) -> Iterator[None]:
-    """With one processor there is nothing to gain, and no assistant."""
+    """Run an assistant process for the task during the block, unless the machine has only one processor."""
     if (os.cpu_count() or 1) < 2:
         yield
         return
@@ -24,7 +24,7 @@ def assisted(task_id: int) -> Iterator[None]:
 
 
 def assist(site: Site, task_id: int) -> None:
-    """It stops after the job in hand once its standard input closes, as that does however the command ends."""
+    """Run the task's jobs until standard input closes, as it does however the command ends. The last job finishes."""
 
     def stop_if_alone() -> None:
         if select.select([sys.stdin], [], [], 0)[0]:

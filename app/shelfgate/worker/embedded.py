@@ -23,12 +23,12 @@ def work(
     site: Site, lanes: Sequence[Lane] = tuple(Lane), *, burst: bool = False, until: Callable[[], bool] = lambda: False
 ) -> None:
     """Run jobs until `until`. With `burst`, return when none is left, after waiting for abandoned leases to end."""
-    presence, sweep_timer, outside = WorkerHeartbeat(site, lanes), SweepTimer(site), OutsideThreads(site)
+    heartbeat, sweep_timer, outside = WorkerHeartbeat(site, lanes), SweepTimer(site), OutsideThreads(site)
     inside, has_worked = [lane for lane in lanes if lane in INSIDE_LANES], False
     try:
         while not until():
             try:
-                presence.beat()
+                heartbeat.beat()
                 sweep_timer.sweep_if_due()
                 if Lane.OUTSIDE in lanes:
                     outside.fill()
@@ -48,7 +48,7 @@ def work(
             outside.job_finished.clear()
     finally:
         outside.stop()
-        presence.leave()
+        heartbeat.leave()
 
 
 def is_drained(site: Site, lanes: Sequence[Lane]) -> bool:

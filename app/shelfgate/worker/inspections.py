@@ -28,17 +28,16 @@ def inspect_now(site: Site, by: Actor) -> InspectionRunRow:
     render_backlog(site, _FAILED)
     runs.start(site, by)
     run_to_end(site, runs.DAILY.kind, _FAILED)
-    _follow_up(site)
-    return _last_run(site)
+    return _follow_up(site)
 
 
 def take_down_now(site: Site, by: Actor, seen: int) -> InspectionRunRow:
     takedowns.allow(site, by, seen)
-    _follow_up(site)
-    return _last_run(site)
+    return _follow_up(site)
 
 
-def _follow_up(site: Site) -> None:
+def _follow_up(site: Site) -> InspectionRunRow:
+    """Finish the work that follows from the last inspection, and return its row."""
     run_to_end(site, takedowns.KIND, _FAILED)
     run_to_end(site, protections.EXPIRY_JOB.kind, _FAILED)
     is_system_task = (task.c.operator_id == SYSTEM.name) & task.c.status.in_(BUSY)
@@ -50,15 +49,12 @@ def _follow_up(site: Site) -> None:
     _catch_up(site, QUALITY)
     ensure_singletons(site.db, recheck.EVERY_MINUTE.job)
     run_to_end(site, recheck.EVERY_MINUTE.kind, _FAILED)
+    with site.db.read() as conn:
+        newest: InspectionRunRow = runs.listing(conn, None, size=1).rows[0]
+    return newest
 
 
 def _catch_up(site: Site, channel: Channel) -> None:
     with site.db.read() as conn:
         position = outbox.head(conn)
     catch_up(site, channel, lambda conn: outbox.watermark(conn, channel.name) < position, _FAILED)
-
-
-def _last_run(site: Site) -> InspectionRunRow:
-    with site.db.read() as conn:
-        newest: InspectionRunRow = runs.listing(conn, None, size=1).rows[0]
-    return newest

@@ -20,7 +20,7 @@ def build_now(site: Site, *, full: bool = False) -> None:
         site.db.transact(lambda conn: progress.rebuild(conn, COMMAND_LINE))
     render_backlog(site, JsonLdCode.BUILD_FAILED)
     _refuse_if_paused(site)
-    mirror_now(site)
+    run_while(site, lambda conn: next(mirror.due_jobs(site, conn), None), JsonLdCode.BUILD_FAILED)
 
 
 def render_backlog(site: Site, failure: Code) -> None:
@@ -28,10 +28,6 @@ def render_backlog(site: Site, failure: Code) -> None:
     with site.db.read() as conn:
         position, moment = outbox.head(conn), clock.now()
     catch_up(site, JSONLD, lambda conn: consumer.is_behind(site, conn, position, moment), failure)
-
-
-def mirror_now(site: Site) -> None:
-    run_while(site, lambda conn: next(mirror.due_jobs(site, conn), None), JsonLdCode.BUILD_FAILED)
 
 
 def _refuse_if_paused(site: Site) -> None:

@@ -8,7 +8,7 @@ from shelfgate.channels import failures, runner
 from shelfgate.channels.registry import CHANNELS
 from shelfgate.errors import Problem
 from shelfgate.history.undo_job import gather
-from shelfgate.infra.dead_letters import actions as letter_actions
+from shelfgate.infra.dead_letters.actions import act_on_slice
 from shelfgate.infra.jobs import Lease
 from shelfgate.ops.downloads import downloads
 from shelfgate.ops.inspections import recheck, runs, takedowns
@@ -58,7 +58,7 @@ HANDLERS = {
     "stock_letter": Handler(create.post_for_stock),
     "end_undo": Handler(update_original),
     "end_retry": Handler(resolve.end_retry),
-    "letters_action": Handler(letter_actions.act_on_slice),
+    "letters_action": Handler(act_on_slice),
     "hand_back": Handler(protections.run_expiry),
     "read_stock": Handler(stock_files.read, task_endings.give_up_reading),
     "resend_stock": Handler(retry.start, retry.give_up),

@@ -30,7 +30,6 @@ def finish_run(site: Site, batch_id: int) -> SupplierRunRow:
         names = [runs.fetch_job(batch).singleton, load_job.job_name(batch.supplier_id)]
         with site.db.read() as conn:
             due = conn.scalars(select(job.c.id).where(job.c.singleton.in_(names), job.c.due_at <= clock.now())).all()
-        if not (
-            any(run_job(site, job_id) for job_id in due) or (earlier_task and run_next(site, task_id=earlier_task))
-        ):
+        has_run = any(run_job(site, job_id) for job_id in due)
+        if not has_run and not (earlier_task and run_next(site, task_id=earlier_task)):
             time.sleep(_IDLE_SECONDS)

@@ -27,11 +27,7 @@ _failing: set[str] = set()
 
 # Says, with a few cheap reads, which singleton jobs ought to exist now.
 JobFinder = Callable[[Site, Connection], Iterable[NewJob]]
-JOB_FINDERS: list[JobFinder] = [
-    supplier_schedule.due_jobs,
-    supplier_loading.due_jobs,
-    dead_letter_retries.due_jobs,
-]
+JOB_FINDERS: list[JobFinder] = [supplier_schedule.due_jobs, supplier_loading.due_jobs, dead_letter_retries.due_jobs]
 PERIODIC: list[PeriodicJob] = [
     *(daily_counts.ROUND, site_totals.ROUND, alerts.ROUND),
     protections.EXPIRY_JOB,

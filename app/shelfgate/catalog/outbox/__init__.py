@@ -2,5 +2,4 @@
 
 from shelfgate.catalog.outbox.events import EventType
 from shelfgate.catalog.outbox.feed import Cursor, EventFilter, EventPage, events_after
-from shelfgate.catalog.outbox.gaps import Gaps
-from shelfgate.catalog.outbox.log import append, count_between, head, read, time_of, watermark
+from shelfgate.catalog.outbox.log import Gaps, append, count_between, head, read, time_of, watermark

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection, select
 
 from shelfgate.catalog.outbox import log
 from shelfgate.catalog.outbox.events import EventType, types_in
-from shelfgate.catalog.outbox.gaps import Gaps
+from shelfgate.catalog.outbox.log import Gaps
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.db import Page, Query, page_of
 from shelfgate.infra.db.rows import OutboxEventDetailRow
@@ -114,15 +114,9 @@ def events_of(row: OutboxEventDetailRow, types: Collection[EventType] | None = N
 
 
 def _changes(selection: EventFilter) -> Query:
-    conditions: list[ColumnElement[bool]] = [
-        column == value
-        for column, value in (
-            (spu.c.merchant_id, selection.merchant_id),
-            (_event.spu_id, selection.spu_id),
-            (_event.trace_id, selection.trace_id),
-        )
-        if value is not None
-    ]
+    columns = (spu.c.merchant_id, _event.spu_id, _event.trace_id)
+    values = (selection.merchant_id, selection.spu_id, selection.trace_id)
+    conditions = [column == value for column, value in zip(columns, values, strict=True) if value is not None]
     if selection.types is not None:
         conditions.append(log.has_any(*selection.types))
     # Joined, the small table would be hashed, and then MySQL sorts the whole window to return a page of it.

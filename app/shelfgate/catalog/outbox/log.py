@@ -2,18 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate import clock
 from shelfgate.catalog.outbox.events import Event, EventType, as_bits
-from shelfgate.catalog.outbox.gaps import Gaps
 from shelfgate.errors import RetentionCode
 from shelfgate.infra.db import advance_counter, counter_value, insert_many
 from shelfgate.infra.db.rows import OutboxEventRow
-from shelfgate.infra.db.tables import outbox_consumer, outbox_event
+from shelfgate.infra.db.tables import outbox_consumer, outbox_event, site_restore
 from shelfgate.infra.site import store_setting, stored_setting
 
 _PRUNED = "outbox_pruned"
@@ -25,6 +25,33 @@ class PrunedRange(NamedTuple):
     position: int = 0
     until: str = ""  # when that position was written
     versions: int = 0  # how many of them announced a version
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """The ranges of positions that the log skips, one at each restore."""
+
+    skipped: tuple[range, ...]  # in ascending order
+
+    @classmethod
+    def load(cls, conn: Connection) -> Self:
+        query = select(site_restore.c.last_position, site_restore.c.id_floor).order_by(site_restore.c.id_floor)
+        return cls(tuple(range(last + 1, floor + 1) for last, floor in conn.execute(query)))
+
+    def count(self, after: int, through: int) -> int:
+        """Count the positions that were written after one position and up to another."""
+        return max(self._written(through) - self._written(after), 0)
+
+    def shift(self, position: int, count: int) -> int:
+        """Return the position `count` written ones later, or earlier if negative; before a gap, that gap's end."""
+        shifted = self._written(position) + count
+        for gap in self.skipped:
+            if shifted >= gap.start - 1:
+                shifted += len(gap)
+        return shifted
+
+    def _written(self, through: int) -> int:
+        return through - sum(len(range(gap.start, min(gap.stop, through + 1))) for gap in self.skipped)
 
 
 def append(conn: Connection, events: Iterable[Event]) -> None:
@@ -100,9 +127,8 @@ def prune(conn: Connection, through: int) -> int:
         return 0
     versions = conn.execute(select(func.count()).where(is_pruned, has_any(EventType.PUBLISHED))).scalar_one()
     deleted = conn.execute(outbox_event.delete().where(is_pruned)).rowcount
-    store_setting(
-        conn, _PRUNED, [*PrunedRange(last.position, last.created_at.isoformat(), earlier.versions + versions)]
-    )
+    pruned_now = PrunedRange(last.position, last.created_at.isoformat(), earlier.versions + versions)
+    store_setting(conn, _PRUNED, list(pruned_now))
     return deleted
 
 

@@ -1,8 +1,7 @@
 """Artifacts by release. A release is a number, so one that changes little costs little."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, FromClause, or_, select, update
 
@@ -12,12 +11,9 @@ from shelfgate.infra.db.rows import ArtifactRow
 from shelfgate.infra.db.tables import jsonld_artifact as artifact
 
 _CHUNK = 5000
-_holder = artifact.alias("holder")
-# Each artifact beside the row that holds its body.
-WITH_BODIES = artifact.join(
-    _holder, (_holder.c.sku_id == artifact.c.holder_id) & (_holder.c.first_release == artifact.c.first_release)
-)
-BODY = _holder.c.body
+# The artifacts of a product's variants share one body, which only the holder's row stores.
+HOLDER = artifact.alias("holder")
+IS_HOLDER = (HOLDER.c.sku_id == artifact.c.holder_id) & (HOLDER.c.first_release == artifact.c.first_release)
 
 
 def in_release(number: int | ColumnElement[int], rows: FromClause = artifact) -> ColumnElement[bool]:
@@ -33,7 +29,7 @@ def only_in(number: int, other: int, rows: FromClause = artifact) -> ColumnEleme
 
 def of_release(number: int) -> Query:
     columns = (column for column in artifact.c if column.name != "body")
-    return select(*columns, BODY).select_from(WITH_BODIES).where(in_release(number))
+    return select(*columns, HOLDER.c.body).join_from(artifact, HOLDER, IS_HOLDER).where(in_release(number))
 
 
 def by_sku(conn: Connection, number: int, sku_ids: Collection[int]) -> dict[int, ArtifactRow]:
@@ -52,8 +48,7 @@ def batches_of(conn: Connection, number: int, size: int = 500) -> Iterator[Seque
         after = rows[-1].sku_id
 
 
-@dataclass
-class WriteCounts:
+class WriteCounts(NamedTuple):
     skus: int = 0  # how many SKUs gained, lost or changed their document
     growth: int = 0
 
@@ -65,7 +60,7 @@ def write(conn: Connection, draft: int, outcomes: Sequence[RenderOutcome]) -> Wr
     # Filtered here, since in SQL the index on `end_release` would tempt the planner to read every open row.
     stored = fetch_in(conn, latest, columns.spu_id, [outcome.spu_id for outcome in outcomes])
     old = {row.sku_id: row for row in stored if row.end_release is None}
-    written, ended = WriteCounts(), []
+    ended = []
     rows: list[dict[str, Any]] = []
     for outcome in outcomes:
         spu_id, category = outcome.spu_id, outcome.category
@@ -96,12 +91,11 @@ def write(conn: Connection, draft: int, outcomes: Sequence[RenderOutcome]) -> Wr
         conn.execute(artifact.delete().where(in_chunk, columns.first_release + 0 == draft))
         conn.execute(update(artifact).where(in_chunk, (columns.end_release + 0).is_(None)).values(end_release=draft))
     insert_many(conn, artifact, rows)
-    written.skus, written.growth = len(rows) + len(old), len(rows) - len(ended)
-    return written
+    return WriteCounts(skus=len(rows) + len(old), growth=len(rows) - len(ended))
 
 
 def is_written(conn: Connection, draft: int) -> bool:
-    """True if the draft with this number has gained or lost a document."""
+    """Return True if the draft with this number has gained or lost a document."""
     bounds = (artifact.c.first_release, artifact.c.end_release)
     return any(conn.scalar(select(artifact.c.sku_id).where(bound == draft).limit(1)) for bound in bounds)
 

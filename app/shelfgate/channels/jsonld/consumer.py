@@ -129,11 +129,8 @@ def _write_slice(
     """Write a rendered slice into the draft, and seal the draft if the slice completes it."""
     written = artifacts.write(conn, pointer.newest_release + 1, rendered)
     outcomes.record(conn, rendered)
-    state = replace(
-        batch.progress,
-        sku_count=batch.progress.sku_count + written.growth,
-        changed_count=batch.progress.changed_count + written.skus,
-    )
+    skus, changed = batch.progress.sku_count + written.growth, batch.progress.changed_count + written.skus
+    state = replace(batch.progress, sku_count=skus, changed_count=changed)
     if batch.seals:
         state = _seal(conn, pointer, state, batch.watermark)
         artifacts.delete_expired(conn, pointer.oldest_release)
@@ -177,9 +174,8 @@ def _changes(conn: Connection, state: DraftProgress, watermark: int, retries: Se
     taken = events[: len(spu_ids)]
     # An old event that is no longer in the log must not keep the consumer from ever arriving.
     reached = taken[-1].position if taken else max(watermark, target)
-    is_last = len(spu_ids) == len(candidates) < SLICE_PRODUCTS or (
-        reached >= target and not _due_by_clock(conn, now, 1)
-    )
+    has_taken_all = len(spu_ids) == len(candidates) < SLICE_PRODUCTS
+    is_last = has_taken_all or (reached >= target and not _due_by_clock(conn, now, 1))
     return _Slice(spu_ids, replace(state, target=None if is_last else target), reached, seals=is_last)
 
 
@@ -191,13 +187,7 @@ def _due_by_clock(conn: Connection, now: datetime, limit: int) -> list[int]:
 
 def _seal(conn: Connection, pointer: releases.Pointer, state: DraftProgress, watermark: int) -> DraftProgress:
     if state.changed_count:
-        releases.seal(
-            conn,
-            pointer,
-            cause=state.cause,
-            watermark=watermark,
-            sku_count=state.sku_count,
-            changed_count=state.changed_count,
-        )
+        counts = {"sku_count": state.sku_count, "changed_count": state.changed_count}
+        releases.seal(conn, pointer, cause=state.cause, watermark=watermark, **counts)
     cause = ReleaseCause.CHANGES if state.cursor is None else state.cause
     return replace(state, cause=cause, released=watermark, changed_count=0)

@@ -13,10 +13,6 @@ from shelfgate.model.json_lines import json_line
 _OPEN = (dead_letter.c.error_stage == ErrorStage.JSONLD) & dead_letter.c.status.in_(OPEN)
 
 
-def count(conn: Connection) -> int:
-    return conn.execute(select(func.count()).select_from(dead_letter).where(_OPEN)).scalar_one()
-
-
 def by_category(conn: Connection) -> dict[str, int]:
     category = dead_letter.c.category_code
     return {row[0]: row[1] for row in conn.execute(select(category, func.count()).where(_OPEN).group_by(category))}

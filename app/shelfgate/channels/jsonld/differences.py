@@ -80,13 +80,9 @@ def of_releases(
 ) -> tuple[list[ProductDifferences], int | None]:
     """Return a page of the products that differ between two releases, and the `after` of the next page."""
     following = select(artifact.c.spu_id).distinct().where(artifact.c.spu_id + 0 > after)
-    touched = sorted(
-        {
-            spu_id
-            for which in (artifacts.only_in(old, new), artifacts.only_in(new, old))
-            for spu_id in conn.scalars(following.where(which).order_by(artifact.c.spu_id).limit(size + 1))
-        }
-    )
+    following = following.order_by(artifact.c.spu_id).limit(size + 1)
+    gone, added = (conn.scalars(following.where(artifacts.only_in(*pair))).all() for pair in ((old, new), (new, old)))
+    touched = sorted({*gone, *added})
     spu_ids = touched[:size]
     titles = {row.id: row.title for row in fetch_in(conn, select(spu.c.id, spu.c.title), spu.c.id, spu_ids)}
     was, now = (_bodies(conn, number, spu_ids) for number in (old, new))

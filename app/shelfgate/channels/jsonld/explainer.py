@@ -27,6 +27,7 @@ from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.patch import renumber
 
 ServingState = Literal["current", "stale", "missing"]
+Need = Literal["required", "recommended", "optional"]
 
 REQUIRED = ("name", "image", "price", "priceCurrency")
 RECOMMENDED = ("description", "brand", "sku", "gtin", "mpn", "url", "availability", "itemCondition")
@@ -38,7 +39,7 @@ _TEMPORARY_ID = re.compile(r"777777777777\d{4}")
 
 class Property(NamedTuple):
     name: str
-    need: Literal["required", "recommended", "optional"]
+    need: Need
     value: str | None
     source: str
 
@@ -73,7 +74,6 @@ def explain(site: Site, conn: Connection, live: PublishedProduct, sku: Sku) -> E
     state: ServingState = (
         "missing" if body is None or mode == RolloutMode.OFF else "current" if body == due_body else "stale"
     )
-    remedy = ""
     if mode == RolloutMode.OFF:
         sentence, remedy = _("JSON-LD is switched off for this category."), _("An admin can switch it on.")
     elif body != due_body:
@@ -121,10 +121,8 @@ def effect_of(
     reasons += stock_reasons(after, template, available) if template and live else []
     temporary_ids = {sku.id: _TEMPORARY_ID_BASE - sku.id for sku in after.skus if sku.id < 0}
     proposed = replace(base, product=renumber(after, temporary_ids), unsellable=tuple(reasons))
-    was, would_be = (
-        render(live, available, config, now) if live else RenderResult(),
-        render(proposed, available, config, now),
-    )
+    was = render(live, available, config, now) if live else RenderResult()
+    would_be = render(proposed, available, config, now)
     changes, problem = differences.of_product(was.bodies, would_be.bodies), would_be.problem
     if problem:
         problem = replace(problem, params={name: _with_placeholders(text) for name, text in problem.params.items()})
@@ -186,12 +184,8 @@ def _properties(values: dict[str, Any], item: Item | None) -> Iterator[Property]
     for name in dict.fromkeys((*REQUIRED, *recommended, *values)):
         value = _as_text(values[name]) if name in values else None
         source = _(sources[name]) if name in sources else ""
-        yield Property(
-            name,
-            "required" if name in REQUIRED else "recommended" if name in recommended else "optional",
-            value,
-            source,
-        )
+        need: Need = "required" if name in REQUIRED else "recommended" if name in recommended else "optional"
+        yield Property(name, need, value, source)
 
 
 def _as_text(value: Any) -> str:

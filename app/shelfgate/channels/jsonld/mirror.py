@@ -6,14 +6,15 @@ idle longest and then switches the link, so it costs what changed and a reader n
 `fresh` has an empty file for each period of the day to come, by which a web server tells that workers still run.
 """
 
+import os
 import shutil
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import orjson
 from filelock import FileLock
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection, select
 
 from shelfgate import clock
 from shelfgate.channels.jsonld import artifacts, releases, rollout
@@ -28,6 +29,7 @@ from shelfgate.infra.site import Site
 JOB = NewJob("jsonld_mirror", Lane.LONG, singleton="jsonld_mirror")
 RING = ("a", "b", "c")
 STAMP = "release.json"
+_SERVED_MODES = (RolloutMode.INLINE, RolloutMode.EDGE)
 _BATCH = 200
 _PERIOD_SECONDS = 1000  # so that nginx gets a period's number by cutting three digits off the time
 _FRESH_PERIODS = 86
@@ -80,8 +82,8 @@ def _switch_to(lease: Lease, root: Path, target: FolderStamp) -> None:
     link.replace(root / "current")
     # Fill the rest of a new ring now, so that the next changes do not each cost a whole catalog.
     for spare in (root / name for name in RING if not (root / name).exists()):
-        shutil.copytree(folder, spare, copy_function=_link, ignore=shutil.ignore_patterns(STAMP))
-        _write(spare / STAMP, orjson.dumps(asdict(target)))
+        shutil.copytree(folder, spare, copy_function=os.link, ignore=shutil.ignore_patterns(STAMP))
+        _write(spare / STAMP, orjson.dumps(target))
 
 
 def _coming_periods() -> range:
@@ -143,15 +145,14 @@ def _update_folder(site: Site, folder: Path, target: FolderStamp) -> None:
     (folder / STAMP).unlink(missing_ok=True)
     if stored is None and folder.exists():
         shutil.rmtree(folder)
-    for mode in (RolloutMode.INLINE, RolloutMode.EDGE):
+    for mode in _SERVED_MODES:
         (folder / mode).mkdir(parents=True, exist_ok=True)
     for spu_ids in chunks(products, _BATCH):
         in_chunk = artifact.c.spu_id.in_(spu_ids)
         with site.db.read() as conn:
             rows = conn.execute(artifacts.of_release(target.release).where(in_chunk)).all()
-            earlier_skus = select(artifact.c.sku_id).where(
-                in_chunk, artifacts.in_release(stored.release if stored else 0)
-            )
+            was_mirrored = artifacts.in_release(stored.release if stored else 0)
+            earlier_skus = select(artifact.c.sku_id).where(in_chunk, was_mirrored)
             stale = {path for sku_id in conn.scalars(earlier_skus) for path in _paths(folder, sku_id)}
         written: dict[tuple[str, str], Path] = {}
         for row in rows:
@@ -170,24 +171,20 @@ def _update_folder(site: Site, folder: Path, target: FolderStamp) -> None:
     with site.db.read() as conn:
         if not all(_is_kept(conn, stamp) for stamp in (stored, target) if stamp):
             raise RuntimeError("a release expired while it was being mirrored")
-    _write(folder / STAMP, orjson.dumps(asdict(target)))
+    _write(folder / STAMP, orjson.dumps(target))
 
 
 def _products_to_write(conn: Connection, stored: FolderStamp | None, target: FolderStamp) -> list[int]:
     if stored is None:
         return list(conn.scalars(select(spu.c.id).order_by(spu.c.id)))
-    conditions: list[ColumnElement[bool]] = [
-        artifacts.only_in(stored.release, target.release),
-        artifacts.only_in(target.release, stored.release),
-    ]
+    conditions = [artifacts.only_in(stored.release, target.release), artifacts.only_in(target.release, stored.release)]
     if switched := {code for code, _mode in stored.modes.items() ^ target.modes.items()}:
         conditions.append(artifact.c.category_code.in_(switched) & artifacts.in_release(target.release))
     return sorted({spu_id for which in conditions for spu_id in conn.scalars(select(artifact.c.spu_id).where(which))})
 
 
-def _paths(folder: Path, sku_id: int) -> Iterator[Path]:
-    yield folder / f"{sku_id}.json"
-    yield from (folder / mode / f"{sku_id}.html" for mode in (RolloutMode.INLINE, RolloutMode.EDGE))
+def _paths(folder: Path, sku_id: int) -> list[Path]:
+    return [folder / f"{sku_id}.json", *(folder / mode / f"{sku_id}.html" for mode in _SERVED_MODES)]
 
 
 def _write(path: Path, content: bytes | Path) -> None:
@@ -199,7 +196,3 @@ def _write(path: Path, content: bytes | Path) -> None:
     else:
         draft.write_bytes(content)
     draft.replace(path)
-
-
-def _link(source: str, destination: str) -> None:
-    Path(destination).hardlink_to(source)

@@ -82,9 +82,8 @@ def render_products(
 def record(conn: Connection, outcomes: Sequence[RenderOutcome]) -> None:
     """Store each product's rendered version, SKU count, problem and next change by the clock, where they differ."""
     spu_ids = [outcome.spu_id for outcome in outcomes]
-    stored = {
-        row.spu_id: tuple(row) for row in fetch_in(conn, select(jsonld_product), jsonld_product.c.spu_id, spu_ids)
-    }
+    before = fetch_in(conn, select(jsonld_product), jsonld_product.c.spu_id, spu_ids)
+    stored = {row.spu_id: tuple(row) for row in before}
     rows = [
         {
             "spu_id": outcome.spu_id,

@@ -81,10 +81,8 @@ class JsonLdPrecheck:
                     is_number = spec.type in ("integer", "decimal")
                     is_judged = spec.jsonld in _JUDGED_BY_VALUE
                     traits.add((spec.name, str(value).startswith("-") if is_number else is_judged and value))
-        place = product.resource and (
-            _is_within(product.resource.latitude, 90),
-            _is_within(product.resource.longitude, 180),
-        )
+        resource = product.resource
+        place = resource and (_is_within(resource.latitude, 90), _is_within(resource.longitude, 180))
         rules = (product.fulfilment_rule, product.refund_rule, product.sellable_rule)
         return product.category, frozenset(traits), place, rules
 

@@ -49,6 +49,7 @@ class Pointer:
 
 
 _POINTER = select(*(jsonld_pointer.c[name] for name in asdict(Pointer()))).where(jsonld_pointer.c.id == 1)
+_SERVED = select(release).where(release.c.served_at.is_not(None)).order_by(release.c.number.desc())
 
 
 def pointer(conn: Connection) -> Pointer:
@@ -118,7 +119,7 @@ def roll_back(conn: Connection, by: Actor, number: int) -> bool:
     locked, target = lock(conn), get(conn, number)
     if target is None or target.served_at is None:
         raise JsonLdCode.RELEASE_UNAVAILABLE.refusal(number=number)
-    is_newest = number == conn.execute(_served().limit(1)).one().number
+    is_newest = number == conn.execute(_SERVED.limit(1)).one().number
     if not locked.rolled_back_by:
         if is_newest and target.style_digest == locked.served_style:
             return False
@@ -154,13 +155,9 @@ def _end_rollback(conn: Connection, by: Actor, state: Pointer) -> None:
     audit.record(conn, by.name, "jsonld.resumed", left=state.rolled_back_to)
 
 
-def _served() -> Any:
-    return select(release).where(release.c.served_at.is_not(None)).order_by(release.c.number.desc())
-
-
 def _delete_old(conn: Connection, state: Pointer) -> Pointer:
     """Delete old releases, keeping the last few that were served and all that were served in the last day."""
-    last_few = conn.execute(_served().limit(KEPT)).all()
+    last_few = conn.execute(_SERVED.limit(KEPT)).all()
     if len(last_few) < KEPT:
         return state
     recent = select(release.c.number).where(release.c.retired_at > clock.now() - KEPT_FOR)

@@ -23,9 +23,8 @@ def load(site: Site, conn: Connection) -> RenderConfig:
 def for_style(site: Site, conn: Connection, style: Style) -> RenderConfig:
     zone = ZoneInfo(stored_setting(conn, TIME_ZONE, site.settings.time_zone.key))
     codes = {row.id: row.code for row in conn.execute(select(merchant.c.id, merchant.c.code))}
-    return RenderConfig(
-        style.address, zone, style.options, style.categories, codes, tuple(sorted(style.templates.items()))
-    )
+    templates = tuple(sorted(style.templates.items()))
+    return RenderConfig(style.address, zone, style.options, style.categories, codes, templates)
 
 
 def parts_of(config: RenderConfig) -> ConfigDigests:

@@ -54,13 +54,12 @@ def _served(source: FromClause, sku_id: ColumnElement[int]) -> Query:
 
     MySQL spends longer on planning this than on running it, so it is given the order and no subquery.
     """
-    holder = artifact.alias("holder")
     rows = (
         source.join(artifact, (artifact.c.sku_id == sku_id) & artifacts.in_release(jsonld_pointer.c.current_release))
-        .join(holder, (holder.c.sku_id == artifact.c.holder_id) & (holder.c.first_release == artifact.c.first_release))
+        .join(artifacts.HOLDER, artifacts.IS_HOLDER)
         .outerjoin(jsonld_rollout, jsonld_rollout.c.category_code == artifact.c.category_code)
     )
-    query = select(artifact.c.etag, holder.c.body, jsonld_rollout.c.mode).select_from(rows)
+    query = select(artifact.c.etag, artifacts.HOLDER.c.body, jsonld_rollout.c.mode).select_from(rows)
     return straight_join(query.where(jsonld_pointer.c.id == literal_column("1")))
 
 
@@ -84,10 +83,8 @@ class DocumentReader:
         return _unique_document(self._run(self._by_id, {"sku_id": sku_id}))
 
     def by_code(self, merchant_code: str, code: str) -> ServedDocument | None:
-        keys = {"merchant": merchant_code, "code": code}
-        return _unique_document(
-            self._run(self._by_code, {k: fold(v).encode(errors="replace") for k, v in keys.items()})
-        )
+        keys = {"merchant": fold(merchant_code).encode(errors="replace"), "code": fold(code).encode(errors="replace")}
+        return _unique_document(self._run(self._by_code, keys))
 
     def _text(self, query: Query) -> str:
         dialect = type(self._engine.dialect)

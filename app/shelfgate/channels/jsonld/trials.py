@@ -52,10 +52,6 @@ class _TrialState:
             return self.trial is None and not self.pointer.hold
         return self.trial is not None and self.trial.subject == self.subject
 
-    @property
-    def is_running(self) -> bool:
-        return self.trial is not None and self.trial.cursor is not None
-
 
 class TrialSlice(NamedTuple):
     before: _TrialState
@@ -70,7 +66,7 @@ def load(conn: Connection) -> Trial | None:
 
 def is_due(conn: Connection) -> bool:
     state = _load_state(conn, releases.pointer(conn))
-    return not state.is_started or state.is_running
+    return not state.is_started or (state.trial is not None and state.trial.cursor is not None)
 
 
 def start_if_due(db: Database) -> None:
@@ -89,7 +85,8 @@ def compare_slice(site: Site, conn: Connection) -> TrialSlice | None:
     spu_ids, cursor = outcomes.slice_after(conn, jsonld_product.c.spu_id, state.trial.cursor)
     old, new = (render_config.for_style(site, conn, style) for style in (state.served, state.configured))
     rendered = differences.render_both(conn, spu_ids, old, new)
-    return TrialSlice(state, *_compare(replace(state.trial, cursor=cursor), rendered))
+    differing = [product.live.id for product in rendered if product.old != product.new]
+    return TrialSlice(state, _add_counts(replace(state.trial, cursor=cursor), rendered), differing)
 
 
 def record_slice(conn: Connection, compared: TrialSlice) -> bool:
@@ -140,12 +137,8 @@ def _with_first_patterns(conn: Connection, served: Style, configured: Style) -> 
     return served.model_copy(update={"options": options})
 
 
-def _compare(trial: Trial, rendered: Sequence[RenderComparison]) -> tuple[Trial, list[int]]:
-    """Add a slice to the trial's counts. Also returns the products whose documents differ."""
-    differing = []
-    for live, old, new in rendered:
-        if old != new:
-            differing.append(live.id)
+def _add_counts(trial: Trial, rendered: Sequence[RenderComparison]) -> Trial:
+    for _live, old, new in rendered:
         trial = replace(
             trial,
             before=trial.before + len(old),
@@ -153,7 +146,7 @@ def _compare(trial: Trial, rendered: Sequence[RenderComparison]) -> tuple[Trial,
             lost=trial.lost + len(old.keys() - new.keys()),
             changed=trial.changed + sum(old.get(sku_id) != new.get(sku_id) for sku_id in old.keys() | new.keys()),
         )
-    return trial, differing
+    return trial
 
 
 def _decide(conn: Connection, state: _TrialState, trial: Trial) -> None:

@@ -74,9 +74,7 @@ _OFFER = _node(
         deliveryTime=_node("ShippingDeliveryTime", handlingTime=_QUANTITY, transitTime=_QUANTITY),
     ),
     hasMerchantReturnPolicy=_node(
-        "MerchantReturnPolicy",
-        "applicableCountry merchantReturnDays",
-        **_enumerated("returnPolicyCategory returnFees"),
+        "MerchantReturnPolicy", "applicableCountry merchantReturnDays", **_enumerated("returnPolicyCategory returnFees")
     ),
 )
 _OF_ROOMS: dict[str, Schema] = {

@@ -94,9 +94,7 @@ def products_on(conn: Connection, page: Page) -> dict[int, ListedProduct]:
     query = select(*shown, merchant.c.name.label("merchant_name")).select_from(spu).join(merchant)
     query = query.outerjoin(quality_score, quality_score.c.spu_id == spu.c.id)
     listed = {row.id: ListedProduct(row, []) for row in fetch_in(conn, query, spu.c.id, spu_ids)}
-    issue_query = (
-        select(issue.c.spu_id, issue.c.kind).where(issue.c.kind.in_(list(map(int, IssueKind)))).order_by(issue.c.kind)
-    )
-    for spu_id, kind in fetch_in(conn, issue_query, issue.c.spu_id, spu_ids):
+    kinds = select(issue.c.spu_id, issue.c.kind).where(issue.c.kind.in_(list(map(int, IssueKind))))
+    for spu_id, kind in fetch_in(conn, kinds.order_by(issue.c.kind), issue.c.spu_id, spu_ids):
         listed[spu_id].kinds.append(IssueKind(kind))
     return listed

@@ -16,6 +16,7 @@ from shelfgate.infra.db.tables import quality_score, quality_tally, spu
 SCORE, ISSUE = "score", "issue"  # what a tally counts
 
 Tallies = Counter[tuple[int, str, int]]  # by merchant, subject and value
+_Issues = Mapping[tuple[IssueKind, int], int]  # the merchant's id, by kind and product
 
 
 class IssueChanges(NamedTuple):
@@ -47,15 +48,11 @@ def record_kind(conn: Connection, kind: IssueKind, examined: Collection[int], fa
 
 
 def _sync_issues(
-    conn: Connection,
-    kinds: Sequence[IssueKind],
-    examined: Collection[int],
-    current: Mapping[tuple[IssueKind, int], int],
+    conn: Connection, kinds: Sequence[IssueKind], examined: Collection[int], current: _Issues
 ) -> IssueChanges:
     query = select(issue.c.kind, issue.c.spu_id, issue.c.merchant_id).where(issue.c.kind.in_(list(map(int, kinds))))
-    stored = {
-        (IssueKind(row.kind), row.spu_id): row.merchant_id for row in fetch_in(conn, query, issue.c.spu_id, examined)
-    }
+    before = fetch_in(conn, query, issue.c.spu_id, examined)
+    stored = {(IssueKind(row.kind), row.spu_id): row.merchant_id for row in before}
     opened, closed, now = sorted(current.keys() - stored.keys()), sorted(stored.keys() - current.keys()), clock.now()
     rows = [
         {"kind": int(kind), "spu_id": spu_id, "merchant_id": current[kind, spu_id], "opened_at": now}

@@ -69,10 +69,7 @@ def total(present: Sequence[Shortfall]) -> int:
 
 
 def by_part(present: Sequence[Shortfall]) -> dict[ScorePart, int]:
-    return {
-        part: PART_POINTS - sum(shortfall.points for shortfall in present if shortfall.part is part)
-        for part in ScorePart
-    }
+    return {part: PART_POINTS - sum(item.points for item in present if item.part is part) for part in ScorePart}
 
 
 def _tests(subject: InspectedProduct, skus: Sequence[Sku]) -> Iterator[tuple[Shortfall, bool]]:

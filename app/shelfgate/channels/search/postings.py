@@ -42,12 +42,8 @@ def newest_first(conn: Connection, query_terms: Sequence[QueryTerm], before: int
 def _in_blocks(conn: Connection, query_terms: Sequence[QueryTerm], blocks: Sequence[int]) -> Iterator[int]:
     lists: list[dict[int, list[bytes]]] = []
     for query_term in query_terms:
-        term = posting.c.term
-        matching = (
-            term.between(query_term.text, query_term.text + _PAST_ANY_LETTER)
-            if query_term.is_prefix
-            else term == query_term.text
-        )
+        term, text = posting.c.term, query_term.text
+        matching = term.between(text, text + _PAST_ANY_LETTER) if query_term.is_prefix else term == text
         query = select(posting.c.block, posting.c.members).where(matching)
         lists.append(defaultdict(list))
         for block, members in fetch_in(conn, query, posting.c.block, blocks):

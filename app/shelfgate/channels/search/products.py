@@ -94,11 +94,8 @@ def listing(
         return page_of(conn, query.where(*conditions), spu.c.id, after, newest_first=True, size=size)
 
     def page_of_all(*conditions: ColumnElement[bool]) -> Page:
-        ranges = _ranges(conn, filters)
-        spu_ids = keys_across(
-            conn, select(spu.c.id).where(visible, *conditions), ranges, after, newest_first=True, size=size
-        )
-        return page_where(spu.c.id.in_(spu_ids))
+        ids, ranges = select(spu.c.id).where(visible, *conditions), _ranges(conn, filters)
+        return page_where(spu.c.id.in_(keys_across(conn, ids, ranges, after, newest_first=True, size=size)))
 
     if not filters.text:
         return SearchResult(page_of_all())

@@ -57,9 +57,8 @@ def skip(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow
         consumers.move(conn, consumer.name, Cursor.parse(first.end_cursor))
     messages.set_status(conn, first.id, MessageStatus.SKIPPED)
     failures.clear(conn, consumer)
-    audit.record(
-        conn, by.name, "webhook.skipped", name=endpoint.name, message=first.public_id, events=first.event_count
-    )
+    detail = {"name": endpoint.name, "message": first.public_id, "events": first.event_count}
+    audit.record(conn, by.name, "webhook.skipped", **detail)
 
 
 def is_send_queued(conn: Connection, message_id: int) -> bool:

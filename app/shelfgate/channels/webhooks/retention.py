@@ -27,7 +27,4 @@ def prune(lease: Lease) -> None:
     with lease.transaction() as conn:
         delete_in(conn, attempt.id, attempt_ids)
         delete_in(conn, message.id, message_ids)
-        if attempt_ids or message_ids:
-            lease.release(conn)
-        else:
-            lease.finish(conn)
+        lease.end_slice(conn, has_more=bool(attempt_ids or message_ids))

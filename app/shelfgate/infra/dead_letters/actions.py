@@ -93,11 +93,8 @@ def act_on_slice(lease: Lease) -> None:
     left = _dead_letter.id.between(state.get("after", 0) + 1, args["up_to"])
     with lease.transaction() as conn:
         ids = _apply(conn, args["by"], action, left, *DeadLetterFilters(**args["filters"]).conditions())
-        if len(ids) < SLICE:
-            lease.finish(conn)
-        else:
-            lease.save(conn, {"after": ids[-1], "done": state.get("done", 0) + len(ids)})
-            lease.release(conn)
+        lease.save(conn, {"after": max(ids, default=0), "done": state.get("done", 0) + len(ids)})
+        lease.end_slice(conn, has_more=len(ids) == SLICE)
 
 
 def running_actions(conn: Connection) -> Sequence[Record]:
@@ -131,25 +128,17 @@ def _validate(conn: Connection, action: DeadLetterAction) -> DeadLetterAction:
 
 def _allows(verb: ActionName) -> ColumnElement[bool]:
     if verb == ActionName.RETRY:
-        return (
-            IS_OPEN
-            & _dead_letter.resend.is_not(None)
-            & _dead_letter.retry_task_id.is_(None)
-            & (_dead_letter.status != DeadLetterStatus.RETRYING)
-        )
+        is_idle = _dead_letter.retry_task_id.is_(None) & (_dead_letter.status != DeadLetterStatus.RETRYING)
+        return IS_OPEN & _dead_letter.resend.is_not(None) & is_idle
     return true() if verb == ActionName.NOTE else IS_OPEN
 
 
 def _apply(conn: Connection, by: str, action: DeadLetterAction, *which: ColumnElement[bool]) -> Sequence[int]:
     """Apply the action to the first SLICE dead letters that allow it, and return their ids."""
-    candidates = conn.scalars(
-        select(_dead_letter.id).where(*which, _allows(action.verb)).order_by(_dead_letter.id).limit(SLICE)
-    ).all()
+    allowed = select(_dead_letter.id).where(_allows(action.verb)).order_by(_dead_letter.id)
+    candidates = conn.scalars(allowed.where(*which).limit(SLICE)).all()
     # Locked by id, or MySQL would lock whatever the filters made it read.
-    to_lock = (
-        select(_dead_letter.id).where(_dead_letter.id.in_(candidates), _allows(action.verb)).order_by(_dead_letter.id)
-    )
-    ids = conn.scalars(to_lock.with_for_update()).all()
+    ids = conn.scalars(allowed.where(_dead_letter.id.in_(candidates)).with_for_update()).all()
     chosen = _dead_letter.id.in_(ids)
     change = update(dead_letter).where(chosen)
     match action.verb:

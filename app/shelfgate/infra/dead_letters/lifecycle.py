@@ -105,10 +105,8 @@ def close(
     """Close the open dead letters among `which`, and return their number. `task` is the one that settled them."""
     ids = conn.scalars(select(dead_letter.c.id).where(which, IS_OPEN).order_by(dead_letter.c.id)).all()
     closing = {"status": status, "resolved_at": clock.now(), "next_retry_at": None, "retry_task_id": None}
-    statement = update(dead_letter).values(closing | ({"fix_note": note} if note else {}))
-    closed = sum(
-        conn.execute(statement.where(dead_letter.c.id.in_(chunk), IS_OPEN)).rowcount for chunk in chunks(ids, 5000)
-    )
+    statement = update(dead_letter).where(IS_OPEN).values(closing | ({"fix_note": note} if note else {}))
+    closed = sum(conn.execute(statement.where(dead_letter.c.id.in_(chunk))).rowcount for chunk in chunks(ids, 5000))
     detail = {name: value for name, value in (("note", note), ("task", task)) if value}
     history.record(conn, by, [(dead_letter_id, status.lower(), detail) for dead_letter_id in ids])
     return closed

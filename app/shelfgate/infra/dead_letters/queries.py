@@ -107,10 +107,8 @@ def find(conn: Connection, dead_letter_id: int) -> DeadLetterDetailRow | None:
 def any_waits_for(conn: Connection, operator: str) -> bool:
     """Whether an open dead letter is assigned to this operator, or is unassigned and belongs to no task."""
     unowned = _dead_letter.task_id.is_(None) & _dead_letter.assignee.is_(None)
-    queries = (
-        select(_dead_letter.id).where(IS_OPEN, which).limit(1) for which in (_dead_letter.assignee == operator, unowned)
-    )
-    return any(conn.scalar(query) is not None for query in queries)
+    first_open = select(_dead_letter.id).where(IS_OPEN).limit(1)
+    return any(conn.scalar(first_open.where(which)) for which in (_dead_letter.assignee == operator, unowned))
 
 
 def listing(conn: Connection, filters: DeadLetterFilters, after: int | None = None, size: int = PAGE_SIZE) -> Page:
@@ -120,13 +118,7 @@ def listing(conn: Connection, filters: DeadLetterFilters, after: int | None = No
 
 def groups(conn: Connection, filters: DeadLetterFilters) -> Sequence[Record]:
     """Group the newest GROUPED dead letters by cause, largest first, each with `size`, `since` and `unassigned`."""
-    columns = (
-        _dead_letter.error_stage,
-        _dead_letter.error_type,
-        _dead_letter.error_code,
-        _dead_letter.created_at,
-        _dead_letter.assignee,
-    )
+    columns = _dead_letter["error_stage", "error_type", "error_code", "created_at", "assignee"]
     newest = select(*columns).where(*filters.conditions()).order_by(_dead_letter.id.desc()).limit(GROUPED).subquery()
     cause, size = (newest.c.error_stage, newest.c.error_type, newest.c.error_code), func.count().label("size")
     unassigned = (func.count() - func.count(newest.c.assignee)).label("unassigned")

@@ -72,7 +72,7 @@ def _write(site: Site, archive: ZipFile, with_keys: bool) -> Manifest:
 
 
 def _schema(conn: Connection, revision: str | None) -> MetaData:
-    """The tables as the database has them. A backup migrates nothing, since it is made before an upgrade."""
+    """Return the tables as the database has them. A backup migrates nothing, since it is made before an upgrade."""
     if revision == revisions()[-1]:
         return metadata
     older = MetaData()

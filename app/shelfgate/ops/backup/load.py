@@ -63,7 +63,7 @@ def restore(settings: Settings, path: Path) -> Manifest:
 
 
 def _is_loaded(site: Site, manifest: Manifest) -> bool:
-    """True if an interrupted restore of this backup has already written its rows."""
+    """Return True if an interrupted restore of this backup has already written its rows."""
     with site.db.read() as conn:
         return bool(revision_of(conn)) and stored_setting(conn, UNFINISHED_RESTORE) == manifest.made_at.isoformat()
 

@@ -42,7 +42,7 @@ def bare_table(name: str, columns: Mapping[str, Kind]) -> Table:
 
 
 def last_id(conn: Connection, name: str) -> int | None:
-    """The highest id that a table ever gave out. A deleted row's id must not be reused: other rows may name it."""
+    """Return the highest id that a table gave out. A deleted row's id must not be reused: others may name it."""
     if conn.dialect.name == "sqlite":
         last: int | None = conn.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = :name"), {"name": name})
         return last

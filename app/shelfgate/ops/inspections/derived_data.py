@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -26,11 +27,6 @@ from shelfgate.infra.db.tables import jsonld_artifact, jsonld_product, outbox_ev
 from shelfgate.infra.site import Site
 
 OVERDUE = timedelta(minutes=5)
-_CONSUMERS = {
-    IssueKind.SEARCH_BEHIND: SEARCH.name,
-    IssueKind.CACHE_BEHIND: CACHE.name,
-    IssueKind.JSONLD_BEHIND: progress.CONSUMER,
-}
 
 
 @dataclass(frozen=True)
@@ -42,21 +38,21 @@ class CopyComparison:
 def compare(site: Site, kind: IssueKind, spu_ids: Sequence[int]) -> CopyComparison | None:
     """Find and repair the products whose copy of this kind is stale. Return None if that cannot be checked now."""
     with site.db.read() as conn:
-        paused, position = is_paused(conn, kind), outbox.watermark(conn, _CONSUMERS[kind])
+        paused, position = is_paused(conn, kind), outbox.watermark(conn, _COPIES[kind].consumer)
         if kind == IssueKind.JSONLD_BEHIND:
             position = min(position, progress.load(conn).released)
-    differing = _DIFFERING[kind](site, spu_ids, paused)
+    differing = _COPIES[kind].find_differing(site, spu_ids, paused)
     if differing is None:
         return None
     if paused:
         return CopyComparison(differing.intersection(spu_ids))
     with site.db.read() as conn:
         faulty = differing - _recently_changed(conn, position, differing)
-    return _REPAIRS[kind](site, faulty) if faulty else CopyComparison()
+    return _COPIES[kind].repair(site, faulty) if faulty else CopyComparison()
 
 
 def is_paused(conn: Connection, kind: IssueKind) -> bool:
-    return consumers.is_paused(conn, _CONSUMERS[kind])
+    return consumers.is_paused(conn, _COPIES[kind].consumer)
 
 
 def _recently_changed(conn: Connection, position: int, spu_ids: Collection[int]) -> set[int]:
@@ -106,11 +102,8 @@ def _in_jsonld(site: Site, spu_ids: Sequence[int], paused: bool) -> set[int] | N
     """Render each product and compare it with what is served, so that stock and the clock count too."""
     artifact, rendered = jsonld_artifact.c, jsonld_product.c
     with site.db.read() as conn:
-        config, state, release = (
-            render_config.load(site, conn),
-            progress.load(conn),
-            releases.pointer(conn).current_release,
-        )
+        config, state = render_config.load(site, conn), progress.load(conn)
+        release = releases.pointer(conn).current_release
         if not paused and (state.cursor is not None or state.parts != render_config.parts_of(config)):
             return None  # everything is about to be rendered again
         served: dict[int, dict[int, str]] = defaultdict(dict)
@@ -133,13 +126,14 @@ def _repair_jsonld(site: Site, spu_ids: set[int]) -> CopyComparison:
     return CopyComparison(spu_ids, repaired=len(spu_ids))
 
 
-_DIFFERING: dict[IssueKind, Callable[[Site, Sequence[int], bool], set[int] | None]] = {
-    IssueKind.SEARCH_BEHIND: _in_search,
-    IssueKind.CACHE_BEHIND: _in_cache,
-    IssueKind.JSONLD_BEHIND: _in_jsonld,
-}
-_REPAIRS = {
-    IssueKind.SEARCH_BEHIND: _repair_search,
-    IssueKind.CACHE_BEHIND: _repair_cache,
-    IssueKind.JSONLD_BEHIND: _repair_jsonld,
+class _Copy(NamedTuple):
+    consumer: str
+    find_differing: Callable[[Site, Sequence[int], bool], set[int] | None]
+    repair: Callable[[Site, set[int]], CopyComparison]
+
+
+_COPIES = {
+    IssueKind.SEARCH_BEHIND: _Copy(SEARCH.name, _in_search, _repair_search),
+    IssueKind.CACHE_BEHIND: _Copy(CACHE.name, _in_cache, _repair_cache),
+    IssueKind.JSONLD_BEHIND: _Copy(progress.CONSUMER, _in_jsonld, _repair_jsonld),
 }

@@ -64,9 +64,8 @@ def _online(conn: Connection, subject: InspectedProduct) -> ReadinessCheck:
     if len(subject.offered) < len(unarchived.skus):
         counts = {"count": len(subject.offered), "total": len(unarchived.skus)}
         return ReadinessCheck("good", _("SKUs set online: %(count)s of %(total)s.", **counts))
-    return ReadinessCheck(
-        "good", _("It is set to pre-order.") if product.status == Status.PREORDER else _("It is set online.")
-    )
+    is_preorder = product.status == Status.PREORDER
+    return ReadinessCheck("good", _("It is set to pre-order.") if is_preorder else _("It is set online."))
 
 
 def _sellable(subject: InspectedProduct) -> ReadinessCheck:
@@ -85,12 +84,8 @@ def _sellable(subject: InspectedProduct) -> ReadinessCheck:
                 "It lacks what its category now needs to fulfil an order, so an inspection will take it offline."
             )
             return ReadinessCheck("bad", sentence, remedy, "edit")
-        return ReadinessCheck(
-            "warning",
-            _("It lacks what its category now requires, and its next change takes it offline."),
-            remedy,
-            "edit",
-        )
+        sentence = _("It lacks what its category now requires, and its next change takes it offline.")
+        return ReadinessCheck("warning", sentence, remedy, "edit")
     if unpriced := next((sku for sku in subject.offered if not subject.has_price(sku)), None):
         name = unpriced.label or subject.live.product.key
         sentence = _("The price of “%(sku)s” has lapsed, or is not above the category's floor.", sku=name)
@@ -134,9 +129,8 @@ def _cache(site: Site, conn: Connection, spu_id: int) -> ReadinessCheck:
     except CacheUnreachable:
         stamps = None
     if stamps is None:
-        return ReadinessCheck(
-            "warning", _("Redis cannot be reached, so it is read from the database."), _("Bring Redis back.")
-        )
+        sentence = _("Redis cannot be reached, so it is read from the database.")
+        return ReadinessCheck("warning", sentence, _("Bring Redis back."))
     if not stamps:
         return ReadinessCheck("idle", _("It is not cached. The next read through the API stores it."))
     if stamps[spu_id] == stamp_of(conn.execute(VERSIONS.where(spu.c.id == spu_id)).one()):
@@ -148,9 +142,8 @@ def _cache(site: Site, conn: Connection, spu_id: int) -> ReadinessCheck:
 def _behind(conn: Connection, consumer: str, watermark: int, spu_id: int, sentence: str) -> ReadinessCheck:
     if consumers.is_paused(conn, consumer):
         return ReadinessCheck("warning", sentence, _("Delivery is paused. An operator can resume it."), "consumers")
-    waiting = select(outbox_event.c.position).where(
-        outbox_event.c.spu_id == spu_id, outbox_event.c.position > watermark
-    )
+    event = outbox_event.c
+    waiting = select(event.position).where(event.spu_id == spu_id, event.position > watermark)
     if not conn.execute(waiting.limit(1)).first():
         return ReadinessCheck("warning", sentence, _("The next inspection repairs that."), "inspect")
     if not live_workers(conn):

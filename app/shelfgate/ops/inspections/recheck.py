@@ -59,8 +59,5 @@ def _kinds_to_recheck(conn: Connection) -> list[int]:
 
 
 def _continue_or_finish(lease: Lease, conn: Connection, kinds: list[int], after: int) -> None:
-    if kinds:
-        lease.save(conn, {"kinds": kinds, "after": after})
-        lease.release(conn)
-    else:
-        lease.finish(conn)
+    lease.save(conn, {"kinds": kinds, "after": after})
+    lease.end_slice(conn, has_more=bool(kinds))

@@ -18,7 +18,6 @@ from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search.postings import BLOCK, ids_of
 from shelfgate.infra.accounts import SYSTEM, Actor
 from shelfgate.infra.db import Page, page_of
-from shelfgate.infra.db.rows import InspectionRunRow
 from shelfgate.infra.db.tables import field_override, job, spu
 from shelfgate.infra.db.tables import inspection_run as run
 from shelfgate.infra.jobs import Lease, ensure_singletons, notify_workers
@@ -37,7 +36,7 @@ def start(site: Site, by: Actor) -> None:
 
 
 def is_running(conn: Connection) -> bool:
-    """Whether an inspection is running, or the take-downs that follow it."""
+    """Return True if an inspection is running, or the take-downs that follow it."""
     names = (DAILY.kind, takedowns.KIND)
     return conn.execute(select(job.c.id).where(job.c.singleton.in_(names)).limit(1)).first() is not None
 
@@ -62,19 +61,17 @@ def inspect_slice(lease: Lease) -> None:
     findings = examine(site, spu_ids)
     compared = {kind: derived_data.compare(site, kind, spu_ids) for kind in OF_COPIES}
     with lease.transaction() as conn:
-        figures = Counter(consumer.record_unless_outdated(conn, findings, read_at)._asdict()) + Counter(
-            products=len(spu_ids)
-        )
+        figures = Counter(consumer.record_unless_outdated(conn, findings, read_at)._asdict())
+        figures["products"] = len(spu_ids)
         for kind, result in compared.items():
             if result is None:
                 figures[f"unchecked:{kind.slug}"] += len(spu_ids)
                 continue
             figures.update(records.record_kind(conn, kind, spu_ids, result.behind)._asdict())
             figures[f"repaired:{kind.slug}"] += result.repaired
-        stored = _get(conn, lease.checkpoint["run"]).figures
-        _store_figures(
-            conn, lease.checkpoint["run"], {name: stored.get(name, 0) + n for name, n in figures.items() if n}
-        )
+        run_id = lease.checkpoint["run"]
+        stored = _figures(conn, run_id)
+        _store_figures(conn, run_id, {name: stored.get(name, 0) + n for name, n in figures.items() if n})
         lease.save(conn, lease.checkpoint | {"after": last})
         lease.release(conn)
 
@@ -106,9 +103,9 @@ def _end(lease: Lease) -> None:
         ensure_singletons(lease.site.db, recheck.EVERY_MINUTE.job)
 
 
-def _get(conn: Connection, run_id: int) -> InspectionRunRow:
-    return conn.execute(select(run).where(run.c.id == run_id)).one()
+def _figures(conn: Connection, run_id: int) -> dict[str, Any]:
+    return dict(conn.execute(select(run.c.figures).where(run.c.id == run_id)).scalar_one())
 
 
 def _store_figures(conn: Connection, run_id: int, figures: Mapping[str, Any]) -> None:
-    conn.execute(update(run).where(run.c.id == run_id).values(figures=_get(conn, run_id).figures | figures))
+    conn.execute(update(run).where(run.c.id == run_id).values(figures={**_figures(conn, run_id), **figures}))

@@ -53,26 +53,18 @@ def take_down_slice(lease: Lease) -> None:
         spu_ids = quality_queries.products_with(conn, IssueKind.UNFULFILLABLE, lease.checkpoint.get("after", 0), BATCH)
     batches: dict[int, dict[int, Edit]] = defaultdict(dict)
     for live in (subject.live for subject in inspected_products(site, spu_ids) if subject.is_unfulfillable):
-        patch = Patch({"status": Status.OFFLINE.value})
-        batches[live.merchant_id][live.id] = Edit.of(live, patch)
+        batches[live.merchant_id][live.id] = Edit.of(live, Patch({"status": Status.OFFLINE.value}))
     task_sizes = {}
     for merchant_id, batch in batches.items():
-        new = tasks.NewTask(
-            TaskType.OPS_EDIT,
-            merchant_id,
-            _("Inspection: take offline what cannot be fulfilled"),
-            trigger_id=f"{KIND}:{lease.job_id}:{min(batch)}:{max(batch)}",
-            approve_all=True,
-        )
+        title = _("Inspection: take offline what cannot be fulfilled")
+        trigger_id = f"{KIND}:{lease.job_id}:{min(batch)}:{max(batch)}"
+        new = tasks.NewTask(TaskType.OPS_EDIT, merchant_id, title, trigger_id=trigger_id, approve_all=True)
         task_sizes[edits.submit(site, SYSTEM, new, list(batch.values())).public_id] = len(batch)
     with lease.transaction() as conn:
         if task_sizes and lease.args["run"]:
             _add_to_run(conn, lease.args["run"], task_sizes)
-        if len(spu_ids) == BATCH:
-            lease.save(conn, {"after": spu_ids[-1]})
-            lease.release(conn)
-        else:
-            lease.finish(conn)
+        lease.save(conn, {"after": max(spu_ids, default=0)})
+        lease.end_slice(conn, has_more=len(spu_ids) == BATCH)
 
 
 def _add_to_run(conn: Connection, run_id: int, task_sizes: dict[str, int]) -> None:

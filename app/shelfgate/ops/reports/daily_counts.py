@@ -30,10 +30,7 @@ _CHANGED: Query = select(task.c.id).where(task.c.is_tallied == false()).order_by
 
 def run(lease: Lease) -> None:
     with lease.transaction() as conn:
-        if _count(_CHANGED, lease.site.settings.time_zone, conn) < SLICE:
-            lease.finish(conn)
-        else:
-            lease.release(conn)
+        lease.end_slice(conn, has_more=_count(_CHANGED, lease.site.settings.time_zone, conn) == SLICE)
 
 
 def catch_up(site: Site) -> bool:
@@ -79,9 +76,8 @@ def _count(changed: Query, zone: ZoneInfo, conn: Connection) -> int:
 def _move(conn: Connection, moves: dict[date, Counter[str]]) -> None:
     rows = fetch_in(conn, select(report_day.c.day, report_day.c.counts), report_day.c.day, moves)
     stored, total = {row.day: row.counts for row in rows}, totals(conn)
-    upsert_many(
-        conn, report_day, [{"day": day, "counts": Counter(stored.get(day)) + moves[day]} for day in sorted(moves)]
-    )
+    days = [{"day": day, "counts": Counter(stored.get(day)) + moves[day]} for day in sorted(moves)]
+    upsert_many(conn, report_day, days)
     for move in moves.values():
         total += move
     store_setting(conn, _TOTALS, total)

@@ -97,9 +97,7 @@ FIGURES = {
     ),
     "publishes": _count(N_("Publishes"), N_("Product versions that were published."), counted.VERSIONS),
     "conflicts": _count(
-        N_("Conflicts"),
-        N_("Rows that failed because someone else had changed the same field."),
-        measures.CONFLICTS,
+        N_("Conflicts"), N_("Rows that failed because someone else had changed the same field."), measures.CONFLICTS
     ),
     "rollbacks": _count(N_("Rollbacks"), N_("Rollbacks and undos that published something."), "rollbacks"),
     "fix_rate": _share(

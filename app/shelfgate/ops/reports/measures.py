@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from shelfgate.infra.db.rows import TaskRow
@@ -23,8 +23,8 @@ _AS_COUNTED = (*figures.FAULTS, *figures.CHANGES, figures.REVIEW_MS, figures.ERR
 
 def day_of(task: TaskRow, zone: ZoneInfo) -> date:
     """Return the day on which a task was sent, or for which it was scheduled."""
-    moment = max(task.created_at, stages.run_at(task.options) or task.created_at)
-    return date.fromordinal(moment.astimezone(zone).toordinal())
+    moment: datetime = max(task.created_at, stages.run_at(task.options) or task.created_at)
+    return moment.astimezone(zone).date()
 
 
 def of_task(task: TaskRow) -> dict[str, int]:

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from prometheus_client import CollectorRegistry
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
@@ -41,23 +41,20 @@ _COUNTERS = {
 }
 
 
+@dataclass
 class _StaticCollector(Collector):
-    def __init__(self, metrics: Iterable[Metric]) -> None:
-        self._metrics = list(metrics)
+    metrics: list[Metric]
 
     def collect(self) -> Iterable[Metric]:
-        return self._metrics
+        return self.metrics
 
 
 def exposition(site: Site, accept: str) -> tuple[bytes, str]:
     """Return the metrics' body and content type, in the format that the scraper accepts."""
-    registry = CollectorRegistry()
     with site.db.read() as conn:
-        registry.register(
-            _StaticCollector([*_of_tasks(conn), *_of_work(conn), *_of_delivery(conn), *_of_site_totals(site, conn)])
-        )
+        metrics = [*_of_tasks(conn), *_of_work(conn), *_of_delivery(conn), *_of_site_totals(site, conn)]
     encode, content_type = choose_encoder(accept)
-    return encode(registry), content_type
+    return encode(_StaticCollector(metrics)), content_type
 
 
 def _of_tasks(conn: Connection) -> Iterator[Metric]:
@@ -95,9 +92,8 @@ def _of_delivery(conn: Connection) -> Iterator[Metric]:
     statuses, pointer = consumer_statuses(conn), releases.pointer(conn)
     written = outbox.count_between(conn, 0, outbox.head(conn))
     yield CounterMetricFamily("shelfgate_outbox_events", "Positions in the outbox.", written)
-    yield _gauges(
-        "outbox_lag_events", "Not delivered yet.", "consumer", {status.name: status.behind for status in statuses}
-    )
+    lags = {status.name: status.behind for status in statuses}
+    yield _gauges("outbox_lag_events", "Not delivered yet.", "consumer", lags)
     ages = {status.name: _age(status.waiting_since) for status in statuses}
     yield _gauges("outbox_lag_seconds", "Age of the oldest undelivered event.", "consumer", ages)
     yield _gauges("outbox_paused", "1 while paused.", "consumer", {status.name: status.paused for status in statuses})
@@ -115,12 +111,10 @@ def _of_site_totals(site: Site, conn: Connection) -> Iterator[Metric]:
     by_stage = {stage: now.open_letters.get(stage, 0) for stage in dead_letters.ErrorStage}
     yield _gauges("dead_letters_open", "Open dead letters.", "stage", by_stage)
     yield _gauge("dead_letter_oldest_seconds", "Age of the oldest open dead letter.", _age(now.oldest_letter_at))
-    yield _gauges(
-        "products_on_sale", "Online or on pre-order.", "category", {c: n for c, (_, n) in now.covered.items()}
-    )
-    yield _gauges(
-        "products_with_jsonld", "On sale, with JSON-LD.", "category", {c: n for c, (n, _) in now.covered.items()}
-    )
+    on_sale = {category: counts.products for category, counts in now.coverage.items()}
+    yield _gauges("products_on_sale", "Online or on pre-order.", "category", on_sale)
+    covered = {category: counts.covered for category, counts in now.coverage.items()}
+    yield _gauges("products_with_jsonld", "On sale, with JSON-LD.", "category", covered)
 
 
 def _gauge(name: str, text: str, value: float) -> Metric:

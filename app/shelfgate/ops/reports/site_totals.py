@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -50,12 +50,9 @@ NOT_COUNTED = SiteTotals(None, {}, {}, None, {})
 
 
 def current(site: Site, conn: Connection) -> SiteTotals:
+    """Count a small site now. For a large one, return the job's last count."""
     if _is_small(conn):
         return count_all(conn, site.settings.time_zone)
-    return stored(conn)
-
-
-def stored(conn: Connection) -> SiteTotals:
     setting = stored_setting(conn, _SETTING)
     if setting is None:
         return NOT_COUNTED
@@ -81,13 +78,13 @@ def count_all(conn: Connection, zone: ZoneInfo) -> SiteTotals:
     groups = groups.group_by("minute", columns.status, columns.error_stage)
     by_day: dict[date, Counter[str]] = defaultdict(Counter)
     by_stage: Counter[str] = Counter()
-    oldest = None
+    oldest: datetime | None = None
     for ids in occupied_ranges(conn, columns.id, _STEP):
         for _, status, stage, n, first in conn.execute(groups.where(columns.id.between(ids[0], ids[-1]))):
             by_day[first.astimezone(zone).date()].update(opened=n, resolved=n * (status == DeadLetterStatus.RESOLVED))
             if status in dead_letters.OPEN:
                 by_stage[stage] += n
-                oldest = min(first, oldest or datetime.max.replace(tzinfo=UTC))
+                oldest = min(first, oldest or first)
     return SiteTotals(taken_at, dict(sorted(by_category.items())), dict(by_stage), oldest, dict(by_day))
 
 

@@ -59,11 +59,8 @@ def record_view(site: Site, actor: Actor, row: TaskRow) -> None:
 
 
 def mark_seen(conn: Connection, notifications: Sequence[TaskNotification]) -> None:
-    upsert_many(
-        conn,
-        task_sighting,
-        [{"task_id": notification.task.id, "seen": list(notification.now)} for notification in reversed(notifications)],
-    )
+    rows = [{"task_id": notification.task.id, "seen": list(notification.now)} for notification in notifications]
+    upsert_many(conn, task_sighting, rows[::-1])  # by ascending id, so that locks come in order
 
 
 def _changed(conn: Connection, *conditions: ColumnElement[bool]) -> list[TaskNotification]:
@@ -84,10 +81,8 @@ def _changed(conn: Connection, *conditions: ColumnElement[bool]) -> list[TaskNot
         .where(*conditions, task.c.status.not_in(BUSY), task.c.confirmed | task.c.refusal.is_not(None))
     )
     rows = conn.execute(query.order_by(task.c.id.desc()))
-    notifications = [
-        TaskNotification(row, TaskState(*row.seen or ()), _state(row, int(row.undone or 0))) for row in rows
-    ]
-    return [notification for notification in notifications if notification.seen != notification.now]
+    states = (TaskNotification(row, TaskState(*row.seen or ()), _state(row, int(row.undone or 0))) for row in rows)
+    return [notification for notification in states if notification.seen != notification.now]
 
 
 def _state(row: TaskRow, undone: int) -> TaskState:

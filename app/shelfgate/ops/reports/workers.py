@@ -81,7 +81,7 @@ def failing(conn: Connection) -> Sequence[Record]:
 
 
 def waits_for_disk(conn: Connection) -> bool:
-    """True if the last attempt of some job met a full disk, on whichever host it ran."""
+    """Return True if the last attempt of some job met a full disk, on whichever host it ran."""
     query = select(job.c.id).where(job.c.last_error.startswith(disk.JOB_ERROR))
     return conn.execute(query.limit(1)).first() is not None
 
@@ -97,12 +97,10 @@ def unattended(conn: Connection, task_id: int | None = None) -> list[Lane]:
         return []
     due = select(job.c.lane).distinct().where(job.c.lane.in_(others), job.c.due_at <= overdue)
     lanes = sorted(map(Lane, conn.scalars(due if task_id is None else due.where(job.c.task_id == task_id))))
+    if lanes or alive or task_id:
+        return lanes
     # Only a worker turns waiting events into a job.
-    if not (lanes or alive or task_id) and any(
-        not status.paused and status.age > GRACE for status in consumer_statuses(conn)
-    ):
-        return [Lane.QUICK]
-    return lanes
+    return [Lane.QUICK] if any(not status.paused and status.age > GRACE for status in consumer_statuses(conn)) else []
 
 
 def _lanes(names: str) -> tuple[Lane, ...]:

@@ -65,7 +65,7 @@ def _unowned_in_store(site: Site) -> list[str]:
 
 
 def _name_of(key: str) -> str | None:
-    """A blob's key, or its folder where one row owns the whole folder. None for a key that Shelfgate does not write."""
+    """Return a blob's key, or its folder if one row owns that. Return None for a key that is not Shelfgate's."""
     match key.split("/"):
         case ["uploads" | "downloads" | "stock", _] | ["suppliers", "pushed", _]:
             return key
@@ -75,7 +75,7 @@ def _name_of(key: str) -> str | None:
 
 
 def _named_by_rows(conn: Connection) -> set[str]:
-    """The keys that rows hold in columns without an index."""
+    """Return the blob keys that rows hold in columns without an index."""
     reads_blob = task.c.task_type.in_((TaskType.STOCK_IMPORT, TaskType.CODE_IMPORT)) & task.c.pruned_at.is_(None)
     return {
         *conn.scalars(select(upload.c.blob_key).where(upload.c.pruned_at.is_(None))),

@@ -6,7 +6,7 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from shelfgate.infra.site import Site
-from shelfgate.ops.verify import catalog, dead_letters, jsonld, search, stock, tasks
+from shelfgate.ops.verify import catalog, jsonld, search, stock, tasks
 
 _SHOWN = 10
 
@@ -14,7 +14,7 @@ CHECKS: dict[str, Callable[[Connection], Iterator[str]]] = {
     "The live tables equal the newest snapshots": catalog.live_tables,
     "Every version has its snapshot and change log, and they agree": catalog.history,
     "Every version comes from an approved change of its own merchant": catalog.approvals,
-    "Every stock balance is the sum of its ledger": catalog.stock,
+    "Every stock balance is the sum of its ledger": stock.balances_equal_ledger,
     "No order has taken more than was there": stock.not_oversold,
     "Available stock is never negative": stock.available_is_not_negative,
     "Every applied stock command is in the ledger": stock.commands_are_in_ledger,
@@ -28,7 +28,7 @@ CHECKS: dict[str, Callable[[Connection], Iterator[str]]] = {
     "Every row is accounted for": tasks.counts,
     "Every failed row has its reason": tasks.reasons,
     "Unfinished work has a job or a reviewer to finish it": tasks.nothing_stranded,
-    "No dead letter waits for a retry that has ended": dead_letters.none_stranded,
+    "No dead letter waits for a retry that has ended": tasks.dead_letters,
 }
 
 

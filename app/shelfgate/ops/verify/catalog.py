@@ -1,4 +1,4 @@
-"""Checks of the catalog, its history, its stock and the outbox."""
+"""Checks of the catalog, its history and the outbox."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -41,10 +41,10 @@ def history(conn: Connection) -> Iterator[str]:
     floors = conn.scalars(select(t.site_restore.c.id_floor)).all()
     for heads in _products(conn, size=100):
         ids = [head.id for head in heads]
-        documents = {(r.spu_id, r.version): r for r in fetch_in(conn, select(t.snapshot), t.snapshot.c.spu_id, ids)}
-        logs = {
-            (r.spu_id, r.version): r.changes for r in fetch_in(conn, select(t.change_log), t.change_log.c.spu_id, ids)
-        }
+        documents, logs = (
+            {(row.spu_id, row.version): row for row in fetch_in(conn, select(table), table.c.spu_id, ids)}
+            for table in (t.snapshot, t.change_log)
+        )
         stored: dict[int, set[int]] = defaultdict(set)
         for spu_id, version in (*documents, *logs):
             stored[spu_id].add(version)
@@ -57,7 +57,7 @@ def history(conn: Connection) -> Iterator[str]:
         for spu_id, versions in chains.items():
             for previous, version in pairwise(versions):
                 pair = documents.get((spu_id, previous)), documents.get((spu_id, version))
-                if all(pair) and (spu_id, version) in logs and not _is_diff(logs[spu_id, version], *pair):
+                if all(pair) and (spu_id, version) in logs and not _is_diff(logs[spu_id, version].changes, *pair):
                     yield f"product {spu_id}: the change log of version {version} is not what its snapshots differ by"
 
 
@@ -83,21 +83,6 @@ def approvals(conn: Connection) -> Iterator[str]:
     query = select(log.spu_id, log.version).join(t.spu, t.spu.c.id == log.spu_id).where(~approved)
     for row in conn.execute(query.limit(100)):
         yield f"product {row.spu_id}: version {row.version} has no approved change"
-
-
-def stock(conn: Connection) -> Iterator[str]:
-    balance, line = t.stock_balance.c, t.stock_ledger.c
-    same = (line.sku_id == balance.sku_id) & (line.slot == balance.slot)
-    on_hand, locked = (
-        select(func.coalesce(func.sum(change), 0)).where(same).scalar_subquery()
-        for change in (line.on_hand_change, line.locked_change)
-    )
-    for row in conn.execute(
-        select(balance.sku_id).where(or_(balance.on_hand != on_hand, balance.locked != locked)).limit(100)
-    ):
-        yield f"SKU {row.sku_id}: the balance is not the sum of the ledger"
-    for row in conn.execute(select(line.sku_id).where(~exists().where(same)).limit(100)):
-        yield f"SKU {row.sku_id} has ledger lines and no balance"
 
 
 def outbox_log(conn: Connection) -> Iterator[str]:
@@ -156,8 +141,6 @@ def _stored_rows(conn: Connection, spu_ids: list[int]) -> dict[int, _Rows]:
 def _is_diff(changes: list[list[Any]], before: Any, after: Any) -> bool:
     try:
         expected = diff(load_product(before.format, before.document), load_product(after.format, after.document))
-        return len(changes) == len(expected) and {tuple(c[:2]): c for c in changes} == {
-            c[:2]: list(c) for c in expected
-        }
     except ValidationError:
         return False
+    return len(changes) == len(expected) and {tuple(c[:2]): c for c in changes} == {c[:2]: list(c) for c in expected}

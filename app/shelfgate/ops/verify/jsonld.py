@@ -98,13 +98,13 @@ def _served_offers(conn: Connection, number: int, spu_ids: list[int]) -> dict[in
     for row in fetch_in(conn, artifacts.of_release(number), jsonld_artifact.c.spu_id, spu_ids):
         sku_ids[row.spu_id, row.body].append(row.sku_id)
     offers: dict[int, _Offer | str] = {}
-    for (_spu_id, body), sharing in sku_ids.items():
+    for (_spu_id, body), ids in sku_ids.items():
         try:
             document = orjson.loads(body)
-            variants = document.get("hasVariant") or [document] * len(sharing)
-            offers.update(zip(sorted(sharing), map(_offer_in, variants), strict=True))
+            variants = document.get("hasVariant") or [document] * len(ids)
+            offers.update(zip(sorted(ids), map(_offer_in, variants), strict=True))
         except (ValueError, LookupError, TypeError, ArithmeticError):
-            offers.update(dict.fromkeys(sharing, "a document without its offer"))
+            offers.update(dict.fromkeys(ids, "a document without its offer"))
     return offers
 
 

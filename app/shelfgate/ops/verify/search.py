@@ -22,13 +22,10 @@ def index_is_current(conn: Connection) -> Iterator[str]:
 
 
 def tallies(conn: Connection) -> Iterator[str]:
-    scores, issues = (
-        select(column.table.c.merchant_id, literal(subject), column, func.count()).group_by(
-            column.table.c.merchant_id, column
-        )
-        for subject, column in ((SCORE, quality_score.c.score), (ISSUE, quality_issue.c.kind))
-    )
-    counted = {tuple(row[:3]): row[3] for row in conn.execute(scores.union_all(issues))}
+    scores = select(quality_score.c.merchant_id, literal(SCORE), quality_score.c.score, func.count())
+    issues = select(quality_issue.c.merchant_id, literal(ISSUE), quality_issue.c.kind, func.count())
+    both = scores.group_by("merchant_id", "score").union_all(issues.group_by("merchant_id", "kind"))
+    counted = {tuple(row[:3]): row[3] for row in conn.execute(both)}
     stored = {tuple(row[:3]): row[3] for row in conn.execute(select(quality_tally))}
     for key in sorted({*counted, *stored}):
         if (rows := counted.get(key, 0)) != (tally := stored.get(key, 0)):

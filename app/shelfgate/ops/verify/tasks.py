@@ -1,20 +1,20 @@
-"""Checks of tasks and their items."""
+"""Checks of tasks, their items and dead letters."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from sqlalchemy import Connection, exists, func, select
 
-from shelfgate.infra.db.tables import change_request, item, job, task, validation_result
+from shelfgate.infra.db.tables import change_request, dead_letter, item, job, task, validation_result
+from shelfgate.infra.dead_letters import IS_OPEN, OPEN
 from shelfgate.pipeline import items
-from shelfgate.pipeline.statuses import BUSY, COUNTERS, WAITING, TaskStatus, task_status
+from shelfgate.pipeline.statuses import BUSY, COUNTERS, WAITING, Stage, TaskStatus, task_status
 
 
 def counts(conn: Connection) -> Iterator[str]:
     actual: dict[int, Counter[str]] = defaultdict(Counter)
-    for task_id, status, rows in conn.execute(
-        select(item.c.task_id, item.c.status, func.count()).group_by(item.c.task_id, item.c.status)
-    ):
+    by_status = select(item.c.task_id, item.c.status, func.count()).group_by(item.c.task_id, item.c.status)
+    for task_id, status, rows in conn.execute(by_status):
         actual[task_id].update({COUNTERS.get(status, "unknown"): rows, "total_count": rows})
     for row in conn.execute(select(task)):
         for name in ("total_count", *dict.fromkeys(COUNTERS.values())):
@@ -49,3 +49,13 @@ def nothing_stranded(conn: Connection) -> Iterator[str]:
     unmatched = (task.c.review_count != waiting.scalar_subquery()) & ~task.c.cancel_requested
     for row in conn.execute(select(task.c.public_id).where(unmatched)):
         yield f"task {row.public_id}: its rows in review are not those of its waiting changes"
+
+
+def dead_letters(conn: Connection) -> Iterator[str]:
+    columns = dead_letter.c
+    for row in conn.execute(select(columns.id, columns.status).where(columns.status.in_(OPEN) != IS_OPEN).limit(100)):
+        yield f"dead letter {row.id}: the status {row.status} disagrees with its time of closing"
+    ended = (task.c.id == columns.retry_task_id) & (task.c.current_stage == Stage.DONE)
+    waiting = select(columns.id, task.c.public_id).join(task, ended).where(~exists().where(job.c.task_id == task.c.id))
+    for row in conn.execute(waiting.limit(100)):
+        yield f"dead letter {row.id} waits for task {row.public_id}, which has ended"

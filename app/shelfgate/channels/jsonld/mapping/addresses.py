@@ -45,7 +45,7 @@ def usable_images(images: Iterable[str], hosts: tuple[str, ...]) -> list[str]:
 
 
 def image_problem(image: str) -> Problem:
-    """Return why an unusable image is unusable."""
+    """Return the reason why `is_usable` refuses an image."""
     code = JsonLdCode.IMAGE_HOST_REFUSED if is_web_address(escape_url(image)) else JsonLdCode.IMAGE_NOT_ABSOLUTE
     return code.error("images", value=image[:200])
 
@@ -73,12 +73,8 @@ def _page(product: Product, sku: Sku, merchant_code: str, config: RenderConfig) 
     else:
         given, source = f"/p/{sku.id}.html", N_("The merchant's URL pattern")
         if pattern := config.options.url_patterns.get(merchant_code):
-            values = {
-                "sku_id": str(sku.id),
-                "sku": sku.code or str(sku.id),
-                "product": product.key,
-                "merchant": merchant_code,
-            }
+            code = sku.code or str(sku.id)
+            values = {"sku_id": str(sku.id), "sku": code, "product": product.key, "merchant": merchant_code}
             given = PLACEHOLDER.sub(lambda match: quote(values[match[1]], safe=""), pattern)
     url = absolute(given, config.address)
     return url, source if url else N_("The shop's address, which is not set")

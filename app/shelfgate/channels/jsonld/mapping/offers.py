@@ -41,19 +41,19 @@ def availability_of(product: Product, sku: Sku, available: int | None) -> tuple[
 def valid_until(sku: Sku, price: Price, now: datetime, zone: ZoneInfo) -> date | None:
     """Return the price's last day. A date that has passed could hide the listing, so it is left out."""
     days = []
-    if sku.price_valid_until and sku.price_valid_until >= _day_of(now, zone):
+    if sku.price_valid_until and sku.price_valid_until >= now.astimezone(zone).date():
         days.append(sku.price_valid_until)
     ends_at = current_sales(sku, now)[0].ends_at if price.on_sale else None
     if ends_at and ends_at.year < date.max.year:
         days.append((ends_at - timedelta(microseconds=1)).astimezone(zone).date())
-    return min(days) if days else None
+    return min(days, default=None)
 
 
 def clock_changes(sku: Sku, now: datetime, zone: ZoneInfo) -> Iterator[datetime]:
     """Yield the moments at which the offer changes although nobody changes the product."""
     yield from sale_edges(sku, now)
     if sku.price_valid_until and now.year - 1 <= sku.price_valid_until.year < date.max.year:
-        lapses = _end_of(sku.price_valid_until, zone)
+        lapses = datetime.combine(sku.price_valid_until + timedelta(days=1), time(), zone).astimezone(UTC)
         if lapses > now:
             yield lapses
 
@@ -83,40 +83,19 @@ def eligibility(product: Product) -> Properties:
     if rule is None:
         return {}
     limits = {name: n for name, n in (("minValue", rule.min_quantity), ("maxValue", rule.max_quantity)) if n}
-    properties = {
-        "eligibleRegion": rule.countries,
-        "eligibleQuantity": limits and {"@type": "QuantitativeValue"} | limits,
-    }
+    quantity = limits and {"@type": "QuantitativeValue"} | limits
+    properties = {"eligibleRegion": rule.countries, "eligibleQuantity": quantity}
     return {name: value for name, value in properties.items() if value}
 
 
 def plan_offer(offer: Offer, plan: RatePlan) -> Offer:
-    more = offer.more | {
-        "name": plan.name,
-        "additionalProperty": [
-            property_value("Breakfast included", plan.breakfast),
-            property_value("Refundable", plan.refundable),
-        ],
-    }
+    terms = [property_value("Breakfast included", plan.breakfast), property_value("Refundable", plan.refundable)]
+    more = offer.more | {"name": plan.name, "additionalProperty": terms}
     if plan.min_nights > 1:
         more["eligibleDuration"] = {"@type": "QuantitativeValue", "minValue": plan.min_nights, "unitCode": "DAY"}
     # A sale is of the SKU's own price, and a plan that cannot be refunded is outside the refund rule.
-    return replace(
-        offer,
-        price=price_text(plan.price, offer.currency),
-        struck_through=None,
-        valid_until=None,
-        returns=offer.returns if plan.refundable else None,
-        more=more,
-    )
-
-
-def _end_of(day: date, zone: ZoneInfo) -> datetime:
-    return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC)
-
-
-def _day_of(moment: datetime, zone: ZoneInfo) -> date:
-    return moment.astimezone(zone).date()
+    price, returns = price_text(plan.price, offer.currency), offer.returns if plan.refundable else None
+    return replace(offer, price=price, struck_through=None, valid_until=None, returns=returns, more=more)
 
 
 def _countries(product: Product) -> tuple[str, ...]:

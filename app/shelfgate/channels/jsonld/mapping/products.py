@@ -18,7 +18,7 @@ from shelfgate.channels.jsonld.mapping.values import (
     Properties,
     RenderConfig,
 )
-from shelfgate.errors import JsonLdCode, Problem
+from shelfgate.errors import JsonLdCode
 from shelfgate.i18n import N_
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.gtin import is_valid_gtin
@@ -39,11 +39,12 @@ def map_product(
     if not online:
         return MappedProduct()
     online.sort(key=attrgetter("id"))
-    images = addresses.usable_images(product.images, hosts) or addresses.usable_images(
-        (sku.image for sku in product.skus if sku.image), hosts
-    )
+    sku_images = [sku.image for sku in product.skus if sku.image]
+    images = addresses.usable_images(product.images, hosts) or addresses.usable_images(sku_images, hosts)
     if not images:
-        return MappedProduct(problem=_no_image(product))
+        given = product.images or sku_images
+        problem = addresses.image_problem(given[0]) if given else JsonLdCode.IMAGE_MISSING.warning("images")
+        return MappedProduct(problem=problem)
 
     urls, shared_url = addresses.page_urls(product, config.merchant_codes[live.merchant_id], config)
     codes = _sku_values(product, config)
@@ -61,7 +62,7 @@ def map_product(
         items.append(item)
 
     changes = [moment for sku in online for moment in offers.clock_changes(sku, now, config.zone)]
-    next_change_at = min(changes) if changes else None
+    next_change_at = min(changes, default=None)
     if is_alone:
         return MappedProduct([Document(items)], None, next_change_at)
     group_id = _spaceless(product.key) if config.options.sku_source == "code" else f"P{live.id}"
@@ -87,6 +88,7 @@ def _item(
     place = _place(product, lodging_kind, properties.place)
     price = price_at(sku, now)
     last_day = offers.valid_until(sku, price, now, config.zone)
+    last_day_source = N_("The price's last day") if last_day == sku.price_valid_until else N_("The sale's last day")
     availability, availability_source = offers.availability_of(product, sku, available)
     more = properties.offer | offers.eligibility(product)
     if lodging_kind:
@@ -104,11 +106,10 @@ def _item(
         place=None if lodging_kind else place,
         more=more,
     )
-    is_variant = len(product.skus) > 1 and bool(sku.options)
     name, name_source = product.title or "", N_("The title")
     if sku.title:
         name, name_source = sku.title, N_("The variant's own title")
-    elif is_variant:
+    elif len(product.skus) > 1 and sku.options:
         name = f"{name} - {' / '.join(value for _name, value in sku.options)}"
         name_source = N_("The title and the SKU's options")
     return Item(
@@ -132,9 +133,7 @@ def _item(
             "url": page[1],
             "price": N_("The sale price") if price.on_sale else N_("The regular price"),
             "priceSpecification": N_("The regular price") if price.on_sale else N_("The compare-at price"),
-            "priceValidUntil": N_("The price's last day")
-            if last_day == sku.price_valid_until
-            else N_("The sale's last day"),
+            "priceValidUntil": last_day_source,
             "availability": availability_source,
             **properties.sources,
         },
@@ -180,8 +179,3 @@ def _sku_values(product: Product, config: RenderConfig) -> dict[int, str]:
 
 def _spaceless(code: str) -> str:
     return "-".join(code.split())
-
-
-def _no_image(product: Product) -> Problem:
-    given = [*product.images, *(sku.image for sku in product.skus if sku.image)]
-    return addresses.image_problem(given[0]) if given else JsonLdCode.IMAGE_MISSING.warning("images")
