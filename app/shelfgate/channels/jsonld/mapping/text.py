@@ -14,9 +14,6 @@ _BLOCK = re.compile(
     r"<(?=/?(?:p|div|br|hr|li|[uod]l|d[dt]|h[1-6]|t[dhr]|table|blockquote|pre|section|article|figure|img)\b)",
     re.IGNORECASE,
 )
-# Tags without attributes, in which a parser neither moves nor drops any text.
-_SIMPLE_TAG = re.compile(r"</?(?:p|br|b|i|u|em|strong|span|div|ul|ol|li|h[1-6]) ?/?>")
-_NEEDS_A_PARSER = re.compile("[<&\0\ufeff]")
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _BARE_AMPERSAND = re.compile(f"(?!{_ENTITY.pattern})&")
 # WordPress's [name attribute="…"] and [/name].
@@ -33,7 +30,7 @@ def plain_text(description: str | None) -> str | None:
         return None
     text = description
     if "<" in text:
-        text = _without_tags(_BLOCK.sub(" <", _BARE_AMPERSAND.sub("&amp;", text) if "&" in text else text))
+        text = _TAGS_REMOVED.clean(_BLOCK.sub(" <", _BARE_AMPERSAND.sub("&amp;", text) if "&" in text else text))
     text = without_entities(text)
     if "[" in text:
         text = _without_shortcodes(text)
@@ -68,8 +65,3 @@ def _without_shortcodes(text: str) -> str:
         return tag[0] if not is_shortcode else "" if name in _INLINE_SHORTCODES else " "
 
     return _SHORTCODE.sub(replacement, text)
-
-
-def _without_tags(markup: str) -> str:
-    bare = _SIMPLE_TAG.sub("", markup)
-    return _TAGS_REMOVED.clean(markup) if _NEEDS_A_PARSER.search(bare) else bare
