@@ -25,7 +25,7 @@ from shelfgate.web import (
 )
 from shelfgate.web.accounts import auth, merchants, tokens, users
 from shelfgate.web.categories import categories, lists, mappings, rule_templates, site_details
-from shelfgate.web.common import access, error_pages, form_versions, languages, repeated_requests, template_helpers
+from shelfgate.web.common import access, error_pages, languages, repeated_requests, template_helpers
 from shelfgate.web.dead_letters import views
 from shelfgate.web.deliveries import consumers, demo_receivers, endpoints, events, messages
 from shelfgate.web.editing import bulk, drafts, sales
@@ -81,7 +81,6 @@ def create_app(site: Site | None = None) -> Flask:
     access.install(app)  # before the CSRF check, which would read an anonymous client's whole upload
     security.install(app, site)
     repeated_requests.install(app)
-    form_versions.install(app)
     error_pages.install(app)
     for module in _VIEWS:
         app.register_blueprint(module.views)

@@ -3,15 +3,25 @@
 from flask import Blueprint, abort, make_response, render_template, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.catalog.categories import current_templates
-from shelfgate.errors import ActionCode, RetentionCode
+from shelfgate.errors import RetentionCode
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record
 from shelfgate.ops.downloads import downloads
 from shelfgate.ops.downloads.downloads import DownloadKind, DownloadStatus
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, require_access, site
+from shelfgate.web.common.access import (
+    actor,
+    go_to,
+    is_htmx,
+    load_task,
+    needs,
+    page_conn,
+    read,
+    require_access,
+    site,
+    transact,
+)
 from shelfgate.web.products import ProductFilterForm
 
 views = Blueprint("downloads", __name__)
@@ -29,24 +39,20 @@ class TaskFileForm(forms.PostForm):
 @needs(Permission.VIEW)
 def exports() -> str:
     query = ProductFilterForm()
-    with site().db.read() as conn:
-        return render_template(
-            "downloads/exports.html",
-            query=query,
-            filters=query.filters(),
-            merchants=merchants.visible_to(conn, actor()),
-            categories=current_templates(conn),
-            recent=downloads.recent_exports(conn, actor()),
-        )
+    return render_template(
+        "downloads/exports.html",
+        query=query,
+        filters=query.filters(),
+        merchants=merchants.visible_to(page_conn(), actor()),
+        recent=downloads.recent_exports(page_conn(), actor()),
+    )
 
 
 @views.post("/exports")
 @needs(Permission.VIEW)
 def export() -> ResponseReturnValue:
     form = ExportForm()
-    if form.merchant.data is None:
-        raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
-    download = downloads.request_export(site(), actor(), form.merchant.data, form.filters(), form.format.data)
+    download = downloads.request_export(site(), actor(), form.required(), form.filters(), form.format.data)
     response = make_response(_progress_response(download))
     response.headers["HX-Trigger"] = "exported"  # the list of earlier exports reloads on it
     return response
@@ -76,7 +82,7 @@ def fetch(download_id: str) -> ResponseReturnValue:
     download = _download(download_id)
     if download.status != DownloadStatus.READY:
         return go_to(url_for(".show", download_id=download_id))
-    site().db.transact(lambda conn: downloads.count_fetch(conn, actor(), download))
+    transact(downloads.count_fetch, actor(), download)
     return send_file(
         site().blobs.open(downloads.blob_key(download)), as_attachment=True, download_name=download.filename
     )
@@ -89,8 +95,7 @@ def _progress_response(download: Record) -> ResponseReturnValue:
 
 
 def _download(download_id: str) -> Record:
-    with site().db.read() as conn:
-        download = require_access(downloads.find(conn, download_id))
+    download = require_access(read(downloads.find, download_id))
     if download.status == DownloadStatus.PRUNED:
         raise RetentionCode.FILE_PRUNED.refusal(name=download.filename)
     return download

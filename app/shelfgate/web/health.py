@@ -7,7 +7,7 @@ from sqlalchemy.exc import DBAPIError
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.jobs.broker import redis_failure
 from shelfgate.ops.reports import workers
-from shelfgate.web.common.access import needs, site
+from shelfgate.web.common.access import needs, read, site
 
 views = Blueprint("health", __name__)
 
@@ -23,8 +23,7 @@ def alive() -> ResponseReturnValue:
 def ready() -> ResponseReturnValue:
     """Answer 503 only if the database is down. Without Redis or workers, this process can still serve pages."""
     try:
-        with site().db.read() as conn:
-            unattended = workers.unattended(conn)
+        unattended = read(workers.unattended)
     except DBAPIError:
         return {"status": "the database cannot be reached"}, 503
     problems = []

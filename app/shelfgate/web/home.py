@@ -13,7 +13,7 @@ from shelfgate.pipeline import corrected_rows, listings
 from shelfgate.pipeline.changes import notes
 from shelfgate.pipeline.statuses import TaskStatus
 from shelfgate.stock import pool_holds
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
 from shelfgate.web.monitoring.alerts import is_for_user
 
 views = Blueprint("home", __name__)
@@ -26,48 +26,46 @@ _WITH_FAILURES_TO_FIX = (TaskStatus.REVIEWING, TaskStatus.PARTIAL_FAILED, TaskSt
 def show() -> str:
     user, task = actor(), tables.task.c
     own = task.operator_id == user.name
-    with site().db.read() as conn:
 
-        def waiting(permission: Permission, *conditions: ColumnElement[bool]) -> list[Record]:
-            return listings.tasks(conn, user, *conditions, size=6).rows if user.can(permission) else []
+    def waiting(permission: Permission, *conditions: ColumnElement[bool]) -> list[Record]:
+        return listings.tasks(page_conn(), user, *conditions, size=6).rows if user.can(permission) else []
 
-        to_fix = waiting(Permission.SUBMIT, task.status.in_(_WITH_FAILURES_TO_FIX), corrected_rows.HAS_OPEN_ROWS)
-        return render_template(
-            "home/index.html",
-            to_review=waiting(
-                Permission.REVIEW, task.status == TaskStatus.REVIEWING, true() if user.is_admin else ~own
-            ),
-            to_confirm=waiting(Permission.SUBMIT, task.status == TaskStatus.DRAFT, own),
-            to_fix=to_fix,
-            open_rows=corrected_rows.open_counts(conn, [row.id for row in to_fix]),
-            waiting_pools=pool_holds.counts_by_merchant(conn, user.sees(tables.sku.c.merchant_id)),
-            has_letters=user.can(Permission.OPERATE) and dead_letters.any_waits_for(conn, user.name),
-            notes=notes.news_for(conn, user),
-            recent=waiting(Permission.VIEW),
-            has_merchants=bool(merchants.visible_to(conn, user)),
-            news=task_notifications.for_user(conn, user),
-            # The page has its own notice for a held release, which does not wait for the next alert check.
-            alerts=[row for row in alerts.open_alerts(conn) if is_for_user(row) and row.kind != AlertKind.RELEASE_HELD],
-            guide=first_run.steps(conn) if user.can(Permission.ADMINISTER) else None,
-        )
+    to_fix = waiting(Permission.SUBMIT, task.status.in_(_WITH_FAILURES_TO_FIX), corrected_rows.HAS_OPEN_ROWS)
+    return render_template(
+        "home/index.html",
+        to_review=waiting(Permission.REVIEW, task.status == TaskStatus.REVIEWING, true() if user.is_admin else ~own),
+        to_confirm=waiting(Permission.SUBMIT, task.status == TaskStatus.DRAFT, own),
+        to_fix=to_fix,
+        open_rows=corrected_rows.open_counts(page_conn(), [row.id for row in to_fix]),
+        waiting_pools=pool_holds.counts_by_merchant(page_conn(), user.sees(tables.sku.c.merchant_id)),
+        has_letters=user.can(Permission.OPERATE) and dead_letters.any_waits_for(page_conn(), user.name),
+        notes=notes.news_for(page_conn(), user),
+        recent=waiting(Permission.VIEW),
+        has_merchants=bool(merchants.visible_to(page_conn(), user)),
+        news=task_notifications.for_user(page_conn(), user),
+        # The page has its own notice for a held release, which does not wait for the next alert check.
+        alerts=[
+            row for row in alerts.open_alerts(page_conn()) if is_for_user(row) and row.kind != AlertKind.RELEASE_HELD
+        ],
+        guide=first_run.steps(page_conn()) if user.can(Permission.ADMINISTER) else None,
+    )
 
 
 @views.post("/news/seen")
 @needs(Permission.VIEW)
 def mark_seen() -> ResponseReturnValue:
-    site().db.transact(lambda conn: task_notifications.mark_seen(conn, task_notifications.for_user(conn, actor())))
+    transact(lambda conn: task_notifications.mark_seen(conn, task_notifications.for_user(conn, actor())))
     return go_to(url_for(".show"))
 
 
 @views.post("/guide/close")
 @needs(Permission.ADMINISTER)
 def close_guide() -> ResponseReturnValue:
-    site().db.transact(first_run.close)
+    transact(first_run.close)
     return go_to(url_for(".show"))
 
 
 def guide_url_or(url: str) -> str:
     """Return the home page's URL while the first-run guide is unfinished, and otherwise `url`."""
-    with site().db.read() as conn:
-        guide = first_run.steps(conn)
+    guide = read(first_run.steps)
     return url_for("home.show") if guide and not guide.product else url

@@ -26,7 +26,7 @@ from shelfgate.pipeline.ownership.terms import Terms
 from shelfgate.sources import typed_values
 from shelfgate.sources.suppliers import protections
 from shelfgate.web.common import diffs, form_versions, forms, labels
-from shelfgate.web.common.access import actor, go_to, load_product, needs, site
+from shelfgate.web.common.access import actor, go_to, load_product, needs, page_conn, read, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("clashes", __name__)
@@ -72,14 +72,13 @@ class ProtectionForm(TermsForm):
 def index() -> str:
     query = ClashesQuery()
     name_or_id = query.supplier.data[:65]
-    with site().db.read() as conn:
-        names = _supplier_names(conn, _IS_IN_USE)
-        by_name = (n for n, name in names.items() if fold(name) == fold(name_or_id))
-        chosen = next(by_name, query.supplier_id.data or 0) if name_or_id else None
-        conditions = [] if chosen is None else [field_override.c.supplier_id == chosen]
-        page = clashes.products(conn, conditions, query.after.data)
-        ids = [row.spu_id for row in page.rows]
-        published, overrides = catalog.by_id(conn, ids), store.of_products(conn, ids)
+    names = _supplier_names(page_conn(), _IS_IN_USE)
+    by_name = (n for n, name in names.items() if fold(name) == fold(name_or_id))
+    chosen = next(by_name, query.supplier_id.data or 0) if name_or_id else None
+    conditions = [] if chosen is None else [field_override.c.supplier_id == chosen]
+    page = clashes.products(page_conn(), conditions, query.after.data)
+    ids = [row.spu_id for row in page.rows]
+    published, overrides = catalog.by_id(page_conn(), ids), store.of_products(page_conn(), ids)
     listed = []
     for spu_id in ids:
         found = (
@@ -123,12 +122,11 @@ def protection_notice(live: PublishedProduct | None, after: Product | None) -> d
     """Describe the protection that an edit of a supplier's product needs. Return None if it needs none."""
     if not (live and after):
         return None
-    with site().db.read() as conn:
-        supplier_id = store.suppliers_of(conn, live.merchant_id, [live]).get(live.id)
-        if supplier_id is None:
-            return None
-        changes = field_protection.overridden(live.product, after, current_templates(conn)[after.category])
-        name = _supplier_names(conn)[supplier_id]
+    supplier_id = read(store.suppliers_of, live.merchant_id, [live]).get(live.id)
+    if supplier_id is None:
+        return None
+    changes = field_protection.overridden(live.product, after, read(current_templates)[after.category])
+    name = read(_supplier_names)[supplier_id]
     fields = list(dict.fromkeys(labels.word(change.field, "field") for change in changes))
     is_dated = not all(map(field_protection.goes_offline, changes))
     return {"supplier": name, "fields": fields, "is_dated": is_dated, "until": _default_day()} if changes else None
@@ -137,12 +135,11 @@ def protection_notice(live: PublishedProduct | None, after: Product | None) -> d
 @views.app_template_global()
 def ownership_of(live: PublishedProduct) -> dict[str, Any] | None:
     """Return the context of a product's ownership card, or None if no supplier has listed the product."""
-    with site().db.read() as conn:
-        supplier_id = store.suppliers_of(conn, live.merchant_id, [live]).get(live.id)
-        overrides = store.of_products(conn, [live.id]).get(live.id, {})
-        if supplier_id is None and not overrides:
-            return None
-        names, template = _supplier_names(conn), current_templates(conn)[live.product.category]
+    supplier_id = store.suppliers_of(page_conn(), live.merchant_id, [live]).get(live.id)
+    overrides = store.of_products(page_conn(), [live.id]).get(live.id, {})
+    if supplier_id is None and not overrides:
+        return None
+    names, template = _supplier_names(page_conn()), current_templates(page_conn())[live.product.category]
     rows = _rows(live.product, overrides.values())
     owners = [(_(OWNER_GROUPS[name]), template.owner_of(name)) for name in OWNER_GROUPS]
     owners += [(shipped(spec.label), spec.owner) for spec in template.fields]
@@ -158,8 +155,7 @@ def ownership_of(live: PublishedProduct) -> dict[str, Any] | None:
 
 @views.app_template_global()
 def has_suppliers(merchant_id: int) -> bool:
-    with site().db.read() as conn:
-        return bool(_supplier_names(conn, _IS_IN_USE, supplier.c.merchant_id == merchant_id))
+    return bool(_supplier_names(page_conn(), _IS_IN_USE, supplier.c.merchant_id == merchant_id))
 
 
 def _supplier_names(conn: Connection, *conditions: ColumnElement[bool]) -> dict[int, str]:

@@ -15,15 +15,14 @@ from shelfgate.model.offer import availability, current_sales, price_at
 from shelfgate.model.patch import fields_of
 from shelfgate.pipeline import listings
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import actor, load_product, needs, site
+from shelfgate.web.common.access import actor, load_product, needs, page_conn
 
 views = Blueprint("products", __name__, url_prefix="/products")
 
 
-class ProductFilterForm(forms.Form):
+class ProductFilterForm(forms.MerchantFilter):
     """The filters of the product list, which exports and bulk edits take too."""
 
-    merchant = forms.Merchant()
     q = forms.Text()
     status = forms.Text()
     category = forms.Text()
@@ -38,18 +37,15 @@ class ProductFilterForm(forms.Form):
 def index() -> str:
     query = ProductFilterForm()
     filters = query.filters()
-    with site().db.read() as conn:
-        found = search.listing(conn, filters, actor().sees(tables.spu.c.merchant_id), query.after.data)
-        return render_template(
-            "products/index.html",
-            query=query,
-            found=found,
-            page=found.page,
-            summaries=search.sku_summaries(conn, found.page),
-            filters=filters,
-            merchants=merchants.visible_to(conn, actor()),
-            categories=current_templates(conn),
-        )
+    found = search.listing(page_conn(), filters, actor().sees(tables.spu.c.merchant_id), query.after.data)
+    return render_template(
+        "products/index.html",
+        query=query,
+        found=found,
+        page=found.page,
+        summaries=search.sku_summaries(page_conn(), found.page),
+        filters=filters,
+    )
 
 
 @views.get("/<int:spu_id>")
@@ -57,24 +53,23 @@ def index() -> str:
 def show(spu_id: int) -> str:
     live = load_product(spu_id)
     product, now = live.product, clock.now()
-    with site().db.read() as conn:
-        stock = inventory.balances(conn, (sku.id for sku in product.skus))
-        available = {sku_id: balance.available for sku_id, balance in stock.items()}
-        shown_apart = ("title", "images", "key", "category")
-        details = {name: value for name, value in fields_of(product).items() if name not in shown_apart}
-        return render_template(
-            "products/show.html",
-            live=live,
-            product=product,
-            category=current_templates(conn).get(product.category),
-            details={name: diffs.value_text(name, value) for name, value in details.items()},
-            offers=[(sku, price_at(sku, now), availability(sku, available.get(sku.id))) for sku in product.skus],
-            sales={sku.id: _sale_lines(sku, now) for sku in product.skus},
-            stock=stock,
-            merchant=merchants.get(conn, live.merchant_id),
-            history=catalog.history(conn, spu_id, forms.PageQuery().after.data),
-            waiting=listings.waiting_for_product(conn, live.merchant_id, live.key),
-        )
+    stock = inventory.balances(page_conn(), (sku.id for sku in product.skus))
+    available = {sku_id: balance.available for sku_id, balance in stock.items()}
+    shown_apart = ("title", "images", "key", "category")
+    details = {name: value for name, value in fields_of(product).items() if name not in shown_apart}
+    return render_template(
+        "products/show.html",
+        live=live,
+        product=product,
+        category=current_templates(page_conn()).get(product.category),
+        details={name: diffs.value_text(name, value) for name, value in details.items()},
+        offers=[(sku, price_at(sku, now), availability(sku, available.get(sku.id))) for sku in product.skus],
+        sales={sku.id: _sale_lines(sku, now) for sku in product.skus},
+        stock=stock,
+        merchant=merchants.get(page_conn(), live.merchant_id),
+        history=catalog.history(page_conn(), spu_id, forms.PageQuery().after.data),
+        waiting=listings.waiting_for_product(page_conn(), live.merchant_id, live.key),
+    )
 
 
 def _sale_lines(sku: Sku, now: datetime) -> list[tuple[str, str]]:
@@ -89,11 +84,10 @@ def _sale_lines(sku: Sku, now: datetime) -> list[tuple[str, str]]:
 @needs(Permission.VIEW)
 def version(spu_id: int, version: int) -> str:
     live = load_product(spu_id)
-    with site().db.read() as conn:
-        if not catalog.has_version(conn, live, version):
-            abort(404)
-        previous = catalog.previous_version(conn, spu_id, version) or 0
-        documents = catalog.documents(conn, [(spu_id, previous), (spu_id, version)])
-        entry = catalog.history(conn, spu_id, version + 1).rows[0]
+    if not catalog.has_version(page_conn(), live, version):
+        abort(404)
+    previous = catalog.previous_version(page_conn(), spu_id, version) or 0
+    documents = catalog.documents(page_conn(), [(spu_id, previous), (spu_id, version)])
+    entry = catalog.history(page_conn(), spu_id, version + 1).rows[0]
     sections = diffs.sections(documents.get((spu_id, previous)), documents[spu_id, version])
     return render_template("products/version.html", live=live, entry=entry, sections=sections)

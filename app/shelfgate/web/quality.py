@@ -10,12 +10,12 @@ from shelfgate.channels.quality import queries as quality_queries
 from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import BY_SLUG, OF_COPIES, IssueKind
 from shelfgate.i18n import _
-from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.accounts import Permission
 from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.infra.jobs.schedule import next_runs
 from shelfgate.ops.inspections import readiness, runs, takedowns
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, site
 from shelfgate.web.jsonld.preview import explanation
 
 views = Blueprint("quality", __name__, url_prefix="/quality")
@@ -42,31 +42,31 @@ class TakeDownForm(forms.Form):
 @needs(Permission.VIEW)
 def index() -> ResponseReturnValue:
     merchant_id = QualityQuery().merchant_id
-    with site().db.read() as conn:
-        under_way = actor().can(Permission.OPERATE) and runs.is_running(conn)
-        if is_htmx():  # the page waits for the inspection to end
-            return ("", 204) if under_way else ("", 200, {"HX-Refresh": "true"})
-        summary = quality.summary(conn, merchant_id)
-        lowest = quality_queries.lowest(conn, merchant_id, range(score.FULL_SCORE), size=5)
-        unscored = outbox.count_between(conn, outbox.watermark(conn, QUALITY.name), outbox.head(conn))
-        return render_template(
-            "quality/index.html",
-            found=summary,
-            kinds=[
-                kind
-                for kind in IssueKind
-                if kind != IssueKind.CACHE_BEHIND or site().settings.redis_url or summary.issues[kind]
-            ],
-            unfulfillable=(summary if merchant_id is None else quality.summary(conn)).issues[IssueKind.UNFULFILLABLE],
-            without_asking=takedowns.MAX_UNCONFIRMED,
-            page=lowest,
-            listed=quality_queries.products_on(conn, lowest),
-            merchants=merchants.visible_to(conn, actor()),
-            under_way=under_way,
-            has_worker=not under_way or bool(live_workers(conn)),
-            is_trailing=unscored > (_WORTH_MENTIONING if summary.products else 0) and actor().is_staff,
-            next_at=next_runs(conn).get(runs.DAILY.kind),
-        )
+    under_way = actor().can(Permission.OPERATE) and runs.is_running(page_conn())
+    if is_htmx():  # the page waits for the inspection to end
+        return ("", 204) if under_way else ("", 200, {"HX-Refresh": "true"})
+    summary = quality.summary(page_conn(), merchant_id)
+    lowest = quality_queries.lowest(page_conn(), merchant_id, range(score.FULL_SCORE), size=5)
+    unscored = outbox.count_between(page_conn(), outbox.watermark(page_conn(), QUALITY.name), outbox.head(page_conn()))
+    return render_template(
+        "quality/index.html",
+        found=summary,
+        kinds=[
+            kind
+            for kind in IssueKind
+            if kind != IssueKind.CACHE_BEHIND or site().settings.redis_url or summary.issues[kind]
+        ],
+        unfulfillable=(summary if merchant_id is None else quality.summary(page_conn())).issues[
+            IssueKind.UNFULFILLABLE
+        ],
+        without_asking=takedowns.MAX_UNCONFIRMED,
+        page=lowest,
+        listed=quality_queries.products_on(page_conn(), lowest),
+        under_way=under_way,
+        has_worker=not under_way or bool(live_workers(page_conn())),
+        is_trailing=unscored > (_WORTH_MENTIONING if summary.products else 0) and actor().is_staff,
+        next_at=next_runs(page_conn()).get(runs.DAILY.kind),
+    )
 
 
 @views.get("/issues")
@@ -75,16 +75,14 @@ def issues() -> str:
     query = QualityQuery()
     merchant_id = query.merchant_id
     kind = BY_SLUG.get(query.kind.data) or abort(404)
-    with site().db.read() as conn:
-        page = quality_queries.issues(conn, kind, merchant_id, query.after.data)
-        return render_template(
-            "quality/issues.html",
-            kind=kind,
-            counts=quality.summary(conn, merchant_id).issues,
-            page=page,
-            listed=quality_queries.products_on(conn, page),
-            merchants=merchants.visible_to(conn, actor()),
-        )
+    page = quality_queries.issues(page_conn(), kind, merchant_id, query.after.data)
+    return render_template(
+        "quality/issues.html",
+        kind=kind,
+        counts=quality.summary(page_conn(), merchant_id).issues,
+        page=page,
+        listed=quality_queries.products_on(page_conn(), page),
+    )
 
 
 @views.get("/scores")
@@ -93,24 +91,21 @@ def scores() -> str:
     query = QualityQuery()
     merchant_id = query.merchant_id
     band = next((band for band in quality_queries.BANDS if band.start == query.band.data), range(score.FULL_SCORE + 1))
-    with site().db.read() as conn:
-        page = quality_queries.lowest(conn, merchant_id, band, query.after.data)
-        return render_template(
-            "quality/scores.html",
-            bands=quality_queries.BANDS,
-            page=page,
-            listed=quality_queries.products_on(conn, page),
-            merchants=merchants.visible_to(conn, actor()),
-        )
+    page = quality_queries.lowest(page_conn(), merchant_id, band, query.after.data)
+    return render_template(
+        "quality/scores.html",
+        bands=quality_queries.BANDS,
+        page=page,
+        listed=quality_queries.products_on(page_conn(), page),
+    )
 
 
 @views.get("/inspections")
 @needs(Permission.AUDIT)
 def history() -> str:
-    with site().db.read() as conn:
-        return render_template(
-            "quality/runs.html", page=runs.listing(conn, forms.PageQuery().after.data), copies=OF_COPIES
-        )
+    return render_template(
+        "quality/runs.html", page=runs.listing(page_conn(), forms.PageQuery().after.data), copies=OF_COPIES
+    )
 
 
 @views.post("/inspections")
@@ -132,9 +127,8 @@ def take_down() -> ResponseReturnValue:
 def of_product(live: PublishedProduct) -> dict[str, object]:
     """Compute a product's checks and score now, not from the last inspection, so that its page is consistent."""
     markup = explanation(live)
-    with site().db.read() as conn:
-        subject = loader.inspected_product(site(), conn, live)
-        checks = readiness.checks(site(), conn, subject, markup)
+    subject = loader.inspected_product(site(), page_conn(), live)
+    checks = readiness.checks(site(), page_conn(), subject, markup)
     shortfalls = score.shortfalls(subject)
     return {
         "checks": checks,

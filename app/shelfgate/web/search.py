@@ -13,7 +13,7 @@ from shelfgate.infra.db.tables import sku, spu, task
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import listings, unpublished
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, load_merchant, needs, site
+from shelfgate.web.common.access import actor, load_merchant, needs, page_conn, site
 
 views = Blueprint("search", __name__)
 
@@ -37,20 +37,19 @@ def results() -> ResponseReturnValue:
     text = filters.text
     if not text:
         return page(text=text, products=search.SearchResult(Page([], None)), tasks=[], attempts=[])
-    with site().db.read() as conn:
-        products = search.listing(conn, filters, actor().sees(spu.c.merchant_id), size=_MAX_RESULTS)
-        named = or_(task.c.public_id == text.lower(), task.c.trace_id == text.lower())
-        seen = actor().sees(task.c.merchant_id + 0)  # the addition keeps SQLite off all of a merchant's tasks
-        task_ids = list(conn.scalars(select(task.c.id).where(named, seen).limit(_MAX_RESULTS)))
-        tasks = _tasks(conn, task_ids or _task_ids_by_title(conn, text))
-        places = [url_for("products.show", spu_id=spu_id) for spu_id in products.exact]
-        places += [url_for("tasks.show", task_id=row.public_id) for row in tasks if task_ids]
-        if not (products.page.rows or tasks):
-            places = [url_for("products.show", spu_id=spu_id) for spu_id in _by_sku_id(conn, text)]
-        if len(places) == 1:
-            return redirect(places[0])
-        summaries = search.sku_summaries(conn, products.page)
-        attempts = unpublished.attempts(conn, site().blobs, actor(), text)
+    products = search.listing(page_conn(), filters, actor().sees(spu.c.merchant_id), size=_MAX_RESULTS)
+    named = or_(task.c.public_id == text.lower(), task.c.trace_id == text.lower())
+    seen = actor().sees(task.c.merchant_id + 0)  # the addition keeps SQLite off all of a merchant's tasks
+    task_ids = list(page_conn().scalars(select(task.c.id).where(named, seen).limit(_MAX_RESULTS)))
+    tasks = _tasks(page_conn(), task_ids or _task_ids_by_title(page_conn(), text))
+    places = [url_for("products.show", spu_id=spu_id) for spu_id in products.exact]
+    places += [url_for("tasks.show", task_id=row.public_id) for row in tasks if task_ids]
+    if not (products.page.rows or tasks):
+        places = [url_for("products.show", spu_id=spu_id) for spu_id in _by_sku_id(page_conn(), text)]
+    if len(places) == 1:
+        return redirect(places[0])
+    summaries = search.sku_summaries(page_conn(), products.page)
+    attempts = unpublished.attempts(page_conn(), site().blobs, actor(), text)
     return page(text=text, products=products, summaries=summaries, tasks=tasks, attempts=attempts)
 
 

@@ -7,7 +7,7 @@ import pytest
 from shelfgate.infra.db import tables
 from tests.support.console import form_values, links, words
 from tests.support.suppliers import TOKEN, status
-from tests.support.websites import answering
+from tests.support.websites import Website, answering
 
 pytestmark = pytest.mark.only("sqlite")
 
@@ -50,7 +50,10 @@ def test_an_admin_tries_and_saves_a_supplier_and_an_operator_runs_it(shop, serve
 
     settings = "/admin/suppliers/named/Tailor"
     fields = form_values(admin.get(settings))
-    assert "only ever sent to the host" in words(admin.post(settings, **fields | {"address": "http://127.0.0.1:1/"}))
+    other = Website(answering("[]"))
+    tried = admin.post(settings, **fields | {"address": other.url})
+    other.stop()
+    assert ("only ever sent to the host" in words(tried), other.requests) == (True, [])
     assert admin.post(settings, **fields | {"action": "save"}).status_code == 303
     assert "whsec_" in admin.post(f"{settings}/push").text
 
@@ -101,3 +104,16 @@ def test_trying_a_feed_shows_its_columns_and_names_what_is_wrong(shop, server, c
     ):
         response = admin.post(new, **fields | wrong)
         assert ("alert-danger" in response.text, told in words(response)) == (True, True), wrong
+
+
+def test_no_connection_is_held_while_a_supplier_is_tried(site, shop, server, console):
+    held = []
+
+    def feed():
+        held.append(site.db.engine.pool.checkedout())
+        return [b"sku,title,price\nA,Mug,5\n"]
+
+    server.app = answering(feed)
+    admin, new = console.sign_in("admin"), "/admin/suppliers/new?connector=feed"
+    admin.post(new, **form_values(admin.get(new)) | {"address": server.url})
+    assert held == [0]

@@ -3,18 +3,7 @@
 import hashlib
 from datetime import timedelta
 
-from flask import (
-    Blueprint,
-    Response,
-    abort,
-    after_this_request,
-    current_app,
-    flash,
-    redirect,
-    request,
-    session,
-    url_for,
-)
+from flask import Blueprint, Response, abort, after_this_request, current_app, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_user
 from sqlalchemy import Connection
@@ -27,7 +16,7 @@ from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import stored_setting
 from shelfgate.model.keys import fold
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import LOCAL_PATH, SessionUser, actor, needs, site
+from shelfgate.web.common.access import LOCAL_PATH, SessionUser, actor, go_to, needs, page_conn, read, site, transact
 from shelfgate.web.common.repeated_requests import repeatable
 
 views = Blueprint("auth", __name__)
@@ -57,8 +46,7 @@ def sign_in() -> ResponseReturnValue:
         with form.catch_refusal():
             _start_session(_authenticate(form.name.data, form.password.data))
             return redirect(next_page if LOCAL_PATH.fullmatch(next_page) else url_for("home.show"), 303)
-    with site().db.read() as conn:
-        demo, has_users = stored_setting(conn, "demo"), users.any_exist(conn)
+    demo, has_users = stored_setting(page_conn(), "demo"), users.any_exist(page_conn())
     page, status = form.render("accounts/sign_in.html", demo=demo, has_users=has_users, next_page=next_page)
     return page, 429 if form.problem and form.problem.code is ActionCode.SIGN_IN_THROTTLED else status
 
@@ -79,18 +67,16 @@ def account() -> ResponseReturnValue:
         with form.catch_refusal():
             user = _authenticate(actor().name, form.current.data)
             password_hash = users.hash_password(form.password.data)
-            _start_session(site().db.transact(lambda conn: users.set_password(conn, actor(), user, password_hash)))
-            flash(_("Your password is changed, and your other sessions have ended."))
-            return redirect(url_for("home.show"), 303)
+            _start_session(transact(users.set_password, actor(), user, password_hash))
+            return go_to(url_for("home.show"), _("Your password is changed, and your other sessions have ended."))
     return form.render("accounts/account.html")
 
 
 @views.route("/setup/<token>", methods=["GET", "POST"])
 @needs(Permission.PUBLIC)
 def setup(token: str) -> ResponseReturnValue:
-    with site().db.read() as conn:
-        if not is_setup_token(conn, token):
-            abort(404)
+    if not read(is_setup_token, token):
+        abort(404)
 
     def create(conn: Connection) -> UserRow:
         if not spend_setup_token(conn, token):
@@ -101,7 +87,7 @@ def setup(token: str) -> ResponseReturnValue:
     if form.validate_on_submit():
         with form.catch_refusal():
             password_hash = users.hash_password(form.password.data)
-            _start_session(site().db.transact(create))
+            _start_session(transact(create))
             return redirect(url_for("home.show"), 303)
     return form.render("accounts/setup.html")
 
@@ -118,7 +104,7 @@ def _authenticate(name: str, password: str) -> UserRow:
 
 def _start_session(user: UserRow) -> None:
     _end_session()
-    login_user(SessionUser(user, site().db.transact(lambda conn: sessions.start(conn, user))))
+    login_user(SessionUser(user, transact(sessions.start, user)))
 
     @after_this_request
     def remember_browser(response: Response) -> Response:
@@ -133,7 +119,7 @@ def _end_session() -> None:
     token = current_user.get_id()
     session.clear()  # first, so that this browser is signed out even if the database fails
     if token:
-        site().db.transact(lambda conn: sessions.end(conn, token))
+        transact(sessions.end, token)
 
 
 def _browser_cookie(user_name: str) -> str:

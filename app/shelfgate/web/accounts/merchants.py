@@ -1,6 +1,6 @@
 """Administering merchants."""
 
-from flask import Blueprint, flash, render_template, url_for
+from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -8,7 +8,7 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.site import CURRENCY, stored_setting
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, load_merchant, needs, site
+from shelfgate.web.common.access import actor, go_to, load_merchant, needs, page_conn, read
 from shelfgate.web.home import guide_url_or
 
 views = Blueprint("merchants", __name__, url_prefix="/admin/merchants")
@@ -24,8 +24,7 @@ class MerchantForm(forms.PostForm):
 @views.get("")
 @needs(Permission.ADMINISTER)
 def index() -> str:
-    with site().db.read() as conn:
-        return render_template("accounts/merchants.html", merchants=merchants.visible_to(conn, actor()))
+    return render_template("accounts/merchants.html", merchants=merchants.visible_to(page_conn(), actor()))
 
 
 @views.route("/new", methods=["GET", "POST"])
@@ -33,9 +32,8 @@ def index() -> str:
 @needs(Permission.ADMINISTER)
 def edit(merchant_code: str | None = None) -> ResponseReturnValue:
     merchant = load_merchant(merchant_code)
-    with site().db.read() as conn:
-        is_first = not merchants.visible_to(conn, actor())
-        form = MerchantForm(obj=merchant, currency=stored_setting(conn, CURRENCY), trusted=is_first)
+    is_first = not read(merchants.visible_to, actor())
+    form = MerchantForm(obj=merchant, currency=read(stored_setting, CURRENCY), trusted=is_first)
 
     def save(conn: Connection) -> None:
         name, trusted, currency = form.name.data, form.trusted.data, form.currency.data
@@ -45,9 +43,6 @@ def edit(merchant_code: str | None = None) -> ResponseReturnValue:
         else:
             merchants.add(conn, actor(), form.code.data, name=name, trusted=trusted, currency=currency)
 
-    if form.validate_on_submit():
-        with form.catch_refusal():
-            site().db.transact(save)
-            flash(_("The merchant is saved."))
-            return go_to(guide_url_or(url_for(".index")))
+    if form.commit(save):
+        return go_to(guide_url_or(url_for(".index")), _("The merchant is saved."))
     return form.render("accounts/merchant.html", merchant=merchant)

@@ -4,7 +4,7 @@ import hashlib
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import Blueprint, abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -12,7 +12,7 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, Role, merchants, tokens, users
 from shelfgate.infra.db.rows import UserRow
 from shelfgate.web.common import form_versions, forms, labels
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
 from shelfgate.web.common.form_versions import StoredValue
 
 views = Blueprint("users", __name__, url_prefix="/admin/users")
@@ -34,26 +34,24 @@ class UserForm(forms.PostForm):
 @views.get("")
 @needs(Permission.ADMINISTER)
 def index() -> str:
-    with site().db.read() as conn:
-        return render_template("accounts/users.html", users=users.listing(conn))
+    return render_template("accounts/users.html", users=users.listing(page_conn()))
 
 
 @views.route("/new", methods=["GET", "POST"])
 @views.route("/named/<user_name>", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
 def edit(user_name: str | None = None) -> ResponseReturnValue:
-    with site().db.read() as conn:
-        user = (users.find(conn, user_name[:65]) or abort(404)) if user_name else None
-        choices = merchants.visible_to(conn, actor())
-        issued = tokens.of_user(conn, user.id) if user else []
-        stored = _stored(conn, user) if user else {}
-    form = UserForm(**stored)
+    user = load_user(user_name) if user_name else None
+    form = UserForm(**read(_stored, user) if user else {})
     if form.validate_on_submit():
         with form.catch_refusal():
             _save(form, user)
-            flash(_("The user is saved."))
-            return go_to(url_for(".index"))
-    return form.render("accounts/user.html", user=user, merchants=choices, tokens=issued)
+            return go_to(url_for(".index"), _("The user is saved."))
+    return form.render("accounts/user.html", user=user, tokens=read(tokens.of_user, user.id) if user else [])
+
+
+def load_user(name: str) -> UserRow:
+    return read(users.find, name[:65]) or abort(404)
 
 
 def _save(form: UserForm, user: UserRow | None) -> None:
@@ -70,7 +68,7 @@ def _save(form: UserForm, user: UserRow | None) -> None:
         if password_hash:
             users.set_password(conn, actor(), user, password_hash)
 
-    site().db.transact(work)
+    transact(work)
 
 
 def _stored(conn: Connection, user: UserRow) -> dict[str, Any]:

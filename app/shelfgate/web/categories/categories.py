@@ -6,7 +6,7 @@ from typing import Any
 from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.catalog.categories import MasterData, current_templates, master_data, rule_templates, templates
+from shelfgate.catalog.categories import current_templates, master_data, rule_templates, templates
 from shelfgate.channels.jsonld.mapping.attributes import PROPERTIES, TYPES
 from shelfgate.errors import SetupCode
 from shelfgate.i18n import _
@@ -17,7 +17,7 @@ from shelfgate.web.categories import labels
 from shelfgate.web.categories.category_changes import changes
 from shelfgate.web.categories.category_form import CategoryForm
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
 
 views = Blueprint("categories", __name__, url_prefix="/admin/categories")
 views.context_processor(lambda: {"choices": labels.CHOICES})
@@ -36,23 +36,21 @@ class SaveForm(forms.PostForm):
 @views.get("")
 @needs(Permission.ADMINISTER)
 def index() -> str:
-    with site().db.read() as conn:
-        return render_template(
-            "categories/index.html",
-            categories=current_templates(conn),
-            products=templates.product_counts(conn),
-            most=templates.MOST_COUNTED,
-        )
+    return render_template(
+        "categories/index.html",
+        categories=current_templates(page_conn()),
+        products=templates.product_counts(page_conn()),
+        most=templates.MOST_COUNTED,
+    )
 
 
 @views.get("/named/<category>")
 @needs(Permission.ADMINISTER)
 def show(category: str) -> str:
-    with site().db.read() as conn:
-        newest = templates.template_of(templates.find(conn, category) or abort(404))
-        page = templates.versions(conn, category, forms.PageQuery().after.data)
-        earlier = templates.versions(conn, category, page.rows[-1].version).rows[:1] if page.rows else []
-        names = master_data(conn).names
+    newest = templates.template_of(templates.find(page_conn(), category) or abort(404))
+    page = templates.versions(page_conn(), category, forms.PageQuery().after.data)
+    earlier = templates.versions(page_conn(), category, page.rows[-1].version).rows[:1] if page.rows else []
+    names = master_data(page_conn()).names
     newest_first = map(templates.template_of, (*page.rows, *earlier))
     differences = {newer.version: changes(before, newer) for newer, before in pairwise(newest_first)}
     return render_template("categories/show.html", template=newest, page=page, differences=differences, names=names)
@@ -63,14 +61,14 @@ def show(category: str) -> str:
 def new() -> ResponseReturnValue:
     like = StartQuery().like.data
     start = CategoryTemplate(code="", version=0, name="") if like is None else _template(like)
-    return _form_page(CategoryForm.showing(start.model_copy(update={"code": "", "name": ""}), None, _master_data()))
+    return _form_page(CategoryForm.showing(start.model_copy(update={"code": "", "name": ""}), None, read(master_data)))
 
 
 @views.get("/named/<category>/edit")
 @needs(Permission.ADMINISTER)
 def edit(category: str) -> ResponseReturnValue:
     restored = StartQuery().restore.data
-    form = CategoryForm.showing(_template(category, restored), _template(category), _master_data())
+    form = CategoryForm.showing(_template(category, restored), _template(category), read(master_data))
     return _form_page(form, restored=restored)
 
 
@@ -80,13 +78,13 @@ def edit(category: str) -> ResponseReturnValue:
 def save(category: str | None = None) -> ResponseReturnValue:
     posted = SaveForm()
     base = _template(category, posted.version.data or abort(400)) if category else None
-    form = CategoryForm(posted.inputs, base, _master_data())
+    form = CategoryForm(posted.inputs, base, read(master_data))
     if posted.step.data:
         form.rearrange(posted.step.data)
     elif form.validate():
         edited = form.template()
         with form.catch_refusal():
-            is_saved = site().db.transact(lambda conn: templates.save(conn, actor(), edited))
+            is_saved = transact(templates.save, actor(), edited)
             saved = _template(edited.code).version
             flash(_("Version %(number)s is saved.", number=saved) if is_saved else _("Nothing was changed."))
             return go_to(url_for(".show", category=edited.code))
@@ -99,19 +97,13 @@ def save(category: str | None = None) -> ResponseReturnValue:
     return _form_page(form)
 
 
-def _master_data() -> MasterData:
-    with site().db.read() as conn:
-        return master_data(conn)
-
-
 def _template(code: str, version: int | None = None) -> CategoryTemplate:
-    with site().db.read() as conn:
-        return templates.template_of(templates.find(conn, code, version) or abort(404))
+    row = read(templates.find, code, version)
+    return templates.template_of(row or abort(404))
 
 
 def _form_page(form: CategoryForm, **more: Any) -> ResponseReturnValue:
-    with site().db.read() as conn:
-        next_version = form.base and templates.next_version(conn, form.base)
+    next_version = form.base and templates.next_version(page_conn(), form.base)
     names = form.master.names.items()
     return form.render(
         "categories/edit.html",

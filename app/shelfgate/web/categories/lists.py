@@ -11,7 +11,7 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.dead_letters import retry_mapped
 from shelfgate.web.categories.mappings import announce_resend
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
 
 views = Blueprint("master_lists", __name__, url_prefix="/master-data")
 
@@ -52,22 +52,20 @@ def brand_list() -> ResponseReturnValue:
 
     if form.validate_on_submit():
         with form.catch_refusal():
-            added, resent = site().db.transact(add)
+            added, resent = transact(add)
             message = ngettext("%(num)s brand is added.", "%(num)s brands are added.", len(added))
             flash(message if added else _("Those brands are on the list already."))
             announce_resend(resent)
             return go_to(url_for(".brand_list"))
-    with site().db.read() as conn:
-        page = brands.listing(conn, query.q.data, query.after.data)
+    page = brands.listing(page_conn(), query.q.data, query.after.data)
     return form.render("categories/master/brands.html", query=query, page=page)
 
 
 @views.post("/brands/remove")
 @needs(Permission.OPERATE)
 def remove_brand() -> ResponseReturnValue:
-    site().db.transact(lambda conn: brands.remove(conn, actor(), RemoveBrandForm().name.data))
-    flash(_("The brand is removed. Products keep its name."))
-    return go_to(url_for(".brand_list"))
+    transact(brands.remove, actor(), RemoveBrandForm().name.data)
+    return go_to(url_for(".brand_list"), _("The brand is removed. Products keep its name."))
 
 
 @views.route("/cities", methods=["GET", "POST"])
@@ -75,9 +73,8 @@ def remove_brand() -> ResponseReturnValue:
 def city_list() -> ResponseReturnValue:
     """Show the list beside a form for the city that the query's `code` names, or for a new city."""
     query = ListQuery()
-    with site().db.read() as conn:
-        city = None if query.code.data is None else cities.find(conn, query.code.data) or abort(404)
-        page = cities.listing(conn, query.q.data, query.after.data)
+    city = None if query.code.data is None else read(cities.find, query.code.data) or abort(404)
+    page = read(cities.listing, query.q.data, query.after.data)
     form = CityForm(obj=city, name=query.name.data)
 
     def save(conn: Connection) -> bool:
@@ -89,7 +86,7 @@ def city_list() -> ResponseReturnValue:
 
     if form.validate_on_submit():
         with form.catch_refusal():
-            resent = site().db.transact(save)
+            resent = transact(save)
             flash(_("The city is saved."))
             announce_resend(resent)
             return go_to(url_for(".city_list"))
@@ -99,6 +96,5 @@ def city_list() -> ResponseReturnValue:
 @views.post("/cities/remove")
 @needs(Permission.OPERATE)
 def remove_city() -> ResponseReturnValue:
-    site().db.transact(lambda conn: cities.remove(conn, actor(), RemoveByCodeForm().code.data))
-    flash(_("The city is removed. Products keep its code."))
-    return go_to(url_for(".city_list"))
+    transact(cities.remove, actor(), RemoveByCodeForm().code.data)
+    return go_to(url_for(".city_list"), _("The city is removed. Products keep its code."))

@@ -6,20 +6,20 @@ from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from shelfgate.catalog.categories import MasterDataKind, brands, cities, current_templates, look_up, mappings
+from shelfgate.catalog.categories import MasterDataKind, brands, cities, look_up, mappings
 from shelfgate.catalog.categories.lookup import EVERY_MERCHANT, word_key
 from shelfgate.errors import SetupCode
 from shelfgate.i18n import _
-from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record
 from shelfgate.infra.jobs import notify_workers
-from shelfgate.model.shipped import shipped
 from shelfgate.pipeline import mapping_holds
 from shelfgate.pipeline.dead_letters import retry_mapped
 from shelfgate.web.categories import labels
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
+from shelfgate.web.common.template_helpers import category_choices
 
 views = Blueprint("mappings", __name__, url_prefix="/master-data")
 views.context_processor(lambda: {"choices": labels.CHOICES})
@@ -78,8 +78,7 @@ def settle() -> ResponseReturnValue:
             raise SetupCode.TARGET_UNKNOWN.refusal("target", value=word[:120])
         retry_mapped.request(conn, by, kind, word)
 
-    with form.catch_refusal():
-        site().db.transact(work)
+    if form.commit(work):
         notify_workers(site())
         if action == "ignore":
             flash(_("The products no longer wait. Their rows stay failed."))
@@ -102,22 +101,19 @@ def index() -> ResponseReturnValue:
 
     if form.validate_on_submit():
         with form.catch_refusal():
-            resent = site().db.transact(save)
+            resent = transact(save)
             flash(_("The mapping is saved."))
             announce_resend(resent)
             return go_to(url_for(".index"))
-    with site().db.read() as conn:
-        page = mappings.listing(conn, query.kind.data, query.q.data, query.after.data)
-        context = {"page": page, "merchants": merchants.visible_to(conn, actor()), "fields": _fields(page.rows)}
-    return form.render("categories/master/mappings.html", query=query, **context)
+    page = mappings.listing(page_conn(), query.kind.data, query.q.data, query.after.data)
+    return form.render("categories/master/mappings.html", query=query, page=page, fields=_fields(page.rows))
 
 
 @views.post("/mappings/remove")
 @needs(Permission.OPERATE)
 def remove() -> ResponseReturnValue:
-    site().db.transact(lambda conn: mappings.remove(conn, actor(), RemoveMappingForm().mapping.data))
-    flash(_("The mapping is removed."))
-    return go_to(url_for(".index"))
+    transact(mappings.remove, actor(), RemoveMappingForm().mapping.data)
+    return go_to(url_for(".index"), _("The mapping is removed."))
 
 
 @views.get("/targets")
@@ -126,13 +122,12 @@ def targets() -> str:
     """Suggest targets for a mapping while the user types."""
     query = MappingsQuery()
     kind, search = query.kind.data, query.target.data
-    with site().db.read() as conn:
-        if kind == MasterDataKind.CATEGORY:
-            found = [(template.code, shipped(template.name)) for template in current_templates(conn).values()]
-        elif kind == MasterDataKind.CITY:
-            found = [(row.code, row.name) for row in cities.listing(conn, search, None).rows]
-        else:
-            found = [(row.name, "") for row in brands.listing(conn, search, None).rows]
+    if kind == MasterDataKind.CATEGORY:
+        found = category_choices()
+    elif kind == MasterDataKind.CITY:
+        found = [(row.code, row.name) for row in cities.listing(page_conn(), search, None).rows]
+    else:
+        found = [(row.name, "") for row in brands.listing(page_conn(), search, None).rows]
     return render_template("categories/master/_targets.html", found=found)
 
 
@@ -155,9 +150,8 @@ def _meaning_fields(conn: Connection, kind: MasterDataKind, word: str, merchant_
 
 
 def _waiting_page(form: WaitingWordForm) -> ResponseReturnValue:
-    with site().db.read() as conn:
-        rows = mapping_holds.waiting(conn)
-        states = {"meanings": _meanings(conn, rows), "under_way": retry_mapped.under_way(conn)}
+    rows = mapping_holds.waiting(page_conn())
+    states = {"meanings": _meanings(page_conn(), rows), "under_way": retry_mapped.under_way(page_conn())}
     return form.render("categories/master/waiting.html", rows=rows, limit=mapping_holds.SHOWN, **states)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import Blueprint, abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -14,7 +14,7 @@ from shelfgate.web.categories import labels as category_labels
 from shelfgate.web.categories.lists import ListQuery, RemoveByCodeForm
 from shelfgate.web.categories.rule_forms import RULE_FORMS
 from shelfgate.web.common import form_versions
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
 
 views = Blueprint("rule_templates", __name__, url_prefix="/master-data/<any(fulfilment, refund):rule_kind>")
 views.context_processor(lambda: {"choices": category_labels.CHOICES})
@@ -23,10 +23,9 @@ views.context_processor(lambda: {"choices": category_labels.CHOICES})
 @views.get("")
 @needs(Permission.ADMINISTER)
 def index(rule_kind: str) -> str:
-    with site().db.read() as conn:
-        return render_template(
-            "categories/master/rules.html", kind=rule_kind, rows=rule_templates.of_kind(conn, rule_kind)
-        )
+    return render_template(
+        "categories/master/rules.html", kind=rule_kind, rows=rule_templates.of_kind(page_conn(), rule_kind)
+    )
 
 
 @views.route("/edit", methods=["GET", "POST"])
@@ -34,8 +33,7 @@ def index(rule_kind: str) -> str:
 def edit(rule_kind: str) -> ResponseReturnValue:
     """Edit the template that the query's `code` names, or add one."""
     code, form_class = ListQuery().code.data, RULE_FORMS[rule_kind]
-    with site().db.read() as conn:
-        stored = None if code is None else rule_templates.find(conn, rule_kind, code) or abort(404)
+    stored = None if code is None else read(rule_templates.find, rule_kind, code) or abort(404)
     form = form_class(**_texts(stored) if stored else {})
 
     def save(conn: Connection) -> None:
@@ -47,20 +45,16 @@ def edit(rule_kind: str) -> ResponseReturnValue:
             form_versions.check(conn, "rule", lambda: form_class.stored(**_texts(latest())))
         rule_templates.save(conn, actor(), rule_kind, form.name.data or "", rule, latest().revision if stored else 0)
 
-    if form.validate_on_submit():
-        with form.catch_refusal():
-            site().db.transact(save)
-            flash(_("The template is saved."))
-            return go_to(url_for(".index", rule_kind=rule_kind))
+    if form.commit(save):
+        return go_to(url_for(".index", rule_kind=rule_kind), _("The template is saved."))
     return form.render("categories/master/rule.html", kind=rule_kind, stored=stored)
 
 
 @views.post("/remove")
 @needs(Permission.ADMINISTER)
 def remove(rule_kind: str) -> ResponseReturnValue:
-    site().db.transact(lambda conn: rule_templates.remove(conn, actor(), rule_kind, RemoveByCodeForm().code.data))
-    flash(_("The template is removed. Products keep their copy of it."))
-    return go_to(url_for(".index", rule_kind=rule_kind))
+    transact(rule_templates.remove, actor(), rule_kind, RemoveByCodeForm().code.data)
+    return go_to(url_for(".index", rule_kind=rule_kind), _("The template is removed. Products keep their copy of it."))
 
 
 def _texts(stored: Record) -> dict[str, Any]:

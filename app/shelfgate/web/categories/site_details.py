@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, flash, url_for
+from flask import Blueprint, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -11,7 +11,7 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.infra.site import ADDRESS, CURRENCY, stored_setting
 from shelfgate.ops.reports import first_run
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, read, site
 from shelfgate.web.home import guide_url_or
 
 views = Blueprint("site_details", __name__, url_prefix="/admin/site")
@@ -25,18 +25,14 @@ class SiteForm(forms.PostForm):
 @views.route("", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
 def edit() -> ResponseReturnValue:
-    with site().db.read() as conn:
-        form = SiteForm(**_stored(conn))
+    form = SiteForm(**read(_stored))
 
     def save(conn: Connection) -> None:
         form_versions.check(conn, "site", lambda: SiteForm.stored(**_stored(conn)))
         first_run.describe_site(conn, actor(), form.address.data, form.currency.data)
 
-    if form.validate_on_submit():
-        with form.catch_refusal():
-            site().db.transact(save)
-            flash(_("The site's address and currency are saved."))
-            return go_to(guide_url_or(url_for(".edit")))
+    if form.commit(save):
+        return go_to(guide_url_or(url_for(".edit")), _("The site's address and currency are saved."))
     return form.render("categories/site.html", settings=site().settings)
 
 

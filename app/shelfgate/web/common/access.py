@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
-from flask import Flask, abort, current_app, g, redirect, request, url_for
+from flask import Flask, abort, current_app, flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
 from htmx_flask import make_response
 from htmx_flask import request as htmx_request
+from sqlalchemy import Connection
 from werkzeug.routing import IntegerConverter
 
 from shelfgate import catalog, i18n
@@ -20,7 +21,8 @@ from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 
 View = TypeVar("View", bound=Callable[..., Any])
-Owned = TypeVar("Owned")
+T = TypeVar("T")
+P = ParamSpec("P")
 
 LOCAL_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
 
@@ -42,6 +44,35 @@ def site() -> Site:
     return stored_site
 
 
+def read(query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call `query` with a connection that is given back at once, so that a write or a long wait may follow.
+
+    `query` must fetch its rows before it returns, so it cannot be a generator.
+    """
+    with site().db.read() as conn:
+        return query(conn, *args, **kwargs)
+
+
+def transact(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    return site().db.transact(lambda conn: work(conn, *args, **kwargs))
+
+
+def page_conn() -> Connection:
+    """Return the connection for a page's queries, which stays open until the request ends.
+
+    Call it only when nothing slow is left to do, since MySQL drops an idle connection. Until then, use `read`.
+    """
+    if "page_conn" not in g:
+        g.page_conn = site().db.engine.connect()
+    conn: Connection = g.page_conn
+    return conn
+
+
+def _close_page_conn(_error: BaseException | None) -> None:
+    if conn := g.pop("page_conn", None):
+        conn.close()
+
+
 def console_link(path: str) -> str:
     """Return the full URL of a path from `url_for`, on the console's public address or else on this request's."""
     return (site().settings.console_url or request.url_root.rstrip("/")) + path.removeprefix(request.script_root)
@@ -57,9 +88,15 @@ def is_htmx() -> bool:
     return bool(htmx_request.htmx) and not htmx_request.htmx.history_restore_request
 
 
-def go_to(url: str) -> ResponseReturnValue:
-    """Redirect the whole page, also from an htmx request."""
+def go_to(url: str, message: str = "") -> ResponseReturnValue:
+    """Redirect the whole page, also from an htmx request. The next page shows `message`."""
+    if message:
+        flash(message)
     return make_response("", redirect=url) if is_htmx() else redirect(url, 303)
+
+
+def go_to_task(task: TaskRow) -> ResponseReturnValue:
+    return go_to(url_for("tasks.show", task_id=task.public_id))
 
 
 def authorise(merchant_id: int | None) -> None:
@@ -70,7 +107,7 @@ def authorise(merchant_id: int | None) -> None:
         abort(403)
 
 
-def require_access(row: Owned | None) -> Owned:
+def require_access(row: T | None) -> T:
     """Return a fetched row or product after `authorise` for its merchant. None is answered with 404."""
     authorise(getattr(row, "merchant_id", None))
     assert row is not None
@@ -78,26 +115,23 @@ def require_access(row: Owned | None) -> Owned:
 
 
 def load_task(task_id: str) -> TaskRow:
-    with site().db.read() as conn:
-        task = require_access(tasks.find(conn, task_id))
+    task = require_access(read(tasks.find, task_id))
     logs.follow_task(task.public_id, task.trace_id)
     return task
 
 
 def load_product(spu_id: int) -> catalog.PublishedProduct:
-    with site().db.read() as conn:
-        return require_access(catalog.by_id(conn, [spu_id]).get(spu_id))
+    return require_access(read(catalog.by_id, [spu_id]).get(spu_id))
 
 
 def load_merchant(code: str | None) -> MerchantRow | None:
     """Return the authorised merchant with this code. Without a code, return a merchant user's own merchant."""
-    with site().db.read() as conn:
-        if not code:
-            own = actor().merchant_id
-            return merchants.get(conn, own) if own and not actor().is_staff else None
-        stored_site = merchants.find(conn, code[:65])
-    authorise(stored_site.id if stored_site else None)
-    return stored_site
+    if not code:
+        own = actor().merchant_id
+        return read(merchants.get, own) if own and not actor().is_staff else None
+    merchant = read(merchants.find, code[:65])
+    authorise(merchant.id if merchant else None)
+    return merchant
 
 
 class SessionUser(UserMixin):  # type: ignore[misc]
@@ -114,11 +148,11 @@ def install(app: Flask) -> None:
     app.url_map.converters["int"] = _Number
     LoginManager(app, add_context_processor=False).user_loader(_load_user)
     app.before_request(_check_permission)
+    app.teardown_request(_close_page_conn)
 
 
 def _load_user(session_token: str) -> SessionUser | None:
-    with site().db.read() as conn:
-        row = sessions.user_of(conn, session_token)
+    row = read(sessions.user_of, session_token)
     if row and row.language in i18n.LANGUAGES:
         i18n.language.set(row.language)
     return SessionUser(row, session_token) if row else None

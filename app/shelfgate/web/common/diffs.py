@@ -1,4 +1,4 @@
-"""Two documents side by side, as rows that a template can place."""
+"""Formats field values as text, and compares two product documents as the rows of a side-by-side diff."""
 
 import re
 from dataclasses import dataclass, field
@@ -11,25 +11,26 @@ from shelfgate.model.document import Product, Sale
 from shelfgate.model.fields import FIELDS, PRICE_FIELDS
 from shelfgate.model.patch import SALE, field_kind, fields_of, with_default
 from shelfgate.model.shipped import shipped
-from shelfgate.model.source import UNCOUNTED, Fields, SourceRow
+from shelfgate.model.source import UNCOUNTED, Count, Fields, SourceRow
+from shelfgate.pipeline.impact.store import TableRow
 from shelfgate.web.common import labels
-from shelfgate.web.common.template_helpers import moment, money
+from shelfgate.web.common.template_helpers import moment, money, number
 
-_PROSE = ("title", *(path for path, field in FIELDS.items() if field.value.type == "prose"))
-_PICTURES = [path for path, field in FIELDS.items() if field.value.type in ("image", "images")]
-_WORD_LISTS = [path for path, field in FIELDS.items() if field.value.type in ("list", "countries")]
+_PROSE_FIELDS = ("title", *(path for path, field in FIELDS.items() if field.value.type == "prose"))
+_IMAGE_FIELDS = [path for path, field in FIELDS.items() if field.value.type in ("image", "images")]
+_LIST_FIELDS = [path for path, field in FIELDS.items() if field.value.type in ("list", "countries")]
 # A word, a run of space, or any other single character; that makes each Chinese character a word.
 _TOKEN = re.compile(r"[^\W\u3040-\u9fff]+|\s+|.", re.DOTALL)
 _MAX_TOKENS = 3000  # past this, comparing word by word takes too long
 
-Marked = list[tuple[str, bool]]  # (text, whether it differs)
+Segments = list[tuple[str, bool]]  # (text, whether it differs)
 
 
 @dataclass
 class Row:
     label: str
-    before: Marked
-    after: Marked
+    before: Segments
+    after: Segments
     pictures: bool = False
     percent: str = ""
 
@@ -43,14 +44,14 @@ class Section:
 
 
 def sections(before: Product | None, after: Product) -> list[Section]:
-    """The product, and then each SKU that differs."""
-    found = [_section(_("Product"), fields_of(before) if before else None, fields_of(after))]
+    """Return a section for the product's own fields, and one for each SKU that is changed, added or removed."""
+    compared = [_section(_("Product"), fields_of(before) if before else None, fields_of(after))]
     old = {sku.id: sku for sku in before.skus} if before else {}
     for sku in after.skus:
         earlier = old.pop(sku.id, None)
         if earlier != sku:
-            found.append(_section(sku.label or _("SKU"), fields_of(earlier) if earlier else None, fields_of(sku)))
-    return found + [_section(sku.label or _("SKU"), fields_of(sku), {}) for sku in old.values()]
+            compared.append(_section(sku.label or _("SKU"), fields_of(earlier) if earlier else None, fields_of(sku)))
+    return compared + [_section(sku.label or _("SKU"), fields_of(sku), {}) for sku in old.values()]
 
 
 def value_text(name: str, value: Any, currency: str | None = None) -> str:
@@ -67,19 +68,17 @@ def value_text(name: str, value: Any, currency: str | None = None) -> str:
         return labels.status(value, "product")[0]
     if name == "availability":
         return labels.word(value, "availability")
-    if name in _WORD_LISTS:
+    if name in _LIST_FIELDS:
         return ", ".join(value)
     if name == "options":
         return ", ".join(f"{option}: {choice}" for option, choice in value)
-    return _plain(value)
+    return _json_text(value)
 
 
 def sale_text(sale: Sale, currency: str | None) -> str:
-    """A sale's price and window, in the site's time zone."""
-    price, start, end = (
-        money(sale.price, currency),
-        *(moment(at) if at else "" for at in (sale.starts_at, sale.ends_at)),
-    )
+    """Describe a sale's price and window, in the site's time zone."""
+    price = money(sale.price, currency)
+    start, end = (moment(at) if at else "" for at in (sale.starts_at, sale.ends_at))
     if sale.starts_at and sale.ends_at:
         return _("%(price)s from %(start)s until %(end)s", price=price, start=start, end=end)
     if sale.starts_at:
@@ -89,16 +88,18 @@ def sale_text(sale: Sale, currency: str | None) -> str:
     return _("%(price)s, with no end", price=price)
 
 
+def count_text(count: Count) -> str:
+    return _("Not counted") if count == UNCOUNTED else number(count)
+
+
 def source_values(row: SourceRow) -> list[tuple[str, str]]:
-    """What was read from a row, by field label."""
+    """Return the label and the text of each value that was read from a source row."""
     identity = {"key": row.product_key, "code": row.sku_code, "options": row.options, "images": row.gallery}
     stock = {} if row.stock is None else {"stock": _("Not counted") if row.stock == UNCOUNTED else row.stock}
     values = {name: value for name, value in identity.items() if value} | row.product | row.sku | stock
+    currency = row.sku.get("currency")
     return [
-        (
-            labels.word(name, "field"),
-            _("(cleared)") if value is None else value_text(name, value, row.sku.get("currency")),
-        )
+        (labels.word(name, "field"), _("(cleared)") if value is None else value_text(name, value, currency))
         for name, value in values.items()
     ]
 
@@ -115,40 +116,48 @@ def _section(title: str, before: Fields | None, after: Fields) -> Section:
 
 def field_row(name: str, before: Fields, after: Fields) -> Row:
     label, old, new = labels.word(name, "field"), before.get(name), after.get(name)
-    if name in _PICTURES:
+    if name in _IMAGE_FIELDS:
         left, right = ([urls] if isinstance(urls, str) else urls or [] for urls in (old, new))
         return Row(label, [(u, u not in right) for u in left], [(u, u not in left) for u in right], pictures=True)
     old_text, new_text = value_text(name, old, before.get("currency")), value_text(name, new, after.get("currency"))
     is_sale = name.startswith(SALE)
-    if old and new and old != new and not is_sale and (name in _PROSE or isinstance(new, dict | list)):
-        return Row(label, *_marked_words(old_text, new_text))
+    if old and new and old != new and not is_sale and (name in _PROSE_FIELDS or isinstance(new, dict | list)):
+        return Row(label, *_word_diff(old_text, new_text))
     row = Row(label, [(old_text, False)] if old_text else [], [(new_text, False)] if new_text else [])
     if is_sale:
         old, new = old and old["price"], new and new["price"]
     base = old or (before.get("price") if field_kind(name) == "sale_price" else None)
-    if (
-        field_kind(name) in PRICE_FIELDS
-        and base
-        and new
-        and old != new
-        and before.get("currency") == after.get("currency")
-    ):
+    same_currency = before.get("currency") == after.get("currency")
+    if field_kind(name) in PRICE_FIELDS and base and new and old != new and same_currency:
         row.percent = f"{Decimal(new) / Decimal(base) - 1:+.1%}" if Decimal(base) else ""
     return row
 
 
-def _marked_words(before: str, after: str) -> tuple[Marked, Marked]:
+def stock_row(before: Count, after: Count) -> Row:
+    old, new = ({"stock": _("Not counted") if count == UNCOUNTED else str(count)} for count in (before, after))
+    return field_row("stock", old, new)
+
+
+def table_row(row: TableRow) -> Row:
+    """Return the diff row for a row of a task's before-and-after table."""
+    if row.field == "stock":
+        return stock_row(row.before, row.after)
+    before, after = ({"currency": row.currency, row.field: value} for value in (row.before, row.after))
+    return field_row(row.field, before, after)
+
+
+def _word_diff(before: str, after: str) -> tuple[Segments, Segments]:
     old, new = _TOKEN.findall(before), _TOKEN.findall(after)
     if max(len(old), len(new)) > _MAX_TOKENS:
         old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    steps = SequenceMatcher(None, old, new).get_opcodes()
+    opcodes = SequenceMatcher(None, old, new).get_opcodes()
     return (
-        [("".join(old[start:stop]), tag != "equal") for tag, start, stop, _j1, _j2 in steps if stop > start],
-        [("".join(new[start:stop]), tag != "equal") for tag, _i1, _i2, start, stop in steps if stop > start],
+        [("".join(old[start:stop]), tag != "equal") for tag, start, stop, _j1, _j2 in opcodes if stop > start],
+        [("".join(new[start:stop]), tag != "equal") for tag, _i1, _i2, start, stop in opcodes if stop > start],
     )
 
 
-def _plain(value: Any) -> str:
+def _json_text(value: Any) -> str:
     if isinstance(value, bool):
         return _("Yes") if value else _("No")
     if isinstance(value, dict):
@@ -156,8 +165,8 @@ def _plain(value: Any) -> str:
         names = (_("Template") if name == "code" else labels.word(name, "field") for name in value)
         if "code" in value and "name" in value:
             value = value | {"name": shipped(value["name"])}
-        parts = (f"{name}: {_plain(part)}" for name, part in zip(names, value.values(), strict=True))
+        parts = (f"{name}: {_json_text(part)}" for name, part in zip(names, value.values(), strict=True))
         return " · ".join(part.replace("\n", ", ") for part in parts)
     if isinstance(value, list):
-        return "\n".join(map(_plain, value))
+        return "\n".join(map(_json_text, value))
     return str(value)

@@ -16,7 +16,7 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra import disk
 from shelfgate.infra.blobs import StoreUnavailable
 from shelfgate.ops.reports import workers
-from shelfgate.web.common.access import is_htmx, site
+from shelfgate.web.common.access import is_htmx, read, site
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +41,8 @@ def install(app: Flask) -> None:
 
 def is_disk_full() -> bool:
     """Return whether to show the full-disk notice. The disk is checked too, since a full database records nothing."""
-    with suppress(DBAPIError), site().db.read() as conn:
-        if workers.waits_for_disk(conn):
+    with suppress(DBAPIError):
+        if read(workers.waits_for_disk):
             return True
     return disk.is_full(site().settings.home)
 

@@ -7,7 +7,7 @@ hidden input `form_version` (the macro `forms.version`), and the transaction tha
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from flask import Flask, abort, request
+from flask import abort, request
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Connection
 from werkzeug.datastructures import ImmutableMultiDict, MultiDict
@@ -58,13 +58,8 @@ class StoredValue:
         return ["\n".join(merged)] if self.is_textarea else merged
 
 
-StoredValues = dict[
-    str, StoredValue
-]  # by the names of their inputs, or by their records' keys if they have an `input_name`
-
-
-def install(app: Flask) -> None:
-    app.add_template_global(form_version)
+# By the names of their inputs, or by their records' keys if they have an `input_name`.
+StoredValues = dict[str, StoredValue]
 
 
 def form_version(form_name: str, fields: StoredValues) -> str:

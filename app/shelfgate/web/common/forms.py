@@ -14,12 +14,13 @@ from typing import Any, Generic, TypeVar
 import wtforms
 from flask import abort, render_template, request
 from flask_wtf import FlaskForm
+from sqlalchemy import Connection
 from werkzeug.datastructures import FileStorage, MultiDict
 
 from shelfgate.errors import ActionCode, EditCode, FormCode, JsonLdCode, Problem, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.db.rows import MerchantRow, TaskRow
-from shelfgate.web.common.access import load_merchant, load_task, site
+from shelfgate.web.common.access import load_merchant, load_task, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 T = TypeVar("T")
@@ -62,6 +63,14 @@ class Form(FlaskForm):  # type: ignore[misc]
     def catch_refusal(self) -> "_RefusalCatcher":
         """Keep a `Refusal` from a `with` block as the form's problem, which the page shows beside its field."""
         return _RefusalCatcher(self)
+
+    def commit(self, work: Callable[[Connection], object]) -> bool:
+        """Run `work` in a transaction if the form is posted and valid. Return whether it ran with no refusal."""
+        if self.validate_on_submit():
+            with self.catch_refusal():
+                transact(work)
+                return True
+        return False
 
     def render(self, template: str, **context: Any) -> tuple[str, int]:
         """Render the form's page with `form` and `problem`. The status is 422 if there is a problem."""

@@ -1,18 +1,70 @@
-"""Stored names in the user's words, with the colour that goes with each."""
+"""Labels for stored values such as statuses, roles and audit actions. Each status also has a colour."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
+from flask import g, has_request_context
+
+from shelfgate.catalog.categories import current_templates
 from shelfgate.i18n import N_, _
 from shelfgate.model.fields import FIELDS
 from shelfgate.model.patch import ATTRIBUTE, SALE
 from shelfgate.model.rule_codes import RULES
-from shelfgate.web.common import delivery_labels as delivery_words
-from shelfgate.web.common import supplier_labels as supplier_words
-from shelfgate.web.common.field_labels import label_of
+from shelfgate.model.shipped import shipped
+from shelfgate.web.common.access import read
 
 STATUSES = {
-    **delivery_words.STATUSES,
-    **supplier_words.STATUSES,
+    "consumer": {
+        "caught_up": (N_("Caught up"), "green"),
+        "delivering": (N_("Delivering"), "blue"),
+        "failing": (N_("Failing"), "red"),
+        "paused": (N_("Paused"), "yellow"),
+        "held": (N_("Held"), "yellow"),
+        "rolled_back": (N_("Rolled back"), "yellow"),
+        "disabled": (N_("Disabled"), "secondary"),
+    },
+    "message": {
+        "WAITING": (N_("Waiting"), "yellow"),
+        "TESTING": (N_("Being sent"), "blue"),
+        "DELIVERED": (N_("Delivered"), "green"),
+        "FAILED": (N_("Failed"), "red"),
+        "SKIPPED": (N_("Skipped"), "orange"),
+        "WITHDRAWN": (N_("Withdrawn"), "secondary"),
+    },
+    "receipt": {
+        "had": (N_("Delivered"), "green"),
+        "waits": (N_("On its way"), "blue"),
+        "paused": (N_("Paused"), "yellow"),
+        "failing": (N_("Waits for a retry"), "red"),
+        "skipped": (N_("Skipped"), "orange"),
+        "unwanted": (N_("Not subscribed"), "secondary"),
+        "not_sent": (N_("Not sent"), "secondary"),
+        "forgotten": (N_("No longer on record"), "secondary"),
+    },
+    "supplier": {
+        "fresh": (N_("Up to date"), "green"),
+        "stale": (N_("Behind schedule"), "orange"),
+        "failing": (N_("Failing"), "red"),
+        "paused": (N_("Paused"), "yellow"),
+        "new": (N_("Not run yet"), "secondary"),
+        "manual": (N_("Run by hand"), "secondary"),
+    },
+    "run": {
+        "FETCHING": (N_("Fetching"), "blue"),
+        "FETCHED": (N_("Waits for its turn"), "blue"),
+        "LOADING": (N_("Reading"), "blue"),
+        "DONE": (N_("Done"), "green"),
+        "FAILED": (N_("Failed"), "red"),
+        "CANCELLED": (N_("Cancelled"), "secondary"),
+        "SKIPPED": (N_("Skipped"), "secondary"),
+    },
+    "listing": {
+        "LISTED": (N_("Listed"), "green"),
+        "BACK": (N_("Listed again"), "green"),
+        "UNPRICED": (N_("No valid price"), "orange"),
+        "DROPPED": (N_("No longer listed"), "orange"),
+        "ABSENT": (N_("No longer listed"), "orange"),
+    },
     "task": {
         "PENDING": (N_("Queued"), "secondary"),
         "PARSING": (N_("Reading"), "blue"),
@@ -56,11 +108,7 @@ STATUSES = {
         "CANCELLED": (N_("Cancelled"), "secondary"),
         "FAILED": (N_("Could not be published"), "red"),
     },
-    "risk": {
-        "LOW": (N_("Low"), "green"),
-        "MEDIUM": (N_("Medium"), "yellow"),
-        "HIGH": (N_("High"), "red"),
-    },
+    "risk": {"LOW": (N_("Low"), "green"), "MEDIUM": (N_("Medium"), "yellow"), "HIGH": (N_("High"), "red")},
     "sale": {
         "unconfirmed": (N_("Waits to be confirmed"), "purple"),
         "waiting": (N_("Not published yet"), "yellow"),
@@ -82,8 +130,41 @@ STATUSES = {
 }
 
 WORDS = {
-    **delivery_words.WORDS,
-    **supplier_words.WORDS,
+    "event": {
+        "ProductPublished": N_("Any new version of a product"),
+        "ProductContentChanged": N_("Its text, images, category or other details"),
+        "OfferChanged": N_("A price, a sale or a currency"),
+        "RatePlanChanged": N_("A SKU's rate plans"),
+        "SellableRuleChanged": N_("Its status, or its rule for selling"),
+        "FulfillmentRuleChanged": N_("How it is fulfilled, or what a buyer must enter"),
+        "RefundRuleChanged": N_("Its refund rule"),
+        "SearchIndexRefreshRequired": N_("A search index should read it again"),
+        "ProductCacheInvalidationRequired": N_("A cache should forget it"),
+        "StockChanged": N_("Its stock or availability"),
+        "MarketingEligibilityChanged": N_("Its price, status or category, on which campaigns depend"),
+    },
+    "connector": {"api": N_("JSON API"), "feed": N_("Feed file"), "sql": N_("SQL database")},
+    "run_kind": {
+        "FULL": N_("Full run"),
+        "INCREMENTAL": N_("Incremental run"),
+        "PUSH": N_("Push"),
+        "REFRESH": N_("Refresh of one product"),
+        "REPLAY": N_("Replay"),
+    },
+    "auth": {
+        "none": N_("None"),
+        "bearer": N_("A bearer token"),
+        "basic": N_("A user and a password"),
+        "header": N_("A key in a header"),
+        "query": N_("A key in the address"),
+    },
+    "paging": {
+        "none": N_("All in one answer"),
+        "page": N_("By page number"),
+        "offset": N_("By offset"),
+        "cursor": N_("By cursor"),
+        "link": N_("By a link to the next page"),
+    },
     "role": {
         "merchant": N_("Merchant"),
         "reviewer": N_("Reviewer"),
@@ -91,11 +172,7 @@ WORDS = {
         "support": N_("Support"),
         "admin": N_("Admin"),
     },
-    "mode": {
-        "upsert": N_("Create and update"),
-        "create": N_("Only create"),
-        "update": N_("Only update"),
-    },
+    "mode": {"upsert": N_("Create and update"), "create": N_("Only create"), "update": N_("Only update")},
     "availability": {
         "in_stock": N_("In stock"),
         "out_of_stock": N_("Out of stock"),
@@ -120,7 +197,17 @@ WORDS = {
         "SYSTEM": N_("System"),
     },
     "action": {
-        **supplier_words.ACTIONS,
+        "supplier.added": N_("added a supplier"),
+        "supplier.changed": N_("changed a supplier"),
+        "supplier.removed": N_("removed a supplier"),
+        "supplier.paused": N_("paused a supplier"),
+        "supplier.resumed": N_("resumed a supplier"),
+        "supplier.push_secret_made": N_("made a supplier's push secret"),
+        "supplier.push_ended": N_("stopped accepting a supplier's pushes"),
+        "supplier.run_started": N_("started a supplier's run"),
+        "supplier.run_cancelled": N_("cancelled a supplier's run"),
+        "supplier.run_retried": N_("retried a supplier's run"),
+        "supplier.replayed": N_("replayed a supplier's run"),
         "task.created": N_("started the task"),
         "jsonld.accepted": N_("accepted a JSON-LD release"),
         "jsonld.rolled_back": N_("rolled the JSON-LD back"),
@@ -206,20 +293,34 @@ WORDS = {
 
 
 def status(value: str, kind: str) -> tuple[str, str]:
+    """Return a status's translated label and its colour."""
     text, colour = STATUSES[kind][value]
     return _(text), colour
 
 
 def word(value: str, kind: str) -> str:
-    """A name without words of its own, such as a field that its category has dropped, is tidied instead."""
-    if value.startswith(ATTRIBUTE) and (label := label_of(value)):
+    """Translate a stored value. One with no label, such as a field that its category has dropped, is capitalised."""
+    if value.startswith(ATTRIBUTE) and (label := _attribute_label(value)):
         return label
     if value.startswith(SALE):
         return _("Sale")
-    known = WORDS[kind].get(value)
-    return _(known) if known else value.removeprefix(ATTRIBUTE).replace("_", " ").capitalize()
+    label = WORDS[kind].get(value)
+    return _(label) if label else value.removeprefix(ATTRIBUTE).replace("_", " ").capitalize()
 
 
-def pairs(table: Mapping[str, str | tuple[str, str]]) -> list[tuple[str, str]]:
-    """One of the tables above as the choices of a drop-down."""
+def choices(table: Mapping[str, str | tuple[str, str]]) -> list[tuple[str, str]]:
+    """Return a table of labels or statuses as the translated choices of a drop-down."""
     return [(value, _(text if isinstance(text, str) else text[0])) for value, text in table.items()]
+
+
+def _attribute_label(path: str) -> str | None:
+    """Return the label of a category's own field. Return None if no category has it, or if their labels differ."""
+    if not has_request_context():
+        return None
+    if "attribute_labels" not in g:
+        g.attribute_labels = defaultdict(set)
+        for template in read(current_templates).values():
+            for spec in template.fields:
+                g.attribute_labels[spec.path].add(shipped(spec.label))
+    labels: set[str] = g.attribute_labels[path]
+    return min(labels) if len(labels) == 1 else None

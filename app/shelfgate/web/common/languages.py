@@ -13,7 +13,7 @@ from shelfgate import i18n
 from shelfgate.infra.accounts import Permission, users
 from shelfgate.infra.site import Site
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import LOCAL_PATH, needs, site
+from shelfgate.web.common.access import LOCAL_PATH, needs, transact
 from shelfgate.web.common.repeated_requests import repeatable
 
 views = Blueprint("languages", __name__)
@@ -70,7 +70,7 @@ def switch() -> ResponseReturnValue:
     tag = form.language.data
     if current_user.is_authenticated:
         name = current_user.actor.name
-        site().db.transact(lambda conn: users.set_language(conn, name, tag))
+        transact(users.set_language, name, tag)
     response = redirect(_return_url(form.back.data), 303)
     response.set_cookie(_COOKIE, tag, timedelta(days=365), secure=request.is_secure, httponly=True, samesite="Lax")
     return response

@@ -24,7 +24,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import submissions
 from shelfgate.infra.db import Record
 from shelfgate.infra.vault import Vault
-from shelfgate.web.common.access import View, is_htmx, site
+from shelfgate.web.common.access import View, is_htmx, read, transact
 
 log = logging.getLogger(__name__)
 
@@ -77,17 +77,14 @@ def _claim_or_replay() -> Response | None:
     digest, owner = vault.digest(_content(), "form content").hex(), secrets.token_hex(16)
     deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:
-        with site().db.read() as conn:
-            latest = submissions.find(conn, form_key)
+        latest = read(submissions.find, form_key)
         if latest and latest.digest == digest:
             if latest.response is None:
                 time.sleep(0.05)
                 continue
             if response := _replay(vault, latest):
                 return response
-        if site().db.transact(
-            partial(submissions.claim, form_key=form_key, digest=digest, owner=owner, replacing=latest)
-        ):
+        if transact(partial(submissions.claim, form_key=form_key, digest=digest, owner=owner, replacing=latest)):
             g.form_claim = _Claim(vault, form_key, owner)
             return None
     raise FormCode.FORM_UNANSWERED.refusal()
@@ -132,7 +129,7 @@ def _store_response(response: Response) -> Response:
     }
     sealed = claim.vault.seal(zlib.compress(orjson.dumps(stored, default=str)), _PURPOSE)
     try:
-        site().db.transact(lambda conn: submissions.finish(conn, claim.form_key, claim.owner, sealed))
+        transact(submissions.finish, claim.form_key, claim.owner, sealed)
     except DBAPIError as error:  # the action is done, so its user gets the response, and the claim stops repeats
         log.error("a form's response could not be stored: %s", error.orig)
     return response
@@ -141,6 +138,6 @@ def _store_response(response: Response) -> Response:
 def _release_claim(_error: BaseException | None) -> None:
     if claim := g.pop("form_claim", None):
         try:
-            site().db.transact(lambda conn: submissions.release(conn, claim.form_key, claim.owner))
+            transact(submissions.release, claim.form_key, claim.owner)
         except DBAPIError as error:
             log.error("a refused form could not be released: %s", error.orig)

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 from functools import cache
@@ -14,12 +15,14 @@ from jinja2 import StrictUndefined
 from markupsafe import Markup
 
 from shelfgate import clock, i18n
+from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import Problem
 from shelfgate.infra import resources
-from shelfgate.infra.accounts import Permission
+from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.model.money import price_text
 from shelfgate.model.shipped import shipped
-from shelfgate.web.common import labels, navigation
+from shelfgate.web.common import form_versions, labels, navigation
+from shelfgate.web.common.access import page_conn, site
 
 
 def install(app: Flask) -> None:
@@ -39,8 +42,8 @@ def install(app: Flask) -> None:
         status=labels.status,
         word=labels.word,
         problem=Problem.from_json,
-        named_codes=lambda things: [(thing.code, shipped(thing.name)) for thing in things],
-        translated=labels.pairs,
+        named_codes=named_codes,
+        translated=labels.choices,
     )
     environment.tests["web_address"] = is_web_address
     environment.globals.update(
@@ -48,6 +51,10 @@ def install(app: Flask) -> None:
         icon=icon,
         url_with=url_with,
         form_token=lambda: secrets.token_hex(8),
+        form_version=form_versions.form_version,
+        merchant_choices=lambda: named_codes(merchants.visible_to(page_conn(), g.actor)),
+        category_choices=category_choices,
+        time_zone=lambda: site().settings.time_zone.key,
         navigation=navigation.groups,
         statuses=labels.STATUSES,
         words=labels.WORDS,
@@ -80,6 +87,15 @@ def author(name: str | None) -> str | None:
     if name and name.startswith("supplier "):
         return i18n._("supplier %(name)s", name=name.removeprefix("supplier "))
     return i18n._(name) if name in (i18n.N_("Shelfgate itself"), i18n.N_("command line")) else name
+
+
+def named_codes(records: Iterable[Any]) -> list[tuple[str, str]]:
+    """Return the code and the name of each record, as the choices of a drop-down."""
+    return [(record.code, shipped(record.name)) for record in records]
+
+
+def category_choices() -> list[tuple[str, str]]:
+    return named_codes(current_templates(page_conn()).values())
 
 
 def is_web_address(text: object) -> bool:

@@ -5,11 +5,10 @@ from typing import Any
 from flask import Blueprint, abort, flash, url_for
 from flask.typing import ResponseReturnValue
 
-from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
-from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db.rows import DeadLetterDetailRow
 from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, DeadLetterFilters, actions, history
 from shelfgate.infra.dead_letters import queries as dead_letter_queries
@@ -17,7 +16,7 @@ from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
 from shelfgate.infra.jobs import notify_workers
 from shelfgate.pipeline import items, tasks
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, read, site, transact
 from shelfgate.web.dead_letters import labels
 
 views = Blueprint("dead_letters", __name__, url_prefix="/dead-letters")
@@ -51,20 +50,17 @@ def index() -> ResponseReturnValue:
     query, filters = DeadLetterQuery(), DeadLetterFilters()
     with query.catch_refusal():
         filters = query.filters()
-    with site().db.read() as conn:
-        groups = dead_letters.groups(conn, filters)
-        return query.render(
-            "dead_letters/index.html",
-            filters=filters,
-            groups=groups,
-            is_cut=sum(group.size for group in groups) == dead_letter_queries.GROUPED,
-            page=dead_letters.listing(conn, filters, query.after.data),
-            running=actions.running_actions(conn),
-            merchants=merchants.visible_to(conn, actor()),
-            categories=current_templates(conn),
-            people=actions.assignable(conn),
-            nobody=dead_letter_queries.NOBODY,
-        )
+    groups = dead_letters.groups(page_conn(), filters)
+    return query.render(
+        "dead_letters/index.html",
+        filters=filters,
+        groups=groups,
+        is_cut=sum(group.size for group in groups) == dead_letter_queries.GROUPED,
+        page=dead_letters.listing(page_conn(), filters, query.after.data),
+        running=actions.running_actions(page_conn()),
+        people=actions.assignable(page_conn()),
+        nobody=dead_letter_queries.NOBODY,
+    )
 
 
 @views.get("/<int:letter_id>")
@@ -81,7 +77,7 @@ def show(letter_id: int) -> ResponseReturnValue:
 def act(letter_id: int) -> ResponseReturnValue:
     dead_letter, form = _load_dead_letter(letter_id), ActionForm()
     with form.catch_refusal():
-        site().db.transact(lambda conn: dead_letters.act(conn, actor(), dead_letter.id, form.action()))
+        transact(dead_letters.act, actor(), dead_letter.id, form.action())
         notify_workers(site())
         return go_to(url_for(".show", letter_id=letter_id))
     return _detail_page(_load_dead_letter(letter_id), form)
@@ -100,7 +96,7 @@ def act_on_group() -> ResponseReturnValue:
     filters, form = DeadLetterQuery().filters(), ActionForm()
     action, up_to = form.action(), form.up_to.data or 0
     with form.catch_refusal():
-        count = site().db.transact(lambda conn: dead_letters.act_on_all(conn, actor(), filters, action, up_to))
+        count = transact(dead_letters.act_on_all, actor(), filters, action, up_to)
         notify_workers(site())
         if count <= actions.SLICE:  # a larger group goes to a job, which the list shows
             flash(_(labels.VERBS[action.verb].done, count=f"{count:,}"))
@@ -110,9 +106,8 @@ def act_on_group() -> ResponseReturnValue:
 
 
 def _load_dead_letter(letter_id: int) -> DeadLetterDetailRow:
-    with site().db.read() as conn:
-        refuse_if_pruned(conn, letter_id)
-        return dead_letters.find(conn, letter_id) or abort(404)
+    read(refuse_if_pruned, letter_id)
+    return read(dead_letters.find, letter_id) or abort(404)
 
 
 def _fingerprint(dead_letter: DeadLetterDetailRow) -> str:
@@ -120,33 +115,31 @@ def _fingerprint(dead_letter: DeadLetterDetailRow) -> str:
 
 
 def _detail_page(dead_letter: DeadLetterDetailRow, form: ActionForm) -> ResponseReturnValue:
-    with site().db.read() as conn:
-        task = tasks.get(conn, dead_letter.task_id) if dead_letter.task_id else None
-        item = items.find(conn, task.id, dead_letter.item_no) if task and dead_letter.item_no is not None else None
-        cause = Problem.from_json(dead_letter.problem)
-        noted = items.problems(conn, item.task_id, [item.item_no])[item.item_no] if item else []
-        return form.render(
-            "dead_letters/show.html",
-            dead_letter=dead_letter,
-            cause=cause,
-            others=[other for other in noted if not other.is_warning and other != cause],
-            task=task,
-            item=item,
-            events=history.entries_of(conn, dead_letter.id),
-            people=actions.assignable(conn),
-            fingerprint=_fingerprint(dead_letter),
-            max_retries=dead_letters.MAX_RETRIES,
-        )
+    task = tasks.get(page_conn(), dead_letter.task_id) if dead_letter.task_id else None
+    item = items.find(page_conn(), task.id, dead_letter.item_no) if task and dead_letter.item_no is not None else None
+    cause = Problem.from_json(dead_letter.problem)
+    noted = items.problems(page_conn(), item.task_id, [item.item_no])[item.item_no] if item else []
+    return form.render(
+        "dead_letters/show.html",
+        dead_letter=dead_letter,
+        cause=cause,
+        others=[other for other in noted if not other.is_warning and other != cause],
+        task=task,
+        item=item,
+        events=history.entries_of(page_conn(), dead_letter.id),
+        people=actions.assignable(page_conn()),
+        fingerprint=_fingerprint(dead_letter),
+        max_retries=dead_letters.MAX_RETRIES,
+    )
 
 
 def _group_page(filters: DeadLetterFilters, verb: ActionName, form: ActionForm) -> ResponseReturnValue:
-    with site().db.read() as conn:
-        return form.render(
-            "dead_letters/group.html",
-            filters=filters,
-            verb=verb,
-            reach=dead_letters.action_scope(conn, filters, verb),
-            matching=dead_letters.action_scope(conn, filters, ActionName.NOTE).count,
-            groups=dead_letters.groups(conn, filters),
-            people=actions.assignable(conn),
-        )
+    return form.render(
+        "dead_letters/group.html",
+        filters=filters,
+        verb=verb,
+        reach=dead_letters.action_scope(page_conn(), filters, verb),
+        matching=dead_letters.action_scope(page_conn(), filters, ActionName.NOTE).count,
+        groups=dead_letters.groups(page_conn(), filters),
+        people=actions.assignable(page_conn()),
+    )

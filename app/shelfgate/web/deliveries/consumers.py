@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import Blueprint, abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import ngettext
 from sqlalchemy import Connection
@@ -18,7 +18,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, read, site, transact
 from shelfgate.web.deliveries.states import ConsumerState, consumer_states
 
 views = Blueprint("deliveries", __name__, url_prefix="/deliveries")
@@ -50,31 +50,28 @@ class ReplayForm(forms.PostForm):
 @views.get("")
 @needs(Permission.OPERATE)
 def index() -> str:
-    with site().db.read() as conn:
-        states = consumer_states(site(), conn)
-        groups: dict[str, list[ConsumerState]] = {}  # by heading
-        for state in states:
-            if state.consumer and not state.endpoint:
-                channel = state.consumer.channel
-                groups.setdefault(_(channel.title) if channel.has_instances else _("Inside Shelfgate"), []).append(
-                    state
-                )
-        return render_template(
-            "deliveries/_consumers.html" if is_htmx() else "deliveries/index.html",
-            groups=groups,
-            hooks=[state for state in states if state.endpoint],
-            head=outbox.head(conn),
-            soon=clock.now() + timedelta(seconds=2),
-            is_moving=any(state.is_moving for state in states),
-            is_unattended=not live_workers(conn),
-        )
+    states = consumer_states(site(), page_conn())
+    groups: dict[str, list[ConsumerState]] = {}  # by heading
+    for state in states:
+        if state.consumer and not state.endpoint:
+            channel = state.consumer.channel
+            groups.setdefault(_(channel.title) if channel.has_instances else _("Inside Shelfgate"), []).append(state)
+    return render_template(
+        "deliveries/_consumers.html" if is_htmx() else "deliveries/index.html",
+        groups=groups,
+        hooks=[state for state in states if state.endpoint],
+        head=outbox.head(page_conn()),
+        soon=clock.now() + timedelta(seconds=2),
+        is_moving=any(state.is_moving for state in states),
+        is_unattended=not live_workers(page_conn()),
+    )
 
 
 @views.post("/pause")
 @needs(Permission.OPERATE)
 def pause() -> ResponseReturnValue:
-    consumer = _asked_for()
-    site().db.transact(lambda conn: consumers.pause(conn, actor(), consumer.name))
+    consumer = _load_consumer()
+    transact(consumers.pause, actor(), consumer.name)
     if consumer.name == progress.CONSUMER:
         return _done(_("JSON-LD is paused. It resumes by itself after %(n)s minutes.", n=progress.PAUSE_MINUTES))
     return _done(_("“%(name)s” is paused. Its events wait until it is resumed.", name=consumer.title))
@@ -83,18 +80,18 @@ def pause() -> ResponseReturnValue:
 @views.post("/resume")
 @needs(Permission.OPERATE)
 def resume() -> ResponseReturnValue:
-    consumer = _asked_for()
-    site().db.transact(lambda conn: consumers.resume(conn, actor(), consumer.name))
+    consumer = _load_consumer()
+    transact(consumers.resume, actor(), consumer.name)
     return _done(_("“%(name)s” is resumed.", name=consumer.title))
 
 
 @views.route("/replay", methods=["GET", "POST"])
 @needs(Permission.OPERATE)
 def replay() -> ResponseReturnValue:
-    consumer, form = _asked_for(), ReplayForm()
+    consumer, form = _load_consumer(), ReplayForm()
     if form.is_submitted():
         with form.catch_refusal():
-            count = site().db.transact(lambda conn: consumers.replay(conn, actor(), consumer.name, form.start(conn)))
+            count = transact(lambda conn: consumers.replay(conn, actor(), consumer.name, form.start(conn)))
             name = consumer.title
             if not count:
                 return _done(_("“%(name)s” has had nothing since then, so nothing is replayed.", name=name))
@@ -103,24 +100,17 @@ def replay() -> ResponseReturnValue:
                     "“%(name)s” gets %(num)s change again.", "“%(name)s” gets %(num)s changes again.", count, name=name
                 )
             )
-    with site().db.read() as conn:
-        oldest = log.oldest(conn)
-        return form.render(
-            "deliveries/replay.html",
-            consumer=consumer,
-            oldest=oldest,
-            oldest_at=outbox.time_of(conn, oldest),
-            zone=site().settings.time_zone.key,
-        )
+    oldest = log.oldest(page_conn())
+    return form.render(
+        "deliveries/replay.html", consumer=consumer, oldest=oldest, oldest_at=outbox.time_of(page_conn(), oldest)
+    )
 
 
-def _asked_for() -> ConsumerStatus:
-    with site().db.read() as conn:
-        return consumer_status(conn, ConsumerForm().consumer.data) or abort(404)
+def _load_consumer() -> ConsumerStatus:
+    return read(consumer_status, ConsumerForm().consumer.data) or abort(404)
 
 
 def _done(message: str) -> ResponseReturnValue:
     """Flash the message, and go back to the endpoint's page if the request came from there, else to the list."""
-    flash(message)
     endpoint_id = ConsumerForm().endpoint_id.data
-    return go_to(url_for("webhooks.show", endpoint_id=endpoint_id) if endpoint_id else url_for(".index"))
+    return go_to(url_for("webhooks.show", endpoint_id=endpoint_id) if endpoint_id else url_for(".index"), message)

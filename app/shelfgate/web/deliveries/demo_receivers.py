@@ -5,16 +5,15 @@ from flask.typing import ResponseReturnValue
 
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.site import stored_setting
-from shelfgate.web.common.access import needs, site
+from shelfgate.web.common.access import needs, read
 
 views = Blueprint("demo_receivers", __name__, url_prefix="/demo/receivers")
 
 
 @views.before_request
 def only_in_the_demo() -> None:
-    with site().db.read() as conn:
-        if not stored_setting(conn, "demo"):
-            abort(404)
+    if not read(stored_setting, "demo"):
+        abort(404)
 
 
 @views.post("/up")

@@ -5,9 +5,9 @@ from flask import Blueprint, render_template
 
 from shelfgate.catalog.outbox import EventFilter, EventType, feed
 from shelfgate.channels.receipts import receipts
-from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.accounts import Permission
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, load_product, needs, site
+from shelfgate.web.common.access import load_product, needs, page_conn
 
 views = Blueprint("events", __name__)
 
@@ -31,28 +31,25 @@ def indented_json(value: object) -> str:
 @needs(Permission.AUDIT)
 def index() -> str:
     query = EventsQuery()
-    with site().db.read() as conn:
-        return render_template(
-            "deliveries/events.html",
-            query=query,
-            page=feed.changes_before(conn, query.after.data, query.selection()),
-            type_choices=[(kind, kind) for kind in EventType],
-            is_filtered=query.selection() != feed.EVERYTHING,
-            merchants=merchants.visible_to(conn, actor()),
-            events_of=feed.events_of,
-        )
+    return render_template(
+        "deliveries/events.html",
+        query=query,
+        page=feed.changes_before(page_conn(), query.after.data, query.selection()),
+        type_choices=[(kind, kind) for kind in EventType],
+        is_filtered=query.selection() != feed.EVERYTHING,
+        events_of=feed.events_of,
+    )
 
 
 @views.get("/products/<int:spu_id>/events")
 @needs(Permission.AUDIT)
 def of_product(spu_id: int) -> str:
     live = load_product(spu_id)
-    with site().db.read() as conn:
-        page = feed.changes_before(conn, forms.PageQuery().after.data, EventFilter(spu_id=spu_id), size=10)
-        return render_template(
-            "deliveries/product.html",
-            live=live,
-            page=page,
-            receipts=receipts(conn, page.rows),
-            events_of=feed.events_of,
-        )
+    page = feed.changes_before(page_conn(), forms.PageQuery().after.data, EventFilter(spu_id=spu_id), size=10)
+    return render_template(
+        "deliveries/product.html",
+        live=live,
+        page=page,
+        receipts=receipts(page_conn(), page.rows),
+        events_of=feed.events_of,
+    )

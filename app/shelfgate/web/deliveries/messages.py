@@ -12,7 +12,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, read, transact
 from shelfgate.web.deliveries.states import state_of
 
 views = Blueprint("webhooks", __name__, url_prefix="/deliveries/endpoints/<int:endpoint_id>")
@@ -23,95 +23,86 @@ class MessagesQuery(forms.PageQuery):
     seen = forms.Number()  # in a poll: the failures or attempts that the page shows
 
 
-def endpoint_numbered(endpoint_id: int) -> EndpointRow:
-    with site().db.read() as conn:
-        return endpoints.get(conn, endpoint_id) or abort(404)
+def load_endpoint(endpoint_id: int) -> EndpointRow:
+    return read(endpoints.get, endpoint_id) or abort(404)
 
 
 @views.get("")
 @needs(Permission.OPERATE)
 def show(endpoint_id: int) -> ResponseReturnValue:
-    endpoint = endpoint_numbered(endpoint_id)
-    with site().db.read() as conn:
-        consumer = consumer_status(conn, endpoint.consumer)
+    endpoint = load_endpoint(endpoint_id)
+    consumer = consumer_status(page_conn(), endpoint.consumer)
     failure_count = consumer.failures if consumer else 0
     if is_htmx():
         return _reload_unless(failure_count)
     query = MessagesQuery()
-    with site().db.read() as conn:
-        blocking = messages.first_waiting(conn, endpoint_id)
-        attempts = history.attempts_of(conn, blocking.id, size=1).rows if blocking and failure_count else []
-        page = history.messages_of(conn, endpoint_id, query.status.data, query.after.data)
-        return render_template(
-            "deliveries/endpoint.html",
-            endpoint=endpoint,
-            consumer=consumer,
-            state=state_of(consumer),
-            last_failure=next(iter(attempts), None),
-            letter_id=failures.open_stall_id(conn, endpoint.consumer),
-            merchant=merchants.get(conn, endpoint.merchant_id) if endpoint.merchant_id else None,
-            old_secrets=signing.old_secrets(endpoint),
-            page=page,
-            latest=history.latest_attempts(conn, page.rows),
-        )
+    blocking = messages.first_waiting(page_conn(), endpoint_id)
+    attempts = history.attempts_of(page_conn(), blocking.id, size=1).rows if blocking and failure_count else []
+    page = history.messages_of(page_conn(), endpoint_id, query.status.data, query.after.data)
+    return render_template(
+        "deliveries/endpoint.html",
+        endpoint=endpoint,
+        consumer=consumer,
+        state=state_of(consumer),
+        last_failure=next(iter(attempts), None),
+        letter_id=failures.open_stall_id(page_conn(), endpoint.consumer),
+        merchant=merchants.get(page_conn(), endpoint.merchant_id) if endpoint.merchant_id else None,
+        old_secrets=signing.old_secrets(endpoint),
+        page=page,
+        latest=history.latest_attempts(page_conn(), page.rows),
+    )
 
 
 @views.get("/messages/<int:message_id>")
 @needs(Permission.OPERATE)
 def message(endpoint_id: int, message_id: int) -> ResponseReturnValue:
-    endpoint, row = _message_numbered(endpoint_id, message_id)
+    endpoint, row = _load_message(endpoint_id, message_id)
     if is_htmx():
         return _reload_unless(row.attempts)
-    with site().db.read() as conn:
-        return render_template(
-            "deliveries/message.html",
-            endpoint=endpoint,
-            message=row,
-            consumer=consumers.find(conn, endpoint.consumer),
-            is_asked_for=actions.is_send_queued(conn, message_id),
-            page=history.attempts_of(conn, message_id, MessagesQuery().after.data),
-        )
+    return render_template(
+        "deliveries/message.html",
+        endpoint=endpoint,
+        message=row,
+        consumer=consumers.find(page_conn(), endpoint.consumer),
+        is_asked_for=actions.is_send_queued(page_conn(), message_id),
+        page=history.attempts_of(page_conn(), message_id, MessagesQuery().after.data),
+    )
 
 
 @views.post("/ping")
 @needs(Permission.OPERATE)
 def ping(endpoint_id: int) -> ResponseReturnValue:
-    endpoint = endpoint_numbered(endpoint_id)
-    message_id = site().db.transact(lambda conn: actions.ping(conn, actor(), endpoint))
+    message_id = transact(actions.ping, actor(), load_endpoint(endpoint_id))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 
 
 @views.post("/retry")
 @needs(Permission.OPERATE)
 def retry(endpoint_id: int) -> ResponseReturnValue:
-    endpoint = endpoint_numbered(endpoint_id)
-    site().db.transact(lambda conn: actions.retry_now(conn, actor(), endpoint))
+    transact(actions.retry_now, actor(), load_endpoint(endpoint_id))
     return go_to(url_for(".show", endpoint_id=endpoint_id))
 
 
 @views.post("/messages/<int:message_id>/resend")
 @needs(Permission.OPERATE)
 def resend(endpoint_id: int, message_id: int) -> ResponseReturnValue:
-    endpoint, row = _message_numbered(endpoint_id, message_id)
-    site().db.transact(lambda conn: actions.resend(conn, actor(), endpoint, row))
+    transact(actions.resend, actor(), *_load_message(endpoint_id, message_id))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 
 
 @views.post("/messages/<int:message_id>/skip")
 @needs(Permission.OPERATE)
 def skip(endpoint_id: int, message_id: int) -> ResponseReturnValue:
-    endpoint, row = _message_numbered(endpoint_id, message_id)
-    site().db.transact(lambda conn: actions.skip(conn, actor(), endpoint, row))
+    transact(actions.skip, actor(), *_load_message(endpoint_id, message_id))
     flash(_("The message is skipped, and those behind it are sent."))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 
 
-def _message_numbered(endpoint_id: int, message_id: int) -> tuple[EndpointRow, MessageRow]:
-    with site().db.read() as conn:
-        row = messages.get(conn, message_id)
+def _load_message(endpoint_id: int, message_id: int) -> tuple[EndpointRow, MessageRow]:
+    row = read(messages.get, message_id)
     if row is None or row.endpoint_id != endpoint_id:
         abort(404)
-    return endpoint_numbered(endpoint_id), row
+    return load_endpoint(endpoint_id), row
 
 
 def _reload_unless(count: int) -> ResponseReturnValue:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from flask import Blueprint, render_template, url_for
+from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates, master_data
@@ -13,7 +13,7 @@ from shelfgate.sources.bulk_edits import bulk
 from shelfgate.sources.bulk_edits.bulk_form import OperationParser
 from shelfgate.sources.bulk_edits.operations import LIST_FIELDS
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to_task, needs, page_conn, read, site
 from shelfgate.web.products import ProductFilterForm
 
 views = Blueprint("bulk", __name__, url_prefix="/products/bulk")
@@ -49,11 +49,10 @@ def start() -> ResponseReturnValue:
     form = BulkEditForm()
     parser = OperationParser(form.inputs, site().settings.time_zone)
     with form.catch_refusal():
-        with site().db.read() as conn:
-            currencies = bulk.skus_by_currency(conn, selection, _count_limit())
-            operation = parser.operation(current_templates(conn), master_data(conn), currencies)
+        currencies = read(bulk.skus_by_currency, selection, _count_limit())
+        operation = parser.operation(read(current_templates), read(master_data), currencies)
         task = bulk.start(site(), actor(), selection, operation, form.token.data, parser.run_at())
-        return go_to(url_for("tasks.show", task_id=task.public_id))
+        return go_to_task(task)
     return _page(selection, spanned, form.problem), 422
 
 
@@ -69,8 +68,7 @@ def _selection() -> tuple[bulk.Selection, list[Record]]:
     if (form.ticked.data or form.product.raw_data) and not 0 < len(ticked) <= _MAX_TICKED:
         raise ActionCode.NOTHING_CHOSEN.refusal()
     selection = bulk.Selection(form.filters(), ticked)
-    with site().db.read() as conn:
-        found = bulk.by_merchant(conn, selection, actor(), _count_limit())
+    found = read(bulk.by_merchant, selection, actor(), _count_limit())
     spanned = [merchant for merchant in found if actor().can_for(Permission.SUBMIT, merchant.id)]
     if len(spanned) == 1:
         selection = replace(selection, filters=replace(selection.filters, merchant_id=spanned[0].id))
@@ -80,19 +78,17 @@ def _selection() -> tuple[bulk.Selection, list[Record]]:
 def _page(selection: bulk.Selection, spanned: list[Record], problem: Problem | None = None) -> str:
     filters = selection.filters
     arguments = {"q": filters.q, "status": filters.status, "category": filters.category, "product": selection.ticked}
-    with site().db.read() as conn:
-        is_one_merchant = len(spanned) == 1
-        titles = selection.query(conn).add_columns(tables.spu.c.title).order_by(tables.spu.c.product_key).limit(5)
-        return render_template(
-            "editing/bulk.html",
-            asked={name: value for name, value in arguments.items() if value},
-            spanned=spanned,
-            currencies=bulk.skus_by_currency(conn, selection, _count_limit()) if is_one_merchant else {},
-            most=COUNT_LIMIT,
-            list_fields=LIST_FIELDS,
-            sample=conn.execute(titles).all() if is_one_merchant else [],
-            categories=current_templates(conn),
-            master=master_data(conn),
-            zone=site().settings.time_zone,
-            problem=problem,
-        )
+    is_one_merchant = len(spanned) == 1
+    titles = selection.query(page_conn()).add_columns(tables.spu.c.title).order_by(tables.spu.c.product_key).limit(5)
+    return render_template(
+        "editing/bulk.html",
+        asked={name: value for name, value in arguments.items() if value},
+        spanned=spanned,
+        currencies=bulk.skus_by_currency(page_conn(), selection, _count_limit()) if is_one_merchant else {},
+        most=COUNT_LIMIT,
+        list_fields=LIST_FIELDS,
+        sample=page_conn().execute(titles).all() if is_one_merchant else [],
+        categories=current_templates(page_conn()),
+        master=master_data(page_conn()),
+        problem=problem,
+    )

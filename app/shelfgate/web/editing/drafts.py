@@ -20,7 +20,18 @@ from shelfgate.sources.forms.state import LISTS, SHOWN, group_name
 from shelfgate.sources.forms.validation import FormCheck
 from shelfgate.web import ownership
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, load_product, needs, require_access, site
+from shelfgate.web.common.access import (
+    actor,
+    go_to,
+    go_to_task,
+    is_htmx,
+    load_product,
+    needs,
+    page_conn,
+    read,
+    require_access,
+    site,
+)
 from shelfgate.web.editing import form_page, window_state
 from shelfgate.web.editing.draft_forms import DraftForm, NewProductForm, SubmitForm, VariantsPageForm
 from shelfgate.web.tasks import proposed_values
@@ -35,9 +46,8 @@ _MAX_NOTES = 200
 def new() -> str:
     query = NewProductForm()
     merchant, category = query.merchant.data, query.category.data
-    with site().db.read() as conn:
-        templates = current_templates(conn)
-        allowed = [m for m in merchants.visible_to(conn, actor()) if actor().can_for(Permission.SUBMIT, m.id)]
+    templates = current_templates(page_conn())
+    allowed = [m for m in merchants.visible_to(page_conn(), actor()) if actor().can_for(Permission.SUBMIT, m.id)]
     if merchant and category in templates:
         return _form_page(drafts.for_new_product(site(), merchant.id, category))
     problem = ActionCode.MERCHANT_NEEDED.error("merchant") if category and not merchant else None
@@ -54,10 +64,9 @@ def edit(spu_id: int) -> str:
 @needs(Permission.SUBMIT)
 def index() -> str:
     own_only = () if actor().can_for(Permission.SUBMIT, None) else (tables.draft.c.merchant_id == actor().merchant_id,)
-    with site().db.read() as conn:
-        return render_template(
-            "editing/drafts.html", page=drafts.listing(conn, actor(), *own_only, after=forms.PageQuery().after.data)
-        )
+    return render_template(
+        "editing/drafts.html", page=drafts.listing(page_conn(), actor(), *own_only, after=forms.PageQuery().after.data)
+    )
 
 
 @views.get("/drafts/<draft_id>")
@@ -122,7 +131,7 @@ def submit(draft_id: str) -> ResponseReturnValue:
     if form.problem:
         return _diff_page(edited, checked, form.problem), 422
     task = drafts.submit(site(), actor(), edited, checked.edit, run_at, terms)
-    return go_to(url_for("tasks.show", task_id=task.public_id))
+    return go_to_task(task)
 
 
 @views.post("/drafts/<draft_id>/discard")
@@ -132,8 +141,7 @@ def discard(draft_id: str) -> ResponseReturnValue:
     if row.task_id:
         return _to_task(row)
     drafts.discard(site(), actor(), row)
-    flash(_("The draft “%(title)s” is discarded.", title=row.title))
-    return go_to(url_for(".index"))
+    return go_to(url_for(".index"), _("The draft “%(title)s” is discarded.", title=row.title))
 
 
 @views.post("/drafts/<draft_id>/reopen")
@@ -144,14 +152,12 @@ def reopen(draft_id: str) -> ResponseReturnValue:
 
 
 def _load_draft(draft_id: str) -> Record:
-    with site().db.read() as conn:
-        return require_access(drafts.find(conn, draft_id))
+    return require_access(read(drafts.find, draft_id))
 
 
 def _posted_draft(form: DraftForm) -> Draft:
     """Return the stored draft, or a new one at its first save, with the posted values."""
-    with site().db.read() as conn:
-        row = drafts.find(conn, form.draft.data)
+    row = read(drafts.find, form.draft.data)
     edited = drafts.resume(site(), require_access(row)) if row else _empty_draft(form)
     edited.public_id = form.draft.data
     edited.form.take(form.product_values())
@@ -180,8 +186,7 @@ def _empty_draft(form: DraftForm) -> Draft:
     if spu_id := form.product.data:
         live, version = load_product(spu_id), form.base_version.data or 0
         return drafts.for_product(site(), live, version) if 1 <= version <= live.version else abort(400)
-    with site().db.read() as conn:
-        templates = current_templates(conn)
+    templates = read(current_templates)
     target = NewProductForm()
     merchant, category = target.merchant.data, target.category.data
     return drafts.for_new_product(site(), merchant.id, category) if merchant and category in templates else abort(400)
@@ -234,12 +239,11 @@ def _url(edited: Draft, **changes: Any) -> str:
 
 
 def _url_of_input(edited: Draft, owner: int | None, name: str) -> str:
-    return _url(edited, page=form_page.page_with(edited.form, owner), find=None, focus=name)
+    return _url(edited, page=form_page.page_of_variant(edited.form, owner), find=None, focus=name)
 
 
 def _to_task(row: Record) -> ResponseReturnValue:
-    with site().db.read() as conn:
-        return go_to(url_for("tasks.show", task_id=tasks.get(conn, row.task_id).public_id))
+    return go_to(url_for("tasks.show", task_id=read(tasks.get, row.task_id).public_id))
 
 
 def _to_first_error(edited: Draft, checked: FormCheck) -> ResponseReturnValue:
@@ -248,7 +252,7 @@ def _to_first_error(edited: Draft, checked: FormCheck) -> ResponseReturnValue:
 
 
 def _checks(edited: Draft, checked: FormCheck) -> dict[str, Any]:
-    notes = form_page.notes(edited.form, checked)
+    notes = form_page.messages(edited.form, checked)
     return {"draft": edited, "checked": checked, "notes": notes[:_MAX_NOTES], "note_count": len(notes)}
 
 
@@ -259,20 +263,19 @@ def _form_page(edited: Draft, problem: Problem | None = None) -> str:
     page = min(paging.page.data or 1, form_page.page_count(found))
     others, waiting = [], []
     if edited.live:
-        with site().db.read() as conn:
-            columns = tables.draft.c
-            others = drafts.listing(
-                conn, actor(), columns.spu_id == edited.live.id, columns.public_id != edited.public_id
-            ).rows
-            waiting = listings.waiting_for_product(conn, edited.merchant.id, edited.live.key)
+        columns = tables.draft.c
+        others = drafts.listing(
+            page_conn(), actor(), columns.spu_id == edited.live.id, columns.public_id != edited.public_id
+        ).rows
+        waiting = listings.waiting_for_product(page_conn(), edited.merchant.id, edited.live.key)
     return render_template(
         "editing/form.html",
         form=form,
-        product=form_page.block(form, None),
-        variants=[form_page.block(form, sku_id) for sku_id in form_page.on_page(found, page)],
+        product=form_page.input_group(form, None),
+        variants=[form_page.input_group(form, sku_id) for sku_id in form_page.variants_on_page(found, page)],
         page=page,
         pages=form_page.page_count(found),
-        is_long=len(form.variant_ids) > form_page.VARIANTS_A_PAGE,
+        is_long=len(form.variant_ids) > form_page.PAGE_SIZE,
         find=find,
         beside={note.slot.name: note for note in reversed(checks["notes"]) if note.slot and note.level != "needed"},
         others=others,
@@ -293,9 +296,8 @@ def _overlaps(edited: Draft, checked: FormCheck) -> dict[str, proposed_values.Sa
 def _diff_page(edited: Draft, checked: FormCheck, problem: Problem | None = None) -> str:
     plan, live = checked.plan, edited.live
     product = plan.after or (live.product if live else None)
-    with site().db.read() as conn:
-        assessor = risk.load_assessor(conn, edited.merchant, actor().name, [live] if live else [], [plan.patch])
-        held = foreseen_hold(conn, edited.merchant.id, plan, live, assessor)
+    assessor = risk.load_assessor(page_conn(), edited.merchant, actor().name, [live] if live else [], [plan.patch])
+    held = foreseen_hold(page_conn(), edited.merchant.id, plan, live, assessor)
     assessment = assessor.assess(live, plan.patch, plan.after) if plan.after else None
     counts = [
         (product.sku(count.sku_id), stock.on_hand(edited.form.setting.stock, count.sku_id), count.on_hand)
@@ -311,6 +313,5 @@ def _diff_page(edited: Draft, checked: FormCheck, problem: Problem | None = None
         overlaps=_overlaps(edited, checked),
         protecting=ownership.protection_notice(live, plan.after),
         problem=problem,
-        zone=site().settings.time_zone,
         **_checks(edited, checked),
     )

@@ -1,4 +1,4 @@
-"""The product form as a template can place it: a page of variants, and each problem in words beside its input."""
+"""Lays out the product form for its template: the groups of inputs, the pages of variants, and the problems."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -11,24 +11,26 @@ from shelfgate.sources.forms.state import Owner, ProductForm, Slot, group_name
 from shelfgate.sources.forms.validation import FormCheck
 from shelfgate.web.common import diffs
 
-VARIANTS_A_PAGE = 20
+PAGE_SIZE = 20
 
 
-class Note(NamedTuple):
-    place: str
+class InputMessage(NamedTuple):
+    """A problem of the draft, worded for the form."""
+
+    label: str  # of its input, or the problem's title if it has no input
     text: str
-    level: str  # error, warning, or needed for an empty input that nobody has reached yet
+    level: str  # "error", "warning", or "needed" for an empty input that the user has not filled in yet
     slot: Slot | None
 
 
 @dataclass
-class Block:
+class InputGroup:
     """The inputs of the product, or of one variant."""
 
     owner: Owner
     title: str
     sections: dict[str, list[Slot]]
-    lists: list[str]  # the lists that it offers, even if they have no row now
+    lists: list[str]  # the names of the list fields that the group shows, even with no rows
 
     def rows(self, name: str) -> dict[int | None, list[Slot]]:
         rows = defaultdict(list)
@@ -37,43 +39,43 @@ class Block:
         return rows
 
 
-def block(form: ProductForm, owner: Owner) -> Block:
+def input_group(form: ProductForm, owner: Owner) -> InputGroup:
     sections = defaultdict(list)
     for slot in form.slots(owner):
         sections[slot.input.section].append(slot)
     name = "input_schema" if owner is None else "rate_plans"
-    return Block(owner, _title(form, owner), sections, [name] if form.offers(name, form.original(owner)) else [])
+    return InputGroup(owner, _title(form, owner), sections, [name] if form.offers(name, form.original(owner)) else [])
 
 
 def page_count(variant_ids: list[int]) -> int:
-    return max(-(-len(variant_ids) // VARIANTS_A_PAGE), 1)
+    return max(-(-len(variant_ids) // PAGE_SIZE), 1)
 
 
-def page_with(form: ProductForm, owner: Owner) -> int:
-    return form.variant_ids.index(owner) // VARIANTS_A_PAGE + 1 if owner in form.variant_ids and owner else 1
+def page_of_variant(form: ProductForm, owner: Owner) -> int:
+    return form.variant_ids.index(owner) // PAGE_SIZE + 1 if owner in form.variant_ids and owner else 1
 
 
-def on_page(variant_ids: list[int], page: int) -> list[int]:
-    return variant_ids[(page - 1) * VARIANTS_A_PAGE : page * VARIANTS_A_PAGE]
+def variants_on_page(variant_ids: list[int], page: int) -> list[int]:
+    return variant_ids[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
 
 
-def notes(form: ProductForm, checked: FormCheck) -> list[Note]:
-    return [_note(form, mark) for mark in checked.marks]
+def messages(form: ProductForm, checked: FormCheck) -> list[InputMessage]:
+    return [_message(form, input_problem) for input_problem in checked.marks]
 
 
-def _note(form: ProductForm, mark: InputProblem) -> Note:
-    problem, slot = mark
+def _message(form: ProductForm, input_problem: InputProblem) -> InputMessage:
+    problem, slot = input_problem
     if problem.code is EditCode.TYPED_OVER_A_CHANGE:
         values = {name: diffs.value_text(problem.field or "", value)[:200] for name, value in problem.params.items()}
         problem = replace(problem, params=values)
-    # The other remedies speak of files and their columns.
-    advises = isinstance(problem.code, EditCode) or problem.code.layer in (Layer.MASTER_DATA, Layer.RISK)
-    text = f"{problem.message} {problem.remedy}" if advises else problem.message
+    # The remedies of other codes refer to files and their columns.
+    shows_remedy = isinstance(problem.code, EditCode) or problem.code.layer in (Layer.MASTER_DATA, Layer.RISK)
+    text = f"{problem.message} {problem.remedy}" if shows_remedy else problem.message
     if slot is None:
-        return Note(problem.title, text, "warning" if problem.is_warning else "error", None)
-    place = slot.input.label if slot.owner is None else f"{_title(form, slot.owner)}: {slot.input.label}"
-    unreached = not (form.typed.insisted or form.text(slot) or slot.initial)
-    return Note(place, text, "needed" if unreached else "warning" if problem.is_warning else "error", slot)
+        return InputMessage(problem.title, text, "warning" if problem.is_warning else "error", None)
+    label = slot.input.label if slot.owner is None else f"{_title(form, slot.owner)}: {slot.input.label}"
+    is_untouched = not (form.typed.insisted or form.text(slot) or slot.initial)
+    return InputMessage(label, text, "needed" if is_untouched else "warning" if problem.is_warning else "error", slot)
 
 
 def _title(form: ProductForm, owner: Owner) -> str:

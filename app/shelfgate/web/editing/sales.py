@@ -1,6 +1,6 @@
 """The list of sales, and ending one early."""
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import Blueprint, abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import clock
@@ -8,7 +8,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.sources.bulk_edits import sales
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, load_task, needs, site
+from shelfgate.web.common.access import actor, go_to, go_to_task, load_task, needs, page_conn, read, site
 
 views = Blueprint("sales", __name__, url_prefix="/sales")
 
@@ -16,9 +16,8 @@ views = Blueprint("sales", __name__, url_prefix="/sales")
 @views.get("")
 @needs(Permission.VIEW)
 def index() -> str:
-    with site().db.read() as conn:
-        page = sales.listing(conn, actor(), forms.PageQuery().after.data)
-        products = sales.products_on_sale(conn, page.rows)
+    page = sales.listing(page_conn(), actor(), forms.PageQuery().after.data)
+    products = sales.products_on_sale(page_conn(), page.rows)
     states = {row.task_id: sales.state(row, products[row.task_id], clock.now()) for row in page.rows}
     return render_template("editing/sales.html", page=page, states=states, products=products, may_end=sales.MAY_END)
 
@@ -27,10 +26,8 @@ def index() -> str:
 @needs(Permission.SUBMIT)
 def end(task_id: str) -> ResponseReturnValue:
     began = load_task(task_id)
-    with site().db.read() as conn:
-        if sales.find(conn, began.id) is None:
-            abort(404)
+    if read(sales.find, began.id) is None:
+        abort(404)
     if ending := sales.end_early(site(), actor(), began):
-        return go_to(url_for("tasks.show", task_id=ending.public_id))
-    flash(_("The sale is withdrawn. None of it had been published."))
-    return go_to(url_for(".index"))
+        return go_to_task(ending)
+    return go_to(url_for(".index"), _("The sale is withdrawn. None of it had been published."))

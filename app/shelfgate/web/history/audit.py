@@ -10,7 +10,7 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline import tasks
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import needs, site
+from shelfgate.web.common.access import needs, page_conn
 
 views = Blueprint("audit", __name__, url_prefix="/audit")
 
@@ -45,13 +45,12 @@ class AuditQuery(forms.PageQuery):
 @needs(Permission.AUDIT)
 def index() -> str:
     query = AuditQuery()
-    with site().db.read() as conn:
-        filters, unknown = _filters(conn, query)
-        if query.show.data == "publishes":
-            rows, last = audit_search.publishes(conn, filters, query.after_publish.data)
-            show, page = "publishes", {"rows": rows, "next_after": f"{last[0]}-{last[1]}" if last else None}
-        else:
-            show, page = "actions", vars(audit_search.actions(conn, filters, query.after.data))
+    filters, unknown = _filters(page_conn(), query)
+    if query.show.data == "publishes":
+        rows, last = audit_search.publishes(page_conn(), filters, query.after_publish.data)
+        show, page = "publishes", {"rows": rows, "next_after": f"{last[0]}-{last[1]}" if last else None}
+    else:
+        show, page = "actions", vars(audit_search.actions(page_conn(), filters, query.after.data))
     return render_template(
         "history/audit.html", show=show, page=page, typed=query.data, unknown=unknown, details=_details
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import Blueprint, abort, render_template
 from flask.typing import ResponseReturnValue
 
 from shelfgate import catalog
@@ -15,7 +15,7 @@ from shelfgate.infra.db import Record, fetch_in, tables
 from shelfgate.model.patch import fields_of
 from shelfgate.pipeline.plan.preview import preview_edit
 from shelfgate.web.common import diffs, forms, labels, template_helpers
-from shelfgate.web.common.access import actor, go_to, load_product, needs, site
+from shelfgate.web.common.access import actor, go_to_task, load_product, needs, page_conn, read, site
 
 views = Blueprint("history", __name__, url_prefix="/products/<int:spu_id>")
 
@@ -44,12 +44,11 @@ class RollbackForm(forms.PostForm):
 def compare(spu_id: int) -> str:
     live, query = load_product(spu_id), CompareQuery()
     right = _version(live, query.right.data or live.version)
-    with site().db.read() as conn:
-        left = _version(live, query.left.data or catalog.previous_version(conn, spu_id, right) or right)
-        documents = catalog.documents(conn, [(spu_id, left), (spu_id, right)])
-        listed = authorship.versions(conn, spu_id, _LISTED_VERSIONS + 1)
-        listed = listed if len(listed) <= _LISTED_VERSIONS else []
-        newest = catalog.history(conn, spu_id, max(left, right) + 1).rows
+    left = _version(live, query.left.data or catalog.previous_version(page_conn(), spu_id, right) or right)
+    documents = catalog.documents(page_conn(), [(spu_id, left), (spu_id, right)])
+    listed = authorship.versions(page_conn(), spu_id, _LISTED_VERSIONS + 1)
+    listed = listed if len(listed) <= _LISTED_VERSIONS else []
+    newest = catalog.history(page_conn(), spu_id, max(left, right) + 1).rows
     return render_template(
         "history/compare.html",
         live=live,
@@ -69,11 +68,12 @@ def compare(spu_id: int) -> str:
 def authors(spu_id: int) -> str:
     live = load_product(spu_id)
     product = live.product
-    with site().db.read() as conn:
-        writers = authorship.last_writers(conn, live)
-        stock = inventory.balances(conn, (sku.id for sku in product.skus))
-        counted_by = inventory.last_counted_by(conn, stock)
-        counters = {row.id: row for row in fetch_in(conn, tables.task.select(), tables.task.c.id, counted_by.values())}
+    writers = authorship.last_writers(page_conn(), live)
+    stock = inventory.balances(page_conn(), (sku.id for sku in product.skus))
+    counted_by = inventory.last_counted_by(page_conn(), stock)
+    counters = {
+        row.id: row for row in fetch_in(page_conn(), tables.task.select(), tables.task.c.id, counted_by.values())
+    }
     parts = {None: fields_of(product)} | {sku.id: fields_of(sku) for sku in product.skus}
     blamed: dict[int | None, list[FieldAuthor]] = {sku_id: [] for sku_id in parts}
     for (sku_id, name), entry in writers.items():
@@ -94,10 +94,9 @@ def authors(spu_id: int) -> str:
 def preview_rollback(spu_id: int, version: int) -> str:
     live = load_product(spu_id)
     edit = rollback.edit_for(site(), live, _version(live, version), live.version)
-    with site().db.read() as conn:
-        merchant = merchants.get(conn, live.merchant_id)
-        lost = [entry for entry in catalog.history(conn, spu_id).rows if entry.version > version]
-        then = catalog.documents(conn, [(spu_id, version)])[spu_id, version]
+    merchant = read(merchants.get, live.merchant_id)
+    lost = [entry for entry in read(catalog.history, spu_id).rows if entry.version > version]
+    then = read(catalog.documents, [(spu_id, version)])[spu_id, version]
     plan = preview_edit(site(), merchant, edit, live.product.category)
     return render_template(
         "history/rollback.html",
@@ -117,9 +116,8 @@ def roll_back(spu_id: int, version: int) -> ResponseReturnValue:
     live, form = load_product(spu_id), RollbackForm()
     seen = _version(live, form.seen.data)
     task = rollback.submit(site(), actor(), live, _version(live, version), seen=seen, token=form.token.data)
-    return go_to(url_for("tasks.show", task_id=task.public_id))
+    return go_to_task(task)
 
 
 def _version(live: PublishedProduct, version: int) -> int:
-    with site().db.read() as conn:
-        return version if catalog.has_version(conn, live, version) else abort(404)
+    return version if read(catalog.has_version, live, version) else abort(404)

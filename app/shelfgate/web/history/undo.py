@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import Blueprint, abort, render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, select
 
@@ -16,11 +16,10 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import tables
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.patch import fields_of
-from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import staging, tasks, undo_link
 from shelfgate.pipeline.statuses import Stage, TaskStatus
-from shelfgate.web.common import diffs, forms, labels, template_helpers
-from shelfgate.web.common.access import actor, go_to, load_task, needs, site
+from shelfgate.web.common import diffs, forms, labels
+from shelfgate.web.common.access import actor, go_to_task, load_task, needs, page_conn, site
 
 views = Blueprint("undo", __name__, url_prefix="/tasks/<task_id>")
 
@@ -41,7 +40,7 @@ class UndoneValue(NamedTuple):
 @needs(Permission.SUBMIT)
 def start(task_id: str) -> ResponseReturnValue:
     undo = undo_requests.start(site(), actor(), load_task(task_id))
-    return go_to(url_for("tasks.show", task_id=undo.public_id))
+    return go_to_task(undo)
 
 
 @views.get("/spared")
@@ -50,31 +49,29 @@ def spared(task_id: str) -> str:
     task = load_task(task_id)
     if not undo_link.undone_id(task):
         abort(404)
-    with site().db.read() as conn:
-        return render_template(
-            "history/spared.html", task=task, page=undo_requests.spared(conn, task, forms.PageQuery().after.data)
-        )
+    return render_template(
+        "history/spared.html", task=task, page=undo_requests.spared(page_conn(), task, forms.PageQuery().after.data)
+    )
 
 
 @views.app_template_global()
 def undo_state(task: TaskRow) -> dict[str, Any]:
     """Return the context for a task page's undo panel: the task's undo, or the task that it undoes."""
-    with site().db.read() as conn:
-        if original_id := undo_link.undone_id(task):
-            original = tasks.get(conn, original_id)
-            is_preview = task.current_stage == Stage.PLANNED
-            return {
-                "original": original,
-                "outdated": is_preview and undo_link.is_outdated(task, original.success_count),
-                "steps": list(islice(_undone_values(conn, task), _SAMPLE + 1)) if is_preview else [],
-                "spared_count": undo_requests.count_spared(conn, task) if is_preview else 0,
-                "spared": undo_requests.spared(conn, task, size=_SAMPLE),
-            }
-        undos = [undo for undo in undo_link.undos_of(conn, task) if undo.confirmed or undo_requests.is_open(undo)]
-        # A count applies at once, even if the rest of its row waits or fails.
-        counted = select(tables.stock_ledger.c.id).where(tables.stock_ledger.c.task_id == task.id).limit(1)
-        planned_any = bool(task.figures.get("plan:CREATE") or task.figures.get("plan:UPDATE"))
-        changed_any = planned_any and bool(task.success_count or conn.scalar(counted))
+    if original_id := undo_link.undone_id(task):
+        original = tasks.get(page_conn(), original_id)
+        is_preview = task.current_stage == Stage.PLANNED
+        return {
+            "original": original,
+            "outdated": is_preview and undo_link.is_outdated(task, original.success_count),
+            "steps": list(islice(_undone_values(page_conn(), task), _SAMPLE + 1)) if is_preview else [],
+            "spared_count": undo_requests.count_spared(page_conn(), task) if is_preview else 0,
+            "spared": undo_requests.spared(page_conn(), task, size=_SAMPLE),
+        }
+    undos = [undo for undo in undo_link.undos_of(page_conn(), task) if undo.confirmed or undo_requests.is_open(undo)]
+    # A count applies at once, even if the rest of its row waits or fails.
+    counted = select(tables.stock_ledger.c.id).where(tables.stock_ledger.c.task_id == task.id).limit(1)
+    planned_any = bool(task.figures.get("plan:CREATE") or task.figures.get("plan:UPDATE"))
+    changed_any = planned_any and bool(task.success_count or page_conn().scalar(counted))
     return {
         "original": None,
         "undo": undos[-1] if undos else None,
@@ -104,9 +101,5 @@ def _undone_values(conn: Connection, undo: TaskRow) -> Iterator[UndoneValue]:
                     change.item_no, names[sku_id] if sku_id else product.key, labels.word(name, "field"), *texts
                 )
         for count in change.counts:
-            texts = (_count_text(n) for n in (inventory.on_hand(stock, count.sku_id), count.on_hand))
+            texts = (diffs.count_text(n) for n in (inventory.on_hand(stock, count.sku_id), count.on_hand))
             yield UndoneValue(change.item_no, names[count.sku_id], _("Stock"), *texts)
-
-
-def _count_text(count: Count) -> str:
-    return _("Not counted") if count == UNCOUNTED else template_helpers.number(count)

@@ -15,7 +15,7 @@ from shelfgate.model.document import Product
 from shelfgate.model.hosts import is_listed
 from shelfgate.pipeline import listings, unpublished
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, is_htmx, load_product, needs, site
+from shelfgate.web.common.access import actor, is_htmx, load_product, needs, page_conn, read, site
 from shelfgate.web.jsonld import display
 from shelfgate.web.search import SearchQuery
 
@@ -33,11 +33,10 @@ def find() -> ResponseReturnValue:
     text, visible = query.q.data.strip(), actor().sees(tables.spu.c.merchant_id)
     if not text:
         return render_template("jsonld/find.html", text=text, found=[], attempts=[], is_behind=False)
-    with site().db.read() as conn:
-        searched = search.listing(conn, query.filters(), visible, size=lookup.LIMIT)
-        spu_ids = [row.id for row in searched.page.rows]
-        found = lookup.matches(conn, text, render_config.load(site(), conn), spu_ids, visible)
-        attempts = [] if found else unpublished.attempts(conn, site().blobs, actor(), text)
+    searched = search.listing(page_conn(), query.filters(), visible, size=lookup.LIMIT)
+    spu_ids = [row.id for row in searched.page.rows]
+    found = lookup.matches(page_conn(), text, render_config.load(site(), page_conn()), spu_ids, visible)
+    attempts = [] if found else unpublished.attempts(page_conn(), site().blobs, actor(), text)
     if len(found) == 1:
         return redirect(url_for(".show", spu_id=found[0].spu_id, sku=found[0].sku_id))
     notes = {"is_cut": len(found) == lookup.LIMIT, "is_behind": searched.is_behind}
@@ -49,18 +48,17 @@ def find() -> ResponseReturnValue:
 def show(spu_id: int) -> str:
     live = load_product(spu_id)
     shown = explanation(live)
-    with site().db.read() as conn:
-        return render_template(
-            "jsonld/preview.html",
-            live=live,
-            shown=shown,
-            merchant=merchants.get(conn, live.merchant_id),
-            tokens=display.highlighted(shown.document),
-            pending=[display.section(_("What has not gone out yet"), shown.pending)] if shown.pending else [],
-            can_check=shown.url and is_listed(shown.url, settings.storefronts(conn).hosts),
-            timeline=prices.timeline(conn, live.id, shown.sku.id),
-            waiting=listings.waiting_for_product(conn, live.merchant_id, live.key),
-        )
+    return render_template(
+        "jsonld/preview.html",
+        live=live,
+        shown=shown,
+        merchant=merchants.get(page_conn(), live.merchant_id),
+        tokens=display.highlighted(shown.document),
+        pending=[display.section(_("What has not gone out yet"), shown.pending)] if shown.pending else [],
+        can_check=shown.url and is_listed(shown.url, settings.storefronts(page_conn()).hosts),
+        timeline=prices.timeline(page_conn(), live.id, shown.sku.id),
+        waiting=listings.waiting_for_product(page_conn(), live.merchant_id, live.key),
+    )
 
 
 @views.post("/products/<int:spu_id>/jsonld")
@@ -68,8 +66,7 @@ def show(spu_id: int) -> str:
 def check_page(spu_id: int) -> str:
     live = load_product(spu_id)
     shown, template = explanation(live), "jsonld/_live_page.html" if is_htmx() else "jsonld/live_page.html"
-    with site().db.read() as conn:
-        allowed = settings.storefronts(conn)
+    allowed = read(settings.storefronts)
     try:
         found = live_page.compare(live_page.fetch(shown.url or abort(404), allowed), shown.document)
     except Refusal as refusal:
@@ -80,8 +77,7 @@ def check_page(spu_id: int) -> str:
 
 @views.app_template_global("jsonld_effect")
 def effect(merchant_id: int, live: PublishedProduct | None, after: Product) -> dict[str, object]:
-    with site().db.read() as conn:
-        changes, problem = explainer.effect_of(site(), conn, merchant_id, live, after)
+    changes, problem = explainer.effect_of(site(), page_conn(), merchant_id, live, after)
     return {"section": display.section(_("What it does to the JSON-LD"), changes), "problem": problem}
 
 

@@ -1,6 +1,6 @@
 """The operator's side of JSON-LD: the watermark, releases, and documents that failed a check."""
 
-from flask import Blueprint, Response, abort, flash, render_template, request, url_for
+from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates
@@ -10,7 +10,7 @@ from shelfgate.channels.jsonld.overview import overview
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, site
+from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, read, site, transact
 from shelfgate.web.jsonld import display
 
 views = Blueprint("jsonld_releases", __name__, url_prefix="/releases")
@@ -36,19 +36,17 @@ class RewindForm(forms.PostForm):
 @views.get("")
 @needs(Permission.OPERATE)
 def index() -> ResponseReturnValue:
-    with site().db.read() as conn:
-        state = overview(site(), conn)
-        if is_htmx():  # the poll; once delivery has caught up, all of the page is out of date
-            return render_template("jsonld/_delivery.html", state=state) if state.is_behind else go_to(request.path)
-        return render_template(
-            "jsonld/releases.html",
-            state=state,
-            zone=site().settings.time_zone.key,
-            page=releases.listing(conn, forms.PageQuery().after.data),
-            categories=current_templates(conn),
-            modes=rollout.modes(conn),
-            failed=dead_letters.by_category(conn),
-        )
+    state = overview(site(), page_conn())
+    if is_htmx():  # the poll; once delivery has caught up, all of the page is out of date
+        return render_template("jsonld/_delivery.html", state=state) if state.is_behind else go_to(request.path)
+    return render_template(
+        "jsonld/releases.html",
+        state=state,
+        page=releases.listing(page_conn(), forms.PageQuery().after.data),
+        categories=current_templates(page_conn()),
+        modes=rollout.modes(page_conn()),
+        failed=dead_letters.by_category(page_conn()),
+    )
 
 
 @views.get("/diff")
@@ -57,58 +55,57 @@ def diff() -> str:
     """Compare two releases. By default, show what the templates and settings that wait would change."""
     query = DiffQuery()
     old, new, after = query.old.data, query.new.data, query.after.data or 0
-    with site().db.read() as conn:
-        pointer = releases.pointer(conn)
-        if old is None or new is None or new == pointer.held_release:
-            old = new = None
-            changed, next_after = differences.of_styles(site(), conn, after)
-            trial = trials.load(conn)
-            counts = [trial.before, trial.after] if trial and trial.cursor is None else None
-        else:
-            if min(old, new) < pointer.oldest_release or max(old, new) > pointer.newest_release:
-                abort(404)
-            changed, next_after = differences.of_releases(conn, old, new, after)
-            counts = [releases.served_count(conn, n) for n in (old, new)]
-        return render_template(
-            "jsonld/diff.html",
-            pointer=pointer,
-            old=old,
-            new=new,
-            counts=counts,
-            sections=[display.changed_section(product) for product in changed],
-            page={"next_after": next_after},
-        )
+    pointer = releases.pointer(page_conn())
+    if old is None or new is None or new == pointer.held_release:
+        old = new = None
+        changed, next_after = differences.of_styles(site(), page_conn(), after)
+        trial = trials.load(page_conn())
+        counts = [trial.before, trial.after] if trial and trial.cursor is None else None
+    else:
+        if min(old, new) < pointer.oldest_release or max(old, new) > pointer.newest_release:
+            abort(404)
+        changed, next_after = differences.of_releases(page_conn(), old, new, after)
+        counts = [releases.served_count(page_conn(), n) for n in (old, new)]
+    return render_template(
+        "jsonld/diff.html",
+        pointer=pointer,
+        old=old,
+        new=new,
+        counts=counts,
+        sections=[display.changed_section(product) for product in changed],
+        page={"next_after": next_after},
+    )
 
 
 @views.post("/accept")
 @needs(Permission.OPERATE)
 def accept() -> ResponseReturnValue:
     chosen = ReleaseForm().release.data
-    site().db.transact(lambda conn: releases.accept(conn, actor(), chosen))
-    return _done(_("Release %(number)s is accepted.", number=chosen))
+    transact(releases.accept, actor(), chosen)
+    return go_to(url_for(".index"), _("Release %(number)s is accepted.", number=chosen))
 
 
 @views.post("/rollback")
 @needs(Permission.OPERATE)
 def roll_back() -> ResponseReturnValue:
     chosen = ReleaseForm().release.data
-    if site().db.transact(lambda conn: releases.roll_back(conn, actor(), chosen)):
-        return _done(_("Documents are being made as in release %(number)s.", number=chosen))
-    return _done(_("The newest release is served, with no rollback."))
+    if transact(releases.roll_back, actor(), chosen):
+        return go_to(url_for(".index"), _("Documents are being made as in release %(number)s.", number=chosen))
+    return go_to(url_for(".index"), _("The newest release is served, with no rollback."))
 
 
 @views.post("/resume")
 @needs(Permission.OPERATE)
 def resume() -> ResponseReturnValue:
-    site().db.transact(lambda conn: releases.resume(conn, actor()))
-    return _done(_("The rollback has ended."))
+    transact(releases.resume, actor())
+    return go_to(url_for(".index"), _("The rollback has ended."))
 
 
 @views.post("/rebuild")
 @needs(Permission.OPERATE)
 def rebuild() -> ResponseReturnValue:
-    site().db.transact(lambda conn: progress.rebuild(conn, actor()))
-    return _done(_("Every product is being rendered again."))
+    transact(progress.rebuild, actor())
+    return go_to(url_for(".index"), _("Every product is being rendered again."))
 
 
 @views.post("/rewind")
@@ -116,8 +113,8 @@ def rebuild() -> ResponseReturnValue:
 def rewind() -> ResponseReturnValue:
     form = RewindForm()
     form.check()
-    count = site().db.transact(lambda conn: consumers.replay(conn, actor(), progress.CONSUMER, form.to.data))
-    return _done(_("The watermark is rewound. Changes to render again: %(count)s.", count=count))
+    count = transact(consumers.replay, actor(), progress.CONSUMER, form.to.data)
+    return go_to(url_for(".index"), _("The watermark is rewound. Changes to render again: %(count)s.", count=count))
 
 
 @views.get("/failed")
@@ -125,9 +122,8 @@ def rewind() -> ResponseReturnValue:
 def failed() -> str:
     query = FailedQuery()
     category = query.category.data
-    with site().db.read() as conn:
-        page = dead_letters.listing(conn, category, query.after.data)
-        return render_template("jsonld/failed.html", page=page, categories=current_templates(conn), category=category)
+    page = dead_letters.listing(page_conn(), category, query.after.data)
+    return render_template("jsonld/failed.html", page=page, category=category)
 
 
 @views.get("/deadletter.jsonl")
@@ -140,10 +136,4 @@ def download() -> Response:
 
 @views.app_template_global("jsonld_pointer")
 def current_pointer() -> releases.Pointer:
-    with site().db.read() as conn:
-        return releases.pointer(conn)
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return go_to(url_for(".index"))
+    return read(releases.pointer)

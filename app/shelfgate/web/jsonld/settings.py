@@ -15,7 +15,7 @@ from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.model.shipped import shipped
 from shelfgate.ops.reports import site_totals
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("jsonld_settings", __name__, url_prefix="/admin/jsonld")
@@ -64,7 +64,7 @@ def save() -> ResponseReturnValue:
         return settings.save_options(conn, actor(), by_code=by_code, image_hosts=hosts, patterns=patterns)
 
     with form.catch_refusal():
-        renders_again = site().db.transact(work)
+        renders_again = transact(work)
     if form.problem:
         return _page(form.problem), 422
     if renders_again:
@@ -72,8 +72,7 @@ def save() -> ResponseReturnValue:
             _("Saved. The settings are tried on every product. If the output changes, they wait here to be accepted.")
         )
         return go_to(url_for("jsonld_releases.index"))
-    flash(_("Saved."))
-    return go_to(url_for(".show"))
+    return go_to(url_for(".show"), _("Saved."))
 
 
 @views.post("/rollout")
@@ -81,40 +80,35 @@ def save() -> ResponseReturnValue:
 def switch() -> ResponseReturnValue:
     form = RolloutForm()
     category = form.category.data
-    with site().db.read() as conn:
-        if category not in current_templates(conn):
-            abort(400)
+    if category not in read(current_templates):
+        abort(400)
 
     def work(conn: Connection) -> None:
         form_versions.check(conn, "rollout", lambda: {category: _rollout_fields(conn)[category]})
         rollout.switch(conn, actor(), category, form.mode.data)
 
-    with form.catch_refusal():
-        site().db.transact(work)
-        ensure_singletons(
-            site().db, site_totals.ROUND.job
-        )  # a large site's coverage would be wrong until the next round
-        flash(_("The rollout is switched."))
-        return go_to(url_for(".show"))
+    if form.commit(work):
+        # Until the next round, a large site's coverage would be wrong.
+        ensure_singletons(site().db, site_totals.ROUND.job)
+        return go_to(url_for(".show"), _("The rollout is switched."))
     form_versions.discard_inputs()
     return _page(form.problem), 422
 
 
 def _page(problem: Problem | None) -> str:
-    with site().db.read() as conn:
-        return render_template(
-            "jsonld/settings.html",
-            options=styles.options(conn),
-            address=site().url(conn),
-            categories=current_templates(conn),
-            shops=merchants.visible_to(conn, actor()),
-            modes=rollout.modes(conn),
-            form=_stored_form(conn),
-            default_pattern=DEFAULT_PATTERN,
-            fields=_fields(conn),
-            rollout_fields=_rollout_fields(conn),
-            problem=problem,
-        )
+    return render_template(
+        "jsonld/settings.html",
+        options=styles.options(page_conn()),
+        address=site().url(page_conn()),
+        categories=current_templates(page_conn()),
+        shops=merchants.visible_to(page_conn(), actor()),
+        modes=rollout.modes(page_conn()),
+        form=_stored_form(page_conn()),
+        default_pattern=DEFAULT_PATTERN,
+        fields=_fields(page_conn()),
+        rollout_fields=_rollout_fields(page_conn()),
+        problem=problem,
+    )
 
 
 def _fields(conn: Connection) -> StoredValues:

@@ -1,6 +1,6 @@
 """Open alerts, their history and their thresholds."""
 
-from flask import Blueprint, abort, flash, url_for
+from flask import Blueprint, abort, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -10,7 +10,7 @@ from shelfgate.infra.db.rows import AlertRow
 from shelfgate.ops.reports import alert_messages, alerts, thresholds
 from shelfgate.ops.reports.conditions import AlertKind
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, site
 
 views = Blueprint("alerts", __name__, url_prefix="/alerts")
 views.add_app_template_global(alert_messages.title_and_text, "alert_words")
@@ -23,15 +23,14 @@ ThresholdsForm = forms.with_fields({name: forms.Text(label) for name, label in t
 @needs(Permission.OPERATE)
 def index() -> ResponseReturnValue:
     alerts.check_if_overdue(site())
-    return _page(_form())
+    return _page(ThresholdsForm(obj=read(thresholds.current)))
 
 
 @views.get("/<int:alert_id>")
 @needs(Permission.VIEW)
 def follow(alert_id: int) -> ResponseReturnValue:
     """Redirect to the page where an alert is resolved. Alert webhooks carry this URL."""
-    with site().db.read() as conn:
-        row = alerts.find(conn, alert_id)
+    row = read(alerts.find, alert_id)
     if row is None or not is_for_user(row):
         abort(404)
     return go_to(remedy(row)[1])
@@ -47,17 +46,15 @@ def check() -> ResponseReturnValue:
 @views.post("/thresholds")
 @needs(Permission.ADMINISTER)
 def set_thresholds() -> ResponseReturnValue:
-    form = _form()
+    form = ThresholdsForm(obj=read(thresholds.current))
 
     def save(conn: Connection) -> None:
         form_versions.check(conn, "thresholds", lambda: ThresholdsForm.stored(obj=thresholds.current(conn)))
         thresholds.save(conn, actor(), thresholds.read(form.data))
 
-    with form.catch_refusal():
-        site().db.transact(save)
+    if form.commit(save):
         alerts.check(site())
-        flash(_("The thresholds are saved."))
-        return go_to(url_for(".index"))
+        return go_to(url_for(".index"), _("The thresholds are saved."))
     return _page(form)
 
 
@@ -81,16 +78,10 @@ def remedy(row: AlertRow) -> tuple[str, str]:
 
 
 def _page(form: forms.Form) -> ResponseReturnValue:
-    with site().db.read() as conn:
-        return form.render(
-            "monitoring/alerts.html",
-            alerts=alerts.open_alerts(conn),
-            page=alerts.cleared_alerts(conn, forms.PageQuery().after.data),
-            checked_at=alerts.checked_at(conn),
-            highest=thresholds.HIGHEST,
-        )
-
-
-def _form() -> forms.Form:
-    with site().db.read() as conn:
-        return ThresholdsForm(obj=thresholds.current(conn))
+    return form.render(
+        "monitoring/alerts.html",
+        alerts=alerts.open_alerts(page_conn()),
+        page=alerts.cleared_alerts(page_conn(), forms.PageQuery().after.data),
+        checked_at=alerts.checked_at(page_conn()),
+        highest=thresholds.HIGHEST,
+    )

@@ -18,7 +18,7 @@ from shelfgate.ops.reports.figures import FIGURES, Unit
 from shelfgate.ops.reports.periods import Period
 from shelfgate.pipeline import figures as counted
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import needs, site
+from shelfgate.web.common.access import needs, page_conn, site
 from shelfgate.web.deliveries.states import consumer_states
 from shelfgate.web.monitoring import charts, formats
 from shelfgate.web.monitoring.charts import Chart, Series
@@ -53,29 +53,27 @@ def show() -> ResponseReturnValue:
         period = query.period()
     is_behind = daily_counts.catch_up(site())
     alerts.check_if_overdue(site())
-    with site().db.read() as conn:
-        now = site_totals.current(site(), conn)
-        by_day = days.load(conn, period, now)
-        spans = {step: days.sum_totals(by_day[day] for day in step.days) for step in period.steps}
-        return query.render(
-            "monitoring/dashboard.html",
-            period=period,
-            today=today,
-            zone=zone.key,
-            usual=[Period.ending(today, length) for length in _LENGTHS],
-            figures=FIGURES,
-            spans=spans,
-            total=days.sum_totals(spans.values()),
-            before=days.sum_totals(days.load(conn, period.before, now).values()),
-            charts=_charts(spans),
-            census=now,
-            quality=quality.summary(conn),
-            consumers=[state for state in consumer_states(site(), conn) if state.consumer],
-            modes=rollout.modes(conn),
-            categories=current_templates(conn),
-            alerts=alerts.open_alerts(conn),
-            is_behind=is_behind,
-        )
+    now = site_totals.current(site(), page_conn())
+    by_day = days.load(page_conn(), period, now)
+    spans = {step: days.sum_totals(by_day[day] for day in step.days) for step in period.steps}
+    return query.render(
+        "monitoring/dashboard.html",
+        period=period,
+        today=today,
+        usual=[Period.ending(today, length) for length in _LENGTHS],
+        figures=FIGURES,
+        spans=spans,
+        total=days.sum_totals(spans.values()),
+        before=days.sum_totals(days.load(page_conn(), period.before, now).values()),
+        charts=_charts(spans),
+        census=now,
+        quality=quality.summary(page_conn()),
+        consumers=[state for state in consumer_states(site(), page_conn()) if state.consumer],
+        modes=rollout.modes(page_conn()),
+        categories=current_templates(page_conn()),
+        alerts=alerts.open_alerts(page_conn()),
+        is_behind=is_behind,
+    )
 
 
 @views.get("/report")

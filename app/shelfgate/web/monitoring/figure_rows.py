@@ -5,7 +5,6 @@ from datetime import date
 from flask import Blueprint, abort, render_template, url_for
 from sqlalchemy import select
 
-from shelfgate.catalog.categories import current_templates
 from shelfgate.channels.jsonld import rollout
 from shelfgate.errors import all_codes
 from shelfgate.infra.accounts import Permission
@@ -15,7 +14,7 @@ from shelfgate.ops.reports import coverage, daily_counts, days, figures, measure
 from shelfgate.pipeline import figures as counted
 from shelfgate.pipeline import items
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import load_task, needs, site
+from shelfgate.web.common.access import load_task, needs, page_conn, site
 from shelfgate.web.monitoring.dashboard import PeriodQuery
 
 views = Blueprint("figure_rows", __name__, url_prefix="/dashboard")
@@ -46,9 +45,8 @@ def tasks(figure: str) -> str:
     query = FigureQuery()
     period, measure = query.period(), shown.measure
     daily_counts.catch_up(site())
-    with site().db.read() as conn:
-        total = days.sum_totals(days.load(conn, period, site_totals.NOT_COUNTED).values())
-        rows, last = days.entries(conn, measure, period, query.after.data)
+    total = days.sum_totals(days.load(page_conn(), period, site_totals.NOT_COUNTED).values())
+    rows, last = days.entries(page_conn(), measure, period, query.after.data)
     is_time = measure in measures.TIMED
     return render_template(
         "monitoring/tasks.html",
@@ -69,8 +67,7 @@ def changes(task_id: str) -> str:
     if (show := query.show.data) not in counted.CHANGES:
         abort(404)
     selected = select(change).where(change.c.task_id == task.id, counted.CHANGES[show])
-    with site().db.read() as conn:
-        page = page_of(conn, selected, change.c.item_no, query.after.data)
+    page = page_of(page_conn(), selected, change.c.item_no, query.after.data)
     return render_template("monitoring/changes.html", task=task, show=show, page=page, waited=counted.milliseconds)
 
 
@@ -79,17 +76,17 @@ def changes(task_id: str) -> str:
 def without_jsonld() -> str:
     query = RowsQuery()
     category = query.category.data
-    with site().db.read() as conn:
-        now = site_totals.current(site(), conn)
-        chosen = [totals for code, totals in now.coverage.items() if category in ("", code)]
-        return render_template(
-            "monitoring/without_jsonld.html",
-            census=now,
-            count=sum(totals.lacking for totals in chosen),
-            page=coverage.lacking(conn, category, [gap for totals in chosen for gap in totals.gaps], query.after.data),
-            modes=rollout.modes(conn),
-            categories=current_templates(conn),
-        )
+    now = site_totals.current(site(), page_conn())
+    chosen = [totals for code, totals in now.coverage.items() if category in ("", code)]
+    return render_template(
+        "monitoring/without_jsonld.html",
+        census=now,
+        count=sum(totals.lacking for totals in chosen),
+        page=coverage.lacking(
+            page_conn(), category, [gap for totals in chosen for gap in totals.gaps], query.after.data
+        ),
+        modes=rollout.modes(page_conn()),
+    )
 
 
 def _rows_url(measure: str, task_id: str) -> str:

@@ -10,7 +10,7 @@ from shelfgate.infra.jobs.broker import redis_failure
 from shelfgate.infra.jobs.schedule import next_runs
 from shelfgate.ops.reports import workers
 from shelfgate.ops.retention import rounds
-from shelfgate.web.common.access import is_htmx, needs, site
+from shelfgate.web.common.access import is_htmx, needs, page_conn, read, site
 
 views = Blueprint("workers", __name__, url_prefix="/workers")
 
@@ -19,24 +19,22 @@ views = Blueprint("workers", __name__, url_prefix="/workers")
 @needs(Permission.OPERATE)
 def index() -> str:
     failure = redis_failure(site())
-    with site().db.read() as conn:
-        return render_template(
-            "monitoring/_workers.html" if is_htmx() else "monitoring/workers.html",
-            redis_problem=failure and ActionCode.REDIS_UNAVAILABLE.error(cause=failure),
-            workers=workers.listing(conn),
-            loads=workers.loads(conn),
-            failing=workers.failing(conn),
-            days=site().settings.retention_days,
-            pruned=rounds.last(conn),
-            next_at=next_runs(conn).get(rounds.DAILY.kind),
-        )
+    return render_template(
+        "monitoring/_workers.html" if is_htmx() else "monitoring/workers.html",
+        redis_problem=failure and ActionCode.REDIS_UNAVAILABLE.error(cause=failure),
+        workers=workers.listing(page_conn()),
+        loads=workers.loads(page_conn()),
+        failing=workers.failing(page_conn()),
+        days=site().settings.retention_days,
+        pruned=rounds.last(page_conn()),
+        next_at=next_runs(page_conn()).get(rounds.DAILY.kind),
+    )
 
 
 @views.app_template_global()
 def unattended_lanes() -> list[Lane]:
     """Return the lanes whose jobs have no worker. Error pages call this too, so it survives a database outage."""
     try:
-        with site().db.read() as conn:
-            return workers.unattended(conn)
+        return read(workers.unattended)
     except DBAPIError:
         return []

@@ -7,7 +7,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.changes import change_requests, notes
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, load_task, needs, site
+from shelfgate.web.common.access import actor, go_to, load_task, needs, read, transact
 from shelfgate.web.review.review_forms import QueueQuery
 
 views = Blueprint("comments", __name__)
@@ -34,7 +34,6 @@ def as_sender(task_id: str, item_no: int) -> ResponseReturnValue:
 
 def _add(task_id: str, item_no: int) -> None:
     task = load_task(task_id)
-    with site().db.read() as conn:
-        change = change_requests.find(conn, task.id, item_no) or abort(404)
-    site().db.transact(lambda conn: notes.comment(conn, actor(), task, change, CommentForm().comment.data))
+    change = read(change_requests.find, task.id, item_no) or abort(404)
+    transact(notes.comment, actor(), task, change, CommentForm().comment.data)
     flash(_("Your comment is added."))

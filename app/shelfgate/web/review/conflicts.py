@@ -16,7 +16,7 @@ from shelfgate.review.conflicts import resolution
 from shelfgate.review.conflicts.queries import Case
 from shelfgate.review.conflicts.three_way import STOCK, Clash
 from shelfgate.web.common import diffs, forms, labels
-from shelfgate.web.common.access import actor, go_to, load_task, needs, site
+from shelfgate.web.common.access import actor, go_to, load_task, needs, page_conn, site
 
 views = Blueprint("conflicts", __name__, url_prefix="/tasks/<task_id>/conflicts")
 
@@ -37,9 +37,8 @@ class ResolutionForm(forms.PostForm):
 @needs(Permission.VIEW)
 def index(task_id: str) -> str:
     task = load_task(task_id)
-    with site().db.read() as conn:
-        page = conflict_queries.of_task(conn, task.id, forms.PageQuery().after.data)
-        problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
+    page = conflict_queries.of_task(page_conn(), task.id, forms.PageQuery().after.data)
+    problems = items.problems(page_conn(), task.id, (item.item_no for item in page.rows))
     return render_template("review/conflicts/index.html", task=task, page=page, problems=problems)
 
 
@@ -62,10 +61,7 @@ def resolve(task_id: str, item_no: int) -> ResponseReturnValue:
 
 
 def _page(case: Case, form: ResolutionForm) -> str:
-    with site().db.read() as conn:
-        since = [
-            row for row in catalog.history(conn, case.live.id).rows if row.version > (case.proposal.base_version or 0)
-        ]
+    history = catalog.history(page_conn(), case.live.id).rows
     return render_template(
         "review/conflicts/show.html",
         task=case.task,
@@ -73,7 +69,7 @@ def _page(case: Case, form: ResolutionForm) -> str:
         resolution=conflict_queries.resolution_of(site(), case),
         choices=[_choice(case, clash) for clash in case.sides.clashes],
         rest=_other_changes(case),
-        since=since[:8],
+        since=[row for row in history if row.version > (case.proposal.base_version or 0)][:8],
         form=form,
         problem=form.problem,
     )

@@ -16,7 +16,6 @@ from shelfgate.pipeline.staging import StagedChange
 from shelfgate.review.groups import Group
 from shelfgate.web.common import diffs
 from shelfgate.web.common.template_helpers import number
-from shelfgate.web.tasks.changes import stock_row
 
 # For each effect: the heading for one change, the heading for several, and its name as a secondary effect.
 _WORDS = {
@@ -86,7 +85,7 @@ def held_counts(conn: Connection, staged: StagedChange, product: Product | None)
     """Return a diff section for each stock count that waits with a change, against the count on hand."""
     labels = {sku.id: sku.label for sku in product.skus} if product else {}
     return [
-        diffs.Section(labels.get(sku_id) or _("SKU"), False, [stock_row(before, after)])
+        diffs.Section(labels.get(sku_id) or _("SKU"), False, [diffs.stock_row(before, after)])
         for sku_id, (before, after) in before_and_after(conn, staged).items()
     ]
 

@@ -20,10 +20,9 @@ from shelfgate.pipeline.listings import Position
 from shelfgate.review import decisions, group_decisions, groups
 from shelfgate.review.groups import Look, Scope
 from shelfgate.web.common import diffs
-from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, site
+from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, page_conn, site
 from shelfgate.web.review import display
 from shelfgate.web.review.review_forms import GroupVerdictForm, LeftOutQuery, QueueQuery
-from shelfgate.web.tasks import changes
 
 views = Blueprint("review_groups", __name__, url_prefix="/review")
 
@@ -64,18 +63,17 @@ def decide_task(task_id: str) -> ResponseReturnValue:
 @views.get("/decisions/<int:decision_id>")
 @needs(Permission.REVIEW)
 def progress(decision_id: int) -> str:
-    with site().db.read() as conn:
-        decision = group_decisions.find(conn, decision_id) or abort(404)
-        aftermath = group_decisions.aftermath(conn, decision)
-        busy = decision.finished_at is None or aftermath.publishing > 0
-        return render_template(
-            "review/_decision.html" if is_htmx() else "review/decision.html",
-            decision=decision,
-            aftermath=aftermath,
-            busy=busy,
-            no_worker=busy and workers.unattended(conn),
-            filters=QueueQuery().filters(),
-        )
+    decision = group_decisions.find(page_conn(), decision_id) or abort(404)
+    aftermath = group_decisions.aftermath(page_conn(), decision)
+    busy = decision.finished_at is None or aftermath.publishing > 0
+    return render_template(
+        "review/_decision.html" if is_htmx() else "review/decision.html",
+        decision=decision,
+        aftermath=aftermath,
+        busy=busy,
+        no_worker=busy and workers.unattended(page_conn()),
+        filters=QueueQuery().filters(),
+    )
 
 
 @views.app_template_global()
@@ -105,48 +103,45 @@ def _start_decision(scope: Scope, form: GroupVerdictForm) -> ResponseReturnValue
 
 def _task_page(task: TaskRow, problem: Problem | None) -> str:
     chosen = Scope(task_id=task.id, left_out=_left_out())
-    with site().db.read() as conn:
-        look, counts = Look.now(conn), change_counts(task.figures)
-        survey = groups.Survey(conn, *chosen.conditions, look.saw)
-        return render_template(
-            "review/task.html",
-            task=task,
-            merchant=merchants.get(conn, task.merchant_id),
-            look=look,
-            size=group_decisions.waiting_in_task(conn, chosen, look),
-            counts=counts,
-            rules={risk.rule_title(rule): rows for rule, rows in risk.rows_by_rule(task.figures).items()},
-            first_rows=changes.diff_rows(store.page(conn, task.id, counts[0].kind, None, size=10).rows)
-            if counts
-            else [],
-            outliers=survey.outliers(factor=1.5),
-            conflicts=next((group for group in survey.groups(actor().name) if group.group_key == CONFLICT_GROUP), None),
-            is_untrusted=task.held_by_rule in (risk.Rule.UNTRUSTED_NEW, risk.Rule.UNTRUSTED_CONTENT),
-            left_out=groups.left_out(conn, chosen),
-            filters={"task": task.public_id, "without": LeftOutQuery().without.text or None},
-            problem=problem,
-        )
+    look, counts = Look.now(page_conn()), change_counts(task.figures)
+    survey = groups.Survey(page_conn(), *chosen.conditions, look.saw)
+    first_rows = store.page(page_conn(), task.id, counts[0].kind, None, size=10).rows if counts else []
+    return render_template(
+        "review/task.html",
+        task=task,
+        merchant=merchants.get(page_conn(), task.merchant_id),
+        look=look,
+        size=group_decisions.waiting_in_task(page_conn(), chosen, look),
+        counts=counts,
+        rules={risk.rule_title(rule): rows for rule, rows in risk.rows_by_rule(task.figures).items()},
+        first_rows=[(row, diffs.table_row(row)) for row in first_rows],
+        outliers=survey.outliers(factor=1.5),
+        conflicts=next((group for group in survey.groups(actor().name) if group.group_key == CONFLICT_GROUP), None),
+        is_untrusted=task.held_by_rule in (risk.Rule.UNTRUSTED_NEW, risk.Rule.UNTRUSTED_CONTENT),
+        left_out=groups.left_out(page_conn(), chosen),
+        filters={"task": task.public_id, "without": LeftOutQuery().without.text or None},
+        problem=problem,
+    )
 
 
 def _page(query: QueueQuery, problem: Problem | None) -> str:
     chosen = replace(query.scope(), left_out=_left_out())
-    with site().db.read() as conn:
-        # Every query is limited to this moment, so the page shows exactly what a verdict would cover.
-        look = Look.now(conn)
-        conditions = [*chosen.conditions, look.saw]
-        survey = groups.Survey(conn, *conditions)
-        sample = groups.sample(conn, *conditions, after=query.sample.data)
-        return render_template(
-            "review/group.html",
-            group=next(iter(survey.groups(actor().name)), None),
-            look=look,
-            outliers=survey.outliers(factor=1.03),
-            sample=list(_with_diffs(conn, sample)),
-            left_out=groups.left_out(conn, chosen),
-            origins=survey.origins(),
-            filters=query.filters(),
-            problem=problem,
-        )
+    # Every query is limited to this moment, so the page shows exactly what a verdict would cover.
+    look = Look.now(page_conn())
+    conditions = [*chosen.conditions, look.saw]
+    survey = groups.Survey(page_conn(), *conditions)
+    sample = groups.sample(page_conn(), *conditions, after=query.sample.data)
+    return render_template(
+        "review/group.html",
+        group=next(iter(survey.groups(actor().name)), None),
+        look=look,
+        outliers=survey.outliers(factor=1.03),
+        sample=list(_with_diffs(page_conn(), sample)),
+        left_out=groups.left_out(page_conn(), chosen),
+        origins=survey.origins(),
+        filters=query.filters(),
+        problem=problem,
+    )
 
 
 def _with_diffs(conn: Connection, sample: list[Record]) -> Iterator[tuple[Record, list[diffs.Section], list[Problem]]]:

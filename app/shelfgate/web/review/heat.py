@@ -5,12 +5,12 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 
 from shelfgate.errors import FileCode
-from shelfgate.infra.accounts import Permission, merchants
+from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.pipeline import heat, risk
 from shelfgate.sources.sheets.heat import import_heat
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, needs, site
+from shelfgate.web.common.access import actor, needs, page_conn, site
 
 views = Blueprint("heat", __name__, url_prefix="/heat")
 
@@ -29,15 +29,13 @@ def index() -> ResponseReturnValue:
     if form.validate_on_submit():
         with form.catch_refusal():
             report = _import(form.merchant.data, form.file.data)
-    with site().db.read() as conn:
-        return form.render(
-            "review/heat.html",
-            merchants=merchants.visible_to(conn, actor()),
-            hottest=heat.hottest(conn),
-            policy=risk.current_policy(conn),
-            max_mb=MAX_MB,
-            report=report,
-        )
+    return form.render(
+        "review/heat.html",
+        hottest=heat.hottest(page_conn()),
+        policy=risk.current_policy(page_conn()),
+        max_mb=MAX_MB,
+        report=report,
+    )
 
 
 def _import(merchant: MerchantRow, file: FileStorage) -> heat.Report:

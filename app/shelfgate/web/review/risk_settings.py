@@ -1,6 +1,6 @@
 """The weights and thresholds of risk."""
 
-from flask import Blueprint, flash, url_for
+from flask import Blueprint, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -9,7 +9,7 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.risk.policy import SETTINGS, SWITCHES, RiskPolicy, current_policy, read_policy, save_policy
 from shelfgate.pipeline.risk.score import smallest_held_move
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, read
 
 views = Blueprint("risk_settings", __name__, url_prefix="/admin/risk")
 
@@ -23,19 +23,15 @@ RiskForm = forms.with_fields(
 @views.route("", methods=["GET", "POST"])
 @needs(Permission.ADMINISTER)
 def edit() -> ResponseReturnValue:
-    with site().db.read() as conn:
-        policy = current_policy(conn)
+    policy = read(current_policy)
     form = RiskForm(obj=policy)
 
     def save(conn: Connection) -> None:
         form_versions.check(conn, "risk", lambda: RiskForm.stored(obj=current_policy(conn)))
         save_policy(conn, actor(), RiskPolicy() if form.reset.data else read_policy(form.inputs))
 
-    if form.validate_on_submit():
-        with form.catch_refusal():
-            site().db.transact(save)
-            flash(_("The settings are saved. Changes that wait already go on waiting."))
-            return go_to(url_for(".edit"))
+    if form.commit(save):
+        return go_to(url_for(".edit"), _("The settings are saved. Changes that wait already go on waiting."))
     return form.render(
         "review/risk.html",
         policy=policy,

@@ -14,7 +14,7 @@ from shelfgate.sources.stock import code_files, pools
 from shelfgate.stock import queries as stock_queries
 from shelfgate.stock.codes import CodeState
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, site
+from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, page_conn, site
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.stock.skus import load_target, page, pool_context
 
@@ -63,8 +63,7 @@ def too_large(_error: Exception) -> ResponseReturnValue:
 def index(sku_id: int) -> str:
     target, query = load_target(sku_id), CodesQuery()
     state, order = query.state.data or CodeState.UNUSED, query.task.data
-    with site().db.read() as conn:
-        found = stock_queries.codes(conn, sku_id, state, query.after.data, order.id if order else None)
+    found = stock_queries.codes(page_conn(), sku_id, state, query.after.data, order.id if order else None)
     return render_template("stock/codes.html", target=target, state=state, page=found, order=order)
 
 
@@ -73,8 +72,7 @@ def index(sku_id: int) -> str:
 def batches(sku_id: int) -> ResponseReturnValue:
     """Answer the panel's poll while codes are being added. Then reload the page, for its balance and ledger."""
     target = load_target(sku_id)
-    with site().db.read() as conn:
-        found = pool_context(conn, target)
+    found = pool_context(page_conn(), target)
     if is_htmx() and found["busy"]:
         return render_template("stock/_batches.html", target=target, **found)
     return go_to(url_for("stock_skus.show", sku_id=sku_id))

@@ -18,7 +18,7 @@ from shelfgate.sources.stock import stock_files
 from shelfgate.sources.stock.repeated_rows import Repeats
 from shelfgate.stock import stores
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, load_task, needs, site
+from shelfgate.web.common.access import actor, go_to, go_to_task, load_task, needs, page_conn, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
 views = Blueprint("stock", __name__, url_prefix="/stock")
@@ -46,8 +46,7 @@ def index() -> ResponseReturnValue:
         return _index(None)
     sku = tables.sku.c
     query = select(sku.id).where(sku.code_key == fold(code[:255]), actor().sees(sku.merchant_id)).limit(2)
-    with site().db.read() as conn:
-        found = conn.scalars(query).all()
+    found = page_conn().scalars(query).all()
     return go_to(url_for("stock_skus.show", sku_id=found[0]) if len(found) == 1 else url_for("products.index", q=code))
 
 
@@ -59,7 +58,7 @@ def upload() -> ResponseReturnValue:
         form.check()
         merchant, file = form.merchant.data, form.file.data
         task = stock_files.start(site(), actor(), merchant.id, file.filename or "", file.stream, form.token.data)
-        return go_to(url_for("tasks.show", task_id=task.public_id))
+        return go_to_task(task)
     return _index(form.problem), 422
 
 
@@ -67,7 +66,7 @@ def upload() -> ResponseReturnValue:
 @needs(Permission.SUBMIT)
 def answer_repeats(task_id: str, repeats: str) -> ResponseReturnValue:
     task = stock_files.answer_repeats(site(), actor(), load_task(task_id), Repeats(repeats))
-    return go_to(url_for("tasks.show", task_id=task.public_id))
+    return go_to_task(task)
 
 
 @views.get("/template.<any(csv, xlsx):file_format>")
@@ -95,33 +94,31 @@ def save_store() -> ResponseReturnValue:
         return stores.save(conn, actor(), owner.id, form.code.data, form.name.data)
 
     with form.catch_refusal():
-        flash(_("The store %(code)s is saved.", code=site().db.transact(save)))
+        flash(_("The store %(code)s is saved.", code=transact(save)))
         return go_to(url_for(".store_list", merchant=owner.code))
     return _stores(owner, form.problem), 422
 
 
 def _index(problem: Problem | None) -> str:
-    with site().db.read() as conn:
-        of_stock = tables.task.c.task_type.in_(STOCK_TASKS)
-        return render_template(
-            "stock/index.html",
-            page=listings.tasks(conn, actor(), of_stock, after=forms.PageQuery().after.data, size=15),
-            merchants=merchants.visible_to(conn, actor()),
-            problem=problem,
-        )
+    of_stock = tables.task.c.task_type.in_(STOCK_TASKS)
+    return render_template(
+        "stock/index.html",
+        page=listings.tasks(page_conn(), actor(), of_stock, after=forms.PageQuery().after.data, size=15),
+        merchants=merchants.visible_to(page_conn(), actor()),
+        problem=problem,
+    )
 
 
 def _stores(owner: MerchantRow | None, problem: Problem | None) -> str:
-    with site().db.read() as conn:
-        names = stores.of_merchant(conn, owner.id) if owner else {}
-        return render_template(
-            "stock/stores.html",
-            owner=owner,
-            stores=names,
-            fields=_fields(names),
-            merchants=merchants.visible_to(conn, actor()),
-            problem=problem,
-        )
+    names = stores.of_merchant(page_conn(), owner.id) if owner else {}
+    return render_template(
+        "stock/stores.html",
+        owner=owner,
+        stores=names,
+        fields=_fields(names),
+        merchants=merchants.visible_to(page_conn(), actor()),
+        problem=problem,
+    )
 
 
 def _fields(store_names: dict[str, str]) -> StoredValues:

@@ -28,7 +28,7 @@ from shelfgate.stock import pool_holds, slots, stores
 from shelfgate.stock import queries as stock_queries
 from shelfgate.web.categories.labels import CHOICES
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, require_access, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, require_access, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.stock import labels
 
@@ -62,8 +62,7 @@ class KindForm(forms.PostForm):
 
 
 def load_target(sku_id: int) -> StockSku:
-    with site().db.read() as conn:
-        return require_access(commands.targets_by_id(conn, [sku_id]).get(sku_id))
+    return require_access(read(commands.targets_by_id, [sku_id]).get(sku_id))
 
 
 @views.get("")
@@ -101,8 +100,7 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
         form_versions.compare("stock kind", _kind_fields(target))  # the edit's base version catches later changes
     if form.problem:
         return page(target, form.problem), 422
-    with site().db.read() as conn:
-        locked = stock.locked_units(conn, [sku_id])[sku_id]
+    locked = stock.locked_units(page_conn(), [sku_id])[sku_id]
     if locked:
         return page(target, StockCode.STOCK_KIND_FIXED.error(sku=target.label, locked=locked)), 409
     title = _("Kind of stock of %(sku)s", sku=target.label)
@@ -120,35 +118,33 @@ def stock_trace(task: TaskRow, item_no: int | None = None) -> stock_tasks.StockT
     """Return the stock movements of one item, or of the whole task. Return None for other kinds of task."""
     if task.task_type not in STOCK_TASKS:
         return None
-    with site().db.read() as conn:
-        return stock_tasks.trace(site(), conn, task, item_no)
+    return stock_tasks.trace(site(), page_conn(), task, item_no)
 
 
 def page(target: StockSku, problem: Problem | None) -> str:
     query = SkuQuery()
-    with site().db.read() as conn:
-        live = catalog.by_id(conn, [target.spu_id])[target.spu_id]
-        sku, balance = live.product.sku(target.id), stock.balances(conn, [target.id]).get(target.id)
-        assert sku is not None
-        return render_template(
-            "stock/sku.html",
-            target=target,
-            query=query,
-            live=live,
-            sku=sku,
-            merchant=merchants.get(conn, target.merchant_id),
-            balance=balance,
-            locked=stock.locked_units(conn, [target.id])[target.id],
-            availability=availability(sku, balance.available if balance else None),
-            ledger=stock_queries.ledger(conn, target.id, query.after.data),
-            waiting=stock_tasks.waiting_adjustments(conn, target),
-            largest=risk.current_policy(conn).max_stock_adjustment,
-            is_held=bool(pool_holds.held_since(conn, target.id)),
-            kinds=CHOICES["stock_kind"],
-            kind_fields=_kind_fields(target),
-            problem=problem,
-            **_kind_context(conn, target),
-        )
+    live = catalog.by_id(page_conn(), [target.spu_id])[target.spu_id]
+    sku, balance = live.product.sku(target.id), stock.balances(page_conn(), [target.id]).get(target.id)
+    assert sku is not None
+    return render_template(
+        "stock/sku.html",
+        target=target,
+        query=query,
+        live=live,
+        sku=sku,
+        merchant=merchants.get(page_conn(), target.merchant_id),
+        balance=balance,
+        locked=stock.locked_units(page_conn(), [target.id])[target.id],
+        availability=availability(sku, balance.available if balance else None),
+        ledger=stock_queries.ledger(page_conn(), target.id, query.after.data),
+        waiting=stock_tasks.waiting_adjustments(page_conn(), target),
+        largest=risk.current_policy(page_conn()).max_stock_adjustment,
+        is_held=bool(pool_holds.held_since(page_conn(), target.id)),
+        kinds=CHOICES["stock_kind"],
+        kind_fields=_kind_fields(target),
+        problem=problem,
+        **_kind_context(page_conn(), target),
+    )
 
 
 def pool_context(conn: Connection, target: StockSku) -> dict[str, Any]:

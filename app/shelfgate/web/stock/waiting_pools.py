@@ -12,7 +12,7 @@ from shelfgate.sources.stock import pool_confirmation, struck_codes
 from shelfgate.sources.stock.struck_codes import StrikeReport
 from shelfgate.stock import pool_holds
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, needs, site
+from shelfgate.web.common.access import actor, go_to, needs, page_conn, site
 from shelfgate.web.stock.codes import keep_uploads_in_memory, too_large
 
 views = Blueprint("waiting_pools", __name__, url_prefix="/stock/waiting-pools")
@@ -54,12 +54,11 @@ def confirm() -> ResponseReturnValue:
 
 
 def _page(owner: MerchantRow | None, problem: Problem | None = None, report: StrikeReport | None = None) -> str:
-    with site().db.read() as conn:
-        return render_template(
-            "stock/waiting_pools.html",
-            merchant=owner,
-            pools=pool_holds.listing(conn, sku.c.merchant_id == owner.id) if owner else [],
-            waiting_pools=[] if owner else pool_holds.counts_by_merchant(conn, actor().sees(sku.c.merchant_id)),
-            problem=problem,
-            report=report,
-        )
+    return render_template(
+        "stock/waiting_pools.html",
+        merchant=owner,
+        pools=pool_holds.listing(page_conn(), sku.c.merchant_id == owner.id) if owner else [],
+        waiting_pools=[] if owner else pool_holds.counts_by_merchant(page_conn(), actor().sees(sku.c.merchant_id)),
+        problem=problem,
+        report=report,
+    )

@@ -10,7 +10,6 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from shelfgate import formats
-from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import FormCode, Problem, Refusal
 from shelfgate.formats.fields import ADJUSTMENTS
 from shelfgate.i18n import _
@@ -21,7 +20,7 @@ from shelfgate.sources.suppliers import health, registry, removal, run_state
 from shelfgate.sources.suppliers.setup import Connector, Setup, invalid
 from shelfgate.sources.suppliers.trial import Trial, try_out
 from shelfgate.web.common import diffs, form_versions, forms
-from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, site
+from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, page_conn, read, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.suppliers import form as setup_form
@@ -48,8 +47,7 @@ def edit(supplier_name: str | None = None) -> ResponseReturnValue:
     if supplier is None and connector is None:
         return render_template("suppliers/choose.html")
     before = registry.setup_of(supplier) if supplier else setup_form.first_setup(connector or Connector.API)
-    with site().db.read() as conn:
-        questions = run_state.open_questions(supplier, health.latest_list_run(conn, supplier.id)) if supplier else []
+    questions = run_state.open_questions(supplier, read(health.latest_list_run, supplier.id)) if supplier else []
     form, page = SupplierForm(), partial(_page, supplier, before.connector)
     if not form.validate_on_submit():
         return page(setup_form.values_of(before), questions=questions)
@@ -58,11 +56,9 @@ def edit(supplier_name: str | None = None) -> ResponseReturnValue:
         setup = setup_form.read(values, before.connector)
         if form.action.data == "save":
             saved = _save(form, supplier, setup, values["lines"])
-            flash(_("The supplier is saved."))
-            return go_to(url_for("suppliers.show", supplier_name=saved.name))
+            return go_to(url_for("suppliers.show", supplier_name=saved.name), _("The supplier is saved."))
         setup, credential = registry.with_credential(site(), setup, form.credential.data, supplier)
-        with site().db.read() as conn:
-            context = registry.context_for(site(), conn, _merchant_id(form, supplier), setup)
+        context = read(partial(registry.context_for, site()), _merchant_id(form, supplier), setup)
         trial = try_out(site(), setup, credential, context)
         still_open = [] if trial.is_whole else [q for q in questions if not setup_form.is_answered(q, setup)]
         return page(setup_form.values_of(trial.setup), trial, trial.questions or still_open)
@@ -83,7 +79,7 @@ def _save(form: SupplierForm, supplier: SupplierRow | None, setup: Setup, lines:
         return supplier
 
     form_versions.add_inputs(setup_form.line_inputs(lines))
-    return site().db.transact(work)
+    return transact(work)
 
 
 @views.route("/named/<supplier_name>/remove", methods=["GET", "POST"])
@@ -91,8 +87,7 @@ def _save(form: SupplierForm, supplier: SupplierRow | None, setup: Setup, lines:
 def remove(supplier_name: str) -> ResponseReturnValue:
     supplier = load_supplier(supplier_name)
     if request.method == "GET":
-        with site().db.read() as conn:
-            return render_template("suppliers/remove.html", supplier=supplier, effects=removal.effects(conn, supplier))
+        return render_template("suppliers/remove.html", supplier=supplier, effects=read(removal.effects, supplier))
     removal.remove(site(), actor(), supplier)
     flash(_("“%(name)s” is removed. Its products stay as they are.", name=supplier.name))
     return go_to(url_for("suppliers.index"))
@@ -123,24 +118,22 @@ def _page(
     questions: Sequence[formats.Question] = (),
     problem: Problem | None = None,
 ) -> str:
-    with site().db.read() as conn:
-        fields = formats.field_choices(file_context(site(), conn, values["category"], None))
-        left_out = (formats.AUTO,) if connector == Connector.FEED else (formats.AUTO, formats.IGNORE, *ADJUSTMENTS)
-        return render_template(
-            "suppliers/_form.html" if is_htmx() else "suppliers/edit.html",
-            supplier=supplier,
-            connector=connector,
-            values=values,
-            trial=trial,
-            questions=questions,
-            problem=problem,
-            merchants=merchants.visible_to(conn, actor()),
-            categories=current_templates(conn).values(),
-            fields=[(name, label) for name, label in fields if name not in left_out],
-            labels=setup_form.LABELS,
-            version_fields=_version_fields(supplier) if supplier else {},
-            source_values=diffs.source_values,
-        )
+    fields = formats.field_choices(file_context(site(), page_conn(), values["category"], None))
+    left_out = (formats.AUTO,) if connector == Connector.FEED else (formats.AUTO, formats.IGNORE, *ADJUSTMENTS)
+    return render_template(
+        "suppliers/_form.html" if is_htmx() else "suppliers/edit.html",
+        supplier=supplier,
+        connector=connector,
+        values=values,
+        trial=trial,
+        questions=questions,
+        problem=problem,
+        merchants=merchants.visible_to(page_conn(), actor()),
+        fields=[(name, label) for name, label in fields if name not in left_out],
+        labels=setup_form.LABELS,
+        version_fields=_version_fields(supplier) if supplier else {},
+        source_values=diffs.source_values,
+    )
 
 
 @views.post("/named/<supplier_name>/push")
@@ -149,9 +142,8 @@ def _page(
 def push_secret(supplier_name: str) -> ResponseReturnValue:
     supplier = load_supplier(supplier_name)
     if PushForm().end.data:
-        site().db.transact(lambda conn: registry.end_push(conn, actor(), supplier))
-        flash(_("Pushes are no longer accepted."))
-        return go_to(url_for("suppliers.show", supplier_name=supplier.name))
-    secret = site().db.transact(lambda conn: registry.new_push_secret(site(), conn, actor(), supplier))
+        transact(registry.end_push, actor(), supplier)
+        return go_to(url_for("suppliers.show", supplier_name=supplier.name), _("Pushes are no longer accepted."))
+    secret = transact(lambda conn: registry.new_push_secret(site(), conn, actor(), supplier))
     address = console_link(url_for("supplier_push.receive", supplier_name=supplier.name))
     return render_template("suppliers/secret.html", supplier=supplier, secret=secret, address=address)

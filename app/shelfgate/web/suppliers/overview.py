@@ -14,7 +14,17 @@ from shelfgate.pipeline.statuses import BUSY
 from shelfgate.sources.suppliers import health, records, registry, run_state, runs
 from shelfgate.sources.suppliers.run_state import ACTIVE, LIST_RUNS, RunKind, RunStatus
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, require_access, site
+from shelfgate.web.common.access import (
+    actor,
+    console_link,
+    go_to,
+    is_htmx,
+    needs,
+    page_conn,
+    read,
+    require_access,
+    transact,
+)
 
 views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
 
@@ -38,11 +48,10 @@ class ActionForm(forms.PostForm):
 
 def load_supplier(name: str, run_id: int | None = None) -> SupplierRow:
     """Return a supplier by name, or refuse if it was removed. If the name was reused, `run_id` tells which is meant."""
-    with site().db.read() as conn:
-        found = registry.find(conn, name[:100])
-        for removed in registry.find_removed(conn, name[:100]):
-            if found is None or (run_id and run_state.find(conn, removed.id, run_id)):
-                raise SupplierCode.SUPPLIER_REMOVED.refusal(name=require_access(removed).name)
+    found = read(registry.find, name[:100])
+    for removed in read(registry.find_removed, name[:100]):
+        if found is None or (run_id and read(run_state.find, removed.id, run_id)):
+            raise SupplierCode.SUPPLIER_REMOVED.refusal(name=require_access(removed).name)
     return require_access(found)
 
 
@@ -57,8 +66,7 @@ def redirect_to_run(supplier: SupplierRow, batch: SupplierRunRow) -> ResponseRet
 @views.get("")
 @needs(Permission.OPERATE)
 def index() -> str:
-    with site().db.read() as conn:
-        found = [(row, registry.setup_of(row), clashes.count(conn, row.id)) for row in health.listing(conn)]
+    found = [(row, registry.setup_of(row), clashes.count(page_conn(), row.id)) for row in health.listing(page_conn())]
     shown = [(row, setup, health.condition(row, setup, row.latest, clock.now()), n) for row, setup, n in found]
     return render_template("suppliers/index.html", suppliers=shown)
 
@@ -68,34 +76,32 @@ def index() -> str:
 def show(supplier_name: str) -> str:
     supplier, query = load_supplier(supplier_name), RunsQuery()
     setup = registry.setup_of(supplier)
-    with site().db.read() as conn:
-        recent = health.runs(conn, supplier.id, size=health.RATED_RUNS).rows
-        latest = health.latest_list_run(conn, supplier.id)
-        return render_template(
-            "suppliers/_overview.html" if is_htmx() else "suppliers/show.html",
-            supplier=supplier,
-            setup=setup,
-            merchant=merchants.get(conn, supplier.merchant_id),
-            latest=latest,
-            condition=health.condition(supplier, setup, latest.status if latest else None, clock.now()),
-            rates=health.rates(recent),
-            rated=len(recent),
-            charted=[run for run in recent if run.status in (RunStatus.DONE, RunStatus.FAILED)][:_CHART_RUNS][::-1],
-            page=health.runs(conn, supplier.id, query.after.data, show=query.show.data),
-            query=query,
-            busy=any(is_busy(run) and not (supplier.paused and run.kind not in LIST_RUNS) for run in recent),
-            clashes=clashes.count(conn, supplier.id),
-            clashing=health.withheld_fields(conn, supplier.id),
-            push_address=console_link(url_for("supplier_push.receive", supplier_name=supplier.name)),
-        )
+    recent = health.runs(page_conn(), supplier.id, size=health.RATED_RUNS).rows
+    latest = health.latest_list_run(page_conn(), supplier.id)
+    return render_template(
+        "suppliers/_overview.html" if is_htmx() else "suppliers/show.html",
+        supplier=supplier,
+        setup=setup,
+        merchant=merchants.get(page_conn(), supplier.merchant_id),
+        latest=latest,
+        condition=health.condition(supplier, setup, latest.status if latest else None, clock.now()),
+        rates=health.rates(recent),
+        rated=len(recent),
+        charted=[run for run in recent if run.status in (RunStatus.DONE, RunStatus.FAILED)][:_CHART_RUNS][::-1],
+        page=health.runs(page_conn(), supplier.id, query.after.data, show=query.show.data),
+        query=query,
+        busy=any(is_busy(run) and not (supplier.paused and run.kind not in LIST_RUNS) for run in recent),
+        clashes=clashes.count(page_conn(), supplier.id),
+        clashing=health.withheld_fields(page_conn(), supplier.id),
+        push_address=console_link(url_for("supplier_push.receive", supplier_name=supplier.name)),
+    )
 
 
 @views.get("/<supplier_name>/products")
 @needs(Permission.OPERATE)
 def products(supplier_name: str) -> str:
     supplier, query = load_supplier(supplier_name), ProductsQuery()
-    with site().db.read() as conn:
-        found, following = records.listed_skus(conn, supplier, query.code.data, query.after.data[:255])
+    found, following = records.listed_skus(page_conn(), supplier, query.code.data, query.after.data[:255])
     page = {"next_after": following}
     return render_template("suppliers/products.html", supplier=supplier, found=found, page=page, code=query.code.data)
 
@@ -104,21 +110,21 @@ def products(supplier_name: str) -> str:
 @needs(Permission.OPERATE)
 def run(supplier_name: str) -> ResponseReturnValue:
     supplier, kind = load_supplier(supplier_name), RunKind.FULL if ActionForm().full.data else RunKind.INCREMENTAL
-    return redirect_to_run(supplier, site().db.transact(lambda conn: runs.start(conn, supplier, kind, actor())))
+    return redirect_to_run(supplier, transact(runs.start, supplier, kind, actor()))
 
 
 @views.post("/<supplier_name>/refresh")
 @needs(Permission.OPERATE)
 def refresh(supplier_name: str) -> ResponseReturnValue:
     supplier, code = load_supplier(supplier_name), ActionForm().code.data
-    return redirect_to_run(supplier, site().db.transact(lambda conn: runs.refresh(conn, supplier, actor(), code)))
+    return redirect_to_run(supplier, transact(runs.refresh, supplier, actor(), code))
 
 
 @views.post("/<supplier_name>/pause")
 @needs(Permission.OPERATE)
 def pause(supplier_name: str) -> ResponseReturnValue:
     supplier, paused = load_supplier(supplier_name), not ActionForm().resume.data
-    site().db.transact(lambda conn: registry.set_paused(conn, actor(), supplier, paused))
+    transact(registry.set_paused, actor(), supplier, paused)
     if not paused:
         flash(_("The supplier runs on its schedule again."))
     return go_to(url_for(".show", supplier_name=supplier.name))

@@ -15,7 +15,7 @@ from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import sync_page
 from shelfgate.sources.suppliers import health, json_body, pages, run_state, runs
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, is_htmx, needs, site
+from shelfgate.web.common.access import actor, is_htmx, needs, page_conn, read, site, transact
 from shelfgate.web.suppliers.overview import is_busy, load_supplier, redirect_to_run
 
 views = Blueprint("supplier_runs", __name__, url_prefix="/suppliers/<supplier_name>/runs/<int:run_id>")
@@ -30,15 +30,13 @@ class ReplayForm(forms.PostForm):
 
 def _load_run(supplier_name: str, run_id: int) -> tuple[SupplierRow, SupplierRunRow]:
     supplier = load_supplier(supplier_name, run_id)
-    with site().db.read() as conn:
-        if run_state.is_pruned(conn, run_id):
-            raise RetentionCode.RECORD_PRUNED.refusal()
-        return supplier, run_state.find(conn, supplier.id, run_id) or abort(404)
+    if read(run_state.is_pruned, run_id):
+        raise RetentionCode.RECORD_PRUNED.refusal()
+    return supplier, read(run_state.find, supplier.id, run_id) or abort(404)
 
 
 def _load_page(batch: SupplierRunRow, page_no: int) -> tuple[Record, bytes]:
-    with site().db.read() as conn:
-        (page,) = pages.of_run(conn, batch.id, page_no) or abort(404)
+    (page,) = read(pages.of_run, batch.id, page_no) or abort(404)
     return page, pages.body_of(site().blobs, page)
 
 
@@ -46,20 +44,19 @@ def _load_page(batch: SupplierRunRow, page_no: int) -> tuple[Record, bytes]:
 @needs(Permission.OPERATE)
 def show(supplier_name: str, run_id: int) -> str:
     supplier, batch = _load_run(supplier_name, run_id)
-    with site().db.read() as conn:
-        run, stored = health.run(conn, batch.id), select(sync_page).where(sync_page.c.batch_id == batch.id)
-        return render_template(
-            "suppliers/_run.html" if is_htmx() else "suppliers/run.html",
-            supplier=supplier,
-            run=run,
-            busy=is_busy(run),
-            page=page_of(conn, stored, sync_page.c.page_no, forms.PageQuery().after.data, size=20),
-            letters=run_state.dead_letter_ids(conn, supplier, batch)
-            if batch.status == run_state.RunStatus.FAILED
-            else [],
-            questions=run_state.open_questions(supplier, batch),
-            kept_days=pages.KEPT.days,
-        )
+    run, stored = health.run(page_conn(), batch.id), select(sync_page).where(sync_page.c.batch_id == batch.id)
+    return render_template(
+        "suppliers/_run.html" if is_htmx() else "suppliers/run.html",
+        supplier=supplier,
+        run=run,
+        busy=is_busy(run),
+        page=page_of(page_conn(), stored, sync_page.c.page_no, forms.PageQuery().after.data, size=20),
+        letters=run_state.dead_letter_ids(page_conn(), supplier, batch)
+        if batch.status == run_state.RunStatus.FAILED
+        else [],
+        questions=run_state.open_questions(supplier, batch),
+        kept_days=pages.KEPT.days,
+    )
 
 
 @views.get("/pages/<int:page_no>")
@@ -103,21 +100,19 @@ def download(supplier_name: str, run_id: int, page_no: int) -> ResponseReturnVal
 def replay(supplier_name: str, run_id: int) -> ResponseReturnValue:
     supplier, batch = _load_run(supplier_name, run_id)
     page_no = ReplayForm().page.data
-    return redirect_to_run(
-        supplier, site().db.transact(lambda conn: runs.replay(conn, supplier, actor(), batch, page_no))
-    )
+    return redirect_to_run(supplier, transact(runs.replay, supplier, actor(), batch, page_no))
 
 
 @views.post("/retry")
 @needs(Permission.OPERATE)
 def retry(supplier_name: str, run_id: int) -> ResponseReturnValue:
     supplier, batch = _load_run(supplier_name, run_id)
-    return redirect_to_run(supplier, site().db.transact(lambda conn: runs.retry(conn, supplier, batch, actor())))
+    return redirect_to_run(supplier, transact(runs.retry, supplier, batch, actor()))
 
 
 @views.post("/cancel")
 @needs(Permission.OPERATE)
 def cancel(supplier_name: str, run_id: int) -> ResponseReturnValue:
     supplier, batch = _load_run(supplier_name, run_id)
-    site().db.transact(lambda conn: runs.cancel(conn, supplier, actor(), batch))
+    transact(runs.cancel, supplier, actor(), batch)
     return redirect_to_run(supplier, batch)

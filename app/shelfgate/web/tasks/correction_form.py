@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from flask import abort, render_template, url_for
+from flask import abort, render_template
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 
@@ -17,7 +17,7 @@ from shelfgate.pipeline import corrected_rows, items
 from shelfgate.sources.sheets import corrections
 from shelfgate.sources.sheets.corrections import CorrectionCell, FailedRows
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, site
+from shelfgate.web.common.access import actor, go_to_task, read, site
 
 PAGE_SIZE = 20
 _AMOUNTS = ("price", "compare_at_price", "sale_price", "weight")
@@ -91,7 +91,7 @@ def submit(task: TaskRow) -> ResponseReturnValue:
     elif not form.join.raw_data:
         if typed := {item_no: row.cells for item_no, row in state.rows.items() if row.send}:
             resent = corrections.resend(site(), actor(), failed.task, typed, form.token.data or abort(400))
-            return go_to(url_for("tasks.show", task_id=resent.public_id))
+            return go_to_task(resent)
         return _page(failed, state, ActionCode.NOTHING_CHOSEN.error()), 422
     elif form.join_column() is None:
         return _page(failed, state, unjoined=form.join.data), 422
@@ -123,10 +123,9 @@ def _posted_state(failed: FailedRows, form: CorrectionForm) -> FormState:
 def _page(failed: FailedRows, state: FormState, problem: Problem | None = None, unjoined: int | None = None) -> str:
     """Render the current page. `unjoined` is the item whose join button was pressed with no cells chosen."""
     task = failed.task
-    with site().db.read() as conn:
-        page = corrected_rows.open_page(conn, task.id, state.pages[-1] if state.pages else None, PAGE_SIZE)
-        problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
-        total = corrected_rows.open_counts(conn, [task.id])[task.id]
+    page = read(corrected_rows.open_page, task.id, state.pages[-1] if state.pages else None, PAGE_SIZE)
+    problems = read(items.problems, task.id, (item.item_no for item in page.rows))
+    total = read(corrected_rows.open_counts, [task.id])[task.id]
     raw, shown = failed.load(site(), (item.item_no for item in page.rows)), []
     amounts = {column for name in _AMOUNTS for column in failed.reading.columns_of(name)}
     for item in page.rows:

@@ -15,7 +15,7 @@ from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.statuses import BUSY, ChangeStatus, TaskStatus, TaskType
 from shelfgate.sources.bulk_edits import sales
 from shelfgate.sources.forms import drafts
-from shelfgate.web.tasks.proposed_values import PRODUCTS, Proposal, describe
+from shelfgate.web.tasks.proposed_values import MAX_PRODUCTS, Proposal, describe
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def _sample(conn: Connection, task: TaskRow) -> list[Proposal]:
         change.task_id == task.id, change.item_no == stored.item_no, change.status == ChangeStatus.SUPERSEDED
     )
     first = select(tables.staging).where(stored.task_id == task.id, stored.object_type == staging.PRODUCT)
-    rows = conn.execute(first.where(~replaced.exists()).order_by(stored.item_no).limit(PRODUCTS))
+    rows = conn.execute(first.where(~replaced.exists()).order_by(stored.item_no).limit(MAX_PRODUCTS))
     staged = [staging.StagedChange.from_row(row) for row in rows]
     published = catalog.by_key(conn, task.merchant_id, (product.key for product in staged))
     values = describe(conn, staged, with_stock_now=task.status in (TaskStatus.DRAFT, TaskStatus.SCHEDULED))

@@ -14,7 +14,7 @@ from shelfgate.review import decisions
 from shelfgate.review.conflicts import queries as conflict_queries
 from shelfgate.sources.sheets import corrections
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import actor, load_task, needs, site
+from shelfgate.web.common.access import actor, load_task, needs, page_conn, site
 from shelfgate.web.tasks import correction_form, edit_tasks
 
 views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
@@ -36,13 +36,12 @@ def index(task_id: str) -> str:
     show, code, text = query.show.data, query.code.data, query.q.data
     wanted = _NARROWED.get(show, show)
     task_notifications.record_view(site(), actor(), task)
-    with site().db.read() as conn:
-        if text:
-            page = row_search.page(conn, site().blobs, task, text, wanted, code, query.after.data)
-        else:
-            page = items.page(conn, task.id, wanted, code, query.after.data)
-        linked = corrected_rows.corrections_of(conn, task.id, (item.item_no for item in page.rows))
-        problems = items.problems(conn, task.id, (item.item_no for item in page.rows))
+    if text:
+        page = row_search.page(page_conn(), site().blobs, task, text, wanted, code, query.after.data)
+    else:
+        page = items.page(page_conn(), task.id, wanted, code, query.after.data)
+    linked = corrected_rows.corrections_of(page_conn(), task.id, (item.item_no for item in page.rows))
+    problems = items.problems(page_conn(), task.id, (item.item_no for item in page.rows))
     cause = next((cause for cause in items.causes(task) if cause.code.name == code), None)
     return render_template(
         "tasks/rows.html", task=task, page=page, problems=problems, show=show, cause=cause, text=text, linked=linked
@@ -53,21 +52,20 @@ def index(task_id: str) -> str:
 @needs(Permission.VIEW)
 def show(task_id: str, item_no: int) -> str:
     task = load_task(task_id)
-    with site().db.read() as conn:
-        item = items.find(conn, task.id, item_no) or abort(404)
-        siblings = items.of_product(conn, task.id, item.product_key) if item.product_key else [item]
-        first = siblings[0].item_no
-        staged = next(iter(staging.in_range(conn, task.id, first, first + 1)), None)
-        change = change_requests.find(conn, task.id, first)
-        before, after = decisions.documents_of(conn, staged, change)
-        problems = items.problems(conn, task.id, [item_no])[item_no]
-        trail = audit.of_task(conn, task.id, first)
-        comments = notes.comments_on(conn, task.id, first)
-        reader = raw_rows.reader(site(), conn, task) if task.reading and not task.pruned_at else None
-        raw = raw_rows.load_raw(site().blobs, task, [item_no])[item_no] if reader else None
-        correction = corrected_rows.corrections_of(conn, task.id, [item_no]).get(item_no)
-        corrects = corrected_rows.corrected_by(conn, task, raw) if raw else None
-        is_open = bool(corrected_rows.open_among(conn, task.id, [item_no]))
+    item = items.find(page_conn(), task.id, item_no) or abort(404)
+    siblings = items.of_product(page_conn(), task.id, item.product_key) if item.product_key else [item]
+    first = siblings[0].item_no
+    staged = next(iter(staging.in_range(page_conn(), task.id, first, first + 1)), None)
+    change = change_requests.find(page_conn(), task.id, first)
+    before, after = decisions.documents_of(page_conn(), staged, change)
+    problems = items.problems(page_conn(), task.id, [item_no])[item_no]
+    trail = audit.of_task(page_conn(), task.id, first)
+    comments = notes.comments_on(page_conn(), task.id, first)
+    reader = raw_rows.reader(site(), page_conn(), task) if task.reading and not task.pruned_at else None
+    raw = raw_rows.load_raw(site().blobs, task, [item_no])[item_no] if reader else None
+    correction = corrected_rows.corrections_of(page_conn(), task.id, [item_no]).get(item_no)
+    corrects = corrected_rows.corrected_by(page_conn(), task, raw) if raw else None
+    is_open = bool(corrected_rows.open_among(page_conn(), task.id, [item_no]))
     conflict = None if task.pruned_at else conflict_queries.find(site(), task, item_no)
     reading = formats.Reading.model_validate(task.reading) if reader else None
     return render_template(
@@ -110,5 +108,4 @@ def resend(task_id: str) -> ResponseReturnValue:
 @views.app_template_global()
 def rows_to_correct(task: TaskRow) -> int:
     """Count the task's failed rows that have been neither sent again nor resolved."""
-    with site().db.read() as conn:
-        return corrected_rows.open_counts(conn, [task.id])[task.id]
+    return corrected_rows.open_counts(page_conn(), [task.id])[task.id]

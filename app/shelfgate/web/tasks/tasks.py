@@ -17,9 +17,9 @@ from shelfgate.pipeline.impact.kinds import change_counts
 from shelfgate.pipeline.progress import progress
 from shelfgate.pipeline.statuses import BUSY, TaskStatus, cancelled_rows, replaced_rows
 from shelfgate.sources.sheets import uploads
-from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, site
-from shelfgate.web.tasks import changes, edit_tasks, proposed_values
+from shelfgate.web.common import diffs, forms
+from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, page_conn, site
+from shelfgate.web.tasks import edit_tasks, proposed_values
 
 views = Blueprint("tasks", __name__, url_prefix="/tasks")
 
@@ -50,11 +50,8 @@ def index() -> str:
         conditions.append(tables.task.c.status == status)
     if merchant := query.merchant.data:
         conditions.append(tables.task.c.merchant_id == merchant.id)
-    with site().db.read() as conn:
-        page = listings.tasks(conn, actor(), *conditions, after=query.after.data, routine=bool(query.orders.data))
-        return render_template(
-            "tasks/index.html", query=query, page=page, merchants=merchants.visible_to(conn, actor())
-        )
+    page = listings.tasks(page_conn(), actor(), *conditions, after=query.after.data, routine=bool(query.orders.data))
+    return render_template("tasks/index.html", query=query, page=page)
 
 
 @views.get("/<task_id>")
@@ -74,31 +71,30 @@ def _page(task: TaskRow, problem: Problem | None = None) -> str:
     busy = task.status in BUSY
     if not busy:
         task_notifications.record_view(site(), actor(), task)
-    with site().db.read() as conn:
-        heartbeat = max(filter(None, (task.heartbeat_at, heartbeats.last_heartbeat(conn, task.id))), default=None)
-        return render_template(
-            "tasks/_live.html" if is_htmx() else "tasks/show.html",
-            task=task,
-            busy=busy,
-            problem=problem,
-            fingerprint=_fingerprint(task),
-            heartbeat=heartbeat,
-            no_worker=busy and workers.unattended(conn, task.id),
-            merchant=merchants.get(conn, task.merchant_id),
-            upload=uploads.get(conn, task.upload_id) if task.upload_id else None,
-            reading=formats.Reading.model_validate(task.reading) if task.reading else None,
-            dialect=formats.DIALECTS.get(task.dialect or ""),
-            refusal=tasks.refusal_of(task),
-            progress=progress(task),
-            causes=items.causes(task),
-            to_review=summary.rows_to_review(task),
-            without_image=summary.products_without_image(task),
-            held_by=None if task.approve_all else risk.hold_sentence(task),
-            counts=change_counts(task.figures),
-            about=edit_tasks.summarise(conn, task),
-            notes=notes.of_task(conn, task.id),
-            trail=audit.of_task(conn, task.id),
-        )
+    heartbeat = max(filter(None, (task.heartbeat_at, heartbeats.last_heartbeat(page_conn(), task.id))), default=None)
+    return render_template(
+        "tasks/_live.html" if is_htmx() else "tasks/show.html",
+        task=task,
+        busy=busy,
+        problem=problem,
+        fingerprint=_fingerprint(task),
+        heartbeat=heartbeat,
+        no_worker=busy and workers.unattended(page_conn(), task.id),
+        merchant=merchants.get(page_conn(), task.merchant_id),
+        upload=uploads.get(page_conn(), task.upload_id) if task.upload_id else None,
+        reading=formats.Reading.model_validate(task.reading) if task.reading else None,
+        dialect=formats.DIALECTS.get(task.dialect or ""),
+        refusal=tasks.refusal_of(task),
+        progress=progress(task),
+        causes=items.causes(task),
+        to_review=summary.rows_to_review(task),
+        without_image=summary.products_without_image(task),
+        held_by=None if task.approve_all else risk.hold_sentence(task),
+        counts=change_counts(task.figures),
+        about=edit_tasks.summarise(page_conn(), task),
+        notes=notes.of_task(page_conn(), task.id),
+        trail=audit.of_task(page_conn(), task.id),
+    )
 
 
 @views.get("/<task_id>/changes")
@@ -108,9 +104,8 @@ def show_changes(task_id: str) -> str:
     task, query = load_task(task_id), TaskQuery()
     counts = change_counts(task.figures)
     chosen = next((count for count in counts if count.kind.name.lower() == query.kind.data), next(iter(counts), None))
-    with site().db.read() as conn:
-        page = store.page(conn, task.id, chosen.kind, query.after.data) if chosen else store.TablePage([], None)
-    rows = changes.diff_rows(page.rows)
+    page = store.page(page_conn(), task.id, chosen.kind, query.after.data) if chosen else store.TablePage([], None)
+    rows = [(row, diffs.table_row(row)) for row in page.rows]
     return render_template("tasks/changes.html", task=task, counts=counts, chosen=chosen, page=page, rows=rows)
 
 

@@ -19,7 +19,7 @@ from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import mappings, uploads
 from shelfgate.sources.sheets.uploads import ImportOptions, WizardState
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, require_access, site
+from shelfgate.web.common.access import actor, go_to, go_to_task, is_htmx, needs, page_conn, read, require_access, site
 from shelfgate.web.uploads import wizard_form
 from shelfgate.web.uploads.wizard_form import ReadingForm, UploadForm, WizardQuery
 
@@ -53,9 +53,8 @@ def receive() -> ResponseReturnValue:
 @views.get("/templates/<category>.<any(csv, xlsx):file_format>")
 @needs(Permission.VIEW)
 def template(category: str, file_format: str) -> ResponseReturnValue:
-    with site().db.read() as conn:
-        found = current_templates(conn).get(category) or abort(404)
-        codes = rule_templates.patch_values(conn)
+    found = read(current_templates).get(category) or abort(404)
+    codes = read(rule_templates.patch_values)
     sheet = io.BytesIO()
     formats.write_template(sheet, "csv" if file_format == "csv" else "xlsx", found, codes)
     sheet.seek(0)
@@ -101,13 +100,12 @@ def check(upload_id: str) -> ResponseReturnValue:
     if (earlier := WizardQuery().task.data) and earlier.id != task.id and not earlier.confirmed:
         with suppress(Refusal):  # the earlier task may have ended already
             tasks.cancel(site(), actor(), earlier)
-    return go_to(url_for("tasks.show", task_id=task.public_id))
+    return go_to_task(task)
 
 
 def _first_step(problem: Problem | None) -> str:
-    with site().db.read() as conn:
-        choices = [m for m in merchants.visible_to(conn, actor()) if actor().can_for(Permission.SUBMIT, m.id)]
-        categories = current_templates(conn)
+    choices = [m for m in merchants.visible_to(page_conn(), actor()) if actor().can_for(Permission.SUBMIT, m.id)]
+    categories = current_templates(page_conn())
     name = "uploads/_problem.html" if is_htmx() else "uploads/new.html"
     return render_template(name, merchants=choices, categories=categories, problem=problem)
 
@@ -140,7 +138,6 @@ def _second_step(upload: UploadRow, options: ImportOptions, *, recall: bool) -> 
         problem=problem,
         questions=_questions(upload, options, preview) if preview else [],
         recalled=bool(recalled),
-        categories=context.templates,
         form=wizard_form.ReadingControls(options.choices, preview, context),
     )
 
@@ -171,15 +168,13 @@ def _questions(upload: UploadRow, options: ImportOptions, preview: formats.Previ
 
 
 def _upload(upload_id: str) -> UploadRow:
-    with site().db.read() as conn:
-        upload = require_access(uploads.find(conn, upload_id))
+    upload = require_access(read(uploads.find, upload_id))
     uploads.refuse_if_pruned(upload)
     return upload
 
 
 def _options(category: str) -> ImportOptions:
-    with site().db.read() as conn:
-        return ImportOptions(category=uploads.category_code(conn, category or GENERAL))
+    return ImportOptions(category=read(uploads.category_code, category or GENERAL))
 
 
 def _posted_options(form: ReadingForm) -> ImportOptions:
