@@ -67,7 +67,7 @@ def show(spu_id: int) -> str:
         sales={sku.id: _sale_lines(sku, now) for sku in product.skus},
         stock=stock,
         merchant=merchants.get(page_conn(), live.merchant_id),
-        history=catalog.history(page_conn(), spu_id, forms.PageQuery().after.data),
+        history=catalog.history(page_conn(), spu_id, forms.cursor()),
         waiting=listings.waiting_for_product(page_conn(), live.merchant_id, live.key),
     )
 

@@ -48,14 +48,11 @@ def index() -> ResponseReturnValue:
     summary = quality.summary(page_conn(), merchant_id)
     lowest = quality_queries.lowest(page_conn(), merchant_id, range(score.FULL_SCORE), size=5)
     unscored = outbox.count_between(page_conn(), outbox.watermark(page_conn(), QUALITY.name), outbox.head(page_conn()))
+    has_cache = bool(site().settings.redis_url)
     return render_template(
         "quality/index.html",
         found=summary,
-        kinds=[
-            kind
-            for kind in IssueKind
-            if kind != IssueKind.CACHE_BEHIND or site().settings.redis_url or summary.issues[kind]
-        ],
+        kinds=[kind for kind in IssueKind if kind != IssueKind.CACHE_BEHIND or has_cache or summary.issues[kind]],
         unfulfillable=(summary if merchant_id is None else quality.summary(page_conn())).issues[
             IssueKind.UNFULFILLABLE
         ],
@@ -103,9 +100,7 @@ def scores() -> str:
 @views.get("/inspections")
 @needs(Permission.AUDIT)
 def history() -> str:
-    return render_template(
-        "quality/runs.html", page=runs.listing(page_conn(), forms.PageQuery().after.data), copies=OF_COPIES
-    )
+    return render_template("quality/runs.html", page=runs.listing(page_conn(), forms.cursor()), copies=OF_COPIES)
 
 
 @views.post("/inspections")

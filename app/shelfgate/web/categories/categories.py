@@ -48,7 +48,7 @@ def index() -> str:
 @needs(Permission.ADMINISTER)
 def show(category: str) -> str:
     newest = templates.template_of(templates.find(page_conn(), category) or abort(404))
-    page = templates.versions(page_conn(), category, forms.PageQuery().after.data)
+    page = templates.versions(page_conn(), category, forms.cursor())
     earlier = templates.versions(page_conn(), category, page.rows[-1].version).rows[:1] if page.rows else []
     names = master_data(page_conn()).names
     newest_first = map(templates.template_of, (*page.rows, *earlier))

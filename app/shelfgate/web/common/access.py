@@ -11,6 +11,7 @@ from flask_login import LoginManager, UserMixin, current_user
 from htmx_flask import make_response
 from htmx_flask import request as htmx_request
 from sqlalchemy import Connection
+from werkzeug import Response
 from werkzeug.routing import IntegerConverter
 
 from shelfgate import catalog, i18n
@@ -88,14 +89,14 @@ def is_htmx() -> bool:
     return bool(htmx_request.htmx) and not htmx_request.htmx.history_restore_request
 
 
-def go_to(url: str, message: str = "") -> ResponseReturnValue:
+def go_to(url: str, message: str = "") -> Response:
     """Redirect the whole page, also from an htmx request. The next page shows `message`."""
     if message:
         flash(message)
     return make_response("", redirect=url) if is_htmx() else redirect(url, 303)
 
 
-def go_to_task(task: TaskRow) -> ResponseReturnValue:
+def go_to_task(task: TaskRow) -> Response:
     return go_to(url_for("tasks.show", task_id=task.public_id))
 
 

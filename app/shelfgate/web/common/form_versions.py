@@ -100,14 +100,8 @@ def compare(form_name: str, stored: StoredValues) -> None:
         is_stale |= typed != current.texts
         merged.setlist(input_name, current.merge(before, typed))
         own = current.describe(typed) if input_name in request.form and typed not in (before, current.texts) else ""
-        changes.append(
-            {
-                "label": current.label,
-                "before": current.describe(before),
-                "after": current.describe(current.texts),
-                "typed": own,
-            }
-        )
+        old, new = current.describe(before), current.describe(current.texts)
+        changes.append({"label": current.label, "before": old, "after": new, "typed": own})
     if is_stale:
         merged[INPUT] = _dump(form_name, seen | {name: current.texts for name, current in stored.items()})
         request.form = ImmutableMultiDict(merged)

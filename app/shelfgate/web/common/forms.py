@@ -300,6 +300,11 @@ class PageQuery(QueryForm):
     after = Number()
 
 
+def cursor() -> int | None:
+    """Return the cursor of a paged list that has no filters."""
+    return PageQuery().after.data
+
+
 class MerchantFilter(Form):
     merchant = Merchant()
 

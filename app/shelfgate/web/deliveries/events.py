@@ -45,7 +45,7 @@ def index() -> str:
 @needs(Permission.AUDIT)
 def of_product(spu_id: int) -> str:
     live = load_product(spu_id)
-    page = feed.changes_before(page_conn(), forms.PageQuery().after.data, EventFilter(spu_id=spu_id), size=10)
+    page = feed.changes_before(page_conn(), forms.cursor(), EventFilter(spu_id=spu_id), size=10)
     return render_template(
         "deliveries/product.html",
         live=live,

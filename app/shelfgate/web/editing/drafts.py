@@ -65,15 +65,14 @@ def edit(spu_id: int) -> str:
 def index() -> str:
     own_only = () if actor().can_for(Permission.SUBMIT, None) else (tables.draft.c.merchant_id == actor().merchant_id,)
     return render_template(
-        "editing/drafts.html", page=drafts.listing(page_conn(), actor(), *own_only, after=forms.PageQuery().after.data)
+        "editing/drafts.html", page=drafts.listing(page_conn(), actor(), *own_only, after=forms.cursor())
     )
 
 
 @views.get("/drafts/<draft_id>")
 @needs(Permission.SUBMIT)
 def show(draft_id: str) -> ResponseReturnValue:
-    row = _load_draft(draft_id)
-    return _to_task(row) if row.task_id else _form_page(drafts.resume(site(), row))
+    return _form_page(drafts.resume(site(), _load_open_draft(draft_id)))
 
 
 @views.post("/drafts")
@@ -103,10 +102,7 @@ def save() -> ResponseReturnValue:
 @views.get("/drafts/<draft_id>/diff")
 @needs(Permission.SUBMIT)
 def diff(draft_id: str) -> ResponseReturnValue:
-    row = _load_draft(draft_id)
-    if row.task_id:
-        return _to_task(row)
-    edited = drafts.resume(site(), row)
+    edited = drafts.resume(site(), _load_open_draft(draft_id))
     checked = edited.check(site())
     return _to_first_error(edited, checked) if checked.errors else _diff_page(edited, checked)
 
@@ -114,10 +110,7 @@ def diff(draft_id: str) -> ResponseReturnValue:
 @views.post("/drafts/<draft_id>/submit")
 @needs(Permission.SUBMIT)
 def submit(draft_id: str) -> ResponseReturnValue:
-    row = _load_draft(draft_id)
-    if row.task_id:
-        return _to_task(row)
-    edited = drafts.resume(site(), row)
+    edited = drafts.resume(site(), _load_open_draft(draft_id))
     checked = edited.check(site())
     if checked.errors:
         return _to_first_error(edited, checked)
@@ -137,9 +130,7 @@ def submit(draft_id: str) -> ResponseReturnValue:
 @views.post("/drafts/<draft_id>/discard")
 @needs(Permission.SUBMIT)
 def discard(draft_id: str) -> ResponseReturnValue:
-    row = _load_draft(draft_id)
-    if row.task_id:
-        return _to_task(row)
+    row = _load_open_draft(draft_id)
     drafts.discard(site(), actor(), row)
     return go_to(url_for(".index"), _("The draft “%(title)s” is discarded.", title=row.title))
 
@@ -153,6 +144,12 @@ def reopen(draft_id: str) -> ResponseReturnValue:
 
 def _load_draft(draft_id: str) -> Record:
     return require_access(read(drafts.find, draft_id))
+
+
+def _load_open_draft(draft_id: str) -> Record:
+    """Return a draft. If it was submitted, end the request with a redirect to its task."""
+    row = _load_draft(draft_id)
+    return abort(go_to_task(read(tasks.get, row.task_id))) if row.task_id else row
 
 
 def _posted_draft(form: DraftForm) -> Draft:
@@ -240,10 +237,6 @@ def _url(edited: Draft, **changes: Any) -> str:
 
 def _url_of_input(edited: Draft, owner: int | None, name: str) -> str:
     return _url(edited, page=form_page.page_of_variant(edited.form, owner), find=None, focus=name)
-
-
-def _to_task(row: Record) -> ResponseReturnValue:
-    return go_to(url_for("tasks.show", task_id=read(tasks.get, row.task_id).public_id))
 
 
 def _to_first_error(edited: Draft, checked: FormCheck) -> ResponseReturnValue:

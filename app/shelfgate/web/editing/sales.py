@@ -16,7 +16,7 @@ views = Blueprint("sales", __name__, url_prefix="/sales")
 @views.get("")
 @needs(Permission.VIEW)
 def index() -> str:
-    page = sales.listing(page_conn(), actor(), forms.PageQuery().after.data)
+    page = sales.listing(page_conn(), actor(), forms.cursor())
     products = sales.products_on_sale(page_conn(), page.rows)
     states = {row.task_id: sales.state(row, products[row.task_id], clock.now()) for row in page.rows}
     return render_template("editing/sales.html", page=page, states=states, products=products, may_end=sales.MAY_END)

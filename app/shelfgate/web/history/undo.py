@@ -50,7 +50,7 @@ def spared(task_id: str) -> str:
     if not undo_link.undone_id(task):
         abort(404)
     return render_template(
-        "history/spared.html", task=task, page=undo_requests.spared(page_conn(), task, forms.PageQuery().after.data)
+        "history/spared.html", task=task, page=undo_requests.spared(page_conn(), task, forms.cursor())
     )
 
 

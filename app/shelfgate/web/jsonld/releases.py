@@ -42,7 +42,7 @@ def index() -> ResponseReturnValue:
     return render_template(
         "jsonld/releases.html",
         state=state,
-        page=releases.listing(page_conn(), forms.PageQuery().after.data),
+        page=releases.listing(page_conn(), forms.cursor()),
         categories=current_templates(page_conn()),
         modes=rollout.modes(page_conn()),
         failed=dead_letters.by_category(page_conn()),

@@ -81,7 +81,7 @@ def _page(form: forms.Form) -> ResponseReturnValue:
     return form.render(
         "monitoring/alerts.html",
         alerts=alerts.open_alerts(page_conn()),
-        page=alerts.cleared_alerts(page_conn(), forms.PageQuery().after.data),
+        page=alerts.cleared_alerts(page_conn(), forms.cursor()),
         checked_at=alerts.checked_at(page_conn()),
         highest=thresholds.HIGHEST,
     )

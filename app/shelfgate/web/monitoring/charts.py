@@ -58,14 +58,11 @@ class Chart:
     @property
     def segments(self) -> list[Segment]:
         """The segments of the lines. A line skips the days that have no value."""
-        lines = [
-            (
-                line.colour,
-                [(column.x, mark.y) for column in self.columns for mark in column.marks if mark.series is line],
-            )
-            for line in self.series
-        ]
-        return [Segment(colour, *start, *end) for colour, points in lines for start, end in pairwise(points)]
+        segments = []
+        for line in self.series:
+            points = [(column.x, mark.y) for column in self.columns for mark in column.marks if mark.series is line]
+            segments += [Segment(line.colour, *start, *end) for start, end in pairwise(points)]
+        return segments
 
 
 def by_day(days: Sequence[Period], series: Sequence[Series], unit: Unit, *, stacked: bool) -> Chart:

@@ -37,7 +37,7 @@ class ResolutionForm(forms.PostForm):
 @needs(Permission.VIEW)
 def index(task_id: str) -> str:
     task = load_task(task_id)
-    page = conflict_queries.of_task(page_conn(), task.id, forms.PageQuery().after.data)
+    page = conflict_queries.of_task(page_conn(), task.id, forms.cursor())
     problems = items.problems(page_conn(), task.id, (item.item_no for item in page.rows))
     return render_template("review/conflicts/index.html", task=task, page=page, problems=problems)
 
@@ -89,18 +89,13 @@ def _choice(case: Case, clash: Clash) -> Choice:
     )
     proposed = next((conflict.proposed for conflict in clash.fields if conflict.field == "currency"), live)
 
-    def rows(conflict: Conflict) -> tuple[diffs.Row, diffs.Row]:
-        was = {"currency": base, conflict.field: _value(conflict.field, conflict.base)}
-        return (
-            diffs.field_row(
-                conflict.field, was, {"currency": live, conflict.field: _value(conflict.field, conflict.live)}
-            ),
-            diffs.field_row(
-                conflict.field, was, {"currency": proposed, conflict.field: _value(conflict.field, conflict.proposed)}
-            ),
-        )
+    def row(conflict: Conflict, currency: str | None, value: object) -> diffs.Row:
+        name = conflict.field
+        before = {"currency": base, name: _value(name, conflict.base)}
+        return diffs.field_row(name, before, {"currency": currency, name: _value(name, value)})
 
-    return Choice(clash.name, _title(case, clash.sku_id), [rows(conflict) for conflict in clash.fields])
+    rows = [(row(field, live, field.live), row(field, proposed, field.proposed)) for field in clash.fields]
+    return Choice(clash.name, _title(case, clash.sku_id), rows)
 
 
 def _other_changes(case: Case) -> list[tuple[str, str, str]]:

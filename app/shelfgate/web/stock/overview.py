@@ -103,7 +103,7 @@ def _index(problem: Problem | None) -> str:
     of_stock = tables.task.c.task_type.in_(STOCK_TASKS)
     return render_template(
         "stock/index.html",
-        page=listings.tasks(page_conn(), actor(), of_stock, after=forms.PageQuery().after.data, size=15),
+        page=listings.tasks(page_conn(), actor(), of_stock, after=forms.cursor(), size=15),
         merchants=merchants.visible_to(page_conn(), actor()),
         problem=problem,
     )

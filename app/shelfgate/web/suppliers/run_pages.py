@@ -50,7 +50,7 @@ def show(supplier_name: str, run_id: int) -> str:
         supplier=supplier,
         run=run,
         busy=is_busy(run),
-        page=page_of(page_conn(), stored, sync_page.c.page_no, forms.PageQuery().after.data, size=20),
+        page=page_of(page_conn(), stored, sync_page.c.page_no, forms.cursor(), size=20),
         letters=run_state.dead_letter_ids(page_conn(), supplier, batch)
         if batch.status == run_state.RunStatus.FAILED
         else [],

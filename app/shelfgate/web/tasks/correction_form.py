@@ -76,7 +76,7 @@ class CorrectionForm(forms.PostForm):
 
 
 def show(task: TaskRow) -> str:
-    after = forms.PageQuery().after.data
+    after = forms.cursor()
     return _page(_failed_rows(task), FormState(pages=[] if after is None else [after]))
 
 

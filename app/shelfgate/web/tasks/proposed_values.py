@@ -104,10 +104,7 @@ def scheduled_for(live: PublishedProduct) -> list[tuple[datetime | None, Proposa
     stored = staging.of_changes(page_conn(), rows)
     values = describe(page_conn(), [stored.get((row.task_id, row.item_no)) for row in rows], with_stock_now=True)
     return [
-        (
-            stages.run_at(row.options),
-            Proposal(live.key, *shown, row.public_id, row.item_no, row.title, row.operator_id),
-        )
+        (stages.run_at(row.options), Proposal(live.key, *shown, row.public_id, row.item_no, row.title, row.operator_id))
         for row, shown in zip(rows, values, strict=True)
     ]
 
