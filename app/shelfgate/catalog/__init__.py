@@ -7,6 +7,7 @@ from shelfgate.catalog.queries import (
     by_code,
     by_id,
     by_key,
+    document_at,
     documents,
     has_version,
     history,

@@ -1,4 +1,4 @@
-"""Who wrote which field, read from the change log. Values cannot tell: an edit may have been set back."""
+"""Who wrote which field, read from the change log. Comparing values would miss an edit that was set back."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -39,15 +39,15 @@ def last_writers(conn: Connection, live: PublishedProduct) -> dict[Place, Record
             writers = dict.fromkeys(places(entry), entry) | writers
         after = page.next_after
     # The first version logs no changes. It set whatever no later one has.
-    parts = [(None, fields_of(live.product)), *((sku.id, fields_of(sku)) for sku in live.product.skus)]
-    first = {(sku_id, name): page.rows[-1] for sku_id, fields in parts for name in (*fields, "status")}
+    owners = [(None, fields_of(live.product)), *((sku.id, fields_of(sku)) for sku in live.product.skus)]
+    first = {(sku_id, name): page.rows[-1] for sku_id, fields in owners for name in (*fields, "status")}
     return first | writers
 
 
 def published_by(conn: Connection, task_id: int, spu_ids: Iterable[int]) -> dict[int, int]:
     """The version that the task made of each of these products."""
     log = change_log.c
-    # The sum keeps the database to the primary key; the index by task would read all its versions for each batch.
+    # `+ 0` makes the database use the primary key. The index by task would read all its versions for each batch.
     query = select(log.spu_id, log.version).where(log.task_id + 0 == task_id)
     return {row.spu_id: row.version for row in fetch_in(conn, query, log.spu_id, spu_ids)}
 
@@ -55,8 +55,8 @@ def published_by(conn: Connection, task_id: int, spu_ids: Iterable[int]) -> dict
 def entries_after(conn: Connection, versions: Mapping[int, int]) -> dict[int, list[Record]]:
     """By product id, the entries that follow the given version, oldest first, with their task's options."""
     query = _LOG.add_columns(task.c.options).where(change_log.c.version > min(versions.values(), default=0))
-    found = defaultdict(list)
+    entries = defaultdict(list)
     for entry in sorted(fetch_in(conn, query, change_log.c.spu_id, versions), key=lambda entry: entry.version):
         if entry.version > versions[entry.spu_id]:
-            found[entry.spu_id].append(entry)
-    return found
+            entries[entry.spu_id].append(entry)
+    return entries

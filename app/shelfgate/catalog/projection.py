@@ -1,4 +1,4 @@
-"""A document as rows of the live tables."""
+"""Turns a product's document into rows of the live tables."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,7 @@ from shelfgate.model.keys import fold
 
 Rows = Iterator[tuple[Table, dict[str, Any]]]
 
-# Each has a row only for the products that have the part.
+# By field, the tables that have a row only for a product that has a value in that field.
 PRODUCT_PARTS = {
     "resource": tables.resource,
     "sellable_rule": tables.sellable_rule,
@@ -45,7 +45,7 @@ def product_rows(live: PublishedProduct) -> Rows:
         "unsellable": [reason.to_json() for reason in live.unsellable] or None,
         "version": live.version,
     }
-    yield tables.spu, _copied(product, tables.spu) | derived
+    yield tables.spu, _field_columns(product, tables.spu) | derived
     for name, table in PRODUCT_PARTS.items():
         if getattr(product, name):
             definition = product.model_dump(mode="json", include={name})[name]
@@ -63,19 +63,16 @@ def sku_rows(live: PublishedProduct, position: int, sku: Sku) -> Rows:
         "status": sku.status.value,
         "attributes": sku.attributes or None,
     }
-    yield tables.sku, _copied(sku, tables.sku) | derived
-    yield tables.offer, {"sku_id": sku.id} | _copied(sku, tables.offer)
+    yield tables.sku, _field_columns(sku, tables.sku) | derived
+    yield tables.offer, {"sku_id": sku.id} | _field_columns(sku, tables.offer)
     for index, plan in enumerate(sku.rate_plans):
         yield tables.rate_plan, {"sku_id": sku.id, "position": index} | dict(plan)
     for name, sale in sku.sales.items():
         yield tables.sku_sale, {"sku_id": sku.id, "name": name, "spu_id": live.id} | dict(sale)
     if sku.availability or sku.stock_kind != StockKind.QUANTITY:
-        availability = sku.availability and sku.availability.value
-        yield (
-            tables.stock_config,
-            {"sku_id": sku.id, "stock_kind": sku.stock_kind.value, "availability": availability},
-        )
+        config = {"stock_kind": sku.stock_kind.value, "availability": sku.availability and sku.availability.value}
+        yield tables.stock_config, {"sku_id": sku.id} | config
 
 
-def _copied(part: Product | Sku, table: Table) -> dict[str, Any]:
-    return {name: getattr(part, name) for name in _FIELD_COLUMNS[table]}
+def _field_columns(document: Product | Sku, table: Table) -> dict[str, Any]:
+    return {name: getattr(document, name) for name in _FIELD_COLUMNS[table]}

@@ -1,4 +1,4 @@
-"""The publish step: live rows, snapshot and change log, with the events that the outbox is owed."""
+"""Writes a new version's live rows, snapshot and change log entry, and returns its events for the outbox."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,14 +20,14 @@ from shelfgate.model.upgrades import FORMAT
 
 @dataclass(frozen=True, slots=True)
 class Revision:
-    """A product's next version, worked out into what publishing it writes."""
+    """The rows, changes and events that publishing a product's next version writes."""
 
     before: PublishedProduct | None
     after: PublishedProduct
-    head: dict[str, Any]
-    parts: list[tuple[Table, dict[str, Any]]]
+    spu_row: dict[str, Any]
+    other_rows: list[tuple[Table, dict[str, Any]]]
     changed_skus: list[int]
-    changes: list[tuple[Any, ...]]  # none for a new product, whose snapshot says it all
+    changes: list[tuple[Any, ...]]  # empty for a new product
     new_brand: str | None
     events: frozenset[EventType]
 
@@ -55,16 +55,16 @@ def revise(before: PublishedProduct | None, after: PublishedProduct) -> Revision
         fields, touched = {change.field for change in changes}, {change.sku_id for change in changes}
     else:
         fields, touched = set(document).union(*document["skus"]) - {"id", "skus"}, {sku.id for sku in product.skus}
-    (_, head), *parts = projection.product_rows(after)
+    (_, spu_row), *other_rows = projection.product_rows(after)
     skus = [(position, sku) for position, sku in enumerate(product.skus) if sku.id in touched]
     for position, sku in skus:
-        parts += projection.sku_rows(after, position, sku)
+        other_rows += projection.sku_rows(after, position, sku)
     snapshot = {"spu_id": after.id, "version": after.version, "format": FORMAT, "document": packed(document)}
     return Revision(
         before,
         after,
-        head,
-        [*parts, (tables.snapshot, snapshot)],
+        spu_row,
+        [*other_rows, (tables.snapshot, snapshot)],
         [sku.id for _, sku in skus],
         list(map(tuple, changes)),
         product.brand if "brand" in fields else None,
@@ -94,9 +94,9 @@ def publish(
     rewritten_skus, events = [], []
     for publication in publications:
         revision, after = publication.revision, publication.after
-        (rows[tables.spu] if revision.before else created).append(revision.head | {"updated_at": now})
+        (rows[tables.spu] if revision.before else created).append(revision.spu_row | {"updated_at": now})
         rewritten_skus += revision.changed_skus if revision.before else []
-        for table, row in revision.parts:
+        for table, row in revision.other_rows:
             rows[table].append(row)
         rows[tables.change_log].append(
             {
@@ -119,12 +119,7 @@ def publish(
         delete_in(conn, table.c.spu_id, (row["id"] for row in rows[tables.spu]))
     for table in projection.SKU_PARTS:
         delete_in(conn, table.c.sku_id, rewritten_skus)
-    for table in (
-        *projection.PRODUCT_PARTS.values(),
-        *projection.SKU_PARTS,
-        tables.snapshot,
-        tables.change_log,
-    ):
+    for table in (*projection.PRODUCT_PARTS.values(), *projection.SKU_PARTS, tables.snapshot, tables.change_log):
         insert_many(conn, table, rows[table])
-    add_brands(conn, {brand for one in publications if (brand := one.revision.new_brand)})
+    add_brands(conn, {brand for publication in publications if (brand := publication.revision.new_brand)})
     return events

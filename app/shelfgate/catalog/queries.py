@@ -30,22 +30,17 @@ class PublishedProduct:
         return Status.OFFLINE if self.unsellable else self.product.status_of(variant)
 
 
-_LIVE = select(
-    spu.c.id,
-    spu.c.merchant_id,
-    spu.c.product_key,
-    spu.c.version,
-    snapshot.c.format,
-    snapshot.c.document,
-    spu.c.unsellable,
-).join(snapshot, (snapshot.c.spu_id == spu.c.id) & (snapshot.c.version == spu.c.version))
+_LIVE = (
+    select(spu.c.id, spu.c.merchant_id, spu.c.product_key, spu.c.version, spu.c.unsellable)
+    .add_columns(snapshot.c.format, snapshot.c.document)
+    .join(snapshot, (snapshot.c.spu_id == spu.c.id) & (snapshot.c.version == spu.c.version))
+)
 
 
-def _live(row: Record) -> PublishedProduct:
-    spu_id, merchant_id, key, version, stored_format, document, unsellable = row
-    return PublishedProduct(
-        spu_id, merchant_id, key, version, load_product(stored_format, document), _reasons(unsellable)
-    )
+def _published(row: Record) -> PublishedProduct:
+    spu_id, merchant_id, key, version, unsellable, stored_format, document = row
+    product = load_product(stored_format, document)
+    return PublishedProduct(spu_id, merchant_id, key, version, product, _reasons(unsellable))
 
 
 def _reasons(stored: list[dict[str, Any]] | None) -> tuple[Problem, ...]:
@@ -53,16 +48,16 @@ def _reasons(stored: list[dict[str, Any]] | None) -> tuple[Problem, ...]:
 
 
 def by_id(conn: Connection, spu_ids: Iterable[int]) -> dict[int, PublishedProduct]:
-    return {row.id: _live(row) for row in fetch_in(conn, _LIVE, spu.c.id, spu_ids)}
+    return {row.id: _published(row) for row in fetch_in(conn, _LIVE, spu.c.id, spu_ids)}
 
 
 def by_key(conn: Connection, merchant_id: int, keys: Iterable[str]) -> dict[str, PublishedProduct]:
     query = _LIVE.where(spu.c.merchant_id == merchant_id)
-    return {row.product_key: _live(row) for row in fetch_in(conn, query, spu.c.product_key, keys)}
+    return {row.product_key: _published(row) for row in fetch_in(conn, query, spu.c.product_key, keys)}
 
 
 def by_address(conn: Connection, merchant_id: int, addresses: Addresses) -> dict[str, PublishedProduct]:
-    """The products that changes are about, under the changes' keys."""
+    """The live products that changes address, by the key that each change was made under."""
     keys = _current_keys(conn, addresses)
     found = by_key(conn, merchant_id, keys.values())
     return {key: found[current] for key, current in keys.items() if current in found}
@@ -121,8 +116,13 @@ def documents(conn: Connection, versions: Iterable[tuple[int, int]]) -> dict[tup
     }
 
 
+def document_at(conn: Connection, spu_id: int | None, version: int | None) -> Product | None:
+    """The snapshot of one version, or None if there is no such product or version."""
+    return documents(conn, [(spu_id, version)]).get((spu_id, version)) if spu_id and version else None
+
+
 def has_version(conn: Connection, live: PublishedProduct, version: int) -> bool:
-    """Not every number up to the live version is one: numbers skip ahead at a restore."""
+    """Whether the product has this version. Version numbers skip ahead at a restore, so there may be gaps."""
     return 1 <= version <= live.version and previous_version(conn, live.id, version) is not None
 
 

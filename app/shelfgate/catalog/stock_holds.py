@@ -1,4 +1,4 @@
-"""Holding a product back until it has stock. Stock makes no version, so neither does the hold or its end."""
+"""Keeps a product offline until its stock is first counted. Neither the hold nor its end makes a version."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -21,7 +21,7 @@ from shelfgate.model.template import CategoryTemplate
 _EVENTS = STOCK_EVENTS | {EventType.SELLABLE_RULE, EventType.MARKETING, EventType.SEARCH}
 
 
-class Settled(NamedTuple):
+class HoldChanges(NamedTuple):
     events: list[Event]
     held: dict[int, list[Problem]]  # by product id, for those that are held from now on
 
@@ -32,8 +32,8 @@ def is_held(live: PublishedProduct) -> bool:
 
 def settle(
     conn: Connection, published: Iterable[PublishedProduct], templates: Mapping[str, CategoryTemplate], task: TaskRow
-) -> Settled:
-    """For locked products, once their versions and their stock are written. Most need no statement."""
+) -> HoldChanges:
+    """Hold or release locked products, once their versions and their stock are written."""
     concerned = [
         (live, template)
         for live in published
@@ -41,7 +41,7 @@ def settle(
         and (is_held(live) or any(must_count(sku, template) for sku in live.product.skus))
     ]
     if not concerned:
-        return Settled([], {})
+        return HoldChanges([], {})
     counted = stock.balances(conn, (sku.id for live, _ in concerned for sku in live.product.skus))
     changed = {}
     held: dict[int, list[Problem]] = {}
@@ -52,11 +52,11 @@ def settle(
             uncounted = (sku for sku in live.product.skus if sku.id not in counted and not sku.archived)
             empty |= {sku.id: sku.stock_kind for sku in uncounted if must_count(sku, template)}
         if bool(reasons) != is_held(live):
-            others = (one for one in live.unsellable if one.code is not StockCode.STOCK_NEVER_INITIALISED)
+            others = (reason for reason in live.unsellable if reason.code is not StockCode.STOCK_NEVER_INITIALISED)
             changed[live.id] = replace(live, unsellable=(*others, *reasons))
             held |= {live.id: reasons} if reasons else {}
     # A variant without stock must not read as unlimited once its siblings have put the product online.
     stock.open_empty(conn, empty, task.id)
     stored = fetch_in(conn, select(spu), spu.c.id, changed)
     upsert_many(conn, spu, [row._asdict() | next(projection.product_rows(changed[row.id]))[1] for row in stored])
-    return Settled([Event(live.id, live.version, _EVENTS, task.trace_id) for live in changed.values()], held)
+    return HoldChanges([Event(live.id, live.version, _EVENTS, task.trace_id) for live in changed.values()], held)

@@ -118,8 +118,8 @@ def _attribute(spec: FieldSpec) -> Field:
         spec.type,
         spec.label,
         spec.help,
-        path=spec.path,
-        required=spec.required,
+        spec.path,
+        spec.required,
         choices=spec.choices,
         unit=spec.unit,
     )
@@ -128,7 +128,7 @@ def _attribute(spec: FieldSpec) -> Field:
 def fields_in(templates: Iterable[CategoryTemplate]) -> dict[str, Field]:
     """Every field by name. Where templates share a name, the first one's field counts.
 
-    That holds against a declared field too, which a category may have had as its own before Shelfgate had it.
+    The first template's field also replaces a declared field, which a later release may have added under its name.
     """
     fields = dict(CORE)
     for position, template in enumerate(templates):
@@ -144,15 +144,15 @@ def known_fields(context: Context, category: str | None = None) -> dict[str, Fie
 
 
 def likely_fields(context: Context, headers: Sequence[str], rows: Sequence[Sequence[Cell]]) -> dict[str, Field]:
-    """The fields that a header is taken to mean unasked. A shop's “City” or “Stars” column makes no hotel."""
+    """The fields that headers are mapped to automatically. Another category's count only if the file names it."""
     fields, names = known_fields(context), [header.strip("* ") for header in headers]
-    is_ours = all(name in fields or name.startswith((OPTION, "#")) for name in names)
-    if template_named(headers) or (is_ours and ("category" in names or "title" not in names)):
+    is_own_sheet = all(name in fields or name.startswith((OPTION, "#")) for name in names)
+    if template_named(headers) or (is_own_sheet and ("category" in names or "title" not in names)):
         return fields
     columns = [index for index, name in enumerate(names) if fold(name) == "category"]
     named = {context.category} | {clean_text(row[i]) for row in rows for i in columns if i < len(row)}
-    in_play = fields_in(t for t in context.templates.values() if t.code in named)
-    return {name: field for name, field in fields.items() if name in in_play}
+    of_named = fields_in(t for t in context.templates.values() if t.code in named)
+    return {name: field for name, field in fields.items() if name in of_named}
 
 
 def field_named(name: str, fields: dict[str, Field]) -> Field | None:

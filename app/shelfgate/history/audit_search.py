@@ -23,12 +23,12 @@ class AuditFilters:
 
 
 def stored_name(conn: Connection, typed: str) -> str:
-    """A user's name as the logs spell it."""
+    """A user's name as the logs spell it, or the typed text if there is no such user."""
     return conn.execute(select(user.c.name).where(user.c.name_key == fold(typed))).scalar() or typed
 
 
 def products_named(conn: Connection, typed: str) -> tuple[int, ...]:
-    """By product key or SKU code, of any merchant; `#12` is a product's number."""
+    """The ids of any merchant's products with this key or SKU code. `#12` names the product with the id 12."""
     digits = typed.removeprefix("#")
     if typed != digits and digits.isascii() and digits.isdigit() and len(digits) < 19:
         return tuple(conn.execute(select(spu.c.id).where(spu.c.id == int(digits))).scalars())
@@ -39,8 +39,9 @@ def products_named(conn: Connection, typed: str) -> tuple[int, ...]:
 
 
 def actions(conn: Connection, filters: AuditFilters, after: int | None) -> Page:
-    """Newest first."""
+    """A page of the audit log, newest first."""
     log = audit_log.c
+    its_change = (change_request.c.task_id == log.task_id) & (change_request.c.item_no == log.item_no)
     query = (
         select(audit_log, task.c.public_id, task.c.title, task.c.success_count)
         .add_columns(merchant.c.name.label("merchant_name"), change_request.c.title.label("change_title"))
@@ -49,9 +50,7 @@ def actions(conn: Connection, filters: AuditFilters, after: int | None) -> Page:
         .outerjoin(task, task.c.id == log.task_id)
         .outerjoin(merchant, merchant.c.id == log.merchant_id)
         .outerjoin(spu, spu.c.id == log.spu_id)
-        .outerjoin(
-            change_request, (change_request.c.task_id == log.task_id) & (change_request.c.item_no == log.item_no)
-        )
+        .outerjoin(change_request, its_change)
     )
     if filters.user:
         query = query.where(log.actor == filters.user)
@@ -65,7 +64,7 @@ def actions(conn: Connection, filters: AuditFilters, after: int | None) -> Page:
 
 
 def _about_products(spu_ids: tuple[int, ...]) -> ColumnElement[bool]:
-    """What was done to their changes, also before they had an id, and to the tasks that hold those changes."""
+    """Select entries about the products, their changes (also before they had an id), and those changes' tasks."""
     log, product, change = audit_log.c, spu.alias("product"), change_request.alias("change_of_product")
     same_key = (change.c.merchant_id == product.c.merchant_id) & (change.c.product_key == product.c.product_key)
     task_ids = select(change.c.task_id).join(product, same_key).where(product.c.id.in_(spu_ids))
@@ -74,7 +73,7 @@ def _about_products(spu_ids: tuple[int, ...]) -> ColumnElement[bool]:
 
 
 def publishes(conn: Connection, filters: AuditFilters, after: Position | None) -> tuple[list[Record], Position | None]:
-    """The newest task's first, and where the next page starts. A task makes one version of a product at most."""
+    """A page of the change log, newest task first, and the next page's start. A task publishes a product once."""
     log = change_log.c
     query = straight_join(
         select(change_log, task.c.public_id, task.c.title, task.c.trace_id)
@@ -84,24 +83,23 @@ def publishes(conn: Connection, filters: AuditFilters, after: Position | None) -
         .join(spu, spu.c.id == log.spu_id)
         .join(merchant, merchant.c.id == spu.c.merchant_id)
     )
-    conditions = []
     if filters.task_id is not None:
-        conditions.append(log.task_id == filters.task_id)
+        query = query.where(log.task_id == filters.task_id)
     if filters.trace_id:
         traced = conn.scalars(select(task.c.id).where(task.c.trace_id == filters.trace_id)).all()
-        conditions.append(log.task_id.in_(traced))
+        query = query.where(log.task_id.in_(traced))
     if filters.spu_ids is not None:
-        conditions.append(log.spu_id.in_(filters.spu_ids))
+        query = query.where(log.spu_id.in_(filters.spu_ids))
     if after:
         task_id, spu_id = after
-        conditions += [log.task_id <= task_id, or_(log.task_id < task_id, log.spu_id < spu_id)]
-    query = query.where(*conditions).order_by(log.task_id.desc(), log.spu_id.desc()).limit(PAGE_SIZE + 1)
+        query = query.where(log.task_id <= task_id, or_(log.task_id < task_id, log.spu_id < spu_id))
+    query = query.order_by(log.task_id.desc(), log.spu_id.desc()).limit(PAGE_SIZE + 1)
     if not filters.user:
         rows = list(conn.execute(query))
     else:
-        # Each half has an index. As one condition, they would have every version read for a user who has none.
-        halves = (log.author == filters.user, log.approver == filters.user)
-        found = {(row.task_id, row.spu_id): row for half in halves for row in conn.execute(query.where(half))}
-        rows = [found[place] for place in sorted(found, reverse=True)]
+        # Author and approver each have an index. One OR condition would read every version for a user who has none.
+        roles = (log.author == filters.user, log.approver == filters.user)
+        by_position = {(row.task_id, row.spu_id): row for role in roles for row in conn.execute(query.where(role))}
+        rows = [by_position[position] for position in sorted(by_position, reverse=True)]
     last = rows[PAGE_SIZE - 1] if len(rows) > PAGE_SIZE else None
     return rows[:PAGE_SIZE], (last.task_id, last.spu_id) if last else None

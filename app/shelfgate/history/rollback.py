@@ -1,4 +1,4 @@
-"""Rolling a product back: an ordinary edit that makes it as it was, and so becomes a new version."""
+"""Rolls a product back to an earlier version by an ordinary edit, which makes a new version."""
 
 from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct
@@ -14,14 +14,14 @@ from shelfgate.pipeline import edits, tasks
 from shelfgate.pipeline.statuses import TaskType
 
 
-def patch_back(now: Product, then: Product) -> Patch:
-    """Orders may refer to a SKU that was added since, so it goes offline and not away."""
-    known = {None, *(sku.id for sku in then.skus)}
+def patch_back(current: Product, target: Product) -> Patch:
+    """The patch from `current` to `target`. A SKU that was added since goes offline, since orders may refer to it."""
+    known = {None, *(sku.id for sku in target.skus)}
     patch = Patch()
-    for change in diff(now, then):
+    for change in diff(current, target):
         if change.sku_id in known:
             patch.set(change.sku_id, change.field, change.after)
-    for sku in now.skus:
+    for sku in current.skus:
         if sku.id not in known and sku.status != Status.OFFLINE:
             patch.set(sku.id, "status", Status.OFFLINE.value)
     return patch
@@ -29,17 +29,17 @@ def patch_back(now: Product, then: Product) -> Patch:
 
 def edit_for(site: Site, live: PublishedProduct, version: int, base_version: int) -> edits.Edit:
     with site.db.read() as conn:
-        found = catalog.documents(conn, [(live.id, version), (live.id, base_version)])
+        documents = catalog.documents(conn, [(live.id, version), (live.id, base_version)])
     for number in (version, base_version):
-        if (live.id, number) not in found:
+        if (live.id, number) not in documents:
             raise ActionCode.NOT_FOUND.refusal(kind=_("version"), name=str(number))
-    return edits.Edit.of(live, patch_back(found[live.id, base_version], found[live.id, version]), base_version)
+    return edits.Edit.of(live, patch_back(documents[live.id, base_version], documents[live.id, version]), base_version)
 
 
 def submit(
     site: Site, actor: Actor, live: PublishedProduct, version: int, *, seen: int, token: str | None = None
 ) -> TaskRow:
-    """`seen` is the version that the user compared with. What was edited after it is kept, or is a conflict."""
+    """Submit the rollback against `seen`, the version that the user saw. Later edits are kept, or conflict."""
     edit = edit_for(site, live, version, seen)
     if not edit.patch:
         raise HistoryCode.NOTHING_TO_ROLL_BACK.refusal(version=version)

@@ -25,41 +25,39 @@ from shelfgate.pipeline.undo import keep_later_edits, rules
 
 
 def gather(lease: Lease) -> None:
-    """The undo gets an item for each product that the task set out to change, even if nothing is left to do."""
+    """Add the undo's next batch of items: one for each product that the task set out to change, even if unchanged."""
     with lease.site.db.read() as conn:
         undo = tasks.get(conn, lease.task_id)
         products = _products_after(conn, undo.options["undoes"], lease.checkpoint.get("key", ""))
-        found = [one for keys in _by_rows(products) for one in _undo_products(conn, undo, keys)]
-    if found:
-        raw_rows.store(lease.site.blobs, undo, undo.total_count, [edit.to_json() for edit, _ in found])
-    arrivals = [
+        reversals = [reversal for keys in _key_batches(products) for reversal in _undo_products(conn, undo, keys)]
+    if reversals:
+        raw_rows.store(lease.site.blobs, undo, undo.total_count, [edit.to_json() for edit, _ in reversals])
+    new_items = [
         intake.NewItem(row_no, edit.product_key, product.product_key, _status(edit), spared)
-        for row_no, (product, (edit, spared)) in enumerate(zip(products, found, strict=True), undo.total_count + 1)
+        for row_no, (product, (edit, spared)) in enumerate(zip(products, reversals, strict=True), undo.total_count + 1)
     ]
     is_last = len(products) < stages.BATCH
     with lease.transaction() as conn:
         updates = TaskUpdates(conn)
-        intake.add(updates, undo.id, undo.total_count, arrivals)
+        intake.add(updates, undo.id, undo.total_count, new_items)
         updates.increment(undo.id, "undo:rows", sum(product.size for product in products))
-        for edit, _ in found:
+        for edit, _ in reversals:
             updates.increment(undo.id, "undo:offline", sum("archived" in fields for fields in edit.patch.skus.values()))
             updates.increment(undo.id, "undo:fields", _restored_fields(edit.patch))
             updates.increment(undo.id, "undo:counts", len(edit.counts))
-        updates.on_locked(undo.id, _all_gathered if is_last else _gathering)
+        updates.on_locked(undo.id, _enter_planning if is_last else _enter_parsing)
         updates.close(working_on=undo.id)
-        if is_last:
-            lease.finish(conn)
-        else:
+        if not is_last:
             lease.save(conn, {"key": products[-1].product_key})
-            lease.release(conn)
+        lease.end_slice(conn, has_more=not is_last)
 
 
-def _gathering(undo: dict[str, Any]) -> None:
+def _enter_parsing(undo: dict[str, Any]) -> None:
     if undo["current_stage"] == Stage.QUEUED:
         stages.enter(undo, Stage.PARSING)
 
 
-def _all_gathered(undo: dict[str, Any]) -> list[NewJob]:
+def _enter_planning(undo: dict[str, Any]) -> list[NewJob]:
     # One item stands for all the rows of a product, so products with many variants go in smaller batches.
     if undo["total_count"]:
         undo["figures"]["batch"] = max(1, stages.BATCH * undo["total_count"] // undo["figures"]["undo:rows"])
@@ -73,8 +71,8 @@ def _products_after(conn: Connection, task_id: int, key: str) -> Sequence[Record
     return conn.execute(query.group_by(item.c.product_key).order_by(item.c.product_key).limit(stages.BATCH)).all()
 
 
-def _by_rows(products: Sequence[Record]) -> Iterator[list[str]]:
-    """Their keys, in groups of about a batch of the task's rows."""
+def _key_batches(products: Sequence[Record]) -> Iterator[list[str]]:
+    """The products' keys, in groups that each cover about a batch of the task's rows."""
     keys, size = [], 0
     for product in products:
         keys.append(product.product_key)
@@ -85,42 +83,43 @@ def _by_rows(products: Sequence[Record]) -> Iterator[list[str]]:
 
 
 def _undo_products(conn: Connection, undo: TaskRow, keys: Sequence[str]) -> Iterator[tuple[Edit, list[Problem]]]:
+    """For each key, the edit that reverses the task, and warnings about the later edits that it keeps."""
     task_id = undo.options["undoes"]
     published = catalog.by_key(conn, undo.merchant_id, keys)
-    made = authorship.published_by(conn, task_id, (live.id for live in published.values()))
+    task_versions = authorship.published_by(conn, task_id, (live.id for live in published.values()))
     current = {(live.id, live.version): live.product for live in published.values()}
-    previous = catalog.previous_versions(conn, made)
-    documents = current | catalog.documents(conn, {*made.items(), *previous.items()} - current.keys())
-    later = authorship.entries_after(conn, made)
+    previous = catalog.previous_versions(conn, task_versions)
+    documents = current | catalog.documents(conn, {*task_versions.items(), *previous.items()} - current.keys())
+    later = authorship.entries_after(conn, task_versions)
     reversals = inventory.reversals(conn, task_id, (sku.id for live in published.values() for sku in live.product.skus))
     recounted = keep_later_edits.later_counts(conn, reversals, published.values())
     store_counts, stores_recounted = _store_counts(conn, task_id, published.values())
-    idle = (key for key, live in published.items() if live.id not in made)
-    elsewhere = duplicate_requests.published_instead(conn, task_id, undo.merchant_id, idle)
+    unpublished = (key for key, live in published.items() if live.id not in task_versions)
+    published_elsewhere = duplicate_requests.published_instead(conn, task_id, undo.merchant_id, unpublished)
     for key in keys:
         live = published.get(key)
         if live is None:  # it never got past review
             yield Edit(key, None, Patch()), []
             continue
-        version = made.get(live.id)
+        version = task_versions.get(live.id)
         before = documents.get((live.id, previous.get(live.id, 0)))
-        way_back = rules.reverse(before, documents[live.id, version]) if version else Patch()
+        reversed_patch = rules.reverse(before, documents[live.id, version]) if version else Patch()
         entries = [entry for entry in later[live.id] if entry.version <= live.version]
-        patch, spared = rules.spare(way_back, live.product, entries, task_id)
+        patch, spared = rules.spare(reversed_patch, live.product, entries, task_id)
         counted = [sku.id for sku in live.product.skus if sku.id in reversals]
         counts = {sku_id: reversals[sku_id].count for sku_id in counted if sku_id not in recounted}
         spared += (recounted[sku_id] for sku_id in counted if sku_id in recounted)
         by_store = [sku.id for sku in live.product.skus if sku.id in store_counts]
         counts |= {sku_id: store_counts[sku_id] for sku_id in by_store}
         spared += (stores_recounted[sku.id] for sku in live.product.skus if sku.id in stores_recounted)
-        spared += [elsewhere[key]] if key in elsewhere else []
+        spared += [published_elsewhere[key]] if key in published_elsewhere else []
         yield Edit.of(live, patch, counts=counts, by_store=by_store), spared
 
 
 def _store_counts(
     conn: Connection, task_id: int, published: Collection[catalog.PublishedProduct]
 ) -> tuple[dict[int, int], dict[int, Problem]]:
-    """By the id of each SKU that is kept by store: what its stores add up to after the undo, and who recounted one."""
+    """For SKUs with stock by store, by id: the stores' total after the undo, and a warning if one was recounted."""
     sku_ids = [sku.id for live in published for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE]
     totals: dict[int, int] = {}
     recounted: dict[int, Problem] = {}

@@ -1,4 +1,4 @@
-"""Asking for an undo, and reading what it spared."""
+"""Starts an undo, and lists the later edits that it keeps."""
 
 from sqlalchemy import Connection, func, select
 
@@ -18,7 +18,7 @@ _SPARED = result.c.code.in_((HistoryCode.LATER_EDIT_SPARED.name, HistoryCode.LAT
 
 
 def obstacle(task: TaskRow) -> Problem | None:
-    """Why the task cannot be undone now."""
+    """The reason why the task cannot be undone now, if there is one."""
     if task.task_type == TaskType.UNDO:
         return HistoryCode.UNDO_OF_UNDO.error()
     if task.task_type in STOCK_TASKS:
@@ -35,14 +35,12 @@ def is_open(undo: TaskRow) -> bool:
 
 
 def start(site: Site, actor: Actor, task: TaskRow) -> TaskRow:
-    """The undo that is under way, or else a new one, which stops at its plan until `tasks.confirm`."""
+    """Return the task's undo that is under way, or else start one, which stops at its plan until `tasks.confirm`."""
     with site.db.read() as conn:
-        published = tasks.get(conn, task.id).success_count
-        outdated = [
-            undo for undo in undo_link.undos_of(conn, task) if is_open(undo) and undo_link.is_outdated(undo, published)
-        ]
-    for preview in outdated:
-        tasks.cancel(site, actor, preview)
+        published, undos = tasks.get(conn, task.id).success_count, undo_link.undos_of(conn, task)
+    for preview in undos:
+        if is_open(preview) and undo_link.is_outdated(preview, published):
+            tasks.cancel(site, actor, preview)
 
     def work(conn: Connection) -> TaskRow:
         original, earlier = tasks.get(conn, task.id), undo_link.undos_of(conn, task)
@@ -71,7 +69,7 @@ def start(site: Site, actor: Actor, task: TaskRow) -> TaskRow:
 
 
 def spared(conn: Connection, undo: TaskRow, after: int | None = None, size: int = 50) -> Page:
-    """The stored warnings that name each later edit and count."""
+    """A page of the warnings that name each later edit and count that the undo keeps."""
     return page_of(conn, select(result).where(result.c.task_id == undo.id, _SPARED), result.c.id, after, size=size)
 
 

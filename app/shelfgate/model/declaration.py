@@ -58,7 +58,7 @@ class ValueDef:
     column: SheetColumn | None = SheetColumn()
     max_length: int | None = None  # in characters; for a list, of each entry
     max_entries: int | None = None
-    required: bool = False  # the form marks it as needed
+    required: bool = False  # the form marks its input as required
     hint: str = ""  # shown under its input in the form
     api_doc: str | None = None
 

@@ -21,8 +21,8 @@ def diff(before: Product | None, after: Product) -> list[FieldChange]:
     for sku in after.skus:
         if (old := old_skus.pop(sku.id, None)) is not sku:
             changes += changes_between(sku.id, fields_of(old) if old else {}, fields_of(sku))
-    for gone in old_skus.values():  # only when `after` is the earlier version
-        changes += changes_between(gone.id, fields_of(gone), {})
+    for removed in old_skus.values():  # only when `after` is the earlier version
+        changes += changes_between(removed.id, fields_of(removed), {})
     return changes
 
 

@@ -35,7 +35,7 @@ class Status(StrEnum):
 
 
 def combined(product: Status, sku: Status) -> Status:
-    """A SKU is no more on sale than its product."""
+    """A SKU's effective status: the more restrictive of its own and its product's."""
     return next((s for s in (Status.OFFLINE, Status.PREORDER) if s in (product, sku)), Status.ONLINE)
 
 
@@ -63,6 +63,8 @@ class StockKind(StrEnum):
 
 
 class Part(BaseModel):
+    """The base of immutable models that refuse unknown members."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
@@ -123,7 +125,7 @@ class Sale(Part):
 
 
 class FulfilmentRule(Part):
-    """A copy of a fulfilment template, so that a snapshot stands on its own."""
+    """A copy of a fulfilment template, so that a snapshot does not change with the template."""
 
     code: str
     method: Literal["shipping", "pickup", "code", "top_up", "booking"]
@@ -135,7 +137,7 @@ class FulfilmentRule(Part):
 
 
 class RefundRule(Part):
-    """A copy of a refund template, so that a snapshot stands on its own."""
+    """A copy of a refund template, so that a snapshot does not change with the template."""
 
     code: str
     policy: Literal["none", "window", "unlimited"]
@@ -289,7 +291,7 @@ class Product(Part):
         return bool(self.skus) and all(sku.archived for sku in self.skus)
 
     def without_archived(self, sku_ids: Container[int] | None = None) -> "Product | None":
-        """The product without its archived SKUs, or without those among `sku_ids`. None if it is archived itself."""
+        """The product without its archived SKUs, or without those in `sku_ids`. None if it is archived itself."""
         skus = tuple(sku for sku in self.skus if not (sku.archived and (sku_ids is None or sku.id in sku_ids)))
         if len(skus) == len(self.skus):
             return self

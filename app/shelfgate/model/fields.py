@@ -24,7 +24,7 @@ class DeclaredField:
     scope: Scope
     value: ValueDef
     root: FieldDef  # the same as `value`, except for a member of an object
-    default: Any  # as JSON; None where leaving the field out means nothing in particular
+    default: Any  # the JSON value of an enum field's default, else None
 
     @property
     def column_name(self) -> str:
@@ -42,15 +42,14 @@ def _definitions(model: type[BaseModel], required_class: type[Def]) -> Iterator[
 
 def declared_in(model: type[BaseModel], scope: Scope) -> dict[str, DeclaredField]:
     """A model's fields by path, each object followed by its members. Raises TypeError if one is not declared."""
-    found = {}
+    fields = {}
     for name, root in _definitions(model, FieldDef):
         info = model.model_fields[name]
-        found[name] = DeclaredField(
-            name, scope, root, root, info.default.value if isinstance(info.default, Enum) else None
-        )
+        default = info.default.value if isinstance(info.default, Enum) else None
+        fields[name] = DeclaredField(name, scope, root, root, default)
         for member, value in _definitions(get_args(info.annotation)[0], ValueDef) if root.type == "object" else ():
-            found[f"{name}.{member}"] = DeclaredField(f"{name}.{member}", scope, value, root, None)
-    return found
+            fields[f"{name}.{member}"] = DeclaredField(f"{name}.{member}", scope, value, root, None)
+    return fields
 
 
 PRODUCT_FIELDS, SKU_FIELDS = declared_in(Product, "product"), declared_in(Sku, "sku")

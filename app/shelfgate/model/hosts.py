@@ -14,7 +14,7 @@ _STARTS_WITH_HOST = re.compile(
 
 
 def with_scheme(link: str) -> str:
-    """A link as a browser's address bar takes it: `www.example.com/jar` gets `https://`, and a path stays a path."""
+    """Add a missing scheme as a browser does: `www.example.com/jar` gets `https://`, and a path stays a path."""
     if link.startswith("//"):
         return f"https:{link}"
     return f"https://{link}" if _STARTS_WITH_HOST.match(link[:300]) else link
@@ -30,13 +30,13 @@ def is_host_entry(text: str) -> bool:
 
 
 def is_listed(url: str, entries: Iterable[str]) -> bool:
-    """An entry is `host` or `*.domain`, with `:port` unless the port is the usual one."""
+    """Whether an entry names the URL's host. Each is `host` or `*.domain`, with `:port` unless that is the default."""
     address = _ADDRESS.fullmatch(url)
     if address is None:
         return False
     scheme, host, port = address.groups()
-    host, usual = host.lower().rstrip("."), "443" if scheme.lower() == "https" else "80"
-    names = (host, f"{host}:{usual}") if port in (None, usual) else (f"{host}:{port}",)
+    host, default = host.lower().rstrip("."), "443" if scheme.lower() == "https" else "80"
+    names = (host, f"{host}:{default}") if port in (None, default) else (f"{host}:{port}",)
     return any(
         name.endswith(entry[1:]) if entry.startswith("*.") else name == entry for entry in entries for name in names
     )

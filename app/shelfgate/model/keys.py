@@ -1,4 +1,4 @@
-"""Identity. Keys are folded here and compared as bytes, so no collation decides what is the same."""
+"""Folds keys, which are then compared as bytes, so that no collation decides identity."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -14,21 +14,21 @@ def fold(text: str) -> str:
 
 
 def key_fits(text: str) -> bool:
-    """Folding can lengthen a text, so the folded bytes are measured too."""
+    """Whether a key is short enough, also as folded bytes, since folding can lengthen it."""
     return len(text) <= MAX_KEY_LENGTH and (text.isascii() or len(fold(text).encode()) <= MAX_KEY_BYTES)
 
 
 def fold_options(options: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
-    """Options as an identity: neither their order nor their case matters."""
+    """Fold and sort options, so that neither their order nor their case matters."""
     return tuple(sorted([(fold(name), fold(value)) for name, value in options]))
 
 
 def distinct(entries: Iterable[str]) -> list[str]:
     """The entries that are not blank, each in its first spelling, with runs of white space made one space."""
-    found: dict[str, str] = {}
+    by_key: dict[str, str] = {}
     for entry in filter(None, (" ".join(entry.split()) for entry in entries)):
-        found.setdefault(fold(entry), entry)
-    return list(found.values())
+        by_key.setdefault(fold(entry), entry)
+    return list(by_key.values())
 
 
 def lost_zeros(original: object, returned: object) -> bool:

@@ -48,19 +48,18 @@ def match_skus(names: Sequence[SkuName], skus: Sequence[Sku], taken: Iterable[in
     index = _SkuIndex(skus)
     identities = [name.identity for name in names]
     agreeing = [index.agreeing(name, identity) for name, identity in zip(names, identities, strict=True)]
-    claimed = {*taken, *(found[0].id for found in agreeing if len(found) == 1)}
+    claimed = {*taken, *(candidates[0].id for candidates in agreeing if len(candidates) == 1)}
     uses = Counter(code for code, _ in identities)
     matches = []
-    for name, identity, found in zip(names, identities, agreeing, strict=True):
-        if found:
-            matches.append(Match(identity, found, {}))
+    for name, identity, candidates in zip(names, identities, agreeing, strict=True):
+        if candidates:
+            matches.append(Match(identity, candidates, {}))
         elif (sku := index.renamed(name, identity, uses[identity[0]] == 1)) and sku.id not in claimed:
             claimed.add(sku.id)
             matches.append(Match(identity, [sku], renaming(name, sku)))
         else:
-            matches.append(
-                Match(identity, [], {"code": name.code, "options": [list(pair) for pair in name.options or ()]})
-            )
+            options = [list(pair) for pair in name.options or ()]
+            matches.append(Match(identity, [], {"code": name.code, "options": options}))
     return matches
 
 
@@ -68,7 +67,7 @@ def pair_new_skus(new: Mapping[int, Fields], skus: Sequence[Sku]) -> dict[int, t
     """By the id of each new SKU that repeats one of `skus`: that SKU, and the code and options that change in it."""
     names = {new_id: SkuName.of(fields) for new_id, fields in new.items()}
     matches = zip(names, match_skus(list(names.values()), skus), strict=True)
-    # Of two that find one SKU, the one that names more options is it.
+    # If two new SKUs match the same live one, the one that names more options is paired with it.
     ordered = sorted(matches, key=lambda pair: len(names[pair[0]].options or ()))
     owners = {match.sku.id: (new_id, (match.sku, match.fields)) for new_id, match in ordered if match.sku}
     return dict(owners.values())
@@ -101,9 +100,7 @@ class _SkuIndex:
         code, options = identity
         candidates = self._by_code[code] if code else self._skus
         if name.options is not None:
-            exact = (
-                [sku for sku in candidates if self._options[sku.id] == options] if code else self._by_options[options]
-            )
+            exact = [s for s in candidates if self._options[s.id] == options] if code else self._by_options[options]
             if exact or name.options_identify:
                 return exact if code else [sku for sku in exact if not sku.code] or exact
         return [sku for sku in candidates if set(options) <= set(self._options[sku.id])]

@@ -30,12 +30,10 @@ class RebaseResult:
 def rebase(base: Product | None, live: Product, patch: Patch) -> RebaseResult:
     """Move a patch onto the live version. `base` is None if the patch creates a product that exists by now."""
     patch, adopted = adopt_added_skus(base, live, patch)
-    result = RebaseResult(Patch(), adopted=adopted)
-    # The key of a patch that creates has found the live product, whose spelling of it stays.
+    # A creating patch found the live product by its key, so the live spelling of the key stays.
     wanted = {name: value for name, value in patch.product.items() if base or name != "key"}
-    result.patch.product, result.conflicts = merge_fields(
-        None, fields_of(base) if base else {}, fields_of(live), wanted
-    )
+    fields, conflicts = merge_fields(None, fields_of(base) if base else {}, fields_of(live), wanted)
+    result = RebaseResult(Patch(fields), conflicts, adopted)
     base_skus = {sku.id: sku for sku in base.skus} if base else {}
     live_skus = {sku.id: sku for sku in live.skus}
     for sku_id, fields in patch.skus.items():
@@ -77,7 +75,7 @@ def merge_fields(sku_id: int | None, base: Fields, live: Fields, wanted: Fields)
 def _currency_conflicts(
     sku_id: int | None, base: Fields, live: Fields, wanted: Fields, fields: Fields
 ) -> Iterator[Conflict]:
-    """An amount means nothing without its currency, so the two conflict as if they were one field."""
+    """Yield conflicts if one side changed the currency and the other an amount, which is meaningless without it."""
     meant = wanted.get("currency", base.get("currency"))
     if base and "currency" not in fields and meant != live.get("currency"):
         if any(field_kind(name) in PRICE_FIELDS for name in fields):

@@ -16,7 +16,7 @@ MAX_AMOUNT = Decimal(10) ** 14  # exclusive; times 10**PLACES it still fits a BI
 
 
 def decimal_text(value: Decimal) -> str:
-    """The one spelling of a number, so that equal numbers are equal as text: 9.50 is `9.5`."""
+    """The canonical spelling of a number, so that equal numbers are equal as text: 9.50 is `9.5`."""
     text = format(value, "f")
     return (text.rstrip("0").rstrip(".") if "." in text else text) if value else "0"
 
@@ -51,7 +51,7 @@ def decimal_places(currency: str | None) -> int:
 
 
 def price_text(amount: Decimal, currency: str | None) -> str:
-    """At least the currency's usual decimals, and never rounded: `39.00`, `0.125`, `500` for yen."""
+    """Spell an amount unrounded, with at least the currency's usual decimals: `39.00`, `0.125`, `500` for yen."""
     whole, _, fraction = decimal_text(amount).partition(".")
     fraction = fraction.ljust(decimal_places(currency), "0")
     return f"{whole}.{fraction}" if fraction else whole

@@ -36,7 +36,7 @@ def sale_edges(sku: Sku, now: datetime) -> set[datetime]:
 
 
 def price_at(sku: Sku, moment: datetime) -> Price:
-    """For a published SKU, which always has a price."""
+    """What a buyer pays at the moment for a published SKU, which always has a price."""
     assert sku.price is not None
     for sale in sales_of(sku):
         if sale.price < sku.price and sale.runs_at(moment):
@@ -46,7 +46,7 @@ def price_at(sku: Sku, moment: datetime) -> Price:
 
 
 def availability(sku: Sku, available: int | None) -> Availability | None:
-    """In stock, out of stock or on back order; None if unknown. `available` is None when stock is not counted."""
+    """What buyers are told of a SKU's stock, or None if unknown. `available` is None if stock is not counted."""
     if sku.availability is Availability.WITHHELD:
         return Availability.OUT_OF_STOCK
     if available is None:

@@ -55,14 +55,14 @@ class Patch:
         return [sku_id for sku_id in self.skus if sku_id < 0]
 
     def fingerprint(self) -> str:
-        """A hash of the values. An approval holds for this hash only."""
+        """A hash of the patch's values. An approval holds for this hash only."""
         text = orjson.dumps({"product": self.product, "skus": list(self.skus.items())}, option=orjson.OPT_SORT_KEYS)
         return hashlib.blake2b(text, digest_size=16).hexdigest()
 
 
-def fields_of(part: Product | Sku) -> Fields:
+def fields_of(owner: Product | Sku) -> Fields:
     """A product's or a SKU's own values by patch path, without those at their default."""
-    return flatten(part.model_dump(mode="json", exclude_defaults=True, exclude={"skus"}))
+    return flatten(owner.model_dump(mode="json", exclude_defaults=True, exclude={"skus"}))
 
 
 def flatten(document: Mapping[str, Any]) -> Fields:
@@ -99,13 +99,13 @@ def with_default(name: str, value: Any) -> Any:
 
 def differing(current: Fields, wanted: Fields) -> Fields:
     """The part of `wanted` that would change something in `current`."""
-    found = {}
+    changes = {}
     for name, raw in wanted.items():
-        now = current.get(name)
-        value = raw if raw == now else canonical(name, raw)
-        if value != now or type(value) is not type(now):
-            found[name] = value
-    return found
+        live_value = current.get(name)
+        value = raw if raw == live_value else canonical(name, raw)
+        if value != live_value or type(value) is not type(live_value):
+            changes[name] = value
+    return changes
 
 
 def changes_only(base: Product | None, patch: Patch) -> Patch:
@@ -114,9 +114,8 @@ def changes_only(base: Product | None, patch: Patch) -> Patch:
         return patch
     old = {sku.id: sku for sku in base.skus}
     skus = {n: differing(fields_of(old[n]), fields) if n in old else fields for n, fields in patch.skus.items()}
-    return Patch(
-        differing(fields_of(base), patch.product), {n: fields for n, fields in skus.items() if fields or n < 0}
-    )
+    changed_skus = {n: fields for n, fields in skus.items() if fields or n < 0}
+    return Patch(differing(fields_of(base), patch.product), changed_skus)
 
 
 def apply(base: Product | None, patch: Patch) -> Product:
@@ -130,8 +129,8 @@ def apply(base: Product | None, patch: Patch) -> Product:
     return Product.model_validate(product | {"skus": list(skus.values())})
 
 
-def _patched(part: Product | Sku | None, fields: Fields) -> dict[str, Any]:
-    document = part.model_dump(mode="json", exclude_defaults=True, exclude={"skus"}) if part else {}
+def _patched(owner: Product | Sku | None, fields: Fields) -> dict[str, Any]:
+    document = owner.model_dump(mode="json", exclude_defaults=True, exclude={"skus"}) if owner else {}
     for name, value in fields.items():
         if value is not None and "." not in name:
             document[name] = value

@@ -24,13 +24,13 @@ def leaves(path: str, tree: dict[str, Any], depth: int | None = None) -> dict[st
     """The values under `path` by their own paths. Objects below `depth` levels count as values."""
     if depth == 0:
         return {path: tree}
-    found: dict[str, Any] = {}
+    values: dict[str, Any] = {}
     for key, value in tree.items():
         if isinstance(value, dict):
-            found |= leaves(child(path, key), value, depth and depth - 1)
+            values |= leaves(child(path, key), value, depth and depth - 1)
         else:
-            found[child(path, key)] = value
-    return found
+            values[child(path, key)] = value
+    return values
 
 
 def write(tree: dict[str, Any], keys: list[str], value: Any) -> None:

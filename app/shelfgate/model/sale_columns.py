@@ -20,7 +20,7 @@ def shown_sale(sales: Mapping[str, Sale], now: datetime) -> str | None:
 
 
 def shown_columns(sales: Mapping[str, Sale], now: datetime) -> Fields:
-    """The values of the three columns; empty if there is no sale."""
+    """The values of the three sale columns for the sale that they show; empty if there is no sale."""
     name = shown_sale(sales, now)
     return to_columns(sales[name]) if name else {}
 
@@ -30,11 +30,11 @@ def resolve(live: Fields, wanted: Fields, now: datetime) -> Fields:
     stated, rest = _split(wanted)
     if not stated:
         return wanted
-    return rest | _written(live, _sale_meant(sales_in(live), stated, now), stated, now)
+    return rest | _sale_patch(live, _addressed_sale(sales_in(live), stated, now), stated, now)
 
 
 def resolve_exported(exported: Fields, wanted: Fields, now: datetime) -> Fields:
-    """`resolve` for a row of an export, whose cells edit the sale that the export showed.
+    """Replace the sale columns of an exported row by patch fields for the sale that the export showed.
 
     That sale may be over by now, so it is recognised by the cells that were left as they were.
     """
@@ -46,14 +46,14 @@ def resolve_exported(exported: Fields, wanted: Fields, now: datetime) -> Fields:
     sales = sales_in(exported)
     shown = shown_sale(sales, now)
 
-    def likeness(name: str) -> tuple[int, bool]:
+    def similarity(name: str) -> tuple[int, bool]:
         return sum(stated.get(column, "") == value for column, value in to_columns(sales[name]).items()), name == shown
 
-    return rest | _written(exported, max(sales, key=likeness, default=None), stated, now)
+    return rest | _sale_patch(exported, max(sales, key=similarity, default=None), stated, now)
 
 
 def resolve_whole_offer(live: Fields, wanted: Fields, now: datetime) -> Fields:
-    """`resolve` for a row that states a shop's whole offer.
+    """Replace the sale columns of a row that states a shop's whole offer by patch fields.
 
     Its sale takes the place of the running one and of the one that the shop stated before. Sales that were entered
     here and are still to come stay, and the row's sale ends where the first of them starts.
@@ -66,7 +66,7 @@ def resolve_whole_offer(live: Fields, wanted: Fields, now: datetime) -> Fields:
     running = {name: None for name, sale in sales.items() if sale.runs_at(now)}
     is_plain = plain is not None and stated["sale_price"] == live["sale_price"] and not running
     if known := next((name for name, sale in sales.items() if _restates(stated, sale, now, is_plain)), None):
-        return rest | running | ending(PLAIN) | _written(live, known, stated, now)
+        return rest | running | ending(PLAIN) | _sale_patch(live, known, stated, now)
     if stated["sale_price"] != live.get("sale_price") or running:
         stated = _NO_DATES | stated
     new = from_columns(live | stated)
@@ -79,7 +79,7 @@ def resolve_whole_offer(live: Fields, wanted: Fields, now: datetime) -> Fields:
 
 
 def _split(wanted: Fields) -> tuple[Fields, Fields]:
-    """The sale columns, and the other fields."""
+    """Split a SKU's fields into the sale columns and the others."""
     rest = dict(wanted)
     return {name: rest.pop(name) for name in SALE_FIELDS if name in rest}, rest
 
@@ -99,7 +99,7 @@ def _restates(stated: Fields, sale: Sale, now: datetime, restates_plain: bool) -
     return is_same_price and not restates_plain and (sale.task_id is None or not sale.is_over(now))
 
 
-def _sale_meant(sales: Mapping[str, Sale], stated: Fields, now: datetime) -> str | None:
+def _addressed_sale(sales: Mapping[str, Sale], stated: Fields, now: datetime) -> str | None:
     """The name of the sale that the stated columns alter; None if they are about another."""
     window = _window(stated)
     for name, sale in sales.items():
@@ -122,7 +122,7 @@ def _sale_meant(sales: Mapping[str, Sale], stated: Fields, now: datetime) -> str
     return overlapping[0] if overlapping and stated["sale_price"] is None else None
 
 
-def _written(live: Fields, name: str | None, stated: Fields, now: datetime) -> Fields:
+def _sale_patch(live: Fields, name: str | None, stated: Fields, now: datetime) -> Fields:
     """The patch fields that write the stated columns to the named sale, or to a new one."""
     sales = sales_in(live)
     if name == PLAIN:

@@ -22,5 +22,5 @@ WORDS = frozenset({
 
 
 def shipped(text: str) -> str:
-    """Shelfgate's own words in the reader's language; anyone else's as they are."""
+    """Translate a text of the shipped data, and return any other text as it is."""
     return _(text) if text in WORDS else text

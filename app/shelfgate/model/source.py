@@ -1,4 +1,4 @@
-"""What one row of any source says, once its cells are read. Sources end here and the catalog begins."""
+"""A row of any source after its cells are read: the input of planning."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,7 +16,7 @@ Fields = dict[str, Any]
 
 
 class Kinship(Enum):
-    """Why a row's product fields may be only about its own SKU."""
+    """Why a row's product fields may describe only its own SKU."""
 
     UNTOLD = auto()  # its source has parent rows, but this file does not say whether the row has one
     PEER = auto()  # its source has no parent rows, and each variant brings its own title and pictures
@@ -35,7 +35,7 @@ class ExportStamp:
 @dataclass(slots=True)
 class SourceRow:
     row_no: int
-    # Who the row is about. Without a product key, the SKU code finds the product.
+    # Which product and SKU the row is about. Without a product key, the SKU code finds the product.
     product_key: str | None = None
     sku_code: str | None = None
     options: tuple[tuple[str, str], ...] | None = None  # None: the row does not say; (): it has none
@@ -43,7 +43,7 @@ class SourceRow:
     options_identify: bool = False  # the source tells variants apart by options, so a code may change
     option_columns: tuple[tuple[str, str], ...] = ()  # by position, where a name or a value may be empty
     kinship: Kinship | None = None
-    # What it says. A `status` under `sku` is the status that this one SKU should end up with.
+    # The row's values. A `status` under `sku` is the status that this one SKU should end up with.
     product: Fields = field(default_factory=dict)
     sku: Fields = field(default_factory=dict)
     gallery: list[str] = field(default_factory=list)  # its share of an image list spread over rows
@@ -54,13 +54,13 @@ class SourceRow:
     place: tuple[str, ...] = ()
     locations: dict[str, int] = field(default_factory=dict)
     unread: tuple[str, ...] = ()  # in a list of stock alone, its other cells, which may name a location too
-    sold_out: bool = False  # its shop says so, which beats any count
+    sold_out: bool = False  # its shop marks it as sold out, which overrides any count
     count_missing: bool = False  # its shop tracks the stock, and the row gives no count
     shared_availability: str | None = None  # on a parent: that of the variants which use its stock
     uses_parent_stock: bool = False
     can_expire: bool = False  # its source lists an item until `expires_at`, if that is given
     expires_at: datetime | None = None
-    left_empty: tuple[str, ...] = ()  # the reductions that it may have been meant to end, though it keeps them
+    left_empty: tuple[str, ...] = ()  # empty price cells: the live reductions stay, perhaps against the author's will
     whole_offer: bool = False  # it states the whole offer, so another sale price is another sale, with no old dates
     sales_resolved: bool = False  # its sale columns have been turned into patch fields already
     literal: bool = False  # it comes from a patch, so its statuses, codes and brand mean exactly what they say
@@ -79,7 +79,7 @@ class SourceRow:
         return [problem for problem in self.problems if not problem.is_warning] if self.problems else []
 
     def move_fields_to_variant(self) -> None:
-        """Another row speaks for the product, so this one's link and picture are the SKU's own."""
+        """Make the row's link and first picture the SKU's own, and drop its product fields, which another row gives."""
         if "images" in self.product:
             self.sku.setdefault("image", next(iter(self.product["images"] or ()), None))
         if "url" in self.product:

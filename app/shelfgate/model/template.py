@@ -67,7 +67,7 @@ class CategoryTemplate(Part):
         return "OPS" if name in self.ops_fields else "SYSTEM" if name in self.system_fields else "SUPPLIER"
 
     def system_places(self, patch: Patch, *, is_new: bool) -> list[tuple[int | None, str]]:
-        """What the patch may not write. A new product or SKU needs its core fields, which then stay as they are."""
+        """The (SKU id, path) pairs of the patch that only the system may write. Creation may set declared fields."""
         if not (self.system_fields or any(spec.owner == "SYSTEM" for spec in self.fields)):
             return []
         return [

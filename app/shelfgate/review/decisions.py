@@ -10,7 +10,7 @@ from shelfgate import catalog, clock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import ActionCode, ReviewCode, RowCode
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Record, fetch_in, tables
+from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
 from shelfgate.infra.jobs import notify_workers
 from shelfgate.infra.site import Site
@@ -30,25 +30,26 @@ _DECLINED = {Outcome.REJECTED: RowCode.REJECTED, Outcome.SENT_BACK: ReviewCode.S
 
 
 @dataclass(frozen=True)
-class Examined:
+class ChangePreview:
     """What a staged patch would do to the product as it is now."""
 
     live: PublishedProduct | None
     verdict: Verdict
-    seen: str  # names this very content; a verdict must quote it
+    seen: str  # identifies the patch and the live version; a verdict must quote it
 
 
-def examine(conn: Connection, task: TaskRow, staged: StagedChange) -> Examined:
+def examine(conn: Connection, task: TaskRow, staged: StagedChange) -> ChangePreview:
     if task.task_type in STOCK_TASKS and (change := change_requests.find(conn, task.id, staged.item_no)):
         # An adjustment is a difference, and means the same whatever the stock has become.
-        return Examined(None, Verdict(staged, assessment=risk.Assessment.from_json(change.risk)), change.payload_hash)
+        return ChangePreview(
+            None, Verdict(staged, assessment=risk.Assessment.from_json(change.risk)), change.payload_hash
+        )
     live = catalog.by_key(conn, task.merchant_id, [staged.key]).get(staged.key)
-    version = (staged.spu_id or 0, staged.base_version or 0)
+    base = catalog.document_at(conn, staged.spu_id, staged.base_version)
     assessor = risk.assessor_for(conn, task, [live] if live else [], [staged.patch])
     trimmed = keep_later_edits.without_later_edits(conn, task, {staged.key: staged}, {staged.key: live}) if live else {}
-    rest = trimmed[staged.key][0] if trimmed else staged
-    verdict = judge(rest, catalog.documents(conn, [version]).get(version), live, assessor)
-    return Examined(live, verdict, f"{staged.fingerprint()}-{live.version if live else 0}")
+    verdict = judge(trimmed[staged.key][0] if trimmed else staged, base, live, assessor)
+    return ChangePreview(live, verdict, f"{staged.fingerprint()}-{live.version if live else 0}")
 
 
 def documents_of(
@@ -56,19 +57,17 @@ def documents_of(
 ) -> tuple[Product | None, Product | None]:
     """The product before and after: as it was published, or else as it was proposed, unless that is pruned."""
     if change and change.spu_id and change.published_version:
-        previous = catalog.previous_version(conn, change.spu_id, change.published_version) or 0
-        versions = [(change.spu_id, previous), (change.spu_id, change.published_version)]
-        found = catalog.documents(conn, versions)
-        return found.get(versions[0]), found[versions[1]]
+        previous = catalog.previous_version(conn, change.spu_id, change.published_version)
+        before = catalog.document_at(conn, change.spu_id, previous)
+        return before, catalog.document_at(conn, change.spu_id, change.published_version)
     if staged is None:
         return None, None
-    version = (staged.spu_id or 0, staged.base_version or 0)
-    base = catalog.documents(conn, [version]).get(version)
+    base = catalog.document_at(conn, staged.spu_id, staged.base_version)
     return base, apply(base, staged.patch) if staged.patch else None
 
 
-def earlier_verdict(conn: Connection, change: ChangeRequestRow) -> Record | None:
-    """A rejection of the very same change, or else the sending back that this change answers."""
+def earlier_verdict(conn: Connection, change: ChangeRequestRow) -> ChangeRequestRow | None:
+    """An earlier rejected change with the same content, or else the product's last change if that was sent back."""
     columns = tables.change_request.c
     of_product = select(tables.change_request).where(
         columns.merchant_id == change.merchant_id,
@@ -97,7 +96,7 @@ def decide(
     note: str = "",
     comment: str = "",
 ) -> None:
-    """The verdict also holds for identical proposals that have joined this one. A `comment` is added before it."""
+    """Record a verdict on a change and on the identical ones that joined it. A `comment` is stored first."""
     note = checked_reason(outcome, note)
 
     def work(conn: Connection) -> None:
@@ -105,14 +104,12 @@ def decide(
         rows = change_requests.with_duplicates(conn, [change] if change else [])
         if not change or (task.id, item_no) not in {(row.task_id, row.item_no) for row in rows}:
             raise ActionCode.ALREADY_DECIDED.refusal()
-        examined = examine(conn, task, staging.of_changes(conn, [change])[task.id, item_no])
-        if examined.seen != seen:
+        preview = examine(conn, task, staging.of_changes(conn, [change])[task.id, item_no])
+        if preview.seen != seen:
             raise ActionCode.CHANGED_SINCE_SEEN.refusal()
         # The approval covers the rules that fire now, which are those that the reviewer saw.
-        assessment = examined.verdict.assessment
-        change_requests.set_status(
-            conn, [change], ChangeStatus(change.status), **change_requests.risk_columns(assessment)
-        )
+        risk_columns = change_requests.risk_columns(preview.verdict.assessment)
+        change_requests.set_status(conn, [change], ChangeStatus(change.status), **risk_columns)
         if comment.strip():
             notes.comment(conn, actor, task, change, comment)
         record_verdict(conn, actor, rows, outcome, note)
@@ -145,10 +142,9 @@ def record_verdict(
     occasion: str | None = None,
     decision_id: int | None = None,
 ) -> None:
-    """For changes that are locked and still wait. The batches of one bulk verdict share an `occasion`."""
-    found = fetch_in(conn, select(tables.task), tables.task.c.id, (row.task_id for row in rows))
-    tasks = {task.id: task for task in found}
-    own = {task.id for task in found if task.operator_id == actor.name}
+    """Decide changes that are locked and still wait. The batches of one bulk verdict share an `occasion`."""
+    tasks = {t.id: t for t in fetch_in(conn, select(tables.task), tables.task.c.id, (row.task_id for row in rows))}
+    own = {task.id for task in tasks.values() if task.operator_id == actor.name}
     if own and not actor.is_admin:
         raise ActionCode.OWN_CHANGE.refusal()
     updates, verdict = TaskUpdates(conn), {"review_note": note or None, "decision_id": decision_id}
@@ -165,8 +161,6 @@ def record_verdict(
         create.post_declined(conn, tasks, rows, reason)
     notes.record_verdict(conn, rows, outcome, actor.name, note, occasion)
     action, detail = f"change.{outcome.lower()}", {"note": note} | ({"decision": decision_id} if decision_id else {})
-    audit.record_all(
-        conn,
-        (audit.task_entry(tasks[r.task_id], actor.name, action, r, own=r.task_id in own, **detail) for r in rows),
-    )
+    entries = (audit.task_entry(tasks[r.task_id], actor.name, action, r, own=r.task_id in own, **detail) for r in rows)
+    audit.record_all(conn, entries)
     updates.close()

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from datetime import datetime
+from typing import NamedTuple, Protocol
 
 from sqlalchemy import ColumnElement, Connection, func, select, true, update
 
@@ -10,6 +11,7 @@ from shelfgate import clock
 from shelfgate.errors import ActionCode, ReviewCode
 from shelfgate.infra.accounts import Actor, Role, audit
 from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.db.tables import group_decision as decision
 from shelfgate.infra.db.tables import spu, task
@@ -23,27 +25,35 @@ from shelfgate.review import decisions
 from shelfgate.review.groups import Look, Scope
 
 
-class Aftermath(NamedTuple):
-    """Of the changes that a decision approved."""
+class DecisionRow(Protocol):
+    id: int
+    outcome: str
+    note: str
+    finished_at: datetime | None
+
+
+class DecisionProgress(NamedTuple):
+    """What has become of the approved changes that are not published."""
 
     publishing: int
     failed: int
     queued_again: int
-    examples: Sequence[Record]  # of the last two
+    examples: Sequence[Record]  # some of the changes that failed or were queued again
 
 
 def start(
     site: Site, actor: Actor, scope: Scope, look: Look, outcome: Outcome, note: str, *, expected: int, token: str
 ) -> int:
-    """The decision's id. It is refused unless it covers just the `expected` number; one `token` makes one.
+    """Store the decision, enqueue its job and return its id. A repeated `token` returns the earlier decision.
 
-    A scope without a group is all that waits of its task. Only an admin's verdict covers changes of their own.
+    The decision is refused unless it covers exactly `expected` changes. A scope without a group covers all that waits
+    of its task. Only an admin's verdict covers changes of their own.
     """
     note, trigger_id = decisions.checked_reason(outcome, note), f"{look.position}:{token[:32]}"
 
     def work(conn: Connection) -> int:
-        same = select(decision.c.id).where(decision.c.trigger_id == trigger_id)
-        if existing := conn.execute(same).scalar():
+        existing_id = select(decision.c.id).where(decision.c.trigger_id == trigger_id)
+        if existing := conn.execute(existing_id).scalar():
             return int(existing)
         if scope.group_key:
             total = listings.queue_length(conn, *_covered(scope, look, actor))
@@ -55,43 +65,44 @@ def start(
             raise ReviewCode.GROUP_CHANGED.refusal(seen=f"{expected:,}", left=f"{total:,}")
         verdict = {"reviewer_id": actor.name, "outcome": outcome, "note": note, "total_count": total}
         seen = {"seen_position": look.position, "seen_at": look.time}
-        part = {"merchant_id": scope.merchant_id, "task_id": scope.task_id, "group_key": scope.group_key or ""}
-        conn.execute(decision.insert().values(trigger_id=trigger_id, created_at=clock.now(), **part, **verdict, **seen))
-        number: int = conn.execute(same).scalar_one()
+        covers = {"merchant_id": scope.merchant_id, "task_id": scope.task_id, "group_key": scope.group_key or ""}
+        conn.execute(
+            decision.insert().values(trigger_id=trigger_id, created_at=clock.now(), **covers, **verdict, **seen)
+        )
+        decision_id: int = conn.execute(existing_id).scalar_one()
         lane = Lane.QUICK if total <= BATCH else Lane.BULK
-        args = {"decision": number, "left_out": scope.left_out, "is_admin": actor.is_admin}
+        args = {"decision": decision_id, "left_out": scope.left_out, "is_admin": actor.is_admin}
         enqueue(conn, [NewJob("decide_group", lane, args=args)])
         audit.record(conn, actor.name, "group.decided", group=scope.group_key, outcome=outcome, size=total, note=note)
-        return number
+        return decision_id
 
-    number = site.db.transact(work)
+    decision_id = site.db.transact(work)
     notify_workers(site)
-    return number
+    return decision_id
 
 
 def decide_slice(lease: Lease) -> None:
+    """Decide the next batch of the changes that a decision covers."""
     with lease.transaction() as conn:
-        which = decision.c.id == lease.args["decision"]
-        row = conn.execute(select(decision).where(which)).one()
+        is_decision = decision.c.id == lease.args["decision"]
+        row = conn.execute(select(decision).where(is_decision)).one()
         left_out = tuple((task_id, item_no) for task_id, item_no in lease.args.get("left_out", ()))
         scope = Scope(row.merchant_id, row.task_id, row.group_key or None, left_out)
         look = Look(row.seen_position, row.seen_at)
         reviewer = Actor(row.reviewer_id, frozenset({Role.ADMIN if lease.args.get("is_admin") else Role.REVIEWER}))
         after = lease.checkpoint.get("after")
         if row.group_key:
-            found = listings.queue(conn, *_covered(scope, look, reviewer), after=after, size=BATCH)
+            changes = listings.queue(conn, *_covered(scope, look, reviewer), after=after, size=BATCH)
         else:
-            rest = select(change).where(*_of_task(scope, look), change.c.item_no > (after[1] if after else -1))
-            found = conn.execute(rest.order_by(change.c.item_no).limit(BATCH)).all()
-        decided = _decide(conn, row, reviewer, look, found)
-        done = len(found) < BATCH
-        progress = {"decided_count": row.decided_count + decided, "finished_at": clock.now() if done else None}
-        conn.execute(update(decision).where(which).values(progress))
-        if done:
-            lease.finish(conn)
-        else:
-            lease.save(conn, {"after": (found[-1].task_id, found[-1].item_no)})
-            lease.release(conn)
+            remaining = select(change).where(*_of_task(scope, look), change.c.item_no > (after[1] if after else -1))
+            changes = conn.execute(remaining.order_by(change.c.item_no).limit(BATCH)).all()
+        decided = _decide(conn, row, reviewer, look, changes)
+        is_last = len(changes) < BATCH
+        progress = {"decided_count": row.decided_count + decided, "finished_at": clock.now() if is_last else None}
+        conn.execute(update(decision).where(is_decision).values(progress))
+        if not is_last:
+            lease.save(conn, {"after": (changes[-1].task_id, changes[-1].item_no)})
+        lease.end_slice(conn, has_more=not is_last)
 
 
 def waiting_in_task(conn: Connection, scope: Scope, look: Look) -> int:
@@ -99,22 +110,24 @@ def waiting_in_task(conn: Connection, scope: Scope, look: Look) -> int:
     return conn.execute(select(func.count()).where(*_of_task(scope, look))).scalar_one()
 
 
-def find(conn: Connection, number: int) -> Record | None:
-    return conn.execute(select(decision).where(decision.c.id == number)).first()
+def find(conn: Connection, decision_id: int) -> DecisionRow | None:
+    return conn.execute(select(decision).where(decision.c.id == decision_id)).first()
 
 
-def running(conn: Connection) -> Sequence[Record]:
+def running(conn: Connection) -> Sequence[DecisionRow]:
     latest = select(decision).order_by(decision.c.id.desc()).limit(50)
     return [row for row in conn.execute(latest) if row.finished_at is None]
 
 
-def aftermath(conn: Connection, row: Record) -> Aftermath:
-    trouble = (ChangeStatus.FAILED, ChangeStatus.PENDING)
-    ours = change.c.decision_id == row.id
-    query = select(change.c.status, func.count()).where(change.c.status.in_((ChangeStatus.APPROVED, *trouble)), ours)
+def aftermath(conn: Connection, row: DecisionRow) -> DecisionProgress:
+    stopped = (ChangeStatus.FAILED, ChangeStatus.PENDING)
+    covered = change.c.decision_id == row.id
+    query = select(change.c.status, func.count()).where(change.c.status.in_((ChangeStatus.APPROVED, *stopped)), covered)
     sizes = Counter({row[0]: row[1] for row in conn.execute(query.group_by(change.c.status))})
-    examples = conn.execute(listings.with_origin().where(change.c.status.in_(trouble), ours).limit(20)).all()
-    return Aftermath(sizes[ChangeStatus.APPROVED], sizes[ChangeStatus.FAILED], sizes[ChangeStatus.PENDING], examples)
+    examples = conn.execute(listings.with_origin().where(change.c.status.in_(stopped), covered).limit(20)).all()
+    return DecisionProgress(
+        sizes[ChangeStatus.APPROVED], sizes[ChangeStatus.FAILED], sizes[ChangeStatus.PENDING], examples
+    )
 
 
 def _covered(scope: Scope, look: Look, reviewer: Actor) -> list[ColumnElement[bool]]:
@@ -126,28 +139,30 @@ def _of_task(scope: Scope, look: Look) -> list[ColumnElement[bool]]:
     return [change.c.status.in_(WAITING), *scope.conditions, look.saw]
 
 
-def _decide(conn: Connection, row: Record, reviewer: Actor, look: Look, found: Sequence[Record]) -> int:
-    """Decide those that are, under their locks, still as they were seen. Returns how many those are."""
-    locked = change_requests.with_duplicates(conn, found)
-    wanted = {(one.task_id, one.item_no) for one in found}
-    edited = select(spu.c.merchant_id, spu.c.product_key).where(
-        spu.c.merchant_id.in_({one.merchant_id for one in found}), spu.c.updated_at > look.time
+def _decide(
+    conn: Connection, row: DecisionRow, reviewer: Actor, look: Look, changes: Sequence[ChangeRequestRow]
+) -> int:
+    """Lock the changes, decide those that are still as the reviewer saw them, and return their number."""
+    locked = change_requests.with_duplicates(conn, changes)
+    positions = {(c.task_id, c.item_no) for c in changes}
+    query = select(spu.c.merchant_id, spu.c.product_key).where(
+        spu.c.merchant_id.in_({c.merchant_id for c in changes}), spu.c.updated_at > look.time
     )
-    moved = {tuple(one) for one in fetch_in(conn, edited, spu.c.product_key, (one.product_key for one in found))}
-    intact = [
-        one
-        for one in locked
-        if (one.task_id, one.item_no) in wanted
-        and (one.queue_position or 0) <= look.position
-        and (one.merchant_id, one.product_key) not in moved
+    edited = set(map(tuple, fetch_in(conn, query, spu.c.product_key, (c.product_key for c in changes))))
+    unaltered = [
+        c
+        for c in locked
+        if (c.task_id, c.item_no) in positions
+        and (c.queue_position or 0) <= look.position
+        and (c.merchant_id, c.product_key) not in edited
     ]
-    proposals = {change_requests.proposal(one) for one in intact}
+    proposals = set(map(change_requests.proposal, unaltered))
     own_tasks = select(task.c.id).where(task.c.operator_id == reviewer.name)
-    task_ids = [] if reviewer.is_admin else [one.task_id for one in locked]
-    own = {one.id for one in fetch_in(conn, own_tasks, task.c.id, task_ids)}
-    rows = [one for one in locked if change_requests.proposal(one) in proposals]
-    theirs = [one for one in rows if one.task_id not in own]
-    decisions.record_verdict(conn, reviewer, theirs, Outcome(row.outcome), row.note, f"group {row.id}", row.id)
+    task_ids = [] if reviewer.is_admin else [c.task_id for c in locked]
+    own = {task_id for (task_id,) in fetch_in(conn, own_tasks, task.c.id, task_ids)}
+    covered = [c for c in locked if change_requests.proposal(c) in proposals]
+    of_others = [c for c in covered if c.task_id not in own]
+    decisions.record_verdict(conn, reviewer, of_others, Outcome(row.outcome), row.note, f"group {row.id}", row.id)
     # The reviewer's own copy of a proposal stays for someone else, and so needs a place in the queue.
-    change_requests.promote_duplicates(conn, [one for one in rows if one.task_id in own])
-    return len(intact)
+    change_requests.promote_duplicates(conn, [c for c in covered if c.task_id in own])
+    return len(unaltered)

@@ -1,4 +1,4 @@
-"""The review queue at scale. The database groups it by stored columns; no change is loaded to be counted."""
+"""Groups, samples and outliers of the review queue, computed from stored columns without loading any patch."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ from shelfgate.pipeline.statuses import WAITING, ChangeStatus
 
 MAX_GROUPS = 60
 _FEWEST_FOR_OUTLIERS = 5
-# Steps by the golden ratio, round a prime: the changes with the lowest values are spread over the whole queue.
+# A multiplicative hash of a change's position. Ordering by it shuffles the queue the same way each time.
 _SHUFFLED = (change.c.item_no * 2_654_435_761 + change.c.task_id * 40_503) % 4_294_967_291
 
 
 @dataclass(frozen=True)
 class Scope:
-    """A part of the queue."""
+    """The part of the queue that a page or a verdict covers."""
 
     merchant_id: int | None = None
     task_id: int | None = None
@@ -45,8 +45,8 @@ class Scope:
 class Look:
     """The moment at which a reviewer saw the queue.
 
-    A change takes a new position whenever it enters the queue or is altered there. Positions are in commit
-    order, which times are not: a change stamped before the look may have become visible only after it.
+    A change takes a new position whenever it enters the queue or is altered there. Positions are in commit order, which
+    times are not: a change stamped before this moment may have become visible only after it.
     """
 
     position: int
@@ -64,8 +64,8 @@ class Look:
 class Group(NamedTuple):
     group_key: str
     size: int
-    own: int  # of the reviewer's own tasks
-    lowest: int | None  # price move
+    own: int  # how many come from the reviewer's own tasks
+    lowest: int | None  # the range of the price moves, in hundredths of a percent
     highest: int | None
     score: int
     since: datetime
@@ -73,7 +73,7 @@ class Group(NamedTuple):
     task_title: str
 
 
-class Origin(NamedTuple):
+class SourceTask(NamedTuple):
     public_id: str
     title: str
     operator_id: str
@@ -82,12 +82,12 @@ class Origin(NamedTuple):
 
 
 class Survey:
-    """All that a page says of many waiting changes, from one pass over them."""
+    """The counts, groups and price moves of the waiting changes that meet the conditions, from one aggregate query."""
 
     def __init__(self, conn: Connection, *conditions: ColumnElement[bool]) -> None:
         self._conn, self._conditions = conn, conditions
         capped = case((change.c.price_move > 10_000, 10_000), else_=change.c.price_move)
-        percent = ((capped + 10_050) // 100).label("percent")  # kept positive: the databases round negatives apart
+        percent = ((capped + 10_050) // 100).label("percent")  # positive, as the databases round negatives apart
         query = select(
             *(change.c.group_key, change.c.task_id, percent, func.count().label("size")),
             *(func.min(change.c.price_move).label("lowest"), func.max(change.c.price_move).label("highest")),
@@ -96,20 +96,22 @@ class Survey:
         query = listings.pending(query, *conditions).group_by(change.c.group_key, change.c.task_id, "percent")
         self._cells = conn.execute(query).all()
         self._moving = [cell for cell in self._cells if cell.percent is not None]
-        about = select(task.c.id, task.c.public_id, task.c.title, task.c.operator_id, task.c.held_by_rule)
-        about = about.add_columns(task.c.figures, task.c.review_count)
-        self._tasks = {row.id: row for row in fetch_in(conn, about, task.c.id, (one.task_id for one in self._cells))}
+        task_query = select(task.c.id, task.c.public_id, task.c.title, task.c.operator_id, task.c.held_by_rule)
+        task_query = task_query.add_columns(task.c.figures, task.c.review_count)
+        self._tasks = {
+            row.id: row for row in fetch_in(conn, task_query, task.c.id, (cell.task_id for cell in self._cells))
+        }
 
     @property
     def size(self) -> int:
         return sum(cell.size for cell in self._cells)
 
     def groups(self, reviewer: str) -> list[Group]:
-        """The largest first."""
+        """The groups of changes, largest first."""
         by_key = defaultdict(list)
         for cell in self._cells:
             by_key[cell.group_key].append(cell)
-        found = [
+        groups = [
             Group(
                 key,
                 size=sum(cell.size for cell in cells),
@@ -123,22 +125,22 @@ class Survey:
             )
             for key, cells in by_key.items()
         ]
-        return sorted(found, key=lambda group: (-group.size, group.group_key or ""))[:MAX_GROUPS]
+        return sorted(groups, key=lambda group: (-group.size, group.group_key or ""))[:MAX_GROUPS]
 
-    def origins(self, most: int = 8) -> list[Origin]:
+    def origins(self, limit: int = 8) -> list[SourceTask]:
         """The tasks that most of these changes come from."""
         sizes: Counter[int] = Counter()
         for cell in self._cells:
             sizes[cell.task_id] += cell.size
-        tasks = ((self._tasks[task_id], size) for task_id, size in sizes.most_common(most))
-        return [Origin(one.public_id, one.title, one.operator_id, one.held_by_rule, size) for one, size in tasks]
+        tasks = ((self._tasks[task_id], size) for task_id, size in sizes.most_common(limit))
+        return [SourceTask(row.public_id, row.title, row.operator_id, row.held_by_rule, size) for row, size in tasks]
 
     def held_tasks(self) -> list[Record]:
         """The tasks that wait as a whole, oldest first."""
-        return [one for _, one in sorted(self._tasks.items()) if one.held_by_rule][:MAX_GROUPS]
+        return [row for _, row in sorted(self._tasks.items()) if row.held_by_rule][:MAX_GROUPS]
 
     def move_counts(self) -> dict[int, int]:
-        """How many changes move a price by each whole percent. All from +100% upward count as that."""
+        """How many changes move a price by each whole percent. Larger rises count as +100%."""
         counts: Counter[int] = Counter()
         for cell in self._moving:
             counts[int(cell.percent) - 100] += cell.size
@@ -150,7 +152,7 @@ class Survey:
         if sum(counts.values()) < _FEWEST_FOR_OUTLIERS:
             return []
         typical = median(counts) * 100
-        if typical == 10_000:  # the counts end there, the moves do not
+        if typical == 10_000:  # `move_counts` is capped at +100%, so use a real move
             typical = min(cell.lowest for cell in self._moving if cell.lowest >= 9950)
 
         def distance(move: int) -> float:
@@ -165,7 +167,9 @@ class Survey:
         move = change.c.price_move
         ratio = type_coerce(move + 10_000, Float) * (1 / max(typical + 10_000, 50))
         furthest_first = case((ratio < 1, ratio), else_=1 / ratio)
-        rows = _first(self._conn, furthest_first, size, ~move.between(typical - 100, typical + 100), *self._conditions)
+        rows = _lowest_ranked(
+            self._conn, furthest_first, size, ~move.between(typical - 100, typical + 100), *self._conditions
+        )
         return [row for row in rows if is_far(row.price_move)]
 
 
@@ -175,9 +179,9 @@ def median(counts: dict[int, int]) -> int:
 
 
 def sample(conn: Connection, *conditions: ColumnElement[bool], after: int | None = None, size: int = 5) -> list[Record]:
-    """In a shuffled order that stays put. The last one's `rank`, as `after`, draws the next sample."""
-    following = [] if after is None else _first(conn, _SHUFFLED, size, after < _SHUFFLED, *conditions)
-    return following or _first(conn, _SHUFFLED, size, *conditions)
+    """Sample the waiting changes in a fixed shuffled order. Pass the last row's `rank` as `after` for the next."""
+    following = [] if after is None else _lowest_ranked(conn, _SHUFFLED, size, after < _SHUFFLED, *conditions)
+    return following or _lowest_ranked(conn, _SHUFFLED, size, *conditions)
 
 
 def left_out(conn: Connection, scope: Scope) -> list[Record]:
@@ -187,11 +191,12 @@ def left_out(conn: Connection, scope: Scope) -> list[Record]:
     return [row for row in conn.execute(query.order_by(change.c.task_id, change.c.item_no)) if row.status in WAITING]
 
 
-def _first(conn: Connection, order: ColumnElement[Any], size: int, *conditions: ColumnElement[bool]) -> list[Record]:
-    """They are chosen from the index alone, and only then read."""
-    rank = order.label("rank")
-    places = listings.pending(select(change.c.task_id, change.c.item_no), *conditions).order_by(order).limit(size)
-    named = [change_requests.named(*place) for place in conn.execute(places)]
-    query = listings.with_origin().add_columns(rank).where(or_(false(), *named), *conditions)
-    found = [row for row in conn.execute(query) if row.status == ChangeStatus.PENDING]
-    return sorted(found, key=lambda row: row.rank)
+def _lowest_ranked(
+    conn: Connection, order: ColumnElement[Any], size: int, *conditions: ColumnElement[bool]
+) -> list[Record]:
+    """The first `size` waiting changes by `order`. They are chosen from the index alone, and only then read."""
+    positions = listings.pending(select(change.c.task_id, change.c.item_no), *conditions).order_by(order).limit(size)
+    named = [change_requests.named(*place) for place in conn.execute(positions)]
+    query = listings.with_origin().add_columns(order.label("rank")).where(or_(false(), *named), *conditions)
+    rows = [row for row in conn.execute(query) if row.status == ChangeStatus.PENDING]
+    return sorted(rows, key=lambda row: row.rank)

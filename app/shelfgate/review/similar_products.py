@@ -1,4 +1,4 @@
-"""Live products that a new one may repeat."""
+"""Finds the live products that a new one may duplicate."""
 
 import re
 from difflib import SequenceMatcher
@@ -13,46 +13,46 @@ from shelfgate.infra.db.tables import merchant, sku, spu
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
 
-SHOWN = 5
+_MAX_SHOWN = 5
 # Titles have no index. So they are compared with this many products on either side of the new one's key.
 NEIGHBOURS = 10_000
 _MAX_SKUS = 100
 _MAX_WORDS = 12
-_ALIKE = 0.6
+_MIN_SIMILARITY = 0.6
 
 
-class Similar(NamedTuple):
+class SimilarProduct(NamedTuple):
     product: Record
     reasons: list[str]  # to be translated
 
 
-def similar_products(conn: Connection, merchant_id: int, new: Product) -> list[Similar]:
-    """By barcode among all merchants, which only staff may see; by code and title among the merchant's own."""
+def similar_products(conn: Connection, merchant_id: int, new: Product) -> list[SimilarProduct]:
+    """Match by barcode among all merchants, so for staff only, and by code and title among the merchant's own."""
     skus = new.skus[:_MAX_SKUS]
     # A barcode is the same with more or fewer leading zeros.
-    barcodes = {one.gtin.lstrip("0").zfill(n) for one in skus if one.gtin for n in (0, 8, 12, 13, 14)}
-    codes = {fold(one.code) for one in skus if one.code}
+    barcodes = {variant.gtin.lstrip("0").zfill(n) for variant in skus if variant.gtin for n in (0, 8, 12, 13, 14)}
+    codes = {fold(variant.code) for variant in skus if variant.code}
     matches = {
-        N_("Same barcode"): _holders(conn, sku.c.gtin.in_(barcodes)),
-        N_("Same SKU code"): _holders(conn, sku.c.code_key.in_(codes) & (sku.c.merchant_id == merchant_id)),
+        N_("Same barcode"): _by_sku(conn, sku.c.gtin.in_(barcodes)),
+        N_("Same SKU code"): _by_sku(conn, sku.c.code_key.in_(codes) & (sku.c.merchant_id == merchant_id)),
         N_("Similar title"): _by_title(conn, merchant_id, fold(new.key), fold(new.title or "")),
     }
-    ids = list(dict.fromkeys(spu_id for found in matches.values() for spu_id in found))[:SHOWN]
-    shown = (spu.c.id, spu.c.title, spu.c.display_key, spu.c.images, spu.c.status)
-    query = select(*shown, merchant.c.name.label("merchant_name")).join(merchant)
+    ids = list(dict.fromkeys(spu_id for spu_ids in matches.values() for spu_id in spu_ids))[:_MAX_SHOWN]
+    columns = (spu.c.id, spu.c.title, spu.c.display_key, spu.c.images, spu.c.status)
+    query = select(*columns, merchant.c.name.label("merchant_name")).join(merchant)
     rows = {row.id: row for row in fetch_in(conn, query, spu.c.id, ids)}
-    return [Similar(rows[n], [reason for reason, found in matches.items() if n in found]) for n in ids]
+    return [SimilarProduct(rows[n], [reason for reason, spu_ids in matches.items() if n in spu_ids]) for n in ids]
 
 
-def _holders(conn: Connection, condition: ColumnElement[bool]) -> list[int]:
-    return list(conn.execute(select(sku.c.spu_id).where(condition).distinct().limit(SHOWN)).scalars())
+def _by_sku(conn: Connection, condition: ColumnElement[bool]) -> list[int]:
+    return list(conn.execute(select(sku.c.spu_id).where(condition).distinct().limit(_MAX_SHOWN)).scalars())
 
 
 def _by_title(conn: Connection, merchant_id: int, key: str, title: str) -> list[int]:
     if not (words := _words(title)):
         return []
     titles = select(spu.c.id, spu.c.folded_title).where(spu.c.merchant_id == merchant_id).limit(NEIGHBOURS)
-    likeness = {}
+    similarity = {}
     for side in (
         titles.where(spu.c.product_key > key).order_by(spu.c.product_key).subquery(),
         titles.where(spu.c.product_key < key).order_by(spu.c.product_key.desc()).subquery(),
@@ -61,17 +61,19 @@ def _by_title(conn: Connection, merchant_id: int, key: str, title: str) -> list[
         shared: ColumnElement[int] = sum(hits, literal(0))
         query = select(side).where(shared * 2 >= len(words)).order_by(shared.desc()).limit(40)
         for spu_id, other in conn.execute(query):
-            likeness[spu_id] = _likeness(title, other)
-    return sorted((n for n in likeness if likeness[n] >= _ALIKE), key=lambda n: -likeness[n])[:SHOWN]
+            similarity[spu_id] = _similarity(title, other)
+    return sorted((n for n in similarity if similarity[n] >= _MIN_SIMILARITY), key=lambda n: -similarity[n])[
+        :_MAX_SHOWN
+    ]
 
 
 def _words(title: str) -> list[str]:
-    """Chinese and Japanese have no spaces, so there each pair of characters counts as a word."""
+    """A title's distinct words. Chinese and Japanese have no spaces, so there each pair of characters is a word."""
     pairs = [a + b for run in re.findall(r"[\u3040-\u9fff]+", title) for a, b in pairwise(run)]
     return list(dict.fromkeys([*re.findall(r"[^\W\u3040-\u9fff]{2,}", title), *pairs]))[:_MAX_WORDS]
 
 
-def _likeness(one: str, other: str) -> float:
-    """The order of the words may differ."""
-    spellings = ((one, other), (" ".join(sorted(one.split())), " ".join(sorted(other.split()))))
+def _similarity(title: str, other: str) -> float:
+    """How similar two titles are, from 0 to 1, whatever the order of their words."""
+    spellings = ((title, other), (" ".join(sorted(title.split())), " ".join(sorted(other.split()))))
     return max(SequenceMatcher(None, a[:200], b[:200]).ratio() for a, b in spellings)

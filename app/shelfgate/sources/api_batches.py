@@ -31,7 +31,7 @@ _SPELLINGS = {"decimal": re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,10})?"), "date": r
 
 @dataclass(frozen=True)
 class SkuRequest:
-    """Without an id, its `code` and `options` find it."""
+    """A patch of one SKU. Without an id, the `code` and `options` among its fields find the SKU."""
 
     sku_id: int | None
     fields: Fields
@@ -44,7 +44,7 @@ class ProductRequest:
     base_version: int | None = None  # else the one that is live
     fields: Fields = field(default_factory=dict)
     skus: Sequence[SkuRequest] = ()
-    problems: Sequence[Problem] = ()  # it could not be read
+    problems: Sequence[Problem] = ()  # why the patch could not be read
 
 
 def submit(
@@ -52,66 +52,65 @@ def submit(
     actor: Actor,
     merchant: MerchantRow,
     new: tasks.NewTask,
-    wanted: Sequence[ProductRequest],
+    requests: Sequence[ProductRequest],
     *,
     key: str,
     digest: str,
 ) -> TaskRow:
-    """A user's `key` makes one task, however often it is sent. `digest` tells a repeat from another request."""
+    """Submit a batch as one task. A user's repeated `key` returns that task, or is refused if `digest` differs."""
     with site.db.read() as conn:
-        published = catalog.by_key(conn, merchant.id, (fold(one.key) for one in wanted))
-        older = [
-            (live.id, one.base_version) for one in wanted if one.base_version and (live := published.get(fold(one.key)))
-        ]
+        published = catalog.by_key(conn, merchant.id, (fold(request.key) for request in requests))
+        older = [(live.id, r.base_version) for r in requests if r.base_version and (live := published.get(fold(r.key)))]
         versions = catalog.documents(conn, older)
         templates = current_templates(conn)
-    repeats = Counter(fold(one.key) for one in wanted)
+    repeats = Counter(fold(request.key) for request in requests)
 
-    def edit_of(one: ProductRequest) -> Edit:
-        if repeats[fold(one.key)] > 1:
-            raise ApiCode.PRODUCT_REPEATED.refusal("product", key=one.key)
-        live = published.get(fold(one.key))
+    def edit_of(request: ProductRequest) -> Edit:
+        if repeats[fold(request.key)] > 1:
+            raise ApiCode.PRODUCT_REPEATED.refusal("product", key=request.key)
+        live = published.get(fold(request.key))
         base = live.product if live else None
-        if one.base_version and not (base := versions.get((live.id if live else 0, one.base_version))):
-            raise ApiCode.BASE_VERSION_UNKNOWN.refusal("base_version", key=one.key, version=one.base_version)
-        patch, counts = resolve_ids(one, base, new.mode)
-        _spell_attributes(patch, templates.get(one.fields.get("category") or (base.category if base else new.category)))
+        if request.base_version and not (base := versions.get((live.id if live else 0, request.base_version))):
+            raise ApiCode.BASE_VERSION_UNKNOWN.refusal("base_version", key=request.key, version=request.base_version)
+        patch, counts = resolve_ids(request, base, new.mode)
+        category = request.fields.get("category") or (base.category if base else new.category)
+        _spell_attributes(patch, templates.get(category))
         warnings = []
         for sku_id, fields in patch.skus.items():
-            patch.skus[sku_id], found = resolve_sales(base.sku(sku_id) if base else None, fields, clock.now())
-            warnings += found
-        version = one.base_version or (live.version if live else None)
-        return Edit(one.key, version, patch, counts, warnings=warnings, restates=True, spu_id=live.id if live else None)
+            patch.skus[sku_id], sale_warnings = resolve_sales(base.sku(sku_id) if base else None, fields, clock.now())
+            warnings += sale_warnings
+        spu_id, version = (live.id, request.base_version or live.version) if live else (None, None)
+        return Edit(request.key, version, patch, counts, warnings=warnings, restates=True, spu_id=spu_id)
 
-    def edit_or_refused(one: ProductRequest) -> Edit:
+    def edit_or_refused(request: ProductRequest) -> Edit:
         try:
-            return Edit(one.key, None, Patch(), refused=one.problems) if one.problems else edit_of(one)
+            return Edit(request.key, None, Patch(), refused=request.problems) if request.problems else edit_of(request)
         except Refusal as refusal:
-            return Edit(one.key, None, Patch(), refused=[refusal.problem])
+            return Edit(request.key, None, Patch(), refused=[refusal.problem])
 
     trigger_id = "batch:" + hashlib.sha256(f"{actor.name}\n{key}".encode()).hexdigest()
     digest = f"{merchant.id}:{digest}"
     keyed = replace(new, trigger_id=trigger_id, options=new.options | {"digest": digest})
-    task = edits.submit(site, actor, keyed, [edit_or_refused(one) for one in wanted])
+    task = edits.submit(site, actor, keyed, [edit_or_refused(request) for request in requests])
     if task.options["digest"] != digest:
         raise ApiCode.IDEMPOTENCY_KEY_REUSED.refusal()
     return task
 
 
-def resolve_ids(wanted: ProductRequest, base: Product | None, mode: ImportMode) -> tuple[Patch, Mapping[int, Count]]:
+def resolve_ids(request: ProductRequest, base: Product | None, mode: ImportMode) -> tuple[Patch, Mapping[int, Count]]:
     """The patch and the stock counts by SKU id. Archived SKUs are found by id only; planning restores the others."""
-    if not key_fits(wanted.key):
+    if not key_fits(request.key):
         raise RowCode.VALUE_TOO_LONG.refusal("product", limit=MAX_KEY_LENGTH)
     if mode == ImportMode.CREATE and base and not base.archived:
-        raise RowCode.SKU_EXISTS.refusal("product", key=wanted.key)
+        raise RowCode.SKU_EXISTS.refusal("product", key=request.key)
     if mode == ImportMode.UPDATE and not base:
-        raise RowCode.SKU_NOT_FOUND.refusal("product", key=wanted.key)
+        raise RowCode.SKU_NOT_FOUND.refusal("product", key=request.key)
     skus = base.skus if base else ()
-    names = [SkuName.of(sku.fields) for sku in wanted.skus if sku.sku_id is None]
-    matches = iter(match_skus(names, [sku for sku in skus if not sku.archived], (sku.sku_id for sku in wanted.skus)))
-    patch, counts, new_ids = Patch(dict(wanted.fields)), dict[int, Count](), dict[Identity, int]()
-    for sku in wanted.skus:
-        sku_id, fields, label = sku.sku_id, sku.fields, sku.fields.get("code") or str(sku.sku_id or wanted.key)
+    names = [SkuName.of(sku.fields) for sku in request.skus if sku.sku_id is None]
+    matches = iter(match_skus(names, [sku for sku in skus if not sku.archived], (sku.sku_id for sku in request.skus)))
+    patch, counts, new_ids = Patch(dict(request.fields)), dict[int, Count](), dict[Identity, int]()
+    for sku in request.skus:
+        sku_id, fields, label = sku.sku_id, sku.fields, sku.fields.get("code") or str(sku.sku_id or request.key)
         if sku_id is None:
             match = next(matches)
             if len(match.candidates) > 1:
@@ -119,7 +118,7 @@ def resolve_ids(wanted: ProductRequest, base: Product | None, mode: ImportMode) 
             sku_id = match.sku.id if match.sku else new_ids.setdefault(match.identity, -len(new_ids) - 1)
             fields = {name: value for name, value in fields.items() if name not in ("code", "options")} | match.fields
         elif not (base and base.sku(sku_id)):
-            raise ApiCode.SKU_ID_UNKNOWN.refusal("sku_id", key=wanted.key, sku_id=sku_id)
+            raise ApiCode.SKU_ID_UNKNOWN.refusal("sku_id", key=request.key, sku_id=sku_id)
         if sku_id in patch.skus:
             raise ApiCode.SKU_REPEATED.refusal("sku", key=label)
         patch.skus[sku_id] = dict(fields)
@@ -129,7 +128,7 @@ def resolve_ids(wanted: ProductRequest, base: Product | None, mode: ImportMode) 
 
 
 def _spell_attributes(patch: Patch, template: CategoryTemplate | None) -> None:
-    """A document has one spelling for each number and date, so that equal values are equal as text."""
+    """Give a category's decimals their canonical spelling, and refuse malformed ones and dates. Mutates `patch`."""
     for spec in template.fields if template else ():
         for fields in (patch.product, *patch.skus.values()) if spec.type in _SPELLINGS else ():
             if (value := fields.get(spec.path)) is None:

@@ -14,7 +14,7 @@ from shelfgate.model.source import UNCOUNTED, SourceRow
 _NAMES = ("option_name1", "option_name2", "option_name3")
 _VALUES = ("option_value1", "option_value2", "option_value3")
 _VARIANT_CELLS = (*_VALUES, "sku", "price", "compare_at_price", "stock", "gtin", "variant_image", "policy")
-_TELLING = (
+_DISTINCTIVE_HEADERS = (
     "URL handle|Body (HTML)|Variant SKU|Variant Price|Image Src|Option1 Value|Variant Inventory Qty"
     "|Variant Compare At Price|Variant Barcode|Product image URL|Vendor"
 )
@@ -53,7 +53,7 @@ class Shopify(Dialect):
 
     def recognises(self, sample: Sample) -> bool:
         if sample.find("Handle|URL handle"):
-            return bool(sample.find(_TELLING))
+            return bool(sample.find(_DISTINCTIVE_HEADERS))
         return len(sample.find("Variant SKU|Variant Price|Variant Inventory Qty")) > 1
 
     def suggest(self, sample: Sample) -> Suggestion:
@@ -95,7 +95,7 @@ class Shopify(Dialect):
 
 
 def _suggest_inventory(sample: Sample, suggestion: Suggestion) -> None:
-    """An inventory export repeats the title only for its reader, and may have a column for each location."""
+    """Map an inventory export, whose title column is not imported, and which may have a column for each location."""
     for index in sample.find("Title"):
         if suggestion.fields.pop(index, None):
             suggestion.roles["listed_title"] = index
@@ -108,7 +108,7 @@ def _suggest_inventory(sample: Sample, suggestion: Suggestion) -> None:
 
 
 def _read_tracking(row: SourceRow, cells: Cells) -> None:
-    """The policy says what happens when a tracked variant runs out. One that is not tracked never does."""
+    """Read the tracker, and the policy for when stock runs out. A variant that is not tracked is not counted."""
     tracker, policy = cells["tracker"], cells["policy"]
     if "tracker" in cells and (not tracker or yes_or_no(tracker) is False):
         if "stock" in cells or "stock" in cells.absent:
@@ -137,5 +137,5 @@ def _options(columns: tuple[tuple[str, str], ...], cells: Cells) -> tuple[tuple[
         return ()
     if all(name for name, _ in options):
         return options
-    # No row names the options. A code finds the variant without them; otherwise they are all there is.
+    # No row names the options. A code finds the variant without them; without a code, number them.
     return None if cells["sku"] else tuple((n or f"Option {i}", v) for i, (n, v) in enumerate(options, 1))

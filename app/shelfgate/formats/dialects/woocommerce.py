@@ -22,7 +22,7 @@ _ATTRIBUTE_PARTS = {
 }
 _BRANDS = "Brands|Marken|Marques|Marcas|Marchi|Merken|Marki|Бренды|品牌|ブランド"
 _LINE_BREAK = re.compile(r"\\\\n|\\n")
-_BROAD = word_set("Categories|Tags|Position|Tax status|Tax class|Is featured?|Visibility in catalog")
+_COMMON_HEADERS = word_set("Categories|Tags|Position|Tax status|Tax class|Is featured?|Visibility in catalog")
 
 
 class WooCommerce(Dialect):
@@ -78,13 +78,15 @@ class WooCommerce(Dialect):
         if _type_column(sample) is not None or _attribute_roles(sample):
             return True
         # Any subset may be exported, but a sheet with columns of its own was made by hand.
-        telling = "Regular price|Regulärer Preis|Tarif régulier|Precio normal|Базовая цена|常规售价"
-        asks = any(sample.headers[i].endswith(("?", "？")) for i in sample.find(self.columns["availability"]))
+        price_headers = "Regular price|Regulärer Preis|Tarif régulier|Precio normal|Базовая цена|常规售价"
+        has_question_header = any(
+            sample.headers[i].endswith(("?", "？")) for i in sample.find(self.columns["availability"])
+        )
         known = {index for headers in self.columns.values() for index in sample.find(headers)}
-        known |= {index for index, header in enumerate(sample.headers) if match_key(header) in _BROAD}
+        known |= {index for index, header in enumerate(sample.headers) if match_key(header) in _COMMON_HEADERS}
         points_at_ids = any(v.startswith("id:") for i in sample.find("Parent") for v in sample.values(i))
         is_familiar = len(known) >= 0.8 * len(sample.headers)
-        return asks or points_at_ids or (bool(sample.find(telling)) and is_familiar)
+        return has_question_header or points_at_ids or (bool(sample.find(price_headers)) and is_familiar)
 
     def suggest(self, sample: Sample) -> Suggestion:
         suggestion = super().suggest(sample)
@@ -92,11 +94,11 @@ class WooCommerce(Dialect):
         if (index := _type_column(sample)) is not None:
             suggestion.roles["type"] = index
         # The synonyms catch a translation that is not listed above, and the columns of plug-ins.
-        more = Suggestion(dict(suggestion.fields), suggestion.roles)
-        suggest_by_name(sample, more)
+        by_name = Suggestion(dict(suggestion.fields), suggestion.roles)
+        suggest_by_name(sample, by_name)
         wanted = ("sku", "title", "price", "sale_price", "stock", "brand", "gtin", "weight", "currency")
-        suggestion.fields |= {index: names for index, names in more.fields.items() if names[0] in wanted}
-        suggestion.ties = more.ties
+        suggestion.fields |= {index: names for index, names in by_name.fields.items() if names[0] in wanted}
+        suggestion.ties = by_name.ties
         return suggestion
 
     def collect_links(self, cells: Cells, links: RowLinks) -> None:
@@ -147,12 +149,12 @@ class WooCommerce(Dialect):
 
 
 def _by_id(cells: Cells) -> str:
-    """Spelled as `Parent` spells it, which also keeps it apart from a SKU made of digits."""
+    """A row's id as `Parent` spells it, which also keeps it apart from a SKU code made of digits."""
     return "id:" + cells["id"]
 
 
 def _types(text: str) -> set[str]:
-    """Plug-ins add types such as `variable-subscription`, so each word counts."""
+    """The words of a `Type` cell. Plug-ins add types such as `variable-subscription`, so each word counts."""
     return set(re.findall("[a-z]+", text[:200].lower()))
 
 
@@ -176,13 +178,13 @@ def _attribute_roles(sample: Sample) -> dict[str, int]:
 
 
 def _options(cells: Cells) -> tuple[tuple[str, str], ...]:
-    """An attribute with no value stands for “any”, and is no option of this variation."""
+    """A variation's options. An attribute with no value stands for “any”, and is left out."""
     pairs = ((cells[role.replace("value", "name")], cells[role]) for role in cells.named("option_value"))
     return tuple((name, value.replace("\\,", ",")) for name, value in pairs if name and value)
 
 
 def _shared_availability(row: SourceRow, backorders: bool) -> str | None:
-    """What a parent row says of the variations that use its stock. Without a count, “in stock” may be any one's."""
+    """The availability of the variations that use a parent's stock. “In stock” without a count says nothing."""
     stated = row.sku.get("availability")
     if stated == "out_of_stock":
         return "out_of_stock"
@@ -194,9 +196,8 @@ def _shared_availability(row: SourceRow, backorders: bool) -> str | None:
 
 
 def _unescape(row: SourceRow, cells: Cells) -> None:
-    if text := row.product.get("description") or (
-        "description" in cells and not cells["description"] and cells["summary"]
-    ):
+    summary = "description" in cells and not cells["description"] and cells["summary"]
+    if text := row.product.get("description") or summary:
         text = _LINE_BREAK.sub(lambda match: "\n" if len(match[0]) == 2 else "\\n", text.replace("\n\\n", "\n"))
         row.product["description"] = text.strip()
     if images := row.product.get("images"):

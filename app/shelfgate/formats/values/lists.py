@@ -32,7 +32,7 @@ def word_list_text(entries: Iterable[str]) -> str:
 
 
 def rate_plans(text: str, amount: Callable[[str], Any]) -> list[Fields] | None:
-    """None if the text is no list of rate plans. `amount` reads a price."""
+    """Parse a list of rate plans, or return None if the text is none. `amount` reads a price."""
     plans = []
     for name, *rest in _entries(text):
         if not (name and rest):
@@ -50,18 +50,18 @@ def rate_plans(text: str, amount: Callable[[str], Any]) -> list[Fields] | None:
 
 
 def inputs(text: str) -> list[Fields] | None:
-    found = []
+    fields = []
     for name, *rest in _entries(text):
-        one: Fields = {"name": name, "label": rest[0] if rest else name}
+        field: Fields = {"name": name, "label": rest[0] if rest else name}
         for word in map(str.lower, filter(None, rest[1:])):
             if word == "optional":
-                one["required"] = False
+                field["required"] = False
             elif word not in _KINDS:
                 return None
             elif word != "text":
-                one["kind"] = word
-        found.append(one)
-    return found or None
+                field["kind"] = word
+        fields.append(field)
+    return fields or None
 
 
 def rate_plans_text(plans: Iterable[Fields]) -> str:
@@ -73,18 +73,14 @@ def rate_plans_text(plans: Iterable[Fields]) -> str:
 
 
 def inputs_text(fields: Iterable[Fields]) -> str:
-    def parts(one: Fields) -> list[str]:
-        return [
-            one["name"],
-            one["label"],
-            one.get("kind", "text"),
-            *([] if one.get("required", True) else ["optional"]),
-        ]
+    def parts(field: Fields) -> list[str]:
+        optional = [] if field.get("required", True) else ["optional"]
+        return [field["name"], field["label"], field.get("kind", "text"), *optional]
 
     return _text(map(parts, fields))
 
 
-# By the kind of field.
+# The function that writes a list as a cell, by the kind of field.
 WRITERS: dict[str, Callable[[Any], str]] = {
     "list": word_list_text,
     "rate_plans": rate_plans_text,

@@ -60,8 +60,8 @@ class RowState:
     """A row while its cells are read."""
 
     row: SourceRow
-    exact: bool  # it comes from an export, so its text is taken to the letter
-    marks: list[tuple[str, ColumnSource]]  # the currency marks on its amounts
+    exact: bool  # it comes from an export, so its text is not cleaned up
+    marks: list[tuple[str, ColumnSource]]  # the currency codes and symbols beside its amounts
 
     def warn(self, code: CellCode, source: ColumnSource, text: str, **params: Any) -> None:
         self.row.problems.append(code.warning(source.field.name, value=excerpt(text), **params))
@@ -117,31 +117,30 @@ def _gtin(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
             return code
         digits = re.sub(r"[ -]|\.0$", "", to_halfwidth(code))
         text = digits if digits.isdigit() and not state.exact else code
-    if not is_valid_gtin(text) and (problem := _gtin_problem(text)):
-        state.row.problems.append(problem)
+    if not is_valid_gtin(text):
+        state.row.problems.append(_gtin_problem(text))
     return text
 
 
-def _gtin_problem(text: str) -> Problem | None:
+def _gtin_problem(text: str) -> Problem:
     if text.isascii() and text.isdigit() and len(text) <= 14:
         valid = text[:-1] + calc_check_digit(text[:-1])
         if len(text) in _GTIN_LENGTHS:
-            wrong = CellCode.GTIN_CHECK_DIGIT
-            return None if valid == text else wrong.warning("gtin", value=text, suggestion=valid)
+            return CellCode.GTIN_CHECK_DIGIT.warning("gtin", value=text, suggestion=valid)
         if valid == text and len(text) in (7, 10, 11):
             padded = text.zfill(8 if len(text) == 7 else 12)
             return CellCode.GTIN_ZERO_LOST.warning("gtin", value=text, suggestion=padded)
     return CellCode.GTIN_MALFORMED.warning("gtin", value=excerpt(text))
 
 
-def _number(text: str, cell: Cell, source: ColumnSource, fault: CellCode) -> tuple[Decimal, tuple[str, ...]]:
-    """The number, and the words around it, which the caller must account for."""
+def _number(text: str, cell: Cell, source: ColumnSource, error_code: CellCode) -> tuple[Decimal, tuple[str, ...]]:
+    """Read a number, and the words around it, which the caller must check."""
     if type(cell) is not str and (value := number_of(cell)) is not None:
         marked = isinstance(cell, dict) and "symbol" in cell and source.field.kind == "money"
         return value, (cell["symbol"],) if marked else ()
     number = parse_number(text)
     if number is None:
-        raise Unreadable(fault)
+        raise Unreadable(error_code)
     value = number.value(source.mark)
     if value is None:
         raise Unreadable(CellCode.NUMBER_AMBIGUOUS)
@@ -168,10 +167,10 @@ def _money(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     return decimal_text(rounded)
 
 
-def _whole(text: str, cell: Cell, source: ColumnSource, fault: CellCode, limit: int) -> int:
-    value, units = _number(text, cell, source, fault)
+def _whole(text: str, cell: Cell, source: ColumnSource, error_code: CellCode, limit: int) -> int:
+    value, units = _number(text, cell, source, error_code)
     if abs(value) > limit or value != int(value) or any(words.match_key(u) not in words.PIECES for u in units):
-        raise Unreadable(fault)
+        raise Unreadable(error_code)
     return int(value)
 
 
@@ -183,10 +182,7 @@ def _stock(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if words.match_key(text) in words.NOT_COUNTED:
         return UNCOUNTED
     if text[0].isalpha() and (availability := words.availability_of(text)):
-        if availability == "preorder":
-            state.row.sku.setdefault("status", availability)
-        else:
-            state.row.sku.setdefault("availability", availability)
+        state.row.sku.setdefault("status" if availability == "preorder" else "availability", availability)
         return UNCOUNTED
     if text[0] in "+＋":
         raise Unreadable(CellCode.STOCK_IS_DIFFERENCE)
@@ -244,7 +240,7 @@ def _moment(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any
 
 
 def _currency(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
-    """The mark as written. Which currency it means is settled with the row's other marks."""
+    """Read a currency code or symbol. The row's other marks later decide which currency a symbol means."""
     mark = text if currencies_of(text[:20]) else to_halfwidth(text).upper()
     if len(mark) > 19 or not currencies_of(mark):
         raise Unreadable(CellCode.CURRENCY_UNKNOWN)
@@ -275,7 +271,7 @@ def _boolean(text: str, cell: Cell, source: ColumnSource, state: RowState) -> An
 
 
 def _choice(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
-    """The template's spelling. Any other value is left for validation to refuse."""
+    """Read a choice in the template's spelling. Any other value is left for validation to refuse."""
     choices = source.field.choices
     if text in choices:
         return text
@@ -307,7 +303,7 @@ def _image(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
 
 
 def _coordinate(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
-    """Any other text is left for validation to refuse."""
+    """Read a latitude or a longitude. Text that is no number is left for validation to refuse."""
     return UNMENTIONED if _is_placeholder(text, state) else coordinate(text) or text
 
 

@@ -29,9 +29,8 @@ def write_export(
     option_names: Sequence[str],
     context: Context,
 ) -> None:
-    """One row for each SKU. `products` are each a document, its version, and its stock by SKU id."""
-    options = list(dict.fromkeys(option_names))
-    columns = sheet_fields(known_fields(context), options)
+    """Write one row for each SKU. `products` are each a document, its version, and its stock by SKU id."""
+    columns = sheet_fields(known_fields(context), dict.fromkeys(option_names))
     by_category = {
         code: [known_fields(context, code).get(field.name, field) for field in columns] for code in context.templates
     }
@@ -43,17 +42,14 @@ def write_export(
             product_values = with_rule_codes(fields_of(product))
             fields = by_category.get(product.category, columns)
             for sku in product.skus:
-                stock = counts.get(sku.id, UNCOUNTED)
+                stock, status = counts.get(sku.id, UNCOUNTED), product.status_of(sku).value
+                count = None if stock == UNCOUNTED else stock
                 values: dict[str, dict[str, Any]] = {
                     "product": product_values,
-                    "sku": fields_of(sku)
-                    | shown_columns(named_sales(sku), now)
-                    | {"status": product.status_of(sku).value},
+                    "sku": fields_of(sku) | shown_columns(named_sales(sku), now) | {"status": status},
                     "option": dict(sku.options),
-                    "row": {"product_key": product.key, "sku_code": sku.code},
+                    "row": {"product_key": product.key, "sku_code": sku.code, "stock": count},
                 }
-                if stock != UNCOUNTED:
-                    values["row"]["stock"] = stock
                 cells = [_cell(field, values[field.scope].get(field.path), sheet.typed_cells) for field in fields]
                 sheet.row([*cells, stamp_text(ExportStamp(sku.id, version, stock, sheet_id))])
 

@@ -14,8 +14,8 @@ TEXT_KINDS = ("code", "gtin", "list")
 _LAST_ROW = 1_048_576
 
 
-def sheet_fields(fields: dict[str, Field], option_names: list[str], option_help: str = "") -> list[Field]:
-    """The columns of Shelfgate's own sheets: the options stand beside the title."""
+def sheet_fields(fields: dict[str, Field], option_names: Iterable[str], option_help: str = "") -> list[Field]:
+    """The columns of templates and exports, with the options after the title."""
     options = [Field(OPTION + name, "option", "text", name, option_help, path=name) for name in option_names]
     columns = list(fields.values())
     return [*columns[:3], *options, *columns[3:]]
@@ -28,8 +28,8 @@ def text_columns(fields: list[Field]) -> list[int]:
 def write_template(
     out: IO[bytes], format: str, template: CategoryTemplate, codes: Mapping[str, Iterable[str]] | None = None
 ) -> None:
-    """`codes` has the master data that a column offers, by the column's name."""
-    fields = sheet_fields(fields_in([template]), list(template.options), _("Tells a product's variants apart."))
+    """Write a category's blank sheet. `codes` has the master data that a column offers, by the column's name."""
+    fields = sheet_fields(fields_in([template]), template.options, _("Tells a product's variants apart."))
     fields = [replace(f, choices=tuple(codes[f.name])) if codes and f.name in codes else f for f in fields]
     headers = [field.name + "*" * field.required for field in fields]
     with open_sheet(out, format, _("Products")) as sheet:
@@ -40,7 +40,7 @@ def write_template(
 
 
 def _choices(field: Field) -> tuple[str, ...]:
-    """Shelfgate's own values are offered in the reader's language, in words that `values.words` reads back."""
+    """The values that a column offers. Built-in ones are translated, into words that `values.words` reads back."""
     words = {
         "boolean": (_("yes"), _("no")),
         "status": (_("online"), _("offline"), _("preorder")),
@@ -63,7 +63,7 @@ def _add_help(sheet: XlsxSheet, fields: list[Field], template: CategoryTemplate)
 
 
 def _add_drop_downs(sheet: XlsxSheet, fields: list[Field]) -> None:
-    """The choices stand on a hidden sheet, since a list inside a rule holds only 255 characters."""
+    """Add drop-down lists. Their choices are on a hidden sheet, since a list in a rule holds only 255 characters."""
     from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 

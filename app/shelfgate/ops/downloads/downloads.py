@@ -1,9 +1,9 @@
-"""Files that a job writes and someone then fetches."""
+"""Requests a download, and runs the job that writes its file."""
 
 import secrets
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, select, update
 
@@ -36,6 +36,13 @@ class DownloadStatus(StrEnum):
     PRUNED = "PRUNED"
 
 
+class DownloadRow(Protocol):
+    id: int
+    public_id: str
+    task_id: Any  # None for an export
+    kind: str
+
+
 def request_for_task(site: Site, actor: Actor, task: TaskRow, kind: DownloadKind, file_format: str) -> Record:
     if kind == DownloadKind.FAILED_ROWS:
         raw_rows.refuse_if_pruned(task)
@@ -66,11 +73,11 @@ def recent_exports(conn: Connection, actor: Actor) -> Sequence[Record]:
     return conn.execute(visible.order_by(download.c.id.desc()).limit(10)).all()
 
 
-def blob_key(row: Record) -> str:
+def blob_key(row: DownloadRow) -> str:
     return f"downloads/{row.public_id}"
 
 
-def count_fetch(conn: Connection, by: Actor, row: Record) -> None:
+def count_fetch(conn: Connection, by: Actor, row: DownloadRow) -> None:
     conn.execute(update(download).where(download.c.id == row.id).values(fetch_count=download.c.fetch_count + 1))
     if row.kind in (DownloadKind.ERRORS, DownloadKind.FAILED_ROWS):
         error_files.count_download(conn, by, tasks.get(conn, row.task_id))
@@ -107,17 +114,11 @@ def _request(
     site: Site, actor: Actor, kind: DownloadKind, name: str, file_format: str, lane: Lane, values: dict[str, Any]
 ) -> Record:
     public_id = f"d{secrets.token_hex(10)}"
-    made = {
-        "public_id": public_id,
-        "status": DownloadStatus.WAITING,
-        "created_by": actor.name,
-        "created_at": clock.now(),
-    }
+    insert = download.insert().values(public_id=public_id, kind=kind, status=DownloadStatus.WAITING, **values)
+    insert = insert.values(format=file_format, filename=f"{name}.{file_format}", created_by=actor.name)
 
     def work(conn: Connection) -> Record:
-        conn.execute(
-            download.insert().values(kind=kind, format=file_format, filename=f"{name}.{file_format}", **made, **values)
-        )
+        conn.execute(insert.values(created_at=clock.now()))
         # Not a job of its task: cancelling the task must not cancel its error file.
         enqueue(conn, [NewJob("download", lane, args={"download": public_id, "language": i18n.language.get()})])
         return conn.execute(select(download).where(download.c.public_id == public_id)).one()

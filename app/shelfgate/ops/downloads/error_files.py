@@ -24,7 +24,7 @@ _READ_AT_ONCE = 2000
 
 
 def count_download(conn: Connection, by: Actor, task: TaskRow) -> None:
-    """Call it whenever someone fetches the error report or the failed rows."""
+    """Record that someone fetched the task's error report or its failed rows."""
     if task.failed_count:
         audit.record_all(conn, [audit.task_entry(task, by.name, "task.errors_downloaded")])
         updates = TaskUpdates(conn)
@@ -35,7 +35,7 @@ def count_download(conn: Connection, by: Actor, task: TaskRow) -> None:
 def write_report(
     site: Site, task: TaskRow, out: BinaryIO, file_format: Format, *, warnings: bool = False, bom: bool = True
 ) -> None:
-    """The errors of the failed rows or, instead, the warnings of all rows."""
+    """Write the errors of the failed rows or, with `warnings`, the warnings of all rows."""
 
     def lines(conn: Connection) -> Iterator[tuple[int, str, Problem]]:
         for batch in items.with_problems(conn, task.id, warnings=warnings):
@@ -55,9 +55,8 @@ def write_failed_rows(site: Site, task: TaskRow, out: BinaryIO, file_format: For
     with site.db.snapshot() as conn:
         failed = FailedRows.of(site, conn, task)
         extra_columns = _most_extra_cells(site, conn, failed)
-        formats.write_failed_rows(
-            out, file_format, failed.reading, _open_rows(site, conn, failed), task.category_code, extra_columns
-        )
+        rows = _open_rows(site, conn, failed)
+        formats.write_failed_rows(out, file_format, failed.reading, rows, task.category_code, extra_columns)
 
 
 def _open_rows(site: Site, conn: Connection, failed: FailedRows) -> Iterator[tuple[formats.RawRow, list[Problem]]]:

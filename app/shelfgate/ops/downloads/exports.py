@@ -35,7 +35,7 @@ _AS_STORED = [
 
 
 def write_export(site: Site, filters: search.ProductFilters, out: BinaryIO, file_format: str) -> None:
-    """One merchant's products, as they were at one moment. The format is jsonl, csv or xlsx."""
+    """Write one merchant's products from one database snapshot, as jsonl, csv or xlsx."""
     with site.db.snapshot() as conn:
         selection = search.selection(conn, filters)
         products = _with_stock(conn, selection)
@@ -48,16 +48,11 @@ def write_export(site: Site, filters: search.ProductFilters, out: BinaryIO, file
             (live.product, live.version, {sku.id: inventory.on_hand(stock, sku.id) for sku in live.product.skus})
             for live, stock in products
         )
-        context = _narrowed(conn, file_context(site, conn, filters.category or GENERAL, None), selection)
-        formats.write_export(
-            out, "csv" if file_format == "csv" else "xlsx", documents, _option_names(conn, selection), context
-        )
-
-
-def _narrowed(conn: Connection, context: formats.Context, selection: Query) -> formats.Context:
-    """Only the categories that the export holds get their columns."""
-    used = {context.category, *conn.execute(selection.with_only_columns(spu.c.category_code).distinct()).scalars()}
-    return replace(context, templates={code: one for code, one in context.templates.items() if code in used})
+        context = file_context(site, conn, filters.category or GENERAL, None)
+        # Only the categories that the export holds get their columns.
+        used = {context.category, *conn.scalars(selection.with_only_columns(spu.c.category_code).distinct())}
+        context = replace(context, templates={code: t for code, t in context.templates.items() if code in used})
+        formats.write_export(out, file_format, documents, _option_names(conn, selection), context)
 
 
 def _with_stock(conn: Connection, selection: Query) -> Iterator[tuple[PublishedProduct, Mapping[int, Balance]]]:
@@ -81,8 +76,8 @@ def _option_names(conn: Connection, selection: Query) -> list[str]:
 
 def _line(live: PublishedProduct, sku: Sku, stock: Balance | None, now: datetime) -> dict[str, Any]:
     product, price = live.product, price_at(sku, now)
-    parts = {"product": product, "sku": sku}
-    return {field.column_name: getattr(parts[field.scope], field.path) for field in _AS_STORED} | {
+    by_scope = {"product": product, "sku": sku}
+    return {field.column_name: getattr(by_scope[field.scope], field.path) for field in _AS_STORED} | {
         "sku_id": sku.id,
         "title": sku.title or product.title,
         "options": dict(sku.options),

@@ -1,15 +1,24 @@
-"""What the rows of a sheet proposed, when they failed in planning for a conflict."""
+"""Rebuilds the proposal of rows that failed in planning for a conflict, and so were never staged."""
 
-from shelfgate import stock
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from shelfgate import catalog, stock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import current_templates, look_up, words_in
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import merchants
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
-from shelfgate.model.source import Fields
+from shelfgate.model.document import Product
+from shelfgate.model.source import Fields, SourceRow
 from shelfgate.pipeline import raw_rows
+from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan import baselines
+from shelfgate.pipeline.plan.compose import compose
+from shelfgate.pipeline.plan.edit_rows import rows_of
 from shelfgate.pipeline.plan.file_rows import plan_rows
 from shelfgate.pipeline.product_plan import PlanContext, PlanItem
 from shelfgate.pipeline.seen_state import Baseline
@@ -19,45 +28,65 @@ from shelfgate.review.conflicts.three_way import STOCK, Proposal
 def of_rows(
     site: Site, task: TaskRow, live: PublishedProduct, item_no: int, conflicted: list[int]
 ) -> tuple[list[int], Proposal, list[Problem]]:
-    """Plan again the row `item_no` and those of the `conflicted` that start from the same version, failing none for it.
+    """Plan again a sheet's row `item_no`, and those of `conflicted` with its base version, ignoring conflicts.
 
     Returns their item numbers, their proposal, and their other errors.
     """
     raw = raw_rows.load_raw(site.blobs, task, conflicted)
     with site.db.read() as conn:
         reader = raw_rows.reader(site, conn, task)
-        read = [reader.read(raw[n], live.product.category) for n in conflicted]
-        lines = [PlanItem(n, row) for n, row in zip(conflicted, read, strict=True)]
-        facts = PlanContext(
-            templates=current_templates(conn),
-            category=task.category_code,
-            default_currency=merchants.get(conn, task.merchant_id).currency,
+        rows = [reader.read(raw[n], live.product.category) for n in conflicted]
+        lines = [PlanItem(n, row) for n, row in zip(conflicted, rows, strict=True)]
+        context = replace(
+            _context(conn, task, live.product, rows),
             stock=stock.balances(conn, (sku.id for sku in live.product.skus)),
             versions=baselines.attach(conn, task, {live.key: lines}, raw, {live.key: live}),
-            known=look_up(conn, task.merchant_id, (w for row in read for w in words_in(row.product, live.product))),
             fails_conflicts=False,
         )
     start = lines[conflicted.index(item_no)].baseline or Baseline()
     lines = [line for line in lines if (line.baseline or Baseline()).version == start.version]
-    (plan,) = plan_rows([(lines, live)], facts)
-    conflicts = {(one.sku_id, one.field): one for line in lines if line.counts for one in line.conflicts}
+    (plan,) = plan_rows([(lines, live)], context)
+    conflicts = {
+        (conflict.sku_id, conflict.field): conflict for line in lines if line.counts for conflict in line.conflicts
+    }
     counts = {}
     for count in plan.counts:
         conflict = conflicts.get((count.sku_id, STOCK))
-        seen = conflict.base if conflict else stock.on_hand(facts.stock, count.sku_id)
+        seen = conflict.base if conflict else stock.on_hand(context.stock, count.sku_id)
         counts[count.sku_id] = (seen, count.on_hand)
     proposal = Proposal(
         start.product,
         start.version,
         plan.patch,
         counts,
-        [one for one in conflicts.values() if one.field != STOCK],
-        {line.sku_id: _seen(line, line.sku_id) for line in lines if line.sku_id},
+        [conflict for conflict in conflicts.values() if conflict.field != STOCK],
+        {line.sku_id: _sku_as_seen(line, line.sku_id) for line in lines if line.sku_id},
     )
     return [line.item_no for line in lines], proposal, [error for line in lines for error in line.row.errors]
 
 
-def _seen(line: PlanItem, sku_id: int) -> Fields:
+def of_edit(site: Site, task: TaskRow, live: PublishedProduct, item_no: int) -> Proposal:
+    """Rebuild the proposal of a stored edit against its base version."""
+    edit = Edit.from_json(raw_rows.load(site.blobs, task, [item_no])[item_no])
+    with site.db.read() as conn:
+        base = catalog.document_at(conn, live.id, edit.base_version)
+        assert base and edit.base_version  # planning finds a conflict only against a version that exists
+        lines = rows_of(item_no, edit, base, base)
+        context = replace(_context(conn, task, base, [lines[0].row]), versions={(live.id, edit.base_version): base})
+    counts = {sku_id: (None, count) for sku_id, count in edit.counts.items()}
+    return Proposal(base, edit.base_version, compose(lines, base, context).patch, counts)
+
+
+def _context(conn: Connection, task: TaskRow, product: Product, rows: Iterable[SourceRow]) -> PlanContext:
+    return PlanContext(
+        templates=current_templates(conn),
+        category=task.category_code,
+        default_currency=merchants.get(conn, task.merchant_id).currency,
+        known=look_up(conn, task.merchant_id, (word for row in rows for word in words_in(row.product, product))),
+    )
+
+
+def _sku_as_seen(line: PlanItem, sku_id: int) -> Fields:
     """A SKU as the row's author knew it, in the currency that the row's amounts are in."""
     fields = line.baseline.fields(sku_id) if line.baseline else {}
     is_disputed = any(conflict.field == "currency" for conflict in line.conflicts)

@@ -28,7 +28,7 @@ class Proposal:
 
 
 class Clash(NamedTuple):
-    """One choice. It is about one field, or about a currency together with the amounts that are in it."""
+    """One choice between live and proposed: a field, a currency with its amounts, or a whole resource."""
 
     sku_id: int | None
     fields: list[Conflict]
@@ -42,22 +42,22 @@ class Clash(NamedTuple):
 class ThreeWay:
     clashes: list[Clash]
     rest: Patch  # what nobody else has touched, against the live version
-    counts: dict[int, Count]  # likewise
+    counts: dict[int, Count]  # the counts of stock that nobody else has changed
 
     def resolved(self, taken: Collection[str]) -> tuple[Patch, dict[int, Count]]:
-        """The rest, with the proposed values of the clashes whose names are in `taken`."""
+        """The undisputed patch and counts, plus the proposed values of the clashes that `taken` names."""
         patch = Patch(dict(self.rest.product), {sku_id: dict(fields) for sku_id, fields in self.rest.skus.items()})
         counts = dict(self.counts)
-        for one in (one for clash in self.clashes if clash.name in taken for one in clash.fields):
-            if one.field == STOCK and one.sku_id:
-                counts[one.sku_id] = one.proposed
-            elif one.proposed != one.live:
-                patch.set(one.sku_id, one.field, one.proposed)
+        for conflict in (conflict for clash in self.clashes if clash.name in taken for conflict in clash.fields):
+            if conflict.field == STOCK and conflict.sku_id:
+                counts[conflict.sku_id] = conflict.proposed
+            elif conflict.proposed != conflict.live:
+                patch.set(conflict.sku_id, conflict.field, conflict.proposed)
         return patch, counts
 
 
 def three_way(proposal: Proposal, live: Product, stock: Mapping[int, Count]) -> ThreeWay:
-    """`stock` has what is on hand for each live SKU."""
+    """Compare a proposal with the live product. `stock` has what is on hand for each live SKU."""
     base = proposal.base
     if proposal.conflicts is None:
         rebased = rebase(base, live, changes_only(base, proposal.patch))
@@ -66,22 +66,22 @@ def three_way(proposal: Proposal, live: Product, stock: Mapping[int, Count]) -> 
     clashes = _product_clashes([conflict for conflict in rebased.conflicts if conflict.sku_id is None])
     wanted = {rebased.adopted.get(sku_id, sku_id): fields for sku_id, fields in proposal.patch.skus.items()}
     for sku in live.skus:
-        if conflicts := [one for one in rebased.conflicts if one.sku_id == sku.id]:
-            was = base.sku(sku.id) if base else None
-            seen = proposal.skus_seen.get(sku.id, fields_of(was) if was else {})
+        if conflicts := [conflict for conflict in rebased.conflicts if conflict.sku_id == sku.id]:
+            base_sku = base.sku(sku.id) if base else None
+            seen = proposal.skus_seen.get(sku.id, fields_of(base_sku) if base_sku else {})
             clashes += _sku_clashes(sku.id, conflicts, seen, fields_of(sku), wanted[sku.id])
-    disputed = {(one.sku_id, one.field) for clash in clashes for one in clash.fields}
+    disputed = {(conflict.sku_id, conflict.field) for clash in clashes for conflict in clash.fields}
     rest = Patch(skus={sku_id: {} for sku_id in rebased.patch.new_sku_ids})
     for sku_id, name, value in rebased.patch.entries():
         if (sku_id, name) not in disputed:
             rest.set(sku_id, name, value)
     counts = {}
-    for proposed_id, (then, count) in proposal.counts.items():
+    for proposed_id, (seen_count, count) in proposal.counts.items():
         sku_id = rebased.adopted.get(proposed_id, proposed_id)
-        if sku_id < 0 or stock[sku_id] == then:
+        if sku_id < 0 or stock[sku_id] == seen_count:
             counts[sku_id] = count
         elif stock[sku_id] != count:
-            clashes.append(Clash(sku_id, [Conflict(sku_id, STOCK, then, stock[sku_id], count)]))
+            clashes.append(Clash(sku_id, [Conflict(sku_id, STOCK, seen_count, stock[sku_id], count)]))
     return ThreeWay(clashes, rest, counts)
 
 
@@ -89,8 +89,8 @@ def _product_clashes(conflicts: list[Conflict]) -> list[Clash]:
     """One choice for each path, except that a resource which one side has removed is kept or removed whole."""
     members = [conflict for conflict in conflicts if conflict.field in resource.PATHS]
     whole = members if any(conflict.field == resource.KIND for conflict in members) else []
-    apart = [Clash(None, [conflict]) for conflict in conflicts if conflict not in whole]
-    return [Clash(None, whole), *apart] if whole else apart
+    single = [Clash(None, [conflict]) for conflict in conflicts if conflict not in whole]
+    return [Clash(None, whole), *single] if whole else single
 
 
 def _sku_clashes(sku_id: int, conflicts: list[Conflict], base: Fields, live: Fields, wanted: Fields) -> Iterator[Clash]:
@@ -99,7 +99,7 @@ def _sku_clashes(sku_id: int, conflicts: list[Conflict], base: Fields, live: Fie
     touches_money = not wanted.keys().isdisjoint(money)
     if touches_money and proposed.get("currency") != live.get("currency"):
         # Choosing these apart would put one side's amount into the other side's currency.
-        sides = (Conflict(sku_id, name, base.get(name), live.get(name), proposed.get(name)) for name in money)
-        yield Clash(sku_id, [one for one in sides if one.live or one.proposed])
-        conflicts = [one for one in conflicts if one.field not in money]
-    yield from (Clash(sku_id, [one]) for one in conflicts)
+        amounts = (Conflict(sku_id, name, base.get(name), live.get(name), proposed.get(name)) for name in money)
+        yield Clash(sku_id, [conflict for conflict in amounts if conflict.live or conflict.proposed])
+        conflicts = [conflict for conflict in conflicts if conflict.field not in money]
+    yield from (Clash(sku_id, [conflict]) for conflict in conflicts)

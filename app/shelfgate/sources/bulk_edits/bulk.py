@@ -37,29 +37,29 @@ class Selection:
         return query.where(spu.c.id.in_(self.ticked)) if self.ticked else query
 
 
-def by_merchant(conn: Connection, selection: Selection, actor: Actor, most: int | None) -> list[Record]:
+def by_merchant(conn: Connection, selection: Selection, actor: Actor, limit: int | None) -> list[Record]:
     """The merchants that the selection spans, each with its number of `products`.
 
-    If it has more than `most`, those numbers are None, and a merchant may be listed whose products lack its words.
+    If more than `limit` products are selected, those numbers are None, and a merchant may be listed whose products do
+    not match the search words.
     """
     chosen = selection.query(conn).where(actor.sees(spu.c.merchant_id)).with_only_columns(spu.c.merchant_id)
-    some = chosen.limit(most and most + 1).subquery()
-    counted = select(some.c.merchant_id, func.count().label("products")).group_by(some.c.merchant_id).subquery()
+    limited = chosen.limit(limit and limit + 1).subquery()
+    counted = select(limited.c.merchant_id, func.count().label("products")).group_by(limited.c.merchant_id).subquery()
     named = select(merchant).order_by(merchant.c.code_key)
-    found = list(
-        conn.execute(named.add_columns(counted.c.products).join(counted, counted.c.merchant_id == merchant.c.id))
-    )
-    if most is None or sum(row.products for row in found) <= most:
-        return found
-    wider = search.selection(conn, replace(selection.filters, q="", merchant_id=None))
-    first = wider.where(spu.c.merchant_id == merchant.c.id).limit(1).scalar_subquery()
+    query = named.add_columns(counted.c.products).join(counted, counted.c.merchant_id == merchant.c.id)
+    merchants = list(conn.execute(query))
+    if limit is None or sum(row.products for row in merchants) <= limit:
+        return merchants
+    without_words = search.selection(conn, replace(selection.filters, q="", merchant_id=None))
+    first = without_words.where(spu.c.merchant_id == merchant.c.id).limit(1).scalar_subquery()
     spanned = named.add_columns(null().label("products")).where(actor.sees(merchant.c.id), first.is_not(None))
     return [row for row in conn.execute(spanned) if selection.filters.merchant_id in (None, row.id)]
 
 
-def skus_by_currency(conn: Connection, selection: Selection, most: int | None) -> dict[str, int]:
-    """Of at most so many products."""
-    chosen = selection.query(conn).limit(most).subquery()
+def skus_by_currency(conn: Connection, selection: Selection, limit: int | None) -> dict[str, int]:
+    """Count the SKUs of up to `limit` selected products by currency, the most frequent first."""
+    chosen = selection.query(conn).limit(limit).subquery()
     query = straight_join(select(offer.c.currency, func.count())).select_from(
         chosen.join(sku, sku.c.spu_id == chosen.c.id).join(offer)
     )
@@ -69,19 +69,23 @@ def skus_by_currency(conn: Connection, selection: Selection, most: int | None) -
 def start(
     site: Site, actor: Actor, selection: Selection, operation: Operation, token: str, run_at: datetime | None = None
 ) -> TaskRow:
-    """A task that stops at its plan. The selection's filters must name the merchant."""
+    """Start a bulk edit, as a task that stops at its plan. The selection's filters must name the merchant."""
     merchant_id = selection.filters.merchant_id
     assert merchant_id is not None
     with site.db.read() as conn:
         size = len(conn.execute(selection.query(conn).limit(stages.BATCH + 1)).all())
     if not size:
         raise EditCode.NO_PRODUCT_CHOSEN.refusal()
-    asked = {"filters": vars(selection.filters), "ticked": selection.ticked, "does": operation.model_dump(mode="json")}
+    request = {
+        "filters": vars(selection.filters),
+        "ticked": selection.ticked,
+        "does": operation.model_dump(mode="json"),
+    }
     new = tasks.NewTask(
         TaskType.OPS_EDIT,
         merchant_id,
         operation.title,
-        options={"bulk": asked} | scheduling.options(run_at),
+        options={"bulk": request} | scheduling.options(run_at),
         trigger_id=f"bulk:{merchant_id}:{token[:64]}",
         confirmed=False,
     )
@@ -105,24 +109,24 @@ def lane_for(products: int) -> Lane:
 
 
 def build_slice(lease: Lease) -> None:
-    """Every selected product gets an item, so the task's total is the number that the user was told."""
+    """Add the next batch of edits. Every selected product gets an item, so the total is what the user was told."""
     with lease.site.db.read() as conn:
         task = tasks.get(conn, lease.task_id)
-    asked = task.options["bulk"]
-    selection = Selection(search.ProductFilters(**asked["filters"]), asked["ticked"])
+    request = task.options["bulk"]
+    selection = Selection(search.ProductFilters(**request["filters"]), request["ticked"])
     if search.wait_for_index(lease, selection.filters, task_endings.give_up_reading):
         return
     with lease.site.db.read() as conn:
-        operation = operations.from_json(asked["does"])
+        operation = operations.from_json(request["does"])
         if isinstance(operation, RunSale):
             operation = operation.model_copy(update={"task_id": task.id})
         query = selection.query(conn).add_columns(spu.c.product_key)
         if lease.checkpoint:
             query = query.where(spu.c.product_key > lease.checkpoint["after"])
-        found = conn.execute(query.order_by(spu.c.product_key).limit(stages.BATCH)).all()
-        published = in_parts(lambda ids: catalog.by_id(conn, ids), [row.id for row in found])
+        rows = conn.execute(query.order_by(spu.c.product_key).limit(stages.BATCH)).all()
+        published = in_parts(lambda ids: catalog.by_id(conn, ids), [row.id for row in rows])
         batch = [_edit(operation, live) for live in published]
-    add_slice(lease, task, batch, found[-1].product_key if found else None)
+    add_slice(lease, task, batch, rows[-1].product_key if rows else None)
 
 
 def _edit(operation: Operation, live: PublishedProduct) -> Edit:
@@ -132,9 +136,9 @@ def _edit(operation: Operation, live: PublishedProduct) -> Edit:
 
 def in_parts(fetch: Callable[[list[Any]], dict[Any, PublishedProduct]], names: list[Any]) -> Iterator[PublishedProduct]:
     """Products in the order of their ids or keys, with only a few documents in memory at a time."""
-    for some in chunks(names, _DOCUMENTS_AT_ONCE):
-        found = fetch(some)
-        yield from (found[name] for name in some)
+    for chunk in chunks(names, _DOCUMENTS_AT_ONCE):
+        products = fetch(chunk)
+        yield from (products[name] for name in chunk)
 
 
 def add_slice(lease: Lease, task: TaskRow, batch: list[Edit], after: object) -> None:
@@ -144,13 +148,12 @@ def add_slice(lease: Lease, task: TaskRow, batch: list[Edit], after: object) -> 
         if task.current_stage == Stage.QUEUED:
             updates.on_locked(task.id, lambda locked: stages.enter(locked, Stage.PARSING))
         if batch:
-            # Behind the fence: a second try reads a catalog that has moved, so its blob would differ.
+            # Stored inside the fenced transaction: a stale worker read another catalog, and would store other edits.
             raw_rows.store(lease.site.blobs, task, task.total_count, [edit.to_json() for edit in batch])
             edits.add(updates, task, task.total_count, batch)
-        if len(batch) == stages.BATCH:
+        if has_more := len(batch) == stages.BATCH:
             lease.save(conn, {"after": after})
-            lease.release(conn)
         else:
             updates.on_locked(task.id, intake.all_added)
-            lease.finish(conn)
+        lease.end_slice(conn, has_more=has_more)
         updates.close(working_on=task.id)

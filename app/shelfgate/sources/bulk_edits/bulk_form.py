@@ -1,4 +1,4 @@
-"""From the bulk edit form's fields to an operation."""
+"""Parses the bulk edit form's fields into an operation."""
 
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, replace
@@ -26,13 +26,13 @@ from shelfgate.sources.bulk_edits.operations import (
 T = TypeVar("T")
 
 KINDS = ("price", "sale", "offline", "online", "category", "fulfilment", "refund", *LIST_FIELDS)
-_LEAST = Decimal("0.01")
-_MOST_OFF = Decimal("99.99")
+_MIN_PERCENT = Decimal("0.01")
+_MAX_DISCOUNT = Decimal("99.99")
 
 
 @dataclass(frozen=True)
 class OperationParser:
-    """Each refusal names the field that it is about."""
+    """Reads the posted fields. Each refusal names the field that it is about."""
 
     fields: Mapping[str, str]
     zone: ZoneInfo
@@ -81,14 +81,14 @@ class OperationParser:
     def _reprice(self, currencies: Container[str]) -> Reprice:
         sign = 1 if self.choice("direction", ("raise", "lower")) == "raise" else -1
         if self.fields.get("unit") == "percent":
-            return Reprice(by=sign * self._percent("size", Decimal(999) if sign > 0 else _MOST_OFF))
+            return Reprice(by=sign * self._percent("size", Decimal(999) if sign > 0 else _MAX_DISCOUNT))
         currency, size = self.choice("unit", currencies), self.read("size", typed_values.amount)
         if not size:
             raise EditCode.TYPED_NOTHING.refusal("size")
         return Reprice(by=sign * size, currency=currency)
 
     def _sale(self) -> RunSale:
-        percent, now, run_at = self._percent("percent", _MOST_OFF), clock.now(), self.run_at()
+        percent, now, run_at = self._percent("percent", _MAX_DISCOUNT), clock.now(), self.run_at()
         starts_at = run_at or now.replace(second=0, microsecond=0)
         if self.has("starts_at"):
             starts_at = self.read("starts_at", lambda text: typed_values.moment(text, self.zone))
@@ -97,10 +97,10 @@ class OperationParser:
             raise RowCode.SALE_WINDOW_INVALID.refusal("ends_at")
         return RunSale(percent=percent, starts_at=starts_at, ends_at=ends_at, replaces=self.has("replace"))
 
-    def _percent(self, name: str, most: Decimal) -> Decimal:
+    def _percent(self, name: str, maximum: Decimal) -> Decimal:
         def reader(text: str) -> Decimal:
             plain = text.removesuffix("%").strip()
-            typed_values.amount(plain)  # 1,000 is no more a percentage than it is a price
-            return typed_values.between(plain, _LEAST, most)
+            typed_values.amount(plain)  # refuses an ambiguous number such as 1,000
+            return typed_values.between(plain, _MIN_PERCENT, maximum)
 
         return self.read(name, reader)

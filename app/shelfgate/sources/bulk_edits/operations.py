@@ -160,7 +160,7 @@ class RunSale(Part):
         return warnings
 
     def _sale_for(self, sku: Sku) -> Sale | None:
-        """None if the rounded sale price is no lower than the regular price."""
+        """The SKU's sale, or None if the rounded sale price is no lower than the regular price."""
         regular = sku.price or Decimal(0)
         price = moved_price(regular, -self.percent, sku.currency)
         sale = Sale(price=price, starts_at=self.starts_at, ends_at=self.ends_at, task_id=self.task_id)
@@ -187,24 +187,24 @@ def writes_plain_sale(stored: Mapping[str, Any]) -> bool:
     return "spares_after" in stored
 
 
-def end_sale(product: Product, began: Patch) -> Patch:
-    """Remove the sale from each SKU that still has exactly the one that the patch `began` gave it."""
+def end_sale(product: Product, sale_patch: Patch) -> Patch:
+    """Remove the sale from each SKU that still has exactly the one that `sale_patch` gave it."""
     patch = Patch()
     for sku in product.skus:
         live = named_sales(sku)
-        for name, sale in sales_in(began.skus.get(sku.id, {})).items():
+        for name, sale in sales_in(sale_patch.skus.get(sku.id, {})).items():
             if live.get(name) == sale:
                 patch.skus[sku.id] = ending(name)
     return patch
 
 
-def left_on_sale(product: Product, began: Patch, ended: Patch, now: datetime) -> list[Problem]:
-    """A warning for each SKU that `end_sale` has spared, and that buyers will find reduced in the sale's window."""
+def left_on_sale(product: Product, sale_patch: Patch, ended: Patch, now: datetime) -> list[Problem]:
+    """A warning for each SKU that `end_sale` left alone, and that has another sale in the ended one's window."""
     return [
         EditCode.CHANGED_SALE_SPARED.warning("sale_price", key=sku.label or product.key)
         for sku in product.skus
         if sku.id not in ended.skus
-        for given in sales_in(began.skus.get(sku.id, {})).values()
+        for given in sales_in(sale_patch.skus.get(sku.id, {})).values()
         if any(sale.overlaps(given, now) for sale in named_sales(sku).values())
     ]
 

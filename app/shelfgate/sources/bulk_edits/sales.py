@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
+from typing import Any, Protocol
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select, update
 
@@ -41,8 +43,25 @@ class SaleStatus(StrEnum):
 MAY_END = (SaleStatus.WAITING, SaleStatus.UPCOMING, SaleStatus.RUNNING, SaleStatus.PARTLY_ENDED)
 
 
-def state(row: Record, products: int, now: datetime) -> SaleStatus:
-    """The state of a row from `listing` or `find`, given its number from `products_on_sale`."""
+class SaleRow(Protocol):
+    """A sale with the state of its task, and of the task that ends it early."""
+
+    task_id: int
+    starts_at: datetime
+    ends_at: datetime
+    ended_at: datetime | None
+    options: Any
+    confirmed: bool
+    current_stage: str
+    success_count: int
+    ending_id: str | None
+    ending_stage: str | None
+    ending_failed: bool | None
+    is_undone: bool
+
+
+def state(row: SaleRow, products: int, now: datetime) -> SaleStatus:
+    """A sale's status, given its number of `products` from `products_on_sale`."""
     if _is_ending(row):
         return SaleStatus.ENDING
     if products and now < row.ends_at:
@@ -65,7 +84,7 @@ def state(row: Record, products: int, now: datetime) -> SaleStatus:
     return SaleStatus.REPLACED
 
 
-def products_on_sale(conn: Connection, sales: Sequence[Record]) -> dict[int, int]:
+def products_on_sale(conn: Connection, sales: Sequence[SaleRow]) -> dict[int, int]:
     """By task id, how many products have each of these sales in the live catalog, exactly as it was given."""
     counted = select(sku_sale.c.task_id, func.count(sku_sale.c.spu_id.distinct())).group_by(sku_sale.c.task_id)
     found = list(fetch_in(conn, counted, sku_sale.c.task_id, (row.task_id for row in sales)))
@@ -87,7 +106,7 @@ def products_on_sale(conn: Connection, sales: Sequence[Record]) -> dict[int, int
 
 
 def listing(conn: Connection, actor: Actor, after: int | None = None) -> Page:
-    """Without the previews that were discarded."""
+    """A page of the sales, newest first, without the previews that were discarded."""
     query = _with_tasks().where(actor.sees(sale.c.merchant_id), task.c.confirmed | ~task.c.cancel_requested)
     return page_of(conn, query, sale.c.task_id, after, newest_first=True)
 
@@ -96,29 +115,31 @@ def find(conn: Connection, task_id: int) -> Record | None:
     return conn.execute(_with_tasks().where(sale.c.task_id == task_id)).first()
 
 
-def end_early(site: Site, actor: Actor, began: TaskRow) -> TaskRow | None:
+def end_early(site: Site, actor: Actor, sale_task: TaskRow) -> TaskRow | None:
     """Withdraw what still waits, and return the task that ends the rest, if any of it was published."""
-    raw_rows.refuse_if_pruned(began)  # it is over, then
-    # First, so that the products which the sale has reached can no longer become more.
-    with suppress(Refusal):  # it has nothing left to withdraw
-        tasks.cancel(site, actor, began)
+    raw_rows.refuse_if_pruned(sale_task)  # a pruned sale is over
+    # Cancel first, so that the sale reaches no further products.
+    with suppress(Refusal):  # the task has nothing left to withdraw
+        tasks.cancel(site, actor, sale_task)
 
     def work(conn: Connection) -> TaskRow | None:
-        mine = sale.c.task_id == began.id
-        conn.execute(select(sale).where(mine).with_for_update()).one()
-        row = conn.execute(_with_tasks().where(mine)).one()
+        is_sale = sale.c.task_id == sale_task.id
+        conn.execute(select(sale).where(is_sale).with_for_update()).one()
+        row = conn.execute(_with_tasks().where(is_sale)).one()
         ending = tasks.get(conn, row.ending_task_id) if row.ending_task_id else None
-        products = products_on_sale(conn, [row])[began.id]
+        products = products_on_sale(conn, [row])[sale_task.id]
         if _is_ending(row) or (row.ended_at and not products):
             return ending
         if published := products or row.success_count:
-            title = _("End early: %(title)s", title=began.title)
-            new = tasks.NewTask(TaskType.OPS_EDIT, began.merchant_id, title, options={"ends_sale": began.public_id})
+            title = _("End early: %(title)s", title=sale_task.title)
+            new = tasks.NewTask(
+                TaskType.OPS_EDIT, sale_task.merchant_id, title, options={"ends_sale": sale_task.public_id}
+            )
             ending, _is_new = tasks.create(conn, actor, new)
             enqueue(conn, [NewJob("end_sale", bulk.lane_for(published), ending.id)])
         ended = {"ended_at": clock.now(), "ended_by": actor.name, "ending_task_id": ending.id if ending else None}
-        conn.execute(update(sale).where(mine).values(ended))
-        audit.record_all(conn, [audit.task_entry(began, actor.name, "sale.ended")])
+        conn.execute(update(sale).where(is_sale).values(ended))
+        audit.record_all(conn, [audit.task_entry(sale_task, actor.name, "sale.ended")])
         return ending
 
     ending = site.db.transact(work)
@@ -127,34 +148,33 @@ def end_early(site: Site, actor: Actor, began: TaskRow) -> TaskRow | None:
 
 
 def end_slice(lease: Lease) -> None:
+    """Add the next batch of the edits that end a sale early."""
     site = lease.site
     with site.db.read() as conn:
         ending = tasks.get(conn, lease.task_id)
-        began = tasks.named(conn, ending.options["ends_sale"])
+        sale_task = tasks.named(conn, ending.options["ends_sale"])
         on_sale = select(spu.c.product_key).join(sku_sale, sku_sale.c.spu_id == spu.c.id)
-        on_sale = on_sale.where(sku_sale.c.task_id == began.id)
+        on_sale = on_sale.where(sku_sale.c.task_id == sale_task.id)
         with_sale = select(item.c.item_no, item.c.product_key).where(
-            item.c.task_id == began.id,
+            item.c.task_id == sale_task.id,
             # A row that failed as a conflict has the sale if the conflict was resolved in its favour.
             (item.c.status == ItemStatus.SUCCESS) | item.c.product_key.in_(on_sale),
             item.c.item_no > lease.checkpoint.get("after", -1),
         )
-        found = conn.execute(with_sale.order_by(item.c.item_no).limit(BATCH)).all()
-        given = raw_rows.load(site.blobs, began, (row.item_no for row in found))
-        published = bulk.in_parts(
-            lambda keys: catalog.by_key(conn, began.merchant_id, keys), [r.product_key for r in found]
-        )
-        batch = [_ending(live, Edit.from_json(given[row.item_no])) for row, live in zip(found, published, strict=True)]
-    bulk.add_slice(lease, ending, batch, found[-1].item_no if found else None)
+        rows = conn.execute(with_sale.order_by(item.c.item_no).limit(BATCH)).all()
+        stored = raw_rows.load(site.blobs, sale_task, (row.item_no for row in rows))
+        published = bulk.in_parts(partial(catalog.by_key, conn, sale_task.merchant_id), [r.product_key for r in rows])
+        batch = [_ending(live, Edit.from_json(stored[row.item_no])) for row, live in zip(rows, published, strict=True)]
+    bulk.add_slice(lease, ending, batch, rows[-1].item_no if rows else None)
 
 
-def _ending(live: catalog.PublishedProduct, began: Edit) -> Edit:
-    patch = end_sale(live.product, began.patch)
-    warnings = left_on_sale(live.product, began.patch, patch, clock.now())
+def _ending(live: catalog.PublishedProduct, sale_edit: Edit) -> Edit:
+    patch = end_sale(live.product, sale_edit.patch)
+    warnings = left_on_sale(live.product, sale_edit.patch, patch, clock.now())
     return Edit.of(live, patch, warnings=warnings)
 
 
-def _is_ending(row: Record) -> bool:
+def _is_ending(row: SaleRow) -> bool:
     return row.ending_stage not in (None, Stage.DONE)
 
 
@@ -162,7 +182,7 @@ def _is_undone() -> ColumnElement[bool]:
     undo, name = task.alias(), task.c.public_id
     return exists().where(
         undo.c.task_type == TaskType.UNDO,
-        undo.c.trigger_id.between(name + "/0", name + "/:"),  # as `undo.link` names them
+        undo.c.trigger_id.between(name + "/0", name + "/:"),  # as `undo_link.trigger` names them
         undo.c.success_count >= task.c.success_count,
         undo.c.success_count > 0,
     )
@@ -170,19 +190,10 @@ def _is_undone() -> ColumnElement[bool]:
 
 def _with_tasks() -> Query:
     ending = task.alias("ending")
-    shown = (
-        "public_id",
-        "title",
-        "operator_id",
-        "options",
-        "confirmed",
-        "current_stage",
-        "success_count",
-        "review_count",
-    )
     failed = (ending.c.failed_count > 0) | ending.c.cancel_requested | ending.c.refusal.is_not(None)
     return (
-        select(sale, *(task.c[name] for name in shown), merchant.c.name.label("merchant_name"))
+        select(sale, merchant.c.name.label("merchant_name"), task.c.public_id, task.c.title, task.c.operator_id)
+        .add_columns(task.c.options, task.c.confirmed, task.c.current_stage, task.c.success_count, task.c.review_count)
         .add_columns(ending.c.public_id.label("ending_id"), ending.c.current_stage.label("ending_stage"))
         .add_columns(failed.label("ending_failed"), _is_undone().label("is_undone"))
         .join(task, task.c.id == sale.c.task_id)

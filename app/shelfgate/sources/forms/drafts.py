@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
@@ -28,9 +28,21 @@ from shelfgate.sources.forms import validation
 from shelfgate.sources.forms.state import DraftValues, FormContext, ProductForm
 
 
+class DraftRow(Protocol):
+    id: int
+    public_id: str
+    merchant_id: int
+    spu_id: int | None
+    base_version: int | None
+    title: str
+    typed: Any
+    revision: int
+    task_id: int | None
+
+
 @dataclass
 class Draft:
-    """It has a row from its first save on; until then its revision is 0."""
+    """An open product form. Its revision is 0 until the first save gives it a row."""
 
     public_id: str
     revision: int
@@ -54,24 +66,21 @@ class Draft:
     def catch_up(self, *, keep_mine: bool) -> None:
         assert self.live is not None
         validation.catch_up(self.form, self.live, keep_mine=keep_mine)
-        self.base_version, self.form = (
-            self.live.version,
-            ProductForm(self.live.product, self.form.typed, self.form.setting),
-        )
+        self.base_version = self.live.version
+        self.form = ProductForm(self.live.product, self.form.typed, self.form.setting)
 
 
 def for_new_product(site: Site, merchant_id: int, category: str) -> Draft:
-    return _open(site, secrets.token_hex(8), 0, merchant_id, None, None, DraftValues(category))
+    return _open(site, merchant_id, None, None, DraftValues(category))
 
 
 def for_product(site: Site, live: PublishedProduct, version: int | None = None) -> Draft:
-    return _open(site, secrets.token_hex(8), 0, live.merchant_id, live.id, version or live.version, None)
+    return _open(site, live.merchant_id, live.id, version or live.version, None)
 
 
-def resume(site: Site, row: Record) -> Draft:
-    return _open(
-        site, row.public_id, row.revision, row.merchant_id, row.spu_id, row.base_version, DraftValues(**row.typed)
-    )
+def resume(site: Site, row: DraftRow) -> Draft:
+    opened = _open(site, row.merchant_id, row.spu_id, row.base_version, DraftValues(**row.typed))
+    return replace(opened, public_id=row.public_id, revision=row.revision)
 
 
 def find(conn: Connection, public_id: str) -> Record | None:
@@ -83,7 +92,7 @@ def of_task(conn: Connection, task_id: int) -> Record | None:
 
 
 def listing(conn: Connection, actor: Actor, *conditions: ColumnElement[bool], after: int | None = None) -> Page:
-    """Those that are not submitted, each with its product's live version."""
+    """A page of the drafts that are not submitted, each with its product's live version."""
     query = (
         select(*(column for column in draft.c if column.name != "typed"))
         .add_columns(tables.merchant.c.name.label("merchant_name"), tables.spu.c.version.label("live_version"))
@@ -95,7 +104,7 @@ def listing(conn: Connection, actor: Actor, *conditions: ColumnElement[bool], af
 
 
 def save(site: Site, actor: Actor, edited: Draft, *, seen: int, window: str, closing: bool = False) -> None:
-    """`seen` is the revision that the window opened with. It may save until another window does.
+    """Save a draft from a browser window that opened at revision `seen`. Refuse if another window saved since.
 
     A `closing` window is about to be replaced, and a save of its own that arrives late must not count.
     """
@@ -109,13 +118,10 @@ def save(site: Site, actor: Actor, edited: Draft, *, seen: int, window: str, clo
     }
 
     def work(conn: Connection) -> int:
-        mine = draft.c.public_id == edited.public_id
-        row = conn.execute(select(draft).where(mine).with_for_update()).first()
+        is_draft = draft.c.public_id == edited.public_id
+        row = conn.execute(select(draft).where(is_draft).with_for_update()).first()
         if row is None and not seen:
-            about: dict[str, Any] = {
-                "merchant_id": edited.merchant.id,
-                "spu_id": edited.live.id if edited.live else None,
-            }
+            about: dict[str, Any] = {"merchant_id": edited.merchant.id, "spu_id": edited.live and edited.live.id}
             first = {"public_id": edited.public_id, "revision": 1, "updated_at": clock.now()}
             conn.execute(draft.insert().values(values | about | first))
             audit.record_all(conn, [audit.AuditEntry(actor.name, "draft.started", {"title": values["title"]}, **about)])
@@ -124,18 +130,17 @@ def save(site: Site, actor: Actor, edited: Draft, *, seen: int, window: str, clo
             raise EditCode.DRAFT_MOVED_ON.refusal()
         if row.revision != seen and row.window_token not in (window, token):
             raise EditCode.DRAFT_MOVED_ON.refusal()
-        conn.execute(update(draft).where(mine).values(**values, revision=row.revision + 1, updated_at=clock.now()))
+        conn.execute(update(draft).where(is_draft).values(**values, revision=row.revision + 1, updated_at=clock.now()))
         return int(row.revision + 1)
 
     edited.revision = site.db.transact(work)
 
 
-def discard(site: Site, actor: Actor, row: Record) -> None:
+def discard(site: Site, actor: Actor, row: DraftRow) -> None:
+    entry = audit.AuditEntry(actor.name, "draft.discarded", {"title": row.title}, row.merchant_id, spu_id=row.spu_id)
+
     def work(conn: Connection) -> None:
         if conn.execute(draft.delete().where(draft.c.id == row.id, draft.c.task_id.is_(None))).rowcount:
-            entry = audit.AuditEntry(
-                actor.name, "draft.discarded", {"title": row.title}, row.merchant_id, spu_id=row.spu_id
-            )
             audit.record_all(conn, [entry])
 
     site.db.transact(work)
@@ -149,7 +154,7 @@ def submit(
     run_at: datetime | None = None,
     terms: Terms | None = None,
 ) -> TaskRow:
-    """The draft's row stays, so that a change which fails or is turned down can be opened again."""
+    """Submit the draft's edit as a task. The draft's row stays, so that a failed or declined edit can be reopened."""
     new = tasks.NewTask(
         TaskType.OPS_EDIT if edited.live else TaskType.MANUAL_CREATE,
         edited.merchant.id,
@@ -159,51 +164,41 @@ def submit(
         trigger_id=f"draft:{edited.public_id}:{edited.revision}",
     )
 
-    def hand_over(conn: Connection, task: TaskRow) -> None:
+    def link_to_task(conn: Connection, task: TaskRow) -> None:
         unchanged = (draft.c.public_id == edited.public_id) & (draft.c.revision == edited.revision)
         if not conn.execute(update(draft).where(unchanged, draft.c.task_id.is_(None)).values(task_id=task.id)).rowcount:
             raise EditCode.DRAFT_MOVED_ON.refusal()
 
-    return edits.submit(site, actor, new, [edit], on_created=hand_over)
+    return edits.submit(site, actor, new, [edit], on_created=link_to_task)
 
 
-def reopen(site: Site, row: Record) -> None:
+def reopen(site: Site, row: DraftRow) -> None:
     """Make a submitted draft a draft again, once some of its values have failed or were replaced."""
     typed = DraftValues(**row.typed)
-    typed.drop_live_counts()  # they did not wait for the rest, and are old by now
+    typed.drop_live_counts()  # these were applied at once, and are old by now
 
     def work(conn: Connection) -> None:
         if row.task_id and not has_unpublished_values(tasks.get(conn, row.task_id)):
             raise ActionCode.TASK_MOVED_ON.refusal()
-        again = {"typed": vars(typed), "task_id": None, "revision": draft.c.revision + 1, "updated_at": clock.now()}
-        conn.execute(update(draft).where(draft.c.id == row.id, draft.c.task_id.is_not(None)).values(again))
+        reopened = {"typed": vars(typed), "task_id": None, "revision": draft.c.revision + 1, "updated_at": clock.now()}
+        conn.execute(update(draft).where(draft.c.id == row.id, draft.c.task_id.is_not(None)).values(reopened))
 
     site.db.transact(work)
 
 
-def _open(
-    site: Site,
-    public_id: str,
-    revision: int,
-    merchant_id: int,
-    spu_id: int | None,
-    version: int | None,
-    typed: DraftValues | None,
-) -> Draft:
+def _open(site: Site, merchant_id: int, spu_id: int | None, version: int | None, typed: DraftValues | None) -> Draft:
     live = base = None
     with site.db.read() as conn:
         merchant = merchants.get(conn, merchant_id)
         if spu_id and version:
             live = catalog.by_id(conn, [spu_id])[spu_id]
-            current = live.version == version
-            if not (current or catalog.has_version(conn, live, version)):
+            base = live.product if live.version == version else catalog.document_at(conn, spu_id, version)
+            if base is None:
                 raise ActionCode.NOT_FOUND.refusal(kind=_("version"), name=str(version))
-            base = live.product if current else catalog.documents(conn, [(spu_id, version)])[spu_id, version]
         stock = inventory.balances(conn, (sku.id for sku in (live.product.skus if live else ())))
-        setting = FormContext(
-            current_templates(conn), master_data(conn), site.settings.time_zone, merchant.currency, stock
-        )
+        templates, zone = current_templates(conn), site.settings.time_zone
+        context = FormContext(templates, master_data(conn), zone, merchant.currency, stock)
     if typed is None:
         assert base is not None
         typed = DraftValues(base.category)
-    return Draft(public_id, revision, merchant, live, version, ProductForm(base, typed, setting))
+    return Draft(secrets.token_hex(8), 0, merchant, live, version, ProductForm(base, typed, context))

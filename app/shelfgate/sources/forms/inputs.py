@@ -84,19 +84,19 @@ class Input:
         return self.tidy(str(value))
 
     def tidy(self, text: str) -> str:
-        """Browsers alter line breaks in what they send back, which must not pass for an edit."""
+        """Normalise line breaks, which browsers alter, so that an untouched value does not pass for an edit."""
         lines = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").split("\n")
         return ("\n" if self.kind in ("prose", "links") else " ").join(lines).strip()
 
     def value_of(self, text: str, zone: ZoneInfo) -> Any:
-        """Of text that is not blank. Raises a Refusal if it cannot be read."""
+        """Parse text that is not blank. Raises a Refusal if it cannot be read."""
         match self.kind:
             case "money":
                 return decimal_text(typed_values.amount(text))
             case "decimal":
                 return decimal_text(typed_values.number(text))
             case "latitude" | "longitude":
-                limit = 90 if self.kind == "latitude" else 180
+                limit = resource.DEGREES[self.kind]
                 return decimal_text(typed_values.between(text, -limit, limit))
             case "integer":
                 return typed_values.whole(text)
@@ -130,14 +130,18 @@ def product_inputs(
     }
     for (kind, code), name in master.names.items():
         choices.setdefault(f"{kind}_rule", {})[code] = shipped(name)
-    inputs = _declared(PRODUCT_FIELDS, "main", choices)
+    inputs = _declared_inputs(PRODUCT_FIELDS, "main", choices)
     del inputs[resource.KIND]  # the category decides it
     inputs |= {name: replace(inputs[name], required=name in template.required_objects) for name in RULES}
     first = [inputs.pop(name) for name in ("title", "key", "category", "status", "brand", "url")]
     return [
         *(entry for entry in first if is_new or entry.field != "key"),
         *(entry for entry in inputs.values() if entry.section == "main"),
-        *(_own(spec, "category") for spec in template.fields if spec.scope == "product" and spec.owner != "SYSTEM"),
+        *(
+            _category_input(spec, "category")
+            for spec in template.fields
+            if spec.scope == "product" and spec.owner != "SYSTEM"
+        ),
         *sorted((entry for entry in inputs.values() if entry.section != "main"), key=lambda e: e.kind == "positive"),
         Input("input_schema", _("Label"), "text", "input_schema", "label", required=True),
         Input("input_schema", _("Name in orders"), "text", "input_schema", "name", required=True),
@@ -147,20 +151,21 @@ def product_inputs(
 
 
 def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInfo, sales: list[str]) -> list[Input]:
-    """`sales` names the sales that get a row of inputs each."""
-    inputs = _declared(SKU_FIELDS, "more", {})
+    """The inputs of one variant. `sales` names the sales that get a row of inputs each."""
+    inputs = _declared_inputs(SKU_FIELDS, "more", {})
     code, price, currency = (replace(inputs.pop(name), section="main") for name in ("code", "price", "currency"))
     in_zone = _("Time zone: %(zone)s", zone=zone.key)
     sale = [replace(inputs.pop(name), section="sales", hint=in_zone if name != PLAIN else "") for name in SALE_FIELDS]
     inputs["availability"] = replace(inputs["availability"], label=_("If none is in stock"))
     compare_at, *terms = (inputs.pop(n) for n in ("compare_at_price", "price_valid_until", "status", "availability"))
+    specs = [spec for spec in template.fields if spec.scope == "sku"]
     return [
         code,
         *(Input("options", name, part=str(position)) for position, name in enumerate(options)),
         price,
         currency,
         Input("stock", _("Stock"), "count"),
-        *(_own(spec, "main") for spec in template.fields if spec.scope == "sku" and spec.required),
+        *(_category_input(spec, "main") for spec in specs if spec.required),
         compare_at,
         *(
             entry if name == PLAIN else replace(entry, field=name, part=PARTS[entry.field])
@@ -169,11 +174,7 @@ def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInf
         ),
         *terms,
         *inputs.values(),
-        *(
-            _own(spec, "more")
-            for spec in template.fields
-            if spec.scope == "sku" and not spec.required and spec.owner != "SYSTEM"
-        ),
+        *(_category_input(spec, "more") for spec in specs if not spec.required and spec.owner != "SYSTEM"),
         Input("rate_plans", _("Rate plan"), "text", "rate_plans", "name", required=True),
         Input("rate_plans", _("Price a night"), "money", "rate_plans", "price", required=True),
         Input("rate_plans", _("Nights at least"), "positive", "rate_plans", "min_nights", default=1),
@@ -182,7 +183,7 @@ def variant_inputs(template: CategoryTemplate, options: list[str], zone: ZoneInf
     ]
 
 
-def _declared(
+def _declared_inputs(
     fields: Mapping[str, DeclaredField], section: str, choices: Mapping[str, Mapping[str, str]]
 ) -> dict[str, Input]:
     """By path, the input of each declared field that has one. `choices` are by path too."""
@@ -203,7 +204,7 @@ def _declared(
     }
 
 
-def _own(spec: FieldSpec, section: str) -> Input:
+def _category_input(spec: FieldSpec, section: str) -> Input:
     choices = _translated(_YES_OR_NO) if spec.type == "boolean" else {choice: choice for choice in spec.choices}
     label, hint = shipped(spec.label), shipped(spec.help)
     return Input(spec.path, label, spec.type, section, required=spec.required, choices=choices, hint=hint)
@@ -214,5 +215,5 @@ def _translated(choices: Mapping[str, str]) -> dict[str, str]:
 
 
 def _is_decimal(value: Any) -> bool:
-    """A field's type may have changed since the value was stored."""
+    """Whether a stored value is a decimal. Its field may have had another type when it was stored."""
     return str(value).removeprefix("-").replace(".", "", 1).isdecimal()

@@ -1,4 +1,4 @@
-"""From a form to the edit that it asks for."""
+"""Turns what was typed into a product form into a patch and stock counts."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class InputProblem(NamedTuple):
 class ParsedForm:
     patch: Patch = field(default_factory=Patch)
     counts: dict[int, Count] = field(default_factory=dict)
-    marks: list[InputProblem] = field(default_factory=list)  # each leaves its field out of the patch
+    problems: list[InputProblem] = field(default_factory=list)  # each leaves its field out of the patch
 
 
 def read(form: ProductForm) -> ParsedForm:
@@ -33,10 +33,10 @@ def read(form: ProductForm) -> ParsedForm:
         if owner is not None and owner < 0:
             result.patch.skus[owner] = {}
         for name, slots in form.touched(owner).items():
-            marks: list[InputProblem] = []
-            value = _field(form, owner, name, slots, marks)
-            result.marks += marks
-            if marks or (value is None and form.is_new(owner)):
+            problems: list[InputProblem] = []
+            value = _field(form, owner, name, slots, problems)
+            result.problems += problems
+            if problems or (value is None and form.is_new(owner)):
                 continue
             if name == "stock" and owner is not None:
                 result.counts[owner] = UNCOUNTED if value is None else value
@@ -44,66 +44,65 @@ def read(form: ProductForm) -> ParsedForm:
                 result.patch.set(owner, name, value)
         if owner in result.patch.skus and owner is not None:
             result.patch.skus[owner] = with_sales_named(form.original(owner), result.patch.skus[owner])
-    place = {slot.input.field: slot for slot in form.slots(None) if slot.input.field in resource.PATHS}
-    if any(map(form.text, place.values())) and not form.text(place[resource.NAME]):
-        result.marks.append(InputProblem(EditCode.TYPED_NOTHING.error(), place[resource.NAME]))
+    resource_inputs = {slot.input.field: slot for slot in form.slots(None) if slot.input.field in resource.PATHS}
+    if any(map(form.text, resource_inputs.values())) and not form.text(resource_inputs[resource.NAME]):
+        result.problems.append(InputProblem(EditCode.TYPED_NOTHING.error(), resource_inputs[resource.NAME]))
     if form.base is None:
         result.patch.set(None, "category", form.template.code)
     return result
 
 
-def _field(form: ProductForm, owner: Owner, name: str, slots: list[Slot], marks: list[InputProblem]) -> Any:
+def _field(form: ProductForm, owner: Owner, name: str, slots: list[Slot], problems: list[InputProblem]) -> Any:
     if name in LISTS:
         rows = defaultdict(list)
         for slot in slots:
             rows[slot.row].append(slot)
-        return [entry for row in rows.values() if (entry := _parts(form, row, marks))] or None
+        return [entry for row in rows.values() if (entry := _parts(form, row, problems))] or None
     if name.startswith(SALE):
-        return _sale(form, slots, marks)
+        return _sale(form, slots, problems)
     if not slots[0].input.part:
-        value, master = _value(form, slots[0], marks), form.setting.master
+        value, master = _value(form, slots[0], problems), form.setting.master
         if value and slots[0].input.kind == "rule":
             rule = master.refund[value] if name == "refund_rule" else master.fulfilment[value]
             return rule.model_dump(mode="json", exclude_defaults=True)
         return value
-    return _options(form, _parts(form, slots, marks), form.original(owner).get(name) or [])
+    return _options(form, _parts(form, slots, problems), form.original(owner).get(name) or [])
 
 
-def _sale(form: ProductForm, slots: list[Slot], marks: list[InputProblem]) -> dict[str, Any]:
+def _sale(form: ProductForm, slots: list[Slot], problems: list[InputProblem]) -> dict[str, Any]:
     """The parts of a sale that were typed over. Dates for a new sale need a price."""
     price = slots[0]
     if not (price.initial or form.text(price)) and any(map(form.text, slots)):
-        marks.append(InputProblem(EditCode.TYPED_NOTHING.error(), price))
-    return {slot.input.part or "": _value(form, slot, marks) for slot in slots if form.text(slot) != slot.initial}
+        problems.append(InputProblem(EditCode.TYPED_NOTHING.error(), price))
+    return {slot.input.part or "": _value(form, slot, problems) for slot in slots if form.text(slot) != slot.initial}
 
 
-def _parts(form: ProductForm, slots: list[Slot], marks: list[InputProblem]) -> dict[str, Any]:
-    """An object as a document spells it, without its defaults. One that is left blank is empty."""
-    values = {slot.input.part or "": (slot, _value(form, slot, marks)) for slot in slots}
+def _parts(form: ProductForm, slots: list[Slot], problems: list[InputProblem]) -> dict[str, Any]:
+    """Parse the inputs of one object, leaving out its defaults. An object that is left blank is empty."""
+    values = {slot.input.part or "": (slot, _value(form, slot, problems)) for slot in slots}
     parts = {part: value for part, (slot, value) in values.items() if value not in (None, slot.input.default)}
-    if parts or any(form.text(slot) for slot in slots if slot.input.required):
-        marks += [
-            InputProblem(EditCode.TYPED_NOTHING.error(), s) for s in slots if s.input.required and not form.text(s)
-        ]
+    required = [slot for slot in slots if slot.input.required]
+    if parts or any(map(form.text, required)):
+        problems += [InputProblem(EditCode.TYPED_NOTHING.error(), slot) for slot in required if not form.text(slot)]
     return parts
 
 
 def _options(form: ProductForm, parts: dict[str, Any], before: list[list[str]]) -> list[list[str]] | None:
-    """The variant keeps its own order and spelling of the options that it had."""
+    """A variant's options, in the order and spelling that it had them before."""
     names = {fold(name): name for name, _value in before}
     names |= {fold(name): name for name in form.typed.options if fold(name) not in names}
     values = {fold(form.typed.options[int(position)]): value for position, value in parts.items()}
     return [[name, values[key]] for key, name in names.items() if key in values] or None
 
 
-def _value(form: ProductForm, slot: Slot, marks: list[InputProblem]) -> Any:
+def _value(form: ProductForm, slot: Slot, problems: list[InputProblem]) -> Any:
     text = form.text(slot)
     if not text:
         return False if slot.input.kind == "tick" else None
     if slot.input.kind == "choice" and text == slot.initial:
-        return text  # it may have left the list since
+        return text  # an untouched choice stays, even if it is no longer offered
     try:
         return slot.input.value_of(text, form.setting.zone)
     except Refusal as refusal:
-        marks.append(InputProblem(refusal.problem, slot))
+        problems.append(InputProblem(refusal.problem, slot))
         return None

@@ -16,8 +16,8 @@ def with_sales_named(original: Fields, typed: Fields) -> Fields:
     before = sales_in(original)
     names = set(before)
     rows = [(name, _altered(original.get(name), parts)) for name, parts in typed.items() if name.startswith(SALE)]
-    was, plain = before.get(PLAIN), from_columns(original | fields)
-    if plain and plain.starts_at not in (None, was and was.starts_at):
+    plain_before, plain = before.get(PLAIN), from_columns(original | fields)
+    if plain and plain.starts_at not in (None, plain_before and plain_before.starts_at):
         fields = {name: value for name, value in fields.items() if name not in SALE_FIELDS}
         rows.append((PLAIN, plain))
     for name, sale in rows:
@@ -30,6 +30,6 @@ def with_sales_named(original: Fields, typed: Fields) -> Fields:
 
 
 def _altered(before: Fields | None, parts: Fields) -> Sale | None:
-    """None if the price was emptied, which ends the sale."""
+    """The sale after the typed `parts`, or None if its price was emptied, which ends it."""
     after = (before or {}) | parts | {"task_id": None}
     return None if after.get("price") is None else Sale.model_validate(after)

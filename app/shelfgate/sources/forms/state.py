@@ -111,23 +111,25 @@ class ProductForm:
         }
 
     def slots(self, owner: Owner) -> list[Slot]:
-        setting, fields = self.setting, self.original(owner)
+        context, fields = self.setting, self.original(owner)
         if owner is None:
-            inputs = product_inputs(self.template, setting.templates, setting.master, is_new=self.base is None)
+            inputs = product_inputs(self.template, context.templates, context.master, is_new=self.base is None)
         else:
-            inputs = variant_inputs(self.template, self.typed.options, setting.zone, self._sale_rows(owner, fields))
-            fields["stock"] = setting.stock[owner].on_hand if owner in setting.stock else None
-            held = {fold(name): value for name, value in fields.get("options", ())}
-            fields["options"] = {str(at): held.get(fold(name)) for at, name in enumerate(self.typed.options)}
+            inputs = variant_inputs(self.template, self.typed.options, context.zone, self._sale_rows(owner, fields))
+            fields["stock"] = context.stock[owner].on_hand if owner in context.stock else None
+            option_values = {fold(name): value for name, value in fields.get("options", ())}
+            fields["options"] = {
+                str(position): option_values.get(fold(name)) for position, name in enumerate(self.typed.options)
+            }
         return [
-            Slot(name, one, owner, row, one.text_of(value, setting.zone, fields.get("currency")))
-            for one in inputs
-            if self.offers(one.field, fields)
-            for name, row, value in self._places(owner, one, fields)
+            Slot(name, entry, owner, row, entry.text_of(value, context.zone, fields.get("currency")))
+            for entry in inputs
+            if self.offers(entry.field, fields)
+            for name, row, value in self._instances(owner, entry, fields)
         ]
 
     def offers(self, name: str, fields: Fields) -> bool:
-        """Whether the form has inputs for a field. Some it has only if the category needs them or they hold a value."""
+        """Whether the form has inputs for a field. An `only_if_required` field must be required or hold a value."""
         root = paths.first(name)
         if root not in FIELDS or not FIELDS[root].root.only_if_required:
             return True
@@ -148,7 +150,7 @@ class ProductForm:
         return [sku.id for sku in self._skus.values() if fold(text) in fold(sku.label)] + self.typed.added
 
     def take(self, posted: Mapping[str, str]) -> None:
-        """Note what a page sent. Inputs that it does not mention keep their text."""
+        """Store the values that a page posted. Inputs that it does not mention keep their text."""
         for owner in (None, *self._mentioned(posted)):
             for slot in self.slots(owner):
                 if slot.name not in posted:
@@ -172,7 +174,7 @@ class ProductForm:
         return sku_id
 
     def remove_variant(self, sku_id: int) -> None:
-        """Only one that is not published yet: no edit removes a SKU."""
+        """Remove a variant that was added in this form. No edit removes a published SKU."""
         if sku_id in self.typed.added and len(self.variant_ids) > 1:
             self.typed.added.remove(sku_id)
             self.forget(f"s{sku_id}")
@@ -194,9 +196,9 @@ class ProductForm:
 
     def forget(self, name: str) -> None:
         """Drop what was typed under a name: that of a variant, a field or a row."""
-        for held in (self.typed.values, self.typed.rows):
-            for key in [key for key in held if f"{key}.".startswith(f"{name}.")]:
-                del held[key]
+        for stored in (self.typed.values, self.typed.rows):
+            for key in [key for key in stored if f"{key}.".startswith(f"{name}.")]:
+                del stored[key]
 
     def pin(self, adopted: Mapping[int, int]) -> None:
         """Spell out each touched field in full, so that it reads the same over another base version.
@@ -204,27 +206,28 @@ class ProductForm:
         `adopted` names the new variants that someone else has published meanwhile, with their ids.
         """
         for owner in (None, *self.touched_variants()):
-            heir = adopted.get(owner, owner) if owner else None
+            new_owner = adopted.get(owner, owner) if owner else None
             groups = self.touched(owner)
             texts = {slot.name: self.text(slot) for slots in groups.values() for slot in slots}
             for name, slots in groups.items():
-                if heir != owner and not any(texts[slot.name] != slot.initial for slot in slots):
+                if new_owner != owner and not any(texts[slot.name] != slot.initial for slot in slots):
                     continue
                 if name in LISTS:
-                    self.typed.rows[group_name(heir, name)] = self._rows(owner, name, self.original(owner))
-                self.typed.values |= {group_name(heir, s.name.partition(".")[2]): texts[s.name] for s in slots}
-            if owner and heir != owner:
+                    self.typed.rows[group_name(new_owner, name)] = self._rows(owner, name, self.original(owner))
+                self.typed.values |= {group_name(new_owner, s.name.partition(".")[2]): texts[s.name] for s in slots}
+            if owner and new_owner != owner:
                 self.typed.added.remove(owner)
                 self.forget(f"s{owner}")
 
-    def _places(self, owner: Owner, one: Input, fields: Fields) -> Iterator[tuple[str, int | None, Any]]:
-        group, value = group_name(owner, one.field), fields.get(one.field)
-        if one.field in LISTS:
+    def _instances(self, owner: Owner, entry: Input, fields: Fields) -> Iterator[tuple[str, int | None, Any]]:
+        """Yield the name, list row and initial value of each occurrence of an input."""
+        group, value = group_name(owner, entry.field), fields.get(entry.field)
+        if entry.field in LISTS:
             entries = dict(enumerate(value or ()))
-            for row in self._rows(owner, one.field, fields):
-                yield f"{group}.{row}.{one.part}", row, entries.get(row, {}).get(one.part)
-        elif one.part:
-            yield f"{group}.{one.part}", None, (value or {}).get(one.part)
+            for row in self._rows(owner, entry.field, fields):
+                yield f"{group}.{row}.{entry.part}", row, entries.get(row, {}).get(entry.part)
+        elif entry.part:
+            yield f"{group}.{entry.part}", None, (value or {}).get(entry.part)
         else:
             yield group, None, value
 

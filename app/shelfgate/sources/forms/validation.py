@@ -31,7 +31,7 @@ _NO_KEY = "(no key yet)"
 class FormCheck:
     edit: Edit
     plan: ProductPlan
-    marks: list[InputProblem]
+    marks: list[InputProblem]  # errors and warnings, in the order of their inputs
     conflicts: list[Conflict] = field(default_factory=list)
 
     @property
@@ -46,39 +46,39 @@ class FormCheck:
 def check(
     site: Site, merchant: MerchantRow, form: ProductForm, base_version: int | None, live: PublishedProduct | None
 ) -> FormCheck:
-    typed, places = read(form), _Places(form)
-    key = live.product.key if live else _new_key(typed.patch, typed.marks, places)
-    edit = Edit(key, base_version, typed.patch, typed.counts, spu_id=live.id if live else None)
+    parsed, finder = read(form), _InputFinder(form)
+    key = live.product.key if live else _new_key(parsed.patch, parsed.problems, finder)
+    edit = Edit(key, base_version, parsed.patch, parsed.counts, spu_id=live.id if live else None)
     plan = preview_edit(site, merchant, edit, form.template.code)
     if any(problem.code is RowCode.SKU_EXISTS for problem in plan.lines[0].row.problems):
-        typed.marks.append(InputProblem(EditCode.PRODUCT_KEY_TAKEN.error(key=key), places.of(None, "key")))
-        plan = preview_edit(site, merchant, Edit(_NO_KEY, None, typed.patch, typed.counts), form.template.code)
+        parsed.problems.append(InputProblem(EditCode.PRODUCT_KEY_TAKEN.error(key=key), finder.of(None, "key")))
+        plan = preview_edit(site, merchant, Edit(_NO_KEY, None, parsed.patch, parsed.counts), form.template.code)
 
-    rebased = _moved_onto(form, live, typed.patch)
+    rebased = _rebased(form, live, parsed.patch)
     conflicts, owners = rebased.conflicts, {sku_id: own for own, sku_id in rebased.adopted.items()}
-    found = [(one.sku_id, _edited_meanwhile(one)) for one in conflicts] + list(plan.findings)
-    placed = {problem.code for _sku_id, problem in plan.findings} | {RowCode.VERSION_CONFLICT if conflicts else None}
-    found += [(None, problem) for problem in plan.lines[0].row.problems if problem.code not in placed]
-    found += _barcodes(typed.patch)
-    found += _shared_codes(site, merchant, plan)
+    findings = [(conflict.sku_id, _edited_meanwhile(conflict)) for conflict in conflicts] + list(plan.findings)
+    located = {problem.code for _sku_id, problem in plan.findings} | {RowCode.VERSION_CONFLICT if conflicts else None}
+    findings += [(None, problem) for problem in plan.lines[0].row.problems if problem.code not in located]
+    findings += _barcode_warnings(parsed.patch)
+    findings += _shared_code_warnings(site, merchant, plan)
 
     # A field that could not be read is not in the patch, which is no reason to call it missing as well.
-    unread = {(mark.slot.owner, mark.slot.input.field) for mark in typed.marks if mark.slot}
-    marks = list(typed.marks)
-    for sku_id, problem in found:
+    unread = {(mark.slot.owner, mark.slot.input.field) for mark in parsed.problems if mark.slot}
+    problems = list(parsed.problems)
+    for sku_id, problem in findings:
         owner = owners.get(sku_id, sku_id) if sku_id else None
         if owner is None and problem.field == "rate_plans":
-            owner = _without_plans(form, typed.patch)
-        slot = places.of(owner, problem.field, problem.params)
+            owner = _variant_without_plans(form, parsed.patch)
+        slot = finder.of(owner, problem.field, problem.params)
         if not (slot and (slot.owner, slot.input.field) in unread):
-            marks.append(InputProblem(problem, slot))
-    return FormCheck(edit, plan, sorted(marks, key=places.order), conflicts)
+            problems.append(InputProblem(problem, slot))
+    return FormCheck(edit, plan, sorted(problems, key=finder.order), conflicts)
 
 
 def catch_up(form: ProductForm, live: PublishedProduct, *, keep_mine: bool) -> None:
-    """Make what was typed fit the live version as its new base, settling each conflict one way."""
+    """Move what was typed onto the live version. `keep_mine` settles every conflict for the typed value."""
     patch = read(form).patch
-    changes, rebased = changes_only(form.base, patch), _moved_onto(form, live, patch)
+    changes, rebased = changes_only(form.base, patch), _rebased(form, live, patch)
     for owner, name, _value in patch.entries():
         if name not in (changes.product if owner is None else changes.skus.get(owner, ())):
             form.forget(group_name(owner, name))
@@ -94,32 +94,34 @@ def catch_up(form: ProductForm, live: PublishedProduct, *, keep_mine: bool) -> N
     form.typed.category = form.typed.values.get("p.category", live.product.category)
 
 
-class _Places:
+class _InputFinder:
     def __init__(self, form: ProductForm) -> None:
         self._form = form
         self._positions = {owner: position for position, owner in enumerate([None, *form.variant_ids])}
         self._slots: dict[Owner, list[Slot]] = {}
 
     def of(self, owner: Owner, name: str | None, quoted: Mapping[str, object] | None = None) -> Slot | None:
-        """By the name that a problem gives its field. In a list, the input whose value it quotes, or else the first."""
+        """The input for a problem's field. In a list, the one whose value the problem quotes, or else the first."""
         slots = self._all_of(owner) if owner in self._positions else []
         if name and field_kind(name) in SALE_FIELDS:
             return self._of_sale(slots, name)
         whole = [slot for slot in slots if name in (slot.input.field, column_name(slot.input.field))]
         parts = [slot for slot in slots if name == paths.first(slot.input.field)]
-        values = {_plain(str(value)) for value in (quoted or {}).values()}
-        meant = [slot for slot in reversed(whole) if slot.row is not None and _plain(self._form.text(slot)) in values]
+        values = {_comparable(str(value)) for value in (quoted or {}).values()}
+        meant = [
+            slot for slot in reversed(whole) if slot.row is not None and _comparable(self._form.text(slot)) in values
+        ]
         return next(iter(meant + whole + parts), None)
 
-    def order(self, mark: InputProblem) -> tuple[bool, int, int]:
-        """Errors first, and then as the inputs follow each other."""
-        problem, slot = mark
+    def order(self, entry: InputProblem) -> tuple[bool, int, int]:
+        """The sort key of a problem: errors first, and then the order of the inputs."""
+        problem, slot = entry
         if slot is None:
             return problem.is_warning, 0, -1
         return problem.is_warning, self._positions[slot.owner], self._all_of(slot.owner).index(slot)
 
     def _of_sale(self, slots: list[Slot], name: str) -> Slot | None:
-        """The named input in the row of that very sale, else in a row that was typed in, else in the first."""
+        """The named input in that sale's row, else in a row that was typed in, else in the first row."""
         column = field_kind(name)
 
         def row_of(slot: Slot) -> str:
@@ -137,13 +139,13 @@ class _Places:
         return self._slots[owner]
 
 
-def _plain(text: str) -> Decimal | str:
+def _comparable(text: str) -> Decimal | str:
     number = parse_number(text)
     return text if number is None or number.words or number.by_point is None else number.by_point
 
 
-def _without_plans(form: ProductForm, patch: Patch) -> Owner:
-    """The sellable check speaks of the product as a whole, though it means one variant."""
+def _variant_without_plans(form: ProductForm, patch: Patch) -> Owner:
+    """The first variant on sale that has no rate plan. The sellable check reports it without a SKU id."""
     for sku_id in form.variant_ids:
         fields = form.original(sku_id) | patch.skus.get(sku_id, {})
         if not fields.get("rate_plans") and fields.get("status") != "offline":
@@ -151,19 +153,19 @@ def _without_plans(form: ProductForm, patch: Patch) -> Owner:
     return None
 
 
-def _moved_onto(form: ProductForm, live: PublishedProduct | None, patch: Patch) -> RebaseResult:
+def _rebased(form: ProductForm, live: PublishedProduct | None, patch: Patch) -> RebaseResult:
     if live is None or live.product == form.base:
         return RebaseResult(patch)
     return rebase(form.base, live.product, changes_only(form.base, patch))
 
 
-def _new_key(patch: Patch, marks: list[InputProblem], places: _Places) -> str:
+def _new_key(patch: Patch, problems: list[InputProblem], finder: _InputFinder) -> str:
     only, *others = patch.skus.values()
     key = patch.product.pop("key", None) or (None if others else only.get("code"))
     if key and key_fits(key):
         return str(key)
     too_long = RowCode.VALUE_TOO_LONG.error("product", limit=MAX_KEY_LENGTH)
-    marks.append(InputProblem(too_long if key else EditCode.TYPED_NOTHING.error(), places.of(None, "key")))
+    problems.append(InputProblem(too_long if key else EditCode.TYPED_NOTHING.error(), finder.of(None, "key")))
     return _NO_KEY
 
 
@@ -171,8 +173,8 @@ def _edited_meanwhile(conflict: Conflict) -> Problem:
     return EditCode.TYPED_OVER_A_CHANGE.error(conflict.field, base=conflict.base, live=conflict.live)
 
 
-def _shared_codes(site: Site, merchant: MerchantRow, plan: ProductPlan) -> Iterator[tuple[int | None, Problem]]:
-    """A code that two SKUs have would fail every later price list that names it."""
+def _shared_code_warnings(site: Site, merchant: MerchantRow, plan: ProductPlan) -> Iterator[tuple[int | None, Problem]]:
+    """Warn of each new code that another SKU has, since it would fail every later price list that names it."""
     codes = {sku_id: fields["code"] for sku_id, fields in plan.patch.skus.items() if fields.get("code")}
     if not (codes and plan.after):
         return
@@ -180,14 +182,16 @@ def _shared_codes(site: Site, merchant: MerchantRow, plan: ProductPlan) -> Itera
         holders = by_code(conn, merchant.id, {fold(code) for code in codes.values()})
     own = Counter(fold(sku.code) for sku in plan.after.skus if sku.code)
     for sku_id, code in codes.items():
-        others = [held.display_key for held in holders.get(fold(code), ()) if held.product_key != fold(plan.after.key)]
+        others = [
+            holder.display_key for holder in holders.get(fold(code), ()) if holder.product_key != fold(plan.after.key)
+        ]
         if others:
             yield sku_id, RowCode.CODE_IN_USE.warning("sku", code=code, product=others[0])
         elif own[fold(code)] > 1:
             yield sku_id, EditCode.TYPED_CODE_TWICE.warning("sku", code=code)
 
 
-def _barcodes(patch: Patch) -> Iterator[tuple[int | None, Problem]]:
+def _barcode_warnings(patch: Patch) -> Iterator[tuple[int | None, Problem]]:
     for sku_id, name, value in patch.entries():
         if name == "gtin" and value and not is_valid_gtin(value):
             yield sku_id, EditCode.TYPED_ODD_BARCODE.warning("gtin", value=value[:80])
