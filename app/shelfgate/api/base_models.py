@@ -2,15 +2,15 @@
 
 import base64
 import re
-from collections.abc import Iterable
-from datetime import datetime
-from typing import Annotated, Any, Self, get_origin
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, Self, TypeVar, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, InstanceOf, WithJsonSchema, model_validator
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, WithJsonSchema, create_model, model_validator
 from werkzeug.datastructures import FileStorage
 
 from shelfgate.errors import ApiCode, Problem
 from shelfgate.infra.db import Page
+from shelfgate.model.fields import DeclaredField
 
 LARGEST_ID = 10**18 - 1
 _OPTION_HINT = re.compile(r"\(--([a-z-]+)")
@@ -51,10 +51,14 @@ class JsonResponse(BaseModel):
 
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
+    @classmethod
+    def from_row(cls, row: object, **members: Any) -> Self:
+        """Build the response from `members`, and from the row's attributes that have the other members' names."""
+        return cls(**{name: getattr(row, name) for name in cls.model_fields.keys() - members}, **members)
+
 
 Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 Key = Annotated[str, Field(min_length=1, max_length=255)]
-Time = datetime
 Upload = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "format": "binary"})]
 MerchantCode = Annotated[
     str | None, Field(max_length=64, description="The merchant's code. A merchant's own users may leave it out.")
@@ -123,3 +127,26 @@ def option_for(problem: Problem) -> str | None:
     """Return the API's name for the import option that the problem's remedy mentions."""
     hint = _OPTION_HINT.search(problem.code.remedy)
     return hint[1].replace("-", "_") if hint else None
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_PUBLIC_NAMES = {"key": "product", "code": "sku"}
+
+
+def with_members(
+    fields: Mapping[str, DeclaredField], type_of: Callable[[DeclaredField], Any], default: Any = ...
+) -> Callable[[type[Model]], type[Model]]:
+    """A class decorator that adds a member for each declared field, unless it exists or `type_of` gives None."""
+
+    def decorate(model: type[Model]) -> type[Model]:
+        members: dict[str, Any] = {
+            name: (annotation, Field(default, description=field.value.api_doc))
+            for path, field in fields.items()
+            if (name := _PUBLIC_NAMES.get(path, path)) not in model.model_fields
+            and field.value is field.root
+            and (annotation := type_of(field))
+        }
+        return create_model(model.__name__, __base__=model, __doc__=model.__doc__, **members)
+
+    return decorate

@@ -75,7 +75,7 @@ def create_batch(headers: BatchHeaders, json: Batch) -> Task:
     merchant = find_merchant(json.merchant)
     with site().db.read() as conn:
         category = uploads.category_code(conn, json.category)
-    new_task = NewTask(
+    new = NewTask(
         TaskType.OPS_EDIT,
         merchant.id,
         json.title,
@@ -86,5 +86,5 @@ def create_batch(headers: BatchHeaders, json: Batch) -> Task:
     )
     # The digest ignores the body's spacing and the order of its members.
     digest = hashlib.sha256(dumps(from_json(request.get_data()), sort_keys=True).encode()).hexdigest()
-    task = api_batches.submit(site(), actor(), merchant, new_task, json.patches, key=headers.key, digest=digest)
+    task = api_batches.submit(site(), actor(), merchant, new, json.patches, key=headers.key, digest=digest)
     return load_task(task.id)

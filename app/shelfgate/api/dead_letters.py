@@ -1,5 +1,6 @@
 """Routes that list dead letters and act on them."""
 
+from datetime import datetime
 from typing import Self
 
 from pydantic import Field
@@ -12,7 +13,6 @@ from shelfgate.api.base_models import (
     Listing,
     MerchantFilter,
     PageQuery,
-    Time,
     one_of,
 )
 from shelfgate.api.spec import Routes
@@ -45,31 +45,25 @@ class DeadLetter(JsonResponse):
     assignee: str | None
     note: str | None = Field(description="The latest.")
     retry_count: int
-    next_retry_at: Time | None
+    next_retry_at: datetime | None
     retry_task_id: str | None = Field(description="The task that sends its rows again.")
-    created_at: Time
-    closed_at: Time | None
+    created_at: datetime
+    closed_at: datetime | None
 
     @classmethod
     def of(cls, row: DeadLetterDetailRow) -> Self:
-        return cls(
+        return cls.from_row(
+            row,
             dead_letter_id=row.id,
-            status=row.status,
             stage=row.error_stage,
             type=row.error_type,
             error=Finding.of(Problem.from_json(row.problem)),
-            object_key=row.object_key,
             merchant=row.merchant_code,
             category=row.category_code,
             product_id=row.spu_id,
             task_id=row.public_id,
-            trace_id=row.trace_id,
-            assignee=row.assignee,
             note=row.fix_note,
-            retry_count=row.retry_count,
-            next_retry_at=row.next_retry_at,
             retry_task_id=row.retry_public_id,
-            created_at=row.created_at,
             closed_at=row.resolved_at,
         )
 
@@ -103,11 +97,9 @@ def list_dead_letters(query: DeadLetterQuery) -> DeadLetterList:
     """List dead letters, newest first."""
     if query.merchant:
         find_merchant(query.merchant)
-    filters = dead_letters.DeadLetterFilters.read(
-        query.model_dump(mode="json", exclude_none=True) | {"task": query.task_id or ""}
-    )
+    given = query.model_dump(mode="json", exclude_none=True) | {"task": query.task_id or ""}
     with site().db.read() as conn:
-        page = dead_letters.listing(conn, filters, query.after, query.limit)
+        page = dead_letters.listing(conn, dead_letters.DeadLetterFilters.read(given), query.after, query.limit)
     return DeadLetterList.of(page, data=[DeadLetter.of(row) for row in page.rows])
 
 

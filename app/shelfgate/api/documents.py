@@ -1,15 +1,14 @@
 """A product as the API shows it. The stored document may change its form; this one only gains members."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
 from pydantic import Field, JsonValue
 
 from shelfgate import clock
-from shelfgate.api.base_models import JsonResponse, Time
-from shelfgate.api.declared_members import with_members
+from shelfgate.api.base_models import JsonResponse, with_members
 from shelfgate.model import document
 from shelfgate.model.document import Attribute, Availability, Status, StockKind
 from shelfgate.model.fields import PRICE_FIELDS, PRODUCT_FIELDS, SKU_FIELDS, DeclaredField
@@ -78,15 +77,15 @@ class BuyerInput(JsonResponse):
 
 class Sale(JsonResponse):
     sale_price: Amount
-    sale_from: Time | None
-    sale_until: Time | None = Field(description="The first moment without the sale.")
+    sale_from: datetime | None
+    sale_until: datetime | None = Field(description="The first moment without the sale.")
 
 
 # By a declared field's path, or else by its type. None leaves the field out.
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(("text", "prose", "code", "gtin", "link", "image", "currency"), str | None),
     **dict.fromkeys(("list", "images"), list[str]),
-    **dict.fromkeys(("start", "end"), Time | None),
+    **dict.fromkeys(("start", "end"), datetime | None),
     **dict.fromkeys(("key", "category"), str),
     "money": Amount | None,
     "date": date | None,

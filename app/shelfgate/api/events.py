@@ -1,11 +1,11 @@
 """The route that reads the event log, for systems that poll instead of taking webhooks."""
 
-from dataclasses import asdict
+from datetime import datetime
 
 from pydantic import Field
 
 from shelfgate.api.access import actor, find_merchant, site
-from shelfgate.api.base_models import Id, JsonResponse, MerchantFilter, Parameters, Time, one_of
+from shelfgate.api.base_models import Id, JsonResponse, MerchantFilter, Parameters, one_of
 from shelfgate.api.spec import Routes
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import EventType, log
@@ -18,7 +18,7 @@ class Event(JsonResponse):
     id: str = Field(description="The same wherever and however often it is delivered.")
     type: str = Field(description=one_of(EventType))
     position: int = Field(description="Its place in the log. The events of one change share it.")
-    timestamp: Time
+    timestamp: datetime
     merchant: str
     product: str = Field(description="The product's key.")
     product_id: int
@@ -54,5 +54,5 @@ def list_events(query: EventQuery) -> EventList:
         page = outbox.events_after(conn, cursor, query.limit, selection)
         if query.cursor:  # after the read, since pruning may overtake it
             log.refuse_if_pruned(conn, cursor.position + 1)
-    events = [Event(**asdict(event)) for event in page.events]
+    events = [Event.from_row(event) for event in page.events]
     return EventList(data=events, next_cursor=str(page.cursor), has_more=page.has_more)

@@ -41,4 +41,4 @@ def set_heat(json: HeatUpdate) -> HeatReport:
     entries = (heat.Entry(index, item.product, item.sku, str(item.heat)) for index, item in enumerate(json.items))
     report = heat.set_heat(site(), actor(), find_merchant(json.merchant), entries)
     errors = [HeatError.of(problem, index=index) for index, problem in report.problems]
-    return HeatReport(updated=report.updated, failed=report.failed, errors=errors)
+    return HeatReport.from_row(report, errors=errors)

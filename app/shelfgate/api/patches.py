@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field
 
-from shelfgate.api.base_models import Id, JsonRequest, Key
-from shelfgate.api.declared_members import with_members
+from shelfgate.api.base_models import Id, JsonRequest, Key, with_members
 from shelfgate.formats.limits import MAX_CELL
 from shelfgate.model import paths
 from shelfgate.model.document import MAX_VARIANTS, Availability, Status
@@ -106,14 +105,13 @@ def _type_of(field: DeclaredField) -> Any:
 
 
 class _Patch(JsonRequest):
-    def mentioned(self, *but: str) -> Fields:
-        """As a document spells them: flat, and with an object's defaults left out."""
+    def mentioned(self, *excluded: str) -> Fields:
+        """The members that the request gave, by patch path, without an object's defaults."""
         values = self.model_dump(mode="json", exclude_defaults=True)
         fields = {name: values.get(name) for name in type(self).model_fields if name in self.model_fields_set}
-        fields |= {
-            paths.child("attributes", name): value for name, value in (fields.pop("attributes", None) or {}).items()
-        }
-        return {name: None if value == {} else value for name, value in fields.items() if name not in but}
+        attributes = fields.pop("attributes", None) or {}
+        fields |= {paths.child("attributes", name): value for name, value in attributes.items()}
+        return {name: None if value == {} else value for name, value in fields.items() if name not in excluded}
 
 
 @with_members(SKU_FIELDS, _type_of, default=None)

@@ -1,13 +1,13 @@
 """Routes for the code pools that must be confirmed after a restore."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
 from shelfgate.api.access import actor, find_merchant, site
-from shelfgate.api.base_models import JsonRequest, JsonResponse, MerchantCode, MerchantFilter, Parameters, Time
+from shelfgate.api.base_models import JsonRequest, JsonResponse, MerchantCode, MerchantFilter, Parameters
 from shelfgate.api.spec import Routes
 from shelfgate.api.stock import SkuName
 from shelfgate.infra.accounts import Permission
@@ -30,7 +30,7 @@ class Pool(JsonResponse):
     sku_id: int
     unused: int
     locked: int
-    backup_made_at: Time = Field(description="The pool knows of no code that was handed out after this.")
+    backup_made_at: datetime = Field(description="The pool knows of no code that was handed out after this.")
 
 
 class Pools(JsonResponse):
@@ -75,7 +75,7 @@ def strike_codes(json: HandedOutCodes) -> StrikeResult:
     They leave all the merchant's pools for good. A repeat changes nothing.
     """
     owner = find_merchant(json.merchant)
-    return StrikeResult(**asdict(pool_confirmation.strike(site(), actor(), owner.id, json.codes)))
+    return StrikeResult.from_row(pool_confirmation.strike(site(), actor(), owner.id, json.codes))
 
 
 @routes.post("/stock/pools/confirm", Permission.SUBMIT)
@@ -92,5 +92,4 @@ def confirm_pools(json: ChosenPools) -> Pools:
 
 
 def _pool_list(rows: Sequence[Record]) -> Pools:
-    columns = Pool.model_fields.keys() - {"sku"}
-    return Pools(data=[Pool(sku=row.code, **{name: getattr(row, name) for name in columns}) for row in rows])
+    return Pools(data=[Pool.from_row(row, sku=row.code) for row in rows])

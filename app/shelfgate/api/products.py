@@ -1,7 +1,7 @@
 """Routes that read published products and their versions."""
 
 from collections.abc import Sequence
-from typing import Any
+from datetime import datetime
 
 from pydantic import Field
 from sqlalchemy import Connection, select
@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from shelfgate import catalog, clock
 from shelfgate import stock as inventory
 from shelfgate.api.access import actor, authorise_row, find_merchant, merchant_codes, not_found, site
-from shelfgate.api.base_models import Finding, JsonResponse, Listing, MerchantFilter, PageQuery, Time
+from shelfgate.api.base_models import Finding, JsonResponse, Listing, MerchantFilter, PageQuery
 from shelfgate.api.documents import Amount, Content, SkuContent, amount
 from shelfgate.api.spec import Routes
 from shelfgate.catalog import PublishedProduct
@@ -75,11 +75,15 @@ class ProductQuery(PageQuery):
 
 class Version(JsonResponse):
     version: int
-    published_at: Time
+    published_at: datetime
     task_id: str
     author: str
     approver: str | None = Field(description="`null` if it needed no review.")
     trace_id: str
+
+    @staticmethod
+    def of_entry(entry: Record) -> "Version":
+        return Version.from_row(entry, published_at=entry.created_at, task_id=entry.public_id)
 
 
 class VersionList(Listing):
@@ -124,7 +128,7 @@ def list_versions(product_id: int, query: PageQuery) -> VersionList:
     """List a product's versions, newest first."""
     with site().db.read() as conn:
         page = catalog.history(conn, _find_product(conn, product_id).id, query.after, query.limit)
-    return VersionList.of(page, data=[Version(**_version_members(row)) for row in page.rows])
+    return VersionList.of(page, data=[Version.of_entry(row) for row in page.rows])
 
 
 @routes.get("/products/<int:product_id>/versions/<int:version>", Permission.VIEW)
@@ -140,7 +144,7 @@ def get_snapshot(product_id: int, version: int) -> Snapshot:
         product = catalog.documents(conn, [(live.id, version)])[live.id, version]
         (entry,) = catalog.history(conn, live.id, version + 1, size=1).rows
         merchant = merchants.get(conn, live.merchant_id).code
-    return Snapshot.of(product, product_id=live.id, merchant=merchant, **_version_members(entry))
+    return Snapshot.of(product, product_id=live.id, merchant=merchant, **dict(Version.of_entry(entry)))
 
 
 def _find_product(conn: Connection, product_id: int) -> PublishedProduct:
@@ -174,8 +178,3 @@ def _product_models(conn: Connection, published: Sequence[PublishedProduct]) -> 
         )
         for live in published
     ]
-
-
-def _version_members(entry: Record) -> dict[str, Any]:
-    people = {"author": entry.author, "approver": entry.approver, "trace_id": entry.trace_id}
-    return {"version": entry.version, "published_at": entry.created_at, "task_id": entry.public_id, **people}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any, Literal, Protocol, Self
 
 from pydantic import Field
@@ -15,7 +16,6 @@ from shelfgate.api.base_models import (
     Listing,
     MerchantFilter,
     PageQuery,
-    Time,
     encode_cursor,
     one_of,
 )
@@ -77,7 +77,7 @@ class ReviewSummary(JsonResponse):
     title: str
     risk: Risk
     submitted_by: str
-    queued_at: Time | None
+    queued_at: datetime | None
 
 
 class Review(ReviewSummary):
@@ -91,7 +91,7 @@ class Review(ReviewSummary):
     pruned: bool = Field(description="If true, retention has taken what it proposed, and `changes` is empty.")
     errors: list[Finding] = Field(description="Why it would fail now if it were approved, such as a conflict.")
     decided_by: str | None
-    decided_at: Time | None
+    decided_at: datetime | None
     note: str | None
     published_version: int | None
 

@@ -10,8 +10,8 @@
         '''
 
 The function's name is the operation id, and a model's class name is its schema name; generated clients use both.
-Besides the path's arguments, a view may take `json` (a `Body`), `query` and `form` (each a `Parameters`) and `headers`.
-It returns an `Answer`, or a Flask `Response` of one of the media types in `produces`. A `Refusal` becomes a problem:
+Besides the path's arguments, a view may take `json` (a `JsonRequest`), `query`, `form` (`Parameters`) and `headers`.
+It returns a `JsonResponse`, or a Flask `Response` of a media type in `produces`. A `Refusal` becomes a problem:
 409 if its code is in `conflicts`, and otherwise as `problems` says. A view fetches merchants' data through `access`.
 """
 

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -18,7 +18,6 @@ from shelfgate.api.base_models import (
     MerchantCode,
     PageQuery,
     Parameters,
-    Time,
     Upload,
 )
 from shelfgate.api.spec import Routes
@@ -117,7 +116,7 @@ class LedgerLine(JsonResponse):
     reason: str | None
     task_id: str
     created_by: str
-    created_at: Time
+    created_at: datetime
 
 
 class Ledger(Listing):
@@ -207,17 +206,14 @@ def list_stock_ledger(query: LedgerQuery) -> Ledger:
     with site().db.read() as conn:
         page = stock_queries.ledger(conn, target.id, query.after, query.limit)
     lines = [
-        LedgerLine(
-            operation=row.operation,
+        LedgerLine.from_row(
+            row,
             slot=slots.name_of(row.slot) or None,
             stock_change=row.on_hand_change,
-            locked_change=row.locked_change,
             stock_after=row.on_hand_after,
-            operation_id=row.operation_id,
             reason=(row.command or {}).get("reason"),
             task_id=row.public_id,
             created_by=row.actor,
-            created_at=row.created_at,
         )
         for row in page.rows
     ]

@@ -1,5 +1,6 @@
 """Routes for tasks, their items and their error files."""
 
+from datetime import datetime
 from typing import Literal, Self
 
 from flask import Response, send_file
@@ -15,7 +16,6 @@ from shelfgate.api.base_models import (
     MerchantFilter,
     PageQuery,
     Parameters,
-    Time,
     one_of,
 )
 from shelfgate.api.problems import ProblemDetails
@@ -94,23 +94,21 @@ class Task(JsonResponse):
     merchant: str
     trace_id: str
     created_by: str
-    created_at: Time
-    finished_at: Time | None
+    created_at: datetime
+    finished_at: datetime | None
 
     @classmethod
     def of(cls, row: TaskRow, merchant: str) -> Self:
         refusal = tasks.refusal_of(row)
         questions = [formats.Question.from_json(data) for data in row.refusal["questions"]] if refusal else []
-        return cls(
+        return cls.from_row(
+            row,
             **summary(row),
             busy=row.status in BUSY,
             forecast=Forecast(**forecast(row)) if row.status == TaskStatus.DRAFT else None,
             problem=ProblemDetails.of(422, refusal, questions=questions) if refusal else None,
-            title=row.title,
             merchant=merchant,
             created_by=row.operator_id,
-            created_at=row.created_at,
-            finished_at=row.finished_at,
         )
 
 
@@ -134,9 +132,8 @@ class Item(JsonResponse):
 
     @classmethod
     def of(cls, row: ItemRow, problems: list[Problem], product_id: int | None) -> Self:
-        return cls(
-            row_no=row.row_no,
-            object_key=row.object_key,
+        return cls.from_row(
+            row,
             product_id=product_id,
             outcome=_OUTCOMES.get(row.status, "working"),
             replaced=row.status == ItemStatus.REPLACED,

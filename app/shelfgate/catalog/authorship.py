@@ -5,16 +5,12 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection, select
 
-from shelfgate.catalog.queries import PublishedProduct
-from shelfgate.infra.db import Record, fetch_in, page_of
+from shelfgate.catalog.queries import CHANGE_LOG, PublishedProduct, history
+from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.tables import change_log, task
 from shelfgate.model.patch import fields_of
 
 Place = tuple[int | None, str]  # a SKU's id or None for the product, and a field
-
-_LOG = select(change_log, task.c.public_id, task.c.title, task.c.task_type).join(
-    task, task.c.id == change_log.c.task_id
-)
 
 
 def places(entry: Record) -> list[Place]:
@@ -31,10 +27,9 @@ def versions(conn: Connection, spu_id: int, limit: int) -> list[Record]:
 def last_writers(conn: Connection, live: PublishedProduct) -> dict[Place, Record]:
     """The change log's entry that last set or cleared each field that the product has ever had."""
     writers: dict[Place, Record] = {}
-    query = _LOG.where(change_log.c.spu_id == live.id)
     after: int | None = live.version + 1
     while after is not None:
-        page = page_of(conn, query, change_log.c.version, after, newest_first=True, size=200)
+        page = history(conn, live.id, after, size=200)
         for entry in page.rows:
             writers = dict.fromkeys(places(entry), entry) | writers
         after = page.next_after
@@ -54,7 +49,7 @@ def published_by(conn: Connection, task_id: int, spu_ids: Iterable[int]) -> dict
 
 def entries_after(conn: Connection, versions: Mapping[int, int]) -> dict[int, list[Record]]:
     """By product id, the entries that follow the given version, oldest first, with their task's options."""
-    query = _LOG.add_columns(task.c.options).where(change_log.c.version > min(versions.values(), default=0))
+    query = CHANGE_LOG.add_columns(task.c.options).where(change_log.c.version > min(versions.values(), default=0))
     entries = defaultdict(list)
     for entry in sorted(fetch_in(conn, query, change_log.c.spu_id, versions), key=lambda entry: entry.version):
         if entry.version > versions[entry.spu_id]:

@@ -30,6 +30,9 @@ class PublishedProduct:
         return Status.OFFLINE if self.unsellable else self.product.status_of(variant)
 
 
+CHANGE_LOG = select(change_log, task.c.public_id, task.c.title, task.c.task_type, task.c.trace_id).join(
+    task, task.c.id == change_log.c.task_id
+)
 _LIVE = (
     select(spu.c.id, spu.c.merchant_id, spu.c.product_key, spu.c.version, spu.c.unsellable)
     .add_columns(snapshot.c.format, snapshot.c.document)
@@ -154,10 +157,6 @@ def walk(conn: Connection, selection: Query, size: int = 200) -> Iterator[list[P
 
 
 def history(conn: Connection, spu_id: int, after: int | None = None, size: int = 50) -> Page:
-    """A product's versions, newest first, each with the task that made it."""
-    query = (
-        select(change_log, task.c.public_id, task.c.title, task.c.task_type, task.c.trace_id)
-        .join(task, task.c.id == change_log.c.task_id)
-        .where(change_log.c.spu_id == spu_id)
-    )
+    """A page of a product's change log entries, newest first, each with the task that made it."""
+    query = CHANGE_LOG.where(change_log.c.spu_id == spu_id)
     return page_of(conn, query, change_log.c.version, after, newest_first=True, size=size)

@@ -1,4 +1,4 @@
-"""`shelfgate user`."""
+"""`shelfgate user` and `shelfgate token`."""
 
 import sys
 
@@ -7,14 +7,14 @@ from sqlalchemy import Connection
 
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
-from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, users
+from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, tokens, users
 from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import open_site
 
 password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
 
 
-def get_user(conn: Connection, name: str) -> UserRow:
+def _get_user(conn: Connection, name: str) -> UserRow:
     if row := users.find(conn, name):
         return row
     raise ActionCode.NOT_FOUND.refusal(kind=_("user"), name=name)
@@ -54,5 +54,44 @@ def add(name: str, roles: tuple[str, ...], merchant: str | None, password_stdin:
 def password(name: str, password_stdin: bool) -> None:
     """Set a user's password, and sign them out everywhere."""
     password_hash = _password_hash(password_stdin)
-    open_site().db.transact(lambda conn: users.set_password(conn, COMMAND_LINE, get_user(conn, name), password_hash))
+    open_site().db.transact(lambda conn: users.set_password(conn, COMMAND_LINE, _get_user(conn, name), password_hash))
     click.echo(f"Set the password of {name}.")
+
+
+@click.group()
+def token() -> None:
+    """Manage API tokens."""
+
+
+@token.command("add")
+@click.argument("name")
+@click.option("--label", default="", help="What it is for.")
+def add_token(name: str, label: str) -> None:
+    """Print a new token that acts as the user NAME."""
+    click.echo(open_site().db.transact(lambda conn: tokens.add(conn, COMMAND_LINE, _get_user(conn, name), label)))
+
+
+@token.command("list")
+@click.argument("name")
+def list_tokens(name: str) -> None:
+    """The tokens of the user NAME, each by its first characters."""
+    with open_site().db.read() as conn:
+        for row in tokens.of_user(conn, _get_user(conn, name).id):
+            used = f"used {row.used_at:%Y-%m-%d}" if row.used_at else "never used"
+            click.echo(f"{row.hint}  made {row.created_at:%Y-%m-%d}  {used}  {row.label}".rstrip())
+
+
+@token.command()
+@click.argument("name")
+@click.argument("start")
+def revoke(name: str, start: str) -> None:
+    """Revoke the user's token that begins with START, as `token list` shows it."""
+
+    def work(conn: Connection) -> None:
+        owner = _get_user(conn, name)
+        if not (matches := [row for row in tokens.of_user(conn, owner.id) if start.startswith(row.hint)]):
+            raise ActionCode.NOT_FOUND.refusal(kind=_("token"), name=start[:9])
+        for row in matches:
+            tokens.revoke(conn, COMMAND_LINE, owner, row.id)
+
+    open_site().db.transact(work)

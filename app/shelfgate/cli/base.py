@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from shelfgate import i18n
 from shelfgate.errors import ActionCode, Problem, Refusal
-from shelfgate.infra import disk, file_modes, logs
+from shelfgate.infra import disk, file_modes
 from shelfgate.infra.blobs import StoreUnavailable
 from shelfgate.infra.settings import load_settings
 from shelfgate.worker import execute
@@ -53,7 +53,7 @@ class _Group(click.Group):
 
 
 def _drop_unwritten_output() -> None:
-    """If standard output is on the full disk, Python would fail at it once more as it exits, with another status."""
+    """Discard output that cannot be flushed, or Python would fail on it again at exit, with another status."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -61,7 +61,7 @@ def _drop_unwritten_output() -> None:
 
 
 class _OneLine(logging.Formatter):
-    """A command's user gets the cause; the traceback is for a worker's log."""
+    """Formats a log record without its traceback, which is for a worker's log and not for a command's user."""
 
     def format(self, record: logging.LogRecord) -> str:
         return record.getMessage()
@@ -82,10 +82,6 @@ def main() -> None:
         context.with_resource(execute.stopping_at_full_disk())
     with suppress(Refusal):  # a wrong setting is for the command that needs settings to report
         context.with_resource(i18n.use_language(load_settings().language))
-
-
-def log_as_a_service() -> None:
-    logs.configure(load_settings())
 
 
 @contextmanager

@@ -30,9 +30,7 @@ def print_samples(site: Site, task: TaskRow) -> None:
         for group in change_counts(task.figures):
             click.echo(f"\n{group.text}:")
             for _, row in islice(store.table(conn, task.id, group.kind), _SAMPLE_SIZE):
-                before, after = (
-                    excerpt(" ".join(_text(value).split())) or "(empty)" for value in (row.before, row.after)
-                )
+                before, after = (excerpt(" ".join(_text(v).split())) or "(empty)" for v in (row.before, row.after))
                 click.echo(f"  {row.sku or row.product}  {column_name(row.field)}: {before} -> {after}")
             if group.size > _SAMPLE_SIZE:
                 click.echo(f"  and {group.size - _SAMPLE_SIZE:,} more: shelfgate task changes {task.public_id}")

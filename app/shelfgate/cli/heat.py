@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from shelfgate.cli.base import ROWS_FAILED
-from shelfgate.cli.options import file_argument, merchant_option, open_merchant
-from shelfgate.cli.task_progress import json_option
+from shelfgate.cli.options import file_argument, json_option, merchant_option, open_merchant
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.sources.sheets.heat import import_heat
 

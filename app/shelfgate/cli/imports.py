@@ -12,8 +12,8 @@ import click
 from shelfgate import formats
 from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
 from shelfgate.cli.changes import print_samples
-from shelfgate.cli.options import file_argument
-from shelfgate.cli.task_progress import json_option, print_summary, wait_for
+from shelfgate.cli.options import file_argument, json_option
+from shelfgate.cli.task_progress import print_summary, wait_for
 from shelfgate.errors import Problem
 from shelfgate.infra import host_check
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
@@ -24,7 +24,7 @@ from shelfgate.pipeline.summary import forecast, summary
 from shelfgate.sources.sheets import direct_import, uploads
 from shelfgate.worker import assistant
 
-_WORTH_SHARING = 500_000  # bytes of a file; a smaller one is done before a second process has started
+_LARGE_FILE_BYTES = 500_000  # a smaller file is done before a second process has started
 
 
 def _parse_pairs(_ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
@@ -115,7 +115,7 @@ def import_file(
         click.echo("The columns are mapped as they were the last time.", err=True)
     owner = existing or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
     started = direct_import.start(site, COMMAND_LINE, owner, file.name, prepared, dry_run=dry_run, approve=approve)
-    is_large = file.stat().st_size >= _WORTH_SHARING
+    is_large = file.stat().st_size >= _LARGE_FILE_BYTES
     with assistant.assisted(started.id) if is_large else nullcontext():
         task = wait_for(site, started)
 
@@ -127,8 +127,10 @@ def import_file(
         sys.exit(REFUSED)
     if not dry_run:
         uploads.remember_mapping(site, task)
-    if not as_json:
-        _print_reading(formats.Reading.model_validate(task.reading) if task.reading else None, dry_run)
+    if task.reading and not as_json:
+        _print_reading(formats.Reading.model_validate(task.reading))
+    if dry_run and not as_json:
+        click.echo("Dry run: nothing was changed. This is what the import would do.")
     print_summary(task, forecast(task) if dry_run else summary(task), as_json)
     if dry_run and not as_json:
         print_samples(site, task)
@@ -141,17 +143,14 @@ def _print_question(question: formats.Question) -> None:
         click.echo(f"  --map {shlex.quote(value)}  {label}", err=True)
 
 
-def _print_reading(reading: formats.Reading | None, dry_run: bool) -> None:
-    if reading:
-        if reading.unread:
-            click.echo(f"Columns left unread: {', '.join(reading.unread)}")
-        for code, columns in reading.category_fields.items():
-            if read := [f"{reading.headers[index]} as {names[0]}" for index, names in columns.items() if names]:
-                click.echo(f"Rows of the category {code} read {', '.join(read)}")
-        for notice in reading.notices:
-            click.echo(Problem.from_json(notice).message)
-    if dry_run:
-        click.echo("Dry run: nothing was changed. This is what the import would do.")
+def _print_reading(reading: formats.Reading) -> None:
+    if reading.unread:
+        click.echo(f"Columns left unread: {', '.join(reading.unread)}")
+    for code, columns in reading.category_fields.items():
+        if read := [f"{reading.headers[index]} as {names[0]}" for index, names in columns.items() if names]:
+            click.echo(f"Rows of the category {code} read {', '.join(read)}")
+    for notice in reading.notices:
+        click.echo(Problem.from_json(notice).message)
 
 
 @click.command(hidden=True)

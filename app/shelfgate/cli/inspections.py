@@ -6,7 +6,7 @@ import click
 
 from shelfgate.channels import quality
 from shelfgate.channels.quality.kinds import OF_COPIES, IssueKind
-from shelfgate.cli.task_progress import json_option
+from shelfgate.cli.options import json_option
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.site import open_site
 from shelfgate.worker.inspections import inspect_now, take_down_now

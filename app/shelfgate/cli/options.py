@@ -15,6 +15,7 @@ Format = TypeVar("Format", bound=str)
 
 OUTPUT_PATH = click.Path(dir_okay=False, path_type=Path)
 file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else on standard output.")
 merchant_option = click.option("--merchant", required=True, metavar="CODE")
 
 

@@ -6,8 +6,7 @@ from contextlib import suppress
 
 import click
 
-from shelfgate.cli.base import log_as_a_service
-from shelfgate.infra import host_check
+from shelfgate.infra import host_check, logs
 from shelfgate.infra.accounts.sign_in import issue_setup_token
 from shelfgate.infra.jobs import Lane
 from shelfgate.infra.settings import load_settings
@@ -38,16 +37,8 @@ def demo(port: int) -> None:
     from shelfgate import demo as sample
 
     # Whatever the environment points at, the demo's known passwords must not end up there.
-    for name in (
-        "DATABASE_URL",
-        "REDIS_URL",
-        "SITE_URL",
-        "CONSOLE_URL",
-        "JSONLD_MIRROR",
-        "SECRET_KEY",
-        "DATA_KEY",
-        "BLOBS",
-    ):
+    names = ("DATABASE_URL", "REDIS_URL", "SITE_URL", "CONSOLE_URL", "JSONLD_MIRROR", "SECRET_KEY", "DATA_KEY", "BLOBS")
+    for name in names:
         os.environ.pop(f"SHELFGATE_{name}", None)
     os.environ["SHELFGATE_HOME"] = DEMO_HOME
     os.environ["SHELFGATE_ALLOW_PRIVATE_ADDRESSES"] = "true"  # it plays the other systems itself
@@ -64,7 +55,7 @@ def demo(port: int) -> None:
 )
 def worker(burst: bool, names: tuple[str, ...]) -> None:
     """Run background jobs, through RQ if Redis is set."""
-    log_as_a_service()
+    logs.configure(load_settings())
     lanes = [lane for lane in Lane if lane.name.lower() in names or not names]
     stop_on_signal()
     with suppress(KeyboardInterrupt):
@@ -83,12 +74,11 @@ def _open(host: str, port: int) -> tuple[Site, socket.socket, str]:
     host_check.check_process(site, signs_sessions=True)
     listener = supervisor.listen(host, port)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    address = f"http://{shown}:{listener.getsockname()[1]}"
-    return site, listener, address
+    return site, listener, f"http://{shown}:{listener.getsockname()[1]}"
 
 
 def _run(site: Site, listener: socket.socket, address: str) -> None:
-    log_as_a_service()
+    logs.configure(load_settings())
     stop_on_signal()
     click.echo(f"Shelfgate is at {address} (Ctrl-C stops it)")
     with listener, suppress(KeyboardInterrupt):

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from shelfgate.cli.base import ROWS_FAILED, complain
-from shelfgate.cli.options import file_argument, merchant_option, open_merchant
-from shelfgate.cli.task_progress import json_option, print_summary, summary_line, wait_for
+from shelfgate.cli.options import file_argument, json_option, merchant_option, open_merchant
+from shelfgate.cli.task_progress import print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.db.rows import TaskRow

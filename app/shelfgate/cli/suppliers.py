@@ -6,7 +6,8 @@ import click
 from sqlalchemy import Connection
 
 from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
-from shelfgate.cli.task_progress import json_option, print_summary, wait_for
+from shelfgate.cli.options import json_option
+from shelfgate.cli.task_progress import print_summary, wait_for
 from shelfgate.errors import Problem, SupplierCode
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
 from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
@@ -60,8 +61,8 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     with site.db.read() as conn:
         row = registry.get_by_name(conn, name)
     run = _run_to_end(site, row, RunKind.FULL if full else RunKind.INCREMENTAL)
-    if run.problem:
-        complain(Problem.from_json(run.problem))
+    if problem := Problem.from_json(run.problem) if run.problem else None:
+        complain(problem)
     if questions := run_state.open_questions(row, run):
         for question in questions[1:]:
             complain(question.problem)
@@ -77,7 +78,7 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     print_summary(task, summary(task) | {"same_as_before": unchanged}, as_json)
     if not as_json and unchanged:
         click.echo(f"  {unchanged:>7,} more rows were the same as the last time.")
-    problem_code = Problem.from_json(run.problem).code if run.problem else None
+    problem_code = problem and problem.code
     was_emptied = problem_code is SupplierCode.SUPPLIER_LISTS_NOTHING and row.listed_count
     if was_emptied or problem_code is SupplierCode.SUPPLIER_LIST_CUT_SHORT:
         sys.exit(REFUSED)

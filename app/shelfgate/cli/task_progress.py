@@ -16,11 +16,9 @@ from shelfgate.pipeline.statuses import TaskStatus
 from shelfgate.pipeline.summary import products_without_image
 from shelfgate.worker.embedded import finish_task
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else on standard output.")
-
 
 def wait_for(site: Site, task: TaskRow) -> TaskRow:
-    """Identical changes of other tasks were approved with it, and there may be no worker to finish those."""
+    """Run a task to its end, and other tasks' identical changes that were approved with it. Return its new row."""
     finished = _run(site, task)
     with site.db.read() as conn:
         others = duplicate_requests.approved_with(conn, task.id)
@@ -64,9 +62,7 @@ def print_summary(task: TaskRow, summary: dict[str, Any], as_json: bool) -> None
         kind = "warning" if cause.is_warning else "" if cause.code is RowCode.CANCELLED else "failed"
         click.echo(f"  {cause.rows:>7,} {kind:<7} {cause.code.name}: {cause.code.title}. {cause.code.remedy}")
     if early := summary["early_stock_counts"]:
-        verb = (
-            "would go" if task.status == TaskStatus.DRAFT else "go" if task.status == TaskStatus.SCHEDULED else "went"
-        )
+        verb = {TaskStatus.DRAFT: "would go", TaskStatus.SCHEDULED: "go"}.get(TaskStatus(task.status), "went")
         click.echo(f"  {early:>7,} of the stock counts {verb} live without waiting for the rest of their rows.")
     if without_image := products_without_image(task):
         click.echo(f"  {without_image:>7,} of the products have no image, and so get no JSON-LD.")
@@ -76,11 +72,9 @@ def print_summary(task: TaskRow, summary: dict[str, Any], as_json: bool) -> None
 
 def summary_line(task: TaskRow, summary: dict[str, Any]) -> str:
     names = ("published", "unchanged", "replaced", "in_review", "failed", "cancelled", "working")
-    apart = {
-        "unchanged": summary["unchanged"] - summary["replaced"],
-        "failed": summary["failed"] - summary["cancelled"],
-    }
-    counts = ", ".join(f"{rows:,} {name.replace('_', ' ')}" for name in names if (rows := (summary | apart)[name]))
-    return (
-        f"{task.public_id}  {summary['status']}  {task.title}  {summary['total']:,} rows{': ' * bool(counts)}{counts}"
-    )
+    rows = {name: summary[name] for name in names}
+    rows["unchanged"] -= rows["replaced"]
+    rows["failed"] -= rows["cancelled"]
+    counts = ", ".join(f"{size:,} {name.replace('_', ' ')}" for name, size in rows.items() if size)
+    line = f"{task.public_id}  {summary['status']}  {task.title}  {summary['total']:,} rows"
+    return f"{line}: {counts}" if counts else line

@@ -9,8 +9,8 @@ from sqlalchemy import select
 
 from shelfgate.cli.base import ROWS_FAILED, output
 from shelfgate.cli.changes import write_table
-from shelfgate.cli.options import OUTPUT_PATH, output_format
-from shelfgate.cli.task_progress import json_option, print_summary, summary_line, wait_for
+from shelfgate.cli.options import OUTPUT_PATH, json_option, output_format
+from shelfgate.cli.task_progress import print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
 from shelfgate.history import undo_requests
 from shelfgate.infra.accounts import COMMAND_LINE

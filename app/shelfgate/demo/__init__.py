@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from shelfgate.channels.jsonld import settings
-from shelfgate.demo import categories, dead_letters, earlier_imports, editing, review, stock, suppliers, undo, webhooks
+from shelfgate.demo import categories, earlier_imports, editing, review, stock, suppliers, webhooks
 from shelfgate.demo.steps import import_sheet, pictures_url
 from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants, users
 from shelfgate.infra.db.rows import MerchantRow
@@ -33,7 +33,7 @@ def prepare(site: Site, address: str) -> None:
     categories.add(site, actors[Role.OPERATOR])
     _import_file(site, actors[Role.MERCHANT], kitchen, "kitchen-catalog.csv")
     _import_file(site, actors[Role.OPERATOR], outdoor, "outdoor-export.csv")
-    undo.add(site, kitchen, actors[Role.MERCHANT], actors[Role.OPERATOR])
+    editing.add_undone_import(site, kitchen, actors[Role.MERCHANT], actors[Role.OPERATOR])
     build_now(site)  # so that there is an earlier release, and a price that was served before
     _import_file(site, actors[Role.MERCHANT], kitchen, "spring-prices.csv")
     _import_file(site, actors[Role.MERCHANT], kitchen, "new-arrivals.csv", confirmed=False)
@@ -41,7 +41,7 @@ def prepare(site: Site, address: str) -> None:
     suppliers.add(site, kitchen, actors[Role.OPERATOR])
     stock.add(site, actors[Role.OPERATOR])
     editing.add(site, actors[Role.MERCHANT], kitchen)
-    site.db.transact(lambda conn: dead_letters.add(conn, actors[Role.OPERATOR]))
+    site.db.transact(lambda conn: categories.assign_dead_letters(conn, actors[Role.OPERATOR]))
     inspect_now(site, SYSTEM)
 
 

@@ -1,8 +1,12 @@
 """Sample products in each shipped category, and rows that wait for a brand and a city to be mapped."""
 
+from sqlalchemy import Connection
+
 from shelfgate.catalog.categories import MasterDataKind, brands, mappings
 from shelfgate.demo.steps import import_sheet
+from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM, Actor, merchants
+from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, DeadLetterFilters, ErrorType
 from shelfgate.infra.site import Site
 
 _HOTELS = """\
@@ -32,3 +36,13 @@ def add(site: Site, operator: Actor) -> None:
         mappings.save(conn, SYSTEM, MasterDataKind.CITY, "Lisboa", "LIS")
     import_sheet(site, operator, travel, "hotels.csv", _HOTELS, category="HOTEL")
     import_sheet(site, operator, travel, "travel-shop.csv", _SHOP, category="APPAREL")
+
+
+def assign_dead_letters(conn: Connection, operator: Actor) -> None:
+    """Assign the dead letters about an unknown city to the operator, with a note."""
+    filters = DeadLetterFilters(type=ErrorType.MAPPING_REQUIRED, code="CITY_NOT_FOUND")
+    assign = DeadLetterAction(ActionName.ASSIGN, assignee=operator.name)
+    note = DeadLetterAction(ActionName.NOTE, "Oporto is the English name of Porto.")
+    for dead_letter in dead_letters.listing(conn, filters).rows:
+        dead_letters.act(conn, operator, dead_letter.id, assign)
+        dead_letters.act(conn, operator, dead_letter.id, note)

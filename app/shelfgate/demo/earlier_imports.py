@@ -54,10 +54,8 @@ class _ShopHistory:
         rng, rows = self.rng, []
         for n in rng.sample(sorted(self.prices), rng.randint(22, 48)):
             draw = rng.random()
-            price = (
-                "call us" if draw < 0.03 else self.prices[n] * (1.3 if draw < 0.07 else 1 + rng.choice((0, 0, 0.02)))
-            )
-            rows.append(f"LUM-{n},,{price if isinstance(price, str) else round(price, 2)}")
+            factor = 1.3 if draw < 0.07 else 1 + rng.choice((0, 0, 0.02))
+            rows.append(f"LUM-{n},,{'call us' if draw < 0.03 else round(self.prices[n] * factor, 2)}")
         rows += [f"LUM-{100 + days_ago},New arrival,"] * (rng.random() < 0.35)
         task = self.import_rows(f"prices-{clock.now():%m-%d}.csv", "sku,title,price", rows)
         if task.failed_count and rng.random() < 0.7:

@@ -16,9 +16,8 @@ _OUTLIER_FACTORS = {7: Decimal("0.07"), 23: Decimal(7), 31: Decimal("1.25"), 32:
 
 
 def add(site: Site, actors: Mapping[Role, Actor]) -> None:
-    shop = site.db.transact(
-        lambda conn: merchants.add(conn, SYSTEM, "tidewater", name="Tidewater Tea", trusted=False, currency="EUR")
-    )
+    with site.db.write() as conn:
+        shop = merchants.add(conn, SYSTEM, "tidewater", name="Tidewater Tea", trusted=False, currency="EUR")
     picture = f"{pictures_url(site)}/mug.svg"
     teas = {n: (f"{tea} {pack}", _PACKS[pack] + n // 5) for n, (tea, pack) in enumerate(product(_TEAS, _PACKS))}
     catalog = (f'TEA-{n},"{title}",Loose-leaf tea.,Tidewater,{price},{picture}' for n, (title, price) in teas.items())

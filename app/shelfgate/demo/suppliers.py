@@ -45,10 +45,9 @@ UPDATE pms_price SET sale_price = '27.00', updated_at = datetime() WHERE sku_id 
 def add(site: Site, merchant: MerchantRow, operator: Actor) -> None:
     path = site.settings.home / "millrace.db"
     _create_database(site, path)
+    url = f"sqlite:///{path}"
     with site.db.write() as conn:
-        row = registry.add(
-            site, conn, SYSTEM, "millrace", merchant.id, shop_tables(), f"sqlite:///{path}", trusted=True
-        )
+        row = registry.add(site, conn, SYSTEM, "millrace", merchant.id, shop_tables(), url, trusted=True)
     _run(site, row)
     _rename(site, merchant, operator, "7003", "Gooseneck pour-over kettle, 0.9 l")
     with closing(sqlite3.connect(path)) as db:

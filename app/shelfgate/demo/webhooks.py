@@ -16,12 +16,10 @@ def add(site: Site) -> None:
         address = stored_setting(conn, "console_address")
     if address and site.settings.allow_private_addresses:
         prices = (EventType.OFFER, EventType.RATE_PLAN)
-        warehouse, _secret = endpoints.add(
-            site, SYSTEM, Subscription("Data warehouse", f"{address}{_PATH}up", alerts=True)
-        )
-        site.db.transact(
-            lambda conn: consumers.replay(conn, SYSTEM, warehouse.consumer, datetime.min.replace(tzinfo=UTC))
-        )
+        subscription = Subscription("Data warehouse", f"{address}{_PATH}up", alerts=True)
+        warehouse, _secret = endpoints.add(site, SYSTEM, subscription)
+        with site.db.write() as conn:
+            consumers.replay(conn, SYSTEM, warehouse.consumer, datetime.min.replace(tzinfo=UTC))
         endpoints.add(site, SYSTEM, Subscription("Pricing", f"{address}{_PATH}down", prices))
 
 

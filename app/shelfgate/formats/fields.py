@@ -14,6 +14,7 @@ from shelfgate.model.document import Availability, Status
 from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS, DeclaredField
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import ATTRIBUTE
+from shelfgate.model.resource import DEGREES
 from shelfgate.model.shipped import shipped
 from shelfgate.model.template import CategoryTemplate, FieldSpec
 
@@ -68,8 +69,7 @@ class Field:
 
 
 # The reader of each type that has no reader of its own name.
-_KINDS = {"prose": "text", "category": "text", "city": "text", "rule": "text", "latitude": "coordinate"}
-_KINDS |= {"longitude": "coordinate"}
+_KINDS = dict.fromkeys(("prose", "category", "city", "rule"), "text") | dict.fromkeys(DEGREES, "coordinate")
 _CHOICES = {"status": tuple(Status), "availability": tuple(Availability)}
 _ROW_ATTRIBUTES = {"key": "product_key", "code": "sku_code"}
 _STOCK = Field("stock", "row", "stock", N_("Stock"), N_("The count on hand, or “not counted”."), "stock")

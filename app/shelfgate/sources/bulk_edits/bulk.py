@@ -124,7 +124,7 @@ def build_slice(lease: Lease) -> None:
         if lease.checkpoint:
             query = query.where(spu.c.product_key > lease.checkpoint["after"])
         rows = conn.execute(query.order_by(spu.c.product_key).limit(stages.BATCH)).all()
-        published = in_parts(lambda ids: catalog.by_id(conn, ids), [row.id for row in rows])
+        published = load_in_chunks(lambda ids: catalog.by_id(conn, ids), [row.id for row in rows])
         batch = [_edit(operation, live) for live in published]
     add_slice(lease, task, batch, rows[-1].product_key if rows else None)
 
@@ -134,7 +134,9 @@ def _edit(operation: Operation, live: PublishedProduct) -> Edit:
     return Edit.of(live, operation.patch(live.product), warnings=warnings)
 
 
-def in_parts(fetch: Callable[[list[Any]], dict[Any, PublishedProduct]], names: list[Any]) -> Iterator[PublishedProduct]:
+def load_in_chunks(
+    fetch: Callable[[list[Any]], dict[Any, PublishedProduct]], names: list[Any]
+) -> Iterator[PublishedProduct]:
     """Products in the order of their ids or keys, with only a few documents in memory at a time."""
     for chunk in chunks(names, _DOCUMENTS_AT_ONCE):
         products = fetch(chunk)

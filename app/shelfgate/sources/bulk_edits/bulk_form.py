@@ -12,16 +12,8 @@ from shelfgate.catalog.categories import MasterData, Templates
 from shelfgate.errors import EditCode, Refusal, RowCode
 from shelfgate.formats.values import lists
 from shelfgate.sources import typed_values
-from shelfgate.sources.bulk_edits.operations import (
-    LIST_FIELDS,
-    EditList,
-    Move,
-    Operation,
-    Reprice,
-    RunSale,
-    SetRule,
-    SetStatus,
-)
+from shelfgate.sources.bulk_edits import operations
+from shelfgate.sources.bulk_edits.operations import LIST_FIELDS, Operation, Reprice, RunSale
 
 T = TypeVar("T")
 
@@ -63,20 +55,22 @@ class OperationParser:
                 return self._sale()
             case "category":
                 code = self.choice("new_category", templates)
-                return Move(code=code, name=templates[code].name)
+                return operations.SetCategory(code=code, name=templates[code].name)
             case "fulfilment":
                 code = self.choice("fulfilment", master.fulfilment)
-                return SetRule(kind="fulfilment", rule=master.fulfilment[code], name=master.names["fulfilment", code])
+                return operations.SetRule(
+                    kind="fulfilment", rule=master.fulfilment[code], name=master.names["fulfilment", code]
+                )
             case "refund":
                 code = self.choice("refund", master.refund)
-                return SetRule(kind="refund", rule=master.refund[code], name=master.names["refund", code])
+                return operations.SetRule(kind="refund", rule=master.refund[code], name=master.names["refund", code])
             case name if name in LIST_FIELDS:
                 if not (entries := self.read(name, lists.word_list)):
                     raise EditCode.TYPED_NOTHING.refusal(name)
                 removes = self.choice(f"{name}_action", ("add", "remove")) == "remove"
-                return EditList(field=name, entries=tuple(entries), removes=removes)
+                return operations.EditList(field=name, entries=tuple(entries), removes=removes)
             case kind:
-                return SetStatus(kind="online" if kind == "online" else "offline")
+                return operations.SetStatus(kind="online" if kind == "online" else "offline")
 
     def _reprice(self, currencies: Container[str]) -> Reprice:
         sign = 1 if self.choice("direction", ("raise", "lower")) == "raise" else -1

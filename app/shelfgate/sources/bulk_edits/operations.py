@@ -75,7 +75,7 @@ class SetStatus(Part):
         return patch
 
 
-class Move(Part):
+class SetCategory(Part):
     kind: Literal["category"] = "category"
     code: str
     name: str
@@ -171,7 +171,7 @@ class RunSale(Part):
         return {name for name, sale in named_sales(sku).items() if sale.overlaps(window, now)}
 
 
-Operation = Reprice | SetStatus | Move | SetRule | EditList | RunSale
+Operation = Reprice | SetStatus | SetCategory | SetRule | EditList | RunSale
 _STORED: TypeAdapter[Operation] = TypeAdapter(Annotated[Operation, Field(discriminator="kind")])
 
 

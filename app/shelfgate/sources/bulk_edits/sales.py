@@ -163,7 +163,9 @@ def end_slice(lease: Lease) -> None:
         )
         rows = conn.execute(with_sale.order_by(item.c.item_no).limit(BATCH)).all()
         stored = raw_rows.load(site.blobs, sale_task, (row.item_no for row in rows))
-        published = bulk.in_parts(partial(catalog.by_key, conn, sale_task.merchant_id), [r.product_key for r in rows])
+        published = bulk.load_in_chunks(
+            partial(catalog.by_key, conn, sale_task.merchant_id), [r.product_key for r in rows]
+        )
         batch = [_ending(live, Edit.from_json(stored[row.item_no])) for row, live in zip(rows, published, strict=True)]
     bulk.add_slice(lease, ending, batch, rows[-1].item_no if rows else None)
 

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from shelfgate.errors import EditCode, Problem, Refusal
 from shelfgate.model import resource
+from shelfgate.model.document import Sale
+from shelfgate.model.fields import SALE_FIELDS
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import SALE, Patch
-from shelfgate.model.source import UNCOUNTED, Count
-from shelfgate.sources.forms.sales import with_sales_named
+from shelfgate.model.sales import PLAIN, from_columns, replacing, sales_in, to_columns
+from shelfgate.model.source import UNCOUNTED, Count, Fields
 from shelfgate.sources.forms.state import LISTS, Owner, ProductForm, Slot
 
 
@@ -43,7 +45,7 @@ def read(form: ProductForm) -> ParsedForm:
             else:
                 result.patch.set(owner, name, value)
         if owner in result.patch.skus and owner is not None:
-            result.patch.skus[owner] = with_sales_named(form.original(owner), result.patch.skus[owner])
+            result.patch.skus[owner] = _with_sales_named(form.original(owner), result.patch.skus[owner])
     resource_inputs = {slot.input.field: slot for slot in form.slots(None) if slot.input.field in resource.PATHS}
     if any(map(form.text, resource_inputs.values())) and not form.text(resource_inputs[resource.NAME]):
         result.problems.append(InputProblem(EditCode.TYPED_NOTHING.error(), resource_inputs[resource.NAME]))
@@ -106,3 +108,31 @@ def _value(form: ProductForm, slot: Slot, problems: list[InputProblem]) -> Any:
     except Refusal as refusal:
         problems.append(InputProblem(refusal.problem, slot))
         return None
+
+
+def _with_sales_named(original: Fields, typed: Fields) -> Fields:
+    """`typed` with each added or altered sale under the field that its start gives it.
+
+    In `typed`, a sale's value holds only the parts that were typed over.
+    """
+    fields = {name: value for name, value in typed.items() if not name.startswith(SALE)}
+    before = sales_in(original)
+    names = set(before)
+    rows = [(name, _altered_sale(original.get(name), parts)) for name, parts in typed.items() if name.startswith(SALE)]
+    plain_before, plain = before.get(PLAIN), from_columns(original | fields)
+    if plain and plain.starts_at not in (None, plain_before and plain_before.starts_at):
+        fields = {name: value for name, value in fields.items() if name not in SALE_FIELDS}
+        rows.append((PLAIN, plain))
+    for name, sale in rows:
+        if to_columns(sale) == to_columns(before.get(name)):
+            continue
+        written = replacing(name if name in before else None, sale, names)
+        fields |= written
+        names |= written.keys()
+    return fields
+
+
+def _altered_sale(before: Fields | None, parts: Fields) -> Sale | None:
+    """The sale after the typed `parts`, or None if its price was emptied, which ends it."""
+    after = (before or {}) | parts | {"task_id": None}
+    return None if after.get("price") is None else Sale.model_validate(after)

@@ -200,7 +200,7 @@ class ProductForm:
             for key in [key for key in stored if f"{key}.".startswith(f"{name}.")]:
                 del stored[key]
 
-    def pin(self, adopted: Mapping[int, int]) -> None:
+    def expand_touched(self, adopted: Mapping[int, int]) -> None:
         """Spell out each touched field in full, so that it reads the same over another base version.
 
         `adopted` names the new variants that someone else has published meanwhile, with their ids.

@@ -82,7 +82,7 @@ def catch_up(form: ProductForm, live: PublishedProduct, *, keep_mine: bool) -> N
     for owner, name, _value in patch.entries():
         if name not in (changes.product if owner is None else changes.skus.get(owner, ())):
             form.forget(group_name(owner, name))
-    form.pin(rebased.adopted)
+    form.expand_touched(rebased.adopted)
     for conflict in () if keep_mine else rebased.conflicts:
         form.forget(group_name(conflict.sku_id, conflict.field))
         if conflict.field.startswith(SALE) and conflict.base is None:  # it was typed into the blank row
