@@ -28,7 +28,7 @@ def tags(shop):
 def test_only_its_declaration_and_two_dialects_name_it():
     source = Path(shelfgate.__file__).parent
     naming = [f for f in source.rglob("*.py") if any(s in f.read_text() for s in ('"tags":', " tags: Annotated"))]
-    named = sorted(f.name for f in naming if "api" not in f.parts)  # OpenAPI has tags of its own
+    named = sorted(f.name for f in naming if f.parent != source / "api")  # OpenAPI has tags of its own
     assert named == ["document.py", "shopify.py", "woocommerce.py"]
 
 
