@@ -147,6 +147,8 @@ def with_members(
             and field.value is field.root
             and (annotation := type_of(field))
         }
-        return create_model(model.__name__, __base__=model, __doc__=model.__doc__, **members)
+        extended = create_model(model.__name__, __base__=model, __doc__=model.__doc__, **members)
+        model.__name__ += "Base"  # a class name is a schema name, and must be unique
+        return extended
 
     return decorate
