@@ -178,10 +178,9 @@ def _load_part(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> None
         if is_last:
             _complete_run(conn, registry.get(conn, supplier.id, lock=True), run)
             updates.on_locked(task.id, intake.all_added)
-            lease.finish(conn)
         else:
             run_state.update_run(conn, run, checkpoint=state | {"loaded": state["loaded"] + 1})
-            lease.release(conn)
+        lease.end_slice(conn, has_more=not is_last)
         updates.close(working_on=task.id)
     if is_last:
         site.blobs.delete(change_detection.parts_folder(run.id))
