@@ -1,1 +1,1 @@
-"""The one way into the catalog: a task takes in rows, plans every product, and then applies the plan."""
+"""The only path into the catalog: a task takes in rows, plans every product, and then applies the plan."""

@@ -1,16 +1,25 @@
-"""A batch that cannot be done is split, until the product that is to blame stands alone."""
+"""Which items belong to a batch, and splitting a batch that fails until the failing product is alone in one."""
 
+from collections import Counter, defaultdict
+
+from sqlalchemy import Connection, func, select
+
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.tables import item
 from shelfgate.infra.jobs import Lease, NewJob, enqueue
+from shelfgate.model.document import MAX_VARIANTS
+from shelfgate.pipeline.statuses import ItemStatus
 
+MAX_ROWS = 2 * MAX_VARIANTS  # room for the most variants that a product may have, and their image rows
 _PARTS = 8
 
 
 class BatchTooLarge(Exception):
-    """The products that begin in this range have too many rows between them."""
+    """The products that begin in a batch's range have too many rows between them."""
 
 
 def split(lease: Lease) -> bool:
-    """Replace the job by jobs for parts of its range. False if the range is a single item."""
+    """Replace a batch's job by jobs for parts of its range. Return False if the range is a single item."""
     start, stop = lease.args["start"], lease.args["stop"]
     if stop - start == 1:
         return False
@@ -19,3 +28,24 @@ def split(lease: Lease) -> bool:
     with lease.last_transaction() as conn:
         enqueue(conn, [NewJob(lease.kind, lease.lane, lease.task_id, lease.args | part) for part in parts])
     return True
+
+
+def owned_items(conn: Connection, task_id: int, start: int, stop: int) -> dict[str, list[int]]:
+    """Return, by product key, the item numbers of each pending product whose first item is in the range."""
+    in_task = item.c.task_id == task_id
+    members = select(item.c.item_no, item.c.product_key, item.c.status).where(in_task)
+    in_range = conn.execute(members.where(item.c.item_no.between(start, stop - 1))).all()
+    keys = {key for _, key, status in in_range if status == ItemStatus.PENDING}
+    extent = select(item.c.product_key, func.min(item.c.item_no), func.count()).where(in_task)
+    found = fetch_in(conn, extent.group_by(item.c.product_key), item.c.product_key, keys)
+    sizes = {key: size for key, first, size in found if first >= start}
+    if len(sizes) > 1 and sum(sizes.values()) > MAX_ROWS:
+        raise BatchTooLarge
+    seen = Counter(key for _, key, _ in in_range)
+    scattered = (key for key, size in sizes.items() if size > seen[key])
+    further = fetch_in(conn, members, item.c.product_key, scattered)
+    groups = defaultdict(list)
+    for item_no, key in sorted({row[:2] for row in (*in_range, *further)}):
+        if key in sizes:
+            groups[key].append(item_no)
+    return dict(groups)

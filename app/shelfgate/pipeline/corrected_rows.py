@@ -8,14 +8,12 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, func, select
 
 from shelfgate import formats
 from shelfgate.formats.stamps import Correction
-from shelfgate.infra.db import Page, Record, fetch_in, page_of, upsert_many
+from shelfgate.infra.db import Page, fetch_in, page_of, upsert_many
 from shelfgate.infra.db.rows import ItemRow, TaskRow
 from shelfgate.infra.db.tables import conflict_resolution, item, row_correction, task
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import items
-from shelfgate.pipeline.statuses import ItemStatus
-
-PASSED = (ItemStatus.SUCCESS, ItemStatus.SKIPPED)
+from shelfgate.pipeline.statuses import PASSED
 
 _link, _resolution = row_correction.c, conflict_resolution.c
 _later_task, _later_item = task.alias("correction_task"), item.alias("correction_item")
@@ -40,7 +38,7 @@ IS_OPEN: ColumnElement[bool] = and_(
     ~exists().select_from(_LINKS).where(_link.task_id == item.c.task_id, _link.item_no == item.c.item_no, _IN_FORCE),
     ~exists().where(_resolution.task_id == item.c.task_id, _resolution.item_no == item.c.item_no, RESOLUTION_STANDS),
 )
-# A task that has such an item.
+# A task that has an item for which IS_OPEN holds.
 HAS_OPEN_ROWS: ColumnElement[bool] = and_(task.c.failed_count > 0, exists().where(item.c.task_id == task.c.id, IS_OPEN))
 
 
@@ -53,31 +51,31 @@ class LinkedRow(NamedTuple):
     status: str
 
 
-def tasks_named(conn: Connection, merchant_id: int, public_ids: Iterable[str]) -> dict[str, Record]:
-    """The merchant's tasks among those that corrected rows name. A sheet may come from another merchant or site."""
-    query = select(task.c.id, task.c.public_id, task.c.created_at).where(task.c.merchant_id == merchant_id)
+def tasks_named(conn: Connection, merchant_id: int, public_ids: Iterable[str]) -> dict[str, TaskRow]:
+    """Return the merchant's tasks by public id. A corrected sheet may name tasks of another merchant or site."""
+    query = select(task).where(task.c.merchant_id == merchant_id)
     return {row.public_id: row for row in fetch_in(conn, query, task.c.public_id, public_ids)}
 
 
 def link(conn: Connection, correcting: TaskRow, first_item_no: int, rows: Sequence[formats.RawRow]) -> None:
-    """Link the failed rows that a batch of a task's rows names to those rows."""
+    """Record which failed row each of a batch of rows corrects, according to the row's correction stamp."""
     named = {item_no: found for item_no, row in enumerate(rows, first_item_no) if (found := Correction.of(row))}
-    failed_in = tasks_named(conn, correcting.merchant_id, {one.task for one in named.values()}) if named else {}
+    failed_in = tasks_named(conn, correcting.merchant_id, {mark.task for mark in named.values()}) if named else {}
     links = [
-        _link_row(failed_in[one.task].id, one.item_no, correcting.id, item_no) | {"sheet_id": one.sheet_id}
-        for item_no, one in named.items()
-        if one.task in failed_in
+        _link_row(failed_in[mark.task].id, mark.item_no, correcting.id, item_no) | {"sheet_id": mark.sheet_id}
+        for item_no, mark in named.items()
+        if mark.task in failed_in
     ]
     upsert_many(conn, row_correction, links)
 
 
 def link_by_key(conn: Connection, correcting: TaskRow, task_ids: Collection[int], rows: Sequence[ItemRow]) -> None:
-    """Link a user's earlier open rows to the `rows` of their sheet that has all those columns and got them through."""
+    """Link a user's uncorrected rows in `task_ids` to the passed `rows` with their key, if no column is missing."""
     if not (correcting.reading and task_ids):
         return
-    own = select(task.c.id, task.c.reading).where(task.c.operator_id == correcting.operator_id)
+    own = select(task).where(task.c.operator_id == correcting.operator_id)
     earlier = fetch_in(conn, own, task.c.id, task_ids)
-    covered = [one.id for one in earlier if one.reading and _fields(one) <= _fields(correcting)]
+    covered = [other.id for other in earlier if other.reading and _fields(other) <= _fields(correcting)]
     passed = {(row.product_key, fold(row.object_key)): row.item_no for row in rows if row.status in PASSED}
     query = select(item).where(item.c.task_id.in_(covered), IS_OPEN)
     links = [
@@ -89,7 +87,7 @@ def link_by_key(conn: Connection, correcting: TaskRow, task_ids: Collection[int]
 
 
 def open_page(conn: Connection, task_id: int, after: int | None, size: int) -> Page:
-    """A page of the task's failed rows that are still to be corrected."""
+    """Return a page of the task's failed rows that are still to be corrected."""
     return page_of(conn, select(item).where(item.c.task_id == task_id, IS_OPEN), item.c.item_no, after, size=size)
 
 
@@ -99,13 +97,13 @@ def open_among(conn: Connection, task_id: int, item_nos: Iterable[int]) -> set[i
 
 
 def open_counts(conn: Connection, task_ids: Collection[int]) -> Mapping[int, int]:
-    """By task id, how many failed rows are still to be corrected."""
+    """Count, by task id, the failed rows that are still to be corrected."""
     query = select(item.c.task_id, func.count()).where(IS_OPEN).group_by(item.c.task_id)
     return defaultdict(int, {row[0]: row[1] for row in fetch_in(conn, query, item.c.task_id, task_ids)})
 
 
 def corrections_of(conn: Connection, task_id: int, item_nos: Iterable[int]) -> dict[int, LinkedRow]:
-    """By the number of each corrected item, the latest row that was sent in its place."""
+    """Return, by the number of each corrected item, the latest row that was sent in its place."""
     later = (_later_task.c.public_id, _later_task.c.title, _link.correction_item_no, _later_item.c.status)
     query = select(_link.item_no, *later).select_from(_LINKS).where(_link.task_id == task_id, _IN_FORCE)
     found = fetch_in(conn, query.order_by(_link.correction_task_id), _link.item_no, item_nos)
@@ -113,12 +111,10 @@ def corrections_of(conn: Connection, task_id: int, item_nos: Iterable[int]) -> d
 
 
 def corrected_by(conn: Connection, correcting: TaskRow, row: formats.RawRow) -> LinkedRow | None:
-    """The failed row that a row of the task `correcting` was sent to correct."""
+    """Return the failed row that a row of the task `correcting` was sent to correct, if any."""
     if (named := Correction.of(row)) is None:
         return None
-    query = select(task.c.public_id, task.c.title, item.c.item_no, item.c.status).join(
-        item, item.c.task_id == task.c.id
-    )
+    query = select(task.c.public_id, task.c.title, item.c.item_no, item.c.status).where(item.c.task_id == task.c.id)
     own = (task.c.public_id == named.task, task.c.merchant_id == correcting.merchant_id)
     found = conn.execute(query.where(*own, item.c.item_no == named.item_no)).first()
     return LinkedRow(*found) if found else None
@@ -129,5 +125,5 @@ def _link_row(task_id: int, item_no: int, later_task_id: int, later_item_no: int
     return {**failed, "correction_task_id": later_task_id, "correction_item_no": later_item_no}
 
 
-def _fields(row: TaskRow | Record) -> set[str]:
+def _fields(row: TaskRow) -> set[str]:
     return {name for names in row.reading["fields"] for name in names}

@@ -35,14 +35,14 @@ class Edit:
     refused: Sequence[Problem] = ()  # no patch could be made, so its item fails on arrival
     warnings: Sequence[Problem] = ()  # what its patch leaves out, and why
     by_store: Sequence[int] = ()  # in an undo, the SKUs whose count is the sum of the stores that it takes back
-    # It is a statement like a file's rows: a value that is live already replaces its author's waiting one, and a new
+    # Treat the edit like a file's rows: a value that is live already replaces its author's waiting one, and a new
     # SKU restores an archived one of that name.
     restates: bool = False
-    spu_id: int | None = None  # of the product that it changes; without it, the key finds that
+    spu_id: int | None = None  # the product to change; if None, it is found by its key
 
     @classmethod
     def of(cls, live: PublishedProduct, patch: Patch, base_version: int | None = None, **more: Any) -> Edit:
-        """An edit of a published product, made against `base_version` or else the live one."""
+        """Build an edit of a published product, against `base_version` or else the live version."""
         return cls(live.product.key, base_version or live.version, patch, spu_id=live.id, **more)
 
     @property
@@ -50,9 +50,8 @@ class Edit:
         return self.base_version is None
 
     def to_json(self) -> dict[str, Any]:
-        plain = {
-            name: getattr(self, name) for name in ("product_key", "base_version", "by_store", "restates", "spu_id")
-        }
+        names = ("product_key", "base_version", "by_store", "restates", "spu_id")
+        plain = {name: getattr(self, name) for name in names}
         return plain | {"patch": dump_patch(self.patch), "counts": list(self.counts.items())}
 
     @classmethod
@@ -67,11 +66,11 @@ def submit(
     edits: Sequence[Edit],
     on_created: Callable[[Connection, TaskRow], None] = lambda conn, task: None,
 ) -> TaskRow:
-    """A task for one batch of edits at most. More go through a job that calls `add` batch by batch."""
-    sound = [edit for edit in edits if not edit.refused]
-    if len(edits) > BATCH or len({fold(edit.product_key) for edit in sound}) < len(sound):
+    """Create a task for at most one batch of edits. A larger task needs a job that calls `add` for each batch."""
+    valid = [edit for edit in edits if not edit.refused]
+    if len(edits) > BATCH or len({fold(edit.product_key) for edit in valid}) < len(valid):
         raise ValueError("one batch, with one edit for each product")
-    for edit in sound:
+    for edit in valid:
         if not key_fits(edit.product_key):
             raise RowCode.VALUE_TOO_LONG.refusal("product", limit=MAX_KEY_LENGTH)
 
@@ -93,11 +92,11 @@ def submit(
 
 
 def add(updates: TaskUpdates, task: TaskRow, first_item_no: int, edits: Sequence[Edit]) -> None:
-    """Add a batch of edits whose JSON `raw_rows.store` has stored."""
-    arrivals = [
+    """Add items for a batch of edits whose JSON `raw_rows.store` has stored."""
+    new_items = [
         intake.NewItem(item_no + 1, edit.product_key, "", ItemStatus.FAILED, edit.refused)
         if edit.refused
         else intake.NewItem(item_no + 1, edit.product_key, fold(edit.product_key), problems=edit.warnings)
         for item_no, edit in enumerate(edits, first_item_no)
     ]
-    intake.add(updates, task.id, first_item_no, arrivals)
+    intake.add(updates, task.id, first_item_no, new_items)

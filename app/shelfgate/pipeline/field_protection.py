@@ -1,4 +1,4 @@
-"""A person's publish protects the supplier's fields that it changes, in the same transaction."""
+"""Protects a supplier's fields when a person changes them, in the transaction that publishes the change."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -28,14 +28,14 @@ def is_person(source_type: str, author: str) -> bool:
 
 
 def overridden(before: Product, after: Product, template: CategoryTemplate) -> list[FieldChange]:
-    """The changes that a supplier could otherwise take back."""
-    known, now = {None, *(sku.id for sku in before.skus)}, clock.now()
+    """List the changes between two documents that a supplier's next record could take back."""
+    sku_ids, now = {None, *(sku.id for sku in before.skus)}, clock.now()
     return [
         change
         for change in diff(before, after)
         if change.field not in ("key", "archived")
         and not (change.field.startswith(SALE) and Sale.model_validate(change.after or change.before).is_over(now))
-        and (goes_offline(change) or (change.sku_id in known and template.owner_of(change.field) == "SUPPLIER"))
+        and (goes_offline(change) or (change.sku_id in sku_ids and template.owner_of(change.field) == "SUPPLIER"))
     ]
 
 
@@ -44,38 +44,36 @@ def goes_offline(change: FieldChange) -> bool:
 
 
 def protect(conn: Connection, task: TaskRow, publications: Sequence[Publication], templates: Templates) -> None:
-    """Call it before the versions are written."""
+    """Store or end the overrides that a person's publications call for. Call it before the versions are written."""
     if not is_person(task.source_type, task.operator_id):
         return
-    edited = [(one.before, one.after) for one in publications if one.before]
+    edited = [(publication.before, publication.after) for publication in publications if publication.before]
     suppliers = store.suppliers_of(conn, task.merchant_id, [before for before, _ in edited])
     if not suppliers:
         return
     now = clock.now()
-    earlier, writers = store.of_products(conn, suppliers), store.Writers(conn, suppliers, _DEPTH)
-    asked = terms.of_task(task.options, task.title, now)
+    earlier, writers = store.of_products(conn, suppliers), store.LastWriters(conn, suppliers, _DEPTH)
+    protection = terms.of_task(task.options, task.title, now)
     saved, ended = [], []
     for before, after in (pair for pair in edited if pair[0].id in suppliers):
         olds, values = earlier.get(after.id, {}), Values(after.product)
-        fresh = Override(
-            after.id, None, "", after.merchant_id, suppliers[after.id], OverrideKind.PROTECTED, after.version
-        )
+        blank = Override(after.id, None, "", after.merchant_id, suppliers[after.id], OverrideKind.PROTECTED, version=0)
         changes = overridden(before.product, after.product, templates[after.product.category])
         for change in changes:
             old = olds.pop((change.sku_id, change.field), None)
-            new = old or replace(fresh, offered=_suppliers_value(before, change, writers), offered_at=now)
+            new = old or replace(blank, offered=_suppliers_value(before, change, writers), offered_at=now)
             new = replace(new, sku_id=change.sku_id, field=change.field, version=after.version, task_id=task.id)
             if old and _is_taken_back(task, old, change, values):
                 ended.append(old)
             else:
-                new = _on_terms(new, change, asked, values)
+                new = _with_terms(new, change, protection, values)
                 saved.append(replace(new, author=task.operator_id, clashes=_clashes(new, values)))
-        saved += _reconsidered(olds.values(), values)
+        saved += _with_changed_clashes(olds.values(), values)
     store.write(conn, saved, ended)
 
 
-def _suppliers_value(before: PublishedProduct, change: FieldChange, writers: store.Writers) -> Patch | None:
-    """The value that is being replaced, if it was the supplier's. It need not send an unchanged record again."""
+def _suppliers_value(before: PublishedProduct, change: FieldChange, writers: store.LastWriters) -> Patch | None:
+    """Return the value that a change replaces, if it was the supplier's, who need not send it again."""
     writer = writers.of(before.id, (change.sku_id, change.field))
     is_theirs = writer is not None and writer.source_type == "SUPPLIER"
     if change.field != "status" and not (is_theirs and change.before is not None):
@@ -97,12 +95,12 @@ def _is_taken_back(task: TaskRow, old: Override, change: FieldChange, values: Va
     return agrees or (old.task_id is not None and old.task_id == undone_id(task))
 
 
-def _on_terms(new: Override, change: FieldChange, asked: Terms, values: Values) -> Override:
+def _with_terms(new: Override, change: FieldChange, protection: Terms, values: Values) -> Override:
     if goes_offline(change):
-        return replace(new, kind=OverrideKind.OFFLINE, until=None, reason=asked.reason)
-    until, reason = asked.until, asked.reason
-    if not asked.is_chosen:
-        if new.until and new.until > until:  # a passing edit does not cut short what someone has chosen
+        return replace(new, kind=OverrideKind.OFFLINE, until=None, reason=protection.reason)
+    until, reason = protection.until, protection.reason
+    if not protection.is_chosen:
+        if new.until and new.until > until:  # the default period never shortens a chosen one
             until, reason = new.until, new.reason
         sales = sales_in(values.of(change.sku_id))
         until = max([until, *(sales[name].ends_at or until for name in written_by([change.field]) & sales.keys())])
@@ -113,6 +111,10 @@ def _clashes(override: Override, values: Values) -> bool:
     return override.offered is not None and values.differ_from(override.offered)
 
 
-def _reconsidered(untouched: Iterable[Override], values: Values) -> Iterator[Override]:
-    """An edit of a field that is operations' own can also end or begin a clash."""
-    return (replace(one, clashes=not one.clashes) for one in untouched if one.clashes != _clashes(one, values))
+def _with_changed_clashes(untouched: Iterable[Override], values: Values) -> Iterator[Override]:
+    """Yield the overrides whose clash an edit has ended or begun without overriding their field, updated."""
+    return (
+        replace(override, clashes=not override.clashes)
+        for override in untouched
+        if override.clashes != _clashes(override, values)
+    )

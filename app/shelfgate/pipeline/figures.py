@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement
 
 from shelfgate.errors import CategoryCode, CellCode, Problem, RowCode
 from shelfgate.infra.db.tables import change_request as change
+from shelfgate.model.document import Product
 from shelfgate.pipeline.statuses import ChangeStatus
 
 QUEUED_MS = "queued_ms"
@@ -19,29 +20,25 @@ SALES_QUEUED = "sales_queued"
 ERROR_DOWNLOADS = "error_downloads"
 EARLY_COUNTS = "early_counts"  # stock counts that went live although the rest of their rows waited or failed
 PLANNED_EARLY_COUNTS = "plan:early_counts"
-NO_IMAGE = "no_image"  # products that were published without one
+NO_IMAGE = "no_image"  # products that were published without an image
 UNMAPPED = "unmapped"
 MISSING = "missing"
 
-# Kinds of error. A row with two errors of one kind counts once.
+# The error codes that each of these two figures counts. A row with two errors of one figure counts once.
 FAULTS = {
-    UNMAPPED: frozenset(
-        {
-            CategoryCode.BRAND_NOT_FOUND.name,
-            CategoryCode.CITY_NOT_FOUND.name,
-            CategoryCode.RULE_NOT_FOUND.name,
-            RowCode.CATEGORY_UNKNOWN.name,
-        }
-    ),
-    MISSING: frozenset(
-        {
-            CellCode.KEY_MISSING.name,
-            RowCode.REQUIRED_FIELD_MISSING.name,
-            RowCode.TITLE_MISSING.name,
-            RowCode.PRICE_MISSING.name,
-            RowCode.CURRENCY_MISSING.name,
-        }
-    ),
+    UNMAPPED: {
+        CategoryCode.BRAND_NOT_FOUND.name,
+        CategoryCode.CITY_NOT_FOUND.name,
+        CategoryCode.RULE_NOT_FOUND.name,
+        RowCode.CATEGORY_UNKNOWN.name,
+    },
+    MISSING: {
+        CellCode.KEY_MISSING.name,
+        RowCode.REQUIRED_FIELD_MISSING.name,
+        RowCode.TITLE_MISSING.name,
+        RowCode.PRICE_MISSING.name,
+        RowCode.CURRENCY_MISSING.name,
+    },
 }
 
 # The changes of a task that each figure counts.
@@ -58,6 +55,10 @@ def faults_among(problems: Iterable[Problem]) -> list[str]:
     return [name for name, codes in FAULTS.items() if not codes.isdisjoint(errors)]
 
 
+def lacks_image(product: Product) -> bool:
+    return not (product.images or any(sku.image for sku in product.skus))
+
+
 def milliseconds(since: datetime, until: datetime) -> int:
-    """Never negative, although two hosts' clocks may differ."""
+    """Return the time between two moments, and never less than 0, since two hosts' clocks may differ."""
     return max(0, round((until - since).total_seconds() * 1000))

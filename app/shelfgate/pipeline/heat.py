@@ -22,13 +22,13 @@ _BATCH = 2000
 
 
 class Entry(NamedTuple):
-    """It names a product by its key, or else by the code of one of its SKUs."""
+    """One submitted heat value. It names a product by its key, or else by the code of one of its SKUs."""
 
     number: int  # its row in a file, or its index in a request
     product: str
     sku: str
     heat: str
-    hidden: bool = False  # in its sheet
+    hidden: bool = False  # the row is hidden in its sheet
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Report:
 
 
 def set_heat(site: Site, actor: Actor, merchant: MerchantRow, entries: Iterable[Entry]) -> Report:
-    """A bad entry fails alone. A product that is named several times, as by its SKUs, gets the highest heat."""
+    """Store heat values. A bad entry fails alone, and a product that is named several times gets the highest."""
     report, heat = Report(), dict[int, int]()
     for batch in chunks(entries, _BATCH):
         with site.db.read() as conn:
@@ -53,13 +53,12 @@ def set_heat(site: Site, actor: Actor, merchant: MerchantRow, entries: Iterable[
             if len(report.problems) < MAX_PROBLEMS:
                 report.problems.append((entry.number, _problem(entry, is_known=bool(spu_ids))))
     # Nothing is written until all is read, so a file that turns out to be damaged changes nothing.
-    for some in chunks(sorted(heat), _BATCH):
-        _store(site, {spu_id: heat[spu_id] for spu_id in some})
+    for chunk in chunks(sorted(heat), _BATCH):
+        _store(site, {spu_id: heat[spu_id] for spu_id in chunk})
     report.updated = len(heat)
     detail = {"updated": report.updated, "failed": report.failed}
-    site.db.transact(
-        lambda conn: audit.record_all(conn, [audit.AuditEntry(actor.name, "heat.set", detail, merchant.id)])
-    )
+    audited = audit.AuditEntry(actor.name, "heat.set", detail, merchant.id)
+    site.db.transact(lambda conn: audit.record_all(conn, [audited]))
     return report
 
 
@@ -100,9 +99,8 @@ def _problem(entry: Entry, *, is_known: bool) -> Problem:
         return ReviewCode.HEAT_INVALID.error("heat", value=entry.heat[:40])
     if not (entry.product or entry.sku):
         return CellCode.KEY_MISSING.error("sku")
-    return ReviewCode.HEAT_PRODUCT_UNKNOWN.error(
-        "product" if entry.product else "sku", key=(entry.product or entry.sku)[:120]
-    )
+    column = "product" if entry.product else "sku"
+    return ReviewCode.HEAT_PRODUCT_UNKNOWN.error(column, key=(entry.product or entry.sku)[:120])
 
 
 def _store(site: Site, heat: dict[int, int]) -> None:

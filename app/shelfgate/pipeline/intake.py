@@ -50,26 +50,24 @@ def reject_date_codes(conn: Connection, merchant_id: int, rows: Sequence[SourceR
         return
     keys = {fold(text) for _, _, text in suspects}
     query = select(spu.c.product_key).where(spu.c.merchant_id == merchant_id)
-    live = {
-        *catalog.by_code(conn, merchant_id, keys),
-        *(key for (key,) in fetch_in(conn, query, spu.c.product_key, keys)),
-    }
+    live = {key for (key,) in fetch_in(conn, query, spu.c.product_key, keys)}
+    live.update(catalog.by_code(conn, merchant_id, keys))
     for row, field, text in suspects:
         if fold(text) not in live:
             row.problems.append(CellCode.CODE_IS_DATE.error(field, value=text))
 
 
-def add(updates: TaskUpdates, task_id: int, first_item_no: int, arrivals: Sequence[NewItem]) -> None:
+def add(updates: TaskUpdates, task_id: int, first_item_no: int, new_items: Sequence[NewItem]) -> None:
     items = []
-    for item_no, arrival in enumerate(arrivals, first_item_no):
-        names = {"product_key": arrival.product_key, "object_key": arrival.object_key[:MAX_KEY_LENGTH]}
-        items.append({"item_no": item_no, "row_no": arrival.row_no, "status": arrival.status} | names)
-        updates.note(task_id, item_no, arrival.problems)
+    for item_no, new_item in enumerate(new_items, first_item_no):
+        names = {"product_key": new_item.product_key, "object_key": new_item.object_key[:MAX_KEY_LENGTH]}
+        items.append({"item_no": item_no, "row_no": new_item.row_no, "status": new_item.status} | names)
+        updates.note(task_id, item_no, new_item.problems)
     updates.add(task_id, items)
 
 
 def all_added(task: dict[str, Any]) -> list[NewJob]:
-    """The step that ends parsing. Planning can begin only now, since a product's rows may be anywhere."""
+    """End a locked task's parsing and return its planning jobs. Until now a product could get more rows."""
     stages.enter(task, Stage.PLANNING)
     return stages.batch_jobs("plan", task) if task["pending_count"] else []
 
@@ -85,7 +83,7 @@ def _place(row: SourceRow, holders: Mapping[str, list[Record]], exported_keys: M
         return NewItem(row.row_no, name, "", ItemStatus.SKIPPED, [reason])
     if not name:
         return failed() if row.errors else failed(CellCode.KEY_MISSING.error("sku"))
-    if row.problems and any(
+    if any(
         p.code is CellCode.CODE_IS_DATE and p.params["value"] in (row.sku_code, row.product_key) for p in row.errors
     ):
         return failed()

@@ -14,7 +14,7 @@ from shelfgate.infra.db.tables import validation_result as result
 from shelfgate.pipeline.figures import FAULTS
 from shelfgate.pipeline.statuses import UNFINISHED, Action, ItemStatus
 
-WINDOW = 100_000  # actions have no index, so a page of one looks at so many rows
+WINDOW = 100_000  # actions have no index, so a page filtered by action scans at most this many rows
 _STATUSES: dict[str, list[ItemStatus]] = {
     "published": [ItemStatus.SUCCESS],
     "unchanged": [ItemStatus.SKIPPED, ItemStatus.REPLACED],
@@ -37,19 +37,20 @@ OUTCOMES: dict[str, ColumnElement[bool]] = {
 
 
 @dataclass(frozen=True)
-class Cause:
-    """The rows of a task that share a problem."""
+class ProblemCount:
+    """How many rows of a task have one problem."""
 
     code: Code
     rows: int
     is_warning: bool
 
 
-def causes(task: TaskRow) -> list[Cause]:
-    """Errors before warnings, and the commonest first."""
-    figures = ((*name.partition(":")[::2], rows) for name, rows in task.figures.items())
+def causes(task: TaskRow) -> list[ProblemCount]:
+    """Count a task's rows by problem: errors before warnings, and the commonest first."""
+    figures = ((*name.partition(":"), rows) for name, rows in task.figures.items())
+    kinds = ("error", "warning")
     found = [
-        Cause(code_named(code), rows, kind == "warning") for kind, code, rows in figures if kind in ("error", "warning")
+        ProblemCount(code_named(code), rows, kind == "warning") for kind, _, code, rows in figures if kind in kinds
     ]
     return sorted(found, key=lambda cause: (cause.is_warning, -cause.rows))
 
@@ -64,10 +65,10 @@ def of_product(conn: Connection, task_id: int, product_key: str) -> list[ItemRow
 
 
 def page(conn: Connection, task_id: int, show: str, code: str | None, after: int | None, size: int = 50) -> Page:
-    """`show` is one of OUTCOMES, one of FAULTS, `warnings`, or anything else for all rows."""
+    """Return a page of a task's items. `show` is a key of OUTCOMES or FAULTS, `warnings`, or else means all."""
     query = select(item).where(item.c.task_id == task_id)
     if code or show == "warnings" or show in FAULTS:
-        query = query.where(item.c.item_no.in_(_noted(conn, task_id, show, code, after, size)))
+        query = query.where(item.c.item_no.in_(_with_problem(conn, task_id, show, code, after, size)))
     elif show in _STATUSES:
         ranges = (item.c.status == status for status in _STATUSES[show])
         item_nos = keys_across(conn, query.with_only_columns(item.c.item_no), ranges, after, size=size)
@@ -75,14 +76,15 @@ def page(conn: Connection, task_id: int, show: str, code: str | None, after: int
     elif show in OUTCOMES:
         end = (-1 if after is None else after) + WINDOW
         found = page_of(conn, query.where(OUTCOMES[show], item.c.item_no <= end), item.c.item_no, after, size=size)
-        goes_on = found.next_after is None and end < (
-            conn.scalar(query.with_only_columns(func.max(item.c.item_no))) or 0
-        )
+        last_item = query.with_only_columns(func.max(item.c.item_no))
+        goes_on = found.next_after is None and end < (conn.scalar(last_item) or 0)
         return Page(found.rows, end) if goes_on else found
     return page_of(conn, query, item.c.item_no, after, size=size)
 
 
-def _noted(conn: Connection, task_id: int, show: str, code: str | None, after: int | None, size: int) -> list[int]:
+def _with_problem(
+    conn: Connection, task_id: int, show: str, code: str | None, after: int | None, size: int
+) -> list[int]:
     noted = select(result.c.item_no).where(result.c.task_id == task_id, result.c.is_warning == (show == "warnings"))
     if show in OUTCOMES:
         its_item = (item.c.task_id == result.c.task_id) & (item.c.item_no == result.c.item_no)
@@ -93,7 +95,7 @@ def _noted(conn: Connection, task_id: int, show: str, code: str | None, after: i
 
 
 def problems(conn: Connection, task_id: int, item_nos: Iterable[int]) -> dict[int, list[Problem]]:
-    """By item number, errors first."""
+    """Return the problems of these items by item number, errors first."""
     rows = fetch_in(conn, select(result).where(result.c.task_id == task_id), result.c.item_no, item_nos)
     found = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.is_warning, row.id)):
@@ -102,7 +104,7 @@ def problems(conn: Connection, task_id: int, item_nos: Iterable[int]) -> dict[in
 
 
 def with_problems(conn: Connection, task_id: int, *, warnings: bool) -> Iterator[list[tuple[ItemRow, list[Problem]]]]:
-    """In batches and in row order: the failed items with their errors, or all items with their warnings."""
+    """Yield, in batches and in row order, the failed items with their errors, or all items with their warnings."""
     after: int | None = -1
     while after is not None:
         found = page(conn, task_id, "warnings" if warnings else "failed", None, after, size=2000)

@@ -21,7 +21,7 @@ def tasks(
     size: int = 50,
     routine: bool | None = False,
 ) -> Page:
-    """An order system's commands are `routine`, and have a list of their own. None lists both."""
+    """Return a page of tasks, newest first. `routine` selects an order system's commands; None lists both kinds."""
     columns = [column for column in task.c if column.name not in ("reading", "options")]
     query = straight_join(select(*columns, merchant.c.name.label("merchant_name")).join(merchant))
     visible = query.where(actor.sees(task.c.merchant_id), *conditions)
@@ -32,7 +32,7 @@ def tasks(
 def queue(
     conn: Connection, *conditions: ColumnElement[bool], after: Position | None = None, size: int = 50
 ) -> Sequence[Record]:
-    """The changes that wait for review, oldest first."""
+    """Return the changes that wait for review, oldest first."""
     query = pending(with_origin(), *conditions)
     if after:
         # Spelled with OR: MySQL scans the whole table for a comparison of tuples.
@@ -42,7 +42,7 @@ def queue(
 
 
 def queue_before(conn: Connection, *conditions: ColumnElement[bool], position: Position) -> Sequence[Record]:
-    """The one change that comes before `position`, if there is one."""
+    """Return the change that comes before `position` in the queue, as a list of one or none."""
     task_id, item_no = position
     earlier = (change.c.task_id <= task_id) & or_(change.c.task_id < task_id, change.c.item_no < item_no)
     query = pending(with_origin(), earlier, *conditions)

@@ -24,37 +24,40 @@ from shelfgate.pipeline.validation.references import UNMAPPED
 
 SHOWN = 100
 
-_value, _letter = unmapped_value.c, dead_letter.c
+_value, _dead_letter = unmapped_value.c, dead_letter.c
 _KINDS: dict[Code, MasterDataKind] = {code: kind for kind, code in UNMAPPED.items()}
 
 
-def is_held(line: PlanItem) -> bool:
-    """True if a mapping is all that the row lacks. One with other errors goes back to its author."""
-    errors = line.row.errors
+def is_held(item: PlanItem) -> bool:
+    """Tell whether a mapping is all that a row lacks. A row with other errors too is its author's to correct."""
+    errors = item.row.errors
     return bool(errors) and all(error.code in _KINDS for error in errors)
 
 
-def note(conn: Connection, task: TaskRow, plans: Mapping[str, ProductPlan]) -> None:
+def save_from_plans(conn: Connection, task: TaskRow, plans: Mapping[str, ProductPlan]) -> None:
     rows = {}
     for key, plan in plans.items():
-        held = [line for line in plan.lines if line.row.problems and is_held(line)]
-        for error in (error for line in held for error in line.row.errors):
+        held = [item for item in plan.lines if is_held(item)]
+        for error in (error for item in held for error in item.row.errors):
             rows[key, error.code] = _row(task.id, held[0].item_no, task.merchant_id, key, error)
     upsert_many(conn, unmapped_value, list(rows.values()))
 
 
-def note_letters(conn: Connection, letters: Iterable[NewDeadLetter]) -> None:
-    """A publish's letters. Those that fail on an entry removed since planning wait for a mapping like any other."""
-    held = (letter for letter in letters if letter.problem.code in _KINDS)
-    rows = [_row(one.task_id, one.item_no, one.merchant_id, one.object_key, one.problem) for one in held]
+def save_from_failures(conn: Connection, failures: Iterable[NewDeadLetter]) -> None:
+    """Record the words of products that failed at publishing because an entry was removed since the plan."""
+    held = (failure for failure in failures if failure.problem.code in _KINDS)
+    rows = [
+        _row(failure.task_id, failure.item_no, failure.merchant_id, failure.object_key, failure.problem)
+        for failure in held
+    ]
     upsert_many(conn, unmapped_value, rows)
 
 
-def with_letters() -> Join:
-    """The held values whose letters are open, and are not being sent again."""
-    same = (_letter.task_id == _value.task_id) & (_letter.item_no == _value.item_no)
-    is_open = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & dead_letters.IS_OPEN
-    is_idle = (_letter.status != DeadLetterStatus.RETRYING) & _letter.retry_task_id.is_(None)
+def with_dead_letters() -> Join:
+    """Join the unmapped values with their dead letters, where those are open and not being retried."""
+    same = (_dead_letter.task_id == _value.task_id) & (_dead_letter.item_no == _value.item_no)
+    is_open = (_dead_letter.error_type == ErrorType.MAPPING_REQUIRED) & dead_letters.IS_OPEN
+    is_idle = (_dead_letter.status != DeadLetterStatus.RETRYING) & _dead_letter.retry_task_id.is_(None)
     return unmapped_value.join(dead_letter, same & is_open & is_idle)
 
 
@@ -63,7 +66,7 @@ def for_word(kind: MasterDataKind, word: str) -> ColumnElement[bool]:
 
 
 def waiting(conn: Connection) -> Sequence[Record]:
-    """Each merchant's unmapped words, those that hold up the most products first, each with its latest task."""
+    """List each merchant's unmapped words with their latest task, those that hold up the most products first."""
     products = func.count(distinct(_value.product_key)).label("products")
     words = (
         select(
@@ -74,10 +77,10 @@ def waiting(conn: Connection) -> Sequence[Record]:
             func.min(_value.word).label("word"),
             func.min(merchant.c.name).label("merchant_name"),
             func.min(merchant.c.code).label("merchant_code"),
-            func.min(_letter.created_at).label("since"),
+            func.min(_dead_letter.created_at).label("since"),
             func.max(_value.task_id).label("task_id"),
         )
-        .select_from(with_letters().join(merchant, merchant.c.id == _value.merchant_id))
+        .select_from(with_dead_letters().join(merchant, merchant.c.id == _value.merchant_id))
         .group_by(_value.kind, _value.word_key, _value.merchant_id)
         .subquery()
     )
@@ -86,14 +89,14 @@ def waiting(conn: Connection) -> Sequence[Record]:
 
 
 def ignore(conn: Connection, by: Actor, kind: MasterDataKind, word: str, merchant_id: int) -> int:
-    """Close the letters that wait for the word. Their rows stay failed."""
+    """Close the dead letters that wait for a word, and return how many. Their rows stay failed."""
     held = select(_value.item_no).where(
-        _value.task_id == _letter.task_id,
-        _value.item_no == _letter.item_no,
+        _value.task_id == _dead_letter.task_id,
+        _value.item_no == _dead_letter.item_no,
         _value.merchant_id == merchant_id,
         for_word(kind, word),
     )
-    which = (_letter.error_type == ErrorType.MAPPING_REQUIRED) & held.exists()
+    which = (_dead_letter.error_type == ErrorType.MAPPING_REQUIRED) & held.exists()
     if closed := dead_letters.close(conn, which, DeadLetterStatus.IGNORED, by=by.name):
         detail = {"kind": kind, "word": word, "letters": closed}
         audit.record_all(conn, [audit.AuditEntry(by.name, "mapping.ignored", detail, merchant_id)])

@@ -1,4 +1,4 @@
-"""A supplier's batch meets the overrides of its products, under their locks in the publish transaction."""
+"""Checks a supplier's changes against its products' overrides, under their locks in the publish transaction."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -18,27 +18,29 @@ from shelfgate.model.fields import MEMBERS, column_name
 from shelfgate.model.patch import Patch, is_sale_field
 from shelfgate.pipeline.field_protection import is_person
 from shelfgate.pipeline.ownership import rules, store
-from shelfgate.pipeline.ownership.rules import Override, OverrideKind, Sifted, Values
+from shelfgate.pipeline.ownership.rules import Override, OverrideKind, OwnershipSplit, Values
 from shelfgate.pipeline.risk import Assessment, Assessor, Rule
 from shelfgate.pipeline.risk.rules import PRICE_RULES
-from shelfgate.pipeline.staging import StagedChange
+from shelfgate.pipeline.staging import PublishedByKey, StagedChange
 
 HAND_BACK = "hand_back"  # the option of the task that applies recorded values
 
 
-class Admitted(NamedTuple):
+class AllowedChange(NamedTuple):
     staged: StagedChange  # without what is withheld
     warnings: list[Problem]
-    news: dict[Place, Patch]  # for protected fields, the values that the supplier has not sent before
+    new_values: dict[Place, Patch]  # for protected fields, the values that the supplier has not sent before
 
 
-def sift(assessor: Assessor, live: PublishedProduct | None, patch: Patch, lifted: Collection[Place] = ()) -> Sifted:
+def split_patch(
+    assessor: Assessor, live: PublishedProduct | None, patch: Patch, lifted: Collection[Place] = ()
+) -> OwnershipSplit:
     template = assessor.templates.get(live.product.category if live else patch.product.get("category", ""))
     if template is None:
-        return Sifted(patch)
+        return OwnershipSplit(patch)
     now, overrides = clock.now(), assessor.overrides.get(live.id, {}) if live else {}
-    protected = {place for place, one in overrides.items() if one.protects(now) and place not in lifted}
-    return rules.sift(live.product if live else None, patch, template, protected)
+    protected = {place for place, override in overrides.items() if override.protects(now) and place not in lifted}
+    return rules.split_by_owner(live.product if live else None, patch, template, protected)
 
 
 class Guard:
@@ -47,7 +49,7 @@ class Guard:
         conn: Connection,
         task: TaskRow,
         assessor: Assessor,
-        published: Mapping[str, PublishedProduct],
+        published: PublishedByKey,
         staged: Sequence[StagedChange],
     ) -> None:
         self._task, self._assessor, self._published, self._now = task, assessor, published, clock.now()
@@ -57,58 +59,70 @@ class Guard:
         if HAND_BACK not in task.options:
             self._adopt_offline(conn, staged)
 
-    def admit(self, one: StagedChange, approved: Assessment | None = None) -> Admitted:
-        """`approved` is what a reviewer has seen. It lifts each protection that it names, unless that is newer."""
-        live = self._published.get(one.key)
+    def restrict(self, change: StagedChange, approved: Assessment | None = None) -> AllowedChange:
+        """Take out of a change what the supplier may not write, and record it in the overrides.
+
+        `approved` is the assessment that a reviewer saw. It lifts each protection that it names, unless that is newer.
+        """
+        live = self._published.get(change.key)
         overrides = self._overrides.get(live.id, {}) if live else {}
         named = {(f.sku_id, f.params["name"]) for f in (approved.flags if approved else ()) if f.rule == Rule.CLASH}
         named = {(sku_id, path) for sku_id, name in named for path in MEMBERS.get(name, [name])}
-        lifted = [at for at in named if at in overrides and overrides[at].version <= (one.base_version or 0)]
-        sifted = sift(self._assessor, live, one.patch, lifted)
-        warnings = [OwnershipCode.SYSTEM_FIELD_LEFT_OUT.warning(column_name(name)) for _, name in sifted.dropped]
-        restated, news = list(one.restated), dict[Place, Patch]()
-        if live and (overrides or sifted.withheld):
+        lifted = [at for at in named if at in overrides and overrides[at].version <= (change.base_version or 0)]
+        split = split_patch(self._assessor, live, change.patch, lifted)
+        warnings = [OwnershipCode.SYSTEM_FIELD_LEFT_OUT.warning(column_name(name)) for _, name in split.dropped]
+        restated, new_values = list(change.restated), dict[Place, Patch]()
+        if live and (overrides or split.withheld):
             values = Values(live.product)
             if approved is None:
-                self._hear_agreement(live, one, values)
-            for place, offered in sifted.withheld.items():
+                self._record_agreeing_values(live, change, values)
+            for place, offered in split.withheld.items():
                 old = overrides.get(place)
                 if not (old and old.protects(self._now)):
                     old = replace(self._blank(live, place, OverrideKind.OPS), offered=old.offered if old else None)
-                is_news = old.offered is None or values.changes(offered) != values.changes(old.offered)
+                is_new = old.offered is None or values.changes(offered) != values.changes(old.offered)
                 recorded = self._record(old, offered, values)
                 warnings += [_warning(recorded)] if recorded.clashes else []
-                if is_news:
+                if is_new:
                     restated += rules.places(offered)  # an older value that waits for review is out of date
-                    news |= {place: offered} if recorded.kind == OverrideKind.PROTECTED and recorded.clashes else {}
-            # The supplier has spoken since these ended, so what they recorded must not be handed back.
-            for place in (*rules.places(sifted.rest), *one.restated):
+                    new_values |= (
+                        {place: offered} if recorded.kind == OverrideKind.PROTECTED and recorded.clashes else {}
+                    )
+            # The supplier has sent a newer value since these expired, so their recorded one must not be applied.
+            for place in (*rules.places(split.allowed), *change.restated):
                 if place in overrides and not overrides[place].protects(self._now):
                     self._ended[live.id, place] = overrides[place]
-        told = list({(warning.code, warning.field): warning for warning in warnings}.values())
-        return Admitted(replace(one, patch=sifted.rest, restated=restated), told, news)
+        distinct = list({(warning.code, warning.field): warning for warning in warnings}.values())
+        return AllowedChange(replace(change, patch=split.allowed, restated=restated), distinct, new_values)
 
     def write(self, conn: Connection, publications: Iterable[Publication]) -> None:
-        """A field that the supplier has published, with a reviewer's approval, is the supplier's again."""
-        for one in publications:
-            if one.before and (overrides := self._overrides.get(one.after.id)):
-                written = ((change.sku_id, change.field) for change in diff(one.before.product, one.after.product))
-                self._ended |= {(one.after.id, place): overrides[place] for place in written if place in overrides}
-        store.write(conn, (one for at, one in self._saved.items() if at not in self._ended), self._ended.values())
+        """Store the overrides, and end those whose field the supplier has now published."""
+        for publication in publications:
+            if publication.before and (overrides := self._overrides.get(publication.after.id)):
+                written = (
+                    (change.sku_id, change.field)
+                    for change in diff(publication.before.product, publication.after.product)
+                )
+                self._ended |= {
+                    (publication.after.id, place): overrides[place] for place in written if place in overrides
+                }
+        store.write(
+            conn, (override for at, override in self._saved.items() if at not in self._ended), self._ended.values()
+        )
 
-    def _hear_agreement(self, live: PublishedProduct, one: StagedChange, values: Values) -> None:
-        """A field that the supplier restates at its live value no longer clashes."""
+    def _record_agreeing_values(self, live: PublishedProduct, change: StagedChange, values: Values) -> None:
+        """Record the fields that the supplier restates at their live value, which no longer clash."""
         overrides = self._overrides.get(live.id, {})
-        current = {at: old for at, old in overrides.items() if old.version <= (one.base_version or 0)}
-        for sku_id, name in current.keys() & set(one.restated):
+        current = {at: old for at, old in overrides.items() if old.version <= (change.base_version or 0)}
+        for sku_id, name in current.keys() & set(change.restated):
             agreed = Patch()
             agreed.set(sku_id, name, values.of(sku_id).get(name))
             self._record(current[sku_id, name], agreed, values)
         whole = current.get((None, "status"))
-        if whole and whole.offered and live.product.status == Status.OFFLINE and "status" not in one.patch.product:
+        if whole and whole.offered and live.product.status == Status.OFFLINE and "status" not in change.patch.product:
             # To delist a SKU of a product that is offline changes nothing now, but it must not come back later.
-            gone = {s: {"status": Status.OFFLINE.value} for s, name in one.restated if s and name == "status"}
-            if gone and (None, "status") not in one.restated:
+            gone = {s: {"status": Status.OFFLINE.value} for s, name in change.restated if s and name == "status"}
+            if gone and (None, "status") not in change.restated:
                 self._record(whole, rules.joined([whole.offered, Patch(skus=gone)]), values)
 
     def _record(self, old: Override, offered: Patch, values: Values) -> Override:
@@ -120,19 +134,19 @@ class Guard:
         return Override(live.id, *place, live.merchant_id, int(self._task.source_id), kind, live.version)
 
     def _adopt_offline(self, conn: Connection, staged: Sequence[StagedChange]) -> None:
-        """What a person took offline before any supplier listed it has no override yet. The change log knows."""
+        """Add overrides, from the change log, for what a person took offline before any supplier listed it."""
         returning = []
-        for one in staged:
-            if live := self._published.get(one.key):
+        for change in staged:
+            if live := self._published.get(change.key):
                 values, overrides = Values(live.product), self._overrides.get(live.id, {})
                 returning += [
                     (live, (sku_id, name))
-                    for sku_id, name in rules.places(one.patch)
+                    for sku_id, name in rules.places(change.patch)
                     if name == "status"
                     and (sku_id, name) not in overrides
                     and values.of(sku_id).get(name) == Status.OFFLINE
                 ]
-        writers = store.Writers(conn, (live.id for live, _ in returning))
+        writers = store.LastWriters(conn, (live.id for live, _ in returning))
         for live, place in returning:
             if (entry := writers.of(live.id, place)) and is_person(entry.source_type, entry.author):
                 about = {"author": entry.author, "reason": entry.title, "task_id": entry.task_id}
@@ -140,13 +154,13 @@ class Guard:
                 self._overrides.setdefault(live.id, {})[place] = adopted
 
 
-def risky(news: Mapping[Place, Patch], assessment: Assessment) -> Patch:
-    """The part of the news that trips a rule, or that would stop a sale. `assessment` is that of all of it."""
+def risky_part(new_values: Mapping[Place, Patch], assessment: Assessment) -> Patch:
+    """Return those of the new values that trip a rule or take something offline. `assessment` covers them all."""
     priced = {flag.sku_id for flag in assessment.flags if flag.rule in PRICE_RULES}
     guarded = {flag.rule.lower() for flag in assessment.flags}
     return rules.joined(
         offered
-        for (sku_id, name), offered in news.items()
+        for (sku_id, name), offered in new_values.items()
         if (sku_id in priced and (name in rules.MONEY or is_sale_field(name)))
         or paths.first(name) in guarded
         or (name == "status" and Status.OFFLINE in (value for _, _, value in offered.entries()))

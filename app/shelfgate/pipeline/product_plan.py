@@ -1,4 +1,4 @@
-"""What planning works on and what it returns."""
+"""The planner's input and output types."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ from shelfgate.stock import Balance
 
 @dataclass(frozen=True)
 class PlanContext:
-    """All that planning may know besides the rows and the live product."""
+    """Everything that the planner reads besides the rows and the live product."""
 
     templates: Mapping[str, CategoryTemplate]
     category: str
@@ -28,7 +28,7 @@ class PlanContext:
     stock: Mapping[int, Balance] = field(default_factory=dict)
     stores: Mapping[str, str] = field(default_factory=dict)  # a folded code or name -> the store's code
     store_stock: Mapping[int, Mapping[str, int]] = field(default_factory=dict)  # on hand, by SKU id and store code
-    versions: Mapping[tuple[int, int], Product] = field(default_factory=dict)  # those that rows refer to
+    versions: Mapping[tuple[int, int], Product] = field(default_factory=dict)  # the bases, by product id and version
     code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
     known: MasterDataLookup = field(default_factory=MasterDataLookup)  # the master data for the words in the rows
     from_supplier: bool = False
@@ -38,28 +38,27 @@ class PlanContext:
 
 @dataclass(eq=False, slots=True)
 class PlanItem:
-    """One row on its way through planning."""
+    """One source row, and what planning has found out about it."""
 
     item_no: int
     row: SourceRow
     sku_id: int | None = None  # the SKU that it is about; negative for a new one
-    is_repeat: bool = False  # or is skipped for another reason
+    is_skipped: bool = False  # it repeats another row, or applies only to a live product
     action: Action | None = None  # None: it changes nothing
     other_skus: dict[int, Fields] = field(default_factory=dict)  # what it changes in live SKUs that are not its own
     baseline: Baseline | None = None  # None: the row overwrites whatever is live
     conflicts: Sequence[Conflict] = ()
     sheet: Sheet | None = None
-    edited: EditedCells | None = None  # to be stored for the next upload of that sheet
+    edited: EditedCells | None = None  # stored for the next upload of `sheet`
 
     @property
     def failed(self) -> bool:
-        problems = self.row.problems
-        return bool(problems) and any(not problem.is_warning for problem in problems)
+        return bool(self.row.errors)
 
     @property
     def counts(self) -> bool:
-        """True while the row takes part in the patch."""
-        return not (self.is_repeat or (self.row.problems and self.failed))
+        """Whether the row takes part in the patch."""
+        return not (self.is_skipped or self.failed)
 
     def report(self, problem: Problem) -> None:
         if problem not in self.row.problems:

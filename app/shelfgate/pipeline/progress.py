@@ -28,7 +28,7 @@ class Progress:
 
 
 def progress(task: TaskRow) -> Progress:
-    """Of the present stage while work goes on, and of the whole task afterwards."""
+    """Return the progress of the current stage while work goes on, and of the whole task afterwards."""
     stage, total = Stage(task.current_stage), task.total_count
     left = task.pending_count + (0 if stage == Stage.PLANNING else task.staged_count + task.publishing_count)
     reading = stage in (Stage.QUEUED, Stage.PARSING)

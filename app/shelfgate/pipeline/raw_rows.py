@@ -19,7 +19,7 @@ from shelfgate.pipeline.stages import BATCH
 
 
 def store(blobs: BlobStore, task: TaskRow, first_item_no: int, rows: Sequence[Any]) -> None:
-    """One batch of rows, as JSON Lines. Storing it twice does no harm."""
+    """Store one batch of rows as JSON Lines. Storing it twice does no harm."""
     with blobs.create(_key(task, first_item_no // BATCH)) as out:
         out.write(gzip.compress(b"\n".join(map(orjson.dumps, rows)), 1))
 
@@ -48,7 +48,7 @@ def folder(public_id: str) -> str:
 
 
 def load_raw(blobs: BlobStore, task: TaskRow, item_nos: Iterable[int]) -> dict[int, formats.RawRow]:
-    """For a task that came from a file."""
+    """Load rows of a task that came from a file, by item number."""
     return {item_no: formats.RawRow(**row) for item_no, row in load(blobs, task, item_nos).items()}
 
 

@@ -13,6 +13,6 @@ def listing(texts: Sequence[str], separator: str) -> str:
 
 
 def ambiguous(key: str, candidates: Sequence[Sku | str]) -> Problem:
-    """The error of a name that fits several SKUs, which are given as they are or by their labels."""
+    """Build the error for a name that fits several SKUs, which are given as SKUs or by their labels."""
     labels = [sku if isinstance(sku, str) else sku.label or f"#{sku.id}" for sku in candidates]
     return RowCode.AMBIGUOUS_SKU.error("sku", key=key, matches=listing(labels, "; "))

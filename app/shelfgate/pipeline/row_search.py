@@ -34,7 +34,7 @@ _BLOBS = 200
 def page(
     conn: Connection, blobs: BlobStore, task: TaskRow, text: str, show: str, code: str | None, after: int | None
 ) -> Page:
-    """The rows of `items.page` that have every word of `text`. A page may be empty and still have a next one."""
+    """Return the rows of `items.page` that have every word of `text`. An empty page may still have a next one."""
     found: list[ItemRow] = []
     for _ in range(_ROWS_FOR_A_PAGE // _READ_AT_ONCE):
         read = items.page(conn, task.id, show, code, after, size=_READ_AT_ONCE)
@@ -46,7 +46,7 @@ def page(
 
 
 def failed_rows(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> Iterator[tuple[TaskRow, ItemRow]]:
-    """The tasks and items of the uncorrected failed rows that have every word of `text`, newest task first."""
+    """Yield the task and item of each uncorrected failed row that has every word of `text`, newest task first."""
     columns = task_table.c
     applied = (columns.confirmed, columns.refusal.is_(None), ~columns.cancel_requested, columns.routine == false())
     query = select(task_table).where(actor.sees(columns.merchant_id), *applied, corrected_rows.HAS_OPEN_ROWS)
@@ -62,7 +62,7 @@ def failed_rows(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> 
 def _matching(
     conn: Connection, blobs: BlobStore, task: TaskRow, candidates: Sequence[ItemRow], text: str
 ) -> list[ItemRow]:
-    """The items whose key, cells or live product's title have every word. A variant's row often has no title."""
+    """Return the items whose key, cells or live title have every word. A variant's row often has no title."""
     query = select(spu.c.product_key, spu.c.title).where(spu.c.merchant_id == task.merchant_id)
     live = fetch_in(conn, query, spu.c.product_key, (row.product_key for row in candidates))
     titles = defaultdict(str, {row.product_key: row.title for row in live})

@@ -6,16 +6,16 @@ from typing import Any
 from shelfgate.infra.jobs import Lease, NewJob
 from shelfgate.pipeline import risk, stages
 from shelfgate.pipeline.statuses import Stage
-from shelfgate.pipeline.task_updates import TaskUpdates
+from shelfgate.pipeline.task_updates import update_task
 
 
 def options(run_at: datetime | None) -> dict[str, Any]:
-    """The part of a task's options that schedules it."""
+    """Return the task options that schedule a task for `run_at`."""
     return {stages.RUN_AT: run_at.isoformat()} if run_at else {}
 
 
 def start(lease: Lease) -> None:
-    """Applying checks versions, validates and scores again, however old the plan is."""
+    """Begin to apply a scheduled task. Applying checks versions, validates and scores again, however old the plan."""
 
     def step(task: dict[str, Any]) -> list[NewJob]:
         if task["current_stage"] != Stage.SCHEDULED:
@@ -24,6 +24,4 @@ def start(lease: Lease) -> None:
         return stages.begin_applying(task)
 
     with lease.last_transaction() as conn:
-        updates = TaskUpdates(conn)
-        updates.on_locked(lease.task_id, step)
-        updates.close(working_on=lease.task_id)
+        update_task(conn, lease.task_id, step, is_working=True)

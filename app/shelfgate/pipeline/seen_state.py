@@ -24,10 +24,10 @@ class Baseline:
     recounted: frozenset[int] = frozenset()  # the SKUs whose stock someone else has counted since
 
     def fields(self, sku_id: int | None) -> Fields:
-        """The fields of a SKU, or with None those of the product."""
+        """Return the known fields of a SKU, or for None those of the product."""
         part = self.product.sku(sku_id) if self.product and sku_id else self.product
         written = {name: value for (owner, name), value in self.written.items() if owner == sku_id}
-        return overlaid(fields_of(part) if part else {}, written)
+        return overlay(fields_of(part) if part else {}, written)
 
 
 class EditedCells(NamedTuple):
@@ -38,12 +38,15 @@ class EditedCells(NamedTuple):
     sku: Fields
     stock: Count | None
 
+    def updated(self, product: Fields, sku: Fields, stock: Count | None) -> "EditedCells":
+        return EditedCells(self.row, self.product | product, self.sku | sku, self.stock if stock is None else stock)
+
 
 class EarlierUpload(NamedTuple):
     """One row as an earlier task had it, and what became of it."""
 
     cells: EditedCells
-    is_settled: bool  # it was published or unchanged, or its conflict was resolved
+    is_applied: bool  # the row was published or unchanged, or its conflict was resolved
     is_counted: bool  # its stock was recorded, whatever became of the rest
     is_waiting: bool
     is_by_other_user: bool
@@ -57,10 +60,10 @@ class Sheet(NamedTuple):
 
 
 def added_row_name(row: SourceRow) -> str:
-    """The `EditedCells.row` of a row that is not the exported row of a SKU."""
+    """Return the `EditedCells.row` of a row that is not the exported row of a SKU."""
     return orjson.dumps([fold(row.sku_code or ""), fold_options(row.options or ())]).decode()
 
 
-def overlaid(fields: Fields, changes: Fields) -> Fields:
-    """`fields` with `changes` written over them, where None removes one."""
+def overlay(fields: Fields, changes: Fields) -> Fields:
+    """Return `fields` with `changes` written over them, where None removes a field."""
     return {name: value for name, value in (fields | changes).items() if value is not None} if changes else fields

@@ -9,6 +9,7 @@ from shelfgate.errors import FileCode
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lane, NewJob
 from shelfgate.pipeline import risk
+from shelfgate.pipeline.figures import milliseconds
 from shelfgate.pipeline.statuses import COUNTERS, UNFINISHED, Stage, TaskType, task_status
 
 BATCH = 500
@@ -20,12 +21,12 @@ _STOCK_BATCHES = (TaskType.STOCK_IMPORT, TaskType.CODE_IMPORT, TaskType.CODE_GEN
 
 
 def advance(task: dict[str, Any]) -> list[NewJob]:
-    """Move a locked task on as far as its counts allow. Returns the jobs to enqueue with it."""
+    """Move a locked task on as far as its counts allow, and return the jobs to enqueue."""
     jobs = []
     if task["current_stage"] == Stage.PLANNING and not task["pending_count"]:
-        jobs = _conclude_plan(task)
+        jobs = _end_planning(task)
     if task["current_stage"] == Stage.PLANNED and task["confirmed"]:
-        jobs = _wait_for_its_time(task) or begin_applying(task)
+        jobs = _schedule(task) or begin_applying(task)
     if task["current_stage"] == Stage.APPLYING and not task["staged_count"] and "applied" not in task["figures"]:
         _add_working_time(task)
         task["figures"]["applied"] = 1
@@ -38,7 +39,7 @@ def advance(task: dict[str, Any]) -> list[NewJob]:
 
 
 def last_jobs(task: Mapping[str, Any]) -> list[NewJob]:
-    """What a task's end means for dead letters, and for the task that it undoes."""
+    """Return the jobs that follow a task's end: they update dead letters, and the task that it undoes."""
     kinds = ["stock_letter"] if task["task_type"] in _STOCK_BATCHES and task["failed_count"] else []
     kinds += ["end_retry"] if RESENDS in task["figures"] else []
     kinds += ["end_undo"] if task["task_type"] == TaskType.UNDO and task["confirmed"] else []
@@ -59,7 +60,7 @@ def run_at(options: Mapping[str, Any]) -> datetime | None:
 
 
 def counted_at(task: TaskRow) -> datetime:
-    """When a task's stock counts were taken."""
+    """Return when a task's stock counts were taken."""
     return datetime.fromisoformat(task.options[AS_OF]) if AS_OF in task.options else task.created_at
 
 
@@ -73,8 +74,14 @@ def begin_cancelling(task: dict[str, Any]) -> list[NewJob]:
     return [NewJob("cancel", Lane.QUICK if task["total_count"] <= BATCH else Lane.BULK, task["id"])]
 
 
+def refuse(task: dict[str, Any], problem: dict[str, Any], questions: list[dict[str, Any]]) -> list[NewJob]:
+    """Record why a task is refused as a whole, and begin to fail its rows. `problem` is a problem's JSON."""
+    task["refusal"] = {"problem": problem, "questions": questions}
+    return begin_cancelling(task)
+
+
 def batch_jobs(kind: str, task: Mapping[str, Any]) -> list[NewJob]:
-    """One job for each range of items. A product belongs to the range that holds its first item."""
+    """Return one job for each range of items. A product belongs to the range that holds its first item."""
     total = task["total_count"]
     size = task["figures"].get("batch", BATCH)  # smaller where an item stands for many rows
     lane = Lane.QUICK if total <= size else Lane.BULK
@@ -84,7 +91,7 @@ def batch_jobs(kind: str, task: Mapping[str, Any]) -> list[NewJob]:
     ]
 
 
-def _wait_for_its_time(task: dict[str, Any]) -> list[NewJob]:
+def _schedule(task: dict[str, Any]) -> list[NewJob]:
     due_at = run_at(task["options"])
     if due_at is None or due_at <= clock.now() or not task["staged_count"]:
         return []
@@ -92,40 +99,36 @@ def _wait_for_its_time(task: dict[str, Any]) -> list[NewJob]:
     return [NewJob("start", Lane.QUICK, task["id"], due_at=due_at)]
 
 
-def _conclude_plan(task: dict[str, Any]) -> list[NewJob]:
+def _end_planning(task: dict[str, Any]) -> list[NewJob]:
     figures = task["figures"]
     if questions := _missing_columns(task):
-        task["refusal"] = {"problem": questions[0]["problem"], "questions": questions}
-        return begin_cancelling(task)
+        return refuse(task, questions[0]["problem"], questions)
     # Only the plan can tell that a currency is needed: new prices for live SKUs need none.
     if figures.get("error:CURRENCY_MISSING") and task["reading"] and not task["reading"]["names_currency"]:
-        task["refusal"] = {"problem": FileCode.CURRENCY_NEEDED.error("currency").to_json(), "questions": []}
-        return begin_cancelling(task)
+        return refuse(task, FileCode.CURRENCY_NEEDED.error("currency").to_json(), [])
     task["held_by_rule"] = risk.holds_whole_task(figures, task["total_count"] + task["options"].get(LEFT_OUT, 0))
     enter(task, Stage.PLANNED)
     return []
 
 
 def _missing_columns(task: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The questions for a title or a price column that the sheet lacks. Only new SKUs need one, as the plan shows.
+    """Return the questions about a title or price column that the sheet lacks and its new SKUs need.
 
     A few unknown codes among live ones fail as rows. If most rows are new, a likely column is worth asking about.
     """
     reading = task["reading"] or {}
     if task["source_type"] == "SUPPLIER" or not reading.get("missing_columns"):
         return []
-    questions = []
+    questions, total = [], task["total_count"]
     for error, question in reading["missing_columns"].items():
         lacking = task["figures"].get(f"error:{error}", 0)
         can_be_answered = question["answers"] and not reading["choices"]["keep_unread"]
-        if lacking and (
-            task["failed_count"] == task["total_count"] or (can_be_answered and lacking > task["total_count"] / 2)
-        ):
+        if lacking and (task["failed_count"] == total or (can_be_answered and lacking > total / 2)):
             questions.append(question)
     return questions
 
 
 def _add_working_time(task: dict[str, Any]) -> None:
-    """The time spent waiting for a person is left out of a task's rate."""
-    elapsed = round((clock.now() - task["stage_started_at"]).total_seconds() * 1000)
+    """Add the current stage's duration to the task's working time, which leaves out waiting for a person."""
+    elapsed = milliseconds(task["stage_started_at"], clock.now())
     task["figures"]["worked_ms"] = task["figures"].get("worked_ms", 0) + elapsed

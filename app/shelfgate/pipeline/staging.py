@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from shelfgate.catalog import PublishedProduct
 from shelfgate.infra.db import Record, fetch_in, upsert_many
 from shelfgate.infra.db.columns import packed
-from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.infra.db.tables import staging
 from shelfgate.model.fields import MEMBERS
+from shelfgate.model.merge import RebaseResult
 from shelfgate.model.patch import Patch
 from shelfgate.model.source import Count
 from shelfgate.model.upgrades import FORMAT, dump_patch, load_patch, stored_fingerprint
 
+PublishedByKey = Mapping[str, PublishedProduct]  # the live products of a batch, by folded key
+
 PRODUCT = "SPU"
 AGREED_COUNTS = "STOCK"  # one for a whole batch: the counts that equal their SKU's balance
 STOCK = "stock"  # the field in `StagedChange.restated` of a count that changes nothing
+
+
+class ItemRef(Protocol):
+    """Anything that names an item: its own row, its change request or its staged change."""
+
+    task_id: int
+    item_no: int
 
 
 class StagedCount(NamedTuple):
@@ -39,7 +49,7 @@ class StagedChange:
     spu_id: int | None
     base_version: int | None
     patch: Patch
-    items: list[int] = field(default_factory=list)  # the rows that share the patch's fate
+    items: list[int] = field(default_factory=list)  # the rows whose outcome is the patch's
     counts: list[StagedCount] = field(default_factory=list)
     # Fields that the rows restate at their live value. They change nothing, but outdate a waiting change.
     restated: list[tuple[int | None, str]] = field(default_factory=list)
@@ -51,6 +61,11 @@ class StagedChange:
         return self.spu_id is None
 
     @property
+    def base(self) -> tuple[int, int]:
+        """The product id and the version that the patch was made against, as `catalog.documents` takes them."""
+        return self.spu_id or 0, self.base_version or 0
+
+    @property
     def live_counts(self) -> list[StagedCount]:
         return [count for count in self.counts if count.sku_id > 0]
 
@@ -58,12 +73,17 @@ class StagedChange:
     def held_counts(self) -> list[StagedCount]:
         return self.live_counts if self.holds_counts else []
 
+    def moved_onto(self, spu_id: int, version: int, rebased: RebaseResult) -> StagedChange:
+        """Return this change against a later version, given the result of rebasing its patch onto that."""
+        counts = [count._replace(sku_id=rebased.adopted.get(count.sku_id, count.sku_id)) for count in self.counts]
+        return replace(self, spu_id=spu_id, base_version=version, patch=rebased.patch, counts=counts)
+
     def fingerprint(self) -> str:
-        """A hash of all that a verdict decides: the patch, and the counts that wait with it."""
+        """Hash all that a verdict decides: the patch, and the counts that wait with it."""
         return self._with_counts(self.patch.fingerprint())
 
     def has_fingerprint(self, stored: str) -> bool:
-        """Whether a change request's hash is of this content, in today's format or the one that it was stored in."""
+        """Tell whether a stored hash is of this content, in the format in which its patch was stored."""
         return stored == self._with_counts(self.older_fingerprint or self.patch.fingerprint())
 
     def _with_counts(self, patch_hash: str) -> str:
@@ -74,8 +94,7 @@ class StagedChange:
 
     @classmethod
     def from_row(cls, row: Record) -> StagedChange:
-        task_id, item_no, _object_type, data = row
-        return cls.from_payload(task_id, item_no, data)
+        return cls.from_payload(row.task_id, row.item_no, row.payload)
 
     @classmethod
     def from_payload(cls, task_id: int, item_no: int, data: dict[str, Any]) -> StagedChange:
@@ -93,8 +112,8 @@ class StagedChange:
             None if data["patch"].get("format") == FORMAT else stored_fingerprint(data["patch"]),
         )
 
-    def to_row(self) -> dict[str, Any]:
-        payload = {
+    def to_payload(self) -> dict[str, Any]:
+        return {
             "key": self.key,
             "spu_id": self.spu_id,
             "base_version": self.base_version,
@@ -103,7 +122,6 @@ class StagedChange:
             "counts": [tuple(count) for count in self.counts],
             "restated": self.restated,
         } | ({"holds_counts": True} if self.holds_counts else {})
-        return {"task_id": self.task_id, "item_no": self.item_no, "object_type": PRODUCT, "payload": payload}
 
 
 def addresses(staged: Iterable[StagedChange]) -> dict[str, int | None]:
@@ -115,9 +133,9 @@ def save(conn: Connection, staged: Iterable[StagedChange]) -> None:
 
 
 def packed_rows(staged: Iterable[StagedChange]) -> list[dict[str, Any]]:
-    """The costly half of saving, which needs no transaction."""
-    rows = [one.to_row() for one in staged]
-    return [row | {"payload": packed(row["payload"])} for row in rows]
+    """Build and compress the rows for `save_rows`. This is the costly part, and needs no transaction."""
+    rows = ({"task_id": c.task_id, "item_no": c.item_no, "payload": packed(c.to_payload())} for c in staged)
+    return [row | {"object_type": PRODUCT} for row in rows]
 
 
 def save_rows(conn: Connection, rows: list[dict[str, Any]]) -> None:
@@ -140,8 +158,8 @@ def agreed_counts(conn: Connection, task_id: int, start: int, stop: int) -> list
     return [StagedCount(*count) for counts in conn.execute(query).scalars() for count in counts]
 
 
-def of_changes(conn: Connection, changes: Iterable[ChangeRequestRow]) -> dict[tuple[int, int], StagedChange]:
-    """By (task id, item number). The changes may be of several tasks."""
+def of_changes(conn: Connection, changes: Iterable[ItemRef]) -> dict[tuple[int, int], StagedChange]:
+    """Return what is staged for change requests of any tasks, by (task id, item number)."""
     return of_items(conn, ((change.task_id, change.item_no) for change in changes))
 
 

@@ -18,7 +18,7 @@ class TaskType(StrEnum):
     CODE_GENERATE = "CODE_GENERATE"
 
 
-# Their items are commands or codes rather than patches.
+# The tasks whose items are commands or codes rather than patches.
 STOCK_TASKS = (TaskType.STOCK_COMMAND, TaskType.STOCK_IMPORT, TaskType.CODE_IMPORT, TaskType.CODE_GENERATE)
 
 
@@ -29,7 +29,7 @@ class ImportMode(StrEnum):
 
 
 class Stage(StrEnum):
-    """How far the work has come. The status is derived from this and the items."""
+    """How far the work on a task has come. The task's status is derived from its stage and its items."""
 
     QUEUED = "QUEUED"
     PARSING = "PARSING"
@@ -56,7 +56,7 @@ class TaskStatus(StrEnum):
     FAILED = "FAILED"
     CANCELLED = "CANCELLED"
     REPLACED = "REPLACED"  # all that it would change was replaced while it waited
-    PARTIAL_REPLACED = "PARTIAL_REPLACED"  # some was, and the rest is published
+    PARTIAL_REPLACED = "PARTIAL_REPLACED"  # some changes were replaced, and the rest are published
     UNDOING = "UNDOING"
     UNDONE = "UNDONE"
     PARTIAL_UNDONE = "PARTIAL_UNDONE"
@@ -112,6 +112,7 @@ ITEM_MOVES = {
     _I.PUBLISHING: {_I.REVIEWING, _I.SUCCESS, _I.FAILED, _I.DLQ, _I.CANCELLED},
 }
 UNFINISHED = tuple(ITEM_MOVES)
+PASSED = (_I.SUCCESS, _I.SKIPPED)
 
 # The column of the task that counts the items in each status.
 COUNTERS = {

@@ -3,17 +3,14 @@
 from typing import Any, NamedTuple
 
 from shelfgate.infra.db.rows import TaskRow
+from shelfgate.pipeline import statuses
 from shelfgate.pipeline.figures import EARLY_COUNTS, NO_IMAGE, PLANNED_EARLY_COUNTS
 from shelfgate.pipeline.impact.kinds import change_counts
 from shelfgate.pipeline.risk import hold_sentence
 from shelfgate.pipeline.statuses import (
-    PARTLY_REPLACED,
     Stage,
     TaskStatus,
     TaskType,
-    cancelled_rows,
-    replaced_rows,
-    task_status,
 )
 
 
@@ -30,7 +27,7 @@ class RowCounts(NamedTuple):
 
 
 def row_counts(task: TaskRow) -> RowCounts:
-    replaced, cancelled = replaced_rows(task.figures), cancelled_rows(task.figures)
+    replaced, cancelled = statuses.replaced_rows(task.figures), statuses.cancelled_rows(task.figures)
     return RowCounts(
         published=task.success_count,
         unchanged=task.skipped_count - replaced,
@@ -49,7 +46,7 @@ def is_discarded(task: TaskRow) -> bool:
 
 def has_unpublished_values(task: TaskRow) -> bool:
     """Tell whether some of the task's values failed, were cancelled or were replaced."""
-    return bool(task.failed_count or replaced_rows(task.figures) or PARTLY_REPLACED in task.figures)
+    return bool(task.failed_count or statuses.replaced_rows(task.figures) or statuses.PARTLY_REPLACED in task.figures)
 
 
 def early_counts(task: TaskRow) -> int:
@@ -69,6 +66,7 @@ def products_without_image(task: TaskRow) -> int:
 
 
 def summary(task: TaskRow) -> dict[str, Any]:
+    rows = row_counts(task)
     return {
         "task_id": task.public_id,
         "status": task.status,
@@ -79,30 +77,35 @@ def summary(task: TaskRow) -> dict[str, Any]:
         "in_review": task.review_count,
         "failed": task.failed_count,
         "warnings": task.warning_count,
-        "working": task.pending_count + task.staged_count + task.publishing_count,
-        "replaced": replaced_rows(task.figures),
-        "cancelled": cancelled_rows(task.figures),
+        "working": rows.working,
+        "replaced": rows.replaced,
+        "cancelled": rows.cancelled,
         "early_stock_counts": early_counts(task),
         "trace_id": task.trace_id,
         "changes": [
-            {"kind": one.kind.name.lower(), "count": one.size, "largest_percent": one.largest_percent, "text": one.text}
-            for one in change_counts(task.figures)
+            {
+                "kind": count.kind.name.lower(),
+                "count": count.size,
+                "largest_percent": count.largest_percent,
+                "text": count.text,
+            }
+            for count in change_counts(task.figures)
         ],
         "held": None if task.approve_all else hold_sentence(task),
     }
 
 
 def rows_to_review(task: TaskRow) -> int:
-    """How many rows of a plan would wait for a reviewer."""
+    """Count the rows of a plan that would wait for a reviewer."""
     if task.approve_all:
         return 0
     return int(task.staged_count if task.held_by_rule else task.figures.get("plan:review", 0))
 
 
 def forecast(task: TaskRow) -> dict[str, Any]:
-    """The summary that a planned task would have if it were confirmed now."""
+    """Return the summary that a planned task would have if it were confirmed now."""
     waiting = rows_to_review(task)
     outcome = {"staged_count": 0, "review_count": waiting, "current_stage": Stage.APPLYING}
-    status = task_status(task._asdict() | outcome)
+    status = statuses.task_status(task._asdict() | outcome)
     counts = {"published": task.staged_count - waiting, "in_review": waiting, "working": 0}
     return summary(task) | counts | {"status": status.value}

@@ -1,4 +1,4 @@
-"""The ends that nobody hoped for: a cancelled task, a refused file, and work that failed on every attempt."""
+"""Ends the rows of a task that is cancelled or refused, and of a batch that failed on every attempt."""
 
 from typing import Any
 
@@ -8,25 +8,23 @@ from shelfgate import clock
 from shelfgate.errors import Problem, RowCode
 from shelfgate.infra import dead_letters
 from shelfgate.infra.db.tables import change_request, item
-from shelfgate.infra.jobs import Lease, NewJob
+from shelfgate.infra.jobs import Lease
 from shelfgate.pipeline import stages, staging, tasks
 from shelfgate.pipeline.apply.job import approved_in_range
+from shelfgate.pipeline.batch_splitting import owned_items
 from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.dead_letters import create
-from shelfgate.pipeline.plan.job import owned_items
 from shelfgate.pipeline.statuses import UNFINISHED, WAITING, ChangeStatus, ItemStatus
-from shelfgate.pipeline.task_updates import TaskUpdates
+from shelfgate.pipeline.task_updates import TaskUpdates, update_task
 
 _SLICE = 2000
 
 
 def cancel_slice(lease: Lease) -> None:
-    """Withdraw the task's changes first, so that none is approved after its rows have ended."""
+    """End a slice of a cancelled or refused task: its changes first, so that none is approved after its rows end."""
     task_id = lease.task_id
-    undecided = (*WAITING, ChangeStatus.APPROVED)
-    open_changes = select(change_request).where(
-        change_request.c.status.in_(undecided), change_request.c.task_id == task_id
-    )
+    is_open = change_request.c.status.in_((*WAITING, ChangeStatus.APPROVED))
+    open_changes = select(change_request).where(is_open, change_request.c.task_id == task_id)
     open_items = select(item.c.item_no, item.c.status).where(item.c.task_id == task_id, item.c.status.in_(UNFINISHED))
     with lease.transaction() as conn:
         if withdrawn := conn.execute(open_changes.limit(_SLICE).with_for_update()).all():
@@ -44,23 +42,15 @@ def cancel_slice(lease: Lease) -> None:
         if refusal and len(ending) < _SLICE:
             create.post_refusal(conn, task, refusal)
         updates.close()
-        if len(ending) == _SLICE:
-            lease.release(conn)
-        else:
-            lease.finish(conn)
+        lease.end_slice(conn, has_more=len(ending) == _SLICE)
 
 
 def refuse(lease: Lease, problem: Problem, questions: list[dict[str, Any]]) -> None:
     """End a task whose source cannot be read. Nothing of it has been applied."""
-
-    def step(task: dict[str, Any]) -> list[NewJob]:
-        task["refusal"] = {"problem": problem.to_json(), "questions": questions}
-        return stages.begin_cancelling(task)
-
     with lease.last_transaction() as conn:
-        updates = TaskUpdates(conn)
-        updates.on_locked(lease.task_id, step)
-        updates.close(working_on=lease.task_id)
+        update_task(
+            conn, lease.task_id, lambda task: stages.refuse(task, problem.to_json(), questions), is_working=True
+        )
 
 
 def give_up_reading(lease: Lease, problem: Problem) -> None:
@@ -68,22 +58,24 @@ def give_up_reading(lease: Lease, problem: Problem) -> None:
 
 
 def give_up_batch(lease: Lease, problem: Problem) -> None:
-    """The one product that is left of a split batch becomes a dead letter."""
+    """Fail the one product that is left of a split batch, as a dead letter."""
     task_id, start, stop = lease.task_id, lease.args["start"], lease.args["stop"]
     with lease.last_transaction() as conn:
         if lease.kind == "plan":
-            old, stuck = ItemStatus.PENDING, owned_items(conn, task_id, start, stop)
+            old, failing = ItemStatus.PENDING, owned_items(conn, task_id, start, stop)
         elif lease.kind == "apply":
             old, staged = ItemStatus.STAGING, staging.in_range(conn, task_id, start, stop)
-            stuck = {one.key: sorted({*one.items, *(count.item_no for count in one.counts)}) for one in staged}
+            failing = {
+                change.key: sorted({*change.items, *(count.item_no for count in change.counts)}) for change in staged
+            }
         else:
             old, staged = ItemStatus.PUBLISHING, approved_in_range(conn, lease)
-            stuck = {one.key: one.items for one in staged}
+            failing = {change.key: change.items for change in staged}
             change_requests.set_status(conn, change_requests.fetch(conn, staged, lock=True), ChangeStatus.FAILED)
         updates, task = TaskUpdates(conn), tasks.get(conn, task_id)
-        for item_nos in stuck.values():
+        for item_nos in failing.values():
             updates.end(task_id, item_nos, old, ItemStatus.DLQ, problem)
-        if lease.kind != "plan":  # a plan's failures get their letters when it is applied
-            letters = [create.letter_for(task, dead_letters.ErrorStage.PUBLISH, problem, key, start) for key in stuck]
-            create.post(conn, task, letters)
+        if lease.kind != "plan":  # a plan's failures get dead letters when it is applied
+            failures = [create.build(task, dead_letters.ErrorStage.PUBLISH, problem, key, start) for key in failing]
+            create.post(conn, task, failures)
         updates.close(working_on=task_id)

@@ -1,4 +1,4 @@
-"""Every change of an item's status goes through here, so that its task's counts change with it."""
+"""Changes the statuses of items, and their task's counts with them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -17,7 +17,7 @@ Step = Callable[[dict[str, Any]], list[NewJob] | None]
 
 
 class TaskStopped(Exception):
-    """The task was cancelled while this transaction ran, which therefore must not commit."""
+    """The task was cancelled while a transaction worked on it, so that transaction must not commit."""
 
 
 class TaskUpdates:
@@ -47,7 +47,7 @@ class TaskUpdates:
         new: ItemStatus,
         action: Action | None = None,
     ) -> None:
-        """Items that are no longer in the status `old` stay as they are."""
+        """Change the status of items. Those that are no longer in the status `old` stay as they are."""
         if new not in ITEM_MOVES[old]:
             raise ValueError(f"an item cannot go from {old} to {new}")
         self._moves[task_id, old, new, action] += item_nos
@@ -59,12 +59,12 @@ class TaskUpdates:
             place = {"task_id": task_id, "item_no": item_no, "layer": problem.code.layer}
             self._results.append(problem.to_json() | place | {"field": problem.field and problem.field[:255]})
         self._counts[task_id]["warning_count"] += sum(problem.is_warning for problem in problems)
-        self._figures[task_id].update({*map(figure_name, problems), *figures.faults_among(problems)})
+        self._figures[task_id].update({*map(_figure_name, problems), *figures.faults_among(problems)})
 
     def end(
         self, task_id: int, item_nos: Collection[int], old: ItemStatus, new: ItemStatus, *problems: Problem
     ) -> None:
-        """Move items, and give each the same reason."""
+        """Move items to a final status, and give each the same problems."""
         self.move(task_id, item_nos, old, new)
         for item_no in item_nos:
             self.note(task_id, item_no, problems)
@@ -77,21 +77,21 @@ class TaskUpdates:
         self._steps[task_id].append(step)
 
     def close(self, *, working_on: int | None = None) -> None:
-        """Write it all. Raises TaskStopped if the task `working_on` has been cancelled."""
+        """Write all that was collected. Raise TaskStopped if the task `working_on` has been cancelled."""
         item = tables.item.c
         for (task_id, old, new, action), item_nos in self._moves.items():
             values = {"status": new} | ({"action": action} if action else {})
-            for some in chunks(sorted(item_nos), 5000):
-                which = (item.task_id == task_id) & among(self._conn, item.item_no, some) & (item.status == old)
+            for chunk in chunks(sorted(item_nos), 5000):
+                which = (item.task_id == task_id) & among(self._conn, item.item_no, chunk) & (item.status == old)
                 moved = self._conn.execute(update(tables.item).where(which).values(values)).rowcount
                 self._counts[task_id][COUNTERS[old]] -= moved
                 self._counts[task_id][COUNTERS[new]] += moved
         insert_many(self._conn, tables.validation_result, self._results)
         touched = {*self._counts, *self._figures, *self._steps, *([working_on] if working_on else [])}
         for task_id in sorted(touched):
-            self._settle(task_id, working=task_id == working_on)
+            self._write_task(task_id, working=task_id == working_on)
 
-    def _settle(self, task_id: int, *, working: bool) -> None:
+    def _write_task(self, task_id: int, *, working: bool) -> None:
         which = tables.task.c.id == task_id
         stored = self._conn.execute(select(tables.task).where(which).with_for_update()).one()._asdict()
         if working and (stored["cancel_requested"] or stored["current_stage"] == Stage.CANCELLING):
@@ -108,6 +108,13 @@ class TaskUpdates:
             self._conn.execute(update(tables.task).where(which).values(changed | {"is_tallied": False}))
 
 
-def figure_name(problem: Problem) -> str:
-    """The key of `task.figures` that counts the rows with this problem."""
+def update_task(conn: Connection, task_id: int, step: Step, *, is_working: bool = False) -> None:
+    """Lock a task, run one step on its row and advance it. With `is_working`, raise TaskStopped if it is cancelled."""
+    updates = TaskUpdates(conn)
+    updates.on_locked(task_id, step)
+    updates.close(working_on=task_id if is_working else None)
+
+
+def _figure_name(problem: Problem) -> str:
+    """Return the key of `task.figures` that counts the rows with a problem."""
     return f"{'warning' if problem.is_warning else 'error'}:{problem.code.name}"

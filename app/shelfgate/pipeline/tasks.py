@@ -18,7 +18,7 @@ from shelfgate.infra.jobs import NewJob, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import risk, stages
 from shelfgate.pipeline.statuses import ImportMode, Stage, TaskStatus, TaskType
-from shelfgate.pipeline.task_updates import TaskUpdates
+from shelfgate.pipeline.task_updates import TaskUpdates, update_task
 from shelfgate.pipeline.undo_link import withdraw_on_confirming
 
 
@@ -38,7 +38,7 @@ class NewTask:
 
 
 def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[TaskRow, bool]:
-    """The task, and whether this call made it. Run it in `Database.transact`, which settles a race."""
+    """Create a task or find the one with its trigger, and say if it is new. `Database.transact` retries a race."""
     if new.trigger_id:
         same = select(task).where(task.c.task_type == new.type, task.c.trigger_id == new.trigger_id)
         if existing := conn.execute(same).first():
@@ -77,14 +77,14 @@ def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[TaskRow, bool]
 
 
 def _source(actor: Actor, merchant_id: int) -> tuple[str, str]:
-    """A merchant's people are one source; each supplier and each member of staff is a source of their own."""
+    """Return the source type and id. A merchant's people are one source; each supplier or staff member is another."""
     if actor.supplier_id is not None:
         return "SUPPLIER", str(actor.supplier_id)
     return ("MERCHANT", str(merchant_id)) if actor.merchant_id == merchant_id else ("OPS", actor.name)
 
 
 def author_of(row: TaskRow) -> Actor:
-    """For sending a task's rows again as the same source."""
+    """Return the actor that sends a task's rows again as the same source."""
     merchant_id = row.merchant_id if row.source_type == "MERCHANT" else None
     supplier_id = int(row.source_id) if row.source_type == "SUPPLIER" else None
     return Actor(row.operator_id, frozenset(), merchant_id, supplier_id)
@@ -105,12 +105,12 @@ def named(conn: Connection, public_id: str) -> TaskRow:
 
 
 def refusal_of(row: TaskRow) -> Problem | None:
-    """Why the task as a whole was refused, if it was."""
+    """Return why the task as a whole was refused, if it was."""
     return Problem.from_json(row.refusal["problem"]) if row.refusal else None
 
 
 def confirm(site: Site, actor: Actor, row: TaskRow) -> None:
-    """Apply the stored plan. Confirming twice is confirming once."""
+    """Have a task's stored plan applied. Confirming again does nothing."""
 
     def work(conn: Connection) -> None:
         def step(locked: dict[str, Any]) -> None:
@@ -133,7 +133,7 @@ def confirm(site: Site, actor: Actor, row: TaskRow) -> None:
 
 
 def cancel(site: Site, actor: Actor, row: TaskRow) -> None:
-    """What is published stays published; every other row ends as cancelled."""
+    """Cancel a task. What is published stays published; every other unfinished row ends as cancelled."""
 
     def work(conn: Connection) -> None:
         def step(locked: dict[str, Any]) -> list[NewJob]:
@@ -145,9 +145,7 @@ def cancel(site: Site, actor: Actor, row: TaskRow) -> None:
 
         # Without its row, a job that is running fails at its next fence.
         conn.execute(job.delete().where(job.c.task_id == row.id))
-        updates = TaskUpdates(conn)
-        updates.on_locked(row.id, step)
-        updates.close()
+        update_task(conn, row.id, step)
 
     site.db.transact(work)
     notify_workers(site)

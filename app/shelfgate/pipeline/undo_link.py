@@ -1,4 +1,4 @@
-"""How an undo and the task that it undoes find each other, and what confirming it does to that task."""
+"""The link between an undo and the task that it undoes, and stopping that task when the undo is confirmed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,24 +22,24 @@ def options_for(original: TaskRow) -> dict[str, Any]:
 
 
 def undone_id(row: TaskRow | Record) -> int | None:
-    """The task that this one undoes, if it is an undo."""
+    """Return the id of the task that `row` undoes, or None if it is no undo."""
     return int(row.options["undoes"]) if row.task_type == TaskType.UNDO else None
 
 
 def trigger(original: TaskRow, number: int) -> str:
-    """Unique among tasks, so that two clicks which both see `number - 1` undos make one more."""
+    """Return the trigger id of a task's `number`th undo. It is unique, so two simultaneous clicks make one undo."""
     return f"{original.public_id}/{number}"
 
 
 def undos_of(conn: Connection, original: TaskRow) -> Sequence[TaskRow]:
-    """Oldest first."""
+    """Return the undos of a task, oldest first."""
     # A range, since SQLite uses no index for LIKE. Digits sort before the colon.
     numbered = task.c.trigger_id.between(trigger(original, 0), f"{original.public_id}/:")
     return conn.execute(select(task).where(task.c.task_type == TaskType.UNDO, numbered).order_by(task.c.id)).all()
 
 
 def is_outdated(undo: TaskRow, published_now: int) -> bool:
-    """True of a preview that misses changes which a reviewer has approved since."""
+    """Tell whether an unconfirmed undo misses changes that its original has published since."""
     return not undo.confirmed and undo.options["published"] != published_now
 
 

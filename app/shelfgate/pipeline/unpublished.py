@@ -18,7 +18,7 @@ from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus
 _LIMIT = 10
 
 
-class Attempt(NamedTuple):
+class UnpublishedRow(NamedTuple):
     name: str
     merchant_name: str
     task_id: str
@@ -27,8 +27,8 @@ class Attempt(NamedTuple):
     problem: Problem | None = None  # None while it waits for review
 
 
-def attempts(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list[Attempt]:
-    """What waits is found by its key, SKU code or title. What failed is found by its key, or if recent by any cell."""
+def attempts(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list[UnpublishedRow]:
+    """Find waiting changes by key, SKU code or title, and failed rows by key or, if recent, by any cell."""
     text = text[:MAX_KEY_LENGTH]
     origin = (merchant.c.name, task.c.public_id, task.c.title)
     visible, waits = actor.sees(merchant.c.id), change.c.status == ChangeStatus.PENDING
@@ -43,21 +43,23 @@ def attempts(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> lis
         .select_from(change.join(task, task.c.id == change.c.task_id).join(merchant))
         .where(visible, waits, change.c.product_key.in_(keys) | change.c.title.icontains(text, autoescape=True))
     )
-    letter = dead_letter.c
+    columns = dead_letter.c
     failed = (
-        select(letter.object_key, *origin, letter.item_no, letter.problem)
-        .select_from(dead_letter.join(task, task.c.id == letter.task_id).join(merchant))
-        .where(letter.merchant_id.in_(conn.scalars(select(merchant.c.id).where(visible)).all()))
-        .where(letter.resolved_at.is_(None), letter.product_key == fold(text), letter.item_no.is_not(None))
+        select(columns.object_key, *origin, columns.item_no, columns.problem)
+        .select_from(dead_letter.join(task, task.c.id == columns.task_id).join(merchant))
+        .where(columns.merchant_id.in_(conn.scalars(select(merchant.c.id).where(visible)).all()))
+        .where(columns.resolved_at.is_(None), columns.product_key == fold(text), columns.item_no.is_not(None))
     )
-    found = [Attempt(*row) for row in conn.execute(waiting.limit(_LIMIT))]
+    found = [UnpublishedRow(*row) for row in conn.execute(waiting.limit(_LIMIT))]
     rows = conn.execute(failed.limit(_LIMIT))
-    found += [Attempt(*row[:-1])._replace(problem=Problem.from_json(row.problem)) for row in rows]
-    listed = {(one.task_id, one.item_no) for one in found}
-    return found + [one for one in _failed(conn, blobs, actor, text) if (one.task_id, one.item_no) not in listed]
+    found += [UnpublishedRow(*row[:-1])._replace(problem=Problem.from_json(row.problem)) for row in rows]
+    listed = {(attempt.task_id, attempt.item_no) for attempt in found}
+    return found + [
+        attempt for attempt in _failed(conn, blobs, actor, text) if (attempt.task_id, attempt.item_no) not in listed
+    ]
 
 
-def _failed(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list[Attempt]:
+def _failed(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list[UnpublishedRow]:
     found = list(islice(row_search.failed_rows(conn, blobs, actor, text), _LIMIT))
     merchants = fetch_in(conn, select(merchant.c.id, merchant.c.name), merchant.c.id, (t.merchant_id for t, _ in found))
     names = {row.id: row.name for row in merchants}
@@ -66,7 +68,9 @@ def _failed(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list
         for task_id in {row.task_id for _, row in found}
     }
     return [
-        Attempt(row.object_key or text, names[sent.merchant_id], sent.public_id, sent.title, row.item_no, problem)
+        UnpublishedRow(
+            row.object_key or text, names[sent.merchant_id], sent.public_id, sent.title, row.item_no, problem
+        )
         for sent, row in found
         for problem in problems[row.task_id][row.item_no][:1]
     ]

@@ -5,7 +5,7 @@ import pytest
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.patch import Patch
 from shelfgate.model.template import CategoryTemplate, FieldSpec
-from shelfgate.pipeline.ownership.rules import sift
+from shelfgate.pipeline.ownership.rules import split_by_owner
 
 FIELDS = (FieldSpec(name="stars", label="Stars", owner="OPS"), FieldSpec(name="rank", label="Rank", owner="SYSTEM"))
 TEMPLATE = CategoryTemplate(code="C", version=1, name="C", fields=FIELDS, ops_fields=("brand",), system_fields=("url",))
@@ -33,4 +33,4 @@ LIVE = Product(key="a", category="C", title="Mug", brand="Oka", skus=(Sku(id=1, 
     ],
 )
 def test_what_is_left(patch, protected, rest):
-    assert sift(LIVE, patch, TEMPLATE, protected).rest == rest
+    assert split_by_owner(LIVE, patch, TEMPLATE, protected).allowed == rest

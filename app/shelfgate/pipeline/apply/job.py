@@ -5,9 +5,8 @@ from sqlalchemy import Connection, select
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.jobs import Lease
 from shelfgate.pipeline import staging, tasks
-from shelfgate.pipeline.apply import revisions
 from shelfgate.pipeline.apply.batch import Batch
-from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, prepare
+from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, prepare, reserve_ids
 from shelfgate.pipeline.dead_letters import create, resolve
 from shelfgate.pipeline.staging import StagedChange
 from shelfgate.pipeline.statuses import STOCK_TASKS, ChangeStatus
@@ -15,15 +14,16 @@ from shelfgate.pipeline.stock import held_commands
 
 
 def apply_batch(lease: Lease) -> None:
-    where = (lease.task_id, lease.args["start"], lease.args["stop"])
+    start, stop = lease.args["start"], lease.args["stop"]
     with lease.site.db.read() as conn:
         task = tasks.get(conn, lease.task_id)
-        staged, agreed_counts = staging.in_range(conn, *where), staging.agreed_counts(conn, *where)
-        refused = create.of_plan(conn, task, *where[1:])
+        staged = staging.in_range(conn, task.id, start, stop)
+        agreed_counts = staging.agreed_counts(conn, task.id, start, stop)
+        failures = create.of_plan(conn, task, start, stop)
     prepared = prepare(lease.site.db, task, staged)
     with lease.last_transaction() as conn:
-        create.post(conn, task, refused)
-        resolve.request(conn, task, lease.lane, *where[1:])
+        create.post(conn, task, failures)
+        resolve.request(conn, task, lease)
         Batch(conn, task, staged, prepared).apply_plan(agreed_counts)
 
 
@@ -34,9 +34,9 @@ def publish_batch(lease: Lease) -> None:
     if task.task_type in STOCK_TASKS:
         held_commands.publish_approved(lease, task, staged)
         return
-    prepared = PreparedBatch(revisions.reserve(lease.site.db, staged))
+    prepared = PreparedBatch(reserve_ids(lease.site.db, staged))
     with lease.last_transaction() as conn:
-        resolve.request(conn, task, lease.lane, lease.args["start"], lease.args["stop"])
+        resolve.request(conn, task, lease)
         Batch(conn, task, staged, prepared).publish_approved()
 
 

@@ -13,7 +13,7 @@ from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.pipeline import risk, staging
 from shelfgate.pipeline.apply.verdict import Verdict, judge
 from shelfgate.pipeline.changes import change_requests, effects
-from shelfgate.pipeline.staging import StagedChange
+from shelfgate.pipeline.staging import PublishedByKey, StagedChange
 from shelfgate.pipeline.statuses import STOCK_TASKS, WAITING
 from shelfgate.pipeline.undo import keep_later_edits
 
@@ -22,7 +22,7 @@ CONFLICT_GROUP = "conflict"
 ALREADY_LIVE_GROUP = "already_live"
 
 
-def reassess_waiting(conn: Connection, merchant_id: int, published: Mapping[str, PublishedProduct]) -> None:
+def reassess_waiting(conn: Connection, merchant_id: int, published: PublishedByKey) -> None:
     """Update the waiting changes of products that this transaction has just published, given by key."""
     change = tables.change_request.c
     if not published or conn.scalar(select(change.task_id).where(change.status.in_(WAITING)).limit(1)) is None:
@@ -30,45 +30,42 @@ def reassess_waiting(conn: Connection, merchant_id: int, published: Mapping[str,
     waiting = change_requests.waiting_for(conn, merchant_id, published, lock=True)
     found = queue_columns(conn, list(staging.of_changes(conn, waiting).values()), published)
     pairs = ((row, found.get((row.task_id, row.item_no))) for row in waiting)
-    change_requests.save(
-        conn, [row._asdict() | columns for row, columns in pairs if columns and _differs(row, columns)]
-    )
+    change_requests.save(conn, [row._asdict() | new for row, new in pairs if new and _differs(row, new)])
 
 
 def queue_columns(
-    conn: Connection, staged: Sequence[StagedChange], published: Mapping[str, PublishedProduct]
+    conn: Connection, staged: Sequence[StagedChange], published: PublishedByKey
 ) -> dict[tuple[int, int], dict[str, Any]]:
-    """Judge changes against `published`, and return their columns by task id and item number. Stock tasks have none."""
+    """Evaluate changes against `published`, and return their columns by (task id, item number). Skip stock tasks."""
     by_task: dict[int, dict[str, StagedChange]] = defaultdict(dict)
-    for one in staged:
-        by_task[one.task_id][one.key] = one
-    bases = catalog.documents(conn, ((one.spu_id or 0, one.base_version or 0) for one in staged))
+    for change in staged:
+        by_task[change.task_id][change.key] = change
+    bases = catalog.documents(conn, (change.base for change in staged))
     found = {}
     for task in fetch_in(conn, select(tables.task), tables.task.c.id, by_task):
         if task.task_type in STOCK_TASKS:
             continue
         own = by_task[task.id]
-        own |= {
-            key: rest for key, (rest, _) in keep_later_edits.without_later_edits(conn, task, own, published).items()
-        }
-        patches = [one.patch for one in own.values()]
+        trimmed = keep_later_edits.without_later_edits(conn, task, own, published)
+        own |= {key: rest for key, (rest, _) in trimmed.items()}
+        patches = [change.patch for change in own.values()]
         assessor = risk.assessor_for(conn, task, [published[key] for key in own if key in published], patches)
-        for key, one in own.items():
-            verdict = judge(one, bases.get((one.spu_id or 0, one.base_version or 0)), published.get(key), assessor)
-            found[task.id, one.item_no] = _columns(verdict, published.get(key))
+        for key, change in own.items():
+            evaluation = judge(change, bases.get(change.base), published.get(key), assessor)
+            found[task.id, change.item_no] = _columns(evaluation, published.get(key))
     return found
 
 
-def _columns(verdict: Verdict, live: PublishedProduct | None) -> dict[str, Any]:
-    columns = change_requests.risk_columns(verdict.assessment)
-    if verdict.errors:
+def _columns(evaluation: Verdict, live: PublishedProduct | None) -> dict[str, Any]:
+    columns = change_requests.risk_columns(evaluation.assessment)
+    if evaluation.errors:
         return columns | {"group_key": CONFLICT_GROUP, "price_move": None}
-    if not (verdict.after or verdict.staged.held_counts):
+    if not (evaluation.after or evaluation.staged.held_counts):
         return columns | {"group_key": ALREADY_LIVE_GROUP, "price_move": None}
-    return columns | effects.columns(live.product if live else None, verdict.staged, verdict.after)
+    return columns | effects.columns(live.product if live else None, evaluation.staged, evaluation.after)
 
 
 def _differs(row: ChangeRequestRow, columns: Mapping[str, Any]) -> bool:
-    """Whether a reviewer would see a difference. Saving a change takes it out of every verdict that is under way."""
+    """Tell whether a reviewer would see a difference. Saving a change takes it out of running group verdicts."""
     was, now = (risk.Assessment.from_json(stored).flags for stored in (row.risk, columns["risk"]))
     return was != now or any(getattr(row, name) != columns[name] for name in ("group_key", "price_move", "risk_score"))

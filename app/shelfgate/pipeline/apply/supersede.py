@@ -17,7 +17,7 @@ from shelfgate.pipeline import staging
 from shelfgate.pipeline.apply import reassess
 from shelfgate.pipeline.changes import change_requests, overlaps, replacements
 from shelfgate.pipeline.changes.overlaps import Overlap, OverlapKind, Sender
-from shelfgate.pipeline.staging import StagedChange
+from shelfgate.pipeline.staging import PublishedByKey, StagedChange
 from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus
 from shelfgate.pipeline.task_updates import TaskUpdates
 
@@ -28,40 +28,40 @@ def supersede(
     task: TaskRow,
     newer: Mapping[str, StagedChange],
     waiting: Sequence[ChangeRequestRow],
-    published: Mapping[str, PublishedProduct],
+    published: PublishedByKey,
 ) -> None:
     """Trim or withdraw those of the locked, waiting changes that the task's author has given newer values for."""
     found = overlaps.find(conn, Sender.of(task), newer, waiting, published)
-    if not (replaced := [one for one in found if one.kind == OverlapKind.REPLACED]):
+    if not (replaced := [overlap for overlap in found if overlap.kind == OverlapKind.REPLACED]):
         return
-    row_keys = _row_keys(conn, [one.rest for one in replaced if one.rest.patch or one.rest.held_counts])
+    row_keys = _row_keys(conn, [overlap.rest for overlap in replaced if overlap.rest.patch or overlap.rest.held_counts])
     withdrawn, trimmed = [], []
-    for one in replaced:
-        rest = one.rest
+    for overlap in replaced:
+        rest = overlap.rest
         if rest.patch or rest.held_counts:
-            ended, affected = _rows_replaced(one, published.get(rest.key), row_keys)
-            trimmed.append((one.change, replace(rest, items=[n for n in rest.items if n not in ended])))
+            ended, affected = _rows_replaced(overlap, published.get(rest.key), row_keys)
+            trimmed.append((overlap.change, replace(rest, items=[n for n in rest.items if n not in ended])))
             for item_no in affected:
-                partly = ReviewCode.PARTLY_SUPERSEDED.warning(fields=one.fields, task=task.public_id)
+                partly = ReviewCode.PARTLY_SUPERSEDED.warning(fields=overlap.fields, task=task.public_id)
                 updates.note(rest.task_id, item_no, [partly])
         else:
             ended = rest.items
-            withdrawn.append(one.change)
+            withdrawn.append(overlap.change)
         reason = RowCode.SUPERSEDED.warning(task=task.public_id)
         updates.end(rest.task_id, ended, ItemStatus.REVIEWING, ItemStatus.REPLACED, reason)
-    replacements.record(conn, task.id, ((one.part, one.newer.item_no) for one in replaced))
+    replacements.record(conn, task.id, ((overlap.part, overlap.newer.item_no) for overlap in replaced))
     change_requests.set_status(conn, withdrawn, ChangeStatus.SUPERSEDED, decided_at=clock.now())
     staging.save(conn, (staged for _, staged in trimmed))
-    change_requests.save(conn, _described_again(conn, trimmed, published))
+    change_requests.save(conn, _trimmed_requests(conn, trimmed, published))
     change_requests.promote_duplicates(conn, [*withdrawn, *(row for row, _ in trimmed)])
 
 
 def _row_keys(conn: Connection, staged: Sequence[StagedChange]) -> dict[tuple[int, int], str]:
     """Return the folded code that each row gave, by task id and item number, for the changes with several rows."""
-    several = [one for one in staged if len(one.items) > 1]
+    several = [change for change in staged if len(change.items) > 1]
     query = select(item.c.task_id, item.c.item_no, item.c.object_key)
-    query = query.where(item.c.task_id.in_({one.task_id for one in several}))
-    found = fetch_in(conn, query, item.c.item_no, (item_no for one in several for item_no in one.items))
+    query = query.where(item.c.task_id.in_({change.task_id for change in several}))
+    found = fetch_in(conn, query, item.c.item_no, (item_no for change in several for item_no in change.items))
     return {(row.task_id, row.item_no): fold(row.object_key) for row in found}
 
 
@@ -83,20 +83,22 @@ def _rows_replaced(
     return sorted(ended), sorted(lost - ended) if lost else rest.items[:1]
 
 
-def _described_again(
+def _trimmed_requests(
     conn: Connection,
     trimmed: Sequence[tuple[ChangeRequestRow, StagedChange]],
-    published: Mapping[str, PublishedProduct],
+    published: PublishedByKey,
 ) -> list[dict[str, Any]]:
     """What is left of a change may do something else, and so belong to another group."""
     if not trimmed:
         return []
-    columns = reassess.queue_columns(conn, [one for _, one in trimmed], published)
+    columns = reassess.queue_columns(conn, [change for _, change in trimmed], published)
     rows, queued = [], set()
-    for row, one in trimmed:
-        proposal = (one.key, one.base_version, one.fingerprint())
+    for row, change in trimmed:
+        proposal = (change.key, change.base_version, change.fingerprint())
         status = ChangeStatus.JOINED if proposal in queued else ChangeStatus.PENDING
         queued.add(proposal)
-        rows.append(row._asdict() | {"payload_hash": one.fingerprint(), "row_count": len(one.items), "status": status})
+        rows.append(
+            row._asdict() | {"payload_hash": change.fingerprint(), "row_count": len(change.items), "status": status}
+        )
         rows[-1] |= columns.get((row.task_id, row.item_no), {})
     return rows

@@ -1,6 +1,6 @@
-"""What becomes of a staged patch, given the product as it is now."""
+"""Evaluates a staged change against the product as it is now: rebases, validates and scores it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import MasterDataLookup
@@ -14,12 +14,12 @@ from shelfgate.pipeline.validation import check, conflict_problem
 
 @dataclass
 class Verdict:
-    staged: StagedChange  # moved onto the live version, unless it conflicts
+    staged: StagedChange  # rebased onto the live version, unless it conflicts
     after: Product | None = None  # None if the patch gives no document, or no longer changes anything
     assessment: Assessment = field(default_factory=Assessment)
     conflicts: list[Conflict] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
-    fingerprint: str = ""  # of the patch as it is here
+    fingerprint: str = ""  # of `staged`
 
 
 def judge(
@@ -27,25 +27,23 @@ def judge(
     base: Product | None,
     live: PublishedProduct | None,
     assessor: Assessor,
-    known: MasterDataLookup | None = None,
+    master_data: MasterDataLookup | None = None,
 ) -> Verdict:
-    """The version check. `base` is needed only if the product has moved on since the patch was made."""
-    verdict, patch = Verdict(staged), staged.patch
+    """Rebase, validate and score a change. `base` is needed only if the product has a later version than that."""
+    evaluation, patch = Verdict(staged), staged.patch
     if live and live.version != staged.base_version:
         rebased = rebase(base, live.product, patch)
-        patch, verdict.conflicts = rebased.patch, rebased.conflicts
-        verdict.errors += map(conflict_problem, rebased.conflicts)
+        patch, evaluation.conflicts = rebased.patch, rebased.conflicts
+        evaluation.errors += map(conflict_problem, rebased.conflicts)
         if not rebased.conflicts:
-            counts = [c._replace(sku_id=rebased.adopted.get(c.sku_id, c.sku_id)) for c in staged.counts]
-            verdict.staged = replace(staged, spu_id=live.id, base_version=live.version, patch=patch, counts=counts)
+            evaluation.staged = staged.moved_onto(live.id, live.version, rebased)
     if patch:
-        before = live.product if live else None
-        checked = check(before, patch, assessor.templates, known)
-        verdict.after = checked.after
-        verdict.errors += [finding.problem for finding in checked.errors]
+        checked = check(live.product if live else None, patch, assessor.templates, master_data)
+        evaluation.after = checked.after
+        evaluation.errors += [finding.problem for finding in checked.errors]
         if checked.after:
-            verdict.assessment = assessor.assess(live, patch, checked.after)
+            evaluation.assessment = assessor.assess(live, patch, checked.after)
     elif live and staged.holds_counts:
-        verdict.assessment = assessor.assess(live, patch, live.product)
-    verdict.fingerprint = verdict.staged.fingerprint()
-    return verdict
+        evaluation.assessment = assessor.assess(live, patch, live.product)
+    evaluation.fingerprint = evaluation.staged.fingerprint()
+    return evaluation

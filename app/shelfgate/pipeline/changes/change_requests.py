@@ -1,22 +1,32 @@
 """Change requests: one for each product that a task changes, from the moment its plan is applied."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
-from shelfgate.infra.db import Record, advance_counter, chunks, fetch_in, upsert_many
+from shelfgate.infra.db import advance_counter, chunks, fetch_in, upsert_many
 from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.jobs import Lane, NewJob, enqueue
 from shelfgate.pipeline import figures, staging
 from shelfgate.pipeline.risk import Assessment
 from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.staging import ItemRef
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus, ItemStatus
 from shelfgate.pipeline.task_updates import TaskUpdates
 
 QUEUE_COUNTER = "review_queue"
+
+
+class Proposal(NamedTuple):
+    """What a change request proposes. Equal proposals share one verdict."""
+
+    merchant_id: int
+    product_key: str
+    base_version: int | None
+    fingerprint: str
 
 
 def named(task_id: int, item_no: int) -> ColumnElement[bool]:
@@ -30,23 +40,23 @@ def find(conn: Connection, task_id: int, item_no: int) -> ChangeRequestRow | Non
 def waiting_for(
     conn: Connection, merchant_id: int, keys: Iterable[str], *, lock: bool = False
 ) -> list[ChangeRequestRow]:
-    """The changes to these products that wait for review, oldest task first."""
+    """Return the changes to these products that wait for review, oldest task first."""
     # The status is tested here, so that the database goes by the keys and not through the whole queue.
     query = select(change.c.task_id, change.c.item_no, change.c.status).where(change.c.merchant_id == merchant_id)
     found = [row for row in fetch_in(conn, query, change.c.product_key, keys) if row.status in WAITING]
     return [row for row in fetch(conn, found, lock=lock) if row.status in WAITING]
 
 
-def fetch(conn: Connection, wanted: Iterable[Any], *, lock: bool = False) -> list[Record]:
-    """The changes that have the `task_id` and `item_no` of those in `wanted`, with a statement for each task."""
-    rows = []
+def fetch(conn: Connection, wanted: Iterable[ItemRef], *, lock: bool = False) -> list[ChangeRequestRow]:
+    """Fetch the change requests of these items, with one statement for each task."""
+    rows: list[ChangeRequestRow] = []
     for task_id, item_nos in by_task(wanted).items():
         query = select(change).where(change.c.task_id == task_id).order_by(change.c.item_no)
         rows += fetch_in(conn, query.with_for_update() if lock else query, change.c.item_no, item_nos)
     return rows
 
 
-def by_task(rows: Iterable[Any]) -> dict[int, list[int]]:
+def by_task(rows: Iterable[ItemRef]) -> dict[int, list[int]]:
     item_nos: dict[int, list[int]] = {}
     for task_id, item_no in sorted({(row.task_id, row.item_no) for row in rows}):
         item_nos.setdefault(task_id, []).append(item_no)
@@ -60,7 +70,7 @@ def set_status(conn: Connection, rows: Iterable[ChangeRequestRow], status: Chang
 
 
 def save(conn: Connection, rows: Sequence[dict[str, Any]]) -> None:
-    """Those that wait take the queue's next position, which a group verdict given before now does not reach."""
+    """Store change requests. Waiting ones get the queue's next position, beyond any group verdict given so far."""
     if waiting := [row for row in rows if row["status"] in WAITING]:
         (position,) = advance_counter(conn, QUEUE_COUNTER, 1)
         for row in waiting:
@@ -72,43 +82,37 @@ def risk_columns(assessment: Assessment) -> dict[str, Any]:
     return {"risk_level": assessment.level, "risk_score": assessment.score, "risk": assessment.to_json()}
 
 
-def proposal(row: ChangeRequestRow) -> tuple[object, ...]:
-    """Equal for changes that propose the very same thing."""
-    return row.merchant_id, row.product_key, row.base_version, row.payload_hash
+def proposal(row: ChangeRequestRow) -> Proposal:
+    return Proposal(row.merchant_id, row.product_key, row.base_version, row.payload_hash)
 
 
 def with_duplicates(conn: Connection, rows: Iterable[ChangeRequestRow]) -> list[ChangeRequestRow]:
-    """Those of the changes that still wait, and all that are joined with them, locked."""
+    """Lock and return the waiting changes that make the same proposal as one of `rows`, those included."""
     proposals = {proposal(row) for row in rows}
-    return [row for row in _waiting_beside(conn, proposals) if proposal(row) in proposals]
+    merchant_ids, keys = sorted({p.merchant_id for p in proposals}), [p.product_key for p in proposals]
+    waiting = (row for merchant_id in merchant_ids for row in waiting_for(conn, merchant_id, keys, lock=True))
+    return [row for row in waiting if proposal(row) in proposals]
 
 
 def promote_duplicates(conn: Connection, gone: Iterable[ChangeRequestRow]) -> None:
-    """When a change leaves the queue undecided, one that had joined it takes its place."""
-    proposals = {proposal(row) for row in gone}
-    waiting = _waiting_beside(conn, proposals)
-    led = {proposal(row) for row in waiting if row.status == ChangeStatus.PENDING}
-    heirs = {proposal(row): row for row in reversed(waiting) if proposal(row) in proposals - led}
-    set_status(conn, heirs.values(), ChangeStatus.PENDING)
+    """For each change that left the queue undecided, put the oldest one that had joined it in its place."""
+    waiting = with_duplicates(conn, gone)
+    queued = {proposal(row) for row in waiting if row.status == ChangeStatus.PENDING}
+    oldest = {proposal(row): row for row in reversed(waiting) if proposal(row) not in queued}
+    set_status(conn, oldest.values(), ChangeStatus.PENDING)
 
 
 def approve(
     conn: Connection, updates: TaskUpdates, rows: Sequence[ChangeRequestRow], reviewer: str, **values: Any
 ) -> None:
-    """Hand locked, waiting changes to the publishing job."""
+    """Approve locked, waiting changes, and enqueue the jobs that publish them."""
     set_status(conn, rows, ChangeStatus.APPROVED, reviewer_id=reviewer, decided_at=clock.now(), **values)
     count_verdicts(updates, rows)
     for staged in staging.of_changes(conn, rows).values():
         updates.move(staged.task_id, staged.items, ItemStatus.REVIEWING, ItemStatus.PUBLISHING)
     lane = Lane.QUICK if len(rows) < BATCH // 10 else Lane.BULK
-    enqueue(
-        conn,
-        [
-            NewJob("publish", lane, task_id, {"start": some[0], "stop": some[-1] + 1})
-            for task_id, item_nos in by_task(rows).items()
-            for some in chunks(item_nos, BATCH)
-        ],
-    )
+    batches = [(task_id, batch) for task_id, item_nos in by_task(rows).items() for batch in chunks(item_nos, BATCH)]
+    enqueue(conn, [NewJob("publish", lane, task_id, {"start": b[0], "stop": b[-1] + 1}) for task_id, b in batches])
 
 
 def count_verdicts(updates: TaskUpdates, rows: Iterable[ChangeRequestRow], *, declined: bool = False) -> None:
@@ -120,15 +124,7 @@ def count_verdicts(updates: TaskUpdates, rows: Iterable[ChangeRequestRow], *, de
 
 
 def void_verdict(updates: TaskUpdates, row: ChangeRequestRow) -> None:
-    """An approved change is back in the queue, and will be counted with its next verdict."""
+    """Take the verdict on an approved change out of its task's figures, because the change is back in the queue."""
     assert row.queued_at and row.decided_at
     updates.increment(row.task_id, figures.VERDICTS, -1)
     updates.increment(row.task_id, figures.REVIEW_MS, -figures.milliseconds(row.queued_at, row.decided_at))
-
-
-def _waiting_beside(conn: Connection, proposals: set[tuple[Any, ...]]) -> list[ChangeRequestRow]:
-    return [
-        row
-        for merchant_id in sorted({merchant for merchant, *_ in proposals})
-        for row in waiting_for(conn, merchant_id, (key for _, key, *_ in proposals), lock=True)
-    ]

@@ -1,54 +1,61 @@
 """Identical proposals share a verdict, but each task publishes its own. Only the first of them makes a version."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog
-from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import HistoryCode, Problem
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.infra.db.tables import change_log, task
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.model.merge import rebase
 from shelfgate.pipeline import staging
-from shelfgate.pipeline.staging import StagedChange
+from shelfgate.pipeline.staging import PublishedByKey, StagedChange
 from shelfgate.pipeline.statuses import ChangeStatus
 
 
-def spent(
+class _Version(NamedTuple):
+    spu_id: int
+    version: int
+    created_at: datetime
+    public_id: str  # of the task that published it
+
+
+def already_published(
     conn: Connection,
     staged: Sequence[StagedChange],
-    approved: Mapping[int, Record],
-    published: Mapping[str, PublishedProduct],
+    approved: Mapping[int, ChangeRequestRow],
+    published: PublishedByKey,
 ) -> dict[str, StagedChange]:
-    """By key, what is left of the approved changes that a twin has published since their approval.
+    """Return by key, with empty patches, the approved changes that a duplicate has published since the approval.
 
     Published a second time, they would bring back what an undo or an edit has taken away in between.
     """
-    moved = [one for one in staged if one.key in published and published[one.key].version > (one.base_version or 0) + 1]
+    moved = [own for own in staged if own.key in published and published[own.key].version > (own.base_version or 0) + 1]
     if not moved:
         return {}
     firsts = _publishers(conn, published[moved[0].key].merchant_id, moved)
     pairs = [
-        (one, first)
-        for one in moved
-        if (first := firsts.get(one.key)) and (since := approved[one.item_no].decided_at) and first.created_at >= since
+        (own, first)
+        for own in moved
+        if (first := firsts.get(own.key)) and (since := approved[own.item_no].decided_at) and first.created_at >= since
     ]
-    wanted = {(first.spu_id, n) for one, first in pairs for n in (one.base_version or 0, first.published_version)}
-    documents, left = catalog.documents(conn, wanted), {}
-    for one, first in pairs:
-        base, then = documents.get((first.spu_id, one.base_version or 0)), first.published_version
-        rebased = rebase(base, documents[first.spu_id, then], one.patch)
+    wanted = {(first.spu_id, n) for own, first in pairs for n in (own.base_version or 0, first.version)}
+    documents, emptied = catalog.documents(conn, wanted), {}
+    for own, first in pairs:
+        base = documents.get((first.spu_id, own.base_version or 0))
+        rebased = rebase(base, documents[first.spu_id, first.version], own.patch)
         if not rebased.patch:
-            counts = [c._replace(sku_id=rebased.adopted.get(c.sku_id, c.sku_id)) for c in one.counts]
-            left[one.key] = replace(one, spu_id=first.spu_id, base_version=then, patch=rebased.patch, counts=counts)
-    return left
+            emptied[own.key] = own.moved_onto(first.spu_id, first.version, rebased)
+    return emptied
 
 
 def published_instead(conn: Connection, task_id: int, merchant_id: int, keys: Iterable[str]) -> dict[str, Problem]:
-    """By key, a warning that names the task whose version holds what this one had proposed too."""
+    """Return, by key, a warning that names the other task whose version holds what this task had proposed too."""
     query = select(change.c.task_id, change.c.item_no, change.c.status).where(
         change.c.merchant_id == merchant_id, change.c.task_id + 0 == task_id
     )
@@ -58,7 +65,7 @@ def published_instead(conn: Connection, task_id: int, merchant_id: int, keys: It
 
 
 def approved_with(conn: Connection, task_id: int) -> list[int]:
-    """The other tasks that have yet to publish an approved change which this one made too."""
+    """Return the ids of other tasks that have yet to publish an approved change which this task made too."""
     own = change.alias("own")
     same = select(own.c.item_no).where(
         own.c.merchant_id == change.c.merchant_id,
@@ -70,9 +77,9 @@ def approved_with(conn: Connection, task_id: int) -> list[int]:
     return list(conn.scalars(others.where(same.exists()).distinct()))
 
 
-def _publishers(conn: Connection, merchant_id: int, staged: Sequence[StagedChange]) -> dict[str, Record]:
-    """By key, the last change of another task that made a version of the very same patch."""
-    wanted = {one.key: (one, one.fingerprint()) for one in staged}
+def _publishers(conn: Connection, merchant_id: int, staged: Sequence[StagedChange]) -> dict[str, _Version]:
+    """Return, by key, the latest version that another task made with the very same patch."""
+    wanted = {own.key: (own, own.fingerprint()) for own in staged}
     made = (change_log.c.spu_id == change.c.spu_id) & (change_log.c.version == change.c.published_version)
     columns = (change.c.product_key, change.c.payload_hash, change.c.spu_id, change.c.published_version)
     query = (
@@ -82,8 +89,8 @@ def _publishers(conn: Connection, merchant_id: int, staged: Sequence[StagedChang
     )
     found = {}
     for row in sorted(fetch_in(conn, query, change.c.product_key, wanted), key=lambda row: row.published_version):
-        one, fingerprint = wanted[row.product_key]
-        is_later = row.published_version > (one.base_version or 0)
-        if is_later and row.payload_hash == fingerprint and row.task_id != one.task_id:
-            found[row.product_key] = row
+        own, fingerprint = wanted[row.product_key]
+        is_later = row.published_version > (own.base_version or 0)
+        if is_later and row.payload_hash == fingerprint and row.task_id != own.task_id:
+            found[row.product_key] = _Version(row.spu_id, row.published_version, row.created_at, row.public_id)
     return found

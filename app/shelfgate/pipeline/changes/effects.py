@@ -25,7 +25,7 @@ _LARGEST_MOVE = 10**9
 
 
 def columns(live: Product | None, staged: StagedChange, after: Product | None) -> dict[str, Any]:
-    """`after` is None if only stock counts wait. `price_move` is the change's largest, in hundredths of a percent."""
+    """Return a change's `group_key` and its largest `price_move` in 0.01%. `after` is None if only counts wait."""
     if after is None:
         return {"group_key": "count", "price_move": None}
     before = live.baseline_for(after) if live else None
@@ -44,7 +44,7 @@ def columns(live: Product | None, staged: StagedChange, after: Product | None) -
 
 
 def sale_start(patch: Patch, after: Product) -> datetime | None:
-    """When the first of the sales that the patch sets or alters begins."""
+    """Return when the first of the sales that a patch sets or alters begins."""
     starts = (
         sale.starts_at
         for sku in after.skus
@@ -60,7 +60,7 @@ def effects_of(group_key: str) -> list[str]:
 
 
 def _band(ratio: Decimal) -> int:
-    """To the nearest ten percent; above double the price, to the nearest power of ten."""
+    """Round a price move to the nearest ten percent; far above double the price, to the nearest power of ten."""
     if ratio >= 2:
         return int(100 * 10 ** min((3 * (ratio + 1)).adjusted(), 6))
     return min(int(ratio * 10 + Decimal("0.5").copy_sign(ratio)) * 10, 100)

@@ -20,13 +20,13 @@ def with_counts_held(staged: StagedChange, live: PublishedProduct | None, assess
 
 
 def before_and_after(conn: Connection, staged: StagedChange) -> dict[int, tuple[Count, Count]]:
-    """By SKU id, the stock on hand and the count that waits."""
+    """Return, by SKU id, the stock on hand and the count that waits."""
     stock = inventory.balances(conn, (count.sku_id for count in staged.held_counts))
-    return {one.sku_id: (inventory.on_hand(stock, one.sku_id), one.on_hand) for one in staged.held_counts}
+    return {count.sku_id: (inventory.on_hand(stock, count.sku_id), count.on_hand) for count in staged.held_counts}
 
 
 def outdated_by(newer: StagedChange, older: StagedChange) -> list[StagedCount]:
-    """The held counts for which newer rows give a figure. A count by store needs one for each of its stores."""
+    """Return the held counts of `older` that `newer` gives again. A count by store needs all of its stores again."""
     recounted = {count.sku_id for count in newer.counts} | {sku_id for sku_id, name in newer.restated if name == STOCK}
     stores = {(count.sku_id, store) for count in newer.counts for store in count.stores or ()}
     return [

@@ -38,7 +38,7 @@ def comment(conn: Connection, actor: Actor, of_task: TaskRow, about: ChangeReque
 def record_verdict(
     conn: Connection, rows: Sequence[ChangeRequestRow], kind: str, author: str, text: str, occasion: str | None
 ) -> None:
-    """The batches of one bulk verdict share an `occasion`, and add up to one note for each task."""
+    """Store a verdict's notes. The batches of a bulk verdict share an `occasion`, and make one note for each task."""
     if occasion is None:
         insert_many(conn, note, [_row(row, kind, author, text) for row in rows])
         return
@@ -52,7 +52,7 @@ def record_verdict(
 
 
 def comments_on(conn: Connection, task_id: int, item_no: int) -> list[Record]:
-    """The latest ones, oldest first."""
+    """Return the latest comments on a change, oldest first."""
     which = (note.c.task_id == task_id, note.c.item_no == item_no, note.c.kind == COMMENT)
     return list(reversed(conn.execute(_latest(*which).limit(200)).all()))
 
@@ -62,7 +62,7 @@ def of_task(conn: Connection, task_id: int, size: int = 12) -> Sequence[Record]:
 
 
 def news_for(conn: Connection, actor: Actor, size: int = 6) -> Sequence[Record]:
-    """What others said lately of the user's or their merchant's changes, and, to a reviewer, of any that wait."""
+    """Return others' recent notes on the user's or their merchant's changes; for a reviewer, on waiting ones too."""
     concerns_them = or_(
         task.c.operator_id == actor.name,
         note.c.merchant_id == (actor.merchant_id or 0),

@@ -25,7 +25,7 @@ from shelfgate.model.patch import Patch, field_kind, fields_of, is_sale_field
 from shelfgate.model.sales import replaced_sale_fields
 from shelfgate.pipeline import stages, staging
 from shelfgate.pipeline.changes.held_counts import outdated_by
-from shelfgate.pipeline.staging import StagedChange
+from shelfgate.pipeline.staging import PublishedByKey, StagedChange
 from shelfgate.pipeline.statuses import WAITING, TaskType
 
 KEEPS_WAITING = "keeps_waiting"  # the option of a task whose values are not its author's newest
@@ -49,7 +49,7 @@ class Sender:
 
     @classmethod
     def of(cls, task: TaskRow) -> Self:
-        """An undo, a rollback, End now and rows that are sent again bring no newer value."""
+        """Return a task's sender. An undo, a rollback, End now and resent rows have no newer value and replace none."""
         brings_old_values = (
             task.task_type in (TaskType.UNDO, TaskType.ROLLBACK)
             or not task.options.keys().isdisjoint(("ends_sale", KEEPS_WAITING))
@@ -66,14 +66,14 @@ class Sender:
 class Overlap:
     kind: OverlapKind
     change: ChangeRequestRow  # the one that waits
-    task: TaskRow  # its task's id, public_id, title and operator_id
+    task: TaskRow  # the waiting change's task, with only id, public_id, title and operator_id
     newer: StagedChange
     part: StagedChange  # the waiting values that the newer change is about
     rest: StagedChange  # the other waiting values
 
     @property
     def is_identical(self) -> bool:
-        """The newer change proposes the very same, so it joins the waiting one and shares its verdict."""
+        """Whether the newer change proposes the very same, so that it joins the waiting one and shares its verdict."""
         newer, counted = self.newer, {count.sku_id: count.on_hand for count in self.newer.counts}
         return (
             not self.rest.patch
@@ -92,7 +92,7 @@ class Overlap:
 
     @property
     def warning(self) -> Problem:
-        """What the sender of the newer change is told before sending it."""
+        """The warning that the sender of the newer change gets before sending it."""
         about = {"task": self.task.public_id, "author": self.task.operator_id}
         if self.kind == OverlapKind.OTHER_PRODUCT:
             return ReviewCode.KEY_OF_WAITING_PRODUCT.warning("product", title=self.change.title, **about)
@@ -105,7 +105,7 @@ def find(
     sender: Sender,
     newer: Mapping[str, StagedChange],
     waiting: Sequence[ChangeRequestRow],
-    published: Mapping[str, PublishedProduct],
+    published: PublishedByKey,
 ) -> list[Overlap]:
     """Return the overlaps of `newer`, which is by product key, with the `waiting` change requests."""
     waiting = [row for row in waiting if row.product_key in newer and row.task_id != sender.task_id]
@@ -116,10 +116,10 @@ def find(
     tasks = {task.id: task for task in fetch_in(conn, query, columns.id, (row.task_id for row in waiting))}
     stored, found = staging.of_changes(conn, waiting), []
     for row in waiting:
-        older, one, task = stored[row.task_id, row.item_no], newer[row.product_key], tasks[row.task_id]
-        kind, (part, rest) = _compare(older, one, published.get(one.key), sender, replaces=sender.replaces(task))
+        older, change, task = stored[row.task_id, row.item_no], newer[row.product_key], tasks[row.task_id]
+        kind, (part, rest) = _compare(older, change, published.get(change.key), sender, replaces=sender.replaces(task))
         if part.patch or part.counts:
-            found.append(Overlap(kind, row, task, one, part, rest))
+            found.append(Overlap(kind, row, task, change, part, rest))
     return found
 
 
@@ -128,10 +128,10 @@ def to_announce(
     sender: Sender,
     newer: Mapping[str, StagedChange],
     waiting: Sequence[ChangeRequestRow],
-    published: Mapping[str, PublishedProduct],
+    published: PublishedByKey,
 ) -> list[Overlap]:
     """Return the overlaps to warn a sender of, which are all but those with an identical change."""
-    return [one for one in find(conn, sender, newer, waiting, published) if not one.is_identical]
+    return [overlap for overlap in find(conn, sender, newer, waiting, published) if not overlap.is_identical]
 
 
 def of_plan(conn: Connection, task: TaskRow) -> list[Overlap]:
@@ -143,7 +143,7 @@ def of_plan(conn: Connection, task: TaskRow) -> list[Overlap]:
     )
     waiting = conn.execute(query.limit(stages.BATCH)).all()
     planned = staging.of_items(conn, ((task.id, row.newer_item_no) for row in waiting))
-    newer = {one.key: one for one in planned.values()}
+    newer = {staged.key: staged for staged in planned.values()}
     return to_announce(conn, Sender.of(task), newer, waiting, catalog.by_key(conn, task.merchant_id, newer))
 
 

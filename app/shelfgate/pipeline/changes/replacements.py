@@ -15,14 +15,14 @@ def record(conn: Connection, by_task_id: int, parts: Iterable[tuple[StagedChange
     """Store each replaced part of a waiting change, with the number of the item that replaced it."""
     rows = [
         {"task_id": part.task_id, "item_no": part.item_no, "by_task_id": by_task_id, "by_item_no": by_item_no}
-        | {"payload": part.to_row()["payload"]}
+        | {"payload": part.to_payload()}
         for part, by_item_no in parts
     ]
     insert_many(conn, replacement, rows)
 
 
 def of_task(conn: Connection, task_id: int, item_no: int | None, *, by_it: bool, limit: int) -> Sequence[Record]:
-    """Return what was replaced in a task or one of its changes, or with `by_it` what these replaced.
+    """Return the replacements of a task's or a change's values; with `by_it`, the replacements that it made.
 
     Each row has the product's `title`, and the other side's `public_id`, `task_title` and `other_item_no`.
     """

@@ -1,1 +1,1 @@
-"""The dead letters of tasks: posting them for failed rows, and closing them when the rows get through."""
+"""The dead letters of tasks: creating them for failed rows, and resolving them when the rows pass."""

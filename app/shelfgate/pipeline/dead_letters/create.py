@@ -1,4 +1,4 @@
-"""A failed product gets one letter for each type of failure, and keeps it when it fails again."""
+"""Creates dead letters. A failed product gets one for each type of failure, which is updated if it fails again."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,9 +9,9 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from shelfgate.errors import CategoryCode, Code, DeadLetterCode, Layer, Problem, ReviewCode, RowCode
 from shelfgate.i18n import in_english
 from shelfgate.infra import dead_letters
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import ChangeRequestRow, DeadLetterRow, TaskRow
-from shelfgate.infra.db.tables import dead_letter, item, spu
+from shelfgate.infra.db.tables import item, spu
 from shelfgate.infra.dead_letters import DeadLetterStatus, ErrorStage, ErrorType, NewDeadLetter, Resend, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.pipeline import items, tasks
@@ -28,13 +28,13 @@ _TYPES: dict[Code, ErrorType] = {
 }
 # Sending the same rows again would overrule a colleague or a reviewer.
 _DECIDED = (RowCode.VERSION_CONFLICT, RowCode.REJECTED, ReviewCode.SENT_BACK)
-_letter = dead_letter.c
+_columns = tables.dead_letter.c
 
 
-def letter_for(
-    task: TaskRow, stage: ErrorStage, problem: Problem, key: str, item_no: int, spu_id: int | None = None
+def build(
+    task: TaskRow, stage: ErrorStage, problem: Problem, key: str, item_no: int | None, spu_id: int | None = None
 ) -> NewDeadLetter:
-    """`key` is the product's, folded; empty for a row that names none."""
+    """Build the dead letter of a task's product. `key` is the folded product key; empty for a row without one."""
     kind = _TYPES.get(problem.code, ErrorType.NON_RETRYABLE)
     can_resend = key and problem.code not in _DECIDED and task.task_type not in STOCK_TASKS
     return NewDeadLetter(
@@ -58,33 +58,35 @@ def source_of(task: TaskRow) -> str:
 
 
 def open_for(merchant_id: int) -> ColumnElement[bool]:
-    """The merchant's open letters that are about a task's rows."""
-    return (_letter.merchant_id == merchant_id) & dead_letters.IS_OPEN & _letter.product_key.is_not(None)
+    """Select the merchant's open dead letters that are about a task's rows."""
+    return (_columns.merchant_id == merchant_id) & dead_letters.IS_OPEN & _columns.product_key.is_not(None)
 
 
 def post(conn: Connection, task: TaskRow, new: Sequence[NewDeadLetter]) -> None:
-    """A letter that is being retried by this task, or that this source has caused before, is brought up to date."""
-    query = select(_letter.id).where(open_for(task.merchant_id))
-    ids = [row.id for row in fetch_in(conn, query, _letter.product_key, (letter.product_key for letter in new))]
+    """Store a task's dead letters, or update the open ones that it is retrying or that its source caused before."""
+    query = select(_columns.id).where(open_for(task.merchant_id))
+    ids = [
+        row.id for row in fetch_in(conn, query, _columns.product_key, (dead_letter.product_key for dead_letter in new))
+    ]
     earlier = defaultdict(list)
-    for row in lifecycle.lock_open(conn, _letter.id.in_(ids)) if ids else ():
+    for row in lifecycle.lock_open(conn, _columns.id.in_(ids)) if ids else ():
         earlier[row.product_key, None if row.product_key else row.object_key].append(row)
-    pairs, fresh = [], []
-    for letter in new:
-        others = earlier[letter.product_key, None if letter.product_key else letter.object_key]
+    pairs, unmatched = [], []
+    for dead_letter in new:
+        others = earlier[dead_letter.product_key, None if dead_letter.product_key else dead_letter.object_key]
         retried = [row for row in others if row.retry_task_id == task.id]
-        alike = [row for row in retried if row.error_type == letter.type]
-        if old := next(iter(alike or [row for row in others if _is_repeat(task, letter, row)] or retried), None):
+        alike = [row for row in retried if row.error_type == dead_letter.type]
+        if old := next(iter(alike or [row for row in others if _is_repeat(task, dead_letter, row)] or retried), None):
             others.remove(old)
-            pairs.append((old, letter))
+            pairs.append((old, dead_letter))
         else:
-            fresh.append(letter)
+            unmatched.append(dead_letter)
     lifecycle.replace(conn, pairs)
-    dead_letters.post(conn, fresh)
+    dead_letters.post(conn, unmatched)
 
 
 def of_plan(conn: Connection, task: TaskRow, start: int, stop: int) -> list[NewDeadLetter]:
-    """For what reading and planning have failed, of the products whose first such row is in the range.
+    """Build dead letters for the rows that parsing or planning failed, of the products that begin in the range.
 
     They are posted when the task is applied, so a preview or a dry run leaves nothing that could be sent again.
     """
@@ -105,70 +107,65 @@ def of_plan(conn: Connection, task: TaskRow, start: int, stop: int) -> list[NewD
     for row in sorted(rows, key=lambda row: row.item_no):
         if problem := _cause(problems[row.item_no]):
             stage = ErrorStage.PARSE if problem.code.layer in (Layer.FILE, Layer.SCHEMA) else ErrorStage.VALIDATION
-            letter = letter_for(task, stage, problem, row.product_key, row.item_no)
-            letter = replace(letter, object_key=row.object_key or f"{in_english(task.title)}:{row.row_no}")
+            dead_letter = build(task, stage, problem, row.product_key, row.item_no)
+            dead_letter = replace(dead_letter, object_key=row.object_key or f"{in_english(task.title)}:{row.row_no}")
             if product := live.get(row.product_key):
-                letter = replace(letter, spu_id=product.id, category_code=product.category_code)
-            found.setdefault((row.product_key or row.item_no, letter.type), letter)
+                dead_letter = replace(dead_letter, spu_id=product.id, category_code=product.category_code)
+            found.setdefault((row.product_key or row.item_no, dead_letter.type), dead_letter)
     return list(found.values())
 
 
 def post_declined(
-    conn: Connection, by_id: Mapping[int, Record], changes: Sequence[ChangeRequestRow], reason: Problem
+    conn: Connection, by_id: Mapping[int, TaskRow], changes: Sequence[ChangeRequestRow], reason: Problem
 ) -> None:
     for task in by_id.values():
         own = (row for row in changes if row.task_id == task.id)
-        post(conn, task, [letter_for(task, ErrorStage.REVIEW, reason, r.product_key, r.item_no, r.spu_id) for r in own])
+        post(conn, task, [build(task, ErrorStage.REVIEW, reason, r.product_key, r.item_no, r.spu_id) for r in own])
 
 
 def post_refusal(conn: Connection, task: TaskRow, problem: Problem) -> None:
-    """For a task that was refused as a whole. Whoever previews a file is there to read why."""
+    """Post the dead letter of a task that was refused as a whole. A preview's refusal is shown, and gets none."""
     is_fault, is_sheet = problem.code is RowCode.PROCESSING_FAILED, task.task_type == TaskType.BATCH_IMPORT
-    # A supplier's run has its own letter, and so has whatever this task was sending again.
-    if (
-        task.task_type == TaskType.SUPPLIER_SYNC
-        or RESENDS in task.figures
-        or not (is_fault or (is_sheet and task.confirmed))
-    ):
+    # A supplier's run has its own dead letter, and so has whatever this task was sending again.
+    has_own = task.task_type == TaskType.SUPPLIER_SYNC or RESENDS in task.figures
+    if has_own or not (is_fault or (is_sheet and task.confirmed)):
         return
     kind = ErrorType.RETRYABLE if is_fault and is_sheet else ErrorType.NON_RETRYABLE
-    letter = replace(
-        letter_for(task, ErrorStage.PARSE, problem, "", 0), type=kind, object_key=in_english(task.title), item_no=None
-    )
-    post(conn, task, [replace(letter, resend=Resend.FILE if is_sheet else None)])
+    dead_letter = replace(build(task, ErrorStage.PARSE, problem, "", None), object_key=in_english(task.title))
+    post(conn, task, [replace(dead_letter, type=kind, resend=Resend.FILE if is_sheet else None)])
 
 
 def post_for_stock(lease: Lease) -> None:
-    """One letter for a whole task of commands or codes. Only commands can be sent again: codes are not kept."""
+    """Post one dead letter for a task of commands or codes. Only commands can be resent: codes are not kept."""
     with lease.last_transaction() as conn:
         task = tasks.get(conn, lease.task_id)
         if not (task.cancel_requested or task.refusal):
             problem = DeadLetterCode.STOCK_ROWS_FAILED.error(failed=task.failed_count, total=task.total_count)
-            letter = letter_for(task, ErrorStage.PUBLISH, problem, "", 0)
-            letter = replace(letter, object_key=in_english(task.title), item_no=None, product_key=None)
+            dead_letter = build(task, ErrorStage.PUBLISH, problem, "", None)
+            dead_letter = replace(dead_letter, object_key=in_english(task.title), product_key=None)
             if task.task_type == TaskType.STOCK_IMPORT:
                 is_fault = task.figures.get(f"error:{RowCode.PROCESSING_FAILED.name}") == task.failed_count
-                kind = ErrorType.RETRYABLE if is_fault else letter.type
-                letter = replace(letter, type=kind, job=NewJob("resend_stock", Lane.QUICK))
-            if retried := lifecycle.lock_open(conn, _letter.retry_task_id == task.id):
-                lifecycle.replace(conn, [(retried[0], letter)])
+                kind = ErrorType.RETRYABLE if is_fault else dead_letter.type
+                dead_letter = replace(dead_letter, type=kind, job=NewJob("resend_stock", Lane.QUICK))
+            if retried := lifecycle.lock_open(conn, _columns.retry_task_id == task.id):
+                lifecycle.replace(conn, [(retried[0], dead_letter)])
             else:
-                dead_letters.post(conn, [letter])
+                dead_letters.post(conn, [dead_letter])
 
 
 def _cause(problems: Iterable[Problem]) -> Problem | None:
-    """A row waits for a mapping only if it lacks nothing else. One that fails with another row has no cause."""
-    errors = [one for one in problems if not one.is_warning and one.code is not RowCode.PARENT_FAILED]
-    return min(errors, key=lambda one: _TYPES.get(one.code) == ErrorType.MAPPING_REQUIRED, default=None)
+    """Pick the error for a row's dead letter: a missing mapping only if there is no other, and no PARENT_FAILED."""
+    errors = [problem for problem in problems if not problem.is_warning and problem.code is not RowCode.PARENT_FAILED]
+    return min(errors, key=lambda problem: _TYPES.get(problem.code) == ErrorType.MAPPING_REQUIRED, default=None)
 
 
-def _is_repeat(task: TaskRow, letter: NewDeadLetter, old: DeadLetterRow) -> bool:
-    """So that a daily file with the same bad row has one letter.
+def _is_repeat(task: TaskRow, dead_letter: NewDeadLetter, old: DeadLetterRow) -> bool:
+    """Tell whether a failure repeats `old`, so that a daily file with the same bad row has one dead letter.
 
-    Rows that will be sent again or resolved as they are keep their own: the newer ones may say less. A supplier's
-    newer record says it all.
+    Rows that can be resent or resolved as they are keep their own, since newer rows may have fewer columns. A
+    supplier's newer record is always complete.
     """
     same = (old.payload.get("source"), old.error_code, old.problem["field"])
-    is_final = letter.type in (ErrorType.NON_RETRYABLE, ErrorType.RISK_BLOCKED) or task.source_type == "SUPPLIER"
+    is_final = dead_letter.type in (ErrorType.NON_RETRYABLE, ErrorType.RISK_BLOCKED) or task.source_type == "SUPPLIER"
     is_idle = old.retry_task_id is None and old.status != DeadLetterStatus.RETRYING and (old.task_id or 0) < task.id
-    return is_final and is_idle and same == (source_of(task), letter.problem.code.name, letter.problem.field)
+    return is_final and is_idle and same == (source_of(task), dead_letter.problem.code.name, dead_letter.problem.field)

@@ -18,7 +18,7 @@ from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline.impact import titles
 from shelfgate.pipeline.impact.kinds import ChangeKind
 from shelfgate.pipeline.risk.checks import shows_nothing
-from shelfgate.pipeline.risk.moves import Move, price_moves
+from shelfgate.pipeline.risk.moves import PriceMove, price_moves
 from shelfgate.stock import Balance, on_hand
 
 _PAID = ("price", "rate_plans", *SALE_FIELDS)
@@ -44,23 +44,23 @@ class Difference(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """What comparing needs to know besides the product."""
+class ComparisonContext:
+    """What `differences` needs besides the product and its patch."""
 
     now: datetime
     stock: Mapping[int, Balance]
-    taken_titles: Container[str]  # see `titles.taken`
+    titles_in_use: Container[str]  # see `titles.in_use`
 
 
 def differences(
-    live: PublishedProduct | None, patch: Patch, after: Product, counts: Mapping[int, Count], context: Comparison
+    live: PublishedProduct | None, patch: Patch, after: Product, counts: Mapping[int, Count], context: ComparisonContext
 ) -> Iterator[Difference]:
-    """`counts` are by SKU id. For a plan that has only counts, `after` is the live product."""
+    """Yield what a patch and `counts`, by SKU id, change. If there are only counts, `after` is the live product."""
     before = live.product.baseline_for(after) if live else None
     if before is None:
         yield Difference(ChangeKind.NEW_PRODUCT, None, "title", None, after.title)
         return
-    moves: dict[int, Move] = {}
+    moves: dict[int, PriceMove] = {}
     if patch.skus:  # sorted, so that each SKU is left with its largest
         moves = {m.sku.id: m for m in sorted(price_moves(before, after, {}, context.now), key=lambda m: abs(m.ratio))}
     old_skus = {sku.id: sku for sku in before.skus}
@@ -85,9 +85,8 @@ def differences(
             for found in _stock_differences(old, new, counts.get(new.id), context, is_online=was != Status.OFFLINE):
                 yield found
                 covered.add(found.field)
-        if changed := {
-            name: value for name, value in patch.skus.get(new.id, {}).items() if field_kind(name) not in covered
-        }:
+        fields = patch.skus.get(new.id, {})
+        if changed := {name: value for name, value in fields.items() if field_kind(name) not in covered}:
             sku_fields = {"title": before.title} | fields_of(old)  # without a title of its own, it shows the product's
             for name, value in changed.items():
                 kind = _kind_of(name, sku_fields.get(name), value, context)
@@ -96,27 +95,26 @@ def differences(
                 yield Difference(kind, new, name, sku_fields.get(name), value)
     for name, value in patch.product.items():
         if name not in explained:
-            yield Difference(
-                _kind_of(name, old_fields.get(name), value, context), None, name, old_fields.get(name), value
-            )
+            kind = _kind_of(name, old_fields.get(name), value, context)
+            yield Difference(kind, None, name, old_fields.get(name), value)
 
 
 def runs_out(sku: Sku, available: int | None, sku_after: Sku, available_after: int | None) -> bool:
-    """Whether a SKU is sold out afterwards and was not before. An amount is None where stock is not counted."""
+    """Tell whether a SKU is sold out afterwards and was not before. An amount is None where stock is not counted."""
     was, will_be = availability(sku, available), availability(sku_after, available_after)
     # A count of 0 is a sell-out also where the SKU's availability goes on saying that it is in stock.
     counted_out = bool(available) and available_after == 0 and will_be != Availability.BACKORDER
     return was != Availability.OUT_OF_STOCK and (will_be == Availability.OUT_OF_STOCK or counted_out)
 
 
-def _price_difference(move: Move) -> Difference:
+def _price_difference(move: PriceMove) -> Difference:
     kind = ChangeKind.PRICE_RAISED if move.ratio > 0 else ChangeKind.PRICE_LOWERED
     field = "sale_price" if move.is_sale else "price"
     return Difference(kind, move.sku, field, decimal_text(move.before), decimal_text(move.after), abs(move.ratio))
 
 
 def _stock_differences(
-    old: Sku, new: Sku, count: Count | None, context: Comparison, *, is_online: bool
+    old: Sku, new: Sku, count: Count | None, context: ComparisonContext, *, is_online: bool
 ) -> Iterator[Difference]:
     balance = context.stock.get(old.id)
     available = left = balance.available if balance else None
@@ -125,14 +123,13 @@ def _stock_differences(
     sells_out = is_online and runs_out(old, available, new, left)
     if count is not None:
         kind = ChangeKind.FIELD_EMPTIED if count == UNCOUNTED else ChangeKind.STOCK_COUNTED
-        yield Difference(
-            ChangeKind.SOLD_OUT if sells_out else kind, new, "stock", on_hand(context.stock, old.id), count
-        )
+        before = on_hand(context.stock, old.id)
+        yield Difference(ChangeKind.SOLD_OUT if sells_out else kind, new, "stock", before, count)
     elif sells_out:
         yield Difference(ChangeKind.SOLD_OUT, new, "availability", availability(old, available), new.availability)
 
 
-def _kind_of(name: str, before: Any, after: Any, context: Comparison) -> ChangeKind:
+def _kind_of(name: str, before: Any, after: Any, context: ComparisonContext) -> ChangeKind:
     if name in _DEFAULTED:
         return ChangeKind.OTHER
     if after is None and not is_sale_field(name):  # the end of a sale is judged by the price that it leaves
@@ -144,7 +141,7 @@ def _kind_of(name: str, before: Any, after: Any, context: Comparison) -> ChangeK
     if name == "description" and shows_nothing(after) and not shows_nothing(before):
         return ChangeKind.FIELD_EMPTIED
     if name == "title":
-        is_other = fold(after) != fold(before) and fold(after) in context.taken_titles
+        is_other = fold(after) != fold(before) and fold(after) in context.titles_in_use
         return ChangeKind.TITLE_REPLACED if is_other or titles.is_unrelated(before, after) else ChangeKind.TITLE_EDITED
     if name in ("images", "image"):
         keeps_one = _pictures(before) & _pictures(after)

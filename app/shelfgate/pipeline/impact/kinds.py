@@ -8,7 +8,7 @@ from shelfgate.i18n import N_, _
 
 
 class ChangeKind(StrEnum):
-    """In the summary's order. A value is stored as an `object_type` of staging, so it has 8 characters at most."""
+    """The kinds of change, in the summary's order. A value is a staging `object_type`: 8 characters at most."""
 
     TAKEN_OFFLINE = "offline"
     SOLD_OUT = "sold_out"
@@ -32,7 +32,7 @@ class ChangeKind(StrEnum):
     NEW_PRODUCT = "product"
 
 
-# For one, and for several.
+# The summary's text for one change, and for several.
 _WORDS = {
     ChangeKind.TAKEN_OFFLINE: (N_("1 SKU taken offline"), N_("%(count)s SKUs taken offline")),
     ChangeKind.SOLD_OUT: (N_("1 SKU sold out"), N_("%(count)s SKUs sold out")),
@@ -77,17 +77,17 @@ class ChangeCount(NamedTuple):
 
 
 def count_figure(kind: ChangeKind) -> str:
-    """The key of `task.figures` that counts the changes of a kind."""
+    """Return the key of `task.figures` that counts the changes of a kind."""
     return f"change:{kind}"
 
 
 def largest_figure(kind: ChangeKind) -> str:
-    """The key of `task.figures` that holds the largest price move of a kind, in hundredths of a percent."""
+    """Return the key of `task.figures` that holds a kind's largest price move, in hundredths of a percent."""
     return f"largest:{kind}"
 
 
 def change_counts(figures: Mapping[str, int]) -> list[ChangeCount]:
-    """What a task's plan changes, from its figures."""
+    """Return what a task's plan changes, by kind, from its figures."""
     return [
         ChangeCount(kind, size, figures[largest_figure(kind)] / 100 if largest_figure(kind) in figures else None)
         for kind in ChangeKind

@@ -13,17 +13,18 @@ from shelfgate.infra.db.columns import packed
 from shelfgate.infra.db.tables import staging
 from shelfgate.pipeline.impact.differences import Difference
 from shelfgate.pipeline.impact.kinds import ChangeKind, count_figure, largest_figure
-from shelfgate.pipeline.risk import Harm, RiskPolicy, harm_figure
+from shelfgate.pipeline.risk import RiskPolicy
+from shelfgate.pipeline.risk.whole_task import MassChange, mass_figure
 from shelfgate.pipeline.task_updates import TaskUpdates
 
-_HARMS = {
-    ChangeKind.TAKEN_OFFLINE: Harm.OFFLINE,
-    ChangeKind.SOLD_OUT: Harm.SOLD_OUT,
-    ChangeKind.PRICE_LOWERED: Harm.REPRICED,
-    ChangeKind.PRICE_RAISED: Harm.REPRICED,
-    ChangeKind.FIELD_EMPTIED: Harm.EMPTIED,
-    ChangeKind.PICTURES_REPLACED: Harm.PICTURES,
-    ChangeKind.TITLE_REPLACED: Harm.TITLES,
+_MASS_CHANGES = {
+    ChangeKind.TAKEN_OFFLINE: MassChange.OFFLINE,
+    ChangeKind.SOLD_OUT: MassChange.SOLD_OUT,
+    ChangeKind.PRICE_LOWERED: MassChange.REPRICED,
+    ChangeKind.PRICE_RAISED: MassChange.REPRICED,
+    ChangeKind.FIELD_EMPTIED: MassChange.EMPTIED,
+    ChangeKind.PICTURES_REPLACED: MassChange.PICTURES,
+    ChangeKind.TITLE_REPLACED: MassChange.TITLES,
 }
 _LARGEST_MOVE = 10**12  # a tiny price can grow by more than JSON's integers hold
 _PER_BATCH = 10**8  # a row's position is its batch's first item times this, plus its place in the batch
@@ -51,7 +52,7 @@ class Impact:
     def __init__(self, policy: RiskPolicy, *, may_hold: bool = True) -> None:
         self._policy, self._may_hold = policy, may_hold
         self._rows: dict[ChangeKind, list[tuple[Any, ...]]] = defaultdict(list)
-        self._harmed: dict[Harm, set[int]] = defaultdict(set)
+        self._affected: dict[MassChange, set[int]] = defaultdict(set)
         self._largest: Counter[str] = Counter()
 
     def add(self, item_no: int, product: str, found: Iterable[Difference], online: Collection[int]) -> None:
@@ -62,19 +63,21 @@ class Impact:
             if move is not None:
                 size = min(max(round(move * 10_000), 1), _LARGEST_MOVE)
                 self._largest[largest_figure(kind)] = max(self._largest[largest_figure(kind)], size)
-            if self._may_hold and kind in _HARMS and (move is None or move * 100 > self._policy.mass_price_move):
-                self._harmed[_HARMS[kind]].update(online if sku is None else [sku.id] if sku.id in online else ())
+            if self._may_hold and kind in _MASS_CHANGES and (move is None or move * 100 > self._policy.mass_price_move):
+                self._affected[_MASS_CHANGES[kind]].update(
+                    online if sku is None else [sku.id] if sku.id in online else ()
+                )
 
-    def harm_figures(self) -> dict[str, int]:
-        return {harm_figure(harm): len(sku_ids) for harm, sku_ids in self._harmed.items()}
+    def mass_figures(self) -> dict[str, int]:
+        return {mass_figure(kind): len(sku_ids) for kind, sku_ids in self._affected.items()}
 
     def packed_rows(self, task_id: int, start: int) -> list[dict[str, Any]]:
-        """The costly half of saving, which needs no transaction. `start` is the batch's first item."""
+        """Build and compress the rows for `save`, which needs no transaction. `start` is the batch's first item."""
         place = {"task_id": task_id, "item_no": start}
         return [place | {"object_type": kind.value, "payload": packed(rows)} for kind, rows in self._rows.items()]
 
     def save(self, conn: Connection, updates: TaskUpdates, task_id: int, rows: list[dict[str, Any]]) -> None:
-        """`rows` are from `packed_rows`."""
+        """Store the `rows` from `packed_rows`, and add the batch's counts to the task's figures."""
 
         def keep_largest(task: dict[str, Any]) -> None:
             task["figures"] |= {name: max(size, task["figures"].get(name, 0)) for name, size in self._largest.items()}
@@ -82,18 +85,16 @@ class Impact:
         upsert_many(conn, staging, rows)
         for kind, found in self._rows.items():
             updates.increment(task_id, count_figure(kind), len(found))
-        for name, skus in self.harm_figures().items():
+        for name, skus in self.mass_figures().items():
             updates.increment(task_id, name, skus)
         updates.on_locked(task_id, keep_largest)
 
 
 def table(conn: Connection, task_id: int, kind: ChangeKind, after: int | None = None) -> Iterator[tuple[int, TableRow]]:
-    """A task's changes of one kind in row order, each with its position, from the one that follows `after`."""
+    """Yield a task's changes of one kind in row order, each with its position, from the one that follows `after`."""
     after = -1 if after is None else after
     columns = staging.c
-    query = select(columns.item_no, columns.payload).where(
-        columns.task_id == task_id, columns.object_type == kind.value
-    )
+    query = select(staging).where(columns.task_id == task_id, columns.object_type == kind.value)
     start = after // _PER_BATCH
     while batch := conn.execute(query.where(columns.item_no >= start).order_by(columns.item_no).limit(1)).first():
         for position, row in enumerate(batch.payload, batch.item_no * _PER_BATCH):

@@ -15,15 +15,15 @@ _STEM = 4  # words that begin with the same letters count as one, such as `colou
 
 
 def is_unrelated(before: str, after: str) -> bool:
-    """True if under half of the shorter title's words are in the other. Numbers count only in a title without words."""
+    """Tell whether under half of the shorter title's words are in the other. Numbers count only without words."""
     old, new = _stems(before), _stems(after)
     if all(any(not word.isdigit() for word in words) for words in (old, new)):
         old, new = ({word for word in words if not word.isdigit()} for words in (old, new))
     return 2 * len(old & new) < min(len(old), len(new))
 
 
-def taken(conn: Connection, merchant_id: int, changes: Iterable[tuple[str, str]]) -> set[str]:
-    """Of (old title, new title) pairs, the folded new titles that one of the merchant's products has now.
+def in_use(conn: Connection, merchant_id: int, changes: Iterable[tuple[str, str]]) -> set[str]:
+    """Return the folded new titles, of (old, new) pairs, that one of the merchant's products has now.
 
     A sheet that was sorted by one column gives products each other's titles, however alike those are. A title that
     only loses or only gains words is an edit, whoever else has it.
@@ -33,7 +33,7 @@ def taken(conn: Connection, merchant_id: int, changes: Iterable[tuple[str, str]]
         old, new = (set(_WORD.findall(fold(title))) for title in (before, after))
         if old - new and new - old and not is_unrelated(before, after):
             doubtful.add(fold(after))
-    # The sum keeps the database to the index by title.
+    # The + 0 makes the database use the index by title.
     query = select(spu.c.folded_title).distinct().where(spu.c.merchant_id + 0 == merchant_id)
     return {row.folded_title for row in fetch_in(conn, query, spu.c.folded_title, doubtful)}
 

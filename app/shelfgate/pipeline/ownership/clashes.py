@@ -1,4 +1,4 @@
-"""The fields whose supplier says something other than what is live."""
+"""Queries for clashes: overridden fields whose supplier sends a value other than the live one."""
 
 from collections.abc import Iterable
 
@@ -14,12 +14,12 @@ _CLASHES = _columns.clashes == true()
 
 
 def count(conn: Connection, supplier_id: int) -> int:
-    """Up to MOST_COUNTED."""
+    """Count a supplier's clashes, up to MOST_COUNTED."""
     found = select(_columns.spu_id).where(_CLASHES, _columns.supplier_id == supplier_id).limit(MOST_COUNTED)
     return conn.execute(select(func.count()).select_from(found.subquery())).scalar_one()
 
 
 def products(conn: Connection, conditions: Iterable[ColumnElement[bool]], after: int | None) -> Page:
-    """The ids of the products that have a clash, newest first."""
+    """Return a page of the ids of the products that have a clash, newest first."""
     query = select(_columns.spu_id).distinct().where(_CLASHES, *conditions)
     return page_of(conn, query, _columns.spu_id, after, newest_first=True, size=25)

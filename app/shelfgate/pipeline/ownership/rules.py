@@ -30,14 +30,14 @@ class Override:
     merchant_id: int
     supplier_id: int
     kind: OverrideKind
-    version: int  # of the product when it began
+    version: int  # of the product when the override began
     until: datetime | None = None
     reason: str = ""
     author: str = ""
     task_id: int | None = None
     offered: Patch | None = None  # the supplier's value with all that goes with it; None if it is not known
     offered_at: datetime | None = None
-    clashes: bool = False  # it differs from the live value
+    clashes: bool = False  # `offered` differs from the live value
 
     @property
     def place(self) -> Place:
@@ -51,13 +51,15 @@ Overrides = Mapping[Place, Override]
 
 
 @dataclass
-class Sifted:
-    rest: Patch
+class OwnershipSplit:
+    allowed: Patch
     withheld: dict[Place, Patch] = field(default_factory=dict)  # by the field that is not the supplier's to write
-    dropped: list[Place] = field(default_factory=list)  # the system's
+    dropped: list[Place] = field(default_factory=list)  # the fields that only the system may write
 
 
-def sift(live: Product | None, patch: Patch, template: CategoryTemplate, protected: Collection[Place]) -> Sifted:
+def split_by_owner(
+    live: Product | None, patch: Patch, template: CategoryTemplate, protected: Collection[Place]
+) -> OwnershipSplit:
     dropped = template.system_places(patch, is_new=live is None)
     values = Values(live)
     kept_out = [
@@ -67,16 +69,16 @@ def sift(live: Product | None, patch: Patch, template: CategoryTemplate, protect
         and ((sku_id, name) in protected or (template.owner_of(name) == "OPS" and values.is_set(sku_id, name)))
     ]
     if not (dropped or kept_out):
-        return Sifted(patch)
-    withheld = {place: part(patch, _with_companions(patch, place)) for place in kept_out if place not in dropped}
+        return OwnershipSplit(patch)
+    withheld = {place: sub_patch(patch, _with_companions(patch, place)) for place in kept_out if place not in dropped}
     gone = {other for place in (*kept_out, *dropped) for other in _with_companions(patch, place)}
-    rest = part(patch, (place for place in places(patch) if place not in gone))
+    rest = sub_patch(patch, (place for place in places(patch) if place not in gone))
     rest.skus |= {sku_id: rest.skus.get(sku_id, {}) for sku_id in patch.new_sku_ids}
-    return Sifted(rest, withheld, dropped)
+    return OwnershipSplit(rest, withheld, dropped)
 
 
 class Values:
-    """A product's fields by place, each part flattened once."""
+    """A product's field values by SKU id. The product and each SKU are flattened once, when first needed."""
 
     def __init__(self, product: Product | None) -> None:
         self._parts: dict[int | None, Product | Sku] = {None: product} if product else {}
@@ -100,7 +102,7 @@ class Values:
         return bool(self.changes(offered))
 
     def changes(self, offered: Patch) -> dict[Place, object]:
-        """What it would change."""
+        """Return the values of `offered` that differ from the product's, by place."""
         return {
             (sku_id, name): value
             for sku_id, name, value in offered.entries()
@@ -112,7 +114,7 @@ def places(patch: Patch) -> Iterator[Place]:
     return ((sku_id, name) for sku_id, name, _ in patch.entries())
 
 
-def part(patch: Patch, wanted: Iterable[Place]) -> Patch:
+def sub_patch(patch: Patch, wanted: Iterable[Place]) -> Patch:
     found = Patch()
     for sku_id, name in wanted:
         found.set(sku_id, name, (patch.product if sku_id is None else patch.skus[sku_id])[name])
@@ -120,7 +122,7 @@ def part(patch: Patch, wanted: Iterable[Place]) -> Patch:
 
 
 def joined(patches: Iterable[Patch]) -> Patch:
-    """Of two values for one field, the later stands."""
+    """Merge patches into one. Of two values for one field, the later wins."""
     whole = Patch()
     for patch in patches:
         whole.product |= patch.product
@@ -130,7 +132,7 @@ def joined(patches: Iterable[Patch]) -> Patch:
 
 
 def _with_companions(patch: Patch, place: Place) -> list[Place]:
-    """The place, and what in the patch would be wrong without it: half of a sale, an amount in another currency."""
+    """List a place with those that would be wrong without it: the rest of a sale, or amounts and their currency."""
     sku_id, name = place
     if sku_id is None:
         if name == "status":  # a product comes back on sale by way of its SKUs' own statuses

@@ -1,4 +1,4 @@
-"""Reading and writing overrides. A catalog without suppliers has none, and is spared all but one small query."""
+"""Reading and writing overrides. For a merchant without suppliers, a publish makes only one small query here."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -17,12 +17,14 @@ _columns = field_override.c
 
 
 def suppliers_of(conn: Connection, merchant_id: int, published: Collection[PublishedProduct]) -> dict[int, int]:
-    """By product id, a supplier that has listed the product."""
-    known = conn.scalars(select(supplier.c.id).where(supplier.c.merchant_id == merchant_id)).all() if published else ()
-    if not known:
+    """Return, by product id, the id of a supplier that has listed the product."""
+    supplier_ids = (
+        conn.scalars(select(supplier.c.id).where(supplier.c.merchant_id == merchant_id)).all() if published else ()
+    )
+    if not supplier_ids:
         return {}
     record, ids = supplier_record.c, {live.key: live.id for live in published}
-    query = select(record.supplier_id, record.product_key).distinct().where(record.supplier_id.in_(known))
+    query = select(record.supplier_id, record.product_key).distinct().where(record.supplier_id.in_(supplier_ids))
     listed = sorted(map(tuple, fetch_in(conn, query, record.product_key, ids)))
     return {ids[key]: supplier_id for supplier_id, key in listed}
 
@@ -42,19 +44,19 @@ def from_row(row: Record) -> Override:
 
 
 def write(conn: Connection, saved: Iterable[Override], ended: Iterable[Override] = ()) -> None:
-    """The products must be locked."""
-    upsert_many(conn, field_override, [_to_row(one) for one in saved])
+    """Store the `saved` overrides and delete the `ended` ones. Their products must be locked."""
+    upsert_many(conn, field_override, [_to_row(override) for override in saved])
     by_field = defaultdict(list)
-    for one in ended:
-        by_field[one.field, one.sku_id is None].append(one)
-    for (name, of_product), some in by_field.items():
+    for override in ended:
+        by_field[override.field, override.sku_id is None].append(override)
+    for (name, of_product), group in by_field.items():
         # A SKU's id tells its product too, so one list of each is exact.
-        skus = _columns.sku_id == 0 if of_product else _columns.sku_id.in_([one.sku_id for one in some])
-        products = _columns.spu_id.in_({one.spu_id for one in some})
+        skus = _columns.sku_id == 0 if of_product else _columns.sku_id.in_([override.sku_id for override in group])
+        products = _columns.spu_id.in_({override.spu_id for override in group})
         conn.execute(field_override.delete().where(products, skus, _columns.field == name))
 
 
-class Writers:
+class LastWriters:
     """The task that last wrote each field of some products, looking back over `depth` versions or over all."""
 
     def __init__(self, conn: Connection, spu_ids: Iterable[int], depth: int | None = None) -> None:
@@ -62,9 +64,8 @@ class Writers:
         if depth:
             other = change_log.alias("other").c
             newest = select(other.version).where(other.spu_id == change_log.c.spu_id).order_by(other.version.desc())
-            query = query.where(
-                change_log.c.version > func.coalesce(newest.limit(1).offset(depth).scalar_subquery(), 0)
-            )
+            too_old = func.coalesce(newest.limit(1).offset(depth).scalar_subquery(), 0)
+            query = query.where(change_log.c.version > too_old)
         self._entries: dict[tuple[int, Place | None], Record] = {}
         for entry in sorted(fetch_in(conn, query, change_log.c.spu_id, spu_ids), key=lambda entry: entry.version):
             # The first version logs no changes. It set whatever no later one has.
@@ -75,5 +76,8 @@ class Writers:
         return self._entries.get((spu_id, place)) or self._entries.get((spu_id, None))
 
 
-def _to_row(one: Override) -> dict[str, Any]:
-    return vars(one) | {"sku_id": one.sku_id or 0, "offered": dump_patch(one.offered) if one.offered else None}
+def _to_row(override: Override) -> dict[str, Any]:
+    return vars(override) | {
+        "sku_id": override.sku_id or 0,
+        "offered": dump_patch(override.offered) if override.offered else None,
+    }

@@ -7,7 +7,7 @@ from typing import Any
 
 from shelfgate.errors import OwnershipCode
 
-TERMS = "protect"  # the option of a task that has them
+TERMS = "protect"  # the task option that holds the terms
 DEFAULT_PERIOD = timedelta(days=30)
 MAX_REASON = 255
 
@@ -32,8 +32,8 @@ def checked(until: datetime, reason: str) -> Terms:
 
 
 def of_task(options: Mapping[str, Any], title: str, now: datetime) -> Terms:
-    """A date that has passed while the change waited would protect nothing, so the default takes its place."""
-    asked = options.get(TERMS, {"reason": title})
-    if "until" in asked and (until := datetime.fromisoformat(asked["until"])) > now:
-        return Terms(until, asked["reason"])
-    return Terms(now + DEFAULT_PERIOD, asked["reason"], is_chosen=False)
+    """Return a task's terms of protection. The default period replaces a date that passed while the change waited."""
+    stored = options.get(TERMS, {"reason": title})
+    if "until" in stored and (until := datetime.fromisoformat(stored["until"])) > now:
+        return Terms(until, stored["reason"])
+    return Terms(now + DEFAULT_PERIOD, stored["reason"], is_chosen=False)

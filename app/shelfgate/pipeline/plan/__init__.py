@@ -1,1 +1,1 @@
-"""From a product's rows to its patch. All is pure but `job`, which fetches a batch's facts and stores its plan."""
+"""Planning: from a product's rows or edit to its patch. `job` runs a batch, and `product` is the planner."""

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import Connection, and_, or_, select
 
@@ -17,31 +17,45 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.formats.stamps import Correction
 from shelfgate.infra.db import Record, fetch_in, upsert_many
 from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.db.tables import change_log, conflict_resolution, item, row_correction, sheet_edit, stock_ledger
+from shelfgate.infra.db.tables import change_log, conflict_resolution, row_correction, sheet_edit, stock_ledger
+from shelfgate.infra.db.tables import item as item_table
 from shelfgate.infra.db.tables import task as task_table
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import corrected_rows
-from shelfgate.pipeline.product_plan import PlanItem
+from shelfgate.pipeline.product_plan import PlanItem, ProductPlan
 from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, Sheet, added_row_name
-from shelfgate.pipeline.statuses import UNFINISHED, TaskType
+from shelfgate.pipeline.staging import PublishedByKey
+from shelfgate.pipeline.statuses import PASSED, UNFINISHED, TaskType
 
 _COUNTS = ("INITIALISE", "COUNT", "UNTRACK", "REVERSAL")
 Documents = dict[tuple[int, int], Product]  # by product id and version
 
 
 class _Start(NamedTuple):
-    """The task whose upload is the moment from which others' changes count."""
+    """The task, and the time of its upload, after which a row's author has not seen others' changes."""
 
     task_id: int
     created_at: datetime
 
 
-@dataclass
-class _Source:
-    """Where one row comes from."""
+class _StoredEdit(Protocol):
+    """A row of `sheet_edit`, with the status of its item and the sender and time of its task."""
 
-    line: PlanItem
+    task_id: int
+    sheet_id: str
+    cells: list[Any]
+    status: str
+    resolved_by: str | None
+    operator_id: str
+    created_at: datetime
+
+
+@dataclass
+class _RowOrigin:
+    """The export or the failed task that one row comes from."""
+
+    item: PlanItem
     live: PublishedProduct | None
     key: str
     correction: Correction | None
@@ -53,21 +67,21 @@ class _Source:
 def attach(
     conn: Connection,
     task: TaskRow,
-    lines: Mapping[str, Sequence[PlanItem]],
+    items: Mapping[str, Sequence[PlanItem]],
     raw: Mapping[int, formats.RawRow],
-    published: Mapping[str, PublishedProduct],
+    published: PublishedByKey,
 ) -> Documents:
-    """Set the `sheet` and the `baseline` of each row that has them. `lines` and `published` are by product key.
+    """Set the `sheet` and the `baseline` of each row that has them. `items` is by product key.
 
     Returns the versions of the products that the baselines start from.
     """
     sources = []
-    for key, some in lines.items():
-        for line in some:
-            stamp, correction = line.row.exported, Correction.of(raw[line.item_no])
+    for key, group in items.items():
+        for item in group:
+            stamp, correction = item.row.exported, Correction.of(raw[item.item_no])
             export_id = stamp.sheet_id if stamp else task.reading.get("sheet_id")
             if stamp or correction or export_id:
-                sources.append(_Source(line, published.get(key), key, correction, export_id))
+                sources.append(_RowOrigin(item, published.get(key), key, correction, export_id))
     if not sources:
         return {}
     _follow_corrections(conn, task, sources)
@@ -77,28 +91,26 @@ def attach(
     return _set_baselines(conn, [(source, source.live) for source in sources if source.live])
 
 
-def save(conn: Connection, task_id: int, lines: Iterable[tuple[str, PlanItem]]) -> None:
-    """Store the edited cells of planned rows, which are given with their product's key."""
+def save(conn: Connection, task_id: int, plans: Mapping[str, ProductPlan]) -> None:
+    """Store the edited cells of planned rows, for the next upload of their sheet."""
     rows = [
-        {"task_id": task_id, "item_no": line.item_no, "sheet_id": line.sheet.id, "product_key": key, "cells": [*cells]}
-        for key, line in lines
-        if line.sheet and (cells := line.edited) and not line.is_repeat
+        {"task_id": task_id, "item_no": item.item_no, "sheet_id": item.sheet.id, "product_key": key, "cells": [*cells]}
+        for key, plan in plans.items()
+        for item in plan.lines
+        if item.sheet and (cells := item.edited) and not item.is_skipped
     ]
     upsert_many(conn, sheet_edit, rows)
 
 
-def _follow_corrections(conn: Connection, task: TaskRow, sources: Sequence[_Source]) -> None:
-    """Start corrected rows at their first task. Its changes are known, and those of this sheet's earlier uploads."""
+def _follow_corrections(conn: Connection, task: TaskRow, sources: Sequence[_RowOrigin]) -> None:
+    """Start corrected rows at their first task. Their author knows its changes, and their sheet's earlier ones."""
     marked = [(source, source.correction) for source in sources if source.correction]
-    named = corrected_rows.tasks_named(
-        conn, task.merchant_id, (name for _, c in marked for name in (c.task, c.first_task))
-    )
+    public_ids = (public_id for _, mark in marked for public_id in (mark.task, mark.first_task))
+    named = corrected_rows.tasks_named(conn, task.merchant_id, public_ids)
     link = row_correction.c
     query = select(row_correction).where(link.task_id.in_([row.id for row in named.values()]))
-    earlier = defaultdict(set)
-    for row in fetch_in(
-        conn, query.where(link.correction_task_id < task.id), link.item_no, (c.item_no for _, c in marked)
-    ):
+    query, earlier = query.where(link.correction_task_id < task.id), defaultdict(set)
+    for row in fetch_in(conn, query, link.item_no, (mark.item_no for _, mark in marked)):
         earlier[row.task_id, row.item_no, row.sheet_id].add(row.correction_task_id)
     for source, mark in marked:
         if (first := named.get(mark.first_task)) and (failed_in := named.get(mark.task)):
@@ -106,14 +118,14 @@ def _follow_corrections(conn: Connection, task: TaskRow, sources: Sequence[_Sour
             source.own = {first.id, failed_in.id, *earlier[failed_in.id, mark.item_no, mark.sheet_id]}
 
 
-def _follow_uploads(conn: Connection, task: TaskRow, sources: Sequence[_Source]) -> dict[int, list[int]]:
-    """Give the rows of exports their sheet's earlier uploads. Returns, by task id, the tasks that undo the known ones.
+def _follow_uploads(conn: Connection, task: TaskRow, sources: Sequence[_RowOrigin]) -> dict[int, list[int]]:
+    """Give the rows of exports their sheet's earlier uploads. Return the ids of undos, by the undone task's id.
 
     A sheet of failed rows branches off its export: it has the export's uploads up to the failure, and then its own.
     """
-    exported = [source for source in sources if source.export_id or (source.correction and source.line.row.exported)]
+    exported = [source for source in sources if source.export_id or (source.correction and source.item.row.exported)]
     names = {name for s in exported for name in (s.export_id, s.correction and s.correction.sheet_id) if name}
-    records = _records(conn, task, names, {source.key for source in exported})
+    records = _stored_edits(conn, task, names, {source.key for source in exported})
     task_ids = {row.task_id for rows in records.values() for row in rows}
     undos = _undos(conn, task_ids.union(*(source.own for source in sources)))
     counted = _counted(conn, task_ids, (s.live for s in exported if s.live and s.key in records))
@@ -125,38 +137,38 @@ def _follow_uploads(conn: Connection, task: TaskRow, sources: Sequence[_Source])
             for row in records.get(source.key, ())
             if row.sheet_id == sheet_id or (row.sheet_id == source.export_id and row.task_id <= last)
         ]
-        source.line.sheet = Sheet(sheet_id, [_upload(row, task, row.task_id in undos, counted) for row in found])
+        source.item.sheet = Sheet(sheet_id, [_upload(row, task, row.task_id in undos, counted) for row in found])
         source.own |= {row.task_id for row in found}
-        name = added_row_name(source.line.row) if found and not source.start else None
+        name = added_row_name(source.item.row) if found and not source.start else None
         if first := next((row for row in found if EditedCells(*row.cells).row == name), None):
             source.start = _Start(first.task_id, first.created_at)
     return undos
 
 
-def _records(
+def _stored_edits(
     conn: Connection, task: TaskRow, sheet_ids: Collection[str], keys: Iterable[str]
-) -> dict[str, list[Record]]:
-    """By product key and oldest first, the stored edits of these sheets in earlier tasks that were confirmed."""
+) -> dict[str, list[_StoredEdit]]:
+    """Return these sheets' stored edits in earlier confirmed tasks, by product key and oldest first."""
     edit, resolution, earlier = sheet_edit.c, conflict_resolution.c, task_table.c
     resolved = and_(
         resolution.task_id == edit.task_id, resolution.item_no == edit.item_no, corrected_rows.RESOLUTION_STANDS
     )
     query = (
-        select(sheet_edit, item.c.status, resolution.resolved_by, earlier.operator_id, earlier.created_at)
+        select(sheet_edit, item_table.c.status, resolution.resolved_by, earlier.operator_id, earlier.created_at)
         .join(task_table, earlier.id == edit.task_id)
-        .join(item, and_(item.c.task_id == edit.task_id, item.c.item_no == edit.item_no))
+        .join(item_table, and_(item_table.c.task_id == edit.task_id, item_table.c.item_no == edit.item_no))
         .outerjoin(conflict_resolution, resolved)
         .where(edit.sheet_id.in_(sheet_ids), edit.task_id < task.id)
-        .where(earlier.merchant_id + 0 == task.merchant_id, earlier.confirmed)  # the sum keeps to the sheet's index
+        .where(earlier.merchant_id + 0 == task.merchant_id, earlier.confirmed)  # + 0 forces the sheet's index
     )
-    found = defaultdict(list)
+    found: dict[str, list[_StoredEdit]] = defaultdict(list)
     for row in sorted(fetch_in(conn, query, edit.product_key, keys), key=lambda row: (row.task_id, row.item_no)):
         found[row.product_key].append(row)
     return dict(found)
 
 
 def _undos(conn: Connection, task_ids: set[int]) -> dict[int, list[int]]:
-    """By the id of each of these tasks that has been undone, the ids of its undos."""
+    """Return the ids of the undos made since the first of these tasks, by the id of the task that they undo."""
     columns, found = task_table.c, defaultdict(list)
     query = select(columns.id, columns.options).where(columns.task_type == TaskType.UNDO, columns.success_count > 0)
     for undo in conn.execute(query.where(columns.id > min(task_ids))) if task_ids else ():
@@ -165,48 +177,50 @@ def _undos(conn: Connection, task_ids: set[int]) -> dict[int, list[int]]:
 
 
 def _counted(conn: Connection, task_ids: set[int], published: Iterable[PublishedProduct]) -> set[tuple[int, int]]:
-    """Each (task id, SKU id) for which the ledger has a line."""
+    """Return each (task id, SKU id) for which the stock ledger has an entry."""
     ledger = stock_ledger.c
     query = select(ledger.task_id, ledger.sku_id).where((ledger.task_id + 0).in_(task_ids))
     found = fetch_in(conn, query, ledger.sku_id, (sku.id for live in published for sku in live.product.skus))
     return {(row.task_id, row.sku_id) for row in found}
 
 
-def _upload(row: Record, task: TaskRow, is_undone: bool, counted: set[tuple[int, int]]) -> EarlierUpload:
+def _upload(row: _StoredEdit, task: TaskRow, is_undone: bool, counted: set[tuple[int, int]]) -> EarlierUpload:
     cells = EditedCells(*row.cells)
-    is_settled = (row.status in corrected_rows.PASSED or row.resolved_by is not None) and not is_undone
+    is_applied = (row.status in PASSED or row.resolved_by is not None) and not is_undone
     in_ledger = cells.row.isdigit() and (row.task_id, int(cells.row)) in counted and not is_undone
     by_other = row.operator_id != task.operator_id
-    return EarlierUpload(cells, is_settled, is_settled or in_ledger, row.status in UNFINISHED, by_other)
+    return EarlierUpload(cells, is_applied, is_applied or in_ledger, row.status in UNFINISHED, by_other)
 
 
-def _set_baselines(conn: Connection, sources: Sequence[tuple[_Source, PublishedProduct]]) -> Documents:
+def _set_baselines(conn: Connection, sources: Sequence[tuple[_RowOrigin, PublishedProduct]]) -> Documents:
     documents = {(live.id, live.version): live.product for _, live in sources}
-    stamped = {(live.id, stamp.version) for source, live in sources if (stamp := source.line.row.exported)}
+    stamped = {(live.id, stamp.version) for source, live in sources if (stamp := source.item.row.exported)}
     documents |= catalog.documents(conn, stamped - documents.keys())
-    by_stamp: list[tuple[_Source, PublishedProduct, int]] = []
+    by_stamp: list[tuple[_RowOrigin, PublishedProduct, int]] = []
     by_start = defaultdict(list)
     for source, live in sources:
-        stamp = source.line.row.exported
+        stamp = source.item.row.exported
         if stamp and (then := documents.get((live.id, stamp.version))) and then.sku(stamp.sku_id):
             by_stamp.append((source, live, stamp.version))
         elif source.start:
             by_start[source.start].append((source, live))
-    started = [one for start, some in by_start.items() for one in _versions_at(conn, start, some)]
+    started = [entry for start, group in by_start.items() for entry in _versions_at(conn, start, group)]
     documents |= catalog.documents(conn, {(live.id, v) for _, live, v in started if v} - documents.keys())
     written = _own_entries(conn, [(source, live) for source, live, _ in (*by_stamp, *started) if source.own])
     for source, live, version in (*by_stamp, *started):
-        entries = [one for one in written.get(live.id, ()) if one.task_id in source.own and one.version > version]
+        entries = [
+            entry for entry in written.get(live.id, ()) if entry.task_id in source.own and entry.version > version
+        ]
         changes = {(sku_id, path): after for entry in entries for sku_id, path, _before, after in entry.changes}
-        source.line.baseline = Baseline(version or None, documents.get((live.id, version)), changes)
-    _set_stock(conn, [pair for some in by_start.values() for pair in some])
+        source.item.baseline = Baseline(version or None, documents.get((live.id, version)), changes)
+    _set_stock(conn, [pair for group in by_start.values() for pair in group])
     return documents
 
 
 def _versions_at(
-    conn: Connection, start: _Start, sources: Sequence[tuple[_Source, PublishedProduct]]
-) -> list[tuple[_Source, PublishedProduct, int]]:
-    """Add to each row its product's version at the start: 0 if someone else has created the product since."""
+    conn: Connection, start: _Start, sources: Sequence[tuple[_RowOrigin, PublishedProduct]]
+) -> list[tuple[_RowOrigin, PublishedProduct, int]]:
+    """Pair each row with its product's version at the start: 0 if someone else has created the product since."""
     log = change_log.c
     is_later = or_(log.task_id + 0 >= start.task_id, log.created_at > start.created_at)
     query = select(log.spu_id, log.version, log.task_id).where(is_later)
@@ -214,7 +228,7 @@ def _versions_at(
     firsts = {entry.spu_id: entry for entry in sorted(later, key=lambda entry: -entry.version)}
     before = catalog.previous_versions(conn, {spu_id: entry.version for spu_id, entry in firsts.items()})
 
-    def version(source: _Source, live: PublishedProduct) -> int:
+    def version(source: _RowOrigin, live: PublishedProduct) -> int:
         if live.id not in firsts:
             return live.version
         return before[live.id] or (firsts[live.id].version if firsts[live.id].task_id in source.own else 0)
@@ -222,8 +236,8 @@ def _versions_at(
     return [(source, live, version(source, live)) for source, live in sources]
 
 
-def _own_entries(conn: Connection, sources: Sequence[tuple[_Source, PublishedProduct]]) -> dict[int, list[Record]]:
-    """By product id and oldest first, the change log's entries by the tasks that any of the rows knows of."""
+def _own_entries(conn: Connection, sources: Sequence[tuple[_RowOrigin, PublishedProduct]]) -> dict[int, list[Record]]:
+    """Return the change log's entries by tasks that any row's author knows of, by product id and oldest first."""
     log, task_ids = change_log.c, {task_id for source, _ in sources for task_id in source.own}
     query = select(log.spu_id, log.version, log.task_id, log.changes).where((log.task_id + 0).in_(task_ids))
     found = defaultdict(list)
@@ -232,7 +246,7 @@ def _own_entries(conn: Connection, sources: Sequence[tuple[_Source, PublishedPro
     return found
 
 
-def _set_stock(conn: Connection, sources: Sequence[tuple[_Source, PublishedProduct]]) -> None:
+def _set_stock(conn: Connection, sources: Sequence[tuple[_RowOrigin, PublishedProduct]]) -> None:
     """Add the stock at the start, or after the sheet's own last count, to the baselines of rows without a stamp."""
     if not sources:
         return
@@ -246,22 +260,22 @@ def _set_stock(conn: Connection, sources: Sequence[tuple[_Source, PublishedProdu
         moved[entry.sku_id].append(entry)
     balances = stock.balances(conn, moved)
     for source, live in sources:
-        assert source.start and source.line.baseline
+        assert source.start and source.item.baseline
         seen: dict[int, tuple[Count, bool]] = {}
         for sku in live.product.skus:
-            if entries := [one for one in moved.get(sku.id, ()) if one.created_at >= source.start.created_at]:
+            if entries := [entry for entry in moved.get(sku.id, ()) if entry.created_at >= source.start.created_at]:
                 seen[sku.id] = _stock_seen(entries, stock.on_hand(balances, sku.id), source.own)
-        source.line.baseline = replace(
-            source.line.baseline,
+        source.item.baseline = replace(
+            source.item.baseline,
             stock={sku_id: count for sku_id, (count, _) in seen.items()},
             recounted=frozenset(sku_id for sku_id, (_, by_others) in seen.items() if by_others),
         )
 
 
 def _stock_seen(entries: Sequence[Record], now: Count, own: Collection[int]) -> tuple[Count, bool]:
-    """The stock after the last of these ledger lines that is known, else before the first; and if a count follows."""
-    known = max((n for n, entry in enumerate(entries, 1) if entry.task_id in own), default=0)
-    unknown = entries[known:]
+    """Return the stock after the last entry of an `own` task, else before the first; and whether a count follows."""
+    last_own = max((n for n, entry in enumerate(entries, 1) if entry.task_id in own), default=0)
+    unknown = entries[last_own:]
     if not unknown:
         return now, False
     is_recounted = any(entry.operation in _COUNTS for entry in unknown)

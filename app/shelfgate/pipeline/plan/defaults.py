@@ -14,16 +14,18 @@ from shelfgate.model.source import Fields
 from shelfgate.model.template import CategoryTemplate
 
 
-def category_named(word: str, fallback: CategoryTemplate, templates: Templates, known: MasterDataLookup) -> str | None:
-    """A code to the letter, or a mapped word. A shop's own shelf called “Apparel” must not bring in stricter rules."""
+def category_named(
+    word: str, fallback: CategoryTemplate, templates: Templates, master_data: MasterDataLookup
+) -> str | None:
+    """Find a category by exact code, mapping or the fallback's name. A shop's own “Apparel” brings no rules."""
     if word in templates:
         return word
     is_fallback = fold(word) in (fold(fallback.code), fold(fallback.name))
-    return known.target(MasterDataKind.CATEGORY, word) or (fallback.code if is_fallback else None)
+    return master_data.target(MasterDataKind.CATEGORY, word) or (fallback.code if is_fallback else None)
 
 
 def drop_foreign(wanted: Fields, template: CategoryTemplate, scope: str) -> list[Problem]:
-    """Leave out the values for fields that the category does not have."""
+    """Remove from `wanted` the attributes that the category does not have, and return a warning for each."""
     own = {spec.path for spec in template.fields if spec.scope == scope}
     others = [name for name in wanted if "." in name and name not in own]
     foreign = [name for name in others if name.startswith(ATTRIBUTE) and wanted[name] is not None]
@@ -33,12 +35,12 @@ def drop_foreign(wanted: Fields, template: CategoryTemplate, scope: str) -> list
 
 
 def resolve(
-    wanted: Fields, current: Fields, template: CategoryTemplate, known: MasterDataLookup, *, from_file: bool
+    wanted: Fields, current: Fields, template: CategoryTemplate, master_data: MasterDataLookup, *, from_file: bool
 ) -> None:
     """Replace the words in a product's `wanted` fields by master data. `current` is empty for a new product."""
-    _resolve_brand(wanted, current, template, known, from_file)
+    _resolve_brand(wanted, current, template, master_data, from_file)
     if isinstance(word := wanted.get(resource.CITY), str) and word != current.get(resource.CITY):
-        wanted[resource.CITY] = known.meaning(MasterDataKind.CITY, word) or word
+        wanted[resource.CITY] = master_data.meaning(MasterDataKind.CITY, word) or word
     for path in resource.COORDINATES:
         if isinstance(wanted.get(path), str):
             wanted[path] = resource.coordinate(wanted[path]) or wanted[path]
@@ -46,11 +48,11 @@ def resolve(
         _add_defaults(wanted, template)
     for name in RULES:
         if (code := bare_code(wanted.get(name))) is not None:
-            wanted[name] = known.rule(name, code) or _if_same(current.get(name), code) or wanted[name]
+            wanted[name] = master_data.rule(name, code) or _if_same(current.get(name), code) or wanted[name]
 
 
 def follow_category(patch: Patch, live: Product | None, template: CategoryTemplate, templates: Templates) -> None:
-    """When a product moves, the SKUs that kept stock as their category does go on doing so."""
+    """When a product changes category, give the new kind of stock to the SKUs that had the old category's."""
     if live is None or live.category == template.code:
         return
     usual = templates[live.category].stock_kind
@@ -60,15 +62,15 @@ def follow_category(patch: Patch, live: Product | None, template: CategoryTempla
 
 
 def _resolve_brand(
-    wanted: Fields, current: Fields, template: CategoryTemplate, known: MasterDataLookup, from_file: bool
+    wanted: Fields, current: Fields, template: CategoryTemplate, master_data: MasterDataLookup, from_file: bool
 ) -> None:
-    """A mapping translates all that a file says. An edit, such as a rollback, means a known brand to the letter."""
+    """Resolve the wanted brand. A file's brand is always mapped; an edit's only if it is not a listed brand."""
     strict, kept = not template.creates_brands, current.get("brand")
     moves = current.get("category", template.code) != template.code
     brand = wanted.get("brand", kept if strict and moves else None)
     if not isinstance(brand, str):
         return
-    mapped, listed = known.target(MasterDataKind.BRAND, brand), known.entry(MasterDataKind.BRAND, brand)
+    mapped, listed = master_data.target(MasterDataKind.BRAND, brand), master_data.entry(MasterDataKind.BRAND, brand)
     if mapped and (not listed or (from_file and "brand" in wanted)):
         wanted["brand"] = mapped
     elif listed and strict and from_file and brand != kept:
@@ -76,7 +78,7 @@ def _resolve_brand(
 
 
 def _if_same(rule: Fields | None, code: str) -> Fields | None:
-    """A product keeps its copy of a template that has been removed."""
+    """Return a product's rule if it has this code, so that it keeps its copy of a template that was removed."""
     return rule if rule and fold(rule["code"]) == fold(code) else None
 
 
@@ -85,5 +87,5 @@ def _add_defaults(wanted: Fields, template: CategoryTemplate) -> None:
         if code:
             wanted.setdefault(name, {"code": code})
     if template.default_input_schema:
-        inputs = [one.model_dump(mode="json", exclude_defaults=True) for one in template.default_input_schema]
+        inputs = [entry.model_dump(mode="json", exclude_defaults=True) for entry in template.default_input_schema]
         wanted.setdefault("input_schema", inputs)

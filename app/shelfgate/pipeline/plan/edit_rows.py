@@ -1,26 +1,57 @@
-"""Prepares a ready-made patch for the planner, as one row for the product and one for each SKU."""
+"""Plans ready-made patches, by giving the planner one row for the product and one for each SKU."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
+from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import RowCode
+from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
 from shelfgate.model.merge import adopt_added_skus
 from shelfgate.model.patch import Patch, changes_only, expand_objects
 from shelfgate.model.source import SourceRow
 from shelfgate.pipeline.edits import Edit
+from shelfgate.pipeline.plan.context import load_context
 from shelfgate.pipeline.plan.product import plan_products
+from shelfgate.pipeline.plan.restore_variants import restore_archived, without_archived
 from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
 from shelfgate.pipeline.seen_state import Baseline
-from shelfgate.pipeline.statuses import Action
+from shelfgate.pipeline.staging import PublishedByKey
+from shelfgate.pipeline.statuses import Action, ImportMode
 
 
-def plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
+def plan_edits(
+    site: Site,
+    merchant_id: int,
+    category: str,
+    mode: ImportMode,
+    edits: Mapping[str, tuple[int, Edit]],
+    published: PublishedByKey,
+) -> dict[str, ProductPlan]:
+    """Plan edits, which are given by product key with their item numbers. It needs no task, so a preview can use it."""
+    stated = ((key, _expanded(edit).product) for key, (_, edit) in edits.items())
+    versions = {(live.id, live.version): live.product for live in published.values()}
+    bases = {(live.id, version) for key, live in published.items() if (version := edits[key][1].base_version)}
+    with site.db.read() as conn:
+        versions |= catalog.documents(conn, bases - versions.keys())
+        context = load_context(conn, merchant_id, category, published, stated)
+    context = replace(context, mode=mode, versions=versions, all_or_nothing=True)
+    targets = {
+        key: without_archived(published.get(key), edit.patch.skus) if edit.restates else published.get(key)
+        for key, (_, edit) in edits.items()
+    }
+    plans = {key: _plan_edit(item_no, edit, targets[key], context) for key, (item_no, edit) in edits.items()}
+    restore_archived(site.db, plans, published, targets)
+    return plans
+
+
+def _plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: PlanContext) -> ProductPlan:
     """Plan an edit all or nothing. The plan has one row, with the outcome and the problems of the whole."""
     outcome = PlanItem(item_no, SourceRow(item_no + 1, edit.product_key))
     base = context.versions.get(((live.id if live else edit.spu_id) or 0, edit.base_version or 0))
-    known = {*edit.patch.new_sku_ids, *(sku.id for sku in (base.skus if base else ()))}
-    if not known.issuperset([*edit.patch.skus, *edit.counts]) or not (base or edit.creates):
+    sku_ids = {*edit.patch.new_sku_ids, *(sku.id for sku in (base.skus if base else ()))}
+    if not sku_ids.issuperset([*edit.patch.skus, *edit.counts]) or not (base or edit.creates):
         outcome.report(RowCode.SKU_NOT_FOUND.error("product", key=edit.product_key))
     elif live and edit.creates:
         outcome.report(RowCode.SKU_EXISTS.error("product", key=edit.product_key))
@@ -28,9 +59,9 @@ def plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: 
         return ProductPlan([outcome])
 
     before = live.product if live else None
-    lines = rows_of(item_no, edit, base if live else None, before)  # an archived product is planned as new
-    (plan,) = plan_products([(lines, before)], replace(context, all_or_nothing=True))
-    for problem in (problem for line in lines for problem in line.row.problems):
+    items = rows_of(item_no, edit, base if live else None, before)  # an archived product is planned as new
+    (plan,) = plan_products([(items, before)], context)
+    for problem in (problem for item in items for problem in item.row.problems):
         outcome.report(problem)
     if plan.patch or plan.counts:
         outcome.action = Action.UPDATE if live else Action.CREATE
@@ -41,7 +72,7 @@ def plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: 
 
 
 def rows_of(item_no: int, edit: Edit, base: Product | None, live: Product | None) -> list[PlanItem]:
-    """The rows that say what an edit changes in `base`, with the SKUs addressed as they are in `live`."""
+    """Build the rows that say what an edit changes in `base`, with the SKUs addressed as they are in `live`."""
     patch, adopted = changes_only(base, _expanded(edit)), dict[int, int]()
     if live:
         patch, adopted = adopt_added_skus(base, live, patch)

@@ -17,47 +17,47 @@ from shelfgate.model.sale_columns import resolve_exported
 from shelfgate.model.source import Fields, SourceRow
 from shelfgate.pipeline.plan.matching import sku_name
 from shelfgate.pipeline.product_plan import PlanContext, PlanItem
-from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, added_row_name, overlaid
+from shelfgate.pipeline.seen_state import Baseline, EarlierUpload, EditedCells, added_row_name, overlay
 from shelfgate.stock import on_hand
 
 
-def keep_edited_cells(lines: Sequence[PlanItem], live: PublishedProduct | None, context: PlanContext) -> None:
+def keep_edited_cells(items: Sequence[PlanItem], live: PublishedProduct | None, context: PlanContext) -> None:
     """Take the unedited cells out of the rows of an export, and note the edits for the sheet's next upload."""
-    if not any(line.row.exported or line.sheet for line in lines):
+    if not any(item.row.exported or item.sheet for item in items):
         return
-    stamps = Counter(line.row.exported.sku_id for line in lines if line.row.exported)
-    for line in lines:
-        stamp = line.row.exported
+    stamps = Counter(item.row.exported.sku_id for item in items if item.row.exported)
+    for item in items:
+        stamp = item.row.exported
         then = context.versions.get((live.id, stamp.version)) if live and stamp else None
         sku_then = then.sku(stamp.sku_id) if stamp and then else None
         if not (live and then and sku_then):
-            if line.sheet:  # it was added to the sheet, or comes from another site or merchant
-                _keep_edits_of_added_row(line, {}, live)
-        elif _is_row_of(line, sku_then, is_alone=stamps[sku_then.id] == 1):
-            _keep_edits_of_exported_row(line, then, sku_then, live.product, context)
+            if item.sheet:  # it was added to the sheet, or comes from another site or merchant
+                _keep_edits_of_added_row(item, {}, live)
+        elif _is_row_of(item, sku_then, is_alone=stamps[sku_then.id] == 1):
+            _keep_edits_of_exported_row(item, then, sku_then, live.product, context)
         else:
-            _keep_edits_of_added_row(line, with_rule_codes(fields_of(then)), live)
+            _keep_edits_of_added_row(item, with_rule_codes(fields_of(then)), live)
 
 
-def _is_row_of(line: PlanItem, exported: Sku, *, is_alone: bool) -> bool:
-    """Whether a row is about the SKU in its stamp. A second row with that stamp was copied to make a new variant."""
-    sent = _last_settled(_uploads(line, str(exported.id)))
-    same = [_same_identity(line.row, sku) for sku in (exported, _as_renamed(exported, sent.sku))]
-    return any(all(one) or (is_alone and any(one)) for one in same)
+def _is_row_of(item: PlanItem, exported: Sku, *, is_alone: bool) -> bool:
+    """Tell whether a row is about the SKU in its stamp. A second row with that stamp is a copy for a new variant."""
+    sent = _last_applied(_uploads(item, str(exported.id)))
+    same = [_same_identity(item.row, sku) for sku in (exported, _as_renamed(exported, sent.sku))]
+    return any(all(matches) or (is_alone and any(matches)) for matches in same)
 
 
 def _keep_edits_of_exported_row(
-    line: PlanItem, then: Product, sku_then: Sku, live: Product, context: PlanContext
+    item: PlanItem, then: Product, sku_then: Sku, live: Product, context: PlanContext
 ) -> None:
-    row, sku_id, sku_now = line.row, sku_then.id, live.sku(sku_then.id)
-    assert row.exported and line.baseline and sku_now
-    line.sku_id, uploads, stock_now = sku_id, _uploads(line, str(sku_id)), on_hand(context.stock, sku_id)
+    row, sku_id, sku_now = item.row, sku_then.id, live.sku(sku_then.id)
+    assert row.exported and item.baseline and sku_now
+    item.sku_id, uploads, stock_now = sku_id, _uploads(item, str(sku_id)), on_hand(context.stock, sku_id)
     exported = EditedCells(str(sku_id), with_rule_codes(fields_of(then)), _cells(then, sku_then), row.exported.stock)
     now, sent = exported, EditedCells(str(sku_id), {}, {}, None)
     if uploads:
         now = EditedCells(str(sku_id), with_rule_codes(fields_of(live)), _cells(live, sku_now), stock_now)
         sent = _in_effect(uploads, now)
-    product_base, sku_base = overlaid(exported.product, sent.product), overlaid(exported.sku, sent.sku)
+    product_base, sku_base = overlay(exported.product, sent.product), overlay(exported.sku, sent.sku)
     stock_base = exported.stock if sent.stock is None else sent.stock
 
     if not all(_same_identity(row, named := _as_renamed(sku_then, sent.sku))):
@@ -65,12 +65,10 @@ def _keep_edits_of_exported_row(
     row.sku, row.sales_resolved = resolve_exported(sku_base, row.sku, clock.now()), True
     is_copy = bool(uploads) and uploads[-1].is_by_other_user and _is_as_exported(row, exported)
     waiting = [upload.cells for upload in uploads if upload.is_waiting and not is_copy]
-    product, sku = _edited(line, product_base, row.product), _edited(line, sku_base, row.sku)
+    product, sku = _edited(item, product_base, row.product), _edited(item, sku_base, row.sku)
     stock = None if row.stock == stock_base else row.stock
     if uploads or product or sku or stock is not None:
-        line.edited = EditedCells(
-            sent.row, sent.product | product, sent.sku | sku, sent.stock if stock is None else stock
-        )
+        item.edited = sent.updated(product, sku, stock)
 
     row.product = _restated(row.product, now.product, [cells.product for cells in waiting]) | product
     row.sku = _restated(row.sku, now.sku, [cells.sku for cells in waiting]) | sku
@@ -80,47 +78,42 @@ def _keep_edits_of_exported_row(
         row.stock = stock
     if is_copy:
         # Another user's row without any edit may put the edits back, or be their own copy of the export: they decide.
-        line.baseline, stock_base = replace(line.baseline, written={}), exported.stock
+        item.baseline, stock_base = replace(item.baseline, written={}), exported.stock
     elif uploads:
-        line.baseline = _with_agreed(line.baseline, sku_id, sent, now)
+        item.baseline = _with_agreed(item.baseline, sku_id, sent, now)
     if stock is not None and stock_base is not None:
-        line.baseline = replace(line.baseline, stock={sku_id: stock_base}, recounted=frozenset([sku_id]))
+        item.baseline = replace(item.baseline, stock={sku_id: stock_base}, recounted=frozenset([sku_id]))
 
 
-def _keep_edits_of_added_row(line: PlanItem, exported: Fields, live: PublishedProduct | None) -> None:
-    """A row that is no exported SKU's applies whole at first. `exported` are the product's fields that it copied."""
-    row = line.row
+def _keep_edits_of_added_row(item: PlanItem, exported: Fields, live: PublishedProduct | None) -> None:
+    """Keep what an added row has changed since its last upload. `exported` are the product fields that it copied."""
+    row = item.row
     name = added_row_name(row)
-    sent = _last_settled(_uploads(line, name) if live else ())
-    product = _edited(line, overlaid(exported, sent.product), row.product) if exported or sent.product else row.product
+    sent = _last_applied(_uploads(item, name) if live else ())
+    product = _edited(item, overlay(exported, sent.product), row.product) if exported or sent.product else row.product
     sku = {name: value for name, value in row.sku.items() if name not in sent.sku or sent.sku[name] != value}
-    line.edited = EditedCells(
-        name, sent.product | product, sent.sku | sku, sent.stock if row.stock is None else row.stock
-    )
+    item.edited = sent._replace(row=name).updated(product, sku, row.stock)
     if row.stock == sent.stock:
         row.stock = None
     row.product, row.sku = dict(product), sku
 
 
-def _uploads(line: PlanItem, name: str) -> list[EarlierUpload]:
-    return [upload for upload in line.sheet.uploads if upload.cells.row == name] if line.sheet else []
+def _uploads(item: PlanItem, name: str) -> list[EarlierUpload]:
+    return [upload for upload in item.sheet.uploads if upload.cells.row == name] if item.sheet else []
 
 
-def _last_settled(uploads: Sequence[EarlierUpload]) -> EditedCells:
-    """A row's edits as of the last upload that got through. Its stock may have done so without the rest."""
-    cells = next((one.cells for one in reversed(uploads) if one.is_settled), EditedCells("", {}, {}, None))
-    return cells._replace(stock=next((one.cells.stock for one in reversed(uploads) if one.is_counted), None))
+def _last_applied(uploads: Sequence[EarlierUpload]) -> EditedCells:
+    """Return a row's edits as of the last upload that was applied. Its stock may have applied without the rest."""
+    cells = next((upload.cells for upload in reversed(uploads) if upload.is_applied), EditedCells("", {}, {}, None))
+    return cells._replace(stock=next((upload.cells.stock for upload in reversed(uploads) if upload.is_counted), None))
 
 
 def _in_effect(uploads: Sequence[EarlierUpload], live: EditedCells) -> EditedCells:
-    """The edits that got through, and those of the latest upload that are live all the same, as after a correction."""
-    settled, latest = _last_settled(uploads), uploads[-1].cells
-    stock = latest.stock if latest.stock == live.stock else settled.stock
-    product, sku = (
-        settled.product | _agreeing(latest.product, live.product),
-        settled.sku | _agreeing(latest.sku, live.sku),
-    )
-    return EditedCells(live.row, product, sku, stock)
+    """Return the applied edits, and those of the latest upload that are live anyway, as after a correction."""
+    applied, latest = _last_applied(uploads), uploads[-1].cells
+    stock = latest.stock if latest.stock == live.stock else applied.stock
+    product = applied.product | _agreeing(latest.product, live.product)
+    return EditedCells(live.row, product, applied.sku | _agreeing(latest.sku, live.sku), stock)
 
 
 def _agreeing(cells: Fields, live: Fields) -> Fields:
@@ -128,14 +121,14 @@ def _agreeing(cells: Fields, live: Fields) -> Fields:
 
 
 def _with_agreed(baseline: Baseline, sku_id: int, sent: EditedCells, live: EditedCells) -> Baseline:
-    """A live value that the sheet has stated is known to its author, whoever wrote it."""
+    """Add to a baseline the live values that the sheet has stated: its author knows them, whoever wrote them."""
     parts = ((None, _agreeing(sent.product, live.product)), (sku_id, _agreeing(sent.sku, live.sku)))
     agreed = {(owner, name): value for owner, cells in parts for name, value in cells.items() if name != "status"}
     return replace(baseline, written={**baseline.written, **agreed})
 
 
 def _restated(cells: Fields, live: Fields, waiting: Sequence[Fields]) -> Fields:
-    """The cells that were put back to the live value while an edit of them waits. They replace that edit."""
+    """Return the cells that were put back to the live value while an edit of them waits. They replace that edit."""
     names = {name for edits in waiting for name in differing(live, edits)}
     return _agreeing({name: cells[name] for name in names if name in cells}, live)
 
@@ -146,7 +139,7 @@ def _is_as_exported(row: SourceRow, exported: EditedCells) -> bool:
 
 
 def _as_renamed(sku: Sku, edits: Fields) -> Sku:
-    """An exported SKU with the code and the options that its row was given in earlier uploads."""
+    """Return an exported SKU with the code and the options that its row was given in earlier uploads."""
     names = {"code": edits["code"]} if "code" in edits else {}
     names |= {"options": tuple(map(tuple, edits["options"] or ()))} if "options" in edits else {}
     return sku.model_copy(update=names) if names else sku
@@ -166,10 +159,10 @@ def _cells(product: Product, sku: Sku) -> Fields:
     return fields_of(sku) | {"status": canonical("status", product.status_of(sku).value)}
 
 
-def _edited(line: PlanItem, before: Fields, cells: Fields) -> Fields:
+def _edited(item: PlanItem, before: Fields, cells: Fields) -> Fields:
     edited = differing(before, cells)
     for name, value in list(edited.items()):
         if lost_zeros(before.get(name), value):
-            line.report(RowCode.LEADING_ZEROS_KEPT.warning(column_name(name), exported=before[name], value=value))
+            item.report(RowCode.LEADING_ZEROS_KEPT.warning(column_name(name), exported=before[name], value=value))
             del edited[name]
     return edited

@@ -1,38 +1,96 @@
-"""Prepares a file's rows for the planner: what each means, given the live product and the other rows."""
+"""Plans a file's rows: reads them, interprets each given the live product and the others, and calls the planner."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from shelfgate import clock
+from sqlalchemy import Connection
+
+from shelfgate import catalog, clock
 from shelfgate.catalog import PublishedProduct
+from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.site import Site
+from shelfgate.model.keys import fold
+from shelfgate.pipeline import raw_rows
+from shelfgate.pipeline.plan import baselines
 from shelfgate.pipeline.plan.availability import resolve_availability
-from shelfgate.pipeline.plan.conflicting import drop_known_counts
+from shelfgate.pipeline.plan.conflicts import drop_known_counts
+from shelfgate.pipeline.plan.context import load_context, with_stores
+from shelfgate.pipeline.plan.defaults import category_named
 from shelfgate.pipeline.plan.exported_rows import keep_edited_cells
-from shelfgate.pipeline.plan.fragments import fill_from_live
 from shelfgate.pipeline.plan.matching import match_rows
+from shelfgate.pipeline.plan.partial_files import fill_from_live
 from shelfgate.pipeline.plan.product import plan_products
+from shelfgate.pipeline.plan.restore_variants import restore_archived, without_archived
 from shelfgate.pipeline.plan.titles import split_titles
 from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
+from shelfgate.pipeline.staging import PublishedByKey
+from shelfgate.pipeline.statuses import ImportMode
+
+
+def plan_file_rows(
+    site: Site, task: TaskRow, groups: Mapping[str, list[int]], published: PublishedByKey
+) -> dict[str, ProductPlan]:
+    """Read a task's stored rows and plan them. `groups` has the item numbers of each product, by key."""
+    raw = raw_rows.load_raw(site.blobs, task, (n for item_nos in groups.values() for n in item_nos))
+    with site.db.read() as conn:
+        reader = raw_rows.reader(site, conn, task)
+    expected = {key: published[key].product.category if key in published else task.category_code for key in groups}
+    items = {key: [PlanItem(n, reader.read(raw[n], expected[key])) for n in groups[key]] for key in groups}
+    with site.db.read() as conn:
+        context = _load_context(conn, task, items, published)
+        # A category's own fields are read by its definitions, so a product that its rows put elsewhere is read again.
+        for key, group in items.items():
+            named = next((word for item in group if (word := item.row.product.get("category"))), None)
+            code = named and category_named(named, context.templates[expected[key]], context.templates, context.known)
+            if code and not reader.reads_alike(code, expected[key]):
+                items[key] = [PlanItem(n, reader.read(raw[n], code)) for n in groups[key]]
+        context = replace(context, versions=baselines.attach(conn, task, items, raw, published))
+    targets = {
+        key: without_archived(published.get(key), {item.row.exported.sku_id for item in group if item.row.exported})
+        for key, group in items.items()
+    }
+    plans = dict(zip(items, plan_rows([(items[key], targets[key]) for key in items], context), strict=True))
+    restore_archived(site.db, plans, published, targets)
+    return plans
 
 
 def plan_rows(
     products: Sequence[tuple[list[PlanItem], PublishedProduct | None]], context: PlanContext
 ) -> list[ProductPlan]:
     """Plan the rows of each product. A bad row fails alone."""
-    for lines, live in products:
-        _interpret(lines, live, context)
-    return plan_products([(lines, live.product if live else None) for lines, live in products], context)
+    for items, live in products:
+        _interpret(items, live, context)
+    return plan_products([(items, live.product if live else None) for items, live in products], context)
 
 
-def _interpret(lines: list[PlanItem], live: PublishedProduct | None, context: PlanContext) -> None:
+def _load_context(
+    conn: Connection, task: TaskRow, items: Mapping[str, list[PlanItem]], published: PublishedByKey
+) -> PlanContext:
+    rows = [(key, item.row) for key, group in items.items() for item in group]
+    stated = ((key, row.product) for key, row in rows)
+    context = load_context(conn, task.merchant_id, task.category_code, published, stated)
+    if any(row.locations for _, row in rows):
+        context = with_stores(conn, task.merchant_id, published.values(), context)
+    own_codes = {live.product.skus[0].code for live in published.values() if len(live.product.skus) == 1}
+    codes = (
+        fold(row.sku_code) for _, row in rows if row.product_key and row.sku_code and row.sku_code not in own_codes
+    )
+    holders = {code: skus[0].display_key for code, skus in catalog.by_code(conn, task.merchant_id, codes).items()}
+    return replace(
+        context, mode=ImportMode(task.mode), code_holders=holders, from_supplier=task.source_type == "SUPPLIER"
+    )
+
+
+def _interpret(items: list[PlanItem], live: PublishedProduct | None, context: PlanContext) -> None:
     before = live.product if live else None
     if before:
-        fill_from_live([line.row for line in lines], before)
-    for line in lines:
-        if not before and (problem := line.row.if_new):
-            line.report(problem)
-            line.is_repeat = problem.is_warning
-    keep_edited_cells(lines, live, context)
-    match_rows(lines, before)
-    drop_known_counts(lines)
-    split_titles(lines, before)
-    resolve_availability(lines, before, context, clock.now())
+        fill_from_live([item.row for item in items], before)
+    for item in items:
+        if not before and (problem := item.row.if_new):
+            item.report(problem)
+            item.is_skipped = problem.is_warning
+    keep_edited_cells(items, live, context)
+    match_rows(items, before)
+    drop_known_counts(items)
+    split_titles(items, before)
+    resolve_availability(items, before, context, clock.now())

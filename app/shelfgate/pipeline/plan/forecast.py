@@ -12,38 +12,40 @@ from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import Status
 from shelfgate.model.patch import apply
 from shelfgate.pipeline import ownership_guard, risk
-from shelfgate.pipeline.figures import PLANNED_EARLY_COUNTS
+from shelfgate.pipeline.figures import PLANNED_EARLY_COUNTS, lacks_image
 from shelfgate.pipeline.impact import titles
-from shelfgate.pipeline.impact.differences import Comparison, differences
+from shelfgate.pipeline.impact.differences import ComparisonContext, differences
 from shelfgate.pipeline.impact.store import Impact
 from shelfgate.pipeline.product_plan import ProductPlan
+from shelfgate.pipeline.risk.whole_task import TRIPPED, describe_hold
+from shelfgate.pipeline.staging import PublishedByKey
 
 
 def forecast(
     conn: Connection,
     task: TaskRow,
     plans: Mapping[str, ProductPlan],
-    published: Mapping[str, PublishedProduct],
+    published: PublishedByKey,
     assessor: risk.Assessor,
 ) -> tuple[Counter[str], Impact]:
-    """The task's figures and its changes, for the preview and for holding it. Applying assesses each change again."""
-    admitted = [
-        (_as_admitted(task, plan, published.get(key), assessor), published.get(key)) for key, plan in plans.items()
-    ]
+    """Compute a batch's figures and changes, for the preview and for holding the task. Applying assesses again."""
+    allowed = [(plan, published.get(key)) for key, plan in plans.items()]
+    if task.source_type == "SUPPLIER":
+        allowed = [(_without_withheld(plan, live, assessor), live) for plan, live in allowed]
     figures: Counter[str] = Counter()
-    for plan, live in admitted:
+    for plan, live in allowed:
         _add_figures(figures, plan, live, assessor)
-    return figures, _impact(conn, task.merchant_id, admitted, assessor)
+    return figures, _impact(conn, task.merchant_id, allowed, assessor)
 
 
 def foreseen_hold(
     conn: Connection, merchant_id: int, plan: ProductPlan, live: PublishedProduct | None, assessor: risk.Assessor
 ) -> str | None:
-    """Why a task of this one edit would wait as a whole. A product with many variants can be much of a catalog."""
-    figures = _impact(conn, merchant_id, [(plan, live)], assessor).harm_figures()
+    """Say why a task of this one edit would wait as a whole. One product's variants can be much of a catalog."""
+    figures = _impact(conn, merchant_id, [(plan, live)], assessor).mass_figures()
     risk.hold_limits(conn, assessor.policy)({"figures": figures, "merchant_id": merchant_id})
     reason = risk.holds_whole_task(figures, 1)
-    return risk.describe_hold(reason, figures) if reason else None
+    return describe_hold(reason, figures) if reason else None
 
 
 def _impact(
@@ -63,21 +65,21 @@ def _impact(
     return impact
 
 
-def _as_admitted(
-    task: TaskRow, plan: ProductPlan, live: PublishedProduct | None, assessor: risk.Assessor
-) -> ProductPlan:
-    """What a supplier may not write trips no rule, or a few protected prices would hold up each of its runs."""
-    if task.source_type != "SUPPLIER" or not (live and plan.after):
+def _without_withheld(plan: ProductPlan, live: PublishedProduct | None, assessor: risk.Assessor) -> ProductPlan:
+    """Drop from a supplier's plan what it may not write, or a few protected prices would hold up all its runs."""
+    if not (live and plan.after):
         return plan
-    rest = ownership_guard.sift(assessor, live, plan.patch).rest
+    rest = ownership_guard.split_patch(assessor, live, plan.patch).allowed
     return plan if rest is plan.patch else replace(plan, patch=rest, after=apply(live.product, rest) if rest else None)
 
 
-def _comparison(conn: Connection, merchant_id: int, edited: list[tuple[ProductPlan, PublishedProduct]]) -> Comparison:
+def _comparison(
+    conn: Connection, merchant_id: int, edited: list[tuple[ProductPlan, PublishedProduct]]
+) -> ComparisonContext:
     stocked = [count.sku_id for plan, _ in edited for count in plan.counts]
     stocked += (sku_id for plan, _ in edited for sku_id, fields in plan.patch.skus.items() if "availability" in fields)
     retitled = [(live.product.title or "", new) for plan, live in edited if (new := plan.patch.product.get("title"))]
-    return Comparison(clock.now(), stock.balances(conn, stocked), titles.taken(conn, merchant_id, retitled))
+    return ComparisonContext(clock.now(), stock.balances(conn, stocked), titles.in_use(conn, merchant_id, retitled))
 
 
 def _add_figures(
@@ -86,7 +88,7 @@ def _add_figures(
     holds_counts = bool(plan.counts) and assessor.holds_counts(live)
     if plan.after:
         figures["plan:changes"] += len(plan.patch_items)
-        figures["plan:no_image"] += not (plan.after.images or any(sku.image for sku in plan.after.skus))
+        figures["plan:no_image"] += lacks_image(plan.after)
     after = plan.after or (live.product if live and holds_counts else None)
     flags = assessor.assess(live, plan.patch, after).flags if after else ()
     if not flags:
@@ -101,4 +103,4 @@ def _add_figures(
     figures.update({f"rule:{name}": min(count, size) for name, count in tripped.items()})
     # The other rows of the product wait with them, but trip nothing.
     sku_ids = {flag.sku_id for flag in flags}
-    figures[risk.TRIPPED] += size if None in sku_ids else min(len(sku_ids), size)
+    figures[TRIPPED] += size if None in sku_ids else min(len(sku_ids), size)

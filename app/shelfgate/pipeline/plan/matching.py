@@ -6,38 +6,38 @@ from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
 from shelfgate.model.matching import Identity, SkuName, match_skus
 from shelfgate.model.source import SourceRow
-from shelfgate.pipeline.plan.repeated_rows import row_name, settle_repeats
+from shelfgate.pipeline.plan.repeated_rows import resolve_repeats, row_name
 from shelfgate.pipeline.product_plan import PlanItem
 from shelfgate.pipeline.row_problems import ambiguous
 
 
-def match_rows(lines: Sequence[PlanItem], live: Product | None) -> None:
+def match_rows(items: Sequence[PlanItem], live: Product | None) -> None:
     """Set each row's `sku_id`, and put a changed code or changed options among its SKU fields."""
     skus, new_ids = live.skus if live else (), dict[Identity, int]()
-    unplaced = [line for line in lines if line.sku_id is None and _names_a_sku(line.row)]
-    other_codes = {sku_name(line.row).identity[0] for line in set(lines).difference(unplaced)}
-    whole_product = any("title" in line.row.product for line in lines)
+    unplaced = [item for item in items if item.sku_id is None and _names_a_sku(item.row)]
+    other_codes = {sku_name(item.row).identity[0] for item in set(items).difference(unplaced)}
+    whole_product = any("title" in item.row.product for item in items)
 
     def name_of(row: SourceRow) -> SkuName:
-        """Only rows that show all the SKUs with a code can tell that its options have changed."""
+        """Build a row's SKU name. Its code alone identifies a SKU only if the rows show all the SKUs with it."""
         is_complete = not row.partial and (whole_product or not row.options_identify)
         return sku_name(row, code_identifies=is_complete and fold(row.sku_code or "") not in other_codes)
 
-    names = [name_of(line.row) for line in unplaced]
-    matches = match_skus(names, skus, (line.sku_id for line in lines))
-    for line, match in zip(unplaced, matches, strict=True):
+    names = [name_of(item.row) for item in unplaced]
+    matches = match_skus(names, skus, (item.sku_id for item in items))
+    for item, match in zip(unplaced, matches, strict=True):
         if match.sku:
-            line.sku_id = match.sku.id
+            item.sku_id = match.sku.id
         elif match.candidates:
-            line.report(ambiguous(row_name(line.row), match.candidates))
-        elif live and _has_product_key_as_code(line.row, live):
-            _apply_to_product(line, live)
+            item.report(ambiguous(row_name(item.row), match.candidates))
+        elif live and _has_product_key_as_code(item.row, live):
+            _apply_to_product(item, live)
         else:
-            line.sku_id = new_ids.setdefault(match.identity, -len(new_ids) - 1)
-        if line.sku_id:
-            line.row.sku |= match.fields
-    if len(lines) > 1:
-        settle_repeats(lines)
+            item.sku_id = new_ids.setdefault(match.identity, -len(new_ids) - 1)
+        if item.sku_id:
+            item.row.sku |= match.fields
+    if len(items) > 1:
+        resolve_repeats(items)
 
 
 def sku_name(row: SourceRow, *, code_identifies: bool = True) -> SkuName:
@@ -45,7 +45,7 @@ def sku_name(row: SourceRow, *, code_identifies: bool = True) -> SkuName:
 
 
 def _names_a_sku(row: SourceRow) -> bool:
-    """Whether a row is about a SKU. If it is about the product, its status is moved there."""
+    """Tell whether a row is about a SKU. If it is about the product, move its status to the product's fields."""
     if any(error.field in ("sku", "product") or (error.field or "").startswith("option") for error in row.errors):
         return False
     if row.has_sku and (row.sku_code or row.options or _has_sku_values(row)):
@@ -55,19 +55,19 @@ def _names_a_sku(row: SourceRow) -> bool:
 
 
 def _has_product_key_as_code(row: SourceRow, live: Product) -> bool:
-    """Whether the row's code is no SKU's and has found the product by its key, as a parent SKU does."""
+    """Tell whether a row's code is no SKU's and has found the product by its key, as a parent SKU does."""
     code = fold(row.sku_code or "")
     return not (row.product_key or row.options or any(fold(sku.code or "") == code for sku in live.skus))
 
 
-def _apply_to_product(line: PlanItem, live: Product) -> None:
-    if line.row.shared_availability:
-        line.row.stock = None
-        line.row.sku.pop("availability", None)
-    if _has_sku_values(line.row):
-        line.report(ambiguous(row_name(line.row), live.skus))
+def _apply_to_product(item: PlanItem, live: Product) -> None:
+    if item.row.shared_availability:
+        item.row.stock = None
+        item.row.sku.pop("availability", None)
+    if _has_sku_values(item.row):
+        item.report(ambiguous(row_name(item.row), live.skus))
     else:
-        _move_status_to_product(line.row)
+        _move_status_to_product(item.row)
 
 
 def _has_sku_values(row: SourceRow) -> bool:

@@ -6,14 +6,14 @@ from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
 from shelfgate.pipeline.edits import Edit
-from shelfgate.pipeline.plan.job import plan_edits
+from shelfgate.pipeline.plan.edit_rows import plan_edits
 from shelfgate.pipeline.product_plan import ProductPlan
 from shelfgate.pipeline.statuses import ImportMode
 
 
 def preview_edit(site: Site, merchant: MerchantRow, edit: Edit, category: str = GENERAL) -> ProductPlan:
-    """The plan that a task would make of the edit now."""
+    """Return the plan that a task would make of an edit now."""
     key = fold(edit.product_key)
     with site.db.read() as conn:
         published = catalog.by_key(conn, merchant.id, [key])
-    return plan_edits(site, category, ImportMode.UPSERT, merchant, {key: (0, edit)}, published)[key]
+    return plan_edits(site, merchant.id, category, ImportMode.UPSERT, {key: (0, edit)}, published)[key]

@@ -10,7 +10,7 @@ from shelfgate.model.keys import fold
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline.plan import stock
 from shelfgate.pipeline.plan.compose import ComposedPatch, compose
-from shelfgate.pipeline.plan.conflicting import report_conflicts
+from shelfgate.pipeline.plan.conflicts import report_conflicts
 from shelfgate.pipeline.product_plan import PlanContext, PlanItem, ProductPlan
 from shelfgate.pipeline.statuses import Action, ImportMode
 from shelfgate.pipeline.validation import Finding, ValidationResult, check
@@ -24,19 +24,15 @@ def plan_products(products: Sequence[tuple[list[PlanItem], Product | None]], con
 
     Each step runs for all products before the next, which is measurably quicker (see docs/performance.md).
     """
-    plans = [ProductPlan(lines) for lines, _ in products]
+    plans = [ProductPlan(items) for items, _ in products]
     pending = [(plan, before) for plan, (_, before) in zip(plans, products, strict=True)]
     for plan, before in pending:
         _enforce_mode(plan.lines, before, context.mode)
     while pending := [(plan, before) for plan, before in pending if _can_continue(plan.lines, before, context)]:
         patches = [compose(plan.lines, before, context) for plan, before in pending]
-        checks = [
-            _check(before, composed.patch, context) for (_, before), composed in zip(pending, patches, strict=True)
-        ]
-        rounds = zip(pending, patches, checks, strict=True)
-        pending = [
-            product for product, composed, checked in rounds if not _accept(*product, composed, checked, context)
-        ]
+        checks = [_check(before, new.patch, context) for (_, before), new in zip(pending, patches, strict=True)]
+        results = zip(pending, patches, checks, strict=True)
+        pending = [pair for pair, composed, checked in results if not _accept(*pair, composed, checked, context)]
     return plans
 
 
@@ -55,16 +51,16 @@ def _accept(
     if checked.errors:
         return False
     plan.patch, plan.after, plan.restated = composed.patch, checked.after, composed.restated
-    _conclude(plan, composed, before, context)
+    _record_actions(plan, composed, before, context)
     return True
 
 
-def _can_continue(lines: Sequence[PlanItem], before: Product | None, context: PlanContext) -> bool:
+def _can_continue(items: Sequence[PlanItem], before: Product | None, context: PlanContext) -> bool:
     if context.all_or_nothing:
-        return not any(line.failed for line in lines)
+        return not any(item.failed for item in items)
     if before is None:
-        _fail_orphans(lines)
-    return any(line.counts for line in lines)
+        _fail_orphans(items)
+    return any(item.counts for item in items)
 
 
 def _check(before: Product | None, patch: Patch, context: PlanContext) -> ValidationResult:
@@ -76,51 +72,51 @@ def _check(before: Product | None, patch: Patch, context: PlanContext) -> Valida
 
 
 def _report_findings(
-    lines: Sequence[PlanItem], composed: ComposedPatch, checked: ValidationResult, *, is_new: bool
+    items: Sequence[PlanItem], composed: ComposedPatch, checked: ValidationResult, *, is_new: bool
 ) -> None:
     """Put each finding on the rows that caused it. If there is an error, at least one more row fails."""
-    taking_part = [line for line in lines if line.counts]
-    for finding in _worth_telling(checked.errors) or checked.findings:
-        _blame(finding, lines, composed, is_new=is_new)
-    if checked.errors and all(line.counts for line in taking_part):
+    active = [item for item in items if item.counts]
+    for finding in _errors_to_report(checked.errors) or checked.findings:
+        _report_finding(finding, items, composed, is_new=is_new)
+    if checked.errors and all(item.counts for item in active):
         # The next round would be the same, as when the others move a SKU whose own row has failed.
-        for line in [line for line in composed.authors.get("category", []) if line.counts] or taking_part:
-            line.report(checked.errors[0].problem)
+        for item in [item for item in composed.authors.get("category", []) if item.counts] or active:
+            item.report(checked.errors[0].problem)
 
 
-def _enforce_mode(lines: Sequence[PlanItem], live: Product | None, mode: ImportMode) -> None:
-    for line in lines:
-        key = line.row.sku_code or line.row.product_key
-        is_new = live is None or (line.sku_id or 0) < 0
+def _enforce_mode(items: Sequence[PlanItem], live: Product | None, mode: ImportMode) -> None:
+    for item in items:
+        key = item.row.sku_code or item.row.product_key
+        is_new = live is None or (item.sku_id or 0) < 0
         if mode == ImportMode.UPDATE and is_new:
-            line.report(RowCode.SKU_NOT_FOUND.error("sku", key=key))
-        elif mode == ImportMode.CREATE and (line.sku_id or 0) > 0:
-            line.report(RowCode.SKU_EXISTS.error("sku", key=key))
-    if mode == ImportMode.CREATE and live and not any((line.sku_id or 0) < 0 for line in lines):
-        for line in lines:
-            if not line.failed:
-                line.report(RowCode.SKU_EXISTS.error("product", key=live.key))
+            item.report(RowCode.SKU_NOT_FOUND.error("sku", key=key))
+        elif mode == ImportMode.CREATE and (item.sku_id or 0) > 0:
+            item.report(RowCode.SKU_EXISTS.error("sku", key=key))
+    if mode == ImportMode.CREATE and live and not any((item.sku_id or 0) < 0 for item in items):
+        for item in items:
+            if not item.failed:
+                item.report(RowCode.SKU_EXISTS.error("product", key=live.key))
 
 
-def _fail_orphans(lines: Sequence[PlanItem]) -> None:
-    """Fail the rest of a new product if its failed rows leave no SKU, or leave a gap in the product."""
-    failed = [line for line in lines if line.failed]
+def _fail_orphans(items: Sequence[PlanItem]) -> None:
+    """Fail the rest of a new product if its failed rows leave no SKU, or held a decisive field of the product."""
+    failed = [item for item in items if item.failed]
     if not failed:
         return
-    given = {name for line in lines for name in line.row.product}
-    gaps = [line for line in failed if any(e.field in _DECISIVE and e.field not in given for e in line.row.errors)]
-    if gaps or not any(line.sku_id is not None and line.counts for line in lines):
-        _fail_with(gaps[0] if gaps else failed[0], lines)
+    given = {name for item in items for name in item.row.product}
+    gaps = [item for item in failed if any(e.field in _DECISIVE and e.field not in given for e in item.row.errors)]
+    if gaps or not any(item.sku_id is not None and item.counts for item in items):
+        _fail_with(gaps[0] if gaps else failed[0], items)
 
 
-def _fail_with(culprit: PlanItem, lines: Sequence[PlanItem]) -> None:
-    for line in lines:
-        if not line.failed:
-            line.report(RowCode.PARENT_FAILED.error(row=culprit.row.row_no))
+def _fail_with(culprit: PlanItem, items: Sequence[PlanItem]) -> None:
+    for item in items:
+        if not item.failed:
+            item.report(RowCode.PARENT_FAILED.error(row=culprit.row.row_no))
 
 
-def _worth_telling(errors: list[Finding]) -> list[Finding]:
-    """A missing currency stops the whole file to ask for one, so it counts only where nothing else is wrong."""
+def _errors_to_report(errors: list[Finding]) -> list[Finding]:
+    """Drop missing-currency errors where something else is wrong too, since they stop the whole file to ask."""
     troubled = {error.sku_id for error in errors if error.problem.code is not RowCode.CURRENCY_MISSING}
     return [
         error
@@ -129,44 +125,40 @@ def _worth_telling(errors: list[Finding]) -> list[Finding]:
     ]
 
 
-def _blame(finding: Finding, lines: Sequence[PlanItem], composed: ComposedPatch, *, is_new: bool) -> None:
+def _report_finding(finding: Finding, items: Sequence[PlanItem], composed: ComposedPatch, *, is_new: bool) -> None:
     sku_id, problem = finding
-    own = [line for line in lines if sku_id is not None and line.sku_id == sku_id]
+    own = [item for item in items if sku_id is not None and item.sku_id == sku_id]
     if own and (sku_id in composed.patch.skus or problem.is_warning):
-        for line in own:
-            line.report(problem)
+        for item in own:
+            item.report(problem)
     elif is_new:
-        culprit, *_ = _authors(problem, composed) or [line for line in lines if line.row.product] or lines
+        culprit, *_ = _authors(problem, composed) or [item for item in items if item.row.product] or items
         culprit.report(problem)
         if not problem.is_warning:
-            _fail_with(culprit, lines)
+            _fail_with(culprit, items)
     else:
         # Without a row that set the field, it is the move to another category or the new variants that fail.
         suspects = _authors(problem, composed) or composed.authors.get("category", [])
-        for line in [line for line in suspects if line.counts] or composed.changing:
-            line.report(problem)
+        for item in [item for item in suspects if item.counts] or composed.changing:
+            item.report(problem)
 
 
 def _authors(problem: Problem, composed: ComposedPatch) -> list[PlanItem]:
-    return next(
-        (lines for name, lines in composed.authors.items() if problem.field in (column_name(name), paths.first(name))),
-        [],
-    )
+    names = (name for name in composed.authors if problem.field in (column_name(name), paths.first(name)))
+    return next((composed.authors[name] for name in names), [])
 
 
-def _conclude(plan: ProductPlan, composed: ComposedPatch, before: Product | None, context: PlanContext) -> None:
+def _record_actions(plan: ProductPlan, composed: ComposedPatch, before: Product | None, context: PlanContext) -> None:
     is_new = before is None
-    for line in plan.lines:
-        if not line.counts:
+    for item in plan.lines:
+        if not item.counts:
             continue
-        creates = is_new or (line.sku_id or 0) < 0
-        if creates or line in composed.changing:
-            line.action = Action.CREATE if creates else Action.UPDATE
-            plan.patch_items.append(line.item_no)
-        if line.sku_id is None:
-            continue
-        code = composed.patch.skus.get(line.sku_id, {}).get("code")
+        creates = is_new or (item.sku_id or 0) < 0
+        if creates or item in composed.changing:
+            item.action = Action.CREATE if creates else Action.UPDATE
+            plan.patch_items.append(item.item_no)
+        code = composed.patch.skus.get(item.sku_id or 0, {}).get("code")
         if code and (holder := context.code_holders.get(fold(code))):
-            line.report(RowCode.CODE_IN_USE.warning("sku", code=code, product=holder))
+            item.report(RowCode.CODE_IN_USE.warning("sku", code=code, product=holder))
     stock.take_counts(plan, before, context)
-    stock.foresee_hold(plan, before, context)
+    stock.warn_if_uncounted(plan, before, context)

@@ -1,4 +1,4 @@
-"""Turns the sale columns of a row or of an API patch into patch fields, with the warnings that they earn."""
+"""Turns the sale columns of a row or of an API patch into patch fields, with warnings about the result."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -16,7 +16,7 @@ from shelfgate.pipeline.validation.sales import kept_dates, sale_text
 def resolve_sales(
     live: Sku | None, wanted: Fields, now: datetime, *, whole_offer: bool = False
 ) -> tuple[Fields, list[Problem]]:
-    """`wanted` with patch fields in place of its sale columns. `live` is None for a new SKU."""
+    """Return `wanted` with patch fields in place of its sale columns, and warnings. `live` is None for a new SKU."""
     if wanted.keys().isdisjoint(SALE_FIELDS):
         return wanted, []
     before = fields_of(live) if live else {}

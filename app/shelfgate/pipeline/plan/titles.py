@@ -1,4 +1,4 @@
-"""Rows that each name their own variant: the variant keeps that title, and the product gets what they share."""
+"""Splits titles that each name a variant: the variant keeps its title, and the product gets the shared words."""
 
 import re
 from collections.abc import Sequence
@@ -16,33 +16,33 @@ _EMPTY_BRACKETS = re.compile(r"[(\[（【][\s,;/|，、-]*[)\]）】]")
 _LABELS = frozenset({"in", "size", "color", "colour"})
 
 
-def split_titles(lines: Sequence[PlanItem], live: Product | None) -> None:
-    """For rows that have been matched with their SKUs. It moves a variant's own title to its row's SKU fields."""
-    titled = [line for line in lines if line.sku_id is not None and line.row.product.get("title")]
-    if not titled or any(line.row.exported or "title" in line.row.sku for line in titled):
+def split_titles(items: Sequence[PlanItem], live: Product | None) -> None:
+    """Move each variant's own title to its row's SKU fields. The rows must have been matched with their SKUs."""
+    titled = [item for item in items if item.sku_id is not None and item.row.product.get("title")]
+    if not titled or any(item.row.exported or "title" in item.row.sku for item in titled):
         return
     skus = {sku.id: sku for sku in live.skus} if live else {}
     is_feed = titled[0].row.kinship is Kinship.PEER
     has_own = any(sku.title for sku in skus.values())
-    if not (is_feed or has_own or len({line.row.product["title"] for line in titled}) > 1):
+    if not (is_feed or has_own or len({item.row.product["title"] for item in titled}) > 1):
         return
     options = {sku_id: sku.options for sku_id, sku in skus.items()}
-    options |= {line.sku_id: line.row.options for line in lines if line.sku_id is not None and line.row.options}
+    options |= {item.sku_id: item.row.options for item in items if item.sku_id is not None and item.row.options}
     common = set.intersection(*map(set, options.values())) if options else set()
     distinctive = {sku_id: [pair for pair in pairs if pair not in common] for sku_id, pairs in options.items()}
-    titles = [(line.row.product["title"], distinctive.get(line.sku_id or 0, [])) for line in titled]
-    if not is_feed and not all(names_option(*one) for one in titles):
+    titles = [(item.row.product["title"], distinctive.get(item.sku_id or 0, [])) for item in titled]
+    if not is_feed and not all(names_option(*pair) for pair in titles):
         return
-    listed = {line.sku_id for line in titled}
+    listed = {item.sku_id for item in titled}
     absent = [sku for sku in skus.values() if sku.id not in listed and sku.status is not Status.OFFLINE]
-    parents = (line.row.product.get("title") for line in lines if line.sku_id is None)
+    parents = (item.row.product.get("title") for item in items if item.sku_id is None)
     title = next(filter(None, parents), None)
     if live and live.title and absent and not title:
         title = _title_beside_absent(titled[0], titles, live.title, absent, distinctive)
     title = title or shared_title(titles)
-    for line in titled:
-        own = line.row.product["title"]
-        line.row.sku["title"], line.row.product["title"] = None if own == title else own, title
+    for item in titled:
+        own = item.row.product["title"]
+        item.row.sku["title"], item.row.product["title"] = None if own == title else own, title
 
 
 def _title_beside_absent(
@@ -52,11 +52,11 @@ def _title_beside_absent(
     absent: Sequence[Sku],
     distinctive: dict[int, list[tuple[str, str]]],
 ) -> str:
-    """The product's title when the rows hold only some of its variants."""
+    """Choose the product's title when the rows hold only some of its variants."""
     stated, options = titles[0]
-    is_one = all(title == stated for title, _ in titles)
-    is_general = is_one and not (names_option(stated, options) or first.row.partial or any(s.title for s in absent))
-    if is_general or (is_one and stated == live_title):
+    is_same = all(title == stated for title, _ in titles)
+    is_general = is_same and not (names_option(stated, options) or first.row.partial or any(s.title for s in absent))
+    if is_general or (is_same and stated == live_title):
         return stated
     # The product may carry the title of a variant that was alone, or came first.
     named = [sku for sku in absent if not sku.title and names_option(live_title, distinctive[sku.id])]
@@ -74,11 +74,11 @@ def names_option(title: str, options: Options) -> bool:
 
 
 def shared_title(titles: Sequence[tuple[str, Options]]) -> str:
-    """The words that all of these titles have, leaving out each one's own option values."""
+    """Return the words that all of these titles have, leaving out each one's own option values."""
     first, first_options = titles[0]
     if all(title == first for title, _ in titles):
         return first
-    own, *others = (_without_options(*one).split() for one in titles)
+    own, *others = (_without_options(*pair).split() for pair in titles)
     everywhere = set.intersection(*({_key(word) for word in words} for words in others))
     labels = _LABELS | {fold(name) for name, _ in first_options}
     shared = [word for word in own if not _key(word) or _key(word) in everywhere]
@@ -92,7 +92,7 @@ def _mentions(title: str, value: str) -> list[re.Match[str]]:
 
 
 def _without_options(title: str, options: Options) -> str:
-    """Only the last mention of a value goes, since `Black Forest mug, Black` has the colour in its name too."""
+    """Remove the last mention of each option value: `Black Forest mug, Black` has the colour in its name too."""
     for _, value in sorted(options, key=lambda pair: -len(pair[1])):
         for last in _mentions(title, value)[-1:]:
             title = title[: last.start()] + title[last.end() :]

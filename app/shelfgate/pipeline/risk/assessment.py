@@ -1,4 +1,4 @@
-"""Rules and score together: a change's level, and whether it waits."""
+"""Combines the rules and the score into a change's risk level, and decides whether it waits for review."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from shelfgate.model.patch import ATTRIBUTE, Patch
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.ownership.rules import Override, Overrides, places
 from shelfgate.pipeline.risk import checks
-from shelfgate.pipeline.risk.moves import Reviewed, price_moves
+from shelfgate.pipeline.risk.moves import ReviewedValues, goes_offline, price_moves
 from shelfgate.pipeline.risk.policy import RiskPolicy
 from shelfgate.pipeline.risk.rules import Flag, Rule
-from shelfgate.pipeline.risk.score import Part, Points, Signals, explain, field_kinds, points_for, weightiest
+from shelfgate.pipeline.risk.score import Points, ScorePart, Signals, explain, field_kinds, points_for, riskiest_kind
 
 _LARGEST_PERCENT = 10**9  # a tiny price can grow by more than JSON's integers hold
 
@@ -45,12 +45,12 @@ class Assessment:
         return sum(self.points)
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ScorePart]:
         return explain(self.signals, self.points) if self.signals else []
 
     def within(self, approved: Assessment) -> bool:
-        """True if a reviewer who saw `approved` has seen all that is risky here."""
-        # The score is no news of its own: heat and history move it without the change being any different.
+        """Tell whether a reviewer who saw the assessment `approved` has seen every flag of this one."""
+        # A high score alone does not count: heat and history move it without the change being any different.
         return all(flag in approved.flags for flag in self.flags if flag.rule != Rule.HIGH_SCORE)
 
     def to_json(self) -> dict[str, Any]:
@@ -69,7 +69,7 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Assessor:
-    """All that is known about one batch of one sender's changes. `evidence` gathers it."""
+    """Assesses the changes of one sender's batch. `store.load_assessor` loads what it needs."""
 
     policy: RiskPolicy
     templates: Mapping[str, CategoryTemplate]
@@ -77,7 +77,7 @@ class Assessor:
     task_held: bool = False
     history: tuple[int, int] = (0, 0)  # the sender's recent tasks that a reviewer declined, and all of them
     heat: Mapping[int, int] = field(default_factory=dict)  # by product id
-    reviewed: Mapping[int, Reviewed] = field(default_factory=dict)
+    reviewed: Mapping[int, ReviewedValues] = field(default_factory=dict)
     delisting: Mapping[str, int] | None = None  # the counts of a supplier's run that drops unusually many products
     ends_sale: bool = False  # the task is End now: it only brings forward the end that a published sale had anyway
     # For a supplier's batch, by product id.
@@ -86,7 +86,7 @@ class Assessor:
     barcode_holders: Mapping[str, str] = field(default_factory=dict)  # by `barcode_key`, the name of an online SKU
 
     def holds_counts(self, live: PublishedProduct | None) -> bool:
-        """Whether a product's stock counts wait for the verdict, instead of applying at once."""
+        """Tell whether a product's stock counts wait for the verdict, instead of applying at once."""
         return live is not None and (self.task_held or live.id in self.first_writes)
 
     def assess(self, live: PublishedProduct | None, patch: Patch, after: Product) -> Assessment:
@@ -98,7 +98,7 @@ class Assessor:
         else:
             moves = [] if self.ends_sale else price_moves(before, after, reviewed, now)
             signals = Signals(
-                weightiest(field_kinds(patch), policy),
+                riskiest_kind(field_kinds(patch), policy),
                 min(max((round(abs(move.ratio) * 100) for move in moves), default=0), _LARGEST_PERCENT),
                 len(patch.product) + sum(len(fields) for sku_id, fields in patch.skus.items() if sku_id > 0),
                 weight,
@@ -113,7 +113,7 @@ class Assessor:
         flags += checks.barcodes_in_use(before, after, self.barcode_holders)
         if live and before and live.id in self.first_writes:
             flags.append(Flag(Rule.FIRST_WRITE))
-        if self.delisting and before and checks.goes_offline(before, after):
+        if self.delisting and before and goes_offline(before, after):
             flags.append(Flag(Rule.MASS_DELISTING, None, dict(self.delisting)))
         if live and live.id in self.overrides:
             flags += _clashes(patch, self.overrides[live.id])
@@ -126,8 +126,7 @@ class Assessor:
 
 def _clashes(patch: Patch, overrides: Overrides) -> Iterator[Flag]:
     for place in places(patch):
-        if (one := overrides.get(place)) and one.protects(clock.now()):
-            label = one.field.removeprefix(ATTRIBUTE).replace("_", " ")
-            yield Flag(
-                Rule.CLASH, one.sku_id, {"name": one.field, "field": label, "author": one.author, "reason": one.reason}
-            )
+        if (override := overrides.get(place)) and override.protects(clock.now()):
+            label = override.field.removeprefix(ATTRIBUTE).replace("_", " ")
+            params = {"name": override.field, "field": label, "author": override.author, "reason": override.reason}
+            yield Flag(Rule.CLASH, override.sku_id, params)

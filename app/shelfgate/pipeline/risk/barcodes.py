@@ -10,41 +10,42 @@ from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.tables import change_log, sku, spu
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.patch import Patch
+from shelfgate.pipeline.risk.whole_task import IS_ONLINE
 
 _LENGTHS = (8, 12, 13, 14)
 
 
 def barcode_key(barcode: str) -> str:
-    """Equal for the spellings of one barcode: a UPC-A is the EAN-13 that begins with a zero."""
+    """Return a key that is equal for all spellings of a barcode: a UPC-A is the EAN-13 that begins with a zero."""
     return barcode.lstrip("0")
 
 
-def last_barcode(one: Sku, reviewed: Mapping[str, str]) -> str | None:
-    """A SKU's barcode, or else the one that was cleared without a review. `reviewed` is its product's."""
-    return one.gtin or reviewed.get(_cleared_key(one))
+def last_barcode(variant: Sku, reviewed: Mapping[str, str]) -> str | None:
+    """Return a SKU's barcode, or else the one that was cleared without a review, from its product's `reviewed`."""
+    return variant.gtin or reviewed.get(_cleared_key(variant))
 
 
 def with_cleared(before: Product, after: Product, reviewed: Mapping[str, str], *, approved: bool) -> Mapping[str, str]:
-    """A product's reviewed values, with the barcodes that a change clears and without those that it sets again."""
-    had, kept = {one.id: one.gtin for one in before.skus}, dict(reviewed)
-    for one in after.skus:
-        if one.gtin:
-            kept.pop(_cleared_key(one), None)
-        elif (cleared := had.get(one.id)) and not approved:
-            kept[_cleared_key(one)] = cleared
+    """Update a product's reviewed values: add the barcodes that a change clears unreviewed, drop those it sets."""
+    had, kept = {variant.id: variant.gtin for variant in before.skus}, dict(reviewed)
+    for variant in after.skus:
+        if variant.gtin:
+            kept.pop(_cleared_key(variant), None)
+        elif (cleared := had.get(variant.id)) and not approved:
+            kept[_cleared_key(variant)] = cleared
     return kept
 
 
-def _cleared_key(one: Sku) -> str:
-    return f"gtin:{one.id}"
+def _cleared_key(variant: Sku) -> str:
+    return f"gtin:{variant.id}"
 
 
 def of_new_skus(published: Iterable[PublishedProduct], patches: Iterable[Patch]) -> set[str]:
-    """The barcodes that the patches may give to new SKUs, or to archived ones, which come back as new.
+    """Return the barcodes that the patches may give to new SKUs, or to archived ones, which come back as new.
 
     Short codes and words, such as the `0` or `none` that shops use for no barcode, are left out.
     """
-    archived = {one.id: one.gtin for live in published for one in live.product.skus if one.archived}
+    archived = {variant.id: variant.gtin for live in published for variant in live.product.skus if variant.archived}
     given = (
         fields.get("gtin") or archived.get(sku_id)
         for patch in patches
@@ -55,18 +56,18 @@ def of_new_skus(published: Iterable[PublishedProduct], patches: Iterable[Patch])
 
 
 def holders(conn: Connection, merchant_id: int, barcodes: Collection[str], task_id: int | None) -> dict[str, str]:
-    """By `barcode_key`, the name of a SKU that has the barcode and was online before the task changed anything."""
+    """Return, by `barcode_key`, the name of a SKU that has the barcode and was online before the task began."""
     keys = set(map(barcode_key, barcodes))
     spellings = {*barcodes, *(key.zfill(length) for key in keys for length in _LENGTHS)}
     log, older = change_log.c, change_log.alias("older").c
-    # The sums keep the database to the indexes by barcode and by product.
+    # Each + 0 makes the database use the indexes by barcode and by product.
     previous = select(func.max(older.version)).where(older.spu_id == log.spu_id, older.version < log.version)
     # NULL if the task has not changed the product, 0 if it has created it.
     base_version = select(func.coalesce(previous.scalar_subquery(), 0)).select_from(change_log)
     base_version = base_version.where(log.spu_id == sku.c.spu_id, log.task_id + 0 == (task_id or 0)).limit(1)
     query = (
         select(sku.c.id, sku.c.spu_id, sku.c.gtin, sku.c.code, spu.c.display_key)
-        .add_columns(((sku.c.status != Status.OFFLINE) & (spu.c.status != Status.OFFLINE)).label("is_online"))
+        .add_columns(IS_ONLINE.label("is_online"))
         .add_columns(base_version.scalar_subquery().label("base_version"))
         .join(spu)
         .where(sku.c.merchant_id + 0 == merchant_id)

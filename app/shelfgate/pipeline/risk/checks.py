@@ -8,12 +8,12 @@ from decimal import Decimal
 
 import nh3
 
-from shelfgate.model.document import Product, Sku, Status
+from shelfgate.model.document import Product, Sku
 from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS, buyer_content
 from shelfgate.model.money import price_text
 from shelfgate.model.offer import sales_of
 from shelfgate.pipeline.risk.barcodes import barcode_key, last_barcode
-from shelfgate.pipeline.risk.moves import Move, Reviewed, prices_from
+from shelfgate.pipeline.risk.moves import PriceMove, ReviewedValues, prices_from
 from shelfgate.pipeline.risk.policy import RiskPolicy
 from shelfgate.pipeline.risk.rules import GUARDED, Flag, Rule
 
@@ -23,9 +23,9 @@ _MEDIA = re.compile(r"<(img|video|iframe)\b", re.IGNORECASE)
 
 
 def price_flags(
-    before: Product, after: Product, moves: Sequence[Move], policy: RiskPolicy, now: datetime
+    before: Product, after: Product, moves: Sequence[PriceMove], policy: RiskPolicy, now: datetime
 ) -> Iterator[Flag]:
-    """The rules on the offers of a live product."""
+    """Yield the flags on the offers of a live product."""
     flagged_sales = set()
     for move in moves:
         if _too_far(move.before, move.after, policy):
@@ -48,8 +48,8 @@ def price_flags(
         yield from _unusual_variants(before, new_skus, policy, now)
 
 
-def content_flags(before: Product, after: Product, reviewed: Reviewed, policy: RiskPolicy) -> Iterator[Flag]:
-    """The rules on the other fields of a live product."""
+def content_flags(before: Product, after: Product, reviewed: ReviewedValues, policy: RiskPolicy) -> Iterator[Flag]:
+    """Yield the flags on a live product's category, resource, rules, description and barcodes."""
     for name, rule in GUARDED.items():
         if getattr(before, name) != getattr(after, name) and getattr(policy, f"review_{name}"):
             yield Flag(rule)
@@ -62,7 +62,7 @@ def content_flags(before: Product, after: Product, reviewed: Reviewed, policy: R
 
 
 def untrusted_flags(before: Product | None, after: Product) -> Iterator[Flag]:
-    """The rules that apply only to a source that is not trusted."""
+    """Yield the flags that apply only to a source that is not trusted."""
     if before is None:
         yield Flag(Rule.UNTRUSTED_NEW)
         return
@@ -78,26 +78,19 @@ def untrusted_flags(before: Product | None, after: Product) -> Iterator[Flag]:
 
 def barcodes_in_use(before: Product | None, after: Product, holders: Mapping[str, str]) -> Iterator[Flag]:
     """Flag each new SKU whose barcode is among `holders`."""
-    if not holders:
-        return
-    known = {sku.id for sku in before.skus} if before else set()
+    old_ids = {sku.id for sku in before.skus} if before else set()
     for sku in after.skus:
-        if sku.id not in known and sku.gtin and (holder := holders.get(barcode_key(sku.gtin))):
+        if sku.id not in old_ids and sku.gtin and (holder := holders.get(barcode_key(sku.gtin))):
             yield Flag(Rule.BARCODE_IN_USE, sku.id, {"barcode": sku.gtin, "holder": holder})
 
 
-def goes_offline(before: Product, after: Product) -> bool:
-    on_sale = {sku.id for sku in before.skus if before.status_of(sku) != Status.OFFLINE}
-    return any(sku.id in on_sale and after.status_of(sku) == Status.OFFLINE for sku in after.skus)
-
-
 def shows_nothing(markup: str) -> bool:
-    """Whether a description has neither text nor a picture, like the `<p><br></p>` of a cleared editor."""
+    """Tell whether a description has neither text nor a picture, like the `<p><br></p>` of a cleared editor."""
     return not _MEDIA.search(markup) and not _text_length(markup)
 
 
 def _deep_sale(old: Sku | None, new: Sku, policy: RiskPolicy, now: datetime) -> Iterator[Flag]:
-    """A sale far under the regular price, unless buyers were to get that very offer at those times anyway."""
+    """Flag a sale far under the regular price, unless buyers were to get that very offer at those times anyway."""
     if not new.price:
         return
     pairs = prices_from(now, old or new, new)
@@ -107,19 +100,19 @@ def _deep_sale(old: Sku | None, new: Sku, policy: RiskPolicy, now: datetime) -> 
 
 
 def _high_compare_at(old: Sku, new: Sku, policy: RiskPolicy) -> Iterator[Flag]:
-    """A compare-at price that was too high already is flagged again only if it gets further from the price."""
+    """Flag a high compare-at price. One that was too high already is flagged only if it moves further up."""
 
     def factor(sku: Sku) -> Decimal:
         return sku.compare_at_price / sku.price if sku.compare_at_price and sku.price else Decimal()
 
     if new.compare_at_price and new.price and factor(new) > max(factor(old), Decimal(policy.max_compare_at_factor)):
         compare_at, price = price_text(new.compare_at_price, new.currency), price_text(new.price, new.currency)
-        facts = {"compare_at": compare_at, "price": price, "factor": policy.max_compare_at_factor}
-        yield Flag(Rule.COMPARE_AT, new.id, facts)
+        params = {"compare_at": compare_at, "price": price, "factor": policy.max_compare_at_factor}
+        yield Flag(Rule.COMPARE_AT, new.id, params)
 
 
 def _unusual_variants(before: Product, new_skus: Sequence[Sku], policy: RiskPolicy, now: datetime) -> Iterator[Flag]:
-    """New variants are compared with the variants that were there before, so they cannot vouch for each other."""
+    """Flag new variants whose prices are far from those of the existing ones. Other new variants do not count."""
     siblings: dict[str | None, set[Decimal]] = {}
     for sku in before.skus:
         if not sku.archived:
@@ -140,19 +133,19 @@ def _unusual_variants(before: Product, new_skus: Sequence[Sku], policy: RiskPoli
             price, nearest = max(amounts), highest
         else:
             continue
-        facts = {"price": price_text(price, sku.currency), "nearest": price_text(nearest, sku.currency)}
-        yield Flag(Rule.VARIANT_PRICE, sku.id, facts)
+        params = {"price": price_text(price, sku.currency), "nearest": price_text(nearest, sku.currency)}
+        yield Flag(Rule.VARIANT_PRICE, sku.id, params)
 
 
 def _amounts(sku: Sku, now: datetime) -> set[Decimal]:
-    """All that a buyer may pay for a SKU from `now` on."""
+    """Return every amount that a buyer may pay for a SKU from `now` on."""
     if sku.price is None:
         return set()
     return {price.amount for _, price in prices_from(now, sku, sku)} | {plan.price for plan in sku.rate_plans}
 
 
 def _description_cut(before: str, after: str, policy: RiskPolicy) -> Iterator[Flag]:
-    """The loss is measured in the text that a buyer reads, so dropping markup alone loses nothing."""
+    """Flag a long description that loses most of its visible text. Dropping markup alone loses nothing."""
     if len(before) < policy.long_description:
         return
     old, new = _text_length(before), _text_length(after)

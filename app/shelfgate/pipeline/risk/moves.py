@@ -11,17 +11,17 @@ from shelfgate.model.keys import fold, fold_options
 from shelfgate.model.money import decimal_text
 from shelfgate.model.offer import Price, price_at, sale_edges, sales_of
 
-# "<SKU id>:<which price>" -> the amount last reviewed, for the prices that have moved since.
-Reviewed = Mapping[str, str]
+# "<SKU id>:<which price>" -> the amount last reviewed or first published, for the prices that have moved since.
+ReviewedValues = Mapping[str, str]
 
 _LOWEST_PLAN = "lowest"
 
 
-class Move(NamedTuple):
+class PriceMove(NamedTuple):
     """A difference in what a buyer pays for one SKU, at some time or on some rate plan."""
 
     sku: Sku
-    name: str  # its key in `Reviewed`
+    name: str  # its key in `ReviewedValues`
     before: Decimal
     after: Decimal
     reviewed: Decimal
@@ -41,8 +41,8 @@ class Move(NamedTuple):
         return abs(self.after - self.reviewed) > abs(self.before - self.reviewed)
 
 
-def price_moves(before: Product, after: Product, reviewed: Reviewed, now: datetime) -> list[Move]:
-    """The moves from `now` on. Amounts in different currencies are not compared."""
+def price_moves(before: Product, after: Product, reviewed: ReviewedValues, now: datetime) -> list[PriceMove]:
+    """List the price moves of a change from `now` on. Amounts in different currencies are not compared."""
     return [
         move
         for old, new in _comparable_skus(before, after)
@@ -52,13 +52,20 @@ def price_moves(before: Product, after: Product, reviewed: Reviewed, now: dateti
 
 
 def prices_from(now: datetime, old: Sku, new: Sku) -> list[tuple[Price, Price]]:
-    """The old and the new price of a SKU now, and at each later start or end of a sale, without repeats."""
+    """List a SKU's old and new price now, and at each later start or end of a sale, without repeats."""
     edges = sale_edges(old, now) | sale_edges(new, now)
     return list(dict.fromkeys((price_at(old, moment), price_at(new, moment)) for moment in (now, *sorted(edges))))
 
 
-def reviewed_after(before: Product, after: Product, reviewed: Reviewed, now: datetime, *, approved: bool) -> Reviewed:
-    """The last reviewed amounts to store once the change is published."""
+def goes_offline(before: Product, after: Product) -> bool:
+    on_sale = {sku.id for sku in before.skus if before.status_of(sku) != Status.OFFLINE}
+    return any(sku.id in on_sale and after.status_of(sku) == Status.OFFLINE for sku in after.skus)
+
+
+def reviewed_after(
+    before: Product, after: Product, reviewed: ReviewedValues, now: datetime, *, approved: bool
+) -> ReviewedValues:
+    """Return the last reviewed amounts to store once a change is published."""
     kept = dict(reviewed)
 
     def remember(name: str, amount: Decimal | None, last: Decimal) -> None:
@@ -99,7 +106,9 @@ def _comparable_skus(before: Product, after: Product) -> Iterator[tuple[Sku, Sku
     by_options = {fold_options(sku.options): sku for sku in active if sku.options}
     # Shops repeat a code among variants, so only a code that its holder gives up identifies an offer.
     by_code = {fold(sku.code): sku for sku in active if sku.code and codes[sku.id] != sku.code}
-    replaceable = _replaceable_skus(before, after)
+    # If the change takes a SKU offline, a new variant may be any online one under another name.
+    online = [sku for sku in before.skus if before.status_of(sku) != Status.OFFLINE]
+    replaceable = online if goes_offline(before, after) else []
     for sku in renamed:
         keeps_options = sku.id in names and fold_options(names[sku.id][0]) == fold_options(sku.options)
         earlier = None if keeps_options else by_options.get(fold_options(sku.options))
@@ -110,22 +119,15 @@ def _comparable_skus(before: Product, after: Product) -> Iterator[tuple[Sku, Sku
             yield min(replaceable, key=partial(_distance, sku)), sku
 
 
-def _replaceable_skus(before: Product, after: Product) -> list[Sku]:
-    """The SKUs that were online, if the change takes one of them offline: a new variant may then be a renamed one."""
-    online = {sku.id: sku for sku in before.skus if before.status_of(sku) != Status.OFFLINE}
-    withdraws = any(sku.id in online and after.status_of(sku) == Status.OFFLINE for sku in after.skus)
-    return list(online.values()) if withdraws else []
+def _distance(sku: Sku, other: Sku) -> tuple[bool, Decimal]:
+    return sku.currency != other.currency, abs((sku.price or Decimal()) / (other.price or 1) - 1)
 
 
-def _distance(one: Sku, other: Sku) -> tuple[bool, Decimal]:
-    return one.currency != other.currency, abs((one.price or Decimal()) / (other.price or 1) - 1)
-
-
-def _moves(old: Sku, new: Sku, reviewed: Reviewed, now: datetime) -> Iterator[Move]:
-    def move(name: str, basis: str, before: Decimal, after: Decimal, start: Decimal) -> Iterator[Move]:
+def _moves(old: Sku, new: Sku, reviewed: ReviewedValues, now: datetime) -> Iterator[PriceMove]:
+    def move(name: str, basis: str, before: Decimal, after: Decimal, start: Decimal) -> Iterator[PriceMove]:
         if before and after != before:
             last = Decimal(reviewed.get(f"{old.id}:{basis}", start))
-            yield Move(new, f"{new.id}:{name}", before, after, last, name == "sale")
+            yield PriceMove(new, f"{new.id}:{name}", before, after, last, name == "sale")
 
     if old.price is None or new.price is None:
         return
@@ -160,7 +162,7 @@ def _paired_plans(old: Sequence[RatePlan], new: Sequence[RatePlan]) -> list[tupl
 
 
 def _most_similar(plan: RatePlan, candidates: Sequence[RatePlan]) -> RatePlan:
-    def terms(one: RatePlan) -> tuple[bool, bool, int]:
-        return one.breakfast, one.refundable, one.min_nights
+    def terms(rate_plan: RatePlan) -> tuple[bool, bool, int]:
+        return rate_plan.breakfast, rate_plan.refundable, rate_plan.min_nights
 
     return min(candidates, key=lambda other: (terms(other) != terms(plan), abs(other.price - plan.price)))

@@ -1,4 +1,4 @@
-"""The names of the rules, and their words. A change that trips one waits for a reviewer, whatever its score."""
+"""The risk rules' names and texts. A change that trips a rule waits for a reviewer, whatever its score."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import Any
 from shelfgate.errors import RowCode
 from shelfgate.i18n import N_, _
 
-FLOOR = RowCode.PRICE_TOO_LOW.name  # it blocks its row in validation, and counts toward holding a task
+FLOOR = RowCode.PRICE_TOO_LOW.name  # the price floor fails its row in validation, but counts toward holding a task
 
 
 class Rule(StrEnum):

@@ -14,7 +14,7 @@ _SHORTEST_HISTORY = 5  # so that one rejection does not give a newcomer the full
 class Signals(NamedTuple):
     """What a score is made from."""
 
-    kind: str  # of the weightiest field
+    kind: str  # the risk class of the riskiest field
     percent: int  # the largest price move, without its sign
     fields: int
     category_weight: int
@@ -33,18 +33,18 @@ class Points(NamedTuple):
     source: int = 0
 
 
-class Part(NamedTuple):
+class ScorePart(NamedTuple):
     label: str
     points: int
     reason: str
 
 
 def field_kinds(patch: Patch) -> set[str]:
-    """The risk classes of what a patch changes in a live product, and `new` if it adds a SKU."""
+    """Return the risk classes of what a patch changes in a live product, and `new` if it adds a SKU."""
     return {"new" if (sku_id or 0) < 0 else root_of(path).risk.value for sku_id, path, _value in patch.entries()}
 
 
-def weightiest(kinds: set[str], policy: RiskPolicy) -> str:
+def riskiest_kind(kinds: set[str], policy: RiskPolicy) -> str:
     return max(sorted(kinds), key=lambda kind: getattr(policy, f"field_{kind}"), default="content")
 
 
@@ -63,14 +63,14 @@ def points_for(signals: Signals, policy: RiskPolicy) -> Points:
 
 
 def smallest_held_move(policy: RiskPolicy) -> int | None:
-    """The smallest price move, in percent, that the score alone holds on a trusted product with a heat of 100."""
+    """Return the smallest price move, in percent, that the score alone holds on a trusted product of heat 100."""
     for percent in range(1, policy.max_price_move + 1):
         if sum(points_for(Signals("price", percent, 1, 0, 100, 0, 0, trusted=True), policy)) >= policy.high_from:
             return percent
     return None
 
 
-def explain(signals: Signals, scored: Points) -> list[Part]:
+def explain(signals: Signals, scored: Points) -> list[ScorePart]:
     if signals.percent:
         size = _("A price moves by %(percent)s", percent=f"{signals.percent:,}%")
     else:
@@ -82,10 +82,10 @@ def explain(signals: Signals, scored: Points) -> list[Part]:
     )
     heat = _("Not known") if signals.heat is None else _("%(heat)s of 100", heat=signals.heat)
     return [
-        Part(_("Field"), scored.field, _(SETTINGS[f"field_{signals.kind}"].label)),
-        Part(_("Size of the change"), scored.size, size),
-        Part(_("Category"), scored.category, _("Its weight is %(weight)s", weight=signals.category_weight)),
-        Part(_("Product heat"), scored.heat, heat),
-        Part(_("Sender's history"), scored.history, history if signals.recent_tasks else _("No earlier task")),
-        Part(_("Source"), scored.source, _("Trusted") if signals.trusted else _("Not trusted")),
+        ScorePart(_("Field"), scored.field, _(SETTINGS[f"field_{signals.kind}"].label)),
+        ScorePart(_("Size of the change"), scored.size, size),
+        ScorePart(_("Category"), scored.category, _("Its weight is %(weight)s", weight=signals.category_weight)),
+        ScorePart(_("Product heat"), scored.heat, heat),
+        ScorePart(_("Sender's history"), scored.history, history if signals.recent_tasks else _("No earlier task")),
+        ScorePart(_("Source"), scored.source, _("Trusted") if signals.trusted else _("Not trusted")),
     ]

@@ -1,4 +1,4 @@
-"""An undo looks again when it is planned and when it publishes: what was edited or counted meanwhile is spared."""
+"""Keeps an undo from reverting later edits and counts. It is checked when the undo is planned and published."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -13,7 +13,7 @@ from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import StockKind
 from shelfgate.pipeline.edits import Edit
-from shelfgate.pipeline.staging import StagedChange, StagedCount
+from shelfgate.pipeline.staging import PublishedByKey, StagedChange, StagedCount
 from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.pipeline.undo import rules
 from shelfgate.pipeline.undo_link import undone_id
@@ -23,27 +23,29 @@ Proposed = TypeVar("Proposed", Edit, StagedChange)
 
 
 def without_later_edits(
-    conn: Connection, task: TaskRow, proposed: Mapping[str, Proposed], published: Mapping[str, PublishedProduct]
+    conn: Connection, task: TaskRow, proposed: Mapping[str, Proposed], published: PublishedByKey
 ) -> dict[str, tuple[Proposed, list[Problem]]]:
-    """By key, for the products that have moved on: what is left to do, and what is spared. Only for an undo."""
+    """Return by key an undo's changes less the fields edited since, with warnings. Other tasks get nothing."""
     original_id = undone_id(task)
     if original_id is None:
         return {}
-    moved = {key: one for key, one in proposed.items() if published[key].version != one.base_version}
-    later = authorship.entries_after(conn, {published[key].id: one.base_version or 0 for key, one in moved.items()})
+    moved = {key: change for key, change in proposed.items() if published[key].version != change.base_version}
+    later = authorship.entries_after(
+        conn, {published[key].id: change.base_version or 0 for key, change in moved.items()}
+    )
     found = {}
-    for key, one in moved.items():
+    for key, change in moved.items():
         live = published[key]
         entries = [entry for entry in later[live.id] if entry.version <= live.version]
-        patch, spared = rules.spare(one.patch, live.product, entries, original_id)
-        found[key] = replace(one, patch=patch), spared
+        patch, warnings = rules.spare(change.patch, live.product, entries, original_id)
+        found[key] = replace(change, patch=patch), warnings
     return found
 
 
 def later_counts(
     conn: Connection, reversals: Mapping[int, stock.Reversal], published: Iterable[PublishedProduct]
 ) -> dict[int, Problem]:
-    """By SKU id, a warning that names whoever has counted it since."""
+    """Return, by SKU id, a warning that names whoever has counted the SKU since the task that is undone."""
     later = {sku_id: task_id for sku_id, reversal in reversals.items() if (task_id := reversal.later_task_id)}
     task = tables.task.c
     query = select(task.id, task.public_id, task.operator_id)
@@ -65,18 +67,14 @@ def reverse_stock(
     counts: Iterable[tuple[str, StagedCount]],
     published: Collection[PublishedProduct],
 ) -> stock.CountResult:
-    """From the balances as they are now: the counts in the plan were only a forecast."""
-    original_id, item_nos = task.options["undoes"], {count.sku_id: count.item_no for _, count in counts}
-    tallied = stock.CountResult()
+    """Reverse the undone task's counts from the current balances. The counts in the plan were only a forecast."""
+    undone, item_nos = task.options["undoes"], {count.sku_id: count.item_no for _, count in counts}
+    total, actor = stock.CountResult(), task.operator_id
     by_store = (sku.id for live in published for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE)
-    for slot in (WHOLE, *stock.counted_stores(conn, original_id, item_nos.keys() & by_store)):
-        one = stock.reverse_counts(
-            conn, item_nos, of_task=original_id, task_id=task.id, actor=task.operator_id, slot=slot
-        )
-        spared = stock.reversals(conn, original_id, one.outdated, slot=slot)
-        for sku_id, warning in later_counts(conn, spared, published).items():
+    for slot in (WHOLE, *stock.counted_stores(conn, undone, item_nos.keys() & by_store)):
+        result = stock.reverse_counts(conn, item_nos, of_task=undone, task_id=task.id, actor=actor, slot=slot)
+        recounted = stock.reversals(conn, undone, result.outdated, slot=slot)
+        for sku_id, warning in later_counts(conn, recounted, published).items():
             updates.note(task.id, item_nos[sku_id], [warning])
-        tallied.add(one)
-    return stock.CountResult(
-        tallied.changed, availability_changed=tallied.availability_changed, below_locked=tallied.below_locked
-    )
+        total.add(result)
+    return replace(total, outdated=set())  # each outdated count has its warning already

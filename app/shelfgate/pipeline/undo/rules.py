@@ -1,4 +1,4 @@
-"""What an undo restores in one product, and what it spares."""
+"""Which fields of one product an undo restores, and which it leaves because of later edits."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ from shelfgate.pipeline.undo_link import undone_id
 
 
 def standing_writes(entries: Iterable[Record]) -> dict[Place, Record]:
-    """The latest of these entries to write each field. An edit and its undo cancel out, so undos can be stacked."""
+    """Return the latest entry to write each field. An edit and its undo cancel out, so undos can be stacked."""
     writes: dict[Place, list[Record]] = defaultdict(list)
     for entry in entries:
         for place in places(entry):
@@ -30,23 +30,23 @@ def standing_writes(entries: Iterable[Record]) -> dict[Place, Record]:
 
 
 def reverse(before: Product | None, after: Product) -> Patch:
-    """The way back from `after`. Nothing is ever removed, so what was new is archived."""
-    known = before.without_archived() if before else None
-    old_ids = {sku.id for sku in known.skus} if known else set()
+    """Return the patch from `after` back to `before`. Nothing is ever removed, so what was new is archived."""
+    active = before.without_archived() if before else None
+    old_ids = {sku.id for sku in active.skus} if active else set()
     new_ids = [sku.id for sku in after.skus if sku.id not in old_ids and not sku.archived]
     patch = Patch(skus={sku_id: {"status": Status.OFFLINE.value, "archived": True} for sku_id in new_ids})
     for change in diff(before, after) if before else ():
-        if change.sku_id not in new_ids and (known or not new_ids):
+        if change.sku_id not in new_ids and (active or not new_ids):
             patch.set(change.sku_id, change.field, change.before)
     return patch
 
 
 def spare(patch: Patch, live: Product, later: Sequence[Record], task_id: int) -> tuple[Patch, list[Problem]]:
-    """What is left of the patch that undoes a task, given the versions since; and a warning for each edit spared."""
+    """Drop from an undo's patch the fields that `later` versions wrote. Return the rest, and a warning for each."""
     done = {place for entry in later if undone_id(entry) == task_id for place in places(entry)}
     writes = standing_writes(later)
     skus = {sku.id: sku for sku in live.skus}
-    rest, spared = Patch(), []
+    rest, warnings = Patch(), []
     for sku_id, name, value in patch.entries():
         fields = patch.product if sku_id is None else patch.skus[sku_id]
         if (sku_id, name) in done or (fields.get("archived") and (sku_id, "archived") in done):
@@ -65,12 +65,12 @@ def spare(patch: Patch, live: Product, later: Sequence[Record], task_id: int) ->
         elif name != "archived":
             origin = {"author": entry.author, "task": entry.public_id, "spu_id": entry.spu_id, "version": entry.version}
             key = (skus[sku_id].label if sku_id else None) or live.key
-            spared.append(HistoryCode.LATER_EDIT_SPARED.warning(column_name(name), key=key, **origin))
-    return rest, spared
+            warnings.append(HistoryCode.LATER_EDIT_SPARED.warning(column_name(name), key=key, **origin))
+    return rest, warnings
 
 
 def _goes_with(name: str, sku_id: int | None, fields: Fields, writes: Mapping[Place, Record]) -> list[str]:
-    """Fields that mean something only together: half of a sale, or an amount in another currency, is nobody's wish."""
+    """List the fields that must be undone with a field or not at all, such as a sale's dates or a currency."""
     others = list(SALE_FIELDS) if name in SALE_FIELDS else ["archived"] if name == "status" else []
     if name in resource.PATHS:  # a member cannot come back to a resource that has been removed since
         others += (resource.KIND, *resource.linked_paths(name, fields))
@@ -81,7 +81,7 @@ def _goes_with(name: str, sku_id: int | None, fields: Fields, writes: Mapping[Pl
 
 
 def _overlapping_sales(name: str, live: Sku, fields: Fields) -> list[str]:
-    """The fields of the live sales that overlap the sale which the named field of `fields` would bring back."""
+    """List the fields of the live sales that overlap the sale which the named field of `fields` would bring back."""
     (own,) = written_by([name])
     restored, now = sales_in(fields_of(live) | fields).get(own), clock.now()
     overlapping = [other for other, sale in named_sales(live).items() if restored and sale.overlaps(restored, now)]
@@ -89,7 +89,7 @@ def _overlapping_sales(name: str, live: Sku, fields: Fields) -> list[str]:
 
 
 def edited_by_others(entries: Sequence[Record]) -> set[Place]:
-    """The fields of a product whose value is neither an undo's nor that of a task which was undone."""
+    """Return the fields of a product whose value is neither an undo's nor that of a task which was undone."""
     undone = {undone_id(entry) for entry in entries}
     writes = standing_writes(entries).items()
     return {place for place, entry in writes if entry.task_id not in undone and not undone_id(entry)}

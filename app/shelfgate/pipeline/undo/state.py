@@ -7,7 +7,7 @@ from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.pipeline import tasks, undo_link
 from shelfgate.pipeline.statuses import Stage, TaskStatus
-from shelfgate.pipeline.task_updates import TaskUpdates
+from shelfgate.pipeline.task_updates import update_task
 
 
 def undo_status(undos: Sequence[TaskRow], *, withdrew_rows: bool) -> TaskStatus | None:
@@ -22,15 +22,12 @@ def undo_status(undos: Sequence[TaskRow], *, withdrew_rows: bool) -> TaskStatus 
 
 
 def update_original(lease: Lease) -> None:
-    """The job that follows the end of an undo, and updates the status of the task that it undid."""
+    """Update the status of the task that a finished undo undid."""
     with lease.last_transaction() as conn:
         original = tasks.get(conn, tasks.get(conn, lease.task_id).options["undoes"])
 
         def step(locked: dict[str, Any]) -> None:
-            locked["undo_status"] = undo_status(
-                undo_link.undos_of(conn, original), withdrew_rows=locked["cancel_requested"]
-            )
+            undos = undo_link.undos_of(conn, original)
+            locked["undo_status"] = undo_status(undos, withdrew_rows=locked["cancel_requested"])
 
-        updates = TaskUpdates(conn)
-        updates.on_locked(original.id, step)
-        updates.close()
+        update_task(conn, original.id, step)

@@ -1,4 +1,4 @@
-"""The parts that an order relies on: each must be sound, and together they must agree."""
+"""The trade contract layer: checks a product's resource, rules, buyer inputs and rate plans, and that they agree."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -19,14 +19,14 @@ def product_problems(product: Product, patch: Patch) -> Iterator[Problem]:
     if product.resource and not fields.keys().isdisjoint(MEMBERS["resource"]):
         yield from _resource(product.resource, titled=bool(product.title))
     if "input_schema" in fields:
-        yield from _names("input_schema", [one.name for one in product.input_schema])
+        yield from _names("input_schema", [entry.name for entry in product.input_schema])
     if (limits := product.sellable_rule) and not fields.keys().isdisjoint(MEMBERS["sellable_rule"]):
         least, most = limits.min_quantity, limits.max_quantity
         if least is not None and most is not None and least > most:
             yield CategoryCode.QUANTITIES_CROSSED.error("sellable_rule", least=least, most=most)
     if rule is None:
         return
-    asks = any(one.required for one in product.input_schema)
+    asks = any(entry.required for entry in product.input_schema)
     if rule.method == "top_up" and not asks and not fields.keys().isdisjoint(("fulfilment_rule", "input_schema")):
         yield CategoryCode.BUYER_INPUT_NEEDED.error("input_schema", rule=rule.code)
     pooled = {

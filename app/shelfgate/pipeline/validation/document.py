@@ -1,4 +1,4 @@
-"""Checks of a patched document. Only what the patch touches is judged, so an old flaw blocks no new price."""
+"""Validates a patched document. Only what the patch touches is checked, so an old flaw blocks no new price."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -47,27 +47,27 @@ def check(
     before: Product | None,
     patch: Patch,
     templates: Mapping[str, CategoryTemplate],
-    known: MasterDataLookup | None = None,
+    master_data: MasterDataLookup | None = None,
     *,
     from_supplier: bool = False,
 ) -> ValidationResult:
-    """Every layer up to the price floor. Without `known`, as when a change is only shown, master data is left out.
+    """Apply a patch and validate the result. Without `master_data`, as when a change is only shown, skip that layer.
 
     A supplier's patch does not fail on the system's fields: they are left out when it is applied.
     """
-    if known and (unresolved := list(references.unresolved_rules(patch.product, known))):
+    if master_data and (unresolved := list(references.unresolved_rules(patch.product, master_data))):
         return ValidationResult(None, [Finding(None, problem) for problem in unresolved])
     try:
         after = sales.without_past_sales(apply(before, patch), patch)
     except ValidationError as error:
-        return ValidationResult(None, list(_misfits(before, patch, error)))
+        return ValidationResult(None, list(_schema_findings(before, patch, error)))
     template = templates.get(after.category)
     if template is None:
         return ValidationResult(None, [Finding(None, RowCode.VALUE_INVALID.error("category", value=after.category))])
     moved = before is None or before.category != after.category
     problems = [
         *_product(after, patch.product, template, moved),
-        *(references.problems(before, after, template, known) if known else ()),
+        *(references.problems(before, after, template, master_data) if master_data else ()),
         *contract.product_problems(after, patch),
         *unsellable_reasons(after, template),
     ]
@@ -99,15 +99,11 @@ def conflict_problem(conflict: Conflict) -> Problem:
         text = "" if (value := with_default(conflict.field, value)) is None else str(value)
         return text if len(text) <= 120 else f"{text[:119]}…"
 
-    values = {
-        "base": brief(conflict.base),
-        "live": brief(conflict.live),
-        "proposed": brief(conflict.proposed),
-    }
-    return RowCode.VERSION_CONFLICT.error(column_name(conflict.field), **values)
+    base, live, proposed = map(brief, (conflict.base, conflict.live, conflict.proposed))
+    return RowCode.VERSION_CONFLICT.error(column_name(conflict.field), base=base, live=live, proposed=proposed)
 
 
-def _misfits(before: Product | None, patch: Patch, error: ValidationError) -> Iterator[Finding]:
+def _schema_findings(before: Product | None, patch: Patch, error: ValidationError) -> Iterator[Finding]:
     sku_ids = [*(sku.id for sku in (before.skus if before else ())), *patch.new_sku_ids]
     for detail in error.errors():
         place = detail["loc"]
@@ -127,7 +123,7 @@ def _product(product: Product, fields: Fields, template: CategoryTemplate, whole
 
 
 def _may_be_priced_in(currency: str, before: Product | None) -> bool:
-    """Money in use today, or a former currency that the product's variants already have."""
+    """Tell whether a currency is in use today, or is a former one that the product's variants already have."""
     return currency in current_currencies() or any(sku.currency == currency for sku in (before.skus if before else ()))
 
 
@@ -162,5 +158,5 @@ def _lengths(fields: Fields, limited: Mapping[str, ValueDef]) -> Iterator[Proble
 
 
 def _fits(text: str, limit: int) -> bool:
-    """A text with a key's limit may be folded into a key, which can lengthen it."""
+    """Tell whether a text is within a limit. One with a key's limit is measured folded too, which can be longer."""
     return key_fits(text) if limit == MAX_KEY_LENGTH else len(text) <= limit

@@ -18,31 +18,33 @@ def unmapped(kind: MasterDataKind, word: str) -> Problem:
     return UNMAPPED[kind].error(kind.value, value=word[:MAX_KEY_LENGTH])
 
 
-def unresolved_rules(fields: Fields, known: MasterDataLookup) -> Iterator[Problem]:
-    """Planning replaces a template's code by a copy of it, so a code that is left names no template."""
+def unresolved_rules(fields: Fields, master_data: MasterDataLookup) -> Iterator[Problem]:
+    """Yield an error for each bare rule code. Planning has replaced each code that names a template by a copy."""
     for name in RULES:
         if (code := bare_code(fields.get(name))) is not None:
-            yield _no_template(name, code, known)
+            yield _no_template(name, code, master_data)
 
 
 def problems(
-    before: Product | None, after: Product, template: CategoryTemplate, known: MasterDataLookup
+    before: Product | None, after: Product, template: CategoryTemplate, master_data: MasterDataLookup
 ) -> Iterator[Problem]:
     strict = not template.creates_brands
     brand = None if before and (before.brand, before.category) == (after.brand, after.category) else after.brand
-    if strict and brand and key_fits(brand) and not known.entry(MasterDataKind.BRAND, brand):
+    if strict and brand and key_fits(brand) and not master_data.entry(MasterDataKind.BRAND, brand):
         yield unmapped(MasterDataKind.BRAND, brand)
-    if (city := _city(after)) and city != _city(before) and known.entry(MasterDataKind.CITY, city) != city:
+    if (city := _city(after)) and city != _city(before) and master_data.entry(MasterDataKind.CITY, city) != city:
         yield unmapped(MasterDataKind.CITY, city)
     for name in RULES if strict else ():
         rule = getattr(after, name)
-        if rule and rule != getattr(before, name, None) and not known.rule(name, rule.code):
-            yield _no_template(name, rule.code, known)
+        if rule and rule != getattr(before, name, None) and not master_data.rule(name, rule.code):
+            yield _no_template(name, rule.code, master_data)
 
 
 def _city(product: Product | None) -> str | None:
     return product.resource.city_code if product and product.resource else None
 
 
-def _no_template(name: str, code: str, known: MasterDataLookup) -> Problem:
-    return CategoryCode.RULE_NOT_FOUND.error(name, value=code[:120], codes=", ".join(known.rules.get(name, ()))[:400])
+def _no_template(name: str, code: str, master_data: MasterDataLookup) -> Problem:
+    return CategoryCode.RULE_NOT_FOUND.error(
+        name, value=code[:120], codes=", ".join(master_data.rules.get(name, ()))[:400]
+    )

@@ -13,7 +13,7 @@ from shelfgate.model.source import Fields
 
 
 def problems(sku: Sku, fields: Fields, now: datetime) -> Iterator[Problem]:
-    """The problems of the sales that the patch fields write. `sku` is the patched SKU."""
+    """Yield the problems of the sales that the patch `fields` write. `sku` is the patched SKU."""
     sales, written = named_sales(sku), written_by(fields)
     windows = [(sale.starts_at, sale.ends_at) for name, sale in sales.items() if name in written - {PLAIN}]
     if not fields.keys().isdisjoint(("sale_from", "sale_until")):
@@ -42,14 +42,14 @@ def kept_dates(stated: Fields, sale: Sale, now: datetime) -> Iterator[Problem]:
 
 
 def sale_text(sale: Sale, currency: str | None) -> str:
-    """A sale for a stored message, in no language: its price, and its window in UTC."""
+    """Describe a sale for a stored message, in no language: its price, and its window in UTC."""
     start, end = (f"{edge:%Y-%m-%d %H:%M}" if edge else "…" for edge in (sale.starts_at, sale.ends_at))
     window = f" ({start} \N{EN DASH} {end} UTC)" if sale.starts_at or sale.ends_at else ""
     return price_text(sale.price, currency) + window
 
 
 def without_past_sales(product: Product, patch: Patch) -> Product:
-    """A SKU that gets a sale loses those that are over and that the patch does not mention, so they do not pile up."""
+    """Drop the past sales that the patch does not mention from each SKU that gets a sale, so they do not pile up."""
 
     def pruned(sku: Sku) -> Sku:
         fields = patch.skus.get(sku.id, {})

@@ -1,4 +1,4 @@
-"""A file may hold only some of a product's rows. The live product supplies what the missing ones would have said."""
+"""Completes a file that holds only some of a product's rows with what the live product has."""
 
 from collections.abc import Iterable, Sequence
 
@@ -23,7 +23,7 @@ def fill_from_live(rows: Sequence[SourceRow], live: Product) -> None:
             _complete_links(row, live)
     _keep_working_pictures(rows, live)
     if peers := [row for row in rows if row.kinship == Kinship.PEER]:
-        _respect_absent_peers(peers, live, names)
+        _keep_absent_variants(peers, live, names)
 
 
 def _name_options(row: SourceRow, names: Sequence[str]) -> None:
@@ -39,7 +39,7 @@ def _name_options(row: SourceRow, names: Sequence[str]) -> None:
 
 
 def _complete_links(row: SourceRow, live: Product) -> None:
-    """A bare path stands for the live link that ends in it, so forgetting the base address breaks no picture."""
+    """Replace each bare path by the live link that ends in it, so a forgotten base address breaks no picture."""
 
     def completed(path: str) -> str:
         if "://" in path:
@@ -56,7 +56,7 @@ def _complete_links(row: SourceRow, live: Product) -> None:
 
 
 def _keep_working_pictures(rows: Sequence[SourceRow], live: Product) -> None:
-    """A file name or a path shows no picture, so a list or a cell that brings one replaces no live link."""
+    """Drop a list or a cell with a bare file name or path, which shows no picture, if the product has live links."""
 
     def bare(links: Iterable[str | None]) -> str | None:
         return next((link for link in links if link and not is_absolute(link) and link not in _pictures(live)), None)
@@ -81,7 +81,7 @@ def _pictures(product: Product) -> list[str]:
     return [link for link in (*product.images, *(sku.image for sku in product.skus)) if link]
 
 
-def _respect_absent_peers(rows: Sequence[SourceRow], live: Product, names: Sequence[str]) -> None:
+def _keep_absent_variants(rows: Sequence[SourceRow], live: Product, names: Sequence[str]) -> None:
     codes = {fold(row.sku_code or "") for row in rows}
     absent = [sku for sku in live.skus if fold(sku.code or "") not in codes]
     if not absent:
@@ -92,7 +92,7 @@ def _respect_absent_peers(rows: Sequence[SourceRow], live: Product, names: Seque
             if isinstance(value := row.product.get(ATTRIBUTE + fold(name)), str):
                 row.options = (*(row.options or ()), (name, value))
                 del row.product[ATTRIBUTE + fold(name)]
-    # The first SKU gave the product its description, and that of another which names itself is no new one.
+    # The product has its first SKU's description. Without that SKU, one variant's description must not replace it.
     lacks_first = absent[0] is live.skus[0]
     if lacks_first and (rows[0].partial or names_option(rows[0].product.get("title") or "", rows[0].options or ())):
         for row in rows:

@@ -14,10 +14,10 @@ from shelfgate.infra.db import delete_in, fetch_in, upsert_many
 from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import change_request, product_heat, reviewed_price, spu, supplier, task
 from shelfgate.model.patch import Patch
-from shelfgate.pipeline.ownership import store
+from shelfgate.pipeline.ownership.store import of_products as overrides_of
 from shelfgate.pipeline.risk import barcodes
 from shelfgate.pipeline.risk.assessment import Assessor
-from shelfgate.pipeline.risk.moves import Reviewed, reviewed_after
+from shelfgate.pipeline.risk.moves import ReviewedValues, reviewed_after
 from shelfgate.pipeline.risk.policy import current_policy
 from shelfgate.pipeline.statuses import ChangeStatus
 
@@ -35,7 +35,7 @@ def assessor_for(
     if of_task.source_type != "SUPPLIER":
         return replace(assessor, ends_sale="ends_sale" in of_task.options)
     trusted = conn.scalar(select(supplier.c.trusted).where(supplier.c.id == int(of_task.source_id)))
-    overrides = store.of_products(conn, (live.id for live in published))
+    overrides = overrides_of(conn, (live.id for live in published))
     return replace(
         assessor,
         trusted=bool(trusted),
@@ -55,7 +55,7 @@ def load_assessor(
     before_task: int | None = None,
     task_held: bool = False,
 ) -> Assessor:
-    """Without a task, it tells what would become of a change that `sender` has not sent yet."""
+    """Load an assessor for a sender's patches. Without `before_task`, they are patches that are not sent yet."""
     ids = [live.id for live in published]
     heat = fetch_in(conn, select(product_heat), product_heat.c.spu_id, ids)
     reviewed = fetch_in(conn, select(reviewed_price), reviewed_price.c.spu_id, ids)
@@ -73,22 +73,29 @@ def load_assessor(
     )
 
 
-def remember_prices(conn: Connection, known: Mapping[int, Reviewed], publications: Iterable[Publication]) -> None:
-    """`known` must have been read under the products' locks. A new product's prices count as reviewed."""
+def remember_prices(
+    conn: Connection, reviewed: Mapping[int, ReviewedValues], publications: Iterable[Publication]
+) -> None:
+    """Store the last reviewed prices and barcodes after a publish. `reviewed` must be read under the product locks."""
     changed, now = {}, clock.now()
-    for one in publications:
-        if one.before:
-            old = known.get(one.before.id, {})
-            new = reviewed_after(one.before.product, one.after.product, old, now, approved=one.approver is not None)
-            new = barcodes.with_cleared(one.before.product, one.after.product, new, approved=one.approver is not None)
+    for publication in publications:
+        if publication.before:
+            old = reviewed.get(publication.before.id, {})
+            before, after, approved = (
+                publication.before.product,
+                publication.after.product,
+                publication.approver is not None,
+            )
+            new = reviewed_after(before, after, old, now, approved=approved)
+            new = barcodes.with_cleared(before, after, new, approved=approved)
             if new != old:
-                changed[one.before.id] = new
+                changed[publication.before.id] = new
     delete_in(conn, reviewed_price.c.spu_id, (spu_id for spu_id, prices in changed.items() if not prices))
     upsert_many(conn, reviewed_price, [{"spu_id": n, "prices": prices} for n, prices in changed.items() if prices])
 
 
 def _first_writes(conn: Connection, of_task: TaskRow, published: Collection[PublishedProduct]) -> frozenset[int]:
-    """The ids of the products for which no change of the task's supplier has been published."""
+    """Return the ids of the products for which no change of the task's supplier has been published."""
     change = change_request.c
     first_write = (
         select(change.task_id)

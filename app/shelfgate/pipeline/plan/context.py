@@ -1,0 +1,41 @@
+"""Loads what the planner needs besides the rows and the live products."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from shelfgate.catalog import PublishedProduct
+from shelfgate.catalog.categories import current_templates, look_up, words_in
+from shelfgate.infra.accounts import merchants
+from shelfgate.model.document import StockKind
+from shelfgate.model.keys import fold
+from shelfgate.model.source import Fields
+from shelfgate.pipeline.product_plan import PlanContext
+from shelfgate.pipeline.staging import PublishedByKey
+from shelfgate.stock import balances, stores
+from shelfgate.stock.queries import on_hand_by_store
+
+
+def load_context(
+    conn: Connection, merchant_id: int, category: str, published: PublishedByKey, stated: Iterable[tuple[str, Fields]]
+) -> PlanContext:
+    """Load categories, stock and master data. `stated` has each row's or edit's product key and product fields."""
+    products = {key: live.product for key, live in published.items()}
+    return PlanContext(
+        templates=current_templates(conn),
+        category=category,
+        default_currency=merchants.get(conn, merchant_id).currency,
+        stock=balances(conn, (sku.id for product in products.values() for sku in product.skus)),
+        known=look_up(conn, merchant_id, (w for key, fields in stated for w in words_in(fields, products.get(key)))),
+    )
+
+
+def with_stores(
+    conn: Connection, merchant_id: int, published: Iterable[PublishedProduct], context: PlanContext
+) -> PlanContext:
+    """Add the merchant's stores, and their stock of these products, for rows that give stock by location."""
+    names = stores.of_merchant(conn, merchant_id)
+    codes = {fold(name): code for code, name in names.items()} | {fold(code): code for code in names}
+    sku_ids = (sku.id for live in published for sku in live.product.skus if sku.stock_kind == StockKind.PER_STORE)
+    return replace(context, stores=codes, store_stock=on_hand_by_store(conn, sku_ids))
