@@ -30,9 +30,9 @@ def import_around(shop, monkeypatch):
     return run
 
 
-def test_undisturbed_it_leaves_no_judging_to_be_done_under_the_lock(import_around, monkeypatch):
-    for name in ("judge", "revision_of"):
-        monkeypatch.delattr(batch, name)
+def test_undisturbed_it_leaves_no_evaluation_to_be_done_under_the_lock(import_around, monkeypatch):
+    for function in (batch.judge, batch.revision_of):
+        monkeypatch.delattr(batch, function.__name__)
     assert import_around(lambda: None).counts == {"published": 2}
 
 

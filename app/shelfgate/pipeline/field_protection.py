@@ -1,6 +1,6 @@
 """Protects a supplier's fields when a person changes them, in the transaction that publishes the change."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -68,7 +68,8 @@ def protect(conn: Connection, task: TaskRow, publications: Sequence[Publication]
             else:
                 new = _with_terms(new, change, protection, values)
                 saved.append(replace(new, author=task.operator_id, clashes=_clashes(new, values)))
-        saved += _with_changed_clashes(olds.values(), values)
+        # An edit that overrides nothing, such as that of an operations field, can also end or begin a clash.
+        saved += (replace(o, clashes=not o.clashes) for o in olds.values() if o.clashes != _clashes(o, values))
     store.write(conn, saved, ended)
 
 
@@ -109,12 +110,3 @@ def _with_terms(new: Override, change: FieldChange, protection: Terms, values: V
 
 def _clashes(override: Override, values: Values) -> bool:
     return override.offered is not None and values.differ_from(override.offered)
-
-
-def _with_changed_clashes(untouched: Iterable[Override], values: Values) -> Iterator[Override]:
-    """Yield the overrides whose clash an edit has ended or begun without overriding their field, updated."""
-    return (
-        replace(override, clashes=not override.clashes)
-        for override in untouched
-        if override.clashes != _clashes(override, values)
-    )

@@ -83,9 +83,8 @@ def _place(row: SourceRow, holders: Mapping[str, list[Record]], exported_keys: M
         return NewItem(row.row_no, name, "", ItemStatus.SKIPPED, [reason])
     if not name:
         return failed() if row.errors else failed(CellCode.KEY_MISSING.error("sku"))
-    if any(
-        p.code is CellCode.CODE_IS_DATE and p.params["value"] in (row.sku_code, row.product_key) for p in row.errors
-    ):
+    dates = (error.params["value"] for error in row.errors if error.code is CellCode.CODE_IS_DATE)
+    if any(text in (row.sku_code, row.product_key) for text in dates):
         return failed()
     for field, text in (("product", row.product_key), ("sku", row.sku_code)):
         if text and not key_fits(text):

@@ -48,10 +48,8 @@ class ProblemCount:
 def causes(task: TaskRow) -> list[ProblemCount]:
     """Count a task's rows by problem: errors before warnings, and the commonest first."""
     figures = ((*name.partition(":"), rows) for name, rows in task.figures.items())
-    kinds = ("error", "warning")
-    found = [
-        ProblemCount(code_named(code), rows, kind == "warning") for kind, _, code, rows in figures if kind in kinds
-    ]
+    noted = ((kind, code, rows) for kind, _, code, rows in figures if kind in ("error", "warning"))
+    found = [ProblemCount(code_named(code), rows, kind == "warning") for kind, code, rows in noted]
     return sorted(found, key=lambda cause: (cause.is_warning, -cause.rows))
 
 
@@ -68,7 +66,7 @@ def page(conn: Connection, task_id: int, show: str, code: str | None, after: int
     """Return a page of a task's items. `show` is a key of OUTCOMES or FAULTS, `warnings`, or else means all."""
     query = select(item).where(item.c.task_id == task_id)
     if code or show == "warnings" or show in FAULTS:
-        query = query.where(item.c.item_no.in_(_with_problem(conn, task_id, show, code, after, size)))
+        query = query.where(item.c.item_no.in_(_by_problem(conn, task_id, show, code, after, size)))
     elif show in _STATUSES:
         ranges = (item.c.status == status for status in _STATUSES[show])
         item_nos = keys_across(conn, query.with_only_columns(item.c.item_no), ranges, after, size=size)
@@ -82,9 +80,7 @@ def page(conn: Connection, task_id: int, show: str, code: str | None, after: int
     return page_of(conn, query, item.c.item_no, after, size=size)
 
 
-def _with_problem(
-    conn: Connection, task_id: int, show: str, code: str | None, after: int | None, size: int
-) -> list[int]:
+def _by_problem(conn: Connection, task_id: int, show: str, code: str | None, after: int | None, size: int) -> list[int]:
     noted = select(result.c.item_no).where(result.c.task_id == task_id, result.c.is_warning == (show == "warnings"))
     if show in OUTCOMES:
         its_item = (item.c.task_id == result.c.task_id) & (item.c.item_no == result.c.item_no)

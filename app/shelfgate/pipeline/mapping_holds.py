@@ -46,10 +46,7 @@ def save_from_plans(conn: Connection, task: TaskRow, plans: Mapping[str, Product
 def save_from_failures(conn: Connection, failures: Iterable[NewDeadLetter]) -> None:
     """Record the words of products that failed at publishing because an entry was removed since the plan."""
     held = (failure for failure in failures if failure.problem.code in _KINDS)
-    rows = [
-        _row(failure.task_id, failure.item_no, failure.merchant_id, failure.object_key, failure.problem)
-        for failure in held
-    ]
+    rows = [_row(new.task_id, new.item_no, new.merchant_id, new.object_key, new.problem) for new in held]
     upsert_many(conn, unmapped_value, rows)
 
 

@@ -44,6 +44,8 @@ def split_patch(
 
 
 class Guard:
+    """Keeps one batch of a supplier's changes from writing protected fields, and records what it withholds."""
+
     def __init__(
         self,
         conn: Connection,
@@ -85,9 +87,8 @@ class Guard:
                 warnings += [_warning(recorded)] if recorded.clashes else []
                 if is_new:
                     restated += rules.places(offered)  # an older value that waits for review is out of date
-                    new_values |= (
-                        {place: offered} if recorded.kind == OverrideKind.PROTECTED and recorded.clashes else {}
-                    )
+                    if recorded.kind == OverrideKind.PROTECTED and recorded.clashes:
+                        new_values[place] = offered
             # The supplier has sent a newer value since these expired, so their recorded one must not be applied.
             for place in (*rules.places(split.allowed), *change.restated):
                 if place in overrides and not overrides[place].protects(self._now):
@@ -97,18 +98,11 @@ class Guard:
 
     def write(self, conn: Connection, publications: Iterable[Publication]) -> None:
         """Store the overrides, and end those whose field the supplier has now published."""
-        for publication in publications:
-            if publication.before and (overrides := self._overrides.get(publication.after.id)):
-                written = (
-                    (change.sku_id, change.field)
-                    for change in diff(publication.before.product, publication.after.product)
-                )
-                self._ended |= {
-                    (publication.after.id, place): overrides[place] for place in written if place in overrides
-                }
-        store.write(
-            conn, (override for at, override in self._saved.items() if at not in self._ended), self._ended.values()
-        )
+        for before, after in ((publication.before, publication.after) for publication in publications):
+            if before and (overrides := self._overrides.get(after.id)):
+                written = ((change.sku_id, change.field) for change in diff(before.product, after.product))
+                self._ended |= {(after.id, place): overrides[place] for place in written if place in overrides}
+        store.write(conn, (saved for at, saved in self._saved.items() if at not in self._ended), self._ended.values())
 
     def _record_agreeing_values(self, live: PublishedProduct, change: StagedChange, values: Values) -> None:
         """Record the fields that the supplier restates at their live value, which no longer clash."""

@@ -85,10 +85,8 @@ def batch_jobs(kind: str, task: Mapping[str, Any]) -> list[NewJob]:
     total = task["total_count"]
     size = task["figures"].get("batch", BATCH)  # smaller where an item stands for many rows
     lane = Lane.QUICK if total <= size else Lane.BULK
-    return [
-        NewJob(kind, lane, task["id"], {"start": start, "stop": min(start + size, total)})
-        for start in range(0, total, size)
-    ]
+    ranges = ({"start": start, "stop": min(start + size, total)} for start in range(0, total, size))
+    return [NewJob(kind, lane, task["id"], args) for args in ranges]
 
 
 def _schedule(task: dict[str, Any]) -> list[NewJob]:

@@ -66,6 +66,11 @@ class StagedChange:
         return self.spu_id or 0, self.base_version or 0
 
     @property
+    def all_items(self) -> list[int]:
+        """The rows of the patch, and those that only count stock."""
+        return sorted({*self.items, *(count.item_no for count in self.counts)})
+
+    @property
     def live_counts(self) -> list[StagedCount]:
         return [count for count in self.counts if count.sku_id > 0]
 

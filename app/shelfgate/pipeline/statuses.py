@@ -137,13 +137,7 @@ _BY_STAGE = {
     Stage.CANCELLING: TaskStatus.CANCELLING,
 }
 # While a task has one of these, a worker has something to do for it.
-BUSY = (
-    TaskStatus.PENDING,
-    TaskStatus.PARSING,
-    TaskStatus.VALIDATING,
-    TaskStatus.PUBLISHING,
-    TaskStatus.CANCELLING,
-)
+BUSY = (TaskStatus.PENDING, TaskStatus.PARSING, TaskStatus.VALIDATING, TaskStatus.PUBLISHING, TaskStatus.CANCELLING)
 
 
 PARTLY_REPLACED = "warning:PARTLY_SUPERSEDED"  # the figure of rows that lost only some of their values

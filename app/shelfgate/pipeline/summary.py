@@ -7,11 +7,7 @@ from shelfgate.pipeline import statuses
 from shelfgate.pipeline.figures import EARLY_COUNTS, NO_IMAGE, PLANNED_EARLY_COUNTS
 from shelfgate.pipeline.impact.kinds import change_counts
 from shelfgate.pipeline.risk import hold_sentence
-from shelfgate.pipeline.statuses import (
-    Stage,
-    TaskStatus,
-    TaskType,
-)
+from shelfgate.pipeline.statuses import Stage, TaskStatus, TaskType
 
 
 class RowCounts(NamedTuple):
@@ -67,6 +63,10 @@ def products_without_image(task: TaskRow) -> int:
 
 def summary(task: TaskRow) -> dict[str, Any]:
     rows = row_counts(task)
+    changes = [
+        {"kind": n.kind.name.lower(), "count": n.size, "largest_percent": n.largest_percent, "text": n.text}
+        for n in change_counts(task.figures)
+    ]
     return {
         "task_id": task.public_id,
         "status": task.status,
@@ -82,15 +82,7 @@ def summary(task: TaskRow) -> dict[str, Any]:
         "cancelled": rows.cancelled,
         "early_stock_counts": early_counts(task),
         "trace_id": task.trace_id,
-        "changes": [
-            {
-                "kind": count.kind.name.lower(),
-                "count": count.size,
-                "largest_percent": count.largest_percent,
-                "text": count.text,
-            }
-            for count in change_counts(task.figures)
-        ],
+        "changes": changes,
         "held": None if task.approve_all else hold_sentence(task),
     }
 

@@ -48,9 +48,7 @@ def cancel_slice(lease: Lease) -> None:
 def refuse(lease: Lease, problem: Problem, questions: list[dict[str, Any]]) -> None:
     """End a task whose source cannot be read. Nothing of it has been applied."""
     with lease.last_transaction() as conn:
-        update_task(
-            conn, lease.task_id, lambda task: stages.refuse(task, problem.to_json(), questions), is_working=True
-        )
+        update_task(conn, lease.task_id, lambda row: stages.refuse(row, problem.to_json(), questions), is_working=True)
 
 
 def give_up_reading(lease: Lease, problem: Problem) -> None:
@@ -65,9 +63,7 @@ def give_up_batch(lease: Lease, problem: Problem) -> None:
             old, failing = ItemStatus.PENDING, owned_items(conn, task_id, start, stop)
         elif lease.kind == "apply":
             old, staged = ItemStatus.STAGING, staging.in_range(conn, task_id, start, stop)
-            failing = {
-                change.key: sorted({*change.items, *(count.item_no for count in change.counts)}) for change in staged
-            }
+            failing = {change.key: change.all_items for change in staged}
         else:
             old, staged = ItemStatus.PUBLISHING, approved_in_range(conn, lease)
             failing = {change.key: change.items for change in staged}

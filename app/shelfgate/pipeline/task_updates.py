@@ -40,12 +40,7 @@ class TaskUpdates:
         self._counts[task_id]["total_count"] += len(items)
 
     def move(
-        self,
-        task_id: int,
-        item_nos: Iterable[int],
-        old: ItemStatus,
-        new: ItemStatus,
-        action: Action | None = None,
+        self, task_id: int, item_nos: Iterable[int], old: ItemStatus, new: ItemStatus, action: Action | None = None
     ) -> None:
         """Change the status of items. Those that are no longer in the status `old` stay as they are."""
         if new not in ITEM_MOVES[old]:

@@ -54,9 +54,7 @@ def attempts(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> lis
     rows = conn.execute(failed.limit(_LIMIT))
     found += [UnpublishedRow(*row[:-1])._replace(problem=Problem.from_json(row.problem)) for row in rows]
     listed = {(attempt.task_id, attempt.item_no) for attempt in found}
-    return found + [
-        attempt for attempt in _failed(conn, blobs, actor, text) if (attempt.task_id, attempt.item_no) not in listed
-    ]
+    return found + [row for row in _failed(conn, blobs, actor, text) if (row.task_id, row.item_no) not in listed]
 
 
 def _failed(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list[UnpublishedRow]:

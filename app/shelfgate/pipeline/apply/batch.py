@@ -17,24 +17,17 @@ from shelfgate.infra.db import fetch_in
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import change_request
 from shelfgate.model.patch import Patch
-from shelfgate.pipeline import (
-    field_protection,
-    figures,
-    items,
-    mapping_holds,
-    ownership_guard,
-    risk,
-    staging,
-)
+from shelfgate.pipeline import field_protection, figures, items, mapping_holds, risk, staging
 from shelfgate.pipeline.apply import reassess
 from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, read_context, revision_of
 from shelfgate.pipeline.apply.stock_updates import StockUpdates
 from shelfgate.pipeline.apply.supersede import supersede
 from shelfgate.pipeline.apply.verdict import Verdict, judge
 from shelfgate.pipeline.changes import change_requests, duplicate_requests, effects
-from shelfgate.pipeline.changes.held_counts import with_counts_held
+from shelfgate.pipeline.changes.change_requests import Proposal
 from shelfgate.pipeline.dead_letters import create
 from shelfgate.pipeline.ownership import rules
+from shelfgate.pipeline.ownership_guard import AllowedChange, Guard, risky_part
 from shelfgate.pipeline.risk import Assessment
 from shelfgate.pipeline.staging import StagedChange, StagedCount
 from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus
@@ -62,9 +55,8 @@ class Batch:
         moved = {c.key: c for c in staged if c.spu_id and self._published[c.key].version != c.base_version}
         self._bases = catalog.documents(conn, (change.base for change in moved.values()))
         self._trimmed = keep_later_edits.without_later_edits(conn, task, moved, self._published)
-        self._guard: ownership_guard.Guard | None = None
-        if task.source_type == "SUPPLIER":
-            self._guard = ownership_guard.Guard(conn, task, self._assessor, self._published, staged)
+        from_supplier = task.source_type == "SUPPLIER"
+        self._guard = Guard(conn, task, self._assessor, self._published, staged) if from_supplier else None
         self._stock = StockUpdates(conn, self._updates, task, self._published)
         self._publications: list[Publication] = []
         self._requests: list[dict[str, Any]] = []
@@ -87,9 +79,7 @@ class Batch:
             if not (change.patch or change.holds_counts or change.key in clashes):
                 continue
             evaluation = clashes.get(change.key) or self._evaluate(change)
-            proposal = change_requests.Proposal(
-                task.merchant_id, change.key, evaluation.staged.base_version, evaluation.fingerprint
-            )
+            proposal = Proposal(task.merchant_id, change.key, evaluation.staged.base_version, evaluation.fingerprint)
             request = self._add_request(evaluation)
             if evaluation.errors:
                 self._fail(evaluation, request, ItemStatus.STAGING)
@@ -111,9 +101,10 @@ class Batch:
         self._warn_of_earlier_rejections()
         if task.approve_all or not task.held_by_rule:
             self._events += self._stock.confirm_agreed(agreed_counts)
-        self._commit(ends_stock_rows=True)
+        self._write(ends_stock_rows=True)
 
     def publish_approved(self) -> None:
+        """Publish approved changes. One that now trips a rule which its reviewer did not see is queued again."""
         rows = {row.item_no: row for row in change_requests.fetch(self._conn, self._staged, lock=True)}
         emptied = duplicate_requests.already_published(self._conn, self._staged, rows, self._published)
         for change in self._staged:
@@ -134,7 +125,7 @@ class Batch:
                 self._fail(evaluation, request, ItemStatus.PUBLISHING)
             else:
                 self._publish(change, evaluation, request, ItemStatus.PUBLISHING)
-        self._commit(ends_stock_rows=False)
+        self._write(ends_stock_rows=False)
 
     def _restrict_all(self) -> dict[str, Verdict]:
         """Mark the counts that wait, and take out of a supplier's patches what it may not write.
@@ -144,11 +135,7 @@ class Batch:
         staged, clashes = [], {}
         for planned in self._staged:
             change, _warnings, new_values = self._restrict(planned)
-            if (
-                new_values
-                and not self._task.approve_all
-                and (evaluation := self._evaluate_clash(self._with_counts_held(change), new_values))
-            ):
+            if new_values and not self._task.approve_all and (evaluation := self._evaluate_clash(change, new_values)):
                 clashes[change.key] = evaluation
             elif self._guard and not change.patch:
                 unchanged = set(change.items) - {count.item_no for count in change.counts}
@@ -159,16 +146,14 @@ class Batch:
         return clashes
 
     def _with_counts_held(self, change: StagedChange) -> StagedChange:
-        return (
-            change
-            if self._task.approve_all
-            else with_counts_held(change, self._published.get(change.key), self._assessor)
-        )
+        """Make the rows that only count stock part of the change, if the product's counts are to wait."""
+        live = self._published.get(change.key)
+        if self._task.approve_all or not (change.counts and self._assessor.holds_counts(live)):
+            return change
+        return replace(change, items=change.all_items, holds_counts=True)
 
-    def _restrict(self, change: StagedChange, approved: Assessment | None = None) -> ownership_guard.AllowedChange:
-        allowed = (
-            self._guard.restrict(change, approved) if self._guard else ownership_guard.AllowedChange(change, [], {})
-        )
+    def _restrict(self, change: StagedChange, approved: Assessment | None = None) -> AllowedChange:
+        allowed = self._guard.restrict(change, approved) if self._guard else AllowedChange(change, [], {})
         self._updates.note(change.task_id, change.items[0] if change.items else change.item_no, allowed.warnings)
         return allowed
 
@@ -177,14 +162,14 @@ class Batch:
 
         The change is rebased without them first, since the person's edit may be the version that it has missed.
         """
-        rest = self._evaluate(change)
+        rest = self._evaluate(self._with_counts_held(change))
         if rest.errors:
             return None
 
         def evaluate_with(more: Iterable[Patch]) -> Verdict:
             return self._evaluate(replace(rest.staged, patch=rules.joined([rest.staged.patch, *more])))
 
-        risky = ownership_guard.risky_part(new_values, evaluate_with(new_values.values()).assessment)
+        risky = risky_part(new_values, evaluate_with(new_values.values()).assessment)
         evaluation = evaluate_with([risky]) if risky else None
         return evaluation if evaluation and not evaluation.errors else None
 
@@ -249,8 +234,7 @@ class Batch:
         self._audit.append(audit.AuditEntry(task.operator_id, "change.approved", detail, *about))
 
     def _publish(self, planned: StagedChange, evaluation: Verdict, request: dict[str, Any], old: ItemStatus) -> None:
-        staged, before = evaluation.staged, self._published.get(planned.key)
-        ids = self._ids[planned.key]
+        staged, before, ids = evaluation.staged, self._published.get(planned.key), self._ids[planned.key]
         if evaluation.after:
             prepared = self._prepared.get(planned.key)
             revision = prepared.revision if prepared and prepared.evaluation is evaluation else None
@@ -283,22 +267,19 @@ class Batch:
                 warning = RowCode.REJECTED_BEFORE.warning(reviewer=row.reviewer_id, reason=row.review_note)
                 self._updates.note(staged.task_id, staged.items[0], [warning])
 
-    def _commit(self, *, ends_stock_rows: bool) -> None:
-        conn, task = self._conn, self._task
+    def _write(self, *, ends_stock_rows: bool) -> None:
+        """Write all that the batch has collected, in the order of the locks."""
+        conn, task, publications = self._conn, self._task, self._publications
         if self._guard:
-            self._guard.write(conn, self._publications)
-        field_protection.protect(conn, task, self._publications, self._templates)
-        events = catalog.publish(
-            conn, self._publications, task_id=task.id, author=task.operator_id, trace_id=task.trace_id
-        )
+            self._guard.write(conn, publications)
+        field_protection.protect(conn, task, publications, self._templates)
+        events = catalog.publish(conn, publications, task_id=task.id, author=task.operator_id, trace_id=task.trace_id)
         patch_items = {item_no for change in self._staged for item_no in change.items}
         unpublished = {r["product_key"] for r in self._requests if r["status"] != ChangeStatus.PUBLISHED}
         events += self._stock.record(patch_items, unpublished, ends_rows=ends_stock_rows) + self._hold_without_stock()
         self._stock.open_empty_balances(self._templates)
-        risk.remember_prices(conn, self._assessor.reviewed, self._publications)
-        reassess.reassess_waiting(
-            conn, task.merchant_id, {change.after.key: change.after for change in self._publications}
-        )
+        risk.remember_prices(conn, self._assessor.reviewed, publications)
+        reassess.reassess_waiting(conn, task.merchant_id, {new.after.key: new.after for new in publications})
         staging.save(conn, self._restaged)
         change_requests.save(conn, self._requests)
         mapping_holds.save_from_failures(conn, self._dead_letters)

@@ -67,11 +67,8 @@ class PreparedBatch:
             return valid
         # The batch before has often just added brands, which matters only where a brand must be listed.
         lenient = {code for code, template in context.assessor.templates.items() if template.creates_brands}
-        return {
-            key: result
-            for key, result in valid.items()
-            if result.evaluation.after and result.evaluation.after.category in lenient
-        }
+        products = {key: result.evaluation.after for key, result in valid.items()}
+        return {key: valid[key] for key, after in products.items() if after and after.category in lenient}
 
 
 def read_context(

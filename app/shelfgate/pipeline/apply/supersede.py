@@ -84,21 +84,15 @@ def _rows_replaced(
 
 
 def _trimmed_requests(
-    conn: Connection,
-    trimmed: Sequence[tuple[ChangeRequestRow, StagedChange]],
-    published: PublishedByKey,
+    conn: Connection, trimmed: Sequence[tuple[ChangeRequestRow, StagedChange]], published: PublishedByKey
 ) -> list[dict[str, Any]]:
     """What is left of a change may do something else, and so belong to another group."""
-    if not trimmed:
-        return []
     columns = reassess.queue_columns(conn, [change for _, change in trimmed], published)
     rows, queued = [], set()
     for row, change in trimmed:
         proposal = (change.key, change.base_version, change.fingerprint())
         status = ChangeStatus.JOINED if proposal in queued else ChangeStatus.PENDING
         queued.add(proposal)
-        rows.append(
-            row._asdict() | {"payload_hash": change.fingerprint(), "row_count": len(change.items), "status": status}
-        )
-        rows[-1] |= columns.get((row.task_id, row.item_no), {})
+        rest = {"payload_hash": change.fingerprint(), "row_count": len(change.items), "status": status}
+        rows.append(row._asdict() | rest | columns.get((row.task_id, row.item_no), {}))
     return rows

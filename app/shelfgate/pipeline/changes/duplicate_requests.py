@@ -39,11 +39,8 @@ def already_published(
     if not moved:
         return {}
     firsts = _publishers(conn, published[moved[0].key].merchant_id, moved)
-    pairs = [
-        (own, first)
-        for own in moved
-        if (first := firsts.get(own.key)) and (since := approved[own.item_no].decided_at) and first.created_at >= since
-    ]
+    decided = ((own, firsts.get(own.key), approved[own.item_no].decided_at) for own in moved)
+    pairs = [(own, first) for own, first, since in decided if first and since and first.created_at >= since]
     wanted = {(first.spu_id, n) for own, first in pairs for n in (own.base_version or 0, first.version)}
     documents, emptied = catalog.documents(conn, wanted), {}
     for own, first in pairs:

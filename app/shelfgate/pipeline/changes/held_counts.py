@@ -1,22 +1,10 @@
 """Stock counts that wait for a reviewer together with their product's change."""
 
-from dataclasses import replace
-
 from sqlalchemy import Connection
 
 from shelfgate import stock as inventory
-from shelfgate.catalog import PublishedProduct
 from shelfgate.model.source import Count
-from shelfgate.pipeline.risk import Assessor
 from shelfgate.pipeline.staging import STOCK, StagedChange, StagedCount
-
-
-def with_counts_held(staged: StagedChange, live: PublishedProduct | None, assessor: Assessor) -> StagedChange:
-    """Make the rows that only count stock part of the change, if the product's counts are to wait."""
-    if not (staged.counts and assessor.holds_counts(live)):
-        return staged
-    items = sorted({*staged.items, *(count.item_no for count in staged.counts)})
-    return replace(staged, items=items, holds_counts=True)
 
 
 def before_and_after(conn: Connection, staged: StagedChange) -> dict[int, tuple[Count, Count]]:

@@ -65,9 +65,7 @@ def open_for(merchant_id: int) -> ColumnElement[bool]:
 def post(conn: Connection, task: TaskRow, new: Sequence[NewDeadLetter]) -> None:
     """Store a task's dead letters, or update the open ones that it is retrying or that its source caused before."""
     query = select(_columns.id).where(open_for(task.merchant_id))
-    ids = [
-        row.id for row in fetch_in(conn, query, _columns.product_key, (dead_letter.product_key for dead_letter in new))
-    ]
+    ids = [row.id for row in fetch_in(conn, query, _columns.product_key, (failure.product_key for failure in new))]
     earlier = defaultdict(list)
     for row in lifecycle.lock_open(conn, _columns.id.in_(ids)) if ids else ():
         earlier[row.product_key, None if row.product_key else row.object_key].append(row)

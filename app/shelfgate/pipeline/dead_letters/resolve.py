@@ -1,9 +1,9 @@
 """Resolves dead letters whose rows have passed: sent again, or corrected in a later task."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from shelfgate import formats
 from shelfgate.i18n import in_english
@@ -24,7 +24,7 @@ _columns = dead_letter.c
 
 def request(conn: Connection, task: TaskRow, lease: Lease) -> None:
     """Enqueue the resolving of dead letters for a batch's range, if the merchant has an open one of an earlier task."""
-    if conn.scalar(select(_columns.id).where(open_for(task.merchant_id), _columns.task_id < task.id).limit(1)):
+    if conn.scalar(select(_columns.id).where(_open_before(task)).limit(1)):
         enqueue(conn, [NewJob("settle_letters", lease.lane, task.id, lease.args)])
 
 
@@ -34,24 +34,20 @@ def settle_range(lease: Lease) -> None:
         task = tasks.get(conn, lease.task_id)
         in_task = item.c.task_id == task.id
         keys = set(conn.scalars(select(item.c.product_key).where(in_task, item.c.item_no.between(start, stop - 1))))
-        earlier = select(dead_letter).where(open_for(task.merchant_id), _columns.task_id < task.id)
-        open_entries = fetch_in(conn, earlier, _columns.product_key, keys - {""})
+        earlier = select(dead_letter).where(_open_before(task))
+        unresolved = fetch_in(conn, earlier, _columns.product_key, keys - {""})
         rows = defaultdict(list)
         for row in fetch_in(
-            conn, select(item).where(in_task), item.c.product_key, (entry.product_key for entry in open_entries)
+            conn, select(item).where(in_task), item.c.product_key, (old.product_key for old in unresolved)
         ):
             rows[row.product_key].append(row)
         columns = _stated_columns(conn, task, [group[0] for group in rows.values()])
-        resolved = {
-            entry.id
-            for entry in open_entries
-            if _resolves(task, entry, rows[entry.product_key], columns[entry.product_key])
-        }
+        resolved = {old.id for old in unresolved if _resolves(task, old, rows[old.product_key], columns)}
         if start == 0 and task.upload_id:
             resolved.update(_of_same_file(conn, task))
     with lease.last_transaction() as conn:
         _resolve(conn, task, resolved)
-        failed_in = {entry.task_id for entry in open_entries if entry.id in resolved}
+        failed_in = {failure.task_id for failure in unresolved if failure.id in resolved}
         corrected_rows.link_by_key(conn, task, failed_in, [row for group in rows.values() for row in group])
 
 
@@ -72,27 +68,32 @@ def end_retry(lease: Lease) -> None:
         lease.finish(conn)
 
 
+def _open_before(task: TaskRow) -> ColumnElement[bool]:
+    return open_for(task.merchant_id) & (_columns.task_id < task.id)
+
+
 def _resolve(conn: Connection, task: TaskRow, dead_letter_ids: Collection[int]) -> None:
     if dead_letter_ids:
         which = _columns.id.in_(dead_letter_ids) & (_columns.task_id != task.id)
         dead_letters.close(conn, which, DeadLetterStatus.RESOLVED, task=task.public_id)
 
 
-def _resolves(task: TaskRow, entry: DeadLetterRow, rows: Sequence[ItemRow], columns: Collection[str]) -> bool:
-    """Tell whether a task's `rows` for a product, which state `columns`, resolve that product's dead letter."""
-    named = [row for row in rows if fold(row.object_key) == fold(entry.object_key)]
-    if any(row.status not in PASSED for row in (rows if entry.retry_task_id else named or rows)):
+def _resolves(task: TaskRow, failure: DeadLetterRow, rows: Sequence[ItemRow], columns: Mapping[str, set[str]]) -> bool:
+    """Tell whether a task's `rows` for a product resolve its dead letter. `columns` is from `_stated_columns`."""
+    named = [row for row in rows if fold(row.object_key) == fold(failure.object_key)]
+    if any(row.status not in PASSED for row in (rows if failure.retry_task_id else named or rows)):
         return False
-    if entry.retry_task_id == task.id:
+    if failure.retry_task_id == task.id:
         return True
-    if task.reading and not named and fold(entry.object_key) != entry.product_key:
+    if task.reading and not named and fold(failure.object_key) != failure.product_key:
         return False  # they are other variants
-    same_source, field = bool(entry.payload.get("source") == source_of(task)), entry.problem["field"]
+    same_source, field = bool(failure.payload.get("source") == source_of(task)), failure.problem["field"]
     if same_source and task.source_type == "SUPPLIER":
         return True
     if field is None:
-        return same_source and ErrorType(entry.error_type) != ErrorType.RETRYABLE
-    return field in columns and (same_source or entry.error_type != ErrorType.VERSION_CONFLICT)
+        return same_source and ErrorType(failure.error_type) != ErrorType.RETRYABLE
+    is_stated = field in columns[failure.product_key or ""]
+    return is_stated and (same_source or failure.error_type != ErrorType.VERSION_CONFLICT)
 
 
 def _stated_columns(conn: Connection, task: TaskRow, firsts: Sequence[ItemRow]) -> dict[str, set[str]]:
@@ -101,18 +102,14 @@ def _stated_columns(conn: Connection, task: TaskRow, firsts: Sequence[ItemRow]) 
         read = {column_name(name) for names in formats.Reading.model_validate(task.reading).fields for name in names}
         return defaultdict(lambda: read)
     staged = staging.of_changes(conn, firsts).values()
-    return defaultdict(
-        set, {change.key: {column_name(name) for _, name, _ in change.patch.entries()} for change in staged}
-    )
+    return defaultdict(set, {edit.key: {column_name(name) for _, name, _ in edit.patch.entries()} for edit in staged})
 
 
 def _of_same_file(conn: Connection, task: TaskRow) -> list[int]:
     """Return the dead letters of a refused file of this name, and of its keyless rows if this one fails none."""
     keyless = select(item.c.item_no).where(item.c.task_id == task.id, item.c.product_key == "")
     is_clean = conn.execute(keyless.where(item.c.status == ItemStatus.FAILED).limit(1)).first() is None
-    query = select(_columns.id).where(
-        open_for(task.merchant_id), _columns.product_key == "", _columns.task_id < task.id
-    )
+    query = select(_columns.id).where(_open_before(task), _columns.product_key == "")
     name = in_english(task.title)
     same = _columns.object_key == name
     if is_clean:

@@ -64,9 +64,8 @@ class Impact:
                 size = min(max(round(move * 10_000), 1), _LARGEST_MOVE)
                 self._largest[largest_figure(kind)] = max(self._largest[largest_figure(kind)], size)
             if self._may_hold and kind in _MASS_CHANGES and (move is None or move * 100 > self._policy.mass_price_move):
-                self._affected[_MASS_CHANGES[kind]].update(
-                    online if sku is None else [sku.id] if sku.id in online else ()
-                )
+                affected = online if sku is None else [sku.id] if sku.id in online else ()
+                self._affected[_MASS_CHANGES[kind]].update(affected)
 
     def mass_figures(self) -> dict[str, int]:
         return {mass_figure(kind): len(sku_ids) for kind, sku_ids in self._affected.items()}

@@ -103,11 +103,8 @@ class Values:
 
     def changes(self, offered: Patch) -> dict[Place, object]:
         """Return the values of `offered` that differ from the product's, by place."""
-        return {
-            (sku_id, name): value
-            for sku_id, name, value in offered.entries()
-            if differing(self.of(sku_id), {name: value})
-        }
+        entries = offered.entries()
+        return {(sku_id, name): value for sku_id, name, value in entries if differing(self.of(sku_id), {name: value})}
 
 
 def places(patch: Patch) -> Iterator[Place]:

@@ -18,10 +18,8 @@ _columns = field_override.c
 
 def suppliers_of(conn: Connection, merchant_id: int, published: Collection[PublishedProduct]) -> dict[int, int]:
     """Return, by product id, the id of a supplier that has listed the product."""
-    supplier_ids = (
-        conn.scalars(select(supplier.c.id).where(supplier.c.merchant_id == merchant_id)).all() if published else ()
-    )
-    if not supplier_ids:
+    of_merchant = select(supplier.c.id).where(supplier.c.merchant_id == merchant_id)
+    if not (published and (supplier_ids := conn.scalars(of_merchant).all())):
         return {}
     record, ids = supplier_record.c, {live.key: live.id for live in published}
     query = select(record.supplier_id, record.product_key).distinct().where(record.supplier_id.in_(supplier_ids))
@@ -77,7 +75,5 @@ class LastWriters:
 
 
 def _to_row(override: Override) -> dict[str, Any]:
-    return vars(override) | {
-        "sku_id": override.sku_id or 0,
-        "offered": dump_patch(override.offered) if override.offered else None,
-    }
+    offered = dump_patch(override.offered) if override.offered else None
+    return vars(override) | {"sku_id": override.sku_id or 0, "offered": offered}

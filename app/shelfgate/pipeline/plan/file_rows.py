@@ -72,13 +72,10 @@ def _load_context(
     if any(row.locations for _, row in rows):
         context = with_stores(conn, task.merchant_id, published.values(), context)
     own_codes = {live.product.skus[0].code for live in published.values() if len(live.product.skus) == 1}
-    codes = (
-        fold(row.sku_code) for _, row in rows if row.product_key and row.sku_code and row.sku_code not in own_codes
-    )
+    codes = [fold(code) for code in {row.sku_code for _, row in rows if row.product_key} - own_codes if code]
     holders = {code: skus[0].display_key for code, skus in catalog.by_code(conn, task.merchant_id, codes).items()}
-    return replace(
-        context, mode=ImportMode(task.mode), code_holders=holders, from_supplier=task.source_type == "SUPPLIER"
-    )
+    from_supplier = task.source_type == "SUPPLIER"
+    return replace(context, mode=ImportMode(task.mode), code_holders=holders, from_supplier=from_supplier)
 
 
 def _interpret(items: list[PlanItem], live: PublishedProduct | None, context: PlanContext) -> None:

@@ -20,6 +20,8 @@ from shelfgate.pipeline.product_plan import ProductPlan
 from shelfgate.pipeline.risk.whole_task import TRIPPED, describe_hold
 from shelfgate.pipeline.staging import PublishedByKey
 
+_PlanAndLive = tuple[ProductPlan, PublishedProduct | None]
+
 
 def forecast(
     conn: Connection,
@@ -48,13 +50,8 @@ def foreseen_hold(
     return describe_hold(reason, figures) if reason else None
 
 
-def _impact(
-    conn: Connection,
-    merchant_id: int,
-    plans: list[tuple[ProductPlan, PublishedProduct | None]],
-    assessor: risk.Assessor,
-) -> Impact:
-    context = _comparison(conn, merchant_id, [(plan, live) for plan, live in plans if live])
+def _impact(conn: Connection, merchant_id: int, plans: list[_PlanAndLive], assessor: risk.Assessor) -> Impact:
+    context = _comparison(conn, merchant_id, plans)
     impact = Impact(assessor.policy, may_hold=not assessor.ends_sale)
     for plan, live in plans:
         if after := plan.after or (live.product if live and plan.counts else None):
@@ -73,9 +70,8 @@ def _without_withheld(plan: ProductPlan, live: PublishedProduct | None, assessor
     return plan if rest is plan.patch else replace(plan, patch=rest, after=apply(live.product, rest) if rest else None)
 
 
-def _comparison(
-    conn: Connection, merchant_id: int, edited: list[tuple[ProductPlan, PublishedProduct]]
-) -> ComparisonContext:
+def _comparison(conn: Connection, merchant_id: int, plans: list[_PlanAndLive]) -> ComparisonContext:
+    edited = [(plan, live) for plan, live in plans if live]
     stocked = [count.sku_id for plan, _ in edited for count in plan.counts]
     stocked += (sku_id for plan, _ in edited for sku_id, fields in plan.patch.skus.items() if "availability" in fields)
     retitled = [(live.product.title or "", new) for plan, live in edited if (new := plan.patch.product.get("title"))]

@@ -117,12 +117,8 @@ def _fail_with(culprit: PlanItem, items: Sequence[PlanItem]) -> None:
 
 def _errors_to_report(errors: list[Finding]) -> list[Finding]:
     """Drop missing-currency errors where something else is wrong too, since they stop the whole file to ask."""
-    troubled = {error.sku_id for error in errors if error.problem.code is not RowCode.CURRENCY_MISSING}
-    return [
-        error
-        for error in errors
-        if error.problem.code is not RowCode.CURRENCY_MISSING or troubled.isdisjoint((None, error.sku_id))
-    ]
+    faulty = {error.sku_id for error in errors if error.problem.code is not RowCode.CURRENCY_MISSING}
+    return [e for e in errors if e.problem.code is not RowCode.CURRENCY_MISSING or faulty.isdisjoint((None, e.sku_id))]
 
 
 def _report_finding(finding: Finding, items: Sequence[PlanItem], composed: ComposedPatch, *, is_new: bool) -> None:

@@ -43,12 +43,8 @@ class PriceMove(NamedTuple):
 
 def price_moves(before: Product, after: Product, reviewed: ReviewedValues, now: datetime) -> list[PriceMove]:
     """List the price moves of a change from `now` on. Amounts in different currencies are not compared."""
-    return [
-        move
-        for old, new in _comparable_skus(before, after)
-        if old.currency == new.currency
-        for move in _moves(old, new, reviewed, now)
-    ]
+    pairs = _comparable_skus(before, after)
+    return [move for old, new in pairs if old.currency == new.currency for move in _moves(old, new, reviewed, now)]
 
 
 def prices_from(now: datetime, old: Sku, new: Sku) -> list[tuple[Price, Price]]:

@@ -87,12 +87,8 @@ _WORDS = {
     Rule.WHOLE_TASK: (N_("The whole task is held"), N_("This change waits with the rest of its task.")),
 }
 PRICE_RULES = (Rule.PRICE_MOVE, Rule.PRICE_CREEP, Rule.DEEP_SALE, Rule.COMPARE_AT, Rule.CURRENCY)
-GUARDED = {
-    "category": Rule.CATEGORY,
-    "resource": Rule.RESOURCE,
-    "refund_rule": Rule.REFUND_RULE,
-    "fulfilment_rule": Rule.FULFILMENT_RULE,
-}
+# The product fields whose every change trips a rule.
+GUARDED = {rule.lower(): rule for rule in (Rule.CATEGORY, Rule.RESOURCE, Rule.REFUND_RULE, Rule.FULFILMENT_RULE)}
 
 
 def rule_title(name: str) -> str:

@@ -12,7 +12,8 @@ from shelfgate.errors import ReviewCode, RowCode
 from shelfgate.infra.accounts import merchants
 from shelfgate.infra.db import delete_in, fetch_in, upsert_many
 from shelfgate.infra.db.rows import MerchantRow, TaskRow
-from shelfgate.infra.db.tables import change_request, product_heat, reviewed_price, spu, supplier, task
+from shelfgate.infra.db.tables import change_request, product_heat, reviewed_price, spu, supplier
+from shelfgate.infra.db.tables import task as task_table
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline.ownership.store import of_products as overrides_of
 from shelfgate.pipeline.risk import barcodes
@@ -26,22 +27,20 @@ _DECLINED = (f"error:{RowCode.REJECTED.name}", f"error:{ReviewCode.SENT_BACK.nam
 
 
 def assessor_for(
-    conn: Connection, of_task: TaskRow, published: Collection[PublishedProduct], patches: Iterable[Patch]
+    conn: Connection, task: TaskRow, published: Collection[PublishedProduct], patches: Iterable[Patch]
 ) -> Assessor:
-    merchant, held = merchants.get(conn, of_task.merchant_id), of_task.held_by_rule is not None
-    assessor = load_assessor(
-        conn, merchant, of_task.operator_id, published, patches, before_task=of_task.id, task_held=held
-    )
-    if of_task.source_type != "SUPPLIER":
-        return replace(assessor, ends_sale="ends_sale" in of_task.options)
-    trusted = conn.scalar(select(supplier.c.trusted).where(supplier.c.id == int(of_task.source_id)))
+    merchant, held = merchants.get(conn, task.merchant_id), task.held_by_rule is not None
+    assessor = load_assessor(conn, merchant, task.operator_id, published, patches, before_task=task.id, task_held=held)
+    if task.source_type != "SUPPLIER":
+        return replace(assessor, ends_sale="ends_sale" in task.options)
+    trusted = conn.scalar(select(supplier.c.trusted).where(supplier.c.id == int(task.source_id)))
     overrides = overrides_of(conn, (live.id for live in published))
     return replace(
         assessor,
         trusted=bool(trusted),
         overrides=overrides,
-        delisting=of_task.options.get("unusual_delisting"),
-        first_writes=_first_writes(conn, of_task, published) if assessor.policy.review_first_write else frozenset(),
+        delisting=task.options.get("unusual_delisting"),
+        first_writes=_first_writes(conn, task, published) if assessor.policy.review_first_write else frozenset(),
     )
 
 
@@ -80,30 +79,26 @@ def remember_prices(
     changed, now = {}, clock.now()
     for publication in publications:
         if publication.before:
-            old = reviewed.get(publication.before.id, {})
-            before, after, approved = (
-                publication.before.product,
-                publication.after.product,
-                publication.approver is not None,
-            )
+            before, after = publication.before.product, publication.after.product
+            old, approved = reviewed.get(publication.after.id, {}), publication.approver is not None
             new = reviewed_after(before, after, old, now, approved=approved)
             new = barcodes.with_cleared(before, after, new, approved=approved)
             if new != old:
-                changed[publication.before.id] = new
+                changed[publication.after.id] = new
     delete_in(conn, reviewed_price.c.spu_id, (spu_id for spu_id, prices in changed.items() if not prices))
     upsert_many(conn, reviewed_price, [{"spu_id": n, "prices": prices} for n, prices in changed.items() if prices])
 
 
-def _first_writes(conn: Connection, of_task: TaskRow, published: Collection[PublishedProduct]) -> frozenset[int]:
+def _first_writes(conn: Connection, task: TaskRow, published: Collection[PublishedProduct]) -> frozenset[int]:
     """Return the ids of the products for which no change of the task's supplier has been published."""
     change = change_request.c
     first_write = (
         select(change.task_id)
-        .join(task, task.c.id == change.task_id)
+        .join(task_table, task_table.c.id == change.task_id)
         .where(change.merchant_id == spu.c.merchant_id, change.product_key == spu.c.product_key)
         .where(change.published_version.is_not(None) | change.reviewer_id.is_not(None))
         .where(change.status.concat("") == ChangeStatus.PUBLISHED)  # an expression, so the queue's index is not used
-        .where(task.c.source_type == of_task.source_type, task.c.source_id == of_task.source_id)
+        .where(task_table.c.source_type == task.source_type, task_table.c.source_id == task.source_id)
         .limit(1)
     )
     found = fetch_in(conn, select(spu.c.id, first_write.scalar_subquery()), spu.c.id, (live.id for live in published))
@@ -111,6 +106,7 @@ def _first_writes(conn: Connection, of_task: TaskRow, published: Collection[Publ
 
 
 def _history(conn: Connection, sender: str, before_task: int | None) -> tuple[int, int]:
-    query = select(task.c.figures).where(task.c.operator_id == sender).order_by(task.c.id.desc()).limit(RECENT_TASKS)
-    recent = conn.execute(query.where(task.c.id < before_task) if before_task else query).scalars().all()
+    columns = task_table.c
+    query = select(columns.figures).where(columns.operator_id == sender).order_by(columns.id.desc()).limit(RECENT_TASKS)
+    recent = conn.execute(query.where(columns.id < before_task) if before_task else query).scalars().all()
     return sum(any(name in figures for name in _DECLINED) for figures in recent), len(recent)

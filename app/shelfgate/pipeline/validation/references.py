@@ -45,6 +45,5 @@ def _city(product: Product | None) -> str | None:
 
 
 def _no_template(name: str, code: str, master_data: MasterDataLookup) -> Problem:
-    return CategoryCode.RULE_NOT_FOUND.error(
-        name, value=code[:120], codes=", ".join(master_data.rules.get(name, ()))[:400]
-    )
+    codes = ", ".join(master_data.rules.get(name, ()))
+    return CategoryCode.RULE_NOT_FOUND.error(name, value=code[:120], codes=codes[:400])
