@@ -15,7 +15,7 @@ from shelfgate.infra.jobs import Lease
 from shelfgate.model.source import SourceRow
 from shelfgate.pipeline import corrected_rows, intake, raw_rows, stages, task_endings, tasks
 from shelfgate.pipeline.statuses import ItemStatus, Stage
-from shelfgate.pipeline.task_updates import Step, TaskUpdates
+from shelfgate.pipeline.task_updates import Step, TaskUpdates, update_task
 from shelfgate.sources.sheets import locations, uploads
 
 T = TypeVar("T")
@@ -90,6 +90,4 @@ def save_items(conn: Connection, lease: Lease, item_no: int, new_items: list[int
 
 def alter_task(lease: Lease, step: Step, *, last: bool = False) -> None:
     with lease.last_transaction() if last else lease.transaction() as conn:
-        updates = TaskUpdates(conn)
-        updates.on_locked(lease.task_id, step)
-        updates.close(working_on=lease.task_id)
+        update_task(conn, lease.task_id, step, is_working=True)

@@ -18,7 +18,7 @@ from shelfgate.infra.site import Site
 from shelfgate.pipeline import items, raw_rows, stages, tasks
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.pipeline.stock import commands
-from shelfgate.pipeline.task_updates import TaskUpdates
+from shelfgate.pipeline.task_updates import update_task
 from shelfgate.sources.sheets import parse_job
 from shelfgate.sources.stock import stock_files
 from shelfgate.stock.movements import Operation
@@ -39,9 +39,7 @@ def start(lease: Lease) -> None:
             conn.execute(update(dead_letter).where(which).values(retry_task_id=task.id))
             history.record(conn, None, [(row.id, "sent", {"task": task.public_id})])
             audit.record_all(conn, [audit.task_entry(task, SYSTEM.name, "task.resent", source=source.public_id)])
-            updates = TaskUpdates(conn)
-            updates.on_locked(task.id, _begin)
-            updates.close()
+            update_task(conn, task.id, _begin)
 
 
 def give_up(lease: Lease, problem: Problem) -> None:

@@ -14,7 +14,7 @@ from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, raw_rows, stages, tasks
 from shelfgate.pipeline.statuses import BUSY, Stage, TaskType
-from shelfgate.pipeline.task_updates import TaskStopped, TaskUpdates
+from shelfgate.pipeline.task_updates import TaskStopped, TaskUpdates, update_task
 from shelfgate.sources.suppliers import change_detection, registry, run_state
 from shelfgate.sources.suppliers.run_state import LIST_RUNS, RunKind, RunStatus
 
@@ -97,9 +97,7 @@ def _fail(lease: Lease, problem: Problem, *, is_temporary: bool, questions: Sequ
             run_state.fail(conn, registry.get(conn, run.supplier_id), run, problem, is_temporary=is_temporary)
         if run.status == RunStatus.LOADING:
             assert run.task_id is not None
-            updates = TaskUpdates(conn)
-            updates.on_locked(run.task_id, refuse)
-            updates.close()
+            update_task(conn, run.task_id, refuse)
 
 
 def _open_task(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> None:
@@ -153,9 +151,7 @@ def _create_task(conn: Connection, supplier: SupplierRow, run: SupplierRunRow, r
         stages.enter(locked, Stage.PARSING)
         locked.update(reading=reading.model_dump(mode="json"), dialect=reading.dialect)
 
-    updates = TaskUpdates(conn)
-    updates.on_locked(task.id, begin)
-    updates.close(working_on=task.id)
+    update_task(conn, task.id, begin, is_working=True)
     return int(task.id)
 
 
