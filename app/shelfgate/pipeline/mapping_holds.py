@@ -1,6 +1,6 @@
 """Products that wait for a brand or a city to be mapped.
 
-Planning only notes them in their task. They become dead letters when the task is applied, so a preview or a dry
+Planning only records them in their task. They become dead letters when the task is applied, so a preview or a dry
 run leaves nothing that could be sent again.
 """
 

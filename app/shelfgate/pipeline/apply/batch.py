@@ -268,7 +268,7 @@ class Batch:
                 self._updates.note(staged.task_id, staged.items[0], [warning])
 
     def _write(self, *, ends_stock_rows: bool) -> None:
-        """Write all that the batch has collected, in the order of the locks."""
+        """Write the batch's products, stock, change requests, items and outbox events, with the outbox last."""
         conn, task, publications = self._conn, self._task, self._publications
         if self._guard:
             self._guard.write(conn, publications)

@@ -86,7 +86,7 @@ def _rows_replaced(
 def _trimmed_requests(
     conn: Connection, trimmed: Sequence[tuple[ChangeRequestRow, StagedChange]], published: PublishedByKey
 ) -> list[dict[str, Any]]:
-    """What is left of a change may do something else, and so belong to another group."""
+    """Return the updated change requests of trimmed changes, whose rest may belong to another group."""
     columns = reassess.queue_columns(conn, [change for _, change in trimmed], published)
     rows, queued = [], set()
     for row, change in trimmed:

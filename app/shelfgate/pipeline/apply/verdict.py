@@ -29,7 +29,7 @@ def judge(
     assessor: Assessor,
     master_data: MasterDataLookup | None = None,
 ) -> Verdict:
-    """Rebase, validate and score a change. `base` is needed only if the product has a later version than that."""
+    """Rebase, validate and score a change. `base`, its base document, is needed only if a later version is live."""
     evaluation, patch = Verdict(staged), staged.patch
     if live and live.version != staged.base_version:
         rebased = rebase(base, live.product, patch)
