@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from shelfgate.model import paths, upgrades
 from shelfgate.model.declaration import FieldDef, RiskClass, ValueDef
-from shelfgate.model.document import Part
+from shelfgate.model.document import FrozenModel
 from shelfgate.model.fields import FIELDS, PRODUCT_FIELDS, SKU_FIELDS, declared_in
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline.risk.policy import RiskPolicy
@@ -19,7 +19,7 @@ TREES = st.dictionaries(
 
 @pytest.mark.parametrize("annotation", [str, Annotated[str, ValueDef("Note", "text")]])
 def test_a_field_cannot_be_left_without_a_risk_class(annotation):
-    model = type("Model", (Part,), {"__annotations__": {"note": annotation}})
+    model = type("Model", (FrozenModel,), {"__annotations__": {"note": annotation}})
     with pytest.raises(TypeError, match=r"Model\.note needs a FieldDef"):
         declared_in(model, "product")
     with pytest.raises(TypeError, match="risk"):

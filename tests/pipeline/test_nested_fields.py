@@ -58,7 +58,7 @@ def test_a_removal_and_an_edit_are_one_conflict(shop, added, first, second, choi
     late = change(shop, second[0], 2)
 
     case = queries.find(shop.site, late.row, 0)
-    (clash,) = case.sides.clashes
+    (clash,) = case.comparison.clashes
     if sent := resolution.resolve(shop.site, OPERATOR, case, {clash.name: choice}, case.seen):
         Task(shop, sent).finish().approve()
 

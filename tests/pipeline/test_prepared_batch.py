@@ -31,7 +31,7 @@ def import_around(shop, monkeypatch):
 
 
 def test_undisturbed_it_leaves_no_evaluation_to_be_done_under_the_lock(import_around, monkeypatch):
-    for function in (batch.judge, batch.revision_of):
+    for function in (batch.evaluate, batch.revision_of):
         monkeypatch.delattr(batch, function.__name__)
     assert import_around(lambda: None).counts == {"published": 2}
 

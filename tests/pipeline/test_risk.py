@@ -96,7 +96,7 @@ def worst_case(site):
     shop = Shop(site, trusted=False)
     top_up = "sku,title,price,carrier,face_value\nA1,Credit,100,Telco,100\n"
     assert shop.upload(top_up, category="TOP_UP", approve=True, by=COLLEAGUE).counts == {"published": 1}
-    heat.set_heat(site, COMMAND_LINE, shop.merchant, [heat.Entry(0, "A1", "", "100")])
+    heat.set_heat(site, COMMAND_LINE, shop.merchant, [heat.HeatEntry(0, "A1", "", "100")])
     for price in range(1, 6):
         shop.upload(f"sku,price\nA1,{price}\n").reject("No")
     return shop
@@ -115,13 +115,13 @@ def worst_case(site):
 )
 def test_the_score_holds_a_moderate_move_on_a_hot_product(shop, hotness, price, outcome):
     shop.upload(MUG)
-    heat.set_heat(shop.site, COMMAND_LINE, shop.merchant, [heat.Entry(0, "A1", "", str(hotness))])
+    heat.set_heat(shop.site, COMMAND_LINE, shop.merchant, [heat.HeatEntry(0, "A1", "", str(hotness))])
     assert step(shop, price) == outcome
     assert step(shop, "Tall mug", "title", by=COLLEAGUE) == "published"
 
 
 def test_no_category_or_history_holds_what_the_rules_let_through_on_a_cold_product(worst_case):
-    heat.set_heat(worst_case.site, COMMAND_LINE, worst_case.merchant, [heat.Entry(0, "A1", "", "0")])
+    heat.set_heat(worst_case.site, COMMAND_LINE, worst_case.merchant, [heat.HeatEntry(0, "A1", "", "0")])
     task = worst_case.upload("sku,price\nA1,80\n")
     assert (task.counts, assessed(task).level) == ({"published": 1}, "MEDIUM")
     assert assessed(task).points == (20, 20, 15, 0, 10, 10)

@@ -20,13 +20,13 @@ def values(shop, *names):
 
 
 def sides(task, item_no=0):
-    clashes = conflict_queries.find(task.site, task.row, item_no).sides.clashes
+    clashes = conflict_queries.find(task.site, task.row, item_no).comparison.clashes
     return {one.field: (one.base, one.live, one.proposed) for clash in clashes for one in clash.fields}
 
 
 def resolve(task, *taken, item_no=0):
     case = conflict_queries.find(task.site, task.row, item_no)
-    choices = {c.name: "proposed" if c.fields[0].field in taken else "live" for c in case.sides.clashes}
+    choices = {c.name: "proposed" if c.fields[0].field in taken else "live" for c in case.comparison.clashes}
     edit = resolution.resolve(task.site, OPERATOR, case, choices, case.seen)
     return edit and Task(task.shop, edit).finish()
 
@@ -59,7 +59,7 @@ def test_two_people_cannot_both_resolve(shop, at_publishing):
     def choose(side):
         start.wait()
         try:
-            resolution.resolve(shop.site, OPERATOR, case, {c.name: side for c in case.sides.clashes}, case.seen)
+            resolution.resolve(shop.site, OPERATOR, case, {c.name: side for c in case.comparison.clashes}, case.seen)
             outcomes.append("resolved")
         except Refusal as refusal:
             outcomes.append(refusal.problem.code.name)

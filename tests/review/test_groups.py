@@ -13,7 +13,7 @@ from shelfgate.pipeline.changes import notes
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.statuses import Outcome
 from shelfgate.review import group_decisions, groups
-from shelfgate.review.groups import Look, Scope
+from shelfgate.review.groups import QueueScope, QueueSnapshot
 from shelfgate.worker import embedded
 from tests.support.console import form_values, links, words
 from tests.support.sheets import things
@@ -33,17 +33,17 @@ def cut(numbers, price=70):
 
 def look(site):
     with site.db.read() as conn:
-        return Look.now(conn)
+        return QueueSnapshot.now(conn)
 
 
 def sizes(site):
     with site.db.read() as conn:
-        return {row.group_key: row.size for row in groups.Survey(conn).groups("reviewer")}
+        return {row.group_key: row.size for row in groups.QueueSummary(conn).groups("reviewer")}
 
 
 def start(site, seen, expected, outcome=Outcome.APPROVED, note="", by=REVIEWER, token="t"):
     return group_decisions.start(
-        site, by, Scope(group_key=DOWN_30), seen, outcome, note, expected=expected, token=token
+        site, by, QueueScope(group_key=DOWN_30), seen, outcome, note, expected=expected, token=token
     )
 
 
@@ -83,7 +83,7 @@ def test_changes_are_grouped_by_all_that_they_do(stocked, console):
 def test_outliers_are_those_far_from_the_median_move(stocked):
     stocked.upload(cut(range(7)) + "S7,69\nS8,0.7\nS9,140\n")
     with stocked.site.db.read() as conn:
-        survey = groups.Survey(conn)
+        survey = groups.QueueSummary(conn)
         assert survey.move_counts() == {-99: 1, -31: 1, -30: 7, 40: 1}
         assert [row.title for row in survey.outliers(factor=1.5)] == ["Thing 8", "Thing 9"]
 

@@ -141,7 +141,7 @@ class Task:
     def examine(self, item_no=0):
         with self.site.db.read() as conn:
             (staged,) = staging.in_range(conn, self.id, item_no, item_no + 1)
-            return decisions.examine(conn, self.row, staged)
+            return decisions.preview_change(conn, self.row, staged)
 
     def approve(self, by=REVIEWER):
         decisions.approve_all(self.site, by, self.row)

@@ -48,7 +48,7 @@ def stock_up(shop, name):
     live = shop.live(name)
     supplied = sample_supplier(shop, name)
     draft = drafts.for_product(shop.site, live)
-    draft.form.take({"p.description": f"Draft {name}"})
+    draft.form.store_posted({"p.description": f"Draft {name}"})
     drafts.save(shop.site, OPERATOR, draft, seen=0, window="")
     return {
         "task_id": task.public_id,

@@ -38,7 +38,7 @@ def set_heat(json: HeatUpdate) -> HeatReport:
 
     A bad item fails alone.
     """
-    entries = (heat.Entry(index, item.product, item.sku, str(item.heat)) for index, item in enumerate(json.items))
+    entries = (heat.HeatEntry(index, item.product, item.sku, str(item.heat)) for index, item in enumerate(json.items))
     report = heat.set_heat(site(), actor(), find_merchant(json.merchant), entries)
     errors = [HeatError.of(problem, index=index) for index, problem in report.problems]
     return HeatReport.from_row(report, errors=errors)

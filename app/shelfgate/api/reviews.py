@@ -136,7 +136,7 @@ def get_review(review_id: str) -> Review:
         members = _summary_members(change, merchant_codes(conn, [change.merchant_id]))
         staged = staging.of_changes(conn, [change]).get((task.id, change.item_no))
         if staged and change.status in WAITING:
-            examined = decisions.examine(conn, task, staged)
+            examined = decisions.preview_change(conn, task, staged)
             before, after = examined.live.product if examined.live else None, examined.verdict.after
             errors = [Finding.of(problem) for problem in examined.verdict.errors]
             counts = _stock_changes(conn, staged, before)

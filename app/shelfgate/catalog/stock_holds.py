@@ -30,7 +30,7 @@ def is_held(live: PublishedProduct) -> bool:
     return any(reason.code is StockCode.STOCK_NEVER_INITIALISED for reason in live.unsellable)
 
 
-def settle(
+def update_holds(
     conn: Connection, published: Iterable[PublishedProduct], templates: Mapping[str, CategoryTemplate], task: TaskRow
 ) -> HoldChanges:
     """Hold or release locked products, once their versions and their stock are written."""

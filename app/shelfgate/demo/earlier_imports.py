@@ -93,7 +93,7 @@ class _ShopHistory:
         if task.review_count and self.rng.random() < rejection_chance:
             with self.site.db.read() as conn:
                 (first,) = staging.of_changes(conn, listings.queue(conn, size=1)).values()
-                seen = decisions.examine(conn, task, first).seen
+                seen = decisions.preview_change(conn, task, first).seen
             note = "Not the agreed price."
             decisions.decide(self.site, self.reviewer, task, first.item_no, Outcome.REJECTED, seen=seen, note=note)
         decisions.approve_all(self.site, self.reviewer, task)

@@ -23,7 +23,7 @@ def add(site: Site, actor: Actor, merchant: MerchantRow) -> None:
         confirm_task(site, actor, bulk.start(site, actor, selection, operation, word, run_at))
 
     draft = drafts.for_new_product(site, merchant.id, "VOUCHER")
-    draft.form.take({"p.title": "Hearth gift card", "s-1.code": "GIFT-50", "s-1.price": "50.00"})
+    draft.form.store_posted({"p.title": "Hearth gift card", "s-1.code": "GIFT-50", "s-1.price": "50.00"})
     drafts.save(site, actor, draft, seen=0, window="", closing=True)
 
 

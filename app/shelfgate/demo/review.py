@@ -23,7 +23,7 @@ def add(site: Site, actors: Mapping[Role, Actor]) -> None:
     catalog = (f'TEA-{n},"{title}",Loose-leaf tea.,Tidewater,{price},{picture}' for n, (title, price) in teas.items())
     header = "sku,title,description,brand,price,images"
     import_sheet(site, actors[Role.ADMIN], shop, "teas.csv", header, *catalog, approve=True)
-    heat.set_heat(site, SYSTEM, shop, (heat.Entry(n, "", f"TEA-{n}", str(n * 37 % 101)) for n in teas))
+    heat.set_heat(site, SYSTEM, shop, (heat.HeatEntry(n, "", f"TEA-{n}", str(n * 37 % 101)) for n in teas))
 
     operator = actors[Role.OPERATOR]
     prices = (f"TEA-{n},{price * _OUTLIER_FACTORS.get(n, Decimal('0.7')):.2f}" for n, (_, price) in teas.items())

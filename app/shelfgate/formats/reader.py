@@ -32,7 +32,7 @@ from shelfgate.formats.table import HIDDEN
 from shelfgate.formats.types import Context, RawRow, Reading
 from shelfgate.formats.values.currency import mark_in_header
 from shelfgate.formats.values.dates import split_period
-from shelfgate.formats.values.readers import READERS, UNMENTIONED, ColumnSource, RowState, Unreadable
+from shelfgate.formats.values.readers import READERS, UNMENTIONED, ColumnSource, RowState, UnreadableCell
 from shelfgate.formats.values.units import factor_in_header
 from shelfgate.formats.values.words import is_sentence, is_total
 from shelfgate.model.keys import fold
@@ -168,7 +168,7 @@ class RowReader:
             is_special = text[0] in _MARKER_STARTS or not text.isprintable() or "_x000" in text
             try:
                 value = (self._read_special if is_special else READERS[field.kind])(text, cell, source, state)
-            except Unreadable as fault:
+            except UnreadableCell as fault:
                 row.problems.append(fault.code.error(field.name, value=excerpt(text)))
                 continue
             if value is not UNMENTIONED:
@@ -199,10 +199,10 @@ class RowReader:
                 return UNMENTIONED
             if text.lower() in (CLEAR, self._dialect.clear_word):
                 if not source.field.clearable:
-                    raise Unreadable(CellCode.CANNOT_CLEAR)
+                    raise UnreadableCell(CellCode.CANNOT_CLEAR)
                 return None
             if is_error(text):
-                raise Unreadable(CellCode.FORMULA_NO_VALUE if text == NO_VALUE else CellCode.CELL_ERROR)
+                raise UnreadableCell(CellCode.FORMULA_NO_VALUE if text == NO_VALUE else CellCode.CELL_ERROR)
         return READERS[source.field.kind](text, cell, source, state)
 
     def _read_roles(self, values: list[Cell], state: RowState, cells: Cells) -> None:
@@ -215,15 +215,15 @@ class RowReader:
             ends = [period, period] if period.lower() == CLEAR else split_period(period)
             try:
                 if not ends:
-                    raise Unreadable(CellCode.DATE_INVALID)
+                    raise UnreadableCell(CellCode.DATE_INVALID)
                 for source, text in zip(self._period, ends, strict=True):
                     if (value := self._read_special(text, text, source, state)) is not UNMENTIONED:
                         row.sku[source.field.path] = value
-            except Unreadable as fault:
+            except UnreadableCell as fault:
                 row.problems.append(fault.code.error("sale_until", value=excerpt(period)))
         if self._expiry and row.sku.get("price_valid_until"):
             cell = values[self._expiry.index]
-            with suppress(Unreadable):  # a date too far ahead for a datetime never expires
+            with suppress(UnreadableCell):  # a date too far ahead for a datetime never expires
                 row.expires_at = datetime.fromisoformat(self._read_special(cells["expiry"], cell, self._expiry, state))
 
     def _read_count(self, values: list[Cell], state: RowState, role: str) -> int | None:
@@ -234,7 +234,7 @@ class RowReader:
         text, source = cell_text(values[index]), self._source(index, _COUNT)
         try:
             count = self._read_special(text, values[index], source, state)
-        except Unreadable:
+        except UnreadableCell:
             state.row.problems.append(CellCode.STOCK_INVALID.error(role, value=excerpt(text)))
             return None
         return count if isinstance(count, int) else None

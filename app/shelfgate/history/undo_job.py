@@ -24,7 +24,7 @@ from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.pipeline.undo import keep_later_edits, rules
 
 
-def gather(lease: Lease) -> None:
+def add_items_slice(lease: Lease) -> None:
     """Add the undo's next batch of items: one for each product that the task set out to change, even if unchanged."""
     with lease.site.db.read() as conn:
         undo = tasks.get(conn, lease.task_id)
@@ -61,7 +61,7 @@ def _enter_planning(undo: dict[str, Any]) -> list[NewJob]:
     # One item stands for all the rows of a product, so products with many variants go in smaller batches.
     if undo["total_count"]:
         undo["figures"]["batch"] = max(1, stages.BATCH * undo["total_count"] // undo["figures"]["undo:rows"])
-    return intake.all_added(undo)
+    return intake.end_parsing(undo)
 
 
 def _products_after(conn: Connection, task_id: int, key: str) -> Sequence[Record]:
@@ -103,9 +103,9 @@ def _undo_products(conn: Connection, undo: TaskRow, keys: Sequence[str]) -> Iter
             continue
         version = task_versions.get(live.id)
         before = documents.get((live.id, previous.get(live.id, 0)))
-        reversed_patch = rules.reverse(before, documents[live.id, version]) if version else Patch()
+        reversed_patch = rules.reverse_patch(before, documents[live.id, version]) if version else Patch()
         entries = [entry for entry in later[live.id] if entry.version <= live.version]
-        patch, spared = rules.spare(reversed_patch, live.product, entries, task_id)
+        patch, spared = rules.without_later_writes(reversed_patch, live.product, entries, task_id)
         counted = [sku.id for sku in live.product.skus if sku.id in reversals]
         counts = {sku_id: reversals[sku_id].count for sku_id in counted if sku_id not in recounted}
         spared += (recounted[sku_id] for sku_id in counted if sku_id in recounted)

@@ -17,7 +17,7 @@ from shelfgate.pipeline.statuses import BUSY, STOCK_TASKS, Stage, TaskType
 _SPARED = result.c.code.in_((HistoryCode.LATER_EDIT_SPARED.name, HistoryCode.LATER_COUNT_SPARED.name))
 
 
-def obstacle(task: TaskRow) -> Problem | None:
+def refusal_reason(task: TaskRow) -> Problem | None:
     """The reason why the task cannot be undone now, if there is one."""
     if task.task_type == TaskType.UNDO:
         return HistoryCode.UNDO_OF_UNDO.error()
@@ -46,7 +46,7 @@ def start(site: Site, actor: Actor, task: TaskRow) -> TaskRow:
         original, earlier = tasks.get(conn, task.id), undo_link.undos_of(conn, task)
         if earlier and is_open(earlier[-1]):
             return earlier[-1]
-        if problem := obstacle(original):
+        if problem := refusal_reason(original):
             raise problem.code.refusal()
         new = tasks.NewTask(
             TaskType.UNDO,

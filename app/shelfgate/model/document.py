@@ -34,7 +34,7 @@ class Status(StrEnum):
     PREORDER = "preorder"
 
 
-def combined(product: Status, sku: Status) -> Status:
+def effective_status(product: Status, sku: Status) -> Status:
     """A SKU's effective status: the more restrictive of its own and its product's."""
     return next((s for s in (Status.OFFLINE, Status.PREORDER) if s in (product, sku)), Status.ONLINE)
 
@@ -62,14 +62,14 @@ class StockKind(StrEnum):
     CODE_POOL = "code_pool"
 
 
-class Part(BaseModel):
+class FrozenModel(BaseModel):
     """The base of immutable models that refuse unknown members."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 # fmt: off
-class Resource(Part):
+class Resource(FrozenModel):
     """The place that a product sells access to, such as a hotel or a store."""
 
     kind: Annotated[str, ValueDef(N_("Kind of place"), "code", None)]
@@ -86,14 +86,14 @@ class Resource(Part):
         hint=N_("West is negative."))] = None
 
 
-class SellableRule(Part):
+class SellableRule(FrozenModel):
     countries: Annotated[tuple[str, ...], ValueDef(N_("Countries"), "countries", None)] = ()
     min_quantity: Annotated[int | None, ValueDef(N_("Least in one order"), "quantity", None)] = None
     max_quantity: Annotated[int | None, ValueDef(N_("Most in one order"), "quantity", None)] = None
 # fmt: on
 
 
-class RatePlan(Part):
+class RatePlan(FrozenModel):
     name: str
     price: Money
     breakfast: bool = False
@@ -101,7 +101,7 @@ class RatePlan(Part):
     min_nights: int = 1
 
 
-class Sale(Part):
+class Sale(FrozenModel):
     """A price from `starts_at` to just before `ends_at`. Without a start it runs at once, without an end for good."""
 
     price: Money
@@ -124,7 +124,7 @@ class Sale(Part):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-class FulfilmentRule(Part):
+class FulfilmentRule(FrozenModel):
     """A copy of a fulfilment template, so that a snapshot does not change with the template."""
 
     code: str
@@ -136,7 +136,7 @@ class FulfilmentRule(Part):
     transit_days: tuple[int, int] | None = None
 
 
-class RefundRule(Part):
+class RefundRule(FrozenModel):
     """A copy of a refund template, so that a snapshot does not change with the template."""
 
     code: str
@@ -146,7 +146,7 @@ class RefundRule(Part):
     free_returns: bool | None = None
 
 
-class InputField(Part):
+class InputField(FrozenModel):
     """Something a buyer must type when ordering, such as the number to top up."""
 
     name: str
@@ -164,7 +164,7 @@ _MAX_TITLE, _MAX_LINK = 1000, 4000
 
 
 # fmt: off
-class Sku(Part):
+class Sku(FrozenModel):
     id: int  # negative until the SKU is published
     code: Annotated[str | None, _identity(
         N_("SKU"), "code", SheetColumn(N_("Your own code for the item."), "sku", required=True, clearable=False),
@@ -236,7 +236,7 @@ class Sku(Part):
 
 
 # fmt: off
-class Product(Part):
+class Product(FrozenModel):
     key: Annotated[str, _identity(
         N_("Product key"), "code",
         SheetColumn(N_("The same key in several rows makes them variants of one product."), "product", clearable=False),
@@ -284,7 +284,7 @@ class Product(Part):
         return next((sku for sku in self.skus if sku.id == sku_id), None)
 
     def status_of(self, sku: Sku) -> Status:
-        return combined(self.status, sku.status)
+        return effective_status(self.status, sku.status)
 
     @property
     def archived(self) -> bool:

@@ -15,11 +15,11 @@ Count = int | Literal["uncounted"]
 Fields = dict[str, Any]
 
 
-class Kinship(Enum):
+class ParentLink(Enum):
     """Why a row's product fields may describe only its own SKU."""
 
-    UNTOLD = auto()  # its source has parent rows, but this file does not say whether the row has one
-    PEER = auto()  # its source has no parent rows, and each variant brings its own title and pictures
+    UNKNOWN = auto()  # its source has parent rows, but this file does not say whether the row has one
+    NO_PARENT_ROWS = auto()  # its source has no parent rows, and each variant brings its own title and pictures
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class SourceRow:
     has_sku: bool = True  # False for a parent row or an image row
     options_identify: bool = False  # the source tells variants apart by options, so a code may change
     option_columns: tuple[tuple[str, str], ...] = ()  # by position, where a name or a value may be empty
-    kinship: Kinship | None = None
+    parent_link: ParentLink | None = None
     # The row's values. A `status` under `sku` is the status that this one SKU should end up with.
     product: Fields = field(default_factory=dict)
     sku: Fields = field(default_factory=dict)

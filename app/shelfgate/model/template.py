@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Literal
 
-from shelfgate.model.document import InputField, Part, StockKind
+from shelfgate.model.document import FrozenModel, InputField, StockKind
 from shelfgate.model.fields import OWNER_GROUPS, owner_group_of
 from shelfgate.model.money import Money
 from shelfgate.model.patch import ATTRIBUTE, Patch
@@ -12,7 +12,7 @@ RequiredObject = Literal["resource", "rate_plans", "fulfilment_rule", "refund_ru
 Owner = Literal["OPS", "SUPPLIER", "SYSTEM"]
 
 
-class FieldSpec(Part):
+class FieldSpec(FrozenModel):
     """One of a category's own fields. Its value lives in the `attributes` of the product or the SKU."""
 
     name: str
@@ -33,7 +33,7 @@ class FieldSpec(Part):
         return f"attributes.{self.name}"
 
 
-class CategoryTemplate(Part):
+class CategoryTemplate(FrozenModel):
     code: str
     version: int
     name: str

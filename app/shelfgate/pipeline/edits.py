@@ -82,7 +82,7 @@ def submit(
             raw_rows.store(site.blobs, task, 0, [edit.to_json() for edit in edits])
             updates = TaskUpdates(conn)
             add(updates, task, 0, edits)
-            updates.on_locked(task.id, intake.all_added)
+            updates.on_locked(task.id, intake.end_parsing)
             updates.close()
         return task
 

@@ -16,8 +16,8 @@ from shelfgate.model.patch import SALE, Patch, field_kind
 from shelfgate.model.sales import sales_in, written_by
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.ownership import store, terms
-from shelfgate.pipeline.ownership.rules import MONEY, Override, OverrideKind, Values
-from shelfgate.pipeline.ownership.terms import Terms
+from shelfgate.pipeline.ownership.rules import MONEY, FieldValues, Override, OverrideKind
+from shelfgate.pipeline.ownership.terms import ProtectionTerms
 from shelfgate.pipeline.undo_link import undone_id
 
 _DEPTH = 50  # versions in which to look for the supplier's own value
@@ -27,7 +27,7 @@ def is_person(source_type: str, author: str) -> bool:
     return source_type != "SUPPLIER" and author != SYSTEM.name
 
 
-def overridden(before: Product, after: Product, template: CategoryTemplate) -> list[FieldChange]:
+def overriding_changes(before: Product, after: Product, template: CategoryTemplate) -> list[FieldChange]:
     """List the changes between two documents that a supplier's next record could take back."""
     sku_ids, now = {None, *(sku.id for sku in before.skus)}, clock.now()
     return [
@@ -56,9 +56,9 @@ def protect(conn: Connection, task: TaskRow, publications: Sequence[Publication]
     protection = terms.of_task(task.options, task.title, now)
     saved, ended = [], []
     for before, after in (pair for pair in edited if pair[0].id in suppliers):
-        olds, values = earlier.get(after.id, {}), Values(after.product)
+        olds, values = earlier.get(after.id, {}), FieldValues(after.product)
         blank = Override(after.id, None, "", after.merchant_id, suppliers[after.id], OverrideKind.PROTECTED, version=0)
-        changes = overridden(before.product, after.product, templates[after.product.category])
+        changes = overriding_changes(before.product, after.product, templates[after.product.category])
         for change in changes:
             old = olds.pop((change.sku_id, change.field), None)
             new = old or replace(blank, offered=_suppliers_value(before, change, writers), offered_at=now)
@@ -89,14 +89,14 @@ def _suppliers_value(before: PublishedProduct, change: FieldChange, writers: sto
     return offered
 
 
-def _is_taken_back(task: TaskRow, old: Override, change: FieldChange, values: Values) -> bool:
+def _is_taken_back(task: TaskRow, old: Override, change: FieldChange, values: FieldValues) -> bool:
     if goes_offline(change):
         return False
     agrees = old.offered is not None and not values.differ_from(old.offered)
     return agrees or (old.task_id is not None and old.task_id == undone_id(task))
 
 
-def _with_terms(new: Override, change: FieldChange, protection: Terms, values: Values) -> Override:
+def _with_terms(new: Override, change: FieldChange, protection: ProtectionTerms, values: FieldValues) -> Override:
     if goes_offline(change):
         return replace(new, kind=OverrideKind.OFFLINE, until=None, reason=protection.reason)
     until, reason = protection.until, protection.reason
@@ -108,5 +108,5 @@ def _with_terms(new: Override, change: FieldChange, protection: Terms, values: V
     return replace(new, kind=OverrideKind.PROTECTED, until=until, reason=reason)
 
 
-def _clashes(override: Override, values: Values) -> bool:
+def _clashes(override: Override, values: FieldValues) -> bool:
     return override.offered is not None and values.differ_from(override.offered)

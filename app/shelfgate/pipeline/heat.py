@@ -21,7 +21,7 @@ MAX_PROBLEMS = 1000
 _BATCH = 2000
 
 
-class Entry(NamedTuple):
+class HeatEntry(NamedTuple):
     """One submitted heat value. It names a product by its key, or else by the code of one of its SKUs."""
 
     number: int  # its row in a file, or its index in a request
@@ -32,15 +32,15 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Report:
+class HeatReport:
     updated: int = 0  # products
     failed: int = 0  # entries
     problems: list[tuple[int, Problem]] = field(default_factory=list)  # the first ones, by entry number
 
 
-def set_heat(site: Site, actor: Actor, merchant: MerchantRow, entries: Iterable[Entry]) -> Report:
+def set_heat(site: Site, actor: Actor, merchant: MerchantRow, entries: Iterable[HeatEntry]) -> HeatReport:
     """Store heat values. A bad entry fails alone, and a product that is named several times gets the highest."""
-    report, heat = Report(), dict[int, int]()
+    report, heat = HeatReport(), dict[int, int]()
     for batch in chunks(entries, _BATCH):
         with site.db.read() as conn:
             products = _products(conn, merchant.id, batch)
@@ -71,7 +71,7 @@ def hottest(conn: Connection, *conditions: ColumnElement[bool], size: int = 25) 
     return conn.execute(straight_join(query).where(*conditions).order_by(product_heat.c.heat.desc()).limit(size)).all()
 
 
-def _products(conn: Connection, merchant_id: int, entries: Sequence[Entry]) -> list[list[int]]:
+def _products(conn: Connection, merchant_id: int, entries: Sequence[HeatEntry]) -> list[list[int]]:
     query = select(spu.c.id, spu.c.product_key).where(spu.c.merchant_id == merchant_id)
     found = fetch_in(conn, query, spu.c.product_key, (fold(entry.product) for entry in entries))
     by_key = {row.product_key: [row.id] for row in found}
@@ -92,7 +92,7 @@ def _value(text: str) -> int | None:
         return None
 
 
-def _problem(entry: Entry, *, is_known: bool) -> Problem:
+def _problem(entry: HeatEntry, *, is_known: bool) -> Problem:
     if entry.hidden:
         return QuestionCode.HIDDEN_ROW_NOT_APPLIED.error()
     if is_known:

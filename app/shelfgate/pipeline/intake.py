@@ -29,7 +29,7 @@ class NewItem(NamedTuple):
     problems: Sequence[Problem] = ()
 
 
-def place(conn: Connection, merchant_id: int, rows: Sequence[SourceRow]) -> list[NewItem]:
+def to_items(conn: Connection, merchant_id: int, rows: Sequence[SourceRow]) -> list[NewItem]:
     codes = {fold(row.sku_code) for row in rows if row.sku_code and not row.product_key}
     holders = catalog.by_code(conn, merchant_id, codes)
     numeric = (row.exported.sku_id for row in rows if row.exported and (row.product_key or "").isdigit())
@@ -66,7 +66,7 @@ def add(updates: TaskUpdates, task_id: int, first_item_no: int, new_items: Seque
     updates.add(task_id, items)
 
 
-def all_added(task: dict[str, Any]) -> list[NewJob]:
+def end_parsing(task: dict[str, Any]) -> list[NewJob]:
     """End a locked task's parsing and return its planning jobs. Until now a product could get more rows."""
     stages.enter(task, Stage.PLANNING)
     return stages.batch_jobs("plan", task) if task["pending_count"] else []

@@ -37,7 +37,7 @@ def is_held(item: PlanItem) -> bool:
 def save_from_plans(conn: Connection, task: TaskRow, plans: Mapping[str, ProductPlan]) -> None:
     rows = {}
     for key, plan in plans.items():
-        held = [item for item in plan.lines if is_held(item)]
+        held = [item for item in plan.items if is_held(item)]
         for error in (error for item in held for error in item.row.errors):
             rows[key, error.code] = _row(task.id, held[0].item_no, task.merchant_id, key, error)
     upsert_many(conn, unmapped_value, list(rows.values()))

@@ -18,7 +18,7 @@ from shelfgate.model.fields import MEMBERS, column_name
 from shelfgate.model.patch import Patch, is_sale_field
 from shelfgate.pipeline.field_protection import is_person
 from shelfgate.pipeline.ownership import rules, store
-from shelfgate.pipeline.ownership.rules import Override, OverrideKind, OwnershipSplit, Values
+from shelfgate.pipeline.ownership.rules import FieldValues, Override, OverrideKind, OwnershipSplit
 from shelfgate.pipeline.risk import Assessment, Assessor, Rule
 from shelfgate.pipeline.risk.rules import PRICE_RULES
 from shelfgate.pipeline.staging import PublishedByKey, StagedChange
@@ -75,7 +75,7 @@ class Guard:
         warnings = [OwnershipCode.SYSTEM_FIELD_LEFT_OUT.warning(column_name(name)) for _, name in split.dropped]
         restated, new_values = list(change.restated), dict[Place, Patch]()
         if live and (overrides or split.withheld):
-            values = Values(live.product)
+            values = FieldValues(live.product)
             if approved is None:
                 self._record_agreeing_values(live, change, values)
             for place, offered in split.withheld.items():
@@ -104,7 +104,7 @@ class Guard:
                 self._ended |= {(after.id, place): overrides[place] for place in written if place in overrides}
         store.write(conn, (saved for at, saved in self._saved.items() if at not in self._ended), self._ended.values())
 
-    def _record_agreeing_values(self, live: PublishedProduct, change: StagedChange, values: Values) -> None:
+    def _record_agreeing_values(self, live: PublishedProduct, change: StagedChange, values: FieldValues) -> None:
         """Record the fields that the supplier restates at their live value, which no longer clash."""
         overrides = self._overrides.get(live.id, {})
         current = {at: old for at, old in overrides.items() if old.version <= (change.base_version or 0)}
@@ -117,9 +117,9 @@ class Guard:
             # To delist a SKU of a product that is offline changes nothing now, but it must not come back later.
             gone = {s: {"status": Status.OFFLINE.value} for s, name in change.restated if s and name == "status"}
             if gone and (None, "status") not in change.restated:
-                self._record(whole, rules.joined([whole.offered, Patch(skus=gone)]), values)
+                self._record(whole, rules.join_patches([whole.offered, Patch(skus=gone)]), values)
 
-    def _record(self, old: Override, offered: Patch, values: Values) -> Override:
+    def _record(self, old: Override, offered: Patch, values: FieldValues) -> Override:
         new = replace(old, offered=offered, offered_at=self._now, clashes=values.differ_from(offered))
         new = self._saved[old.spu_id, old.place] = replace(new, supplier_id=int(self._task.source_id))
         return new
@@ -132,7 +132,7 @@ class Guard:
         returning = []
         for change in staged:
             if live := self._published.get(change.key):
-                values, overrides = Values(live.product), self._overrides.get(live.id, {})
+                values, overrides = FieldValues(live.product), self._overrides.get(live.id, {})
                 returning += [
                     (live, (sku_id, name))
                     for sku_id, name in rules.places(change.patch)
@@ -152,7 +152,7 @@ def risky_part(new_values: Mapping[Place, Patch], assessment: Assessment) -> Pat
     """Return those of the new values that trip a rule or take something offline. `assessment` covers them all."""
     priced = {flag.sku_id for flag in assessment.flags if flag.rule in PRICE_RULES}
     guarded = {flag.rule.lower() for flag in assessment.flags}
-    return rules.joined(
+    return rules.join_patches(
         offered
         for (sku_id, name), offered in new_values.items()
         if (sku_id in priced and (name in rules.MONEY or is_sale_field(name)))

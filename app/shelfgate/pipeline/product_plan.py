@@ -30,7 +30,7 @@ class PlanContext:
     store_stock: Mapping[int, Mapping[str, int]] = field(default_factory=dict)  # on hand, by SKU id and store code
     versions: Mapping[tuple[int, int], Product] = field(default_factory=dict)  # the bases, by product id and version
     code_holders: Mapping[str, str] = field(default_factory=dict)  # folded code -> a live product that has it
-    known: MasterDataLookup = field(default_factory=MasterDataLookup)  # the master data for the words in the rows
+    master_data: MasterDataLookup = field(default_factory=MasterDataLookup)  # the master data for the words in the rows
     from_supplier: bool = False
     all_or_nothing: bool = False  # any error fails the whole product, and not just its row
     fails_conflicts: bool = True  # else a row with a conflict is planned as if it had none
@@ -56,7 +56,7 @@ class PlanItem:
         return bool(self.row.errors)
 
     @property
-    def counts(self) -> bool:
+    def is_active(self) -> bool:
         """Whether the row takes part in the patch."""
         return not (self.is_skipped or self.failed)
 
@@ -67,7 +67,7 @@ class PlanItem:
 
 @dataclass
 class ProductPlan:
-    lines: list[PlanItem]
+    items: list[PlanItem]
     patch: Patch = field(default_factory=Patch)
     after: Product | None = None  # None if the patch is empty
     patch_items: list[int] = field(default_factory=list)

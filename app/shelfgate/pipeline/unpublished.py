@@ -27,7 +27,7 @@ class UnpublishedRow(NamedTuple):
     problem: Problem | None = None  # None while it waits for review
 
 
-def attempts(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list[UnpublishedRow]:
+def find(conn: Connection, blobs: BlobStore, actor: Actor, text: str) -> list[UnpublishedRow]:
     """Find waiting changes by key, SKU code or title, and failed rows by key or, if recent, by any cell."""
     text = text[:MAX_KEY_LENGTH]
     origin = (merchant.c.name, task.c.public_id, task.c.title)

@@ -17,7 +17,7 @@ from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
 from shelfgate.model.patch import apply
 from shelfgate.pipeline import risk, staging
-from shelfgate.pipeline.apply.verdict import Verdict, judge
+from shelfgate.pipeline.apply.evaluation import Evaluation, evaluate
 from shelfgate.pipeline.changes import change_requests, notes
 from shelfgate.pipeline.dead_letters import create
 from shelfgate.pipeline.stages import BATCH
@@ -34,21 +34,21 @@ class ChangePreview:
     """What a staged patch would do to the product as it is now."""
 
     live: PublishedProduct | None
-    verdict: Verdict
+    verdict: Evaluation
     seen: str  # identifies the patch and the live version; a verdict must quote it
 
 
-def examine(conn: Connection, task: TaskRow, staged: StagedChange) -> ChangePreview:
+def preview_change(conn: Connection, task: TaskRow, staged: StagedChange) -> ChangePreview:
     if task.task_type in STOCK_TASKS and (change := change_requests.find(conn, task.id, staged.item_no)):
         # An adjustment is a difference, and means the same whatever the stock has become.
         return ChangePreview(
-            None, Verdict(staged, assessment=risk.Assessment.from_json(change.risk)), change.payload_hash
+            None, Evaluation(staged, assessment=risk.Assessment.from_json(change.risk)), change.payload_hash
         )
     live = catalog.by_key(conn, task.merchant_id, [staged.key]).get(staged.key)
     base = catalog.document_at(conn, staged.spu_id, staged.base_version)
     assessor = risk.assessor_for(conn, task, [live] if live else [], [staged.patch])
     trimmed = keep_later_edits.without_later_edits(conn, task, {staged.key: staged}, {staged.key: live}) if live else {}
-    verdict = judge(trimmed[staged.key][0] if trimmed else staged, base, live, assessor)
+    verdict = evaluate(trimmed[staged.key][0] if trimmed else staged, base, live, assessor)
     return ChangePreview(live, verdict, f"{staged.fingerprint()}-{live.version if live else 0}")
 
 
@@ -80,7 +80,7 @@ def earlier_verdict(conn: Connection, change: ChangeRequestRow) -> ChangeRequest
 
 
 def checked_reason(outcome: Outcome, note: str) -> str:
-    if not (note := notes.checked("note", note)) and outcome != Outcome.APPROVED:
+    if not (note := notes.validate_text("note", note)) and outcome != Outcome.APPROVED:
         raise ActionCode.REASON_NEEDED.refusal("note")
     return note
 
@@ -104,7 +104,7 @@ def decide(
         rows = change_requests.with_duplicates(conn, [change] if change else [])
         if not change or (task.id, item_no) not in {(row.task_id, row.item_no) for row in rows}:
             raise ActionCode.ALREADY_DECIDED.refusal()
-        preview = examine(conn, task, staging.of_changes(conn, [change])[task.id, item_no])
+        preview = preview_change(conn, task, staging.of_changes(conn, [change])[task.id, item_no])
         if preview.seen != seen:
             raise ActionCode.CHANGED_SINCE_SEEN.refusal()
         # The approval covers the rules that fire now, which are those that the reviewer saw.

@@ -22,7 +22,7 @@ from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus, Outcome
 from shelfgate.review import decisions
-from shelfgate.review.groups import Look, Scope
+from shelfgate.review.groups import QueueScope, QueueSnapshot
 
 
 class DecisionRow(Protocol):
@@ -42,29 +42,37 @@ class DecisionProgress(NamedTuple):
 
 
 def start(
-    site: Site, actor: Actor, scope: Scope, look: Look, outcome: Outcome, note: str, *, expected: int, token: str
+    site: Site,
+    actor: Actor,
+    scope: QueueScope,
+    snapshot: QueueSnapshot,
+    outcome: Outcome,
+    note: str,
+    *,
+    expected: int,
+    token: str,
 ) -> int:
     """Store the decision, enqueue its job and return its id. A repeated `token` returns the earlier decision.
 
     The decision is refused unless it covers exactly `expected` changes. A scope without a group covers all that waits
     of its task. Only an admin's verdict covers changes of their own.
     """
-    note, trigger_id = decisions.checked_reason(outcome, note), f"{look.position}:{token[:32]}"
+    note, trigger_id = decisions.checked_reason(outcome, note), f"{snapshot.position}:{token[:32]}"
 
     def work(conn: Connection) -> int:
         existing_id = select(decision.c.id).where(decision.c.trigger_id == trigger_id)
         if existing := conn.execute(existing_id).scalar():
             return int(existing)
         if scope.group_key:
-            total = listings.queue_length(conn, *_covered(scope, look, actor))
+            total = listings.queue_length(conn, *_covered(scope, snapshot, actor))
         elif tasks.get(conn, scope.task_id or 0).operator_id == actor.name and not actor.is_admin:
             raise ActionCode.OWN_CHANGE.refusal()
         else:
-            total = waiting_in_task(conn, scope, look)
+            total = waiting_in_task(conn, scope, snapshot)
         if total != expected or not total:
             raise ReviewCode.GROUP_CHANGED.refusal(seen=f"{expected:,}", left=f"{total:,}")
         verdict = {"reviewer_id": actor.name, "outcome": outcome, "note": note, "total_count": total}
-        seen = {"seen_position": look.position, "seen_at": look.time}
+        seen = {"seen_position": snapshot.position, "seen_at": snapshot.time}
         covers = {"merchant_id": scope.merchant_id, "task_id": scope.task_id, "group_key": scope.group_key or ""}
         conn.execute(
             decision.insert().values(trigger_id=trigger_id, created_at=clock.now(), **covers, **verdict, **seen)
@@ -87,16 +95,16 @@ def decide_slice(lease: Lease) -> None:
         is_decision = decision.c.id == lease.args["decision"]
         row = conn.execute(select(decision).where(is_decision)).one()
         left_out = tuple((task_id, item_no) for task_id, item_no in lease.args.get("left_out", ()))
-        scope = Scope(row.merchant_id, row.task_id, row.group_key or None, left_out)
-        look = Look(row.seen_position, row.seen_at)
+        scope = QueueScope(row.merchant_id, row.task_id, row.group_key or None, left_out)
+        snapshot = QueueSnapshot(row.seen_position, row.seen_at)
         reviewer = Actor(row.reviewer_id, frozenset({Role.ADMIN if lease.args.get("is_admin") else Role.REVIEWER}))
         after = lease.checkpoint.get("after")
         if row.group_key:
-            changes = listings.queue(conn, *_covered(scope, look, reviewer), after=after, size=BATCH)
+            changes = listings.queue(conn, *_covered(scope, snapshot, reviewer), after=after, size=BATCH)
         else:
-            remaining = select(change).where(*_of_task(scope, look), change.c.item_no > (after[1] if after else -1))
+            remaining = select(change).where(*_of_task(scope, snapshot), change.c.item_no > (after[1] if after else -1))
             changes = conn.execute(remaining.order_by(change.c.item_no).limit(BATCH)).all()
-        decided = _decide(conn, row, reviewer, look, changes)
+        decided = _decide(conn, row, reviewer, snapshot, changes)
         is_last = len(changes) < BATCH
         progress = {"decided_count": row.decided_count + decided, "finished_at": clock.now() if is_last else None}
         conn.execute(update(decision).where(is_decision).values(progress))
@@ -105,9 +113,9 @@ def decide_slice(lease: Lease) -> None:
         lease.end_slice(conn, has_more=not is_last)
 
 
-def waiting_in_task(conn: Connection, scope: Scope, look: Look) -> int:
+def waiting_in_task(conn: Connection, scope: QueueScope, snapshot: QueueSnapshot) -> int:
     """How many changes a verdict on the whole task covers."""
-    return conn.execute(select(func.count()).where(*_of_task(scope, look))).scalar_one()
+    return conn.execute(select(func.count()).where(*_of_task(scope, snapshot))).scalar_one()
 
 
 def find(conn: Connection, decision_id: int) -> DecisionRow | None:
@@ -119,7 +127,7 @@ def running(conn: Connection) -> Sequence[DecisionRow]:
     return [row for row in conn.execute(latest) if row.finished_at is None]
 
 
-def aftermath(conn: Connection, row: DecisionRow) -> DecisionProgress:
+def progress_of(conn: Connection, row: DecisionRow) -> DecisionProgress:
     stopped = (ChangeStatus.FAILED, ChangeStatus.PENDING)
     covered = change.c.decision_id == row.id
     query = select(change.c.status, func.count()).where(change.c.status.in_((ChangeStatus.APPROVED, *stopped)), covered)
@@ -130,30 +138,30 @@ def aftermath(conn: Connection, row: DecisionRow) -> DecisionProgress:
     )
 
 
-def _covered(scope: Scope, look: Look, reviewer: Actor) -> list[ColumnElement[bool]]:
+def _covered(scope: QueueScope, snapshot: QueueSnapshot, reviewer: Actor) -> list[ColumnElement[bool]]:
     own = select(task.c.id).where(task.c.operator_id == reviewer.name).correlate(None)
-    return [*scope.conditions, look.saw, true() if reviewer.is_admin else change.c.task_id.not_in(own)]
+    return [*scope.conditions, snapshot.includes_change, true() if reviewer.is_admin else change.c.task_id.not_in(own)]
 
 
-def _of_task(scope: Scope, look: Look) -> list[ColumnElement[bool]]:
-    return [change.c.status.in_(WAITING), *scope.conditions, look.saw]
+def _of_task(scope: QueueScope, snapshot: QueueSnapshot) -> list[ColumnElement[bool]]:
+    return [change.c.status.in_(WAITING), *scope.conditions, snapshot.includes_change]
 
 
 def _decide(
-    conn: Connection, row: DecisionRow, reviewer: Actor, look: Look, changes: Sequence[ChangeRequestRow]
+    conn: Connection, row: DecisionRow, reviewer: Actor, snapshot: QueueSnapshot, changes: Sequence[ChangeRequestRow]
 ) -> int:
     """Lock the changes, decide those that are still as the reviewer saw them, and return their number."""
     locked = change_requests.with_duplicates(conn, changes)
     positions = {(c.task_id, c.item_no) for c in changes}
     query = select(spu.c.merchant_id, spu.c.product_key).where(
-        spu.c.merchant_id.in_({c.merchant_id for c in changes}), spu.c.updated_at > look.time
+        spu.c.merchant_id.in_({c.merchant_id for c in changes}), spu.c.updated_at > snapshot.time
     )
     edited = set(map(tuple, fetch_in(conn, query, spu.c.product_key, (c.product_key for c in changes))))
     unaltered = [
         c
         for c in locked
         if (c.task_id, c.item_no) in positions
-        and (c.queue_position or 0) <= look.position
+        and (c.queue_position or 0) <= snapshot.position
         and (c.merchant_id, c.product_key) not in edited
     ]
     proposals = set(map(change_requests.proposal, unaltered))

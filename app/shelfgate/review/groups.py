@@ -26,7 +26,7 @@ _SHUFFLED = (change.c.item_no * 2_654_435_761 + change.c.task_id * 40_503) % 4_2
 
 
 @dataclass(frozen=True)
-class Scope:
+class QueueScope:
     """The part of the queue that a page or a verdict covers."""
 
     merchant_id: int | None = None
@@ -42,7 +42,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Look:
+class QueueSnapshot:
     """The moment at which a reviewer saw the queue.
 
     A change takes a new position whenever it enters the queue or is altered there. Positions are in commit order, which
@@ -53,15 +53,15 @@ class Look:
     time: datetime
 
     @classmethod
-    def now(cls, conn: Connection) -> Look:
+    def now(cls, conn: Connection) -> QueueSnapshot:
         return cls(counter_value(conn, change_requests.QUEUE_COUNTER), clock.now())
 
     @property
-    def saw(self) -> ColumnElement[bool]:
+    def includes_change(self) -> ColumnElement[bool]:
         return change.c.queue_position <= self.position
 
 
-class Group(NamedTuple):
+class ChangeGroup(NamedTuple):
     group_key: str
     size: int
     own: int  # how many come from the reviewer's own tasks
@@ -81,7 +81,7 @@ class SourceTask(NamedTuple):
     size: int
 
 
-class Survey:
+class QueueSummary:
     """The counts, groups and price moves of the waiting changes that meet the conditions, from one aggregate query."""
 
     def __init__(self, conn: Connection, *conditions: ColumnElement[bool]) -> None:
@@ -106,13 +106,13 @@ class Survey:
     def size(self) -> int:
         return sum(cell.size for cell in self._cells)
 
-    def groups(self, reviewer: str) -> list[Group]:
+    def groups(self, reviewer: str) -> list[ChangeGroup]:
         """The groups of changes, largest first."""
         by_key = defaultdict(list)
         for cell in self._cells:
             by_key[cell.group_key].append(cell)
         groups = [
-            Group(
+            ChangeGroup(
                 key,
                 size=sum(cell.size for cell in cells),
                 own=sum(cell.size for cell in cells if self._tasks[cell.task_id].operator_id == reviewer),
@@ -184,7 +184,7 @@ def sample(conn: Connection, *conditions: ColumnElement[bool], after: int | None
     return following or _lowest_ranked(conn, _SHUFFLED, size, *conditions)
 
 
-def left_out(conn: Connection, scope: Scope) -> list[Record]:
+def left_out(conn: Connection, scope: QueueScope) -> list[Record]:
     """The changes that are left out of the scope and still wait, each with its origin."""
     named = or_(false(), *(change_requests.named(*position) for position in scope.left_out))
     query = listings.with_origin().where(named, *replace(scope, left_out=()).conditions)

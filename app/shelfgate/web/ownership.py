@@ -21,8 +21,8 @@ from shelfgate.model.keys import fold
 from shelfgate.model.shipped import shipped
 from shelfgate.pipeline import field_protection
 from shelfgate.pipeline.ownership import clashes, store, terms
-from shelfgate.pipeline.ownership.rules import Override, Values
-from shelfgate.pipeline.ownership.terms import Terms
+from shelfgate.pipeline.ownership.rules import FieldValues, Override
+from shelfgate.pipeline.ownership.terms import ProtectionTerms
 from shelfgate.sources import typed_values
 from shelfgate.sources.suppliers import protections
 from shelfgate.web.common import diffs, form_versions, forms, labels
@@ -57,9 +57,9 @@ class TermsForm(forms.PostForm):
     until = forms.Typed(lambda text: typed_values.future(text, site().settings.time_zone, is_end=True))
     reason = forms.Text()
 
-    def terms(self) -> Terms:
+    def terms(self) -> ProtectionTerms:
         self.check()
-        return terms.checked(self.until.data, self.reason.data)
+        return terms.validate(self.until.data, self.reason.data)
 
 
 class ProtectionForm(TermsForm):
@@ -125,7 +125,7 @@ def protection_notice(live: PublishedProduct | None, after: Product | None) -> d
     supplier_id = read(store.suppliers_of, live.merchant_id, [live]).get(live.id)
     if supplier_id is None:
         return None
-    changes = field_protection.overridden(live.product, after, read(current_templates)[after.category])
+    changes = field_protection.overriding_changes(live.product, after, read(current_templates)[after.category])
     name = read(_supplier_names)[supplier_id]
     fields = list(dict.fromkeys(labels.word(change.field, "field") for change in changes))
     is_dated = not all(map(field_protection.goes_offline, changes))
@@ -181,7 +181,7 @@ def _place(name: str) -> Place:
 
 def _rows(product: Product, overrides: Iterable[Override]) -> list[OverrideRow]:
     """Return a table row for each override, with the clashes first."""
-    values, skus, zone = Values(product), {sku.id: sku for sku in product.skus}, site().settings.time_zone
+    values, skus, zone = FieldValues(product), {sku.id: sku for sku in product.skus}, site().settings.time_zone
     rows = []
     for override in sorted(
         overrides, key=lambda override: (not override.clashes, override.sku_id or 0, override.field)

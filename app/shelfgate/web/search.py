@@ -49,7 +49,7 @@ def results() -> ResponseReturnValue:
     if len(places) == 1:
         return redirect(places[0])
     summaries = search.sku_summaries(page_conn(), products.page)
-    attempts = unpublished.attempts(page_conn(), site().blobs, actor(), text)
+    attempts = unpublished.find(page_conn(), site().blobs, actor(), text)
     return page(text=text, products=products, summaries=summaries, tasks=tasks, attempts=attempts)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from shelfgate.channels import failures, runner
 from shelfgate.channels.registry import CHANNELS
 from shelfgate.errors import Problem
-from shelfgate.history.undo_job import gather
+from shelfgate.history.undo_job import add_items_slice
 from shelfgate.infra.dead_letters.actions import act_on_slice
 from shelfgate.infra.jobs import Lease
 from shelfgate.ops.downloads import downloads
@@ -45,16 +45,16 @@ HANDLERS = {
     "plan": Handler(plan_batch, task_endings.give_up_batch, splits=True),
     "apply": Handler(apply_batch, task_endings.give_up_batch, splits=True),
     "publish": Handler(publish_batch, task_endings.give_up_batch, splits=True),
-    "undo": Handler(gather, task_endings.give_up_reading),
+    "undo": Handler(add_items_slice, task_endings.give_up_reading),
     "decide_group": Handler(decide_slice),
     "start": Handler(scheduling.start),
     "bulk_edit": Handler(bulk.build_slice, task_endings.give_up_reading),
     "end_sale": Handler(sales.end_slice, task_endings.give_up_reading),
-    "resend_held": Handler(retry_mapped.release_slice),
+    "resend_held": Handler(retry_mapped.retry_slice),
     "retry_letters": Handler(dead_letter_retries.retry_slice, dead_letter_retries.give_up),
     failures.STALL_RETRY_KIND: Handler(dead_letter_retries.retry_stall),
     "webhook_letter": Handler(dead_letter_retries.retry_stall),  # in dead letters that earlier versions stored
-    "settle_letters": Handler(resolve.settle_range),
+    "settle_letters": Handler(resolve.resolve_range),
     "stock_letter": Handler(create.post_for_stock),
     "end_undo": Handler(update_original),
     "end_retry": Handler(resolve.end_retry),

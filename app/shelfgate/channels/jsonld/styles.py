@@ -15,7 +15,7 @@ from shelfgate.channels.jsonld.mapping import CategoryMapping, Options
 from shelfgate.infra.db import Database, upsert_many
 from shelfgate.infra.db.tables import jsonld_style
 from shelfgate.infra.site import ADDRESS, store_setting, stored_setting
-from shelfgate.model.document import Part
+from shelfgate.model.document import FrozenModel
 
 # Raise this when the same product gets another document, or the templates get other values: every site then renders
 # all products again, with the new templates. `test_render_version.py` pins the output of each version.
@@ -26,7 +26,7 @@ _TEMPLATES = "jsonld_templates"
 _registered: WeakKeyDictionary[Database, bool] = WeakKeyDictionary()
 
 
-class Style(Part):
+class Style(FrozenModel):
     code: str  # the RENDER_VERSION that the templates were written for; before version 1, a digest of the code
     templates: dict[str, str]  # sources, by file name
     categories: dict[str, CategoryMapping]

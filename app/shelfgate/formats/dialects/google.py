@@ -6,7 +6,7 @@ from shelfgate.formats.dialects.dialect import Cells, Dialect, Sample, resolve_a
 from shelfgate.formats.links import RowLinks
 from shelfgate.i18n import N_
 from shelfgate.model.keys import fold
-from shelfgate.model.source import Kinship, SourceRow
+from shelfgate.model.source import ParentLink, SourceRow
 
 # Unlike a colour or a size, these are options only in a group whose items differ in them.
 _TRAITS = ("material", "pattern", "gender", "age_group", "size_type")
@@ -70,9 +70,9 @@ class Google(Dialect):
         if "expiry" in cells and not cells["expiry"] and row.sku.get("price"):
             row.sku.setdefault("price_valid_until", None)
         if not row.product_key:
-            row.options, row.kinship = None, Kinship.UNTOLD
+            row.options, row.parent_link = None, ParentLink.UNKNOWN
             return
-        product, row.kinship = row.product, Kinship.PEER
+        product, row.parent_link = row.product, ParentLink.NO_PARENT_ROWS
         row.move_fields_to_variant()
         row.gallery = product.get("images") or []
         row.product = {name: value for name, value in product.items() if name not in ("images", "url")}

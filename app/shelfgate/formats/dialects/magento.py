@@ -12,7 +12,7 @@ from shelfgate.formats.values.words import availability_of, status_of
 from shelfgate.i18n import N_
 from shelfgate.model.gtin import is_valid_gtin
 from shelfgate.model.keys import fold
-from shelfgate.model.source import UNCOUNTED, Kinship, SourceRow
+from shelfgate.model.source import UNCOUNTED, ParentLink, SourceRow
 
 _DISTINCTIVE_HEADERS = {
     "store_view_code",
@@ -130,7 +130,7 @@ class Magento(Dialect):
             row.product_key = product
             row.options = tuple((name, value) for name, value in cells.context.get("options", ())) or None
         else:
-            row.kinship = Kinship.UNTOLD
+            row.parent_link = ParentLink.UNKNOWN
 
 
 def _children(variations: str) -> dict[str, dict[str, str]]:

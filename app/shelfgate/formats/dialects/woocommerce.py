@@ -11,7 +11,7 @@ from shelfgate.formats.values.readers import code_text
 from shelfgate.formats.values.words import match_key, word_set
 from shelfgate.i18n import N_
 from shelfgate.model.keys import fold
-from shelfgate.model.source import UNCOUNTED, Kinship, SourceRow
+from shelfgate.model.source import UNCOUNTED, ParentLink, SourceRow
 
 _SOLD = {"simple", "variable", "variation", "external"}
 _NOT_SOLD = {"grouped", "bundle", "composite", "woosb"}
@@ -145,7 +145,7 @@ class WooCommerce(Dialect):
             elif parent and not parent.lower().startswith("id:"):
                 row.product_key = code_text(parent)
         elif not types:
-            row.kinship = Kinship.UNTOLD
+            row.parent_link = ParentLink.UNKNOWN
 
 
 def _by_id(cells: Cells) -> str:

@@ -35,7 +35,7 @@ _GTIN_LENGTHS = (8, 12, 13, 14)
 _SERIAL_DAYS = range(30_000, 80_000)  # 1982 to 2119
 
 
-class Unreadable(Exception):
+class UnreadableCell(Exception):
     def __init__(self, code: CellCode) -> None:
         self.code = code
 
@@ -85,7 +85,7 @@ def _text(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
 
 def _link(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if text == NO_LINK:
-        raise Unreadable(CellCode.LINK_FORMULA_UNREAD)
+        raise UnreadableCell(CellCode.LINK_FORMULA_UNREAD)
     if state.exact:
         return text
     return UNMENTIONED if len(text) < 5 and _is_placeholder(text, state) else with_scheme(text)
@@ -98,13 +98,13 @@ def _is_placeholder(text: str, state: RowState) -> bool:
 def _code(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if type(cell) is dict:
         if "date" in cell:
-            raise Unreadable(CellCode.CODE_IS_DATE)
+            raise UnreadableCell(CellCode.CODE_IS_DATE)
         text = text.removesuffix(" " + cell.get("symbol", ""))
     if state.exact and type(cell) is str and cell.startswith("'"):
         return text
     if is_shortened(text):
         if source.field.scope == "row":
-            raise Unreadable(CellCode.DIGITS_LOST)
+            raise UnreadableCell(CellCode.DIGITS_LOST)
         state.warn(CellCode.DIGITS_LOST, source, text)
         return UNMENTIONED
     return text if state.exact else code_text(text) or UNMENTIONED
@@ -140,10 +140,10 @@ def _number(text: str, cell: Cell, source: ColumnSource, error_code: CellCode) -
         return value, (cell["symbol"],) if marked else ()
     number = parse_number(text)
     if number is None:
-        raise Unreadable(error_code)
+        raise UnreadableCell(error_code)
     value = number.value(source.mark)
     if value is None:
-        raise Unreadable(CellCode.NUMBER_AMBIGUOUS)
+        raise UnreadableCell(CellCode.NUMBER_AMBIGUOUS)
     return value, number.words
 
 
@@ -153,14 +153,14 @@ def _money(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if source.field.name != "price" and text.lower() in words.PLACEHOLDERS - {"nan"}:
         return UNMENTIONED
     if SHOWN_AS in text:
-        raise Unreadable(CellCode.PRICE_NOT_AS_SHOWN)
+        raise UnreadableCell(CellCode.PRICE_NOT_AS_SHOWN)
     amount, marks = _number(text, cell, source, CellCode.PRICE_INVALID)
     is_difference = "+" in to_halfwidth(text) and type(cell) is str
     if is_difference or not 0 <= amount < MAX_AMOUNT or not all(map(currencies_of, marks)):
-        raise Unreadable(CellCode.PRICE_INVALID)
+        raise UnreadableCell(CellCode.PRICE_INVALID)
     rounded = amount.quantize(_SMALLEST, ROUND_HALF_UP)
     if rounded >= MAX_AMOUNT:
-        raise Unreadable(CellCode.PRICE_INVALID)
+        raise UnreadableCell(CellCode.PRICE_INVALID)
     if abs(rounded - amount) > Decimal("1e-9"):  # less is the noise of binary fractions
         state.warn(CellCode.PRICE_ROUNDED, source, text, rounded=decimal_text(rounded))
     state.marks += [(mark, source) for mark in marks]
@@ -170,7 +170,7 @@ def _money(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
 def _whole(text: str, cell: Cell, source: ColumnSource, error_code: CellCode, limit: int) -> int:
     value, units = _number(text, cell, source, error_code)
     if abs(value) > limit or value != int(value) or any(words.match_key(u) not in words.PIECES for u in units):
-        raise Unreadable(error_code)
+        raise UnreadableCell(error_code)
     return int(value)
 
 
@@ -185,7 +185,7 @@ def _stock(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
         state.row.sku.setdefault("status" if availability == "preorder" else "availability", availability)
         return UNCOUNTED
     if text[0] in "+＋":
-        raise Unreadable(CellCode.STOCK_IS_DIFFERENCE)
+        raise UnreadableCell(CellCode.STOCK_IS_DIFFERENCE)
     return _whole(text, cell, source, CellCode.STOCK_INVALID, _MAX_COUNT)
 
 
@@ -203,7 +203,7 @@ def _decimal(text: str, cell: Cell, source: ColumnSource, state: RowState) -> An
     if units:
         factor = unit_factor(units[0], source.field.unit)
         if factor is None or len(units) > 1:
-            raise Unreadable(CellCode.NUMBER_INVALID)
+            raise UnreadableCell(CellCode.NUMBER_INVALID)
     if factor is None or factor == 1:
         return decimal_text(value)
     steps = 1000 if factor > 1 else 10**6  # a larger unit needs more decimals
@@ -215,10 +215,10 @@ def _day(text: str, cell: Cell, source: ColumnSource) -> tuple[date, time | None
         return date.fromordinal(date(1899, 12, 30).toordinal() + cell), None
     written = parse_date(text)
     if written is None:
-        raise Unreadable(CellCode.DATE_INVALID)
+        raise UnreadableCell(CellCode.DATE_INVALID)
     day = written.day(source.order)
     if day is None:
-        raise Unreadable(CellCode.DATE_AMBIGUOUS)
+        raise UnreadableCell(CellCode.DATE_AMBIGUOUS)
     return day, written.clock
 
 
@@ -236,27 +236,27 @@ def _moment(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any
     try:
         return moment_text(*_day(text, cell, source), source.zone, is_end=source.field.kind == "end")
     except OverflowError:
-        raise Unreadable(CellCode.DATE_INVALID) from None
+        raise UnreadableCell(CellCode.DATE_INVALID) from None
 
 
 def _currency(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     """Read a currency code or symbol. The row's other marks later decide which currency a symbol means."""
     mark = text if currencies_of(text[:20]) else to_halfwidth(text).upper()
     if len(mark) > 19 or not currencies_of(mark):
-        raise Unreadable(CellCode.CURRENCY_UNKNOWN)
+        raise UnreadableCell(CellCode.CURRENCY_UNKNOWN)
     return mark
 
 
 def _status(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if status := source.statuses.get(fold(text)) or words.status_of(text):
         return status
-    raise Unreadable(CellCode.STATUS_UNKNOWN)
+    raise UnreadableCell(CellCode.STATUS_UNKNOWN)
 
 
 def _availability(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     availability = words.availability_of(text)
     if availability is None:
-        raise Unreadable(CellCode.AVAILABILITY_UNKNOWN)
+        raise UnreadableCell(CellCode.AVAILABILITY_UNKNOWN)
     if availability == "preorder":
         state.row.sku.setdefault("status", availability)
         return UNMENTIONED
@@ -266,7 +266,7 @@ def _availability(text: str, cell: Cell, source: ColumnSource, state: RowState) 
 def _boolean(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     answer = words.yes_or_no(text)
     if answer is None:
-        raise Unreadable(CellCode.BOOLEAN_INVALID)
+        raise UnreadableCell(CellCode.BOOLEAN_INVALID)
     return answer
 
 
@@ -283,7 +283,7 @@ def _choice(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any
 
 def _images(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if text == NO_LINK:
-        raise Unreadable(CellCode.LINK_FORMULA_UNREAD)
+        raise UnreadableCell(CellCode.LINK_FORMULA_UNREAD)
     if state.exact:
         return split_images(text) or UNMENTIONED
     if text == "no_selection" or (len(text) < 5 and _is_placeholder(text, state)):
@@ -316,13 +316,13 @@ def _rate_plans(text: str, cell: Cell, source: ColumnSource, state: RowState) ->
     prices = replace(source, field=CORE["price"], mark=source.mark or ("." if state.exact else None))
     if plans := lists.rate_plans(text, lambda amount: _money(amount, amount, prices, state)):
         return plans
-    raise Unreadable(CellCode.RATE_PLANS_INVALID)
+    raise UnreadableCell(CellCode.RATE_PLANS_INVALID)
 
 
 def _inputs(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
     if found := lists.inputs(text):
         return found
-    raise Unreadable(CellCode.BUYER_INPUT_INVALID)
+    raise UnreadableCell(CellCode.BUYER_INPUT_INVALID)
 
 
 READERS: dict[str, Reader] = {

@@ -19,10 +19,10 @@ from shelfgate.infra.db.tables import change_request
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline import field_protection, figures, items, mapping_holds, risk, staging
 from shelfgate.pipeline.apply import reassess
+from shelfgate.pipeline.apply.evaluation import Evaluation, evaluate
 from shelfgate.pipeline.apply.prepared_batch import PreparedBatch, read_context, revision_of
 from shelfgate.pipeline.apply.stock_updates import StockUpdates
 from shelfgate.pipeline.apply.supersede import supersede
-from shelfgate.pipeline.apply.verdict import Verdict, judge
 from shelfgate.pipeline.changes import change_requests, duplicate_requests, effects
 from shelfgate.pipeline.changes.change_requests import Proposal
 from shelfgate.pipeline.dead_letters import create
@@ -127,7 +127,7 @@ class Batch:
                 self._publish(change, evaluation, request, ItemStatus.PUBLISHING)
         self._write(ends_stock_rows=False)
 
-    def _restrict_all(self) -> dict[str, Verdict]:
+    def _restrict_all(self) -> dict[str, Evaluation]:
         """Mark the counts that wait, and take out of a supplier's patches what it may not write.
 
         Returns, by key, the changes that go to review because a value for a protected field is risky.
@@ -157,7 +157,7 @@ class Batch:
         self._updates.note(change.task_id, change.items[0] if change.items else change.item_no, allowed.warnings)
         return allowed
 
-    def _evaluate_clash(self, change: StagedChange, new_values: Mapping[Place, Patch]) -> Verdict | None:
+    def _evaluate_clash(self, change: StagedChange, new_values: Mapping[Place, Patch]) -> Evaluation | None:
         """Evaluate a change with those of the supplier's new values for protected fields that are risky, if any.
 
         The change is rebased without them first, since the person's edit may be the version that it has missed.
@@ -166,14 +166,14 @@ class Batch:
         if rest.errors:
             return None
 
-        def evaluate_with(more: Iterable[Patch]) -> Verdict:
-            return self._evaluate(replace(rest.staged, patch=rules.joined([rest.staged.patch, *more])))
+        def evaluate_with(more: Iterable[Patch]) -> Evaluation:
+            return self._evaluate(replace(rest.staged, patch=rules.join_patches([rest.staged.patch, *more])))
 
         risky = risky_part(new_values, evaluate_with(new_values.values()).assessment)
         evaluation = evaluate_with([risky]) if risky else None
         return evaluation if evaluation and not evaluation.errors else None
 
-    def _evaluate(self, change: StagedChange) -> Verdict:
+    def _evaluate(self, change: StagedChange) -> Evaluation:
         if change.key in self._trimmed:
             trimmed, warnings = self._trimmed[change.key]
             change = replace(change, patch=trimmed.patch)
@@ -182,13 +182,13 @@ class Batch:
         if prepared and prepared.evaluation.staged is change:
             evaluation = prepared.evaluation
         else:
-            evaluation = judge(change, self._bases.get(change.base), live, self._assessor, self._master_data)
+            evaluation = evaluate(change, self._bases.get(change.base), live, self._assessor, self._master_data)
         if live and evaluation.after and (sku_ids := kinds.skus_setting_kind(evaluation.staged.patch)):
             locked = stock.locked_units(self._conn, sku_ids, for_update=True)
             evaluation.errors += kinds.open_lock_errors(live.product, evaluation.staged.patch, evaluation.after, locked)
         return evaluation
 
-    def _add_request(self, evaluation: Verdict) -> dict[str, Any]:
+    def _add_request(self, evaluation: Evaluation) -> dict[str, Any]:
         staged, assessment, live = evaluation.staged, evaluation.assessment, self._published.get(evaluation.staged.key)
         product = live.product if live else evaluation.after
         request = {
@@ -206,7 +206,7 @@ class Batch:
         self._requests.append(request | change_requests.risk_columns(assessment) | dict.fromkeys(_EMPTY_COLUMNS))
         return self._requests[-1]
 
-    def _fail(self, evaluation: Verdict, request: dict[str, Any], old: ItemStatus) -> None:
+    def _fail(self, evaluation: Evaluation, request: dict[str, Any], old: ItemStatus) -> None:
         task, staged = self._task, evaluation.staged
         request["status"] = ChangeStatus.FAILED
         self._updates.end(task.id, staged.items, old, ItemStatus.FAILED, *evaluation.errors[:10])
@@ -214,7 +214,7 @@ class Batch:
         self._dead_letters.append(create.build(task, dead_letters.ErrorStage.PUBLISH, *about))
 
     def _queue(
-        self, planned: StagedChange, evaluation: Verdict, request: dict[str, Any], old: ItemStatus, *, joins: bool
+        self, planned: StagedChange, evaluation: Evaluation, request: dict[str, Any], old: ItemStatus, *, joins: bool
     ) -> None:
         live = self._published.get(planned.key)
         request |= effects.columns(live.product if live else None, evaluation.staged, evaluation.after)
@@ -226,14 +226,14 @@ class Batch:
             self._stock.add_for_new_skus(planned, evaluation.staged, {})
         self._updates.move(self._task.id, evaluation.staged.items, old, ItemStatus.REVIEWING)
 
-    def _approve_with_import(self, evaluation: Verdict, request: dict[str, Any]) -> None:
+    def _approve_with_import(self, evaluation: Evaluation, request: dict[str, Any]) -> None:
         task = self._task
         request |= {"reviewer_id": task.operator_id, "decided_at": clock.now()}
         about = (task.merchant_id, task.id, evaluation.staged.item_no, request["spu_id"], task.trace_id)
         detail = {"own": True, "with_import": True}
         self._audit.append(audit.AuditEntry(task.operator_id, "change.approved", detail, *about))
 
-    def _publish(self, planned: StagedChange, evaluation: Verdict, request: dict[str, Any], old: ItemStatus) -> None:
+    def _publish(self, planned: StagedChange, evaluation: Evaluation, request: dict[str, Any], old: ItemStatus) -> None:
         staged, before, ids = evaluation.staged, self._published.get(planned.key), self._ids[planned.key]
         if evaluation.after:
             prepared = self._prepared.get(planned.key)
@@ -290,7 +290,7 @@ class Batch:
         outbox.append(conn, events + self._events)
 
     def _hold_without_stock(self) -> list[Event]:
-        holds = stock_holds.settle(self._conn, self._published.values(), self._templates, self._task)
+        holds = stock_holds.update_holds(self._conn, self._published.values(), self._templates, self._task)
         for change in self._staged if holds.held else ():
             if (live := self._published.get(change.key)) and live.id in holds.held and change.items:
                 self._offline.append((change.items, holds.held[live.id]))

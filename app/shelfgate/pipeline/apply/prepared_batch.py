@@ -18,7 +18,7 @@ from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import Patch, renumber
 from shelfgate.pipeline import risk
-from shelfgate.pipeline.apply.verdict import Verdict, judge
+from shelfgate.pipeline.apply.evaluation import Evaluation, evaluate
 from shelfgate.pipeline.staging import PublishedByKey, StagedChange, addresses
 
 
@@ -48,7 +48,7 @@ class ValidationContext(NamedTuple):
 
 
 class PreparedChange(NamedTuple):
-    evaluation: Verdict
+    evaluation: Evaluation
     revision: Revision | None  # None if it is not going to be published
 
 
@@ -89,7 +89,7 @@ def prepare(db: Database, task: TaskRow, staged: Sequence[StagedChange]) -> Prep
         context = read_context(conn, task, staged, published)
     versions = {key: live.version for key, live in published.items()}
     current = [change for change in staged if change.patch and change.base_version == versions.get(change.key)]
-    evaluations = {change.key: judge(change, None, published.get(change.key), *context) for change in current}
+    evaluations = {change.key: evaluate(change, None, published.get(change.key), *context) for change in current}
     ids = reserve_ids(db, staged)  # late, since on SQLite it waits for any batch that is being written
     revisions = {
         key: revision_of(evaluation, published.get(key), ids[key], task.merchant_id, context.assessor.templates)
@@ -112,7 +112,7 @@ def reserve_ids(db: Database, staged: Sequence[StagedChange]) -> dict[str, Reser
 
 
 def revision_of(
-    evaluation: Verdict, before: PublishedProduct | None, ids: ReservedIds, merchant_id: int, templates: Templates
+    evaluation: Evaluation, before: PublishedProduct | None, ids: ReservedIds, merchant_id: int, templates: Templates
 ) -> Revision:
     assert evaluation.after
     product = renumber(evaluation.after, ids.for_new_skus(evaluation.staged.patch))

@@ -11,7 +11,7 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.pipeline import risk, staging
-from shelfgate.pipeline.apply.verdict import Verdict, judge
+from shelfgate.pipeline.apply.evaluation import Evaluation, evaluate
 from shelfgate.pipeline.changes import change_requests, effects
 from shelfgate.pipeline.staging import PublishedByKey, StagedChange
 from shelfgate.pipeline.statuses import STOCK_TASKS, WAITING
@@ -51,12 +51,12 @@ def queue_columns(
         patches = [change.patch for change in own.values()]
         assessor = risk.assessor_for(conn, task, [published[key] for key in own if key in published], patches)
         for key, change in own.items():
-            evaluation = judge(change, bases.get(change.base), published.get(key), assessor)
+            evaluation = evaluate(change, bases.get(change.base), published.get(key), assessor)
             found[task.id, change.item_no] = _columns(evaluation, published.get(key))
     return found
 
 
-def _columns(evaluation: Verdict, live: PublishedProduct | None) -> dict[str, Any]:
+def _columns(evaluation: Evaluation, live: PublishedProduct | None) -> dict[str, Any]:
     columns = change_requests.risk_columns(evaluation.assessment)
     if evaluation.errors:
         return columns | {"group_key": CONFLICT_GROUP, "price_move": None}

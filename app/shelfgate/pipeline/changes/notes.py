@@ -21,7 +21,7 @@ MAX_LENGTH = 2000
 _NEWS_FOR = timedelta(days=14)
 
 
-def checked(field: str, text: str) -> str:
+def validate_text(field: str, text: str) -> str:
     text = text.replace("\r\n", "\n").strip()
     if len(text) > MAX_LENGTH:
         raise ReviewCode.NOTE_TOO_LONG.refusal(field, limit=MAX_LENGTH)
@@ -29,7 +29,7 @@ def checked(field: str, text: str) -> str:
 
 
 def comment(conn: Connection, actor: Actor, of_task: TaskRow, about: ChangeRequestRow, text: str) -> None:
-    if not (text := checked("comment", text)):
+    if not (text := validate_text("comment", text)):
         raise ReviewCode.COMMENT_EMPTY.refusal("comment")
     insert_many(conn, note, [_row(about, COMMENT, actor.name, text)])
     audit.record_all(conn, [audit.task_entry(of_task, actor.name, "change.commented", about)])

@@ -28,7 +28,7 @@ def request(conn: Connection, task: TaskRow, lease: Lease) -> None:
         enqueue(conn, [NewJob("settle_letters", lease.lane, task.id, lease.args)])
 
 
-def settle_range(lease: Lease) -> None:
+def resolve_range(lease: Lease) -> None:
     start, stop = lease.args["start"], lease.args["stop"]
     with lease.site.db.read() as conn:
         task = tasks.get(conn, lease.task_id)

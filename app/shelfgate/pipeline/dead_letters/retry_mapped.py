@@ -30,7 +30,7 @@ def under_way(conn: Connection) -> set[tuple[str, str]]:
     return {(args["kind"], word_key(args["word"])) for args in requests}
 
 
-def release_slice(lease: Lease) -> None:
+def retry_slice(lease: Lease) -> None:
     """Retry the next slice of one task's dead letters that wait for the job's word and lack no other."""
     task_id, item_no = lease.checkpoint.get("after", (0, 0))
     later = or_(_value.task_id > task_id, (_value.task_id == task_id) & (_value.item_no > item_no))

@@ -61,7 +61,7 @@ def split_by_owner(
     live: Product | None, patch: Patch, template: CategoryTemplate, protected: Collection[Place]
 ) -> OwnershipSplit:
     dropped = template.system_places(patch, is_new=live is None)
-    values = Values(live)
+    values = FieldValues(live)
     kept_out = [
         (sku_id, name)
         for sku_id, name, _ in (patch.entries() if live else ())
@@ -77,7 +77,7 @@ def split_by_owner(
     return OwnershipSplit(rest, withheld, dropped)
 
 
-class Values:
+class FieldValues:
     """A product's field values by SKU id. The product and each SKU are flattened once, when first needed."""
 
     def __init__(self, product: Product | None) -> None:
@@ -118,7 +118,7 @@ def sub_patch(patch: Patch, wanted: Iterable[Place]) -> Patch:
     return found
 
 
-def joined(patches: Iterable[Patch]) -> Patch:
+def join_patches(patches: Iterable[Patch]) -> Patch:
     """Merge patches into one. Of two values for one field, the later wins."""
     whole = Patch()
     for patch in patches:

@@ -13,7 +13,7 @@ MAX_REASON = 255
 
 
 @dataclass(frozen=True)
-class Terms:
+class ProtectionTerms:
     until: datetime
     reason: str
     is_chosen: bool = True  # else they are the default
@@ -23,17 +23,17 @@ class Terms:
         return {TERMS: {"until": self.until.isoformat(), "reason": self.reason}}
 
 
-def checked(until: datetime, reason: str) -> Terms:
+def validate(until: datetime, reason: str) -> ProtectionTerms:
     if not reason.strip():
         raise OwnershipCode.PROTECTION_REASON_NEEDED.refusal("reason")
     if len(reason.strip()) > MAX_REASON:
         raise OwnershipCode.PROTECTION_REASON_TOO_LONG.refusal("reason", limit=MAX_REASON)
-    return Terms(until, reason.strip())
+    return ProtectionTerms(until, reason.strip())
 
 
-def of_task(options: Mapping[str, Any], title: str, now: datetime) -> Terms:
+def of_task(options: Mapping[str, Any], title: str, now: datetime) -> ProtectionTerms:
     """Return a task's terms of protection. The default period replaces a date that passed while the change waited."""
     stored = options.get(TERMS, {"reason": title})
     if "until" in stored and (until := datetime.fromisoformat(stored["until"])) > now:
-        return Terms(until, stored["reason"])
-    return Terms(now + DEFAULT_PERIOD, stored["reason"], is_chosen=False)
+        return ProtectionTerms(until, stored["reason"])
+    return ProtectionTerms(now + DEFAULT_PERIOD, stored["reason"], is_chosen=False)

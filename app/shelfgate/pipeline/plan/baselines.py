@@ -96,7 +96,7 @@ def save(conn: Connection, task_id: int, plans: Mapping[str, ProductPlan]) -> No
     rows = [
         {"task_id": task_id, "item_no": item.item_no, "sheet_id": item.sheet.id, "product_key": key, "cells": [*cells]}
         for key, plan in plans.items()
-        for item in plan.lines
+        for item in plan.items
         if item.sheet and (cells := item.edited) and not item.is_skipped
     ]
     upsert_many(conn, sheet_edit, rows)

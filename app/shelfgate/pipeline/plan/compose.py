@@ -8,7 +8,7 @@ from decimal import Decimal
 from shelfgate import clock
 from shelfgate.errors import RowCode, SaleCode
 from shelfgate.model import resource
-from shelfgate.model.document import Product, Sku, Status, combined
+from shelfgate.model.document import Product, Sku, Status, effective_status
 from shelfgate.model.fields import PRICE_FIELDS, column_name
 from shelfgate.model.money import price_text
 from shelfgate.model.offer import current_sales
@@ -45,7 +45,7 @@ def compose(items: Sequence[PlanItem], live: Product | None, context: PlanContex
         result.authors[f"{ATTRIBUTE}{problem.field}"][0].report(problem)
     base = items[0].baseline.fields(None) if literal and items[0].baseline else current
     _complete_objects(wanted, base, template, result)
-    defaults.resolve(wanted, current, template, context.known, from_file=not literal)
+    defaults.resolve(wanted, current, template, context.master_data, from_file=not literal)
     if literal:  # a code or a word may have turned out to be the base's value
         wanted = differing(base, wanted)
     result.patch.product = differing(current, wanted)
@@ -55,7 +55,7 @@ def compose(items: Sequence[PlanItem], live: Product | None, context: PlanContex
     live_skus = {sku.id: sku for sku in live.skus} if live else {}
     sibling_currencies = {sku.currency for sku in live_skus.values()}
     currency = sibling_currencies.pop() if len(sibling_currencies) == 1 else context.default_currency
-    sku_items = {item.sku_id: item for item in items if item.sku_id is not None and item.counts}
+    sku_items = {item.sku_id: item for item in items if item.sku_id is not None and item.is_active}
     for sku_id, item in sku_items.items():
         wanted = _sku_fields(item, live_skus.get(sku_id), template, currency, context)
         fields = differing(fields_of(live_skus[sku_id]) if sku_id > 0 else {}, wanted)
@@ -64,7 +64,7 @@ def compose(items: Sequence[PlanItem], live: Product | None, context: PlanContex
             result.patch.skus[sku_id] = fields
             result.changing.add(item)
     for item in items:
-        for sku_id, wanted in item.other_skus.items() if item.counts else ():
+        for sku_id, wanted in item.other_skus.items() if item.is_active else ():
             fields = differing(fields_of(live_skus[sku_id]), wanted)
             result.restated += [(sku_id, name) for name in wanted if name not in fields]
             if fields:
@@ -92,7 +92,7 @@ def _product_fields(items: Sequence[PlanItem], live: Product | None, result: Com
             elif name == "images" and value and not item.row.exported:
                 wanted[name] = list(dict.fromkeys([*(wanted[name] or ()), *value]))
                 result.authors[name].append(item)
-            elif item.counts:
+            elif item.is_active:
                 first = result.authors[name][0].row.row_no
                 item.report(RowCode.PRODUCT_FIELD_DIFFERS.warning(column_name(name), row=first))
     pictured = [item for item in items if item.row.gallery]
@@ -102,9 +102,9 @@ def _product_fields(items: Sequence[PlanItem], live: Product | None, result: Com
         kept = [] if whole or live is None else live.images
         wanted["images"] = list(dict.fromkeys([*kept, *(url for item in pictured for url in item.row.gallery)]))
         result.authors["images"] = pictured
-    if live is None or all(item.counts for item in items):
+    if live is None or all(item.is_active for item in items):
         return wanted
-    return {name: value for name, value in wanted.items() if any(item.counts for item in result.authors[name])}
+    return {name: value for name, value in wanted.items() if any(item.is_active for item in result.authors[name])}
 
 
 def _complete_objects(wanted: Fields, current: Fields, template: CategoryTemplate, result: ComposedPatch) -> None:
@@ -126,7 +126,7 @@ def _category(
     if literal and wanted.get("category"):  # validation refuses a code that no category has
         return context.templates.get(wanted["category"], context.templates[fallback])
     named = wanted.pop("category", None)
-    code = named and defaults.category_named(named, context.templates[fallback], context.templates, context.known)
+    code = named and defaults.category_named(named, context.templates[fallback], context.templates, context.master_data)
     if named and not code and live is None:
         problem = RowCode.CATEGORY_UNKNOWN.warning("category", value=named[:120], category=fallback)
         result.authors["category"][0].report(problem)
@@ -189,7 +189,11 @@ def _compose_status(sku_items: Mapping[int, PlanItem], live: Product | None, res
     own |= dict.fromkeys(result.patch.new_sku_ids, Status.ONLINE)
     # If the source has a status for the product as well, each row's status is the SKU's own.
     has_product_status, product_status = bool(result.authors.get("status")), live.status if live else Status.ONLINE
-    now = own if has_product_status else {sku_id: combined(product_status, status) for sku_id, status in own.items()}
+    now = (
+        own
+        if has_product_status
+        else {sku_id: effective_status(product_status, status) for sku_id, status in own.items()}
+    )
     changed, statuses = [sku_id for sku_id in requested if requested[sku_id] != now[sku_id]], requested
     result.restated += [(sku_id, "status") for sku_id in requested if sku_id not in changed]
     if not has_product_status:

@@ -29,7 +29,7 @@ def report_conflicts(
     """Set the `conflicts` of the rows that have a baseline, and return whether a row has failed for one."""
     failed = False
     for item in items:
-        if item.baseline and live and item.counts:
+        if item.baseline and live and item.is_active:
             item.conflicts = list(_conflicts(item, item.baseline, composed, live, context))
             for conflict in item.conflicts if context.fails_conflicts else ():
                 item.report(conflict_problem(conflict))

@@ -27,7 +27,9 @@ def load_context(
         category=category,
         default_currency=merchants.get(conn, merchant_id).currency,
         stock=balances(conn, (sku.id for product in products.values() for sku in product.skus)),
-        known=look_up(conn, merchant_id, (w for key, fields in stated for w in words_in(fields, products.get(key)))),
+        master_data=look_up(
+            conn, merchant_id, (w for key, fields in stated for w in words_in(fields, products.get(key)))
+        ),
     )
 
 

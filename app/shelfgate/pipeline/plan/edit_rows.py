@@ -68,7 +68,7 @@ def _plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context:
     stated, changed = _expanded(edit).entries(), {entry[:2] for entry in plan.patch.entries()}
     restated = [(sku_id, path) for sku_id, path, _ in stated if (sku_id or 0) >= 0 and (sku_id, path) not in changed]
     plan.restated = restated if edit.restates and live and not outcome.failed else []
-    return replace(plan, lines=[outcome], patch_items=plan.patch_items[:1])
+    return replace(plan, items=[outcome], patch_items=plan.patch_items[:1])
 
 
 def rows_of(item_no: int, edit: Edit, base: Product | None, live: Product | None) -> list[PlanItem]:

@@ -40,7 +40,7 @@ def forecast(
     return figures, _impact(conn, task.merchant_id, allowed, assessor)
 
 
-def foreseen_hold(
+def forecast_hold(
     conn: Connection, merchant_id: int, plan: ProductPlan, live: PublishedProduct | None, assessor: risk.Assessor
 ) -> str | None:
     """Say why a task of this one edit would wait as a whole. One product's variants can be much of a catalog."""
@@ -58,7 +58,7 @@ def _impact(conn: Connection, merchant_id: int, plans: list[_PlanAndLive], asses
             counts = {count.sku_id: count.on_hand for count in plan.counts}
             online = {sku.id for sku in live.product.skus if live.status_of(sku) != Status.OFFLINE} if live else set()
             name = (live.product if live else after).key
-            impact.add(plan.lines[0].item_no, name, differences(live, plan.patch, after, counts, context), online)
+            impact.add(plan.items[0].item_no, name, differences(live, plan.patch, after, counts, context), online)
     return impact
 
 

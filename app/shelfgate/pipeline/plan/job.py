@@ -85,7 +85,7 @@ def _plan_stored_edits(
     numbered = {key: (groups[key][0], trimmed[key][0] if key in trimmed else edit) for key, edit in edits.items()}
     plans = plan_edits(site, task.merchant_id, task.category_code, ImportMode(task.mode), numbered, published)
     for key, (_, warnings) in trimmed.items():
-        plans[key].lines[0].row.problems += warnings
+        plans[key].items[0].row.problems += warnings
     return plans
 
 
@@ -98,12 +98,12 @@ def _staged_changes(
         if plan.patch or plan.counts or restated:
             spu_id, version = (live.id, live.version) if live else (None, None)
             parts = (plan.patch, plan.patch_items, plan.counts, restated)
-            yield StagedChange(task.id, plan.lines[0].item_no, key, spu_id, version, *parts)
+            yield StagedChange(task.id, plan.items[0].item_no, key, spu_id, version, *parts)
 
 
 def _restated_counts(plan: ProductPlan) -> list[tuple[int, str]]:
     """List the SKUs for which the rows give a stock count. Even one that changes nothing outdates a waiting count."""
-    stated = {item.sku_id for item in plan.lines if item.counts and item.sku_id and item.row.stock is not None}
+    stated = {item.sku_id for item in plan.items if item.is_active and item.sku_id and item.row.stock is not None}
     return [(sku_id, staging.STOCK) for sku_id in sorted(stated | {count.sku_id for count in plan.agreed_counts})]
 
 
@@ -115,7 +115,7 @@ def _warn_of_jsonld_gaps(site: Site, task: TaskRow, plans: Iterable[ProductPlan]
         precheck = JsonLdPrecheck(render_config.load(site, conn), task.merchant_id, clock.now())
     for plan, after in changing:
         for sku_id, problem in precheck.warnings(after, plan.patch):
-            items = [item for item in plan.lines if item.item_no in plan.patch_items] or plan.lines
+            items = [item for item in plan.items if item.item_no in plan.patch_items] or plan.items
             item = next((item for item in items if item.sku_id == sku_id), items[0])
             if all(reported.field != problem.field for reported in item.row.problems):
                 item.report(problem)
@@ -125,12 +125,12 @@ def _warn_of_overlaps(plans: Mapping[str, ProductPlan], found: Iterable[overlaps
     """Give a product one warning for each kind of overlap, on the row of the SKU that it is about."""
     for overlap in {(overlap.newer.key, overlap.kind): overlap for overlap in found}.values():
         plan = plans[overlap.newer.key]
-        items = [item for item in plan.lines if not item.failed] or plan.lines
+        items = [item for item in plan.items if not item.failed] or plan.items
         next((item for item in items if item.sku_id in overlap.part.patch.skus), items[0]).report(overlap.warning)
 
 
 def _record_outcomes(updates: TaskUpdates, task_id: int, plan: ProductPlan) -> None:
-    for item in plan.lines:
+    for item in plan.items:
         if item.failed:
             status = ItemStatus.DLQ if mapping_holds.is_held(item) else ItemStatus.FAILED
         else:

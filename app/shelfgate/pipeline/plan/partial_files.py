@@ -8,21 +8,21 @@ from shelfgate.formats.values.images import is_absolute
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import ATTRIBUTE
-from shelfgate.model.source import Kinship, SourceRow
+from shelfgate.model.source import ParentLink, SourceRow
 from shelfgate.pipeline.plan.titles import names_option
 
 
 def fill_from_live(rows: Sequence[SourceRow], live: Product) -> None:
     names = [name for name, _ in max((sku.options for sku in live.skus), key=len, default=())]
     for row in rows:
-        if row.kinship == Kinship.UNTOLD and names and fold(row.sku_code or "") != fold(live.key):
+        if row.parent_link == ParentLink.UNKNOWN and names and fold(row.sku_code or "") != fold(live.key):
             row.move_fields_to_variant()
         if row.option_columns:
             _name_options(row, names)
         if not row.exported:
             _complete_links(row, live)
     _keep_working_pictures(rows, live)
-    if peers := [row for row in rows if row.kinship == Kinship.PEER]:
+    if peers := [row for row in rows if row.parent_link == ParentLink.NO_PARENT_ROWS]:
         _keep_absent_variants(peers, live, names)
 
 

@@ -27,9 +27,9 @@ def plan_products(products: Sequence[tuple[list[PlanItem], Product | None]], con
     plans = [ProductPlan(items) for items, _ in products]
     pending = [(plan, before) for plan, (_, before) in zip(plans, products, strict=True)]
     for plan, before in pending:
-        _enforce_mode(plan.lines, before, context.mode)
-    while pending := [(plan, before) for plan, before in pending if _can_continue(plan.lines, before, context)]:
-        patches = [compose(plan.lines, before, context) for plan, before in pending]
+        _enforce_mode(plan.items, before, context.mode)
+    while pending := [(plan, before) for plan, before in pending if _can_continue(plan.items, before, context)]:
+        patches = [compose(plan.items, before, context) for plan, before in pending]
         checks = [_check(before, new.patch, context) for (_, before), new in zip(pending, patches, strict=True)]
         results = zip(pending, patches, checks, strict=True)
         pending = [pair for pair, composed, checked in results if not _accept(*pair, composed, checked, context)]
@@ -40,14 +40,14 @@ def _accept(
     plan: ProductPlan, before: Product | None, composed: ComposedPatch, checked: ValidationResult, context: PlanContext
 ) -> bool:
     """Complete the plan with a composed patch and return True, or fail the rows that are at fault."""
-    if report_conflicts(plan.lines, composed, before, context):
+    if report_conflicts(plan.items, composed, before, context):
         return False
     if context.all_or_nothing:
         plan.findings = checked.findings
         for finding in checked.findings:
-            plan.lines[0].report(finding.problem)
+            plan.items[0].report(finding.problem)
     elif checked.findings:
-        _report_findings(plan.lines, composed, checked, is_new=before is None)
+        _report_findings(plan.items, composed, checked, is_new=before is None)
     if checked.errors:
         return False
     plan.patch, plan.after, plan.restated = composed.patch, checked.after, composed.restated
@@ -60,13 +60,13 @@ def _can_continue(items: Sequence[PlanItem], before: Product | None, context: Pl
         return not any(item.failed for item in items)
     if before is None:
         _fail_orphans(items)
-    return any(item.counts for item in items)
+    return any(item.is_active for item in items)
 
 
 def _check(before: Product | None, patch: Patch, context: PlanContext) -> ValidationResult:
     if not patch:
         return ValidationResult(None, [])
-    checked = check(before, patch, context.templates, context.known, from_supplier=context.from_supplier)
+    checked = check(before, patch, context.templates, context.master_data, from_supplier=context.from_supplier)
     checked.findings.extend(stock.open_locks(before, patch, checked.after, context))
     return checked
 
@@ -75,12 +75,12 @@ def _report_findings(
     items: Sequence[PlanItem], composed: ComposedPatch, checked: ValidationResult, *, is_new: bool
 ) -> None:
     """Put each finding on the rows that caused it. If there is an error, at least one more row fails."""
-    active = [item for item in items if item.counts]
+    active = [item for item in items if item.is_active]
     for finding in _errors_to_report(checked.errors) or checked.findings:
         _report_finding(finding, items, composed, is_new=is_new)
-    if checked.errors and all(item.counts for item in active):
+    if checked.errors and all(item.is_active for item in active):
         # The next round would be the same, as when the others move a SKU whose own row has failed.
-        for item in [item for item in composed.authors.get("category", []) if item.counts] or active:
+        for item in [item for item in composed.authors.get("category", []) if item.is_active] or active:
             item.report(checked.errors[0].problem)
 
 
@@ -105,7 +105,7 @@ def _fail_orphans(items: Sequence[PlanItem]) -> None:
         return
     given = {name for item in items for name in item.row.product}
     gaps = [item for item in failed if any(e.field in _DECISIVE and e.field not in given for e in item.row.errors)]
-    if gaps or not any(item.sku_id is not None and item.counts for item in items):
+    if gaps or not any(item.sku_id is not None and item.is_active for item in items):
         _fail_with(gaps[0] if gaps else failed[0], items)
 
 
@@ -135,7 +135,7 @@ def _report_finding(finding: Finding, items: Sequence[PlanItem], composed: Compo
     else:
         # Without a row that set the field, it is the move to another category or the new variants that fail.
         suspects = _authors(problem, composed) or composed.authors.get("category", [])
-        for item in [item for item in suspects if item.counts] or composed.changing:
+        for item in [item for item in suspects if item.is_active] or composed.changing:
             item.report(problem)
 
 
@@ -146,8 +146,8 @@ def _authors(problem: Problem, composed: ComposedPatch) -> list[PlanItem]:
 
 def _record_actions(plan: ProductPlan, composed: ComposedPatch, before: Product | None, context: PlanContext) -> None:
     is_new = before is None
-    for item in plan.lines:
-        if not item.counts:
+    for item in plan.items:
+        if not item.is_active:
             continue
         creates = is_new or (item.sku_id or 0) < 0
         if creates or item in composed.changing:

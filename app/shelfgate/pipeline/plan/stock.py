@@ -29,8 +29,8 @@ def take_counts(plan: ProductPlan, before: Product | None, context: PlanContext)
     slotted = {sku.id for sku in product.skus if sku.stock_kind != StockKind.QUANTITY} if product else set()
     by_store = {sku.id for sku in product.skus if sku.stock_kind == StockKind.PER_STORE} if product else set()
     located = defaultdict(list)
-    for item in plan.lines:
-        if not item.counts or item.sku_id is None or item.row.stock is None:
+    for item in plan.items:
+        if not item.is_active or item.sku_id is None or item.row.stock is None:
             continue
         if item.row.repeats_count and item.sku_id > 0 and item.sku_id not in kind_changed:
             continue
@@ -78,7 +78,7 @@ def _take_store_counts(plan: ProductPlan, sku_id: int, items: Sequence[PlanItem]
 
 def warn_if_uncounted(plan: ProductPlan, before: Product | None, context: PlanContext) -> None:
     """Warn if the product will be offline because it lacks a stock count."""
-    product, item = plan.after or before, next((item for item in plan.lines if item.action), None)
+    product, item = plan.after or before, next((item for item in plan.items if item.action), None)
     if product is None or item is None:
         return
     kind_changed, counts = kinds.skus_setting_kind(plan.patch), {count.sku_id: count.on_hand for count in plan.counts}
@@ -89,6 +89,6 @@ def warn_if_uncounted(plan: ProductPlan, before: Product | None, context: PlanCo
         if counts[sku.id] != UNCOUNTED if is_given else has_balance:
             counted.add(sku.id)
     if reasons := stock_reasons(product, context.templates[product.category], counted):
-        target = next((other for other in plan.lines if other.item_no in plan.patch_items), item)
+        target = next((other for other in plan.items if other.item_no in plan.patch_items), item)
         for reason in reasons:
             target.report(reason)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from shelfgate.model.document import Product, Sku, Status
 from shelfgate.model.keys import fold
-from shelfgate.model.source import Kinship
+from shelfgate.model.source import ParentLink
 from shelfgate.pipeline.product_plan import PlanItem
 
 Options = Sequence[tuple[str, str]]
@@ -22,7 +22,7 @@ def split_titles(items: Sequence[PlanItem], live: Product | None) -> None:
     if not titled or any(item.row.exported or "title" in item.row.sku for item in titled):
         return
     skus = {sku.id: sku for sku in live.skus} if live else {}
-    is_feed = titled[0].row.kinship is Kinship.PEER
+    is_feed = titled[0].row.parent_link is ParentLink.NO_PARENT_ROWS
     has_own = any(sku.title for sku in skus.values())
     if not (is_feed or has_own or len({item.row.product["title"] for item in titled}) > 1):
         return

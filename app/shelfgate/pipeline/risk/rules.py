@@ -65,7 +65,7 @@ _WORDS = {
     Rule.UNTRUSTED_NEW: (N_("New, from an untrusted source"), N_("New products from this source are reviewed.")),
     Rule.UNTRUSTED_CONTENT: (
         N_("Content from an untrusted source"),
-        N_("Titles, descriptions, brands, pictures and links from this source are reviewed."),
+        N_("Texts, pictures and links from this source are reviewed."),
     ),
     Rule.FIRST_WRITE: (
         N_("A supplier's first change to the product"),

@@ -131,7 +131,7 @@ def finish_change(
         Event(live.id, live.version, stock_events(availability_changed=live.id in availability_changed), task.trace_id)
         for live in published
     ]
-    return events + stock_holds.settle(conn, published, current_templates(conn), task).events
+    return events + stock_holds.update_holds(conn, published, current_templates(conn), task).events
 
 
 def _unlimited_skus(conn: Connection, published: Iterable[PublishedProduct], sku_ids: set[int]) -> set[int]:

@@ -37,7 +37,7 @@ def without_later_edits(
     for key, change in moved.items():
         live = published[key]
         entries = [entry for entry in later[live.id] if entry.version <= live.version]
-        patch, warnings = rules.spare(change.patch, live.product, entries, original_id)
+        patch, warnings = rules.without_later_writes(change.patch, live.product, entries, original_id)
         found[key] = replace(change, patch=patch), warnings
     return found
 

@@ -29,7 +29,7 @@ def standing_writes(entries: Iterable[Record]) -> dict[Place, Record]:
     return {place: stack[-1] for place, stack in writes.items() if stack}
 
 
-def reverse(before: Product | None, after: Product) -> Patch:
+def reverse_patch(before: Product | None, after: Product) -> Patch:
     """Return the patch from `after` back to `before`. Nothing is ever removed, so what was new is archived."""
     active = before.without_archived() if before else None
     old_ids = {sku.id for sku in active.skus} if active else set()
@@ -41,7 +41,9 @@ def reverse(before: Product | None, after: Product) -> Patch:
     return patch
 
 
-def spare(patch: Patch, live: Product, later: Sequence[Record], task_id: int) -> tuple[Patch, list[Problem]]:
+def without_later_writes(
+    patch: Patch, live: Product, later: Sequence[Record], task_id: int
+) -> tuple[Patch, list[Problem]]:
     """Drop from an undo's patch the fields that `later` versions wrote. Return the rest, and a warning for each."""
     done = {place for entry in later if undone_id(entry) == task_id for place in places(entry)}
     writes = standing_writes(later)

@@ -23,7 +23,7 @@ from shelfgate.review.conflicts.three_way import Proposal, ThreeWay, three_way
 
 
 @dataclass(frozen=True)
-class Case:
+class VersionConflict:
     """A version conflict: the rows that have it, the live product and the comparison of the two."""
 
     task: TaskRow
@@ -31,16 +31,16 @@ class Case:
     change: ChangeRequestRow | None  # None if they stopped in planning
     live: PublishedProduct
     proposal: Proposal
-    sides: ThreeWay
+    comparison: ThreeWay
     other_errors: list[Problem]  # the values of rows that have one are left out
 
     @property
     def seen(self) -> str:
         """A hash of this comparison, which a resolution must quote."""
-        return hashlib.blake2b(repr((self.live.version, self.sides)).encode(), digest_size=12).hexdigest()
+        return hashlib.blake2b(repr((self.live.version, self.comparison)).encode(), digest_size=12).hexdigest()
 
 
-def find(site: Site, task: TaskRow, item_no: int) -> Case | None:
+def find(site: Site, task: TaskRow, item_no: int) -> VersionConflict | None:
     """Return the conflict of this row, or else that of its product's change."""
     raw_rows.refuse_if_pruned(task)
     with site.db.read() as conn:
@@ -72,13 +72,13 @@ def find(site: Site, task: TaskRow, item_no: int) -> Case | None:
     else:
         return None
     sides = three_way(proposal, live.product, {sku.id: stock.on_hand(balances, sku.id) for sku in live.product.skus})
-    case = Case(task, item_nos, change, live, proposal, sides, other_errors)
+    case = VersionConflict(task, item_nos, change, live, proposal, sides, other_errors)
     will_conflict = change and change.status in WAITING and sides.clashes
     was_withdrawn = any(p.code is ReviewCode.CONFLICT_RESOLVED for p in problems[item_nos[0]])
     return case if item_nos[0] in conflicted or will_conflict or was_withdrawn else None
 
 
-def resolution_of(site: Site, case: Case) -> Record | None:
+def resolution_of(site: Site, case: VersionConflict) -> Record | None:
     query = (
         select(resolution, task_table.c.public_id)
         .outerjoin(task_table, task_table.c.id == resolution.c.edit_task_id)

@@ -47,7 +47,7 @@ def of_rows(
     lines = [line for line in lines if (line.baseline or Baseline()).version == start.version]
     (plan,) = plan_rows([(lines, live)], context)
     conflicts = {
-        (conflict.sku_id, conflict.field): conflict for line in lines if line.counts for conflict in line.conflicts
+        (conflict.sku_id, conflict.field): conflict for line in lines if line.is_active for conflict in line.conflicts
     }
     counts = {}
     for count in plan.counts:
@@ -82,7 +82,7 @@ def _context(conn: Connection, task: TaskRow, product: Product, rows: Iterable[S
         templates=current_templates(conn),
         category=task.category_code,
         default_currency=merchants.get(conn, task.merchant_id).currency,
-        known=look_up(conn, task.merchant_id, (word for row in rows for word in words_in(row.product, product))),
+        master_data=look_up(conn, task.merchant_id, (word for row in rows for word in words_in(row.product, product))),
     )
 
 

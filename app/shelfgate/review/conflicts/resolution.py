@@ -20,19 +20,19 @@ from shelfgate.pipeline.corrected_rows import RESOLUTION_STANDS
 from shelfgate.pipeline.plan.preview import preview_edit
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus, ItemStatus, TaskType
 from shelfgate.pipeline.task_updates import TaskUpdates
-from shelfgate.review.conflicts.queries import Case
+from shelfgate.review.conflicts.queries import VersionConflict
 
 LIVE, PROPOSED = "live", "proposed"
 
 
-def resolve(site: Site, actor: Actor, case: Case, choices: Mapping[str, str], seen: str) -> TaskRow | None:
+def resolve(site: Site, actor: Actor, case: VersionConflict, choices: Mapping[str, str], seen: str) -> TaskRow | None:
     """Apply `choices`, LIVE or PROPOSED by clash name. Return the edit's task, or None if nothing is to change."""
     if seen != case.seen:
         raise ReviewCode.CONFLICT_MOVED_ON.refusal()
-    if any(choices.get(clash.name) not in (LIVE, PROPOSED) for clash in case.sides.clashes):
+    if any(choices.get(clash.name) not in (LIVE, PROPOSED) for clash in case.comparison.clashes):
         raise ReviewCode.CONFLICT_CHOICE_NEEDED.refusal()
-    taken = [clash.name for clash in case.sides.clashes if choices[clash.name] == PROPOSED]
-    patch, counts = case.sides.resolved(taken)
+    taken = [clash.name for clash in case.comparison.clashes if choices[clash.name] == PROPOSED]
+    patch, counts = case.comparison.resolved(taken)
     product, edit = case.live.product, edits.Edit.of(case.live, patch, counts=counts)
 
     def record(conn: Connection, edit_task: TaskRow | None = None) -> None:
@@ -44,7 +44,7 @@ def resolve(site: Site, actor: Actor, case: Case, choices: Mapping[str, str], se
     with site.db.read() as conn:
         merchant = merchants.get(conn, case.live.merchant_id)
     # A resolution that would fail is refused now, while the conflict is still open.
-    if errors := preview_edit(site, merchant, edit, product.category).lines[0].row.errors:
+    if errors := preview_edit(site, merchant, edit, product.category).items[0].row.errors:
         raise ReviewCode.RESOLUTION_INVALID.refusal(reason=" ".join(error.message for error in errors[:3]))
     title = _("Resolved conflict: %(title)s", title=product.title)
     options = {overlaps.KEEPS_WAITING: True}
@@ -52,7 +52,9 @@ def resolve(site: Site, actor: Actor, case: Case, choices: Mapping[str, str], se
     return edits.submit(site, actor, new, [edit], record)
 
 
-def _record_resolution(conn: Connection, actor: Actor, case: Case, taken: list[str], edit_task: TaskRow | None) -> None:
+def _record_resolution(
+    conn: Connection, actor: Actor, case: VersionConflict, taken: list[str], edit_task: TaskRow | None
+) -> None:
     """Store the resolution and close the rows' dead letters. A racing one fails on the key; its retry is refused."""
     task, first = case.task, case.item_nos[0]
     own = (resolution.c.task_id == task.id) & resolution.c.item_no.in_(case.item_nos)
@@ -75,7 +77,9 @@ def _record_resolution(conn: Connection, actor: Actor, case: Case, taken: list[s
     audit.record_all(conn, [audit.AuditEntry(actor.name, "conflict.resolved", detail, *about)])
 
 
-def _withdraw(conn: Connection, actor: Actor, case: Case, change: ChangeRequestRow, edit_task: TaskRow | None) -> None:
+def _withdraw(
+    conn: Connection, actor: Actor, case: VersionConflict, change: ChangeRequestRow, edit_task: TaskRow | None
+) -> None:
     """Supersede a waiting change by the resolution, since approving it could only fail."""
     (locked,) = change_requests.fetch(conn, [change], lock=True)
     if locked.status not in WAITING or locked.payload_hash != change.payload_hash:

@@ -156,6 +156,6 @@ def add_slice(lease: Lease, task: TaskRow, batch: list[Edit], after: object) -> 
         if has_more := len(batch) == stages.BATCH:
             lease.save(conn, {"after": after})
         else:
-            updates.on_locked(task.id, intake.all_added)
+            updates.on_locked(task.id, intake.end_parsing)
         lease.end_slice(conn, has_more=has_more)
         updates.close(working_on=task.id)

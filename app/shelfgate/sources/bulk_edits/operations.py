@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 from shelfgate import clock
 from shelfgate.errors import EditCode, Problem
 from shelfgate.i18n import _
-from shelfgate.model.document import FulfilmentRule, Moment, Part, Product, RefundRule, Sale, Sku, Status
+from shelfgate.model.document import FrozenModel, FulfilmentRule, Moment, Product, RefundRule, Sale, Sku, Status
 from shelfgate.model.fields import PRODUCT_FIELDS
 from shelfgate.model.keys import distinct, fold
 from shelfgate.model.money import decimal_places, decimal_text, price_text
@@ -29,7 +29,7 @@ def moved_price(price: Decimal, percent: Decimal, currency: str | None) -> Decim
     return max((price * (100 + percent) / 100).quantize(unit, ROUND_HALF_UP), min(unit, price))
 
 
-class Reprice(Part):
+class Reprice(FrozenModel):
     """Moves regular prices and rate plans, by a percentage or by an amount in one currency."""
 
     kind: Literal["price"] = "price"
@@ -58,7 +58,7 @@ class Reprice(Part):
         return decimal_text(moved_price(price, self.by, sku.currency))
 
 
-class SetStatus(Part):
+class SetStatus(FrozenModel):
     kind: Literal["offline", "online"]
 
     @property
@@ -75,7 +75,7 @@ class SetStatus(Part):
         return patch
 
 
-class SetCategory(Part):
+class SetCategory(FrozenModel):
     kind: Literal["category"] = "category"
     code: str
     name: str
@@ -88,7 +88,7 @@ class SetCategory(Part):
         return Patch({"category": self.code})
 
 
-class SetRule(Part):
+class SetRule(FrozenModel):
     kind: Literal["fulfilment", "refund"]
     rule: FulfilmentRule | RefundRule
     name: str
@@ -107,7 +107,7 @@ class SetRule(Part):
 LIST_FIELDS = {path: field.value.label for path, field in PRODUCT_FIELDS.items() if field.value.type == "list"}
 
 
-class EditList(Part):
+class EditList(FrozenModel):
     """Adds entries to a list of words, or removes them from it."""
 
     kind: Literal["list"] = "list"
@@ -128,7 +128,7 @@ class EditList(Part):
         return Patch({self.field: kept if self.removes else distinct([*current, *self.entries])})
 
 
-class RunSale(Part):
+class RunSale(FrozenModel):
     kind: Literal["sale"] = "sale"
     percent: Decimal
     starts_at: Moment

@@ -21,7 +21,7 @@ from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import draft
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, scheduling, tasks
-from shelfgate.pipeline.ownership.terms import Terms
+from shelfgate.pipeline.ownership.terms import ProtectionTerms
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.pipeline.summary import has_unpublished_values
 from shelfgate.sources.forms import validation
@@ -67,7 +67,7 @@ class Draft:
         assert self.live is not None
         validation.catch_up(self.form, self.live, keep_mine=keep_mine)
         self.base_version = self.live.version
-        self.form = ProductForm(self.live.product, self.form.typed, self.form.setting)
+        self.form = ProductForm(self.live.product, self.form.typed, self.form.context)
 
 
 def for_new_product(site: Site, merchant_id: int, category: str) -> Draft:
@@ -152,7 +152,7 @@ def submit(
     edited: Draft,
     edit: edits.Edit,
     run_at: datetime | None = None,
-    terms: Terms | None = None,
+    terms: ProtectionTerms | None = None,
 ) -> TaskRow:
     """Submit the draft's edit as a task. The draft's row stays, so that a failed or declined edit can be reopened."""
     new = tasks.NewTask(

@@ -12,14 +12,14 @@ from shelfgate.model.keys import fold
 from shelfgate.model.patch import SALE, Patch
 from shelfgate.model.sales import PLAIN, from_columns, replacing, sales_in, to_columns
 from shelfgate.model.source import UNCOUNTED, Count, Fields
-from shelfgate.sources.forms.state import LISTS, Owner, ProductForm, Slot
+from shelfgate.sources.forms.state import LISTS, BoundInput, InputOwner, ProductForm
 
 
 class InputProblem(NamedTuple):
     """A problem, with the input that it belongs beside."""
 
     problem: Problem
-    slot: Slot | None
+    slot: BoundInput | None
 
 
 @dataclass
@@ -54,7 +54,9 @@ def read(form: ProductForm) -> ParsedForm:
     return result
 
 
-def _field(form: ProductForm, owner: Owner, name: str, slots: list[Slot], problems: list[InputProblem]) -> Any:
+def _field(
+    form: ProductForm, owner: InputOwner, name: str, slots: list[BoundInput], problems: list[InputProblem]
+) -> Any:
     if name in LISTS:
         rows = defaultdict(list)
         for slot in slots:
@@ -63,7 +65,7 @@ def _field(form: ProductForm, owner: Owner, name: str, slots: list[Slot], proble
     if name.startswith(SALE):
         return _sale(form, slots, problems)
     if not slots[0].input.part:
-        value, master = _value(form, slots[0], problems), form.setting.master
+        value, master = _value(form, slots[0], problems), form.context.master
         if value and slots[0].input.kind == "rule":
             rule = master.refund[value] if name == "refund_rule" else master.fulfilment[value]
             return rule.model_dump(mode="json", exclude_defaults=True)
@@ -71,7 +73,7 @@ def _field(form: ProductForm, owner: Owner, name: str, slots: list[Slot], proble
     return _options(form, _parts(form, slots, problems), form.original(owner).get(name) or [])
 
 
-def _sale(form: ProductForm, slots: list[Slot], problems: list[InputProblem]) -> dict[str, Any]:
+def _sale(form: ProductForm, slots: list[BoundInput], problems: list[InputProblem]) -> dict[str, Any]:
     """The parts of a sale that were typed over. Dates for a new sale need a price."""
     price = slots[0]
     if not (price.initial or form.text(price)) and any(map(form.text, slots)):
@@ -79,7 +81,7 @@ def _sale(form: ProductForm, slots: list[Slot], problems: list[InputProblem]) ->
     return {slot.input.part or "": _value(form, slot, problems) for slot in slots if form.text(slot) != slot.initial}
 
 
-def _parts(form: ProductForm, slots: list[Slot], problems: list[InputProblem]) -> dict[str, Any]:
+def _parts(form: ProductForm, slots: list[BoundInput], problems: list[InputProblem]) -> dict[str, Any]:
     """Parse the inputs of one object, leaving out its defaults. An object that is left blank is empty."""
     values = {slot.input.part or "": (slot, _value(form, slot, problems)) for slot in slots}
     parts = {part: value for part, (slot, value) in values.items() if value not in (None, slot.input.default)}
@@ -97,14 +99,14 @@ def _options(form: ProductForm, parts: dict[str, Any], before: list[list[str]]) 
     return [[name, values[key]] for key, name in names.items() if key in values] or None
 
 
-def _value(form: ProductForm, slot: Slot, problems: list[InputProblem]) -> Any:
+def _value(form: ProductForm, slot: BoundInput, problems: list[InputProblem]) -> Any:
     text = form.text(slot)
     if not text:
         return False if slot.input.kind == "tick" else None
     if slot.input.kind == "choice" and text == slot.initial:
         return text  # an untouched choice stays, even if it is no longer offered
     try:
-        return slot.input.value_of(text, form.setting.zone)
+        return slot.input.value_of(text, form.context.zone)
     except Refusal as refusal:
         problems.append(InputProblem(refusal.problem, slot))
         return None

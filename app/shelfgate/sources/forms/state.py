@@ -30,7 +30,7 @@ SHOWN = "shown:"  # prefixes the hidden copy of the stock count that a page was 
 _LIVE_COUNT = re.compile(r"s[0-9]+\.stock")
 _OWNER = re.compile(r"s(-?[0-9]{1,18})\.")
 
-Owner = int | None  # a SKU's id, or None for the product
+InputOwner = int | None  # a SKU's id, or None for the product
 
 
 @dataclass
@@ -59,23 +59,23 @@ class FormContext:
     stock: Mapping[int, Balance]
 
 
-class Slot(NamedTuple):
+class BoundInput(NamedTuple):
     """One input of the product or of one variant."""
 
     name: str
     input: Input
-    owner: Owner
+    owner: InputOwner
     row: int | None
     initial: str
 
 
-def group_name(owner: Owner, name: str) -> str:
+def group_name(owner: InputOwner, name: str) -> str:
     return f"p.{name}" if owner is None else f"s{owner}.{name}"
 
 
 class ProductForm:
-    def __init__(self, base: Product | None, typed: DraftValues, setting: FormContext) -> None:
-        self.base, self.typed, self.setting = base, typed, setting
+    def __init__(self, base: Product | None, typed: DraftValues, context: FormContext) -> None:
+        self.base, self.typed, self.context = base, typed, context
         self._skus = {sku.id: sku for sku in base.skus} if base else {}
         known = [name for sku in self._skus.values() for name, _value in sku.options]
         self._learn_options(known or ([] if typed.options else self.template.options))
@@ -84,19 +84,19 @@ class ProductForm:
 
     @property
     def template(self) -> CategoryTemplate:
-        return self.setting.templates[self.typed.category]
+        return self.context.templates[self.typed.category]
 
     @property
     def variant_ids(self) -> list[int]:
         return [*self._skus, *self.typed.added]
 
-    def is_new(self, owner: Owner) -> bool:
+    def is_new(self, owner: InputOwner) -> bool:
         return self.base is None or (owner or 0) < 0
 
-    def text(self, slot: Slot) -> str:
+    def text(self, slot: BoundInput) -> str:
         return self.typed.values.get(slot.name, slot.initial)
 
-    def original(self, owner: Owner) -> Fields:
+    def original(self, owner: InputOwner) -> Fields:
         """The fields that the product or the variant had when editing began."""
         if owner is not None:
             return fields_of(self._skus[owner]) if owner > 0 else {"currency": self._usual_currency()}
@@ -110,8 +110,8 @@ class ProductForm:
             "input_schema": [entry.model_dump() for entry in template.default_input_schema],
         }
 
-    def slots(self, owner: Owner) -> list[Slot]:
-        context, fields = self.setting, self.original(owner)
+    def slots(self, owner: InputOwner) -> list[BoundInput]:
+        context, fields = self.context, self.original(owner)
         if owner is None:
             inputs = product_inputs(self.template, context.templates, context.master, is_new=self.base is None)
         else:
@@ -122,7 +122,7 @@ class ProductForm:
                 str(position): option_values.get(fold(name)) for position, name in enumerate(self.typed.options)
             }
         return [
-            Slot(name, entry, owner, row, entry.text_of(value, context.zone, fields.get("currency")))
+            BoundInput(name, entry, owner, row, entry.text_of(value, context.zone, fields.get("currency")))
             for entry in inputs
             if self.offers(entry.field, fields)
             for name, row, value in self._instances(owner, entry, fields)
@@ -135,7 +135,7 @@ class ProductForm:
             return True
         return root in self.template.required_objects or any(fields.get(path) for path in MEMBERS.get(root, [root]))
 
-    def touched(self, owner: Owner) -> dict[str, list[Slot]]:
+    def touched(self, owner: InputOwner) -> dict[str, list[BoundInput]]:
         """The slots of each field that belongs in the edit. A list that lost all its rows has none."""
         slots, fields = self.slots(owner), self.original(owner)
         names = [slot.input.field for slot in slots if self.is_new(owner) or slot.name in self.typed.values]
@@ -149,7 +149,7 @@ class ProductForm:
         """The variants whose code or options hold the text, and the new ones."""
         return [sku.id for sku in self._skus.values() if fold(text) in fold(sku.label)] + self.typed.added
 
-    def take(self, posted: Mapping[str, str]) -> None:
+    def store_posted(self, posted: Mapping[str, str]) -> None:
         """Store the values that a page posted. Inputs that it does not mention keep their text."""
         for owner in (None, *self._mentioned(posted)):
             for slot in self.slots(owner):
@@ -161,7 +161,7 @@ class ProductForm:
                     self.typed.values.pop(slot.name, None)
                 else:
                     self.typed.values[slot.name] = text
-        if posted.get("p.category") in self.setting.templates:
+        if posted.get("p.category") in self.context.templates:
             self.typed.category = posted["p.category"]
 
     def add_variant(self) -> int:
@@ -182,14 +182,14 @@ class ProductForm:
     def add_option(self, name: str) -> None:
         self._learn_options([name.strip()[:255]] if name.strip() else [])
 
-    def add_row(self, owner: Owner, name: str) -> int:
+    def add_row(self, owner: InputOwner, name: str) -> int:
         fields = self.original(owner)
         rows = self._rows(owner, name, fields)
         row = max([len(fields.get(name, ())) - 1, *rows]) + 1
         self.typed.rows[group_name(owner, name)] = [*rows, row]
         return row
 
-    def remove_row(self, owner: Owner, name: str, row: int) -> None:
+    def remove_row(self, owner: InputOwner, name: str, row: int) -> None:
         group = group_name(owner, name)
         self.typed.rows[group] = [kept for kept in self._rows(owner, name, self.original(owner)) if kept != row]
         self.forget(f"{group}.{row}")
@@ -219,7 +219,7 @@ class ProductForm:
                 self.typed.added.remove(owner)
                 self.forget(f"s{owner}")
 
-    def _instances(self, owner: Owner, entry: Input, fields: Fields) -> Iterator[tuple[str, int | None, Any]]:
+    def _instances(self, owner: InputOwner, entry: Input, fields: Fields) -> Iterator[tuple[str, int | None, Any]]:
         """Yield the name, list row and initial value of each occurrence of an input."""
         group, value = group_name(owner, entry.field), fields.get(entry.field)
         if entry.field in LISTS:
@@ -231,7 +231,7 @@ class ProductForm:
         else:
             yield group, None, value
 
-    def _sale_rows(self, owner: Owner, fields: Fields) -> list[str]:
+    def _sale_rows(self, owner: InputOwner, fields: Fields) -> list[str]:
         """The sales that run or are to come, any other that was typed over, and a blank row that adds one."""
         sales, now, prefix = sales_in(fields), clock.now(), group_name(owner, "")
         names = [name for name, sale in sales.items() if name == PLAIN or not sale.is_over(now)]
@@ -239,7 +239,7 @@ class ProductForm:
         names += [name.rpartition(".")[0] for name in typed]
         return list(dict.fromkeys([*names, PLAIN, *([NEW_SALE] if PLAIN in sales else [])]))
 
-    def _rows(self, owner: Owner, name: str, fields: Fields) -> list[int]:
+    def _rows(self, owner: InputOwner, name: str, fields: Fields) -> list[int]:
         return self.typed.rows.get(group_name(owner, name), list(range(len(fields.get(name, ())) or 1)))
 
     def _mentioned(self, names: Iterable[str]) -> list[int]:
@@ -252,4 +252,4 @@ class ProductForm:
                 self.typed.options.append(name)
 
     def _usual_currency(self) -> str | None:
-        return self.base.skus[0].currency if self.base else self.setting.currency
+        return self.base.skus[0].currency if self.base else self.context.currency

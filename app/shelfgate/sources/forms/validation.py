@@ -21,7 +21,7 @@ from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan.preview import preview_edit
 from shelfgate.pipeline.product_plan import ProductPlan
 from shelfgate.sources.forms.parser import InputProblem, read
-from shelfgate.sources.forms.state import NEW_SALE, Owner, ProductForm, Slot, group_name
+from shelfgate.sources.forms.state import NEW_SALE, BoundInput, InputOwner, ProductForm, group_name
 
 # Stands in for a key that is still missing, so that the rest of the product can be checked meanwhile.
 _NO_KEY = "(no key yet)"
@@ -31,12 +31,12 @@ _NO_KEY = "(no key yet)"
 class FormCheck:
     edit: Edit
     plan: ProductPlan
-    marks: list[InputProblem]  # errors and warnings, in the order of their inputs
+    problems: list[InputProblem]  # errors and warnings, in the order of their inputs
     conflicts: list[Conflict] = field(default_factory=list)
 
     @property
     def errors(self) -> list[InputProblem]:
-        return [mark for mark in self.marks if not mark.problem.is_warning]
+        return [mark for mark in self.problems if not mark.problem.is_warning]
 
     @property
     def changes_something(self) -> bool:
@@ -50,7 +50,7 @@ def check(
     key = live.product.key if live else _new_key(parsed.patch, parsed.problems, finder)
     edit = Edit(key, base_version, parsed.patch, parsed.counts, spu_id=live.id if live else None)
     plan = preview_edit(site, merchant, edit, form.template.code)
-    if any(problem.code is RowCode.SKU_EXISTS for problem in plan.lines[0].row.problems):
+    if any(problem.code is RowCode.SKU_EXISTS for problem in plan.items[0].row.problems):
         parsed.problems.append(InputProblem(EditCode.PRODUCT_KEY_TAKEN.error(key=key), finder.of(None, "key")))
         plan = preview_edit(site, merchant, Edit(_NO_KEY, None, parsed.patch, parsed.counts), form.template.code)
 
@@ -58,7 +58,7 @@ def check(
     conflicts, owners = rebased.conflicts, {sku_id: own for own, sku_id in rebased.adopted.items()}
     findings = [(conflict.sku_id, _edited_meanwhile(conflict)) for conflict in conflicts] + list(plan.findings)
     located = {problem.code for _sku_id, problem in plan.findings} | {RowCode.VERSION_CONFLICT if conflicts else None}
-    findings += [(None, problem) for problem in plan.lines[0].row.problems if problem.code not in located]
+    findings += [(None, problem) for problem in plan.items[0].row.problems if problem.code not in located]
     findings += _barcode_warnings(parsed.patch)
     findings += _shared_code_warnings(site, merchant, plan)
 
@@ -98,9 +98,9 @@ class _InputFinder:
     def __init__(self, form: ProductForm) -> None:
         self._form = form
         self._positions = {owner: position for position, owner in enumerate([None, *form.variant_ids])}
-        self._slots: dict[Owner, list[Slot]] = {}
+        self._slots: dict[InputOwner, list[BoundInput]] = {}
 
-    def of(self, owner: Owner, name: str | None, quoted: Mapping[str, object] | None = None) -> Slot | None:
+    def of(self, owner: InputOwner, name: str | None, quoted: Mapping[str, object] | None = None) -> BoundInput | None:
         """The input for a problem's field. In a list, the one whose value the problem quotes, or else the first."""
         slots = self._all_of(owner) if owner in self._positions else []
         if name and field_kind(name) in SALE_FIELDS:
@@ -120,11 +120,11 @@ class _InputFinder:
             return problem.is_warning, 0, -1
         return problem.is_warning, self._positions[slot.owner], self._all_of(slot.owner).index(slot)
 
-    def _of_sale(self, slots: list[Slot], name: str) -> Slot | None:
+    def _of_sale(self, slots: list[BoundInput], name: str) -> BoundInput | None:
         """The named input in that sale's row, else in a row that was typed in, else in the first row."""
         column = field_kind(name)
 
-        def row_of(slot: Slot) -> str:
+        def row_of(slot: BoundInput) -> str:
             return slot.input.field if slot.input.part else PLAIN
 
         typed = {row_of(s) for s in slots if s.input.section == "sales" and s.name in self._form.typed.values}
@@ -133,7 +133,7 @@ class _InputFinder:
         ]
         return max(fitting, key=lambda s: (name != column and row_of(s) == name, row_of(s) in typed), default=None)
 
-    def _all_of(self, owner: Owner) -> list[Slot]:
+    def _all_of(self, owner: InputOwner) -> list[BoundInput]:
         if owner not in self._slots:
             self._slots[owner] = self._form.slots(owner)
         return self._slots[owner]
@@ -144,7 +144,7 @@ def _comparable(text: str) -> Decimal | str:
     return text if number is None or number.words or number.by_point is None else number.by_point
 
 
-def _variant_without_plans(form: ProductForm, patch: Patch) -> Owner:
+def _variant_without_plans(form: ProductForm, patch: Patch) -> InputOwner:
     """The first variant on sale that has no rate plan. The sellable check reports it without a SKU id."""
     for sku_id in form.variant_ids:
         fields = form.original(sku_id) | patch.skus.get(sku_id, {})

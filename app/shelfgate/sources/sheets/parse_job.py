@@ -45,7 +45,7 @@ def parse(lease: Lease) -> None:
         questions = refusal.questions if isinstance(refusal, formats.NeedsAnswer) else ()
         task_endings.refuse(lease, refusal.problem, [question.to_json() for question in questions])
         return
-    alter_task(lease, intake.all_added, last=True)
+    alter_task(lease, intake.end_parsing, last=True)
 
 
 def _add_batch(
@@ -57,7 +57,7 @@ def _add_batch(
         def new_items(rows: list[SourceRow]) -> list[intake.NewItem]:
             if not reader.reading.choices.date_codes:
                 intake.reject_date_codes(conn, task.merchant_id, rows)
-            return intake.place(conn, task.merchant_id, rows)
+            return intake.to_items(conn, task.merchant_id, rows)
 
         items = new_items([reader.identify(raw) for raw in batch])
         # A row that fails here is never planned, so it is read in full to report all its problems.

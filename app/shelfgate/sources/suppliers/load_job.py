@@ -173,7 +173,7 @@ def _load_part(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> None
         upsert_many(conn, tables.supplier_record, known)
         if is_last:
             _complete_run(conn, registry.get(conn, supplier.id, lock=True), run)
-            updates.on_locked(task.id, intake.all_added)
+            updates.on_locked(task.id, intake.end_parsing)
         else:
             run_state.update_run(conn, run, checkpoint=state | {"loaded": state["loaded"] + 1})
         lease.end_slice(conn, has_more=not is_last)

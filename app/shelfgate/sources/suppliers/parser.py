@@ -125,7 +125,7 @@ class RunParser:
             with self._site.db.read() as conn:
                 if self._setup.connector == Connector.FEED and not self._setup.choices.date_codes:
                     intake.reject_date_codes(conn, self._supplier.merchant_id, parsed)
-                items = list(map(_fail_date_code, parsed, intake.place(conn, self._supplier.merchant_id, parsed)))
+                items = list(map(_fail_date_code, parsed, intake.to_items(conn, self._supplier.merchant_id, parsed)))
             lines = []
             for (raw, code), row, item in zip(chunk, parsed, items, strict=True):
                 key = item.product_key

@@ -23,7 +23,7 @@ from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, tasks
 from shelfgate.pipeline.ownership import rules, store
 from shelfgate.pipeline.ownership.rules import Override
-from shelfgate.pipeline.ownership.terms import Terms
+from shelfgate.pipeline.ownership.terms import ProtectionTerms
 from shelfgate.pipeline.ownership_guard import HAND_BACK
 from shelfgate.pipeline.stages import BATCH
 from shelfgate.pipeline.statuses import TaskType
@@ -36,7 +36,12 @@ Check = Callable[[list[Override]], None]  # gets the protections under their pro
 
 
 def extend(
-    site: Site, by: Actor, live: PublishedProduct, places: Collection[Place], terms: Terms, check: Check | None = None
+    site: Site,
+    by: Actor,
+    live: PublishedProduct,
+    places: Collection[Place],
+    terms: ProtectionTerms,
+    check: Check | None = None,
 ) -> None:
     """Set a new end date, which may be an earlier one, and a new reason for protections."""
 
@@ -98,7 +103,7 @@ def _edits(ended: Sequence[Override], published: dict[int, PublishedProduct]) ->
     for override in sorted(ended, key=lambda override: override.offered_at.timestamp() if override.offered_at else 0):
         if override.offered and override.clashes:
             offers[override.spu_id].append(override.offered)
-    return [edits.Edit.of(published[n], rules.joined(o)) for n, o in offers.items()]
+    return [edits.Edit.of(published[n], rules.join_patches(o)) for n, o in offers.items()]
 
 
 def _delete(ended: Sequence[Override], conn: Connection, task: TaskRow | None = None) -> None:

@@ -10,7 +10,7 @@ from shelfgate.channels.jsonld.mapping.attributes import PROPERTIES, TYPES
 from shelfgate.errors import SetupCode
 from shelfgate.formats.fields import RESERVED
 from shelfgate.i18n import N_, _
-from shelfgate.model.document import InputField, Part
+from shelfgate.model.document import FrozenModel, InputField
 from shelfgate.model.fields import OWNER_GROUPS
 from shelfgate.model.keys import fold
 from shelfgate.model.template import CategoryTemplate, FieldSpec
@@ -101,7 +101,7 @@ OwnersForm = forms.with_fields(
     }
 )
 _ROW_FORMS: dict[str, type[_Row]] = {"fields": FieldRow, "inputs": BuyerInputRow}
-_BLANK_ROWS: dict[str, Part] = {"fields": FieldSpec(name="", label=""), "inputs": InputField(name="", label="")}
+_BLANK_ROWS: dict[str, FrozenModel] = {"fields": FieldSpec(name="", label=""), "inputs": InputField(name="", label="")}
 
 
 class CategoryForm(forms.PostForm):
@@ -214,7 +214,7 @@ def _rows(group: str, rows: Iterable[Texts]) -> list[_Row]:
     return subforms
 
 
-def _texts(part: Part) -> Texts:
+def _texts(part: FrozenModel) -> Texts:
     def text(value: Any) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"

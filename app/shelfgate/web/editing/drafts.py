@@ -12,7 +12,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record, tables
 from shelfgate.pipeline import listings, risk, tasks
-from shelfgate.pipeline.plan.forecast import foreseen_hold
+from shelfgate.pipeline.plan.forecast import forecast_hold
 from shelfgate.sources.bulk_edits.bulk_form import OperationParser
 from shelfgate.sources.forms import drafts
 from shelfgate.sources.forms.drafts import Draft
@@ -157,7 +157,7 @@ def _posted_draft(form: DraftForm) -> Draft:
     row = read(drafts.find, form.draft.data)
     edited = drafts.resume(site(), require_access(row)) if row else _empty_draft(form)
     edited.public_id = form.draft.data
-    edited.form.take(form.product_values())
+    edited.form.store_posted(form.product_values())
     return edited
 
 
@@ -165,7 +165,7 @@ def _draft_of_window(form: DraftForm) -> Draft:
     """Return a new draft with the posting window's values, and none that another window has saved."""
     edited = _empty_draft(form)
     window_state.restore(edited, form.window_state.data)
-    edited.form.take(form.product_values())
+    edited.form.store_posted(form.product_values())
     return edited
 
 
@@ -290,10 +290,10 @@ def _diff_page(edited: Draft, checked: FormCheck, problem: Problem | None = None
     plan, live = checked.plan, edited.live
     product = plan.after or (live.product if live else None)
     assessor = risk.load_assessor(page_conn(), edited.merchant, actor().name, [live] if live else [], [plan.patch])
-    held = foreseen_hold(page_conn(), edited.merchant.id, plan, live, assessor)
+    held = forecast_hold(page_conn(), edited.merchant.id, plan, live, assessor)
     assessment = assessor.assess(live, plan.patch, plan.after) if plan.after else None
     counts = [
-        (product.sku(count.sku_id), stock.on_hand(edited.form.setting.stock, count.sku_id), count.on_hand)
+        (product.sku(count.sku_id), stock.on_hand(edited.form.context.stock, count.sku_id), count.on_hand)
         for count in plan.counts
         if product
     ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shelfgate.errors import EditCode, Layer
 from shelfgate.i18n import _
 from shelfgate.sources.forms.parser import InputProblem
-from shelfgate.sources.forms.state import Owner, ProductForm, Slot, group_name
+from shelfgate.sources.forms.state import BoundInput, InputOwner, ProductForm, group_name
 from shelfgate.sources.forms.validation import FormCheck
 from shelfgate.web.common import diffs
 
@@ -20,26 +20,26 @@ class InputMessage(NamedTuple):
     label: str  # of its input, or the problem's title if it has no input
     text: str
     level: str  # "error", "warning", or "needed" for an empty input that the user has not filled in yet
-    slot: Slot | None
+    slot: BoundInput | None
 
 
 @dataclass
 class InputGroup:
     """The inputs of the product, or of one variant."""
 
-    owner: Owner
+    owner: InputOwner
     title: str
-    sections: dict[str, list[Slot]]
+    sections: dict[str, list[BoundInput]]
     lists: list[str]  # the names of the list fields that the group shows, even with no rows
 
-    def rows(self, name: str) -> dict[int | None, list[Slot]]:
+    def rows(self, name: str) -> dict[int | None, list[BoundInput]]:
         rows = defaultdict(list)
         for slot in self.sections[name]:
             rows[slot.row].append(slot)
         return rows
 
 
-def input_group(form: ProductForm, owner: Owner) -> InputGroup:
+def input_group(form: ProductForm, owner: InputOwner) -> InputGroup:
     sections = defaultdict(list)
     for slot in form.slots(owner):
         sections[slot.input.section].append(slot)
@@ -51,7 +51,7 @@ def page_count(variant_ids: list[int]) -> int:
     return max(-(-len(variant_ids) // PAGE_SIZE), 1)
 
 
-def page_of_variant(form: ProductForm, owner: Owner) -> int:
+def page_of_variant(form: ProductForm, owner: InputOwner) -> int:
     return form.variant_ids.index(owner) // PAGE_SIZE + 1 if owner in form.variant_ids and owner else 1
 
 
@@ -60,7 +60,7 @@ def variants_on_page(variant_ids: list[int], page: int) -> list[int]:
 
 
 def messages(form: ProductForm, checked: FormCheck) -> list[InputMessage]:
-    return [_message(form, input_problem) for input_problem in checked.marks]
+    return [_message(form, input_problem) for input_problem in checked.problems]
 
 
 def _message(form: ProductForm, input_problem: InputProblem) -> InputMessage:
@@ -78,7 +78,7 @@ def _message(form: ProductForm, input_problem: InputProblem) -> InputMessage:
     return InputMessage(label, text, "needed" if is_untouched else "warning" if problem.is_warning else "error", slot)
 
 
-def _title(form: ProductForm, owner: Owner) -> str:
+def _title(form: ProductForm, owner: InputOwner) -> str:
     if owner is None:
         return _("Product")
     sku = form.base.sku(owner) if form.base else None

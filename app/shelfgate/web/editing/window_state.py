@@ -20,7 +20,7 @@ def restore(edited: Draft, state: str) -> None:
         typed = DraftValues(**_serializer(edited).loads(state))
     except BadData:
         abort(400)
-    edited.form = ProductForm(edited.form.base, typed, edited.form.setting)
+    edited.form = ProductForm(edited.form.base, typed, edited.form.context)
 
 
 def _serializer(edited: Draft) -> URLSafeSerializer:

@@ -105,7 +105,7 @@ def preview_rollback(spu_id: int, version: int) -> str:
         lost=lost,
         patch=plan.patch,
         added=[sku for sku in live.product.skus if sku.id in edit.patch.skus and not then.sku(sku.id)],
-        errors=plan.lines[0].row.errors,
+        errors=plan.items[0].row.errors,
         sections=diffs.sections(live.product, plan.after) if plan.after else [],
     )
 

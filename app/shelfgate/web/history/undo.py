@@ -76,7 +76,7 @@ def undo_state(task: TaskRow) -> dict[str, Any]:
         "original": None,
         "undo": undos[-1] if undos else None,
         "offered": changed_any and not _is_covered(undos),
-        "obstacle": undo_requests.obstacle(task),
+        "obstacle": undo_requests.refusal_reason(task),
     }
 
 

@@ -36,7 +36,7 @@ def find() -> ResponseReturnValue:
     searched = search.listing(page_conn(), query.filters(), visible, size=lookup.LIMIT)
     spu_ids = [row.id for row in searched.page.rows]
     found = lookup.matches(page_conn(), text, render_config.load(site(), page_conn()), spu_ids, visible)
-    attempts = [] if found else unpublished.attempts(page_conn(), site().blobs, actor(), text)
+    attempts = [] if found else unpublished.find(page_conn(), site().blobs, actor(), text)
     if len(found) == 1:
         return redirect(url_for(".show", spu_id=found[0].spu_id, sku=found[0].sku_id))
     notes = {"is_cut": len(found) == lookup.LIMIT, "is_behind": searched.is_behind}

@@ -13,7 +13,7 @@ from shelfgate.model.source import UNCOUNTED
 from shelfgate.pipeline import items
 from shelfgate.review.conflicts import queries as conflict_queries
 from shelfgate.review.conflicts import resolution
-from shelfgate.review.conflicts.queries import Case
+from shelfgate.review.conflicts.queries import VersionConflict
 from shelfgate.review.conflicts.three_way import STOCK, Clash
 from shelfgate.web.common import diffs, forms, labels
 from shelfgate.web.common.access import actor, go_to, load_task, needs, page_conn, site
@@ -60,14 +60,14 @@ def resolve(task_id: str, item_no: int) -> ResponseReturnValue:
     return _page(case, form), 409
 
 
-def _page(case: Case, form: ResolutionForm) -> str:
+def _page(case: VersionConflict, form: ResolutionForm) -> str:
     history = catalog.history(page_conn(), case.live.id).rows
     return render_template(
         "review/conflicts/show.html",
         task=case.task,
         case=case,
         resolution=conflict_queries.resolution_of(site(), case),
-        choices=[_choice(case, clash) for clash in case.sides.clashes],
+        choices=[_choice(case, clash) for clash in case.comparison.clashes],
         rest=_other_changes(case),
         since=[row for row in history if row.version > (case.proposal.base_version or 0)][:8],
         form=form,
@@ -75,14 +75,14 @@ def _page(case: Case, form: ResolutionForm) -> str:
     )
 
 
-def _title(case: Case, sku_id: int | None) -> str:
+def _title(case: VersionConflict, sku_id: int | None) -> str:
     if sku_id is None:
         return _("Product")
     sku = case.live.product.sku(sku_id)
     return (sku.label or _("SKU")) if sku else _("New variant")
 
 
-def _choice(case: Case, clash: Clash) -> Choice:
+def _choice(case: VersionConflict, clash: Clash) -> Choice:
     base, live = (
         sku.currency if product and (sku := product.sku(clash.sku_id or 0)) else None
         for product in (case.proposal.base, case.live.product)
@@ -98,18 +98,18 @@ def _choice(case: Case, clash: Clash) -> Choice:
     return Choice(clash.name, _title(case, clash.sku_id), rows)
 
 
-def _other_changes(case: Case) -> list[tuple[str, str, str]]:
+def _other_changes(case: VersionConflict) -> list[tuple[str, str, str]]:
     """Return the title, field label and value of each change that is in no conflict."""
-    counts = ((sku_id, STOCK, _value(STOCK, count)) for sku_id, count in case.sides.counts.items())
+    counts = ((sku_id, STOCK, _value(STOCK, count)) for sku_id, count in case.comparison.counts.items())
     currencies = {sku.id: sku.currency for sku in case.live.product.skus}
-    currencies |= {n: fields["currency"] for n, fields in case.sides.rest.skus.items() if "currency" in fields}
+    currencies |= {n: fields["currency"] for n, fields in case.comparison.rest.skus.items() if "currency" in fields}
     return [
         (
             _title(case, sku_id),
             labels.word(name, "field"),
             diffs.value_text(name, value, currencies.get(sku_id or 0)) or _("(cleared)"),
         )
-        for sku_id, name, value in (*case.sides.rest.entries(), *counts)
+        for sku_id, name, value in (*case.comparison.rest.entries(), *counts)
     ]
 
 

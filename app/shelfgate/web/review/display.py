@@ -13,7 +13,7 @@ from shelfgate.pipeline.apply.reassess import ALREADY_LIVE_GROUP, CONFLICT_GROUP
 from shelfgate.pipeline.changes.effects import effects_of
 from shelfgate.pipeline.changes.held_counts import before_and_after
 from shelfgate.pipeline.staging import StagedChange
-from shelfgate.review.groups import Group
+from shelfgate.review.groups import ChangeGroup
 from shelfgate.web.common import diffs
 from shelfgate.web.common.template_helpers import number
 
@@ -72,7 +72,7 @@ class Chart(NamedTuple):
     free: tuple[float, float]  # where the moves that need no review begin, and their width
 
 
-def heading(group: Group) -> Heading:
+def heading(group: ChangeGroup) -> Heading:
     effects = effects_of(group.group_key)
     priced = [name for name in effects if name in ("down", "up", "sale")]
     first, rest = ("mixed", effects) if len(priced) > 1 else (effects[0], effects[1:])

@@ -18,7 +18,7 @@ from shelfgate.pipeline.impact import store
 from shelfgate.pipeline.impact.kinds import change_counts
 from shelfgate.pipeline.listings import Position
 from shelfgate.review import decisions, group_decisions, groups
-from shelfgate.review.groups import Look, Scope
+from shelfgate.review.groups import QueueScope, QueueSnapshot
 from shelfgate.web.common import diffs
 from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, page_conn, site
 from shelfgate.web.review import display
@@ -56,7 +56,7 @@ def show_task(task_id: str) -> str:
 def decide_task(task_id: str) -> ResponseReturnValue:
     task, form = load_task(task_id), GroupVerdictForm()
     with form.catch_refusal():
-        return _start_decision(Scope(task_id=task.id), form)
+        return _start_decision(QueueScope(task_id=task.id), form)
     return _task_page(task, form.problem), 409
 
 
@@ -64,7 +64,7 @@ def decide_task(task_id: str) -> ResponseReturnValue:
 @needs(Permission.REVIEW)
 def progress(decision_id: int) -> str:
     decision = group_decisions.find(page_conn(), decision_id) or abort(404)
-    aftermath = group_decisions.aftermath(page_conn(), decision)
+    aftermath = group_decisions.progress_of(page_conn(), decision)
     busy = decision.finished_at is None or aftermath.publishing > 0
     return render_template(
         "review/_decision.html" if is_htmx() else "review/decision.html",
@@ -92,8 +92,8 @@ def _left_out() -> tuple[Position, ...]:
     return LeftOutQuery().without.data
 
 
-def _start_decision(scope: Scope, form: GroupVerdictForm) -> ResponseReturnValue:
-    scope, look = replace(scope, left_out=_left_out()), Look(form.position.data, form.time.data)
+def _start_decision(scope: QueueScope, form: GroupVerdictForm) -> ResponseReturnValue:
+    scope, look = replace(scope, left_out=_left_out()), QueueSnapshot(form.position.data, form.time.data)
     outcome, note, filters = form.verdict.data, form.note.data, QueueQuery().filters()
     decision_id = group_decisions.start(
         site(), actor(), scope, look, outcome, note, expected=form.expected.data, token=form.token.data
@@ -102,9 +102,9 @@ def _start_decision(scope: Scope, form: GroupVerdictForm) -> ResponseReturnValue
 
 
 def _task_page(task: TaskRow, problem: Problem | None) -> str:
-    chosen = Scope(task_id=task.id, left_out=_left_out())
-    look, counts = Look.now(page_conn()), change_counts(task.figures)
-    survey = groups.Survey(page_conn(), *chosen.conditions, look.saw)
+    chosen = QueueScope(task_id=task.id, left_out=_left_out())
+    look, counts = QueueSnapshot.now(page_conn()), change_counts(task.figures)
+    survey = groups.QueueSummary(page_conn(), *chosen.conditions, look.includes_change)
     first_rows = store.page(page_conn(), task.id, counts[0].kind, None, size=10).rows if counts else []
     return render_template(
         "review/task.html",
@@ -127,9 +127,9 @@ def _task_page(task: TaskRow, problem: Problem | None) -> str:
 def _page(query: QueueQuery, problem: Problem | None) -> str:
     chosen = replace(query.scope(), left_out=_left_out())
     # Every query is limited to this moment, so the page shows exactly what a verdict would cover.
-    look = Look.now(page_conn())
-    conditions = [*chosen.conditions, look.saw]
-    survey = groups.Survey(page_conn(), *conditions)
+    look = QueueSnapshot.now(page_conn())
+    conditions = [*chosen.conditions, look.includes_change]
+    survey = groups.QueueSummary(page_conn(), *conditions)
     sample = groups.sample(page_conn(), *conditions, after=query.sample.data)
     return render_template(
         "review/group.html",
@@ -149,7 +149,7 @@ def _with_diffs(conn: Connection, sample: list[Record]) -> Iterator[tuple[Record
     staged = staging.of_changes(conn, sample)
     for change in sample:
         proposal = staged[change.task_id, change.item_no]
-        examined = decisions.examine(conn, tasks.get(conn, change.task_id), proposal)
+        examined = decisions.preview_change(conn, tasks.get(conn, change.task_id), proposal)
         before, after = examined.live.product if examined.live else None, examined.verdict.after
         sections = [section for section in diffs.sections(before, after) if section.changed] if after else []
         yield change, sections + display.held_counts(conn, proposal, before), examined.verdict.errors

@@ -38,7 +38,7 @@ def index() -> ResponseReturnValue:
     )
 
 
-def _import(merchant: MerchantRow, file: FileStorage) -> heat.Report:
+def _import(merchant: MerchantRow, file: FileStorage) -> heat.HeatReport:
     with site().scratch() as folder:
         file.save(folder / "heat")
         if (folder / "heat").stat().st_size > MAX_MB << 20:

@@ -41,7 +41,7 @@ def queue() -> str:
     after = (after_task, query.after_item.data or 0) if after_task else None
     rows = listings.queue(page_conn(), *conditions, after=after, size=_PAGE + 1)
     overview = not after and not query.group.data
-    survey = groups.Survey(page_conn(), *conditions) if overview else None
+    survey = groups.QueueSummary(page_conn(), *conditions) if overview else None
     moves = survey.move_counts() if survey else {}
     return render_template(
         "review/queue.html",
@@ -80,7 +80,7 @@ def _page(task: TaskRow, item_no: int, query: QueueQuery, problem: Problem | Non
     change = change_requests.find(page_conn(), task.id, item_no) or abort(404)
     staged = staging.of_changes(page_conn(), [change]).get((task.id, item_no))
     first_item = staged.items[0] if staged else item_no
-    examined = decisions.examine(page_conn(), task, staged) if staged and change.status in WAITING else None
+    examined = decisions.preview_change(page_conn(), task, staged) if staged and change.status in WAITING else None
     if examined:
         before, after = examined.live.product if examined.live else None, examined.verdict.after
     else:

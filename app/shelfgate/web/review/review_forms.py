@@ -5,7 +5,7 @@ from typing import Any
 
 from shelfgate.pipeline.listings import Position
 from shelfgate.pipeline.statuses import Outcome
-from shelfgate.review.groups import Scope
+from shelfgate.review.groups import QueueScope
 from shelfgate.web.common import forms
 
 _OUTCOMES = {"approve": Outcome.APPROVED, "send_back": Outcome.SENT_BACK, "reject": Outcome.REJECTED}
@@ -33,8 +33,10 @@ class QueueQuery(forms.QueryForm):
         """Return the filters that links pass on, as arguments for `url_for`."""
         return {field.name: field.text for field in (self.merchant, self.task, self.group, self.without) if field.text}
 
-    def scope(self) -> Scope:
-        return Scope(self.merchant.merchant_id, self.task.data.id if self.task.data else None, self.group.data or None)
+    def scope(self) -> QueueScope:
+        return QueueScope(
+            self.merchant.merchant_id, self.task.data.id if self.task.data else None, self.group.data or None
+        )
 
 
 class LeftOutQuery(forms.QueryForm):

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from shelfgate.errors import Problem
-from shelfgate.model.document import Part
+from shelfgate.model.document import FrozenModel
 from shelfgate.model.template import CategoryTemplate
 
 SCHEMA = "https://schema.org/"
@@ -19,7 +19,7 @@ SCHEMA = "https://schema.org/"
 Properties = dict[str, Any]
 
 
-class Options(Part):
+class Options(FrozenModel):
     """The document settings that an admin chooses."""
 
     sku_source: Literal["id", "code"] = "id"
@@ -27,7 +27,7 @@ class Options(Part):
     url_patterns: dict[str, str] = Field(default_factory=dict)  # by merchant code
 
 
-class MappedField(Part):
+class MappedField(FrozenModel):
     """What the JSON-LD uses of a category's field."""
 
     name: str
@@ -38,7 +38,7 @@ class MappedField(Part):
     jsonld: str
 
 
-class CategoryMapping(Part):
+class CategoryMapping(FrozenModel):
     """What the JSON-LD uses of a category's template."""
 
     jsonld_type: str

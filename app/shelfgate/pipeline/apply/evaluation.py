@@ -13,7 +13,7 @@ from shelfgate.pipeline.validation import check, conflict_problem
 
 
 @dataclass
-class Verdict:
+class Evaluation:
     staged: StagedChange  # rebased onto the live version, unless it conflicts
     after: Product | None = None  # None if the patch gives no document, or no longer changes anything
     assessment: Assessment = field(default_factory=Assessment)
@@ -22,15 +22,15 @@ class Verdict:
     fingerprint: str = ""  # of `staged`
 
 
-def judge(
+def evaluate(
     staged: StagedChange,
     base: Product | None,
     live: PublishedProduct | None,
     assessor: Assessor,
     master_data: MasterDataLookup | None = None,
-) -> Verdict:
+) -> Evaluation:
     """Rebase, validate and score a change. `base`, its base document, is needed only if a later version is live."""
-    evaluation, patch = Verdict(staged), staged.patch
+    evaluation, patch = Evaluation(staged), staged.patch
     if live and live.version != staged.base_version:
         rebased = rebase(base, live.product, patch)
         patch, evaluation.conflicts = rebased.patch, rebased.conflicts
