@@ -6,7 +6,7 @@ import dataclasses
 import re
 from collections.abc import Mapping
 from enum import Enum, StrEnum
-from typing import Any
+from typing import Any, ClassVar
 
 from shelfgate.i18n import _, translate_stored, wordings_of
 
@@ -39,13 +39,23 @@ class Code(Enum):
     they are also shown for a whole group of rows.
     """
 
-    def __init__(self, layer: Layer, title: str, message: str, remedy: str) -> None:
-        self.layer = layer
+    _default_layer: ClassVar[Layer]
+
+    def __init_subclass__(cls, layer: Layer) -> None:
+        """`layer` is that of the enum's codes, except those that end with one of their own."""
+        cls._default_layer = layer
+
+    def __init__(self, title: str, message: str, remedy: str, layer: Layer | None = None) -> None:
+        self._layer = layer
         self.title = title
         self.message = message
         self.remedy = remedy
         if _BY_NAME.setdefault(self.name, self) is not self:
             raise TypeError(f"the error code {self.name} is declared twice")
+
+    @property
+    def layer(self) -> Layer:
+        return self._layer or self._default_layer
 
     def error(self, field: str | None = None, /, **params: Any) -> Problem:
         return Problem(self, field, params)

@@ -4,117 +4,106 @@ from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_
 
 
-class ReviewCode(Code):
+class ReviewCode(Code, layer=Layer.REVIEW):
     SENT_BACK = (
-        Layer.REVIEW,
         N_("Sent back to fix"),
         N_("%(reviewer)s sent the change back to fix: %(reason)s"),
         N_("Correct what the reviewer names, and send the rows again."),
     )
     COMMENT_EMPTY = (
-        Layer.REVIEW,
         N_("No comment"),
         N_("The comment is empty."),
         N_("Type what you want to ask or say."),
     )
     NOTE_TOO_LONG = (
-        Layer.REVIEW,
         N_("The text is too long"),
         N_("The text is longer than %(limit)s characters."),
         N_("Shorten it."),
     )
     GROUP_CHANGED = (
-        Layer.REVIEW,
         N_("The group is no longer what you saw"),
         N_("You saw %(seen)s changes, and %(left)s of those still wait as they were. Nothing was decided."),
         N_("Look at the group again, then decide."),
     )
     RISK_SETTING_INVALID = (
-        Layer.SCHEMA,
         N_("A value is out of range"),
         N_("“%(label)s” must be a whole number from %(lowest)s to %(highest)s."),
         N_("Enter a number in that range."),
+        Layer.SCHEMA,
     )
     RISK_LEVELS_CROSS = (
-        Layer.SCHEMA,
         N_("The levels overlap"),
         N_("High risk would begin below medium risk."),
         N_("Let high risk begin at the same score as medium risk, or above it."),
+        Layer.SCHEMA,
     )
     HEAT_COLUMNS_MISSING = (
-        Layer.FILE,
         N_("Not a heat file"),
         N_("The first row must name a column “heat”, and a column “product” or “sku”."),
         N_("Add that header row, and send the file again."),
+        Layer.FILE,
     )
     HEAT_INVALID = (
-        Layer.SCHEMA,
         N_("Not a heat"),
         N_("“%(value)s” is not a number from 0 to 100."),
         N_("Scale sales or views so that the busiest product has 100."),
+        Layer.SCHEMA,
     )
     HEAT_PRODUCT_UNKNOWN = (
-        Layer.MODEL,
         N_("Unknown product"),
         N_("The merchant has no product or SKU “%(key)s”."),
         N_("Check the key and the merchant, or import the product first."),
+        Layer.MODEL,
     )
     CONFLICT_CHOICE_NEEDED = (
-        Layer.PUBLISH,
         N_("A field is undecided"),
         N_("Not every field has a choice."),
         N_("For each one, keep the live value or take the proposed one."),
+        Layer.PUBLISH,
     )
     CONFLICT_MOVED_ON = (
-        Layer.PUBLISH,
         N_("The product changed again"),
         N_("The product or the proposal was altered after you opened this page. Nothing was sent."),
         N_("Compare the values as they are now, then choose again."),
+        Layer.PUBLISH,
     )
     CONFLICT_SETTLED = (
-        Layer.PUBLISH,
         N_("Already settled"),
         N_("This conflict has been resolved, or its change was decided meanwhile."),
         N_("Reload the page to see the outcome."),
+        Layer.PUBLISH,
     )
     REPLACES_WAITING = (
-        Layer.REVIEW,
         N_("Replaces your waiting change"),
         N_("Your change of %(fields)s in task %(task)s was waiting for review. This row replaces it."),
         N_("To keep the waiting value, leave the row out, or send it after the verdict."),
     )
     REPLACEMENT_UNANNOUNCED = (
-        Layer.REVIEW,
         N_("This would replace a waiting change"),
         N_("A change of yours began to wait for review after you opened this page, so nothing was sent."),
         N_("Read the warning about it, then send again if you want to replace it."),
     )
     OTHER_CHANGE_WAITS = (
-        Layer.REVIEW,
         N_("Another change of the same values waits"),
         N_("A change of %(fields)s by %(author)s, in task %(task)s, was waiting for review. It is not replaced."),
         N_("Agree on the value with its author. Whichever is published second becomes a conflict to resolve."),
     )
     KEY_OF_WAITING_PRODUCT = (
-        Layer.REVIEW,
         N_("Another new product waits under this key"),
         N_("The new product “%(title)s” by %(author)s, in task %(task)s, was waiting for review under the same key."),
         N_("Give this product another code or key, or cancel that task. Whichever is published second is a conflict."),
     )
     PARTLY_SUPERSEDED = (
-        Layer.REVIEW,
         N_("Partly replaced by a newer value"),
         N_("Task %(task)s brought a newer value for %(fields)s while this row waited for review."),
         N_("Nothing to do; the newer value counts, and the rest of the row keeps its place in the queue."),
     )
     RESOLUTION_INVALID = (
-        Layer.REVIEW,
         N_("These choices do not pass the checks"),
         N_("%(reason)s Nothing was sent, and the conflict stays open."),
         N_("Choose other values, or edit the product first."),
     )
     CONFLICT_RESOLVED = (
-        Layer.REVIEW,
         N_("Replaced by a resolution"),
         N_("The change conflicted with the live product, and %(user)s resolved that."),
         N_("Nothing to do; the values that were chosen count."),

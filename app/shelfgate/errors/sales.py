@@ -4,27 +4,23 @@ from shelfgate.errors.problem import Code, Layer
 from shelfgate.i18n import N_
 
 
-class SaleCode(Code):
+class SaleCode(Code, layer=Layer.MODEL):
     SALES_OVERLAP = (
-        Layer.MODEL,
         N_("Two sales overlap"),
         N_("The sale at %(sale)s overlaps the SKU's sale at %(other)s."),
         N_("Give it other dates, or end the other sale first."),
     )
     SALE_CUT_SHORT = (
-        Layer.MODEL,
         N_("The shop's sale gives way to one still to come"),
         N_("The SKU's sale at %(sale)s stays, so the row's sale applies only before it starts."),
         N_("If the row's sale should apply instead, end the other one and send the row again."),
     )
     SALE_ENDED_BY_SHOP = (
-        Layer.MODEL,
         N_("A sale that the shop does not have"),
         N_("The row states the shop's whole offer, so it ends the sale at %(sale)s."),
         N_("To keep that sale, enter it in the shop too, or ignore the file's sale columns."),
     )
     COMING_SALE_KEPT = (
-        Layer.MODEL,
         N_("A sale still to come, which the row does not end"),
         N_("The SKU keeps its sale at %(sale)s."),
         N_("To end it, use End now or the product's form, or clear the sale price in a row that gives its start."),

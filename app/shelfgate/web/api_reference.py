@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from flask import Blueprint, render_template, request
+from flask import render_template, request
 from markupsafe import Markup, escape
 
 from shelfgate import api
 from shelfgate.infra.accounts import Permission
-from shelfgate.web.common.access import console_link, needs
+from shelfgate.web.common.access import Views, console_link
 
-views = Blueprint("api_reference", __name__)
+views = Views("api_reference", __name__)
 
 Json = dict[str, Any]
 
@@ -38,8 +38,7 @@ class Operation(NamedTuple):
     example: str
 
 
-@views.get("/api-reference")
-@needs(Permission.VIEW)
+@views.get("/api-reference", Permission.VIEW)
 def show() -> str:
     document = api.document()
     schemas, base = document["components"]["schemas"], console_link(request.script_root + api.PREFIX)

@@ -1,6 +1,6 @@
 """Views that request an error file or an export, wait for its job, and send it."""
 
-from flask import Blueprint, abort, make_response, render_template, send_file, url_for
+from flask import abort, make_response, render_template, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.errors import RetentionCode
@@ -11,11 +11,11 @@ from shelfgate.ops.downloads.downloads import DownloadKind, DownloadStatus
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import (
+    Views,
     actor,
     go_to,
     is_htmx,
     load_task,
-    needs,
     page_conn,
     read,
     require_access,
@@ -24,7 +24,7 @@ from shelfgate.web.common.access import (
 )
 from shelfgate.web.products import ProductFilterForm
 
-views = Blueprint("downloads", __name__)
+views = Views("downloads", __name__)
 
 
 class ExportForm(ProductFilterForm):
@@ -35,8 +35,7 @@ class TaskFileForm(forms.PostForm):
     format = forms.Strict(forms.one_of("csv", "xlsx"))
 
 
-@views.get("/exports")
-@needs(Permission.VIEW)
+@views.get("/exports", Permission.VIEW)
 def exports() -> str:
     query = ProductFilterForm()
     return render_template(
@@ -48,8 +47,7 @@ def exports() -> str:
     )
 
 
-@views.post("/exports")
-@needs(Permission.VIEW)
+@views.post("/exports", Permission.VIEW)
 def export() -> ResponseReturnValue:
     form = ExportForm()
     download = downloads.request_export(site(), actor(), form.required(), form.filters(), form.format.data)
@@ -58,8 +56,7 @@ def export() -> ResponseReturnValue:
     return response
 
 
-@views.post("/tasks/<task_id>/files/<any(errors, warnings, 'failed-rows'):kind>")
-@needs(Permission.VIEW)
+@views.post("/tasks/<task_id>/files/<any(errors, warnings, 'failed-rows'):kind>", Permission.VIEW)
 def task_file(task_id: str, kind: str) -> ResponseReturnValue:
     task = load_task(task_id)
     if kind == DownloadKind.FAILED_ROWS and not task.reading and task.task_type != TaskType.STOCK_IMPORT:
@@ -69,15 +66,13 @@ def task_file(task_id: str, kind: str) -> ResponseReturnValue:
     )
 
 
-@views.get("/downloads/<download_id>")
-@needs(Permission.VIEW)
+@views.get("/downloads/<download_id>", Permission.VIEW)
 def show(download_id: str) -> str:
     name = "downloads/_state.html" if is_htmx() else "downloads/show.html"
     return render_template(name, download=_download(download_id))
 
 
-@views.get("/downloads/<download_id>/file")
-@needs(Permission.VIEW)
+@views.get("/downloads/<download_id>/file", Permission.VIEW)
 def fetch(download_id: str) -> ResponseReturnValue:
     download = _download(download_id)
     if download.status != DownloadStatus.READY:

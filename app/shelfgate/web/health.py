@@ -1,25 +1,22 @@
 """Liveness and readiness checks for load balancers and supervisors."""
 
-from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.jobs.broker import redis_failure
 from shelfgate.ops.reports import workers
-from shelfgate.web.common.access import needs, read, site
+from shelfgate.web.common.access import Views, read, site
 
-views = Blueprint("health", __name__)
+views = Views("health", __name__)
 
 
-@views.get("/healthz")
-@needs(Permission.PUBLIC)
+@views.get("/healthz", Permission.PUBLIC)
 def alive() -> ResponseReturnValue:
     return {"status": "ok"}
 
 
-@views.get("/readyz")
-@needs(Permission.PUBLIC)
+@views.get("/readyz", Permission.PUBLIC)
 def ready() -> ResponseReturnValue:
     """Answer 503 only if the database is down. Without Redis or workers, this process can still serve pages."""
     try:

@@ -1,6 +1,6 @@
 """The home page, which lists what waits for the user."""
 
-from flask import Blueprint, render_template, url_for
+from flask import render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, true
 
@@ -13,16 +13,15 @@ from shelfgate.pipeline import corrected_rows, listings
 from shelfgate.pipeline.changes import notes
 from shelfgate.pipeline.statuses import TaskStatus
 from shelfgate.stock import pool_holds
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, transact
 from shelfgate.web.monitoring.alerts import is_for_user
 
-views = Blueprint("home", __name__)
+views = Views("home", __name__)
 
 _WITH_FAILURES_TO_FIX = (TaskStatus.REVIEWING, TaskStatus.PARTIAL_FAILED, TaskStatus.FAILED, TaskStatus.REJECTED)
 
 
-@views.get("/")
-@needs(Permission.VIEW)
+@views.get("/", Permission.VIEW)
 def show() -> str:
     user, task = actor(), tables.task.c
     own = task.operator_id == user.name
@@ -51,15 +50,13 @@ def show() -> str:
     )
 
 
-@views.post("/news/seen")
-@needs(Permission.VIEW)
+@views.post("/news/seen", Permission.VIEW)
 def mark_seen() -> ResponseReturnValue:
     transact(lambda conn: task_notifications.mark_seen(conn, task_notifications.for_user(conn, actor())))
     return go_to(url_for(".show"))
 
 
-@views.post("/guide/close")
-@needs(Permission.ADMINISTER)
+@views.post("/guide/close", Permission.ADMINISTER)
 def close_guide() -> ResponseReturnValue:
     transact(first_run.close)
     return go_to(url_for(".show"))

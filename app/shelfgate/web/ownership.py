@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from flask import Blueprint, flash, render_template, url_for
+from flask import flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, Connection, select
 
@@ -26,10 +26,10 @@ from shelfgate.pipeline.ownership.terms import ProtectionTerms
 from shelfgate.sources import typed_values
 from shelfgate.sources.suppliers import protections
 from shelfgate.web.common import diffs, form_versions, forms, labels
-from shelfgate.web.common.access import actor, go_to, load_product, needs, page_conn, read, site
+from shelfgate.web.common.access import Views, actor, go_to, load_product, page_conn, read, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
-views = Blueprint("clashes", __name__)
+views = Views("clashes", __name__)
 
 _MAX_ROWS_PER_PRODUCT = 8  # of one product, outside its own page of protections
 _IS_IN_USE = supplier.c.removed_at.is_(None)
@@ -67,8 +67,7 @@ class ProtectionForm(TermsForm):
     action = forms.Text()
 
 
-@views.get("/clashes")
-@needs(Permission.OPERATE)
+@views.get("/clashes", Permission.OPERATE)
 def index() -> str:
     query = ClashesQuery()
     name_or_id = query.supplier.data[:65]
@@ -92,14 +91,12 @@ def index() -> str:
     )
 
 
-@views.get("/products/<int:spu_id>/ownership")
-@needs(Permission.VIEW)
+@views.get("/products/<int:spu_id>/ownership", Permission.VIEW)
 def of_product(spu_id: int) -> ResponseReturnValue:
     return ProtectionForm().render("ownership/product.html", live=load_product(spu_id))
 
 
-@views.post("/products/<int:spu_id>/ownership")
-@needs(Permission.SUBMIT)
+@views.post("/products/<int:spu_id>/ownership", Permission.SUBMIT)
 def change(spu_id: int) -> ResponseReturnValue:
     live, form = load_product(spu_id), ProtectionForm()
     places = set(map(_place, form.field.data))

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from flask import Blueprint, abort, render_template
+from flask import abort, render_template
 
 from shelfgate import catalog, clock
 from shelfgate import stock as inventory
@@ -15,9 +15,9 @@ from shelfgate.model.offer import availability, current_sales, price_at
 from shelfgate.model.patch import fields_of
 from shelfgate.pipeline import listings
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import actor, load_product, needs, page_conn
+from shelfgate.web.common.access import Views, actor, load_product, page_conn
 
-views = Blueprint("products", __name__, url_prefix="/products")
+views = Views("products", __name__, url_prefix="/products")
 
 
 class ProductFilterForm(forms.MerchantFilter):
@@ -32,8 +32,7 @@ class ProductFilterForm(forms.MerchantFilter):
         return search.ProductFilters(self.q.data, self.merchant.merchant_id, self.status.data, self.category.data)
 
 
-@views.get("")
-@needs(Permission.VIEW)
+@views.get("", Permission.VIEW)
 def index() -> str:
     query = ProductFilterForm()
     filters = query.filters()
@@ -48,8 +47,7 @@ def index() -> str:
     )
 
 
-@views.get("/<int:spu_id>")
-@needs(Permission.VIEW)
+@views.get("/<int:spu_id>", Permission.VIEW)
 def show(spu_id: int) -> str:
     live = load_product(spu_id)
     product, now = live.product, clock.now()
@@ -80,8 +78,7 @@ def _sale_lines(sku: Sku, now: datetime) -> list[tuple[str, str]]:
     ]
 
 
-@views.get("/<int:spu_id>/versions/<int:version>")
-@needs(Permission.VIEW)
+@views.get("/<int:spu_id>/versions/<int:version>", Permission.VIEW)
 def version(spu_id: int, version: int) -> str:
     live = load_product(spu_id)
     if not catalog.has_version(page_conn(), live, version):

@@ -1,6 +1,6 @@
 """Issues, scores and inspections; and on a product's page, its score and whether it can be bought."""
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog import PublishedProduct, outbox
@@ -15,10 +15,10 @@ from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.infra.jobs.schedule import next_runs
 from shelfgate.ops.inspections import readiness, runs, takedowns
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, go_to, is_htmx, page_conn, site
 from shelfgate.web.jsonld.preview import explanation
 
-views = Blueprint("quality", __name__, url_prefix="/quality")
+views = Views("quality", __name__, url_prefix="/quality")
 
 _WORTH_MENTIONING = 100  # changes that are not scored yet
 
@@ -38,8 +38,7 @@ class TakeDownForm(forms.Form):
     seen = forms.Number()
 
 
-@views.get("")
-@needs(Permission.VIEW)
+@views.get("", Permission.VIEW)
 def index() -> ResponseReturnValue:
     merchant_id = QualityQuery().merchant_id
     under_way = actor().can(Permission.OPERATE) and runs.is_running(page_conn())
@@ -66,8 +65,7 @@ def index() -> ResponseReturnValue:
     )
 
 
-@views.get("/issues")
-@needs(Permission.VIEW)
+@views.get("/issues", Permission.VIEW)
 def issues() -> str:
     query = QualityQuery()
     merchant_id = query.merchant_id
@@ -82,8 +80,7 @@ def issues() -> str:
     )
 
 
-@views.get("/scores")
-@needs(Permission.VIEW)
+@views.get("/scores", Permission.VIEW)
 def scores() -> str:
     query = QualityQuery()
     merchant_id = query.merchant_id
@@ -97,21 +94,18 @@ def scores() -> str:
     )
 
 
-@views.get("/inspections")
-@needs(Permission.AUDIT)
+@views.get("/inspections", Permission.AUDIT)
 def history() -> str:
     return render_template("quality/runs.html", page=runs.listing(page_conn(), forms.cursor()), copies=OF_COPIES)
 
 
-@views.post("/inspections")
-@needs(Permission.OPERATE)
+@views.post("/inspections", Permission.OPERATE)
 def inspect() -> ResponseReturnValue:
     runs.start(site(), actor())
     return go_to(url_for(".index"))
 
 
-@views.post("/take-down")
-@needs(Permission.OPERATE)
+@views.post("/take-down", Permission.OPERATE)
 def take_down() -> ResponseReturnValue:
     takedowns.allow(site(), actor(), TakeDownForm().seen.data or 0)
     flash(_("The products are being taken offline. Each merchant's go in a task, which can be undone."))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from flask import Blueprint, redirect, render_template, url_for
+from flask import redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, false, or_, select
 
@@ -13,9 +13,9 @@ from shelfgate.infra.db.tables import sku, spu, task
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import listings, unpublished
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, load_merchant, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, load_merchant, page_conn, site
 
-views = Blueprint("search", __name__)
+views = Views("search", __name__)
 
 _MAX_RESULTS = 10
 _RECENT_TASKS = 2000  # whose titles are searched; they have no index
@@ -29,8 +29,7 @@ class SearchQuery(forms.QueryForm):
         return search.ProductFilters(self.q.data, merchant.id if merchant else None)
 
 
-@views.get("/search")
-@needs(Permission.VIEW)
+@views.get("/search", Permission.VIEW)
 def results() -> ResponseReturnValue:
     query = SearchQuery()
     filters, page = query.filters(), partial(render_template, "search/results.html", search_query=query)

@@ -3,7 +3,7 @@
 import hashlib
 from datetime import timedelta
 
-from flask import Blueprint, Response, abort, after_this_request, current_app, redirect, request, session, url_for
+from flask import Response, abort, after_this_request, current_app, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_user
 from sqlalchemy import Connection
@@ -16,10 +16,20 @@ from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import stored_setting
 from shelfgate.model.keys import fold
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import LOCAL_PATH, SessionUser, actor, go_to, needs, page_conn, read, site, transact
+from shelfgate.web.common.access import (
+    LOCAL_PATH,
+    SessionUser,
+    Views,
+    actor,
+    go_to,
+    page_conn,
+    read,
+    site,
+    transact,
+)
 from shelfgate.web.common.repeated_requests import repeatable
 
-views = Blueprint("auth", __name__)
+views = Views("auth", __name__)
 
 _BROWSER_COOKIE_LIFETIME = timedelta(days=365)
 
@@ -38,8 +48,7 @@ class SignInQuery(forms.QueryForm):
     next = forms.Text()
 
 
-@views.route("/sign-in", methods=["GET", "POST"])
-@needs(Permission.PUBLIC)
+@views.form("/sign-in", Permission.PUBLIC)
 def sign_in() -> ResponseReturnValue:
     form, next_page = CredentialsForm(), SignInQuery().next.data
     if form.validate_on_submit():
@@ -51,16 +60,14 @@ def sign_in() -> ResponseReturnValue:
     return page, 429 if form.problem and form.problem.code is ActionCode.SIGN_IN_THROTTLED else status
 
 
-@views.post("/sign-out")
-@needs(Permission.VIEW)
+@views.post("/sign-out", Permission.VIEW)
 @repeatable
 def sign_out() -> ResponseReturnValue:
     _end_session()
     return redirect(url_for(".sign_in"), 303)
 
 
-@views.route("/account", methods=["GET", "POST"])
-@needs(Permission.VIEW)
+@views.form("/account", Permission.VIEW)
 def account() -> ResponseReturnValue:
     form = PasswordForm()
     if form.validate_on_submit():
@@ -72,8 +79,7 @@ def account() -> ResponseReturnValue:
     return form.render("accounts/account.html")
 
 
-@views.route("/setup/<token>", methods=["GET", "POST"])
-@needs(Permission.PUBLIC)
+@views.form("/setup/<token>", Permission.PUBLIC)
 def setup(token: str) -> ResponseReturnValue:
     if not read(is_setup_token, token):
         abort(404)

@@ -1,6 +1,6 @@
 """Administering merchants."""
 
-from flask import Blueprint, render_template, url_for
+from flask import render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -8,10 +8,10 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.site import CURRENCY, stored_setting
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, load_merchant, needs, page_conn, read
+from shelfgate.web.common.access import Views, actor, go_to, load_merchant, page_conn, read
 from shelfgate.web.home import guide_url_or
 
-views = Blueprint("merchants", __name__, url_prefix="/admin/merchants")
+views = Views("merchants", __name__, url_prefix="/admin/merchants")
 
 
 class MerchantForm(forms.PostForm):
@@ -21,15 +21,13 @@ class MerchantForm(forms.PostForm):
     trusted = forms.Flag(N_("Trusted"))
 
 
-@views.get("")
-@needs(Permission.ADMINISTER)
+@views.get("", Permission.ADMINISTER)
 def index() -> str:
     return render_template("accounts/merchants.html", merchants=merchants.visible_to(page_conn(), actor()))
 
 
-@views.route("/new", methods=["GET", "POST"])
-@views.route("/named/<merchant_code>", methods=["GET", "POST"])
-@needs(Permission.ADMINISTER)
+@views.form("/new", Permission.ADMINISTER)
+@views.form("/named/<merchant_code>", Permission.ADMINISTER)
 def edit(merchant_code: str | None = None) -> ResponseReturnValue:
     merchant = load_merchant(merchant_code)
     is_first = not read(merchants.visible_to, actor())

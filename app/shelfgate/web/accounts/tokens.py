@@ -1,16 +1,16 @@
 """A user's API tokens, on their admin page."""
 
-from flask import Blueprint, render_template, url_for
+from flask import render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, tokens
 from shelfgate.web.accounts.users import load_user
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, needs, transact
+from shelfgate.web.common.access import Views, actor, go_to, transact
 from shelfgate.web.common.repeated_requests import shows_secret
 
-views = Blueprint("tokens", __name__, url_prefix="/admin/users/named/<user_name>/tokens")
+views = Views("tokens", __name__, url_prefix="/admin/users/named/<user_name>/tokens")
 
 
 class TokenForm(forms.PostForm):
@@ -21,8 +21,7 @@ class RevokeForm(forms.PostForm):
     token_id = forms.Strict(forms.positive_number)
 
 
-@views.post("")
-@needs(Permission.ADMINISTER)
+@views.post("", Permission.ADMINISTER)
 @shows_secret
 def add(user_name: str) -> str:
     """Create a token and show it in this response only, never in a URL or a cookie."""
@@ -31,8 +30,7 @@ def add(user_name: str) -> str:
     return render_template("accounts/token.html", user=user, token=token)
 
 
-@views.post("/revoke")
-@needs(Permission.ADMINISTER)
+@views.post("/revoke", Permission.ADMINISTER)
 def revoke(user_name: str) -> ResponseReturnValue:
     user, token_id = load_user(user_name), RevokeForm().token_id.data
     transact(tokens.revoke, actor(), user, token_id)

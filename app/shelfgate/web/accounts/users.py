@@ -4,7 +4,7 @@ import hashlib
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -12,10 +12,10 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, Role, merchants, tokens, users
 from shelfgate.infra.db.rows import UserRow
 from shelfgate.web.common import form_versions, forms, labels
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, transact
 from shelfgate.web.common.form_versions import StoredValue
 
-views = Blueprint("users", __name__, url_prefix="/admin/users")
+views = Views("users", __name__, url_prefix="/admin/users")
 
 
 class _Password(forms.Text):
@@ -31,15 +31,13 @@ class UserForm(forms.PostForm):
     active = forms.Flag(N_("May sign in"))
 
 
-@views.get("")
-@needs(Permission.ADMINISTER)
+@views.get("", Permission.ADMINISTER)
 def index() -> str:
     return render_template("accounts/users.html", users=users.listing(page_conn()))
 
 
-@views.route("/new", methods=["GET", "POST"])
-@views.route("/named/<user_name>", methods=["GET", "POST"])
-@needs(Permission.ADMINISTER)
+@views.form("/new", Permission.ADMINISTER)
+@views.form("/named/<user_name>", Permission.ADMINISTER)
 def edit(user_name: str | None = None) -> ResponseReturnValue:
     user = load_user(user_name) if user_name else None
     form = UserForm(**read(_stored, user) if user else {})

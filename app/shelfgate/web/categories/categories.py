@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates, master_data, rule_templates, templates
@@ -17,9 +17,9 @@ from shelfgate.web.categories import labels
 from shelfgate.web.categories.category_changes import changes
 from shelfgate.web.categories.category_form import CategoryForm
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, transact
 
-views = Blueprint("categories", __name__, url_prefix="/admin/categories")
+views = Views("categories", __name__, url_prefix="/admin/categories")
 views.context_processor(lambda: {"choices": labels.CHOICES})
 
 
@@ -33,8 +33,7 @@ class SaveForm(forms.PostForm):
     step = forms.Text()
 
 
-@views.get("")
-@needs(Permission.ADMINISTER)
+@views.get("", Permission.ADMINISTER)
 def index() -> str:
     return render_template(
         "categories/index.html",
@@ -44,8 +43,7 @@ def index() -> str:
     )
 
 
-@views.get("/named/<category>")
-@needs(Permission.ADMINISTER)
+@views.get("/named/<category>", Permission.ADMINISTER)
 def show(category: str) -> str:
     newest = templates.template_of(templates.find(page_conn(), category) or abort(404))
     page = templates.versions(page_conn(), category, forms.cursor())
@@ -56,25 +54,22 @@ def show(category: str) -> str:
     return render_template("categories/show.html", template=newest, page=page, differences=differences, names=names)
 
 
-@views.get("/new")
-@needs(Permission.ADMINISTER)
+@views.get("/new", Permission.ADMINISTER)
 def new() -> ResponseReturnValue:
     like = StartQuery().like.data
     start = CategoryTemplate(code="", version=0, name="") if like is None else _template(like)
     return _form_page(CategoryForm.showing(start.model_copy(update={"code": "", "name": ""}), None, read(master_data)))
 
 
-@views.get("/named/<category>/edit")
-@needs(Permission.ADMINISTER)
+@views.get("/named/<category>/edit", Permission.ADMINISTER)
 def edit(category: str) -> ResponseReturnValue:
     restored = StartQuery().restore.data
     form = CategoryForm.showing(_template(category, restored), _template(category), read(master_data))
     return _form_page(form, restored=restored)
 
 
-@views.post("/new")
-@views.post("/named/<category>/edit")
-@needs(Permission.ADMINISTER)
+@views.post("/new", Permission.ADMINISTER)
+@views.post("/named/<category>/edit", Permission.ADMINISTER)
 def save(category: str | None = None) -> ResponseReturnValue:
     posted = SaveForm()
     base = _template(category, posted.version.data or abort(400)) if category else None

@@ -1,6 +1,6 @@
 """The lists of brands and of cities."""
 
-from flask import Blueprint, abort, flash, url_for
+from flask import abort, flash, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import ngettext
 from sqlalchemy import Connection
@@ -11,9 +11,9 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.dead_letters import retry_mapped
 from shelfgate.web.categories.mappings import announce_resend
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, transact
 
-views = Blueprint("master_lists", __name__, url_prefix="/master-data")
+views = Views("master_lists", __name__, url_prefix="/master-data")
 
 
 class ListQuery(forms.QueryForm):
@@ -41,8 +41,7 @@ class RemoveByCodeForm(forms.PostForm):
     code = forms.Strict(str)
 
 
-@views.route("/brands", methods=["GET", "POST"])
-@needs(Permission.OPERATE)
+@views.form("/brands", Permission.OPERATE)
 def brand_list() -> ResponseReturnValue:
     query, form = ListQuery(), BrandsForm()
 
@@ -61,15 +60,13 @@ def brand_list() -> ResponseReturnValue:
     return form.render("categories/master/brands.html", query=query, page=page)
 
 
-@views.post("/brands/remove")
-@needs(Permission.OPERATE)
+@views.post("/brands/remove", Permission.OPERATE)
 def remove_brand() -> ResponseReturnValue:
     transact(brands.remove, actor(), RemoveBrandForm().name.data)
     return go_to(url_for(".brand_list"), _("The brand is removed. Products keep its name."))
 
 
-@views.route("/cities", methods=["GET", "POST"])
-@needs(Permission.OPERATE)
+@views.form("/cities", Permission.OPERATE)
 def city_list() -> ResponseReturnValue:
     """Show the list beside a form for the city that the query's `code` names, or for a new city."""
     query = ListQuery()
@@ -93,8 +90,7 @@ def city_list() -> ResponseReturnValue:
     return form.render("categories/master/cities.html", query=query, page=page, city=city)
 
 
-@views.post("/cities/remove")
-@needs(Permission.OPERATE)
+@views.post("/cities/remove", Permission.OPERATE)
 def remove_city() -> ResponseReturnValue:
     transact(cities.remove, actor(), RemoveByCodeForm().code.data)
     return go_to(url_for(".city_list"), _("The city is removed. Products keep its code."))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -17,11 +17,11 @@ from shelfgate.pipeline import mapping_holds
 from shelfgate.pipeline.dead_letters import retry_mapped
 from shelfgate.web.categories import labels
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, site, transact
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.common.template_helpers import category_choices
 
-views = Blueprint("mappings", __name__, url_prefix="/master-data")
+views = Views("mappings", __name__, url_prefix="/master-data")
 views.context_processor(lambda: {"choices": labels.CHOICES})
 
 
@@ -51,14 +51,12 @@ class MappingsQuery(forms.PageQuery):
     target = forms.Text()
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def waiting() -> ResponseReturnValue:
     return _waiting_page(WaitingWordForm())
 
 
-@views.post("")
-@needs(Permission.OPERATE)
+@views.post("", Permission.OPERATE)
 def settle() -> ResponseReturnValue:
     """Map one merchant's waiting word, add it as a brand, only resend its products, or ignore it."""
     form, by = WaitingWordForm(), actor()
@@ -88,8 +86,7 @@ def settle() -> ResponseReturnValue:
     return _waiting_page(form)
 
 
-@views.route("/mappings", methods=["GET", "POST"])
-@needs(Permission.OPERATE)
+@views.form("/mappings", Permission.OPERATE)
 def index() -> ResponseReturnValue:
     query, form = MappingsQuery(), MappingForm()
 
@@ -109,15 +106,13 @@ def index() -> ResponseReturnValue:
     return form.render("categories/master/mappings.html", query=query, page=page, fields=_fields(page.rows))
 
 
-@views.post("/mappings/remove")
-@needs(Permission.OPERATE)
+@views.post("/mappings/remove", Permission.OPERATE)
 def remove() -> ResponseReturnValue:
     transact(mappings.remove, actor(), RemoveMappingForm().mapping.data)
     return go_to(url_for(".index"), _("The mapping is removed."))
 
 
-@views.get("/targets")
-@needs(Permission.OPERATE)
+@views.get("/targets", Permission.OPERATE)
 def targets() -> str:
     """Suggest targets for a mapping while the user types."""
     query = MappingsQuery()

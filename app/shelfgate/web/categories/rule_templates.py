@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -14,22 +14,20 @@ from shelfgate.web.categories import labels as category_labels
 from shelfgate.web.categories.lists import ListQuery, RemoveByCodeForm
 from shelfgate.web.categories.rule_forms import RULE_FORMS
 from shelfgate.web.common import form_versions
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, transact
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, transact
 
-views = Blueprint("rule_templates", __name__, url_prefix="/master-data/<any(fulfilment, refund):rule_kind>")
+views = Views("rule_templates", __name__, url_prefix="/master-data/<any(fulfilment, refund):rule_kind>")
 views.context_processor(lambda: {"choices": category_labels.CHOICES})
 
 
-@views.get("")
-@needs(Permission.ADMINISTER)
+@views.get("", Permission.ADMINISTER)
 def index(rule_kind: str) -> str:
     return render_template(
         "categories/master/rules.html", kind=rule_kind, rows=rule_templates.of_kind(page_conn(), rule_kind)
     )
 
 
-@views.route("/edit", methods=["GET", "POST"])
-@needs(Permission.ADMINISTER)
+@views.form("/edit", Permission.ADMINISTER)
 def edit(rule_kind: str) -> ResponseReturnValue:
     """Edit the template that the query's `code` names, or add one."""
     code, form_class = ListQuery().code.data, RULE_FORMS[rule_kind]
@@ -50,8 +48,7 @@ def edit(rule_kind: str) -> ResponseReturnValue:
     return form.render("categories/master/rule.html", kind=rule_kind, stored=stored)
 
 
-@views.post("/remove")
-@needs(Permission.ADMINISTER)
+@views.post("/remove", Permission.ADMINISTER)
 def remove(rule_kind: str) -> ResponseReturnValue:
     transact(rule_templates.remove, actor(), rule_kind, RemoveByCodeForm().code.data)
     return go_to(url_for(".index", rule_kind=rule_kind), _("The template is removed. Products keep their copy of it."))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, url_for
+from flask import url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -11,10 +11,10 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.infra.site import ADDRESS, CURRENCY, stored_setting
 from shelfgate.ops.reports import first_run
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, read, site
+from shelfgate.web.common.access import Views, actor, go_to, read, site
 from shelfgate.web.home import guide_url_or
 
-views = Blueprint("site_details", __name__, url_prefix="/admin/site")
+views = Views("site_details", __name__, url_prefix="/admin/site")
 
 
 class SiteForm(forms.PostForm):
@@ -22,8 +22,7 @@ class SiteForm(forms.PostForm):
     currency = forms.Text(N_("Currency"))
 
 
-@views.route("", methods=["GET", "POST"])
-@needs(Permission.ADMINISTER)
+@views.form("", Permission.ADMINISTER)
 def edit() -> ResponseReturnValue:
     form = SiteForm(**read(_stored))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
-from flask import Flask, abort, current_app, flash, g, redirect, request, url_for
+from flask import Blueprint, Flask, abort, current_app, flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
 from htmx_flask import make_response
@@ -28,12 +28,25 @@ P = ParamSpec("P")
 LOCAL_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
 
 
-def needs(permission: Permission) -> Callable[[View], View]:
-    def declare(view: View) -> View:
-        view.permission = permission  # type: ignore[attr-defined]
-        return view
+class Views(Blueprint):
+    """A blueprint whose routes each name the permission that they need."""
 
-    return declare
+    def get(self, rule: str, permission: Permission, **options: Any) -> Callable[[View], View]:  # type: ignore[override]
+        return self._declare(rule, permission, methods=["GET"], **options)
+
+    def post(self, rule: str, permission: Permission, **options: Any) -> Callable[[View], View]:  # type: ignore[override]
+        return self._declare(rule, permission, methods=["POST"], **options)
+
+    def form(self, rule: str, permission: Permission, **options: Any) -> Callable[[View], View]:
+        """Declare a route that shows a form and receives it."""
+        return self._declare(rule, permission, methods=["GET", "POST"], **options)
+
+    def _declare(self, rule: str, permission: Permission, **options: Any) -> Callable[[View], View]:
+        def declare(view: View) -> View:
+            view.permission = permission  # type: ignore[attr-defined]
+            return self.route(rule, **options)(view)
+
+        return declare
 
 
 def permission_of(endpoint: str) -> Permission | None:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import flask_babel
 from babel.support import NullTranslations
-from flask import Blueprint, Flask, Response, redirect, request, url_for
+from flask import Flask, Response, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
@@ -13,10 +13,10 @@ from shelfgate import i18n
 from shelfgate.infra.accounts import Permission, users
 from shelfgate.infra.site import Site
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import LOCAL_PATH, needs, transact
+from shelfgate.web.common.access import LOCAL_PATH, Views, transact
 from shelfgate.web.common.repeated_requests import repeatable
 
-views = Blueprint("languages", __name__)
+views = Views("languages", __name__)
 
 _COOKIE = "shelfgate-language"
 
@@ -62,8 +62,7 @@ def install(app: Flask, site: Site) -> None:
         i18n.language.set(i18n.ENGLISH)  # the thread is reused
 
 
-@views.post("/language")
-@needs(Permission.PUBLIC)
+@views.post("/language", Permission.PUBLIC)
 @repeatable
 def switch() -> ResponseReturnValue:
     form = LanguageForm()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, flash, url_for
+from flask import abort, flash, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.errors import Problem
@@ -16,10 +16,10 @@ from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
 from shelfgate.infra.jobs import notify_workers
 from shelfgate.pipeline import items, tasks
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, read, site, transact
+from shelfgate.web.common.access import Views, actor, go_to, is_htmx, page_conn, read, site, transact
 from shelfgate.web.dead_letters import labels
 
-views = Blueprint("dead_letters", __name__, url_prefix="/dead-letters")
+views = Views("dead_letters", __name__, url_prefix="/dead-letters")
 views.context_processor(lambda: {"say": labels, "team_for": dead_letters.team_for})
 
 
@@ -44,8 +44,7 @@ class ActionForm(forms.PostForm):
         return DeadLetterAction(self.verb.data, self.note.data, self.assignee.data)
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def index() -> ResponseReturnValue:
     query, filters = DeadLetterQuery(), DeadLetterFilters()
     with query.catch_refusal():
@@ -63,8 +62,7 @@ def index() -> ResponseReturnValue:
     )
 
 
-@views.get("/<int:letter_id>")
-@needs(Permission.OPERATE)
+@views.get("/<int:letter_id>", Permission.OPERATE)
 def show(letter_id: int) -> ResponseReturnValue:
     dead_letter = _load_dead_letter(letter_id)
     if is_htmx() and DeadLetterQuery().was.data == _fingerprint(dead_letter):
@@ -72,8 +70,7 @@ def show(letter_id: int) -> ResponseReturnValue:
     return _detail_page(dead_letter, ActionForm())
 
 
-@views.post("/<int:letter_id>")
-@needs(Permission.OPERATE)
+@views.post("/<int:letter_id>", Permission.OPERATE)
 def act(letter_id: int) -> ResponseReturnValue:
     dead_letter, form = _load_dead_letter(letter_id), ActionForm()
     with form.catch_refusal():
@@ -83,15 +80,13 @@ def act(letter_id: int) -> ResponseReturnValue:
     return _detail_page(_load_dead_letter(letter_id), form)
 
 
-@views.get("/group")
-@needs(Permission.OPERATE)
+@views.get("/group", Permission.OPERATE)
 def group() -> ResponseReturnValue:
     query = GroupQuery()
     return _group_page(query.filters(), query.verb.data, ActionForm())
 
 
-@views.post("/group")
-@needs(Permission.OPERATE)
+@views.post("/group", Permission.OPERATE)
 def act_on_group() -> ResponseReturnValue:
     filters, form = DeadLetterQuery().filters(), ActionForm()
     action, up_to = form.action(), form.up_to.data or 0

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import ngettext
 from sqlalchemy import Connection
@@ -18,10 +18,10 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, read, site, transact
+from shelfgate.web.common.access import Views, actor, go_to, is_htmx, page_conn, read, site, transact
 from shelfgate.web.deliveries.states import ConsumerState, consumer_states
 
-views = Blueprint("deliveries", __name__, url_prefix="/deliveries")
+views = Views("deliveries", __name__, url_prefix="/deliveries")
 views.add_app_template_filter(host_of, "host")
 
 
@@ -47,8 +47,7 @@ class ReplayForm(forms.PostForm):
         return self.position.data
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def index() -> str:
     states = consumer_states(site(), page_conn())
     groups: dict[str, list[ConsumerState]] = {}  # by heading
@@ -67,8 +66,7 @@ def index() -> str:
     )
 
 
-@views.post("/pause")
-@needs(Permission.OPERATE)
+@views.post("/pause", Permission.OPERATE)
 def pause() -> ResponseReturnValue:
     consumer = _load_consumer()
     transact(consumers.pause, actor(), consumer.name)
@@ -77,16 +75,14 @@ def pause() -> ResponseReturnValue:
     return _done(_("“%(name)s” is paused. Its events wait until it is resumed.", name=consumer.title))
 
 
-@views.post("/resume")
-@needs(Permission.OPERATE)
+@views.post("/resume", Permission.OPERATE)
 def resume() -> ResponseReturnValue:
     consumer = _load_consumer()
     transact(consumers.resume, actor(), consumer.name)
     return _done(_("“%(name)s” is resumed.", name=consumer.title))
 
 
-@views.route("/replay", methods=["GET", "POST"])
-@needs(Permission.OPERATE)
+@views.form("/replay", Permission.OPERATE)
 def replay() -> ResponseReturnValue:
     consumer, form = _load_consumer(), ReplayForm()
     if form.is_submitted():

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from flask import Blueprint, render_template, url_for
+from flask import render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -13,11 +13,11 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db.rows import EndpointRow
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, read, site, transact
+from shelfgate.web.common.access import Views, actor, go_to, read, site, transact
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.deliveries.messages import load_endpoint
 
-views = Blueprint("webhook_setup", __name__, url_prefix="/deliveries/endpoints")
+views = Views("webhook_setup", __name__, url_prefix="/deliveries/endpoints")
 
 
 class EndpointForm(forms.PostForm):
@@ -38,8 +38,7 @@ class RotateForm(forms.PostForm):
     hours = forms.Strict(forms.one_of(0, 24, 7 * 24))  # for which the old secret signs too
 
 
-@views.route("/new", methods=["GET", "POST"])
-@needs(Permission.ADMINISTER)
+@views.form("/new", Permission.ADMINISTER)
 @shows_secret
 def add() -> ResponseReturnValue:
     form = EndpointForm(obj=Subscription("", ""))
@@ -50,8 +49,7 @@ def add() -> ResponseReturnValue:
     return form.render("deliveries/endpoint_form.html", endpoint=None, limits=subscription)
 
 
-@views.route("/<int:endpoint_id>/edit", methods=["GET", "POST"])
-@needs(Permission.ADMINISTER)
+@views.form("/<int:endpoint_id>/edit", Permission.ADMINISTER)
 def edit(endpoint_id: int) -> ResponseReturnValue:
     endpoint = load_endpoint(endpoint_id)
     form = EndpointForm(**read(_stored, endpoint))
@@ -62,32 +60,28 @@ def edit(endpoint_id: int) -> ResponseReturnValue:
     return form.render("deliveries/endpoint_form.html", endpoint=endpoint, limits=subscription)
 
 
-@views.post("/<int:endpoint_id>/rotate")
-@needs(Permission.ADMINISTER)
+@views.post("/<int:endpoint_id>/rotate", Permission.ADMINISTER)
 @shows_secret
 def rotate(endpoint_id: int) -> ResponseReturnValue:
     endpoint, overlap = load_endpoint(endpoint_id), timedelta(hours=RotateForm().hours.data)
     return _show_secret(endpoint_id, endpoints.rotate(site(), actor(), endpoint, overlap))
 
 
-@views.post("/<int:endpoint_id>/disable")
-@needs(Permission.ADMINISTER)
+@views.post("/<int:endpoint_id>/disable", Permission.ADMINISTER)
 def disable(endpoint_id: int) -> ResponseReturnValue:
     endpoint = load_endpoint(endpoint_id)
     transact(endpoints.disable, actor(), endpoint)
     return _to_endpoint(endpoint, _("The endpoint is disabled."))
 
 
-@views.post("/<int:endpoint_id>/enable")
-@needs(Permission.ADMINISTER)
+@views.post("/<int:endpoint_id>/enable", Permission.ADMINISTER)
 def enable(endpoint_id: int) -> ResponseReturnValue:
     endpoint = load_endpoint(endpoint_id)
     transact(endpoints.enable, actor(), endpoint)
     return _to_endpoint(endpoint, _("The endpoint gets what happens from now on. A replay sends what it has missed."))
 
 
-@views.post("/<int:endpoint_id>/delete")
-@needs(Permission.ADMINISTER)
+@views.post("/<int:endpoint_id>/delete", Permission.ADMINISTER)
 def delete(endpoint_id: int) -> ResponseReturnValue:
     endpoint = load_endpoint(endpoint_id)
     transact(endpoints.delete, actor(), endpoint)

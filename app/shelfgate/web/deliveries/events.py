@@ -1,15 +1,15 @@
 """The event log, and the events of one product with the consumers that have had them."""
 
 import orjson
-from flask import Blueprint, render_template
+from flask import render_template
 
 from shelfgate.catalog.outbox import EventFilter, EventType, feed
 from shelfgate.channels.receipts import receipts
 from shelfgate.infra.accounts import Permission
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import load_product, needs, page_conn
+from shelfgate.web.common.access import Views, load_product, page_conn
 
-views = Blueprint("events", __name__)
+views = Views("events", __name__)
 
 
 class EventsQuery(forms.PageQuery):
@@ -27,8 +27,7 @@ def indented_json(value: object) -> str:
     return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z).decode()
 
 
-@views.get("/deliveries/events")
-@needs(Permission.AUDIT)
+@views.get("/deliveries/events", Permission.AUDIT)
 def index() -> str:
     query = EventsQuery()
     return render_template(
@@ -41,8 +40,7 @@ def index() -> str:
     )
 
 
-@views.get("/products/<int:spu_id>/events")
-@needs(Permission.AUDIT)
+@views.get("/products/<int:spu_id>/events", Permission.AUDIT)
 def of_product(spu_id: int) -> str:
     live = load_product(spu_id)
     page = feed.changes_before(page_conn(), forms.cursor(), EventFilter(spu_id=spu_id), size=10)

@@ -1,6 +1,6 @@
 """An endpoint's messages and their attempts, with the ways to send one again."""
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.outbox import consumers
@@ -12,10 +12,10 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, read, transact
+from shelfgate.web.common.access import Views, actor, go_to, is_htmx, page_conn, read, transact
 from shelfgate.web.deliveries.states import state_of
 
-views = Blueprint("webhooks", __name__, url_prefix="/deliveries/endpoints/<int:endpoint_id>")
+views = Views("webhooks", __name__, url_prefix="/deliveries/endpoints/<int:endpoint_id>")
 
 
 class MessagesQuery(forms.PageQuery):
@@ -27,8 +27,7 @@ def load_endpoint(endpoint_id: int) -> EndpointRow:
     return read(endpoints.get, endpoint_id) or abort(404)
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def show(endpoint_id: int) -> ResponseReturnValue:
     endpoint = load_endpoint(endpoint_id)
     consumer = consumer_status(page_conn(), endpoint.consumer)
@@ -53,8 +52,7 @@ def show(endpoint_id: int) -> ResponseReturnValue:
     )
 
 
-@views.get("/messages/<int:message_id>")
-@needs(Permission.OPERATE)
+@views.get("/messages/<int:message_id>", Permission.OPERATE)
 def message(endpoint_id: int, message_id: int) -> ResponseReturnValue:
     endpoint, row = _load_message(endpoint_id, message_id)
     if is_htmx():
@@ -69,29 +67,25 @@ def message(endpoint_id: int, message_id: int) -> ResponseReturnValue:
     )
 
 
-@views.post("/ping")
-@needs(Permission.OPERATE)
+@views.post("/ping", Permission.OPERATE)
 def ping(endpoint_id: int) -> ResponseReturnValue:
     message_id = transact(actions.ping, actor(), load_endpoint(endpoint_id))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 
 
-@views.post("/retry")
-@needs(Permission.OPERATE)
+@views.post("/retry", Permission.OPERATE)
 def retry(endpoint_id: int) -> ResponseReturnValue:
     transact(actions.retry_now, actor(), load_endpoint(endpoint_id))
     return go_to(url_for(".show", endpoint_id=endpoint_id))
 
 
-@views.post("/messages/<int:message_id>/resend")
-@needs(Permission.OPERATE)
+@views.post("/messages/<int:message_id>/resend", Permission.OPERATE)
 def resend(endpoint_id: int, message_id: int) -> ResponseReturnValue:
     transact(actions.resend, actor(), *_load_message(endpoint_id, message_id))
     return go_to(url_for(".message", endpoint_id=endpoint_id, message_id=message_id))
 
 
-@views.post("/messages/<int:message_id>/skip")
-@needs(Permission.OPERATE)
+@views.post("/messages/<int:message_id>/skip", Permission.OPERATE)
 def skip(endpoint_id: int, message_id: int) -> ResponseReturnValue:
     transact(actions.skip, actor(), *_load_message(endpoint_id, message_id))
     flash(_("The message is skipped, and those behind it are sent."))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from flask import Blueprint, render_template
+from flask import render_template
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates, master_data
@@ -13,10 +13,10 @@ from shelfgate.sources.bulk_edits import bulk
 from shelfgate.sources.bulk_edits.bulk_form import OperationParser
 from shelfgate.sources.bulk_edits.operations import LIST_FIELDS
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to_task, needs, page_conn, read, site
+from shelfgate.web.common.access import Views, actor, go_to_task, page_conn, read, site
 from shelfgate.web.products import ProductFilterForm
 
-views = Blueprint("bulk", __name__, url_prefix="/products/bulk")
+views = Views("bulk", __name__, url_prefix="/products/bulk")
 
 _MAX_TICKED = 1000
 COUNT_LIMIT = 5000  # products; counting a million takes seconds
@@ -34,14 +34,12 @@ class BulkEditForm(forms.PostForm):
     token = forms.Strict(str)
 
 
-@views.get("")
-@needs(Permission.SUBMIT)
+@views.get("", Permission.SUBMIT)
 def choose() -> str:
     return _page(*_selection())
 
 
-@views.post("")
-@needs(Permission.SUBMIT)
+@views.post("", Permission.SUBMIT)
 def start() -> ResponseReturnValue:
     selection, spanned = _selection()
     if len(spanned) != 1:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import stock
@@ -21,12 +21,12 @@ from shelfgate.sources.forms.validation import FormCheck
 from shelfgate.web import ownership
 from shelfgate.web.common import diffs, forms
 from shelfgate.web.common.access import (
+    Views,
     actor,
     go_to,
     go_to_task,
     is_htmx,
     load_product,
-    needs,
     page_conn,
     read,
     require_access,
@@ -36,13 +36,12 @@ from shelfgate.web.editing import form_page, window_state
 from shelfgate.web.editing.draft_forms import DraftForm, NewProductForm, SubmitForm, VariantsPageForm
 from shelfgate.web.tasks import proposed_values
 
-views = Blueprint("drafts", __name__)
+views = Views("drafts", __name__)
 
 _MAX_NOTES = 200
 
 
-@views.get("/products/new")
-@needs(Permission.SUBMIT)
+@views.get("/products/new", Permission.SUBMIT)
 def new() -> str:
     query = NewProductForm()
     merchant, category = query.merchant.data, query.category.data
@@ -54,14 +53,12 @@ def new() -> str:
     return render_template("editing/new.html", templates=templates, merchants=allowed, problem=problem)
 
 
-@views.get("/products/<int:spu_id>/edit")
-@needs(Permission.SUBMIT)
+@views.get("/products/<int:spu_id>/edit", Permission.SUBMIT)
 def edit(spu_id: int) -> str:
     return _form_page(drafts.for_product(site(), load_product(spu_id)))
 
 
-@views.get("/drafts")
-@needs(Permission.SUBMIT)
+@views.get("/drafts", Permission.SUBMIT)
 def index() -> str:
     own_only = () if actor().can_for(Permission.SUBMIT, None) else (tables.draft.c.merchant_id == actor().merchant_id,)
     return render_template(
@@ -69,14 +66,12 @@ def index() -> str:
     )
 
 
-@views.get("/drafts/<draft_id>")
-@needs(Permission.SUBMIT)
+@views.get("/drafts/<draft_id>", Permission.SUBMIT)
 def show(draft_id: str) -> ResponseReturnValue:
     return _form_page(drafts.resume(site(), _load_open_draft(draft_id)))
 
 
-@views.post("/drafts")
-@needs(Permission.SUBMIT)
+@views.post("/drafts", Permission.SUBMIT)
 def save() -> ResponseReturnValue:
     """Save the draft. Autosave and every button of the form post here, so no typed value is lost."""
     form = DraftForm()
@@ -99,16 +94,14 @@ def save() -> ResponseReturnValue:
     return checks, {"HX-Replace-Url": _url(edited)}
 
 
-@views.get("/drafts/<draft_id>/diff")
-@needs(Permission.SUBMIT)
+@views.get("/drafts/<draft_id>/diff", Permission.SUBMIT)
 def diff(draft_id: str) -> ResponseReturnValue:
     edited = drafts.resume(site(), _load_open_draft(draft_id))
     checked = edited.check(site())
     return _to_first_error(edited, checked) if checked.errors else _diff_page(edited, checked)
 
 
-@views.post("/drafts/<draft_id>/submit")
-@needs(Permission.SUBMIT)
+@views.post("/drafts/<draft_id>/submit", Permission.SUBMIT)
 def submit(draft_id: str) -> ResponseReturnValue:
     edited = drafts.resume(site(), _load_open_draft(draft_id))
     checked = edited.check(site())
@@ -127,16 +120,14 @@ def submit(draft_id: str) -> ResponseReturnValue:
     return go_to_task(task)
 
 
-@views.post("/drafts/<draft_id>/discard")
-@needs(Permission.SUBMIT)
+@views.post("/drafts/<draft_id>/discard", Permission.SUBMIT)
 def discard(draft_id: str) -> ResponseReturnValue:
     row = _load_open_draft(draft_id)
     drafts.discard(site(), actor(), row)
     return go_to(url_for(".index"), _("The draft “%(title)s” is discarded.", title=row.title))
 
 
-@views.post("/drafts/<draft_id>/reopen")
-@needs(Permission.SUBMIT)
+@views.post("/drafts/<draft_id>/reopen", Permission.SUBMIT)
 def reopen(draft_id: str) -> ResponseReturnValue:
     drafts.reopen(site(), _load_draft(draft_id))
     return go_to(url_for(".show", draft_id=draft_id))

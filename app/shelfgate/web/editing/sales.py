@@ -1,6 +1,6 @@
 """The list of sales, and ending one early."""
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import clock
@@ -8,13 +8,12 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.sources.bulk_edits import sales
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, go_to_task, load_task, needs, page_conn, read, site
+from shelfgate.web.common.access import Views, actor, go_to, go_to_task, load_task, page_conn, read, site
 
-views = Blueprint("sales", __name__, url_prefix="/sales")
+views = Views("sales", __name__, url_prefix="/sales")
 
 
-@views.get("")
-@needs(Permission.VIEW)
+@views.get("", Permission.VIEW)
 def index() -> str:
     page = sales.listing(page_conn(), actor(), forms.cursor())
     products = sales.products_on_sale(page_conn(), page.rows)
@@ -22,8 +21,7 @@ def index() -> str:
     return render_template("editing/sales.html", page=page, states=states, products=products, may_end=sales.MAY_END)
 
 
-@views.post("/<task_id>/end")
-@needs(Permission.SUBMIT)
+@views.post("/<task_id>/end", Permission.SUBMIT)
 def end(task_id: str) -> ResponseReturnValue:
     began = load_task(task_id)
     if read(sales.find, began.id) is None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, render_template
+from flask import render_template
 from sqlalchemy import Connection
 
 from shelfgate.history import audit_search
@@ -10,9 +10,9 @@ from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline import tasks
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import needs, page_conn
+from shelfgate.web.common.access import Views, page_conn
 
-views = Blueprint("audit", __name__, url_prefix="/audit")
+views = Views("audit", __name__, url_prefix="/audit")
 
 _SHOWN_SEPARATELY = ("own", "note", "title", "undo", "with_import")
 # The usual details of an entry. Any other, such as the name of a setting, is shown as it is stored.
@@ -41,8 +41,7 @@ class AuditQuery(forms.PageQuery):
     after_publish = forms.Lenient(_position, name="after")
 
 
-@views.get("")
-@needs(Permission.AUDIT)
+@views.get("", Permission.AUDIT)
 def index() -> str:
     query = AuditQuery()
     filters, unknown = _filters(page_conn(), query)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from flask import Blueprint, abort, render_template
+from flask import abort, render_template
 from flask.typing import ResponseReturnValue
 
 from shelfgate import catalog
@@ -15,9 +15,9 @@ from shelfgate.infra.db import Record, fetch_in, tables
 from shelfgate.model.patch import fields_of
 from shelfgate.pipeline.plan.preview import preview_edit
 from shelfgate.web.common import diffs, forms, labels, template_helpers
-from shelfgate.web.common.access import actor, go_to_task, load_product, needs, page_conn, read, site
+from shelfgate.web.common.access import Views, actor, go_to_task, load_product, page_conn, read, site
 
-views = Blueprint("history", __name__, url_prefix="/products/<int:spu_id>")
+views = Views("history", __name__, url_prefix="/products/<int:spu_id>")
 
 _LISTED_VERSIONS = 200  # with more, the versions to compare are typed rather than picked
 
@@ -39,8 +39,7 @@ class RollbackForm(forms.PostForm):
     token = forms.Lenient(str)
 
 
-@views.get("/compare")
-@needs(Permission.VIEW)
+@views.get("/compare", Permission.VIEW)
 def compare(spu_id: int) -> str:
     live, query = load_product(spu_id), CompareQuery()
     right = _version(live, query.right.data or live.version)
@@ -63,8 +62,7 @@ def compare(spu_id: int) -> str:
     )
 
 
-@views.get("/authors")
-@needs(Permission.VIEW)
+@views.get("/authors", Permission.VIEW)
 def authors(spu_id: int) -> str:
     live = load_product(spu_id)
     product = live.product
@@ -89,8 +87,7 @@ def authors(spu_id: int) -> str:
     )
 
 
-@views.get("/versions/<int:version>/rollback")
-@needs(Permission.SUBMIT)
+@views.get("/versions/<int:version>/rollback", Permission.SUBMIT)
 def preview_rollback(spu_id: int, version: int) -> str:
     live = load_product(spu_id)
     edit = rollback.edit_for(site(), live, _version(live, version), live.version)
@@ -110,8 +107,7 @@ def preview_rollback(spu_id: int, version: int) -> str:
     )
 
 
-@views.post("/versions/<int:version>/rollback")
-@needs(Permission.SUBMIT)
+@views.post("/versions/<int:version>/rollback", Permission.SUBMIT)
 def roll_back(spu_id: int, version: int) -> ResponseReturnValue:
     live, form = load_product(spu_id), RollbackForm()
     seen = _version(live, form.seen.data)

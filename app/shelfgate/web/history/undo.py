@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from flask import Blueprint, abort, render_template
+from flask import abort, render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, select
 
@@ -19,9 +19,9 @@ from shelfgate.model.patch import fields_of
 from shelfgate.pipeline import staging, tasks, undo_link
 from shelfgate.pipeline.statuses import Stage, TaskStatus
 from shelfgate.web.common import diffs, forms, labels
-from shelfgate.web.common.access import actor, go_to_task, load_task, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, go_to_task, load_task, page_conn, site
 
-views = Blueprint("undo", __name__, url_prefix="/tasks/<task_id>")
+views = Views("undo", __name__, url_prefix="/tasks/<task_id>")
 
 _SAMPLE = 10
 
@@ -36,15 +36,13 @@ class UndoneValue(NamedTuple):
     restored: str
 
 
-@views.post("/undo")
-@needs(Permission.SUBMIT)
+@views.post("/undo", Permission.SUBMIT)
 def start(task_id: str) -> ResponseReturnValue:
     undo = undo_requests.start(site(), actor(), load_task(task_id))
     return go_to_task(undo)
 
 
-@views.get("/spared")
-@needs(Permission.VIEW)
+@views.get("/spared", Permission.VIEW)
 def spared(task_id: str) -> str:
     task = load_task(task_id)
     if not undo_link.undone_id(task):

@@ -1,6 +1,6 @@
 """The preview of the JSON-LD that is served for a SKU, with the reasons for it."""
 
-from flask import Blueprint, abort, redirect, render_template, url_for
+from flask import abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog import PublishedProduct
@@ -15,19 +15,18 @@ from shelfgate.model.document import Product
 from shelfgate.model.hosts import is_listed
 from shelfgate.pipeline import listings, unpublished
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, is_htmx, load_product, needs, page_conn, read, site
+from shelfgate.web.common.access import Views, actor, is_htmx, load_product, page_conn, read, site
 from shelfgate.web.jsonld import display
 from shelfgate.web.search import SearchQuery
 
-views = Blueprint("jsonld_preview", __name__)
+views = Views("jsonld_preview", __name__)
 
 
 class SkuQuery(forms.Form):
     sku = forms.Number()
 
 
-@views.get("/preview")
-@needs(Permission.VIEW)
+@views.get("/preview", Permission.VIEW)
 def find() -> ResponseReturnValue:
     query = SearchQuery()
     text, visible = query.q.data.strip(), actor().sees(tables.spu.c.merchant_id)
@@ -43,8 +42,7 @@ def find() -> ResponseReturnValue:
     return render_template("jsonld/find.html", text=text, found=found, attempts=attempts, **notes)
 
 
-@views.get("/products/<int:spu_id>/jsonld")
-@needs(Permission.VIEW)
+@views.get("/products/<int:spu_id>/jsonld", Permission.VIEW)
 def show(spu_id: int) -> str:
     live = load_product(spu_id)
     shown = explanation(live)
@@ -61,8 +59,7 @@ def show(spu_id: int) -> str:
     )
 
 
-@views.post("/products/<int:spu_id>/jsonld")
-@needs(Permission.VIEW)
+@views.post("/products/<int:spu_id>/jsonld", Permission.VIEW)
 def check_page(spu_id: int) -> str:
     live = load_product(spu_id)
     shown, template = explanation(live), "jsonld/_live_page.html" if is_htmx() else "jsonld/live_page.html"

@@ -1,6 +1,6 @@
 """The operator's side of JSON-LD: the watermark, releases, and documents that failed a check."""
 
-from flask import Blueprint, Response, abort, render_template, request, url_for
+from flask import Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates
@@ -10,10 +10,10 @@ from shelfgate.channels.jsonld.overview import overview
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, needs, page_conn, read, site, transact
+from shelfgate.web.common.access import Views, actor, go_to, is_htmx, page_conn, read, site, transact
 from shelfgate.web.jsonld import display
 
-views = Blueprint("jsonld_releases", __name__, url_prefix="/releases")
+views = Views("jsonld_releases", __name__, url_prefix="/releases")
 
 
 class DiffQuery(forms.PageQuery):
@@ -33,8 +33,7 @@ class RewindForm(forms.PostForm):
     to = forms.Moment()
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def index() -> ResponseReturnValue:
     state = overview(site(), page_conn())
     if is_htmx():  # the poll; once delivery has caught up, all of the page is out of date
@@ -49,8 +48,7 @@ def index() -> ResponseReturnValue:
     )
 
 
-@views.get("/diff")
-@needs(Permission.OPERATE)
+@views.get("/diff", Permission.OPERATE)
 def diff() -> str:
     """Compare two releases. By default, show what the templates and settings that wait would change."""
     query = DiffQuery()
@@ -77,16 +75,14 @@ def diff() -> str:
     )
 
 
-@views.post("/accept")
-@needs(Permission.OPERATE)
+@views.post("/accept", Permission.OPERATE)
 def accept() -> ResponseReturnValue:
     chosen = ReleaseForm().release.data
     transact(releases.accept, actor(), chosen)
     return go_to(url_for(".index"), _("Release %(number)s is accepted.", number=chosen))
 
 
-@views.post("/rollback")
-@needs(Permission.OPERATE)
+@views.post("/rollback", Permission.OPERATE)
 def roll_back() -> ResponseReturnValue:
     chosen = ReleaseForm().release.data
     if transact(releases.roll_back, actor(), chosen):
@@ -94,22 +90,19 @@ def roll_back() -> ResponseReturnValue:
     return go_to(url_for(".index"), _("The newest release is served, with no rollback."))
 
 
-@views.post("/resume")
-@needs(Permission.OPERATE)
+@views.post("/resume", Permission.OPERATE)
 def resume() -> ResponseReturnValue:
     transact(releases.resume, actor())
     return go_to(url_for(".index"), _("The rollback has ended."))
 
 
-@views.post("/rebuild")
-@needs(Permission.OPERATE)
+@views.post("/rebuild", Permission.OPERATE)
 def rebuild() -> ResponseReturnValue:
     transact(progress.rebuild, actor())
     return go_to(url_for(".index"), _("Every product is being rendered again."))
 
 
-@views.post("/rewind")
-@needs(Permission.OPERATE)
+@views.post("/rewind", Permission.OPERATE)
 def rewind() -> ResponseReturnValue:
     form = RewindForm()
     form.check()
@@ -117,8 +110,7 @@ def rewind() -> ResponseReturnValue:
     return go_to(url_for(".index"), _("The watermark is rewound. Changes to render again: %(count)s.", count=count))
 
 
-@views.get("/failed")
-@needs(Permission.OPERATE)
+@views.get("/failed", Permission.OPERATE)
 def failed() -> str:
     query = FailedQuery()
     category = query.category.data
@@ -126,8 +118,7 @@ def failed() -> str:
     return render_template("jsonld/failed.html", page=page, category=category)
 
 
-@views.get("/deadletter.jsonl")
-@needs(Permission.OPERATE)
+@views.get("/deadletter.jsonl", Permission.OPERATE)
 def download() -> Response:
     lines = dead_letters.lines(site().db, FailedQuery().category.data)
     headers = {"Content-Disposition": "attachment; filename=deadletter.jsonl"}

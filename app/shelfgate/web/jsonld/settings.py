@@ -1,6 +1,6 @@
 """Admin views for JSON-LD: the rollout by category, and the settings of the documents."""
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -15,10 +15,10 @@ from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.model.shipped import shipped
 from shelfgate.ops.reports import site_totals
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, site, transact
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
-views = Blueprint("jsonld_settings", __name__, url_prefix="/admin/jsonld")
+views = Views("jsonld_settings", __name__, url_prefix="/admin/jsonld")
 
 
 class _Hosts(forms.Strict[str]):
@@ -45,14 +45,12 @@ class RolloutForm(forms.PostForm):
     mode = forms.Strict(RolloutMode)
 
 
-@views.get("")
-@needs(Permission.ADMINISTER)
+@views.get("", Permission.ADMINISTER)
 def show() -> str:
     return _page(None)
 
 
-@views.post("")
-@needs(Permission.ADMINISTER)
+@views.post("", Permission.ADMINISTER)
 def save() -> ResponseReturnValue:
     form = SettingsForm()
 
@@ -75,8 +73,7 @@ def save() -> ResponseReturnValue:
     return go_to(url_for(".show"), _("Saved."))
 
 
-@views.post("/rollout")
-@needs(Permission.ADMINISTER)
+@views.post("/rollout", Permission.ADMINISTER)
 def switch() -> ResponseReturnValue:
     form = RolloutForm()
     category = form.category.data

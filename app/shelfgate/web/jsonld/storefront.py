@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from flask import Blueprint, abort, render_template
+from flask import abort, render_template
 from sqlalchemy import select
 
 from shelfgate import catalog, clock, stock
@@ -13,13 +13,12 @@ from shelfgate.infra.site import stored_setting
 from shelfgate.model.document import Status
 from shelfgate.model.offer import availability, price_at
 from shelfgate.storefront import Client
-from shelfgate.web.common.access import needs, site
+from shelfgate.web.common.access import Views, site
 
-views = Blueprint("jsonld_storefront", __name__)
+views = Views("jsonld_storefront", __name__)
 
 
-@views.get("/p/<int:sku_id>.html")
-@needs(Permission.PUBLIC)
+@views.get("/p/<int:sku_id>.html", Permission.PUBLIC)
 def product(sku_id: int) -> str:
     with site().db.read() as conn:
         spu_id = conn.scalar(select(tables.sku.c.spu_id).where(tables.sku.c.id == sku_id))

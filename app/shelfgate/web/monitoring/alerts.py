@@ -1,6 +1,6 @@
 """Open alerts, their history and their thresholds."""
 
-from flask import Blueprint, abort, url_for
+from flask import abort, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -10,24 +10,22 @@ from shelfgate.infra.db.rows import AlertRow
 from shelfgate.ops.reports import alert_messages, alerts, thresholds
 from shelfgate.ops.reports.conditions import AlertKind
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, site
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, site
 
-views = Blueprint("alerts", __name__, url_prefix="/alerts")
+views = Views("alerts", __name__, url_prefix="/alerts")
 views.add_app_template_global(alert_messages.title_and_text, "alert_words")
 
 
 ThresholdsForm = forms.with_fields({name: forms.Text(label) for name, label in thresholds.LABELS.items()})
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def index() -> ResponseReturnValue:
     alerts.check_if_overdue(site())
     return _page(ThresholdsForm(obj=read(thresholds.current)))
 
 
-@views.get("/<int:alert_id>")
-@needs(Permission.VIEW)
+@views.get("/<int:alert_id>", Permission.VIEW)
 def follow(alert_id: int) -> ResponseReturnValue:
     """Redirect to the page where an alert is resolved. Alert webhooks carry this URL."""
     row = read(alerts.find, alert_id)
@@ -36,15 +34,13 @@ def follow(alert_id: int) -> ResponseReturnValue:
     return go_to(remedy(row)[1])
 
 
-@views.post("/check")
-@needs(Permission.OPERATE)
+@views.post("/check", Permission.OPERATE)
 def check() -> ResponseReturnValue:
     alerts.check(site())
     return go_to(url_for(".index"))
 
 
-@views.post("/thresholds")
-@needs(Permission.ADMINISTER)
+@views.post("/thresholds", Permission.ADMINISTER)
 def set_thresholds() -> ResponseReturnValue:
     form = ThresholdsForm(obj=read(thresholds.current))
 

@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Mapping
 from datetime import date
 
-from flask import Blueprint, send_file, url_for
+from flask import send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog.categories import current_templates
@@ -18,12 +18,12 @@ from shelfgate.ops.reports.figures import FIGURES, Unit
 from shelfgate.ops.reports.periods import Period
 from shelfgate.pipeline import figures as counted
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import needs, page_conn, site
+from shelfgate.web.common.access import Views, page_conn, site
 from shelfgate.web.deliveries.states import consumer_states
 from shelfgate.web.monitoring import charts, formats
 from shelfgate.web.monitoring.charts import Chart, Series
 
-views = Blueprint("dashboard", __name__, url_prefix="/dashboard")
+views = Views("dashboard", __name__, url_prefix="/dashboard")
 views.add_app_template_filter(formats.amount)
 views.add_app_template_filter(formats.duration)
 
@@ -43,8 +43,7 @@ class ReportQuery(forms.QueryForm):
     day = forms.Text()
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def show() -> ResponseReturnValue:
     zone, query = site().settings.time_zone, PeriodQuery()
     today = periods.today(zone)
@@ -76,8 +75,7 @@ def show() -> ResponseReturnValue:
     )
 
 
-@views.get("/report")
-@needs(Permission.OPERATE)
+@views.get("/report", Permission.OPERATE)
 def report() -> ResponseReturnValue:
     zone, query = site().settings.time_zone, ReportQuery()
     day = periods.read_day("day", query.day.data, zone) if query.day.data else periods.today(zone)

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import abort, render_template, url_for
 from sqlalchemy import select
 
 from shelfgate.channels.jsonld import rollout
@@ -14,10 +14,10 @@ from shelfgate.ops.reports import coverage, daily_counts, days, figures, measure
 from shelfgate.pipeline import figures as counted
 from shelfgate.pipeline import items
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import load_task, needs, page_conn, site
+from shelfgate.web.common.access import Views, load_task, page_conn, site
 from shelfgate.web.monitoring.dashboard import PeriodQuery
 
-views = Blueprint("figure_rows", __name__, url_prefix="/dashboard")
+views = Views("figure_rows", __name__, url_prefix="/dashboard")
 
 
 def _position(text: str) -> days.Position:
@@ -34,8 +34,7 @@ class RowsQuery(forms.PageQuery):
     category = forms.Text()
 
 
-@views.get("/figures/<figure>")
-@needs(Permission.OPERATE)
+@views.get("/figures/<figure>", Permission.OPERATE)
 def tasks(figure: str) -> str:
     """List the tasks behind a figure. `figure` is a dashboard figure's name or an error code."""
     code = next((code for code in all_codes() if code.name == figure), None)
@@ -60,8 +59,7 @@ def tasks(figure: str) -> str:
     )
 
 
-@views.get("/tasks/<task_id>/changes")
-@needs(Permission.OPERATE)
+@views.get("/tasks/<task_id>/changes", Permission.OPERATE)
 def changes(task_id: str) -> str:
     task, query = load_task(task_id), RowsQuery()
     if (show := query.show.data) not in counted.CHANGES:
@@ -71,8 +69,7 @@ def changes(task_id: str) -> str:
     return render_template("monitoring/changes.html", task=task, show=show, page=page, waited=counted.milliseconds)
 
 
-@views.get("/without-jsonld")
-@needs(Permission.OPERATE)
+@views.get("/without-jsonld", Permission.OPERATE)
 def without_jsonld() -> str:
     query = RowsQuery()
     category = query.category.data

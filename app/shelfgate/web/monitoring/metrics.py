@@ -2,19 +2,18 @@
 
 import hmac
 
-from flask import Blueprint, Response, request
+from flask import Response, request
 
 from shelfgate.infra.accounts import Permission, tokens
 from shelfgate.ops.reports import daily_counts
-from shelfgate.web.common.access import needs, site
+from shelfgate.web.common.access import Views, site
 
-views = Blueprint("metrics", __name__)
+views = Views("metrics", __name__)
 
 _REFUSAL = "Send SHELFGATE_METRICS_TOKEN, or an operator's API token, as `Authorization: Bearer TOKEN`.\n"
 
 
-@views.get("/metrics")
-@needs(Permission.PUBLIC)
+@views.get("/metrics", Permission.PUBLIC)
 def scrape() -> Response:
     given = request.authorization
     if not (given and given.type == "bearer" and given.token and _may_scrape(given.token)):

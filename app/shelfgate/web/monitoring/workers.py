@@ -1,6 +1,6 @@
 """Workers and their lanes."""
 
-from flask import Blueprint, render_template
+from flask import render_template
 from sqlalchemy.exc import DBAPIError
 
 from shelfgate.errors import ActionCode
@@ -10,13 +10,12 @@ from shelfgate.infra.jobs.broker import redis_failure
 from shelfgate.infra.jobs.schedule import next_runs
 from shelfgate.ops.reports import workers
 from shelfgate.ops.retention import rounds
-from shelfgate.web.common.access import is_htmx, needs, page_conn, read, site
+from shelfgate.web.common.access import Views, is_htmx, page_conn, read, site
 
-views = Blueprint("workers", __name__, url_prefix="/workers")
+views = Views("workers", __name__, url_prefix="/workers")
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def index() -> str:
     failure = redis_failure(site())
     return render_template(

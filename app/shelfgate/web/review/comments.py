@@ -1,32 +1,30 @@
 """Comments on a change, by reviewers and by whoever may submit for its merchant."""
 
-from flask import Blueprint, abort, flash, url_for
+from flask import abort, flash, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.changes import change_requests, notes
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, load_task, needs, read, transact
+from shelfgate.web.common.access import Views, actor, go_to, load_task, read, transact
 from shelfgate.web.review.review_forms import QueueQuery
 
-views = Blueprint("comments", __name__)
+views = Views("comments", __name__)
 
 
 class CommentForm(forms.PostForm):
     comment = forms.Text()
 
 
-@views.post("/review/<task_id>/<int:item_no>/comments")
-@needs(Permission.REVIEW)
+@views.post("/review/<task_id>/<int:item_no>/comments", Permission.REVIEW)
 def as_reviewer(task_id: str, item_no: int) -> ResponseReturnValue:
     _add(task_id, item_no)
     filters = QueueQuery().filters()
     return go_to(url_for("review.show", task_id=task_id, item_no=item_no, _anchor="comments", **filters))
 
 
-@views.post("/tasks/<task_id>/rows/<int:item_no>/comments")
-@needs(Permission.SUBMIT)
+@views.post("/tasks/<task_id>/rows/<int:item_no>/comments", Permission.SUBMIT)
 def as_sender(task_id: str, item_no: int) -> ResponseReturnValue:
     _add(task_id, item_no)
     return go_to(url_for("rows.show", task_id=task_id, item_no=item_no, _anchor="comments"))

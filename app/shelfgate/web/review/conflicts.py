@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import catalog
@@ -16,9 +16,9 @@ from shelfgate.review.conflicts import resolution
 from shelfgate.review.conflicts.queries import VersionConflict
 from shelfgate.review.conflicts.three_way import STOCK, Clash
 from shelfgate.web.common import diffs, forms, labels
-from shelfgate.web.common.access import actor, go_to, load_task, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, go_to, load_task, page_conn, site
 
-views = Blueprint("conflicts", __name__, url_prefix="/tasks/<task_id>/conflicts")
+views = Views("conflicts", __name__, url_prefix="/tasks/<task_id>/conflicts")
 
 
 class Choice(NamedTuple):
@@ -33,8 +33,7 @@ class ResolutionForm(forms.PostForm):
     seen = forms.Text()
 
 
-@views.get("")
-@needs(Permission.VIEW)
+@views.get("", Permission.VIEW)
 def index(task_id: str) -> str:
     task = load_task(task_id)
     page = conflict_queries.of_task(page_conn(), task.id, forms.cursor())
@@ -42,14 +41,12 @@ def index(task_id: str) -> str:
     return render_template("review/conflicts/index.html", task=task, page=page, problems=problems)
 
 
-@views.get("/<int:item_no>")
-@needs(Permission.VIEW)
+@views.get("/<int:item_no>", Permission.VIEW)
 def show(task_id: str, item_no: int) -> str:
     return _page(conflict_queries.find(site(), load_task(task_id), item_no) or abort(404), ResolutionForm())
 
 
-@views.post("/<int:item_no>")
-@needs(Permission.SUBMIT)
+@views.post("/<int:item_no>", Permission.SUBMIT)
 def resolve(task_id: str, item_no: int) -> ResponseReturnValue:
     case = conflict_queries.find(site(), load_task(task_id), item_no) or abort(404)
     form = ResolutionForm()

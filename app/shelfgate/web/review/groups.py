@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -20,22 +20,20 @@ from shelfgate.pipeline.listings import Position
 from shelfgate.review import decisions, group_decisions, groups
 from shelfgate.review.groups import QueueScope, QueueSnapshot
 from shelfgate.web.common import diffs
-from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, go_to, is_htmx, load_task, page_conn, site
 from shelfgate.web.review import display
 from shelfgate.web.review.review_forms import GroupVerdictForm, LeftOutQuery, QueueQuery
 
-views = Blueprint("review_groups", __name__, url_prefix="/review")
+views = Views("review_groups", __name__, url_prefix="/review")
 
 
-@views.get("/group")
-@needs(Permission.REVIEW)
+@views.get("/group", Permission.REVIEW)
 def show() -> ResponseReturnValue:
     query = QueueQuery()
     return _page(query, None) if query.group.data else go_to(url_for("review.queue"))
 
 
-@views.post("/group")
-@needs(Permission.REVIEW)
+@views.post("/group", Permission.REVIEW)
 def decide() -> ResponseReturnValue:
     query, form = QueueQuery(), GroupVerdictForm()
     if not query.group.data:
@@ -45,14 +43,12 @@ def decide() -> ResponseReturnValue:
     return _page(query, form.problem), 409
 
 
-@views.get("/task/<task_id>")
-@needs(Permission.REVIEW)
+@views.get("/task/<task_id>", Permission.REVIEW)
 def show_task(task_id: str) -> str:
     return _task_page(load_task(task_id), None)
 
 
-@views.post("/task/<task_id>")
-@needs(Permission.REVIEW)
+@views.post("/task/<task_id>", Permission.REVIEW)
 def decide_task(task_id: str) -> ResponseReturnValue:
     task, form = load_task(task_id), GroupVerdictForm()
     with form.catch_refusal():
@@ -60,8 +56,7 @@ def decide_task(task_id: str) -> ResponseReturnValue:
     return _task_page(task, form.problem), 409
 
 
-@views.get("/decisions/<int:decision_id>")
-@needs(Permission.REVIEW)
+@views.get("/decisions/<int:decision_id>", Permission.REVIEW)
 def progress(decision_id: int) -> str:
     decision = group_decisions.find(page_conn(), decision_id) or abort(404)
     aftermath = group_decisions.progress_of(page_conn(), decision)

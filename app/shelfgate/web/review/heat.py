@@ -1,6 +1,5 @@
 """Product heat: the hottest products, and uploading a sheet of it."""
 
-from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 
@@ -10,9 +9,9 @@ from shelfgate.infra.db.rows import MerchantRow
 from shelfgate.pipeline import heat, risk
 from shelfgate.sources.sheets.heat import import_heat
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, page_conn, site
 
-views = Blueprint("heat", __name__, url_prefix="/heat")
+views = Views("heat", __name__, url_prefix="/heat")
 
 MAX_MB = 5  # it is read within the request; the command takes larger files
 
@@ -22,8 +21,7 @@ class HeatForm(forms.PostForm):
     file = forms.RequiredFile()
 
 
-@views.route("", methods=["GET", "POST"])
-@needs(Permission.OPERATE)
+@views.form("", Permission.OPERATE)
 def index() -> ResponseReturnValue:
     form, report = HeatForm(), None
     if form.validate_on_submit():

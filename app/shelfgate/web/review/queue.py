@@ -1,6 +1,6 @@
 """The review queue, and deciding one change."""
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.errors import Problem, RowCode
@@ -15,11 +15,11 @@ from shelfgate.pipeline.statuses import WAITING, Outcome
 from shelfgate.review import decisions, group_decisions, groups
 from shelfgate.review.similar_products import similar_products
 from shelfgate.web.common import diffs
-from shelfgate.web.common.access import actor, go_to, load_task, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, go_to, load_task, page_conn, site
 from shelfgate.web.review import display
 from shelfgate.web.review.review_forms import ChangeVerdictForm, QueueQuery
 
-views = Blueprint("review", __name__, url_prefix="/review")
+views = Views("review", __name__, url_prefix="/review")
 views.add_app_template_filter(display.heading, "group_heading")
 views.add_app_template_filter(display.move_text, "move")
 views.add_app_template_filter(risk.hold_sentence, "hold_sentence")
@@ -33,8 +33,7 @@ _VERDICT_MESSAGES = {
 }
 
 
-@views.get("")
-@needs(Permission.REVIEW)
+@views.get("", Permission.REVIEW)
 def queue() -> str:
     query = QueueQuery()
     conditions, after_task = query.scope().conditions, query.after_task.data
@@ -57,14 +56,12 @@ def queue() -> str:
     )
 
 
-@views.get("/<task_id>/<int:item_no>")
-@needs(Permission.REVIEW)
+@views.get("/<task_id>/<int:item_no>", Permission.REVIEW)
 def show(task_id: str, item_no: int) -> str:
     return _page(load_task(task_id), item_no, QueueQuery(), None)
 
 
-@views.post("/<task_id>/<int:item_no>")
-@needs(Permission.REVIEW)
+@views.post("/<task_id>/<int:item_no>", Permission.REVIEW)
 def decide(task_id: str, item_no: int) -> ResponseReturnValue:
     task, query, form = load_task(task_id), QueueQuery(), ChangeVerdictForm()
     outcome, note, comment = form.verdict.data, form.note.data, form.comment.data

@@ -1,6 +1,6 @@
 """The weights and thresholds of risk."""
 
-from flask import Blueprint, url_for
+from flask import url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -9,9 +9,9 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.pipeline.risk.policy import SETTINGS, SWITCHES, RiskPolicy, current_policy, read_policy, save_policy
 from shelfgate.pipeline.risk.score import smallest_held_move
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, read
+from shelfgate.web.common.access import Views, actor, go_to, read
 
-views = Blueprint("risk_settings", __name__, url_prefix="/admin/risk")
+views = Views("risk_settings", __name__, url_prefix="/admin/risk")
 
 
 RiskForm = forms.with_fields(
@@ -20,8 +20,7 @@ RiskForm = forms.with_fields(
 )
 
 
-@views.route("", methods=["GET", "POST"])
-@needs(Permission.ADMINISTER)
+@views.form("", Permission.ADMINISTER)
 def edit() -> ResponseReturnValue:
     policy = read(current_policy)
     form = RiskForm(obj=policy)

@@ -3,7 +3,7 @@
 import io
 from typing import Any
 
-from flask import Blueprint, flash, render_template, request, url_for
+from flask import flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.errors import FileCode
@@ -14,11 +14,11 @@ from shelfgate.sources.stock import code_files, pools
 from shelfgate.stock import queries as stock_queries
 from shelfgate.stock.codes import CodeState
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, go_to, is_htmx, load_task, page_conn, site
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.stock.skus import load_target, page, pool_context
 
-views = Blueprint("stock_codes", __name__, url_prefix="/stock/skus/<int:sku_id>/codes")
+views = Views("stock_codes", __name__, url_prefix="/stock/skus/<int:sku_id>/codes")
 
 
 class CodesQuery(forms.PageQuery):
@@ -58,8 +58,7 @@ def too_large(_error: Exception) -> ResponseReturnValue:
     return render_template("failure.html", title=problem.title, text=f"{problem.message} {problem.remedy}"), 413
 
 
-@views.get("")
-@needs(Permission.VIEW)
+@views.get("", Permission.VIEW)
 def index(sku_id: int) -> str:
     target, query = load_target(sku_id), CodesQuery()
     state, order = query.state.data or CodeState.UNUSED, query.task.data
@@ -67,8 +66,7 @@ def index(sku_id: int) -> str:
     return render_template("stock/codes.html", target=target, state=state, page=found, order=order)
 
 
-@views.get("/batches")
-@needs(Permission.VIEW)
+@views.get("/batches", Permission.VIEW)
 def batches(sku_id: int) -> ResponseReturnValue:
     """Answer the panel's poll while codes are being added. Then reload the page, for its balance and ledger."""
     target = load_target(sku_id)
@@ -78,8 +76,7 @@ def batches(sku_id: int) -> ResponseReturnValue:
     return go_to(url_for("stock_skus.show", sku_id=sku_id))
 
 
-@views.post("/import")
-@needs(Permission.SUBMIT)
+@views.post("/import", Permission.SUBMIT)
 def import_file(sku_id: int) -> ResponseReturnValue:
     target, form = load_target(sku_id), CodeFileForm()
     with form.catch_refusal():
@@ -88,8 +85,7 @@ def import_file(sku_id: int) -> ResponseReturnValue:
     return page(target, form.problem), 422
 
 
-@views.post("/generate")
-@needs(Permission.SUBMIT)
+@views.post("/generate", Permission.SUBMIT)
 def generate(sku_id: int) -> ResponseReturnValue:
     target, form = load_target(sku_id), GenerateForm()
     with form.catch_refusal():
@@ -100,8 +96,7 @@ def generate(sku_id: int) -> ResponseReturnValue:
     return page(target, form.problem), 422
 
 
-@views.post("/withdraw")
-@needs(Permission.SUBMIT)
+@views.post("/withdraw", Permission.SUBMIT)
 def withdraw(sku_id: int) -> ResponseReturnValue:
     target, form = load_target(sku_id), WithdrawForm()
     with form.catch_refusal():
@@ -111,8 +106,7 @@ def withdraw(sku_id: int) -> ResponseReturnValue:
     return page(target, form.problem), 409
 
 
-@views.post("/reveal")
-@needs(Permission.REVEAL_CODES)
+@views.post("/reveal", Permission.REVEAL_CODES)
 @shows_secret
 def reveal(sku_id: int) -> str:
     target, which = load_target(sku_id), RevealForm().number.data

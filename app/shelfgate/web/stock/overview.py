@@ -2,7 +2,7 @@
 
 import io
 
-from flask import Blueprint, flash, render_template, send_file, url_for
+from flask import flash, render_template, send_file, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, select
 
@@ -18,10 +18,10 @@ from shelfgate.sources.stock import stock_files
 from shelfgate.sources.stock.repeated_rows import Repeats
 from shelfgate.stock import stores
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, go_to_task, load_task, needs, page_conn, site, transact
+from shelfgate.web.common.access import Views, actor, go_to, go_to_task, load_task, page_conn, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 
-views = Blueprint("stock", __name__, url_prefix="/stock")
+views = Views("stock", __name__, url_prefix="/stock")
 
 
 class StockQuery(forms.QueryForm):
@@ -39,8 +39,7 @@ class StoreForm(forms.PostForm):
     name = forms.Strict(str)
 
 
-@views.get("")
-@needs(Permission.VIEW)
+@views.get("", Permission.VIEW)
 def index() -> ResponseReturnValue:
     if not (code := StockQuery().sku.data):
         return _index(None)
@@ -50,8 +49,7 @@ def index() -> ResponseReturnValue:
     return go_to(url_for("stock_skus.show", sku_id=found[0]) if len(found) == 1 else url_for("products.index", q=code))
 
 
-@views.post("/files")
-@needs(Permission.SUBMIT)
+@views.post("/files", Permission.SUBMIT)
 def upload() -> ResponseReturnValue:
     form = StockFileForm()
     with form.catch_refusal():
@@ -62,29 +60,25 @@ def upload() -> ResponseReturnValue:
     return _index(form.problem), 422
 
 
-@views.post("/files/<task_id>/<any(skip, apply):repeats>")
-@needs(Permission.SUBMIT)
+@views.post("/files/<task_id>/<any(skip, apply):repeats>", Permission.SUBMIT)
 def answer_repeats(task_id: str, repeats: str) -> ResponseReturnValue:
     task = stock_files.answer_repeats(site(), actor(), load_task(task_id), Repeats(repeats))
     return go_to_task(task)
 
 
-@views.get("/template.<any(csv, xlsx):file_format>")
-@needs(Permission.VIEW)
+@views.get("/template.<any(csv, xlsx):file_format>", Permission.VIEW)
 def template(file_format: str) -> ResponseReturnValue:
     out = io.BytesIO()
     stock_files.write_template(out, file_format)
     return send_file(io.BytesIO(out.getvalue()), as_attachment=True, download_name=f"stock-template.{file_format}")
 
 
-@views.get("/stores")
-@needs(Permission.VIEW)
+@views.get("/stores", Permission.VIEW)
 def store_list() -> str:
     return _stores(forms.MerchantFilter().merchant.data, None)
 
 
-@views.post("/stores")
-@needs(Permission.SUBMIT)
+@views.post("/stores", Permission.SUBMIT)
 def save_store() -> ResponseReturnValue:
     owner, form = forms.MerchantFilter().required(), StoreForm()
 

@@ -5,7 +5,7 @@ import re
 from datetime import date, timedelta
 from typing import Any
 
-from flask import Blueprint, flash, render_template, url_for
+from flask import flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -28,11 +28,11 @@ from shelfgate.stock import pool_holds, slots, stores
 from shelfgate.stock import queries as stock_queries
 from shelfgate.web.categories.labels import CHOICES
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, read, require_access, site
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, require_access, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.stock import labels
 
-views = Blueprint("stock_skus", __name__, url_prefix="/stock/skus/<int:sku_id>")
+views = Views("stock_skus", __name__, url_prefix="/stock/skus/<int:sku_id>")
 views.record_once(lambda state: state.app.jinja_env.globals.update(stock_words=labels))
 views.add_app_template_filter(slots.name_of, "slot_name")
 
@@ -65,14 +65,12 @@ def load_target(sku_id: int) -> StockSku:
     return require_access(read(commands.targets_by_id, [sku_id]).get(sku_id))
 
 
-@views.get("")
-@needs(Permission.VIEW)
+@views.get("", Permission.VIEW)
 def show(sku_id: int) -> str:
     return page(load_target(sku_id), None)
 
 
-@views.post("")
-@needs(Permission.SUBMIT)
+@views.post("", Permission.SUBMIT)
 def send(sku_id: int) -> ResponseReturnValue:
     target, form = load_target(sku_id), CommandForm()
     with form.catch_refusal():
@@ -90,8 +88,7 @@ def send(sku_id: int) -> ResponseReturnValue:
     return go_to(url_for(".show", sku_id=sku_id, month=month))
 
 
-@views.post("/kind")
-@needs(Permission.SUBMIT)
+@views.post("/kind", Permission.SUBMIT)
 def change_kind(sku_id: int) -> ResponseReturnValue:
     """Change a SKU's kind of stock. The kind is part of the product, so this submits an ordinary edit."""
     target, form = load_target(sku_id), KindForm()

@@ -1,6 +1,6 @@
 """Code pools that are on hold after a restore: striking the codes handed out since the backup, and confirming."""
 
-from flask import Blueprint, flash, render_template, url_for
+from flask import flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate.errors import Problem
@@ -12,10 +12,10 @@ from shelfgate.sources.stock import pool_confirmation, struck_codes
 from shelfgate.sources.stock.struck_codes import StrikeReport
 from shelfgate.stock import pool_holds
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, go_to, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, go_to, page_conn, site
 from shelfgate.web.stock.codes import keep_uploads_in_memory, too_large
 
-views = Blueprint("waiting_pools", __name__, url_prefix="/stock/waiting-pools")
+views = Views("waiting_pools", __name__, url_prefix="/stock/waiting-pools")
 views.url_value_preprocessor(keep_uploads_in_memory)
 views.register_error_handler(413, too_large)
 
@@ -29,14 +29,12 @@ class ConfirmForm(forms.PostForm):
     sku_id = forms.Multiple(forms.whole_number)
 
 
-@views.get("")
-@needs(Permission.VIEW)
+@views.get("", Permission.VIEW)
 def index() -> str:
     return _page(forms.MerchantFilter().merchant.data)
 
 
-@views.post("/strike")
-@needs(Permission.SUBMIT)
+@views.post("/strike", Permission.SUBMIT)
 def strike() -> ResponseReturnValue:
     owner, form = forms.MerchantFilter().required(), StrikeForm()
     with form.catch_refusal():
@@ -44,8 +42,7 @@ def strike() -> ResponseReturnValue:
     return _page(owner, problem=form.problem), 422
 
 
-@views.post("/confirm")
-@needs(Permission.SUBMIT)
+@views.post("/confirm", Permission.SUBMIT)
 def confirm() -> ResponseReturnValue:
     owner, form = forms.MerchantFilter().required(), ConfirmForm()
     confirmed = pool_confirmation.confirm(site(), actor(), owner.id, None if form.all.data else form.sku_id.data)

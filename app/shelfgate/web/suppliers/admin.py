@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, flash, render_template, request, url_for
+from flask import flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
@@ -20,14 +20,24 @@ from shelfgate.sources.suppliers import health, registry, removal, run_state
 from shelfgate.sources.suppliers.setup import Connector, Setup, invalid
 from shelfgate.sources.suppliers.trial import Trial, try_out
 from shelfgate.web.common import diffs, form_versions, forms
-from shelfgate.web.common.access import actor, console_link, go_to, is_htmx, needs, page_conn, read, site, transact
+from shelfgate.web.common.access import (
+    Views,
+    actor,
+    console_link,
+    go_to,
+    is_htmx,
+    page_conn,
+    read,
+    site,
+    transact,
+)
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.suppliers import form as setup_form
 from shelfgate.web.suppliers.form import SupplierForm
 from shelfgate.web.suppliers.overview import load_supplier
 
-views = Blueprint("supplier_setup", __name__, url_prefix="/admin/suppliers")
+views = Views("supplier_setup", __name__, url_prefix="/admin/suppliers")
 
 
 class ConnectorQuery(forms.QueryForm):
@@ -38,9 +48,8 @@ class PushForm(forms.PostForm):
     end = forms.Flag()
 
 
-@views.route("/new", methods=["GET", "POST"])
-@views.route("/named/<supplier_name>", methods=["GET", "POST"])
-@needs(Permission.ADMINISTER)
+@views.form("/new", Permission.ADMINISTER)
+@views.form("/named/<supplier_name>", Permission.ADMINISTER)
 def edit(supplier_name: str | None = None) -> ResponseReturnValue:
     supplier = load_supplier(supplier_name) if supplier_name else None
     connector = ConnectorQuery().connector.data
@@ -82,8 +91,7 @@ def _save(form: SupplierForm, supplier: SupplierRow | None, setup: Setup, lines:
     return transact(work)
 
 
-@views.route("/named/<supplier_name>/remove", methods=["GET", "POST"])
-@needs(Permission.ADMINISTER)
+@views.form("/named/<supplier_name>/remove", Permission.ADMINISTER)
 def remove(supplier_name: str) -> ResponseReturnValue:
     supplier = load_supplier(supplier_name)
     if request.method == "GET":
@@ -136,8 +144,7 @@ def _page(
     )
 
 
-@views.post("/named/<supplier_name>/push")
-@needs(Permission.ADMINISTER)
+@views.post("/named/<supplier_name>/push", Permission.ADMINISTER)
 @shows_secret
 def push_secret(supplier_name: str) -> ResponseReturnValue:
     supplier = load_supplier(supplier_name)

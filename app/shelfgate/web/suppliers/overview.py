@@ -1,6 +1,6 @@
 """The list of suppliers, the page of one, and starting or pausing its runs."""
 
-from flask import Blueprint, flash, render_template, url_for
+from flask import flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import clock
@@ -15,18 +15,18 @@ from shelfgate.sources.suppliers import health, records, registry, run_state, ru
 from shelfgate.sources.suppliers.run_state import ACTIVE, LIST_RUNS, RunKind, RunStatus
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import (
+    Views,
     actor,
     console_link,
     go_to,
     is_htmx,
-    needs,
     page_conn,
     read,
     require_access,
     transact,
 )
 
-views = Blueprint("suppliers", __name__, url_prefix="/suppliers")
+views = Views("suppliers", __name__, url_prefix="/suppliers")
 
 _CHART_RUNS = 40
 
@@ -63,16 +63,14 @@ def redirect_to_run(supplier: SupplierRow, batch: SupplierRunRow) -> ResponseRet
     return go_to(url_for("supplier_runs.show", supplier_name=supplier.name, run_id=batch.id))
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def index() -> str:
     found = [(row, registry.setup_of(row), clashes.count(page_conn(), row.id)) for row in health.listing(page_conn())]
     shown = [(row, setup, health.condition(row, setup, row.latest, clock.now()), n) for row, setup, n in found]
     return render_template("suppliers/index.html", suppliers=shown)
 
 
-@views.get("/<supplier_name>")
-@needs(Permission.OPERATE)
+@views.get("/<supplier_name>", Permission.OPERATE)
 def show(supplier_name: str) -> str:
     supplier, query = load_supplier(supplier_name), RunsQuery()
     setup = registry.setup_of(supplier)
@@ -97,8 +95,7 @@ def show(supplier_name: str) -> str:
     )
 
 
-@views.get("/<supplier_name>/products")
-@needs(Permission.OPERATE)
+@views.get("/<supplier_name>/products", Permission.OPERATE)
 def products(supplier_name: str) -> str:
     supplier, query = load_supplier(supplier_name), ProductsQuery()
     found, following = records.listed_skus(page_conn(), supplier, query.code.data, query.after.data[:255])
@@ -106,22 +103,19 @@ def products(supplier_name: str) -> str:
     return render_template("suppliers/products.html", supplier=supplier, found=found, page=page, code=query.code.data)
 
 
-@views.post("/<supplier_name>/run")
-@needs(Permission.OPERATE)
+@views.post("/<supplier_name>/run", Permission.OPERATE)
 def run(supplier_name: str) -> ResponseReturnValue:
     supplier, kind = load_supplier(supplier_name), RunKind.FULL if ActionForm().full.data else RunKind.INCREMENTAL
     return redirect_to_run(supplier, transact(runs.start, supplier, kind, actor()))
 
 
-@views.post("/<supplier_name>/refresh")
-@needs(Permission.OPERATE)
+@views.post("/<supplier_name>/refresh", Permission.OPERATE)
 def refresh(supplier_name: str) -> ResponseReturnValue:
     supplier, code = load_supplier(supplier_name), ActionForm().code.data
     return redirect_to_run(supplier, transact(runs.refresh, supplier, actor(), code))
 
 
-@views.post("/<supplier_name>/pause")
-@needs(Permission.OPERATE)
+@views.post("/<supplier_name>/pause", Permission.OPERATE)
 def pause(supplier_name: str) -> ResponseReturnValue:
     supplier, paused = load_supplier(supplier_name), not ActionForm().resume.data
     transact(registry.set_paused, actor(), supplier, paused)

@@ -1,19 +1,18 @@
 """The route that suppliers push to. It checks a signature, and reads no cookie."""
 
 import orjson
-from flask import Blueprint, Response, request
+from flask import Response, request
 from flask.typing import ResponseReturnValue
 
 from shelfgate.errors import Refusal, SupplierCode
 from shelfgate.infra.accounts import Permission
 from shelfgate.sources.suppliers import push
-from shelfgate.web.common.access import needs, site
+from shelfgate.web.common.access import Views, site
 
-views = Blueprint("supplier_push", __name__)
+views = Views("supplier_push", __name__)
 
 
-@views.post("/push/<supplier_name>")
-@needs(Permission.PUBLIC)
+@views.post("/push/<supplier_name>", Permission.PUBLIC)
 def receive(supplier_name: str) -> ResponseReturnValue:
     body = b"" if (request.content_length or 0) > push.MAX_BYTES else _read(push.MAX_BYTES + 1)
     if max(len(body), request.content_length or 0) > push.MAX_BYTES:

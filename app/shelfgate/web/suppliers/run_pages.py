@@ -3,7 +3,7 @@
 import io
 
 import orjson
-from flask import Blueprint, abort, render_template, send_file
+from flask import abort, render_template, send_file
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
@@ -15,10 +15,10 @@ from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import sync_page
 from shelfgate.sources.suppliers import health, json_body, pages, run_state, runs
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import actor, is_htmx, needs, page_conn, read, site, transact
+from shelfgate.web.common.access import Views, actor, is_htmx, page_conn, read, site, transact
 from shelfgate.web.suppliers.overview import is_busy, load_supplier, redirect_to_run
 
-views = Blueprint("supplier_runs", __name__, url_prefix="/suppliers/<supplier_name>/runs/<int:run_id>")
+views = Views("supplier_runs", __name__, url_prefix="/suppliers/<supplier_name>/runs/<int:run_id>")
 
 _SHOWN_CHARACTERS = 40_000
 _MAX_INDENTED_BYTES = 2 << 20
@@ -40,8 +40,7 @@ def _load_page(batch: SupplierRunRow, page_no: int) -> tuple[Record, bytes]:
     return page, pages.body_of(site().blobs, page)
 
 
-@views.get("")
-@needs(Permission.OPERATE)
+@views.get("", Permission.OPERATE)
 def show(supplier_name: str, run_id: int) -> str:
     supplier, batch = _load_run(supplier_name, run_id)
     run, stored = health.run(page_conn(), batch.id), select(sync_page).where(sync_page.c.batch_id == batch.id)
@@ -59,8 +58,7 @@ def show(supplier_name: str, run_id: int) -> str:
     )
 
 
-@views.get("/pages/<int:page_no>")
-@needs(Permission.OPERATE)
+@views.get("/pages/<int:page_no>", Permission.OPERATE)
 def raw_page(supplier_name: str, run_id: int, page_no: int) -> str:
     supplier, batch = _load_run(supplier_name, run_id)
     page, body = _load_page(batch, page_no)
@@ -87,31 +85,27 @@ def _page_text(body: bytes) -> str | None:
     return decode(body[: 4 * _SHOWN_CHARACTERS + 4])
 
 
-@views.get("/pages/<int:page_no>/download")
-@needs(Permission.OPERATE)
+@views.get("/pages/<int:page_no>/download", Permission.OPERATE)
 def download(supplier_name: str, run_id: int, page_no: int) -> ResponseReturnValue:
     supplier, batch = _load_run(supplier_name, run_id)
     body, name = _load_page(batch, page_no)[1], f"{supplier.name}-run-{run_id}-page-{page_no}"
     return send_file(io.BytesIO(body), "application/octet-stream", as_attachment=True, download_name=name)
 
 
-@views.post("/replay")
-@needs(Permission.OPERATE)
+@views.post("/replay", Permission.OPERATE)
 def replay(supplier_name: str, run_id: int) -> ResponseReturnValue:
     supplier, batch = _load_run(supplier_name, run_id)
     page_no = ReplayForm().page.data
     return redirect_to_run(supplier, transact(runs.replay, supplier, actor(), batch, page_no))
 
 
-@views.post("/retry")
-@needs(Permission.OPERATE)
+@views.post("/retry", Permission.OPERATE)
 def retry(supplier_name: str, run_id: int) -> ResponseReturnValue:
     supplier, batch = _load_run(supplier_name, run_id)
     return redirect_to_run(supplier, transact(runs.retry, supplier, batch, actor()))
 
 
-@views.post("/cancel")
-@needs(Permission.OPERATE)
+@views.post("/cancel", Permission.OPERATE)
 def cancel(supplier_name: str, run_id: int) -> ResponseReturnValue:
     supplier, batch = _load_run(supplier_name, run_id)
     transact(runs.cancel, supplier, actor(), batch)

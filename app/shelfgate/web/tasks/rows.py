@@ -1,6 +1,6 @@
 """The rows behind a task's counts, one row in full, and correcting failed rows in the browser."""
 
-from flask import Blueprint, abort, render_template
+from flask import abort, render_template
 from flask.typing import ResponseReturnValue
 
 from shelfgate import formats
@@ -14,10 +14,10 @@ from shelfgate.review import decisions
 from shelfgate.review.conflicts import queries as conflict_queries
 from shelfgate.sources.sheets import corrections
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import actor, load_task, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, load_task, page_conn, site
 from shelfgate.web.tasks import correction_form, edit_tasks
 
-views = Blueprint("rows", __name__, url_prefix="/tasks/<task_id>")
+views = Views("rows", __name__, url_prefix="/tasks/<task_id>")
 
 # Replaced and cancelled rows have tabs of their own.
 _NARROWED = {"unchanged": "only_unchanged", "failed": "only_failed"}
@@ -29,8 +29,7 @@ class RowsQuery(forms.PageQuery):
     q = forms.Search()
 
 
-@views.get("/rows")
-@needs(Permission.VIEW)
+@views.get("/rows", Permission.VIEW)
 def index(task_id: str) -> str:
     task, query = load_task(task_id), RowsQuery()
     show, code, text = query.show.data, query.code.data, query.q.data
@@ -48,8 +47,7 @@ def index(task_id: str) -> str:
     )
 
 
-@views.get("/rows/<int:item_no>")
-@needs(Permission.VIEW)
+@views.get("/rows/<int:item_no>", Permission.VIEW)
 def show(task_id: str, item_no: int) -> str:
     task = load_task(task_id)
     item = items.find(page_conn(), task.id, item_no) or abort(404)
@@ -93,14 +91,12 @@ def show(task_id: str, item_no: int) -> str:
     )
 
 
-@views.get("/correct")
-@needs(Permission.SUBMIT)
+@views.get("/correct", Permission.SUBMIT)
 def correct(task_id: str) -> str:
     return correction_form.show(load_task(task_id))
 
 
-@views.post("/correct")
-@needs(Permission.SUBMIT)
+@views.post("/correct", Permission.SUBMIT)
 def resend(task_id: str) -> ResponseReturnValue:
     return correction_form.submit(load_task(task_id))
 

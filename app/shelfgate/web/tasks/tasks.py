@@ -1,6 +1,6 @@
 """The list of tasks, and the page of one."""
 
-from flask import Blueprint, render_template, url_for
+from flask import render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from shelfgate import formats
@@ -18,10 +18,10 @@ from shelfgate.pipeline.progress import progress
 from shelfgate.pipeline.statuses import BUSY, TaskStatus, cancelled_rows, replaced_rows
 from shelfgate.sources.sheets import uploads
 from shelfgate.web.common import diffs, forms
-from shelfgate.web.common.access import actor, go_to, is_htmx, load_task, needs, page_conn, site
+from shelfgate.web.common.access import Views, actor, go_to, is_htmx, load_task, page_conn, site
 from shelfgate.web.tasks import edit_tasks, proposed_values
 
-views = Blueprint("tasks", __name__, url_prefix="/tasks")
+views = Views("tasks", __name__, url_prefix="/tasks")
 
 for _function in (
     *proposed_values.TEMPLATE_GLOBALS,
@@ -42,8 +42,7 @@ class TaskQuery(forms.PageQuery):
     kind = forms.Text()  # of the changes to list
 
 
-@views.get("")
-@needs(Permission.VIEW)
+@views.get("", Permission.VIEW)
 def index() -> str:
     query, conditions = TasksQuery(), []
     if status := query.status.data:
@@ -54,8 +53,7 @@ def index() -> str:
     return render_template("tasks/index.html", query=query, page=page)
 
 
-@views.get("/<task_id>")
-@needs(Permission.VIEW)
+@views.get("/<task_id>", Permission.VIEW)
 def show(task_id: str) -> ResponseReturnValue:
     task = load_task(task_id)
     if is_htmx() and task.status not in BUSY and TaskQuery().was.data == _fingerprint(task):
@@ -97,8 +95,7 @@ def _page(task: TaskRow, problem: Problem | None = None) -> str:
     )
 
 
-@views.get("/<task_id>/changes")
-@needs(Permission.VIEW)
+@views.get("/<task_id>/changes", Permission.VIEW)
 def show_changes(task_id: str) -> str:
     """Show the before-and-after table for one kind of change."""
     task, query = load_task(task_id), TaskQuery()
@@ -109,8 +106,7 @@ def show_changes(task_id: str) -> str:
     return render_template("tasks/changes.html", task=task, counts=counts, chosen=chosen, page=page, rows=rows)
 
 
-@views.post("/<task_id>/confirm")
-@needs(Permission.SUBMIT)
+@views.post("/<task_id>/confirm", Permission.SUBMIT)
 def confirm(task_id: str) -> ResponseReturnValue:
     task = load_task(task_id)
     if task.status == TaskStatus.DRAFT:
@@ -123,8 +119,7 @@ def confirm(task_id: str) -> ResponseReturnValue:
     return go_to(url_for(".show", task_id=task_id))
 
 
-@views.post("/<task_id>/cancel")
-@needs(Permission.SUBMIT)
+@views.post("/<task_id>/cancel", Permission.SUBMIT)
 def cancel(task_id: str) -> ResponseReturnValue:
     task = load_task(task_id)
     if not task.cancel_requested:

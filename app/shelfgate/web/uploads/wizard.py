@@ -4,7 +4,7 @@ import io
 from contextlib import suppress
 from dataclasses import replace
 
-from flask import Blueprint, abort, render_template, request, send_file, url_for
+from flask import abort, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
@@ -19,21 +19,29 @@ from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import mappings, uploads
 from shelfgate.sources.sheets.uploads import ImportOptions, WizardState
-from shelfgate.web.common.access import actor, go_to, go_to_task, is_htmx, needs, page_conn, read, require_access, site
+from shelfgate.web.common.access import (
+    Views,
+    actor,
+    go_to,
+    go_to_task,
+    is_htmx,
+    page_conn,
+    read,
+    require_access,
+    site,
+)
 from shelfgate.web.uploads import wizard_form
 from shelfgate.web.uploads.wizard_form import ReadingForm, UploadForm, WizardQuery
 
-views = Blueprint("uploads", __name__)
+views = Views("uploads", __name__)
 
 
-@views.get("/uploads/new")
-@needs(Permission.SUBMIT)
+@views.get("/uploads/new", Permission.SUBMIT)
 def new() -> str:
     return _first_step(None)
 
 
-@views.post("/uploads")
-@needs(Permission.SUBMIT)
+@views.post("/uploads", Permission.SUBMIT)
 def receive() -> ResponseReturnValue:
     form = UploadForm()
     with form.catch_refusal():
@@ -50,8 +58,7 @@ def receive() -> ResponseReturnValue:
     return go_to(url_for(".columns", upload_id=upload.public_id, category=own or options.category))
 
 
-@views.get("/templates/<category>.<any(csv, xlsx):file_format>")
-@needs(Permission.VIEW)
+@views.get("/templates/<category>.<any(csv, xlsx):file_format>", Permission.VIEW)
 def template(category: str, file_format: str) -> ResponseReturnValue:
     found = read(current_templates).get(category) or abort(404)
     codes = read(rule_templates.patch_values)
@@ -62,8 +69,7 @@ def template(category: str, file_format: str) -> ResponseReturnValue:
     return send_file(sheet, as_attachment=True, download_name=name)
 
 
-@views.get("/uploads/<upload_id>")
-@needs(Permission.SUBMIT)
+@views.get("/uploads/<upload_id>", Permission.SUBMIT)
 def columns(upload_id: str) -> ResponseReturnValue:
     """Show the second step with the latest choices. `?task=` adds the questions that this task's check raised."""
     upload, query = _upload(upload_id), WizardQuery()
@@ -79,15 +85,13 @@ def columns(upload_id: str) -> ResponseReturnValue:
     return _second_step(upload, _options(query.category.data), recall=True)
 
 
-@views.post("/uploads/<upload_id>/preview")
-@needs(Permission.SUBMIT)
+@views.post("/uploads/<upload_id>/preview", Permission.SUBMIT)
 def reread(upload_id: str) -> str:
     upload, form = _upload(upload_id), ReadingForm()
     return _second_step(upload, _posted_options(form), recall=form.layout_changed)
 
 
-@views.post("/uploads/<upload_id>")
-@needs(Permission.SUBMIT)
+@views.post("/uploads/<upload_id>", Permission.SUBMIT)
 def check(upload_id: str) -> ResponseReturnValue:
     upload, form = _upload(upload_id), ReadingForm()
     options = _posted_options(form)
