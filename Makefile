@@ -10,8 +10,9 @@ AXE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/shelfgate/axe-core
 run: $(READY)
 	$(BIN)/shelfgate demo
 
+# Many tests wait for a browser or another process, so three keep two cores busy.
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 3 --dist loadgroup
 
 # Fetches axe-core, without which the test of accessibility is skipped. Needs npm.
 axe:

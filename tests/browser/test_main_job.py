@@ -18,7 +18,7 @@ LIVE = (
     "jug,JUG,Glass jug,12,,\n"
 )
 SHOPIFY = (
-    "Handle,Title,Option1 Name,Option1 Value,Variant SKU,Variant Price,Image Src,Tags\n"
+    "Handle,Title,Option1 Name,Option1 Value,Variant SKU,Variant Price,Image Src,SEO Title\n"
     "tee,Linen tee,Size,S,TEE-S,19.00,https://cdn.example.com/tee.jpg,summer\n"
     "tee,,,M,TEE-M,13o,,\n"
     "tee,,,,,,https://cdn.example.com/back.jpg,\n"

@@ -23,7 +23,7 @@ def race(shop, monkeypatch):
         rivals = [shop.upload(first, confirmed=False), shop.upload(second, confirmed=False, by=COLLEAGUE)]
         for rival in rivals:
             tasks.confirm(shop.site, OPERATOR, rival.row)
-        start, lock, arrived = threading.Barrier(2, timeout=60), catalog.lock_by_key, set()
+        start, lock, arrived = threading.Barrier(2, timeout=60), catalog.lock, set()
 
         def together(*args):
             if threading.get_ident() not in arrived:  # a retry after a deadlock comes alone
@@ -32,7 +32,7 @@ def race(shop, monkeypatch):
             return lock(*args)
 
         with monkeypatch.context() as patched, ThreadPoolExecutor(2) as pool:
-            patched.setattr(catalog, "lock_by_key", together)
+            patched.setattr(catalog, "lock", together)
             list(pool.map(lambda rival: rival.finish(), rivals))
         assert (len(arrived), start.broken) == (2, False)
         return rivals
