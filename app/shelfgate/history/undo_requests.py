@@ -8,10 +8,10 @@ from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Page, page_of
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import validation_result as result
-from shelfgate.infra.jobs import Lane, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks, undo_link
-from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.stages import lane_for
 from shelfgate.pipeline.statuses import BUSY, STOCK_TASKS, Stage, TaskType
 
 _SPARED = result.c.code.in_((HistoryCode.LATER_EDIT_SPARED.name, HistoryCode.LATER_COUNT_SPARED.name))
@@ -60,7 +60,7 @@ def start(site: Site, actor: Actor, task: TaskRow) -> TaskRow:
         undo, is_new = tasks.create(conn, actor, new)
         if is_new:
             audit.record_all(conn, [audit.task_entry(original, actor.name, "task.undo_started", undo=undo.public_id)])
-            enqueue(conn, [NewJob("undo", Lane.QUICK if original.total_count <= BATCH else Lane.BULK, undo.id)])
+            enqueue(conn, [NewJob("undo", lane_for(original.total_count), undo.id)])
         return undo
 
     undo = site.db.transact(work)

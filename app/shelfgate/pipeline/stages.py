@@ -64,6 +64,11 @@ def counted_at(task: TaskRow) -> datetime:
     return datetime.fromisoformat(task.options[AS_OF]) if AS_OF in task.options else task.created_at
 
 
+def lane_for(rows: int, batch_size: int = BATCH) -> Lane:
+    """Return the quick lane for work that fits in one batch, else the bulk lane."""
+    return Lane.QUICK if rows <= batch_size else Lane.BULK
+
+
 def begin_applying(task: dict[str, Any]) -> list[NewJob]:
     enter(task, Stage.APPLYING)
     return batch_jobs("apply", task)
@@ -71,7 +76,7 @@ def begin_applying(task: dict[str, Any]) -> list[NewJob]:
 
 def begin_cancelling(task: dict[str, Any]) -> list[NewJob]:
     enter(task, Stage.CANCELLING)
-    return [NewJob("cancel", Lane.QUICK if task["total_count"] <= BATCH else Lane.BULK, task["id"])]
+    return [NewJob("cancel", lane_for(task["total_count"]), task["id"])]
 
 
 def refuse(task: dict[str, Any], problem: dict[str, Any], questions: list[dict[str, Any]]) -> list[NewJob]:
@@ -84,9 +89,8 @@ def batch_jobs(kind: str, task: Mapping[str, Any]) -> list[NewJob]:
     """Return one job for each range of items. A product belongs to the range that holds its first item."""
     total = task["total_count"]
     size = task["figures"].get("batch", BATCH)  # smaller where an item stands for many rows
-    lane = Lane.QUICK if total <= size else Lane.BULK
     ranges = ({"start": start, "stop": min(start + size, total)} for start in range(0, total, size))
-    return [NewJob(kind, lane, task["id"], args) for args in ranges]
+    return [NewJob(kind, lane_for(total, size), task["id"], args) for args in ranges]
 
 
 def _schedule(task: dict[str, Any]) -> list[NewJob]:

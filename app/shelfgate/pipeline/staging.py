@@ -23,7 +23,7 @@ PublishedByKey = Mapping[str, PublishedProduct]  # the live products of a batch,
 
 PRODUCT = "SPU"
 AGREED_COUNTS = "STOCK"  # one for a whole batch: the counts that equal their SKU's balance
-STOCK = "stock"  # the field in `StagedChange.restated` of a count that changes nothing
+STOCK = "stock"  # the field name of a stock count in a conflict, and in `StagedChange.restated`
 
 
 class ItemRef(Protocol):

@@ -45,24 +45,17 @@ def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[TaskRow, bool]
             return existing, False
     public_id = f"t{secrets.token_hex(5)}"
     source_type, source_id = _source(actor, new.merchant_id)
+    like_named = {name: value for name, value in vars(new).items() if name not in ("type", "category")}
     conn.execute(
         task.insert().values(
+            **like_named,
             public_id=public_id,
             task_type=new.type,
-            trigger_id=new.trigger_id,
             trace_id=secrets.token_hex(16),
-            merchant_id=new.merchant_id,
             source_type=source_type,
             source_id=source_id,
             operator_id=actor.name,
-            title=new.title,
             category_code=new.category,
-            mode=new.mode,
-            options=new.options,
-            upload_id=new.upload_id,
-            confirmed=new.confirmed,
-            approve_all=new.approve_all,
-            routine=new.routine,
             status=TaskStatus.PENDING,
             current_stage=Stage.QUEUED,
             figures={},

@@ -15,11 +15,11 @@ from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.db.tables import group_decision as decision
 from shelfgate.infra.db.tables import spu, task
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import Lease, NewJob, enqueue, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import listings, tasks
 from shelfgate.pipeline.changes import change_requests
-from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.stages import BATCH, lane_for
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus, Outcome
 from shelfgate.review import decisions
 from shelfgate.review.groups import QueueScope, QueueSnapshot
@@ -78,9 +78,8 @@ def start(
             decision.insert().values(trigger_id=trigger_id, created_at=clock.now(), **covers, **verdict, **seen)
         )
         decision_id: int = conn.execute(existing_id).scalar_one()
-        lane = Lane.QUICK if total <= BATCH else Lane.BULK
         args = {"decision": decision_id, "left_out": scope.left_out, "is_admin": actor.is_admin}
-        enqueue(conn, [NewJob("decide_group", lane, args=args)])
+        enqueue(conn, [NewJob("decide_group", lane_for(total), args=args)])
         audit.record(conn, actor.name, "group.decided", group=scope.group_key, outcome=outcome, size=total, note=note)
         return decision_id
 

@@ -98,9 +98,8 @@ class QueueSummary:
         self._moving = [cell for cell in self._cells if cell.percent is not None]
         task_query = select(task.c.id, task.c.public_id, task.c.title, task.c.operator_id, task.c.held_by_rule)
         task_query = task_query.add_columns(task.c.figures, task.c.review_count)
-        self._tasks = {
-            row.id: row for row in fetch_in(conn, task_query, task.c.id, (cell.task_id for cell in self._cells))
-        }
+        task_ids = (cell.task_id for cell in self._cells)
+        self._tasks = {row.id: row for row in fetch_in(conn, task_query, task.c.id, task_ids)}
 
     @property
     def size(self) -> int:

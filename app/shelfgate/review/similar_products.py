@@ -62,9 +62,8 @@ def _by_title(conn: Connection, merchant_id: int, key: str, title: str) -> list[
         query = select(side).where(shared * 2 >= len(words)).order_by(shared.desc()).limit(40)
         for spu_id, other in conn.execute(query):
             similarity[spu_id] = _similarity(title, other)
-    return sorted((n for n in similarity if similarity[n] >= _MIN_SIMILARITY), key=lambda n: -similarity[n])[
-        :_MAX_SHOWN
-    ]
+    similar = (spu_id for spu_id in similarity if similarity[spu_id] >= _MIN_SIMILARITY)
+    return sorted(similar, key=lambda spu_id: -similarity[spu_id])[:_MAX_SHOWN]
 
 
 def _words(title: str) -> list[str]:

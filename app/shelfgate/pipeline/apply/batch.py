@@ -191,19 +191,9 @@ class Batch:
     def _add_request(self, evaluation: Evaluation) -> dict[str, Any]:
         staged, assessment, live = evaluation.staged, evaluation.assessment, self._published.get(evaluation.staged.key)
         product = live.product if live else evaluation.after
-        request = {
-            "task_id": staged.task_id,
-            "item_no": staged.item_no,
-            "merchant_id": self._task.merchant_id,
-            "product_key": staged.key,
-            "spu_id": live.id if live else None,
-            "title": ((product.title if product else None) or staged.key)[:255],
-            "base_version": staged.base_version,
-            "payload_hash": evaluation.fingerprint,
-            "row_count": len(staged.items),
-            "review_policy": "MANUAL_REVIEW" if assessment.needs_review else "AUTO_APPROVE",
-        }
-        self._requests.append(request | change_requests.risk_columns(assessment) | dict.fromkeys(_EMPTY_COLUMNS))
+        title = (product.title if product else None) or staged.key
+        request = change_requests.new_row(self._task.merchant_id, staged, title, evaluation.fingerprint, assessment)
+        self._requests.append(request | {"spu_id": live.id if live else None} | dict.fromkeys(_EMPTY_COLUMNS))
         return self._requests[-1]
 
     def _fail(self, evaluation: Evaluation, request: dict[str, Any], old: ItemStatus) -> None:

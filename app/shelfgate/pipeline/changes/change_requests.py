@@ -13,7 +13,7 @@ from shelfgate.infra.jobs import Lane, NewJob, enqueue
 from shelfgate.pipeline import figures, staging
 from shelfgate.pipeline.risk import Assessment
 from shelfgate.pipeline.stages import BATCH
-from shelfgate.pipeline.staging import ItemRef
+from shelfgate.pipeline.staging import ItemRef, StagedChange
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus, ItemStatus
 from shelfgate.pipeline.task_updates import TaskUpdates
 
@@ -76,6 +76,22 @@ def save(conn: Connection, rows: Sequence[dict[str, Any]]) -> None:
         for row in waiting:
             row["queue_position"] = position
     upsert_many(conn, change, rows)
+
+
+def new_row(merchant_id: int, staged: StagedChange, title: str, fingerprint: str, risk: Assessment) -> dict[str, Any]:
+    """Build the row of a staged change's request, without its status."""
+    return risk_columns(risk) | {
+        "task_id": staged.task_id,
+        "item_no": staged.item_no,
+        "merchant_id": merchant_id,
+        "product_key": staged.key,
+        "spu_id": staged.spu_id,
+        "title": title[:255],
+        "base_version": staged.base_version,
+        "payload_hash": fingerprint,
+        "row_count": len(staged.items),
+        "review_policy": "MANUAL_REVIEW" if risk.needs_review else "AUTO_APPROVE",
+    }
 
 
 def risk_columns(assessment: Assessment) -> dict[str, Any]:

@@ -36,10 +36,8 @@ def resolve_range(lease: Lease) -> None:
         keys = set(conn.scalars(select(item.c.product_key).where(in_task, item.c.item_no.between(start, stop - 1))))
         earlier = select(dead_letter).where(_open_before(task))
         unresolved = fetch_in(conn, earlier, _columns.product_key, keys - {""})
-        rows = defaultdict(list)
-        for row in fetch_in(
-            conn, select(item).where(in_task), item.c.product_key, (old.product_key for old in unresolved)
-        ):
+        rows, failed_keys = defaultdict(list), (failure.product_key for failure in unresolved)
+        for row in fetch_in(conn, select(item).where(in_task), item.c.product_key, failed_keys):
             rows[row.product_key].append(row)
         columns = _stated_columns(conn, task, [group[0] for group in rows.values()])
         resolved = {old.id for old in unresolved if _resolves(task, old, rows[old.product_key], columns)}

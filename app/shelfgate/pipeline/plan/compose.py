@@ -189,11 +189,7 @@ def _compose_status(sku_items: Mapping[int, PlanItem], live: Product | None, res
     own |= dict.fromkeys(result.patch.new_sku_ids, Status.ONLINE)
     # If the source has a status for the product as well, each row's status is the SKU's own.
     has_product_status, product_status = bool(result.authors.get("status")), live.status if live else Status.ONLINE
-    now = (
-        own
-        if has_product_status
-        else {sku_id: effective_status(product_status, status) for sku_id, status in own.items()}
-    )
+    now = own if has_product_status else {n: effective_status(product_status, status) for n, status in own.items()}
     changed, statuses = [sku_id for sku_id in requested if requested[sku_id] != now[sku_id]], requested
     result.restated += [(sku_id, "status") for sku_id in requested if sku_id not in changed]
     if not has_product_status:

@@ -9,10 +9,9 @@ from shelfgate.model.source import Fields
 from shelfgate.pipeline.plan.compose import ComposedPatch
 from shelfgate.pipeline.product_plan import PlanContext, PlanItem
 from shelfgate.pipeline.seen_state import Baseline
+from shelfgate.pipeline.staging import STOCK
 from shelfgate.pipeline.validation import conflict_problem
 from shelfgate.stock import on_hand
-
-STOCK = "stock"
 
 
 def drop_known_counts(items: Sequence[PlanItem]) -> None:

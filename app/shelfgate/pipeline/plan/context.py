@@ -22,14 +22,13 @@ def load_context(
 ) -> PlanContext:
     """Load categories, stock and master data. `stated` has each row's or edit's product key and product fields."""
     products = {key: live.product for key, live in published.items()}
+    words = (word for key, fields in stated for word in words_in(fields, products.get(key)))
     return PlanContext(
         templates=current_templates(conn),
         category=category,
         default_currency=merchants.get(conn, merchant_id).currency,
         stock=balances(conn, (sku.id for product in products.values() for sku in product.skus)),
-        master_data=look_up(
-            conn, merchant_id, (w for key, fields in stated for w in words_in(fields, products.get(key)))
-        ),
+        master_data=look_up(conn, merchant_id, words),
     )
 
 

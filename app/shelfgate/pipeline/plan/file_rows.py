@@ -41,9 +41,8 @@ def plan_file_rows(
         # A category's own fields are read by its definitions, so a product that its rows put elsewhere is read again.
         for key, group in items.items():
             named = next((word for item in group if (word := item.row.product.get("category"))), None)
-            code = named and category_named(
-                named, context.templates[expected[key]], context.templates, context.master_data
-            )
+            fallback = context.templates[expected[key]]
+            code = named and category_named(named, fallback, context.templates, context.master_data)
             if code and not reader.reads_alike(code, expected[key]):
                 items[key] = [PlanItem(n, reader.read(raw[n], code)) for n in groups[key]]
         context = replace(context, versions=baselines.attach(conn, task, items, raw, published))

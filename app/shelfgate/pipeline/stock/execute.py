@@ -108,11 +108,9 @@ def apply_all(
     entries = [entry for entry in entries if entry.item_no not in results]
     unlimited = _unlimited_skus(conn, published, {entry.target.id for entry in entries if entry.command.is_order})
     wanted = [replace(e.movement, unlimited=e.command.is_order and e.target.id in unlimited) for e in entries]
-    moves = movements.move_all(conn, wanted, sender_of(site, task))
-    availability_changed = {
-        entry.target.spu_id for entry, moved in zip(entries, moves, strict=True) if moved.availability_changed
-    }
-    results |= {entry.item_no: CommandResult.of(moved) for entry, moved in zip(entries, moves, strict=True)}
+    moves = list(zip(entries, movements.move_all(conn, wanted, sender_of(site, task)), strict=True))
+    availability_changed = {entry.target.spu_id for entry, moved in moves if moved.availability_changed}
+    results |= {entry.item_no: CommandResult.of(moved) for entry, moved in moves}
     changed = {entry.target.spu_id for entry in entries if results[entry.item_no].status == ItemStatus.SUCCESS}
     return results, finish_change(conn, task, [live for live in published if live.id in changed], availability_changed)
 

@@ -43,24 +43,10 @@ def queue(conn: Connection, task: TaskRow, entries: Sequence[CheckedCommand]) ->
         staged.append(StagedChange(task.id, item_no, key, target.spu_id, target.version, Patch(), [item_no]))
         params = {"place": command.place, "change": f"{command.quantity:+,}", "reason": command.reason}
         flag = Flag(Rule.WHOLE_TASK) if task.held_by_rule else Flag(Rule.LARGE_ADJUSTMENT, target.id, params)
-        requests.append(
-            {
-                "task_id": task.id,
-                "item_no": item_no,
-                "merchant_id": task.merchant_id,
-                "product_key": key,
-                "spu_id": target.spu_id,
-                "title": (command.title if task.held_by_rule else target.title)[:255],
-                "base_version": target.version,
-                "payload_hash": secrets.token_hex(16),
-                "row_count": 1,
-                "review_policy": "MANUAL_REVIEW",
-                "status": ChangeStatus.PENDING,
-                "queued_at": clock.now(),
-                "group_key": "command" if task.held_by_rule else "stock",
-            }
-            | change_requests.risk_columns(Assessment((flag,), Level.MEDIUM))
-        )
+        title, group_key = (command.title, "command") if task.held_by_rule else (target.title, "stock")
+        assessment = Assessment((flag,), Level.MEDIUM)
+        request = change_requests.new_row(task.merchant_id, staged[-1], title, secrets.token_hex(16), assessment)
+        requests.append(request | {"status": ChangeStatus.PENDING, "queued_at": clock.now(), "group_key": group_key})
     staging.save(conn, staged)
     change_requests.save(conn, requests)
 

@@ -30,9 +30,8 @@ def without_later_edits(
     if original_id is None:
         return {}
     moved = {key: change for key, change in proposed.items() if published[key].version != change.base_version}
-    later = authorship.entries_after(
-        conn, {published[key].id: change.base_version or 0 for key, change in moved.items()}
-    )
+    base_versions = {published[key].id: change.base_version or 0 for key, change in moved.items()}
+    later = authorship.entries_after(conn, base_versions)
     found = {}
     for key, change in moved.items():
         live = published[key]

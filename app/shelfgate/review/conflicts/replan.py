@@ -7,17 +7,15 @@ from sqlalchemy import Connection
 
 from shelfgate import catalog, stock
 from shelfgate.catalog import PublishedProduct
-from shelfgate.catalog.categories import current_templates, look_up, words_in
 from shelfgate.errors import Problem
-from shelfgate.infra.accounts import merchants
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
-from shelfgate.model.document import Product
-from shelfgate.model.source import Fields, SourceRow
+from shelfgate.model.source import Fields
 from shelfgate.pipeline import raw_rows
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.plan import baselines
 from shelfgate.pipeline.plan.compose import compose
+from shelfgate.pipeline.plan.context import load_context
 from shelfgate.pipeline.plan.edit_rows import rows_of
 from shelfgate.pipeline.plan.file_rows import plan_rows
 from shelfgate.pipeline.product_plan import PlanContext, PlanItem
@@ -35,14 +33,9 @@ def of_rows(
     raw = raw_rows.load_raw(site.blobs, task, conflicted)
     with site.db.read() as conn:
         reader = raw_rows.reader(site, conn, task)
-        rows = [reader.read(raw[n], live.product.category) for n in conflicted]
-        lines = [PlanItem(n, row) for n, row in zip(conflicted, rows, strict=True)]
-        context = replace(
-            _context(conn, task, live.product, rows),
-            stock=stock.balances(conn, (sku.id for sku in live.product.skus)),
-            versions=baselines.attach(conn, task, {live.key: lines}, raw, {live.key: live}),
-            fails_conflicts=False,
-        )
+        lines = [PlanItem(n, reader.read(raw[n], live.product.category)) for n in conflicted]
+        versions = baselines.attach(conn, task, {live.key: lines}, raw, {live.key: live})
+        context = replace(_context(conn, task, live, lines), versions=versions, fails_conflicts=False)
     start = lines[conflicted.index(item_no)].baseline or Baseline()
     lines = [line for line in lines if (line.baseline or Baseline()).version == start.version]
     (plan,) = plan_rows([(lines, live)], context)
@@ -70,20 +63,16 @@ def of_edit(site: Site, task: TaskRow, live: PublishedProduct, item_no: int) -> 
     edit = Edit.from_json(raw_rows.load(site.blobs, task, [item_no])[item_no])
     with site.db.read() as conn:
         base = catalog.document_at(conn, live.id, edit.base_version)
-        assert base and edit.base_version  # planning finds a conflict only against a version that exists
+        assert base  # planning finds a conflict only against a version that exists
         lines = rows_of(item_no, edit, base, base)
-        context = replace(_context(conn, task, base, [lines[0].row]), versions={(live.id, edit.base_version): base})
+        context = _context(conn, task, replace(live, product=base), lines[:1])
     counts = {sku_id: (None, count) for sku_id, count in edit.counts.items()}
     return Proposal(base, edit.base_version, compose(lines, base, context).patch, counts)
 
 
-def _context(conn: Connection, task: TaskRow, product: Product, rows: Iterable[SourceRow]) -> PlanContext:
-    return PlanContext(
-        templates=current_templates(conn),
-        category=task.category_code,
-        default_currency=merchants.get(conn, task.merchant_id).currency,
-        master_data=look_up(conn, task.merchant_id, (word for row in rows for word in words_in(row.product, product))),
-    )
+def _context(conn: Connection, task: TaskRow, live: PublishedProduct, lines: Iterable[PlanItem]) -> PlanContext:
+    stated = ((live.key, line.row.product) for line in lines)
+    return load_context(conn, task.merchant_id, task.category_code, {live.key: live}, stated)
 
 
 def _sku_as_seen(line: PlanItem, sku_id: int) -> Fields:

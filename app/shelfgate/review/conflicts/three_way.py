@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from shelfgate.model import resource
 from shelfgate.model.document import Product
-from shelfgate.model.fields import PRICE_FIELDS
 from shelfgate.model.merge import Conflict, RebaseResult, rebase
 from shelfgate.model.patch import SALE, Patch, changes_only, fields_of
 from shelfgate.model.source import Count, Fields
+from shelfgate.pipeline.ownership.rules import MONEY
 
 STOCK = "stock"
-_MONEY = (*PRICE_FIELDS, "rate_plans", "currency")
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ def _product_clashes(conflicts: list[Conflict]) -> list[Clash]:
 
 def _sku_clashes(sku_id: int, conflicts: list[Conflict], base: Fields, live: Fields, wanted: Fields) -> Iterator[Clash]:
     proposed = base | wanted
-    money = (*_MONEY, *(name for name in live | proposed if name.startswith(SALE)))
+    money = (*MONEY, *(name for name in live | proposed if name.startswith(SALE)))
     touches_money = not wanted.keys().isdisjoint(money)
     if touches_money and proposed.get("currency") != live.get("currency"):
         # Choosing these apart would put one side's amount into the other side's currency.
