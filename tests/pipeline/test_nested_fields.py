@@ -81,6 +81,35 @@ def test_an_undo_leaves_a_place_whole_that_someone_has_edited(shop, added):
     assert place(shop) == PLACE | {"city_code": "LIS"}
 
 
+def test_a_newer_place_replaces_the_whole_of_one_that_waits(shop):
+    shop.upload("sku,title,price\nA,Tour,10\n")
+    older = shop.edit(Edit.of(shop.live("A"), Patch({"resource": PLACE, "brand": "Oka"})), by=OPERATOR)
+    newer = shop.edit(Edit.of(shop.live("A"), Patch({"resource.name": "Tagus"})), by=OPERATOR)
+
+    assert older.approve().errors == []
+    assert (shop.live("A").product.brand, place(shop)) == ("Oka", None)
+    newer.approve()
+    assert place(shop) == {"kind": "place", "name": "Tagus"}
+
+
+@pytest.mark.parametrize(
+    ("edited", "kept"),
+    [
+        ({"resource.address": "Rua 2"}, {"address": "Rua 2"}),
+        ({"resource.latitude": "3"}, {"latitude": "3", "longitude": "2"}),
+    ],
+)
+def test_a_restored_product_keeps_a_colleagues_member_with_those_that_it_needs(shop, edited, kept):
+    fields = {"title": "Tour", "resource": PLACE | {"latitude": "1", "longitude": "2"}}
+    created = shop.edit(Edit("A", None, Patch(fields, {-1: {"code": "A", "price": "10"}})), by=OPERATOR)
+    change(shop, edited, by=COLLEAGUE)
+    undo(created)
+    assert shop.live("A").product.archived
+
+    assert shop.upload("sku,title,price\nA,Tour,10\n").counts == {"published": 1}
+    assert place(shop) == {"kind": "place", "name": "Tejo"} | kept
+
+
 def test_a_key_is_respelled_or_refused_and_never_ignored(shop, added):
     assert change(shop, {"key": "a"}).counts == {"published": 1}
     assert change(shop, {"key": "B"}).errors == [(1, "KEY_CANNOT_CHANGE")]

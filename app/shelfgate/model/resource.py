@@ -31,19 +31,16 @@ def required_members(wanted: Fields, current: Fields, kind: str) -> Fields:
     return {path: value for path, value in defaults.items() if not after.get(path)}
 
 
-def removes(fields: Fields) -> bool:
-    return KIND in fields and fields[KIND] is None
-
-
 def linked_paths(path: str, fields: Fields) -> tuple[str, ...]:
-    """The paths that must be written or left out together with `path` of a patch's `fields`."""
+    """The paths to write or leave out together with `path`: all, if `fields` adds or removes the resource."""
     if path not in PATHS:
         return ()
-    return PATHS if removes(fields) else COORDINATES if path in COORDINATES else ()
+    return PATHS if KIND in fields else COORDINATES if path in COORDINATES else ()
 
 
 def is_removal_disputed(base: Fields, live: Fields, changes: Fields) -> bool:
     """Whether one side has removed the resource and the other has edited it."""
     if KIND not in base or changes.keys().isdisjoint(PATHS):
         return False
-    return KIND not in live or (removes(changes) and any(live.get(path) != base.get(path) for path in PATHS))
+    removes = KIND in changes and changes[KIND] is None
+    return KIND not in live or (removes and any(live.get(path) != base.get(path) for path in PATHS))

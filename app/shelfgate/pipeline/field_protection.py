@@ -10,9 +10,10 @@ from shelfgate.catalog import Publication, PublishedProduct
 from shelfgate.catalog.categories import Templates
 from shelfgate.infra.accounts import SYSTEM
 from shelfgate.infra.db.rows import TaskRow
+from shelfgate.model import resource
 from shelfgate.model.diff import FieldChange, diff
 from shelfgate.model.document import Product, Sale, Status
-from shelfgate.model.patch import SALE, Patch, field_kind
+from shelfgate.model.patch import SALE, Patch, field_kind, fields_of
 from shelfgate.model.sales import sales_in, written_by
 from shelfgate.model.template import CategoryTemplate
 from shelfgate.pipeline.ownership import store, terms
@@ -61,7 +62,7 @@ def protect(conn: Connection, task: TaskRow, publications: Sequence[Publication]
         changes = overriding_changes(before.product, after.product, templates[after.product.category])
         for change in changes:
             old = olds.pop((change.sku_id, change.field), None)
-            new = old or replace(blank, offered=_suppliers_value(before, change, writers), offered_at=now)
+            new = old or replace(blank, offered=_suppliers_value(before, after, change, writers), offered_at=now)
             new = replace(new, sku_id=change.sku_id, field=change.field, version=after.version, task_id=task.id)
             if old and _is_taken_back(task, old, change, values):
                 ended.append(old)
@@ -73,7 +74,9 @@ def protect(conn: Connection, task: TaskRow, publications: Sequence[Publication]
     store.write(conn, saved, ended)
 
 
-def _suppliers_value(before: PublishedProduct, change: FieldChange, writers: store.LastWriters) -> Patch | None:
+def _suppliers_value(
+    before: PublishedProduct, after: PublishedProduct, change: FieldChange, writers: store.LastWriters
+) -> Patch | None:
     """Return the value that a change replaces, if it was the supplier's, who need not send it again."""
     writer = writers.of(before.id, (change.sku_id, change.field))
     is_theirs = writer is not None and writer.source_type == "SUPPLIER"
@@ -86,6 +89,8 @@ def _suppliers_value(before: PublishedProduct, change: FieldChange, writers: sto
     offered.set(change.sku_id, change.field, change.before)
     if sku and field_kind(change.field) in MONEY:
         offered.set(sku.id, "currency", sku.currency)
+    if change.field in resource.PATHS and not after.product.resource:  # a removed resource can only come back whole
+        offered.product |= {path: value for path, value in fields_of(before.product).items() if path in resource.PATHS}
     return offered
 
 

@@ -35,9 +35,9 @@ class Feed:
         with self.site.db.write() as conn:
             self.row = registry.add(self.site, conn, COMMAND_LINE, "mill", shop.merchant.id, setup, "", trusted=True)
 
-    def plan(self, *lines):
+    def plan(self, *lines, head=HEAD):
         """A full run, up to the moment before its plan is applied."""
-        self.website.app = answering(HEAD + "\n".join(lines) + "\n", content_type="text/csv")
+        self.website.app = answering(head + "\n".join(lines) + "\n", content_type="text/csv")
         self.site.db.transact(lambda conn: runs.start(conn, self.row, RunKind.FULL, COMMAND_LINE))
         while run_next(self.site, [Lane.OUTSIDE]):
             pass
@@ -49,8 +49,8 @@ class Feed:
             assert run_next(self.site)
         return Task(self.shop, self.shop.rows(tables.task)[-1])
 
-    def sync(self, *lines):
-        return self.plan(*lines).finish()
+    def sync(self, *lines, head=HEAD):
+        return self.plan(*lines, head=head).finish()
 
     @property
     def clashes(self):
@@ -187,3 +187,20 @@ def test_a_category_gives_fields_to_operations_and_to_the_system(shop, feed, con
     change_category(shop.site, "GENERAL", ops_fields=(), system_fields=())
     feed.sync("A,Renamed,11,Third,online")
     assert (state(shop)[0], shop.sku("A")["brand"], shop.count(tables.field_override)) == ("Renamed", "Third", 0)
+
+
+@pytest.mark.only("sqlite")
+def test_a_place_that_a_person_removed_stays_away_whole(shop, feed):
+    change_category(shop.site, "GENERAL", required_objects=("resource",))
+    head = "sku,title,price,resource_name,address,latitude,longitude\n"
+    feed.sync("A,Tour,100,Tejo,Rua 1,,", head=head)
+    assert shop.live("A").product.resource.address == "Rua 1"
+    shop.edit(Edit.of(shop.live("A"), Patch({"resource": None}))).approve()
+
+    assert feed.sync("A,Tour,101,Tejo,Rua 1,,", head=head).counts == {"published": 1}, "the place is no news"
+    with_coordinates = feed.sync("A,Tour,102,Tejo,Rua 1,38.7,-9.1", head=head)
+
+    assert (with_coordinates.errors, shop.live("A").product.resource) == ([], None)
+    assert with_coordinates.counts == {"in_review": 1}
+    with_coordinates.approve()
+    assert (shop.live("A").product.resource.latitude, shop.live("A").product.skus[0].price) == ("38.7", 102)

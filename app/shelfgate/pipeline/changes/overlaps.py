@@ -22,6 +22,7 @@ from shelfgate.model.fields import OFFER_FIELDS, column_name
 from shelfgate.model.keys import fold
 from shelfgate.model.matching import SkuName
 from shelfgate.model.patch import Patch, field_kind, fields_of, is_sale_field
+from shelfgate.model.resource import linked_paths
 from shelfgate.model.sales import replaced_sale_fields
 from shelfgate.pipeline import stages, staging
 from shelfgate.pipeline.changes.held_counts import outdated_by
@@ -166,6 +167,7 @@ def split(older: StagedChange, newer: StagedChange, live: PublishedProduct | Non
     """Split a waiting change of a live product into what the newer change gives values for, and the rest."""
     given = {(sku_id, name) for sku_id, name, _ in newer.patch.entries()} | set(newer.restated)
     covered = {place for place in given if not is_sale_field(place[1])} | _overlapping_sales(older, newer, live)
+    covered |= {(None, path) for _, name in given for path in linked_paths(name, older.patch.product)}
     added, part, rest = _new_skus(newer.patch), Patch(), Patch()
     for new_id in older.patch.new_sku_ids:
         fields = older.patch.skus[new_id]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from shelfgate.catalog import PublishedProduct, authorship
 from shelfgate.catalog.authorship import Place
 from shelfgate.infra.db import Database
+from shelfgate.model import resource
 from shelfgate.model.matching import pair_new_skus
 from shelfgate.model.patch import Patch, apply, differing, fields_of
 from shelfgate.model.source import Fields
@@ -52,6 +53,9 @@ def _restore(plan: ProductPlan, live: PublishedProduct, kept: set[Place]) -> Non
 
     patch = Patch(plan.patch.product)
     if live.product.archived:
+        # A member of the resource cannot stay without the resource's kind and name, nor a coordinate without the other.
+        for member in [name for _, name in kept if name in resource.PATHS and name in fields_of(live.product)]:
+            kept |= {(None, path) for path in (resource.KIND, resource.NAME, *resource.linked_paths(member, {}))}
         patch.product = overwrite(None, fields_of(live.product), patch.product)
     for sku_id, fields in plan.patch.skus.items():
         sku = pairs[sku_id][0] if sku_id in pairs else None
