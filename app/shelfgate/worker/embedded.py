@@ -12,7 +12,7 @@ from shelfgate.infra.jobs.queue import INSIDE_LANES, due_jobs
 from shelfgate.infra.site import Site
 from shelfgate.worker.execute import run_chain, run_job
 from shelfgate.worker.outbound_jobs import OutsideThreads
-from shelfgate.worker.sweeper import SweepTimer, sweep
+from shelfgate.worker.sweeper import sweep
 
 log = logging.getLogger(__name__)
 
@@ -23,21 +23,23 @@ def work(
     site: Site, lanes: Sequence[Lane] = tuple(Lane), *, burst: bool = False, until: Callable[[], bool] = lambda: False
 ) -> None:
     """Run jobs until `until`. With `burst`, return when none is left, after waiting for abandoned leases to end."""
-    heartbeat, sweep_timer, outside = WorkerHeartbeat(site, lanes), SweepTimer(site), OutsideThreads(site)
-    inside, has_worked = [lane for lane in lanes if lane in INSIDE_LANES], False
+    heartbeat, outside = WorkerHeartbeat(site, lanes), OutsideThreads(site)
+    inside, has_worked, next_sweep = [lane for lane in lanes if lane in INSIDE_LANES], False, 0.0
     try:
         while not until():
             try:
                 heartbeat.beat()
-                sweep_timer.sweep_if_due()
+                if (began := time.monotonic()) >= next_sweep:
+                    sweep(site)
+                    ended = time.monotonic()
+                    next_sweep = ended + min(max(20 * (ended - began), 0.1), 1)  # sweeps take a twentieth of the time
                 if Lane.OUTSIDE in lanes:
                     outside.fill()
                 if run_next(site, inside):
                     has_worked = True
                     continue
                 if has_worked:  # which has probably left something for the outbox's consumers
-                    has_worked = False
-                    sweep_timer.make_due()
+                    has_worked, next_sweep = False, 0.0
                     continue
                 if burst and is_drained(site, lanes):
                     return

@@ -1,7 +1,6 @@
 """Finds the work that has no job or no message yet: due consumers, periodic jobs, jobs whose message was lost."""
 
 import logging
-import time
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -65,19 +64,3 @@ def due_singletons(site: Site, conn: Connection) -> list[NewJob]:
         else:
             _failing.discard(name)
     return jobs
-
-
-class SweepTimer:
-    """Spaces a polling worker's sweeps by what they cost, so that they take about a twentieth of its time."""
-
-    def __init__(self, site: Site) -> None:
-        self._site, self._next = site, 0.0
-
-    def sweep_if_due(self) -> None:
-        if (began := time.monotonic()) >= self._next:
-            sweep(self._site)
-            ended = time.monotonic()
-            self._next = ended + min(max(20 * (ended - began), 0.1), 1)
-
-    def make_due(self) -> None:
-        self._next = 0.0

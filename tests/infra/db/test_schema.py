@@ -35,7 +35,6 @@ ROW_TYPES = {
     rows.SupplierRunRow: tables.sync_batch,
     rows.EndpointRow: tables.webhook_endpoint,
     rows.MessageRow: tables.webhook_message,
-    rows.AttemptRow: tables.webhook_attempt,
     rows.OutboxEventRow: tables.outbox_event,
     rows.ArtifactRow: tables.jsonld_artifact,
     rows.ReleaseRow: tables.jsonld_release,

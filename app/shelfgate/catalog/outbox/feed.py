@@ -12,7 +12,7 @@ from shelfgate.catalog.outbox import log
 from shelfgate.catalog.outbox.events import EventType, types_in
 from shelfgate.catalog.outbox.log import Gaps
 from shelfgate.errors import DeliveryCode
-from shelfgate.infra.db import Page, Query, page_of
+from shelfgate.infra.db import Page, Query, page_of, straight_join
 from shelfgate.infra.db.rows import OutboxEventDetailRow
 from shelfgate.infra.db.tables import merchant, outbox_event, spu
 
@@ -122,10 +122,5 @@ def _changes(selection: EventFilter) -> Query:
     # Joined, the small table would be hashed, and then MySQL sorts the whole window to return a page of it.
     code = select(merchant.c.code).where(merchant.c.id == spu.c.merchant_id).scalar_subquery()
     names = (spu.c.merchant_id, spu.c.display_key, spu.c.title, code.label("merchant_code"))
-    return (
-        select(outbox_event, *names)
-        .select_from(outbox_event.join(spu, spu.c.id == _event.spu_id))
-        .where(*conditions)
-        .prefix_with("STRAIGHT_JOIN", dialect="mysql")  # else it may start from all of a merchant's products
-        .prefix_with("STRAIGHT_JOIN", dialect="mariadb")
-    )
+    query = select(outbox_event, *names).select_from(outbox_event.join(spu, spu.c.id == _event.spu_id))
+    return straight_join(query.where(*conditions))  # else MySQL may start from all of a merchant's products

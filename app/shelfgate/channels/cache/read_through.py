@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any, Protocol
 
 import orjson
 from pydantic import ValidationError
@@ -10,9 +9,9 @@ from sqlalchemy import Connection, bindparam, select
 
 from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct
-from shelfgate.channels.cache.store import CacheEntry, CacheUnreachable, VersionRow, cache_at, stamp_of
+from shelfgate.channels.cache.store import CacheEntry, CacheUnreachable, cache_at, stamp_of
 from shelfgate.errors import Problem
-from shelfgate.infra.db import fetch_in
+from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.tables import snapshot, spu
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
@@ -23,11 +22,6 @@ _VERSION = VERSIONS.where(spu.c.id == bindparam("spu_id"))
 _WITH_DOCUMENT = VERSIONS.add_columns(snapshot.c.format, snapshot.c.document).join(
     snapshot, (snapshot.c.spu_id == spu.c.id) & (snapshot.c.version == spu.c.version)
 )
-
-
-class _DocumentRow(VersionRow, Protocol):
-    format: int
-    document: Any
 
 
 def published(site: Site, conn: Connection, spu_id: int) -> PublishedProduct | None:
@@ -54,11 +48,11 @@ def entries(conn: Connection, spu_ids: Collection[int]) -> dict[int, CacheEntry]
     return {row.id: _entry(row) for row in fetch_in(conn, _WITH_DOCUMENT, spu.c.id, spu_ids)}
 
 
-def _entry(row: _DocumentRow) -> CacheEntry:
+def _entry(row: Record) -> CacheEntry:
     return CacheEntry(stamp_of(row), orjson.dumps(upgraded(row.format, row.document)))
 
 
-def _published_product(head: VersionRow, entry: CacheEntry) -> PublishedProduct:
+def _published_product(head: Record, entry: CacheEntry) -> PublishedProduct:
     reasons = tuple(map(Problem.from_json, head.unsellable or ()))
     product = Product.model_validate_json(entry.document)
     return PublishedProduct(head.id, head.merchant_id, head.product_key, head.version, product, reasons)

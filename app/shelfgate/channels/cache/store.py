@@ -6,9 +6,11 @@ import logging
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
+
+from shelfgate.infra.db import Record
 
 if TYPE_CHECKING:
     from redis import Redis
@@ -30,18 +32,7 @@ class CacheEntry(NamedTuple):
     document: bytes  # JSON
 
 
-class VersionRow(Protocol):
-    """The columns of a product's row that identify its published version."""
-
-    id: int
-    merchant_id: int
-    product_key: str
-    version: int
-    updated_at: datetime
-    unsellable: Any
-
-
-def stamp_of(product: VersionRow) -> bytes:
+def stamp_of(product: Record) -> bytes:
     """Stamp a version with its publish time too, since a site and its restored copy may share a Redis database."""
     return f"{product.version} {product.updated_at.isoformat()}".encode()
 

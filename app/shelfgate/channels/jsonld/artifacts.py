@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, FromClause, or_, select, update
 
 from shelfgate.channels.jsonld.outcomes import RenderOutcome
-from shelfgate.infra.db import Query, chunks, fetch_in, insert_many
+from shelfgate.infra.db import Query, all_pages, chunks, fetch_in, insert_many, page_of
 from shelfgate.infra.db.rows import ArtifactRow
 from shelfgate.infra.db.tables import jsonld_artifact as artifact
 
@@ -20,11 +20,11 @@ def in_release(number: int | ColumnElement[int], rows: FromClause = artifact) ->
     return (rows.c.first_release <= number) & or_(rows.c.end_release.is_(None), rows.c.end_release > number)
 
 
-def only_in(number: int, other: int, rows: FromClause = artifact) -> ColumnElement[bool]:
+def only_in(number: int, other: int) -> ColumnElement[bool]:
     """Match the artifacts in one release and not in the other. Both directions use an index."""
     if number > other:
-        return rows.c.first_release.between(other + 1, number) & in_release(number, rows)
-    return rows.c.end_release.between(number + 1, other) & (rows.c.first_release + 0 <= number)
+        return artifact.c.first_release.between(other + 1, number) & in_release(number)
+    return artifact.c.end_release.between(number + 1, other) & (artifact.c.first_release + 0 <= number)
 
 
 def of_release(number: int) -> Query:
@@ -40,12 +40,9 @@ def sku_ids_of(conn: Connection, number: int, spu_id: int) -> set[int]:
     return set(conn.scalars(select(artifact.c.sku_id).where(artifact.c.spu_id == spu_id, in_release(number))))
 
 
-def batches_of(conn: Connection, number: int, size: int = 500) -> Iterator[Sequence[ArtifactRow]]:
+def batches_of(conn: Connection, number: int) -> Iterator[Sequence[ArtifactRow]]:
     """Yield a whole release in batches, in the order of SKU ids."""
-    query, after = of_release(number).order_by(artifact.c.sku_id).limit(size), 0
-    while rows := conn.execute(query.where(artifact.c.sku_id > after)).all():
-        yield rows
-        after = rows[-1].sku_id
+    return all_pages(lambda after: page_of(conn, of_release(number), artifact.c.sku_id, after, size=500))
 
 
 class WriteCounts(NamedTuple):

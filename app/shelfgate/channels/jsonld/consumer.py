@@ -142,7 +142,7 @@ def _adopt_config(state: DraftProgress, parts: render_config.ConfigDigests) -> D
     """Adopt a render config, and start a rebuild if it differs from the one that the draft was rendered with."""
     if not state.parts:
         state = state.with_rebuild(ReleaseCause.FULL)
-    elif render_config.differs(render_config.style_of(state.parts), parts):
+    elif render_config.differs(state.parts, parts, prefix="style:"):
         state = state.with_rebuild(ReleaseCause.STYLE)
     elif render_config.differs(state.parts, parts):
         state = state.with_rebuild(ReleaseCause.SITE)

@@ -38,11 +38,6 @@ def parts_of(config: RenderConfig) -> ConfigDigests:
     }
 
 
-def style_of(parts: Mapping[str, str]) -> ConfigDigests:
-    """Return the parts other than the site's address and time zone."""
-    return {name: digest for name, digest in parts.items() if name.startswith("style:")}
-
-
-def differs(before: Mapping[str, str], after: Mapping[str, str]) -> bool:
-    """Compare the parts that existed before. A new one, such as another category, changes no existing document."""
-    return any(after.get(name, digest) != digest for name, digest in before.items())
+def differs(before: Mapping[str, str], after: Mapping[str, str], prefix: str = "") -> bool:
+    """Compare the earlier parts whose names have the prefix. A new part, such as a category, changes no document."""
+    return any(after.get(name, digest) != digest for name, digest in before.items() if name.startswith(prefix))

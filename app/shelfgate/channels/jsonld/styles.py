@@ -47,9 +47,6 @@ class Style(FrozenModel):
             address=self.address or newest.address,
         )
 
-    def equals_but_for_address(self, other: "Style") -> bool:
-        return self.model_copy(update={"address": other.address}) == other
-
 
 def options(conn: Connection) -> Options:
     return Options.model_validate(stored_setting(conn, OPTIONS, {}))

@@ -151,7 +151,8 @@ def _add_counts(trial: Trial, rendered: Sequence[RenderComparison]) -> Trial:
 
 def _decide(conn: Connection, state: _TrialState, trial: Trial) -> None:
     style = styles.save(conn, state.configured)
-    if code := objection(trial, only_address_differs=state.served.equals_but_for_address(state.configured)):
+    only_address_differs = state.served.model_copy(update={"address": state.configured.address}) == state.configured
+    if code := objection(trial, only_address_differs=only_address_differs):
         counts = {"sku_count": trial.after, "changed_count": trial.changed, "watermark": progress.load(conn).released}
         releases.hold(conn, state.pointer, code, trial.before, style_digest=style, **counts)
     else:

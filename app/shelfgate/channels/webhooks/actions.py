@@ -1,6 +1,6 @@
 """What a person can ask for: a test, a message sent again, a retry without the wait, a message given up."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from shelfgate.catalog.outbox import Cursor, consumers
 from shelfgate.channels import failures
@@ -9,8 +9,7 @@ from shelfgate.channels.webhooks.messages import MessageKind, MessageStatus
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit, merchants
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
-from shelfgate.infra.db.tables import job
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, has_singleton
 
 SEND_ONCE = "webhook_once"
 
@@ -62,7 +61,7 @@ def skip(conn: Connection, by: Actor, endpoint: EndpointRow, message: MessageRow
 
 
 def is_send_queued(conn: Connection, message_id: int) -> bool:
-    return conn.execute(select(job.c.id).where(job.c.singleton == _singleton(message_id))).first() is not None
+    return has_singleton(conn, _singleton(message_id))
 
 
 def send_once(lease: Lease) -> None:

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+import orjson
 from sqlalchemy import Connection, update
 
 from shelfgate import clock
-from shelfgate.channels.webhooks import messages, signing
+from shelfgate.channels.webhooks import signing
 from shelfgate.errors import DeliveryCode, Problem, Refusal
 from shelfgate.infra import outbound
 from shelfgate.infra.db.rows import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import webhook_attempt, webhook_message
+from shelfgate.infra.logs import elapsed_ms
 from shelfgate.infra.site import Site
 
 _POLICY = outbound.OutboundPolicy(max_bytes=1000, truncates=True)
@@ -30,21 +32,17 @@ class Attempt:
 
 
 def send(site: Site, endpoint: EndpointRow, message: MessageRow) -> Attempt:
-    settings, body = site.settings, messages.body_of(message)
+    settings, body = site.settings, orjson.dumps(message.body)
     policy = replace(_POLICY, allow_private=settings.allow_private_addresses, seconds=settings.webhook_seconds)
-    started_at, began = clock.now(), time.monotonic()
-
-    def elapsed() -> int:
-        return round((time.monotonic() - began) * 1000)
-
+    started_at, began = clock.now(), time.perf_counter()
     try:
         headers = signing.headers(site, endpoint, message.public_id, body)
         reply = outbound.send("POST", endpoint.url, policy, headers, body)
     except Refusal as refusal:
-        return Attempt(started_at, elapsed(), refusal.problem)
+        return Attempt(started_at, round(elapsed_ms(began)), refusal.problem)
     excerpt = reply.body.decode(errors="replace").replace("\0", "")
     retry_after = retry_after_seconds(reply.headers.get("retry-after", ""), clock.now())
-    return Attempt(started_at, elapsed(), _problem(reply.status), reply.status, excerpt, retry_after)
+    return Attempt(started_at, round(elapsed_ms(began)), _problem(reply.status), reply.status, excerpt, retry_after)
 
 
 def retry_after_seconds(header: str, now: datetime) -> float:

@@ -6,8 +6,8 @@ from itertools import product
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate.channels.webhooks.messages import MessageStatus
-from shelfgate.infra.db import Page, chunks, fetch_in, page_of
-from shelfgate.infra.db.rows import AttemptRow, MessageRow
+from shelfgate.infra.db import Page, Record, chunks, fetch_in, page_of
+from shelfgate.infra.db.rows import MessageRow
 from shelfgate.infra.db.tables import webhook_attempt, webhook_message
 
 _attempt, _message = webhook_attempt.c, webhook_message.c
@@ -21,7 +21,7 @@ def messages_of(conn: Connection, endpoint_id: int, status: MessageStatus | None
     return page_of(conn, query, _message.id, after, newest_first=True, size=25)
 
 
-def latest_attempts(conn: Connection, messages: Sequence[MessageRow]) -> dict[int, AttemptRow]:
+def latest_attempts(conn: Connection, messages: Sequence[MessageRow]) -> dict[int, Record]:
     """Return each message's latest attempt, by message id."""
     latest = select(func.max(_attempt.id)).group_by(_attempt.message_id)
     ids = [row[0] for row in fetch_in(conn, latest, _attempt.message_id, (message.id for message in messages))]

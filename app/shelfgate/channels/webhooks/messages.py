@@ -74,10 +74,6 @@ def withdraw(conn: Connection, endpoint_id: int, *which: ColumnElement[bool]) ->
     conn.execute(update(webhook_message).where(*waiting, *which).values(status=MessageStatus.WITHDRAWN))
 
 
-def body_of(message: MessageRow) -> bytes:
-    return orjson.dumps(message.body)
-
-
 def _row(endpoint_id: int, kind: MessageKind, data: Mapping[str, Any]) -> dict[str, Any]:
     now = clock.now()
     text = orjson.dumps({"type": kind, "timestamp": now, "data": dict(data)}, default=str, option=orjson.OPT_UTC_Z)

@@ -13,4 +13,4 @@ from shelfgate.infra.db.bulk import (
     upsert_many,
 )
 from shelfgate.infra.db.engine import Database, is_transient, retrying
-from shelfgate.infra.db.paging import Page, keys_across, occupied_ranges, page_of, straight_join
+from shelfgate.infra.db.paging import Page, all_pages, keys_across, occupied_ranges, page_of, straight_join

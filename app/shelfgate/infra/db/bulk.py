@@ -5,19 +5,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import orjson
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    LargeBinary,
-    Row,
-    Select,
-    Table,
-    bindparam,
-    cast,
-    func,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, Select, Table, bindparam, cast, func, select, update
 from sqlalchemy.dialects import mysql, sqlite
 
 from shelfgate.infra.db.columns import Key
@@ -66,7 +54,7 @@ def _each(values: list[Any]) -> ColumnElement[Any]:
 
 
 def insert_many(conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """All rows have the same columns."""
+    """Insert rows, which must all have the same columns."""
     if rows:
         conn.execute(table.insert(), rows)
 

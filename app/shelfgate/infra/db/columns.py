@@ -134,7 +134,7 @@ class Packed(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
-        """It also takes what `packed` has made beforehand."""
+        """Pack a value, unless it is the bytes that `packed` has made beforehand."""
         return value if value is None or isinstance(value, bytes) else packed(value)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
@@ -166,7 +166,7 @@ class Markup(TypeDecorator[bytes]):
     cache_ok = True
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
-        """It also takes one that is deflated already."""
+        """Deflate a document, unless it is deflated already."""
         return value if value is None or deflate.is_packed(value) else deflate.MARKUP.pack(value)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:

@@ -4,7 +4,7 @@ import random
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,11 +32,9 @@ class Database:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self.engine = _sqlite(url) if self.is_sqlite else _mysql(url, settings.lease_seconds)
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        """Each statement sees whatever is committed by then."""
-        with self.engine.connect() as conn:
-            yield conn
+    def read(self) -> AbstractContextManager[Connection]:
+        """Open a connection on which each statement sees whatever is committed by then."""
+        return self.engine.connect()
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:

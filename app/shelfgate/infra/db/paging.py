@@ -1,6 +1,6 @@
 """Paging by key. OFFSET would read every earlier row again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,15 @@ def page_of(
 ) -> Page:
     rows = list(conn.execute(_next(query, key, after, newest_first, size + 1)))
     return Page(rows[:size], rows[size - 1]._mapping[key] if len(rows) > size else None)
+
+
+def all_pages(load_page: Callable[[int], Page], start: int = 0) -> Iterator[list[Any]]:
+    """Yield the rows of each page after the key `start`. `load_page` returns the page after a key."""
+    after: int | None = start
+    while after is not None:
+        page = load_page(after)
+        yield page.rows
+        after = page.next_after
 
 
 def keys_across(

@@ -198,18 +198,6 @@ class MessageRow(TableRow, Protocol):
     created_at: datetime
 
 
-class AttemptRow(TableRow, Protocol):
-    id: int
-    message_id: int
-    started_at: datetime
-    milliseconds: int
-    status_code: int | None
-    problem: Any
-    excerpt: str
-    retry_at: datetime | None
-    asked_by: str | None
-
-
 class OutboxEventRow(TableRow, Protocol):
     position: int
     spu_id: int

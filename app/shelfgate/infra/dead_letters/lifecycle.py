@@ -132,14 +132,8 @@ def lock_open(conn: Connection, which: ColumnElement[bool]) -> list[DeadLetterRo
 def _columns(new: NewDeadLetter) -> dict[str, Any]:
     job = new.job
     payload = dict(new.payload) | ({"job": {"kind": job.kind, "lane": job.lane, "args": job.args}} if job else {})
-    return {
-        "task_id": new.task_id,
-        "item_no": new.item_no,
-        "merchant_id": new.merchant_id,
-        "spu_id": new.spu_id,
-        "category_code": new.category_code,
-        "product_key": new.product_key,
-        "consumer": new.consumer,
+    as_given = ("task_id", "item_no", "merchant_id", "spu_id", "category_code", "product_key", "consumer")
+    return {name: getattr(new, name) for name in as_given} | {
         "object_key": new.object_key[:255],
         "error_stage": new.stage,
         "error_type": new.type,

@@ -2,4 +2,4 @@
 
 from shelfgate.infra.jobs.dispatch import notify_workers
 from shelfgate.infra.jobs.lease import Lease, LeaseLost
-from shelfgate.infra.jobs.queue import Lane, NewJob, enqueue, ensure_singletons, has_jobs
+from shelfgate.infra.jobs.queue import Lane, NewJob, enqueue, ensure_singletons, has_jobs, has_singleton

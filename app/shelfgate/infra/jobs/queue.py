@@ -44,6 +44,10 @@ def enqueue(conn: Connection, jobs: Iterable[NewJob]) -> None:
     insert_many(conn, job, [vars(new) | {"due_at": new.due_at or now, "created_at": now} for new in jobs])
 
 
+def has_singleton(conn: Connection, *names: str) -> bool:
+    return conn.execute(select(job.c.id).where(job.c.singleton.in_(names)).limit(1)).first() is not None
+
+
 def ensure_singletons(db: Database, *singletons: NewJob) -> None:
     """Enqueue each singleton unless it is there already."""
 

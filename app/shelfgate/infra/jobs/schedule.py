@@ -9,8 +9,8 @@ from sqlalchemy import Connection, select, update
 
 from shelfgate import clock
 from shelfgate.infra.db import Database
-from shelfgate.infra.db.tables import job, schedule
-from shelfgate.infra.jobs.queue import Lane, NewJob, enqueue
+from shelfgate.infra.db.tables import schedule
+from shelfgate.infra.jobs.queue import Lane, NewJob, enqueue, has_singleton
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class PeriodicJob:
 
     @property
     def job(self) -> NewJob:
-        """The singleton job. `ensure` it to run it on demand; a scheduled run is skipped while it exists."""
+        """The singleton job. `ensure_singletons` runs it on demand; a scheduled run is skipped while it exists."""
         return NewJob(self.kind, self.lane, singleton=self.kind)
 
 
@@ -45,7 +45,5 @@ def _enqueue_runs(periodics: Sequence[PeriodicJob], conn: Connection) -> None:
             conn.execute(schedule.insert().values(kind=periodic.kind, next_at=now + periodic.every))
             continue
         take = update(schedule).where(schedule.c.kind == periodic.kind, schedule.c.next_at <= now)
-        if not conn.execute(take.values(next_at=now + periodic.every)).rowcount:
-            continue
-        if not conn.execute(select(job.c.id).where(job.c.singleton == periodic.kind)).first():
+        if conn.execute(take.values(next_at=now + periodic.every)).rowcount and not has_singleton(conn, periodic.kind):
             enqueue(conn, [periodic.job])

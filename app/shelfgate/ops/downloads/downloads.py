@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any
 
 from sqlalchemy import Connection, select, update
 
@@ -36,13 +36,6 @@ class DownloadStatus(StrEnum):
     PRUNED = "PRUNED"
 
 
-class DownloadRow(Protocol):
-    id: int
-    public_id: str
-    task_id: Any  # None for an export
-    kind: str
-
-
 def request_for_task(site: Site, actor: Actor, task: TaskRow, kind: DownloadKind, file_format: str) -> Record:
     if kind == DownloadKind.FAILED_ROWS:
         raw_rows.refuse_if_pruned(task)
@@ -73,11 +66,11 @@ def recent_exports(conn: Connection, actor: Actor) -> Sequence[Record]:
     return conn.execute(visible.order_by(download.c.id.desc()).limit(10)).all()
 
 
-def blob_key(row: DownloadRow) -> str:
+def blob_key(row: Record) -> str:
     return f"downloads/{row.public_id}"
 
 
-def count_fetch(conn: Connection, by: Actor, row: DownloadRow) -> None:
+def count_fetch(conn: Connection, by: Actor, row: Record) -> None:
     conn.execute(update(download).where(download.c.id == row.id).values(fetch_count=download.c.fetch_count + 1))
     if row.kind in (DownloadKind.ERRORS, DownloadKind.FAILED_ROWS):
         error_files.count_download(conn, by, tasks.get(conn, row.task_id))

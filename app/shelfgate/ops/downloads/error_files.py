@@ -1,6 +1,7 @@
 """A task's problems as files: the report, and the failed rows to fix and upload."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO, Literal
 
 from sqlalchemy import Connection
@@ -11,6 +12,7 @@ from shelfgate.formats import shifted
 from shelfgate.formats.stamps import new_sheet_id
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
+from shelfgate.infra.db import all_pages
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import corrected_rows, figures, items, raw_rows
@@ -36,13 +38,10 @@ def write_report(
     site: Site, task: TaskRow, out: BinaryIO, file_format: Format, *, warnings: bool = False, bom: bool = True
 ) -> None:
     """Write the errors of the failed rows or, with `warnings`, the warnings of all rows."""
-
-    def lines(conn: Connection) -> Iterator[tuple[int, str, Problem]]:
-        for batch in items.with_problems(conn, task.id, warnings=warnings):
-            yield from ((item.row_no, item.object_key, problem) for item, problems in batch for problem in problems)
-
     with site.db.snapshot() as conn:
-        formats.write_report(out, file_format, lines(conn), bom=bom)
+        noted = (pair for batch in items.with_problems(conn, task.id, warnings=warnings) for pair in batch)
+        lines = ((item.row_no, item.object_key, problem) for item, problems in noted for problem in problems)
+        formats.write_report(out, file_format, lines, bom=bom)
 
 
 def write_failed_rows(site: Site, task: TaskRow, out: BinaryIO, file_format: Format) -> None:
@@ -72,9 +71,7 @@ def _open_rows(site: Site, conn: Connection, failed: FailedRows) -> Iterator[tup
 def _most_extra_cells(site: Site, conn: Connection, failed: FailedRows) -> int:
     most = 0
     for code in (CellCode.TOO_MANY_CELLS, CellCode.QUOTE_STRAY):
-        after: int | None = -1
-        while after is not None:
-            page = items.page(conn, failed.task.id, "failed", code.name, after, size=_READ_AT_ONCE)
-            raw = failed.load(site, (item.item_no for item in page.rows))
-            most, after = max([most, *(len(shifted.extra_cells(row)) for row in raw.values())]), page.next_after
+        for rows in all_pages(partial(items.page, conn, failed.task.id, "failed", code.name, size=_READ_AT_ONCE), -1):
+            raw = failed.load(site, (item.item_no for item in rows))
+            most = max([most, *(len(shifted.extra_cells(row)) for row in raw.values())])
     return most

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any, BinaryIO
 
 from sqlalchemy import Connection, select
@@ -12,7 +13,7 @@ from shelfgate import stock as inventory
 from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import GENERAL
 from shelfgate.channels import search
-from shelfgate.infra.db import Query, page_of
+from shelfgate.infra.db import Query, all_pages, page_of
 from shelfgate.infra.db.tables import sku as sku_table
 from shelfgate.infra.db.tables import spu
 from shelfgate.infra.site import Site
@@ -65,12 +66,9 @@ def _option_names(conn: Connection, selection: Query) -> list[str]:
     columns = sku_table.c
     query = select(columns.id, columns.options).where(columns.options.is_not(None), columns.spu_id.in_(selection))
     names: dict[str, str] = {}
-    after: int | None = 0
-    while after is not None:
-        page = page_of(conn, query, columns.id, after, size=20_000)
-        for name, _ in (option for row in page.rows for option in row.options):
+    for rows in all_pages(partial(page_of, conn, query, columns.id, size=20_000)):
+        for name, _ in (option for row in rows for option in row.options):
             names.setdefault(fold(name), name)
-        after = page.next_after
     return list(names.values())
 
 

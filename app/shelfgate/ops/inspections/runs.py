@@ -1,7 +1,6 @@
 """An inspection of the whole catalog, one block of products for each turn of its job."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -18,9 +17,9 @@ from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search.postings import BLOCK, ids_of
 from shelfgate.infra.accounts import SYSTEM, Actor
 from shelfgate.infra.db import Page, page_of
-from shelfgate.infra.db.tables import field_override, job, spu
+from shelfgate.infra.db.tables import field_override, spu
 from shelfgate.infra.db.tables import inspection_run as run
-from shelfgate.infra.jobs import Lease, ensure_singletons, notify_workers
+from shelfgate.infra.jobs import Lease, ensure_singletons, has_singleton, notify_workers
 from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import Site
 from shelfgate.ops.inspections import derived_data, recheck, takedowns
@@ -37,8 +36,7 @@ def start(site: Site, by: Actor) -> None:
 
 def is_running(conn: Connection) -> bool:
     """Return True if an inspection is running, or the take-downs that follow it."""
-    names = (DAILY.kind, takedowns.KIND)
-    return conn.execute(select(job.c.id).where(job.c.singleton.in_(names)).limit(1)).first() is not None
+    return has_singleton(conn, DAILY.kind, takedowns.KIND)
 
 
 def listing(conn: Connection, after: int | None, size: int = 20) -> Page:
@@ -71,7 +69,8 @@ def inspect_slice(lease: Lease) -> None:
             figures[f"repaired:{kind.slug}"] += result.repaired
         run_id = lease.checkpoint["run"]
         stored = _figures(conn, run_id)
-        _store_figures(conn, run_id, {name: stored.get(name, 0) + n for name, n in figures.items() if n})
+        stored |= {name: stored.get(name, 0) + n for name, n in figures.items() if n}
+        conn.execute(update(run).where(run.c.id == run_id).values(figures=stored))
         lease.save(conn, lease.checkpoint | {"after": last})
         lease.release(conn)
 
@@ -95,8 +94,8 @@ def _end(lease: Lease) -> None:
         summary = quality_queries.summary(conn)
         unfulfillable = summary.issues[IssueKind.UNFULFILLABLE]
         held = unfulfillable if unfulfillable > takedowns.MAX_UNCONFIRMED else 0
-        _store_figures(conn, run_id, {"open": summary.open_issues, "average": summary.average, "held": held})
-        conn.execute(update(run).where(run.c.id == run_id).values(finished_at=clock.now()))
+        figures = _figures(conn, run_id) | {"open": summary.open_issues, "average": summary.average, "held": held}
+        conn.execute(update(run).where(run.c.id == run_id).values(figures=figures, finished_at=clock.now()))
         if unfulfillable and not held:
             takedowns.begin(conn, run_id)
     if any(summary.issues[kind] for kind in OF_COPIES):
@@ -105,7 +104,3 @@ def _end(lease: Lease) -> None:
 
 def _figures(conn: Connection, run_id: int) -> dict[str, Any]:
     return dict(conn.execute(select(run.c.figures).where(run.c.id == run_id)).scalar_one())
-
-
-def _store_figures(conn: Connection, run_id: int, figures: Mapping[str, Any]) -> None:
-    conn.execute(update(run).where(run.c.id == run_id).values(figures={**_figures(conn, run_id), **figures}))

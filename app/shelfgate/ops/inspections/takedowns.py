@@ -11,8 +11,7 @@ from shelfgate.errors import QualityCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Actor, audit
 from shelfgate.infra.db.tables import inspection_run as run
-from shelfgate.infra.db.tables import job
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, has_singleton, notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Status
 from shelfgate.model.patch import Patch
@@ -27,7 +26,7 @@ MAX_UNCONFIRMED = 20
 
 
 def begin(conn: Connection, run_id: int | None) -> None:
-    if not conn.execute(select(job.c.id).where(job.c.singleton == KIND)).first():
+    if not has_singleton(conn, KIND):
         enqueue(conn, [NewJob(KIND, Lane.BULK, args={"run": run_id}, singleton=KIND)])
 
 

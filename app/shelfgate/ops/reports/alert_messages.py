@@ -25,7 +25,6 @@ _PAUSED = N_("It is paused. Changes that wait to be delivered: %(count)s.")
 
 
 def title_and_text(row: AlertRow) -> tuple[str, str]:
-    """Return an alert's title and text."""
     title, text = _TEXTS[AlertKind(row.kind)]
     params = {"subject": row.subject, **row.params, **translate_stored(row.params)}
     if row.kind == AlertKind.OUTBOX_LAG:

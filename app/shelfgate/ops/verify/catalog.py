@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Table, exists, func, or_, select
 from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct, outbox, projection
 from shelfgate.catalog.outbox.log import has_any, pruned
-from shelfgate.infra.db import Record, fetch_in, page_of
+from shelfgate.infra.db import Record, all_pages, fetch_in, page_of
 from shelfgate.infra.db import tables as t
 from shelfgate.model.diff import diff
 from shelfgate.model.upgrades import load_product
@@ -103,11 +103,7 @@ def outbox_log(conn: Connection) -> Iterator[str]:
 
 
 def _products(conn: Connection, size: int = 500) -> Iterator[list[Record]]:
-    after: int | None = 0
-    while after is not None:
-        page = page_of(conn, select(t.spu.c.id, t.spu.c.version), t.spu.c.id, after, size=size)
-        yield page.rows
-        after = page.next_after
+    return all_pages(lambda after: page_of(conn, select(t.spu.c.id, t.spu.c.version), t.spu.c.id, after, size=size))
 
 
 _Rows = dict[Table, list[dict[str, Any]]]

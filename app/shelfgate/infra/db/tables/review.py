@@ -5,12 +5,7 @@ from sqlalchemy import BigInteger, Column, Index, Integer, String, Text
 from shelfgate.infra.db.columns import Id, Packed, Time
 from shelfgate.infra.db.tables.base import count, key, needed, serial, table
 
-product_heat = table(
-    "product_heat",
-    key("spu_id", Id),
-    needed("heat", Integer, index=True),
-    needed("updated_at", Time),
-)
+product_heat = table("product_heat", key("spu_id", Id), needed("heat", Integer, index=True), needed("updated_at", Time))
 
 # A product has a row only once one of its prices has moved, or a barcode has been cleared, without a review.
 reviewed_price = table("reviewed_price", key("spu_id", Id), needed("prices", Packed))
