@@ -6,6 +6,7 @@ Locks go in one order: the job, the consumer's row, the channel's own rows, dead
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Self
 
@@ -26,6 +27,7 @@ from shelfgate.infra.jobs import Lease, NewJob
 from shelfgate.infra.site import Site
 
 _LONGEST_SLEEP = 0.5  # seconds; for a longer wait, the job gives its thread back
+_ABANDONED_AFTER = timedelta(minutes=1)  # until then, other workers may still have a disabled channel's setting
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class OutboxState:
 def due_jobs(channel: Channel, state: OutboxState, site: Site, conn: Connection) -> Iterator[NewJob]:
     """Yield the channel's due jobs. A consumer that backs off has no job, so nothing waits for a dead receiver."""
     if not channel.is_enabled(site):
+        for consumer in state.consumers:  # one that is left behind would lag and hold back pruning for ever
+            is_behind = consumer.name == channel.name and consumer.watermark < state.head
+            if is_behind and _is_untouched(consumer, _ABANDONED_AFTER):
+                site.db.transact(partial(consumers.remove, name=consumer.name))
         return
     idle = []
     for consumer in channel.consumers_among(state.consumers):
@@ -135,8 +141,11 @@ def _commit(conn: Connection, channel: Channel, backlog: Backlog, commit: Commit
 
 
 def _is_paused_too_long(channel: Channel, consumer: Consumer) -> bool:
-    limit = channel.longest_pause
-    return bool(limit and consumer.paused and consumer.updated_at and consumer.updated_at <= clock.now() - limit)
+    return bool(channel.longest_pause and consumer.paused and _is_untouched(consumer, channel.longest_pause))
+
+
+def _is_untouched(consumer: Consumer, period: timedelta) -> bool:
+    return consumer.updated_at is not None and consumer.updated_at <= clock.now() - period
 
 
 def _consumer_name(conn: Connection, channel: Channel, lease: Lease) -> str:

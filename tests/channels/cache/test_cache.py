@@ -1,15 +1,19 @@
+from dataclasses import replace
+
 import pytest
 from redis import Redis
 from sqlalchemy import event
 
+from shelfgate import clock
 from shelfgate.channels import cache
 from shelfgate.channels.cache import store
 from shelfgate.channels.cache.consumer import CACHE
 from shelfgate.channels.quality import IssueKind
-from shelfgate.channels.status import consumer_status
+from shelfgate.channels.status import consumer_status, prune_delivered
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.ops.inspections import derived_data
+from shelfgate.ops.reports import alerts
 from shelfgate.worker import embedded
 from shelfgate.worker.inspections import inspect_now
 
@@ -68,3 +72,29 @@ def test_while_redis_is_away_reads_go_on_and_the_consumer_keeps_its_place(site, 
     with site.db.read() as conn:
         assert consumer_status(conn, CACHE.name).behind == 0
     assert [read(site, spu_id)[1] for _ in range(2)] == [True, False]
+
+
+def test_the_consumer_goes_when_redis_is_taken_out_of_the_settings_and_returns_with_it(site, shop, redis, travel):
+    def behind():
+        with site.db.read() as conn:
+            status = consumer_status(conn, CACHE.name)
+        return status and status.behind
+
+    shop.upload("sku,title,price\nA,Mug,10\n")
+    shop.work()
+    without_redis = replace(site, settings=site.settings.model_copy(update={"redis_url": None}))
+    shop.upload("sku,price\nA,11\n")
+    embedded.work(without_redis, burst=True)
+    assert behind() == 1  # another worker may still have Redis
+
+    travel(minutes=10)
+    embedded.work(without_redis, burst=True)
+    alerts.check(without_redis)
+    with site.db.write() as conn:
+        assert alerts.open_alerts(conn) == []
+        assert prune_delivered(conn, clock.now(), 100) == 2
+    assert behind() is None
+
+    shop.upload("sku,price\nA,12\n")
+    shop.work()
+    assert behind() == 0

@@ -84,7 +84,7 @@ def enrol(conn: Connection, name: str, label: str) -> None:
 
 
 def remove(conn: Connection, name: str) -> None:
-    """Remove an instance, and resolve its dead letters."""
+    """Remove a consumer, and resolve its dead letters."""
     conn.execute(outbox_consumer.delete().where(_consumer.name == name))
     lifecycle.end_consumer_failures(conn, dead_letter.c.consumer == name)
 
