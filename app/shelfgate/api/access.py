@@ -75,7 +75,7 @@ def find_merchant(code: str | None) -> MerchantRow:
             merchant = merchants.get(conn, own_id)
         else:
             raise ActionCode.MERCHANT_NEEDED.refusal("merchant")
-    _authorise(merchant.id if merchant else None, "merchant", code)
+    _authorise(merchant.id if merchant else None, _("merchant"), code)
     assert merchant is not None
     return merchant
 
