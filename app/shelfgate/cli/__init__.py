@@ -1,4 +1,4 @@
-"""The `shelfgate` command."""
+"""The `shelfgate` command. Importing a module adds its commands to `main`."""
 
 from shelfgate.cli import (
     accounts,
@@ -16,29 +16,3 @@ from shelfgate.cli import (
     tasks,
 )
 from shelfgate.cli.base import main
-
-for command in (
-    processes.serve,
-    processes.demo,
-    processes.worker,
-    accounts.user,
-    accounts.token,
-    imports.import_file,
-    imports.assist,
-    tasks.task,
-    exports.export,
-    heat.heat,
-    stock.stock,
-    jsonld.jsonld,
-    exports.report,
-    inspections.inspect,
-    suppliers.supplier,
-    maintenance.prune,
-    maintenance.verify,
-    maintenance.explain,
-    backups.backup,
-    backups.restore,
-):
-    main.add_command(command)
-for command in (pools.waiting_pools, pools.strike_codes, pools.confirm_pools):
-    stock.stock.add_command(command)

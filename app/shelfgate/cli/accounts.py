@@ -5,6 +5,7 @@ import sys
 import click
 from sqlalchemy import Connection
 
+from shelfgate.cli.base import main
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, tokens, users
@@ -26,7 +27,7 @@ def _password_hash(from_stdin: bool) -> str:
     return users.hash_password(click.prompt("Password", hide_input=True, confirmation_prompt=True))
 
 
-@click.group()
+@main.group()
 def user() -> None:
     """Manage users."""
 
@@ -58,7 +59,7 @@ def password(name: str, password_stdin: bool) -> None:
     click.echo(f"Set the password of {name}.")
 
 
-@click.group()
+@main.group()
 def token() -> None:
     """Manage API tokens."""
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from shelfgate.cli.base import main
 from shelfgate.cli.options import OUTPUT_PATH, file_argument
 from shelfgate.cli.pools import format_pools
 from shelfgate.infra.db import restores
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from shelfgate.ops.backup import Manifest
 
 
-@click.command()
+@main.command()
 @click.argument("file", type=OUTPUT_PATH)
 @click.option("--no-keys", is_flag=True, help="Leave out the secret key and the data key, which you keep elsewhere.")
 def backup(file: Path, no_keys: bool) -> None:
@@ -27,7 +28,7 @@ def backup(file: Path, no_keys: bool) -> None:
     click.echo(f"Saved {_describe_contents(manifest)} in {file}.")
 
 
-@click.command()
+@main.command()
 @file_argument
 def restore(file: Path) -> None:
     """Restore FILE into the empty site that the settings name, whatever its database and its store of files."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from shelfgate.channels import search
-from shelfgate.cli.base import output
+from shelfgate.cli.base import main, output
 from shelfgate.cli.options import OUTPUT_PATH, merchant_option, open_merchant, output_format
 from shelfgate.infra.site import open_site
 from shelfgate.ops.downloads.exports import write_export
@@ -16,7 +16,7 @@ _EXPORT_FORMATS = ("jsonl", "csv", "xlsx")
 _REPORT_FORMATS = ("csv", "xlsx")
 
 
-@click.command()
+@main.command()
 @merchant_option
 @click.option(
     "--format", "file_format", type=click.Choice(_EXPORT_FORMATS), help="Default: as --out is named, else jsonl."
@@ -30,7 +30,7 @@ def export(merchant: str, file_format: str | None, out: Path | None) -> None:
         write_export(site, search.ProductFilters(merchant_id=owner.id), file, file_format)
 
 
-@click.command()
+@main.command()
 @click.option("--day", default="today", show_default=True, help="Such as 2026-03-31, or yesterday.")
 @click.option(
     "--format", "file_format", type=click.Choice(_REPORT_FORMATS), help="Default: as --out is named, else csv."

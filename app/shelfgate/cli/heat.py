@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from shelfgate.cli.base import ROWS_FAILED
+from shelfgate.cli.base import ROWS_FAILED, main
 from shelfgate.cli.options import file_argument, json_option, merchant_option, open_merchant
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.sources.sheets.heat import import_heat
 
 
-@click.group()
+@main.group()
 def heat() -> None:
     """Tell the risk score which products matter most."""
 
@@ -31,5 +31,4 @@ def import_file(file: Path, merchant: str, as_json: bool) -> None:
         click.echo(json.dumps({"updated": report.updated, "failed": report.failed}))
     else:
         click.echo(f"Products updated: {report.updated:,}. Rows failed: {report.failed:,}.")
-    if report.failed:
-        sys.exit(ROWS_FAILED)
+    sys.exit(ROWS_FAILED if report.failed else 0)

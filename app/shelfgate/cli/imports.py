@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from shelfgate import formats
-from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
+from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain, main
 from shelfgate.cli.changes import print_samples
 from shelfgate.cli.options import file_argument, json_option
 from shelfgate.cli.task_progress import print_summary, wait_for
@@ -43,7 +43,7 @@ def _parse_percentage(_ctx: click.Context, _option: click.Parameter, text: str |
         raise click.BadParameter(f"“{text}” is not a percentage from 0 to 100") from None
 
 
-@click.command("import")
+@main.command("import")
 @file_argument
 @click.option("--merchant", required=True, metavar="CODE", help="An unknown merchant is created, as a trusted one.")
 @click.option(
@@ -153,7 +153,7 @@ def _print_reading(reading: formats.Reading) -> None:
         click.echo(Problem.from_json(notice).message)
 
 
-@click.command(hidden=True)
+@main.command(hidden=True)
 @click.argument("task_id", type=int)
 def assist(task_id: int) -> None:
     """Internal: the second process of a large import."""

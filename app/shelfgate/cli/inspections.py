@@ -6,13 +6,14 @@ import click
 
 from shelfgate.channels import quality
 from shelfgate.channels.quality.kinds import OF_COPIES, IssueKind
+from shelfgate.cli.base import main
 from shelfgate.cli.options import json_option
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.site import open_site
 from shelfgate.worker.inspections import inspect_now, take_down_now
 
 
-@click.command()
+@main.command()
 @click.option("--take-offline", is_flag=True, help="Take offline all that cannot be fulfilled, however many they are.")
 @json_option
 def inspect(take_offline: bool, as_json: bool) -> None:

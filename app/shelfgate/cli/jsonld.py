@@ -5,7 +5,7 @@ import sys
 import click
 
 from shelfgate.channels.jsonld import dead_letters, differences, releases, served_documents
-from shelfgate.cli.base import complain, output
+from shelfgate.cli.base import complain, main, output
 from shelfgate.infra.accounts import COMMAND_LINE
 from shelfgate.infra.site import Site, open_site
 from shelfgate.worker.jsonld import build_now
@@ -13,7 +13,7 @@ from shelfgate.worker.jsonld import build_now
 PINNED = 3
 
 
-@click.group()
+@main.group()
 def jsonld() -> None:
     """Build and inspect the JSON-LD."""
 

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from shelfgate.cli.base import main
 from shelfgate.cli.options import json_option
 from shelfgate.errors.problem import all_codes
 from shelfgate.infra.accounts import COMMAND_LINE, audit
@@ -26,7 +27,7 @@ _LABELS = {
 }
 
 
-@click.command()
+@main.command()
 @click.option(
     "--days",
     type=click.IntRange(0, MAX_RETENTION_DAYS),
@@ -46,7 +47,7 @@ def prune(days: int | None, as_json: bool) -> None:
         click.echo(f"{counts[name]:>9,}  {label}")
 
 
-@click.command()
+@main.command()
 def verify() -> None:
     """Check the stored data against what Shelfgate promises. Exit status 1 if anything is wrong."""
     results = run_checks(open_site())
@@ -57,7 +58,7 @@ def verify() -> None:
     sys.exit(1 if any(results.values()) else 0)
 
 
-@click.command()
+@main.command()
 @click.argument("code", required=False)
 def explain(code: str | None) -> None:
     """Say what an error code means and what to do about it. Without one, list them all."""

@@ -10,6 +10,7 @@ import click
 
 from shelfgate.cli.base import ROWS_FAILED
 from shelfgate.cli.options import file_argument, json_option, merchant_option, open_merchant
+from shelfgate.cli.stock import stock
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
 from shelfgate.infra.db import Record
 from shelfgate.infra.site import open_site
@@ -18,7 +19,7 @@ from shelfgate.sources.stock import pool_confirmation, struck_codes
 from shelfgate.stock import pool_holds
 
 
-@click.command()
+@stock.command()
 @json_option
 def waiting_pools(as_json: bool) -> None:
     """List the pools that hand out no codes since a restore, until they are confirmed."""
@@ -31,7 +32,7 @@ def waiting_pools(as_json: bool) -> None:
         click.echo(format_pools(pools) or "No pool waits.")
 
 
-@click.command()
+@stock.command()
 @file_argument
 @merchant_option
 @json_option
@@ -46,7 +47,7 @@ def strike_codes(file: Path, merchant: str, as_json: bool) -> None:
     sys.exit(ROWS_FAILED if report.unread_rows else 0)
 
 
-@click.command()
+@stock.command()
 @click.option("--merchant", metavar="CODE", help="Without it, --all covers every merchant.")
 @click.option("--sku", "skus", multiple=True, metavar="CODE", help="Repeatable. Or the SKU's number, such as '#17'.")
 @click.option("--all", "every_pool", is_flag=True, help="Every pool that waits.")

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import click
 
+from shelfgate.cli.base import main
 from shelfgate.infra import host_check, logs
 from shelfgate.infra.accounts.sign_in import issue_setup_token
 from shelfgate.infra.jobs import Lane
@@ -19,7 +20,7 @@ DEMO_HOME = "shelfgate-demo"
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 
 
-@click.command()
+@main.command()
 @click.option("--host", default="127.0.0.1", show_default=True)
 @port_option
 def serve(host: str, port: int) -> None:
@@ -30,7 +31,7 @@ def serve(host: str, port: int) -> None:
     _run(site, listener, address)
 
 
-@click.command()
+@main.command()
 @port_option
 def demo(port: int) -> None:
     """Run the console on sample data in ./shelfgate-demo, with a sign-in for each role."""
@@ -48,7 +49,7 @@ def demo(port: int) -> None:
     _run(site, listener, address)
 
 
-@click.command()
+@main.command()
 @click.option("--burst", is_flag=True, help="Finish all that is due, abandoned work included, and exit.")
 @click.option(
     "--lane", "names", multiple=True, type=click.Choice([lane.name.lower() for lane in Lane]), help="Default: all."

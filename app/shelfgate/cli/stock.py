@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from shelfgate.cli.base import ROWS_FAILED, complain
+from shelfgate.cli.base import ROWS_FAILED, complain, main
 from shelfgate.cli.options import file_argument, json_option, merchant_option, open_merchant
 from shelfgate.cli.task_progress import print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
@@ -39,7 +39,7 @@ optional_id_option = click.option(
 )
 
 
-@click.group()
+@main.group()
 def stock() -> None:
     """Count, restock, lock and consume stock, and fill pools of codes."""
 

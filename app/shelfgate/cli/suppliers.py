@@ -5,7 +5,7 @@ import sys
 import click
 from sqlalchemy import Connection
 
-from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain
+from shelfgate.cli.base import REFUSED, ROWS_FAILED, complain, main
 from shelfgate.cli.options import json_option
 from shelfgate.cli.task_progress import print_summary, wait_for
 from shelfgate.errors import Problem, SupplierCode
@@ -20,7 +20,7 @@ from shelfgate.sources.suppliers.setup import shop_tables
 from shelfgate.worker.suppliers import finish_run
 
 
-@click.group()
+@main.group()
 def supplier() -> None:
     """Add a supplier, and run it."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from sqlalchemy import select
 
-from shelfgate.cli.base import ROWS_FAILED, output
+from shelfgate.cli.base import ROWS_FAILED, main, output
 from shelfgate.cli.changes import write_table
 from shelfgate.cli.options import OUTPUT_PATH, json_option, output_format
 from shelfgate.cli.task_progress import print_summary, summary_line, wait_for
@@ -35,7 +35,7 @@ def _open_task(task_id: str) -> tuple[Site, TaskRow]:
         return site, tasks.named(conn, task_id)
 
 
-@click.group()
+@main.group()
 def task() -> None:
     """Look into tasks, approve them and undo them."""
 

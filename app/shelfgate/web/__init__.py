@@ -1,64 +1,24 @@
-"""The console. Views are thin: they authorise, call a service and render."""
+"""The console. Each module's `views` blueprint is registered. Views only authorise, call a service and render."""
 
 import os
+from importlib import import_module
 
 from flask import Flask
 from htmx_flask import Htmx
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
+from werkzeug.utils import find_modules
 
 from shelfgate import api
 from shelfgate.api import bounded_requests
 from shelfgate.infra import host_check, logs, resources
 from shelfgate.infra.site import Site, open_site
-from shelfgate.web import (
-    api_reference,
-    downloads,
-    health,
-    home,
-    ownership,
-    products,
-    quality,
-    request_log,
-    search,
-    security,
-)
-from shelfgate.web.accounts import auth, merchants, tokens, users
-from shelfgate.web.categories import categories, lists, mappings, rule_templates, site_details
+from shelfgate.web import request_log, security
 from shelfgate.web.common import access, error_pages, languages, repeated_requests, template_helpers
-from shelfgate.web.dead_letters import views
-from shelfgate.web.deliveries import consumers, demo_receivers, endpoints, events, messages
-from shelfgate.web.editing import bulk, drafts, sales
-from shelfgate.web.history import audit, product_history, undo
-from shelfgate.web.jsonld import preview, public, releases, settings, storefront
-from shelfgate.web.monitoring import alerts, dashboard, figure_rows, metrics, workers
-from shelfgate.web.review import comments, conflicts, groups, heat, queue, risk_settings
-from shelfgate.web.stock import codes as stock_codes
-from shelfgate.web.stock import overview as stock
-from shelfgate.web.stock import skus as stock_skus
-from shelfgate.web.stock import waiting_pools
-from shelfgate.web.suppliers import admin as supplier_setup
-from shelfgate.web.suppliers import overview as suppliers
-from shelfgate.web.suppliers import push as supplier_push
-from shelfgate.web.suppliers import run_pages as supplier_runs
-from shelfgate.web.tasks import rows, tasks
-from shelfgate.web.uploads import wizard
+from shelfgate.web.jsonld import public
 
-_VIEWS = (
-    *(api_reference, views, health, home, products),
-    *(search, quality),
-    *(consumers, demo_receivers, endpoints, events, messages),
-    *(bulk, drafts, ownership, sales),
-    *(stock, stock_codes, stock_skus, waiting_pools),
-    *(suppliers, supplier_push, supplier_runs, supplier_setup),
-    *(downloads, rows, tasks, wizard),
-    *(preview, releases, settings, storefront),
-    *(alerts, dashboard, figure_rows, metrics, workers, site_details),
-    *(audit, product_history, undo),
-    *(auth, languages, merchants, tokens, users),
-    *(comments, conflicts, groups, heat, risk_settings, queue),
-    *(categories, lists, mappings, rule_templates),
-)
+# Importing these would create a second application, or load gunicorn.
+_SERVER_MODULES = ("shelfgate.web.wsgi", "shelfgate.web.server.")
 
 
 def create_app(site: Site | None = None) -> Flask:
@@ -82,7 +42,8 @@ def create_app(site: Site | None = None) -> Flask:
     security.install(app, site)
     repeated_requests.install(app)
     error_pages.install(app)
-    for module in _VIEWS:
-        app.register_blueprint(module.views)
+    for name in find_modules(__name__, recursive=True):
+        if not name.startswith(_SERVER_MODULES) and hasattr(module := import_module(name), "views"):
+            app.register_blueprint(module.views)
     app.wsgi_app = public.PublicRoutes(site, app.wsgi_app)  # type: ignore[method-assign]
     return app
