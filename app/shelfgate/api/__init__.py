@@ -4,7 +4,6 @@ from functools import cache
 from typing import Any
 
 from flask import Flask, Response, request
-from werkzeug.routing import IntegerConverter
 
 from shelfgate import i18n
 from shelfgate.api import (
@@ -31,17 +30,12 @@ _SECTIONS = (imports, batches, tasks, products, reviews, dead_letters, events, s
 ROUTES = [route for section in _SECTIONS for route in section.routes.declared]
 
 
-class _IdConverter(IntegerConverter):
-    regex = r"[0-9]{1,18}"
-
-
 def create_api(site: Site) -> Flask:
     """Create the API's Flask application, to be mounted at `PREFIX`."""
     app = bounded_requests.LimitedFlask(__name__, static_folder=None)
     app.extensions["site"] = site
     app.config["MAX_CONTENT_LENGTH"] = json_limits.MAX_BYTES
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    app.url_map.converters["int"] = _IdConverter
     app.url_map.merge_slashes = False
     app.before_request(_choose_language)
     app.teardown_request(_reset_language)

@@ -8,6 +8,7 @@ from flask import Flask, Request, current_app
 from werkzeug.datastructures import FileStorage, MultiDict
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.formparser import FormDataParser
+from werkzeug.routing import IntegerConverter
 
 from shelfgate import formats
 from shelfgate.infra import disk
@@ -92,14 +93,19 @@ class LimitedRequest(Request):
         return cast(IO[bytes], SpooledTemporaryFile(_FILE_BYTES_IN_MEMORY, dir=str(folder)))
 
 
+class _IdConverter(IntegerConverter):
+    regex = r"[0-9]{1,18}"
+
+
 class LimitedFlask(Flask):
-    """A Flask application that limits forms, and reports any error caused by a full disk as `DiskFull`."""
+    """A Flask application that limits forms and ids, and reports any error caused by a full disk as `DiskFull`."""
 
     request_class = LimitedRequest
 
     def __init__(self, import_name: str, **options: Any) -> None:
         super().__init__(import_name, **options)
         self.config.update(MAX_FORM_PARTS=MAX_MULTIPART_PARTS, MAX_FORM_MEMORY_SIZE=MAX_MULTIPART_TEXT_BYTES)
+        self.url_map.converters["int"] = _IdConverter
 
     def handle_user_exception(self, e: Exception) -> Any:
         return super().handle_user_exception(disk.find_disk_full(e) or e)

@@ -6,15 +6,7 @@ from typing import Self
 from pydantic import Field
 
 from shelfgate.api.access import actor, find_merchant, not_found, site
-from shelfgate.api.base_models import (
-    Finding,
-    JsonRequest,
-    JsonResponse,
-    Listing,
-    MerchantFilter,
-    PageQuery,
-    one_of,
-)
+from shelfgate.api.base_models import Finding, JsonRequest, JsonResponse, Listing, MerchantFilter, PageQuery, one_of
 from shelfgate.api.spec import Routes
 from shelfgate.errors import DeadLetterCode, Problem
 from shelfgate.i18n import _

@@ -9,15 +9,7 @@ from sqlalchemy import select
 
 from shelfgate import formats
 from shelfgate.api.access import actor, find_task, merchant_codes, merchant_condition, site
-from shelfgate.api.base_models import (
-    Finding,
-    JsonResponse,
-    Listing,
-    MerchantFilter,
-    PageQuery,
-    Parameters,
-    one_of,
-)
+from shelfgate.api.base_models import Finding, JsonResponse, Listing, MerchantFilter, PageQuery, Parameters, one_of
 from shelfgate.api.problems import ProblemDetails
 from shelfgate.api.spec import Routes
 from shelfgate.errors import ActionCode, Problem

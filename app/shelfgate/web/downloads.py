@@ -31,10 +31,6 @@ class ExportForm(ProductFilterForm):
     format = forms.Strict(forms.one_of("csv", "xlsx", "jsonl"))
 
 
-class TaskFileForm(forms.PostForm):
-    format = forms.Strict(forms.one_of("csv", "xlsx"))
-
-
 @views.get("/exports", Permission.VIEW)
 def exports() -> str:
     query = ProductFilterForm()
@@ -61,9 +57,8 @@ def task_file(task_id: str, kind: str) -> ResponseReturnValue:
     task = load_task(task_id)
     if kind == DownloadKind.FAILED_ROWS and not task.reading and task.task_type != TaskType.STOCK_IMPORT:
         abort(404)
-    return _progress_response(
-        downloads.request_for_task(site(), actor(), task, DownloadKind(kind), TaskFileForm().format.data)
-    )
+    file_format = forms.posted("format", forms.Strict(forms.one_of("csv", "xlsx")))
+    return _progress_response(downloads.request_for_task(site(), actor(), task, DownloadKind(kind), file_format))
 
 
 @views.get("/downloads/<download_id>", Permission.VIEW)

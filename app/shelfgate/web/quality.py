@@ -45,6 +45,7 @@ def index() -> ResponseReturnValue:
     if is_htmx():  # the page waits for the inspection to end
         return ("", 204) if under_way else ("", 200, {"HX-Refresh": "true"})
     summary = quality.summary(page_conn(), merchant_id)
+    whole_site = summary if merchant_id is None else quality.summary(page_conn())
     lowest = quality_queries.lowest(page_conn(), merchant_id, range(score.FULL_SCORE), size=5)
     unscored = outbox.count_between(page_conn(), outbox.watermark(page_conn(), QUALITY.name), outbox.head(page_conn()))
     has_cache = bool(site().settings.redis_url)
@@ -52,9 +53,7 @@ def index() -> ResponseReturnValue:
         "quality/index.html",
         found=summary,
         kinds=[kind for kind in IssueKind if kind != IssueKind.CACHE_BEHIND or has_cache or summary.issues[kind]],
-        unfulfillable=(summary if merchant_id is None else quality.summary(page_conn())).issues[
-            IssueKind.UNFULFILLABLE
-        ],
+        unfulfillable=whole_site.issues[IssueKind.UNFULFILLABLE],
         without_asking=takedowns.MAX_UNCONFIRMED,
         page=lowest,
         listed=quality_queries.products_on(page_conn(), lowest),
@@ -83,9 +82,8 @@ def issues() -> str:
 @views.get("/scores", Permission.VIEW)
 def scores() -> str:
     query = QualityQuery()
-    merchant_id = query.merchant_id
     band = next((band for band in quality_queries.BANDS if band.start == query.band.data), range(score.FULL_SCORE + 1))
-    page = quality_queries.lowest(page_conn(), merchant_id, band, query.after.data)
+    page = quality_queries.lowest(page_conn(), query.merchant_id, band, query.after.data)
     return render_template(
         "quality/scores.html",
         bands=quality_queries.BANDS,

@@ -16,17 +16,7 @@ from shelfgate.infra.db.rows import UserRow
 from shelfgate.infra.site import stored_setting
 from shelfgate.model.keys import fold
 from shelfgate.web.common import forms
-from shelfgate.web.common.access import (
-    LOCAL_PATH,
-    SessionUser,
-    Views,
-    actor,
-    go_to,
-    page_conn,
-    read,
-    site,
-    transact,
-)
+from shelfgate.web.common.access import LOCAL_PATH, SessionUser, Views, actor, go_to, page_conn, read, site, transact
 from shelfgate.web.common.repeated_requests import repeatable
 
 views = Views("auth", __name__)

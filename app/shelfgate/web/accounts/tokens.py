@@ -13,25 +13,17 @@ from shelfgate.web.common.repeated_requests import shows_secret
 views = Views("tokens", __name__, url_prefix="/admin/users/named/<user_name>/tokens")
 
 
-class TokenForm(forms.PostForm):
-    label = forms.Text()
-
-
-class RevokeForm(forms.PostForm):
-    token_id = forms.Strict(forms.positive_number)
-
-
 @views.post("", Permission.ADMINISTER)
 @shows_secret
 def add(user_name: str) -> str:
     """Create a token and show it in this response only, never in a URL or a cookie."""
     user = load_user(user_name)
-    token = transact(tokens.add, actor(), user, TokenForm().label.data)
+    token = transact(tokens.add, actor(), user, forms.posted("label", forms.Text()))
     return render_template("accounts/token.html", user=user, token=token)
 
 
 @views.post("/revoke", Permission.ADMINISTER)
 def revoke(user_name: str) -> ResponseReturnValue:
-    user, token_id = load_user(user_name), RevokeForm().token_id.data
+    user, token_id = load_user(user_name), forms.posted("token_id", forms.Strict(forms.positive_number))
     transact(tokens.revoke, actor(), user, token_id)
     return go_to(url_for("users.edit", user_name=user.name), _("The token is revoked."))

@@ -27,18 +27,10 @@ class BrandsForm(forms.PostForm):
     names = forms.Text(N_("Names"))
 
 
-class RemoveBrandForm(forms.PostForm):
-    name = forms.Strict(str)
-
-
 class CityForm(forms.PostForm):
     name = forms.Text(N_("Name"))
     code = forms.Text(N_("Code"), versioned=False)
     country = forms.Text(N_("Country"))
-
-
-class RemoveByCodeForm(forms.PostForm):
-    code = forms.Strict(str)
 
 
 @views.form("/brands", Permission.OPERATE)
@@ -62,7 +54,7 @@ def brand_list() -> ResponseReturnValue:
 
 @views.post("/brands/remove", Permission.OPERATE)
 def remove_brand() -> ResponseReturnValue:
-    transact(brands.remove, actor(), RemoveBrandForm().name.data)
+    transact(brands.remove, actor(), forms.posted("name", forms.Strict(str)))
     return go_to(url_for(".brand_list"), _("The brand is removed. Products keep its name."))
 
 
@@ -92,5 +84,5 @@ def city_list() -> ResponseReturnValue:
 
 @views.post("/cities/remove", Permission.OPERATE)
 def remove_city() -> ResponseReturnValue:
-    transact(cities.remove, actor(), RemoveByCodeForm().code.data)
+    transact(cities.remove, actor(), forms.posted("code", forms.Strict(str)))
     return go_to(url_for(".city_list"), _("The city is removed. Products keep its code."))

@@ -41,10 +41,6 @@ class MappingForm(forms.PostForm):
     target = forms.Text()
 
 
-class RemoveMappingForm(forms.PostForm):
-    mapping = forms.Strict(forms.positive_number)
-
-
 class MappingsQuery(forms.PageQuery):
     kind = forms.Text()
     q = forms.Text()
@@ -108,7 +104,7 @@ def index() -> ResponseReturnValue:
 
 @views.post("/mappings/remove", Permission.OPERATE)
 def remove() -> ResponseReturnValue:
-    transact(mappings.remove, actor(), RemoveMappingForm().mapping.data)
+    transact(mappings.remove, actor(), forms.posted("mapping", forms.Strict(forms.positive_number)))
     return go_to(url_for(".index"), _("The mapping is removed."))
 
 

@@ -11,9 +11,9 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import Record
 from shelfgate.web.categories import labels as category_labels
-from shelfgate.web.categories.lists import ListQuery, RemoveByCodeForm
+from shelfgate.web.categories.lists import ListQuery
 from shelfgate.web.categories.rule_forms import RULE_FORMS
-from shelfgate.web.common import form_versions
+from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, transact
 
 views = Views("rule_templates", __name__, url_prefix="/master-data/<any(fulfilment, refund):rule_kind>")
@@ -22,9 +22,8 @@ views.context_processor(lambda: {"choices": category_labels.CHOICES})
 
 @views.get("", Permission.ADMINISTER)
 def index(rule_kind: str) -> str:
-    return render_template(
-        "categories/master/rules.html", kind=rule_kind, rows=rule_templates.of_kind(page_conn(), rule_kind)
-    )
+    rows = rule_templates.of_kind(page_conn(), rule_kind)
+    return render_template("categories/master/rules.html", kind=rule_kind, rows=rows)
 
 
 @views.form("/edit", Permission.ADMINISTER)
@@ -50,7 +49,7 @@ def edit(rule_kind: str) -> ResponseReturnValue:
 
 @views.post("/remove", Permission.ADMINISTER)
 def remove(rule_kind: str) -> ResponseReturnValue:
-    transact(rule_templates.remove, actor(), rule_kind, RemoveByCodeForm().code.data)
+    transact(rule_templates.remove, actor(), rule_kind, forms.posted("code", forms.Strict(str)))
     return go_to(url_for(".index", rule_kind=rule_kind), _("The template is removed. Products keep their copy of it."))
 
 

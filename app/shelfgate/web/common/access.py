@@ -12,7 +12,6 @@ from htmx_flask import make_response
 from htmx_flask import request as htmx_request
 from sqlalchemy import Connection
 from werkzeug import Response
-from werkzeug.routing import IntegerConverter
 
 from shelfgate import catalog, i18n
 from shelfgate.infra import logs
@@ -154,12 +153,7 @@ class SessionUser(UserMixin):  # type: ignore[misc]
         self.actor = users.as_actor(row)
 
 
-class _Number(IntegerConverter):
-    regex = r"[0-9]{1,18}"
-
-
 def install(app: Flask) -> None:
-    app.url_map.converters["int"] = _Number
     LoginManager(app, add_context_processor=False).user_loader(_load_user)
     app.before_request(_check_permission)
     app.teardown_request(_close_page_conn)

@@ -58,8 +58,7 @@ def _show_problem(status: int, problem: Problem) -> ResponseReturnValue:
 
 
 def _show_refusal(refusal: Refusal) -> ResponseReturnValue:
-    status = 410 if isinstance(refusal.problem.code, RetentionCode) else 409
-    return _show_problem(status, refusal.problem)
+    return _show_problem(410 if isinstance(refusal.problem.code, RetentionCode) else 409, refusal.problem)
 
 
 def _csrf_failed(_error: CSRFError) -> ResponseReturnValue:

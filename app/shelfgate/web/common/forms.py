@@ -276,6 +276,13 @@ def with_fields(fields: Mapping[str, Field[Any]]) -> type[PostForm]:
     return type("GeneratedForm", (PostForm,), dict(fields))
 
 
+def posted(name: str, field: Field[T]) -> T:
+    """Parse one input of a POST, for a view that needs no form to show again."""
+    bound: Field[T] = field.bind(PostForm(), name)
+    bound.process(request.form)
+    return bound.data
+
+
 def whole_number(text: str) -> int:
     """Convert text to a number from 0 up that a database column can hold."""
     if not 0 <= int(text) < 2**62:

@@ -68,8 +68,7 @@ def switch() -> ResponseReturnValue:
     form = LanguageForm()
     tag = form.language.data
     if current_user.is_authenticated:
-        name = current_user.actor.name
-        transact(users.set_language, name, tag)
+        transact(users.set_language, current_user.actor.name, tag)
     response = redirect(_return_url(form.back.data), 303)
     response.set_cookie(_COOKIE, tag, timedelta(days=365), secure=request.is_secure, httponly=True, samesite="Lax")
     return response

@@ -34,10 +34,6 @@ class EndpointForm(forms.PostForm):
         return Subscription(merchant_id=self.merchant.merchant_id, **values)
 
 
-class RotateForm(forms.PostForm):
-    hours = forms.Strict(forms.one_of(0, 24, 7 * 24))  # for which the old secret signs too
-
-
 @views.form("/new", Permission.ADMINISTER)
 @shows_secret
 def add() -> ResponseReturnValue:
@@ -63,8 +59,9 @@ def edit(endpoint_id: int) -> ResponseReturnValue:
 @views.post("/<int:endpoint_id>/rotate", Permission.ADMINISTER)
 @shows_secret
 def rotate(endpoint_id: int) -> ResponseReturnValue:
-    endpoint, overlap = load_endpoint(endpoint_id), timedelta(hours=RotateForm().hours.data)
-    return _show_secret(endpoint_id, endpoints.rotate(site(), actor(), endpoint, overlap))
+    endpoint = load_endpoint(endpoint_id)
+    hours = forms.posted("hours", forms.Strict(forms.one_of(0, 24, 7 * 24)))  # for which the old secret signs too
+    return _show_secret(endpoint_id, endpoints.rotate(site(), actor(), endpoint, timedelta(hours=hours)))
 
 
 @views.post("/<int:endpoint_id>/disable", Permission.ADMINISTER)

@@ -49,8 +49,7 @@ def start() -> ResponseReturnValue:
     with form.catch_refusal():
         currencies = read(bulk.skus_by_currency, selection, _count_limit())
         operation = parser.operation(read(current_templates), read(master_data), currencies)
-        task = bulk.start(site(), actor(), selection, operation, form.token.data, parser.run_at())
-        return go_to_task(task)
+        return go_to_task(bulk.start(site(), actor(), selection, operation, form.token.data, parser.run_at()))
     return _page(selection, spanned, form.problem), 422
 
 

@@ -61,9 +61,8 @@ def edit(spu_id: int) -> str:
 @views.get("/drafts", Permission.SUBMIT)
 def index() -> str:
     own_only = () if actor().can_for(Permission.SUBMIT, None) else (tables.draft.c.merchant_id == actor().merchant_id,)
-    return render_template(
-        "editing/drafts.html", page=drafts.listing(page_conn(), actor(), *own_only, after=forms.cursor())
-    )
+    page = drafts.listing(page_conn(), actor(), *own_only, after=forms.cursor())
+    return render_template("editing/drafts.html", page=page)
 
 
 @views.get("/drafts/<draft_id>", Permission.SUBMIT)
@@ -116,8 +115,7 @@ def submit(draft_id: str) -> ResponseReturnValue:
         terms = ownership.TermsForm().terms() if ownership.protection_notice(edited.live, checked.plan.after) else None
     if form.problem:
         return _diff_page(edited, checked, form.problem), 422
-    task = drafts.submit(site(), actor(), edited, checked.edit, run_at, terms)
-    return go_to_task(task)
+    return go_to_task(drafts.submit(site(), actor(), edited, checked.edit, run_at, terms))
 
 
 @views.post("/drafts/<draft_id>/discard", Permission.SUBMIT)
@@ -219,10 +217,8 @@ def _apply_action(edited: Draft, new_option: str, action: str, *details: str) ->
 
 def _url(edited: Draft, **changes: Any) -> str:
     paging = VariantsPageForm()
-    kept: dict[str, Any] = {
-        "page": paging.page.data if paging.page.data != 1 else None,
-        "find": paging.find.data or None,
-    }
+    page = paging.page.data if paging.page.data != 1 else None
+    kept: dict[str, Any] = {"page": page, "find": paging.find.data or None}
     return url_for(".show", draft_id=edited.public_id, **(kept | changes))
 
 

@@ -111,8 +111,7 @@ def preview_rollback(spu_id: int, version: int) -> str:
 def roll_back(spu_id: int, version: int) -> ResponseReturnValue:
     live, form = load_product(spu_id), RollbackForm()
     seen = _version(live, form.seen.data)
-    task = rollback.submit(site(), actor(), live, _version(live, version), seen=seen, token=form.token.data)
-    return go_to_task(task)
+    return go_to_task(rollback.submit(site(), actor(), live, _version(live, version), seen=seen, token=form.token.data))
 
 
 def _version(live: PublishedProduct, version: int) -> int:

@@ -38,8 +38,7 @@ class UndoneValue(NamedTuple):
 
 @views.post("/undo", Permission.SUBMIT)
 def start(task_id: str) -> ResponseReturnValue:
-    undo = undo_requests.start(site(), actor(), load_task(task_id))
-    return go_to_task(undo)
+    return go_to_task(undo_requests.start(site(), actor(), load_task(task_id)))
 
 
 @views.get("/spared", Permission.VIEW)
@@ -47,9 +46,8 @@ def spared(task_id: str) -> str:
     task = load_task(task_id)
     if not undo_link.undone_id(task):
         abort(404)
-    return render_template(
-        "history/spared.html", task=task, page=undo_requests.spared(page_conn(), task, forms.cursor())
-    )
+    page = undo_requests.spared(page_conn(), task, forms.cursor())
+    return render_template("history/spared.html", task=task, page=page)
 
 
 @views.app_template_global()

@@ -113,9 +113,8 @@ def rewind() -> ResponseReturnValue:
 @views.get("/failed", Permission.OPERATE)
 def failed() -> str:
     query = FailedQuery()
-    category = query.category.data
-    page = dead_letters.listing(page_conn(), category, query.after.data)
-    return render_template("jsonld/failed.html", page=page, category=category)
+    page = dead_letters.listing(page_conn(), query.category.data, query.after.data)
+    return render_template("jsonld/failed.html", page=page, category=query.category.data)
 
 
 @views.get("/deadletter.jsonl", Permission.OPERATE)

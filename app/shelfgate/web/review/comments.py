@@ -13,10 +13,6 @@ from shelfgate.web.review.review_forms import QueueQuery
 views = Views("comments", __name__)
 
 
-class CommentForm(forms.PostForm):
-    comment = forms.Text()
-
-
 @views.post("/review/<task_id>/<int:item_no>/comments", Permission.REVIEW)
 def as_reviewer(task_id: str, item_no: int) -> ResponseReturnValue:
     _add(task_id, item_no)
@@ -33,5 +29,5 @@ def as_sender(task_id: str, item_no: int) -> ResponseReturnValue:
 def _add(task_id: str, item_no: int) -> None:
     task = load_task(task_id)
     change = read(change_requests.find, task.id, item_no) or abort(404)
-    transact(notes.comment, actor(), task, change, CommentForm().comment.data)
+    transact(notes.comment, actor(), task, change, forms.posted("comment", forms.Text()))
     flash(_("Your comment is added."))

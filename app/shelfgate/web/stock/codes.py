@@ -41,10 +41,6 @@ class WithdrawForm(forms.PostForm):
     batch = forms.Strict(load_task)
 
 
-class RevealForm(forms.PostForm):
-    number = forms.Strict(forms.positive_number)
-
-
 @views.url_value_preprocessor
 def keep_uploads_in_memory(_endpoint: str | None, _values: dict[str, Any] | None) -> None:
     """Keep uploaded codes off the disk, where Werkzeug would spool them unencrypted. Runs before the form is read."""
@@ -109,7 +105,7 @@ def withdraw(sku_id: int) -> ResponseReturnValue:
 @views.post("/reveal", Permission.REVEAL_CODES)
 @shows_secret
 def reveal(sku_id: int) -> str:
-    target, which = load_target(sku_id), RevealForm().number.data
+    target, which = load_target(sku_id), forms.posted("number", forms.Strict(forms.positive_number))
     code = pools.reveal(site(), actor(), target, which)
     return render_template(
         "stock/_code.html" if is_htmx() else "stock/code.html", target=target, which=which, code=code

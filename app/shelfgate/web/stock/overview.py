@@ -62,8 +62,7 @@ def upload() -> ResponseReturnValue:
 
 @views.post("/files/<task_id>/<any(skip, apply):repeats>", Permission.SUBMIT)
 def answer_repeats(task_id: str, repeats: str) -> ResponseReturnValue:
-    task = stock_files.answer_repeats(site(), actor(), load_task(task_id), Repeats(repeats))
-    return go_to_task(task)
+    return go_to_task(stock_files.answer_repeats(site(), actor(), load_task(task_id), Repeats(repeats)))
 
 
 @views.get("/template.<any(csv, xlsx):file_format>", Permission.VIEW)

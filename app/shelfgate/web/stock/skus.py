@@ -28,7 +28,7 @@ from shelfgate.stock import pool_holds, slots, stores
 from shelfgate.stock import queries as stock_queries
 from shelfgate.web.categories.labels import CHOICES
 from shelfgate.web.common import form_versions, forms
-from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, require_access, site
+from shelfgate.web.common.access import Views, actor, go_to, go_to_task, page_conn, read, require_access, site
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.stock import labels
 
@@ -107,7 +107,7 @@ def change_kind(sku_id: int) -> ResponseReturnValue:
         TaskType.OPS_EDIT, target.merchant_id, title, target.category, options=options, trigger_id=trigger
     )
     edit = edits.Edit(target.product_key, target.version, Patch(skus={sku_id: {"stock_kind": kind}}))
-    return go_to(url_for("tasks.show", task_id=edits.submit(site(), actor(), new, [edit]).public_id))
+    return go_to_task(edits.submit(site(), actor(), new, [edit]))
 
 
 @views.app_template_global()

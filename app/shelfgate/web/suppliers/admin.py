@@ -20,17 +20,7 @@ from shelfgate.sources.suppliers import health, registry, removal, run_state
 from shelfgate.sources.suppliers.setup import Connector, Setup, invalid
 from shelfgate.sources.suppliers.trial import Trial, try_out
 from shelfgate.web.common import diffs, form_versions, forms
-from shelfgate.web.common.access import (
-    Views,
-    actor,
-    console_link,
-    go_to,
-    is_htmx,
-    page_conn,
-    read,
-    site,
-    transact,
-)
+from shelfgate.web.common.access import Views, actor, console_link, go_to, is_htmx, page_conn, read, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 from shelfgate.web.common.repeated_requests import shows_secret
 from shelfgate.web.suppliers import form as setup_form
@@ -42,10 +32,6 @@ views = Views("supplier_setup", __name__, url_prefix="/admin/suppliers")
 
 class ConnectorQuery(forms.QueryForm):
     connector = forms.Lenient(Connector)
-
-
-class PushForm(forms.PostForm):
-    end = forms.Flag()
 
 
 @views.form("/new", Permission.ADMINISTER)
@@ -148,7 +134,7 @@ def _page(
 @shows_secret
 def push_secret(supplier_name: str) -> ResponseReturnValue:
     supplier = load_supplier(supplier_name)
-    if PushForm().end.data:
+    if forms.posted("end", forms.Flag()):
         transact(registry.end_push, actor(), supplier)
         return go_to(url_for("suppliers.show", supplier_name=supplier.name), _("Pushes are no longer accepted."))
     secret = transact(lambda conn: registry.new_push_secret(site(), conn, actor(), supplier))

@@ -24,10 +24,6 @@ _SHOWN_CHARACTERS = 40_000
 _MAX_INDENTED_BYTES = 2 << 20
 
 
-class ReplayForm(forms.PostForm):
-    page = forms.Number()
-
-
 def _load_run(supplier_name: str, run_id: int) -> tuple[SupplierRow, SupplierRunRow]:
     supplier = load_supplier(supplier_name, run_id)
     if read(run_state.is_pruned, run_id):
@@ -44,15 +40,14 @@ def _load_page(batch: SupplierRunRow, page_no: int) -> tuple[Record, bytes]:
 def show(supplier_name: str, run_id: int) -> str:
     supplier, batch = _load_run(supplier_name, run_id)
     run, stored = health.run(page_conn(), batch.id), select(sync_page).where(sync_page.c.batch_id == batch.id)
+    has_failed = batch.status == run_state.RunStatus.FAILED
     return render_template(
         "suppliers/_run.html" if is_htmx() else "suppliers/run.html",
         supplier=supplier,
         run=run,
         busy=is_busy(run),
         page=page_of(page_conn(), stored, sync_page.c.page_no, forms.cursor(), size=20),
-        letters=run_state.dead_letter_ids(page_conn(), supplier, batch)
-        if batch.status == run_state.RunStatus.FAILED
-        else [],
+        letters=run_state.dead_letter_ids(page_conn(), supplier, batch) if has_failed else [],
         questions=run_state.open_questions(supplier, batch),
         kept_days=pages.KEPT.days,
     )
@@ -95,7 +90,7 @@ def download(supplier_name: str, run_id: int, page_no: int) -> ResponseReturnVal
 @views.post("/replay", Permission.OPERATE)
 def replay(supplier_name: str, run_id: int) -> ResponseReturnValue:
     supplier, batch = _load_run(supplier_name, run_id)
-    page_no = ReplayForm().page.data
+    page_no = forms.posted("page", forms.Number())
     return redirect_to_run(supplier, transact(runs.replay, supplier, actor(), batch, page_no))
 
 

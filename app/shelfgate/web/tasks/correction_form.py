@@ -90,8 +90,7 @@ def submit(task: TaskRow) -> ResponseReturnValue:
         del state.pages[-1:]
     elif not form.join.raw_data:
         if typed := {item_no: row.cells for item_no, row in state.rows.items() if row.send}:
-            resent = corrections.resend(site(), actor(), failed.task, typed, form.token.data or abort(400))
-            return go_to_task(resent)
+            return go_to_task(corrections.resend(site(), actor(), failed.task, typed, form.token.data or abort(400)))
         return _page(failed, state, ActionCode.NOTHING_CHOSEN.error()), 422
     elif form.join_column() is None:
         return _page(failed, state, unjoined=form.join.data), 422

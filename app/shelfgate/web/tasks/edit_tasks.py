@@ -58,8 +58,7 @@ def _sample(conn: Connection, task: TaskRow) -> list[Proposal]:
     values = describe(conn, staged, with_stock_now=task.status in (TaskStatus.DRAFT, TaskStatus.SCHEDULED))
     sample = []
     for product, (shown, has_more) in zip(staged, values, strict=True):
-        title = product.patch.product.get("title") or (
-            published[product.key].product.title if product.key in published else None
-        )
-        sample.append(Proposal(title or product.key, shown, has_more, task.public_id, product.item_no))
+        live_title = published[product.key].product.title if product.key in published else None
+        title = product.patch.product.get("title") or live_title or product.key
+        sample.append(Proposal(title, shown, has_more, task.public_id, product.item_no))
     return [proposal for proposal in sample if proposal.values]

@@ -19,17 +19,7 @@ from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import mappings, uploads
 from shelfgate.sources.sheets.uploads import ImportOptions, WizardState
-from shelfgate.web.common.access import (
-    Views,
-    actor,
-    go_to,
-    go_to_task,
-    is_htmx,
-    page_conn,
-    read,
-    require_access,
-    site,
-)
+from shelfgate.web.common.access import Views, actor, go_to, go_to_task, is_htmx, page_conn, read, require_access, site
 from shelfgate.web.uploads import wizard_form
 from shelfgate.web.uploads.wizard_form import ReadingForm, UploadForm, WizardQuery
 
