@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import orjson
 
@@ -23,17 +24,7 @@ from shelfgate.formats.links import RowLinks
 from shelfgate.formats.mapping import Layout, detect_layout
 from shelfgate.formats.reader import RowReader
 from shelfgate.formats.table import Table
-from shelfgate.formats.types import (
-    Choices,
-    Column,
-    Context,
-    Conversion,
-    NeedsAnswer,
-    Preview,
-    Question,
-    RawRow,
-    Reading,
-)
+from shelfgate.formats.types import Choices, Column, Context, NeedsAnswer, Preview, Question, RawRow, Reading
 from shelfgate.formats.values import lists
 from shelfgate.i18n import _
 from shelfgate.model.keys import fold
@@ -43,6 +34,12 @@ _PREVIEW_ROWS = 2000
 _SHOWN_ROWS = 20
 _SAMPLES = 3
 _NOTATIONS = ("encoding", "decimal", "date_order")
+
+
+class Conversion(NamedTuple):
+    reading: Reading
+    rows: Iterator[RawRow]
+    total: int  # the number of rows
 
 
 @contextmanager

@@ -68,7 +68,7 @@ def _is_label(text: str) -> bool:
 
 def _names_a_group(label: str) -> bool:
     words = keywords.spaced(label)
-    is_tax = keywords.is_net(label) or keywords.is_gross(label)
+    is_tax = keywords.matches(label, keywords.WITHOUT_TAX, keywords.WITH_TAX)
     return len(words.split()) <= 2 and bool(header_score([label]) or is_tax or keywords.COST.match(words))
 
 

@@ -1,9 +1,9 @@
 """The inputs and the results of reading a file."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -159,12 +159,6 @@ class NeedsAnswer(Refusal):
     def __init__(self, questions: tuple[Question, ...]) -> None:
         super().__init__(questions[0].problem)
         self.questions = questions
-
-
-class Conversion(NamedTuple):
-    reading: Reading
-    rows: Iterator[RawRow]
-    total: int  # the number of rows
 
 
 @dataclass(frozen=True)

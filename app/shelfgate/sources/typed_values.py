@@ -87,11 +87,6 @@ def future(text: str, zone: ZoneInfo, *, is_end: bool = False) -> datetime:
     return value
 
 
-def stamp(value: datetime) -> str:
-    """Format a time as product documents store it: ISO 8601 in UTC, ending in `Z`."""
-    return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
-
-
 def choice(text: str, offered: Container[str]) -> str:
     if text not in offered:
         raise _refusal(EditCode.TYPED_NOT_OFFERED, text)

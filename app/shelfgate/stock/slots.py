@@ -10,12 +10,7 @@ DATE = "date:"
 POOL = "pool"
 
 # Only the slots that begin with the prefix of a SKU's present kind make up its stock.
-PREFIXES = {
-    StockKind.QUANTITY: WHOLE,
-    StockKind.PER_STORE: STORE,
-    StockKind.PER_DATE: DATE,
-    StockKind.CODE_POOL: POOL,
-}
+PREFIXES = {StockKind.QUANTITY: WHOLE, StockKind.PER_STORE: STORE, StockKind.PER_DATE: DATE, StockKind.CODE_POOL: POOL}
 
 
 def of_store(code: str) -> str:

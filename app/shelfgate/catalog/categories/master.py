@@ -1,5 +1,6 @@
 """The master data that forms offer and that rules are copied from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
@@ -16,6 +17,9 @@ class MasterData:
     fulfilment: dict[str, FulfilmentRule]
     refund: dict[str, RefundRule]
     names: dict[tuple[str, str], str]  # of the fulfilment and refund templates, by (kind, code)
+
+    def rules(self, kind: str) -> Mapping[str, FulfilmentRule | RefundRule]:
+        return self.refund if kind == "refund" else self.fulfilment
 
 
 def master_data(conn: Connection) -> MasterData:

@@ -56,14 +56,6 @@ class Container:
         return False
 
 
-def column_index(letters: str) -> int:
-    """Convert a column's letters to its index from 0."""
-    number = 0
-    for letter in letters[:4].upper():
-        number = number * 26 + ord(letter) - 64
-    return number - 1
-
-
 def limit_expansion(lines: Iterable[SheetLine], file_size: int) -> Lines:
     """Yield the lines, and refuse the file once a line or their total has expanded past its limit."""
     limit, total = min(max(file_size * limits.MAX_ZIP_RATIO, limits.EXPANSION_RATIO_FROM), limits.MAX_BYTES), 0

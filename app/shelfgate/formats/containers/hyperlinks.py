@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from shelfgate.formats.cells import NO_LINK, NO_VALUE, Cell, cell_text, is_blank, is_error, is_linked
-from shelfgate.formats.containers.base import Lines, SheetLine, column_index
+from shelfgate.formats.containers.base import Lines, SheetLine
 from shelfgate.formats.limits import MAX_ADDRESS
 
 _WEB_ADDRESS = re.compile(r"https?://|www\.", re.IGNORECASE)
@@ -39,6 +39,14 @@ class Hyperlink(NamedTuple):
     first_column: int
     last_column: int
     target: str
+
+
+def column_index(letters: str) -> int:
+    """Convert a column's letters to its index from 0."""
+    number = 0
+    for letter in letters[:4].upper():
+        number = number * 26 + ord(letter) - 64
+    return number - 1
 
 
 def with_link(cell: Cell, target: str) -> Cell:

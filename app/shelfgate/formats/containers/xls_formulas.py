@@ -52,9 +52,7 @@ def _records(stream: bytes, position: int) -> Iterator[tuple[int, bytes]]:
 
 
 def _calls_hyperlink(tokens: bytes) -> bool:
-    return b"\x67\x01" in tokens and any(
-        bytes([call, count]) + b"\x67\x01" in tokens for call in _FUNCTION for count in (1, 2)
-    )
+    return any(struct.pack("<BBH", call, count, _HYPERLINK) in tokens for call in _FUNCTION for count in (1, 2))
 
 
 def _address(tokens: bytes, row: int) -> Address:

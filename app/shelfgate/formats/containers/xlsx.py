@@ -18,17 +18,8 @@ from shelfgate.errors import FileCode
 from shelfgate.formats import limits
 from shelfgate.formats.cells import NO_VALUE, Cell, is_blank, is_error
 from shelfgate.formats.containers.archive import Archive
-from shelfgate.formats.containers.base import (
-    Container,
-    Lines,
-    Merge,
-    SheetLine,
-    column_index,
-    fill_merges,
-    limit_expansion,
-    put_cell,
-)
-from shelfgate.formats.containers.hyperlinks import Address, Hyperlink, LinkFormulas, attach_hyperlinks
+from shelfgate.formats.containers.base import Container, Lines, Merge, SheetLine, fill_merges, limit_expansion, put_cell
+from shelfgate.formats.containers.hyperlinks import Address, Hyperlink, LinkFormulas, attach_hyperlinks, column_index
 from shelfgate.formats.containers.number_formats import NumberFormat, date_cell, number_cell, number_format
 from shelfgate.formats.containers.xml_stream import ElementHandler, Handler, parse_part
 
@@ -121,9 +112,7 @@ class XlsxWorkbook(Container):
         hyperlinks = list(islice(self._hyperlinks(part), _MAX_ELEMENTS + 1)) if scan else []
         if len(merges) > _MAX_MERGES or len(hyperlinks) > _MAX_ELEMENTS:
             raise limits.too_dense()
-        lines = parse_part(self._archive.chunks(part, 16 * 1024), _SheetHandler(self))
-        if hyperlinks:
-            lines = attach_hyperlinks(lines, hyperlinks)
+        lines = attach_hyperlinks(parse_part(self._archive.chunks(part, 16 * 1024), _SheetHandler(self)), hyperlinks)
         yield from limit_expansion(fill_merges(lines, merges), self._archive.file_size)
 
     def rows_at_least(self, sheet: str) -> int:

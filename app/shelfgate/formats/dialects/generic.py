@@ -92,11 +92,11 @@ def suggest_by_name(sample: Sample, suggestion: Suggestion) -> None:
             continue
         best = [index for merit, index in found if merit == min(found)[0]]
         if name == "images":
-            best = [index for _, index in found]
+            suggestion.fields.update({index: [name] for _, index in found})
         elif len(best) > 1 and name in _NEVER_GUESSED and len({tuple(sample.values(i)) for i in best}) > 1:
             suggestion.ties[name] = best
-            continue
-        suggestion.fields.update({index: [name] for index in best[: None if name == "images" else 1]})
+        else:
+            suggestion.fields[best[0]] = [name]
 
 
 def _match_header(sample: Sample, index: int) -> tuple[str, int] | None:

@@ -122,7 +122,7 @@ def _ask_adjustment(column: ColumnValues, sheet: SheetSummary) -> Question | Non
 
 def is_tax(column: ColumnValues) -> bool:
     """Whether the column holds a tax rate or an amount of tax, and not a price with or without it."""
-    is_price = column.matches(keywords.PRICE) or keywords.is_net(column.header) or keywords.is_gross(column.header)
+    is_price = column.matches(keywords.PRICE, keywords.WITHOUT_TAX, keywords.WITH_TAX)
     is_figure = any(number not in (0, 1) for number in column.numbers) and max(column.numbers) < 10**7
     # A tax code or class is often the rate itself.
     has_rates = bool(column.numbers) and 5 <= max(column.numbers) <= 27 and not column.matches(keywords.COST)
@@ -138,9 +138,9 @@ def tax_targets(column: ColumnValues) -> list[str]:
 
 def _discounts(column: ColumnValues, sheet: SheetSummary, are_percentages: bool) -> list[str]:
     """Return the discount targets that fit the column's values, the likeliest first."""
-    header, largest = keywords.spaced(column.header), max(map(abs, column.numbers), default=Decimal(0))
     if not column.numbers:
         return []
+    header, largest = keywords.spaced(column.header), max(map(abs, column.numbers))
     if any("折" in text for text in column.values):
         return sheet.targets(Adjustment.DISCOUNT_FACTOR)
     if largest <= 1 and not column.mostly(_PERCENTAGE.fullmatch):
@@ -227,7 +227,7 @@ def _ask_amount(column: ColumnValues, sheet: SheetSummary) -> Question | None:
     """Ask about a second amount that could be the selling price."""
     if not any(column.numbers) or _is_not_for_buyers(column):
         return None
-    name, is_taxed = synonym_of(column.header), keywords.is_net(column.header) or keywords.is_gross(column.header)
+    name, is_taxed = synonym_of(column.header), column.matches(keywords.WITHOUT_TAX, keywords.WITH_TAX)
     if name == "compare_at_price" or column.matches(keywords.LIST_PRICE):
         return None
     if name in AMOUNTS or column.matches(keywords.PRICE) or (is_taxed and not column.matches(keywords.MEASURE)):

@@ -16,7 +16,7 @@ from shelfgate.formats.fields import CORE, Field
 from shelfgate.formats.values import lists, words
 from shelfgate.formats.values.currency import currencies_of
 from shelfgate.formats.values.dates import moment_text, parse_date
-from shelfgate.formats.values.images import absolute_url, is_absolute, split_images
+from shelfgate.formats.values.images import absolute_url, split_images
 from shelfgate.formats.values.numbers import parse_number, to_halfwidth
 from shelfgate.formats.values.units import unit_factor
 from shelfgate.model.gtin import is_valid_gtin
@@ -72,8 +72,6 @@ Reader = Callable[[str, Cell, ColumnSource, RowState], Any]
 
 def code_text(text: str) -> str:
     """A code without the apostrophe or the `="…"` that kept it text in a spreadsheet."""
-    if text[:1] not in "='":
-        return text.strip(_INVISIBLE)
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
     return text.removeprefix("'").strip(_INVISIBLE)
@@ -88,7 +86,7 @@ def _link(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any:
         raise UnreadableCell(CellCode.LINK_FORMULA_UNREAD)
     if state.exact:
         return text
-    return UNMENTIONED if len(text) < 5 and _is_placeholder(text, state) else with_scheme(text)
+    return UNMENTIONED if _is_placeholder(text, state) else with_scheme(text)
 
 
 def _is_placeholder(text: str, state: RowState) -> bool:
@@ -286,11 +284,9 @@ def _images(text: str, cell: Cell, source: ColumnSource, state: RowState) -> Any
         raise UnreadableCell(CellCode.LINK_FORMULA_UNREAD)
     if state.exact:
         return split_images(text) or UNMENTIONED
-    if text == "no_selection" or (len(text) < 5 and _is_placeholder(text, state)):
+    if text == "no_selection" or _is_placeholder(text, state):
         return UNMENTIONED
     written = split_images(text)
-    if len(written) == 1 and is_absolute(written[0]):
-        return written
     links = [absolute_url(link, source.image_base) for link in written]
     if None in links and not any(problem.code is CellCode.IMAGE_RELATIVE for problem in state.row.problems):
         state.warn(CellCode.IMAGE_RELATIVE, source, written[links.index(None)])

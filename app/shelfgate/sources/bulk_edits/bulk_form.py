@@ -56,21 +56,16 @@ class OperationParser:
             case "category":
                 code = self.choice("new_category", templates)
                 return operations.SetCategory(code=code, name=templates[code].name)
-            case "fulfilment":
-                code = self.choice("fulfilment", master.fulfilment)
-                return operations.SetRule(
-                    kind="fulfilment", rule=master.fulfilment[code], name=master.names["fulfilment", code]
-                )
-            case "refund":
-                code = self.choice("refund", master.refund)
-                return operations.SetRule(kind="refund", rule=master.refund[code], name=master.names["refund", code])
+            case "fulfilment" | "refund" as kind:
+                code = self.choice(kind, master.rules(kind))
+                return operations.SetRule(kind=kind, rule=master.rules(kind)[code], name=master.names[kind, code])
             case name if name in LIST_FIELDS:
                 if not (entries := self.read(name, lists.word_list)):
                     raise EditCode.TYPED_NOTHING.refusal(name)
                 removes = self.choice(f"{name}_action", ("add", "remove")) == "remove"
                 return operations.EditList(field=name, entries=tuple(entries), removes=removes)
-            case kind:
-                return operations.SetStatus(kind="online" if kind == "online" else "offline")
+            case status:
+                return operations.SetStatus(kind="online" if status == "online" else "offline")
 
     def _reprice(self, currencies: Container[str]) -> Reprice:
         sign = 1 if self.choice("direction", ("raise", "lower")) == "raise" else -1

@@ -105,7 +105,7 @@ class Input:
             case "date":
                 return typed_values.day(text).isoformat()
             case "start" | "end":
-                return typed_values.stamp(typed_values.moment(text, zone, is_end=self.kind == "end"))
+                return typed_values.moment(text, zone, is_end=self.kind == "end").isoformat().replace("+00:00", "Z")
             case "choice" | "rule":
                 return typed_values.choice(text, self.choices)
             case "boolean" | "tick":

@@ -67,7 +67,7 @@ def _field(
     if not slots[0].input.part:
         value, master = _value(form, slots[0], problems), form.context.master
         if value and slots[0].input.kind == "rule":
-            rule = master.refund[value] if name == "refund_rule" else master.fulfilment[value]
+            rule = master.rules(name.removesuffix("_rule"))[value]
             return rule.model_dump(mode="json", exclude_defaults=True)
         return value
     return _options(form, _parts(form, slots, problems), form.original(owner).get(name) or [])

@@ -99,7 +99,8 @@ class ProductForm:
     def original(self, owner: InputOwner) -> Fields:
         """The fields that the product or the variant had when editing began."""
         if owner is not None:
-            return fields_of(self._skus[owner]) if owner > 0 else {"currency": self._usual_currency()}
+            usual = self.base.skus[0].currency if self.base else self.context.currency
+            return fields_of(self._skus[owner]) if owner > 0 else {"currency": usual}
         if self.base:
             return fields_of(self.base)
         template = self.template
@@ -250,6 +251,3 @@ class ProductForm:
         for name in dict.fromkeys(names):
             if fold(name) not in map(fold, self.typed.options):
                 self.typed.options.append(name)
-
-    def _usual_currency(self) -> str | None:
-        return self.base.skus[0].currency if self.base else self.context.currency

@@ -56,7 +56,8 @@ def check(
 
     rebased = _rebased(form, live, parsed.patch)
     conflicts, owners = rebased.conflicts, {sku_id: own for own, sku_id in rebased.adopted.items()}
-    findings = [(conflict.sku_id, _edited_meanwhile(conflict)) for conflict in conflicts] + list(plan.findings)
+    findings = [(c.sku_id, EditCode.TYPED_OVER_A_CHANGE.error(c.field, base=c.base, live=c.live)) for c in conflicts]
+    findings += plan.findings
     located = {problem.code for _sku_id, problem in plan.findings} | {RowCode.VERSION_CONFLICT if conflicts else None}
     findings += [(None, problem) for problem in plan.items[0].row.problems if problem.code not in located]
     findings += _barcode_warnings(parsed.patch)
@@ -167,10 +168,6 @@ def _new_key(patch: Patch, problems: list[InputProblem], finder: _InputFinder) -
     too_long = RowCode.VALUE_TOO_LONG.error("product", limit=MAX_KEY_LENGTH)
     problems.append(InputProblem(too_long if key else EditCode.TYPED_NOTHING.error(), finder.of(None, "key")))
     return _NO_KEY
-
-
-def _edited_meanwhile(conflict: Conflict) -> Problem:
-    return EditCode.TYPED_OVER_A_CHANGE.error(conflict.field, base=conflict.base, live=conflict.live)
 
 
 def _shared_code_warnings(site: Site, merchant: MerchantRow, plan: ProductPlan) -> Iterator[tuple[int | None, Problem]]:

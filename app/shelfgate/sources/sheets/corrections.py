@@ -12,7 +12,8 @@ from sqlalchemy import Connection, select
 from shelfgate import formats
 from shelfgate.errors import CategoryCode, Problem, RowCode
 from shelfgate.formats import shifted
-from shelfgate.formats.added_columns import add_cells, add_columns
+from shelfgate.formats.cells import KEEP, resize
+from shelfgate.formats.fields import field_named, known_fields
 from shelfgate.formats.stamps import CORRECTS, Correction
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db.rows import TaskRow
@@ -49,7 +50,7 @@ class FailedRows:
         first, result = formats.Reading.model_validate(task.reading), validation_result.c
         lacking = select(result.field).where(result.task_id == task.id, result.code.in_(_LACKS_VALUE))
         names = conn.scalars(lacking.distinct()).all()
-        return cls(task, first, add_columns(first, names, raw_rows.task_context(site, conn, task)))
+        return cls(task, first, _add_columns(first, names, raw_rows.task_context(site, conn, task)))
 
     def load(self, site: Site, item_nos: Iterable[int]) -> dict[int, formats.RawRow]:
         """Load the rows by item number, with a cell in each column."""
@@ -64,9 +65,12 @@ class FailedRows:
         return replace(row, context=(row.context or {}) | {CORRECTS: list(mark)})
 
     def _with_added_cells(self, row: formats.RawRow) -> formats.RawRow:
+        """Append a cell that changes nothing for each column that was added to the file's own."""
+        width, context = len(self.first_reading.headers), row.context
+        added = [KEEP if self.first_reading.choices.empty_clears else ""] * (len(self.reading.headers) - width)
         if extra := shifted.extra_cells(row):
-            row = replace(row, context=(row.context or {}) | {shifted.EXTRA_CELLS: extra})
-        return add_cells(row, self.first_reading, self.reading)
+            context = ({shifted.FILE_WIDTH: width} if added else {}) | (context or {}) | {shifted.EXTRA_CELLS: extra}
+        return replace(row, cells=resize(row.cells, width) + added, context=context)
 
 
 def cells(reading: formats.Reading, row: formats.RawRow, problems: Iterable[Problem]) -> list[CorrectionCell]:
@@ -123,6 +127,19 @@ def resend(
     upload = uploads.receive(site, actor, task.merchant_id, name, sheet, form_token)
     options = replace(uploads.options_of(task), choices=formats.Choices(), keeps_waiting=True)
     return uploads.start_import(site, actor, upload, options, confirmed=confirmed)
+
+
+def _add_columns(reading: formats.Reading, names: Iterable[str], context: formats.Context) -> formats.Reading:
+    """Append a column to the reading for each of the named fields that has none."""
+    fields, headers, mapped_fields = known_fields(context), list(reading.headers), list(reading.fields)
+    in_categories = {name for own in reading.category_fields.values() for mapped in own.values() for name in mapped}
+    for name in sorted(set(names) - in_categories):
+        if field_named(name, fields) and not reading.columns_of(name):
+            headers.append(f"{name} (#{len(headers) + 1})" if name in headers else name)
+            mapped_fields.append([name])
+    unknown = [None] * (len(headers) - len(reading.headers))
+    notations = {"marks": reading.marks + unknown, "orders": reading.orders + unknown}
+    return reading.model_copy(update={"headers": headers, "fields": mapped_fields, **notations})
 
 
 def _texts(row: formats.RawRow) -> list[str]:

@@ -166,8 +166,7 @@ class _Columns:
     def __init__(self, heading: Sequence[Cell], sample: Sequence[SheetLine]) -> None:
         self._roles = roles = [_role(cell) for cell in heading]
         self._code = _code_column(heading)
-        pins = [index for index, role in enumerate(roles) if role == "pin" and index != self._code]
-        self._pin = pins[0] if pins else None
+        self._pin = next((index for index, role in enumerate(roles) if role == "pin" and index != self._code), None)
         self._has_pins = any(_cell(line, self._pin) != "" for line in sample)
         self._others = [i for i, role in enumerate(roles) if role != "note" and i not in (self._code, self._pin)]
         self._constants: dict[int, Cell] = {}

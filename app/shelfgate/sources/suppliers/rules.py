@@ -47,9 +47,9 @@ def needs_relisting(known: SupplierRecordRow | None) -> bool:
 
 def listing_after(known: SupplierRecordRow | None, has_price: bool | None) -> Listing:
     """Return the state of a SKU that is sent. `has_price` is None for a row that does not mention the price."""
-    if has_price is None and known is not None:
-        has_price = known.state != Listing.UNPRICED
-    if has_price is not None and not has_price:
+    if has_price is None:
+        has_price = known is None or known.state != Listing.UNPRICED
+    if not has_price:
         return Listing.UNPRICED
     return Listing.BACK if needs_relisting(known) else Listing.LISTED
 

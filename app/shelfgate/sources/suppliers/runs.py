@@ -136,7 +136,6 @@ def retry_dead_letter(lease: Lease) -> None:
             run = retry(conn, supplier, run)
         elif kind in LIST_RUNS:
             run = start(conn, supplier, kind)
-        if not (
-            run and run.status in run_state.ACTIVE and dead_letter_id in run_state.dead_letter_ids(conn, supplier, run)
-        ):
+        covered = run_state.dead_letter_ids(conn, supplier, run) if run and run.status in run_state.ACTIVE else []
+        if dead_letter_id not in covered:
             dead_letters.mark_failed_again(conn, [dead_letter_id])  # no run will update it
