@@ -159,10 +159,11 @@ HEADERLESS = {"header_row": 0, "currency": "EUR", "mapping": [("#1", "sku"), ("#
         (SHOPIFY.replace("M,'007", "M,8"), {}, 2),
         (WOO, {}, 0),
         (MAGENTO, {"image_base_url": "https://x.test"}, 0),
+        ('sku,price,qty,is_in_stock,configurable_variations\nTEE-S,9,4,1,\nTEE,,,0,"sku=TEE-S,size=S"\n', {}, 0),
         ("007;2.400;03/04/2027\nB;1,50;25/04/2027\n", HEADERLESS, 0),
         ("sku,price\nA,14,90\n", {}, 0),
     ],
-    ids=["shopify", "woocommerce", "magento", "headerless", "shifted"],
+    ids=["shopify", "woocommerce", "magento", "sold-out parent", "headerless", "shifted"],
 )
 def test_a_failed_row_alone_is_read_as_it_was_in_its_file(format, data, choices, index):
     first = read(data, **choices)

@@ -115,6 +115,7 @@ class _StoredContext(BaseModel):
     option_names: list[str] | None = None
     has_base_row: bool | None = None
     is_parent: bool | None = None
+    sold_out: bool | None = None
     fault: tuple[Literal["QUOTE_STRAY", "TOO_MANY_CELLS", "ROW_CUT_SHORT"], dict[str, int | str]] | None = None
     digest: str | None = None
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
