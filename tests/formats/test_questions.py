@@ -256,6 +256,11 @@ def test_a_title_or_a_heading_is_no_second_header_row(top):
     assert ([column.header for column in preview.columns], preview.questions) == (["SKU", "Name", "Price"], ())
 
 
+def test_a_header_of_control_characters_below_a_title_names_no_column():
+    preview = look("Price list,,\n\x01,\x01,\x01\n" + "".join(f"A{n},Blue mug,{n}.50\n" for n in range(30)))
+    assert [column.header for column in preview.columns] == ["#1", "#2", "#3"]
+
+
 def test_a_price_with_an_unknown_word_on_it_is_confirmed():
     assert asked("SKU,Staff price\nA,4\n") == [("PRICE_COLUMN_UNSURE", "Staff price")]
     assert [asked(f"SKU,{header}\nA,4\n") for header in ("Web shop price", "Endkundenpreis 2027", "门店售价")] == [

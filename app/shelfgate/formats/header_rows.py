@@ -29,7 +29,7 @@ def labels_below(header: SheetLine, line: SheetLine, data: Sequence[SheetLine]) 
 def labels_above(header: SheetLine, line: SheetLine) -> dict[int, str]:
     """Return the group names in the row above a header, for each column that they span. A title row has none."""
     names, texts, labels = _texts(header), _texts(line), _labels(header, line)
-    if line.row_no != header.row_no - 1 or any(re.search(r"[:：\d]", label) for label in labels.values()):
+    if not names or line.row_no != header.row_no - 1 or any(re.search(r"[:：\d]", text) for text in labels.values()):
         return {}
     is_merged = any(text == names.get(index) for index, text in texts.items())
     is_distinctive = any(index > min(names) + 1 and _names_a_group(label) for index, label in labels.items())
