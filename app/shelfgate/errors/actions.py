@@ -35,11 +35,7 @@ class ActionCode(Code, layer=Layer.SYSTEM):
         N_("Cannot listen on %(address)s: %(cause)s."),
         N_("Choose another port with --port."),
     )
-    NOT_FOUND = (
-        N_("Not found"),
-        N_("There is no %(kind)s “%(name)s”."),
-        N_("Check the spelling."),
-    )
+    NOT_FOUND = (N_("Not found"), N_("There is no %(kind)s “%(name)s”."), N_("Check the spelling."))
     NAME_INVALID = (
         N_("A name that cannot be used"),
         N_("“%(value)s” cannot be used as a %(field)s."),
@@ -58,12 +54,7 @@ class ActionCode(Code, layer=Layer.SYSTEM):
         N_("Choose a longer one."),
         Layer.SCHEMA,
     )
-    ROLE_NEEDED = (
-        N_("No role"),
-        N_("The user has no role."),
-        N_("Choose at least one role."),
-        Layer.SCHEMA,
-    )
+    ROLE_NEEDED = (N_("No role"), N_("The user has no role."), N_("Choose at least one role."), Layer.SCHEMA)
     MERCHANT_NEEDED = (
         N_("No merchant"),
         N_("No merchant is chosen."),

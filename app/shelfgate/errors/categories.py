@@ -134,11 +134,7 @@ class CategoryCode(Code, layer=Layer.SELLABLE):
 
 
 class SetupCode(Code, layer=Layer.SCHEMA):
-    ENTRY_EMPTY = (
-        N_("Something is missing"),
-        N_("“%(label)s” is empty."),
-        N_("Fill it in."),
-    )
+    ENTRY_EMPTY = (N_("Something is missing"), N_("“%(label)s” is empty."), N_("Fill it in."))
     ENTRY_TOO_LONG = (
         N_("A text is too long"),
         N_("“%(label)s” is longer than %(limit)s characters."),

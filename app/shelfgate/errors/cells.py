@@ -151,11 +151,7 @@ class CellCode(Code, layer=Layer.SCHEMA):
         N_("“%(value)s” is not a known availability."),
         N_("Use in_stock, out_of_stock or backorder."),
     )
-    BOOLEAN_INVALID = (
-        N_("Neither yes nor no"),
-        N_("“%(value)s” is neither yes nor no."),
-        N_("Use yes or no."),
-    )
+    BOOLEAN_INVALID = (N_("Neither yes nor no"), N_("“%(value)s” is neither yes nor no."), N_("Use yes or no."))
     DIGITS_LOST = (
         N_("A code lost its digits"),
         N_("A spreadsheet program shortened the %(field)s to “%(value)s”, so its digits are lost and it was not read."),

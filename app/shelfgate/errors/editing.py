@@ -5,11 +5,7 @@ from shelfgate.i18n import N_
 
 
 class EditCode(Code, layer=Layer.SCHEMA):
-    TYPED_NOTHING = (
-        N_("A value is needed"),
-        N_("This is needed."),
-        N_("Fill it in."),
-    )
+    TYPED_NOTHING = (N_("A value is needed"), N_("This is needed."), N_("Fill it in."))
     TYPED_NOT_A_NUMBER = (
         N_("Not a number"),
         N_("“%(value)s” is not a number that fits here."),
@@ -40,11 +36,7 @@ class EditCode(Code, layer=Layer.SCHEMA):
         N_("In %(zone)s, %(value)s is skipped or comes twice, because the clocks change."),
         N_("Choose a time an hour earlier or later."),
     )
-    TYPED_IN_THE_PAST = (
-        N_("A time in the past"),
-        N_("That time has passed."),
-        N_("Choose a later one."),
-    )
+    TYPED_IN_THE_PAST = (N_("A time in the past"), N_("That time has passed."), N_("Choose a later one."))
     TYPED_NOT_OFFERED = (
         N_("Not one of the choices"),
         N_("“%(value)s” is not one of the choices."),

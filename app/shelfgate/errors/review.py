@@ -10,16 +10,8 @@ class ReviewCode(Code, layer=Layer.REVIEW):
         N_("%(reviewer)s sent the change back to fix: %(reason)s"),
         N_("Correct what the reviewer names, and send the rows again."),
     )
-    COMMENT_EMPTY = (
-        N_("No comment"),
-        N_("The comment is empty."),
-        N_("Type what you want to ask or say."),
-    )
-    NOTE_TOO_LONG = (
-        N_("The text is too long"),
-        N_("The text is longer than %(limit)s characters."),
-        N_("Shorten it."),
-    )
+    COMMENT_EMPTY = (N_("No comment"), N_("The comment is empty."), N_("Type what you want to ask or say."))
+    NOTE_TOO_LONG = (N_("The text is too long"), N_("The text is longer than %(limit)s characters."), N_("Shorten it."))
     GROUP_CHANGED = (
         N_("The group is no longer what you saw"),
         N_("You saw %(seen)s changes, and %(left)s of those still wait as they were. Nothing was decided."),

@@ -52,11 +52,7 @@ class RowCode(Code, layer=Layer.MODEL):
         N_("The product has no title."),
         N_("Fill in the title. If the product should already exist, check its SKU or key."),
     )
-    PRICE_MISSING = (
-        N_("No price"),
-        N_("The SKU has no price."),
-        N_("Fill in the price."),
-    )
+    PRICE_MISSING = (N_("No price"), N_("The SKU has no price."), N_("Fill in the price."))
     CURRENCY_MISSING = (
         N_("No currency"),
         N_("The price has no currency."),

@@ -90,11 +90,7 @@ class StockCode(Code, layer=Layer.SCHEMA):
         N_("Name one of them by its number, with the # in front."),
         Layer.MODEL,
     )
-    STORE_NEEDED = (
-        N_("No store"),
-        N_("This SKU keeps its stock by store."),
-        N_("Name the store (--store CODE)."),
-    )
+    STORE_NEEDED = (N_("No store"), N_("This SKU keeps its stock by store."), N_("Name the store (--store CODE)."))
     STORE_UNKNOWN = (
         N_("No such store"),
         N_("This merchant has no store “%(value)s”."),

@@ -5,10 +5,7 @@ import re
 from shelfgate.formats.values.dates import parse_date
 
 _MONTH = r"(?P<month>[^\W\d_]{3,5})\.?"
-_WITH_MONTH_NAME = (
-    re.compile(rf"\d\d?(?:-|\. ?| ){_MONTH}(?:[- .]\d\d(?:\d\d)?)?"),
-    re.compile(rf"{_MONTH}[- .]\d\d"),
-)
+_WITH_MONTH_NAME = (re.compile(rf"\d\d?(?:-|\. ?| ){_MONTH}(?:[- .]\d\d(?:\d\d)?)?"), re.compile(rf"{_MONTH}[- .]\d\d"))
 _IN_DIGITS = re.compile(r"\d\d?/\d\d?/\d\d|\d\d?([-/.])\d\d?\1(?:19|20)\d\d|(?:19|20)\d\d([-/])\d\d?\2\d\d?")
 _IN_CHINESE = re.compile(r"(?:\d{4}年)?\d\d?月\d\d?日|\d{4}年\d\d?月")
 

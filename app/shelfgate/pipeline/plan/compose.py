@@ -151,6 +151,8 @@ def _sku_fields(
                 item.report(warning)
     if live is None:
         return {"currency": currency, "stock_kind": template.stock_kind.value} | wanted
+    if item.row.literal:  # its author has seen the amounts that it leaves as they are
+        return wanted
     if wanted.get("currency", live.currency) != live.currency:
         amounts = [name for name in (*PRICE_FIELDS, "rate_plans") if getattr(live, name) not in (None, ())]
         amounts += [SALE + key for key, sale in live.sales.items() if not sale.is_over(clock.now())]
