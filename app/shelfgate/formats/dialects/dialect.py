@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 from shelfgate.formats.cells import Cell, clean_text
@@ -17,6 +17,7 @@ from shelfgate.model.source import SourceRow
 _HEADER_EXTRAS = re.compile(r"[(（\[【].*|^g:|\n.*|必填|选填|[,/] *(?:шт|pcs|kg|кг|г|g|件)\.?$", re.DOTALL | re.I)
 
 
+@lru_cache(maxsize=4096)
 def header_keys(header: str) -> tuple[str, str]:
     """Return a header's two lookup keys: the whole, and the stem without unit, currency or hint in brackets."""
     header = header[:200]

@@ -1,6 +1,7 @@
 """Currency codes, symbols and words."""
 
 import re
+from functools import lru_cache
 
 from shelfgate.formats.values.numbers import parse_number
 from shelfgate.model.money import currencies
@@ -48,6 +49,7 @@ _BY_SIGN = {sign: tuple(codes.split()) for signs, codes in _SIGNS.items() for si
 _COMMON_CODES = {code for codes in _BY_SIGN.values() for code in codes} - {"CUP", "MOP", "TRY"}
 
 
+@lru_cache(maxsize=512)
 def currencies_of(mark: str) -> tuple[str, ...]:
     """Return the currencies that a code or a symbol can stand for."""
     mark = mark.strip()

@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from shelfgate.formats.values.numbers import to_halfwidth
@@ -41,8 +41,11 @@ class ParsedDate(NamedTuple):
 
 
 def parse_date(text: str) -> ParsedDate | None:
-    if len(text) > 60:
-        return None
+    return _parse(text) if len(text) <= 60 else None
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> ParsedDate | None:
     text, clock = to_halfwidth(text).removeprefix("'"), None
     if match := _TIME.search(text):
         try:

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from shelfgate.model.money import decimal_text
@@ -57,8 +58,11 @@ def to_halfwidth(text: str) -> str:
 
 
 def parse_number(text: str) -> Number | None:
-    if len(text) > 80:
-        return None
+    return _parse(text) if len(text) <= 80 else None
+
+
+@lru_cache(maxsize=16384)
+def _parse(text: str) -> Number | None:
     match = _PARTS.fullmatch(to_halfwidth(text).removeprefix("'"))
     if not match or (match[1] and match[3]):
         return None

@@ -2,13 +2,19 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from shelfgate.model.document import Availability, Status
 
 
 def match_key(text: str) -> str:
     """Remove case, accents, spaces and punctuation from a word or a header."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text[:200]).casefold()))
+    return _match_key(text[:200])
+
+
+@lru_cache(maxsize=4096)
+def _match_key(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -1,14 +1,32 @@
 """Set-based statements: a batch costs a fixed number of them, however many rows it has."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, Select, Table, bindparam, cast, func, select, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Insert,
+    LargeBinary,
+    Row,
+    Select,
+    Table,
+    bindparam,
+    cast,
+    func,
+    select,
+    update,
+)
 from sqlalchemy.dialects import mysql, sqlite
+from sqlalchemy.sql.compiler import SQLCompiler
 
-from shelfgate.infra.db.columns import Key
+from shelfgate.infra.db.columns import Amount, Key, Markup, Packed
 from shelfgate.infra.db.tables import counter
 
 T = TypeVar("T")
@@ -56,27 +74,56 @@ def _each(values: list[Any]) -> ColumnElement[Any]:
 def insert_many(conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert rows, which must all have the same columns."""
     if rows:
-        conn.execute(table.insert(), rows)
+        _execute_many(conn, table, rows, None)
 
 
-def upsert_many(
-    conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, keep: Collection[str] = ()
-) -> None:
+def upsert_many(conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, keep: Iterable[str] = ()) -> None:
     """Insert the rows, or overwrite all but the columns in `keep` where the primary key exists.
 
     This is also the way to update in bulk, since PyMySQL sends an UPDATE once for each row. On MySQL it
     fires on any unique key, so rows that may clash on another one go through `insert_many`.
     """
-    if not rows:
-        return
-    keys = [column.name for column in table.primary_key]
-    names = [name for name in rows[0] if name not in {*keys, *keep}] or keys[:1]
-    if conn.dialect.name == "sqlite":
+    if rows:
+        keys = [column.name for column in table.primary_key]
+        spared = {*keys, *keep}
+        _execute_many(conn, table, rows, tuple([name for name in rows[0] if name not in spared] or keys[:1]))
+
+
+def _execute_many(
+    conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]], overwritten: tuple[str, ...] | None
+) -> None:
+    """Values are converted a column at a time; SQLAlchemy's way, a row at a time, costs more than the database."""
+    compiled = _compile(conn.dialect, table, tuple(rows[0]), overwritten)
+    names = compiled.positiontup or list(rows[0])
+    columns = [_bound(conn.dialect, table.c[name], list(map(itemgetter(name), rows))) for name in names]
+    values = zip(*columns, strict=True)
+    parameters: Any = list(values) if compiled.positional else [dict(zip(names, row, strict=True)) for row in values]
+    conn.exec_driver_sql(compiled.string, parameters)
+
+
+@lru_cache(maxsize=256)
+def _compile(
+    dialect: Dialect, table: Table, names: tuple[str, ...], overwritten: tuple[str, ...] | None
+) -> SQLCompiler:
+    statement: Insert = table.insert()
+    if overwritten and dialect.name == "sqlite":
         insert = sqlite.insert(table)
-        conn.execute(insert.on_conflict_do_update(keys, set_={name: insert.excluded[name] for name in names}), rows)
-    else:
+        statement = insert.on_conflict_do_update(table.primary_key, set_={n: insert.excluded[n] for n in overwritten})
+    elif overwritten:
         upsert = mysql.insert(table)
-        conn.execute(upsert.on_duplicate_key_update({name: upsert.inserted[name] for name in names}), rows)
+        statement = upsert.on_duplicate_key_update({name: upsert.inserted[name] for name in overwritten})
+    return statement.inline().compile(dialect=dialect, column_keys=list(names))
+
+
+def _bound(dialect: Dialect, column: Column[Any], values: list[Any]) -> list[Any]:
+    convert = column.type.dialect_impl(dialect).bind_processor(dialect)
+    if convert is None:
+        return values
+    if isinstance(kind := column.type, Key | Packed | Markup | Amount):  # both drivers take these as they come
+        return [None if value is None else kind.process_bind_param(value, dialect) for value in values]
+    if all(value is values[0] for value in values):  # as a batch's timestamp is
+        return [convert(values[0])] * len(values)
+    return [None if value is None else convert(value) for value in values]
 
 
 def advance_counter(conn: Connection, name: str, count: int) -> range:

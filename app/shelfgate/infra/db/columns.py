@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -151,12 +152,13 @@ class Changes(Packed):
 
 
 class Recurring(Packed):
-    """JSON that is deflated however short it is, since the preset dictionary holds most of it."""
+    """For a column whose rows mostly share a few values. Each is deflated once, so even short ones pay."""
 
     cache_ok = True
+    _pack = staticmethod(lru_cache(maxsize=256)(deflate.DOCUMENTS.pack))
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
-        return None if value is None else deflate.DOCUMENTS.pack(orjson.dumps(value))
+        return None if value is None else self._pack(orjson.dumps(value))
 
 
 class Markup(TypeDecorator[bytes]):
