@@ -101,7 +101,7 @@ def test_a_group_is_decided_batch_by_batch_and_leaves_other_groups(stocked, monk
     monkeypatch.setattr(group_decisions, "BATCH", 3)
     task = stocked.upload(cut(range(8)) + "S8,10\n")
     start(stocked.site, look(stocked.site), 8, note="Spring sale")
-    assert embedded.run_next(stocked.site, [Lane.BULK])
+    assert embedded.run_next(stocked.site, [Lane.QUICK])
     assert decided(stocked) == [3]
     stocked.work()
     assert (task.counts, decided(stocked)) == ({"published": 8, "in_review": 1}, [8])

@@ -73,8 +73,7 @@ def create_batch(headers: BatchHeaders, json: Batch) -> Task:
     """
     check_may_approve(json.approve)
     merchant = find_merchant(json.merchant)
-    with site().db.read() as conn:
-        category = uploads.category_code(conn, json.category)
+    category = site().db.fetch(uploads.category_code, json.category)
     new = NewTask(
         TaskType.OPS_EDIT,
         merchant.id,

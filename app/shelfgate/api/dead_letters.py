@@ -90,8 +90,7 @@ def list_dead_letters(query: DeadLetterQuery) -> DeadLetterList:
     if query.merchant:
         find_merchant(query.merchant)
     given = query.model_dump(mode="json", exclude_none=True) | {"task": query.task_id or ""}
-    with site().db.read() as conn:
-        page = dead_letters.listing(conn, dead_letters.DeadLetterFilters.read(given), query.after, query.limit)
+    page = site().db.fetch(dead_letters.listing, dead_letters.DeadLetterFilters.read(given), query.after, query.limit)
     return DeadLetterList.of(page, data=[DeadLetter.of(row) for row in page.rows])
 
 

@@ -105,6 +105,5 @@ def create_import(form: Import) -> Task:
 def _existing_merchant(code: str | None) -> MerchantRow | None:
     """Return the merchant, or None if an admin names one that is yet to be created."""
     if code and actor().is_admin:
-        with site().db.read() as conn:
-            return merchants.find(conn, code)
+        return site().db.fetch(merchants.find, code)
     return find_merchant(code)

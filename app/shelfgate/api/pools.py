@@ -85,8 +85,7 @@ def confirm_pools(json: ChosenPools) -> Pools:
     The answer lists those that were waiting.
     """
     owner = find_merchant(json.merchant)
-    with site().db.read() as conn:
-        finder = commands.SkuFinder.load(conn, owner.id, json.skus)
+    finder = site().db.fetch(commands.SkuFinder.load, owner.id, json.skus)
     sku_ids = {finder.named(name).id for name in json.skus}
     return _pool_list(pool_confirmation.confirm(site(), actor(), owner.id, sku_ids))
 

@@ -167,8 +167,7 @@ def decide_review(review_id: str, json: Decision) -> Review:
     A decision holds only for the content that `seen` names, and only an admin may decide a change of their own.
     A worker then publishes what is approved.
     """
-    with site().db.read() as conn:
-        task, change = _find_review(conn, review_id)
+    task, change = site().db.fetch(_find_review, review_id)
     decisions.decide(site(), actor(), task, change.item_no, _OUTCOMES[json.decision], seen=json.seen, note=json.note)
     return get_review(review_id)
 

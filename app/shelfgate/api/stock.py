@@ -203,8 +203,7 @@ def get_stock(query: BalanceQuery) -> SkuStock:
 def list_stock_ledger(query: LedgerQuery) -> Ledger:
     """List a SKU's ledger, newest first."""
     target = _find_sku(query)
-    with site().db.read() as conn:
-        page = stock_queries.ledger(conn, target.id, query.after, query.limit)
+    page = site().db.fetch(stock_queries.ledger, target.id, query.after, query.limit)
     lines = [
         LedgerLine.from_row(
             row,
@@ -274,8 +273,7 @@ def generate_codes(json: GeneratedCodes) -> Task:
 
 def _find_sku(request: SkuQuery | NewCodes) -> StockSku:
     owner = find_merchant(request.merchant)
-    with site().db.read() as conn:
-        return commands.target_named(conn, owner.id, request.sku)
+    return site().db.fetch(commands.target_named, owner.id, request.sku)
 
 
 def _balance_members(balance: Balance | None) -> dict[str, object]:

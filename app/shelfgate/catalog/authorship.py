@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from sqlalchemy import Connection, select
 
 from shelfgate.catalog.queries import CHANGE_LOG, PublishedProduct, history
-from shelfgate.infra.db import Record, fetch_in
+from shelfgate.infra.db import Record, all_pages, fetch_in
 from shelfgate.infra.db.tables import change_log, task
 from shelfgate.model.patch import fields_of
 
@@ -27,15 +27,12 @@ def versions(conn: Connection, spu_id: int, limit: int) -> list[Record]:
 def last_writers(conn: Connection, live: PublishedProduct) -> dict[Place, Record]:
     """The change log's entry that last set or cleared each field that the product has ever had."""
     writers: dict[Place, Record] = {}
-    after: int | None = live.version + 1
-    while after is not None:
-        page = history(conn, live.id, after, size=200)
-        for entry in page.rows:
+    for entries in all_pages(lambda after: history(conn, live.id, after, size=200), live.version + 1):
+        for entry in entries:
             writers = dict.fromkeys(places(entry), entry) | writers
-        after = page.next_after
     # The first version logs no changes. It set whatever no later one has.
     owners = [(None, fields_of(live.product)), *((sku.id, fields_of(sku)) for sku in live.product.skus)]
-    first = {(sku_id, name): page.rows[-1] for sku_id, fields in owners for name in (*fields, "status")}
+    first = {(sku_id, name): entries[-1] for sku_id, fields in owners for name in (*fields, "status")}
     return first | writers
 
 

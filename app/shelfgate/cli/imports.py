@@ -108,12 +108,11 @@ def import_file(
     """
     site, choices = open_site(), formats.Choices(**options | {"status_words": dict(options["status_words"])})
     host_check.check_blobs(site)
-    with site.db.read() as conn:
-        existing = merchants.find(conn, merchant)
+    existing = site.db.fetch(merchants.find, merchant)
     prepared = direct_import.prepare(site, file, existing, category, ImportMode(mode), choices)
     if prepared.is_remembered:
         click.echo("The columns are mapped as they were the last time.", err=True)
-    owner = existing or site.db.transact(lambda conn: merchants.find_or_add(conn, COMMAND_LINE, merchant))
+    owner = existing or site.db.transact(merchants.find_or_add, COMMAND_LINE, merchant)
     started = direct_import.start(site, COMMAND_LINE, owner, file.name, prepared, dry_run=dry_run, approve=approve)
     is_large = file.stat().st_size >= _LARGE_FILE_BYTES
     with assistant.assisted(started.id) if is_large else nullcontext():

@@ -22,8 +22,7 @@ def inspect(take_offline: bool, as_json: bool) -> None:
     run = inspect_now(site, COMMAND_LINE)
     if take_offline and run.figures["held"]:
         run = take_down_now(site, COMMAND_LINE, run.figures["held"])
-    with site.db.read() as conn:
-        totals = quality.summary(conn)
+    totals = site.db.fetch(quality.summary)
     figures = run.figures
     repaired = {kind: figures.get(f"repaired:{kind.slug}", 0) for kind in OF_COPIES}
     unchecked = [kind for kind in OF_COPIES if figures.get(f"unchecked:{kind.slug}")]

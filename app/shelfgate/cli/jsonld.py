@@ -54,7 +54,7 @@ def diff() -> None:
 def accept(number: int) -> None:
     """Serve the templates and settings of a release that is held."""
     site = open_site()
-    site.db.transact(lambda conn: releases.accept(conn, COMMAND_LINE, number))
+    site.db.transact(releases.accept, COMMAND_LINE, number)
     _build(site)
 
 
@@ -63,7 +63,7 @@ def accept(number: int) -> None:
 def rollback(number: int) -> None:
     """Go back to the templates and settings of an earlier release, until `resume` or until you name the newest."""
     site = open_site()
-    is_pinned = site.db.transact(lambda conn: releases.roll_back(conn, COMMAND_LINE, number))
+    is_pinned = site.db.transact(releases.roll_back, COMMAND_LINE, number)
     build_now(site)
     if is_pinned:
         click.echo(f"Documents are made as in release {number} until you resume. Prices and stock stay current.")
@@ -75,7 +75,7 @@ def rollback(number: int) -> None:
 def resume() -> None:
     """End a rollback."""
     site = open_site()
-    site.db.transact(lambda conn: releases.resume(conn, COMMAND_LINE))
+    site.db.transact(releases.resume, COMMAND_LINE)
     _build(site)
 
 

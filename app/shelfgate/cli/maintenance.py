@@ -38,7 +38,7 @@ def prune(days: int | None, as_json: bool) -> None:
     """Prune old raw rows, files, staging and delivered events now, as the daily job does."""
     site = open_site()
     days = site.settings.retention_days if days is None else days
-    site.db.transact(lambda conn: audit.record(conn, COMMAND_LINE.name, "site.pruned", days=days))
+    site.db.transact(audit.record, COMMAND_LINE.name, "site.pruned", days=days)
     counts = prune_now(site, days).counts
     if as_json:
         click.echo(json.dumps({name: counts[name] for name in _LABELS}))

@@ -23,8 +23,7 @@ from shelfgate.stock import pool_holds
 @json_option
 def waiting_pools(as_json: bool) -> None:
     """List the pools that hand out no codes since a restore, until they are confirmed."""
-    with open_site().db.read() as conn:
-        pools = pool_holds.listing(conn)
+    pools = open_site().db.fetch(pool_holds.listing)
     if as_json:
         columns = ("merchant", "sku_id", "unused", "locked")
         click.echo(json.dumps([{"sku": pool.code} | {name: getattr(pool, name) for name in columns} for pool in pools]))

@@ -133,7 +133,7 @@ def generate_codes(merchant: str, sku: str, quantity: int, prefix: str, operatio
 def add_store(code: str, merchant: str, name: str) -> None:
     """Add a store, or rename one."""
     site, owner = open_merchant(merchant)
-    click.echo(site.db.transact(lambda conn: stores.save(conn, COMMAND_LINE, owner.id, code, name)))
+    click.echo(site.db.transact(stores.save, COMMAND_LINE, owner.id, code, name))
 
 
 def _open_sku(merchant: str, sku: str) -> tuple[Site, StockSku]:

@@ -58,8 +58,7 @@ def sync(name: str, full: bool, as_json: bool) -> None:
     Exit status: 0 if no row failed, 3 if some did, 2 if the run failed or its list was not complete.
     """
     site = open_site()
-    with site.db.read() as conn:
-        row = registry.get_by_name(conn, name)
+    row = site.db.fetch(registry.get_by_name, name)
     run = _run_to_end(site, row, RunKind.FULL if full else RunKind.INCREMENTAL)
     if problem := Problem.from_json(run.problem) if run.problem else None:
         complain(problem)
@@ -71,8 +70,7 @@ def sync(name: str, full: bool, as_json: bool) -> None:
         if not run.problem:
             complain(SupplierCode.SUPPLIER_RUN_CANCELLED.error(run=run.id))
         sys.exit(REFUSED)
-    with site.db.read() as conn:
-        task = tasks.get(conn, run.task_id)
+    task = site.db.fetch(tasks.get, run.task_id)
     task = wait_for(site, task)
     unchanged = run.figures.get("unchanged", 0)
     print_summary(task, summary(task) | {"same_as_before": unchanged}, as_json)

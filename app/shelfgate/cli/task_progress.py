@@ -20,8 +20,7 @@ from shelfgate.worker.embedded import finish_task
 def wait_for(site: Site, task: TaskRow) -> TaskRow:
     """Run a task to its end, and other tasks' identical changes that were approved with it. Return its new row."""
     finished = _run(site, task)
-    with site.db.read() as conn:
-        others = duplicate_requests.approved_with(conn, task.id)
+    others = site.db.fetch(duplicate_requests.approved_with, task.id)
     for task_id in others:
         finish_task(site, task_id)
     return finished
@@ -29,8 +28,7 @@ def wait_for(site: Site, task: TaskRow) -> TaskRow:
 
 def _run(site: Site, task: TaskRow) -> TaskRow:
     def current() -> TaskRow:
-        with site.db.read() as conn:
-            return tasks.get(conn, task.id)
+        return site.db.fetch(tasks.get, task.id)
 
     if not sys.stderr.isatty():
         finish_task(site, task.id)

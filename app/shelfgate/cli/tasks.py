@@ -79,7 +79,7 @@ def errors(task_id: str, rows: bool, warnings: bool, out: Path | None) -> None:
         else:
             error_files.write_report(site, row, file, file_format, warnings=warnings, bom=out is not None)
     if not warnings:
-        site.db.transact(lambda conn: error_files.count_download(conn, COMMAND_LINE, row))
+        site.db.transact(error_files.count_download, COMMAND_LINE, row)
 
 
 @task.command()
@@ -120,8 +120,7 @@ def undo(task_id: str, approve_all: bool, as_json: bool) -> None:
     if approve_all:
         decisions.approve_all(site, COMMAND_LINE, row)
         row = wait_for(site, row)
-    with site.db.read() as conn:
-        spared = undo_requests.count_spared(conn, row)
+    spared = site.db.fetch(undo_requests.count_spared, row)
     print_summary(row, summary(row) | {"undoes": original.public_id, "spared": spared}, as_json)
     if spared and not as_json:
         click.echo(f"What was spared, and whose it is: shelfgate task errors {row.public_id} --warnings")

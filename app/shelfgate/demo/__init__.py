@@ -19,15 +19,14 @@ PASSWORD = "shelfgate-demo"
 
 def prepare(site: Site, address: str) -> None:
     """Fill an empty site with samples. A filled site keeps its data, and is only pointed at the console's `address`."""
-    site.db.transact(lambda conn: _store_address(conn, address))
-    with site.db.read() as conn:
-        is_filled = stored_setting(conn, "demo")
+    site.db.transact(_store_address, address)
+    is_filled = site.db.fetch(stored_setting, "demo")
     if is_filled:
         webhooks.update_urls(site)
         site.db.transact(list_own_storefront)
         return
     password_hash = users.hash_password(PASSWORD)
-    kitchen, outdoor, actors = site.db.transact(lambda conn: _add_accounts(conn, password_hash))
+    kitchen, outdoor, actors = site.db.transact(_add_accounts, password_hash)
     earlier_imports.add(site, actors)
     webhooks.add(site)
     categories.add(site, actors[Role.OPERATOR])
@@ -41,7 +40,7 @@ def prepare(site: Site, address: str) -> None:
     suppliers.add(site, kitchen, actors[Role.OPERATOR])
     stock.add(site, actors[Role.OPERATOR])
     editing.add(site, actors[Role.MERCHANT], kitchen)
-    site.db.transact(lambda conn: categories.assign_dead_letters(conn, actors[Role.OPERATOR]))
+    site.db.transact(categories.assign_dead_letters, actors[Role.OPERATOR])
     inspect_now(site, SYSTEM)
 
 

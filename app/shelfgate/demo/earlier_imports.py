@@ -59,7 +59,7 @@ class _ShopHistory:
         rows += [f"LUM-{100 + days_ago},New arrival,"] * (rng.random() < 0.35)
         task = self.import_rows(f"prices-{clock.now():%m-%d}.csv", "sku,title,price", rows)
         if task.failed_count and rng.random() < 0.7:
-            self.site.db.transact(lambda conn: error_files.count_download(conn, self.operator, task))
+            self.site.db.transact(error_files.count_download, self.operator, task)
         self.decide(task, rejection_chance=0.5)
 
     def import_unknown_brand(self) -> None:

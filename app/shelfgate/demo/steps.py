@@ -31,8 +31,7 @@ def import_sheet(
 def run_task(site: Site, task: TaskRow) -> TaskRow:
     """Run the task's jobs, and return its updated row."""
     finish_task(site, task.id)
-    with site.db.read() as conn:
-        return tasks.get(conn, task.id)
+    return site.db.fetch(tasks.get, task.id)
 
 
 def confirm_task(site: Site, actor: Actor, task: TaskRow) -> TaskRow:

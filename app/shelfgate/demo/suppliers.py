@@ -67,7 +67,7 @@ def _create_database(site: Site, path: Path) -> None:
 
 
 def _run(site: Site, supplier: SupplierRow) -> None:
-    started = site.db.transact(lambda conn: runs.start(conn, supplier, RunKind.INCREMENTAL))
+    started = site.db.transact(runs.start, supplier, RunKind.INCREMENTAL)
     if task_id := finish_run(site, started.id).task_id:
         finish_task(site, task_id)
 

@@ -12,8 +12,7 @@ _PATH = "/demo/receivers/"
 
 
 def add(site: Site) -> None:
-    with site.db.read() as conn:
-        address = stored_setting(conn, "console_address")
+    address = site.db.fetch(stored_setting, "console_address")
     if address and site.settings.allow_private_addresses:
         prices = (EventType.OFFER, EventType.RATE_PLAN)
         subscription = Subscription("Data warehouse", f"{address}{_PATH}up", alerts=True)

@@ -28,8 +28,7 @@ def patch_back(current: Product, target: Product) -> Patch:
 
 
 def edit_for(site: Site, live: PublishedProduct, version: int, base_version: int) -> edits.Edit:
-    with site.db.read() as conn:
-        documents = catalog.documents(conn, [(live.id, version), (live.id, base_version)])
+    documents = site.db.fetch(catalog.documents, [(live.id, version), (live.id, base_version)])
     for number in (version, base_version):
         if (live.id, number) not in documents:
             raise ActionCode.NOT_FOUND.refusal(kind=_("version"), name=str(number))

@@ -8,7 +8,7 @@ from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Page, page_of
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import validation_result as result
-from shelfgate.infra.jobs import NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks, undo_link
 from shelfgate.pipeline.stages import lane_for
@@ -63,9 +63,7 @@ def start(site: Site, actor: Actor, task: TaskRow) -> TaskRow:
             enqueue(conn, [NewJob("undo", lane_for(original.total_count), undo.id)])
         return undo
 
-    undo = site.db.transact(work)
-    notify_workers(site)
-    return undo
+    return transact_and_notify(site, work)
 
 
 def spared(conn: Connection, undo: TaskRow, after: int | None = None, size: int = 50) -> Page:

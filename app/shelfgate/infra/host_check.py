@@ -51,8 +51,7 @@ def blobs_mark(conn: Connection) -> str | None:
 
 def check_blobs(site: Site) -> bool:
     """Refuse a blob store that lacks the site's mark. Return False if no process has left a mark yet."""
-    with site.db.read() as conn:
-        mark = blobs_mark(conn)
+    mark = site.db.fetch(blobs_mark)
     if mark:
         try:
             site.blobs.open(mark).close()
@@ -62,8 +61,7 @@ def check_blobs(site: Site) -> bool:
 
 
 def check_data_key(site: Site) -> None:
-    with site.db.read() as conn:
-        pinned = stored_setting(conn, DATA_KEY_MARK)
+    pinned = site.db.fetch(stored_setting, DATA_KEY_MARK)
     key = site.known_key(DATA_KEY)
     if pinned and not (key and Vault(key).mark == pinned):
         raise ActionCode.DATA_KEY_WRONG.refusal()
@@ -72,11 +70,10 @@ def check_data_key(site: Site) -> None:
 def _note_secret_key(site: Site) -> None:
     """Warn if the secret key has changed. That is not refused, since it is the way to end every session."""
     mark = hmac.digest(site.secret_key().encode(), SECRET_KEY.encode(), "sha256").hex()
-    with site.db.read() as conn:
-        last = stored_setting(conn, _SECRET_KEY_MARK)
+    last = site.db.fetch(stored_setting, _SECRET_KEY_MARK)
     if last == mark:
         return
-    site.db.transact(lambda conn: store_setting(conn, _SECRET_KEY_MARK, mark))
+    site.db.transact(store_setting, _SECRET_KEY_MARK, mark)
     if last:
         log.warning(
             "SHELFGATE_SECRET_KEY differs from that of the web process which started before this one. "

@@ -4,8 +4,6 @@ SKUs are addressed by id, and a negative id adds one. Objects are patched by lea
 No patch removes a SKU.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field

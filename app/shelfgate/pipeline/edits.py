@@ -1,10 +1,8 @@
 """Tasks whose rows are ready-made patches, one for each product, rather than the rows of a file."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from sqlalchemy import Connection
 
@@ -12,7 +10,6 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem, RowCode
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.jobs import notify_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
 from shelfgate.model.patch import Patch
@@ -41,7 +38,7 @@ class Edit:
     spu_id: int | None = None  # the product to change; if None, it is found by its key
 
     @classmethod
-    def of(cls, live: PublishedProduct, patch: Patch, base_version: int | None = None, **more: Any) -> Edit:
+    def of(cls, live: PublishedProduct, patch: Patch, base_version: int | None = None, **more: Any) -> Self:
         """Build an edit of a published product, against `base_version` or else the live version."""
         return cls(live.product.key, base_version or live.version, patch, spu_id=live.id, **more)
 
@@ -55,7 +52,7 @@ class Edit:
         return plain | {"patch": dump_patch(self.patch), "counts": list(self.counts.items())}
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Edit:
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
         return cls(**{**data, "patch": load_patch(data["patch"]), "counts": dict(data["counts"])})
 
 
@@ -64,7 +61,7 @@ def submit(
     actor: Actor,
     new: tasks.NewTask,
     edits: Sequence[Edit],
-    on_created: Callable[[Connection, TaskRow], None] = lambda conn, task: None,
+    on_created: tasks.OnCreated = lambda conn, task: None,
 ) -> TaskRow:
     """Create a task for at most one batch of edits. A larger task needs a job that calls `add` for each batch."""
     valid = [edit for edit in edits if not edit.refused]
@@ -74,21 +71,16 @@ def submit(
         if not key_fits(edit.product_key):
             raise RowCode.VALUE_TOO_LONG.refusal("product", limit=MAX_KEY_LENGTH)
 
-    def work(conn: Connection) -> TaskRow:
-        task, is_new = tasks.create(conn, actor, new)
-        if is_new:
-            on_created(conn, task)
-            # The one blob written inside a transaction: it is small, and the task must not exist without it.
-            raw_rows.store(site.blobs, task, 0, [edit.to_json() for edit in edits])
-            updates = TaskUpdates(conn)
-            add(updates, task, 0, edits)
-            updates.on_locked(task.id, intake.end_parsing)
-            updates.close()
-        return task
+    def add_items(conn: Connection, task: TaskRow) -> None:
+        on_created(conn, task)
+        # The one blob written inside a transaction: it is small, and the task must not exist without it.
+        raw_rows.store(site.blobs, task, 0, [edit.to_json() for edit in edits])
+        updates = TaskUpdates(conn)
+        add(updates, task, 0, edits)
+        updates.on_locked(task.id, intake.end_parsing)
+        updates.close()
 
-    task = site.db.transact(work)
-    notify_workers(site)
-    return task
+    return tasks.start(site, actor, new, add_items)
 
 
 def add(updates: TaskUpdates, task: TaskRow, first_item_no: int, edits: Sequence[Edit]) -> None:

@@ -42,8 +42,7 @@ def set_heat(site: Site, actor: Actor, merchant: MerchantRow, entries: Iterable[
     """Store heat values. A bad entry fails alone, and a product that is named several times gets the highest."""
     report, heat = HeatReport(), dict[int, int]()
     for batch in chunks(entries, _BATCH):
-        with site.db.read() as conn:
-            products = _products(conn, merchant.id, batch)
+        products = site.db.fetch(_products, merchant.id, batch)
         for entry, spu_ids in zip(batch, products, strict=True):
             value = _value(entry.heat)
             if value is not None and spu_ids and not entry.hidden:
@@ -58,7 +57,7 @@ def set_heat(site: Site, actor: Actor, merchant: MerchantRow, entries: Iterable[
     report.updated = len(heat)
     detail = {"updated": report.updated, "failed": report.failed}
     audited = audit.AuditEntry(actor.name, "heat.set", detail, merchant.id)
-    site.db.transact(lambda conn: audit.record_all(conn, [audited]))
+    site.db.transact(audit.record_all, [audited])
     return report
 
 
@@ -106,4 +105,4 @@ def _problem(entry: HeatEntry, *, is_known: bool) -> Problem:
 def _store(site: Site, heat: dict[int, int]) -> None:
     now = clock.now()
     rows = [{"spu_id": spu_id, "heat": value, "updated_at": now} for spu_id, value in heat.items()]
-    site.db.transact(lambda conn: upsert_many(conn, product_heat, rows))
+    site.db.transact(upsert_many, product_heat, rows)

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from shelfgate.errors import Code, Problem, code_named
-from shelfgate.infra.db import Page, fetch_in, keys_across, page_of
+from shelfgate.infra.db import Page, all_pages, fetch_in, keys_across, page_of
 from shelfgate.infra.db.rows import ItemRow, TaskRow
 from shelfgate.infra.db.tables import item
 from shelfgate.infra.db.tables import validation_result as result
@@ -101,9 +102,6 @@ def problems(conn: Connection, task_id: int, item_nos: Iterable[int]) -> dict[in
 
 def with_problems(conn: Connection, task_id: int, *, warnings: bool) -> Iterator[list[tuple[ItemRow, list[Problem]]]]:
     """Yield, in batches and in row order, the failed items with their errors, or all items with their warnings."""
-    after: int | None = -1
-    while after is not None:
-        found = page(conn, task_id, "warnings" if warnings else "failed", None, after, size=2000)
-        noted = problems(conn, task_id, (row.item_no for row in found.rows))
-        yield [(row, [p for p in noted[row.item_no] if p.is_warning == warnings]) for row in found.rows]
-        after = found.next_after
+    for rows in all_pages(partial(page, conn, task_id, "warnings" if warnings else "failed", None, size=2000), -1):
+        noted = problems(conn, task_id, (row.item_no for row in rows))
+        yield [(row, [p for p in noted[row.item_no] if p.is_warning == warnings]) for row in rows]

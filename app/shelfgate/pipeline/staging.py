@@ -1,11 +1,9 @@
 """What the plan stores for each product, and applying reads back."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 from sqlalchemy import ColumnElement, Connection, select
 
@@ -78,7 +76,7 @@ class StagedChange:
     def held_counts(self) -> list[StagedCount]:
         return self.live_counts if self.holds_counts else []
 
-    def moved_onto(self, spu_id: int, version: int, rebased: RebaseResult) -> StagedChange:
+    def moved_onto(self, spu_id: int, version: int, rebased: RebaseResult) -> Self:
         """Return this change against a later version, given the result of rebasing its patch onto that."""
         counts = [count._replace(sku_id=rebased.adopted.get(count.sku_id, count.sku_id)) for count in self.counts]
         return replace(self, spu_id=spu_id, base_version=version, patch=rebased.patch, counts=counts)
@@ -98,11 +96,11 @@ class StagedChange:
         return hashlib.blake2b(" ".join([patch_hash, *counts]).encode(), digest_size=16).hexdigest()
 
     @classmethod
-    def from_row(cls, row: Record) -> StagedChange:
+    def from_row(cls, row: Record) -> Self:
         return cls.from_payload(row.task_id, row.item_no, row.payload)
 
     @classmethod
-    def from_payload(cls, task_id: int, item_no: int, data: dict[str, Any]) -> StagedChange:
+    def from_payload(cls, task_id: int, item_no: int, data: dict[str, Any]) -> Self:
         return cls(
             task_id,
             item_no,

@@ -1,6 +1,7 @@
 """Creating a task, finding it, confirming it and cancelling it."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,12 +15,14 @@ from shelfgate.infra import logs
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import job, task
-from shelfgate.infra.jobs import NewJob, notify_workers
+from shelfgate.infra.jobs import NewJob, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import risk, stages
 from shelfgate.pipeline.statuses import ImportMode, Stage, TaskStatus, TaskType
 from shelfgate.pipeline.task_updates import TaskUpdates, update_task
 from shelfgate.pipeline.undo_link import withdraw_on_confirming
+
+OnCreated = Callable[[Connection, TaskRow], None]
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,18 @@ def create(conn: Connection, actor: Actor, new: NewTask) -> tuple[TaskRow, bool]
     if not new.routine:
         audit.record_all(conn, [audit.task_entry(row, actor.name, "task.created", title=row.title)])
     return row, True
+
+
+def start(site: Site, actor: Actor, new: NewTask, on_created: OnCreated) -> TaskRow:
+    """Create a task and call `on_created` in its transaction, or return the task that has its trigger already."""
+
+    def work(conn: Connection) -> TaskRow:
+        row, is_new = create(conn, actor, new)
+        if is_new:
+            on_created(conn, row)
+        return get(conn, row.id)
+
+    return transact_and_notify(site, work)
 
 
 def _source(actor: Actor, merchant_id: int) -> tuple[str, str]:
@@ -121,8 +136,7 @@ def confirm(site: Site, actor: Actor, row: TaskRow) -> None:
         updates.on_locked(row.id, step)
         updates.close()
 
-    site.db.transact(work)
-    notify_workers(site)
+    transact_and_notify(site, work)
 
 
 def cancel(site: Site, actor: Actor, row: TaskRow) -> None:
@@ -140,5 +154,4 @@ def cancel(site: Site, actor: Actor, row: TaskRow) -> None:
         conn.execute(job.delete().where(job.c.task_id == row.id))
         update_task(conn, row.id, step)
 
-    site.db.transact(work)
-    notify_workers(site)
+    transact_and_notify(site, work)

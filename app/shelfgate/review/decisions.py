@@ -12,7 +12,7 @@ from shelfgate.errors import ActionCode, ReviewCode, RowCode
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import fetch_in, tables
 from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
-from shelfgate.infra.jobs import notify_workers
+from shelfgate.infra.jobs import notify_workers, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
 from shelfgate.model.patch import apply
@@ -114,8 +114,7 @@ def decide(
             notes.comment(conn, actor, task, change, comment)
         record_verdict(conn, actor, rows, outcome, note)
 
-    site.db.transact(work)
-    notify_workers(site)
+    transact_and_notify(site, work)
 
 
 def approve_all(site: Site, actor: Actor, task: TaskRow) -> None:

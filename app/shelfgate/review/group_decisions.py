@@ -15,7 +15,7 @@ from shelfgate.infra.db.rows import ChangeRequestRow
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.db.tables import group_decision as decision
 from shelfgate.infra.db.tables import spu, task
-from shelfgate.infra.jobs import Lease, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import Lease, NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import listings, tasks
 from shelfgate.pipeline.changes import change_requests
@@ -83,9 +83,7 @@ def start(
         audit.record(conn, actor.name, "group.decided", group=scope.group_key, outcome=outcome, size=total, note=note)
         return decision_id
 
-    decision_id = site.db.transact(work)
-    notify_workers(site)
-    return decision_id
+    return transact_and_notify(site, work)
 
 
 def decide_slice(lease: Lease) -> None:

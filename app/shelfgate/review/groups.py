@@ -1,13 +1,11 @@
 """Groups, samples and outliers of the review queue, computed from stored columns without loading any patch."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from sqlalchemy import ColumnElement, Connection, Float, case, false, func, or_, select, type_coerce
 
@@ -53,7 +51,7 @@ class QueueSnapshot:
     time: datetime
 
     @classmethod
-    def now(cls, conn: Connection) -> QueueSnapshot:
+    def now(cls, conn: Connection) -> Self:
         return cls(counter_value(conn, change_requests.QUEUE_COUNTER), clock.now())
 
     @property

@@ -11,7 +11,8 @@ from shelfgate import clock
 from shelfgate.infra.db import Query, among, fetch_in, insert_many
 from shelfgate.infra.db.tables import stock_balance, stock_code, stock_code_batch
 from shelfgate.infra.vault import Vault
-from shelfgate.stock.movements import Movement, MovementResult, Operation, Sender, move_all
+from shelfgate.stock.counts import Sender
+from shelfgate.stock.movements import Movement, MovementResult, Operation, move_all
 from shelfgate.stock.slots import POOL
 
 _ALPHABET = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"  # 32 characters, without 0, 1, I and O

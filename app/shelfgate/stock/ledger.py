@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, case, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, case, func, or_, select
 
 from shelfgate import clock
-from shelfgate.infra.db import Query, among, chunks, fetch_in, insert_many, upsert_many
-from shelfgate.infra.db.rows import BalanceRow
+from shelfgate.infra.db import Query, chunks, fetch_in, upsert_many
 from shelfgate.infra.db.tables import stock_balance, stock_config, stock_ledger
 from shelfgate.model.document import StockKind
 from shelfgate.model.source import UNCOUNTED, Count
@@ -39,53 +38,27 @@ class Balance(NamedTuple):
 
 
 @dataclass
-class CountResult:
-    """The ids of the SKUs that counts have changed or left alone."""
+class SlotBalance:
+    """A row of the table `stock_balance`."""
 
-    changed: set[int] = field(default_factory=set)
-    outdated: set[int] = field(default_factory=set)  # a later count was already there
-    availability_changed: set[int] = field(default_factory=set)  # ran out, came back, or began or ceased to be counted
-    below_locked: dict[int, Balance] = field(default_factory=dict)  # changed, to fewer than are locked
+    sku_id: int
+    slot: str
+    on_hand: int = 0
+    locked: int = 0
+    counted: bool = False
+    counted_at: datetime = NEVER_COUNTED
+    counted_by: int = 0
+    moved_at: datetime | None = None
+    lapses_at: datetime | None = None
 
-    def add(self, other: "CountResult") -> None:
-        """Merge in the result of the counts of another slot."""
-        self.changed |= other.changed
-        self.outdated |= other.outdated
-        self.availability_changed |= other.availability_changed
-        self.below_locked |= other.below_locked
+    @property
+    def count(self) -> Count:
+        return self.on_hand if self.counted else UNCOUNTED
 
-
-class CountWriter:
-    """Collects the new balances and ledger lines of one slot's counts, and writes them together."""
-
-    def __init__(self, slot: str, task_id: int, actor: str) -> None:
-        self.result, self._slot = CountResult(), slot
-        self._line = {"slot": slot, "locked_change": 0, "task_id": task_id, "actor": actor, "created_at": clock.now()}
-        self._balances: list[dict[str, Any]] = []
-        self._lines: list[dict[str, Any]] = []
-
-    def set_balance(self, sku_id: int, old: BalanceRow | None, count: Count, at: datetime, task_id: int) -> None:
-        amounts = {"on_hand": 0 if count == UNCOUNTED else count, "locked": old.locked if old else 0}
-        latest_count = {"counted": count != UNCOUNTED, "counted_at": at, "counted_by": task_id}
-        self._balances.append({"sku_id": sku_id, "slot": self._slot} | amounts | latest_count)
-
-    def log_change(self, sku_id: int, old: BalanceRow | None, count: Count, operation: str) -> None:
-        """Add the ledger line of a count that changes a balance, and note its effects in the result."""
-        held, locked, counted = (old.on_hand, old.locked, old.counted) if old else (0, 0, False)
-        quantity = 0 if count == UNCOUNTED else count
-        amounts = {"on_hand_change": quantity - held, "on_hand_after": quantity}
-        replaced = {"replaced_task_id": old and old.counted_by, "replaced_at": old and old.counted_at}
-        self._lines.append(self._line | {"sku_id": sku_id, "operation": operation} | amounts | replaced)
-        self.result.changed.add(sku_id)
-        if is_available(held, locked, counted) != is_available(quantity, locked, count != UNCOUNTED):
-            self.result.availability_changed.add(sku_id)
-        if count != UNCOUNTED and locked > max(quantity, 0):
-            self.result.below_locked[sku_id] = Balance.of_slot(quantity, locked)
-
-    def write(self, conn: Connection) -> CountResult:
-        upsert_many(conn, stock_balance, self._balances)
-        insert_many(conn, stock_ledger, self._lines)
-        return self.result
+    @property
+    def is_available(self) -> bool | None:
+        """Whether any stock is available. None if it is not counted."""
+        return self.on_hand > self.locked if self.counted else None
 
 
 def balances(conn: Connection, sku_ids: Iterable[int]) -> dict[int, Balance]:
@@ -108,11 +81,6 @@ def locked_units(conn: Connection, sku_ids: Iterable[int], *, for_update: bool =
         if row.lapses_at is None or row.lapses_at > now:
             locked[row.sku_id] += row.locked
     return locked
-
-
-def is_available(on_hand: int, locked: int, counted: bool) -> bool | None:
-    """Whether a balance has any stock available. None if it is not counted."""
-    return on_hand > locked if counted else None
 
 
 @cache
@@ -164,7 +132,7 @@ def units_moved(ledger: FromClause) -> ColumnElement[int]:
 
 
 def moved_since(
-    conn: Connection, rows: Iterable[BalanceRow], moment: datetime, task_id: int
+    conn: Connection, rows: Iterable[SlotBalance], moment: datetime, task_id: int
 ) -> dict[tuple[int, str], int]:
     """By SKU id and slot, the net units that other tasks have moved in these balances after a moment."""
     line = stock_ledger.c
@@ -180,55 +148,3 @@ def moved_since(
 def carry_forward(count: int, moved: int) -> int:
     """Bring an earlier count up to date. If more was sold since than it found, the result is 0, not a debt."""
     return max(count + moved, min(count, 0))
-
-
-def record_counts(
-    conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str, slot: str = WHOLE
-) -> CountResult:
-    """Set what is on hand, except where a count taken later has been recorded.
-
-    What was sold or restocked since the count was taken stands, so a sheet that waited brings no sold goods back.
-    The caller holds the locks of the SKUs' products, which also covers SKUs that have no balance yet.
-    """
-    query = select(stock_balance).where(stock_balance.c.slot == slot).with_for_update()
-    current = {row.sku_id: row for row in fetch_in(conn, query, stock_balance.c.sku_id, counts)}
-    since = moved_since(conn, current.values(), taken_at, task_id)
-    writer = CountWriter(slot, task_id, actor)
-    for sku_id, taken in counts.items():
-        row = current.get(sku_id)
-        count = carry_forward(taken, since.get((sku_id, slot), 0)) if since and taken != UNCOUNTED else taken
-        before: Count = row.on_hand if row and row.counted else UNCOUNTED
-        if row and row.counted_at > taken_at:
-            if count != before:
-                writer.result.outdated.add(sku_id)
-            continue
-        if row is None and count == UNCOUNTED:
-            continue
-        writer.set_balance(sku_id, row, count, taken_at, task_id)
-        if count != before:
-            operation = "UNTRACK" if count == UNCOUNTED else "INITIALISE" if before == UNCOUNTED else "COUNT"
-            writer.log_change(sku_id, row, count, operation)
-    return writer.write(conn)
-
-
-def confirm_counts(
-    conn: Connection, counts: Mapping[int, Count], *, taken_at: datetime, task_id: int, actor: str
-) -> CountResult:
-    """Date the balances that these counts agreed with, so that no earlier count replaces them.
-
-    A balance that has changed since it was compared is counted again, and is in the result.
-    """
-    columns = stock_balance.c
-    earlier = (columns.slot == WHOLE) & (columns.counted_at < taken_at)
-    query = select(columns.sku_id, columns.on_hand, columns.counted, columns.moved_at).where(earlier)
-    stale = fetch_in(conn, query.with_for_update(), columns.sku_id, counts)
-    recounted = {
-        sku_id: counts[sku_id]
-        for sku_id, held, counted, moved_at in stale
-        if not counted or held != counts[sku_id] or (moved_at and moved_at > taken_at)
-    }
-    moved = record_counts(conn, recounted, taken_at=taken_at, task_id=task_id, actor=actor)
-    if stale:
-        confirmed = among(conn, columns.sku_id, [row.sku_id for row in stale]) & earlier
-        conn.execute(update(stock_balance).where(confirmed).values(counted_at=taken_at, counted_by=task_id))
-    return moved

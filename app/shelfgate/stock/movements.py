@@ -5,18 +5,18 @@ An order's command on counted stock is one conditional UPDATE. All others come i
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.errors import Problem, StockCode
-from shelfgate.infra.db import fetch_in, insert_many, upsert_many
+from shelfgate.infra.db import insert_many
 from shelfgate.infra.db.tables import stock_balance, stock_ledger
 from shelfgate.stock import slots
-from shelfgate.stock.ledger import NEVER_COUNTED, carry_forward, is_available, moved_since
+from shelfgate.stock.counts import LockedBalances, Sender
+from shelfgate.stock.ledger import SlotBalance
 
 
 class Operation(StrEnum):
@@ -58,15 +58,6 @@ class Movement:
         return f"{self.label} ({name})" if (name := slots.name_of(slot)) else self.label
 
 
-class Sender(NamedTuple):
-    """The task and the user behind some movements."""
-
-    task_id: int
-    actor: str
-    sent_at: datetime  # the time at which a count was taken
-    zone: tzinfo
-
-
 class MovementResult(NamedTuple):
     changed: bool
     problem: Problem | None = None
@@ -106,7 +97,7 @@ def move_by_update(conn: Connection, movement: Movement, by: Sender) -> Movement
     on_hand, locked = columns.on_hand + to_hand, columns.locked + to_locked
     conditions = [locked >= 0, *[on_hand >= locked] * (to_hand < to_locked), *[on_hand >= 0] * (to_hand < 0)]
     values = {"on_hand": on_hand, "locked": locked} | ({"moved_at": now} if to_hand else {})
-    reading = select(columns.slot, columns.on_hand, columns.locked).where(which).order_by(columns.slot)
+    reading = select(stock_balance).where(which).order_by(columns.slot)
 
     def find_problem() -> Problem | None:
         found = {row.slot: (row.on_hand, row.locked) for row in conn.execute(reading.with_for_update())}
@@ -119,9 +110,8 @@ def move_by_update(conn: Connection, movement: Movement, by: Sender) -> Movement
         problem = find_problem()  # None if stock has just come back; it is now locked for the next UPDATE
     if problem:
         return MovementResult(False, problem)
-    name = movement.operation.name
-    after = conn.execute(reading).all()
-    lines = [_ledger_line(movement, row.slot, name, to_hand, to_locked, row.on_hand, by, now) for row in after]
+    after = [SlotBalance(*row) for row in conn.execute(reading)]
+    lines = [by.ledger_line(row, movement.operation.name, movement.changes, movement.item_no, now) for row in after]
     insert_many(conn, stock_ledger, lines)
     crossed = ((row.on_hand > row.locked) != (row.on_hand - to_hand > row.locked - to_locked) for row in after)
     return MovementResult(True, availability_changed=any(crossed))
@@ -129,103 +119,54 @@ def move_by_update(conn: Connection, movement: Movement, by: Sender) -> Movement
 
 def move_all(conn: Connection, movements: Sequence[Movement], by: Sender) -> list[MovementResult]:
     """Apply movements in order; each succeeds or fails alone. The caller holds the locks of the SKUs' products."""
-    columns = stock_balance.c
-    query = select(stock_balance).where(columns.slot.in_({slot for movement in movements for slot in movement.slots}))
-    query = query.order_by(columns.sku_id, columns.slot).with_for_update()
-    rows = fetch_in(conn, query, columns.sku_id, (movement.sku_id for movement in movements))
-    counted = {movement.sku_id for movement in movements if movement.operation == Operation.SET}
-    since = moved_since(conn, (row for row in rows if row.sku_id in counted), by.sent_at, by.task_id)
-    balances = _LockedBalances({(row.sku_id, row.slot): row._asdict() for row in rows}, since, by)
-    results = [balances.move(movement) for movement in movements]
-    upsert_many(conn, stock_balance, list(balances.touched.values()))
-    insert_many(conn, stock_ledger, balances.lines)
+    to_count = {movement.sku_id for movement in movements if movement.operation == Operation.SET}
+    names = {slot for movement in movements for slot in movement.slots}
+    balances = LockedBalances(conn, (movement.sku_id for movement in movements), names, by, to_count)
+    results, counted_skus = [], set[int]()  # the SKUs that an earlier movement has left counted
+    for movement in movements:
+        rows = [balances.get(movement.sku_id, slot) for slot in movement.slots]
+        before = [row.is_available for row in rows]
+        if movement.operation == Operation.SET:
+            moved = _apply_count(balances, movement, rows, by)
+        else:
+            unlimited = movement.unlimited and movement.sku_id not in counted_skus
+            moved = _apply_difference(balances, movement, rows, unlimited=unlimited)
+        counted_skus.update(row.sku_id for row in rows if row.counted)
+        results.append(moved._replace(availability_changed=[row.is_available for row in rows] != before))
+    balances.write()
     return results
 
 
-_Place = tuple[int, str]
+def _apply_difference(
+    balances: LockedBalances, movement: Movement, rows: list[SlotBalance], *, unlimited: bool
+) -> MovementResult:
+    to_hand, to_locked = movement.changes
+    steps = []
+    for row in rows:
+        if movement.operation == Operation.ADJUST and not row.counted:
+            return MovementResult(False, StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row.slot)))
+        if not row.counted and (unlimited or 0 < -to_locked <= row.locked):
+            # Nothing is on hand, but the locks are kept, so that they hold once the stock is counted.
+            steps.append((row, 0, max(to_locked, -row.locked)))
+        elif problem := movement_error(movement, row.slot, row.on_hand, row.locked):
+            return MovementResult(False, problem)
+        else:
+            steps.append((row, to_hand, to_locked))
+    steps = [step for step in steps if any(step[1:])]
+    if not steps:
+        return MovementResult(False, StockCode.STOCK_NOT_COUNTED.warning("sku", place=movement.label))
+    for row, on_hand_change, locked_change in steps:
+        if to_hand:
+            row.moved_at, row.counted = balances.now, row.counted or on_hand_change > 0
+        balances.change(row, movement.operation.name, on_hand_change, locked_change, movement.item_no)
+    return MovementResult(True)
 
 
-class _LockedBalances:
-    """Locked balances in memory, and the ledger lines that moving them makes."""
-
-    def __init__(self, balances: dict[_Place, dict[str, Any]], since: dict[_Place, int], by: Sender) -> None:
-        self._balances, self._since, self._by, self._now = balances, since, by, clock.now()
-        self.touched: dict[_Place, dict[str, Any]] = {}
-        self.lines: list[dict[str, Any]] = []
-        self._counted_skus: set[int] = set()  # the SKUs that an earlier movement has left counted
-
-    def move(self, movement: Movement) -> MovementResult:
-        rows = [self._balance(movement.sku_id, slot) for slot in movement.slots]
-
-        def availability() -> list[bool | None]:
-            return [is_available(row["on_hand"], row["locked"], row["counted"]) for row in rows]
-
-        before = availability()
-        moved = (self._apply_count if movement.operation == Operation.SET else self._apply_difference)(movement, rows)
-        if any(row["counted"] for row in rows):
-            self._counted_skus.add(movement.sku_id)
-        return moved._replace(availability_changed=availability() != before)
-
-    def _apply_difference(self, movement: Movement, rows: list[dict[str, Any]]) -> MovementResult:
-        unlimited = movement.unlimited and movement.sku_id not in self._counted_skus
-        to_hand, to_locked = movement.changes
-        steps = []
-        for row in rows:
-            if movement.operation == Operation.ADJUST and not row["counted"]:
-                uncounted = StockCode.STOCK_NOT_COUNTED.error("sku", place=movement.place(row["slot"]))
-                return MovementResult(False, uncounted)
-            if not row["counted"] and (unlimited or 0 < -to_locked <= row["locked"]):
-                # Nothing is on hand, but the locks are kept, so that they hold once the stock is counted.
-                steps.append((row, 0, max(to_locked, -row["locked"])))
-            elif problem := movement_error(movement, row["slot"], row["on_hand"], row["locked"]):
-                return MovementResult(False, problem)
-            else:
-                steps.append((row, to_hand, to_locked))
-        steps = [step for step in steps if any(step[1:])]
-        if not steps:
-            return MovementResult(False, StockCode.STOCK_NOT_COUNTED.warning("sku", place=movement.label))
-        for row, on_hand_change, locked_change in steps:
-            moved = {"moved_at": self._now, "counted": row["counted"] or on_hand_change > 0} if to_hand else {}
-            self._write(movement, row, movement.operation.name, on_hand_change, locked_change, moved)
-        return MovementResult(True)
-
-    def _apply_count(self, movement: Movement, rows: list[dict[str, Any]]) -> MovementResult:
-        later = [row["slot"] for row in rows if row["counted_at"] > self._by.sent_at]
-        counts = [
-            (row, carry_forward(movement.quantity, self._since.get((row["sku_id"], row["slot"]), 0)))
-            for row in rows
-            if row["slot"] not in later
-        ]
-        changed = any(not row["counted"] or row["on_hand"] != count for row, count in counts)
-        dated = {"counted": True, "counted_at": self._by.sent_at, "counted_by": self._by.task_id}
-        for row, count in counts:
-            self._write(movement, row, "COUNT" if row["counted"] else "INITIALISE", count - row["on_hand"], 0, dated)
-        for row, count in counts:
-            if count < row["locked"]:
-                warning = below_locked("quantity", movement.place(row["slot"]), count, row["locked"])
-                return MovementResult(changed, warning)
-        kept = StockCode.LATER_STOCK_KEPT.warning("quantity", place=movement.place(later[0])) if later else None
-        return MovementResult(changed, kept)
-
-    def _balance(self, sku_id: int, slot: str) -> dict[str, Any]:
-        if (sku_id, slot) in self._balances:
-            return self._balances[sku_id, slot]
-        amounts = {"sku_id": sku_id, "slot": slot, "on_hand": 0, "locked": 0}
-        count = {"counted": False, "counted_at": NEVER_COUNTED, "counted_by": self._by.task_id}
-        return amounts | count | {"moved_at": None, "lapses_at": slots.lapses_at(slot, self._by.zone)}
-
-    def _write(
-        self, movement: Movement, row: dict[str, Any], name: str, to_hand: int, to_locked: int, more: dict[str, Any]
-    ) -> None:
-        row.update(more, on_hand=row["on_hand"] + to_hand, locked=row["locked"] + to_locked)
-        self._balances[row["sku_id"], row["slot"]] = self.touched[row["sku_id"], row["slot"]] = row
-        line = _ledger_line(movement, row["slot"], name, to_hand, to_locked, row["on_hand"], self._by, self._now)
-        self.lines.append(line)
-
-
-def _ledger_line(
-    movement: Movement, slot: str, name: str, to_hand: int, to_locked: int, after: int, by: Sender, now: datetime
-) -> dict[str, Any]:
-    what = {"sku_id": movement.sku_id, "slot": slot, "operation": name}
-    amounts = {"on_hand_change": to_hand, "locked_change": to_locked, "on_hand_after": after}
-    return what | amounts | {"task_id": by.task_id, "item_no": movement.item_no, "actor": by.actor, "created_at": now}
+def _apply_count(balances: LockedBalances, movement: Movement, rows: list[SlotBalance], by: Sender) -> MovementResult:
+    later = [row.slot for row in rows if row.counted_at > by.sent_at]
+    changed = sum(balances.count(row, movement.quantity, movement.item_no) for row in rows) > 0
+    for row in rows:
+        if row.slot not in later and row.on_hand < row.locked:
+            return MovementResult(changed, below_locked("quantity", movement.place(row.slot), row.on_hand, row.locked))
+    kept = StockCode.LATER_STOCK_KEPT.warning("quantity", place=movement.place(later[0])) if later else None
+    return MovementResult(changed, kept)

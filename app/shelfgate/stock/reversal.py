@@ -1,22 +1,22 @@
 """Taking a task's counts back. A reversal is a difference, so what was restocked or sold since still stands."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, exists, func, select
 
 from shelfgate.infra.db import Record, fetch_in
-from shelfgate.infra.db.rows import BalanceRow
 from shelfgate.infra.db.tables import stock_balance, stock_ledger
 from shelfgate.model.source import UNCOUNTED, Count
-from shelfgate.stock.ledger import COUNTS, REVERSAL, CountResult, CountWriter, units_moved
+from shelfgate.stock.counts import CountResult, LockedBalances, Sender
+from shelfgate.stock.ledger import COUNTS, REVERSAL, SlotBalance, units_moved
 from shelfgate.stock.slots import STORE, WHOLE
 
 
 @dataclass(frozen=True, slots=True)
 class Reversal:
     line: Record  # the count's ledger line, with the `restocked` and `sold_uncounted` of the lines after it
-    balance: BalanceRow
+    balance: SlotBalance
 
     @property
     def later_task_id(self) -> int | None:
@@ -41,13 +41,10 @@ def counted_stores(conn: Connection, task_id: int, sku_ids: Iterable[int]) -> li
     return sorted({row.slot for row in found})
 
 
-def reversals(
-    conn: Connection, task_id: int, sku_ids: Iterable[int], *, lock: bool = False, slot: str = WHOLE
-) -> dict[int, Reversal]:
+def reversals(conn: Connection, task_id: int, sku_ids: Iterable[int], *, slot: str = WHOLE) -> dict[int, Reversal]:
     """By SKU id, the task's counts that changed a balance and have not been taken back yet."""
     query = select(stock_balance).where(stock_balance.c.slot == slot)
-    found = fetch_in(conn, query.with_for_update() if lock else query, stock_balance.c.sku_id, sku_ids)
-    balances = {row.sku_id: row for row in found}
+    balances = {row.sku_id: SlotBalance(*row) for row in fetch_in(conn, query, stock_balance.c.sku_id, sku_ids)}
     later_lines = stock_ledger.alias("later")
     line, later = stock_ledger.c, later_lines.c
     is_later = (later.sku_id == line.sku_id) & (later.slot == slot) & (later.id > line.id)
@@ -63,16 +60,16 @@ def reversals(
 
 
 def reverse_counts(
-    conn: Connection, sku_ids: Iterable[int], *, of_task: int, task_id: int, actor: str, slot: str = WHOLE
+    conn: Connection, sku_ids: Collection[int], slots: Collection[str], of_task: int, by: Sender
 ) -> CountResult:
     """Take back a task's counts, except where a later one exists. The count before each is the latest again."""
-    writer = CountWriter(slot, task_id, actor)
-    for sku_id, reversal in reversals(conn, of_task, sku_ids, lock=True, slot=slot).items():
-        if reversal.later_task_id:
-            writer.result.outdated.add(sku_id)
-            continue
+    balances = LockedBalances(conn, sku_ids, slots, by, ())
+    for reversal in [found for slot in slots for found in reversals(conn, of_task, sku_ids, slot=slot).values()]:
         line, balance = reversal.line, reversal.balance
-        counted_at, counted_by = line.replaced_at or balance.counted_at, line.replaced_task_id or task_id
-        writer.set_balance(sku_id, balance, reversal.count, counted_at, counted_by)
-        writer.log_change(sku_id, balance, reversal.count, REVERSAL)
-    return writer.write(conn)
+        if reversal.later_task_id:
+            balances.result.outdated.add(balance.sku_id)
+            continue
+        balances.replace_count(balance, reversal.count, REVERSAL)
+        balance.counted_at = line.replaced_at or balance.counted_at
+        balance.counted_by = line.replaced_task_id or by.task_id
+    return balances.write()

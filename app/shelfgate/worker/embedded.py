@@ -88,6 +88,5 @@ def finish_task(site: Site, task_id: int, on_step: Callable[[], None] = lambda: 
 
 def _due(site: Site, lanes: Sequence[Lane], task_id: int | None) -> Iterator[int]:
     for lane in lanes:
-        with site.db.read() as conn:
-            due = due_jobs(conn, lane, 8, task_id)
+        due = site.db.fetch(due_jobs, lane, 8, task_id)
         yield from (job.id for job in due)

@@ -150,4 +150,4 @@ def _after_failure(handler: Handler, lease: Lease, error: Exception) -> None:
 
 
 def _release(lease: Lease, *, attempts: int, seconds: float = 0, error: str | None = None) -> None:
-    lease.site.db.transact(lambda conn: lease.release(conn, seconds=seconds, attempts=attempts, error=error))
+    lease.site.db.transact(lease.release, seconds=seconds, attempts=attempts, error=error)

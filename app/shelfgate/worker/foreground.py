@@ -20,8 +20,7 @@ _PAUSE_SECONDS = 0.05
 def run_while(site: Site, next_job: Callable[[Connection], NewJob | None], failure: Code) -> None:
     """Run the job that `next_job` names until it names none. Raise `failure` if the job keeps failing."""
     while True:
-        with site.db.read() as conn:
-            new = next_job(conn)
+        new = site.db.fetch(next_job)
         if new is None:
             return
         if not _step(site, new.singleton, failure):
@@ -30,7 +29,7 @@ def run_while(site: Site, next_job: Callable[[Connection], NewJob | None], failu
 
 def catch_up(site: Site, channel: Channel, is_behind: Callable[[Connection], bool], failure: Code) -> None:
     """Deliver to a channel's one consumer, without waiting for its back-off, until it has caught up or is paused."""
-    site.db.transact(lambda conn: consumers.end_back_off(conn, channel.name))
+    site.db.transact(consumers.end_back_off, channel.name)
 
     def next_job(conn: Connection) -> NewJob | None:
         consumer = consumers.find(conn, channel.name)

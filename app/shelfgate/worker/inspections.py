@@ -55,6 +55,5 @@ def _follow_up(site: Site) -> InspectionRunRow:
 
 
 def _catch_up(site: Site, channel: Channel) -> None:
-    with site.db.read() as conn:
-        position = outbox.head(conn)
+    position = site.db.fetch(outbox.head)
     catch_up(site, channel, lambda conn: outbox.watermark(conn, channel.name) < position, _FAILED)

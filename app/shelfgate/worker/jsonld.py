@@ -17,7 +17,7 @@ def build_now(site: Site, *, full: bool = False) -> None:
     site.db.transact(lambda conn: runner.end_long_pause(JSONLD, JSONLD.name, conn))
     _refuse_if_paused(site)
     if full:
-        site.db.transact(lambda conn: progress.rebuild(conn, COMMAND_LINE))
+        site.db.transact(progress.rebuild, COMMAND_LINE)
     render_backlog(site, JsonLdCode.BUILD_FAILED)
     _refuse_if_paused(site)
     run_while(site, lambda conn: next(mirror.due_jobs(site, conn), None), JsonLdCode.BUILD_FAILED)

@@ -22,7 +22,6 @@ def prune_now(site: Site, days: int) -> rounds.PruningResult:
     for job in (*(periodic.job for periodic in earlier), replace(rounds.DAILY.job, args={"days": days})):
         ensure_singletons(site.db, job)
         run_to_end(site, job.kind, failure)
-    with site.db.read() as conn:
-        done = rounds.last(conn)
+    done = site.db.fetch(rounds.last)
     assert done
     return done

@@ -10,6 +10,7 @@ from shelfgate.errors import Refusal
 from shelfgate.infra.db import rows, tables
 from shelfgate.infra.db.migrate import upgrade
 from shelfgate.infra.db.tables import metadata
+from shelfgate.stock.ledger import SlotBalance
 
 
 def test_the_migrations_give_the_tables_that_the_code_declares(site):
@@ -41,7 +42,7 @@ ROW_TYPES = {
     rows.InspectionRunRow: tables.inspection_run,
     rows.AlertRow: tables.alert,
     rows.DeadLetterRow: tables.dead_letter,
-    rows.BalanceRow: tables.stock_balance,
+    SlotBalance: tables.stock_balance,
     rows.StockCommandRow: tables.stock_command,
     rows.UploadRow: tables.upload,
 }

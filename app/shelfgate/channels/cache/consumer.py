@@ -29,8 +29,7 @@ class CacheChannel(Channel):
 
     def prepare(self, site: Site, backlog: Backlog) -> Commit:
         assert site.settings.redis_url
-        with site.db.read() as conn:
-            spu_ids, cursor = backlog.next_products(conn, _SLICE_EVENTS)
+        spu_ids, cursor = site.db.fetch(backlog.next_products, _SLICE_EVENTS)
         store, result = cache_at(site.settings.redis_url), Result(cursor)
         try:
             renew(site, store, outdated_ids(site, store, spu_ids))
@@ -51,6 +50,5 @@ def outdated_ids(site: Site, store: ProductCache, spu_ids: Collection[int]) -> s
 
 def renew(site: Site, store: ProductCache, spu_ids: Collection[int]) -> None:
     for chunk in chunks(spu_ids, _DOCUMENTS_AT_ONCE):
-        with site.db.read() as conn:
-            current = entries(conn, chunk)
+        current = site.db.fetch(entries, chunk)
         store.replace(current)

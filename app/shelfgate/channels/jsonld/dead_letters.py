@@ -30,8 +30,7 @@ def lines(db: Database, category: str = "") -> Iterator[bytes]:
     """Yield the lines of `deadletter.jsonl`. No connection is held between them, so the reader may be slow."""
     after: int | None = 0
     while after is not None:
-        with db.read() as conn:
-            page = listing(conn, category, after, size=1000)
+        page = db.fetch(listing, category, after, size=1000)
         for row in page.rows:
             problem = Problem.from_json(row.problem)
             line = {

@@ -62,8 +62,7 @@ def update(lease: Lease) -> None:
     if root := lease.site.settings.jsonld_mirror:
         root.mkdir(parents=True, exist_ok=True)
         with FileLock(root / ".lock"):
-            with lease.site.db.read() as conn:
-                target = _target(conn)
+            target = lease.site.db.fetch(_target)
             if target != stamp_of(root / "current"):
                 _switch_to(lease, root, target)
             _mark_fresh(root / "fresh")

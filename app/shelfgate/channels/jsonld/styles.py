@@ -87,7 +87,7 @@ def register_templates(db: Database, *, again: bool = False) -> None:
     with db.read() as conn:
         is_new = stored_setting(conn, _TEMPLATES) != files
     if is_new:
-        db.transact(lambda conn: store_setting(conn, _TEMPLATES, files))
+        db.transact(store_setting, _TEMPLATES, files)
     _registered[db] = True
 
 

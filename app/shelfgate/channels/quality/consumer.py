@@ -25,8 +25,7 @@ class QualityChannel(Channel):
     lane = Lane.BULK
 
     def prepare(self, site: Site, backlog: Backlog) -> Commit:
-        with site.db.read() as conn:
-            spu_ids, cursor = backlog.next_products(conn, _SLICE_EVENTS)
+        spu_ids, cursor = site.db.fetch(backlog.next_products, _SLICE_EVENTS)
         findings = examine(site, spu_ids)
 
         def commit(conn: Connection) -> Result:

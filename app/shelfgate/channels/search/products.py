@@ -68,7 +68,7 @@ def wait_for_index(lease: Lease, filters: ProductFilters, give_up: Callable[[Lea
     if paused:
         give_up(lease, SearchCode.SEARCH_PAUSED.error())
     else:
-        lease.site.db.transact(lambda conn: lease.release(conn, seconds=_WAIT_SECONDS))
+        lease.site.db.transact(lease.release, seconds=_WAIT_SECONDS)
     return True
 
 

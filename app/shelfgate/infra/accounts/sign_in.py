@@ -31,7 +31,7 @@ def authenticate(db: Database, name: str, password: str, client: throttle.Client
     matches = check_password_hash(user.password_hash if user else _decoy(), password)
     if not (user and user.active and matches):
         raise ActionCode.SIGN_IN_FAILED.refusal()
-    db.transact(lambda conn: throttle.forget_attempts(conn, key, source))
+    db.transact(throttle.forget_attempts, key, source)
     return user
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
@@ -16,6 +16,7 @@ from shelfgate.infra import file_modes
 from shelfgate.infra.settings import Settings
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 _SQLITE_WAIT_SECONDS = 60
 _SQLITE_PRAGMAS = ("foreign_keys=ON", "cache_size=-16000", "wal_autocheckpoint=8000", "journal_size_limit=67108864")
@@ -35,6 +36,11 @@ class Database:
     def read(self) -> AbstractContextManager[Connection]:
         """Open a connection on which each statement sees whatever is committed by then."""
         return self.engine.connect()
+
+    def fetch(self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call `query` with a connection that is given back at once. It must have its rows by then: no generator."""
+        with self.read() as conn:
+            return query(conn, *args, **kwargs)
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -60,12 +66,12 @@ class Database:
                 _queue_to_write(conn)
             yield conn
 
-    def transact(self, work: Callable[[Connection], T]) -> T:
+    def transact(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`work` in a transaction, begun again if it loses a deadlock or a race for a key."""
 
         def attempt() -> T:
             with self.write() as conn:
-                return work(conn)
+                return work(conn, *args, **kwargs)
 
         return retrying(attempt)
 

@@ -31,8 +31,7 @@ def revisions() -> list[str]:
 
 def upgrade(db: Database, target: str | None = None) -> None:
     target = target or revisions()[-1]
-    with db.read() as conn:
-        found = revision_of(conn)
+    found = db.fetch(revision_of)
     if found == target:
         return
     if found:

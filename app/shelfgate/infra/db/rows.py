@@ -296,18 +296,6 @@ class DeadLetterDetailRow(DeadLetterRow, Protocol):
     retry_status: str | None
 
 
-class BalanceRow(TableRow, Protocol):
-    sku_id: int
-    slot: str
-    on_hand: int
-    locked: int
-    counted: bool
-    counted_at: datetime
-    counted_by: int
-    moved_at: datetime | None
-    lapses_at: datetime | None
-
-
 class StockCommandRow(TableRow, Protocol):
     task_id: int
     item_no: int

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from sqlalchemy import update
+from sqlalchemy import Connection, update
 
 from shelfgate import clock
 from shelfgate.infra.db.tables import job
@@ -16,6 +17,8 @@ from shelfgate.infra.site import Site
 if TYPE_CHECKING:
     from redis import Redis
     from rq import Queue
+
+T = TypeVar("T")
 
 # Only the head of each lane is in Redis; the next jobs are sent as these finish.
 _HEAD = 16
@@ -28,6 +31,13 @@ def queue(connection: Redis, lane: Lane) -> Queue:
     from rq.serializers import JSONSerializer
 
     return Queue(f"shelfgate-{lane.name.lower()}", connection=connection, serializer=JSONSerializer)
+
+
+def transact_and_notify(site: Site, work: Callable[[Connection], T]) -> T:
+    """Run `work`, which may enqueue jobs, in a transaction, and tell the workers once it has committed."""
+    result = site.db.transact(work)
+    notify_workers(site)
+    return result
 
 
 def notify_workers(site: Site) -> None:
@@ -43,8 +53,7 @@ def notify_workers(site: Site) -> None:
 
 def _notify_lane(site: Site, lane: Lane, rq_queue: Queue) -> None:
     now = clock.now()
-    with site.db.read() as conn:
-        due = due_jobs(conn, lane, _HEAD)
+    due = site.db.fetch(due_jobs, lane, _HEAD)
     # A job that was sent and is still due has either lost its message or is waiting its turn.
     lost = bool(due) and rq_queue.is_empty()
     ids = [row.id for row in due if not row.rung_at or (lost and now - row.rung_at > _RESEND_AFTER)]

@@ -1,14 +1,12 @@
 """Claiming a job, and the fence that keeps a worker who has lost it from writing."""
 
-from __future__ import annotations
-
 import logging
 import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 from sqlalchemy import Connection, Update, select, update
 
@@ -44,11 +42,11 @@ class Lease:
         self._is_held = (job.c.id == row.id) & (job.c.lease_token == row.lease_token)
 
     @classmethod
-    def claim(cls, site: Site, job_id: int, worker_id: str) -> Lease | None:
+    def claim(cls, site: Site, job_id: int, worker_id: str) -> Self | None:
         return site.db.transact(lambda conn: cls._take(site, conn, job_id, worker_id))
 
     @classmethod
-    def _take(cls, site: Site, conn: Connection, job_id: int, worker_id: str) -> Lease | None:
+    def _take(cls, site: Site, conn: Connection, job_id: int, worker_id: str) -> Self | None:
         """Claim a due job and count the attempt, so that a job which kills its worker also runs out of attempts."""
         taken = conn.execute(
             _extend(site)

@@ -31,8 +31,7 @@ def next_runs(conn: Connection) -> dict[str, datetime]:
 
 def enqueue_due(db: Database, periodics: Sequence[PeriodicJob]) -> None:
     """Enqueue the periodic jobs that are due. The first run is one period away, and missed runs count as one."""
-    with db.read() as conn:
-        rounds = next_runs(conn)
+    rounds = db.fetch(next_runs)
     now = clock.now()
     if due := [periodic for periodic in periodics if rounds.get(periodic.kind, now) <= now]:
         db.transact(partial(_enqueue_runs, due))

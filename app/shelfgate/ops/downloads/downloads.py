@@ -14,7 +14,7 @@ from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.rows import MerchantRow, TaskRow
 from shelfgate.infra.db.tables import download, merchant
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.ops.downloads import error_files, exports
 from shelfgate.pipeline import raw_rows, tasks
@@ -116,6 +116,4 @@ def _request(
         enqueue(conn, [NewJob("download", lane, args={"download": public_id, "language": i18n.language.get()})])
         return conn.execute(select(download).where(download.c.public_id == public_id)).one()
 
-    row = site.db.transact(work)
-    notify_workers(site)
-    return row
+    return transact_and_notify(site, work)

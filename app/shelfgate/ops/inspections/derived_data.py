@@ -122,7 +122,7 @@ def _in_jsonld(site: Site, spu_ids: Sequence[int], paused: bool) -> set[int] | N
 
 
 def _repair_jsonld(site: Site, spu_ids: set[int]) -> CopyComparison:
-    site.db.transact(lambda conn: progress.render_again(conn, spu_ids))
+    site.db.transact(progress.render_again, spu_ids)
     return CopyComparison(spu_ids, repaired=len(spu_ids))
 
 

@@ -11,7 +11,7 @@ from shelfgate.errors import QualityCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Actor, audit
 from shelfgate.infra.db.tables import inspection_run as run
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, has_singleton, notify_workers
+from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, has_singleton, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Status
 from shelfgate.model.patch import Patch
@@ -41,8 +41,7 @@ def allow(site: Site, by: Actor, seen: int) -> None:
             begin(conn, conn.scalar(select(func.max(run.c.id)).where(run.c.finished_at.is_not(None))))
             audit.record(conn, by.name, "inspection.take_down_allowed", products=count)
 
-    site.db.transact(work)
-    notify_workers(site)
+    transact_and_notify(site, work)
 
 
 def take_down_slice(lease: Lease) -> None:

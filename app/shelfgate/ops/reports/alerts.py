@@ -14,7 +14,7 @@ from shelfgate.channels.status import consumer_statuses
 from shelfgate.infra.db import Page, fetch_in, page_of, upsert_many
 from shelfgate.infra.db.rows import AlertRow
 from shelfgate.infra.db.tables import alert, report_day
-from shelfgate.infra.jobs import Lane, Lease, notify_workers
+from shelfgate.infra.jobs import Lane, Lease, transact_and_notify
 from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import Site, store_setting, stored_setting
 from shelfgate.ops.reports import alert_messages, conditions, periods, thresholds
@@ -39,14 +39,12 @@ def check(site: Site) -> None:
         statuses = consumer_statuses(conn)
         present = {item.key: item for item in conditions.current_conditions(conn, thresholds.current(conn), statuses)}
     lag = max(item.age for item in statuses)
-    site.db.transact(partial(_sync_alerts, site.settings.time_zone, looked_at, present, lag))
-    notify_workers(site)
+    transact_and_notify(site, partial(_sync_alerts, site.settings.time_zone, looked_at, present, lag))
 
 
 def check_if_overdue(site: Site) -> None:
     """Check from a page if no worker has for a while, since alerts matter most when no worker runs."""
-    with site.db.read() as conn:
-        last = checked_at(conn)
+    last = site.db.fetch(checked_at)
     if last is None or clock.now() - last > _OVERDUE:
         check(site)
 

@@ -90,8 +90,7 @@ def count_all(conn: Connection, zone: ZoneInfo) -> SiteTotals:
 
 def run(lease: Lease) -> None:
     zone = lease.site.settings.time_zone
-    with lease.site.db.read() as conn:
-        totals = count_all(conn, zone)
+    totals = lease.site.db.fetch(count_all, zone)
     with lease.last_transaction() as conn:
         _save(conn, totals, periods.today(zone))
 

@@ -51,11 +51,10 @@ def for_user(conn: Connection, actor: Actor) -> list[TaskNotification]:
 def record_view(site: Site, actor: Actor, row: TaskRow) -> None:
     """Record that the user sees this task's page."""
     if row.operator_id == actor.name:
-        with site.db.read() as conn:
-            notifications = _changed(conn, task.c.id == row.id)
+        notifications = site.db.fetch(_changed, task.c.id == row.id)
         # What has happened since `row` was read is not on their page.
         if notifications and notifications[0].now[:-1] == _state(row, 0)[:-1]:
-            site.db.transact(lambda conn: mark_seen(conn, notifications))
+            site.db.transact(mark_seen, notifications)
 
 
 def mark_seen(conn: Connection, notifications: Sequence[TaskNotification]) -> None:

@@ -37,8 +37,7 @@ def find(state: PruningState) -> bool:
 
 
 def delete(state: PruningState) -> bool:
-    with state.site.db.read() as conn:
-        suspects = stored_setting(conn, _SUSPECTS, {})
+    suspects = state.site.db.fetch(stored_setting, _SUSPECTS, {})
     due = [name for name, since in suspects.items() if datetime.fromisoformat(since) < clock.now() - GRACE][:BLOBS]
     for name in due:
         state.site.blobs.delete(name)

@@ -104,8 +104,7 @@ def reserve_ids(db: Database, staged: Sequence[StagedChange]) -> dict[str, Reser
     """Reserve ids for the new products and SKUs of staged changes, and return them by product key."""
     new_products = sum(change.creates for change in staged)
     products, skus = catalog.reserve_ids(db, new_products, sum(len(change.patch.new_sku_ids) for change in staged))
-    with db.read() as conn:
-        floor = restores.id_floor(conn)
+    floor = db.fetch(restores.id_floor)
     return {
         c.key: ReservedIds(c.spu_id or next(products), [next(skus) for _ in c.patch.new_sku_ids], floor) for c in staged
     }

@@ -15,7 +15,6 @@ from shelfgate.infra.db.tables import item, sku, spu
 from shelfgate.model.document import Product
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline.figures import EARLY_COUNTS
-from shelfgate.pipeline.stages import counted_at
 from shelfgate.pipeline.staging import PublishedByKey, StagedChange, StagedCount
 from shelfgate.pipeline.statuses import Action, ItemStatus
 from shelfgate.pipeline.stock import counts, kinds
@@ -90,7 +89,7 @@ class StockUpdates:
     def confirm_agreed(self, agreed: Sequence[StagedCount]) -> list[Event]:
         """Date the counts that equalled their balance when planned, and apply those whose balance has moved."""
         conn, task, on_hand = self._conn, self._task, {count.sku_id: count.on_hand for count in agreed}
-        result = stock.confirm_counts(conn, on_hand, taken_at=counted_at(task), task_id=task.id, actor=task.operator_id)
+        result = stock.confirm_counts(conn, on_hand, counts.sender_of(task))
         if not (applied := [count for count in agreed if count.sku_id in result.changed]):
             return []
         for count in applied:

@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from shelfgate.infra.db import upsert_many
+from shelfgate.infra.db import Page, upsert_many
 from shelfgate.infra.db.columns import packed
 from shelfgate.infra.db.tables import staging
 from shelfgate.pipeline.impact.differences import Difference
@@ -38,12 +37,6 @@ class TableRow(NamedTuple):
     before: Any
     after: Any
     currency: str | None
-
-
-@dataclass(frozen=True)
-class TablePage:
-    rows: list[TableRow]
-    next_after: int | None
 
 
 class Impact:
@@ -102,6 +95,6 @@ def table(conn: Connection, task_id: int, kind: ChangeKind, after: int | None = 
         start = batch.item_no + 1
 
 
-def page(conn: Connection, task_id: int, kind: ChangeKind, after: int | None, size: int = 50) -> TablePage:
+def page(conn: Connection, task_id: int, kind: ChangeKind, after: int | None, size: int = 50) -> Page:
     found = list(islice(table(conn, task_id, kind, after), size + 1))
-    return TablePage([row for _, row in found[:size]], found[size - 1][0] if len(found) > size else None)
+    return Page([row for _, row in found[:size]], found[size - 1][0] if len(found) > size else None)

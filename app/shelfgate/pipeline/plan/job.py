@@ -80,8 +80,7 @@ def _plan_stored_edits(
     site: Site, task: TaskRow, groups: Mapping[str, list[int]], edits: Mapping[str, Edit], published: PublishedByKey
 ) -> dict[str, ProductPlan]:
     """Plan a task's edits. An undo's edits first lose the fields that someone has edited since."""
-    with site.db.read() as conn:
-        trimmed = keep_later_edits.without_later_edits(conn, task, edits, published)
+    trimmed = site.db.fetch(keep_later_edits.without_later_edits, task, edits, published)
     numbered = {key: (groups[key][0], trimmed[key][0] if key in trimmed else edit) for key, edit in edits.items()}
     plans = plan_edits(site, task.merchant_id, task.category_code, ImportMode(task.mode), numbered, published)
     for key, (_, warnings) in trimmed.items():

@@ -14,6 +14,5 @@ from shelfgate.pipeline.statuses import ImportMode
 def preview_edit(site: Site, merchant: MerchantRow, edit: Edit, category: str = GENERAL) -> ProductPlan:
     """Return the plan that a task would make of an edit now."""
     key = fold(edit.product_key)
-    with site.db.read() as conn:
-        published = catalog.by_key(conn, merchant.id, [key])
+    published = site.db.fetch(catalog.by_key, merchant.id, [key])
     return plan_edits(site, merchant.id, category, ImportMode.UPSERT, {key: (0, edit)}, published)[key]

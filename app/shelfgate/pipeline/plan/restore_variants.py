@@ -31,8 +31,7 @@ def restore_archived(
 ) -> None:
     """Make the plans against a target from `without_archived` restore the archived SKUs that they would add."""
     reduced = {key: live for key, live in published.items() if targets[key] is not live}
-    with db.read() as conn:
-        entries = authorship.entries_after(conn, {live.id: 0 for live in reduced.values()})
+    entries = db.fetch(authorship.entries_after, {live.id: 0 for live in reduced.values()})
     for key, live in reduced.items():
         _restore(plans[key], live, edited_by_others(entries[live.id]))
 

@@ -1,11 +1,9 @@
 """Combines the rules and the score into a change's risk level, and decides whether it waits for review."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 from shelfgate import clock
 from shelfgate.catalog import PublishedProduct
@@ -48,7 +46,7 @@ class Assessment:
     def parts(self) -> list[ScorePart]:
         return explain(self.signals, self.points) if self.signals else []
 
-    def within(self, approved: Assessment) -> bool:
+    def within(self, approved: Self) -> bool:
         """Tell whether a reviewer who saw the assessment `approved` has seen every flag of this one."""
         # A high score alone does not count: heat and history move it without the change being any different.
         return all(flag in approved.flags for flag in self.flags if flag.rule != Rule.HIGH_SCORE)
@@ -62,7 +60,7 @@ class Assessment:
         }
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Assessment:
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
         flags = tuple(Flag(Rule(flag["rule"]), flag["sku_id"], flag["params"]) for flag in data["flags"])
         return cls(flags, Level(data["level"]), Points(*data["points"]), data["signals"] and Signals(*data["signals"]))
 

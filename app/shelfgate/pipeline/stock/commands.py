@@ -1,12 +1,10 @@
 """A stock command: parsing and checking one, finding its SKU and its slots, and recognising a repeat."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 from sqlalchemy import Connection, func, select
 
@@ -111,7 +109,7 @@ class Command:
         return {name: value for name, value in vars(self).items() if value or name in ("sku", "quantity")}
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Command:
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
         days = {name: date.fromisoformat(data[name]) for name in ("first_day", "last_day") if name in data}
         typed = {"operation": Operation(data["operation"]), "weekdays": tuple(data.get("weekdays", ()))}
         return cls(**{**data, **days, **typed})
@@ -204,7 +202,7 @@ class SkuFinder:
     _found: dict[str, list[StockSku]] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, conn: Connection, merchant_id: int, names: Iterable[str]) -> SkuFinder:
+    def load(cls, conn: Connection, merchant_id: int, names: Iterable[str]) -> Self:
         keys, finder = {fold(name) for name in names}, cls()
         numbers = {int(key[1:]): key for key in keys if _SKU_NUMBER.fullmatch(key)}
         of_merchant = _TARGETS.where(sku.c.merchant_id == merchant_id, ~sku.c.archived)

@@ -1,6 +1,5 @@
 """Which counts of a sheet or a form the publish transaction records."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection
@@ -13,8 +12,12 @@ from shelfgate.model.source import Count
 from shelfgate.pipeline.stages import counted_at
 from shelfgate.pipeline.staging import StagedCount
 from shelfgate.pipeline.task_updates import TaskUpdates
-from shelfgate.stock import CountResult, record_counts, slots
+from shelfgate.stock import CountResult, Sender, record_counts, slots
 from shelfgate.stock.movements import below_locked
+
+
+def sender_of(task: TaskRow) -> Sender:
+    return Sender(task.id, task.operator_id, counted_at(task))
 
 
 def record(
@@ -26,20 +29,16 @@ def record(
 ) -> CountResult:
     """Record the counts. One figure says nothing of stores, dates or codes, so it is left out there with a warning."""
     kinds = {sku.id: sku.stock_kind for live in published for sku in live.product.skus}
-    by_slot = defaultdict[str, dict[int, Count]](dict)
+    figures: dict[tuple[int, str], Count] = {}
     for _, count in counts:
         kind = kinds.get(count.sku_id, StockKind.QUANTITY)
         if kind is StockKind.QUANTITY:
-            by_slot[slots.WHOLE][count.sku_id] = count.on_hand
+            figures[count.sku_id, slots.WHOLE] = count.on_hand
         elif kind is StockKind.PER_STORE and count.stores:
-            for code, held in count.stores.items():
-                by_slot[slots.of_store(code)][count.sku_id] = held
+            figures |= {(count.sku_id, slots.of_store(code)): held for code, held in count.stores.items()}
         else:
             updates.note(task.id, count.item_no, [StockCode.STOCK_KEPT_ELSEWHERE.warning("stock")])
-    result, taken_at = CountResult(), counted_at(task)
-    for slot, figures in sorted(by_slot.items()):
-        result.add(record_counts(conn, figures, taken_at=taken_at, task_id=task.id, actor=task.operator_id, slot=slot))
-    return result
+    return record_counts(conn, figures, sender_of(task))
 
 
 def warn_below_locked(

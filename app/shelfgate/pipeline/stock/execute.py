@@ -19,8 +19,8 @@ from shelfgate.model.offer import availability
 from shelfgate.pipeline import stages
 from shelfgate.pipeline.statuses import ItemStatus, Stage
 from shelfgate.pipeline.stock.commands import Command, StockSku, targets_by_id
-from shelfgate.stock import codes, movements
-from shelfgate.stock.movements import Movement, MovementResult, Operation, Sender
+from shelfgate.stock import Sender, codes, movements
+from shelfgate.stock.movements import Movement, MovementResult, Operation
 
 
 class CheckedCommand(NamedTuple):

@@ -66,8 +66,7 @@ def hold_if_sold_out(lease: Lease) -> None:
     impact = Impact(policy)
     lowered = [sku_id for sku_id in projection.last if projection.available[sku_id] <= 0]
     for sku_ids in chunks(lowered, BATCH):
-        with site.db.read() as conn:
-            _add_sold_out(conn, impact, projection, sku_ids)
+        site.db.fetch(_add_sold_out, impact, projection, sku_ids)
 
     def conclude(locked: dict[str, Any]) -> None:
         locked["figures"][_CHECKED] = 1

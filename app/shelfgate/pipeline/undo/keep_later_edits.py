@@ -14,6 +14,7 @@ from shelfgate.infra.db.rows import TaskRow
 from shelfgate.model.document import StockKind
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.staging import PublishedByKey, StagedChange, StagedCount
+from shelfgate.pipeline.stock.counts import sender_of
 from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.pipeline.undo import rules
 from shelfgate.pipeline.undo_link import undone_id
@@ -68,12 +69,11 @@ def reverse_stock(
 ) -> stock.CountResult:
     """Reverse the undone task's counts from the current balances. The counts in the plan were only a forecast."""
     undone, item_nos = task.options["undoes"], {count.sku_id: count.item_no for _, count in counts}
-    total, actor = stock.CountResult(), task.operator_id
     by_store = (sku.id for live in published for sku in live.product.skus if sku.stock_kind is StockKind.PER_STORE)
-    for slot in (WHOLE, *stock.counted_stores(conn, undone, item_nos.keys() & by_store)):
-        result = stock.reverse_counts(conn, item_nos, of_task=undone, task_id=task.id, actor=actor, slot=slot)
+    slots = (WHOLE, *stock.counted_stores(conn, undone, item_nos.keys() & by_store))
+    result = stock.reverse_counts(conn, item_nos, slots, undone, sender_of(task))
+    for slot in slots:
         recounted = stock.reversals(conn, undone, result.outdated, slot=slot)
         for sku_id, warning in later_counts(conn, recounted, published).items():
             updates.note(task.id, item_nos[sku_id], [warning])
-        total.add(result)
-    return replace(total, outdated=set())  # each outdated count has its warning already
+    return replace(result, outdated=set())  # each outdated count has its warning already

@@ -41,8 +41,7 @@ def resolve(site: Site, actor: Actor, case: VersionConflict, choices: Mapping[st
     if not (patch or counts):
         site.db.transact(record)
         return None
-    with site.db.read() as conn:
-        merchant = merchants.get(conn, case.live.merchant_id)
+    merchant = site.db.fetch(merchants.get, case.live.merchant_id)
     # A resolution that would fail is refused now, while the conflict is still open.
     if errors := preview_edit(site, merchant, edit, product.category).items[0].row.errors:
         raise ReviewCode.RESOLUTION_INVALID.refusal(reason=" ".join(error.message for error in errors[:3]))

@@ -15,7 +15,7 @@ from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Query, Record, chunks, straight_join, tables
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import merchant, offer, sku, spu
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import Lease, NewJob, enqueue
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, intake, raw_rows, scheduling, stages, task_endings, tasks
 from shelfgate.pipeline.edits import Edit
@@ -90,28 +90,18 @@ def start(
         confirmed=False,
     )
 
-    def work(conn: Connection) -> TaskRow:
-        task, is_new = tasks.create(conn, actor, new)
-        if is_new:
-            enqueue(conn, [NewJob("bulk_edit", lane_for(size), task.id)])
-        if is_new and isinstance(operation, RunSale):
+    def enqueue_building(conn: Connection, task: TaskRow) -> None:
+        enqueue(conn, [NewJob("bulk_edit", stages.lane_for(size), task.id)])
+        if isinstance(operation, RunSale):
             terms = operation.model_dump(include={"percent", "starts_at", "ends_at"})
             conn.execute(tables.sale.insert().values(task_id=task.id, merchant_id=merchant_id, **terms))
-        return task
 
-    task = site.db.transact(work)
-    notify_workers(site)
-    return task
-
-
-def lane_for(products: int) -> Lane:
-    return Lane.QUICK if products <= stages.BATCH else Lane.BULK
+    return tasks.start(site, actor, new, enqueue_building)
 
 
 def build_slice(lease: Lease) -> None:
     """Add the next batch of edits. Every selected product gets an item, so the total is what the user was told."""
-    with lease.site.db.read() as conn:
-        task = tasks.get(conn, lease.task_id)
+    task = lease.site.db.fetch(tasks.get, lease.task_id)
     request = task.options["bulk"]
     selection = Selection(search.ProductFilters(**request["filters"]), request["ticked"])
     if search.wait_for_index(lease, selection.filters, task_endings.give_up_reading):

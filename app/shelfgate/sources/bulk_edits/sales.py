@@ -16,11 +16,11 @@ from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db import Page, Query, Record, fetch_in, page_of
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import item, merchant, offer, sale, sku, sku_sale, spu, task
-from shelfgate.infra.jobs import Lease, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import Lease, NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import raw_rows, tasks
 from shelfgate.pipeline.edits import Edit
-from shelfgate.pipeline.stages import BATCH
+from shelfgate.pipeline.stages import BATCH, lane_for
 from shelfgate.pipeline.statuses import ItemStatus, Stage, TaskType
 from shelfgate.sources.bulk_edits import bulk
 from shelfgate.sources.bulk_edits.operations import end_sale, left_on_sale, writes_plain_sale
@@ -136,15 +136,13 @@ def end_early(site: Site, actor: Actor, sale_task: TaskRow) -> TaskRow | None:
                 TaskType.OPS_EDIT, sale_task.merchant_id, title, options={"ends_sale": sale_task.public_id}
             )
             ending, _is_new = tasks.create(conn, actor, new)
-            enqueue(conn, [NewJob("end_sale", bulk.lane_for(published), ending.id)])
+            enqueue(conn, [NewJob("end_sale", lane_for(published), ending.id)])
         ended = {"ended_at": clock.now(), "ended_by": actor.name, "ending_task_id": ending.id if ending else None}
         conn.execute(update(sale).where(is_sale).values(ended))
         audit.record_all(conn, [audit.task_entry(sale_task, actor.name, "sale.ended")])
         return ending
 
-    ending = site.db.transact(work)
-    notify_workers(site)
-    return ending
+    return transact_and_notify(site, work)
 
 
 def end_slice(lease: Lease) -> None:

@@ -1,7 +1,5 @@
 """Drafts of the product form. They belong to their merchant, and keep the version that editing began from."""
 
-from __future__ import annotations
-
 import secrets
 from dataclasses import dataclass, replace
 from datetime import datetime

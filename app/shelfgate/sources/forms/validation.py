@@ -175,8 +175,7 @@ def _shared_code_warnings(site: Site, merchant: MerchantRow, plan: ProductPlan) 
     codes = {sku_id: fields["code"] for sku_id, fields in plan.patch.skus.items() if fields.get("code")}
     if not (codes and plan.after):
         return
-    with site.db.read() as conn:
-        holders = by_code(conn, merchant.id, {fold(code) for code in codes.values()})
+    holders = site.db.fetch(by_code, merchant.id, {fold(code) for code in codes.values()})
     own = Counter(fold(sku.code) for sku in plan.after.skus if sku.code)
     for sku_id, code in codes.items():
         others = [

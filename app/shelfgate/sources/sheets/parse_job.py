@@ -34,8 +34,7 @@ def parse(lease: Lease) -> None:
             formats.convert(path, choices, context, scratch) as conversion,
         ):
             if not task.total_count:
-                with site.db.read() as conn:
-                    locations.check(conn, task, conversion.reading, choices)
+                site.db.fetch(locations.check, task, conversion.reading, choices)
             reading = conversion.reading.model_dump(mode="json")
             alter_task(lease, lambda locked: locked.update(reading=reading, dialect=reading["dialect"]))
             reader = formats.RowReader(conversion.reading, context)
@@ -71,8 +70,7 @@ def _add_batch(
 
 def begin_parsing(lease: Lease) -> TaskRow:
     alter_task(lease, lambda locked: stages.enter(locked, Stage.PARSING))
-    with lease.site.db.read() as conn:
-        return tasks.get(conn, lease.task_id)
+    return lease.site.db.fetch(tasks.get, lease.task_id)
 
 
 def unsaved_batches(task: TaskRow, rows: Iterable[T], size: int) -> Iterator[tuple[int, list[T]]]:

@@ -54,8 +54,7 @@ def plan(conn: Connection, due: Sequence[DeadLetterRow]) -> list[RetryBatch]:
 
 def send(site: Site, batches: Sequence[RetryBatch]) -> list[TaskRow]:
     """Create a task for each batch. Each stops at its plan, so it cannot fail before its dead letters are linked."""
-    with site.db.read() as conn:
-        task = tasks.get(conn, batches[0]["task_id"])
+    task = site.db.fetch(tasks.get, batches[0]["task_id"])
     return [_send_rows(site, task, b) if b["keys"] else _send_file(site, task, b["token"]) for b in batches]
 
 
@@ -110,8 +109,7 @@ def _superseded_file(conn: Connection, task: TaskRow) -> set[str]:
 
 
 def _send_file(site: Site, task: TaskRow, token: str) -> TaskRow:
-    with site.db.read() as conn:
-        upload = uploads.get(conn, task.upload_id)
+    upload = site.db.fetch(uploads.get, task.upload_id)
     options = uploads.options_of(task)
     return uploads.start_import(site, tasks.author_of(task), upload, options, confirmed=False, form_token=token)
 

@@ -15,7 +15,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, merchants
 from shelfgate.infra.db.rows import MerchantRow, TaskRow, UploadRow
 from shelfgate.infra.db.tables import offer, sku, spu, upload
-from shelfgate.infra.jobs import Lane, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import Lane, NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import raw_rows, tasks
 from shelfgate.pipeline.changes.overlaps import KEEPS_WAITING
@@ -185,9 +185,7 @@ def start_import(
             enqueue(conn, [NewJob("parse", reading_lane(row.size), task.id)])
         return task
 
-    task = site.db.transact(work)
-    notify_workers(site)
-    return task
+    return transact_and_notify(site, work)
 
 
 def options_of(task: TaskRow) -> ImportOptions:
@@ -208,6 +206,6 @@ def remember_choices(site: Site, merchant_id: int, options: ImportOptions, in_fo
     """Save an import's choices for the next such file. `in_force` has its whole mapping and its answered columns."""
     if options.signature and mappings.is_worth_remembering(options.choices):
         whole = options.choices.model_copy(update={"mapping": in_force.mapping, "answered": in_force.answered})
-        site.db.transact(lambda conn: mappings.remember(conn, merchant_id, options.signature, whole))
+        site.db.transact(mappings.remember, merchant_id, options.signature, whole)
     elif options.signature:
-        site.db.transact(lambda conn: mappings.forget_sheet(conn, merchant_id, options.signature))
+        site.db.transact(mappings.forget_sheet, merchant_id, options.signature)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection, select
@@ -15,15 +15,16 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.db.tables import stock_code, stock_code_batch
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, notify_workers
+from shelfgate.infra.jobs import Lease, NewJob, enqueue
 from shelfgate.infra.site import Site
 from shelfgate.model.document import StockKind
-from shelfgate.pipeline import intake, tasks
+from shelfgate.pipeline import intake, stages, tasks
 from shelfgate.pipeline.statuses import BUSY, ItemStatus, TaskType
 from shelfgate.pipeline.stock import commands, execute
 from shelfgate.pipeline.stock.commands import StockSku
 from shelfgate.pipeline.stock.execute import CommandResult
 from shelfgate.pipeline.task_updates import TaskUpdates
+from shelfgate.pipeline.tasks import OnCreated
 from shelfgate.sources.stock import single_command
 from shelfgate.stock import codes
 from shelfgate.stock.movements import MovementResult
@@ -31,11 +32,10 @@ from shelfgate.stock.movements import MovementResult
 MAX_GENERATED = 1_000_000
 CODES_PER_BATCH = 1000
 _MAX_PREFIX = 12
-_OnCreated = Callable[[Connection, TaskRow], None]
 
 
 def start_batch(
-    site: Site, actor: Actor, target: StockSku, new: tasks.NewTask, operation_id: str, on_created: _OnCreated
+    site: Site, actor: Actor, target: StockSku, new: tasks.NewTask, operation_id: str, on_created: OnCreated
 ) -> TaskRow:
     """Start a task that adds a batch of codes to a pool."""
     commands.check_operation_id(operation_id)
@@ -50,22 +50,14 @@ def start_batch(
     return start_once(site, actor, replace(new, options=new.options | {"sku_id": target.id}), operation_id, add_batch)
 
 
-def start_once(site: Site, actor: Actor, new: tasks.NewTask, operation_id: str, on_created: _OnCreated) -> TaskRow:
+def start_once(site: Site, actor: Actor, new: tasks.NewTask, operation_id: str, on_created: OnCreated) -> TaskRow:
     """Create a task, or return the one with this operation id. An id that was used for other content is refused."""
     trigger_id = f"{new.merchant_id}:{hashlib.sha256(operation_id.encode()).hexdigest()}"
-
-    def work(conn: Connection) -> TaskRow:
-        task, is_new = tasks.create(conn, actor, replace(new, trigger_id=trigger_id))
-        if is_new:
-            on_created(conn, task)
-        return tasks.get(conn, task.id)
-
-    task = site.db.transact(work)
+    task = tasks.start(site, actor, replace(new, trigger_id=trigger_id), on_created)
     if task.options.get("blob") != new.options.get("blob"):  # a repeat's upload is not read
         site.blobs.delete(new.options["blob"])
     if any(task.options.get(name) != new.options.get(name) for name in ("sku_id", "content")):
         raise StockCode.OPERATION_ID_REUSED.refusal("operation_id", value=operation_id, task=task.public_id)
-    notify_workers(site)
     return task
 
 
@@ -83,7 +75,7 @@ def generate(site: Site, actor: Actor, target: StockSku, count: int, operation_i
         intake.add(updates, task.id, 0, new_items)
         updates.on_locked(task.id, execute.skip_planning)
         updates.close()
-        enqueue(conn, [NewJob("generate_codes", Lane.QUICK if count <= CODES_PER_BATCH else Lane.BULK, task.id)])
+        enqueue(conn, [NewJob("generate_codes", stages.lane_for(count, CODES_PER_BATCH), task.id)])
 
     title = _("Generate %(count)s codes for %(sku)s", count=f"{count:,}", sku=target.label)
     options = {"content": [count, prefix.upper()]}

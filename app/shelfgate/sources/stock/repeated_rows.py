@@ -101,8 +101,7 @@ def _hash_relative_rows(site: Site, task: TaskRow) -> Iterator[tuple[int, int]]:
     )
     after: int | None = -1
     while after is not None:
-        with site.db.read() as conn:
-            page = page_of(conn, query, item.item_no, after, size=10 * BATCH)
+        page = site.db.fetch(page_of, query, item.item_no, after, size=10 * BATCH)
         for item_no, cells in raw_rows.load(site.blobs, task, (row.item_no for row in page.rows)).items():
             command = commands.read(cells)
             if command.operation != Operation.SET and not command.operation_id:

@@ -54,8 +54,7 @@ def _begin(task: dict[str, Any]) -> list[NewJob]:
 
 def read(lease: Lease) -> None:
     task = parse_job.begin_parsing(lease)
-    with lease.site.db.read() as conn:
-        source = tasks.get(conn, task.options[_SOURCE])
+    source = lease.site.db.fetch(tasks.get, task.options[_SOURCE])
     stock_files.add_rows(lease, task, _failed_rows(lease.site, source))
     stock_files.end_reading(lease)
 

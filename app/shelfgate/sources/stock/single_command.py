@@ -52,8 +52,7 @@ class CommandAnswer:
 
 
 def send(site: Site, actor: Actor, merchant_id: int, command: Command) -> CommandAnswer:
-    with site.db.read() as conn:
-        target = commands.target_named(conn, merchant_id, command.sku)
+    target = site.db.fetch(commands.target_named, merchant_id, command.sku)
     return send_to(site, actor, target, command)
 
 
@@ -78,8 +77,7 @@ def answer_json(site: Site, actor: Actor, answer: CommandAnswer) -> dict[str, An
     command, balance, problem, handed = answer.command, answer.balance, answer.problem, None
     consumed = command.operation == Operation.CONSUME and answer.outcome == "applied"
     if consumed and answer.target.kind == StockKind.CODE_POOL and answer.task.operator_id == actor.name:
-        with site.db.read() as conn:
-            handed = codes.handed_out_by(conn, site.vault(), answer.task.id)
+        handed = site.db.fetch(codes.handed_out_by, site.vault(), answer.task.id)
     return summary(answer.task) | {
         "operation_id": command.operation_id,
         "operation": command.operation.value,

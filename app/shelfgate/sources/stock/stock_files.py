@@ -18,7 +18,7 @@ from shelfgate.formats.writers.sheet import open_sheet
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
+from shelfgate.infra.jobs import Lease, NewJob, enqueue
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, items, raw_rows, stages, task_endings, tasks
 from shelfgate.pipeline.statuses import ItemStatus, Stage, TaskType
@@ -88,8 +88,7 @@ def enqueue_reading(kind: str, size: int, conn: Connection, task: TaskRow) -> No
 
 
 def discard_upload(lease: Lease) -> None:
-    with lease.site.db.read() as conn:
-        task = tasks.get(conn, lease.args["task"])
+    task = lease.site.db.fetch(tasks.get, lease.args["task"])
     if task.current_stage in (Stage.QUEUED, Stage.PARSING):
         lease.site.db.transact(lambda conn: lease.release(conn, seconds=_DISCARD_AFTER.total_seconds()))
     else:
@@ -119,8 +118,7 @@ def read(lease: Lease) -> None:
 
 def _delete_upload(site: Site, task_id: int) -> None:
     """Delete a task's upload, unless the task asks about repeats: that file stays until the task is pruned."""
-    with site.db.read() as conn:
-        task = tasks.get(conn, task_id)
+    task = site.db.fetch(tasks.get, task_id)
     if not asks_about_repeats(task):
         site.blobs.delete(task.options["blob"])
 
@@ -181,5 +179,4 @@ def _new_item(row: CommandRow) -> intake.NewItem:
 
 def _begin_applying(task: dict[str, Any]) -> list[NewJob]:
     execute.skip_planning(task)
-    lane = Lane.QUICK if task["total_count"] <= stages.BATCH else Lane.BULK
-    return [NewJob("apply_stock", lane, task["id"])] if task["staged_count"] else []
+    return [NewJob("apply_stock", stages.lane_for(task["total_count"]), task["id"])] if task["staged_count"] else []

@@ -86,8 +86,7 @@ class DetectedChanges(NamedTuple):
 
 def detect_changes(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> DetectedChanges:
     site = lease.site
-    with site.db.read() as conn:
-        stored = pages.of_run(conn, run.args.get("replays", run.id), run.args.get("page"))
+    stored = site.db.fetch(pages.of_run, run.args.get("replays", run.id), run.args.get("page"))
     if len(stored) < run.page_count:
         raise pages.gone_refusal()
     with site.scratch() as scratch, closing(Spool(scratch)) as spool:
@@ -154,8 +153,7 @@ class _ChangeDetector:
                 self._figures["unchanged"] += len(fresh)
                 confirmed += [known[key, variant] for variant in digests]
         restated = {line.product for lines, _ in changed for line in lines if line.stock and line[:2] in known}
-        with self._db.read() as conn:
-            count_times = stock_figures.count_times(conn, self._supplier.merchant_id, restated)
+        count_times = self._db.fetch(stock_figures.count_times, self._supplier.merchant_id, restated)
         for fresh, digests in changed:
             self._send(fresh, digests, known, count_times)
         # A complete list dates all records at once through the supplier's `listed_at`, which saves these writes.

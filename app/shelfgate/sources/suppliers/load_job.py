@@ -159,8 +159,7 @@ def _load_part(lease: Lease, supplier: SupplierRow, run: SupplierRunRow) -> None
     """Load one part. Its items and records commit together, so a record always points at its latest item."""
     assert run.task_id is not None  # a loading run has a task
     site, state = lease.site, run.checkpoint
-    with site.db.read() as conn:
-        task = tasks.get(conn, run.task_id)
+    task = site.db.fetch(tasks.get, run.task_id)
     first, is_last = state["loaded"] * stages.BATCH, state["loaded"] + 1 >= state["parts"]
     entries = change_detection.load_part(site.blobs, state["folder"], state["loaded"]) if state["parts"] else []
     if entries:

@@ -24,8 +24,7 @@ def verify(site: Site, name: str, body: bytes, headers: Mapping[str, str]) -> Su
     """Verify a push's signature and return its supplier. An unknown name is refused like a wrong signature."""
     from standardwebhooks import Webhook, WebhookVerificationError
 
-    with site.db.read() as conn:
-        supplier = registry.find(conn, name)
+    supplier = site.db.fetch(registry.find, name)
     secret = supplier and registry.push_secret_of(site, supplier)
     if supplier and secret:
         with suppress(WebhookVerificationError, ValueError):

@@ -50,10 +50,10 @@ def effects(conn: Connection, row: SupplierRow) -> RemovalEffects:
 
 def remove(site: Site, by: Actor, row: SupplierRow) -> None:
     """Stop the supplier's work, then remove it. If this is interrupted, the supplier is left paused."""
-    for unfinished in site.db.transact(lambda conn: _stop(conn, row)):
+    for unfinished in site.db.transact(_stop, row):
         with suppress(Refusal):  # it has just ended
             tasks.cancel(site, by, unfinished)
-    site.db.transact(lambda conn: _mark_removed(conn, by, row))
+    site.db.transact(_mark_removed, by, row)
 
 
 def _stop(conn: Connection, row: SupplierRow) -> Sequence[TaskRow]:

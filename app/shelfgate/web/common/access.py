@@ -58,16 +58,12 @@ def site() -> Site:
 
 
 def read(query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Call `query` with a connection that is given back at once, so that a write or a long wait may follow.
-
-    `query` must fetch its rows before it returns, so it cannot be a generator.
-    """
-    with site().db.read() as conn:
-        return query(conn, *args, **kwargs)
+    """`Database.fetch`, after which a write or a long wait may follow."""
+    return site().db.fetch(query, *args, **kwargs)
 
 
 def transact(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    return site().db.transact(lambda conn: work(conn, *args, **kwargs))
+    return site().db.transact(work, *args, **kwargs)
 
 
 def page_conn() -> Connection:

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from shelfgate import formats
 from shelfgate.errors import Problem, Refusal
 from shelfgate.infra.accounts import Permission, audit, merchants
-from shelfgate.infra.db import tables
+from shelfgate.infra.db import Page, tables
 from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import heartbeats
 from shelfgate.ops.reports import task_notifications, workers
@@ -101,7 +101,7 @@ def show_changes(task_id: str) -> str:
     task, query = load_task(task_id), TaskQuery()
     counts = change_counts(task.figures)
     chosen = next((count for count in counts if count.kind.name.lower() == query.kind.data), next(iter(counts), None))
-    page = store.page(page_conn(), task.id, chosen.kind, query.after.data) if chosen else store.TablePage([], None)
+    page = store.page(page_conn(), task.id, chosen.kind, query.after.data) if chosen else Page([], None)
     rows = [(row, diffs.table_row(row)) for row in page.rows]
     return render_template("tasks/changes.html", task=task, counts=counts, chosen=chosen, page=page, rows=rows)
 
