@@ -36,7 +36,7 @@ class Status(StrEnum):
 
 def effective_status(product: Status, sku: Status) -> Status:
     """A SKU's effective status: the more restrictive of its own and its product's."""
-    return next((s for s in (Status.OFFLINE, Status.PREORDER) if s in (product, sku)), Status.ONLINE)
+    return sku if product == Status.ONLINE or sku == Status.OFFLINE else product
 
 
 class Availability(StrEnum):

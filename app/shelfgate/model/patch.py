@@ -58,9 +58,9 @@ class Patch:
         return hashlib.blake2b(text, digest_size=16).hexdigest()
 
 
-def fields_of(owner: Product | Sku) -> Fields:
-    """A product's or a SKU's own values by patch path, without those at their default."""
-    return flatten(owner.model_dump(mode="json", exclude_defaults=True, exclude={"skus"}))
+def fields_of(owner: Product | Sku, names: set[str] | None = None) -> Fields:
+    """A product's or a SKU's own values by patch path, without those at their default. `names` selects fields."""
+    return flatten(owner.model_dump(mode="json", exclude_defaults=True, include=names, exclude={"skus"}))
 
 
 def flatten(document: Mapping[str, Any]) -> Fields:
@@ -123,12 +123,13 @@ def apply(base: Product | None, patch: Patch) -> Product:
         skus[sku_id] = _patched(None if sku_id < 0 else skus[sku_id], fields) | {"id": sku_id}
         if skus[sku_id].get("status") != "offline":
             skus[sku_id].pop("archived", None)  # putting a SKU on sale restores it
-    product = _patched(base, patch.product) if patch.product or not base else vars(base)
-    return Product.model_validate(product | {"skus": list(skus.values())})
+    return Product.model_validate(_patched(base, patch.product) | {"skus": list(skus.values())})
 
 
 def _patched(owner: Product | Sku | None, fields: Fields) -> dict[str, Any]:
-    document = owner.model_dump(mode="json", exclude_defaults=True, exclude={"skus"}) if owner else {}
+    document = dict(vars(owner)) if owner else {}
+    if owner and (objects := {paths.first(name) for name in fields if "." in name}):
+        document |= owner.model_dump(mode="json", exclude_defaults=True, include=objects)
     for name, value in fields.items():
         if value is not None and "." not in name:
             document[name] = value

@@ -31,7 +31,8 @@ class Sender(NamedTuple):
         """The line for these differences to the units on hand and to the locked units."""
         what = {"sku_id": after.sku_id, "slot": after.slot, "operation": operation, "on_hand_after": after.on_hand}
         who = {"task_id": self.task_id, "item_no": item_no, "actor": self.actor, "created_at": now}
-        return {**what, **who, "on_hand_change": changes[0], "locked_change": changes[1]}
+        replaced = {"replaced_task_id": None, "replaced_at": None}
+        return {**what, **who, **replaced, "on_hand_change": changes[0], "locked_change": changes[1]}
 
 
 @dataclass
@@ -71,8 +72,7 @@ class LockedBalances:
 
     def change(self, balance: SlotBalance, operation: str, to_hand: int, to_locked: int, item_no: int | None) -> None:
         balance.on_hand, balance.locked = balance.on_hand + to_hand, balance.locked + to_locked
-        line = self._by.ledger_line(balance, operation, (to_hand, to_locked), item_no, self.now)
-        self._lines.append(line | {"replaced_task_id": None, "replaced_at": None})
+        self._lines.append(self._by.ledger_line(balance, operation, (to_hand, to_locked), item_no, self.now))
         self._touch(balance)
 
     def count(self, balance: SlotBalance, taken: Count, item_no: int | None = None) -> bool:

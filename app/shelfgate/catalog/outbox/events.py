@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from shelfgate.model import paths
 from shelfgate.model.declaration import Topic
-from shelfgate.model.fields import root_of
+from shelfgate.model.fields import FIELDS
 
 
 class EventType(StrEnum):
@@ -53,6 +54,8 @@ _BY_TOPIC = {
     Topic.REFUND_RULE: (EventType.REFUND_RULE,),
     Topic.STOCK: (EventType.STOCK,),
 }
+_BY_FIELD = {name: _BY_TOPIC[field.root.topic] for name, field in FIELDS.items()}
+_OF_EVERY_VERSION = frozenset({EventType.PUBLISHED, EventType.SEARCH, EventType.CACHE})
 STOCK_EVENTS = frozenset({EventType.STOCK, EventType.CACHE})
 
 
@@ -62,5 +65,4 @@ def stock_events(*, availability_changed: bool) -> frozenset[EventType]:
 
 
 def publish_events(changed_paths: Iterable[str]) -> frozenset[EventType]:
-    by_field = (kind for path in changed_paths for kind in _BY_TOPIC[root_of(path).topic])
-    return frozenset({EventType.PUBLISHED, EventType.SEARCH, EventType.CACHE, *by_field})
+    return _OF_EVERY_VERSION.union(*(_BY_FIELD[paths.first(path)] for path in changed_paths))

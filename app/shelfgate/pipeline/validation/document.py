@@ -150,13 +150,9 @@ def _lengths(fields: Fields, limited: Mapping[str, ValueDef]) -> Iterator[Proble
     for name, limits in limited.items():
         if not (value := fields.get(name)):
             continue
-        texts = value if isinstance(value, list) else [value]
-        if limits.max_length and not all(_fits(text, limits.max_length) for text in texts):
-            yield RowCode.VALUE_TOO_LONG.error(column_name(name), limit=limits.max_length)
+        texts, limit = value if isinstance(value, list) else [value], limits.max_length
+        # A text with a key's limit is measured folded too, which can be longer.
+        if limit and (max(map(len, texts)) > limit or (limit == MAX_KEY_LENGTH and not all(map(key_fits, texts)))):
+            yield RowCode.VALUE_TOO_LONG.error(column_name(name), limit=limit)
         if limits.max_entries and len(texts) > limits.max_entries:
             yield RowCode.TOO_MANY_ENTRIES.error(column_name(name), limit=limits.max_entries)
-
-
-def _fits(text: str, limit: int) -> bool:
-    """Tell whether a text is within a limit. One with a key's limit is measured folded too, which can be longer."""
-    return key_fits(text) if limit == MAX_KEY_LENGTH else len(text) <= limit
