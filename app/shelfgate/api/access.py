@@ -61,8 +61,7 @@ def authorise_row(row: Row | None, kind: str, name: object) -> Row:
 
 
 def find_task(task_id: str) -> TaskRow:
-    with site().db.read() as conn:
-        return authorise_row(tasks.find(conn, task_id), _("task"), task_id)
+    return authorise_row(site().db.fetch(tasks.find, task_id), _("task"), task_id)
 
 
 def find_merchant(code: str | None) -> MerchantRow:

@@ -21,8 +21,7 @@ merchant_option = click.option("--merchant", required=True, metavar="CODE")
 
 def open_merchant(code: str) -> tuple[Site, MerchantRow]:
     site = open_site()
-    with site.db.read() as conn:
-        return site, merchants.named(conn, code)
+    return site, site.db.fetch(merchants.named, code)
 
 
 def output_format(formats: Sequence[Format], out: Path | None, requested: Format | None = None) -> Format:

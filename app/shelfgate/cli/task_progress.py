@@ -13,15 +13,14 @@ from shelfgate.pipeline import items, tasks
 from shelfgate.pipeline.changes import duplicate_requests
 from shelfgate.pipeline.progress import progress
 from shelfgate.pipeline.statuses import TaskStatus
-from shelfgate.pipeline.summary import products_without_image
+from shelfgate.pipeline.summary import RowCounts, products_without_image
 from shelfgate.worker.embedded import finish_task
 
 
 def wait_for(site: Site, task: TaskRow) -> TaskRow:
     """Run a task to its end, and other tasks' identical changes that were approved with it. Return its new row."""
     finished = _run(site, task)
-    others = site.db.fetch(duplicate_requests.approved_with, task.id)
-    for task_id in others:
+    for task_id in site.db.fetch(duplicate_requests.approved_with, task.id):
         finish_task(site, task_id)
     return finished
 
@@ -69,8 +68,7 @@ def print_summary(task: TaskRow, summary: dict[str, Any], as_json: bool) -> None
 
 
 def summary_line(task: TaskRow, summary: dict[str, Any]) -> str:
-    names = ("published", "unchanged", "replaced", "in_review", "failed", "cancelled", "working")
-    rows = {name: summary[name] for name in names}
+    rows = {name: summary[name] for name in RowCounts._fields}
     rows["unchanged"] -= rows["replaced"]
     rows["failed"] -= rows["cancelled"]
     counts = ", ".join(f"{size:,} {name.replace('_', ' ')}" for name, size in rows.items() if size)

@@ -31,8 +31,7 @@ out_option = click.option("--out", type=OUTPUT_PATH, help="A .csv or .xlsx file.
 
 def _open_task(task_id: str) -> tuple[Site, TaskRow]:
     site = open_site()
-    with site.db.read() as conn:
-        return site, tasks.named(conn, task_id)
+    return site, site.db.fetch(tasks.named, task_id)
 
 
 @main.group()

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 MAX_KEY_LENGTH = 255
 MAX_KEY_BYTES = 1020
@@ -21,11 +20,6 @@ def key_fits(text: str) -> bool:
 
 def fold_options(options: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
     """Fold and sort options, so that neither their order nor their case matters."""
-    return _fold_options(tuple(map(tuple, options)))
-
-
-@lru_cache(maxsize=1024)  # a catalog has few sizes and colours
-def _fold_options(options: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, str], ...]:
     return tuple(sorted([(fold(name), fold(value)) for name, value in options]))
 
 

@@ -10,7 +10,7 @@ from shelfgate.infra.jobs import Lane, has_jobs, notify_workers
 from shelfgate.infra.jobs.heartbeats import WorkerHeartbeat
 from shelfgate.infra.jobs.queue import INSIDE_LANES, due_jobs
 from shelfgate.infra.site import Site
-from shelfgate.worker.execute import run_chain, run_job
+from shelfgate.worker.execute import run_job
 from shelfgate.worker.outbound_jobs import OutsideThreads
 from shelfgate.worker.sweeper import sweep
 
@@ -55,15 +55,10 @@ def work(
 
 def is_drained(site: Site, lanes: Sequence[Lane]) -> bool:
     """Whether no job is left, also after a sweep, since the last job may have made another necessary."""
-
-    def is_idle() -> bool:
-        with site.db.read() as conn:
-            return not has_jobs(conn, lanes=lanes)
-
-    if not is_idle():
+    if site.db.fetch(has_jobs, lanes=lanes):
         return False
     sweep(site)
-    return is_idle()
+    return not site.db.fetch(has_jobs, lanes=lanes)
 
 
 def run_next(site: Site, lanes: Sequence[Lane] = tuple(Lane), task_id: int | None = None) -> bool:
@@ -72,21 +67,16 @@ def run_next(site: Site, lanes: Sequence[Lane] = tuple(Lane), task_id: int | Non
 
 def finish_task(site: Site, task_id: int, on_step: Callable[[], None] = lambda: None) -> None:
     """Run a task's jobs until none is left. Workers that are running share them."""
-
-    def after_job() -> None:
-        notify_workers(site)
-        on_step()
-
     while True:
-        if not any(run_chain(site, job_id, after_job) for job_id in _due(site, tuple(Lane), task_id)):
-            with site.db.read() as conn:
-                if not has_jobs(conn, task_id):
-                    return
+        if run_next(site, task_id=task_id):
+            notify_workers(site)
+        elif site.db.fetch(has_jobs, task_id):
             time.sleep(_IDLE_SECONDS / 6)
-            on_step()
+        else:
+            return
+        on_step()
 
 
 def _due(site: Site, lanes: Sequence[Lane], task_id: int | None) -> Iterator[int]:
     for lane in lanes:
-        due = site.db.fetch(due_jobs, lane, 8, task_id)
-        yield from (job.id for job in due)
+        yield from (job.id for job in site.db.fetch(due_jobs, lane, 8, task_id))

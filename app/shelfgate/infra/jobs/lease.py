@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Update, select, update
 from shelfgate import clock
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.tables import job
-from shelfgate.infra.jobs.queue import Lane, due_jobs
+from shelfgate.infra.jobs.queue import Lane
 from shelfgate.infra.site import Site
 
 log = logging.getLogger(__name__)
@@ -35,25 +35,19 @@ class Lease:
         self.checkpoint: dict[str, Any] = row.checkpoint or {}
         self.attempts: int = row.attempts
         self.last_error: str | None = row.last_error
-        # Whoever sets `claims_next` must run or release `successor`: the task's next job, claimed as this one ends.
-        self.claims_next = False
-        self.successor: Lease | None = None
-        self._worker_id: str = row.worker_id
         self._is_held = (job.c.id == row.id) & (job.c.lease_token == row.lease_token)
 
     @classmethod
     def claim(cls, site: Site, job_id: int, worker_id: str) -> Self | None:
-        return site.db.transact(lambda conn: cls._take(site, conn, job_id, worker_id))
-
-    @classmethod
-    def _take(cls, site: Site, conn: Connection, job_id: int, worker_id: str) -> Self | None:
         """Claim a due job and count the attempt, so that a job which kills its worker also runs out of attempts."""
-        taken = conn.execute(
-            _extend(site)
-            .where(job.c.id == job_id, job.c.due_at <= clock.now())
-            .values(lease_token=secrets.token_hex(16), worker_id=worker_id, attempts=job.c.attempts + 1)
-        )
-        return cls(site, conn.execute(select(job).where(job.c.id == job_id)).one()) if taken.rowcount else None
+
+        def take(conn: Connection) -> Self | None:
+            due = _extend(site).where(job.c.id == job_id, job.c.due_at <= clock.now())
+            taken = due.values(lease_token=secrets.token_hex(16), worker_id=worker_id, attempts=job.c.attempts + 1)
+            is_taken = conn.execute(taken).rowcount
+            return cls(site, conn.execute(select(job).where(job.c.id == job_id)).one()) if is_taken else None
+
+        return site.db.transact(take)
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -69,9 +63,6 @@ class Lease:
         with self.transaction() as conn:
             self.finish(conn)
             yield conn
-            due = due_jobs(conn, self.lane, 1, self.task_id) if self.claims_next else ()
-            successor = self._take(self.site, conn, due[0].id, self._worker_id) if due else None
-        self.successor = successor
 
     def finish(self, conn: Connection) -> None:
         conn.execute(job.delete().where(self._is_held))

@@ -29,7 +29,7 @@ InputKind = Literal[
 
 _MAX_COUNT = 10**9
 _STATUSES = {"online": N_("Online"), "offline": N_("Offline"), "preorder": N_("Pre-order")}
-_AVAILABILITY = {
+AVAILABILITY = {
     "in_stock": N_("In stock"),
     "out_of_stock": N_("Out of stock"),
     "backorder": N_("On back order"),
@@ -187,7 +187,7 @@ def _declared_inputs(
     fields: Mapping[str, DeclaredField], section: str, choices: Mapping[str, Mapping[str, str]]
 ) -> dict[str, Input]:
     """By path, the input of each declared field that has one. `choices` are by path too."""
-    choices = {"status": _translated(_STATUSES), "availability": _translated(_AVAILABILITY), **choices}
+    choices = {"status": _translated(_STATUSES), "availability": _translated(AVAILABILITY), **choices}
     return {
         path: Input(
             path,

@@ -11,6 +11,7 @@ from shelfgate.model.fields import FIELDS
 from shelfgate.model.patch import ATTRIBUTE, SALE
 from shelfgate.model.rule_codes import RULES
 from shelfgate.model.shipped import shipped
+from shelfgate.sources.forms.inputs import AVAILABILITY
 from shelfgate.web.common.access import read
 
 STATUSES = {
@@ -173,15 +174,7 @@ WORDS = {
         "admin": N_("Admin"),
     },
     "mode": {"upsert": N_("Create and update"), "create": N_("Only create"), "update": N_("Only update")},
-    "availability": {
-        "in_stock": N_("In stock"),
-        "out_of_stock": N_("Out of stock"),
-        "backorder": N_("On back order"),
-        "withheld": N_("Out of stock, whatever the count"),
-        "by_count": N_("Unknown until counted, then out of stock"),
-        "count_backorder": N_("Unknown until counted, then on back order"),
-        "unknown": N_("Unknown until counted"),
-    },
+    "availability": AVAILABILITY | {"unknown": N_("Unknown until counted")},
     "layer": {
         "FILE": N_("File"),
         "SCHEMA": N_("Cell value"),
