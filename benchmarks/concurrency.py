@@ -26,8 +26,7 @@ from sqlalchemy import select
 from benchmarks import large_site, samples
 from shelfgate.catalog import outbox
 from shelfgate.infra.accounts import COMMAND_LINE, merchants, tokens, users
-from shelfgate.infra.db import tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, tables
 from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.infra.site import Site, open_site
 from shelfgate.pipeline import tasks

@@ -37,9 +37,8 @@ from shelfgate.channels.jsonld import progress
 from shelfgate.channels.search.postings import BLOCK
 from shelfgate.errors import QualityCode
 from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, users
-from shelfgate.infra.db import advance_counter, chunks, counter_value, insert_many, tables, upsert_many
+from shelfgate.infra.db import TaskRow, advance_counter, chunks, counter_value, insert_many, tables, upsert_many
 from shelfgate.infra.db.columns import Key
-from shelfgate.infra.db.rows import TaskRow
 from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.infra.site import Site, store_setting
 from shelfgate.ops.reports import daily_counts, site_totals

@@ -81,6 +81,11 @@ def join_list(things: Iterable[object]) -> str:
     return pgettext("between the things of a list", ", ").join(map(str, things))
 
 
+def reset_language(_error: BaseException | None) -> None:
+    """Go back to English at the end of a request, since its thread is reused."""
+    language.set(ENGLISH)
+
+
 @contextmanager
 def use_language(tag: str) -> Iterator[None]:
     token = language.set(tag)

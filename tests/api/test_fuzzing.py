@@ -4,8 +4,7 @@ import json
 import os
 
 import pytest
-from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, Phase, given, seed, settings, strategies as st
 
 from shelfgate import api
 from shelfgate.infra.db import tables

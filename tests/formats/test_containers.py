@@ -3,8 +3,7 @@ from datetime import date
 
 import pytest
 import xlwt
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from shelfgate.errors import Refusal
 from tests.formats.support import look, ods, ods_cell, ods_row, raw_xlsx, read, refusal, saved, workbook_of, zipped

@@ -1,8 +1,7 @@
 from typing import Annotated
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from shelfgate.model import paths, upgrades
 from shelfgate.model.declaration import FieldDef, RiskClass, ValueDef

@@ -6,8 +6,7 @@ from shelfgate.errors import Refusal
 from shelfgate.infra.db import tables
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline.edits import Edit
-from shelfgate.review.conflicts import queries as conflict_queries
-from shelfgate.review.conflicts import resolution
+from shelfgate.review.conflicts import queries as conflict_queries, resolution
 from tests.support.console import form_values, links, words
 from tests.support.sheets import edited
 from tests.support.shop import COLLEAGUE, OPERATOR, Shop, Task

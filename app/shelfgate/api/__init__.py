@@ -38,7 +38,7 @@ def create_api(site: Site) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.url_map.merge_slashes = False
     app.before_request(_choose_language)
-    app.teardown_request(_reset_language)
+    app.teardown_request(i18n.reset_language)
     app.after_request(_add_headers)
     problems.install(app)
     app.add_url_rule("/openapi.json", view_func=document)
@@ -54,10 +54,6 @@ def document() -> dict[str, Any]:
 
 def _choose_language() -> None:
     i18n.language.set(i18n.best_language(request.accept_languages) or i18n.ENGLISH)
-
-
-def _reset_language(_error: BaseException | None) -> None:
-    i18n.language.set(i18n.ENGLISH)
 
 
 def _add_headers(response: Response) -> Response:

@@ -9,8 +9,7 @@ from sqlalchemy import Column, ColumnElement, Connection, select
 from shelfgate.errors import ActionCode, ApiCode, Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, Permission, merchants, tokens
-from shelfgate.infra.db import fetch_in, tables
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db import MerchantRow, TaskRow, fetch_in, tables
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 

@@ -12,7 +12,7 @@ from shelfgate.errors import DeadLetterCode, Problem
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db.rows import DeadLetterDetailRow
+from shelfgate.infra.db import DeadLetterDetailRow
 from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, DeadLetterStatus, ErrorStage, ErrorType
 from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
 from shelfgate.infra.jobs import notify_workers

@@ -10,7 +10,7 @@ from shelfgate.api.base_models import Approve, DryRun, MerchantCode, Parameters,
 from shelfgate.api.spec import Routes
 from shelfgate.api.tasks import Task, load_task
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow
 from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import direct_import, uploads
 

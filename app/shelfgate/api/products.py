@@ -6,8 +6,7 @@ from datetime import datetime
 from pydantic import Field
 from sqlalchemy import Connection, select
 
-from shelfgate import catalog, clock
-from shelfgate import stock as inventory
+from shelfgate import catalog, clock, stock as inventory
 from shelfgate.api.access import actor, authorise_row, find_merchant, merchant_codes, not_found, site
 from shelfgate.api.base_models import Finding, JsonResponse, Listing, MerchantFilter, PageQuery
 from shelfgate.api.documents import Amount, Content, SkuContent, amount

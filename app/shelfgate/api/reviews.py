@@ -24,8 +24,7 @@ from shelfgate.api.spec import Routes
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db import tables
-from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
+from shelfgate.infra.db import ChangeRequestRow, TaskRow, tables
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED
 from shelfgate.pipeline import listings, staging, tasks

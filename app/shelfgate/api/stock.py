@@ -29,8 +29,7 @@ from shelfgate.pipeline.stock import commands, execute
 from shelfgate.pipeline.stock.commands import MAX_DAYS, MAX_ID, MAX_QUANTITY, MAX_REASON, Command, StockSku
 from shelfgate.sources.stock import code_files, pools, single_command, stock_files
 from shelfgate.sources.stock.repeated_rows import Repeats
-from shelfgate.stock import Balance, slots, stores
-from shelfgate.stock import queries as stock_queries
+from shelfgate.stock import Balance, queries as stock_queries, slots, stores
 from shelfgate.stock.movements import Operation
 
 routes = Routes("Stock", "Commands for a warehouse and an order system. Stock makes no version of a product.")

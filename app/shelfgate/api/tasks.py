@@ -14,8 +14,7 @@ from shelfgate.api.problems import ProblemDetails
 from shelfgate.api.spec import Routes
 from shelfgate.errors import ActionCode, Problem
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import fetch_in, tables
-from shelfgate.infra.db.rows import ItemRow, TaskRow
+from shelfgate.infra.db import ItemRow, TaskRow, fetch_in, tables
 from shelfgate.infra.db.tables import spu
 from shelfgate.ops.downloads import error_files
 from shelfgate.pipeline import items, listings, tasks

@@ -12,8 +12,7 @@ from shelfgate.catalog.outbox.events import STOCK_EVENTS, Event, EventType
 from shelfgate.catalog.queries import PublishedProduct
 from shelfgate.catalog.sellable import must_count, stock_reasons
 from shelfgate.errors import Problem, StockCode
-from shelfgate.infra.db import fetch_in, upsert_many
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, fetch_in, upsert_many
 from shelfgate.infra.db.tables import spu
 from shelfgate.model.document import StockKind
 from shelfgate.model.template import CategoryTemplate

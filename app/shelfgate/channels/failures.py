@@ -14,8 +14,7 @@ from shelfgate.channels.base import Backlog, Channel, Failure, ProductFailure
 from shelfgate.errors import DeadLetterCode
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM
-from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.rows import DeadLetterRow
+from shelfgate.infra.db import DeadLetterRow, fetch_in
 from shelfgate.infra.db.tables import dead_letter, outbox_consumer, spu
 from shelfgate.infra.dead_letters import DeadLetterStatus, ErrorType, NewDeadLetter, lifecycle
 from shelfgate.infra.jobs import NewJob

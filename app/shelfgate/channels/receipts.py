@@ -13,7 +13,7 @@ from shelfgate.channels.status import ConsumerStatus, consumer_statuses
 from shelfgate.channels.webhooks import endpoints, history, retention
 from shelfgate.channels.webhooks.consumer import WEBHOOKS
 from shelfgate.channels.webhooks.messages import MessageStatus
-from shelfgate.infra.db.rows import EndpointRow, MessageRow, OutboxEventDetailRow
+from shelfgate.infra.db import EndpointRow, MessageRow, OutboxEventDetailRow
 
 
 class ReceiptStatus(StrEnum):

@@ -9,7 +9,7 @@ from shelfgate.cli.base import main
 from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import COMMAND_LINE, Role, merchants, tokens, users
-from shelfgate.infra.db.rows import UserRow
+from shelfgate.infra.db import UserRow
 from shelfgate.infra.site import open_site
 
 password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")

@@ -8,7 +8,7 @@ import click
 
 from shelfgate.formats.cells import excerpt
 from shelfgate.formats.writers.sheet import open_sheet
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.fields import column_name
 from shelfgate.pipeline.changes import overlaps

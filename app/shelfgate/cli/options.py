@@ -8,7 +8,7 @@ from typing import TypeVar
 import click
 
 from shelfgate.infra.accounts import merchants
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow
 from shelfgate.infra.site import Site, open_site
 
 Format = TypeVar("Format", bound=str)

@@ -13,7 +13,7 @@ from shelfgate.cli.options import file_argument, json_option, merchant_option, o
 from shelfgate.cli.task_progress import print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import COMMAND_LINE
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.stock import commands
@@ -138,8 +138,7 @@ def add_store(code: str, merchant: str, name: str) -> None:
 
 def _open_sku(merchant: str, sku: str) -> tuple[Site, StockSku]:
     site, owner = open_merchant(merchant)
-    with site.db.read() as conn:
-        return site, commands.target_named(conn, owner.id, sku)
+    return site, site.db.fetch(commands.target_named, owner.id, sku)
 
 
 def _wait_and_report(site: Site, task: TaskRow, as_json: bool) -> None:

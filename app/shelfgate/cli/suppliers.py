@@ -10,7 +10,7 @@ from shelfgate.cli.options import json_option
 from shelfgate.cli.task_progress import print_summary, wait_for
 from shelfgate.errors import Problem, SupplierCode
 from shelfgate.infra.accounts import COMMAND_LINE, merchants
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import SupplierRow, SupplierRunRow
 from shelfgate.infra.site import Site, open_site
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.summary import summary

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from shelfgate.errors import RowCode
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import items, tasks
 from shelfgate.pipeline.changes import duplicate_requests

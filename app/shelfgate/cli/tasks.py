@@ -14,8 +14,7 @@ from shelfgate.cli.task_progress import print_summary, summary_line, wait_for
 from shelfgate.errors import Refusal
 from shelfgate.history import undo_requests
 from shelfgate.infra.accounts import COMMAND_LINE
-from shelfgate.infra.db import tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, tables
 from shelfgate.infra.site import Site, open_site
 from shelfgate.ops.downloads import error_files
 from shelfgate.pipeline import tasks

@@ -8,7 +8,7 @@ from shelfgate.channels.jsonld import settings
 from shelfgate.demo import categories, earlier_imports, editing, review, stock, suppliers, webhooks
 from shelfgate.demo.steps import import_sheet, pictures_url
 from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants, users
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow
 from shelfgate.infra.site import ADDRESS, Site, store_setting, stored_setting
 from shelfgate.worker.inspections import inspect_now
 from shelfgate.worker.jsonld import build_now
@@ -20,8 +20,7 @@ PASSWORD = "shelfgate-demo"
 def prepare(site: Site, address: str) -> None:
     """Fill an empty site with samples. A filled site keeps its data, and is only pointed at the console's `address`."""
     site.db.transact(_store_address, address)
-    is_filled = site.db.fetch(stored_setting, "demo")
-    if is_filled:
+    if site.db.fetch(stored_setting, "demo"):
         webhooks.update_urls(site)
         site.db.transact(list_own_storefront)
         return

@@ -13,7 +13,7 @@ from shelfgate.channels import search
 from shelfgate.demo.steps import confirm_task, import_sheet, pictures_url, run_task
 from shelfgate.history import rollback
 from shelfgate.infra.accounts import SYSTEM, Actor, Role, merchants
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.ops.downloads import error_files
 from shelfgate.ops.reports import alerts
@@ -76,8 +76,7 @@ class _ShopHistory:
     def rename_and_roll_back(self) -> None:
         self.import_rows("rename.csv", "sku,title", ["LUM-0,Lamp (old model)"])
         self.advance_clock(minutes=20)
-        with self.site.db.read() as conn:
-            live = catalog.by_key(conn, self.shop.id, ["lum-0"])["lum-0"]
+        live = self.site.db.fetch(catalog.by_key, self.shop.id, ["lum-0"])["lum-0"]
         run_task(self.site, rollback.submit(self.site, self.operator, live, live.version - 1, seen=live.version))
 
     def start_sale(self, word: str) -> TaskRow:

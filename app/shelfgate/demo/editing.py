@@ -8,7 +8,7 @@ from shelfgate.channels import search
 from shelfgate.demo.steps import confirm_task, import_sheet
 from shelfgate.history import undo_requests
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.sources.bulk_edits import bulk
 from shelfgate.sources.bulk_edits.operations import Reprice, RunSale

@@ -4,7 +4,7 @@ import io
 
 from shelfgate.catalog.categories import GENERAL
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 from shelfgate.sources.sheets import uploads
@@ -41,5 +41,4 @@ def confirm_task(site: Site, actor: Actor, task: TaskRow) -> TaskRow:
 
 
 def pictures_url(site: Site) -> str:
-    with site.db.read() as conn:
-        return f"{site.url(conn)}/static/demo"
+    return f"{site.db.fetch(site.url)}/static/demo"

@@ -8,7 +8,7 @@ from pathlib import Path
 from shelfgate import catalog, clock
 from shelfgate.demo.steps import pictures_url
 from shelfgate.infra.accounts import SYSTEM, Actor
-from shelfgate.infra.db.rows import MerchantRow, SupplierRow
+from shelfgate.infra.db import MerchantRow, SupplierRow
 from shelfgate.infra.site import Site
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline import edits, tasks
@@ -73,7 +73,6 @@ def _run(site: Site, supplier: SupplierRow) -> None:
 
 
 def _rename(site: Site, merchant: MerchantRow, operator: Actor, key: str, title: str) -> None:
-    with site.db.read() as conn:
-        live = catalog.by_key(conn, merchant.id, [key])[key]
+    live = site.db.fetch(catalog.by_key, merchant.id, [key])[key]
     new = tasks.NewTask(TaskType.OPS_EDIT, merchant.id, "A title that buyers search for")
     finish_task(site, edits.submit(site, operator, new, [edits.Edit.of(live, Patch({"title": title}))]).id)

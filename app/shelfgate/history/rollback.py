@@ -5,7 +5,7 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import ActionCode, HistoryCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.diff import diff
 from shelfgate.model.document import Product, Status

@@ -5,12 +5,10 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from shelfgate import catalog
-from shelfgate import stock as inventory
+from shelfgate import catalog, stock as inventory
 from shelfgate.catalog import authorship
 from shelfgate.errors import Problem
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Record, TaskRow
 from shelfgate.infra.db.tables import item
 from shelfgate.infra.jobs import Lease, NewJob
 from shelfgate.model.document import StockKind

@@ -5,8 +5,7 @@ from sqlalchemy import Connection, func, select
 from shelfgate.errors import HistoryCode, Problem, StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Page, page_of
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Page, TaskRow, page_of
 from shelfgate.infra.db.tables import validation_result as result
 from shelfgate.infra.jobs import NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site

@@ -8,8 +8,7 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, func, select
 
 from shelfgate import formats
 from shelfgate.formats.stamps import Correction
-from shelfgate.infra.db import Page, fetch_in, page_of, upsert_many
-from shelfgate.infra.db.rows import ItemRow, TaskRow
+from shelfgate.infra.db import ItemRow, Page, TaskRow, fetch_in, page_of, upsert_many
 from shelfgate.infra.db.tables import conflict_resolution, item, row_correction, task
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import items

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem, RowCode
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits
 from shelfgate.model.patch import Patch

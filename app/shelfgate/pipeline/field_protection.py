@@ -9,7 +9,7 @@ from shelfgate import clock
 from shelfgate.catalog import Publication, PublishedProduct
 from shelfgate.catalog.categories import Templates
 from shelfgate.infra.accounts import SYSTEM
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.model import resource
 from shelfgate.model.diff import FieldChange, diff
 from shelfgate.model.document import Product, Sale, Status

@@ -10,8 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from shelfgate import catalog, clock
 from shelfgate.errors import CellCode, Problem, QuestionCode, ReviewCode
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Record, chunks, fetch_in, straight_join, tables, upsert_many
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow, Record, chunks, fetch_in, straight_join, tables, upsert_many
 from shelfgate.infra.db.tables import product_heat, spu
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold

@@ -8,10 +8,8 @@ from functools import partial
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from shelfgate.errors import Code, Problem, code_named
-from shelfgate.infra.db import Page, all_pages, fetch_in, keys_across, page_of
-from shelfgate.infra.db.rows import ItemRow, TaskRow
-from shelfgate.infra.db.tables import item
-from shelfgate.infra.db.tables import validation_result as result
+from shelfgate.infra.db import ItemRow, Page, TaskRow, all_pages, fetch_in, keys_across, page_of
+from shelfgate.infra.db.tables import item, validation_result as result
 from shelfgate.pipeline.figures import FAULTS
 from shelfgate.pipeline.statuses import UNFINISHED, Action, ItemStatus
 

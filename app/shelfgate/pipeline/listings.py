@@ -6,8 +6,7 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.db import Page, Query, Record, page_of, straight_join
-from shelfgate.infra.db.tables import change_request as change
-from shelfgate.infra.db.tables import item, merchant, task
+from shelfgate.infra.db.tables import change_request as change, item, merchant, task
 from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus, TaskStatus
 
 Position = tuple[int, int]  # a change's task id and item number

@@ -14,10 +14,8 @@ from shelfgate.catalog.categories.lookup import word_key
 from shelfgate.errors import Code, Problem
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Record, upsert_many
-from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.db.tables import dead_letter, merchant, unmapped_value
-from shelfgate.infra.db.tables import task as task_table
+from shelfgate.infra.db import Record, TaskRow, upsert_many
+from shelfgate.infra.db.tables import dead_letter, merchant, task as task_table, unmapped_value
 from shelfgate.infra.dead_letters import DeadLetterStatus, ErrorType, NewDeadLetter
 from shelfgate.pipeline.product_plan import PlanItem, ProductPlan
 from shelfgate.pipeline.validation.references import UNMAPPED

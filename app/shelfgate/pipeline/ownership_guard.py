@@ -10,7 +10,7 @@ from shelfgate import clock
 from shelfgate.catalog import Publication, PublishedProduct
 from shelfgate.catalog.authorship import Place
 from shelfgate.errors import OwnershipCode, Problem
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.model import paths
 from shelfgate.model.diff import diff
 from shelfgate.model.document import Status

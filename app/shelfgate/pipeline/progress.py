@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from shelfgate import clock
 from shelfgate.i18n import N_, _
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.pipeline.statuses import STOCK_TASKS, Stage, TaskStatus
 
 _LABELS = {

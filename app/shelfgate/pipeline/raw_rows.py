@@ -13,7 +13,7 @@ from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import RetentionCode
 from shelfgate.infra.accounts import merchants
 from shelfgate.infra.blobs import BlobStore
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline.stages import BATCH
 

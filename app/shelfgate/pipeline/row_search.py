@@ -11,10 +11,8 @@ from shelfgate import formats
 from shelfgate.formats import shifted
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.blobs import BlobStore
-from shelfgate.infra.db import Page, fetch_in
-from shelfgate.infra.db.rows import ItemRow, TaskRow
-from shelfgate.infra.db.tables import spu
-from shelfgate.infra.db.tables import task as task_table
+from shelfgate.infra.db import ItemRow, Page, TaskRow, fetch_in
+from shelfgate.infra.db.tables import spu, task as task_table
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import corrected_rows, items, raw_rows
 from shelfgate.pipeline.edits import Edit

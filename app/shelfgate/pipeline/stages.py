@@ -1,12 +1,12 @@
 """When a task goes from one stage to the next, and the jobs that each stage begins with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from shelfgate import clock
 from shelfgate.errors import FileCode
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.jobs import Lane, NewJob
 from shelfgate.pipeline import risk
 from shelfgate.pipeline.figures import milliseconds
@@ -79,9 +79,9 @@ def begin_cancelling(task: dict[str, Any]) -> list[NewJob]:
     return [NewJob("cancel", lane_for(task["total_count"]), task["id"])]
 
 
-def refuse(task: dict[str, Any], problem: dict[str, Any], questions: list[dict[str, Any]]) -> list[NewJob]:
+def refuse(task: dict[str, Any], problem: dict[str, Any], questions: Sequence[dict[str, Any]] = ()) -> list[NewJob]:
     """Record why a task is refused as a whole, and begin to fail its rows. `problem` is a problem's JSON."""
-    task["refusal"] = {"problem": problem, "questions": questions}
+    task["refusal"] = {"problem": problem, "questions": list(questions)}
     return begin_cancelling(task)
 
 
@@ -107,7 +107,7 @@ def _end_planning(task: dict[str, Any]) -> list[NewJob]:
         return refuse(task, questions[0]["problem"], questions)
     # Only the plan can tell that a currency is needed: new prices for live SKUs need none.
     if figures.get("error:CURRENCY_MISSING") and task["reading"] and not task["reading"]["names_currency"]:
-        return refuse(task, FileCode.CURRENCY_NEEDED.error("currency").to_json(), [])
+        return refuse(task, FileCode.CURRENCY_NEEDED.error("currency").to_json())
     task["held_by_rule"] = risk.holds_whole_task(figures, task["total_count"] + task["options"].get(LEFT_OUT, 0))
     enter(task, Stage.PLANNED)
     return []

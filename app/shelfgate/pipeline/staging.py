@@ -97,13 +97,10 @@ class StagedChange:
 
     @classmethod
     def from_row(cls, row: Record) -> Self:
-        return cls.from_payload(row.task_id, row.item_no, row.payload)
-
-    @classmethod
-    def from_payload(cls, task_id: int, item_no: int, data: dict[str, Any]) -> Self:
+        data = row.payload
         return cls(
-            task_id,
-            item_no,
+            row.task_id,
+            row.item_no,
             data["key"],
             data["spu_id"],
             data["base_version"],
@@ -132,17 +129,13 @@ def addresses(staged: Iterable[StagedChange]) -> dict[str, int | None]:
 
 
 def save(conn: Connection, staged: Iterable[StagedChange]) -> None:
-    save_rows(conn, packed_rows(staged))
+    upsert_many(conn, staging, packed_rows(staged))
 
 
 def packed_rows(staged: Iterable[StagedChange]) -> list[dict[str, Any]]:
-    """Build and compress the rows for `save_rows`. This is the costly part, and needs no transaction."""
+    """Build and compress the rows of the table. This is the costly part, and needs no transaction."""
     rows = ({"task_id": c.task_id, "item_no": c.item_no, "payload": packed(c.to_payload())} for c in staged)
     return [row | {"object_type": PRODUCT} for row in rows]
-
-
-def save_rows(conn: Connection, rows: list[dict[str, Any]]) -> None:
-    upsert_many(conn, staging, rows)
 
 
 def save_agreed_counts(conn: Connection, task_id: int, item_no: int, counts: list[StagedCount]) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.pipeline import statuses
 from shelfgate.pipeline.figures import EARLY_COUNTS, NO_IMAGE, PLANNED_EARLY_COUNTS
 from shelfgate.pipeline.impact.kinds import change_counts

@@ -1,5 +1,6 @@
 """Ends the rows of a task that is cancelled or refused, and of a batch that failed on every attempt."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import select
@@ -45,14 +46,10 @@ def cancel_slice(lease: Lease) -> None:
         lease.end_slice(conn, has_more=len(ending) == _SLICE)
 
 
-def refuse(lease: Lease, problem: Problem, questions: list[dict[str, Any]]) -> None:
+def refuse(lease: Lease, problem: Problem, questions: Sequence[dict[str, Any]] = ()) -> None:
     """End a task whose source cannot be read. Nothing of it has been applied."""
     with lease.last_transaction() as conn:
         update_task(conn, lease.task_id, lambda row: stages.refuse(row, problem.to_json(), questions), is_working=True)
-
-
-def give_up_reading(lease: Lease, problem: Problem) -> None:
-    refuse(lease, problem, [])
 
 
 def give_up_batch(lease: Lease, problem: Problem) -> None:

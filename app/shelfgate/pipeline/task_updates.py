@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select, update
 
 from shelfgate import clock
 from shelfgate.errors import Problem
-from shelfgate.infra.db import among, chunks, insert_many, tables
+from shelfgate.infra.db import chunks, insert_many, tables
 from shelfgate.infra.jobs import NewJob, enqueue
 from shelfgate.pipeline import figures, stages
 from shelfgate.pipeline.statuses import COUNTERS, ITEM_MOVES, Action, ItemStatus, Stage
@@ -77,7 +77,7 @@ class TaskUpdates:
         for (task_id, old, new, action), item_nos in self._moves.items():
             values = {"status": new} | ({"action": action} if action else {})
             for chunk in chunks(sorted(item_nos), 5000):
-                which = (item.task_id == task_id) & among(self._conn, item.item_no, chunk) & (item.status == old)
+                which = (item.task_id == task_id) & item.item_no.in_(chunk) & (item.status == old)
                 moved = self._conn.execute(update(tables.item).where(which).values(values)).rowcount
                 self._counts[task_id][COUNTERS[old]] -= moved
                 self._counts[task_id][COUNTERS[new]] += moved

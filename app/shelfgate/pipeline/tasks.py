@@ -13,7 +13,7 @@ from shelfgate.errors import ActionCode, Problem
 from shelfgate.i18n import _
 from shelfgate.infra import logs
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.db.tables import job, task
 from shelfgate.infra.jobs import NewJob, transact_and_notify
 from shelfgate.infra.site import Site

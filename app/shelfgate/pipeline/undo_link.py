@@ -8,8 +8,7 @@ from sqlalchemy import Connection, select
 from shelfgate.errors import HistoryCode
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Record, TaskRow
 from shelfgate.infra.db.tables import dead_letter, task
 from shelfgate.infra.jobs import NewJob
 from shelfgate.pipeline import stages

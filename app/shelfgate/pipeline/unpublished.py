@@ -9,8 +9,7 @@ from shelfgate.errors import Problem
 from shelfgate.infra.accounts import Actor
 from shelfgate.infra.blobs import BlobStore
 from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.tables import change_request as change
-from shelfgate.infra.db.tables import dead_letter, item, merchant, task
+from shelfgate.infra.db.tables import change_request as change, dead_letter, item, merchant, task
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold
 from shelfgate.pipeline import items, row_search
 from shelfgate.pipeline.statuses import ChangeStatus, ItemStatus

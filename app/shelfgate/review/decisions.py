@@ -10,8 +10,7 @@ from shelfgate import catalog, clock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import ActionCode, ReviewCode, RowCode
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import fetch_in, tables
-from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
+from shelfgate.infra.db import ChangeRequestRow, TaskRow, fetch_in, tables
 from shelfgate.infra.jobs import notify_workers, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product

@@ -10,11 +10,8 @@ from sqlalchemy import ColumnElement, Connection, func, select, true, update
 from shelfgate import clock
 from shelfgate.errors import ActionCode, ReviewCode
 from shelfgate.infra.accounts import Actor, Role, audit
-from shelfgate.infra.db import Record, fetch_in
-from shelfgate.infra.db.rows import ChangeRequestRow
-from shelfgate.infra.db.tables import change_request as change
-from shelfgate.infra.db.tables import group_decision as decision
-from shelfgate.infra.db.tables import spu, task
+from shelfgate.infra.db import ChangeRequestRow, Record, fetch_in
+from shelfgate.infra.db.tables import change_request as change, group_decision as decision, spu, task
 from shelfgate.infra.jobs import Lease, NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import listings, tasks

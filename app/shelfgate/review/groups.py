@@ -11,8 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Float, case, false, func, or_,
 
 from shelfgate import clock
 from shelfgate.infra.db import Record, counter_value, fetch_in
-from shelfgate.infra.db.tables import change_request as change
-from shelfgate.infra.db.tables import task
+from shelfgate.infra.db.tables import change_request as change, task
 from shelfgate.pipeline import listings
 from shelfgate.pipeline.changes import change_requests
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus

@@ -11,7 +11,7 @@ from shelfgate import catalog, clock
 from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import ApiCode, Problem, Refusal, RowCode
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
 from shelfgate.model.keys import MAX_KEY_LENGTH, fold, key_fits

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from shelfgate import clock
 from shelfgate.errors import EditCode, Refusal
+from shelfgate.formats.values.images import is_absolute
 from shelfgate.formats.values.numbers import parse_number, to_halfwidth, unambiguous_text
 from shelfgate.model.money import MAX_AMOUNT, PLACES, decimal_text, price_text
 
@@ -94,7 +95,7 @@ def choice(text: str, offered: Container[str]) -> str:
 
 
 def link(text: str) -> str:
-    if not text.lower().startswith(("https://", "http://")):
+    if not is_absolute(text):
         raise _refusal(EditCode.TYPED_NOT_A_LINK, text)
     return text
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from shelfgate import clock
-from shelfgate.infra.db import Query, among, fetch_in, insert_many
+from shelfgate.infra.db import Query, fetch_in, insert_many
 from shelfgate.infra.db.tables import stock_balance, stock_code, stock_code_batch
 from shelfgate.infra.vault import Vault
 from shelfgate.stock.counts import Sender
@@ -103,7 +103,7 @@ def strike(conn: Connection, sku_id: int, code_ids: list[int], by: Sender) -> tu
     Returns how many codes were struck, how many locks were released, and the effect on the balance.
     """
     balance = conn.execute(_pool_for_update(sku_id)).one()
-    struck = _end_unused(conn, among(conn, stock_code.c.id, code_ids), CodeState.STRUCK, by.task_id)
+    struck = _end_unused(conn, stock_code.c.id.in_(code_ids), CodeState.STRUCK, by.task_id)
     unlocked = max(balance.locked - (balance.on_hand - struck), 0)
     steps = ((Operation.UNLOCK, unlocked), (Operation.ADJUST, -struck))
     moves = move_all(conn, [Movement(sku_id, (POOL,), operation, units) for operation, units in steps if units], by)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select, update
 
 from shelfgate import clock
-from shelfgate.infra.db import among, fetch_in, insert_many, upsert_many
+from shelfgate.infra.db import fetch_in, insert_many, upsert_many
 from shelfgate.infra.db.tables import stock_balance, stock_ledger
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.stock.ledger import Balance, SlotBalance, carry_forward, moved_since
@@ -141,6 +141,6 @@ def confirm_counts(conn: Connection, counts: Mapping[int, Count], by: Sender) ->
     }
     moved = record_counts(conn, recounted, by)
     if stale:
-        confirmed = among(conn, columns.sku_id, [row.sku_id for row in stale]) & earlier
+        confirmed = columns.sku_id.in_([row.sku_id for row in stale]) & earlier
         conn.execute(update(stock_balance).where(confirmed).values(counted_at=by.sent_at, counted_by=by.task_id))
     return moved

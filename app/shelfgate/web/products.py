@@ -4,8 +4,7 @@ from datetime import datetime
 
 from flask import abort, render_template
 
-from shelfgate import catalog, clock
-from shelfgate import stock as inventory
+from shelfgate import catalog, clock, stock as inventory
 from shelfgate.catalog.categories import current_templates
 from shelfgate.channels import search
 from shelfgate.infra.accounts import Permission, merchants

@@ -5,8 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from shelfgate.catalog import PublishedProduct, outbox
 from shelfgate.channels import quality
-from shelfgate.channels.quality import loader, score
-from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality import loader, queries as quality_queries, score
 from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import BY_SLUG, OF_COPIES, IssueKind
 from shelfgate.i18n import _

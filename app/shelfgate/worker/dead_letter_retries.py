@@ -10,7 +10,7 @@ from shelfgate.channels.registry import channel_of
 from shelfgate.channels.status import title_of
 from shelfgate.errors import Problem
 from shelfgate.infra import dead_letters
-from shelfgate.infra.db.rows import DeadLetterRow
+from shelfgate.infra.db import DeadLetterRow
 from shelfgate.infra.db.tables import dead_letter
 from shelfgate.infra.dead_letters import Resend, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue

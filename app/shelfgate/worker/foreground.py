@@ -19,10 +19,7 @@ _PAUSE_SECONDS = 0.05
 
 def run_while(site: Site, next_job: Callable[[Connection], NewJob | None], failure: Code) -> None:
     """Run the job that `next_job` names until it names none. Raise `failure` if the job keeps failing."""
-    while True:
-        new = site.db.fetch(next_job)
-        if new is None:
-            return
+    while new := site.db.fetch(next_job):
         if not _step(site, new.singleton, failure):
             ensure_singletons(site.db, new)
 

@@ -8,7 +8,7 @@ from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.search.consumer import SEARCH
 from shelfgate.errors import QualityCode
 from shelfgate.infra.accounts import SYSTEM, Actor
-from shelfgate.infra.db.rows import InspectionRunRow
+from shelfgate.infra.db import InspectionRunRow
 from shelfgate.infra.db.tables import task
 from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.infra.site import Site
@@ -49,8 +49,7 @@ def _follow_up(site: Site) -> InspectionRunRow:
     _catch_up(site, QUALITY)
     ensure_singletons(site.db, recheck.EVERY_MINUTE.job)
     run_to_end(site, recheck.EVERY_MINUTE.kind, _FAILED)
-    with site.db.read() as conn:
-        newest: InspectionRunRow = runs.listing(conn, None, size=1).rows[0]
+    newest: InspectionRunRow = site.db.fetch(runs.listing, None, size=1).rows[0]
     return newest
 
 

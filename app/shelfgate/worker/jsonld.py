@@ -31,6 +31,5 @@ def render_backlog(site: Site, failure: Code) -> None:
 
 
 def _refuse_if_paused(site: Site) -> None:
-    with site.db.read() as conn:
-        if progress.is_paused(conn):
-            raise JsonLdCode.DELIVERY_PAUSED.refusal()
+    if site.db.fetch(progress.is_paused):
+        raise JsonLdCode.DELIVERY_PAUSED.refusal()

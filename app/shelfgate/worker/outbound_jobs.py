@@ -45,8 +45,7 @@ class OutsideThreads:
                 self._site.db.transact(lambda conn: release_worker_leases(conn, worker_id(), Lane.OUTSIDE))
 
     def _due(self, limit: int) -> list[int]:
-        with self._site.db.read() as conn:
-            return [job.id for job in due_jobs(conn, Lane.OUTSIDE, limit)]
+        return [job.id for job in self._site.db.fetch(due_jobs, Lane.OUTSIDE, limit)]
 
     def _work(self, first: int) -> None:
         due = [first]

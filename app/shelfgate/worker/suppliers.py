@@ -5,7 +5,7 @@ import time
 from sqlalchemy import select
 
 from shelfgate import clock
-from shelfgate.infra.db.rows import SupplierRunRow
+from shelfgate.infra.db import SupplierRunRow
 from shelfgate.infra.db.tables import job
 from shelfgate.infra.jobs import ensure_singletons
 from shelfgate.infra.site import Site

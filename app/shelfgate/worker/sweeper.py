@@ -15,10 +15,12 @@ from shelfgate.infra.site import Site
 from shelfgate.ops.inspections import recheck, runs
 from shelfgate.ops.reports import alerts, daily_counts, site_totals
 from shelfgate.ops.retention import rounds as retention
-from shelfgate.sources.suppliers import load_job as supplier_loading
-from shelfgate.sources.suppliers import pages as supplier_pages
-from shelfgate.sources.suppliers import protections
-from shelfgate.sources.suppliers import schedule as supplier_schedule
+from shelfgate.sources.suppliers import (
+    load_job as supplier_loading,
+    pages as supplier_pages,
+    protections,
+    schedule as supplier_schedule,
+)
 from shelfgate.worker import dead_letter_retries
 
 log = logging.getLogger(__name__)

@@ -12,8 +12,7 @@ from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import Cursor, consumers
 from shelfgate.channels import webhooks
 from shelfgate.channels.status import consumer_status
-from shelfgate.channels.webhooks import actions, endpoints, retention
-from shelfgate.channels.webhooks import attempts as webhook_attempts
+from shelfgate.channels.webhooks import actions, attempts as webhook_attempts, endpoints, retention
 from shelfgate.channels.webhooks.consumer import WEBHOOKS
 from shelfgate.channels.webhooks.subscription import Subscription
 from shelfgate.errors import Refusal

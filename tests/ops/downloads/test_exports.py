@@ -4,8 +4,7 @@ import itertools
 import os
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from shelfgate.model.money import decimal_text
 from tests.support.sheets import edited, read_csv, write_csv

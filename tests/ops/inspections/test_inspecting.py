@@ -6,8 +6,7 @@ from click.testing import CliRunner
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels import quality
-from shelfgate.channels.quality import consumer
-from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality import consumer, queries as quality_queries
 from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import OF_COPIES
 from shelfgate.channels.quality.loader import examine

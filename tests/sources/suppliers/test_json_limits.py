@@ -3,8 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import COMMAND_LINE

@@ -12,8 +12,7 @@ from shelfgate.catalog.outbox import log
 from shelfgate.catalog.outbox.events import EventType, types_in
 from shelfgate.catalog.outbox.log import Gaps
 from shelfgate.errors import DeliveryCode
-from shelfgate.infra.db import Page, Query, page_of, straight_join
-from shelfgate.infra.db.rows import OutboxEventDetailRow
+from shelfgate.infra.db import OutboxEventDetailRow, Page, Query, page_of, straight_join
 from shelfgate.infra.db.tables import merchant, outbox_event, spu
 
 # Only a product's events have an index. Any other filter looks at this many positions at a time.

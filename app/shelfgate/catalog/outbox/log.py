@@ -11,8 +11,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from shelfgate import clock
 from shelfgate.catalog.outbox.events import Event, EventType, as_bits
 from shelfgate.errors import RetentionCode
-from shelfgate.infra.db import advance_counter, counter_value, insert_many
-from shelfgate.infra.db.rows import OutboxEventRow
+from shelfgate.infra.db import OutboxEventRow, advance_counter, counter_value, insert_many
 from shelfgate.infra.db.tables import outbox_consumer, outbox_event, site_restore
 from shelfgate.infra.site import store_setting, stored_setting
 

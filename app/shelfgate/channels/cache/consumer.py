@@ -50,5 +50,4 @@ def outdated_ids(site: Site, store: ProductCache, spu_ids: Collection[int]) -> s
 
 def renew(site: Site, store: ProductCache, spu_ids: Collection[int]) -> None:
     for chunk in chunks(spu_ids, _DOCUMENTS_AT_ONCE):
-        current = site.db.fetch(entries, chunk)
-        store.replace(current)
+        store.replace(site.db.fetch(entries, chunk))

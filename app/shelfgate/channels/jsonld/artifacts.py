@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, FromClause, or_, select, update
 
 from shelfgate.channels.jsonld.outcomes import RenderOutcome
-from shelfgate.infra.db import Query, all_pages, chunks, fetch_in, insert_many, page_of
-from shelfgate.infra.db.rows import ArtifactRow
+from shelfgate.infra.db import ArtifactRow, Query, all_pages, chunks, fetch_in, insert_many, page_of
 from shelfgate.infra.db.tables import jsonld_artifact as artifact
 
 _CHUNK = 5000

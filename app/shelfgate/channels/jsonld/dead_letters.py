@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, func, select
 
 from shelfgate.errors import Problem
-from shelfgate.infra.db import Database, Page, page_of
+from shelfgate.infra.db import Database, Page, all_pages, page_of
 from shelfgate.infra.db.tables import dead_letter, merchant
 from shelfgate.infra.dead_letters import OPEN, ErrorStage
 from shelfgate.model.json_lines import json_line
@@ -28,10 +28,8 @@ def listing(conn: Connection, category: str, after: int | None, size: int = 50) 
 
 def lines(db: Database, category: str = "") -> Iterator[bytes]:
     """Yield the lines of `deadletter.jsonl`. No connection is held between them, so the reader may be slow."""
-    after: int | None = 0
-    while after is not None:
-        page = db.fetch(listing, category, after, size=1000)
-        for row in page.rows:
+    for rows in all_pages(lambda after: db.fetch(listing, category, after, size=1000)):
+        for row in rows:
             problem = Problem.from_json(row.problem)
             line = {
                 "merchant": row.merchant_code,
@@ -45,4 +43,3 @@ def lines(db: Database, category: str = "") -> Iterator[bytes]:
                 "since": row.created_at,
             }
             yield json_line(line)
-        after = page.next_after

@@ -11,8 +11,7 @@ from shelfgate import catalog, clock
 from shelfgate.channels.jsonld import artifacts, outcomes, render_config, renderer, styles
 from shelfgate.channels.jsonld.mapping import RenderConfig
 from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.tables import jsonld_artifact as artifact
-from shelfgate.infra.db.tables import jsonld_difference, spu
+from shelfgate.infra.db.tables import jsonld_artifact as artifact, jsonld_difference, spu
 from shelfgate.infra.site import Site
 
 

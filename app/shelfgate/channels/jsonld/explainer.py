@@ -20,7 +20,7 @@ from shelfgate.channels.jsonld.renderer import RenderResult, render
 from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
-from shelfgate.infra.db.rows import ArtifactRow
+from shelfgate.infra.db import ArtifactRow
 from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product, Sku, Status

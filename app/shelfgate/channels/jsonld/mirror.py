@@ -21,8 +21,7 @@ from shelfgate.channels.jsonld import artifacts, releases, rollout
 from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.channels.jsonld.served_documents import injectable
 from shelfgate.infra.db import chunks
-from shelfgate.infra.db.tables import jsonld_artifact as artifact
-from shelfgate.infra.db.tables import spu
+from shelfgate.infra.db.tables import jsonld_artifact as artifact, spu
 from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.infra.site import Site
 

@@ -6,15 +6,13 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from shelfgate import catalog
-from shelfgate import stock as inventory
+from shelfgate import catalog, stock as inventory
 from shelfgate.channels.base import ProductFailure
 from shelfgate.channels.jsonld.mapping import RenderConfig
 from shelfgate.channels.jsonld.renderer import RenderResult, render_all
 from shelfgate.errors import JsonLdCode
 from shelfgate.infra.db import Database, chunks, deflate, fetch_in, upsert_many
-from shelfgate.infra.db.tables import jsonld_product
-from shelfgate.infra.db.tables import sku as sku_table
+from shelfgate.infra.db.tables import jsonld_product, sku as sku_table
 from shelfgate.model.document import Product
 
 SLICE_PRODUCTS = 1000

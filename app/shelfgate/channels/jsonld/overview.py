@@ -9,7 +9,7 @@ from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import consumers
 from shelfgate.channels.jsonld import consumer, mirror, progress, releases, trials
-from shelfgate.infra.db.rows import ReleaseRow
+from shelfgate.infra.db import ReleaseRow
 from shelfgate.infra.db.tables import jsonld_product, spu
 from shelfgate.infra.jobs.heartbeats import live_workers
 from shelfgate.infra.jobs.queue import last_errors

@@ -13,10 +13,8 @@ from shelfgate import clock
 from shelfgate.channels.jsonld import artifacts, prices, styles
 from shelfgate.errors import JsonLdCode, Problem
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Page, page_of, upsert_many
-from shelfgate.infra.db.rows import ReleaseRow
-from shelfgate.infra.db.tables import jsonld_pointer
-from shelfgate.infra.db.tables import jsonld_release as release
+from shelfgate.infra.db import Page, ReleaseRow, page_of, upsert_many
+from shelfgate.infra.db.tables import jsonld_pointer, jsonld_release as release
 
 HELD = "held"  # the cause of a release that has a style and no documents of its own
 KEPT = 5

@@ -14,8 +14,7 @@ from shelfgate.channels.jsonld import artifacts, releases, rollout
 from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.infra.db import Database, Query, straight_join
 from shelfgate.infra.db.deflate import unpack
-from shelfgate.infra.db.tables import jsonld_artifact as artifact
-from shelfgate.infra.db.tables import jsonld_pointer, jsonld_rollout, merchant, sku
+from shelfgate.infra.db.tables import jsonld_artifact as artifact, jsonld_pointer, jsonld_rollout, merchant, sku
 from shelfgate.model.keys import fold
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from shelfgate import catalog, clock
-from shelfgate import stock as inventory
+from shelfgate import catalog, clock, stock as inventory
 from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import Templates, current_templates
 from shelfgate.channels.quality import score

@@ -10,9 +10,14 @@ from shelfgate.channels.quality.records import ISSUE, SCORE
 from shelfgate.channels.quality.score import FULL_SCORE
 from shelfgate.infra.db import Page, Query, Record, fetch_in
 from shelfgate.infra.db.paging import PAGE_SIZE, page_of
-from shelfgate.infra.db.tables import inspection_run as run
-from shelfgate.infra.db.tables import merchant, quality_score, quality_tally, spu
-from shelfgate.infra.db.tables import quality_issue as issue
+from shelfgate.infra.db.tables import (
+    inspection_run as run,
+    merchant,
+    quality_issue as issue,
+    quality_score,
+    quality_tally,
+    spu,
+)
 
 BANDS = (range(50), range(50, 60), range(60, 70), range(70, 80), range(80, 90), range(90, FULL_SCORE + 1))
 _ID_BITS = 48  # a page of scores goes on after a score and a product, packed into one number

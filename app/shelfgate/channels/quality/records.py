@@ -10,8 +10,7 @@ from shelfgate import clock
 from shelfgate.channels.quality.kinds import OF_PRODUCTS, IssueKind
 from shelfgate.channels.quality.loader import Finding
 from shelfgate.infra.db import fetch_in, insert_many, upsert_many
-from shelfgate.infra.db.tables import quality_issue as issue
-from shelfgate.infra.db.tables import quality_score, quality_tally, spu
+from shelfgate.infra.db.tables import quality_issue as issue, quality_score, quality_tally, spu
 
 SCORE, ISSUE = "score", "issue"  # what a tally counts
 

@@ -14,8 +14,7 @@ from shelfgate.channels.search import documents
 from shelfgate.channels.search.documents import Documents
 from shelfgate.channels.search.words import QueryTerm
 from shelfgate.infra.db import chunks, fetch_in, insert_many, upsert_many
-from shelfgate.infra.db.tables import search_document
-from shelfgate.infra.db.tables import search_posting as posting
+from shelfgate.infra.db.tables import search_document, search_posting as posting
 
 BLOCK = 1024
 # How many blocks are read at a time. A common word fills its page from the first few.

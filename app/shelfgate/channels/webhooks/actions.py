@@ -8,7 +8,7 @@ from shelfgate.channels.webhooks import attempts, endpoints, messages
 from shelfgate.channels.webhooks.messages import MessageKind, MessageStatus
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit, merchants
-from shelfgate.infra.db.rows import EndpointRow, MessageRow
+from shelfgate.infra.db import EndpointRow, MessageRow
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, has_singleton
 
 SEND_ONCE = "webhook_once"

@@ -12,7 +12,7 @@ from shelfgate import clock
 from shelfgate.channels.webhooks import signing
 from shelfgate.errors import DeliveryCode, Problem, Refusal
 from shelfgate.infra import outbound
-from shelfgate.infra.db.rows import EndpointRow, MessageRow
+from shelfgate.infra.db import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import webhook_attempt, webhook_message
 from shelfgate.infra.logs import elapsed_ms
 from shelfgate.infra.site import Site

@@ -18,7 +18,7 @@ from shelfgate.channels.webhooks.attempts import Attempt
 from shelfgate.channels.webhooks.messages import MessageKind, MessageStatus
 from shelfgate.errors import DeliveryCode, Problem
 from shelfgate.i18n import N_
-from shelfgate.infra.db.rows import EndpointRow, MessageRow
+from shelfgate.infra.db import EndpointRow, MessageRow
 from shelfgate.infra.db.tables import webhook_endpoint, webhook_message
 from shelfgate.infra.jobs import Lane
 from shelfgate.infra.site import Site

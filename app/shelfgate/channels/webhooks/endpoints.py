@@ -15,7 +15,7 @@ from shelfgate.channels.webhooks.messages import MessageKind
 from shelfgate.channels.webhooks.subscription import Subscription, host_of, validate
 from shelfgate.errors import DeliveryCode
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db.rows import EndpointRow
+from shelfgate.infra.db import EndpointRow
 from shelfgate.infra.db.tables import webhook_endpoint, webhook_message
 from shelfgate.infra.site import Site
 

@@ -6,8 +6,7 @@ from itertools import product
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate.channels.webhooks.messages import MessageStatus
-from shelfgate.infra.db import Page, Record, chunks, fetch_in, page_of
-from shelfgate.infra.db.rows import MessageRow
+from shelfgate.infra.db import MessageRow, Page, Record, chunks, fetch_in, page_of
 from shelfgate.infra.db.tables import webhook_attempt, webhook_message
 
 _attempt, _message = webhook_attempt.c, webhook_message.c

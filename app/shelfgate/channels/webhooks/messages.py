@@ -10,8 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
 from shelfgate.catalog.outbox import Cursor, EventPage
-from shelfgate.infra.db import insert_many
-from shelfgate.infra.db.rows import EndpointRow, MessageRow
+from shelfgate.infra.db import EndpointRow, MessageRow, insert_many
 from shelfgate.infra.db.tables import webhook_endpoint, webhook_message
 
 _message = webhook_message.c

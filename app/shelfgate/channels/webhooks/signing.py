@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from shelfgate import clock
-from shelfgate.infra.db.rows import EndpointRow
+from shelfgate.infra.db import EndpointRow
 from shelfgate.infra.site import Site
 
 _PURPOSE = "webhook secret"

@@ -7,8 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, or_, select
 
 from shelfgate import clock
-from shelfgate.infra.db import Record, insert_many
-from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
+from shelfgate.infra.db import ChangeRequestRow, Record, TaskRow, insert_many
 from shelfgate.infra.db.tables import audit_log
 
 

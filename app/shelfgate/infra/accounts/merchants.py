@@ -10,7 +10,7 @@ from shelfgate.i18n import _
 from shelfgate.infra.accounts import audit
 from shelfgate.infra.accounts.actors import Actor
 from shelfgate.infra.accounts.names import checked_name
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow
 from shelfgate.infra.db.tables import merchant
 from shelfgate.infra.site import CURRENCY, stored_setting
 from shelfgate.model.keys import fold

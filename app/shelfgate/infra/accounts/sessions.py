@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import clock
 from shelfgate.infra.accounts.tokens import hash_token
-from shelfgate.infra.db.rows import UserRow
+from shelfgate.infra.db import UserRow
 from shelfgate.infra.db.tables import user, user_session
 
 LIFETIME = timedelta(days=7)

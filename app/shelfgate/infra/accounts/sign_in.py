@@ -9,8 +9,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from shelfgate.errors import ActionCode
 from shelfgate.infra.accounts import throttle, users
 from shelfgate.infra.accounts.tokens import hash_token
-from shelfgate.infra.db import Database
-from shelfgate.infra.db.rows import UserRow
+from shelfgate.infra.db import Database, UserRow
 from shelfgate.infra.db.tables import site_setting
 from shelfgate.infra.site import store_setting, stored_setting
 from shelfgate.model.keys import fold

@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate import clock
 from shelfgate.errors import ActionCode
-from shelfgate.infra.db.rows import UserRow
+from shelfgate.infra.db import UserRow
 from shelfgate.infra.db.tables import sign_in_attempt
 
 WINDOW = timedelta(minutes=15)

@@ -13,8 +13,7 @@ from shelfgate import clock
 from shelfgate.errors import ApiCode
 from shelfgate.infra.accounts import audit, users
 from shelfgate.infra.accounts.actors import Actor
-from shelfgate.infra.db import Database, Record
-from shelfgate.infra.db.rows import UserRow
+from shelfgate.infra.db import Database, Record, UserRow
 from shelfgate.infra.db.tables import api_token, user
 
 _PREFIX = "sg_"  # lets a secret scanner recognise a token

@@ -10,8 +10,7 @@ from shelfgate.errors import ActionCode
 from shelfgate.infra.accounts import audit
 from shelfgate.infra.accounts.actors import Actor, Role
 from shelfgate.infra.accounts.names import checked_name
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import UserRow
+from shelfgate.infra.db import Record, UserRow
 from shelfgate.infra.db.tables import merchant, sign_in_attempt, user
 from shelfgate.model.keys import fold
 

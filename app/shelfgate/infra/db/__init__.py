@@ -4,7 +4,6 @@ from shelfgate.infra.db.bulk import (
     Query,
     Record,
     advance_counter,
-    among,
     chunks,
     counter_value,
     delete_in,
@@ -14,3 +13,24 @@ from shelfgate.infra.db.bulk import (
 )
 from shelfgate.infra.db.engine import Database, is_transient, retrying
 from shelfgate.infra.db.paging import Page, all_pages, keys_across, occupied_ranges, page_of, straight_join
+from shelfgate.infra.db.rows import (
+    AlertRow,
+    ArtifactRow,
+    ChangeRequestRow,
+    DeadLetterDetailRow,
+    DeadLetterRow,
+    EndpointRow,
+    InspectionRunRow,
+    ItemRow,
+    MerchantRow,
+    MessageRow,
+    OutboxEventDetailRow,
+    OutboxEventRow,
+    ReleaseRow,
+    StockCommandRow,
+    SupplierRow,
+    SupplierRunRow,
+    TaskRow,
+    UploadRow,
+    UserRow,
+)

@@ -6,20 +6,15 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any, TypeVar
 
-import orjson
 from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
     Dialect,
     Insert,
-    LargeBinary,
     Row,
     Select,
     Table,
-    bindparam,
-    cast,
-    func,
     select,
     update,
 )
@@ -35,7 +30,7 @@ T = TypeVar("T")
 Record = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]
 
-_MAX_IN_LIST, _LONG_LIST = 10_000, 100
+_MAX_IN_LIST = 10_000
 
 
 def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -48,27 +43,13 @@ def fetch_in(conn: Connection, query: Query, column: ColumnElement[Any], values:
     """The query's rows whose `column` is among `values`, which are sorted so that locks come in order."""
     rows: list[Record] = []
     for chunk in chunks(sorted(set(values)), _MAX_IN_LIST):
-        rows += conn.execute(query.where(among(conn, column, chunk))).all()
+        rows += conn.execute(query.where(column.in_(chunk))).all()
     return rows
 
 
 def delete_in(conn: Connection, column: Any, values: Iterable[Any]) -> None:
     for chunk in chunks(values, _MAX_IN_LIST):
-        conn.execute(column.table.delete().where(among(conn, column, chunk)))
-
-
-def among(conn: Connection, column: ColumnElement[Any], values: list[Any]) -> ColumnElement[bool]:
-    """`IN`, for a batch. SQLite gets a long list as one parameter, since naming each costs more than finding it."""
-    if conn.dialect.name == "sqlite" and len(values) >= _LONG_LIST:
-        if all(type(value) is int for value in values):
-            return column.in_(select(_each(values)))
-        if isinstance(column.type, Key) and "".join(values).isprintable():  # SQLite's JSON ends a text at a NUL
-            return column.in_(select(cast(_each(values), LargeBinary)))
-    return column.in_(bindparam(None, values, column.type, expanding=True))
-
-
-def _each(values: list[Any]) -> ColumnElement[Any]:
-    return func.json_each(orjson.dumps(values).decode()).table_valued("value").c.value
+        conn.execute(column.table.delete().where(column.in_(chunk)))
 
 
 def insert_many(conn: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -8,8 +8,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
 from shelfgate.errors import Problem
-from shelfgate.infra.db import chunks, insert_many, upsert_many
-from shelfgate.infra.db.rows import DeadLetterRow
+from shelfgate.infra.db import DeadLetterRow, chunks, insert_many, upsert_many
 from shelfgate.infra.db.tables import dead_letter
 from shelfgate.infra.dead_letters import history
 from shelfgate.infra.dead_letters.kinds import DeadLetterStatus, ErrorStage, ErrorType, Resend, after_failure

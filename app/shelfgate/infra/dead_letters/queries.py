@@ -8,9 +8,8 @@ from typing import Self
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from shelfgate.errors import DeadLetterCode
-from shelfgate.infra.db import Page, Record, page_of
+from shelfgate.infra.db import DeadLetterDetailRow, Page, Record, page_of
 from shelfgate.infra.db.paging import PAGE_SIZE
-from shelfgate.infra.db.rows import DeadLetterDetailRow
 from shelfgate.infra.db.tables import dead_letter, merchant, task
 from shelfgate.infra.dead_letters.kinds import DeadLetterStatus, ErrorStage, ErrorType
 from shelfgate.infra.dead_letters.lifecycle import IS_OPEN

@@ -41,13 +41,12 @@ class Lease:
     def claim(cls, site: Site, job_id: int, worker_id: str) -> Self | None:
         """Claim a due job and count the attempt, so that a job which kills its worker also runs out of attempts."""
 
-        def take(conn: Connection) -> Self | None:
+        def take(conn: Connection) -> Record | None:
             due = _extend(site).where(job.c.id == job_id, job.c.due_at <= clock.now())
             taken = due.values(lease_token=secrets.token_hex(16), worker_id=worker_id, attempts=job.c.attempts + 1)
-            is_taken = conn.execute(taken).rowcount
-            return cls(site, conn.execute(select(job).where(job.c.id == job_id)).one()) if is_taken else None
+            return conn.execute(select(job).where(job.c.id == job_id)).one() if conn.execute(taken).rowcount else None
 
-        return site.db.transact(take)
+        return cls(site, row) if (row := site.db.transact(take)) else None
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:

@@ -56,12 +56,8 @@ def ensure_singletons(db: Database, *singletons: NewJob) -> None:
         present = set(conn.scalars(select(job.c.singleton).where(job.c.singleton.in_(by_name))))
         return [new for name, new in by_name.items() if name not in present]
 
-    if not singletons:
-        return
-    with db.read() as conn:  # the usual answer needs no write lock
-        if not missing(conn):
-            return
-    db.transact(lambda conn: enqueue(conn, missing(conn)))
+    if len(singletons) and db.fetch(missing):  # the usual answer needs no write lock
+        db.transact(lambda conn: enqueue(conn, missing(conn)))
 
 
 def due_jobs(conn: Connection, lane: Lane, limit: int, task_id: int | None = None) -> Sequence[Record]:

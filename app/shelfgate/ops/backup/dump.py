@@ -30,9 +30,8 @@ def make(site: Site, path: Path, *, with_keys: bool = True) -> Manifest:
         raise DeploymentCode.BACKUP_EXISTS.refusal(path=str(path))
     if not path.parent.is_dir():
         raise ActionCode.NOT_FOUND.refusal(kind=_("folder"), name=str(path.parent))
-    with site.db.read() as conn:
-        if revision_of(conn) is None:
-            raise DeploymentCode.NO_SITE.refusal()
+    if site.db.fetch(revision_of) is None:
+        raise DeploymentCode.NO_SITE.refusal()
     site = with_own_blobs(site)
     # With another store or key than the site's, the backup would look fine and be worthless.
     host_check.check_blobs(site)

@@ -11,8 +11,7 @@ from shelfgate import clock, i18n
 from shelfgate.channels import search
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db import MerchantRow, Record, TaskRow
 from shelfgate.infra.db.tables import download, merchant
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site

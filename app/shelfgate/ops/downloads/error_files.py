@@ -12,8 +12,7 @@ from shelfgate.formats import shifted
 from shelfgate.formats.stamps import new_sheet_id
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import all_pages
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, all_pages
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import corrected_rows, figures, items, raw_rows
 from shelfgate.pipeline.statuses import TaskType

@@ -8,14 +8,12 @@ from typing import Any, BinaryIO
 
 from sqlalchemy import Connection, select
 
-from shelfgate import catalog, clock, formats
-from shelfgate import stock as inventory
+from shelfgate import catalog, clock, formats, stock as inventory
 from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import GENERAL
 from shelfgate.channels import search
 from shelfgate.infra.db import Query, all_pages, page_of
-from shelfgate.infra.db.tables import sku as sku_table
-from shelfgate.infra.db.tables import spu
+from shelfgate.infra.db.tables import sku as sku_table, spu
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Sku
 from shelfgate.model.fields import FIELDS, PRODUCT_FIELDS, SKU_FIELDS

@@ -6,8 +6,7 @@ from sqlalchemy import Connection, func, select
 
 from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox import consumers
-from shelfgate.channels.quality import consumer, records
-from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality import consumer, queries as quality_queries, records
 from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import OF_COPIES, OF_PRODUCTS, IssueKind
 from shelfgate.channels.quality.loader import examine

@@ -9,16 +9,14 @@ from sqlalchemy import Connection, func, select, update
 
 from shelfgate import clock
 from shelfgate.catalog import outbox
-from shelfgate.channels.quality import consumer, records
-from shelfgate.channels.quality import queries as quality_queries
+from shelfgate.channels.quality import consumer, queries as quality_queries, records
 from shelfgate.channels.quality.consumer import QUALITY
 from shelfgate.channels.quality.kinds import OF_COPIES, IssueKind
 from shelfgate.channels.quality.loader import examine
 from shelfgate.channels.search.postings import BLOCK, ids_of
 from shelfgate.infra.accounts import SYSTEM, Actor
 from shelfgate.infra.db import Page, page_of
-from shelfgate.infra.db.tables import field_override, spu
-from shelfgate.infra.db.tables import inspection_run as run
+from shelfgate.infra.db.tables import field_override, inspection_run as run, spu
 from shelfgate.infra.jobs import Lease, ensure_singletons, has_singleton, notify_workers
 from shelfgate.infra.jobs.schedule import PeriodicJob
 from shelfgate.infra.site import Site

@@ -2,7 +2,7 @@
 
 from shelfgate.channels.status import title_of
 from shelfgate.i18n import N_, _, translate_stored
-from shelfgate.infra.db.rows import AlertRow
+from shelfgate.infra.db import AlertRow
 from shelfgate.ops.reports.conditions import AlertKind
 
 _TEXTS = {

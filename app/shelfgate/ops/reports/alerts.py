@@ -11,8 +11,7 @@ from sqlalchemy import Connection, select, update
 from shelfgate import clock
 from shelfgate.channels import webhooks
 from shelfgate.channels.status import consumer_statuses
-from shelfgate.infra.db import Page, fetch_in, page_of, upsert_many
-from shelfgate.infra.db.rows import AlertRow
+from shelfgate.infra.db import AlertRow, Page, fetch_in, page_of, upsert_many
 from shelfgate.infra.db.tables import alert, report_day
 from shelfgate.infra.jobs import Lane, Lease, transact_and_notify
 from shelfgate.infra.jobs.schedule import PeriodicJob

@@ -12,8 +12,7 @@ from shelfgate import clock
 from shelfgate.channels.jsonld import dead_letters, releases
 from shelfgate.channels.status import ConsumerStatus
 from shelfgate.i18n import wordings_of
-from shelfgate.infra.db.tables import change_request as change
-from shelfgate.infra.db.tables import job, task
+from shelfgate.infra.db.tables import change_request as change, job, task
 from shelfgate.ops.reports.thresholds import Thresholds
 from shelfgate.pipeline import figures
 from shelfgate.pipeline.statuses import BUSY, WAITING, TaskStatus

@@ -8,8 +8,14 @@ from sqlalchemy import Connection, case, exists, func, literal_column, or_, sele
 
 from shelfgate.channels.jsonld.rollout import RolloutMode
 from shelfgate.infra.db import Page, page_of
-from shelfgate.infra.db.tables import jsonld_artifact as artifact
-from shelfgate.infra.db.tables import jsonld_pointer, jsonld_product, jsonld_rollout, merchant, spu
+from shelfgate.infra.db.tables import (
+    jsonld_artifact as artifact,
+    jsonld_pointer,
+    jsonld_product,
+    jsonld_rollout,
+    merchant,
+    spu,
+)
 from shelfgate.model.document import Status
 
 # Products without a document may be few and far between, so a count notes the blocks of ids that hold them.

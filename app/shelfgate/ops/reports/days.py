@@ -11,8 +11,7 @@ from sqlalchemy import Connection, func, or_, select
 from shelfgate.errors import Code, code_named
 from shelfgate.infra.db import Record, fetch_in
 from shelfgate.infra.db.paging import PAGE_SIZE
-from shelfgate.infra.db.tables import merchant, report_day, task
-from shelfgate.infra.db.tables import report_entry as entry
+from shelfgate.infra.db.tables import merchant, report_day, report_entry as entry, task
 from shelfgate.ops.reports import measures, site_totals
 from shelfgate.ops.reports.periods import Period
 from shelfgate.ops.reports.site_totals import SiteTotals

@@ -6,8 +6,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate.errors import ReportCode
 from shelfgate.infra.accounts import Actor, audit, merchants
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db import MerchantRow, Record, TaskRow
 from shelfgate.infra.db.tables import jsonld_product, merchant, spu, task
 from shelfgate.infra.site import ADDRESS, CURRENCY, store_setting, stored_setting
 from shelfgate.model.hosts import is_web_address

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.pipeline import figures, stages
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.pipeline.summary import row_counts

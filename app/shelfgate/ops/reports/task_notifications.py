@@ -7,8 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import upsert_many
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, upsert_many
 from shelfgate.infra.db.tables import merchant, task, task_sighting
 from shelfgate.infra.site import Site
 from shelfgate.pipeline.statuses import BUSY, TaskType, cancelled_rows, replaced_rows

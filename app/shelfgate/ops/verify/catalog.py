@@ -11,8 +11,7 @@ from sqlalchemy import Connection, Table, exists, func, or_, select
 from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct, outbox, projection
 from shelfgate.catalog.outbox.log import has_any, pruned
-from shelfgate.infra.db import Record, all_pages, fetch_in, page_of
-from shelfgate.infra.db import tables as t
+from shelfgate.infra.db import Record, all_pages, fetch_in, page_of, tables as t
 from shelfgate.model.diff import diff
 from shelfgate.model.upgrades import load_product
 from shelfgate.pipeline.statuses import ChangeStatus

@@ -13,8 +13,7 @@ from shelfgate.catalog.outbox.events import Event
 from shelfgate.errors import Problem, RowCode
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import audit
-from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, fetch_in
 from shelfgate.infra.db.tables import change_request
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline import field_protection, figures, items, mapping_holds, risk, staging

@@ -13,8 +13,7 @@ from sqlalchemy import Connection
 from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct, Revision
 from shelfgate.catalog.categories import MasterDataLookup, Templates, look_up, words_in
-from shelfgate.infra.db import Database, restores
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Database, TaskRow, restores
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import Patch, renumber
 from shelfgate.pipeline import risk

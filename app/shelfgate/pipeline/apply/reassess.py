@@ -8,8 +8,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct
-from shelfgate.infra.db import fetch_in, tables
-from shelfgate.infra.db.rows import ChangeRequestRow
+from shelfgate.infra.db import ChangeRequestRow, fetch_in, tables
 from shelfgate.pipeline import risk, staging
 from shelfgate.pipeline.apply.evaluation import Evaluation, evaluate
 from shelfgate.pipeline.changes import change_requests, effects

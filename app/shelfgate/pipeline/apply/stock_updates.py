@@ -9,8 +9,7 @@ from shelfgate.catalog import must_count
 from shelfgate.catalog.categories import Templates
 from shelfgate.catalog.outbox.events import Event, stock_events
 from shelfgate.errors import HistoryCode, RowCode
-from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, fetch_in
 from shelfgate.infra.db.tables import item, sku, spu
 from shelfgate.model.document import Product
 from shelfgate.model.patch import Patch

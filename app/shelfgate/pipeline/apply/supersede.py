@@ -9,8 +9,7 @@ from sqlalchemy import Connection, select
 from shelfgate import clock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import ReviewCode, RowCode
-from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
+from shelfgate.infra.db import ChangeRequestRow, TaskRow, fetch_in
 from shelfgate.infra.db.tables import item
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import staging

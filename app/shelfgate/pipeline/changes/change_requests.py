@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from shelfgate import clock
-from shelfgate.infra.db import advance_counter, chunks, fetch_in, upsert_many
-from shelfgate.infra.db.rows import ChangeRequestRow
+from shelfgate.infra.db import ChangeRequestRow, advance_counter, chunks, fetch_in, upsert_many
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.infra.jobs import Lane, NewJob, enqueue
 from shelfgate.pipeline import figures, staging

@@ -8,10 +8,8 @@ from sqlalchemy import Connection, select
 
 from shelfgate import catalog
 from shelfgate.errors import HistoryCode, Problem
-from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.rows import ChangeRequestRow
-from shelfgate.infra.db.tables import change_log, task
-from shelfgate.infra.db.tables import change_request as change
+from shelfgate.infra.db import ChangeRequestRow, fetch_in
+from shelfgate.infra.db.tables import change_log, change_request as change, task
 from shelfgate.model.merge import rebase
 from shelfgate.pipeline import staging
 from shelfgate.pipeline.staging import PublishedByKey, StagedChange

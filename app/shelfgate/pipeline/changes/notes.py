@@ -9,11 +9,8 @@ from sqlalchemy import ColumnElement, Connection, false, or_, select, update
 from shelfgate import clock
 from shelfgate.errors import ReviewCode
 from shelfgate.infra.accounts import Actor, Permission, audit
-from shelfgate.infra.db import Query, Record, insert_many
-from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
-from shelfgate.infra.db.tables import change_request as change
-from shelfgate.infra.db.tables import review_note as note
-from shelfgate.infra.db.tables import task
+from shelfgate.infra.db import ChangeRequestRow, Query, Record, TaskRow, insert_many
+from shelfgate.infra.db.tables import change_request as change, review_note as note, task
 from shelfgate.pipeline.statuses import WAITING
 
 COMMENT = "COMMENT"

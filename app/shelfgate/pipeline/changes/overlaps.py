@@ -16,8 +16,7 @@ from sqlalchemy import Connection, func, select
 from shelfgate import catalog, clock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem, ReviewCode
-from shelfgate.infra.db import fetch_in, tables
-from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
+from shelfgate.infra.db import ChangeRequestRow, TaskRow, fetch_in, tables
 from shelfgate.model.fields import OFFER_FIELDS, column_name
 from shelfgate.model.keys import fold
 from shelfgate.model.matching import SkuName

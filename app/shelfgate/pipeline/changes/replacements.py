@@ -5,9 +5,7 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import Connection, select
 
 from shelfgate.infra.db import Record, insert_many
-from shelfgate.infra.db.tables import change_replacement as replacement
-from shelfgate.infra.db.tables import change_request as change
-from shelfgate.infra.db.tables import task
+from shelfgate.infra.db.tables import change_replacement as replacement, change_request as change, task
 from shelfgate.pipeline.staging import StagedChange
 
 
@@ -41,4 +39,4 @@ def of_task(conn: Connection, task_id: int, item_no: int | None, *, by_it: bool,
 
 def values_of(row: Record) -> StagedChange | None:
     """Return the replaced values of a row from `of_task`, unless they are pruned."""
-    return row.payload and StagedChange.from_payload(row.task_id, row.item_no, row.payload)
+    return row.payload and StagedChange.from_row(row)

@@ -9,8 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from shelfgate.errors import CategoryCode, Code, DeadLetterCode, Layer, Problem, ReviewCode, RowCode
 from shelfgate.i18n import in_english
 from shelfgate.infra import dead_letters
-from shelfgate.infra.db import fetch_in, tables
-from shelfgate.infra.db.rows import ChangeRequestRow, DeadLetterRow, TaskRow
+from shelfgate.infra.db import ChangeRequestRow, DeadLetterRow, TaskRow, fetch_in, tables
 from shelfgate.infra.db.tables import item, spu
 from shelfgate.infra.dead_letters import DeadLetterStatus, ErrorStage, ErrorType, NewDeadLetter, Resend, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob

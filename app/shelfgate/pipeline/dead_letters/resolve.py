@@ -8,8 +8,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from shelfgate import formats
 from shelfgate.i18n import in_english
 from shelfgate.infra import dead_letters
-from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.rows import DeadLetterRow, ItemRow, TaskRow
+from shelfgate.infra.db import DeadLetterRow, ItemRow, TaskRow, fetch_in
 from shelfgate.infra.db.tables import dead_letter, item, job
 from shelfgate.infra.dead_letters import DeadLetterStatus, ErrorType
 from shelfgate.infra.jobs import Lease, NewJob, enqueue

@@ -15,11 +15,16 @@ from sqlalchemy import Connection, and_, or_, select
 from shelfgate import catalog, formats, stock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.formats.stamps import Correction
-from shelfgate.infra.db import Record, fetch_in, upsert_many
-from shelfgate.infra.db.rows import TaskRow
-from shelfgate.infra.db.tables import change_log, conflict_resolution, row_correction, sheet_edit, stock_ledger
-from shelfgate.infra.db.tables import item as item_table
-from shelfgate.infra.db.tables import task as task_table
+from shelfgate.infra.db import Record, TaskRow, fetch_in, upsert_many
+from shelfgate.infra.db.tables import (
+    change_log,
+    conflict_resolution,
+    item as item_table,
+    row_correction,
+    sheet_edit,
+    stock_ledger,
+    task as task_table,
+)
 from shelfgate.model.document import Product
 from shelfgate.model.source import UNCOUNTED, Count
 from shelfgate.pipeline import corrected_rows

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 from shelfgate import catalog
 from shelfgate.catalog import PublishedProduct
+from shelfgate.catalog.categories import GENERAL
 from shelfgate.errors import RowCode
+from shelfgate.infra.db import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Product
+from shelfgate.model.keys import fold
 from shelfgate.model.merge import adopt_added_skus
 from shelfgate.model.patch import Patch, changes_only, expand_objects
 from shelfgate.model.source import SourceRow
@@ -44,6 +47,13 @@ def plan_edits(
     plans = {key: _plan_edit(item_no, edit, targets[key], context) for key, (item_no, edit) in edits.items()}
     restore_archived(site.db, plans, published, targets)
     return plans
+
+
+def preview_edit(site: Site, merchant: MerchantRow, edit: Edit, category: str = GENERAL) -> ProductPlan:
+    """Return the plan that a task would make of an edit now."""
+    key = fold(edit.product_key)
+    published = site.db.fetch(catalog.by_key, merchant.id, [key])
+    return plan_edits(site, merchant.id, category, ImportMode.UPSERT, {key: (0, edit)}, published)[key]
 
 
 def _plan_edit(item_no: int, edit: Edit, live: PublishedProduct | None, context: PlanContext) -> ProductPlan:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from shelfgate import catalog, clock
 from shelfgate.catalog import PublishedProduct
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import raw_rows

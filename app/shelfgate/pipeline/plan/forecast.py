@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from shelfgate import clock, stock
 from shelfgate.catalog import PublishedProduct
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.model.document import Status
 from shelfgate.model.patch import apply
 from shelfgate.pipeline import ownership_guard, risk

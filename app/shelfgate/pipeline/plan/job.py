@@ -6,7 +6,7 @@ from shelfgate import catalog, clock
 from shelfgate.channels.jsonld import render_config
 from shelfgate.channels.jsonld.precheck import JsonLdPrecheck
 from shelfgate.errors import RowCode
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, tables, upsert_many
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
 from shelfgate.model.document import MAX_VARIANTS
@@ -62,7 +62,7 @@ def plan_batch(lease: Lease) -> None:
             updates.increment(task.id, name, count)
         too_many = RowCode.TOO_MANY_VARIANTS.error("product", limit=MAX_VARIANTS)
         updates.end(task.id, oversized, ItemStatus.PENDING, ItemStatus.FAILED, too_many)
-        staging.save_rows(conn, staging_rows)
+        upsert_many(conn, tables.staging, staging_rows)
         impact.save(conn, updates, task.id, impact_rows)
         mapping_holds.save_from_plans(conn, task, plans)
         baselines.save(conn, task.id, plans)

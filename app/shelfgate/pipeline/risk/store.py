@@ -10,10 +10,8 @@ from shelfgate.catalog import Publication, PublishedProduct
 from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import ReviewCode, RowCode
 from shelfgate.infra.accounts import merchants
-from shelfgate.infra.db import delete_in, fetch_in, upsert_many
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
-from shelfgate.infra.db.tables import change_request, product_heat, reviewed_price, spu, supplier
-from shelfgate.infra.db.tables import task as task_table
+from shelfgate.infra.db import MerchantRow, TaskRow, delete_in, fetch_in, upsert_many
+from shelfgate.infra.db.tables import change_request, product_heat, reviewed_price, spu, supplier, task as task_table
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline.ownership.store import of_products as overrides_of
 from shelfgate.pipeline.risk import barcodes

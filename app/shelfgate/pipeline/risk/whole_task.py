@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from shelfgate.i18n import N_, _
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.db.tables import sku, spu
 from shelfgate.model.document import Status
 from shelfgate.pipeline.risk.policy import RiskPolicy, current_policy

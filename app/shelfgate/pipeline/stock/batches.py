@@ -8,8 +8,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate.catalog import outbox
 from shelfgate.errors import Problem, Refusal, StockCode
-from shelfgate.infra.db import insert_many
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, insert_many
 from shelfgate.infra.db.tables import item, stock_command
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site

@@ -11,8 +11,7 @@ from sqlalchemy import Connection, func, select
 from shelfgate.errors import Refusal, RowCode, StockCode
 from shelfgate.formats.values.dates import parse_date
 from shelfgate.i18n import N_, _
-from shelfgate.infra.db import Record, fetch_in
-from shelfgate.infra.db.rows import StockCommandRow
+from shelfgate.infra.db import Record, StockCommandRow, fetch_in
 from shelfgate.infra.db.tables import sku, spu, stock_command, stock_config, task
 from shelfgate.model.document import StockKind
 from shelfgate.model.keys import fold

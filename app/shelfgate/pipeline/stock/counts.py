@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import StockCode
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.model.document import StockKind
 from shelfgate.model.source import Count
 from shelfgate.pipeline.stages import counted_at

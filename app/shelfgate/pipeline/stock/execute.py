@@ -12,7 +12,7 @@ from shelfgate.catalog import PublishedProduct, stock_holds
 from shelfgate.catalog.categories import current_templates
 from shelfgate.catalog.outbox.events import Event, stock_events
 from shelfgate.errors import Problem, StockCode
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.document import Availability, StockKind
 from shelfgate.model.offer import availability

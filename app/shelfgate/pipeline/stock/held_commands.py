@@ -11,8 +11,7 @@ from sqlalchemy import Connection, select
 from shelfgate import clock
 from shelfgate.catalog import outbox
 from shelfgate.errors import Refusal
-from shelfgate.infra.db import Record, fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Record, TaskRow, fetch_in
 from shelfgate.infra.db.tables import change_request, stock_command
 from shelfgate.infra.jobs import Lease
 from shelfgate.model.patch import Patch

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, select
 
 from shelfgate import stock
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Record, TaskRow
 from shelfgate.infra.db.tables import change_request, stock_command, stock_ledger, task
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import raw_rows

@@ -5,10 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from shelfgate import catalog
-from shelfgate import stock as inventory
-from shelfgate.infra.db import chunks, fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate import catalog, stock as inventory
+from shelfgate.infra.db import TaskRow, chunks, fetch_in
 from shelfgate.infra.db.tables import item, stock_balance
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site

@@ -9,8 +9,7 @@ from sqlalchemy import Connection, select
 from shelfgate import stock
 from shelfgate.catalog import PublishedProduct, authorship
 from shelfgate.errors import HistoryCode, Problem
-from shelfgate.infra.db import fetch_in, tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, fetch_in, tables
 from shelfgate.model.document import StockKind
 from shelfgate.pipeline.edits import Edit
 from shelfgate.pipeline.staging import PublishedByKey, StagedChange, StagedCount

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.pipeline import tasks, undo_link
 from shelfgate.pipeline.statuses import Stage, TaskStatus

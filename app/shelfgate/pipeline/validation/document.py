@@ -10,6 +10,7 @@ from shelfgate import clock
 from shelfgate.catalog import unsellable_reasons
 from shelfgate.catalog.categories import MasterDataLookup
 from shelfgate.errors import CategoryCode, CellCode, OwnershipCode, Problem, RowCode
+from shelfgate.formats.cells import excerpt
 from shelfgate.model.declaration import ValueDef
 from shelfgate.model.document import MAX_VARIANTS, Product, Sale, Sku
 from shelfgate.model.fields import PRODUCT_FIELDS, SKU_FIELDS, column_name
@@ -96,8 +97,7 @@ def conflict_problem(conflict: Conflict) -> Problem:
     def brief(value: Any) -> str:
         if value and conflict.field.startswith(SALE):
             return sales.sale_text(Sale.model_validate(value), None)
-        text = "" if (value := with_default(conflict.field, value)) is None else str(value)
-        return text if len(text) <= 120 else f"{text[:119]}…"
+        return "" if (value := with_default(conflict.field, value)) is None else excerpt(str(value), 120)
 
     base, live, proposed = map(brief, (conflict.base, conflict.live, conflict.proposed))
     return RowCode.VERSION_CONFLICT.error(column_name(conflict.field), base=base, live=live, proposed=proposed)

@@ -8,11 +8,8 @@ from sqlalchemy import Connection, select
 from shelfgate import catalog, stock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem, ReviewCode, RowCode
-from shelfgate.infra.db import Page, Record, page_of
-from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
-from shelfgate.infra.db.tables import conflict_resolution as resolution
-from shelfgate.infra.db.tables import item, validation_result
-from shelfgate.infra.db.tables import task as task_table
+from shelfgate.infra.db import ChangeRequestRow, Page, Record, TaskRow, page_of
+from shelfgate.infra.db.tables import conflict_resolution as resolution, item, task as task_table, validation_result
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import items, raw_rows, staging
 from shelfgate.pipeline.changes import change_requests

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from shelfgate import catalog, stock
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import Problem
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.model.source import Fields
 from shelfgate.pipeline import raw_rows

@@ -9,15 +9,13 @@ from shelfgate.errors import ReviewCode
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor, audit, merchants
-from shelfgate.infra.db import insert_many
-from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
-from shelfgate.infra.db.tables import conflict_resolution as resolution
-from shelfgate.infra.db.tables import dead_letter
+from shelfgate.infra.db import ChangeRequestRow, TaskRow, insert_many
+from shelfgate.infra.db.tables import conflict_resolution as resolution, dead_letter
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, staging, tasks
 from shelfgate.pipeline.changes import change_requests, overlaps, replacements
 from shelfgate.pipeline.corrected_rows import RESOLUTION_STANDS
-from shelfgate.pipeline.plan.preview import preview_edit
+from shelfgate.pipeline.plan.edit_rows import preview_edit
 from shelfgate.pipeline.statuses import WAITING, ChangeStatus, ItemStatus, TaskType
 from shelfgate.pipeline.task_updates import TaskUpdates
 from shelfgate.review.conflicts.queries import VersionConflict

@@ -12,8 +12,7 @@ from shelfgate.catalog import PublishedProduct
 from shelfgate.channels import search
 from shelfgate.errors import EditCode
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import Query, Record, chunks, straight_join, tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Query, Record, TaskRow, chunks, straight_join, tables
 from shelfgate.infra.db.tables import merchant, offer, sku, spu
 from shelfgate.infra.jobs import Lease, NewJob, enqueue
 from shelfgate.infra.site import Site
@@ -104,7 +103,7 @@ def build_slice(lease: Lease) -> None:
     task = lease.site.db.fetch(tasks.get, lease.task_id)
     request = task.options["bulk"]
     selection = Selection(search.ProductFilters(**request["filters"]), request["ticked"])
-    if search.wait_for_index(lease, selection.filters, task_endings.give_up_reading):
+    if search.wait_for_index(lease, selection.filters, task_endings.refuse):
         return
     with lease.site.db.read() as conn:
         operation = operations.from_json(request["does"])

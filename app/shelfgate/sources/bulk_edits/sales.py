@@ -13,8 +13,7 @@ from shelfgate import catalog, clock
 from shelfgate.errors import Refusal
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db import Page, Query, Record, fetch_in, page_of
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Page, Query, Record, TaskRow, fetch_in, page_of
 from shelfgate.infra.db.tables import item, merchant, offer, sale, sku, sku_sale, spu, task
 from shelfgate.infra.jobs import Lease, NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site

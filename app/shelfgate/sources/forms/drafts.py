@@ -7,15 +7,13 @@ from typing import Any, Protocol
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
-from shelfgate import catalog, clock
-from shelfgate import stock as inventory
+from shelfgate import catalog, clock, stock as inventory
 from shelfgate.catalog import PublishedProduct
 from shelfgate.catalog.categories import current_templates, master_data
 from shelfgate.errors import ActionCode, EditCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit, merchants
-from shelfgate.infra.db import Page, Record, page_of, tables
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db import MerchantRow, Page, Record, TaskRow, page_of, tables
 from shelfgate.infra.db.tables import draft
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import edits, scheduling, tasks

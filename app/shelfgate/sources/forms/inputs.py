@@ -1,8 +1,7 @@
 """The inputs that a category's form has, and how each turns a document's value into text and back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from dataclasses import field as with_default
+from dataclasses import dataclass, field as with_default, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal

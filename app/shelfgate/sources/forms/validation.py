@@ -8,7 +8,7 @@ from decimal import Decimal
 from shelfgate.catalog import PublishedProduct, by_code
 from shelfgate.errors import EditCode, Problem, RowCode
 from shelfgate.formats.values.numbers import parse_number
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.model import paths
 from shelfgate.model.fields import PRICE_FIELDS, SALE_FIELDS, column_name
@@ -18,7 +18,7 @@ from shelfgate.model.merge import Conflict, RebaseResult, rebase
 from shelfgate.model.patch import SALE, Patch, changes_only, field_kind
 from shelfgate.model.sales import PARTS, PLAIN
 from shelfgate.pipeline.edits import Edit
-from shelfgate.pipeline.plan.preview import preview_edit
+from shelfgate.pipeline.plan.edit_rows import preview_edit
 from shelfgate.pipeline.product_plan import ProductPlan
 from shelfgate.sources.forms.parser import InputProblem, read
 from shelfgate.sources.forms.state import NEW_SALE, BoundInput, InputOwner, ProductForm, group_name

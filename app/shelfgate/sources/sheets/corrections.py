@@ -16,7 +16,7 @@ from shelfgate.formats.cells import KEEP, resize
 from shelfgate.formats.fields import field_named, known_fields
 from shelfgate.formats.stamps import CORRECTS, Correction
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.db.tables import validation_result
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import figures, raw_rows

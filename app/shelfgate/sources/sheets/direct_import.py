@@ -6,7 +6,7 @@ from pathlib import Path
 from shelfgate import formats
 from shelfgate.catalog.categories import GENERAL
 from shelfgate.infra.accounts import Actor, merchants
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db import MerchantRow, TaskRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline.statuses import ImportMode
 from shelfgate.sources.sheets import mappings, uploads

@@ -8,7 +8,7 @@ from shelfgate.errors import Refusal, ReviewCode
 from shelfgate.formats.containers import open_named_columns
 from shelfgate.formats.containers.base import Lines
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline.heat import HeatEntry, HeatReport, set_heat
 

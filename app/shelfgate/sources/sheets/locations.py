@@ -6,8 +6,7 @@ from shelfgate import formats
 from shelfgate.errors import QuestionCode
 from shelfgate.formats.cells import excerpt
 from shelfgate.i18n import _
-from shelfgate.infra.db import tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, tables
 from shelfgate.model.keys import fold
 from shelfgate.pipeline.statuses import TaskType
 from shelfgate.stock import stores

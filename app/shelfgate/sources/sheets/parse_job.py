@@ -9,8 +9,7 @@ from sqlalchemy import Connection
 from shelfgate import formats
 from shelfgate.errors import Refusal
 from shelfgate.infra.accounts import merchants
-from shelfgate.infra.db import chunks
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, chunks
 from shelfgate.infra.jobs import Lease
 from shelfgate.model.source import SourceRow
 from shelfgate.pipeline import corrected_rows, intake, raw_rows, stages, task_endings, tasks

@@ -7,10 +7,8 @@ from sqlalchemy import Connection, select, update
 
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM, audit
-from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.rows import DeadLetterRow, TaskRow
-from shelfgate.infra.db.tables import change_log, dead_letter, item, sku, spu, stock_ledger
-from shelfgate.infra.db.tables import task as task_table
+from shelfgate.infra.db import DeadLetterRow, TaskRow, fetch_in
+from shelfgate.infra.db.tables import change_log, dead_letter, item, sku, spu, stock_ledger, task as task_table
 from shelfgate.infra.dead_letters import DeadLetterStatus, Resend, history
 from shelfgate.infra.jobs import NewJob
 from shelfgate.infra.site import Site

@@ -13,7 +13,7 @@ from shelfgate.catalog.categories import GENERAL, current_templates
 from shelfgate.errors import ActionCode, FileCode, RetentionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, merchants
-from shelfgate.infra.db.rows import MerchantRow, TaskRow, UploadRow
+from shelfgate.infra.db import MerchantRow, TaskRow, UploadRow
 from shelfgate.infra.db.tables import offer, sku, spu, upload
 from shelfgate.infra.jobs import Lane, NewJob, enqueue, transact_and_notify
 from shelfgate.infra.site import Site

@@ -11,7 +11,7 @@ from shelfgate.errors import DeploymentCode, FileCode, Refusal, StockCode
 from shelfgate.formats import limits
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, task_endings, tasks
@@ -75,7 +75,7 @@ def read(lease: Lease) -> None:
         if not total:
             raise FileCode.FILE_NO_ROWS.refusal()
     except Refusal as refusal:
-        task_endings.refuse(lease, refusal.problem, [])
+        task_endings.refuse(lease, refusal.problem)
     else:
         for item_no, batch in parse_job.unsaved_batches(task, rows_of(data, literal=literal), pools.CODES_PER_BATCH):
             _add(lease, task, item_no, batch)

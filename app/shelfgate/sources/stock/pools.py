@@ -13,7 +13,7 @@ from shelfgate.catalog.outbox.events import Event
 from shelfgate.errors import ActionCode, Refusal, StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.db.tables import stock_code, stock_code_batch
 from shelfgate.infra.jobs import Lease, NewJob, enqueue
 from shelfgate.infra.site import Site

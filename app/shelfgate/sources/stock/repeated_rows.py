@@ -13,8 +13,7 @@ from sqlalchemy import select
 
 from shelfgate import clock
 from shelfgate.errors import StockCode
-from shelfgate.infra.db import chunks, page_of, tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, all_pages, chunks, page_of, tables
 from shelfgate.infra.jobs import Lease
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
@@ -99,11 +98,8 @@ def _hash_relative_rows(site: Site, task: TaskRow) -> Iterator[tuple[int, int]]:
     query = select(item.item_no).where(
         item.task_id == task.id, item.status.not_in((ItemStatus.FAILED, ItemStatus.CANCELLED))
     )
-    after: int | None = -1
-    while after is not None:
-        page = site.db.fetch(page_of, query, item.item_no, after, size=10 * BATCH)
-        for item_no, cells in raw_rows.load(site.blobs, task, (row.item_no for row in page.rows)).items():
+    for rows in all_pages(lambda after: site.db.fetch(page_of, query, item.item_no, after, size=10 * BATCH), -1):
+        for item_no, cells in raw_rows.load(site.blobs, task, (row.item_no for row in rows)).items():
             command = commands.read(cells)
             if command.operation != Operation.SET and not command.operation_id:
                 yield item_no, hash(repr((fold(command.sku), command.content)))
-        after = page.next_after

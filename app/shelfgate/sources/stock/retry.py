@@ -9,8 +9,7 @@ from sqlalchemy import Connection, select, update
 from shelfgate.errors import Problem, Refusal, RowCode, StockCode
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import SYSTEM, audit
-from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, all_pages, fetch_in
 from shelfgate.infra.db.tables import dead_letter, stock_ledger
 from shelfgate.infra.dead_letters import history, lifecycle
 from shelfgate.infra.jobs import Lane, Lease, NewJob
@@ -60,17 +59,14 @@ def read(lease: Lease) -> None:
 
 
 def _failed_rows(site: Site, source: TaskRow) -> Iterator[stock_files.CommandRow]:
-    after: int | None = -1
-    while after is not None:
+    for rows in all_pages(lambda after: site.db.fetch(items.page, source.id, "failed", None, after, stages.BATCH), -1):
+        item_nos = [item.item_no for item in rows]
         with site.db.read() as conn:
-            found = items.page(conn, source.id, "failed", None, after, size=stages.BATCH)
-            item_nos = [item.item_no for item in found.rows]
             cells, problems = raw_rows.load(site.blobs, source, item_nos), items.problems(conn, source.id, item_nos)
             repeats = _possible_repeats(conn, source, cells)
-        for item in found.rows:
+        for item in rows:
             problem = _permanent_error(problems[item.item_no]) or repeats.get(item.item_no)
             yield stock_files.CommandRow(item.row_no, cells[item.item_no], problem)
-        after = found.next_after
 
 
 def _permanent_error(problems: Sequence[Problem]) -> Problem | None:

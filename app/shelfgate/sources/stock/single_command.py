@@ -10,8 +10,7 @@ from shelfgate.catalog import outbox
 from shelfgate.catalog.outbox.events import Event
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db import insert_many
-from shelfgate.infra.db.rows import StockCommandRow, TaskRow
+from shelfgate.infra.db import StockCommandRow, TaskRow, insert_many
 from shelfgate.infra.db.tables import stock_command
 from shelfgate.infra.site import Site
 from shelfgate.model.document import StockKind
@@ -52,8 +51,7 @@ class CommandAnswer:
 
 
 def send(site: Site, actor: Actor, merchant_id: int, command: Command) -> CommandAnswer:
-    target = site.db.fetch(commands.target_named, merchant_id, command.sku)
-    return send_to(site, actor, target, command)
+    return send_to(site, actor, site.db.fetch(commands.target_named, merchant_id, command.sku), command)
 
 
 def send_to(site: Site, actor: Actor, target: StockSku, command: Command) -> CommandAnswer:

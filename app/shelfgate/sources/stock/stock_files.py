@@ -17,7 +17,7 @@ from shelfgate.formats.containers.base import Lines
 from shelfgate.formats.writers.sheet import open_sheet
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.infra.jobs import Lease, NewJob, enqueue
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, items, raw_rows, stages, task_endings, tasks
@@ -110,7 +110,7 @@ def read(lease: Lease) -> None:
             raise FileCode.FILE_NO_ROWS.refusal()
         repeated_rows.check(lease, task)
     except Refusal as refusal:
-        task_endings.refuse(lease, refusal.problem, [])
+        task_endings.refuse(lease, refusal.problem)
     else:
         end_reading(lease)
     _delete_upload(site, task.id)

@@ -17,8 +17,7 @@ from shelfgate import catalog, clock, formats
 from shelfgate.errors import Problem, SupplierCode
 from shelfgate.formats import supplier_listing
 from shelfgate.infra.blobs import BlobStore
-from shelfgate.infra.db import upsert_many
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import SupplierRow, SupplierRunRow, upsert_many
 from shelfgate.infra.db.tables import supplier_record
 from shelfgate.infra.jobs import Lease
 from shelfgate.model.document import Status

@@ -10,8 +10,7 @@ from sqlalchemy import Connection, update
 
 from shelfgate import clock
 from shelfgate.errors import Problem, Refusal, SupplierCode
-from shelfgate.infra.db import tables
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import SupplierRow, SupplierRunRow, tables
 from shelfgate.infra.jobs import Lease
 from shelfgate.sources.suppliers import pages, records, registry, run_state
 from shelfgate.sources.suppliers.connectors import BaseConnector, FetchRequest, Page, TransientError, connect

@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select, true
 
-from shelfgate.infra.db import Page, Record, page_of
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import Page, Record, SupplierRow, SupplierRunRow, page_of
 from shelfgate.infra.db.tables import field_override, merchant, spu, supplier, sync_batch, task
 from shelfgate.sources.suppliers.run_state import LIST_RUNS, RunStatus
 from shelfgate.sources.suppliers.setup import Setup

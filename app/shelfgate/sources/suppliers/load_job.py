@@ -8,8 +8,7 @@ from sqlalchemy import Connection, select, update
 from shelfgate import formats
 from shelfgate.errors import Problem, Refusal
 from shelfgate.i18n import N_, _
-from shelfgate.infra.db import tables, upsert_many
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import SupplierRow, SupplierRunRow, tables, upsert_many
 from shelfgate.infra.jobs import Lane, Lease, NewJob
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import intake, raw_rows, stages, tasks

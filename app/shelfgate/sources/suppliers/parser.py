@@ -9,8 +9,7 @@ from shelfgate import catalog, formats
 from shelfgate.errors import CellCode, FileCode, Refusal, SupplierCode
 from shelfgate.formats.cells import is_blank
 from shelfgate.formats.supplier_listing import UNPRICED, is_withdrawn_at_zero, stock_figure
-from shelfgate.infra.db import chunks
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import SupplierRow, SupplierRunRow, chunks
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold
 from shelfgate.model.source import SourceRow
@@ -98,9 +97,8 @@ class RunParser:
         if not (missing and self.spool.has_products()):
             return
         for products in self.spool.products(BATCH):
-            with self._site.db.read() as conn:
-                if catalog.by_key(conn, self._supplier.merchant_id, products):
-                    return
+            if self._site.db.fetch(catalog.by_key, self._supplier.merchant_id, products):
+                return
         raise formats.NeedsAnswer(tuple(map(formats.Question.from_json, missing.values())))
 
     def _read_records(self, stored: Sequence[pages.PageRow]) -> None:

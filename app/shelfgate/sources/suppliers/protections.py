@@ -14,8 +14,7 @@ from shelfgate.catalog.authorship import Place
 from shelfgate.errors import OwnershipCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Actor, audit
-from shelfgate.infra.db import fetch_in
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, fetch_in
 from shelfgate.infra.db.tables import field_override, spu, supplier
 from shelfgate.infra.jobs import Lane, Lease, ensure_singletons, notify_workers
 from shelfgate.infra.jobs.schedule import PeriodicJob

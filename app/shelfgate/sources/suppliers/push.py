@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from shelfgate import clock
 from shelfgate.errors import SupplierCode
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import sync_batch
 from shelfgate.infra.site import Site
 from shelfgate.sources.suppliers import json_body, mapping, pages, registry, run_state

@@ -10,10 +10,8 @@ import orjson
 from sqlalchemy import Connection, select, update
 
 from shelfgate import catalog
-from shelfgate.infra.db import Database, among, fetch_in
-from shelfgate.infra.db.rows import SupplierRow
-from shelfgate.infra.db.tables import item, supplier_record, task
-from shelfgate.infra.db.tables import supplier as supplier_table
+from shelfgate.infra.db import Database, SupplierRow, fetch_in
+from shelfgate.infra.db.tables import item, supplier as supplier_table, supplier_record, task
 from shelfgate.model.document import Product, Sku
 from shelfgate.model.keys import fold, fold_options
 from shelfgate.model.source import SourceRow
@@ -108,7 +106,7 @@ def of_other_suppliers(conn: Connection, supplier: SupplierRow, keys: Collection
 def mark_changed(conn: Connection, stored: Collection[SupplierRecordRow]) -> None:
     """Make these records' products count as changed in the next run that reads them."""
     suppliers, keys = {record.supplier_id for record in stored}, [record.product_key for record in stored]
-    chosen = _record.supplier_id.in_(suppliers) & among(conn, _record.product_key, keys)
+    chosen = _record.supplier_id.in_(suppliers) & _record.product_key.in_(keys)
     conn.execute(update(supplier_record).where(chosen).values(digest=UNLISTED_DIGEST))
 
 

@@ -15,7 +15,7 @@ from shelfgate.errors import ActionCode, SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Actor, audit, merchants
 from shelfgate.infra.accounts.names import checked_name
-from shelfgate.infra.db.rows import SupplierRow
+from shelfgate.infra.db import SupplierRow
 from shelfgate.infra.db.tables import spu, supplier
 from shelfgate.infra.site import Site
 from shelfgate.model.keys import fold

@@ -11,7 +11,7 @@ from shelfgate.errors import Refusal, SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import SupplierRow, TaskRow
+from shelfgate.infra.db import SupplierRow, TaskRow
 from shelfgate.infra.db.tables import dead_letter, field_override, job, spu, supplier, supplier_record, task
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks

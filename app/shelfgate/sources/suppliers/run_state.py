@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select, update
 from shelfgate import clock, formats
 from shelfgate.errors import Problem
 from shelfgate.infra import dead_letters
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import dead_letter, sync_batch
 from shelfgate.infra.dead_letters import ErrorType, NewDeadLetter
 from shelfgate.infra.jobs import Lane, NewJob

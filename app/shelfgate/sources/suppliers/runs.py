@@ -9,7 +9,7 @@ from shelfgate.errors import SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Actor
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import SupplierRow, SupplierRunRow
 from shelfgate.infra.db.tables import dead_letter, job, sync_batch
 from shelfgate.infra.jobs import Lane, Lease, NewJob, enqueue
 from shelfgate.sources.suppliers import pages, records, registry, run_state

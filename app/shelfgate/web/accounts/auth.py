@@ -12,7 +12,7 @@ from shelfgate.errors import ActionCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import SYSTEM, Permission, Role, sessions, throttle, users
 from shelfgate.infra.accounts.sign_in import authenticate, is_setup_token, spend_setup_token
-from shelfgate.infra.db.rows import UserRow
+from shelfgate.infra.db import UserRow
 from shelfgate.infra.site import stored_setting
 from shelfgate.model.keys import fold
 from shelfgate.web.common import forms

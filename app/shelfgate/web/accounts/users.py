@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, Role, merchants, tokens, users
-from shelfgate.infra.db.rows import UserRow
+from shelfgate.infra.db import UserRow
 from shelfgate.web.common import form_versions, forms, labels
 from shelfgate.web.common.access import Views, actor, go_to, page_conn, read, transact
 from shelfgate.web.common.form_versions import StoredValue

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from urllib.parse import urlsplit
 
 from flask import Blueprint, Flask, abort, current_app, flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
-from htmx_flask import make_response
-from htmx_flask import request as htmx_request
+from htmx_flask import make_response, request as htmx_request
 from sqlalchemy import Connection
 from werkzeug import Response
 
 from shelfgate import catalog, i18n
 from shelfgate.infra import logs
 from shelfgate.infra.accounts import Actor, Permission, merchants, sessions, users
-from shelfgate.infra.db.rows import MerchantRow, TaskRow, UserRow
+from shelfgate.infra.db import MerchantRow, TaskRow, UserRow
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import tasks
 
@@ -53,8 +52,7 @@ def permission_of(endpoint: str) -> Permission | None:
 
 
 def site() -> Site:
-    stored_site: Site = current_app.extensions["site"]
-    return stored_site
+    return cast(Site, current_app.extensions["site"])
 
 
 def read(query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -73,8 +71,7 @@ def page_conn() -> Connection:
     """
     if "page_conn" not in g:
         g.page_conn = site().db.engine.connect()
-    conn: Connection = g.page_conn
-    return conn
+    return cast(Connection, g.page_conn)
 
 
 def _close_page_conn(_error: BaseException | None) -> None:
@@ -88,8 +85,7 @@ def console_link(path: str) -> str:
 
 
 def actor() -> Actor:
-    signed_in: Actor = g.actor
-    return signed_in
+    return cast(Actor, g.actor)
 
 
 def is_htmx() -> bool:

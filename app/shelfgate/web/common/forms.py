@@ -19,7 +19,7 @@ from werkzeug.datastructures import FileStorage, MultiDict
 
 from shelfgate.errors import ActionCode, EditCode, FormCode, JsonLdCode, Problem, Refusal
 from shelfgate.i18n import _
-from shelfgate.infra.db.rows import MerchantRow, TaskRow
+from shelfgate.infra.db import MerchantRow, TaskRow
 from shelfgate.web.common.access import load_merchant, load_task, site, transact
 from shelfgate.web.common.form_versions import StoredValue, StoredValues
 

@@ -57,9 +57,7 @@ def install(app: Flask, site: Site) -> None:
             response.vary.update(["Accept-Language", "Cookie"])
         return response
 
-    @app.teardown_request
-    def forget(_error: BaseException | None) -> None:
-        i18n.language.set(i18n.ENGLISH)  # the thread is reused
+    app.teardown_request(i18n.reset_language)
 
 
 @views.post("/language", Permission.PUBLIC)

@@ -17,6 +17,7 @@ from markupsafe import Markup
 from shelfgate import clock, i18n
 from shelfgate.catalog.categories import current_templates
 from shelfgate.errors import Problem
+from shelfgate.formats.values.images import is_absolute
 from shelfgate.infra import resources
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.model.money import price_text
@@ -45,7 +46,7 @@ def install(app: Flask) -> None:
         named_codes=named_codes,
         translated=labels.choices,
     )
-    environment.tests["web_address"] = is_web_address
+    environment.tests["web_address"] = lambda text: isinstance(text, str) and is_absolute(text)  # safe as a link
     environment.globals.update(
         Permission=Permission,
         icon=icon,
@@ -96,11 +97,6 @@ def named_codes(records: Iterable[Any]) -> list[tuple[str, str]]:
 
 def category_choices() -> list[tuple[str, str]]:
     return named_codes(current_templates(page_conn()).values())
-
-
-def is_web_address(text: object) -> bool:
-    """Return whether a text is an HTTP(S) URL. Only those may become a link or a picture."""
-    return isinstance(text, str) and text.lower().startswith(("https://", "http://"))
 
 
 @cache

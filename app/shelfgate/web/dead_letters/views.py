@@ -9,9 +9,15 @@ from shelfgate.errors import Problem
 from shelfgate.i18n import _
 from shelfgate.infra import dead_letters
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db.rows import DeadLetterDetailRow
-from shelfgate.infra.dead_letters import ActionName, DeadLetterAction, DeadLetterFilters, actions, history
-from shelfgate.infra.dead_letters import queries as dead_letter_queries
+from shelfgate.infra.db import DeadLetterDetailRow
+from shelfgate.infra.dead_letters import (
+    ActionName,
+    DeadLetterAction,
+    DeadLetterFilters,
+    actions,
+    history,
+    queries as dead_letter_queries,
+)
 from shelfgate.infra.dead_letters.pruned import refuse_if_pruned
 from shelfgate.infra.jobs import notify_workers
 from shelfgate.pipeline import items, tasks

@@ -11,7 +11,7 @@ from shelfgate.channels.webhooks import endpoints, signing, subscription
 from shelfgate.channels.webhooks.subscription import Subscription
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db.rows import EndpointRow
+from shelfgate.infra.db import EndpointRow
 from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import Views, actor, go_to, read, site, transact
 from shelfgate.web.common.repeated_requests import shows_secret

@@ -10,7 +10,7 @@ from shelfgate.channels.webhooks import actions, endpoints, history, messages, s
 from shelfgate.channels.webhooks.messages import MessageStatus
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db.rows import EndpointRow, MessageRow
+from shelfgate.infra.db import EndpointRow, MessageRow
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import Views, actor, go_to, is_htmx, page_conn, read, transact
 from shelfgate.web.deliveries.states import state_of

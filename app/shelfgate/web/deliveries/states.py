@@ -8,7 +8,7 @@ from shelfgate.channels.jsonld.consumer import JSONLD
 from shelfgate.channels.jsonld.overview import overview
 from shelfgate.channels.status import ConsumerStatus, consumer_statuses
 from shelfgate.channels.webhooks import endpoints
-from shelfgate.infra.db.rows import EndpointRow
+from shelfgate.infra.db import EndpointRow
 from shelfgate.infra.jobs.queue import last_errors
 from shelfgate.infra.site import Site
 

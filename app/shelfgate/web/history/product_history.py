@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from flask import abort, render_template
 from flask.typing import ResponseReturnValue
 
-from shelfgate import catalog
-from shelfgate import stock as inventory
+from shelfgate import catalog, stock as inventory
 from shelfgate.catalog import PublishedProduct, authorship
 from shelfgate.history import rollback
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
 from shelfgate.infra.db import Record, fetch_in, tables
 from shelfgate.model.patch import fields_of
-from shelfgate.pipeline.plan.preview import preview_edit
+from shelfgate.pipeline.plan.edit_rows import preview_edit
 from shelfgate.web.common import diffs, forms, labels, template_helpers
 from shelfgate.web.common.access import Views, actor, go_to_task, load_product, page_conn, read, site
 

@@ -8,13 +8,11 @@ from flask import abort, render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, select
 
-from shelfgate import catalog
-from shelfgate import stock as inventory
+from shelfgate import catalog, stock as inventory
 from shelfgate.history import undo_requests
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db import tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, tables
 from shelfgate.model.patch import fields_of
 from shelfgate.pipeline import staging, tasks, undo_link
 from shelfgate.pipeline.statuses import Stage, TaskStatus

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db.rows import AlertRow
+from shelfgate.infra.db import AlertRow
 from shelfgate.ops.reports import alert_messages, alerts, thresholds
 from shelfgate.ops.reports.conditions import AlertKind
 from shelfgate.web.common import form_versions, forms

@@ -11,8 +11,7 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.infra.db import page_of
 from shelfgate.infra.db.tables import change_request as change
 from shelfgate.ops.reports import coverage, daily_counts, days, figures, measures, site_totals
-from shelfgate.pipeline import figures as counted
-from shelfgate.pipeline import items
+from shelfgate.pipeline import figures as counted, items
 from shelfgate.web.common import forms
 from shelfgate.web.common.access import Views, load_task, page_conn, site
 from shelfgate.web.monitoring.dashboard import PeriodQuery

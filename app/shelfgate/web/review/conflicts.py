@@ -11,8 +11,7 @@ from shelfgate.infra.accounts import Permission
 from shelfgate.model.merge import Conflict
 from shelfgate.model.source import UNCOUNTED
 from shelfgate.pipeline import items
-from shelfgate.review.conflicts import queries as conflict_queries
-from shelfgate.review.conflicts import resolution
+from shelfgate.review.conflicts import queries as conflict_queries, resolution
 from shelfgate.review.conflicts.queries import VersionConflict
 from shelfgate.review.conflicts.three_way import STOCK, Clash
 from shelfgate.web.common import diffs, forms, labels

@@ -9,8 +9,7 @@ from sqlalchemy import Connection
 
 from shelfgate.errors import Problem
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import ChangeRequestRow, TaskRow
+from shelfgate.infra.db import ChangeRequestRow, Record, TaskRow
 from shelfgate.ops.reports import workers
 from shelfgate.pipeline import risk, staging, tasks
 from shelfgate.pipeline.apply.reassess import CONFLICT_GROUP

@@ -5,7 +5,7 @@ from werkzeug.datastructures import FileStorage
 
 from shelfgate.errors import FileCode
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow
 from shelfgate.pipeline import heat, risk
 from shelfgate.sources.sheets.heat import import_heat
 from shelfgate.web.common import forms

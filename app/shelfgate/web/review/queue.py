@@ -6,8 +6,7 @@ from flask.typing import ResponseReturnValue
 from shelfgate.errors import Problem, RowCode
 from shelfgate.i18n import N_, _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow, tables
 from shelfgate.pipeline import items, listings, risk, staging
 from shelfgate.pipeline.changes import change_requests, notes
 from shelfgate.pipeline.risk import Assessment

@@ -9,8 +9,7 @@ from sqlalchemy import Connection, select
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import tables
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow, tables
 from shelfgate.model.keys import fold
 from shelfgate.pipeline import listings
 from shelfgate.pipeline.statuses import STOCK_TASKS

@@ -13,19 +13,17 @@ from shelfgate import catalog, stock
 from shelfgate.errors import Problem, StockCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.model.document import StockKind
 from shelfgate.model.offer import availability
 from shelfgate.model.patch import Patch
 from shelfgate.pipeline import edits, risk, tasks
 from shelfgate.pipeline.changes.overlaps import KEEPS_WAITING
 from shelfgate.pipeline.statuses import BUSY, STOCK_TASKS, TaskType
-from shelfgate.pipeline.stock import commands, execute
-from shelfgate.pipeline.stock import queries as stock_tasks
+from shelfgate.pipeline.stock import commands, execute, queries as stock_tasks
 from shelfgate.pipeline.stock.commands import StockSku
 from shelfgate.sources.stock import single_command
-from shelfgate.stock import pool_holds, slots, stores
-from shelfgate.stock import queries as stock_queries
+from shelfgate.stock import pool_holds, queries as stock_queries, slots, stores
 from shelfgate.web.categories.labels import CHOICES
 from shelfgate.web.common import form_versions, forms
 from shelfgate.web.common.access import Views, actor, go_to, go_to_task, page_conn, read, require_access, site

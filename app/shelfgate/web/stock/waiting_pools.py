@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from shelfgate.errors import Problem
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db.rows import MerchantRow
+from shelfgate.infra.db import MerchantRow
 from shelfgate.infra.db.tables import sku
 from shelfgate.sources.stock import pool_confirmation, struck_codes
 from shelfgate.sources.stock.struck_codes import StrikeReport

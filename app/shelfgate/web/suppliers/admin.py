@@ -14,7 +14,7 @@ from shelfgate.errors import FormCode, Problem, Refusal
 from shelfgate.formats.fields import ADJUSTMENTS
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db.rows import SupplierRow
+from shelfgate.infra.db import SupplierRow
 from shelfgate.pipeline.raw_rows import file_context
 from shelfgate.sources.suppliers import health, registry, removal, run_state
 from shelfgate.sources.suppliers.setup import Connector, Setup, invalid

@@ -7,8 +7,7 @@ from shelfgate import clock
 from shelfgate.errors import SupplierCode
 from shelfgate.i18n import _
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import Record, SupplierRow, SupplierRunRow
 from shelfgate.pipeline.ownership import clashes
 from shelfgate.pipeline.statuses import BUSY
 from shelfgate.sources.suppliers import health, records, registry, run_state, runs

@@ -10,8 +10,7 @@ from sqlalchemy import select
 from shelfgate.errors import Refusal, RetentionCode
 from shelfgate.formats.containers.encoding import decode
 from shelfgate.infra.accounts import Permission
-from shelfgate.infra.db import Record, page_of
-from shelfgate.infra.db.rows import SupplierRow, SupplierRunRow
+from shelfgate.infra.db import Record, SupplierRow, SupplierRunRow, page_of
 from shelfgate.infra.db.tables import sync_page
 from shelfgate.sources.suppliers import health, json_body, pages, run_state, runs
 from shelfgate.web.common import forms

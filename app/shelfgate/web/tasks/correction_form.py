@@ -11,8 +11,7 @@ from pydantic import BaseModel, Field
 from shelfgate.errors import ActionCode, Problem
 from shelfgate.formats import shifted
 from shelfgate.formats.cells import excerpt
-from shelfgate.infra.db import Record
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Record, TaskRow
 from shelfgate.pipeline import corrected_rows, items
 from shelfgate.sources.sheets import corrections
 from shelfgate.sources.sheets.corrections import CorrectionCell, FailedRows

@@ -6,8 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from shelfgate import catalog, clock
-from shelfgate.infra.db import Record, tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Record, TaskRow, tables
 from shelfgate.model.document import Product
 from shelfgate.model.source import Count
 from shelfgate.pipeline import stages, staging

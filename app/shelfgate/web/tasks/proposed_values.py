@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from shelfgate import catalog
-from shelfgate import stock as inventory
+from shelfgate import catalog, stock as inventory
 from shelfgate.catalog import PublishedProduct
 from shelfgate.errors import ReviewCode
 from shelfgate.i18n import _
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.model.document import Product
 from shelfgate.model.keys import fold
 from shelfgate.model.patch import Patch, fields_of

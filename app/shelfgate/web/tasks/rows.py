@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from shelfgate import formats
 from shelfgate.infra.accounts import Permission, audit
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import TaskRow
 from shelfgate.ops.reports import task_notifications
 from shelfgate.pipeline import corrected_rows, items, raw_rows, row_search, staging
 from shelfgate.pipeline.changes import change_requests, notes

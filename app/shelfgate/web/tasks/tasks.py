@@ -6,8 +6,7 @@ from flask.typing import ResponseReturnValue
 from shelfgate import formats
 from shelfgate.errors import Problem, Refusal
 from shelfgate.infra.accounts import Permission, audit, merchants
-from shelfgate.infra.db import Page, tables
-from shelfgate.infra.db.rows import TaskRow
+from shelfgate.infra.db import Page, TaskRow, tables
 from shelfgate.infra.jobs import heartbeats
 from shelfgate.ops.reports import task_notifications, workers
 from shelfgate.pipeline import items, listings, risk, summary, tasks

@@ -12,7 +12,7 @@ from shelfgate import formats
 from shelfgate.catalog.categories import GENERAL, current_templates, rule_templates
 from shelfgate.errors import FileCode, Problem, Refusal
 from shelfgate.infra.accounts import Permission, merchants
-from shelfgate.infra.db.rows import UploadRow
+from shelfgate.infra.db import UploadRow
 from shelfgate.infra.db.tables import spu
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.raw_rows import file_context
