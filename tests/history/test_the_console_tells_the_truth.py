@@ -137,7 +137,7 @@ class Game:
         reader, url = self.users.operator, f"/tasks/{task.public_id}"
         replacement = tables.change_replacement.c
         for row in self.shop.rows(tables.change_replacement, replacement.task_id == task.id):
-            if self.holds(staging.StagedChange.from_payload(task.id, row.item_no, row.payload), value):
+            if self.holds(staging.StagedChange.from_row(row), value):
                 self.check_replacement(value, task, row)
                 return "replaced"
         (item,) = self.shop.rows(tables.item, tables.item.c.task_id == task.id, tables.item.c.product_key == value.key)

@@ -1,10 +1,13 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
+from sqlalchemy import event, select, update
 
 from shelfgate.infra.db import tables
 from shelfgate.infra.jobs import Lease, LeaseLost
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.plan import file_rows
-from shelfgate.worker.embedded import finish_task
 from shelfgate.worker.execute import MAX_ATTEMPTS, run_job
 from shelfgate.worker.registry import HANDLERS
 from tests.support.sheets import things
@@ -81,16 +84,17 @@ def test_a_row_that_kills_every_worker_ends_as_a_dead_letter(shop, travel):
 
 
 @pytest.mark.only("sqlite")
-def test_a_command_claims_its_next_batch_with_the_last_and_gives_it_back_if_interrupted(shop):
-    task, held = shop.start(things(501)), []
-
-    def interrupt():
-        held.extend((job.kind, job.attempts) for job in shop.rows(tables.job) if job.lease_token)
-        if held:
+def test_an_interrupt_in_the_middle_of_a_query_frees_the_database_at_once(site):
+    def interrupt(_conn, _cursor, statement, *_):
+        if statement.startswith("SELECT"):
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        finish_task(shop.site, task.id, interrupt)
-    assert held == [("plan", 1)]
-    assert {(job.lease_token, job.attempts) for job in shop.rows(tables.job)} == {(None, 0)}
-    assert task.finish().counts == {"published": 501}
+    with pytest.raises(KeyboardInterrupt) as interrupted, site.db.write() as conn:
+        event.listen(conn, "after_cursor_execute", interrupt)
+        conn.execute(update(tables.counter).values(value=77))
+        conn.execute(select(tables.counter))
+
+    assert interrupted.traceback  # which keeps the cursor open, as it does during a worker's clean-up
+    with closing(sqlite3.connect(site.db.engine.url.database, timeout=0, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert other.execute(f"SELECT count(*) FROM {tables.counter.name} WHERE value = 77").fetchone() == (0,)

@@ -1,7 +1,6 @@
 """Connections and transactions."""
 
 import random
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -134,14 +133,14 @@ def _queue_to_write(conn: Connection) -> None:
                     if not _sqlite_name(error).startswith("SQLITE_BUSY") or time.monotonic() > deadline:
                         raise
         finally:
-            with suppress(sqlite3.ProgrammingError):  # an interrupt closes the connection
-                driver.execute(f"PRAGMA busy_timeout = {_SQLITE_WAIT_SECONDS * 1000}")
+            driver.execute(f"PRAGMA busy_timeout = {_SQLITE_WAIT_SECONDS * 1000}")
 
 
 def _sqlite(url: URL) -> Engine:
     engine = create_engine(url, connect_args={"timeout": _SQLITE_WAIT_SECONDS}, max_overflow=40)
-
     event.listen(engine, "do_connect", lambda *_: _keep_private(Path(url.database or "")))
+    # Roll back after an interrupt. SQLAlchemy would close the connection, which keeps its lock while a cursor is open.
+    event.listen(engine, "handle_error", lambda context: setattr(context, "is_disconnect", False))
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: object) -> None:
