@@ -52,7 +52,7 @@ def start(site: Site, actor: Actor, task: TaskRow) -> TaskRow:
             original.merchant_id,
             _("Undo of %(title)s", title=original.title),
             original.category_code,
-            options=undo_link.options_for(original),
+            options={"undoes": original.id, "published": original.success_count, "waiting": original.review_count},
             trigger_id=undo_link.trigger(original, len(earlier) + 1),
             confirmed=False,
         )

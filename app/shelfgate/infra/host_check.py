@@ -51,8 +51,7 @@ def blobs_mark(conn: Connection) -> str | None:
 
 def check_blobs(site: Site) -> bool:
     """Refuse a blob store that lacks the site's mark. Return False if no process has left a mark yet."""
-    mark = site.db.fetch(blobs_mark)
-    if mark:
+    if mark := site.db.fetch(blobs_mark):
         try:
             site.blobs.open(mark).close()
         except FileNotFoundError:
@@ -70,8 +69,7 @@ def check_data_key(site: Site) -> None:
 def _note_secret_key(site: Site) -> None:
     """Warn if the secret key has changed. That is not refused, since it is the way to end every session."""
     mark = hmac.digest(site.secret_key().encode(), SECRET_KEY.encode(), "sha256").hex()
-    last = site.db.fetch(stored_setting, _SECRET_KEY_MARK)
-    if last == mark:
+    if (last := site.db.fetch(stored_setting, _SECRET_KEY_MARK)) == mark:
         return
     site.db.transact(store_setting, _SECRET_KEY_MARK, mark)
     if last:

@@ -41,8 +41,7 @@ def set_heat(site: Site, actor: Actor, merchant: MerchantRow, entries: Iterable[
     """Store heat values. A bad entry fails alone, and a product that is named several times gets the highest."""
     report, heat = HeatReport(), dict[int, int]()
     for batch in chunks(entries, _BATCH):
-        products = site.db.fetch(_products, merchant.id, batch)
-        for entry, spu_ids in zip(batch, products, strict=True):
+        for entry, spu_ids in zip(batch, site.db.fetch(_products, merchant.id, batch), strict=True):
             value = _value(entry.heat)
             if value is not None and spu_ids and not entry.hidden:
                 heat |= {spu_id: max(value, heat.get(spu_id, 0)) for spu_id in spu_ids}

@@ -16,10 +16,6 @@ from shelfgate.pipeline.statuses import Stage, TaskStatus, TaskType
 from shelfgate.pipeline.task_updates import TaskUpdates
 
 
-def options_for(original: TaskRow) -> dict[str, Any]:
-    return {"undoes": original.id, "published": original.success_count, "waiting": original.review_count}
-
-
 def undone_id(row: TaskRow | Record) -> int | None:
     """Return the id of the task that `row` undoes, or None if it is no undo."""
     return int(row.options["undoes"]) if row.task_type == TaskType.UNDO else None

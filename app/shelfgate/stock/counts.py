@@ -58,16 +58,13 @@ class LockedBalances:
         query = select(stock_balance).where(columns.slot.in_(slots)).order_by(columns.sku_id, columns.slot)
         found = [SlotBalance(*row) for row in fetch_in(conn, query.with_for_update(), columns.sku_id, sku_ids)]
         self._conn, self._by, self.now, self.result = conn, by, clock.now(), CountResult()
-        self._balances = {(balance.sku_id, balance.slot): balance for balance in found}
+        self.stored = {(balance.sku_id, balance.slot): balance for balance in found}
         self._moved_since = moved_since(conn, (b for b in found if b.sku_id in to_count), by.sent_at, by.task_id)
         self._touched: dict[SkuSlot, dict[str, Any]] = {}
         self._lines: list[dict[str, Any]] = []
 
-    def __contains__(self, place: SkuSlot) -> bool:
-        return place in self._balances
-
     def get(self, sku_id: int, slot: str) -> SlotBalance:
-        found, by = self._balances.get((sku_id, slot)), self._by
+        found, by = self.stored.get((sku_id, slot)), self._by
         return found or SlotBalance(sku_id, slot, counted_by=by.task_id, lapses_at=lapses_at(slot, by.zone))
 
     def change(self, balance: SlotBalance, operation: str, to_hand: int, to_locked: int, item_no: int | None) -> None:
@@ -95,7 +92,8 @@ class LockedBalances:
 
     def replace_count(self, balance: SlotBalance, count: Count, operation: str, item_no: int | None = None) -> None:
         """Write a count's ledger line, which names the count that it replaces, and note its effects in the result."""
-        sku_id, was_available, is_stored = balance.sku_id, balance.is_available, (balance.sku_id, balance.slot) in self
+        sku_id, was_available = balance.sku_id, balance.is_available
+        is_stored = (sku_id, balance.slot) in self.stored
         balance.counted = count != UNCOUNTED
         self.change(balance, operation, (0 if count == UNCOUNTED else count) - balance.on_hand, 0, item_no)
         if is_stored:
@@ -113,14 +111,14 @@ class LockedBalances:
 
     def _touch(self, balance: SlotBalance) -> None:
         place = balance.sku_id, balance.slot
-        self._balances[place], self._touched[place] = balance, vars(balance)
+        self.stored[place], self._touched[place] = balance, vars(balance)
 
 
 def record_counts(conn: Connection, counts: Mapping[SkuSlot, Count], by: Sender) -> CountResult:
     sku_ids = {sku_id for sku_id, _ in counts}
     balances = LockedBalances(conn, sku_ids, {slot for _, slot in counts}, by, sku_ids)
     for place, count in counts.items():
-        if count != UNCOUNTED or place in balances:
+        if count != UNCOUNTED or place in balances.stored:
             balances.count(balances.get(*place), count)
     return balances.write()
 

@@ -10,7 +10,7 @@ from shelfgate.infra.jobs import Lane, has_jobs, notify_workers
 from shelfgate.infra.jobs.heartbeats import WorkerHeartbeat
 from shelfgate.infra.jobs.queue import INSIDE_LANES, due_jobs
 from shelfgate.infra.site import Site
-from shelfgate.worker.execute import run_job
+from shelfgate.worker.execute import run_chain, run_job
 from shelfgate.worker.outbound_jobs import OutsideThreads
 from shelfgate.worker.sweeper import sweep
 
@@ -67,14 +67,17 @@ def run_next(site: Site, lanes: Sequence[Lane] = tuple(Lane), task_id: int | Non
 
 def finish_task(site: Site, task_id: int, on_step: Callable[[], None] = lambda: None) -> None:
     """Run a task's jobs until none is left. Workers that are running share them."""
-    while True:
-        if run_next(site, task_id=task_id):
-            notify_workers(site)
-        elif site.db.fetch(has_jobs, task_id):
-            time.sleep(_IDLE_SECONDS / 6)
-        else:
-            return
+
+    def after_job() -> None:
+        notify_workers(site)
         on_step()
+
+    while True:
+        if not any(run_chain(site, job_id, after_job) for job_id in _due(site, tuple(Lane), task_id)):
+            if not site.db.fetch(has_jobs, task_id):
+                return
+            time.sleep(_IDLE_SECONDS / 6)
+            on_step()
 
 
 def _due(site: Site, lanes: Sequence[Lane], task_id: int | None) -> Iterator[int]:

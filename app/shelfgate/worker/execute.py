@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
@@ -15,7 +15,7 @@ from shelfgate.infra import disk, logs
 from shelfgate.infra.blobs import StoreUnavailable
 from shelfgate.infra.db import is_transient, retrying
 from shelfgate.infra.db.tables import task
-from shelfgate.infra.jobs import Lease, LeaseLost
+from shelfgate.infra.jobs import Lane, Lease, LeaseLost
 from shelfgate.infra.jobs.heartbeats import worker_id
 from shelfgate.infra.site import Site
 from shelfgate.pipeline import batch_splitting
@@ -47,10 +47,31 @@ def stopping_at_full_disk() -> Iterator[None]:
 
 def run_job(site: Site, job_id: int, worker: str | None = None) -> bool:
     """Claim and run a job. Return False if it is done, is not due, or is another worker's."""
-    lease = Lease.claim(site, job_id, worker or worker_id())
-    if lease:
+    if lease := Lease.claim(site, job_id, worker or worker_id()):
         _run_logged(lease)
     return lease is not None
+
+
+def run_chain(site: Site, job_id: int, between: Callable[[], None]) -> bool:
+    """Run a job as `run_job` does, and on SQLite also its task's next batches. `between` is called after each.
+
+    A separate claim would wait for another process's batch, and both would then compute and write in step
+    instead of in turns.
+    """
+    lease = Lease.claim(site, job_id, worker_id())
+    if lease is None:
+        return False
+    while lease:
+        lease.claims_next = site.db.is_sqlite and lease.lane == Lane.BULK
+        try:
+            _run_logged(lease)
+            between()
+        except BaseException:
+            if lease.successor:
+                _release_uncounted(lease.successor)
+            raise
+        lease = lease.successor
+    return True
 
 
 def _run_logged(lease: Lease) -> None:

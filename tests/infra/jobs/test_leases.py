@@ -8,6 +8,7 @@ from shelfgate.infra.db import tables
 from shelfgate.infra.jobs import Lease, LeaseLost
 from shelfgate.pipeline import tasks
 from shelfgate.pipeline.plan import file_rows
+from shelfgate.worker.embedded import finish_task
 from shelfgate.worker.execute import MAX_ATTEMPTS, run_job
 from shelfgate.worker.registry import HANDLERS
 from tests.support.sheets import things
@@ -98,3 +99,19 @@ def test_an_interrupt_in_the_middle_of_a_query_frees_the_database_at_once(site):
     with closing(sqlite3.connect(site.db.engine.url.database, timeout=0, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         assert other.execute(f"SELECT count(*) FROM {tables.counter.name} WHERE value = 77").fetchone() == (0,)
+
+
+@pytest.mark.only("sqlite")
+def test_a_command_claims_its_next_batch_with_the_last_and_gives_it_back_if_interrupted(shop):
+    task, held = shop.start(things(501)), []
+
+    def interrupt():
+        held.extend((job.kind, job.attempts) for job in shop.rows(tables.job) if job.lease_token)
+        if held:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        finish_task(shop.site, task.id, interrupt)
+    assert held == [("plan", 1)]
+    assert {(job.lease_token, job.attempts) for job in shop.rows(tables.job)} == {(None, 0)}
+    assert task.finish().counts == {"published": 501}

@@ -61,8 +61,7 @@ def update(lease: Lease) -> None:
     if root := lease.site.settings.jsonld_mirror:
         root.mkdir(parents=True, exist_ok=True)
         with FileLock(root / ".lock"):
-            target = lease.site.db.fetch(_target)
-            if target != stamp_of(root / "current"):
+            if (target := lease.site.db.fetch(_target)) != stamp_of(root / "current"):
                 _switch_to(lease, root, target)
             _mark_fresh(root / "fresh")
     with lease.last_transaction():

@@ -84,8 +84,7 @@ def register_templates(db: Database, *, again: bool = False) -> None:
     if db in _registered and not again:
         return
     files = {"code": RENDER_VERSION, "sources": renderer.template_sources()}
-    is_new = db.fetch(stored_setting, _TEMPLATES) != files
-    if is_new:
+    if db.fetch(stored_setting, _TEMPLATES) != files:
         db.transact(store_setting, _TEMPLATES, files)
     _registered[db] = True
 

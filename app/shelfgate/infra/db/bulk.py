@@ -6,18 +6,7 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import (
-    Column,
-    ColumnElement,
-    Connection,
-    Dialect,
-    Insert,
-    Row,
-    Select,
-    Table,
-    select,
-    update,
-)
+from sqlalchemy import Column, ColumnElement, Connection, Dialect, Insert, Row, Select, Table, select, update
 from sqlalchemy.dialects import mysql, sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 

@@ -31,8 +31,7 @@ def revisions() -> list[str]:
 
 def upgrade(db: Database, target: str | None = None) -> None:
     target = target or revisions()[-1]
-    found = db.fetch(revision_of)
-    if found == target:
+    if (found := db.fetch(revision_of)) == target:
         return
     if found:
         log.warning("Upgrading the database from revision %s to %s. A large catalog takes minutes.", found, target)

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Update, select, update
 from shelfgate import clock
 from shelfgate.infra.db import Record
 from shelfgate.infra.db.tables import job
-from shelfgate.infra.jobs.queue import Lane
+from shelfgate.infra.jobs.queue import Lane, due_jobs
 from shelfgate.infra.site import Site
 
 log = logging.getLogger(__name__)
@@ -35,18 +35,23 @@ class Lease:
         self.checkpoint: dict[str, Any] = row.checkpoint or {}
         self.attempts: int = row.attempts
         self.last_error: str | None = row.last_error
+        # Whoever sets `claims_next` must run or release `successor`: the task's next job, claimed as this one ends.
+        self.claims_next = False
+        self.successor: Lease | None = None
+        self._worker_id: str = row.worker_id
         self._is_held = (job.c.id == row.id) & (job.c.lease_token == row.lease_token)
 
     @classmethod
     def claim(cls, site: Site, job_id: int, worker_id: str) -> Self | None:
+        return site.db.transact(cls._take, site, job_id, worker_id)
+
+    @classmethod
+    def _take(cls, conn: Connection, site: Site, job_id: int, worker_id: str) -> Self | None:
         """Claim a due job and count the attempt, so that a job which kills its worker also runs out of attempts."""
-
-        def take(conn: Connection) -> Record | None:
-            due = _extend(site).where(job.c.id == job_id, job.c.due_at <= clock.now())
-            taken = due.values(lease_token=secrets.token_hex(16), worker_id=worker_id, attempts=job.c.attempts + 1)
-            return conn.execute(select(job).where(job.c.id == job_id)).one() if conn.execute(taken).rowcount else None
-
-        return cls(site, row) if (row := site.db.transact(take)) else None
+        due = _extend(site).where(job.c.id == job_id, job.c.due_at <= clock.now())
+        held = due.values(lease_token=secrets.token_hex(16), worker_id=worker_id, attempts=job.c.attempts + 1)
+        is_taken = conn.execute(held).rowcount
+        return cls(site, conn.execute(select(job).where(job.c.id == job_id)).one()) if is_taken else None
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -62,6 +67,9 @@ class Lease:
         with self.transaction() as conn:
             self.finish(conn)
             yield conn
+            due = due_jobs(conn, self.lane, 1, self.task_id) if self.claims_next else ()
+            successor = self._take(conn, self.site, due[0].id, self._worker_id) if due else None
+        self.successor = successor
 
     def finish(self, conn: Connection) -> None:
         conn.execute(job.delete().where(self._is_held))

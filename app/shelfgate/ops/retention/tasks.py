@@ -71,8 +71,7 @@ def _clear_staging(state: PruningState) -> None:
     staged, marked = staging.c, state.position["marked"]
     with state.transaction() as conn:
         places = select(staged.task_id, staged.item_no).where(staged.task_id.in_(marked))
-        found = conn.execute(places.order_by(staged.task_id, staged.item_no).limit(ROWS)).all()
-        if found:
+        if found := conn.execute(places.order_by(staged.task_id, staged.item_no).limit(ROWS)).all():
             task_id, item_no = found[-1]
             conn.execute(staging.delete().where(staged.task_id.in_([n for n in marked if n < task_id])))
             conn.execute(staging.delete().where(staged.task_id == task_id, staged.item_no <= item_no))

@@ -30,7 +30,7 @@ def supersede(
     published: PublishedByKey,
 ) -> None:
     """Trim or withdraw those of the locked, waiting changes that the task's author has given newer values for."""
-    found = overlaps.find(conn, Sender.of(task), newer, waiting, published)
+    found = overlaps.find(conn, Sender.of(task), newer, waiting, published, with_identical=True)
     if not (replaced := [overlap for overlap in found if overlap.kind == OverlapKind.REPLACED]):
         return
     row_keys = _row_keys(conn, [overlap.rest for overlap in replaced if overlap.rest.patch or overlap.rest.held_counts])

@@ -106,8 +106,13 @@ def find(
     newer: Mapping[str, StagedChange],
     waiting: Sequence[ChangeRequestRow],
     published: PublishedByKey,
+    *,
+    with_identical: bool = False,
 ) -> list[Overlap]:
-    """Return the overlaps of `newer`, which is by product key, with the `waiting` change requests."""
+    """Return the overlaps of `newer`, which is by product key, with the `waiting` change requests.
+
+    By default these are the ones to warn a sender of, without those whose change is identical.
+    """
     waiting = [row for row in waiting if row.product_key in newer and row.task_id != sender.task_id]
     if not waiting:
         return []
@@ -120,18 +125,7 @@ def find(
         kind, (part, rest) = _compare(older, change, published.get(change.key), sender, replaces=sender.replaces(task))
         if part.patch or part.counts:
             found.append(Overlap(kind, row, task, change, part, rest))
-    return found
-
-
-def to_announce(
-    conn: Connection,
-    sender: Sender,
-    newer: Mapping[str, StagedChange],
-    waiting: Sequence[ChangeRequestRow],
-    published: PublishedByKey,
-) -> list[Overlap]:
-    """Return the overlaps to warn a sender of, which are all but those with an identical change."""
-    return [overlap for overlap in find(conn, sender, newer, waiting, published) if not overlap.is_identical]
+    return [overlap for overlap in found if with_identical or not overlap.is_identical]
 
 
 def of_plan(conn: Connection, task: TaskRow) -> list[Overlap]:
@@ -144,7 +138,7 @@ def of_plan(conn: Connection, task: TaskRow) -> list[Overlap]:
     waiting = conn.execute(query.limit(stages.BATCH)).all()
     planned = staging.of_items(conn, ((task.id, row.newer_item_no) for row in waiting))
     newer = {staged.key: staged for staged in planned.values()}
-    return to_announce(conn, Sender.of(task), newer, waiting, catalog.by_key(conn, task.merchant_id, newer))
+    return find(conn, Sender.of(task), newer, waiting, catalog.by_key(conn, task.merchant_id, newer))
 
 
 def _compare(

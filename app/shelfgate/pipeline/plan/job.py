@@ -48,7 +48,7 @@ def plan_batch(lease: Lease) -> None:
         contested = {change.product_key for change in waiting if change.product_key in published}
         contested |= {key for key, live in published.items() if live.id in assessor.overrides}
         staged = {change.key: change for change in _staged_changes(task, plans, published, contested)}
-        overlapping = overlaps.to_announce(conn, overlaps.Sender.of(task), staged, waiting, published)
+        overlapping = overlaps.find(conn, overlaps.Sender.of(task), staged, waiting, published)
     _warn_of_jsonld_gaps(site, task, plans.values())
     _warn_of_overlaps(plans, overlapping)
     impact_rows, staging_rows = impact.packed_rows(task.id, start), staging.packed_rows(staged.values())

@@ -46,8 +46,7 @@ def prepare(
         context = uploads.layout_context(site, conn, code, merchant)
         saved = mappings.saved_for(conn, merchant.id) if merchant else {}
     preview = formats.preview(path, choices, context)
-    recalled = mappings.recall(saved, choices, preview, lambda tried: formats.preview(path, tried, context))
-    if recalled:
+    if recalled := mappings.recall(saved, choices, preview, lambda tried: formats.preview(path, tried, context)):
         # In a known dialect a custom mapping is an exception, so it is not reused without the user seeing it.
         is_generic = preview.detected.dialect == "generic"
         choices, preview = recalled if is_generic else (mappings.without_mapping(recalled[0], choices), preview)

@@ -118,8 +118,7 @@ def read(lease: Lease) -> None:
 
 def _delete_upload(site: Site, task_id: int) -> None:
     """Delete a task's upload, unless the task asks about repeats: that file stays until the task is pruned."""
-    task = site.db.fetch(tasks.get, task_id)
-    if not asks_about_repeats(task):
+    if not asks_about_repeats(task := site.db.fetch(tasks.get, task_id)):
         site.blobs.delete(task.options["blob"])
 
 

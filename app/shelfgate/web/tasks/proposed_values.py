@@ -82,7 +82,7 @@ def overlaps_of_edit(
     with site().db.read() as conn:
         waiting, published = change_requests.waiting_for(conn, merchant_id, [key]), {key: live} if live else {}
         sender = Sender(actor().name, may_replace)
-        return _samples_by_kind(conn, overlaps.to_announce(conn, sender, {key: newer}, waiting, published))
+        return _samples_by_kind(conn, overlaps.find(conn, sender, {key: newer}, waiting, published))
 
 
 class _AnnouncedForm(forms.PostForm):
