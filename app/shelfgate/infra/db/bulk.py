@@ -6,7 +6,7 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import Column, ColumnElement, Connection, Dialect, Insert, Row, Select, Table, select, update
+from sqlalchemy import Column, ColumnElement, Connection, Dialect, Insert, Row, Select, Table, bindparam, select, update
 from sqlalchemy.dialects import mysql, sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -32,7 +32,7 @@ def fetch_in(conn: Connection, query: Query, column: ColumnElement[Any], values:
     """The query's rows whose `column` is among `values`, which are sorted so that locks come in order."""
     rows: list[Record] = []
     for chunk in chunks(sorted(set(values)), _MAX_IN_LIST):
-        rows += conn.execute(query.where(column.in_(chunk))).all()
+        rows += conn.execute(query.where(column.in_(bindparam(None, chunk, column.type, expanding=True)))).all()
     return rows
 
 
